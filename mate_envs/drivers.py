@@ -1,0 +1,103 @@
+"""Drivers give a robot its actions. Wherever one is taken, so is a function or a string that names one."""
+
+from collections.abc import Callable
+from importlib.metadata import entry_points
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mate_envs.arrays import Array
+from mate_envs.errors import InputError
+from mate_envs.observation import Observation
+from mate_envs.options import DEFAULT_IMAGE_WIDTH, Cameras, ImageSize
+from mate_envs.robot import action
+
+if TYPE_CHECKING:
+    from mate_envs.envs.parallel import TeamEnv
+
+#: Each entry point is ``resolve(name, env, agent)``, which returns a ``Driver``, or None if the name is not its own.
+ENTRY_POINT_GROUP = "mate_envs.drivers"
+
+
+class Driver:
+    """Subclass this and write ``act``. The attributes state what it observes and how often it is asked.
+
+    Any other object with ``reset`` and ``act`` serves too; what it leaves out has the value given here.
+    """
+
+    #: As the environment's options. None asks for no observation at all.
+    obs_mode: str | None = "state"
+    cameras: Cameras = None
+    image_size: ImageSize = DEFAULT_IMAGE_WIDTH
+    depth: bool = False
+    control_hz: int = 50
+    #: A driver that adds noise sets this to its last action as it was before the noise.
+    intended_action: Array | None = None
+
+    def reset(self, seed: int) -> None:
+        """An episode begins."""
+
+    def act(self, observation: Observation) -> Array:
+        """The 21 numbers to hold until the next call."""
+        raise NotImplementedError
+
+    def describe(self) -> dict[str, Any]:
+        """What the provenance says of it, as JSON values. ``kind`` is expert, scripted, policy or human."""
+        return {"kind": "scripted", "name": type(self).__name__}
+
+    def get_state(self) -> Any:
+        """Whatever ``set_state`` needs to continue from here. A driver without memory has none."""
+        return None
+
+    def set_state(self, state: Any) -> None:
+        """Return to what ``get_state`` gave."""
+
+
+class _Zero(Driver):
+    obs_mode = None
+
+    def act(self, observation: Observation) -> Array:
+        return np.zeros(action.SIZE, np.float32)
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "scripted", "name": "zero"}
+
+
+class _Adapted(Driver):
+    """A function or a foreign object, with ``Driver``'s defaults for what it lacks."""
+
+    def __init__(self, thing: Any) -> None:
+        self._thing = thing
+        for name in ("obs_mode", "cameras", "image_size", "depth", "control_hz", "reset", "describe"):
+            if hasattr(thing, name):
+                setattr(self, name, getattr(thing, name))
+
+    def act(self, observation: Observation) -> Array:
+        return getattr(self._thing, "act", self._thing)(observation)
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "scripted", "name": getattr(self._thing, "__name__", type(self._thing).__name__)}
+
+
+DriverLike = Driver | Callable[[Observation], Array] | str
+
+
+def resolve_driver(driver: DriverLike, env: "TeamEnv", agent: str) -> Driver:
+    """The ``Driver`` for one robot of ``env``."""
+    if isinstance(driver, Driver):
+        return driver
+    if hasattr(driver, "act") or callable(driver):
+        return _Adapted(driver)
+    if driver == "zero":
+        return _Zero()
+    if driver == "expert":
+        from mate_envs.experts.driver import Expert
+
+        return Expert(env, agent)
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        if (found := entry.load()(str(driver), env, agent)) is not None:
+            return resolve_driver(found, env, agent)
+    raise InputError(
+        f"No driver {driver!r} for {agent}. Give 'expert', 'zero', a function from observation to action, "
+        "a mate_envs.Driver, or a name that an installed package resolves."
+    )

@@ -1,0 +1,1 @@
+"""The PettingZoo environment that runs every task, and its Gymnasium views."""

@@ -1,0 +1,248 @@
+"""The one environment behind every task."""
+
+import functools
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+import mujoco
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import ParallelEnv
+
+from mate_envs.arrays import Array
+from mate_envs.errors import InputError, ResetNeeded, unknown
+from mate_envs.observation import PRIVILEGED_KEY, PROPRIO_NAMES, Observation, Observer, observation_space, vector_space
+from mate_envs.options import DEFAULT_IMAGE_WIDTH, Cameras, ImageSize, choose_senses, ticks_per_step, whole_number
+from mate_envs.registry import find_task
+from mate_envs.robot import g1
+from mate_envs.robot.action import action_space, checked
+from mate_envs.scene.build import build_mjcf
+from mate_envs.scene.room import SCENE_CAMERA
+from mate_envs.simulation import Simulation
+
+if TYPE_CHECKING:
+    from mate_envs.envs.crew import Crew
+    from mate_envs.rendering.window import Window
+
+TIME_LIMIT = "time_limit"
+RENDER_MODES = ["rgb_array", "human"]
+MAX_SEED = 2**64 - 1
+_RENDER_SHAPE = (480, 640)
+_OPTIONS = ("obs_mode", "cameras", "image_size", "depth", "control_hz", "render_mode", "max_cycles")
+
+
+class Listener(Protocol):
+    """Follows the environment at 50 Hz, whatever its ``control_hz``. The recorder is one."""
+
+    def on_start(self) -> None:
+        """The state was reset or set."""
+
+    def on_tick(self, actions: Array, intended: Array, reward: float) -> None:
+        """One tick has run. The actions have one row per robot."""
+
+
+class TeamEnv(ParallelEnv):
+    """Several G1s at one task. Options that are not listed here are the task's own."""
+
+    metadata: ClassVar[dict[str, Any]] = {"render_modes": RENDER_MODES, "is_parallelizable": True}
+
+    def __init__(
+        self,
+        task: str,
+        *,
+        obs_mode: str = "state",
+        cameras: Cameras = None,
+        image_size: ImageSize = DEFAULT_IMAGE_WIDTH,
+        depth: bool = False,
+        control_hz: int = 50,
+        render_mode: str | None = None,
+        max_cycles: int | None = None,
+        **task_options: Any,
+    ) -> None:
+        given = dict(
+            zip(_OPTIONS, (obs_mode, cameras, image_size, depth, control_hz, render_mode, max_cycles), strict=True)
+        )
+        self.entry = find_task(task)
+        for name in task_options.keys() - self.entry.defaults.keys():
+            raise unknown("option", name, [*_OPTIONS, *self.entry.defaults])
+        if render_mode is not None and render_mode not in RENDER_MODES:
+            raise unknown("render_mode", render_mode, RENDER_MODES)
+        self._arguments = given | task_options
+        self.task_options = self.entry.defaults | task_options
+        self.task = self.entry.task(task_options)
+        self.senses = choose_senses(self.task.cameras, obs_mode, cameras, image_size, depth)
+        self._ticks_per_step = ticks_per_step(control_hz)
+        self.control_hz, self.render_mode = g1.TICK_HZ // self._ticks_per_step, render_mode
+        steps = math.ceil(self.task.time_limit_s * self.control_hz)
+        self.max_cycles = steps if max_cycles is None else whole_number("max_cycles", max_cycles, 1, 10**9)
+        vars(self)["metadata"] = {**self.metadata, "name": self.entry.id, "render_fps": self.control_hz}
+
+        self.possible_agents: list[str] = list(self.task.agents)
+        self.agents: list[str] = []
+        self.listeners: list[Listener] = []
+        self.simulation = Simulation(self.task, build_mjcf(self.task.agents, self.task.props))
+        self.simulation.reset(0)
+        self.observer = Observer(self.simulation)
+        #: The seed that reproduces the present episode's start, also when ``reset`` was given none.
+        self.episode_seed = 0
+        #: How many times the state has been reset or set.
+        self.starts = 0
+        self._seeds = np.random.default_rng()
+        self._window: Window | None = None
+
+        names = self.observer.privileged.names
+        self.action_spaces = {agent: action_space() for agent in self.possible_agents}
+        self.observation_spaces = {a: observation_space(self.senses[a], len(names[a])) for a in self.possible_agents}
+        self.state_space = vector_space(len(self.state()))
+
+    @property
+    def model(self) -> mujoco.MjModel:
+        return self.simulation.model
+
+    @property
+    def data(self) -> mujoco.MjData:
+        return self.simulation.data
+
+    def action_space(self, agent: str) -> spaces.Box:
+        self.task.role(agent)
+        return self.action_spaces[agent]
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        self.task.role(agent)
+        return self.observation_spaces[agent]
+
+    def observation_names(self, agent: str) -> dict[str, tuple[str, ...]]:
+        """The name of each entry of each vector that the robot can observe."""
+        self.task.role(agent)
+        return {**PROPRIO_NAMES, PRIVILEGED_KEY: self.observer.privileged.names[agent]}
+
+    def reset(
+        self, seed: int | None = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[dict[str, Observation], dict[str, dict[str, Any]]]:
+        self.begin(seed)
+        return self.observe(self.agents), {agent: self.info() for agent in self.agents}
+
+    def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
+        reward, agents = self.advance(actions), self.possible_agents
+        outcome = (dict.fromkeys(agents, value) for value in (reward, self.terminated, self.truncated))
+        return self.observe(agents), *outcome, {agent: self.info() for agent in agents}
+
+    def begin(self, seed: int | None = None) -> None:
+        """``reset`` without the observations."""
+        if seed is None:
+            self.episode_seed = int(self._seeds.integers(2**32))
+        else:
+            self.episode_seed = whole_number("seed", seed, 0, MAX_SEED)
+            self._seeds = np.random.default_rng([self.episode_seed, 1])
+        self.simulation.reset(self.episode_seed)
+        self._started(self.possible_agents)
+
+    def _started(self, agents: list[str]) -> None:
+        self.agents, self.starts = list(agents), self.starts + 1
+        for listener in self.listeners:
+            listener.on_start()
+        if self.render_mode == "human":
+            self.render()
+
+    def advance(self, actions: Mapping[str, Any], crew: "Crew | None" = None) -> float:
+        """``step`` without the observations. ``crew`` drives, at 50 Hz, the robots that ``actions`` leaves out."""
+        if not self.agents:
+            raise ResetNeeded("No episode is in progress. Call reset() first.")
+        held = self._checked(actions, [agent for agent in self.agents if crew is None or agent not in crew.drivers])
+        total = 0.0
+        for _ in range(self._ticks_per_step):
+            if crew is not None:
+                crew.act()
+            executed = self._rows(held, crew.actions if crew else {})
+            reward = self.simulation.step(executed)
+            total += reward
+            if self.terminated or self.truncated:
+                self.agents = []
+            for listener in self.listeners:
+                listener.on_tick(executed, self._rows(held, crew.intended if crew else {}), reward)
+            if not self.agents:
+                break
+        if self.render_mode == "human":
+            self.render()
+        return total
+
+    def _rows(self, held: Mapping[str, Array], driven: Mapping[str, Array]) -> Array:
+        return np.array([held[agent] if agent in held else driven[agent] for agent in self.possible_agents])
+
+    @staticmethod
+    def _checked(actions: Mapping[str, Any], agents: list[str]) -> dict[str, Array]:
+        if not isinstance(actions, Mapping):
+            raise InputError(f"Actions must be a dict with the keys {', '.join(agents)}, not {type(actions).__name__}.")
+        for agent in actions.keys() - agents:
+            raise unknown("robot", agent, agents)
+        for agent in agents:
+            if agent not in actions:
+                raise InputError(f"The action of {agent} is missing. Every robot needs one in every step.")
+        return {agent: checked(actions[agent], agent) for agent in agents}
+
+    @property
+    def terminated(self) -> bool:
+        return bool(self.simulation.progress.terminated[0])
+
+    @property
+    def truncated(self) -> bool:
+        return self.simulation.tick >= self.max_cycles * self._ticks_per_step and not self.terminated
+
+    def info(self) -> dict[str, Any]:
+        progress = self.simulation.progress
+        failure = TIME_LIMIT if self.truncated else progress.failure(0)
+        return {"is_success": bool(progress.success[0]), "milestone": int(progress.milestone[0]), "failure": failure}
+
+    def observe(self, agents: list[str]) -> dict[str, Observation]:
+        return {agent: self.observer.observe(agent, self.senses[agent]) for agent in agents}
+
+    def state(self) -> Array:
+        """The global state, for centralised critics."""
+        return self.observer.privileged.whole(self.simulation.world, self.simulation.progress.timers)[0]
+
+    def get_state(self) -> dict[str, Any]:
+        """A picklable snapshot: physics, controller, task progress and the generator of seeds."""
+        return {
+            "task": (self.entry.id, dict(self.task_options)),
+            "simulation": self.simulation.snapshot(),
+            "episode_seed": self.episode_seed,
+            "seeds": self._seeds.bit_generator.state,
+            "agents": list(self.agents),
+        }
+
+    def set_state(self, state: Mapping[str, Any]) -> None:
+        """Return to a snapshot of this environment, or of another with the same task and task options."""
+        task = (self.entry.id, self.task_options)
+        if not isinstance(state, Mapping) or state.get("task") != task:
+            raise InputError(f"set_state needs what get_state returned in {task[0]} with the options {task[1]}.")
+        self.simulation.restore(state["simulation"])
+        self.episode_seed, self._seeds.bit_generator.state = state["episode_seed"], state["seeds"]
+        self._started(state["agents"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(TeamEnv, self.entry.id, **self._arguments), (), self.get_state()
+
+    __setstate__ = set_state
+
+    @property
+    def window(self) -> "Window":
+        """The window of ``render_mode="human"``, opened on first use."""
+        if self._window is None:
+            from mate_envs.rendering.window import Window
+
+            self._window = Window(self.simulation.mjcf)
+        return self._window
+
+    def render(self) -> Array | None:
+        if self.render_mode == "rgb_array":
+            return self.observer.renderer().rgb(SCENE_CAMERA, _RENDER_SHAPE)
+        if self.render_mode == "human":
+            self.window.show(self.simulation.pose, self.simulation.tick * g1.TICK_S)
+        return None
+
+    def close(self) -> None:
+        self.observer.close()
+        if self._window is not None:
+            self._window.close()
+            self._window = None

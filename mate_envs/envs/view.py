@@ -1,0 +1,117 @@
+"""A task as a Gymnasium environment: one robot with driven partners, or all robots at once."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import mujoco
+from gymnasium import spaces
+
+from mate_envs.arrays import Array
+from mate_envs.drivers import DriverLike
+from mate_envs.envs.crew import Crew
+from mate_envs.envs.parallel import RENDER_MODES, TeamEnv
+from mate_envs.errors import InputError, unknown
+
+ALL = "all"
+
+
+class GymView(gymnasium.Env[Any, Any]):
+    """You drive ``agent`` (by default ``robot_1``) and ``partner`` drives the rest. Other options are ``TeamEnv``'s."""
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 50}  # noqa: RUF012
+
+    def __init__(
+        self,
+        task: str,
+        *,
+        agent: str | None = None,
+        partner: DriverLike | Mapping[str, DriverLike] = "expert",
+        **options: Any,
+    ) -> None:
+        self._arguments = {"task": task, "agent": agent, "partner": partner, **options}
+        self.team = team = TeamEnv(task, **options)
+        self.agent = team.possible_agents[:2][-1] if agent is None else agent
+        if self.agent not in (*team.possible_agents, ALL):
+            raise unknown("agent", agent, [*team.possible_agents, ALL])
+        if self.agent == ALL and partner != "expert":
+            raise InputError("With agent='all' you drive every robot, so there is no partner to choose.")
+        self._own = team.possible_agents if self.agent == ALL else [self.agent]
+        self.crew = Crew(team, [other for other in team.possible_agents if other not in self._own], partner)
+        self.metadata = {**self.metadata, "render_fps": team.control_hz}
+        self.render_mode = team.render_mode
+        #: The instruction of the robot that you drive. LeRobot reads it under this name.
+        self.task_description = " ".join(team.task.role(own).instruction for own in self._own)
+        if self.agent == ALL:
+            self.observation_space, self.action_space = (
+                spaces.Dict(team.observation_spaces),
+                spaces.Dict(team.action_spaces),
+            )
+        else:
+            self.observation_space, self.action_space = (
+                team.observation_space(self.agent),
+                team.action_space(self.agent),
+            )
+
+    @property
+    def model(self) -> mujoco.MjModel:
+        return self.team.model
+
+    @property
+    def data(self) -> mujoco.MjData:
+        return self.team.data
+
+    def _observe(self) -> Any:
+        observations = self.team.observe(self._own)
+        return observations if self.agent == ALL else observations[self.agent]
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        self.team.begin(seed)
+        super().reset(seed=None if seed is None else int(seed))
+        self.crew.reset()
+        return self._observe(), self.team.info()
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        reward = self.team.advance(action if self.agent == ALL else {self.agent: action}, self.crew)
+        return self._observe(), reward, self.team.terminated, self.team.truncated, self.team.info()
+
+    def state(self) -> Array:
+        """The global state, for centralised critics."""
+        return self.team.state()
+
+    def get_state(self) -> dict[str, Any]:
+        """A picklable snapshot, which includes the partners' memory."""
+        return {**self.team.get_state(), "crew": self.crew.get_state()}
+
+    def set_state(self, state: Mapping[str, Any]) -> None:
+        if (
+            not isinstance(state, Mapping)
+            or state.get("crew", {}).get("drivers", {}).keys() != self.crew.drivers.keys()
+        ):
+            raise InputError(f"set_state needs what get_state returned in an environment with agent={self.agent!r}.")
+        self.team.set_state(state)
+        if self.crew.drivers:
+            self.crew.set_state(state["crew"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(GymView, **self._arguments), (), (self.spec, self.get_state())
+
+    def __setstate__(self, pickled: tuple[Any, Mapping[str, Any]]) -> None:
+        self.spec = pickled[0]
+        self.set_state(pickled[1])
+
+    def render(self) -> Any:
+        return self.team.render()
+
+    def close(self) -> None:
+        self.team.close()
+
+
+def team_of(env: Any) -> TeamEnv:
+    """The ``TeamEnv`` inside any view or wrapper."""
+    inner = getattr(env, "unwrapped", env)
+    team = inner.team if isinstance(inner, GymView) else inner
+    if not isinstance(team, TeamEnv):
+        raise InputError(f"Expected one of MATE's simulated environments, not {type(inner).__name__}.")
+    return team

@@ -1,0 +1,1 @@
+"""Scripted experts. They read the true state, and act only through the public action."""

@@ -1,0 +1,91 @@
+"""What a script knows of its robot, and the levers that it can pull."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mate_envs.arrays import Array, yaw_matrix
+from mate_envs.motion.ik import ArmIK
+from mate_envs.motion.steering import Pose
+from mate_envs.robot import action as layout
+from mate_envs.robot import g1
+from mate_envs.robot.controller import ARM_SPEED_RAD_S
+from mate_envs.task import Task
+from mate_envs.world import World
+
+
+class HandPose(NamedTuple):
+    """Of the grasp point, in the room's frame. With no rotation, the fingers point along x and the hand is upright."""
+
+    position: Array
+    rotation: Array
+
+
+class Robot:
+    """Skills read ``world``, and write ``action`` and ``hands``. The speed command lasts one step; the rest is kept."""
+
+    world: World
+
+    def __init__(self, name: str, task: Task, step_s: float) -> None:
+        self.name, self.task, self.step_s = name, task, step_s
+        self.action = layout.ready_action().astype(float)
+        #: Where each hand should be. An arm that is not listed keeps its joint targets.
+        self.hands: dict[str, HandPose] = {}
+        self._arms = {side: ArmIK(side) for side in g1.SIDES}
+
+    def look(self, world: World) -> None:
+        self.world = world
+        self.action[layout.VELOCITY] = 0
+
+    def command(self) -> Array:
+        """The action for this step."""
+        for side, goal in self.hands.items():
+            origin, axes = self.position(f"{self.name}/torso"), self.rotation(f"{self.name}/torso")
+            joints = self.action[layout.ARM[side]]
+            local = (goal.position - origin) @ axes, axes.T @ goal.rotation
+            joints[:] = self._arms[side].step(
+                joints, *local, ARM_SPEED_RAD_S * self.step_s, 1 if self.step_s < 0.05 else 3
+            )
+        return np.clip(self.action, layout.LOW, layout.HIGH).astype(np.float32)
+
+    def position(self, frame: str) -> Array:
+        return self.world.position(frame)[0]
+
+    def rotation(self, frame: str) -> Array:
+        return self.world.rotation(frame)[0]
+
+    def pose_of(self, frame: str) -> Pose:
+        return Pose(*self.position(frame)[:2], float(self.world.yaw(frame)[0]))
+
+    @property
+    def pose(self) -> Pose:
+        return self.pose_of(self.name)
+
+    @property
+    def partners(self) -> list[str]:
+        return [agent for agent in self.task.agents if agent != self.name]
+
+    def hand(self, side: str) -> HandPose:
+        """Where the hand is."""
+        return HandPose(self.position(f"{self.name}/{side}_hand"), self.rotation(f"{self.name}/{side}_hand"))
+
+    def aim(self, side: str) -> HandPose:
+        """Where the arm's joint targets would put the hand. A load makes the real hand sag below this."""
+        origin, axes = self.position(f"{self.name}/torso"), self.rotation(f"{self.name}/torso")
+        position, rotation = self._arms[side].pose(self.action[layout.ARM[side]])
+        return HandPose(origin + axes @ position, axes @ rotation)
+
+    def ahead(self, forward: float, left: float, height: float, turn: float = 0.0) -> HandPose:
+        """An upright hand pose, given from the floor below the pelvis in the robot's heading."""
+        spot = self.pose.moved(forward, left, turn)
+        return HandPose(np.array([spot.x, spot.y, height]), yaw_matrix(spot.yaw))
+
+    def holds(self, prop: str, side: str) -> bool:
+        index = self.world.index
+        return bool(self.world.holds[0, index.holdable[prop], index.robots[self.name], g1.SIDES.index(side)])
+
+    def sees(self, frame: str) -> bool:
+        """Whether the frame lies in the view of one of the role's cameras. What may hide it is not considered."""
+        point = self.world.relative(frame, f"{self.name}/torso")[0]
+        cameras = (g1.CAMERAS[name] for name in self.task.role(self.name).cameras)
+        return any(camera.covers(point) for camera in cameras if camera.link == "torso_link")

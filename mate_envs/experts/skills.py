@@ -1,0 +1,106 @@
+"""The basic closed-loop skills: wait for, walk to, reach and grip. Each is a generator that yields once per step."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from mate_envs.experts.robot import HandPose, Robot
+from mate_envs.motion.steering import Pose, facing_travel, steer
+from mate_envs.robot import action as layout
+from mate_envs.robot import g1
+
+Skill = Iterator[None]
+T = TypeVar("T")
+#: A target, or a function that gives it afresh at each step.
+Live = T | Callable[[], T]
+
+_HAND_SPEED_M_S, _HAND_TURN_RAD_S = 0.22, 1.0
+
+
+def _now(target: Live[T]) -> T:
+    return target() if callable(target) else target
+
+
+def inward(side: str) -> int:
+    """The sign of y, in the robot's frame, that points from that hand towards the middle."""
+    return 1 if side == "right" else -1
+
+
+def ramp(me: Robot, seconds: float) -> Iterator[float]:
+    """Fractions that ease from 0 to 1, one per step."""
+    steps = max(1, round(seconds / me.step_s))
+    for step in range(1, steps + 1):
+        yield (step / steps) ** 2 * (3 - 2 * step / steps)
+
+
+def pause(me: Robot, seconds: float) -> Skill:
+    for _ in ramp(me, seconds):
+        yield
+
+
+def wait_for(me: Robot, cue: Callable[[], object], for_s: float = 0.1) -> Skill:
+    """Stand until the cue has been true for ``for_s``."""
+    steps = 0
+    while (steps := steps + 1 if cue() else 0) <= round(for_s / me.step_s):
+        yield
+
+
+def head_for(me: Robot, goal: Live[Pose], within_m: float = 0.15, within_rad: float = 0.3) -> Skill:
+    """Walk until near the pose, without stopping there."""
+    while True:
+        error = me.pose.error_to(_now(goal))
+        if np.hypot(*error[:2]) < within_m and abs(error[2]) < within_rad:
+            return
+        me.action[layout.VELOCITY] = steer(facing_travel(error))
+        yield
+
+
+def walk_to(me: Robot, goal: Live[Pose], within_m: float = 0.025) -> Skill:
+    """Walk to the pose and come to stand. If the robot settles elsewhere, it walks again."""
+    while np.any(np.abs(me.pose.error_to(_now(goal))) > (within_m + 0.02, within_m + 0.03, 0.15)):
+        yield from head_for(me, goal, within_m, 0.06)
+        yield from pause(me, 0.6)
+
+
+def step_back(me: Robot, distance_m: float = 0.3) -> Skill:
+    """Back away, so that there is room to turn."""
+    yield from head_for(me, me.pose.moved(-distance_m - 0.1), within_m=0.1)
+
+
+def reach(me: Robot, side: str, goal: Live[HandPose], seconds: float | None = None) -> Skill:
+    """Move a hand in a straight line, and keep it at the goal afterwards."""
+    start = me.hands.get(side) or me.aim(side)
+    if seconds is None:
+        angle = Rotation.from_matrix(start.rotation.T @ _now(goal).rotation).magnitude()
+        distance = float(np.linalg.norm(_now(goal).position - start.position))
+        seconds = 0.2 + max(distance / _HAND_SPEED_M_S, angle / _HAND_TURN_RAD_S)
+    for fraction in ramp(me, seconds):
+        end = _now(goal)
+        turn = Rotation.from_matrix(start.rotation.T @ end.rotation, assume_valid=True) ** fraction
+        me.hands[side] = HandPose(
+            start.position + fraction * (end.position - start.position), start.rotation @ turn.as_matrix()
+        )
+        yield
+
+
+def grip(me: Robot, side: str, closed: float, seconds: float = 0.7) -> Skill:
+    start = me.action[layout.GRIP[side]]
+    for fraction in ramp(me, seconds):
+        me.action[layout.GRIP[side]] = start + fraction * (closed - start)
+        yield
+
+
+def lock_arm(me: Robot, side: str) -> None:
+    """Keep the arm's joint targets, so that the hand travels with the body."""
+    me.hands.pop(side, None)
+
+
+def tuck(me: Robot, side: str, seconds: float = 0.7) -> Skill:
+    """Bring an arm back to the pose that episodes start in."""
+    lock_arm(me, side)
+    start, ready = me.action[layout.ARM[side]].copy(), g1.ARMS_READY.reshape(2, 7)[g1.SIDES.index(side)]
+    for fraction in ramp(me, seconds):
+        me.action[layout.ARM[side]] = start + fraction * (ready - start)
+        yield

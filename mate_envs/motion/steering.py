@@ -1,0 +1,51 @@
+"""Speed commands that take a robot to a pose on the floor."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mate_envs.arrays import Array, wrap_angle
+from mate_envs.robot.controller import DEAD_ZONE_M_S, DEAD_ZONE_RAD_S
+
+_GAIN_PER_S = 1.8
+_TOP_SPEED = np.array([0.65, 0.28, 0.85])
+_TOP_BACKWARD_M_S = 0.4
+
+
+class Pose(NamedTuple):
+    """A place and heading on the floor: metres and radians."""
+
+    x: float
+    y: float
+    yaw: float
+
+    def moved(self, forward: float = 0.0, left: float = 0.0, turn: float = 0.0) -> "Pose":
+        """This pose after a move given in its own frame."""
+        cos, sin = np.cos(self.yaw), np.sin(self.yaw)
+        return Pose(self.x + cos * forward - sin * left, self.y + sin * forward + cos * left, self.yaw + turn)
+
+    def error_to(self, goal: "Pose") -> Array:
+        """The move that leads to ``goal``: forward, left and turn."""
+        cos, sin, x, y = np.cos(self.yaw), np.sin(self.yaw), goal.x - self.x, goal.y - self.y
+        return np.array([cos * x + sin * y, cos * y - sin * x, wrap_angle(goal.yaw - self.yaw)])
+
+
+def limited(velocity: Array, pace: float = 1.0) -> Array:
+    """The command within comfortable speeds, with its direction of travel kept."""
+    top = _TOP_SPEED * min(pace, 1.2)
+    excess = max(1, velocity[0] / top[0], -velocity[0] / (_TOP_BACKWARD_M_S * min(pace, 1)), abs(velocity[1]) / top[1])
+    return np.array([velocity[0] / excess, velocity[1] / excess, min(max(velocity[2], -top[2]), top[2])])
+
+
+def steer(error: Array, pace: float = 1.0) -> Array:
+    """The command that closes ``error``. It stays outside the dead zone, so the robot keeps stepping."""
+    velocity = limited(_GAIN_PER_S * error, pace)
+    demand = max(np.hypot(*velocity[:2]) / DEAD_ZONE_M_S, abs(velocity[2]) / DEAD_ZONE_RAD_S)
+    return velocity * max(1, 1.1 / (demand + 1e-9))
+
+
+def facing_travel(error: Array, near_m: float = 0.45, far_m: float = 0.9) -> Array:
+    """``error`` with the turn changed so that the robot faces where it is going while it is far away."""
+    far = min(1, max(0, (np.hypot(*error[:2]) - near_m) / (far_m - near_m)))
+    bearing = np.arctan2(error[1], error[0])
+    return np.array([error[0], error[1], bearing + (1 - far) * wrap_angle(error[2] - bearing) if far else error[2]])

@@ -1,0 +1,80 @@
+"""The tasks that can be made, by name, in Gymnasium's and PettingZoo's registries."""
+
+import inspect
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium
+import pettingzoo
+
+from mate_envs.errors import InputError, unknown
+from mate_envs.robot import g1
+from mate_envs.task import Task
+
+_ID = re.compile(r"(?P<namespace>[A-Za-z_]\w*)/(?P<name>[A-Za-z]\w*)-v(?P<version>\d+)", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A registered task. ``expert`` maps role names to scripts, or names such a mapping as ``module:attribute``."""
+
+    id: str
+    declare: Callable[..., Task]
+    expert: Mapping[str, Callable[..., Any]] | str | None
+
+    @property
+    def name(self) -> str:
+        return self.id.partition("/")[2].rpartition("-v")[0]
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """The task's own arguments."""
+        return {name: argument.default for name, argument in inspect.signature(self.declare).parameters.items()}
+
+    def task(self, options: Mapping[str, Any]) -> Task:
+        for name in options.keys() - self.defaults.keys():
+            raise unknown(f"option of {self.id}", name, self.defaults)
+        return self.declare(**options)
+
+
+_ENTRIES: dict[str, Entry] = {}
+
+
+def register_task(
+    task_id: str, declare: Callable[..., Task], expert: Mapping[str, Callable[..., Any]] | str | None = None
+) -> None:
+    """Add a task to both registries, as ``package/Name-vN``.
+
+    ``declare`` returns the ``Task``; its keyword arguments, which need defaults, become options of the environment.
+    """
+    if not _ID.fullmatch(task_id):
+        raise InputError(f"A task's id has the form package/Name-v0, which {task_id!r} does not.")
+    if task_id in _ENTRIES:
+        raise InputError(f"{task_id} is registered already. A changed task needs a new version.")
+    ticks = math.ceil(declare().time_limit_s * g1.TICK_HZ)
+    _ENTRIES[task_id] = Entry(task_id, declare, expert)
+    pettingzoo.register("parallel", task_id, "mate_envs.envs.parallel:TeamEnv", kwargs={"task": task_id})
+    gymnasium.register(task_id, "mate_envs.envs.view:GymView", max_episode_steps=ticks, kwargs={"task": task_id})
+
+
+def all_tasks() -> list[Entry]:
+    return list(_ENTRIES.values())
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[-_\s]", "", name).lower()
+
+
+def find_task(name: str) -> Entry:
+    """The task that ``name`` means: any letter case, with or without ``_``, ``-``, namespace and version."""
+    namespace, _, rest = str(name).rpartition("/")
+    entries = [e for e in _ENTRIES.values() if not namespace or _plain(e.id.partition("/")[0]) == _plain(namespace)]
+    matches = [e for e in entries if _plain(rest) in (_plain(e.name), _plain(e.id.partition("/")[2]))]
+    if not matches:
+        raise unknown("task", name, (entry.id.removeprefix("mate_envs/") for entry in _ENTRIES.values()))
+    if len({entry.id.partition("/")[0] for entry in matches}) > 1:
+        raise InputError(f"{name!r} could be any of {', '.join(entry.id for entry in matches)}. Give the full id.")
+    return max(matches, key=lambda entry: int(entry.id.rpartition("-v")[2]))

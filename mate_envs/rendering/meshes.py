@@ -1,0 +1,71 @@
+"""Light copies of the G1's visual meshes, made once and kept in the user's cache folder."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import zipfile
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from mate_envs.arrays import Array
+from mate_envs.errors import SetupError
+from mate_envs.robot.menagerie import MODEL_SHA256, model_path, stock_spec
+
+Mesh = tuple[Array, Array]  # vertices, faces
+
+_RECIPE = 1  # raise this when the way of simplifying changes
+_STL_HEADER_BYTES = 84
+_STL_FACE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
+
+
+def cache_folder() -> Path:
+    """``$MATE_CACHE``, or the platform's cache folder."""
+    return Path(os.environ.get("MATE_CACHE") or user_cache_path("mate-humanoid"))
+
+
+def _read_stl(path: Path) -> Array:
+    try:
+        return np.frombuffer(path.read_bytes(), _STL_FACE, offset=_STL_HEADER_BYTES)["corners"]
+    except (OSError, ValueError) as error:
+        raise SetupError(f"The G1's mesh {path} cannot be read: {error}") from error
+
+
+def _make() -> dict[str, Array]:
+    from mate_envs.rendering.simplify import light_mesh  # slow to import, and seldom needed
+
+    arrays = {}
+    for mesh in stock_spec().meshes:
+        name = mesh.name or Path(mesh.file).stem
+        triangles = _read_stl(model_path().parent / "assets" / mesh.file)
+        arrays[f"{name}.vertices"], arrays[f"{name}.faces"] = light_mesh(triangles)
+    return arrays
+
+
+def _keep(arrays: dict[str, Array], path: Path) -> None:
+    """Write the cache if that is possible. Without it, the meshes are made again next time."""
+    partial = path.with_suffix(f".{os.getpid()}.npz")
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            np.savez(partial, allow_pickle=False, **arrays)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+@functools.cache
+def light_meshes() -> dict[str, Mesh]:
+    """The meshes by Menagerie's names."""
+    key = hashlib.sha256(f"{MODEL_SHA256} {_RECIPE}".encode()).hexdigest()[:16]
+    path = cache_folder() / f"g1-meshes-{key}.npz"
+    try:
+        with np.load(path, allow_pickle=False) as file:
+            arrays = dict(file)
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+        arrays = _make()
+        _keep(arrays, path)
+    names = [key.removesuffix(".faces") for key in arrays if key.endswith(".faces")]
+    return {name: (arrays[f"{name}.vertices"], arrays[f"{name}.faces"]) for name in names}

@@ -1,0 +1,23 @@
+"""What is asked of a camera, and what comes back."""
+
+from typing import NamedTuple
+
+from mate_envs.arrays import Array
+
+FAR_M = 20.0
+
+
+class Shot(NamedTuple):
+    camera: int
+    height: int
+    width: int
+    depth: bool
+    geoms: bool
+
+
+class Picture(NamedTuple):
+    """Colours (uint8), metres along the optical axis (float32), and the geom at each pixel (-1 for none)."""
+
+    rgb: Array
+    depth: Array | None
+    geoms: Array | None

@@ -1,0 +1,87 @@
+"""Draws a posed model with OpenGL."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from mate_envs.arrays import Array
+from mate_envs.errors import SetupError
+from mate_envs.rendering.picture import Picture, Shot
+from mate_envs.robot.g1 import CAMERA_ASPECT
+
+_owner_pid: int | None = None
+
+
+class Rasteriser:
+    """``fine`` adds shadows and anti-aliasing, which cost several times as much without a GPU."""
+
+    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, gl_context: Any, fine: bool) -> None:
+        global _owner_pid
+        _owner_pid = _owner_pid or os.getpid()
+        self._model, self._data, self._gl_context = model, data, gl_context
+        model.vis.quality.offsamples, model.vis.quality.shadowsize = (4, 2048) if fine else (0, 0)
+        self._scene = mujoco.MjvScene(model, maxgeom=model.ngeom + 100)
+        self._options, self._camera = mujoco.MjvOption(), mujoco.MjvCamera()
+        self._options.sitegroup[:] = 0
+        self._camera.type = mujoco.mjtCamera.mjCAMERA_FIXED
+        self._scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = fine
+        self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
+        with self._current():
+            self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
+            mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
+        self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR
+
+    @contextlib.contextmanager
+    def _current(self) -> Iterator[None]:
+        if os.getpid() != _owner_pid:
+            raise SetupError(
+                "This process was forked after its parent had drawn an image, and OpenGL does not survive that. "
+                "Start workers with 'spawn', as in gym.make_vec(..., vector_kwargs={'context': 'spawn'})."
+            )
+        with self._gl_context.as_current():
+            yield
+
+    def draw(self, shot: Shot) -> Picture:
+        self._camera.fixedcamid = shot.camera
+        everything = mujoco.mjtCatBit.mjCAT_ALL
+        mujoco.mjv_updateScene(self._model, self._data, self._options, None, self._camera, everything, self._scene)
+        for eye in self._scene.camera:
+            eye.frustum_width = CAMERA_ASPECT * (eye.frustum_top - eye.frustum_bottom) / 2
+        for flag in (mujoco.mjtRndFlag.mjRND_SEGMENT, mujoco.mjtRndFlag.mjRND_IDCOLOR):
+            self._scene.flags[flag] = shot.geoms
+        rgb = np.empty((shot.height, shot.width, 3), np.uint8)
+        depth = np.empty((shot.height, shot.width), np.float32) if shot.depth else None
+        viewport, context = mujoco.MjrRect(0, 0, shot.width, shot.height), self._context
+        with self._current():
+            if shot.width > context.offWidth or shot.height > context.offHeight:
+                mujoco.mjr_resizeOffscreen(
+                    max(shot.width, context.offWidth), max(shot.height, context.offHeight), context
+                )
+            mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, context)
+            mujoco.mjr_render(viewport, self._scene, context)
+            mujoco.mjr_readPixels(rgb, depth, viewport, context)
+        rgb = rgb[::-1].copy()
+        return Picture(
+            rgb, None if depth is None else self._metres(depth[::-1]), self._geoms(rgb) if shot.geoms else None
+        )
+
+    def _metres(self, reversed_z: Array) -> Array:
+        near, far = self._scene.camera[0].frustum_near, self._scene.camera[0].frustum_far
+        return (near * far / (near + reversed_z.astype(float) * (far - near))).astype(np.float32)
+
+    def _geoms(self, id_colours: Array) -> Array:
+        geoms = np.full(self._scene.ngeom + 1, -1)
+        for drawn in self._scene.geoms[: self._scene.ngeom]:
+            geoms[drawn.segid + 1] = drawn.objid
+        return geoms[id_colours @ (1, 2**8, 2**16)]
+
+    def close(self) -> None:
+        # At exit, or in a forked child, the context may be gone already.
+        with contextlib.suppress(Exception), self._current():
+            self._context.free()
+
+    __del__ = close

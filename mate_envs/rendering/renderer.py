@@ -1,0 +1,57 @@
+"""Images of a scene in any state, from any of its cameras."""
+
+import warnings
+
+import numpy as np
+
+from mate_envs.arrays import Array
+from mate_envs.errors import unknown
+from mate_envs.rendering.looks import Stage
+from mate_envs.rendering.opengl import INSTALL_HINT, shared_context
+from mate_envs.rendering.picture import FAR_M, Picture, Shot
+from mate_envs.rendering.rasteriser import Rasteriser
+from mate_envs.rendering.raycaster import Raycaster
+
+
+class Renderer(Stage):
+    """Pose it, then draw. A camera's whole 4:3 view fills the image, whatever the image's shape."""
+
+    def __init__(self, mjcf: str, fine: bool = False) -> None:
+        super().__init__(mjcf)
+        self._cameras = {self.model.camera(i).name: i for i in range(self.model.ncam)}
+        self._painter: Rasteriser | Raycaster
+        if (context := shared_context()[1]) is not None:
+            self._painter = Rasteriser(self.model, self.data, context, fine)
+        else:
+            warnings.warn(
+                f"No OpenGL here: images are ray cast, which is slower and shows no textures. {INSTALL_HINT}",
+                stacklevel=2,
+            )
+            self._painter = Raycaster(self.model, self.data)
+
+    def _draw(self, camera: str, size: tuple[int, int], depth: bool = False, geoms: bool = False) -> Picture:
+        if camera not in self._cameras:
+            raise unknown("camera", camera, self._cameras)
+        return self._painter.draw(Shot(self._cameras[camera], *size, depth, geoms))
+
+    def rgb(self, camera: str, size: tuple[int, int]) -> Array:
+        """A uint8 image of ``size`` (height, width)."""
+        return self._draw(camera, size).rgb
+
+    def rgb_and_depth(self, camera: str, size: tuple[int, int]) -> tuple[Array, Array]:
+        """The image, and float32 metres along the optical axis."""
+        picture = self._draw(camera, size, depth=True)
+        assert picture.depth is not None
+        return picture.rgb, np.minimum(picture.depth, FAR_M)
+
+    def pixels_of(self, camera: str, size: tuple[int, int], body: str) -> int:
+        """How many pixels show the body or anything attached below it."""
+        geoms = self._draw(camera, size, geoms=True).geoms
+        assert geoms is not None
+        inside = np.arange(self.model.nbody) == self.model.body(body).id
+        for child, parent in enumerate(self.model.body_parentid):
+            inside[child] |= inside[parent]
+        return int(inside[self.model.geom_bodyid[geoms[geoms >= 0]]].sum())
+
+    def close(self) -> None:
+        self._painter.close()

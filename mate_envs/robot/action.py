@@ -1,0 +1,55 @@
+"""The 21-number action of one robot: its layout, bounds and validation."""
+
+import numpy as np
+from gymnasium import spaces
+
+from mate_envs.arrays import Array, clamp
+from mate_envs.errors import InputError
+from mate_envs.robot import g1
+
+VELOCITY, HEIGHT, WAIST_YAW, ARMS, GRIPS = slice(0, 3), 3, 4, slice(5, 19), slice(19, 21)
+ARM = {"left": slice(5, 12), "right": slice(12, 19)}
+GRIP = {"left": 19, "right": 20}
+
+ACTION_NAMES = (
+    "forward_speed",
+    "leftward_speed",
+    "yaw_rate",
+    "pelvis_height",
+    "waist_yaw",
+    *g1.JOINT_NAMES[g1.ARMS],
+    "left_grip",
+    "right_grip",
+)
+SIZE = len(ACTION_NAMES)
+LOW = np.array([-0.6, -0.35, -0.9, -0.2, -0.8, *g1.ARM_RANGE[:, 0], 0, 0], np.float32)
+HIGH = np.array([0.9, 0.35, 0.9, 0.01, 0.8, *g1.ARM_RANGE[:, 1], 1, 1], np.float32)
+
+
+def action_space() -> spaces.Box:
+    """A new space for one robot's action."""
+    return spaces.Box(LOW, HIGH, dtype=np.float32)
+
+
+def ready_action() -> Array:
+    """The action that keeps the start pose."""
+    action = np.zeros(SIZE, np.float32)
+    action[ARMS] = g1.ARMS_READY
+    return action
+
+
+def checked(action: object, agent: str) -> Array:
+    """``action`` as a new float32 array within bounds. Raises ``InputError`` naming the robot and the field."""
+    try:
+        values = np.asarray(action)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"The action of {agent} must be {SIZE} numbers: {error}") from error
+    if values.dtype.kind not in "fiu":
+        raise InputError(f"The action of {agent} must be {SIZE} numbers, not {action!r:.60}.")
+    if values.shape != (SIZE,):
+        raise InputError(f"The action of {agent} has shape {values.shape}; it must have shape ({SIZE},).")
+    finite = np.isfinite(values)
+    if not finite.all():
+        index = int(np.argmin(finite))
+        raise InputError(f"The action of {agent} has {values[index]} in {ACTION_NAMES[index]} (index {index}).")
+    return clamp(values, LOW, HIGH).astype(np.float32)

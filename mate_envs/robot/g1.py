@@ -1,0 +1,83 @@
+"""Facts about the Unitree G1 with Dex3 hands: joints, ranges, gains, poses and cameras."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mate_envs.arrays import Array, yaw_matrix
+
+TICK_HZ = 50
+TICK_S = 1 / TICK_HZ
+STANDING_HEIGHT_M = 0.75
+CAMERA_ASPECT = 4 / 3
+
+SIDES = ("left", "right")
+LEG_JOINTS = ("hip_pitch", "hip_roll", "hip_yaw", "knee", "ankle_pitch", "ankle_roll")
+WAIST_JOINTS = ("waist_yaw", "waist_roll", "waist_pitch")
+ARM_JOINTS = ("shoulder_pitch", "shoulder_roll", "shoulder_yaw", "elbow", "wrist_roll", "wrist_pitch", "wrist_yaw")
+FINGER_JOINTS = ("thumb_0", "thumb_1", "thumb_2", "middle_0", "middle_1", "index_0", "index_1")
+
+#: The 29 body joints in Unitree's motor order, then the left and the right hand.
+JOINT_NAMES = (
+    *(f"{side}_{joint}" for side in SIDES for joint in LEG_JOINTS),
+    *WAIST_JOINTS,
+    *(f"{side}_{joint}" for side in SIDES for joint in ARM_JOINTS),
+    *(f"{side}_hand_{joint}" for side in SIDES for joint in FINGER_JOINTS),
+)
+LEGS, WAIST, ARMS, FINGERS = slice(0, 12), slice(12, 15), slice(15, 29), slice(29, 43)
+
+# The walker was trained with these gains. It feels a load on the arms by the deflection of the waist.
+KP = np.array([100, 100, 80, 150, 60, 40] * 2 + [300] * 3 + [90, 60, 40, 60, 20, 20, 20] * 2 + [5] * 14, float)
+KD = np.array([3, 5, 3, 5, 2, 2] * 2 + [5] * 3 + [4, 3, 2, 3, 1, 1, 1] * 2 + [0.2] * 14, float)
+
+#: Multiply a right arm's joint angles by this to get the left arm's mirror image.
+ARM_MIRROR = np.array([1, -1, -1, 1, -1, 1, -1])
+_RIGHT_ARM_RANGE = np.array(
+    [
+        (-3.0892, 2.6704),
+        (-2.2515, 1.5882),
+        (-2.618, 2.618),
+        (-1.0472, 2.0944),
+        (-1.97222, 1.97222),
+        (-1.61443, 1.61443),
+        (-1.61443, 1.61443),
+    ]
+)
+ARM_RANGE = np.concatenate([np.sort(_RIGHT_ARM_RANGE * ARM_MIRROR[:, None]), _RIGHT_ARM_RANGE])
+_RIGHT_ARM_READY = np.array([0.5, -0.35, 0, -0.5, 0, 0, 0])
+#: Elbows back and forearms level, so that the hands clear a table. Episodes start in this pose.
+ARMS_READY = np.concatenate([_RIGHT_ARM_READY * ARM_MIRROR, _RIGHT_ARM_READY])
+
+#: Where to aim an open hand at an object, in the right ``wrist_yaw_link``. The left hand has y negated.
+GRASP_POINT_M = (0.112, 0.064, 0.0)
+
+
+@dataclass(frozen=True)
+class Camera:
+    """A 4:3 camera on a link. With zero angles it looks along the link's x axis, z up."""
+
+    link: str
+    position_m: tuple[float, float, float]
+    pitch_down_rad: float
+    fovy_deg: float
+    yaw_rad: float = 0.0
+
+    @property
+    def axes(self) -> Array:
+        """Its forward, left and up directions in the link's frame, as columns."""
+        cos, sin = np.cos(self.pitch_down_rad), np.sin(self.pitch_down_rad)
+        return yaw_matrix(self.yaw_rad) @ np.array([[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]])
+
+    def covers(self, point: Array) -> bool:
+        """Whether a point in the link's frame is within the field of view."""
+        forward, left, up = (point - self.position_m) @ self.axes
+        half_height = forward * np.tan(np.radians(self.fovy_deg) / 2)
+        return bool(abs(up) < half_height and abs(left) < CAMERA_ASPECT * half_height)
+
+
+CAMERAS = {
+    "head": Camera("torso_link", (0.0576, 0.0175, 0.4299), 0.8308, 42),
+    "head_wide": Camera("torso_link", (0.085, 0.0, 0.44), 0.45, 85),
+    "left_wrist": Camera("left_wrist_yaw_link", (0.05, -0.03, 0.1), 0.7, 80, -0.2),
+    "right_wrist": Camera("right_wrist_yaw_link", (0.05, 0.03, 0.1), 0.7, 80, 0.2),
+}

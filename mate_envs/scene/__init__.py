@@ -1,0 +1,1 @@
+"""Props, the room, and the MJCF of a whole scene."""

@@ -1,0 +1,120 @@
+"""One scene on the 50 Hz clock: controller, physics and task progress, with exact snapshots."""
+
+from collections.abc import Mapping
+
+import mujoco
+import numpy as np
+
+from mate_envs.arrays import Array, yaw_quat
+from mate_envs.errors import InputError
+from mate_envs.progress import Progress
+from mate_envs.robot import g1
+from mate_envs.robot.controller import Controller, start_pose
+from mate_envs.scene.build import SUBSTEPS
+from mate_envs.scene.index import SceneIndex
+from mate_envs.task import Task
+from mate_envs.world import World
+
+Snapshot = dict[str, Array]
+
+_SPAWN_HEIGHT_M = 0.752
+# By name rather than as MuJoCo's state vector, whose layout changes between its versions.
+_PHYSICS = ("qpos", "qvel", "qacc_warmstart", "ctrl", "mocap_pos", "mocap_quat")
+
+
+class Simulation:
+    """Steps the scene ``mjcf`` and judges it by the rules of ``task``."""
+
+    def __init__(self, task: Task, mjcf: str) -> None:
+        self.task, self.mjcf = task, mjcf
+        self.model = mujoco.MjModel.from_xml_string(mjcf)
+        self.data = mujoco.MjData(self.model)
+        self.index = SceneIndex(self.model)
+        self.controller = Controller(len(self.index.agents))
+        self.progress = Progress(task, 1)
+        self.tick = 0
+        self._memory = {
+            **{f"physics/{name}": getattr(self.data, name) for name in _PHYSICS},
+            **{f"controller/{name}": values for name, values in self.controller.memory.items()},
+            **{f"progress/{name}": values for name, values in self.progress.memory.items()},
+        }
+
+    def reset(self, seed: int) -> None:
+        """Draw a start. It depends on the task and the seed alone."""
+        mujoco.mj_resetData(self.model, self.data)
+        self.controller.reset()
+        self.progress.reset()
+        self.tick = 0
+        rng = np.random.default_rng(seed)
+        for name, start in self.task.starts.items():
+            x, y, yaw_deg = (rng.uniform(*limits) for limits in (start.x, start.y, start.yaw_deg))
+            self._place(name, np.array([x, y, start.z]), yaw_quat(np.radians(yaw_deg)))
+        self.data.qpos[self.index.joint_qpos] = start_pose()
+        self.sense()
+
+    def _place(self, name: str, position: Array, quat: Array) -> None:
+        if name in self.index.agents:
+            name, position = f"{name}/pelvis", np.add(position, (0, 0, _SPAWN_HEIGHT_M))
+        body = self.model.body(name)
+        if body.mocapid[0] >= 0:
+            self.data.mocap_pos[body.mocapid[0]], self.data.mocap_quat[body.mocapid[0]] = position, quat
+        elif body.dofnum[0] == 6:
+            self.data.joint(body.jntadr[0]).qpos = [*position, *quat]
+        else:
+            raise InputError(f"{name} is fixed to the room, so it cannot have a start range.")
+
+    def sense(self) -> None:
+        """Bring ``world`` up to date with ``data``, by the half of a MuJoCo step that moves nothing.
+
+        A tick ends on this half and begins with the other. Poses and contacts therefore belong to the
+        present state at no extra cost, where after a plain ``mj_step`` they would be a substep old.
+        """
+        mujoco.mj_step1(self.model, self.data)
+        rows = (values[None].copy() for values in (self.data.qpos, self.data.qvel, self.data.sensordata))
+        self.world = World(self.index, *rows, self.progress.milestone.copy())
+
+    def step(self, actions: Array) -> float:
+        """Advance one tick with checked actions of shape (robots, 21). Returns the reward."""
+        model, data = self.model, self.data
+        if data.qpos.tobytes() != self.world.qpos.tobytes() or data.qvel.tobytes() != self.world.qvel.tobytes():
+            self.sense()  # the caller wrote to data
+        command = self.controller(actions, self.world.readings)
+        data.ctrl[self.index.motors] = command.position + command.torque / command.kp
+        self.tick += 1
+        mujoco.mj_step2(model, data)
+        mujoco.mj_step(model, data, SUBSTEPS - 1)
+        before = self.world
+        self.sense()
+        if data.time < (self.tick - 0.1) * g1.TICK_S:  # MuJoCo answers a blow-up by resetting the data
+            return self._end_diverged(before)
+        reward = self.progress.update(self.world)
+        self.world.milestone[:] = self.progress.milestone
+        return float(reward[0])
+
+    def _end_diverged(self, last_good: World) -> float:
+        self.data.qpos, self.data.qvel = np.nan_to_num(last_good.qpos[0]), 0
+        for name in self.index.marks:
+            self._place(name, last_good.position(name)[0], last_good.quats[0, self.index.frames[name]])
+        self.progress.diverge(0)
+        self.sense()
+        return 0.0
+
+    @property
+    def pose(self) -> tuple[Array, Array, Array]:
+        """All that a picture depends on: ``qpos``, ``mocap_pos`` and ``mocap_quat``."""
+        return self.data.qpos, self.data.mocap_pos, self.data.mocap_quat
+
+    def snapshot(self) -> Snapshot:
+        """A copy of everything that the next tick depends on."""
+        return {"tick": np.array(self.tick), **{name: values.copy() for name, values in self._memory.items()}}
+
+    def restore(self, snapshot: Mapping[str, Array]) -> None:
+        """Return to a snapshot of the same scene. One that does not fit changes nothing."""
+        for name, values in {"tick": np.array(0), **self._memory}.items():
+            if name not in snapshot or np.shape(snapshot[name]) != values.shape:
+                raise InputError(f"This state is from another scene: its {name} is missing or not {values.shape}.")
+        for name, values in self._memory.items():
+            values[:] = snapshot[name]
+        self.tick = int(snapshot["tick"])
+        self.data.time = self.tick * g1.TICK_S
+        self.sense()

@@ -1,0 +1,85 @@
+"""How a task is declared: roles, props, start ranges, ordered milestones, failures and a time limit."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from mate_envs.arrays import Array
+from mate_envs.errors import InputError, unknown
+from mate_envs.robot import g1
+from mate_envs.scene.props import Prop
+from mate_envs.world import World
+
+Range = tuple[float, float]
+
+
+def around(centre: float, reach: float) -> Range:
+    """The range from ``centre - reach`` to ``centre + reach``."""
+    return centre - reach, centre + reach
+
+
+@dataclass(frozen=True)
+class Role:
+    """What one robot does, and the cameras that it can be done from."""
+
+    name: str
+    instruction: str
+    cameras: tuple[str, ...] = ("head",)
+
+
+@dataclass(frozen=True)
+class Start:
+    """Where a robot or prop starts, in the room's frame. Each range is drawn from uniformly."""
+
+    x: Range
+    y: Range
+    yaw_deg: Range = (0.0, 0.0)
+    z: float = 0.0
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A milestone or a failure. It fires once ``condition`` has been true for ``hold_s`` without a break."""
+
+    name: str
+    condition: Callable[[World], Array]
+    hold_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class Task:
+    """Role ``i`` belongs to ``robot_i``. The last milestone is success. A fall is a failure in every task."""
+
+    roles: Sequence[Role]
+    props: Sequence[Prop]
+    starts: Mapping[str, Start]
+    milestones: Sequence[Rule]
+    failures: Sequence[Rule]
+    time_limit_s: float
+
+    def __post_init__(self) -> None:
+        if not self.roles or not self.milestones or self.time_limit_s <= 0:
+            raise InputError("A task needs a role, a milestone and a time limit above zero.")
+        things = [*self.agents, *(prop.name for prop in self.props)]
+        for name in things:
+            if not name.isidentifier() or things.count(name) > 1:
+                raise InputError(f"A prop needs a name of its own, of letters, digits and _: {name!r} is not one.")
+        for name in self.starts.keys() - things:
+            raise unknown("robot or prop in starts", name, things)
+        for agent in self.agents - self.starts.keys():
+            raise InputError(f"The task's starts do not say where {agent} stands.")
+        for camera in {camera for role in self.roles for camera in role.cameras} - g1.CAMERAS.keys():
+            raise unknown("camera", camera, g1.CAMERAS)
+
+    @property
+    def agents(self) -> tuple[str, ...]:
+        return tuple(f"robot_{i}" for i in range(len(self.roles)))
+
+    @property
+    def cameras(self) -> dict[str, tuple[str, ...]]:
+        """Each robot's default cameras."""
+        return {agent: role.cameras for agent, role in zip(self.agents, self.roles, strict=True)}
+
+    def role(self, agent: str) -> Role:
+        if agent not in self.agents:
+            raise unknown("robot", agent, self.agents)
+        return self.roles[self.agents.index(agent)]

@@ -1,0 +1,1 @@
+"""The tasks that come with MATE, one to a file."""
