@@ -1,0 +1,1 @@
+"""The `mate` command: thin commands over the other packages."""

@@ -43,7 +43,7 @@ class PrivilegedState:
         wanted |= {f"{agent}/{side}_hand": _POSITION for side in g1.SIDES}
         wanted |= {"room": _POSITION | _HEADING} if "room" in index.props else {}
         wanted |= {prop: dict.fromkeys(_VECTORS, "xyz") for prop in index.movable}
-        wanted |= {mark: _POSITION | _HEADING for mark in index.marks}
+        wanted |= dict.fromkeys(index.marks, _POSITION | _HEADING)
         wanted |= {site: _POSITION for site in index.frames if "/" in site and site.split("/")[0] in index.props}
         for partner in (other for other in index.agents if other != agent):
             wanted[partner] = _POSITION | _HEADING | {"velocity": "xyz"}

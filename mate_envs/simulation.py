@@ -70,8 +70,8 @@ class Simulation:
         present state at no extra cost, where after a plain ``mj_step`` they would be a substep old.
         """
         mujoco.mj_step1(self.model, self.data)
-        rows = (values[None].copy() for values in (self.data.qpos, self.data.qvel, self.data.sensordata))
-        self.world = World(self.index, *rows, self.progress.milestone.copy())
+        qpos, qvel, sensors = (values[None].copy() for values in (self.data.qpos, self.data.qvel, self.data.sensordata))
+        self.world = World(self.index, qpos, qvel, sensors, self.progress.milestone.copy())
 
     def step(self, actions: Array) -> float:
         """Advance one tick with checked actions of shape (robots, 21). Returns the reward."""

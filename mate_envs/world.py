@@ -85,6 +85,10 @@ class World:
         """Whether a robot or prop touches any of the others."""
         return self.sensordata[:, [self.index.contacts[f"{thing}|{other}"] for other in others]].any(axis=1)
 
+    def held(self, prop: str) -> Array:
+        """Whether any hand holds the prop."""
+        return self.holds[:, self.index.holdable[prop]].any(axis=(1, 2))
+
     def held_by(self, prop: str, agent: str) -> Array:
         """Whether either hand of the robot holds the prop."""
         return self.holds[:, self.index.holdable[prop], self.index.robots[agent]].any(axis=1)

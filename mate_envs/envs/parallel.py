@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import mujoco
 import numpy as np
@@ -45,7 +45,7 @@ class Listener(Protocol):
 class TeamEnv(ParallelEnv):
     """Several G1s at one task. Options that are not listed here are the task's own."""
 
-    metadata: ClassVar[dict[str, Any]] = {"render_modes": RENDER_MODES, "is_parallelizable": True}
+    metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "is_parallelizable": True}  # noqa: RUF012
 
     def __init__(
         self,
@@ -68,7 +68,7 @@ class TeamEnv(ParallelEnv):
             raise unknown("option", name, [*_OPTIONS, *self.entry.defaults])
         if render_mode is not None and render_mode not in RENDER_MODES:
             raise unknown("render_mode", render_mode, RENDER_MODES)
-        self._arguments = given | task_options
+        self._arguments: dict[str, Any] = given | task_options
         self.task_options = self.entry.defaults | task_options
         self.task = self.entry.task(task_options)
         self.senses = choose_senses(self.task.cameras, obs_mode, cameras, image_size, depth)
@@ -76,7 +76,7 @@ class TeamEnv(ParallelEnv):
         self.control_hz, self.render_mode = g1.TICK_HZ // self._ticks_per_step, render_mode
         steps = math.ceil(self.task.time_limit_s * self.control_hz)
         self.max_cycles = steps if max_cycles is None else whole_number("max_cycles", max_cycles, 1, 10**9)
-        vars(self)["metadata"] = {**self.metadata, "name": self.entry.id, "render_fps": self.control_hz}
+        self.metadata = {**self.metadata, "name": self.entry.id, "render_fps": self.control_hz}
 
         self.possible_agents: list[str] = list(self.task.agents)
         self.agents: list[str] = []

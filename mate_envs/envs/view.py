@@ -45,8 +45,8 @@ class GymView(gymnasium.Env[Any, Any]):
         self.task_description = " ".join(team.task.role(own).instruction for own in self._own)
         if self.agent == ALL:
             self.observation_space, self.action_space = (
-                spaces.Dict(team.observation_spaces),
-                spaces.Dict(team.action_spaces),
+                spaces.Dict(list(team.observation_spaces.items())),
+                spaces.Dict(list(team.action_spaces.items())),
             )
         else:
             self.observation_space, self.action_space = (

@@ -11,15 +11,17 @@ from mate_envs.envs.view import ALL, GymView, team_of
 from mate_envs.errors import InputError, ResetNeeded
 from mate_envs.observation import Observation
 from mate_envs.robot import g1
+from mate_envs.robot.action import ready_action
 from mate_envs.world import World
 
 if TYPE_CHECKING:
     from mate_envs.experts.robot import Robot
 
+Script = Callable[["Robot"], Iterator[None]]
 _Sight = tuple[Array, Array, Array, Array]  # what a World is made from
 
 
-def _script(env: TeamEnv, agent: str) -> Callable[["Robot"], Iterator[None]]:
+def _script(env: TeamEnv, agent: str) -> Script:
     scripts, role = env.entry.expert, env.task.role(agent).name
     found: Mapping[str, Any] = pkgutil.resolve_name(scripts) if isinstance(scripts, str) else scripts or {}
     if role not in found:
@@ -36,23 +38,29 @@ class Expert(Driver):
 
     obs_mode = None
 
-    def __init__(self, env: TeamEnv, agent: str, control_hz: int = g1.TICK_HZ) -> None:
+    def __init__(self, env: TeamEnv, agent: str, control_hz: int = g1.TICK_HZ, script: Script | None = None) -> None:
         self._env, self._agent, self.control_hz = env, agent, control_hz
-        self._script = _script(env, agent)
+        self._script = script or _script(env, agent)
         self.reset(env.episode_seed)
 
     def reset(self, seed: int) -> None:
         from mate_envs.experts.robot import Robot  # with it comes mink, which is slow to import
 
-        self._seed = seed
+        self._seed, self._first = seed, ready_action()
         self._seen: list[_Sight] = []
         self._robot = Robot(self._agent, self._env.task, 1 / self.control_hz)
         self._steps: Iterator[None] | None = self._script(self._robot)
 
     def act(self, observation: Observation) -> Array:
+        if not self._seen:  # an expert may take over in the middle of an episode, with something in its hand
+            self._first = self._env.simulation.controller.holding_actions()[
+                self._env.simulation.index.robots[self._agent]
+            ]
         return self._respond(self._env.simulation.world)
 
     def _respond(self, world: World) -> Array:
+        if not self._seen:
+            self._robot.action[:] = self._first
         self._robot.look(world)
         if self._steps is not None:
             self._seen.append((world.qpos, world.qvel, world.sensordata, world.milestone))
@@ -64,12 +72,13 @@ class Expert(Driver):
     def describe(self) -> dict[str, Any]:
         return {"kind": "expert"}
 
-    def get_state(self) -> tuple[int, tuple[_Sight, ...]]:
-        return self._seed, tuple(self._seen)
+    def get_state(self) -> tuple[int, Array, tuple[_Sight, ...]]:
+        return self._seed, self._first, tuple(self._seen)
 
-    def set_state(self, state: tuple[int, tuple[_Sight, ...]]) -> None:
+    def set_state(self, state: tuple[int, Array, tuple[_Sight, ...]]) -> None:
         self.reset(state[0])
-        for sight in state[1]:
+        self._first = state[1]
+        for sight in state[2]:
             self._respond(World(self._env.simulation.index, *sight))
 
 

@@ -87,6 +87,7 @@ def set_down(me: Robot, prop: str, point: Array, side: str = "right") -> Skill:
             break
         me.hands[side] = raised(me.hands[side], -0.04 * me.step_s)
         yield
+    yield from reach(me, side, raised(me.hands[side], -0.005), 0.15)
     yield from let_go(me, side)
 
 

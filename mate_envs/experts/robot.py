@@ -55,7 +55,8 @@ class Robot:
         return self.world.rotation(frame)[0]
 
     def pose_of(self, frame: str) -> Pose:
-        return Pose(*self.position(frame)[:2], float(self.world.yaw(frame)[0]))
+        x, y, _ = self.position(frame)
+        return Pose(x, y, float(self.world.yaw(frame)[0]))
 
     @property
     def pose(self) -> Pose:

@@ -1,7 +1,7 @@
 """The basic closed-loop skills: wait for, walk to, reach and grip. Each is a generator that yields once per step."""
 
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -14,7 +14,7 @@ from mate_envs.robot import g1
 Skill = Iterator[None]
 T = TypeVar("T")
 #: A target, or a function that gives it afresh at each step.
-Live = T | Callable[[], T]
+Live: TypeAlias = T | Callable[[], T]
 
 _HAND_SPEED_M_S, _HAND_TURN_RAD_S = 0.22, 1.0
 

@@ -1,10 +1,14 @@
 """Finds an OpenGL back end that works here. ``MUJOCO_GL`` is respected, and never set."""
 
+import contextlib
+import ctypes
 import functools
-import importlib
+import importlib.util
 import os
+import subprocess
 import sys
 import warnings
+from pathlib import Path
 from typing import Any
 
 import mujoco
@@ -14,8 +18,18 @@ from mate_envs.errors import SetupError
 INSTALL_HINT = "On Debian or Ubuntu: `apt-get install libegl1 libegl-mesa0 libgl1-mesa-dri`."
 
 
+def _load_triton_first() -> None:
+    """Mesa and PyTorch's Triton each bring an LLVM. If Mesa's is loaded first, importing Triton crashes Python."""
+    triton = importlib.util.find_spec("triton") if "triton" not in sys.modules else None
+    for folder in (triton and triton.submodule_search_locations) or []:
+        for library in Path(folder).glob("_C/libtriton*.so"):
+            with contextlib.suppress(OSError):
+                ctypes.CDLL(str(library))
+
+
 def _open(backend: str) -> Any:
     """A current context. Raises whatever the back end raises if it does not work."""
+    _load_triton_first()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # GLFW warns before it fails
         context = importlib.import_module(f"mujoco.{backend}").GLContext(64, 64)
@@ -30,18 +44,13 @@ def _candidates() -> list[str]:
     return ["egl", *(["glfw"] if has_display() else []), "osmesa"]
 
 
-def _try(backend: str) -> Any:
-    """A context, or None. PyOpenGL binds to one platform as it is imported, so a failure is undone."""
-    modules, platform = set(sys.modules), os.environ.get("PYOPENGL_PLATFORM")
+def _works(backend: str) -> bool:
+    """Tried in another process: a failed back end leaves its library loaded, and MuJoCo would then insist on it."""
+    trial = f"import mujoco.{backend} as gl; gl.GLContext(64, 64).make_current()"
     try:
-        return _open(backend)
-    except Exception:
-        for name in set(sys.modules) - modules:
-            if name.startswith(("OpenGL", "mujoco.egl", "mujoco.osmesa")):
-                del sys.modules[name]
-        if platform is None:
-            os.environ.pop("PYOPENGL_PLATFORM", None)
-        return None
+        return subprocess.run([sys.executable, "-P", "-c", trial], capture_output=True, timeout=60).returncode == 0
+    except (OSError, subprocess.TimeoutExpired):
+        return False
 
 
 @functools.cache
@@ -55,11 +64,11 @@ def shared_context() -> tuple[str, Any]:
             return chosen, _open("glfw" if chosen in ("glx", "wgl") else chosen)
         except Exception as error:
             raise SetupError(
-                f"MUJOCO_GL={chosen} does not work on this machine ({error}). Unset it to let MATE choose. {INSTALL_HINT}"
+                f"MUJOCO_GL={chosen} does not work here ({error}). Unset it to let MATE choose. {INSTALL_HINT}"
             ) from error
-    for backend in _candidates():
-        if (context := _try(backend)) is not None:
-            return backend, context
+    for backend in filter(_works, _candidates()):
+        with contextlib.suppress(Exception):
+            return backend, _open(backend)
     return "none", None
 
 

@@ -77,7 +77,7 @@ class Rasteriser:
         geoms = np.full(self._scene.ngeom + 1, -1)
         for drawn in self._scene.geoms[: self._scene.ngeom]:
             geoms[drawn.segid + 1] = drawn.objid
-        return geoms[id_colours @ (1, 2**8, 2**16)]
+        return geoms[(id_colours @ (1, 2**8, 2**16)).astype(int)]
 
     def close(self) -> None:
         # At exit, or in a forked child, the context may be gone already.

@@ -104,7 +104,7 @@ class Walker:
     def command(self, velocity: Array, walk: Array, height: Array, waist_yaw: Array) -> None:
         """Take this tick's commands at limited rates, and advance the gait clock.
 
-        Where ``walk`` is false the robot ignores ``velocity`` and comes to stand; where true it steps, even on the spot.
+        Where ``walk`` is false the robot ignores ``velocity`` and stands. Where true it steps, even on the spot.
         """
         memory, stepping = self.memory, self.stepping
         phase, stride, quiet = memory["phase"], memory["stride"], memory["quiet_ticks"]

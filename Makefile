@@ -1,0 +1,23 @@
+# `make demo` and `make test` are the README's two commands.
+BIN := .venv/bin
+
+.PHONY: demo test install lint format
+
+demo:
+	python3 -m venv .venv && $(BIN)/pip install -q -e . && $(BIN)/mate demo
+
+test: install
+	$(BIN)/pytest
+
+install:
+	python3 -m venv .venv && $(BIN)/pip install -q -e ".[lerobot,dev]"
+
+lint:
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format:
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .

@@ -1,0 +1,71 @@
+"""How often one grasp, without a second try, lifts the bottle when the wrist is off its mark.
+
+A standing robot reaches for the bottle on a table. The hand's goal is moved by up to 2 cm along each axis and
+turned by up to 15 degrees about each axis, all six drawn uniformly. A try counts if the bottle is then held
+clear of the table for a second.
+
+    python -m benchmarks.grasp
+"""
+
+import functools
+
+import numpy as np
+import typer
+from scipy.spatial.transform import Rotation
+
+from mate_data.workers import run_jobs
+from mate_envs.experts.handling import grasp, grasp_pose, raised, stance
+from mate_envs.experts.robot import HandPose, Robot
+from mate_envs.experts.skills import Skill, pause, reach
+from mate_envs.scene.build import build_mjcf
+from mate_envs.scene.props import Bottle, Table
+from mate_envs.scene.room import Room
+from mate_envs.simulation import Simulation
+from mate_envs.task import Role, Rule, Start, Task, around
+
+OFF_M, OFF_DEG = 0.02, 15
+
+
+@functools.cache
+def _simulation(side: str) -> Simulation:
+    x, y, _ = stance(np.zeros(2), 0, side)
+    task = Task(
+        roles=[Role("lifter", "Lift the bottle.")],
+        props=[Room(), Table("table", 0, 0), Bottle()],
+        starts={"robot_0": Start(around(x, 0), around(y, 0)), "bottle": Start((0, 0), (0, 0), z=0.78)},
+        milestones=[Rule("held", lambda world: world.lifted_by("bottle", "robot_0", above="table"), hold_s=1)],
+        failures=[],
+        time_limit_s=10,
+    )
+    return Simulation(task, build_mjcf(task.agents, task.props))
+
+
+def _script(me: Robot, side: str, error: np.ndarray) -> Skill:
+    yield from pause(me, 0.2)
+    mark = grasp_pose(me, me.position("bottle/grip"), side)
+    turn = Rotation.from_euler("xyz", OFF_DEG * error[3:], degrees=True).as_matrix()
+    goal = HandPose(mark.position + OFF_M * error[:3], mark.rotation @ turn)
+    yield from grasp(me, side, goal)
+    yield from reach(me, side, raised(goal, 0.1))
+    yield from pause(me, 1.2)
+
+
+def lifts(side: str, seed: int, scale: float = 1.0) -> bool:
+    simulation = _simulation(side)
+    simulation.reset(0)
+    me = Robot("robot_0", simulation.task, 0.02)
+    me.look(simulation.world)
+    for _ in _script(me, side, scale * np.random.default_rng(seed).uniform(-1, 1, 6)):
+        simulation.step(me.command()[None])
+        me.look(simulation.world)
+    return bool(simulation.progress.success[0] and me.holds("bottle", side))
+
+
+def main(tries: int = 200, scale: float = 1.0, workers: int = 2) -> None:
+    for side in ("left", "right"):
+        lifted = sum(run_jobs(functools.partial(lifts, side, scale=scale), range(tries), workers))
+        print(f"{side} hand: {lifted}/{tries}", flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)

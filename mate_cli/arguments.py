@@ -1,0 +1,50 @@
+"""Arguments that mean the same in every command."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from mate_data.store import EpisodeStore
+from mate_envs.errors import InputError
+
+TaskName = Annotated[str, typer.Argument(metavar="TASK", help="A task from `mate list`, such as BottleRelay.")]
+StorePath = Annotated[Path, typer.Argument(metavar="STORE", help="A folder of episodes.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Seed = Annotated[int, typer.Option(help="The seed of the first episode; the next ones count up.")]
+Workers = Annotated[int, typer.Option(help="How many processes to use.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result of the same name.")]
+Options = Annotated[
+    list[str] | None, typer.Option("--option", "-o", metavar="NAME=VALUE", help="An option of the task. Repeatable.")
+]
+
+
+def existing_store(folder: Path) -> EpisodeStore:
+    store = EpisodeStore(folder)
+    if not store.folder.exists():
+        raise InputError(f"There is no store at {folder}. `mate collect` makes one.")
+    return store
+
+
+def named_values(pairs: list[str] | None) -> dict[str, Any]:
+    """``NAME=VALUE`` pairs. A value is JSON if it reads as JSON, and text otherwise."""
+    values = {}
+    for pair in pairs or []:
+        name, equals, text = pair.partition("=")
+        if not equals:
+            raise InputError(f"An option has the form NAME=VALUE, which {pair!r} does not.")
+        try:
+            values[name.strip().replace("-", "_")] = json.loads(text)
+        except ValueError:
+            values[name.strip().replace("-", "_")] = text.strip()
+    return values
+
+
+def image_size(text: str) -> int | tuple[int, int]:
+    """``WIDTH`` or ``HEIGHTxWIDTH``."""
+    height, cross, width = text.lower().rpartition("x")
+    try:
+        return (int(height), int(width)) if cross else int(width)
+    except ValueError:
+        raise InputError(f"An image size is a width, such as 224, or HEIGHTxWIDTH, but not {text!r}.") from None

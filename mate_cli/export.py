@@ -1,0 +1,82 @@
+"""`mate export minari` and `mate export lerobot`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mate_cli import arguments
+from mate_cli.arguments import AsJson, Overwrite, StorePath, existing_store
+from mate_cli.terminal import count_of, libraries_muted, progress, say, say_json
+from mate_data.exports.selection import Selection, View
+from mate_data.exports.to_lerobot import export_lerobot
+from mate_envs.options import DEFAULT_IMAGE_WIDTH
+
+app = typer.Typer(help="Write a store as a dataset for another library.", no_args_is_help=True, rich_markup_mode=None)
+
+Agent = Annotated[str, typer.Option(help="One robot, such as robot_1, or `all` for a joint dataset.")]
+ObsMode = Annotated[str, typer.Option(help="pixels, proprio, or state (which is privileged).")]
+Cameras = Annotated[str | None, typer.Option(help="Names with commas between. By default, each role's own.")]
+ImageSize = Annotated[str, typer.Option(help="The width of a 4:3 image, or HEIGHTxWIDTH.")]
+Depth = Annotated[bool, typer.Option("--depth", help="Add a depth image for each camera.")]
+Task = Annotated[str | None, typer.Option(help="Take only this task's episodes.")]
+Outcome = Annotated[str, typer.Option(help="Take all, or only success or failure.")]
+
+
+def _view(agent: str, obs_mode: str, cameras: str | None, image_size: str, depth: bool) -> View:
+    names = None if cameras is None else cameras.replace(",", " ").split()
+    return View(agent, obs_mode, names, arguments.image_size(image_size), depth)
+
+
+def _report(episodes: int, path: Path, load: str, as_json: bool) -> None:
+    if as_json:
+        say_json({"episodes": episodes, "path": str(path)})
+    else:
+        say(f"Wrote {count_of(episodes, 'episode')} to {path} and read it back. Load it with:\n  {load}")
+
+
+@app.command()
+def minari(
+    store: StorePath,
+    dataset_id: Annotated[str, typer.Option("--id", metavar="DATASET_ID", help="Such as mate/bottle-relay-v0.")],
+    agent: Agent = "all",
+    obs_mode: ObsMode = "state",
+    cameras: Cameras = None,
+    image_size: ImageSize = str(DEFAULT_IMAGE_WIDTH),
+    depth: Depth = False,
+    task: Task = None,
+    outcome: Outcome = "all",
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a lossless Minari dataset into $MINARI_DATASETS_PATH, or ~/.minari/datasets."""
+    from mate_data.exports.to_minari import export_minari  # slow to import
+
+    view = _view(agent, obs_mode, cameras, image_size, depth)
+    with progress("Exporting") as report:
+        path, episodes = export_minari(
+            existing_store(store), dataset_id, view, Selection(task, outcome), overwrite, report
+        )
+    _report(episodes, path, f"minari.load_dataset({dataset_id!r})", as_json)
+
+
+@app.command()
+def lerobot(
+    store: StorePath,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The dataset's folder.")],
+    agent: Agent = "robot_1",
+    obs_mode: ObsMode = "pixels",
+    cameras: Cameras = None,
+    image_size: ImageSize = str(DEFAULT_IMAGE_WIDTH),
+    depth: Depth = False,
+    fps: Annotated[int, typer.Option(help="50, 25, 10 or 5. Run the policy at the same control_hz.")] = 50,
+    task: Task = None,
+    outcome: Outcome = "all",
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a LeRobot v3 dataset. Needs the `lerobot` extra."""
+    view = _view(agent, obs_mode, cameras, image_size, depth)
+    with libraries_muted(), progress("Exporting") as report:  # LeRobot lets the video encoder log every frame type
+        episodes = export_lerobot(existing_store(store), out, view, Selection(task, outcome), fps, overwrite, report)
+    _report(episodes, out, f"LeRobotDataset('local/mate', root={str(out)!r})", as_json)

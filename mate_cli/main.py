@@ -1,0 +1,42 @@
+"""Puts the commands together, and turns errors into one message and an exit code."""
+
+import os
+import sys
+import warnings
+
+import typer
+
+from mate_cli import demo, doctor, episodes, export, tasks
+from mate_cli.terminal import complain
+from mate_envs.errors import MateError
+
+app = typer.Typer(
+    help="Unitree G1 humanoids that work together in MuJoCo.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(demo.demo)
+app.command("list")(tasks.list_tasks)
+app.command()(tasks.view)
+app.command()(doctor.doctor)
+app.command()(episodes.collect)
+app.command()(episodes.info)
+app.command()(episodes.verify)
+app.command()(episodes.replay)
+app.add_typer(export.app, name="export")
+
+
+def main() -> None:
+    warnings.showwarning = lambda message, *_, **__: complain(f"Warning: {message}")
+    try:
+        app(prog_name="mate")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except MateError as error:
+        complain(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        complain(f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""))
+        sys.exit(1)

@@ -1,0 +1,52 @@
+"""`mate list` and `mate view`."""
+
+import itertools
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from mate_cli.arguments import AsJson, Options, Seed, TaskName, named_values
+from mate_cli.terminal import say, say_json
+from mate_envs.envs.crew import Crew, rollout
+from mate_envs.envs.parallel import TeamEnv
+from mate_envs.registry import all_tasks
+
+
+def list_tasks(as_json: AsJson = False) -> None:
+    """List the tasks, with each robot's role."""
+    found = [(entry, entry.task({})) for entry in all_tasks()]
+    if as_json:
+        say_json(
+            [
+                {
+                    "id": entry.id,
+                    "roles": {agent: vars(task.role(agent)) for agent in task.agents},
+                    "milestones": [rule.name for rule in task.milestones],
+                    "options": entry.defaults,
+                    "time_limit_s": task.time_limit_s,
+                }
+                for entry, task in found
+            ]
+        )
+        return
+    for entry, task in found:
+        say(entry.id)
+        for agent in task.agents:
+            say(f"  {agent} ({task.role(agent).name}): {task.role(agent).instruction}")
+
+
+def view(
+    task: TaskName,
+    seed: Seed = 0,
+    episodes: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
+    option: Options = None,
+) -> None:
+    """Watch the experts in a window, until it is closed."""
+    with closing(TeamEnv(task, **{**named_values(option), "render_mode": "human", "control_hz": 25})) as env:
+        crew = Crew(env, env.possible_agents, "expert")
+        for each in itertools.islice(itertools.count(seed), episodes):
+            for _ in rollout(env, crew, each):
+                if not env.window.is_open:
+                    return
+            say(f"seed {each}: {env.info()['failure'] or 'success'}")

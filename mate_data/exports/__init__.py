@@ -1,0 +1,1 @@
+"""Writes a store as a Minari or a LeRobot dataset."""

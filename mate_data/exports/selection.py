@@ -1,0 +1,86 @@
+"""Which episodes an export takes, and whose observations."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from mate_data.codec import Summary
+from mate_data.episode import JointEpisode
+from mate_data.restage import mjcf_of, task_of
+from mate_data.store import EpisodeStore
+from mate_envs.envs.view import ALL
+from mate_envs.errors import InputError, unknown
+from mate_envs.observation import Observation, images
+from mate_envs.options import DEFAULT_IMAGE_WIDTH, ImageSize, Senses, choose_senses
+from mate_envs.registry import find_task
+
+OUTCOMES = ("all", "success", "failure")
+#: Called with the number of episodes done, and of all.
+Report = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which episodes of a store to take."""
+
+    task: str | None = None
+    outcome: str = "all"
+
+    def of(self, store: EpisodeStore) -> list[Summary]:
+        if self.outcome not in OUTCOMES:
+            raise unknown("outcome", self.outcome, OUTCOMES)
+        stored = list(store.summaries().values())
+        task = self.task if self.task is None or any(s.task == self.task for s in stored) else find_task(self.task).id
+        chosen = [s for s in stored if task in (None, s.task) and self.outcome in ("all", OUTCOMES[2 - s.success])]
+        if not chosen:
+            raise InputError(f"Nothing to export: none of the {len(stored)} episodes in {store.folder} is selected.")
+        return chosen
+
+
+@dataclass(frozen=True)
+class View:
+    """Whose observations to export, and which. The options are the environment's."""
+
+    agent: str
+    obs_mode: str
+    cameras: Sequence[str] | None = None
+    image_size: ImageSize = DEFAULT_IMAGE_WIDTH
+    depth: bool = False
+
+    def senses(self, episode: JointEpisode) -> dict[str, Senses]:
+        """By robot, for each that is exported."""
+        if self.agent not in (*episode.agents, ALL):
+            raise unknown("agent", self.agent, [*episode.agents, ALL])
+        agents = episode.agents if self.agent == ALL else [self.agent]
+        by_role = task_of(episode).cameras if self.obs_mode == "pixels" and self.cameras is None else {}
+        defaults = {agent: by_role.get(agent, ()) for agent in agents}
+        return choose_senses(defaults, self.obs_mode, self.cameras, self.image_size, self.depth)
+
+
+def rendered(episode: JointEpisode, senses: dict[str, Senses], rows: Sequence[int]) -> Iterator[dict[str, Observation]]:
+    """For each row, each robot's image entries. They are empty if no camera is asked for."""
+    if not any(each.cameras for each in senses.values()):
+        for _ in rows:
+            yield {agent: {} for agent in senses}
+        return
+    from mate_envs.rendering.renderer import Renderer
+
+    with closing(Renderer(mjcf_of(episode))) as renderer:
+        for row in rows:
+            renderer.pose(*episode.pose(row))
+            yield {agent: images(renderer, agent, each) for agent, each in senses.items()}
+
+
+def fingerprint(episodes: Sequence[Summary], view: View, *settings: Any) -> str:
+    """Equal for two exports exactly when one may resume the other."""
+    job = json.dumps([[summary.checksum for summary in episodes], asdict(view), settings])
+    return hashlib.sha256(job.encode()).hexdigest()[:16]
+
+
+def episode_record(episode: JointEpisode | Summary) -> dict[str, Any]:
+    """What an export says of each episode, as JSON values."""
+    outcome = {"success": episode.success, "failure": episode.failure}
+    return {"mate_id": episode.id, "task": episode.task, **outcome, "provenance": episode.provenance}

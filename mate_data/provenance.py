@@ -1,0 +1,78 @@
+"""Where an episode came from."""
+
+import functools
+import hashlib
+import json
+import platform
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+from mate_envs.envs.parallel import TeamEnv
+from mate_envs.errors import InputError, unknown
+
+DRIVER_KINDS = ("expert", "scripted", "policy", "human")
+_LIBRARIES = ("mate-humanoid", "mujoco", "numpy", "mink", "gymnasium", "pettingzoo")
+
+
+@functools.cache
+def library_versions() -> dict[str, str]:
+    """All that an episode's numbers may depend on."""
+    return {name: version(name) for name in _LIBRARIES} | {
+        "python": platform.python_version(),
+        "cpu": platform.machine(),
+    }
+
+
+def as_json(value: Any, what: str) -> Any:
+    """``value`` as it will read back from a file."""
+    try:
+        return json.loads(json.dumps(value, allow_nan=False, default=lambda array: array.tolist()))
+    except (AttributeError, ValueError, TypeError) as error:
+        raise InputError(f"{what} cannot be recorded: it must hold only numbers, text, lists and dicts.") from error
+
+
+def describe_drivers(env: TeamEnv, descriptions: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
+    """The ``drivers`` entry: each robot's description, with its role and instruction."""
+    drivers = {}
+    for agent in env.possible_agents:
+        role, description = env.task.role(agent), as_json(dict(descriptions[agent]), f"The driver of {agent}")
+        if description.get("kind") not in DRIVER_KINDS:
+            raise unknown("kind of driver", description.get("kind"), DRIVER_KINDS)
+        drivers[agent] = {**description, "role": role.name, "instruction": role.instruction}
+    return drivers
+
+
+def episode_id(env: TeamEnv, seed: int, distinction: Any) -> str:
+    """An id such as ``BottleRelay-000042-1f3a9c0d2b``. The last part is a hash of the task and ``distinction``."""
+    setting = json.dumps([env.entry.id, as_json(env.task_options, "A task option"), distinction], sort_keys=True)
+    return f"{env.entry.name}-{seed:06d}-{hashlib.sha256(setting.encode()).hexdigest()[:10]}"
+
+
+def _origin(kinds: set[str]) -> str:
+    if "human" in kinds:
+        return "human" if kinds == {"human"} else "mixed"
+    return "policy" if "policy" in kinds else "scripted"
+
+
+def source_provenance(env: TeamEnv, episode_id: str, drivers: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    """The provenance of the episode that ``env`` has just begun."""
+    origin = _origin({driver["kind"] for driver in drivers.values()})
+    return {
+        "origin": origin,
+        "world": "sim",
+        "drivers": drivers,
+        "parent_id": None,
+        "root_id": episode_id,
+        "root_origin": origin,
+        "transforms": [],
+        "validation": {},
+        "seed": env.episode_seed,
+        "task_options": as_json(env.task_options, "A task option"),
+        "control_hz": env.control_hz,
+        "scene_sha256": hashlib.sha256(env.simulation.mjcf.encode()).hexdigest(),
+        "walker_sha256": env.simulation.controller.walker.weights.sha256,
+        "versions": dict(library_versions()),
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+    }

@@ -1,0 +1,83 @@
+"""Plays stored states back, in a window or into a video. Nothing is simulated, so it works for every episode."""
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from mate_data.episode import JointEpisode
+from mate_data.restage import mjcf_of
+from mate_envs.arrays import Array
+from mate_envs.errors import InputError
+from mate_envs.options import image_shape, ticks_per_step, whole_number
+from mate_envs.robot import g1
+from mate_envs.scene.room import SCENE_CAMERA
+
+
+def play(episode: JointEpisode) -> None:
+    """Show the episode in a window, in real time, until it ends or the window is closed."""
+    from mate_envs.rendering.window import Window
+
+    with closing(Window(mjcf_of(episode))) as window:
+        for row in range(len(episode) + 1):
+            window.show(episode.pose(row), row * g1.TICK_S)
+            if not window.is_open:
+                break
+
+
+def video_rows(episode: JointEpisode, fps: int) -> list[int]:
+    """The rows that a video shows. The last state is always among them."""
+    return [*range(0, len(episode), ticks_per_step(fps, "fps")), len(episode)]
+
+
+def frames(
+    episode: JointEpisode, rows: Iterable[int], width: int = 640, camera: str = "head", fine: bool = False
+) -> Iterator[Array]:
+    """The scene, ``width`` pixels wide, with each robot's view beside it."""
+    from PIL import Image, ImageDraw
+
+    from mate_envs.rendering.renderer import Renderer
+
+    width = 4 * math.ceil(whole_number("width", width, 64, 2048) / 4)
+    height = image_shape(width)[0]
+    small = (height // 2, width // 2)
+    with closing(Renderer(mjcf_of(episode), fine)) as renderer:
+        for row in rows:
+            renderer.pose(*episode.pose(row))
+            canvas = Image.new("RGB", (width + small[1] * math.ceil(len(episode.agents) / 2), height))
+            canvas.paste(Image.fromarray(renderer.rgb(SCENE_CAMERA, (height, width))))
+            labels = {(0, 0): f"{episode.provenance['origin']}  {row * g1.TICK_S:.1f} s"}
+            for i, agent in enumerate(episode.agents):
+                corner = (width + i // 2 * small[1], i % 2 * small[0])
+                canvas.paste(Image.fromarray(renderer.rgb(f"{agent}/{camera}", small)), corner)
+                labels[corner] = f"{agent} {camera}"
+            for (x, y), text in labels.items():
+                ImageDraw.Draw(canvas).text(
+                    (x + 5, y + 3), text, "white", font_size=max(10, width // 45), stroke_width=1, stroke_fill="black"
+                )
+            yield np.asarray(canvas)
+
+
+def write_video(images: Iterable[Array], path: Path, fps: int, overwrite: bool = False) -> None:
+    """Write an H.264 MP4. The file appears only when it is whole."""
+    import av
+
+    if path.suffix.lower() != ".mp4":
+        raise InputError(f"A video's name must end in .mp4, and {path} does not.")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists. Choose another name, or pass --overwrite.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file, av.open(file, "w", format="mp4") as container:
+            stream = container.add_stream("libx264", rate=fps, options={"crf": "20", "preset": "fast"})
+            for count, image in enumerate(images):
+                if count == 0:
+                    stream.height, stream.width = image.shape[:2]
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="rgb24")))
+            container.mux(stream.encode())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

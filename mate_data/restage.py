@@ -1,0 +1,39 @@
+"""Brings a stored episode's scene back, to draw it or to simulate it again."""
+
+from xml.etree import ElementTree
+
+from mate_data.episode import JointEpisode, StoreError
+from mate_envs.errors import InputError
+from mate_envs.registry import find_task
+from mate_envs.robot.menagerie import MODEL_SHA256
+from mate_envs.simulation import Simulation
+from mate_envs.task import Task
+
+_OUTSIDE_TAGS = {"include", "extension", "plugin", "model", "attach"}
+
+
+def mjcf_of(episode: JointEpisode) -> str:
+    """The embedded scene, once it is known to open no file and load no plug-in."""
+    if episode.scene is None:
+        raise InputError(f"Episode {episode.id} has no scene state, so it cannot be drawn or simulated.")
+    mjcf = episode.scene.mjcf
+    try:
+        elements = list(ElementTree.fromstring(mjcf).iter()) if "<!" not in mjcf.replace("<!--", "") else None
+    except ElementTree.ParseError as error:
+        raise StoreError(f"The scene of episode {episode.id} is not XML: {error}") from error
+    if elements is None or any(e.tag in _OUTSIDE_TAGS or any(a.startswith("file") for a in e.attrib) for e in elements):
+        raise StoreError(f"The scene of episode {episode.id} refers to files or plug-ins, so it is not loaded.")
+    for name, sha256 in episode.scene.assets.items():
+        if sha256 != MODEL_SHA256:
+            raise StoreError(f"Episode {episode.id} needs the asset {name} ({sha256[:12]}), which is not installed.")
+    return mjcf
+
+
+def task_of(episode: JointEpisode) -> Task:
+    """The installed declaration of the episode's task, with the episode's options."""
+    return find_task(episode.task).task(episode.provenance.get("task_options", {}))
+
+
+def simulation_of(episode: JointEpisode) -> Simulation:
+    """The embedded scene, judged by the installed task. It has not been given a state yet."""
+    return Simulation(task_of(episode), mjcf_of(episode))

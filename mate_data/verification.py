@@ -1,0 +1,155 @@
+"""Checks that a stored episode is what its actions really do.
+
+A walking robot is chaotic: rounding that differs between CPUs grows until the paths part. So the episode
+is simulated again in windows of one second, each from an exact snapshot. Inside a window, the simulation
+is put back on the stored row whenever it has drifted, and the drifts are added up. Rounding adds almost
+nothing to that sum; a state that physics did not produce adds its whole distance.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mate_data.codec import read_episode
+from mate_data.episode import JointEpisode, StoreError
+from mate_data.provenance import library_versions
+from mate_data.restage import simulation_of
+from mate_envs.errors import MateError
+from mate_envs.robot import action, g1
+from mate_envs.simulation import Simulation
+
+#: The most that any coordinate (metres, radians, quaternion entries) may drift within one window.
+TOLERANCE = 0.02
+_ROUNDING = 1e-5  # drift below this is the float32 of the stored rows
+#: On another CPU, a threshold may be crossed this many ticks sooner or later.
+_GRACE_TICKS = 10
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """``problem`` is empty if the episode is sound. ``drift`` is the worst window's; None if physics was not run."""
+
+    id: str
+    problem: str = ""
+    first_bad_tick: int | None = None
+    drift: float | None = None
+
+    @property
+    def ok(self) -> bool:
+        return not self.problem
+
+
+class _Mismatch(Exception):
+    def __init__(self, tick: int, what: str) -> None:
+        super().__init__(f"tick {tick}: {what}")
+        self.tick = tick
+
+
+class _Rerun:
+    def __init__(self, episode: JointEpisode, simulation: Simulation) -> None:
+        self._episode, self._simulation = episode, simulation
+        self._actions = np.stack([episode.actions[agent] for agent in simulation.index.agents], axis=1)
+        self._snapshot_at = {row: i for i, row in enumerate(episode.snapshots["row"].tolist())}
+        self._drift = np.zeros(simulation.model.nq)
+        self.worst_drift = 0.0
+
+    def run(self) -> None:
+        episode, simulation = self._episode, self._simulation
+        bad = ~((self._actions >= action.LOW) & (self._actions <= action.HIGH)).all(axis=(1, 2))
+        if bad.any():
+            raise _Mismatch(int(bad.argmax()), "an action is out of bounds or not a number")
+        for row in range(0, len(episode) + 1, g1.TICK_HZ):
+            if row not in self._snapshot_at:
+                raise _Mismatch(row, "its snapshot is missing")
+        simulation.restore(self._snapshot(0))
+        self._compare(0)
+        for row, actions in enumerate(self._actions, start=1):
+            simulation.step(actions)
+            self._compare(row)
+            if row in self._snapshot_at:
+                # Progress and marks run on from the start, so that no snapshot can vouch for them.
+                fresh = {
+                    k: v for k, v in self._snapshot(row).items() if not k.startswith(("progress/", "physics/mocap"))
+                }
+                simulation.restore(simulation.snapshot() | fresh)
+                self._drift[:] = 0
+                self._compare(row)
+        self._compare_outcome()
+
+    def _snapshot(self, row: int) -> dict[str, np.ndarray]:
+        return {name: stack[self._snapshot_at[row]] for name, stack in self._episode.snapshots.items()}
+
+    def _compare(self, row: int) -> None:
+        episode, simulation = self._episode, self._simulation
+        data, world = simulation.data, simulation.world
+        drift = np.abs(data.qpos - episode.qpos[row])
+        if not (drift.max() < _ROUNDING and np.abs(data.qvel - episode.qvel[row]).max() < 100 * _ROUNDING):
+            self._drift += drift
+            self.worst_drift = max(self.worst_drift, float(self._drift.max()))
+            if not self._drift.max() <= TOLERANCE or not np.isfinite(episode.qvel[row]).all():
+                column = int(np.argmax(self._drift))
+                joint = simulation.model.joint(int(np.searchsorted(simulation.model.jnt_qposadr, column, "right")) - 1)
+                raise _Mismatch(row, f"{joint.name} is {self._drift[column]:.3g} from the physics (limit {TOLERANCE})")
+            data.qpos, data.qvel = episode.qpos[row], episode.qvel[row]
+        for name, poses in episode.objects.items():
+            if not np.abs(world.position(name)[0] - poses[row, :3]).max() <= TOLERANCE:
+                raise _Mismatch(row, f"the stored position of {name} is not where the scene has it")
+        nearby = episode.milestones[max(0, row - _GRACE_TICKS) : row + _GRACE_TICKS + 1]
+        if not nearby.min() <= world.milestone[0] <= nearby.max() and row < len(episode) - _GRACE_TICKS:
+            raise _Mismatch(
+                row, f"{world.milestone[0]} milestones are reached, but {episode.milestones[row]} are stored"
+            )
+        if simulation.progress.terminated[0] and row < len(episode) - _GRACE_TICKS:
+            raise _Mismatch(row, f"the episode ends here ({simulation.progress.failure(0) or 'success'}), but goes on")
+
+    def _compare_outcome(self) -> None:
+        episode, progress = self._episode, self._simulation.progress
+        for _ in range(_GRACE_TICKS if episode.terminated else 0):
+            if not progress.terminated[0]:
+                self._simulation.step(self._actions[-1])
+        success, failure = bool(progress.success[0]), progress.failure(0)
+        if success != episode.success or (episode.terminated and failure != episode.failure):
+            stored = "success" if episode.success else episode.failure or "no success"
+            found = "success" if success else failure or "no success"
+            raise _Mismatch(len(episode), f"it is stored as {stored}, but the rules give {found}")
+
+
+def _differing_versions(episode: JointEpisode) -> str:
+    recorded = episode.provenance.get("versions", {})
+    differing = [
+        f"{name} {recorded[name]} then, {now} now"
+        for name, now in library_versions().items()
+        if recorded.get(name, now) != now
+    ]
+    return f" Versions differ: {'; '.join(differing)}." if differing else ""
+
+
+def verify(episode: JointEpisode) -> Verdict:
+    """Check lengths, physics and outcome. An episode without scene state gets the first only."""
+    if errors := episode.length_errors():
+        return Verdict(episode.id, "; ".join(errors))
+    if episode.scene is None:
+        return Verdict(episode.id)
+    if hashlib.sha256(episode.scene.mjcf.encode()).hexdigest() != episode.provenance.get("scene_sha256"):
+        return Verdict(episode.id, "its scene is not the one that its provenance names")
+    try:
+        simulation = simulation_of(episode)
+        if simulation.controller.walker.weights.sha256 != episode.provenance.get("walker_sha256"):
+            return Verdict(episode.id, "it was recorded with a walker that is not installed")
+        rerun = _Rerun(episode, simulation)
+        rerun.run()
+    except _Mismatch as mismatch:
+        return Verdict(episode.id, f"{mismatch}.{_differing_versions(episode)}", mismatch.tick, rerun.worst_drift)
+    except (MateError, ValueError, KeyError, IndexError) as error:
+        return Verdict(episode.id, f"it cannot be simulated: {error}{_differing_versions(episode)}")
+    return Verdict(episode.id, drift=rerun.worst_drift)
+
+
+def verify_file(path: Path) -> Verdict:
+    """Check the file's checksum, then its episode."""
+    try:
+        return verify(read_episode(path))
+    except StoreError as error:
+        return Verdict(path.stem, str(error))

@@ -1,0 +1,55 @@
+import shutil
+
+import pytest
+from hypothesis import settings
+
+import mate_data
+import mate_envs
+from mate_data.collect import Setting, collect
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    """No test writes to the user's datasets or reaches the network."""
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "huggingface"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def env():
+    environment = mate_envs.parallel_env("BottleRelay")
+    environment.reset(seed=0)
+    yield environment
+    environment.close()
+
+
+@pytest.fixture(scope="session")
+def collected(tmp_path_factory):
+    """A store of one whole expert episode and two of 3 s."""
+    store = mate_data.EpisodeStore(tmp_path_factory.mktemp("collected"))
+    list(collect(Setting("BottleRelay"), store, 1))
+    list(collect(Setting("BottleRelay", {"max_cycles": 150}), store, 2, seed=1))
+    return store
+
+
+@pytest.fixture
+def store(collected, tmp_path):
+    """A copy of that store that a test may change."""
+    return mate_data.EpisodeStore(shutil.copytree(collected.folder, tmp_path / "my störe"))
+
+
+@pytest.fixture
+def short_store(store):
+    """Only the two short episodes."""
+    next(iter(store.summaries().values())).path.unlink()
+    return store
+
+
+@pytest.fixture
+def episode(collected):
+    return collected["BottleRelay-000000"]

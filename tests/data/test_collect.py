@@ -1,0 +1,66 @@
+import json
+import shutil
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+from mate_data import EpisodeStore
+from mate_data.collect import Setting, collect
+from tests.helpers import mate, need
+
+SHORT = Setting("BottleRelay", {"max_cycles": 150})
+COMMAND = ("collect", "BottleRelay", "--episodes", "8", "-o", "max_cycles=150", "--json", "--out")
+
+
+def seeds(store):
+    return [summary.provenance["seed"] for summary in store.summaries().values()]
+
+
+def test_episodes_do_not_depend_on_the_number_of_workers(collected):
+    store = EpisodeStore("store")
+    for outcome in collect(SHORT, store, 2, seed=1, workers=2):
+        np.testing.assert_array_equal(store[outcome.id].qpos, collected[outcome.id].qpos)
+    assert seeds(store) == [1, 2]
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_sigkill_costs_only_the_episode_in_progress(tmp_path, workers):
+    store = EpisodeStore(tmp_path / "store")
+    line = [sys.executable, "-m", "mate_cli", *COMMAND, store.folder, "--workers", str(workers)]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and len(store) < 2:
+            time.sleep(0.02)
+        process.kill()
+        process.communicate(timeout=60)  # the pipe closes only when the workers have ended too
+    kept = {summary.path: summary.checksum for summary in store.summaries().values()}
+    assert 2 <= len(kept) < 8
+    assert json.loads(mate(*COMMAND, store.folder).stdout)["new"] == 8 - len(kept)
+    assert (seeds(store), store.scan()[1]) == (list(range(8)), {})
+    assert kept.items() <= {summary.path: summary.checksum for summary in store.summaries().values()}.items()
+
+
+def test_a_full_disk_costs_only_the_episode_in_progress(tmp_path):
+    private = ("unshare", "--map-root-user", "--mount")
+    need(
+        shutil.which("unshare") and subprocess.run([*private, "true"], check=False).returncode == 0,
+        "needs a mount namespace",
+    )
+    script = 'mkdir small && mount -t tmpfs -o size=700k tmpfs small && "$@"; code=$?; cp -a small kept; exit $code'
+    result = mate(*COMMAND, "small", prefix=(*private, "sh", "-c", script, "sh"))
+    assert result.returncode == 1
+    assert result.stderr == "Error: Cannot write to small: No space left on device. Episodes already there are whole.\n"
+    store = EpisodeStore("kept")
+    assert 0 < len(store) == len(list(store.folder.iterdir())) < 8
+    list(collect(SHORT, store, 8))
+    assert seeds(store) == list(range(8))
+
+
+def test_a_damaged_episode_is_collected_again_and_its_file_is_kept(short_store):
+    damaged = next(iter(short_store.summaries().values())).path
+    damaged.write_bytes(b"broken")
+    with pytest.warns(UserWarning, match=damaged.name):
+        assert [outcome.new for outcome in collect(SHORT, short_store, 2, seed=1)] == [False, True]
+    assert (seeds(short_store), damaged.read_bytes()) == ([1, 2], b"broken")

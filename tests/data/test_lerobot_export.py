@@ -1,0 +1,94 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mate_envs
+from mate_data.exports import to_lerobot
+from mate_data.exports.selection import Selection, View
+from mate_data.exports.to_lerobot import export_lerobot, missing_lerobot
+from tests.helpers import mate, need
+
+OUT = Path("my dätaset")
+
+
+@pytest.fixture(autouse=True)
+def lerobot():
+    need(not missing_lerobot(), missing_lerobot())
+
+
+def load():
+    from lerobot.datasets.lerobot_dataset import LeRobotDataset
+
+    return LeRobotDataset("local/mate", root=OUT)
+
+
+def policy_keys(dataset):
+    from lerobot.utils.feature_utils import dataset_to_policy_features
+
+    return set(dataset_to_policy_features(dataset.features))
+
+
+def test_one_robots_frames_match_the_store_and_image_t_shows_state_t(short_store, monkeypatch):
+    monkeypatch.setattr(to_lerobot, "EPISODES_PER_SHARD", 1)
+    export_lerobot(short_store, OUT, View("robot_1", "pixels", image_size=96, depth=True), Selection())
+    dataset, episode = load(), list(short_store)[1]
+    images = {"observation.images.head", "observation.images.depth_head"}
+    assert policy_keys(dataset) == {"observation.state", "action", *images}
+    assert (dataset.fps, len(dataset), dataset.features["action"]["names"]) == (50, 300, list(mate_envs.ACTION_NAMES))
+
+    env = mate_envs.parallel_env("BottleRelay", obs_mode="pixels", cameras="head", image_size=96, depth=True)
+    live = [env.reset(seed=episode.provenance["seed"])[0]["robot_1"]]
+    live += [env.step({agent: rows[t] for agent, rows in episode.actions.items()})[0]["robot_1"] for t in range(60)]
+    for t in (30, 41, 52):
+        item = dataset[150 + t]
+        np.testing.assert_array_equal(item["observation.state"], live[t]["agent_pos"])
+        np.testing.assert_array_equal(item["action"], episode.intended_actions["robot_1"][t])
+        assert item["task"] == env.task.role("robot_1").instruction
+        assert (item["provenance.episode_id"], item["provenance.origin"]) == (episode.id, "scripted")
+        image = 255 * item["observation.images.head"].permute(1, 2, 0).numpy()
+        assert np.argmin([np.abs(image - each["pixels"]["head"]).mean() for each in live]) == t
+        assert (
+            np.median(np.abs(item["observation.images.depth_head"][0].numpy() / 1000 - live[t]["depth_head"])) < 0.002
+        )
+    records = [json.loads(line) for line in (OUT / to_lerobot.PROVENANCE_FILE).read_text().splitlines()]
+    assert [record["provenance"] for record in records] == [each.provenance for each in short_store]
+
+
+def test_the_joint_export_at_10_hz_keeps_rewards_and_events(collected, episode):
+    export_lerobot(collected, OUT, View("all", "state"), Selection(outcome="success"), fps=10)
+    dataset = load()
+    assert policy_keys(dataset) == {"observation.state", "observation.environment_state", "action"}
+    columns = dataset.hf_dataset.with_format("numpy")[:]
+    np.testing.assert_array_equal(columns["action"], np.hstack(list(episode.actions.values()))[::5])
+    np.testing.assert_array_equal(
+        columns["observation.state"][:, 24:], episode.observations["robot_1"]["agent_pos"][:-1:5]
+    )
+    assert (columns["next.reward"].sum(), np.flatnonzero(columns["next.success"]).tolist()) == (4, [len(dataset) - 1])
+    assert columns["privileged.events"].sum(axis=0)[[0, 1, 4]].tolist() == [2, 2, 4]
+    assert dataset.features["action"]["names"][21] == "robot_1.forward_speed"
+
+
+def test_the_command_is_quiet_and_replaces_only_an_export_and_only_when_asked(short_store):
+    line = (
+        "export",
+        "lerobot",
+        short_store.folder,
+        "--agent",
+        "all",
+        "--cameras",
+        "head",
+        "--image-size",
+        "48x48",
+        "--fps",
+        5,
+    )
+    first = mate(*line, "--out", OUT)
+    assert (first.returncode, first.stderr) == (0, "")
+    assert set(load().meta.camera_keys) == {"observation.images.robot_0_head", "observation.images.robot_1_head"}
+    assert "--overwrite" in mate(*line, "--out", OUT).stderr
+    assert "left alone" in mate(*line, "--out", short_store.folder, "--overwrite").stderr
+    export_lerobot(short_store, OUT, View("robot_0", "proprio"), Selection(), overwrite=True)
+    assert (policy_keys(load()), len(short_store)) == ({"observation.state", "action"}, 2)
+    assert not list(Path().glob(".*.partial"))

@@ -1,0 +1,71 @@
+"""What several test files share."""
+
+import functools
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mate_envs
+from mate_envs.envs.crew import Crew
+from mate_envs.experts.driver import Expert
+from mate_envs.robot.action import ready_action
+
+ROOT = Path(__file__).parent.parent
+
+
+def need(condition, reason):
+    """Skip where the machine lacks something. In CI that is a failure."""
+    if not condition:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def python(code, *arguments, env=None, prefix=(), cwd=None, command="-c"):
+    """Run a new interpreter. A None in ``env`` unsets that variable."""
+    variables = {name: value for name, value in {**os.environ, **(env or {})}.items() if value is not None}
+    line = [*prefix, sys.executable, command, code, *map(str, arguments)]
+    return subprocess.run(line, env=variables, cwd=cwd, capture_output=True, text=True, timeout=600, check=False)
+
+
+def mate(*arguments, **how):
+    return python("mate_cli", *arguments, command="-m", **how)
+
+
+def ready(env):
+    return {agent: ready_action() for agent in env.possible_agents}
+
+
+def wiggle(env, rng):
+    """Actions that walk and move the arms without falling at once."""
+    return {agent: ready_action() + rng.uniform(-0.3, 0.3, 21).astype(np.float32) for agent in env.possible_agents}
+
+
+@functools.cache
+def expert_states(task, seed=0, **options):
+    """The state at the start, and as each milestone of an expert episode is reached."""
+    env = mate_envs.parallel_env(task, **options)
+    env.reset(seed=seed)
+    expert, states = mate_envs.expert(env), [env.get_state()]
+    while env.agents:
+        env.advance(expert.act())
+        if env.info()["milestone"] == len(states):
+            states.append(env.get_state())
+    assert env.info()["is_success"], env.info()
+    return states
+
+
+def perform(env, seconds, **scripts):
+    """Let each named robot run a script while the others stand as they are. Returns the last info."""
+
+    def stand(me):
+        yield
+
+    experts = {agent: Expert(env, agent, script=scripts.get(agent, stand)) for agent in env.possible_agents}
+    crew = Crew(env, env.possible_agents, experts)
+    for _ in range(round(seconds * 50)):
+        if env.agents:
+            env.advance({}, crew)
+    return env.info()
