@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import mate_envs.rendering.llvm  # noqa: F401  (it must come before mujoco)
 from mate_envs.drivers import Driver
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.errors import InputError, MateError

@@ -1,35 +1,25 @@
 """Finds an OpenGL back end that works here. ``MUJOCO_GL`` is respected, and never set."""
 
 import contextlib
-import ctypes
 import functools
-import importlib.util
+import importlib
 import os
 import subprocess
 import sys
 import warnings
-from pathlib import Path
 from typing import Any
 
 import mujoco
 
 from mate_envs.errors import SetupError
+from mate_envs.rendering.llvm import load_triton_first
 
 INSTALL_HINT = "On Debian or Ubuntu: `apt-get install libegl1 libegl-mesa0 libgl1-mesa-dri`."
 
 
-def _load_triton_first() -> None:
-    """Mesa and PyTorch's Triton each bring an LLVM. If Mesa's is loaded first, importing Triton crashes Python."""
-    triton = importlib.util.find_spec("triton") if "triton" not in sys.modules else None
-    for folder in (triton and triton.submodule_search_locations) or []:
-        for library in Path(folder).glob("_C/libtriton*.so"):
-            with contextlib.suppress(OSError):
-                ctypes.CDLL(str(library))
-
-
 def _open(backend: str) -> Any:
     """A current context. Raises whatever the back end raises if it does not work."""
-    _load_triton_first()
+    load_triton_first()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # GLFW warns before it fails
         context = importlib.import_module(f"mujoco.{backend}").GLContext(64, 64)

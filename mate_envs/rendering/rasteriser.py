@@ -80,8 +80,10 @@ class Rasteriser:
         return geoms[(id_colours @ (1, 2**8, 2**16)).astype(int)]
 
     def close(self) -> None:
-        # At exit, or in a forked child, the context may be gone already.
-        with contextlib.suppress(Exception), self._current():
-            self._context.free()
+        try:
+            with self._current():
+                self._context.free()
+        except Exception:  # at exit, or in a forked child, the context may be gone already
+            pass
 
     __del__ = close

@@ -128,6 +128,8 @@ def test_without_a_display_the_window_says_so():
 
 
 @linux
-def test_pytorchs_compiler_can_be_imported_after_drawing():
+@pytest.mark.parametrize("backend", [None, "osmesa"])
+def test_pytorchs_compiler_can_be_imported_after_drawing(backend):
+    need(ctypes.util.find_library("OSMesa"), "needs OSMesa")
     need(importlib.util.find_spec("triton"), "needs triton, which comes with PyTorch")
-    assert python(f"{DRAW}\nimport triton", env=HEADLESS).returncode == 0
+    assert python(f"{DRAW}\nimport triton", env=HEADLESS | {"MUJOCO_GL": backend}).returncode == 0
