@@ -17,6 +17,8 @@ from mate_data.workers import run_jobs
 from mate_envs.experts.handling import grasp, grasp_pose, raised, stance
 from mate_envs.experts.robot import HandPose, Robot
 from mate_envs.experts.skills import Skill, pause, reach
+from mate_envs.experts.style import Style
+from mate_envs.motion.steering import Pose
 from mate_envs.scene.build import build_mjcf
 from mate_envs.scene.props import Bottle, Table
 from mate_envs.scene.room import Room
@@ -31,7 +33,7 @@ def _simulation(side: str) -> Simulation:
     x, y, _ = stance(np.zeros(2), 0, side)
     task = Task(
         roles=[Role("lifter", "Lift the bottle.")],
-        props=[Room(), Table("table", 0, 0), Bottle()],
+        props=[Room(), Table("table", Pose(0, 0, 0)), Bottle()],
         starts={"robot_0": Start(around(x, 0), around(y, 0)), "bottle": Start((0, 0), (0, 0), z=0.78)},
         milestones=[Rule("held", lambda world: world.lifted_by("bottle", "robot_0", above="table"), hold_s=1)],
         failures=[],
@@ -53,11 +55,11 @@ def _script(me: Robot, side: str, error: np.ndarray) -> Skill:
 def lifts(side: str, seed: int, scale: float = 1.0) -> bool:
     simulation = _simulation(side)
     simulation.reset(0)
-    me = Robot("robot_0", simulation.task, 0.02)
-    me.look(simulation.world)
+    me = Robot("robot_0", simulation.task, np.random.default_rng(0), simulation.holding_actions()[0])
+    me.look(simulation.world, 0.02, Style())
     for _ in _script(me, side, scale * np.random.default_rng(seed).uniform(-1, 1, 6)):
         simulation.step(me.command()[None])
-        me.look(simulation.world)
+        me.look(simulation.world, 0.02, Style())
     return bool(simulation.progress.success[0] and me.holds("bottle", side))
 
 

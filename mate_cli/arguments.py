@@ -16,7 +16,11 @@ Seed = Annotated[int, typer.Option(help="The seed of the first episode; the next
 Workers = Annotated[int, typer.Option(help="How many processes to use.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result of the same name.")]
 Options = Annotated[
-    list[str] | None, typer.Option("--option", "-o", metavar="NAME=VALUE", help="An option of the task. Repeatable.")
+    list[str] | None,
+    typer.Option("--option", "-o", metavar="NAME=VALUE", help="An option of the task or environment. Repeatable."),
+]
+Drivers = Annotated[
+    str, typer.Option("--driver", help="Who drives every robot, such as expert:pace=0.8,hesitation=1,noise=0.02.")
 ]
 
 

@@ -9,6 +9,7 @@ import typer
 
 from mate_cli.arguments import (
     AsJson,
+    Drivers,
     Options,
     Overwrite,
     Seed,
@@ -37,11 +38,12 @@ def collect(
     seed: Seed = 0,
     workers: Workers = 1,
     option: Options = None,
+    driver: Drivers = "expert",
     as_json: AsJson = False,
 ) -> None:
     """Record the scripted experts. Run it again to resume: finished seeds are skipped."""
     running = collection.collect(
-        collection.Setting(task, named_values(option)), EpisodeStore(out), episodes, seed, workers
+        collection.Setting(task, named_values(option), driver), EpisodeStore(out), episodes, seed, workers
     )
     outcomes = list(tracked(running, episodes, "Collecting"))
     new, successes = sum(each.new for each in outcomes), sum(each.success for each in outcomes)

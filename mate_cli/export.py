@@ -19,13 +19,14 @@ ObsMode = Annotated[str, typer.Option(help="pixels, proprio, or state (which is 
 Cameras = Annotated[str | None, typer.Option(help="Names with commas between. By default, each role's own.")]
 ImageSize = Annotated[str, typer.Option(help="The width of a 4:3 image, or HEIGHTxWIDTH.")]
 Depth = Annotated[bool, typer.Option("--depth", help="Add a depth image for each camera.")]
+PartnerLook = Annotated[str, typer.Option(help="How a robot sees the others: robot, person or hidden.")]
 Task = Annotated[str | None, typer.Option(help="Take only this task's episodes.")]
 Outcome = Annotated[str, typer.Option(help="Take all, or only success or failure.")]
 
 
-def _view(agent: str, obs_mode: str, cameras: str | None, image_size: str, depth: bool) -> View:
+def _view(agent: str, obs_mode: str, cameras: str | None, image_size: str, depth: bool, partner_look: str) -> View:
     names = None if cameras is None else cameras.replace(",", " ").split()
-    return View(agent, obs_mode, names, arguments.image_size(image_size), depth)
+    return View(agent, obs_mode, names, arguments.image_size(image_size), depth, partner_look)
 
 
 def _report(episodes: int, path: Path, load: str, as_json: bool) -> None:
@@ -44,6 +45,7 @@ def minari(
     cameras: Cameras = None,
     image_size: ImageSize = str(DEFAULT_IMAGE_WIDTH),
     depth: Depth = False,
+    partner_look: PartnerLook = "robot",
     task: Task = None,
     outcome: Outcome = "all",
     overwrite: Overwrite = False,
@@ -52,7 +54,7 @@ def minari(
     """Write a lossless Minari dataset into $MINARI_DATASETS_PATH, or ~/.minari/datasets."""
     from mate_data.exports.to_minari import export_minari  # slow to import
 
-    view = _view(agent, obs_mode, cameras, image_size, depth)
+    view = _view(agent, obs_mode, cameras, image_size, depth, partner_look)
     with progress("Exporting") as report:
         path, episodes = export_minari(
             existing_store(store), dataset_id, view, Selection(task, outcome), overwrite, report
@@ -69,6 +71,7 @@ def lerobot(
     cameras: Cameras = None,
     image_size: ImageSize = str(DEFAULT_IMAGE_WIDTH),
     depth: Depth = False,
+    partner_look: PartnerLook = "robot",
     fps: Annotated[int, typer.Option(help="50, 25, 10 or 5. Run the policy at the same control_hz.")] = 50,
     task: Task = None,
     outcome: Outcome = "all",
@@ -76,7 +79,7 @@ def lerobot(
     as_json: AsJson = False,
 ) -> None:
     """Write a LeRobot v3 dataset. Needs the `lerobot` extra."""
-    view = _view(agent, obs_mode, cameras, image_size, depth)
+    view = _view(agent, obs_mode, cameras, image_size, depth, partner_look)
     with libraries_muted(), progress("Exporting") as report:  # LeRobot lets the video encoder log every frame type
         episodes = export_lerobot(existing_store(store), out, view, Selection(task, outcome), fps, overwrite, report)
     _report(episodes, out, f"LeRobotDataset('local/mate', root={str(out)!r})", as_json)

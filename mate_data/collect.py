@@ -26,6 +26,7 @@ class Setting:
 
     task: str
     options: Mapping[str, Any] = field(default_factory=dict)
+    driver: str = "expert"
 
 
 class Outcome(NamedTuple):
@@ -39,7 +40,7 @@ class Outcome(NamedTuple):
 class _Collector:
     def __init__(self, setting: Setting) -> None:
         self._env = env = TeamEnv(setting.task, **setting.options)
-        self._crew = Crew(env, env.possible_agents, "expert")
+        self._crew = Crew(env, env.possible_agents, setting.driver)
         self._descriptions = {agent: driver.describe() for agent, driver in self._crew.drivers.items()}
         self._finished: list[JointEpisode] = []
         Recorder(env, self._descriptions, lambda: self.id_of(env.episode_seed), self._finished.append)

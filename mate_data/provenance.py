@@ -46,7 +46,9 @@ def describe_drivers(env: TeamEnv, descriptions: Mapping[str, Mapping[str, Any]]
 
 def episode_id(env: TeamEnv, seed: int, distinction: Any) -> str:
     """An id such as ``BottleRelay-000042-1f3a9c0d2b``. The last part is a hash of the task and ``distinction``."""
-    setting = json.dumps([env.entry.id, as_json(env.task_options, "A task option"), distinction], sort_keys=True)
+    setting = json.dumps(
+        [env.entry.id, as_json(env.task_options, "A task option"), env.env_options, distinction], sort_keys=True
+    )
     return f"{env.entry.name}-{seed:06d}-{hashlib.sha256(setting.encode()).hexdigest()[:10]}"
 
 
@@ -70,6 +72,8 @@ def source_provenance(env: TeamEnv, episode_id: str, drivers: dict[str, dict[str
         "validation": {},
         "seed": env.episode_seed,
         "task_options": as_json(env.task_options, "A task option"),
+        "env_options": dict(env.env_options),
+        "variation": env.simulation.variation,
         "control_hz": env.control_hz,
         "scene_sha256": hashlib.sha256(env.simulation.mjcf.encode()).hexdigest(),
         "walker_sha256": env.simulation.controller.walker.weights.sha256,

@@ -36,4 +36,4 @@ def task_of(episode: JointEpisode) -> Task:
 
 def simulation_of(episode: JointEpisode) -> Simulation:
     """The embedded scene, judged by the installed task. It has not been given a state yet."""
-    return Simulation(task_of(episode), mjcf_of(episode))
+    return Simulation(task_of(episode), mjcf_of(episode), episode.provenance.get("variation"))

@@ -142,7 +142,7 @@ def verify(episode: JointEpisode) -> Verdict:
         rerun.run()
     except _Mismatch as mismatch:
         return Verdict(episode.id, f"{mismatch}.{_differing_versions(episode)}", mismatch.tick, rerun.worst_drift)
-    except (MateError, ValueError, KeyError, IndexError) as error:
+    except (MateError, ValueError, KeyError, IndexError, TypeError, AttributeError) as error:
         return Verdict(episode.id, f"it cannot be simulated: {error}{_differing_versions(episode)}")
     return Verdict(episode.id, drift=rerun.worst_drift)
 

@@ -5,13 +5,19 @@ from typing import Any
 import mate_envs.rendering.llvm  # noqa: F401  (it must come before mujoco)
 from mate_envs.drivers import Driver
 from mate_envs.envs.parallel import TeamEnv
+from mate_envs.envs.wrappers import RelativeActions, WristActions
 from mate_envs.errors import InputError, MateError
-from mate_envs.experts.driver import expert
+from mate_envs.experts.team import expert
 from mate_envs.registry import register_task
 from mate_envs.robot.action import ACTION_NAMES
 from mate_envs.robot.controller import AGENT_POS_NAMES
 from mate_envs.robot.g1 import JOINT_NAMES
+from mate_envs.tasks.bottle_handoff import bottle_handoff
+from mate_envs.tasks.bottle_into_cart import bottle_into_cart
 from mate_envs.tasks.bottle_relay import bottle_relay
+from mate_envs.tasks.coke_in_fridge import coke_in_fridge
+from mate_envs.tasks.push_hospital_bed import push_hospital_bed
+from mate_envs.tasks.team_carry import team_carry
 
 __all__ = [
     "ACTION_NAMES",
@@ -20,12 +26,22 @@ __all__ = [
     "Driver",
     "InputError",
     "MateError",
+    "RelativeActions",
+    "WristActions",
     "expert",
     "parallel_env",
     "register_task",
 ]
 
-register_task("mate_envs/BottleRelay-v0", bottle_relay, "mate_envs.experts.bottle_relay:SCRIPTS")
+for _name, _declare in {
+    "BottleRelay": bottle_relay,
+    "BottleHandoff": bottle_handoff,
+    "CokeInFridge": coke_in_fridge,
+    "BottleIntoCart": bottle_into_cart,
+    "PushHospitalBed": push_hospital_bed,
+    "TeamCarry": team_carry,
+}.items():
+    register_task(f"mate_envs/{_name}-v0", _declare, f"mate_envs.experts.{_declare.__name__}:SCRIPTS")
 
 
 def parallel_env(task: str, **options: Any) -> TeamEnv:

@@ -8,6 +8,7 @@ import numpy as np
 
 from mate_envs.arrays import Array
 from mate_envs.errors import InputError
+from mate_envs.experts.style import Style
 from mate_envs.observation import Observation
 from mate_envs.options import DEFAULT_IMAGE_WIDTH, Cameras, ImageSize
 from mate_envs.robot import action
@@ -90,10 +91,11 @@ def resolve_driver(driver: DriverLike, env: "TeamEnv", agent: str) -> Driver:
         return _Adapted(driver)
     if driver == "zero":
         return _Zero()
-    if driver == "expert":
+    name, _, options = str(driver).partition(":")
+    if name == "expert":
         from mate_envs.experts.driver import Expert
 
-        return Expert(env, agent)
+        return Expert(env, agent, style=Style.parse(options))
     for entry in entry_points(group=ENTRY_POINT_GROUP):
         if (found := entry.load()(str(driver), env, agent)) is not None:
             return resolve_driver(found, env, agent)

@@ -45,6 +45,7 @@ def observation_space(senses: Senses, privileged_size: int) -> spaces.Dict:
 def images(renderer: "Renderer", agent: str, senses: Senses) -> Observation:
     """The image entries of an observation, from a posed renderer."""
     entries: Observation = {"pixels": {}}
+    renderer.dress(agent, senses.partner_look)
     for name in senses.cameras:
         if senses.depth:
             entries["pixels"][name], entries[f"depth_{name}"] = renderer.rgb_and_depth(
@@ -52,6 +53,7 @@ def images(renderer: "Renderer", agent: str, senses: Senses) -> Observation:
             )
         else:
             entries["pixels"][name] = renderer.rgb(f"{agent}/{name}", senses.image_shape)
+    renderer.dress(agent, "robot")
     return entries
 
 
@@ -69,7 +71,7 @@ class Observer:
         """Every vector of the present tick, with one row per robot. Do not write to them."""
         world = self._simulation.world
         if world is not self._world:
-            self._world, readings = world, world.readings
+            self._world, readings = world, self._simulation.readings
             self._vectors = {
                 "agent_pos": readings.agent_pos(),
                 "joint_pos": readings.joint_pos.astype(np.float32),

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 
 from mate_envs.errors import InputError, unknown
 from mate_envs.robot import g1
 
 OBS_MODES = ("state", "pixels", "proprio")
+PARTNER_LOOKS = ("robot", "person", "hidden")
 CONTROL_RATES_HZ = (50, 25, 10, 5)
 DEFAULT_IMAGE_WIDTH = 224
 IMAGE_SIDE_RANGE = (8, 2048)
@@ -21,6 +22,13 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise InputError(f"{name} must be a whole number from {low} to {high}, not {value!r}.")
     return int(value)
+
+
+def number(name: str, value: object, low: float, high: float) -> float:
+    """``value`` as a float, or an error that gives the allowed range."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+        raise InputError(f"{name} must be a number from {low} to {high}, not {value!r}.")
+    return float(value)
 
 
 def ticks_per_step(control_hz: object, name: str = "control_hz") -> int:
@@ -46,6 +54,7 @@ class Senses:
     cameras: tuple[str, ...]
     image_shape: tuple[int, int]
     depth: bool
+    partner_look: str
 
 
 def choose_senses(
@@ -54,10 +63,13 @@ def choose_senses(
     cameras: Cameras = None,
     image_size: ImageSize = DEFAULT_IMAGE_WIDTH,
     depth: bool = False,
+    partner_look: str = "robot",
 ) -> dict[str, Senses]:
     """The senses of each robot in ``default_cameras``. ``cameras`` is for all of them, or a mapping by robot."""
     if obs_mode not in OBS_MODES:
         raise unknown("obs_mode", obs_mode, OBS_MODES)
+    if partner_look not in PARTNER_LOOKS:
+        raise unknown("partner_look", partner_look, PARTNER_LOOKS)
     if not isinstance(depth, bool):
         raise InputError(f"depth must be True or False, not {depth!r}.")
     if obs_mode != "pixels" and (depth or cameras is not None):
@@ -70,7 +82,7 @@ def choose_senses(
     senses = {}
     for agent, default in default_cameras.items():
         names = _camera_names(chosen.get(agent, default)) if obs_mode == "pixels" else ()
-        senses[agent] = Senses(obs_mode, names, image_shape(image_size), depth)
+        senses[agent] = Senses(obs_mode, names, image_shape(image_size), depth, partner_look)
     return senses
 
 

@@ -1,10 +1,16 @@
 """The tasks that can be made, by name, in Gymnasium's and PettingZoo's registries."""
 
+import functools
+import importlib
 import inspect
 import math
+import os
 import re
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -14,6 +20,8 @@ from mate_envs.errors import InputError, unknown
 from mate_envs.robot import g1
 from mate_envs.task import Task
 
+#: Each entry point names a module that registers tasks when it is imported.
+ENTRY_POINT_GROUP = "mate_envs.tasks"
 _ID = re.compile(r"(?P<namespace>[A-Za-z_]\w*)/(?P<name>[A-Za-z]\w*)-v(?P<version>\d+)", re.ASCII)
 
 
@@ -60,7 +68,22 @@ def register_task(
     gymnasium.register(task_id, "mate_envs.envs.view:GymView", max_episode_steps=ticks, kwargs={"task": task_id})
 
 
+@functools.cache
+def _load_users_tasks() -> None:
+    """Run what the user has installed or named. A task's id, which may come from a file, never causes an import."""
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        entry.load()
+    for name in filter(None, os.environ.get("MATE_TASKS", "").split(os.pathsep)):
+        path = Path(name).expanduser().resolve()
+        if path.suffix != ".py" or not path.is_file():
+            raise InputError(f"MATE_TASKS must name Python files, and {name!r} is not one.")
+        sys.path.append(str(path.parent))
+        if Path(importlib.import_module(path.stem).__file__ or "").resolve() != path:
+            raise InputError(f"{name} has the name of another module, which Python imports instead. Rename it.")
+
+
 def all_tasks() -> list[Entry]:
+    _load_users_tasks()
     return list(_ENTRIES.values())
 
 
@@ -71,7 +94,7 @@ def _plain(name: str) -> str:
 def find_task(name: str) -> Entry:
     """The task that ``name`` means: any letter case, with or without ``_``, ``-``, namespace and version."""
     namespace, _, rest = str(name).rpartition("/")
-    entries = [e for e in _ENTRIES.values() if not namespace or _plain(e.id.partition("/")[0]) == _plain(namespace)]
+    entries = [e for e in all_tasks() if not namespace or _plain(e.id.partition("/")[0]) == _plain(namespace)]
     matches = [e for e in entries if _plain(rest) in (_plain(e.name), _plain(e.id.partition("/")[2]))]
     if not matches:
         raise unknown("task", name, (entry.id.removeprefix("mate_envs/") for entry in _ENTRIES.values()))

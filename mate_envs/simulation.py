@@ -7,12 +7,16 @@ import numpy as np
 
 from mate_envs.arrays import Array, yaw_quat
 from mate_envs.errors import InputError
+from mate_envs.options import whole_number
 from mate_envs.progress import Progress
+from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_envs.robot.controller import Controller, start_pose
+from mate_envs.robot.noise import noisy
 from mate_envs.scene.build import SUBSTEPS
 from mate_envs.scene.index import SceneIndex
 from mate_envs.task import Task
+from mate_envs.variation import Variation
 from mate_envs.world import World
 
 Snapshot = dict[str, Array]
@@ -23,17 +27,25 @@ _PHYSICS = ("qpos", "qvel", "qacc_warmstart", "ctrl", "mocap_pos", "mocap_quat")
 
 
 class Simulation:
-    """Steps the scene ``mjcf`` and judges it by the rules of ``task``."""
+    """Steps the scene ``mjcf`` and judges it by the rules of ``task``.
 
-    def __init__(self, task: Task, mjcf: str) -> None:
-        self.task, self.mjcf = task, mjcf
+    Of ``variation`` it takes the sensor noise and the latency; the MJCF holds the rest.
+    """
+
+    def __init__(self, task: Task, mjcf: str, variation: Variation | None = None, dense: bool = False) -> None:
+        self.task, self.mjcf, self.variation = task, mjcf, variation or {}
         self.model = mujoco.MjModel.from_xml_string(mjcf)
         self.data = mujoco.MjData(self.model)
         self.index = SceneIndex(self.model)
         self.controller = Controller(len(self.index.agents))
-        self.progress = Progress(task, 1)
+        self.progress = Progress(task, 1, dense)
+        latency = self.variation.get("latency", {})
+        self._motor_lag = whole_number("motor_substeps", latency.get("motor_substeps", 0), 0, SUBSTEPS - 1)
+        waiting = whole_number("action_ticks", latency.get("action_ticks", 0), 0, g1.TICK_HZ)
+        self._actions = np.zeros((1 + waiting, len(self.index.agents), layout.SIZE), np.float32)  # the newest is first
         self.tick = 0
         self._memory = {
+            "actions": self._actions,
             **{f"physics/{name}": getattr(self.data, name) for name in _PHYSICS},
             **{f"controller/{name}": values for name, values in self.controller.memory.items()},
             **{f"progress/{name}": values for name, values in self.progress.memory.items()},
@@ -43,14 +55,14 @@ class Simulation:
         """Draw a start. It depends on the task and the seed alone."""
         mujoco.mj_resetData(self.model, self.data)
         self.controller.reset()
-        self.progress.reset()
-        self.tick = 0
+        self.tick, self._actions[:], self.progress.milestone[:] = 0, layout.ready_action(), 0
         rng = np.random.default_rng(seed)
         for name, start in self.task.starts.items():
-            x, y, yaw_deg = (rng.uniform(*limits) for limits in (start.x, start.y, start.yaw_deg))
-            self._place(name, np.array([x, y, start.z]), yaw_quat(np.radians(yaw_deg)))
-        self.data.qpos[self.index.joint_qpos] = start_pose()
+            x, y, yaw = start.draw(rng)
+            self._place(name, np.array([x, y, start.z]), yaw_quat(yaw))
+        self.data.qpos[self.index.joint_qpos] = self.data.ctrl[self.index.motors] = start_pose()
         self.sense()
+        self.progress.reset(self.world)
 
     def _place(self, name: str, position: Array, quat: Array) -> None:
         if name in self.index.agents:
@@ -72,17 +84,29 @@ class Simulation:
         mujoco.mj_step1(self.model, self.data)
         qpos, qvel, sensors = (values[None].copy() for values in (self.data.qpos, self.data.qvel, self.data.sensordata))
         self.world = World(self.index, qpos, qvel, sensors, self.progress.milestone.copy())
+        noise = self.variation.get("sensor_noise")
+        #: What the robots' own sensors report.
+        self.readings = noisy(self.world.readings, noise, self.tick) if noise else self.world.readings
+
+    def holding_actions(self) -> Array:
+        """Each robot's latest action, without its speeds."""
+        actions = self._actions[0].copy()
+        actions[:, layout.VELOCITY] = 0
+        return actions
 
     def step(self, actions: Array) -> float:
         """Advance one tick with checked actions of shape (robots, 21). Returns the reward."""
         model, data = self.model, self.data
         if data.qpos.tobytes() != self.world.qpos.tobytes() or data.qvel.tobytes() != self.world.qvel.tobytes():
             self.sense()  # the caller wrote to data
-        command = self.controller(actions, self.world.readings)
+        self._actions[1:], self._actions[0] = self._actions[:-1], actions
+        command = self.controller(self._actions[-1], self.readings)
+        if self._motor_lag:  # the motors keep their old command for a while
+            self._integrate(self._motor_lag)
+            mujoco.mj_step1(model, data)
         data.ctrl[self.index.motors] = command.position + command.torque / command.kp
+        self._integrate(SUBSTEPS - self._motor_lag)
         self.tick += 1
-        mujoco.mj_step2(model, data)
-        mujoco.mj_step(model, data, SUBSTEPS - 1)
         before = self.world
         self.sense()
         if data.time < (self.tick - 0.1) * g1.TICK_S:  # MuJoCo answers a blow-up by resetting the data
@@ -90,6 +114,11 @@ class Simulation:
         reward = self.progress.update(self.world)
         self.world.milestone[:] = self.progress.milestone
         return float(reward[0])
+
+    def _integrate(self, substeps: int) -> None:
+        mujoco.mj_step2(self.model, self.data)
+        if substeps > 1:
+            mujoco.mj_step(self.model, self.data, substeps - 1)
 
     def _end_diverged(self, last_good: World) -> float:
         self.data.qpos, self.data.qvel = np.nan_to_num(last_good.qpos[0]), 0

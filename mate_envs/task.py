@@ -3,13 +3,17 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from mate_envs.arrays import Array
 from mate_envs.errors import InputError, unknown
+from mate_envs.motion.steering import Pose
 from mate_envs.robot import g1
 from mate_envs.scene.props import Prop
 from mate_envs.world import World
 
 Range = tuple[float, float]
+_ROOM = Pose(0, 0, 0)
 
 
 def around(centre: float, reach: float) -> Range:
@@ -28,21 +32,30 @@ class Role:
 
 @dataclass(frozen=True)
 class Start:
-    """Where a robot or prop starts, in the room's frame. Each range is drawn from uniformly."""
+    """Where a robot or prop starts. Each range is drawn from uniformly, in the frame of ``origin``."""
 
     x: Range
     y: Range
     yaw_deg: Range = (0.0, 0.0)
     z: float = 0.0
+    origin: Pose = _ROOM
+
+    def draw(self, rng: np.random.Generator) -> Pose:
+        x, y, yaw_deg = (rng.uniform(*limits) for limits in (self.x, self.y, self.yaw_deg))
+        return self.origin.moved(x, y, np.radians(yaw_deg))
 
 
 @dataclass(frozen=True)
 class Rule:
-    """A milestone or a failure. It fires once ``condition`` has been true for ``hold_s`` without a break."""
+    """A milestone or a failure. It fires once ``condition`` has been true for ``hold_s`` without a break.
+
+    A milestone's ``distance`` says how far off it is, in about metres. The dense reward pays for reducing it.
+    """
 
     name: str
     condition: Callable[[World], Array]
     hold_s: float = 0.0
+    distance: Callable[[World], Array] | None = None
 
 
 @dataclass(frozen=True)

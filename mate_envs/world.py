@@ -4,6 +4,7 @@ Every answer is an array with a leading batch axis, and follows from joint state
 alone. Rules written with it therefore serve one simulation and many alike.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -73,6 +74,14 @@ class World:
         offset = self.position(frame) - self.position(other)
         return np.sqrt(np.vecdot(offset, offset))
 
+    def turn(self, frame: str, other: str) -> Array:
+        """The angle between the two frames' headings, from 0 to pi."""
+        return np.abs((self.yaw(frame) - self.yaw(other) + np.pi) % (2 * np.pi) - np.pi)
+
+    def reach(self, agent: str, frame: str) -> Array:
+        """The distance to the frame from the robot's nearer hand."""
+        return np.minimum(self.distance(f"{agent}/left_hand", frame), self.distance(f"{agent}/right_hand", frame))
+
     def joint(self, name: str) -> Array:
         """The angle or travel of a prop's joint."""
         return self.qpos[:, self.index.prop_qpos[name]]
@@ -118,9 +127,9 @@ class World:
         """Whether the prop stands upright and still on the support, with no robot touching it."""
         return self.touching(prop, support) & (self.tilt(prop) <= UPRIGHT_RAD) & self.still(prop) & self.released(prop)
 
-    def at(self, frame: str, place: str, within_m: float = PLACED_WITHIN_M) -> Array:
+    def at(self, frame: str, place: str, within_m: float | Sequence[float] = PLACED_WITHIN_M) -> Array:
         """Whether the frame is within ``within_m`` of ``place`` along each of that place's axes."""
-        return np.abs(self.relative(frame, place)).max(axis=1) <= within_m
+        return (np.abs(self.relative(frame, place)) <= within_m).all(axis=1)
 
     def fallen(self, agent: str) -> Array:
         return (self.position(agent)[:, 2] < _FALLEN_HEIGHT_M) | (self.tilt(agent) > _FALLEN_TILT_RAD)

@@ -49,6 +49,7 @@ class View:
     cameras: Sequence[str] | None = None
     image_size: ImageSize = DEFAULT_IMAGE_WIDTH
     depth: bool = False
+    partner_look: str = "robot"
 
     def senses(self, episode: JointEpisode) -> dict[str, Senses]:
         """By robot, for each that is exported."""
@@ -57,7 +58,7 @@ class View:
         agents = episode.agents if self.agent == ALL else [self.agent]
         by_role = task_of(episode).cameras if self.obs_mode == "pixels" and self.cameras is None else {}
         defaults = {agent: by_role.get(agent, ()) for agent in agents}
-        return choose_senses(defaults, self.obs_mode, self.cameras, self.image_size, self.depth)
+        return choose_senses(defaults, self.obs_mode, self.cameras, self.image_size, self.depth, self.partner_look)
 
 
 def rendered(episode: JointEpisode, senses: dict[str, Senses], rows: Sequence[int]) -> Iterator[dict[str, Observation]]:

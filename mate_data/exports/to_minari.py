@@ -85,16 +85,25 @@ def _buffer(episode: JointEpisode, view: View, number: int) -> EpisodeBuffer:
     )
 
 
+def _options(episode: Summary) -> dict[str, Any]:
+    return {**episode.provenance.get("task_options", {}), **episode.provenance.get("env_options", {})}
+
+
 def _environment(episodes: Sequence[Summary], view: View) -> gymnasium.Env[Any, Any]:
-    settings = {f"{s.task} {s.provenance.get('task_options', {})}" for s in episodes}
+    settings = {f"{s.task} {_options(s)}" for s in episodes}
     if len(settings) > 1:
         raise InputError(
             "A Minari dataset has one environment, but these episodes have several: "
             f"{'; '.join(sorted(settings))}. Choose one with --task, or keep them in separate stores."
         )
-    options = {**episodes[0].provenance.get("task_options", {}), "agent": view.agent, "obs_mode": view.obs_mode}
+    options = {**_options(episodes[0]), "agent": view.agent, "obs_mode": view.obs_mode}
     if view.obs_mode == "pixels":
-        options |= {"cameras": view.cameras, "image_size": view.image_size, "depth": view.depth}
+        options |= {
+            "cameras": view.cameras,
+            "image_size": view.image_size,
+            "depth": view.depth,
+            "partner_look": view.partner_look,
+        }
     return gymnasium.make(find_task(episodes[0].task).id, **options)
 
 

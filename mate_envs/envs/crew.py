@@ -34,9 +34,8 @@ class Crew:
     def _senses_of(self, agent: str, driver: Driver) -> Senses | None:
         if driver.obs_mode is None:
             return None
-        return choose_senses(self._env.task.cameras, driver.obs_mode, driver.cameras, driver.image_size, driver.depth)[
-            agent
-        ]
+        wanted = (driver.obs_mode, driver.cameras, driver.image_size, driver.depth)
+        return choose_senses(self._env.task.cameras, *wanted, self._env.senses[agent].partner_look)[agent]
 
     def reset(self) -> None:
         """Call after the environment's reset."""

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import warnings
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -11,15 +12,18 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
 from mate_envs.arrays import Array
+from mate_envs.envs.lead_in import play_until
 from mate_envs.errors import InputError, ResetNeeded, unknown
 from mate_envs.observation import PRIVILEGED_KEY, PROPRIO_NAMES, Observation, Observer, observation_space, vector_space
 from mate_envs.options import DEFAULT_IMAGE_WIDTH, Cameras, ImageSize, choose_senses, ticks_per_step, whole_number
+from mate_envs.progress import REWARD_MODES
 from mate_envs.registry import find_task
 from mate_envs.robot import g1
 from mate_envs.robot.action import action_space, checked
 from mate_envs.scene.build import build_mjcf
 from mate_envs.scene.room import SCENE_CAMERA
 from mate_envs.simulation import Simulation
+from mate_envs.variation import MAX_LEVEL, Variation, draw_variation
 
 if TYPE_CHECKING:
     from mate_envs.envs.crew import Crew
@@ -29,7 +33,6 @@ TIME_LIMIT = "time_limit"
 RENDER_MODES = ["rgb_array", "human"]
 MAX_SEED = 2**64 - 1
 _RENDER_SHAPE = (480, 640)
-_OPTIONS = ("obs_mode", "cameras", "image_size", "depth", "control_hz", "render_mode", "max_cycles")
 
 
 class Listener(Protocol):
@@ -58,20 +61,28 @@ class TeamEnv(ParallelEnv):
         control_hz: int = 50,
         render_mode: str | None = None,
         max_cycles: int | None = None,
+        reward_mode: str = "sparse",
+        randomize: int = 0,
+        partner_look: str = "robot",
         **task_options: Any,
     ) -> None:
-        given = dict(
-            zip(_OPTIONS, (obs_mode, cameras, image_size, depth, control_hz, render_mode, max_cycles), strict=True)
-        )
+        given = {name: value for name, value in locals().items() if name not in ("self", "task", "task_options")}
         self.entry = find_task(task)
         for name in task_options.keys() - self.entry.defaults.keys():
-            raise unknown("option", name, [*_OPTIONS, *self.entry.defaults])
+            raise unknown("option", name, [*given, *self.entry.defaults])
         if render_mode is not None and render_mode not in RENDER_MODES:
             raise unknown("render_mode", render_mode, RENDER_MODES)
+        if reward_mode not in REWARD_MODES:
+            raise unknown("reward_mode", reward_mode, REWARD_MODES)
         self._arguments: dict[str, Any] = given | task_options
         self.task_options = self.entry.defaults | task_options
+        #: The other options that decide what happens in an episode.
+        self.env_options: dict[str, Any] = {
+            "reward_mode": reward_mode,
+            "randomize": whole_number("randomize", randomize, 0, MAX_LEVEL),
+        }
         self.task = self.entry.task(task_options)
-        self.senses = choose_senses(self.task.cameras, obs_mode, cameras, image_size, depth)
+        self.senses = choose_senses(self.task.cameras, obs_mode, cameras, image_size, depth, partner_look)
         self._ticks_per_step = ticks_per_step(control_hz)
         self.control_hz, self.render_mode = g1.TICK_HZ // self._ticks_per_step, render_mode
         steps = math.ceil(self.task.time_limit_s * self.control_hz)
@@ -81,20 +92,35 @@ class TeamEnv(ParallelEnv):
         self.possible_agents: list[str] = list(self.task.agents)
         self.agents: list[str] = []
         self.listeners: list[Listener] = []
-        self.simulation = Simulation(self.task, build_mjcf(self.task.agents, self.task.props))
+        #: An action's bytes and what was meant by it, by robot: an expert's note for the recorder.
+        self.intentions: dict[str, tuple[bytes, Any]] = {}
+        #: If experts played the start of this episode, their states, from which other experts can go on.
+        self.lead_in: dict[str, Any] = {}
+        self._first_tick = 0
+        self._window: Window | None = None
+        self._build({})
         self.simulation.reset(0)
-        self.observer = Observer(self.simulation)
         #: The seed that reproduces the present episode's start, also when ``reset`` was given none.
         self.episode_seed = 0
         #: How many times the state has been reset or set.
         self.starts = 0
         self._seeds = np.random.default_rng()
-        self._window: Window | None = None
 
         names = self.observer.privileged.names
         self.action_spaces = {agent: action_space() for agent in self.possible_agents}
         self.observation_spaces = {a: observation_space(self.senses[a], len(names[a])) for a in self.possible_agents}
         self.state_space = vector_space(len(self.state()))
+
+    def _build(self, variation: Variation) -> None:
+        mjcf = build_mjcf(self.task.agents, self.task.props, variation)
+        self.simulation = Simulation(self.task, mjcf, variation, dense=self.env_options["reward_mode"] == "dense")
+        self.observer = Observer(self.simulation)
+
+    def _vary(self, variation: Variation) -> None:
+        """A variation has a model of its own, and so a renderer and a window of its own."""
+        if variation != self.simulation.variation:
+            self.close()
+            self._build(variation)
 
     @property
     def model(self) -> mujoco.MjModel:
@@ -120,7 +146,7 @@ class TeamEnv(ParallelEnv):
     def reset(
         self, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[dict[str, Observation], dict[str, dict[str, Any]]]:
-        self.begin(seed)
+        self.begin(seed, options)
         return self.observe(self.agents), {agent: self.info() for agent in self.agents}
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
@@ -128,14 +154,22 @@ class TeamEnv(ParallelEnv):
         outcome = (dict.fromkeys(agents, value) for value in (reward, self.terminated, self.truncated))
         return self.observe(agents), *outcome, {agent: self.info() for agent in agents}
 
-    def begin(self, seed: int | None = None) -> None:
+    def begin(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """``reset`` without the observations."""
+        for name in (options or {}).keys() - {"milestone"}:  # PettingZoo's checker passes one, so it is no error
+            warnings.warn(str(unknown("reset option", name, ["milestone"])), stacklevel=3)
+        milestone = whole_number("milestone", (options or {}).get("milestone", 0), 0, len(self.task.milestones) - 1)
         if seed is None:
             self.episode_seed = int(self._seeds.integers(2**32))
         else:
             self.episode_seed = whole_number("seed", seed, 0, MAX_SEED)
             self._seeds = np.random.default_rng([self.episode_seed, 1])
+        self.agents, self.lead_in = [], {}
+        self._vary(draw_variation(self.env_options["randomize"], self.episode_seed, self.task.agents, self.task.props))
         self.simulation.reset(self.episode_seed)
+        if milestone:
+            self.lead_in = play_until(self, milestone)
+        self._first_tick = self.simulation.tick
         self._started(self.possible_agents)
 
     def _started(self, agents: list[str]) -> None:
@@ -150,6 +184,8 @@ class TeamEnv(ParallelEnv):
         if not self.agents:
             raise ResetNeeded("No episode is in progress. Call reset() first.")
         held = self._checked(actions, [agent for agent in self.agents if crew is None or agent not in crew.drivers])
+        noted, self.intentions = self.intentions, {}
+        meant = {a: noted[a][1] if a in noted and noted[a][0] == held[a].tobytes() else held[a] for a in held}
         total = 0.0
         for _ in range(self._ticks_per_step):
             if crew is not None:
@@ -160,7 +196,7 @@ class TeamEnv(ParallelEnv):
             if self.terminated or self.truncated:
                 self.agents = []
             for listener in self.listeners:
-                listener.on_tick(executed, self._rows(held, crew.intended if crew else {}), reward)
+                listener.on_tick(executed, self._rows(meant, crew.intended if crew else {}), reward)
             if not self.agents:
                 break
         if self.render_mode == "human":
@@ -187,7 +223,7 @@ class TeamEnv(ParallelEnv):
 
     @property
     def truncated(self) -> bool:
-        return self.simulation.tick >= self.max_cycles * self._ticks_per_step and not self.terminated
+        return self.simulation.tick - self._first_tick >= self.max_cycles * self._ticks_per_step and not self.terminated
 
     def info(self) -> dict[str, Any]:
         progress = self.simulation.progress
@@ -202,9 +238,11 @@ class TeamEnv(ParallelEnv):
         return self.observer.privileged.whole(self.simulation.world, self.simulation.progress.timers)[0]
 
     def get_state(self) -> dict[str, Any]:
-        """A picklable snapshot: physics, controller, task progress and the generator of seeds."""
+        """A picklable snapshot: physics, controller, task progress, delays and random generators."""
         return {
-            "task": (self.entry.id, dict(self.task_options)),
+            "task": (self.entry.id, self.task_options | self.env_options),
+            "variation": self.simulation.variation,
+            "first_tick": self._first_tick,
             "simulation": self.simulation.snapshot(),
             "episode_seed": self.episode_seed,
             "seeds": self._seeds.bit_generator.state,
@@ -212,11 +250,13 @@ class TeamEnv(ParallelEnv):
         }
 
     def set_state(self, state: Mapping[str, Any]) -> None:
-        """Return to a snapshot of this environment, or of another with the same task and task options."""
-        task = (self.entry.id, self.task_options)
+        """Return to a snapshot of this environment, or of another with the same task and options."""
+        task = (self.entry.id, self.task_options | self.env_options)
         if not isinstance(state, Mapping) or state.get("task") != task:
             raise InputError(f"set_state needs what get_state returned in {task[0]} with the options {task[1]}.")
+        self._vary(state["variation"])
         self.simulation.restore(state["simulation"])
+        self._first_tick, self.lead_in = state["first_tick"], {}
         self.episode_seed, self._seeds.bit_generator.state = state["episode_seed"], state["seeds"]
         self._started(state["agents"])
 

@@ -67,7 +67,7 @@ class GymView(gymnasium.Env[Any, Any]):
         return observations if self.agent == ALL else observations[self.agent]
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        self.team.begin(seed)
+        self.team.begin(seed, options)
         super().reset(seed=None if seed is None else int(seed))
         self.crew.reset()
         return self._observe(), self.team.info()

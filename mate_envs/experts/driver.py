@@ -2,23 +2,37 @@
 
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from mate_envs.arrays import Array
 from mate_envs.drivers import Driver
 from mate_envs.envs.parallel import TeamEnv
-from mate_envs.envs.view import ALL, GymView, team_of
-from mate_envs.errors import InputError, ResetNeeded
+from mate_envs.errors import InputError
+from mate_envs.experts.style import Style, Tremor
 from mate_envs.observation import Observation
 from mate_envs.robot import g1
-from mate_envs.robot.action import ready_action
 from mate_envs.world import World
 
 if TYPE_CHECKING:
     from mate_envs.experts.robot import Robot
 
 Script = Callable[["Robot"], Iterator[None]]
-_Sight = tuple[Array, Array, Array, Array]  # what a World is made from
+
+
+class _Step(NamedTuple):
+    """All that one action followed from."""
+
+    world: tuple[Array, Array, Array, Array]
+    step_s: float
+    style: Style
+
+
+class _Memory(NamedTuple):
+    seed: int
+    first_action: Array
+    steps: tuple[_Step, ...]
 
 
 def _script(env: TeamEnv, agent: str) -> Script:
@@ -38,72 +52,50 @@ class Expert(Driver):
 
     obs_mode = None
 
-    def __init__(self, env: TeamEnv, agent: str, control_hz: int = g1.TICK_HZ, script: Script | None = None) -> None:
-        self._env, self._agent, self.control_hz = env, agent, control_hz
+    def __init__(
+        self,
+        env: TeamEnv,
+        agent: str,
+        control_hz: int = g1.TICK_HZ,
+        style: Style | None = None,
+        script: Script | None = None,
+    ) -> None:
+        self._env, self._agent, self.control_hz, self._style = env, agent, control_hz, style or Style()
         self._script = script or _script(env, agent)
         self.reset(env.episode_seed)
 
     def reset(self, seed: int) -> None:
+        """Begin the script, or go on with it if experts played the start of this episode."""
+        simulation = self._env.simulation
+        holding = simulation.holding_actions()[simulation.index.robots[self._agent]]
+        self.set_state(self._env.lead_in.get(self._agent) or _Memory(seed, holding, ()))
+
+    def set_state(self, state: _Memory) -> None:
         from mate_envs.experts.robot import Robot  # with it comes mink, which is slow to import
 
-        self._seed, self._first = seed, ready_action()
-        self._seen: list[_Sight] = []
-        self._robot = Robot(self._agent, self._env.task, 1 / self.control_hz)
+        index = self._env.simulation.index
+        choices, noise = np.random.default_rng([state.seed, 3, index.robots[self._agent]]).spawn(2)
+        self._begun, self._seen, self._tremor = state, list[_Step](), Tremor(noise)
+        self._robot = Robot(self._agent, self._env.task, choices, state.first_action)
         self._steps: Iterator[None] | None = self._script(self._robot)
+        for step in state.steps:
+            self._respond(World(index, *step.world), step.step_s, step.style)
+
+    def get_state(self) -> _Memory:
+        return self._begun._replace(steps=tuple(self._seen))
 
     def act(self, observation: Observation) -> Array:
-        if not self._seen:  # an expert may take over in the middle of an episode, with something in its hand
-            self._first = self._env.simulation.controller.holding_actions()[
-                self._env.simulation.index.robots[self._agent]
-            ]
-        return self._respond(self._env.simulation.world)
+        return self._respond(self._env.simulation.world, 1 / self.control_hz, self._style)
 
-    def _respond(self, world: World) -> Array:
-        if not self._seen:
-            self._robot.action[:] = self._first
-        self._robot.look(world)
-        if self._steps is not None:
-            self._seen.append((world.qpos, world.qvel, world.sensordata, world.milestone))
-            if next(self._steps, self) is self:
-                self._steps = None
-                self._robot.hands.clear()
-        return self._robot.command()
+    def _respond(self, world: World, step_s: float, style: Style) -> Array:
+        if self._steps is not None or style.noise:
+            self._seen.append(_Step((world.qpos, world.qvel, world.sensordata, world.milestone), step_s, style))
+        self._robot.look(world, step_s, style)
+        if self._steps is not None and next(self._steps, self) is self:
+            self._steps = None
+            self._robot.hands.clear()
+        self.intended_action = self._robot.command()
+        return self._tremor(self.intended_action, style.noise, step_s) if style.noise else self.intended_action
 
     def describe(self) -> dict[str, Any]:
-        return {"kind": "expert"}
-
-    def get_state(self) -> tuple[int, Array, tuple[_Sight, ...]]:
-        return self._seed, self._first, tuple(self._seen)
-
-    def set_state(self, state: tuple[int, Array, tuple[_Sight, ...]]) -> None:
-        self.reset(state[0])
-        self._first = state[1]
-        for sight in state[2]:
-            self._respond(World(self._env.simulation.index, *sight))
-
-
-class ExpertTeam:
-    """The experts of the robots that the caller drives."""
-
-    def __init__(self, env: Any) -> None:
-        self._team, view = team_of(env), getattr(env, "unwrapped", env)
-        self._single = view.agent if isinstance(view, GymView) and view.agent != ALL else None
-        agents = [self._single] if self._single else self._team.possible_agents
-        self.drivers = {agent: Expert(self._team, agent, self._team.control_hz) for agent in agents}
-        self._starts = self._team.starts
-
-    def act(self) -> Any:
-        """The argument for the environment's next ``step``. After a ``reset`` the experts start over."""
-        if not self._team.agents:
-            raise ResetNeeded("No episode is in progress. Call reset() on the environment first.")
-        if self._starts != self._team.starts:
-            self._starts = self._team.starts
-            for driver in self.drivers.values():
-                driver.reset(self._team.episode_seed)
-        actions = {agent: driver.act({}) for agent, driver in self.drivers.items()}
-        return actions[self._single] if self._single else actions
-
-
-def expert(env: Any) -> ExpertTeam:
-    """Experts for every robot that you drive in ``env``, which may be a PettingZoo or a Gymnasium environment."""
-    return ExpertTeam(env)
+        return {"kind": "expert", **self._style.unusual()}

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mate_envs.arrays import Array, yaw_matrix
+from mate_envs.experts.style import Style
 from mate_envs.motion.ik import ArmIK
 from mate_envs.motion.steering import Pose
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
-from mate_envs.robot.controller import ARM_SPEED_RAD_S
 from mate_envs.task import Task
 from mate_envs.world import World
 
@@ -25,17 +25,26 @@ class Robot:
     """Skills read ``world``, and write ``action`` and ``hands``. The speed command lasts one step; the rest is kept."""
 
     world: World
+    step_s: float
+    style: Style
 
-    def __init__(self, name: str, task: Task, step_s: float) -> None:
-        self.name, self.task, self.step_s = name, task, step_s
-        self.action = layout.ready_action().astype(float)
+    def __init__(self, name: str, task: Task, rng: np.random.Generator, action: Array) -> None:
+        self.name, self.task, self.rng, self.action = name, task, rng, action.astype(float)
         #: Where each hand should be. An arm that is not listed keeps its joint targets.
         self.hands: dict[str, HandPose] = {}
+        #: How far above the start pose a free hand is kept, to clear a high table.
+        self.tuck_raise_m = 0.0
+        #: What the script has just based a decision on. The role's cameras must show it.
+        self.decided_on: list[str] = []
         self._arms = {side: ArmIK(side) for side in g1.SIDES}
 
-    def look(self, world: World) -> None:
-        self.world = world
+    def look(self, world: World, step_s: float, style: Style) -> None:
+        self.world, self.step_s, self.style = world, step_s, style
         self.action[layout.VELOCITY] = 0
+        self.decided_on.clear()
+
+    def decide_on(self, frame: str) -> None:
+        self.decided_on.append(frame)
 
     def command(self) -> Array:
         """The action for this step."""
@@ -43,9 +52,7 @@ class Robot:
             origin, axes = self.position(f"{self.name}/torso"), self.rotation(f"{self.name}/torso")
             joints = self.action[layout.ARM[side]]
             local = (goal.position - origin) @ axes, axes.T @ goal.rotation
-            joints[:] = self._arms[side].step(
-                joints, *local, ARM_SPEED_RAD_S * self.step_s, 1 if self.step_s < 0.05 else 3
-            )
+            joints[:] = self._arms[side].track(joints, *local, self.step_s)
         return np.clip(self.action, layout.LOW, layout.HIGH).astype(np.float32)
 
     def position(self, frame: str) -> Array:
@@ -71,7 +78,9 @@ class Robot:
         return HandPose(self.position(f"{self.name}/{side}_hand"), self.rotation(f"{self.name}/{side}_hand"))
 
     def aim(self, side: str) -> HandPose:
-        """Where the arm's joint targets would put the hand. A load makes the real hand sag below this."""
+        """The hand's goal, or where the arm's joint targets would put it. A load makes the hand sag below this."""
+        if side in self.hands:
+            return self.hands[side]
         origin, axes = self.position(f"{self.name}/torso"), self.rotation(f"{self.name}/torso")
         position, rotation = self._arms[side].pose(self.action[layout.ARM[side]])
         return HandPose(origin + axes @ position, axes @ rotation)

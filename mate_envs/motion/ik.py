@@ -8,6 +8,7 @@ import numpy as np
 
 from mate_envs.arrays import Array
 from mate_envs.robot import g1
+from mate_envs.robot.controller import ARM_SPEED_RAD_S
 from mate_envs.robot.model import robot_spec
 
 
@@ -46,8 +47,9 @@ class ArmIK:
         site = self._configuration.data.site(self._site)
         return site.xpos.copy(), site.xmat.reshape(3, 3).copy()
 
-    def step(self, joints: Array, position: Array, rotation: Array, max_step_rad: float, iterations: int = 1) -> Array:
-        """Joint angles nearer to the pose, none further than ``max_step_rad`` from ``joints``."""
+    def track(self, joints: Array, position: Array, rotation: Array, step_s: float) -> Array:
+        """Joint angles nearer to the pose, by as much as the arm may move from ``joints`` in ``step_s``."""
+        max_step_rad, iterations = ARM_SPEED_RAD_S * step_s, 1 if step_s < 0.05 else 3
         start = np.clip(joints, *self._range)
         self._configuration.update(start)
         self._hand.set_target(mink.SE3.from_rotation_and_translation(mink.SO3.from_matrix(rotation), position))

@@ -37,11 +37,15 @@ def limited(velocity: Array, pace: float = 1.0) -> Array:
     return np.array([velocity[0] / excess, velocity[1] / excess, min(max(velocity[2], -top[2]), top[2])])
 
 
-def steer(error: Array, pace: float = 1.0) -> Array:
-    """The command that closes ``error``. It stays outside the dead zone, so the robot keeps stepping."""
-    velocity = limited(_GAIN_PER_S * error, pace)
+def stepping(velocity: Array) -> Array:
+    """The command, made just large enough to stay outside the dead zone."""
     demand = max(np.hypot(*velocity[:2]) / DEAD_ZONE_M_S, abs(velocity[2]) / DEAD_ZONE_RAD_S)
     return velocity * max(1, 1.1 / (demand + 1e-9))
+
+
+def steer(error: Array, pace: float = 1.0) -> Array:
+    """The command that closes ``error``."""
+    return stepping(limited(_GAIN_PER_S * error, pace))
 
 
 def facing_travel(error: Array, near_m: float = 0.45, far_m: float = 0.9) -> Array:

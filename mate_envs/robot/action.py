@@ -38,18 +38,20 @@ def ready_action() -> Array:
     return action
 
 
-def checked(action: object, agent: str) -> Array:
+def checked(
+    action: object, agent: str, names: tuple[str, ...] = ACTION_NAMES, low: Array = LOW, high: Array = HIGH
+) -> Array:
     """``action`` as a new float32 array within bounds. Raises ``InputError`` naming the robot and the field."""
     try:
         values = np.asarray(action)
     except (TypeError, ValueError, RuntimeError) as error:
-        raise InputError(f"The action of {agent} must be {SIZE} numbers: {error}") from error
+        raise InputError(f"The action of {agent} must be {len(names)} numbers: {error}") from error
     if values.dtype.kind not in "fiu":
-        raise InputError(f"The action of {agent} must be {SIZE} numbers, not {action!r:.60}.")
-    if values.shape != (SIZE,):
-        raise InputError(f"The action of {agent} has shape {values.shape}; it must have shape ({SIZE},).")
+        raise InputError(f"The action of {agent} must be {len(names)} numbers, not {action!r:.60}.")
+    if values.shape != low.shape:
+        raise InputError(f"The action of {agent} has shape {values.shape}; it must have shape {low.shape}.")
     finite = np.isfinite(values)
     if not finite.all():
         index = int(np.argmin(finite))
-        raise InputError(f"The action of {agent} has {values[index]} in {ACTION_NAMES[index]} (index {index}).")
-    return clamp(values, LOW, HIGH).astype(np.float32)
+        raise InputError(f"The action of {agent} has {values[index]} in {names[index]} (index {index}).")
+    return clamp(values, low, high).astype(np.float32)

@@ -69,14 +69,6 @@ class Controller:
         self.walker.reset()
         self._arms[:], self._grips[:] = g1.ARMS_READY, 0
 
-    def holding_actions(self) -> Array:
-        """The actions that stop walking and keep height, waist, arms and grips where they are commanded now."""
-        actions = np.zeros((len(self._arms), layout.SIZE), np.float32)
-        actions[:, layout.HEIGHT] = self.memory["height"] - g1.STANDING_HEIGHT_M
-        actions[:, layout.WAIST_YAW] = self.memory["waist_yaw"]
-        actions[:, layout.ARMS], actions[:, layout.GRIPS] = self._arms, self._grips
-        return actions
-
     def __call__(self, actions: Array, readings: Readings) -> MotorCommand:
         """One tick. ``actions`` is (robots, 21), finite and within bounds."""
         actions = actions.astype(float)

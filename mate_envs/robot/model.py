@@ -105,6 +105,11 @@ def _add_cameras(spec: mujoco.MjSpec) -> None:
 
 def robot_spec() -> mujoco.MjSpec:
     """A new spec of one robot, to attach to a scene under a prefix."""
+    return _template().copy()
+
+
+@functools.cache
+def _template() -> mujoco.MjSpec:
     spec = stock_spec()
     _strip(spec)
     _add_colliders(spec)

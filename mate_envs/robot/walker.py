@@ -10,6 +10,7 @@ import numpy as np
 from mate_envs.arrays import Array, clamp, slew
 from mate_envs.robot import g1
 
+HEIGHT_SPEED_M_S, WAIST_SPEED_RAD_S = 0.3, 1.5
 _GAIT_PERIOD_S = 0.8
 _PHASE_STEP = g1.TICK_S / _GAIT_PERIOD_S
 _FIRST_PHASE = 0.8625  # leaves time to shift the weight before the left foot lifts
@@ -108,8 +109,8 @@ class Walker:
         """
         memory, stepping = self.memory, self.stepping
         phase, stride, quiet = memory["phase"], memory["stride"], memory["quiet_ticks"]
-        slew(memory["waist_yaw"], waist_yaw, 0.03)
-        slew(memory["height"], np.maximum(height, (walk | stepping) * _WALK_HEIGHT_M), 0.006)
+        slew(memory["waist_yaw"], waist_yaw, WAIST_SPEED_RAD_S * g1.TICK_S)
+        slew(memory["height"], np.maximum(height, (walk | stepping) * _WALK_HEIGHT_M), HEIGHT_SPEED_M_S * g1.TICK_S)
         walk = walk & (memory["height"] > _WALK_HEIGHT_M - 0.01)
         slew(memory["command"], velocity * walk[:, None], _COMMAND_SLEW)
         going = walk | (np.vecdot(memory["command"], memory["command"]) > 1e-8)

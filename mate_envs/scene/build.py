@@ -1,7 +1,8 @@
 """Composes robots and props into one MJCF text. Simulation, storage and rendering all start from that text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations, product
+from typing import Any
 
 import mujoco
 
@@ -9,6 +10,7 @@ from mate_envs.errors import InputError
 from mate_envs.robot import g1
 from mate_envs.robot.model import robot_spec
 from mate_envs.scene.props import Prop
+from mate_envs.scene.vary import vary
 
 SUBSTEPS = 4
 #: The parts of a hand that have a contact sensor, and the link that each starts at.
@@ -64,9 +66,9 @@ def _add_contact_sensors(spec: mujoco.MjSpec, agents: Sequence[str], props: Sequ
         )
 
 
-def build_mjcf(agents: Sequence[str], props: Sequence[Prop]) -> str:
+def build_mjcf(agents: Sequence[str], props: Sequence[Prop], variation: Mapping[str, Any] | None = None) -> str:
     """The scene's MJCF. It refers to no file. Robots stand at the origin until they are placed."""
-    spec = mujoco.MjSpec()
+    spec, variation = mujoco.MjSpec(), variation or {}
     spec.modelname, spec.compiler.degree = "mate", False
     set_physics(spec)
     spec.visual.headlight.ambient, spec.visual.headlight.diffuse = [0.5] * 3, [0.3] * 3
@@ -76,7 +78,10 @@ def build_mjcf(agents: Sequence[str], props: Sequence[Prop]) -> str:
         spec.attach(robot_spec(), prefix=f"{agent}/", frame=spec.worldbody.add_frame())
     try:
         for prop in props:
-            prop.build(spec.worldbody.add_body(name=prop.name), spec)
+            size = variation.get("size", {}).get(prop.name)
+            sized = prop.scaled(size) if size and hasattr(prop, "scaled") else prop
+            sized.build(spec.worldbody.add_body(name=prop.name), spec)
+        vary(spec, variation)
         names = [prop.name for prop in props]
         _add_frame_sensors(spec, agents, names)
         _add_contact_sensors(spec, agents, names)

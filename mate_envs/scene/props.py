@@ -1,17 +1,17 @@
-"""The things in a scene. A prop adds one top-level body, and its sites become frames that rules can name."""
+"""The simple props. A prop adds one top-level body, and its sites become frames that rules can name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Protocol
 
 import mujoco
 
-from mate_envs.arrays import yaw_quat
-from mate_envs.scene.shapes import LOOKS_ONLY, Vector, ball, box, cylinder
+from mate_envs.motion.steering import Pose
+from mate_envs.scene.shapes import LOOKS_ONLY, SMOOTH, WHITE, Vector, ball, box, cylinder, put
 
 
 class Prop(Protocol):
-    """Anything with a name that can fill in a body."""
+    """Anything with a name that can fill in a body. One with a ``scaled(factor)`` method varies in size."""
 
     @property
     def name(self) -> str: ...
@@ -25,17 +25,15 @@ class Table:
     """A fixed table. Its frame is the centre of its top, with x along its depth."""
 
     name: str
-    x: float
-    y: float
-    yaw_rad: float = 0.0
+    pose: Pose
     height_m: float = 0.78
     depth_m: float = 0.36
     width_m: float = 0.9
     colour: Vector = (0.76, 0.6, 0.42)
 
     def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
-        body.pos, body.quat = (self.x, self.y, self.height_m), yaw_quat(self.yaw_rad)
-        box(body, (self.depth_m, self.width_m, 0.03), (0, 0, -0.015), self.colour, friction=(0.35, 0.005, 0.0001))
+        put(body, self.pose, self.height_m)
+        box(body, (self.depth_m, self.width_m, 0.03), (0, 0, -0.015), self.colour, **SMOOTH)
         for front, left in product((-1, 1), repeat=2):
             corner = (front * (self.depth_m / 2 - 0.035), left * (self.width_m / 2 - 0.035), -self.height_m / 2 - 0.015)
             box(body, (0.035, 0.035, self.height_m - 0.03), corner, (0.22, 0.22, 0.24))
@@ -43,45 +41,68 @@ class Table:
 
 @dataclass(frozen=True)
 class Spot:
-    """A square of tape that marks a place. Cameras see it; it has no effect on the physics."""
+    """A patch of tape that marks a place. Cameras see it; it has no effect on the physics."""
 
     name: str
     colour: Vector
-    size_m: float = 0.14
+    length_m: float = 0.14
+    width_m: float = 0.14
 
     def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
         body.mocap = True
-        box(body, (self.size_m, self.size_m, 0.002), (0, 0, 0), self.colour, **LOOKS_ONLY)
+        box(body, (self.length_m, self.width_m, 0.002), (0, 0, 0), self.colour, **LOOKS_ONLY)
+
+
+_VESSEL = {**SMOOTH, "solref": (0.01, 1)}
 
 
 @dataclass(frozen=True)
 class Bottle:
-    """A plastic drink bottle, part full. Its frame is the centre of its base; its ``grip`` site is half way up."""
+    """A plastic drink bottle, part full. Its frame is the centre of its base.
+
+    Its sites are places to hold it: ``grip``, or ``low`` and ``high`` for two hands at once.
+    """
 
     name: str = "bottle"
     diameter_m: float = 0.06
     height_m: float = 0.22
     mass_kg: float = 0.3
     colour: Vector = (0.9, 0.35, 0.1)
+    two_handed: bool = False
+
+    def scaled(self, factor: float) -> "Bottle":
+        return replace(self, diameter_m=factor * self.diameter_m, height_m=factor * self.height_m)
 
     def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
         width, top, shoulder = self.diameter_m, self.height_m, self.height_m - 0.05
-        white = (0.95, 0.95, 0.92)
         body.add_freejoint(name=self.name)
-        body.add_site(name=f"{self.name}/grip", pos=(0, 0, 0.1))
-        plastic = {"density": 0, "friction": (0.35, 0.005, 0.0001), "solref": (0.01, 1)}
-        cylinder(body, width, (0, 0, 0), (0, 0, shoulder), self.colour, **plastic)
-        cylinder(body, 0.03, (0, 0, shoulder), (0, 0, top), white, **plastic)
-        cylinder(
-            body,
-            width,
-            (0, 0, 0.001),
-            (0, 0, 0.7 * shoulder),
-            self.colour,
-            contype=0,
-            conaffinity=0,
-            mass=self.mass_kg,
-            group=4,
-        )
+        for site, height in ({"low": 0.07, "high": 0.18} if self.two_handed else {"grip": 0.1}).items():
+            body.add_site(name=f"{self.name}/{site}", pos=(0, 0, height))
+        cylinder(body, width, (0, 0, 0), (0, 0, shoulder), self.colour, density=0, **_VESSEL)
+        cylinder(body, 0.03, (0, 0, shoulder), (0, 0, top), WHITE, density=0, **_VESSEL)
+        drink = {"contype": 0, "conaffinity": 0, "mass": self.mass_kg, "group": 4}
+        cylinder(body, width, (0, 0, 0.001), (0, 0, 0.7 * shoulder), self.colour, **drink)
         ball(body, 0.99 * width, (0, 0, shoulder), self.colour, **LOOKS_ONLY)
-        cylinder(body, width + 0.001, (0, 0, 0.35 * shoulder), (0, 0, 0.6 * shoulder), white, **LOOKS_ONLY)
+        cylinder(body, width + 0.001, (0, 0, 0.35 * shoulder), (0, 0, 0.6 * shoulder), WHITE, **LOOKS_ONLY)
+
+
+@dataclass(frozen=True)
+class Can:
+    """A full 355 ml drink can. Its frame is the centre of its base, and its site is ``grip``."""
+
+    name: str = "can"
+    diameter_m: float = 0.066
+    height_m: float = 0.123
+    mass_kg: float = 0.38
+    colour: Vector = (0.8, 0.05, 0.08)
+
+    def scaled(self, factor: float) -> "Can":
+        return replace(self, diameter_m=factor * self.diameter_m, height_m=factor * self.height_m)
+
+    def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
+        width, top = self.diameter_m, self.height_m
+        body.add_freejoint(name=self.name)
+        body.add_site(name=f"{self.name}/grip", pos=(0, 0, 0.072))
+        cylinder(body, width, (0, 0, 0), (0, 0, top), self.colour, mass=self.mass_kg, **_VESSEL)
+        cylinder(body, 0.85 * width, (0, 0, top), (0, 0, top + 0.002), (0.8, 0.8, 0.82), **LOOKS_ONLY)
+        cylinder(body, width + 0.001, (0, 0, 0.45 * top), (0, 0, 0.58 * top), WHITE, **LOOKS_ONLY)

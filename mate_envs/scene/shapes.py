@@ -6,10 +6,21 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from mate_envs.arrays import yaw_quat
+from mate_envs.motion.steering import Pose
+
 Vector = Sequence[float]
 
 #: Pass as ``**LOOKS_ONLY`` for a geom that is drawn but has no mass and touches nothing.
 LOOKS_ONLY: dict[str, Any] = {"contype": 0, "conaffinity": 0, "density": 0}
+#: Plastic, laminate or glass.
+SMOOTH: dict[str, Any] = {"friction": (0.35, 0.005, 0.0001)}
+WHITE, STEEL = (0.95, 0.95, 0.92), (0.62, 0.64, 0.68)
+
+
+def put(body: mujoco.MjsBody, pose: Pose, height_m: float = 0.0) -> None:
+    """Place a body in its parent."""
+    body.pos, body.quat = (pose.x, pose.y, height_m), yaw_quat(pose.yaw)
 
 
 def _add(body: mujoco.MjsBody, colour: Vector, **attributes: Any) -> mujoco.MjsGeom:

@@ -4,17 +4,52 @@ import numpy as np
 
 from mate_envs.arrays import Array
 from mate_envs.task import Rule
-from mate_envs.world import World
+from mate_envs.world import STILL_M_S, World
 
 BLUE, GREEN = (0.15, 0.4, 0.9), (0.1, 0.7, 0.3)
+BOTH_HEADS = ("head", "head_wide")
+DOOR_OPEN_RAD = 1.45
 
 _DROP_S, _DROP_M_S = 0.1, 0.9  # each is a free fall of 4 to 5 cm
 _TOPPLED_RAD = np.radians(60)
 
 
+def lifted(name: str, site: str, *, by: str, off: str) -> Rule:
+    """A robot holds a prop 3 cm above a table. ``site`` is where it is best held, such as ``bottle/grip``."""
+    prop = site.split("/")[0]
+    return Rule(
+        name,
+        lambda world: world.lifted_by(prop, by, above=off),
+        distance=lambda world: world.reach(by, site) + 0.2 * ~world.held_by(prop, by),
+    )
+
+
+def door_held(world: World, agent: str, angle_rad: float) -> Array:
+    """The door is open by at least that much, and the robot touches it."""
+    return (world.joint("door/hinge") >= angle_rad) & world.touching("door", agent)
+
+
+def door_opened(*, by: str) -> Rule:
+    def distance(world: World) -> Array:
+        return world.reach(by, "door/handle") + np.maximum(0, DOOR_OPEN_RAD - world.joint("door/hinge"))
+
+    return Rule("door_opened", lambda world: door_held(world, by, DOOR_OPEN_RAD), 0.5, distance)
+
+
+def pushed_by(world: World, prop: str, agent: str) -> Array:
+    """The robot touches the prop while it rolls."""
+    velocity = world.velocity(prop)
+    return world.touching(prop, agent) & (np.vecdot(velocity, velocity) > STILL_M_S**2)
+
+
 def placed(name: str, prop: str, *, on: str, at: str, hold_s: float = 0.2) -> Rule:
     """The prop stands on a support, at a spot: upright, still and let go."""
-    return Rule(name, lambda world: world.resting_on(prop, on) & world.at(prop, at), hold_s)
+    return Rule(
+        name,
+        lambda world: world.resting_on(prop, on) & world.at(prop, at),
+        hold_s,
+        lambda world: world.distance(prop, at),
+    )
 
 
 def _slipping(world: World, prop: str) -> Array:

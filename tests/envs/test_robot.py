@@ -82,7 +82,7 @@ def test_ik_finds_a_reachable_pose_in_small_steps(seed, side):
     ik, joints = ArmIK(side), g1.ARMS_READY.reshape(2, 7)[g1.SIDES.index(side)]
     position, rotation = ik.pose(joints + np.random.default_rng(seed).uniform(-0.3, 0.3, 7))
     for _ in range(40):
-        joints, before = ik.step(joints, position, rotation, 0.06), joints
+        joints, before = ik.track(joints, position, rotation, 0.02), joints
         assert np.abs(joints - before).max() <= 0.06 + 1e-9
     assert np.linalg.norm(ik.pose(joints)[0] - position) < 0.003
 

@@ -1,0 +1,134 @@
+"""Other action spaces, for the PettingZoo environment and both Gymnasium views."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from pettingzoo.utils.wrappers import BaseParallelWrapper
+
+from mate_envs.arrays import Array
+from mate_envs.envs.parallel import TeamEnv
+from mate_envs.envs.view import ALL, team_of
+from mate_envs.robot import action as layout
+from mate_envs.robot import g1
+from mate_envs.robot.controller import ARM_SPEED_RAD_S, GRIP_SPEED_PER_S
+from mate_envs.robot.walker import HEIGHT_SPEED_M_S, WAIST_SPEED_RAD_S
+
+
+class _Translation:
+    """From another action to the 21 numbers."""
+
+    names: tuple[str, ...]
+    low: Array
+    high: Array
+
+    def __init__(self, team: TeamEnv) -> None:
+        self._team = team
+
+    def space(self) -> spaces.Box:
+        return spaces.Box(self.low, self.high, dtype=np.float32)
+
+    def one(self, agent: str, action: Any) -> Array:
+        simulation = self._team.simulation
+        holding = simulation.holding_actions()[simulation.index.robots[agent]]
+        return self._translate(layout.checked(action, agent, self.names, self.low, self.high), holding)
+
+    def each(self, actions: Any) -> Any:
+        """What is not a dict is passed on, for the environment to refuse."""
+        return (
+            {agent: self.one(agent, action) for agent, action in actions.items()}
+            if isinstance(actions, Mapping)
+            else actions
+        )
+
+    def _translate(self, action: Array, holding: Array) -> Array:
+        raise NotImplementedError
+
+
+class _Relative(_Translation):
+    names, low, high = layout.ACTION_NAMES, np.full(layout.SIZE, -1, np.float32), np.ones(layout.SIZE, np.float32)
+    _RATES = np.array([0, 0, 0, HEIGHT_SPEED_M_S, WAIST_SPEED_RAD_S, *[ARM_SPEED_RAD_S] * 14, *[GRIP_SPEED_PER_S] * 2])
+
+    def _translate(self, action: Array, holding: Array) -> Array:
+        result = holding + action * self._RATES / self._team.control_hz
+        result[layout.VELOCITY] = (action * np.where(action > 0, layout.HIGH, -layout.LOW))[layout.VELOCITY]
+        return result
+
+
+class _Wrists(_Translation):
+    names = (
+        *layout.ACTION_NAMES[: layout.ARMS.start],
+        *(
+            f"{side}_hand_{entry}"
+            for side in g1.SIDES
+            for entry in ("x", "y", "z", "rotation_x", "rotation_y", "rotation_z")
+        ),
+        *layout.ACTION_NAMES[layout.GRIPS],
+    )
+    low = np.array([*layout.LOW[:5], *[-0.6, -0.7, -0.3, *[-np.pi] * 3] * 2, 0, 0], np.float32)
+    high = np.array([*layout.HIGH[:5], *[0.6, 0.7, 0.8, *[np.pi] * 3] * 2, 1, 1], np.float32)
+
+    def __init__(self, team: TeamEnv) -> None:
+        from mate_envs.motion.ik import ArmIK  # slow to import
+
+        super().__init__(team)
+        self._arms = {side: ArmIK(side) for side in g1.SIDES}
+
+    def _translate(self, action: Array, holding: Array) -> Array:
+        from scipy.spatial.transform import Rotation
+
+        result = np.concatenate([action[:5], holding[layout.ARMS], action[-2:]])
+        for (side, arm), pose in zip(self._arms.items(), action[5:-2].reshape(2, 6).astype(float), strict=True):
+            rotation = Rotation.from_rotvec(pose[3:]).as_matrix()
+            result[layout.ARM[side]] = arm.track(
+                result[layout.ARM[side]], pose[:3], rotation, 1 / self._team.control_hz
+            )
+        return result
+
+
+class _GymWrapper(gymnasium.ActionWrapper[Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
+    kind: type[_Translation]
+
+    def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
+        gymnasium.utils.RecordConstructorArgs.__init__(self)
+        super().__init__(env)
+        self._translation, self._agent = self.kind(team_of(env)), env.get_wrapper_attr("agent")
+        by_robot = [(agent, self._translation.space()) for agent in team_of(env).possible_agents]
+        self.action_space = spaces.Dict(by_robot) if self._agent == ALL else self._translation.space()
+        self.action_names = self.kind.names
+
+    def action(self, action: Any) -> Any:
+        return self._translation.each(action) if self._agent == ALL else self._translation.one(self._agent, action)
+
+
+class _GymRelative(_GymWrapper):
+    kind = _Relative
+
+
+class _GymWrists(_GymWrapper):
+    kind = _Wrists
+
+
+class _ParallelWrapper(BaseParallelWrapper):
+    def __init__(self, env: Any, kind: type[_Translation]) -> None:
+        super().__init__(env)
+        self._translation, self.action_names = kind(team_of(env)), kind.names
+        self.action_spaces = {agent: self._translation.space() for agent in env.possible_agents}
+
+    def action_space(self, agent: str) -> spaces.Box:
+        return self.action_spaces[agent]
+
+    def step(self, actions: Any) -> Any:
+        return self.env.step(self._translation.each(actions))
+
+
+def RelativeActions(env: Any) -> Any:
+    """Actions in [-1, 1] where 0 means hold: speeds as a share of their range, all else as a rate of change."""
+    return _GymRelative(env) if isinstance(env, gymnasium.Env) else _ParallelWrapper(env, _Relative)
+
+
+def WristActions(env: Any) -> Any:
+    """19 numbers: each arm's joint targets become its hand's position and rotation vector in the torso's frame."""
+    return _GymWrists(env) if isinstance(env, gymnasium.Env) else _ParallelWrapper(env, _Wrists)

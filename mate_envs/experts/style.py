@@ -1,0 +1,64 @@
+"""How one expert differs from another."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from mate_envs.arrays import Array
+from mate_envs.errors import InputError, unknown
+from mate_envs.options import number
+from mate_envs.robot import action as layout
+
+_LIMITS = {"pace": (0.5, 1.5), "hesitation": (0, 5), "placement": (0, 0.04), "noise": (0, 0.1)}
+_NOISE_MEMORY_S = 0.5
+
+
+@dataclass(frozen=True)
+class Style:
+    #: How fast it walks and reaches.
+    pace: float = 1.0
+    #: The longest pause, in seconds, that it may take before each part of its job.
+    hesitation: float = 0.0
+    #: How far, in metres on each axis, it may aim beside the place where it puts something.
+    placement: float = 0.0
+    #: The standard deviation of the noise on its arm targets (rad) and, while it walks, its speeds (m/s, rad/s).
+    noise: float = 0.0
+
+    def __post_init__(self) -> None:
+        for name, limits in _LIMITS.items():
+            object.__setattr__(self, name, number(name, getattr(self, name), *limits))
+
+    @classmethod
+    def of(cls, options: dict[str, float]) -> "Style":
+        for name in options.keys() - _LIMITS.keys():
+            raise unknown("option of the expert", name, _LIMITS)
+        return cls(**options)
+
+    @classmethod
+    def parse(cls, text: str) -> "Style":
+        """From text such as ``pace=0.8,noise=0.02``."""
+        try:
+            options = {
+                name.strip(): float(value) for name, value in (p.split("=") for p in text.split(",") if p.strip())
+            }
+        except ValueError:
+            raise InputError(f"An expert's options look like 'expert:pace=0.8,noise=0.02', not {text!r}.") from None
+        return cls.of(options)
+
+    def unusual(self) -> dict[str, float]:
+        """The options that are not at their defaults."""
+        return {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != f.default}
+
+
+class Tremor:
+    """Noise that wanders slowly enough for the robot to follow it. White noise would average out in the servos."""
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        self._rng, self._offset = rng, np.zeros(layout.SIZE)
+
+    def __call__(self, action: Array, size: float, step_s: float) -> Array:
+        kept = np.exp(-step_s / _NOISE_MEMORY_S)
+        self._offset = kept * self._offset + np.sqrt(1 - kept**2) * self._rng.standard_normal(layout.SIZE)
+        scale = np.zeros(layout.SIZE)
+        scale[layout.ARMS], scale[layout.VELOCITY] = size, size * action[layout.VELOCITY].any()
+        return np.clip(action + scale * self._offset, layout.LOW, layout.HIGH).astype(np.float32)

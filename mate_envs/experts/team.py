@@ -1,0 +1,38 @@
+"""``mate_envs.expert``: experts for whichever robots the caller drives."""
+
+from typing import Any
+
+from mate_envs.envs.view import ALL, GymView, team_of
+from mate_envs.errors import ResetNeeded
+from mate_envs.experts.driver import Expert
+from mate_envs.experts.style import Style
+
+
+class ExpertTeam:
+    def __init__(self, env: Any, style: Style) -> None:
+        self._team, view = team_of(env), getattr(env, "unwrapped", env)
+        self._single = view.agent if isinstance(view, GymView) and view.agent != ALL else None
+        agents = [self._single] if self._single else self._team.possible_agents
+        self.drivers = {agent: Expert(self._team, agent, self._team.control_hz, style) for agent in agents}
+        self._starts = self._team.starts
+
+    def act(self) -> Any:
+        """The argument for the environment's next ``step``. After a ``reset`` the experts start over."""
+        if not self._team.agents:
+            raise ResetNeeded("No episode is in progress. Call reset() on the environment first.")
+        if self._starts != self._team.starts:
+            self._starts = self._team.starts
+            for driver in self.drivers.values():
+                driver.reset(self._team.episode_seed)
+        actions = {agent: driver.act({}) for agent, driver in self.drivers.items()}
+        for agent, driver in self.drivers.items():
+            self._team.intentions[agent] = actions[agent].tobytes(), driver.intended_action
+        return actions[self._single] if self._single else actions
+
+
+def expert(env: Any, **style: float) -> ExpertTeam:
+    """Experts for every robot that you drive in ``env``, which may be a PettingZoo or a Gymnasium environment.
+
+    The options are ``pace``, ``hesitation``, ``placement`` and ``noise``.
+    """
+    return ExpertTeam(env, Style.of(style))

@@ -1,0 +1,71 @@
+"""Push Hospital Bed: one robot holds a self-closing door open while the other pushes a bed through."""
+
+import numpy as np
+
+from mate_envs.arrays import Array
+from mate_envs.scene.doors import Doorway
+from mate_envs.scene.loads import Bed
+from mate_envs.scene.room import Room
+from mate_envs.task import Role, Rule, Start, Task, around
+from mate_envs.tasks.arguments import Layout, arranged, checked_scale, enclosing, standing_near
+from mate_envs.tasks.rules import BOTH_HEADS, door_held, door_opened, pushed_by
+from mate_envs.world import World
+
+LAYOUT = {"doorway": (1.4, 0, 0), "bed": (-1.75, 0, 0), "robot_0": (0.1, -1.0, 20), "robot_1": (-3.85, 0, 0)}
+_WALL_M = 0.1
+
+
+def _past_the_wall(world: World, *sites: str) -> Array:
+    """How far the hindmost of the bed's sites is beyond the wall's far face."""
+    return np.min([world.relative(f"bed/{site}", "doorway")[:, 0] for site in sites], axis=0) - _WALL_M
+
+
+def _in_doorway(world: World) -> Array:
+    return (_past_the_wall(world, "front") > 0) & world.touching("bed", "robot_1") & door_held(world, "robot_0", 1.0)
+
+
+def _through(world: World) -> Array:
+    return (_past_the_wall(world, *_REAR) > 0.05) & world.still("bed")
+
+
+def _to_doorway(world: World) -> Array:
+    return world.reach("robot_1", "bed/handle") - _past_the_wall(world, "front")
+
+
+_REAR = ("handle_left", "handle_right", "rear_left", "rear_right")
+
+
+def push_hospital_bed(object_scale: float = 1.0, layout: Layout | None = None) -> Task:
+    at = arranged(LAYOUT, layout)
+    doorway = Doorway("doorway", at["doorway"])
+    return Task(
+        roles=[
+            Role("opener", "Pull the door open and hold it, out of the bed's way.", BOTH_HEADS),
+            Role(
+                "porter",
+                "Take the bed by its handle and, once the door is open, push it all the way through.",
+                BOTH_HEADS,
+            ),
+        ],
+        props=[
+            enclosing(Room(10, 5.4, view_from=(-3.6, -2.6, 2.4), view_to=(-0.8, 0.2, 0.5)), at),
+            doorway,
+            doorway.door("door"),
+            Bed().scaled(checked_scale(object_scale)),
+        ],
+        starts={
+            "robot_0": standing_near(at["robot_0"]),
+            "robot_1": standing_near(at["robot_1"]),
+            "bed": Start(around(0, 0.15), around(0, 0.2), around(0, 6), origin=at["bed"]),
+        },
+        milestones=[
+            door_opened(by="robot_0"),
+            Rule("bed_in_doorway", _in_doorway, distance=_to_doorway),
+            Rule("bed_through", _through, 0.5, lambda world: -_past_the_wall(world, *_REAR)),
+        ],
+        failures=[
+            Rule("door_rammed", lambda world: world.touching("bed", "door")),
+            Rule("out_of_turn", lambda world: pushed_by(world, "bed", "robot_0"), 0.5),
+        ],
+        time_limit_s=70,
+    )

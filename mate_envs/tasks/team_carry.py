@@ -1,0 +1,95 @@
+"""Team Carry: two to four robots lift a long, heavy table, walk it round a turn, and set it down level."""
+
+import numpy as np
+
+from mate_envs.arrays import Array
+from mate_envs.errors import InputError
+from mate_envs.options import whole_number
+from mate_envs.scene.loads import TeamTable
+from mate_envs.scene.props import Spot
+from mate_envs.scene.room import Room
+from mate_envs.task import Role, Rule, Start, Task, around
+from mate_envs.tasks.arguments import Layout, arranged, checked_scale, enclosing, standing_near
+from mate_envs.tasks.rules import BOTH_HEADS, GREEN
+from mate_envs.world import LIFTED_M, World
+
+LAYOUT = {"table": (-1.3, -0.3, 0), "goal_spot": (1.3, 0.5, 60)}
+KG_PER_ROBOT = 4.0
+CARRY_M = 2.0
+GOAL_WITHIN_M, GOAL_WITHIN_RAD, LEVEL_RAD = 0.2, np.radians(15), np.radians(3)
+
+
+def _holding(world: World) -> Array:
+    """Whether each robot holds the table, as (robot, batch)."""
+    return np.array([world.held_by("table", agent) for agent in world.index.agents])
+
+
+def _to_handles(world: World) -> Array:
+    return np.mean(
+        [world.reach(agent, f"table/handle_{i}_right") for i, agent in enumerate(world.index.agents)], axis=0
+    )
+
+
+def _borne(world: World) -> Array:
+    return _holding(world).all(axis=0) & ~world.supported("table")
+
+
+def _lifted(world: World) -> Array:
+    """It counts only at a distance from the goal, so dragging the table most of the way does not."""
+    return (
+        _borne(world)
+        & (world.position("table")[:, 2] > LIFTED_M)
+        & (world.distance("table", "goal_spot") >= CARRY_M + GOAL_WITHIN_M * 2**0.5)
+    )
+
+
+def _at_goal(world: World) -> Array:
+    return world.at("table", "goal_spot", GOAL_WITHIN_M) & (world.turn("table", "goal_spot") < GOAL_WITHIN_RAD)
+
+
+def _set_down(world: World) -> Array:
+    return _at_goal(world) & world.resting_on("table", "room") & (world.tilt("table") < LEVEL_RAD)
+
+
+def _to_goal(world: World) -> Array:
+    return world.distance("table", "goal_spot") + world.turn("table", "goal_spot")
+
+
+def team_carry(num_robots: int = 2, object_scale: float = 1.0, layout: Layout | None = None) -> Task:
+    count, at = whole_number("num_robots", num_robots, 2, 4), arranged(LAYOUT, layout)
+    table = TeamTable("table", count, KG_PER_ROBOT * count).scaled(checked_scale(object_scale))
+    stands = {f"robot_{i}": at["table"].moved(*handle).moved(-1.0) for i, handle in enumerate(table.handles)}
+    if np.hypot(*at["table"].error_to(at["goal_spot"])[:2]) < 2.7:
+        raise InputError(
+            f"The layout must leave 2.7 m from table to goal_spot, so that every start has {CARRY_M} m to carry."
+        )
+    instruction = "Take your handle, lift the table with the others, carry it to the green mat and set it down."
+    return Task(
+        roles=[Role("carrier", instruction, BOTH_HEADS)] * count,
+        props=[
+            enclosing(
+                Room(8, 6.6, view_from=(-0.2, -3.2, 2.6), view_to=(-0.4, 0.2, 0.4)),
+                at | stands | {"far end": at["goal_spot"].moved(1.4)},
+            ),
+            Spot("goal_spot", GREEN, table.length_m + 0.3, table.width_m + 0.3),
+            table,
+        ],
+        starts={
+            **{agent: standing_near(stand) for agent, stand in stands.items()},
+            "table": Start(around(0, 0.1), around(0, 0.1), around(0, 8), origin=at["table"]),
+            "goal_spot": Start(around(0, 0.15), around(0, 0.15), around(0, 15), origin=at["goal_spot"]),
+        },
+        milestones=[
+            Rule("all_hold", lambda world: _holding(world).all(axis=0), 0.1, _to_handles),
+            Rule("lifted", _lifted, 0.2, lambda world: 10 * (LIFTED_M - world.position("table")[:, 2])),
+            Rule("carried", lambda world: _borne(world) & _at_goal(world), distance=_to_goal),
+            Rule("set_down", _set_down, 0.5, lambda world: 10 * world.position("table")[:, 2]),
+        ],
+        failures=[
+            Rule("table_tipped", lambda world: world.tilt("table") > np.radians(30)),
+            Rule("table_dropped", lambda world: world.velocity("table")[:, 2] < -0.7),
+            Rule("table_grounded", lambda world: (world.milestone == 2) & world.supported("table"), 0.2),
+            Rule("let_go", lambda world: (world.milestone == 2) & ~_holding(world).all(axis=0), 0.5),
+        ],
+        time_limit_s=70,
+    )
