@@ -1,37 +1,58 @@
-"""The experts' success rates, with failure reasons.
+"""The experts' success rates with failure reasons, and whether each role's cameras show what its expert decides on.
 
-python -m benchmarks.experts BottleRelay --option control_hz=10
+A decision is the end of a wait for a cue, or the choice of a target to walk up to. With --cues, what it rests on
+is counted in a segmentation image of the default size, in the best of the role's default cameras.
+
+    python -m benchmarks.experts BottleRelay TeamCarry --option randomize=2
 """
 
 import functools
 import json
 from collections import Counter
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 
 import mate_envs
 from mate_cli.arguments import Options, named_values
 from mate_data.workers import run_jobs
+from mate_envs.options import DEFAULT_IMAGE_WIDTH, image_shape
 from mate_envs.robot.action import ready_action
 
 #: The experts were tuned on seeds below this.
 FIRST_UNTUNED_SEED = 10_000
+VISIBLE_PIXELS = 20
+
+
+class Attempt(NamedTuple):
+    outcome: str
+    seconds: float
+    #: Robot, frame and pixels of each decision.
+    cues: list[tuple[str, str, int]]
 
 
 @functools.cache
-def _environment(task: str, options_json: str) -> mate_envs.TeamEnv:
+def environment(task: str, options_json: str) -> mate_envs.TeamEnv:
     return mate_envs.parallel_env(task, **json.loads(options_json))
 
 
-def attempt(task: str, options_json: str, idle: str | None, seed: int) -> tuple[str, float]:
-    """The outcome of one episode, and its length in seconds."""
-    env = _environment(task, options_json)
+def _pixels(env: mate_envs.TeamEnv, agent: str, frame: str) -> int:
+    renderer, size = env.observer.renderer(), image_shape(DEFAULT_IMAGE_WIDTH)
+    return max(renderer.pixels_of(f"{agent}/{camera}", size, frame) for camera in env.task.role(agent).cameras)
+
+
+def attempt(
+    task: str, options_json: str, seed: int, style: dict | None = None, idle: str | None = None, cues: bool = False
+) -> Attempt:
+    env = environment(task, options_json)
     env.reset(seed=seed)
-    expert = mate_envs.expert(env)
+    expert, seen = mate_envs.expert(env, **(style or {})), []
     while env.agents:
-        env.advance(expert.act() | ({idle: ready_action()} if idle else {}))
-    return env.info()["failure"] or "success", env.data.time
+        actions = expert.act()
+        for agent, driver in expert.drivers.items() if cues else ():
+            seen += [(agent, frame, _pixels(env, agent, frame)) for frame in driver.decided_on]
+        env.advance(actions | ({idle: ready_action()} if idle else {}))
+    return Attempt(env.info()["failure"] or "success", env.data.time, seen)
 
 
 def main(
@@ -39,16 +60,26 @@ def main(
     episodes: int = 100,
     seed: int = FIRST_UNTUNED_SEED,
     option: Options = None,
+    style: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="An option of the experts.")] = None,
     idle: Annotated[str | None, typer.Option(help="A robot that only stands.")] = None,
+    cues: bool = False,
     workers: int = 2,
 ) -> None:
     options = json.dumps(named_values(option))
     for task in tasks:
-        results = list(run_jobs(functools.partial(attempt, task, options, idle), range(seed, seed + episodes), workers))
-        seconds = [duration for outcome, duration in results if outcome == "success"]
-        failures = Counter(outcome for outcome, _ in results if outcome != "success")
+        work = functools.partial(attempt, task, options, style=named_values(style), idle=idle, cues=cues)
+        results = list(run_jobs(work, range(seed, seed + episodes), workers))
+        seconds = [result.seconds for result in results if result.outcome == "success"]
+        failures = Counter(result.outcome for result in results if result.outcome != "success")
         mean = f"{sum(seconds) / len(seconds):.0f} s" if seconds else "-"
-        print(f"{task} {options} idle={idle}: {len(seconds)}/{episodes}, mean {mean}, {dict(failures)}", flush=True)
+        print(f"{task} {options}: {len(seconds)}/{episodes} succeed, mean {mean}, {dict(failures)}", flush=True)
+        if cues:
+            hidden = [{cue[:2] for cue in result.cues if cue[2] < VISIBLE_PIXELS} for result in results]
+            fewest = min((cue for result in results for cue in result.cues), key=lambda cue: cue[2])
+            print(
+                f"  all cues visible on {sum(not each for each in hidden)}/{episodes}; fewest pixels {fewest}",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -73,6 +73,7 @@ def source_provenance(env: TeamEnv, episode_id: str, drivers: dict[str, dict[str
         "seed": env.episode_seed,
         "task_options": as_json(env.task_options, "A task option"),
         "env_options": dict(env.env_options),
+        "first_milestone": env.info()["milestone"],
         "variation": env.simulation.variation,
         "control_hz": env.control_hz,
         "scene_sha256": hashlib.sha256(env.simulation.mjcf.encode()).hexdigest(),

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 from mate_data.episode import JointEpisode, StoreError
 from mate_envs.errors import InputError
-from mate_envs.registry import find_task
+from mate_envs.registry import Entry, all_tasks
 from mate_envs.robot.menagerie import MODEL_SHA256
 from mate_envs.simulation import Simulation
 from mate_envs.task import Task
@@ -29,9 +29,17 @@ def mjcf_of(episode: JointEpisode) -> str:
     return mjcf
 
 
+def entry_of(task_id: str) -> Entry:
+    """The installed task with exactly this id."""
+    for entry in all_tasks():
+        if entry.id == task_id:
+            return entry
+    raise InputError(f"The task {task_id} is not installed. Install its package, or name its file in MATE_TASKS.")
+
+
 def task_of(episode: JointEpisode) -> Task:
     """The installed declaration of the episode's task, with the episode's options."""
-    return find_task(episode.task).task(episode.provenance.get("task_options", {}))
+    return entry_of(episode.task).task(episode.provenance.get("task_options", {}))
 
 
 def simulation_of(episode: JointEpisode) -> Simulation:

@@ -9,6 +9,7 @@ from mate_envs.robot import g1
 from mate_envs.scene.index import SceneIndex
 from mate_envs.world import World
 
+_RESOLUTION = 2.0**-12  # a quarter of a millimetre; the digits below it would only fill the episode files
 _VECTORS = ("position", "x_axis", "z_axis", "velocity", "spin")
 _POSITION, _HEADING = {"position": "xyz"}, {"x_axis": "xy"}
 
@@ -75,7 +76,8 @@ class PrivilegedState:
         seen = (vectors.reshape(batch, 1, -1, 3) @ headings).reshape(batch, robots, -1, len(_VECTORS), 3)
         seen[:, :, :, 0] -= world.positions[:, self._pelvises, None] @ headings
         shared = np.concatenate(self._shared(world, timers), 1)[:, None].repeat(robots, 1)
-        return np.concatenate([seen.reshape(batch, -1)[:, self._picks], shared], -1, dtype=np.float32)
+        state = np.concatenate([seen.reshape(batch, -1)[:, self._picks], shared], -1, dtype=np.float32)
+        return np.rint(state / _RESOLUTION) * _RESOLUTION
 
     def whole(self, world: World, timers: Array) -> Array:
         """The global state: ``qpos``, ``qvel``, the marks' poses, then what ends every ``environment_state``."""

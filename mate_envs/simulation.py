@@ -22,6 +22,7 @@ from mate_envs.world import World
 Snapshot = dict[str, Array]
 
 _SPAWN_HEIGHT_M = 0.752
+_OVERLAP_M = 0.005
 # By name rather than as MuJoCo's state vector, whose layout changes between its versions.
 _PHYSICS = ("qpos", "qvel", "qacc_warmstart", "ctrl", "mocap_pos", "mocap_quat")
 
@@ -63,6 +64,14 @@ class Simulation:
         self.data.qpos[self.index.joint_qpos] = self.data.ctrl[self.index.motors] = start_pose()
         self.sense()
         self.progress.reset(self.world)
+
+    def check_start(self) -> None:
+        """Refuse a start in which two things are inside each other, as a careless layout can make them."""
+        for contact in self.data.contact:
+            if contact.dist < -_OVERLAP_M:
+                roots = self.model.body_rootid[self.model.geom_bodyid[contact.geom]]
+                first, second = sorted(self.model.body(root).name.removesuffix("/pelvis") for root in roots)
+                raise InputError(f"At this start, {first} and {second} overlap. Give them more room in the layout.")
 
     def _place(self, name: str, position: Array, quat: Array) -> None:
         if name in self.index.agents:

@@ -22,11 +22,11 @@ from mate_data.codec import Summary, read_episode
 from mate_data.episode import JointEpisode
 from mate_data.exports.selection import Report, Selection, View, episode_record, fingerprint, rendered
 from mate_data.exports.staging import ExportError, check_destination, publish, workspace
+from mate_data.restage import entry_of
 from mate_data.store import EpisodeStore
 from mate_envs.envs.view import ALL
 from mate_envs.errors import InputError
 from mate_envs.observation import PRIVILEGED_KEY, PROPRIO_NAMES
-from mate_envs.registry import find_task
 
 _ROOT_VARIABLE = "MINARI_DATASETS_PATH"
 #: Minari holds an episode's images in memory, and Arrow's arrays end here.
@@ -104,7 +104,7 @@ def _environment(episodes: Sequence[Summary], view: View) -> gymnasium.Env[Any, 
             "depth": view.depth,
             "partner_look": view.partner_look,
         }
-    return gymnasium.make(find_task(episodes[0].task).id, **options)
+    return gymnasium.make(entry_of(episodes[0].task).id, **options)
 
 
 def _open_or_create(dataset_id: str, episodes: Sequence[Summary], view: View) -> Any:

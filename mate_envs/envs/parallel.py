@@ -167,6 +167,7 @@ class TeamEnv(ParallelEnv):
         self.agents, self.lead_in = [], {}
         self._vary(draw_variation(self.env_options["randomize"], self.episode_seed, self.task.agents, self.task.props))
         self.simulation.reset(self.episode_seed)
+        self.simulation.check_start()
         if milestone:
             self.lead_in = play_until(self, milestone)
         self._first_tick = self.simulation.tick

@@ -53,7 +53,7 @@ def giver(me: Robot) -> Skill:
     yield from step_back(me)
 
 
-def _offered(me: Robot) -> bool:
+def _offered(me: Robot) -> object:
     """The bottle is held out, near enough to take."""
     return (
         np.hypot(*me.pose.error_to(me.pose_of("bottle"))[:2]) < 0.5

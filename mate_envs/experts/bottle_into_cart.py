@@ -17,7 +17,7 @@ def driver(me: Robot) -> Skill:
     yield from push(me, "cart", me.pose_of("parking_spot"))
 
 
-def _parked(me: Robot) -> bool:
+def _parked(me: Robot) -> object:
     return me.world.at("cart", "parking_spot", 0.2)[0] and np.linalg.norm(me.world.velocity("cart")) < 0.1
 
 

@@ -97,5 +97,10 @@ class Expert(Driver):
         self.intended_action = self._robot.command()
         return self._tremor(self.intended_action, style.noise, step_s) if style.noise else self.intended_action
 
+    @property
+    def decided_on(self) -> list[str]:
+        """The frames that its last action newly depended on."""
+        return self._robot.decided_on
+
     def describe(self) -> dict[str, Any]:
         return {"kind": "expert", **self._style.unusual()}

@@ -39,22 +39,25 @@ def _at_the_door(me: Robot, door: str) -> Pose:
     return stance(me.position(f"{door}/handle"), me.pose_of(door).yaw)
 
 
-def open_door(me: Robot, door: str, angle_rad: float) -> Skill:
-    """Pull the door open by walking backwards round its hinge, and stand holding it. If it slips, begin again."""
+def _swing_door(me: Robot, door: str, remaining_rad: float) -> None:
+    forward, left, _ = me.pose.error_to(me.pose_of(door))
+    turn = min(_DOOR_SPEED_M_S * min(me.style.pace, 1.2) / np.hypot(forward, left), 0.08 + remaining_rad)
+    sidestep = me.pose.error_to(_at_the_door(me, door)) * (0, 1, 1.5)
+    me.action[layout.VELOCITY] = stepping(turn * np.array([-left, forward, -1]) + sidestep)
+
+
+def hold_open(me: Robot, door: str, angle_rad: float) -> Skill:
+    """Pull the door open by walking backwards round its hinge, and hold it for good. If it slips, begin again."""
     handle = f"{door}/handle"
     while True:
         while me.world.joint(f"{door}/hinge")[0] > 0.01:
             yield
         yield from take_hold(me, door, {"right": handle}, _at_the_door(me, door), seen=handle)
-        while me.world.distance(f"{me.name}/right_hand", handle)[0] < 0.15:
-            remaining = angle_rad - me.world.joint(f"{door}/hinge")[0]
-            if remaining < 0.03:
-                yield from pause(me, 0.6)
-                return
-            forward, left, _ = me.pose.error_to(me.pose_of(door))
-            turn = min(_DOOR_SPEED_M_S * min(me.style.pace, 1.2) / np.hypot(forward, left), 0.08 + remaining)
-            sidestep = me.pose.error_to(_at_the_door(me, door)) * (0, 1, 1.5)
-            me.action[layout.VELOCITY] = stepping(turn * np.array([-left, forward, -1]) + sidestep)
+        pulling = True
+        while me.world.reach(me.name, handle)[0] < 0.15:
+            remaining_rad = angle_rad - me.world.joint(f"{door}/hinge")[0]
+            if pulling := remaining_rad > (0.03 if pulling else 0.2):
+                _swing_door(me, door, remaining_rad)
             yield
         yield from let_go(me, "right")
 

@@ -1,17 +1,17 @@
 """The experts of Push Hospital Bed."""
 
-from mate_envs.experts.hauling import open_door, push, take_handle
+from mate_envs.experts.hauling import hold_open, push, take_handle
 from mate_envs.experts.robot import Robot
 from mate_envs.experts.skills import Skill, hesitate, wait_for
 
 
 def opener(me: Robot) -> Skill:
-    yield from open_door(me, "door", 1.75)
+    yield from hold_open(me, "door", 1.75)
 
 
 def porter(me: Robot) -> Skill:
     yield from take_handle(me, "bed/handle")
-    yield from wait_for(me, lambda: me.world.joint("door/hinge")[0] > 1.5, watching="door/handle", for_s=0.3)
+    yield from wait_for(me, lambda: me.world.joint("door/hinge")[0] > 1.5, watching="door", for_s=0.3)
     yield from hesitate(me)
     me.decide_on("doorway")
     behind_m = me.pose_of("bed/handle").error_to(me.pose_of("bed"))[0]

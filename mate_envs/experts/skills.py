@@ -64,19 +64,24 @@ def wait_for(me: Robot, cue: Callable[[], object], *, watching: str, for_s: floa
 
 def head_for(me: Robot, goal: Live[Pose], within_m: float = 0.15, within_rad: float = 0.3) -> Skill:
     """Walk until near the pose, without stopping there."""
+    lasting = np.zeros(3)  # the walker falls short of small commands when it crouches or carries
     while True:
         error = me.pose.error_to(now(goal))
+        lasting = np.clip(lasting + 0.5 * me.step_s * error, -0.1, 0.1) * (np.hypot(*error[:2]) < 0.12)
         if np.hypot(*error[:2]) < within_m and abs(error[2]) < within_rad:
             return
-        me.action[layout.VELOCITY] = steer(facing_travel(error), me.style.pace)
+        me.action[layout.VELOCITY] = steer(facing_travel(error) + lasting, me.style.pace)
         yield
 
 
 def walk_to(me: Robot, goal: Live[Pose], within_m: float = 0.025) -> Skill:
-    """Walk to the pose and come to stand. If the robot settles elsewhere, it walks again."""
-    while np.any(np.abs(me.pose.error_to(now(goal))) > (within_m + 0.02, within_m + 0.03, 0.15)):
-        yield from head_for(me, goal, within_m, 0.06)
+    """Walk to the pose and come to stand. If the robot settles elsewhere, it allows for that and walks again."""
+    beyond, walked = np.zeros(3), False
+    while np.any(np.abs(error := me.pose.error_to(now(goal))) > (within_m + 0.02, within_m + 0.03, 0.15)):
+        beyond[:] = np.clip(beyond + 0.7 * error * walked, -0.05, 0.05)
+        yield from head_for(me, lambda: now(goal).moved(*beyond), within_m, 0.06)
         yield from pause(me, 0.6)
+        walked = True
 
 
 def step_back(me: Robot, distance_m: float = 0.3) -> Skill:

@@ -2,6 +2,7 @@
 
 import warnings
 
+import mujoco
 import numpy as np
 
 from mate_envs.arrays import Array
@@ -44,11 +45,14 @@ class Renderer(Stage):
         assert picture.depth is not None
         return picture.rgb, np.minimum(picture.depth, FAR_M)
 
-    def pixels_of(self, camera: str, size: tuple[int, int], body: str) -> int:
-        """How many pixels show the body or anything attached below it."""
+    def pixels_of(self, camera: str, size: tuple[int, int], frame: str) -> int:
+        """How many pixels show the body that carries a ``World``'s frame, or anything attached below it."""
+        sensor = self.model.sensor(f"position:{frame}")
+        on_site = sensor.objtype[0] == mujoco.mjtObj.mjOBJ_SITE
+        body = self.model.site_bodyid[sensor.objid[0]] if on_site else sensor.objid[0]
         geoms = self._draw(camera, size, geoms=True).geoms
         assert geoms is not None
-        inside = np.arange(self.model.nbody) == self.model.body(body).id
+        inside = np.arange(self.model.nbody) == body
         for child, parent in enumerate(self.model.body_parentid):
             inside[child] |= inside[parent]
         return int(inside[self.model.geom_bodyid[geoms[geoms >= 0]]].sum())

@@ -44,10 +44,11 @@ class Door:
         leaf = (_LEAF_M, self.width_m, self.height_m - 0.03)
         box(body, leaf, (-_LEAF_M / 2, -self.width_m / 2, self.height_m / 2 + 0.015), self.colour, mass=self.mass_kg)
         x, y = -_LEAF_M - _HANDLE_STANDOFF_M, 0.06 - self.width_m
-        body.add_site(name=f"{self.name}/handle", pos=(x, y, 0.95))
-        rod(body, 0.036, (x, y, 0.76), (x, y, 1.14), STEEL, density=0)
+        handle = body.add_body()
+        handle.add_site(name=f"{self.name}/handle", pos=(x, y, 0.95))
+        rod(handle, 0.036, (x, y, 0.76), (x, y, 1.14), STEEL, density=0)
         for z in (0.76, 1.14):
-            rod(body, 0.025, (x, y, z), (-_LEAF_M, y, z), STEEL, density=0)
+            rod(handle, 0.025, (x, y, z), (-_LEAF_M, y, z), STEEL, density=0)
         if self.seal_n:
             self._add_seal(body, spec)
 

@@ -5,7 +5,9 @@ from itertools import product
 from typing import Protocol
 
 import mujoco
+import numpy as np
 
+from mate_envs.arrays import yaw_quat
 from mate_envs.motion.steering import Pose
 from mate_envs.scene.shapes import LOOKS_ONLY, SMOOTH, WHITE, Vector, ball, box, cylinder, put
 
@@ -51,6 +53,33 @@ class Spot:
     def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
         body.mocap = True
         box(body, (self.length_m, self.width_m, 0.002), (0, 0, 0), self.colour, **LOOKS_ONLY)
+
+
+@dataclass(frozen=True)
+class Lane:
+    """Three lines of tape that curve to a mat, whose site is ``goal``. Its frame is where the middle line starts."""
+
+    name: str
+    length_m: float
+    turn_rad: float
+    mat_m: tuple[float, float]
+    colour: Vector
+
+    def pose_at(self, along_m: float) -> Pose:
+        """The middle line, in the lane's frame."""
+        turn = self.turn_rad * along_m / self.length_m
+        return Pose(0, 0, turn / 2).moved(along_m * np.sinc(turn / 2 / np.pi), turn=turn / 2)
+
+    def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
+        body.mocap = True
+        marks_m = np.arange(-1.0, self.length_m - self.mat_m[0] / 2, 0.3)
+        for along_m, side in product(marks_m, (-1, 0, 1)):
+            x, y, yaw = self.pose_at(along_m).moved(0, side * self.mat_m[1] / 2)
+            box(body, (0.24, 0.08, 0.002), (x, y, 0), self.colour, quat=yaw_quat(yaw), **LOOKS_ONLY)
+        mat = body.add_body()
+        put(mat, self.pose_at(self.length_m))
+        mat.add_site(name=f"{self.name}/goal")
+        box(mat, (*self.mat_m, 0.002), (0, 0, 0), self.colour, **LOOKS_ONLY)
 
 
 _VESSEL = {**SMOOTH, "solref": (0.01, 1)}

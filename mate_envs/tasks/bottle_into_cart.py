@@ -58,7 +58,7 @@ def bottle_into_cart(table_height: float = 0.78, object_scale: float = 1.0, layo
             Role("loader", "Pick up the bottle and, once the cart is parked, stand it in the cart.", BOTH_HEADS),
         ],
         props=[
-            enclosing(Room(8, 6.2, view_from=(-0.3, -3.0, 2.3), view_to=(-0.8, 0.5, 0.6)), at),
+            enclosing(Room(8, 6.2, view_from=(0.3, -3.0, 2.3), view_to=(-1.0, 0.5, 0.6)), at),
             Table("pickup_table", at["pickup_table"], height),
             Spot("parking_spot", GREEN, 1.0, 0.8),
             Cart(),

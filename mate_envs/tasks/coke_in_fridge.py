@@ -53,7 +53,7 @@ def coke_in_fridge(table_height: float = 0.78, object_scale: float = 1.0, layout
             ),
         ],
         props=[
-            enclosing(Room(width_m=4.7, view_from=(1.5, -2.2, 2.0), view_to=(0.2, 0.8, 0.8)), at),
+            enclosing(Room(width_m=4.7, view_from=(0.2, -2.3, 2.0), view_to=(0.4, 0.8, 0.75)), at),
             Table("pickup_table", at["pickup_table"], height),
             fridge,
             fridge.door("door"),

@@ -13,6 +13,7 @@ from mate_envs.world import World
 
 LAYOUT = {"doorway": (1.4, 0, 0), "bed": (-1.75, 0, 0), "robot_0": (0.1, -1.0, 20), "robot_1": (-3.85, 0, 0)}
 _WALL_M = 0.1
+_REAR = ("handle_left", "handle_right", "rear_left", "rear_right")
 
 
 def _past_the_wall(world: World, *sites: str) -> Array:
@@ -32,9 +33,6 @@ def _to_doorway(world: World) -> Array:
     return world.reach("robot_1", "bed/handle") - _past_the_wall(world, "front")
 
 
-_REAR = ("handle_left", "handle_right", "rear_left", "rear_right")
-
-
 def push_hospital_bed(object_scale: float = 1.0, layout: Layout | None = None) -> Task:
     at = arranged(LAYOUT, layout)
     doorway = Doorway("doorway", at["doorway"])
@@ -48,7 +46,7 @@ def push_hospital_bed(object_scale: float = 1.0, layout: Layout | None = None) -
             ),
         ],
         props=[
-            enclosing(Room(10, 5.4, view_from=(-3.6, -2.6, 2.4), view_to=(-0.8, 0.2, 0.5)), at),
+            enclosing(Room(10, 5.4, view_from=(-4.9, -2.6, 2.5), view_to=(-1.5, 0.1, 0.5)), at),
             doorway,
             doorway.door("door"),
             Bed().scaled(checked_scale(object_scale)),

@@ -3,17 +3,17 @@
 import numpy as np
 
 from mate_envs.arrays import Array
-from mate_envs.errors import InputError
-from mate_envs.options import whole_number
+from mate_envs.options import number, whole_number
 from mate_envs.scene.loads import TeamTable
-from mate_envs.scene.props import Spot
+from mate_envs.scene.props import Lane
 from mate_envs.scene.room import Room
 from mate_envs.task import Role, Rule, Start, Task, around
 from mate_envs.tasks.arguments import Layout, arranged, checked_scale, enclosing, standing_near
 from mate_envs.tasks.rules import BOTH_HEADS, GREEN
 from mate_envs.world import LIFTED_M, World
 
-LAYOUT = {"table": (-1.3, -0.3, 0), "goal_spot": (1.3, 0.5, 60)}
+LAYOUT = {"table": (-1.3, -0.8, 0)}
+LANE_M = 2.8
 KG_PER_ROBOT = 4.0
 CARRY_M = 2.0
 GOAL_WITHIN_M, GOAL_WITHIN_RAD, LEVEL_RAD = 0.2, np.radians(15), np.radians(3)
@@ -39,12 +39,12 @@ def _lifted(world: World) -> Array:
     return (
         _borne(world)
         & (world.position("table")[:, 2] > LIFTED_M)
-        & (world.distance("table", "goal_spot") >= CARRY_M + GOAL_WITHIN_M * 2**0.5)
+        & (world.distance("table", "lane/goal") >= CARRY_M + GOAL_WITHIN_M * 2**0.5)
     )
 
 
 def _at_goal(world: World) -> Array:
-    return world.at("table", "goal_spot", GOAL_WITHIN_M) & (world.turn("table", "goal_spot") < GOAL_WITHIN_RAD)
+    return world.at("table", "lane/goal", GOAL_WITHIN_M) & (world.turn("table", "lane/goal") < GOAL_WITHIN_RAD)
 
 
 def _set_down(world: World) -> Array:
@@ -52,32 +52,30 @@ def _set_down(world: World) -> Array:
 
 
 def _to_goal(world: World) -> Array:
-    return world.distance("table", "goal_spot") + world.turn("table", "goal_spot")
+    return world.distance("table", "lane/goal") + world.turn("table", "lane/goal")
 
 
-def team_carry(num_robots: int = 2, object_scale: float = 1.0, layout: Layout | None = None) -> Task:
-    count, at = whole_number("num_robots", num_robots, 2, 4), arranged(LAYOUT, layout)
+def team_carry(
+    num_robots: int = 2, turn_deg: float = 60, object_scale: float = 1.0, layout: Layout | None = None
+) -> Task:
+    count, start = whole_number("num_robots", num_robots, 2, 4), arranged(LAYOUT, layout)["table"]
     table = TeamTable("table", count, KG_PER_ROBOT * count).scaled(checked_scale(object_scale))
-    stands = {f"robot_{i}": at["table"].moved(*handle).moved(-1.0) for i, handle in enumerate(table.handles)}
-    if np.hypot(*at["table"].error_to(at["goal_spot"])[:2]) < 2.7:
-        raise InputError(
-            f"The layout must leave 2.7 m from table to goal_spot, so that every start has {CARRY_M} m to carry."
-        )
-    instruction = "Take your handle, lift the table with the others, carry it to the green mat and set it down."
+    # A robot that walks backwards cannot see the goal, so tape on the floor leads to it.
+    mat_m = (table.length_m + 0.3, table.width_m + 0.5)
+    lane = Lane("lane", LANE_M, np.radians(number("turn_deg", turn_deg, -80, 80)), mat_m, GREEN)
+    stands = {f"robot_{i}": start.moved(*handle).moved(-1.0) for i, handle in enumerate(table.handles)}
+    beyond = start.moved(*lane.pose_at(LANE_M)).moved(1.5)
+    room = Room(8, 7.6, view_from=(1.2, -3.7, 2.6), view_to=(-0.5, -0.2, 0.3))
+    instruction = (
+        "Take your handle, lift the table with the others, carry it along the green lane and set it on the mat."
+    )
     return Task(
         roles=[Role("carrier", instruction, BOTH_HEADS)] * count,
-        props=[
-            enclosing(
-                Room(8, 6.6, view_from=(-0.2, -3.2, 2.6), view_to=(-0.4, 0.2, 0.4)),
-                at | stands | {"far end": at["goal_spot"].moved(1.4)},
-            ),
-            Spot("goal_spot", GREEN, table.length_m + 0.3, table.width_m + 0.3),
-            table,
-        ],
+        props=[enclosing(room, {**stands, "beyond": beyond}), lane, table],
         starts={
             **{agent: standing_near(stand) for agent, stand in stands.items()},
-            "table": Start(around(0, 0.1), around(0, 0.1), around(0, 8), origin=at["table"]),
-            "goal_spot": Start(around(0, 0.15), around(0, 0.15), around(0, 15), origin=at["goal_spot"]),
+            "table": Start(around(0, 0.1), around(0, 0.1), around(0, 8), origin=start),
+            "lane": Start(around(0, 0.1), around(0, 0.1), around(0, 12), origin=start),
         },
         milestones=[
             Rule("all_hold", lambda world: _holding(world).all(axis=0), 0.1, _to_handles),

@@ -77,7 +77,7 @@ def test_a_denied_success_is_found(episode):
     ("change", "message"),
     [
         (lambda e: {"qpos": e.qpos[:-1]}, "qpos has 150 rows, not T + 1 = 151"),
-        (lambda e: {"task": "gone/Task-v0"}, "Unknown task"),
+        (lambda e: {"task": "gone/Task-v0"}, "gone/Task-v0 is not installed"),
         (lambda e: {"qvel": e.qvel * np.nan}, "tick 0"),
         (lambda e: {"milestones": e.milestones + 1}, "0 milestones are reached, but 1 are stored"),
         (lambda e: {"objects": {"goal_spot": e.objects["midway_spot"]}}, "position of goal_spot"),

@@ -176,7 +176,7 @@ def test_environment_state_is_in_the_robots_heading_frame(env):
     for name, body in (("bottle", "bottle"), ("goal_spot", "goal_spot"), ("robot_0", "robot_0/pelvis")):
         x, y, z = env.data.body(body).xpos - pelvis.xpos
         expected = (x * np.cos(heading) + y * np.sin(heading), y * np.cos(heading) - x * np.sin(heading), z)
-        assert [state[f"{name}.position_{axis}"] for axis in "xyz"] == pytest.approx(expected, abs=1e-5)
+        assert [state[f"{name}.position_{axis}"] for axis in "xyz"] == pytest.approx(expected, abs=2e-4)
 
 
 def test_proprio_has_nothing_privileged():

@@ -6,8 +6,8 @@ import pytest
 import mate_envs
 from mate_envs.experts import bottle_relay as expert
 from mate_envs.experts import handling
-from mate_envs.experts.handling import facing, pick_up, place, raised, stance
-from mate_envs.experts.skills import grip, head_for, pause, reach, step_back, walk_to
+from mate_envs.experts.handling import approach, pick_up, place, raised, stance
+from mate_envs.experts.skills import grip, pause, reach, step_back, walk_to
 from tests.helpers import expert_states, perform
 
 NORTH = np.pi / 2
@@ -23,7 +23,7 @@ def to_the_goal(me):
     yield from reach(me, "right", me.ahead(0.3, -0.13, 0.96, 0.2))
     me.hands.clear()
     yield from step_back(me)
-    yield from head_for(me, facing(me, "goal_table", NORTH, 0.66))
+    yield from approach(me, "goal_table")
     yield from walk_to(me, stance(me.position("goal_spot"), NORTH))
 
 
@@ -31,7 +31,7 @@ def test_a_bottle_that_is_let_fall_onto_the_goal_is_dropped(receiver_holds):
     def drop(me):
         yield from to_the_goal(me)
         yield from reach(
-            me, "right", handling._standing_at(me, "bottle", me.position("goal_spot") + (0, 0, 0.15), "right")
+            me, "right", handling.standing_at(me, "bottle", me.position("goal_spot") + (0, 0, 0.15), "right")
         )
         yield from grip(me, "right", 0, 0.1)
 
@@ -84,11 +84,11 @@ def test_a_bottle_that_is_knocked_over_fails(env):
 
 def test_one_robot_cannot_carry_it_all_the_way(env):
     def alone(me):
-        yield from head_for(me, facing(me, "pickup_table", NORTH, 0.66))
-        yield from pick_up(me, "bottle", NORTH)
+        yield from approach(me, "pickup_table")
+        yield from pick_up(me, "bottle/grip", NORTH)
         yield from step_back(me)
-        yield from head_for(me, facing(me, "goal_table", NORTH, 0.66))
-        yield from place(me, "bottle", "goal_spot", NORTH)
+        yield from approach(me, "goal_table")
+        yield from place(me, "bottle/grip", "goal_spot", NORTH)
 
     info = perform(env, 26, robot_0=alone)
     assert env.simulation.world.at("bottle", "goal_spot") & env.simulation.world.resting_on("bottle", "goal_table")
@@ -98,7 +98,7 @@ def test_one_robot_cannot_carry_it_all_the_way(env):
 def test_the_sender_may_not_take_the_second_leg(env):
     def again(me):
         yield from handling.let_go(me, "right")
-        yield from pick_up(me, "bottle", 0)
+        yield from pick_up(me, "bottle/grip", 0)
 
     env.set_state(expert_states("BottleRelay")[2])
     assert perform(env, 12, robot_0=again)["failure"] == "out_of_turn"

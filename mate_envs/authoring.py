@@ -1,0 +1,59 @@
+"""All that a task of your own, and its experts, are made from. See docs/own_tasks.md."""
+
+from mate_envs.experts.handling import approach, deliver, fetch, grasp, let_go, pick_up, place, put
+from mate_envs.experts.hauling import hold_open, push, take_handle
+from mate_envs.experts.robot import HandPose, Robot
+from mate_envs.experts.skills import grip, pause, reach, step_back, together, wait_for, walk_to
+from mate_envs.motion.steering import Pose
+from mate_envs.scene.doors import Doorway, Fridge
+from mate_envs.scene.loads import Bed, Cart
+from mate_envs.scene.props import Bottle, Can, Spot, Table
+from mate_envs.scene.room import Room
+from mate_envs.task import Role, Rule, Start, Task, around
+from mate_envs.tasks.arguments import on_table, standing_near
+from mate_envs.tasks.rules import lifted, mishandled, placed
+from mate_envs.world import World
+
+__all__ = [
+    "Bed",
+    "Bottle",
+    "Can",
+    "Cart",
+    "Doorway",
+    "Fridge",
+    "HandPose",
+    "Pose",
+    "Robot",
+    "Role",
+    "Room",
+    "Rule",
+    "Spot",
+    "Start",
+    "Table",
+    "Task",
+    "World",
+    "approach",
+    "around",
+    "deliver",
+    "fetch",
+    "grasp",
+    "grip",
+    "hold_open",
+    "let_go",
+    "lifted",
+    "mishandled",
+    "on_table",
+    "pause",
+    "pick_up",
+    "place",
+    "placed",
+    "push",
+    "put",
+    "reach",
+    "standing_near",
+    "step_back",
+    "take_handle",
+    "together",
+    "wait_for",
+    "walk_to",
+]  # fmt: skip

@@ -1,0 +1,110 @@
+"""Coke in Fridge and Push Hospital Bed: the doors' physics, and near misses."""
+
+import numpy as np
+import pytest
+
+import mate_envs
+from mate_envs.experts import handling
+from mate_envs.experts.hauling import push, take_handle
+from mate_envs.experts.skills import grip, pause, step_back
+from mate_envs.experts.style import Style
+from tests.helpers import at_milestone, outcome, perform
+
+
+def let_the_door_go(me):
+    yield from grip(me, "right", 0, 0.3)
+    yield from step_back(me, 0.1)
+
+
+def hurrying(script):
+    def hurried(me):
+        me.style = Style(pace=1.5)
+        for _ in script(me):
+            yield
+            me.style = Style(pace=1.5)
+
+    return hurried
+
+
+def jam_open(env):
+    env.data.joint("door/hinge").qpos = 1.85
+    env.model.joint("door/hinge").frictionloss = 1000
+
+
+@pytest.mark.parametrize(("pull_n", "opens"), [(15, False), (30, True)])
+def test_the_fridges_seal_holds_until_it_is_pulled_hard(pull_n, opens):
+    env = mate_envs.parallel_env("CokeInFridge")
+    env.reset(seed=0)
+    env.data.joint("door/hinge").qfrc_applied = pull_n * 0.84
+    perform(env, 1)
+    assert (env.data.joint("door/hinge").qpos[0] > 0.1) == opens
+
+
+def test_a_released_fridge_door_shuts_before_the_can_is_in():
+    def rush(me):
+        yield from handling.approach(me, "fridge", 0.6)
+        yield from handling.place(me, "can/grip", "shelf_spot", me.pose_of("fridge").yaw)
+
+    env = at_milestone("CokeInFridge", 2)
+    perform(
+        env, 3, robot_0="expert", robot_1=lambda me: handling.walk_to(me, me.pose_of("fridge").moved(-1.1, -0.3), 0.1)
+    )
+    assert env.data.joint("door/hinge").qpos[0] > 1.6
+    assert perform(env, 8, robot_0=let_the_door_go, robot_1=hurrying(rush))["milestone"] == 2
+    assert not env.simulation.world.at("can", "shelf_spot", 0.15)
+    assert env.data.joint("door/hinge").qpos[0] < 1.0
+
+
+def test_a_can_on_the_shelf_counts_only_while_the_opener_holds_the_door():
+    env = mate_envs.parallel_env("CokeInFridge")
+    env.reset(seed=0)
+    env.data.joint("robot_0/floating_base_joint").qpos[0] -= 1.5
+    jam_open(env)
+    info, world = perform(env, 26, robot_1="expert"), env.simulation.world
+    assert world.resting_on("can", "fridge") & world.at("can", "shelf_spot")
+    assert info == outcome(1)
+
+
+def test_a_can_that_is_still_held_or_beside_the_spot_is_not_shelved():
+    def beside(me):
+        yield from handling.put(me, "can", me.position("shelf_spot") + (-0.1, 0, 0), me.pose_of("fridge").yaw)
+
+    env = at_milestone("CokeInFridge", 3)
+    assert perform(env, 2, robot_0="expert") == outcome(3)
+    assert perform(env, 9, robot_1=beside) == outcome(3)
+    assert env.simulation.world.resting_on("can", "fridge")
+
+
+def push_on(me, beyond_m=1.43):
+    yield from push(me, "bed", me.pose_of("doorway").moved(beyond_m))
+
+
+def test_the_bed_is_heavy_and_ramming_the_shut_door_fails():
+    def ram(me):
+        yield from take_handle(me, "bed/handle")
+        yield from push_on(me)
+
+    env = mate_envs.parallel_env("PushHospitalBed")
+    env.reset(seed=0)
+    env.data.joint("robot_0/floating_base_joint").qpos[1] = -2
+    assert env.model.body("bed").subtreemass == pytest.approx(35)
+    assert perform(env, 25, robot_1=ram) == outcome(0, "door_rammed")
+
+
+def test_a_released_door_swings_into_the_bed_before_it_is_through():
+    env = at_milestone("PushHospitalBed", 1)
+    perform(env, 2, robot_0="expert")
+    assert perform(env, 15, robot_0=let_the_door_go, robot_1=hurrying(push_on)) == outcome(1, "door_rammed")
+    assert env.simulation.world.relative("bed/front", "doorway")[0, 0] < 0
+
+
+def test_a_bed_that_stops_with_its_end_in_the_doorway_is_not_through():
+    def nearly(me):
+        yield from push_on(me, 1.0)
+        yield from pause(me, 1)
+
+    env = at_milestone("PushHospitalBed", 2)
+    assert perform(env, 11, robot_0="expert", robot_1=nearly) == outcome(2)
+    assert env.simulation.world.still("bed") & np.isclose(
+        env.simulation.world.relative("bed", "doorway")[:, 0], 1, atol=0.1
+    )

@@ -1,0 +1,87 @@
+import minari
+import numpy as np
+import pytest
+
+import mate_envs
+from mate_data import EpisodeStore
+from mate_data.collect import Setting, collect
+from mate_data.exports.selection import Selection, View
+from mate_data.exports.to_minari import export_minari
+from mate_data.replay import frames
+from mate_envs.experts import team_carry as expert
+from mate_envs.experts.handling import raised
+from mate_envs.experts.hauling import take_handle
+from mate_envs.experts.skills import grip, pause, reach, together
+from mate_envs.robot import g1
+from tests.helpers import at_milestone, outcome, perform
+
+
+@pytest.mark.parametrize(("count", "carrier"), [(2, 0), (3, 0), (3, 1), (4, 2)])
+def test_one_robot_cannot_get_the_table_off_the_floor(count, carrier):
+    def heave(me):
+        yield from take_handle(me, f"table/handle_{carrier}")
+        held.append(True)
+        for _ in together(*(reach(me, side, raised(me.aim(side), 0.35), 3) for side in g1.SIDES), pause(me, 4)):
+            airborne.append(not me.world.supported("table")[0])
+            yield
+
+    env, held, airborne = mate_envs.parallel_env("TeamCarry", num_robots=count), [], []
+    env.reset(seed=0)
+    assert env.model.body("table").subtreemass == pytest.approx(4 * count)
+    perform(env, 11, **{f"robot_{carrier}": heave})
+    assert held
+    assert len(airborne) > 50
+    assert np.convolve(airborne, np.ones(5)).max() < 5  # never for a tenth of a second
+
+
+def test_the_table_comes_down_when_one_robot_lets_go():
+    env = at_milestone("TeamCarry", 2)
+    info = perform(
+        env, 3, robot_0="expert", robot_1=lambda me: together(*(grip(me, side, 0, 0.1) for side in g1.SIDES))
+    )
+    assert (info["milestone"], info["failure"] in ("table_dropped", "table_grounded", "let_go")) == (2, True)
+
+
+def test_setting_it_down_on_the_way_fails():
+    lower = dict.fromkeys(("robot_0", "robot_1"), expert._lower)
+    assert perform(at_milestone("TeamCarry", 2), 4, **lower) == outcome(2, "table_grounded")
+
+
+def test_lifting_it_only_near_the_goal_does_not_count():
+    env = at_milestone("TeamCarry", 1)
+    env.data.mocap_pos[0] += (
+        env.simulation.world.position("table")[0] - env.simulation.world.position("lane/goal")[0] + (1, 0, 0)
+    )
+    env.simulation.sense()
+    lift = dict.fromkeys(("robot_0", "robot_1"), expert._lift)
+    assert perform(env, 3, **lift) == outcome(1)
+    assert not env.simulation.world.supported("table")
+
+
+def test_a_table_that_stands_on_the_mat_but_is_still_held_is_not_set_down():
+    def keep_hold(me):
+        yield from expert._carry(me)
+        yield from expert._lower(me)
+
+    env = at_milestone("TeamCarry", 3)
+    assert perform(env, 7, robot_0=keep_hold, robot_1=keep_hold) == outcome(3)
+    assert env.simulation.world.supported("table")
+
+
+def test_the_table_travels_two_metres_and_turns():
+    start, end = (at_milestone("TeamCarry", milestone).simulation.world for milestone in (2, 3))
+    assert np.linalg.norm(end.position("table") - start.position("table")) > 2
+    assert abs(end.yaw("table") - start.yaw("table")) > np.radians(30)
+
+
+def test_three_robots_are_stored_drawn_and_exported():
+    store = EpisodeStore("store")
+    list(collect(Setting("TeamCarry", {"num_robots": 3, "max_cycles": 10}), store, 1))
+    export_minari(store, "carry-v0", View("all", "state"), Selection())
+    dataset = minari.load_dataset("carry-v0")
+    assert (
+        list(dataset[0].actions)
+        == list(dataset.recover_environment().action_space)
+        == ["robot_0", "robot_1", "robot_2"]
+    )
+    assert next(frames(next(iter(store)), [0], 64)).shape == (48, 128, 3)

@@ -1,0 +1,76 @@
+import json
+
+import pytest
+
+import mate_envs
+from mate_data.exports.to_lerobot import missing_lerobot
+from mate_envs import authoring
+from tests.helpers import ROOT, mate, need, python
+
+EXAMPLE = ROOT / "examples/serve_a_drink.py"
+KNOWN = {"env": {"MATE_TASKS": str(EXAMPLE)}}
+
+
+@pytest.fixture(scope="module")
+def drinks(tmp_path_factory):
+    store = tmp_path_factory.mktemp("drinks")
+    line = ("collect", "serve_a_drink", "--episodes", 2, "--workers", 2, "-o", "table_height=0.75", "--json")
+    assert json.loads(mate(*line, "--out", store, **KNOWN).stdout)["successes"] == 2
+    return store
+
+
+def test_the_example_is_short_and_runs():
+    assert len(EXAMPLE.read_text().splitlines()) < 100
+    assert "'is_success': True" in python(str(EXAMPLE), command="-I").stdout
+
+
+def test_a_users_task_verifies_and_exports_to_minari(drinks):
+    assert mate("verify", drinks, **KNOWN).stdout == "2 of 2 episodes verified.\n"
+    assert mate("export", "minari", drinks, "--id", "drinks-v0", **KNOWN).returncode == 0
+    code = "import minari; print(minari.load_dataset('drinks-v0').recover_environment().spec.kwargs['table_height'])"
+    assert python(code, **KNOWN).stdout == "0.75\n"
+
+
+def test_a_users_task_exports_to_lerobot(drinks):
+    need(not missing_lerobot(), missing_lerobot())
+    result = mate(
+        "export", "lerobot", drinks, "--out", "out", "--agent", "robot_0", "--fps", 5, "--image-size", 64, **KNOWN
+    )
+    assert "Wrote 2 episodes" in result.stdout, result.stderr
+
+
+def test_an_episode_never_imports_its_task_but_still_plays_back(drinks):
+    how = {"env": {"PYTHONPATH": str(EXAMPLE.parent)}}
+    assert "MATE_TASKS" in mate("verify", drinks, **how).stderr
+    assert (
+        mate("replay", drinks, "ServeADrink-000000", "--out", "a.mp4", "--fps", 5, "--width", 64, **how).returncode == 0
+    )
+
+
+def test_an_installed_package_adds_its_tasks_by_entry_point(tmp_path):
+    (tmp_path / "drinks-1.dist-info").mkdir()
+    (tmp_path / "drinks-1.dist-info/METADATA").write_text("Name: drinks\nVersion: 1\n")
+    (tmp_path / "drinks-1.dist-info/entry_points.txt").write_text("[mate_envs.tasks]\ndrinks = serve_a_drink\n")
+    assert "serve_a_drink/ServeADrink-v0" in mate("list", env={"PYTHONPATH": f"{tmp_path}:{EXAMPLE.parent}"}).stdout
+
+
+def test_mistakes_in_a_declaration_are_named():
+    def task(**changes):
+        parts = {
+            "roles": [authoring.Role("only", "Stand.")],
+            "props": [authoring.Room()],
+            "starts": {"robot_0": authoring.Start((0, 0), (0, 0))},
+            "milestones": [authoring.Rule("never", lambda world: world.fallen("robot_0"))],
+            "failures": [],
+            "time_limit_s": 1,
+        }
+        return authoring.Task(**parts | changes)
+
+    with pytest.raises(mate_envs.InputError, match="package/Name-v0"):
+        mate_envs.register_task("Stand", task)
+    with pytest.raises(mate_envs.InputError, match="registered already"):
+        mate_envs.register_task("mate_envs/BottleRelay-v0", task)
+    with pytest.raises(mate_envs.InputError, match="where robot_0 stands"):
+        task(starts={})
+    with pytest.raises(mate_envs.InputError, match="name of its own"):
+        task(props=[authoring.Can(), authoring.Can()])
