@@ -11,6 +11,7 @@ from mate_envs.motion.steering import Pose, stepping
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_envs.scene.props import Lane
+from mate_envs.tasks.team_carry import clearance
 
 _CARRY_HEIGHT_M = 0.09
 _HAND_SPEED_M_S = 0.12
@@ -98,7 +99,7 @@ def carrier(me: Robot) -> Skill:
             yield from _see_holding(me, agent)
     yield from pause(me, 0.6)
     yield from _lift(me)
-    yield from wait_for(me, lambda: not me.world.supported("table")[0], watching=_handle(me.name), for_s=0.5)
+    yield from wait_for(me, lambda: clearance(me.world)[0] > 0.015, watching=_handle(me.name), for_s=0.5)
     yield from _carry(me)
     yield from _lower(me)
     yield from together(*(let_go(me, side) for side in g1.SIDES))

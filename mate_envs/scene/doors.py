@@ -75,7 +75,7 @@ class Fridge:
 
     def door(self, name: str) -> Door:
         hinge = self.pose.moved(-0.006, self.width_m / 2)
-        return Door(name, hinge, self.width_m, self.height_m, 8, 1.8, 2.0, (0.78, 0.82, 0.86), seal_n=20)
+        return Door(name, hinge, self.width_m, self.height_m, 8, 4.0, 2.0, (0.78, 0.82, 0.86), seal_n=20)
 
     def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
         put(body, self.pose, self.shelf_height_m)

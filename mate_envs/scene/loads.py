@@ -117,6 +117,7 @@ class TeamTable:
     """A long table with a handle for each robot, placed so that they share its weight evenly.
 
     Its frame is on the floor below its middle. Robot ``i`` has the site ``handle_i`` (with ``_left`` and ``_right``).
+    The site ``foot`` is the tip of the front left leg.
     """
 
     name: str
@@ -152,5 +153,6 @@ class TeamTable:
                 mass=0.1 * self.mass_kg,
                 friction=(0.6, 0.005, 0.0001),
             )
+        body.add_site(name=f"{self.name}/foot", pos=(x, y, 0))
         for number, pose in enumerate(self.handles):
             _add_handle(body, f"{self.name}/handle_{number}", pose, self.height_m - 0.02, 0.12)

@@ -30,15 +30,25 @@ def _to_handles(world: World) -> Array:
     )
 
 
+def clearance(world: World) -> Array:
+    """The height of the table's lowest leg. Contact would not do: a dragged leg hops."""
+    corner = world.relative("table/foot", "table")[:, :2]
+    return world.position("table")[:, 2] - np.abs(world.rotation("table")[:, 2, :2] * corner).sum(axis=1)
+
+
+def _grounded(world: World) -> Array:
+    return clearance(world) < 0.005
+
+
 def _borne(world: World) -> Array:
-    return _holding(world).all(axis=0) & ~world.supported("table")
+    return _holding(world).all(axis=0) & ~_grounded(world)
 
 
 def _lifted(world: World) -> Array:
     """It counts only at a distance from the goal, so dragging the table most of the way does not."""
     return (
         _borne(world)
-        & (world.position("table")[:, 2] > LIFTED_M)
+        & (clearance(world) > LIFTED_M)
         & (world.distance("table", "lane/goal") >= CARRY_M + GOAL_WITHIN_M * 2**0.5)
     )
 
@@ -79,14 +89,14 @@ def team_carry(
         },
         milestones=[
             Rule("all_hold", lambda world: _holding(world).all(axis=0), 0.1, _to_handles),
-            Rule("lifted", _lifted, 0.2, lambda world: 10 * (LIFTED_M - world.position("table")[:, 2])),
+            Rule("lifted", _lifted, 0.2, lambda world: 10 * (LIFTED_M - clearance(world))),
             Rule("carried", lambda world: _borne(world) & _at_goal(world), distance=_to_goal),
             Rule("set_down", _set_down, 0.5, lambda world: 10 * world.position("table")[:, 2]),
         ],
         failures=[
             Rule("table_tipped", lambda world: world.tilt("table") > np.radians(30)),
             Rule("table_dropped", lambda world: world.velocity("table")[:, 2] < -0.7),
-            Rule("table_grounded", lambda world: (world.milestone == 2) & world.supported("table"), 0.2),
+            Rule("table_grounded", lambda world: (world.milestone == 2) & _grounded(world), 0.2),
             Rule("let_go", lambda world: (world.milestone == 2) & ~_holding(world).all(axis=0), 0.5),
         ],
         time_limit_s=70,

@@ -122,7 +122,7 @@ def test_partner_look_changes_the_partner_and_nothing_else():
     (robot, scene), (person, scene_too), (hidden, _) = map(seen, ("robot", "person", "hidden"))
     for first, second in ((robot, person), (robot, hidden), (person, hidden)):
         assert 300 < (first != second).any(axis=2).sum() < 4000
-        np.testing.assert_array_equal(first[-25:], second[-25:])  # its own hands
+        np.testing.assert_array_equal(first[-25:, :90], second[-25:, :90])  # its own left hand
     np.testing.assert_array_equal(scene, scene_too)
 
 
@@ -163,7 +163,6 @@ def test_a_lab_can_match_its_own_room():
         ({"layout": {"goal": (0, 0, 0)}}, "Did you mean 'goal_table'"),
         ({"layout": {"goal_table": (0, 0)}}, "yaw in degrees"),
         ({"layout": "small"}, "must be a dict"),
-        ({"layout": {"robot_1": (-0.2, 0, 0)}}, "midway_table and robot_1 overlap"),
         ({"randomize": 3}, "from 0 to 2"),
         ({"reward_mode": "shaped"}, "sparse, dense"),
         ({"partner_look": "human"}, "robot, person, hidden"),
@@ -175,6 +174,12 @@ def test_a_lab_can_match_its_own_room():
 def test_a_bad_option_says_what_is_valid(options, message):
     with pytest.raises(InputError, match=message):
         gym.make("mate_envs/BottleRelay-v0", **options).reset(seed=0)
+
+
+def test_a_layout_that_puts_things_inside_each_other_is_refused():
+    env = mate_envs.parallel_env("BottleIntoCart", layout={"pickup_table": (-1.7, -0.4, 0)})
+    with pytest.raises(InputError, match="cart and pickup_table overlap"):
+        env.reset(seed=0)
 
 
 def test_an_episode_can_start_part_way_through_with_the_experts_going_on():

@@ -55,8 +55,8 @@ def test_the_loader_may_not_push_the_cart():
 
 
 def test_a_bottle_that_is_still_held_in_the_cart_is_not_loaded(monkeypatch):
-    monkeypatch.setattr(handling, "let_go", lambda me, side: pause(me, 1))
     env = at_milestone("BottleIntoCart", 2)
+    monkeypatch.setattr(handling, "let_go", lambda me, side: pause(me, 1))
     assert perform(env, 9, robot_1="expert") == outcome(2)
     assert env.simulation.world.touching("bottle", "cart")
 

@@ -95,16 +95,16 @@ def test_the_experts_succeed_and_their_episode_is_small_and_verifies(demonstrati
 
 
 def test_the_dense_reward_ranks_expert_above_idle_above_fallen(demonstration, make):
-    def total(shove_m_s):
+    def total(spin_rad_s):
         env = make(reward_mode="dense", max_cycles=100)
         env.reset(seed=0)
-        env.data.joint("robot_0/floating_base_joint").qvel[:2] = shove_m_s
+        env.data.joint("robot_0/floating_base_joint").qvel[3:5] = spin_rad_s
         rewards = []
         while env.agents:
             rewards.append(env.advance(ready(env)))
         return sum(rewards), env.info()["failure"]
 
-    (idle, idle_end), (fallen, fallen_end) = total(0), total(3)
+    (idle, idle_end), (fallen, fallen_end) = total(0), total(40)
     assert (idle_end, fallen_end) == ("time_limit", "robot_0_fell")
     assert demonstration[0].rewards.sum() > idle + 1 > fallen + 2
     assert np.mean(demonstration[0].rewards != 0) > 0.5

@@ -40,19 +40,31 @@ def test_the_fridges_seal_holds_until_it_is_pulled_hard(pull_n, opens):
     assert (env.data.joint("door/hinge").qpos[0] > 0.1) == opens
 
 
-def test_a_released_fridge_door_shuts_before_the_can_is_in():
+def rush_at_a_released_fridge_door(forward_m, left_m):
+    def wait(me):
+        yield from handling.walk_to(me, me.pose_of("fridge").moved(forward_m, left_m), 0.05)
+
     def rush(me):
         yield from handling.approach(me, "fridge", 0.6)
         yield from handling.place(me, "can/grip", "shelf_spot", me.pose_of("fridge").yaw)
 
     env = at_milestone("CokeInFridge", 2)
-    perform(
-        env, 3, robot_0="expert", robot_1=lambda me: handling.walk_to(me, me.pose_of("fridge").moved(-1.1, -0.3), 0.1)
-    )
+    perform(env, 4, robot_0="expert", robot_1=wait)
     assert env.data.joint("door/hinge").qpos[0] > 1.6
-    assert perform(env, 8, robot_0=let_the_door_go, robot_1=hurrying(rush))["milestone"] == 2
-    assert not env.simulation.world.at("can", "shelf_spot", 0.15)
-    assert env.data.joint("door/hinge").qpos[0] < 1.0
+    return perform(env, 8, robot_0=let_the_door_go, robot_1=hurrying(rush)), env.simulation.world
+
+
+def test_a_released_fridge_door_shuts_before_the_can_is_in():
+    info, world = rush_at_a_released_fridge_door(-1.45, -0.75)  # where the expert waits
+    assert info["milestone"] == 2
+    assert world.joint("door/hinge") < 0.05
+    assert world.relative("can", "fridge")[0, 0] < 0
+
+
+def test_wedging_oneself_into_the_closing_fridge_door_does_not_count():
+    info, world = rush_at_a_released_fridge_door(-1.1, -0.3)
+    assert world.at("can", "shelf_spot", 0.15)
+    assert info == outcome(2)
 
 
 def test_a_can_on_the_shelf_counts_only_while_the_opener_holds_the_door():

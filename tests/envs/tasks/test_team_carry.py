@@ -13,6 +13,7 @@ from mate_envs.experts.handling import raised
 from mate_envs.experts.hauling import take_handle
 from mate_envs.experts.skills import grip, pause, reach, together
 from mate_envs.robot import g1
+from mate_envs.tasks.team_carry import clearance
 from tests.helpers import at_milestone, outcome, perform
 
 
@@ -22,16 +23,18 @@ def test_one_robot_cannot_get_the_table_off_the_floor(count, carrier):
         yield from take_handle(me, f"table/handle_{carrier}")
         held.append(True)
         for _ in together(*(reach(me, side, raised(me.aim(side), 0.35), 3) for side in g1.SIDES), pause(me, 4)):
-            airborne.append(not me.world.supported("table")[0])
+            heights.append((clearance(me.world)[0], me.position(f"table/handle_{carrier}")[2]))
             yield
 
-    env, held, airborne = mate_envs.parallel_env("TeamCarry", num_robots=count), [], []
+    env, held, heights = mate_envs.parallel_env("TeamCarry", num_robots=count), [], []
     env.reset(seed=0)
     assert env.model.body("table").subtreemass == pytest.approx(4 * count)
     perform(env, 11, **{f"robot_{carrier}": heave})
     assert held
-    assert len(airborne) > 50
-    assert np.convolve(airborne, np.ones(5)).max() < 5  # never for a tenth of a second
+    assert len(heights) > 50
+    lowest_leg, own_handle = np.max(heights, axis=0)
+    assert own_handle > 0.95
+    assert lowest_leg < 0.005
 
 
 def test_the_table_comes_down_when_one_robot_lets_go():
