@@ -49,6 +49,10 @@ class Rasteriser:
         self._camera.fixedcamid = shot.camera
         everything = mujoco.mjtCatBit.mjCAT_ALL
         mujoco.mjv_updateScene(self._model, self._data, self._options, None, self._camera, everything, self._scene)
+        if self._scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW]:
+            for drawn in self._scene.geoms[: self._scene.ngeom]:
+                if drawn.type == mujoco.mjtGeom.mjGEOM_PLANE and drawn.mat[2, 2] < 0.5:  # no shadow of walls or ceiling
+                    drawn.category = mujoco.mjtCatBit.mjCAT_DECOR
         for eye in self._scene.camera:
             eye.frustum_width = CAMERA_ASPECT * (eye.frustum_top - eye.frustum_bottom) / 2
         for flag in (mujoco.mjtRndFlag.mjRND_SEGMENT, mujoco.mjtRndFlag.mjRND_IDCOLOR):

@@ -30,8 +30,7 @@ class Room:
         _wall(body, (0, -y), np.pi / 2, self.length_m, (0.86, 0.85, 0.8))
         left = _wall(body, (-x, 0), 0, self.width_m, (0.62, 0.71, 0.74))
         right = _wall(body, (x, 0), np.pi, self.width_m, (0.8, 0.74, 0.64))
-        # Not quite opaque, because only then does it cast no shadow.
-        ceiling = {"pos": (0, 0, _HEIGHT_M), "zaxis": (0, 0, -1), "rgba": (1, 1, 1, 0.999), **LOOKS_ONLY}
+        ceiling = {"pos": (0, 0, _HEIGHT_M), "zaxis": (0, 0, -1), "rgba": (1, 1, 1, 1), **LOOKS_ONLY}
         body.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(x, y, 10), **ceiling)
         _window(back)
         _picture(back, -0.3 * self.length_m, (0.75, 0.45, 0.35))
