@@ -36,12 +36,13 @@ def named_values(pairs: list[str] | None) -> dict[str, Any]:
     values = {}
     for pair in pairs or []:
         name, equals, text = pair.partition("=")
-        if not equals:
-            raise InputError(f"An option has the form NAME=VALUE, which {pair!r} does not.")
+        name = name.strip().replace("-", "_")
+        if not equals or name in ("task", "self"):
+            raise InputError(f"{pair!r} is not an option of the form NAME=VALUE, such as randomize=1.")
         try:
-            values[name.strip().replace("-", "_")] = json.loads(text)
+            values[name] = json.loads(text)
         except ValueError:
-            values[name.strip().replace("-", "_")] = text.strip()
+            values[name] = text.strip()
     return values
 
 

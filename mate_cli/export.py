@@ -21,6 +21,9 @@ ImageSize = Annotated[str, typer.Option(help="The width of a 4:3 image, or HEIGH
 Depth = Annotated[bool, typer.Option("--depth", help="Add a depth image for each camera.")]
 PartnerLook = Annotated[str, typer.Option(help="How a robot sees the others: robot, person or hidden.")]
 Task = Annotated[str | None, typer.Option(help="Take only this task's episodes.")]
+Recorded = Annotated[
+    list[str] | None, typer.Option("--option", "-o", metavar="NAME=VALUE", help="Take only episodes with this option.")
+]
 Outcome = Annotated[str, typer.Option(help="Take all, or only success or failure.")]
 
 
@@ -48,6 +51,7 @@ def minari(
     partner_look: PartnerLook = "robot",
     task: Task = None,
     outcome: Outcome = "all",
+    option: Recorded = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
@@ -57,7 +61,12 @@ def minari(
     view = _view(agent, obs_mode, cameras, image_size, depth, partner_look)
     with progress("Exporting") as report:
         path, episodes = export_minari(
-            existing_store(store), dataset_id, view, Selection(task, outcome), overwrite, report
+            existing_store(store),
+            dataset_id,
+            view,
+            Selection(task, outcome, arguments.named_values(option)),
+            overwrite,
+            report,
         )
     _report(episodes, path, f"minari.load_dataset({dataset_id!r})", as_json)
 
@@ -75,11 +84,20 @@ def lerobot(
     fps: Annotated[int, typer.Option(help="50, 25, 10 or 5. Run the policy at the same control_hz.")] = 50,
     task: Task = None,
     outcome: Outcome = "all",
+    option: Recorded = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Write a LeRobot v3 dataset. Needs the `lerobot` extra."""
     view = _view(agent, obs_mode, cameras, image_size, depth, partner_look)
     with libraries_muted(), progress("Exporting") as report:  # LeRobot lets the video encoder log every frame type
-        episodes = export_lerobot(existing_store(store), out, view, Selection(task, outcome), fps, overwrite, report)
+        episodes = export_lerobot(
+            existing_store(store),
+            out,
+            view,
+            Selection(task, outcome, arguments.named_values(option)),
+            fps,
+            overwrite,
+            report,
+        )
     _report(episodes, out, f"LeRobotDataset('local/mate', root={str(out)!r})", as_json)

@@ -11,6 +11,7 @@ from mate_data.provenance import episode_id
 from mate_data.recorder import Recorder
 from mate_data.store import EpisodeStore
 from mate_data.workers import run_jobs
+from mate_envs.drivers import resolve_driver
 from mate_envs.envs.crew import Crew, rollout
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.options import whole_number
@@ -40,13 +41,16 @@ class Outcome(NamedTuple):
 class _Collector:
     def __init__(self, setting: Setting) -> None:
         self._env = env = TeamEnv(setting.task, **setting.options)
-        self._crew = Crew(env, env.possible_agents, setting.driver)
+        drivers = {agent: resolve_driver(setting.driver, env, agent) for agent in env.possible_agents}
+        for driver in drivers.values():
+            driver.control_hz = min(driver.control_hz, env.control_hz)
+        self._crew = Crew(env, env.possible_agents, drivers)
         self._descriptions = {agent: driver.describe() for agent, driver in self._crew.drivers.items()}
         self._finished: list[JointEpisode] = []
         Recorder(env, self._descriptions, lambda: self.id_of(env.episode_seed), self._finished.append)
 
     def id_of(self, seed: int) -> str:
-        return episode_id(self._env, seed, [self._descriptions, self._env.max_cycles])
+        return episode_id(self._env, seed, [self._descriptions, self._env.max_cycles, self._env.control_hz])
 
     def run(self, seed: int) -> JointEpisode:
         for _ in rollout(self._env, self._crew, seed):

@@ -52,6 +52,11 @@ def episode_id(env: TeamEnv, seed: int, distinction: Any) -> str:
     return f"{env.entry.name}-{seed:06d}-{hashlib.sha256(setting.encode()).hexdigest()[:10]}"
 
 
+def options_of(provenance: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that make the environment in which the episode happened."""
+    return {**provenance.get("task_options", {}), **provenance.get("env_options", {})}
+
+
 def _origin(kinds: set[str]) -> str:
     if "human" in kinds:
         return "human" if kinds == {"human"} else "mixed"
@@ -74,6 +79,7 @@ def source_provenance(env: TeamEnv, episode_id: str, drivers: dict[str, dict[str
         "task_options": as_json(env.task_options, "A task option"),
         "env_options": dict(env.env_options),
         "first_milestone": env.info()["milestone"],
+        "restored": env.restored,
         "variation": env.simulation.variation,
         "control_hz": env.control_hz,
         "scene_sha256": hashlib.sha256(env.simulation.mjcf.encode()).hexdigest(),

@@ -3,6 +3,7 @@
 from xml.etree import ElementTree
 
 from mate_data.episode import JointEpisode, StoreError
+from mate_data.provenance import options_of
 from mate_envs.errors import InputError
 from mate_envs.registry import Entry, all_tasks
 from mate_envs.robot.menagerie import MODEL_SHA256
@@ -44,4 +45,5 @@ def task_of(episode: JointEpisode) -> Task:
 
 def simulation_of(episode: JointEpisode) -> Simulation:
     """The embedded scene, judged by the installed task. It has not been given a state yet."""
-    return Simulation(task_of(episode), mjcf_of(episode), episode.provenance.get("variation"))
+    dense = options_of(episode.provenance).get("reward_mode") == "dense"
+    return Simulation(task_of(episode), mjcf_of(episode), episode.provenance.get("variation"), dense)

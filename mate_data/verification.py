@@ -53,20 +53,25 @@ class _Rerun:
         self._actions = np.stack([episode.actions[agent] for agent in simulation.index.agents], axis=1)
         self._snapshot_at = {row: i for i, row in enumerate(episode.snapshots["row"].tolist())}
         self._drift = np.zeros(simulation.model.nq)
-        self.worst_drift = 0.0
+        self.worst_drift = self._reward = 0.0
 
     def run(self) -> None:
         episode, simulation = self._episode, self._simulation
-        bad = ~((self._actions >= action.LOW) & (self._actions <= action.HIGH)).all(axis=(1, 2))
-        if bad.any():
-            raise _Mismatch(int(bad.argmax()), "an action is out of bounds or not a number")
+        for rows in (*episode.actions.values(), *episode.intended_actions.values()):
+            bad = ~((rows >= action.LOW) & (rows <= action.HIGH)).all(axis=1)
+            if bad.any():
+                raise _Mismatch(int(bad.argmax()), "an action is out of bounds or not a number")
+        for agent, observations in episode.observations.items():
+            for key, rows in observations.items():
+                if (bad := ~np.isfinite(rows).all(axis=1)).any():
+                    raise _Mismatch(int(bad.argmax()), f"{key} of {agent} is not a number")
         for row in range(0, len(episode) + 1, g1.TICK_HZ):
             if row not in self._snapshot_at:
                 raise _Mismatch(row, "its snapshot is missing")
         simulation.restore(self._snapshot(0))
         self._compare(0)
         for row, actions in enumerate(self._actions, start=1):
-            simulation.step(actions)
+            self._reward += simulation.step(actions)
             self._compare(row)
             if row in self._snapshot_at:
                 # Progress and marks run on from the start, so that no snapshot can vouch for them.
@@ -96,6 +101,10 @@ class _Rerun:
         for name, poses in episode.objects.items():
             if not np.abs(world.position(name)[0] - poses[row, :3]).max() <= TOLERANCE:
                 raise _Mismatch(row, f"the stored position of {name} is not where the scene has it")
+        if row % _GRACE_TICKS == 0:  # without the gyro, which jumps when a foot lands a substep sooner
+            stored = [episode.observations[agent]["agent_pos"][row, 3:] for agent in simulation.index.agents]
+            if np.abs(simulation.readings.agent_pos()[:, 3:] - stored).max() > 2 * TOLERANCE:
+                raise _Mismatch(row, "a stored agent_pos is not what the robot measures")
         nearby = episode.milestones[max(0, row - _GRACE_TICKS) : row + _GRACE_TICKS + 1]
         if not nearby.min() <= world.milestone[0] <= nearby.max() and row < len(episode) - _GRACE_TICKS:
             raise _Mismatch(
@@ -108,12 +117,14 @@ class _Rerun:
         episode, progress = self._episode, self._simulation.progress
         for _ in range(_GRACE_TICKS if episode.terminated else 0):
             if not progress.terminated[0]:
-                self._simulation.step(self._actions[-1])
+                self._reward += self._simulation.step(self._actions[-1])
         success, failure = bool(progress.success[0]), progress.failure(0)
         if success != episode.success or (episode.terminated and failure != episode.failure):
             stored = "success" if episode.success else episode.failure or "no success"
             found = "success" if success else failure or "no success"
             raise _Mismatch(len(episode), f"it is stored as {stored}, but the rules give {found}")
+        if progress.milestone[0] == episode.milestones[-1] and not abs(episode.rewards.sum() - self._reward) < 0.1:
+            raise _Mismatch(len(episode), f"its rewards add up to {episode.rewards.sum():.3g}, not {self._reward:.3g}")
 
 
 def _differing_versions(episode: JointEpisode) -> str:

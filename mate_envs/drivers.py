@@ -69,12 +69,24 @@ class _Adapted(Driver):
 
     def __init__(self, thing: Any) -> None:
         self._thing = thing
-        for name in ("obs_mode", "cameras", "image_size", "depth", "control_hz", "reset", "describe"):
+        for name in (
+            "obs_mode",
+            "cameras",
+            "image_size",
+            "depth",
+            "control_hz",
+            "reset",
+            "describe",
+            "get_state",
+            "set_state",
+        ):
             if hasattr(thing, name):
                 setattr(self, name, getattr(thing, name))
 
     def act(self, observation: Observation) -> Array:
-        return getattr(self._thing, "act", self._thing)(observation)
+        result = getattr(self._thing, "act", self._thing)(observation)
+        self.intended_action = getattr(self._thing, "intended_action", None)
+        return result
 
     def describe(self) -> dict[str, Any]:
         return {"kind": "scripted", "name": getattr(self._thing, "__name__", type(self._thing).__name__)}

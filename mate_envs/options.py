@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import Any
 
 from mate_envs.errors import InputError, unknown
 from mate_envs.robot import g1
@@ -29,6 +30,15 @@ def number(name: str, value: object, low: float, high: float) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
         raise InputError(f"{name} must be a number from {low} to {high}, not {value!r}.")
     return float(value)
+
+
+def plain(value: Any) -> Any:
+    """Options with tuples and arrays as lists, so that equal ones compare equal."""
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [plain(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def ticks_per_step(control_hz: object, name: str = "control_hz") -> int:

@@ -3,7 +3,6 @@
 import functools
 import importlib
 import inspect
-import math
 import os
 import re
 import sys
@@ -17,7 +16,6 @@ import gymnasium
 import pettingzoo
 
 from mate_envs.errors import InputError, unknown
-from mate_envs.robot import g1
 from mate_envs.task import Task
 
 #: Each entry point names a module that registers tasks when it is imported.
@@ -62,10 +60,11 @@ def register_task(
         raise InputError(f"A task's id has the form package/Name-v0, which {task_id!r} does not.")
     if task_id in _ENTRIES:
         raise InputError(f"{task_id} is registered already. A changed task needs a new version.")
-    ticks = math.ceil(declare().time_limit_s * g1.TICK_HZ)
+    declare()  # a faulty declaration fails here, not at first use
     _ENTRIES[task_id] = Entry(task_id, declare, expert)
     pettingzoo.register("parallel", task_id, "mate_envs.envs.parallel:TeamEnv", kwargs={"task": task_id})
-    gymnasium.register(task_id, "mate_envs.envs.view:GymView", max_episode_steps=ticks, kwargs={"task": task_id})
+    # No max_episode_steps: the environment truncates itself, and a TimeLimit would not follow set_state.
+    gymnasium.register(task_id, "mate_envs.envs.view:GymView", kwargs={"task": task_id})
 
 
 @functools.cache

@@ -52,16 +52,15 @@ def expert_states(task, seed=0, **options):
     while env.agents:
         env.advance(expert.act())
         if env.info()["milestone"] == len(states):
-            states.append(env.get_state() | {"experts": {agent: d.get_state() for agent, d in expert.drivers.items()}})
+            states.append(env.get_state())
     assert env.info()["is_success"], env.info()
     return states
 
 
 def at_milestone(task, milestone, **options):
     """An environment in the state in which the experts reached that milestone."""
-    env, state = mate_envs.parallel_env(task, **options), expert_states(task, **options)[milestone]
-    env.set_state(state)
-    env.experts_so_far = state.get("experts", {})
+    env = mate_envs.parallel_env(task, **options)
+    env.set_state(expert_states(task, **options)[milestone])
     return env
 
 
@@ -80,8 +79,6 @@ def perform(env, seconds, **scripts):
     for agent in env.possible_agents:
         script = scripts.get(agent, stand)
         experts[agent] = Expert(env, agent, script=None if script == "expert" else script)
-        if script == "expert" and env.info()["milestone"]:
-            experts[agent].set_state(env.experts_so_far[agent])
     crew = Crew(env, env.possible_agents, experts)
     for _ in range(round(seconds * 50)):
         if env.agents:

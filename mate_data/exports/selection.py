@@ -2,13 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from mate_data.codec import Summary
 from mate_data.episode import JointEpisode
+from mate_data.provenance import options_of
 from mate_data.restage import mjcf_of, task_of
 from mate_data.store import EpisodeStore
 from mate_envs.envs.view import ALL
@@ -28,6 +29,8 @@ class Selection:
 
     task: str | None = None
     outcome: str = "all"
+    #: Options of the task or the environment that an episode must have been recorded with.
+    options: Mapping[str, Any] = field(default_factory=dict)
 
     def of(self, store: EpisodeStore) -> list[Summary]:
         if self.outcome not in OUTCOMES:
@@ -35,6 +38,7 @@ class Selection:
         stored = list(store.summaries().values())
         task = self.task if self.task is None or any(s.task == self.task for s in stored) else find_task(self.task).id
         chosen = [s for s in stored if task in (None, s.task) and self.outcome in ("all", OUTCOMES[2 - s.success])]
+        chosen = [s for s in chosen if self.options.items() <= options_of(s.provenance).items()]
         if not chosen:
             raise InputError(f"Nothing to export: none of the {len(stored)} episodes in {store.folder} is selected.")
         return chosen

@@ -22,6 +22,7 @@ from mate_data.codec import Summary, read_episode
 from mate_data.episode import JointEpisode
 from mate_data.exports.selection import Report, Selection, View, episode_record, fingerprint, rendered
 from mate_data.exports.staging import ExportError, check_destination, publish, workspace
+from mate_data.provenance import options_of
 from mate_data.restage import entry_of
 from mate_data.store import EpisodeStore
 from mate_envs.envs.view import ALL
@@ -73,7 +74,8 @@ def _buffer(episode: JointEpisode, view: View, number: int) -> EpisodeBuffer:
         infos[name] = np.pad(episode.intended_actions[agent], ((0, 1), (0, 0)), "edge")
     return EpisodeBuffer(
         id=number,
-        seed=episode.provenance.get("seed"),
+        seed=None if episode.provenance.get("restored") else episode.provenance.get("seed"),
+        options={"milestone": first} if (first := episode.provenance.get("first_milestone")) else None,
         observations=observations if view.agent == ALL else observations[view.agent],
         actions={agent: episode.actions[agent] for agent in senses}
         if view.agent == ALL
@@ -85,18 +87,14 @@ def _buffer(episode: JointEpisode, view: View, number: int) -> EpisodeBuffer:
     )
 
 
-def _options(episode: Summary) -> dict[str, Any]:
-    return {**episode.provenance.get("task_options", {}), **episode.provenance.get("env_options", {})}
-
-
 def _environment(episodes: Sequence[Summary], view: View) -> gymnasium.Env[Any, Any]:
-    settings = {f"{s.task} {_options(s)}" for s in episodes}
+    settings = {f"{s.task} {options_of(s.provenance)}" for s in episodes}
     if len(settings) > 1:
         raise InputError(
             "A Minari dataset has one environment, but these episodes have several: "
-            f"{'; '.join(sorted(settings))}. Choose one with --task, or keep them in separate stores."
+            f"{'; '.join(sorted(settings))}. Choose one with --task and --option."
         )
-    options = {**_options(episodes[0]), "agent": view.agent, "obs_mode": view.obs_mode}
+    options = {**options_of(episodes[0].provenance), "agent": view.agent, "obs_mode": view.obs_mode}
     if view.obs_mode == "pixels":
         options |= {
             "cameras": view.cameras,

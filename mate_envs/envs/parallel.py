@@ -15,7 +15,15 @@ from mate_envs.arrays import Array
 from mate_envs.envs.lead_in import play_until
 from mate_envs.errors import InputError, ResetNeeded, unknown
 from mate_envs.observation import PRIVILEGED_KEY, PROPRIO_NAMES, Observation, Observer, observation_space, vector_space
-from mate_envs.options import DEFAULT_IMAGE_WIDTH, Cameras, ImageSize, choose_senses, ticks_per_step, whole_number
+from mate_envs.options import (
+    DEFAULT_IMAGE_WIDTH,
+    Cameras,
+    ImageSize,
+    choose_senses,
+    plain,
+    ticks_per_step,
+    whole_number,
+)
 from mate_envs.progress import REWARD_MODES
 from mate_envs.registry import find_task
 from mate_envs.robot import g1
@@ -75,7 +83,7 @@ class TeamEnv(ParallelEnv):
         if reward_mode not in REWARD_MODES:
             raise unknown("reward_mode", reward_mode, REWARD_MODES)
         self._arguments: dict[str, Any] = given | task_options
-        self.task_options = self.entry.defaults | task_options
+        self.task_options = plain(self.entry.defaults | task_options)
         #: The other options that decide what happens in an episode.
         self.env_options: dict[str, Any] = {
             "reward_mode": reward_mode,
@@ -94,8 +102,12 @@ class TeamEnv(ParallelEnv):
         self.listeners: list[Listener] = []
         #: An action's bytes and what was meant by it, by robot: an expert's note for the recorder.
         self.intentions: dict[str, tuple[bytes, Any]] = {}
-        #: If experts played the start of this episode, their states, from which other experts can go on.
+        #: The states of the experts that played until this episode's start, from which other experts can go on.
         self.lead_in: dict[str, Any] = {}
+        #: The caller's experts, once they have acted. Snapshots include their memory.
+        self.experts: dict[str, Any] = {}
+        #: Whether this episode began with ``set_state``, so that its seed does not reproduce its start.
+        self.restored = False
         self._first_tick = 0
         self._window: Window | None = None
         self._build({})
@@ -171,10 +183,10 @@ class TeamEnv(ParallelEnv):
         if milestone:
             self.lead_in = play_until(self, milestone)
         self._first_tick = self.simulation.tick
-        self._started(self.possible_agents)
+        self._started(self.possible_agents, restored=False)
 
-    def _started(self, agents: list[str]) -> None:
-        self.agents, self.starts = list(agents), self.starts + 1
+    def _started(self, agents: list[str], restored: bool) -> None:
+        self.agents, self.starts, self.restored, self.experts = list(agents), self.starts + 1, restored, {}
         for listener in self.listeners:
             listener.on_start()
         if self.render_mode == "human":
@@ -243,6 +255,7 @@ class TeamEnv(ParallelEnv):
         return {
             "task": (self.entry.id, self.task_options | self.env_options),
             "variation": self.simulation.variation,
+            "experts": self.lead_in | {agent: expert.get_state() for agent, expert in self.experts.items()},
             "first_tick": self._first_tick,
             "simulation": self.simulation.snapshot(),
             "episode_seed": self.episode_seed,
@@ -257,9 +270,9 @@ class TeamEnv(ParallelEnv):
             raise InputError(f"set_state needs what get_state returned in {task[0]} with the options {task[1]}.")
         self._vary(state["variation"])
         self.simulation.restore(state["simulation"])
-        self._first_tick, self.lead_in = state["first_tick"], {}
+        self._first_tick, self.lead_in = state["first_tick"], dict(state["experts"])
         self.episode_seed, self._seeds.bit_generator.state = state["episode_seed"], state["seeds"]
-        self._started(state["agents"])
+        self._started(state["agents"], restored=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return functools.partial(TeamEnv, self.entry.id, **self._arguments), (), self.get_state()

@@ -41,6 +41,7 @@ class GymView(gymnasium.Env[Any, Any]):
         self.crew = Crew(team, [other for other in team.possible_agents if other not in self._own], partner)
         self.metadata = {**self.metadata, "render_fps": team.control_hz}
         self.render_mode = team.render_mode
+        self._max_episode_steps = team.max_cycles  # LeRobot's evaluation reads it
         #: The instruction of the robot that you drive. LeRobot reads it under this name.
         self.task_description = " ".join(team.task.role(own).instruction for own in self._own)
         if self.agent == ALL:

@@ -61,6 +61,7 @@ class Expert(Driver):
         script: Script | None = None,
     ) -> None:
         self._env, self._agent, self.control_hz, self._style = env, agent, control_hz, style or Style()
+        self._goes_on = script is None
         self._script = script or _script(env, agent)
         self.reset(env.episode_seed)
 
@@ -68,7 +69,7 @@ class Expert(Driver):
         """Begin the script, or go on with it if experts played the start of this episode."""
         simulation = self._env.simulation
         holding = simulation.holding_actions()[simulation.index.robots[self._agent]]
-        self.set_state(self._env.lead_in.get(self._agent) or _Memory(seed, holding, ()))
+        self.set_state((self._goes_on and self._env.lead_in.get(self._agent)) or _Memory(seed, holding, ()))
 
     def set_state(self, state: _Memory) -> None:
         from mate_envs.experts.robot import Robot  # with it comes mink, which is slow to import

@@ -17,13 +17,14 @@ class ExpertTeam:
         self._starts = self._team.starts
 
     def act(self) -> Any:
-        """The argument for the environment's next ``step``. After a ``reset`` the experts start over."""
+        """The argument for the environment's next ``step``. The experts follow its ``reset`` and ``set_state``."""
         if not self._team.agents:
             raise ResetNeeded("No episode is in progress. Call reset() on the environment first.")
         if self._starts != self._team.starts:
             self._starts = self._team.starts
             for driver in self.drivers.values():
                 driver.reset(self._team.episode_seed)
+        self._team.experts = self.drivers
         actions = {agent: driver.act({}) for agent, driver in self.drivers.items()}
         for agent, driver in self.drivers.items():
             self._team.intentions[agent] = actions[agent].tobytes(), driver.intended_action

@@ -82,7 +82,7 @@ class Cart:
 class Bed:
     """A hospital bed. Its frame is on the floor below its middle, with x forward.
 
-    Sites: ``handle`` (with ``_left`` and ``_right``), ``axle``, ``front``, ``rear_left`` and ``rear_right``.
+    Sites: ``handle`` (with ``_left`` and ``_right``), ``axle``, ``front``, and corners such as ``rear_left``.
     """
 
     name: str = "bed"
@@ -97,8 +97,8 @@ class Bed:
         length, width, paint = self.length_m, self.width_m, (0.85, 0.83, 0.75)
         body.add_freejoint(name=self.name)
         body.add_site(name=f"{self.name}/front", pos=(length / 2, 0, 0.6))
-        for side, y in (("left", width / 2), ("right", -width / 2)):
-            body.add_site(name=f"{self.name}/rear_{side}", pos=(-length / 2, y, 0.6))
+        for (part, ahead), (side, left) in product((("front", 1), ("rear", -1)), (("left", 1), ("right", -1))):
+            body.add_site(name=f"{self.name}/{part}_{side}", pos=(ahead * length / 2, left * width / 2, 0.6))
         box(body, (length, width, 0.06), (0, 0, 0.45), paint, mass=self.mass_kg - 4 * _WHEEL_KG)
         box(body, (length - 0.08, width - 0.04, 0.13), (0, 0, 0.545), WHITE, density=0)
         box(body, (0.62 * length, width - 0.02, 0.1), (0.16 * length, 0, 0.575), (0.45, 0.62, 0.8), **LOOKS_ONLY)

@@ -72,13 +72,14 @@ def bottle_into_cart(table_height: float = 0.78, object_scale: float = 1.0, layo
             "parking_spot": Start(around(0, 0.2), around(0, 0.2), around(0, 10), origin=at["parking_spot"]),
         },
         milestones=[
+            Rule("cart_pushed", lambda world: pushed_by(world, "cart", "robot_0"), 0.3, _to_parking),
             lifted("bottle_lifted", "bottle/grip", by="robot_1", off="pickup_table"),
-            Rule("cart_parked", lambda world: _parked(world) & world.touching("cart", "robot_0"), 0.3, _to_parking),
+            Rule("cart_parked", _parked, 0.3, _to_parking),
             Rule("loaded", _loaded, 0.5, lambda world: world.distance("bottle", "cart/tray")),
         ],
         failures=[
             *mishandled("bottle"),
-            Rule("loaded_too_early", lambda world: (world.milestone < 2) & world.touching("bottle", "cart"), 0.5),
+            Rule("loaded_too_early", lambda world: (world.milestone < 3) & world.touching("bottle", "cart"), 0.5),
             Rule("out_of_turn", _out_of_turn, 0.5),
         ],
         time_limit_s=70,

@@ -23,7 +23,7 @@ LAYOUT = {
     "robot_0": (-0.6, 0.2, 90),
     "robot_1": (0.8, -0.1, 0),
 }
-_OPEN_RAD = 1.0
+_OPEN_RAD = 1.2
 
 
 def _can_inside(world: World) -> Array:
@@ -68,7 +68,7 @@ def coke_in_fridge(table_height: float = 0.78, object_scale: float = 1.0, layout
         },
         milestones=[
             lifted("can_lifted", "can/grip", by="robot_1", off="pickup_table"),
-            door_opened(by="robot_0"),
+            door_opened(by="robot_0", angle_rad=_OPEN_RAD),
             Rule("can_inside", _can_inside, distance=_to_the_shelf),
             Rule("shelved", _shelved, 0.5, _to_the_shelf),
         ],

@@ -12,8 +12,8 @@ from mate_envs.tasks.rules import BOTH_HEADS, door_held, door_opened, pushed_by
 from mate_envs.world import World
 
 LAYOUT = {"doorway": (1.4, 0, 0), "bed": (-1.75, 0, 0), "robot_0": (0.1, -1.0, 20), "robot_1": (-3.85, 0, 0)}
-_WALL_M = 0.1
-_REAR = ("handle_left", "handle_right", "rear_left", "rear_right")
+_WALL_M, _OPEN_RAD = 0.1, 1.2
+_OUTLINE = tuple(f"{part}_{side}" for part in ("handle", "rear", "front") for side in ("left", "right"))
 
 
 def _past_the_wall(world: World, *sites: str) -> Array:
@@ -22,11 +22,13 @@ def _past_the_wall(world: World, *sites: str) -> Array:
 
 
 def _in_doorway(world: World) -> Array:
-    return (_past_the_wall(world, "front") > 0) & world.touching("bed", "robot_1") & door_held(world, "robot_0", 1.0)
+    return (
+        (_past_the_wall(world, "front") > 0) & world.touching("bed", "robot_1") & door_held(world, "robot_0", _OPEN_RAD)
+    )
 
 
 def _through(world: World) -> Array:
-    return (_past_the_wall(world, *_REAR) > 0.05) & world.still("bed")
+    return (_past_the_wall(world, *_OUTLINE) > 0.05) & world.still("bed")
 
 
 def _to_doorway(world: World) -> Array:
@@ -57,9 +59,9 @@ def push_hospital_bed(object_scale: float = 1.0, layout: Layout | None = None) -
             "bed": Start(around(0, 0.15), around(0, 0.2), around(0, 6), origin=at["bed"]),
         },
         milestones=[
-            door_opened(by="robot_0"),
+            door_opened(by="robot_0", angle_rad=_OPEN_RAD),
             Rule("bed_in_doorway", _in_doorway, distance=_to_doorway),
-            Rule("bed_through", _through, 0.5, lambda world: -_past_the_wall(world, *_REAR)),
+            Rule("bed_through", _through, 0.5, lambda world: -_past_the_wall(world, *_OUTLINE)),
         ],
         failures=[
             Rule("door_rammed", lambda world: world.touching("bed", "door")),

@@ -8,7 +8,6 @@ from mate_envs.world import STILL_M_S, World
 
 BLUE, GREEN = (0.15, 0.4, 0.9), (0.1, 0.7, 0.3)
 BOTH_HEADS = ("head", "head_wide")
-DOOR_OPEN_RAD = 1.45
 
 _DROP_S, _DROP_M_S = 0.1, 0.9  # each is a free fall of 4 to 5 cm
 _TOPPLED_RAD = np.radians(60)
@@ -29,11 +28,11 @@ def door_held(world: World, agent: str, angle_rad: float) -> Array:
     return (world.joint("door/hinge") >= angle_rad) & world.touching("door", agent)
 
 
-def door_opened(*, by: str) -> Rule:
+def door_opened(*, by: str, angle_rad: float) -> Rule:
     def distance(world: World) -> Array:
-        return world.reach(by, "door/handle") + np.maximum(0, DOOR_OPEN_RAD - world.joint("door/hinge"))
+        return world.reach(by, "door/handle") + np.maximum(0, angle_rad - world.joint("door/hinge"))
 
-    return Rule("door_opened", lambda world: door_held(world, by, DOOR_OPEN_RAD), 0.5, distance)
+    return Rule("door_opened", lambda world: door_held(world, by, angle_rad), 0.5, distance)
 
 
 def pushed_by(world: World, prop: str, agent: str) -> Array:

@@ -64,3 +64,12 @@ def test_a_damaged_episode_is_collected_again_and_its_file_is_kept(short_store):
     with pytest.warns(UserWarning, match=damaged.name):
         assert [outcome.new for outcome in collect(SHORT, short_store, 2, seed=1)] == [False, True]
     assert (seeds(short_store), damaged.read_bytes()) == ([1, 2], b"broken")
+
+
+def test_the_experts_act_at_the_asked_rate_and_it_is_part_of_the_id():
+    store = EpisodeStore("store")
+    slow, fast = (
+        next(collect(Setting("BottleRelay", {"max_cycles": 4, "control_hz": hz}), store, 1)) for hz in (5, 50)
+    )
+    assert (len(store[slow.id]), len(store[fast.id])) == (40, 4)
+    assert len(np.unique(store[slow.id].actions["robot_0"], axis=0)) == 4

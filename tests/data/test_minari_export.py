@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
+from mate_data.collect import Setting, collect
 from mate_data.exports import to_minari
 from mate_data.exports.selection import Selection, View
 from mate_data.exports.staging import ExportError
@@ -87,3 +88,12 @@ def test_an_export_that_reads_back_wrong_is_not_published(short_store, monkeypat
 def test_a_bad_id_is_refused(collected, dataset_id):
     with pytest.raises(InputError, match="not a Minari id"):
         export_minari(collected, dataset_id, JOINT, EVERY)
+
+
+def test_episodes_with_other_options_are_chosen_between(short_store):
+    list(collect(Setting("BottleRelay", {"max_cycles": 3, "randomize": 1}), short_store, 1))
+    with pytest.raises(InputError, match="--option"):
+        export_minari(short_store, "relay-v0", JOINT, EVERY)
+    export_minari(short_store, "relay-v0", JOINT, Selection(options={"randomize": 1}))
+    dataset = minari.load_dataset("relay-v0")
+    assert (len(dataset), dataset.env_spec.kwargs["randomize"]) == (1, 1)

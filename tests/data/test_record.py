@@ -43,6 +43,7 @@ def test_an_episode_cut_by_reset_set_state_or_close_is_kept_and_verifies():
             env.step(ready(env))
         cut()
     assert [(len(e), e.failure, verify(e).ok) for e in EpisodeStore("store")] == [(7, "interrupted", True)] * 3
+    assert sum(episode.provenance["restored"] for episode in EpisodeStore("store")) == 1
 
 
 def test_a_partners_noise_is_stored_beside_what_it_intended():

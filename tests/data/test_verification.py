@@ -79,6 +79,9 @@ def test_a_denied_success_is_found(episode):
         (lambda e: {"qpos": e.qpos[:-1]}, "qpos has 150 rows, not T + 1 = 151"),
         (lambda e: {"task": "gone/Task-v0"}, "gone/Task-v0 is not installed"),
         (lambda e: {"qvel": e.qvel * np.nan}, "tick 0"),
+        (lambda e: {"rewards": e.rewards + 1}, "rewards add up to 150"),
+        (lambda e: {"intended_actions": {"robot_0": e.actions["robot_0"] * np.nan}}, "not a number"),
+        (lambda e: {"observations": dict(zip(e.agents, [e.observations["robot_0"]] * 2, strict=True))}, "agent_pos"),
         (lambda e: {"milestones": e.milestones + 1}, "0 milestones are reached, but 1 are stored"),
         (lambda e: {"objects": {"goal_spot": e.objects["midway_spot"]}}, "position of goal_spot"),
         (

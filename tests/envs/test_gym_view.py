@@ -6,6 +6,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import mate_envs
+from mate_envs.envs.view import GymView
 from mate_envs.robot.action import ready_action
 from tests.helpers import python
 
@@ -109,3 +110,38 @@ def test_make_vec_gives_each_seed_its_own_episode():
     single = gym.make(TASK)
     single.reset(seed=4)
     np.testing.assert_array_equal(batch["environment_state"][1], single.step(ready_action())[0]["environment_state"])
+
+
+def test_any_object_with_a_drivers_methods_is_one():
+    class Counter:
+        def reset(self, seed):
+            self.count = 0
+
+        def act(self, observation):
+            self.count += 1
+            self.intended_action = np.zeros(21)
+            return ready_action()
+
+        def get_state(self):
+            return self.count
+
+        def set_state(self, count):
+            self.count = count
+
+    env = GymView(TASK, partner=(counter := Counter()))
+    env.reset(seed=0)
+    state = env.get_state()
+    env.step(ready_action())
+    assert (counter.count, env.crew.intended["robot_0"].any()) == (1, False)
+    env.set_state(state)
+    assert counter.count == 0
+
+
+def test_set_state_rewinds_the_time_limit():
+    env = gym.make(TASK, partner="zero", max_cycles=2)
+    env.reset(seed=0)
+    state = env.unwrapped.get_state()
+    for _ in range(3):
+        env.unwrapped.set_state(state)
+        assert [env.step(ready_action())[3] for _ in range(2)] == [False, True]
+    assert (env.spec.max_episode_steps, env.get_wrapper_attr("_max_episode_steps")) == (None, 2)

@@ -204,3 +204,16 @@ def test_starting_part_way_is_repeatable_checked_and_leaves_the_whole_time_limit
         env.reset(options={"milestone": 4})
     with pytest.warns(UserWarning, match="Did you mean 'milestone'"):
         env.reset(options={"milestones": 1})
+
+
+def test_the_callers_experts_follow_set_state():
+    def run(env, expert):
+        return [env.step(expert.act()) for _ in range(10)]
+
+    env = relay(control_hz=5, layout={"goal_table": np.array([1.3, 1.5, 90])})
+    env.reset(seed=0)
+    expert = mate_envs.expert(env)
+    run(env, expert), run(env, expert)
+    state, expected = pickle.loads(pickle.dumps(env.get_state())), run(env, expert)
+    env.set_state(state)
+    assert data_equivalence(run(env, expert), expected, exact=True)

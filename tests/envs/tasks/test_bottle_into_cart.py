@@ -4,7 +4,7 @@ import pytest
 import mate_envs
 from mate_envs.experts import handling
 from mate_envs.experts.hauling import push, take_handle
-from mate_envs.experts.skills import head_for, pause
+from mate_envs.experts.skills import head_for, pause, together
 from tests.helpers import at_milestone, outcome, perform
 
 
@@ -28,7 +28,7 @@ def test_a_cart_that_stops_short_is_not_parked():
 
     env = mate_envs.parallel_env("BottleIntoCart")
     env.reset(seed=0)
-    assert perform(env, 18, robot_0=short, robot_1="expert") == outcome(1)
+    assert perform(env, 18, robot_0=short, robot_1="expert") == outcome(2)
     assert env.simulation.world.distance("cart", "parking_spot") < 0.45
 
 
@@ -41,7 +41,7 @@ def test_loading_the_cart_before_it_is_parked_fails():
 
     env = mate_envs.parallel_env("BottleIntoCart")
     env.reset(seed=0)
-    assert perform(env, 25, robot_1=impatient) == outcome(1, "loaded_too_early")
+    assert perform(env, 25, robot_1=impatient) == outcome(0, "loaded_too_early")
 
 
 def test_the_loader_may_not_push_the_cart():
@@ -55,14 +55,14 @@ def test_the_loader_may_not_push_the_cart():
 
 
 def test_a_bottle_that_is_still_held_in_the_cart_is_not_loaded(monkeypatch):
-    env = at_milestone("BottleIntoCart", 2)
+    env = at_milestone("BottleIntoCart", 3)
     monkeypatch.setattr(handling, "let_go", lambda me, side: pause(me, 1))
-    assert perform(env, 9, robot_1="expert") == outcome(2)
+    assert perform(env, 9, robot_1="expert") == outcome(3)
     assert env.simulation.world.touching("bottle", "cart")
 
 
 def test_a_bottle_that_lies_in_the_cart_is_knocked_over():
-    env = at_milestone("BottleIntoCart", 2)
+    env = at_milestone("BottleIntoCart", 3)
     env.data.joint("bottle").qpos = [
         *env.simulation.world.position("cart/tray")[0] + (0, 0, 0.031),
         0.7071,
@@ -71,4 +71,17 @@ def test_a_bottle_that_lies_in_the_cart_is_knocked_over():
         0,
     ]
     env.data.joint("bottle").qvel = 0
-    assert perform(env, 2) == outcome(2, "bottle_knocked_over")
+    assert perform(env, 2) == outcome(3, "bottle_knocked_over")
+
+
+def test_the_driver_may_park_and_let_go_before_the_loader_has_begun():
+    def park_and_leave(me):
+        yield from take_handle(me, "cart/handle")
+        yield from push(me, "cart", me.pose_of("parking_spot"))
+        yield from together(handling.let_go(me, "left"), handling.let_go(me, "right"))
+
+    env = mate_envs.parallel_env("BottleIntoCart")
+    env.reset(seed=0)
+    perform(env, 19, robot_0=park_and_leave)
+    assert env.simulation.world.released("cart")
+    assert perform(env, 20, robot_1="expert")["is_success"]

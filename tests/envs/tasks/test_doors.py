@@ -120,3 +120,11 @@ def test_a_bed_that_stops_with_its_end_in_the_doorway_is_not_through():
     assert env.simulation.world.still("bed") & np.isclose(
         env.simulation.world.relative("bed", "doorway")[:, 0], 1, atol=0.1
     )
+
+
+def test_a_bed_that_is_backed_only_half_through_is_not_through():
+    env = at_milestone("PushHospitalBed", 2)
+    env.data.joint("robot_1/floating_base_joint").qpos[0] -= 1.5
+    env.data.joint("bed").qpos, env.data.joint("bed").qvel = (0.8, -0.1, 0, 0, 0, 0, 1), 0
+    assert perform(env, 2, robot_0="expert") == outcome(2)
+    assert env.simulation.world.relative("bed/rear_left", "doorway")[0, 0] > 0.2
