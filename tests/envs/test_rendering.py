@@ -131,5 +131,6 @@ def test_without_a_display_the_window_says_so():
 @pytest.mark.parametrize("backend", [None, "osmesa"])
 def test_pytorchs_compiler_can_be_imported_after_drawing(backend):
     need(ctypes.util.find_library("OSMesa"), "needs OSMesa")
-    need(importlib.util.find_spec("triton"), "needs triton, which comes with PyTorch")
+    if not importlib.util.find_spec("triton"):
+        pytest.skip("needs Triton, which only some builds of PyTorch bring")
     assert python(f"{DRAW}\nimport triton", env=HEADLESS | {"MUJOCO_GL": backend}).returncode == 0
