@@ -2,7 +2,7 @@
 
 A standing robot reaches for the bottle on a table. The hand's goal is moved by up to 2 cm along each axis and
 turned by up to 15 degrees about each axis, all six drawn uniformly. A try counts if the bottle is then held
-clear of the table for a second.
+clear of the table for a second. Slip is how far the bottle moves in the hand during a minute of stepping on the spot.
 
     python -m benchmarks.grasp
 """
@@ -63,10 +63,21 @@ def lifts(side: str, seed: int, scale: float = 1.0) -> bool:
     return bool(simulation.progress.success[0] and me.holds("bottle", side))
 
 
+def slip_m(side: str, seed: int, seconds: float = 60) -> float:
+    lifts(side, seed, scale=0.25)
+    simulation = _simulation(side)
+    actions, start = simulation.holding_actions(), simulation.world.relative("bottle/grip", f"robot_0/{side}_hand")
+    for tick in range(round(50 * seconds)):
+        actions[0, 0] = -0.2 if tick < 150 else 0.06 * (-1) ** (tick // 100)  # first away from the table
+        simulation.step(actions)
+    return float(np.linalg.norm(simulation.world.relative("bottle/grip", f"robot_0/{side}_hand") - start))
+
+
 def main(tries: int = 200, scale: float = 1.0, workers: int = 2) -> None:
     for side in ("left", "right"):
         lifted = sum(run_jobs(functools.partial(lifts, side, scale=scale), range(tries), workers))
-        print(f"{side} hand: {lifted}/{tries}", flush=True)
+        slips = list(run_jobs(functools.partial(slip_m, side), range(5), workers))
+        print(f"{side} hand: {lifted}/{tries}; slip {1e3 * np.mean(slips):.1f} mm, the mean of 5 grasps", flush=True)
 
 
 if __name__ == "__main__":

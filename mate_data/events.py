@@ -26,9 +26,9 @@ def changes(signal: Array) -> Iterator[tuple[int, bool]]:
 def find_events(
     index: SceneIndex, contacts: Array, holds: Array, milestones: Array, names: Sequence[str]
 ) -> list[Event]:
-    """``contacts`` has a column per ``index.pairs``; ``holds`` is (row, prop, robot, side)."""
+    """``contacts`` has a column per ``index.contacts.pairs``; ``holds`` is (row, prop, robot, side)."""
     events = []
-    for (first, second), touching in zip(index.pairs, contacts.T, strict=True):
+    for (first, second), touching in zip(index.contacts.pairs, contacts.T, strict=True):
         if first not in index.agents:
             who = Event(0, "", "", *((first, second) if first in index.movable else (second, first)))
         elif second in index.agents:

@@ -33,8 +33,8 @@ class _Take:
             qvel_addresses=model.jnt_dofadr.tolist(),
         )
         self._objects = (*self._index.movable, *self._index.marks)
-        self._object_frames = [self._index.frames[name] for name in self._objects]
-        self._contacts = list(self._index.pairs.values())
+        self._poses = np.hstack([self._index.places(quantity, self._objects) for quantity in ("position", "quat")])
+        self._contacts = np.array(list(self._index.contacts.pairs.values()))
         self._rows: dict[str, list[Any]] = defaultdict(list)
         self._snapshots: list[dict[str, Any]] = []
         self.ticks = 0
@@ -50,13 +50,13 @@ class _Take:
             self._rows[name].append(value)
 
     def _add_state(self) -> None:
-        simulation, frames = self._env.simulation, self._object_frames
+        simulation = self._env.simulation
         world = simulation.world
         self._append(
             qpos=world.qpos[0].astype(np.float32),
             qvel=world.qvel[0].astype(np.float32),
-            objects=np.concatenate([world.positions[0, frames], world.quats[0, frames]], 1, dtype=np.float32),
-            contacts=world.sensordata[0, self._contacts] > 0,
+            objects=world.state[0].take(self._poses).astype(np.float32),
+            contacts=world.contacts.found[0].take(self._contacts),
             holds=world.holds[0],
             milestones=np.int16(world.milestone[0]),
             **self._env.observer.vectors(),

@@ -103,7 +103,10 @@ class _Rerun:
                 raise _Mismatch(row, f"the stored position of {name} is not where the scene has it")
         if row % _GRACE_TICKS == 0:  # without the gyro, which jumps when a foot lands a substep sooner
             stored = [episode.observations[agent]["agent_pos"][row, 3:] for agent in simulation.index.agents]
-            if np.abs(simulation.readings.agent_pos()[:, 3:] - stored).max() > 2 * TOLERANCE:
+            if (
+                np.abs(simulation.controller.proprioception(simulation.readings)[:, 3:24] - stored).max()
+                > 2 * TOLERANCE
+            ):
                 raise _Mismatch(row, "a stored agent_pos is not what the robot measures")
         nearby = episode.milestones[max(0, row - _GRACE_TICKS) : row + _GRACE_TICKS + 1]
         if not nearby.min() <= world.milestone[0] <= nearby.max() and row < len(episode) - _GRACE_TICKS:

@@ -1,7 +1,10 @@
 """The errors that MATE raises. All share one root, so one ``except MateError`` catches them."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class MateError(Exception):
@@ -26,3 +29,14 @@ def unknown(what: str, name: object, valid: Iterable[str]) -> InputError:
     nearest = difflib.get_close_matches(str(name), choices, n=1, cutoff=0.5)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return InputError(f"Unknown {what} {name!r}.{hint} Choose from: {', '.join(choices) or '(none)'}.")
+
+
+class Names(dict[str, T]):
+    """Things by name, whose look-up error lists the valid names."""
+
+    def __init__(self, what: str, things: Mapping[str, T]) -> None:
+        super().__init__(things)
+        self.what = what
+
+    def __missing__(self, name: str) -> T:
+        raise unknown(self.what, name, self)

@@ -11,7 +11,7 @@ from mate_envs.options import Senses
 from mate_envs.privileged import PrivilegedState
 from mate_envs.rendering.picture import FAR_M
 from mate_envs.robot import g1
-from mate_envs.robot.controller import AGENT_POS_NAMES
+from mate_envs.robot.controller import AGENT_POS_NAMES, PROPRIO_PARTS
 from mate_envs.simulation import Simulation
 from mate_envs.world import World
 
@@ -69,15 +69,11 @@ class Observer:
 
     def vectors(self) -> Mapping[str, Array]:
         """Every vector of the present tick, with one row per robot. Do not write to them."""
-        world = self._simulation.world
-        if world is not self._world:
-            self._world, readings = world, self._simulation.readings
-            self._vectors = {
-                "agent_pos": readings.agent_pos(),
-                "joint_pos": readings.joint_pos.astype(np.float32),
-                "joint_vel": readings.joint_vel.astype(np.float32),
-                PRIVILEGED_KEY: self.privileged.per_robot(world, self._simulation.progress.timers)[0],
-            }
+        simulation = self._simulation
+        if simulation.world is not self._world:
+            self._world, own = simulation.world, simulation.controller.proprioception(simulation.readings)
+            self._vectors = {key: own[:, part] for key, part in PROPRIO_PARTS.items()}
+            self._vectors[PRIVILEGED_KEY] = self.privileged.per_robot(self._world, simulation.progress.clocks)[0]
         return self._vectors
 
     def renderer(self) -> "Renderer":

@@ -1,21 +1,22 @@
 """Follows a task's milestones, failures and reward from tick to tick, for a batch of simulations."""
 
-from functools import partial
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from mate_envs.arrays import Array
+from mate_envs.arrays import Array, some
 from mate_envs.robot import g1
 from mate_envs.task import Rule, Task
 from mate_envs.world import World
 
-DIVERGED = "simulation_diverged"
+DIVERGED, TIME_LIMIT = "simulation_diverged", "time_limit"
 REWARD_MODES = ("sparse", "dense")
 _FALL_PENALTY = 1.0
 
 
-def _ticks(rules: list[Rule]) -> Array:
-    return np.array([max(1, round(rule.hold_s * g1.TICK_HZ)) for rule in rules])
+def _ticks(rules: Sequence[Rule]) -> list[int]:
+    return [max(1, round(rule.hold_s * g1.TICK_HZ)) for rule in rules]
 
 
 class Progress:
@@ -26,20 +27,24 @@ class Progress:
     """
 
     def __init__(self, task: Task, count: int, dense: bool = False) -> None:
-        falls = [Rule(f"{agent}_fell", partial(World.fallen, agent=agent)) for agent in task.agents]
-        self._milestones, self._failures = list(task.milestones), [*falls, *task.failures]
-        self._milestone_ticks, self._failure_ticks = _ticks(self._milestones), _ticks(self._failures)
-        self._reasons = ["", *(rule.name for rule in self._failures), DIVERGED]
+        falls = [f"{agent}_fell" for agent in task.agents]
+        self._milestones, self._failures = list(task.milestones), [rule.condition for rule in task.failures]
+        self._milestone_ticks = np.array(_ticks(task.milestones))
+        self._failure_ticks = np.array([1] * len(falls) + _ticks(task.failures))
+        self._reasons = ["", *falls, *(rule.name for rule in task.failures), DIVERGED]
         self._dense, self._falls = dense, len(falls)
         self.milestone, self._held, self._reason = np.zeros((3, count), np.int64)
-        self._failing = np.zeros((count, len(self._failures)), np.int64)
+        self._failing = np.zeros((count, len(self._failure_ticks)), np.int64)
         self._potential = np.zeros(count)
+        #: The milestone, then how far its hold and the nearest failure's have run, from 0 to 1.
+        self.clocks = np.zeros((count, 3))
         #: The whole state, as live arrays with one row per simulation.
         self.memory = {
             "milestone": self.milestone,
             "milestone_ticks": self._held,
             "failure": self._reason,
             "failure_ticks": self._failing,
+            "clocks": self.clocks,
             "potential": self._potential,
         }
 
@@ -57,15 +62,17 @@ class Progress:
     def terminated(self) -> Array:
         return self.success | (self._reason > 0)
 
-    @property
-    def timers(self) -> Array:
-        """How far the next milestone's hold, and the nearest failure's, have run, from 0 to 1."""
-        needed = self._milestone_ticks[np.minimum(self.milestone, len(self._milestones) - 1)]
-        return np.array([self._held / needed, (self._failing / self._failure_ticks).max(axis=1)]).T
+    def ended(self, row: int) -> bool:
+        """``terminated`` of one simulation, at a tenth of the cost."""
+        return bool(self._reason.item(row) or self.milestone.item(row) == len(self._milestones))
+
+    def info(self, row: int, truncated: bool) -> dict[str, Any]:
+        milestone, failure = self.milestone.item(row), TIME_LIMIT if truncated else self.failure(row)
+        return {"is_success": milestone == len(self._milestones), "milestone": milestone, "failure": failure}
 
     def failure(self, row: int) -> str:
         """The reason why that simulation failed, or ``""``."""
-        return self._reasons[self._reason[row]]
+        return self._reasons[self._reason.item(row)]
 
     def diverge(self, row: int) -> None:
         """Fail a simulation whose physics blew up."""
@@ -85,20 +92,31 @@ class Progress:
 
     def update(self, world: World) -> Array:
         """Judge one tick, and return its reward."""
-        failing = np.array([rule.condition(world) for rule in self._failures]).T
+        falls, failing = world.falls(), [condition(world) for condition in self._failures]
+        stages, rules = set(self.milestone.tolist()), self._milestones
+        met = {stage: rules[stage].condition(world) for stage in stages if stage < len(rules)}
+        # In most ticks no rule is true and no clock runs.
+        if some(falls, *failing, *met.values(), self._failing, self._held):
+            reached = self._count(np.column_stack([falls.reshape(len(falls), 2, -1).any(axis=1), *failing]), met)
+        else:
+            reached = np.zeros(len(falls))
+        if not self._dense:
+            return reached
+        before, self._potential[:] = self._potential.copy(), self._potential_of(world)
+        return self._potential - before
+
+    def _count(self, failing: Array, met: dict[int, Array]) -> Array:
+        """Run the rules' clocks. Returns 1 where a milestone is reached."""
         self._failing[:] = (self._failing + 1) * failing
         failed = self._failing >= self._failure_ticks
         if failed.any():
             fresh = failed.any(axis=1) & ~self.terminated
             self._reason[fresh] = 1 + failed.argmax(axis=1)[fresh]
-
-        reached = np.zeros(len(failed), bool)
         for stage, here in self._stages():
-            self._held[here] = ((self._held + 1) * self._milestones[stage].condition(world))[here]
-            reached |= here & (self._held >= self._milestone_ticks[stage])
+            self._held[here] = ((self._held + 1) * met[stage])[here]
+        needed = self._milestone_ticks.take(self.milestone, mode="clip")
+        reached = self._held >= needed
         self._held[reached] = 0
         self.milestone += reached
-        if not self._dense:
-            return reached.astype(float)
-        before, self._potential[:] = self._potential.copy(), self._potential_of(world)
-        return self._potential - before
+        self.clocks.T[:] = self.milestone, self._held / needed, (self._failing / self._failure_ticks).max(axis=1)
+        return reached.astype(float)

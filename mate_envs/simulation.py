@@ -12,7 +12,8 @@ from mate_envs.progress import Progress
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_envs.robot.controller import Controller, start_pose
-from mate_envs.robot.noise import noisy
+from mate_envs.robot.noise import add_noise
+from mate_envs.robot.readings import Readings
 from mate_envs.scene.build import SUBSTEPS
 from mate_envs.scene.index import SceneIndex
 from mate_envs.task import Task
@@ -23,6 +24,7 @@ Snapshot = dict[str, Array]
 
 _SPAWN_HEIGHT_M = 0.752
 _OVERLAP_M = 0.005
+_NO_SENSORS = int(mujoco.mjtDisableBit.mjDSBL_SENSOR)
 # By name rather than as MuJoCo's state vector, whose layout changes between its versions.
 _PHYSICS = ("qpos", "qvel", "qacc_warmstart", "ctrl", "mocap_pos", "mocap_quat")
 
@@ -45,6 +47,9 @@ class Simulation:
         waiting = whole_number("action_ticks", latency.get("action_ticks", 0), 0, g1.TICK_HZ)
         self._actions = np.zeros((1 + waiting, len(self.index.agents), layout.SIZE), np.float32)  # the newest is first
         self.tick = 0
+        # MuJoCo's attributes are slow to look up.
+        self._options, self._state = self.model.opt, (self.data.qpos, self.data.qvel, self.data.sensordata)
+        self._ctrl = self.data.ctrl[self.index.motors].reshape(len(self.index.agents), -1)
         self._memory = {
             "actions": self._actions,
             **{f"physics/{name}": getattr(self.data, name) for name in _PHYSICS},
@@ -61,7 +66,7 @@ class Simulation:
         for name, start in self.task.starts.items():
             x, y, yaw = start.draw(rng)
             self._place(name, np.array([x, y, start.z]), yaw_quat(yaw))
-        self.data.qpos[self.index.joint_qpos] = self.data.ctrl[self.index.motors] = start_pose()
+        self.data.qpos[self.index.joint_qpos] = self._ctrl[:] = start_pose()
         self.sense()
         self.progress.reset(self.world)
 
@@ -91,11 +96,16 @@ class Simulation:
         present state at no extra cost, where after a plain ``mj_step`` they would be a substep old.
         """
         mujoco.mj_step1(self.model, self.data)
-        qpos, qvel, sensors = (values[None].copy() for values in (self.data.qpos, self.data.qvel, self.data.sensordata))
-        self.world = World(self.index, qpos, qvel, sensors, self.progress.milestone.copy())
-        noise = self.variation.get("sensor_noise")
+        self.world = World(self.index, np.concatenate(self._state)[None], self.progress.milestone.copy())
+        self._sensed = self._motion()
+        rows = self.world.readings()
+        if noise := self.variation.get("sensor_noise"):
+            add_noise(rows, noise, self.tick)
         #: What the robots' own sensors report.
-        self.readings = noisy(self.world.readings, noise, self.tick) if noise else self.world.readings
+        self.readings = Readings(rows)
+
+    def _motion(self) -> bytes:
+        return self._state[0].tobytes() + self._state[1].tobytes()
 
     def holding_actions(self) -> Array:
         """Each robot's latest action, without its speeds."""
@@ -106,14 +116,16 @@ class Simulation:
     def step(self, actions: Array) -> float:
         """Advance one tick with checked actions of shape (robots, 21). Returns the reward."""
         model, data = self.model, self.data
-        if data.qpos.tobytes() != self.world.qpos.tobytes() or data.qvel.tobytes() != self.world.qvel.tobytes():
+        if self._motion() != self._sensed:
             self.sense()  # the caller wrote to data
-        self._actions[1:], self._actions[0] = self._actions[:-1], actions
+        if len(self._actions) > 1:
+            self._actions[1:] = self._actions[:-1]
+        self._actions[0] = actions
         command = self.controller(self._actions[-1], self.readings)
         if self._motor_lag:  # the motors keep their old command for a while
             self._integrate(self._motor_lag)
             mujoco.mj_step1(model, data)
-        data.ctrl[self.index.motors] = command.position + command.torque / command.kp
+        np.add(command.position, command.torque / command.kp, self._ctrl)
         self._integrate(SUBSTEPS - self._motor_lag)
         self.tick += 1
         before = self.world
@@ -122,17 +134,22 @@ class Simulation:
             return self._end_diverged(before)
         reward = self.progress.update(self.world)
         self.world.milestone[:] = self.progress.milestone
-        return float(reward[0])
+        return float(reward.item())
 
     def _integrate(self, substeps: int) -> None:
         mujoco.mj_step2(self.model, self.data)
         if substeps > 1:
-            mujoco.mj_step(self.model, self.data, substeps - 1)
+            options, flags = self._options, self._options.disableflags
+            options.disableflags = flags | _NO_SENSORS  # they are read at the end of a tick only
+            try:
+                mujoco.mj_step(self.model, self.data, substeps - 1)
+            finally:
+                options.disableflags = flags
 
     def _end_diverged(self, last_good: World) -> float:
         self.data.qpos, self.data.qvel = np.nan_to_num(last_good.qpos[0]), 0
         for name in self.index.marks:
-            self._place(name, last_good.position(name)[0], last_good.quats[0, self.index.frames[name]])
+            self._place(name, last_good.position(name)[0], last_good.quat(name)[0])
         self.progress.diverge(0)
         self.sense()
         return 0.0

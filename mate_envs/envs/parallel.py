@@ -27,7 +27,7 @@ from mate_envs.options import (
 from mate_envs.progress import REWARD_MODES
 from mate_envs.registry import find_task
 from mate_envs.robot import g1
-from mate_envs.robot.action import action_space, checked
+from mate_envs.robot.action import action_space, checked_team
 from mate_envs.scene.build import build_mjcf
 from mate_envs.scene.room import SCENE_CAMERA
 from mate_envs.simulation import Simulation
@@ -37,7 +37,6 @@ if TYPE_CHECKING:
     from mate_envs.envs.crew import Crew
     from mate_envs.rendering.window import Window
 
-TIME_LIMIT = "time_limit"
 RENDER_MODES = ["rgb_array", "human"]
 MAX_SEED = 2**64 - 1
 _RENDER_SHAPE = (480, 640)
@@ -51,6 +50,10 @@ class Listener(Protocol):
 
     def on_tick(self, actions: Array, intended: Array, reward: float) -> None:
         """One tick has run. The actions have one row per robot."""
+
+
+def _meant(action: Array, note: tuple[bytes, Array] | None) -> Array:
+    return note[1] if note and note[0] == action.tobytes() else action
 
 
 class TeamEnv(ParallelEnv):
@@ -108,7 +111,7 @@ class TeamEnv(ParallelEnv):
         self.experts: dict[str, Any] = {}
         #: Whether this episode began with ``set_state``, so that its seed does not reproduce its start.
         self.restored = False
-        self._first_tick = 0
+        self._last_tick = self.max_cycles * self._ticks_per_step
         self._window: Window | None = None
         self._build({})
         self.simulation.reset(0)
@@ -163,8 +166,10 @@ class TeamEnv(ParallelEnv):
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:
         reward, agents = self.advance(actions), self.possible_agents
-        outcome = (dict.fromkeys(agents, value) for value in (reward, self.terminated, self.truncated))
-        return self.observe(agents), *outcome, {agent: self.info() for agent in agents}
+        terminated, truncated = (False, False) if self.agents else (self.terminated, self.truncated)
+        info = self.simulation.progress.info(0, truncated)
+        outcome = dict.fromkeys(agents, reward), dict.fromkeys(agents, terminated), dict.fromkeys(agents, truncated)
+        return self.observe(agents), *outcome, {agent: info.copy() for agent in agents}
 
     def begin(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """``reset`` without the observations."""
@@ -182,7 +187,7 @@ class TeamEnv(ParallelEnv):
         self.simulation.check_start()
         if milestone:
             self.lead_in = play_until(self, milestone)
-        self._first_tick = self.simulation.tick
+        self._last_tick = self.simulation.tick + self.max_cycles * self._ticks_per_step
         self._started(self.possible_agents, restored=False)
 
     def _started(self, agents: list[str], restored: bool) -> None:
@@ -196,59 +201,48 @@ class TeamEnv(ParallelEnv):
         """``step`` without the observations. ``crew`` drives, at 50 Hz, the robots that ``actions`` leaves out."""
         if not self.agents:
             raise ResetNeeded("No episode is in progress. Call reset() first.")
-        held = self._checked(actions, [agent for agent in self.agents if crew is None or agent not in crew.drivers])
+        driven = crew.drivers if crew else {}
+        own = [agent for agent in self.agents if agent not in driven] if driven else self.agents
+        held = checked_team(actions, own)
         noted, self.intentions = self.intentions, {}
-        meant = {a: noted[a][1] if a in noted and noted[a][0] == held[a].tobytes() else held[a] for a in held}
-        total = 0.0
+        total, executed = 0.0, held
         for _ in range(self._ticks_per_step):
-            if crew is not None:
+            if crew and driven:
                 crew.act()
-            executed = self._rows(held, crew.actions if crew else {})
+                executed = self._rows(dict(zip(own, held, strict=True)) | crew.actions)
             reward = self.simulation.step(executed)
             total += reward
-            if self.terminated or self.truncated:
+            if self.simulation.progress.ended(0) or self.simulation.tick >= self._last_tick:
                 self.agents = []
             for listener in self.listeners:
-                listener.on_tick(executed, self._rows(meant, crew.intended if crew else {}), reward)
+                meant = {a: _meant(action, noted.get(a)) for a, action in zip(own, held, strict=True)}
+                listener.on_tick(executed, self._rows(meant | (crew.intended if crew else {})), reward)
             if not self.agents:
                 break
         if self.render_mode == "human":
             self.render()
         return total
 
-    def _rows(self, held: Mapping[str, Array], driven: Mapping[str, Array]) -> Array:
-        return np.array([held[agent] if agent in held else driven[agent] for agent in self.possible_agents])
-
-    @staticmethod
-    def _checked(actions: Mapping[str, Any], agents: list[str]) -> dict[str, Array]:
-        if not isinstance(actions, Mapping):
-            raise InputError(f"Actions must be a dict with the keys {', '.join(agents)}, not {type(actions).__name__}.")
-        for agent in actions.keys() - agents:
-            raise unknown("robot", agent, agents)
-        for agent in agents:
-            if agent not in actions:
-                raise InputError(f"The action of {agent} is missing. Every robot needs one in every step.")
-        return {agent: checked(actions[agent], agent) for agent in agents}
+    def _rows(self, actions: Mapping[str, Array]) -> Array:
+        return np.array([actions[agent] for agent in self.possible_agents])
 
     @property
     def terminated(self) -> bool:
-        return bool(self.simulation.progress.terminated[0])
+        return self.simulation.progress.ended(0)
 
     @property
     def truncated(self) -> bool:
-        return self.simulation.tick - self._first_tick >= self.max_cycles * self._ticks_per_step and not self.terminated
+        return self.simulation.tick >= self._last_tick and not self.terminated
 
     def info(self) -> dict[str, Any]:
-        progress = self.simulation.progress
-        failure = TIME_LIMIT if self.truncated else progress.failure(0)
-        return {"is_success": bool(progress.success[0]), "milestone": int(progress.milestone[0]), "failure": failure}
+        return self.simulation.progress.info(0, self.truncated)
 
     def observe(self, agents: list[str]) -> dict[str, Observation]:
         return {agent: self.observer.observe(agent, self.senses[agent]) for agent in agents}
 
     def state(self) -> Array:
         """The global state, for centralised critics."""
-        return self.observer.privileged.whole(self.simulation.world, self.simulation.progress.timers)[0]
+        return self.observer.privileged.whole(self.simulation.world, self.simulation.progress.clocks)[0]
 
     def get_state(self) -> dict[str, Any]:
         """A picklable snapshot: physics, controller, task progress, delays and random generators."""
@@ -256,7 +250,7 @@ class TeamEnv(ParallelEnv):
             "task": (self.entry.id, self.task_options | self.env_options),
             "variation": self.simulation.variation,
             "experts": self.lead_in | {agent: expert.get_state() for agent, expert in self.experts.items()},
-            "first_tick": self._first_tick,
+            "first_tick": self._last_tick - self.max_cycles * self._ticks_per_step,
             "simulation": self.simulation.snapshot(),
             "episode_seed": self.episode_seed,
             "seeds": self._seeds.bit_generator.state,
@@ -270,7 +264,8 @@ class TeamEnv(ParallelEnv):
             raise InputError(f"set_state needs what get_state returned in {task[0]} with the options {task[1]}.")
         self._vary(state["variation"])
         self.simulation.restore(state["simulation"])
-        self._first_tick, self.lead_in = state["first_tick"], dict(state["experts"])
+        self._last_tick = state["first_tick"] + self.max_cycles * self._ticks_per_step
+        self.lead_in = dict(state["experts"])
         self.episode_seed, self._seeds.bit_generator.state = state["episode_seed"], state["seeds"]
         self._started(state["agents"], restored=True)
 

@@ -14,7 +14,7 @@ from mate_envs.envs.view import ALL, team_of
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_envs.robot.controller import ARM_SPEED_RAD_S, GRIP_SPEED_PER_S
-from mate_envs.robot.walker import HEIGHT_SPEED_M_S, WAIST_SPEED_RAD_S
+from mate_envs.robot.gait import HEIGHT_SPEED_M_S, WAIST_SPEED_RAD_S
 
 
 class _Translation:

@@ -24,7 +24,7 @@ Script = Callable[["Robot"], Iterator[None]]
 class _Step(NamedTuple):
     """All that one action followed from."""
 
-    world: tuple[Array, Array, Array, Array]
+    world: tuple[Array, Array]
     step_s: float
     style: Style
 
@@ -90,7 +90,7 @@ class Expert(Driver):
 
     def _respond(self, world: World, step_s: float, style: Style) -> Array:
         if self._steps is not None or style.noise:
-            self._seen.append(_Step((world.qpos, world.qvel, world.sensordata, world.milestone), step_s, style))
+            self._seen.append(_Step((world.state, world.milestone), step_s, style))
         self._robot.look(world, step_s, style)
         if self._steps is not None and next(self._steps, self) is self:
             self._steps = None

@@ -92,7 +92,7 @@ class Robot:
 
     def holds(self, prop: str, side: str) -> bool:
         index = self.world.index
-        return bool(self.world.holds[0, index.holdable[prop], index.robots[self.name], g1.SIDES.index(side)])
+        return bool(self.world.holds[0, index.contacts.holdable[prop], index.robots[self.name], g1.SIDES.index(side)])
 
     def sees(self, frame: str) -> bool:
         """Whether the frame lies in the view of one of the role's cameras. What may hide it is not considered."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mate_envs.arrays import Array, wrap_angle
-from mate_envs.robot.controller import DEAD_ZONE_M_S, DEAD_ZONE_RAD_S
+from mate_envs.robot.gait import DEAD_ZONE_M_S, DEAD_ZONE_RAD_S
 
 _GAIN_PER_S = 1.8
 _TOP_SPEED = np.array([0.65, 0.28, 0.85])

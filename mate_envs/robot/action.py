@@ -1,10 +1,14 @@
 """The 21-number action of one robot: its layout, bounds and validation."""
 
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import numpy as np
 from gymnasium import spaces
 
-from mate_envs.arrays import Array, clamp
-from mate_envs.errors import InputError
+from mate_envs.arrays import Array
+from mate_envs.errors import InputError, unknown
 from mate_envs.robot import g1
 
 VELOCITY, HEIGHT, WAIST_YAW, ARMS, GRIPS = slice(0, 3), 3, 4, slice(5, 19), slice(19, 21)
@@ -50,8 +54,31 @@ def checked(
         raise InputError(f"The action of {agent} must be {len(names)} numbers, not {action!r:.60}.")
     if values.shape != low.shape:
         raise InputError(f"The action of {agent} has shape {values.shape}; it must have shape {low.shape}.")
-    finite = np.isfinite(values)
-    if not finite.all():
-        index = int(np.argmin(finite))
+    if not all(map(math.isfinite, values.tolist())):
+        index = int(np.argmin(np.isfinite(values)))
         raise InputError(f"The action of {agent} has {values[index]} in {names[index]} (index {index}).")
-    return clamp(values, low, high).astype(np.float32)
+    return np.minimum(np.maximum(values, low), high).astype(np.float32, copy=False)
+
+
+def check_robots(actions: object, agents: Sequence[str]) -> None:
+    """Raise unless ``actions`` is a mapping with exactly these keys."""
+    if not isinstance(actions, Mapping):
+        raise InputError(f"Actions must be a dict with the keys {', '.join(agents)}, not {type(actions).__name__}.")
+    for agent in actions.keys() - agents:
+        raise unknown("robot", agent, agents)
+    for agent in agents:
+        if agent not in actions:
+            raise InputError(f"The action of {agent} is missing. Every robot needs one in every step.")
+
+
+def checked_team(actions: Any, agents: Sequence[str]) -> Array:
+    """``checked`` for a dict of actions, with one row per robot."""
+    try:  # the usual case, in one go
+        rows = np.array([actions[agent] for agent in agents])
+        usual = rows.shape == (len(actions), SIZE) and rows.dtype.kind == "f" and math.isfinite(np.vdot(rows, rows))
+    except (LookupError, TypeError, ValueError, RuntimeError):
+        usual = False
+    if usual:
+        return np.minimum(np.maximum(rows, LOW), HIGH).astype(np.float32, copy=False)
+    check_robots(actions, agents)
+    return np.array([checked(actions[agent], agent) for agent in agents], np.float32)

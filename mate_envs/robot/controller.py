@@ -4,39 +4,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mate_envs.arrays import Array, slew
+from mate_envs.arrays import Array
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
-from mate_envs.robot.hand import finger_targets, measured_grips
-from mate_envs.robot.kinematics import arm_gravity_torques, pelvis_height
+from mate_envs.robot.hand import CLOSURE, finger_targets, measured_grip
+from mate_envs.robot.kinematics import Kinematics
+from mate_envs.robot.readings import PARTS, SIZE, Readings
 from mate_envs.robot.walker import Walker, leg_pose
 
-#: A standing robot steps above either of these, and a stepping one stops 0.3 s after both fall below half.
-DEAD_ZONE_M_S, DEAD_ZONE_RAD_S = 0.05, 0.1
 ARM_SPEED_RAD_S = 3.0  # faster arms can knock the walker over
 GRIP_SPEED_PER_S = 2.0
 
+#: Entries 3 to 20 measure what those of the action command.
 AGENT_POS_NAMES = (
     *(f"gyro_{axis}" for axis in "xyz"),
     *layout.ACTION_NAMES[layout.HEIGHT :],
     *(f"gravity_{axis}" for axis in "xyz"),
 )
-
-
-class Readings(NamedTuple):
-    """What a G1 reports, one row per robot. Vectors are in the pelvis frame; joints in ``JOINT_NAMES`` order."""
-
-    gyro: Array
-    gravity: Array
-    joint_pos: Array
-    joint_vel: Array
-
-    def agent_pos(self) -> Array:
-        """The 24 numbers of ``AGENT_POS_NAMES``. Entries 3 to 20 measure what the action's command."""
-        height = pelvis_height(self.joint_pos, self.gravity) - g1.STANDING_HEIGHT_M
-        waist_yaw, arms = self.joint_pos[:, g1.WAIST][:, :1], self.joint_pos[:, g1.ARMS]
-        grips = measured_grips(self.joint_pos[:, g1.FINGERS])
-        return np.concatenate([self.gyro, height[:, None], waist_yaw, arms, grips, self.gravity], 1, dtype=np.float32)
+PROPRIO_PARTS = {"agent_pos": slice(0, 24), "joint_pos": slice(24, 67), "joint_vel": slice(67, 110)}
+_GYRO, _GRAVITY, _ANGLES, _SPEEDS = (np.arange(SIZE)[part] for part in PARTS.values())
+#: Where their entries lie in the readings followed by the height and the two grips.
+_PROPRIO = np.r_[_GYRO, SIZE, _ANGLES[g1.WAIST][0], _ANGLES[g1.ARMS], SIZE + 1, SIZE + 2, _GRAVITY, _ANGLES, _SPEEDS]
+_CLOSURE = np.eye(SIZE)[:, _ANGLES[g1.FINGERS]] @ CLOSURE.T
 
 
 class MotorCommand(NamedTuple):
@@ -50,16 +39,22 @@ class MotorCommand(NamedTuple):
 
 def start_pose() -> Array:
     """The 43 joint angles that a robot must have when its controller is reset."""
-    legs = leg_pose(np.array([g1.STANDING_HEIGHT_M]))[0]
-    return np.concatenate([legs, np.zeros(3), g1.ARMS_READY, finger_targets(np.zeros(2))])
+    open_hands = (finger_targets(side, 0.0) for side in g1.SIDES)
+    return np.concatenate([leg_pose(g1.STANDING_HEIGHT_M), np.zeros(3), g1.ARMS_READY, *open_hands])
 
 
 class Controller:
     """The 50 Hz controller of ``count`` robots: the walker for legs and waist, servos for arms and fingers."""
 
     def __init__(self, count: int) -> None:
-        self.walker = Walker(count)
-        self._arms, self._grips = np.zeros((count, 14)), np.zeros((count, 2))
+        self.walker, self._kinematics = Walker(count), Kinematics(count)
+        self._servos = np.zeros((count, 16))
+        self._arms, self._grips = self._servos[:, :14], self._servos[:, 14:]
+        self._step = np.tile([ARM_SPEED_RAD_S] * 14 + [GRIP_SPEED_PER_S] * 2, (count, 1)) * g1.TICK_S
+        position, torque = np.zeros((2, count, len(g1.JOINT_NAMES)))
+        self._command = MotorCommand(position, np.tile(g1.KP, (count, 1)), np.tile(g1.KD, (count, 1)), torque)
+        self._lower_body, self._arm_angles = position[:, : g1.ARMS.start], position[:, g1.ARMS]
+        self._fingers, self._arm_torques = position[:, g1.FINGERS], torque[:, g1.ARMS]
         #: All that the controller remembers, as live arrays with one row per robot.
         self.memory = {**self.walker.memory, "arm_targets": self._arms, "grip_targets": self._grips}
         self.reset()
@@ -70,19 +65,21 @@ class Controller:
         self._arms[:], self._grips[:] = g1.ARMS_READY, 0
 
     def __call__(self, actions: Array, readings: Readings) -> MotorCommand:
-        """One tick. ``actions`` is (robots, 21), finite and within bounds."""
-        actions = actions.astype(float)
-        velocity = actions[:, layout.VELOCITY]
-        demand = np.maximum(
-            np.hypot(velocity[:, 0], velocity[:, 1]) / DEAD_ZONE_M_S, np.abs(velocity[:, 2]) / DEAD_ZONE_RAD_S
-        )
-        walk = demand > 1 - 0.5 * self.walker.stepping
-        height = g1.STANDING_HEIGHT_M + actions[:, layout.HEIGHT]
-        self.walker.command(velocity, walk, height, actions[:, layout.WAIST_YAW])
-        slew(self._arms, actions[:, layout.ARMS], ARM_SPEED_RAD_S * g1.TICK_S)
-        slew(self._grips, actions[:, layout.GRIPS], GRIP_SPEED_PER_S * g1.TICK_S)
+        """One tick. ``actions`` is (robots, 21), finite and within bounds. The next call overwrites the result."""
+        servos, first = self._servos, layout.ARMS.start
+        np.minimum(np.maximum(actions[:, first:].astype(float), servos - self._step), servos + self._step, out=servos)
+        self._lower_body[:], self._arm_angles[:] = self.walker.targets(actions[:, :first], readings), self._arms
+        grips = self._grips.tolist()
+        self._fingers[:] = [finger_targets("left", left) + finger_targets("right", right) for left, right in grips]
+        self._arm_torques[:] = self._kinematics.arm_gravity_torques(readings)
+        return self._command
 
-        position = np.concatenate([self.walker.targets(*readings), self._arms, finger_targets(self._grips)], 1)
-        torque = np.zeros(position.shape)
-        torque[:, g1.ARMS] = arm_gravity_torques(readings.joint_pos, readings.gravity)
-        return MotorCommand(position, g1.KP, g1.KD, torque)
+    def proprioception(self, readings: Readings) -> Array:
+        """``agent_pos``, ``joint_pos`` and ``joint_vel`` side by side, as ``PROPRIO_PARTS`` says."""
+        heights = self._kinematics.pelvis_heights(readings)
+        closures = np.vecmat(readings.rows, _CLOSURE).tolist()
+        derived = [
+            (height - g1.STANDING_HEIGHT_M, measured_grip(left), measured_grip(right))
+            for height, (left, right) in zip(heights, closures, strict=True)
+        ]
+        return np.concatenate((readings.rows, derived), 1).take(_PROPRIO, 1).astype(np.float32)

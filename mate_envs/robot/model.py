@@ -92,7 +92,8 @@ def _add_colliders(spec: mujoco.MjSpec) -> None:
 def _add_servos(spec: mujoco.MjSpec) -> None:
     for name, kp, kd in zip(g1.JOINT_NAMES, g1.KP, g1.KD, strict=True):
         joint = spec.joint(f"{name}_joint")
-        joint.armature, joint.frictionloss = (0.002, 0) if "hand" in name else (0.01, 0.1)
+        # No dry friction: 0.1 N m shifts a servo by 5 mrad at most, and its solver rows cost a sixth of a step.
+        joint.armature, joint.frictionloss = 0.002 if "hand" in name else 0.01, 0
         servo = spec.add_actuator(name=name, target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
         servo.set_to_position(kp=kp, kv=kd)
 

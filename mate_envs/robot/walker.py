@@ -2,22 +2,19 @@
 
 import functools
 import hashlib
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from mate_envs.arrays import Array, clamp, slew
-from mate_envs.robot import g1
+from mate_envs.arrays import Array, clamp
+from mate_envs.robot import readings
+from mate_envs.robot.g1 import TICK_S
+from mate_envs.robot.gait import Gait, advanced
+from mate_envs.robot.network import Network
+from mate_envs.robot.readings import Readings
 
-HEIGHT_SPEED_M_S, WAIST_SPEED_RAD_S = 0.3, 1.5
-_GAIT_PERIOD_S = 0.8
-_PHASE_STEP = g1.TICK_S / _GAIT_PERIOD_S
-_FIRST_PHASE = 0.8625  # leaves time to shift the weight before the left foot lifts
-_QUIET_TICKS = 15  # without a command for this long, it stops at the next double support
-_COMMAND_SLEW = np.array([0.03, 0.03, 0.06])
-_WALK_HEIGHT_M = 0.68  # it rises to this before it steps
-_SEEN_ARM_JOINTS = np.array([15, 16, 17, 18, 22, 23, 24, 25])  # shoulders and elbows
 _CROUCH = np.array(  # pelvis height, hip pitch, knee, ankle pitch
     [
         (0.55, -1.150, 1.800, -0.810),
@@ -28,30 +25,50 @@ _CROUCH = np.array(  # pelvis height, hip pitch, knee, ankle pitch
         (0.76, -0.311, 0.636, -0.325),
     ]
 ).T.copy()
-#: What the walker remembers per robot, and the shape of each.
-_MEMORY = {
-    "height": (),
-    "waist_yaw": (),
-    "command": (3,),
-    "stepping": (),
-    "phase": (),
-    "stride": (),
-    "quiet_ticks": (),
-    "output": (12,),
-    "drift": (3,),
-    "fast_average": (44,),
-    "slow_average": (44,),
-}
+_FRAME_SIZE = 44
+_AVERAGING = np.array([[0.4, 0.6, 0], [0.06, 0, 0.94]], np.float32)  # of the frame, the fast and the slow average
+_DRIFT_SHARE, _MOST_OUTPUT, _RAD_PER_OUTPUT = TICK_S / 0.8, 8, np.array(0.25, np.float32)
 
-_Layers = tuple[tuple[Array, Array], ...]
+# The walker keeps all that it knows of a robot in one row, so that each network's input is one look-up.
+_SIZES = {
+    "readings": readings.SIZE,
+    "pose": 15,  # the angles that the output is added to
+    "clock": 8,
+    "error": 15,
+    "output": 12,
+    "averages": 2 * _FRAME_SIZE,  # of the frame: a fast one and a slow one
+    "estimate": 12,  # it starts with the pelvis's velocity (m/s) and the force on the hands (N)
+    "drift": 3,
+    "one": 1,
+}
+_WIDTH = sum(_SIZES.values())
+_AT = dict(zip(_SIZES, np.split(np.arange(_WIDTH), np.cumsum([*_SIZES.values()])[:-1]), strict=True))
+_GYRO, _GRAVITY, _ANGLES, _SPEEDS = (_AT["readings"][part] for part in readings.PARTS.values())
+_SEEN_ARM_JOINTS = [15, 16, 17, 18, 22, 23, 24, 25]  # shoulders and elbows
+_FRAME = np.r_[_GYRO, _GRAVITY[:2], _AT["error"][:12], _SPEEDS[:12], _AT["output"], _AT["error"][12:]]
+_CONTEXT = np.r_[_ANGLES[12], _SPEEDS[12:15], _ANGLES[_SEEN_ARM_JOINTS], _SPEEDS[_SEEN_ARM_JOINTS], _AT["clock"]]
+_ESTIMATOR_INPUT = np.r_[_FRAME, _CONTEXT, _AT["averages"], _AT["one"]]
+_ACTOR_INPUT = np.r_[_FRAME, _CONTEXT, _AT["estimate"], _AT["drift"], _AT["one"]]
+_AVERAGED = np.r_[_FRAME, _AT["averages"]].reshape(3, -1)
+
+
+def _drift_update() -> Array:
+    """Takes a row to its new drift: a slow average of the velocity minus the command."""
+    update, axes = np.zeros((_WIDTH, 3), np.float32, order="F"), np.arange(3)
+    update[[*_AT["estimate"][:2], _GYRO[2]], axes] = _DRIFT_SHARE
+    update[_AT["clock"][:3], axes], update[_AT["drift"], axes] = -_DRIFT_SHARE, 1 - _DRIFT_SHARE
+    return update
+
+
+_DRIFT_UPDATE = _drift_update()
 
 
 @dataclass(frozen=True)
 class Weights:
     """The two networks, and the hash that identifies them in episodes."""
 
-    estimator: _Layers
-    actor: _Layers
+    estimator: Network
+    actor: Network
     sha256: str
 
 
@@ -61,26 +78,25 @@ def shipped_weights() -> Weights:
     path = Path(__file__).with_name("walker.npz")
     with np.load(path, allow_pickle=False) as file:
         estimator, actor = (
-            tuple((file[f"{name}_w{i}"], file[f"{name}_b{i}"]) for i in range(depth))
+            Network([(file[f"{name}_w{i}"], file[f"{name}_b{i}"]) for i in range(depth)])
             for name, depth in (("estimator", 3), ("actor", 4))
         )
     return Weights(estimator, actor, hashlib.sha256(path.read_bytes()).hexdigest())
 
 
-def leg_pose(height: Array) -> Array:
-    """The (robots, 12) leg angles that put each pelvis at ``height`` with the feet flat."""
-    pose = np.zeros((len(height), 2, 6))
-    for joint, angles in zip((0, 3, 4), _CROUCH[1:], strict=True):
-        pose[:, :, joint] = np.interp(height, _CROUCH[0], angles)[:, None]
-    return pose.reshape(-1, 12)
+@functools.lru_cache(maxsize=256)
+def leg_pose(height: float) -> tuple[float, ...]:
+    """The 12 leg angles that put the pelvis at ``height`` with the feet flat."""
+    hip, knee, ankle = (float(np.interp(height, _CROUCH[0], angles)) for angles in _CROUCH[1:])
+    return (hip, 0.0, 0.0, knee, ankle, 0.0) * 2
 
 
-def _run(layers: _Layers, *inputs: Array) -> Array:
-    x = np.concatenate(inputs, axis=1, dtype=np.float32)
-    for weight, bias in layers[:-1]:
-        x = 0.5 * (x @ weight + bias)
-        x *= 1 + np.tanh(x)  # SiLU
-    return x @ layers[-1][0] + layers[-1][1]
+def _plan(gait: tuple[float, ...]) -> tuple[float, ...]:
+    """The 15 angles that the networks' output is added to, then the 8 numbers that tell them the gait."""
+    forward, leftward, turn, height, waist_yaw, _, phase, stride, quiet_ticks = gait
+    sin, cos = stride * math.sin(math.tau * phase), stride * math.cos(math.tau * phase)
+    clock = (forward, leftward, turn, height - 0.72, sin, cos, stride, float(quiet_ticks == 0))
+    return (*leg_pose(height), waist_yaw, 0.0, 0.0, *clock)
 
 
 class Walker:
@@ -88,67 +104,37 @@ class Walker:
 
     def __init__(self, count: int) -> None:
         self.weights = shipped_weights()
-        self.memory = {name: np.zeros((count, *shape)) for name, shape in _MEMORY.items()}
+        self._gaits, self._rows = np.zeros((count, len(Gait._fields))), np.zeros((count, _WIDTH), np.float32)
+        self._parts = parts = {name: self._rows[:, at[0] : at[-1] + 1] for name, at in _AT.items()}
+        self._plans, self._angles = (
+            self._rows[:, _AT["pose"][0] : _AT["error"][0]],
+            self._rows[:, _ANGLES[0] : _ANGLES[15]],
+        )
+        self._averages = parts["averages"].reshape(count, 2, -1, copy=False)
+        self._limits = [np.full((count, 12), limit, np.float32) for limit in (-_MOST_OUTPUT, _MOST_OUTPUT)]
+        self._legs, parts["one"][:] = parts["pose"][:, :12], 1
+        self.memory = {"gait": self._gaits, **{name: parts[name] for name in ("output", "drift", "averages")}}
         self.reset()
 
     def reset(self) -> None:
         """Start standing."""
         for values in self.memory.values():
             values[:] = 0
-        self.memory["height"][:] = g1.STANDING_HEIGHT_M
+        self._gaits[:] = Gait()
 
-    @property
-    def stepping(self) -> Array:
-        """Whether each robot's gait clock runs."""
-        return self.memory["stepping"] > 0
+    def targets(self, commands: Array, readings: Readings) -> Array:
+        """Position targets for the legs and the waist, which the next call overwrites.
 
-    def command(self, velocity: Array, walk: Array, height: Array, waist_yaw: Array) -> None:
-        """Take this tick's commands at limited rates, and advance the gait clock.
-
-        Where ``walk`` is false the robot ignores ``velocity`` and stands. Where true it steps, even on the spot.
+        ``commands`` is the first five entries of the actions.
         """
-        memory, stepping = self.memory, self.stepping
-        phase, stride, quiet = memory["phase"], memory["stride"], memory["quiet_ticks"]
-        slew(memory["waist_yaw"], waist_yaw, WAIST_SPEED_RAD_S * g1.TICK_S)
-        slew(memory["height"], np.maximum(height, (walk | stepping) * _WALK_HEIGHT_M), HEIGHT_SPEED_M_S * g1.TICK_S)
-        walk = walk & (memory["height"] > _WALK_HEIGHT_M - 0.01)
-        slew(memory["command"], velocity * walk[:, None], _COMMAND_SLEW)
-        going = walk | (np.vecdot(memory["command"], memory["command"]) > 1e-8)
-        phase[going & ~stepping & (stride == 0)] = _FIRST_PHASE
-        quiet[:] = (quiet + 1) * ~going
-        stepping |= going
-        phase[:] = (phase + stepping * _PHASE_STEP) % 1
-        stepping &= (quiet < _QUIET_TICKS) | (phase % 0.5 >= _PHASE_STEP)
-        stride[:] = clamp(stride + 0.25 * stepping - 0.125, 0, 1)
-        memory["stepping"][:] = stepping
-
-    def targets(self, gyro: Array, gravity: Array, joint_pos: Array, joint_vel: Array) -> Array:
-        """Position targets for the legs and the waist."""
-        memory = self.memory
-        targets = np.zeros((len(gyro), 15))
-        targets[:, g1.LEGS], targets[:, 12] = leg_pose(memory["height"]), memory["waist_yaw"]
-        error = joint_pos[:, :15] - targets
-        frame = np.concatenate(
-            [gyro, gravity[:, :2], error[:, g1.LEGS], joint_vel[:, g1.LEGS], memory["output"], error[:, g1.WAIST]], 1
-        )
-        angle, stride = 2 * np.pi * memory["phase"], memory["stride"]
-        gait = [
-            memory["height"] - 0.72,
-            stride * np.sin(angle),
-            stride * np.cos(angle),
-            stride,
-            memory["quiet_ticks"] == 0,
-        ]
-        upper_body = [joint_vel[:, g1.WAIST], joint_pos[:, _SEEN_ARM_JOINTS], joint_vel[:, _SEEN_ARM_JOINTS]]
-        context = np.concatenate([joint_pos[:, 12:13], *upper_body, memory["command"], np.array(gait).T], 1)
-
-        # The estimate starts with the pelvis's velocity (m/s) and the force on the hands (N).
-        estimate = _run(self.weights.estimator, frame, context, memory["fast_average"], memory["slow_average"])
-        memory["fast_average"] += 0.4 * (frame - memory["fast_average"])
-        memory["slow_average"] += 0.06 * (frame - memory["slow_average"])
-        velocity = np.concatenate([estimate[:, :2], gyro[:, 2:]], 1)
-        memory["drift"] += g1.TICK_S / 0.8 * (velocity - memory["command"] - memory["drift"])
+        rows, parts = self._rows, self._parts
+        self._gaits[:] = gaits = list(map(advanced, self._gaits.tolist(), commands.tolist()))
+        self._plans[:], parts["readings"][:] = list(map(_plan, gaits)), readings.rows
+        np.subtract(self._angles, parts["pose"], parts["error"])
+        parts["estimate"][:] = self.weights.estimator(rows.take(_ESTIMATOR_INPUT, 1))
+        self._averages[:] = _AVERAGING @ rows.take(_AVERAGED, 1)
+        parts["drift"][:] = np.vecmat(rows, _DRIFT_UPDATE)
         # The output is fed back, and would grow without bound if the legs were stuck.
-        memory["output"][:] = clamp(_run(self.weights.actor, frame, context, estimate, memory["drift"]), -8, 8)
-        targets[:, g1.LEGS] += 0.25 * memory["output"]
-        return targets
+        parts["output"][:] = output = clamp(self.weights.actor(rows.take(_ACTOR_INPUT, 1)), *self._limits)
+        self._legs += _RAD_PER_OUTPUT * output
+        return parts["pose"]

@@ -19,9 +19,11 @@ HAND_PARTS = {"thumb": "hand_thumb_0_link", "middle": "hand_middle_0_link", "ind
 _BODY, _SUBTREE, _SITE = mujoco.mjtObj.mjOBJ_BODY, mujoco.mjtObj.mjOBJ_XBODY, mujoco.mjtObj.mjOBJ_SITE
 _FRAME_SENSORS = {
     "position": mujoco.mjtSensor.mjSENS_FRAMEPOS,
-    "quat": mujoco.mjtSensor.mjSENS_FRAMEQUAT,
+    "x_axis": mujoco.mjtSensor.mjSENS_FRAMEXAXIS,
+    "z_axis": mujoco.mjtSensor.mjSENS_FRAMEZAXIS,
     "velocity": mujoco.mjtSensor.mjSENS_FRAMELINVEL,
     "spin": mujoco.mjtSensor.mjSENS_FRAMEANGVEL,
+    "quat": mujoco.mjtSensor.mjSENS_FRAMEQUAT,
 }
 _Target = tuple[mujoco.mjtObj, str]
 
@@ -40,6 +42,13 @@ def _add_frame_sensors(spec: mujoco.MjSpec, agents: Sequence[str], props: Sequen
     frames |= {site.name: (_SITE, site.name) for site in spec.sites if site.name}
     for (quantity, kind), (frame, (objtype, objname)) in product(_FRAME_SENSORS.items(), frames.items()):
         spec.add_sensor(name=f"{quantity}:{frame}", type=kind, objtype=objtype, objname=objname)
+    spec.worldbody.add_site(name="down", quat=(0, 1, 0, 0), group=5)
+    spec.add_sensor(name="zero:", type=_FRAME_SENSORS["position"], objtype=_SITE, objname="down")
+    for agent in agents:
+        seen_from = {"reftype": _SUBTREE, "refname": f"{agent}/pelvis"}
+        spec.add_sensor(
+            name=f"gravity:{agent}", type=_FRAME_SENSORS["z_axis"], objtype=_SITE, objname="down", **seen_from
+        )
 
 
 def _add_contact_sensors(spec: mujoco.MjSpec, agents: Sequence[str], props: Sequence[str]) -> None:
@@ -74,13 +83,14 @@ def build_mjcf(agents: Sequence[str], props: Sequence[Prop], variation: Mapping[
     spec.visual.headlight.ambient, spec.visual.headlight.diffuse = [0.5] * 3, [0.3] * 3
     spec.visual.headlight.specular = [0] * 3
     spec.stat.extent, spec.stat.center, spec.visual.map.znear, spec.visual.map.zfar = 4, (0, 0, 0.7), 0.005, 5
-    for agent in agents:
-        spec.attach(robot_spec(), prefix=f"{agent}/", frame=spec.worldbody.add_frame())
     try:
         for prop in props:
             size = variation.get("size", {}).get(prop.name)
             sized = prop.scaled(size) if size and hasattr(prop, "scaled") else prop
             sized.build(spec.worldbody.add_body(name=prop.name), spec)
+        # The solver eliminates the last bodies first. A load that came last would couple all who hold it.
+        for agent in agents:
+            spec.attach(robot_spec(), prefix=f"{agent}/", frame=spec.worldbody.add_frame())
         vary(spec, variation)
         names = [prop.name for prop in props]
         _add_frame_sensors(spec, agents, names)

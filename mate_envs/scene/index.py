@@ -1,28 +1,24 @@
 """Where each named thing lies in a compiled scene's arrays. It needs nothing but the model."""
 
 from collections import defaultdict
-from itertools import product
+from collections.abc import Sequence
 
 import mujoco
 import numpy as np
 
-from mate_envs.errors import unknown
+from mate_envs.arrays import Array
+from mate_envs.errors import Names
 from mate_envs.robot import g1
+from mate_envs.scene.contacts import ContactTable
 
-
-class Names(dict[str, int]):
-    """Indices by name, whose look-up error lists the valid names."""
-
-    def __init__(self, what: str, indices: dict[str, int]) -> None:
-        super().__init__(indices)
-        self.what = what
-
-    def __missing__(self, name: str) -> int:
-        raise unknown(self.what, name, self)
+_WIDTHS = {"position": 3, "x_axis": 3, "z_axis": 3, "velocity": 3, "spin": 3, "quat": 4}
 
 
 class SceneIndex:
-    """Addresses of robots, props, frames and contact sensors."""
+    """Addresses of robots, props, frames and contact sensors.
+
+    Sensors are addressed in a state row: ``qpos``, ``qvel`` and ``sensordata``, one after the other.
+    """
 
     def __init__(self, model: mujoco.MjModel) -> None:
         tops = [model.body(i) for i in range(1, model.nbody) if model.body_parentid[i] == 0]
@@ -33,13 +29,16 @@ class SceneIndex:
         self.movable = tuple(name for name in self.props if model.body(name).id in jointed)
         self.marks = tuple(name for name in self.props if model.body(name).mocapid[0] >= 0)
         self.robots = Names("robot", {agent: i for i, agent in enumerate(self.agents)})
+        self.qpos, self.qvel = slice(0, model.nq), slice(model.nq, model.nq + model.nv)
         self._index_joints(model)
         self._index_sensors(model)
 
     def _index_joints(self, model: mujoco.MjModel) -> None:
         joints = np.array([[model.joint(f"{a}/{name}_joint").id for name in g1.JOINT_NAMES] for a in self.agents])
         self.joint_qpos, self.joint_qvel = model.jnt_qposadr[joints], model.jnt_dofadr[joints]
-        self.motors = np.array([[model.actuator(f"{a}/{name}").id for name in g1.JOINT_NAMES] for a in self.agents])
+        first_motor = model.actuator(f"{self.agents[0]}/{g1.JOINT_NAMES[0]}").id
+        #: The robots' part of ``ctrl``, in the order of ``joint_qpos``.
+        self.motors = slice(first_motor, first_motor + joints.size)
         bases = [model.joint(f"{agent}/floating_base_joint").id for agent in self.agents]
         self.base_qvel = model.jnt_dofadr[bases][:, None] + np.arange(6)
         of_props = [
@@ -55,25 +54,25 @@ class SceneIndex:
         address: dict[str, dict[str, int]] = defaultdict(dict)
         for sensor in map(model.sensor, range(model.nsensor)):
             quantity, _, subject = sensor.name.partition(":")
-            address[quantity][subject] = int(sensor.adr[0])
+            address[quantity][subject] = self.qvel.stop + int(sensor.adr[0])
         self.frames = Names("frame", {name: i for i, name in enumerate(address["position"])})
-        #: Per quantity, the block of ``sensordata`` that holds it for all frames.
-        self.blocks = {
-            quantity: slice(start := min(address[quantity].values()), start + width * len(self.frames))
-            for quantity, width in (("position", 3), ("quat", 4), ("velocity", 3), ("spin", 3))
+        #: Per quantity, where each frame has it.
+        self.sensors = {
+            quantity: Names("frame", {name: slice(adr, adr + width) for name, adr in address[quantity].items()})
+            for quantity, width in _WIDTHS.items()
         }
-        pairs = {tuple(subject.split("|")): adr for subject, adr in address["contact"].items()}
-        #: Contact sensors between whole robots and props.
-        self.pairs = {pair: adr for pair, adr in pairs.items() if "/" not in pair[0]}
-        self.contacts = Names("contact", {"|".join(p): adr for pair, adr in pairs.items() for p in (pair, pair[::-1])})
-        #: Per prop, its contact sensors with other props.
-        self.supports = {
-            prop: [adr for pair, adr in self.pairs.items() if prop in pair and pair[0] in self.props]
-            for prop in self.props
-        }
-        self.holdable = Names("movable prop", {name: i for i, name in enumerate(self.movable)})
-        parts = product(self.movable, self.agents, g1.SIDES, ("thumb", "palm", "middle", "index"))
-        #: Contact sensors as (prop, robot, side, thumb or palm / the two fingers, 2).
-        self.hand_contacts = np.array(
-            [pairs[f"{a}/{side}_{part}", prop] for prop, a, side, part in parts], int
-        ).reshape(len(self.movable), len(self.agents), 2, 2, 2)
+        gravity = np.array([address["gravity"][agent] for agent in self.agents])[:, None] + np.arange(3)
+        gyro, joint_vel = self.qvel.start + self.base_qvel[:, 3:], self.qvel.start + self.joint_qvel
+        #: Each robot's row of ``Readings``.
+        self.readings = np.concatenate([gyro, gravity, self.joint_qpos, joint_vel], 1)
+        #: The robots' pelvis heights, then the cosines of their tilts.
+        self.upright = np.array([address[q][agent] + 2 for q in ("position", "z_axis") for agent in self.agents])
+        #: A place that always holds 0.
+        self.zero = address["zero"][""]
+        self.contacts = ContactTable(address["contact"], self.agents, self.props, self.movable)
+
+    def places(self, quantity: str, frames: Sequence[str]) -> Array:
+        """Where the frames have that quantity, with one row per frame."""
+        return np.array([self.sensors[quantity][frame].start for frame in frames], int)[:, None] + np.arange(
+            _WIDTHS[quantity]
+        )

@@ -9,7 +9,7 @@ import numpy as np
 
 from mate_envs.arrays import yaw_quat
 from mate_envs.motion.steering import Pose
-from mate_envs.scene.shapes import LOOKS_ONLY, SMOOTH, WHITE, Vector, ball, box, cylinder, put
+from mate_envs.scene.shapes import LOOKS_ONLY, SMOOTH, WHITE, Vector, box, cylinder, put, rod
 
 
 class Prop(Protocol):
@@ -107,11 +107,11 @@ class Bottle:
         body.add_freejoint(name=self.name)
         for site, height in ({"low": 0.07, "high": 0.18} if self.two_handed else {"grip": 0.1}).items():
             body.add_site(name=f"{self.name}/{site}", pos=(0, 0, height))
-        cylinder(body, width, (0, 0, 0), (0, 0, shoulder), self.colour, density=0, **_VESSEL)
-        cylinder(body, 0.03, (0, 0, shoulder), (0, 0, top), WHITE, density=0, **_VESSEL)
+        cylinder(body, width, (0, 0, 0), (0, 0, width / 2), self.colour, density=0, **_VESSEL)
+        rod(body, width, (0, 0, width / 2 + 0.002), (0, 0, shoulder), self.colour, density=0, **_VESSEL)
+        cylinder(body, 0.03, (0, 0, top - 0.025), (0, 0, top), WHITE, density=0, **_VESSEL)
         drink = {"contype": 0, "conaffinity": 0, "mass": self.mass_kg, "group": 4}
         cylinder(body, width, (0, 0, 0.001), (0, 0, 0.7 * shoulder), self.colour, **drink)
-        ball(body, 0.99 * width, (0, 0, shoulder), self.colour, **LOOKS_ONLY)
         cylinder(body, width + 0.001, (0, 0, 0.35 * shoulder), (0, 0, 0.6 * shoulder), WHITE, **LOOKS_ONLY)
 
 

@@ -9,7 +9,7 @@ from mate_envs.arrays import yaw_quat
 from mate_envs.scene.shapes import LOOKS_ONLY, Vector, ball, box, cylinder
 
 SCENE_CAMERA = "scene"
-_HEIGHT_M = 2.7
+_HEIGHT_M, _WALL_M = 2.7, 0.5
 _TRIM = (0.95, 0.95, 0.93)
 
 
@@ -72,7 +72,11 @@ def _wall(room: mujoco.MjsBody, centre: Vector, facing_rad: float, length: float
     """A wall whose x axis points into the room."""
     wall = room.add_body(pos=(*centre, 0), quat=yaw_quat(facing_rad))
     size, pos = (_HEIGHT_M / 2, length / 2, 10), (0, 0, _HEIGHT_M / 2)
-    wall.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=size, pos=pos, zaxis=(1, 0, 0), rgba=(*colour, 1))
+    # A plane is seen from one side only, but MuJoCo would test every body against it in every step.
+    wall.add_geom(
+        type=mujoco.mjtGeom.mjGEOM_PLANE, size=size, pos=pos, zaxis=(1, 0, 0), rgba=(*colour, 1), **LOOKS_ONLY
+    )
+    box(wall, (_WALL_M, length, _HEIGHT_M), (-_WALL_M / 2, 0, _HEIGHT_M / 2), colour, group=4)
     box(wall, (0.015, length, 0.1), (0.008, 0, 0.05), _TRIM, **LOOKS_ONLY)
     return wall
 

@@ -34,7 +34,7 @@ def _handed_over(world: World) -> Array:
 
 
 def _in_transit(world: World) -> Array:
-    return (world.milestone == 1) | (world.milestone == 2)
+    return world.after(1, 2)
 
 
 def bottle_handoff(table_height: float = 0.78, object_scale: float = 1.0, layout: Layout | None = None) -> Task:
@@ -72,7 +72,7 @@ def bottle_handoff(table_height: float = 0.78, object_scale: float = 1.0, layout
             *mishandled("bottle"),
             Rule("bottle_rested", lambda world: _in_transit(world) & world.supported("bottle"), 0.1),
             Rule("bottle_dropped", lambda world: _in_transit(world) & ~world.held("bottle"), 0.1),
-            Rule("out_of_turn", lambda world: (world.milestone == 3) & world.held_by("bottle", "robot_0"), 0.5),
+            Rule("out_of_turn", lambda world: world.after(3) & world.held_by("bottle", "robot_0"), 0.5),
         ],
         time_limit_s=70,
     )

@@ -79,7 +79,7 @@ def bottle_into_cart(table_height: float = 0.78, object_scale: float = 1.0, layo
         ],
         failures=[
             *mishandled("bottle"),
-            Rule("loaded_too_early", lambda world: (world.milestone < 3) & world.touching("bottle", "cart"), 0.5),
+            Rule("loaded_too_early", lambda world: world.after(0, 1, 2) & world.touching("bottle", "cart"), 0.5),
             Rule("out_of_turn", _out_of_turn, 0.5),
         ],
         time_limit_s=70,

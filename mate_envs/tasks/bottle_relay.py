@@ -1,7 +1,5 @@
 """Bottle Relay: one robot carries a bottle to a midway table, and the other takes it on to the goal."""
 
-import numpy as np
-
 from mate_envs.arrays import Array
 from mate_envs.scene.props import Bottle, Spot, Table
 from mate_envs.scene.room import Room
@@ -29,7 +27,8 @@ LAYOUT = {
 
 def _out_of_turn(world: World) -> Array:
     """The first leg is robot_0's alone and the second is robot_1's."""
-    return np.where(world.milestone < 2, world.carried_by("bottle", "robot_1"), world.carried_by("bottle", "robot_0"))
+    early = world.carried_by("bottle", "robot_1") & world.after(0, 1)
+    return early | (world.carried_by("bottle", "robot_0") & world.after(2, 3))
 
 
 def bottle_relay(table_height: float = 0.78, object_scale: float = 1.0, layout: Layout | None = None) -> Task:

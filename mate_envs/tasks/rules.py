@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mate_envs.arrays import Array
+from mate_envs.arrays import Array, some
 from mate_envs.task import Rule
 from mate_envs.world import STILL_M_S, World
 
@@ -43,17 +43,23 @@ def pushed_by(world: World, prop: str, agent: str) -> Array:
 
 def placed(name: str, prop: str, *, on: str, at: str, hold_s: float = 0.2) -> Rule:
     """The prop stands on a support, at a spot: upright, still and let go."""
-    return Rule(
-        name,
-        lambda world: world.resting_on(prop, on) & world.at(prop, at),
-        hold_s,
-        lambda world: world.distance(prop, at),
-    )
+
+    def condition(world: World) -> Array:
+        resting = world.resting_on(prop, on)
+        return resting & world.at(prop, at) if some(resting) else resting
+
+    return Rule(name, condition, hold_s, lambda world: world.distance(prop, at))
 
 
 def _slipping(world: World, prop: str) -> Array:
     """It falls, though it may still brush the fingers."""
-    return (world.velocity(prop)[:, 2] < -_DROP_M_S) & ~world.held(prop) & ~world.supported(prop)
+    loose = world.contacts["loose", prop]
+    return loose & (world.velocity(prop)[:, 2] < -_DROP_M_S) if some(loose) else loose
+
+
+def _toppled(world: World, prop: str) -> Array:
+    supported = world.supported(prop)
+    return supported & world.leans(prop, _TOPPLED_RAD) if some(supported) else supported
 
 
 def mishandled(prop: str) -> list[Rule]:
@@ -61,5 +67,5 @@ def mishandled(prop: str) -> list[Rule]:
     return [
         Rule(f"{prop}_dropped", lambda world: world.flying(prop) | world.touching(prop, "room"), _DROP_S),
         Rule(f"{prop}_dropped", lambda world: _slipping(world, prop)),
-        Rule(f"{prop}_knocked_over", lambda world: (world.tilt(prop) > _TOPPLED_RAD) & world.supported(prop), 0.2),
+        Rule(f"{prop}_knocked_over", lambda world: _toppled(world, prop), 0.2),
     ]

@@ -96,8 +96,8 @@ def team_carry(
         failures=[
             Rule("table_tipped", lambda world: world.tilt("table") > np.radians(30)),
             Rule("table_dropped", lambda world: world.velocity("table")[:, 2] < -0.7),
-            Rule("table_grounded", lambda world: (world.milestone == 2) & _grounded(world), 0.2),
-            Rule("let_go", lambda world: (world.milestone == 2) & ~_holding(world).all(axis=0), 0.5),
+            Rule("table_grounded", lambda world: world.after(2) & _grounded(world), 0.2),
+            Rule("let_go", lambda world: world.after(2) & ~_holding(world).all(axis=0), 0.5),
         ],
         time_limit_s=70,
     )

@@ -3,6 +3,7 @@ import pytest
 
 from mate_envs.robot import action as layout
 from mate_envs.robot.controller import Controller
+from mate_envs.robot.readings import Readings
 from tests.helpers import ready
 
 
@@ -62,15 +63,15 @@ def test_agent_pos_measures_what_the_action_commands(env):
 
 
 def test_arm_targets_are_rate_limited(env):
-    controller, readings = Controller(2), env.simulation.world.readings
+    controller, readings = Controller(2), env.simulation.readings
     command = controller(np.array([layout.HIGH, layout.LOW]), readings)
     np.testing.assert_allclose(command.position[:, 15:29] - readings.joint_pos[:, 15:29], [[0.06] * 14, [-0.06] * 14])
 
 
 def test_robots_in_a_batch_do_not_affect_each_other(env):
     rng, together, alone = np.random.default_rng(0), Controller(2), Controller(1)
-    readings = env.simulation.world.readings
+    readings = env.simulation.readings
     for _ in range(20):
         actions = rng.uniform(layout.LOW, layout.HIGH, (2, 21))
-        both, one = together(actions, readings), alone(actions[1:], readings._make(part[1:] for part in readings))
-        np.testing.assert_allclose(both.position[1], one.position[0], atol=1e-4)
+        both, one = together(actions, readings), alone(actions[1:], Readings(readings.rows[1:]))
+        np.testing.assert_allclose(both.position[1], one.position[0], atol=1e-6)

@@ -1,0 +1,61 @@
+"""One environment with state observations, over whole episodes."""
+
+import functools
+import subprocess
+import sys
+from collections.abc import Iterator
+
+import mate_envs
+from benchmarks.speed.baseline import stock_scene, stock_ticks
+from benchmarks.speed.timing import Row, expert_actions, in_turns, physics_clock, replayer
+
+TURNS = 30
+_MAKE = """
+import time, gymnasium, mate_envs
+start = time.perf_counter()
+gymnasium.make("mate_envs/BottleRelay-v0", **{}).reset(seed=0)
+print(time.perf_counter() - start)
+"""
+
+
+def step() -> Iterator[Row]:
+    actions = expert_actions("BottleRelay")
+    plain, clocked, resetting = (mate_envs.parallel_env("BottleRelay") for _ in range(3))
+    replay, inside = replayer(clocked, actions, TURNS), []
+
+    def with_clock() -> int:
+        with physics_clock() as seconds:
+            steps = replay()
+        inside.append(seconds[0])
+        return steps
+
+    stock_scene()
+    contenders = {
+        "stock": stock_ticks,
+        "step": replayer(plain, actions, TURNS),
+        "clocked": with_clock,
+        "reset": lambda: len([resetting.reset() for _ in range(3)]),
+    }
+    cost = in_turns(contenders, TURNS)
+    ours, stock, outside = cost["step"], cost["stock"], cost["clocked"] - sum(inside) / len(actions)
+    yield Row("`env.step` against the baseline", f"{stock / ours:.2f}x", f"{1e6 * ours:.0f} and {1e6 * stock:.0f} µs")
+    yield Row("Time outside physics, of the baseline's tick", f"{outside / stock:.0%}", f"{1e6 * outside:.0f} µs")
+    yield Row("`reset`", f"{cost['reset'] / ours:.1f} steps", f"{1e3 * cost['reset']:.1f} ms")
+
+
+def make() -> Iterator[Row]:
+    for label, options in (("state", {}), ("pixels", {"obs_mode": "pixels"})):
+        command = [sys.executable, "-c", _MAKE.format(options)]
+        seconds = sorted(float(subprocess.check_output(command)) for _ in range(3))
+        yield Row(f"`make` and the first `reset`, {label}", f"{seconds[1]:.2f} s", "median of 3 new processes")
+
+
+def team() -> Iterator[Row]:
+    env = functools.partial(mate_envs.parallel_env, "TeamCarry")
+    contenders = {
+        count: replayer(env(num_robots=count), expert_actions("TeamCarry", num_robots=count), TURNS) for count in (2, 4)
+    }
+    cost = in_turns(contenders, TURNS)
+    yield Row(
+        "Team Carry, 4 robots against 2", f"{cost[4] / cost[2]:.2f}x", f"{1e6 * cost[4]:.0f} and {1e6 * cost[2]:.0f} µs"
+    )

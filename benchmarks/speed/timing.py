@@ -1,0 +1,74 @@
+"""Times contenders in turns, so that a busy moment of the machine slows all of them alike."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import mujoco
+
+import mate_envs
+
+
+class Row(NamedTuple):
+    measure: str
+    result: str
+    detail: str
+
+
+def in_turns(contenders: Mapping[str, Callable[[], int]], turns: int) -> dict[str, float]:
+    """Seconds per unit of work. A contender does a little work and returns how many units that was."""
+    seconds, units = dict.fromkeys(contenders, 0.0), dict.fromkeys(contenders, 0)
+    for _ in range(turns):
+        for name, work in contenders.items():
+            start = time.perf_counter()
+            units[name] += work()
+            seconds[name] += time.perf_counter() - start
+    return {name: seconds[name] / units[name] for name in contenders}
+
+
+@contextmanager
+def physics_clock() -> Iterator[list[float]]:
+    """Adds up the seconds inside MuJoCo's step functions. Its own cost counts as outside them."""
+    total, originals = [0.0], {name: getattr(mujoco, name) for name in ("mj_step", "mj_step1", "mj_step2")}
+
+    def timed(function: Callable) -> Callable:
+        def call(*arguments: object) -> None:
+            start = time.perf_counter()
+            function(*arguments)
+            total[0] += time.perf_counter() - start
+
+        return call
+
+    vars(mujoco).update({name: timed(function) for name, function in originals.items()})
+    try:
+        yield total
+    finally:
+        vars(mujoco).update(originals)
+
+
+def expert_actions(task: str, seed: int = 0, **options: object) -> list[dict]:
+    """The actions of a whole successful episode. From the same seed they repeat it, without the experts' own cost."""
+    env = mate_envs.parallel_env(task, **options)
+    env.reset(seed=seed)
+    expert, actions = mate_envs.expert(env), []
+    while env.agents:
+        actions.append(expert.act())
+        env.step(actions[-1])
+    if not env.info()["is_success"]:
+        raise RuntimeError(f"The experts fail {task} on seed {seed}, so that episode is not a fair load.")
+    return actions
+
+
+def replayer(env: mate_envs.TeamEnv, actions: list, turns: int, seed: int = 0) -> Callable[[], int]:
+    """A contender that steps through the episode once in ``turns`` turns."""
+    env.reset(seed=seed)
+    parts = (actions[len(actions) * turn // turns : len(actions) * (turn + 1) // turns] for turn in range(turns))
+
+    def work() -> int:
+        part = next(parts)
+        for action in part:
+            env.step(action)
+        return len(part)
+
+    return work

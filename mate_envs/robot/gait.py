@@ -1,0 +1,64 @@
+"""The gait clock, and the rate limits on the walker's commands.
+
+This is plain Python, one robot at a time: as arrays, its many small decisions cost five times as much for a team.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mate_envs.robot import g1
+
+#: A standing robot steps above either of these, and a stepping one stops 0.3 s after both fall below half.
+DEAD_ZONE_M_S, DEAD_ZONE_RAD_S = 0.05, 0.1
+HEIGHT_SPEED_M_S, WAIST_SPEED_RAD_S = 0.3, 1.5
+PERIOD_S = 0.8
+_PHASE_STEP = g1.TICK_S / PERIOD_S
+_FIRST_PHASE = 0.8625  # leaves time to shift the weight before the left foot lifts
+_QUIET_TICKS = 15  # without a command for this long, it stops at the next double support
+_SPEED_STEP, _TURN_STEP = 0.03, 0.06
+_WALK_HEIGHT_M = 0.68  # it rises to this before it steps
+
+
+class Gait(NamedTuple):
+    """The commands in force, and the clock. ``stride`` fades from 0 to 1 as stepping begins."""
+
+    forward: float = 0.0
+    leftward: float = 0.0
+    turn: float = 0.0
+    height: float = g1.STANDING_HEIGHT_M
+    waist_yaw: float = 0.0
+    stepping: float = 0.0
+    phase: float = 0.0
+    stride: float = 0.0
+    quiet_ticks: float = 0.0
+
+
+def _towards(value: float, goal: float, step: float) -> float:
+    return value + step if goal > value + step else value - step if goal < value - step else goal
+
+
+def advanced(gait: Sequence[float], command: Sequence[float]) -> tuple[float, ...]:
+    """The fields of the ``Gait`` one tick later. ``command`` is the first five entries of an action."""
+    forward, leftward, turn, height, waist_yaw, stepping, phase, stride, quiet = gait
+    to_forward, to_leftward, to_turn, crouch, to_waist_yaw = command
+    share = 0.5 if stepping else 1.0
+    walk = math.hypot(to_forward, to_leftward) > share * DEAD_ZONE_M_S or abs(to_turn) > share * DEAD_ZONE_RAD_S
+    to_height = max(g1.STANDING_HEIGHT_M + crouch, _WALK_HEIGHT_M if walk or stepping else 0.0)
+    height = _towards(height, to_height, HEIGHT_SPEED_M_S * g1.TICK_S)
+    waist_yaw = _towards(waist_yaw, to_waist_yaw, WAIST_SPEED_RAD_S * g1.TICK_S)
+    walk = walk and height > _WALK_HEIGHT_M - 0.01
+    forward = _towards(forward, to_forward * walk, _SPEED_STEP)
+    leftward = _towards(leftward, to_leftward * walk, _SPEED_STEP)
+    turn = _towards(turn, to_turn * walk, _TURN_STEP)
+
+    if walk or math.hypot(forward, leftward, turn) > 1e-4:
+        phase = phase if stepping or stride else _FIRST_PHASE
+        stepping, quiet = 1.0, 0.0
+    else:
+        quiet += 1
+    if stepping:
+        phase = (phase + _PHASE_STEP) % 1
+        stepping = float(quiet < _QUIET_TICKS or phase % 0.5 >= _PHASE_STEP)
+    stride = _towards(stride, stepping, 0.125)
+    return forward, leftward, turn, height, waist_yaw, stepping, phase, stride, quiet
