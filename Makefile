@@ -10,7 +10,7 @@ test: install
 	$(BIN)/pytest
 
 install:
-	python3 -m venv .venv && $(BIN)/pip install -q -e ".[lerobot,dev]"
+	python3 -m venv .venv && $(BIN)/pip install -q -e ".[lerobot,ray,dev]"
 
 lint:
 	$(BIN)/ruff check .

@@ -15,7 +15,7 @@ import typer
 
 import mate_envs
 from mate_cli.arguments import Options, named_values
-from mate_data.workers import run_jobs
+from mate_data.jobs.executor import Executor
 from mate_envs.options import DEFAULT_IMAGE_WIDTH, image_shape
 from mate_envs.robot.action import ready_action
 
@@ -68,7 +68,7 @@ def main(
     options = json.dumps(named_values(option))
     for task in tasks:
         work = functools.partial(attempt, task, options, style=named_values(style), idle=idle, cues=cues)
-        results = list(run_jobs(work, range(seed, seed + episodes), workers))
+        results = list(Executor(workers).map(work, range(seed, seed + episodes)))
         seconds = [result.seconds for result in results if result.outcome == "success"]
         failures = Counter(result.outcome for result in results if result.outcome != "success")
         mean = f"{sum(seconds) / len(seconds):.0f} s" if seconds else "-"

@@ -13,7 +13,7 @@ import numpy as np
 import typer
 from scipy.spatial.transform import Rotation
 
-from mate_data.workers import run_jobs
+from mate_data.jobs.executor import Executor
 from mate_envs.experts.handling import grasp, grasp_pose, raised, stance
 from mate_envs.experts.robot import HandPose, Robot
 from mate_envs.experts.skills import Skill, pause, reach
@@ -75,8 +75,8 @@ def slip_m(side: str, seed: int, seconds: float = 60) -> float:
 
 def main(tries: int = 200, scale: float = 1.0, workers: int = 2) -> None:
     for side in ("left", "right"):
-        lifted = sum(run_jobs(functools.partial(lifts, side, scale=scale), range(tries), workers))
-        slips = list(run_jobs(functools.partial(slip_m, side), range(5), workers))
+        lifted = sum(Executor(workers).map(functools.partial(lifts, side, scale=scale), range(tries)))
+        slips = list(Executor(workers).map(functools.partial(slip_m, side), range(5)))
         print(f"{side} hand: {lifted}/{tries}; slip {1e3 * np.mean(slips):.1f} mm, the mean of 5 grasps", flush=True)
 
 

@@ -11,7 +11,7 @@ import typer
 import mate_envs
 from benchmarks.experts import FIRST_UNTUNED_SEED, environment
 from mate_cli.arguments import Options, named_values
-from mate_data.workers import run_jobs
+from mate_data.jobs.executor import Executor
 
 _EXTRA_STEPS = 100  # the last action is held for 2 s more
 
@@ -38,7 +38,7 @@ def main(tasks: list[str], sources: int = 4, others: int = 10, option: Options =
     options = json.dumps(named_values(option))
     for task in tasks:
         seeds = range(FIRST_UNTUNED_SEED, FIRST_UNTUNED_SEED + sources * (others + 1), others + 1)
-        results = [r for r in run_jobs(functools.partial(replays, task, options, others), seeds, workers) if r[0]]
+        results = [r for r in Executor(workers).map(functools.partial(replays, task, options, others), seeds) if r[0]]
         print(f"{task} {options}: {sum(sum(r[1:]) for r in results)}/{others * len(results)}", flush=True)
 
 

@@ -13,7 +13,9 @@ TaskName = Annotated[str, typer.Argument(metavar="TASK", help="A task from `mate
 StorePath = Annotated[Path, typer.Argument(metavar="STORE", help="A folder of episodes.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, typer.Option(help="The seed of the first episode; the next ones count up.")]
-Workers = Annotated[int, typer.Option(help="How many processes to use.")]
+Workers = Annotated[int | None, typer.Option(help="How many processes to use: by default 1, or all of a cluster's.")]
+Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster: HOST:PORT, or auto.")]
+Fine = Annotated[bool, typer.Option("--fine", help="Finer meshes, shadows and anti-aliasing: slow without a GPU.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result of the same name.")]
 Options = Annotated[
     list[str] | None,

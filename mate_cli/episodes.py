@@ -10,8 +10,10 @@ import typer
 from mate_cli.arguments import (
     AsJson,
     Drivers,
+    Fine,
     Options,
     Overwrite,
+    Ray,
     Seed,
     StorePath,
     TaskName,
@@ -22,10 +24,11 @@ from mate_cli.arguments import (
 from mate_cli.terminal import complain, count_of, say, say_json, say_table, tracked
 from mate_data import collect as collection
 from mate_data import replay as playback
+from mate_data.codec import EpisodeFile
 from mate_data.episode import JointEpisode
+from mate_data.jobs.executor import Executor
 from mate_data.store import SUFFIX, EpisodeStore
 from mate_data.verification import Verdict, verify_file
-from mate_data.workers import run_jobs
 from mate_envs.errors import InputError
 
 _LISTED = 20
@@ -36,14 +39,19 @@ def collect(
     out: Annotated[Path, typer.Option(metavar="STORE", help="The folder to record into.")],
     episodes: Annotated[int, typer.Option(help="How many seeds to run. Failures are stored too.")] = 10,
     seed: Seed = 0,
-    workers: Workers = 1,
+    workers: Workers = None,
+    ray: Ray = None,
     option: Options = None,
     driver: Drivers = "expert",
     as_json: AsJson = False,
 ) -> None:
     """Record the scripted experts. Run it again to resume: finished seeds are skipped."""
     running = collection.collect(
-        collection.Setting(task, named_values(option), driver), EpisodeStore(out), episodes, seed, workers
+        collection.Setting(task, named_values(option), driver),
+        EpisodeStore(out),
+        episodes,
+        seed,
+        Executor(workers, ray),
     )
     outcomes = list(tracked(running, episodes, "Collecting"))
     new, successes = sum(each.new for each in outcomes), sum(each.success for each in outcomes)
@@ -96,13 +104,13 @@ def info(
         say(f"and {len(found) - len(listed)} more; --all lists them")
 
 
-def verify(store: StorePath, workers: Workers = 1, as_json: AsJson = False) -> None:
+def verify(store: StorePath, workers: Workers = None, ray: Ray = None, as_json: AsJson = False) -> None:
     """Check each episode's checksum, lengths, physics and success flag. Exits with 1 if any fails."""
     by_id, problems = existing_store(store).scan()
     if not by_id and not problems:
         raise InputError(f"{store} holds no episodes.")
-    paths = [each.path for each in by_id.values()]
-    verdicts = list(tracked(run_jobs(verify_file, paths, workers), len(paths), "Verifying"))
+    files = (EpisodeFile.at(each.path) for each in by_id.values())
+    verdicts = list(tracked(Executor(workers, ray).map(verify_file, files), len(by_id), "Verifying"))
     verdicts += [Verdict(path.stem, problem) for path, problem in problems.items() if path.suffix == SUFFIX]
     foreign = [problem for path, problem in problems.items() if path.suffix != SUFFIX]
     failed = [verdict for verdict in verdicts if not verdict.ok]
@@ -143,7 +151,7 @@ def replay(
     fps: Annotated[int, typer.Option(help="50, 25, 10 or 5.")] = 25,
     width: Annotated[int, typer.Option(help="Of the scene's picture, in pixels.")] = 640,
     camera: Annotated[str, typer.Option(help="The camera shown for each robot.")] = "head",
-    fine: Annotated[bool, typer.Option("--fine", help="Shadows and anti-aliasing: slow without a GPU.")] = False,
+    fine: Fine = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Play an episode's stored states in a window, or write a video of the scene and each robot's view."""

@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from mate_cli import arguments
-from mate_cli.arguments import AsJson, Overwrite, StorePath, existing_store
+from mate_cli.arguments import AsJson, Fine, Overwrite, Ray, StorePath, Workers, existing_store
 from mate_cli.terminal import count_of, libraries_muted, progress, say, say_json
 from mate_data.exports.selection import Selection, View
 from mate_data.exports.to_lerobot import export_lerobot
+from mate_data.jobs.executor import Executor
 from mate_envs.options import DEFAULT_IMAGE_WIDTH
 
 app = typer.Typer(help="Write a store as a dataset for another library.", no_args_is_help=True, rich_markup_mode=None)
@@ -27,9 +28,11 @@ Recorded = Annotated[
 Outcome = Annotated[str, typer.Option(help="Take all, or only success or failure.")]
 
 
-def _view(agent: str, obs_mode: str, cameras: str | None, image_size: str, depth: bool, partner_look: str) -> View:
+def _view(
+    agent: str, obs_mode: str, cameras: str | None, image_size: str, depth: bool, partner_look: str, fine: bool
+) -> View:
     names = None if cameras is None else cameras.replace(",", " ").split()
-    return View(agent, obs_mode, names, arguments.image_size(image_size), depth, partner_look)
+    return View(agent, obs_mode, names, arguments.image_size(image_size), depth, partner_look, fine)
 
 
 def _report(episodes: int, path: Path, load: str, as_json: bool) -> None:
@@ -49,16 +52,19 @@ def minari(
     image_size: ImageSize = str(DEFAULT_IMAGE_WIDTH),
     depth: Depth = False,
     partner_look: PartnerLook = "robot",
+    fine: Fine = False,
     task: Task = None,
     outcome: Outcome = "all",
     option: Recorded = None,
     overwrite: Overwrite = False,
+    workers: Workers = None,
+    ray: Ray = None,
     as_json: AsJson = False,
 ) -> None:
     """Write a lossless Minari dataset into $MINARI_DATASETS_PATH, or ~/.minari/datasets."""
     from mate_data.exports.to_minari import export_minari  # slow to import
 
-    view = _view(agent, obs_mode, cameras, image_size, depth, partner_look)
+    view = _view(agent, obs_mode, cameras, image_size, depth, partner_look, fine)
     with progress("Exporting") as report:
         path, episodes = export_minari(
             existing_store(store),
@@ -67,6 +73,7 @@ def minari(
             Selection(task, outcome, arguments.named_values(option)),
             overwrite,
             report,
+            Executor(workers, ray),
         )
     _report(episodes, path, f"minari.load_dataset({dataset_id!r})", as_json)
 
@@ -81,15 +88,18 @@ def lerobot(
     image_size: ImageSize = str(DEFAULT_IMAGE_WIDTH),
     depth: Depth = False,
     partner_look: PartnerLook = "robot",
+    fine: Fine = False,
     fps: Annotated[int, typer.Option(help="50, 25, 10 or 5. Run the policy at the same control_hz.")] = 50,
     task: Task = None,
     outcome: Outcome = "all",
     option: Recorded = None,
     overwrite: Overwrite = False,
+    workers: Workers = None,
+    ray: Ray = None,
     as_json: AsJson = False,
 ) -> None:
     """Write a LeRobot v3 dataset. Needs the `lerobot` extra."""
-    view = _view(agent, obs_mode, cameras, image_size, depth, partner_look)
+    view = _view(agent, obs_mode, cameras, image_size, depth, partner_look, fine)
     with libraries_muted(), progress("Exporting") as report:  # LeRobot lets the video encoder log every frame type
         episodes = export_lerobot(
             existing_store(store),
@@ -99,5 +109,6 @@ def lerobot(
             fps,
             overwrite,
             report,
+            Executor(workers, ray),
         )
     _report(episodes, out, f"LeRobotDataset('local/mate', root={str(out)!r})", as_json)

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -85,6 +85,8 @@ def _derived(episode: JointEpisode) -> dict[str, Array]:
 
 def encode(episode: JointEpisode) -> bytes:
     _checked_id(episode.id)
+    if errors := episode.length_errors():
+        raise StoreError(f"Episode {episode.id} is not stored: {'; '.join(errors)}.")
     fields = {**episode.extras, "@format_version": FORMAT_VERSION}
     fields |= {f"@{name}": getattr(episode, name) for name in _OUTCOME}
     fields |= {"rewards": episode.rewards, "milestones": episode.milestones}
@@ -124,8 +126,8 @@ def read_summary(path: Path) -> Summary:
         return Summary(path, checksum, ticks=len(fields["rewards"]), **_take_outcome(fields))
 
 
-def read_episode(path: Path) -> JointEpisode:
-    with opened(path) as (file, _):
+def read_episode(path: Path, content: bytes | None = None) -> JointEpisode:
+    with opened(path, content) as (file, _):
         fields = unpack(file)
         del fields["@format_version"]
         columns = [_texts(fields.pop(f"events/{name}")) for name in Event._fields[1:]]
@@ -155,3 +157,20 @@ def read_episode(path: Path) -> JointEpisode:
         episode.observations = _take_by_agent(fields, "observations")
         episode.extras = fields
         return episode
+
+
+class EpisodeFile(NamedTuple):
+    """A file with its content, for a job that may run on another machine."""
+
+    path: Path
+    content: bytes
+
+    @classmethod
+    def at(cls, path: Path) -> "EpisodeFile":
+        try:
+            return cls(path, path.read_bytes())
+        except OSError as error:
+            raise StoreError(f"{path}: {error.strerror}") from error
+
+    def read(self) -> JointEpisode:
+        return read_episode(self.path, self.content)

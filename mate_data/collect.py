@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from mate_data.codec import encode
 from mate_data.episode import JointEpisode
+from mate_data.jobs.executor import HERE, Executor
 from mate_data.provenance import episode_id
 from mate_data.recorder import Recorder
 from mate_data.store import EpisodeStore
-from mate_data.workers import run_jobs
 from mate_envs.drivers import resolve_driver
 from mate_envs.envs.crew import Crew, rollout
 from mate_envs.envs.parallel import TeamEnv
@@ -63,13 +64,14 @@ def _collector(setting_json: str) -> _Collector:
     return _Collector(Setting(**json.loads(setting_json)))
 
 
-def _collect_one(setting_json: str, folder: str, seed: int) -> Outcome:
+def _collect_one(setting_json: str, seed: int) -> tuple[Outcome, bytes]:
     episode = _collector(setting_json).run(seed)
-    EpisodeStore(folder).add(episode)
-    return Outcome(episode.id, episode.success, episode.failure, new=True)
+    return Outcome(episode.id, episode.success, episode.failure, new=True), encode(episode)
 
 
-def collect(setting: Setting, store: EpisodeStore, episodes: int, seed: int = 0, workers: int = 1) -> Iterator[Outcome]:
+def collect(
+    setting: Setting, store: EpisodeStore, episodes: int, seed: int = 0, executor: Executor = HERE
+) -> Iterator[Outcome]:
     """Make the store hold the experts' episodes for ``episodes`` seeds from ``seed`` on, failures included.
 
     An id follows from the setting and the seed, so those that are there already are not run again.
@@ -85,4 +87,6 @@ def collect(setting: Setting, store: EpisodeStore, episodes: int, seed: int = 0,
             yield Outcome(summary.id, summary.success, summary.failure, new=False)
         else:
             missing.append(each)
-    yield from run_jobs(functools.partial(_collect_one, setting_json, str(store.folder)), missing, workers)
+    for outcome, content in executor.map(functools.partial(_collect_one, setting_json), missing):
+        store.add_encoded(outcome.id, content)
+        yield outcome

@@ -51,10 +51,10 @@ def pack(fields: Mapping[str, Any]) -> bytes:
 
 
 @contextlib.contextmanager
-def opened(path: Path) -> Iterator[tuple[h5py.File, str]]:
+def opened(path: Path, content: bytes | None = None) -> Iterator[tuple[h5py.File, str]]:
     """The file and its checksum. Any fault in it, also while the caller reads, becomes a ``StoreError``."""
     try:
-        with path.open("rb") as stream:
+        with path.open("rb") if content is None else io.BytesIO(content) as stream:
             header = _HEADER.match(stream.read(_HEADER_BYTES))
             if not header:
                 raise StoreError("not a MATE episode")
@@ -62,9 +62,13 @@ def opened(path: Path) -> Iterator[tuple[h5py.File, str]]:
                 raise StoreError(
                     f"format {int(header[1])} is newer than this MATE's ({FORMAT_VERSION}); upgrade to read it"
                 )
-            if path.stat().st_size > MAX_BYTES:
+            if stream.seek(0, io.SEEK_END) > MAX_BYTES:
                 raise StoreError(f"larger than the limit of {MAX_BYTES // 2**30} GiB")
-            checksum = hashlib.file_digest(stream, "sha256").hexdigest()
+            stream.seek(_HEADER_BYTES)
+            digest = hashlib.sha256()
+            while block := stream.read(2**20):
+                digest.update(block)
+            checksum = digest.hexdigest()
             if checksum.encode() != header[2]:
                 raise StoreError("damaged: the checksum does not match")
             with h5py.File(stream, "r") as file:

@@ -1,11 +1,13 @@
 """Brings a stored episode's scene back, to draw it or to simulate it again."""
 
+import functools
 from xml.etree import ElementTree
 
 from mate_data.episode import JointEpisode, StoreError
 from mate_data.provenance import options_of
 from mate_envs.errors import InputError
 from mate_envs.registry import Entry, all_tasks
+from mate_envs.rendering.studio import Studio
 from mate_envs.robot.menagerie import MODEL_SHA256
 from mate_envs.simulation import Simulation
 from mate_envs.task import Task
@@ -28,6 +30,12 @@ def mjcf_of(episode: JointEpisode) -> str:
         if sha256 != MODEL_SHA256:
             raise StoreError(f"Episode {episode.id} needs the asset {name} ({sha256[:12]}), which is not installed.")
     return mjcf
+
+
+@functools.cache
+def studio(fine: bool = False) -> Studio:
+    """This process's, which serves one episode after another."""
+    return Studio(fine)
 
 
 def entry_of(task_id: str) -> Entry:

@@ -110,15 +110,16 @@ class EpisodeStore:
 
     def add(self, episode: JointEpisode) -> Path:
         """Write the episode, whole or not at all. Nothing is ever overwritten."""
-        if errors := episode.length_errors():
-            raise StoreError(f"Episode {episode.id} is not stored: {'; '.join(errors)}.")
-        content = encode(episode)
+        return self.add_encoded(episode.id, encode(episode))
+
+    def add_encoded(self, episode_id: str, content: bytes) -> Path:
+        """``add`` for an episode that a worker has encoded."""
         for copy in itertools.count():  # a damaged file may hold the name
-            path = self.folder / f"{episode.id}{f'~{copy}' if copy else ''}{SUFFIX}"
+            path = self.folder / f"{episode_id}{f'~{copy}' if copy else ''}{SUFFIX}"
             if not path.exists():
                 break
             if isinstance(self._read(path), Summary):
-                raise StoreError(f"{self.folder} already has an episode {episode.id}.")
+                raise StoreError(f"{self.folder} already has an episode {episode_id}.")
         self._write(content, path)
         return path
 

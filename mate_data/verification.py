@@ -8,11 +8,10 @@ nothing to that sum; a state that physics did not produce adds its whole distanc
 
 import hashlib
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from mate_data.codec import read_episode
+from mate_data.codec import EpisodeFile
 from mate_data.episode import JointEpisode, StoreError
 from mate_data.provenance import library_versions
 from mate_data.restage import simulation_of
@@ -161,9 +160,9 @@ def verify(episode: JointEpisode) -> Verdict:
     return Verdict(episode.id, drift=rerun.worst_drift)
 
 
-def verify_file(path: Path) -> Verdict:
+def verify_file(file: EpisodeFile) -> Verdict:
     """Check the file's checksum, then its episode."""
     try:
-        return verify(read_episode(path))
+        return verify(file.read())
     except StoreError as error:
-        return Verdict(path.stem, str(error))
+        return Verdict(file.path.stem, str(error))

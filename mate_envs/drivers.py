@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from importlib.metadata import entry_points
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -10,14 +10,33 @@ from mate_envs.arrays import Array
 from mate_envs.errors import InputError
 from mate_envs.experts.style import Style
 from mate_envs.observation import Observation
-from mate_envs.options import DEFAULT_IMAGE_WIDTH, Cameras, ImageSize
+from mate_envs.options import DEFAULT_IMAGE_WIDTH, Cameras, ImageSize, Senses
 from mate_envs.robot import action
 
 if TYPE_CHECKING:
-    from mate_envs.envs.parallel import TeamEnv
+    from mate_envs.registry import Entry
+    from mate_envs.task import Task
 
 #: Each entry point is ``resolve(name, env, agent)``, which returns a ``Driver``, or None if the name is not its own.
 ENTRY_POINT_GROUP = "mate_envs.drivers"
+
+
+class Host(Protocol):
+    """What drivers need of their environment, which may be one row of a vector environment."""
+
+    entry: "Entry"
+    task: "Task"
+    senses: dict[str, Senses]
+    episode_seed: int
+    lead_in: dict[str, Any]
+    #: Whether a driver may be asked for its state.
+    takes_snapshots: bool
+
+    @property
+    def simulation(self) -> Any:
+        """Has ``index``, ``tick``, ``world`` and ``holding_actions``."""
+
+    def observation(self, agent: str, senses: Senses) -> Observation: ...
 
 
 class Driver:
@@ -41,6 +60,10 @@ class Driver:
     def act(self, observation: Observation) -> Array:
         """The 21 numbers to hold until the next call."""
         raise NotImplementedError
+
+    def wants_images(self) -> bool:
+        """Whether the next ``act`` looks at images. One that plays out a chunk says no, and none are drawn or given."""
+        return True
 
     def describe(self) -> dict[str, Any]:
         """What the provenance says of it, as JSON values. ``kind`` is expert, scripted, policy or human."""
@@ -76,6 +99,7 @@ class _Adapted(Driver):
             "depth",
             "control_hz",
             "reset",
+            "wants_images",
             "describe",
             "get_state",
             "set_state",
@@ -95,7 +119,7 @@ class _Adapted(Driver):
 DriverLike = Driver | Callable[[Observation], Array] | str
 
 
-def resolve_driver(driver: DriverLike, env: "TeamEnv", agent: str) -> Driver:
+def resolve_driver(driver: DriverLike, env: Host, agent: str) -> Driver:
     """The ``Driver`` for one robot of ``env``."""
     if isinstance(driver, Driver):
         return driver

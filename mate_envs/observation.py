@@ -1,6 +1,6 @@
 """A robot's observation and its space."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from mate_envs.arrays import Array
 from mate_envs.options import Senses
 from mate_envs.privileged import PrivilegedState
 from mate_envs.rendering.picture import FAR_M
+from mate_envs.rendering.studio import Studio
 from mate_envs.robot import g1
 from mate_envs.robot.controller import AGENT_POS_NAMES, PROPRIO_PARTS
 from mate_envs.simulation import Simulation
@@ -17,6 +18,7 @@ from mate_envs.world import World
 
 if TYPE_CHECKING:
     from mate_envs.rendering.renderer import Renderer
+    from mate_envs.vector.batch import BatchSimulation
 
 Observation = dict[str, Any]
 
@@ -57,40 +59,57 @@ def images(renderer: "Renderer", agent: str, senses: Senses) -> Observation:
     return entries
 
 
-class Observer:
-    """Observes a simulation. Each tick's vectors are computed once, however many ask."""
+def stacked(observations: Sequence[Any]) -> Any:
+    """Nested dicts of arrays as one, with a leading axis."""
+    first = observations[0]
+    return (
+        {key: stacked([each[key] for each in observations]) for key in first}
+        if isinstance(first, dict)
+        else np.stack(observations)
+    )
 
-    def __init__(self, simulation: Simulation) -> None:
-        self._simulation = simulation
+
+def picked(observations: Any, row: Any) -> Any:
+    """A copy of that row of each array in nested dicts."""
+    if isinstance(observations, dict):
+        return {key: picked(values, row) for key, values in observations.items()}
+    return observations[row].copy()
+
+
+class Observer:
+    """Observes a simulation, or a batch of them. Each tick's vectors are computed once, however many ask."""
+
+    def __init__(self, simulation: "Simulation | BatchSimulation", studio: Studio) -> None:
+        self._simulation, self._studio, self._robots = simulation, studio, simulation.index.robots
         self.privileged = PrivilegedState(simulation.index)
         self._world: World | None = None
         self._vectors: dict[str, Array] = {}
-        self._renderer: Renderer | None = None
 
     def vectors(self) -> Mapping[str, Array]:
-        """Every vector of the present tick, with one row per robot. Do not write to them."""
+        """Every vector of the present tick, with one row per robot of each simulation. Do not write to them."""
         simulation = self._simulation
         if simulation.world is not self._world:
             self._world, own = simulation.world, simulation.controller.proprioception(simulation.readings)
             self._vectors = {key: own[:, part] for key, part in PROPRIO_PARTS.items()}
-            self._vectors[PRIVILEGED_KEY] = self.privileged.per_robot(self._world, simulation.progress.clocks)[0]
+            privileged = self.privileged.per_robot(self._world, simulation.progress.clocks)
+            self._vectors[PRIVILEGED_KEY] = privileged.reshape(len(own), -1)
         return self._vectors
 
-    def renderer(self) -> "Renderer":
-        """The renderer, made on first use and posed as the simulation is now."""
-        if self._renderer is None:
-            from mate_envs.rendering.renderer import Renderer
+    def _pick(self, rows: int | slice, senses: Senses) -> Observation:
+        hidden = None if senses.obs_mode == "state" else PRIVILEGED_KEY
+        return {key: values[rows].copy() for key, values in self.vectors().items() if key != hidden}
 
-            self._renderer = Renderer(self._simulation.mjcf)
-        self._renderer.pose(*self._simulation.pose)
-        return self._renderer
+    def vectors_of(self, agent: str, senses: Senses) -> Observation:
+        """The robot's vectors in all simulations."""
+        return self._pick(slice(self._robots[agent], None, len(self._robots)), senses)
 
-    def observe(self, agent: str, senses: Senses) -> Observation:
-        row, hidden = self._simulation.index.robots[agent], None if senses.obs_mode == "state" else PRIVILEGED_KEY
-        observation = {key: rows[row].copy() for key, rows in self.vectors().items() if key != hidden}
-        return observation | images(self.renderer(), agent, senses) if senses.cameras else observation
+    def renderer(self, row: int = 0) -> "Renderer":
+        """The renderer, posed as that simulation is now."""
+        return self._studio.renderer(*self._simulation.scene(row))
 
-    def close(self) -> None:
-        if self._renderer is not None:
-            self._renderer.close()
-            self._renderer = None
+    def images(self, agent: str, senses: Senses, row: int = 0) -> Observation:
+        return images(self.renderer(row), agent, senses)
+
+    def observe(self, agent: str, senses: Senses, row: int = 0) -> Observation:
+        observation = self._pick(row * len(self._robots) + self._robots[agent], senses)
+        return observation | self.images(agent, senses, row) if senses.cameras else observation

@@ -32,6 +32,12 @@ def number(name: str, value: object, low: float, high: float) -> float:
     return float(value)
 
 
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
+    return value
+
+
 def plain(value: Any) -> Any:
     """Options with tuples and arrays as lists, so that equal ones compare equal."""
     if isinstance(value, Mapping):
@@ -80,8 +86,7 @@ def choose_senses(
         raise unknown("obs_mode", obs_mode, OBS_MODES)
     if partner_look not in PARTNER_LOOKS:
         raise unknown("partner_look", partner_look, PARTNER_LOOKS)
-    if not isinstance(depth, bool):
-        raise InputError(f"depth must be True or False, not {depth!r}.")
+    flag("depth", depth)
     if obs_mode != "pixels" and (depth or cameras is not None):
         raise InputError(f"cameras and depth need obs_mode='pixels', but obs_mode is {obs_mode!r}.")
     chosen = (

@@ -32,7 +32,7 @@ class Progress:
         self._milestone_ticks = np.array(_ticks(task.milestones))
         self._failure_ticks = np.array([1] * len(falls) + _ticks(task.failures))
         self._reasons = ["", *falls, *(rule.name for rule in task.failures), DIVERGED]
-        self._dense, self._falls = dense, len(falls)
+        self.dense, self._falls = dense, len(falls)
         self.milestone, self._held, self._reason = np.zeros((3, count), np.int64)
         self._failing = np.zeros((count, len(self._failure_ticks)), np.int64)
         self._potential = np.zeros(count)
@@ -51,7 +51,7 @@ class Progress:
     def reset(self, world: World) -> None:
         for values in self.memory.values():
             values[:] = 0
-        if self._dense:
+        if self.dense:
             self._potential[:] = self._potential_of(world)
 
     @property
@@ -62,6 +62,10 @@ class Progress:
     def terminated(self) -> Array:
         return self.success | (self._reason > 0)
 
+    @property
+    def diverged(self) -> Array:
+        return self._reason == len(self._reasons) - 1
+
     def ended(self, row: int) -> bool:
         """``terminated`` of one simulation, at a tenth of the cost."""
         return bool(self._reason.item(row) or self.milestone.item(row) == len(self._milestones))
@@ -69,6 +73,12 @@ class Progress:
     def info(self, row: int, truncated: bool) -> dict[str, Any]:
         milestone, failure = self.milestone.item(row), TIME_LIMIT if truncated else self.failure(row)
         return {"is_success": milestone == len(self._milestones), "milestone": milestone, "failure": failure}
+
+    def infos(self, truncated: Array) -> dict[str, Array]:
+        """``info`` of every simulation."""
+        failures = np.array(self._reasons, object)[self._reason]
+        failures[truncated] = TIME_LIMIT
+        return {"is_success": self.success, "milestone": self.milestone.copy(), "failure": failures}
 
     def failure(self, row: int) -> str:
         """The reason why that simulation failed, or ``""``."""
@@ -100,7 +110,7 @@ class Progress:
             reached = self._count(np.column_stack([falls.reshape(len(falls), 2, -1).any(axis=1), *failing]), met)
         else:
             reached = np.zeros(len(falls))
-        if not self._dense:
+        if not self.dense:
             return reached
         before, self._potential[:] = self._potential.copy(), self._potential_of(world)
         return self._potential - before

@@ -64,7 +64,12 @@ def register_task(
     _ENTRIES[task_id] = Entry(task_id, declare, expert)
     pettingzoo.register("parallel", task_id, "mate_envs.envs.parallel:TeamEnv", kwargs={"task": task_id})
     # No max_episode_steps: the environment truncates itself, and a TimeLimit would not follow set_state.
-    gymnasium.register(task_id, "mate_envs.envs.view:GymView", kwargs={"task": task_id})
+    gymnasium.register(
+        task_id,
+        "mate_envs.envs.view:GymView",
+        vector_entry_point="mate_envs.vector.env:TeamVectorEnv",
+        kwargs={"task": task_id},
+    )
 
 
 @functools.cache

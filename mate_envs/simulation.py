@@ -26,7 +26,7 @@ _SPAWN_HEIGHT_M = 0.752
 _OVERLAP_M = 0.005
 _NO_SENSORS = int(mujoco.mjtDisableBit.mjDSBL_SENSOR)
 # By name rather than as MuJoCo's state vector, whose layout changes between its versions.
-_PHYSICS = ("qpos", "qvel", "qacc_warmstart", "ctrl", "mocap_pos", "mocap_quat")
+PHYSICS_FIELDS = ("qpos", "qvel", "qacc_warmstart", "ctrl", "mocap_pos", "mocap_quat")
 
 
 class Simulation:
@@ -43,7 +43,7 @@ class Simulation:
         self.controller = Controller(len(self.index.agents))
         self.progress = Progress(task, 1, dense)
         latency = self.variation.get("latency", {})
-        self._motor_lag = whole_number("motor_substeps", latency.get("motor_substeps", 0), 0, SUBSTEPS - 1)
+        self.motor_lag = whole_number("motor_substeps", latency.get("motor_substeps", 0), 0, SUBSTEPS - 1)
         waiting = whole_number("action_ticks", latency.get("action_ticks", 0), 0, g1.TICK_HZ)
         self._actions = np.zeros((1 + waiting, len(self.index.agents), layout.SIZE), np.float32)  # the newest is first
         self.tick = 0
@@ -52,7 +52,7 @@ class Simulation:
         self._ctrl = self.data.ctrl[self.index.motors].reshape(len(self.index.agents), -1)
         self._memory = {
             "actions": self._actions,
-            **{f"physics/{name}": getattr(self.data, name) for name in _PHYSICS},
+            **{f"physics/{name}": getattr(self.data, name) for name in PHYSICS_FIELDS},
             **{f"controller/{name}": values for name, values in self.controller.memory.items()},
             **{f"progress/{name}": values for name, values in self.progress.memory.items()},
         }
@@ -122,11 +122,11 @@ class Simulation:
             self._actions[1:] = self._actions[:-1]
         self._actions[0] = actions
         command = self.controller(self._actions[-1], self.readings)
-        if self._motor_lag:  # the motors keep their old command for a while
-            self._integrate(self._motor_lag)
+        if self.motor_lag:  # the motors keep their old command for a while
+            self._integrate(self.motor_lag)
             mujoco.mj_step1(model, data)
         np.add(command.position, command.torque / command.kp, self._ctrl)
-        self._integrate(SUBSTEPS - self._motor_lag)
+        self._integrate(SUBSTEPS - self.motor_lag)
         self.tick += 1
         before = self.world
         self.sense()
@@ -158,6 +158,10 @@ class Simulation:
     def pose(self) -> tuple[Array, Array, Array]:
         """All that a picture depends on: ``qpos``, ``mocap_pos`` and ``mocap_quat``."""
         return self.data.qpos, self.data.mocap_pos, self.data.mocap_quat
+
+    def scene(self, row: int = 0) -> tuple[str, tuple[Array, Array, Array], mujoco.MjModel]:
+        """What a ``Studio`` needs."""
+        return self.mjcf, self.pose, self.model
 
     def snapshot(self) -> Snapshot:
         """A copy of everything that the next tick depends on."""

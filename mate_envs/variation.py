@@ -10,6 +10,7 @@ from mate_envs.scene.props import Prop
 Variation = dict[str, Any]
 
 MAX_LEVEL = 2
+MAX_ACTION_LAG_TICKS = 2
 FLOOR_PATTERNS = ("checker", "tiles", "speckled", "plain")
 #: The largest half-widths of the uniform sensor noise: rad/s, unit vector, rad, rad/s.
 SENSOR_NOISE = {"gyro": 0.06, "gravity": 0.015, "joint_pos": 0.004, "joint_vel": 0.3}
@@ -54,5 +55,8 @@ def draw_variation(level: int, seed: int, agents: Sequence[str], props: Sequence
             "seed": int(rng.integers(2**32)),
             **{name: draw(0, most) for name, most in SENSOR_NOISE.items()},
         }
-        variation["latency"] = {"action_ticks": int(rng.integers(3)), "motor_substeps": int(rng.integers(3))}
+        variation["latency"] = {
+            "action_ticks": int(rng.integers(1 + MAX_ACTION_LAG_TICKS)),
+            "motor_substeps": int(rng.integers(3)),
+        }
     return variation

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -84,3 +85,20 @@ def perform(env, seconds, **scripts):
         if env.agents:
             env.advance({}, crew)
     return env.info()
+
+
+#: A prefix that gives a command a network of its own, with nothing but loopback.
+PRIVATE_NETWORK = (
+    "unshare",
+    "--map-root-user",
+    "--net",
+    "sh",
+    "-c",
+    'PATH=$PATH:/usr/sbin ip link set lo up && exec "$@"',
+    "sh",
+)
+
+
+@functools.cache
+def has_private_network():
+    return bool(shutil.which("unshare")) and subprocess.run([*PRIVATE_NETWORK, "true"], check=False).returncode == 0

@@ -7,12 +7,15 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.speed import steps
+from benchmarks.speed import camera, steps, vector
 
 SECTIONS = {
     "step": steps.step,
     "make": steps.make,
     "team": steps.team,
+    "vector": vector.speed,
+    "memory": vector.memory,
+    "camera": camera.head_camera,
 }
 
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import mujoco
 
@@ -60,7 +60,7 @@ def expert_actions(task: str, seed: int = 0, **options: object) -> list[dict]:
     return actions
 
 
-def replayer(env: mate_envs.TeamEnv, actions: list, turns: int, seed: int = 0) -> Callable[[], int]:
+def replayer(env: Any, actions: list, turns: int, seed: Any = 0) -> Callable[[], int]:
     """A contender that steps through the episode once in ``turns`` turns."""
     env.reset(seed=seed)
     parts = (actions[len(actions) * turn // turns : len(actions) * (turn + 1) // turns] for turn in range(turns))

@@ -113,7 +113,7 @@ class Frames:
         return features
 
     def images(self, rows: list[int]) -> Iterator[dict[str, Array]]:
-        for by_agent in rendered(self._episode, self._senses, rows):
+        for by_agent in rendered(self._episode, self._senses, rows, self._view.fine):
             found: dict[str, Array] = {}
             for agent, entries in by_agent.items():
                 found |= {self._image_key(agent, name): image for name, image in entries.pop("pixels", {}).items()}

@@ -2,18 +2,18 @@
 
 import hashlib
 import json
+import socket
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from mate_data.codec import Summary
 from mate_data.episode import JointEpisode
 from mate_data.provenance import options_of
-from mate_data.restage import mjcf_of, task_of
+from mate_data.restage import mjcf_of, studio, task_of
 from mate_data.store import EpisodeStore
 from mate_envs.envs.view import ALL
-from mate_envs.errors import InputError, unknown
+from mate_envs.errors import InputError, SetupError, unknown
 from mate_envs.observation import Observation, images
 from mate_envs.options import DEFAULT_IMAGE_WIDTH, ImageSize, Senses, choose_senses
 from mate_envs.registry import find_task
@@ -54,6 +54,7 @@ class View:
     image_size: ImageSize = DEFAULT_IMAGE_WIDTH
     depth: bool = False
     partner_look: str = "robot"
+    fine: bool = False
 
     def senses(self, episode: JointEpisode) -> dict[str, Senses]:
         """By robot, for each that is exported."""
@@ -65,23 +66,39 @@ class View:
         return choose_senses(defaults, self.obs_mode, self.cameras, self.image_size, self.depth, self.partner_look)
 
 
-def rendered(episode: JointEpisode, senses: dict[str, Senses], rows: Sequence[int]) -> Iterator[dict[str, Observation]]:
+def rendered(
+    episode: JointEpisode, senses: dict[str, Senses], rows: Sequence[int], fine: bool = False
+) -> Iterator[dict[str, Observation]]:
     """For each row, each robot's image entries. They are empty if no camera is asked for."""
     if not any(each.cameras for each in senses.values()):
         for _ in rows:
             yield {agent: {} for agent in senses}
         return
-    from mate_envs.rendering.renderer import Renderer
+    mjcf = mjcf_of(episode)
+    for row in rows:
+        renderer = studio(fine).renderer(mjcf, episode.pose(row))
+        yield {agent: images(renderer, agent, each) for agent, each in senses.items()}
 
-    with closing(Renderer(mjcf_of(episode))) as renderer:
-        for row in rows:
-            renderer.pose(*episode.pose(row))
-            yield {agent: images(renderer, agent, each) for agent, each in senses.items()}
+
+def painter(view: View) -> str:
+    """How this machine would draw the view."""
+    from mate_envs.rendering.opengl import shared_context
+
+    return "" if view.obs_mode != "pixels" else "ray casting" if shared_context()[1] is None else "OpenGL"
+
+
+def check_painter(view: View, expected: str) -> None:
+    """On a worker: the two kinds of image look too different to share a dataset."""
+    if painter(view) != expected:
+        raise SetupError(
+            f"{socket.gethostname()} draws with {painter(view)}, but this export with {expected}. "
+            "`mate doctor` there and here says how to get OpenGL."
+        )
 
 
 def fingerprint(episodes: Sequence[Summary], view: View, *settings: Any) -> str:
     """Equal for two exports exactly when one may resume the other."""
-    job = json.dumps([[summary.checksum for summary in episodes], asdict(view), settings])
+    job = json.dumps([[summary.checksum for summary in episodes], asdict(view), painter(view), settings])
     return hashlib.sha256(job.encode()).hexdigest()[:16]
 
 

@@ -1,25 +1,28 @@
 """The LeRobot (v3.0) export. It is written in shards of a few episodes, so that it resumes, and then merged."""
 
 import copy
+import functools
 import json
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mate_data.codec import Summary, read_episode
+from mate_data.codec import EpisodeFile, Summary, read_episode
 from mate_data.exports.lerobot_frames import Frames
-from mate_data.exports.selection import Report, Selection, View, episode_record, fingerprint
+from mate_data.exports.selection import Report, Selection, View, check_painter, episode_record, fingerprint, painter
 from mate_data.exports.staging import ExportError, check_destination, publish, workspace
+from mate_data.jobs.executor import HERE, Executor
 from mate_data.store import EpisodeStore
 from mate_envs.errors import InputError, SetupError
 
 PROVENANCE_FILE = "meta/mate_episodes.jsonl"
-EPISODES_PER_SHARD = 10
+EPISODES_PER_SHARD = 5
 _REPO_ID = "local/mate"  # LeRobot wants one, and keeps it nowhere in the dataset
 _VIDEO_ERROR = 12  # the mean error, out of 255, above which a decoded image is not the one written
 
@@ -32,10 +35,7 @@ def missing_lerobot() -> str:
     return f'LeRobot is not installed. In MATE\'s folder, run `pip install ".[lerobot]"`.{python}'
 
 
-def _write_shard(
-    episodes: Sequence[Summary], root: Path, view: View, fps: int, features: dict[str, Any]
-) -> Iterator[None]:
-    """Yields after each episode."""
+def _write_shard(episodes: Sequence[EpisodeFile], root: Path, view: View, fps: int, features: dict[str, Any]) -> None:
     from lerobot.configs.video import DepthEncoderConfig, RGBEncoderConfig
     from lerobot.datasets.lerobot_dataset import LeRobotDataset
 
@@ -51,19 +51,36 @@ def _write_shard(
         encoder_drop_on_full=False,
     )
     try:
-        for summary in episodes:
-            frames = Frames(read_episode(summary.path), view, fps)
+        for episode in map(EpisodeFile.read, episodes):
+            frames = Frames(episode, view, fps)
             if frames.features() != features:
                 raise InputError(
-                    f"Episode {summary.id} has other robots, cameras or state entries than the first. "
+                    f"Episode {episode.id} has other robots, cameras or state entries than the first. "
                     "Choose one task with --task, or the same cameras for all with --cameras."
                 )
             for frame in frames:
                 dataset.add_frame(frame)
             dataset.save_episode()
-            yield
     finally:
         dataset.finalize()
+
+
+def _shard(
+    view: View, fps: int, features: dict[str, Any], expected_painter: str, episodes: Sequence[EpisodeFile]
+) -> dict[str, bytes]:
+    """A small dataset of these episodes: its files by path."""
+    check_painter(view, expected_painter)
+    with tempfile.TemporaryDirectory() as folder:
+        _write_shard(episodes, root := Path(folder, "shard"), view, fps, features)
+        return {path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
+def _keep(files: dict[str, bytes], shard: Path) -> None:
+    shutil.rmtree(unfinished := shard.with_name("unfinished"), ignore_errors=True)
+    for name, content in files.items():
+        (unfinished / name).parent.mkdir(parents=True, exist_ok=True)
+        (unfinished / name).write_bytes(content)
+    unfinished.rename(shard)
 
 
 def _read_back(root: Path, episodes: Sequence[Summary], view: View, fps: int) -> None:
@@ -104,6 +121,7 @@ def export_lerobot(
     fps: int = 50,
     overwrite: bool = False,
     report: Report = lambda done, total: None,
+    executor: Executor = HERE,
 ) -> int:
     """Write the dataset into the folder ``out``. Returns its number of episodes."""
     if advice := missing_lerobot():
@@ -113,16 +131,15 @@ def export_lerobot(
     features = Frames(read_episode(episodes[0].path), view, fps).features()
     with workspace(out, fingerprint(episodes, view, fps)) as folder:
         starts = range(0, len(episodes), EPISODES_PER_SHARD)
-        shards, unfinished = [folder / f"shard-{start}" for start in starts], folder / "unfinished"
-        for start, shard in zip(starts, shards, strict=True):
-            report(start, len(episodes))
-            if not shard.exists():
-                shutil.rmtree(unfinished, ignore_errors=True)
-                part = episodes[start : start + EPISODES_PER_SHARD]
-                for done, _ in enumerate(_write_shard(part, unfinished, view, fps, features), start + 1):
-                    report(done, len(episodes))
-                unfinished.rename(shard)
-        _merge(shards, folder / "merged")
+        shards = {folder / f"shard-{start}": episodes[start : start + EPISODES_PER_SHARD] for start in starts}
+        missing = [shard for shard in shards if not shard.exists()]
+        jobs = ([EpisodeFile.at(summary.path) for summary in shards[shard]] for shard in missing)
+        report(done := len(episodes) - sum(len(shards[shard]) for shard in missing), len(episodes))
+        work = functools.partial(_shard, view, fps, features, painter(view))
+        for files, shard in zip(executor.map(work, jobs), missing, strict=True):
+            _keep(files, shard)
+            report(done := done + len(shards[shard]), len(episodes))
+        _merge(list(shards), folder / "merged")
         records = (json.dumps({"episode_index": i, **episode_record(each)}) for i, each in enumerate(episodes))
         (folder / "merged" / PROVENANCE_FILE).write_text("".join(f"{line}\n" for line in records), encoding="utf-8")
         _read_back(folder / "merged", episodes, view, fps)

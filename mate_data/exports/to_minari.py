@@ -1,6 +1,7 @@
 """The Minari export: lossless, at 50 Hz, of all robots or of one."""
 
 import contextlib
+import functools
 import os
 import shutil
 import warnings
@@ -18,16 +19,26 @@ from minari.dataset.minari_dataset import parse_dataset_id
 from minari.namespace import create_namespace, list_local_namespaces
 from minari.storage import get_dataset_path
 
-from mate_data.codec import Summary, read_episode
+from mate_data.codec import EpisodeFile, Summary, read_episode
 from mate_data.episode import JointEpisode
-from mate_data.exports.selection import Report, Selection, View, episode_record, fingerprint, rendered
+from mate_data.exports.selection import (
+    Report,
+    Selection,
+    View,
+    check_painter,
+    episode_record,
+    fingerprint,
+    painter,
+    rendered,
+)
 from mate_data.exports.staging import ExportError, check_destination, publish, workspace
+from mate_data.jobs.executor import HERE, Executor
 from mate_data.provenance import options_of
 from mate_data.restage import entry_of
 from mate_data.store import EpisodeStore
 from mate_envs.envs.view import ALL
 from mate_envs.errors import InputError
-from mate_envs.observation import PRIVILEGED_KEY, PROPRIO_NAMES
+from mate_envs.observation import PRIVILEGED_KEY, PROPRIO_NAMES, stacked
 
 _ROOT_VARIABLE = "MINARI_DATASETS_PATH"
 #: Minari holds an episode's images in memory, and Arrow's arrays end here.
@@ -48,12 +59,6 @@ def minari_root(folder: Path) -> Iterator[None]:
             os.environ[_ROOT_VARIABLE] = before
 
 
-def _stacked(rows: Sequence[Any]) -> Any:
-    return (
-        {key: _stacked([row[key] for row in rows]) for key in rows[0]} if isinstance(rows[0], dict) else np.stack(rows)
-    )
-
-
 def _buffer(episode: JointEpisode, view: View, number: int) -> EpisodeBuffer:
     senses, ticks = view.senses(episode), len(episode)
     size = sum((ticks + 1) * len(s.cameras) * np.prod(s.image_shape) * (3 + 4 * s.depth) for s in senses.values())
@@ -62,7 +67,7 @@ def _buffer(episode: JointEpisode, view: View, number: int) -> EpisodeBuffer:
             f"The images of episode {episode.id} take {size / 2**30:.1f} GiB, and a Minari episode holds 2. "
             "Choose a smaller image size or fewer cameras, or export to LeRobot, which keeps videos."
         )
-    pictures = _stacked(list(rendered(episode, senses, range(ticks + 1))))
+    pictures = stacked(list(rendered(episode, senses, range(ticks + 1), view.fine)))
     keys = [*PROPRIO_NAMES, *([PRIVILEGED_KEY] if view.obs_mode == "state" else [])]
     observations = {
         agent: {key: episode.observations[agent][key] for key in keys} | pictures[agent] for agent in senses
@@ -87,6 +92,11 @@ def _buffer(episode: JointEpisode, view: View, number: int) -> EpisodeBuffer:
     )
 
 
+def _work(view: View, expected_painter: str, job: tuple[int, EpisodeFile]) -> EpisodeBuffer:
+    check_painter(view, expected_painter)
+    return _buffer(job[1].read(), view, job[0])
+
+
 def _environment(episodes: Sequence[Summary], view: View) -> gymnasium.Env[Any, Any]:
     settings = {f"{s.task} {options_of(s.provenance)}" for s in episodes}
     if len(settings) > 1:
@@ -101,6 +111,7 @@ def _environment(episodes: Sequence[Summary], view: View) -> gymnasium.Env[Any, 
             "image_size": view.image_size,
             "depth": view.depth,
             "partner_look": view.partner_look,
+            "fine_images": view.fine,
         }
     return gymnasium.make(entry_of(episodes[0].task).id, **options)
 
@@ -144,6 +155,7 @@ def export_minari(
     selection: Selection,
     overwrite: bool = False,
     report: Report = lambda done, total: None,
+    executor: Executor = HERE,
 ) -> tuple[Path, int]:
     """Write ``dataset_id`` into Minari's folder. Returns its path and its number of episodes."""
     try:
@@ -156,9 +168,12 @@ def export_minari(
     with workspace(destination, fingerprint(episodes, view)) as folder:
         with minari_root(folder):
             storage = _open_or_create(dataset_id, episodes, view).storage
-            for number in range(storage.total_episodes, len(episodes)):
+            left = range(storage.total_episodes, len(episodes))
+            jobs = ((number, EpisodeFile.at(episodes[number].path)) for number in left)
+            for number, buffer in enumerate(
+                executor.map(functools.partial(_work, view, painter(view)), jobs), left.start
+            ):
                 report(number, len(episodes))
-                buffer = _buffer(read_episode(episodes[number].path), view, number)
                 storage.update_episodes([buffer])
                 _check(dataset_id, number, buffer, episodes[number].id)
             storage.update_episode_metadata(map(episode_record, episodes))

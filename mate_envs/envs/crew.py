@@ -1,10 +1,11 @@
 """Drivers in their seats: each is asked at its own rate, with the observation that it wants."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from mate_envs.arrays import Array
-from mate_envs.drivers import Driver, DriverLike, resolve_driver
+from mate_envs.drivers import Driver, DriverLike, Host, resolve_driver
 from mate_envs.errors import InputError, unknown
 from mate_envs.options import Senses, choose_senses, ticks_per_step
 from mate_envs.robot.action import checked
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 class Crew:
     """The drivers of ``agents``: one for all of them, or a mapping by robot in which experts fill the gaps."""
 
-    def __init__(self, env: "TeamEnv", agents: list[str], drivers: DriverLike | Mapping[str, DriverLike]) -> None:
+    def __init__(self, env: Host, agents: list[str], drivers: DriverLike | Mapping[str, DriverLike]) -> None:
         if isinstance(drivers, Mapping):
             for agent in drivers.keys() - agents:
                 raise unknown("robot to drive", agent, agents)
@@ -49,7 +50,9 @@ class Crew:
             if agent in self.actions and self._env.simulation.tick % self._periods[agent]:
                 continue
             senses = self._senses[agent]
-            action = checked(driver.act({} if senses is None else self._env.observer.observe(agent, senses)), agent)
+            if senses and senses.cameras and not driver.wants_images():
+                senses = replace(senses, cameras=())
+            action = checked(driver.act({} if senses is None else self._env.observation(agent, senses)), agent)
             intended = driver.intended_action
             self.actions[agent], self.intended[agent] = action, action if intended is None else checked(intended, agent)
 

@@ -12,6 +12,7 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
 from mate_envs.arrays import Array
+from mate_envs.envs.eyes import Eyes
 from mate_envs.envs.lead_in import play_until
 from mate_envs.errors import InputError, ResetNeeded, unknown
 from mate_envs.observation import PRIVILEGED_KEY, PROPRIO_NAMES, Observation, Observer, observation_space, vector_space
@@ -19,13 +20,16 @@ from mate_envs.options import (
     DEFAULT_IMAGE_WIDTH,
     Cameras,
     ImageSize,
+    Senses,
     choose_senses,
+    flag,
     plain,
     ticks_per_step,
     whole_number,
 )
 from mate_envs.progress import REWARD_MODES
 from mate_envs.registry import find_task
+from mate_envs.rendering.studio import Studio
 from mate_envs.robot import g1
 from mate_envs.robot.action import action_space, checked_team
 from mate_envs.scene.build import build_mjcf
@@ -39,7 +43,7 @@ if TYPE_CHECKING:
 
 RENDER_MODES = ["rgb_array", "human"]
 MAX_SEED = 2**64 - 1
-_RENDER_SHAPE = (480, 640)
+RENDER_SHAPE = (480, 640)
 
 
 class Listener(Protocol):
@@ -52,6 +56,11 @@ class Listener(Protocol):
         """One tick has run. The actions have one row per robot."""
 
 
+def seed_stream(seed: int) -> np.random.Generator:
+    """Where the resets that follow a seeded one take their seeds from."""
+    return np.random.default_rng([seed, 1])
+
+
 def _meant(action: Array, note: tuple[bytes, Array] | None) -> Array:
     return note[1] if note and note[0] == action.tobytes() else action
 
@@ -59,6 +68,7 @@ def _meant(action: Array, note: tuple[bytes, Array] | None) -> Array:
 class TeamEnv(ParallelEnv):
     """Several G1s at one task. Options that are not listed here are the task's own."""
 
+    takes_snapshots = True
     metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "is_parallelizable": True}  # noqa: RUF012
 
     def __init__(
@@ -69,6 +79,8 @@ class TeamEnv(ParallelEnv):
         cameras: Cameras = None,
         image_size: ImageSize = DEFAULT_IMAGE_WIDTH,
         depth: bool = False,
+        image_every: int = 1,
+        fine_images: bool = False,
         control_hz: int = 50,
         render_mode: str | None = None,
         max_cycles: int | None = None,
@@ -94,6 +106,9 @@ class TeamEnv(ParallelEnv):
         }
         self.task = self.entry.task(task_options)
         self.senses = choose_senses(self.task.cameras, obs_mode, cameras, image_size, depth, partner_look)
+        self.image_every = whole_number("image_every", image_every, 1, 10**9)
+        self.studio = Studio(flag("fine_images", fine_images))
+        self._eyes = Eyes(self.senses)
         self._ticks_per_step = ticks_per_step(control_hz)
         self.control_hz, self.render_mode = g1.TICK_HZ // self._ticks_per_step, render_mode
         steps = math.ceil(self.task.time_limit_s * self.control_hz)
@@ -129,12 +144,12 @@ class TeamEnv(ParallelEnv):
     def _build(self, variation: Variation) -> None:
         mjcf = build_mjcf(self.task.agents, self.task.props, variation)
         self.simulation = Simulation(self.task, mjcf, variation, dense=self.env_options["reward_mode"] == "dense")
-        self.observer = Observer(self.simulation)
+        self.observer = Observer(self.simulation, self.studio)
 
     def _vary(self, variation: Variation) -> None:
-        """A variation has a model of its own, and so a renderer and a window of its own."""
+        """A variation has a model of its own, and so a window of its own."""
         if variation != self.simulation.variation:
-            self.close()
+            self._close_window()
             self._build(variation)
 
     @property
@@ -180,7 +195,7 @@ class TeamEnv(ParallelEnv):
             self.episode_seed = int(self._seeds.integers(2**32))
         else:
             self.episode_seed = whole_number("seed", seed, 0, MAX_SEED)
-            self._seeds = np.random.default_rng([self.episode_seed, 1])
+            self._seeds = seed_stream(self.episode_seed)
         self.agents, self.lead_in = [], {}
         self._vary(draw_variation(self.env_options["randomize"], self.episode_seed, self.task.agents, self.task.props))
         self.simulation.reset(self.episode_seed)
@@ -192,6 +207,7 @@ class TeamEnv(ParallelEnv):
 
     def _started(self, agents: list[str], restored: bool) -> None:
         self.agents, self.starts, self.restored, self.experts = list(agents), self.starts + 1, restored, {}
+        self._eyes.forget()
         for listener in self.listeners:
             listener.on_start()
         if self.render_mode == "human":
@@ -234,11 +250,23 @@ class TeamEnv(ParallelEnv):
     def truncated(self) -> bool:
         return self.simulation.tick >= self._last_tick and not self.terminated
 
+    @property
+    def _first_tick(self) -> int:
+        return self._last_tick - self.max_cycles * self._ticks_per_step
+
     def info(self) -> dict[str, Any]:
         return self.simulation.progress.info(0, self.truncated)
 
     def observe(self, agents: list[str]) -> dict[str, Observation]:
-        return {agent: self.observer.observe(agent, self.senses[agent]) for agent in agents}
+        if self.image_every == 1 or not self.senses[agents[0]].cameras:
+            return {agent: self.observer.observe(agent, self.senses[agent]) for agent in agents}
+        ticks = self.simulation.tick - self._first_tick
+        due = not self.agents or ticks % (self.image_every * self._ticks_per_step) == 0
+        return {agent: self._eyes.observe(self.observer, agent, due) for agent in agents}
+
+    def observation(self, agent: str, senses: Senses) -> Observation:
+        """What a driver observes."""
+        return self.observer.observe(agent, senses)
 
     def state(self) -> Array:
         """The global state, for centralised critics."""
@@ -250,7 +278,7 @@ class TeamEnv(ParallelEnv):
             "task": (self.entry.id, self.task_options | self.env_options),
             "variation": self.simulation.variation,
             "experts": self.lead_in | {agent: expert.get_state() for agent, expert in self.experts.items()},
-            "first_tick": self._last_tick - self.max_cycles * self._ticks_per_step,
+            "first_tick": self._first_tick,
             "simulation": self.simulation.snapshot(),
             "episode_seed": self.episode_seed,
             "seeds": self._seeds.bit_generator.state,
@@ -285,13 +313,16 @@ class TeamEnv(ParallelEnv):
 
     def render(self) -> Array | None:
         if self.render_mode == "rgb_array":
-            return self.observer.renderer().rgb(SCENE_CAMERA, _RENDER_SHAPE)
+            return self.observer.renderer().rgb(SCENE_CAMERA, RENDER_SHAPE)
         if self.render_mode == "human":
             self.window.show(self.simulation.pose, self.simulation.tick * g1.TICK_S)
         return None
 
     def close(self) -> None:
-        self.observer.close()
+        self.studio.close()
+        self._close_window()
+
+    def _close_window(self) -> None:
         if self._window is not None:
             self._window.close()
             self._window = None

@@ -114,5 +114,5 @@ def team_of(env: Any) -> TeamEnv:
     inner = getattr(env, "unwrapped", env)
     team = inner.team if isinstance(inner, GymView) else inner
     if not isinstance(team, TeamEnv):
-        raise InputError(f"Expected one of MATE's simulated environments, not {type(inner).__name__}.")
+        raise InputError(f"Expected a single simulated environment of MATE's, not {type(inner).__name__}.")
     return team

@@ -1,4 +1,4 @@
-"""Other action spaces, for the PettingZoo environment and both Gymnasium views."""
+"""Other action spaces, for the PettingZoo environment, both Gymnasium views and the vector environment."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,15 +6,19 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector import VectorActionWrapper, VectorEnv
+from gymnasium.vector.utils import batch_space
 from pettingzoo.utils.wrappers import BaseParallelWrapper
 
 from mate_envs.arrays import Array
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.view import ALL, team_of
+from mate_envs.errors import InputError
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_envs.robot.controller import ARM_SPEED_RAD_S, GRIP_SPEED_PER_S
 from mate_envs.robot.gait import HEIGHT_SPEED_M_S, WAIST_SPEED_RAD_S
+from mate_envs.vector.env import TeamVectorEnv
 
 
 class _Translation:
@@ -43,6 +47,12 @@ class _Translation:
             else actions
         )
 
+    def rows(self, agent: str, actions: Any, holding: Array) -> Array:
+        """One robot's actions in a vector environment."""
+        return self._translate(
+            layout.checked_rows(actions, len(holding), agent, self.names, self.low, self.high), holding
+        )
+
     def _translate(self, action: Array, holding: Array) -> Array:
         raise NotImplementedError
 
@@ -53,7 +63,7 @@ class _Relative(_Translation):
 
     def _translate(self, action: Array, holding: Array) -> Array:
         result = holding + action * self._RATES / self._team.control_hz
-        result[layout.VELOCITY] = (action * np.where(action > 0, layout.HIGH, -layout.LOW))[layout.VELOCITY]
+        result[..., layout.VELOCITY] = (action * np.where(action > 0, layout.HIGH, -layout.LOW))[..., layout.VELOCITY]
         return result
 
 
@@ -79,6 +89,8 @@ class _Wrists(_Translation):
     def _translate(self, action: Array, holding: Array) -> Array:
         from scipy.spatial.transform import Rotation
 
+        if action.ndim > 1:
+            return np.array([self._translate(*pair) for pair in zip(action, holding, strict=True)])
         result = np.concatenate([action[:5], holding[layout.ARMS], action[-2:]])
         for (side, arm), pose in zip(self._arms.items(), action[5:-2].reshape(2, 6).astype(float), strict=True):
             rotation = Rotation.from_rotvec(pose[3:]).as_matrix()
@@ -124,11 +136,36 @@ class _ParallelWrapper(BaseParallelWrapper):
         return self.env.step(self._translation.each(actions))
 
 
+class _VectorWrapper(VectorActionWrapper[Any, Any, Any, Any]):
+    def __init__(self, env: VectorEnv[Any, Any, Any], kind: type[_Translation]) -> None:
+        super().__init__(env)
+        if not isinstance(inner := env.unwrapped, TeamVectorEnv):
+            raise InputError(f"Wrap the environments inside a {type(inner).__name__}, with make_vec's `wrappers`.")
+        self._inner, self._translation, self.action_names = inner, kind(inner.team), kind.names
+        by_robot = [(agent, self._translation.space()) for agent in inner.own]
+        self.single_action_space = spaces.Dict(by_robot) if inner.agent == ALL else self._translation.space()
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    def actions(self, actions: Any) -> Any:
+        inner, holding = self._inner, self._inner.simulation.holding_actions()
+        robots = inner.simulation.index.robots
+        if inner.agent != ALL:
+            return self._translation.rows(inner.agent, actions, holding[:, robots[inner.agent]])
+        layout.check_robots(actions, inner.own)
+        return {agent: self._translation.rows(agent, actions[agent], holding[:, robots[agent]]) for agent in inner.own}
+
+
+def _wrapped(env: Any, wrapper: type[_GymWrapper]) -> Any:
+    if isinstance(env, VectorEnv):
+        return _VectorWrapper(env, wrapper.kind)
+    return wrapper(env) if isinstance(env, gymnasium.Env) else _ParallelWrapper(env, wrapper.kind)
+
+
 def RelativeActions(env: Any) -> Any:
     """Actions in [-1, 1] where 0 means hold: speeds as a share of their range, all else as a rate of change."""
-    return _GymRelative(env) if isinstance(env, gymnasium.Env) else _ParallelWrapper(env, _Relative)
+    return _wrapped(env, _GymRelative)
 
 
 def WristActions(env: Any) -> Any:
     """19 numbers: each arm's joint targets become its hand's position and rotation vector in the torso's frame."""
-    return _GymWrists(env) if isinstance(env, gymnasium.Env) else _ParallelWrapper(env, _Wrists)
+    return _wrapped(env, _GymWrists)

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from mate_envs.arrays import Array
-from mate_envs.drivers import Driver
-from mate_envs.envs.parallel import TeamEnv
+from mate_envs.drivers import Driver, Host
 from mate_envs.errors import InputError
 from mate_envs.experts.style import Style, Tremor
 from mate_envs.observation import Observation
@@ -35,7 +34,7 @@ class _Memory(NamedTuple):
     steps: tuple[_Step, ...]
 
 
-def _script(env: TeamEnv, agent: str) -> Script:
+def _script(env: Host, agent: str) -> Script:
     scripts, role = env.entry.expert, env.task.role(agent).name
     found: Mapping[str, Any] = pkgutil.resolve_name(scripts) if isinstance(scripts, str) else scripts or {}
     if role not in found:
@@ -54,7 +53,7 @@ class Expert(Driver):
 
     def __init__(
         self,
-        env: TeamEnv,
+        env: Host,
         agent: str,
         control_hz: int = g1.TICK_HZ,
         style: Style | None = None,
@@ -89,7 +88,7 @@ class Expert(Driver):
         return self._respond(self._env.simulation.world, 1 / self.control_hz, self._style)
 
     def _respond(self, world: World, step_s: float, style: Style) -> Array:
-        if self._steps is not None or style.noise:
+        if self._env.takes_snapshots and (self._steps is not None or style.noise):
             self._seen.append(_Step((world.state, world.milestone), step_s, style))
         self._robot.look(world, step_s, style)
         if self._steps is not None and next(self._steps, self) is self:

@@ -6,6 +6,8 @@ from mate_envs.envs.view import ALL, GymView, team_of
 from mate_envs.errors import ResetNeeded
 from mate_envs.experts.driver import Expert
 from mate_envs.experts.style import Style
+from mate_envs.vector.env import TeamVectorEnv
+from mate_envs.vector.experts import VectorExperts
 
 
 class ExpertTeam:
@@ -31,9 +33,11 @@ class ExpertTeam:
         return actions[self._single] if self._single else actions
 
 
-def expert(env: Any, **style: float) -> ExpertTeam:
-    """Experts for every robot that you drive in ``env``, which may be a PettingZoo or a Gymnasium environment.
+def expert(env: Any, **style: float) -> Any:
+    """Experts for every robot that you drive in ``env``, which may be a PettingZoo, Gymnasium or vector environment.
 
     The options are ``pace``, ``hesitation``, ``placement`` and ``noise``.
     """
+    if isinstance(getattr(env, "unwrapped", None), TeamVectorEnv):
+        return VectorExperts(env.unwrapped, Style.of(style))
     return ExpertTeam(env, Style.of(style))

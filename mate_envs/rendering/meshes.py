@@ -16,7 +16,9 @@ from mate_envs.robot.menagerie import MODEL_SHA256, model_path, stock_spec
 
 Mesh = tuple[Array, Array]  # vertices, faces
 
-_RECIPE = 1  # raise this when the way of simplifying changes
+#: The levels of detail, each with its share of the usual number of faces.
+DETAILS = {"far": 0.3, "near": 1.0, "fine": 6.0}
+_RECIPE = 2  # raise this when the way of simplifying changes
 _STL_HEADER_BYTES = 84
 _STL_FACE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
 
@@ -40,7 +42,8 @@ def _make() -> dict[str, Array]:
     for mesh in stock_spec().meshes:
         name = mesh.name or Path(mesh.file).stem
         triangles = _read_stl(model_path().parent / "assets" / mesh.file)
-        arrays[f"{name}.vertices"], arrays[f"{name}.faces"] = light_mesh(triangles)
+        for detail, light in zip(DETAILS, light_mesh(triangles, DETAILS.values()), strict=True):
+            arrays[f"{name}.{detail}.vertices"], arrays[f"{name}.{detail}.faces"] = light
     return arrays
 
 
@@ -58,7 +61,7 @@ def _keep(arrays: dict[str, Array], path: Path) -> None:
 
 @functools.cache
 def light_meshes() -> dict[str, Mesh]:
-    """The meshes by Menagerie's names."""
+    """The meshes by Menagerie's name and the level of detail, as in ``pelvis.far``."""
     key = hashlib.sha256(f"{MODEL_SHA256} {_RECIPE}".encode()).hexdigest()[:16]
     path = cache_folder() / f"g1-meshes-{key}.npz"
     try:

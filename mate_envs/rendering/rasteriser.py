@@ -40,10 +40,15 @@ class Rasteriser:
         if os.getpid() != _owner_pid:
             raise SetupError(
                 "This process was forked after its parent had drawn an image, and OpenGL does not survive that. "
-                "Start workers with 'spawn', as in gym.make_vec(..., vector_kwargs={'context': 'spawn'})."
+                "Start workers with 'spawn', as in AsyncVectorEnv(..., context='spawn')."
             )
         with self._gl_context.as_current():
             yield
+
+    def load_colours(self) -> None:
+        with self._current():
+            for texture in range(self._model.ntex):
+                mujoco.mjr_uploadTexture(self._model, self._context, texture)
 
     def draw(self, shot: Shot) -> Picture:
         self._camera.fixedcamid = shot.camera

@@ -12,6 +12,10 @@ _VISIBLE_GROUPS = np.array([1, 1, 1, 0, 0, 0], np.uint8)
 class Raycaster:
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         self._model, self._data = model, data
+        self.load_colours()
+
+    def load_colours(self) -> None:
+        model = self._model
         self._colours = np.vstack([model.geom_rgba[:, :3], np.zeros(3)])  # the last row is for rays that hit nothing
         for geom in np.flatnonzero(model.geom_matid >= 0):
             texture = model.mat_texid[model.geom_matid[geom]].max()

@@ -18,7 +18,8 @@ class Renderer(Stage):
     """Pose it, then draw. A camera's whole 4:3 view fills the image, whatever the image's shape."""
 
     def __init__(self, mjcf: str, fine: bool = False) -> None:
-        super().__init__(mjcf)
+        super().__init__(mjcf, fine)
+        self._fine = fine
         self._cameras = {self.model.camera(i).name: i for i in range(self.model.ncam)}
         self._painter: Rasteriser | Raycaster
         if (context := shared_context()[1]) is not None:
@@ -30,9 +31,16 @@ class Renderer(Stage):
             )
             self._painter = Raycaster(self.model, self.data)
 
+    def restyle(self, scene: mujoco.MjModel) -> bool:
+        if fits := super().restyle(scene):
+            self._painter.load_colours()
+        return fits
+
     def _draw(self, camera: str, size: tuple[int, int], depth: bool = False, geoms: bool = False) -> Picture:
         if camera not in self._cameras:
             raise unknown("camera", camera, self._cameras)
+        if not self._fine:  # what is out of view may still cast a shadow
+            self.focus(self._cameras[camera], size[0])
         return self._painter.draw(Shot(self._cameras[camera], *size, depth, geoms))
 
     def rgb(self, camera: str, size: tuple[int, int]) -> Array:

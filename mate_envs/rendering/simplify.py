@@ -4,6 +4,8 @@ The G1's meshes are thin shells full of screws and ribs. Simplified as they are,
 poke through the outer ones. So a closed skin is wrapped around each, and the skin is simplified.
 """
 
+from collections.abc import Iterable, Iterator
+
 import fast_simplification
 import numpy as np
 from scipy import ndimage
@@ -44,8 +46,8 @@ def _smoothed(vertices: Array, faces: Array) -> Array:
     return total / np.bincount(faces.ravel())[:, None]
 
 
-def light_mesh(triangles: Array) -> tuple[Array, Array]:
-    """Vertices and faces for ``triangles`` of shape (n, 3, 3). Larger parts get more faces."""
+def light_mesh(triangles: Array, shares: Iterable[float]) -> Iterator[tuple[Array, Array]]:
+    """Vertices and faces for ``triangles`` of shape (n, 3, 3), at each share of the usual number of faces."""
     points = _surface_points(triangles.astype(float))
     diagonal_m = float(np.linalg.norm(np.ptp(points, axis=0)))
     cell_m = max(diagonal_m / _CELLS_PER_DIAGONAL, 0.002)
@@ -60,6 +62,7 @@ def light_mesh(triangles: Array) -> tuple[Array, Array]:
     vertices = _smoothed(origin + cell_m * vertices, faces)
     distances, nearest = KDTree(points, balanced_tree=False).query(vertices)
     vertices = _smoothed(np.where(distances[:, None] < cell_m, points[nearest], vertices), faces)
-    budget = min(len(faces), round(200 + 5000 * diagonal_m**2))
-    vertices, faces = fast_simplification.simplify(vertices, faces, target_count=budget)
-    return vertices.astype(np.float32), faces.astype(np.int32)
+    for share in shares:
+        budget = min(len(faces) - 2, round(share * (200 + 5000 * diagonal_m**2)))  # larger parts get more
+        corners, kept = fast_simplification.simplify(vertices, faces, target_count=budget)
+        yield corners.astype(np.float32), kept.astype(np.int32)

@@ -82,3 +82,19 @@ def checked_team(actions: Any, agents: Sequence[str]) -> Array:
         return np.minimum(np.maximum(rows, LOW), HIGH).astype(np.float32, copy=False)
     check_robots(actions, agents)
     return np.array([checked(actions[agent], agent) for agent in agents], np.float32)
+
+
+def checked_rows(
+    actions: Any, count: int, agent: str, names: tuple[str, ...] = ACTION_NAMES, low: Array = LOW, high: Array = HIGH
+) -> Array:
+    """``checked`` for one robot's action in each of ``count`` environments."""
+    try:
+        rows = np.asarray(actions)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"The actions of {agent} must be an array of shape {(count, len(names))}: {error}") from error
+    if rows.shape != (count, len(names)):
+        raise InputError(f"The actions of {agent} have shape {rows.shape}; they must have shape {(count, len(names))}.")
+    if rows.dtype.kind not in "fiu" or not np.isfinite(rows).all():
+        for number, row in enumerate(rows):
+            checked(row, f"{agent} in environment {number}", names, low, high)
+    return np.minimum(np.maximum(rows, low), high).astype(np.float32, copy=False)

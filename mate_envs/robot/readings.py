@@ -1,6 +1,5 @@
 """What a G1's own sensors report."""
 
-
 from mate_envs.arrays import Array
 
 #: Where each reading lies in a row.

@@ -104,7 +104,8 @@ class Walker:
 
     def __init__(self, count: int) -> None:
         self.weights = shipped_weights()
-        self._gaits, self._rows = np.zeros((count, len(Gait._fields))), np.zeros((count, _WIDTH), np.float32)
+        self._gaits: Array = np.zeros((count, len(Gait._fields)))
+        self._rows: Array = np.zeros((count, _WIDTH), np.float32)
         self._parts = parts = {name: self._rows[:, at[0] : at[-1] + 1] for name, at in _AT.items()}
         self._plans, self._angles = (
             self._rows[:, _AT["pose"][0] : _AT["error"][0]],

@@ -9,6 +9,7 @@ import pytest
 
 from mate_data import EpisodeStore
 from mate_data.collect import Setting, collect
+from mate_data.jobs.executor import Executor
 from tests.helpers import mate, need
 
 SHORT = Setting("BottleRelay", {"max_cycles": 150})
@@ -21,7 +22,7 @@ def seeds(store):
 
 def test_episodes_do_not_depend_on_the_number_of_workers(collected):
     store = EpisodeStore("store")
-    for outcome in collect(SHORT, store, 2, seed=1, workers=2):
+    for outcome in collect(SHORT, store, 2, seed=1, executor=Executor(2)):
         np.testing.assert_array_equal(store[outcome.id].qpos, collected[outcome.id].qpos)
     assert seeds(store) == [1, 2]
 

@@ -1,0 +1,1 @@
+"""Runs independent jobs in this process, in several, or on a Ray cluster."""

@@ -1,0 +1,1 @@
+"""Many environments of one task, stepped together on MuJoCo's threads."""

@@ -1,0 +1,62 @@
+"""Starts a real Ray instance, uses it, and prints what happened. Run it in a network namespace of its own."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+os.environ |= {"HOME": str(Path.cwd()), "RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+
+import psutil
+import ray
+
+from mate_data.jobs.executor import Executor
+from mate_envs import MateError
+from tests.data import jobs
+
+
+def error_of(results):
+    try:
+        list(results)
+    except MateError as error:
+        return str(error)
+
+
+def kill_a_busy_worker(command):
+    while command.poll() is None:
+        for process in psutil.Process().children(recursive=True):
+            if process.is_running() and process.name().startswith("ray::_run"):
+                process.send_signal(signal.SIGKILL)
+                return process.pid
+        time.sleep(0.02)
+    return 0
+
+
+def use(address):
+    def start(*arguments):
+        line = [sys.executable, "-m", "mate_cli", *arguments, "--json", "--ray", address]
+        return subprocess.Popen(line, stdout=subprocess.PIPE)
+
+    here, executor = Path.cwd(), Executor(ray=address)
+    results = list(executor.map(jobs.Fatal(here, {2: 1}), range(6)))
+    seen = {"killed": {"results": results, "deaths": len(list(here.glob("death-2-*")))}}
+    seen["hopeless"] = error_of(executor.map(jobs.Fatal(here, {0: 99}), range(1)))
+    seen["refused"] = error_of(executor.map(jobs.refuse_two, range(4)))
+    collecting = start("collect", "BottleRelay", "--episodes", "4", "-o", "max_cycles=150", "--out", "on-ray")
+    seen["killed_collecting"] = kill_a_busy_worker(collecting)
+    seen["collect"] = json.load(collecting.stdout)
+    seen["verify"] = json.load(start("verify", "on-ray").stdout)
+    exporting = start("export", "lerobot", "on-ray", "--out", "exported", "--fps", "10", "--image-size", "64")
+    return seen | {"export": json.load(exporting.stdout)}
+
+
+with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
+    context = ray.init("local", num_cpus=2, include_dashboard=False, object_store_memory=10**8, _temp_dir=folder)
+    try:
+        print(json.dumps(use(context.address_info["gcs_address"])))
+    finally:
+        ray.shutdown()

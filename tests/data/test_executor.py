@@ -1,0 +1,78 @@
+import json
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mate_data import EpisodeStore
+from mate_data.jobs.executor import Executor
+from mate_envs import InputError, MateError
+from mate_envs.rendering.meshes import cache_folder
+from tests.data import jobs
+from tests.helpers import PRIVATE_NETWORK, ROOT, has_private_network, mate, need, python
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_results_keep_their_order_and_jobs_are_taken_as_needed(workers):
+    taken = []
+    results = Executor(workers).map(abs, (taken.append(number) or -number for number in range(50)))
+    assert next(results) == 0
+    assert len(taken) <= 2 * workers
+    assert list(results) == list(range(1, 50))
+
+
+def test_a_killed_worker_costs_no_result(tmp_path):
+    work = jobs.Fatal(tmp_path, fatal={3: 1, 7: 1})
+    assert list(Executor(2).map(work, range(10))) == list(range(10))
+    assert len(list(tmp_path.glob("death-*"))) == 2
+
+
+def test_a_job_that_always_kills_its_worker_is_given_up(tmp_path):
+    with pytest.raises(MateError, match="died 3 times"):
+        list(Executor(2).map(jobs.Fatal(tmp_path, fatal={0: 99}), range(1)))
+
+
+def test_a_jobs_error_arrives_as_it_was_raised():
+    with pytest.raises(InputError, match=r"^No 2\.$"):
+        list(Executor(2).map(jobs.refuse_two, range(4)))
+
+
+@pytest.fixture
+def needs_ray():
+    need(find_spec("ray") and has_private_network(), "needs Ray, ip and a network namespace")
+
+
+@pytest.mark.parametrize(
+    ("address", "message"), [("127.0.0.1:6379", "No Ray cluster answers at"), ("local", "is HOST:PORT, ray://")]
+)
+def test_a_wrong_ray_address_is_refused(needs_ray, address, message):
+    result = mate("collect", "BottleRelay", "--out", "store", "--ray", address, prefix=PRIVATE_NETWORK)
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert message in result.stderr
+
+
+def test_ray_gives_the_same_episodes_and_exports_and_outlives_a_killed_worker(needs_ray, short_store):
+    need(find_spec("lerobot"), "needs LeRobot")
+    result = python(
+        "tests.data.on_ray",
+        command="-m",
+        prefix=PRIVATE_NETWORK,
+        env={"PYTHONPATH": str(ROOT), "MATE_CACHE": str(cache_folder())},
+    )
+    assert result.returncode == 0, result.stderr
+    seen = json.loads(result.stdout.splitlines()[-1])
+    assert seen["killed"] == {"results": list(range(6)), "deaths": 1}
+    assert "died 3 times" in seen["hopeless"]
+    assert seen["refused"] == "No 2."
+    assert seen["collect"]["new"] == seen["verify"]["episodes"] == seen["export"]["episodes"] == 4
+    assert seen["killed_collecting"] > 0
+    on_ray = EpisodeStore("on-ray")
+    for episode in short_store:
+        np.testing.assert_array_equal(on_ray[episode.id].qpos, episode.qpos)
+
+    line = ("export", "lerobot", "on-ray", "--out", "local", "--fps", 10, "--image-size", 64)
+    assert mate(*line).returncode == 0
+    files = [path.relative_to("local") for path in Path("local").rglob("*") if path.suffix in (".mp4", ".parquet")]
+    assert len(files) >= 3
+    assert all(Path("local", name).read_bytes() == Path("exported", name).read_bytes() for name in files)
