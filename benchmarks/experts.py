@@ -11,12 +11,15 @@ import json
 from collections import Counter
 from typing import Annotated, NamedTuple
 
+import gymnasium as gym
+import numpy as np
 import typer
 
 import mate_envs
 from mate_cli.arguments import Options, named_values
 from mate_data.jobs.executor import Executor
 from mate_envs.options import DEFAULT_IMAGE_WIDTH, image_shape
+from mate_envs.registry import find_task
 from mate_envs.robot.action import ready_action
 
 #: The experts were tuned on seeds below this.
@@ -55,6 +58,18 @@ def attempt(
     return Attempt(env.info()["failure"] or "success", env.data.time, seen)
 
 
+def attempts_at_once(task: str, options_json: str, seeds: range, style: dict) -> list[Attempt]:
+    """The same attempts in the vector environment."""
+    envs = gym.make_vec(find_task(task).id, len(seeds), agent="all", **json.loads(options_json))
+    envs.reset(seed=seeds.start)
+    expert, results = mate_envs.expert(envs, **style), {}
+    while len(results) < len(seeds):
+        _, _, terminated, truncated, infos = envs.step(expert.act())
+        for row in np.flatnonzero(terminated | truncated):
+            results.setdefault(row, Attempt(infos["failure"][row] or "success", envs.simulation.ticks[row] / 50, []))
+    return list(results.values())
+
+
 def main(
     tasks: list[str],
     episodes: int = 100,
@@ -63,12 +78,18 @@ def main(
     style: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="An option of the experts.")] = None,
     idle: Annotated[str | None, typer.Option(help="A robot that only stands.")] = None,
     cues: bool = False,
+    vector: Annotated[bool, typer.Option(help="Use the vector environment, without --idle and --cues.")] = False,
     workers: int = 2,
 ) -> None:
     options = json.dumps(named_values(option))
     for task in tasks:
         work = functools.partial(attempt, task, options, style=named_values(style), idle=idle, cues=cues)
-        results = list(Executor(workers).map(work, range(seed, seed + episodes)))
+        seeds = range(seed, seed + episodes)
+        results = (
+            attempts_at_once(task, options, seeds, named_values(style))
+            if vector
+            else list(Executor(workers).map(work, seeds))
+        )
         seconds = [result.seconds for result in results if result.outcome == "success"]
         failures = Counter(result.outcome for result in results if result.outcome != "success")
         mean = f"{sum(seconds) / len(seconds):.0f} s" if seconds else "-"

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import mujoco
 import numpy as np
 
-from mate_envs.arrays import Array, yaw_quat
+from mate_envs.arrays import Array, some, yaw_quat
 from mate_envs.errors import InputError
 from mate_envs.options import whole_number
 from mate_envs.progress import Progress
@@ -24,6 +24,8 @@ Snapshot = dict[str, Array]
 
 _SPAWN_HEIGHT_M = 0.752
 _OVERLAP_M = 0.005
+#: The warnings with which MuJoCo resets the data.
+BLOW_UPS = slice(mujoco.mjtWarning.mjWARN_BADQPOS.value, mujoco.mjtWarning.mjWARN_BADQACC.value + 1)
 _NO_SENSORS = int(mujoco.mjtDisableBit.mjDSBL_SENSOR)
 # By name rather than as MuJoCo's state vector, whose layout changes between its versions.
 PHYSICS_FIELDS = ("qpos", "qvel", "qacc_warmstart", "ctrl", "mocap_pos", "mocap_quat")
@@ -49,6 +51,7 @@ class Simulation:
         self.tick = 0
         # MuJoCo's attributes are slow to look up.
         self._options, self._state = self.model.opt, (self.data.qpos, self.data.qvel, self.data.sensordata)
+        self._blow_ups = self.data.warning.number[BLOW_UPS]
         self._ctrl = self.data.ctrl[self.index.motors].reshape(len(self.index.agents), -1)
         self._memory = {
             "actions": self._actions,
@@ -130,7 +133,7 @@ class Simulation:
         self.tick += 1
         before = self.world
         self.sense()
-        if data.time < (self.tick - 0.1) * g1.TICK_S:  # MuJoCo answers a blow-up by resetting the data
+        if some(self._blow_ups):
             return self._end_diverged(before)
         reward = self.progress.update(self.world)
         self.world.milestone[:] = self.progress.milestone
@@ -175,5 +178,5 @@ class Simulation:
         for name, values in self._memory.items():
             values[:] = snapshot[name]
         self.tick = int(snapshot["tick"])
-        self.data.time = self.tick * g1.TICK_S
+        self.data.time, self._blow_ups[:] = self.tick * g1.TICK_S, 0
         self.sense()

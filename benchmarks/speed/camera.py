@@ -1,4 +1,4 @@
-"""The head camera, in the moments of an episode in which it sees the partner, against the same scene in stock meshes."""
+"""The head camera, in the moments in which it sees the partner, against the same scene in stock meshes."""
 
 import itertools
 from collections.abc import Iterator

@@ -15,7 +15,7 @@ from mate_envs.robot.controller import Controller
 from mate_envs.robot.noise import add_noise
 from mate_envs.robot.readings import Readings
 from mate_envs.scene.build import SUBSTEPS
-from mate_envs.simulation import PHYSICS_FIELDS, Simulation
+from mate_envs.simulation import BLOW_UPS, PHYSICS_FIELDS, Simulation
 from mate_envs.variation import MAX_ACTION_LAG_TICKS
 from mate_envs.world import World
 
@@ -39,6 +39,7 @@ class BatchSimulation:
             self.physics.bind("time"),
             [self.physics.bind(n) for n in ("qpos", "qvel", "sensordata")],
         )
+        self._blow_ups = self.physics.warning[:, BLOW_UPS, 1]
         self._ctrl = self.physics.bind("ctrl")[:, self.index.motors]
         by_robot = {name: rows.reshape(count, robots, -1, copy=False) for name, rows in self.controller.memory.items()}
         #: Under the names of a ``Simulation``'s snapshot.
@@ -57,7 +58,7 @@ class BatchSimulation:
         snapshot = source.snapshot()
         for name, values in self._memory.items():
             values[row] = snapshot[name].reshape(values.shape[1:])
-        self.ticks[row], self._time[row] = source.tick, source.data.time
+        self.ticks[row], self._time[row], self._blow_ups[row] = source.tick, source.data.time, 0
         self._action_lag[row], self._motor_lag[row] = len(snapshot["actions"]) - 1, source.motor_lag
         self._actions[row, : len(snapshot["actions"])] = snapshot["actions"]
         if noise := source.variation.get("sensor_noise"):
@@ -112,8 +113,8 @@ class BatchSimulation:
         self.ticks += live
 
         state = np.concatenate(self._state, 1)
-        # MuJoCo answers a blow-up by resetting the data, and an error by not stepping. Both leave the time behind.
-        diverged = live & ~(self._time > (self.ticks - 0.1) * g1.TICK_S)
+        # MuJoCo answers a blow-up by resetting the data, and an error by not stepping.
+        diverged = live & (self._blow_ups.any(axis=1) | (self._time < (self.ticks - 0.1) * g1.TICK_S))
         for row in np.flatnonzero(diverged).tolist() if some(diverged) else ():
             state[row] = self.world.state[row]
             self.progress.diverge(row)

@@ -158,8 +158,9 @@ def test_a_fall_ends_the_episode_with_its_reason(env):
     assert infos["robot_0"] == {"is_success": False, "milestone": 0, "failure": "robot_1_fell"}
 
 
-def test_physics_that_blows_up_ends_the_episode(env):
-    run(env, 3)
+@pytest.mark.parametrize("steps", [0, 3])
+def test_physics_that_blows_up_ends_the_episode(env, steps):
+    run(env, steps)
     env.data.qvel[:] = 1e30
     observations, _, terminated, _, infos = env.step(ready(env))
     assert (terminated["robot_0"], infos["robot_0"]["failure"]) == (True, "simulation_diverged")

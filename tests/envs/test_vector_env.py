@@ -71,7 +71,7 @@ def test_an_episode_that_ends_inside_a_long_step_stays_as_it_ended():
     looped.envs[1].unwrapped.data.joint("robot_0/floating_base_joint").qvel[0] = 6
     native.simulation.sense()
     actions, failures = dict.fromkeys(("robot_0", "robot_1"), np.tile(ready_action(), (3, 1))), set()
-    for _ in range(6):
+    for _ in range(10):
         assert_same(result := native.step(actions), looped.step(actions))
         failures |= set(result[4]["failure"])
     assert failures == {"", "robot_0_fell"}
