@@ -11,6 +11,8 @@ from mate_envs.errors import InputError
 
 TaskName = Annotated[str, typer.Argument(metavar="TASK", help="A task from `mate list`, such as BottleRelay.")]
 StorePath = Annotated[Path, typer.Argument(metavar="STORE", help="A folder of episodes.")]
+EpisodeId = Annotated[str, typer.Argument(metavar="ID", help="An id from `mate info`, or the start of one.")]
+Task = Annotated[str | None, typer.Option(help="Take only this task's episodes.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, typer.Option(help="The seed of the first episode; the next ones count up.")]
 Workers = Annotated[int | None, typer.Option(help="How many processes to use: by default 1, or all of a cluster's.")]
@@ -26,8 +28,8 @@ Drivers = Annotated[
 ]
 
 
-def existing_store(folder: Path) -> EpisodeStore:
-    store = EpisodeStore(folder)
+def existing_store(folder: Path, use_index: bool = True) -> EpisodeStore:
+    store = EpisodeStore(folder, use_index)
     if not store.folder.exists():
         raise InputError(f"There is no store at {folder}. `mate collect` makes one.")
     return store

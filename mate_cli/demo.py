@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from mate_cli import episodes
+from mate_cli import audit, episodes
 from mate_cli.terminal import progress, say
-from mate_data.exports.selection import Selection, View
+from mate_data.exports.view import View
+from mate_data.selection import Selection
 from mate_data.store import EpisodeStore
 from mate_envs.errors import InputError
 
@@ -26,7 +27,7 @@ def demo(
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file, but the demo needs a folder.")
     episodes.collect(_TASK, store.folder, _EPISODES, workers=2)
-    episodes.verify(store.folder, workers=2)
+    audit.verify(store.folder, workers=2)
     if (minari / _DATASET_ID).exists():
         say("The Minari dataset is there already, and is left as it is.")
     else:

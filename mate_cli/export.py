@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from mate_cli import arguments
-from mate_cli.arguments import AsJson, Fine, Overwrite, Ray, StorePath, Workers, existing_store
+from mate_cli.arguments import AsJson, Fine, Overwrite, Ray, StorePath, Task, Workers, existing_store
 from mate_cli.terminal import count_of, libraries_muted, progress, say, say_json
-from mate_data.exports.selection import Selection, View
 from mate_data.exports.to_lerobot import export_lerobot
+from mate_data.exports.view import View
 from mate_data.jobs.executor import Executor
+from mate_data.selection import Selection
 from mate_envs.options import DEFAULT_IMAGE_WIDTH
 
 app = typer.Typer(help="Write a store as a dataset for another library.", no_args_is_help=True, rich_markup_mode=None)
@@ -21,7 +22,12 @@ Cameras = Annotated[str | None, typer.Option(help="Names with commas between. By
 ImageSize = Annotated[str, typer.Option(help="The width of a 4:3 image, or HEIGHTxWIDTH.")]
 Depth = Annotated[bool, typer.Option("--depth", help="Add a depth image for each camera.")]
 PartnerLook = Annotated[str, typer.Option(help="How a robot sees the others: robot, person or hidden.")]
-Task = Annotated[str | None, typer.Option(help="Take only this task's episodes.")]
+Origin = Annotated[list[str] | None, typer.Option(help="Take human, mixed, scripted, policy or variant. Repeatable.")]
+Operator = Annotated[
+    list[str] | None, typer.Option(help="Take this operator's episodes and their variants. Repeatable.")
+]
+Validation = Annotated[float, typer.Option(help="Hold out this share of each task's families, and put them last.")]
+Split = Annotated[str, typer.Option(help="Take all, or only train or validation.")]
 Recorded = Annotated[
     list[str] | None, typer.Option("--option", "-o", metavar="NAME=VALUE", help="Take only episodes with this option.")
 ]
@@ -55,7 +61,11 @@ def minari(
     fine: Fine = False,
     task: Task = None,
     outcome: Outcome = "all",
+    origin: Origin = None,
+    operator: Operator = None,
     option: Recorded = None,
+    validation: Validation = 0.0,
+    split: Split = "all",
     overwrite: Overwrite = False,
     workers: Workers = None,
     ray: Ray = None,
@@ -70,7 +80,7 @@ def minari(
             existing_store(store),
             dataset_id,
             view,
-            Selection(task, outcome, arguments.named_values(option)),
+            Selection(task, outcome, arguments.named_values(option), origin or (), operator or (), validation, split),
             overwrite,
             report,
             Executor(workers, ray),
@@ -92,7 +102,11 @@ def lerobot(
     fps: Annotated[int, typer.Option(help="50, 25, 10 or 5. Run the policy at the same control_hz.")] = 50,
     task: Task = None,
     outcome: Outcome = "all",
+    origin: Origin = None,
+    operator: Operator = None,
     option: Recorded = None,
+    validation: Validation = 0.0,
+    split: Split = "all",
     overwrite: Overwrite = False,
     workers: Workers = None,
     ray: Ray = None,
@@ -105,7 +119,7 @@ def lerobot(
             existing_store(store),
             out,
             view,
-            Selection(task, outcome, arguments.named_values(option)),
+            Selection(task, outcome, arguments.named_values(option), origin or (), operator or (), validation, split),
             fps,
             overwrite,
             report,

@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from mate_cli import demo, doctor, episodes, export, tasks
+from mate_cli import audit, demo, doctor, episodes, export, tasks, variants
 from mate_cli.terminal import complain
 from mate_envs.errors import MateError
 
@@ -22,8 +22,12 @@ app.command("list")(tasks.list_tasks)
 app.command()(tasks.view)
 app.command()(doctor.doctor)
 app.command()(episodes.collect)
-app.command()(episodes.info)
-app.command()(episodes.verify)
+app.command()(variants.augment)
+app.command()(variants.build_dataset)
+app.command()(audit.info)
+app.command()(audit.verify)
+app.command()(audit.lineage)
+app.command()(audit.report)
 app.command()(episodes.replay)
 app.add_typer(export.app, name="export")
 

@@ -2,7 +2,9 @@
 
 import functools
 import json
-from collections.abc import Iterator, Mapping
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,10 +13,10 @@ from mate_data.episode import JointEpisode
 from mate_data.jobs.executor import HERE, Executor
 from mate_data.provenance import episode_id
 from mate_data.recorder import Recorder
+from mate_data.restage import environment
 from mate_data.store import EpisodeStore
 from mate_envs.drivers import resolve_driver
 from mate_envs.envs.crew import Crew, rollout
-from mate_envs.envs.parallel import TeamEnv
 from mate_envs.options import whole_number
 
 MAX_EPISODES = 1_000_000
@@ -41,22 +43,22 @@ class Outcome(NamedTuple):
 
 class _Collector:
     def __init__(self, setting: Setting) -> None:
-        self._env = env = TeamEnv(setting.task, **setting.options)
+        self._env = env = environment(setting.task, json.dumps(setting.options))
         drivers = {agent: resolve_driver(setting.driver, env, agent) for agent in env.possible_agents}
         for driver in drivers.values():
             driver.control_hz = min(driver.control_hz, env.control_hz)
         self._crew = Crew(env, env.possible_agents, drivers)
         self._descriptions = {agent: driver.describe() for agent, driver in self._crew.drivers.items()}
-        self._finished: list[JointEpisode] = []
-        Recorder(env, self._descriptions, lambda: self.id_of(env.episode_seed), self._finished.append)
 
     def id_of(self, seed: int) -> str:
         return episode_id(self._env, seed, [self._descriptions, self._env.max_cycles, self._env.control_hz])
 
     def run(self, seed: int) -> JointEpisode:
-        for _ in rollout(self._env, self._crew, seed):
-            pass
-        return self._finished.pop()
+        finished: list[JointEpisode] = []
+        with closing(Recorder(self._env, self._descriptions, lambda: self.id_of(seed), finished.append)):
+            for _ in rollout(self._env, self._crew, seed):
+                pass
+        return finished[0]
 
 
 @functools.lru_cache(maxsize=1)
@@ -64,29 +66,34 @@ def _collector(setting_json: str) -> _Collector:
     return _Collector(Setting(**json.loads(setting_json)))
 
 
-def _collect_one(setting_json: str, seed: int) -> tuple[Outcome, bytes]:
-    episode = _collector(setting_json).run(seed)
+def _collect_one(job: tuple[str, int]) -> tuple[Outcome, bytes]:
+    episode = _collector(job[0]).run(job[1])
     return Outcome(episode.id, episode.success, episode.failure, new=True), encode(episode)
+
+
+def collect_each(
+    wanted: Iterable[tuple[Setting, int]], store: EpisodeStore, executor: Executor = HERE, keep_failures: bool = True
+) -> Iterator[Outcome]:
+    """One episode per setting and seed. An id follows from those, so what is in the store is not run again."""
+    stored, missing = store.summaries(), []
+    for setting, seed in wanted:
+        setting_json = sys.intern(json.dumps(vars(setting)))
+        if summary := stored.get(_collector(setting_json).id_of(seed)):
+            yield Outcome(summary.id, summary.success, summary.failure, new=False)
+        else:
+            missing.append((setting_json, seed))
+    store.prepare()
+    for outcome, content in executor.map(_collect_one, missing):
+        if outcome.success or keep_failures:
+            store.add_encoded(outcome.id, content)
+        yield outcome
+    store.scan()  # which brings its index up to date
 
 
 def collect(
     setting: Setting, store: EpisodeStore, episodes: int, seed: int = 0, executor: Executor = HERE
 ) -> Iterator[Outcome]:
-    """Make the store hold the experts' episodes for ``episodes`` seeds from ``seed`` on, failures included.
-
-    An id follows from the setting and the seed, so those that are there already are not run again.
-    """
+    """Make the store hold the experts' episodes for ``episodes`` seeds from ``seed`` on, failures included."""
     whole_number("episodes", episodes, 1, MAX_EPISODES)
     whole_number("seed", seed, 0, MAX_COLLECT_SEED - episodes + 1)
-    setting_json = json.dumps(vars(setting))
-    collector = _collector(setting_json)
-    stored, missing = store.summaries(), []
-    store.prepare()
-    for each in range(seed, seed + episodes):
-        if summary := stored.get(collector.id_of(each)):
-            yield Outcome(summary.id, summary.success, summary.failure, new=False)
-        else:
-            missing.append(each)
-    for outcome, content in executor.map(functools.partial(_collect_one, setting_json), missing):
-        store.add_encoded(outcome.id, content)
-        yield outcome
+    return collect_each(((setting, each) for each in range(seed, seed + episodes)), store, executor)

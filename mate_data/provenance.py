@@ -79,6 +79,7 @@ def source_provenance(env: TeamEnv, episode_id: str, drivers: dict[str, dict[str
         "task_options": as_json(env.task_options, "A task option"),
         "env_options": dict(env.env_options),
         "first_milestone": env.info()["milestone"],
+        "first_tick": env.simulation.tick,
         "restored": env.restored,
         "variation": env.simulation.variation,
         "control_hz": env.control_hz,

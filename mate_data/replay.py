@@ -9,8 +9,8 @@ import numpy as np
 
 from mate_data.episode import JointEpisode
 from mate_data.restage import mjcf_of
+from mate_data.whole_file import written_whole
 from mate_envs.arrays import Array
-from mate_envs.errors import InputError
 from mate_envs.options import image_shape, ticks_per_step, whole_number
 from mate_envs.robot import g1
 from mate_envs.scene.room import SCENE_CAMERA
@@ -64,20 +64,10 @@ def write_video(images: Iterable[Array], path: Path, fps: int, overwrite: bool =
     """Write an H.264 MP4. The file appears only when it is whole."""
     import av
 
-    if path.suffix.lower() != ".mp4":
-        raise InputError(f"A video's name must end in .mp4, and {path} does not.")
-    if path.exists() and not overwrite:
-        raise InputError(f"{path} exists. Choose another name, or pass --overwrite.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as file, av.open(file, "w", format="mp4") as container:
-            stream = container.add_stream("libx264", rate=fps, options={"crf": "20", "preset": "fast"})
-            for count, image in enumerate(images):
-                if count == 0:
-                    stream.height, stream.width = image.shape[:2]
-                container.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="rgb24")))
-            container.mux(stream.encode())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with written_whole(path, ".mp4", overwrite) as file, av.open(file, "w", format="mp4") as container:
+        stream = container.add_stream("libx264", rate=fps, options={"crf": "20", "preset": "fast"})
+        for count, image in enumerate(images):
+            if count == 0:
+                stream.height, stream.width = image.shape[:2]
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="rgb24")))
+        container.mux(stream.encode())

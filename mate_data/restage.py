@@ -1,10 +1,12 @@
 """Brings a stored episode's scene back, to draw it or to simulate it again."""
 
 import functools
+import json
 from xml.etree import ElementTree
 
 from mate_data.episode import JointEpisode, StoreError
 from mate_data.provenance import options_of
+from mate_envs.envs.parallel import TeamEnv
 from mate_envs.errors import InputError
 from mate_envs.registry import Entry, all_tasks
 from mate_envs.rendering.studio import Studio
@@ -36,6 +38,12 @@ def mjcf_of(episode: JointEpisode) -> str:
 def studio(fine: bool = False) -> Studio:
     """This process's, which serves one episode after another."""
     return Studio(fine)
+
+
+@functools.lru_cache(maxsize=2)
+def environment(task: str, options_json: str) -> TeamEnv:
+    """This process's, for one job after another."""
+    return TeamEnv(task, **json.loads(options_json))
 
 
 def entry_of(task_id: str) -> Entry:

@@ -1,4 +1,4 @@
-"""A folder of episodes, one file each. There is no other state, so copying files merges stores."""
+"""A folder of episodes, one file each. Its index follows from the files, so copying files merges stores."""
 
 import contextlib
 import itertools
@@ -9,8 +9,9 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from mate_data.codec import Summary, encode, read_episode, read_summary
+from mate_data.codec import Summary, encode, read_episode
 from mate_data.episode import JointEpisode, StoreError
+from mate_data.index import Index
 
 SUFFIX = ".h5"
 _PARTIAL = ".partial"
@@ -26,27 +27,13 @@ class UnknownEpisode(StoreError, KeyError):
 class EpisodeStore:
     """Supports ``len``, iteration, ``in`` and look-up by id. A file that does not open is named, and skipped."""
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
+    def __init__(self, folder: str | os.PathLike[str], use_index: bool = True) -> None:
         self.folder = Path(folder).expanduser()
-        self._files: dict[Path, tuple[tuple[int, int], Summary | str]] = {}
+        self._index = Index(self.folder, use_index)
         self._warned: set[str] = set()
 
     def __repr__(self) -> str:
         return f"EpisodeStore({str(self.folder)!r})"
-
-    def _read(self, path: Path) -> Summary | str:
-        """The file's summary or its fault. It is read again only if it has changed."""
-        try:
-            status = path.stat()
-        except OSError as error:
-            return f"{path}: {error.strerror}"
-        stamp = (status.st_size, status.st_mtime_ns)
-        if path not in self._files or self._files[path][0] != stamp:
-            try:
-                self._files[path] = stamp, read_summary(path) if path.is_file() else f"{path}: not a MATE episode"
-            except StoreError as error:
-                self._files[path] = stamp, str(error)
-        return self._files[path][1]
 
     def scan(self) -> tuple[dict[str, Summary], dict[Path, str]]:
         """The episodes by id, in order, and what is wrong with each file that is not one of them."""
@@ -54,14 +41,15 @@ class EpisodeStore:
             raise StoreError(f"{self.folder} is a file, but a store is a folder.")
         episodes: dict[str, Summary] = {}
         problems: dict[Path, str] = {}
-        for path in sorted(self.folder.iterdir() if self.folder.exists() else []):
-            if path.name.startswith(".") or path.is_dir():
-                continue
-            found = self._read(path)
+        entries = os.scandir(self.folder) if self.folder.exists() else []
+        names = sorted(entry.name for entry in entries if not entry.name.startswith(".") and not entry.is_dir())
+        for path in (self.folder / name for name in names):
+            found = self._index.read(path)
             if isinstance(found, str):
                 problems[path] = found
             elif episodes.setdefault(found.id, found).checksum != found.checksum:
                 problems[path] = f"{path}: has the id of {episodes[found.id].path.name}, but other content"
+        self._index.save(set(names))
         return dict(sorted(episodes.items())), problems
 
     def summaries(self) -> dict[str, Summary]:
@@ -86,11 +74,14 @@ class EpisodeStore:
                 warnings.warn(f"Skipped {error}", stacklevel=2)
 
     def __getitem__(self, episode_id: str) -> JointEpisode:
-        """The episode with that id, or the only one whose id starts so."""
+        return read_episode(self.summary(episode_id).path)
+
+    def summary(self, episode_id: str) -> Summary:
+        """Of the episode with that id, or the only one whose id starts so. A source outranks its own variants."""
         episodes, problems = self.scan()
         matches = [episode_id] if episode_id in episodes else [i for i in episodes if i.startswith(str(episode_id))]
-        if len(matches) == 1:
-            return read_episode(episodes[matches[0]].path)
+        if matches and all(other.startswith(f"{matches[0]}-v") for other in matches[1:]):
+            return episodes[matches[0]]
         if matches:
             raise UnknownEpisode(
                 f"{len(matches)} ids start with {episode_id!r}, such as {matches[0]} and {matches[1]}."
@@ -118,9 +109,10 @@ class EpisodeStore:
             path = self.folder / f"{episode_id}{f'~{copy}' if copy else ''}{SUFFIX}"
             if not path.exists():
                 break
-            if isinstance(self._read(path), Summary):
+            if isinstance(self._index.read(path), Summary):
                 raise StoreError(f"{self.folder} already has an episode {episode_id}.")
         self._write(content, path)
+        self._index.read(path, load=False)
         return path
 
     def _write(self, content: bytes, path: Path | None) -> None:

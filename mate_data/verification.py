@@ -7,12 +7,15 @@ nothing to that sum; a state that physics did not produce adds its whole distanc
 """
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mate_data.codec import EpisodeFile
+from mate_data.codec import EpisodeFile, Summary
 from mate_data.episode import JointEpisode, StoreError
+from mate_data.jobs.executor import Executor
+from mate_data.lineage import digest, lineage_problem
 from mate_data.provenance import library_versions
 from mate_data.restage import simulation_of
 from mate_envs.errors import MateError
@@ -160,9 +163,25 @@ def verify(episode: JointEpisode) -> Verdict:
     return Verdict(episode.id, drift=rerun.worst_drift)
 
 
-def verify_file(file: EpisodeFile) -> Verdict:
-    """Check the file's checksum, then its episode."""
+def _verify_file(file: EpisodeFile) -> tuple[Verdict, str | None]:
     try:
-        return verify(file.read())
+        episode = file.read()
     except StoreError as error:
-        return Verdict(file.path.stem, str(error))
+        return Verdict(file.path.stem, str(error)), None
+    return verify(episode), digest(episode)
+
+
+def verify_all(
+    episodes: Mapping[str, Summary], executor: Executor, report: Callable[[int, int], None]
+) -> list[Verdict]:
+    """``verify`` for a store's episodes, with their checksums and their descent."""
+    verdicts, digests = {}, {}
+    results = executor.map(_verify_file, (EpisodeFile.at(summary.path) for summary in episodes.values()))
+    for (verdict, found), episode_id in zip(results, episodes, strict=True):
+        verdicts[episode_id] = verdict
+        digests |= {episode_id: found} if found else {}
+        report(len(verdicts), len(episodes))
+    return [
+        replace(verdict, problem=verdict.problem or lineage_problem(episodes[episode_id], episodes, digests))
+        for episode_id, verdict in verdicts.items()
+    ]

@@ -1,6 +1,6 @@
 """One scene on the 50 Hz clock: controller, physics and task progress, with exact snapshots."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import mujoco
 import numpy as np
@@ -49,6 +49,8 @@ class Simulation:
         waiting = whole_number("action_ticks", latency.get("action_ticks", 0), 0, g1.TICK_HZ)
         self._actions = np.zeros((1 + waiting, len(self.index.agents), layout.SIZE), np.float32)  # the newest is first
         self.tick = 0
+        #: Called in each tick while ``data`` has the contacts and forces of its last substep.
+        self.probe: Callable[[], None] | None = None
         # MuJoCo's attributes are slow to look up.
         self._options, self._state = self.model.opt, (self.data.qpos, self.data.qvel, self.data.sensordata)
         self._blow_ups = self.data.warning.number[BLOW_UPS]
@@ -68,7 +70,7 @@ class Simulation:
         rng = np.random.default_rng(seed)
         for name, start in self.task.starts.items():
             x, y, yaw = start.draw(rng)
-            self._place(name, np.array([x, y, start.z]), yaw_quat(yaw))
+            self.place(name, np.array([x, y, start.z + _SPAWN_HEIGHT_M * (name in self.index.agents)]), yaw_quat(yaw))
         self.data.qpos[self.index.joint_qpos] = self._ctrl[:] = start_pose()
         self.sense()
         self.progress.reset(self.world)
@@ -81,10 +83,9 @@ class Simulation:
                 first, second = sorted(self.model.body(root).name.removesuffix("/pelvis") for root in roots)
                 raise InputError(f"At this start, {first} and {second} overlap. Give them more room in the layout.")
 
-    def _place(self, name: str, position: Array, quat: Array) -> None:
-        if name in self.index.agents:
-            name, position = f"{name}/pelvis", np.add(position, (0, 0, _SPAWN_HEIGHT_M))
-        body = self.model.body(name)
+    def place(self, name: str, position: Array, quat: Array) -> None:
+        """Put a robot's pelvis, a prop or a mark somewhere, before an episode begins."""
+        body = self.model.body(f"{name}/pelvis" if name in self.index.agents else name)
         if body.mocapid[0] >= 0:
             self.data.mocap_pos[body.mocapid[0]], self.data.mocap_quat[body.mocapid[0]] = position, quat
         elif body.dofnum[0] == 6:
@@ -130,6 +131,8 @@ class Simulation:
             mujoco.mj_step1(model, data)
         np.add(command.position, command.torque / command.kp, self._ctrl)
         self._integrate(SUBSTEPS - self.motor_lag)
+        if self.probe is not None:
+            self.probe()
         self.tick += 1
         before = self.world
         self.sense()
@@ -152,7 +155,7 @@ class Simulation:
     def _end_diverged(self, last_good: World) -> float:
         self.data.qpos, self.data.qvel = np.nan_to_num(last_good.qpos[0]), 0
         for name in self.index.marks:
-            self._place(name, last_good.position(name)[0], last_good.quat(name)[0])
+            self.place(name, last_good.position(name)[0], last_good.quat(name)[0])
         self.progress.diverge(0)
         self.sense()
         return 0.0

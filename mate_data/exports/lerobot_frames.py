@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mate_data.episode import JointEpisode
-from mate_data.exports.selection import View, rendered
+from mate_data.exports.view import View, rendered
 from mate_data.restage import simulation_of
 from mate_envs.arrays import Array
 from mate_envs.envs.view import ALL

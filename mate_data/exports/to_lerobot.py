@@ -14,10 +14,12 @@ from typing import Any
 import numpy as np
 
 from mate_data.codec import EpisodeFile, Summary, read_episode
+from mate_data.exports import card
 from mate_data.exports.lerobot_frames import Frames
-from mate_data.exports.selection import Report, Selection, View, check_painter, episode_record, fingerprint, painter
 from mate_data.exports.staging import ExportError, check_destination, publish, workspace
+from mate_data.exports.view import Report, View, check_painter, episode_record, fingerprint, painter
 from mate_data.jobs.executor import HERE, Executor
+from mate_data.selection import Selection
 from mate_data.store import EpisodeStore
 from mate_envs.errors import InputError, SetupError
 
@@ -142,6 +144,8 @@ def export_lerobot(
         _merge(list(shards), folder / "merged")
         records = (json.dumps({"episode_index": i, **episode_record(each)}) for i, each in enumerate(episodes))
         (folder / "merged" / PROVENANCE_FILE).write_text("".join(f"{line}\n" for line in records), encoding="utf-8")
+        text = card.card("LeRobot", episodes, selection.held_out(store), view, fps)
+        (folder / "merged" / card.NAME).write_text(text, encoding="utf-8")
         _read_back(folder / "merged", episodes, view, fps)
         publish(folder / "merged", out)
     return len(episodes)

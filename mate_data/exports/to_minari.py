@@ -21,9 +21,10 @@ from minari.storage import get_dataset_path
 
 from mate_data.codec import EpisodeFile, Summary, read_episode
 from mate_data.episode import JointEpisode
-from mate_data.exports.selection import (
+from mate_data.exports import card
+from mate_data.exports.staging import ExportError, check_destination, publish, workspace
+from mate_data.exports.view import (
     Report,
-    Selection,
     View,
     check_painter,
     episode_record,
@@ -31,14 +32,15 @@ from mate_data.exports.selection import (
     painter,
     rendered,
 )
-from mate_data.exports.staging import ExportError, check_destination, publish, workspace
 from mate_data.jobs.executor import HERE, Executor
 from mate_data.provenance import options_of
 from mate_data.restage import entry_of
+from mate_data.selection import Selection
 from mate_data.store import EpisodeStore
 from mate_envs.envs.view import ALL
 from mate_envs.errors import InputError
 from mate_envs.observation import PRIVILEGED_KEY, PROPRIO_NAMES, stacked
+from mate_envs.robot import g1
 
 _ROOT_VARIABLE = "MINARI_DATASETS_PATH"
 #: Minari holds an episode's images in memory, and Arrow's arrays end here.
@@ -178,6 +180,8 @@ def export_minari(
                 _check(dataset_id, number, buffer, episodes[number].id)
             storage.update_episode_metadata(map(episode_record, episodes))
             minari.load_dataset(dataset_id).recover_environment().close()
+        text = card.card("Minari", episodes, selection.held_out(store), view, g1.TICK_HZ)
+        (folder / dataset_id / card.NAME).write_text(text, encoding="utf-8")
         publish(folder / dataset_id, destination)
     if namespace is not None and namespace not in list_local_namespaces():
         create_namespace(namespace)

@@ -6,12 +6,12 @@ from mate_envs.arrays import wrap_angle
 from mate_envs.experts.handling import grasp, grasp_pose, let_go, stance
 from mate_envs.experts.robot import Robot
 from mate_envs.experts.skills import Skill, head_for, hesitate, lock_arm, pause, together, walk_to
-from mate_envs.motion.steering import Pose, stepping
+from mate_envs.motion.steering import SWING_SPEED_M_S, Pose, stepping, trolley_swing
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 
 HANDLE_AHEAD_M = 0.35
-_DOOR_SPEED_M_S, _PUSH_SPEED_M_S, _SWING_SPEED_M_S = 0.3, 0.36, 0.22
+_DOOR_SPEED_M_S, _PUSH_SPEED_M_S = 0.3, 0.36
 
 
 def take_hold(me: Robot, prop: str, sites: dict[str, str], stand: Pose, seen: str) -> Skill:
@@ -70,12 +70,10 @@ def push(me: Robot, prop: str, goal: Pose) -> Skill:
         lever_m = me.pose.error_to(axle)[0]
         speed = min(_PUSH_SPEED_M_S * min(me.style.pace, 1.2), 0.1 + 0.8 * remaining)
         # Only the rear swivels, so the robot steers by stepping sideways.
-        swing = np.clip(
-            1.5 * lever_m * wrap_angle(np.arctan2(off_line, 0.6) + heading), -_SWING_SPEED_M_S, _SWING_SPEED_M_S
-        )
+        swing = trolley_swing(lever_m, off_line, heading)
         square_up = 1.5 * wrap_angle(axle.yaw - me.pose.yaw)
         me.action[layout.VELOCITY] = (
-            speed * (1 - 0.4 * abs(swing) / _SWING_SPEED_M_S),
+            speed * (1 - 0.4 * abs(swing) / SWING_SPEED_M_S),
             swing,
             square_up - swing / lever_m,
         )

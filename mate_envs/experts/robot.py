@@ -7,7 +7,7 @@ import numpy as np
 from mate_envs.arrays import Array, yaw_matrix
 from mate_envs.experts.style import Style
 from mate_envs.motion.ik import ArmIK
-from mate_envs.motion.steering import Pose
+from mate_envs.motion.steering import Pose, pose_of
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_envs.task import Task
@@ -62,8 +62,7 @@ class Robot:
         return self.world.rotation(frame)[0]
 
     def pose_of(self, frame: str) -> Pose:
-        x, y, _ = self.position(frame)
-        return Pose(x, y, float(self.world.yaw(frame)[0]))
+        return pose_of(self.world, frame)
 
     @property
     def pose(self) -> Pose:

@@ -37,7 +37,7 @@ class ArmIK:
         self._configuration = mink.Configuration(model)
         self._hand = mink.FrameTask(self._site, "site", position_cost=1.0, orientation_cost=0.3, lm_damping=0.1)
         self._posture = mink.PostureTask(model, cost=0.01)
-        self._posture.set_target(g1.ARMS_READY.reshape(2, 7)[g1.SIDES.index(side)])
+        self._ready = g1.ARMS_READY.reshape(2, 7)[g1.SIDES.index(side)]
         self._limits = [mink.ConfigurationLimit(model)]
         self._range = model.jnt_range.T
 
@@ -47,8 +47,14 @@ class ArmIK:
         site = self._configuration.data.site(self._site)
         return site.xpos.copy(), site.xmat.reshape(3, 3).copy()
 
-    def track(self, joints: Array, position: Array, rotation: Array, step_s: float) -> Array:
-        """Joint angles nearer to the pose, by as much as the arm may move from ``joints`` in ``step_s``."""
+    def track(
+        self, joints: Array, position: Array, rotation: Array, step_s: float, posture: Array | None = None
+    ) -> Array:
+        """Joint angles nearer to the pose, by as much as the arm may move from ``joints`` in ``step_s``.
+
+        The spare freedom leans towards ``posture``, or else the start pose.
+        """
+        self._posture.set_target(self._ready if posture is None else posture)
         max_step_rad, iterations = ARM_SPEED_RAD_S * step_s, 1 if step_s < 0.05 else 3
         start = np.clip(joints, *self._range)
         self._configuration.update(start)

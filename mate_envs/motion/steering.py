@@ -6,7 +6,9 @@ import numpy as np
 
 from mate_envs.arrays import Array, wrap_angle
 from mate_envs.robot.gait import DEAD_ZONE_M_S, DEAD_ZONE_RAD_S
+from mate_envs.world import World
 
+SWING_SPEED_M_S = 0.22
 _GAIN_PER_S = 1.8
 _TOP_SPEED = np.array([0.65, 0.28, 0.85])
 _TOP_BACKWARD_M_S = 0.4
@@ -28,6 +30,17 @@ class Pose(NamedTuple):
         """The move that leads to ``goal``: forward, left and turn."""
         cos, sin, x, y = np.cos(self.yaw), np.sin(self.yaw), goal.x - self.x, goal.y - self.y
         return np.array([cos * x + sin * y, cos * y - sin * x, wrap_angle(goal.yaw - self.yaw)])
+
+
+def pose_of(world: World, frame: str) -> Pose:
+    """In the first simulation of the batch."""
+    x, y, _ = world.position(frame)[0]
+    return Pose(x, y, float(world.yaw(frame)[0]))
+
+
+def trolley_swing(lever_m: float, off_line_m: float, heading: float) -> float:
+    """The sideways speed of a robot that steers a fixed axle, ``lever_m`` ahead of it, back onto a line."""
+    return np.clip(1.5 * lever_m * wrap_angle(np.arctan2(off_line_m, 0.6) + heading), -SWING_SPEED_M_S, SWING_SPEED_M_S)
 
 
 def limited(velocity: Array, pace: float = 1.0) -> Array:

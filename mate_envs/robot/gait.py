@@ -38,12 +38,17 @@ def _towards(value: float, goal: float, step: float) -> float:
     return value + step if goal > value + step else value - step if goal < value - step else goal
 
 
+def walks(forward: float, leftward: float, turn: float, stepping: float) -> bool:
+    """Whether these speeds are outside the dead zone."""
+    share = 0.5 if stepping else 1.0
+    return math.hypot(forward, leftward) > share * DEAD_ZONE_M_S or abs(turn) > share * DEAD_ZONE_RAD_S
+
+
 def advanced(gait: Sequence[float], command: Sequence[float]) -> tuple[float, ...]:
     """The fields of the ``Gait`` one tick later. ``command`` is the first five entries of an action."""
     forward, leftward, turn, height, waist_yaw, stepping, phase, stride, quiet = gait
     to_forward, to_leftward, to_turn, crouch, to_waist_yaw = command
-    share = 0.5 if stepping else 1.0
-    walk = math.hypot(to_forward, to_leftward) > share * DEAD_ZONE_M_S or abs(to_turn) > share * DEAD_ZONE_RAD_S
+    walk = walks(to_forward, to_leftward, to_turn, stepping)
     to_height = max(g1.STANDING_HEIGHT_M + crouch, _WALK_HEIGHT_M if walk or stepping else 0.0)
     height = _towards(height, to_height, HEIGHT_SPEED_M_S * g1.TICK_S)
     waist_yaw = _towards(waist_yaw, to_waist_yaw, WAIST_SPEED_RAD_S * g1.TICK_S)

@@ -44,6 +44,7 @@ _FINGERS: tuple[_Capsule, ...] = (
 _OVERLAPPING = (
     ("pelvis", "torso_link"),
     ("pelvis", "{side}_hip_roll_link"),
+    ("{side}_knee_link", "{side}_ankle_roll_link"),
     ("{side}_elbow_link", "{side}_wrist_pitch_link"),
     ("{side}_wrist_yaw_link", "{side}_hand_thumb_1_link"),
     ("{side}_wrist_pitch_link", "{side}_hand_thumb_1_link"),

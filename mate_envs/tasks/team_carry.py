@@ -25,9 +25,8 @@ def _holding(world: World) -> Array:
 
 
 def _to_handles(world: World) -> Array:
-    return np.mean(
-        [world.reach(agent, f"table/handle_{i}_right") for i, agent in enumerate(world.index.agents)], axis=0
-    )
+    reach = [world.reach(agent, f"table/handle_{i}_right") for i, agent in enumerate(world.index.agents)]
+    return np.mean(reach + 0.2 * ~_holding(world), axis=0)
 
 
 def clearance(world: World) -> Array:

@@ -6,8 +6,9 @@ import pytest
 
 import mate_envs
 from mate_data.exports import to_lerobot
-from mate_data.exports.selection import Selection, View
 from mate_data.exports.to_lerobot import export_lerobot, missing_lerobot
+from mate_data.exports.view import View
+from mate_data.selection import Selection
 from tests.helpers import mate, need
 
 OUT = Path("my dätaset")

@@ -5,9 +5,10 @@ from gymnasium.utils.env_checker import data_equivalence
 
 from mate_data.collect import Setting, collect
 from mate_data.exports import to_minari
-from mate_data.exports.selection import Selection, View
 from mate_data.exports.staging import ExportError
 from mate_data.exports.to_minari import export_minari
+from mate_data.exports.view import View
+from mate_data.selection import Selection
 from mate_envs import InputError
 
 JOINT, EVERY = View("all", "state"), Selection()

@@ -9,7 +9,7 @@ from gymnasium.utils.env_checker import data_equivalence
 
 import mate_envs
 from mate_data import EpisodeStore, Record, verify
-from mate_data.exports.selection import View, rendered
+from mate_data.exports.view import View, rendered
 from mate_envs import InputError
 from mate_envs.experts import handling
 from mate_envs.robot.action import ready_action

@@ -5,9 +5,10 @@ import pytest
 import mate_envs
 from mate_data import EpisodeStore
 from mate_data.collect import Setting, collect
-from mate_data.exports.selection import Selection, View
 from mate_data.exports.to_minari import export_minari
+from mate_data.exports.view import View
 from mate_data.replay import frames
+from mate_data.selection import Selection
 from mate_envs.experts import team_carry as expert
 from mate_envs.experts.handling import raised
 from mate_envs.experts.hauling import take_handle

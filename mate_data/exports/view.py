@@ -1,47 +1,22 @@
-"""Which episodes an export takes, and whose observations."""
+"""Whose observations an export takes, and how they are drawn."""
 
 import hashlib
 import json
 import socket
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from mate_data.codec import Summary
 from mate_data.episode import JointEpisode
-from mate_data.provenance import options_of
 from mate_data.restage import mjcf_of, studio, task_of
-from mate_data.store import EpisodeStore
 from mate_envs.envs.view import ALL
-from mate_envs.errors import InputError, SetupError, unknown
+from mate_envs.errors import SetupError, unknown
 from mate_envs.observation import Observation, images
 from mate_envs.options import DEFAULT_IMAGE_WIDTH, ImageSize, Senses, choose_senses
-from mate_envs.registry import find_task
 
-OUTCOMES = ("all", "success", "failure")
 #: Called with the number of episodes done, and of all.
 Report = Callable[[int, int], None]
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Which episodes of a store to take."""
-
-    task: str | None = None
-    outcome: str = "all"
-    #: Options of the task or the environment that an episode must have been recorded with.
-    options: Mapping[str, Any] = field(default_factory=dict)
-
-    def of(self, store: EpisodeStore) -> list[Summary]:
-        if self.outcome not in OUTCOMES:
-            raise unknown("outcome", self.outcome, OUTCOMES)
-        stored = list(store.summaries().values())
-        task = self.task if self.task is None or any(s.task == self.task for s in stored) else find_task(self.task).id
-        chosen = [s for s in stored if task in (None, s.task) and self.outcome in ("all", OUTCOMES[2 - s.success])]
-        chosen = [s for s in chosen if self.options.items() <= options_of(s.provenance).items()]
-        if not chosen:
-            raise InputError(f"Nothing to export: none of the {len(stored)} episodes in {store.folder} is selected.")
-        return chosen
 
 
 @dataclass(frozen=True)

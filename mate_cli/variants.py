@@ -1,0 +1,101 @@
+"""`mate augment` and `mate build-dataset`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from mate_cli.arguments import AsJson, Options, Ray, StorePath, Task, Workers, existing_store, named_values
+from mate_cli.terminal import count_of, progress, say, say_json, say_table
+from mate_data.census import is_derived
+from mate_data.jobs.executor import Executor
+from mate_data.selection import Selection
+from mate_data.store import EpisodeStore
+from mate_envs.errors import InputError, MateError
+
+if TYPE_CHECKING:
+    from mate_data.augment.run import Tally
+
+Seed = Annotated[int, typer.Option(help="The same seed gives the same episodes.")]
+
+
+def _yields(tally: "Tally") -> dict[str, Any]:
+    attempts, kept = (sum(row[key] for row in tally.rows()) for key in ("attempts", "kept"))
+    return {"variants": kept, "new_variants": tally.new, "attempts": attempts, "yield": tally.rows()}
+
+
+def _say_yields(tally: "Tally") -> None:
+    say_table(
+        (
+            row["task"],
+            row["kind"],
+            f"{row['kept']} of {row['attempts']} kept",
+            ", ".join(f"{count} {reason}" for reason, count in row["rejections"].items()),
+        )
+        for row in tally.rows()
+    )
+
+
+def augment(
+    store: StorePath,
+    variants: Annotated[int, typer.Option(help="How many to keep, over all sources together.")] = 10,
+    seed: Seed = 0,
+    kind: Annotated[str, typer.Option(help="geometric, timing, or mixed: every fifth a timing variant.")] = "mixed",
+    task: Task = None,
+    source: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Use only this episode, even a variant. Repeatable.")
+    ] = None,
+    workers: Workers = None,
+    ray: Ray = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add simulated, checked variants of the store's successful recordings. Run it again to resume."""
+    from mate_data.augment import run  # slow to import
+
+    episodes, tally = existing_store(store), run.Tally()
+    if source:
+        sources = list({each.id: each for each in map(episodes.summary, sorted(source))}.values())
+        for each in (each for each in sources if not run.can_be_source(each)):
+            raise InputError(f"{each.id} cannot be a source: it must have been simulated, and have succeeded.")
+    else:
+        sources = [each for each in Selection(task).of(episodes) if run.can_be_source(each) and not is_derived(each)]
+    with progress("Augmenting") as report:
+        for outcome in run.augment(episodes, sources, variants, seed, kind, Executor(workers, ray)):
+            tally.add(outcome)
+            report(tally.kept.total(), variants)
+    if as_json:
+        say_json({"sources": len(sources), **_yields(tally), "store": str(store)})
+    else:
+        say(f"{count_of(tally.kept.total(), 'variant')} of {count_of(len(sources), 'source')} ({tally.new} new).")
+        _say_yields(tally)
+    if tally.kept.total() < variants:
+        raise MateError(f"Only {tally.kept.total()} of {variants} variants passed the checks. They are in the store.")
+
+
+def build_dataset(
+    out: Annotated[Path, typer.Option(metavar="STORE", help="The store to build. People's episodes in it are used.")],
+    seed: Seed = 0,
+    scale: Annotated[float, typer.Option(help="1 gives 500 episodes for each of the five tasks.")] = 1.0,
+    option: Options = None,
+    workers: Workers = None,
+    ray: Ray = None,
+    as_json: AsJson = False,
+) -> None:
+    """Build successful sources and variants in the MATE paper's numbers. Run it again to resume."""
+    from mate_data import dataset  # slow to import
+
+    with progress("Building") as report:
+        build = dataset.build_dataset(
+            EpisodeStore(out), seed, scale, named_values(option), Executor(workers, ray), report
+        )
+    episodes = build.sources.total() + build.variants.kept.total()
+    if as_json:
+        sources = [{"task": task, "origin": origin, "episodes": n} for (task, origin), n in build.sources.items()]
+        head = {"episodes": episodes, "sources": sources, "expert_failures": build.failures}
+        say_json(head | _yields(build.variants) | {"store": str(out)})
+    else:
+        say(f"{count_of(episodes, 'episode')} in {out}.")
+        say_table((task, count_of(count, f"{origin} source")) for (task, origin), count in build.sources.items())
+        _say_yields(build.variants)
+    if build.missing:
+        raise MateError(f"{count_of(build.missing, 'variant')} could not be made: too few passed the checks.")

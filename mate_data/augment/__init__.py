@@ -1,0 +1,1 @@
+"""Makes validated variants of an episode from its recording alone."""

@@ -1,0 +1,71 @@
+"""Simulates a recording again, in a changed scene or at another pace."""
+
+import json
+from collections.abc import Mapping
+from contextlib import closing
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+
+from mate_data.augment.clock import Clock, Timing
+from mate_data.augment.follower import Follower
+from mate_data.augment.reference import Reference
+from mate_data.augment.shifts import Shifts
+from mate_data.episode import JointEpisode
+from mate_data.provenance import options_of
+from mate_data.recorder import Recorder
+from mate_data.restage import entry_of, environment
+from mate_envs.arrays import yaw_quat
+from mate_envs.envs.crew import Crew
+from mate_envs.envs.parallel import TeamEnv
+from mate_envs.robot import g1
+
+#: The failure of a rerun in which no clock has moved for ``_PATIENCE_S``, or that ran out of recording.
+STALLED = "stalled"
+_PATIENCE_S = 8
+
+
+def staged(episode: JointEpisode, shifts: Shifts) -> TeamEnv:
+    """An environment at the episode's start, with these things elsewhere."""
+    env = environment(entry_of(episode.task).id, json.dumps(options_of(episode.provenance)))
+    provenance, start = episode.provenance, {name: stack[0] for name, stack in episode.snapshots.items()}
+    state = env.get_state() | {"variation": provenance.get("variation", {}), "simulation": start, "experts": {}}
+    env.set_state(
+        state | {"first_tick": int(start["tick"]), "episode_seed": provenance["seed"], "agents": episode.agents}
+    )
+    world, quat = env.simulation.world, np.zeros(4)
+    for name, shift in shifts.items():
+        mujoco.mju_mulQuat(quat, yaw_quat(shift.turn), world.quat(name)[0])
+        env.simulation.place(name, shift.points(world.position(name)[0]), quat)
+    env.simulation.sense()
+    return env
+
+
+class Rerun(NamedTuple):
+    #: ``""`` if the task was done.
+    failure: str
+    episode: JointEpisode | None
+
+
+def follow(
+    env: TeamEnv,
+    reference: Reference,
+    shifts: Shifts,
+    timings: Mapping[str, Timing],
+    record_as: str | None = None,
+) -> Rerun:
+    """Let followers drive a ``staged`` environment until the episode ends."""
+    clocks: dict[str, Clock] = {}
+    followers = {a: Follower(env, a, reference, shifts, timings.get(a, Timing()), clocks) for a in reference.agents}
+    crew, recorded = Crew(env, env.possible_agents, followers), list[JointEpisode]()
+    descriptions = {agent: follower.describe() for agent, follower in followers.items()}
+    with closing(Recorder(env, descriptions, lambda: record_as or "", recorded.append)) as recorder:
+        if record_as:
+            recorder.on_start()
+        reached, waited = 0.0, 0
+        while env.agents and waited < _PATIENCE_S * g1.TICK_HZ:
+            env.advance({}, crew)
+            before, reached = reached, sum(clock.row for clock in clocks.values())
+            waited = 0 if reached > before else waited + 1
+    return Rerun(STALLED if env.agents else env.info()["failure"], recorded[0] if recorded else None)

@@ -1,0 +1,57 @@
+"""The dataset card: a README.md in the Hugging Face Hub's form, which says what an export holds."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from mate_data.census import census_rows
+from mate_data.codec import Summary
+from mate_data.exports.view import View
+from mate_data.lineage import root_of
+
+NAME = "README.md"
+_HEAD = """---
+task_categories:
+- robotics
+tags:
+- {library}
+- mate
+- unitree-g1
+- multi-agent
+---
+
+# MATE joint episodes, for {library}
+
+Unitree G1 humanoids at shared tasks: {count} episodes in {families} families, as seen by `{view.agent}` with
+`{view.obs_mode}` observations at {fps} Hz. Worlds: {worlds}.
+
+{people} A derived episode is a simulated, checked variant of a source, and a family is a source with its
+variants. `root_origin` says how a family's source was made.
+"""
+
+
+def _text(text: str) -> str:
+    """Neither Markdown nor HTML gives a character reference any meaning."""
+    return re.sub(r"[^\w /().,-]|_(?![^\W_])|(?<![^\W_])_|(?<=www)\.", lambda match: f"&#{ord(match[0])};", text)
+
+
+def _split_note(episodes: Sequence[Summary], held_out: Collection[str]) -> str:
+    held = sum(root_of(summary) in held_out for summary in episodes)
+    if not held:
+        return "No family is held out here. Split between families only, or a variant will validate its own source."
+    return f"The last {held} episodes are whole families, held out for validation."
+
+
+def card(library: str, episodes: Sequence[Summary], held_out: Collection[str], view: View, fps: int) -> str:
+    by_people = sum(summary.provenance["origin"] in ("human", "mixed") for summary in episodes)
+    head = _HEAD.format(
+        library=library,
+        count=len(episodes),
+        families=len({root_of(summary) for summary in episodes}),
+        view=view,
+        fps=fps,
+        worlds=", ".join(sorted({_text(str(summary.provenance.get("world"))) for summary in episodes})),
+        people=f"A person held the controls in {by_people or 'none'} of these episodes.",
+    )
+    heading, *rows = [f"| {' | '.join(map(_text, row))} |" for row in census_rows(episodes)]
+    table = "\n".join([heading, "|---|---|--:|--:|--:|--:|", *rows])
+    return f"{head}\n{table}\n\nEpisodes are ordered by family. {_split_note(episodes, held_out)}\n"

@@ -1,0 +1,59 @@
+"""Which episode came from which. A family is a recorded episode, its root, with all variants made from it."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+
+import numpy as np
+
+from mate_data.codec import Summary
+from mate_data.episode import JointEpisode
+
+
+def digest(episode: JointEpisode) -> str:
+    """A hash of what a variant rests on. Unlike the file's checksum, it outlives rewriting the file."""
+    texts = [episode.id, episode.task, episode.success, episode.provenance, episode.events]
+    result = hashlib.sha256(json.dumps(texts, sort_keys=True).encode())
+    by_robot = (rows[agent] for rows in (episode.actions, episode.intended_actions) for agent in episode.agents)
+    for values in (episode.qpos, episode.qvel, *by_robot):
+        result.update(np.asarray(values, "<f4").tobytes())
+    return result.hexdigest()
+
+
+def root_of(summary: Summary) -> str:
+    return str(summary.provenance.get("root_id") or summary.id)
+
+
+def parent_of(summary: Summary) -> str | None:
+    parent = summary.provenance.get("parent_id")
+    return None if parent is None else str(parent)
+
+
+def chain(episodes: Mapping[str, Summary], episode_id: str) -> list[str]:
+    """The ids from the episode up to its root. It ends early with one that is missing, or that came before."""
+    ids = [episode_id]
+    while ids[-1] in episodes and ids[-1] not in ids[:-1] and (parent := parent_of(episodes[ids[-1]])):
+        ids.append(parent)
+    return ids
+
+
+def family(episodes: Mapping[str, Summary], root_id: str) -> list[Summary]:
+    """Each member after its parent."""
+    members = [summary for summary in episodes.values() if root_of(summary) == root_id]
+    return sorted(members, key=lambda summary: chain(episodes, summary.id)[::-1])
+
+
+def lineage_problem(summary: Summary, episodes: Mapping[str, Summary], digests: Mapping[str, str]) -> str:
+    """What is wrong with the episode's descent, or ``""``. ``digests`` has those of the episodes that could be read."""
+    provenance, parent = summary.provenance, parent_of(summary)
+    if parent is None:
+        derived = provenance["origin"] == "variant" or root_of(summary) != summary.id
+        return "it is derived from another episode, but names no parent" if derived else ""
+    if parent not in digests:
+        return f"its parent {parent} is missing or damaged"
+    if digests[parent] != provenance.get("parent_sha256"):
+        return f"its parent {parent} is not the episode that it was made from"
+    inherited = [provenance.get(key) == episodes[parent].provenance.get(key) for key in ("root_id", "root_origin")]
+    if provenance["origin"] != "variant" or not all(inherited):
+        return f"its origin or root does not follow from its parent {parent}"
+    return ""
