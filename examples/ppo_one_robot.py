@@ -6,4 +6,4 @@ python examples/ppo_one_robot.py
 
 from sb3_bridge import train_and_test
 
-train_and_test("mate_envs/BottleIntoCart-v0", seconds=5, steps=40_000, agent="robot_0")
+train_and_test("mate_envs/BottleIntoCart-v0", {"robot_0": "cart/handle"}, seconds=5, steps=30_000)

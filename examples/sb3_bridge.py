@@ -12,27 +12,34 @@ from stable_baselines3.common.vec_env import VecEnv, VecMonitor, VecNormalize
 import mate_envs
 
 HELD_OUT_SEED = 2**32  # resets without a seed draw theirs below this
+SCALE = np.array([1] * 3 + [0.15] * 16 + [1] * 2)  # at their full rate, exploring arms would only flail
 
 
 class FirstMilestone(VecEnv):
-    """Episodes end at the first milestone. Each robot that you drive is one row, so that robots share a policy."""
+    """Episodes end at the first milestone. Each robot that you drive is one row, so that robots share a policy.
 
-    def __init__(self, task, count, **options):
-        envs = gym.make_vec(task, count, autoreset_mode="Disabled", reward_mode="dense", control_hz=5, **options)
-        self.envs, self.joint = mate_envs.RelativeActions(envs), options.get("agent") == "all"
-        self.robots = list(envs.single_action_space) if self.joint else [None]
+    A robot is told its ``agent_pos``, and of the true state what concerns itself and the frame ``targets[robot]``.
+    """
+
+    def __init__(self, task, count, targets, seconds):
+        self.joint, self.robots = len(targets) > 1, list(targets)
+        options = {"agent": "all" if self.joint else self.robots[0], "control_hz": 5, "max_cycles": 5 * seconds}
+        envs = gym.make_vec(task, count, autoreset_mode="Disabled", reward_mode="dense", **options)
+        self.envs, self.told = mate_envs.RelativeActions(envs), {}
+        for robot, target in targets.items():
+            names = envs.observation_names(robot)["environment_state"]
+            self.told[robot] = [
+                i for start in (robot, target) for i, name in enumerate(names) if name.startswith(start)
+            ]
         size = self._rows(self.envs.reset()[0]).shape[1]
         spaces = gym.spaces.Box(-np.inf, np.inf, (size,)), gym.spaces.Box(-1, 1, (21,))
         super().__init__(count * len(self.robots), *spaces)
 
     def _rows(self, observations):
-        rows = []
-        for robot, name in zip(self.robots, np.eye(len(self.robots)), strict=True):
-            seen = observations[robot] if self.joint else observations
-            rows.append(
-                np.hstack([seen["agent_pos"], seen["environment_state"], np.tile(name, (self.envs.num_envs, 1))])
-            )
-        return np.vstack(rows, dtype=np.float32)
+        seen = {robot: observations[robot] if self.joint else observations for robot in self.robots}
+        return np.vstack(
+            [np.hstack([o["agent_pos"], o["environment_state"][:, self.told[r]]]) for r, o in seen.items()]
+        )
 
     def reset(self):
         seed = self._seeds[0]
@@ -40,9 +47,8 @@ class FirstMilestone(VecEnv):
         return self._rows(self.envs.reset(seed=seed)[0])
 
     def step_async(self, actions):
-        self._actions = (
-            dict(zip(self.robots, np.split(actions, len(self.robots)), strict=True)) if self.joint else actions
-        )
+        by_robot = np.split(actions * SCALE, len(self.robots))
+        self._actions = dict(zip(self.robots, by_robot, strict=True)) if self.joint else by_robot[0]
 
     def step_wait(self):
         observations, rewards, terminated, truncated, infos = self.envs.step(self._actions)
@@ -80,7 +86,7 @@ def score(env, policy):
     return sum(outcomes.values())
 
 
-def train_and_test(task, seconds, steps, **options):
+def train_and_test(task, targets, seconds, steps):
     """``seconds`` is the length of an episode, in training and in the test."""
     parser = argparse.ArgumentParser()
     parser.add_argument("--steps", type=int, default=steps, help="how many robot steps to train for")
@@ -89,16 +95,16 @@ def train_and_test(task, seconds, steps, **options):
     arguments, start = parser.parse_args(), time.monotonic()
     torch.set_num_threads(1)  # the cores are for the physics
 
-    env = VecNormalize(VecMonitor(FirstMilestone(task, 32, max_cycles=5 * seconds, **options)), gamma=0.95)
-    network = {"net_arch": [128, 128], "log_std_init": -1.2}
+    env = VecNormalize(VecMonitor(FirstMilestone(task, 32, targets, seconds)), gamma=0.9)
+    network = {"net_arch": [128, 128], "log_std_init": -0.9}
     model = PPO(
         "MlpPolicy",
         env,
         5e-4,
         32,
         256,
-        gamma=0.95,
-        gae_lambda=0.9,
+        gamma=0.9,
+        gae_lambda=0.8,
         policy_kwargs=network,
         seed=arguments.seed,
         verbose=1,
@@ -106,7 +112,7 @@ def train_and_test(task, seconds, steps, **options):
     model.learn(arguments.steps, log_interval=5)
     print(f"Trained for {(time.monotonic() - start) / 60:.1f} minutes.")
 
-    test, rng = FirstMilestone(task, arguments.test_seeds, max_cycles=5 * seconds, **options), np.random.default_rng(0)
+    test, rng = FirstMilestone(task, arguments.test_seeds, targets, seconds), np.random.default_rng(0)
     policies = {
         "trained": lambda seen: model.predict(env.normalize_obs(seen), deterministic=True)[0],
         "zero": lambda seen: np.zeros((len(seen), 21)),

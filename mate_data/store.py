@@ -41,7 +41,7 @@ class EpisodeStore:
             raise StoreError(f"{self.folder} is a file, but a store is a folder.")
         episodes: dict[str, Summary] = {}
         problems: dict[Path, str] = {}
-        entries = os.scandir(self.folder) if self.folder.exists() else []
+        entries = list(os.scandir(self.folder)) if self.folder.exists() else []
         names = sorted(entry.name for entry in entries if not entry.name.startswith(".") and not entry.is_dir())
         for path in (self.folder / name for name in names):
             found = self._index.read(path)

@@ -175,7 +175,7 @@ def verify_all(
     episodes: Mapping[str, Summary], executor: Executor, report: Callable[[int, int], None]
 ) -> list[Verdict]:
     """``verify`` for a store's episodes, with their checksums and their descent."""
-    verdicts, digests = {}, {}
+    verdicts, digests = dict[str, Verdict](), dict[str, str]()
     results = executor.map(_verify_file, (EpisodeFile.at(summary.path) for summary in episodes.values()))
     for (verdict, found), episode_id in zip(results, episodes, strict=True):
         verdicts[episode_id] = verdict

@@ -11,6 +11,7 @@ from mate_data.augment.shifts import LEAST_SHIFT_M, Shifts, start_of
 from mate_data.episode import JointEpisode
 from mate_data.spans import event_spans
 from mate_envs.arrays import wrap_angle
+from mate_envs.motion.steering import Pose
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_envs.simulation import Simulation
@@ -45,7 +46,7 @@ def geometry(reference: Reference, task: Task, shifts: Shifts, simulation: Simul
     outside = [0.0]
     for name, shift in shifts.items():
         start, pose = task.starts[name], shift.poses(np.array(start_of(reference, name)))
-        x, y, yaw = start.origin.error_to(shift.new._make(pose))
+        x, y, yaw = start.origin.error_to(Pose(*pose))
         middle = np.radians(np.mean(start.yaw_deg))
         for value, (low, high) in (
             (x, start.x),

@@ -8,6 +8,7 @@ from mate_envs.motion.steering import Pose
 from mate_envs.scene.shapes import LOOKS_ONLY, SMOOTH, STEEL, WHITE, Vector, ball, box, put, rod
 
 _LEAF_M = 0.04
+_HEEL_M = 0.02  # from the hinge to the leaf, which would otherwise bind on the wall when wide open
 _HANDLE_STANDOFF_M = 0.11  # an open hand's fingers reach this far beyond what it grasps
 
 
@@ -41,8 +42,14 @@ class Door:
             damping=self.damping_nm_s,
             solref_limit=(0.01, 1),
         )
-        leaf = (_LEAF_M, self.width_m, self.height_m - 0.03)
-        box(body, leaf, (-_LEAF_M / 2, -self.width_m / 2, self.height_m / 2 + 0.015), self.colour, mass=self.mass_kg)
+        leaf = (_LEAF_M, self.width_m - _HEEL_M, self.height_m - 0.03)
+        box(
+            body,
+            leaf,
+            (-_LEAF_M / 2, -(self.width_m + _HEEL_M) / 2, self.height_m / 2 + 0.015),
+            self.colour,
+            mass=self.mass_kg,
+        )
         x, y = -_LEAF_M - _HANDLE_STANDOFF_M, 0.06 - self.width_m
         handle = body.add_body()
         handle.add_site(name=f"{self.name}/handle", pos=(x, y, 0.95))

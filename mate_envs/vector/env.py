@@ -180,6 +180,10 @@ class TeamVectorEnv(VectorEnv[Any, Any, Array]):
         masks = {"_final_obs": self._ended.copy(), "_final_info": self._ended.copy()}
         return {"final_obs": last, "final_info": final_info, **masks}
 
+    def observation_names(self, agent: str) -> dict[str, tuple[str, ...]]:
+        """The name of each entry of each vector that the robot can observe."""
+        return self.team.observation_names(agent)
+
     def state(self) -> Array:
         """Each environment's global state, for centralised critics."""
         return self._observer.privileged.whole(self.simulation.world, self.simulation.progress.clocks)
