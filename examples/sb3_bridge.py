@@ -90,12 +90,13 @@ def train_and_test(task, targets, seconds, steps):
     """``seconds`` is the length of an episode, in training and in the test."""
     parser = argparse.ArgumentParser()
     parser.add_argument("--steps", type=int, default=steps, help="how many robot steps to train for")
+    parser.add_argument("--envs", type=int, default=32)
     parser.add_argument("--test-seeds", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     arguments, start = parser.parse_args(), time.monotonic()
     torch.set_num_threads(1)  # the cores are for the physics
 
-    env = VecNormalize(VecMonitor(FirstMilestone(task, 32, targets, seconds)), gamma=0.9)
+    env = VecNormalize(VecMonitor(FirstMilestone(task, arguments.envs, targets, seconds)), gamma=0.9)
     network = {"net_arch": [128, 128], "log_std_init": -0.9}
     model = PPO(
         "MlpPolicy",

@@ -60,7 +60,7 @@ def augment(
     else:
         sources = [each for each in Selection(task).of(episodes) if run.can_be_source(each) and not is_derived(each)]
     with progress("Augmenting") as report:
-        for outcome in run.augment(episodes, sources, variants, seed, kind, Executor(workers, ray)):
+        for outcome in run.augment(episodes, [run.Order(sources, variants, seed, kind)], Executor(workers, ray)):
             tally.add(outcome)
             report(tally.kept.total(), variants)
     if as_json:

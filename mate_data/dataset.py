@@ -12,7 +12,6 @@ from mate_data.codec import Summary
 from mate_data.collect import MAX_COLLECT_SEED, Setting, collect_each
 from mate_data.jobs.executor import HERE, Executor
 from mate_data.store import EpisodeStore
-from mate_envs.envs.parallel import TeamEnv
 from mate_envs.errors import MateError
 from mate_envs.options import number, whole_number
 
@@ -49,6 +48,23 @@ def _by_people(store: EpisodeStore, task: str) -> list[Summary]:
     return [s for s in episodes if s.task == task and can_be_source(s) and s.provenance["origin"] in ("human", "mixed")]
 
 
+def _scripted(
+    store: EpisodeStore, wanted: Counter[str], options: Mapping[str, Any], first_seed: int, executor: Executor
+) -> Iterator[Outcome]:
+    """Run seed after seed until each task has that many successes."""
+    seeds, spare = {task: itertools.count(first_seed) for task in wanted}, wanted.total() + 10
+    while wanted := +wanted:
+        jobs = [(task, next(seeds[task])) for task in wanted.elements()]
+        settings = ((styled(task, options, seed), seed) for task, seed in jobs)
+        for outcome in collect_each(settings, store, executor, keep_failures=False):
+            wanted[outcome.task] -= outcome.success
+            if (spare := spare - (not outcome.success)) < 0:
+                raise MateError(
+                    f"The experts fail too often with these options, last at {outcome.id}: {outcome.failure}."
+                )
+            yield outcome
+
+
 def build_dataset(
     store: EpisodeStore,
     seed: int = 0,
@@ -60,32 +76,22 @@ def build_dataset(
 ) -> Build:
     """People's successful episodes in the store are a task's sources. Where there are none, experts make them."""
     first_seed = _SEEDS_PER_BUILD * whole_number("seed", seed, 0, MAX_COLLECT_SEED // _SEEDS_PER_BUILD - 1)
-    size, build, done = max(2, round(EPISODES_PER_TASK * number("scale", scale, 0.001, MAX_SCALE))), Build(), 0
-    for task in tasks:
-        TeamEnv(task, **(options or {}))  # a wrong option fails now, not hours later
+    size, build = max(2, round(EPISODES_PER_TASK * number("scale", scale, 0.001, MAX_SCALE))), Build()
+    ids = {task: _by_people(store, task) for task in tasks}
+    total = sum(max(size, len(each)) for each in ids.values())
+    wanted = Counter({task: round(SOURCE_SHARE * size) for task in tasks if not ids[task]})
+    for outcome in _scripted(store, wanted, options or {}, first_seed, executor):
+        ids[outcome.task] += [outcome.id] * outcome.success
+        build.failures.update([] if outcome.success else [outcome.failure])
+        report(sum(map(len, ids.values())), total)
 
-    def advance(count: int) -> None:
-        nonlocal done
-        report(done := done + count, size * len(tasks))
-
-    for task in tasks:
-        sources = _by_people(store, task)
-        advance(min(size, len(sources)))
-        ids, wanted, tried = list[str](), 0 if sources else max(1, round(SOURCE_SHARE * size)), 0
-        while len(ids) < wanted:
-            if tried > 2 * wanted + 10:
-                raise MateError(f"The experts fail at {task} with these options: {dict(build.failures)}.")
-            seeds = range(first_seed + tried, first_seed + (tried := tried + wanted - len(ids)))
-            for outcome in collect_each([(styled(task, options or {}, s), s) for s in seeds], store, executor, False):
-                ids += [outcome.id] * outcome.success
-                build.failures.update([] if outcome.success else [outcome.failure])
-                advance(outcome.success)
-        stored = store.summaries()
-        sources += [stored[each] for each in sorted(ids)]
-        build.sources.update((task, source.provenance["origin"]) for source in sources)
-        build.missing += (variants := max(0, size - len(sources)))
-        for made in augment(store, sources, variants, seed, executor=executor) if variants else ():
-            build.variants.add(made)
-            build.missing -= made.kept
-            advance(made.kept)
+    stored = store.summaries()
+    sources = [[stored[each] for each in sorted(of_task)] for of_task in ids.values()]
+    build.sources.update((source.task, source.provenance["origin"]) for each in sources for source in each)
+    orders = [Order(each, size - len(each), seed) for each in sources if len(each) < size]
+    build.missing = total - build.sources.total()
+    for made in augment(store, orders, executor):
+        build.variants.add(made)
+        build.missing -= made.kept
+        report(total - build.missing, total)
     return build

@@ -1,4 +1,5 @@
 import json
+from importlib.util import find_spec
 
 import pytest
 
@@ -52,6 +53,15 @@ def test_an_installed_package_adds_its_tasks_by_entry_point(tmp_path):
     (tmp_path / "drinks-1.dist-info/METADATA").write_text("Name: drinks\nVersion: 1\n")
     (tmp_path / "drinks-1.dist-info/entry_points.txt").write_text("[mate_envs.tasks]\ndrinks = serve_a_drink\n")
     assert "serve_a_drink/ServeADrink-v0" in mate("list", env={"PYTHONPATH": f"{tmp_path}:{EXAMPLE.parent}"}).stdout
+
+
+@pytest.mark.parametrize("name", ["ppo_one_robot", "ppo_all_robots"])
+def test_a_ppo_example_trains_and_scores(name):
+    need(find_spec("stable_baselines3"), "needs Stable-Baselines3")
+    result = python(str(ROOT / f"examples/{name}.py"), "--envs", 2, "--steps", 64, "--test-seeds", 2, command="-u")
+    assert result.returncode == 0, result.stderr
+    assert "zero: 0 of 2 held-out seeds" in result.stdout
+    assert "trained: " in result.stdout
 
 
 def test_mistakes_in_a_declaration_are_named():

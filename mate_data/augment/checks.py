@@ -55,8 +55,8 @@ def geometry(reference: Reference, task: Task, shifts: Shifts, simulation: Simul
         ):
             outside.append(max(low - value, value - high))
     checks = [
-        Check("geometry.outside_start_range", max(outside), 0.001),
         Check("geometry.start_overlap_m", -simulation.data.contact.dist.min(initial=0), 0.005),
+        Check("geometry.outside_start_range", max(outside), 0.001),
     ]
     things = [shift.distance_m for name, shift in shifts.items() if name not in reference.agents]
     return checks + ([Check("geometry.shift_m", max(things), LEAST_SHIFT_M, at_least=True)] if things else [])

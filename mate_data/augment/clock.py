@@ -79,7 +79,9 @@ class Clock:
 
     def advance(self, share: float, until: float) -> None:
         """One tick, by that share of the rate, and not beyond the row ``until``."""
-        limit = min([until, *(rows[int(self._team[partner].row)] for partner, rows in self._allowed.items())])
+        limit = min(
+            [until, self._last_row, *(rows[int(self._team[partner].row)] for partner, rows in self._allowed.items())]
+        )
         if self._waits:
             wait = self._waits[0]
             limit, wait[1] = min(limit, wait[0]), wait[1] - (self.row >= wait[0])

@@ -51,6 +51,7 @@ class Legs:
             if any(stand.begin + _SETTLE_ROWS < row <= stand.end for row in events) and not hauling[stand.begin]
         ]
         self._corrections, self._correcting, self._settling, self._beyond = 0, 0, 0, np.zeros(3)
+        self._overrun = 0
         #: By what share of its rate the clock should advance.
         self.share = 1.0
 
@@ -66,6 +67,9 @@ class Legs:
             return self._take_stance(error)
         if not self._walking[row]:
             return np.zeros(3)
+        if row == len(self._path) - 1:  # the source ended as it succeeded, which the robot may be just short of
+            self._overrun += 1
+            return self._speeds[row] * (self._overrun < g1.TICK_HZ)
         speeds, feedback = self._speeds[row], _GAIN_PER_S * error
         if row in self._axles:
             error, feedback = self._push(world, me, row)

@@ -69,13 +69,6 @@ def can_be_source(summary: Summary) -> bool:
     return summary.success and summary.provenance.get("world") == "sim"
 
 
-def _turns(sources: Sequence[Summary], seed: int) -> Iterator[tuple[int, Summary]]:
-    """Round after round, in which each source has one turn."""
-    for number in itertools.count():
-        for index in np.random.default_rng([seed, number]).permutation(len(sources)):
-            yield number, sources[index]
-
-
 def _slot(number: int, source: Summary, kind: str, seed: int) -> Slot:
     kind = kind if can_be_moved(source.provenance) else TIMING
     tag = hashlib.sha256(f"{source.id} {seed} {number} {kind}".encode()).hexdigest()[:10]
@@ -97,40 +90,48 @@ def _fill(job: tuple[str, str, EpisodeFile]) -> tuple[bytes | None, list[str]]:
     return None, rejections
 
 
-def augment(
-    store: EpisodeStore,
-    sources: Sequence[Summary],
-    variants: int,
-    seed: int = 0,
-    kind: str = MIXED,
-    executor: Executor = HERE,
-) -> Iterator[Outcome]:
-    """Make the store hold that many variants of the sources, or stop when as many turns again have come to nothing.
+class Order:
+    """That many variants of these sources, which take turns. ``mixed`` makes every fifth a timing variant."""
 
-    ``mixed`` makes every fifth a timing variant. A turn that fails passes its kind on, so the mix stays as it is.
-    """
-    whole_number("variants", variants, 1, MAX_VARIANTS)
-    whole_number("seed", seed, 0, 2**64 - 1)
-    if kind not in (*KINDS, MIXED):
-        raise unknown("kind", kind, (*KINDS, MIXED))
-    stored, turns, spare = store.summaries(), _turns(sources, seed), max(variants, 3)
-    if not sources:
-        raise InputError(f"{store.folder} has no source: an episode that was simulated, succeeded and is no variant.")
+    def __init__(self, sources: Sequence[Summary], variants: int, seed: int = 0, kind: str = MIXED) -> None:
+        whole_number("variants", variants, 1, MAX_VARIANTS)
+        if kind not in (*KINDS, MIXED):
+            raise unknown("kind", kind, (*KINDS, MIXED))
+        self._seed, self._spare = whole_number("seed", seed, 0, 2**64 - 1), max(variants, 3)
+        if not sources:
+            raise InputError("The store has no source: an episode that was simulated, succeeded and is no variant.")
+        self._turns = (
+            (number, sources[index])
+            for number in itertools.count()
+            for index in np.random.default_rng([seed, number]).permutation(len(sources))
+        )
+        mix = (TIMING if number % _TIMING_EVERY == _TIMING_EVERY - 1 else GEOMETRIC for number in range(variants))
+        self._wanted = list(mix) if kind == MIXED else [kind] * variants
+
+    def take_slots(self) -> list[Slot]:
+        wanted, self._wanted = self._wanted, []
+        return [_slot(*next(self._turns), kind, self._seed) for kind in wanted]
+
+    def failed(self, slot: Slot) -> None:
+        """Its kind passes to a later turn, so the mix stays. After as many failures as variants, the order gives up."""
+        self._spare -= 1
+        self._wanted += [slot.kind] * (self._spare >= 0)
+
+
+def augment(store: EpisodeStore, orders: Sequence[Order], executor: Executor = HERE) -> Iterator[Outcome]:
+    """Make the store hold the ordered variants."""
+    stored = store.summaries()
     store.prepare()
-    mix = (TIMING if number % _TIMING_EVERY == _TIMING_EVERY - 1 else GEOMETRIC for number in range(variants))
-    wanted = list(mix) if kind == MIXED else [kind] * variants
-    while wanted:
-        slots, wanted = [_slot(*next(turns), each, seed) for each in wanted], []
-        for slot in (slot for slot in slots if slot.id in stored):
-            yield Outcome(
-                slot.id, slot.source.task, slot.kind, True, stored[slot.id].provenance["rejected_before"], False
-            )
-        missing = [slot for slot in slots if slot.id not in stored]
-        jobs = ((slot.id, slot.kind, EpisodeFile.at(slot.source.path)) for slot in missing)
-        for (content, rejections), slot in zip(executor.map(_fill, jobs), missing, strict=True):
-            if content is not None:
+    while slots := [(order, slot) for order in orders for slot in order.take_slots()]:
+        for slot in (slot for _, slot in slots if slot.id in stored):
+            rejections = stored[slot.id].provenance["rejected_before"]
+            yield Outcome(slot.id, slot.source.task, slot.kind, True, rejections, False)
+        missing = [(order, slot) for order, slot in slots if slot.id not in stored]
+        jobs = ((slot.id, slot.kind, EpisodeFile.at(slot.source.path)) for _, slot in missing)
+        for (content, rejections), (order, slot) in zip(executor.map(_fill, jobs), missing, strict=True):
+            if content is None:
+                order.failed(slot)
+            else:
                 store.add_encoded(slot.id, content)
-            elif (spare := spare - 1) >= 0:
-                wanted.append(slot.kind)
             yield Outcome(slot.id, slot.source.task, slot.kind, content is not None, rejections, True)
     store.scan()  # which brings its index up to date

@@ -74,7 +74,17 @@ def test_replay_writes_the_scene_beside_each_robots_view_and_keeps_an_old_video(
         ("replay STORE BottleRelay-000001 --out a.gif", ".mp4"),
         ("export minari STORE --id a-v0 --agent robot_7", "Unknown agent"),
         ("export minari STORE --id a-v0 --image-size big", "HEIGHTxWIDTH"),
-        ("export minari STORE --id a-v0 --outcome success", "Nothing to export"),
+        ("export minari STORE --id a-v0 --outcome success", "None of the 2 episodes"),
+        ("export minari STORE --id a-v0 --origin humans", "Did you mean 'human'"),
+        ("export minari STORE --id a-v0 --operator ann", "Unknown operator 'ann'"),
+        ("export minari STORE --id a-v0 --split train", "--validation 0.1"),
+        ("augment STORE", "has no source"),
+        ("augment STORE --source BottleRelay-000001", "cannot be a source"),
+        ("augment STORE --variants 0", "variants must be"),
+        ("lineage STORE nothing", "has no episode 'nothing'"),
+        ("report STORE --out page.txt", ".html"),
+        ("build-dataset --out s --scale 0", "scale must be"),
+        ("build-dataset --out s -o table_height=0.7", "Unknown option 'table_height'"),
     ],
 )
 def test_bad_input_gets_a_message_and_no_traceback(short_store, tmp_path, line, message):

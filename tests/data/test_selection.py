@@ -1,0 +1,70 @@
+from pathlib import Path
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mate_data.codec import Summary
+from mate_data.exports.card import card
+from mate_data.exports.view import View
+from mate_data.lineage import root_of
+from mate_data.selection import Selection
+
+TASKS = ("mate_envs/BottleRelay-v0", "mate_envs/CokeInFridge-v0")
+
+
+class Listed:
+    """Selection reads nothing of a store but its summaries."""
+
+    folder = "listed"
+
+    def __init__(self, family_sizes, operator="op"):
+        self.episodes = {}
+        for family, size in enumerate(family_sizes):
+            for member in range(size):
+                root, origin = f"r{family}", ("scripted", "human")[family % 3 == 0]
+                drivers = {"robot_0": {"operator": f"{operator}{family % 2}"} if origin == "human" else {}}
+                provenance = {"origin": "variant" if member else origin, "root_id": root, "drivers": drivers}
+                name = f"{member}{root}" if member else root
+                provenance["parent_id"] = root if member else None
+                self.episodes[name] = Summary(Path(name), "", name, TASKS[family % 2], True, "", True, 50, provenance)
+
+    def summaries(self):
+        return dict(sorted(self.episodes.items()))
+
+
+@given(st.lists(st.integers(1, 4), min_size=4, max_size=30), st.floats(0.01, 0.9))
+def test_no_family_is_ever_split(family_sizes, share):
+    store = Listed(family_sizes)
+    whole, train, validation = (
+        Selection(validation=share, split=each).of(store) for each in ("all", "train", "validation")
+    )
+    assert whole == train + validation
+    assert len(whole) == sum(family_sizes)
+    assert {each.task for each in train} == {each.task for each in validation} == set(TASKS)
+    roots = [root_of(each) for each in whole]
+    firsts = [each for each, before in zip(whole, [None, *roots], strict=False) if root_of(each) != before]
+    assert sorted(each.id for each in firsts) == sorted(set(roots))
+    assert not set(map(root_of, train)) & set(map(root_of, validation))
+
+
+def test_the_split_does_not_depend_on_what_else_is_selected():
+    store = Listed([3] * 20)
+    sources = Selection(origins=["scripted", "human"], validation=0.2, split="validation").of(store)
+    variants = Selection(origins=["variant"], validation=0.2, split="train").of(store)
+    assert (len(sources), len(variants)) == (4, 32)
+    assert not set(map(root_of, sources)) & set(map(root_of, variants))
+
+
+def test_an_operator_selects_their_recordings_and_the_variants_of_those():
+    store = Listed([2] * 7)
+    assert [each.id for each in Selection(operators=["op0"]).of(store)] == ["r0", "1r0", "r6", "1r6"]
+    assert [each.id for each in Selection("coke in fridge", origins=["human"]).of(store)] == ["r3"]
+
+
+def test_a_name_stays_text_in_a_card():
+    from markdown_it import MarkdownIt
+
+    name = "<b>|*x* _y_ [a](b)\n# `c`"
+    text = card("LeRobot", list(Listed([1], name).episodes.values()), (), View("all", "state"), 50)
+    html = MarkdownIt().enable("table").render(text)
+    assert "<td>&lt;b&gt;|*x* _y_ [a](b)\n# `c`0</td>" in html
