@@ -35,6 +35,7 @@ class Setting:
 
 class Outcome(NamedTuple):
     id: str
+    task: str
     success: bool
     failure: str
     #: False if the store had it already.
@@ -68,7 +69,7 @@ def _collector(setting_json: str) -> _Collector:
 
 def _collect_one(job: tuple[str, int]) -> tuple[Outcome, bytes]:
     episode = _collector(job[0]).run(job[1])
-    return Outcome(episode.id, episode.success, episode.failure, new=True), encode(episode)
+    return Outcome(episode.id, episode.task, episode.success, episode.failure, new=True), encode(episode)
 
 
 def collect_each(
@@ -79,7 +80,7 @@ def collect_each(
     for setting, seed in wanted:
         setting_json = sys.intern(json.dumps(vars(setting)))
         if summary := stored.get(_collector(setting_json).id_of(seed)):
-            yield Outcome(summary.id, summary.success, summary.failure, new=False)
+            yield Outcome(summary.id, summary.task, summary.success, summary.failure, new=False)
         else:
             missing.append((setting_json, seed))
     store.prepare()

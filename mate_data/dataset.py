@@ -1,15 +1,15 @@
 """Builds a dataset of the MATE paper's size and make-up: five tasks, 500 successes each, 36% of them sources."""
 
+import itertools
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from mate_data.augment.run import Tally, augment, can_be_source
-from mate_data.codec import Summary
-from mate_data.collect import MAX_COLLECT_SEED, Setting, collect_each
+from mate_data.augment.run import Order, Tally, augment, can_be_source
+from mate_data.collect import MAX_COLLECT_SEED, Outcome, Setting, collect_each
 from mate_data.jobs.executor import HERE, Executor
 from mate_data.store import EpisodeStore
 from mate_envs.errors import MateError
@@ -43,9 +43,11 @@ def styled(task: str, options: Mapping[str, Any], seed: int) -> Setting:
     )
 
 
-def _by_people(store: EpisodeStore, task: str) -> list[Summary]:
+def _by_people(store: EpisodeStore, task: str) -> list[str]:
     episodes = store.summaries().values()
-    return [s for s in episodes if s.task == task and can_be_source(s) and s.provenance["origin"] in ("human", "mixed")]
+    return [
+        s.id for s in episodes if s.task == task and can_be_source(s) and s.provenance["origin"] in ("human", "mixed")
+    ]
 
 
 def _scripted(

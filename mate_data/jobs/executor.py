@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Any, Protocol, TypeVar
 
 from mate_data.jobs.local import Processes
@@ -50,9 +51,12 @@ class Executor:
         if self.ray is None and (self.workers or 1) == 1:
             yield from map(work, jobs)
             return
+        jobs = iter(jobs)
+        if not (first := list(islice(jobs, 1))):
+            return
         with closing(self._backend()) as backend:
             tickets: deque[Any] = deque()
-            for job in jobs:
+            for job in chain(first, jobs):
                 tickets.append(backend.submit(work, job))
                 while len(tickets) >= 2 * backend.width:
                     yield backend.result(tickets.popleft())
