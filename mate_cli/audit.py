@@ -79,12 +79,13 @@ def _member(episode_id: str, summary: Summary | None) -> dict[str, Any]:
 
 
 def _say_changes(summary: Summary) -> None:
-    for transform in summary.provenance.get("transforms") or []:
-        say("    " + ", ".join(f"{key} {value}" for key, value in transform.items()))
-    checks = summary.provenance.get("validation") or {}
-    say_table(
-        (f"    {name}", each.get("value"), f"{each.get('bound')} {each.get('limit')}") for name, each in checks.items()
-    )
+    def entries(value: Any) -> str:
+        return ", ".join(f"{key} {each}" for key, each in value.items()) if isinstance(value, dict) else str(value)
+
+    transforms, checks = (summary.provenance.get(key) for key in ("transforms", "validation"))
+    for transform in transforms if isinstance(transforms, list) else ():
+        say(f"    {entries(transform)}")
+    say_table((f"    {name}", entries(each)) for name, each in (checks.items() if isinstance(checks, dict) else ()))
 
 
 def lineage(store: StorePath, episode_id: EpisodeId, as_json: AsJson = False) -> None:

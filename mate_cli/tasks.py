@@ -48,6 +48,6 @@ def view(
         crew = Crew(env, env.possible_agents, driver)
         for each in itertools.islice(itertools.count(seed), episodes):
             for _ in rollout(env, crew, each):
-                if not env.window.is_open:
+                if env.display.window and not env.display.window.is_open:
                     return
             say(f"seed {each}: {env.info()['failure'] or 'success'}")

@@ -30,11 +30,11 @@ class Index:
     """An entry counts only while its file's size and times are unchanged."""
 
     def __init__(self, folder: Path, trust_saved: bool = True) -> None:
-        self._folder, self._loaded, self._changed = folder, not trust_saved, False
+        self._folder, self.loaded, self._changed = folder, not trust_saved, False
         self._entries: dict[str, tuple[_Stamp, Summary | str]] = {}
 
     def _load(self) -> None:
-        self._loaded = True
+        self.loaded = True
         with contextlib.suppress(OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
             saved = json.loads((self._folder / NAME).read_bytes())
             for name, (stamp, fields) in saved["files"].items() if saved["version"] == _VERSION else ():
@@ -42,9 +42,9 @@ class Index:
                 if sound and isinstance(fields["provenance"]["origin"], str):
                     self._entries.setdefault(name, (tuple(stamp), Summary(self._folder / name, **fields)))
 
-    def read(self, path: Path, load: bool = True) -> Summary | str:
-        """The file's summary, or its fault. Without ``load``, the saved index is not opened for it."""
-        if load and not self._loaded:
+    def read(self, path: Path) -> Summary | str:
+        """The file's summary, or its fault."""
+        if not self.loaded:
             self._load()
         try:
             status = path.stat()

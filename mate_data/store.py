@@ -112,7 +112,8 @@ class EpisodeStore:
             if isinstance(self._index.read(path), Summary):
                 raise StoreError(f"{self.folder} already has an episode {episode_id}.")
         self._write(content, path)
-        self._index.read(path, load=False)
+        if self._index.loaded:  # a store that is only written to keeps nothing in memory
+            self._index.read(path)
         return path
 
     def _write(self, content: bytes, path: Path | None) -> None:

@@ -15,6 +15,7 @@ from mate_envs.world import World
 
 _NEAR_M, _REACHING_ROWS = 0.3, 50
 _CORRECTION_RAD_S, _FADING_S = 0.8, 1.0
+_SOLVE_TICKS = 3  # the correction changes slowly, and IK is the dearest part of following
 _PLACING_PER_S, _MOST_OFFSET_M, _MOST_TILT_RAD = 2.0, 0.08, 0.25
 
 
@@ -40,7 +41,8 @@ class Arm:
 
     def __init__(self, reference: Reference, warp: Warp, agent: str, side: str) -> None:
         self._source, self._agent, self._torso = reference.world, agent, f"{agent}/torso"
-        self._ik, self._correction = ArmIK(side), np.zeros(7)
+        self._ik, self._ticks = ArmIK(side), 0
+        self._correction, self._step = np.zeros((2, 7))
         self._aim: _Aim | None = None
         self._offset, self._tilt, self._touched = np.zeros(3), np.zeros(3), False
         world, hand, count = reference.world, f"{agent}/{side}_hand", reference.last_row + 1
@@ -67,22 +69,22 @@ class Arm:
         if aim is not self._aim:
             if self._aim is None or aim.taking:
                 self._offset, self._tilt = np.zeros((2, 3))
-            self._aim, self._touched = aim, False
-        if row < aim.row:
-            (self._watch if aim.taking else self._place)(world, row, aim)
+            self._aim, self._touched, self._ticks = aim, False, 0
+        if self._ticks % _SOLVE_TICKS == 0:
+            if row < aim.row:
+                (self._watch if aim.taking else self._place)(world, row, aim)
+            change = self._solve(world, row, aim, recorded) - recorded - self._correction
+            self._step = change / max(_SOLVE_TICKS, np.abs(change).max() / (_CORRECTION_RAD_S * g1.TICK_S))
+        self._ticks, self._correction = self._ticks + 1, self._correction + self._step
+        return recorded + self._correction
 
+    def _solve(self, world: World, row: int, aim: _Aim, recorded: Array) -> Array:
         position, rotation = self._ik.pose(recorded)
         source_axes, axes = self._source.rotation(self._torso)[row], world.rotation(self._torso)[0]
         position = aim.shift.points(self._source.position(self._torso)[row] + source_axes @ position) + self._offset
         turn = Rotation.from_rotvec(self._tilt).as_matrix() @ yaw_matrix(aim.shift.turn)
         goal = (position - world.position(self._torso)[0]) @ axes, axes.T @ turn @ source_axes @ rotation
-        change = (
-            self._ik.track(recorded + self._correction, *goal, g1.TICK_S, posture=recorded)
-            - recorded
-            - self._correction
-        )
-        self._correction = self._correction + change / max(1, np.abs(change).max() / (_CORRECTION_RAD_S * g1.TICK_S))
-        return recorded + self._correction
+        return self._ik.track(recorded + self._correction, *goal, g1.TICK_S, posture=recorded)
 
     def _astray(self, world: World, row: int, aim: _Aim, point: Array) -> Array:
         """How far a point of the prop is from where the shifted recording has it."""
@@ -101,7 +103,7 @@ class Arm:
             w.carried_by(aim.prop, self._agent)[r] and not w.touching(aim.prop, *partners)[r]
             for w, r in ((world, 0), (self._source, row))
         ):
-            step = _PLACING_PER_S * g1.TICK_S
+            step = _PLACING_PER_S * _SOLVE_TICKS * g1.TICK_S
             self._offset = clamp(
                 self._offset - step * self._astray(world, row, aim, np.zeros(3)), -_MOST_OFFSET_M, _MOST_OFFSET_M
             )

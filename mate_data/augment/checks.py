@@ -38,7 +38,12 @@ class Check(NamedTuple):
 
     def record(self) -> dict[str, Any]:
         bound = "min" if self.at_least else "max"
-        return {"value": round(float(self.value), 6), "limit": self.limit, "bound": bound, "passed": bool(self.passed)}
+        return {
+            "value": round(float(self.value), 6) + 0.0,
+            "limit": self.limit,
+            "bound": bound,
+            "passed": bool(self.passed),
+        }
 
 
 def geometry(reference: Reference, task: Task, shifts: Shifts, simulation: Simulation) -> list[Check]:

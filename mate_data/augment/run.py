@@ -124,7 +124,7 @@ def augment(store: EpisodeStore, orders: Sequence[Order], executor: Executor = H
     store.prepare()
     while slots := [(order, slot) for order in orders for slot in order.take_slots()]:
         for slot in (slot for _, slot in slots if slot.id in stored):
-            rejections = stored[slot.id].provenance["rejected_before"]
+            rejections = stored[slot.id].provenance.get("rejected_before", [])
             yield Outcome(slot.id, slot.source.task, slot.kind, True, rejections, False)
         missing = [(order, slot) for order, slot in slots if slot.id not in stored]
         jobs = ((slot.id, slot.kind, EpisodeFile.at(slot.source.path)) for _, slot in missing)

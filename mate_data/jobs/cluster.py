@@ -7,6 +7,7 @@ import socket
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -56,7 +57,12 @@ class Cluster:
         if self._joined:
             if address != "auto":
                 _check_address(address)
-            tasks = {"env_vars": {"MATE_TASKS": os.environ["MATE_TASKS"]}} if "MATE_TASKS" in os.environ else None
+            files = [
+                str(Path(name).expanduser().resolve())
+                for name in os.environ.get("MATE_TASKS", "").split(os.pathsep)
+                if name
+            ]
+            tasks = {"env_vars": {"MATE_TASKS": os.pathsep.join(files)}} if files else None
             try:
                 ray.init(address, log_to_driver=False, logging_level=logging.ERROR, runtime_env=tasks)
             except (ConnectionError, RuntimeError, ValueError, self._ray.exceptions.RayError) as error:

@@ -1,5 +1,6 @@
 """Worker processes on this machine."""
 
+import contextlib
 import itertools
 import multiprocessing
 import os
@@ -8,6 +9,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from multiprocessing.connection import Connection
 from typing import Any
 
 from mate_envs.errors import MateError
@@ -22,14 +24,13 @@ def workers_died() -> MateError:
     )
 
 
-def _serve_parent() -> None:
-    """Leave Ctrl-C to the parent, and end when it ends, even if it is killed."""
+def _serve_parent(lifeline: Connection) -> None:
+    """Leave Ctrl-C to the parent, and end at once when it lets go of the lifeline, also by being killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent is not None
-        parent.join()
+        with contextlib.suppress(EOFError, OSError):
+            lifeline.recv_bytes()
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
@@ -40,11 +41,12 @@ class Processes:
 
     def __init__(self, width: int) -> None:
         self.width, self._tickets = width, itertools.count()
+        self._lifeline, self._held = multiprocessing.Pipe(duplex=False)
         self._pool = self._new_pool()
         self._open: dict[int, tuple[Callable[[Any], Any], Any, Future[Any]]] = {}
 
     def _new_pool(self) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(self.width, multiprocessing.get_context("spawn"), _serve_parent)
+        return ProcessPoolExecutor(self.width, multiprocessing.get_context("spawn"), _serve_parent, (self._lifeline,))
 
     def _start(self, ticket: int, work: Callable[[Any], Any], job: Any) -> int:
         try:
@@ -71,4 +73,8 @@ class Processes:
                     self._start(other, work, job)
 
     def close(self) -> None:
+        if self._open:  # nobody will take their results
+            self._held.close()
         self._pool.shutdown(cancel_futures=True)
+        self._held.close()
+        self._lifeline.close()

@@ -23,7 +23,8 @@ MAX_EPISODES = 20_000
 
 def _json(value: Any) -> bytes:
     """Without ``<``, no text can close the element that holds it."""
-    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c").encode("ascii")
+    finite = json.loads(json.dumps(value), parse_constant=str)  # JavaScript does not read NaN
+    return json.dumps(finite, separators=(",", ":")).replace("<", "\\u003c").encode("ascii")
 
 
 def _summary_entry(summary: Summary) -> dict[str, Any]:

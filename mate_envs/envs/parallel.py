@@ -12,7 +12,7 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
 from mate_envs.arrays import Array
-from mate_envs.envs.eyes import Eyes
+from mate_envs.envs.display import RENDER_MODES, Display
 from mate_envs.envs.lead_in import play_until
 from mate_envs.errors import InputError, ResetNeeded, unknown
 from mate_envs.observation import PRIVILEGED_KEY, PROPRIO_NAMES, Observation, Observer, observation_space, vector_space
@@ -29,21 +29,16 @@ from mate_envs.options import (
 )
 from mate_envs.progress import REWARD_MODES
 from mate_envs.registry import find_task
-from mate_envs.rendering.studio import Studio
 from mate_envs.robot import g1
 from mate_envs.robot.action import action_space, checked_team
 from mate_envs.scene.build import build_mjcf
-from mate_envs.scene.room import SCENE_CAMERA
 from mate_envs.simulation import Simulation
 from mate_envs.variation import MAX_LEVEL, Variation, draw_variation
 
 if TYPE_CHECKING:
     from mate_envs.envs.crew import Crew
-    from mate_envs.rendering.window import Window
 
-RENDER_MODES = ["rgb_array", "human"]
 MAX_SEED = 2**64 - 1
-RENDER_SHAPE = (480, 640)
 
 
 class Listener(Protocol):
@@ -93,8 +88,6 @@ class TeamEnv(ParallelEnv):
         self.entry = find_task(task)
         for name in task_options.keys() - self.entry.defaults.keys():
             raise unknown("option", name, [*given, *self.entry.defaults])
-        if render_mode is not None and render_mode not in RENDER_MODES:
-            raise unknown("render_mode", render_mode, RENDER_MODES)
         if reward_mode not in REWARD_MODES:
             raise unknown("reward_mode", reward_mode, REWARD_MODES)
         self._arguments: dict[str, Any] = given | task_options
@@ -107,8 +100,7 @@ class TeamEnv(ParallelEnv):
         self.task = self.entry.task(task_options)
         self.senses = choose_senses(self.task.cameras, obs_mode, cameras, image_size, depth, partner_look)
         self.image_every = whole_number("image_every", image_every, 1, 10**9)
-        self.studio = Studio(flag("fine_images", fine_images))
-        self._eyes = Eyes(self.senses)
+        self.display = Display(render_mode, flag("fine_images", fine_images))
         self._ticks_per_step = ticks_per_step(control_hz)
         self.control_hz, self.render_mode = g1.TICK_HZ // self._ticks_per_step, render_mode
         steps = math.ceil(self.task.time_limit_s * self.control_hz)
@@ -127,7 +119,6 @@ class TeamEnv(ParallelEnv):
         #: Whether this episode began with ``set_state``, so that its seed does not reproduce its start.
         self.restored = False
         self._last_tick = self.max_cycles * self._ticks_per_step
-        self._window: Window | None = None
         self._build({})
         self.simulation.reset(0)
         #: The seed that reproduces the present episode's start, also when ``reset`` was given none.
@@ -144,12 +135,12 @@ class TeamEnv(ParallelEnv):
     def _build(self, variation: Variation) -> None:
         mjcf = build_mjcf(self.task.agents, self.task.props, variation)
         self.simulation = Simulation(self.task, mjcf, variation, dense=self.env_options["reward_mode"] == "dense")
-        self.observer = Observer(self.simulation, self.studio)
+        self.observer = Observer(self.simulation, self.display.studio)
 
     def _vary(self, variation: Variation) -> None:
         """A variation has a model of its own, and so a window of its own."""
         if variation != self.simulation.variation:
-            self._close_window()
+            self.display.close_window()
             self._build(variation)
 
     @property
@@ -207,7 +198,7 @@ class TeamEnv(ParallelEnv):
 
     def _started(self, agents: list[str], restored: bool) -> None:
         self.agents, self.starts, self.restored, self.experts = list(agents), self.starts + 1, restored, {}
-        self._eyes.forget()
+        self.display.held.clear()
         for listener in self.listeners:
             listener.on_start()
         if self.render_mode == "human":
@@ -262,7 +253,7 @@ class TeamEnv(ParallelEnv):
             return {agent: self.observer.observe(agent, self.senses[agent]) for agent in agents}
         ticks = self.simulation.tick - self._first_tick
         due = not self.agents or ticks % (self.image_every * self._ticks_per_step) == 0
-        return {agent: self._eyes.observe(self.observer, agent, due) for agent in agents}
+        return {agent: self.display.observe(self.observer, agent, self.senses[agent], due) for agent in agents}
 
     def observation(self, agent: str, senses: Senses) -> Observation:
         """What a driver observes."""
@@ -302,27 +293,8 @@ class TeamEnv(ParallelEnv):
 
     __setstate__ = set_state
 
-    @property
-    def window(self) -> "Window":
-        """The window of ``render_mode="human"``, opened on first use."""
-        if self._window is None:
-            from mate_envs.rendering.window import Window
-
-            self._window = Window(self.simulation.mjcf)
-        return self._window
-
     def render(self) -> Array | None:
-        if self.render_mode == "rgb_array":
-            return self.observer.renderer().rgb(SCENE_CAMERA, RENDER_SHAPE)
-        if self.render_mode == "human":
-            self.window.show(self.simulation.pose, self.simulation.tick * g1.TICK_S)
-        return None
+        return self.display.render(self.simulation)
 
     def close(self) -> None:
-        self.studio.close()
-        self._close_window()
-
-    def _close_window(self) -> None:
-        if self._window is not None:
-            self._window.close()
-            self._window = None
+        self.display.close()

@@ -11,7 +11,8 @@ from gymnasium import spaces
 from mate_envs.arrays import Array
 from mate_envs.drivers import DriverLike
 from mate_envs.envs.crew import Crew
-from mate_envs.envs.parallel import RENDER_MODES, TeamEnv
+from mate_envs.envs.display import RENDER_MODES
+from mate_envs.envs.parallel import TeamEnv
 from mate_envs.errors import InputError, unknown
 
 ALL = "all"

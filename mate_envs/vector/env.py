@@ -11,7 +11,8 @@ from gymnasium.vector.utils import batch_space
 
 from mate_envs.arrays import Array, some
 from mate_envs.drivers import DriverLike
-from mate_envs.envs.parallel import RENDER_SHAPE, seed_stream
+from mate_envs.envs.display import RENDER_SHAPE
+from mate_envs.envs.parallel import seed_stream
 from mate_envs.envs.view import ALL, GymView
 from mate_envs.errors import InputError, ResetNeeded, unknown
 from mate_envs.observation import Observer, picked, stacked
@@ -64,7 +65,7 @@ class TeamVectorEnv(VectorEnv[Any, Any, Array]):
         self.action_space = batch_space(view.action_space, count)
 
         self.simulation = batch = BatchSimulation(team.simulation, count, min(threads, count))
-        self._observer = Observer(batch, team.studio)
+        self._observer = Observer(batch, team.display.studio)
         partners = list(view.crew.drivers)
         self.own = [each for each in team.possible_agents if each not in partners]
         self.seats = [Seat(team, batch, self._observer, row, partners, partner) for row in range(count)]

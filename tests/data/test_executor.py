@@ -1,4 +1,6 @@
 import json
+import multiprocessing
+import time
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -31,6 +33,13 @@ def test_a_killed_worker_costs_no_result(tmp_path):
 def test_a_job_that_always_kills_its_worker_is_given_up(tmp_path):
     with pytest.raises(MateError, match="died 3 times"):
         list(Executor(2).map(jobs.Fatal(tmp_path, fatal={0: 99}), range(1)))
+
+
+def test_a_caller_that_stops_does_not_wait_for_jobs_in_progress():
+    results = Executor(2).map(time.sleep, [0, 10**6, 10**6, 10**6])
+    next(results)
+    results.close()
+    assert multiprocessing.active_children() == []
 
 
 def test_a_jobs_error_arrives_as_it_was_raised():
