@@ -1,4 +1,4 @@
-"""PPO teaches one robot, beside an expert partner, to walk to the cart and set it rolling.
+"""PPO teaches one robot of Team Carry to walk up and take hold of the table, while an expert takes the other end.
 
 pip install stable-baselines3
 python examples/ppo_one_robot.py
@@ -6,4 +6,4 @@ python examples/ppo_one_robot.py
 
 from sb3_bridge import train_and_test
 
-train_and_test("mate_envs/BottleIntoCart-v0", {"robot_0": "cart/handle"}, seconds=5, steps=30_000)
+train_and_test("mate_envs/TeamCarry-v0", {"robot_1": "table/handle_1"}, seconds=7, steps=60_000)
