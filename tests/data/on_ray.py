@@ -9,7 +9,12 @@ import tempfile
 import time
 from pathlib import Path
 
-os.environ |= {"HOME": str(Path.cwd()), "RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+os.environ |= {
+    "HOME": str(Path.cwd()),
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_worker_niceness": "0",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+}
 
 import psutil
 import ray

@@ -33,8 +33,12 @@ def test_the_verdict_holds_when_every_window_starts_slightly_off(episode):
     assert verdict.drift > 0
 
 
+def bottle_x(episode):
+    return episode.scene.qpos_addresses[episode.joint_names.index("bottle")]
+
+
 def test_a_moved_bottle_names_the_tick_and_the_versions_that_differ(short):
-    short.qpos[77:, -7] += 0.05
+    short.qpos[77:, bottle_x(short)] += 0.05
     short.provenance["versions"]["mujoco"] = "3.0"
     verdict = verify(short)
     assert verdict.first_bad_tick == 77
@@ -44,7 +48,7 @@ def test_a_moved_bottle_names_the_tick_and_the_versions_that_differ(short):
 
 
 def test_a_slow_slide_adds_up(short):
-    short.qpos[51:, -7] += 0.001 * np.arange(100)
+    short.qpos[51:, bottle_x(short)] += 0.001 * np.arange(100)
     assert 60 < verify(short).first_bad_tick < 80
 
 

@@ -90,7 +90,8 @@ def test_the_head_camera_is_the_stock_d435(env):
 
 
 def test_a_damaged_mesh_cache_is_made_again(tmp_path):
-    code = "from mate_envs.rendering.meshes import light_meshes as m; print(sum(len(f) for _, f in m().values()))"
+    code = "from mate_envs.rendering.meshes import light_meshes as m\n"
+    code += "print(sum(len(m()[k][1]) for k in m() if 'near' in k))"
     env = {"MATE_CACHE": str(tmp_path / "cache")}
     made = python(code, env=env).stdout
     (cached,) = (tmp_path / "cache").iterdir()
