@@ -1,5 +1,6 @@
-"""Starts a real Ray instance, uses it, and prints what happened. Run it in a network namespace of its own."""
+"""Starts a real Ray instance, uses it, and writes seen.json. Run it in a network namespace of its own."""
 
+import contextlib
 import json
 import os
 import signal
@@ -34,9 +35,10 @@ def error_of(results):
 def kill_a_busy_worker(command):
     while command.poll() is None:
         for process in psutil.Process().children(recursive=True):
-            if process.is_running() and process.name().startswith("ray::_run"):
-                process.send_signal(signal.SIGKILL)
-                return process.pid
+            with contextlib.suppress(psutil.Error):  # it may have ended since it was listed
+                if "ray::_run" in (process.name(), *(word.strip() for word in process.cmdline()[:1])):
+                    process.send_signal(signal.SIGKILL)
+                    return process.pid
         time.sleep(0.02)
     return 0
 
@@ -62,6 +64,6 @@ def use(address):
 with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
     context = ray.init("local", num_cpus=2, include_dashboard=False, object_store_memory=10**8, _temp_dir=folder)
     try:
-        print(json.dumps(use(context.address_info["gcs_address"])))
+        Path("seen.json").write_text(json.dumps(use(context.address_info["gcs_address"])))
     finally:
         ray.shutdown()

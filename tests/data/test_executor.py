@@ -70,7 +70,7 @@ def test_ray_gives_the_same_episodes_and_exports_and_outlives_a_killed_worker(ne
         env={"PYTHONPATH": str(ROOT), "MATE_CACHE": str(cache_folder())},
     )
     assert result.returncode == 0, result.stderr
-    seen = json.loads(result.stdout.splitlines()[-1])
+    seen = json.loads(Path("seen.json").read_text())
     assert seen["killed"] == {"results": list(range(6)), "deaths": 1}
     assert "died 3 times" in seen["hopeless"]
     assert seen["refused"] == "No 2."
