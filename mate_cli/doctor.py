@@ -12,11 +12,13 @@ from mate_cli.terminal import say_json, say_table
 from mate_data.exports.to_lerobot import missing_lerobot
 from mate_data.provenance import library_versions
 from mate_envs.envs.parallel import TeamEnv
+from mate_envs.errors import SetupError
 from mate_envs.rendering import opengl
 from mate_envs.rendering.meshes import cache_folder
 from mate_envs.robot import g1
 from mate_envs.robot.action import ready_action
 from mate_envs.robot.menagerie import model_path
+from mate_teleop.extra import page_folder, require_extra
 
 OK, LIMITED, FAILED = "ok", "limited", "failed"
 Finding = tuple[str, str]
@@ -85,6 +87,14 @@ def _lerobot() -> Finding:
     return (LIMITED, advice) if advice else (OK, "installed")
 
 
+def _teleop() -> Finding:
+    try:
+        require_extra()
+        return OK, f"the page is in {page_folder()}"
+    except SetupError as error:
+        return LIMITED, str(error)
+
+
 def _run(check: Callable[[], Finding]) -> Finding:
     try:
         return check()
@@ -94,7 +104,7 @@ def _run(check: Callable[[], Finding]) -> Finding:
 
 def doctor(as_json: AsJson = False) -> None:
     """Check this installation. Exits with 1 if a part fails; a `limited` part is optional."""
-    checks = (_versions, _model, _simulation, _cache, _images, _window, _video, _lerobot)
+    checks = (_versions, _model, _simulation, _cache, _images, _window, _video, _lerobot, _teleop)
     findings = {check.__name__.lstrip("_"): _run(check) for check in checks}
     if as_json:
         say_json({name: {"status": status, "detail": detail} for name, (status, detail) in findings.items()})

@@ -17,17 +17,22 @@ from mate_envs.task import Task
 _OUTSIDE_TAGS = {"include", "extension", "plugin", "model", "attach"}
 
 
-def mjcf_of(episode: JointEpisode) -> str:
-    """The embedded scene, once it is known to open no file and load no plug-in."""
-    if episode.scene is None:
-        raise InputError(f"Episode {episode.id} has no scene state, so it cannot be drawn or simulated.")
-    mjcf = episode.scene.mjcf
+def closed_mjcf(mjcf: str, whose: str) -> str:
+    """A scene from elsewhere, once it is known to open no file and load no plug-in."""
     try:
         elements = list(ElementTree.fromstring(mjcf).iter()) if "<!" not in mjcf.replace("<!--", "") else None
     except ElementTree.ParseError as error:
-        raise StoreError(f"The scene of episode {episode.id} is not XML: {error}") from error
+        raise StoreError(f"The scene of {whose} is not XML: {error}") from error
     if elements is None or any(e.tag in _OUTSIDE_TAGS or any(a.startswith("file") for a in e.attrib) for e in elements):
-        raise StoreError(f"The scene of episode {episode.id} refers to files or plug-ins, so it is not loaded.")
+        raise StoreError(f"The scene of {whose} refers to files or plug-ins, so it is not loaded.")
+    return mjcf
+
+
+def mjcf_of(episode: JointEpisode) -> str:
+    """The embedded scene, if it is safe to load and its assets are installed."""
+    if episode.scene is None:
+        raise InputError(f"Episode {episode.id} has no scene state, so it cannot be drawn or simulated.")
+    mjcf = closed_mjcf(episode.scene.mjcf, f"episode {episode.id}")
     for name, sha256 in episode.scene.assets.items():
         if sha256 != MODEL_SHA256:
             raise StoreError(f"Episode {episode.id} needs the asset {name} ({sha256[:12]}), which is not installed.")

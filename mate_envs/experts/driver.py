@@ -85,7 +85,11 @@ class Expert(Driver):
         return self._begun._replace(steps=tuple(self._seen))
 
     def act(self, observation: Observation) -> Array:
-        return self._respond(self._env.simulation.world, 1 / self.control_hz, self._style)
+        return self.respond(1 / self.control_hz)
+
+    def respond(self, step_s: float) -> Array:
+        """``act`` for a step of any length."""
+        return self._respond(self._env.simulation.world, step_s, self._style)
 
     def _respond(self, world: World, step_s: float, style: Style) -> Array:
         if self._env.takes_snapshots and (self._steps is not None or style.noise):

@@ -1,6 +1,7 @@
 """Arm joint targets for a hand pose, by mink on a model of that arm alone."""
 
 import functools
+from collections.abc import Sequence
 
 import mink
 import mujoco
@@ -12,20 +13,25 @@ from mate_envs.robot.controller import ARM_SPEED_RAD_S
 from mate_envs.robot.model import robot_spec
 
 
+def arms_spec(sides: Sequence[str]) -> mujoco.MjSpec:
+    """Seven joints for each side, without fingers. Its world frame is the torso's."""
+    arms = mujoco.MjSpec()
+    for side in sides:
+        robot = robot_spec()
+        for part in ("thumb", "middle", "index"):
+            robot.delete(robot.body(f"{side}_hand_{part}_0_link"))
+        arms.compiler.degree, arms.option.integrator = False, robot.option.integrator
+        arms.worldbody.add_frame().attach_body(robot.body(f"{side}_shoulder_pitch_link"), f"{side}/", "")
+        # Keep the upper arm out of the torso.
+        roll = arms.joint(f"{side}/{side}_shoulder_roll_joint")
+        roll.range = (0.05, roll.range[1]) if side == "left" else (roll.range[0], -0.05)
+    arms.option.disableflags = mujoco.mjtDisableBit.mjDSBL_CONTACT
+    return arms
+
+
 @functools.cache
 def _arm_model(side: str) -> mujoco.MjModel:
-    """Seven joints whose world frame is the torso's."""
-    robot = robot_spec()
-    for part in ("thumb", "middle", "index"):
-        robot.delete(robot.body(f"{side}_hand_{part}_0_link"))
-    arm = mujoco.MjSpec()
-    arm.compiler.degree, arm.option.integrator = False, robot.option.integrator
-    arm.option.disableflags = mujoco.mjtDisableBit.mjDSBL_CONTACT
-    arm.worldbody.add_frame().attach_body(robot.body(f"{side}_shoulder_pitch_link"), "arm/", "")
-    # Keep the upper arm out of the torso.
-    roll = arm.joint(f"arm/{side}_shoulder_roll_joint")
-    roll.range = (0.05, roll.range[1]) if side == "left" else (roll.range[0], -0.05)
-    return arm.compile()
+    return arms_spec([side]).compile()
 
 
 class ArmIK:
@@ -33,7 +39,7 @@ class ArmIK:
 
     def __init__(self, side: str) -> None:
         model = _arm_model(side)
-        self._site = f"arm/{side}_hand"
+        self._site = f"{side}/{side}_hand"
         self._configuration = mink.Configuration(model)
         self._hand = mink.FrameTask(self._site, "site", position_cost=1.0, orientation_cost=0.3, lm_damping=0.1)
         self._posture = mink.PostureTask(model, cost=0.01)

@@ -1,5 +1,8 @@
 """Dresses a scene for drawing. The simulated model has no meshes, which keeps it quick to make and step."""
 
+import functools
+from typing import NamedTuple
+
 import mujoco
 import numpy as np
 
@@ -40,18 +43,29 @@ _STYLE += (
 _STRUCTURE = ("body_parentid", "jnt_type", "cam_bodyid", "light_bodyid", "mat_texid", "tex_width", "tex_height")
 
 
-def _add_meshes(spec: mujoco.MjSpec, agent: str, stock: mujoco.MjSpec, detail: str) -> list[mujoco.MjsGeom]:
+class Part(NamedTuple):
+    """One of the robot's visible meshes, on its link."""
+
+    link: str
+    mesh: str
+    pos: Array
+    quat: Array
+    rgba: tuple[float, ...]
+
+
+@functools.cache
+def costume() -> list[Part]:
+    stock = stock_spec()
+    shown = (geom for geom in stock.geoms if geom.meshname and not geom.contype)
+    return [Part(g.parent.name, g.meshname, g.pos.copy(), g.quat.copy(), _PAINT[g.material]) for g in shown]
+
+
+def _add_meshes(spec: mujoco.MjSpec, agent: str, detail: str) -> list[mujoco.MjsGeom]:
     return [
-        spec.body(f"{agent}/{geom.parent.name}").add_geom(
-            type=mujoco.mjtGeom.mjGEOM_MESH,
-            meshname=f"{geom.meshname}.{detail}",
-            pos=geom.pos,
-            quat=geom.quat,
-            rgba=_PAINT[geom.material],
-            **LOOKS_ONLY,
+        spec.body(f"{agent}/{link}").add_geom(
+            type=mujoco.mjtGeom.mjGEOM_MESH, meshname=f"{mesh}.{detail}", pos=pos, quat=quat, rgba=rgba, **LOOKS_ONLY
         )
-        for geom in stock.geoms
-        if geom.meshname and not geom.contype
+        for link, mesh, pos, quat, rgba in costume()
     ]
 
 
@@ -59,7 +73,7 @@ class Stage:
     """A scene with meshes in place of the robots' colliders. It can be put in any state, and is never stepped."""
 
     def __init__(self, mjcf: str, fine: bool = False) -> None:
-        spec, stock, own = mujoco.MjSpec.from_string(mjcf), stock_spec(), []
+        spec, own = mujoco.MjSpec.from_string(mjcf), []
         for geom in spec.geoms:
             own.append(geom)
             geom.group = _HIDDEN_GROUP if geom.group == COLLIDER_GROUP else geom.group
@@ -69,7 +83,7 @@ class Stage:
                 shell = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
                 spec.add_mesh(name=name, uservert=vertices.ravel(), userface=faces.ravel(), inertia=shell)
         agents = [body.name.removesuffix("/pelvis") for body in spec.bodies if body.name.endswith("/pelvis")]
-        meshes = [{agent: _add_meshes(spec, agent, stock, detail) for agent in agents} for detail in details]
+        meshes = [{agent: _add_meshes(spec, agent, detail) for agent in agents} for detail in details]
         costumes = {(agent, "robot"): meshes[0][agent] for agent in agents}
         costumes |= {(agent, "person"): add_person(spec, agent) for agent in agents}
         # The cost of drawing without a GPU follows the number of triangles.

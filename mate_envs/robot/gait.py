@@ -34,7 +34,7 @@ class Gait(NamedTuple):
     quiet_ticks: float = 0.0
 
 
-def _towards(value: float, goal: float, step: float) -> float:
+def towards(value: float, goal: float, step: float) -> float:
     return value + step if goal > value + step else value - step if goal < value - step else goal
 
 
@@ -50,12 +50,12 @@ def advanced(gait: Sequence[float], command: Sequence[float]) -> tuple[float, ..
     to_forward, to_leftward, to_turn, crouch, to_waist_yaw = command
     walk = walks(to_forward, to_leftward, to_turn, stepping)
     to_height = max(g1.STANDING_HEIGHT_M + crouch, _WALK_HEIGHT_M if walk or stepping else 0.0)
-    height = _towards(height, to_height, HEIGHT_SPEED_M_S * g1.TICK_S)
-    waist_yaw = _towards(waist_yaw, to_waist_yaw, WAIST_SPEED_RAD_S * g1.TICK_S)
+    height = towards(height, to_height, HEIGHT_SPEED_M_S * g1.TICK_S)
+    waist_yaw = towards(waist_yaw, to_waist_yaw, WAIST_SPEED_RAD_S * g1.TICK_S)
     walk = walk and height > _WALK_HEIGHT_M - 0.01
-    forward = _towards(forward, to_forward * walk, _SPEED_STEP)
-    leftward = _towards(leftward, to_leftward * walk, _SPEED_STEP)
-    turn = _towards(turn, to_turn * walk, _TURN_STEP)
+    forward = towards(forward, to_forward * walk, _SPEED_STEP)
+    leftward = towards(leftward, to_leftward * walk, _SPEED_STEP)
+    turn = towards(turn, to_turn * walk, _TURN_STEP)
 
     if walk or math.hypot(forward, leftward, turn) > 1e-4:
         phase = phase if stepping or stride else _FIRST_PHASE
@@ -65,5 +65,5 @@ def advanced(gait: Sequence[float], command: Sequence[float]) -> tuple[float, ..
     if stepping:
         phase = (phase + _PHASE_STEP) % 1
         stepping = float(quiet < _QUIET_TICKS or phase % 0.5 >= _PHASE_STEP)
-    stride = _towards(stride, stepping, 0.125)
+    stride = towards(stride, stepping, 0.125)
     return forward, leftward, turn, height, waist_yaw, stepping, phase, stride, quiet

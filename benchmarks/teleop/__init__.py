@@ -1,0 +1,1 @@
+"""What docs/teleop.md reports. All operators here are scripts."""

@@ -1,0 +1,27 @@
+"""A real server in its own process, for the benchmarks and the tests."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+from typing import NamedTuple
+
+TELEOP = (sys.executable, "-m", "mate_cli", "teleop")
+
+
+class Served(NamedTuple):
+    process: subprocess.Popen
+    links: dict[str, str]
+    fingerprint: str | None
+
+
+@contextlib.contextmanager
+def serving(task, store, *options, env=None):
+    command = [*TELEOP, "serve", task, "--out", str(store), "--port", "0", "--json", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | (env or {})) as process:
+        try:
+            yield Served(process, **json.loads(process.stdout.readline()))
+        finally:
+            process.terminate()
+            process.communicate()

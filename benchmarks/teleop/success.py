@@ -1,0 +1,40 @@
+"""How often two scripted operators finish a task over sockets, and whether their episodes are usable.
+
+python -m benchmarks.teleop.success BottleHandoff --out STORE [--lagging]
+"""
+
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import typer
+
+from benchmarks.teleop import proxy
+from benchmarks.teleop.server import TELEOP, serving
+from mate_data import EpisodeStore, verify
+
+
+def operate(task, store, episodes, lagging, seed):
+    with serving(task, store, "--seed", str(seed), "--time-limit", "120") as server:
+        links = [server.links[seat] for seat in ("robot_0", "robot_1")]
+        links = [proxy.lagging(link, number) for number, link in enumerate(links)] if lagging else links
+        script = ("--scripted", str(episodes), "--operators", "2")
+        operators = [subprocess.Popen([*TELEOP, "join", link, *script], stdout=subprocess.DEVNULL) for link in links]
+        assert [operator.wait() for operator in operators] == [0, 0]
+
+
+def main(task: str, out: Path = typer.Option(), episodes: int = 10, lagging: bool = False, seed: int = 10_000):
+    operate(task, out, episodes, lagging, seed)
+    stored = list(EpisodeStore(out))
+    ages_ms = 1000 * np.concatenate([each["input_age_s"] for episode in stored for each in episode.streams.values()])
+    print(f"outcomes: {dict(Counter(episode.failure or 'success' for episode in stored))}")
+    print(f"mean length of a success: {np.mean([episode.duration_s for episode in stored if episode.success]):.0f} s")
+    print(f"origins: {dict(Counter(episode.provenance['origin'] for episode in stored))}")
+    print(f"input age, median and 99th percentile: {np.percentile(ages_ms, [50, 99]).round()} ms")
+    print(f"lost links: {sum(event.kind == 'link_lost' for episode in stored for event in episode.events)}")
+    print(f"verified: {sum(verify(episode).ok for episode in stored)} of {len(stored)}")
+
+
+if __name__ == "__main__":
+    typer.run(main)

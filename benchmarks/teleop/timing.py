@@ -1,0 +1,106 @@
+"""Punctuality, delay, traffic and memory of a server with four scripted operators and a spectator. Linux only.
+
+python -m benchmarks.teleop.timing [--minutes 10]
+
+It is seen from outside: frames carry the time at which their tick began, on a clock that all processes share.
+"""
+
+import contextlib
+import multiprocessing
+import random
+import socket
+import struct
+import tempfile
+import threading
+import time
+
+import numpy as np
+import psutil
+import typer
+
+from benchmarks.teleop.server import serving
+from mate_data import EpisodeStore
+from mate_envs.robot import g1
+from mate_teleop.link import Identity, Link
+from mate_teleop.protocol import Seen
+from mate_teleop.scripted import operate
+
+_WARM_UP_S, _BYTES_RECEIVED_AT = 15, 128  # the latter in Linux's tcp_info
+
+
+class Noting(Link):
+    def __init__(self, link, name, dither_s):
+        self.frames, self.sent, self._dither_s = [], [], dither_s
+        super().__init__(link, Identity(name, "benchmark", automated=True), "shapes")
+
+    def on_news(self, news):
+        self.frames.append((news.frame.number, news.frame.time_s, news.frame.seq))
+        super().on_news(news)
+
+    def send(self, message):
+        time.sleep(random.uniform(0, self._dither_s))  # so that inputs arrive at every moment of a tick
+        super().send(message)
+        self.sent.append((getattr(message, "seq", 0), time.monotonic()))
+
+    def bytes_received(self):
+        info = self._socket.socket.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 256)
+        return struct.unpack_from("Q", info, _BYTES_RECEIVED_AT)[0]
+
+
+def _watch(link):
+    news = None
+    while True:
+        if news := link.newest(news, 1):
+            link.send(Seen(news.frame.number))
+            yield
+
+
+def client(seat, url, seconds):
+    link, began = Noting(url, seat, g1.TICK_S * (seat == "robot_0")), time.monotonic()
+
+    def work():
+        with contextlib.suppress(Exception):  # the server is stopped under it
+            for _ in _watch(link) if seat == "spectators" else operate(link, 4):
+                pass
+
+    threading.Thread(target=work, daemon=True).start()
+    time.sleep(_WARM_UP_S + seconds)
+    frames, sent = np.array(link.frames), np.array(link.sent)
+    mbit_s = 8e-6 * link.bytes_received() / (time.monotonic() - began)
+    return frames[frames[:, 1] > began + _WARM_UP_S], sent[sent[:, 1] > began + _WARM_UP_S], mbit_s
+
+
+def _waits(frames, sent):
+    """For each input: the time until the tick that used it or a newer one, and how many ticks began in between."""
+    sent = sent[sent[:, 0] <= frames[-1, 2]]
+    used = np.searchsorted(frames[:, 2], sent[:, 0])
+    return np.column_stack([frames[used, 1] - sent[:, 1], used - np.searchsorted(frames[:, 1], sent[:, 1])])
+
+
+def main(minutes: float = 10):
+    with tempfile.TemporaryDirectory() as store, serving("TeamCarry", store, "-o", "num_robots=4") as server:
+        with multiprocessing.get_context("spawn").Pool(len(server.links)) as pool:
+            running = pool.starmap_async(client, [(*each, 60 * minutes) for each in server.links.items()], 1)
+            process, memory = psutil.Process(server.process.pid), []
+            process.cpu_percent()
+            while not running.ready():
+                memory.append(process.memory_info().rss / 1e6)
+                running.wait(2)
+            load = process.cpu_percent()
+        *operators, (frames, _, _) = results = running.get()
+        kept = EpisodeStore(store).summaries().values()
+    late_ms = 1000 * (frames[:, 1] - frames[:, 0] * g1.TICK_S)
+    late_ms, due = late_ms - late_ms.min(), int(np.ptp(frames[:, 0])) + 1
+    waits = np.concatenate([_waits(frames, sent) for frames, sent, _ in operators])
+    print(f"episodes kept: {len(kept)}, of them successes: {sum(each.success for each in kept)}")
+    print(f"ticks within 5 ms of their time: {(late_ms < 5).sum() / due:.2%} of {due}")
+    print(f"lateness, median, 99th percentile, worst: {np.percentile(late_ms, [50, 99, 100]).round(1)} ms")
+    print(f"an input's wait for its tick, the same: {np.percentile(1000 * waits[:, 0], [50, 99, 100]).round(1)} ms")
+    print(f"inputs used by the first tick that began after them: {(waits[:, 1] <= 0).mean():.2%} of {len(waits)}")
+    print(f"most received by a client: {max(mbit_s for _, _, mbit_s in results):.2f} Mbit/s")
+    print(f"the server's peak memory in each fifth: {[round(max(part)) for part in np.array_split(memory, 5)]} MB")
+    print(f"the server's load: {load:.0f}% of a core")
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,133 @@
+"""`mate teleop serve` and `mate teleop join`. What needs the extra is imported once it is known to be there."""
+
+import io
+import itertools
+import json
+import os
+import secrets
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mate_cli.arguments import Options, TaskName, named_values
+from mate_cli.terminal import count_of, say
+from mate_data.store import EpisodeStore
+from mate_envs.errors import InputError
+from mate_envs.options import whole_number
+from mate_teleop.extra import page_folder, require_extra, require_openxr
+
+if TYPE_CHECKING:
+    from mate_teleop.server.run import Invitation
+    from mate_teleop.session import Session
+
+app = typer.Typer(help="Drive the robots from VR headsets or a keyboard.", no_args_is_help=True, rich_markup_mode=None)
+
+
+def _invite(session: "Session", invitation: "Invitation") -> None:
+    import segno
+
+    for seat, link in invitation.links.items():
+        role = f" ({session.env.task.role(seat).name})" if seat in session.partners else ""
+        segno.make(link, micro=False).terminal(code := io.StringIO(), compact=True, border=2)
+        say(f"{seat}{role}: {link}")
+        try:
+            say(code.getvalue())
+        except UnicodeEncodeError:
+            say("(This terminal cannot show a QR code.)")
+    if invitation.fingerprint:
+        say(f"The certificate's SHA-256 fingerprint: {invitation.fingerprint}")
+    say("Whoever has a link can take that seat. Ctrl-C stops the server.")
+
+
+class _Tally:
+    """Prints a line for each episode that is kept."""
+
+    def __init__(self, out: Path, as_json: bool) -> None:
+        self._out, self._as_json, self._told = out, as_json, 0
+
+    def __call__(self, session: "Session") -> None:
+        if session.kept > self._told:
+            self._told = session.kept
+            text = f"{count_of(session.kept, 'episode')} kept in {self._out}: {session.successes} succeeded."
+            say(json.dumps({"kept": session.kept, "successes": session.successes}) if self._as_json else text)
+
+
+@app.command()
+def serve(
+    task: TaskName,
+    out: Annotated[Path, typer.Option(metavar="STORE", help="The folder to record into.")],
+    port: Annotated[int, typer.Option(help="0 takes any free port.")] = 8750,
+    host: Annotated[str, typer.Option(help="0.0.0.0 opens it to the network, with TLS.")] = "127.0.0.1",
+    partner: Annotated[str, typer.Option(help="Who drives the robots whose seats are empty.")] = "expert",
+    seed: Annotated[int, typer.Option(help="The first scene. Those already operated in the store are skipped.")] = 0,
+    time_limit: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Three times the task's, by default.")
+    ] = None,
+    option: Options = None,
+    tls: Annotated[bool, typer.Option("--tls", help="Use TLS on loopback too.")] = False,
+    cert: Annotated[
+        Path | None, typer.Option(metavar="PEM", help="A certificate, in place of a self-signed one.")
+    ] = None,
+    key: Annotated[Path | None, typer.Option(metavar="PEM", help="Its key, if that is in another file.")] = None,
+    public_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="Where others reach it through a router or tunnel.")
+    ] = None,
+    ice_server: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL", help="For voice: stun:HOST, or turn:USER:PASSWORD@HOST. Repeatable."),
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the links, then each count, as lines of JSON.")
+    ] = False,
+) -> None:
+    """Run one simulation for remote operators, and record their episodes."""
+    require_extra()
+    page_folder()
+    from mate_teleop.server.access import SECRET_VARIABLE
+    from mate_teleop.server.address import Address
+    from mate_teleop.server.run import Server
+    from mate_teleop.session import Session
+
+    address, tally = Address(host, port, public_url, tls, cert, key), _Tally(out, as_json)
+    session = Session(task, EpisodeStore(out), named_values(option), partner, seed, time_limit)
+    server = Server(session, address, ice_server or (), os.environ.get(SECRET_VARIABLE))
+    if as_json:
+        say(json.dumps(server.invitation._asdict()))
+    else:
+        _invite(session, server.invitation)
+    server.run(tally)
+    tally(session)
+
+
+@app.command()
+def join(
+    url: Annotated[str, typer.Argument(metavar="URL", help="A link that the server printed.")],
+    name: Annotated[str | None, typer.Option(help="The pseudonym that is stored with your episodes.")] = None,
+    fingerprint: Annotated[
+        str | None, typer.Option(metavar="SHA256", help="Trust the server's own certificate.")
+    ] = None,
+    automated: Annotated[bool, typer.Option("--automated", help="A program moves the headset, not a person.")] = False,
+    scripted: Annotated[int | None, typer.Option(metavar="N", help="No headset: a script operates N episodes.")] = None,
+    operators: Annotated[int, typer.Option(help="With --scripted, how many operators to wait for.")] = 1,
+) -> None:
+    """Take a seat with a PC headset, through OpenXR."""
+    require_extra()
+    from mate_teleop.link import Identity, Link
+
+    name = f"operator-{secrets.token_hex(2)}" if name is None else name
+    if scripted is None:
+        if operators != 1:
+            raise InputError("--operators goes with --scripted.")
+        require_openxr()
+        from mate_teleop.openxr.client import run
+
+        run(lambda device: Link(url, Identity(name, device, automated), "mjcf", fingerprint), say)
+        return
+    from mate_teleop.scripted import DEVICE, operate
+
+    episodes = whole_number("scripted", scripted, 1, 1_000_000)
+    with closing(Link(url, Identity(name, DEVICE, automated=True), fingerprint=fingerprint)) as link:
+        for failure in itertools.islice(operate(link, operators), episodes):
+            say(f"Kept a scripted episode: {failure or 'success'}.")

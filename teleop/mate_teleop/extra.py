@@ -1,0 +1,30 @@
+"""Says what teleoperation lacks here. It imports none of that itself."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from mate_envs.errors import SetupError
+
+_INSTALL = 'In MATE\'s folder, run `pip install ".[teleop]"`.'
+
+
+def require_extra() -> None:
+    if missing := [name for name in ("cryptography", "msgspec", "segno", "websockets") if not find_spec(name)]:
+        raise SetupError(f"Teleoperation needs {', '.join(missing)}. {_INSTALL}")
+
+
+def require_openxr() -> None:
+    if not find_spec("xr"):
+        raise SetupError(f"The OpenXR client needs pyopenxr, on Windows or Linux. {_INSTALL}")
+
+
+def page_folder() -> Path:
+    """In a wheel it is inside the package, and in a clone beside it."""
+    package = Path(__file__).parent
+    for folder in (package / "web", package.parent / "web"):
+        if (folder / "vendor" / "three.module.js").is_file():
+            return folder
+    raise SetupError(
+        "The page lacks three.js, which npm fetches while MATE is installed. Install Node.js with npm, and check that "
+        f"`npm view three version` answers. Then install MATE again. {_INSTALL}"
+    )

@@ -1,0 +1,243 @@
+"""The one simulation, its seats, and the round of ready, countdown, record, keep or discard. It knows no network."""
+
+import itertools
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from mate_data.census import drivers_of
+from mate_data.collect import MAX_COLLECT_SEED
+from mate_data.episode import JointEpisode
+from mate_data.store import EpisodeStore
+from mate_envs.drivers import Driver, resolve_driver
+from mate_envs.envs.crew import Crew
+from mate_envs.envs.parallel import TeamEnv
+from mate_envs.errors import InputError
+from mate_envs.options import number, whole_number
+from mate_envs.robot import g1
+from mate_envs.robot.action import ready_action
+from mate_teleop.operator import Operator
+from mate_teleop.protocol import Hello, Input, Refusal
+from mate_teleop.take import Take
+
+PRACTICE, COUNTDOWN, RECORDING, REVIEW, SAVING = "practice", "countdown", "recording", "review", "saving"
+COUNTDOWN_TICKS = 3 * g1.TICK_HZ
+#: Between episodes, a seat is kept this long for an operator whose link broke.
+SEAT_KEPT_TICKS = 30 * g1.TICK_HZ
+MAX_TIME_LIMIT_S, _SLOWER_THAN_SCRIPTS = 600, 3
+_REACTION_TICKS = 15  # a press this soon after a phase began was meant for the one before
+_NOTICE_TICKS = 6 * g1.TICK_HZ
+
+
+def _environment(task: str, options: Mapping[str, Any], time_limit_s: float | None) -> TeamEnv:
+    for name in options.keys() & {"control_hz", "max_cycles", "render_mode"}:
+        raise InputError(f"A teleoperated session has no option {name}. It runs at 50 Hz, and has --time-limit.")
+    if time_limit_s is None:
+        time_limit_s = min(MAX_TIME_LIMIT_S, _SLOWER_THAN_SCRIPTS * TeamEnv(task, **options).task.time_limit_s)
+    return TeamEnv(
+        task, **options, max_cycles=round(number("time limit", time_limit_s, 1, MAX_TIME_LIMIT_S) * g1.TICK_HZ)
+    )
+
+
+class Session:
+    """Call ``tick`` at 50 Hz with the number of the frame. Robots without an operator are driven by ``partner``."""
+
+    def __init__(
+        self,
+        task: str,
+        store: EpisodeStore,
+        options: Mapping[str, Any] | None = None,
+        partner: str = "expert",
+        seed: int = 0,
+        time_limit_s: float | None = None,
+    ) -> None:
+        self.env = env = _environment(task, options or {}, time_limit_s)
+        self.partners = {agent: resolve_driver(partner, env, agent) for agent in env.possible_agents}
+        self.operators: dict[str, Operator] = {}
+        self.now = self.kept = self.successes = self.attended_ticks = 0
+        #: The episode that waits for a verdict.
+        self.episode: JointEpisode | None = None
+        self._store, self._writer = store, ThreadPoolExecutor(1)
+        self._saving: Future[Any] = Future()
+        self._notice, self._noticed_at = "", 0
+        self._take: Take | None = None
+        first, done = whole_number("seed", seed, 0, MAX_COLLECT_SEED), self._operated_seeds()
+        self._seeds = (each for each in itertools.count(first) if each not in done)
+        store.prepare()
+        self._next_scene()
+
+    def _operated_seeds(self) -> set[Any]:
+        return {
+            summary.provenance.get("seed")
+            for summary in self._store.summaries().values()
+            if summary.task == self.env.entry.id
+            and any(d.get("name") == "teleop" for d in drivers_of(summary).values())
+        }
+
+    @property
+    def notice(self) -> str:
+        return self._notice if self.now - self._noticed_at < _NOTICE_TICKS else ""
+
+    def _tell(self, notice: str) -> None:
+        self._notice, self._noticed_at = notice, self.now
+
+    def drives(self, agent: str) -> bool:
+        """False for an operator who came after the recording began, and watches the partner finish it."""
+        return agent in self.operators and (self._take is None or self.operators[agent].log is not None)
+
+    def join(self, agent: str, hello: Hello) -> None:
+        """The seat has no other connection."""
+        seated = self.operators.get(agent)
+        if seated and seated.is_same(hello):
+            seated.reconnect(hello)
+            return
+        if seated and seated.log:
+            raise Refusal("seat_taken", f"{agent} is kept for {seated.hello.name} until this episode ends.")
+        self.operators[agent] = Operator(hello, self.now)
+        self._reseat()
+
+    def leave(self, agent: str, for_good: bool) -> None:
+        operator = self.operators[agent]
+        operator.gone_at, operator.ready = self.now - SEAT_KEPT_TICKS * for_good, False
+        if self.phase == COUNTDOWN:
+            self._practise()
+
+    def receive(self, agent: str, tracking: Input) -> None:
+        operator = self.operators[agent]
+        pressed = operator.receive(tracking)
+        if "x" in pressed and tracking.head:
+            whole = operator.retargeter.calibrate(tracking)
+            operator.calibrated |= whole
+            self._tell(
+                f"{operator.hello.name}: {'calibrated' if whole else 'recentred, but the arms were not stretched'}"
+            )
+        if pressed & {"a", "b"} and tracking.frame >= self.phase_began + _REACTION_TICKS and self.drives(agent):
+            self._press(operator, "a" in pressed)
+
+    def _press(self, operator: Operator, is_a: bool) -> None:
+        if self.phase == PRACTICE and is_a:
+            operator.ready = not operator.ready
+        elif self.phase == PRACTICE:
+            self._next_scene()
+        elif self.phase == REVIEW and is_a:
+            self._keep()
+        elif self.phase == RECORDING and not is_a:
+            self._review()
+        elif self.phase in (COUNTDOWN, REVIEW) and not is_a:
+            self._practise()
+
+    def _enter(self, phase: str) -> None:
+        self.phase, self.phase_began = phase, self.now
+        for operator in self.operators.values():
+            operator.ready = False
+
+    def _reset(self) -> None:
+        self.env.begin(self.seed)
+        self._seat_crew()
+
+    def _seat_crew(self) -> None:
+        """For practice, in which the other robots stand."""
+        env, standing = self.env, ready_action()
+        for agent, action in zip(env.possible_agents, env.simulation.holding_actions(), strict=True):
+            if agent in self.operators:
+                self.operators[agent].retargeter.restart(action)
+        drivers = {agent: self.operators.get(agent, lambda _: standing) for agent in env.possible_agents}
+        self._crew = Crew(env, env.possible_agents, drivers)
+
+    def _reseat(self) -> None:
+        if self.phase == COUNTDOWN:
+            self._practise()
+        elif self.phase == PRACTICE:
+            self._seat_crew()
+
+    def _practise(self) -> None:
+        self.episode = None
+        self._enter(PRACTICE)
+        self._reset()
+
+    def _next_scene(self) -> None:
+        self.seed = next(self._seeds)
+        self._practise()
+
+    def _review(self) -> None:
+        assert self._take is not None
+        take, self._take = self._take, None
+        self.episode = take.finish()
+        if self.episode is None:
+            self._practise()
+        else:
+            self._enter(REVIEW)
+
+    def _keep(self) -> None:
+        assert self.episode is not None
+        self._saving = self._writer.submit(self._store.add, self.episode)
+        self._enter(SAVING)
+
+    def _count(self) -> None:
+        """An episode counts as kept only once it is on the disk."""
+        assert self.episode is not None
+        self._saving.result()
+        self.kept, self.successes, self.episode = self.kept + 1, self.successes + self.episode.success, None
+
+    def tick(self, now: int) -> None:
+        self.attended_ticks += (now - self.now) * any(each.gone_at is None for each in self.operators.values())
+        self.now = now
+        for agent, operator in list(self.operators.items()):
+            operator.watch(now)
+            if operator.gone_at is not None and now - operator.gone_at >= SEAT_KEPT_TICKS and not operator.log:
+                del self.operators[agent]
+                self._reseat()
+        if self.phase == PRACTICE and self.operators:
+            self._tick_practice()
+        elif self.phase == COUNTDOWN and now - self.phase_began >= COUNTDOWN_TICKS:
+            drivers: dict[str, Driver] = {**self.partners, **self.operators}
+            self._take = Take(self.env, drivers)
+            self._enter(RECORDING)
+        elif self.phase == RECORDING:
+            self._tick_recording()
+        elif self.phase == SAVING and self._saving.done():
+            self._tick_saved()
+        elif self.phase == REVIEW and not self.operators and not self.notice:
+            self._keep()  # nobody is left to judge it
+
+    def _tick_practice(self) -> None:
+        if all(each.ready and each.linked and not each.untracked for each in self.operators.values()):
+            self._enter(COUNTDOWN)
+            self._reset()
+            return
+        self.env.advance({}, self._crew)
+        if not self.env.agents:
+            self._tell(f"Practice starts again: {self.env.info()['failure'] or 'done'}")
+            self._reset()
+
+    def _tick_recording(self) -> None:
+        assert self._take is not None
+        try:
+            self.env.advance({}, self._take.crew)
+        except Exception as error:  # a policy may raise anything, and the operators' work must outlive that
+            self._tell(f"A driver failed: {error!r:.200}")
+            self._review()
+        else:
+            if not self.env.agents:
+                self._review()
+
+    def _tick_saved(self) -> None:
+        if (error := self._saving.exception()) is not None:
+            self._tell(f"Not saved. {error}")
+            self._enter(REVIEW)
+        else:
+            self._count()
+            self._next_scene()
+
+    def close(self) -> None:
+        """Keep whatever has not been discarded."""
+        try:
+            if self.phase == RECORDING:
+                self._review()
+            if self.phase == REVIEW:
+                self._keep()
+            if self.phase == SAVING and self.episode is not None:
+                self._count()
+        finally:
+            self._writer.shutdown()
+            self.env.close()

@@ -1,0 +1,38 @@
+"""The recording of one episode, by the operators who were seated as it began."""
+
+import uuid
+from collections.abc import Mapping
+
+from mate_data.episode import JointEpisode
+from mate_data.provenance import episode_id
+from mate_data.recorder import Recorder
+from mate_envs.drivers import Driver
+from mate_envs.envs.crew import Crew
+from mate_envs.envs.parallel import TeamEnv
+from mate_teleop.operator import Operator
+from mate_teleop.tracking_log import TrackingLog
+
+
+class Take:
+    """``env`` is at its start, and ``drivers`` has one for every robot."""
+
+    def __init__(self, env: TeamEnv, drivers: Mapping[str, Driver]) -> None:
+        self._env, self._episodes = env, list[JointEpisode]()
+        self.crew = Crew(env, env.possible_agents, drivers)
+        self.crew.reset()
+        self._operators = {agent: driver for agent, driver in drivers.items() if isinstance(driver, Operator)}
+        for operator in self._operators.values():
+            operator.log = TrackingLog()
+        descriptions = {agent: driver.describe() for agent, driver in drivers.items()}
+        name = episode_id(env, env.episode_seed, uuid.uuid4().hex)
+        self._recorder = Recorder(env, descriptions, lambda: name, self._episodes.append)
+        self._recorder.on_start()
+
+    def finish(self) -> JointEpisode | None:
+        """None if not one tick was run."""
+        self._recorder.close()
+        for agent, operator in self._operators.items():
+            log, operator.log = operator.log, None
+            if log and self._episodes:
+                log.write_into(self._episodes[0], agent)
+        return self._episodes[0] if self._episodes else None
