@@ -10,13 +10,14 @@ test: install
 	$(BIN)/pytest
 
 install:
-	python3 -m venv .venv && $(BIN)/pip install -q -e ".[lerobot,ray,dev]"
+	python3 -m venv .venv && $(BIN)/pip install -q -e ".[lerobot,ray,teleop,dev]"
 
 lint:
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	cd teleop/web && npm install --ignore-scripts --no-audit --no-fund && npx biome ci .
 
 format:
 	$(BIN)/ruff check --fix .

@@ -38,6 +38,16 @@ def mask_of(spans: Iterable[Span], rows: int) -> Array:
     return mask
 
 
+def lost_spans(episode: JointEpisode, agent: str) -> list[tuple[str, Span]]:
+    """Where the robot's operator had lost the ``link``, or the tracking of ``head``, ``left`` or ``right``."""
+    masks: dict[str, Array] = {}
+    for event in sorted(episode.events):
+        if event.agent == agent and event.kind in ("link_lost", "link_back", "tracking_lost", "tracking_back"):
+            mask = masks.setdefault(event.object or "link", np.zeros(len(episode), bool))
+            mask[event.tick :] = event.kind.endswith("_lost")
+    return [(what, span) for what, mask in masks.items() for span in spans_of(mask)]
+
+
 def event_spans(episode: JointEpisode, gap: int = 0, shortest: int = 1) -> dict[tuple[str, str, str], list[Span]]:
     """The events as spans, by ``("hold" or "contact", a robot or prop, the other one)``."""
     masks: dict[tuple[str, str, str], Array] = {}

@@ -1,10 +1,12 @@
 """What several test files share."""
 
+import contextlib
 import functools
 import os
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -85,6 +87,25 @@ def perform(env, seconds, **scripts):
         if env.agents:
             env.advance({}, crew)
     return env.info()
+
+
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+_SOFTWARE_GL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
+
+
+def need_chromium():
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    need(path and find_spec("playwright"), "needs Chromium and Playwright")
+    return path
+
+
+@contextlib.contextmanager
+def chromium(*flags):
+    path = need_chromium()
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=[*_QUIET, *_SOFTWARE_GL, *flags])
 
 
 #: A prefix that gives a command a network of its own, with nothing but loopback.

@@ -1,6 +1,6 @@
 """How often two scripted operators finish a task over sockets, and whether their episodes are usable.
 
-python -m benchmarks.teleop.success BottleHandoff --out STORE [--lagging]
+python -m benchmarks.teleop.success BottleHandoff STORE [--lagging]
 """
 
 import subprocess
@@ -24,9 +24,9 @@ def operate(task, store, episodes, lagging, seed):
         assert [operator.wait() for operator in operators] == [0, 0]
 
 
-def main(task: str, out: Path = typer.Option(), episodes: int = 10, lagging: bool = False, seed: int = 10_000):
-    operate(task, out, episodes, lagging, seed)
-    stored = list(EpisodeStore(out))
+def main(task: str, store: Path, episodes: int = 10, lagging: bool = False, seed: int = 10_000):
+    operate(task, store, episodes, lagging, seed)
+    stored = list(EpisodeStore(store))
     ages_ms = 1000 * np.concatenate([each["input_age_s"] for episode in stored for each in episode.streams.values()])
     print(f"outcomes: {dict(Counter(episode.failure or 'success' for episode in stored))}")
     print(f"mean length of a success: {np.mean([episode.duration_s for episode in stored if episode.success]):.0f} s")

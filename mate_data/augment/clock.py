@@ -9,6 +9,8 @@ from mate_data.augment.reference import GAP_ROWS, Reference
 from mate_envs.arrays import Array
 from mate_envs.robot import g1
 
+#: The share of the time limit that a variant is planned to take at most.
+USABLE_TIME = 0.85
 _NEAR_M = 1.2
 _LEAD_ROWS = 10  # how far a robot may be ahead of one that it works with closely
 _EVENT_MARGIN_ROWS = 15
@@ -27,7 +29,7 @@ class Timing:
 def draw_timings(reference: Reference, time_limit_s: float, rng: np.random.Generator) -> dict[str, Timing]:
     """Waits fall where a robot rests anyway. Together with the pace, they stay within the time limit."""
     duration_s = reference.episode.duration_s
-    spare_s = max(0.0, 0.85 * time_limit_s - duration_s)
+    spare_s = max(0.0, USABLE_TIME * time_limit_s - duration_s)
     slowest = max(_PACES[0], duration_s / (duration_s + spare_s / 2))
     timings = {}
     for agent in reference.agents:

@@ -1,6 +1,7 @@
 """Simulates a recording again, in a changed scene or at another pace."""
 
 import json
+import math
 from collections.abc import Mapping
 from contextlib import closing
 from typing import NamedTuple
@@ -8,14 +9,14 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from mate_data.augment.clock import Clock, Timing
+from mate_data.augment.clock import USABLE_TIME, Clock, Timing
 from mate_data.augment.follower import Follower
 from mate_data.augment.reference import Reference
 from mate_data.augment.shifts import Shifts
 from mate_data.episode import JointEpisode
 from mate_data.provenance import options_of
 from mate_data.recorder import Recorder
-from mate_data.restage import entry_of, environment
+from mate_data.restage import entry_of, environment, task_of
 from mate_envs.arrays import yaw_quat
 from mate_envs.envs.crew import Crew
 from mate_envs.envs.parallel import TeamEnv
@@ -26,9 +27,20 @@ STALLED = "stalled"
 _PATIENCE_S = 8
 
 
+def time_limit_s(episode: JointEpisode) -> float:
+    """The task's, or a multiple of it for a recording that leaves no room in that, as an operator's may."""
+    limit_s = task_of(episode).time_limit_s
+    return (
+        limit_s
+        if episode.duration_s <= USABLE_TIME * limit_s
+        else limit_s * math.ceil(1.5 * episode.duration_s / limit_s)
+    )
+
+
 def staged(episode: JointEpisode, shifts: Shifts) -> TeamEnv:
     """An environment at the episode's start, with these things elsewhere."""
-    env = environment(entry_of(episode.task).id, json.dumps(options_of(episode.provenance)))
+    options = options_of(episode.provenance) | {"max_cycles": math.ceil(time_limit_s(episode) * g1.TICK_HZ)}
+    env = environment(entry_of(episode.task).id, json.dumps(options))
     provenance, start = episode.provenance, {name: stack[0] for name, stack in episode.snapshots.items()}
     state = env.get_state() | {"variation": provenance.get("variation", {}), "simulation": start, "experts": {}}
     env.set_state(

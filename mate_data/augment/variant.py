@@ -9,7 +9,7 @@ from mate_data.augment import checks
 from mate_data.augment.checks import Check
 from mate_data.augment.clock import Timing, draw_timings
 from mate_data.augment.reference import Reference
-from mate_data.augment.rerun import follow, staged
+from mate_data.augment.rerun import follow, staged, time_limit_s
 from mate_data.augment.shifts import Shift, draw_shifts, start_of
 from mate_data.episode import JointEpisode
 from mate_data.lineage import digest
@@ -47,10 +47,9 @@ def can_be_moved(provenance: dict[str, Any]) -> bool:
 
 
 def draw_change(reference: Reference, kind: str, rng: np.random.Generator) -> Change:
-    task = task_of(reference.episode)
     if kind == GEOMETRIC:
-        return Change(shifts=draw_shifts(reference, task, rng))
-    return Change(timings=draw_timings(reference, task.time_limit_s, rng))
+        return Change(shifts=draw_shifts(reference, task_of(reference.episode), rng))
+    return Change(timings=draw_timings(reference, time_limit_s(reference.episode), rng))
 
 
 def _disturbed(variant: JointEpisode, rng: np.random.Generator) -> Check:

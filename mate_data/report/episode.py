@@ -10,7 +10,7 @@ from PIL import Image
 from mate_data.codec import EpisodeFile
 from mate_data.episode import JointEpisode
 from mate_data.restage import mjcf_of, studio
-from mate_data.spans import event_spans, spans_of
+from mate_data.spans import event_spans, lost_spans, spans_of
 from mate_envs.errors import MateError
 from mate_envs.robot import action as layout
 from mate_envs.robot.gait import walks
@@ -26,6 +26,7 @@ def _lanes(episode: JointEpisode) -> dict[str, list[list[Any]]]:
         speeds = episode.actions[agent][:, layout.VELOCITY].tolist()
         walking = np.array([walks(forward, leftward, turn, 0) for forward, leftward, turn in speeds], bool)
         lanes[agent] = [["walk", "", *span] for span in spans_of(walking, 2 * _BRIDGED_ROWS)]
+        lanes[agent] += [["lost", what, *span] for what, span in lost_spans(episode, agent)]
     for (kind, who, what), spans in sorted(event_spans(episode, _BRIDGED_ROWS).items()):
         lanes.setdefault(who, []).extend([kind, what, *span] for span in spans)
     return lanes

@@ -70,7 +70,7 @@ function timeline(episode) {
     plot.append(svg("text", { x: 0, y: y + 14 }, role ? `${name}: ${role}` : name));
     for (const [kind, what, begin, end] of spans) {
       const tip = svg("title", {}, `${kind} ${what}, ${seconds(begin)} to ${seconds(end)}`);
-      const [top, tall] = kind === "walk" ? [0, 6] : [7, 13], width = Math.max(1, x(end) - x(begin));
+      const [top, tall] = kind === "walk" || kind === "lost" ? [0, 6] : [7, 13], width = Math.max(1, x(end) - x(begin));
       plot.append(svg("rect", { class: kind, x: x(begin), y: y + top, width, height: tall }, tip));
     }
     for (const [kind, what, begin, end] of spans) {

@@ -18,6 +18,7 @@ from mate_teleop.protocol import SOCKET_PATH, VERSION, Frame, Hello, Message, Re
 
 _LARGEST_SCENE_BYTES = 64 * 2**20
 _MOST_PER_FRAME = 100  # or a stalled link would deliver its backlog as a flood
+_COMING_BACK = 4001  # closing with 1000 would give up the seat
 _SILENCE_S, _RETRY_S, GIVE_UP_S = 5, 0.5, 60
 
 
@@ -76,9 +77,8 @@ class Link:
         if context and self._fingerprint:
             context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
         try:
-            socket = connect(
-                self._url, ssl=context, compression=None, max_size=_LARGEST_SCENE_BYTES, close_timeout=1, proxy=None
-            )
+            limits: dict[str, Any] = {"max_size": _LARGEST_SCENE_BYTES, "close_timeout": 1}
+            socket = connect(self._url, ssl=context, compression=None, proxy=None, **limits).__enter__()
         except ssl.SSLCertVerificationError as error:
             raise InputError(
                 f"The server's certificate is not trusted: {error.verify_message}. Give the --fingerprint it printed."
@@ -149,7 +149,7 @@ class Link:
                 except (ConnectionClosed, TimeoutError) as error:
                     if isinstance(error, ConnectionClosed) and error.rcvd and not self._closed:
                         raise SetupError(error.rcvd.reason or "The server has hung up.") from None
-                    self._socket.close_socket()
+                    self._socket.close(_COMING_BACK)
                     self._reopen()
         except Exception as error:
             with self._changed:

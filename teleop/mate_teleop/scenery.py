@@ -96,7 +96,8 @@ def shapes(simulation: Simulation) -> dict[str, Any]:
         "nq": model.nq,
         "nmocap": model.nmocap,
         "bodies": [_body(model, body) for body in range(model.nbody)],
-        "shapes": [_shape(model, geom) for geom in np.flatnonzero(model.geom_group < COLLIDER_GROUP)] + robots,
+        "shapes": [_shape(model, geom) for geom in range(model.ngeom) if model.geom_group[geom] < COLLIDER_GROUP]
+        + robots,
         "cameras": cameras,
         "hands": {agent: [_hand(model.site(f"{agent}/{side}_hand")) for side in g1.SIDES] for agent in agents},
     }

@@ -2,15 +2,13 @@
 
 import dataclasses
 import shutil
-from importlib.util import find_spec
 
 import pytest
 
 from mate_data import EpisodeStore
-from tests.helpers import mate, need
+from tests.helpers import chromium, mate
 
 TYPED = "</script><img src=x onerror=\"document.title='ran'\"> {data} <!-- ünï"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 
 
 @pytest.fixture(scope="module")
@@ -30,12 +28,8 @@ def report(collected, tmp_path_factory):
 
 @pytest.fixture
 def page(report):
-    browser_path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    need(browser_path and find_spec("playwright"), "needs Chromium and Playwright")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        page, faults = playwright.chromium.launch(executable_path=browser_path, args=QUIET).new_page(offline=True), []
+    with chromium() as browser:
+        page, faults = browser.new_page(offline=True), []
         page.on("pageerror", faults.append)
         page.on("console", faults.append)
         page.on(

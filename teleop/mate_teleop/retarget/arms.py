@@ -25,7 +25,7 @@ _RANGES_RAD = {
     "elbow": (-1.04, 1.35),
 }
 _LONGEST_PULL_M, _LONGEST_PULL_RAD = 0.05, 0.3  # a target out of reach pulls no harder than one that is this near
-_TWISTED_RAD, _TWISTED_TICKS, _UNWOUND_TICKS = 1.6, 50, 80
+_NEW_WAY_RAD, _TWISTED_TICKS, _UNWOUND_TICKS = 0.8, 50, 80
 _TORSO_M = robot_model().body("waist_roll_link").pos + (0, 0, g1.STANDING_HEIGHT_M)
 # Capsules around the trunk's colliders, in the torso's frame: radius, from, to.
 _BODY = (
@@ -121,6 +121,12 @@ class Arms:
             step = mink.solve_ik(self._configuration, tasks, 1.0, "daqp", 4e-3, limits=self._limits)
             self._configuration.integrate_inplace(step * moving, 1.0)
 
+    def _wound_up(self, hand: int) -> bool:
+        """Whether the wrist's roll and another of its joints are at their limits."""
+        wrist = slice(7 * hand + 4, 7 * hand + 7)
+        roll, *others = np.abs(self.joints[wrist]) > self._range[1, wrist] - 0.05
+        return bool(roll and any(others))
+
     def _task(self, hand: int, target: Placed) -> mink.Task:
         """A controller that is turned right over can leave the wrist wound up against its limits.
 
@@ -130,8 +136,8 @@ class Arms:
         if ticks >= _TWISTED_TICKS:
             self._twisted_ticks[hand], self._tried[hand] = (ticks + 1) % _UNWOUND_TICKS, target.rotation
             return self._unwinding[hand]
-        twisted = _angle(target.rotation, present.rotation) > _TWISTED_RAD
-        new = twisted and (tried is None or _angle(target.rotation, tried) > _TWISTED_RAD / 2)
+        twisted = _angle(target.rotation, present.rotation) > _LONGEST_PULL_RAD and self._wound_up(hand)
+        new = twisted and (tried is None or _angle(target.rotation, tried) > _NEW_WAY_RAD)
         self._twisted_ticks[hand], self._tried[hand] = (ticks + 1) * new, tried if twisted else None
         self._hands[hand].set_target(_within_pull(target, present))
         return self._hands[hand]

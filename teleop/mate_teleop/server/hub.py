@@ -11,7 +11,6 @@ import msgspec
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 
-from mate_envs.robot import g1
 from mate_envs.robot.action import ready_action
 from mate_teleop.protocol import MAX_SPECTATORS, VERSION, Hello, Input, Refusal, Seen, Signal, parse
 from mate_teleop.retarget.mime import Mime
@@ -21,8 +20,6 @@ from mate_teleop.server.peer import Peer
 from mate_teleop.session import Session
 
 HELLO_WITHIN_S = 5
-#: After this long without a word, a connection no longer keeps another out of its seat.
-DEAD_TICKS = 5 * g1.TICK_HZ
 
 
 class Hub:
@@ -72,7 +69,7 @@ class Hub:
             raise Refusal("full", f"There are {MAX_SPECTATORS} spectators already.")
         if seat is not None:
             old = self._in_seat(seat)
-            if old and old.hello.client != hello.client and session.now - old.heard_at < DEAD_TICKS:
+            if old and old.hello.client != hello.client and old.alive(session.now):
                 raise Refusal("seat_taken", f"{seat} is taken by {old.hello.name}.")
             session.join(seat, hello)
             if old:

@@ -10,6 +10,8 @@ const [REACH_M, DEEPEST_M, HOMING_M_S, HOMING_RAD_S] = [0.55, 0.27, 0.4, 2];
 
 const turned = (yaw, pitch) => new THREE.Quaternion().setFromEuler(new THREE.Euler(pitch, yaw, 0, "YXZ"));
 
+const LEVEL = turned(0, Math.PI / 4); // the handle of a controller that points straight ahead
+
 export const DESK = "keyboard, mouse or gamepad";
 
 export class Desk {
@@ -61,7 +63,7 @@ export class Desk {
       }
     }
     const { x, y, z } = new THREE.Vector3(...rest.pose).add(hand.shift);
-    const facing = turned(...hand.twist).multiply(new THREE.Quaternion().fromArray(rest.pose, 3));
+    const facing = turned(...hand.twist).multiply(LEVEL);
     return { pose: [x, y - this.#crouchM, z, ...facing], trigger: Math.max(+hand.closed, wishes.triggers[number]) };
   }
 

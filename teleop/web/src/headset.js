@@ -8,7 +8,7 @@ export const newSpace = () => crypto.getRandomValues(new Uint32Array(1))[0];
 const within = (value, low) => Math.min(1, Math.max(low, value || 0));
 
 function flat(pose) {
-  if (!pose || pose.emulatedPosition) return null;
+  if (!pose) return null;
   const { position: p, orientation: q } = pose.transform;
   return [p.x, p.y, p.z, q.x, q.y, q.z, q.w];
 }
@@ -18,6 +18,8 @@ export class Headset {
   #session;
   #reference;
   #space = newSpace();
+  /** A headset calls a position emulated once it has lost sight of the controller. An emulator calls every one so. */
+  #seesControllers = false;
 
   static async available() {
     return (await navigator.xr?.isSessionSupported("immersive-vr").catch(() => false)) ?? false;
@@ -49,8 +51,10 @@ export class Headset {
     const controller = this.#controller(side);
     if (!controller?.gripSpace) return {};
     const { buttons, axes } = controller.gamepad;
+    const pose = frame.getPose(controller.gripSpace, this.#reference);
+    this.#seesControllers ||= pose?.emulatedPosition === false;
     return {
-      pose: flat(frame.getPose(controller.gripSpace, this.#reference)),
+      pose: this.#seesControllers && pose?.emulatedPosition ? null : flat(pose),
       trigger: within(buttons[TRIGGER]?.value, 0),
       squeeze: within(buttons[SQUEEZE]?.value, 0),
       stick: [within(axes[2], -1), within(-axes[3], -1)],
@@ -62,7 +66,8 @@ export class Headset {
   read(frame) {
     if (!frame || this.#session.visibilityState !== "visible") return { space: this.#space };
     const [left, right] = SIDES.map((side) => this.#hand(frame, side));
-    return { head: flat(frame.getViewerPose(this.#reference)), left, right, space: this.#space };
+    const head = frame.getViewerPose(this.#reference);
+    return { head: head?.emulatedPosition ? null : flat(head), left, right, space: this.#space };
   }
 
   pulse(hand) {

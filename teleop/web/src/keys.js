@@ -1,10 +1,10 @@
 // Keyboard, mouse and gamepad, read as one set of wishes.
 
-const HAND_M_S = 0.3;
+const HAND_M_S = 0.24;
 const TURN_RAD_S = 1;
 const M_PER_PIXEL = 0.0008;
 const RAD_PER_PIXEL = 0.004;
-const SLOW = 0.35;
+const SLOW = 0.5;
 const CHOICES = { Digit1: [0], Digit2: [1], Digit3: [0, 1] };
 const OURS = /^(Arrow.*|Space|Enter|Backspace|Digit[123]|Key[WASDQERFZXTGHCVM])$/;
 const NO_PAD = { axes: [0, 0, 0, 0], buttons: [] };

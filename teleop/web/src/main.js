@@ -13,7 +13,9 @@ async function start() {
   const submitted = new Promise((resolve) => {
     element("join").onsubmit = (event) => resolve(event.preventDefault());
   });
-  await Promise.all([submitted, display.load()]);
+  await display.load();
+  element("submit").disabled = false;
+  await submitted;
   const [name, speaks] = [element("name").value.trim(), element("speak").checked];
   localStorage.setItem("pseudonym", name);
   element("join").remove();

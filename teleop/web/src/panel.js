@@ -22,6 +22,7 @@ export class Panel {
   constructor(element) {
     const canvas = Object.assign(document.createElement("canvas"), { width: WIDTH, height: HEIGHT });
     const map = Object.assign(new THREE.CanvasTexture(canvas), { colorSpace: THREE.SRGBColorSpace });
+    Object.assign(map, { generateMipmaps: false, minFilter: THREE.LinearFilter });
     const material = new THREE.MeshBasicMaterial({ map, transparent: true, depthTest: false });
     [this.#element, this.#context] = [element, canvas.getContext("2d")];
     this.board = new THREE.Mesh(new THREE.PlaneGeometry(1.2, 0.6), material);

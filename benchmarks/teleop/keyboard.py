@@ -1,0 +1,136 @@
+"""Whether the page's keys and mouse suffice for a task: a script plays Bottle Relay's receiver with them, in Chromium.
+
+python -m benchmarks.teleop.keyboard [--episodes 5]
+
+It sees true poses, as a spectator. It shows what the controls can do, and not how soon a person learns them.
+"""
+
+import contextlib
+import tempfile
+
+import numpy as np
+import typer
+
+import mate_envs
+from benchmarks.teleop.server import serving
+from mate_data import EpisodeStore
+from mate_envs.arrays import yaw_matrix
+from mate_envs.experts.handling import stance
+from mate_envs.motion.steering import facing_travel, pose_of
+from mate_teleop.link import Identity, Link
+from mate_teleop.protocol import Seen
+from tests.helpers import chromium
+from tests.teleop.pages import join, shows
+
+ME, HAND = "robot_1", "robot_1/right_hand"
+_KEYS = (("KeyW", "KeyS"), ("KeyA", "KeyD"), ("KeyQ", "KeyE"))
+_M_PER_PIXEL, _STEP_M = 0.0006, 0.012
+
+
+class Over(Exception):
+    """The recording has ended."""
+
+
+class Player:
+    def __init__(self, page, spectator):
+        self._page, self._spectator, self._down = page, spectator, set()
+        self._env = mate_envs.parallel_env("BottleRelay")
+
+    def look(self, ms=30):
+        self._page.wait_for_timeout(ms)
+        news = self._spectator.newest(wait_s=5)
+        self._spectator.send(Seen(news.frame.number))
+        self._spectator.newest(news, 0.1)
+        frame, status, _ = self._spectator.newest()
+        if status["phase"] == "review":
+            raise Over
+        if status["seed"] != self._env.episode_seed:
+            self._env.begin(status["seed"])
+        self._env.data.qpos = frame.pose[: self._env.model.nq]
+        self._env.simulation.sense()
+        self.reached = status["reached"]
+        return self._env.simulation.world
+
+    def hold(self, keys):
+        for key in self._down - keys:
+            self._page.keyboard.up(key)
+        for key in keys - self._down:
+            self._page.keyboard.down(key)
+        self._down = keys
+
+    def walk(self, goal, within_m=0.04):
+        while (np.abs(pose_of(self.look(900), ME).error_to(goal)) > (within_m + 0.02, within_m + 0.02, 0.15)).any():
+            while True:
+                error = facing_travel(pose_of(self.look(), ME).error_to(goal))
+                off = np.abs(error) > (within_m, within_m, 0.1)
+                if not off.any():
+                    break
+                off[:2] &= abs(error[2]) < 0.6
+                slowly = {"Shift"} if np.hypot(*error[:2]) < 0.35 and abs(error[2]) < 0.4 else set()
+                self.hold(
+                    {pair[int(value < 0)] for pair, value, far in zip(_KEYS, error, off, strict=True) if far} | slowly
+                )
+            self.hold(set())
+
+    def nudge(self, shift):
+        """Drag the hand by that much, in the room's axes."""
+        ahead, left, up = shift @ yaw_matrix(pose_of(self.look(0), ME).yaw) / _M_PER_PIXEL
+        mouse = self._page.mouse
+        mouse.move(40, 80)
+        mouse.down()
+        mouse.move(40 - left, 80 - ahead)
+        mouse.up()
+        mouse.wheel(0, -8 * up)
+
+    def bring(self, frame, point, within_m=0.008):
+        while (distance := np.linalg.norm(error := point - self.look().position(frame)[0])) > within_m:
+            self.nudge(error * min(0.5, _STEP_M / distance))
+
+    def play(self):
+        world = self.look()
+        midway, goal = pose_of(world, "midway_table").moved(turn=np.pi), pose_of(world, "goal_table")
+        self.walk(midway.moved(-0.75), 0.1)
+        while (world := self.look(200)).reach("robot_0", "bottle/grip")[0] < 0.3 or self.reached < 2:
+            pass
+        self.walk(stance(grip := world.position("bottle/grip")[0], midway.yaw))
+        self.bring(HAND, grip + yaw_matrix(midway.yaw) @ (-0.08, -0.06, 0), 0.015)
+        self.bring(HAND, grip)
+        self._page.keyboard.press("Space")
+        self.bring(HAND, self.look(1000).position(HAND)[0] + (0, 0, 0.09), 0.02)
+        self.walk(midway.moved(-0.9), 0.1)
+        self.walk(goal.moved(-0.8), 0.1)
+        self.walk(stance(spot := world.position("goal_spot")[0], goal.yaw))
+        self.bring("bottle", spot + (0, 0, 0.05), 0.02)
+        while not self.look().supported("bottle")[0]:
+            self.nudge(np.array([0, 0, -0.005]))
+        self._page.keyboard.press("Space")
+        self.bring(HAND, self.look(1000).position(HAND)[0] + yaw_matrix(goal.yaw) @ (-0.1, -0.07, 0), 0.02)
+        while True:
+            self.look(200)
+
+
+def main(episodes: int = 5, seed: int = 10_000):
+    options = ("--seed", str(seed), "--time-limit", "120")
+    with tempfile.TemporaryDirectory() as store, serving("BottleRelay", store, *options) as server:
+        spectator = Link(server.links["spectators"], Identity("keys", "none", automated=True))
+        with chromium() as browser, contextlib.closing(spectator):
+            page, _ = join(browser, server.links[ME], size={"width": 160, "height": 120})
+            player = Player(page, spectator)
+            for kept in range(1, episodes + 1):
+                page.wait_for_timeout(1000)
+                page.keyboard.press("Enter")
+                shows(page, "RECORDING")
+                with contextlib.suppress(Over):
+                    player.play()
+                player.hold(set())
+                page.wait_for_timeout(1000)
+                page.keyboard.press("Enter")
+                shows(page, f"Kept {kept}")
+        for episode in EpisodeStore(store):
+            print(
+                f"{episode.failure or 'success'} after {episode.duration_s:.0f} s, {episode.milestones[-1]} milestones"
+            )
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,24 @@
+import minari
+
+from benchmarks.teleop.success import operate
+from mate_data import EpisodeStore, verify
+from tests.helpers import mate
+
+
+def test_two_operators_on_poor_links_hand_the_bottle_over_and_their_episode_is_usable(page_built, tmp_path):
+    store = EpisodeStore(tmp_path / "store")
+    for seed in range(3):  # it runs in real time, so no two tries are alike
+        operate("BottleHandoff", store.folder, 1, lagging=True, seed=seed)
+        if successes := [episode for episode in store if episode.success]:
+            break
+    (episode,) = successes
+    assert episode.provenance["origin"] == "scripted"
+    assert verify(episode).ok
+    assert all(streams["input_age_s"].min() > 0.14 for streams in episode.streams.values())
+
+    result = mate("augment", store.folder, "--variants", 1, "--kind", "timing")
+    assert result.returncode == 0, result.stdout + result.stderr
+    operator = episode.provenance["drivers"]["robot_1"]["operator"]
+    result = mate("export", "minari", store.folder, "--id", "mate/operated-v0", "--operator", operator)
+    assert result.returncode == 0, result.stderr
+    assert minari.load_dataset("mate/operated-v0").total_episodes == 2

@@ -1,0 +1,231 @@
+"""The session, tick by tick and without a network."""
+
+import time
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from mate_data import EpisodeStore, verify
+from mate_data.report.episode import _lanes
+from mate_envs.errors import InputError
+from mate_envs.robot import action as layout
+from mate_teleop.protocol import Hand, Hello, Refusal
+from mate_teleop.retarget.mime import Mime
+from mate_teleop.session import SEAT_KEPT_TICKS, Session
+from mate_teleop.status import status
+from mate_teleop.touch import Touches
+
+
+def hello(name="ada", automated=False, device="test rig"):
+    return Hello(1, "", automated, name, device, "12345678")
+
+
+class Table:
+    """Feeds a session with the inputs of those who are seated."""
+
+    def __init__(self, folder, **options):
+        self.store, self.mime = EpisodeStore(folder), Mime()
+        self.session = Session("BottleRelay", self.store, **options)
+        self.action, self.sending = layout.ready_action().astype(float), set()
+
+    def seat(self, agent, *who, **more):
+        self.session.join(agent, hello(*who, **more))
+        self.sending.add(agent)
+
+    def run(self, ticks, lag=0, by=None, buttons=(False, False), **changes):
+        session = self.session
+        for _ in range(ticks):
+            for agent in sorted(self.sending):
+                tracking = self.mime(
+                    self.action, session.now, session.now - lag, buttons if by in (None, agent) else (False, False)
+                )
+                session.receive(agent, replace(tracking, **changes))
+            session.tick(session.now + 1)
+
+    def press(self, button, by=None):
+        self.run(16)
+        self.run(1, by=by, buttons=(button == "a", button == "b"))
+
+    def record(self):
+        self.press("a")
+        self.run(150)
+        assert self.session.phase == "recording"
+
+    def keep(self):
+        self.press("a", by=min(self.sending))
+        while self.session.phase == "saving":
+            time.sleep(0.02)
+            self.run(1)
+
+    def finish(self):
+        self.press("b", by=min(self.sending))
+        self.keep()
+        return list(self.store)[-1]
+
+
+@pytest.fixture
+def table(tmp_path):
+    table = Table(tmp_path / "store", seed=5)
+    table.seat("robot_1")
+    yield table
+    table.session.close()
+
+
+def test_one_operator_records_with_an_expert_and_the_episode_says_who_did_what(table):
+    table.action[0] = 0.3
+    table.run(40)
+    table.record()
+    table.run(50, lag=4)
+    episode = table.finish()
+    drivers, streams = episode.provenance["drivers"], episode.streams["robot_1"]
+    assert (episode.provenance["origin"], episode.provenance["seed"], episode.failure) == ("mixed", 5, "interrupted")
+    assert drivers["robot_0"]["kind"] == "expert"
+    assert [drivers["robot_1"][key] for key in ("kind", "operator", "device")] == ["human", "ada", "test rig"]
+    assert {len(rows) for rows in streams.values()} == {len(episode)}
+    assert streams["input_age_s"][[25, -1]] == pytest.approx([0.1, 0.02])
+    assert streams["right"][10] == pytest.approx(table.mime(table.action).right.pose)
+    assert episode.actions["robot_1"][:, 0] == pytest.approx(0.3)
+    assert verify(episode).ok
+    table.session.env.begin(5)
+    assert episode.qpos[0] == pytest.approx(table.session.env.data.qpos)  # practice has left no trace
+    assert (table.session.phase, table.session.seed, table.session.kept) == ("practice", 6, 1)
+
+
+@pytest.mark.parametrize(
+    ("automated", "origin"), [((False, False), "human"), ((True, False), "mixed"), ((True, True), "scripted")]
+)
+def test_all_must_be_ready_and_only_people_count_as_human(tmp_path, automated, origin):
+    table = Table(tmp_path)
+    for agent, each in zip(("robot_0", "robot_1"), automated, strict=True):
+        table.seat(agent, agent, each)
+    table.press("a", by="robot_0")
+    table.run(5)
+    assert table.session.phase == "practice"
+    table.press("a", by="robot_1")
+    assert status(table.session, "robot_0")["lines"][0] == "Recording in 3"
+    table.run(150)
+    assert table.finish().provenance["origin"] == origin
+
+
+def test_gaps_are_marked_and_the_seat_is_kept(table):
+    table.record()
+    table.action[0], table.action[layout.GRIPS] = 0.4, 1
+    table.run(40)
+    table.sending.clear()
+    table.run(30)
+    table.session.leave("robot_1", for_good=True)
+    table.run(10)
+    assert "LINK LOST" in status(table.session, None)["lines"][3]
+    with pytest.raises(Refusal, match="kept for ada"):
+        table.session.join("robot_1", hello("bob"))
+    table.seat("robot_1", device="other rig")
+    table.run(10, lag=40)  # what was sent long ago is not obeyed
+    table.run(20)
+    table.run(10, left=Hand())
+    episode = table.finish()
+    gaps = [(event.tick, event.kind, event.object) for event in episode.events if event.kind.endswith(("lost", "back"))]
+    assert gaps == [
+        (51, "link_lost", ""),
+        (90, "link_back", ""),
+        (110, "tracking_lost", "left"),
+        (120, "tracking_back", "left"),
+    ]
+    actions = episode.actions["robot_1"]
+    assert np.flatnonzero(actions[:, 0] == 0).tolist() == [*range(51, 90), *range(110, 120)]
+    assert (actions[51:90, 3:] == actions[50, 3:]).all()
+    assert episode.provenance["drivers"]["robot_1"]["device"] == "test rig, then other rig"
+    assert ["lost", "link", 51, 90] in _lanes(episode)["robot_1"]
+
+
+def test_discarding_repeats_the_scene_and_b_skips_it(table):
+    table.record()
+    table.press("b")
+    table.press("b")
+    assert (table.session.phase, table.session.seed, len(table.store)) == ("practice", 5, 0)
+    table.press("b")
+    assert table.session.seed == 6
+
+
+def test_a_press_that_was_meant_for_the_phase_before_does_nothing(table):
+    table.record()
+    table.press("b")
+    table.run(20)
+    table.run(1, lag=22, buttons=(False, True))  # a partner's "stop", still on its way
+    assert table.session.phase == "review"
+
+
+def test_a_late_comer_watches_and_an_abandoned_seat_goes_back_to_the_expert(table):
+    table.record()
+    table.seat("robot_0", "bob")
+    table.press("b", by="robot_0")
+    assert table.session.phase == "recording"
+    table.press("b", by="robot_1")
+    table.keep()
+    assert next(iter(table.store)).provenance["drivers"]["robot_0"]["kind"] == "expert"
+    table.sending.remove("robot_0")
+    table.session.leave("robot_0", for_good=False)
+    table.press("a")
+    assert table.session.phase == "practice"
+    table.session.tick(table.session.now + SEAT_KEPT_TICKS)
+    table.run(2)
+    assert (table.session.phase, list(table.session.operators)) == ("countdown", ["robot_1"])
+
+
+def test_an_episode_that_cannot_be_saved_is_not_counted_or_lost(table):
+    table.record()
+    table.press("b")
+    table.store.folder.rmdir()
+    table.store.folder.touch()
+    table.keep()
+    assert (table.session.phase, table.session.kept) == ("review", 0)
+    assert "Not saved. Cannot write" in status(table.session, "robot_1")["lines"][-1]
+    table.store.folder.unlink()
+    table.keep()
+    assert (table.session.kept, len(table.store)) == (1, 1)
+
+
+def test_a_partner_that_raises_ends_the_episode_and_not_the_session(tmp_path):
+    answers = iter([layout.ready_action()] * 10)
+    table = Table(tmp_path, partner=lambda observation: next(answers))
+    table.seat("robot_1")
+    table.record()
+    table.run(20)
+    assert (table.session.phase, table.session.notice) == ("review", "A driver failed: StopIteration()")
+    table.keep()
+    assert [(len(each), len(each.streams["robot_1"]["head"])) for each in table.store] == [(10, 10)]
+
+
+def test_closing_keeps_the_episode_in_progress_and_a_new_session_goes_on_after_it(tmp_path):
+    table = Table(tmp_path)
+    table.seat("robot_0")
+    table.record()
+    table.run(5)
+    table.session.close()
+    assert [len(episode) for episode in table.store] == [5]
+    assert Table(tmp_path).session.seed == 1
+
+
+def test_the_time_limit_ends_a_recording(tmp_path):
+    table = Table(tmp_path, time_limit_s=1)
+    table.seat("robot_0")
+    table.record()
+    table.run(60)
+    assert status(table.session, None)["lines"][0] == "No success: time_limit, after 1 s"
+    with pytest.raises(InputError, match="time limit must be a number from 1 to 600"):
+        Table(tmp_path, time_limit_s=1e6)
+
+
+def test_a_hand_that_meets_something_counts_once_and_a_fist_does_not(env):
+    touches, action = Touches(2), layout.ready_action()
+    action[layout.GRIPS] = 1
+
+    def run(ticks):
+        for _ in range(ticks):
+            env.advance({"robot_0": layout.ready_action(), "robot_1": action})
+            touches.update(env.simulation)
+        return touches.counts.tolist()
+
+    assert run(50) == [[0, 0], [0, 0]]
+    action[layout.ARM["right"]] = (0, 0.2, 0, 1.5, 0, 0, 0)  # against the thigh
+    assert run(70) == [[0, 0], [0, 1]]

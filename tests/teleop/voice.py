@@ -1,0 +1,50 @@
+"""Two pages with fake microphones. Prints the sound energy that each receives. Run it in a private network."""
+
+import json
+import sys
+
+from benchmarks.teleop.server import serving
+from tests.helpers import chromium
+from tests.teleop.pages import join, shows
+
+FAKE = ("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream", "--allow-loopback-in-peer-connection")
+NOTE_CALLS = """
+    const Plain = RTCPeerConnection;
+    window.RTCPeerConnection = class extends Plain { constructor(options) { super(options); window.call = this; } };
+"""
+ENERGY = """async () => {
+    const reports = [...(await call.getStats()).values()];
+    return reports.find((each) => each.type === 'inbound-rtp')?.totalAudioEnergy ?? 0;
+}"""
+
+
+def heard(*pages):
+    for page in pages:
+        shows(page, " connected")
+    pages[0].wait_for_timeout(1500)
+    before = [page.evaluate(ENERGY) for page in pages]
+    pages[0].wait_for_timeout(3000)
+    return [page.evaluate(ENERGY) - energy for page, energy in zip(pages, before, strict=True)]
+
+
+def main(store):
+    with serving("BottleHandoff", store) as server, chromium(*FAKE) as browser:
+
+        def seat(name):
+            return join(browser, server.links[name], name, NOTE_CALLS, speak=True, size={"width": 160, "height": 100})[
+                0
+            ]
+
+        first, second = seat("robot_0"), seat("robot_1")
+        results = {"both": heard(first, second)}
+        second.close()
+        shows(first, "LINK LOST")
+        second = seat("robot_1")
+        results["rejoined"] = heard(first, second)
+        first.keyboard.press("KeyM")
+        shows(first, "MUTED")
+        print(json.dumps(results | {"first muted": heard(first, second)}))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

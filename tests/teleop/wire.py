@@ -1,0 +1,76 @@
+"""A bare client that can say anything."""
+
+import json
+import secrets
+import time
+
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
+
+from mate_envs.robot.action import ready_action
+from mate_teleop.protocol import Frame, Seen, encode
+from mate_teleop.retarget.mime import Mime
+
+
+def socket_url(link):
+    return link.replace("http", "ws", 1).partition("/#")[0] + "/ws"
+
+
+class Wire:
+    def __init__(self, link, hello=None, **options):
+        limits = {"max_size": None, "max_queue": None, "close_timeout": 0.2}
+        self.socket = connect(socket_url(link), proxy=None, **limits, **options).__enter__()
+        self.frame, self.heard, self.action, self._mime = None, {}, ready_action().astype(float), Mime()
+        fields = {"protocol": 1, "token": link.partition("#")[2], "automated": True, "name": "wire", "device": "none"}
+        self.say({"type": "hello", "client": secrets.token_hex(8), **fields, **(hello or {})})
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.socket.close()
+
+    def say(self, message):
+        self.socket.send(json.dumps(message))
+
+    def hear(self):
+        content = self.socket.recv(30)
+        if isinstance(content, bytes):
+            self.frame = Frame.unpack(content)
+            return "frame"
+        message = json.loads(content)
+        self.heard[message["type"]] = message
+        return message["type"]
+
+    def until(self, condition, press=None):
+        """Keep answering frames, as an operator if seated. ``press`` is a button that is tapped again and again."""
+        deadline = time.monotonic() + 60
+        while True:
+            kind = self.hear()
+            if kind == condition or (callable(condition) and kind == "frame" and condition(self.heard["status"])):
+                return self.heard.get(kind)
+            assert time.monotonic() < deadline, self.heard
+            if kind == "frame":
+                number = self.frame.number
+                buttons = tuple(press == name and number % 30 > 20 for name in "ab")
+                seated = self.heard["welcome"]["seat"]
+                self.socket.send(encode(self._mime(self.action, number, number, buttons) if seated else Seen(number)))
+
+    def frames(self, count):
+        self.until("frame")
+        first = self.frame.number
+        self.until(lambda status: self.frame.number >= first + count)
+
+    def last_words(self):
+        """The refusal, if there was one, and how the server closed."""
+        try:
+            while True:
+                self.hear()
+        except ConnectionClosed as closed:
+            return self.heard.get("refusal"), closed.rcvd
+
+    def record(self):
+        self.until(
+            lambda status: status["seats"][self.heard["welcome"]["seat"]]["ready"] or status["phase"] != "practice", "a"
+        )
+        self.until(lambda status: status["phase"] == "recording")
