@@ -5,7 +5,7 @@ import itertools
 import json
 import os
 import secrets
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -51,7 +51,8 @@ class _Tally:
         if session.kept > self._told:
             self._told = session.kept
             text = f"{count_of(session.kept, 'episode')} kept in {self._out}: {session.successes} succeeded."
-            say(json.dumps({"kept": session.kept, "successes": session.successes}) if self._as_json else text)
+            with suppress(OSError):  # the session outlives whoever reads this
+                say(json.dumps({"kept": session.kept, "successes": session.successes}) if self._as_json else text)
 
 
 @app.command()

@@ -1,1 +1,1 @@
-"""What docs/teleop.md reports. All operators here are scripts."""
+"""What docs/measurements.md reports of teleoperation. All operators here are scripts."""

@@ -7,6 +7,7 @@ import secrets
 import ssl
 import threading
 import time
+import warnings
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
@@ -119,6 +120,8 @@ class Link:
                 status = message
             elif message["type"] == "scene":
                 scene = message
+            elif message["type"] == "refusal" and message["code"] in ("malformed", "spectator"):
+                warnings.warn(f"The server dropped a message. {message['message']}", stacklevel=1)
             elif message["type"] == "refusal":
                 raise Refusal(message["code"], message["message"])
 

@@ -37,6 +37,7 @@ class Operator(Driver):
         if hello.device != self.hello.device:
             self.retargeter.calibration, self.calibrated = None, False
         self.hello, self.gone_at = hello, None
+        self._heard_at, self._pressed = self._now - SILENT_TICKS - 1, set(_BUTTONS)  # its last input counts no more
 
     def receive(self, tracking: Input) -> set[str]:
         """The buttons that went down. Each input is looked at, so a press between two ticks is not missed."""

@@ -1,42 +1,26 @@
 """The one simulation, its seats, and the round of ready, countdown, record, keep or discard. It knows no network."""
 
-import itertools
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from mate_data.census import drivers_of
-from mate_data.collect import MAX_COLLECT_SEED
 from mate_data.episode import JointEpisode
 from mate_data.store import EpisodeStore
 from mate_envs.drivers import Driver, resolve_driver
 from mate_envs.envs.crew import Crew
-from mate_envs.envs.parallel import TeamEnv
-from mate_envs.errors import InputError
-from mate_envs.options import number, whole_number
 from mate_envs.robot import g1
 from mate_envs.robot.action import ready_action
 from mate_teleop.operator import Operator
 from mate_teleop.protocol import Hello, Input, Refusal
+from mate_teleop.scenes import environment, fresh_seeds
 from mate_teleop.take import Take
 
 PRACTICE, COUNTDOWN, RECORDING, REVIEW, SAVING = "practice", "countdown", "recording", "review", "saving"
 COUNTDOWN_TICKS = 3 * g1.TICK_HZ
-#: Between episodes, a seat is kept this long for an operator whose link broke.
+#: How long a session waits for an operator whose link broke.
 SEAT_KEPT_TICKS = 30 * g1.TICK_HZ
-MAX_TIME_LIMIT_S, _SLOWER_THAN_SCRIPTS = 600, 3
 _REACTION_TICKS = 15  # a press this soon after a phase began was meant for the one before
 _NOTICE_TICKS = 6 * g1.TICK_HZ
-
-
-def _environment(task: str, options: Mapping[str, Any], time_limit_s: float | None) -> TeamEnv:
-    for name in options.keys() & {"control_hz", "max_cycles", "render_mode"}:
-        raise InputError(f"A teleoperated session has no option {name}. It runs at 50 Hz, and has --time-limit.")
-    if time_limit_s is None:
-        time_limit_s = min(MAX_TIME_LIMIT_S, _SLOWER_THAN_SCRIPTS * TeamEnv(task, **options).task.time_limit_s)
-    return TeamEnv(
-        task, **options, max_cycles=round(number("time limit", time_limit_s, 1, MAX_TIME_LIMIT_S) * g1.TICK_HZ)
-    )
 
 
 class Session:
@@ -51,7 +35,7 @@ class Session:
         seed: int = 0,
         time_limit_s: float | None = None,
     ) -> None:
-        self.env = env = _environment(task, options or {}, time_limit_s)
+        self.env = env = environment(task, options or {}, time_limit_s)
         self.partners = {agent: resolve_driver(partner, env, agent) for agent in env.possible_agents}
         self.operators: dict[str, Operator] = {}
         self.now = self.kept = self.successes = self.attended_ticks = 0
@@ -61,18 +45,10 @@ class Session:
         self._saving: Future[Any] = Future()
         self._notice, self._noticed_at = "", 0
         self._take: Take | None = None
-        first, done = whole_number("seed", seed, 0, MAX_COLLECT_SEED), self._operated_seeds()
-        self._seeds = (each for each in itertools.count(first) if each not in done)
+        self._recorders: list[Operator] = []
+        self._seeds = fresh_seeds(env, store, seed)
         store.prepare()
         self._next_scene()
-
-    def _operated_seeds(self) -> set[Any]:
-        return {
-            summary.provenance.get("seed")
-            for summary in self._store.summaries().values()
-            if summary.task == self.env.entry.id
-            and any(d.get("name") == "teleop" for d in drivers_of(summary).values())
-        }
 
     @property
     def notice(self) -> str:
@@ -81,9 +57,10 @@ class Session:
     def _tell(self, notice: str) -> None:
         self._notice, self._noticed_at = notice, self.now
 
-    def drives(self, agent: str) -> bool:
-        """False for an operator who came after the recording began, and watches the partner finish it."""
-        return agent in self.operators and (self._take is None or self.operators[agent].log is not None)
+    def has_say(self, agent: str) -> bool:
+        """Not an operator who came after the recording began, for as long as one who drove in it is still seated."""
+        recorders = [each for each in self.operators.values() if each in self._recorders]
+        return not recorders or self.operators[agent] in recorders
 
     def join(self, agent: str, hello: Hello) -> None:
         """The seat has no other connection."""
@@ -111,7 +88,7 @@ class Session:
             self._tell(
                 f"{operator.hello.name}: {'calibrated' if whole else 'recentred, but the arms were not stretched'}"
             )
-        if pressed & {"a", "b"} and tracking.frame >= self.phase_began + _REACTION_TICKS and self.drives(agent):
+        if pressed & {"a", "b"} and tracking.frame >= self.phase_began + _REACTION_TICKS and self.has_say(agent):
             self._press(operator, "a" in pressed)
 
     def _press(self, operator: Operator, is_a: bool) -> None:
@@ -151,7 +128,7 @@ class Session:
             self._seat_crew()
 
     def _practise(self) -> None:
-        self.episode = None
+        self.episode, self._recorders = None, []
         self._enter(PRACTICE)
         self._reset()
 
@@ -179,26 +156,39 @@ class Session:
         self._saving.result()
         self.kept, self.successes, self.episode = self.kept + 1, self.successes + self.episode.success, None
 
+    def _abandoned(self, operator: Operator) -> bool:
+        return operator.gone_at is not None and self.now - operator.gone_at >= SEAT_KEPT_TICKS
+
     def tick(self, now: int) -> None:
         self.attended_ticks += (now - self.now) * any(each.gone_at is None for each in self.operators.values())
         self.now = now
         for agent, operator in list(self.operators.items()):
             operator.watch(now)
-            if operator.gone_at is not None and now - operator.gone_at >= SEAT_KEPT_TICKS and not operator.log:
+            if self._abandoned(operator) and not operator.log:
                 del self.operators[agent]
                 self._reseat()
-        if self.phase == PRACTICE and self.operators:
-            self._tick_practice()
-        elif self.phase == COUNTDOWN and now - self.phase_began >= COUNTDOWN_TICKS:
-            drivers: dict[str, Driver] = {**self.partners, **self.operators}
-            self._take = Take(self.env, drivers)
-            self._enter(RECORDING)
-        elif self.phase == RECORDING:
-            self._tick_recording()
-        elif self.phase == SAVING and self._saving.done():
+        if self.phase == SAVING and self._saving.done():
             self._tick_saved()
         elif self.phase == REVIEW and not self.operators and not self.notice:
             self._keep()  # nobody is left to judge it
+        else:
+            try:
+                self._drive()
+            except Exception as error:  # a policy may raise anything, and the operators' work must outlive that
+                self._tell(f"A driver failed: {error!r:.200}")
+                (self._review if self._take else self._practise)()
+
+    def _drive(self) -> None:
+        if self.phase == PRACTICE and self.operators:
+            self._tick_practice()
+        elif self.phase == COUNTDOWN and self.now - self.phase_began >= COUNTDOWN_TICKS:
+            drivers: dict[str, Driver] = {**self.partners, **self.operators}
+            self._take, self._recorders = Take(self.env, drivers), list(self.operators.values())
+            self._enter(RECORDING)
+        elif self._take is not None:
+            self.env.advance({}, self._take.crew)
+            if not self.env.agents or all(map(self._abandoned, self._recorders)):
+                self._review()
 
     def _tick_practice(self) -> None:
         if all(each.ready and each.linked and not each.untracked for each in self.operators.values()):
@@ -209,17 +199,6 @@ class Session:
         if not self.env.agents:
             self._tell(f"Practice starts again: {self.env.info()['failure'] or 'done'}")
             self._reset()
-
-    def _tick_recording(self) -> None:
-        assert self._take is not None
-        try:
-            self.env.advance({}, self._take.crew)
-        except Exception as error:  # a policy may raise anything, and the operators' work must outlive that
-            self._tell(f"A driver failed: {error!r:.200}")
-            self._review()
-        else:
-            if not self.env.agents:
-                self._review()
 
     def _tick_saved(self) -> None:
         if (error := self._saving.exception()) is not None:

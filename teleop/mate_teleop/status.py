@@ -21,7 +21,7 @@ def _seat(session: Session, agent: str) -> dict[str, Any]:
         return seat | {"partner": session.partners[agent].describe()["kind"]}
     return seat | {
         "operator": operator.hello.name,
-        "driving": session.drives(agent),
+        "driving": session.has_say(agent),
         "ready": operator.ready,
         "calibrated": operator.calibrated,
         "linked": operator.linked,
@@ -60,7 +60,7 @@ def _buttons(session: Session, own: str | None) -> dict[str, str]:
     if own is None:
         return {}
     calibrate = {} if session.operators[own].calibrated else {"x": "calibrate, upright with both arms stretched out"}
-    return (_BUTTONS[session.phase] if session.drives(own) else {}) | calibrate
+    return (_BUTTONS[session.phase] if session.has_say(own) else {}) | calibrate
 
 
 def status(session: Session, own: str | None) -> dict[str, Any]:

@@ -21,12 +21,12 @@ class Take:
         self.crew = Crew(env, env.possible_agents, drivers)
         self.crew.reset()
         self._operators = {agent: driver for agent, driver in drivers.items() if isinstance(driver, Operator)}
-        for operator in self._operators.values():
-            operator.log = TrackingLog()
         descriptions = {agent: driver.describe() for agent, driver in drivers.items()}
         name = episode_id(env, env.episode_seed, uuid.uuid4().hex)
         self._recorder = Recorder(env, descriptions, lambda: name, self._episodes.append)
         self._recorder.on_start()
+        for operator in self._operators.values():
+            operator.log = TrackingLog()
 
     def finish(self) -> JointEpisode | None:
         """None if not one tick was run."""

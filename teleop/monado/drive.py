@@ -52,7 +52,7 @@ class Player:
         """Keep this posture for that many seconds, or until the session's status is so."""
         body = struct.pack("<7f4x", *self.head) + self.left.packed() + self.right.packed()
         self.remote.sendall(b"mndrmt3\0" + bytes(96) + body)
-        deadline, news = time.monotonic() + (30 if callable(until) else until), None
+        deadline, news = time.monotonic() + (60 if callable(until) else until), None
         while time.monotonic() < deadline:
             if news := self.spectator.newest(news, 1):
                 self.spectator.send(Seen(news.frame.number))

@@ -62,7 +62,7 @@ def yard(exact=False):
 def record(tmp_path_factory):
     mate_envs.register_task("yard/Yard-v0", yard)
 
-    def recorded(**options):
+    def recorded(idle_ticks=0, **options):
         store = mate_data.EpisodeStore(tmp_path_factory.mktemp("yard"))
         env = mate_data.Record(mate_envs.parallel_env("Yard", **options), store)
         env.reset(seed=0)
@@ -70,7 +70,7 @@ def record(tmp_path_factory):
         state["simulation"]["physics/qpos"][[0, 7]] = 0  # the can on the shelf, and the safe on the floor
         env.unwrapped.set_state(state)
         while env.agents:
-            env.step({"robot_0": ready_action() + 0.3 * np.eye(21)[0]})
+            env.step({"robot_0": ready_action() + 0.3 * np.eye(21)[0] * (env.unwrapped.simulation.tick >= idle_ticks)})
         return store
 
     yield recorded
@@ -176,3 +176,8 @@ def test_rejections_are_counted_by_reason_and_a_hopeless_source_is_given_up(reco
     (row,) = tally.rows()
     assert (row["kept"], row["attempts"], len(store)) == (0, 12, 1)
     assert row["rejections"].keys() == {"stability.disturbed_success"}
+
+
+def test_a_source_that_took_longer_than_the_tasks_limit_gets_variants(record):
+    (source,) = record(idle_ticks=400, max_cycles=1000)
+    assert attempt(Reference(source)).duration_s > source.duration_s > 8

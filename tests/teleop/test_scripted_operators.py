@@ -18,6 +18,7 @@ def test_two_operators_on_poor_links_hand_the_bottle_over_and_their_episode_is_u
 
     result = mate("augment", store.folder, "--variants", 1, "--kind", "timing")
     assert result.returncode == 0, result.stdout + result.stderr
+    assert [verify(each).ok for each in store if each.provenance["parent_id"] == episode.id] == [True]
     operator = episode.provenance["drivers"]["robot_1"]["operator"]
     result = mate("export", "minari", store.folder, "--id", "mate/operated-v0", "--operator", operator)
     assert result.returncode == 0, result.stderr

@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import math
+import socket
 import threading
 from urllib.parse import urlsplit
 
@@ -11,6 +12,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from benchmarks.teleop.server import serving
 from mate_teleop.protocol import MAX_SPECTATORS, REFUSED
+from mate_teleop.server.connection import MAX_STRANGERS
 from mate_teleop.server.peer import WINDOW_FRAMES
 from tests.teleop.wire import Wire
 
@@ -115,6 +117,17 @@ def test_a_spectator_can_neither_act_nor_speak_nor_learn_the_relays_password(lin
             assert wire.until("refusal")["code"] == "spectator"
         wire.frames(5)
     assert "signal" not in driver.heard
+
+
+def test_idle_strangers_keep_nobody_out(links):
+    address = urlsplit(links["robot_1"])
+    with contextlib.ExitStack() as stack:
+        idle = [
+            stack.enter_context(socket.create_connection((address.hostname, address.port), 10))
+            for _ in range(MAX_STRANGERS)
+        ]
+        assert stack.enter_context(Wire(links["robot_1"])).until("welcome")["seat"] == "robot_1"
+        assert idle[0].recv(1) == b""
 
 
 def test_spectators_are_limited_in_number(links):

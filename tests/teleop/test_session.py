@@ -8,10 +8,12 @@ from msgspec.structs import replace
 
 from mate_data import EpisodeStore, verify
 from mate_data.report.episode import _lanes
+from mate_envs import Driver, parallel_env
 from mate_envs.errors import InputError
 from mate_envs.robot import action as layout
 from mate_teleop.protocol import Hand, Hello, Refusal
 from mate_teleop.retarget.mime import Mime
+from mate_teleop.scenes import fresh_seeds
 from mate_teleop.session import SEAT_KEPT_TICKS, Session
 from mate_teleop.status import status
 from mate_teleop.touch import Touches
@@ -52,8 +54,8 @@ class Table:
         self.run(150)
         assert self.session.phase == "recording"
 
-    def keep(self):
-        self.press("a", by=min(self.sending))
+    def keep(self, by=None):
+        self.press("a", by=by or min(self.sending))
         while self.session.phase == "saving":
             time.sleep(0.02)
             self.run(1)
@@ -114,7 +116,7 @@ def test_gaps_are_marked_and_the_seat_is_kept(table):
     table.run(40)
     table.sending.clear()
     table.run(30)
-    table.session.leave("robot_1", for_good=True)
+    table.session.leave("robot_1", for_good=False)
     table.run(10)
     assert "LINK LOST" in status(table.session, None)["lines"][3]
     with pytest.raises(Refusal, match="kept for ada"):
@@ -161,7 +163,9 @@ def test_a_late_comer_watches_and_an_abandoned_seat_goes_back_to_the_expert(tabl
     table.press("b", by="robot_0")
     assert table.session.phase == "recording"
     table.press("b", by="robot_1")
-    table.keep()
+    table.press("b", by="robot_0")
+    assert table.session.phase == "review"
+    table.keep(by="robot_1")
     assert next(iter(table.store)).provenance["drivers"]["robot_0"]["kind"] == "expert"
     table.sending.remove("robot_0")
     table.session.leave("robot_0", for_good=False)
@@ -229,3 +233,46 @@ def test_a_hand_that_meets_something_counts_once_and_a_fist_does_not(env):
     assert run(50) == [[0, 0], [0, 0]]
     action[layout.ARM["right"]] = (0, 0.2, 0, 1.5, 0, 0, 0)  # against the thigh
     assert run(70) == [[0, 0], [0, 1]]
+
+
+def test_a_new_device_is_measured_by_its_own_first_pose(table):
+    table.run(3)
+    table.seat("robot_1", device="a headset")
+    table.session.tick(table.session.now + 1)
+    table.run(2, head=(0, 1.25, 0, 0, 0, 0, 1), space=7)
+    assert table.session.operators["robot_1"].retargeter.calibration.eyes_m == pytest.approx(1.25)
+
+
+def test_a_recording_that_all_have_left_is_ended_and_kept(table):
+    table.record()
+    table.run(5)
+    table.sending.clear()
+    table.session.leave("robot_1", for_good=True)
+    table.run(3)
+    assert (table.session.phase, len(table.session.episode)) == ("saving", 6)
+
+
+def test_a_partner_that_cannot_start_leaves_the_session_in_practice(tmp_path):
+    class Broken(Driver):
+        def reset(self, seed):
+            raise OSError("no weights")
+
+    table = Table(tmp_path, partner="zero")
+    table.session.partners["robot_0"] = Broken()
+    table.seat("robot_1")
+    table.press("a")
+    table.run(155)
+    assert (table.session.phase, table.session.notice) == ("practice", "A driver failed: OSError('no weights')")
+
+
+def test_seeds_at_which_things_overlap_are_passed_over(tmp_path):
+    crowded = {"layout": {"robot_1": (0.5, 0, 180)}}
+    env, refused = parallel_env("BottleRelay", **crowded), []
+    for seed in range(8):
+        try:
+            env.begin(seed)
+        except InputError:
+            refused.append(seed)
+    assert 0 < len(refused) < 8
+    seeds = fresh_seeds(env, EpisodeStore(tmp_path), 0)
+    assert [next(seeds) for _ in range(8 - len(refused))] == sorted(set(range(8)) - set(refused))

@@ -12,7 +12,7 @@ from mate_data.restage import closed_mjcf
 from mate_envs.arrays import Array, wrap_angle, yaw_of
 from mate_envs.rendering.looks import Stage
 from mate_envs.robot import g1
-from mate_teleop.protocol import Frame, RawPose
+from mate_teleop.protocol import Frame, RawPose, View
 from mate_teleop.retarget.poses import from_xr, yawed
 
 _STEADYING_S, _EDGE_AT_M, _NEAR_M = 0.1, 0.5, 0.03
@@ -35,6 +35,7 @@ class Picture:
         self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = self._options.sitegroup[:] = 0
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
         self._pelvis, self._base, self._yaw, self._tick = data.body(f"{seat}/pelvis"), np.zeros(3), 0.0, math.inf
+        self._view = View()
         self._cameras = [model.camera(f"{seat}/{name}").id for name in cameras if name.startswith("head")]
 
     def _add_edge(self, camera: int) -> None:
@@ -61,7 +62,12 @@ class Picture:
         share = 1 if frame.tick < self._tick else 1 - math.exp(-elapsed_s / _STEADYING_S)
         self._base += share * (self._pelvis.xpos * (1, 1, 0) - self._base)
         self._yaw += share * wrap_angle(float(yaw_of(self._pelvis.xmat.reshape(3, 3))) - self._yaw)
-        self._view, self._tick = frame.view, frame.tick
+        old, new = self._view, frame.view  # the server drags its origin after an operator who takes a step
+        dragged = share if new.yaw == old.yaw and new.scale == old.scale else 1
+        self._view, self._tick = (
+            new._replace(x=old.x + dragged * (new.x - old.x), z=old.z + dragged * (new.z - old.z)),
+            frame.tick,
+        )
         mujoco.mjv_updateScene(
             model, data, self._options, None, mujoco.MjvCamera(), mujoco.mjtCatBit.mjCAT_ALL, self._scene
         )

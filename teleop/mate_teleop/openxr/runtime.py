@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import math
 import secrets
 import sys
 import time
@@ -44,10 +45,11 @@ class Runtime:
             raise SetupError(f"No OpenXR runtime with a headset answers. Start SteamVR or Monado. ({error})") from None
         self._open_session(stack)
         offered, kinds = xr.enumerate_reference_spaces(self.session), xr.ReferenceSpaceType
-        self.room = self._reference(kinds.STAGE if kinds.STAGE in offered else kinds.LOCAL)
+        self._room_kind = kinds.STAGE if kinds.STAGE in offered else kinds.LOCAL
+        self.room = self._reference(self._room_kind)
         self.head = self._reference(kinds.VIEW)
         #: Changes when the user recentres the room.
-        self.space_number = secrets.randbits(31)
+        self.space_number, self._recentred_at_ns = secrets.randbits(31), math.inf
         self._state, self._running = xr.SessionState.IDLE, False
 
     def _open_session(self, stack: contextlib.ExitStack) -> None:
@@ -89,7 +91,11 @@ class Runtime:
     def _goes_on(self) -> bool:
         for event in self._events():
             if event.type == xr.StructureType.EVENT_DATA_REFERENCE_SPACE_CHANGE_PENDING:
-                self.space_number += 1
+                moved = ctypes.cast(
+                    ctypes.byref(event), ctypes.POINTER(xr.EventDataReferenceSpaceChangePending)
+                ).contents
+                if moved.reference_space_type == self._room_kind:
+                    self._recentred_at_ns = moved.change_time
             elif event.type == xr.StructureType.EVENT_DATA_INSTANCE_LOSS_PENDING:
                 self._state = xr.SessionState.LOSS_PENDING
             elif event.type == xr.StructureType.EVENT_DATA_SESSION_STATE_CHANGED:
@@ -113,6 +119,8 @@ class Runtime:
                 continue
             state = xr.wait_frame(self.session)
             xr.begin_frame(self.session)
+            if state.predicted_display_time >= self._recentred_at_ns:
+                self.space_number, self._recentred_at_ns = self.space_number + 1, math.inf
             yield state, layers
             pointers = [ctypes.byref(layer) for layer in layers]
             xr.end_frame(

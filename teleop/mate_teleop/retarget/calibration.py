@@ -18,7 +18,7 @@ NECK_TO_EYES_M, _NECK_TO_SHOULDER_M = np.array([0.1, 0, 0.1]), np.array([0, 0.18
 #: A controller's handle, held with a straight wrist, points this far above the fingers.
 HANDLE_TO_HAND = SO3.from_y_radians(math.pi / 4)
 _ARM_RANGE_M, _ARMS_ALIKE_M = (0.48, 0.9), 0.08
-_LEAN_M = 0.15
+_LEAN_M = 0.25
 
 
 def neck_of(head: Placed) -> Array:

@@ -10,6 +10,7 @@ from websockets.protocol import State
 
 from mate_teleop.protocol import MAX_BYTES_PER_S, MAX_MESSAGES_PER_S, REFUSED, Refusal
 
+MAX_STRANGERS = 64
 _BURST_S = 2.0  # what was held up for this long may arrive at once
 _SLICE_BYTES, _FULL_BYTES = 1024, 65_536
 _LINGER_S = 1.0
@@ -30,12 +31,29 @@ def refusal_text(refusal: Refusal) -> str:
 
 
 class Connection(ServerConnection):
-    def __init__(self, *arguments: Any, **options: Any) -> None:
+    """A server's connections share ``strangers``: those that have shown no token. The oldest makes way."""
+
+    def __init__(self, strangers: list["Connection"], *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
+        self._strangers = strangers
         self._messages, self._bytes = _Allowance(MAX_MESSAGES_PER_S), _Allowance(MAX_BYTES_PER_S)
         self._flooded = False
         #: Once it is, nothing more is read.
         self.refused = False
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        self._strangers.append(self)
+        if len(self._strangers) > MAX_STRANGERS:
+            self._strangers.pop(0).transport.abort()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.stop_being_a_stranger()
+        super().connection_lost(exc)
+
+    def stop_being_a_stranger(self) -> None:
+        if self in self._strangers:
+            self._strangers.remove(self)
 
     def data_received(self, data: bytes) -> None:
         for start in range(0, len(data), _SLICE_BYTES):

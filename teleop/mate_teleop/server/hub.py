@@ -77,6 +77,7 @@ class Hub:
                 old.connection.refuse(Refusal("replaced", f"Another connection has taken over {seat}."))
         peer = Peer(connection, hello, seat, next(self._numbers), session.now)
         self.peers.append(peer)
+        connection.stop_being_a_stranger()
         connection.post(json.dumps(self._welcome | {"seat": seat, "ice_servers": self._ice_servers if seat else []}))
         return peer
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import gc
 import logging
 import signal
@@ -28,7 +29,7 @@ from mate_teleop.server.page import Page
 from mate_teleop.server.tls import server_context
 from mate_teleop.session import Session
 
-MAX_SOCKETS = 64
+_STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _MOST_CAUGHT_UP_TICKS = 5
 
 
@@ -67,8 +68,6 @@ class Server:
             return self._page.respond(route, request) or connection.respond(HTTPStatus.NOT_FOUND, "No such page.\n")
         if not origin_allowed(headers.get_all("Origin"), headers.get_all("Host"), self._listener.address.public_url):
             return connection.respond(HTTPStatus.FORBIDDEN, "A page of another origin may not connect.\n")
-        if len(connection.server.connections) >= MAX_SOCKETS:
-            return connection.respond(HTTPStatus.SERVICE_UNAVAILABLE, f"There are {MAX_SOCKETS} connections already.\n")
         return None
 
     async def _tick(self, stop: asyncio.Event, report: Callable[[Session], None]) -> None:
@@ -86,7 +85,7 @@ class Server:
 
     async def _run(self, report: Callable[[Session], None]) -> None:
         stop = asyncio.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in _STOPPING:
             with contextlib.suppress(NotImplementedError):  # on Windows, Ctrl-C cancels this task instead
                 asyncio.get_running_loop().add_signal_handler(number, stop.set)
         async with serve(
@@ -94,7 +93,7 @@ class Server:
             sock=self._listener.socket,
             ssl=self._tls,
             process_request=self._route,
-            create_connection=Connection,
+            create_connection=functools.partial(Connection, []),  # type: ignore[arg-type]
             compression=None,
             max_size=MAX_MESSAGE_BYTES,
             open_timeout=30,

@@ -85,6 +85,7 @@ export class Client {
     const offers = Object.entries(this.#controls?.names ?? {})
       .filter(([button]) => button in buttons)
       .map(([button, name]) => `${name}: ${buttons[button]}`);
+    if (this.#welcome.seat && !this.#controls) offers.push("Click the picture to drive from this desk.");
     const trouble = this.#panel.board.visible && element("trouble").textContent;
     this.#panel.show([trouble, ...lines, ...this.#voice.lines, offers.join("     ")].filter(Boolean));
   }

@@ -33,7 +33,10 @@ export class Keys {
     addEventListener("keyup", (event) => this.#down.delete(event.code));
     addEventListener("blur", () => this.#down.clear());
     canvas.addEventListener("contextmenu", (event) => event.preventDefault());
-    canvas.addEventListener("pointerdown", (event) => canvas.setPointerCapture(event.pointerId));
+    canvas.addEventListener("pointerdown", (event) => {
+      canvas.setPointerCapture(event.pointerId);
+      onUse();
+    });
     canvas.addEventListener("pointermove", ({ buttons, movementX, movementY }) => {
       if (buttons === 1) this.#drag(movementX, 0, movementY);
       if (buttons === 2) this.#looked = [this.#looked[0] - movementX, this.#looked[1] - movementY];

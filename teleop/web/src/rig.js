@@ -16,6 +16,7 @@ function headingOf(object, ahead) {
 export class Rig extends THREE.Group {
   #base = new THREE.Vector3();
   #yaw = 0;
+  #view = null;
 
   #put({ x, y, z, yaw, scale }) {
     this.quaternion.setFromAxisAngle(UP, this.#yaw - yaw).multiply(FROM_XR);
@@ -29,7 +30,11 @@ export class Rig extends THREE.Group {
     this.#base.lerp(pelvis.getWorldPosition(new THREE.Vector3()).setZ(0), share);
     const turn = headingOf(pelvis, new THREE.Vector3(1, 0, 0)) - this.#yaw;
     this.#yaw += share * Math.atan2(Math.sin(turn), Math.cos(turn));
-    this.#put(view);
+    // The server drags the view's origin after an operator who takes a step.
+    const dragged = view.yaw === this.#view?.yaw ? share : 1;
+    const [x, z] = ["x", "z"].map((axis) => THREE.MathUtils.lerp(this.#view?.[axis] ?? 0, view[axis], dragged));
+    this.#view = { ...view, x, z };
+    this.#put(this.#view);
   }
 
   /** For a spectator: on a screen, the view is that camera's; in a headset, they stand below it. */

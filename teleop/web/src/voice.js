@@ -1,6 +1,6 @@
 // Voice between operators: one WebRTC call per pair, set up through the server and carried past it.
 
-const RETRY_MS = 3000;
+const RETRY_MS = 15000;
 
 export class Voice {
   muted = false;
@@ -34,7 +34,8 @@ export class Voice {
   update(voices) {
     if (!this.#seat) return;
     for (const [other, call] of this.#calls) {
-      const overdue = call.peer.connectionState === "failed" && performance.now() - call.began > RETRY_MS;
+      if (call.peer.connectionState === "connected") call.wellAt = performance.now();
+      const overdue = performance.now() - call.wellAt > RETRY_MS;
       if (call.number !== voices[other] || (overdue && this.#seat < other)) this.#hangUp(other);
     }
     for (const [other, number] of Object.entries(voices)) {
@@ -44,7 +45,7 @@ export class Voice {
 
   #call(other, number) {
     const peer = new RTCPeerConnection({ iceServers: this.#iceServers });
-    const call = { peer, number, speaker: new Audio(), began: performance.now(), steps: Promise.resolve() };
+    const call = { peer, number, speaker: new Audio(), wellAt: performance.now(), steps: Promise.resolve() };
     call.tell = (data) => this.#send({ type: "signal", to: other, data: JSON.stringify(data) });
     peer.onicecandidate = ({ candidate }) => candidate && call.tell({ candidate });
     peer.ontrack = ({ track }) => Object.assign(call.speaker, { autoplay: true, srcObject: new MediaStream([track]) });
