@@ -7,6 +7,7 @@ It is seen from outside: frames carry the time at which their tick began, on a c
 
 import contextlib
 import multiprocessing
+import os
 import random
 import socket
 import struct
@@ -25,6 +26,7 @@ from mate_teleop.link import Identity, Link
 from mate_teleop.protocol import Seen
 from mate_teleop.scripted import operate
 
+PHASES = ("practice", "countdown", "recording", "review", "saving")
 _WARM_UP_S, _BYTES_RECEIVED_AT = 15, 128  # the latter in Linux's tcp_info
 
 
@@ -34,7 +36,7 @@ class Noting(Link):
         super().__init__(link, Identity(name, "benchmark", automated=True), "shapes")
 
     def on_news(self, news):
-        self.frames.append((news.frame.number, news.frame.time_s, news.frame.seq))
+        self.frames.append((news.frame.number, news.frame.time_s, news.frame.seq, PHASES.index(news.status["phase"])))
         super().on_news(news)
 
     def send(self, message):
@@ -56,6 +58,7 @@ def _watch(link):
 
 
 def client(seat, url, seconds):
+    os.nice(19)  # real clients have machines of their own
     link, began = Noting(url, seat, g1.TICK_S * (seat == "robot_0")), time.monotonic()
 
     def work():
@@ -94,6 +97,8 @@ def main(minutes: float = 10):
     waits = np.concatenate([_waits(frames, sent) for frames, sent, _ in operators])
     print(f"episodes kept: {len(kept)}, of them successes: {sum(each.success for each in kept)}")
     print(f"ticks within 5 ms of their time: {(late_ms < 5).sum() / due:.2%} of {due}")
+    by_phase = {phase: int((late_ms[frames[:, 3] == number] >= 5).sum()) for number, phase in enumerate(PHASES)}
+    print(f"late ticks by phase: {by_phase}")
     print(f"lateness, median, 99th percentile, worst: {np.percentile(late_ms, [50, 99, 100]).round(1)} ms")
     print(f"an input's wait for its tick, the same: {np.percentile(1000 * waits[:, 0], [50, 99, 100]).round(1)} ms")
     print(f"inputs used by the first tick that began after them: {(waits[:, 1] <= 0).mean():.2%} of {len(waits)}")

@@ -3,17 +3,17 @@
 import functools
 import math
 
-import mink
+import daqp
 import mujoco
 import numpy as np
-from mink import SE3, SO3
+from mink import SO3
 
-from mate_envs.arrays import Array
+from mate_envs.arrays import Array, clamp
 from mate_envs.motion.ik import arms_spec
 from mate_envs.robot import g1
 from mate_envs.robot.controller import ARM_SPEED_RAD_S
 from mate_envs.robot.model import robot_model
-from mate_teleop.retarget.poses import Placed, shortened, yawed
+from mate_teleop.retarget.poses import Placed, yawed
 
 CLEARANCE_M = 0.012
 _STEP_RAD = ARM_SPEED_RAD_S * g1.TICK_S
@@ -26,6 +26,11 @@ _RANGES_RAD = {
 }
 _LONGEST_PULL_M, _LONGEST_PULL_RAD = 0.05, 0.3  # a target out of reach pulls no harder than one that is this near
 _NEW_WAY_RAD, _TWISTED_TICKS, _UNWOUND_TICKS = 0.8, 50, 80
+# Of squared errors: a hand's place and its turn; and, to keep the elbows down, the joints' way from the start pose.
+_HAND_WEIGHTS = np.tile([1, 1, 1, 0.01, 0.01, 0.01], 2)
+_POSTURE_WEIGHTS = np.tile([0.004, 0.018, 0.012, 0.004, 0.004, 0.004, 0.004], (2, 1)) ** 2
+_DAMPING = 4e-3
+_WATCHED_M, _CLOSING_SHARE = 0.08, 0.3  # of a gap to the body, this share may close in one tick
 _TORSO_M = robot_model().body("waist_roll_link").pos + (0, 0, g1.STANDING_HEIGHT_M)
 # Capsules around the trunk's colliders, in the torso's frame: radius, from, to.
 _BODY = (
@@ -50,6 +55,10 @@ def _model() -> mujoco.MjModel:
         # The palm with the fingers, then the thumb, whatever the grip.
         for radius, ends in ((0.05, (0.07, 0, 0, 0.18, 0, 0)), (0.03, (0.07, 0, 0, 0.06, 0.11 * inward, 0))):
             wrist.add_geom(type=capsule, size=(radius, 0, 0), fromto=ends, density=0)
+    for geom in spec.geoms:
+        of_body = geom.parent.name == "world"
+        geom.contype, geom.conaffinity, geom.condim, geom.margin = of_body, not of_body, 1, _WATCHED_M * of_body
+    spec.option.disableflags, spec.option.jacobian = mujoco.mjtDisableBit.mjDSBL_LIMIT, mujoco.mjtJacobian.mjJAC_DENSE
     return spec.compile()
 
 
@@ -68,76 +77,86 @@ def _angle(first: SO3, second: SO3) -> float:
     return 2 * math.acos(min(1, abs(first.wxyz @ second.wxyz)))
 
 
-def _within_pull(target: Placed, hand: Placed) -> SE3:
-    position, rotation = target
-    if _angle(rotation, hand.rotation) > _LONGEST_PULL_RAD:
-        rotation = rotation.plus(shortened(hand.rotation.minus(rotation), _LONGEST_PULL_RAD))
-    return SE3(np.concatenate([rotation.wxyz, position + shortened(hand.position - position, _LONGEST_PULL_M)]))
-
-
-def _posture(model: mujoco.MjModel, cost: Array) -> mink.PostureTask:
-    task = mink.PostureTask(model, cost)
-    task.set_target(g1.ARMS_READY)
-    return task
+def _at_most(vector: Array, length: float) -> Array:
+    return vector * (length / max(length, math.hypot(*vector.tolist())))
 
 
 class Arms:
-    """Poses are of the grasp points, in the torso's frame. Where both cannot be met, the place wins over the turn."""
+    """Poses are of the grasp points, in the torso's frame. Where both cannot be met, the place wins over the turn.
+
+    Each tick is one damped least-squares step, with MuJoCo's contact rows as its constraints. mink poses the same
+    problem at several times the cost, which four operators' ticks cannot afford.
+    """
 
     def __init__(self) -> None:
-        model = _model()
-        self._configuration = mink.Configuration(model)
-        self._sites = [f"{side}/{side}_hand" for side in g1.SIDES]
-        self._hands = [mink.FrameTask(site, "site", position_cost=1.0, orientation_cost=0.1) for site in self._sites]
-        self._elbows_down = _posture(model, np.tile([0.004, 0.018, 0.012, 0.004, 0.004, 0.004, 0.004], 2))
-        self._unwinding = [_posture(model, np.repeat(arm, 7)) for arm in np.eye(2)]
+        self._model = model = _model()
+        self._data = data = mujoco.MjData(model)
+        self._sites = [model.site(f"{side}/{side}_hand").id for side in g1.SIDES]
+        self._angles, self._places, self._axes = data.qpos, data.site_xpos, data.site_xmat
+        self._low, self._high = model.jnt_range.T.copy()
         self._twisted_ticks = [0, 0]
         self._tried: list[SO3 | None] = [None, None]
-        body, limbs = (np.flatnonzero((model.geom_bodyid == 0) == fixed).tolist() for fixed in (True, False))
-        self._limits = [
-            mink.ConfigurationLimit(model),
-            mink.VelocityLimit(model, {model.joint(joint).name: _STEP_RAD for joint in range(model.njnt)}),
-            mink.CollisionAvoidanceLimit(model, [(body, limbs)], 0.3, CLEARANCE_M, 0.08),
-        ]
-        self._range = model.jnt_range.T
         self.put(g1.ARMS_READY)
 
     def put(self, joints: Array) -> None:
-        self._configuration.update(np.clip(joints, *self._range))
+        self._angles[:] = clamp(joints, self._low, self._high)
+        mujoco.mj_fwdPosition(self._model, self._data)
 
     @property
     def joints(self) -> Array:
-        return self._configuration.q
+        return self._angles.copy()
 
     def pose(self, hand: int) -> Placed:
-        pose = self._configuration.get_transform_frame_to_world(self._sites[hand], "site")
-        return Placed(pose.translation(), pose.rotation())
+        mujoco.mju_mat2Quat(quat := np.empty(4), self._axes[self._sites[hand]])
+        return Placed(self._places[self._sites[hand]].copy(), SO3(quat))
 
     def track(self, targets: list[Placed | None]) -> None:
         """One tick towards the targets. An arm without one stays as it is."""
-        tasks = [self._elbows_down, *(self._task(hand, target) for hand, target in enumerate(targets) if target)]
-        moving = np.repeat([target is not None for target in targets], 7)
-        if len(tasks) > 1:
-            step = mink.solve_ik(self._configuration, tasks, 1.0, "daqp", 4e-3, limits=self._limits)
-            self._configuration.integrate_inplace(step * moving, 1.0)
+        jacobian, errors = np.zeros((2, 2, 3, 14)), np.zeros((2, 2, 3))
+        posture, steps = _POSTURE_WEIGHTS.copy(), np.zeros((2, 7))
+        for hand, target in enumerate(targets):
+            if target is None:
+                continue
+            present, steps[hand] = self.pose(hand), _STEP_RAD
+            if self._unwinds(hand, target.rotation, present.rotation):
+                posture[hand] = 1
+                continue
+            mujoco.mj_jacSite(self._model, self._data, *jacobian[hand], self._sites[hand])
+            mujoco.mju_quat2Vel(turn := np.empty(3), (target.rotation @ present.rotation.inverse()).wxyz, 1)
+            errors[hand] = (
+                _at_most(target.position - present.position, _LONGEST_PULL_M),
+                _at_most(turn, _LONGEST_PULL_RAD),
+            )
+        if steps.any():
+            self._step(jacobian.reshape(12, 14), errors.ravel(), posture.ravel(), steps.ravel())
+
+    def _step(self, jacobian: Array, errors: Array, posture: Array, steps: Array) -> None:
+        angles, weighted = self._angles, jacobian.T * _HAND_WEIGHTS
+        curvature = weighted @ jacobian + np.diag(posture + _DAMPING)
+        slope = posture * (angles - g1.ARMS_READY) - weighted @ errors
+        gaps_m = np.maximum(self._data.efc_pos - CLEARANCE_M, 0)
+        upper = np.concatenate([np.minimum(self._high - angles, steps), np.ones(len(gaps_m))])
+        lower = np.concatenate([np.maximum(self._low - angles, -steps), -_CLOSING_SHARE * gaps_m])
+        step, _, outcome, _ = daqp.solve(curvature, slope, self._data.efc_J.reshape(-1, 14), upper, lower)
+        if outcome > 0:
+            self.put(angles + step * (steps > 0))
 
     def _wound_up(self, hand: int) -> bool:
         """Whether the wrist's roll and another of its joints are at their limits."""
         wrist = slice(7 * hand + 4, 7 * hand + 7)
-        roll, *others = np.abs(self.joints[wrist]) > self._range[1, wrist] - 0.05
+        roll, *others = np.abs(self._angles[wrist]) > self._high[wrist] - 0.05
         return bool(roll and any(others))
 
-    def _task(self, hand: int, target: Placed) -> mink.Task:
+    def _unwinds(self, hand: int, target: SO3, present: SO3) -> bool:
         """A controller that is turned right over can leave the wrist wound up against its limits.
 
         The arm then unwinds and tries again, once for each new way that the controller points.
         """
-        present, ticks, tried = self.pose(hand), self._twisted_ticks[hand], self._tried[hand]
+        ticks, tried = self._twisted_ticks[hand], self._tried[hand]
         if ticks >= _TWISTED_TICKS:
-            self._twisted_ticks[hand], self._tried[hand] = (ticks + 1) % _UNWOUND_TICKS, target.rotation
-            return self._unwinding[hand]
-        twisted = _angle(target.rotation, present.rotation) > _LONGEST_PULL_RAD and self._wound_up(hand)
-        new = twisted and (tried is None or _angle(target.rotation, tried) > _NEW_WAY_RAD)
+            self._twisted_ticks[hand], self._tried[hand] = (ticks + 1) % _UNWOUND_TICKS, target
+            return True
+        twisted = _angle(target, present) > _LONGEST_PULL_RAD and self._wound_up(hand)
+        new = twisted and (tried is None or _angle(target, tried) > _NEW_WAY_RAD)
         self._twisted_ticks[hand], self._tried[hand] = (ticks + 1) * new, tried if twisted else None
-        self._hands[hand].set_target(_within_pull(target, present))
-        return self._hands[hand]
+        return False
