@@ -18,6 +18,7 @@ import time
 import numpy as np
 import psutil
 import typer
+from msgspec.structs import replace
 
 from benchmarks.teleop.server import serving
 from mate_data import EpisodeStore
@@ -31,30 +32,31 @@ _WARM_UP_S, _BYTES_RECEIVED_AT = 15, 128  # the latter in Linux's tcp_info
 
 
 class Noting(Link):
+    """Answers every frame, but lets the script think about every third only: five clients share the server's cores."""
+
     def __init__(self, link, name, dither_s):
-        self.frames, self.sent, self._dither_s = [], [], dither_s
+        self.frames, self.sent, self._dither_s, self._wanted = [], [], dither_s, None
         super().__init__(link, Identity(name, "benchmark", automated=True), "shapes")
 
     def on_news(self, news):
-        self.frames.append((news.frame.number, news.frame.time_s, news.frame.seq, PHASES.index(news.status["phase"])))
-        super().on_news(news)
+        frame = news.frame
+        self.frames.append((frame.number, frame.time_s, frame.seq, PHASES.index(news.status["phase"])))
+        self._since_frame = 0
+        if self._wanted is None:
+            super().send(Seen(frame.number))
+        else:
+            time.sleep(random.uniform(0, self._dither_s))  # so that inputs arrive at any moment of a tick
+            super().send(replace(self._wanted, seq=len(self.sent) + 1, frame=frame.number))
+            self.sent.append((len(self.sent) + 1, time.monotonic()))
+        if frame.number % 3 == 0:
+            super().on_news(news)
 
     def send(self, message):
-        time.sleep(random.uniform(0, self._dither_s))  # so that inputs arrive at every moment of a tick
-        super().send(message)
-        self.sent.append((getattr(message, "seq", 0), time.monotonic()))
+        self._wanted = message
 
     def bytes_received(self):
         info = self._socket.socket.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 256)
         return struct.unpack_from("Q", info, _BYTES_RECEIVED_AT)[0]
-
-
-def _watch(link):
-    news = None
-    while True:
-        if news := link.newest(news, 1):
-            link.send(Seen(news.frame.number))
-            yield
 
 
 def client(seat, url, seconds):
@@ -63,12 +65,12 @@ def client(seat, url, seconds):
 
     def work():
         with contextlib.suppress(Exception):  # the server is stopped under it
-            for _ in _watch(link) if seat == "spectators" else operate(link, 4):
+            for _ in () if seat == "spectators" else operate(link, 4):
                 pass
 
     threading.Thread(target=work, daemon=True).start()
     time.sleep(_WARM_UP_S + seconds)
-    frames, sent = np.array(link.frames), np.array(link.sent)
+    frames, sent = np.array(link.frames), np.reshape(link.sent, (-1, 2))
     mbit_s = 8e-6 * link.bytes_received() / (time.monotonic() - began)
     return frames[frames[:, 1] > began + _WARM_UP_S], sent[sent[:, 1] > began + _WARM_UP_S], mbit_s
 

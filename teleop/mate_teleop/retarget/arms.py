@@ -64,8 +64,10 @@ def _model() -> mujoco.MjModel:
 
 def to_torso(hand: Placed, height_m: float, waist_rad: float) -> Placed:
     """From the floor below the pelvis, for a robot in that posture."""
-    turn = yawed(-waist_rad)
-    return Placed(turn.apply(hand.position - (0, 0, height_m)) - _TORSO_M, turn @ hand.rotation)
+    if waist_rad:
+        turn = yawed(-waist_rad)
+        hand = Placed(turn.apply(hand.position), turn @ hand.rotation)
+    return Placed(hand.position - _TORSO_M - (0, 0, height_m), hand.rotation)
 
 
 def from_torso(hand: Placed, height_m: float, waist_rad: float) -> Placed:
@@ -114,19 +116,19 @@ class Arms:
         """One tick towards the targets. An arm without one stays as it is."""
         jacobian, errors = np.zeros((2, 2, 3, 14)), np.zeros((2, 2, 3))
         posture, steps = _POSTURE_WEIGHTS.copy(), np.zeros((2, 7))
+        quat, turn = np.empty(4), np.empty(3)
         for hand, target in enumerate(targets):
             if target is None:
                 continue
-            present, steps[hand] = self.pose(hand), _STEP_RAD
-            if self._unwinds(hand, target.rotation, present.rotation):
+            site, steps[hand] = self._sites[hand], _STEP_RAD
+            mujoco.mju_mat2Quat(quat, self._axes[site])
+            mujoco.mju_subQuat(turn, target.rotation.wxyz, quat)
+            if self._unwinds(hand, target.rotation, math.hypot(*turn.tolist())):
                 posture[hand] = 1
                 continue
-            mujoco.mj_jacSite(self._model, self._data, *jacobian[hand], self._sites[hand])
-            mujoco.mju_quat2Vel(turn := np.empty(3), (target.rotation @ present.rotation.inverse()).wxyz, 1)
-            errors[hand] = (
-                _at_most(target.position - present.position, _LONGEST_PULL_M),
-                _at_most(turn, _LONGEST_PULL_RAD),
-            )
+            mujoco.mj_jacSite(self._model, self._data, jacobian[hand, 0], jacobian[hand, 1], site)
+            errors[hand, 0] = _at_most(target.position - self._places[site], _LONGEST_PULL_M)
+            mujoco.mju_rotVecQuat(errors[hand, 1], _at_most(turn, _LONGEST_PULL_RAD), quat)
         if steps.any():
             self._step(jacobian.reshape(12, 14), errors.ravel(), posture.ravel(), steps.ravel())
 
@@ -147,7 +149,7 @@ class Arms:
         roll, *others = np.abs(self._angles[wrist]) > self._high[wrist] - 0.05
         return bool(roll and any(others))
 
-    def _unwinds(self, hand: int, target: SO3, present: SO3) -> bool:
+    def _unwinds(self, hand: int, target: SO3, astray_rad: float) -> bool:
         """A controller that is turned right over can leave the wrist wound up against its limits.
 
         The arm then unwinds and tries again, once for each new way that the controller points.
@@ -156,7 +158,7 @@ class Arms:
         if ticks >= _TWISTED_TICKS:
             self._twisted_ticks[hand], self._tried[hand] = (ticks + 1) % _UNWOUND_TICKS, target
             return True
-        twisted = _angle(target, present) > _LONGEST_PULL_RAD and self._wound_up(hand)
+        twisted = astray_rad > _LONGEST_PULL_RAD and self._wound_up(hand)
         new = twisted and (tried is None or _angle(target, tried) > _NEW_WAY_RAD)
         self._twisted_ticks[hand], self._tried[hand] = (ticks + 1) * new, tried if twisted else None
         return False
