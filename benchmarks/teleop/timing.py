@@ -1,6 +1,6 @@
-"""Punctuality, delay, traffic and memory of a server with four scripted operators and a spectator. Linux only.
+"""Punctuality, delay, traffic and memory of a server with scripted operators and a spectator. Linux only.
 
-python -m benchmarks.teleop.timing [--minutes 10]
+python -m benchmarks.teleop.timing [--minutes 10] [--robots 4]
 
 It is seen from outside: frames carry the time at which their tick began, on a clock that all processes share.
 """
@@ -59,13 +59,13 @@ class Noting(Link):
         return struct.unpack_from("Q", info, _BYTES_RECEIVED_AT)[0]
 
 
-def client(seat, url, seconds):
+def client(seat, url, seconds, operators):
     os.nice(19)  # real clients have machines of their own
     link, began = Noting(url, seat, g1.TICK_S * (seat == "robot_0")), time.monotonic()
 
     def work():
         with contextlib.suppress(Exception):  # the server is stopped under it
-            for _ in () if seat == "spectators" else operate(link, 4):
+            for _ in () if seat == "spectators" else operate(link, operators):
                 pass
 
     threading.Thread(target=work, daemon=True).start()
@@ -82,10 +82,10 @@ def _waits(frames, sent):
     return np.column_stack([frames[used, 1] - sent[:, 1], used - np.searchsorted(frames[:, 1], sent[:, 1])])
 
 
-def main(minutes: float = 10):
-    with tempfile.TemporaryDirectory() as store, serving("TeamCarry", store, "-o", "num_robots=4") as server:
+def main(minutes: float = 10, robots: int = 4):
+    with tempfile.TemporaryDirectory() as store, serving("TeamCarry", store, "-o", f"num_robots={robots}") as server:
         with multiprocessing.get_context("spawn").Pool(len(server.links)) as pool:
-            running = pool.starmap_async(client, [(*each, 60 * minutes) for each in server.links.items()], 1)
+            running = pool.starmap_async(client, [(*each, 60 * minutes, robots) for each in server.links.items()], 1)
             process, memory = psutil.Process(server.process.pid), []
             process.cpu_percent()
             while not running.ready():
