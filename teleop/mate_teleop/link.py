@@ -70,8 +70,7 @@ class Link:
         self._heard_s = time.monotonic()
         self._since_frame = 0
         self._socket = self._open()
-        self._reader = threading.Thread(target=self._read, daemon=True)
-        self._reader.start()
+        threading.Thread(target=self._read, daemon=True).start()
 
     def _connect(self) -> ClientConnection:
         context = ssl.create_default_context() if self._url.startswith("wss") else None

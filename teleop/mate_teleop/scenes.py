@@ -10,6 +10,7 @@ from mate_data.store import EpisodeStore
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.errors import InputError
 from mate_envs.options import number, whole_number
+from mate_envs.registry import find_task
 from mate_envs.robot import g1
 
 MAX_TIME_LIMIT_S, _SLOWER_THAN_SCRIPTS = 600, 3
@@ -20,7 +21,9 @@ def environment(task: str, options: Mapping[str, Any], time_limit_s: float | Non
     for name in options.keys() & {"control_hz", "max_cycles", "render_mode"}:
         raise InputError(f"A teleoperated session has no option {name}. It runs at 50 Hz, and has --time-limit.")
     if time_limit_s is None:
-        time_limit_s = min(MAX_TIME_LIMIT_S, _SLOWER_THAN_SCRIPTS * TeamEnv(task, **options).task.time_limit_s)
+        entry = find_task(task)
+        declared = entry.task({name: value for name, value in options.items() if name in entry.defaults})
+        time_limit_s = min(MAX_TIME_LIMIT_S, _SLOWER_THAN_SCRIPTS * declared.time_limit_s)
     ticks = round(number("time limit", time_limit_s, 1, MAX_TIME_LIMIT_S) * g1.TICK_HZ)
     return TeamEnv(task, **options, max_cycles=ticks)
 

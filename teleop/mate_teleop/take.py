@@ -17,7 +17,7 @@ class Take:
     """``env`` is at its start, and ``drivers`` has one for every robot."""
 
     def __init__(self, env: TeamEnv, drivers: Mapping[str, Driver]) -> None:
-        self._env, self._episodes = env, list[JointEpisode]()
+        self._episodes: list[JointEpisode] = []
         self.crew = Crew(env, env.possible_agents, drivers)
         self.crew.reset()
         self._operators = {agent: driver for agent, driver in drivers.items() if isinstance(driver, Operator)}

@@ -16,14 +16,14 @@ USUAL = Calibration(np.array([0, 0, 1.5]), 0.0)
 class Mime:
     """Its first input must be of a robot that stands upright, since the server takes the height from that."""
 
-    def __init__(self, body: Calibration = USUAL) -> None:
-        self._body, self._arms = body, Arms()
+    def __init__(self) -> None:
+        self._arms = Arms()
 
     def __call__(
         self, action: Array, seq: int = 0, frame: int = 0, buttons: tuple[bool, bool] = (False, False)
     ) -> Input:
         """``buttons`` are A and B."""
-        body, (forward, leftward, turn, height_m, waist_rad) = self._body, action[: layout.ARMS.start].tolist()
+        body, (forward, leftward, turn, height_m, waist_rad) = USUAL, action[: layout.ARMS.start].tolist()
         facing = yawed(body.yaw + curves.WAIST.inverse(waist_rad))
         neck = body.neck + (0, 0, curves.CROUCH.inverse(min(0, height_m)) / body.scale)
         self._arms.put(action[layout.ARMS])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from mink import SO3
 
-from mate_envs.arrays import Array
+from mate_envs.arrays import Array, yaw_quat
 from mate_teleop.protocol import RawPose
 
 
@@ -16,7 +16,7 @@ class Placed(NamedTuple):
 
 
 def yawed(angle: float) -> SO3:
-    return SO3(np.array([math.cos(angle / 2), 0, 0, math.sin(angle / 2)]))
+    return SO3(yaw_quat(angle))
 
 
 def from_xr(pose: RawPose) -> Placed:
