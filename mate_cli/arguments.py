@@ -23,6 +23,10 @@ Options = Annotated[
     list[str] | None,
     typer.Option("--option", "-o", metavar="NAME=VALUE", help="An option of the task or environment. Repeatable."),
 ]
+Cameras = Annotated[str | None, typer.Option(help="Names with commas between. By default, each role's own.")]
+Allow = Annotated[
+    list[str] | None, typer.Option(help="Run a checkpoint with another task, agent or walker than its own. Repeatable.")
+]
 Drivers = Annotated[
     str, typer.Option("--driver", help="Who drives every robot, such as expert:pace=0.8,hesitation=1,noise=0.02.")
 ]
@@ -48,6 +52,10 @@ def named_values(pairs: list[str] | None) -> dict[str, Any]:
         except ValueError:
             values[name] = text.strip()
     return values
+
+
+def camera_names(text: str | None) -> list[str] | None:
+    return None if text is None else text.replace(",", " ").split()
 
 
 def image_size(text: str) -> int | tuple[int, int]:

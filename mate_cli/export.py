@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from mate_cli import arguments
-from mate_cli.arguments import AsJson, Fine, Overwrite, Ray, StorePath, Task, Workers, existing_store
+from mate_cli.arguments import AsJson, Cameras, Fine, Overwrite, Ray, StorePath, Task, Workers, existing_store
 from mate_cli.terminal import count_of, libraries_muted, progress, say, say_json
 from mate_data.exports.to_lerobot import export_lerobot
 from mate_data.exports.view import View
@@ -18,7 +18,6 @@ app = typer.Typer(help="Write a store as a dataset for another library.", no_arg
 
 Agent = Annotated[str, typer.Option(help="One robot, such as robot_1, or `all` for a joint dataset.")]
 ObsMode = Annotated[str, typer.Option(help="pixels, proprio, or state (which is privileged).")]
-Cameras = Annotated[str | None, typer.Option(help="Names with commas between. By default, each role's own.")]
 ImageSize = Annotated[str, typer.Option(help="The width of a 4:3 image, or HEIGHTxWIDTH.")]
 Depth = Annotated[bool, typer.Option("--depth", help="Add a depth image for each camera.")]
 PartnerLook = Annotated[str, typer.Option(help="How a robot sees the others: robot, person or hidden.")]
@@ -37,7 +36,7 @@ Outcome = Annotated[str, typer.Option(help="Take all, or only success or failure
 def _view(
     agent: str, obs_mode: str, cameras: str | None, image_size: str, depth: bool, partner_look: str, fine: bool
 ) -> View:
-    names = None if cameras is None else cameras.replace(",", " ").split()
+    names = arguments.camera_names(cameras)
     return View(agent, obs_mode, names, arguments.image_size(image_size), depth, partner_look, fine)
 
 

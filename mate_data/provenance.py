@@ -84,7 +84,7 @@ def source_provenance(env: TeamEnv, episode_id: str, drivers: dict[str, dict[str
         "variation": env.simulation.variation,
         "control_hz": env.control_hz,
         "scene_sha256": hashlib.sha256(env.simulation.mjcf.encode()).hexdigest(),
-        "walker_sha256": env.simulation.controller.walker.weights.sha256,
+        "walker_sha256": env.walker_sha256,
         "versions": dict(library_versions()),
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
     }

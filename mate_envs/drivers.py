@@ -33,6 +33,9 @@ class Host(Protocol):
     takes_snapshots: bool
 
     @property
+    def walker_sha256(self) -> str: ...
+
+    @property
     def simulation(self) -> Any:
         """Has ``index``, ``tick``, ``world`` and ``holding_actions``."""
 
@@ -53,6 +56,9 @@ class Driver:
     control_hz: int = 50
     #: A driver that adds noise sets this to its last action as it was before the noise.
     intended_action: Array | None = None
+
+    def take_seat(self, env: Host, agent: str) -> None:
+        """It is given that robot, before anything moves. To refuse, raise an ``InputError``."""
 
     def reset(self, seed: int) -> None:
         """An episode begins."""
@@ -98,6 +104,7 @@ class _Adapted(Driver):
             "image_size",
             "depth",
             "control_hz",
+            "take_seat",
             "reset",
             "wants_images",
             "describe",
@@ -121,6 +128,12 @@ DriverLike = Driver | Callable[[Observation], Array] | str
 
 def resolve_driver(driver: DriverLike, env: Host, agent: str) -> Driver:
     """The ``Driver`` for one robot of ``env``."""
+    found = _made(driver, env, agent)
+    found.take_seat(env, agent)
+    return found
+
+
+def _made(driver: DriverLike, env: Host, agent: str) -> Driver:
     if isinstance(driver, Driver):
         return driver
     if hasattr(driver, "act") or callable(driver):
@@ -134,8 +147,8 @@ def resolve_driver(driver: DriverLike, env: Host, agent: str) -> Driver:
         return Expert(env, agent, style=Style.parse(options))
     for entry in entry_points(group=ENTRY_POINT_GROUP):
         if (found := entry.load()(str(driver), env, agent)) is not None:
-            return resolve_driver(found, env, agent)
+            return _made(found, env, agent)
     raise InputError(
-        f"No driver {driver!r} for {agent}. Give 'expert', 'zero', a function from observation to action, "
-        "a mate_envs.Driver, or a name that an installed package resolves."
+        f"No driver {driver!r} for {agent}. Give 'expert', 'zero', a checkpoint's folder, a ws:// URL, "
+        "module:function, or in Python a function from observation to action or a mate_envs.Driver."
     )

@@ -29,7 +29,7 @@ variants. `root_origin` says how a family's source was made.
 """
 
 
-def _text(text: str) -> str:
+def literal(text: str) -> str:
     """Neither Markdown nor HTML gives a character reference any meaning."""
     return re.sub(r"[^\w /().,-]|_(?![^\W_])|(?<![^\W_])_|(?<=www)\.", lambda match: f"&#{ord(match[0])};", text)
 
@@ -49,9 +49,9 @@ def card(library: str, episodes: Sequence[Summary], held_out: Collection[str], v
         families=len({root_of(summary) for summary in episodes}),
         view=view,
         fps=fps,
-        worlds=", ".join(sorted({_text(str(summary.provenance.get("world"))) for summary in episodes})),
+        worlds=", ".join(sorted({literal(str(summary.provenance.get("world"))) for summary in episodes})),
         people=f"A person held the controls in {by_people or 'none'} of these episodes.",
     )
-    heading, *rows = [f"| {' | '.join(map(_text, row))} |" for row in census_rows(episodes)]
+    heading, *rows = [f"| {' | '.join(map(literal, row))} |" for row in census_rows(episodes)]
     table = "\n".join([heading, "|---|---|--:|--:|--:|--:|", *rows])
     return f"{head}\n{table}\n\nEpisodes are ordered by family. {_split_note(episodes, held_out)}\n"

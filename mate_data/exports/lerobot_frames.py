@@ -38,6 +38,7 @@ class Frames:
             "provenance.episode_id": episode.id,
             "provenance.task": episode.task,
             "provenance.agent": view.agent,
+            "provenance.walker": provenance.get("walker_sha256", ""),
         }
         instructions = {agent: provenance["drivers"][agent]["instruction"] for agent in self._senses}
         self.task = (

@@ -7,9 +7,11 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Sequence
+from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
@@ -39,6 +41,7 @@ def missing_lerobot() -> str:
 
 def _write_shard(episodes: Sequence[EpisodeFile], root: Path, view: View, fps: int, features: dict[str, Any]) -> None:
     from lerobot.configs.video import DepthEncoderConfig, RGBEncoderConfig
+    from lerobot.datasets import dataset_writer
     from lerobot.datasets.lerobot_dataset import LeRobotDataset
 
     dataset = LeRobotDataset.create(
@@ -52,7 +55,9 @@ def _write_shard(episodes: Sequence[EpisodeFile], root: Path, view: View, fps: i
         streaming_encoding=True,
         encoder_drop_on_full=False,
     )
-    try:
+    # LeRobot looks for image files to embed row by row, which takes most of an export's time. We write only videos.
+    with mock.patch.object(dataset_writer, "embed_images", lambda rows: rows, create=True), ExitStack() as exits:
+        exits.callback(dataset.finalize)
         for episode in map(EpisodeFile.read, episodes):
             frames = Frames(episode, view, fps)
             if frames.features() != features:
@@ -63,8 +68,6 @@ def _write_shard(episodes: Sequence[EpisodeFile], root: Path, view: View, fps: i
             for frame in frames:
                 dataset.add_frame(frame)
             dataset.save_episode()
-    finally:
-        dataset.finalize()
 
 
 def _shard(

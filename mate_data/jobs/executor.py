@@ -39,6 +39,11 @@ class Executor:
         if self.workers is not None:
             whole_number("workers", self.workers, 1, MAX_WORKERS)
 
+    @property
+    def is_here(self) -> bool:
+        """Whether jobs run in the calling process."""
+        return self.ray is None and (self.workers or 1) == 1
+
     def _backend(self) -> _Backend:
         if self.ray is None:
             return Processes(self.workers or 1)
@@ -48,7 +53,7 @@ class Executor:
 
     def map(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
         """The results, in the order of the jobs. No more than two jobs per worker are held at a time."""
-        if self.ray is None and (self.workers or 1) == 1:
+        if self.is_here:
             yield from map(work, jobs)
             return
         jobs = iter(jobs)

@@ -27,7 +27,8 @@ class Crew:
         self._env = env
         self.drivers = {agent: resolve_driver(chosen.get(agent, "expert"), env, agent) for agent in agents}
         self._periods = {agent: ticks_per_step(driver.control_hz) for agent, driver in self.drivers.items()}
-        self._senses = {agent: self._senses_of(agent, driver) for agent, driver in self.drivers.items()}
+        #: What each driver observes.
+        self.senses = {agent: self._senses_of(agent, driver) for agent, driver in self.drivers.items()}
         #: The actions in force, as executed and as intended.
         self.actions: dict[str, Array] = {}
         self.intended: dict[str, Array] = {}
@@ -49,7 +50,7 @@ class Crew:
         for agent, driver in self.drivers.items():
             if agent in self.actions and self._env.simulation.tick % self._periods[agent]:
                 continue
-            senses = self._senses[agent]
+            senses = self.senses[agent]
             if senses and senses.cameras and not driver.wants_images():
                 senses = replace(senses, cameras=())
             action = checked(driver.act({} if senses is None else self._env.observation(agent, senses)), agent)

@@ -151,6 +151,10 @@ class TeamEnv(ParallelEnv):
     def data(self) -> mujoco.MjData:
         return self.simulation.data
 
+    @property
+    def walker_sha256(self) -> str:
+        return self.simulation.controller.walker.weights.sha256
+
     def action_space(self, agent: str) -> spaces.Box:
         self.task.role(agent)
         return self.action_spaces[agent]

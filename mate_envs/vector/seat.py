@@ -47,6 +47,7 @@ class Seat:
         self, team: TeamEnv, batch: BatchSimulation, observer: Observer, row: int, agents: list[str], partner: Any
     ) -> None:
         self.entry, self.task, self.senses = team.entry, team.task, team.senses
+        self.walker_sha256 = team.walker_sha256
         self.simulation, self._observer, self._row = _RowSimulation(batch, row), observer, row
         self.episode_seed = self.starts = 0
         self.lead_in: dict[str, Any] = {}

@@ -9,7 +9,7 @@ _INSTALL = 'In MATE\'s folder, run `pip install ".[teleop]"`.'
 
 
 def require_extra() -> None:
-    if missing := [name for name in ("cryptography", "msgspec", "segno", "websockets") if not find_spec(name)]:
+    if missing := [name for name in ("cryptography", "msgspec", "segno") if not find_spec(name)]:
         raise SetupError(f"Teleoperation needs {', '.join(missing)}. {_INSTALL}")
 
 

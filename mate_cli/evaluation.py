@@ -1,0 +1,85 @@
+"""`mate eval`."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from mate_cli import arguments
+from mate_cli.arguments import AsJson, Options, Overwrite, Ray, TaskName, Workers, named_values
+from mate_cli.terminal import progress, say, say_json
+from mate_envs.errors import InputError
+
+_POLICY = "expert, zero, a checkpoint's folder, module:function, file.py:function, or a ws:// URL."
+
+
+def _partners(named: list[str]) -> Any:
+    matches = [re.fullmatch(r"(robot_\w+)=(.+)", each) for each in named]
+    if all(matches):
+        return {match[1]: match[2] for match in matches if match} or "expert"
+    if len(named) > 1:
+        raise InputError("Give one --partner for all the other robots, or each as ROBOT=DRIVER.")
+    return named[0]
+
+
+def evaluate(
+    task: TaskName,
+    policy: Annotated[str, typer.Option(help=_POLICY)],
+    episodes: Annotated[int, typer.Option(help="How many evaluation seeds to run.")] = 50,
+    seed: Annotated[int, typer.Option(help="The first evaluation seed. Tune from 1000 on, and publish from 0.")] = 0,
+    agent: Annotated[
+        str | None, typer.Option(help="The policy's robot, or all. By default its own, or robot_1.")
+    ] = None,
+    partner: Annotated[
+        list[str] | None, typer.Option(help="expert, sloppy or a policy, for all others or as ROBOT=DRIVER.")
+    ] = None,
+    track: Annotated[
+        str | None, typer.Option("--track", "--obs-mode", help="pixels, or state (which is privileged).")
+    ] = None,
+    cameras: arguments.Cameras = None,
+    image_size: Annotated[str | None, typer.Option(help="The width of a 4:3 image, or HEIGHTxWIDTH.")] = None,
+    control_hz: Annotated[int | None, typer.Option(help="The policy's rate: 50, 25, 10 or 5.")] = None,
+    n_action_steps: Annotated[int | None, typer.Option(help="How many actions of a chunk are executed.")] = None,
+    allow: arguments.Allow = None,
+    against: Annotated[str | None, typer.Option(help="Compare with this policy, or with an earlier result.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="For JSON, Markdown, videos and resuming.")] = None,
+    videos: Annotated[int, typer.Option(help="With --out: film this many failures.")] = 3,
+    option: Options = None,
+    overwrite: Overwrite = False,
+    workers: Workers = None,
+    ray: Ray = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score a policy on the fixed evaluation seeds. A checkpoint brings its own observations and rate."""
+    from mate_policies.evaluation import markdown, run  # slow to import
+
+    given = {
+        "obs_mode": track,
+        "cameras": arguments.camera_names(cameras),
+        "image_size": image_size and arguments.image_size(image_size),
+        "control_hz": control_hz,
+    }
+    with progress("Evaluating") as report:
+        result = run.evaluate(
+            task,
+            policy,
+            episodes,
+            seed,
+            agent=agent,
+            partner=_partners(partner or []),
+            options=named_values(option) | {name: value for name, value in given.items() if value is not None},
+            allow=allow or (),
+            n_action_steps=n_action_steps,
+            against=against,
+            out=out,
+            videos=videos,
+            overwrite=overwrite,
+            workers=workers,
+            ray=ray,
+            report=report,
+        )
+    if as_json:
+        say_json(result)
+    else:
+        say(markdown.markdown(result, str) + (f"\nWrote {out}" if out else ""))

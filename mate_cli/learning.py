@@ -1,0 +1,126 @@
+"""`mate eais` and `mate train`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from mate_cli.arguments import AsJson, Overwrite, named_values
+from mate_cli.terminal import count_of, say, say_json
+from mate_envs.errors import InputError
+
+_DEFAULT_PREFIX_S = 0.4
+
+
+def _prefix_of(policy: str) -> Any:
+    """The ``n_action_steps`` of a checkpoint or a recipe."""
+    from mate_policies.contract import read_json
+    from mate_policies.drivers.checkpoint import checkpoint_folder
+    from mate_policies.training.recipe import read_recipe
+
+    if Path(policy).expanduser().is_dir():
+        steps = read_json(checkpoint_folder(policy) / "config.json").get("n_action_steps")
+    else:
+        steps = read_recipe(policy).get("policy.n_action_steps")
+    if steps is None:
+        raise InputError(f"{policy} does not set n_action_steps. Give --n-action-steps.")
+    return steps
+
+
+def eais(
+    dataset: Annotated[str, typer.Argument(metavar="DATASET", help="The folder of any LeRobot dataset.")],
+    n_action_steps: Annotated[
+        int | None, typer.Option(help="How many actions of a chunk the policy executes. By default, 0.4 s of them.")
+    ] = None,
+    policy: Annotated[str | None, typer.Option(help="Take n_action_steps from this recipe or checkpoint.")] = None,
+    episode: Annotated[int, typer.Option(help="The episode to plot.")] = 0,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE.png", help="By default, beside the weights.")] = None,
+    check: Annotated[bool, typer.Option("--check", help="Only say whether the stored weights still fit.")] = False,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Store a sampling weight for each frame, plot them over an episode, and print the effective sample size."""
+    from mate_policies.eais import plot as drawing
+    from mate_policies.eais.stored import DatasetWeights
+    from mate_policies.eais.weights import Weights, effective_sample_size
+    from mate_policies.tables import Tables
+
+    if policy is not None and n_action_steps is not None:
+        raise InputError("Give --policy or --n-action-steps, not both.")
+    tables = Tables(dataset)
+    steps = n_action_steps if policy is None else _prefix_of(policy)
+    source = DatasetWeights(tables, max(1, round(_DEFAULT_PREFIX_S * tables.fps)) if steps is None else steps)
+    files = {"weights": str(source.path)}
+    if check:
+        if (product := source.stored()) is None:
+            raise InputError(f"{dataset} has no weights for n_action_steps {source.n_action_steps}.")
+    else:
+        if not (rows := source.episodes == episode).any():
+            raise InputError(f"{dataset} has no episode {episode}. Its last is {source.episodes.max()}.")
+        weights, picture = source.computed(), (plot or source.path.with_suffix(".png")).expanduser()
+        title = f"EAIS weights of episode {episode}, n_action_steps {source.n_action_steps}"
+        events = source.recording.events[rows].any(axis=1)
+        drawing.plot(
+            Weights(*(each[rows] for each in weights)), events, tables.fps, title, picture, overwrite or not plot
+        )
+        source.store(weights)
+        product, files["plot"] = weights.product, str(picture)
+    size, frames = effective_sample_size(product), len(product)
+    if as_json:
+        figures = {"frames": frames, "n_action_steps": source.n_action_steps, "effective_sample_size": size}
+        say_json(figures | {"columns": source.keys} | files)
+        return
+    say(f"{count_of(frames, 'frame')}, n_action_steps {source.n_action_steps}, from {', '.join(source.keys)}.")
+    say(
+        f"Effective sample size: {size:.0f} ({size / frames:.0%}). Weights: {product.min():.2f} to {product.max():.2f}."
+    )
+    say(f"{source.path} fits the dataset." if check else f"Wrote {' and '.join(files.values())}")
+
+
+def _passed_on(flags: list[str]) -> dict[str, Any]:
+    for flag in flags:
+        if not flag.startswith("--") or "=" not in flag:
+            raise InputError(f"{flag!r} is no option of `mate train`. LeRobot's options take the form --NAME=VALUE.")
+    return named_values([flag.removeprefix("--") for flag in flags])
+
+
+def train(
+    context: typer.Context,
+    recipe: Annotated[str, typer.Argument(metavar="RECIPE", help="Such as compact-state or act-cpu, or a TOML file.")],
+    dataset: Annotated[str | None, typer.Option(metavar="DIR", help="From `mate export lerobot`.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The run's folder: by default, runs/RECIPE.")] = None,
+    steps: Annotated[int | None, typer.Option(help="How many batches to train on.")] = None,
+    seed: Annotated[int | None, typer.Option(help="The same seed gives the same policy.")] = None,
+    use_eais: Annotated[
+        bool | None, typer.Option("--eais/--no-eais", help="Draw by EAIS weights, or uniformly.")
+    ] = None,
+    validation: Annotated[float | None, typer.Option(help="Hold out this share, in whole families.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the settings instead of training.")] = False,
+) -> None:
+    """Train a policy with lerobot-train, which gets any further --NAME=VALUE. Run it again to resume."""
+    from mate_policies.training import run
+    from mate_policies.training.recipe import extras_of, flags_of, read_recipe
+
+    given = {"steps": steps, "seed": seed, "mate.eais": use_eais, "dataset.eval_split": validation}
+    settings = read_recipe(recipe) | {key: each for key, each in given.items() if each is not None}
+    settings |= _passed_on(context.args)
+    if (dataset := dataset or settings.get("dataset.root")) is None:
+        raise InputError("Name the data to train on: --dataset DIR, with a folder from `mate export lerobot`.")
+    out = Path(out or settings.get("output_dir") or Path("runs", Path(recipe).stem)).expanduser()
+    settings = run.complete(settings, str(dataset))
+    if dry_run:
+        say(
+            shlex.join(
+                [
+                    "lerobot-train",
+                    f"--env.discover_packages_path={run.PLUGIN}",
+                    *flags_of(settings),
+                    f"--output_dir={out}",
+                ]
+            )
+        )
+        say(f"# and, from `mate train` alone: {extras_of(settings)}")
+    else:
+        run.train(settings, out)
+        say(f"Trained {out}. Score it with:\n  mate eval TASK --policy {shlex.quote(str(out))}")

@@ -1,0 +1,19 @@
+"""Learning from joint episodes: EAIS, training through LeRobot, checkpoints as drivers, and the benchmark."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mate_policies.drivers.checkpoint import Checkpoint
+    from mate_policies.eais.weights import eais_weights
+    from mate_policies.evaluation.run import evaluate
+
+__all__ = ["Checkpoint", "eais_weights", "evaluate"]
+_HOMES = {"Checkpoint": "drivers.checkpoint", "eais_weights": "eais.weights", "evaluate": "evaluation.run"}
+
+
+def __getattr__(name: str) -> Any:
+    """Each is imported when it is first used, so that every command starts quickly."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return resolve_name(f"{__name__}.{_HOMES[name]}:{name}")

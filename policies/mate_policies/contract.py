@@ -1,0 +1,172 @@
+"""What a policy was trained on, and so what it must be run with. A checkpoint keeps it in ``mate.json``."""
+
+import json
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from mate_envs import ACTION_NAMES, AGENT_POS_NAMES
+from mate_envs.drivers import Host
+from mate_envs.envs.view import ALL, GymView, team_of
+from mate_envs.errors import InputError, unknown
+from mate_envs.options import CONTROL_RATES_HZ
+from mate_envs.privileged import PrivilegedState
+from mate_policies.tables import ACTION, ENVIRONMENT, IMAGES, STATE, Tables
+
+FILE, FORMAT = "mate.json", 1
+#: The differences that a user may accept. With any other, the policy's numbers would mean something else.
+ALLOWABLE = ("task", "agent", "walker")
+DEPTH = "depth_"
+
+
+class Mismatch(InputError):
+    """A policy was about to run with something that it was not trained for."""
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path} is not JSON: {error}") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path} must hold a JSON object.")
+    return content
+
+
+def _difference(trained: list[str], here: Collection[str]) -> str:
+    for place, (one, other) in enumerate(zip(trained, here, strict=False)):
+        if one != other:
+            return f"{one} at index {place}, where this has {other}"
+    return f"{len(trained)} named entries, where this has {len(here)}" if len(trained) != len(here) else ""
+
+
+@dataclass(frozen=True)
+class Contract:
+    """An empty ``tasks``, ``agents`` or ``walkers`` is not known, and fits any."""
+
+    action_names: list[str]
+    state_names: list[str]
+    control_hz: float
+    cameras: list[str] = field(default_factory=list)
+    #: Height and width.
+    image_size: list[int] = field(default_factory=list)
+    depth: bool = False
+    environment_state_names: list[str] = field(default_factory=list)
+    tasks: list[str] = field(default_factory=list)
+    agents: list[str] = field(default_factory=list)
+    #: The SHA-256 of each walker's weights.
+    walkers: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of_dataset(cls, tables: Tables) -> "Contract":
+        images = {key.removeprefix(IMAGES): each for key, each in tables.features.items() if key.startswith(IMAGES)}
+        cameras = [name for name in images if not name.startswith(DEPTH)]
+        return cls(
+            tables.names(ACTION),
+            tables.names(STATE),
+            int(tables.fps) if tables.fps.is_integer() else tables.fps,
+            cameras,
+            list(images[cameras[0]]["shape"][:2]) if cameras else [],
+            len(cameras) < len(images),
+            tables.names(ENVIRONMENT),
+            *(tables.distinct(f"provenance.{key}") for key in ("task", "agent", "walker")),
+        )
+
+    @classmethod
+    def of_checkpoint(cls, folder: Path) -> "Contract":
+        """A checkpoint that was trained without our plug-in has no ``mate.json``. Then its dataset is asked."""
+        if (folder / FILE).is_file():
+            return cls.parse(read_json(folder / FILE), str(folder / FILE))
+        try:
+            dataset = read_json(folder / "train_config.json")["dataset"]
+            return cls.of_dataset(Tables(dataset["root"] or dataset["repo_id"]))
+        except (OSError, LookupError, TypeError, InputError) as error:
+            raise InputError(
+                f"{folder} has no {FILE}, and its dataset is not here to say what it was trained on. "
+                "Put the dataset back, or write that file as docs/training.md shows."
+            ) from error
+
+    @classmethod
+    def parse(cls, content: dict[str, Any], source: str) -> "Contract":
+        version, known = content.get("format", FORMAT), {each.name: each.type for each in fields(cls)}
+        if version != FORMAT:
+            raise InputError(f"{source} has format {version!r}, and this MATE reads {FORMAT}. Upgrade it.")
+        values = {"action_names": list(ACTION_NAMES), "state_names": list(AGENT_POS_NAMES), "control_hz": None}
+        values |= {name: value for name, value in content.items() if name != "format"}
+        for name, value in values.items():
+            if name not in known:
+                raise unknown(f"key in {source}:", name, known)
+            kind: Any = known[name]
+            is_list = isinstance(value, list) and all(type(each) in getattr(kind, "__args__", ()) for each in value)
+            if not ((is_list and kind not in (bool, float)) or type(value) in (kind, int if kind is float else kind)):
+                raise InputError(f"In {source}, {name} must be a {kind.__name__}, not {value!r:.60}.")
+        return cls(**values)  # type: ignore[arg-type]
+
+    def write(self, folder: Path) -> None:
+        (folder / FILE).write_text(json.dumps({"format": FORMAT, **asdict(self)}, indent=2) + "\n", encoding="utf-8")
+
+    @property
+    def task(self) -> str | None:
+        return self.tasks[0] if len(self.tasks) == 1 else None
+
+    @property
+    def obs_mode(self) -> str:
+        return "pixels" if self.cameras else "state" if self.environment_state_names else "proprio"
+
+    @property
+    def env_options(self) -> dict[str, Any]:
+        """The options of the Gymnasium environment in which the policy drives the agent."""
+        options: dict[str, Any] = {"obs_mode": self.obs_mode, "control_hz": self.control_hz}
+        if self.cameras:
+            options |= {"cameras": self.cameras, "image_size": self.image_size, "depth": self.depth}
+        return options | ({"agent": self.agents[0]} if len(self.agents) == 1 else {})
+
+    def check_layout(self) -> None:
+        """Whether it can drive one G1 at all."""
+        if ALL in self.agents:
+            raise Mismatch("The policy was trained on all robots at once. Export and train one robot's view.")
+        for what, trained, ours in (
+            ("action", self.action_names, ACTION_NAMES),
+            ("state", self.state_names, AGENT_POS_NAMES),
+        ):
+            if difference := _difference(trained, ours):
+                raise Mismatch(f"The policy has another {what} layout: {difference}.")
+        if self.control_hz not in CONTROL_RATES_HZ:
+            raise Mismatch(f"The policy was trained at {self.control_hz} Hz, but control_hz is 50, 25, 10 or 5.")
+
+    def check_options(self, options: dict[str, Any]) -> None:
+        """Whether these options of the environment are the policy's."""
+        for name, trained in self.env_options.items():
+            if name != "agent" and options.get(name, trained) != trained:
+                raise Mismatch(f"The policy was trained with {name}={trained}, but this has {options[name]}.")
+
+    def check_role(self, task: str, agent: str, walker: str, allow: Collection[str]) -> None:
+        for name in set(allow) - set(ALLOWABLE):
+            raise unknown("difference to allow", name, ALLOWABLE)
+        known = (self.tasks, self.agents, self.walkers)
+        for name, trained, here in zip(ALLOWABLE, known, (task, agent, walker), strict=True):
+            if trained and here not in trained and name not in allow:
+                length = 12 if name == "walker" else None
+                raise Mismatch(
+                    f"The policy was trained with the {name} {' or '.join(each[:length] for each in trained)}, but "
+                    f"this is {here[:length]}. To run it all the same, pass --allow {name}, or allow=[{name!r}]."
+                )
+
+    def check_seat(self, env: Host, agent: str, allow: Collection[str]) -> None:
+        """Whether it can drive that robot as a driver, which gets the observations and the rate that it asks for."""
+        self.check_layout()
+        self.check_role(env.entry.id, agent, env.walker_sha256, allow)
+        trained = self.environment_state_names
+        if trained and (difference := _difference(trained, PrivilegedState(env.simulation.index).names[agent])):
+            raise Mismatch(f"The policy has another environment_state: {difference}.")
+
+    def check_env(self, env: Any, allow: Collection[str]) -> None:
+        """Whether it can be the agent of a Gymnasium environment."""
+        if not isinstance(view := env.unwrapped, GymView) or view.agent == ALL:
+            raise InputError("A policy drives one robot, in an environment from gymnasium.make.")
+        team = team_of(view)
+        self.check_seat(team, view.agent, allow)
+        senses = team.senses[view.agent]
+        seen = {"cameras": list(senses.cameras), "image_size": list(senses.image_shape), "depth": senses.depth}
+        self.check_options({"obs_mode": senses.obs_mode, "control_hz": team.control_hz, **seen})

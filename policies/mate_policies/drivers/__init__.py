@@ -1,0 +1,1 @@
+"""Policies as drivers: checkpoints, servers and functions."""

@@ -1,0 +1,107 @@
+"""A LeRobot checkpoint as a driver."""
+
+import functools
+import hashlib
+from collections.abc import Collection
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mate_envs.arrays import Array
+from mate_envs.drivers import Host
+from mate_envs.errors import InputError
+from mate_envs.observation import Observation
+from mate_envs.options import whole_number
+from mate_policies.contract import Contract, Mismatch
+from mate_policies.drivers.chunks import ChunkDriver, by_dataset_key
+from mate_policies.extra import require_lerobot
+from mate_policies.tables import ENVIRONMENT, IMAGES
+
+if TYPE_CHECKING:
+    from mate_policies.drivers.model import Model
+
+_INSIDE = (".", "pretrained_model", "checkpoints/last/pretrained_model")
+
+
+def checkpoint_folder(path: str | Path) -> Path:
+    """``path`` is a training run, one of its checkpoints, or the model's own folder."""
+    for inside in _INSIDE:
+        if ((folder := Path(path).expanduser() / inside) / "config.json").is_file():
+            return folder.resolve()
+    raise InputError(f"{path} holds no LeRobot checkpoint: it has no config.json and no checkpoints/last.")
+
+
+class Checkpoint(ChunkDriver):
+    """It observes and acts as it was trained to, and refuses a robot that it was not trained for.
+
+    ``allow`` accepts another ``task``, ``agent`` or ``walker``. ``n_action_steps`` replaces the checkpoint's.
+    """
+
+    def __init__(self, path: str | Path, allow: Collection[str] = (), n_action_steps: int | None = None) -> None:
+        self.folder, self._allow = checkpoint_folder(path), (allow,) if isinstance(allow, str) else tuple(allow)
+        super().__init__(Path(path).resolve().name)
+        self.contract = contract = Contract.of_checkpoint(self.folder)
+        contract.check_layout()
+        require_lerobot()
+        self._steps = None if n_action_steps is None else whole_number("n_action_steps", n_action_steps, 1, 10_000)
+        self.obs_mode, self.control_hz, self.depth = contract.obs_mode, int(contract.control_hz), contract.depth
+        if contract.cameras:
+            self.cameras, self.image_size = contract.cameras, contract.image_size
+
+    @property
+    def env_options(self) -> dict[str, Any]:
+        """For ``gymnasium.make``: the agent, the observations and the rate that it was trained with."""
+        return self.contract.env_options
+
+    def check(self, env: Any) -> None:
+        """Call this before it drives the agent of a Gymnasium environment in a loop of your own."""
+        self.contract.check_env(env, self._allow)
+        self.instruction = env.unwrapped.task_description
+
+    def take_seat(self, env: Host, agent: str) -> None:
+        self.contract.check_seat(env, agent, self._allow)
+        super().take_seat(env, agent)
+
+    @functools.cached_property
+    def _model(self) -> "Model":
+        from mate_policies.drivers.model import Model  # with it comes PyTorch
+
+        return Model(self.folder, self._steps)
+
+    def reset(self, seed: int) -> None:
+        self.contract.check_options({"control_hz": self.control_hz})
+        super().reset(seed)
+        self._model.reset()
+
+    def predict(self, observation: Observation, seed: int) -> Array:
+        named, contract = by_dataset_key(observation), self.contract
+        shapes = {IMAGES + camera: (*contract.image_size, 3) for camera in contract.cameras}
+        shapes |= {ENVIRONMENT: (len(names),)} if (names := contract.environment_state_names) else {}
+        for key, shape in shapes.items():
+            if key not in named or np.shape(named[key]) != shape:
+                raise Mismatch(f"The policy needs {key} of shape {shape}. Make the environment with its env_options.")
+        return self._model.predict(named, self.instruction, seed)
+
+    @functools.cached_property
+    def _sha256(self) -> str:
+        digest = hashlib.sha256()
+        for path in sorted(self.folder.glob("*.safetensors")):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()
+
+    def describe(self) -> dict[str, Any]:
+        steps = {"n_action_steps": self._steps} if self._steps else {}
+        return super().describe() | {"checkpoint_sha256": self._sha256} | steps
+
+    def get_state(self) -> Any:
+        return *super().get_state(), self._model.get_state()
+
+    def set_state(self, state: Any) -> None:
+        super().set_state(state)
+        self._model.set_state(state[3])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy loads the network anew."""
+        return {name: value for name, value in vars(self).items() if name != "_model"}

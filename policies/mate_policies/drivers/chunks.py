@@ -1,0 +1,76 @@
+"""A driver that predicts several actions at once and plays them out."""
+
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from mate_envs.arrays import Array
+from mate_envs.drivers import Driver, Host
+from mate_envs.errors import InputError
+from mate_envs.observation import PRIVILEGED_KEY, Observation
+from mate_envs.robot import action as layout
+from mate_policies.contract import DEPTH
+from mate_policies.tables import ENVIRONMENT, IMAGES, STATE
+
+
+def by_dataset_key(observation: Observation) -> dict[str, Array]:
+    """The observation under the names that a LeRobot export gives it. Images stay height, width, colour."""
+    named = {STATE: observation["agent_pos"]}
+    if PRIVILEGED_KEY in observation:
+        named[ENVIRONMENT] = observation[PRIVILEGED_KEY]
+    named |= {IMAGES + camera: image for camera, image in observation.get("pixels", {}).items()}
+    return named | {IMAGES + key: depth[..., None] for key, depth in observation.items() if key.startswith(DEPTH)}
+
+
+class ChunkDriver(Driver):
+    """Subclasses write ``predict``. Images are drawn only for the steps in which it is called."""
+
+    #: How many actions of each chunk are executed. None is all of them.
+    n_action_steps: int | None = None
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        #: The role's instruction, for policies that read one.
+        self.instruction = ""
+        self._queue: deque[Array] = deque()
+        self._seed = self._chunks = 0
+
+    def predict(self, observation: Observation, seed: int) -> Any:
+        """One action or a chunk of them. ``seed`` is for a policy that samples."""
+        raise NotImplementedError
+
+    def take_seat(self, env: Host, agent: str) -> None:
+        self.instruction = env.task.role(agent).instruction
+
+    def reset(self, seed: int) -> None:
+        self._queue, self._seed, self._chunks = deque(), seed, 0
+
+    def wants_images(self) -> bool:
+        return not self._queue
+
+    def chunk(self, observation: Observation) -> Array:
+        """The next prediction, with one row per step."""
+        seed = int(np.random.SeedSequence([self._seed, self._chunks]).generate_state(1)[0])
+        predicted, self._chunks = self.predict(observation, seed), self._chunks + 1
+        try:
+            actions = np.atleast_2d(np.array(predicted, np.float32))
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise InputError(f"{self.name} must give numbers as actions, not {predicted!r:.60}.") from error
+        if actions.shape[1:] != (layout.SIZE,) or not len(actions):
+            raise InputError(f"{self.name} gave the shape {np.shape(predicted)}, not (21,) or (steps, 21).")
+        return actions
+
+    def act(self, observation: Observation) -> Array:
+        if not self._queue:
+            self._queue.extend(self.chunk(observation)[: self.n_action_steps])
+        return self._queue.popleft()
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "policy", "name": self.name}
+
+    def get_state(self) -> Any:
+        return tuple(self._queue), self._seed, self._chunks
+
+    def set_state(self, state: Any) -> None:
+        self._queue, self._seed, self._chunks = deque(state[0]), *state[1:3]

@@ -1,0 +1,50 @@
+"""A user's Python function as a policy."""
+
+import importlib
+import os
+import re
+import runpy
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from mate_envs.errors import InputError
+from mate_envs.observation import Observation
+from mate_policies.drivers.chunks import ChunkDriver
+
+#: ``package.module:name`` or ``path/to/file.py:name``.
+NAME = re.compile(r"(?P<source>[\w.]+|.+\.py):(?P<name>[^\W\d]\w*)")
+
+
+class Function(ChunkDriver):
+    """It takes an observation, and returns one action or a chunk of them."""
+
+    def __init__(self, function: Callable[[Observation], Any]) -> None:
+        super().__init__(getattr(function, "__name__", type(function).__name__))
+        self._function = function
+
+    def reset(self, seed: int) -> None:
+        super().reset(seed)
+        if reset := getattr(self._function, "reset", None):
+            reset(seed)
+
+    def predict(self, observation: Observation, seed: int) -> Any:
+        return self._function(observation)
+
+
+def imported(source: str, name: str) -> Any:
+    """What a module or a file calls ``name``. A class is instantiated, so each robot gets its own."""
+    try:
+        if source.endswith(".py"):
+            path = Path(source).expanduser()
+            sys.path.append(str(path.resolve().parent))
+            names = runpy.run_path(os.fspath(path), run_name=path.stem)
+        else:
+            sys.path.append(str(Path.cwd()))
+            names = vars(importlib.import_module(source))
+    except (ImportError, OSError, SyntaxError) as error:
+        raise InputError(f"The policy {source}:{name} cannot be imported: {error}") from error
+    if not (callable(found := names.get(name)) or hasattr(found, "act")):
+        raise InputError(f"{source} has no function or driver named {name}.")
+    return found() if isinstance(found, type) else found

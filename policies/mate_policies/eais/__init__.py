@@ -1,0 +1,1 @@
+"""Execution-aligned interaction sampling: one weight per training window. docs/eais.md has the formula."""

@@ -1,0 +1,1 @@
+"""The benchmark: attempts on fixed seeds, their statistics and their reports."""

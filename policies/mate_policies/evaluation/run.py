@@ -1,0 +1,108 @@
+"""Runs the benchmark on the executor."""
+
+import pickle
+import uuid
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from mate_data.jobs.executor import Executor
+from mate_data.provenance import library_versions
+from mate_envs.errors import InputError
+from mate_envs.options import whole_number
+from mate_policies.evaluation.folder import FORMAT, Folder, read_result
+from mate_policies.evaluation.statistics import paired, summary
+from mate_policies.evaluation.trial import Attempt, Setup, Trial, run_pickled
+
+EPISODES, MAX_EPISODES, MAX_SEED, MAX_VIDEOS = 50, 100_000, 2**32, 1000
+Report = Callable[[int, int], None]
+
+
+def _run(
+    setup: Setup, trial: Trial, jobs: Iterable[tuple[int, bool]], executor: Executor
+) -> Iterator[tuple[Attempt, bytes | None]]:
+    if executor.is_here:
+        return (trial.run(*job) for job in jobs)
+    try:
+        pickled, run = pickle.dumps(setup), uuid.uuid4().hex
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        raise InputError(f"Workers cannot be sent this policy ({error}). Name it as module:function.") from error
+    return executor.map(run_pickled, ((pickled, run, *job) for job in jobs))
+
+
+def _result(
+    setup: Setup, trial: Trial, seeds: range, executor: Executor, folder: Folder | None, videos: int, report: Report
+) -> dict[str, Any]:
+    attempts = {seed: each for seed, each in (folder.attempts if folder else {}).items() if seed in seeds}
+    missing = [seed for seed in seeds if seed not in attempts]
+
+    def films() -> bool:
+        return folder is not None and folder.filmed() < videos
+
+    report(len(attempts), len(seeds))
+    for attempt, episode in _run(setup, trial, ((seed, films()) for seed in missing), executor):
+        attempts[attempt.seed] = attempt
+        if folder:
+            folder.add(attempt, episode if films() else None)
+        report(len(attempts), len(seeds))
+    ordered, conditions = [attempts[seed] for seed in seeds], trial.conditions()
+    figures = summary(ordered, conditions["milestone_names"])
+    rest = {"versions": library_versions(), "attempts": [each._asdict() for each in ordered]}
+    return {"format": FORMAT, **figures, **conditions, **rest}
+
+
+def _is_result(against: Any) -> bool:
+    path = Path(against).expanduser() if isinstance(against, str | Path) else None
+    return path is not None and (path.suffix == ".json" or (path / "attempts.jsonl").is_file())
+
+
+def evaluate(
+    task: str,
+    policy: Any,
+    episodes: int = EPISODES,
+    seed: int = 0,
+    *,
+    agent: str | None = None,
+    partner: Any = "expert",
+    options: Mapping[str, Any] | None = None,
+    allow: Collection[str] = (),
+    n_action_steps: int | None = None,
+    against: Any = None,
+    out: str | Path | None = None,
+    videos: int = 3,
+    overwrite: bool = False,
+    workers: int | None = None,
+    ray: str | None = None,
+    report: Report = lambda done, total: None,
+) -> dict[str, Any]:
+    """Score a policy on ``episodes`` evaluation seeds from ``seed`` on. Returns what ``mate eval --json`` prints."""
+    seeds = range(whole_number("seed", seed, 0, MAX_SEED), seed + whole_number("episodes", episodes, 1, MAX_EPISODES))
+    videos, executor = whole_number("videos", videos, 0, MAX_VIDEOS), Executor(workers, ray)
+    setup = Setup(task, policy, agent, partner, dict(options or {}), tuple(allow), n_action_steps)
+    with closing((trial := Trial(setup)).env):
+        conditions, other, rival = trial.conditions(), None, None
+        if _is_result(against):
+            other = read_result(Path(against).expanduser())
+            paired(conditions | {"attempts": [{"seed": each, "success": False} for each in seeds]}, other)  # refuse now
+        elif against is not None:
+            rival = Trial(rival_setup := replace(setup, policy=against, agent=trial.agent))
+        folder = None if out is None else Folder(Path(out).expanduser(), conditions, overwrite)
+        result = _result(setup, trial, seeds, executor, folder, videos, report)
+    if rival is not None:
+        with closing(rival.env):
+            kept = None if out is None else Folder(Path(out).expanduser() / "against", rival.conditions(), overwrite)
+            other = _result(rival_setup, rival, seeds, executor, kept, 0, report)
+    if other is not None:
+        name = getattr(against, "__name__", against) if rival is None else _name(other)
+        result["comparison"] = {"other": str(name), "other_successes": other["successes"], **paired(result, other)}
+    if folder:
+        result["videos"] = folder.draw_videos()
+        folder.write(result)
+    return result
+
+
+def _name(result: Mapping[str, Any]) -> str:
+    driver = result["drivers"].get(result["agent"]) or next(iter(result["drivers"].values()))
+    return str(driver.get("name", driver["kind"]))

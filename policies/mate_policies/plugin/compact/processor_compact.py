@@ -1,0 +1,5 @@
+"""The compact policy takes LeRobot's default processors."""
+
+from lerobot.processor.factory import make_default_pre_post_processors
+
+make_mate_compact_pre_post_processors = make_default_pre_post_processors

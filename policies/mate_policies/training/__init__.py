@@ -1,0 +1,1 @@
+"""`mate train`: recipes, and the call of ``lerobot-train`` that one stands for."""

@@ -1,0 +1,84 @@
+"""Starts or resumes ``lerobot-train`` in this process."""
+
+import importlib
+import json
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from mate_envs.errors import InputError, MateError
+from mate_policies.contract import read_json
+from mate_policies.extra import require_lerobot
+from mate_policies.tables import Tables
+from mate_policies.training.recipe import extras_of, flags_of
+
+#: Nothing leaves the machine unless a recipe or a flag says so.
+DEFAULTS = {"policy.push_to_hub": False, "trackio.enable": False, "dataset.video_backend": "pyav"}
+PLUGIN, RECORD = "mate_policies.plugin", "recipe.json"
+#: A resumed run may change these. With ``steps``, its learning rate follows the new schedule from there on.
+_CHANGEABLE = ("steps", "save_freq", "log_freq", "num_workers", "policy.device", "dataset.root", "mate.in_memory")
+_LAST = Path("checkpoints/last")
+
+
+class TrainingError(MateError):
+    """LeRobot refused its settings or its data."""
+
+
+def complete(settings: Mapping[str, Any], dataset: Path | str) -> dict[str, Any]:
+    """A recipe's settings with the dataset and the defaults."""
+    source = {"dataset.repo_id": "local/mate", "dataset.root": str(Tables(dataset).root)}
+    sampling = {"sample_weighting.type": "eais"} if extras_of(settings).eais else {}
+    return DEFAULTS | source | sampling | dict(settings)
+
+
+def _start_flags(settings: Mapping[str, Any], out: Path) -> list[str]:
+    if (out / _LAST).exists():
+        earlier = read_json(out / RECORD) if (out / RECORD).is_file() else {}
+        for key in sorted({*earlier, *settings} - {*_CHANGEABLE}):
+            if json.dumps(earlier.get(key)) != json.dumps(settings.get(key), default=str):
+                raise InputError(
+                    f"{out} holds a run whose {key} is {earlier.get(key)!r}, not {settings.get(key)!r}. "
+                    "Choose another --out, or give the same settings to resume it."
+                )
+        changed = {key: value for key, value in settings.items() if key in _CHANGEABLE}
+        return [
+            f"--config_path={out / _LAST / 'pretrained_model/train_config.json'}",
+            "--resume=true",
+            *flags_of(changed),
+        ]
+    if out.exists():  # LeRobot wants to make the folder itself
+        if not out.is_dir() or any(path.name != RECORD for path in out.iterdir()):
+            raise InputError(f"{out} exists, and holds no checkpoint to resume from. Choose another --out.")
+        (out / RECORD).unlink(missing_ok=True)
+        out.rmdir()
+    return flags_of(settings)
+
+
+def train(settings: Mapping[str, Any], out: Path) -> Path:
+    """Returns the last checkpoint's folder. ``settings`` are ``complete``."""
+    require_lerobot()
+    flags = [*_start_flags(settings, out), f"--output_dir={out}"]
+    from mate_policies.plugin.hooks import SCRIPT, install
+    from mate_policies.training.keys import check_keys
+
+    script = importlib.import_module(SCRIPT)
+    script.register_third_party_plugins()
+    check_keys(settings)
+
+    def record() -> None:
+        out.mkdir(parents=True, exist_ok=True)
+        (out / RECORD).write_text(json.dumps(dict(settings), indent=2, default=str) + "\n", encoding="utf-8")
+
+    hooks = install(script)
+    hooks.extras, hooks.on_start = extras_of(settings), record
+    given, sys.argv = sys.argv, ["lerobot-train", *flags]  # LeRobot reads its flags there, in many places
+    try:
+        script.main()
+    except MateError:
+        raise
+    except (ValueError, ImportError, NotImplementedError) as error:
+        raise TrainingError(f"LeRobot stopped: {error}") from error
+    finally:
+        sys.argv = given
+    return out / _LAST / "pretrained_model"
