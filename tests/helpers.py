@@ -18,6 +18,7 @@ from mate_envs.experts.driver import Expert
 from mate_envs.robot.action import ready_action
 
 ROOT = Path(__file__).parent.parent
+REFERENCE = ROOT / "policies/bottle-relay-pixels"
 
 
 def need(condition, reason):

@@ -111,6 +111,10 @@ class Contract:
         return self.tasks[0] if len(self.tasks) == 1 else None
 
     @property
+    def agent(self) -> str | None:
+        return self.agents[0] if len(self.agents) == 1 else None
+
+    @property
     def obs_mode(self) -> str:
         return "pixels" if self.cameras else "state" if self.environment_state_names else "proprio"
 
@@ -120,7 +124,7 @@ class Contract:
         options: dict[str, Any] = {"obs_mode": self.obs_mode, "control_hz": self.control_hz}
         if self.cameras:
             options |= {"cameras": self.cameras, "image_size": self.image_size, "depth": self.depth}
-        return options | ({"agent": self.agents[0]} if len(self.agents) == 1 else {})
+        return options | ({"agent": self.agent} if self.agent else {})
 
     def check_layout(self) -> None:
         """Whether it can drive one G1 at all."""

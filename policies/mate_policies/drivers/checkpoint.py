@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mate_envs.arrays import Array
-from mate_envs.drivers import Host
 from mate_envs.errors import InputError
 from mate_envs.observation import Observation
 from mate_envs.options import whole_number
 from mate_policies.contract import Contract, Mismatch
 from mate_policies.drivers.chunks import ChunkDriver, by_dataset_key
+from mate_policies.eais.weights import MAX_ACTION_STEPS
 from mate_policies.extra import require_lerobot
 from mate_policies.tables import ENVIRONMENT, IMAGES
 
@@ -38,16 +38,14 @@ class Checkpoint(ChunkDriver):
     ``allow`` accepts another ``task``, ``agent`` or ``walker``. ``n_action_steps`` replaces the checkpoint's.
     """
 
+    contract: Contract
+
     def __init__(self, path: str | Path, allow: Collection[str] = (), n_action_steps: int | None = None) -> None:
-        self.folder, self._allow = checkpoint_folder(path), (allow,) if isinstance(allow, str) else tuple(allow)
-        super().__init__(Path(path).resolve().name)
-        self.contract = contract = Contract.of_checkpoint(self.folder)
-        contract.check_layout()
+        self.folder = checkpoint_folder(path)
+        super().__init__(Path(path).resolve().name, Contract.of_checkpoint(self.folder), allow)
         require_lerobot()
-        self._steps = None if n_action_steps is None else whole_number("n_action_steps", n_action_steps, 1, 10_000)
-        self.obs_mode, self.control_hz, self.depth = contract.obs_mode, int(contract.control_hz), contract.depth
-        if contract.cameras:
-            self.cameras, self.image_size = contract.cameras, contract.image_size
+        if n_action_steps is not None:
+            self.n_action_steps = whole_number("n_action_steps", n_action_steps, 1, MAX_ACTION_STEPS)
 
     @property
     def env_options(self) -> dict[str, Any]:
@@ -56,21 +54,16 @@ class Checkpoint(ChunkDriver):
 
     def check(self, env: Any) -> None:
         """Call this before it drives the agent of a Gymnasium environment in a loop of your own."""
-        self.contract.check_env(env, self._allow)
+        self.contract.check_env(env, self.allow)
         self.instruction = env.unwrapped.task_description
-
-    def take_seat(self, env: Host, agent: str) -> None:
-        self.contract.check_seat(env, agent, self._allow)
-        super().take_seat(env, agent)
 
     @functools.cached_property
     def _model(self) -> "Model":
         from mate_policies.drivers.model import Model  # with it comes PyTorch
 
-        return Model(self.folder, self._steps)
+        return Model(self.folder, self.n_action_steps)
 
     def reset(self, seed: int) -> None:
-        self.contract.check_options({"control_hz": self.control_hz})
         super().reset(seed)
         self._model.reset()
 
@@ -92,8 +85,7 @@ class Checkpoint(ChunkDriver):
         return digest.hexdigest()
 
     def describe(self) -> dict[str, Any]:
-        steps = {"n_action_steps": self._steps} if self._steps else {}
-        return super().describe() | {"checkpoint_sha256": self._sha256} | steps
+        return super().describe() | {"checkpoint_sha256": self._sha256}
 
     def get_state(self) -> Any:
         return *super().get_state(), self._model.get_state()

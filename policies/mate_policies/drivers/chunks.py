@@ -1,6 +1,7 @@
 """A driver that predicts several actions at once and plays them out."""
 
 from collections import deque
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,11 @@ from mate_envs.drivers import Driver, Host
 from mate_envs.errors import InputError
 from mate_envs.observation import PRIVILEGED_KEY, Observation
 from mate_envs.robot import action as layout
-from mate_policies.contract import DEPTH
+from mate_policies.contract import DEPTH, Contract
 from mate_policies.tables import ENVIRONMENT, IMAGES, STATE
+
+#: The attributes of a driver that say what it observes, and how often.
+SENSING = ("obs_mode", "cameras", "image_size", "depth", "control_hz")
 
 
 def by_dataset_key(observation: Observation) -> dict[str, Array]:
@@ -29,8 +33,13 @@ class ChunkDriver(Driver):
     #: How many actions of each chunk are executed. None is all of them.
     n_action_steps: int | None = None
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, contract: Contract | None = None, allow: Collection[str] = ()) -> None:
+        """With a contract, it observes and acts as that says, and refuses a robot that it was not trained for."""
+        self.name, self.contract, self.allow = name, contract, (allow,) if isinstance(allow, str) else tuple(allow)
+        if contract:
+            contract.check_layout()
+            self.obs_mode, self.control_hz, self.depth = contract.obs_mode, int(contract.control_hz), contract.depth
+            self.cameras, self.image_size = contract.cameras or None, contract.image_size or self.image_size
         #: The role's instruction, for policies that read one.
         self.instruction = ""
         self._queue: deque[Array] = deque()
@@ -41,9 +50,13 @@ class ChunkDriver(Driver):
         raise NotImplementedError
 
     def take_seat(self, env: Host, agent: str) -> None:
+        if self.contract:
+            self.contract.check_seat(env, agent, self.allow)
         self.instruction = env.task.role(agent).instruction
 
     def reset(self, seed: int) -> None:
+        if self.contract:
+            self.contract.check_options({"control_hz": self.control_hz})
         self._queue, self._seed, self._chunks = deque(), seed, 0
 
     def wants_images(self) -> bool:

@@ -11,18 +11,22 @@ from typing import Any
 
 from mate_envs.errors import InputError
 from mate_envs.observation import Observation
-from mate_policies.drivers.chunks import ChunkDriver
+from mate_policies.drivers.chunks import SENSING, ChunkDriver
 
 #: ``package.module:name`` or ``path/to/file.py:name``.
 NAME = re.compile(r"(?P<source>[\w.]+|.+\.py):(?P<name>[^\W\d]\w*)")
 
 
 class Function(ChunkDriver):
-    """It takes an observation, and returns one action or a chunk of them."""
+    """It takes an observation, and returns one action or a chunk of them. It may have a driver's attributes."""
+
+    obs_mode = "pixels"
 
     def __init__(self, function: Callable[[Observation], Any]) -> None:
         super().__init__(getattr(function, "__name__", type(function).__name__))
         self._function = function
+        for name in SENSING:
+            setattr(self, name, getattr(function, name, getattr(self, name)))
 
     def reset(self, seed: int) -> None:
         super().reset(seed)

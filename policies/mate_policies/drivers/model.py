@@ -37,7 +37,11 @@ class Model:
         register_third_party_plugins()
         self._small = sum(file.stat().st_size for file in folder.glob("*.safetensors")) < _SMALL_BYTES
         device = "cpu" if self._small else auto_select_torch_device().type
-        overrides = [f"--device={device}", *([f"--n_action_steps={n_action_steps}"] if n_action_steps else [])]
+        overrides = [
+            f"--device={device}",
+            "--trust_remote_code=false",
+            *([f"--n_action_steps={n_action_steps}"] if n_action_steps else []),
+        ]
         try:
             config = PreTrainedConfig.from_pretrained(folder, cli_overrides=overrides)
             if config.use_peft:

@@ -12,7 +12,6 @@ import numpy as np
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
-from mate_envs.drivers import Host
 from mate_envs.errors import InputError, MateError
 from mate_envs.observation import Observation
 from mate_policies.contract import Contract
@@ -49,13 +48,13 @@ class Remote(ChunkDriver):
             parts = urlsplit(url)
         except ValueError as error:
             raise InputError(f"{url} is not a URL: {error}") from error
-        super().__init__(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}")  # without any secret
-        self._url, self._allow = url, allow
+        self.name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"  # without any secret
+        self._url = url
         self._socket: ClientConnection | None = None
         declared = self._connect().get("mate")
-        self.contract = Contract.parse(declared, f"the metadata of {self.name}") if isinstance(declared, dict) else None
-        for name, value in self.contract.env_options.items() if self.contract else ():
-            setattr(self, name, value)
+        self.close()
+        contract = Contract.parse(declared, f"the metadata of {self.name}") if isinstance(declared, dict) else None
+        super().__init__(self.name, contract, allow)
 
     def _connect(self) -> dict[str, Any]:
         """Returns the server's metadata."""
@@ -94,11 +93,6 @@ class Remote(ChunkDriver):
             raise ServerError(f"The connection to {self.name} was lost: {error}") from error
         except (ValueError, TypeError, LookupError, msgpack.UnpackException) as error:
             raise ServerError(f"{self.name} does not speak openpi's protocol: it sent {error}.") from error
-
-    def take_seat(self, env: Host, agent: str) -> None:
-        if self.contract:
-            self.contract.check_seat(env, agent, self._allow)
-        super().take_seat(env, agent)
 
     def reset(self, seed: int) -> None:
         """The protocol has no reset, so each episode has a connection of its own."""

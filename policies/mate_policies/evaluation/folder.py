@@ -29,6 +29,11 @@ def read_result(path: Path) -> dict[str, Any]:
     return result
 
 
+def _may_have_changed(driver: Mapping[str, Any]) -> bool:
+    """A function or a server can be another policy under the same name."""
+    return driver["kind"] != "expert" and driver.get("name") != "zero" and "checkpoint_sha256" not in driver
+
+
 class Folder:
     def __init__(self, path: Path, conditions: Mapping[str, Any], overwrite: bool) -> None:
         self._path, self._log, self._failures = path, path / "attempts.jsonl", path / "failures"
@@ -42,6 +47,8 @@ class Folder:
                 earlier.unlink(missing_ok=True)
         elif lines and lines[0] != heading:
             raise InputError(f"{path} holds another evaluation. Choose another, or pass --overwrite to replace it.")
+        elif (path / RESULT).exists() and any(map(_may_have_changed, conditions["drivers"].values())):
+            raise InputError(f"{path} holds a finished result. Choose another, or pass --overwrite to replace it.")
         try:
             #: The attempts so far, by seed.
             self.attempts = {each.seed: each for each in (Attempt(**json.loads(line)) for line in lines[1:])}

@@ -19,7 +19,7 @@ def _span(interval: Iterable[float], sign: str = "") -> str:
 
 def _driver(driver: Mapping[str, Any]) -> str:
     name = driver.get("name", driver["kind"])
-    details = {key: value for key, value in driver.items() if key not in ("kind", "name") and value is not None}
+    details = {key: value for key, value in driver.items() if key not in ("kind", "name")}
     return ", ".join(
         [str(name), *(f"{key} {value!s:.12}" if "sha" in key else f"{key} {value}" for key, value in details.items())]
     )
@@ -42,6 +42,7 @@ def markdown(result: Mapping[str, Any], text: Callable[[str], str] = literal) ->
         f"Success {result['success_rate']:.0%} (95% Wilson interval {_span(result['ci95'])}%), in simulation.",
         f"Track {track}, {_PAIRINGS[result['pairing']]}, evaluation seeds {seeds[0]} to {seeds[-1]}.",
         *_table(("Robot", "Driver"), {agent: _driver(each) for agent, each in result["drivers"].items()}, text),
+        *_table(("Option", "Value"), result["changed_options"], text),
         *_table(("Milestone", "Reached"), result["reached"], text),
         *_table(("Failure", "Attempts"), result["failures"], text),
     ]

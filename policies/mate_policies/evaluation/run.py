@@ -14,26 +14,25 @@ from mate_envs.errors import InputError
 from mate_envs.options import whole_number
 from mate_policies.evaluation.folder import FORMAT, Folder, read_result
 from mate_policies.evaluation.statistics import paired, summary
-from mate_policies.evaluation.trial import Attempt, Setup, Trial, run_pickled
+from mate_policies.evaluation.team import Setup
+from mate_policies.evaluation.trial import Attempt, Trial, run_pickled
 
 EPISODES, MAX_EPISODES, MAX_SEED, MAX_VIDEOS = 50, 100_000, 2**32, 1000
 Report = Callable[[int, int], None]
 
 
-def _run(
-    setup: Setup, trial: Trial, jobs: Iterable[tuple[int, bool]], executor: Executor
-) -> Iterator[tuple[Attempt, bytes | None]]:
+def _run(trial: Trial, jobs: Iterable[tuple[int, bool]], executor: Executor) -> Iterator[tuple[Attempt, bytes | None]]:
     if executor.is_here:
         return (trial.run(*job) for job in jobs)
     try:
-        pickled, run = pickle.dumps(setup), uuid.uuid4().hex
+        pickled, run = pickle.dumps(trial.setup), uuid.uuid4().hex
     except (pickle.PicklingError, AttributeError, TypeError) as error:
         raise InputError(f"Workers cannot be sent this policy ({error}). Name it as module:function.") from error
     return executor.map(run_pickled, ((pickled, run, *job) for job in jobs))
 
 
 def _result(
-    setup: Setup, trial: Trial, seeds: range, executor: Executor, folder: Folder | None, videos: int, report: Report
+    trial: Trial, seeds: range, executor: Executor, folder: Folder | None, videos: int, report: Report
 ) -> dict[str, Any]:
     attempts = {seed: each for seed, each in (folder.attempts if folder else {}).items() if seed in seeds}
     missing = [seed for seed in seeds if seed not in attempts]
@@ -42,7 +41,7 @@ def _result(
         return folder is not None and folder.filmed() < videos
 
     report(len(attempts), len(seeds))
-    for attempt, episode in _run(setup, trial, ((seed, films()) for seed in missing), executor):
+    for attempt, episode in _run(trial, ((seed, films()) for seed in missing), executor):
         attempts[attempt.seed] = attempt
         if folder:
             folder.add(attempt, episode if films() else None)
@@ -80,20 +79,20 @@ def evaluate(
     """Score a policy on ``episodes`` evaluation seeds from ``seed`` on. Returns what ``mate eval --json`` prints."""
     seeds = range(whole_number("seed", seed, 0, MAX_SEED), seed + whole_number("episodes", episodes, 1, MAX_EPISODES))
     videos, executor = whole_number("videos", videos, 0, MAX_VIDEOS), Executor(workers, ray)
-    setup = Setup(task, policy, agent, partner, dict(options or {}), tuple(allow), n_action_steps)
+    setup = Setup(task, policy, agent, partner, dict(options or {}), allow, n_action_steps)
     with closing((trial := Trial(setup)).env):
         conditions, other, rival = trial.conditions(), None, None
         if _is_result(against):
             other = read_result(Path(against).expanduser())
             paired(conditions | {"attempts": [{"seed": each, "success": False} for each in seeds]}, other)  # refuse now
         elif against is not None:
-            rival = Trial(rival_setup := replace(setup, policy=against, agent=trial.agent))
+            rival = Trial(replace(setup, policy=against, agent=trial.agent))
         folder = None if out is None else Folder(Path(out).expanduser(), conditions, overwrite)
-        result = _result(setup, trial, seeds, executor, folder, videos, report)
+        result = _result(trial, seeds, executor, folder, videos, report)
     if rival is not None:
         with closing(rival.env):
             kept = None if out is None else Folder(Path(out).expanduser() / "against", rival.conditions(), overwrite)
-            other = _result(rival_setup, rival, seeds, executor, kept, 0, report)
+            other = _result(rival, seeds, executor, kept, 0, report)
     if other is not None:
         name = getattr(against, "__name__", against) if rival is None else _name(other)
         result["comparison"] = {"other": str(name), "other_successes": other["successes"], **paired(result, other)}

@@ -54,6 +54,7 @@ class Hooks:
 
     def make_train_eval_datasets(self, stock: Any, cfg: Any) -> tuple[Any, Any]:
         self.on_start()
+        self._sampling = False
         training, validation = stock(cfg)
         is_local = not cfg.dataset.streaming and training.meta.storage_format == "lerobot"
         self._tables = tables = Tables(training.root) if is_local else None

@@ -1,7 +1,9 @@
 """Starts or resumes ``lerobot-train`` in this process."""
 
+import argparse
 import importlib
 import json
+import logging
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,10 +16,11 @@ from mate_policies.tables import Tables
 from mate_policies.training.recipe import extras_of, flags_of
 
 #: Nothing leaves the machine unless a recipe or a flag says so.
-DEFAULTS = {"policy.push_to_hub": False, "trackio.enable": False, "dataset.video_backend": "pyav"}
+DEFAULTS = {"policy.push_to_hub": False, "trackio.enable": False}
 PLUGIN, RECORD = "mate_policies.plugin", "recipe.json"
 #: A resumed run may change these. With ``steps``, its learning rate follows the new schedule from there on.
 _CHANGEABLE = ("steps", "save_freq", "log_freq", "num_workers", "policy.device", "dataset.root", "mate.in_memory")
+_VALIDATION = {"eval_steps": 1000, "max_eval_samples": 2000}
 _LAST = Path("checkpoints/last")
 
 
@@ -29,7 +32,8 @@ def complete(settings: Mapping[str, Any], dataset: Path | str) -> dict[str, Any]
     """A recipe's settings with the dataset and the defaults."""
     source = {"dataset.repo_id": "local/mate", "dataset.root": str(Tables(dataset).root)}
     sampling = {"sample_weighting.type": "eais"} if extras_of(settings).eais else {}
-    return DEFAULTS | source | sampling | dict(settings)
+    validating = _VALIDATION if settings.get("dataset.eval_split") else {}
+    return DEFAULTS | source | sampling | validating | dict(settings)
 
 
 def _start_flags(settings: Mapping[str, Any], out: Path) -> list[str]:
@@ -55,6 +59,11 @@ def _start_flags(settings: Mapping[str, Any], out: Path) -> list[str]:
     return flags_of(settings)
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """LeRobot begins with hundreds of lines of configuration, which every checkpoint holds as well."""
+    return not str(record.msg).startswith("{")
+
+
 def train(settings: Mapping[str, Any], out: Path) -> Path:
     """Returns the last checkpoint's folder. ``settings`` are ``complete``."""
     require_lerobot()
@@ -72,12 +81,13 @@ def train(settings: Mapping[str, Any], out: Path) -> Path:
 
     hooks = install(script)
     hooks.extras, hooks.on_start = extras_of(settings), record
+    logging.getLogger().addFilter(_is_news)
     given, sys.argv = sys.argv, ["lerobot-train", *flags]  # LeRobot reads its flags there, in many places
     try:
         script.main()
     except MateError:
         raise
-    except (ValueError, ImportError, NotImplementedError) as error:
+    except (ValueError, ImportError, argparse.ArgumentError, NotImplementedError) as error:
         raise TrainingError(f"LeRobot stopped: {error}") from error
     finally:
         sys.argv = given

@@ -1,0 +1,85 @@
+"""Who drives which robot in an evaluation."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from mate_envs.drivers import Driver, resolve_driver
+from mate_envs.envs.parallel import TeamEnv
+from mate_envs.envs.view import ALL
+from mate_envs.errors import InputError, unknown
+from mate_envs.options import OBS_MODES, image_shape, plain, whole_number
+from mate_policies.drivers.chunks import SENSING, ChunkDriver
+from mate_policies.drivers.function import Function
+from mate_policies.drivers.names import policy_named
+from mate_policies.eais.weights import MAX_ACTION_STEPS
+
+#: The late and sloppy expert.
+SLOPPY, SLOPPY_STYLE = "sloppy", {"pace": 0.75, "hesitation": 3.0, "placement": 0.04, "noise": 0.02}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that decides an attempt, besides its seed."""
+
+    task: str
+    policy: Any
+    agent: str | None = None
+    #: One for all the other robots, or a mapping by robot.
+    partner: Any = "expert"
+    #: Of the environment. Those that say what is observed, and how often, apply to the policy.
+    options: Mapping[str, Any] = field(default_factory=dict)
+    allow: Collection[str] = ()
+    n_action_steps: int | None = None
+
+    @property
+    def sensing(self) -> dict[str, Any]:
+        wanted = plain({name: value for name, value in self.options.items() if name in SENSING})
+        if wanted.get("obs_mode", OBS_MODES[0]) not in OBS_MODES:
+            raise unknown("track", wanted["obs_mode"], OBS_MODES)
+        wanted |= {"image_size": list(image_shape(wanted["image_size"]))} if "image_size" in wanted else {}
+        return wanted | ({"cameras": [wanted["cameras"]]} if isinstance(wanted.get("cameras"), str) else {})
+
+
+def _made(policy: Any, allow: Collection[str], n_action_steps: int | None = None) -> Any:
+    """A driver, or a name that the environment resolves."""
+    if policy == SLOPPY:
+        return "expert:" + ",".join(f"{name}={value}" for name, value in SLOPPY_STYLE.items())
+    if not (callable(policy) or hasattr(policy, "act")):
+        policy = policy_named(str(policy), allow, n_action_steps) or str(policy)
+    made = Function(policy) if callable(policy) and not hasattr(policy, "act") else policy
+    if isinstance(made, ChunkDriver) and n_action_steps is not None:
+        made.n_action_steps = whole_number("n_action_steps", n_action_steps, 1, MAX_ACTION_STEPS)
+    return made
+
+
+def _adapt(driver: Driver, sensing: dict[str, Any], is_policy: bool) -> None:
+    """A policy with a contract is held to it. Any other is given what the user asks for."""
+    if isinstance(driver, ChunkDriver) and driver.contract:
+        driver.contract.check_options(sensing if is_policy else {})
+    elif is_policy or isinstance(driver, ChunkDriver):
+        for name in sensing.keys() & (SENSING if driver.obs_mode else ["control_hz"]):
+            setattr(driver, name, sensing[name])
+
+
+def seat_team(setup: Setup, env: TeamEnv) -> tuple[str, dict[str, Driver]]:
+    """The policy's robot, or ``all``, and every robot's driver."""
+    agents, first = env.possible_agents, _made(setup.policy, setup.allow, setup.n_action_steps)
+    contract = first.contract if isinstance(first, ChunkDriver) else None
+    if (agent := setup.agent or (contract and contract.agent) or agents[:2][-1]) not in (*agents, ALL):
+        raise unknown("agent", agent, [*agents, ALL])
+    own, others = (agents, []) if agent == ALL else ([agent], [each for each in agents if each != agent])
+    if agent == ALL and setup.partner != "expert":
+        raise InputError("With the agent 'all' the policy drives every robot, so there is no partner to choose.")
+    for shared, robots in ((setup.policy, own), (setup.partner, others)):
+        if hasattr(shared, "act") and len(robots) > 1:
+            raise InputError(f"One driver object cannot drive {' and '.join(robots)}. Give its name or path.")
+    partners = setup.partner if isinstance(setup.partner, Mapping) else dict.fromkeys(others, setup.partner)
+    for robot in partners.keys() - others:
+        raise unknown("robot to partner", robot, others)
+    made = {robot: _made(partners.get(robot, "expert"), setup.allow) for robot in others} | {own[0]: first}
+    made |= {robot: _made(setup.policy, setup.allow, setup.n_action_steps) for robot in own[1:]}
+    drivers = {robot: resolve_driver(made[robot], env, robot) for robot in agents}
+    for robot, driver in drivers.items():
+        _adapt(driver, setup.sensing, robot in own)
+    return agent, drivers

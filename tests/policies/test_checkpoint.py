@@ -1,0 +1,107 @@
+import copy
+import json
+import shutil
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+
+from mate_data import EpisodeStore
+from mate_data.collect import Setting, collect
+from mate_envs import ACTION_NAMES, InputError
+from mate_policies import Checkpoint, evaluate
+from tests.helpers import REFERENCE
+
+pytestmark = pytest.mark.usefixtures("lerobot")
+RELAY = "mate_envs/BottleRelay-v0"
+
+
+def edited(name="mate.json", **changes):
+    folder = Path(shutil.copytree(REFERENCE, "edited"))
+    (folder / name).write_text(json.dumps(json.loads((folder / name).read_text()) | changes))
+    return folder
+
+
+def test_the_reference_relays_the_bottle_from_pixels_in_a_users_own_loop():
+    assert sum(path.stat().st_size for path in REFERENCE.iterdir()) < 30e6
+    policy, successes = Checkpoint(REFERENCE), []
+    env = gymnasium.make(RELAY, **policy.env_options, image_every=4)
+    policy.check(env)
+    while len(successes) < 3 and not any(successes):
+        (observation, info), ended = env.reset(seed=len(successes)), False
+        policy.reset(0)
+        while not ended:
+            observation, _, terminated, truncated, info = env.step(policy.act(observation))
+            ended = terminated or truncated
+        successes.append(info["is_success"])
+    assert any(successes) and "environment_state" not in observation
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"action_names": [*ACTION_NAMES[:19], "right_grip", "left_grip"]}, "action layout: right_grip at index 19"),
+        ({"state_names": []}, "another state layout"),
+        ({"control_hz": 30}, "trained at 30 Hz"),
+        ({"cameras": ["chest"]}, "Unknown camera 'chest'"),
+        ({"walkers": ["0" * 64]}, "walker 000000000000, but"),
+        ({"tasks": ["mate_envs/BottleHandoff-v0"]}, "--allow task"),
+        ({"agents": ["all"]}, "all robots at once"),
+        ({"environment_state_names": ["x"]}, "another environment_state"),
+        ({"format": 2}, "Upgrade"),
+        ({"camras": []}, "Did you mean 'cameras'"),
+        ({"control_hz": "10"}, "control_hz must be"),
+    ],
+)
+def test_a_mismatch_is_refused_while_the_environment_is_made(changes, message):
+    with pytest.raises(InputError, match=message):
+        gymnasium.make(RELAY, agent="robot_0", partner=str(edited(**changes)))
+
+
+@pytest.mark.parametrize("option", [{"control_hz": 50}, {"cameras": "head_wide"}, {"image_size": 64}])
+def test_other_options_than_the_checkpoints_are_refused(option):
+    policy = Checkpoint(REFERENCE)
+    with pytest.raises(InputError, match=f"trained with {next(iter(option))}="):
+        policy.check(gymnasium.make(RELAY, **policy.env_options | option))
+    with pytest.raises(InputError, match=f"trained with {next(iter(option))}="):
+        evaluate(RELAY, REFERENCE, options=option)
+
+
+def test_another_walker_runs_when_it_is_allowed_and_a_slower_environment_does_not(tmp_path):
+    result = evaluate(RELAY, edited(walkers=["0" * 64]), 1, allow=["walker"], options={"max_cycles": 10})
+    assert result["episodes"] == 1 and len(result["drivers"]["robot_1"]["checkpoint_sha256"]) == 64
+    anywhere = json.loads(Path("edited/mate.json").read_text()) | {"walkers": [], "agents": []}
+    Path("edited/mate.json").write_text(json.dumps(anywhere))
+    with pytest.raises(InputError, match="control_hz=10, but this has 5"):
+        list(collect(Setting(RELAY, {"control_hz": 5}, "edited"), EpisodeStore("store"), 1))
+
+
+def test_a_checkpoint_runs_no_code_and_takes_no_partial_weights():
+    Path("payload.py").write_text("open('ran', 'w')")
+    folder = edited("policy_preprocessor.json", steps=[{"class": "payload.Step", "config": {}}])
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"trust_remote_code": True}))
+    with pytest.raises(InputError, match="trust_remote_code"):
+        Checkpoint(folder).reset(0)
+    assert not Path("ran").exists()
+    (folder / "config.json").write_text(json.dumps(config | {"blocks": config["blocks"] + 1}))
+    with pytest.raises(InputError, match="cannot load"):
+        Checkpoint(folder).reset(0)
+
+
+def test_as_a_partner_it_is_part_of_a_snapshot_and_of_a_copy():
+    env = gymnasium.make(RELAY, agent="robot_0", partner=Checkpoint(REFERENCE)).unwrapped
+    env.reset(seed=0)
+
+    def run(env, steps):
+        for _ in range(steps):
+            env.step(np.zeros(21))
+        return env.data.qpos.copy()
+
+    start, middle, state = env.data.qpos.copy(), run(env, 27), env.get_state()
+    twin, end = copy.deepcopy(env), run(env, 30)
+    env.set_state(state)
+    assert not np.allclose(start, middle)
+    np.testing.assert_array_equal(run(env, 30), end)
+    np.testing.assert_array_equal(run(twin, 30), end)

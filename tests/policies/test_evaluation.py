@@ -1,0 +1,159 @@
+import json
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+
+import mate_envs
+from mate_data import EpisodeStore
+from mate_data.collect import Setting, collect
+from mate_envs import InputError
+from mate_envs.robot.action import ready_action
+from mate_policies import evaluate
+from mate_policies.evaluation.markdown import markdown
+from mate_policies.evaluation.statistics import paired, wilson
+from mate_policies.evaluation.trial import FIRST_SEED
+from tests.helpers import mate
+
+SHORT = {"max_cycles": 20}
+
+
+def outcomes(*successes):
+    return {"task": "", "options": {}, "attempts": [{"seed": k, "success": won} for k, won in enumerate(successes)]}
+
+
+def test_the_intervals_are_those_of_newcombes_papers():
+    assert wilson(81, 263) == pytest.approx([0.2553, 0.3662], abs=1e-4)
+    assert wilson(0, 20) == pytest.approx([0, 0.1611], abs=1e-4)
+    result = paired(outcomes(*[1] * 48, 0, 0), outcomes(*[1] * 36, *[0] * 12, 1, 1))
+    assert (result["difference"], result["only_this"], result["only_other"]) == (pytest.approx(0.2), 12, 2)
+    assert result["ci95"] == pytest.approx([0.0569, 0.3404], abs=1e-4)
+    assert result["p_value"] == pytest.approx(2 * (1 + 14 + 91) / 2**14)
+
+
+def test_the_paired_interval_covers_the_true_difference():
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(200):
+        hardness = rng.random(40)
+        low, high = paired(
+            *(outcomes(*np.where(rng.random(40) < 0.5, hardness, rng.random(40)) < p) for p in (0.7, 0.5))
+        )["ci95"]
+        covered += low <= 0.2 <= high
+    assert 180 <= covered < 200
+
+
+def test_the_expert_succeeds_where_zero_does_not_and_is_labelled_privileged():
+    line = ("eval", "bottle_relay", "--policy", "expert", "--episodes", 1, "--against", "zero", "-o", "max_cycles=1800")
+    result = json.loads(mate(*line, "--json").stdout)
+    assert (result["episodes"], result["successes"], result["ci95"]) == (1, 1, wilson(1, 1))
+    assert (result["track"], result["privileged"], result["pairing"]) == ("state", True, "expert")
+    assert (result["comparison"]["only_this"], result["reached"]["delivered"]) == (1, 1)
+    assert "state (privileged)" in markdown(result) and "Against zero on the same seeds: +100" in markdown(result)
+
+
+def test_evaluation_seeds_are_fixed_and_collection_cannot_reach_them():
+    starts = []
+    evaluate(
+        "BottleRelay",
+        lambda seen: starts.append(seen) or np.tile(ready_action(), (20, 1)),
+        2,
+        7,
+        options=SHORT | {"obs_mode": "state"},
+    )
+    env = mate_envs.parallel_env("BottleRelay")
+    for seen, seed in zip(starts, (7, 8), strict=True):
+        np.testing.assert_array_equal(
+            seen["environment_state"], env.reset(seed=2**32 + seed)[0]["robot_1"]["environment_state"]
+        )
+    with pytest.raises(InputError, match="seed must be"):
+        collect(Setting("BottleRelay"), EpisodeStore("store"), 1, FIRST_SEED)
+
+
+def test_on_the_main_track_each_learned_robot_sees_only_its_own_cameras():
+    seen = []
+
+    def policy(observation):
+        seen.append((tuple(observation["pixels"]), "environment_state" in observation))
+        return ready_action()
+
+    result = evaluate("BottleRelay", policy, 1, agent="all", options=SHORT | {"control_hz": 5, "image_size": 32})
+    assert (result["track"], result["privileged"], result["pairing"]) == ("pixels", False, "learned")
+    assert seen == [(("head", "head_wide"), False), (("head",), False)] * 2
+
+
+def test_the_sloppy_partner_is_late():
+    options = {"max_cycles": 450}
+    reached = [evaluate("BottleRelay", "zero", 1, partner=each, options=options) for each in ("expert", "sloppy")]
+    assert [(each["pairing"], each["attempts"][0]["milestone"]) for each in reached] == [("expert", 1), ("sloppy", 0)]
+
+
+def test_workers_give_the_same_attempts_and_the_folder_has_reports_and_videos():
+    Path("my pölicy.py").write_text(
+        "import numpy as np\ndef fall(seen):\n    return np.random.default_rng(0).normal(size=(50, 21))"
+    )
+    line = ("eval", "BottleRelay", "--policy", "my pölicy.py:fall", "--track", "state", "-o", "max_cycles=25")
+    alone = json.loads(mate(*line, "--episodes", 3, "--json").stdout)
+    printed = mate(*line, "--episodes", 3, "--workers", 2, "--out", "out", "--videos", 1)
+    result = json.loads(Path("out/result.json").read_text())
+    assert result["attempts"] == alone["attempts"] and sum(result["failures"].values()) == 3
+    assert "0 of 3" in printed.stdout and "failures/seed-0.mp4" in Path("out/result.md").read_text()
+    assert [path.name for path in Path("out/failures").iterdir()] == ["seed-0.mp4"]
+    with av.open("out/failures/seed-0.mp4") as video:
+        assert len(list(video.decode(video=0))) == 6
+    assert "--overwrite" in mate(*line, "--episodes", 3, "--out", "out").stderr
+
+
+def test_an_interrupted_evaluation_resumes_and_can_be_compared_with():
+    class Policy(mate_envs.Driver):
+        def reset(self, seed):
+            seeds.append(seed - FIRST_SEED)
+            if seeds == [0, 1, 2]:
+                raise KeyboardInterrupt
+
+        def act(self, observation):
+            return ready_action()
+
+    seeds, how = [], {"options": SHORT, "out": "out", "videos": 0}
+    with pytest.raises(KeyboardInterrupt):
+        evaluate("BottleRelay", Policy(), 4, **how)
+    with Path("out/attempts.jsonl").open("a") as log:
+        log.write('{"seed": 2, "succ')
+    assert evaluate("BottleRelay", Policy(), 4, **how)["episodes"] == 4
+    assert seeds == [0, 1, 2, 2, 3]
+    assert evaluate("BottleRelay", "zero", 4, options=SHORT, against="out")["comparison"]["neither"] == 4
+    with pytest.raises(InputError, match="different seeds"):
+        evaluate("BottleRelay", "zero", 5, against="out/result.json")
+    with pytest.raises(InputError, match="another evaluation"):
+        evaluate("BottleRelay", "zero", 4, **how)
+
+
+def test_names_stay_text_in_markdown():
+    def policy(observation):
+        return ready_action()
+
+    policy.__name__ = "<img src=x>|[a](b)"
+    text = markdown(evaluate("BottleRelay", policy, 1, options=SHORT | {"obs_mode": "proprio"}))
+    assert "<img" not in text and "[a]" not in text and "img src" in text
+
+
+@pytest.mark.parametrize(
+    ("policy", "changes", "message"),
+    [
+        ("exprt", {}, "No driver 'exprt'"),
+        (".", {}, "holds no LeRobot checkpoint"),
+        ("missing.py:act", {}, "cannot be imported"),
+        ("json:nothing", {}, "no function or driver named nothing"),
+        (lambda seen: np.zeros(7), {}, r"shape \(7,\)"),
+        (lambda seen: np.full(21, np.nan), {}, "robot_1 has nan"),
+        (lambda seen: np.zeros(21), {"workers": 2}, "Workers cannot be sent"),
+        ("zero", {"episodes": 0}, "episodes must be"),
+        ("zero", {"seed": -1}, "seed must be"),
+        ("zero", {"agent": "robot_2"}, "Unknown agent"),
+        ("zero", {"partner": {"robot_1": "zero"}}, "Unknown robot to partner"),
+        ("zero", {"options": {"obs_mode": "pixel"}}, "Did you mean 'pixels'"),
+    ],
+)
+def test_bad_input_is_named(policy, changes, message):
+    with pytest.raises(InputError, match=message):
+        evaluate("BottleRelay", policy, **changes)

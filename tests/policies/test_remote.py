@@ -1,0 +1,97 @@
+import contextlib
+import socket
+import subprocess
+import sys
+import threading
+from importlib.util import find_spec
+
+import msgpack
+import numpy as np
+import pytest
+from websockets.sync.server import serve
+
+from mate_envs import MateError
+from mate_envs.robot.action import ready_action
+from mate_policies import evaluate
+from mate_policies.drivers import remote
+from tests.helpers import ROOT, need
+
+SHORT = {"max_cycles": 50}
+
+
+@pytest.fixture
+def codec():
+    """openpi's own."""
+    need(find_spec("openpi_client"), "needs `pip install --no-deps openpi-client`")
+    from openpi_client import msgpack_numpy
+
+    return msgpack_numpy
+
+
+@contextlib.contextmanager
+def server(metadata, answer):
+    def handler(connection):
+        connection.send(msgpack.packb(metadata))
+        for message in connection:
+            if (reply := answer(message, connection)) is not None:
+                connection.send(reply)
+
+    with serve(handler, "127.0.0.1", 0) as running:
+        threading.Thread(target=running.serve_forever, daemon=True).start()
+        yield f"ws://127.0.0.1:{running.socket.getsockname()[1]}"
+
+
+def test_the_example_server_is_scored_from_its_own_process(codec):
+    line = [sys.executable, ROOT / "examples/policy_server.py", "0"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            url = process.stdout.readline().strip()
+            result = evaluate("BottleRelay", url, 2, options=SHORT, workers=2)
+            with pytest.raises(MateError, match="control_hz=10, but this has 25"):
+                evaluate("BottleRelay", url, options={"control_hz": 25})
+        finally:
+            process.terminate()
+    driver = result["drivers"]["robot_1"]
+    assert (driver["control_hz"], driver["image_size"], result["failures"]) == (10, [168, 224], {"time_limit": 2})
+
+
+def test_a_plain_openpi_server_gets_the_observation_and_the_prompt_once_per_chunk(codec, monkeypatch):
+    requests = []
+
+    def answer(message, connection):
+        requests.append((codec.unpackb(message), connection.request.headers["Authorization"]))
+        return codec.packb({"actions": np.tile(ready_action(), (8, 1)), "server_timing": {"ms": np.float32(1)}})
+
+    monkeypatch.setenv("MATE_POLICY_KEY", "secret")
+    with server({}, answer) as url:
+        options = SHORT | {"control_hz": 10, "image_size": 64}
+        result = evaluate("BottleRelay", f"{url}/?token=hidden", 1, options=options, n_action_steps=4)
+    request, key = requests[0]
+    assert (len(requests), key, result["drivers"]["robot_1"]["name"]) == (3, "Api-Key secret", f"{url}/")
+    assert request.keys() == {"observation.state", "observation.images.head", "prompt"}
+    assert request["observation.images.head"].shape == (48, 64, 3) and "green spot" in request["prompt"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        ("Traceback:\n  ...\nKeyError: 'image'\n", "failed: KeyError: 'image'"),
+        (msgpack.packb({"action": []}), "no 'actions', only action"),
+        (b"\xc1", "does not speak openpi's protocol"),
+        (
+            msgpack.packb({"actions": {b"__ndarray__": 1, b"data": bytes(8), b"dtype": "O", b"shape": [1]}}),
+            "type object",
+        ),
+        (None, "did not answer"),
+    ],
+)
+def test_a_faulty_server_is_named(reply, message, monkeypatch):
+    monkeypatch.setattr(remote, "ANSWER_S", 5 if reply else 0.1)
+    with server({}, lambda *_: reply) as url, pytest.raises(MateError, match=message):
+        evaluate("BottleRelay", url, 1, options={"obs_mode": "proprio"})
+
+
+def test_a_missing_server_is_refused_at_once():
+    with socket.socket() as closed, pytest.raises(MateError, match="No policy server answers"):
+        closed.bind(("127.0.0.1", 0))
+        evaluate("BottleRelay", f"ws://127.0.0.1:{closed.getsockname()[1]}")
