@@ -1,5 +1,6 @@
 """`mate export minari` and `mate export lerobot`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -99,6 +100,7 @@ def lerobot(
     partner_look: PartnerLook = "robot",
     fine: Fine = False,
     fps: Annotated[int, typer.Option(help="50, 25, 10 or 5. Run the policy at the same control_hz.")] = 50,
+    keypoints: Annotated[bool, typer.Option("--keypoints", help="Label where things lie in each image.")] = False,
     task: Task = None,
     outcome: Outcome = "all",
     origin: Origin = None,
@@ -112,7 +114,7 @@ def lerobot(
     as_json: AsJson = False,
 ) -> None:
     """Write a LeRobot v3 dataset. Needs the `lerobot` extra."""
-    view = _view(agent, obs_mode, cameras, image_size, depth, partner_look, fine)
+    view = replace(_view(agent, obs_mode, cameras, image_size, depth, partner_look, fine), keypoints=keypoints)
     with libraries_muted(), progress("Exporting") as report:  # LeRobot lets the video encoder log every frame type
         episodes = export_lerobot(
             existing_store(store),

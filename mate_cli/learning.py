@@ -60,7 +60,7 @@ def eais(
             raise InputError(f"{dataset} has no episode {episode}. Its last is {source.episodes.max()}.")
         weights, picture = source.computed(), (plot or source.path.with_suffix(".png")).expanduser()
         title = f"EAIS weights of episode {episode}, n_action_steps {source.n_action_steps}"
-        events = source.recording.events[rows].any(axis=1)
+        events = source.has_event[rows]
         drawing.plot(
             Weights(*(each[rows] for each in weights)), events, tables.fps, title, picture, overwrite or not plot
         )
@@ -103,7 +103,7 @@ def train(
     from mate_policies.training.recipe import extras_of, flags_of, read_recipe
 
     given = {"steps": steps, "seed": seed, "mate.eais": use_eais, "dataset.eval_split": validation}
-    settings = read_recipe(recipe) | {key: each for key, each in given.items() if each is not None}
+    settings: dict[str, Any] = read_recipe(recipe) | {key: each for key, each in given.items() if each is not None}
     settings |= _passed_on(context.args)
     if (dataset := dataset or settings.get("dataset.root")) is None:
         raise InputError("Name the data to train on: --dataset DIR, with a folder from `mate export lerobot`.")

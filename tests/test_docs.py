@@ -1,8 +1,10 @@
 import re
+import shutil
 
 import pytest
 
-from tests.helpers import ROOT, python
+from mate_data.exports.to_lerobot import missing_lerobot
+from tests.helpers import REFERENCE, ROOT, need, python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLES = [
@@ -14,6 +16,9 @@ EXAMPLES = [
 
 @pytest.mark.parametrize("code", EXAMPLES)
 def test_an_example_runs(code):
+    if "Checkpoint(" in code:
+        need(not missing_lerobot(), missing_lerobot())
+        shutil.copytree(REFERENCE, REFERENCE.relative_to(ROOT))
     result = python(code)
     assert result.returncode == 0, result.stderr
 

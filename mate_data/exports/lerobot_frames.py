@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mate_data.episode import JointEpisode
+from mate_data.exports.keypoints import keypoints
 from mate_data.exports.view import View, rendered
 from mate_data.restage import simulation_of
 from mate_envs.arrays import Array
@@ -74,7 +75,19 @@ class Frames:
         if self._view.obs_mode == "state":
             names = PrivilegedState(simulation_of(episode).index).names
             columns[f"observation.{PRIVILEGED_KEY}"] = observed(PRIVILEGED_KEY, names)
-        return columns
+        return columns | (self._keypoint_columns() if self._view.keypoints else {})
+
+    def _keypoint_columns(self) -> dict[str, Any]:
+        if self._view.obs_mode != "pixels":
+            raise InputError("Keypoints are places in images, so they need --obs-mode pixels.")
+        simulation = simulation_of(self._episode)
+        return {
+            f"privileged.keypoints.{self._prefix(agent, '_')}{name}": keypoints(
+                self._episode, simulation, f"{agent}/{name}", self.rows
+            )
+            for agent, senses in self._senses.items()
+            for name in senses.cameras
+        }
 
     def _team_columns(self) -> dict[str, Any]:
         episode, last = self._episode, (self.rows == self.rows[-1])[:, None]

@@ -30,6 +30,8 @@ class View:
     depth: bool = False
     partner_look: str = "robot"
     fine: bool = False
+    #: For LeRobot: label each image with the places of the scene's things.
+    keypoints: bool = False
 
     def senses(self, episode: JointEpisode) -> dict[str, Senses]:
         """By robot, for each that is exported."""

@@ -56,5 +56,7 @@ def foreign(written_foreign, tmp_path):
 @pytest.fixture(scope="session")
 def pixel_dataset(lerobot, collected, tmp_path_factory):
     root = tmp_path_factory.mktemp("pixels") / "my däta"
-    export_lerobot(collected, root, View("robot_1", "pixels", image_size=64), Selection(outcome="failure"), fps=10)
+    export_lerobot(
+        collected, root, View("robot_1", "pixels", image_size=64, keypoints=True), Selection(outcome="failure"), fps=10
+    )
     return root

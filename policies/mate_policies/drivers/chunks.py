@@ -86,4 +86,4 @@ class ChunkDriver(Driver):
         return tuple(self._queue), self._seed, self._chunks
 
     def set_state(self, state: Any) -> None:
-        self._queue, self._seed, self._chunks = deque(state[0]), *state[1:3]
+        self._queue, self._seed, self._chunks = deque(state[0]), state[1], state[2]

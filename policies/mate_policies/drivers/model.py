@@ -20,6 +20,8 @@ from mate_envs.errors import InputError
 _MEMORY = ("_queues", "_action_queue", "temporal_ensembler")
 #: A network below this size runs on one CPU thread. That is as fast, and the same however many workers there are.
 _SMALL_BYTES = 50e6
+#: What turns off the download of weights that the checkpoint would replace anyway.
+_DOWNLOADS = {"pretrained_backbone_weights": None, "load_vlm_weights": False}
 _FAR_MM = 10_000
 
 
@@ -46,9 +48,10 @@ class Model:
             config = PreTrainedConfig.from_pretrained(folder, cli_overrides=overrides)
             if config.use_peft:
                 raise ValueError("merge its PEFT adapter first, or serve it at a URL")
-            if hasattr(config, "pretrained_backbone_weights"):  # the checkpoint has them, so nothing is downloaded
-                config.pretrained_backbone_weights = None
-            self._policy = get_policy_class(config.type).from_pretrained(folder, config=config, strict=True)
+            for name in _DOWNLOADS.keys() & vars(config):
+                setattr(config, name, _DOWNLOADS[name])
+            policy = get_policy_class(config.type).from_pretrained(folder, config=config, strict=True)
+            self._policy = policy.float() if device == "cpu" else policy  # most CPUs are slow at bfloat16
             self._before, self._after = make_pre_post_processors(
                 config, folder, preprocessor_overrides={"device_processor": {"device": device}}
             )

@@ -45,6 +45,10 @@ class DatasetWeights:
             digest.update(np.ascontiguousarray(values).data)
         return digest.hexdigest()
 
+    @property
+    def has_event(self) -> Array:
+        return np.asarray(self.recording.events).any(axis=1)
+
     def computed(self) -> Weights:
         return dataset_weights(self.recording, self.n_action_steps, self._tables.fps)
 

@@ -73,7 +73,7 @@ class Trial:
 
     def _driver(self, agent: str) -> dict[str, Any]:
         driver, senses = self._crew.drivers[agent], self._crew.senses[agent]
-        details = {"obs_mode": driver.obs_mode, "control_hz": driver.control_hz}
+        details: dict[str, Any] = {"obs_mode": driver.obs_mode, "control_hz": driver.control_hz}
         details |= {"cameras": senses.cameras, "image_size": senses.image_shape} if senses and senses.cameras else {}
         details |= {"n_action_steps": getattr(driver, "n_action_steps", None)}
         return self._described[agent] | {name: value for name, value in details.items() if value is not None}

@@ -6,12 +6,14 @@ import inspect
 import logging
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import lerobot
 import numpy as np
+import torch
 from lerobot.common import train_utils
 from lerobot.datasets import EpisodeAwareSampler
 from lerobot.utils import sample_weighting
@@ -58,7 +60,7 @@ class Hooks:
         training, validation = stock(cfg)
         is_local = not cfg.dataset.streaming and training.meta.storage_format == "lerobot"
         self._tables = tables = Tables(training.root) if is_local else None
-        self._contract = tables and Contract.of_dataset(tables)
+        self._contract = Contract.of_dataset(tables) if tables else None
         if validation is not None and tables and split.ROOT in tables.features:
             episodes = sorted([*training.episodes, *validation.episodes])
             parts = split.split_by_family(tables, episodes, cfg.dataset.eval_split)
@@ -80,11 +82,13 @@ class Hooks:
 
     def make_policy(self, stock: Any, cfg: Any, **options: Any) -> Any:
         has_cameras = options["ds_meta"].camera_keys and hasattr(cfg, "pretrained_backbone_weights")
-        if not (self.extras.backbone and has_cameras):
-            return stock(cfg, **options)
-        cfg.pretrained_backbone_weights = None
-        with backbone.pretrained(cfg.vision_backbone, self.extras.backbone):
-            return stock(cfg, **options)
+        with ExitStack() as exits:
+            if self.extras.backbone and has_cameras:
+                cfg.pretrained_backbone_weights = None
+                exits.enter_context(backbone.pretrained(cfg.vision_backbone, self.extras.backbone))
+            policy = stock(cfg, **options)
+        # SmolVLA is built in bfloat16 whatever this option says, and most CPUs are far slower at that.
+        return policy.float() if cfg.dtype is torch.float32 else policy
 
     def make_pre_post_processors(self, stock: Any, policy_cfg: Any, **options: Any) -> tuple[Any, Any]:
         before, after = stock(policy_cfg, **options)

@@ -7,6 +7,7 @@ import av
 import numpy as np
 import psutil
 import torch
+from av.video.reformatter import VideoReformatter
 from torch import Tensor
 
 from mate_envs.errors import InputError
@@ -27,14 +28,14 @@ def obstacle(dataset: Any) -> str:
 
 def _decoded(dataset: Any, key: str, episodes: np.ndarray) -> Tensor:
     """Every frame of one camera, from a single pass over each video."""
-    meta, rows_by_file = dataset.meta, defaultdict(dict[int, int])
+    meta, rows_by_file = dataset.meta, defaultdict[str, dict[int, int]](dict)
     for episode, start, count in zip(*np.unique(episodes, return_index=True, return_counts=True), strict=True):
         first = round(meta.episodes[int(episode)][f"videos/{key}/from_timestamp"] * meta.fps)
         rows_by_file[meta.get_video_file_path(int(episode), key)] |= {first + k: start + k for k in range(count)}
     images: np.ndarray | None = None
     for name, rows in rows_by_file.items():
         with av.open(dataset.root / name) as video:
-            converter = av.video.reformatter.VideoReformatter()
+            converter = VideoReformatter()
             for frame in video.decode(video=0):
                 if (row := rows.pop(round(frame.time * meta.fps), None)) is not None:
                     images = (

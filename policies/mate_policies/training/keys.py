@@ -5,7 +5,6 @@ import typing
 from collections.abc import Mapping
 from typing import Any
 
-import draccus
 from lerobot.configs.train import TrainPipelineConfig
 
 from mate_envs.errors import unknown
@@ -13,9 +12,11 @@ from mate_envs.errors import unknown
 
 def _section(kind: Any, prefix: str, settings: Mapping[str, Any]) -> Any:
     """The class of the settings under ``prefix``, or None if they are free."""
-    found = next((each for each in typing.get_args(kind) or [kind] if dataclasses.is_dataclass(each)), None)
-    if typing.get_origin(kind) is dict or not (isinstance(found, type) and issubclass(found, draccus.ChoiceRegistry)):
-        return None if typing.get_origin(kind) is dict else found
+    if typing.get_origin(kind) is dict:
+        return None
+    found: Any = next((each for each in typing.get_args(kind) or [kind] if dataclasses.is_dataclass(each)), None)
+    if not hasattr(found, "get_known_choices"):  # it is no choice among several types
+        return found
     if (choice := settings.get(f"{prefix}type")) is None:
         return None
     if not isinstance(choice, str) or choice not in found.get_known_choices():

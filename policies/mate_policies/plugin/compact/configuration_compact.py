@@ -1,12 +1,19 @@
 """The options of ``--policy.type=mate_compact``."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from lerobot.configs import NormalizationMode, PreTrainedConfig
 from lerobot.optim.optimizers import AdamWConfig
 from lerobot.optim.schedulers import CosineAnnealingWithWarmupSchedulerConfig
 
+from mate_policies.tables import IMAGES
+
 NAME = "mate_compact"
+
+
+def labels_key(image_key: str) -> str:
+    return f"privileged.keypoints.{image_key.removeprefix(IMAGES)}"
 
 
 @PreTrainedConfig.register_subclass(NAME)
@@ -18,15 +25,25 @@ class MateCompactConfig(PreTrainedConfig):
     blocks: int = 3
     #: Each input is also given as this many sines of doubling frequency, which tell close values apart.
     octaves: int = 2
-    #: Of the image encoder's first layer. Later ones have up to twice as many.
+    #: Of the image encoder's finer layers. The coarser ones have twice as many.
     channels: int = 32
+    #: How many labelled keypoints each image has. A new policy takes this from its dataset.
+    keypoints: dict[str, int] = field(default_factory=dict)
     #: Entries of ``observation.state`` that the network does not see.
     ignored_state: list[int] = field(default_factory=list)
-    #: In training: noise on the normalised inputs, the largest shift of an image, and the spread of its colours' gains.
+
+    # The rest concerns training alone.
+    #: The loss's weights on the first entries of the action. The others have 1.
+    action_weights: list[float] = field(default_factory=list)
+    keypoint_weight: float = 0.6
+    #: With labelled keypoints: how many of a batch's images the encoder sees.
+    images_per_batch: int = 32
+    #: Noise on the normalised inputs and on keypoints, the largest shift of an image, and the spread of its gains.
     state_noise: float = 0.0
-    image_shift_px: int = 1
+    keypoint_noise: float = 0.012
+    image_shift_px: int = 4
     image_gain: float = 0.15
-    optimizer_lr: float = 2e-3
+    optimizer_lr: float = 3e-3
     optimizer_weight_decay: float = 0.05
     scheduler_warmup_steps: int = 200
     normalization_mapping: dict[str, NormalizationMode] = field(
@@ -42,6 +59,11 @@ class MateCompactConfig(PreTrainedConfig):
             raise ValueError(f"n_action_steps must be from 1 to chunk_size, {self.chunk_size}.")
         if self.n_obs_steps != 1:
             raise ValueError(f"{NAME} sees the present only: n_obs_steps must be 1.")
+
+    def set_dataset_feature_metadata(self, features: dict[str, dict[str, Any]]) -> None:
+        if self.pretrained_path is None:
+            labelled = (key for key in self.image_features if labels_key(key) in features)
+            self.keypoints = {key: features[labels_key(key)]["shape"][0] // 2 for key in labelled}
 
     def validate_features(self) -> None:
         if self.robot_state_feature is None or self.action_feature is None:
