@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from mate_policies import Checkpoint, evaluate
-from mate_policies.evaluation.statistics import wilson
 from mate_policies.training.recipe import read_recipe
 from mate_policies.training.run import complete, train
 
@@ -17,19 +16,18 @@ from mate_policies.training.run import complete, train
 def successes(arguments, eais, seed):
     folder = arguments.out / f"{'eais' if eais else 'uniform'}-{seed}"
     changes = {"steps": arguments.steps, "seed": seed, "mate.eais": eais}
-    if not (folder / "score").exists():
-        train(complete(read_recipe(arguments.recipe) | changes, arguments.dataset), folder)
+    train(complete(read_recipe(arguments.recipe) | changes, arguments.dataset), folder)
     task = Checkpoint(folder).contract.task
     result = evaluate(task, folder, arguments.episodes, arguments.seed, out=folder / "score", videos=0)
     print(folder.name, result["successes"], result["reached"], result["failures"], flush=True)
     return [attempt["success"] for attempt in result["attempts"]]
 
 
-def interval(differences):
+def interval(values):
     """Of the mean, by a bootstrap that draws both the training seeds (rows) and the evaluation seeds (columns)."""
     rng = np.random.default_rng(0)
-    rows, columns = (rng.integers(size, size=(10_000, size)) for size in differences.shape)
-    return np.percentile(differences[rows[:, :, None], columns[:, None]].mean(axis=(1, 2)), [2.5, 97.5])
+    rows, columns = (rng.integers(size, size=(10_000, size)) for size in values.shape)
+    return np.percentile(values[rows[:, :, None], columns[:, None]].mean(axis=(1, 2)), [2.5, 97.5])
 
 
 def main():
@@ -44,7 +42,7 @@ def main():
     arguments = parser.parse_args()
     scores = np.array([[successes(arguments, eais, seed) for eais in (False, True)] for seed in arguments.trainings])
     for name, won in zip(("Uniform", "EAIS"), scores.swapaxes(0, 1), strict=True):
-        low, high = wilson(int(won.sum()), won.size)
+        low, high = interval(won)
         print(f"{name}: {won.sum(axis=1).tolist()} of {won.shape[1]}, {won.mean():.0%} ({low:.0%} to {high:.0%})")
     differences = scores[:, 1].astype(int) - scores[:, 0]
     low, high = 100 * interval(differences)

@@ -1,6 +1,7 @@
 """Arguments that mean the same in every command."""
 
 import json
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -28,7 +29,8 @@ Allow = Annotated[
     list[str] | None, typer.Option(help="Run a checkpoint with another task, agent or walker than its own. Repeatable.")
 ]
 Drivers = Annotated[
-    str, typer.Option("--driver", help="Who drives every robot, such as expert:pace=0.8,hesitation=1,noise=0.02.")
+    list[str] | None,
+    typer.Option("--driver", help="Who drives every robot, such as expert:pace=0.8,noise=0.02, or one: ROBOT=DRIVER."),
 ]
 
 
@@ -52,6 +54,16 @@ def named_values(pairs: list[str] | None) -> dict[str, Any]:
         except ValueError:
             values[name] = text.strip()
     return values
+
+
+def drivers(named: list[str] | None) -> str | dict[str, str]:
+    """One name for all robots, or ``ROBOT=DRIVER`` for each that is not an expert."""
+    seats = [match for each in named or [] if (match := re.fullmatch(r"(robot_\w+)=(.+)", each))]
+    if not seats:
+        return named[-1] if named else "expert"
+    if len(seats) < len(named or []):
+        raise InputError("Give one driver for all robots, or each as ROBOT=DRIVER, but not both.")
+    return {match[1]: match[2] for match in seats}
 
 
 def camera_names(text: str | None) -> list[str] | None:

@@ -18,6 +18,7 @@ from mate_cli.arguments import (
     StorePath,
     TaskName,
     Workers,
+    drivers,
     existing_store,
     named_values,
 )
@@ -37,12 +38,12 @@ def collect(
     workers: Workers = None,
     ray: Ray = None,
     option: Options = None,
-    driver: Drivers = "expert",
+    driver: Drivers = None,
     as_json: AsJson = False,
 ) -> None:
     """Record the scripted experts. Run it again to resume: finished seeds are skipped."""
     running = collection.collect(
-        collection.Setting(task, named_values(option), driver),
+        collection.Setting(task, named_values(option), drivers(driver)),
         EpisodeStore(out),
         episodes,
         seed,
@@ -55,7 +56,9 @@ def collect(
         say_json({"episodes": episodes, "new": new, "successes": successes, "failures": failures, "store": str(out)})
         return
     reasons = "".join(f", {count} {reason}" for reason, count in failures.most_common())
-    say(f"{count_of(episodes, 'scripted episode')} in {out} ({new} new): {successes} succeeded{reasons}.")
+    say(
+        f"{count_of(episodes, 'episode' if driver else 'scripted episode')} in {out} ({new} new): {successes} succeeded{reasons}."
+    )
 
 
 def save_video(

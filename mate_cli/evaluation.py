@@ -1,26 +1,15 @@
 """`mate eval`."""
 
-import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from mate_cli import arguments
 from mate_cli.arguments import AsJson, Options, Overwrite, Ray, TaskName, Workers, named_values
 from mate_cli.terminal import progress, say, say_json
-from mate_envs.errors import InputError
 
 _POLICY = "expert, zero, a checkpoint's folder, module:function, file.py:function, or a ws:// URL."
-
-
-def _partners(named: list[str]) -> Any:
-    matches = [re.fullmatch(r"(robot_\w+)=(.+)", each) for each in named]
-    if all(matches):
-        return {match[1]: match[2] for match in matches if match} or "expert"
-    if len(named) > 1:
-        raise InputError("Give one --partner for all the other robots, or each as ROBOT=DRIVER.")
-    return named[0]
 
 
 def evaluate(
@@ -67,7 +56,7 @@ def evaluate(
             episodes,
             seed,
             agent=agent,
-            partner=_partners(partner or []),
+            partner=arguments.drivers(partner),
             options=named_values(option) | {name: value for name, value in given.items() if value is not None},
             allow=allow or (),
             n_action_steps=n_action_steps,

@@ -1,6 +1,8 @@
 """`mate eais` and `mate train`."""
 
+import os
 import shlex
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,8 +17,8 @@ _DEFAULT_PREFIX_S = 0.4
 
 def _prefix_of(policy: str) -> Any:
     """The ``n_action_steps`` of a checkpoint or a recipe."""
-    from mate_policies.contract import read_json
     from mate_policies.drivers.checkpoint import checkpoint_folder
+    from mate_policies.json_file import read_json
     from mate_policies.training.recipe import read_recipe
 
     if Path(policy).expanduser().is_dir():
@@ -122,5 +124,7 @@ def train(
         )
         say(f"# and, from `mate train` alone: {extras_of(settings)}")
     else:
+        if not sys.stderr.isatty():  # LeRobot's progress bar would fill a log
+            os.environ.setdefault("TQDM_MININTERVAL", "60")
         run.train(settings, out)
-        say(f"Trained {out}. Score it with:\n  mate eval TASK --policy {shlex.quote(str(out))}")
+        say(f"The trained policy is in {out}. Score it with:\n  mate eval TASK --policy {shlex.quote(str(out))}")

@@ -15,7 +15,6 @@ from mate_data.provenance import episode_id
 from mate_data.recorder import Recorder
 from mate_data.restage import environment
 from mate_data.store import EpisodeStore
-from mate_envs.drivers import resolve_driver
 from mate_envs.envs.crew import Crew, rollout
 from mate_envs.options import whole_number
 
@@ -30,7 +29,8 @@ class Setting:
 
     task: str
     options: Mapping[str, Any] = field(default_factory=dict)
-    driver: str = "expert"
+    #: One name for all robots, or names by robot.
+    driver: str | Mapping[str, str] = "expert"
 
 
 class Outcome(NamedTuple):
@@ -45,7 +45,7 @@ class Outcome(NamedTuple):
 class _Collector:
     def __init__(self, setting: Setting) -> None:
         self._env = env = environment(setting.task, json.dumps(setting.options))
-        drivers = {agent: resolve_driver(setting.driver, env, agent) for agent in env.possible_agents}
+        drivers = Crew(env, env.possible_agents, setting.driver).drivers
         for driver in drivers.values():
             driver.control_hz = min(driver.control_hz, env.control_hz)
         self._crew = Crew(env, env.possible_agents, drivers)

@@ -56,7 +56,7 @@ def _write_shard(episodes: Sequence[EpisodeFile], root: Path, view: View, fps: i
         encoder_drop_on_full=False,
     )
     # LeRobot looks for image files to embed row by row, which takes most of an export's time. We write only videos.
-    with mock.patch.object(dataset_writer, "embed_images", lambda rows: rows, create=True), ExitStack() as exits:
+    with mock.patch.object(dataset_writer, "embed_images", lambda rows: rows), ExitStack() as exits:
         exits.callback(dataset.finalize)
         for episode in map(EpisodeFile.read, episodes):
             frames = Frames(episode, view, fps)

@@ -1,6 +1,5 @@
 """A task as a Gymnasium environment: one robot with driven partners, or all robots at once."""
 
-import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -97,7 +96,7 @@ class GymView(gymnasium.Env[Any, Any]):
             self.crew.set_state(state["crew"])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return functools.partial(GymView, **self._arguments), (), (self.spec, self.get_state())
+        return _made, (self._arguments,), (self.spec, self.get_state())
 
     def __setstate__(self, pickled: tuple[Any, Mapping[str, Any]]) -> None:
         self.spec = pickled[0]
@@ -108,6 +107,11 @@ class GymView(gymnasium.Env[Any, Any]):
 
     def close(self) -> None:
         self.team.close()
+
+
+def _made(arguments: dict[str, Any]) -> GymView:
+    """As an argument of this, a partner is copied with the environment."""
+    return GymView(**arguments)
 
 
 def team_of(env: Any) -> TeamEnv:

@@ -12,6 +12,7 @@ from mate_envs.envs.view import ALL, GymView, team_of
 from mate_envs.errors import InputError, unknown
 from mate_envs.options import CONTROL_RATES_HZ
 from mate_envs.privileged import PrivilegedState
+from mate_policies.json_file import read_json
 from mate_policies.tables import ACTION, ENVIRONMENT, IMAGES, STATE, Tables
 
 FILE, FORMAT = "mate.json", 1
@@ -22,16 +23,6 @@ DEPTH = "depth_"
 
 class Mismatch(InputError):
     """A policy was about to run with something that it was not trained for."""
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    try:
-        content = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise InputError(f"{path} is not JSON: {error}") from error
-    if not isinstance(content, dict):
-        raise InputError(f"{path} must hold a JSON object.")
-    return content
 
 
 def _difference(trained: list[str], here: Collection[str]) -> str:
@@ -136,6 +127,8 @@ class Contract:
         ):
             if difference := _difference(trained, ours):
                 raise Mismatch(f"The policy has another {what} layout: {difference}.")
+        if self.cameras and len(self.image_size) != 2:
+            raise Mismatch("The policy has cameras, but no image_size of a height and a width.")
         if self.control_hz not in CONTROL_RATES_HZ:
             raise Mismatch(f"The policy was trained at {self.control_hz} Hz, but control_hz is 50, 25, 10 or 5.")
 
@@ -154,7 +147,8 @@ class Contract:
                 length = 12 if name == "walker" else None
                 raise Mismatch(
                     f"The policy was trained with the {name} {' or '.join(each[:length] for each in trained)}, but "
-                    f"this is {here[:length]}. To run it all the same, pass --allow {name}, or allow=[{name!r}]."
+                    f"this is {here[:length]}. To run it all the same, give `mate eval` --allow {name}, or "
+                    f"Checkpoint allow=[{name!r}]."
                 )
 
     def check_seat(self, env: Host, agent: str, allow: Collection[str]) -> None:

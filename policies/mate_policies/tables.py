@@ -1,5 +1,6 @@
 """Reads the columns of a LeRobot dataset straight from its Parquet files, without LeRobot or PyTorch."""
 
+import hashlib
 import json
 import os
 from collections.abc import Sequence
@@ -52,7 +53,9 @@ class Tables:
     def names(self, key: str) -> list[str]:
         """The names of a vector's entries, or none if the dataset does not give them."""
         names = self.features.get(key, {}).get("names") or []
-        return [name for group in names.values() for name in group] if isinstance(names, dict) else list(names)
+        if isinstance(names, dict) and all(isinstance(group, list) for group in names.values()):
+            return [name for group in names.values() for name in group]
+        return list(names)
 
     def table(self, keys: Sequence[str]) -> pa.Table:
         """These columns and ``index``, in the order of the frames."""
@@ -75,6 +78,11 @@ class Tables:
             return {key: as_array(table[key]) for key in table.column_names}
         except ValueError as error:
             raise InputError(f"{self.root} has no frames, or frames of different sizes.") from error
+
+    def fingerprint(self) -> str:
+        """Tells this dataset from another, wherever it lies."""
+        actions = self.arrays([ACTION])[ACTION]
+        return hashlib.sha256(json.dumps(self.features, sort_keys=True).encode() + actions.tobytes()).hexdigest()
 
     def distinct(self, key: str) -> list[str]:
         """The values of a text column, or none if the dataset lacks it."""

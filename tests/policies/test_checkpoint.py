@@ -11,7 +11,7 @@ from mate_data import EpisodeStore
 from mate_data.collect import Setting, collect
 from mate_envs import ACTION_NAMES, InputError
 from mate_policies import Checkpoint, evaluate
-from tests.helpers import REFERENCE
+from tests.helpers import REFERENCE, mate
 
 pytestmark = pytest.mark.usefixtures("lerobot")
 RELAY = "mate_envs/BottleRelay-v0"
@@ -68,16 +68,23 @@ def test_other_options_than_the_checkpoints_are_refused(option):
         evaluate(RELAY, REFERENCE, options=option)
 
 
-def test_another_walker_runs_when_it_is_allowed_and_a_slower_environment_does_not(tmp_path):
+def test_another_walker_runs_when_it_is_allowed_and_a_slower_environment_does_not():
     result = evaluate(RELAY, edited(walkers=["0" * 64]), 1, allow=["walker"], options={"max_cycles": 10})
     assert result["episodes"] == 1 and len(result["drivers"]["robot_1"]["checkpoint_sha256"]) == 64
-    anywhere = json.loads(Path("edited/mate.json").read_text()) | {"walkers": [], "agents": []}
-    Path("edited/mate.json").write_text(json.dumps(anywhere))
     with pytest.raises(InputError, match="control_hz=10, but this has 5"):
-        list(collect(Setting(RELAY, {"control_hz": 5}, "edited"), EpisodeStore("store"), 1))
+        list(collect(Setting(RELAY, {"control_hz": 5}, {"robot_1": str(REFERENCE)}), EpisodeStore("store"), 1))
 
 
-def test_a_checkpoint_runs_no_code_and_takes_no_partial_weights():
+def test_the_command_line_gives_it_one_robot_and_the_episode_names_it():
+    line = ("collect", "BottleRelay", "--out", "store", "--episodes", 1, "-o", "max_cycles=10")
+    assert mate(*line, "--driver", f"robot_1={REFERENCE}").returncode == 0
+    provenance = next(iter(EpisodeStore("store"))).provenance
+    assert [each["kind"] for each in provenance["drivers"].values()] == ["expert", provenance["origin"]]
+    assert provenance["drivers"]["robot_1"]["name"] == "bottle-relay-pixels"
+
+
+def test_a_checkpoint_runs_no_code_and_takes_no_partial_weights(monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
     Path("payload.py").write_text("open('ran', 'w')")
     folder = edited("policy_preprocessor.json", steps=[{"class": "payload.Step", "config": {}}])
     config = json.loads((folder / "config.json").read_text())

@@ -126,7 +126,9 @@ def test_the_command_stores_and_plots_the_weights_of_any_dataset(foreign):
     weights = pq.read_table(result["weights"])["weight"].to_numpy()
     assert result["effective_sample_size"] == pytest.approx(weights.sum() ** 2 / (weights**2).sum())
     assert weights[0] == FLOOR and weights[24] > 1
-    assert len(Image.open(result["plot"]).getcolors(10**6)) > 4
+    heights = (np.asarray(Image.open(result["plot"])) == (0, 0x79, 0x8C)).all(axis=2).sum(axis=0)
+    drawn = heights[heights > 0]
+    assert np.corrcoef(drawn[len(drawn) * np.arange(1, 80, 2) // 80], weights[80:120])[0, 1] > 0.999
     assert "fits the dataset" in mate("eais", foreign, "--check").stdout
     for line, message in (
         ((foreign, "--episode", 6), "no episode 6"),

@@ -90,13 +90,18 @@ def test_the_sloppy_partner_is_late():
 
 def test_workers_give_the_same_attempts_and_the_folder_has_reports_and_videos():
     Path("my pölicy.py").write_text(
-        "import numpy as np\ndef fall(seen):\n    return np.random.default_rng(0).normal(size=(50, 21))"
+        "def wander(seen):\n"
+        "    with open('starts', 'a') as file:\n"
+        "        print(seen['environment_state'].sum(), file=file)\n"
+        "    return [[0.3] * 21] * 25"
     )
-    line = ("eval", "BottleRelay", "--policy", "my pölicy.py:fall", "--track", "state", "-o", "max_cycles=25")
+    line = ("eval", "BottleRelay", "--policy", "my pölicy.py:wander", "--track", "state", "-o", "max_cycles=25")
     alone = json.loads(mate(*line, "--episodes", 3, "--json").stdout)
     printed = mate(*line, "--episodes", 3, "--workers", 2, "--out", "out", "--videos", 1)
     result = json.loads(Path("out/result.json").read_text())
     assert result["attempts"] == alone["attempts"] and sum(result["failures"].values()) == 3
+    starts = Path("starts").read_text().split()
+    assert len(set(starts)) == 3 and sorted(starts[:3]) == sorted(starts[3:])
     assert "0 of 3" in printed.stdout and "failures/seed-0.mp4" in Path("out/result.md").read_text()
     assert [path.name for path in Path("out/failures").iterdir()] == ["seed-0.mp4"]
     with av.open("out/failures/seed-0.mp4") as video:
@@ -147,6 +152,7 @@ def test_names_stay_text_in_markdown():
         (lambda seen: np.zeros(7), {}, r"shape \(7,\)"),
         (lambda seen: np.full(21, np.nan), {}, "robot_1 has nan"),
         (lambda seen: np.zeros(21), {"workers": 2}, "Workers cannot be sent"),
+        (mate_envs.Driver(), {"agent": "all"}, "cannot drive several robots"),
         ("zero", {"episodes": 0}, "episodes must be"),
         ("zero", {"seed": -1}, "seed must be"),
         ("zero", {"agent": "robot_2"}, "Unknown agent"),

@@ -16,6 +16,7 @@ from mate_policies.tables import Tables
 from mate_policies.training.recipe import built_in, flags_of, read_recipe
 from mate_policies.training.run import PLUGIN, complete, train
 from tests.helpers import REFERENCE, mate
+from tests.policies.conftest import write_foreign
 
 pytestmark = pytest.mark.usefixtures("lerobot")
 TINY = {"policy.type": "mate_compact", "policy.device": "cpu", "policy.width": 16, "policy.blocks": 1}
@@ -95,6 +96,8 @@ def test_a_run_resumes_with_more_steps_but_not_with_other_settings(foreign, seen
     assert len(seen) == 5
     with pytest.raises(InputError, match="batch_size is 16, not 8"):
         train(complete(TINY | {"batch_size": 8}, foreign), Path("my rün"))
+    with pytest.raises(InputError, match="data_sha256"):
+        train(complete(TINY, write_foreign(Path("other"), ["a"])), Path("my rün"))
     with pytest.raises(InputError, match="holds no checkpoint"):
         train(complete(TINY, foreign), foreign)
 
@@ -133,6 +136,9 @@ def test_relative_actions_are_learned_as_offsets_and_come_back_absolute(pixel_da
     moved = after(batch["action"])[:, 0].numpy() - columns["action"][batch["index"]]
     elbows = ["elbow" in name for name in Tables(pixel_dataset).names("action")]
     np.testing.assert_allclose(moved, np.tile(0.5 * np.array(elbows), (60, 1)), atol=1e-4)
+    tuning = {"policy.path": str(folder), "steps": 1, "batch_size": 60, "num_workers": 0}
+    train(complete(tuning, pixel_dataset), Path("tuned"))
+    assert seen[1]["action"].mean((0, 1)).abs().max() < 1e-3  # it keeps the statistics of the offsets
     with pytest.raises(InputError, match="forward_speed cannot be relative"):
         train(complete(TINY | {"mate.relative_actions": ["speed"]}, pixel_dataset), Path("other"))
 

@@ -11,10 +11,8 @@ import numpy as np
 from mate_envs.arrays import Array
 from mate_envs.errors import InputError
 from mate_envs.observation import Observation
-from mate_envs.options import whole_number
 from mate_policies.contract import Contract, Mismatch
 from mate_policies.drivers.chunks import ChunkDriver, by_dataset_key
-from mate_policies.eais.weights import MAX_ACTION_STEPS
 from mate_policies.extra import require_lerobot
 from mate_policies.tables import ENVIRONMENT, IMAGES
 
@@ -44,8 +42,7 @@ class Checkpoint(ChunkDriver):
         self.folder = checkpoint_folder(path)
         super().__init__(Path(path).resolve().name, Contract.of_checkpoint(self.folder), allow)
         require_lerobot()
-        if n_action_steps is not None:
-            self.n_action_steps = whole_number("n_action_steps", n_action_steps, 1, MAX_ACTION_STEPS)
+        self.execute(n_action_steps)
 
     @property
     def env_options(self) -> dict[str, Any]:
@@ -63,6 +60,10 @@ class Checkpoint(ChunkDriver):
 
         return Model(self.folder, self.n_action_steps)
 
+    def load(self) -> None:
+        """Read the network now rather than at the first reset."""
+        self._model.reset()
+
     def reset(self, seed: int) -> None:
         super().reset(seed)
         self._model.reset()
@@ -79,7 +80,9 @@ class Checkpoint(ChunkDriver):
     @functools.cached_property
     def _sha256(self) -> str:
         digest = hashlib.sha256()
-        for path in sorted(self.folder.glob("*.safetensors")):
+        for path in sorted(
+            [*self.folder.glob("*.safetensors"), self.folder / "config.json", *self.folder.glob("policy_*.json")]
+        ):
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()

@@ -10,6 +10,7 @@ from mate_envs.arrays import Array
 from mate_envs.drivers import Driver, Host
 from mate_envs.errors import InputError
 from mate_envs.observation import PRIVILEGED_KEY, Observation
+from mate_envs.options import whole_number
 from mate_envs.robot import action as layout
 from mate_policies.contract import DEPTH, Contract
 from mate_policies.tables import ENVIRONMENT, IMAGES, STATE
@@ -44,6 +45,11 @@ class ChunkDriver(Driver):
         self.instruction = ""
         self._queue: deque[Array] = deque()
         self._seed = self._chunks = 0
+
+    def execute(self, n_action_steps: int | None) -> None:
+        """Execute that many actions of each chunk."""
+        if n_action_steps is not None:
+            self.n_action_steps = whole_number("n_action_steps", n_action_steps, 1, 10_000)
 
     def predict(self, observation: Observation, seed: int) -> Any:
         """One action or a chunk of them. ``seed`` is for a policy that samples."""

@@ -14,7 +14,7 @@ from mate_envs.observation import Observation
 from mate_policies.drivers.chunks import SENSING, ChunkDriver
 
 #: ``package.module:name`` or ``path/to/file.py:name``.
-NAME = re.compile(r"(?P<source>[\w.]+|.+\.py):(?P<name>[^\W\d]\w*)")
+NAME = re.compile(r"(?P<source>\w[\w.]*|.+\.py):(?P<name>[^\W\d]\w*)")
 
 
 class Function(ChunkDriver):
@@ -51,4 +51,7 @@ def imported(source: str, name: str) -> Any:
         raise InputError(f"The policy {source}:{name} cannot be imported: {error}") from error
     if not (callable(found := names.get(name)) or hasattr(found, "act")):
         raise InputError(f"{source} has no function or driver named {name}.")
-    return found() if isinstance(found, type) else found
+    try:
+        return found() if isinstance(found, type) else found
+    except TypeError as error:
+        raise InputError(f"The class {source}:{name} cannot be made without arguments: {error}") from error

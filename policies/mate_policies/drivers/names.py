@@ -9,7 +9,7 @@ from mate_policies.drivers import function
 from mate_policies.drivers.checkpoint import Checkpoint
 
 
-def policy_named(name: str, allow: Collection[str] = (), n_action_steps: int | None = None) -> Any:
+def policy_named(name: str, allow: Collection[str] = ()) -> Any:
     """A driver or a function, or None if the name is none of these kinds."""
     if name.startswith(("ws://", "wss://")):
         from mate_policies.drivers.remote import Remote
@@ -18,7 +18,7 @@ def policy_named(name: str, allow: Collection[str] = (), n_action_steps: int | N
     if name.partition(":")[0] in ("expert", "zero"):
         return None
     if name and Path(name).expanduser().is_dir():
-        return Checkpoint(name, allow, n_action_steps)
+        return Checkpoint(name, allow)
     return function.imported(**match.groupdict()) if (match := function.NAME.fullmatch(name)) else None
 
 

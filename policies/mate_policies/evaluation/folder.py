@@ -9,9 +9,10 @@ from mate_data import replay
 from mate_data.codec import read_episode
 from mate_data.whole_file import written_whole
 from mate_envs.errors import InputError
-from mate_policies.contract import read_json
 from mate_policies.evaluation.markdown import markdown
+from mate_policies.evaluation.team import is_policy
 from mate_policies.evaluation.trial import Attempt
+from mate_policies.json_file import read_json
 
 RESULT, FORMAT = "result.json", 1
 _VIDEO_FPS, _VIDEO_WIDTH = 10, 480
@@ -23,7 +24,7 @@ def read_result(path: Path) -> dict[str, Any]:
     if result.get("format", FORMAT) != FORMAT:
         raise InputError(f"{path} has format {result['format']!r}, and this MATE reads {FORMAT}. Upgrade it.")
     try:
-        result["task"], result["options"], result["drivers"], [Attempt(**each) for each in result["attempts"]]
+        result["task"], result["options"], result["successes"], [Attempt(**each) for each in result["attempts"]]
     except (LookupError, TypeError) as error:
         raise InputError(f"{path} is not a result of `mate eval`.") from error
     return result
@@ -31,7 +32,7 @@ def read_result(path: Path) -> dict[str, Any]:
 
 def _may_have_changed(driver: Mapping[str, Any]) -> bool:
     """A function or a server can be another policy under the same name."""
-    return driver["kind"] != "expert" and driver.get("name") != "zero" and "checkpoint_sha256" not in driver
+    return is_policy(driver) and "checkpoint_sha256" not in driver
 
 
 class Folder:

@@ -53,6 +53,7 @@ def markdown(result: Mapping[str, Any], text: Callable[[str], str] = literal) ->
             f"(95% interval {_span(other['ci95'], '+')}), p = {other['p_value']:.2g}.",
             f"Only this succeeded on {other['only_this']}, and only the other on {other['only_other']}.",
         ]
+        lines += [f"The two also differ in: {', '.join(other['differs_in'])}."] if other["differs_in"] else []
     if videos := result.get("videos"):
         lines += ["", "Videos of failures: " + ", ".join(f"[{path.rpartition('/')[2]}]({path})" for path in videos)]
     return "\n".join(lines) + "\n"

@@ -18,6 +18,7 @@ from mate_policies.evaluation.team import Setup
 from mate_policies.evaluation.trial import Attempt, Trial, run_pickled
 
 EPISODES, MAX_EPISODES, MAX_SEED, MAX_VIDEOS = 50, 100_000, 2**32, 1000
+_CONDITIONS = ("track", "pairing", "agent", "changed_options", "walker_sha256")
 Report = Callable[[int, int], None]
 
 
@@ -25,7 +26,7 @@ def _run(trial: Trial, jobs: Iterable[tuple[int, bool]], executor: Executor) -> 
     if executor.is_here:
         return (trial.run(*job) for job in jobs)
     try:
-        pickled, run = pickle.dumps(trial.setup), uuid.uuid4().hex
+        pickled, run = pickle.dumps((trial.setup, trial.conditions()["drivers"])), uuid.uuid4().hex
     except (pickle.PicklingError, AttributeError, TypeError) as error:
         raise InputError(f"Workers cannot be sent this policy ({error}). Name it as module:function.") from error
     return executor.map(run_pickled, ((pickled, run, *job) for job in jobs))
@@ -81,23 +82,29 @@ def evaluate(
     videos, executor = whole_number("videos", videos, 0, MAX_VIDEOS), Executor(workers, ray)
     setup = Setup(task, policy, agent, partner, dict(options or {}), allow, n_action_steps)
     with closing((trial := Trial(setup)).env):
-        conditions, other, rival = trial.conditions(), None, None
+        conditions, first, other, rival = trial.conditions(), {"first_seed": seed}, None, None
         if _is_result(against):
             other = read_result(Path(against).expanduser())
             paired(conditions | {"attempts": [{"seed": each, "success": False} for each in seeds]}, other)  # refuse now
         elif against is not None:
             rival = Trial(replace(setup, policy=against, agent=trial.agent))
-        folder = None if out is None else Folder(Path(out).expanduser(), conditions, overwrite)
+        folder = None if out is None else Folder(Path(out).expanduser(), conditions | first, overwrite)
         result = _result(trial, seeds, executor, folder, videos, report)
     if rival is not None:
         with closing(rival.env):
-            kept = None if out is None else Folder(Path(out).expanduser() / "against", rival.conditions(), overwrite)
+            kept = (
+                None
+                if out is None
+                else Folder(Path(out).expanduser() / "against", rival.conditions() | first, overwrite)
+            )
             other = _result(rival, seeds, executor, kept, 0, report)
     if other is not None:
         name = getattr(against, "__name__", against) if rival is None else _name(other)
         result["comparison"] = {"other": str(name), "other_successes": other["successes"], **paired(result, other)}
+        result["comparison"]["differs_in"] = [key for key in _CONDITIONS if result[key] != other.get(key)]
     if folder:
-        result["videos"] = folder.draw_videos()
+        folder.write(result)  # the score does not depend on the videos
+        result["videos"] = folder.draw_videos() if videos else []
         folder.write(result)
     return result
 

@@ -8,11 +8,11 @@ from mate_envs.drivers import Driver, resolve_driver
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.view import ALL
 from mate_envs.errors import InputError, unknown
-from mate_envs.options import OBS_MODES, image_shape, plain, whole_number
+from mate_envs.options import OBS_MODES, image_shape, plain
+from mate_policies.drivers.checkpoint import Checkpoint
 from mate_policies.drivers.chunks import SENSING, ChunkDriver
 from mate_policies.drivers.function import Function
 from mate_policies.drivers.names import policy_named
-from mate_policies.eais.weights import MAX_ACTION_STEPS
 
 #: The late and sloppy expert.
 SLOPPY, SLOPPY_STYLE = "sloppy", {"pace": 0.75, "hesitation": 3.0, "placement": 0.04, "noise": 0.02}
@@ -41,23 +41,28 @@ class Setup:
         return wanted | ({"cameras": [wanted["cameras"]]} if isinstance(wanted.get("cameras"), str) else {})
 
 
+def is_policy(description: Mapping[str, Any]) -> bool:
+    """Whatever is none of our own scripted drivers."""
+    return description["kind"] != "expert" and description.get("name") != "zero"
+
+
 def _made(policy: Any, allow: Collection[str], n_action_steps: int | None = None) -> Any:
     """A driver, or a name that the environment resolves."""
     if policy == SLOPPY:
         return "expert:" + ",".join(f"{name}={value}" for name, value in SLOPPY_STYLE.items())
     if not (callable(policy) or hasattr(policy, "act")):
-        policy = policy_named(str(policy), allow, n_action_steps) or str(policy)
+        policy = policy_named(str(policy), allow) or str(policy)
     made = Function(policy) if callable(policy) and not hasattr(policy, "act") else policy
-    if isinstance(made, ChunkDriver) and n_action_steps is not None:
-        made.n_action_steps = whole_number("n_action_steps", n_action_steps, 1, MAX_ACTION_STEPS)
+    if isinstance(made, ChunkDriver):
+        made.execute(n_action_steps)
     return made
 
 
-def _adapt(driver: Driver, sensing: dict[str, Any], is_policy: bool) -> None:
+def _adapt(driver: Driver, sensing: dict[str, Any], is_scored: bool) -> None:
     """A policy with a contract is held to it. Any other is given what the user asks for."""
     if isinstance(driver, ChunkDriver) and driver.contract:
-        driver.contract.check_options(sensing if is_policy else {})
-    elif is_policy or isinstance(driver, ChunkDriver):
+        driver.contract.check_options(sensing if is_scored else {})
+    elif is_scored or isinstance(driver, ChunkDriver):
         for name in sensing.keys() & (SENSING if driver.obs_mode else ["control_hz"]):
             setattr(driver, name, sensing[name])
 
@@ -71,15 +76,17 @@ def seat_team(setup: Setup, env: TeamEnv) -> tuple[str, dict[str, Driver]]:
     own, others = (agents, []) if agent == ALL else ([agent], [each for each in agents if each != agent])
     if agent == ALL and setup.partner != "expert":
         raise InputError("With the agent 'all' the policy drives every robot, so there is no partner to choose.")
-    for shared, robots in ((setup.policy, own), (setup.partner, others)):
-        if hasattr(shared, "act") and len(robots) > 1:
-            raise InputError(f"One driver object cannot drive {' and '.join(robots)}. Give its name or path.")
     partners = setup.partner if isinstance(setup.partner, Mapping) else dict.fromkeys(others, setup.partner)
     for robot in partners.keys() - others:
         raise unknown("robot to partner", robot, others)
     made = {robot: _made(partners.get(robot, "expert"), setup.allow) for robot in others} | {own[0]: first}
     made |= {robot: _made(setup.policy, setup.allow, setup.n_action_steps) for robot in own[1:]}
+    objects = [id(each) for each in made.values() if hasattr(each, "act")]
+    if len(set(objects)) < len(objects):
+        raise InputError("One driver object cannot drive several robots. Name a class, a function or a path.")
     drivers = {robot: resolve_driver(made[robot], env, robot) for robot in agents}
     for robot, driver in drivers.items():
         _adapt(driver, setup.sensing, robot in own)
+        if isinstance(driver, Checkpoint):
+            driver.load()
     return agent, drivers

@@ -13,10 +13,11 @@ from mate_data.recorder import Recorder
 from mate_envs.envs.crew import Crew, rollout
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.view import ALL
+from mate_envs.errors import MateError
 from mate_envs.options import OBS_MODES
 from mate_envs.robot import g1
 from mate_policies.drivers.chunks import SENSING
-from mate_policies.evaluation.team import SLOPPY, SLOPPY_STYLE, Setup, seat_team
+from mate_policies.evaluation.team import SLOPPY, SLOPPY_STYLE, Setup, is_policy, seat_team
 
 #: Evaluation seed k is the environment's seed ``FIRST_SEED + k``, which collection refuses.
 FIRST_SEED = MAX_COLLECT_SEED + 1
@@ -55,7 +56,7 @@ class Trial:
 
     def _pairing(self) -> str:
         partners = [each for agent, each in self._described.items() if self.agent not in (agent, ALL)]
-        if all(each["kind"] == "policy" for each in self._described.values()):
+        if all(map(is_policy, self._described.values())):
             return "learned"
         for name, style in (("expert", {}), (SLOPPY, SLOPPY_STYLE)):
             if partners and all(each == {"kind": "expert", **style} for each in partners):
@@ -98,7 +99,10 @@ class Trial:
 
 @functools.lru_cache(maxsize=1)
 def _trial(setup: bytes, run: str) -> Trial:
-    return Trial(pickle.loads(setup))  # the caller's own, as every job is
+    given, drivers = pickle.loads(setup)  # the caller's own, as every job is
+    if (trial := Trial(given)).conditions()["drivers"] != drivers:
+        raise MateError("A worker found another policy under that name. If it is still training, name one checkpoint.")
+    return trial
 
 
 def run_pickled(job: tuple[bytes, str, int, bool]) -> tuple[Attempt, bytes | None]:

@@ -96,6 +96,12 @@ class Hooks:
             tables = self._local("relative_actions")
             chosen = normalising.relative_entries(tables, self.extras.relative_actions)
             normalising.add_relative_steps(before, after, tables.names(ACTION), chosen)
+        elif normalising.is_relative(before) and not getattr(policy_cfg, "use_relative_actions", False):
+            # The dataset's statistics are of absolute actions, so a policy that is fine-tuned keeps its own.
+            for overrides in (options.get(f"{side}processor_overrides", {}) for side in ("pre", "post")):
+                for step in overrides.values():
+                    step.pop("stats", None)
+            return stock(policy_cfg, **options)
         return before, after
 
     def make_dataloaders(self, stock: Any, cfg: Any, dataset: Any, *others: Any) -> tuple[Any, Any]:

@@ -61,9 +61,13 @@ def _place(pipeline: Any, kind: type) -> int:
     raise InputError("This policy normalises in its own way, so relative_actions cannot be added to it.")
 
 
+def is_relative(before: Any) -> bool:
+    return any(isinstance(step, RelativeActionsProcessorStep) and step.enabled for step in before.steps)
+
+
 def add_relative_steps(before: Any, after: Any, names: Sequence[str], chosen: Array) -> None:
     """Unless the processors come from a checkpoint that has them."""
-    if any(isinstance(step, RelativeActionsProcessorStep) and step.enabled for step in before.steps):
+    if is_relative(before):
         return
     others = [name for name, relative in zip(names, chosen, strict=True) if not relative]
     step = RelativeActionsProcessorStep(True, others, list(names))

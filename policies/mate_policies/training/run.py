@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from mate_envs.errors import InputError, MateError
-from mate_policies.contract import read_json
+from mate_envs.options import whole_number
 from mate_policies.extra import require_lerobot
+from mate_policies.json_file import read_json
 from mate_policies.tables import Tables
 from mate_policies.training.recipe import extras_of, flags_of
 
 #: Nothing leaves the machine unless a recipe or a flag says so.
-DEFAULTS = {"policy.push_to_hub": False, "trackio.enable": False}
+DEFAULTS = {"dataset.repo_id": "local/mate", "policy.push_to_hub": False, "trackio.enable": False}
 PLUGIN, RECORD = "mate_policies.plugin", "recipe.json"
 #: A resumed run may change these. With ``steps``, its learning rate follows the new schedule from there on.
 _CHANGEABLE = ("steps", "save_freq", "log_freq", "num_workers", "policy.device", "dataset.root", "mate.in_memory")
@@ -30,33 +31,41 @@ class TrainingError(MateError):
 
 def complete(settings: Mapping[str, Any], dataset: Path | str) -> dict[str, Any]:
     """A recipe's settings with the dataset and the defaults."""
-    source = {"dataset.repo_id": "local/mate", "dataset.root": str(Tables(dataset).root)}
+    whole_number("steps", settings.get("steps", 1), 1, 10**9)
     sampling = {"sample_weighting.type": "eais"} if extras_of(settings).eais else {}
     validating = _VALIDATION if settings.get("dataset.eval_split") else {}
-    return DEFAULTS | source | sampling | validating | dict(settings)
+    return DEFAULTS | sampling | validating | dict(settings) | {"dataset.root": str(Tables(dataset).root)}
 
 
-def _start_flags(settings: Mapping[str, Any], out: Path) -> list[str]:
-    if (out / _LAST).exists():
-        earlier = read_json(out / RECORD) if (out / RECORD).is_file() else {}
-        for key in sorted({*earlier, *settings} - {*_CHANGEABLE}):
-            if json.dumps(earlier.get(key)) != json.dumps(settings.get(key), default=str):
-                raise InputError(
-                    f"{out} holds a run whose {key} is {earlier.get(key)!r}, not {settings.get(key)!r}. "
-                    "Choose another --out, or give the same settings to resume it."
-                )
-        changed = {key: value for key, value in settings.items() if key in _CHANGEABLE}
-        return [
-            f"--config_path={out / _LAST / 'pretrained_model/train_config.json'}",
-            "--resume=true",
-            *flags_of(changed),
-        ]
-    if out.exists():  # LeRobot wants to make the folder itself
+def _steps_done(record: Mapping[str, Any], out: Path) -> int:
+    """Of the run in ``out``, which must be this one."""
+    if not (out / _LAST).exists():
+        return 0
+    earlier = read_json(out / RECORD) if (out / RECORD).is_file() else {}
+    advice = "Choose another --out, or give the same settings and data to resume it."
+    for key in sorted({*earlier, *record} - {*_CHANGEABLE}):
+        if earlier.get(key) != record.get(key):
+            raise InputError(
+                f"{out} holds a run whose {key} is {earlier.get(key)!r}, not {record.get(key)!r}. {advice}"
+            )
+    done = int(read_json(out / _LAST / "training_state/training_step.json")["step"])
+    if done > record.get("steps", done):
+        raise InputError(f"{out} holds a run that has done {done} steps already. {advice}")
+    return done
+
+
+def _resuming_flags(settings: Mapping[str, Any], out: Path) -> list[str]:
+    changed = {key: value for key, value in settings.items() if key in _CHANGEABLE}
+    return [f"--config_path={out / _LAST / 'pretrained_model'}", "--resume=true", *flags_of(changed)]
+
+
+def _clear(out: Path) -> None:
+    """LeRobot wants to make the folder itself."""
+    if out.exists():
         if not out.is_dir() or any(path.name != RECORD for path in out.iterdir()):
             raise InputError(f"{out} exists, and holds no checkpoint to resume from. Choose another --out.")
         (out / RECORD).unlink(missing_ok=True)
         out.rmdir()
-    return flags_of(settings)
 
 
 def _is_news(record: logging.LogRecord) -> bool:
@@ -67,7 +76,14 @@ def _is_news(record: logging.LogRecord) -> bool:
 def train(settings: Mapping[str, Any], out: Path) -> Path:
     """Returns the last checkpoint's folder. ``settings`` are ``complete``."""
     require_lerobot()
-    flags = [*_start_flags(settings, out), f"--output_dir={out}"]
+    record = json.dumps(
+        {**settings, "data_sha256": Tables(settings["dataset.root"]).fingerprint()}, indent=2, default=str
+    )
+    if (done := _steps_done(json.loads(record), out)) == settings.get("steps"):
+        return out / _LAST / "pretrained_model"
+    if not done:
+        _clear(out)
+    flags = [*(_resuming_flags(settings, out) if done else flags_of(settings)), f"--output_dir={out}"]
     from mate_policies.plugin.hooks import SCRIPT, install
     from mate_policies.training.keys import check_keys
 
@@ -75,12 +91,12 @@ def train(settings: Mapping[str, Any], out: Path) -> Path:
     script.register_third_party_plugins()
     check_keys(settings)
 
-    def record() -> None:
+    def keep_record() -> None:
         out.mkdir(parents=True, exist_ok=True)
-        (out / RECORD).write_text(json.dumps(dict(settings), indent=2, default=str) + "\n", encoding="utf-8")
+        (out / RECORD).write_text(record + "\n", encoding="utf-8")
 
     hooks = install(script)
-    hooks.extras, hooks.on_start = extras_of(settings), record
+    hooks.extras, hooks.on_start = extras_of(settings), keep_record
     logging.getLogger().addFilter(_is_news)
     given, sys.argv = sys.argv, ["lerobot-train", *flags]  # LeRobot reads its flags there, in many places
     try:

@@ -1,5 +1,6 @@
 """The options of ``--policy.type=mate_compact``."""
 
+import logging
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -64,10 +65,15 @@ class MateCompactConfig(PreTrainedConfig):
         if self.pretrained_path is None:
             labelled = (key for key in self.image_features if labels_key(key) in features)
             self.keypoints = {key: features[labels_key(key)]["shape"][0] // 2 for key in labelled}
+            if len(self.keypoints) < len(self.image_features):
+                logging.warning("Without keypoint labels, %s learns from images slowly. Export with --keypoints.", NAME)
 
     def validate_features(self) -> None:
         if self.robot_state_feature is None or self.action_feature is None:
             raise ValueError(f"{NAME} needs observation.state and action.")
+        states, actions = self.robot_state_feature.shape[0], self.action_feature.shape[0]
+        if not set(self.ignored_state) <= set(range(states)) or len(self.action_weights) > actions:
+            raise ValueError(f"ignored_state must be below {states}, and action_weights at most {actions} numbers.")
 
     def get_optimizer_preset(self) -> AdamWConfig:
         return AdamWConfig(
