@@ -56,9 +56,8 @@ def collect(
         say_json({"episodes": episodes, "new": new, "successes": successes, "failures": failures, "store": str(out)})
         return
     reasons = "".join(f", {count} {reason}" for reason, count in failures.most_common())
-    say(
-        f"{count_of(episodes, 'episode' if driver else 'scripted episode')} in {out} ({new} new): {successes} succeeded{reasons}."
-    )
+    made = count_of(episodes, "episode" if driver else "scripted episode")
+    say(f"{made} in {out} ({new} new): {successes} succeeded{reasons}.")
 
 
 def save_video(

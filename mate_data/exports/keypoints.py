@@ -28,7 +28,8 @@ def _bounds(model: mujoco.MjModel, body: int) -> tuple[Array, Array] | None:
 
 def _points(simulation: Simulation) -> dict[str, tuple[int, Array]]:
     """Each point's body, and its place on that. What moves may be round, so it has two ends instead of corners."""
-    model, index, points = simulation.model, simulation.index, {}
+    model, index = simulation.model, simulation.index
+    points: dict[str, tuple[int, Array]] = {}
     for prop in (prop for prop in index.props if prop != "room"):
         if (bounds := _bounds(model, body := model.body(prop).id)) is None:
             continue

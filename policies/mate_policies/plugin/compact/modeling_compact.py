@@ -48,7 +48,7 @@ class MateCompactPolicy(PreTrainedPolicy):
     def get_optim_params(self) -> Any:
         return self.parameters()
 
-    def _practise(self, encoder: Encoder, images: Tensor, labels: Tensor | None) -> tuple[list[Tensor], Tensor | float]:
+    def _practise(self, encoder: nn.Module, images: Tensor, labels: Tensor | None) -> tuple[list[Tensor], Tensor | float]:
         """Only part of a batch goes through the encoder. The rest takes its labels instead, at a tenth of the cost."""
         config = self.config
         images = images if labels is None else images[: config.images_per_batch]
@@ -65,7 +65,8 @@ class MateCompactPolicy(PreTrainedPolicy):
 
     def _chunk(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor | float]:
         """With the keypoints' loss, in training."""
-        config, loss = self.config, 0.0
+        config = self.config
+        loss: Tensor | float = 0.0
         vector = torch.cat([batch[key] for key in self._vectors], 1).clamp(-_MOST_INPUT, _MOST_INPUT)
         vector = self.seen * (vector + config.state_noise * torch.randn_like(vector) if self.training else vector)
         inputs = [vector, *(torch.sin(vector * 2 ** (octave + 1)) for octave in range(config.octaves))]
