@@ -9,6 +9,7 @@ import numpy as np
 
 from mate_envs.arrays import Array
 from mate_envs.errors import SetupError
+from mate_envs.rendering.llvm import load_triton_first
 from mate_envs.rendering.looks import Stage
 from mate_envs.rendering.opengl import has_display
 from mate_envs.scene.room import SCENE_CAMERA
@@ -23,6 +24,7 @@ class Window:
         import glfw
         from mujoco import viewer
 
+        load_triton_first()
         # The viewer ends the whole process if it cannot start, so ask first.
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

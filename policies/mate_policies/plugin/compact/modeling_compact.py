@@ -48,7 +48,9 @@ class MateCompactPolicy(PreTrainedPolicy):
     def get_optim_params(self) -> Any:
         return self.parameters()
 
-    def _practise(self, encoder: nn.Module, images: Tensor, labels: Tensor | None) -> tuple[list[Tensor], Tensor | float]:
+    def _practise(
+        self, encoder: nn.Module, images: Tensor, labels: Tensor | None
+    ) -> tuple[list[Tensor], Tensor | float]:
         """Only part of a batch goes through the encoder. The rest takes its labels instead, at a tenth of the cost."""
         config = self.config
         images = images if labels is None else images[: config.images_per_batch]
