@@ -39,6 +39,11 @@ def missing_lerobot() -> str:
     return f'LeRobot is not installed. In MATE\'s folder, run `pip install ".[lerobot]"`.{python}'
 
 
+def require_lerobot() -> None:
+    if advice := missing_lerobot():
+        raise SetupError(advice)
+
+
 def _write_shard(episodes: Sequence[EpisodeFile], root: Path, view: View, fps: int, features: dict[str, Any]) -> None:
     from lerobot.configs.video import DepthEncoderConfig, RGBEncoderConfig
     from lerobot.datasets import dataset_writer
@@ -129,8 +134,7 @@ def export_lerobot(
     executor: Executor = HERE,
 ) -> int:
     """Write the dataset into the folder ``out``. Returns its number of episodes."""
-    if advice := missing_lerobot():
-        raise SetupError(advice)
+    require_lerobot()
     episodes, out = selection.of(store), out.expanduser().resolve()
     check_destination(out, "meta/info.json", overwrite)
     features = Frames(read_episode(episodes[0].path), view, fps).features()

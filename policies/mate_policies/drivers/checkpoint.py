@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mate_data.exports.to_lerobot import require_lerobot
 from mate_envs.arrays import Array
 from mate_envs.errors import InputError
 from mate_envs.observation import Observation
 from mate_policies.contract import Contract, Mismatch
 from mate_policies.drivers.chunks import ChunkDriver, by_dataset_key
-from mate_policies.extra import require_lerobot
 from mate_policies.tables import ENVIRONMENT, IMAGES
 
 if TYPE_CHECKING:

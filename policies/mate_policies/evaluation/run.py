@@ -2,12 +2,13 @@
 
 import pickle
 import uuid
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from mate_data.exports.view import Report
 from mate_data.jobs.executor import Executor
 from mate_data.provenance import library_versions
 from mate_envs.errors import InputError
@@ -19,7 +20,6 @@ from mate_policies.evaluation.trial import Attempt, Trial, run_pickled
 
 EPISODES, MAX_EPISODES, MAX_SEED, MAX_VIDEOS = 50, 100_000, 2**32, 1000
 _CONDITIONS = ("track", "pairing", "agent", "changed_options", "walker_sha256")
-Report = Callable[[int, int], None]
 
 
 def _run(trial: Trial, jobs: Iterable[tuple[int, bool]], executor: Executor) -> Iterator[tuple[Attempt, bytes | None]]:

@@ -61,7 +61,8 @@ def _made(policy: Any, allow: Collection[str], n_action_steps: int | None = None
 def _adapt(driver: Driver, sensing: dict[str, Any], is_scored: bool) -> None:
     """A policy with a contract is held to it. Any other is given what the user asks for."""
     if isinstance(driver, ChunkDriver) and driver.contract:
-        driver.contract.check_options(sensing if is_scored else {})
+        if is_scored:
+            driver.contract.check_options(sensing)
     elif is_scored or isinstance(driver, ChunkDriver):
         for name in sensing.keys() & (SENSING if driver.obs_mode else ["control_hz"]):
             setattr(driver, name, sensing[name])

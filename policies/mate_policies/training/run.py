@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from mate_data.exports.to_lerobot import require_lerobot
 from mate_envs.errors import InputError, MateError
 from mate_envs.options import whole_number
-from mate_policies.extra import require_lerobot
 from mate_policies.json_file import read_json
 from mate_policies.tables import Tables
 from mate_policies.training.recipe import extras_of, flags_of
