@@ -7,6 +7,7 @@ from contextlib import closing
 
 import typer
 
+from deploy_g1.sdk import missing_sdk
 from mate_cli.arguments import AsJson
 from mate_cli.terminal import say_json, say_table
 from mate_data.exports.to_lerobot import missing_lerobot
@@ -95,6 +96,11 @@ def _teleop() -> Finding:
         return LIMITED, str(error)
 
 
+def _g1() -> Finding:
+    advice = missing_sdk()
+    return (LIMITED, advice) if advice else (OK, "Unitree's SDK is installed. `mate deploy check` tries the robot.")
+
+
 def _run(check: Callable[[], Finding]) -> Finding:
     try:
         return check()
@@ -104,7 +110,7 @@ def _run(check: Callable[[], Finding]) -> Finding:
 
 def doctor(as_json: AsJson = False) -> None:
     """Check this installation. Exits with 1 if a part fails; a `limited` part is optional."""
-    checks = (_versions, _model, _simulation, _cache, _images, _window, _video, _lerobot, _teleop)
+    checks = (_versions, _model, _simulation, _cache, _images, _window, _video, _lerobot, _teleop, _g1)
     findings = {check.__name__.lstrip("_"): _run(check) for check in checks}
     if as_json:
         say_json({name: {"status": status, "detail": detail} for name, (status, detail) in findings.items()})

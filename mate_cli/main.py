@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from mate_cli import audit, demo, doctor, episodes, evaluation, export, learning, tasks, teleop, variants
+from mate_cli import audit, demo, deploy, doctor, episodes, evaluation, export, learning, tasks, teleop, variants
 from mate_cli.terminal import complain
 from mate_envs.errors import MateError
 
@@ -34,6 +34,7 @@ app.command()(learning.eais)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(learning.train)
 app.command("eval")(evaluation.evaluate)
 app.add_typer(teleop.app, name="teleop")
+app.add_typer(deploy.app, name="deploy")
 
 
 def main() -> None:

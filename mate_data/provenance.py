@@ -11,6 +11,7 @@ from typing import Any
 
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.errors import InputError, unknown
+from mate_envs.task import Task
 
 DRIVER_KINDS = ("expert", "scripted", "policy", "human")
 _LIBRARIES = ("mate-humanoid", "mujoco", "numpy", "mink", "gymnasium", "pettingzoo")
@@ -33,15 +34,17 @@ def as_json(value: Any, what: str) -> Any:
         raise InputError(f"{what} cannot be recorded: it must hold only numbers, text, lists and dicts.") from error
 
 
+def describe_driver(task: Task, agent: str, description: Mapping[str, Any]) -> dict[str, Any]:
+    """With the robot's role and instruction."""
+    role, described = task.role(agent), as_json(dict(description), f"The driver of {agent}")
+    if described.get("kind") not in DRIVER_KINDS:
+        raise unknown("kind of driver", described.get("kind"), DRIVER_KINDS)
+    return {**described, "role": role.name, "instruction": role.instruction}
+
+
 def describe_drivers(env: TeamEnv, descriptions: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
-    """The ``drivers`` entry: each robot's description, with its role and instruction."""
-    drivers = {}
-    for agent in env.possible_agents:
-        role, description = env.task.role(agent), as_json(dict(descriptions[agent]), f"The driver of {agent}")
-        if description.get("kind") not in DRIVER_KINDS:
-            raise unknown("kind of driver", description.get("kind"), DRIVER_KINDS)
-        drivers[agent] = {**description, "role": role.name, "instruction": role.instruction}
-    return drivers
+    """The ``drivers`` entry."""
+    return {agent: describe_driver(env.task, agent, descriptions[agent]) for agent in env.possible_agents}
 
 
 def episode_id(env: TeamEnv, seed: int, distinction: Any) -> str:
@@ -63,18 +66,26 @@ def _origin(kinds: set[str]) -> str:
     return "policy" if "policy" in kinds else "scripted"
 
 
-def source_provenance(env: TeamEnv, episode_id: str, drivers: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    """The provenance of the episode that ``env`` has just begun."""
+def common_provenance(episode_id: str, drivers: dict[str, dict[str, Any]], world: str) -> dict[str, Any]:
+    """What every recorded episode has, simulated or not."""
     origin = _origin({driver["kind"] for driver in drivers.values()})
     return {
         "origin": origin,
-        "world": "sim",
+        "world": world,
         "drivers": drivers,
         "parent_id": None,
         "root_id": episode_id,
         "root_origin": origin,
         "transforms": [],
         "validation": {},
+        "versions": dict(library_versions()),
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+    }
+
+
+def source_provenance(env: TeamEnv, episode_id: str, drivers: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    """The provenance of the episode that ``env`` has just begun."""
+    return common_provenance(episode_id, drivers, "sim") | {
         "seed": env.episode_seed,
         "task_options": as_json(env.task_options, "A task option"),
         "env_options": dict(env.env_options),
@@ -85,6 +96,4 @@ def source_provenance(env: TeamEnv, episode_id: str, drivers: dict[str, dict[str
         "control_hz": env.control_hz,
         "scene_sha256": hashlib.sha256(env.simulation.mjcf.encode()).hexdigest(),
         "walker_sha256": env.walker_sha256,
-        "versions": dict(library_versions()),
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
     }

@@ -9,7 +9,7 @@ from pettingzoo.utils.wrappers import BaseParallelWrapper
 
 from mate_data.provenance import episode_id
 from mate_data.recorder import Recorder
-from mate_data.store import StoreLike, as_store
+from mate_data.store import EpisodeStore, StoreLike, as_store
 from mate_envs.envs.view import GymView, team_of
 from mate_envs.errors import unknown
 
@@ -42,12 +42,24 @@ class _ParallelRecord(BaseParallelWrapper):
         self.env.close()
 
 
+def _record_real(env: Any, store: EpisodeStore, drivers: Mapping[str, Mapping[str, Any]]) -> Any:
+    """The environment of a real robot makes its episodes itself."""
+    robot = env.unwrapped
+    for agent in drivers.keys() - {robot.agent}:
+        raise unknown("robot that you drive", agent, [robot.agent])
+    robot.record_to(store.add, drivers.get(robot.agent, _UNDESCRIBED))
+    store.prepare()
+    return env
+
+
 def Record(env: Any, store: StoreLike, drivers: Mapping[str, Mapping[str, Any]] | None = None) -> Any:
     """Wrap a PettingZoo or Gymnasium environment so that each episode, from the next reset on, goes to ``store``.
 
     ``drivers`` says who is behind the robots that you drive, such as
     ``{"robot_1": {"kind": "policy", "checkpoint": "run-7"}}``. Otherwise they are recorded as scripted.
     """
+    if hasattr(getattr(env, "unwrapped", env), "record_to"):
+        return _record_real(env, as_store(store), drivers or {})
     team, episodes = team_of(env), as_store(store)
     partners = env.unwrapped.crew.drivers if isinstance(env.unwrapped, GymView) else {}
     own = [agent for agent in team.possible_agents if agent not in partners]

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from mate_data.episode import JointEpisode
+from mate_data.footage import filmed
 from mate_data.restage import mjcf_of
 from mate_data.whole_file import written_whole
 from mate_envs.arrays import Array
@@ -35,13 +36,16 @@ def video_rows(episode: JointEpisode, fps: int) -> list[int]:
 def frames(
     episode: JointEpisode, rows: Iterable[int], width: int = 640, camera: str = "head", fine: bool = False
 ) -> Iterator[Array]:
-    """The scene, ``width`` pixels wide, with each robot's view beside it."""
+    """The scene, ``width`` pixels wide, with each robot's view beside it. Without a scene, the camera's frames."""
     from PIL import Image, ImageDraw
 
     from mate_envs.rendering.renderer import Renderer
 
     width = 4 * math.ceil(whole_number("width", width, 64, 2048) / 4)
     height = image_shape(width)[0]
+    if episode.scene is None:
+        yield from (filmed(episode, episode.agents[0], camera, row, (height, width)) for row in rows)
+        return
     small = (height // 2, width // 2)
     with closing(Renderer(mjcf_of(episode), fine)) as renderer:
         for row in rows:

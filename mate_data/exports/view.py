@@ -9,9 +9,10 @@ from typing import Any
 
 from mate_data.codec import Summary
 from mate_data.episode import JointEpisode
+from mate_data.footage import filmed
 from mate_data.restage import mjcf_of, studio, task_of
 from mate_envs.envs.view import ALL
-from mate_envs.errors import SetupError, unknown
+from mate_envs.errors import InputError, SetupError, unknown
 from mate_envs.observation import Observation, images
 from mate_envs.options import DEFAULT_IMAGE_WIDTH, ImageSize, Senses, choose_senses
 
@@ -37,10 +38,18 @@ class View:
         """By robot, for each that is exported."""
         if self.agent not in (*episode.agents, ALL):
             raise unknown("agent", self.agent, [*episode.agents, ALL])
+        if self.obs_mode == "state" and episode.scene is None:
+            raise InputError(f"Episode {episode.id} has no scene state. Export it with --obs-mode pixels or proprio.")
         agents = episode.agents if self.agent == ALL else [self.agent]
         by_role = task_of(episode).cameras if self.obs_mode == "pixels" and self.cameras is None else {}
         defaults = {agent: by_role.get(agent, ()) for agent in agents}
         return choose_senses(defaults, self.obs_mode, self.cameras, self.image_size, self.depth, self.partner_look)
+
+
+def _filmed(episode: JointEpisode, agent: str, senses: Senses, row: int) -> Observation:
+    if senses.depth:
+        raise InputError(f"Episode {episode.id} has the frames of a real camera, and so no depth.")
+    return {"pixels": {name: filmed(episode, agent, name, row, senses.image_shape) for name in senses.cameras}}
 
 
 def rendered(
@@ -50,6 +59,10 @@ def rendered(
     if not any(each.cameras for each in senses.values()):
         for _ in rows:
             yield {agent: {} for agent in senses}
+        return
+    if episode.scene is None:
+        for row in rows:
+            yield {agent: _filmed(episode, agent, each, row) for agent, each in senses.items()}
         return
     mjcf = mjcf_of(episode)
     for row in rows:

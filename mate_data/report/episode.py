@@ -9,6 +9,7 @@ from PIL import Image
 
 from mate_data.codec import EpisodeFile
 from mate_data.episode import JointEpisode
+from mate_data.footage import filmed
 from mate_data.restage import mjcf_of, studio
 from mate_data.spans import event_spans, lost_spans, spans_of
 from mate_envs.errors import MateError
@@ -43,9 +44,13 @@ def _starts(episode: JointEpisode) -> dict[str, list[float]]:
 
 
 def _strip(episode: JointEpisode, rows: list[int]) -> str:
-    """The scene at those rows, side by side, as WebP in base 64."""
-    mjcf, file = mjcf_of(episode), io.BytesIO()
-    images = [studio().renderer(mjcf, episode.pose(row)).rgb(SCENE_CAMERA, _THUMBNAIL) for row in rows]
+    """The scene at those rows, or else the head camera's frames, side by side, as WebP in base 64."""
+    if episode.scene is None:
+        images = [filmed(episode, episode.agents[0], "head", row, _THUMBNAIL) for row in rows]
+    else:
+        mjcf = mjcf_of(episode)
+        images = [studio().renderer(mjcf, episode.pose(row)).rgb(SCENE_CAMERA, _THUMBNAIL) for row in rows]
+    file = io.BytesIO()
     Image.fromarray(np.hstack(images)).save(file, "WEBP", quality=55)
     return base64.b64encode(file.getvalue()).decode()
 

@@ -9,7 +9,7 @@ import numpy as np
 from mate_envs.arrays import Array
 from mate_envs.drivers import Driver, Host
 from mate_envs.errors import InputError
-from mate_envs.experts.style import Style, Tremor
+from mate_envs.experts.style import Style, Tremor, Veer
 from mate_envs.observation import Observation
 from mate_envs.robot import g1
 from mate_envs.world import World
@@ -74,8 +74,9 @@ class Expert(Driver):
         from mate_envs.experts.robot import Robot  # with it comes mink, which is slow to import
 
         index = self._env.simulation.index
-        choices, noise = np.random.default_rng([state.seed, 3, index.robots[self._agent]]).spawn(2)
+        choices, noise, veer = np.random.default_rng([state.seed, 3, index.robots[self._agent]]).spawn(3)
         self._begun, self._seen, self._tremor = state, list[_Step](), Tremor(noise)
+        self._veer = Veer(veer)
         self._robot = Robot(self._agent, self._env.task, choices, state.first_action)
         self._steps: Iterator[None] | None = self._script(self._robot)
         for step in state.steps:
@@ -92,14 +93,15 @@ class Expert(Driver):
         return self._respond(self._env.simulation.world, step_s, self._style)
 
     def _respond(self, world: World, step_s: float, style: Style) -> Array:
-        if self._env.takes_snapshots and (self._steps is not None or style.noise):
+        if self._env.takes_snapshots and (self._steps is not None or style.noise or style.veer):
             self._seen.append(_Step((world.state, world.milestone), step_s, style))
         self._robot.look(world, step_s, style)
         if self._steps is not None and next(self._steps, self) is self:
             self._steps = None
             self._robot.hands.clear()
-        self.intended_action = self._robot.command()
-        return self._tremor(self.intended_action, style.noise, step_s) if style.noise else self.intended_action
+        self.intended_action = intended = self._robot.command()
+        action = self._tremor(intended, style.noise, step_s) if style.noise else intended
+        return self._veer(action, intended, style.veer, step_s) if style.veer else action
 
     @property
     def decided_on(self) -> list[str]:

@@ -9,8 +9,10 @@ from mate_envs.errors import InputError, unknown
 from mate_envs.options import number
 from mate_envs.robot import action as layout
 
-_LIMITS = {"pace": (0.5, 1.5), "hesitation": (0, 5), "placement": (0, 0.04), "noise": (0, 0.1)}
-_NOISE_MEMORY_S = 0.5
+_LIMITS = {"pace": (0.5, 1.5), "hesitation": (0, 5), "placement": (0, 0.04), "noise": (0, 0.1), "veer": (0, 1)}
+_NOISE_MEMORY_S, _VEER_MEMORY_S = 0.5, 1.5
+#: The spread of the forward, leftward and turning speed that a veer of 1 adds at full speed.
+_VEER, _FULL_SPEED = np.array([0.25, 0.25, 0.6]), np.array([0.5, 0.5, 0.8])
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Style:
     placement: float = 0.0
     #: The standard deviation of the noise on its arm targets (rad) and, while it walks, its speeds (m/s, rad/s).
     noise: float = 0.0
+    #: How far it strays from its path while it walks fast. The labels then show the way back.
+    veer: float = 0.0
 
     def __post_init__(self) -> None:
         for name, limits in _LIMITS.items():
@@ -62,3 +66,17 @@ class Tremor:
         scale = np.zeros(layout.SIZE)
         scale[layout.ARMS], scale[layout.VELOCITY] = size, size * action[layout.VELOCITY].any()
         return np.clip(action + scale * self._offset, layout.LOW, layout.HIGH).astype(np.float32)
+
+
+class Veer:
+    """Slower and larger than a tremor, on the speeds alone. It fades as the robot slows down near its goal."""
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        self._rng, self._offset = rng, rng.standard_normal(3)
+
+    def __call__(self, action: Array, intended: Array, size: float, step_s: float) -> Array:
+        kept = np.exp(-step_s / _VEER_MEMORY_S)
+        self._offset = kept * self._offset + np.sqrt(1 - kept**2) * self._rng.standard_normal(3)
+        haste, action = min(1, np.linalg.norm(intended[layout.VELOCITY] / _FULL_SPEED)), action.copy()
+        action[layout.VELOCITY] += size * haste * _VEER * self._offset
+        return np.clip(action, layout.LOW, layout.HIGH)

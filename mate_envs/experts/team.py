@@ -36,7 +36,7 @@ class ExpertTeam:
 def expert(env: Any, **style: float) -> Any:
     """Experts for every robot that you drive in ``env``, which may be a PettingZoo, Gymnasium or vector environment.
 
-    The options are ``pace``, ``hesitation``, ``placement`` and ``noise``.
+    The options are ``pace``, ``hesitation``, ``placement``, ``noise`` and ``veer``.
     """
     if isinstance(getattr(env, "unwrapped", None), TeamVectorEnv):
         return VectorExperts(env.unwrapped, Style.of(style))

@@ -30,7 +30,7 @@ class Window:
             warnings.simplefilter("ignore")
             if not has_display() or not glfw.init():
                 raise SetupError(_NO_DISPLAY)
-        self._stage = stage = Stage(mjcf)
+        self.stage = stage = Stage(mjcf)
         threads = set(threading.enumerate())
         try:
             self._viewer = viewer.launch_passive(stage.model, stage.data, show_left_ui=False, show_right_ui=False)
@@ -54,7 +54,7 @@ class Window:
         if not self.is_open:
             return
         with self._viewer.lock():
-            self._stage.pose(*state)
+            self.stage.pose(*state)
         self._viewer.sync()
         now = time.monotonic()
         self._due, self._shown_s = max(self._due + min(time_s - self._shown_s, 1.0), now), time_s

@@ -4,14 +4,15 @@ import json
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from mate_envs import ACTION_NAMES, AGENT_POS_NAMES
 from mate_envs.drivers import Host
-from mate_envs.envs.view import ALL, GymView, team_of
+from mate_envs.envs.view import ALL, GymView
 from mate_envs.errors import InputError, unknown
-from mate_envs.options import CONTROL_RATES_HZ
+from mate_envs.options import CONTROL_RATES_HZ, Senses
 from mate_envs.privileged import PrivilegedState
+from mate_envs.registry import Entry
 from mate_policies.json_file import read_json
 from mate_policies.tables import ACTION, ENVIRONMENT, IMAGES, STATE, Tables
 
@@ -23,6 +24,17 @@ DEPTH = "depth_"
 
 class Mismatch(InputError):
     """A policy was about to run with something that it was not trained for."""
+
+
+@runtime_checkable
+class RealRobot(Protocol):
+    """The environment of a physical robot, which lies in a package beside this one."""
+
+    entry: Entry
+    agent: str
+    senses: Senses
+    control_hz: int
+    walker_sha256: str
 
 
 def _difference(trained: list[str], here: Collection[str]) -> str:
@@ -147,7 +159,7 @@ class Contract:
                 length = 12 if name == "walker" else None
                 raise Mismatch(
                     f"The policy was trained with the {name} {' or '.join(each[:length] for each in trained)}, but "
-                    f"this is {here[:length]}. To run it all the same, give `mate eval` --allow {name}, or "
+                    f"this is {here[:length]}. To run it all the same, give the command --allow {name}, or "
                     f"Checkpoint allow=[{name!r}]."
                 )
 
@@ -161,10 +173,14 @@ class Contract:
 
     def check_env(self, env: Any, allow: Collection[str]) -> None:
         """Whether it can be the agent of a Gymnasium environment."""
-        if not isinstance(view := env.unwrapped, GymView) or view.agent == ALL:
+        if isinstance(view := env.unwrapped, RealRobot):
+            self.check_layout()
+            senses, control_hz = view.senses, view.control_hz
+            self.check_role(view.entry.id, view.agent, view.walker_sha256, allow)
+        elif isinstance(view, GymView) and view.agent != ALL:
+            senses, control_hz = view.team.senses[view.agent], view.team.control_hz
+            self.check_seat(view.team, view.agent, allow)
+        else:
             raise InputError("A policy drives one robot, in an environment from gymnasium.make.")
-        team = team_of(view)
-        self.check_seat(team, view.agent, allow)
-        senses = team.senses[view.agent]
         seen = {"cameras": list(senses.cameras), "image_size": list(senses.image_shape), "depth": senses.depth}
-        self.check_options({"obs_mode": senses.obs_mode, "control_hz": team.control_hz, **seen})
+        self.check_options({"obs_mode": senses.obs_mode, "control_hz": control_hz, **seen})

@@ -137,6 +137,18 @@ def test_a_slow_noisy_sloppy_expert_succeeds_and_is_recorded_with_what_it_intend
     assert sloppy.duration_s > episode.duration_s + 4
 
 
+def test_a_veering_expert_strays_only_while_it_walks_and_keeps_the_clean_label():
+    env = Record(relay(max_cycles=200), "store")
+    env.reset(seed=0)
+    finish(env, mate_envs.expert(env, veer=1))
+    (episode,) = EpisodeStore("store")
+    intended = episode.intended_actions["robot_1"]
+    veer = episode.actions["robot_1"] - intended
+    assert np.abs(veer[:, :3]).max() > 0.15
+    assert not veer[:, 3:].any()
+    assert not veer[~intended[:, :3].any(axis=1)].any()
+
+
 def test_a_partners_style_is_given_as_text_and_recorded():
     env = Record(gym.make("mate_envs/BottleRelay-v0", partner="expert:pace=0.5, noise=0.01", max_cycles=1), "store")
     env.reset(seed=0)

@@ -14,6 +14,7 @@ from mate_envs.errors import InputError
 from mate_envs.observation import Observation
 from mate_policies.contract import Contract, Mismatch
 from mate_policies.drivers.chunks import ChunkDriver, by_dataset_key
+from mate_policies.json_file import read_json
 from mate_policies.tables import ENVIRONMENT, IMAGES
 
 if TYPE_CHECKING:
@@ -53,6 +54,15 @@ class Checkpoint(ChunkDriver):
         """Call this before it drives the agent of a Gymnasium environment in a loop of your own."""
         self.contract.check_env(env, self.allow)
         self.instruction = env.unwrapped.task_description
+
+    def look_ahead(self) -> int | None:
+        """Only a policy that predicts from one observation, and plays the result out, can look further."""
+        config, usual = read_json(self.folder / "config.json"), self.n_action_steps
+        length = config.get("chunk_size") or config.get("horizon")
+        if length and config.get("n_obs_steps", 1) == 1 and config.get("temporal_ensemble_coeff") is None:
+            self.n_action_steps = length
+            vars(self).pop("_model", None)
+        return usual or config.get("n_action_steps")
 
     @functools.cached_property
     def _model(self) -> "Model":

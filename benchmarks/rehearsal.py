@@ -1,0 +1,75 @@
+"""The reference policy through the real-robot environment and the stand-in, in real time. It needs two idle cores.
+
+python -m benchmarks.rehearsal --walking builtin --out DIR. Each trial has a new stand-in, with errors of its own.
+Run it again to resume.
+"""
+
+import argparse
+import json
+import signal
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import gymnasium
+
+from deploy_g1 import connection
+from deploy_g1.trials import run_trials
+from mate_data import Record
+from mate_policies.drivers.real import RealPolicy
+from mate_policies.evaluation.statistics import wilson
+from mate_policies.evaluation.trial import FIRST_SEED
+
+REFERENCE = Path(__file__).parent.parent / "policies/bottle-relay-pixels"
+
+
+@contextmanager
+def standin(*flags):
+    command = [sys.executable, "-m", "mate_cli", "deploy", "standin", "BottleRelay", "--json", *map(str, flags)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            process.stdout.readline()
+            yield process
+        finally:
+            process.send_signal(signal.SIGINT)
+
+
+def rehearse(policy, seed, arguments):
+    flags = ["--seed", FIRST_SEED + seed, "--latency-ms", arguments.latency_ms, "--model-error", "--operator"]
+    flags += ["--camera-fps", 15, *["--hanging"] * (arguments.walking == "lowlevel")]
+    options = {"interface": "lo", "walking": arguments.walking, "motor_latency_ms": arguments.latency_ms + 5}
+    with standin(*flags) as robot:
+        made = gymnasium.make("deploy_g1:deploy_g1/G1Real-v0", task="BottleRelay", **policy.env_options, **options)
+        with closing(Record(made, arguments.out / "store", {"robot_1": policy.driver.describe()})) as env:
+            policy.prepare(env)
+            list(run_trials(env.unwrapped, policy.driver.reset, policy.driver.chunk, policy.every, 1, print))
+        print("status\npress L2+B", file=robot.stdin, flush=True)
+        verdict, status = (json.loads(robot.stdout.readline()) for _ in range(2))
+        connection.release(env.unwrapped.hookup)
+    return verdict | {"seed": seed, "lost_s": round(status["lost_s"], 2), "rejected": status["rejected"]}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--walking", required=True)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--policy", default=str(REFERENCE))
+    parser.add_argument("--episodes", type=int, default=20)
+    parser.add_argument("--seed", type=int, default=0, help="the first evaluation seed")
+    parser.add_argument("--latency-ms", type=float, default=40)
+    arguments = parser.parse_args()
+    policy, results = RealPolicy(arguments.policy, ["walker"], None), []
+    for seed in range(arguments.seed, arguments.seed + arguments.episodes):
+        if not (file := arguments.out / f"{arguments.walking}-{seed}.json").exists():
+            result = rehearse(policy, seed, arguments)
+            file.write_text(json.dumps(result))
+        results.append(json.loads(file.read_text()))
+        print(results[-1], flush=True)
+    won = sum(each["is_success"] for each in results)
+    low, high = wilson(won, len(results))
+    print(f"{arguments.walking}: {won} of {len(results)} ({low:.0%} to {high:.0%})")
+
+
+if __name__ == "__main__":
+    main()

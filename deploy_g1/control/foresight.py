@@ -1,0 +1,75 @@
+"""Makes up for the delay between a reading and the command that follows from it.
+
+The walker can fall if that delay reaches 40 ms. So it is shown the state that the robot will be in when its command
+arrives: a model of the robot on a floor is run on from the readings, under the commands that are still on their way.
+"""
+
+from collections import deque
+
+import mujoco
+import numpy as np
+
+from mate_envs.arrays import Array, quat_to_matrix
+from mate_envs.robot import g1
+from mate_envs.robot.controller import MotorCommand
+from mate_envs.robot.model import robot_spec
+from mate_envs.robot.readings import PARTS, Readings
+from mate_envs.scene.build import SUBSTEPS, set_physics
+
+_BODY = slice(0, g1.FINGERS.start)
+_SINKING_M = 0.001
+#: A corner of a sole that is this much above the lowest one counts as a third as planted.
+_PLANTED_M = 0.002
+
+
+def _model(kp: Array, kd: Array) -> mujoco.MjModel:
+    """Without finger joints, and with no contacts but those of the soles."""
+    spec = robot_spec()
+    set_physics(spec)
+    solids = [geom for geom in spec.geoms if geom.type != mujoco.mjtGeom.mjGEOM_SPHERE]
+    for element in (*spec.actuators[g1.FINGERS], *(joint for joint in spec.joints if "hand" in joint.name), *solids):
+        spec.delete(element)
+    for servo, stiffness, damping in zip(spec.actuators, kp, kd, strict=False):
+        servo.set_to_position(kp=stiffness, kv=damping)
+    spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1))
+    return spec.compile()
+
+
+class Foresight:
+    def __init__(self, delay_s: float, kp: Array, kd: Array) -> None:
+        self._model = model = _model(kp, kd)
+        self._data = mujoco.MjData(model)
+        self._corners = np.flatnonzero(model.geom_type == mujoco.mjtGeom.mjGEOM_SPHERE)
+        #: One per substep.
+        self._underway: deque[Array] = deque(maxlen=round(delay_s / model.opt.timestep))
+
+    def sent(self, command: MotorCommand) -> None:
+        self._underway.extend([(command.position + command.torque / command.kp)[_BODY]] * SUBSTEPS)
+
+    def _stand_on_floor(self, row: Array) -> None:
+        """The pelvis's height and velocity are not measured. They follow from the planted foot."""
+        model, data = self._model, self._data
+        data.qpos[:3], data.qvel[:3], data.qvel[3:6] = 0, 0, row[PARTS["gyro"]]
+        mujoco.mju_quatZ2Vec(data.qpos[3:7], -row[PARTS["gravity"]])
+        data.qpos[4:7] *= -1
+        data.qpos[7:], data.qvel[6:] = row[PARTS["joint_pos"]][_BODY], row[PARTS["joint_vel"]][_BODY]
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_comPos(model, data)
+        heights = data.geom_xpos[self._corners, 2] - model.geom_size[self._corners, 0]
+        jacobians = np.zeros((len(heights), 3, model.nv))
+        for corner, jacobian in zip(self._corners, jacobians, strict=True):
+            mujoco.mj_jacGeom(model, data, jacobian, None, corner)
+        planted = np.exp((heights.min() - heights) / _PLANTED_M)
+        data.qvel[:3], data.qpos[2] = -planted @ (jacobians @ data.qvel) / planted.sum(), -heights.min() - _SINKING_M
+
+    def __call__(self, readings: Readings) -> Readings:
+        row, data = readings.rows[0].copy(), self._data
+        self._stand_on_floor(row)
+        for data.ctrl[:] in self._underway:
+            mujoco.mj_step(self._model, data)
+        if data.warning.number.any():  # the model blew up
+            mujoco.mj_resetData(self._model, data)
+            return readings
+        row[PARTS["gyro"]], row[PARTS["gravity"]] = data.qvel[3:6], -quat_to_matrix(data.qpos[3:7])[2]
+        row[PARTS["joint_pos"]][_BODY], row[PARTS["joint_vel"]][_BODY] = data.qpos[7:], data.qvel[6:]
+        return Readings(row[None])

@@ -1,0 +1,72 @@
+"""What the person in charge wants, from the remote and the keyboard."""
+
+import contextlib
+import math
+import os
+import termios
+from enum import Enum, auto
+
+RELEASE_HOLD_S = 2.0
+
+
+class Wish(Enum):
+    DAMP = auto()
+    STOP = auto()
+    FAILURE = auto()
+    SUCCESS = auto()
+    RELEASE = auto()
+    CONFIRM = auto()
+
+
+#: Any other key stops the robot.
+_KEYS = {"\n": Wish.CONFIRM, "\r": Wish.CONFIRM, "s": Wish.SUCCESS, "f": Wish.FAILURE, "\x04": Wish.DAMP}
+
+
+class Remote:
+    def __init__(self) -> None:
+        self._select_since, self._spent = math.inf, False
+
+    def wishes(self, buttons: frozenset[str], now: float) -> set[Wish]:
+        """Unitree's own commands are pairs of buttons, so only B counts in a pair, or in what is left of one."""
+        self._spent = bool(buttons) and (self._spent or len(buttons) > 1)
+        alone = "" if self._spent else "".join(buttons)
+        self._select_since = min(self._select_since, now) if alone == "Select" else math.inf
+        wanted = {
+            Wish.DAMP: {"L2", "B"} <= buttons,
+            Wish.STOP: "B" in buttons,
+            Wish.FAILURE: alone == "Y",
+            Wish.SUCCESS: alone == "X",
+            Wish.RELEASE: now - self._select_since >= RELEASE_HOLD_S,
+            Wish.CONFIRM: alone == "A",
+        }
+        self._spent |= wanted[Wish.RELEASE]
+        return {wish for wish, is_wanted in wanted.items() if is_wanted}
+
+
+class Keyboard:
+    """Reads a terminal key by key, until it is closed. Ctrl-C still reaches the program that runs in it."""
+
+    def __init__(self, terminal: str) -> None:
+        self._file = os.open(terminal, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
+        self._before, wanted = termios.tcgetattr(self._file), termios.tcgetattr(self._file)
+        wanted[3] &= ~(termios.ICANON | termios.ECHO)
+        wanted[6][termios.VMIN], wanted[6][termios.VTIME] = 1, 0
+        termios.tcsetattr(self._file, termios.TCSANOW, wanted)
+        termios.tcflush(self._file, termios.TCIFLUSH)
+        self._ours = termios.tcgetattr(self._file)
+
+    def wishes(self) -> set[Wish]:
+        """A terminal that is gone cannot stop the robot later, so it stops it now."""
+        try:
+            keys = os.read(self._file, 256).decode(errors="replace")
+        except BlockingIOError:
+            return set()
+        except OSError:
+            return {Wish.STOP}
+        return {_KEYS.get(key, Wish.STOP) for key in keys} or {Wish.STOP}
+
+    def close(self) -> None:
+        with contextlib.suppress(termios.error):
+            if termios.tcgetattr(self._file) == self._ours:  # else a shell has taken the terminal back already
+                termios.tcsetattr(self._file, termios.TCSANOW, self._before)
+        os.close(self._file)

@@ -1,0 +1,88 @@
+"""What makes the robot hold or go limp, and what it may be asked to do."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from deploy_g1.link import wire
+from deploy_g1.link.state import Vitals
+from deploy_g1.settings import Limits
+from mate_envs.arrays import Array, clamp
+from mate_envs.robot import action as layout
+from mate_envs.robot import g1, gait
+from mate_envs.robot.controller import GRIP_SPEED_PER_S
+from mate_envs.robot.readings import PARTS
+
+#: An action is followed for its step and this much longer. Then the robot stands, and later the trial ends.
+GRACE_S, HUNG_S = 0.15, 2.0
+STATE_TIMEOUT_S, HAND_TIMEOUT_S, IMAGE_TIMEOUT_S = 0.2, 0.5, 0.5
+#: At the first of each pair the robot holds. The second is Unitree's own limit, at which it goes limp.
+TILT_RAD, CASING_C, WINDING_C = (0.5, 1.0), (75, 85), (110, 120)
+JOINT_SPEED_RAD_S, BATTERY_PERCENT = 10.0, 20
+JOINT_MARGIN_RAD = 0.05
+
+VARIANTS = (5, 11, 13, 15)
+_OTHER_VARIANTS = {"a locked waist": (3, 6, 12, 14, 16), "23 joints": (1, 4, 10), "older hips": (2,), "no legs": (9,)}
+_LOW, _HIGH = layout.LOW.astype(float), layout.HIGH.astype(float)
+_LOW[layout.ARMS] += JOINT_MARGIN_RAD
+_HIGH[layout.ARMS] -= JOINT_MARGIN_RAD
+
+
+class Hazard(NamedTuple):
+    """``detail`` says what is wrong and how to mend it. With ``damps``, standing on is not possible or not safe."""
+
+    reason: str
+    detail: str
+    damps: bool = False
+
+
+def hazards(vitals: Vitals, we_balance: bool) -> list[Hazard]:
+    """The gravest comes first."""
+    if vitals.state_age_s > STATE_TIMEOUT_S:
+        detail = "No state comes from the robot. Check its power, the cable, and the interface's 192.168.123.x address."
+        return [Hazard("state_lost", detail, damps=we_balance)]
+    return sorted([*_of_body(vitals), *_of_setup(vitals, we_balance)], key=lambda hazard: not hazard.damps)
+
+
+def _of_body(vitals: Vitals) -> Iterator[Hazard]:
+    if (tilt := vitals.tilt_rad) > TILT_RAD[0]:
+        yield Hazard("tilt", f"The robot leans by {np.degrees(tilt):.0f} degrees. Set it upright.", tilt > TILT_RAD[1])
+    for part, heats, (warm, hot) in zip(
+        ("casing", "winding"), vitals.temperatures_c.T, (CASING_C, WINDING_C), strict=True
+    ):
+        if (most := heats.max()) > warm:
+            detail = f"The {part} of {g1.JOINT_NAMES[heats.argmax()]} is at {most:.0f} C. Let it cool."
+            yield Hazard("overheating", detail, bool(heats[: wire.BODY].max() > hot))  # a finger is not worth a fall
+    speeds = np.abs(vitals.readings.rows[0, PARTS["joint_vel"]][g1.ARMS])  # a leg is faster than this as its foot lands
+    if speeds.max() > JOINT_SPEED_RAD_S:
+        joint = g1.JOINT_NAMES[g1.ARMS][speeds.argmax()]
+        yield Hazard("joint_speed", f"{joint} moves at {speeds.max():.0f} rad/s. Look for a collision.")
+    if vitals.faulty:
+        yield Hazard("motor_error", f"The motor of {vitals.faulty[0]} reports an error. Unitree's app shows which.")
+    if vitals.battery_percent is not None and vitals.battery_percent < BATTERY_PERCENT:
+        yield Hazard("battery_low", f"The battery is at {vitals.battery_percent}%. Hang the robot up and charge it.")
+
+
+def _of_setup(vitals: Vitals, we_balance: bool) -> Iterator[Hazard]:
+    if vitals.variant not in VARIANTS:
+        kind = next((kind for kind, each in _OTHER_VARIANTS.items() if vitals.variant in each), "an unknown build")
+        detail = f"This G1 has {kind} (mode_machine {vitals.variant}). MATE needs 29 joints with the waist unlocked."
+        yield Hazard("wrong_variant", detail)
+    for side, age in vitals.hand_ages_s.items():
+        if age > HAND_TIMEOUT_S:
+            yield Hazard("hand_lost", f"No state comes from the {side} hand. MATE needs two Dex3; check its cable.")
+    for topic in vitals.rivals:
+        if topic != wire.LOW_COMMAND or we_balance:  # until it is released, Unitree's own walking may write there
+            yield Hazard("competing_controller", f"Another program is writing to {topic}. End it.")
+
+
+def limited(goal: Array, present: Array, limits: Limits) -> Array:
+    """The action of the next tick, on the way from ``present`` to ``goal``."""
+    rates = [gait.HEIGHT_SPEED_M_S, gait.WAIST_SPEED_RAD_S, *[limits.max_arm_speed] * 14, *[GRIP_SPEED_PER_S] * 2]
+    action, step, pose = clamp(goal, _LOW, _HIGH), g1.TICK_S * np.array(rates), slice(layout.HEIGHT, None)
+    action[pose] = clamp(action[pose], present[pose] - step, present[pose] + step)
+    if (speed := np.hypot(*action[:2])) > limits.max_speed:
+        action[:2] *= limits.max_speed / speed
+    action[2] = min(max(action[2], -limits.max_turn), limits.max_turn)
+    return action

@@ -1,0 +1,167 @@
+"""What Unitree's own computer does: its two services, its walking, and whose commands the motors get."""
+
+import contextlib
+import io
+import json
+import math
+import threading
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from deploy_g1 import sdk
+from deploy_g1.standin import tables
+from deploy_g1.standin.body import BODY, HANDS, KD, KP, Q
+from deploy_g1.standin.delay import Delay
+from mate_envs.arrays import Array, clamp
+from mate_envs.robot import action as layout
+from mate_envs.robot import g1
+
+#: Our walker plays Unitree's, made to differ: it stands lower, and reaches only part of a speed, late.
+HEIGHT_M, SPEED_SHARE, SPEED_LAG_S = -0.02, 0.85, 0.15
+_DAMP, _WALK = 1, 500
+_BAD_PARAMETER = 3204
+_ARMS, _BLENDED = slice(tables.FIRST_ARM_MOTOR, BODY.stop), slice(tables.FIRST_WAIST_MOTOR, BODY.stop)
+_Handler = Callable[[dict[str, Any]], object]
+
+
+def _table(motors: Any, on: Callable[[int, int], bool]) -> Array:
+    """A motor that is not switched on applies nothing."""
+    return np.array([(m.q, m.dq, m.tau, m.kp, m.kd) if on(i, m.mode) else (0.0,) * 5 for i, m in enumerate(motors)])
+
+
+def _serve(name: str, handlers: dict[int, _Handler]) -> Any:
+    """With the SDK's own server."""
+
+    def answering(handler: _Handler) -> Callable[[str], tuple[int, str]]:
+        def answer(parameter: str) -> tuple[int, str]:
+            try:
+                result = handler(json.loads(parameter or "{}"))
+            except (ValueError, LookupError, TypeError):
+                return _BAD_PARAMETER, ""
+            return 0, "" if result is None else json.dumps(result)
+
+        return answer
+
+    server = sdk.module("rpc.server").Server(name)
+    for api, handler in handlers.items():
+        server._RegistHandler(api, answering(handler), False)
+    server.Start()
+    return server
+
+
+class Onboard:
+    """Every command takes ``latency_s`` to take effect. One that a robot would not take is counted in ``rejected``."""
+
+    def __init__(self, variant: int, latency_s: float) -> None:
+        self._variant, self._inbox = variant, Delay[Callable[[], None]](latency_s)
+        self.now = 0.0
+        self.restart(hanging=False)
+
+    def restart(self, hanging: bool) -> None:
+        self.builtin, self.state, self.rejected = True, _DAMP if hanging else _WALK, Counter[str]()
+        self._speed, self._wanted, self._wanted_until = np.zeros(3), np.zeros(3), 0.0
+        self._limp = np.zeros((BODY.stop, 5))
+        self._limp[:, KD] = tables.DAMPING_KD
+        self._low, self._arm, self._own, self.weight = self._limp, self._limp, self._limp.copy(), 0.0
+        self._own[_ARMS, Q], self._own[_ARMS, KP], self._own[_ARMS, KD] = (
+            tables.HANGING_ARMS,
+            tables.ARM_KP,
+            tables.ARM_KD,
+        )
+        self._fingers = {side: np.tile([0, 0, 0, 0, tables.FINGER_KD], (7, 1)) for side in HANDS}
+
+    def serve(self) -> None:
+        services: dict[str, dict[int, _Handler]] = {
+            "motion_switcher": {
+                1001: lambda _: {"form": "0", "name": "ai" if self.builtin else ""},
+                1002: lambda _: self._switch(True),
+                1003: lambda _: self._switch(False),
+            },
+            "sport": {7001: lambda _: {"data": self.state}, 7101: self._set_state, 7105: self._set_velocity},
+        }
+        threads = [threading.Thread(target=_serve, args=service) for service in services.items()]
+        with contextlib.redirect_stdout(io.StringIO()):
+            for thread in threads:  # each sleeps as it starts
+                thread.start()
+            for thread in threads:
+                thread.join()
+
+    def _later(self, **changes: Any) -> None:
+        self._inbox.put(lambda: vars(self).update(changes), self.now)
+
+    def _switch(self, builtin: bool) -> None:
+        if builtin != self.builtin:
+            self.builtin, self.state, self._low = builtin, _DAMP, self._limp
+
+    def _set_state(self, parameter: dict[str, Any]) -> None:
+        self._later(state=int(parameter["data"]))
+
+    def _set_velocity(self, parameter: dict[str, Any]) -> None:
+        speed, duration = np.array(parameter["velocity"], float).reshape(3), float(parameter["duration"])
+        if not self.walks or not math.isfinite(speed.sum() + duration):
+            raise ValueError
+        self._later(_wanted=speed, _wanted_until=self.now + duration)
+
+    def _accepted(self, command: Any, low_level: bool) -> Array | None:
+        motors = _table(command.motor_cmd[BODY], lambda _, mode: mode == 1 or not low_level)
+        problems = {
+            "wrong CRC": command.crc != tables.checksum(command),
+            "wrong mode_machine": low_level and command.mode_machine != self._variant,
+            "mode_pr is not 0": command.mode_pr != 0,
+            "not a number": not np.isfinite(motors).all() or not math.isfinite(command.motor_cmd[tables.WEIGHT].q),
+            "rt/lowcmd before the built-in controller is released": low_level and self.builtin,
+            "rt/arm_sdk without the built-in controller": not low_level and not self.builtin,
+        }
+        self.rejected.update(problem for problem, found in problems.items() if found)
+        motors[_ARMS, KP] = np.minimum(motors[_ARMS, KP], tables.ARM_KP)
+        return None if any(problems.values()) else motors
+
+    def take_low(self, command: Any) -> None:
+        if (motors := self._accepted(command, low_level=True)) is not None:
+            self._later(_low=motors)
+
+    def take_arm(self, command: Any) -> None:
+        if (motors := self._accepted(command, low_level=False)) is not None:
+            self._later(_arm=motors, weight=min(1.0, max(0.0, command.motor_cmd[tables.WEIGHT].q)))
+
+    def take_hand(self, side: str, command: Any) -> None:
+        motors = _table(command.motor_cmd, lambda index, mode: mode & 0x0F == index and mode >> 4 & 0x07 == 1)
+        if len(motors) != 7 or not np.isfinite(motors).all():
+            self.rejected["a hand command that is not 7 motors' numbers"] += 1
+        else:
+            motors[:, KP] = np.minimum(motors[:, KP], tables.FINGER_KP)
+            self._inbox.put(lambda: self._fingers.update({side: motors}), self.now)
+
+    @property
+    def walks(self) -> bool:
+        return self.builtin and self.state == _WALK
+
+    def damp(self) -> None:
+        """L2+B on the remote."""
+        self.state = _DAMP
+
+    def advance(self, now: float) -> None:
+        self.now = now
+        for change in self._inbox.arrived(now):
+            change()
+
+    def walk(self) -> Array:
+        """Once in each tick: the first five entries of an action, for the walker that plays Unitree's."""
+        wanted = SPEED_SHARE * self._wanted * (self.now < self._wanted_until)
+        self._speed += (wanted - self._speed) * g1.TICK_S / SPEED_LAG_S
+        action = np.array([*self._speed, HEIGHT_M, self.weight * self._arm[tables.FIRST_WAIST_MOTOR, Q]])
+        return clamp(action, layout.LOW[: len(action)], layout.HIGH[: len(action)])
+
+    def balance(self, lower_body: Array) -> None:
+        self._own[: len(lower_body)] = lower_body
+
+    def commands(self) -> Array:
+        """What the motors are to do now."""
+        body = self._limp if self.builtin else self._low
+        if self.walks:
+            body = self._own.copy()
+            body[_BLENDED] += self.weight * (self._arm[_BLENDED] - body[_BLENDED])
+        return np.concatenate([body, *self._fingers.values()])

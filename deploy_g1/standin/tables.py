@@ -1,0 +1,95 @@
+"""Unitree's tables, written down a second time. An index that the client has wrong must not be wrong here too."""
+
+import struct
+from collections.abc import Collection
+from typing import Any
+
+#: The joint of each motor index, after Unitree's ``G1JointIndex``.
+MOTORS = {
+    0: "left_hip_pitch",
+    1: "left_hip_roll",
+    2: "left_hip_yaw",
+    3: "left_knee",
+    4: "left_ankle_pitch",
+    5: "left_ankle_roll",
+    6: "right_hip_pitch",
+    7: "right_hip_roll",
+    8: "right_hip_yaw",
+    9: "right_knee",
+    10: "right_ankle_pitch",
+    11: "right_ankle_roll",
+    12: "waist_yaw",
+    13: "waist_roll",
+    14: "waist_pitch",
+    15: "left_shoulder_pitch",
+    16: "left_shoulder_roll",
+    17: "left_shoulder_yaw",
+    18: "left_elbow",
+    19: "left_wrist_roll",
+    20: "left_wrist_pitch",
+    21: "left_wrist_yaw",
+    22: "right_shoulder_pitch",
+    23: "right_shoulder_roll",
+    24: "right_shoulder_yaw",
+    25: "right_elbow",
+    26: "right_wrist_roll",
+    27: "right_wrist_pitch",
+    28: "right_wrist_yaw",
+}
+#: What ``rt/arm_sdk`` can command, and the index whose ``q`` is its weight.
+FIRST_WAIST_MOTOR, FIRST_ARM_MOTOR, WEIGHT = 12, 15, 29
+#: The gains of Unitree's examples.
+ARM_KP, ARM_KD, FINGER_KP, FINGER_KD, DAMPING_KD = 60.0, 1.5, 1.5, 0.2, 8.0
+#: Where Unitree's example starts the left and the right arm.
+HANGING_ARMS = (0.2, 0.2, 0, 0.9, 0, 0, 0, 0.2, -0.2, 0, 0.9, 0, 0, 0)
+
+#: Each button's byte in ``wireless_remote``, and its value there.
+BUTTONS = {
+    "R1": (2, 1),
+    "L1": (2, 2),
+    "Start": (2, 4),
+    "Select": (2, 8),
+    "R2": (2, 16),
+    "L2": (2, 32),
+    "F1": (2, 64),
+    "F2": (2, 128),
+    "A": (3, 1),
+    "B": (3, 2),
+    "X": (3, 4),
+    "Y": (3, 8),
+    "Up": (3, 16),
+    "Right": (3, 32),
+    "Down": (3, 64),
+    "Left": (3, 128),
+}
+#: In ``LowState.version``, so that no trial here is recorded as one on hardware.
+MARK = 0x4D415445
+
+
+def fingers(side: str, index_first: Collection[str]) -> list[str]:
+    """The joint of each of a Dex3's motors."""
+    third, fifth = ("index", "middle") if side in index_first else ("middle", "index")
+    joints = ("thumb_0", "thumb_1", "thumb_2", f"{third}_0", f"{third}_1", f"{fifth}_0", f"{fifth}_1")
+    return [f"{side}_hand_{joint}" for joint in joints]
+
+
+def _remainder(byte: int) -> int:
+    value = byte << 24
+    for _ in range(8):
+        value = (value << 1 ^ 0x04C11DB7 * (value >> 31)) & 0xFFFFFFFF
+    return value
+
+
+_REMAINDERS = [_remainder(byte) for byte in range(256)]
+
+
+def checksum(command: Any) -> int:
+    """Of a ``LowCmd``: over its C struct, word by word, without the last word."""
+    packed = struct.pack("<2B2x", command.mode_pr, command.mode_machine)
+    for motor in command.motor_cmd:
+        packed += struct.pack("<B3x5fI", motor.mode, motor.q, motor.dq, motor.tau, motor.kp, motor.kd, motor.reserve)
+    packed += struct.pack("<4I", *command.reserve)
+    value, words = 0xFFFFFFFF, len(packed) // 4
+    for byte in struct.pack(f">{words}I", *struct.unpack(f"<{words}I", packed)):
+        value = (value << 8 & 0xFFFFFFFF) ^ _REMAINDERS[value >> 24 ^ byte]
+    return value

@@ -1,0 +1,75 @@
+"""Tests marked ``dds`` run in a second pytest, inside a network of its own. Here they only take over its verdicts."""
+
+import contextlib
+import functools
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from deploy_g1.sdk import missing_sdk
+from tests.deploy.rig import INSIDE
+from tests.helpers import PRIVATE_NETWORK, ROOT, has_private_network, need
+
+if sys.platform == "win32":
+    collect_ignore_glob = ["test_*.py"]
+
+
+@contextlib.contextmanager
+def cores(alone):
+    """A robot that balances in real time needs the machine to itself, so the other workers wait meanwhile."""
+    import fcntl
+
+    stem = Path(tempfile.gettempdir()) / f"mate-tests-{os.getuid()}"
+    with stem.with_suffix(".queue").open("w") as queue, stem.with_suffix(".cores").open("w") as held:
+        fcntl.flock(queue, fcntl.LOCK_EX)
+        fcntl.flock(held, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+        fcntl.flock(queue, fcntl.LOCK_UN)
+        yield
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    takes_part = not (INSIDE or missing_sdk() or item.get_closest_marker("dds"))
+    with cores(alone=False) if takes_part else contextlib.nullcontext():
+        return (yield)
+
+
+@functools.cache
+def verdicts(tests):
+    with tempfile.TemporaryDirectory() as folder, cores(alone=True):
+        line = [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-n0",
+            f"--junitxml={folder}/junit.xml",
+            f"--basetemp={folder}/t",
+            *tests,
+        ]
+        variables = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+        variables |= {"MATE_TESTS_INSIDE": "1", "XDG_STATE_HOME": folder}
+        run = subprocess.run([*PRIVATE_NETWORK, *line], cwd=ROOT, env=variables, capture_output=True, timeout=1200)
+        assert run.returncode in (0, 1), run.stdout.decode() + run.stderr.decode()
+        found = {}
+        for case in ElementTree.parse(f"{folder}/junit.xml").iter("testcase"):
+            found.setdefault(case.get("name"), []).extend(case)
+        return found
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    if INSIDE or not pyfuncitem.get_closest_marker("dds"):
+        return None
+    need(not missing_sdk(), missing_sdk())
+    need(has_private_network(), "needs `unshare --map-root-user --net`, to keep DDS off the real network")
+    together = tuple(item.nodeid for item in pyfuncitem.session.items if item.path == pyfuncitem.path)
+    for remark in verdicts(together)[pyfuncitem.name]:
+        if remark.tag == "skipped":
+            pytest.skip(remark.get("message"))
+        pytest.fail(remark.text, pytrace=False)
+    return True

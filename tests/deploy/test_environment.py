@@ -1,0 +1,172 @@
+"""What can be said of the real-robot environment without a robot."""
+
+import io
+import json
+import threading
+
+import gymnasium as gym
+import minari
+import numpy as np
+import pytest
+from PIL import Image
+
+import mate_data
+from deploy_g1 import sdk
+from deploy_g1.control.foresight import Foresight
+from deploy_g1.overlap import play
+from deploy_g1.trial import Trial
+from mate_data.exports.to_lerobot import missing_lerobot
+from mate_data.provenance import describe_driver
+from mate_envs import InputError, parallel_env
+from mate_envs.errors import ResetNeeded
+from mate_envs.robot import g1
+from mate_envs.robot.action import ready_action
+from mate_envs.robot.controller import Controller, MotorCommand
+from mate_envs.robot.readings import Readings
+from mate_policies import Checkpoint
+from tests.deploy.rig import real_env
+from tests.helpers import REFERENCE, mate, need
+
+
+@pytest.fixture
+def with_sdk():
+    need(not sdk.missing_sdk(), sdk.missing_sdk())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"obs_mode": "pixels"}, {"obs_mode": "proprio", "control_hz": 10}, {"obs_mode": "pixels", "image_size": (64, 80)}],
+)
+def test_the_spaces_are_the_simulators(with_sdk, options):
+    real, simulated = real_env(**options), gym.make("mate_envs/BottleRelay-v0", **options)
+    assert (real.observation_space, real.action_space) == (simulated.observation_space, simulated.action_space)
+    for name in ("task_description", "_max_episode_steps"):
+        assert real.get_wrapper_attr(name) == simulated.get_wrapper_attr(name)
+    with pytest.raises(ResetNeeded):
+        real.unwrapped.step(ready_action())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"obs_mode": "state"}, "only a simulator knows"),
+        ({"depth": True}, "no depth"),
+        ({"agent": "robot_0"}, "head camera only, not head_wide"),
+        ({"agent": "all"}, "Unknown robot 'all'"),
+        ({"partner": "expert"}, "the partner are real"),
+        ({"max_sped": 1}, "Did you mean 'max_speed'"),
+        ({"max_speed": 2}, "max_speed must be a number from 0 to 0.9"),
+        ({"interface": 'eth"/>'}, "Unknown network interface"),
+        ({"walking": "built-in"}, "Did you mean 'builtin'"),
+        ({"index_first": "rigth"}, "Did you mean 'right'"),
+        ({"camera": "tcp://x"}, "HOST or HOST:PORT"),
+        ({"dry_run": "no"}, "True or False"),
+    ],
+)
+def test_bad_options_are_refused_before_anything_is_reached(options, message):
+    with pytest.raises(InputError, match=message):
+        real_env(**options)
+
+
+def test_a_checkpoint_takes_unitrees_walking_only_when_told_to(with_sdk):
+    need(not missing_lerobot(), missing_lerobot())
+    policy = Checkpoint(REFERENCE)
+    policy.check(real_env(walking="lowlevel", **policy.env_options))
+    with pytest.raises(InputError, match="but this is unitree"):
+        policy.check(real_env(**policy.env_options))
+    with pytest.raises(InputError, match="control_hz=10"):
+        Checkpoint(REFERENCE, allow="walker").check(real_env(**policy.env_options | {"control_hz": 25}))
+
+
+@pytest.mark.parametrize(("foreseen_s", "falls"), [(0, True), (0.04, False)])
+def test_the_walker_survives_45_ms_of_delay_only_with_foresight(env, foreseen_s, falls):
+    simulation, controller = env.simulation, Controller(2)
+    foresights, underway = [Foresight(foreseen_s, g1.KP, g1.KD) for _ in range(2)], []
+
+    def late(actions, readings):
+        seen = [each(Readings(row[None])).rows[0] for each, row in zip(foresights, readings.rows, strict=True)]
+        underway.append(MotorCommand(*np.array(controller(actions, Readings(np.array(seen))))))
+        for robot, each in enumerate(foresights):
+            each.sent(MotorCommand(*np.array(underway[-1])[:, robot]))
+        return underway[-3:][0]
+
+    simulation.controller, simulation.motor_lag = late, 1
+    actions = np.tile(ready_action(), (2, 1))
+    for tick in range(300):
+        actions[:, :3] = np.multiply((-0.5, 0.25, 0.5), (1, -1, 0)[tick // 75 % 3])
+        simulation.step(actions)
+    assert simulation.world.falls().any() == falls
+
+
+class Counting:
+    """An environment that observes its step's number, and in which each prediction takes ``slow`` steps."""
+
+    def __init__(self, slow, length):
+        self.slow, self.length, self.steps, self.asked = slow, length, 0, []
+        self._changed = threading.Condition()
+
+    def predict(self, step):
+        with self._changed:
+            self.asked.append(step)
+            self._changed.wait_for(lambda: not step or self.steps >= min(step + self.slow, 20), timeout=0.2)
+        return [(step, step + ahead) for ahead in range(self.length)]
+
+    def step(self, action):
+        with self._changed:
+            self.steps += 1
+            self._changed.notify()
+        threading.Event().wait(0.02)
+        return self.steps, 0, self.steps == 20, False, {}
+
+
+@pytest.mark.parametrize(("slow", "length"), [(1, 12), (3, 12), (50, 6), (50, 1)])
+def test_each_action_is_executed_at_the_step_that_it_was_predicted_for(slow, length):
+    env = Counting(slow, length)
+    origins, meant = np.array([action for action, _ in play(env, 0, env.predict, 4)]).T
+    assert meant.tolist() == list(range(20))
+    assert len(set(origins)) > 3
+    assert length == 1 or (meant[origins > 0] > origins[origins > 0]).all()  # it went on while the policy thought
+
+
+@pytest.fixture
+def hardware_store():
+    """One made-up trial of a second, whose two frames are red and blue."""
+    task, proprio = parallel_env("BottleRelay").task, np.zeros(110, np.float32).tobytes()
+    trial = Trial(task)
+    for tick in range(51):
+        phase, reason = ("running", "") if tick < 50 else ("holding", "success")
+        report = {"phase": phase, "reason": reason, "detail": "", "time": tick / 50, "state_age_s": 0.0}
+        trial.add(report | {"is_standin": False, "proprio": proprio, "action": ready_action().tobytes()})
+    for row, colour in ((0, "red"), (25, "blue")):
+        Image.new("RGB", (160, 90), colour).save(file := io.BytesIO(), "JPEG")
+        trial.frames.append((row, file.getvalue()))
+    driver = describe_driver(task, "robot_1", {"kind": "policy"})
+    store = mate_data.EpisodeStore("store")
+    store.add(trial.episode("mate_envs/BottleRelay-v0", "robot_1", driver, (0.125, 0, 0.875, 1), control_hz=10))
+    return store
+
+
+def test_an_episode_without_a_scene_is_audited_and_exported_from_its_frames(hardware_store):
+    assert mate("verify", "store").returncode == 0
+    assert json.loads(mate("info", "store", "--json").stdout)["by_origin"] == {"policy": 1}
+    assert mate("report", "store", "--out", "r.html").returncode == 0
+    assert "no scene state" in mate("export", "minari", "store", "--id", "mine/trials-v0", "--obs-mode", "state").stderr
+    result = mate("export", "minari", "store", "--id", "mine/trials-v0", "--obs-mode", "pixels", "--agent", "robot_1")
+    assert result.returncode == 0, result.stderr
+    images = minari.load_dataset("mine/trials-v0")[0].observations["pixels"]["head"]
+    assert images.mean(axis=(1, 2)).argmax(axis=1).tolist() == [0] * 25 + [2] * 26
+
+
+def test_lerobot_reads_such_an_episode(hardware_store):
+    need(not missing_lerobot(), missing_lerobot())
+    from lerobot.datasets.lerobot_dataset import LeRobotDataset
+
+    from mate_data.exports.to_lerobot import export_lerobot
+    from mate_data.exports.view import View
+    from mate_data.selection import Selection
+
+    root = hardware_store.folder.resolve().with_name("data")
+    export_lerobot(hardware_store, root, View("robot_1", "pixels", image_size=64), Selection(), fps=10)
+    frames = LeRobotDataset("local/mate", root, video_backend="pyav")
+    assert [int(frames[k]["observation.images.head"].mean((1, 2)).argmax()) for k in (4, 5)] == [0, 2]
+    assert frames[0]["provenance.world"] == "hardware"

@@ -1,0 +1,184 @@
+"""Each fault strikes a robot that walks and waves. What counts is what goes over the wire, and what the body does."""
+
+import contextlib
+import fcntl
+import os
+import pty
+import signal
+import termios
+import time
+
+import numpy as np
+import pytest
+
+from deploy_g1 import connection, sdk
+from deploy_g1.settings import Hookup
+from tests.deploy.rig import Wire, bus, control_pid, end_control_process, program, standin, until
+
+pytestmark = pytest.mark.dds
+DEADLINE_S, STEP_S, FRAME_S, SET_STATE, SET_VELOCITY = 0.1, 0.04, 1 / 15, 7101, 7105
+BODY_TOPIC = {"builtin": "rt/arm_sdk", "lowlevel": "rt/lowcmd"}
+BUILTIN_ONLY = pytest.mark.parametrize("walking", ["builtin"], indirect=True)
+
+
+@pytest.fixture(scope="module", params=["builtin", "lowlevel"])
+def walking(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def robot(walking):
+    with standin("--operator", *["--hanging"] * (walking == "lowlevel")) as found:
+        yield found
+
+
+class Scene:
+    def __init__(self, robot, walking, process):
+        self.robot, self.walking, self.process, self.wire = robot, walking, process, Wire()
+        until(lambda: len(self.wire.sent(BODY_TOPIC[walking])) > 10)
+
+    def signal(self, number):
+        now = time.time()
+        self.process.send_signal(number)
+        return now
+
+    def tell(self, command):
+        return self.robot.tell(command)["time"]
+
+    def holds(self, struck, detection_s, phase="holding"):
+        """Asserts that it stands with arms and grip held, and returns the reason that it gives."""
+        wire, safe, topic = self.wire, struck + detection_s + DEADLINE_S, BODY_TOPIC[self.walking]
+        reason, when = wire.phase(phase, struck)
+        assert when < safe
+        assert self.robot.stands_still()
+        assert np.ptp(wire.motors(topic, "q", before=struck)[:, 25]) > 0.005
+        arms, fingers = wire.motors(topic, "q", after=safe)[:, 15:29], wire.motors("rt/dex3/right/cmd", "q", after=safe)
+        assert len(arms) > 10
+        assert not np.ptp(arms, axis=0).any()
+        assert fingers[:, 3] == pytest.approx(0.36)
+        assert (wire.motors(topic, "kp", after=safe)[:, 15:29] == 60).all()
+        if self.walking == "builtin":
+            assert wire.calls(SET_VELOCITY, before=struck)[-1]["velocity"][0] == pytest.approx(-0.2)
+            assert wire.calls(SET_VELOCITY, before=safe)[-1]["velocity"] == [0, 0, 0]
+            assert not any(any(call["velocity"]) for call in wire.calls(SET_VELOCITY, after=safe))
+        return reason
+
+    def damps(self, struck, detection_s):
+        wire, safe, topic = self.wire, struck + detection_s + DEADLINE_S, BODY_TOPIC[self.walking]
+        reason, when = wire.phase("damped", struck)
+        assert when < safe
+        until(lambda: self.robot.tell("status")["fallen"] and len(wire.sent(topic, after=safe)) > 5)
+        driven = slice(12 if self.walking == "builtin" else 0, 29)
+        assert not wire.motors(topic, "kp", after=safe).any()
+        assert (wire.motors(topic, "kd", after=safe)[:, driven] == 8).all()
+        assert self.walking == "lowlevel" or {"data": 1} in wire.calls(SET_STATE, before=safe)
+        return reason
+
+
+@pytest.fixture
+def start(robot, walking):
+    with contextlib.ExitStack() as exits:
+        yield lambda **how: Scene(robot, walking, exits.enter_context(program(walking, **how)))
+    if robot:
+        assert robot.tell("status")["rejected"] == {}
+        robot.tell("mend")
+        if robot.tell("status")["fallen"] or not control_pid():
+            robot.restart()
+
+
+def test_a_killed_policy_leaves_it_holding(start):
+    scene = start()
+    assert scene.holds(scene.signal(signal.SIGKILL), 0) == "policy_gone"
+
+
+def test_a_hung_policy_leaves_it_holding_and_cannot_go_on_later(start):
+    scene = start()
+    struck = scene.signal(signal.SIGSTOP)
+    scene.holds(struck, STEP_S + 0.15, "paused")
+    assert scene.wire.phase("holding", struck)[0] == "policy_hung"
+    scene.signal(signal.SIGCONT)
+    assert scene.process.stdout.readline() == "policy_hung\n"
+    scene.holds(struck, STEP_S + 0.15, "paused")
+
+
+@BUILTIN_ONLY
+def test_a_nan_action_leaves_it_holding(start, capfd):
+    scene = start()
+    assert scene.holds(scene.signal(signal.SIGUSR1), STEP_S) == "bad_action"
+    assert "robot_1 has nan in forward_speed" in capfd.readouterr().err
+
+
+@BUILTIN_ONLY
+@pytest.mark.parametrize(("number", "detection_s"), [(signal.SIGINT, STEP_S + 0.15), (signal.SIGUSR2, STEP_S + 0.15)])
+def test_ctrl_c_or_an_exception_leaves_it_holding(start, number, detection_s):
+    scene = start()
+    struck = scene.signal(number)
+    assert scene.process.wait(10)
+    first = next(each for each in scene.wire.sent("rt/mate/phase", struck) if '"running"' not in each.data)
+    scene.holds(struck, detection_s, "paused" if "paused" in first.data else "holding")
+    assert connection.status(Hookup("lo"))["phase"] == "holding"
+
+
+@BUILTIN_ONLY
+def test_a_frozen_camera_leaves_it_holding(start):
+    scene = start()
+    assert scene.holds(scene.tell("freeze"), 0.5 + FRAME_S) == "camera_frozen"
+    assert scene.process.stdout.readline() == "camera_frozen\n"
+
+
+def test_b_on_the_remote_leaves_it_holding(start):
+    scene = start()
+    assert scene.holds(scene.tell("press B"), 0) == "operator_stopped"
+
+
+@BUILTIN_ONLY
+def test_a_key_leaves_it_holding_and_the_terminal_is_given_back(start):
+    keys, terminal = pty.openpty()
+    before = termios.tcgetattr(terminal)
+    scene = start(stdin=terminal, start_new_session=True, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+    struck = time.time()
+    os.write(keys, b" ")
+    assert scene.holds(struck, 0) == "operator_stopped"
+    assert termios.tcgetattr(terminal) != before
+    scene.signal(signal.SIGKILL)
+    until(lambda: termios.tcgetattr(keys) == before)
+
+
+@BUILTIN_ONLY
+def test_a_competing_controller_leaves_it_holding(start):
+    writer = bus().writer("rt/dex3/left/cmd", sdk.message("unitree_hg", "HandCmd"))
+    scene = start()
+    struck = time.time()
+    writer.write(sdk.blank("HandCmd"))
+    assert scene.holds(struck, 0) == "competing_controller"
+
+
+def test_overheating_leaves_it_holding_and_at_unitrees_limit_limp(start):
+    scene = start()
+    assert scene.holds(scene.tell("heat 112"), 0) == "overheating"
+    assert scene.damps(scene.tell("heat 121"), 0) == "overheating"
+
+
+def test_without_state_unitrees_walking_holds_and_ours_goes_limp(start, walking):
+    scene = start()
+    assert (scene.holds if walking == "builtin" else scene.damps)(scene.tell("cut"), 0.2) == "state_lost"
+
+
+def test_tilt_makes_it_go_limp(start):
+    scene, states = start(), bus().reader("rt/lowstate", sdk.message("unitree_hg", "LowState"), 1000)
+    scene.wire.phase("damped", scene.tell("shove"))
+    for state in states.take():
+        _, x, y, _ = state.imu_state.quaternion
+        if 1 - 2 * (x * x + y * y) < np.cos(1.0):
+            break
+    assert scene.damps(state.sample_info.source_timestamp / 1e9, 0) == "tilt"
+
+
+@BUILTIN_ONLY
+def test_no_walk_command_outlives_the_control_process(start):
+    scene = start()
+    end_control_process()
+    assert scene.robot.stands_still()
+    last = scene.wire.calls(SET_VELOCITY)[-1]
+    assert last["velocity"][0] < 0
+    assert last["duration"] == 0.25

@@ -1,0 +1,196 @@
+"""The environment and the commands against the stand-in. Here the tests are the operator."""
+
+import json
+import subprocess
+import sys
+import threading
+import time
+from contextlib import closing, contextmanager
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+
+import mate_data
+from deploy_g1 import RobotError, connection, sdk
+from deploy_g1.settings import Hookup
+from mate_data.exports.to_lerobot import missing_lerobot
+from mate_envs import JOINT_NAMES
+from mate_envs.robot.action import ready_action
+from tests.deploy.rig import Wire, bus, control_pid, real_env, standin, until
+from tests.helpers import REFERENCE, mate, need
+
+pytestmark = pytest.mark.dds
+COMMAND_TOPICS = ("rt/lowcmd", "rt/arm_sdk", "rt/dex3/right/cmd")
+
+
+@pytest.fixture(scope="module")
+def running():
+    with standin("--index-first", "right", "--noise", "0.1") as found:
+        yield found
+
+
+@pytest.fixture
+def robot(running):
+    yield running
+    if running:
+        assert running.tell("status")["rejected"] == {}
+        running.restart()
+
+
+def phase():
+    return (connection.status(Hookup("lo")) or {}).get("phase")
+
+
+@contextmanager
+def operator(robot):
+    """Presses A now and then."""
+    done = threading.Event()
+
+    def press():
+        while not done.wait(1.25):
+            print("press A", file=robot.process.stdin, flush=True)
+
+    (thread := threading.Thread(target=press)).start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+def test_it_is_armed_driven_recorded_and_released(robot):
+    wire, env = Wire(), mate_data.Record(real_env(control_hz=10, index_first="right", max_speed=0.2), "store")
+    with closing(env):
+        (resetting := threading.Thread(target=env.reset)).start()
+        until(lambda: phase() == "confirm_ramp", 30)
+        robot.tell("press L2+A")
+        time.sleep(1)
+        assert phase() == "confirm_ramp"
+        assert not any(wire.sent(topic) for topic in COMMAND_TOPICS)
+        assert not wire.calls(7105)
+        with operator(robot):
+            resetting.join(20)
+        ramp = wire.motors("rt/arm_sdk", "q")
+        assert np.abs(np.diff(ramp[:, 12:29], axis=0)).max() <= 0.5 / 50 + 1e-6
+        assert ramp[0, 18] == pytest.approx(0.9, abs=0.15)
+        assert ramp[[0, 75, -1], 29] == pytest.approx([0, 0.5, 1], abs=0.03)
+
+        action, start = ready_action(), robot.tell("status")["place"]
+        action[5:19] += np.linspace(-0.25, 0.25, 14)
+        action[[0, 4, 19]] = -0.6, 0.2, 0.5
+        for step in range(25):
+            action[0] *= step < 15
+            observation, *outcome = env.step(action)
+        assert observation in env.observation_space
+        assert observation["pixels"]["head"].std() > 5
+        assert observation["agent_pos"][4:21] == pytest.approx(action[4:], abs=0.06)
+        status = robot.tell("status")
+        assert 0.15 < np.hypot(*np.subtract(status["place"], start)[:2]) < 0.35
+        assert status["height"] < 0.74
+        assert observation["joint_pos"] == pytest.approx([status["joints"][name] for name in JOINT_NAMES], abs=0.1)
+        with pytest.raises(RobotError, match="driving the robot already"), closing(real_env()) as second:
+            second.reset()
+        robot.tell("press X 0.3")
+        while not any(outcome[1:3]):
+            observation, *outcome = env.step(action)
+        assert outcome == [4, True, False, {"is_success": True, "milestone": 4, "failure": ""}]
+    assert phase() == "holding"
+    with pytest.raises(RobotError, match="held with walking='builtin'"), closing(real_env(walking="lowlevel")) as other:
+        other.reset()
+    assert mate("deploy", "release", "--interface", "lo", "--yes").stdout == "It is released.\n"
+    assert robot.tell("status")["weight"] == 0
+    until(lambda: not control_pid())
+
+    (episode,) = mate_data.EpisodeStore("store")
+    assert (episode.success, episode.scene, episode.provenance["world"]) == (True, None, "standin")
+    assert mate_data.verify(episode).ok
+    assert episode.actions["robot_1"][:, 0].min() == pytest.approx(-0.2)
+    np.testing.assert_array_equal(episode.observations["robot_1"]["agent_pos"][-1], observation["agent_pos"])
+    assert mate("replay", "store", episode.id, "--out", "a.mp4", "--fps", 5, "--width", 224).returncode == 0
+    with av.open("a.mp4") as video:
+        last = [*video.decode()][-1].to_ndarray(format="rgb24")
+    assert np.abs(last.astype(int) - observation["pixels"]["head"]).mean() < 5
+
+
+def test_a_dry_run_shows_actions_and_sends_none(robot, tmp_path):
+    (tmp_path / "mine.py").write_text("def forward(observation):\n    return [0.3] + [0] * 20\n")
+    wire, line = Wire(), ("deploy", "run", "mine.py:forward", "--interface", "lo", "--task", "BottleRelay")
+    result = mate(*line, "--dry-run", "-o", "max_cycles=60")
+    assert "Not sent: [ 0.30  0.00" in result.stderr
+    assert (result.returncode, result.stdout.endswith("The time is up.\n")) == (0, True)
+    assert not any(wire.sent(topic) for topic in (*COMMAND_TOPICS, "rt/api/sport/request"))
+    until(lambda: not control_pid())
+
+
+def test_the_reference_policy_runs_and_its_trials_are_stored(robot):
+    need(not missing_lerobot(), missing_lerobot())
+    with operator(robot):
+        before = robot.tell("status")["place"][0]
+        line = ("deploy", "run", REFERENCE, "--interface", "lo", "--allow", "walker", "--out", "store", "--json")
+        result = mate(*line, "-o", "max_cycles=40")
+    assert result.returncode == 0, result.stderr
+    assert json.loads(result.stdout).items() >= {"episodes": 1, "successes": 0, "world": "standin"}.items()
+    assert 0.45 < robot.tell("status")["place"][0] < 0.75 < before  # it has walked up to the table
+    (episode,) = mate_data.EpisodeStore("store")
+    assert (episode.failure, episode.provenance["origin"]) == ("time_limit", "policy")
+    assert episode.provenance["drivers"]["robot_1"]["checkpoint_sha256"]
+
+
+def test_the_check_passes_writes_the_overlay_and_commands_nothing(robot):
+    wire, (x, y, yaw) = Wire(), robot.tell("status")["place"]
+    result = mate("deploy", "check", "--interface", "lo", "--overlay", "o.png", "--at", f"{x},{y},{np.degrees(yaw)}")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "The stand-in" in result.stdout
+    assert not any(wire.sent(topic) for topic in COMMAND_TOPICS)
+    assert {each.header.identity.api_id for each in wire.sent("rt/api/sport/request")} == {7001}
+    real, simulated, _ = np.hsplit(np.array(Image.open("o.png"), int), 3)
+    assert np.abs(real - simulated).mean() < 0.5 * np.abs(real - np.roll(simulated, 40, axis=1)).mean()
+
+
+def test_the_finger_test_finds_the_hand_with_the_other_order(robot):
+    line = [sys.executable, "-m", "mate_cli", "deploy", "check", "--interface", "lo", "--fingers"]
+    with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as check:
+        for side in ("left", "right"):
+            print("y", file=check.stdin, flush=True)
+
+            def bent(side=side):
+                joints = robot.tell("status")["joints"]
+                return [name for name in ("index", "middle") if abs(joints[f"{side}_hand_{name}_0"]) > 0.3]
+
+            print(*until(bent, 30), file=check.stdin, flush=True)
+        assert "Give --index-first right." in check.communicate(timeout=30)[0]
+
+
+def test_unitrees_own_client_is_answered_and_a_wrong_crc_is_not_obeyed(running):
+    bus()
+    client = sdk.module("rpc.client").Client("motion_switcher")
+    client._RegistApi(1001, 0)
+    code, answer = client._Call(1001, "{}")
+    assert (code, json.loads(answer)["name"]) == (0, "ai")
+    writer, command = bus().writer("rt/arm_sdk", sdk.message("unitree_hg", "LowCmd")), sdk.blank("LowCmd")
+    command.motor_cmd[29].q = 1.0
+    until(lambda: writer.write(command) or "wrong CRC" in running.tell("status")["rejected"])
+    assert running.tell("status")["weight"] == 0
+    assert "Did you mean 'freeze'" in running.tell("freez")["detail"]
+    running.restart()
+
+
+def test_problems_are_named_and_the_robot_is_not_armed(robot):
+    with pytest.raises(RobotError, match="Hang the robot up"), closing(real_env(walking="lowlevel")) as env:
+        env.reset()
+    robot.tell("heat 115")
+    robot.tell("freeze")
+    result = mate("deploy", "check", "--interface", "lo", "--json")
+    failed = {each["name"]: each["detail"] for each in json.loads(result.stdout) if not each["ok"]}
+    assert (result.returncode, list(failed)) == (1, ["overheating", "camera"])
+    assert failed["overheating"] == "The winding of left_knee is at 115 C. Let it cool."
+
+
+def test_a_wrong_variant_and_an_absent_robot_are_refused(running):
+    running.close()
+    with standin("--variant", "6"), closing(real_env()) as env, pytest.raises(RobotError, match="a locked waist"):
+        env.reset()
+    with closing(real_env(obs_mode="proprio")) as env, pytest.raises(RobotError, match="No state comes"):
+        env.reset()

@@ -1,0 +1,199 @@
+"""The control loop's decisions, on a clock of the test's own."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from deploy_g1.control.motion import Motion
+from deploy_g1.control.operator import Remote, Wish
+from deploy_g1.control.supervisor import Supervisor
+from deploy_g1.link.state import Vitals
+from deploy_g1.safety import Hazard, limited
+from deploy_g1.settings import Limits
+from mate_envs.robot import g1
+from mate_envs.robot.action import HIGH, LOW, ready_action
+from mate_envs.robot.controller import Controller, start_pose
+
+
+class Bench:
+    """A supervisor whose commands go into a list."""
+
+    def __init__(self, we_balance=False):
+        self.we_balance, self.sent, self.now = we_balance, [], 0.0
+        self.vitals = Vitals(state_age_s=0, hand_ages_s={"left": 0, "right": 0}, variant=5)
+        self.vitals.readings.joint_pos[0, [18, 25]] = 1.2
+        self.supervisor = Supervisor(self, Motion(None), self.vitals, dry_run=False)
+
+    def check(self):
+        yield
+
+    take_over = check
+
+    def open(self):
+        self.sent.clear()
+
+    def hazards(self):
+        return []
+
+    def send(self, command, weight, speeds):
+        self.sent.append((command, weight, speeds.copy()))
+
+    def damp(self):
+        self.sent.append("damp")
+
+    def run(self, seconds, *wishes):
+        for _ in range(round(50 * seconds)):
+            self.now += 0.02
+            self.supervisor.tick(self.now, wishes)
+        return self.supervisor.phase
+
+    def confirm(self):
+        self.run(1.1)
+        return self.run(0.02, Wish.CONFIRM)
+
+    def begin(self):
+        self.supervisor.start()
+        while self.confirm() != "running":
+            pass
+        return self
+
+    def walk(self):
+        self.supervisor.act(ready_action() + 0.3 * np.eye(21)[0], self.now + 0.1)
+        self.run(0.1)
+        return self.sent[-1][2][0]
+
+
+def test_nothing_is_sent_until_a_fresh_confirmation():
+    bench = Bench()
+    bench.run(1, Wish.CONFIRM)
+    bench.supervisor.start()
+    assert bench.run(3, Wish.CONFIRM) == "confirm_ramp"
+    assert bench.run(1, Wish.DAMP) == "idle"
+    assert bench.sent == []
+
+
+def test_our_walker_begins_only_after_the_ramp_and_a_second_confirmation():
+    bench = Bench(we_balance=True)
+    bench.supervisor.start()
+    assert bench.confirm() == "ramping"
+    assert bench.run(6) == "confirm_balance"
+    poses = np.array([command.position for command, _, _ in bench.sent])
+    assert poses[0] == pytest.approx(bench.vitals.readings.joint_pos[0], abs=0.011)
+    assert np.abs(np.diff(poses, axis=0)).max() == pytest.approx(0.01)
+    assert poses[-1] == pytest.approx(start_pose())
+    assert bench.confirm() == "confirm_trial"
+    assert bench.sent[-1][0].position[g1.LEGS] != pytest.approx(start_pose()[g1.LEGS], abs=0.01)
+
+
+def test_a_stop_during_the_ramp_freezes_it_and_a_new_start_goes_on_from_there():
+    bench = Bench()
+    bench.supervisor.start()
+    bench.confirm()
+    bench.run(1)
+    assert bench.run(1, Wish.STOP) == "holding"
+    assert bench.sent[-1][1] == bench.sent[-50][1] < 0.5
+    bench.begin()
+    assert np.abs(np.diff([command.position[g1.ARMS] for command, _, _ in bench.sent], axis=0)).max() < 0.0101
+
+
+def test_the_commands_are_those_of_the_simulators_controller():
+    bench, controller = Bench().begin(), Controller(1)
+    controller.memory["gait"][:] = bench.supervisor.motion.controller.memory["gait"]
+    action = ready_action() + np.linspace(0, 0.01, 21)
+    bench.supervisor.act(action, bench.now + 0.02)
+    bench.run(0.02)
+    expected = controller(action[None], bench.vitals.readings)
+    assert bench.sent[-1][0].position[12:] == pytest.approx(expected.position[0, 12:])
+    assert bench.sent[-1][0].torque == pytest.approx(expected.torque[0])
+
+
+def test_a_slow_policy_is_waited_for_standing_but_not_for_ever():
+    bench = Bench().begin()
+    assert bench.walk() == 0.3
+    assert bench.run(1) == "paused"
+    assert not bench.sent[-1][2].any()
+    assert bench.walk() == 0.3
+    assert bench.run(2.2) == "holding"
+    assert bench.walk() == 0
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"hand_ages_s": {"left": 0, "right": 0.6}}, "hand_lost"),
+        ({"battery_percent": 19}, "battery_low"),
+        ({"faulty": ("left_knee",)}, "motor_error"),
+        ({"variant": 4}, "wrong_variant"),
+        ({"rivals": ("rt/lowcmd",)}, "competing_controller"),
+        ({"temperatures_c": 130 * np.eye(43)[:, -2:]}, "overheating"),
+    ],
+)
+def test_a_hazard_ends_the_trial_and_refuses_the_next(change, reason):
+    bench = Bench(we_balance=True).begin()
+    bench.walk()
+    vars(bench.vitals).update(change)
+    assert (bench.walk(), bench.supervisor.ending.reason) == (0, reason)
+    bench.supervisor.start()
+    assert (bench.confirm(), bench.supervisor.ending.reason) == ("holding", reason)
+
+
+def test_a_flailing_arm_ends_the_trial():
+    bench = Bench().begin()
+    bench.vitals.readings.rows[0, 49 + 25] = -11
+    assert bench.run(0.02) == "holding"
+    assert "right_elbow moves at 11" in bench.supervisor.ending.detail
+
+
+def test_a_limp_robot_stays_limp():
+    bench = Bench().begin()
+    bench.run(0.02, Wish.STOP, Wish.DAMP)
+    bench.supervisor.start()
+    bench.supervisor.release()
+    assert (bench.confirm(), bench.sent[-1]) == ("damped", "damp")
+
+
+def test_a_release_fades_the_arms_out_despite_a_hazard_and_can_be_stopped():
+    bench = Bench().begin()
+    bench.vitals.battery_percent = 5
+    bench.run(0.02, Wish.RELEASE)
+    bench.supervisor.withdraw(Hazard("interrupted", "The program has closed the environment."))
+    assert bench.run(2) == "releasing"
+    assert bench.run(1, Wish.STOP) == "holding"
+    assert 0 < bench.sent[-1][1] < 1
+    assert bench.run(0.02, Wish.RELEASE) == "releasing"
+    assert (bench.run(5), bench.sent[-1][1], bench.supervisor.engaged) == ("idle", 0, False)
+
+
+def test_a_release_does_not_drop_a_robot_that_we_walk():
+    bench = Bench(we_balance=True).begin()
+    assert [bench.run(0.02, Wish.RELEASE) for _ in range(2)] == ["holding", "damped"]
+
+
+def test_a_robot_that_may_have_been_restarted_must_be_armed_again():
+    bench = Bench().begin()
+    bench.vitals.state_age_s = 11
+    bench.run(0.02)
+    bench.vitals.state_age_s, count = 0, len(bench.sent)
+    bench.supervisor.start()
+    assert (bench.run(1), len(bench.sent)) == ("confirm_ramp", count)
+
+
+def test_unitrees_button_pairs_start_nothing():
+    remote = Remote()
+    assert [remote.wishes(frozenset(pair), 0) for pair in (("L2", "A"), ("R1", "X"), ("Select", "Y"))] == [set()] * 3
+    assert [remote.wishes(frozenset(left), 0) for left in ("A", "", "A")] == [set(), set(), {Wish.CONFIRM}]
+    held = [remote.wishes(frozenset({"Select"}), now) for now in (1, 2.9, 3, 3.1, 6)]
+    assert held == [set(), set(), {Wish.RELEASE}, set(), set()]
+    assert remote.wishes(frozenset({"L2", "B", "A"}), 4) == {Wish.DAMP, Wish.STOP}
+
+
+@given(st.lists(arrays(float, 21, elements=st.floats(-100, 100)), min_size=1, max_size=5), st.floats(0, 0.9))
+def test_no_goal_gets_past_the_limits(goals, speed):
+    action = ready_action().astype(float)
+    for goal in np.repeat(goals, 60, axis=0):
+        before, action = action, limited(goal, action, Limits(speed, speed, 1.5))
+        assert max(np.hypot(*action[:2]), abs(action[2])) <= speed + 1e-9
+        assert np.abs(action - before)[5:19].max() <= 1.5 / 50 + 1e-9
+        assert (np.minimum(action - LOW, HIGH - action) >= np.r_[[0] * 5, [0.0499] * 14, 0, 0]).all()

@@ -1,0 +1,77 @@
+"""Our messages against Unitree's own code, and the two joint maps against each other. Nothing is sent."""
+
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from deploy_g1 import RobotError, sdk
+from deploy_g1.control.motion import DAMPING
+from deploy_g1.link import camera, wire
+from deploy_g1.link.state import BUTTONS
+from deploy_g1.standin import tables
+from mate_data.footage import picture
+from mate_envs import JOINT_NAMES, InputError
+from mate_envs.robot.controller import MotorCommand
+from tests.helpers import need
+
+
+def test_the_crc_of_an_empty_command_is_the_known_one():
+    assert wire.crc(bytes(1000)) == 0xFE172F9F
+
+
+@given(seed=st.integers(0, 2**32), weight=st.floats(0, 1))
+def test_both_crcs_are_unitrees(seed, weight):
+    need(not sdk.missing_sdk(), sdk.missing_sdk())
+    unitrees = object.__new__(kind := sdk.module("utils.crc").CRC)
+    unitrees._CRC__packFmtHGLowCmd, unitrees.platform = "<2B2x" + "B3x5fI" * 35 + "5I", "without its C library"
+    command = MotorCommand(*np.random.default_rng(seed).normal(size=(4, 43)))
+    message = wire.body_message(command, 11, slice(12, 29), weight)
+    assert message.crc == tables.checksum(message) == kind.Crc(unitrees, message)
+    assert [motor.mode for motor in message.motor_cmd] == [0] * 12 + [1] * 17 + [0] * 6
+    assert message.motor_cmd[20].kd == pytest.approx(command.kd[20])
+
+
+def test_a_hand_command_switches_each_motor_on():
+    need(not sdk.missing_sdk(), sdk.missing_sdk())
+    motors = wire.hand_message(DAMPING, wire.hand_joints("left", ())).motor_cmd
+    assert [(motor.mode, motor.kp) for motor in motors] == [(0x10 + index, 0) for index in range(7)]
+
+
+@pytest.mark.parametrize("index_first", [(), ("right",), ("left", "right")])
+def test_the_client_and_the_standin_agree_on_every_slot_and_button(index_first):
+    assert list(JOINT_NAMES[: wire.BODY]) == [tables.MOTORS[index] for index in range(29)]
+    for side in ("left", "right"):
+        assert [JOINT_NAMES[at] for at in wire.hand_joints(side, index_first)] == tables.fingers(side, index_first)
+    assert {name: (2 + bit // 8, 1 << bit % 8) for bit, name in enumerate(BUTTONS)} == tables.BUTTONS
+
+
+def test_an_unsafe_cyclonedds_is_refused(monkeypatch):
+    monkeypatch.setattr(sdk, "find_spec", lambda name: True)
+    monkeypatch.setattr(sdk, "version", lambda name: "11.0.1")
+    assert "cyclonedds 11.0.1 is installed, but the robot runs 0.10.2" in sdk.missing_sdk()
+    assert "can crash" in sdk.unsafe_library("r-xp /usr/lib/libddsc.so.11.0.1")
+    assert not sdk.unsafe_library("r-xp /usr/lib/libddsc.so.0.10.2")
+
+
+@pytest.mark.parametrize(("width", "height", "fovy_deg"), [(640, 480, 42), (1280, 720, 42), (848, 480, 58)])
+def test_a_direction_lands_where_the_simulated_camera_has_it(width, height, fovy_deg):
+    focal, image, file = height / 2 / np.tan(np.radians(fovy_deg) / 2), Image.new("RGB", (width, height)), io.BytesIO()
+    x, y = round(width / 2 + 0.4 * focal), round(height / 2 - 0.25 * focal)
+    image.paste("white", (x - 8, y - 8, x + 8, y + 8))
+    image.save(file, "JPEG")
+    rows, columns = np.nonzero(picture(file.getvalue(), camera.crop(width, height, fovy_deg), (240, 320))[..., 0] > 128)
+    simulated = 120 / np.tan(np.radians(21))
+    assert (columns.mean() + 0.5, rows.mean() + 0.5) == pytest.approx(
+        (160 + 0.4 * simulated, 120 - 0.25 * simulated), abs=1
+    )
+
+
+def test_images_that_cannot_serve_are_refused():
+    with pytest.raises(RobotError, match="narrower"):
+        camera.crop(480, 480, 42)
+    with pytest.raises(InputError, match="not a readable JPEG"):
+        picture(b"\xff\xd8\xff\xe0 cut short", (0, 0, 1, 1), (48, 64))
