@@ -172,6 +172,7 @@ def test_unitrees_own_client_is_answered_and_a_wrong_crc_is_not_obeyed(running):
     writer, command = bus().writer("rt/arm_sdk", sdk.message("unitree_hg", "LowCmd")), sdk.blank("LowCmd")
     command.motor_cmd[29].q = 1.0
     until(lambda: writer.write(command) or "wrong CRC" in running.tell("status")["rejected"])
+    time.sleep(0.2)
     assert running.tell("status")["weight"] == 0
     assert "Did you mean 'freeze'" in running.tell("freez")["detail"]
     running.restart()
