@@ -1,10 +1,11 @@
-"""The terminal of the program that drives the robot."""
+"""The terminal of the program that drives the robot, or of the stand-in."""
 
 import contextlib
 import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator
 
 
@@ -34,3 +35,20 @@ def ctrl_c_deferred() -> Iterator[None]:
         signal.signal(signal.SIGINT, usual)
         if pressed:
             signal.raise_signal(signal.SIGINT)
+
+
+def typed_lines() -> Iterator[str]:
+    """Of standard input. A job in the background waits for its turn, where a plain read would suspend it."""
+    signal.signal(signal.SIGTTIN, signal.SIG_IGN)
+
+    def lines() -> Iterator[str]:
+        with open(0, "rb", buffering=0, closefd=False) as file:  # a buffer's lock would trouble Python's exit
+            while True:
+                try:
+                    if not (line := file.readline(1000)):
+                        return
+                    yield line.decode(errors="replace")
+                except OSError:
+                    time.sleep(1)
+
+    return lines()

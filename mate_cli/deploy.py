@@ -1,7 +1,6 @@
 """`mate deploy`."""
 
 import json
-import sys
 import time
 from contextlib import closing
 from pathlib import Path
@@ -203,6 +202,7 @@ def standin(
     """Play a G1 on lo, with a scripted partner that looks like a person. Faults can be typed in."""
     from deploy_g1.standin import options
     from deploy_g1.standin.run import COMMANDS, Standin
+    from deploy_g1.terminal import typed_lines
 
     def tell(event: str, **details: Any) -> None:
         if as_json:
@@ -228,4 +228,4 @@ def standin(
         view=view,
         task_options=named_values(option),
     )
-    Standin(chosen, tell).run(sys.stdin or ())
+    Standin(chosen, tell).run(typed_lines())

@@ -4,7 +4,6 @@ import contextlib
 import io
 import json
 import math
-import threading
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
@@ -82,12 +81,8 @@ class Onboard:
             },
             "sport": {7001: lambda _: {"data": self.state}, 7101: self._set_state, 7105: self._set_velocity},
         }
-        threads = [threading.Thread(target=_serve, args=service) for service in services.items()]
         with contextlib.redirect_stdout(io.StringIO()):
-            for thread in threads:  # each sleeps as it starts
-                thread.start()
-            for thread in threads:
-                thread.join()
+            self._servers = [_serve(*service) for service in services.items()]
 
     def _later(self, **changes: Any) -> None:
         self._inbox.put(lambda: vars(self).update(changes), self.now)

@@ -120,8 +120,8 @@ class Standin:
                 typed.put(line.split())
 
         with contextlib.closing(self._pictures):
+            self._pictures.wait()  # a second stand-in fails here, before it answers for the first
             self._onboard.serve()
-            self._pictures.wait()
             threading.Thread(target=listen, daemon=True).start()
             gc.freeze()
             self._say("ready", task=self._body.env.entry.id, agent=self._body.agent)

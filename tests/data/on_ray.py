@@ -57,6 +57,8 @@ def use(address):
     seen["killed_collecting"] = kill_a_busy_worker(collecting)
     seen["collect"] = json.load(collecting.stdout)
     seen["verify"] = json.load(start("verify", "on-ray").stdout)
+    scoring = start("eval", "BottleRelay", "--policy", "expert", "--episodes", "3", "-o", "max_cycles=50")
+    seen["eval"] = json.load(scoring.stdout)
     exporting = start("export", "lerobot", "on-ray", "--out", "exported", "--fps", "10", "--image-size", "64")
     return seen | {"export": json.load(exporting.stdout)}
 

@@ -76,6 +76,7 @@ def test_ray_gives_the_same_episodes_and_exports_and_outlives_a_killed_worker(ne
     assert seen["refused"] == "No 2."
     assert seen["collect"]["new"] == seen["verify"]["episodes"] == seen["export"]["episodes"] == 4
     assert seen["killed_collecting"] > 0
+    assert (seen["eval"]["episodes"], seen["eval"]["failures"]) == (3, {"time_limit": 3})
     on_ray = EpisodeStore("on-ray")
     for episode in short_store:
         np.testing.assert_array_equal(on_ray[episode.id].qpos, episode.qpos)

@@ -14,7 +14,7 @@ from mate_data.provenance import library_versions
 from mate_envs.errors import InputError
 from mate_envs.options import whole_number
 from mate_policies.evaluation.folder import FORMAT, Folder, read_result
-from mate_policies.evaluation.statistics import paired, summary
+from mate_policies.evaluation.statistics import check_comparable, paired, summary
 from mate_policies.evaluation.team import Setup
 from mate_policies.evaluation.trial import Attempt, Trial, run_pickled
 
@@ -85,7 +85,7 @@ def evaluate(
         conditions, first, other, rival = trial.conditions(), {"first_seed": seed}, None, None
         if _is_result(against):
             other = read_result(Path(against).expanduser())
-            paired(conditions | {"attempts": [{"seed": each, "success": False} for each in seeds]}, other)  # refuse now
+            check_comparable(conditions, seeds, other)
         elif against is not None:
             rival = Trial(replace(setup, policy=against, agent=trial.agent))
         folder = None if out is None else Folder(Path(out).expanduser(), conditions | first, overwrite)

@@ -1,7 +1,7 @@
 """What a list of attempts says, alone and beside another."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import median
 from typing import Any
 
@@ -30,17 +30,21 @@ def summary(attempts: Sequence[Attempt], milestone_names: Sequence[str]) -> dict
     }
 
 
+def check_comparable(conditions: Mapping[str, Any], seeds: Iterable[int], result: Mapping[str, Any]) -> None:
+    for key in ("task", "options"):
+        if conditions[key] != result[key]:
+            raise InputError(f"The two results differ in their {key}, so their seeds do not give the same starts.")
+    if set(seeds) != {each["seed"] for each in result["attempts"]}:
+        raise InputError("The two results are of different seeds. Give the same --seed and --episodes.")
+
+
 def paired(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
     """Of two results on the same seeds: the first's success rate less the second's.
 
     The interval is Newcombe's for paired proportions (his method 10), and the test is McNemar's exact one.
     """
-    for key in ("task", "options"):
-        if first[key] != second[key]:
-            raise InputError(f"The two results differ in their {key}, so their seeds do not give the same starts.")
     one, other = ({each["seed"]: each["success"] for each in result["attempts"]} for result in (first, second))
-    if one.keys() != other.keys():
-        raise InputError("The two results are of different seeds. Give the same --seed and --episodes.")
+    check_comparable(first, one, second)
     counts = Counter((bool(one[seed]), bool(other[seed])) for seed in one)
     both, only_first, only_second, neither = (counts[a, b] for a in (True, False) for b in (True, False))
     total, wins = len(one), np.array([both + only_first, both + only_second])
