@@ -124,7 +124,9 @@ def run(
     trials: Annotated[int, typer.Option("--trials", "--episodes", help="How many to run.")] = 1,
     out: Annotated[Path | None, typer.Option(metavar="STORE", help="Record each trial here.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the policy's actions, and send none.")] = False,
-    n_action_steps: Annotated[int | None, typer.Option(help="Ask for a new chunk after this many steps.")] = None,
+    n_action_steps: Annotated[
+        int | None, typer.Option(help="Ask anew after this many steps, not half a chunk.")
+    ] = None,
     allow: arguments.Allow = None,
     option: Options = None,
     as_json: AsJson = False,
