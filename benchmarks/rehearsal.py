@@ -6,7 +6,6 @@ Run it again to resume.
 
 import argparse
 import json
-import signal
 import subprocess
 import sys
 from contextlib import closing, contextmanager
@@ -32,7 +31,7 @@ def standin(*flags):
             process.stdout.readline()
             yield process
         finally:
-            process.send_signal(signal.SIGINT)
+            process.terminate()
 
 
 def rehearse(policy, seed, arguments):

@@ -40,7 +40,7 @@ from mate_envs.progress import TIME_LIMIT
 from mate_envs.registry import find_task
 from mate_envs.robot import g1
 from mate_envs.robot.action import action_space, checked
-from mate_envs.robot.walker import shipped_weights
+from mate_envs.walkers.finding import find_walker, name_of
 
 #: What stands for a walker's hash when Unitree's controller walks.
 BUILTIN_WALKER = "unitree"
@@ -115,8 +115,10 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         self._limits, self._keyboard = Limits(**given(known[Limits])), flag("keyboard", keyboard)
         self._camera_address = head_camera.camera_address(camera, interface)
         self._fovy_deg = head_camera.checked_fovy(camera_fovy_deg)
+        sha256 = find_walker(options.get("walker")).sha256
+        options["walker"] = name_of(sha256)
         self.hookup = Hookup(interface, **given(known[Hookup]))
-        self.walker_sha256 = BUILTIN_WALKER if self.hookup.walking == BUILTIN else shipped_weights().sha256
+        self.walker_sha256 = BUILTIN_WALKER if self.hookup.walking == BUILTIN else sha256
         require_sdk()
 
         self._connection: Connection | None = None

@@ -11,7 +11,7 @@ from deploy_g1.link import wire
 from deploy_g1.link.state import Sensors, Vitals
 from deploy_g1.safety import hazards
 from mate_envs.robot import g1
-from mate_envs.robot.controller import MotorCommand
+from mate_envs.robot.motors import MotorCommand
 
 _SLOT, _CURL_RAD = 3, 0.6
 _CLOSING = {"left": -1, "right": 1}

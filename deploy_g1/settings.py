@@ -8,6 +8,7 @@ from mate_envs.errors import InputError, unknown
 from mate_envs.options import flag, number, whole_number
 from mate_envs.robot import g1
 from mate_envs.robot.controller import ARM_SPEED_RAD_S
+from mate_envs.walkers.finding import SHIPPED
 
 BUILTIN, LOWLEVEL = WALKING = ("builtin", "lowlevel")
 #: The stand-in is on this interface. Unitree gives its robots DDS domain 0, and simulators 1.
@@ -35,6 +36,8 @@ class Hookup:
     index_first: str | Sequence[str] = ()
     motor_latency_ms: float = 20
     dry_run: bool = False
+    #: For low-level walking, as ``name_of`` gives it. It is not loaded here, since the control loop makes these too.
+    walker: str = SHIPPED
 
     def __post_init__(self) -> None:
         if self.interface not in (present := [name for _, name in socket.if_nameindex()]):
@@ -45,6 +48,8 @@ class Hookup:
         self.domain = whole_number("domain", usual if self.domain is None else self.domain, 0, 232)
         self.index_first, self.dry_run = checked_hands(self.index_first), flag("dry_run", self.dry_run)
         self.motor_latency_ms = number("motor_latency_ms", self.motor_latency_ms, 0, 60)
+        if self.walking == BUILTIN and self.walker != SHIPPED:
+            raise InputError("With walking='builtin', Unitree's controller walks. A walker needs walking='lowlevel'.")
 
 
 @dataclass

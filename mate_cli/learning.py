@@ -10,6 +10,7 @@ import typer
 
 from mate_cli.arguments import AsJson, Overwrite, named_values
 from mate_cli.terminal import count_of, say, say_json
+from mate_cli.walker import train_walker
 from mate_envs.errors import InputError
 
 _DEFAULT_PREFIX_S = 0.4
@@ -83,26 +84,42 @@ def eais(
 def _passed_on(flags: list[str]) -> dict[str, Any]:
     for flag in flags:
         if not flag.startswith("--") or "=" not in flag:
-            raise InputError(f"{flag!r} is no option of `mate train`. LeRobot's options take the form --NAME=VALUE.")
+            raise InputError(f"{flag!r} is no option of `mate train`. Settings take the form --NAME=VALUE.")
     return named_values([flag.removeprefix("--") for flag in flags])
 
 
 def train(
     context: typer.Context,
-    recipe: Annotated[str, typer.Argument(metavar="RECIPE", help="Such as compact-state or act-cpu, or a TOML file.")],
+    recipe: Annotated[
+        str, typer.Argument(metavar="RECIPE", help="Such as compact-state or act-cpu, a TOML file, or walker.")
+    ],
     dataset: Annotated[str | None, typer.Option(metavar="DIR", help="From `mate export lerobot`.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The run's folder: by default, runs/RECIPE.")] = None,
-    steps: Annotated[int | None, typer.Option(help="How many batches to train on.")] = None,
+    steps: Annotated[int | None, typer.Option(help="How many batches to train on, or ticks for the walker.")] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same policy.")] = None,
     use_eais: Annotated[
         bool | None, typer.Option("--eais/--no-eais", help="Draw by EAIS weights, or uniformly.")
     ] = None,
     validation: Annotated[float | None, typer.Option(help="Hold out this share, in whole families.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the settings instead of training.")] = False,
+    start: Annotated[
+        str | None,
+        typer.Option("--from", metavar="zero|RUN", help="For the walker: by default, the shipped one's checkpoint."),
+    ] = None,
 ) -> None:
-    """Train a policy with lerobot-train, which gets any further --NAME=VALUE. Run it again to resume."""
+    """Train a policy with lerobot-train, or the walker. Any --NAME=VALUE is a setting. Run it again to resume."""
+    from mate_policies.training.recipe import WALKER, extras_of, flags_of, read_recipe
+
+    if recipe.lower() == WALKER and not Path(recipe).is_file():
+        if (dataset, use_eais, validation) != (None, None, None):
+            raise InputError("The walker learns in simulation, so it takes no --dataset, --eais or --validation.")
+        chosen = {
+            name: each for name, each in {"steps": steps, "seed": seed, "start": start}.items() if each is not None
+        }
+        return train_walker(chosen | _passed_on(context.args), (out or Path("runs", WALKER)).expanduser(), dry_run)
+    if start is not None:
+        raise InputError("--from is for `mate train walker`. A policy starts from another with --policy.path=DIR.")
     from mate_policies.training import run
-    from mate_policies.training.recipe import extras_of, flags_of, read_recipe
 
     given = {"steps": steps, "seed": seed, "mate.eais": use_eais, "dataset.eval_split": validation}
     settings: dict[str, Any] = read_recipe(recipe) | {key: each for key, each in given.items() if each is not None}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from mate_data.codec import Summary
+from mate_envs.walkers.finding import name_of
 
 NO_OPERATOR = "(none)"
 
@@ -22,6 +23,10 @@ def drivers_of(summary: Summary) -> dict[str, dict[str, Any]]:
     return (
         {agent: each for agent, each in drivers.items() if isinstance(each, dict)} if isinstance(drivers, dict) else {}
     )
+
+
+def walker_name(summary: Summary) -> str:
+    return name_of(str(summary.provenance.get("walker_sha256")))
 
 
 def operators_of(summary: Summary) -> list[str]:

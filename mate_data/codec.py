@@ -95,6 +95,8 @@ def encode(episode: JointEpisode) -> bytes:
         fields |= _flat(group, getattr(episode, group))
     fields["events/tick"] = np.array([event.tick for event in episode.events], np.int32)
     fields |= {f"events/{name}": _bytes(getattr(e, name) for e in episode.events) for name in Event._fields[1:]}
+    if episode.walker:
+        fields["walker"] = np.frombuffer(episode.walker, np.uint8)
     if scene := episode.scene:
         fields |= {
             "qpos": episode.qpos,
@@ -142,6 +144,7 @@ def read_episode(path: Path, content: bytes | None = None) -> JointEpisode:
             objects=_take(fields, "objects"),
             snapshots=_take(fields, "snapshots"),
             streams=_take_by_agent(fields, "streams"),
+            walker=fields.pop("walker").tobytes() if "walker" in fields else b"",
         )
         if "scene/mjcf" in fields:
             episode.qpos, episode.qvel = fields.pop("qpos"), fields.pop("qvel")

@@ -5,7 +5,7 @@ import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from mate_data.codec import encode
@@ -16,7 +16,10 @@ from mate_data.recorder import Recorder
 from mate_data.restage import environment
 from mate_data.store import EpisodeStore
 from mate_envs.envs.crew import Crew, rollout
+from mate_envs.errors import InputError
 from mate_envs.options import whole_number
+from mate_envs.walkers.finding import name_of, pinned
+from mate_envs.walkers.interface import WalkerFile
 
 MAX_EPISODES = 1_000_000
 #: Seeds above this are left to evaluation.
@@ -67,9 +70,16 @@ def _collector(setting_json: str) -> _Collector:
     return _Collector(Setting(**json.loads(setting_json)))
 
 
-def _collect_one(job: tuple[str, int]) -> tuple[Outcome, bytes]:
+def _collect_one(job: tuple[str, int, WalkerFile | None]) -> tuple[Outcome, bytes]:
+    """The setting names its walker by hash. That the job carries it makes the hash known to any worker."""
     episode = _collector(job[0]).run(job[1])
     return Outcome(episode.id, episode.task, episode.success, episode.failure, new=True), encode(episode)
+
+
+def _walker_name(value: object) -> str:
+    if not isinstance(value, WalkerFile):
+        raise InputError(f"An option cannot be recorded: {value!r:.60} is no number, text, list or dict.")
+    return name_of(value.sha256)
 
 
 def collect_each(
@@ -78,11 +88,12 @@ def collect_each(
     """One episode per setting and seed. An id follows from those, so what is in the store is not run again."""
     stored, missing = store.summaries(), []
     for setting, seed in wanted:
-        setting_json = sys.intern(json.dumps(vars(setting)))
+        options = pinned(setting.options)
+        setting_json = sys.intern(json.dumps(vars(setting) | {"options": options}, default=_walker_name))
         if summary := stored.get(_collector(setting_json).id_of(seed)):
             yield Outcome(summary.id, summary.task, summary.success, summary.failure, new=False)
         else:
-            missing.append((setting_json, seed))
+            missing.append((setting_json, seed, options.get("walker")))
     store.prepare()
     for outcome, content in executor.map(_collect_one, missing):
         if outcome.success or keep_failures:
@@ -97,4 +108,5 @@ def collect(
     """Make the store hold the experts' episodes for ``episodes`` seeds from ``seed`` on, failures included."""
     whole_number("episodes", episodes, 1, MAX_EPISODES)
     whole_number("seed", seed, 0, MAX_COLLECT_SEED - episodes + 1)
+    setting = replace(setting, options=pinned(setting.options))
     return collect_each(((setting, each) for each in range(seed, seed + episodes)), store, executor)

@@ -14,6 +14,7 @@ from mate_data.jobs.executor import HERE, Executor
 from mate_data.store import EpisodeStore
 from mate_envs.errors import MateError
 from mate_envs.options import number, whole_number
+from mate_envs.walkers.finding import pinned
 
 TASKS = tuple(
     f"mate_envs/{name}-v0"
@@ -82,7 +83,7 @@ def build_dataset(
     ids = {task: _by_people(store, task) for task in tasks}
     total = sum(max(size, len(each)) for each in ids.values())
     wanted = Counter({task: round(SOURCE_SHARE * size) for task in tasks if not ids[task]})
-    for outcome in _scripted(store, wanted, options or {}, first_seed, executor):
+    for outcome in _scripted(store, wanted, pinned(options or {}), first_seed, executor):
         ids[outcome.task] += [outcome.id] * outcome.success
         build.failures.update([] if outcome.success else [outcome.failure])
         report(sum(map(len, ids.values())), total)

@@ -70,6 +70,8 @@ class JointEpisode:
     streams: dict[str, dict[str, Array]] = field(default_factory=dict)
     #: Fields of the file that this version does not know, by path. They are written back as they are.
     extras: dict[str, Any] = field(default_factory=dict)
+    #: The walker's file, unless it is the shipped one or FALCON.
+    walker: bytes = b""
 
     def __len__(self) -> int:
         return len(self.rewards)

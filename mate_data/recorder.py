@@ -13,6 +13,7 @@ from mate_envs.arrays import Array
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.robot import g1
 from mate_envs.robot.menagerie import MODEL_FILE, MODEL_SHA256
+from mate_envs.walkers.finding import name_of
 
 #: The failure of an episode that was reset, or closed, before it ended.
 INTERRUPTED = "interrupted"
@@ -66,7 +67,7 @@ class _Take:
 
     def episode(self, success: bool, failure: str, terminated: bool) -> JointEpisode:
         rows = {name: np.array(values) for name, values in self._rows.items()}
-        agents = self._index.robots
+        agents, walker = self._index.robots, self._env.walker
         names = [rule.name for rule in self._env.task.milestones]
         return JointEpisode(
             id=self._id,
@@ -88,6 +89,7 @@ class _Take:
             qvel=rows["qvel"],
             objects={name: rows["objects"][:, i] for i, name in enumerate(self._objects)},
             snapshots={name: np.array([each[name] for each in self._snapshots]) for name in self._snapshots[0]},
+            walker=walker.content if name_of(walker.sha256) == walker.sha256 else b"",
         )
 
 

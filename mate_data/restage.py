@@ -1,7 +1,9 @@
 """Brings a stored episode's scene back, to draw it or to simulate it again."""
 
 import functools
+import hashlib
 import json
+from typing import Any
 from xml.etree import ElementTree
 
 from mate_data.episode import JointEpisode, StoreError
@@ -13,6 +15,8 @@ from mate_envs.rendering.studio import Studio
 from mate_envs.robot.menagerie import MODEL_SHA256
 from mate_envs.simulation import Simulation
 from mate_envs.task import Task
+from mate_envs.walkers.finding import SHIPPED, find_walker, name_of, read_walker
+from mate_envs.walkers.interface import WalkerFile
 
 _OUTSIDE_TAGS = {"include", "extension", "plugin", "model", "attach"}
 
@@ -64,7 +68,24 @@ def task_of(episode: JointEpisode) -> Task:
     return entry_of(episode.task).task(episode.provenance.get("task_options", {}))
 
 
-def simulation_of(episode: JointEpisode) -> Simulation:
-    """The embedded scene, judged by the installed task. It has not been given a state yet."""
+def walker_of(episode: JointEpisode) -> WalkerFile:
+    """The one in its file, or an installed one. Afterwards, the episode's options find it too."""
+    sha256 = str(episode.provenance.get("walker_sha256"))
+    if episode.walker and hashlib.sha256(episode.walker).hexdigest() == sha256:
+        return read_walker(episode.walker, f"The walker of episode {episode.id}")
+    if episode.walker or name_of(sha256) == sha256:
+        raise StoreError(f"Episode {episode.id} was recorded with a walker that is neither in it nor installed.")
+    return find_walker(name_of(sha256))
+
+
+def restaging_options(episode: JointEpisode) -> dict[str, Any]:
+    """Those that make its environment here. Its walker is named by hash, so that no episode can name a file."""
+    options = {name: value for name, value in options_of(episode.provenance).items() if name != "walker"}
+    name = name_of(walker_of(episode).sha256) if episode.scene else SHIPPED
+    return options | ({} if name == SHIPPED else {"walker": name})
+
+
+def simulation_of(episode: JointEpisode, walker: WalkerFile | None = None) -> Simulation:
+    """The embedded scene, judged by the installed task. It has no state yet. To step it, give ``walker_of``."""
     dense = options_of(episode.provenance).get("reward_mode") == "dense"
-    return Simulation(task_of(episode), mjcf_of(episode), episode.provenance.get("variation"), dense)
+    return Simulation(task_of(episode), mjcf_of(episode), episode.provenance.get("variation"), dense, walker)

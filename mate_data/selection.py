@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from mate_data.census import operators_of
+from mate_data.census import operators_of, walker_name
 from mate_data.codec import Summary
 from mate_data.lineage import parent_of, root_of
 from mate_data.provenance import options_of
@@ -13,6 +13,7 @@ from mate_data.store import EpisodeStore
 from mate_envs.errors import InputError, unknown
 from mate_envs.options import number
 from mate_envs.registry import find_task
+from mate_envs.walkers.finding import FALCON, find_walker, name_of
 
 OUTCOMES = ("all", "success", "failure")
 ORIGINS = ("human", "mixed", "scripted", "policy", "variant")
@@ -57,11 +58,11 @@ class Selection:
             held.update(roots[: min(len(roots) - 1, max(1, round(self.validation * len(roots))))])
         return held
 
-    def _takes(self, summary: Summary, task: str | None) -> bool:
+    def _takes(self, summary: Summary, task: str | None, options: Mapping[str, Any]) -> bool:
         return (
             task in (None, summary.task)
             and self.outcome in ("all", OUTCOMES[2 - summary.success])
-            and self.options.items() <= options_of(summary.provenance).items()
+            and options.items() <= (options_of(summary.provenance) | {"walker": walker_name(summary)}).items()
             and (not self.origins or summary.provenance["origin"] in self.origins)
             and (not self.operators or bool(set(self.operators) & set(operators_of(summary))))
         )
@@ -73,7 +74,11 @@ class Selection:
         known = sorted({name for summary in stored for name in operators_of(summary)}) if self.operators else []
         for name in set(self.operators) - set(known):
             raise unknown("operator", name, known)
-        chosen = [s for s in stored if self._takes(s, task) and self.split in ("all", SPLITS[1 + (root_of(s) in held)])]
+        options = dict(self.options)
+        if "walker" in options and options["walker"] not in (FALCON, *map(walker_name, stored)):
+            options["walker"] = name_of(find_walker(options["walker"]).sha256)
+        in_split = (s for s in stored if self.split in ("all", SPLITS[1 + (root_of(s) in held)]))
+        chosen = [s for s in in_split if self._takes(s, task, options)]
         if not chosen:
             raise InputError(f"None of the {len(stored)} episodes in {store.folder} is selected.")
         return sorted(chosen, key=lambda s: (root_of(s) in held, root_of(s), parent_of(s) or "", s.id))

@@ -17,7 +17,7 @@ from mate_data.episode import JointEpisode, StoreError
 from mate_data.jobs.executor import Executor
 from mate_data.lineage import digest, lineage_problem
 from mate_data.provenance import library_versions
-from mate_data.restage import simulation_of
+from mate_data.restage import simulation_of, walker_of
 from mate_envs.errors import MateError
 from mate_envs.robot import action, g1
 from mate_envs.simulation import Simulation
@@ -151,10 +151,7 @@ def verify(episode: JointEpisode) -> Verdict:
     if hashlib.sha256(episode.scene.mjcf.encode()).hexdigest() != episode.provenance.get("scene_sha256"):
         return Verdict(episode.id, "its scene is not the one that its provenance names")
     try:
-        simulation = simulation_of(episode)
-        if simulation.controller.walker.weights.sha256 != episode.provenance.get("walker_sha256"):
-            return Verdict(episode.id, "it was recorded with a walker that is not installed")
-        rerun = _Rerun(episode, simulation)
+        rerun = _Rerun(episode, simulation_of(episode, walker_of(episode)))
         rerun.run()
     except _Mismatch as mismatch:
         return Verdict(episode.id, f"{mismatch}.{_differing_versions(episode)}", mismatch.tick, rerun.worst_drift)

@@ -18,6 +18,8 @@ from mate_envs.scene.build import SUBSTEPS
 from mate_envs.scene.index import SceneIndex
 from mate_envs.task import Task
 from mate_envs.variation import Variation
+from mate_envs.walkers.finding import shipped_walker
+from mate_envs.walkers.interface import WalkerFile
 from mate_envs.world import World
 
 Snapshot = dict[str, Array]
@@ -34,15 +36,22 @@ PHYSICS_FIELDS = ("qpos", "qvel", "qacc_warmstart", "ctrl", "mocap_pos", "mocap_
 class Simulation:
     """Steps the scene ``mjcf`` and judges it by the rules of ``task``.
 
-    Of ``variation`` it takes the sensor noise and the latency; the MJCF holds the rest.
+    Of ``variation`` it takes the sensor noise and the latency. The MJCF holds the rest, and the walker's gains.
     """
 
-    def __init__(self, task: Task, mjcf: str, variation: Variation | None = None, dense: bool = False) -> None:
-        self.task, self.mjcf, self.variation = task, mjcf, variation or {}
+    def __init__(
+        self,
+        task: Task,
+        mjcf: str,
+        variation: Variation | None = None,
+        dense: bool = False,
+        walker: WalkerFile | None = None,
+    ) -> None:
+        self.task, self.mjcf, self.variation, self.walker = task, mjcf, variation or {}, walker or shipped_walker()
         self.model = mujoco.MjModel.from_xml_string(mjcf)
         self.data = mujoco.MjData(self.model)
         self.index = SceneIndex(self.model)
-        self.controller = Controller(len(self.index.agents))
+        self.controller = Controller(len(self.index.agents), self.walker)
         self.progress = Progress(task, 1, dense)
         latency = self.variation.get("latency", {})
         self.motor_lag = whole_number("motor_substeps", latency.get("motor_substeps", 0), 0, SUBSTEPS - 1)

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import io
 import os
 import shutil
 import subprocess
@@ -16,6 +17,7 @@ import mate_envs
 from mate_envs.envs.crew import Crew
 from mate_envs.experts.driver import Expert
 from mate_envs.robot.action import ready_action
+from mate_envs.walkers.finding import shipped_walker
 
 ROOT = Path(__file__).parent.parent
 REFERENCE = ROOT / "policies/bottle-relay-pixels"
@@ -124,3 +126,40 @@ PRIVATE_NETWORK = (
 @functools.cache
 def has_private_network():
     return bool(shutil.which("unshare")) and subprocess.run([*PRIVATE_NETWORK, "true"], check=False).returncode == 0
+
+
+def need_extra(*modules):
+    need(all(map(find_spec, modules)), f"needs {', '.join(modules)}")
+
+
+def need_teacher():
+    need(find_spec("holosoma_inference"), "needs `pip install --no-deps holosoma-inference`")
+
+
+def changed_walker(path, **changes):
+    """The shipped walker with other arrays; None leaves one out. Without any, it bends its knees a little more."""
+    with np.load(io.BytesIO(shipped_walker().content)) as file:
+        arrays = dict(file)
+    arrays |= changes or {
+        "actor_b3": arrays["actor_b3"] + np.float32(0.1) * np.eye(12, dtype=np.float32)[[3, 9]].sum(0)
+    }
+    np.savez(path, **{name: values for name, values in arrays.items() if values is not None})
+    return Path(path)
+
+
+def falcon_like(path, seed=0):
+    """An ONNX file of FALCON's shape with small random weights, which stands for about a second."""
+    need_extra("onnx")
+    import onnx
+
+    rng, nodes, tensors, last = np.random.default_rng(seed), [], [], "actor_obs"
+    for number, (inputs, outputs) in enumerate(((575, 16), (16, 15))):
+        names = [f"weight{number}", f"bias{number}"]
+        for name, shape in zip(names, ((outputs, inputs), outputs), strict=True):
+            tensors.append(onnx.numpy_helper.from_array(rng.normal(0, 0.05, shape).astype(np.float32), name))
+        nodes.append(onnx.helper.make_node("Gemm", [last, *names], [last := f"sum{number}"], transB=1))
+        if not number:
+            nodes.append(onnx.helper.make_node("Elu", [last], [last := "hidden"]))
+    ends = [[onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)] for name in ("actor_obs", last)]
+    onnx.save(onnx.helper.make_model(onnx.helper.make_graph(nodes, "walker", *ends, tensors)), path)
+    return Path(path)

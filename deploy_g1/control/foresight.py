@@ -11,10 +11,10 @@ import numpy as np
 
 from mate_envs.arrays import Array, quat_to_matrix
 from mate_envs.robot import g1
-from mate_envs.robot.controller import MotorCommand
-from mate_envs.robot.model import robot_spec
+from mate_envs.robot.motors import MotorCommand
 from mate_envs.robot.readings import PARTS, Readings
-from mate_envs.scene.build import SUBSTEPS, set_physics
+from mate_envs.scene.build import SUBSTEPS
+from mate_envs.scene.lone_robot import lone_robot
 
 _BODY = slice(0, g1.FINGERS.start)
 _SINKING_M = 0.001
@@ -22,22 +22,9 @@ _SINKING_M = 0.001
 _PLANTED_M = 0.002
 
 
-def _model(kp: Array, kd: Array) -> mujoco.MjModel:
-    """Without finger joints, and with no contacts but those of the soles."""
-    spec = robot_spec()
-    set_physics(spec)
-    solids = [geom for geom in spec.geoms if geom.type != mujoco.mjtGeom.mjGEOM_SPHERE]
-    for element in (*spec.actuators[g1.FINGERS], *(joint for joint in spec.joints if "hand" in joint.name), *solids):
-        spec.delete(element)
-    for servo, stiffness, damping in zip(spec.actuators, kp, kd, strict=False):
-        servo.set_to_position(kp=stiffness, kv=damping)
-    spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1))
-    return spec.compile()
-
-
 class Foresight:
     def __init__(self, delay_s: float, kp: Array, kd: Array) -> None:
-        self._model = model = _model(kp, kd)
+        self._model = model = lone_robot(kp, kd, "hand").compile()
         self._data = mujoco.MjData(model)
         self._corners = np.flatnonzero(model.geom_type == mujoco.mjtGeom.mjGEOM_SPHERE)
         #: One per substep.

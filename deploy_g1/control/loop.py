@@ -24,6 +24,7 @@ from deploy_g1.safety import STATE_TIMEOUT_S, Hazard
 from deploy_g1.settings import Hookup
 from mate_envs.errors import InputError, MateError
 from mate_envs.robot import g1
+from mate_envs.walkers.finding import find_walker
 
 #: With nobody connected, it ends this long after the robot has gone limp.
 _LINGER_S = 0.5
@@ -45,7 +46,9 @@ class Loop:
         self._sensors, self._remote = Sensors(bus, hookup.index_first), Remote()
         self._vitals = self._sensors.vitals
         self._walking = walking_for(bus, hookup, self._vitals)
-        motion = Motion(hookup.motor_latency_ms / 1000 if self._walking.we_balance else None)
+        motion = Motion(
+            hookup.motor_latency_ms / 1000 if self._walking.we_balance else None, find_walker(hookup.walker)
+        )
         self._supervisor = Supervisor(self._walking, motion, self._vitals, hookup.dry_run)
         self._text = sdk.message("std_msgs", "String")
         self._phases = None if hookup.dry_run else bus.writer(PHASE_TOPIC, self._text)

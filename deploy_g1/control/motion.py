@@ -8,12 +8,14 @@ from deploy_g1.settings import Limits
 from mate_envs.arrays import Array, clamp
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
-from mate_envs.robot.controller import Controller, MotorCommand, start_pose
+from mate_envs.robot.controller import Controller, start_pose
 from mate_envs.robot.model import robot_model
+from mate_envs.robot.motors import MotorCommand
 from mate_envs.robot.readings import Readings
+from mate_envs.walkers.interface import WalkerFile
 
 RAMP_RAD_S, BLEND_S = 0.5, 3.0
-#: Arms and fingers get the gains of Unitree's own examples. Legs and waist keep those that the walker needs.
+#: Arms and fingers get the gains of Unitree's own examples. Legs and waist get the walker's, once it begins.
 KP, KD = g1.KP.copy(), g1.KD.copy()
 KP[g1.ARMS], KD[g1.ARMS], KP[g1.FINGERS], KD[g1.FINGERS] = 60, 1.5, 1.5, 0.2
 _ZEROS = np.zeros(len(g1.JOINT_NAMES))
@@ -25,9 +27,12 @@ _HANGING_ELBOW_RAD = 0.5
 class Motion:
     """``latency_s`` is for our own walker. With Unitree's walking, give None."""
 
-    def __init__(self, latency_s: float | None) -> None:
-        self.controller, self.limits = Controller(1), Limits()
-        self._foresight = None if latency_s is None else Foresight(latency_s, KP, KD)
+    def __init__(self, latency_s: float | None, walker: WalkerFile | None = None) -> None:
+        self.controller, self.limits = Controller(1, walker), Limits()
+        kp, kd, upper = self.controller.command.kp[0], self.controller.command.kd[0], slice(g1.ARMS.start, None)
+        kp[upper], kd[upper] = KP[upper], KD[upper]
+        self._walking_gains = kp, kd
+        self._foresight = None if latency_s is None else Foresight(latency_s, kp, kd)
         self._ranges = np.array([robot_model().joint(f"{name}_joint").range for name in g1.JOINT_NAMES]).T
         self.reset()
 
@@ -82,7 +87,8 @@ class Motion:
         seen = self._foresight(readings) if self._foresight and self.controlled else readings
         made = self.controller(self.action[None], seen)
         position = clamp(made.position[0], *self._ranges) if self.controlled else self._pose
-        command = MotorCommand(position, KP, KD, made.torque[0].copy())
+        kp, kd = self._walking_gains if self.controlled else (KP, KD)
+        command = MotorCommand(position, kp, kd, made.torque[0].copy())
         if not np.isfinite(command).all():
             raise FloatingPointError("The controller gave a command that is not a number.")
         if self._foresight:

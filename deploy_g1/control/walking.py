@@ -13,8 +13,8 @@ from deploy_g1.safety import Hazard
 from deploy_g1.settings import BUILTIN, Hookup
 from mate_envs.arrays import Array
 from mate_envs.robot import g1
-from mate_envs.robot.controller import MotorCommand
 from mate_envs.robot.gait import walks
+from mate_envs.robot.motors import MotorCommand
 
 #: Unitree's walking forgets each of our speeds after this long.
 SPEED_LEASE_S = 0.25

@@ -9,7 +9,7 @@ import numpy as np
 from deploy_g1 import sdk
 from mate_envs.arrays import Array
 from mate_envs.robot import g1
-from mate_envs.robot.controller import MotorCommand
+from mate_envs.robot.motors import MotorCommand
 
 LOW_COMMAND, ARM_COMMAND = "rt/lowcmd", "rt/arm_sdk"
 HAND_COMMANDS = {side: f"rt/dex3/{side}/cmd" for side in g1.SIDES}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from mate_data.census import census_rows
+from mate_data.census import census_rows, walker_name
 from mate_data.codec import Summary
 from mate_data.exports.view import View
 from mate_data.lineage import root_of
@@ -22,7 +22,7 @@ tags:
 # MATE joint episodes, for {library}
 
 Unitree G1 humanoids at shared tasks: {count} episodes in {families} families, as seen by `{view.agent}` with
-`{view.obs_mode}` observations at {fps} Hz. Worlds: {worlds}.
+`{view.obs_mode}` observations at {fps} Hz. Worlds: {worlds}. Walkers: {walkers}.
 
 {people} A derived episode is a simulated, checked variant of a source, and a family is a source with its
 variants. `root_origin` says how a family's source was made.
@@ -50,6 +50,7 @@ def card(library: str, episodes: Sequence[Summary], held_out: Collection[str], v
         view=view,
         fps=fps,
         worlds=", ".join(sorted({literal(str(summary.provenance.get("world"))) for summary in episodes})),
+        walkers=", ".join(sorted({literal(walker_name(summary)) for summary in episodes})),
         people=f"A person held the controls in {by_people or 'none'} of these episodes.",
     )
     heading, *rows = [f"| {' | '.join(map(literal, row))} |" for row in census_rows(episodes)]

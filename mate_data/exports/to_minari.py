@@ -34,7 +34,7 @@ from mate_data.exports.view import (
 )
 from mate_data.jobs.executor import HERE, Executor
 from mate_data.provenance import options_of
-from mate_data.restage import entry_of
+from mate_data.restage import entry_of, restaging_options
 from mate_data.selection import Selection
 from mate_data.store import EpisodeStore
 from mate_envs.envs.view import ALL
@@ -106,7 +106,7 @@ def _environment(episodes: Sequence[Summary], view: View) -> gymnasium.Env[Any, 
             "A Minari dataset has one environment, but these episodes have several: "
             f"{'; '.join(sorted(settings))}. Choose one with --task and --option."
         )
-    options = {**options_of(episodes[0].provenance), "agent": view.agent, "obs_mode": view.obs_mode}
+    options = {**restaging_options(read_episode(episodes[0].path)), "agent": view.agent, "obs_mode": view.obs_mode}
     if view.obs_mode == "pixels":
         options |= {
             "cameras": view.cameras,

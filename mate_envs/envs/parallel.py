@@ -34,6 +34,7 @@ from mate_envs.robot.action import action_space, checked_team
 from mate_envs.scene.build import build_mjcf
 from mate_envs.simulation import Simulation
 from mate_envs.variation import MAX_LEVEL, Variation, draw_variation
+from mate_envs.walkers.finding import SHIPPED, WalkerName, find_walker, name_of
 
 if TYPE_CHECKING:
     from mate_envs.envs.crew import Crew
@@ -82,6 +83,7 @@ class TeamEnv(ParallelEnv):
         reward_mode: str = "sparse",
         randomize: int = 0,
         partner_look: str = "robot",
+        walker: WalkerName | None = SHIPPED,
         **task_options: Any,
     ) -> None:
         given = {name: value for name, value in locals().items() if name not in ("self", "task", "task_options")}
@@ -97,6 +99,11 @@ class TeamEnv(ParallelEnv):
             "reward_mode": reward_mode,
             "randomize": whole_number("randomize", randomize, 0, MAX_LEVEL),
         }
+        self.walker = find_walker(walker)
+        self.walker_sha256 = self.walker.sha256
+        if (name := name_of(self.walker_sha256)) != SHIPPED:  # left out, since episodes' ids follow from the options
+            self.env_options["walker"] = name
+        self._arguments["walker"] = SHIPPED if name == SHIPPED else self.walker
         self.task = self.entry.task(task_options)
         self.senses = choose_senses(self.task.cameras, obs_mode, cameras, image_size, depth, partner_look)
         self.image_every = whole_number("image_every", image_every, 1, 10**9)
@@ -133,8 +140,10 @@ class TeamEnv(ParallelEnv):
         self.state_space = vector_space(len(self.state()))
 
     def _build(self, variation: Variation) -> None:
-        mjcf = build_mjcf(self.task.agents, self.task.props, variation)
-        self.simulation = Simulation(self.task, mjcf, variation, dense=self.env_options["reward_mode"] == "dense")
+        mjcf = build_mjcf(self.task.agents, self.task.props, variation, (self.walker.kp, self.walker.kd))
+        self.simulation = Simulation(
+            self.task, mjcf, variation, self.env_options["reward_mode"] == "dense", self.walker
+        )
         self.observer = Observer(self.simulation, self.display.studio)
 
     def _vary(self, variation: Variation) -> None:
@@ -150,10 +159,6 @@ class TeamEnv(ParallelEnv):
     @property
     def data(self) -> mujoco.MjData:
         return self.simulation.data
-
-    @property
-    def walker_sha256(self) -> str:
-        return self.simulation.controller.walker.weights.sha256
 
     def action_space(self, agent: str) -> spaces.Box:
         self.task.role(agent)

@@ -13,6 +13,7 @@ from mate_envs.envs.crew import Crew
 from mate_envs.envs.display import RENDER_MODES
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.errors import InputError, unknown
+from mate_envs.walkers.finding import pinned
 
 ALL = "all"
 
@@ -30,6 +31,7 @@ class GymView(gymnasium.Env[Any, Any]):
         partner: DriverLike | Mapping[str, DriverLike] = "expert",
         **options: Any,
     ) -> None:
+        options = pinned(options)
         self._arguments = {"task": task, "agent": agent, "partner": partner, **options}
         self.team = team = TeamEnv(task, **options)
         self.agent = team.possible_agents[:2][-1] if agent is None else agent

@@ -1,16 +1,15 @@
 """Light copies of the G1's visual meshes, made once and kept in the user's cache folder."""
 
-import contextlib
 import functools
 import hashlib
-import os
+import io
 import zipfile
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from mate_envs.arrays import Array
+from mate_envs.cache import cache_folder, keep
 from mate_envs.errors import SetupError
 from mate_envs.robot.menagerie import MODEL_SHA256, model_path, stock_spec
 
@@ -21,11 +20,6 @@ DETAILS = {"far": 0.3, "near": 1.0, "fine": 6.0}
 _RECIPE = 2  # raise this when the way of simplifying changes
 _STL_HEADER_BYTES = 84
 _STL_FACE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
-
-
-def cache_folder() -> Path:
-    """``$MATE_CACHE``, or the platform's cache folder."""
-    return Path(os.environ.get("MATE_CACHE") or user_cache_path("mate-humanoid"))
 
 
 def _read_stl(path: Path) -> Array:
@@ -47,18 +41,6 @@ def _make() -> dict[str, Array]:
     return arrays
 
 
-def _keep(arrays: dict[str, Array], path: Path) -> None:
-    """Write the cache if that is possible. Without it, the meshes are made again next time."""
-    partial = path.with_suffix(f".{os.getpid()}.npz")
-    with contextlib.suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            np.savez(partial, allow_pickle=False, **arrays)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-
-
 @functools.cache
 def light_meshes() -> dict[str, Mesh]:
     """The meshes by Menagerie's name and the level of detail, as in ``pelvis.far``."""
@@ -69,6 +51,7 @@ def light_meshes() -> dict[str, Mesh]:
             arrays = dict(file)
     except (OSError, ValueError, EOFError, zipfile.BadZipFile):
         arrays = _make()
-        _keep(arrays, path)
+        np.savez(packed := io.BytesIO(), allow_pickle=False, **arrays)
+        keep(path, packed.getvalue())
     names = [key.removesuffix(".faces") for key in arrays if key.endswith(".faces")]
     return {name: (arrays[f"{name}.vertices"], arrays[f"{name}.faces"]) for name in names}

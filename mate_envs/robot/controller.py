@@ -1,16 +1,17 @@
 """Turns actions and a robot's own sensor readings into motor commands. It knows nothing of the simulator."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from mate_envs.arrays import Array
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
+from mate_envs.robot.gait import leg_pose
 from mate_envs.robot.hand import CLOSURE, finger_targets, measured_grip
 from mate_envs.robot.kinematics import Kinematics
+from mate_envs.robot.motors import MotorCommand
 from mate_envs.robot.readings import PARTS, SIZE, Readings
-from mate_envs.robot.walker import Walker, leg_pose
+from mate_envs.walkers.finding import shipped_walker
+from mate_envs.walkers.interface import WalkerFile
 
 ARM_SPEED_RAD_S = 3.0  # faster arms can knock the walker over
 GRIP_SPEED_PER_S = 2.0
@@ -28,15 +29,6 @@ _PROPRIO = np.r_[_GYRO, SIZE, _ANGLES[g1.WAIST][0], _ANGLES[g1.ARMS], SIZE + 1, 
 _CLOSURE = np.eye(SIZE)[:, _ANGLES[g1.FINGERS]] @ CLOSURE.T
 
 
-class MotorCommand(NamedTuple):
-    """Each motor applies ``kp * (position - q) - kd * dq + torque``."""
-
-    position: Array
-    kp: Array
-    kd: Array
-    torque: Array
-
-
 def start_pose() -> Array:
     """The 43 joint angles that a robot must have when its controller is reset."""
     open_hands = (finger_targets(side, 0.0) for side in g1.SIDES)
@@ -46,13 +38,15 @@ def start_pose() -> Array:
 class Controller:
     """The 50 Hz controller of ``count`` robots: the walker for legs and waist, servos for arms and fingers."""
 
-    def __init__(self, count: int) -> None:
-        self.walker, self._kinematics = Walker(count), Kinematics(count)
+    def __init__(self, count: int, walker: WalkerFile | None = None) -> None:
+        walker = walker or shipped_walker()
+        self.walker, self._kinematics = walker.start(count), Kinematics(count)
         self._servos = np.zeros((count, 16))
         self._arms, self._grips = self._servos[:, :14], self._servos[:, 14:]
         self._step = np.tile([ARM_SPEED_RAD_S] * 14 + [GRIP_SPEED_PER_S] * 2, (count, 1)) * g1.TICK_S
         position, torque = np.zeros((2, count, len(g1.JOINT_NAMES)))
-        self._command = MotorCommand(position, np.tile(g1.KP, (count, 1)), np.tile(g1.KD, (count, 1)), torque)
+        #: The latest command. Its gains are those that the motors are taken to have.
+        self.command = MotorCommand(position, np.tile(walker.kp, (count, 1)), np.tile(walker.kd, (count, 1)), torque)
         self._lower_body, self._arm_angles = position[:, : g1.ARMS.start], position[:, g1.ARMS]
         self._fingers, self._arm_torques = position[:, g1.FINGERS], torque[:, g1.ARMS]
         #: All that the controller remembers, as live arrays with one row per robot.
@@ -68,11 +62,11 @@ class Controller:
         """One tick. ``actions`` is (robots, 21), finite and within bounds. The next call overwrites the result."""
         servos, first = self._servos, layout.ARMS.start
         np.minimum(np.maximum(actions[:, first:].astype(float), servos - self._step), servos + self._step, out=servos)
-        self._lower_body[:], self._arm_angles[:] = self.walker.targets(actions[:, :first], readings), self._arms
+        self._arm_angles[:], self._arm_torques[:] = self._arms, self._kinematics.arm_gravity_torques(readings)
+        self._lower_body[:] = self.walker.targets(actions[:, :first], readings, self.command)
         grips = self._grips.tolist()
         self._fingers[:] = [finger_targets("left", left) + finger_targets("right", right) for left, right in grips]
-        self._arm_torques[:] = self._kinematics.arm_gravity_torques(readings)
-        return self._command
+        return self.command
 
     def proprioception(self, readings: Readings) -> Array:
         """``agent_pos``, ``joint_pos`` and ``joint_vel`` side by side, as ``PROPRIO_PARTS`` says."""

@@ -91,12 +91,18 @@ def _add_colliders(spec: mujoco.MjSpec) -> None:
 
 
 def _add_servos(spec: mujoco.MjSpec) -> None:
-    for name, kp, kd in zip(g1.JOINT_NAMES, g1.KP, g1.KD, strict=True):
+    for name in g1.JOINT_NAMES:
         joint = spec.joint(f"{name}_joint")
         # No dry friction: 0.1 N m shifts a servo by 5 mrad at most, and its solver rows cost a sixth of a step.
         joint.armature, joint.frictionloss = 0.002 if "hand" in name else 0.01, 0
-        servo = spec.add_actuator(name=name, target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
-        servo.set_to_position(kp=kp, kv=kd)
+        spec.add_actuator(name=name, target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
+    set_gains(spec, g1.KP, g1.KD)
+
+
+def set_gains(spec: mujoco.MjSpec, kp: np.ndarray, kd: np.ndarray, prefix: str = "") -> None:
+    """Of one robot's 43 servos."""
+    for name, stiffness, damping in zip(g1.JOINT_NAMES, kp, kd, strict=True):
+        spec.actuator(prefix + name).set_to_position(kp=stiffness, kv=damping)
 
 
 def _add_cameras(spec: mujoco.MjSpec) -> None:

@@ -6,9 +6,10 @@ from typing import Any
 
 import mujoco
 
+from mate_envs.arrays import Array
 from mate_envs.errors import InputError
 from mate_envs.robot import g1
-from mate_envs.robot.model import robot_spec
+from mate_envs.robot.model import robot_spec, set_gains
 from mate_envs.scene.props import Prop
 from mate_envs.scene.vary import vary
 
@@ -75,7 +76,12 @@ def _add_contact_sensors(spec: mujoco.MjSpec, agents: Sequence[str], props: Sequ
         )
 
 
-def build_mjcf(agents: Sequence[str], props: Sequence[Prop], variation: Mapping[str, Any] | None = None) -> str:
+def build_mjcf(
+    agents: Sequence[str],
+    props: Sequence[Prop],
+    variation: Mapping[str, Any] | None = None,
+    gains: tuple[Array, Array] = (g1.KP, g1.KD),
+) -> str:
     """The scene's MJCF. It refers to no file. Robots stand at the origin until they are placed."""
     spec, variation = mujoco.MjSpec(), variation or {}
     spec.modelname, spec.compiler.degree = "mate", False
@@ -91,6 +97,8 @@ def build_mjcf(agents: Sequence[str], props: Sequence[Prop], variation: Mapping[
         # The solver eliminates the last bodies first. A load that came last would couple all who hold it.
         for agent in agents:
             spec.attach(robot_spec(), prefix=f"{agent}/", frame=spec.worldbody.add_frame())
+            drawn = variation.get("robots", {}).get(agent, {})
+            set_gains(spec, gains[0] * drawn.get("kp", 1), gains[1] * drawn.get("kd", 1), f"{agent}/")
         vary(spec, variation)
         names = [prop.name for prop in props]
         _add_frame_sensors(spec, agents, names)

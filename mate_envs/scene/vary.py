@@ -7,8 +7,6 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from mate_envs.robot import g1
-
 _MARK_HUE_SHARE = 0.05  # instructions name a mark's colour, so it must stay that colour
 _FLOORS = {
     "checker": (mujoco.mjtBuiltin.mjBUILTIN_CHECKER, mujoco.mjtMark.mjMARK_NONE),
@@ -52,12 +50,10 @@ def _robot(spec: mujoco.MjSpec, agent: str, drawn: Mapping[str, Any]) -> None:
     for geom in pelvis.find_all("geom"):
         if geom.priority:
             geom.friction[0] = drawn["foot_friction" if "ankle" in geom.parent.name else "hand_friction"]
-    for name, kp, kd in zip(g1.JOINT_NAMES, g1.KP * drawn["kp"], g1.KD * drawn["kd"], strict=True):
-        spec.actuator(f"{agent}/{name}").set_to_position(kp=kp, kv=kd)
 
 
 def vary(spec: mujoco.MjSpec, variation: Mapping[str, Any]) -> None:
-    """Sizes are not done here: a prop builds itself at its size."""
+    """Sizes and gains are not done here: each thing is built with its own."""
     for name, tint in variation.get("tint", {}).items():
         _tint(spec.body(name), **tint)
     if "floor" in variation:

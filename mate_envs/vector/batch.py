@@ -29,7 +29,8 @@ class BatchSimulation:
         self.index, robots = first.index, len(first.index.agents)
         # A persistent batch goes on from the stages that it computed for the sensors, as ``Simulation`` does.
         self.physics = Batch(first.model, count, threads, persistent=True)
-        self.controller, self.progress = Controller(count * robots), Progress(first.task, count, first.progress.dense)
+        self.controller = Controller(count * robots, first.walker)
+        self.progress = Progress(first.task, count, first.progress.dense)
         self.ticks, self._action_lag, self._motor_lag = np.zeros((3, count), np.int64)
         self._actions = np.zeros((count, 1 + MAX_ACTION_LAG_TICKS, robots, layout.SIZE), np.float32)
         self._rows, self._varied = np.arange(count), False

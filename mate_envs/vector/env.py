@@ -1,6 +1,5 @@
 """A task as a native Gymnasium vector environment."""
 
-import os
 from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Any
@@ -16,17 +15,13 @@ from mate_envs.envs.parallel import seed_stream
 from mate_envs.envs.view import ALL, GymView
 from mate_envs.errors import InputError, ResetNeeded, unknown
 from mate_envs.observation import Observer, picked, stacked
-from mate_envs.options import ticks_per_step, whole_number
+from mate_envs.options import ticks_per_step, usable_cores, whole_number
 from mate_envs.robot import action as layout
 from mate_envs.scene.room import SCENE_CAMERA
 from mate_envs.vector.batch import BatchSimulation
 from mate_envs.vector.seat import Seat
 
 MAX_ENVS = 4096
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
@@ -51,7 +46,7 @@ class TeamVectorEnv(VectorEnv[Any, Any, Array]):
         **options: Any,
     ) -> None:
         self.num_envs = count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
-        threads = whole_number("num_threads", _usable_cores() if num_threads is None else num_threads, 1, 1024)
+        threads = whole_number("num_threads", usable_cores() if num_threads is None else num_threads, 1, 1024)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         if options.get("render_mode") == "human":
             raise InputError("A vector environment has no window. Use render_mode='rgb_array', or gym.make.")

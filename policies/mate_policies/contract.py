@@ -13,6 +13,7 @@ from mate_envs.errors import InputError, unknown
 from mate_envs.options import CONTROL_RATES_HZ, Senses
 from mate_envs.privileged import PrivilegedState
 from mate_envs.registry import Entry
+from mate_envs.walkers.finding import is_hash, name_of
 from mate_policies.json_file import read_json
 from mate_policies.tables import ACTION, ENVIRONMENT, IMAGES, STATE, Tables
 
@@ -157,10 +158,12 @@ class Contract:
         for name, trained, here in zip(ALLOWABLE, known, (task, agent, walker), strict=True):
             if trained and here not in trained and name not in allow:
                 length = 12 if name == "walker" else None
+                choosable = is_hash(here) and is_hash(trained[0])  # Unitree's own walking has no hash
+                own = f" For its own, give the option walker={name_of(trained[0])}." if choosable else ""
                 raise Mismatch(
                     f"The policy was trained with the {name} {' or '.join(each[:length] for each in trained)}, but "
                     f"this is {here[:length]}. To run it all the same, give the command --allow {name}, or "
-                    f"Checkpoint allow=[{name!r}]."
+                    f"Checkpoint allow=[{name!r}].{own}"
                 )
 
     def check_seat(self, env: Host, agent: str, allow: Collection[str]) -> None:

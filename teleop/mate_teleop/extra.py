@@ -4,13 +4,13 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from mate_envs.errors import SetupError
+from mate_envs.extras import how_to_install, require
 
-_INSTALL = 'In MATE\'s folder, run `pip install ".[teleop]"`.'
+_INSTALL = how_to_install("teleop")
 
 
 def require_extra() -> None:
-    if missing := [name for name in ("cryptography", "msgspec", "segno") if not find_spec(name)]:
-        raise SetupError(f"Teleoperation needs {', '.join(missing)}. {_INSTALL}")
+    require("teleop", "Teleoperation", "cryptography", "msgspec", "segno")
 
 
 def require_openxr() -> None:

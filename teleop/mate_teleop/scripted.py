@@ -27,7 +27,7 @@ class _Watcher:
 
     def __init__(self, link: Link) -> None:
         self._seat = link.welcome["seat"]
-        self._env = TeamEnv(link.welcome["task"], **link.welcome["options"])
+        self._env = TeamEnv(link.welcome["task"], **link.welcome["options"] | {"walker": None})
         self._env.takes_snapshots = False
         self._expert = Expert(self._env, self._seat)
 

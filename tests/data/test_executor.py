@@ -10,7 +10,7 @@ import pytest
 from mate_data import EpisodeStore
 from mate_data.jobs.executor import Executor
 from mate_envs import InputError, MateError
-from mate_envs.rendering.meshes import cache_folder
+from mate_envs.cache import cache_folder
 from tests.data import jobs
 from tests.helpers import PRIVATE_NETWORK, ROOT, has_private_network, mate, need, python
 

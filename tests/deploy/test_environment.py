@@ -21,7 +21,8 @@ from mate_envs import InputError, parallel_env
 from mate_envs.errors import ResetNeeded
 from mate_envs.robot import g1
 from mate_envs.robot.action import ready_action
-from mate_envs.robot.controller import Controller, MotorCommand
+from mate_envs.robot.controller import Controller
+from mate_envs.robot.motors import MotorCommand
 from mate_envs.robot.readings import Readings
 from mate_policies import Checkpoint
 from tests.deploy.rig import real_env

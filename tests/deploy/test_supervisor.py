@@ -15,16 +15,18 @@ from deploy_g1.settings import Limits
 from mate_envs.robot import g1
 from mate_envs.robot.action import HIGH, LOW, ready_action
 from mate_envs.robot.controller import Controller, start_pose
+from mate_envs.walkers.finding import find_walker
+from tests.helpers import falcon_like
 
 
 class Bench:
     """A supervisor whose commands go into a list."""
 
-    def __init__(self, we_balance=False):
+    def __init__(self, we_balance=False, walker=None):
         self.we_balance, self.sent, self.now = we_balance, [], 0.0
         self.vitals = Vitals(state_age_s=0, hand_ages_s={"left": 0, "right": 0}, variant=5)
         self.vitals.readings.joint_pos[0, [18, 25]] = 1.2
-        self.supervisor = Supervisor(self, Motion(None), self.vitals, dry_run=False)
+        self.supervisor = Supervisor(self, Motion(None, find_walker(walker)), self.vitals, dry_run=False)
 
     def check(self):
         yield
@@ -85,6 +87,13 @@ def test_our_walker_begins_only_after_the_ramp_and_a_second_confirmation():
     assert poses[-1] == pytest.approx(start_pose())
     assert bench.confirm() == "confirm_trial"
     assert bench.sent[-1][0].position[g1.LEGS] != pytest.approx(start_pose()[g1.LEGS], abs=0.01)
+
+
+def test_another_walker_brings_its_gains_when_it_begins(own_cache):
+    bench = Bench(we_balance=True, walker=falcon_like("other.onnx")).begin()
+    (ramping, _, _), (walking, _, _) = bench.sent[0], bench.sent[-1]
+    assert (ramping.kp[3], walking.kp[3]) == (150, 200)
+    assert (walking.kp[g1.ARMS] == 60).all()
 
 
 def test_a_stop_during_the_ramp_freezes_it_and_a_new_start_goes_on_from_there():

@@ -15,7 +15,7 @@ from deploy_g1.link.state import BUTTONS
 from deploy_g1.standin import tables
 from mate_data.footage import picture
 from mate_envs import JOINT_NAMES, InputError
-from mate_envs.robot.controller import MotorCommand
+from mate_envs.robot.motors import MotorCommand
 from tests.helpers import need
 
 

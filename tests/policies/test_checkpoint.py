@@ -11,7 +11,7 @@ from mate_data import EpisodeStore
 from mate_data.collect import Setting, collect
 from mate_envs import ACTION_NAMES, InputError
 from mate_policies import Checkpoint, evaluate
-from tests.helpers import REFERENCE, mate, need
+from tests.helpers import REFERENCE, changed_walker, mate, need
 
 pytestmark = pytest.mark.usefixtures("lerobot")
 RELAY = "mate_envs/BottleRelay-v0"
@@ -66,6 +66,18 @@ def test_other_options_than_the_checkpoints_are_refused(option):
         policy.check(gymnasium.make(RELAY, **policy.env_options | option))
     with pytest.raises(InputError, match=f"trained with {next(iter(option))}="):
         evaluate(RELAY, REFERENCE, options=option)
+
+
+def test_the_reference_policy_needs_the_flag_on_another_walker(own_cache):
+    options = {"walker": changed_walker("other.npz"), "max_cycles": 1}
+    with pytest.raises(InputError, match=r"--allow walker.*walker=mate"):
+        evaluate(RELAY, REFERENCE, 1, options=options)
+    with pytest.raises(InputError, match="--allow walker"):
+        gymnasium.make(RELAY, agent="robot_0", partner=str(REFERENCE), **options)
+    result = evaluate(RELAY, "zero", 1, options=options, out="score")
+    shipped = evaluate(RELAY, "zero", 1, options={"max_cycles": 1}, against="score")
+    assert "walker_sha256" in shipped["comparison"]["differs_in"]
+    assert result["walker_sha256"] == result["changed_options"]["walker"] != Checkpoint(REFERENCE).contract.walkers[0]
 
 
 def test_another_walker_runs_when_it_is_allowed_and_a_slower_environment_does_not():

@@ -13,6 +13,7 @@ from mate_data.jobs.executor import Executor
 from mate_data.provenance import library_versions
 from mate_envs.errors import InputError
 from mate_envs.options import whole_number
+from mate_envs.walkers.finding import pinned
 from mate_policies.evaluation.folder import FORMAT, Folder, read_result
 from mate_policies.evaluation.statistics import check_comparable, paired, summary
 from mate_policies.evaluation.team import Setup
@@ -80,7 +81,7 @@ def evaluate(
     """Score a policy on ``episodes`` evaluation seeds from ``seed`` on. Returns what ``mate eval --json`` prints."""
     seeds = range(whole_number("seed", seed, 0, MAX_SEED), seed + whole_number("episodes", episodes, 1, MAX_EPISODES))
     videos, executor = whole_number("videos", videos, 0, MAX_VIDEOS), Executor(workers, ray)
-    setup = Setup(task, policy, agent, partner, dict(options or {}), allow, n_action_steps)
+    setup = Setup(task, policy, agent, partner, pinned(options or {}), allow, n_action_steps)
     with closing((trial := Trial(setup)).env):
         conditions, first, other, rival = trial.conditions(), {"first_seed": seed}, None, None
         if _is_result(against):

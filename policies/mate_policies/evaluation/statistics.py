@@ -31,8 +31,11 @@ def summary(attempts: Sequence[Attempt], milestone_names: Sequence[str]) -> dict
 
 
 def check_comparable(conditions: Mapping[str, Any], seeds: Iterable[int], result: Mapping[str, Any]) -> None:
-    for key in ("task", "options"):
-        if conditions[key] != result[key]:
+    one, other = (
+        {"task": each["task"], "options": {**each["options"], "walker": None}} for each in (conditions, result)
+    )
+    for key in one:  # every walker has the same starts
+        if one[key] != other[key]:
             raise InputError(f"The two results differ in their {key}, so their seeds do not give the same starts.")
     if set(seeds) != {each["seed"] for each in result["attempts"]}:
         raise InputError("The two results are of different seeds. Give the same --seed and --episodes.")

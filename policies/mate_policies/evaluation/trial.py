@@ -16,6 +16,7 @@ from mate_envs.envs.view import ALL
 from mate_envs.errors import MateError
 from mate_envs.options import OBS_MODES
 from mate_envs.robot import g1
+from mate_envs.walkers.finding import name_of
 from mate_policies.drivers.chunks import SENSING
 from mate_policies.evaluation.team import SLOPPY, SLOPPY_STYLE, Setup, is_policy, seat_team
 
@@ -82,6 +83,9 @@ class Trial:
     def conditions(self) -> dict[str, Any]:
         """What a result must say for its numbers to mean something."""
         env = self.env
+        changed = {name: each for name, each in self.setup.options.items() if name not in SENSING}
+        if "walker" in changed:  # a path says nothing of what was in the file
+            changed["walker"] = name_of(env.walker_sha256)
         conditions = {
             "task": env.entry.id,
             "track": self._track(),
@@ -90,7 +94,7 @@ class Trial:
             "agent": self.agent,
             "drivers": {agent: self._driver(agent) for agent in env.possible_agents},
             "options": env.task_options | env.env_options,
-            "changed_options": {name: each for name, each in self.setup.options.items() if name not in SENSING},
+            "changed_options": changed,
             "walker_sha256": env.walker_sha256,
             "milestone_names": [rule.name for rule in env.task.milestones],
         }

@@ -13,6 +13,8 @@ from mate_envs.options import flag, number
 
 MAX_BYTES = 1_000_000
 OURS = "mate"
+#: `mate train` takes this in place of a recipe.
+WALKER = "walker"
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def read_recipe(recipe: str) -> dict[str, Any]:
     path = Path(recipe).expanduser()
     if not path.is_file():
         if (name := recipe.lower().replace("_", "-")) not in built_in():
-            raise unknown("recipe or file", recipe, built_in())
+            raise unknown("recipe or file", recipe, [*built_in(), WALKER])
         path = built_in()[name]
     try:
         return dict(_flat(tomllib.loads(_text(path))))

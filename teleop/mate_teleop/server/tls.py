@@ -13,8 +13,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from mate_envs.cache import cache_folder
 from mate_envs.errors import InputError, SetupError
-from mate_envs.rendering.meshes import cache_folder
 
 _VALID, _RENEWED_BEFORE = timedelta(days=365), timedelta(days=7)
 

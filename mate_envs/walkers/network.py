@@ -1,14 +1,28 @@
-"""A small SiLU network, arranged to run in few NumPy calls."""
+"""A small SiLU network, arranged to run in few NumPy calls, and the check of layers from a file."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from mate_envs.arrays import Array
+from mate_envs.errors import InputError
 
 #: Each layer's weights (inputs, outputs) and bias.
 Layers = Sequence[tuple[Array, Array]]
 _SATURATED = 32.0  # tanh of this is exactly 1
+
+
+def checked_layers(layers: Layers, inputs: int, outputs: int) -> Layers:
+    """As float32. Raises unless they lead from that many inputs to that many outputs."""
+    for number, (weight, bias) in enumerate(layers):
+        if weight.ndim != 2 or len(weight) != inputs or bias.shape != weight.shape[1:]:
+            raise InputError(f"layer {number} has the shapes {weight.shape} and {bias.shape}, for {inputs} inputs")
+        if not all(each.dtype.kind == "f" and (np.abs(each) < 6e4).all() for each in (weight, bias)):
+            raise InputError(f"layer {number} holds something other than finite numbers of a usual size")
+        inputs = len(bias)
+    if inputs != outputs:
+        raise InputError(f"a network ends in {inputs} numbers, not {outputs}")
+    return [(np.ascontiguousarray(weight, np.float32), bias.astype(np.float32)) for weight, bias in layers]
 
 
 class Network:

@@ -1,0 +1,89 @@
+"""The trials of one robot with empty hands. Lengths are of the pelvis, in centimetres."""
+
+import numpy as np
+
+from benchmarks.walker.rig import Failed, Rig
+from mate_envs.experts.skills import ease, walk_to
+from mate_envs.motion.steering import Pose
+from mate_envs.robot import action as layout
+from mate_envs.robot import g1
+
+DOWN, REACHING, MOVING = ARM_USES = ("down", "reaching", "moving")
+_HANGING, _FORWARD = np.array([0.2, -0.25, 0, 1.3, 0, 0, 0]), np.array([-1.1, -0.1, 0, 1.0, 0, 0, 0])
+_SWING_PERIOD_S = 3
+#: Forward, leftward and yaw rate. The slowest are just outside the dead zone.
+SPEEDS = (
+    *((forward, 0, 0) for forward in (0.06, 0.1, 0.3, 0.6, 0.9, -0.1, -0.4)),
+    *((0, leftward, 0) for leftward in (0.06, -0.15, 0.3)),
+    *((0, 0, turn) for turn in (0.15, -0.5, 0.9)),
+)
+
+
+def _arms(left, right):
+    return np.r_[left * g1.ARM_MIRROR, right]
+
+
+def _wander(rig):
+    """Three random commands of 1 to 2 s, and an abrupt stop."""
+    for _ in range(3):
+        speeds = 0.8 * rig.rng.uniform(layout.LOW[layout.VELOCITY], layout.HIGH[layout.VELOCITY])
+        for _ in rig.ticks(rig.rng.uniform(1, 2)):
+            rig.me.action[layout.VELOCITY] = speeds
+
+
+def drift_cm(walker, arm_use, seed=None, seconds=30):
+    """While it stands, from 2 s after its last command. With a seed, it first walks at random."""
+    rig = Rig(walker, seed or 0)
+    rig.play(ease(rig.me, layout.ARMS, _arms(_HANGING, _FORWARD if arm_use == REACHING else _HANGING), 1))
+    rig.pull_on_hand((0, 0, -9.81 * (arm_use == REACHING)))
+    if seed is not None:
+        _wander(rig)
+    for time_s in rig.ticks(2 + seconds + g1.TICK_S):
+        if time_s <= 2:
+            start = rig.me.pose
+        if arm_use == MOVING:
+            swung = _HANGING + (_FORWARD - _HANGING) * np.sin(np.pi * time_s / _SWING_PERIOD_S) ** 2
+            rig.me.action[layout.ARMS] = _arms(swung, swung)
+    return 100 * rig.metres_from(start)
+
+
+def speed_error_percent(walker, speeds):
+    """Of the mean over 8 s, from 3 s after the command begins."""
+    rig, travelled = Rig(walker), np.zeros(3)
+    before = rig.me.pose
+    for time_s in rig.ticks(11):
+        travelled += before.error_to(before := rig.me.pose) * (time_s >= 3)
+        rig.me.action[layout.VELOCITY] = speeds
+    return 100 * abs(travelled @ speeds / 8 / np.dot(speeds, speeds) - 1)
+
+
+def pose_error(walker, seed):
+    """Centimetres and degrees, a second after the experts' own way of walking to a pose up to 2 m off has ended."""
+    rig = Rig(walker, seed)
+    goal = Pose(*rig.rng.uniform(-1.4, 1.4, 2), rig.rng.uniform(-np.pi, np.pi))
+    rig.play(walk_to(rig.me, goal))
+    rig.wait(1)
+    return 100 * rig.metres_from(goal), abs(np.degrees(goal.error_to(rig.me.pose)[2]))
+
+
+def yield_cm(walker, direction):
+    """Standing: how far from its place it is, 3 s after 20 N have acted on a hand for 5 s."""
+    rig = Rig(walker)
+    rig.wait(2)
+    start = rig.me.pose
+    for time_s in rig.ticks(10):
+        rig.pull_on_hand(20 * np.interp(time_s, (0, 1, 6, 7), (0, 1, 1, 0)) * np.array([*direction, 0]))
+    return 100 * rig.metres_from(start)
+
+
+def falls(walker, seed):
+    """In 20 s of uniformly random actions, each held for 0.02 to 1 s."""
+    rig, next_s = Rig(walker, seed), 0
+    try:
+        for time_s in rig.ticks(20):
+            if time_s >= next_s:
+                action, next_s = rig.rng.uniform(layout.LOW, layout.HIGH), time_s + rig.rng.uniform(0.02, 1)
+            rig.me.action[:] = action
+    except Failed:
+        return True
+    return False

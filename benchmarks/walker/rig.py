@@ -1,0 +1,83 @@
+"""Robots of the real model in a large empty room, driven by scripts."""
+
+import functools
+
+import numpy as np
+
+from mate_envs.experts.robot import Robot
+from mate_envs.experts.style import Style
+from mate_envs.robot import g1
+from mate_envs.scene.build import build_mjcf
+from mate_envs.scene.room import Room
+from mate_envs.simulation import Simulation
+from mate_envs.task import Role, Rule, Start, Task, around
+from mate_envs.walkers.finding import find_walker
+
+
+class Failed(Exception):
+    """The figure cannot be taken: a robot fell, or a script did not end."""
+
+
+def at(x=0.0, y=0.0, yaw_deg=0.0):
+    return Start(around(x, 0), around(y, 0), around(yaw_deg, 0))
+
+
+ALONE = (at(),)
+
+
+@functools.cache
+def _simulation(walker, stands, props):
+    task = Task(
+        roles=[Role("walker", "Walk.")] * len(stands),
+        props=[Room(30, 30), *props],
+        starts={f"robot_{i}": stand for i, stand in enumerate(stands)},
+        milestones=[Rule("never", lambda world: world.after(1))],
+        failures=[],
+        time_limit_s=1,
+    )
+    file = find_walker(walker)
+    return Simulation(task, build_mjcf(task.agents, task.props, gains=(file.kp, file.kd)), walker=file)
+
+
+class Rig:
+    def __init__(self, walker, seed=0, stands=ALONE, props=()):
+        self.simulation = simulation = _simulation(walker, stands, props)
+        simulation.reset(seed)
+        self.rng = np.random.default_rng(seed)
+        holding = zip(simulation.task.agents, simulation.holding_actions(), strict=True)
+        self.robots = [Robot(name, simulation.task, self.rng, action) for name, action in holding]
+        self.me = self.robots[0]
+        self._look()
+
+    def _look(self):
+        for me in self.robots:
+            me.look(self.simulation.world, g1.TICK_S, Style())
+
+    def tick(self):
+        self.simulation.step(np.array([me.command() for me in self.robots]))
+        self._look()
+        if self.simulation.progress.terminated[0]:
+            raise Failed(self.simulation.progress.failure(0))
+
+    def play(self, script, limit_s=60):
+        for ticks, _ in enumerate(script):
+            if ticks > limit_s * g1.TICK_HZ:
+                raise Failed("too slow")
+            self.tick()
+
+    def ticks(self, seconds):
+        """The time before each tick. The loop's body sets the action for it."""
+        for tick in range(round(seconds * g1.TICK_HZ)):
+            yield tick * g1.TICK_S
+            self.tick()
+
+    def wait(self, seconds):
+        for _ in self.ticks(seconds):
+            pass
+
+    def pull_on_hand(self, force):
+        """On the right hand, in the room's frame, from now on."""
+        self.simulation.data.body("robot_0/right_wrist_yaw_link").xfrc_applied[:3] = force
+
+    def metres_from(self, pose):
+        return float(np.hypot(*pose.error_to(self.me.pose)[:2]))

@@ -1,0 +1,14 @@
+"""What a G1's motors are told."""
+
+from typing import NamedTuple
+
+from mate_envs.arrays import Array
+
+
+class MotorCommand(NamedTuple):
+    """Each motor applies ``kp * (position - q) - kd * dq + torque``."""
+
+    position: Array
+    kp: Array
+    kd: Array
+    torque: Array

@@ -1,0 +1,1 @@
+"""Controllers of the legs and the waist, behind one interface."""

@@ -1,0 +1,1 @@
+"""Trains MATE's walker: imitation of a teacher, then PPO, in MuJoCo."""

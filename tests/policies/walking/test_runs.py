@@ -1,0 +1,121 @@
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mate_envs
+from mate_envs import InputError
+from mate_envs.walkers.finding import shipped_walker
+from mate_policies.walking.settings import COMMITTED, settings_from
+from tests.helpers import mate, need_teacher, ready
+
+SMALL = {"robots": 4, "threads": 1, "steps": 4 * 24 * 14, "critic_first": 100, "coarse": 0.3}
+
+
+def run(out, **given):
+    from mate_policies.walking.run import Run
+
+    return Run(settings_from(SMALL | given), Path(out)).train()
+
+
+def weights(out, **given):
+    list(run(out, **given))
+    return Path(out, "walker.npz").read_bytes()
+
+
+def test_the_command_writes_a_walker_that_any_environment_loads():
+    before = COMMITTED.read_bytes()
+    result = mate("train", "walker", "--steps", 2000, "--robots=16", "--critic-first=0", "--threads=1")
+    assert result.returncode == 0 and "falls per minute" in result.stdout, result.stderr
+    env = mate_envs.parallel_env("BottleHandoff", walker="runs/walker")
+    env.reset(seed=0)
+    for _ in range(100):
+        env.step(ready(env))
+    assert env.agents and env.walker_sha256 != shipped_walker().sha256
+    assert COMMITTED.read_bytes() == before
+
+
+@pytest.mark.parametrize("coarse", [0.3, 0.9])
+def test_a_run_that_was_stopped_ends_as_one_that_was_not(coarse):
+    whole = weights("whole", coarse=coarse)
+    assert next(run("stopped", coarse=coarse))[1]["done"] < SMALL["steps"]
+    assert weights("stopped", coarse=coarse) == whole == weights("whole", coarse=coarse)
+
+
+def test_another_seed_gives_another_walker_and_a_run_can_start_from_a_run():
+    first = weights("first", steps=300)
+    assert first != weights("second", steps=300, seed=1)
+    assert first != weights("third", steps=300, start="first")
+
+
+def test_a_run_from_zero_imitates_and_then_learns_by_ppo():
+    need_teacher()
+    stages = list(run("zero", start="zero", imitation_steps=32 * 24 * 5, robots=32, steps=1000, critic_first=0))
+    assert [stage for stage, _ in stages] == ["imitation"] * 5 + ["ppo"]
+    losses = [figures["estimator_loss"] for _, figures in stages]
+    assert np.isfinite(losses).all() and stages[-1][1]["kl"] > 0
+    assert not list(run("zero", start="zero", imitation_steps=3840, robots=32, steps=1000, critic_first=0))
+
+
+def test_a_folder_with_something_else_is_left_as_it_is():
+    kept = weights("run", steps=300)
+    Path("other").mkdir()
+    Path("other/notes.txt").touch()
+    refused = [
+        ("run", {"seed": 1}, "whose seed is 0"),
+        ("run", {"start": "run"}, "whose start is"),
+        ("other", {}, "no run"),
+    ]
+    for out, given, message in [*refused, (COMMITTED.parent, {}, "no run")]:
+        with pytest.raises(InputError, match=message):
+            run(out, steps=300, **given)
+    assert Path("run/walker.npz").read_bytes() == kept
+
+
+class Trap:
+    def __reduce__(self):
+        return Path.touch, (Path("ran"),)
+
+
+def test_a_checkpoint_that_does_not_fit_is_refused_and_runs_no_code():
+    import torch
+
+    Path("trap.pt").write_bytes(pickle.dumps(Trap(), 2))
+    torch.save({"agent": {}}, "empty.pt")
+    torch.save({"agent": {}, "format": 2}, "newer.pt")
+    wrong = {"trap.pt": "damaged", "empty.pt": "does not fit", "newer.pt": "Upgrade", "nowhere": "no checkpoint at"}
+    for start, message in wrong.items():
+        with pytest.raises(InputError, match=message):
+            run("out", start=start)
+    with pytest.raises(InputError, match="not the teacher"):
+        run("out", start="zero", teacher="trap.pt")
+    assert not Path("ran").exists() and not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["walker", "--payload=3"], "Did you mean 'payload_kg'"),
+        (["walker", "--payload-kg=30"], "from 0 to 10"),
+        (["walker", "--kl=0.1"], "must be a list"),
+        (["walker", "--steps", 9, "--critic-first=9"], "would learn nothing"),
+        (["walker", "--dataset", "x"], "takes no --dataset"),
+        (["act-cpu", "--from", "zero"], "is for `mate train walker`"),
+        (["walkr"], "Did you mean 'walker'"),
+    ],
+)
+def test_wrong_settings_get_one_message(flags, message):
+    result = mate("train", *flags)
+    assert result.returncode and message in result.stderr and "Traceback" not in result.stderr
+
+
+def test_schedules_follow_the_steps():
+    shown = json.loads(
+        mate("train", "walker", "--from", "zero", "--steps", 100, "--kl=[0.04, 0.01, 0.01]", "--dry-run").stdout
+    )
+    settings = settings_from(shown)
+    assert settings.imitation_steps and [settings.at(settings.kl, done) for done in (0, 25, 50, 200)] == pytest.approx(
+        [0.04, 0.02, 0.01, 0.01]
+    )
