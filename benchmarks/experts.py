@@ -18,6 +18,7 @@ import typer
 import mate_envs
 from mate_cli.arguments import Options, named_values
 from mate_data.jobs.executor import Executor
+from mate_data.restage import environment
 from mate_envs.options import DEFAULT_IMAGE_WIDTH, image_shape
 from mate_envs.registry import find_task
 from mate_envs.robot.action import ready_action
@@ -32,11 +33,6 @@ class Attempt(NamedTuple):
     seconds: float
     #: Robot, frame and pixels of each decision.
     cues: list[tuple[str, str, int]]
-
-
-@functools.cache
-def environment(task: str, options_json: str) -> mate_envs.TeamEnv:
-    return mate_envs.parallel_env(task, **json.loads(options_json))
 
 
 def _pixels(env: mate_envs.TeamEnv, agent: str, frame: str) -> int:

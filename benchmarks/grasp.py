@@ -18,7 +18,7 @@ from mate_envs.experts.handling import grasp, grasp_pose, raised, stance
 from mate_envs.experts.robot import HandPose, Robot
 from mate_envs.experts.skills import Skill, pause, reach
 from mate_envs.experts.style import Style
-from mate_envs.motion.steering import Pose
+from mate_envs.pose import Pose
 from mate_envs.scene.build import build_mjcf
 from mate_envs.scene.props import Bottle, Table
 from mate_envs.scene.room import Room
@@ -64,7 +64,8 @@ def lifts(side: str, seed: int, scale: float = 1.0) -> bool:
 
 
 def slip_m(side: str, seed: int, seconds: float = 60) -> float:
-    lifts(side, seed, scale=0.25)
+    if not lifts(side, seed, scale=0.25):
+        raise SystemExit(f"The {side} hand missed the bottle on seed {seed}, so there is no slip to measure.")
     simulation = _simulation(side)
     actions, start = simulation.holding_actions(), simulation.world.relative("bottle/grip", f"robot_0/{side}_hand")
     for tick in range(round(50 * seconds)):

@@ -35,7 +35,7 @@ def standin(*flags):
 
 
 def rehearse(policy, seed, arguments):
-    flags = ["--seed", FIRST_SEED + seed, "--latency-ms", arguments.latency_ms, "--model-error", "--operator"]
+    flags = ["--seed", FIRST_SEED + seed, "--latency-ms", arguments.latency_ms, "--model-error", "--scripted-operator"]
     flags += ["--camera-fps", 15, *["--hanging"] * (arguments.walking == "lowlevel")]
     options = {"interface": "lo", "walking": arguments.walking, "motor_latency_ms": arguments.latency_ms + 5}
     with standin(*flags) as robot:

@@ -16,12 +16,13 @@ from deploy_g1.channel import PROTOCOL, Channel, Message, address, new_socket
 from deploy_g1.errors import RobotError
 from deploy_g1.phases import Phase
 from deploy_g1.settings import Hookup
+from mate_envs.extras import DISTRIBUTION
 
 _START_S, _SILENT_S, _RELEASE_S = 60.0, 3.0, 10.0
 
 
 def _log() -> Path:
-    return platformdirs.user_log_path("mate", ensure_exists=True) / "control.log"
+    return platformdirs.user_log_path(DISTRIBUTION, ensure_exists=True) / "control.log"
 
 
 def _start(hookup: Hookup) -> "subprocess.Popen[bytes]":
@@ -108,15 +109,17 @@ def status(hookup: Hookup) -> Message | None:
         connection.channel.close()
 
 
-def release(hookup: Hookup) -> str | None:
-    """Give the robot up, and wait until that is done. Returns the phase that it ended in."""
+def release(hookup: Hookup) -> Phase:
+    """Give the robot up, and wait until that is done. It ends idle or damped."""
     if not (connection := Connection.to_running(hookup)):
-        return None
+        return Phase.IDLE
     try:
         phase, deadline = connection.ask("release")["phase"], time.monotonic() + _RELEASE_S
         while phase == Phase.RELEASING and time.monotonic() < deadline:
             time.sleep(0.1)
             phase = connection.ask("ask")["phase"]
-        return str(phase)
+        if phase not in (Phase.IDLE, Phase.DAMPED):
+            raise RobotError(f"The robot is {phase}, and not released. Once it stands and nobody stops it, try again.")
+        return Phase(phase)
     finally:
         connection.channel.close()

@@ -12,9 +12,9 @@ import gymnasium
 from deploy_g1.connection import Connection
 from deploy_g1.errors import RobotError
 from deploy_g1.link import camera as head_camera
-from deploy_g1.phases import IN_TRIAL, PROMPTS, Phase
+from deploy_g1.phases import BAD_ACTION, IN_TRIAL, PROMPTS, Phase
 from deploy_g1.sdk import require_sdk
-from deploy_g1.settings import BUILTIN, Hookup, Limits
+from deploy_g1.settings import BUILTIN, D435_FOVY_DEG, Hookup, Limits
 from deploy_g1.terminal import ctrl_c_deferred, tell, terminal_name
 from deploy_g1.trial import Trial, vectors
 from mate_data.episode import JointEpisode
@@ -83,8 +83,8 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         control_hz: int = 50,
         max_cycles: int | None = None,
         render_mode: str | None = None,
-        camera: str | None = None,
-        camera_fovy_deg: float = head_camera.D435_FOVY_DEG,
+        camera_host: str | None = None,
+        camera_fovy_deg: float = D435_FOVY_DEG,
         keyboard: bool = True,
         **options: Any,
     ) -> None:
@@ -101,7 +101,7 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
 
         self.task = entry.task(given([*entry.defaults]))
         self._task_options = as_json(plain(entry.defaults | given([*entry.defaults])), "A task option")
-        self.agent = self.task.agents[:2][-1] if agent is None else agent
+        self.agent = self.task.default_agent if agent is None else agent
         self.task_description = self.task.role(self.agent).instruction
         self.senses = _real_senses(choose_senses(self.task.cameras, obs_mode, cameras, image_size, depth)[self.agent])
         self.observation_space, self.action_space = observation_space(self.senses, 0), action_space()
@@ -113,7 +113,7 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
             raise unknown("render_mode", render_mode, self.metadata["render_modes"])
         self.render_mode, self.metadata = render_mode, {**self.metadata, "render_fps": self.control_hz}
         self._limits, self._keyboard = Limits(**given(known[Limits])), flag("keyboard", keyboard)
-        self._camera_address = head_camera.camera_address(camera, interface)
+        self._camera_address = head_camera.camera_address(camera_host, interface)
         self._fovy_deg = head_camera.checked_fovy(camera_fovy_deg)
         sha256 = find_walker(options.get("walker")).sha256
         options["walker"] = name_of(sha256)
@@ -185,7 +185,7 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         trial, connection = self._trial, self._connection
         if trial is None or connection is None:
             raise ResetNeeded("No trial is in progress. Call reset() first.")
-        with self._stopping_on_error("bad_action"):
+        with self._stopping_on_error(BAD_ACTION):
             sent = checked(action, self.agent).tobytes()
         with self._stopping_on_error():
             self._steps += 1
@@ -223,7 +223,7 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         if trial:
             trial.reason, self.ending = trial.reason or reason, trial.detail or detail
             for driver, sink in self._sinks if trial.ticks else ():
-                sink(trial.episode(self.entry.id, self.agent, driver, self._box, **self._provenance()))
+                sink(trial.episode(self.entry, self.agent, driver, self._box, **self._provenance()))
 
     def _provenance(self) -> dict[str, Any]:
         settings = {name: getattr(self.hookup, name) for name in ("walking", "index_first", "motor_latency_ms")}

@@ -22,6 +22,7 @@ class Phase(StrEnum):
 
 #: The reasons with which the operator's two verdicts end a trial.
 SUCCESS, MARKED_FAILURE = "success", "marked_failure"
+BAD_ACTION = "bad_action"
 IN_TRIAL = (Phase.RUNNING, Phase.PAUSED)
 CONFIRMING = (Phase.CONFIRM_RAMP, Phase.CONFIRM_BALANCE, Phase.CONFIRM_TRIAL)
 PROMPTS: dict[str, str] = {

@@ -1,7 +1,8 @@
-"""`mate deploy check`: listens to the robot and asks its services. It commands nothing."""
+"""`mate deploy check`: listens to the robot and asks its services. Only ``fingers`` commands anything."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +11,19 @@ from deploy_g1 import sdk
 from deploy_g1.channel import Message
 from deploy_g1.connection import status
 from deploy_g1.control.walking import walking_for
+from deploy_g1.fingers import curl
 from deploy_g1.link import camera
 from deploy_g1.link.services import finish
 from deploy_g1.link.state import Sensors, Vitals
+from deploy_g1.link.wire import hand_joints
+from deploy_g1.overlay import simulated_view, write_overlay
 from deploy_g1.safety import STATE_TIMEOUT_S, hazards
 from deploy_g1.settings import BUILTIN, Hookup
 from mate_data.footage import Box
+from mate_data.whole_file import written_whole
 from mate_envs.errors import MateError
 from mate_envs.robot import g1
+from mate_envs.task import Task
 
 _LISTENING_S, _LEAST_FPS = 1.0, 10
 
@@ -38,9 +44,8 @@ def _tried(name: str, check: Callable[[], str]) -> Finding:
 class Preflight:
     def __init__(self, hookup: Hookup, camera_address: tuple[str, int], fovy_deg: float) -> None:
         self._hookup, self._address, self._fovy_deg = hookup, camera_address, fovy_deg
-        #: What ``findings`` has seen: the robot, and a JPEG with its crop.
-        self.sensors: Sensors | None = None
-        self.image: tuple[bytes, Box] | None = None
+        self._sensors: Sensors | None = None
+        self._image: tuple[bytes, Box] | None = None
 
     def findings(self) -> Iterator[Finding]:
         yield (loaded := _tried("sdk", self._open))
@@ -48,12 +53,36 @@ class Preflight:
             yield from self._robot()
             yield _tried("camera", self._camera)
 
+    def overlay(
+        self, path: Path, overwrite: bool, task: Task, agent: str, place: Sequence[float] | None
+    ) -> Iterator[Finding]:
+        """If ``findings`` has seen the robot and an image: write that image beside the simulated one."""
+        if self._sensors and self._image:
+            with written_whole(path, ".png", overwrite) as file:
+                write_overlay(file, *self._image, simulated_view(task, agent, self._sensors.vitals.readings, place))
+            yield Finding("overlay", True, f"Wrote {path}")
+
+    def fingers(self, confirm: Callable[[str], object], ask: Callable[[], str]) -> Iterator[Finding]:
+        """If ``findings`` has seen the robot: bend a finger of each hand, until ``ask`` says index or middle."""
+        if not self._sensors:
+            return
+        index_first = []
+        for side in g1.SIDES:
+            answer = ""
+            while answer not in ("index", "middle"):
+                confirm(side)
+                curl(self._bus, self._sensors, side, hand_joints(side, self._hookup.index_first))
+                answer = ask()
+            index_first += [side] * (answer == "index")
+        advice = f"Give --index-first {','.join(index_first)}." if index_first else "Give no --index-first."
+        yield Finding("fingers", tuple(index_first) == self._hookup.index_first, advice)
+
     def _open(self) -> str:
-        self.bus = sdk.Bus(self._hookup.interface, self._hookup.domain)
+        self._bus = sdk.Bus(self._hookup.interface, self._hookup.domain)
         return f"cyclonedds {sdk.ROBOTS_VERSION} on {self._hookup.interface}, domain {self._hookup.domain}"
 
     def _robot(self) -> Iterator[Finding]:
-        sensors = Sensors(self.bus, self._hookup.index_first)
+        sensors = Sensors(self._bus, self._hookup.index_first)
         vitals, ages = sensors.discover(), []
         for _ in range(round(_LISTENING_S / g1.TICK_S)):
             time.sleep(g1.TICK_S)
@@ -62,7 +91,7 @@ class Preflight:
         if vitals.state_age_s > STATE_TIMEOUT_S:
             yield Finding("state", False, found[0].detail)
             return
-        self.sensors, fresh = sensors, float(np.mean(np.equal(ages, 0)))
+        self._sensors, fresh = sensors, float(np.mean(np.equal(ages, 0)))
         advice = "" if fresh > 0.9 else " Use a cable, and a machine that is not busy."
         yield Finding("state", not advice, f"It is new in {fresh:.0%} of ticks.{advice}")
         if held:
@@ -76,7 +105,7 @@ class Preflight:
     def _walking(self, vitals: Vitals, held: Message | None) -> str:
         if held and held["hookup"]["walking"] == self._hookup.walking != BUILTIN:
             return "MATE's walker has it."
-        finish(walking_for(self.bus, self._hookup, vitals).check())
+        finish(walking_for(self._bus, self._hookup, vitals).check())
         return f"It is in the mode that walking={self._hookup.walking} starts from."
 
     def _camera(self) -> str:
@@ -88,7 +117,7 @@ class Preflight:
                 frames += stream.poll(left)
         finally:
             stream.close()
-        self.image, rate = (stream.jpeg, box), frames / _LISTENING_S
+        self._image, rate = (stream.jpeg, box), frames / _LISTENING_S
         if rate < _LEAST_FPS:
             raise MateError(f"Only {rate:.0f} new images come in a second. Restart teleimager, or shrink its images.")
         return f"{width} x {height} at {rate:.0f} Hz"

@@ -13,6 +13,7 @@ from typing import Any
 from xml.sax.saxutils import quoteattr
 
 from mate_envs.errors import SetupError
+from mate_envs.extras import missing
 
 ROBOTS_VERSION = "0.10.2"
 _GUIDE = "docs/real_robot.md has the commands."
@@ -35,8 +36,8 @@ def missing_sdk() -> str:
     """What must be installed, or ``""``. It imports none of it."""
     if sys.platform != "linux":
         return "The real robot and its stand-in need Linux."
-    if not find_spec("zmq"):
-        return 'The real robot needs pyzmq. In MATE\'s folder, run `pip install ".[g1]"`.'
+    if advice := missing("g1", "The real robot", "zmq"):
+        return advice
     try:
         found = version("cyclonedds")
     except PackageNotFoundError:

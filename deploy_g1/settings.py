@@ -10,7 +10,10 @@ from mate_envs.robot import g1
 from mate_envs.robot.controller import ARM_SPEED_RAD_S
 from mate_envs.walkers.finding import SHIPPED
 
-BUILTIN, LOWLEVEL = WALKING = ("builtin", "lowlevel")
+BUILTIN = "builtin"
+WALKING = (BUILTIN, "lowlevel")
+#: The D435's colour camera sees as much from top to bottom at 16:9 as at 4:3.
+D435_FOVY_DEG = 42.0
 #: The stand-in is on this interface. Unitree gives its robots DDS domain 0, and simulators 1.
 LOOPBACK, STANDIN_DOMAIN = "lo", 1
 

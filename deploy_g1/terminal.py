@@ -24,6 +24,7 @@ def terminal_name() -> str:
 
 @contextlib.contextmanager
 def ctrl_c_deferred() -> Iterator[None]:
+    """Ctrl-C takes effect afterwards, so that it cannot cut a stop, or the saving of a trial, short."""
     if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is None:
         yield
         return

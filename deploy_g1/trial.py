@@ -12,6 +12,7 @@ from mate_data.episode import Event, JointEpisode
 from mate_data.footage import Box, as_streams
 from mate_data.provenance import common_provenance
 from mate_envs.arrays import Array
+from mate_envs.registry import Entry
 from mate_envs.robot.controller import PROPRIO_PARTS
 from mate_envs.task import Task
 
@@ -63,10 +64,9 @@ class Trial:
     def info(self) -> dict[str, Any]:
         return {"is_success": self.success, "milestone": self.milestone, "failure": "" if self.success else self.reason}
 
-    def episode(self, task_id: str, agent: str, driver: dict[str, Any], box: Box, **provenance: Any) -> JointEpisode:
-        name = task_id.partition("/")[2].rpartition("-v")[0]
+    def episode(self, entry: Entry, agent: str, driver: dict[str, Any], box: Box, **provenance: Any) -> JointEpisode:
         world = self.world
-        episode_id = f"{name}-{world}-{uuid.uuid4().hex[:10]}"
+        episode_id = f"{entry.name}-{world}-{uuid.uuid4().hex[:10]}"
         actions = np.array([np.frombuffer(report["action"], np.float32) for report in self.reports[:-1]])
         milestones = np.array([0] * self.ticks + [self.milestone], np.int16)
         times, ages, phases = (
@@ -75,7 +75,7 @@ class Trial:
         streams = {"time_s": times - times[0], "state_age_s": ages, "paused": phases == Phase.PAUSED}
         return JointEpisode(
             id=episode_id,
-            task=task_id,
+            task=entry.id,
             success=self.success,
             failure=self.info()["failure"],
             terminated=self.terminated,

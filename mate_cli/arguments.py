@@ -10,6 +10,8 @@ import typer
 from mate_data.store import EpisodeStore
 from mate_envs.errors import InputError
 
+_PYTHONS_WORDS = {"True": True, "False": False, "None": None}
+
 TaskName = Annotated[str, typer.Argument(metavar="TASK", help="A task from `mate list`, such as BottleRelay.")]
 StorePath = Annotated[Path, typer.Argument(metavar="STORE", help="A folder of episodes.")]
 EpisodeId = Annotated[str, typer.Argument(metavar="ID", help="An id from `mate info`, or the start of one.")]
@@ -32,6 +34,12 @@ Drivers = Annotated[
     list[str] | None,
     typer.Option("--driver", help="Who drives every robot, such as expert:pace=0.8,noise=0.02, or one: ROBOT=DRIVER."),
 ]
+Partners = Annotated[
+    list[str] | None,
+    typer.Option("--partner", help="Who drives the other robots, such as expert or sloppy, or one: ROBOT=DRIVER."),
+]
+IndexFirst = Annotated[str, typer.Option(metavar="HANDS", help="Hands with the index finger in slots 3 and 4.")]
+Seat = Annotated[str | None, typer.Option(help="The robot's place in the task: by default, robot_1.")]
 
 
 def existing_store(folder: Path, use_index: bool = True) -> EpisodeStore:
@@ -42,7 +50,7 @@ def existing_store(folder: Path, use_index: bool = True) -> EpisodeStore:
 
 
 def named_values(pairs: list[str] | None) -> dict[str, Any]:
-    """``NAME=VALUE`` pairs. A value is JSON if it reads as JSON, and text otherwise."""
+    """``NAME=VALUE`` pairs. A value is JSON if it reads so, or True, False or None, and text otherwise."""
     values = {}
     for pair in pairs or []:
         name, equals, text = pair.partition("=")
@@ -52,18 +60,26 @@ def named_values(pairs: list[str] | None) -> dict[str, Any]:
         try:
             values[name] = json.loads(text)
         except ValueError:
-            values[name] = text.strip()
+            values[name] = _PYTHONS_WORDS.get(text.strip(), text.strip())
     return values
 
 
-def drivers(named: list[str] | None) -> str | dict[str, str]:
+def drivers(named: list[str] | None, allow: list[str] | None = None) -> str | dict[str, str]:
     """One name for all robots, or ``ROBOT=DRIVER`` for each that is not an expert."""
+
+    def allowed(name: str) -> str:
+        if not allow:
+            return name
+        from mate_policies.drivers.names import allowing  # slow to import
+
+        return allowing(name, allow)
+
     seats = [match for each in named or [] if (match := re.fullmatch(r"(robot_\w+)=(.+)", each))]
     if not seats:
-        return named[-1] if named else "expert"
+        return allowed(named[-1] if named else "expert")
     if len(seats) < len(named or []):
         raise InputError("Give one driver for all robots, or each as ROBOT=DRIVER, but not both.")
-    return {match[1]: match[2] for match in seats}
+    return {match[1]: allowed(match[2]) for match in seats}
 
 
 def camera_names(text: str | None) -> list[str] | None:

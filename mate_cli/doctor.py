@@ -15,6 +15,7 @@ from mate_data.provenance import library_versions
 from mate_envs.cache import cache_folder
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.errors import SetupError
+from mate_envs.extras import missing
 from mate_envs.rendering import opengl
 from mate_envs.robot import g1
 from mate_envs.robot.action import ready_action
@@ -83,9 +84,20 @@ def _video() -> Finding:
     )
 
 
+def _optional(advice: str, otherwise: str = "installed") -> Finding:
+    return (LIMITED, advice) if advice else (OK, otherwise)
+
+
 def _lerobot() -> Finding:
-    advice = missing_lerobot()
-    return (LIMITED, advice) if advice else (OK, "installed")
+    return _optional(missing_lerobot())
+
+
+def _ray() -> Finding:
+    return _optional(missing("ray", "--ray", "ray"))
+
+
+def _walker() -> Finding:
+    return _optional(missing("walker", "Training the walker", "torch", "onnx"))
 
 
 def _teleop() -> Finding:
@@ -97,8 +109,7 @@ def _teleop() -> Finding:
 
 
 def _g1() -> Finding:
-    advice = missing_sdk()
-    return (LIMITED, advice) if advice else (OK, "Unitree's SDK is installed. `mate deploy check` tries the robot.")
+    return _optional(missing_sdk(), "Unitree's SDK is installed. `mate deploy check` tries the robot.")
 
 
 def _run(check: Callable[[], Finding]) -> Finding:
@@ -110,7 +121,7 @@ def _run(check: Callable[[], Finding]) -> Finding:
 
 def doctor(as_json: AsJson = False) -> None:
     """Check this installation. Exits with 1 if a part fails; a `limited` part is optional."""
-    checks = (_versions, _model, _simulation, _cache, _images, _window, _video, _lerobot, _teleop, _g1)
+    checks = (_versions, _model, _simulation, _cache, _images, _window, _video, _lerobot, _ray, _walker, _teleop, _g1)
     findings = {check.__name__.lstrip("_"): _run(check) for check in checks}
     if as_json:
         say_json({name: {"status": status, "detail": detail} for name, (status, detail) in findings.items()})

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from mate_cli.arguments import (
+    Allow,
     AsJson,
     Drivers,
     EpisodeId,
@@ -39,11 +40,12 @@ def collect(
     ray: Ray = None,
     option: Options = None,
     driver: Drivers = None,
+    allow: Allow = None,
     as_json: AsJson = False,
 ) -> None:
-    """Record the scripted experts. Run it again to resume: finished seeds are skipped."""
+    """Record the scripted experts, or a policy. Run it again to resume: finished seeds are skipped."""
     running = collection.collect(
-        collection.Setting(task, named_values(option), drivers(driver)),
+        collection.Setting(task, named_values(option), drivers(driver, allow)),
         EpisodeStore(out),
         episodes,
         seed,

@@ -20,9 +20,7 @@ def evaluate(
     agent: Annotated[
         str | None, typer.Option(help="The policy's robot, or all. By default its own, or robot_1.")
     ] = None,
-    partner: Annotated[
-        list[str] | None, typer.Option(help="expert, sloppy or a policy, for all others or as ROBOT=DRIVER.")
-    ] = None,
+    partner: arguments.Partners = None,
     track: Annotated[
         str | None, typer.Option("--track", "--obs-mode", help="pixels, or state (which is privileged).")
     ] = None,

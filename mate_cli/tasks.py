@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mate_cli.arguments import AsJson, Drivers, Options, Seed, TaskName, drivers, named_values
+from mate_cli.arguments import Allow, AsJson, Drivers, Options, Seed, TaskName, drivers, named_values
 from mate_cli.terminal import say, say_json
 from mate_envs.envs.crew import Crew, rollout
 from mate_envs.envs.parallel import TeamEnv
@@ -42,10 +42,11 @@ def view(
     episodes: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
     option: Options = None,
     driver: Drivers = None,
+    allow: Allow = None,
 ) -> None:
     """Watch the experts or a policy in a window, until it is closed."""
     with closing(TeamEnv(task, **{**named_values(option), "render_mode": "human", "control_hz": 25})) as env:
-        crew = Crew(env, env.possible_agents, drivers(driver))
+        crew = Crew(env, env.possible_agents, drivers(driver, allow))
         for each in itertools.islice(itertools.count(seed), episodes):
             for _ in rollout(env, crew, each):
                 if env.display.window and not env.display.window.is_open:

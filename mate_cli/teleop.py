@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mate_cli.arguments import Options, TaskName, named_values
+from mate_cli.arguments import Allow, Options, Partners, TaskName, drivers, named_values
 from mate_cli.terminal import count_of, say
 from mate_data.store import EpisodeStore
 from mate_envs.errors import InputError
@@ -61,7 +61,8 @@ def serve(
     out: Annotated[Path, typer.Option(metavar="STORE", help="The folder to record into.")],
     port: Annotated[int, typer.Option(help="0 takes any free port.")] = 8750,
     host: Annotated[str, typer.Option(help="0.0.0.0 opens it to the network, with TLS.")] = "127.0.0.1",
-    partner: Annotated[str, typer.Option(help="Who drives the robots whose seats are empty.")] = "expert",
+    partner: Partners = None,
+    allow: Allow = None,
     seed: Annotated[int, typer.Option(help="The first scene. Those already operated in the store are skipped.")] = 0,
     time_limit: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="Three times the task's, by default.")
@@ -92,7 +93,7 @@ def serve(
     from mate_teleop.session import Session
 
     address, tally = Address(host, port, public_url, tls, cert, key), _Tally(out, as_json)
-    session = Session(task, EpisodeStore(out), named_values(option), partner, seed, time_limit)
+    session = Session(task, EpisodeStore(out), named_values(option), drivers(partner, allow), seed, time_limit)
     server = Server(session, address, ice_server or (), os.environ.get(SECRET_VARIABLE))
     if as_json:
         say(json.dumps(server.invitation._asdict()))

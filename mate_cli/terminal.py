@@ -5,12 +5,14 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
+
+from mate_data.jobs.executor import Report
 
 _kept_stderr: list[TextIO] = []
 
@@ -61,7 +63,7 @@ def count_of(number: int, noun: str) -> str:
 
 
 @contextlib.contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress(label: str) -> Iterator[Report]:
     """A function of (done, total) that moves a bar on standard error, if that is a terminal."""
     console = Console(file=_errors())
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())

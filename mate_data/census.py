@@ -14,6 +14,10 @@ def is_derived(summary: Summary) -> bool:
     return bool(summary.provenance["origin"] == "variant")
 
 
+def is_by_people(summary: Summary) -> bool:
+    return summary.provenance["origin"] in ("human", "mixed")
+
+
 def outcome_of(summary: Summary) -> str:
     return "success" if summary.success else summary.failure
 

@@ -99,7 +99,7 @@ def collect_each(
         if outcome.success or keep_failures:
             store.add_encoded(outcome.id, content)
         yield outcome
-    store.scan()  # which brings its index up to date
+    store.save_index()
 
 
 def collect(

@@ -2,15 +2,16 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from mate_data.augment.run import Order, Tally, augment, can_be_source
+from mate_data.census import is_by_people
 from mate_data.collect import MAX_COLLECT_SEED, Outcome, Setting, collect_each
-from mate_data.jobs.executor import HERE, Executor
+from mate_data.jobs.executor import HERE, Executor, Report
 from mate_data.store import EpisodeStore
 from mate_envs.errors import MateError
 from mate_envs.options import number, whole_number
@@ -45,10 +46,7 @@ def styled(task: str, options: Mapping[str, Any], seed: int) -> Setting:
 
 
 def _by_people(store: EpisodeStore, task: str) -> list[str]:
-    episodes = store.summaries().values()
-    return [
-        s.id for s in episodes if s.task == task and can_be_source(s) and s.provenance["origin"] in ("human", "mixed")
-    ]
+    return [s.id for s in store.summaries().values() if s.task == task and can_be_source(s) and is_by_people(s)]
 
 
 def _scripted(
@@ -74,7 +72,7 @@ def build_dataset(
     scale: float = 1.0,
     options: Mapping[str, Any] | None = None,
     executor: Executor = HERE,
-    report: Callable[[int, int], None] = lambda done, total: None,
+    report: Report = lambda done, total: None,
     tasks: Sequence[str] = TASKS,
 ) -> Build:
     """People's successful episodes in the store are a task's sources. Where there are none, experts make them."""

@@ -29,6 +29,11 @@ def parent_of(summary: Summary) -> str | None:
     return None if parent is None else str(parent)
 
 
+def family_order(summary: Summary) -> tuple[str, str, str]:
+    """A sorting key that keeps each family together, with its source first."""
+    return root_of(summary), parent_of(summary) or "", summary.id
+
+
 def chain(episodes: Mapping[str, Summary], episode_id: str) -> list[str]:
     """The ids from the episode up to its root. It ends early with one that is missing, or that came before."""
     ids = [episode_id]

@@ -1,12 +1,14 @@
 """``Record``: the recorder as a wrapper, for a user's own loop."""
 
 import uuid
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, runtime_checkable
 
 import gymnasium
+from gymnasium.utils import RecordConstructorArgs
 from pettingzoo.utils.wrappers import BaseParallelWrapper
 
+from mate_data.episode import JointEpisode
 from mate_data.provenance import episode_id
 from mate_data.recorder import Recorder
 from mate_data.store import EpisodeStore, StoreLike, as_store
@@ -16,10 +18,29 @@ from mate_envs.errors import unknown
 _UNDESCRIBED = {"kind": "scripted", "name": "caller"}
 
 
-class _GymRecord(gymnasium.Wrapper[Any, Any, Any, Any]):
-    def __init__(self, env: gymnasium.Env[Any, Any], recorder: Recorder) -> None:
+Drivers = Mapping[str, Mapping[str, Any]]
+
+
+def _recorder(env: Any, store: EpisodeStore, drivers: Drivers) -> Recorder:
+    team = team_of(env)
+    partners = env.unwrapped.crew.drivers if isinstance(env.unwrapped, GymView) else {}
+    own = [agent for agent in team.possible_agents if agent not in partners]
+    for agent in drivers.keys() - own:
+        raise unknown("robot that you drive", agent, own)
+    descriptions = {**dict.fromkeys(own, _UNDESCRIBED), **drivers}
+    descriptions |= {agent: driver.describe() for agent, driver in partners.items()}
+    store.prepare()
+    return Recorder(team, descriptions, lambda: episode_id(team, team.episode_seed, uuid.uuid4().hex), store.add)
+
+
+class _GymRecord(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
+    def __init__(self, env: gymnasium.Env[Any, Any], store: StoreLike, drivers: Drivers) -> None:
+        self._recorder = _recorder(env, episodes := as_store(store), drivers)
+        RecordConstructorArgs.__init__(self, store=str(episodes.folder), drivers=drivers)
         super().__init__(env)
-        self._recorder = recorder
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Record, (self.env, self._saved_kwargs["store"], self._saved_kwargs["drivers"])
 
     def step(self, action: Any) -> Any:
         result = self.env.step(action)
@@ -33,40 +54,42 @@ class _GymRecord(gymnasium.Wrapper[Any, Any, Any, Any]):
 
 
 class _ParallelRecord(BaseParallelWrapper):
-    def __init__(self, env: Any, recorder: Recorder) -> None:
+    def __init__(self, env: Any, store: StoreLike, drivers: Drivers) -> None:
         super().__init__(env)
-        self._recorder = recorder
+        self._recorder = _recorder(env, episodes := as_store(store), drivers)
+        self._arguments = episodes.folder, drivers
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Record, (self.env, *self._arguments)
 
     def close(self) -> None:
         self._recorder.close()
         self.env.close()
 
 
-def _record_real(env: Any, store: EpisodeStore, drivers: Mapping[str, Mapping[str, Any]]) -> Any:
-    """The environment of a real robot makes its episodes itself."""
-    robot = env.unwrapped
+@runtime_checkable
+class SelfRecording(Protocol):
+    """The environment of a real robot, which lies in a package above this one and makes its episodes itself."""
+
+    agent: str
+
+    def record_to(self, sink: Callable[[JointEpisode], object], driver: Mapping[str, Any]) -> None: ...
+
+
+def _record_real(robot: SelfRecording, store: EpisodeStore, drivers: Drivers) -> None:
     for agent in drivers.keys() - {robot.agent}:
         raise unknown("robot that you drive", agent, [robot.agent])
     robot.record_to(store.add, drivers.get(robot.agent, _UNDESCRIBED))
     store.prepare()
-    return env
 
 
-def Record(env: Any, store: StoreLike, drivers: Mapping[str, Mapping[str, Any]] | None = None) -> Any:
+def Record(env: Any, store: StoreLike, drivers: Drivers | None = None) -> Any:
     """Wrap a PettingZoo or Gymnasium environment so that each episode, from the next reset on, goes to ``store``.
 
     ``drivers`` says who is behind the robots that you drive, such as
     ``{"robot_1": {"kind": "policy", "checkpoint": "run-7"}}``. Otherwise they are recorded as scripted.
     """
-    if hasattr(getattr(env, "unwrapped", env), "record_to"):
-        return _record_real(env, as_store(store), drivers or {})
-    team, episodes = team_of(env), as_store(store)
-    partners = env.unwrapped.crew.drivers if isinstance(env.unwrapped, GymView) else {}
-    own = [agent for agent in team.possible_agents if agent not in partners]
-    for agent in (drivers or {}).keys() - own:
-        raise unknown("robot that you drive", agent, own)
-    descriptions = {**dict.fromkeys(own, _UNDESCRIBED), **(drivers or {})}
-    descriptions |= {agent: driver.describe() for agent, driver in partners.items()}
-    episodes.prepare()
-    recorder = Recorder(team, descriptions, lambda: episode_id(team, team.episode_seed, uuid.uuid4().hex), episodes.add)
-    return _GymRecord(env, recorder) if isinstance(env, gymnasium.Env) else _ParallelRecord(env, recorder)
+    if isinstance(robot := getattr(env, "unwrapped", env), SelfRecording):
+        _record_real(robot, as_store(store), drivers or {})
+        return env
+    return (_GymRecord if isinstance(env, gymnasium.Env) else _ParallelRecord)(env, store, drivers or {})

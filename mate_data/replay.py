@@ -12,6 +12,7 @@ from mate_data.footage import filmed
 from mate_data.restage import mjcf_of
 from mate_data.whole_file import written_whole
 from mate_envs.arrays import Array
+from mate_envs.errors import unknown
 from mate_envs.options import image_shape, ticks_per_step, whole_number
 from mate_envs.robot import g1
 from mate_envs.scene.room import SCENE_CAMERA
@@ -46,6 +47,8 @@ def frames(
     if episode.scene is None:
         yield from (filmed(episode, episode.agents[0], camera, row, (height, width)) for row in rows)
         return
+    if camera not in g1.CAMERAS:
+        raise unknown("camera", camera, g1.CAMERAS)
     small = (height // 2, width // 2)
     with closing(Renderer(mjcf_of(episode), fine)) as renderer:
         for row in rows:

@@ -7,7 +7,7 @@ from typing import Any
 
 from mate_data.census import operators_of, walker_name
 from mate_data.codec import Summary
-from mate_data.lineage import parent_of, root_of
+from mate_data.lineage import family_order, root_of
 from mate_data.provenance import options_of
 from mate_data.store import EpisodeStore
 from mate_envs.errors import InputError, unknown
@@ -70,15 +70,20 @@ class Selection:
     def of(self, store: EpisodeStore) -> list[Summary]:
         """Family by family, each source before its variants, and the validation families last."""
         stored, held = list(store.summaries().values()), self.held_out(store)
+        if not stored:
+            raise InputError(f"{store.folder} holds no episodes.")
         task = self.task if self.task is None or any(s.task == self.task for s in stored) else find_task(self.task).id
         known = sorted({name for summary in stored for name in operators_of(summary)}) if self.operators else []
         for name in set(self.operators) - set(known):
             raise unknown("operator", name, known)
         options = dict(self.options)
+        recorded = {"walker", *(name for each in stored for name in options_of(each.provenance))} if options else set()
+        for name in sorted(options.keys() - recorded):
+            raise unknown("option of the stored episodes", name, sorted(recorded))
         if "walker" in options and options["walker"] not in (FALCON, *map(walker_name, stored)):
             options["walker"] = name_of(find_walker(options["walker"]).sha256)
         in_split = (s for s in stored if self.split in ("all", SPLITS[1 + (root_of(s) in held)]))
         chosen = [s for s in in_split if self._takes(s, task, options)]
         if not chosen:
             raise InputError(f"None of the {len(stored)} episodes in {store.folder} is selected.")
-        return sorted(chosen, key=lambda s: (root_of(s) in held, root_of(s), parent_of(s) or "", s.id))
+        return sorted(chosen, key=lambda s: (root_of(s) in held, family_order(s)))

@@ -52,6 +52,10 @@ class EpisodeStore:
         self._index.save(set(names))
         return dict(sorted(episodes.items())), problems
 
+    def save_index(self) -> None:
+        """After many episodes were added, so that the next command need not read them."""
+        self.scan()
+
     def summaries(self) -> dict[str, Summary]:
         """The episodes by id. Warns once of each file that is skipped."""
         episodes, problems = self.scan()
@@ -86,7 +90,7 @@ class EpisodeStore:
             raise UnknownEpisode(
                 f"{len(matches)} ids start with {episode_id!r}, such as {matches[0]} and {matches[1]}."
             )
-        if problem := problems.get(self.folder / f"{episode_id}{SUFFIX}"):
+        for problem in (each for path, each in problems.items() if path.name.startswith(str(episode_id))):
             raise StoreError(problem)
         example = f" Its first id is {next(iter(episodes))}." if episodes else ""
         raise UnknownEpisode(f"{self.folder} has no episode {episode_id!r}.{example}")

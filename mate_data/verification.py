@@ -7,14 +7,14 @@ nothing to that sum; a state that physics did not produce adds its whole distanc
 """
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mate_data.codec import EpisodeFile, Summary
 from mate_data.episode import JointEpisode, StoreError
-from mate_data.jobs.executor import Executor
+from mate_data.jobs.executor import Executor, Report
 from mate_data.lineage import digest, lineage_problem
 from mate_data.provenance import library_versions
 from mate_data.restage import simulation_of, walker_of
@@ -168,9 +168,7 @@ def _verify_file(file: EpisodeFile) -> tuple[Verdict, str | None]:
     return verify(episode), digest(episode)
 
 
-def verify_all(
-    episodes: Mapping[str, Summary], executor: Executor, report: Callable[[int, int], None]
-) -> list[Verdict]:
+def verify_all(episodes: Mapping[str, Summary], executor: Executor, report: Report) -> list[Verdict]:
     """``verify`` for a store's episodes, with their checksums and their descent."""
     verdicts, digests = dict[str, Verdict](), dict[str, str]()
     results = executor.map(_verify_file, (EpisodeFile.at(summary.path) for summary in episodes.values()))

@@ -14,10 +14,14 @@ def written_whole(path: Path, suffix: str, overwrite: bool) -> Iterator[BinaryIO
         raise InputError(f"The file's name must end in {suffix}, and {path} does not.")
     if path.is_dir() or (path.exists() and not overwrite):
         raise InputError(f"{path} exists. Choose another name{'' if path.is_dir() else ', or pass --overwrite'}.")
-    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     try:
-        with partial.open("wb") as file:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = partial.open("wb")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    try:
+        with file:
             yield file
         partial.replace(path)
     finally:

@@ -1,11 +1,12 @@
 """Array helpers. Rotations are matrices; quaternions are (w, x, y, z); leading axes are batch axes."""
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+Angle = TypeVar("Angle", float, Array)
 
 
 def _quaternion_products() -> Array:
@@ -47,7 +48,7 @@ def yaw_quat(yaw: float) -> Array:
     return np.array([np.cos(yaw / 2), 0, 0, np.sin(yaw / 2)])
 
 
-def wrap_angle(angle: float) -> float:
+def wrap_angle(angle: Angle) -> Angle:
     """The same angle in [-pi, pi)."""
     return (angle + np.pi) % (2 * np.pi) - np.pi
 

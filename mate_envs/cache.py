@@ -6,10 +6,12 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from mate_envs.extras import DISTRIBUTION
+
 
 def cache_folder() -> Path:
     """``$MATE_CACHE``, or the platform's cache folder."""
-    return Path(os.environ.get("MATE_CACHE") or user_cache_path("mate-humanoid"))
+    return Path(os.environ.get("MATE_CACHE") or user_cache_path(DISTRIBUTION))
 
 
 def keep(path: Path, content: bytes) -> None:

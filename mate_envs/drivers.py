@@ -8,7 +8,7 @@ import numpy as np
 
 from mate_envs.arrays import Array
 from mate_envs.errors import InputError
-from mate_envs.experts.style import Style
+from mate_envs.experts.style import SLOPPY, Style
 from mate_envs.observation import Observation
 from mate_envs.options import DEFAULT_IMAGE_WIDTH, Cameras, ImageSize, Senses
 from mate_envs.robot import action
@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 
 #: Each entry point is ``resolve(name, env, agent)``, which returns a ``Driver``, or None if the name is not its own.
 ENTRY_POINT_GROUP = "mate_envs.drivers"
+#: The names that need no entry point.
+BUILT_IN = ("expert", "sloppy", "zero")
+#: The attributes of a driver that say what it observes, and how often.
+SENSING = ("obs_mode", "cameras", "image_size", "depth", "control_hz")
 
 
 class Host(Protocol):
@@ -98,19 +102,7 @@ class _Adapted(Driver):
 
     def __init__(self, thing: Any) -> None:
         self._thing = thing
-        for name in (
-            "obs_mode",
-            "cameras",
-            "image_size",
-            "depth",
-            "control_hz",
-            "take_seat",
-            "reset",
-            "wants_images",
-            "describe",
-            "get_state",
-            "set_state",
-        ):
+        for name in (*SENSING, "take_seat", "reset", "wants_images", "describe", "get_state", "set_state"):
             if hasattr(thing, name):
                 setattr(self, name, getattr(thing, name))
 
@@ -141,14 +133,14 @@ def _made(driver: DriverLike, env: Host, agent: str) -> Driver:
     if driver == "zero":
         return _Zero()
     name, _, options = str(driver).partition(":")
-    if name == "expert":
+    if name == "expert" or driver == "sloppy":
         from mate_envs.experts.driver import Expert
 
-        return Expert(env, agent, style=Style.parse(options))
+        return Expert(env, agent, style=Style.parse(options) if name == "expert" else SLOPPY)
     for entry in entry_points(group=ENTRY_POINT_GROUP):
         if (found := entry.load()(str(driver), env, agent)) is not None:
             return _made(found, env, agent)
     raise InputError(
-        f"No driver {driver!r} for {agent}. Give 'expert', 'zero', a checkpoint's folder, a ws:// URL, "
-        "module:function, or in Python a function from observation to action or a mate_envs.Driver."
+        f"No driver {driver!r} for {agent}, and no such folder. Give 'expert', 'sloppy', 'zero', a checkpoint's "
+        "folder, a ws:// URL, module:function, or in Python a function from observation to action or a Driver."
     )

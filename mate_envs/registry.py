@@ -20,6 +20,7 @@ from mate_envs.task import Task
 
 #: Each entry point names a module that registers tasks when it is imported.
 ENTRY_POINT_GROUP = "mate_envs.tasks"
+TASKS_VARIABLE = "MATE_TASKS"
 _ID = re.compile(r"(?P<namespace>[A-Za-z_]\w*)/(?P<name>[A-Za-z]\w*)-v(?P<version>\d+)", re.ASCII)
 
 
@@ -60,7 +61,13 @@ def register_task(
         raise InputError(f"A task's id has the form package/Name-v0, which {task_id!r} does not.")
     if task_id in _ENTRIES:
         raise InputError(f"{task_id} is registered already. A changed task needs a new version.")
-    declare()  # a faulty declaration fails here, not at first use
+    if not callable(declare) or not isinstance(task := declare(), Task):
+        raise InputError(f"The declaration of {task_id} must be a function that returns a Task.")
+    if not isinstance(expert, Mapping | str | None):
+        raise InputError(f"The expert of {task_id} must be a dict from role names to scripts.")
+    roles = [role.name for role in task.roles]
+    if isinstance(expert, Mapping) and expert and not expert.keys() & roles:  # other options may have other roles
+        raise unknown("role of an expert", next(iter(expert)), roles)
     _ENTRIES[task_id] = Entry(task_id, declare, expert)
     pettingzoo.register("parallel", task_id, "mate_envs.envs.parallel:TeamEnv", kwargs={"task": task_id})
     # No max_episode_steps: the environment truncates itself, and a TimeLimit would not follow set_state.
@@ -72,18 +79,22 @@ def register_task(
     )
 
 
+def task_files() -> list[Path]:
+    """The Python files that ``$MATE_TASKS`` names."""
+    return [Path(name).expanduser().resolve() for name in os.environ.get(TASKS_VARIABLE, "").split(os.pathsep) if name]
+
+
 @functools.cache
 def _load_users_tasks() -> None:
     """Run what the user has installed or named. A task's id, which may come from a file, never causes an import."""
     for entry in entry_points(group=ENTRY_POINT_GROUP):
         entry.load()
-    for name in filter(None, os.environ.get("MATE_TASKS", "").split(os.pathsep)):
-        path = Path(name).expanduser().resolve()
+    for path in task_files():
         if path.suffix != ".py" or not path.is_file():
-            raise InputError(f"MATE_TASKS must name Python files, and {name!r} is not one.")
+            raise InputError(f"{TASKS_VARIABLE} must name Python files, and {path} is not one.")
         sys.path.append(str(path.parent))
         if Path(importlib.import_module(path.stem).__file__ or "").resolve() != path:
-            raise InputError(f"{name} has the name of another module, which Python imports instead. Rename it.")
+            raise InputError(f"{path} has the name of another module, which Python imports instead. Rename it.")
 
 
 def all_tasks() -> list[Entry]:
@@ -101,7 +112,8 @@ def find_task(name: str) -> Entry:
     entries = [e for e in all_tasks() if not namespace or _plain(e.id.partition("/")[0]) == _plain(namespace)]
     matches = [e for e in entries if _plain(rest) in (_plain(e.name), _plain(e.id.partition("/")[2]))]
     if not matches:
-        raise unknown("task", name, (entry.id.removeprefix("mate_envs/") for entry in _ENTRIES.values()))
+        error = unknown("task", name, (entry.id.removeprefix("mate_envs/") for entry in _ENTRIES.values()))
+        raise InputError(f"{error} For a task of your own, import its module or name its file in {TASKS_VARIABLE}.")
     if len({entry.id.partition("/")[0] for entry in matches}) > 1:
         raise InputError(f"{name!r} could be any of {', '.join(entry.id for entry in matches)}. Give the full id.")
     return max(matches, key=lambda entry: int(entry.id.rpartition("-v")[2]))

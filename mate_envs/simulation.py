@@ -90,7 +90,9 @@ class Simulation:
             if contact.dist < -_OVERLAP_M:
                 roots = self.model.body_rootid[self.model.geom_bodyid[contact.geom]]
                 first, second = sorted(self.model.body(root).name.removesuffix("/pelvis") for root in roots)
-                raise InputError(f"At this start, {first} and {second} overlap. Give them more room in the layout.")
+                raise InputError(
+                    f"At this start, {first} and {second} overlap. Give them starts that are further apart."
+                )
 
     def place(self, name: str, position: Array, quat: Array) -> None:
         """Put a robot's pelvis, a prop or a mark somewhere, before an episode begins."""
@@ -138,7 +140,7 @@ class Simulation:
         if self.motor_lag:  # the motors keep their old command for a while
             self._integrate(self.motor_lag)
             mujoco.mj_step1(model, data)
-        np.add(command.position, command.torque / command.kp, self._ctrl)
+        self._ctrl[:] = command.servo_target
         self._integrate(SUBSTEPS - self.motor_lag)
         if self.probe is not None:
             self.probe()

@@ -7,9 +7,10 @@ import numpy as np
 
 from mate_envs.arrays import Array
 from mate_envs.errors import InputError, unknown
-from mate_envs.motion.steering import Pose
+from mate_envs.pose import Pose
 from mate_envs.robot import g1
-from mate_envs.scene.props import Prop
+from mate_envs.scene.doors import Doorway, Fridge
+from mate_envs.scene.props import Prop, Table
 from mate_envs.world import World
 
 Range = tuple[float, float]
@@ -29,6 +30,10 @@ class Role:
     instruction: str
     cameras: tuple[str, ...] = ("head",)
 
+    def __post_init__(self) -> None:
+        if isinstance(self.cameras, str):
+            raise InputError(f"A role's cameras must be a tuple, such as ({self.cameras!r},).")
+
 
 @dataclass(frozen=True)
 class Start:
@@ -39,6 +44,11 @@ class Start:
     yaw_deg: Range = (0.0, 0.0)
     z: float = 0.0
     origin: Pose = _ROOM
+
+    def __post_init__(self) -> None:
+        for name in ("x", "y", "yaw_deg"):
+            if np.shape(limits := getattr(self, name)) != (2,) or not limits[0] <= limits[1]:
+                raise InputError(f"A start's {name} must be a range (low, high), not {limits!r}.")
 
     def draw(self, rng: np.random.Generator) -> Pose:
         x, y, yaw_deg = (rng.uniform(*limits) for limits in (self.x, self.y, self.yaw_deg))
@@ -57,6 +67,10 @@ class Rule:
     hold_s: float = 0.0
     distance: Callable[[World], Array] | None = None
 
+    def __post_init__(self) -> None:
+        if not callable(self.condition) or not (self.distance is None or callable(self.distance)):
+            raise InputError(f"The condition and the distance of the rule {self.name!r} must be functions of a World.")
+
 
 @dataclass(frozen=True)
 class Task:
@@ -72,6 +86,7 @@ class Task:
     def __post_init__(self) -> None:
         if not self.roles or not self.milestones or self.time_limit_s <= 0:
             raise InputError("A task needs a role, a milestone and a time limit above zero.")
+        self._check_kinds()
         things = [*self.agents, *(prop.name for prop in self.props)]
         for name in things:
             if not name.isidentifier() or things.count(name) > 1:
@@ -83,9 +98,32 @@ class Task:
         for camera in {camera for role in self.roles for camera in role.cameras} - g1.CAMERAS.keys():
             raise unknown("camera", camera, g1.CAMERAS)
 
+    def _check_kinds(self) -> None:
+        for name, parts, kind in (
+            ("roles", self.roles, Role),
+            ("starts", self.starts.values(), Start),
+            ("milestones", self.milestones, Rule),
+            ("failures", self.failures, Rule),
+        ):
+            for part in (part for part in parts if not isinstance(part, kind)):
+                advice = " Unpack a list of them with *." if isinstance(part, list) else ""
+                raise InputError(f"A task's {name} must hold {kind.__name__}s, not a {type(part).__name__}.{advice}")
+        for prop in self.props:
+            if isinstance(prop, type) or not (hasattr(prop, "name") and hasattr(prop, "build")):
+                raise InputError(
+                    f"A task's props need a name and `build`, as Room() has, but not their classes: {prop}."
+                )
+            if isinstance(prop, Table | Fridge | Doorway) and not isinstance(prop.pose, Pose):
+                raise InputError(f"The pose of {prop.name} must be a Pose(x, y, yaw in radians), not {prop.pose!r}.")
+
     @property
     def agents(self) -> tuple[str, ...]:
         return tuple(f"robot_{i}" for i in range(len(self.roles)))
+
+    @property
+    def default_agent(self) -> str:
+        """The robot that a caller drives unless it names one: ``robot_1``, or the only one."""
+        return self.agents[:2][-1]
 
     @property
     def cameras(self) -> dict[str, tuple[str, ...]]:

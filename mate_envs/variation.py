@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from mate_envs.scene.props import Prop
+from mate_envs.scene.vary import FLOORS
 
 Variation = dict[str, Any]
 
 MAX_LEVEL = 2
 MAX_ACTION_LAG_TICKS = 2
-FLOOR_PATTERNS = ("checker", "tiles", "speckled", "plain")
+FLOOR_PATTERNS = tuple(FLOORS)
 #: The largest half-widths of the uniform sensor noise: rad/s, unit vector, rad, rad/s.
 SENSOR_NOISE = {"gyro": 0.06, "gravity": 0.015, "joint_pos": 0.004, "joint_vel": 0.3}
 

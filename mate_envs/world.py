@@ -10,7 +10,7 @@ from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
-from mate_envs.arrays import Array, quat_to_matrix, some
+from mate_envs.arrays import Array, quat_to_matrix, some, wrap_angle
 from mate_envs.scene.index import SceneIndex
 
 LIFTED_M = 0.03
@@ -106,7 +106,7 @@ class World:
 
     def turn(self, frame: str, other: str) -> Array:
         """The angle between the two frames' headings, from 0 to pi."""
-        return np.abs((self.yaw(frame) - self.yaw(other) + np.pi) % (2 * np.pi) - np.pi)
+        return np.abs(wrap_angle(self.yaw(frame) - self.yaw(other)))
 
     def reach(self, agent: str, frame: str) -> Array:
         """The distance to the frame from the robot's nearer hand."""
@@ -139,6 +139,10 @@ class World:
     def supported(self, prop: str) -> Array:
         """Whether the prop touches the room or another prop."""
         return self.contacts["supported", prop]
+
+    def loose(self, prop: str) -> Array:
+        """Whether the prop is neither held nor supported, though it may brush a robot."""
+        return self.contacts["loose", prop]
 
     def flying(self, prop: str) -> Array:
         """Whether the prop touches nothing at all."""

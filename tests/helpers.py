@@ -4,6 +4,8 @@ import contextlib
 import functools
 import io
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -15,9 +17,11 @@ import pytest
 
 import mate_envs
 from mate_envs.envs.crew import Crew
+from mate_envs.errors import SetupError
 from mate_envs.experts.driver import Expert
 from mate_envs.robot.action import ready_action
 from mate_envs.walkers.finding import shipped_walker
+from mate_teleop.extra import page_folder
 
 ROOT = Path(__file__).parent.parent
 REFERENCE = ROOT / "policies/bottle-relay-pixels"
@@ -38,6 +42,14 @@ def python(code, *arguments, env=None, prefix=(), cwd=None, command="-c"):
 
 def mate(*arguments, **how):
     return python("mate_cli", *arguments, command="-m", **how)
+
+
+def commands_in(page):
+    """The arguments of each `mate` command in the page's shell blocks."""
+    blocks = re.findall(r"```sh\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    lines = "\n".join(blocks).replace("\\\n", "").replace("&&", "\n").splitlines()
+    found = (shlex.split(line, comments=True) for line in lines)
+    return [words[1:] for words in found if words and Path(words[0]).name == "mate"]
 
 
 def ready(env):
@@ -130,6 +142,13 @@ def has_private_network():
 
 def need_extra(*modules):
     need(all(map(find_spec, modules)), f"needs {', '.join(modules)}")
+
+
+def need_page():
+    try:
+        page_folder()
+    except SetupError as error:
+        need(False, str(error))
 
 
 def need_teacher():

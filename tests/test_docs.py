@@ -2,9 +2,11 @@ import re
 import shutil
 
 import pytest
+import typer
 
+from mate_cli.main import app
 from mate_data.exports.to_lerobot import missing_lerobot
-from tests.helpers import REFERENCE, ROOT, need, python
+from tests.helpers import REFERENCE, ROOT, commands_in, need, need_extra, python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLES = [
@@ -19,16 +21,34 @@ def test_an_example_runs(code):
     if "Checkpoint(" in code:
         need(not missing_lerobot(), missing_lerobot())
         shutil.copytree(REFERENCE, REFERENCE.relative_to(ROOT))
+    if "stable_baselines3" in code:
+        need_extra("stable_baselines3")
     result = python(code)
     assert result.returncode == 0, result.stderr
 
 
-def test_links_lead_somewhere():
+@pytest.mark.parametrize("page", [page for page in PAGES if commands_in(page)], ids=lambda page: page.stem)
+def test_a_pages_commands_are_accepted(page):
+    for words in (each for each in commands_in(page) if not any(word.startswith("$") for word in each)):
+        command = typer.main.get_command(app)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        command.make_context("mate", words)
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_to_a_file_and_a_heading():
     links = [
-        (page, link) for page in PAGES for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text(encoding="utf-8"))
+        (page.name, page.parent / (name or page.name), anchor)
+        for page in PAGES
+        for name, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text(encoding="utf-8"))
     ]
-    assert links
-    assert [link for page, link in links if not (page.parent / link).exists()] == []
+    assert len(links) > 100
+    assert [link for link in links if not link[1].exists() or (link[2] and link[2] not in anchors(link[1]))] == []
 
 
 def test_the_makefile_runs_the_readmes_commands():

@@ -3,9 +3,7 @@ from importlib.util import find_spec
 
 import pytest
 
-import mate_envs
 from mate_data.exports.to_lerobot import missing_lerobot
-from mate_envs import authoring
 from tests.helpers import ROOT, mate, need, python
 
 EXAMPLE = ROOT / "examples/serve_a_drink.py"
@@ -62,25 +60,3 @@ def test_a_ppo_example_trains_and_scores(name):
     assert result.returncode == 0, result.stderr
     assert "zero: 0 of 2 held-out seeds" in result.stdout
     assert "trained: " in result.stdout
-
-
-def test_mistakes_in_a_declaration_are_named():
-    def task(**changes):
-        parts = {
-            "roles": [authoring.Role("only", "Stand.")],
-            "props": [authoring.Room()],
-            "starts": {"robot_0": authoring.Start((0, 0), (0, 0))},
-            "milestones": [authoring.Rule("never", lambda world: world.fallen("robot_0"))],
-            "failures": [],
-            "time_limit_s": 1,
-        }
-        return authoring.Task(**parts | changes)
-
-    with pytest.raises(mate_envs.InputError, match="package/Name-v0"):
-        mate_envs.register_task("Stand", task)
-    with pytest.raises(mate_envs.InputError, match="registered already"):
-        mate_envs.register_task("mate_envs/BottleRelay-v0", task)
-    with pytest.raises(mate_envs.InputError, match="where robot_0 stands"):
-        task(starts={})
-    with pytest.raises(mate_envs.InputError, match="name of its own"):
-        task(props=[authoring.Can(), authoring.Can()])

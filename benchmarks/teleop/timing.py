@@ -24,10 +24,9 @@ from benchmarks.teleop.server import serving
 from mate_data import EpisodeStore
 from mate_envs.robot import g1
 from mate_teleop.link import Identity, Link
-from mate_teleop.protocol import Seen
+from mate_teleop.protocol import PHASES, Seen
 from mate_teleop.scripted import operate
 
-PHASES = ("practice", "countdown", "recording", "review", "saving")
 _WARM_UP_S, _BYTES_RECEIVED_AT = 15, 128  # the latter in Linux's tcp_info
 
 
@@ -41,7 +40,6 @@ class Noting(Link):
     def on_news(self, news):
         frame = news.frame
         self.frames.append((frame.number, frame.time_s, frame.seq, PHASES.index(news.status["phase"])))
-        self._since_frame = 0
         if self._wanted is None:
             super().send(Seen(frame.number))
         else:

@@ -4,11 +4,11 @@ import numpy as np
 
 from benchmarks.walker.rig import Failed, Rig
 from mate_envs.experts.skills import ease, walk_to
-from mate_envs.motion.steering import Pose
+from mate_envs.pose import Pose
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 
-DOWN, REACHING, MOVING = ARM_USES = ("down", "reaching", "moving")
+_, REACHING, MOVING = ARM_USES = ("down", "reaching", "moving")
 _HANGING, _FORWARD = np.array([0.2, -0.25, 0, 1.3, 0, 0, 0]), np.array([-1.1, -0.1, 0, 1.0, 0, 0, 0])
 _SWING_PERIOD_S = 3
 #: Forward, leftward and yaw rate. The slowest are just outside the dead zone.

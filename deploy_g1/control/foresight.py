@@ -16,7 +16,6 @@ from mate_envs.robot.readings import PARTS, Readings
 from mate_envs.scene.build import SUBSTEPS
 from mate_envs.scene.lone_robot import lone_robot
 
-_BODY = slice(0, g1.FINGERS.start)
 _SINKING_M = 0.001
 #: A corner of a sole that is this much above the lowest one counts as a third as planted.
 _PLANTED_M = 0.002
@@ -31,7 +30,7 @@ class Foresight:
         self._underway: deque[Array] = deque(maxlen=round(delay_s / model.opt.timestep))
 
     def sent(self, command: MotorCommand) -> None:
-        self._underway.extend([(command.position + command.torque / command.kp)[_BODY]] * SUBSTEPS)
+        self._underway.extend([command.servo_target[g1.BODY]] * SUBSTEPS)
 
     def _stand_on_floor(self, row: Array) -> None:
         """The pelvis's height and velocity are not measured. They follow from the planted foot."""
@@ -39,7 +38,7 @@ class Foresight:
         data.qpos[:3], data.qvel[:3], data.qvel[3:6] = 0, 0, row[PARTS["gyro"]]
         mujoco.mju_quatZ2Vec(data.qpos[3:7], -row[PARTS["gravity"]])
         data.qpos[4:7] *= -1
-        data.qpos[7:], data.qvel[6:] = row[PARTS["joint_pos"]][_BODY], row[PARTS["joint_vel"]][_BODY]
+        data.qpos[7:], data.qvel[6:] = row[PARTS["joint_pos"]][g1.BODY], row[PARTS["joint_vel"]][g1.BODY]
         mujoco.mj_kinematics(model, data)
         mujoco.mj_comPos(model, data)
         heights = data.geom_xpos[self._corners, 2] - model.geom_size[self._corners, 0]
@@ -58,5 +57,5 @@ class Foresight:
             mujoco.mj_resetData(self._model, data)
             return readings
         row[PARTS["gyro"]], row[PARTS["gravity"]] = data.qvel[3:6], -quat_to_matrix(data.qpos[3:7])[2]
-        row[PARTS["joint_pos"]][_BODY], row[PARTS["joint_vel"]][_BODY] = data.qpos[7:], data.qvel[6:]
+        row[PARTS["joint_pos"]][g1.BODY], row[PARTS["joint_vel"]][g1.BODY] = data.qpos[7:], data.qvel[6:]
         return Readings(row[None])

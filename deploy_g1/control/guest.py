@@ -10,7 +10,7 @@ from deploy_g1.control.operator import Keyboard, Wish
 from deploy_g1.control.supervisor import Supervisor
 from deploy_g1.link.camera import Stream
 from deploy_g1.link.state import Vitals
-from deploy_g1.phases import IN_TRIAL
+from deploy_g1.phases import BAD_ACTION, IN_TRIAL
 from deploy_g1.safety import IMAGE_TIMEOUT_S, Hazard
 from deploy_g1.settings import Limits
 from mate_envs.errors import InputError
@@ -43,7 +43,7 @@ class Guest:
             try:
                 action = layout.checked(np.frombuffer(message["action"], np.float32), "the robot")
             except InputError as error:
-                supervisor.stop(Hazard("bad_action", str(error)))
+                supervisor.stop(Hazard(BAD_ACTION, str(error)))
             else:
                 self._step = message["step"]
                 supervisor.act(action.astype(float), message["time"] + self._step_s)

@@ -27,7 +27,7 @@ _HANGING_ELBOW_RAD = 0.5
 class Motion:
     """``latency_s`` is for our own walker. With Unitree's walking, give None."""
 
-    def __init__(self, latency_s: float | None, walker: WalkerFile | None = None) -> None:
+    def __init__(self, latency_s: float | None, walker: WalkerFile) -> None:
         self.controller, self.limits = Controller(1, walker), Limits()
         kp, kd, upper = self.controller.command.kp[0], self.controller.command.kd[0], slice(g1.ARMS.start, None)
         kp[upper], kd[upper] = KP[upper], KD[upper]

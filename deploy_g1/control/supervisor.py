@@ -45,7 +45,9 @@ class Supervisor:
 
     def start(self) -> None:
         """Ask the operator for a trial."""
-        if self.phase not in (Phase.DAMPED, Phase.RELEASING):
+        if self.phase == Phase.RELEASING:
+            self.ending = Hazard("released", "The robot is being released.")
+        elif self.phase != Phase.DAMPED:
             self.motion.stand()
             self._work, self.phase, self.ending = self._trial(), Phase.CHECKING, Hazard("", "")
 

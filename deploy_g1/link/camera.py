@@ -14,8 +14,6 @@ from mate_envs.options import number, whole_number
 from mate_envs.robot import g1
 
 ROBOTS_COMPUTER, CONFIG_PORT = "192.168.123.164", 60000
-#: The D435's colour camera sees as much from top to bottom at 16:9 as at 4:3.
-D435_FOVY_DEG = 42.0
 _PATIENCE_S, _MOST_BYTES = 3.0, 16 * 2**20
 _ADDRESS = re.compile(r"([\w.-]+)(?::(\d+))?", re.ASCII)
 _FIX = "In teleimager's cam_config_server.yaml, give head_camera type: realsense, binocular: false, enable_zmq: true."
@@ -31,11 +29,11 @@ def _socket(kind: str, endpoint: str, **options: Any) -> Any:
     return socket
 
 
-def camera_address(camera: str | None, interface: str) -> tuple[str, int]:
+def camera_address(host: str | None, interface: str) -> tuple[str, int]:
     """teleimager's host, and the port of its configuration."""
     usual = "127.0.0.1" if interface == LOOPBACK else ROBOTS_COMPUTER
-    if not (match := _ADDRESS.fullmatch(usual if camera is None else str(camera))):
-        raise InputError(f"camera must be HOST or HOST:PORT, such as {ROBOTS_COMPUTER}, not {camera!r}.")
+    if not (match := _ADDRESS.fullmatch(usual if host is None else str(host))):
+        raise InputError(f"camera_host must be HOST or HOST:PORT, such as {ROBOTS_COMPUTER}, not {host!r}.")
     return match[1], whole_number("The camera's port", int(match[2] or CONFIG_PORT), 1, 65535)
 
 

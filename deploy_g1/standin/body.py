@@ -8,7 +8,6 @@ from deploy_g1.standin.options import Options
 from mate_envs.arrays import Array, yaw_matrix, yaw_quat
 from mate_envs.envs.crew import Crew
 from mate_envs.envs.parallel import TeamEnv
-from mate_envs.errors import unknown
 from mate_envs.registry import find_task
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
@@ -25,10 +24,9 @@ class Body:
     """Its arrays have the motors in Unitree's order: the body's 29, then each hand's 7."""
 
     def __init__(self, options: Options) -> None:
-        for name in options.task_options.keys() - find_task(options.task).defaults.keys():
-            raise unknown("option of the task", name, find_task(options.task).defaults)
+        find_task(options.task).task(options.task_options)  # which refuses the options of the environment
         self.env = env = TeamEnv(options.task, randomize=MAX_LEVEL * options.model_error, **options.task_options)
-        self.agent = env.possible_agents[:2][-1] if options.agent is None else options.agent
+        self.agent = env.task.default_agent if options.agent is None else options.agent
         env.task.role(self.agent)
         env.takes_snapshots = False
         env.begin(options.seed)
@@ -101,7 +99,7 @@ class Body:
                 actions[simulation.index.robots[agent]] = action
         actions[self._row, : len(walk)] = walk
         command, ours = simulation.controller(actions, simulation.readings), self._data.ctrl[self._motors]
-        self._data.ctrl[simulation.index.motors] = (command.position + command.torque / command.kp).ravel()
+        self._data.ctrl[simulation.index.motors] = command.servo_target.ravel()
         self._data.ctrl[self._motors] = ours
         lower = self._own[: tables.FIRST_ARM_MOTOR]
         table = np.zeros((len(lower), 5))

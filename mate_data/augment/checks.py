@@ -11,7 +11,7 @@ from mate_data.augment.shifts import LEAST_SHIFT_M, Shifts, start_of
 from mate_data.episode import JointEpisode
 from mate_data.spans import event_spans
 from mate_envs.arrays import wrap_angle
-from mate_envs.motion.steering import Pose
+from mate_envs.pose import Pose
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_envs.simulation import Simulation

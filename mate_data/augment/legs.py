@@ -6,7 +6,8 @@ from mate_data.augment.reference import Reference
 from mate_data.augment.shifts import Warp
 from mate_data.spans import spans_of
 from mate_envs.arrays import Array, wrap_angle
-from mate_envs.motion.steering import Pose, pose_of, steer, stepping, trolley_swing
+from mate_envs.motion.steering import pose_of, steer, stepping, trolley_swing
+from mate_envs.pose import Pose
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_envs.world import World

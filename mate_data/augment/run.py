@@ -134,4 +134,4 @@ def augment(store: EpisodeStore, orders: Sequence[Order], executor: Executor = H
             else:
                 store.add_encoded(slot.id, content)
             yield Outcome(slot.id, slot.source.task, slot.kind, content is not None, rejections, True)
-    store.scan()  # which brings its index up to date
+    store.save_index()

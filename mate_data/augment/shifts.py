@@ -7,7 +7,7 @@ import numpy as np
 
 from mate_data.augment.reference import Reference
 from mate_envs.arrays import Array, wrap_angle, yaw_matrix
-from mate_envs.motion.steering import Pose
+from mate_envs.pose import Pose
 from mate_envs.task import Task
 
 #: Each thing is moved at least this far, if its start range has room for that.

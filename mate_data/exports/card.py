@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from mate_data.census import census_rows, walker_name
+from mate_data.census import census_rows, is_by_people, walker_name
 from mate_data.codec import Summary
 from mate_data.exports.view import View
 from mate_data.lineage import root_of
@@ -42,7 +42,7 @@ def _split_note(episodes: Sequence[Summary], held_out: Collection[str]) -> str:
 
 
 def card(library: str, episodes: Sequence[Summary], held_out: Collection[str], view: View, fps: int) -> str:
-    by_people = sum(summary.provenance["origin"] in ("human", "mixed") for summary in episodes)
+    by_people = sum(map(is_by_people, episodes))
     head = _HEAD.format(
         library=library,
         count=len(episodes),

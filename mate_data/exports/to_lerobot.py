@@ -8,7 +8,6 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -19,10 +18,11 @@ from mate_data.codec import EpisodeFile, Summary, read_episode
 from mate_data.exports import card
 from mate_data.exports.lerobot_frames import Frames
 from mate_data.exports.staging import ExportError, check_destination, publish, workspace
-from mate_data.exports.view import Report, View, check_painter, episode_record, fingerprint, painter
-from mate_data.jobs.executor import HERE, Executor
+from mate_data.exports.view import View, check_painter, episode_record, fingerprint, painter
+from mate_data.jobs.executor import HERE, Executor, Report
 from mate_data.selection import Selection
 from mate_data.store import EpisodeStore
+from mate_envs import extras
 from mate_envs.errors import InputError, SetupError
 
 PROVENANCE_FILE = "meta/mate_episodes.jsonl"
@@ -33,10 +33,9 @@ _VIDEO_ERROR = 12  # the mean error, out of 255, above which a decoded image is 
 
 def missing_lerobot() -> str:
     """How to get the ``lerobot`` extra, or ``""`` if it is installed."""
-    if find_spec("lerobot") and find_spec("datasets"):
-        return ""
-    python = "" if sys.version_info >= (3, 12) else " It needs Python 3.12 or later."
-    return f'LeRobot is not installed. In MATE\'s folder, run `pip install ".[lerobot]"`.{python}'
+    if sys.version_info < (3, 12):
+        return "LeRobot needs Python 3.12 or later. Install MATE there, with its `lerobot` extra."
+    return extras.missing("lerobot", "Working with LeRobot", "lerobot", "datasets")
 
 
 def require_lerobot() -> None:

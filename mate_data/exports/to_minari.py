@@ -23,16 +23,8 @@ from mate_data.codec import EpisodeFile, Summary, read_episode
 from mate_data.episode import JointEpisode
 from mate_data.exports import card
 from mate_data.exports.staging import ExportError, check_destination, publish, workspace
-from mate_data.exports.view import (
-    Report,
-    View,
-    check_painter,
-    episode_record,
-    fingerprint,
-    painter,
-    rendered,
-)
-from mate_data.jobs.executor import HERE, Executor
+from mate_data.exports.view import View, check_painter, episode_record, fingerprint, painter, rendered
+from mate_data.jobs.executor import HERE, Executor, Report
 from mate_data.provenance import options_of
 from mate_data.restage import entry_of, restaging_options
 from mate_data.selection import Selection
@@ -163,7 +155,10 @@ def export_minari(
     try:
         namespace = parse_dataset_id(dataset_id)[0]
     except (ValueError, TypeError):
-        raise InputError(f"{dataset_id!r} is not a Minari id, such as mate/bottle-relay-v0.") from None
+        raise InputError(
+            f"{dataset_id!r} is not a Minari id, such as mate/bottle-relay-v0. "
+            "A namespace needs two or more characters."
+        ) from None
     episodes, destination = selection.of(store), get_dataset_path(dataset_id)
     check_destination(destination, "data/metadata.json", overwrite)
     view.senses(read_episode(episodes[0].path))

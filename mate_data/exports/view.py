@@ -3,7 +3,7 @@
 import hashlib
 import json
 import socket
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -15,9 +15,6 @@ from mate_envs.envs.view import ALL
 from mate_envs.errors import InputError, SetupError, unknown
 from mate_envs.observation import Observation, images
 from mate_envs.options import DEFAULT_IMAGE_WIDTH, ImageSize, Senses, choose_senses
-
-#: Called with the number of episodes done, and of all.
-Report = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,14 @@ import socket
 import sys
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from mate_data.jobs.local import RETRIES, workers_died
 from mate_data.provenance import library_versions
 from mate_envs.errors import InputError, MateError, SetupError
+from mate_envs.extras import require
+from mate_envs.registry import TASKS_VARIABLE, task_files
 
 _ANSWER_S, _RECOUNT_S = 5, 10
 _MUST_MATCH = ("mate-humanoid", "mujoco")
@@ -48,21 +49,16 @@ def _run(work: Callable[[Any], Any], job: Any, versions: dict[str, str]) -> tupl
 class Cluster:
     def __init__(self, address: str, most: int | None) -> None:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        try:
-            import ray
-        except ImportError:
-            raise SetupError('Ray is not installed. In MATE\'s folder, run `pip install ".[ray]"`.') from None
+        require("ray", "--ray", "ray")
+        import ray
+
         self._ray: Any = ray
         self._joined, self._most = not ray.is_initialized(), most
         if self._joined:
             if address != "auto":
                 _check_address(address)
-            files = [
-                str(Path(name).expanduser().resolve())
-                for name in os.environ.get("MATE_TASKS", "").split(os.pathsep)
-                if name
-            ]
-            tasks = {"env_vars": {"MATE_TASKS": os.pathsep.join(files)}} if files else None
+            files = os.pathsep.join(map(str, task_files()))
+            tasks = {"env_vars": {TASKS_VARIABLE: files}} if files else None
             try:
                 ray.init(address, log_to_driver=False, logging_level=logging.ERROR, runtime_env=tasks)
             except (ConnectionError, RuntimeError, ValueError, self._ray.exceptions.RayError) as error:

@@ -13,6 +13,8 @@ from mate_envs.options import whole_number
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 MAX_WORKERS = 256
+#: Called with the number of things done, and of all.
+Report = Callable[[int, int], None]
 
 
 class _Backend(Protocol):

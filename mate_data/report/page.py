@@ -3,15 +3,14 @@
 import base64
 import hashlib
 import json
-from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from mate_data.census import census_rows, drivers_of, operators_of, outcome_of
 from mate_data.codec import EpisodeFile, Summary
-from mate_data.jobs.executor import HERE, Executor
-from mate_data.lineage import parent_of, root_of
+from mate_data.jobs.executor import HERE, Executor, Report
+from mate_data.lineage import family_order, parent_of, root_of
 from mate_data.report.episode import episode_entry
 from mate_data.store import EpisodeStore
 from mate_data.whole_file import written_whole
@@ -52,13 +51,16 @@ def write_report(
     out: Path,
     overwrite: bool = False,
     executor: Executor = HERE,
-    report: Callable[[int, int], None] = lambda done, total: None,
+    report: Report = lambda done, total: None,
 ) -> int:
     """Returns the number of episodes."""
     by_id, problems = store.scan()
-    episodes = sorted(by_id.values(), key=lambda summary: (root_of(summary), parent_of(summary) or "", summary.id))
+    episodes = sorted(by_id.values(), key=family_order)
     if not 0 < len(episodes) <= MAX_EPISODES:
-        raise InputError(f"A report takes 1 to {MAX_EPISODES} episodes, and {store.folder} has {len(episodes)}.")
+        skipped = f" Skipped {next(iter(problems.values()))}" if problems else ""
+        raise InputError(
+            f"A report takes 1 to {MAX_EPISODES} episodes, and {store.folder} has {len(episodes)}.{skipped}"
+        )
     html, style, script = (
         files(__package__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
     )

@@ -1,9 +1,10 @@
 """The one environment behind every task."""
 
 import functools
+import inspect
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
 import mujoco
@@ -28,9 +29,10 @@ from mate_envs.options import (
     whole_number,
 )
 from mate_envs.progress import REWARD_MODES
-from mate_envs.registry import find_task
+from mate_envs.registry import Entry, find_task
 from mate_envs.robot import g1
 from mate_envs.robot.action import action_space, checked_team
+from mate_envs.rule_check import check_rules
 from mate_envs.scene.build import build_mjcf
 from mate_envs.simulation import Simulation
 from mate_envs.variation import MAX_LEVEL, Variation, draw_variation
@@ -55,6 +57,13 @@ class Listener(Protocol):
 def seed_stream(seed: int) -> np.random.Generator:
     """Where the resets that follow a seeded one take their seeds from."""
     return np.random.default_rng([seed, 1])
+
+
+def check_option_names(entry: Entry, names: Iterable[str], *others: str) -> None:
+    """``others`` are those that the caller takes itself. They are only suggested."""
+    shared = [name for name, each in inspect.signature(TeamEnv).parameters.items() if each.kind is each.KEYWORD_ONLY]
+    for name in sorted(set(names) - {*shared, *entry.defaults}):
+        raise unknown("option", name, [*others, *shared, *entry.defaults])
 
 
 def _meant(action: Array, note: tuple[bytes, Array] | None) -> Array:
@@ -88,8 +97,7 @@ class TeamEnv(ParallelEnv):
     ) -> None:
         given = {name: value for name, value in locals().items() if name not in ("self", "task", "task_options")}
         self.entry = find_task(task)
-        for name in task_options.keys() - self.entry.defaults.keys():
-            raise unknown("option", name, [*given, *self.entry.defaults])
+        check_option_names(self.entry, task_options)
         if reward_mode not in REWARD_MODES:
             raise unknown("reward_mode", reward_mode, REWARD_MODES)
         self._arguments: dict[str, Any] = given | task_options
@@ -128,6 +136,7 @@ class TeamEnv(ParallelEnv):
         self._last_tick = self.max_cycles * self._ticks_per_step
         self._build({})
         self.simulation.reset(0)
+        check_rules(self.task, self.simulation.world)
         #: The seed that reproduces the present episode's start, also when ``reset`` was given none.
         self.episode_seed = 0
         #: How many times the state has been reset or set.

@@ -6,16 +6,28 @@ from typing import Any
 import gymnasium
 import mujoco
 from gymnasium import spaces
+from gymnasium.vector import VectorEnv
 
 from mate_envs.arrays import Array
 from mate_envs.drivers import DriverLike
 from mate_envs.envs.crew import Crew
 from mate_envs.envs.display import RENDER_MODES
-from mate_envs.envs.parallel import TeamEnv
+from mate_envs.envs.parallel import TeamEnv, check_option_names
 from mate_envs.errors import InputError, unknown
+from mate_envs.registry import find_task
+from mate_envs.task import Task
 from mate_envs.walkers.finding import pinned
 
 ALL = "all"
+
+
+def driven_by_caller(task: Task, agent: str, partner: object) -> list[str]:
+    """The robots that ``agent`` stands for. Partners drive the rest."""
+    if agent not in (*task.agents, ALL):
+        raise unknown("agent", agent, [*task.agents, ALL])
+    if agent == ALL and partner != "expert":
+        raise InputError("The agent 'all' is every robot, so there is no partner to choose.")
+    return list(task.agents) if agent == ALL else [agent]
 
 
 class GymView(gymnasium.Env[Any, Any]):
@@ -31,15 +43,12 @@ class GymView(gymnasium.Env[Any, Any]):
         partner: DriverLike | Mapping[str, DriverLike] = "expert",
         **options: Any,
     ) -> None:
+        check_option_names(find_task(task), options, "agent", "partner")
         options = pinned(options)
         self._arguments = {"task": task, "agent": agent, "partner": partner, **options}
         self.team = team = TeamEnv(task, **options)
-        self.agent = team.possible_agents[:2][-1] if agent is None else agent
-        if self.agent not in (*team.possible_agents, ALL):
-            raise unknown("agent", agent, [*team.possible_agents, ALL])
-        if self.agent == ALL and partner != "expert":
-            raise InputError("With agent='all' you drive every robot, so there is no partner to choose.")
-        self._own = team.possible_agents if self.agent == ALL else [self.agent]
+        self.agent = team.task.default_agent if agent is None else agent
+        self._own = driven_by_caller(team.task, self.agent, partner)
         self.crew = Crew(team, [other for other in team.possible_agents if other not in self._own], partner)
         self.metadata = {**self.metadata, "render_fps": team.control_hz}
         self.render_mode = team.render_mode
@@ -64,6 +73,15 @@ class GymView(gymnasium.Env[Any, Any]):
     @property
     def data(self) -> mujoco.MjData:
         return self.team.data
+
+    @property
+    def episode_seed(self) -> int:
+        """The seed that reproduces the present episode's start."""
+        return self.team.episode_seed
+
+    def observation_names(self, agent: str) -> dict[str, tuple[str, ...]]:
+        """The name of each entry of each vector that the robot can observe."""
+        return self.team.observation_names(agent)
 
     def _observe(self) -> Any:
         observations = self.team.observe(self._own)
@@ -121,5 +139,6 @@ def team_of(env: Any) -> TeamEnv:
     inner = getattr(env, "unwrapped", env)
     team = inner.team if isinstance(inner, GymView) else inner
     if not isinstance(team, TeamEnv):
-        raise InputError(f"Expected a single simulated environment of MATE's, not {type(inner).__name__}.")
+        advice = " Use make_vec's `wrappers` with vectorization_mode='sync'." * isinstance(inner, VectorEnv)
+        raise InputError(f"Expected a single simulated environment of MATE's, not {type(inner).__name__}.{advice}")
     return team

@@ -28,21 +28,21 @@ class _Translation:
     low: Array
     high: Array
 
-    def __init__(self, team: TeamEnv) -> None:
-        self._team = team
+    def __init__(self, control_hz: int) -> None:
+        self._control_hz = control_hz
 
     def space(self) -> spaces.Box:
         return spaces.Box(self.low, self.high, dtype=np.float32)
 
-    def one(self, agent: str, action: Any) -> Array:
-        simulation = self._team.simulation
+    def one(self, env: Any, agent: str, action: Any) -> Array:
+        simulation = team_of(env).simulation
         holding = simulation.holding_actions()[simulation.index.robots[agent]]
         return self._translate(layout.checked(action, agent, self.names, self.low, self.high), holding)
 
-    def each(self, actions: Any) -> Any:
+    def each(self, env: Any, actions: Any) -> Any:
         """What is not a dict is passed on, for the environment to refuse."""
         return (
-            {agent: self.one(agent, action) for agent, action in actions.items()}
+            {agent: self.one(env, agent, action) for agent, action in actions.items()}
             if isinstance(actions, Mapping)
             else actions
         )
@@ -62,7 +62,7 @@ class _Relative(_Translation):
     _RATES = np.array([0, 0, 0, HEIGHT_SPEED_M_S, WAIST_SPEED_RAD_S, *[ARM_SPEED_RAD_S] * 14, *[GRIP_SPEED_PER_S] * 2])
 
     def _translate(self, action: Array, holding: Array) -> Array:
-        result = holding + action * self._RATES / self._team.control_hz
+        result = holding + action * self._RATES / self._control_hz
         result[..., layout.VELOCITY] = (action * np.where(action > 0, layout.HIGH, -layout.LOW))[..., layout.VELOCITY]
         return result
 
@@ -80,10 +80,10 @@ class _Wrists(_Translation):
     low = np.array([*layout.LOW[:5], *[-0.6, -0.7, -0.3, *[-np.pi] * 3] * 2, 0, 0], np.float32)
     high = np.array([*layout.HIGH[:5], *[0.6, 0.7, 0.8, *[np.pi] * 3] * 2, 1, 1], np.float32)
 
-    def __init__(self, team: TeamEnv) -> None:
+    def __init__(self, control_hz: int) -> None:
         from mate_envs.motion.ik import ArmIK  # slow to import
 
-        super().__init__(team)
+        super().__init__(control_hz)
         self._arms = {side: ArmIK(side) for side in g1.SIDES}
 
     def _translate(self, action: Array, holding: Array) -> Array:
@@ -94,9 +94,7 @@ class _Wrists(_Translation):
         result = np.concatenate([action[:5], holding[layout.ARMS], action[-2:]])
         for (side, arm), pose in zip(self._arms.items(), action[5:-2].reshape(2, 6).astype(float), strict=True):
             rotation = Rotation.from_rotvec(pose[3:]).as_matrix()
-            result[layout.ARM[side]] = arm.track(
-                result[layout.ARM[side]], pose[:3], rotation, 1 / self._team.control_hz
-            )
+            result[layout.ARM[side]] = arm.track(result[layout.ARM[side]], pose[:3], rotation, 1 / self._control_hz)
         return result
 
 
@@ -106,13 +104,17 @@ class _GymWrapper(gymnasium.ActionWrapper[Any, Any, Any], gymnasium.utils.Record
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self)
         super().__init__(env)
-        self._translation, self._agent = self.kind(team_of(env)), env.get_wrapper_attr("agent")
+        self._translation, self._agent = self.kind(team_of(env).control_hz), env.get_wrapper_attr("agent")
         by_robot = [(agent, self._translation.space()) for agent in team_of(env).possible_agents]
         self.action_space = spaces.Dict(by_robot) if self._agent == ALL else self._translation.space()
         self.action_names = self.kind.names
 
     def action(self, action: Any) -> Any:
-        return self._translation.each(action) if self._agent == ALL else self._translation.one(self._agent, action)
+        return (
+            self._translation.each(self.env, action)
+            if self._agent == ALL
+            else self._translation.one(self.env, self._agent, action)
+        )
 
 
 class _GymRelative(_GymWrapper):
@@ -126,14 +128,14 @@ class _GymWrists(_GymWrapper):
 class _ParallelWrapper(BaseParallelWrapper):
     def __init__(self, env: Any, kind: type[_Translation]) -> None:
         super().__init__(env)
-        self._translation, self.action_names = kind(team_of(env)), kind.names
+        self._translation, self.action_names = kind(team_of(env).control_hz), kind.names
         self.action_spaces = {agent: self._translation.space() for agent in env.possible_agents}
 
     def action_space(self, agent: str) -> spaces.Box:
         return self.action_spaces[agent]
 
     def step(self, actions: Any) -> Any:
-        return self.env.step(self._translation.each(actions))
+        return self.env.step(self._translation.each(self.env, actions))
 
 
 class _VectorWrapper(VectorActionWrapper[Any, Any, Any, Any]):
@@ -141,7 +143,7 @@ class _VectorWrapper(VectorActionWrapper[Any, Any, Any, Any]):
         super().__init__(env)
         if not isinstance(inner := env.unwrapped, TeamVectorEnv):
             raise InputError(f"Wrap the environments inside a {type(inner).__name__}, with make_vec's `wrappers`.")
-        self._inner, self._translation, self.action_names = inner, kind(inner.team), kind.names
+        self._inner, self._translation, self.action_names = inner, kind(inner.team.control_hz), kind.names
         by_robot = [(agent, self._translation.space()) for agent in inner.own]
         self.single_action_space = spaces.Dict(by_robot) if inner.agent == ALL else self._translation.space()
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -155,7 +157,17 @@ class _VectorWrapper(VectorActionWrapper[Any, Any, Any, Any]):
         return {agent: self._translation.rows(agent, actions[agent], holding[:, robots[agent]]) for agent in inner.own}
 
 
+def changes_actions(env: Any) -> bool:
+    """Whether a wrapper around the environment takes other actions than the environment's own."""
+    inner = getattr(env, "unwrapped", env)
+    if isinstance(inner, TeamEnv):
+        return any(env.action_space(agent) != inner.action_space(agent) for agent in inner.possible_agents)
+    return getattr(env, "action_space", None) != getattr(inner, "action_space", None)
+
+
 def _wrapped(env: Any, wrapper: type[_GymWrapper]) -> Any:
+    if changes_actions(env):
+        raise InputError("A wrapper inside this one changes the action space already. Put this one on first.")
     if isinstance(env, VectorEnv):
         return _VectorWrapper(env, wrapper.kind)
     return wrapper(env) if isinstance(env, gymnasium.Env) else _ParallelWrapper(env, wrapper.kind)

@@ -25,7 +25,7 @@ from mate_envs.experts.skills import (
     wait_for,
     walk_to,
 )
-from mate_envs.motion.steering import Pose
+from mate_envs.pose import Pose
 from mate_envs.robot import action as layout
 
 _OFFER_HEIGHT_M = 0.82  # of the bottle's base

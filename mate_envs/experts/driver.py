@@ -79,6 +79,8 @@ class Expert(Driver):
         self._veer = Veer(veer)
         self._robot = Robot(self._agent, self._env.task, choices, state.first_action)
         self._steps: Iterator[None] | None = self._script(self._robot)
+        if not isinstance(self._steps, Iterator):
+            raise InputError(f"The script of {self._agent} must be a generator: run each skill with `yield from`.")
         for step in state.steps:
             self._respond(World(index, *step.world), step.step_s, step.style)
 
@@ -96,7 +98,12 @@ class Expert(Driver):
         if self._env.takes_snapshots and (self._steps is not None or style.noise or style.veer):
             self._seen.append(_Step((world.state, world.milestone), step_s, style))
         self._robot.look(world, step_s, style)
-        if self._steps is not None and next(self._steps, self) is self:
+        if self._steps is not None and (yielded := next(self._steps, self)) is not None:
+            if yielded is not self:
+                raise InputError(
+                    f"The script of {self._agent} yields a {type(yielded).__name__}. "
+                    "Run a skill with `yield from`, or write to me.action and then yield nothing."
+                )
             self._steps = None
             self._robot.hands.clear()
         self.intended_action = intended = self._robot.command()

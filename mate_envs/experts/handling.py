@@ -21,7 +21,7 @@ from mate_envs.experts.skills import (
     tuck,
     walk_to,
 )
-from mate_envs.motion.steering import Pose
+from mate_envs.pose import Pose
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 

@@ -6,7 +6,8 @@ from mate_envs.arrays import wrap_angle
 from mate_envs.experts.handling import grasp, grasp_pose, let_go, stance
 from mate_envs.experts.robot import Robot
 from mate_envs.experts.skills import Skill, head_for, hesitate, lock_arm, pause, together, walk_to
-from mate_envs.motion.steering import SWING_SPEED_M_S, Pose, stepping, trolley_swing
+from mate_envs.motion.steering import SWING_SPEED_M_S, stepping, trolley_swing
+from mate_envs.pose import Pose
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 

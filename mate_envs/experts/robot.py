@@ -7,7 +7,8 @@ import numpy as np
 from mate_envs.arrays import Array, yaw_matrix
 from mate_envs.experts.style import Style
 from mate_envs.motion.ik import ArmIK
-from mate_envs.motion.steering import Pose, pose_of
+from mate_envs.motion.steering import pose_of
+from mate_envs.pose import Pose
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_envs.task import Task

@@ -9,7 +9,8 @@ from scipy.spatial.transform import Rotation
 
 from mate_envs.arrays import Array
 from mate_envs.experts.robot import HandPose, Robot
-from mate_envs.motion.steering import Pose, facing_travel, steer
+from mate_envs.motion.steering import facing_travel, steer
+from mate_envs.pose import Pose
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 

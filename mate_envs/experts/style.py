@@ -54,6 +54,10 @@ class Style:
         return {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != f.default}
 
 
+#: The late and sloppy expert, whose name as a driver is ``sloppy``.
+SLOPPY = Style(pace=0.75, hesitation=3, placement=0.04, noise=0.02)
+
+
 class Tremor:
     """Noise that wanders slowly enough for the robot to follow it. White noise would average out in the servos."""
 

@@ -1,8 +1,10 @@
 """``mate_envs.expert``: experts for whichever robots the caller drives."""
 
+import warnings
 from typing import Any
 
 from mate_envs.envs.view import ALL, GymView, team_of
+from mate_envs.envs.wrappers import changes_actions
 from mate_envs.errors import ResetNeeded
 from mate_envs.experts.driver import Expert
 from mate_envs.experts.style import Style
@@ -38,6 +40,8 @@ def expert(env: Any, **style: float) -> Any:
 
     The options are ``pace``, ``hesitation``, ``placement``, ``noise`` and ``veer``.
     """
+    if changes_actions(env):
+        warnings.warn("The experts give the 21 numbers, not this wrapper's actions. Step env.unwrapped.", stacklevel=2)
     if isinstance(getattr(env, "unwrapped", None), TeamVectorEnv):
         return VectorExperts(env.unwrapped, Style.of(style))
     return ExpertTeam(env, Style.of(style))

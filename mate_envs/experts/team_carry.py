@@ -7,7 +7,8 @@ from mate_envs.experts.handling import let_go, raised
 from mate_envs.experts.hauling import HANDLE_AHEAD_M, take_handle
 from mate_envs.experts.robot import Robot
 from mate_envs.experts.skills import Skill, pause, together, wait_for, walk_to
-from mate_envs.motion.steering import Pose, stepping
+from mate_envs.motion.steering import stepping
+from mate_envs.pose import Pose
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_envs.scene.props import Lane

@@ -18,8 +18,8 @@ def arms_spec(sides: Sequence[str]) -> mujoco.MjSpec:
     arms = mujoco.MjSpec()
     for side in sides:
         robot = robot_spec()
-        for part in ("thumb", "middle", "index"):
-            robot.delete(robot.body(f"{side}_hand_{part}_0_link"))
+        for link in g1.FINGER_LINKS.values():
+            robot.delete(robot.body(f"{side}_{link}"))
         arms.compiler.degree, arms.option.integrator = False, robot.option.integrator
         arms.worldbody.add_frame().attach_body(robot.body(f"{side}_shoulder_pitch_link"), f"{side}/", "")
         # Keep the upper arm out of the torso.

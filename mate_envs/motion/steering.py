@@ -1,35 +1,18 @@
 """Speed commands that take a robot to a pose on the floor."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from mate_envs.arrays import Array, wrap_angle
+from mate_envs.pose import Pose
 from mate_envs.robot.gait import DEAD_ZONE_M_S, DEAD_ZONE_RAD_S
 from mate_envs.world import World
 
 SWING_SPEED_M_S = 0.22
 _GAIN_PER_S = 1.8
-_TOP_SPEED = np.array([0.65, 0.28, 0.85])
+#: Forward, sideways and turning: what the robot manages comfortably.
+TOP_SPEED = np.array([0.65, 0.28, 0.85])
 _TOP_BACKWARD_M_S = 0.4
-
-
-class Pose(NamedTuple):
-    """A place and heading on the floor: metres and radians."""
-
-    x: float
-    y: float
-    yaw: float
-
-    def moved(self, forward: float = 0.0, left: float = 0.0, turn: float = 0.0) -> "Pose":
-        """This pose after a move given in its own frame."""
-        cos, sin = np.cos(self.yaw), np.sin(self.yaw)
-        return Pose(self.x + cos * forward - sin * left, self.y + sin * forward + cos * left, self.yaw + turn)
-
-    def error_to(self, goal: "Pose") -> Array:
-        """The move that leads to ``goal``: forward, left and turn."""
-        cos, sin, x, y = np.cos(self.yaw), np.sin(self.yaw), goal.x - self.x, goal.y - self.y
-        return np.array([cos * x + sin * y, cos * y - sin * x, wrap_angle(goal.yaw - self.yaw)])
+_NEAR_M, _FAR_M = 0.45, 0.9
 
 
 def pose_of(world: World, frame: str) -> Pose:
@@ -45,7 +28,7 @@ def trolley_swing(lever_m: float, off_line_m: float, heading: float) -> float:
 
 def limited(velocity: Array, pace: float = 1.0) -> Array:
     """The command within comfortable speeds, with its direction of travel kept."""
-    top = _TOP_SPEED * min(pace, 1.2)
+    top = TOP_SPEED * min(pace, 1.2)
     excess = max(1, velocity[0] / top[0], -velocity[0] / (_TOP_BACKWARD_M_S * min(pace, 1)), abs(velocity[1]) / top[1])
     return np.array([velocity[0] / excess, velocity[1] / excess, min(max(velocity[2], -top[2]), top[2])])
 
@@ -61,8 +44,8 @@ def steer(error: Array, pace: float = 1.0) -> Array:
     return stepping(limited(_GAIN_PER_S * error, pace))
 
 
-def facing_travel(error: Array, near_m: float = 0.45, far_m: float = 0.9) -> Array:
+def facing_travel(error: Array) -> Array:
     """``error`` with the turn changed so that the robot faces where it is going while it is far away."""
-    far = min(1, max(0, (np.hypot(*error[:2]) - near_m) / (far_m - near_m)))
+    far = min(1, max(0, (np.hypot(*error[:2]) - _NEAR_M) / (_FAR_M - _NEAR_M)))
     bearing = np.arctan2(error[1], error[0])
     return np.array([error[0], error[1], bearing + (1 - far) * wrap_angle(error[2] - bearing) if far else error[2]])

@@ -20,8 +20,8 @@ class Studio:
     def renderer(self, mjcf: str, pose: tuple[Array, Array, Array], model: mujoco.MjModel | None = None) -> "Renderer":
         """Posed in that scene. ``model`` is the scene compiled, if that is at hand."""
         if self._renderer is not None and mjcf != self._mjcf:
-            self._mjcf = mjcf
-            if not self._renderer.restyle(model or mujoco.MjModel.from_xml_string(mjcf)):
+            model, self._mjcf = model or mujoco.MjModel.from_xml_string(mjcf), mjcf  # a faulty scene changes nothing
+            if not self._renderer.restyle(model):
                 self.close()
         if self._renderer is None:
             from mate_envs.rendering.renderer import Renderer

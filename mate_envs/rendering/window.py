@@ -14,7 +14,10 @@ from mate_envs.rendering.looks import Stage
 from mate_envs.rendering.opengl import has_display
 from mate_envs.scene.room import SCENE_CAMERA
 
-_NO_DISPLAY = "No window can be opened: there is no display. Write a video, or use render_mode='rgb_array'."
+_NO_DISPLAY = (
+    "No window can be opened: there is no display. `mate replay STORE ID --out FILE.mp4` writes a video, "
+    "and in Python, render_mode='rgb_array' gives images."
+)
 
 
 class Window:

@@ -1,4 +1,4 @@
-"""Turns actions and a robot's own sensor readings into motor commands. It knows nothing of the simulator."""
+"""From a robot's own sensor readings to its motor commands and its proprioception. It knows no simulator."""
 
 import numpy as np
 
@@ -47,7 +47,7 @@ class Controller:
         position, torque = np.zeros((2, count, len(g1.JOINT_NAMES)))
         #: The latest command. Its gains are those that the motors are taken to have.
         self.command = MotorCommand(position, np.tile(walker.kp, (count, 1)), np.tile(walker.kd, (count, 1)), torque)
-        self._lower_body, self._arm_angles = position[:, : g1.ARMS.start], position[:, g1.ARMS]
+        self._lower_body, self._arm_angles = position[:, g1.LOWER_BODY], position[:, g1.ARMS]
         self._fingers, self._arm_torques = position[:, g1.FINGERS], torque[:, g1.ARMS]
         #: All that the controller remembers, as live arrays with one row per robot.
         self.memory = {**self.walker.memory, "arm_targets": self._arms, "grip_targets": self._grips}

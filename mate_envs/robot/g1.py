@@ -17,6 +17,8 @@ WAIST_JOINTS = ("waist_yaw", "waist_roll", "waist_pitch")
 ARM_JOINTS = ("shoulder_pitch", "shoulder_roll", "shoulder_yaw", "elbow", "wrist_roll", "wrist_pitch", "wrist_yaw")
 FINGER_JOINTS = ("thumb_0", "thumb_1", "thumb_2", "middle_0", "middle_1", "index_0", "index_1")
 
+#: The link that each finger starts at.
+FINGER_LINKS = {finger: f"hand_{finger}_0_link" for finger in ("thumb", "middle", "index")}
 #: The 29 body joints in Unitree's motor order, then the left and the right hand.
 JOINT_NAMES = (
     *(f"{side}_{joint}" for side in SIDES for joint in LEG_JOINTS),
@@ -25,6 +27,8 @@ JOINT_NAMES = (
     *(f"{side}_hand_{joint}" for side in SIDES for joint in FINGER_JOINTS),
 )
 LEGS, WAIST, ARMS, FINGERS = slice(0, 12), slice(12, 15), slice(15, 29), slice(29, 43)
+#: What the walker moves, and all but the fingers.
+LOWER_BODY, BODY = slice(0, ARMS.start), slice(0, FINGERS.start)
 
 # The walker was trained with these gains. It feels a load on the arms by the deflection of the waist.
 KP = np.array([100, 100, 80, 150, 60, 40] * 2 + [300] * 3 + [90, 60, 40, 60, 20, 20, 20] * 2 + [5] * 14, float)

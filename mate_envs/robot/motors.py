@@ -12,3 +12,8 @@ class MotorCommand(NamedTuple):
     kp: Array
     kd: Array
     torque: Array
+
+    @property
+    def servo_target(self) -> Array:
+        """The target with which a plain position servo, such as MuJoCo's, applies the same torque."""
+        return self.position + self.torque / self.kp

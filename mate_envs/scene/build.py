@@ -14,8 +14,6 @@ from mate_envs.scene.props import Prop
 from mate_envs.scene.vary import vary
 
 SUBSTEPS = 4
-#: The parts of a hand that have a contact sensor, and the link that each starts at.
-HAND_PARTS = {"thumb": "hand_thumb_0_link", "middle": "hand_middle_0_link", "index": "hand_index_0_link"}
 
 _BODY, _SUBTREE, _SITE = mujoco.mjtObj.mjOBJ_BODY, mujoco.mjtObj.mjOBJ_XBODY, mujoco.mjtObj.mjOBJ_SITE
 _FRAME_SENSORS = {
@@ -59,7 +57,7 @@ def _add_contact_sensors(spec: mujoco.MjSpec, agents: Sequence[str], props: Sequ
     things |= {name: (_SUBTREE, name) for name in solid}
     pairs = [pair for pair in combinations(things, 2) if {*agents, *movable} & set(pair)]
     for agent, side in product(agents, g1.SIDES):
-        parts = {part: (_SUBTREE, f"{agent}/{side}_{link}") for part, link in HAND_PARTS.items()}
+        parts = {part: (_SUBTREE, f"{agent}/{side}_{link}") for part, link in g1.FINGER_LINKS.items()}
         for part, target in {**parts, "palm": (_BODY, f"{agent}/{side}_wrist_yaw_link")}.items():
             things[f"{agent}/{side}_{part}"] = target
             pairs += [(f"{agent}/{side}_{part}", name) for name in movable]

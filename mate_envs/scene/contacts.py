@@ -83,5 +83,4 @@ class Contacts(dict[tuple[Any, ...], Array]):
         return self._touching(prop, [agent]) & ~self["supported", prop]
 
     def _loose(self, prop: str) -> Array:
-        """Neither held nor supported."""
         return ~self["held", prop] & ~self["supported", prop]

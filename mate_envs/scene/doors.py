@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import mujoco
 
-from mate_envs.motion.steering import Pose
+from mate_envs.pose import Pose
 from mate_envs.scene.shapes import LOOKS_ONLY, SMOOTH, STEEL, WHITE, Vector, ball, box, put, rod
 
 _LEAF_M = 0.04

@@ -6,7 +6,7 @@ from itertools import product
 import mujoco
 import numpy as np
 
-from mate_envs.motion.steering import Pose
+from mate_envs.pose import Pose
 from mate_envs.scene.shapes import LOOKS_ONLY, SMOOTH, STEEL, WHITE, Vector, ball, box, cylinder, put, rod
 
 _GRIP_HEIGHT_M, _GRIP_APART_M = 0.92, 0.3

@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 
 from mate_envs.arrays import yaw_quat
-from mate_envs.motion.steering import Pose
+from mate_envs.pose import Pose
 from mate_envs.scene.shapes import LOOKS_ONLY, SMOOTH, WHITE, Vector, box, cylinder, put, rod
 
 

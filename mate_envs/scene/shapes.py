@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from mate_envs.arrays import yaw_quat
-from mate_envs.motion.steering import Pose
+from mate_envs.pose import Pose
 
 Vector = Sequence[float]
 

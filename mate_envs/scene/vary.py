@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 
 _MARK_HUE_SHARE = 0.05  # instructions name a mark's colour, so it must stay that colour
-_FLOORS = {
+FLOORS = {
     "checker": (mujoco.mjtBuiltin.mjBUILTIN_CHECKER, mujoco.mjtMark.mjMARK_NONE),
     "tiles": (mujoco.mjtBuiltin.mjBUILTIN_CHECKER, mujoco.mjtMark.mjMARK_EDGE),
     "speckled": (mujoco.mjtBuiltin.mjBUILTIN_FLAT, mujoco.mjtMark.mjMARK_RANDOM),
@@ -26,7 +26,7 @@ def _tint(body: mujoco.MjsBody, hue: float, saturation: float, value: float) -> 
 
 def _floor(spec: mujoco.MjSpec, pattern: str, colours: list[list[float]], repeat: float) -> None:
     if texture := spec.texture("floor"):
-        texture.builtin, texture.mark = _FLOORS[pattern]
+        texture.builtin, texture.mark = FLOORS[pattern]
         texture.rgb1, texture.rgb2, texture.markrgb, texture.random = *colours, 0.7 * np.array(colours[0]), 0.1
         spec.material("floor").texrepeat = (repeat, repeat)
 

@@ -6,16 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from mate_envs.errors import InputError, unknown
-from mate_envs.motion.steering import Pose
 from mate_envs.options import number
+from mate_envs.pose import Pose
 from mate_envs.scene.room import Room
-from mate_envs.task import Start, around
 
 #: Places by name, each as (x, y, yaw in degrees).
 Layout = Mapping[str, Sequence[float]]
 
-ROBOT_SPREAD_M, ROBOT_SPREAD_DEG = 0.3, 20
-ALONG_TABLE_M, ACROSS_TABLE_M = 0.15, 0.05
 _WALL_CLEARANCE_M = 0.6
 
 
@@ -46,13 +43,3 @@ def enclosing(room: Room, places: Mapping[str, Pose]) -> Room:
     """The room, grown where a place would otherwise be in a wall."""
     x, y = 2 * (np.abs([place[:2] for place in places.values()]).max(axis=0) + _WALL_CLEARANCE_M)
     return replace(room, length_m=max(room.length_m, float(x)), width_m=max(room.width_m, float(y)))
-
-
-def standing_near(place: Pose) -> Start:
-    """A robot's start."""
-    return Start(around(0, ROBOT_SPREAD_M), around(0, ROBOT_SPREAD_M), around(0, ROBOT_SPREAD_DEG), origin=place)
-
-
-def on_table(table: Pose, height_m: float, nearer_m: float = 0.02) -> Start:
-    """The start of a thing or a spot on a table, a little towards the side that it is reached from."""
-    return Start(around(-nearer_m, ACROSS_TABLE_M), around(0, ALONG_TABLE_M), z=height_m, origin=table)

@@ -7,16 +7,9 @@ from mate_envs.scene.loads import Cart
 from mate_envs.scene.props import Bottle, Spot, Table
 from mate_envs.scene.room import Room
 from mate_envs.task import Role, Rule, Start, Task, around
-from mate_envs.tasks.arguments import (
-    Layout,
-    arranged,
-    checked_height,
-    checked_scale,
-    enclosing,
-    on_table,
-    standing_near,
-)
+from mate_envs.tasks.arguments import Layout, arranged, checked_height, checked_scale, enclosing
 from mate_envs.tasks.rules import BOTH_HEADS, GREEN, lifted, mishandled, pushed_by
+from mate_envs.tasks.starts import on_table, standing_near
 from mate_envs.world import World
 
 LAYOUT = {
@@ -27,7 +20,7 @@ LAYOUT = {
     "robot_1": (-0.9, 1.1, 90),
 }
 PARKED_WITHIN_M, PARKED_WITHIN_RAD = 0.2, np.radians(20)
-_TRAY_M = (0.35, 0.23, 0.01)  # from its middle
+_TRAY_M = (Cart.length_m / 2, Cart.width_m / 2, 0.01)  # from its middle
 
 
 def _parked(world: World) -> Array:

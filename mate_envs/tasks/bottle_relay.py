@@ -4,16 +4,9 @@ from mate_envs.arrays import Array
 from mate_envs.scene.props import Bottle, Spot, Table
 from mate_envs.scene.room import Room
 from mate_envs.task import Role, Rule, Task
-from mate_envs.tasks.arguments import (
-    Layout,
-    arranged,
-    checked_height,
-    checked_scale,
-    enclosing,
-    on_table,
-    standing_near,
-)
+from mate_envs.tasks.arguments import Layout, arranged, checked_height, checked_scale, enclosing
 from mate_envs.tasks.rules import BLUE, BOTH_HEADS, GREEN, lifted, mishandled, placed
+from mate_envs.tasks.starts import on_table, standing_near
 from mate_envs.world import World
 
 LAYOUT = {

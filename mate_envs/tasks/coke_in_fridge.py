@@ -5,16 +5,9 @@ from mate_envs.scene.doors import Fridge
 from mate_envs.scene.props import Can, Spot, Table
 from mate_envs.scene.room import Room
 from mate_envs.task import Role, Rule, Start, Task, around
-from mate_envs.tasks.arguments import (
-    Layout,
-    arranged,
-    checked_height,
-    checked_scale,
-    enclosing,
-    on_table,
-    standing_near,
-)
+from mate_envs.tasks.arguments import Layout, arranged, checked_height, checked_scale, enclosing
 from mate_envs.tasks.rules import BOTH_HEADS, GREEN, door_held, door_opened, lifted, mishandled
+from mate_envs.tasks.starts import on_table, standing_near
 from mate_envs.world import World
 
 LAYOUT = {

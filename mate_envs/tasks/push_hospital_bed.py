@@ -7,8 +7,9 @@ from mate_envs.scene.doors import Doorway
 from mate_envs.scene.loads import Bed
 from mate_envs.scene.room import Room
 from mate_envs.task import Role, Rule, Start, Task, around
-from mate_envs.tasks.arguments import Layout, arranged, checked_scale, enclosing, standing_near
+from mate_envs.tasks.arguments import Layout, arranged, checked_scale, enclosing
 from mate_envs.tasks.rules import BOTH_HEADS, door_held, door_opened, pushed_by
+from mate_envs.tasks.starts import standing_near
 from mate_envs.world import World
 
 LAYOUT = {"doorway": (1.4, 0, 0), "bed": (-1.75, 0, 0), "robot_0": (0.1, -1.0, 20), "robot_1": (-3.85, 0, 0)}

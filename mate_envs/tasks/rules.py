@@ -53,7 +53,7 @@ def placed(name: str, prop: str, *, on: str, at: str, hold_s: float = 0.2) -> Ru
 
 def _slipping(world: World, prop: str) -> Array:
     """It falls, though it may still brush the fingers."""
-    loose = world.contacts["loose", prop]
+    loose = world.loose(prop)
     return loose & (world.velocity(prop)[:, 2] < -_DROP_M_S) if some(loose) else loose
 
 

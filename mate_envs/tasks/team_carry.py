@@ -8,8 +8,9 @@ from mate_envs.scene.loads import TeamTable
 from mate_envs.scene.props import Lane
 from mate_envs.scene.room import Room
 from mate_envs.task import Role, Rule, Start, Task, around
-from mate_envs.tasks.arguments import Layout, arranged, checked_scale, enclosing, standing_near
+from mate_envs.tasks.arguments import Layout, arranged, checked_scale, enclosing
 from mate_envs.tasks.rules import BOTH_HEADS, GREEN
+from mate_envs.tasks.starts import standing_near
 from mate_envs.world import LIFTED_M, World
 
 LAYOUT = {"table": (-1.3, -0.8, 0)}

@@ -1,6 +1,8 @@
 """``Simulation`` for many scenes at once: one controller, one judge, and MuJoCo's threaded batch."""
 
 import contextlib
+import os
+import weakref
 
 import mujoco
 import numpy as np
@@ -21,6 +23,12 @@ from mate_envs.world import World
 
 _NO_STAGE, _SENSED = mujoco.mjtStage.mjSTAGE_NONE.value, mujoco.mjtStage.mjSTAGE_VEL.value
 
+# A forked child lacks a batch's threads, and would wait for them for ever if it collected the batch as garbage.
+_alive: "weakref.WeakSet[BatchSimulation]" = weakref.WeakSet()
+_inherited: list["BatchSimulation"] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _inherited.extend(_alive))
+
 
 class BatchSimulation:
     """``count`` copies of ``first``. A row has no start of its own: ``load`` takes one from a ``Simulation``."""
@@ -29,6 +37,7 @@ class BatchSimulation:
         self.index, robots = first.index, len(first.index.agents)
         # A persistent batch goes on from the stages that it computed for the sensors, as ``Simulation`` does.
         self.physics = Batch(first.model, count, threads, persistent=True)
+        _alive.add(self)
         self.controller = Controller(count * robots, first.walker)
         self.progress = Progress(first.task, count, first.progress.dense)
         self.ticks, self._action_lag, self._motor_lag = np.zeros((3, count), np.int64)
@@ -108,7 +117,7 @@ class BatchSimulation:
         lags = {lag: live & (self._motor_lag == lag) for lag in set(self._motor_lag.tolist())}
         for lag in lags.keys() - {0}:
             self._integrate(lags[lag], lag, _NO_STAGE)
-        self._ctrl[:] = (command.position + command.torque / command.kp).reshape(self._ctrl.shape)
+        self._ctrl[:] = command.servo_target.reshape(self._ctrl.shape)
         for lag, rows in lags.items():
             self._integrate(rows, SUBSTEPS - lag, _SENSED)
         self.ticks += live

@@ -11,11 +11,12 @@ from gymnasium.vector.utils import batch_space
 from mate_envs.arrays import Array, some
 from mate_envs.drivers import DriverLike
 from mate_envs.envs.display import RENDER_SHAPE
-from mate_envs.envs.parallel import seed_stream
+from mate_envs.envs.parallel import check_option_names, seed_stream
 from mate_envs.envs.view import ALL, GymView
 from mate_envs.errors import InputError, ResetNeeded, unknown
 from mate_envs.observation import Observer, picked, stacked
 from mate_envs.options import ticks_per_step, usable_cores, whole_number
+from mate_envs.registry import find_task
 from mate_envs.robot import action as layout
 from mate_envs.scene.room import SCENE_CAMERA
 from mate_envs.vector.batch import BatchSimulation
@@ -50,6 +51,7 @@ class TeamVectorEnv(VectorEnv[Any, Any, Array]):
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         if options.get("render_mode") == "human":
             raise InputError("A vector environment has no window. Use render_mode='rgb_array', or gym.make.")
+        check_option_names(find_task(task), options, "num_threads", "autoreset_mode", "agent", "partner")
         view = GymView(task, agent=agent, partner=partner, **options)
         #: A single environment that draws every start. It is never stepped by the caller.
         self.team = team = view.team
@@ -188,6 +190,9 @@ class TeamVectorEnv(VectorEnv[Any, Any, Array]):
         if self.render_mode is None:
             return None
         return tuple(self._observer.renderer(row).rgb(SCENE_CAMERA, RENDER_SHAPE) for row in range(self.num_envs))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise InputError("A native vector environment cannot be copied or pickled. Make another from its `spec`.")
 
     def close_extras(self, **kwargs: Any) -> None:
         self.team.close()

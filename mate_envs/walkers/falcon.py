@@ -19,7 +19,6 @@ URL = (
     "/sim2real/models/falcon/g1_29dof.onnx"
 )
 
-_LOWER, _BODY = slice(0, g1.ARMS.start), slice(0, g1.ARMS.stop)
 _KP = np.array([100, 100, 100, 200, 20, 20] * 2 + [300] * 3 + [90, 60, 20, 60, 4, 4, 4] * 2, float)
 _KD = np.array([2.5, 2.5, 2.5, 5, 0.2, 0.1] * 2 + [5] * 3 + [2, 1, 0.4, 1, 0.2, 0.2, 0.2] * 2, float)
 _POSE = np.array([-0.1, 0, 0, 0.3, -0.2, 0] * 2 + [0] * 17)
@@ -33,7 +32,7 @@ class Falcon:
     def __init__(self, network: OnnxNetwork, count: int) -> None:
         self._network, self._gaits = network, np.zeros((count, len(Gait._fields)))
         self._frames = np.zeros((count, _FRAMES * _FRAME_SIZE), np.float32)  # the oldest is first
-        self._output = np.zeros((count, _BODY.stop), np.float32)
+        self._output = np.zeros((count, g1.BODY.stop), np.float32)
         self._torque_limits = robot_model().jnt_actfrcrange[robot_model().actuator_trnid[g1.ARMS, 0]].T
         self.memory: dict[str, Array] = {"gait": self._gaits, "frames": self._frames, "output": self._output}
         self.reset()
@@ -49,15 +48,15 @@ class Falcon:
             0.25 * gyro,
             self._gaits[:, _COMMANDS] * (1, 2, 1, 1, 1, 1),
             np.zeros((len(gyro), 2)),  # the waist's roll and pitch
-            angles[:, _BODY] - _POSE,
-            0.05 * speeds[:, _BODY],
+            angles[:, g1.BODY] - _POSE,
+            0.05 * speeds[:, g1.BODY],
             gravity,
             motors.position[:, g1.ARMS],
         )
         self._frames[:] = np.concatenate((self._frames[:, _FRAME_SIZE:], *frame), 1)
-        self._output[:, _LOWER] = clamp(self._network(self._frames), -_MOST_OUTPUT, _MOST_OUTPUT)
+        self._output[:, g1.LOWER_BODY] = clamp(self._network(self._frames), -_MOST_OUTPUT, _MOST_OUTPUT)
         self._output[:, g1.ARMS] = self._arm_output(motors, angles[:, g1.ARMS], speeds[:, g1.ARMS])
-        return _POSE[_LOWER] + _RAD_PER_OUTPUT * self._output[:, _LOWER]
+        return _POSE[g1.LOWER_BODY] + _RAD_PER_OUTPUT * self._output[:, g1.LOWER_BODY]
 
     def _arm_output(self, motors: MotorCommand, angles: Array, speeds: Array) -> Array:
         """What its own upper-body network would have had to put out for the torque that our servos apply.
@@ -70,6 +69,6 @@ class Falcon:
 
 
 def read(content: bytes, sha256: str) -> WalkerFile:
-    network = OnnxNetwork(content, _FRAMES * _FRAME_SIZE, _LOWER.stop)
-    kp, kd = (np.r_[own[_LOWER], ours[_LOWER.stop :]] for own, ours in ((_KP, g1.KP), (_KD, g1.KD)))
+    network = OnnxNetwork(content, _FRAMES * _FRAME_SIZE, g1.LOWER_BODY.stop)
+    kp, kd = (np.r_[own[g1.LOWER_BODY], ours[g1.LOWER_BODY.stop :]] for own, ours in ((_KP, g1.KP), (_KD, g1.KD)))
     return WalkerFile(sha256, content, functools.partial(Falcon, network), kp, kd)

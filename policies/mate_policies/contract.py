@@ -38,6 +38,11 @@ class RealRobot(Protocol):
     walker_sha256: str
 
 
+def check_allowed(allow: Collection[str]) -> None:
+    for name in sorted(set(allow) - set(ALLOWABLE)):
+        raise unknown("difference to allow", name, ALLOWABLE)
+
+
 def _difference(trained: list[str], here: Collection[str]) -> str:
     for place, (one, other) in enumerate(zip(trained, here, strict=False)):
         if one != other:
@@ -152,8 +157,7 @@ class Contract:
                 raise Mismatch(f"The policy was trained with {name}={trained}, but this has {options[name]}.")
 
     def check_role(self, task: str, agent: str, walker: str, allow: Collection[str]) -> None:
-        for name in set(allow) - set(ALLOWABLE):
-            raise unknown("difference to allow", name, ALLOWABLE)
+        check_allowed(allow)
         known = (self.tasks, self.agents, self.walkers)
         for name, trained, here in zip(ALLOWABLE, known, (task, agent, walker), strict=True):
             if trained and here not in trained and name not in allow:
@@ -162,8 +166,8 @@ class Contract:
                 own = f" For its own, give the option walker={name_of(trained[0])}." if choosable else ""
                 raise Mismatch(
                     f"The policy was trained with the {name} {' or '.join(each[:length] for each in trained)}, but "
-                    f"this is {here[:length]}. To run it all the same, give the command --allow {name}, or "
-                    f"Checkpoint allow=[{name!r}].{own}"
+                    f"this is {here[:length]}. To run it all the same, give the command --allow {name}, or in "
+                    f"Python put :allow={name} behind its path.{own}"
                 )
 
     def check_seat(self, env: Host, agent: str, allow: Collection[str]) -> None:

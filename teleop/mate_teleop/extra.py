@@ -6,8 +6,6 @@ from pathlib import Path
 from mate_envs.errors import SetupError
 from mate_envs.extras import how_to_install, require
 
-_INSTALL = how_to_install("teleop")
-
 
 def require_extra() -> None:
     require("teleop", "Teleoperation", "cryptography", "msgspec", "segno")
@@ -15,7 +13,7 @@ def require_extra() -> None:
 
 def require_openxr() -> None:
     if not find_spec("xr"):
-        raise SetupError(f"The OpenXR client needs pyopenxr, on Windows or Linux. {_INSTALL}")
+        raise SetupError(f"The OpenXR client needs pyopenxr, on Windows or Linux. {how_to_install('teleop')}")
 
 
 def page_folder() -> Path:
@@ -26,5 +24,5 @@ def page_folder() -> Path:
             return folder
     raise SetupError(
         "The page lacks three.js, which npm fetches while MATE is installed. Install Node.js with npm, and check that "
-        f"`npm view three version` answers. Then install MATE again. {_INSTALL}"
+        f"`npm view three version` answers. Then install MATE again. {how_to_install('teleop')}"
     )

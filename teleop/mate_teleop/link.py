@@ -114,6 +114,7 @@ class Link:
         while True:
             content = self._socket.recv(_SILENCE_S)
             if isinstance(content, bytes):
+                self._since_frame = 0
                 self.on_news(News(Frame.unpack(content), status, scene))
             elif (message := json.loads(content))["type"] == "status":
                 status = message
@@ -127,7 +128,7 @@ class Link:
     def on_news(self, news: News) -> None:
         """Called for every frame, on the link's own thread."""
         with self._changed:
-            self._news, self._since_frame, self._heard_s = news, 0, time.monotonic()
+            self._news, self._heard_s = news, time.monotonic()
             self._changed.notify_all()
 
     def _reopen(self) -> None:

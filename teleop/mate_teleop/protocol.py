@@ -13,6 +13,7 @@ from mate_envs.arrays import Array
 from mate_envs.errors import MateError
 
 VERSION = 1
+PRACTICE, COUNTDOWN, RECORDING, REVIEW, SAVING = PHASES = ("practice", "countdown", "recording", "review", "saving")
 SOCKET_PATH = "/ws"
 MAX_MESSAGE_BYTES = 16_384
 MAX_MESSAGES_PER_S, MAX_BYTES_PER_S = 200, 200_000

@@ -13,9 +13,8 @@ from mate_envs.experts.driver import Expert
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_teleop.link import Link, News
-from mate_teleop.protocol import Frame
+from mate_teleop.protocol import PRACTICE, RECORDING, REVIEW, Frame
 from mate_teleop.retarget.mime import Mime
-from mate_teleop.session import PRACTICE, RECORDING, REVIEW
 
 DEVICE = "scripted headset"
 _LONGEST_STEP_TICKS, _PATIENCE_TICKS = 5, 18

@@ -6,16 +6,15 @@ from typing import Any
 
 from mate_data.episode import JointEpisode
 from mate_data.store import EpisodeStore
-from mate_envs.drivers import Driver, resolve_driver
+from mate_envs.drivers import Driver
 from mate_envs.envs.crew import Crew
 from mate_envs.robot import g1
 from mate_envs.robot.action import ready_action
 from mate_teleop.operator import Operator
-from mate_teleop.protocol import Hello, Input, Refusal
+from mate_teleop.protocol import COUNTDOWN, PRACTICE, RECORDING, REVIEW, SAVING, Hello, Input, Refusal
 from mate_teleop.scenes import environment, fresh_seeds
 from mate_teleop.take import Take
 
-PRACTICE, COUNTDOWN, RECORDING, REVIEW, SAVING = "practice", "countdown", "recording", "review", "saving"
 COUNTDOWN_TICKS = 3 * g1.TICK_HZ
 #: How long a session waits for an operator whose link broke.
 SEAT_KEPT_TICKS = 30 * g1.TICK_HZ
@@ -31,12 +30,12 @@ class Session:
         task: str,
         store: EpisodeStore,
         options: Mapping[str, Any] | None = None,
-        partner: str = "expert",
+        partner: str | Mapping[str, str] = "expert",
         seed: int = 0,
         time_limit_s: float | None = None,
     ) -> None:
         self.env = env = environment(task, options or {}, time_limit_s)
-        self.partners = {agent: resolve_driver(partner, env, agent) for agent in env.possible_agents}
+        self.partners = Crew(env, env.possible_agents, partner).drivers
         self.operators: dict[str, Operator] = {}
         self.now = self.kept = self.successes = self.attended_ticks = 0
         #: The episode that waits for a verdict.

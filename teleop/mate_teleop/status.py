@@ -4,7 +4,8 @@ import math
 from typing import Any
 
 from mate_envs.robot import g1
-from mate_teleop.session import COUNTDOWN, COUNTDOWN_TICKS, PRACTICE, RECORDING, REVIEW, SAVING, Session
+from mate_teleop.protocol import COUNTDOWN, PRACTICE, RECORDING, REVIEW, SAVING
+from mate_teleop.session import COUNTDOWN_TICKS, Session
 
 _BUTTONS = {
     PRACTICE: {"a": "ready", "b": "next scene"},

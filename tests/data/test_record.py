@@ -1,3 +1,5 @@
+import pickle
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -67,3 +69,12 @@ def test_a_store_or_a_description_that_cannot_be_written_is_refused_before_the_f
         Record(env, "store", drivers={"robot_0": {"kind": "person"}})
     with pytest.raises(mate_envs.InputError, match="cannot be recorded"):
         Record(env, "store", drivers={"robot_0": {"kind": "policy", "model": object()}})
+
+
+def test_a_pickled_copy_and_one_from_the_spec_record_too():
+    single = Record(gym.make("mate_envs/BottleRelay-v0", agent="all", max_cycles=1), "store")
+    team = Record(mate_envs.parallel_env("BottleRelay", max_cycles=1), "store")
+    for env in (pickle.loads(pickle.dumps(single)), gym.make(single.spec), pickle.loads(pickle.dumps(team))):
+        env.reset(seed=0)
+        env.step(ready(team))
+    assert [episode.failure for episode in EpisodeStore("store")] == ["time_limit"] * 3

@@ -6,12 +6,12 @@ import os
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 from deploy_g1.sdk import missing_sdk
+from tests.cores import cores
 from tests.deploy.rig import INSIDE
 from tests.helpers import PRIVATE_NETWORK, ROOT, has_private_network, need
 
@@ -19,22 +19,9 @@ if sys.platform == "win32":
     collect_ignore_glob = ["test_*.py"]
 
 
-@contextlib.contextmanager
-def cores(alone):
-    """A robot that balances in real time needs the machine to itself, so the other workers wait meanwhile."""
-    import fcntl
-
-    stem = Path(tempfile.gettempdir()) / f"mate-tests-{os.getuid()}"
-    with stem.with_suffix(".queue").open("w") as queue, stem.with_suffix(".cores").open("w") as held:
-        fcntl.flock(queue, fcntl.LOCK_EX)
-        fcntl.flock(held, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
-        fcntl.flock(queue, fcntl.LOCK_UN)
-        yield
-
-
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
-    takes_part = not (INSIDE or missing_sdk() or item.get_closest_marker("dds"))
+    takes_part = not (INSIDE or missing_sdk() or any(map(item.get_closest_marker, ("dds", "takes_cores"))))
     with cores(alone=False) if takes_part else contextlib.nullcontext():
         return (yield)
 

@@ -60,7 +60,7 @@ def test_the_spaces_are_the_simulators(with_sdk, options):
         ({"interface": 'eth"/>'}, "Unknown network interface"),
         ({"walking": "built-in"}, "Did you mean 'builtin'"),
         ({"index_first": "rigth"}, "Did you mean 'right'"),
-        ({"camera": "tcp://x"}, "HOST or HOST:PORT"),
+        ({"camera_host": "tcp://x"}, "HOST or HOST:PORT"),
         ({"dry_run": "no"}, "True or False"),
     ],
 )

@@ -28,7 +28,7 @@ def walking(request):
 
 @pytest.fixture(scope="module")
 def robot(walking):
-    with standin("--operator", *["--hanging"] * (walking == "lowlevel")) as found:
+    with standin("--scripted-operator", *["--hanging"] * (walking == "lowlevel")) as found:
         yield found
 
 

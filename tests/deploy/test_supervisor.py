@@ -169,6 +169,8 @@ def test_a_release_fades_the_arms_out_despite_a_hazard_and_can_be_stopped():
     bench.run(0.02, Wish.RELEASE)
     bench.supervisor.withdraw(Hazard("interrupted", "The program has closed the environment."))
     assert bench.run(2) == "releasing"
+    bench.supervisor.start()
+    assert (bench.supervisor.phase, bench.supervisor.ending.detail) == ("releasing", "The robot is being released.")
     assert bench.run(1, Wish.STOP) == "holding"
     assert 0 < bench.sent[-1][1] < 1
     assert bench.run(0.02, Wish.RELEASE) == "releasing"

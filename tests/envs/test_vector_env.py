@@ -1,3 +1,5 @@
+import pickle
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from mate_envs.errors import InputError, ResetNeeded
 from mate_envs.registry import all_tasks
 from mate_envs.robot.action import ready_action
 from mate_envs.vector.env import TeamVectorEnv
+from tests.helpers import python
 
 TASK = "mate_envs/BottleRelay-v0"
 #: The tolerance that the docs state. Where it was measured, the difference is 0.
@@ -184,3 +187,25 @@ def test_each_environment_gets_its_own_copy_of_a_driver():
     envs.reset(seed=0)
     envs.step(np.zeros((2, 21)))
     assert [seat.crew.drivers["robot_0"].calls for seat in envs.seats] == [1, 1]
+
+
+def test_a_forked_child_can_collect_a_dropped_environment():
+    code = """
+import gc, os, signal, gymnasium as gym, mate_envs
+gc.disable()
+gym.make_vec("mate_envs/BottleRelay-v0", 2, num_threads=2).reset()
+if not os.fork():
+    signal.alarm(30)
+    gc.collect()
+    os._exit(0)
+print(os.wait()[1])
+"""
+    assert python(code).stdout == "0\n"
+
+
+def test_pickling_and_a_misspelt_option_are_explained():
+    with pytest.raises(InputError, match="Make another from its `spec`"):
+        pickle.dumps(envs := gym.make_vec("mate_envs/BottleRelay-v0", 2))
+    assert gym.make_vec(envs.spec).num_envs == 2
+    with pytest.raises(InputError, match="Did you mean 'partner'"):
+        gym.make_vec("mate_envs/BottleRelay-v0", 2, partnr="zero")

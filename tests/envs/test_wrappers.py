@@ -1,3 +1,5 @@
+import pickle
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -70,3 +72,23 @@ def test_a_bad_action_is_named_in_the_wrappers_own_terms():
         env.step(np.where(np.arange(19) == 7, np.nan, 0))
     with pytest.raises(InputError, match=r"must have shape \(19,\)"):
         env.step(np.zeros(21))
+
+
+@pytest.mark.parametrize("wrapper", [RelativeActions, WristActions])
+def test_a_pickled_copy_moves_as_the_original_does(wrapper):
+    env = wrapper(gym.make(TASK, partner="zero"))
+    env.reset(seed=0)
+    copy, action = pickle.loads(pickle.dumps(env)), np.full(env.action_space.shape, 0.2)
+    for _ in range(10):
+        np.testing.assert_allclose(env.step(action)[0]["agent_pos"], copy.step(action)[0]["agent_pos"], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: gym.make(TASK), lambda: gym.make_vec(TASK, 2), lambda: mate_envs.parallel_env(TASK)]
+)
+def test_a_second_action_wrapper_is_refused_and_experts_warn_of_the_first(make):
+    env = WristActions(make())
+    with pytest.raises(InputError, match="changes the action space already"):
+        RelativeActions(env)
+    with pytest.warns(UserWarning, match="Step env.unwrapped"):
+        mate_envs.expert(env)

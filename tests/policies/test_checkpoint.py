@@ -74,6 +74,9 @@ def test_the_reference_policy_needs_the_flag_on_another_walker(own_cache):
         evaluate(RELAY, REFERENCE, 1, options=options)
     with pytest.raises(InputError, match="--allow walker"):
         gymnasium.make(RELAY, agent="robot_0", partner=str(REFERENCE), **options)
+    line = ("collect", RELAY, "--driver", f"robot_1={REFERENCE}", "-o", "walker=other.npz", "-o", "max_cycles=1")
+    assert mate(*line, "--episodes", 1, "--out", "store", "--allow", "walker").returncode == 0
+    assert next(iter(EpisodeStore("store"))).provenance["drivers"]["robot_1"]["name"] == REFERENCE.name
     result = evaluate(RELAY, "zero", 1, options=options, out="score")
     shipped = evaluate(RELAY, "zero", 1, options={"max_cycles": 1}, against="score")
     assert "walker_sha256" in shipped["comparison"]["differs_in"]

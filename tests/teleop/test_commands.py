@@ -1,5 +1,6 @@
 """`mate teleop`, from its start to its end."""
 
+import re
 import shutil
 import signal
 import socket
@@ -139,7 +140,7 @@ def test_without_the_extra_it_says_how_to_install_it():
     result = python(
         "import sys; sys.modules['segno'] = None; from mate_cli.main import main; main()", "teleop", "join", "x"
     )
-    assert 'needs segno. In MATE\'s folder, run `pip install ".[teleop]"`' in result.stderr
+    assert re.search(r"needs segno. Run `pip install .*\[teleop\]", result.stderr)
 
 
 @pytest.mark.parametrize("has_npm", [True, False])

@@ -15,9 +15,6 @@ from mate_envs.robot import action as layout
 from mate_policies.contract import DEPTH, Contract
 from mate_policies.tables import ENVIRONMENT, IMAGES, STATE
 
-#: The attributes of a driver that say what it observes, and how often.
-SENSING = ("obs_mode", "cameras", "image_size", "depth", "control_hz")
-
 
 def by_dataset_key(observation: Observation) -> dict[str, Array]:
     """The observation under the names that a LeRobot export gives it. Images stay height, width, colour."""

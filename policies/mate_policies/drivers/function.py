@@ -9,9 +9,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from mate_envs.drivers import SENSING
 from mate_envs.errors import InputError
 from mate_envs.observation import Observation
-from mate_policies.drivers.chunks import SENSING, ChunkDriver
+from mate_policies.drivers.chunks import ChunkDriver
 
 #: ``package.module:name`` or ``path/to/file.py:name``.
 NAME = re.compile(r"(?P<source>\w[\w.]*|.+\.py):(?P<name>[^\W\d]\w*)")

@@ -4,18 +4,30 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from mate_envs.drivers import Host
+from mate_envs.drivers import BUILT_IN, Host
+from mate_policies.contract import check_allowed
 from mate_policies.drivers import function
 from mate_policies.drivers.checkpoint import Checkpoint
+
+_ALLOW = ":allow="
+
+
+def allowing(name: str, allow: Collection[str]) -> str:
+    """The name under which a policy accepts these differences from what it was trained for."""
+    check_allowed(allow)
+    return f"{name}{_ALLOW}{','.join(allow)}" if allow and name.partition(":")[0] not in BUILT_IN else name
 
 
 def policy_named(name: str, allow: Collection[str] = ()) -> Any:
     """A driver or a function, or None if the name is none of these kinds."""
+    name, *suffixes = name.split(_ALLOW)
+    allow = [*([allow] if isinstance(allow, str) else allow), *(word for each in suffixes for word in each.split(","))]
+    check_allowed(allow)
     if name.startswith(("ws://", "wss://")):
         from mate_policies.drivers.remote import Remote
 
         return Remote(name, allow)
-    if name.partition(":")[0] in ("expert", "zero"):
+    if name.partition(":")[0] in BUILT_IN:
         return None
     if name and Path(name).expanduser().is_dir():
         return Checkpoint(name, allow)

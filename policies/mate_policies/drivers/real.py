@@ -5,10 +5,11 @@ from typing import Any
 
 from gymnasium.vector.utils import create_empty_array
 
+from mate_envs.drivers import SENSING
 from mate_envs.errors import InputError
 from mate_envs.observation import picked
 from mate_envs.options import whole_number
-from mate_policies.drivers.chunks import SENSING, ChunkDriver
+from mate_policies.drivers.chunks import ChunkDriver
 from mate_policies.drivers.function import Function
 from mate_policies.drivers.names import policy_named
 

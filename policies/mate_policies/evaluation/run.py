@@ -8,8 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mate_data.exports.view import Report
-from mate_data.jobs.executor import Executor
+from mate_data.jobs.executor import Executor, Report
 from mate_data.provenance import library_versions
 from mate_envs.errors import InputError
 from mate_envs.options import whole_number

@@ -4,18 +4,15 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from mate_envs.drivers import Driver, resolve_driver
+from mate_envs.drivers import SENSING, Driver, resolve_driver
 from mate_envs.envs.parallel import TeamEnv
-from mate_envs.envs.view import ALL
+from mate_envs.envs.view import driven_by_caller
 from mate_envs.errors import InputError, unknown
 from mate_envs.options import OBS_MODES, image_shape, plain
 from mate_policies.drivers.checkpoint import Checkpoint
-from mate_policies.drivers.chunks import SENSING, ChunkDriver
+from mate_policies.drivers.chunks import ChunkDriver
 from mate_policies.drivers.function import Function
 from mate_policies.drivers.names import policy_named
-
-#: The late and sloppy expert.
-SLOPPY, SLOPPY_STYLE = "sloppy", {"pace": 0.75, "hesitation": 3.0, "placement": 0.04, "noise": 0.02}
 
 
 @dataclass(frozen=True)
@@ -48,8 +45,6 @@ def is_policy(description: Mapping[str, Any]) -> bool:
 
 def _made(policy: Any, allow: Collection[str], n_action_steps: int | None = None) -> Any:
     """A driver, or a name that the environment resolves."""
-    if policy == SLOPPY:
-        return "expert:" + ",".join(f"{name}={value}" for name, value in SLOPPY_STYLE.items())
     if not (callable(policy) or hasattr(policy, "act")):
         policy = policy_named(str(policy), allow) or str(policy)
     made = Function(policy) if callable(policy) and not hasattr(policy, "act") else policy
@@ -72,11 +67,9 @@ def seat_team(setup: Setup, env: TeamEnv) -> tuple[str, dict[str, Driver]]:
     """The policy's robot, or ``all``, and every robot's driver."""
     agents, first = env.possible_agents, _made(setup.policy, setup.allow, setup.n_action_steps)
     contract = first.contract if isinstance(first, ChunkDriver) else None
-    if (agent := setup.agent or (contract and contract.agent) or agents[:2][-1]) not in (*agents, ALL):
-        raise unknown("agent", agent, [*agents, ALL])
-    own, others = (agents, []) if agent == ALL else ([agent], [each for each in agents if each != agent])
-    if agent == ALL and setup.partner != "expert":
-        raise InputError("With the agent 'all' the policy drives every robot, so there is no partner to choose.")
+    agent = setup.agent or (contract and contract.agent) or env.task.default_agent
+    own = driven_by_caller(env.task, agent, setup.partner)
+    others = [each for each in agents if each not in own]
     partners = setup.partner if isinstance(setup.partner, Mapping) else dict.fromkeys(others, setup.partner)
     for robot in partners.keys() - others:
         raise unknown("robot to partner", robot, others)

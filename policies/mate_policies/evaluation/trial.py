@@ -10,15 +10,16 @@ from mate_data.codec import encode
 from mate_data.collect import MAX_COLLECT_SEED
 from mate_data.episode import JointEpisode
 from mate_data.recorder import Recorder
+from mate_envs.drivers import SENSING
 from mate_envs.envs.crew import Crew, rollout
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.view import ALL
 from mate_envs.errors import MateError
+from mate_envs.experts.style import SLOPPY
 from mate_envs.options import OBS_MODES
 from mate_envs.robot import g1
 from mate_envs.walkers.finding import name_of
-from mate_policies.drivers.chunks import SENSING
-from mate_policies.evaluation.team import SLOPPY, SLOPPY_STYLE, Setup, is_policy, seat_team
+from mate_policies.evaluation.team import Setup, is_policy, seat_team
 
 #: Evaluation seed k is the environment's seed ``FIRST_SEED + k``, which collection refuses.
 FIRST_SEED = MAX_COLLECT_SEED + 1
@@ -59,7 +60,7 @@ class Trial:
         partners = [each for agent, each in self._described.items() if self.agent not in (agent, ALL)]
         if all(map(is_policy, self._described.values())):
             return "learned"
-        for name, style in (("expert", {}), (SLOPPY, SLOPPY_STYLE)):
+        for name, style in (("expert", {}), ("sloppy", SLOPPY.unusual())):
             if partners and all(each == {"kind": "expert", **style} for each in partners):
                 return name
         return "other"

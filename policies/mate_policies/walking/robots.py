@@ -18,7 +18,7 @@ from mate_policies.walking.settings import Settings
 
 #: Which of the 43 joints move here. Wrists and fingers are rigid.
 JOINTS = [*range(g1.ARMS.start), *SEEN_ARM_JOINTS]
-LEGS, LOWER_BODY, ARMS = g1.LEGS, slice(0, g1.ARMS.start), slice(g1.ARMS.start, None)
+LEGS, LOWER_BODY, ARMS = g1.LEGS, g1.LOWER_BODY, slice(g1.ARMS.start, None)
 _CORNERS, _HANDS, _CENTRE, _FOREARMS = slice(0, 8), slice(8, 10), 10, slice(11, 13)
 
 

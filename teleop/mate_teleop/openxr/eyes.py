@@ -34,7 +34,7 @@ class Eyes:
         return self._picture
 
     def layers(self, mjcf: str, frame: Frame, time_ns: int) -> list[xr.CompositionLayerProjection]:
-        """None while the runtime does not know where the eyes are."""
+        """Empty while the runtime does not know where the eyes are."""
         runtime, drawn = self._runtime, []
         state, eyes = xr.locate_views(runtime.session, xr.ViewLocateInfo(STEREO, time_ns, runtime.room))
         if state.view_state_flags & _VALID != _VALID:

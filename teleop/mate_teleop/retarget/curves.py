@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mate_envs.motion.steering import TOP_SPEED
+
 
 class Curve(NamedTuple):
     """Straight between its points, flat beyond them, and the same to both sides of zero."""
@@ -27,7 +29,7 @@ def _stick(top: float) -> Curve:
 
 
 #: From a stick's deflection to m/s and rad/s.
-FORWARD, SIDEWAYS, TURN = _stick(0.65), _stick(0.28), _stick(0.85)
+FORWARD, SIDEWAYS, TURN = map(_stick, TOP_SPEED.tolist())
 #: From how far the neck has sunk, at the robot's scale, to how far the pelvis does.
 CROUCH = Curve((0.04, 0.1, 0.2), (0.0, 0.1, 0.2))
 #: From the head's yaw to the waist's, so that the policy's camera comes round to where the operator looks.

@@ -50,8 +50,7 @@ class Retargeter:
 
     def calibrate(self, tracking: Input) -> bool:
         """Take height and heading from the head, and the arms' length if they are stretched. Says whether they are."""
-        if tracking.head is None:
-            return False
+        assert tracking.head is not None
         head, places = from_xr(tracking.head), [from_xr(hand.pose).position for hand in tracking.hands if hand.pose]
         upright = Calibration.at(head, self.calibration.arm_m) if self.calibration else Calibration.at(head)
         whole = upright.with_arms(*places) if len(places) == 2 else None

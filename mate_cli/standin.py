@@ -1,0 +1,63 @@
+"""`mate deploy standin`."""
+
+import json
+import time
+from typing import Annotated, Any
+
+import typer
+
+from deploy_g1.standin.options import Options as Setup
+from mate_cli.arguments import IndexFirst, Options, Seat, TaskName, named_values
+from mate_cli.terminal import say
+
+
+def standin(
+    task: TaskName,
+    agent: Seat = None,
+    seed: Annotated[int, typer.Option(help="The seed of the first trial and of the errors.")] = 0,
+    latency_ms: Annotated[float, typer.Option(help="Delay every command and every image.")] = 0,
+    noise: Annotated[
+        float, typer.Option(help="Sensor noise, as a share of the most that randomize=2 draws.")
+    ] = Setup.noise,
+    model_error: Annotated[bool, typer.Option("--model-error", help="Draw errors of body, sensors and scene.")] = False,
+    hanging: Annotated[bool, typer.Option("--hanging", help="Start damped, as --walking lowlevel needs.")] = False,
+    operator: Annotated[
+        bool, typer.Option("--scripted-operator", help="A script confirms, and marks outcomes.")
+    ] = False,
+    variant: Annotated[int, typer.Option(help="The mode_machine that it reports.")] = Setup.variant,
+    index_first: IndexFirst = "",
+    camera_port: Annotated[int, typer.Option(help="Where its teleimager answers.")] = Setup.camera_port,
+    camera_fps: Annotated[float, typer.Option(help="Lower this on a slow machine.")] = Setup.camera_fps,
+    view: Annotated[bool, typer.Option("--view", help="Show the scene in a window.")] = False,
+    option: Options = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print each event as a line of JSON.")] = False,
+) -> None:
+    """Play a G1 on lo, with a scripted partner that looks like a person. Faults can be typed in."""
+    from deploy_g1.standin.run import COMMANDS, Standin
+    from deploy_g1.terminal import typed_lines
+
+    def tell(event: str, **details: Any) -> None:
+        if as_json:
+            say(json.dumps({"event": event, "time": time.time(), **details}))
+        elif event == "ready":
+            say(f"The stand-in is on lo, until Ctrl-C. You can type: {', '.join(COMMANDS)}.")
+        else:
+            say(" ".join([event, *(f"{name}={value}" for name, value in details.items())]))
+
+    chosen = Setup(
+        task=task,
+        agent=agent,
+        seed=seed,
+        latency_ms=latency_ms,
+        noise=noise,
+        model_error=model_error,
+        hanging=hanging,
+        operator=operator,
+        variant=variant,
+        index_first=index_first,
+        camera_port=camera_port,
+        camera_fps=camera_fps,
+        view=view,
+        task_options=named_values(option),
+    )
+    Standin(chosen, tell).run(typed_lines())

@@ -1,0 +1,87 @@
+"""The mistakes that a newcomer makes in a task of their own."""
+
+import numpy as np
+import pytest
+
+import mate_envs
+from mate_envs import InputError, registry
+from mate_envs.authoring import Role, Room, Rule, Start, Table, Task, mishandled, pause
+
+ID = "mine/Stand-v0"
+pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment")
+
+
+def task(**changes):
+    parts = {
+        "roles": [Role("only", "Stand.")],
+        "props": [Room()],
+        "starts": {"robot_0": Start((0, 0), (0, 0))},
+        "milestones": [Rule("never", lambda world: world.fallen("robot_0"))],
+        "failures": [],
+        "time_limit_s": 1,
+    }
+    return Task(**parts | changes)
+
+
+@pytest.fixture
+def made():
+    def make(expert=None, **changes):
+        mate_envs.register_task(ID, lambda: task(**changes), expert)
+        return mate_envs.parallel_env(ID)
+
+    yield make
+    registry._ENTRIES.pop(ID, None)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda: mate_envs.register_task("Stand", task), "package/Name-v0"),
+        (lambda: mate_envs.register_task("mate_envs/BottleRelay-v0", task), "registered already"),
+        (lambda: mate_envs.register_task(ID, task()), "a function that returns a Task"),
+        (lambda: mate_envs.register_task(ID, lambda: task(), pause), "dict from role names"),
+        (lambda: mate_envs.register_task(ID, lambda: task(), {"robot_0": pause}), "Unknown role.*only"),
+        (lambda: task(starts={}), "where robot_0 stands"),
+        (lambda: task(starts={"robot_0": (0, 0, 0)}), "starts must hold Starts"),
+        (lambda: task(props=[Room(), Room()]), "name of its own"),
+        (lambda: task(props=[Room]), "not their classes"),
+        (lambda: task(props=[Table("t", (2, 0, 0))]), "pose of t must be a Pose"),
+        (lambda: task(roles=["only"]), "roles must hold Roles"),
+        (lambda: task(failures=[mishandled("can")]), r"failures must hold Rules.*\*"),
+        (lambda: Start(0, 0), r"x must be a range \(low, high\)"),
+        (lambda: Start((0, 0), (1, -1)), "y must be a range"),
+        (lambda: Rule("far", lambda world: True, distance=0.3), "must be functions"),
+        (lambda: Role("only", "Stand.", "head"), "must be a tuple"),
+        (lambda: mate_envs.parallel_env("Stand"), "MATE_TASKS"),
+    ],
+)
+def test_a_faulty_declaration_is_named(mistake, message):
+    with pytest.raises(InputError, match=message):
+        mistake()
+
+
+@pytest.mark.parametrize(
+    ("condition", "message"),
+    [
+        (lambda world: np.linalg.norm(world.position("robot_0")) < 1, r"shape \(\)"),
+        (lambda world: world.position("robot_0")[0] > 1, r"shape \(3,\)"),
+        (lambda world: world.yaw("robot_0"), "gives float64"),
+        (lambda world: world.fallen("robot_0") and world.still("robot_0"), "combine with &"),
+        (lambda world: world.still("robot0"), "Did you mean 'robot_0'"),
+    ],
+)
+def test_a_faulty_rule_is_named_when_the_environment_is_made(made, condition, message):
+    with pytest.raises(InputError, match=f"rule 'mine'.*{message}"):
+        made(failures=[Rule("mine", condition)])
+
+
+def without_from(me):
+    yield pause(me, 1)
+
+
+@pytest.mark.parametrize("script", [without_from, lambda me: None])
+def test_a_script_that_does_not_yield_from_its_skills_is_refused(made, script):
+    env = made({"only": script})
+    env.reset(seed=0)
+    with pytest.raises(InputError, match="yield from"):
+        mate_envs.expert(env).act()
