@@ -26,7 +26,6 @@ Fovy = Annotated[float, typer.Option(help="How much the head image shows from to
 
 
 def _place(text: str | None) -> list[float] | None:
-
     try:
         x, y, yaw = map(float, (text or "0,0,0").split(","))
     except ValueError:
@@ -114,9 +113,8 @@ def run(
 
     whole_number("trials", trials, 1, 10_000)
     chosen = RealPolicy(policy, allow or (), n_action_steps)
-    given: dict[str, Any] = {"domain": domain, "walking": walking, "index_first": index_first}
-    given |= {"camera_host": camera_host}
-    given |= {"camera_fovy_deg": camera_fovy_deg, "dry_run": dry_run} | ({"agent": agent} if agent else {})
+    given: dict[str, Any] = {"domain": domain, "walking": walking, "index_first": index_first, "dry_run": dry_run}
+    given |= {"camera_host": camera_host, "camera_fovy_deg": camera_fovy_deg} | ({"agent": agent} if agent else {})
     options: dict[str, Any] = chosen.env_options | given | named_values(option) | {"interface": interface}
     results: list[dict[str, Any]] = []
     with closing(G1RealEnv(chosen.task(task), **options)) as env:

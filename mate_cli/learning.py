@@ -101,14 +101,16 @@ def train(
         bool | None, typer.Option("--eais/--no-eais", help="Draw by EAIS weights, or uniformly.")
     ] = None,
     validation: Annotated[float | None, typer.Option(help="Hold out this share, in whole families.")] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the settings instead of training.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check and print the settings instead of training.")
+    ] = False,
     start: Annotated[
         str | None,
         typer.Option("--from", metavar="zero|RUN", help="For the walker: by default, the shipped one's checkpoint."),
     ] = None,
 ) -> None:
     """Train a policy with lerobot-train, or the walker. Any --NAME=VALUE is a setting. Run it again to resume."""
-    from mate_policies.training.recipe import WALKER, extras_of, flags_of, read_recipe
+    from mate_policies.training.recipe import WALKER, read_recipe
 
     if recipe.lower() == WALKER and not Path(recipe).is_file():
         if (dataset, use_eais, validation) != (None, None, None):
@@ -129,17 +131,7 @@ def train(
     out = Path(out or settings.get("output_dir") or Path("runs", Path(recipe).stem)).expanduser()
     settings = run.complete(settings, str(dataset))
     if dry_run:
-        say(
-            shlex.join(
-                [
-                    "lerobot-train",
-                    f"--env.discover_packages_path={run.PLUGIN}",
-                    *flags_of(settings),
-                    f"--output_dir={out}",
-                ]
-            )
-        )
-        say(f"# and, from `mate train` alone: {extras_of(settings)}")
+        say(run.describe(settings, out))
     else:
         if not sys.stderr.isatty():  # LeRobot's progress bar would fill a log
             os.environ.setdefault("TQDM_MININTERVAL", "60")

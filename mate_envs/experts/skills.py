@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from mate_envs.arrays import Array
+from mate_envs.errors import InputError
 from mate_envs.experts.robot import HandPose, Robot
 from mate_envs.motion.steering import facing_travel, steer
 from mate_envs.pose import Pose
@@ -77,6 +78,8 @@ def head_for(me: Robot, goal: Live[Pose], within_m: float = 0.15, within_rad: fl
 
 def walk_to(me: Robot, goal: Live[Pose], within_m: float = 0.025) -> Skill:
     """Walk to the pose and come to stand. If the robot settles elsewhere, it allows for that and walks again."""
+    if not isinstance(now(goal), Pose):
+        raise InputError(f"walk_to takes a Pose(x, y, yaw), or a function that returns one, not {now(goal)!r:.60}.")
     beyond, walked = np.zeros(3), False
     while np.any(np.abs(error := me.pose.error_to(now(goal))) > (within_m + 0.02, within_m + 0.03, 0.15)):
         beyond[:] = np.clip(beyond + 0.7 * error * walked, -0.05, 0.05)

@@ -5,7 +5,7 @@ import pytest
 
 import mate_envs
 from mate_envs import InputError, registry
-from mate_envs.authoring import Role, Room, Rule, Start, Table, Task, mishandled, pause
+from mate_envs.authoring import Role, Room, Rule, Start, Table, Task, mishandled, pause, walk_to
 
 ID = "mine/Stand-v0"
 pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment")
@@ -73,6 +73,13 @@ def test_a_faulty_declaration_is_named(mistake, message):
 def test_a_faulty_rule_is_named_when_the_environment_is_made(made, condition, message):
     with pytest.raises(InputError, match=f"rule 'mine'.*{message}"):
         made(failures=[Rule("mine", condition)])
+
+
+def test_a_goal_that_is_no_pose_is_named(made):
+    env = made({"only": lambda me: walk_to(me, (1, 0, 0))})
+    env.reset(seed=0)
+    with pytest.raises(InputError, match="takes a Pose"):
+        mate_envs.expert(env).act()
 
 
 def without_from(me):

@@ -14,7 +14,7 @@ from mate_policies import Checkpoint, evaluate
 from mate_policies.eais.stored import DatasetWeights, StaleWeights
 from mate_policies.tables import Tables
 from mate_policies.training.recipe import built_in, flags_of, read_recipe
-from mate_policies.training.run import PLUGIN, complete, train
+from mate_policies.training.run import PLUGIN, complete, describe, train
 from tests.helpers import REFERENCE, mate
 from tests.policies.conftest import write_foreign
 
@@ -195,10 +195,23 @@ def test_a_wrong_setting_is_named(change, message, foreign):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_the_command_reads_a_recipe_as_editors_save_it(encoding, foreign):
+def test_a_recipe_is_read_as_editors_save_it(encoding):
     Path("mine.toml").write_bytes('steps = 9 # né\r\n[policy]\r\ntype = "act"\r\n'.encode(encoding))
+    assert read_recipe("mine.toml") == {"steps": 9, "policy.type": "act"}
+
+
+def test_a_character_that_looks_right_but_is_not_is_shown():
+    Path("mine.toml").write_text("seed = 1\nsteps =\xa09\n", encoding="utf-8")
+    with pytest.raises(InputError, match=r"line 2.*'steps =\\xa09'"):
+        read_recipe("mine.toml")
+
+
+def test_a_dry_run_prints_the_recipe_with_the_flags_and_checks_its_keys(foreign):
+    Path("mine.toml").write_text('steps = 9\n[policy]\ntype = "act"\n')
     line = mate("train", "mine.toml", "--dataset", foreign, "--seed", 4, "--eais", "--batch_size=3", "--dry-run").stdout
     assert all(flag in line for flag in ("--steps=9", "--seed=4", "--batch_size=3", "type=eais", "=runs/mine"))
+    with pytest.raises(InputError, match="Did you mean 'steps'"):
+        describe(complete(TINY | {"stpes": 3}, foreign), Path("run"))
 
 
 def test_stock_lerobot_eval_runs_the_reference_in_two_asynchronous_environments():

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
@@ -78,10 +79,14 @@ def read_recipe(recipe: str) -> dict[str, Any]:
         if (name := recipe.lower().replace("_", "-")) not in built_in():
             raise unknown("recipe or file", recipe, [*built_in(), WALKER])
         path = built_in()[name]
+    text = _text(path)
     try:
-        return dict(_flat(tomllib.loads(_text(path))))
+        return dict(_flat(tomllib.loads(text)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not TOML: {error}") from error
+        at = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(at[1]) - 1] if at else ""
+        shown = f": {line[:100]!a}" if line else ""  # escaped, so that a curly quote or a hard space stands out
+        raise InputError(f"{path} is not TOML: {error}{shown}") from error
 
 
 def extras_of(settings: Mapping[str, Any]) -> Extras:

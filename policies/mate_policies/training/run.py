@@ -4,12 +4,14 @@ import argparse
 import importlib
 import json
 import logging
+import shlex
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from mate_data.exports.to_lerobot import require_lerobot
+from mate_data.exports.to_lerobot import missing_lerobot, require_lerobot
 from mate_envs.errors import InputError, MateError
 from mate_envs.options import whole_number
 from mate_policies.json_file import read_json
@@ -73,6 +75,25 @@ def _is_news(record: logging.LogRecord) -> bool:
     return not str(record.msg).startswith("{")
 
 
+def _script_for(settings: Mapping[str, Any]) -> ModuleType:
+    """LeRobot's training script, once it is clear that it knows every key."""
+    from mate_policies.plugin.hooks import SCRIPT
+    from mate_policies.training.keys import check_keys
+
+    script = importlib.import_module(SCRIPT)
+    script.register_third_party_plugins()
+    check_keys(settings)
+    return script
+
+
+def describe(settings: Mapping[str, Any], out: Path) -> str:
+    """The run as a command. Its keys are checked if LeRobot is installed."""
+    if not missing_lerobot():
+        _script_for(settings)
+    words = ["lerobot-train", f"--env.discover_packages_path={PLUGIN}", *flags_of(settings), f"--output_dir={out}"]
+    return f"{shlex.join(words)}\n# and, from `mate train` alone: {extras_of(settings)}"
+
+
 def train(settings: Mapping[str, Any], out: Path) -> Path:
     """Returns the last checkpoint's folder. ``settings`` are ``complete``."""
     require_lerobot()
@@ -84,12 +105,8 @@ def train(settings: Mapping[str, Any], out: Path) -> Path:
     if not done:
         _clear(out)
     flags = [*(_resuming_flags(settings, out) if done else flags_of(settings)), f"--output_dir={out}"]
-    from mate_policies.plugin.hooks import SCRIPT, install
-    from mate_policies.training.keys import check_keys
-
-    script = importlib.import_module(SCRIPT)
-    script.register_third_party_plugins()
-    check_keys(settings)
+    script = _script_for(settings)
+    from mate_policies.plugin.hooks import install
 
     def keep_record() -> None:
         out.mkdir(parents=True, exist_ok=True)
