@@ -24,7 +24,7 @@ from mate_data.recorder import INTERRUPTED
 from mate_envs.arrays import Array
 from mate_envs.envs.display import RENDER_SHAPE
 from mate_envs.errors import InputError, ResetNeeded, unknown
-from mate_envs.observation import Observation, observation_space
+from mate_envs.observation import PROPRIO_NAMES, Observation, observation_space
 from mate_envs.options import (
     DEFAULT_IMAGE_WIDTH,
     Cameras,
@@ -131,6 +131,11 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         self.ending = ""
         #: ``hardware`` or ``standin``, from the first trial on.
         self.world = ""
+
+    def observation_names(self, agent: str) -> dict[str, tuple[str, ...]]:
+        """The name of each entry of each vector that the robot can observe."""
+        self.task.role(agent)
+        return dict(PROPRIO_NAMES)
 
     def record_to(self, sink: _Sink, driver: Mapping[str, Any]) -> None:
         """For ``mate_data.Record``."""

@@ -9,7 +9,7 @@ import typer
 from mate_cli import arguments
 from mate_cli.arguments import AsJson, Cameras, Fine, Overwrite, Ray, StorePath, Task, Workers, existing_store
 from mate_cli.terminal import count_of, libraries_muted, progress, say, say_json
-from mate_data.exports.to_lerobot import export_lerobot
+from mate_data.exports.to_lerobot import REPO_ID, export_lerobot
 from mate_data.exports.view import View
 from mate_data.jobs.executor import Executor
 from mate_data.selection import Selection
@@ -17,7 +17,6 @@ from mate_envs.options import DEFAULT_IMAGE_WIDTH
 
 app = typer.Typer(help="Write a store as a dataset for another library.", no_args_is_help=True, rich_markup_mode=None)
 
-Agent = Annotated[str, typer.Option(help="One robot, such as robot_1, or `all` for a joint dataset.")]
 ObsMode = Annotated[str, typer.Option(help="pixels, proprio, or state (which is privileged).")]
 ImageSize = Annotated[str, typer.Option(help="The width of a 4:3 image, or HEIGHTxWIDTH.")]
 Depth = Annotated[bool, typer.Option("--depth", help="Add a depth image for each camera.")]
@@ -52,7 +51,7 @@ def _report(episodes: int, path: Path, load: str, as_json: bool) -> None:
 def minari(
     store: StorePath,
     dataset_id: Annotated[str, typer.Option("--id", metavar="DATASET_ID", help="Such as mate/bottle-relay-v0.")],
-    agent: Agent = "all",
+    agent: Annotated[str, typer.Option(help="One robot, such as robot_1, or `all` for a joint dataset.")] = "all",
     obs_mode: ObsMode = "state",
     cameras: Cameras = None,
     image_size: ImageSize = str(DEFAULT_IMAGE_WIDTH),
@@ -92,7 +91,7 @@ def minari(
 def lerobot(
     store: StorePath,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The dataset's folder.")],
-    agent: Agent = "robot_1",
+    agent: Annotated[str, typer.Option(help="By default robot_1, or the only one. `all` gives a joint dataset.")] = "",
     obs_mode: ObsMode = "pixels",
     cameras: Cameras = None,
     image_size: ImageSize = str(DEFAULT_IMAGE_WIDTH),
@@ -126,4 +125,4 @@ def lerobot(
             report,
             Executor(workers, ray),
         )
-    _report(episodes, out, f"LeRobotDataset('local/mate', root={str(out)!r})", as_json)
+    _report(episodes, out, f"LeRobotDataset({REPO_ID!r}, root={str(out)!r})", as_json)

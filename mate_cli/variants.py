@@ -53,6 +53,8 @@ def augment(
     from mate_data.augment import run  # slow to import
 
     episodes, tally = existing_store(store), run.Tally()
+    if source and task:
+        raise InputError("Give --task or --source, not both.")
     if source:
         sources = list({each.id: each for each in map(episodes.summary, sorted(source))}.values())
         for each in (each for each in sources if not run.can_be_source(each)):

@@ -92,6 +92,8 @@ def _load_users_tasks() -> None:
     for path in task_files():
         if path.suffix != ".py" or not path.is_file():
             raise InputError(f"{TASKS_VARIABLE} must name Python files, and {path} is not one.")
+        if path == Path(getattr(sys.modules["__main__"], "__file__", None) or "").resolve():
+            continue  # it is the running program
         sys.path.append(str(path.parent))
         if Path(importlib.import_module(path.stem).__file__ or "").resolve() != path:
             raise InputError(f"{path} has the name of another module, which Python imports instead. Rename it.")

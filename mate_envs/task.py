@@ -72,6 +72,11 @@ class Rule:
             raise InputError(f"The condition and the distance of the rule {self.name!r} must be functions of a World.")
 
 
+def default_agent(agents: Sequence[str]) -> str:
+    """The robot that is meant unless one is named: ``robot_1``, or the only one."""
+    return agents[:2][-1]
+
+
 @dataclass(frozen=True)
 class Task:
     """Role ``i`` belongs to ``robot_i``. The last milestone is success. A fall is a failure in every task."""
@@ -122,8 +127,7 @@ class Task:
 
     @property
     def default_agent(self) -> str:
-        """The robot that a caller drives unless it names one: ``robot_1``, or the only one."""
-        return self.agents[:2][-1]
+        return default_agent(self.agents)
 
     @property
     def cameras(self) -> dict[str, tuple[str, ...]]:

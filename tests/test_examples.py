@@ -20,7 +20,7 @@ def drinks(tmp_path_factory):
 
 def test_the_example_is_short_and_runs():
     assert len(EXAMPLE.read_text().splitlines()) < 100
-    assert "'is_success': True" in python(str(EXAMPLE), command="-I").stdout
+    assert "'is_success': True" in python(str(EXAMPLE), command="-I", **KNOWN).stdout
 
 
 def test_a_users_task_verifies_and_exports_to_minari(drinks):
@@ -32,9 +32,7 @@ def test_a_users_task_verifies_and_exports_to_minari(drinks):
 
 def test_a_users_task_exports_to_lerobot(drinks):
     need(not missing_lerobot(), missing_lerobot())
-    result = mate(
-        "export", "lerobot", drinks, "--out", "out", "--agent", "robot_0", "--fps", 5, "--image-size", 64, **KNOWN
-    )
+    result = mate("export", "lerobot", drinks, "--out", "out", "--fps", 5, "--image-size", 64, **KNOWN)
     assert "Wrote 2 episodes" in result.stdout, result.stderr
 
 

@@ -36,8 +36,9 @@ def workspace(destination: Path, fingerprint: str) -> Iterator[Path]:
         yield folder
     except OSError as error:
         raise ExportError(f"Cannot write {destination}: {error.strerror or error}. Run it again to resume.") from error
-    except MateError:
-        shutil.rmtree(parent, ignore_errors=True)
+    except MateError as error:
+        if isinstance(error, ExportError) or not any(path.is_file() for path in folder.rglob("*")):
+            shutil.rmtree(parent, ignore_errors=True)  # it read back wrong, or there is nothing to resume
         raise
     shutil.rmtree(parent)
 

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -24,10 +25,11 @@ from mate_data.selection import Selection
 from mate_data.store import EpisodeStore
 from mate_envs import extras
 from mate_envs.errors import InputError, SetupError
+from mate_envs.task import default_agent
 
 PROVENANCE_FILE = "meta/mate_episodes.jsonl"
 EPISODES_PER_SHARD = 5
-_REPO_ID = "local/mate"  # LeRobot wants one, and keeps it nowhere in the dataset
+REPO_ID = "local/mate"  # LeRobot wants one, and keeps it nowhere in the dataset
 _VIDEO_ERROR = 12  # the mean error, out of 255, above which a decoded image is not the one written
 
 
@@ -49,7 +51,7 @@ def _write_shard(episodes: Sequence[EpisodeFile], root: Path, view: View, fps: i
     from lerobot.datasets.lerobot_dataset import LeRobotDataset
 
     dataset = LeRobotDataset.create(
-        _REPO_ID,
+        REPO_ID,
         fps,
         copy.deepcopy(features),
         root=root,
@@ -96,7 +98,7 @@ def _read_back(root: Path, episodes: Sequence[Summary], view: View, fps: int) ->
     """Compare the last frame of every episode, images included. A frame lost or misplaced before it would show."""
     from lerobot.datasets.lerobot_dataset import LeRobotDataset
 
-    dataset, end = LeRobotDataset(_REPO_ID, root=root, video_backend="pyav", return_uint8=True), 0
+    dataset, end = LeRobotDataset(REPO_ID, root=root, video_backend="pyav", return_uint8=True), 0
     for summary in episodes:
         frames = Frames(read_episode(summary.path), view, fps)
         end += len(frames.rows)
@@ -119,7 +121,7 @@ def _merge(shards: list[Path], merged: Path) -> None:
     if len(shards) == 1:
         shutil.copytree(shards[0], merged)
     else:
-        aggregate_datasets([_REPO_ID] * len(shards), _REPO_ID, shards, merged)
+        aggregate_datasets([REPO_ID] * len(shards), REPO_ID, shards, merged)
 
 
 def export_lerobot(
@@ -132,11 +134,13 @@ def export_lerobot(
     report: Report = lambda done, total: None,
     executor: Executor = HERE,
 ) -> int:
-    """Write the dataset into the folder ``out``. Returns its number of episodes."""
+    """Write the dataset into the folder ``out``. Returns its number of episodes. No agent means the usual one."""
     require_lerobot()
     episodes, out = selection.of(store), out.expanduser().resolve()
     check_destination(out, "meta/info.json", overwrite)
-    features = Frames(read_episode(episodes[0].path), view, fps).features()
+    first = read_episode(episodes[0].path)
+    view = replace(view, agent=view.agent or default_agent(first.agents))
+    features = Frames(first, view, fps).features()
     with workspace(out, fingerprint(episodes, view, fps)) as folder:
         starts = range(0, len(episodes), EPISODES_PER_SHARD)
         shards = {folder / f"shard-{start}": episodes[start : start + EPISODES_PER_SHARD] for start in starts}

@@ -26,12 +26,13 @@ from mate_data.exports.staging import ExportError, check_destination, publish, w
 from mate_data.exports.view import View, check_painter, episode_record, fingerprint, painter, rendered
 from mate_data.jobs.executor import HERE, Executor, Report
 from mate_data.provenance import options_of
-from mate_data.restage import entry_of, restaging_options
+from mate_data.restage import entry_of, restaging_options, task_of
 from mate_data.selection import Selection
 from mate_data.store import EpisodeStore
 from mate_envs.envs.view import ALL
 from mate_envs.errors import InputError
 from mate_envs.observation import PRIVILEGED_KEY, PROPRIO_NAMES, stacked
+from mate_envs.options import Senses
 from mate_envs.robot import g1
 
 _ROOT_VARIABLE = "MINARI_DATASETS_PATH"
@@ -53,8 +54,14 @@ def minari_root(folder: Path) -> Iterator[None]:
             os.environ[_ROOT_VARIABLE] = before
 
 
+def _senses(episode: JointEpisode, view: View) -> dict[str, Senses]:
+    if view.agent == ALL and len(episode.agents) < len(task_of(episode).agents):
+        raise InputError(f"Episode {episode.id} has only some robots. Export it with --agent {episode.agents[0]}.")
+    return view.senses(episode)
+
+
 def _buffer(episode: JointEpisode, view: View, number: int) -> EpisodeBuffer:
-    senses, ticks = view.senses(episode), len(episode)
+    senses, ticks = _senses(episode, view), len(episode)
     size = sum((ticks + 1) * len(s.cameras) * np.prod(s.image_shape) * (3 + 4 * s.depth) for s in senses.values())
     if size > MAX_IMAGE_BYTES:
         raise InputError(
@@ -161,7 +168,7 @@ def export_minari(
         ) from None
     episodes, destination = selection.of(store), get_dataset_path(dataset_id)
     check_destination(destination, "data/metadata.json", overwrite)
-    view.senses(read_episode(episodes[0].path))
+    _senses(read_episode(episodes[0].path), view)
     with workspace(destination, fingerprint(episodes, view)) as folder:
         with minari_root(folder):
             storage = _open_or_create(dataset_id, episodes, view).storage

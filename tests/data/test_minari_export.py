@@ -8,6 +8,7 @@ from mate_data.exports import to_minari
 from mate_data.exports.staging import ExportError
 from mate_data.exports.to_minari import export_minari
 from mate_data.exports.view import View
+from mate_data.jobs.local import workers_died
 from mate_data.selection import Selection
 from mate_envs import InputError
 
@@ -61,12 +62,13 @@ def test_an_export_is_replaced_only_when_asked(store):
     assert len(minari.load_dataset("relay-v0")) == 1
 
 
-def test_an_interrupted_export_is_invisible_and_resumes(short_store):
+@pytest.mark.parametrize("interruption", [KeyboardInterrupt(), workers_died()], ids=["ctrl-c", "a dead worker"])
+def test_an_interrupted_export_is_invisible_and_resumes(short_store, interruption):
     def interrupt(done, total):
         if done == 1:
-            raise KeyboardInterrupt
+            raise interruption
 
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(type(interruption)):
         export_minari(short_store, "relay-v0", JOINT, EVERY, report=interrupt)
     assert not minari.list_local_datasets()
     reported = []

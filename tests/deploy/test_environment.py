@@ -43,6 +43,8 @@ def test_the_spaces_are_the_simulators(with_sdk, options):
     assert (real.observation_space, real.action_space) == (simulated.observation_space, simulated.action_space)
     for name in ("task_description", "_max_episode_steps"):
         assert real.get_wrapper_attr(name) == simulated.get_wrapper_attr(name)
+    ours, theirs = (each.unwrapped.observation_names("robot_1") for each in (real, simulated))
+    assert ours == {key: theirs[key] for key in real.observation_space.keys() - {"pixels"}}
     with pytest.raises(ResetNeeded):
         real.unwrapped.step(ready_action())
 
@@ -151,8 +153,10 @@ def test_an_episode_without_a_scene_is_audited_and_exported_from_its_frames(hard
     assert mate("verify", "store").returncode == 0
     assert json.loads(mate("info", "store", "--json").stdout)["by_origin"] == {"policy": 1}
     assert mate("report", "store", "--out", "r.html").returncode == 0
-    assert "no scene state" in mate("export", "minari", "store", "--id", "mine/trials-v0", "--obs-mode", "state").stderr
-    result = mate("export", "minari", "store", "--id", "mine/trials-v0", "--obs-mode", "pixels", "--agent", "robot_1")
+    line = ("export", "minari", "store", "--id", "mine/trials-v0")
+    assert "--agent robot_1" in mate(*line).stderr
+    assert "no scene state" in mate(*line, "--agent", "robot_1").stderr
+    result = mate(*line, "--agent", "robot_1", "--obs-mode", "pixels")
     assert result.returncode == 0, result.stderr
     images = minari.load_dataset("mine/trials-v0")[0].observations["pixels"]["head"]
     assert images.mean(axis=(1, 2)).argmax(axis=1).tolist() == [0] * 25 + [2] * 26

@@ -133,6 +133,25 @@ def test_an_interrupted_evaluation_resumes_and_can_be_compared_with():
         evaluate("BottleRelay", "zero", 4, **how)
 
 
+def test_a_finished_rival_that_may_have_changed_is_not_reused():
+    how = {"options": SHORT | {"obs_mode": "proprio"}, "out": "out", "videos": 0}
+    evaluate("BottleRelay", "zero", 1, against=lambda seen: ready_action(), **how)
+    with pytest.raises(InputError, match="against holds a finished result"):
+        evaluate("BottleRelay", "zero", 1, against=lambda seen: np.zeros(21), **how)
+
+
+def test_max_cycles_counts_steps_of_control_hz_as_in_an_environment():
+    result = evaluate("BottleRelay", "expert", 1, options={"control_hz": 10, "max_cycles": 5})
+    assert result["attempts"][0]["seconds"] == 0.5
+
+
+def test_a_named_function_is_the_same_policy_when_it_collects():
+    Path("mine.py").write_text("def act(seen):\n    return [[0] * 21] * len(seen['pixels']['head'])")
+    store = EpisodeStore("store")
+    list(collect(Setting("BottleRelay", SHORT, {"robot_0": "expert", "robot_1": "mine.py:act"}), store, 1))
+    assert next(iter(store)).provenance["drivers"]["robot_1"]["kind"] == "policy"
+
+
 def test_names_stay_text_in_markdown():
     def policy(observation):
         return ready_action()

@@ -136,7 +136,7 @@ def test_relative_actions_are_learned_as_offsets_and_come_back_absolute(pixel_da
     moved = after(batch["action"])[:, 0].numpy() - columns["action"][batch["index"]]
     elbows = ["elbow" in name for name in Tables(pixel_dataset).names("action")]
     np.testing.assert_allclose(moved, np.tile(0.5 * np.array(elbows), (60, 1)), atol=1e-4)
-    tuning = {"policy.path": str(folder), "steps": 1, "batch_size": 60, "num_workers": 0}
+    tuning = TINY | {"policy.path": str(folder), "steps": 1, "batch_size": 60}
     train(complete(tuning, pixel_dataset), Path("tuned"))
     assert seen[1]["action"].mean((0, 1)).abs().max() < 1e-3  # it keeps the statistics of the offsets
     with pytest.raises(InputError, match="forward_speed cannot be relative"):

@@ -38,6 +38,10 @@ class Function(ChunkDriver):
         return self._function(observation)
 
 
+def as_driver(policy: Any) -> Any:
+    return policy if hasattr(policy, "act") else Function(policy)
+
+
 def imported(source: str, name: str) -> Any:
     """What a module or a file calls ``name``. A class is instantiated, so each robot gets its own."""
     try:

@@ -19,7 +19,7 @@ def allowing(name: str, allow: Collection[str]) -> str:
 
 
 def policy_named(name: str, allow: Collection[str] = ()) -> Any:
-    """A driver or a function, or None if the name is none of these kinds."""
+    """A driver, or None if the name is none of these kinds."""
     name, *suffixes = name.split(_ALLOW)
     allow = [*([allow] if isinstance(allow, str) else allow), *(word for each in suffixes for word in each.split(","))]
     check_allowed(allow)
@@ -31,7 +31,8 @@ def policy_named(name: str, allow: Collection[str] = ()) -> Any:
         return None
     if name and Path(name).expanduser().is_dir():
         return Checkpoint(name, allow)
-    return function.imported(**match.groupdict()) if (match := function.NAME.fullmatch(name)) else None
+    match = function.NAME.fullmatch(name)
+    return match and function.as_driver(function.imported(**match.groupdict()))
 
 
 def resolve(name: str, env: Host, agent: str) -> Any:

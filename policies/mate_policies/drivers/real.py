@@ -10,16 +10,15 @@ from mate_envs.errors import InputError
 from mate_envs.observation import picked
 from mate_envs.options import whole_number
 from mate_policies.drivers.chunks import ChunkDriver
-from mate_policies.drivers.function import Function
 from mate_policies.drivers.names import policy_named
 
 
 class RealPolicy:
     def __init__(self, name: str, allow: Collection[str], n_action_steps: int | None) -> None:
         found = policy_named(name, allow)
-        if not (isinstance(found, ChunkDriver) or callable(found)):
+        if not isinstance(found, ChunkDriver):
             raise InputError(f"A real robot takes a checkpoint's folder, module:function or a ws:// URL, not {name!r}.")
-        self.driver = found if isinstance(found, ChunkDriver) else Function(found)
+        self.driver = found
         self.driver.look_ahead()
         #: After how many steps a new chunk is asked for, if sooner than half-way through the last.
         self.every = None if n_action_steps is None else whole_number("n_action_steps", n_action_steps, 1, 10_000)

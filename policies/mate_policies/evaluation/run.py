@@ -98,6 +98,8 @@ def evaluate(
                 else Folder(Path(out).expanduser() / "against", rival.conditions() | first, overwrite)
             )
             other = _result(rival, seeds, executor, kept, 0, report)
+        if kept:
+            kept.write(other)
     if other is not None:
         name = getattr(against, "__name__", against) if rival is None else _name(other)
         result["comparison"] = {"other": str(name), "other_successes": other["successes"], **paired(result, other)}

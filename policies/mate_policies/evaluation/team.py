@@ -8,10 +8,11 @@ from mate_envs.drivers import SENSING, Driver, resolve_driver
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.view import driven_by_caller
 from mate_envs.errors import InputError, unknown
-from mate_envs.options import OBS_MODES, image_shape, plain
+from mate_envs.options import OBS_MODES, image_shape, plain, ticks_per_step, whole_number
+from mate_envs.robot import g1
 from mate_policies.drivers.checkpoint import Checkpoint
 from mate_policies.drivers.chunks import ChunkDriver
-from mate_policies.drivers.function import Function
+from mate_policies.drivers.function import as_driver
 from mate_policies.drivers.names import policy_named
 
 
@@ -30,6 +31,15 @@ class Setup:
     n_action_steps: int | None = None
 
     @property
+    def scene_options(self) -> dict[str, Any]:
+        """For an environment that steps at every tick. ``max_cycles`` was given in steps of ``control_hz``."""
+        options = {name: value for name, value in self.options.items() if name not in SENSING}
+        if options.get("max_cycles") is not None:
+            steps = whole_number("max_cycles", options["max_cycles"], 1, 10**8)
+            options["max_cycles"] = steps * ticks_per_step(self.options.get("control_hz", g1.TICK_HZ))
+        return options
+
+    @property
     def sensing(self) -> dict[str, Any]:
         wanted = plain({name: value for name, value in self.options.items() if name in SENSING})
         if wanted.get("obs_mode", OBS_MODES[0]) not in OBS_MODES:
@@ -45,9 +55,8 @@ def is_policy(description: Mapping[str, Any]) -> bool:
 
 def _made(policy: Any, allow: Collection[str], n_action_steps: int | None = None) -> Any:
     """A driver, or a name that the environment resolves."""
-    if not (callable(policy) or hasattr(policy, "act")):
-        policy = policy_named(str(policy), allow) or str(policy)
-    made = Function(policy) if callable(policy) and not hasattr(policy, "act") else policy
+    is_name = not (callable(policy) or hasattr(policy, "act"))
+    made = (policy_named(str(policy), allow) or str(policy)) if is_name else as_driver(policy)
     if isinstance(made, ChunkDriver):
         made.execute(n_action_steps)
     return made

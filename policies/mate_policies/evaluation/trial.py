@@ -39,7 +39,7 @@ class Trial:
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
-        self.env = TeamEnv(setup.task, **{name: each for name, each in setup.options.items() if name not in SENSING})
+        self.env = TeamEnv(setup.task, **setup.scene_options)
         self.agent, drivers = seat_team(setup, self.env)
         self._crew = Crew(self.env, self.env.possible_agents, drivers)
         self._described = {agent: driver.describe() for agent, driver in drivers.items()}

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from mate_data.exports.to_lerobot import missing_lerobot, require_lerobot
+from mate_data.exports.to_lerobot import REPO_ID, missing_lerobot, require_lerobot
 from mate_envs.errors import InputError, MateError
 from mate_envs.options import whole_number
 from mate_policies.json_file import read_json
@@ -19,7 +19,7 @@ from mate_policies.tables import Tables
 from mate_policies.training.recipe import extras_of, flags_of
 
 #: Nothing leaves the machine unless a recipe or a flag says so.
-DEFAULTS = {"dataset.repo_id": "local/mate", "policy.push_to_hub": False, "trackio.enable": False}
+DEFAULTS = {"dataset.repo_id": REPO_ID, "policy.push_to_hub": False, "trackio.enable": False}
 PLUGIN, RECORD = "mate_policies.plugin", "recipe.json"
 #: A resumed run may change these. With ``steps``, its learning rate follows the new schedule from there on.
 _CHANGEABLE = ("steps", "save_freq", "log_freq", "num_workers", "policy.device", "dataset.root", "mate.in_memory")
@@ -34,6 +34,8 @@ class TrainingError(MateError):
 def complete(settings: Mapping[str, Any], dataset: Path | str) -> dict[str, Any]:
     """A recipe's settings with the dataset and the defaults."""
     whole_number("steps", settings.get("steps", 1), 1, 10**9)
+    if "policy.path" in settings:  # the checkpoint has its own type, and LeRobot refuses both
+        settings = {key: value for key, value in settings.items() if key != "policy.type"}
     sampling = {"sample_weighting.type": "eais"} if extras_of(settings).eais else {}
     validating = _VALIDATION if settings.get("dataset.eval_split") else {}
     return DEFAULTS | sampling | validating | dict(settings) | {"dataset.root": str(Tables(dataset).root)}
