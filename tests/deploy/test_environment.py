@@ -19,6 +19,7 @@ from mate_data.exports.to_lerobot import missing_lerobot
 from mate_data.provenance import describe_driver
 from mate_envs import InputError, parallel_env
 from mate_envs.errors import ResetNeeded
+from mate_envs.registry import find_task
 from mate_envs.robot import g1
 from mate_envs.robot.action import ready_action
 from mate_envs.robot.controller import Controller
@@ -145,7 +146,7 @@ def hardware_store():
         trial.frames.append((row, file.getvalue()))
     driver = describe_driver(task, "robot_1", {"kind": "policy"})
     store = mate_data.EpisodeStore("store")
-    store.add(trial.episode("mate_envs/BottleRelay-v0", "robot_1", driver, (0.125, 0, 0.875, 1), control_hz=10))
+    store.add(trial.episode(find_task("BottleRelay"), "robot_1", driver, (0.125, 0, 0.875, 1), control_hz=10))
     return store
 
 

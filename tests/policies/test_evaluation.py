@@ -77,7 +77,8 @@ def test_on_the_main_track_each_learned_robot_sees_only_its_own_cameras():
         seen.append((tuple(observation["pixels"]), "environment_state" in observation))
         return ready_action()
 
-    result = evaluate("BottleRelay", policy, 1, agent="all", options=SHORT | {"control_hz": 5, "image_size": 32})
+    options = {"max_cycles": 2, "control_hz": 5, "image_size": 32}
+    result = evaluate("BottleRelay", policy, 1, agent="all", options=options)
     assert (result["track"], result["privileged"], result["pairing"]) == ("pixels", False, "learned")
     assert seen == [(("head", "head_wide"), False), (("head",), False)] * 2
 

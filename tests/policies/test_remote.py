@@ -64,7 +64,7 @@ def test_a_plain_openpi_server_gets_the_observation_and_the_prompt_once_per_chun
 
     monkeypatch.setenv("MATE_POLICY_KEY", "secret")
     with server({}, answer) as url:
-        options = SHORT | {"control_hz": 10, "image_size": 64}
+        options = {"max_cycles": 10, "control_hz": 10, "image_size": 64}
         result = evaluate("BottleRelay", f"{url}/?token=hidden", 1, options=options, n_action_steps=4)
     request, key = requests[0]
     assert (len(requests), key, result["drivers"]["robot_1"]["name"]) == (3, "Api-Key secret", f"{url}/")
