@@ -36,6 +36,15 @@ def list_tasks(as_json: AsJson = False) -> None:
             say(f"  {agent} ({task.role(agent).name}): {task.role(agent).instruction}")
 
 
+def _load_checkpoints(crew: Crew) -> None:
+    """Before the window opens: it would stand still meanwhile, and in software it takes most of the CPU."""
+    from mate_policies import Checkpoint  # slow to import
+
+    for each in crew.drivers.values():
+        if isinstance(each, Checkpoint):
+            each.load()
+
+
 def view(
     task: TaskName,
     seed: Seed = 0,
@@ -47,6 +56,8 @@ def view(
     """Watch the experts or a policy in a window, until it is closed."""
     with closing(TeamEnv(task, **{**named_values(option), "render_mode": "human", "control_hz": 25})) as env:
         crew = Crew(env, env.possible_agents, drivers(driver, allow))
+        if driver:
+            _load_checkpoints(crew)
         for each in itertools.islice(itertools.count(seed), episodes):
             for _ in rollout(env, crew, each):
                 if env.display.window and not env.display.window.is_open:

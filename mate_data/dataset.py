@@ -13,6 +13,7 @@ from mate_data.census import is_by_people
 from mate_data.collect import MAX_COLLECT_SEED, Outcome, Setting, collect_each
 from mate_data.jobs.executor import HERE, Executor, Report
 from mate_data.store import EpisodeStore
+from mate_envs.envs.parallel import TeamEnv
 from mate_envs.errors import MateError
 from mate_envs.options import number, whole_number
 from mate_envs.walkers.finding import pinned
@@ -81,6 +82,8 @@ def build_dataset(
     ids = {task: _by_people(store, task) for task in tasks}
     total = sum(max(size, len(each)) for each in ids.values())
     wanted = Counter({task: round(SOURCE_SHARE * size) for task in tasks if not ids[task]})
+    for task in wanted:  # an option that only the last task lacks is refused now
+        TeamEnv(task, **(options or {})).close()
     for outcome in _scripted(store, wanted, pinned(options or {}), first_seed, executor):
         ids[outcome.task] += [outcome.id] * outcome.success
         build.failures.update([] if outcome.success else [outcome.failure])

@@ -7,6 +7,8 @@ from hypothesis import settings
 import mate_data
 import mate_envs
 from mate_data.collect import Setting, collect
+from mate_envs.cache import cache_folder
+from mate_envs.rendering.meshes import light_meshes
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -28,6 +30,19 @@ def own_cache(tmp_path, monkeypatch):
     """An empty cache, for tests that load walkers. Images would have to make their meshes again."""
     monkeypatch.setenv("MATE_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def mesh_files():
+    light_meshes()
+    return list(cache_folder().glob("g1-meshes-*.npz"))
+
+
+@pytest.fixture
+def own_cache_with_meshes(mesh_files, own_cache):
+    own_cache.mkdir()
+    for file in mesh_files:
+        shutil.copy(file, own_cache)
 
 
 @pytest.fixture

@@ -68,7 +68,7 @@ def test_other_options_than_the_checkpoints_are_refused(option):
         evaluate(RELAY, REFERENCE, options=option)
 
 
-def test_the_reference_policy_needs_the_flag_on_another_walker(own_cache):
+def test_the_reference_policy_needs_the_flag_on_another_walker(own_cache_with_meshes):
     options = {"walker": changed_walker("other.npz"), "max_cycles": 1}
     with pytest.raises(InputError, match=r"--allow walker.*walker=mate"):
         evaluate(RELAY, REFERENCE, 1, options=options)
