@@ -68,7 +68,7 @@ class Settings:
 
 
 _FROM_ZERO: dict[str, Any] = {
-    "steps": 60_000_000,
+    "steps": 20_000_000,
     "exploration": (0.22, 0.17, 0.13, 0.095, 0.07),
     "kl": (0.02, 0.016, 0.012, 0.006, 0.0005),
     "coarse": 0.7,
