@@ -99,6 +99,8 @@ class Contract:
     @classmethod
     def parse(cls, content: dict[str, Any], source: str) -> "Contract":
         version, known = content.get("format", FORMAT), {each.name: each.type for each in fields(cls)}
+        if type(version) is not int:
+            raise InputError(f"In {source}, format must be a whole number, not {version!r:.60}.")
         if version != FORMAT:
             raise InputError(f"{source} has format {version!r}, and this MATE reads {FORMAT}. Upgrade it.")
         values = {"action_names": list(ACTION_NAMES), "state_names": list(AGENT_POS_NAMES), "control_hz": None}
@@ -109,7 +111,8 @@ class Contract:
             kind: Any = known[name]
             is_list = isinstance(value, list) and all(type(each) in getattr(kind, "__args__", ()) for each in value)
             if not ((is_list and kind not in (bool, float)) or type(value) in (kind, int if kind is float else kind)):
-                raise InputError(f"In {source}, {name} must be a {kind.__name__}, not {value!r:.60}.")
+                wanted = kind.__name__ if kind in (bool, float) else kind
+                raise InputError(f"In {source}, {name} must be a {wanted}, not {value!r:.60}.")
         return cls(**values)  # type: ignore[arg-type]
 
     def write(self, folder: Path) -> None:

@@ -50,6 +50,8 @@ def test_the_reference_relays_the_bottle_from_pixels_in_a_users_own_loop():
         ({"agents": ["all"]}, "all robots at once"),
         ({"environment_state_names": ["x"]}, "another environment_state"),
         ({"format": 2}, "Upgrade"),
+        ({"format": "1"}, "format must be a whole number"),
+        ({"image_size": [96.0, 128.0]}, r"must be a list\[int\]"),
         ({"camras": []}, "Did you mean 'cameras'"),
         ({"control_hz": "10"}, "control_hz must be"),
     ],
