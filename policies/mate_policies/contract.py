@@ -10,7 +10,7 @@ from mate_envs import ACTION_NAMES, AGENT_POS_NAMES
 from mate_envs.drivers import Host
 from mate_envs.envs.view import ALL, GymView
 from mate_envs.errors import InputError, unknown
-from mate_envs.options import CONTROL_RATES_HZ, Senses
+from mate_envs.options import CONTROL_RATES_HZ, Senses, whole_number
 from mate_envs.privileged import PrivilegedState
 from mate_envs.registry import Entry
 from mate_envs.walkers.finding import is_hash, name_of
@@ -99,9 +99,7 @@ class Contract:
     @classmethod
     def parse(cls, content: dict[str, Any], source: str) -> "Contract":
         version, known = content.get("format", FORMAT), {each.name: each.type for each in fields(cls)}
-        if type(version) is not int:
-            raise InputError(f"In {source}, format must be a whole number, not {version!r:.60}.")
-        if version != FORMAT:
+        if whole_number(f"In {source}, format", version, 1, 10**9) != FORMAT:
             raise InputError(f"{source} has format {version!r}, and this MATE reads {FORMAT}. Upgrade it.")
         values = {"action_names": list(ACTION_NAMES), "state_names": list(AGENT_POS_NAMES), "control_hz": None}
         values |= {name: value for name, value in content.items() if name != "format"}
