@@ -31,6 +31,8 @@ PROVENANCE_FILE = "meta/mate_episodes.jsonl"
 EPISODES_PER_SHARD = 5
 REPO_ID = "local/mate"  # LeRobot wants one, and keeps it nowhere in the dataset
 _VIDEO_ERROR = 12  # the mean error, out of 255, above which a decoded image is not the one written
+# Without it, x264's AVX-512 code encodes the same images differently, by what the process's memory held before.
+_REPEATABLE = {"x264-params": "cpu-independent=1"}
 
 
 def missing_lerobot() -> str:
@@ -56,7 +58,7 @@ def _write_shard(episodes: Sequence[EpisodeFile], root: Path, view: View, fps: i
         copy.deepcopy(features),
         root=root,
         robot_type="unitree_g1_dex3",
-        rgb_encoder=RGBEncoderConfig(vcodec="h264", crf=20, preset="veryfast"),
+        rgb_encoder=RGBEncoderConfig(vcodec="h264", crf=20, preset="veryfast", extra_options=_REPEATABLE),
         depth_encoder=DepthEncoderConfig(extra_options={"x265-params": "lossless=1:log-level=error"}),
         streaming_encoding=True,
         encoder_drop_on_full=False,

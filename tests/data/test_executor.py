@@ -82,7 +82,7 @@ def test_ray_gives_the_same_episodes_and_exports_and_outlives_a_killed_worker(ne
         np.testing.assert_array_equal(on_ray[episode.id].qpos, episode.qpos)
 
     line = ("export", "lerobot", "on-ray", "--out", "local", "--fps", 10, "--image-size", 64)
-    assert mate(*line).returncode == 0
+    assert mate(*line, env={"MALLOC_PERTURB_": "85"}).returncode == 0  # what memory held before must not matter
     files = [path.relative_to("local") for path in Path("local").rglob("*") if path.suffix in (".mp4", ".parquet")]
     assert len(files) >= 3
-    assert all(Path("local", name).read_bytes() == Path("exported", name).read_bytes() for name in files)
+    assert not [name for name in files if Path("local", name).read_bytes() != Path("exported", name).read_bytes()]
