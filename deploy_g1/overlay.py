@@ -13,7 +13,7 @@ from mate_data.footage import Box, picture
 from mate_envs.arrays import Array, yaw_quat
 from mate_envs.envs.display import RENDER_SHAPE
 from mate_envs.rendering.renderer import Renderer
-from mate_envs.robot.kinematics import Kinematics
+from mate_envs.robot.kinematics import Kinematics, tilt_quat
 from mate_envs.robot.readings import Readings
 from mate_envs.scene.build import build_mjcf
 from mate_envs.simulation import Simulation
@@ -33,9 +33,7 @@ def simulated_view(task: Task, agent: str, readings: Readings, place: Sequence[f
     simulation = Simulation(replace(task, starts=starts), build_mjcf(task.agents, task.props))
     simulation.reset(0)
     x, y, yaw = (*place[:2], np.radians(place[2])) if place else starts[agent].draw(np.random.default_rng(0))
-    tilt, quat = np.zeros((2, 4))
-    mujoco.mju_quatZ2Vec(tilt, -readings.gravity[0])
-    mujoco.mju_mulQuat(quat, yaw_quat(yaw), tilt * (1, -1, -1, -1))
+    mujoco.mju_mulQuat(quat := np.zeros(4), yaw_quat(yaw), tilt_quat(readings.gravity[0]))
     simulation.place(agent, np.array([x, y, Kinematics(1).pelvis_heights(readings)[0]]), quat)
     simulation.data.qpos[simulation.index.joint_qpos[simulation.index.robots[agent]]] = readings.joint_pos[0]
     with closing(Renderer(simulation.mjcf)) as renderer:

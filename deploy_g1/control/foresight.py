@@ -11,6 +11,7 @@ import numpy as np
 
 from mate_envs.arrays import Array, quat_to_matrix
 from mate_envs.robot import g1
+from mate_envs.robot.kinematics import tilt_quat
 from mate_envs.robot.motors import MotorCommand
 from mate_envs.robot.readings import PARTS, Readings
 from mate_envs.scene.build import SUBSTEPS
@@ -36,8 +37,7 @@ class Foresight:
         """The pelvis's height and velocity are not measured. They follow from the planted foot."""
         model, data = self._model, self._data
         data.qpos[:3], data.qvel[:3], data.qvel[3:6] = 0, 0, row[PARTS["gyro"]]
-        mujoco.mju_quatZ2Vec(data.qpos[3:7], -row[PARTS["gravity"]])
-        data.qpos[4:7] *= -1
+        data.qpos[3:7] = tilt_quat(row[PARTS["gravity"]])
         data.qpos[7:], data.qvel[6:] = row[PARTS["joint_pos"]][g1.BODY], row[PARTS["joint_vel"]][g1.BODY]
         mujoco.mj_kinematics(model, data)
         mujoco.mj_comPos(model, data)

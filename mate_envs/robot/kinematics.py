@@ -1,4 +1,4 @@
-"""What follows from joint angles and the IMU alone: the arms' gravity torques and the pelvis height."""
+"""What follows from joint angles and the IMU alone: the arms' gravity torques, the pelvis's height and tilt."""
 
 import functools
 
@@ -40,6 +40,12 @@ def _skeletons(count: int) -> mujoco.MjModel:
     for number in range(count):
         spec.attach(_skeleton().copy(), prefix=f"{number}/", frame=spec.worldbody.add_frame())
     return spec.compile()
+
+
+def tilt_quat(gravity: Array) -> Array:
+    """The orientation, without a heading, of a body that measures this direction of gravity."""
+    mujoco.mju_quatZ2Vec(quat := np.zeros(4), -gravity)
+    return quat * (1, -1, -1, -1)
 
 
 class Kinematics:

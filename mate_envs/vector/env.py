@@ -1,6 +1,7 @@
 """A task as a native Gymnasium vector environment."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -21,6 +22,7 @@ from mate_envs.robot import action as layout
 from mate_envs.scene.room import SCENE_CAMERA
 from mate_envs.vector.batch import BatchSimulation
 from mate_envs.vector.seat import Seat
+from mate_envs.walkers.finding import pinned
 
 MAX_ENVS = 4096
 
@@ -52,7 +54,11 @@ class TeamVectorEnv(VectorEnv[Any, Any, Array]):
         if options.get("render_mode") == "human":
             raise InputError("A vector environment has no window. Use render_mode='rgb_array', or gym.make.")
         check_option_names(find_task(task), options, "num_threads", "autoreset_mode", "agent", "partner")
-        view = GymView(task, agent=agent, partner=partner, **options)
+        options = pinned(options | {"agent": agent, "partner": partner})
+        self._twin = partial(
+            TeamVectorEnv, task, count, num_threads=num_threads, autoreset_mode=autoreset_mode, **options
+        )
+        view = GymView(task, **options)
         #: A single environment that draws every start. It is never stepped by the caller.
         self.team = team = view.team
         self.agent, self.task_description, self.render_mode = view.agent, view.task_description, team.render_mode
@@ -192,7 +198,12 @@ class TeamVectorEnv(VectorEnv[Any, Any, Array]):
         return tuple(self._observer.renderer(row).rgb(SCENE_CAMERA, RENDER_SHAPE) for row in range(self.num_envs))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        raise InputError("A native vector environment cannot be copied or pickled. Make another from its `spec`.")
+        if any(seat.starts for seat in self.seats):
+            raise InputError(
+                "A native vector environment can be copied or pickled only before its first reset. "
+                "Make another from its `spec`, or use vectorization_mode='sync'."
+            )
+        return self._twin, (), {"spec": self.spec}
 
     def close_extras(self, **kwargs: Any) -> None:
         self.team.close()

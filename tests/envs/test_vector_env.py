@@ -1,5 +1,6 @@
 import pickle
 
+import cloudpickle
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -203,9 +204,19 @@ print(os.wait()[1])
     assert python(code).stdout == "0\n"
 
 
-def test_pickling_and_a_misspelt_option_are_explained():
+@pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
+def test_a_pickled_copy_does_what_the_original_does(mode):
+    envs = FlattenObservation(gym.make_vec(TASK, 2, mode, agent="robot_0", partner="zero", control_hz=10))
+    twin, actions = pickle.loads(cloudpickle.dumps(envs)), envs.action_space.sample()
+    assert twin.spec == envs.spec
+    assert_same(twin.reset(seed=3), envs.reset(seed=3))
+    assert_same(twin.step(actions), envs.step(actions))
+
+
+def test_pickling_after_a_reset_and_a_misspelt_option_are_explained():
+    (envs := gym.make_vec(TASK, 2)).reset()
     with pytest.raises(InputError, match="Make another from its `spec`"):
-        pickle.dumps(envs := gym.make_vec("mate_envs/BottleRelay-v0", 2))
+        pickle.dumps(envs)
     assert gym.make_vec(envs.spec).num_envs == 2
     with pytest.raises(InputError, match="Did you mean 'partner'"):
         gym.make_vec("mate_envs/BottleRelay-v0", 2, partnr="zero")
