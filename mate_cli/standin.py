@@ -24,7 +24,7 @@ def standin(
     operator: Annotated[
         bool, typer.Option("--scripted-operator", help="A script confirms, and marks outcomes.")
     ] = False,
-    variant: Annotated[int, typer.Option(help="The mode_machine that it reports.")] = Setup.variant,
+    mode_machine: Annotated[int, typer.Option(help="The kind of G1 that it reports to be.")] = Setup.variant,
     index_first: IndexFirst = "",
     camera_port: Annotated[int, typer.Option(help="Where its teleimager answers.")] = Setup.camera_port,
     camera_fps: Annotated[float, typer.Option(help="Lower this on a slow machine.")] = Setup.camera_fps,
@@ -53,7 +53,7 @@ def standin(
         model_error=model_error,
         hanging=hanging,
         operator=operator,
-        variant=variant,
+        variant=mode_machine,
         index_first=index_first,
         camera_port=camera_port,
         camera_fps=camera_fps,

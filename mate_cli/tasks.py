@@ -10,7 +10,10 @@ from mate_cli.arguments import Allow, AsJson, Drivers, Options, Seed, TaskName, 
 from mate_cli.terminal import say, say_json
 from mate_envs.envs.crew import Crew, rollout
 from mate_envs.envs.parallel import TeamEnv
+from mate_envs.errors import InputError
 from mate_envs.registry import all_tasks
+
+_WINDOW = {"render_mode": "human", "control_hz": 25}
 
 
 def list_tasks(as_json: AsJson = False) -> None:
@@ -54,7 +57,10 @@ def view(
     allow: Allow = None,
 ) -> None:
     """Watch the experts or a policy in a window, until it is closed."""
-    with closing(TeamEnv(task, **{**named_values(option), "render_mode": "human", "control_hz": 25})) as env:
+    options = named_values(option)
+    for name in options.keys() & _WINDOW:
+        raise InputError(f"`mate view` sets {name} itself. Leave that option out.")
+    with closing(TeamEnv(task, **options | _WINDOW)) as env:
         crew = Crew(env, env.possible_agents, drivers(driver, allow))
         if driver:
             _load_checkpoints(crew)

@@ -112,7 +112,7 @@ def join(
     ] = None,
     automated: Annotated[bool, typer.Option("--automated", help="A program moves the headset, not a person.")] = False,
     scripted: Annotated[int | None, typer.Option(metavar="N", help="No headset: a script operates N episodes.")] = None,
-    operators: Annotated[int, typer.Option(help="With --scripted, how many operators to wait for.")] = 1,
+    wait_for: Annotated[int, typer.Option(metavar="N", help="With --scripted, start once N operators are seated.")] = 1,
 ) -> None:
     """Take a seat with a PC headset, through OpenXR."""
     require_extra()
@@ -120,8 +120,8 @@ def join(
 
     name = f"operator-{secrets.token_hex(2)}" if name is None else name
     if scripted is None:
-        if operators != 1:
-            raise InputError("--operators goes with --scripted.")
+        if wait_for != 1:
+            raise InputError("--wait-for goes with --scripted.")
         require_openxr()
         from mate_teleop.openxr.client import run
 
@@ -131,5 +131,5 @@ def join(
 
     episodes = whole_number("scripted", scripted, 1, 1_000_000)
     with closing(Link(url, Identity(name, DEVICE, automated=True), fingerprint=fingerprint)) as link:
-        for failure in itertools.islice(operate(link, operators), episodes):
+        for failure in itertools.islice(operate(link, wait_for), episodes):
             say(f"Kept a scripted episode: {failure or 'success'}.")

@@ -19,7 +19,7 @@ def operate(task, store, episodes, lagging, seed):
     with serving(task, store, "--seed", str(seed), "--time-limit", "120") as server:
         links = [server.links[seat] for seat in ("robot_0", "robot_1")]
         links = [proxy.lagging(link, number) for number, link in enumerate(links)] if lagging else links
-        script = ("--scripted", str(episodes), "--operators", "2")
+        script = ("--scripted", str(episodes), "--wait-for", "2")
         operators = [subprocess.Popen([*TELEOP, "join", link, *script], stdout=subprocess.DEVNULL) for link in links]
         assert [operator.wait() for operator in operators] == [0, 0]
 

@@ -191,7 +191,7 @@ def test_problems_are_named_and_the_robot_is_not_armed(robot):
 
 def test_a_wrong_variant_and_an_absent_robot_are_refused(running):
     running.close()
-    with standin("--variant", "6"), closing(real_env()) as env, pytest.raises(RobotError, match="a locked waist"):
+    with standin("--mode-machine", "6"), closing(real_env()) as env, pytest.raises(RobotError, match="a locked waist"):
         env.reset()
     with closing(real_env(obs_mode="proprio")) as env, pytest.raises(RobotError, match="No state comes"):
         env.reset()
