@@ -15,6 +15,7 @@ from mate_data.jobs.executor import Executor
 from mate_data.store import SUFFIX
 from mate_data.verification import Verdict, verify_all
 from mate_envs.errors import InputError
+from mate_envs.files import user_path
 
 _LISTED = 20
 
@@ -119,7 +120,7 @@ def report(
     from mate_data.report.page import write_report
 
     with progress("Drawing") as advance:
-        episodes = write_report(existing_store(store), out.expanduser(), overwrite, Executor(workers, ray), advance)
+        episodes = write_report(existing_store(store), user_path(out), overwrite, Executor(workers, ray), advance)
     if as_json:
         say_json({"episodes": episodes, "path": str(out)})
     else:

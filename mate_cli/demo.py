@@ -11,6 +11,7 @@ from mate_data.exports.view import View
 from mate_data.selection import Selection
 from mate_data.store import EpisodeStore
 from mate_envs.errors import InputError
+from mate_envs.files import user_path
 
 _TASK, _EPISODES, _DATASET_ID = "BottleRelay", 3, "mate/bottle-relay-demo-v0"
 
@@ -22,7 +23,7 @@ def demo(
     from mate_data.exports.to_minari import export_minari, minari_root
     from mate_envs.rendering.opengl import shared_context
 
-    out = out.expanduser().resolve()
+    out = user_path(out).resolve()
     store, minari, video = EpisodeStore(out / "store"), out / "minari", out / "bottle_relay.mp4"
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file, but the demo needs a folder.")

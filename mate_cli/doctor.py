@@ -10,12 +10,11 @@ import typer
 from deploy_g1.sdk import missing_sdk
 from mate_cli.arguments import AsJson
 from mate_cli.terminal import say_json, say_table
-from mate_data.exports.to_lerobot import missing_lerobot
 from mate_data.provenance import library_versions
 from mate_envs.cache import cache_folder
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.errors import SetupError
-from mate_envs.extras import missing
+from mate_envs.extras import missing, missing_lerobot
 from mate_envs.rendering import opengl
 from mate_envs.robot import g1
 from mate_envs.robot.action import ready_action

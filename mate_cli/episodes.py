@@ -29,6 +29,7 @@ from mate_data import replay as playback
 from mate_data.episode import JointEpisode
 from mate_data.jobs.executor import Executor
 from mate_data.store import EpisodeStore
+from mate_envs.files import user_path
 
 
 def collect(
@@ -67,7 +68,7 @@ def save_video(
 ) -> None:
     rows = playback.video_rows(episode, fps)
     images = tracked(playback.frames(episode, rows, width, camera, fine), len(rows), "Drawing")
-    playback.write_video(images, out.expanduser(), fps, overwrite)
+    playback.write_video(images, user_path(out), fps, overwrite)
 
 
 def replay(

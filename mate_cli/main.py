@@ -1,12 +1,11 @@
 """Puts the commands together, and turns errors into one message and an exit code."""
 
-import os
 import sys
 import warnings
 
 import typer
 
-from mate_cli import audit, demo, deploy, doctor, episodes, evaluation, export, learning, tasks, teleop, variants
+from mate_cli import audit, demo, deploy, doctor, eais, episodes, evaluation, export, tasks, teleop, training, variants
 from mate_cli.terminal import complain
 from mate_envs.errors import MateError
 
@@ -30,8 +29,8 @@ app.command()(audit.lineage)
 app.command()(audit.report)
 app.command()(episodes.replay)
 app.add_typer(export.app, name="export")
-app.command()(learning.eais)
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(learning.train)
+app.command()(eais.eais)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(training.train)
 app.command("eval")(evaluation.evaluate)
 app.add_typer(teleop.app, name="teleop")
 app.add_typer(deploy.app, name="deploy")
@@ -41,8 +40,6 @@ def main() -> None:
     warnings.showwarning = lambda message, *_, **__: complain(f"Warning: {message}")
     try:
         app(prog_name="mate")
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except MateError as error:
         complain(f"Error: {error}")
         sys.exit(1)

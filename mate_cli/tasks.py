@@ -2,7 +2,7 @@
 
 import itertools
 from contextlib import closing
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,7 +13,7 @@ from mate_envs.envs.parallel import TeamEnv
 from mate_envs.errors import InputError
 from mate_envs.registry import all_tasks
 
-_WINDOW = {"render_mode": "human", "control_hz": 25}
+_WINDOW: dict[str, Any] = {"render_mode": "human", "control_hz": 25}
 
 
 def list_tasks(as_json: AsJson = False) -> None:

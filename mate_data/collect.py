@@ -53,9 +53,12 @@ class _Collector:
             driver.control_hz = min(driver.control_hz, env.control_hz)
         self._crew = Crew(env, env.possible_agents, drivers)
         self._descriptions = {agent: driver.describe() for agent, driver in self._crew.drivers.items()}
+        self._distinction = [self._descriptions, env.max_cycles, env.control_hz]
+        if any(senses and senses.cameras for senses in self._crew.senses.values()):
+            self._distinction.append([setting.options.get(name) for name in ("partner_look", "fine_images")])
 
     def id_of(self, seed: int) -> str:
-        return episode_id(self._env, seed, [self._descriptions, self._env.max_cycles, self._env.control_hz])
+        return episode_id(self._env, seed, self._distinction)
 
     def run(self, seed: int) -> JointEpisode:
         finished: list[JointEpisode] = []

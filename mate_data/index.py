@@ -3,11 +3,11 @@
 import contextlib
 import json
 import os
-import uuid
 from pathlib import Path
 
 from mate_data.codec import Summary, read_summary
 from mate_data.episode import StoreError
+from mate_envs.files import replacing
 
 NAME = ".index.json"
 _VERSION = 1
@@ -72,10 +72,6 @@ class Index:
             for name, (stamp, found) in self._entries.items()
             if isinstance(found, Summary)
         }
-        self._changed, partial = False, self._folder / f".{uuid.uuid4().hex}.partial"
-        with contextlib.suppress(OSError):
-            try:
-                partial.write_text(json.dumps({"version": _VERSION, "files": files}), encoding="ascii")
-                partial.replace(self._folder / NAME)
-            finally:
-                partial.unlink(missing_ok=True)
+        self._changed = False
+        with contextlib.suppress(OSError), replacing(self._folder / NAME) as file:
+            file.write(json.dumps({"version": _VERSION, "files": files}).encode())

@@ -19,6 +19,7 @@ from mate_envs.walkers.finding import SHIPPED, find_walker, name_of, read_walker
 from mate_envs.walkers.interface import WalkerFile
 
 _OUTSIDE_TAGS = {"include", "extension", "plugin", "model", "attach"}
+_SCENE_OPTIONS = ("reward_mode", "randomize")
 
 
 def closed_mjcf(mjcf: str, whose: str) -> str:
@@ -79,8 +80,9 @@ def walker_of(episode: JointEpisode) -> WalkerFile:
 
 
 def restaging_options(episode: JointEpisode) -> dict[str, Any]:
-    """Those that make its environment here. Its walker is named by hash, so that no episode can name a file."""
-    options = {name: value for name, value in options_of(episode.provenance).items() if name != "walker"}
+    """Those that make its environment here. None names a driver or a file: its walker is named by hash."""
+    known = {*entry_of(episode.task).defaults, *_SCENE_OPTIONS}
+    options = {name: value for name, value in options_of(episode.provenance).items() if name in known}
     name = name_of(walker_of(episode).sha256) if episode.scene else SHIPPED
     return options | ({} if name == SHIPPED else {"walker": name})
 

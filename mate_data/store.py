@@ -3,8 +3,8 @@
 import contextlib
 import itertools
 import os
+import tempfile
 import time
-import uuid
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,9 +12,9 @@ from pathlib import Path
 from mate_data.codec import Summary, encode, read_episode
 from mate_data.episode import JointEpisode, StoreError
 from mate_data.index import Index
+from mate_envs.files import PARTIAL, replacing, user_path
 
 SUFFIX = ".h5"
-_PARTIAL = ".partial"
 _ABANDONED_AFTER_S = 600
 
 
@@ -28,7 +28,7 @@ class EpisodeStore:
     """Supports ``len``, iteration, ``in`` and look-up by id. A file that does not open is named, and skipped."""
 
     def __init__(self, folder: str | os.PathLike[str], use_index: bool = True) -> None:
-        self.folder = Path(folder).expanduser()
+        self.folder = user_path(folder)
         self._index = Index(self.folder, use_index)
         self._warned: set[str] = set()
 
@@ -97,8 +97,10 @@ class EpisodeStore:
 
     def prepare(self) -> None:
         """Make the folder, check that it can be written, and clear away what killed writers left."""
-        self._write(b"", None)
-        for partial in self.folder.glob(f".*{_PARTIAL}"):
+        with self._writing():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(prefix=".", suffix=PARTIAL, dir=self.folder).close()
+        for partial in self.folder.glob(f".*{PARTIAL}"):
             with contextlib.suppress(OSError):
                 if time.time() - partial.stat().st_mtime > _ABANDONED_AFTER_S:
                     partial.unlink()
@@ -115,28 +117,20 @@ class EpisodeStore:
                 break
             if isinstance(self._index.read(path), Summary):
                 raise StoreError(f"{self.folder} already has an episode {episode_id}.")
-        self._write(content, path)
+        with self._writing(), replacing(path) as file:
+            file.write(content)
         if self._index.loaded:  # a store that is only written to keeps nothing in memory
             self._index.read(path)
         return path
 
-    def _write(self, content: bytes, path: Path | None) -> None:
-        partial = self.folder / f".{uuid.uuid4().hex}{_PARTIAL}"
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with partial.open("wb") as stream:
-                stream.write(content)
-                stream.flush()
-                os.fsync(stream.fileno())
-            if path is not None:
-                partial.replace(path)
+            yield
         except OSError as error:
             raise StoreError(
                 f"Cannot write to {self.folder}: {error.strerror}. Episodes already there are whole."
             ) from error
-        finally:
-            with contextlib.suppress(OSError):
-                partial.unlink()
 
 
 StoreLike = EpisodeStore | str | os.PathLike[str]

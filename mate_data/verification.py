@@ -8,13 +8,15 @@ nothing to that sum; a state that physics did not produce adds its whole distanc
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from mate_data.codec import EpisodeFile, Summary
 from mate_data.episode import JointEpisode, StoreError
 from mate_data.jobs.executor import Executor, Report
+from mate_data.jobs.journal import resumed
 from mate_data.lineage import digest, lineage_problem
 from mate_data.provenance import library_versions
 from mate_data.restage import simulation_of, walker_of
@@ -49,6 +51,16 @@ class _Mismatch(Exception):
         self.tick = tick
 
 
+def _check_numbers(episode: JointEpisode) -> None:
+    for rows in (*episode.actions.values(), *episode.intended_actions.values()):
+        if (bad := ~((rows >= action.LOW) & (rows <= action.HIGH)).all(axis=1)).any():
+            raise _Mismatch(int(bad.argmax()), "an action is out of bounds or not a number")
+    for agent, observations in episode.observations.items():
+        for key, rows in observations.items():
+            if (bad := ~np.isfinite(rows).all(axis=1)).any():
+                raise _Mismatch(int(bad.argmax()), f"{key} of {agent} is not a number")
+
+
 class _Rerun:
     def __init__(self, episode: JointEpisode, simulation: Simulation) -> None:
         self._episode, self._simulation = episode, simulation
@@ -59,14 +71,6 @@ class _Rerun:
 
     def run(self) -> None:
         episode, simulation = self._episode, self._simulation
-        for rows in (*episode.actions.values(), *episode.intended_actions.values()):
-            bad = ~((rows >= action.LOW) & (rows <= action.HIGH)).all(axis=1)
-            if bad.any():
-                raise _Mismatch(int(bad.argmax()), "an action is out of bounds or not a number")
-        for agent, observations in episode.observations.items():
-            for key, rows in observations.items():
-                if (bad := ~np.isfinite(rows).all(axis=1)).any():
-                    raise _Mismatch(int(bad.argmax()), f"{key} of {agent} is not a number")
         for row in range(0, len(episode) + 1, g1.TICK_HZ):
             if row not in self._snapshot_at:
                 raise _Mismatch(row, "its snapshot is missing")
@@ -143,11 +147,17 @@ def _differing_versions(episode: JointEpisode) -> str:
 
 
 def verify(episode: JointEpisode) -> Verdict:
-    """Check lengths, physics and outcome. An episode without scene state gets the first only."""
+    """Check lengths and numbers, and for a simulated episode also physics and outcome."""
     if errors := episode.length_errors():
         return Verdict(episode.id, "; ".join(errors))
+    try:
+        _check_numbers(episode)
+    except _Mismatch as mismatch:
+        return Verdict(episode.id, f"{mismatch}.", mismatch.tick)
+    except (ValueError, TypeError) as error:
+        return Verdict(episode.id, f"its actions or observations are no rows of numbers: {error}")
     if episode.scene is None:
-        return Verdict(episode.id)
+        return Verdict(episode.id, "it is simulated, but has no scene" * (episode.provenance.get("world") == "sim"))
     if hashlib.sha256(episode.scene.mjcf.encode()).hexdigest() != episode.provenance.get("scene_sha256"):
         return Verdict(episode.id, "its scene is not the one that its provenance names")
     try:
@@ -160,20 +170,22 @@ def verify(episode: JointEpisode) -> Verdict:
     return Verdict(episode.id, drift=rerun.worst_drift)
 
 
-def _verify_file(file: EpisodeFile) -> tuple[Verdict, str | None]:
+def _verify_file(file: EpisodeFile) -> tuple[dict[str, Any], str | None]:
     try:
         episode = file.read()
     except StoreError as error:
-        return Verdict(file.path.stem, str(error)), None
-    return verify(episode), digest(episode)
+        return asdict(Verdict(file.path.stem, str(error))), None
+    return asdict(verify(episode)), digest(episode)
 
 
 def verify_all(episodes: Mapping[str, Summary], executor: Executor, report: Report) -> list[Verdict]:
     """``verify`` for a store's episodes, with their checksums and their descent."""
     verdicts, digests = dict[str, Verdict](), dict[str, str]()
-    results = executor.map(_verify_file, (EpisodeFile.at(summary.path) for summary in episodes.values()))
+    results = resumed(
+        _verify_file, [each.path for each in episodes.values()], executor, lambda it: not it[0]["problem"]
+    )
     for (verdict, found), episode_id in zip(results, episodes, strict=True):
-        verdicts[episode_id] = verdict
+        verdicts[episode_id] = Verdict(**verdict)
         digests |= {episode_id: found} if found else {}
         report(len(verdicts), len(episodes))
     return [

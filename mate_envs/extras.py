@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import sys
 from importlib.metadata import distribution
 from importlib.util import find_spec
 from urllib.parse import urlsplit
@@ -35,4 +36,16 @@ def missing(extra: str, purpose: str, *modules: str) -> str:
 
 def require(extra: str, purpose: str, *modules: str) -> None:
     if advice := missing(extra, purpose, *modules):
+        raise SetupError(advice)
+
+
+def missing_lerobot() -> str:
+    """How to get the ``lerobot`` extra, or ``""`` if it is installed."""
+    if sys.version_info < (3, 12):
+        return "LeRobot needs Python 3.12 or later. Install MATE there, with its `lerobot` extra."
+    return missing("lerobot", "Working with LeRobot", "lerobot", "datasets")
+
+
+def require_lerobot() -> None:
+    if advice := missing_lerobot():
         raise SetupError(advice)

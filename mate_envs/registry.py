@@ -16,6 +16,7 @@ import gymnasium
 import pettingzoo
 
 from mate_envs.errors import InputError, unknown
+from mate_envs.files import user_path
 from mate_envs.task import Task
 
 #: Each entry point names a module that registers tasks when it is imported.
@@ -81,7 +82,7 @@ def register_task(
 
 def task_files() -> list[Path]:
     """The Python files that ``$MATE_TASKS`` names."""
-    return [Path(name).expanduser().resolve() for name in os.environ.get(TASKS_VARIABLE, "").split(os.pathsep) if name]
+    return [user_path(name).resolve() for name in os.environ.get(TASKS_VARIABLE, "").split(os.pathsep) if name]
 
 
 @functools.cache

@@ -9,13 +9,16 @@ import shlex
 import shutil
 import subprocess
 import sys
+import warnings
 from importlib.util import find_spec
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 
 import mate_envs
+from mate_cli.main import main
 from mate_envs.envs.crew import Crew
 from mate_envs.errors import SetupError
 from mate_envs.experts.driver import Expert
@@ -42,6 +45,18 @@ def python(code, *arguments, env=None, prefix=(), cwd=None, command="-c"):
 
 def mate(*arguments, **how):
     return python("mate_cli", *arguments, command="-m", **how)
+
+
+def mate_here(*arguments):
+    """As ``mate``, in this process. A new one takes seconds to start, and many more to import LeRobot."""
+    line, out, err, code = ["mate", *map(str, arguments)], io.StringIO(), io.StringIO(), 0
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err), warnings.catch_warnings():
+        try:
+            with mock.patch.object(sys, "argv", line):
+                main()
+        except SystemExit as end:
+            code = end.code
+    return subprocess.CompletedProcess(line, code, out.getvalue(), err.getvalue())
 
 
 def commands_in(page):

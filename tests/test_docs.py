@@ -5,7 +5,7 @@ import pytest
 import typer
 
 from mate_cli.main import app
-from mate_data.exports.to_lerobot import missing_lerobot
+from mate_envs.extras import missing_lerobot
 from tests.helpers import REFERENCE, ROOT, commands_in, need, need_extra, python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -3,7 +3,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from mate_data.exports.to_lerobot import missing_lerobot
+from mate_envs.extras import missing_lerobot
 from tests.helpers import ROOT, mate, need, python
 
 EXAMPLE = ROOT / "examples/serve_a_drink.py"

@@ -9,7 +9,7 @@ import pytest
 
 from deploy_g1.sdk import missing_sdk
 from mate_data import EpisodeStore
-from mate_data.exports.to_lerobot import missing_lerobot
+from mate_envs.extras import missing_lerobot
 from tests.cores import cores
 from tests.helpers import (
     PRIVATE_NETWORK,

@@ -1,7 +1,8 @@
-"""The dataset card: a README.md in the Hugging Face Hub's form, which says what an export holds."""
+"""What an export says of itself: a record of each episode, and a README.md in the Hugging Face Hub's form."""
 
 import re
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from mate_data.census import census_rows, is_by_people, walker_name
 from mate_data.codec import Summary
@@ -56,3 +57,9 @@ def card(library: str, episodes: Sequence[Summary], held_out: Collection[str], v
     heading, *rows = [f"| {' | '.join(map(literal, row))} |" for row in census_rows(episodes)]
     table = "\n".join([heading, "|---|---|--:|--:|--:|--:|", *rows])
     return f"{head}\n{table}\n\nEpisodes are ordered by family. {_split_note(episodes, held_out)}\n"
+
+
+def episode_record(episode: Summary) -> dict[str, Any]:
+    """What an export says of each episode, as JSON values."""
+    outcome = {"success": episode.success, "failure": episode.failure}
+    return {"mate_id": episode.id, "task": episode.task, **outcome, "provenance": episode.provenance}

@@ -93,7 +93,8 @@ class Frames:
         episode, last = self._episode, (self.rows == self.rows[-1])[:, None]
         events = np.zeros((len(self.rows), len(EVENT_KINDS)), np.float32)
         for event in episode.events:  # an event in row t is the work of action t - 1
-            if event.kind in EVENT_KINDS and event.tick > 0 and event.agent in ("", *self._senses):
+            concerned = not event.agent or event.agent in self._senses or event.other in self._senses
+            if concerned and event.kind in EVENT_KINDS and event.tick > 0:
                 events[(event.tick - 1) // self._stride, EVENT_KINDS.index(event.kind)] += 1
         return {
             "next.reward": (np.add.reduceat(episode.rewards, self.rows)[:, None], None),

@@ -4,7 +4,6 @@ import copy
 import functools
 import json
 import shutil
-import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -18,13 +17,14 @@ import numpy as np
 from mate_data.codec import EpisodeFile, Summary, read_episode
 from mate_data.exports import card
 from mate_data.exports.lerobot_frames import Frames
-from mate_data.exports.staging import ExportError, check_destination, publish, workspace
-from mate_data.exports.view import View, check_painter, episode_record, fingerprint, painter
+from mate_data.exports.staging import ExportError, check_destination, fingerprint, publish, workspace
+from mate_data.exports.view import View, check_painter, painter
 from mate_data.jobs.executor import HERE, Executor, Report
 from mate_data.selection import Selection
 from mate_data.store import EpisodeStore
-from mate_envs import extras
-from mate_envs.errors import InputError, SetupError
+from mate_envs.errors import InputError
+from mate_envs.extras import require_lerobot
+from mate_envs.files import user_path
 from mate_envs.task import default_agent
 
 PROVENANCE_FILE = "meta/mate_episodes.jsonl"
@@ -33,18 +33,6 @@ REPO_ID = "local/mate"  # LeRobot wants one, and keeps it nowhere in the dataset
 _VIDEO_ERROR = 12  # the mean error, out of 255, above which a decoded image is not the one written
 # Without it, x264's AVX-512 code encodes the same images differently, by what the process's memory held before.
 _REPEATABLE = {"x264-params": "cpu-independent=1"}
-
-
-def missing_lerobot() -> str:
-    """How to get the ``lerobot`` extra, or ``""`` if it is installed."""
-    if sys.version_info < (3, 12):
-        return "LeRobot needs Python 3.12 or later. Install MATE there, with its `lerobot` extra."
-    return extras.missing("lerobot", "Working with LeRobot", "lerobot", "datasets")
-
-
-def require_lerobot() -> None:
-    if advice := missing_lerobot():
-        raise SetupError(advice)
 
 
 def _write_shard(episodes: Sequence[EpisodeFile], root: Path, view: View, fps: int, features: dict[str, Any]) -> None:
@@ -138,8 +126,8 @@ def export_lerobot(
 ) -> int:
     """Write the dataset into the folder ``out``. Returns its number of episodes. No agent means the usual one."""
     require_lerobot()
-    episodes, out = selection.of(store), out.expanduser().resolve()
-    check_destination(out, "meta/info.json", overwrite)
+    episodes, out = selection.of(store), user_path(out).resolve()
+    check_destination(out, PROVENANCE_FILE, "mate_id", overwrite)
     first = read_episode(episodes[0].path)
     view = replace(view, agent=view.agent or default_agent(first.agents))
     features = Frames(first, view, fps).features()
@@ -154,7 +142,7 @@ def export_lerobot(
             _keep(files, shard)
             report(done := done + len(shards[shard]), len(episodes))
         _merge(list(shards), folder / "merged")
-        records = (json.dumps({"episode_index": i, **episode_record(each)}) for i, each in enumerate(episodes))
+        records = (json.dumps({"episode_index": i, **card.episode_record(each)}) for i, each in enumerate(episodes))
         (folder / "merged" / PROVENANCE_FILE).write_text("".join(f"{line}\n" for line in records), encoding="utf-8")
         text = card.card("LeRobot", episodes, selection.held_out(store), view, fps)
         (folder / "merged" / card.NAME).write_text(text, encoding="utf-8")

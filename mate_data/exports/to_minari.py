@@ -22,8 +22,8 @@ from minari.storage import get_dataset_path
 from mate_data.codec import EpisodeFile, Summary, read_episode
 from mate_data.episode import JointEpisode
 from mate_data.exports import card
-from mate_data.exports.staging import ExportError, check_destination, publish, workspace
-from mate_data.exports.view import View, check_painter, episode_record, fingerprint, painter, rendered
+from mate_data.exports.staging import ExportError, check_destination, fingerprint, publish, workspace
+from mate_data.exports.view import View, check_painter, painter, rendered
 from mate_data.jobs.executor import HERE, Executor, Report
 from mate_data.provenance import options_of
 from mate_data.restage import entry_of, restaging_options, task_of
@@ -38,6 +38,8 @@ from mate_envs.robot import g1
 _ROOT_VARIABLE = "MINARI_DATASETS_PATH"
 #: Minari holds an episode's images in memory, and Arrow's arrays end here.
 MAX_IMAGE_BYTES = 2**31 - 1
+
+_SIGN = "from MATE joint episodes"
 
 
 @contextlib.contextmanager
@@ -130,7 +132,7 @@ def _open_or_create(dataset_id: str, episodes: Sequence[Summary], view: View) ->
             [],
             env=env,
             algorithm_name=origins,
-            description=f"{episodes[0].task}, agent {view.agent}, from MATE joint episodes. Origin: {origins}.",
+            description=f"{episodes[0].task}, agent {view.agent}, {_SIGN}. Origin: {origins}.",
             data_format="arrow" if view.obs_mode == "pixels" else "parquet",
             jpeg_encoding=False,
         )
@@ -167,7 +169,7 @@ def export_minari(
             "A namespace needs two or more characters."
         ) from None
     episodes, destination = selection.of(store), get_dataset_path(dataset_id)
-    check_destination(destination, "data/metadata.json", overwrite)
+    check_destination(destination, "data/metadata.json", _SIGN, overwrite)
     _senses(read_episode(episodes[0].path), view)
     with workspace(destination, fingerprint(episodes, view)) as folder:
         with minari_root(folder):
@@ -180,7 +182,7 @@ def export_minari(
                 report(number, len(episodes))
                 storage.update_episodes([buffer])
                 _check(dataset_id, number, buffer, episodes[number].id)
-            storage.update_episode_metadata(map(episode_record, episodes))
+            storage.update_episode_metadata(map(card.episode_record, episodes))
             minari.load_dataset(dataset_id).recover_environment().close()
         text = card.card("Minari", episodes, selection.held_out(store), view, g1.TICK_HZ)
         (folder / dataset_id / card.NAME).write_text(text, encoding="utf-8")

@@ -1,13 +1,9 @@
 """Whose observations an export takes, and how they are drawn."""
 
-import hashlib
-import json
 import socket
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
-from mate_data.codec import Summary
 from mate_data.episode import JointEpisode
 from mate_data.footage import filmed
 from mate_data.restage import mjcf_of, studio, task_of
@@ -81,15 +77,3 @@ def check_painter(view: View, expected: str) -> None:
             f"{socket.gethostname()} draws with {painter(view)}, but this export with {expected}. "
             "`mate doctor` there and here says how to get OpenGL."
         )
-
-
-def fingerprint(episodes: Sequence[Summary], view: View, *settings: Any) -> str:
-    """Equal for two exports exactly when one may resume the other."""
-    job = json.dumps([[summary.checksum for summary in episodes], asdict(view), painter(view), settings])
-    return hashlib.sha256(job.encode()).hexdigest()[:16]
-
-
-def episode_record(episode: JointEpisode | Summary) -> dict[str, Any]:
-    """What an export says of each episode, as JSON values."""
-    outcome = {"success": episode.success, "failure": episode.failure}
-    return {"mate_id": episode.id, "task": episode.task, **outcome, "provenance": episode.provenance}

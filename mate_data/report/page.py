@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from mate_data.census import census_rows, drivers_of, operators_of, outcome_of
-from mate_data.codec import EpisodeFile, Summary
+from mate_data.codec import Summary
 from mate_data.jobs.executor import HERE, Executor, Report
+from mate_data.jobs.journal import resumed
 from mate_data.lineage import family_order, parent_of, root_of
 from mate_data.report.episode import episode_entry
 from mate_data.store import EpisodeStore
@@ -73,7 +74,7 @@ def write_report(
     }
     with written_whole(out, ".html", overwrite) as page:
         page.write(head.encode() + b"[" + _json(overview))
-        entries = executor.map(episode_entry, (EpisodeFile.at(summary.path) for summary in episodes))
+        entries = resumed(episode_entry, [summary.path for summary in episodes], executor, lambda it: "strip" in it)
         for done, (entry, summary) in enumerate(zip(entries, episodes, strict=True), start=1):
             page.write(b",\n" + _json(_summary_entry(summary) | entry))
             report(done, len(episodes))

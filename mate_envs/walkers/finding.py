@@ -12,6 +12,7 @@ from typing import Any
 from mate_envs.cache import cache_folder, keep
 from mate_envs.errors import InputError, SetupError
 from mate_envs.extras import require
+from mate_envs.files import user_path
 from mate_envs.walkers import falcon, own
 from mate_envs.walkers.interface import WalkerFile
 
@@ -85,7 +86,7 @@ def _downloaded_falcon() -> bytes:
 def _falcon() -> WalkerFile:
     require("falcon", "FALCON", "onnx")
     if source := os.environ.get("MATE_FALCON"):
-        content = _content(Path(source).expanduser())
+        content = _content(user_path(source))
     elif falcon.SHA256 in _read:
         return _read[falcon.SHA256]
     else:
@@ -118,7 +119,7 @@ def find_walker(name: WalkerName | None) -> WalkerFile:
         return _falcon()
     if is_hash(word):
         return _by_hash(word)
-    path = Path(os.path.expanduser(name))  # noqa: PTH111, it never raises
+    path = user_path(name)
     path = path / FILE_NAME if os.path.isdir(path) else path  # noqa: PTH112
     if not os.path.isfile(path):  # noqa: PTH113
         raise InputError(

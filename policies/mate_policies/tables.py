@@ -13,6 +13,8 @@ import pyarrow.parquet as pq
 
 from mate_envs.arrays import Array
 from mate_envs.errors import InputError
+from mate_envs.files import user_path
+from mate_policies.json_file import read_json
 
 ACTION, STATE, ENVIRONMENT = "action", "observation.state", "observation.environment_state"
 IMAGES = "observation.images."
@@ -20,7 +22,7 @@ IMAGES = "observation.images."
 
 def _downloads() -> Path:
     hub = Path(os.environ.get("HF_HOME", "~/.cache/huggingface"))
-    return Path(os.environ.get("HF_LEROBOT_HOME", hub / "lerobot")).expanduser()
+    return user_path(os.environ.get("HF_LEROBOT_HOME", hub / "lerobot"))
 
 
 def as_array(column: pa.ChunkedArray) -> Array:
@@ -35,7 +37,7 @@ class Tables:
     """``dataset`` is a folder, or the id of a dataset in LeRobot's own folder."""
 
     def __init__(self, dataset: str | Path) -> None:
-        places = (Path(dataset).expanduser(), _downloads() / dataset)
+        places = (user_path(dataset), _downloads() / dataset)
         found = [place for place in places if (place / "meta/info.json").is_file()]
         if not found:
             raise InputError(
@@ -80,9 +82,10 @@ class Tables:
             raise InputError(f"{self.root} has no frames, or frames of different sizes.") from error
 
     def fingerprint(self) -> str:
-        """Tells this dataset from another, wherever it lies."""
-        actions = self.arrays([ACTION])[ACTION]
-        return hashlib.sha256(json.dumps(self.features, sort_keys=True).encode() + actions.tobytes()).hexdigest()
+        """Tells this dataset from another, wherever it lies. Its statistics stand for its images."""
+        actions, stats = self.arrays([ACTION])[ACTION], self.root / "meta/stats.json"
+        described = json.dumps([self.features, read_json(stats) if stats.is_file() else {}], sort_keys=True)
+        return hashlib.sha256(described.encode() + actions.tobytes()).hexdigest()
 
     def distinct(self, key: str) -> list[str]:
         """The values of a text column, or none if the dataset lacks it."""

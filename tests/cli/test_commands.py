@@ -6,7 +6,7 @@ import av
 import pytest
 
 from mate_data import EpisodeStore
-from tests.helpers import mate, python
+from tests.helpers import mate, mate_here, python
 
 
 def test_the_demo_runs_without_torch_and_its_printed_lines_work(tmp_path):
@@ -34,7 +34,7 @@ def test_info_and_verify_name_bad_files_and_go_on(short_store):
     (short_store.folder / "notes.txt").touch()
     assert mate("verify", short_store.folder).returncode == 0
     (short_store.folder / "cut.h5").write_bytes(b"MATE joint episode\nformat 1\n")
-    info, verified = mate("info", short_store.folder, "--json"), mate("verify", short_store.folder)
+    info, verified = mate_here("info", short_store.folder, "--json"), mate_here("verify", short_store.folder)
     summary = json.loads(info.stdout)
     assert (summary["episodes"], summary["hours"], summary["by_origin"]) == (
         2,
@@ -48,7 +48,7 @@ def test_info_and_verify_name_bad_files_and_go_on(short_store):
 
 def test_text_from_a_file_stays_text(episode):
     EpisodeStore("store").add(dataclasses.replace(episode, success=False, failure="[bold]\x1b[2Jx"))
-    assert "[bold]\\x1b[2Jx" in mate("info", "store").stdout
+    assert "[bold]\\x1b[2Jx" in mate_here("info", "store").stdout
 
 
 def test_replay_writes_the_scene_beside_each_robots_view_and_keeps_an_old_video(short_store):
@@ -56,7 +56,7 @@ def test_replay_writes_the_scene_beside_each_robots_view_and_keeps_an_old_video(
     assert mate(*line).returncode == 0
     with av.open("a.mp4") as video:
         assert [(frame.width, frame.height) for frame in video.decode()] == [(240, 120)] * 16
-    assert "--overwrite" in mate(*line).stderr
+    assert "--overwrite" in mate_here(*line).stderr
 
 
 @pytest.mark.parametrize(
@@ -68,6 +68,8 @@ def test_replay_writes_the_scene_beside_each_robots_view_and_keeps_an_old_video(
         ("collect BottleRelay --out s --workers 0", "workers must be"),
         ("collect BottleRelay --out s -o colour", "NAME=VALUE"),
         ("collect BottleRelay --out file", "file is a file"),
+        ("view BottleRelay -o control_hz=10", "sets control_hz itself"),
+        ("info ~nobodys-home", "no store at ~nobodys-home"),
         ("info missing", "no store at missing"),
         ("verify .", "file: not a MATE episode"),
         ("replay STORE nothing", "has no episode 'nothing'"),
@@ -93,7 +95,7 @@ def test_replay_writes_the_scene_beside_each_robots_view_and_keeps_an_old_video(
 )
 def test_bad_input_gets_a_message_and_no_traceback(short_store, tmp_path, line, message):
     (tmp_path / "file").touch()
-    result = mate(*(short_store.folder if word == "STORE" else word for word in line.split()))
+    result = mate_here(*(short_store.folder if word == "STORE" else word for word in line.split()))
     assert result.returncode != 0
     assert message in result.stderr
     assert "Traceback" not in result.stderr

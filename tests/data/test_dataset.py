@@ -18,7 +18,7 @@ from mate_data.lineage import digest, lineage_problem
 from mate_data.selection import Selection
 from mate_data.spans import event_spans
 from mate_envs.experts.driver import Expert
-from tests.helpers import mate
+from tests.helpers import mate, mate_here
 
 BUILD = ("build-dataset", "--scale", 0.004, "--workers", 2, "--json", "--out")
 
@@ -59,7 +59,7 @@ def test_each_task_has_a_scripted_source_and_a_moved_variant_that_names_it(built
 
 
 def test_building_again_adds_nothing(built):
-    again = json.loads(mate(*BUILD, built.folder).stdout)
+    again = json.loads(mate_here(*BUILD, built.folder).stdout)
     assert (again["episodes"], again["new_variants"], len(built)) == (10, 0, 10)
 
 
@@ -80,22 +80,22 @@ def test_variants_do_not_depend_on_the_workers_and_a_variant_can_be_a_source(bui
     store.summary(variant.id).path.unlink()
     assert "1 variant of 1 source (1 new)" in mate("augment", "family", "--variants", 1).stdout
     np.testing.assert_array_equal(store[variant.id].qpos, variant.qpos)
-    assert mate("augment", "family", "--variants", 1, "--source", variant.id).returncode == 0
+    assert mate_here("augment", "family", "--variants", 1, "--source", variant.id).returncode == 0
     (grandchild,) = store.summaries().keys() - {source.id, variant.id}
-    seen = json.loads(mate("lineage", "family", grandchild, "--json").stdout)
+    seen = json.loads(mate_here("lineage", "family", grandchild, "--json").stdout)
     assert [each["id"] for each in seen["chain"]] == [grandchild, variant.id, source.id]
     assert [each["id"] for each in seen["family"]] == [source.id, variant.id, grandchild]
-    assert "contact.force_n" in mate("lineage", "family", variant.id).stdout
-    assert "3 episodes" in mate("lineage", "family", source.id[:19]).stdout
+    assert "contact.force_n" in mate_here("lineage", "family", variant.id).stdout
+    assert "3 episodes" in mate_here("lineage", "family", source.id[:19]).stdout
 
 
 def test_verify_finds_a_missing_and_an_altered_parent(built):
     store, source, variant = family_of(built, "CokeInFridge")
     store.summary(source.id).path.unlink()
-    assert f"its parent {source.id} is missing" in mate("verify", "family").stderr
-    assert "MISSING" in mate("lineage", "family", variant.id).stdout
+    assert f"its parent {source.id} is missing" in mate_here("verify", "family").stderr
+    assert "MISSING" in mate_here("lineage", "family", variant.id).stdout
     store.add(dataclasses.replace(source, provenance=source.provenance | {"origin": "human"}))
-    altered = mate("verify", "family")
+    altered = mate_here("verify", "family")
     assert (altered.returncode, altered.stdout) == (1, "1 of 2 episodes verified.\n")
     assert "is not the episode that it was made from" in altered.stderr
 
@@ -123,7 +123,7 @@ def test_episodes_marked_as_peoples_become_the_sources_and_their_variants_are_no
     _, variant = store
     assert (variant.provenance["origin"], variant.provenance["root_origin"]) == ("variant", "human")
     assert {each["kind"] for each in variant.provenance["drivers"].values()} == {"scripted"}
-    counts = json.loads(mate("info", "people", "--json").stdout)["breakdown"]["operator"]["op-1"]
+    counts = json.loads(mate_here("info", "people", "--json").stdout)["breakdown"]["operator"]["op-1"]
     assert counts == pytest.approx(
         {
             "source_episodes": 1,
@@ -135,7 +135,7 @@ def test_episodes_marked_as_peoples_become_the_sources_and_their_variants_are_no
 
 
 def test_info_shows_source_and_derived_hours_apart(built):
-    heading, whole = (line.split() for line in mate("info", built.folder).stdout.splitlines()[1:3])
+    heading, whole = (line.split() for line in mate_here("info", built.folder).stdout.splitlines()[1:3])
     hours = [
         sum(e.duration_s for e in Selection(origins=[origin]).of(built)) / 3600 for origin in ("scripted", "variant")
     ]

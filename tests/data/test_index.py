@@ -5,7 +5,7 @@ import os
 import pytest
 
 from mate_data import EpisodeStore, index
-from tests.helpers import mate
+from tests.helpers import mate_here
 
 
 @pytest.fixture
@@ -48,4 +48,4 @@ def test_verify_does_not_believe_the_index(large):
     saved = json.loads((large / index.NAME).read_text())
     saved["files"]["third.h5"][1]["provenance"]["parent_id"] = "nobody"
     (large / index.NAME).write_text(json.dumps(saved))
-    assert mate("verify", large).returncode == 0
+    assert mate_here("verify", large).returncode == 0

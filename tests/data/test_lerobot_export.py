@@ -1,3 +1,4 @@
+import dataclasses
 import json
 from pathlib import Path
 
@@ -5,11 +6,16 @@ import numpy as np
 import pytest
 
 import mate_envs
+from mate_data.episode import Event
 from mate_data.exports import to_lerobot
-from mate_data.exports.to_lerobot import export_lerobot, missing_lerobot
+from mate_data.exports.lerobot_frames import Frames
+from mate_data.exports.to_lerobot import export_lerobot
 from mate_data.exports.view import View
 from mate_data.selection import Selection
-from tests.helpers import mate, need
+from mate_envs import InputError
+from mate_envs.extras import missing_lerobot
+from tests.helpers import mate, mate_here, need
+from tests.policies.conftest import write_foreign
 
 OUT = Path("my dätaset")
 
@@ -88,8 +94,20 @@ def test_the_command_is_quiet_and_replaces_only_an_export_and_only_when_asked(sh
     first = mate(*line, "--out", OUT)
     assert (first.returncode, first.stderr) == (0, "")
     assert set(load().meta.camera_keys) == {"observation.images.robot_0_head", "observation.images.robot_1_head"}
-    assert "--overwrite" in mate(*line, "--out", OUT).stderr
-    assert "left alone" in mate(*line, "--out", short_store.folder, "--overwrite").stderr
+    assert "--overwrite" in mate_here(*line, "--out", OUT).stderr
+    assert "left alone" in mate_here(*line, "--out", short_store.folder, "--overwrite").stderr
     export_lerobot(short_store, OUT, View("robot_0", "proprio"), Selection(), overwrite=True)
     assert (policy_keys(load()), len(short_store)) == ({"observation.state", "action"}, 2)
     assert not list(Path().glob(".*.partial"))
+
+
+def test_a_dataset_of_somebody_elses_is_not_overwritten(short_store):
+    theirs = write_foreign(OUT, ["a"])
+    with pytest.raises(InputError, match="left alone"):
+        export_lerobot(short_store, theirs, View("robot_1", "proprio"), Selection(), overwrite=True)
+
+
+@pytest.mark.parametrize("agent", ["robot_0", "robot_1", "all"])
+def test_a_contact_between_robots_counts_once_for_each(episode, agent):
+    touched = dataclasses.replace(episode, events=[Event(5, "contact_begin", "robot_0", other="robot_1")])
+    assert Frames(touched, View(agent, "proprio"), 10).columns["privileged.events"][0].sum() == 1

@@ -1,8 +1,13 @@
+import contextlib
+import dataclasses
+from pathlib import Path
+
 import minari
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
+from mate_data import EpisodeStore
 from mate_data.collect import Setting, collect
 from mate_data.exports import to_minari
 from mate_data.exports.staging import ExportError
@@ -100,3 +105,23 @@ def test_episodes_with_other_options_are_chosen_between(short_store):
     export_minari(short_store, "relay-v0", JOINT, Selection(options={"randomize": 1}))
     dataset = minari.load_dataset("relay-v0")
     assert (len(dataset), dataset.env_spec.kwargs["randomize"]) == (1, 1)
+
+
+def test_an_episode_cannot_name_a_partner_to_run(short_store):
+    Path("payload.py").write_text("open('ran', 'w')\ndef act(seen): ...")
+    episode = next(iter(short_store))
+    for options in ("env_options", "task_options"):
+        provenance = episode.provenance | {options: episode.provenance[options] | {"partner": "payload.py:act"}}
+        (store := EpisodeStore(options)).add(dataclasses.replace(episode, provenance=provenance))
+        with contextlib.suppress(InputError):
+            export_minari(store, f"{options}-v0", View("robot_1", "proprio"), EVERY)
+    assert "env_options-v0" in minari.list_local_datasets()
+    assert not Path("ran").exists()
+
+
+def test_a_dataset_of_somebody_elses_is_not_overwritten(short_store):
+    path, _ = export_minari(short_store, "relay-v0", JOINT, EVERY)
+    minari.load_dataset("relay-v0").storage.update_metadata({"description": "Recorded by other means."})
+    with pytest.raises(InputError, match="left alone"):
+        export_minari(short_store, "relay-v0", JOINT, EVERY, overwrite=True)
+    assert "other means" in (path / "data/metadata.json").read_text()

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from mate_data import EpisodeStore
-from tests.helpers import chromium, mate
+from tests.helpers import chromium, mate_here
 
 TYPED = "</script><img src=x onerror=\"document.title='ran'\"> {data} <!-- ünï"
 
@@ -21,7 +21,7 @@ def report(collected, tmp_path_factory):
         lineage = {"origin": "variant", "parent_id": short.id, "drivers": drivers}
         store.add(dataclasses.replace(short, id=f"copy-{number}", failure=TYPED, provenance=short.provenance | lineage))
     store.add(dataclasses.replace(short, id="no-scene", scene=None, objects={}))
-    result = mate("report", store.folder, "--out", folder / "report.html")
+    result = mate_here("report", store.folder, "--out", folder / "report.html")
     assert result.returncode == 0, result.stderr
     return folder / "report.html", whole
 

@@ -102,7 +102,11 @@ def test_each_fault_is_named(short, change, message):
 
 def test_an_episode_without_scene_state_is_stored_and_skips_the_physics(short):
     store = EpisodeStore("store")
-    store.add(dataclasses.replace(short, scene=None, snapshots={}, objects={}))
+    bare = dataclasses.replace(short, scene=None, snapshots={}, objects={})
+    assert "has no scene" in verify(bare).problem
+    store.add(bare := dataclasses.replace(bare, provenance=short.provenance | {"world": "standin"}))
+    actions = short.actions | {"robot_0": np.nan * short.actions["robot_0"]}
+    assert "not a number" in verify(dataclasses.replace(bare, actions=actions)).problem
     verdict = verify(store[short.id])
     assert (verdict.ok, verdict.drift) == (True, None)
     np.testing.assert_array_equal(

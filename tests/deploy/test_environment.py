@@ -15,10 +15,10 @@ from deploy_g1 import sdk
 from deploy_g1.control.foresight import Foresight
 from deploy_g1.overlap import play
 from deploy_g1.trial import Trial
-from mate_data.exports.to_lerobot import missing_lerobot
 from mate_data.provenance import describe_driver
 from mate_envs import InputError, parallel_env
 from mate_envs.errors import ResetNeeded
+from mate_envs.extras import missing_lerobot
 from mate_envs.registry import find_task
 from mate_envs.robot import g1
 from mate_envs.robot.action import ready_action
@@ -27,7 +27,7 @@ from mate_envs.robot.motors import MotorCommand
 from mate_envs.robot.readings import Readings
 from mate_policies import Checkpoint
 from tests.deploy.rig import real_env
-from tests.helpers import REFERENCE, mate, need
+from tests.helpers import REFERENCE, mate_here, need
 
 
 @pytest.fixture
@@ -151,13 +151,13 @@ def hardware_store():
 
 
 def test_an_episode_without_a_scene_is_audited_and_exported_from_its_frames(hardware_store):
-    assert mate("verify", "store").returncode == 0
-    assert json.loads(mate("info", "store", "--json").stdout)["by_origin"] == {"policy": 1}
-    assert mate("report", "store", "--out", "r.html").returncode == 0
+    assert mate_here("verify", "store").returncode == 0
+    assert json.loads(mate_here("info", "store", "--json").stdout)["by_origin"] == {"policy": 1}
+    assert mate_here("report", "store", "--out", "r.html").returncode == 0
     line = ("export", "minari", "store", "--id", "mine/trials-v0")
-    assert "--agent robot_1" in mate(*line).stderr
-    assert "no scene state" in mate(*line, "--agent", "robot_1").stderr
-    result = mate(*line, "--agent", "robot_1", "--obs-mode", "pixels")
+    assert "--agent robot_1" in mate_here(*line).stderr
+    assert "no scene state" in mate_here(*line, "--agent", "robot_1").stderr
+    result = mate_here(*line, "--agent", "robot_1", "--obs-mode", "pixels")
     assert result.returncode == 0, result.stderr
     images = minari.load_dataset("mine/trials-v0")[0].observations["pixels"]["head"]
     assert images.mean(axis=(1, 2)).argmax(axis=1).tolist() == [0] * 25 + [2] * 26

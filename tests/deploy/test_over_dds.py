@@ -15,8 +15,8 @@ from PIL import Image
 import mate_data
 from deploy_g1 import RobotError, connection, sdk
 from deploy_g1.settings import Hookup
-from mate_data.exports.to_lerobot import missing_lerobot
 from mate_envs import JOINT_NAMES
+from mate_envs.extras import missing_lerobot
 from mate_envs.robot.action import ready_action
 from tests.deploy.rig import Wire, bus, control_pid, real_env, standin, until
 from tests.helpers import REFERENCE, mate, need

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import mate_envs
+from mate_envs.cache import cache_folder
 from mate_envs.rendering.opengl import shared_context
 from mate_envs.rendering.picture import Shot
 from mate_envs.rendering.raycaster import Raycaster
@@ -89,16 +90,14 @@ def test_the_head_camera_is_the_stock_d435(env):
     assert env.model.cam_fovy[mujoco.mj_name2id(env.model, mujoco.mjtObj.mjOBJ_CAMERA, "robot_0/head")] == 42
 
 
-def test_a_damaged_mesh_cache_is_made_again(tmp_path):
+def test_a_damaged_mesh_cache_is_made_again(own_cache_with_meshes):
     code = "from mate_envs.rendering.meshes import light_meshes as m\n"
     code += "print(sum(len(m()[k][1]) for k in m() if 'near' in k))"
-    env = {"MATE_CACHE": str(tmp_path / "cache")}
-    made = python(code, env=env).stdout
-    (cached,) = (tmp_path / "cache").iterdir()
-    whole = cached.stat().st_size
-    cached.write_bytes(cached.read_bytes()[:1000])
-    assert python(code, env=env).stdout == made
-    assert cached.stat().st_size == whole
+    made, sizes = python(code).stdout, {path: path.stat().st_size for path in cache_folder().iterdir()}
+    for path in sizes:
+        path.write_bytes(path.read_bytes()[:1000])
+    assert python(code).stdout == made
+    assert any(path.stat().st_size == whole for path, whole in sizes.items())
     assert int(made) < 20_000
 
 

@@ -3,9 +3,10 @@ import shutil
 import numpy as np
 import pytest
 
-from mate_data.exports.to_lerobot import export_lerobot, missing_lerobot
+from mate_data.exports.to_lerobot import export_lerobot
 from mate_data.exports.view import View
 from mate_data.selection import Selection
+from mate_envs.extras import missing_lerobot
 from tests.helpers import need
 
 #: Of the foreign dataset's episodes.

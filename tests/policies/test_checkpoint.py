@@ -11,7 +11,7 @@ from mate_data import EpisodeStore
 from mate_data.collect import Setting, collect
 from mate_envs import ACTION_NAMES, InputError
 from mate_policies import Checkpoint, evaluate
-from tests.helpers import REFERENCE, changed_walker, mate, need
+from tests.helpers import REFERENCE, changed_walker, mate, mate_here, need
 
 pytestmark = pytest.mark.usefixtures("lerobot")
 RELAY = "mate_envs/BottleRelay-v0"
@@ -77,7 +77,7 @@ def test_the_reference_policy_needs_the_flag_on_another_walker(own_cache_with_me
     with pytest.raises(InputError, match="--allow walker"):
         gymnasium.make(RELAY, agent="robot_0", partner=str(REFERENCE), **options)
     line = ("collect", RELAY, "--driver", f"robot_1={REFERENCE}", "-o", "walker=other.npz", "-o", "max_cycles=1")
-    assert mate(*line, "--episodes", 1, "--out", "store", "--allow", "walker").returncode == 0
+    assert mate_here(*line, "--episodes", 1, "--out", "store", "--allow", "walker").returncode == 0
     assert next(iter(EpisodeStore("store"))).provenance["drivers"]["robot_1"]["name"] == REFERENCE.name
     result = evaluate(RELAY, "zero", 1, options=options, out="score")
     shipped = evaluate(RELAY, "zero", 1, options={"max_cycles": 1}, against="score")
@@ -94,7 +94,7 @@ def test_another_walker_runs_when_it_is_allowed_and_a_slower_environment_does_no
 
 def test_the_command_line_gives_it_one_robot_and_the_episode_names_it():
     line = ("collect", "BottleRelay", "--out", "store", "--episodes", 1, "-o", "max_cycles=10")
-    assert mate(*line, "--driver", f"robot_1={REFERENCE}").returncode == 0
+    assert mate_here(*line, "--driver", f"robot_1={REFERENCE}").returncode == 0
     provenance = next(iter(EpisodeStore("store"))).provenance
     assert [each["kind"] for each in provenance["drivers"].values()] == ["expert", provenance["origin"]]
     assert provenance["drivers"]["robot_1"]["name"] == "bottle-relay-pixels"

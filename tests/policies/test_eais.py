@@ -16,7 +16,7 @@ from mate_policies.eais.signals import Recording, Scales
 from mate_policies.eais.stored import DatasetWeights, StaleWeights
 from mate_policies.eais.weights import FLOOR, dataset_weights, effective_sample_size, window_weights
 from mate_policies.tables import Tables
-from tests.helpers import mate
+from tests.helpers import mate_here
 from tests.policies.conftest import slide, write_foreign
 
 SEEDS, PREFIXES = st.integers(0, 2**32), st.integers(1, 9)
@@ -121,7 +121,7 @@ def test_bad_numbers_are_named():
 
 
 def test_the_command_stores_and_plots_the_weights_of_any_dataset(foreign):
-    result = json.loads(mate("eais", foreign, "--policy", "act-cpu", "--episode", 2, "--json").stdout)
+    result = json.loads(mate_here("eais", foreign, "--policy", "act-cpu", "--episode", 2, "--json").stdout)
     assert (result["frames"], result["n_action_steps"], result["columns"]) == (240, 4, ["action", "observation.state"])
     weights = pq.read_table(result["weights"])["weight"].to_numpy()
     assert result["effective_sample_size"] == pytest.approx(weights.sum() ** 2 / (weights**2).sum())
@@ -129,13 +129,13 @@ def test_the_command_stores_and_plots_the_weights_of_any_dataset(foreign):
     heights = (np.asarray(Image.open(result["plot"])) == (0, 0x79, 0x8C)).all(axis=2).sum(axis=0)
     drawn = heights[heights > 0]
     assert np.corrcoef(drawn[len(drawn) * np.arange(1, 80, 2) // 80], weights[80:120])[0, 1] > 0.999
-    assert "fits the dataset" in mate("eais", foreign, "--check").stdout
+    assert "fits the dataset" in mate_here("eais", foreign, "--check").stdout
     for line, message in (
         ((foreign, "--episode", 6), "no episode 6"),
         ((foreign, "--check", "--n-action-steps", 5), "no weights for n_action_steps 5"),
         (("nowhere",), "no LeRobot dataset"),
     ):
-        failed = mate("eais", *line)
+        failed = mate_here("eais", *line)
         assert failed.returncode == 1 and message in failed.stderr and "Traceback" not in failed.stderr
 
 

@@ -8,13 +8,14 @@ import pytest
 import mate_envs
 from mate_data import EpisodeStore
 from mate_data.collect import Setting, collect
+from mate_data.provenance import library_versions
 from mate_envs import InputError
 from mate_envs.robot.action import ready_action
 from mate_policies import evaluate
 from mate_policies.evaluation.markdown import markdown
 from mate_policies.evaluation.statistics import paired, wilson
 from mate_policies.evaluation.trial import FIRST_SEED
-from tests.helpers import mate
+from tests.helpers import mate, mate_here
 
 SHORT = {"max_cycles": 20}
 
@@ -45,7 +46,7 @@ def test_the_paired_interval_covers_the_true_difference():
 
 def test_the_expert_succeeds_where_zero_does_not_and_is_labelled_privileged():
     line = ("eval", "bottle_relay", "--policy", "expert", "--episodes", 1, "--against", "zero", "-o", "max_cycles=1800")
-    result = json.loads(mate(*line, "--json").stdout)
+    result = json.loads(mate_here(*line, "--json").stdout)
     assert (result["episodes"], result["successes"], result["ci95"]) == (1, 1, wilson(1, 1))
     assert (result["track"], result["privileged"], result["pairing"]) == ("state", True, "expert")
     assert (result["comparison"]["only_this"], result["reached"]["delivered"]) == (1, 1)
@@ -97,7 +98,7 @@ def test_workers_give_the_same_attempts_and_the_folder_has_reports_and_videos():
         "    return [[0.3] * 21] * 25"
     )
     line = ("eval", "BottleRelay", "--policy", "my pölicy.py:wander", "--track", "state", "-o", "max_cycles=25")
-    alone = json.loads(mate(*line, "--episodes", 3, "--json").stdout)
+    alone = json.loads(mate_here(*line, "--episodes", 3, "--json").stdout)
     printed = mate(*line, "--episodes", 3, "--workers", 2, "--out", "out", "--videos", 1)
     result = json.loads(Path("out/result.json").read_text())
     assert result["attempts"] == alone["attempts"] and sum(result["failures"].values()) == 3
@@ -107,7 +108,7 @@ def test_workers_give_the_same_attempts_and_the_folder_has_reports_and_videos():
     assert [path.name for path in Path("out/failures").iterdir()] == ["seed-0.mp4"]
     with av.open("out/failures/seed-0.mp4") as video:
         assert len(list(video.decode(video=0))) == 6
-    assert "--overwrite" in mate(*line, "--episodes", 3, "--out", "out").stderr
+    assert "--overwrite" in mate_here(*line, "--episodes", 3, "--out", "out").stderr
 
 
 def test_an_interrupted_evaluation_resumes_and_can_be_compared_with():
@@ -183,3 +184,38 @@ def test_names_stay_text_in_markdown():
 def test_bad_input_is_named(policy, changes, message):
     with pytest.raises(InputError, match=message):
         evaluate("BottleRelay", policy, **changes)
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["def mine(seen): return [{}] * 21", "class mine:\n    def act(self, seen): return [{}] * 21"],
+    ids=["function", "class"],
+)
+def test_two_policies_of_one_name_share_no_episode_and_no_score(code):
+    store, short = EpisodeStore("store"), {"max_cycles": 2}
+    for name, value in (("a", 0), ("b", 0.1)):
+        Path(f"{name}.py").write_text(code.format(value))
+        list(collect(Setting("BottleRelay", short, {"robot_1": f"{name}.py:mine"}), store, 1))
+    assert len(store) == 2
+    evaluate("BottleRelay", "a.py:mine", 1, options=short, out="out", videos=0)
+    Path("out/result.json").unlink()
+    with pytest.raises(InputError, match="another evaluation"):
+        evaluate("BottleRelay", "b.py:mine", 2, options=short, out="out", videos=0)
+
+
+def test_what_a_policy_is_shown_is_part_of_an_episodes_id():
+    Path("mine.py").write_text("def act(seen): return [0] * 21")
+    store = EpisodeStore("store")
+    for look in ({}, {"partner_look": "hidden"}):
+        list(collect(Setting("BottleRelay", {"max_cycles": 1, **look}, {"robot_1": "mine.py:act"}), store, 1))
+    assert len(store) == 2
+
+
+def test_a_result_grows_but_is_not_cut_down_or_credited_to_other_versions(monkeypatch):
+    how = {"options": SHORT, "out": "out", "videos": 0}
+    assert [evaluate("BottleRelay", "zero", count, **how)["episodes"] for count in (1, 2)] == [1, 2]
+    with pytest.raises(InputError, match="finished result"):
+        evaluate("BottleRelay", "zero", 1, **how)
+    monkeypatch.setitem(library_versions(), "mujoco", "99")
+    with pytest.raises(InputError, match="other library versions"):
+        evaluate("BottleRelay", "zero", 2, **how)

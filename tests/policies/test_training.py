@@ -9,13 +9,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from mate_data.exports.to_lerobot import export_lerobot
+from mate_data.exports.view import View
+from mate_data.selection import Selection
 from mate_envs import InputError, MateError
 from mate_policies import Checkpoint, evaluate
 from mate_policies.eais.stored import DatasetWeights, StaleWeights
 from mate_policies.tables import Tables
 from mate_policies.training.recipe import built_in, flags_of, read_recipe
 from mate_policies.training.run import PLUGIN, complete, describe, train
-from tests.helpers import REFERENCE, mate
+from tests.helpers import REFERENCE, mate_here
 from tests.policies.conftest import write_foreign
 
 pytestmark = pytest.mark.usefixtures("lerobot")
@@ -100,6 +103,13 @@ def test_a_run_resumes_with_more_steps_but_not_with_other_settings(foreign, seen
         train(complete(TINY, write_foreign(Path("other"), ["a"])), Path("my rün"))
     with pytest.raises(InputError, match="holds no checkpoint"):
         train(complete(TINY, foreign), foreign)
+
+
+def test_the_same_actions_with_other_images_are_other_data(short_store):
+    for name, look in (("a", "robot"), ("b", "robot"), ("c", "hidden")):
+        view = View("robot_1", "pixels", image_size=64, partner_look=look)
+        export_lerobot(short_store, Path(name), view, Selection(), fps=5)
+    assert Tables("a").fingerprint() == Tables("b").fingerprint() != Tables("c").fingerprint()
 
 
 def test_the_dataset_in_memory_gives_lerobots_own_batches(pixel_dataset):
@@ -208,7 +218,9 @@ def test_a_character_that_looks_right_but_is_not_is_shown():
 
 def test_a_dry_run_prints_the_recipe_with_the_flags_and_checks_its_keys(foreign):
     Path("mine.toml").write_text('steps = 9\n[policy]\ntype = "act"\n')
-    line = mate("train", "mine.toml", "--dataset", foreign, "--seed", 4, "--eais", "--batch_size=3", "--dry-run").stdout
+    line = mate_here(
+        "train", "mine.toml", "--dataset", foreign, "--seed", 4, "--eais", "--batch_size=3", "--dry-run"
+    ).stdout
     assert all(flag in line for flag in ("--steps=9", "--seed=4", "--batch_size=3", "type=eais", "=runs/mine"))
     with pytest.raises(InputError, match="Did you mean 'steps'"):
         describe(complete(TINY | {"stpes": 3}, foreign), Path("run"))

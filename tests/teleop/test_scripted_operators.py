@@ -2,7 +2,7 @@ import minari
 
 from benchmarks.teleop.success import operate
 from mate_data import EpisodeStore, verify
-from tests.helpers import mate
+from tests.helpers import mate_here
 
 
 def test_two_operators_on_poor_links_hand_the_bottle_over_and_their_episode_is_usable(page_built, tmp_path):
@@ -16,10 +16,10 @@ def test_two_operators_on_poor_links_hand_the_bottle_over_and_their_episode_is_u
     assert verify(episode).ok
     assert all(streams["input_age_s"].min() > 0.14 for streams in episode.streams.values())
 
-    result = mate("augment", store.folder, "--variants", 1, "--kind", "timing")
+    result = mate_here("augment", store.folder, "--variants", 1, "--kind", "timing")
     assert result.returncode == 0, result.stdout + result.stderr
     assert [verify(each).ok for each in store if each.provenance["parent_id"] == episode.id] == [True]
     operator = episode.provenance["drivers"]["robot_1"]["operator"]
-    result = mate("export", "minari", store.folder, "--id", "mate/operated-v0", "--operator", operator)
+    result = mate_here("export", "minari", store.folder, "--id", "mate/operated-v0", "--operator", operator)
     assert result.returncode == 0, result.stderr
     assert minari.load_dataset("mate/operated-v0").total_episodes == 2

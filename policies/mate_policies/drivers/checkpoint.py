@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mate_data.exports.to_lerobot import require_lerobot
 from mate_envs.arrays import Array
 from mate_envs.errors import InputError
+from mate_envs.extras import require_lerobot
+from mate_envs.files import user_path
 from mate_envs.observation import Observation
 from mate_policies.contract import Contract, Mismatch
 from mate_policies.drivers.chunks import ChunkDriver, by_dataset_key
@@ -26,7 +27,7 @@ _INSIDE = (".", "pretrained_model", "checkpoints/last/pretrained_model")
 def checkpoint_folder(path: str | Path) -> Path:
     """``path`` is a training run, one of its checkpoints, or the model's own folder."""
     for inside in _INSIDE:
-        if ((folder := Path(path).expanduser() / inside) / "config.json").is_file():
+        if ((folder := user_path(path) / inside) / "config.json").is_file():
             return folder.resolve()
     raise InputError(f"{path} holds no LeRobot checkpoint: it has no config.json and no checkpoints/last.")
 

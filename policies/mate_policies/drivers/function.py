@@ -1,5 +1,8 @@
 """A user's Python function as a policy."""
 
+import contextlib
+import functools
+import hashlib
 import importlib
 import os
 import re
@@ -9,8 +12,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from mate_envs.drivers import SENSING
+from mate_envs.drivers import SENSING, Driver
 from mate_envs.errors import InputError
+from mate_envs.files import user_path
 from mate_envs.observation import Observation
 from mate_policies.drivers.chunks import ChunkDriver
 
@@ -42,11 +46,20 @@ def as_driver(policy: Any) -> Any:
     return policy if hasattr(policy, "act") else Function(policy)
 
 
+def _marked(driver: Any, file: str | None) -> Any:
+    """With its file's hash in its description, which tells it from another policy of the same name."""
+    describe = getattr(driver, "describe", None) or functools.partial(Driver.describe, driver)
+    with contextlib.suppress(OSError, AttributeError):  # it has no file, or takes no attributes
+        mark = {"source_sha256": hashlib.sha256(Path(file or "").read_bytes()).hexdigest()}
+        driver.describe = lambda: describe() | mark
+    return driver
+
+
 def imported(source: str, name: str) -> Any:
-    """What a module or a file calls ``name``. A class is instantiated, so each robot gets its own."""
+    """What a module or a file calls ``name``, as a driver. A class is instantiated, so each robot gets its own."""
     try:
         if source.endswith(".py"):
-            path = Path(source).expanduser()
+            path = user_path(source)
             sys.path.append(str(path.resolve().parent))
             names = runpy.run_path(os.fspath(path), run_name=path.stem)
         else:
@@ -57,6 +70,7 @@ def imported(source: str, name: str) -> Any:
     if not (callable(found := names.get(name)) or hasattr(found, "act")):
         raise InputError(f"{source} has no function or driver named {name}.")
     try:
-        return found() if isinstance(found, type) else found
+        made = found() if isinstance(found, type) else found
     except TypeError as error:
         raise InputError(f"The class {source}:{name} cannot be made without arguments: {error}") from error
+    return _marked(as_driver(made), names.get("__file__"))

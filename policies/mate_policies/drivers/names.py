@@ -1,10 +1,10 @@
 """Turns a path, a URL or ``module:function`` into a driver. ``mate_envs`` finds this by entry point."""
 
 from collections.abc import Collection
-from pathlib import Path
 from typing import Any
 
 from mate_envs.drivers import BUILT_IN, Host
+from mate_envs.files import user_path
 from mate_policies.contract import check_allowed
 from mate_policies.drivers import function
 from mate_policies.drivers.checkpoint import Checkpoint
@@ -29,10 +29,10 @@ def policy_named(name: str, allow: Collection[str] = ()) -> Any:
         return Remote(name, allow)
     if name.partition(":")[0] in BUILT_IN:
         return None
-    if name and Path(name).expanduser().is_dir():
+    if name and user_path(name).is_dir():
         return Checkpoint(name, allow)
     match = function.NAME.fullmatch(name)
-    return match and function.as_driver(function.imported(**match.groupdict()))
+    return match and function.imported(**match.groupdict())
 
 
 def resolve(name: str, env: Host, agent: str) -> Any:

@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import json
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -52,12 +51,11 @@ class DatasetWeights:
     def computed(self) -> Weights:
         return dataset_weights(self.recording, self.n_action_steps, self._tables.fps)
 
-    def store(self, weights: Weights) -> Path:
+    def store(self, weights: Weights) -> None:
         columns = {"index": self.index, "weight": weights.product, **weights._asdict()}
         note = {"format": FORMAT, "n_action_steps": self.n_action_steps, "data_sha256": self._digest}
         with written_whole(self.path, ".parquet", overwrite=True) as file:
             pq.write_table(pa.table(columns, metadata={_NOTE: json.dumps(note)}), file, use_dictionary=False)
-        return self.path
 
     def stored(self) -> Array | None:
         """The stored ``weight`` of each frame, or None if there is no file for this ``n_action_steps``."""

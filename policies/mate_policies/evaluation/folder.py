@@ -7,6 +7,7 @@ from typing import Any
 
 from mate_data import replay
 from mate_data.codec import read_episode
+from mate_data.provenance import library_versions
 from mate_data.whole_file import written_whole
 from mate_envs.errors import InputError
 from mate_policies.evaluation.markdown import markdown
@@ -36,19 +37,25 @@ def _may_have_changed(driver: Mapping[str, Any]) -> bool:
 
 
 class Folder:
-    def __init__(self, path: Path, conditions: Mapping[str, Any], overwrite: bool) -> None:
+    def __init__(self, path: Path, conditions: Mapping[str, Any], seeds: range, overwrite: bool) -> None:
         self._path, self._log, self._failures = path, path / "attempts.jsonl", path / "failures"
         if path.exists() and not self._log.is_file() and (not path.is_dir() or any(path.iterdir())):
             raise InputError(f"{path} exists and holds no evaluation, so it is left alone. Choose another.")
         lines = self._log.read_text(encoding="utf-8").split("\n")[:-1] if self._log.exists() else []  # whole ones
-        heading = json.dumps(conditions, sort_keys=True)
+        heading = json.dumps({**conditions, "first_seed": seeds.start, "versions": library_versions()}, sort_keys=True)
         if overwrite:
             lines = []
             for earlier in [*self._failures.glob("seed-*"), path / RESULT, path / "result.md"]:
                 earlier.unlink(missing_ok=True)
         elif lines and lines[0] != heading:
-            raise InputError(f"{path} holds another evaluation. Choose another, or pass --overwrite to replace it.")
-        elif (path / RESULT).exists() and any(map(_may_have_changed, conditions["drivers"].values())):
+            raise InputError(
+                f"{path} holds another evaluation, or one by other library versions. "
+                "Choose another, or pass --overwrite to replace it."
+            )
+        elif (path / RESULT).exists() and (
+            any(map(_may_have_changed, conditions["drivers"].values()))
+            or len(read_result(path)["attempts"]) > len(seeds)
+        ):
             raise InputError(f"{path} holds a finished result. Choose another, or pass --overwrite to replace it.")
         try:
             #: The attempts so far, by seed.

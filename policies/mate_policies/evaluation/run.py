@@ -11,6 +11,7 @@ from typing import Any
 from mate_data.jobs.executor import Executor, Report
 from mate_data.provenance import library_versions
 from mate_envs.errors import InputError
+from mate_envs.files import user_path
 from mate_envs.options import whole_number
 from mate_envs.walkers.finding import pinned
 from mate_policies.evaluation.folder import FORMAT, Folder, read_result
@@ -54,7 +55,7 @@ def _result(
 
 
 def _is_result(against: Any) -> bool:
-    path = Path(against).expanduser() if isinstance(against, str | Path) else None
+    path = user_path(against) if isinstance(against, str | Path) else None
     return path is not None and (path.suffix == ".json" or (path / "attempts.jsonl").is_file())
 
 
@@ -82,21 +83,17 @@ def evaluate(
     videos, executor = whole_number("videos", videos, 0, MAX_VIDEOS), Executor(workers, ray)
     setup = Setup(task, policy, agent, partner, pinned(options or {}), allow, n_action_steps)
     with closing((trial := Trial(setup)).env):
-        conditions, first, other, rival = trial.conditions(), {"first_seed": seed}, None, None
+        conditions, other, rival = trial.conditions(), None, None
         if _is_result(against):
-            other = read_result(Path(against).expanduser())
+            other = read_result(user_path(against))
             check_comparable(conditions, seeds, other)
         elif against is not None:
             rival = Trial(replace(setup, policy=against, agent=trial.agent))
-        folder = None if out is None else Folder(Path(out).expanduser(), conditions | first, overwrite)
+        folder = None if out is None else Folder(user_path(out), conditions, seeds, overwrite)
         result = _result(trial, seeds, executor, folder, videos, report)
     if rival is not None:
         with closing(rival.env):
-            kept = (
-                None
-                if out is None
-                else Folder(Path(out).expanduser() / "against", rival.conditions() | first, overwrite)
-            )
+            kept = None if out is None else Folder(user_path(out) / "against", rival.conditions(), seeds, overwrite)
             other = _result(rival, seeds, executor, kept, 0, report)
         if kept:
             kept.write(other)

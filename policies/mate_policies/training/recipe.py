@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from mate_envs.errors import InputError, unknown
+from mate_envs.files import user_path
 from mate_envs.options import flag, number
 
 MAX_BYTES = 1_000_000
@@ -74,7 +75,7 @@ def _flat(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
 
 def read_recipe(recipe: str) -> dict[str, Any]:
     """The settings of a built-in recipe or a file, under dotted names such as ``policy.type``."""
-    path = Path(recipe).expanduser()
+    path = user_path(recipe)
     if not path.is_file():
         if (name := recipe.lower().replace("_", "-")) not in built_in():
             raise unknown("recipe or file", recipe, [*built_in(), WALKER])

@@ -11,8 +11,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from mate_data.exports.to_lerobot import REPO_ID, missing_lerobot, require_lerobot
+from mate_data.exports.to_lerobot import REPO_ID
 from mate_envs.errors import InputError, MateError
+from mate_envs.extras import missing_lerobot, require_lerobot
 from mate_envs.options import whole_number
 from mate_policies.json_file import read_json
 from mate_policies.tables import Tables

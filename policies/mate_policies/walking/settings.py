@@ -1,7 +1,6 @@
 """What a run of `mate train walker` is told. Every value is checked here."""
 
 import math
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from mate_envs.errors import InputError, unknown
+from mate_envs.files import user_path
 from mate_envs.options import number, whole_number
 
 ZERO, _MOST_STEPS = "zero", 10**11
@@ -83,7 +83,7 @@ def settings_from(given: Mapping[str, Any]) -> Settings:
     values = (_FROM_ZERO if given.get("start") == ZERO else {}) | dict(given)
     for name in ("start", "teacher"):
         if isinstance(values.get(name), str):
-            values[name] = os.path.expanduser(values[name])  # noqa: PTH111, it never raises
+            values[name] = str(user_path(values[name]))
     steps = whole_number("steps", values.get("steps", Settings.steps), 1, _MOST_STEPS)
     values.setdefault("critic_first", min(steps // 20, 600_000))
     return Settings(**values)

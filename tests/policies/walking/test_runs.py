@@ -9,7 +9,7 @@ import mate_envs
 from mate_envs import InputError
 from mate_envs.walkers.finding import shipped_walker
 from mate_policies.walking.settings import COMMITTED, settings_from
-from tests.helpers import mate, need_teacher, ready
+from tests.helpers import mate, mate_here, need_teacher, ready
 
 SMALL = {"robots": 4, "threads": 1, "steps": 4 * 24 * 14, "critic_first": 100, "coarse": 0.3}
 
@@ -107,13 +107,13 @@ def test_a_checkpoint_that_does_not_fit_is_refused_and_runs_no_code():
     ],
 )
 def test_wrong_settings_get_one_message(flags, message):
-    result = mate("train", *flags)
+    result = mate_here("train", *flags)
     assert result.returncode and message in result.stderr and "Traceback" not in result.stderr
 
 
 def test_schedules_follow_the_steps():
     shown = json.loads(
-        mate("train", "walker", "--from", "zero", "--steps", 100, "--kl=[0.04, 0.01, 0.01]", "--dry-run").stdout
+        mate_here("train", "walker", "--from", "zero", "--steps", 100, "--kl=[0.04, 0.01, 0.01]", "--dry-run").stdout
     )
     settings = settings_from(shown)
     assert settings.imitation_steps and [settings.at(settings.kl, done) for done in (0, 25, 50, 200)] == pytest.approx(

@@ -1,0 +1,31 @@
+"""Paths that users type, and files that appear only when they are whole."""
+
+import contextlib
+import os
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+PARTIAL = ".partial"
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With ``~`` expanded. A name such as ``~data``, which is nobody's home, stays as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111, pathlib's raises instead
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A hidden file that takes the place of ``path`` once the block has ended well and the bytes are on the disk."""
+    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
