@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mate_cli.arguments import Allow, Options, Partners, TaskName, drivers, named_values
-from mate_cli.terminal import count_of, say
+from mate_cli.terminal import complain, count_of, say
 from mate_data.store import EpisodeStore
 from mate_envs.errors import InputError
 from mate_envs.options import whole_number
@@ -42,12 +42,16 @@ def _invite(session: "Session", invitation: "Invitation") -> None:
 
 
 class _Tally:
-    """Prints a line for each episode that is kept."""
+    """Prints a line for each episode that is kept, and for each that cannot be saved."""
 
     def __init__(self, out: Path, as_json: bool) -> None:
-        self._out, self._as_json, self._told = out, as_json, 0
+        self._out, self._as_json, self._told, self._failure = out, as_json, 0, ""
 
     def __call__(self, session: "Session") -> None:
+        before, self._failure = self._failure, session.save_failure
+        if self._failure not in ("", before):
+            with suppress(OSError):
+                complain(self._failure)
         if session.kept > self._told:
             self._told = session.kept
             text = f"{count_of(session.kept, 'episode')} kept in {self._out}: {session.successes} succeeded."

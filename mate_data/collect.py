@@ -55,7 +55,8 @@ class _Collector:
         self._descriptions = {agent: driver.describe() for agent, driver in self._crew.drivers.items()}
         self._distinction = [self._descriptions, env.max_cycles, env.control_hz]
         if any(senses and senses.cameras for senses in self._crew.senses.values()):
-            self._distinction.append([setting.options.get(name) for name in ("partner_look", "fine_images")])
+            look = env.senses[env.possible_agents[0]].partner_look
+            self._distinction.append([look, bool(setting.options.get("fine_images"))])
 
     def id_of(self, seed: int) -> str:
         return episode_id(self._env, seed, self._distinction)

@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import os
 import tempfile
-import time
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,10 +11,9 @@ from pathlib import Path
 from mate_data.codec import Summary, encode, read_episode
 from mate_data.episode import JointEpisode, StoreError
 from mate_data.index import Index
-from mate_envs.files import PARTIAL, replacing, user_path
+from mate_envs.files import clear_abandoned, replacing, user_path
 
 SUFFIX = ".h5"
-_ABANDONED_AFTER_S = 600
 
 
 class UnknownEpisode(StoreError, KeyError):
@@ -99,11 +97,8 @@ class EpisodeStore:
         """Make the folder, check that it can be written, and clear away what killed writers left."""
         with self._writing():
             self.folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(prefix=".", suffix=PARTIAL, dir=self.folder).close()
-        for partial in self.folder.glob(f".*{PARTIAL}"):
-            with contextlib.suppress(OSError):
-                if time.time() - partial.stat().st_mtime > _ABANDONED_AFTER_S:
-                    partial.unlink()
+            tempfile.TemporaryFile(prefix=".", dir=self.folder).close()
+        clear_abandoned(self.folder)
 
     def add(self, episode: JointEpisode) -> Path:
         """Write the episode, whole or not at all. Nothing is ever overwritten."""

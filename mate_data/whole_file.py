@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from mate_envs.errors import InputError
-from mate_envs.files import replacing
+from mate_envs.files import clear_abandoned, replacing
 
 
 @contextlib.contextmanager
@@ -20,4 +20,5 @@ def written_whole(path: Path, suffix: str, overwrite: bool) -> Iterator[BinaryIO
             file = exits.enter_context(replacing(path))
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        clear_abandoned(path.parent)
         yield file

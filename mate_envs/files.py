@@ -2,12 +2,14 @@
 
 import contextlib
 import os
+import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-PARTIAL = ".partial"
+_PARTIAL = ".mate-{}.partial"
+_ABANDONED_AFTER_S = 600
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
@@ -18,7 +20,7 @@ def user_path(path: str | os.PathLike[str]) -> Path:
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A hidden file that takes the place of ``path`` once the block has ended well and the bytes are on the disk."""
-    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+    partial = path.with_name(_PARTIAL.format(uuid.uuid4().hex))
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with partial.open("wb") as file:
@@ -29,3 +31,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()
+
+
+def clear_abandoned(folder: Path) -> None:
+    """Remove what killed writers left of ``replacing``."""
+    for partial in folder.glob(_PARTIAL.format("?" * 32)):
+        with contextlib.suppress(OSError):
+            if time.time() - partial.stat().st_mtime > _ABANDONED_AFTER_S:
+                partial.unlink()

@@ -53,8 +53,12 @@ class Operator(Driver):
         return self._now - self.newest.frame
 
     @property
+    def silent_ticks(self) -> int:
+        return self._now - self._heard_at
+
+    @property
     def linked(self) -> bool:
-        return self.gone_at is None and self._now - self._heard_at <= SILENT_TICKS and self.lag_ticks <= STALE_TICKS
+        return self.gone_at is None and self.silent_ticks <= SILENT_TICKS and self.lag_ticks <= STALE_TICKS
 
     @property
     def untracked(self) -> list[str]:

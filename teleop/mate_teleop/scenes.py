@@ -36,8 +36,8 @@ def fresh_seeds(env: TeamEnv, store: EpisodeStore, first: int) -> Iterator[int]:
         if summary.task == env.entry.id and any(each.get("name") == "teleop" for each in drivers_of(summary).values())
     }
     bad = 0
-    for seed in itertools.count(whole_number("seed", first, 0, MAX_COLLECT_SEED)):
-        if seed in done:
+    for count in itertools.count(whole_number("seed", first, 0, MAX_COLLECT_SEED)):
+        if (seed := count % (MAX_COLLECT_SEED + 1)) in done:  # those above are left to evaluation
             continue
         try:
             env.begin(seed)

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from mate_data.episode import JointEpisode
+from mate_data.episode import JointEpisode, StoreError
+from mate_data.provenance import describe_drivers
 from mate_data.store import EpisodeStore
+from mate_envs.cache import cache_folder
 from mate_envs.drivers import Driver
 from mate_envs.envs.crew import Crew
 from mate_envs.robot import g1
@@ -36,10 +38,13 @@ class Session:
     ) -> None:
         self.env = env = environment(task, options or {}, time_limit_s)
         self.partners = Crew(env, env.possible_agents, partner).drivers
+        describe_drivers(env, {agent: each.describe() for agent, each in self.partners.items()})  # or it raises later
         self.operators: dict[str, Operator] = {}
         self.now = self.kept = self.successes = self.attended_ticks = 0
         #: The episode that waits for a verdict.
         self.episode: JointEpisode | None = None
+        #: Why that episode could not be saved, if it could not.
+        self.save_failure = ""
         self._store, self._writer = store, ThreadPoolExecutor(1)
         self._saving: Future[Any] = Future()
         self._notice, self._noticed_at = "", 0
@@ -57,9 +62,8 @@ class Session:
         self._notice, self._noticed_at = notice, self.now
 
     def has_say(self, agent: str) -> bool:
-        """Not an operator who came after the recording began, for as long as one who drove in it is still seated."""
-        recorders = [each for each in self.operators.values() if each in self._recorders]
-        return not recorders or self.operators[agent] in recorders
+        """Not an operator who came after the recording began."""
+        return not self._recorders or self.operators[agent] in self._recorders
 
     def join(self, agent: str, hello: Hello) -> None:
         """The seat has no other connection."""
@@ -67,7 +71,7 @@ class Session:
         if seated and seated.is_same(hello):
             seated.reconnect(hello)
             return
-        if seated and seated.log:
+        if seated and seated in self._recorders:
             raise Refusal("seat_taken", f"{agent} is kept for {seated.hello.name} until this episode ends.")
         self.operators[agent] = Operator(hello, self.now)
         self._reseat()
@@ -127,7 +131,7 @@ class Session:
             self._seat_crew()
 
     def _practise(self) -> None:
-        self.episode, self._recorders = None, []
+        self.episode, self._recorders, self.save_failure = None, [], ""
         self._enter(PRACTICE)
         self._reset()
 
@@ -158,8 +162,21 @@ class Session:
     def _abandoned(self, operator: Operator) -> bool:
         return operator.gone_at is not None and self.now - operator.gone_at >= SEAT_KEPT_TICKS
 
+    @property
+    def _present(self) -> dict[str, Operator]:
+        """Not one who is connected but has long been silent, such as with the headset off. Nobody waits for them."""
+        return {
+            agent: operator
+            for agent, operator in self.operators.items()
+            if operator.silent_ticks < SEAT_KEPT_TICKS and not self._abandoned(operator)
+        }
+
+    @property
+    def _deserted(self) -> bool:
+        return not any(operator in self._recorders for operator in self._present.values())
+
     def tick(self, now: int) -> None:
-        self.attended_ticks += (now - self.now) * any(each.gone_at is None for each in self.operators.values())
+        self.attended_ticks += (now - self.now) * any(each.gone_at is None for each in self._present.values())
         self.now = now
         for agent, operator in list(self.operators.items()):
             operator.watch(now)
@@ -168,7 +185,7 @@ class Session:
                 self._reseat()
         if self.phase == SAVING and self._saving.done():
             self._tick_saved()
-        elif self.phase == REVIEW and not self.operators and not self.notice:
+        elif self.phase == REVIEW and self._deserted and not self.notice:
             self._keep()  # nobody is left to judge it
         else:
             try:
@@ -181,16 +198,17 @@ class Session:
         if self.phase == PRACTICE and self.operators:
             self._tick_practice()
         elif self.phase == COUNTDOWN and self.now - self.phase_began >= COUNTDOWN_TICKS:
-            drivers: dict[str, Driver] = {**self.partners, **self.operators}
-            self._take, self._recorders = Take(self.env, drivers), list(self.operators.values())
+            drivers: dict[str, Driver] = {**self.partners, **self._present}
+            self._take, self._recorders = Take(self.env, drivers), list(self._present.values())
             self._enter(RECORDING)
         elif self._take is not None:
             self.env.advance({}, self._take.crew)
-            if not self.env.agents or all(map(self._abandoned, self._recorders)):
+            if not self.env.agents or self._deserted:
                 self._review()
 
     def _tick_practice(self) -> None:
-        if all(each.ready and each.linked and not each.untracked for each in self.operators.values()):
+        present = self._present.values()
+        if present and all(each.ready and each.linked and not each.untracked for each in present):
             self._enter(COUNTDOWN)
             self._reset()
             return
@@ -201,7 +219,8 @@ class Session:
 
     def _tick_saved(self) -> None:
         if (error := self._saving.exception()) is not None:
-            self._tell(f"Not saved. {error}")
+            self.save_failure = f"Not saved. {error}"
+            self._tell(self.save_failure)
             self._enter(REVIEW)
         else:
             self._count()
@@ -216,6 +235,11 @@ class Session:
                 self._keep()
             if self.phase == SAVING and self.episode is not None:
                 self._count()
+        except StoreError as error:
+            if self.episode is None:
+                raise
+            path = EpisodeStore(cache_folder() / "unsaved").add(self.episode)
+            raise StoreError(f"{error} The last one is in {path}. Move it into a store.") from error
         finally:
             self._writer.shutdown()
             self.env.close()

@@ -1,7 +1,9 @@
 import dataclasses
 import hashlib
 import io
+import os
 import shutil
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -15,6 +17,8 @@ from mate_data.codec import read_episode
 from mate_data.episode import StoreError
 from mate_data.events import changes
 from mate_data.restage import mjcf_of
+from mate_data.whole_file import written_whole
+from tests.helpers import python
 
 
 def paths(store):
@@ -181,3 +185,14 @@ def test_an_embedded_scene_cannot_load_files_or_plug_ins(episode, element):
     )
     with pytest.raises(StoreError, match="files or plug-ins"):
         mjcf_of(episode)
+
+
+def test_what_a_killed_writer_left_is_cleared_and_nothing_else(tmp_path):
+    python("import os, pathlib, mate_envs.files as f\nwith f.replacing(pathlib.Path('a.html')): os._exit(0)")
+    Path(".theirs.partial").touch()
+    assert len(list(tmp_path.iterdir())) == 2
+    for path in tmp_path.iterdir():
+        os.utime(path, (0, 0))
+    with written_whole(Path("a.html"), ".html", overwrite=False):
+        pass
+    assert sorted(path.name for path in tmp_path.iterdir()) == [".theirs.partial", "a.html"]

@@ -1,4 +1,5 @@
 import json
+import pickle
 from pathlib import Path
 
 import av
@@ -12,6 +13,7 @@ from mate_data.provenance import library_versions
 from mate_envs import InputError
 from mate_envs.robot.action import ready_action
 from mate_policies import evaluate
+from mate_policies.drivers.names import policy_named
 from mate_policies.evaluation.markdown import markdown
 from mate_policies.evaluation.statistics import paired, wilson
 from mate_policies.evaluation.trial import FIRST_SEED
@@ -206,7 +208,7 @@ def test_two_policies_of_one_name_share_no_episode_and_no_score(code):
 def test_what_a_policy_is_shown_is_part_of_an_episodes_id():
     Path("mine.py").write_text("def act(seen): return [0] * 21")
     store = EpisodeStore("store")
-    for look in ({}, {"partner_look": "hidden"}):
+    for look in ({}, {"partner_look": "robot", "fine_images": False}, {"partner_look": "hidden"}):
         list(collect(Setting("BottleRelay", {"max_cycles": 1, **look}, {"robot_1": "mine.py:act"}), store, 1))
     assert len(store) == 2
 
@@ -219,3 +221,15 @@ def test_a_result_grows_but_is_not_cut_down_or_credited_to_other_versions(monkey
     monkeypatch.setitem(library_versions(), "mujoco", "99")
     with pytest.raises(InputError, match="other library versions"):
         evaluate("BottleRelay", "zero", 2, **how)
+
+
+def test_a_packages_frozen_driver_is_known_by_the_file_that_defines_it_and_still_pickles(monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    Path("bots").mkdir()
+    Path("bots/__init__.py").write_text("from bots.inner import bot")
+    code = "import dataclasses as d\n@d.dataclass(frozen=True)\nclass Bot:\n    def act(self, seen): ...\nbot = Bot()"
+    hashes = set()
+    for ending in ("", "\n# edited"):
+        Path("bots/inner.py").write_text(code + ending)
+        hashes.add(pickle.loads(pickle.dumps(policy_named("bots:bot"))).describe()["source_sha256"])
+    assert len(hashes) == 2

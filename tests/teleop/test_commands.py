@@ -113,6 +113,7 @@ def test_opened_to_a_network_it_uses_tls_and_prints_a_link_and_code_for_each_sea
         (("--partner", "exprt"), "No driver 'exprt'"),
         (("--cert", "none.pem"), "must be a PEM certificate"),
         (("--public-url", "http://lab.example"), "has the form https://HOST"),
+        (("--public-url", "https://lab..example"), "has the form https://HOST"),
         (("-o", "control_hz=10"), "no option control_hz"),
         (("--port", "taken"), "Cannot listen on 127.0.0.1"),
     ],

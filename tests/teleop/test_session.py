@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from mate_data import EpisodeStore, verify
+from mate_data.episode import StoreError
 from mate_data.report.episode import _lanes
 from mate_envs import Driver, parallel_env
 from mate_envs.errors import InputError
@@ -276,3 +277,49 @@ def test_seeds_at_which_things_overlap_are_passed_over(tmp_path):
     assert 0 < len(refused) < 8
     seeds = fresh_seeds(env, EpisodeStore(tmp_path), 0)
     assert [next(seeds) for _ in range(8 - len(refused))] == sorted(set(range(8)) - set(refused))
+
+
+def test_nobody_else_can_discard_a_recording_whose_operator_is_gone(table):
+    table.record()
+    table.press("b")
+    table.sending.clear()
+    table.session.leave("robot_1", for_good=False)
+    with pytest.raises(Refusal, match="kept for ada"):
+        table.session.join("robot_1", hello("eve"))
+    table.seat("robot_0", "bob")
+    table.press("b")
+    assert table.session.phase == "review"
+    table.session.tick(table.session.now + SEAT_KEPT_TICKS)
+    assert table.session.phase == "saving"
+
+
+def test_an_operator_who_is_connected_but_silent_holds_nobody_up(table):
+    table.session.join("robot_0", hello("bob"))
+    table.press("a")
+    assert table.session.phase == "practice"
+    table.session.tick(table.session.now + SEAT_KEPT_TICKS)
+    table.run(160)
+    assert [each["kind"] for each in table.finish().provenance["drivers"].values()] == ["expert", "human"]
+
+
+def test_an_episode_that_the_store_refuses_at_the_end_goes_to_the_cache(tmp_path, own_cache):
+    table = Table(tmp_path / "store")
+    table.seat("robot_1")
+    table.record()
+    table.run(5)
+    table.store.folder.rmdir()
+    table.store.folder.touch()
+    with pytest.raises(StoreError, match=r"Cannot write.*The last one is in"):
+        table.session.close()
+    assert [len(episode) for episode in EpisodeStore(own_cache / "unsaved")] == [5]
+
+
+def test_a_partner_of_no_known_kind_is_refused_and_no_evaluation_seed_is_recorded(tmp_path, env):
+    class Nameless(Driver):
+        def describe(self):
+            return {}
+
+    with pytest.raises(InputError, match="kind of driver"):
+        Table(tmp_path, partner={"robot_0": Nameless()})
+    seeds = fresh_seeds(env, EpisodeStore(tmp_path), 2**32 - 1)
+    assert [next(seeds), next(seeds)] == [2**32 - 1, 0]

@@ -9,6 +9,7 @@ import re
 import runpy
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -46,12 +47,23 @@ def as_driver(policy: Any) -> Any:
     return policy if hasattr(policy, "act") else Function(policy)
 
 
-def _marked(driver: Any, file: str | None) -> Any:
-    """With its file's hash in its description, which tells it from another policy of the same name."""
+@dataclass(frozen=True)
+class _Marked:
+    """A driver's ``describe``, with the hash of its source. That tells it from another policy of the same name."""
+
+    describe: Callable[[], dict[str, Any]]
+    sha256: str
+
+    def __call__(self) -> dict[str, Any]:
+        return self.describe() | {"source_sha256": self.sha256}
+
+
+def _marked(driver: Any, *files: str | None) -> Any:
     describe = getattr(driver, "describe", None) or functools.partial(Driver.describe, driver)
-    with contextlib.suppress(OSError, AttributeError):  # it has no file, or takes no attributes
-        mark = {"source_sha256": hashlib.sha256(Path(file or "").read_bytes()).hexdigest()}
-        driver.describe = lambda: describe() | mark
+    with contextlib.suppress(OSError, AttributeError):  # its source is in an archive, or it has slots
+        sha256 = hashlib.sha256(b"".join(Path(file).read_bytes() for file in dict.fromkeys(files) if file)).hexdigest()
+        plain = describe.describe if isinstance(describe, _Marked) else describe
+        object.__setattr__(driver, "describe", _Marked(plain, sha256))
     return driver
 
 
@@ -73,4 +85,5 @@ def imported(source: str, name: str) -> Any:
         made = found() if isinstance(found, type) else found
     except TypeError as error:
         raise InputError(f"The class {source}:{name} cannot be made without arguments: {error}") from error
-    return _marked(as_driver(made), names.get("__file__"))
+    defined_in = getattr(sys.modules.get(getattr(found, "__module__", "")), "__file__", None)
+    return _marked(as_driver(made), names.get("__file__"), defined_in)

@@ -171,9 +171,7 @@ class TrainingEnv:
         tick = Tick(
             before, now, gait, self.pose, targets[:, LEGS], actions, error, self._drift, struggle_n, robots.leg_ranges
         )
-        #: Of the last tick, by name.
-        self.terms = reward_terms(tick)
-        reward = np.maximum(sum(self.terms.values()), 0)
+        reward = np.maximum(sum(reward_terms(tick).values()), 0)
         self._older_action[:] = last
         self.age_s += g1.TICK_S
 

@@ -16,7 +16,7 @@ from mate_policies.walking import folder, ppo
 from mate_policies.walking.env import TrainingEnv
 from mate_policies.walking.imitation import imitate
 from mate_policies.walking.learner import Learner
-from mate_policies.walking.settings import ZERO, Settings
+from mate_policies.walking.settings import TICKS, ZERO, Settings
 from mate_policies.walking.teacher import read_teacher
 
 #: A resumed run may change these. ``start`` is compared by what it holds.
@@ -69,7 +69,7 @@ class Run:
 
     @property
     def _iteration_steps(self) -> int:
-        return ppo.TICKS * self._settings.robots
+        return TICKS * self._settings.robots
 
     def _save(self) -> None:
         agent = self._learner.agent

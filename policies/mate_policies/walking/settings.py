@@ -12,7 +12,9 @@ from mate_envs.errors import InputError, unknown
 from mate_envs.files import user_path
 from mate_envs.options import number, whole_number
 
-ZERO, _MOST_STEPS = "zero", 10**11
+ZERO, _MOST_STEPS, _MOST_ROBOTS = "zero", 10**11, 16_384
+#: Of each robot, in one iteration of PPO.
+TICKS = 24
 #: In a clone. It is not in the wheel.
 COMMITTED = Path(__file__).parents[2] / "walker" / "checkpoint.pt"
 
@@ -44,7 +46,7 @@ class Settings:
     threads: int = 0
 
     def __post_init__(self) -> None:
-        whole = {"steps": (1, _MOST_STEPS), "seed": (0, 2**32 - 1), "robots": (2, 16_384), "threads": (0, 1024)}
+        whole = {"steps": (1, _MOST_STEPS), "seed": (0, 2**32 - 1), "robots": (2, _MOST_ROBOTS), "threads": (0, 1024)}
         for name, limits in (whole | {"critic_first": (0, _MOST_STEPS), "imitation_steps": (0, 10**8)}).items():
             whole_number(name, getattr(self, name), *limits)
         for name, most in {"payload_kg": 10, "backpack_kg": 20, "push_n": 200, "coarse": 1}.items():
@@ -57,9 +59,11 @@ class Settings:
         for name in ("start", "teacher"):
             if not isinstance(getattr(self, name), str):
                 raise InputError(f"{name} must be a path, not {getattr(self, name)!r}.")
-        if self.critic_first >= self.steps:
+        iteration = TICKS * self.robots
+        if math.ceil(self.critic_first / iteration) * iteration >= self.steps:
             raise InputError(
-                f"The actor would learn nothing in {self.steps} steps, since critic_first is {self.critic_first}."
+                f"The actor would learn nothing in {self.steps} steps, since critic_first is {self.critic_first} "
+                f"and an iteration takes {iteration}."
             )
 
     def at(self, schedule: Sequence[float], done: int) -> float:
@@ -82,8 +86,9 @@ def settings_from(given: Mapping[str, Any]) -> Settings:
         raise unknown("setting of the walker", name, names)
     values = (_FROM_ZERO if given.get("start") == ZERO else {}) | dict(given)
     for name in ("start", "teacher"):
-        if isinstance(values.get(name), str):
+        if isinstance(values.get(name), str) and values[name].startswith("~"):  # ./zero must not become zero
             values[name] = str(user_path(values[name]))
     steps = whole_number("steps", values.get("steps", Settings.steps), 1, _MOST_STEPS)
-    values.setdefault("critic_first", min(steps // 20, 600_000))
+    iteration = TICKS * whole_number("robots", values.get("robots", Settings.robots), 2, _MOST_ROBOTS)
+    values.setdefault("critic_first", min(steps // 20, 600_000) if steps > iteration else 0)
     return Settings(**values)

@@ -39,7 +39,7 @@ class Address:
         if self.public_url is not None:
             try:
                 parts = urlsplit(self.public_url)
-                whole = parts.scheme == "https" and parts.hostname and parts.port != 0
+                whole = parts.scheme == "https" and (parts.hostname or "").encode("idna") and parts.port != 0
             except ValueError:
                 whole = False
             if not whole or parts.path.strip("/") or parts.query or parts.fragment:

@@ -58,6 +58,8 @@ export class Client {
       this.#desk = new Desk(this.#keys, welcome.rest);
       this.#controls = this.#desk;
     }
+    // After a long break, the server measures the operator anew, and takes the first pose to be upright.
+    if (this.#status?.phase === "practice") this.#desk?.straighten();
     [this.#welcome, this.#touches] = [welcome, null];
     element("tools").hidden = false;
     element("keys").hidden = !welcome.seat;

@@ -101,6 +101,7 @@ def test_a_checkpoint_that_does_not_fit_is_refused_and_runs_no_code():
         (["walker", "--payload-kg=30"], "from 0 to 10"),
         (["walker", "--kl=0.1"], "must be a list"),
         (["walker", "--steps", 9, "--critic-first=9"], "would learn nothing"),
+        (["walker", "--steps", 40_000, "--critic-first=1"], "an iteration takes 49152"),
         (["walker", "--dataset", "x"], "takes no --dataset"),
         (["act-cpu", "--from", "zero"], "is for `mate train walker`"),
         (["walkr"], "Did you mean 'walker'"),
@@ -109,6 +110,11 @@ def test_a_checkpoint_that_does_not_fit_is_refused_and_runs_no_code():
 def test_wrong_settings_get_one_message(flags, message):
     result = mate_here("train", *flags)
     assert result.returncode and message in result.stderr and "Traceback" not in result.stderr
+
+
+def test_a_folder_named_zero_is_a_run_and_a_short_run_trains_the_actor():
+    settings = settings_from({"start": "./zero", "steps": 40_000})
+    assert (settings.start, settings.critic_first) == ("./zero", 0)
 
 
 def test_schedules_follow_the_steps():
