@@ -12,6 +12,7 @@ from mate_data.jobs.executor import Executor
 from mate_data.selection import Selection
 from mate_data.store import EpisodeStore
 from mate_envs.errors import InputError, MateError
+from mate_envs.registry import find_task
 
 if TYPE_CHECKING:
     from mate_data.augment.run import Tally
@@ -78,6 +79,7 @@ def build_dataset(
     out: Annotated[Path, typer.Option(metavar="STORE", help="The store to build. People's episodes in it are used.")],
     seed: Seed = 0,
     scale: Annotated[float, typer.Option(help="1 gives 500 episodes for each of the five tasks.")] = 1.0,
+    task: Annotated[list[str] | None, typer.Option(help="Build only this task's part. Repeatable.")] = None,
     option: Options = None,
     workers: Workers = None,
     ray: Ray = None,
@@ -86,9 +88,10 @@ def build_dataset(
     """Build successful sources and variants in the MATE paper's numbers. Run it again to resume."""
     from mate_data import dataset  # slow to import
 
+    tasks = list(dict.fromkeys(find_task(name).id for name in task)) if task else dataset.TASKS
     with progress("Building") as report:
         build = dataset.build_dataset(
-            EpisodeStore(out), seed, scale, named_values(option), Executor(workers, ray), report
+            EpisodeStore(out), seed, scale, named_values(option), Executor(workers, ray), report, tasks
         )
     episodes = build.sources.total() + build.variants.kept.total()
     if as_json:

@@ -89,6 +89,7 @@ def test_replay_writes_the_scene_beside_each_robots_view_and_keeps_an_old_video(
         ("augment STORE --variants 0", "variants must be"),
         ("lineage STORE nothing", "has no episode 'nothing'"),
         ("report STORE --out page.txt", ".html"),
+        ("build-dataset --out s --task BotleRelay", "Did you mean 'BottleRelay-v0'"),
         ("build-dataset --out s --scale 0", "scale must be"),
         ("build-dataset --out s -o table_height=0.7", "Unknown option 'table_height'"),
     ],
