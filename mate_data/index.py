@@ -26,6 +26,12 @@ _FIELDS = {
 _Stamp = tuple[int, ...]
 
 
+def stamp_of(path: Path) -> _Stamp:
+    """It changes when the file does."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 class Index:
     """An entry counts only while its file's size and times are unchanged."""
 
@@ -47,10 +53,9 @@ class Index:
         if not self.loaded:
             self._load()
         try:
-            status = path.stat()
+            stamp = stamp_of(path)
         except OSError as error:
             return f"{path}: {error.strerror}"
-        stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         if path.name not in self._entries or self._entries[path.name][0] != stamp:
             try:
                 found = read_summary(path) if path.is_file() else f"{path}: not a MATE episode"

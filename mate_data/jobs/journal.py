@@ -8,14 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from mate_data.codec import EpisodeFile
+from mate_data.index import stamp_of
 from mate_data.jobs.executor import Executor
 from mate_data.provenance import library_versions
 from mate_envs.cache import cache_folder
-
-
-def _stamp(path: Path) -> str:
-    status = path.stat()
-    return f"{path.name} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def _earlier(journal: Path) -> dict[str, Any]:
@@ -36,7 +32,7 @@ def resumed(
     """
     job = json.dumps([work.__name__, [str(path.parent.resolve()) for path in paths[:1]], library_versions()])
     journal = cache_folder() / f"unfinished-{hashlib.sha256(job.encode()).hexdigest()[:16]}.jsonl"
-    earlier, stamps = _earlier(journal), {path: _stamp(path) for path in paths}
+    earlier, stamps = _earlier(journal), {path: f"{path.name} {stamp_of(path)}" for path in paths}
     fresh = executor.map(work, (EpisodeFile.at(path) for path in paths if stamps[path] not in earlier))
     for stamp in stamps.values():
         result = earlier[stamp] if stamp in earlier else next(fresh)

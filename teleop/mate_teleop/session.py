@@ -198,8 +198,9 @@ class Session:
         if self.phase == PRACTICE and self.operators:
             self._tick_practice()
         elif self.phase == COUNTDOWN and self.now - self.phase_began >= COUNTDOWN_TICKS:
-            drivers: dict[str, Driver] = {**self.partners, **self._present}
-            self._take, self._recorders = Take(self.env, drivers), list(self._present.values())
+            present = self._present
+            drivers: dict[str, Driver] = {**self.partners, **present}
+            self._take, self._recorders = Take(self.env, drivers), list(present.values())
             self._enter(RECORDING)
         elif self._take is not None:
             self.env.advance({}, self._take.crew)

@@ -12,7 +12,6 @@ from mate_policies.walking.learner import Learner, descend, regress
 from mate_policies.walking.networks import Agent
 from mate_policies.walking.settings import TICKS
 
-#: Each iteration learns from this many ticks of every robot.
 _DISCOUNT, _LAMBDA, _CLIP, _EPOCHS, _BATCHES = 0.98, 0.92, 0.2, 2, 12
 #: The critic predicts the discounted mean reward, less this.
 _USUAL_REWARD = 5

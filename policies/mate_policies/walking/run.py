@@ -16,7 +16,7 @@ from mate_policies.walking import folder, ppo
 from mate_policies.walking.env import TrainingEnv
 from mate_policies.walking.imitation import imitate
 from mate_policies.walking.learner import Learner
-from mate_policies.walking.settings import TICKS, ZERO, Settings
+from mate_policies.walking.settings import ZERO, Settings
 from mate_policies.walking.teacher import read_teacher
 
 #: A resumed run may change these. ``start`` is compared by what it holds.
@@ -67,10 +67,6 @@ class Run:
     def is_done(self) -> bool:
         return self._done >= self._settings.steps
 
-    @property
-    def _iteration_steps(self) -> int:
-        return TICKS * self._settings.robots
-
     def _save(self) -> None:
         agent = self._learner.agent
         if not all(parameter.isfinite().all() for parameter in agent.parameters()):
@@ -100,8 +96,10 @@ class Run:
         target_kl = settings.at(settings.kl, self._done) if self._done >= settings.critic_first else None
         figures = ppo.iterate(learner, env, settings.at(settings.exploration, self._done), target_kl, self._rng)
         if target_kl and figures["falls_per_minute"] < _RARE_FALLS_PER_MINUTE:
-            env.level = learner.level = min(1.0, learner.level + self._iteration_steps / (_RISE_SHARE * settings.steps))
-        self._done, learner.steps = self._done + self._iteration_steps, learner.steps + self._iteration_steps
+            env.level = learner.level = min(
+                1.0, learner.level + settings.iteration_steps / (_RISE_SHARE * settings.steps)
+            )
+        self._done, learner.steps = self._done + settings.iteration_steps, learner.steps + settings.iteration_steps
         return figures
 
     def train(self) -> Iterator[tuple[str, Figures]]:

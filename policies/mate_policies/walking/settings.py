@@ -13,7 +13,7 @@ from mate_envs.files import user_path
 from mate_envs.options import number, whole_number
 
 ZERO, _MOST_STEPS, _MOST_ROBOTS = "zero", 10**11, 16_384
-#: Of each robot, in one iteration of PPO.
+#: Each iteration of PPO learns from this many ticks of every robot.
 TICKS = 24
 #: In a clone. It is not in the wheel.
 COMMITTED = Path(__file__).parents[2] / "walker" / "checkpoint.pt"
@@ -59,12 +59,15 @@ class Settings:
         for name in ("start", "teacher"):
             if not isinstance(getattr(self, name), str):
                 raise InputError(f"{name} must be a path, not {getattr(self, name)!r}.")
-        iteration = TICKS * self.robots
-        if math.ceil(self.critic_first / iteration) * iteration >= self.steps:
+        if math.ceil(self.critic_first / self.iteration_steps) * self.iteration_steps >= self.steps:
             raise InputError(
                 f"The actor would learn nothing in {self.steps} steps, since critic_first is {self.critic_first} "
-                f"and an iteration takes {iteration}."
+                f"and an iteration takes {self.iteration_steps}."
             )
+
+    @property
+    def iteration_steps(self) -> int:
+        return TICKS * self.robots
 
     def at(self, schedule: Sequence[float], done: int) -> float:
         """A schedule's value after that many steps."""
