@@ -17,9 +17,10 @@ class Served(NamedTuple):
 
 
 @contextlib.contextmanager
-def serving(task, store, *options, env=None):
+def serving(task, store, *options, env=None, stderr=None):
     command = [*TELEOP, "serve", task, "--out", str(store), "--port", "0", "--json", *options]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | (env or {})) as process:
+    variables = os.environ | (env or {})
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True, env=variables) as process:
         try:
             yield Served(process, **json.loads(process.stdout.readline()))
         finally:

@@ -24,6 +24,14 @@ def test_the_checkers_pass_and_the_spec_makes_it_again(wrapper):
         assert gym.make(env.spec).action_space == env.action_space
 
 
+def test_gymnasiums_time_limit_gives_its_time_observation_and_only_shortens():
+    for ours, theirs in ((3, 5), (5, 3)):
+        env = gym.wrappers.TimeAwareObservation(gym.make(TASK, max_cycles=ours, max_episode_steps=theirs), False)
+        env.reset(seed=0)
+        steps = [env.step(env.action_space.sample()) for _ in range(3)]
+        assert [(seen["time"][0], cut) for seen, _, _, cut, _ in steps] == [(1, False), (2, False), (3, True)]
+
+
 def test_zero_holds_what_the_robot_is_carrying():
     env = RelativeActions(at_milestone("BottleRelay", 3))
     before = env.simulation.holding_actions()

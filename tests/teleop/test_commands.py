@@ -50,6 +50,22 @@ def test_a_kill_loses_no_kept_episode_and_the_client_finds_the_next_server(tmp_p
     assert [episode.provenance["seed"] for episode in EpisodeStore(tmp_path)] == [0, 1]
 
 
+def test_the_terminal_says_once_that_an_episode_cannot_be_saved(tmp_path):
+    store = tmp_path / "store"
+    with serving("BottleRelay", store, stderr=subprocess.PIPE) as server, Wire(server.links["robot_1"]) as wire:
+        wire.record()
+        wire.until(lambda status: status["phase"] == "review", "b")
+        shutil.rmtree(store)
+        store.touch()
+        wire.until(lambda status: "Not saved" in status["lines"][-1], "a")
+        wire.frames(10)
+        store.unlink()
+        wire.until(lambda status: status["kept"], "a")
+        server.process.terminate()
+        assert server.process.communicate()[1].count("Not saved. Cannot write") == 1
+    assert len(EpisodeStore(store)) == 1
+
+
 def test_its_own_certificate_is_kept_and_trusted_only_by_its_fingerprint(tmp_path):
     light_meshes()
     shutil.copytree(cache_folder(), tmp_path / "cache", ignore=shutil.ignore_patterns("*.pem"))
