@@ -12,7 +12,7 @@ import gymnasium
 from deploy_g1.connection import Connection
 from deploy_g1.errors import RobotError
 from deploy_g1.link import camera as head_camera
-from deploy_g1.phases import BAD_ACTION, IN_TRIAL, PROMPTS, Phase
+from deploy_g1.phases import BAD_ACTION, CONFIRMING, IN_TRIAL, Phase, prompt
 from deploy_g1.sdk import require_sdk
 from deploy_g1.settings import BUILTIN, D435_FOVY_DEG, Hookup, Limits
 from deploy_g1.terminal import ctrl_c_deferred, tell, terminal_name
@@ -124,6 +124,7 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         self._connection: Connection | None = None
         self._stream: head_camera.Stream | None = None
         self._box: Box = (0, 0, 1, 1)
+        self._terminal = ""
         self._sinks: list[tuple[dict[str, Any], _Sink]] = []
         self._trial: Trial | None = None
         self._trials = self._steps = self._row = 0
@@ -149,12 +150,13 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
                 self._stream = head_camera.Stream(head_camera.find_stream(*self._camera_address))
             if self._stream:
                 self._box = head_camera.crop(*self._stream.first_size(), self._fovy_deg)
+            self._terminal = terminal_name() if self._keyboard else ""
             self._connection = Connection.attached(
                 self.hookup,
                 step_s=1 / self.control_hz,
                 limits=asdict(self._limits),
                 camera=self._stream.endpoint if self._stream else "",
-                terminal=terminal_name() if self._keyboard else "",
+                terminal=self._terminal,
             )
         return self._connection
 
@@ -180,8 +182,8 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
                 if report["trial"] == self._trials and report["reason"]:
                     limp = " It is limp: close the environment, and bring it up again."
                     raise RobotError(report["detail"] + limp * (report["phase"] == Phase.DAMPED))
-                if report["trial"] == self._trials and phase != (phase := report["phase"]) and phase in PROMPTS:
-                    tell(PROMPTS[phase])
+                if report["trial"] == self._trials and phase != (phase := report["phase"]) and phase in CONFIRMING:
+                    tell(prompt(phase, bool(self._terminal)))
             self._trial, self._steps, self._row = Trial(self.task, [report]), 0, 0
             self.world = self._trial.world
             return self._observe(self._trial), self._trial.info()

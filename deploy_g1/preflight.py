@@ -64,18 +64,24 @@ class Preflight:
 
     def fingers(self, confirm: Callable[[str], object], ask: Callable[[], str]) -> Iterator[Finding]:
         """If ``findings`` has seen the robot: bend a finger of each hand, until ``ask`` says index or middle."""
-        if not self._sensors:
-            return
+        if sensors := self._sensors:
+            yield _tried("fingers", lambda: self._finger_order(sensors, confirm, ask))
+
+    def _finger_order(self, sensors: Sensors, confirm: Callable[[str], object], ask: Callable[[], str]) -> str:
+        if found := hazards(sensors.poll(), we_balance=False):
+            raise MateError(f"No finger was moved, because of {found[0].reason}.")
         index_first = []
         for side in g1.SIDES:
             answer = ""
             while answer not in ("index", "middle"):
                 confirm(side)
-                curl(self._bus, self._sensors, side, hand_joints(side, self._hookup.index_first))
+                curl(self._bus, sensors, side, hand_joints(side, self._hookup.index_first))
                 answer = ask()
             index_first += [side] * (answer == "index")
         advice = f"Give --index-first {','.join(index_first)}." if index_first else "Give no --index-first."
-        yield Finding("fingers", tuple(index_first) == self._hookup.index_first, advice)
+        if tuple(index_first) != self._hookup.index_first:
+            raise MateError(advice)
+        return advice
 
     def _open(self) -> str:
         self._bus = sdk.Bus(self._hookup.interface, self._hookup.domain)

@@ -17,6 +17,10 @@ from mate_envs.errors import InputError
 from mate_envs.robot import action as layout
 
 _HEARTBEAT_S = 0.2
+_KEYBOARD_LOST = Hazard(
+    "keyboard_lost", "Keys no longer reach the robot. Start the program again, with keyboard=False if it reads them."
+)
+_CAMERA_FROZEN = Hazard("camera_frozen", "The head camera sends no new image. Restart teleimager-server.")
 
 
 class Guest:
@@ -54,9 +58,9 @@ class Guest:
         return self._keyboard.wishes() if self._keyboard else set()
 
     def hazards(self) -> list[Hazard]:
-        if self._camera is None or self._camera.poll() or self._camera.age_s <= IMAGE_TIMEOUT_S:
-            return []
-        return [Hazard("camera_frozen", "The head camera sends no new image. Restart teleimager-server.")]
+        lost = self._keyboard is not None and self._keyboard.is_lost
+        frozen = self._camera is not None and not self._camera.poll() and self._camera.age_s > IMAGE_TIMEOUT_S
+        return [_KEYBOARD_LOST] * lost + [_CAMERA_FROZEN] * frozen
 
     def report(self, now: float, vitals: Vitals) -> None:
         """Each tick of a trial, and each change. A guest that does not read is thus sent little once it has ended."""

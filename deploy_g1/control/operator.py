@@ -44,19 +44,33 @@ class Remote:
 
 
 class Keyboard:
-    """Reads a terminal key by key, until it is closed. Ctrl-C still reaches the program that runs in it."""
+    """Reads a terminal key by key, until it is closed. Ctrl-C still reaches the program that runs in it.
+
+    Ctrl-Z is a key like any other, since a shell that suspends the program goes back to reading lines.
+    """
 
     def __init__(self, terminal: str) -> None:
         self._file = os.open(terminal, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
         self._before, wanted = termios.tcgetattr(self._file), termios.tcgetattr(self._file)
         wanted[3] &= ~(termios.ICANON | termios.ECHO)
         wanted[6][termios.VMIN], wanted[6][termios.VTIME] = 1, 0
+        wanted[6][termios.VSUSP] = os.fpathconf(self._file, "PC_VDISABLE")
         termios.tcsetattr(self._file, termios.TCSANOW, wanted)
         termios.tcflush(self._file, termios.TCIFLUSH)
         self._ours = termios.tcgetattr(self._file)
 
+    @property
+    def is_lost(self) -> bool:
+        """The terminal is gone, or another program, such as a shell or a debugger, has set it up for itself."""
+        try:
+            return termios.tcgetattr(self._file) != self._ours
+        except termios.error:
+            return True
+
     def wishes(self) -> set[Wish]:
-        """A terminal that is gone cannot stop the robot later, so it stops it now."""
+        """What is typed for another program is left to it."""
+        if self.is_lost:
+            return set()
         try:
             keys = os.read(self._file, 256).decode(errors="replace")
         except BlockingIOError:
@@ -67,6 +81,6 @@ class Keyboard:
 
     def close(self) -> None:
         with contextlib.suppress(termios.error):
-            if termios.tcgetattr(self._file) == self._ours:  # else a shell has taken the terminal back already
+            if not self.is_lost:
                 termios.tcsetattr(self._file, termios.TCSANOW, self._before)
         os.close(self._file)

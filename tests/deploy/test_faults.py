@@ -131,15 +131,28 @@ def test_b_on_the_remote_leaves_it_holding(start):
     assert scene.holds(scene.tell("press B"), 0) == "operator_stopped"
 
 
-@BUILTIN_ONLY
-def test_a_key_leaves_it_holding_and_the_terminal_is_given_back(start):
+def in_terminal(start):
     keys, terminal = pty.openpty()
     before = termios.tcgetattr(terminal)
     scene = start(stdin=terminal, start_new_session=True, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+    return scene, keys, before
+
+
+@BUILTIN_ONLY
+def test_a_terminal_that_is_taken_back_leaves_it_holding(start):
+    scene, keys, before = in_terminal(start)
+    struck = time.time()
+    termios.tcsetattr(keys, termios.TCSANOW, before)
+    assert scene.holds(struck, 0) == "keyboard_lost"
+
+
+@BUILTIN_ONLY
+def test_a_key_leaves_it_holding_and_the_terminal_is_given_back(start):
+    scene, keys, before = in_terminal(start)
     struck = time.time()
     os.write(keys, b" ")
     assert scene.holds(struck, 0) == "operator_stopped"
-    assert termios.tcgetattr(terminal) != before
+    assert termios.tcgetattr(keys) != before
     scene.signal(signal.SIGKILL)
     until(lambda: termios.tcgetattr(keys) == before)
 

@@ -131,6 +131,7 @@ def test_the_reference_policy_runs_and_its_trials_are_stored(robot):
         line = ("deploy", "run", REFERENCE, "--interface", "lo", "--allow", "walker", "--out", "store", "--json")
         result = mate(*line, "-o", "max_cycles=40")
     assert result.returncode == 0, result.stderr
+    assert "NO KEYBOARD: only the remote stops the robot. Set the scene. A starts the trial. B stops" in result.stderr
     assert json.loads(result.stdout).items() >= {"episodes": 1, "successes": 0, "world": "standin"}.items()
     assert 0.45 < robot.tell("status")["place"][0] < 0.75 < before  # it has walked up to the table
     (episode,) = mate_data.EpisodeStore("store")
@@ -183,9 +184,10 @@ def test_problems_are_named_and_the_robot_is_not_armed(robot):
         env.reset()
     robot.tell("heat 115")
     robot.tell("freeze")
-    result = mate("deploy", "check", "--interface", "lo", "--json")
+    result = mate("deploy", "check", "--interface", "lo", "--json", "--fingers")
     failed = {each["name"]: each["detail"] for each in json.loads(result.stdout) if not each["ok"]}
-    assert (result.returncode, list(failed)) == (1, ["overheating", "camera"])
+    assert (result.returncode, list(failed)) == (1, ["overheating", "camera", "fingers"])
+    assert failed["fingers"] == "No finger was moved, because of overheating."
     assert failed["overheating"] == "The winding of left_knee is at 115 C. Let it cool."
 
 
