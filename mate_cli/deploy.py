@@ -99,7 +99,8 @@ def run(
     out: Annotated[Path | None, typer.Option(metavar="STORE", help="Record each trial here.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the policy's actions, and send none.")] = False,
     n_action_steps: Annotated[
-        int | None, typer.Option(help="Ask anew after this many steps, if that is sooner than half a chunk.")
+        int | None,
+        typer.Option(help="Ask anew after this many steps, or half a chunk: by default, the checkpoint's own."),
     ] = None,
     allow: arguments.Allow = None,
     option: Options = None,

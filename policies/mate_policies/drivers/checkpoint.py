@@ -56,13 +56,15 @@ class Checkpoint(ChunkDriver):
         self.contract.check_env(env, self.allow)
         self.instruction = env.unwrapped.task_description
 
-    def look_ahead(self) -> None:
+    def look_ahead(self) -> int | None:
         """Only a policy that predicts from one observation, and plays the result out, can look further."""
         config = read_json(self.folder / "config.json")
+        executed: int | None = self.n_action_steps or config.get("n_action_steps")
         length = config.get("chunk_size") or config.get("horizon")
         if length and config.get("n_obs_steps", 1) == 1 and config.get("temporal_ensemble_coeff") is None:
             self.n_action_steps = length
             vars(self).pop("_model", None)
+        return executed
 
     @functools.cached_property
     def _model(self) -> "Model":

@@ -48,8 +48,9 @@ class ChunkDriver(Driver):
         if n_action_steps is not None:
             self.n_action_steps = whole_number("n_action_steps", n_action_steps, 1, 10_000)
 
-    def look_ahead(self) -> None:
-        """Make ``chunk`` as long as it can be."""
+    def look_ahead(self) -> int | None:
+        """Make ``chunk`` as long as it can be. Returns how many of its actions the policy means to execute."""
+        return self.n_action_steps
 
     def predict(self, observation: Observation, seed: int) -> Any:
         """One action or a chunk of them. ``seed`` is for a policy that samples."""

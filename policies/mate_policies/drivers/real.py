@@ -19,9 +19,9 @@ class RealPolicy:
         if not isinstance(found, ChunkDriver):
             raise InputError(f"A real robot takes a checkpoint's folder, module:function or a ws:// URL, not {name!r}.")
         self.driver = found
-        self.driver.look_ahead()
+        own = self.driver.look_ahead()
         #: After how many steps a new chunk is asked for, if sooner than half-way through the last.
-        self.every = None if n_action_steps is None else whole_number("n_action_steps", n_action_steps, 1, 10_000)
+        self.every = own if n_action_steps is None else whole_number("n_action_steps", n_action_steps, 1, 10_000)
 
     @property
     def env_options(self) -> dict[str, Any]:
