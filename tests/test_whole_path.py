@@ -64,7 +64,7 @@ def learn():
     assert 0 < weights["effective_sample_size"] < weights["frames"]
     run("train", "--steps", 10, "--batch_size=32", "--policy.scheduler_warmup_steps=1")
 
-    score = run("eval", "--episodes", 1, "--workers", 1, "-o", "max_cycles=50", "--json")
+    score = run("eval", "--episodes", 1, "--workers", 1, "-o", "max_cycles=10", "--json")
     assert (score["track"], score["drivers"]["robot_1"]["control_hz"], score["episodes"]) == ("pixels", 5, 1)
     return score["drivers"]["robot_1"]["checkpoint_sha256"]
 

@@ -11,6 +11,7 @@ from mate_data import EpisodeStore
 from mate_data.collect import Setting, collect
 from mate_envs import ACTION_NAMES, InputError
 from mate_policies import Checkpoint, evaluate
+from mate_policies.drivers.real import RealPolicy
 from tests.helpers import REFERENCE, changed_walker, mate, mate_here, need
 
 pytestmark = pytest.mark.usefixtures("lerobot")
@@ -86,10 +87,23 @@ def test_the_reference_policy_needs_the_flag_on_another_walker(own_cache_with_me
 
 
 def test_another_walker_runs_when_it_is_allowed_and_a_slower_environment_does_not():
-    result = evaluate(RELAY, edited(walkers=["0" * 64]), 1, allow=["walker"], options={"max_cycles": 10})
+    result = evaluate(RELAY, edited(walkers=["0" * 64]), 1, allow=["walker"], options={"max_cycles": 2})
     assert result["episodes"] == 1 and len(result["drivers"]["robot_1"]["checkpoint_sha256"]) == 64
     with pytest.raises(InputError, match="control_hz=10, but this has 5"):
         list(collect(Setting(RELAY, {"control_hz": 5}, {"robot_1": str(REFERENCE)}), EpisodeStore("store"), 1))
+
+
+def test_max_cycles_counts_its_own_steps_and_a_rival_gets_the_same_time():
+    result = evaluate(RELAY, REFERENCE, 1, options={"max_cycles": 4}, against="zero", out="score", videos=0)
+    rival = json.loads(Path("score/against/result.json").read_text())
+    assert [each["attempts"][0]["seconds"] for each in (result, rival)] == [0.4, 0.4]
+
+
+def test_for_a_real_robot_it_predicts_its_whole_chunk_and_is_asked_as_often_as_in_simulation():
+    config = json.loads((REFERENCE / "config.json").read_text())
+    policy = RealPolicy(str(REFERENCE), (), None)
+    assert policy.every == config["n_action_steps"] < config["chunk_size"] == policy.driver.n_action_steps
+    assert RealPolicy(str(REFERENCE), (), 5).every == 5
 
 
 def test_the_command_line_gives_it_one_robot_and_the_episode_names_it():

@@ -88,7 +88,7 @@ def evaluate(
             other = read_result(user_path(against))
             check_comparable(conditions, seeds, other)
         elif against is not None:
-            rival = Trial(replace(setup, policy=against, agent=trial.agent))
+            rival = Trial(replace(setup, policy=against, agent=trial.agent, cycle_hz=trial.cycle_hz))
         folder = None if out is None else Folder(user_path(out), conditions, seeds, overwrite)
         result = _result(trial, seeds, executor, folder, videos, report)
     if rival is not None:

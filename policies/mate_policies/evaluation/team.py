@@ -9,7 +9,6 @@ from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.view import driven_by_caller
 from mate_envs.errors import InputError, unknown
 from mate_envs.options import OBS_MODES, image_shape, plain, ticks_per_step, whole_number
-from mate_envs.robot import g1
 from mate_policies.drivers.checkpoint import Checkpoint
 from mate_policies.drivers.chunks import ChunkDriver
 from mate_policies.drivers.function import as_driver
@@ -29,15 +28,19 @@ class Setup:
     options: Mapping[str, Any] = field(default_factory=dict)
     allow: Collection[str] = ()
     n_action_steps: int | None = None
+    #: The rate of the steps that ``max_cycles`` counts, if that is not the policy's own.
+    cycle_hz: int | None = None
 
-    @property
-    def scene_options(self) -> dict[str, Any]:
-        """For an environment that steps at every tick. ``max_cycles`` was given in steps of ``control_hz``."""
+    def scene_options(self, cycle_hz: int) -> dict[str, Any]:
+        """For an environment that steps at every tick."""
         options = {name: value for name, value in self.options.items() if name not in SENSING}
         if options.get("max_cycles") is not None:
             steps = whole_number("max_cycles", options["max_cycles"], 1, 10**8)
-            options["max_cycles"] = steps * ticks_per_step(self.options.get("control_hz", g1.TICK_HZ))
+            options["max_cycles"] = steps * ticks_per_step(cycle_hz)
         return options
+
+    def made_policy(self) -> Any:
+        return _made(self.policy, self.allow, self.n_action_steps)
 
     @property
     def sensing(self) -> dict[str, Any]:
@@ -72,9 +75,9 @@ def _adapt(driver: Driver, sensing: dict[str, Any], is_scored: bool) -> None:
             setattr(driver, name, sensing[name])
 
 
-def seat_team(setup: Setup, env: TeamEnv) -> tuple[str, dict[str, Driver]]:
-    """The policy's robot, or ``all``, and every robot's driver."""
-    agents, first = env.possible_agents, _made(setup.policy, setup.allow, setup.n_action_steps)
+def seat_team(setup: Setup, env: TeamEnv, first: Any) -> tuple[str, dict[str, Driver]]:
+    """The policy's robot, or ``all``, and every robot's driver. ``first`` is from ``made_policy``."""
+    agents = env.possible_agents
     contract = first.contract if isinstance(first, ChunkDriver) else None
     agent = setup.agent or (contract and contract.agent) or env.task.default_agent
     own = driven_by_caller(env.task, agent, setup.partner)
@@ -83,7 +86,7 @@ def seat_team(setup: Setup, env: TeamEnv) -> tuple[str, dict[str, Driver]]:
     for robot in partners.keys() - others:
         raise unknown("robot to partner", robot, others)
     made = {robot: _made(partners.get(robot, "expert"), setup.allow) for robot in others} | {own[0]: first}
-    made |= {robot: _made(setup.policy, setup.allow, setup.n_action_steps) for robot in own[1:]}
+    made |= {robot: setup.made_policy() for robot in own[1:]}
     objects = [id(each) for each in made.values() if hasattr(each, "act")]
     if len(set(objects)) < len(objects):
         raise InputError("One driver object cannot drive several robots. Name a class, a function or a path.")

@@ -38,9 +38,10 @@ class Trial:
     """Making one checks everything. Nothing moves before ``run``."""
 
     def __init__(self, setup: Setup) -> None:
-        self.setup = setup
-        self.env = TeamEnv(setup.task, **setup.scene_options)
-        self.agent, drivers = seat_team(setup, self.env)
+        self.setup, policy = setup, setup.made_policy()
+        self.cycle_hz = setup.cycle_hz or setup.options.get("control_hz", getattr(policy, "control_hz", g1.TICK_HZ))
+        self.env = TeamEnv(setup.task, **setup.scene_options(self.cycle_hz))
+        self.agent, drivers = seat_team(setup, self.env, policy)
         self._crew = Crew(self.env, self.env.possible_agents, drivers)
         self._described = {agent: driver.describe() for agent, driver in drivers.items()}
 
