@@ -48,6 +48,7 @@ class Tables:
         try:
             info = json.loads((self.root / "meta/info.json").read_bytes())
             self.fps: float = float(info["fps"])
+            self.version = str(info.get("codebase_version"))
             self.features: dict[str, dict[str, Any]] = {key: dict(each) for key, each in info["features"].items()}
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise InputError(f"The meta/info.json of {dataset} is damaged: {error!r}") from error

@@ -1,5 +1,6 @@
 import importlib
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -168,7 +169,7 @@ def test_lerobots_own_policies_train_on_a_given_backbone_and_drive(recipe, chang
     folder = train(complete(read_recipe(recipe) | changes | short, pixel_dataset), Path("run"))
     first = next(each for each in load_file(folder / "model.safetensors").values() if each.shape == (64, 3, 7, 7))
     assert torch.allclose(first, resnet["conv1.weight"], atol=1e-3)
-    result = evaluate("BottleRelay", "run", 1, options={"max_cycles": 30})
+    result = evaluate("BottleRelay", "run", 1, options={"max_cycles": 6})
     assert (result["track"], result["failures"]) == ("pixels", {"time_limit": 1})
     (folder / "mate.json").unlink()  # as after stock training without the plug-in
     assert Checkpoint("run").env_options["image_size"] == [48, 64]
@@ -179,10 +180,11 @@ def test_lerobot_accepts_every_recipe_and_uploads_nothing(recipe, foreign):
     import draccus
     from lerobot.configs.train import TrainPipelineConfig
 
-    from mate_policies.training.keys import check_keys
+    from mate_policies.training.checks import check
 
-    importlib.import_module(PLUGIN)
-    check_keys(settings := complete(read_recipe(recipe), foreign))
+    for module in (PLUGIN, "lerobot.policies"):  # they register the types that recipes name
+        importlib.import_module(module)
+    check(settings := complete(read_recipe(recipe), foreign))
     config = draccus.parse(TrainPipelineConfig, args=flags_of(settings))
     assert not (config.policy.push_to_hub or config.trackio.enable or config.save_checkpoint_to_hub)
     assert config.policy.n_action_steps < len(config.policy.action_delta_indices)
@@ -224,6 +226,34 @@ def test_a_dry_run_prints_the_recipe_with_the_flags_and_checks_its_keys(foreign)
     assert all(flag in line for flag in ("--steps=9", "--seed=4", "--batch_size=3", "type=eais", "=runs/mine"))
     with pytest.raises(InputError, match="Did you mean 'steps'"):
         describe(complete(TINY | {"stpes": 3}, foreign), Path("run"))
+
+
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("--validation=1.5", "eval_split must be"),
+        ("--policy.n_action_steps=99", "n_action_steps must be from 1 to chunk_size"),
+        ("--batch_size=big", "`batch_size`: .*big"),
+    ],
+)
+def test_a_wrong_value_is_refused_with_its_reason_also_in_a_dry_run(foreign, flag, message):
+    for dry in ([], ["--dry-run"]):
+        result = mate_here("train", "compact-state", "--dataset", foreign, flag, *dry)
+        assert result.returncode == 1
+        assert re.search(message, result.stderr.splitlines()[-1])
+
+
+def test_a_wrong_value_for_a_pretrained_policy_is_refused_with_its_reason(foreign):
+    with pytest.raises(InputError, match="n_action_steps must be from 1 to chunk_size"):
+        train(complete(TINY | {"policy.path": str(REFERENCE), "policy.n_action_steps": 99}, foreign), Path("run"))
+
+
+@pytest.mark.parametrize(("version", "message"), [("v2.1", "v21_to_v30 converts"), ("v4.0", "has the format v4.0")])
+def test_a_dataset_of_another_format_is_refused(foreign, version, message):
+    info = Path(shutil.copytree(foreign, "other"), "meta/info.json")
+    info.write_text(json.dumps(json.loads(info.read_text()) | {"codebase_version": version}))
+    with pytest.raises(InputError, match=message):
+        train(complete(TINY, "other"), Path("run"))
 
 
 def test_stock_lerobot_eval_runs_the_reference_in_two_asynchronous_environments():

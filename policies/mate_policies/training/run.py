@@ -79,18 +79,18 @@ def _is_news(record: logging.LogRecord) -> bool:
 
 
 def _script_for(settings: Mapping[str, Any]) -> ModuleType:
-    """LeRobot's training script, once it is clear that it knows every key."""
+    """LeRobot's training script, once it is clear that it accepts the settings."""
     from mate_policies.plugin.hooks import SCRIPT
-    from mate_policies.training.keys import check_keys
+    from mate_policies.training.checks import check
 
     script = importlib.import_module(SCRIPT)
     script.register_third_party_plugins()
-    check_keys(settings)
+    check(settings)
     return script
 
 
 def describe(settings: Mapping[str, Any], out: Path) -> str:
-    """The run as a command. Its keys are checked if LeRobot is installed."""
+    """The run as a command. Its settings are checked if LeRobot is installed."""
     if not missing_lerobot():
         _script_for(settings)
     words = ["lerobot-train", f"--env.discover_packages_path={PLUGIN}", *flags_of(settings), f"--output_dir={out}"]
@@ -109,7 +109,10 @@ def train(settings: Mapping[str, Any], out: Path) -> Path:
         _clear(out)
     flags = [*(_resuming_flags(settings, out) if done else flags_of(settings)), f"--output_dir={out}"]
     script = _script_for(settings)
+    from draccus import ParsingError
+
     from mate_policies.plugin.hooks import install
+    from mate_policies.training.checks import refusal
 
     def keep_record() -> None:
         out.mkdir(parents=True, exist_ok=True)
@@ -123,6 +126,8 @@ def train(settings: Mapping[str, Any], out: Path) -> Path:
         script.main()
     except MateError:
         raise
+    except ParsingError as error:
+        raise refusal(error) from error
     except (ValueError, ImportError, argparse.ArgumentError, NotImplementedError) as error:
         raise TrainingError(f"LeRobot stopped: {error}") from error
     finally:
