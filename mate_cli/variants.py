@@ -89,17 +89,18 @@ def build_dataset(
     from mate_data import dataset  # slow to import
 
     tasks = list(dict.fromkeys(find_task(name).id for name in task)) if task else dataset.TASKS
+    store = EpisodeStore(out)
     with progress("Building") as report:
-        build = dataset.build_dataset(
-            EpisodeStore(out), seed, scale, named_values(option), Executor(workers, ray), report, tasks
-        )
+        build = dataset.build_dataset(store, seed, scale, named_values(option), Executor(workers, ray), report, tasks)
     episodes = build.sources.total() + build.variants.kept.total()
+    others = len(store) - episodes
     if as_json:
         sources = [{"task": task, "origin": origin, "episodes": n} for (task, origin), n in build.sources.items()]
-        head = {"episodes": episodes, "sources": sources, "expert_failures": build.failures}
+        head = {"episodes": episodes, "other_episodes": others, "sources": sources, "expert_failures": build.failures}
         say_json(head | _yields(build.variants) | {"store": str(out)})
     else:
-        say(f"{count_of(episodes, 'episode')} in {out}.")
+        beside = f", beside {others} more from elsewhere" if others else ""
+        say(f"{count_of(episodes, 'episode')} in {out}{beside}.")
         say_table((task, count_of(count, f"{origin} source")) for (task, origin), count in build.sources.items())
         _say_yields(build.variants)
     if build.missing:

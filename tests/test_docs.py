@@ -29,7 +29,7 @@ def test_an_example_runs(code):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands_in(page)], ids=lambda page: page.stem)
 def test_a_pages_commands_are_accepted(page):
-    for words in (each for each in commands_in(page) if not any(word.startswith("$") for word in each)):
+    for words in commands_in(page):
         command = typer.main.get_command(app)
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]

@@ -59,12 +59,13 @@ def geometry(reference: Reference, task: Task, shifts: Shifts, simulation: Simul
             (middle + wrap_angle(yaw - middle), np.radians(start.yaw_deg)),
         ):
             outside.append(max(low - value, value - high))
-    checks = [
+    things = [name for name in shifts if name not in reference.agents] or shifts
+    shift_m = max(shifts[name].distance_m for name in things)
+    return [
         Check("geometry.start_overlap_m", -simulation.data.contact.dist.min(initial=0), 0.005),
         Check("geometry.outside_start_range", max(outside), 0.001),
+        Check("geometry.shift_m", shift_m, LEAST_SHIFT_M, at_least=True),
     ]
-    things = [shift.distance_m for name, shift in shifts.items() if name not in reference.agents]
-    return checks + ([Check("geometry.shift_m", max(things), LEAST_SHIFT_M, at_least=True)] if things else [])
 
 
 def _arm_steps_rad(episode: JointEpisode) -> float:

@@ -107,6 +107,7 @@ def test_a_sound_variant_passes_every_check_and_says_so(reference):
         ("safe", 0.6, 3.0, "geometry.start_overlap_m"),
         ("robot_0", 0.0, 0.6, "geometry.outside_start_range"),
         ("safe", 0.05, 0.0, "geometry.shift_m"),
+        ("robot_0", 0.0, 0.05, "geometry.shift_m"),
         ("can", 0.6, 0.0, "contact.penetration_m"),
         ("safe", 0.95, 0.0, "contact.force_n"),
     ],

@@ -65,7 +65,7 @@ def test_building_again_adds_nothing(built):
 
 def test_one_tasks_part_is_what_the_whole_has_of_it(built):
     part = json.loads(mate_here(*BUILD, built.folder, "--task", "coke_in_fridge", "--task", "CokeInFridge").stdout)
-    assert (part["episodes"], part["new_variants"], len(built)) == (2, 0, 10)
+    assert (part["episodes"], part["other_episodes"], part["new_variants"], len(built)) == (2, 8, 0, 10)
 
 
 def test_a_timing_variant_keeps_the_order_of_a_handover_without_any_expert(built, monkeypatch):
