@@ -144,6 +144,38 @@ def test_at_a_desk_keys_mouse_and_gamepad_drive_and_names_stay_text(tmp_path):
     assert right[-1, :3] - right[0, :3] == pytest.approx((0, 0, -0.08), abs=0.001)
 
 
+OVERHEAR = """
+    const send = WebSocket.prototype.send;
+    WebSocket.prototype.send = function (text) {
+        window.socket = this;
+        this.height = JSON.parse(text).head?.[1] ?? this.height;
+        send.call(this, text);
+    };
+"""
+
+
+def test_a_crouching_desk_stands_up_when_it_reconnects_in_practice_but_not_in_a_recording(tmp_path):
+    with seated(tmp_path, script=OVERHEAR) as (page, _, _):
+
+        def height_m():
+            return page.wait_for_function("() => socket.height", polling=100).json_value()
+
+        def crouch_and_reconnect():
+            page.keyboard.down("KeyC")
+            page.wait_for_function(f"() => socket.height < {upright_m - 0.1}", polling=100)
+            page.keyboard.up("KeyC")
+            page.evaluate("window.lost = socket; lost.close(4001)")
+            page.wait_for_function("() => socket !== lost", polling=100)
+            return height_m()
+
+        upright_m = height_m()
+        assert crouch_and_reconnect() == pytest.approx(upright_m)
+        page.wait_for_timeout(500)
+        page.keyboard.press("Enter")
+        shows(page, "RECORDING")
+        assert crouch_and_reconnect() < upright_m - 0.1
+
+
 POSE = """async ([scene, pose]) => {
     const { Stage } = await import('/src/stage.js');
     const stage = new Stage(scene, {}, null);
