@@ -57,8 +57,9 @@ def main():
     parser.add_argument("--episodes", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0, help="the first evaluation seed")
     parser.add_argument("--latency-ms", type=float, default=40)
+    parser.add_argument("--n-action-steps", type=int, help="as in mate deploy run")
     arguments = parser.parse_args()
-    policy, results = RealPolicy(arguments.policy, ["walker"], None), []
+    policy, results = RealPolicy(arguments.policy, ["walker"], arguments.n_action_steps), []
     for seed in range(arguments.seed, arguments.seed + arguments.episodes):
         if not (file := arguments.out / f"{arguments.walking}-{seed}.json").exists():
             result = rehearse(policy, seed, arguments)
