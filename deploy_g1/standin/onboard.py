@@ -55,11 +55,11 @@ class Onboard:
     """Every command takes ``latency_s`` to take effect. One that a robot would not take is counted in ``rejected``."""
 
     def __init__(self, variant: int, latency_s: float) -> None:
-        self._variant, self._inbox = variant, Delay[Callable[[], None]](latency_s)
-        self.now = 0.0
+        self._variant, self._latency_s, self.now = variant, latency_s, 0.0
         self.restart(hanging=False)
 
     def restart(self, hanging: bool) -> None:
+        self._inbox = Delay[Callable[[], None]](self._latency_s)
         self.builtin, self.state, self.rejected = True, _DAMP if hanging else _WALK, Counter[str]()
         self._speed, self._wanted, self._wanted_until = np.zeros(3), np.zeros(3), 0.0
         self._limp = np.zeros((BODY.stop, 5))

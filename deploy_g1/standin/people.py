@@ -23,6 +23,7 @@ class People:
 
     def begin(self, seed: int) -> None:
         """The scene has been set with this seed."""
+        self._reader.take()  # old news of a controller would lower a hanging robot that nobody balances
         self.seed, self._phase, self._reason, self._verdict = seed, "", "", ""
         #: Whether a trial is in progress, and whether the robot's controller has begun to drive it.
         self.playing = self.controlled = False

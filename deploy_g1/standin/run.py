@@ -52,6 +52,7 @@ class Standin:
     def _restart(self, seed: int) -> None:
         self._hanging = hanging = self._options.hanging
         self._body.set_scene(seed, keep_posture=False, arms=None if hanging else np.array(tables.HANGING_ARMS))
+        self._topics.listen()  # so that no earlier command is left to arrive after the restart
         self._onboard.restart(hanging)
         self._people.begin(seed)
         self._mend()

@@ -35,6 +35,8 @@ def verdicts(tests):
             "pytest",
             "-n0",
             f"--junitxml={folder}/junit.xml",
+            "--override-ini=junit_logging=system-err",
+            "--override-ini=junit_log_passing_tests=false",
             f"--basetemp={folder}/t",
             *tests,
         ]
@@ -55,8 +57,10 @@ def pytest_pyfunc_call(pyfuncitem):
     need(not missing_sdk(), missing_sdk())
     need(has_private_network(), "needs `unshare --map-root-user --net`, to keep DDS off the real network")
     together = tuple(item.nodeid for item in pyfuncitem.session.items if item.path == pyfuncitem.path)
-    for remark in verdicts(together)[pyfuncitem.name]:
+    remarks = verdicts(together)[pyfuncitem.name]
+    for remark in remarks:
         if remark.tag == "skipped":
             pytest.skip(remark.get("message"))
-        pytest.fail(remark.text, pytrace=False)
+        if remark.tag in ("failure", "error"):
+            pytest.fail("\n".join(each.text or "" for each in remarks), pytrace=False)
     return True

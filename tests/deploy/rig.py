@@ -76,6 +76,7 @@ class Standin:
 
     def restart(self):
         end_control_process()
+        time.sleep(0.1)  # its last messages are still on their way
         self.tell("restart")
 
     def close(self):
@@ -98,7 +99,8 @@ def program(walking, **how):
     line = [sys.executable, str(Path(__file__).with_name("walk_and_wave.py")), walking]
     with subprocess.Popen(line, **{"stdin": subprocess.DEVNULL, **how}, stdout=subprocess.PIPE, text=True) as process:
         try:
-            assert process.stdout.readline() == "walking\n"
+            said = process.stdout.readline()
+            assert said == "walking\n", f"It ended with {said.strip() or 'an error'} before it had walked."
             yield process
         finally:
             process.kill()
