@@ -16,9 +16,9 @@ import gymnasium
 from deploy_g1 import connection
 from deploy_g1.trials import run_trials
 from mate_data import Record
+from mate_envs.seeds import EVALUATION_SEEDS
 from mate_policies.drivers.real import RealPolicy
 from mate_policies.evaluation.statistics import wilson
-from mate_policies.evaluation.trial import FIRST_SEED
 
 REFERENCE = Path(__file__).parent.parent / "policies/bottle-relay-pixels"
 
@@ -35,7 +35,14 @@ def standin(*flags):
 
 
 def rehearse(policy, seed, arguments):
-    flags = ["--seed", FIRST_SEED + seed, "--latency-ms", arguments.latency_ms, "--model-error", "--scripted-operator"]
+    flags = [
+        "--seed",
+        EVALUATION_SEEDS[seed],
+        "--latency-ms",
+        arguments.latency_ms,
+        "--model-error",
+        "--scripted-operator",
+    ]
     flags += ["--camera-fps", 15, *["--hanging"] * (arguments.walking == "lowlevel")]
     options = {"interface": "lo", "walking": arguments.walking, "motor_latency_ms": arguments.latency_ms + 5}
     with standin(*flags) as robot:

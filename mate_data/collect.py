@@ -18,12 +18,11 @@ from mate_data.store import EpisodeStore
 from mate_envs.envs.crew import Crew, rollout
 from mate_envs.errors import InputError
 from mate_envs.options import whole_number
+from mate_envs.seeds import MAX_TRAINING_SEED
 from mate_envs.walkers.finding import name_of, pinned
 from mate_envs.walkers.interface import WalkerFile
 
 MAX_EPISODES = 1_000_000
-#: Seeds above this are left to evaluation.
-MAX_COLLECT_SEED = 2**32 - 1
 
 
 @dataclass(frozen=True)
@@ -111,6 +110,6 @@ def collect(
 ) -> Iterator[Outcome]:
     """Make the store hold the experts' episodes for ``episodes`` seeds from ``seed`` on, failures included."""
     whole_number("episodes", episodes, 1, MAX_EPISODES)
-    whole_number("seed", seed, 0, MAX_COLLECT_SEED - episodes + 1)
+    whole_number("seed", seed, 0, MAX_TRAINING_SEED - episodes + 1)
     setting = replace(setting, options=pinned(setting.options))
     return collect_each(((setting, each) for each in range(seed, seed + episodes)), store, executor)

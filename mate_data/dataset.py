@@ -10,12 +10,13 @@ import numpy as np
 
 from mate_data.augment.run import Order, Tally, augment, can_be_source
 from mate_data.census import is_by_people
-from mate_data.collect import MAX_COLLECT_SEED, Outcome, Setting, collect_each
+from mate_data.collect import Outcome, Setting, collect_each
 from mate_data.jobs.executor import HERE, Executor, Report
 from mate_data.store import EpisodeStore
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.errors import MateError
 from mate_envs.options import number, whole_number
+from mate_envs.seeds import MAX_TRAINING_SEED
 from mate_envs.walkers.finding import pinned
 
 TASKS = tuple(
@@ -77,7 +78,7 @@ def build_dataset(
     tasks: Sequence[str] = TASKS,
 ) -> Build:
     """People's successful episodes in the store are a task's sources. Where there are none, experts make them."""
-    first_seed = _SEEDS_PER_BUILD * whole_number("seed", seed, 0, MAX_COLLECT_SEED // _SEEDS_PER_BUILD - 1)
+    first_seed = _SEEDS_PER_BUILD * whole_number("seed", seed, 0, MAX_TRAINING_SEED // _SEEDS_PER_BUILD - 1)
     size, build = max(2, round(EPISODES_PER_TASK * number("scale", scale, 0.001, MAX_SCALE))), Build()
     ids = {task: _by_people(store, task) for task in tasks}
     total = sum(max(size, len(each)) for each in ids.values())

@@ -112,6 +112,9 @@ class Recorder:
         begun = _Take(self._env, self._new_id(), self._drivers) if self._env.agents else None
         self._hand_over(begun)
 
+    def before_step(self) -> None:
+        """MATE's own loops change the simulation only by their actions, so there is nothing to check."""
+
     def on_tick(self, actions: Array, intended: Array, reward: float) -> None:
         if self._take is not None:
             self._take.add_tick(actions, intended, reward)

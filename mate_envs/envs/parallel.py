@@ -50,6 +50,9 @@ class Listener(Protocol):
     def on_start(self) -> None:
         """The state was reset or set."""
 
+    def before_step(self) -> None:
+        """A step is about to run. To refuse it, raise an ``InputError``."""
+
     def on_tick(self, actions: Array, intended: Array, reward: float) -> None:
         """One tick has run. The actions have one row per robot."""
 
@@ -229,6 +232,8 @@ class TeamEnv(ParallelEnv):
         driven = crew.drivers if crew else {}
         own = [agent for agent in self.agents if agent not in driven] if driven else self.agents
         held = checked_team(actions, own)
+        for listener in self.listeners:
+            listener.before_step()
         noted, self.intentions = self.intentions, {}
         total, executed = 0.0, held
         for _ in range(self._ticks_per_step):

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mate_data.census import drivers_of
-from mate_data.collect import MAX_COLLECT_SEED
 from mate_data.store import EpisodeStore
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.errors import InputError
 from mate_envs.options import number, whole_number
 from mate_envs.registry import find_task
 from mate_envs.robot import g1
+from mate_envs.seeds import MAX_TRAINING_SEED
 
 MAX_TIME_LIMIT_S, _SLOWER_THAN_SCRIPTS = 600, 3
 _MOST_BAD_STARTS = 20
@@ -36,8 +36,8 @@ def fresh_seeds(env: TeamEnv, store: EpisodeStore, first: int) -> Iterator[int]:
         if summary.task == env.entry.id and any(each.get("name") == "teleop" for each in drivers_of(summary).values())
     }
     bad = 0
-    for count in itertools.count(whole_number("seed", first, 0, MAX_COLLECT_SEED)):
-        if (seed := count % (MAX_COLLECT_SEED + 1)) in done:  # those above are left to evaluation
+    for count in itertools.count(whole_number("seed", first, 0, MAX_TRAINING_SEED)):
+        if (seed := count % (MAX_TRAINING_SEED + 1)) in done:  # those above are left to evaluation
             continue
         try:
             env.begin(seed)

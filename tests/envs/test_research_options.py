@@ -38,6 +38,9 @@ def test_the_dense_reward_cannot_be_farmed_by_repeating_a_step():
         def __init__(self):
             self.rewards = []
 
+        def before_step(self):
+            pass
+
         def on_tick(self, actions, intended, reward):
             self.rewards.append(reward)
 

@@ -12,11 +12,11 @@ from mate_data.collect import Setting, collect
 from mate_data.provenance import library_versions
 from mate_envs import InputError
 from mate_envs.robot.action import ready_action
+from mate_envs.seeds import EVALUATION_SEEDS
 from mate_policies import evaluate
 from mate_policies.drivers.names import policy_named
 from mate_policies.evaluation.markdown import markdown
 from mate_policies.evaluation.statistics import paired, wilson
-from mate_policies.evaluation.trial import FIRST_SEED
 from tests.helpers import mate, mate_here
 
 SHORT = {"max_cycles": 20}
@@ -70,7 +70,7 @@ def test_evaluation_seeds_are_fixed_and_collection_cannot_reach_them():
             seen["environment_state"], env.reset(seed=2**32 + seed)[0]["robot_1"]["environment_state"]
         )
     with pytest.raises(InputError, match="seed must be"):
-        collect(Setting("BottleRelay"), EpisodeStore("store"), 1, FIRST_SEED)
+        collect(Setting("BottleRelay"), EpisodeStore("store"), 1, EVALUATION_SEEDS[0])
 
 
 def test_on_the_main_track_each_learned_robot_sees_only_its_own_cameras():
@@ -116,7 +116,7 @@ def test_workers_give_the_same_attempts_and_the_folder_has_reports_and_videos():
 def test_an_interrupted_evaluation_resumes_and_can_be_compared_with():
     class Policy(mate_envs.Driver):
         def reset(self, seed):
-            seeds.append(seed - FIRST_SEED)
+            seeds.append(seed - EVALUATION_SEEDS[0])
             if seeds == [0, 1, 2]:
                 raise KeyboardInterrupt
 

@@ -7,7 +7,6 @@ from contextlib import ExitStack, closing
 from typing import Any, NamedTuple
 
 from mate_data.codec import encode
-from mate_data.collect import MAX_COLLECT_SEED
 from mate_data.episode import JointEpisode
 from mate_data.recorder import Recorder
 from mate_envs.drivers import SENSING
@@ -18,11 +17,9 @@ from mate_envs.errors import MateError
 from mate_envs.experts.style import SLOPPY
 from mate_envs.options import OBS_MODES
 from mate_envs.robot import g1
+from mate_envs.seeds import EVALUATION_SEEDS
 from mate_envs.walkers.finding import name_of
 from mate_policies.evaluation.team import Setup, is_policy, seat_team
-
-#: Evaluation seed k is the environment's seed ``FIRST_SEED + k``, which collection refuses.
-FIRST_SEED = MAX_COLLECT_SEED + 1
 
 
 class Attempt(NamedTuple):
@@ -51,7 +48,7 @@ class Trial:
         with ExitStack() as exits:
             if record:
                 exits.enter_context(closing(Recorder(env, self._described, lambda: f"seed-{seed}", episodes.append)))
-            for _ in rollout(env, self._crew, FIRST_SEED + seed):
+            for _ in rollout(env, self._crew, EVALUATION_SEEDS[seed]):
                 pass
         info, seconds = env.info(), round(env.simulation.tick * g1.TICK_S, 2)
         attempt = Attempt(seed, info["is_success"], info["milestone"], info["failure"], seconds)
