@@ -23,7 +23,7 @@ tags:
 # MATE joint episodes, for {library}
 
 Unitree G1 humanoids at shared tasks: {count} episodes in {families} families, as seen by `{view.agent}` with
-`{view.obs_mode}` observations at {fps} Hz. Worlds: {worlds}. Walkers: {walkers}.
+`{view.obs_mode}` observations at {fps} Hz. Worlds: {worlds}. Walkers: {walkers}.{images}
 
 {people} A derived episode is a simulated, checked variant of a source, and a family is a source with its
 variants. `root_origin` says how a family's source was made.
@@ -42,6 +42,15 @@ def _split_note(episodes: Sequence[Summary], held_out: Collection[str]) -> str:
     return f"The last {held} episodes are whole families, held out for validation."
 
 
+def _image_note(episodes: Sequence[Summary], view: View) -> str:
+    records = [view.image_record(summary.provenance) for summary in episodes]
+    note = ""
+    for key, label in (("rendering", "Images"), ("partner_look", "Partner look")):
+        if values := sorted({record[key] for record in records} - {""}):
+            note += f" {label}: {', '.join(map(literal, values))}."
+    return note
+
+
 def card(library: str, episodes: Sequence[Summary], held_out: Collection[str], view: View, fps: int) -> str:
     by_people = sum(map(is_by_people, episodes))
     head = _HEAD.format(
@@ -52,6 +61,7 @@ def card(library: str, episodes: Sequence[Summary], held_out: Collection[str], v
         fps=fps,
         worlds=", ".join(sorted({literal(str(summary.provenance.get("world"))) for summary in episodes})),
         walkers=", ".join(sorted({literal(walker_name(summary)) for summary in episodes})),
+        images=_image_note(episodes, view),
         people=f"A person held the controls in {by_people or 'none'} of these episodes.",
     )
     heading, *rows = [f"| {' | '.join(map(literal, row))} |" for row in census_rows(episodes)]
@@ -59,7 +69,8 @@ def card(library: str, episodes: Sequence[Summary], held_out: Collection[str], v
     return f"{head}\n{table}\n\nEpisodes are ordered by family. {_split_note(episodes, held_out)}\n"
 
 
-def episode_record(episode: Summary) -> dict[str, Any]:
+def episode_record(episode: Summary, view: View) -> dict[str, Any]:
     """What an export says of each episode, as JSON values."""
     outcome = {"success": episode.success, "failure": episode.failure}
-    return {"mate_id": episode.id, "task": episode.task, **outcome, "provenance": episode.provenance}
+    images = view.image_record(episode.provenance)
+    return {"mate_id": episode.id, "task": episode.task, **outcome, **images, "provenance": episode.provenance}

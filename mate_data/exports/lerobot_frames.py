@@ -41,6 +41,7 @@ class Frames:
             "provenance.agent": view.agent,
             "provenance.walker": provenance.get("walker_sha256", ""),
         }
+        self._texts |= {f"provenance.{key}": text for key, text in view.image_record(provenance).items()}
         instructions = {agent: provenance["drivers"][agent]["instruction"] for agent in self._senses}
         self.task = (
             " ".join(f"{a}: {text}" for a, text in instructions.items())

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from mate_data.codec import Summary
-from mate_data.exports.view import View, painter
+from mate_data.exports.view import View
 from mate_envs.errors import InputError, MateError
 
 
@@ -35,7 +35,7 @@ def check_destination(destination: Path, marker: str, sign: str, overwrite: bool
 
 def fingerprint(episodes: Sequence[Summary], view: View, *settings: Any) -> str:
     """Equal for two exports exactly when one may resume the other."""
-    job = json.dumps([[summary.checksum for summary in episodes], asdict(view), painter(view), settings])
+    job = json.dumps([[summary.checksum for summary in episodes], asdict(view), view.rendering, settings])
     return hashlib.sha256(job.encode()).hexdigest()[:16]
 
 

@@ -18,7 +18,7 @@ from mate_data.codec import EpisodeFile, Summary, read_episode
 from mate_data.exports import card
 from mate_data.exports.lerobot_frames import Frames
 from mate_data.exports.staging import ExportError, check_destination, fingerprint, publish, workspace
-from mate_data.exports.view import View, check_painter, painter
+from mate_data.exports.view import View, check_rendering
 from mate_data.jobs.executor import HERE, Executor, Report
 from mate_data.selection import Selection
 from mate_data.store import EpisodeStore
@@ -67,10 +67,10 @@ def _write_shard(episodes: Sequence[EpisodeFile], root: Path, view: View, fps: i
 
 
 def _shard(
-    view: View, fps: int, features: dict[str, Any], expected_painter: str, episodes: Sequence[EpisodeFile]
+    view: View, fps: int, features: dict[str, Any], rendering: str, episodes: Sequence[EpisodeFile]
 ) -> dict[str, bytes]:
     """A small dataset of these episodes: its files by path."""
-    check_painter(view, expected_painter)
+    check_rendering(view, rendering)
     with tempfile.TemporaryDirectory() as folder:
         _write_shard(episodes, root := Path(folder, "shard"), view, fps, features)
         return {path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*") if path.is_file()}
@@ -137,12 +137,14 @@ def export_lerobot(
         missing = [shard for shard in shards if not shard.exists()]
         jobs = ([EpisodeFile.at(summary.path) for summary in shards[shard]] for shard in missing)
         report(done := len(episodes) - sum(len(shards[shard]) for shard in missing), len(episodes))
-        work = functools.partial(_shard, view, fps, features, painter(view))
+        work = functools.partial(_shard, view, fps, features, view.rendering)
         for files, shard in zip(executor.map(work, jobs), missing, strict=True):
             _keep(files, shard)
             report(done := done + len(shards[shard]), len(episodes))
         _merge(list(shards), folder / "merged")
-        records = (json.dumps({"episode_index": i, **card.episode_record(each)}) for i, each in enumerate(episodes))
+        records = (
+            json.dumps({"episode_index": i, **card.episode_record(each, view)}) for i, each in enumerate(episodes)
+        )
         (folder / "merged" / PROVENANCE_FILE).write_text("".join(f"{line}\n" for line in records), encoding="utf-8")
         text = card.card("LeRobot", episodes, selection.held_out(store), view, fps)
         (folder / "merged" / card.NAME).write_text(text, encoding="utf-8")

@@ -23,7 +23,7 @@ from mate_data.codec import EpisodeFile, Summary, read_episode
 from mate_data.episode import JointEpisode
 from mate_data.exports import card
 from mate_data.exports.staging import ExportError, check_destination, fingerprint, publish, workspace
-from mate_data.exports.view import View, check_painter, painter, rendered
+from mate_data.exports.view import View, check_rendering, rendered
 from mate_data.jobs.executor import HERE, Executor, Report
 from mate_data.provenance import options_of
 from mate_data.restage import entry_of, restaging_options, task_of
@@ -95,8 +95,8 @@ def _buffer(episode: JointEpisode, view: View, number: int) -> EpisodeBuffer:
     )
 
 
-def _work(view: View, expected_painter: str, job: tuple[int, EpisodeFile]) -> EpisodeBuffer:
-    check_painter(view, expected_painter)
+def _work(view: View, rendering: str, job: tuple[int, EpisodeFile]) -> EpisodeBuffer:
+    check_rendering(view, rendering)
     return _buffer(job[1].read(), view, job[0])
 
 
@@ -177,12 +177,12 @@ def export_minari(
             left = range(storage.total_episodes, len(episodes))
             jobs = ((number, EpisodeFile.at(episodes[number].path)) for number in left)
             for number, buffer in enumerate(
-                executor.map(functools.partial(_work, view, painter(view)), jobs), left.start
+                executor.map(functools.partial(_work, view, view.rendering), jobs), left.start
             ):
                 report(number, len(episodes))
                 storage.update_episodes([buffer])
                 _check(dataset_id, number, buffer, episodes[number].id)
-            storage.update_episode_metadata(map(card.episode_record, episodes))
+            storage.update_episode_metadata(card.episode_record(each, view) for each in episodes)
             minari.load_dataset(dataset_id).recover_environment().close()
         text = card.card("Minari", episodes, selection.held_out(store), view, g1.TICK_HZ)
         (folder / dataset_id / card.NAME).write_text(text, encoding="utf-8")

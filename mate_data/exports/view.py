@@ -1,7 +1,7 @@
-"""Whose observations an export takes, and how they are drawn."""
+"""Whose observations an export takes, and how they are rendered."""
 
 import socket
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from mate_data.episode import JointEpisode
@@ -11,6 +11,7 @@ from mate_envs.envs.view import ALL
 from mate_envs.errors import InputError, SetupError, unknown
 from mate_envs.observation import Observation, images
 from mate_envs.options import DEFAULT_IMAGE_WIDTH, ImageSize, Senses, choose_senses
+from mate_envs.rendering import kinds
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,19 @@ class View:
     fine: bool = False
     #: For LeRobot: label each image with the places of the scene's things.
     keypoints: bool = False
+
+    @property
+    def rendering(self) -> str:
+        """The kind of image that this machine renders for the view, or ``""`` if it has no images."""
+        return kinds.rendering(self.fine) if self.obs_mode == "pixels" else ""
+
+    def image_record(self, provenance: Mapping[str, object]) -> dict[str, str]:
+        """How the images of the episode with this provenance are made: its ``rendering`` and ``partner_look``."""
+        if self.obs_mode != "pixels":
+            return {"rendering": "", "partner_look": ""}
+        if provenance.get("world") != "sim":
+            return {"rendering": kinds.CAMERA, "partner_look": ""}
+        return {"rendering": self.rendering, "partner_look": self.partner_look}
 
     def senses(self, episode: JointEpisode) -> dict[str, Senses]:
         """By robot, for each that is exported."""
@@ -63,17 +77,10 @@ def rendered(
         yield {agent: images(renderer, agent, each) for agent, each in senses.items()}
 
 
-def painter(view: View) -> str:
-    """How this machine would draw the view."""
-    from mate_envs.rendering.opengl import shared_context
-
-    return "" if view.obs_mode != "pixels" else "ray casting" if shared_context()[1] is None else "OpenGL"
-
-
-def check_painter(view: View, expected: str) -> None:
-    """On a worker: the two kinds of image look too different to share a dataset."""
-    if painter(view) != expected:
+def check_rendering(view: View, expected: str) -> None:
+    """On a worker: two kinds of rendered image look too different to share a dataset."""
+    if view.rendering != expected:
         raise SetupError(
-            f"{socket.gethostname()} draws with {painter(view)}, but this export with {expected}. "
+            f"{socket.gethostname()} renders with {view.rendering}, but this export with {expected}. "
             "`mate doctor` there and here says how to get OpenGL."
         )

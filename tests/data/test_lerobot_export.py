@@ -14,6 +14,7 @@ from mate_data.exports.view import View
 from mate_data.selection import Selection
 from mate_envs import InputError
 from mate_envs.extras import missing_lerobot
+from mate_envs.rendering.kinds import rendering
 from tests.helpers import mate, mate_here, need
 from tests.policies.conftest import write_foreign
 
@@ -111,3 +112,14 @@ def test_a_dataset_of_somebody_elses_is_not_overwritten(short_store):
 def test_a_contact_between_robots_counts_once_for_each(episode, agent):
     touched = dataclasses.replace(episode, events=[Event(5, "contact_begin", "robot_0", other="robot_1")])
     assert Frames(touched, View(agent, "proprio"), 10).columns["privileged.events"][0].sum() == 1
+
+
+@pytest.mark.parametrize(("obs_mode", "look"), [("pixels", "hidden"), ("proprio", "")])
+def test_every_frame_says_how_its_images_were_made(short_store, obs_mode, look):
+    view = View("robot_1", obs_mode, image_size=48, partner_look=look or "robot")
+    export_lerobot(short_store, OUT, view, Selection(outcome="all"), fps=5)
+    columns = load().hf_dataset.data
+    kind = rendering(fine=False) if look else ""
+    assert set(columns["provenance.rendering"].to_pylist()) == {kind}
+    assert set(columns["provenance.partner_look"].to_pylist()) == {look}
+    assert (f"Images: {kind}. Partner look: hidden." in (OUT / "README.md").read_text()) == bool(look)
