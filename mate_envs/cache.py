@@ -7,12 +7,12 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from mate_envs.extras import DISTRIBUTION
-from mate_envs.files import replacing
+from mate_envs.files import replacing, user_path
 
 
 def cache_folder() -> Path:
     """``$MATE_CACHE``, or the platform's cache folder."""
-    return Path(os.environ.get("MATE_CACHE") or user_cache_path(DISTRIBUTION))
+    return user_path(os.environ.get("MATE_CACHE") or user_cache_path(DISTRIBUTION))
 
 
 def keep(path: Path, content: bytes) -> None:

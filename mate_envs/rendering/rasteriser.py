@@ -1,27 +1,18 @@
 """Draws a posed model with OpenGL."""
 
-import contextlib
-import os
-from collections.abc import Iterator
-from typing import Any
-
 import mujoco
 import numpy as np
 
 from mate_envs.arrays import Array
-from mate_envs.errors import SetupError
+from mate_envs.rendering.opengl import SharedContext
 from mate_envs.rendering.picture import Picture, Shot
 from mate_envs.robot.g1 import CAMERA_ASPECT
-
-_owner_pid: int | None = None
 
 
 class Rasteriser:
     """``fine`` adds shadows and anti-aliasing, which cost several times as much without a GPU."""
 
-    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, gl_context: Any, fine: bool) -> None:
-        global _owner_pid
-        _owner_pid = _owner_pid or os.getpid()
+    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, gl_context: SharedContext, fine: bool) -> None:
         self._model, self._data, self._gl_context = model, data, gl_context
         model.vis.quality.offsamples, model.vis.quality.shadowsize = (4, 2048) if fine else (0, 0)
         self._scene = mujoco.MjvScene(model, maxgeom=model.ngeom + 100)
@@ -30,23 +21,13 @@ class Rasteriser:
         self._camera.type = mujoco.mjtCamera.mjCAMERA_FIXED
         self._scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = fine
         self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
-        with self._current():
+        with self._gl_context.as_current():
             self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
             mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR
 
-    @contextlib.contextmanager
-    def _current(self) -> Iterator[None]:
-        if os.getpid() != _owner_pid:
-            raise SetupError(
-                "This process was forked after its parent had drawn an image, and OpenGL does not survive that. "
-                "Start workers with 'spawn', as in AsyncVectorEnv(..., context='spawn')."
-            )
-        with self._gl_context.as_current():
-            yield
-
     def load_colours(self) -> None:
-        with self._current():
+        with self._gl_context.as_current():
             for texture in range(self._model.ntex):
                 mujoco.mjr_uploadTexture(self._model, self._context, texture)
 
@@ -65,7 +46,7 @@ class Rasteriser:
         rgb = np.empty((shot.height, shot.width, 3), np.uint8)
         depth = np.empty((shot.height, shot.width), np.float32) if shot.depth else None
         viewport, context = mujoco.MjrRect(0, 0, shot.width, shot.height), self._context
-        with self._current():
+        with self._gl_context.as_current():
             if shot.width > context.offWidth or shot.height > context.offHeight:
                 mujoco.mjr_resizeOffscreen(
                     max(shot.width, context.offWidth), max(shot.height, context.offHeight), context
@@ -90,7 +71,7 @@ class Rasteriser:
 
     def close(self) -> None:
         try:
-            with self._current():
+            with self._gl_context.as_current():
                 self._context.free()
         except Exception:  # at exit, or in a forked child, the context may be gone already
             pass
