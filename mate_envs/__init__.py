@@ -3,8 +3,11 @@
 from pkgutil import resolve_name
 from typing import Any
 
+import mate_envs.rendering.forks  # it must see every fork, also those before the first image
 import mate_envs.rendering.llvm  # noqa: F401  (it must come before mujoco)
 from mate_envs.drivers import Driver
+from mate_envs.envs.flat import FlatObservations
+from mate_envs.envs.numeric import NumericInfos
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.wrappers import RelativeActions, WristActions
 from mate_envs.errors import InputError, MateError
@@ -19,8 +22,10 @@ __all__ = [
     "AGENT_POS_NAMES",
     "JOINT_NAMES",
     "Driver",
+    "FlatObservations",
     "InputError",
     "MateError",
+    "NumericInfos",
     "RelativeActions",
     "WristActions",
     "expert",

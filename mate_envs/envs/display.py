@@ -1,12 +1,13 @@
 """All that an environment shows: its robots' images, the scene's picture and the window."""
 
 import copy
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mate_envs.arrays import Array
 from mate_envs.errors import unknown
-from mate_envs.observation import Observation, Observer
+from mate_envs.observation import Observation, Observer, images
 from mate_envs.options import Senses
 from mate_envs.rendering.studio import Studio
 from mate_envs.robot import g1
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 RENDER_MODES = ["rgb_array", "human"]
 RENDER_SHAPE = (480, 640)
+#: All that an image depends on, as in ``Simulation.pose``.
+ScenePose = tuple[Array, Array, Array]
 
 
 class Display:
@@ -25,16 +28,32 @@ class Display:
         if render_mode is not None and render_mode not in RENDER_MODES:
             raise unknown("render_mode", render_mode, RENDER_MODES)
         self.studio, self._mode = Studio(fine), render_mode
-        #: Each robot's latest images.
-        self.held: dict[str, Observation] = {}
+        #: The moment that is shown until the next images are due. A snapshot keeps this in place of the images.
+        self.held_pose: ScenePose | None = None
+        self._held_images: dict[str, Observation] = {}
         #: The window of ``render_mode="human"``, from the first ``render`` on.
         self.window: Window | None = None
 
-    def observe(self, observer: Observer, agent: str, senses: Senses, due: bool) -> Observation:
-        """With new images if they are due, and else with the last ones again."""
-        if due or agent not in self.held:
-            self.held[agent] = observer.images(agent, senses)
-        return observer.observe(agent, replace(senses, cameras=())) | copy.deepcopy(self.held[agent])
+    def hold(self, pose: ScenePose | None) -> None:
+        """Show that moment until the next images are due. With None, they are due at once."""
+        self.held_pose = copy.deepcopy(pose)
+        self._held_images = {}
+
+    def observe(
+        self, simulation: Simulation, observer: Observer, senses: Mapping[str, Senses], due: bool
+    ) -> dict[str, Observation]:
+        """The observation of each robot in ``senses``: with new images if they are due, else with the last ones."""
+        if due or self.held_pose is None:
+            self.hold(simulation.pose)
+        assert self.held_pose is not None
+        observations = {}
+        for agent, its_senses in senses.items():
+            if agent not in self._held_images:
+                renderer = self.studio.renderer(simulation.mjcf, self.held_pose, simulation.model)
+                self._held_images[agent] = images(renderer, agent, its_senses)
+            vectors = observer.observe(agent, replace(its_senses, cameras=()))
+            observations[agent] = vectors | copy.deepcopy(self._held_images[agent])
+        return observations
 
     def render(self, simulation: Simulation) -> Array | None:
         if self._mode == "rgb_array":

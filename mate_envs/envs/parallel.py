@@ -1,6 +1,6 @@
 """The one environment behind every task."""
 
-import functools
+import copy
 import inspect
 import math
 import warnings
@@ -13,7 +13,9 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
 from mate_envs.arrays import Array
+from mate_envs.envs.copying import KeepsAttributes, rebuilt
 from mate_envs.envs.display import RENDER_MODES, Display
+from mate_envs.envs.edits import applied_forces, apply_forces, edit_model, model_edits
 from mate_envs.envs.lead_in import play_until
 from mate_envs.errors import InputError, ResetNeeded, unknown
 from mate_envs.observation import PRIVILEGED_KEY, PROPRIO_NAMES, Observation, Observer, observation_space, vector_space
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
     from mate_envs.envs.crew import Crew
 
 MAX_SEED = 2**64 - 1
+_NP_RANDOM_STREAM = 5  # starts, variations and experts sample from other streams of the same seed
 
 
 class Listener(Protocol):
@@ -73,7 +76,7 @@ def _meant(action: Array, note: tuple[bytes, Array] | None) -> Array:
     return note[1] if note and note[0] == action.tobytes() else action
 
 
-class TeamEnv(ParallelEnv):
+class TeamEnv(ParallelEnv, KeepsAttributes):
     """Several G1s at one task. Options that are not listed here are the task's own."""
 
     takes_snapshots = True
@@ -99,11 +102,12 @@ class TeamEnv(ParallelEnv):
         **task_options: Any,
     ) -> None:
         given = {name: value for name, value in locals().items() if name not in ("self", "task", "task_options")}
+        self._begin_building()
         self.entry = find_task(task)
         check_option_names(self.entry, task_options)
         if reward_mode not in REWARD_MODES:
             raise unknown("reward_mode", reward_mode, REWARD_MODES)
-        self._arguments: dict[str, Any] = given | task_options
+        self._arguments: dict[str, Any] = plain(given | task_options)
         self.task_options = plain(self.entry.defaults | task_options)
         #: The other options that decide what happens in an episode.
         self.env_options: dict[str, Any] = {
@@ -116,9 +120,12 @@ class TeamEnv(ParallelEnv):
             self.env_options["walker"] = name
         self._arguments["walker"] = SHIPPED if name == SHIPPED else self.walker
         self.task = self.entry.task(task_options)
-        self.senses = choose_senses(self.task.cameras, obs_mode, cameras, image_size, depth, partner_look)
+        self.senses = choose_senses(
+            self.task.cameras, obs_mode, plain(cameras), plain(image_size), plain(depth), partner_look
+        )
         self.image_every = whole_number("image_every", image_every, 1, 10**9)
-        self.display = Display(render_mode, flag("fine_images", fine_images))
+        self.fine_images = flag("fine_images", plain(fine_images))
+        self.display = Display(render_mode, self.fine_images)
         self._ticks_per_step = ticks_per_step(control_hz)
         self.control_hz, self.render_mode = g1.TICK_HZ // self._ticks_per_step, render_mode
         steps = math.ceil(self.task.time_limit_s * self.control_hz)
@@ -136,7 +143,7 @@ class TeamEnv(ParallelEnv):
         self.experts: dict[str, Any] = {}
         #: Whether this episode began with ``set_state``, so that its seed does not reproduce its start.
         self.restored = False
-        self._last_tick = self.max_cycles * self._ticks_per_step
+        self._first_tick = 0
         self._build({})
         self.simulation.reset(0)
         check_rules(self.task, self.simulation.world)
@@ -145,11 +152,14 @@ class TeamEnv(ParallelEnv):
         #: How many times the state has been reset or set.
         self.starts = 0
         self._seeds = np.random.default_rng()
+        #: For wrappers, such as SuperSuit's. ``reset`` seeds it, and no episode depends on it.
+        self.np_random = np.random.default_rng()
 
         names = self.observer.privileged.names
         self.action_spaces = {agent: action_space() for agent in self.possible_agents}
         self.observation_spaces = {a: observation_space(self.senses[a], len(names[a])) for a in self.possible_agents}
         self.state_space = vector_space(len(self.state()))
+        self._end_building()
 
     def _build(self, variation: Variation) -> None:
         mjcf = build_mjcf(self.task.agents, self.task.props, variation, (self.walker.kp, self.walker.kd))
@@ -208,18 +218,19 @@ class TeamEnv(ParallelEnv):
         else:
             self.episode_seed = whole_number("seed", seed, 0, MAX_SEED)
             self._seeds = seed_stream(self.episode_seed)
+            self.np_random = np.random.default_rng([self.episode_seed, _NP_RANDOM_STREAM])
         self.agents, self.lead_in = [], {}
         self._vary(draw_variation(self.env_options["randomize"], self.episode_seed, self.task.agents, self.task.props))
         self.simulation.reset(self.episode_seed)
         self.simulation.check_start()
         if milestone:
             self.lead_in = play_until(self, milestone)
-        self._last_tick = self.simulation.tick + self.max_cycles * self._ticks_per_step
+        self._first_tick = self.simulation.tick
+        self.display.hold(None)
         self._started(self.possible_agents, restored=False)
 
     def _started(self, agents: list[str], restored: bool) -> None:
         self.agents, self.starts, self.restored, self.experts = list(agents), self.starts + 1, restored, {}
-        self.display.held.clear()
         for listener in self.listeners:
             listener.on_start()
         if self.render_mode == "human":
@@ -265,8 +276,8 @@ class TeamEnv(ParallelEnv):
         return self.simulation.tick >= self._last_tick and not self.terminated
 
     @property
-    def _first_tick(self) -> int:
-        return self._last_tick - self.max_cycles * self._ticks_per_step
+    def _last_tick(self) -> int:
+        return self._first_tick + self.max_cycles * self._ticks_per_step
 
     def info(self) -> dict[str, Any]:
         return self.simulation.progress.info(0, self.truncated)
@@ -276,7 +287,8 @@ class TeamEnv(ParallelEnv):
             return {agent: self.observer.observe(agent, self.senses[agent]) for agent in agents}
         ticks = self.simulation.tick - self._first_tick
         due = not self.agents or ticks % (self.image_every * self._ticks_per_step) == 0
-        return {agent: self.display.observe(self.observer, agent, self.senses[agent], due) for agent in agents}
+        senses = {agent: self.senses[agent] for agent in agents}
+        return self.display.observe(self.simulation, self.observer, senses, due)
 
     def observation(self, agent: str, senses: Senses) -> Observation:
         """What a driver observes."""
@@ -287,7 +299,7 @@ class TeamEnv(ParallelEnv):
         return self.observer.privileged.whole(self.simulation.world, self.simulation.progress.clocks)[0]
 
     def get_state(self) -> dict[str, Any]:
-        """A picklable snapshot: physics, controller, task progress, delays and random generators."""
+        """A picklable snapshot: physics, controller, task progress, delays, held images and random generators."""
         return {
             "task": (self.entry.id, self.task_options | self.env_options),
             "variation": self.simulation.variation,
@@ -296,7 +308,10 @@ class TeamEnv(ParallelEnv):
             "simulation": self.simulation.snapshot(),
             "episode_seed": self.episode_seed,
             "seeds": self._seeds.bit_generator.state,
+            "np_random": copy.deepcopy(self.np_random),
             "agents": list(self.agents),
+            "forces": applied_forces(self.data),
+            "held_pose": copy.deepcopy(self.display.held_pose),
         }
 
     def set_state(self, state: Mapping[str, Any]) -> None:
@@ -306,15 +321,34 @@ class TeamEnv(ParallelEnv):
             raise InputError(f"set_state needs what get_state returned in {task[0]} with the options {task[1]}.")
         self._vary(state["variation"])
         self.simulation.restore(state["simulation"])
-        self._last_tick = state["first_tick"] + self.max_cycles * self._ticks_per_step
+        self._first_tick = state["first_tick"]
+        # Stored snapshots may lack these three.
+        apply_forces(self.data, state.get("forces", {}))
+        self.display.hold(state.get("held_pose"))
+        self.np_random = copy.deepcopy(state.get("np_random", self.np_random))
         self.lead_in = dict(state["experts"])
         self.episode_seed, self._seeds.bit_generator.state = state["episode_seed"], state["seeds"]
         self._started(state["agents"], restored=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return functools.partial(TeamEnv, self.entry.id, **self._arguments), (), self.get_state()
+        arguments = {"task": self.entry.id, **self._arguments}
+        return rebuilt, (type(self), TeamEnv, arguments), self.__getstate__()
 
-    __setstate__ = set_state
+    def __getstate__(self) -> dict[str, Any]:
+        """A snapshot, and what the user has changed in the environment itself."""
+        state = self.get_state()
+        state["attributes"] = self._attributes("max_cycles", "metadata", "action_spaces")
+        state["model_edits"] = model_edits(self.model, self.simulation.mjcf)
+        state["never_started"] = not self.starts
+        return state
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        vars(self).update(state.get("attributes", {}))
+        self._vary(state["variation"])
+        edit_model(self.model, state.get("model_edits", {}))
+        # Libraries fill a vector with copies of one new environment. Those must not all play the same episodes.
+        if not state.get("never_started"):
+            self.set_state(state)
 
     def render(self) -> Array | None:
         return self.display.render(self.simulation)

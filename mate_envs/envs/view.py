@@ -1,19 +1,24 @@
 """A task as a Gymnasium environment: one robot with driven partners, or all robots at once."""
 
+import copy
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
 import mujoco
 from gymnasium import spaces
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import VectorEnv
 
 from mate_envs.arrays import Array
 from mate_envs.drivers import DriverLike
+from mate_envs.envs.copying import KeepsAttributes, rebuilt
 from mate_envs.envs.crew import Crew
 from mate_envs.envs.display import RENDER_MODES
 from mate_envs.envs.parallel import TeamEnv, check_option_names
 from mate_envs.errors import InputError, unknown
+from mate_envs.options import plain
 from mate_envs.registry import find_task
 from mate_envs.task import Task
 from mate_envs.walkers.finding import pinned
@@ -30,7 +35,21 @@ def driven_by_caller(task: Task, agent: str, partner: object) -> list[str]:
     return list(task.agents) if agent == ALL else [agent]
 
 
-class GymView(gymnasium.Env[Any, Any]):
+class PlainSpec:
+    """Keeps the options in ``spec`` as plain numbers and lists, since ``spec.to_json`` refuses NumPy's."""
+
+    _spec: EnvSpec | None = None
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = None if spec is None else replace(spec, kwargs=plain(spec.kwargs))
+
+
+class GymView(PlainSpec, gymnasium.Env[Any, Any], KeepsAttributes):
     """You drive ``agent`` (by default ``robot_1``) and ``partner`` drives the rest. Other options are ``TeamEnv``'s."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 50}  # noqa: RUF012
@@ -43,9 +62,10 @@ class GymView(gymnasium.Env[Any, Any]):
         partner: DriverLike | Mapping[str, DriverLike] = "expert",
         **options: Any,
     ) -> None:
+        self._begin_building()
         check_option_names(find_task(task), options, "agent", "partner")
         options = pinned(options)
-        self._arguments = {"task": task, "agent": agent, "partner": partner, **options}
+        self._arguments = {"task": task, "agent": agent, "partner": partner, **plain(options)}
         self.team = team = TeamEnv(task, **options)
         self.agent = team.task.default_agent if agent is None else agent
         self._own = driven_by_caller(team.task, self.agent, partner)
@@ -65,6 +85,7 @@ class GymView(gymnasium.Env[Any, Any]):
                 team.observation_space(self.agent),
                 team.action_space(self.agent),
             )
+        self._end_building()
 
     @property
     def model(self) -> mujoco.MjModel:
@@ -103,7 +124,10 @@ class GymView(gymnasium.Env[Any, Any]):
 
     def get_state(self) -> dict[str, Any]:
         """A picklable snapshot, which includes the partners' memory."""
-        return {**self.team.get_state(), "crew": self.crew.get_state()}
+        return self.team.get_state() | self._own_state()
+
+    def _own_state(self) -> dict[str, Any]:
+        return {"crew": self.crew.get_state(), "view_random": copy.deepcopy((self._np_random, self._np_random_seed))}
 
     def set_state(self, state: Mapping[str, Any]) -> None:
         if (
@@ -112,15 +136,24 @@ class GymView(gymnasium.Env[Any, Any]):
         ):
             raise InputError(f"set_state needs what get_state returned in an environment with agent={self.agent!r}.")
         self.team.set_state(state)
+        self._set_own_state(state)
+
+    def _set_own_state(self, state: Mapping[str, Any]) -> None:
         if self.crew.drivers:
             self.crew.set_state(state["crew"])
+        if "view_random" in state:
+            self._np_random, self._np_random_seed = copy.deepcopy(state["view_random"])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _made, (self._arguments,), (self.spec, self.get_state())
+        state = self.team.__getstate__() | self._own_state()
+        state["view_attributes"] = self._attributes("metadata", "action_space")
+        return _made, (self._arguments, type(self)), (self.spec, state)
 
-    def __setstate__(self, pickled: tuple[Any, Mapping[str, Any]]) -> None:
-        self.spec = pickled[0]
-        self.set_state(pickled[1])
+    def __setstate__(self, pickled: tuple[EnvSpec | None, Mapping[str, Any]]) -> None:
+        self.spec, state = pickled
+        vars(self).update(state.get("view_attributes", {}))
+        self.team.__setstate__(state)
+        self._set_own_state(state)
 
     def render(self) -> Any:
         return self.team.render()
@@ -129,9 +162,9 @@ class GymView(gymnasium.Env[Any, Any]):
         self.team.close()
 
 
-def _made(arguments: dict[str, Any]) -> GymView:
+def _made(arguments: dict[str, Any], kind: type[GymView] = GymView) -> GymView:
     """As an argument of this, a partner is copied with the environment."""
-    return GymView(**arguments)
+    return rebuilt(kind, GymView, arguments)
 
 
 def team_of(env: Any) -> TeamEnv:

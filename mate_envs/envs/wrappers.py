@@ -1,6 +1,7 @@
 """Other action spaces, for the PettingZoo environment, both Gymnasium views and the vector environment."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import gymnasium
@@ -8,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import VectorActionWrapper, VectorEnv
 from gymnasium.vector.utils import batch_space
+from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import BaseParallelWrapper
 
 from mate_envs.arrays import Array
@@ -19,6 +21,24 @@ from mate_envs.robot import g1
 from mate_envs.robot.controller import ARM_SPEED_RAD_S, GRIP_SPEED_PER_S
 from mate_envs.robot.gait import HEIGHT_SPEED_M_S, WAIST_SPEED_RAD_S
 from mate_envs.vector.env import TeamVectorEnv
+
+Wrap = Callable[[Any], Any]
+
+
+def native_vector_env(env: VectorEnv[Any, Any, Any]) -> TeamVectorEnv:
+    """MATE's vector environment inside any wrappers. Gymnasium's own kinds are refused."""
+    if not isinstance(inner := env.unwrapped, TeamVectorEnv):
+        raise InputError(f"Wrap the environments inside a {type(inner).__name__}, with make_vec's `wrappers`.")
+    return inner
+
+
+def by_kind(env: Any, parallel: Wrap, single: Wrap, vector: Wrap) -> Any:
+    """``env`` in the wrapper for its kind: PettingZoo's, a Gymnasium view, or a vector environment."""
+    if isinstance(env, AECEnv):
+        raise InputError("Wrap the parallel environment first, and convert it with parallel_to_aec afterwards.")
+    if isinstance(env, VectorEnv):
+        return vector(env)
+    return single(env) if isinstance(env, gymnasium.Env) else parallel(env)
 
 
 class _Translation:
@@ -141,8 +161,7 @@ class _ParallelWrapper(BaseParallelWrapper):
 class _VectorWrapper(VectorActionWrapper[Any, Any, Any, Any]):
     def __init__(self, env: VectorEnv[Any, Any, Any], kind: type[_Translation]) -> None:
         super().__init__(env)
-        if not isinstance(inner := env.unwrapped, TeamVectorEnv):
-            raise InputError(f"Wrap the environments inside a {type(inner).__name__}, with make_vec's `wrappers`.")
+        inner = native_vector_env(env)
         self._inner, self._translation, self.action_names = inner, kind(inner.team.control_hz), kind.names
         by_robot = [(agent, self._translation.space()) for agent in inner.own]
         self.single_action_space = spaces.Dict(by_robot) if inner.agent == ALL else self._translation.space()
@@ -168,9 +187,8 @@ def changes_actions(env: Any) -> bool:
 def _wrapped(env: Any, wrapper: type[_GymWrapper]) -> Any:
     if changes_actions(env):
         raise InputError("A wrapper inside this one changes the action space already. Put this one on first.")
-    if isinstance(env, VectorEnv):
-        return _VectorWrapper(env, wrapper.kind)
-    return wrapper(env) if isinstance(env, gymnasium.Env) else _ParallelWrapper(env, wrapper.kind)
+    kind = wrapper.kind
+    return by_kind(env, partial(_ParallelWrapper, kind=kind), wrapper, partial(_VectorWrapper, kind=kind))
 
 
 def RelativeActions(env: Any) -> Any:

@@ -1,7 +1,6 @@
 """A task as a native Gymnasium vector environment."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -11,12 +10,13 @@ from gymnasium.vector.utils import batch_space
 
 from mate_envs.arrays import Array, some
 from mate_envs.drivers import DriverLike
+from mate_envs.envs.copying import KeepsAttributes, rebuilt
 from mate_envs.envs.display import RENDER_SHAPE
 from mate_envs.envs.parallel import check_option_names, seed_stream
-from mate_envs.envs.view import ALL, GymView
+from mate_envs.envs.view import ALL, GymView, PlainSpec
 from mate_envs.errors import InputError, ResetNeeded, unknown
 from mate_envs.observation import Observer, picked, stacked
-from mate_envs.options import ticks_per_step, usable_cores, whole_number
+from mate_envs.options import plain, ticks_per_step, usable_cores, whole_number
 from mate_envs.registry import find_task
 from mate_envs.robot import action as layout
 from mate_envs.scene.room import SCENE_CAMERA
@@ -34,7 +34,7 @@ def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
         raise unknown("autoreset_mode", mode, [each.value for each in AutoresetMode]) from None
 
 
-class TeamVectorEnv(VectorEnv[Any, Any, Array]):
+class TeamVectorEnv(PlainSpec, VectorEnv[Any, Any, Array], KeepsAttributes):
     """``num_envs`` of ``GymView``, whose options it takes. Environment i does what a single one does with its seed."""
 
     def __init__(
@@ -48,6 +48,7 @@ class TeamVectorEnv(VectorEnv[Any, Any, Array]):
         partner: DriverLike | Mapping[str, DriverLike] = "expert",
         **options: Any,
     ) -> None:
+        self._begin_building()
         self.num_envs = count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
         threads = whole_number("num_threads", usable_cores() if num_threads is None else num_threads, 1, 1024)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
@@ -55,9 +56,8 @@ class TeamVectorEnv(VectorEnv[Any, Any, Array]):
             raise InputError("A vector environment has no window. Use render_mode='rgb_array', or gym.make.")
         check_option_names(find_task(task), options, "num_threads", "autoreset_mode", "agent", "partner")
         options = pinned(options | {"agent": agent, "partner": partner})
-        self._twin = partial(
-            TeamVectorEnv, task, count, num_threads=num_threads, autoreset_mode=autoreset_mode, **options
-        )
+        own_options = {"num_envs": count, "num_threads": num_threads, "autoreset_mode": autoreset_mode}
+        self._arguments = {"task": task, **own_options, **plain(options)}
         view = GymView(task, **options)
         #: A single environment that draws every start. It is never stepped by the caller.
         self.team = team = view.team
@@ -79,6 +79,7 @@ class TeamVectorEnv(VectorEnv[Any, Any, Array]):
         self._begun, self._ended = np.zeros((2, count), bool)
         self._start_options: dict[str, Any] = {}
         self._images: list[Any] = [None] * count
+        self._end_building()
 
     @property
     def episode_seeds(self) -> list[int]:
@@ -203,7 +204,8 @@ class TeamVectorEnv(VectorEnv[Any, Any, Array]):
                 "A native vector environment can be copied or pickled only before its first reset. "
                 "Make another from its `spec`, or use vectorization_mode='sync'."
             )
-        return self._twin, (), {"spec": self.spec}
+        attributes = self._attributes("metadata", "action_space", "single_action_space")
+        return rebuilt, (type(self), TeamVectorEnv, self._arguments), attributes
 
     def close_extras(self, **kwargs: Any) -> None:
         self.team.close()

@@ -48,6 +48,7 @@ class Seat:
     ) -> None:
         self.entry, self.task, self.senses = team.entry, team.task, team.senses
         self.walker_sha256 = team.walker_sha256
+        self.fine_images = team.fine_images
         self.simulation, self._observer, self._row = _RowSimulation(batch, row), observer, row
         self.episode_seed = self.starts = 0
         self.lead_in: dict[str, Any] = {}
