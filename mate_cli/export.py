@@ -9,10 +9,10 @@ import typer
 from mate_cli import arguments
 from mate_cli.arguments import AsJson, Cameras, Fine, Overwrite, Ray, StorePath, Task, Workers, existing_store
 from mate_cli.terminal import count_of, libraries_muted, progress, say, say_json
-from mate_data.exports.to_lerobot import REPO_ID, export_lerobot
 from mate_data.exports.view import View
 from mate_data.jobs.executor import Executor
-from mate_data.selection import Selection
+from mate_data.selection import LeftOut, Selection
+from mate_envs.files import user_path
 from mate_envs.options import DEFAULT_IMAGE_WIDTH
 
 app = typer.Typer(help="Write a store as a dataset for another library.", no_args_is_help=True, rich_markup_mode=None)
@@ -25,12 +25,16 @@ Origin = Annotated[list[str] | None, typer.Option(help="Take human, mixed, scrip
 Operator = Annotated[
     list[str] | None, typer.Option(help="Take this operator's episodes and their variants. Repeatable.")
 ]
-Validation = Annotated[float, typer.Option(help="Hold out this share of each task's families, and put them last.")]
+Validation = Annotated[float, typer.Option(help="Hold out this share of each task's starts, and put them last.")]
 Split = Annotated[str, typer.Option(help="Take all, or only train or validation.")]
 Recorded = Annotated[
     list[str] | None, typer.Option("--option", "-o", metavar="NAME=VALUE", help="Take only episodes with this option.")
 ]
 Outcome = Annotated[str, typer.Option(help="Take all, or only success or failure.")]
+EvaluationSeeds = Annotated[
+    bool, typer.Option("--evaluation-seeds", help="Also take episodes on the benchmark's seeds, and their variants.")
+]
+Definition = Annotated[str, typer.Option(metavar="HASH", help="Take only this definition of a task of your own.")]
 
 
 def _view(
@@ -40,11 +44,15 @@ def _view(
     return View(agent, obs_mode, names, arguments.image_size(image_size), depth, partner_look, fine)
 
 
-def _report(episodes: int, path: Path, load: str, as_json: bool) -> None:
+def _report(episodes: int, left_out: LeftOut, path: Path, load: str, as_json: bool) -> None:
     if as_json:
-        say_json({"episodes": episodes, "path": str(path)})
-    else:
-        say(f"Wrote {count_of(episodes, 'episode')} to {path} and read it back. Load it with:\n  {load}")
+        say_json(
+            {"episodes": episodes, "left_out": {"episodes": left_out.episodes, **vars(left_out)}, "path": str(path)}
+        )
+        return
+    for sentence in left_out.sentences():
+        say(sentence)
+    say(f"Wrote {count_of(episodes, 'episode')} to {path} and read it back. Load it with:\n  {load}")
 
 
 @app.command()
@@ -65,6 +73,8 @@ def minari(
     option: Recorded = None,
     validation: Validation = 0.0,
     split: Split = "all",
+    evaluation_seeds: EvaluationSeeds = False,
+    task_sha256: Definition = "",
     overwrite: Overwrite = False,
     workers: Workers = None,
     ray: Ray = None,
@@ -74,17 +84,15 @@ def minari(
     from mate_data.exports.to_minari import export_minari  # slow to import
 
     view = _view(agent, obs_mode, cameras, image_size, depth, partner_look, fine)
+    options = arguments.named_values(option)
+    selection = Selection(
+        task, outcome, options, origin or (), operator or (), validation, split, evaluation_seeds, task_sha256
+    )
+    episodes = existing_store(store)
+    left_out = selection.left_out(episodes)
     with progress("Exporting") as report:
-        path, episodes = export_minari(
-            existing_store(store),
-            dataset_id,
-            view,
-            Selection(task, outcome, arguments.named_values(option), origin or (), operator or (), validation, split),
-            overwrite,
-            report,
-            Executor(workers, ray),
-        )
-    _report(episodes, path, f"minari.load_dataset({dataset_id!r})", as_json)
+        path, count = export_minari(episodes, dataset_id, view, selection, overwrite, report, Executor(workers, ray))
+    _report(count, left_out, path, f"minari.load_dataset({dataset_id!r})", as_json)
 
 
 @app.command()
@@ -101,28 +109,30 @@ def lerobot(
     fps: Annotated[int, typer.Option(help="50, 25, 10 or 5. Run the policy at the same control_hz.")] = 50,
     keypoints: Annotated[bool, typer.Option("--keypoints", help="Label where things lie in each image.")] = False,
     task: Task = None,
-    outcome: Outcome = "all",
+    outcome: Outcome = "success",
     origin: Origin = None,
     operator: Operator = None,
     option: Recorded = None,
     validation: Validation = 0.0,
     split: Split = "all",
+    evaluation_seeds: EvaluationSeeds = False,
+    task_sha256: Definition = "",
     overwrite: Overwrite = False,
     workers: Workers = None,
     ray: Ray = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write a LeRobot v3 dataset. Needs the `lerobot` extra."""
+    """Write a LeRobot v3 dataset, by default of the successes. Needs the `lerobot` extra."""
+    from mate_data.exports.to_lerobot import REPO_ID, export_lerobot  # slow to import
+
     view = replace(_view(agent, obs_mode, cameras, image_size, depth, partner_look, fine), keypoints=keypoints)
+    options = arguments.named_values(option)
+    selection = Selection(
+        task, outcome, options, origin or (), operator or (), validation, split, evaluation_seeds, task_sha256
+    )
+    episodes = existing_store(store)
+    left_out = selection.left_out(episodes)
+    out = user_path(out)
     with libraries_muted(), progress("Exporting") as report:  # LeRobot lets the video encoder log every frame type
-        episodes = export_lerobot(
-            existing_store(store),
-            out,
-            view,
-            Selection(task, outcome, arguments.named_values(option), origin or (), operator or (), validation, split),
-            fps,
-            overwrite,
-            report,
-            Executor(workers, ray),
-        )
-    _report(episodes, out, f"LeRobotDataset({REPO_ID!r}, root={str(out)!r})", as_json)
+        count = export_lerobot(episodes, out, view, selection, fps, overwrite, report, Executor(workers, ray))
+    _report(count, left_out, out, f"LeRobotDataset({REPO_ID!r}, root={str(out)!r})", as_json)

@@ -8,8 +8,10 @@ import typer
 from mate_cli.arguments import AsJson, Options, Ray, StorePath, Task, Workers, existing_store, named_values
 from mate_cli.terminal import count_of, progress, say, say_json, say_table
 from mate_data.census import is_derived
+from mate_data.codec import Summary
 from mate_data.jobs.executor import Executor
-from mate_data.selection import Selection
+from mate_data.lineage import on_evaluation_seed
+from mate_data.selection import LeftOut, Selection
 from mate_data.store import EpisodeStore
 from mate_envs.errors import InputError, MateError
 from mate_envs.registry import find_task
@@ -37,6 +39,30 @@ def _say_yields(tally: "Tally") -> None:
     )
 
 
+def _named_sources(store: EpisodeStore, ids: list[str], evaluation_seeds: bool) -> list[Summary]:
+    from mate_data.augment.run import can_be_source  # slow to import
+
+    sources = {each.id: each for each in map(store.summary, sorted(ids))}
+    for source in sources.values():
+        if not can_be_source(source):
+            raise InputError(f"{source.id} cannot be a source: it must have been simulated, and have succeeded.")
+        if on_evaluation_seed(source) and not evaluation_seeds:
+            raise InputError(f"{source.id} is on an evaluation seed. To use it as a source, pass --evaluation-seeds.")
+    return list(sources.values())
+
+
+def _found_sources(store: EpisodeStore, task: str | None, evaluation_seeds: bool) -> tuple[list[Summary], LeftOut]:
+    from mate_data.augment.run import can_be_source  # slow to import
+
+    episodes = Selection(task, evaluation_seeds=True).of(store)
+    usable = [each for each in episodes if can_be_source(each) and not is_derived(each)]
+    sources = [each for each in usable if evaluation_seeds or not on_evaluation_seed(each)]
+    left_out = LeftOut(evaluation_seeds=len(usable) - len(sources))
+    if usable and not sources:
+        raise InputError(" ".join([f"{store.folder} has no source for variants.", *left_out.sentences()]))
+    return sources, left_out
+
+
 def augment(
     store: StorePath,
     variants: Annotated[int, typer.Option(help="How many to keep, over all sources together.")] = 10,
@@ -46,6 +72,9 @@ def augment(
     source: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Use only this episode, even a variant. Repeatable.")
     ] = None,
+    evaluation_seeds: Annotated[
+        bool, typer.Option("--evaluation-seeds", help="Also use episodes on the benchmark's seeds.")
+    ] = False,
     workers: Workers = None,
     ray: Ray = None,
     as_json: AsJson = False,
@@ -57,18 +86,20 @@ def augment(
     if source and task:
         raise InputError("Give --task or --source, not both.")
     if source:
-        sources = list({each.id: each for each in map(episodes.summary, sorted(source))}.values())
-        for each in (each for each in sources if not run.can_be_source(each)):
-            raise InputError(f"{each.id} cannot be a source: it must have been simulated, and have succeeded.")
+        sources = _named_sources(episodes, source, evaluation_seeds)
+        left_out = LeftOut()
     else:
-        sources = [each for each in Selection(task).of(episodes) if run.can_be_source(each) and not is_derived(each)]
+        sources, left_out = _found_sources(episodes, task, evaluation_seeds)
     with progress("Augmenting") as report:
         for outcome in run.augment(episodes, [run.Order(sources, variants, seed, kind)], Executor(workers, ray)):
             tally.add(outcome)
             report(tally.kept.total(), variants)
     if as_json:
-        say_json({"sources": len(sources), **_yields(tally), "store": str(store)})
+        counts = {"sources": len(sources), "left_out": {"evaluation_seeds": left_out.evaluation_seeds}}
+        say_json({**counts, **_yields(tally), "store": str(store)})
     else:
+        for sentence in left_out.sentences():
+            say(sentence)
         say(f"{count_of(tally.kept.total(), 'variant')} of {count_of(len(sources), 'source')} ({tally.new} new).")
         _say_yields(tally)
     if tally.kept.total() < variants:

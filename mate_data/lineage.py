@@ -8,6 +8,7 @@ import numpy as np
 
 from mate_data.codec import Summary
 from mate_data.episode import JointEpisode
+from mate_envs.seeds import is_evaluation_seed
 
 
 def digest(episode: JointEpisode) -> str:
@@ -27,6 +28,20 @@ def root_of(summary: Summary) -> str:
 def parent_of(summary: Summary) -> str | None:
     parent = summary.provenance.get("parent_id")
     return None if parent is None else str(parent)
+
+
+def start_of(summary: Summary) -> str:
+    """Names the episode's start: its task and seed, whatever its drivers and options.
+
+    A variant has the seed of its source, so a family has one start. A trial on a real robot is a start of its own.
+    """
+    seed = summary.provenance.get("seed")
+    return root_of(summary) if seed is None else f"{summary.task} {seed}"
+
+
+def on_evaluation_seed(summary: Summary) -> bool:
+    """Whether the episode, or the source of a variant, began from a start of the benchmark."""
+    return is_evaluation_seed(summary.provenance.get("seed"))
 
 
 def family_order(summary: Summary) -> tuple[str, str, str]:

@@ -91,6 +91,8 @@ def test_the_command_is_quiet_and_replaces_only_an_export_and_only_when_asked(sh
         "48x48",
         "--fps",
         5,
+        "--outcome",
+        "all",
     )
     first = mate(*line, "--out", OUT)
     assert (first.returncode, first.stderr) == (0, "")

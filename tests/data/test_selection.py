@@ -8,6 +8,7 @@ from mate_data.exports.card import card
 from mate_data.exports.view import View
 from mate_data.lineage import root_of
 from mate_data.selection import Selection
+from mate_envs.seeds import EVALUATION_SEEDS
 
 TASKS = ("mate_envs/BottleRelay-v0", "mate_envs/CokeInFridge-v0")
 
@@ -68,3 +69,28 @@ def test_a_name_stays_text_in_a_card():
     text = card("LeRobot", list(Listed([1], name).episodes.values()), (), View("all", "state"), 50)
     html = MarkdownIt().enable("table").render(text)
     assert "<td>&lt;b&gt;|*x* _y_ [a](b)\n# `c`0</td>" in html
+
+
+def of_seeds(episodes):
+    """A store with an episode for each pair of a seed and whether it succeeded."""
+    store = Listed([])
+    for number, (seed, success) in enumerate(episodes):
+        name, provenance = f"e{number}", {"origin": "scripted", "seed": seed}
+        store.episodes[name] = Summary(Path(name), "", name, TASKS[0], success, "fell", True, 50, provenance)
+    return store
+
+
+@given(st.lists(st.tuples(st.integers(0, 7), st.booleans()), max_size=30), st.floats(0.01, 0.9))
+def test_no_start_is_on_both_sides_and_each_side_has_a_success(episodes, share):
+    store = of_seeds([(0, True), (1, True), (EVALUATION_SEEDS[0], True), *episodes])
+
+    def seeds(split, outcome):
+        return {each.provenance["seed"] for each in Selection(None, outcome, validation=share, split=split).of(store)}
+
+    assert not seeds("train", "all") & seeds("validation", "all")
+    assert seeds("train", "success") and seeds("validation", "success")
+    assert EVALUATION_SEEDS[0] not in seeds("all", "all")
+
+
+def test_trials_without_a_seed_are_starts_of_their_own():
+    assert len(Selection(validation=0.3, split="validation").of(of_seeds([(None, True)] * 10))) == 3
