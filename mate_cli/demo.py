@@ -1,5 +1,6 @@
 """`mate demo`: the whole path, small."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -20,7 +21,7 @@ def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to put everything.")] = Path("mate-demo"),
 ) -> None:
     """Collect a few scripted Bottle Relay episodes, verify them, export them to Minari and write a video."""
-    from mate_data.exports.to_minari import export_minari, minari_root
+    from mate_data.exports.to_minari import export_minari
     from mate_envs.rendering.opengl import shared_context
 
     out = user_path(out).resolve()
@@ -29,13 +30,13 @@ def demo(
         raise InputError(f"{out} is a file, but the demo needs a folder.")
     episodes.collect(_TASK, store.folder, _EPISODES, workers=2)
     audit.verify(store.folder, workers=2)
-    if (minari / _DATASET_ID).exists():
+    if os.path.lexists(minari / _DATASET_ID):
         say("The Minari dataset is there already, and is left as it is.")
     else:
-        with minari_root(minari), progress("Exporting") as report:
-            export_minari(store, _DATASET_ID, View("all", "state"), Selection(_TASK), report=report)
+        with progress("Exporting") as report:
+            export_minari(store, _DATASET_ID, View("all", "state"), Selection(_TASK), report=report, root=minari)
         say("Exported to Minari and read back.")
-    if not video.exists():
+    if not os.path.lexists(video):
         say("Drawing the video. The first time, the robot's meshes are made too.")
         has_opengl = shared_context()[1] is not None  # ray casting is slower, so it gets a smaller video
         fps, width = (25, 512) if has_opengl else (5, 400)

@@ -1,16 +1,19 @@
 """What an export says of itself: a record of each episode, and a README.md in the Hugging Face Hub's form."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from mate_data.census import census_rows, is_by_people, walker_name
+from mate_data.census import census_rows, drivers_of, is_by_people, is_derived, walker_name
 from mate_data.codec import Summary
+from mate_data.exports.privacy import public
 from mate_data.exports.view import View
-from mate_data.lineage import root_of
+from mate_data.lineage import on_evaluation_seed, root_of
 
 NAME = "README.md"
-_HEAD = """---
+#: The name that ``Record`` gives to a driver that its caller did not describe.
+_UNDESCRIBED = "caller"
+_CARD = """---
 task_categories:
 - robotics
 tags:
@@ -25,8 +28,14 @@ tags:
 Unitree G1 humanoids at shared tasks: {count} episodes in {families} families, as seen by `{view.agent}` with
 `{view.obs_mode}` observations at {fps} Hz. Worlds: {worlds}. Walkers: {walkers}.{images}
 
-{people} A derived episode is a simulated, checked variant of a source, and a family is a source with its
+{people}
+
+A derived episode is a simulated, checked variant of a source, and a family is a source with its
 variants. `root_origin` says how a family's source was made.
+
+{table}
+
+Episodes are ordered by family. {split}{evaluation}
 """
 
 
@@ -35,42 +44,86 @@ def literal(text: str) -> str:
     return re.sub(r"[^\w /().,-]|_(?![^\W_])|(?<![^\W_])_|(?<=www)\.", lambda match: f"&#{ord(match[0])};", text)
 
 
+def listing(names: Iterable[str]) -> str:
+    """Each name once, as Markdown."""
+    return ", ".join(sorted(set(map(literal, names))))
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """The rows of a census, as Markdown."""
+    heading, *body = [f"| {' | '.join(map(literal, row))} |" for row in rows]
+    return "\n".join([heading, "|---|---|--:|--:|--:|--:|", *body])
+
+
 def _split_note(episodes: Sequence[Summary], held_out: Collection[str]) -> str:
     held = sum(root_of(summary) in held_out for summary in episodes)
     if not held:
-        return "No family is held out here. Split between families only, or a variant will validate its own source."
+        return "No family is held out here. To split them, keep episodes of the same task and seed on one side."
     return f"The last {held} episodes are whole families, held out for validation."
+
+
+def _evaluation_note(episodes: Sequence[Summary]) -> str:
+    count = sum(map(on_evaluation_seed, episodes))
+    return f"\n\nEpisodes on the benchmark's evaluation seeds: {count}. They are test data." if count else ""
 
 
 def _image_note(episodes: Sequence[Summary], view: View) -> str:
     records = [view.image_record(summary.provenance) for summary in episodes]
     note = ""
     for key, label in (("rendering", "Images"), ("partner_look", "Partner look")):
-        if values := sorted({record[key] for record in records} - {""}):
-            note += f" {label}: {', '.join(map(literal, values))}."
+        if values := {record[key] for record in records} - {""}:
+            note += f" {label}: {listing(values)}."
     return note
 
 
-def card(library: str, episodes: Sequence[Summary], held_out: Collection[str], view: View, fps: int) -> str:
+def _has_undescribed_driver(summary: Summary) -> bool:
+    drivers = drivers_of(summary).values()
+    return any(driver.get("kind") == "scripted" and driver.get("name") == _UNDESCRIBED for driver in drivers)
+
+
+def _people_note(episodes: Sequence[Summary]) -> str:
+    """Every way in which people took part, as far as the episodes know."""
     by_people = sum(map(is_by_people, episodes))
-    head = _HEAD.format(
+    undescribed = sum(_has_undescribed_driver(each) and not is_by_people(each) for each in episodes)
+    variants = sum(is_derived(each) and each.provenance.get("root_origin") in ("human", "mixed") for each in episodes)
+    beside_people = sum(each.provenance.get("partner") == "person" for each in episodes)
+    sentences = []
+    if by_people or not undescribed:
+        sentences.append(f"A person held the controls in {by_people or 'none'} of these episodes.")
+    if undescribed:
+        sentences.append(f"In {undescribed} of the episodes, the recording program did not say who drove a robot.")
+    if variants:
+        sentences.append(f"In {variants} of the episodes, a script follows a demonstration by a person.")
+    if beside_people:
+        sentences.append(f"In {beside_people} of the episodes, a person was a real robot's partner.")
+    return " ".join(sentences)
+
+
+def card(library: str, episodes: Sequence[Summary], held_out: Collection[str], view: View, fps: int) -> str:
+    """The text of the dataset card. ``held_out`` has the roots of the validation families."""
+    return _CARD.format(
         library=library,
         count=len(episodes),
         families=len({root_of(summary) for summary in episodes}),
         view=view,
         fps=fps,
-        worlds=", ".join(sorted({literal(str(summary.provenance.get("world"))) for summary in episodes})),
-        walkers=", ".join(sorted({literal(walker_name(summary)) for summary in episodes})),
+        worlds=listing(str(summary.provenance.get("world")) for summary in episodes),
+        walkers=listing(map(walker_name, episodes)),
         images=_image_note(episodes, view),
-        people=f"A person held the controls in {by_people or 'none'} of these episodes.",
+        people=_people_note(episodes),
+        table=table(census_rows(episodes)),
+        split=_split_note(episodes, held_out),
+        evaluation=_evaluation_note(episodes),
     )
-    heading, *rows = [f"| {' | '.join(map(literal, row))} |" for row in census_rows(episodes)]
-    table = "\n".join([heading, "|---|---|--:|--:|--:|--:|", *rows])
-    return f"{head}\n{table}\n\nEpisodes are ordered by family. {_split_note(episodes, held_out)}\n"
 
 
 def episode_record(episode: Summary, view: View) -> dict[str, Any]:
     """What an export says of each episode, as JSON values."""
-    outcome = {"success": episode.success, "failure": episode.failure}
-    images = view.image_record(episode.provenance)
-    return {"mate_id": episode.id, "task": episode.task, **outcome, **images, "provenance": episode.provenance}
+    return {
+        "mate_id": episode.id,
+        "task": episode.task,
+        "success": episode.success,
+        "failure": episode.failure,
+        **view.image_record(episode.provenance),
+        "provenance": public(episode.provenance),
+    }

@@ -2,58 +2,54 @@
 
 import contextlib
 import functools
-import os
+import math
+import re
 import shutil
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 import minari
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import data_equivalence
 from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_dataset import parse_dataset_id
-from minari.namespace import create_namespace, list_local_namespaces
+from minari.dataset.minari_storage import MinariStorage
+from minari.namespace import NAMESPACE_METADATA_FILENAME, namespace_hierarchy
 from minari.storage import get_dataset_path
 
 from mate_data.codec import EpisodeFile, Summary, read_episode
 from mate_data.episode import JointEpisode
-from mate_data.exports import card
-from mate_data.exports.staging import ExportError, check_destination, fingerprint, publish, workspace
+from mate_data.exports import card, unlisted
+from mate_data.exports.privacy import public
+from mate_data.exports.publishing import Destination, Layout
+from mate_data.exports.staging import ExportError, fingerprint, reserved, workspace
 from mate_data.exports.view import View, check_rendering, rendered
 from mate_data.jobs.executor import HERE, Executor, Report
 from mate_data.provenance import options_of
 from mate_data.restage import entry_of, restaging_options, task_of
-from mate_data.selection import Selection
+from mate_data.selection import Selection, check_one_definition
 from mate_data.store import EpisodeStore
 from mate_envs.envs.view import ALL
 from mate_envs.errors import InputError
 from mate_envs.observation import PRIVILEGED_KEY, PROPRIO_NAMES, stacked
 from mate_envs.options import Senses
+from mate_envs.progress import TIME_LIMIT
 from mate_envs.robot import g1
 
-_ROOT_VARIABLE = "MINARI_DATASETS_PATH"
 #: Minari holds an episode's images in memory, and Arrow's arrays end here.
 MAX_IMAGE_BYTES = 2**31 - 1
 
-_SIGN = "from MATE joint episodes"
-
-
-@contextlib.contextmanager
-def minari_root(folder: Path) -> Iterator[None]:
-    """Make Minari keep its datasets in ``folder``. It takes that from the environment only."""
-    before = os.environ.get(_ROOT_VARIABLE)
-    os.environ[_ROOT_VARIABLE] = str(folder)
-    try:
-        yield
-    finally:
-        if before is None:
-            del os.environ[_ROOT_VARIABLE]
-        else:
-            os.environ[_ROOT_VARIABLE] = before
+_LAYOUT = Layout(
+    library="Minari",
+    entry="data/metadata.json",
+    loaded=re.compile(r"data/\d+/(?![._]|metadata\.json).+"),
+    recognise=unlisted.minari_export,
+)
 
 
 def _senses(episode: JointEpisode, view: View) -> dict[str, Senses]:
@@ -76,7 +72,11 @@ def _buffer(episode: JointEpisode, view: View, number: int) -> EpisodeBuffer:
         agent: {key: episode.observations[agent][key] for key in keys} | pictures[agent] for agent in senses
     }
     last = np.arange(ticks) == ticks - 1
-    infos = {"milestone": episode.milestones.tolist(), "is_success": [False] * ticks + [episode.success]}
+    # Minari's `combine` makes a dataset unreadable if an info has only one dimension.
+    infos = {
+        "milestone": episode.milestones.astype(np.int64)[:, None],
+        "is_success": np.append(np.zeros(ticks, bool), episode.success)[:, None],
+    }
     for agent in senses:  # infos have T + 1 rows, so the last action is given twice
         name = f"intended_action_{agent}" if view.agent == ALL else "intended_action"
         infos[name] = np.pad(episode.intended_actions[agent], ((0, 1), (0, 0)), "edge")
@@ -100,6 +100,20 @@ def _work(view: View, rendering: str, job: tuple[int, EpisodeFile]) -> EpisodeBu
     return _buffer(job[1].read(), view, job[0])
 
 
+def _time_limit(episodes: Sequence[Summary], task_limit: int) -> dict[str, int]:
+    """The option that lets every episode run to its end, and ends those that ran out of time where they ended."""
+    longest = max(summary.ticks for summary in episodes)
+    timed_out = any(
+        summary.ticks == longest and summary.failure == TIME_LIMIT and not summary.provenance.get("restored")
+        for summary in episodes
+    )
+    if longest > task_limit:
+        return {"max_cycles": longest if timed_out else task_limit * math.ceil(longest / task_limit)}
+    if timed_out and longest < task_limit:
+        return {"max_episode_steps": longest}  # the only option in which datasets may differ and still be combined
+    return {}
+
+
 def _environment(episodes: Sequence[Summary], view: View) -> gymnasium.Env[Any, Any]:
     settings = {f"{s.task} {options_of(s.provenance)}" for s in episodes}
     if len(settings) > 1:
@@ -107,7 +121,9 @@ def _environment(episodes: Sequence[Summary], view: View) -> gymnasium.Env[Any, 
             "A Minari dataset has one environment, but these episodes have several: "
             f"{'; '.join(sorted(settings))}. Choose one with --task and --option."
         )
-    options = {**restaging_options(read_episode(episodes[0].path)), "agent": view.agent, "obs_mode": view.obs_mode}
+    first = read_episode(episodes[0].path)
+    options = {**restaging_options(first), "agent": view.agent, "obs_mode": view.obs_mode}
+    options |= _time_limit(episodes, math.ceil(task_of(first).time_limit_s * g1.TICK_HZ))
     if view.obs_mode == "pixels":
         options |= {
             "cameras": view.cameras,
@@ -119,23 +135,42 @@ def _environment(episodes: Sequence[Summary], view: View) -> gymnasium.Env[Any, 
     return gymnasium.make(entry_of(episodes[0].task).id, **options)
 
 
-def _open_or_create(dataset_id: str, episodes: Sequence[Summary], view: View) -> Any:
-    with contextlib.suppress(OSError, ValueError, KeyError, AssertionError):
-        return minari.load_dataset(dataset_id)
-    if get_dataset_path(dataset_id).exists():  # killed while it was being created
-        shutil.rmtree(get_dataset_path(dataset_id))
-    origins = ", ".join(sorted({summary.provenance["origin"] for summary in episodes}))
-    with closing(_environment(episodes, view)) as env, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="minari")  # it asks for an author, whom we do not know
-        return minari.create_dataset_from_buffers(
-            dataset_id,
-            [],
-            env=env,
-            algorithm_name=origins,
-            description=f"{episodes[0].task}, agent {view.agent}, {_SIGN}. Origin: {origins}.",
+def _create(data: Path, dataset_id: str, episodes: Sequence[Summary], view: View) -> MinariStorage:
+    """An empty dataset. Minari's usual function takes the folder from the environment, which all threads share."""
+    with closing(_environment(episodes, view)) as env:
+        assert env.spec is not None
+        gymnasium.make(EnvSpec.from_json(env.spec.to_json())).close()  # as `recover_environment` will
+        data.mkdir(parents=True)
+        storage = MinariStorage.new(
+            data,
+            env.observation_space,
+            env.action_space,
+            replace(env.spec, kwargs=public(env.spec.kwargs)),
             data_format="arrow" if view.obs_mode == "pixels" else "parquet",
             jpeg_encoding=False,
         )
+    origins = ", ".join(sorted({summary.provenance["origin"] for summary in episodes}))
+    storage.update_metadata(
+        {
+            "dataset_id": dataset_id,
+            "algorithm_name": origins,
+            "description": f"{episodes[0].task}, agent {view.agent}, from MATE joint episodes. Origin: {origins}.",
+            "minari_version": minari.__version__,
+        }
+    )
+    return storage
+
+
+def _resumed(data: Path) -> MinariStorage | None:
+    """What an interrupted export has written, without its unfinished episode. None if that cannot be read."""
+    try:
+        storage = minari.MinariDataset(data).storage
+        list(storage.get_episode_metadata(range(storage.total_episodes)))
+    except (OSError, ValueError, KeyError, AssertionError):
+        shutil.rmtree(data, ignore_errors=True)
+        return None
+    shutil.rmtree(data / str(storage.total_episodes), ignore_errors=True)
+    return storage
 
 
 def _contains(loaded: Any, written: Any) -> bool:
@@ -144,11 +179,39 @@ def _contains(loaded: Any, written: Any) -> bool:
     return bool(data_equivalence(np.asarray(loaded), np.asarray(written), exact=True))
 
 
-def _check(dataset_id: str, number: int, written: EpisodeBuffer, episode_id: str) -> None:
-    loaded = minari.load_dataset(dataset_id)[number]
-    for name in ("observations", "actions", "rewards", "terminations", "truncations"):
+def _check(data: Path, number: int, written: EpisodeBuffer, episode_id: str) -> None:
+    loaded = minari.MinariDataset(data)[number]
+    for name in ("observations", "actions", "rewards", "terminations", "truncations", "infos"):
         if not _contains(getattr(loaded, name), getattr(written, name)):
             raise ExportError(f"Minari reads back other {name} than episode {episode_id} has.")
+
+
+def _write(
+    data: Path, dataset_id: str, episodes: Sequence[Summary], view: View, report: Report, executor: Executor
+) -> None:
+    storage = _resumed(data) or _create(data, dataset_id, episodes, view)
+    missing = range(storage.total_episodes, len(episodes))
+    jobs = ((number, EpisodeFile.at(episodes[number].path)) for number in missing)
+    work = functools.partial(_work, view, view.rendering)
+    for number, buffer in zip(missing, executor.map(work, jobs), strict=True):
+        report(number, len(episodes))
+        storage.update_episodes([buffer])
+        _check(data, number, buffer, episodes[number].id)
+    storage.update_episode_metadata(card.episode_record(summary, view) for summary in episodes)
+
+
+def _namespaces(dataset_id: str) -> list[str]:
+    """Those that the dataset lies in, outermost first."""
+    try:
+        namespace = parse_dataset_id(dataset_id)[0]
+    except (ValueError, TypeError):
+        raise InputError(
+            f"{dataset_id!r} is not a Minari id, such as mate/bottle-relay-v0. "
+            "A namespace needs two or more characters."
+        ) from None
+    if "data" in dataset_id.split("/"):
+        raise InputError("Minari cannot list its datasets if a namespace is called `data`. Choose another id.")
+    return list(namespace_hierarchy(namespace))
 
 
 def export_minari(
@@ -159,35 +222,27 @@ def export_minari(
     overwrite: bool = False,
     report: Report = lambda done, total: None,
     executor: Executor = HERE,
+    root: Path | None = None,
 ) -> tuple[Path, int]:
-    """Write ``dataset_id`` into Minari's folder. Returns its path and its number of episodes."""
-    try:
-        namespace = parse_dataset_id(dataset_id)[0]
-    except (ValueError, TypeError):
-        raise InputError(
-            f"{dataset_id!r} is not a Minari id, such as mate/bottle-relay-v0. "
-            "A namespace needs two or more characters."
-        ) from None
-    episodes, destination = selection.of(store), get_dataset_path(dataset_id)
-    check_destination(destination, "data/metadata.json", _SIGN, overwrite)
+    """Write ``dataset_id`` into ``root``, by default Minari's folder. Returns its path and its number of episodes."""
+    namespaces = _namespaces(dataset_id)
+    episodes = selection.of(store)
+    check_one_definition(episodes)
     _senses(read_episode(episodes[0].path), view)
-    with workspace(destination, fingerprint(episodes, view)) as folder:
-        with minari_root(folder):
-            storage = _open_or_create(dataset_id, episodes, view).storage
-            left = range(storage.total_episodes, len(episodes))
-            jobs = ((number, EpisodeFile.at(episodes[number].path)) for number in left)
-            for number, buffer in enumerate(
-                executor.map(functools.partial(_work, view, view.rendering), jobs), left.start
-            ):
-                report(number, len(episodes))
-                storage.update_episodes([buffer])
-                _check(dataset_id, number, buffer, episodes[number].id)
-            storage.update_episode_metadata(card.episode_record(each, view) for each in episodes)
-            minari.load_dataset(dataset_id).recover_environment().close()
-        text = card.card("Minari", episodes, selection.held_out(store), view, g1.TICK_HZ)
-        (folder / dataset_id / card.NAME).write_text(text, encoding="utf-8")
-        publish(folder / dataset_id, destination)
-    if namespace is not None and namespace not in list_local_namespaces():
-        create_namespace(namespace)
+    root = root or get_dataset_path()
+    out = (root / dataset_id).resolve()
+    text = card.card(_LAYOUT.library, episodes, selection.held_out(store), view, g1.TICK_HZ)
+    destination = Destination(out, _LAYOUT, text, overwrite)
+    with reserved(out):
+        destination.check()
+        with workspace(out, fingerprint(episodes, view, dataset_id)) as folder:
+            _write(folder / "dataset/data", dataset_id, episodes, view, report, executor)
+            for namespace in namespaces:
+                with (
+                    contextlib.suppress(FileExistsError),
+                    (root / namespace / NAMESPACE_METADATA_FILENAME).open("x") as file,
+                ):
+                    file.write("{}")
+            destination.publish(folder / "dataset")
     report(len(episodes), len(episodes))
-    return destination, len(episodes)
+    return root / dataset_id, len(episodes)
