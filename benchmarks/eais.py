@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mate_cli.arguments import named_values
 from mate_policies import Checkpoint, evaluate
 from mate_policies.training.recipe import read_recipe
 from mate_policies.training.run import complete, train
@@ -18,7 +19,8 @@ def successes(arguments, eais, seed):
     changes = {"steps": arguments.steps, "seed": seed, "mate.eais": eais}
     train(complete(read_recipe(arguments.recipe) | changes, arguments.dataset), folder)
     task = Checkpoint(folder).contract.task
-    result = evaluate(task, folder, arguments.episodes, arguments.seed, out=folder / "score", videos=0)
+    options = named_values(arguments.option)
+    result = evaluate(task, folder, arguments.episodes, arguments.seed, options=options, out=folder / "score", videos=0)
     print(folder.name, result["successes"], result["reached"], result["failures"], flush=True)
     return [attempt["success"] for attempt in result["attempts"]]
 
@@ -39,6 +41,7 @@ def main():
     parser.add_argument("--trainings", type=int, nargs="+", default=[1, 2, 3], help="the training seeds")
     parser.add_argument("--episodes", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0, help="the first evaluation seed")
+    parser.add_argument("--option", "-o", action="append", metavar="NAME=VALUE", help="of the scoring environment")
     arguments = parser.parse_args()
     scores = np.array([[successes(arguments, eais, seed) for eais in (False, True)] for seed in arguments.trainings])
     for name, won in zip(("Uniform", "EAIS"), scores.swapaxes(0, 1), strict=True):

@@ -92,7 +92,7 @@ def main(
         print(f"{task} {options}: {len(seconds)}/{episodes} succeed, mean {mean}, {dict(failures)}", flush=True)
         if cues:
             hidden = [{cue[:2] for cue in result.cues if cue[2] < VISIBLE_PIXELS} for result in results]
-            fewest = min((cue for result in results for cue in result.cues), key=lambda cue: cue[2])
+            fewest = min((cue for result in results for cue in result.cues), key=lambda cue: cue[2], default=None)
             print(
                 f"  all cues visible on {sum(not each for each in hidden)}/{episodes}; fewest pixels {fewest}",
                 flush=True,

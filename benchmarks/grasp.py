@@ -74,11 +74,12 @@ def slip_m(side: str, seed: int, seconds: float = 60) -> float:
     return float(np.linalg.norm(simulation.world.relative("bottle/grip", f"robot_0/{side}_hand") - start))
 
 
-def main(tries: int = 200, scale: float = 1.0, workers: int = 2) -> None:
+def main(tries: int = 200, scale: float = 1.0, slips: int = 5, slip_seconds: float = 60, workers: int = 2) -> None:
     for side in ("left", "right"):
         lifted = sum(Executor(workers).map(functools.partial(lifts, side, scale=scale), range(tries)))
-        slips = list(Executor(workers).map(functools.partial(slip_m, side), range(5)))
-        print(f"{side} hand: {lifted}/{tries}; slip {1e3 * np.mean(slips):.1f} mm, the mean of 5 grasps", flush=True)
+        slipped_m = list(Executor(workers).map(functools.partial(slip_m, side, seconds=slip_seconds), range(slips)))
+        slip_mm = 1e3 * np.mean(slipped_m)
+        print(f"{side} hand: {lifted}/{tries}; slip {slip_mm:.1f} mm, the mean of {slips} grasps", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from benchmarks.speed import camera, steps, vector
+from benchmarks.speed.timing import Size
 
 SECTIONS = {
     "step": steps.step,
@@ -19,12 +20,19 @@ SECTIONS = {
 }
 
 
-def main(sections: Annotated[list[str] | None, typer.Argument(help=" ".join(SECTIONS))] = None) -> None:
+def main(
+    sections: Annotated[list[str] | None, typer.Argument(help=" ".join(SECTIONS))] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="Play only this many steps of an episode.")] = None,
+    images: Annotated[int | None, typer.Option(min=1, help="Render only this many of its poses.")] = None,
+    envs: Annotated[int, typer.Option(min=1, help="The size of the vector environment.")] = Size.envs,
+    processes: Annotated[int, typer.Option(min=1, help="Time `make` in this many new processes.")] = Size.processes,
+) -> None:
+    size = Size(steps, images, envs, processes)
     for name in set(sections or ()) - SECTIONS.keys():
         raise typer.BadParameter(f"{name} is not one of {', '.join(SECTIONS)}.")
     print("| Measure | Result | Detail |\n|---|---|---|")
     for name in sections or SECTIONS:
-        for row in SECTIONS[name]():
+        for row in SECTIONS[name](size):
             print(f"| {' | '.join(row)} |", flush=True)
 
 

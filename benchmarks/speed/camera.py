@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import mujoco
 
 import mate_envs
-from benchmarks.speed.timing import Row, expert_actions, in_turns
+from benchmarks.speed.timing import Row, Size, expert_actions, in_turns
 from mate_envs.options import DEFAULT_IMAGE_WIDTH, image_shape
 from mate_envs.rendering.opengl import shared_context
 from mate_envs.rendering.picture import Shot
@@ -35,13 +35,15 @@ def _with_stock_meshes(mjcf: str, agents: list[str]) -> mujoco.MjModel:
     return spec.compile()
 
 
-def head_camera() -> Iterator[Row]:
+def head_camera(size: Size) -> Iterator[Row]:
     env, poses = mate_envs.parallel_env("BottleHandoff"), []
     env.reset(seed=0)
     for tick, action in enumerate(expert_actions("BottleHandoff")):
         env.step(action)
         if tick % 10 == 0 and env.observer.renderer().pixels_of(CAMERA, SIZE, "robot_0") >= _PARTNER_PIXELS:
             poses.append([part.copy() for part in env.simulation.pose])
+        if len(poses) == size.images:
+            break
     model = _with_stock_meshes(env.simulation.mjcf, env.possible_agents)
     data = mujoco.MjData(model)
     backend, context = shared_context()

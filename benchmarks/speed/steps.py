@@ -1,13 +1,14 @@
 """One environment with state observations, over whole episodes."""
 
 import functools
+import statistics
 import subprocess
 import sys
 from collections.abc import Iterator
 
 import mate_envs
 from benchmarks.speed.baseline import stock_scene, stock_ticks
-from benchmarks.speed.timing import Row, expert_actions, in_turns, physics_clock, replayer
+from benchmarks.speed.timing import Row, Size, expert_actions, in_turns, physics_clock, replayer
 
 TURNS = 30
 _MAKE = """
@@ -18,8 +19,8 @@ print(time.perf_counter() - start)
 """
 
 
-def step() -> Iterator[Row]:
-    actions = expert_actions("BottleRelay")
+def step(size: Size) -> Iterator[Row]:
+    actions = expert_actions("BottleRelay", size.steps)
     plain, clocked, resetting = (mate_envs.parallel_env("BottleRelay") for _ in range(3))
     replay, inside = replayer(clocked, actions, TURNS), []
 
@@ -43,17 +44,20 @@ def step() -> Iterator[Row]:
     yield Row("`reset`", f"{cost['reset'] / ours:.1f} steps", f"{1e3 * cost['reset']:.1f} ms")
 
 
-def make() -> Iterator[Row]:
+def make(size: Size) -> Iterator[Row]:
     for label, options in (("state", {}), ("pixels", {"obs_mode": "pixels"})):
         command = [sys.executable, "-c", _MAKE.format(options)]
-        seconds = sorted(float(subprocess.check_output(command)) for _ in range(3))
-        yield Row(f"`make` and the first `reset`, {label}", f"{seconds[1]:.2f} s", "median of 3 new processes")
+        seconds = statistics.median(float(subprocess.check_output(command)) for _ in range(size.processes))
+        yield Row(
+            f"`make` and the first `reset`, {label}", f"{seconds:.2f} s", f"median of {size.processes} new processes"
+        )
 
 
-def team() -> Iterator[Row]:
+def team(size: Size) -> Iterator[Row]:
     env = functools.partial(mate_envs.parallel_env, "TeamCarry")
     contenders = {
-        count: replayer(env(num_robots=count), expert_actions("TeamCarry", num_robots=count), TURNS) for count in (2, 4)
+        count: replayer(env(num_robots=count), expert_actions("TeamCarry", size.steps, num_robots=count), TURNS)
+        for count in (2, 4)
     }
     cost = in_turns(contenders, TURNS)
     yield Row(

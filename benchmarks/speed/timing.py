@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import mujoco
@@ -14,6 +15,17 @@ class Row(NamedTuple):
     measure: str
     result: str
     detail: str
+
+
+@dataclass(frozen=True)
+class Size:
+    """How much is measured. None stands for all that an episode has."""
+
+    steps: int | None = None
+    images: int | None = None
+    envs: int = 32
+    #: How many new processes are timed, of which the median counts.
+    processes: int = 3
 
 
 def in_turns(contenders: Mapping[str, Callable[[], int]], turns: int) -> dict[str, float]:
@@ -47,15 +59,15 @@ def physics_clock() -> Iterator[list[float]]:
         vars(mujoco).update(originals)
 
 
-def expert_actions(task: str, seed: int = 0, **options: object) -> list[dict]:
-    """The actions of a whole successful episode. From the same seed they repeat it, without the experts' own cost."""
+def expert_actions(task: str, steps: int | None = None, seed: int = 0, **options: object) -> list[dict]:
+    """The actions of a successful episode, or its first ``steps``. They repeat it without the experts' own cost."""
     env = mate_envs.parallel_env(task, **options)
     env.reset(seed=seed)
     expert, actions = mate_envs.expert(env), []
-    while env.agents:
+    while env.agents and len(actions) != steps:
         actions.append(expert.act())
         env.step(actions[-1])
-    if not env.info()["is_success"]:
+    if env.info()["failure"]:
         raise RuntimeError(f"The experts fail {task} on seed {seed}, so that episode is not a fair load.")
     return actions
 

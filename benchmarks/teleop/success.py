@@ -15,8 +15,8 @@ from benchmarks.teleop.server import TELEOP, serving
 from mate_data import EpisodeStore, verify
 
 
-def operate(task, store, episodes, lagging, seed):
-    with serving(task, store, "--seed", str(seed), "--time-limit", "120") as server:
+def operate(task, store, episodes, lagging, seed, time_limit_s=120):
+    with serving(task, store, "--seed", str(seed), "--time-limit", str(time_limit_s)) as server:
         links = [server.links[seat] for seat in ("robot_0", "robot_1")]
         links = [proxy.lagging(link, number) for number, link in enumerate(links)] if lagging else links
         script = ("--scripted", str(episodes), "--wait-for", "2")
@@ -24,12 +24,15 @@ def operate(task, store, episodes, lagging, seed):
         assert [operator.wait() for operator in operators] == [0, 0]
 
 
-def main(task: str, store: Path, episodes: int = 10, lagging: bool = False, seed: int = 10_000):
-    operate(task, store, episodes, lagging, seed)
+def main(
+    task: str, store: Path, episodes: int = 10, lagging: bool = False, seed: int = 10_000, time_limit: float = 120
+):
+    operate(task, store, episodes, lagging, seed, time_limit)
     stored = list(EpisodeStore(store))
     ages_ms = 1000 * np.concatenate([each["input_age_s"] for episode in stored for each in episode.streams.values()])
     print(f"outcomes: {dict(Counter(episode.failure or 'success' for episode in stored))}")
-    print(f"mean length of a success: {np.mean([episode.duration_s for episode in stored if episode.success]):.0f} s")
+    if lengths_s := [episode.duration_s for episode in stored if episode.success]:
+        print(f"mean length of a success: {np.mean(lengths_s):.0f} s")
     print(f"origins: {dict(Counter(episode.provenance['origin'] for episode in stored))}")
     print(f"input age, median and 99th percentile: {np.percentile(ages_ms, [50, 99]).round()} ms")
     print(f"lost links: {sum(event.kind == 'link_lost' for episode in stored for event in episode.events)}")

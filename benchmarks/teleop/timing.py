@@ -27,7 +27,7 @@ from mate_teleop.link import Identity, Link
 from mate_teleop.protocol import PHASES, Seen
 from mate_teleop.scripted import operate
 
-_WARM_UP_S, _BYTES_RECEIVED_AT = 15, 128  # the latter in Linux's tcp_info
+_BYTES_RECEIVED_AT = 128  # in Linux's tcp_info
 
 
 class Noting(Link):
@@ -57,7 +57,7 @@ class Noting(Link):
         return struct.unpack_from("Q", info, _BYTES_RECEIVED_AT)[0]
 
 
-def client(seat, url, seconds, operators):
+def client(seat, url, warm_up_s, seconds, operators):
     os.nice(19)  # real clients have machines of their own
     link, began = Noting(url, seat, g1.TICK_S * (seat == "robot_0")), time.monotonic()
 
@@ -67,10 +67,10 @@ def client(seat, url, seconds, operators):
                 pass
 
     threading.Thread(target=work, daemon=True).start()
-    time.sleep(_WARM_UP_S + seconds)
+    time.sleep(warm_up_s + seconds)
     frames, sent = np.array(link.frames), np.reshape(link.sent, (-1, 2))
     mbit_s = 8e-6 * link.bytes_received() / (time.monotonic() - began)
-    return frames[frames[:, 1] > began + _WARM_UP_S], sent[sent[:, 1] > began + _WARM_UP_S], mbit_s
+    return frames[frames[:, 1] > began + warm_up_s], sent[sent[:, 1] > began + warm_up_s], mbit_s
 
 
 def _waits(frames, sent):
@@ -80,10 +80,11 @@ def _waits(frames, sent):
     return np.column_stack([frames[used, 1] - sent[:, 1], used - np.searchsorted(frames[:, 1], sent[:, 1])])
 
 
-def main(minutes: float = 10, robots: int = 4):
+def main(minutes: float = 10, robots: int = 4, warm_up_s: float = 15):
     with tempfile.TemporaryDirectory() as store, serving("TeamCarry", store, "-o", f"num_robots={robots}") as server:
         with multiprocessing.get_context("spawn").Pool(len(server.links)) as pool:
-            running = pool.starmap_async(client, [(*each, 60 * minutes, robots) for each in server.links.items()], 1)
+            clients = [(seat, url, warm_up_s, 60 * minutes, robots) for seat, url in server.links.items()]
+            running = pool.starmap_async(client, clients, 1)
             process, memory = psutil.Process(server.process.pid), []
             process.cpu_percent()
             while not running.ready():
@@ -103,7 +104,8 @@ def main(minutes: float = 10, robots: int = 4):
     print(f"an input's wait for its tick, the same: {np.percentile(1000 * waits[:, 0], [50, 99, 100]).round(1)} ms")
     print(f"inputs used by the first tick that began after them: {(waits[:, 1] <= 0).mean():.2%} of {len(waits)}")
     print(f"most received by a client: {max(mbit_s for _, _, mbit_s in results):.2f} Mbit/s")
-    print(f"the server's peak memory in each fifth: {[round(max(part)) for part in np.array_split(memory, 5)]} MB")
+    peaks = [round(max(part)) for part in np.array_split(memory, 5) if len(part)]
+    print(f"the server's peak memory in each fifth: {peaks} MB")
     print(f"the server's load: {load:.0f}% of a core")
 
 
