@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import secrets
+from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -41,8 +42,17 @@ def _invite(session: "Session", invitation: "Invitation") -> None:
     say("Whoever has a link can take that seat. Ctrl-C stops the server.")
 
 
+def _print(write: Callable[[str], None], text: str) -> None:
+    """The session must outlive a terminal that has closed, or that cannot show a name."""
+    with suppress(OSError):
+        try:
+            write(text)
+        except UnicodeEncodeError:
+            write(text.encode("ascii", "backslashreplace").decode())
+
+
 class _Tally:
-    """Prints a line for each episode that is kept, and for each that cannot be saved."""
+    """Prints a line for each take that is kept, discarded or restored, and for each that cannot be saved."""
 
     def __init__(self, out: Path, as_json: bool) -> None:
         self._out, self._as_json, self._told, self._failure = out, as_json, 0, ""
@@ -50,13 +60,14 @@ class _Tally:
     def __call__(self, session: "Session") -> None:
         before, self._failure = self._failure, session.save_failure
         if self._failure not in ("", before):
-            with suppress(OSError):
-                complain(self._failure)
+            _print(complain, self._failure)
+        while session.journal:
+            _print(complain if self._as_json else say, session.journal.popleft())
         if session.kept > self._told:
             self._told = session.kept
             text = f"{count_of(session.kept, 'episode')} kept in {self._out}: {session.successes} succeeded."
-            with suppress(OSError):  # the session outlives whoever reads this
-                say(json.dumps({"kept": session.kept, "successes": session.successes}) if self._as_json else text)
+            counts = {"kept": session.kept, "successes": session.successes}
+            _print(say, json.dumps(counts) if self._as_json else text)
 
 
 @app.command()
@@ -134,6 +145,6 @@ def join(
     from mate_teleop.scripted import DEVICE, operate
 
     episodes = whole_number("scripted", scripted, 1, 1_000_000)
-    with closing(Link(url, Identity(name, DEVICE, automated=True), fingerprint=fingerprint)) as link:
+    with closing(Link(url, Identity(name, DEVICE, automated=True, virtual=True), fingerprint=fingerprint)) as link:
         for failure in itertools.islice(operate(link, wait_for), episodes):
             say(f"Kept a scripted episode: {failure or 'success'}.")

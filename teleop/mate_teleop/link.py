@@ -27,6 +27,8 @@ class Identity(NamedTuple):
     name: str
     device: str
     automated: bool
+    #: As in ``Hello``.
+    virtual: bool = False
 
 
 class News(NamedTuple):
@@ -58,7 +60,7 @@ class Link:
     ) -> None:
         self._url, token = _socket_url(link)
         try:
-            self._hello = Hello(VERSION, token, who.automated, who.name, who.device, secrets.token_hex(8), scene)
+            self._hello = Hello(VERSION, token, client=secrets.token_hex(8), scene=scene, **who._asdict())
         except ValueError as error:
             raise InputError(f"The {error}.") from None
         self._fingerprint = fingerprint and fingerprint.lower().replace(":", "").strip()

@@ -6,13 +6,14 @@ from mate_envs.arrays import Array
 from mate_envs.drivers import Driver
 from mate_envs.observation import Observation
 from mate_envs.robot import g1
+from mate_teleop.buttons import Buttons, Press
 from mate_teleop.protocol import Hello, Input
+from mate_teleop.retarget.calibration import Calibration
 from mate_teleop.retarget.retargeter import Retargeter
 from mate_teleop.tracking_log import TrackingLog
 
 #: The link counts as lost after this long without an input, or once the newest answers a frame that is this old.
 SILENT_TICKS, STALE_TICKS = round(0.25 * g1.TICK_HZ), round(0.6 * g1.TICK_HZ)
-_BUTTONS = "xyab"
 
 
 class Operator(Driver):
@@ -28,24 +29,53 @@ class Operator(Driver):
         self.ready = self.calibrated = False
         #: Of the episode that this operator is recording.
         self.log: TrackingLog | None = None
-        self._now, self._heard_at, self._pressed = now, now - SILENT_TICKS - 1, set(_BUTTONS)
+        self.buttons = Buttons()
+        self._now = now
+        self._heard_at = now - SILENT_TICKS - 1
+        #: The last calibration, by its device. A headset's page that is reloaded comes back as a desk first.
+        self._measured: dict[str, Calibration | None] = {}
+        self.retargeter.practising = True
+        self.retargeter.use_device(None, hello.virtual)
 
     def is_same(self, hello: Hello) -> bool:
         return (hello.name, hello.automated) == (self.hello.name, self.hello.automated)
 
     def reconnect(self, hello: Hello) -> None:
-        if hello.device != self.hello.device:
-            self.retargeter.calibration, self.calibrated = None, False
-        self.hello, self.gone_at = hello, None
-        self._heard_at, self._pressed = self._now - SILENT_TICKS - 1, set(_BUTTONS)  # its last input counts no more
+        """The operator is back on a new connection, and takes over the pose that the robot has."""
+        if (hello.device, hello.virtual) != (self.hello.device, self.hello.virtual):
+            self.retargeter.use_device(self._measured.get(hello.device), hello.virtual)
+            self.calibrated = hello.device in self._measured
+        self.hello = hello
+        self.gone_at = None
+        self.buttons = Buttons()
+        self._heard_at = self._now - SILENT_TICKS - 1  # its last input counts no more
+        self.retargeter.take_over()
 
-    def receive(self, tracking: Input) -> set[str]:
-        """The buttons that went down. Each input is looked at, so a press between two ticks is not missed."""
-        pressed = {
-            name for name, down in zip(_BUTTONS, tracking.left.buttons + tracking.right.buttons, strict=True) if down
-        }
-        fresh, self._pressed, self.newest, self._heard_at = pressed - self._pressed, pressed, tracking, self._now
-        return fresh
+    def receive(self, tracking: Input) -> list[Press]:
+        """Take the newest input. Returns the presses that it completes."""
+        self.newest = tracking
+        self._heard_at = self._now
+        return self.buttons.update(tracking)
+
+    def calibrate(self, tracking: Input) -> bool:
+        """Measure the operator. Says whether their arms were stretched, and so were measured too."""
+        whole = self.retargeter.calibrate(tracking)
+        self.calibrated |= whole
+        if self.calibrated:
+            self._measured = {self.hello.device: self.retargeter.calibration}
+        return whole
+
+    def begin_log(self) -> None:
+        """This operator's robot is recorded from now on."""
+        self.log = TrackingLog()
+        self.retargeter.practising = False
+
+    def end_log(self) -> TrackingLog | None:
+        """Returns what the operator has sent since ``begin_log``."""
+        log = self.log
+        self.log = None
+        self.retargeter.practising = True
+        return log
 
     @property
     def lag_ticks(self) -> int:

@@ -49,6 +49,8 @@ class Hello(Struct, tag="hello", frozen=True):
     client: Annotated[str, Meta(min_length=8, max_length=64)]
     scene: Literal["shapes", "mjcf", "none"] = "none"
     voice: bool = False
+    #: A program makes the poses up, for the same body as the welcome's ``rest``. That body needs no calibration.
+    virtual: bool = False
 
     def __post_init__(self) -> None:
         for field, text in (("name", self.name), ("device", self.device)):
@@ -92,6 +94,9 @@ class Input(Struct, tag="input", frozen=True):
     right: Hand = Hand()
     #: Changes whenever the origin of the poses does.
     space: Count = 0
+    #: Whether the controls that discard a take and restore one are down. Each must be held for a second.
+    discard: bool = False
+    restore: bool = False
 
     def __post_init__(self) -> None:
         _check_pose(self.head)

@@ -1,6 +1,8 @@
 """The one simulation, its seats, and the round of ready, countdown, record, keep or discard. It knows no network."""
 
-from collections.abc import Mapping
+import functools
+from collections import deque
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -12,6 +14,8 @@ from mate_envs.drivers import Driver
 from mate_envs.envs.crew import Crew
 from mate_envs.robot import g1
 from mate_envs.robot.action import ready_action
+from mate_teleop.buttons import Press
+from mate_teleop.discarded import DiscardedTake, DiscardedTakes
 from mate_teleop.operator import Operator
 from mate_teleop.protocol import COUNTDOWN, PRACTICE, RECORDING, REVIEW, SAVING, Hello, Input, Refusal
 from mate_teleop.scenes import environment, fresh_seeds
@@ -22,6 +26,7 @@ COUNTDOWN_TICKS = 3 * g1.TICK_HZ
 SEAT_KEPT_TICKS = 30 * g1.TICK_HZ
 _REACTION_TICKS = 15  # a press this soon after a phase began was meant for the one before
 _NOTICE_TICKS = 6 * g1.TICK_HZ
+_MOST_UNREAD_LINES = 100
 
 
 class Session:
@@ -43,10 +48,19 @@ class Session:
         self.now = self.kept = self.successes = self.attended_ticks = 0
         #: The episode that waits for a verdict.
         self.episode: JointEpisode | None = None
+        #: Its number among this session's takes, and whether it had been discarded.
+        self.take_number = 0
+        self.restored = False
         #: Why that episode could not be saved, if it could not.
         self.save_failure = ""
-        self._store, self._writer = store, ThreadPoolExecutor(1)
-        self._saving: Future[Any] = Future()
+        self.discarded = DiscardedTakes(store)
+        #: Lines for the server's terminal, on what was discarded and restored. Whoever prints one removes it.
+        self.journal = deque[str](maxlen=_MOST_UNREAD_LINES)
+        self._takes = 0
+        self._store, self._disk = store, ThreadPoolExecutor(1)
+        #: The reading or writing that the phase ``saving`` waits for, and what takes its result.
+        self._job: Future[Any] = Future()
+        self._after_job: Callable[[], None] = self._after_keeping
         self._notice, self._noticed_at = "", 0
         self._take: Take | None = None
         self._recorders: list[Operator] = []
@@ -84,27 +98,35 @@ class Session:
 
     def receive(self, agent: str, tracking: Input) -> None:
         operator = self.operators[agent]
-        pressed = operator.receive(tracking)
-        if "x" in pressed and tracking.head:
-            whole = operator.retargeter.calibrate(tracking)
-            operator.calibrated |= whole
-            self._tell(
-                f"{operator.hello.name}: {'calibrated' if whole else 'recentred, but the arms were not stretched'}"
-            )
-        if pressed & {"a", "b"} and tracking.frame >= self.phase_began + _REACTION_TICKS and self.has_say(agent):
-            self._press(operator, "a" in pressed)
+        for press in operator.receive(tracking):
+            if press.button == "x" and tracking.head:
+                outcome = "calibrated" if operator.calibrate(tracking) else "recentred, but the arms were not stretched"
+                self._tell(f"{operator.hello.name}: {outcome}")
+            elif self.counts(agent, press):
+                self._press(operator, press.button)
 
-    def _press(self, operator: Operator, is_a: bool) -> None:
-        if self.phase == PRACTICE and is_a:
-            operator.ready = not operator.ready
-        elif self.phase == PRACTICE:
-            self._next_scene()
-        elif self.phase == REVIEW and is_a:
-            self._keep()
-        elif self.phase == RECORDING and not is_a:
-            self._review()
-        elif self.phase in (COUNTDOWN, REVIEW) and not is_a:
-            self._practise()
+    def counts(self, agent: str, press: Press) -> bool:
+        """Whether the press began in the present phase, and comes from an operator who has a say."""
+        return press.frame >= self.phase_began + _REACTION_TICKS and self.has_say(agent)
+
+    def _press(self, operator: Operator, button: str) -> None:
+        match self.phase, button:
+            case "practice", "a":
+                operator.ready = not operator.ready
+            case "practice", "b":
+                self._next_scene()
+            case "practice", "restore" if self.discarded:
+                self._restore(operator.hello.name)
+            case "countdown", "b":
+                self._practise()
+            case "recording", "b":
+                self._review()
+            case "review", "a":
+                self._keep()
+            case "review", "b" if not self.notice:
+                self._tell(f"Take {self.take_number} has stopped already. It waits to be kept or discarded.")
+            case "review", "discard":
+                self._discard(operator.hello.name)
 
     def _enter(self, phase: str) -> None:
         self.phase, self.phase_began = phase, self.now
@@ -132,6 +154,7 @@ class Session:
 
     def _practise(self) -> None:
         self.episode, self._recorders, self.save_failure = None, [], ""
+        self.restored = False
         self._enter(PRACTICE)
         self._reset()
 
@@ -146,18 +169,86 @@ class Session:
         if self.episode is None:
             self._practise()
         else:
+            self._takes += 1
+            self.take_number = self._takes
             self._enter(REVIEW)
+
+    def _start_job(self, job: Callable[[], object], after: Callable[[], None]) -> None:
+        """Use the disk without holding up the ticks."""
+        self._job = self._disk.submit(job)
+        self._after_job = after
+        self._enter(SAVING)
+
+    def _back_to_review(self, failure: str) -> None:
+        self.save_failure = failure
+        self._tell(failure)
+        self._enter(REVIEW)
 
     def _keep(self) -> None:
         assert self.episode is not None
-        self._saving = self._writer.submit(self._store.add, self.episode)
-        self._enter(SAVING)
+        self._start_job(functools.partial(self._store.add, self.episode), self._after_keeping)
 
     def _count(self) -> None:
         """An episode counts as kept only once it is on the disk."""
         assert self.episode is not None
-        self._saving.result()
-        self.kept, self.successes, self.episode = self.kept + 1, self.successes + self.episode.success, None
+        self.kept += 1
+        self.successes += self.episode.success
+        self.episode = None
+        if self.restored:
+            self.discarded.delete_first()
+
+    def _after_keeping(self) -> None:
+        if error := self._job.exception():
+            self._back_to_review(f"Not saved. {error}")
+            return
+        assert self.episode is not None
+        of_this_scene = self.episode.provenance["seed"] == self.seed
+        self._tell(f"Take {self.take_number} is kept.")
+        self._count()
+        if of_this_scene:
+            self._next_scene()
+        else:
+            self._practise()
+
+    def _discard(self, name: str) -> None:
+        assert self.episode is not None
+        if self.restored:
+            take = self.discarded.first
+            self.discarded.pass_over_first()
+            self._announce_discarded(name, take)
+        else:
+            write = functools.partial(self.discarded.add, self.take_number, self.episode)
+            self._start_job(write, functools.partial(self._after_discarding, name))
+
+    def _after_discarding(self, name: str) -> None:
+        if error := self._job.exception():
+            self._back_to_review(f"Not discarded, since it could not be set aside. {error}")
+        else:
+            self._announce_discarded(name, self._job.result())
+
+    def _announce_discarded(self, name: str, take: DiscardedTake) -> None:
+        notice = f"{name} discarded take {take.number}. It can be restored until the server stops."
+        self._tell(notice)
+        self.journal.append(f"{notice} Its file is {take.path}")
+        self._practise()
+
+    def _restore(self, name: str) -> None:
+        self._start_job(self.discarded.read_first, functools.partial(self._after_restoring, name))
+
+    def _after_restoring(self, name: str) -> None:
+        number = self.discarded.first.number
+        if error := self._job.exception():
+            self._tell(f"Take {number} cannot be restored. {error}")
+            self.discarded.pass_over_first()
+            self._practise()
+        else:
+            self._tell(f"{name} restored take {number}. It waits to be kept or discarded.")
+            self.episode = self._job.result()
+            self.take_number = number
+            self.restored = True
+            self._recorders = list(self._present.values())
+            self._enter(REVIEW)
+        self.journal.append(self.notice)
 
     def _abandoned(self, operator: Operator) -> bool:
         return operator.gone_at is not None and self.now - operator.gone_at >= SEAT_KEPT_TICKS
@@ -183,8 +274,8 @@ class Session:
             if self._abandoned(operator) and not operator.log:
                 del self.operators[agent]
                 self._reseat()
-        if self.phase == SAVING and self._saving.done():
-            self._tick_saved()
+        if self.phase == SAVING and self._job.done():
+            self._after_job()
         elif self.phase == REVIEW and self._deserted and not self.notice:
             self._keep()  # nobody is left to judge it
         else:
@@ -218,29 +309,27 @@ class Session:
             self._tell(f"Practice starts again: {self.env.info()['failure'] or 'done'}")
             self._reset()
 
-    def _tick_saved(self) -> None:
-        if (error := self._saving.exception()) is not None:
-            self.save_failure = f"Not saved. {error}"
-            self._tell(self.save_failure)
-            self._enter(REVIEW)
-        else:
-            self._count()
-            self._next_scene()
-
-    def close(self) -> None:
-        """Keep whatever has not been discarded."""
+    def _keep_last(self) -> None:
+        assert self.episode is not None
         try:
-            if self.phase == RECORDING:
-                self._review()
-            if self.phase == REVIEW:
-                self._keep()
-            if self.phase == SAVING and self.episode is not None:
-                self._count()
+            self._store.add(self.episode)
         except StoreError as error:
-            if self.episode is None:
-                raise
             path = EpisodeStore(cache_folder() / "unsaved").add(self.episode)
             raise StoreError(f"{error} The last one is in {path}. Move it into a store.") from error
+        self._count()
+
+    def close(self) -> None:
+        """Keep the take that has not been discarded, if there is one, and delete those that have."""
+        try:
+            self._disk.shutdown()
+            if self.phase == SAVING:
+                self._after_job()
+            if self._take is not None:
+                self._review()
+            if self.episode is not None:
+                self._keep_last()
+            if self.discarded:
+                self.journal.append(f"Discarded takes deleted: {len(self.discarded)}.")
+            self.discarded.close()
         finally:
-            self._writer.shutdown()
             self.env.close()

@@ -10,7 +10,6 @@ from mate_envs.drivers import Driver
 from mate_envs.envs.crew import Crew
 from mate_envs.envs.parallel import TeamEnv
 from mate_teleop.operator import Operator
-from mate_teleop.tracking_log import TrackingLog
 
 
 class Take:
@@ -26,13 +25,13 @@ class Take:
         self._recorder = Recorder(env, descriptions, lambda: name, self._episodes.append)
         self._recorder.on_start()
         for operator in self._operators.values():
-            operator.log = TrackingLog()
+            operator.begin_log()
 
     def finish(self) -> JointEpisode | None:
         """None if not one tick was run."""
         self._recorder.close()
         for agent, operator in self._operators.items():
-            log, operator.log = operator.log, None
+            log = operator.end_log()
             if log and self._episodes:
                 log.write_into(self._episodes[0], agent)
         return self._episodes[0] if self._episodes else None

@@ -1,6 +1,7 @@
 """Plays an operator to Monado's remote driver, and checks what the server recorded. `run` starts this."""
 
 import contextlib
+import functools
 import json
 import os
 import shutil
@@ -25,6 +26,7 @@ from mate_teleop.protocol import Seen
 DISPLAY, REMOTE_PORT = ":71", 4242
 MATE = (sys.executable, "-m", "mate_cli", "teleop")
 LEVEL = (0.3827, 0, 0, 0.9239)  # a controller that points straight ahead
+RETURNED = (0.3, 0.9, -0.1)
 
 
 @dataclass
@@ -34,9 +36,10 @@ class Controller:
     stick: tuple[float, float] = (0.0, 0.0)
     a: bool = False
     b: bool = False
+    click: bool = False
 
     def packed(self) -> bytes:
-        flags = bytes([0, 1, 0, 0, self.a, 0, self.b, *[0] * 9])
+        flags = bytes([0, 1, 0, 0, self.a, 0, self.b, 0, 0, 0, self.click, *[0] * 5])
         return struct.pack("<26f", *LEVEL, *self.place, *[0] * 11, self.trigger, 0, 0, *self.stick, 0, 0, 0) + flags
 
 
@@ -68,8 +71,20 @@ class Player:
         setattr(controller, button, False)
 
 
-def play(player: Player, picture: Path) -> None:
+def come_back(player: Player, client: subprocess.Popen, join: Callable[[], subprocess.Popen]) -> None:
+    """The client crashes. Its operator returns upright, with a hand elsewhere and the trigger released."""
+    client.kill()
+    client.wait()
+    player.hold(2)
+    player.head, player.right.place, player.right.trigger = (0, 0, 0, 1, 0, 1.6, 0), RETURNED, 0
+    join()
+    player.hold(lambda status: status["seats"]["robot_1"]["linked"] and not status["seats"]["robot_1"]["untracked"])
+    player.hold(3)
+
+
+def play(player: Player, join: Callable[[], subprocess.Popen], picture: Path) -> None:
     left, right = player.left, player.right
+    client = join()
     player.hold(lambda status: status["seats"]["robot_1"].get("untracked") == [])
     player.press(left, "a", lambda status: status["seats"]["robot_1"]["calibrated"])
     left.place, right.place, player.head = (-0.2, 1.15, -0.25), (0.2, 1.15, -0.25), (-0.2, 0, 0, 0.98, 0, 1.56, -0.03)
@@ -78,10 +93,13 @@ def play(player: Player, picture: Path) -> None:
     player.hold(2)
     right.place, right.trigger, left.stick = (0.2, 1.35, -0.4), 1, (0, -1)
     player.hold(3)
-    left.stick = 0, 0
+    left.stick, player.head = (0, 0), (-0.2, 0, 0, 0.98, 0, 1.4, -0.03)
     player.hold(2)
     ImageGrab.grab(xdisplay=DISPLAY).save(picture)
+    come_back(player, client, join)
     player.press(right, "b", lambda status: status["phase"] == "review")
+    player.press(left, "click", lambda status: status["discarded"])
+    player.press(right, "click", lambda status: status["phase"] == "review")
     player.press(right, "a", lambda status: status["kept"])
 
 
@@ -92,13 +110,17 @@ def findings(episode: JointEpisode, picture: Path) -> dict[str, tuple[Any, bool]
     walked_m = float(np.linalg.norm(episode.qpos[-1, base : base + 2] - episode.qpos[0, base : base + 2]))
     raised_rad = float(np.ptp(episode.observations["robot_1"]["agent_pos"][100:, layout.ARM["right"]], axis=0).max())
     place = streams["right"][-1, :3].round(3).tolist()
+    last_old_tick = np.flatnonzero(np.isclose(streams["right"][:, 1], 1.35, atol=0.002))[-1]
+    moved = float(np.abs(actions[last_old_tick:] - actions[last_old_tick]).max())
     left, right = np.split(np.asarray(Image.open(picture).convert("L"), float), 2, axis=1)
     return {
         "device": (driver["device"], "Monado" in driver["device"]),
         "origin": (episode.provenance["origin"], episode.provenance["origin"] == "scripted"),
-        "right controller, as stored": (place, np.allclose(place, (0.2, 1.35, -0.4), atol=0.002)),
+        "right controller, as stored": (place, np.allclose(place, RETURNED, atol=0.002)),
         "walked, m": (walked_m, walked_m > 0.3),
         "right arm moved, rad": (raised_rad, raised_rad > 0.3),
+        "height, m": (actions[-1, layout.HEIGHT], actions[-1, layout.HEIGHT] < -0.05),
+        "largest change of the action after the crash": (moved, moved < 1e-4),
         "grips": (actions[-1, layout.GRIPS].tolist(), actions[-1, layout.GRIPS].tolist() == [0, 1]),
         "contrast of each eye's picture": ([left.std(), right.std()], min(left.std(), right.std()) > 10),
         "difference between the eyes": (np.abs(left - right).mean(), np.abs(left - right).mean() > 1),
@@ -136,8 +158,8 @@ def main(folder: Path) -> None:
         links = json.loads(server.stdout.readline())["links"]
         remote = stack.enter_context(socket.create_connection(("127.0.0.1", REMOTE_PORT)))
         spectator = stack.enter_context(contextlib.closing(Link(links["spectators"], Identity("check", "none", True))))
-        start(*MATE, "join", links["robot_1"], "--automated", "--name", "monado")
-        play(Player(remote, spectator), folder / "headset.png")
+        join = functools.partial(start, *MATE, "join", links["robot_1"], "--automated", "--name", "monado")
+        play(Player(remote, spectator), join, folder / "headset.png")
     (episode,) = EpisodeStore(folder / "store")
     found = findings(episode, folder / "headset.png")
     for name, (value, passed) in found.items():

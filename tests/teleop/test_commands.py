@@ -1,5 +1,6 @@
 """`mate teleop`, from its start to its end."""
 
+import os
 import re
 import shutil
 import signal
@@ -64,6 +65,41 @@ def test_the_terminal_says_once_that_an_episode_cannot_be_saved(tmp_path):
         server.process.terminate()
         assert server.process.communicate()[1].count("Not saved. Cannot write") == 1
     assert len(EpisodeStore(store)) == 1
+
+
+def test_the_terminal_says_what_is_discarded_and_restored(tmp_path):
+    store = tmp_path / "store"
+    with (
+        serving("BottleRelay", store, stderr=subprocess.PIPE) as server,
+        Wire(server.links["robot_1"], {"name": "ada"}) as wire,
+    ):
+        wire.record()
+        wire.until(lambda status: status["phase"] == "review", "b")
+        wire.until(lambda status: status["discarded"] and status["phase"] == "practice", "discard")
+        (file,) = store.glob(".discarded-*/*.h5")
+        wire.until(lambda status: status["phase"] == "review", "restore")
+        wire.until(lambda status: status["phase"] == "practice", "discard")
+        server.process.send_signal(signal.SIGHUP)
+        output, errors = server.process.communicate()
+    discarded = f"ada discarded take 1. It can be restored until the server stops. Its file is {file}"
+    restored = "ada restored take 1. It waits to be kept or discarded."
+    assert errors.splitlines() == [discarded, restored, discarded, "Discarded takes deleted: 1."]
+    assert (output, file.parent.exists(), len(EpisodeStore(store))) == ("", False, 0)
+
+
+def test_a_terminal_that_cannot_show_a_name_does_not_stop_the_server(tmp_path):
+    command = [*TELEOP, "serve", "BottleRelay", "--out", "store", "--port", "0"]
+    variables = os.environ | {"PYTHONIOENCODING": "ascii"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as server:
+        try:
+            with Wire(server.stdout.readline().split()[-1], {"name": "zoë"}) as wire:
+                wire.record()
+                wire.until(lambda status: status["phase"] == "review", "b")
+                wire.until(lambda status: status["discarded"], "discard")
+                wire.frames(5)
+        finally:
+            server.terminate()
+        assert r"zo\xeb discarded take 1" in server.stdout.read()
 
 
 def test_its_own_certificate_is_kept_and_trusted_only_by_its_fingerprint(tmp_path):

@@ -144,36 +144,161 @@ def test_at_a_desk_keys_mouse_and_gamepad_drive_and_names_stay_text(tmp_path):
     assert right[-1, :3] - right[0, :3] == pytest.approx((0, 0, -0.08), abs=0.001)
 
 
+def record(page):
+    page.wait_for_timeout(500)
+    page.keyboard.press("Enter")
+    shows(page, "RECORDING")
+    page.wait_for_timeout(500)
+
+
+def test_at_a_desk_no_stop_discards_and_keys_mouse_and_gamepad_discard_and_restore(tmp_path):
+    with seated(tmp_path, script=PAD) as (page, _, _):
+
+        def held(down, up, until):
+            page.wait_for_timeout(500)
+            down()
+            shows(page, until)
+            up()
+
+        def hold_key(key, until):
+            held(lambda: page.keyboard.down(key), lambda: page.keyboard.up(key), until)
+
+        def hold_mouse(button, until):
+            page.hover(button)
+            held(page.mouse.down, page.mouse.up, until)
+
+        def hold_stick(number, until):
+            value = f"plugged = true; pad.buttons[{number}].value = "
+            held(lambda: page.evaluate(value + "1"), lambda: page.evaluate(value + "0"), until)
+
+        record(page)
+        for key in ("Backspace", "Backspace", "Backspace", "Delete"):
+            page.keyboard.press(key)
+            page.wait_for_timeout(700)
+        page.click("#discard")
+        hold(page, "Backspace", 1500)
+        shows(page, "Enter: keep     Hold Delete: discard")
+        assert "discarded 1" not in page.inner_text("#panel")
+
+        hold_key("Delete", "Hold U: restore take 1")
+        shows(page, "page discarded take 1")
+        hold_key("KeyU", "Take 1, scene 0")
+        hold_mouse("#discard", "Practice, scene 0")
+        hold_mouse("#restore", "Take 1, scene 0")
+        hold_stick(10, "Hold right stick in: restore take 1")
+        hold_stick(11, "Take 1, scene 0")
+        page.wait_for_timeout(500)
+        page.keyboard.press("Enter")
+        shows(page, "Kept 1")
+    assert [verify(episode).ok for episode in EpisodeStore(tmp_path)] == [True]
+
+
 OVERHEAR = """
     const send = WebSocket.prototype.send;
     WebSocket.prototype.send = function (text) {
         window.socket = this;
-        this.height = JSON.parse(text).head?.[1] ?? this.height;
+        window.sent = JSON.parse(text).head ? JSON.parse(text) : window.sent;
         send.call(this, text);
     };
 """
 
 
-def test_a_crouching_desk_stands_up_when_it_reconnects_in_practice_but_not_in_a_recording(tmp_path):
-    with seated(tmp_path, script=OVERHEAR) as (page, _, _):
+def hold_until(page, key, condition):
+    page.keyboard.down(key)
+    page.wait_for_function(f"() => {condition}", polling=50)
+    page.keyboard.up(key)
 
-        def height_m():
-            return page.wait_for_function("() => socket.height", polling=100).json_value()
 
-        def crouch_and_reconnect():
-            page.keyboard.down("KeyC")
-            page.wait_for_function(f"() => socket.height < {upright_m - 0.1}", polling=100)
-            page.keyboard.up("KeyC")
-            page.evaluate("window.lost = socket; lost.close(4001)")
-            page.wait_for_function("() => socket !== lost", polling=100)
-            return height_m()
+def tick_of(server):
+    """The recording's tick, once the robot has had time to follow its operator."""
+    with Wire(server.links["spectators"]) as watcher:
+        watcher.frames(60)
+        return watcher.frame.tick
 
-        upright_m = height_m()
-        assert crouch_and_reconnect() == pytest.approx(upright_m)
-        page.wait_for_timeout(500)
-        page.keyboard.press("Enter")
-        shows(page, "RECORDING")
-        assert crouch_and_reconnect() < upright_m - 0.1
+
+def assert_still(actions):
+    assert np.abs(actions - actions[0]).max() < 1e-4
+
+
+def reload_in_recording(page, server):
+    """Returns a tick between the old page's last input and the new page's first."""
+    page.reload()
+    tick = tick_of(server)
+    page.wait_for_selector("#submit:enabled")
+    page.set_checked("#speak", False)
+    page.press("#name", "Enter")  # the page remembers the pseudonym
+    page.wait_for_selector("#panel div")
+    return tick
+
+
+def test_a_desk_goes_on_from_the_robots_pose_after_a_reload_and_after_a_reconnect(tmp_path):
+    with seated(tmp_path, script=OVERHEAR + PAD) as (page, server, _):
+        record(page)
+        page.keyboard.press("Digit3")
+        page.keyboard.press("Space")
+        hold_until(page, "KeyC", "sent.head[1] < 1.4")
+        hold(page, "KeyR", 500)
+        hold(page, "KeyT", 300)
+        page.mouse.move(300, 190)
+        page.mouse.down(button="right")
+        page.mouse.move(50, 190, steps=2)
+        page.mouse.up(button="right")
+        tick_of(server)
+        before = reload_in_recording(page, server)
+        tick_of(server)
+        page.evaluate("window.lost = socket; lost.close(4001)")
+        page.wait_for_function("() => socket !== lost", polling=100)
+        after = tick_of(server)
+
+        page.keyboard.press("Space")  # the right hand
+        page.evaluate("plugged = true; pad.buttons[6].value = 1")
+        hold(page, "KeyV", 2000)
+        page.evaluate("pad.buttons[6].value = 0")
+        tick_of(server)
+
+    (episode,) = EpisodeStore(tmp_path)
+    actions = episode.actions["robot_1"]
+    assert actions[before, layout.HEIGHT] < -0.1
+    assert actions[before, layout.WAIST_YAW] > 0.3
+    assert actions[before, layout.GRIPS].tolist() == [1, 1]
+    assert np.abs(actions[before] - actions[0])[layout.ARMS].max() > 0.3
+    assert_still(actions[before:after])
+    assert actions[-1, layout.HEIGHT] == 0
+    assert actions[-1, layout.GRIPS].tolist() == [0, 0]
+
+
+def test_in_vr_a_reload_keeps_the_robots_pose_and_the_sticks_discard_and_restore(tmp_path):
+    with seated(tmp_path, script=emulator() + OVERHEAR) as (page, server, _):
+
+        def hold_stick(hand, until):
+            page.wait_for_timeout(1000)
+            page.evaluate(f"device.controllers.{hand}.updateButtonValue('thumbstick', 1)")
+            shows(page, until)
+            page.evaluate(f"device.controllers.{hand}.updateButtonValue('thumbstick', 0)")
+
+        page.click("#enter")
+        page.wait_for_function("() => window.sent?.space !== undefined", polling=100)  # the headset's first input
+        tap(page, "left", "x", "page: recentred")
+        put(page, "left", -0.2, 1.1, -0.3)
+        put(page, "right", 0.2, 1.1, -0.3)
+        page.evaluate("device.position.y -= 0.2; device.controllers.right.updateButtonValue('trigger', 1)")
+        tap(page, "right", "a", "RECORDING")
+        for _ in range(3):
+            tick_of(server)
+        before = reload_in_recording(page, server)  # the emulator starts anew: upright, and with no trigger pulled
+        page.click("#enter")
+        shows(page, "The right hand stays closed")
+        shows(page, "The robot keeps its height")
+        after = tick_of(server)
+        tap(page, "right", "b", "A: keep")
+        hold_stick("left", "page discarded take 1")
+        hold_stick("right", "page restored take 1")
+
+    (episode,) = EpisodeStore(tmp_path)
+    actions = episode.actions["robot_1"]
+    assert actions[before, layout.HEIGHT] < -0.1
+    assert actions[before, layout.GRIPS].tolist() == [0, 1]
+    assert_still(actions[before:after])
 
 
 POSE = """async ([scene, pose]) => {

@@ -1,10 +1,7 @@
 """The session, tick by tick and without a network."""
 
-import time
-
 import numpy as np
 import pytest
-from msgspec.structs import replace
 
 from mate_data import EpisodeStore, verify
 from mate_data.episode import StoreError
@@ -12,67 +9,12 @@ from mate_data.report.episode import _lanes
 from mate_envs import Driver, parallel_env
 from mate_envs.errors import InputError
 from mate_envs.robot import action as layout
-from mate_teleop.protocol import Hand, Hello, Refusal
-from mate_teleop.retarget.mime import Mime
+from mate_teleop.protocol import Hand, Refusal
 from mate_teleop.scenes import fresh_seeds
-from mate_teleop.session import SEAT_KEPT_TICKS, Session
+from mate_teleop.session import SEAT_KEPT_TICKS
 from mate_teleop.status import status
 from mate_teleop.touch import Touches
-
-
-def hello(name="ada", automated=False, device="test rig"):
-    return Hello(1, "", automated, name, device, "12345678")
-
-
-class Table:
-    """Feeds a session with the inputs of those who are seated."""
-
-    def __init__(self, folder, **options):
-        self.store, self.mime = EpisodeStore(folder), Mime()
-        self.session = Session("BottleRelay", self.store, **options)
-        self.action, self.sending = layout.ready_action().astype(float), set()
-
-    def seat(self, agent, *who, **more):
-        self.session.join(agent, hello(*who, **more))
-        self.sending.add(agent)
-
-    def run(self, ticks, lag=0, by=None, buttons=(False, False), **changes):
-        session = self.session
-        for _ in range(ticks):
-            for agent in sorted(self.sending):
-                tracking = self.mime(
-                    self.action, session.now, session.now - lag, buttons if by in (None, agent) else (False, False)
-                )
-                session.receive(agent, replace(tracking, **changes))
-            session.tick(session.now + 1)
-
-    def press(self, button, by=None):
-        self.run(16)
-        self.run(1, by=by, buttons=(button == "a", button == "b"))
-
-    def record(self):
-        self.press("a")
-        self.run(150)
-        assert self.session.phase == "recording"
-
-    def keep(self, by=None):
-        self.press("a", by=by or min(self.sending))
-        while self.session.phase == "saving":
-            time.sleep(0.02)
-            self.run(1)
-
-    def finish(self):
-        self.press("b", by=min(self.sending))
-        self.keep()
-        return list(self.store)[-1]
-
-
-@pytest.fixture
-def table(tmp_path):
-    table = Table(tmp_path / "store", seed=5)
-    table.seat("robot_1")
-    yield table
-    table.session.close()
+from tests.teleop.table import Table, hello
 
 
 def test_one_operator_records_with_an_expert_and_the_episode_says_who_did_what(table):
@@ -144,7 +86,7 @@ def test_gaps_are_marked_and_the_seat_is_kept(table):
 def test_discarding_repeats_the_scene_and_b_skips_it(table):
     table.record()
     table.press("b")
-    table.press("b")
+    table.hold("discard")
     assert (table.session.phase, table.session.seed, len(table.store)) == ("practice", 5, 0)
     table.press("b")
     assert table.session.seed == 6
@@ -154,7 +96,7 @@ def test_a_press_that_was_meant_for_the_phase_before_does_nothing(table):
     table.record()
     table.press("b")
     table.run(20)
-    table.run(1, lag=22, buttons=(False, True))  # a partner's "stop", still on its way
+    table.run(1, lag=22, buttons=(True, False))
     assert table.session.phase == "review"
 
 
@@ -287,7 +229,7 @@ def test_nobody_else_can_discard_a_recording_whose_operator_is_gone(table):
     with pytest.raises(Refusal, match="kept for ada"):
         table.session.join("robot_1", hello("eve"))
     table.seat("robot_0", "bob")
-    table.press("b")
+    table.hold("discard")
     assert table.session.phase == "review"
     table.session.tick(table.session.now + SEAT_KEPT_TICKS)
     assert table.session.phase == "saving"

@@ -4,6 +4,7 @@ import json
 import secrets
 import time
 
+from msgspec.structs import replace
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
@@ -43,7 +44,7 @@ class Wire:
         return message["type"]
 
     def until(self, condition, press=None):
-        """Keep answering frames, as an operator if seated. ``press`` is a button that is tapped again and again."""
+        """Keep answering frames, as an operator if seated. ``press`` is a button that is pressed again and again."""
         deadline = time.monotonic() + 60
         while True:
             kind = self.hear()
@@ -54,7 +55,9 @@ class Wire:
                 number = self.frame.number
                 buttons = tuple(press == name and number % 30 > 20 for name in "ab")
                 seated = self.heard["welcome"]["seat"]
-                self.socket.send(encode(self._mime(self.action, number, number, buttons) if seated else Seen(number)))
+                held = {name: press == name and number % 120 > 20 for name in ("discard", "restore")}
+                tracking = replace(self._mime(self.action, number, number, buttons), **held)
+                self.socket.send(encode(tracking if seated else Seen(number)))
 
     def frames(self, count):
         self.until("frame")

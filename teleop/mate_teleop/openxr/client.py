@@ -13,9 +13,11 @@ from mate_teleop.openxr.eyes import Eyes
 from mate_teleop.openxr.runtime import Runtime
 from mate_teleop.protocol import Input
 
+_NAMES = {"a": "A", "b": "B", "x": "X", "discard": "Hold left stick in", "restore": "Hold right stick in"}
+
 
 def _lines(news: News, link: Link) -> list[str]:
-    offers = [f"{button.upper()}: {what}" for button, what in news.status["buttons"].items()]
+    offers = [f"{_NAMES[button]}: {what}" for button, what in news.status["buttons"].items() if button in _NAMES]
     return ["The link is lost."] * link.silent + [*news.status["lines"], "     ".join(offers)]
 
 
@@ -27,7 +29,10 @@ def _drive(runtime: Runtime, link: Link, eyes: Eyes) -> None:
         frame, time_ns = news.frame, state.predicted_display_time if state else 0
         if state and runtime.focused:
             head = runtime.locate(runtime.head, time_ns)
-            link.send(Input(seq, frame.number, head, *controllers.read(time_ns), runtime.space_number))
+            left, right = controllers.read(time_ns)
+            discard = controllers.stick_pressed(0)
+            restore = controllers.stick_pressed(1)
+            link.send(Input(seq, frame.number, head, left, right, runtime.space_number, discard, restore))
             before, touches = touches, (frame.left_touches, frame.right_touches)
             for hand in (hand for hand in range(2) if before and before[hand] != touches[hand]):
                 controllers.pulse(hand)

@@ -17,6 +17,7 @@ _ACTIONS = {
     "trigger": (_KIND.FLOAT_INPUT, "input/trigger/value"),
     "clutch": (_KIND.FLOAT_INPUT, "input/squeeze/{squeeze}"),
     "stick": (_KIND.VECTOR2F_INPUT, "input/thumbstick"),
+    "click": (_KIND.BOOLEAN_INPUT, "input/thumbstick/click"),
     "primary": (_KIND.BOOLEAN_INPUT, "input/{buttons[0]}/click"),
     "secondary": (_KIND.BOOLEAN_INPUT, "input/{buttons[1]}/click"),
     "pulse": (_KIND.VIBRATION_OUTPUT, "output/haptic"),
@@ -91,6 +92,11 @@ class Controllers:
         except xr.SessionNotFocused:
             return Hand(), Hand()
         return self._hand(0, time_ns), self._hand(1, time_ns)
+
+    def stick_pressed(self, number: int) -> bool:
+        """Whether that controller's stick was pressed in at the last ``read``."""
+        wanted = xr.ActionStateGetInfo(self._actions["click"], self._hands[number])
+        return bool(xr.get_action_state_boolean(self._runtime.session, wanted).current_state)
 
     def pulse(self, number: int) -> None:
         vibration = xr.HapticVibration(duration=_PULSE_NS, frequency=xr.FREQUENCY_UNSPECIFIED, amplitude=0.6)

@@ -98,9 +98,14 @@ class Arms:
         self._low, self._high = model.jnt_range.T.copy()
         self._twisted_ticks = [0, 0]
         self._tried: list[SO3 | None] = [None, None]
+        self._targets: list[Placed | None] = [None, None]
         self.put(g1.ARMS_READY)
 
     def put(self, joints: Array) -> None:
+        self._targets = [None, None]
+        self._move(joints)
+
+    def _move(self, joints: Array) -> None:
         self._angles[:] = clamp(joints, self._low, self._high)
         mujoco.mj_fwdPosition(self._model, self._data)
 
@@ -112,6 +117,18 @@ class Arms:
         mujoco.mju_mat2Quat(quat := np.empty(4), self._axes[self._sites[hand]])
         return Placed(self._places[self._sites[hand]].copy(), SO3(quat))
 
+    def steady_target(self, hand: int) -> Placed:
+        """The target that leaves a resting arm as it is: its last one, as far as that pulls.
+
+        The hand's own pose would not, since the arm rests where that pull balances the one towards the start pose.
+        """
+        pose, target = self.pose(hand), self._targets[hand]
+        if target is None:
+            return pose
+        shift = _at_most(target.position - pose.position, _LONGEST_PULL_M)
+        turn = _at_most(target.rotation.minus(pose.rotation), _LONGEST_PULL_RAD)
+        return Placed(pose.position + shift, pose.rotation.plus(turn))
+
     def track(self, targets: list[Placed | None]) -> None:
         """One tick towards the targets. An arm without one stays as it is."""
         jacobian, errors = np.zeros((2, 2, 3, 14)), np.zeros((2, 2, 3))
@@ -120,6 +137,7 @@ class Arms:
         for hand, target in enumerate(targets):
             if target is None:
                 continue
+            self._targets[hand] = target
             site, steps[hand] = self._sites[hand], _STEP_RAD
             mujoco.mju_mat2Quat(quat, self._axes[site])
             mujoco.mju_subQuat(turn, target.rotation.wxyz, quat)
@@ -141,7 +159,7 @@ class Arms:
         lower = np.concatenate([np.maximum(self._low - angles, -steps), -_CLOSING_SHARE * gaps_m])
         step, _, outcome, _ = daqp.solve(curvature, slope, self._data.efc_J.reshape(-1, 14), upper, lower)
         if outcome > 0:
-            self.put(angles + step * (steps > 0))
+            self._move(angles + step * (steps > 0))
 
     def _wound_up(self, hand: int) -> bool:
         """Whether the wrist's roll and another of its joints are at their limits."""

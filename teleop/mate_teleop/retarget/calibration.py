@@ -86,3 +86,7 @@ class Calibration:
         return Placed(
             self._origin + turn.apply(hand.position) / self.scale, turn @ hand.rotation @ HANDLE_TO_HAND.inverse()
         )
+
+
+#: The body of a virtual operator: one of the usual size, at the origin of the room.
+USUAL = Calibration(np.array([0, 0, 1.5]), 0.0)

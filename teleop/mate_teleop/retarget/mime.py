@@ -1,20 +1,16 @@
 """Retargeting backwards: what an operator of the usual size would do to ask for an action."""
 
-import numpy as np
-
 from mate_envs.arrays import Array
 from mate_envs.robot import action as layout
 from mate_teleop.protocol import Hand, Input
 from mate_teleop.retarget import curves
 from mate_teleop.retarget.arms import Arms, from_torso
-from mate_teleop.retarget.calibration import NECK_TO_EYES_M, Calibration
+from mate_teleop.retarget.calibration import NECK_TO_EYES_M, USUAL
 from mate_teleop.retarget.poses import Placed, to_xr, yawed
-
-USUAL = Calibration(np.array([0, 0, 1.5]), 0.0)
 
 
 class Mime:
-    """Its first input must be of a robot that stands upright, since the server takes the height from that."""
+    """Unless the client says that it is virtual, the server takes its first input to be of an upright robot."""
 
     def __init__(self) -> None:
         self._arms = Arms()

@@ -26,6 +26,7 @@ class Hub:
     def __init__(self, session: Session, tokens: dict[str, str], ice_servers: Sequence[dict[str, str]]) -> None:
         self.peers: list[Peer] = []
         self._session, self._tokens, self._numbers = session, tokens, itertools.count(1)
+        self._mime = Mime()
         env = session.env
         self._welcome = {
             "type": "welcome",
@@ -33,7 +34,7 @@ class Hub:
             "task": env.entry.id,
             "options": env.task_options | env.env_options,
             "cameras": env.task.cameras,
-            "rest": msgspec.to_builtins(Mime()(ready_action())),
+            "rest": msgspec.to_builtins(self._mime(ready_action())),
         }
         self._ice_servers = list(ice_servers)
 
@@ -78,8 +79,17 @@ class Hub:
         peer = Peer(connection, hello, seat, next(self._numbers), session.now)
         self.peers.append(peer)
         connection.stop_being_a_stranger()
-        connection.post(json.dumps(self._welcome | {"seat": seat, "ice_servers": self._ice_servers if seat else []}))
+        connection.post(json.dumps(self._welcome_to(seat)))
         return peer
+
+    def _welcome_to(self, seat: str | None) -> dict[str, Any]:
+        env = self._session.env
+        welcome = self._welcome | {"seat": seat, "start": env.starts, "ice_servers": [], "present": None}
+        if seat is not None:
+            action = env.simulation.holding_actions()[env.simulation.index.robots[seat]]
+            welcome["present"] = msgspec.to_builtins(self._mime(action))
+            welcome["ice_servers"] = self._ice_servers
+        return welcome
 
     def _drop(self, peer: Peer) -> None:
         if peer in self.peers:

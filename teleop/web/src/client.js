@@ -8,6 +8,7 @@ import { Panel } from "./panel.js";
 
 const DESK_MS = 20;
 const LONGEST_STEP_S = 0.1;
+const HELD_BUTTONS = ["discard", "restore"];
 
 export const element = (id) => document.getElementById(id);
 
@@ -15,10 +16,12 @@ export class Client {
   #display;
   #voice;
   #link;
-  #keys = new Keys(element("view"), () => this.#use(this.#controls ?? this.#desk));
+  #keys = new Keys(element("view"), HELD_BUTTONS.map(element), () => this.#use(this.#controls ?? this.#desk));
   #panel = new Panel(element("panel"));
   #welcome = null;
   #status = null;
+  /** Counts the scene's resets. */
+  #start = null;
   #desk = null;
   /** The desk, a headset, or null once a headset has been taken off. The robot then holds still. */
   #controls = null;
@@ -30,7 +33,7 @@ export class Client {
   constructor(display, voice, hello) {
     [this.#display, this.#voice] = [display, voice];
     this.#link = new Link(
-      { ...hello, device: DESK, voice: true },
+      { ...hello, device: DESK, virtual: true, voice: true },
       {
         welcome: (message) => this.#begin(message),
         scene: (scene) => this.#stage(scene),
@@ -58,8 +61,8 @@ export class Client {
       this.#desk = new Desk(this.#keys, welcome.rest);
       this.#controls = this.#desk;
     }
-    // After a long break, the server measures the operator anew, and takes the first pose to be upright.
-    if (this.#status?.phase === "practice") this.#desk?.straighten();
+    if (welcome.seat) this.#desk.resume(welcome.present);
+    this.#start = welcome.start;
     [this.#welcome, this.#touches] = [welcome, null];
     element("tools").hidden = false;
     element("keys").hidden = !welcome.seat;
@@ -74,8 +77,10 @@ export class Client {
   }
 
   #update(status) {
-    if (this.#status && status.start !== this.#status.start) this.#desk?.reset();
+    if (status.start !== this.#start) this.#desk?.reset();
+    this.#start = status.start;
     this.#status = status;
+    for (const button of HELD_BUTTONS) element(button).hidden = !(button in status.buttons);
     document.body.dataset.phase = status.phase;
     this.#voice.update(status.voices);
     this.#tell();
@@ -93,7 +98,6 @@ export class Client {
   }
 
   #use(controls) {
-    if (controls !== this.#controls) this.#desk?.straighten();
     this.#controls = controls;
     this.#panel.board.visible = controls instanceof Headset;
   }
@@ -117,7 +121,7 @@ export class Client {
 
   #send(tracking) {
     if (!this.#welcome?.seat) return;
-    if (this.#controls) this.#link.useDevice(this.#controls.device);
+    if (this.#controls) this.#link.useDevice(this.#controls);
     this.#link.sendInput(tracking);
     const muteDown = !!tracking.left?.buttons?.[1];
     if (muteDown && !this.#muteDown) this.#mute();

@@ -2,9 +2,11 @@
 
 const SIDES = ["left", "right"];
 // Of the xr-standard gamepad.
-const [TRIGGER, SQUEEZE, PRIMARY, SECONDARY] = [0, 1, 4, 5];
+const [TRIGGER, SQUEEZE, STICK, PRIMARY, SECONDARY] = [0, 1, 3, 4, 5];
 
-export const newSpace = () => crypto.getRandomValues(new Uint32Array(1))[0];
+export const STICK_NAMES = { discard: "Hold left stick in", restore: "Hold right stick in" };
+
+const newSpace = () => crypto.getRandomValues(new Uint32Array(1))[0];
 const within = (value, low) => Math.min(1, Math.max(low, value || 0));
 
 function flat(pose) {
@@ -14,7 +16,8 @@ function flat(pose) {
 }
 
 export class Headset {
-  names = { a: "A", b: "B", x: "X" };
+  names = { a: "A", b: "B", x: "X", ...STICK_NAMES };
+  virtual = false;
   #session;
   #reference;
   #space = newSpace();
@@ -67,7 +70,8 @@ export class Headset {
     if (!frame || this.#session.visibilityState !== "visible") return { space: this.#space };
     const [left, right] = SIDES.map((side) => this.#hand(frame, side));
     const head = frame.getViewerPose(this.#reference);
-    return { head: head?.emulatedPosition ? null : flat(head), left, right, space: this.#space };
+    const [discard, restore] = SIDES.map((side) => !!this.#controller(side)?.gamepad.buttons[STICK]?.pressed);
+    return { head: head?.emulatedPosition ? null : flat(head), left, right, space: this.#space, discard, restore };
   }
 
   pulse(hand) {

@@ -6,7 +6,7 @@ const M_PER_PIXEL = 0.0008;
 const RAD_PER_PIXEL = 0.004;
 const SLOW = 0.5;
 const CHOICES = { Digit1: [0], Digit2: [1], Digit3: [0, 1] };
-const OURS = /^(Arrow.*|Space|Enter|Backspace|Digit[123]|Key[WASDQERFZXTGHCVM])$/;
+const OURS = /^(Arrow.*|Space|Enter|Backspace|Delete|Digit[123]|Key[WASDQERFZXTGHCVMU])$/;
 const NO_PAD = { axes: [0, 0, 0, 0], buttons: [] };
 
 export const gamepad = () => navigator.getGamepads?.().find((pad) => pad?.mapping === "standard");
@@ -16,10 +16,13 @@ export class Keys {
   #down = new Set();
   /** So that a tap between two readings counts. */
   #tapped = new Set();
+  /** The id of the page's button on which the pointer is down. */
+  #pointedAt = null;
   #dragged = [0, 0, 0];
   #looked = [0, 0];
 
-  constructor(canvas, onUse) {
+  /** `buttons` are the page's own for discarding and restoring. Like their keys, they must be held. */
+  constructor(canvas, buttons, onUse) {
     addEventListener("keydown", (event) => {
       if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("form")) return;
       if (OURS.test(event.code)) {
@@ -27,11 +30,22 @@ export class Keys {
         onUse();
       }
       this.#chosen = CHOICES[event.code] ?? this.#chosen;
-      if (!event.repeat) this.#tapped.add(event.code);
+      if (event.repeat) return; // a key that has been held since before a reload is no press
+      this.#tapped.add(event.code);
       this.#down.add(event.code);
     });
     addEventListener("keyup", (event) => this.#down.delete(event.code));
     addEventListener("blur", () => this.#down.clear());
+    for (const button of buttons) {
+      button.addEventListener("pointerdown", (event) => {
+        if (event.button !== 0) return;
+        this.#pointedAt = button.id;
+        onUse();
+      });
+      button.addEventListener("contextmenu", (event) => event.preventDefault());
+      button.addEventListener("pointerleave", () => this.#letGo());
+    }
+    for (const type of ["pointerup", "pointercancel", "blur"]) addEventListener(type, () => this.#letGo());
     canvas.addEventListener("contextmenu", (event) => event.preventDefault());
     canvas.addEventListener("pointerdown", (event) => {
       canvas.setPointerCapture(event.pointerId);
@@ -42,6 +56,10 @@ export class Keys {
       if (buttons === 2) this.#looked = [this.#looked[0] - movementX, this.#looked[1] - movementY];
     });
     canvas.addEventListener("wheel", ({ deltaY }) => this.#drag(0, -deltaY / 8, 0), { passive: true });
+  }
+
+  #letGo() {
+    this.#pointedAt = null;
   }
 
   #drag(...pixels) {
@@ -77,6 +95,9 @@ export class Keys {
       home: key("KeyH") || button(2) > 0.5,
       a: key("Enter") || button(0) > 0.5,
       b: key("Backspace") || button(1) > 0.5,
+      // Taps do not count here, or a row of them would look like a hold on a slow page.
+      discard: this.#down.has("Delete") || this.#pointedAt === "discard" || button(10) > 0.5,
+      restore: this.#down.has("KeyU") || this.#pointedAt === "restore" || button(11) > 0.5,
       mute: key("KeyM") || button(3) > 0.5,
     };
   }

@@ -41,9 +41,9 @@ export class Link {
   }
 
   /** Say that the inputs come from another device from now on. */
-  useDevice(device) {
+  useDevice({ device, virtual }) {
     if (device === this.#hello.device || this.#ended) return;
-    this.#hello.device = device;
+    Object.assign(this.#hello, { device, virtual });
     this.#open();
   }
 

@@ -1,0 +1,67 @@
+"""A session that is driven tick by tick, without a network."""
+
+import time
+
+from msgspec.structs import replace
+
+from mate_data import EpisodeStore
+from mate_envs.robot import action as layout
+from mate_teleop.protocol import Hello
+from mate_teleop.retarget.mime import Mime
+from mate_teleop.session import Session
+
+
+def hello(name="ada", automated=False, device="test rig", virtual=False):
+    return Hello(1, "", automated, name, device, "12345678", virtual=virtual)
+
+
+class Table:
+    """Feeds a session with the inputs of those who are seated."""
+
+    def __init__(self, folder, **options):
+        self.store, self.mime = EpisodeStore(folder), Mime()
+        self.session = Session("BottleRelay", self.store, **options)
+        self.action, self.sending = layout.ready_action().astype(float), set()
+
+    def seat(self, agent, *who, **more):
+        self.session.join(agent, hello(*who, **more))
+        self.sending.add(agent)
+
+    def run(self, ticks, lag=0, by=None, buttons=(False, False), **changes):
+        session = self.session
+        for _ in range(ticks):
+            for agent in sorted(self.sending):
+                tracking = self.mime(
+                    self.action, session.now, session.now - lag, buttons if by in (None, agent) else (False, False)
+                )
+                session.receive(agent, replace(tracking, **changes))
+            session.tick(session.now + 1)
+
+    def press(self, button, by=None):
+        self.run(16)
+        self.run(1, by=by, buttons=(button == "a", button == "b"))
+
+    def record(self):
+        self.press("a")
+        self.run(150)
+        assert self.session.phase == "recording"
+
+    def keep(self, by=None):
+        self.press("a", by=by or min(self.sending))
+        self.wait_for_the_disk()
+
+    def wait_for_the_disk(self):
+        while self.session.phase == "saving":
+            time.sleep(0.02)
+            self.run(1)
+
+    def hold(self, button):
+        """Everybody holds "discard" or "restore" for just over a second."""
+        self.run(16)
+        self.run(51, **{button: True})
+        self.wait_for_the_disk()
+
+    def finish(self):
+        self.press("b", by=min(self.sending))
+        self.keep()
+        return list(self.store)[-1]
