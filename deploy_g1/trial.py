@@ -10,7 +10,7 @@ from deploy_g1.channel import Message
 from deploy_g1.phases import IN_TRIAL, MARKED_FAILURE, SUCCESS, Phase
 from mate_data.episode import Event, JointEpisode
 from mate_data.footage import Box, as_streams
-from mate_data.provenance import common_provenance
+from mate_data.provenance import actions_sha256, common_provenance
 from mate_envs.arrays import Array
 from mate_envs.registry import Entry
 from mate_envs.robot.controller import PROPRIO_PARTS
@@ -88,6 +88,7 @@ class Trial:
             provenance={
                 **common_provenance(episode_id, {agent: driver}, world),
                 "partner": "scripted" if world == "standin" else "person",
+                "actions_sha256": actions_sha256({agent: actions}, {agent: actions}),
                 **provenance,
             },
             streams={agent: streams | (as_streams("head", self.frames, box) if self.frames else {})},

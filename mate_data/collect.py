@@ -1,6 +1,5 @@
 """Collects scripted episodes into a store, one per seed."""
 
-import functools
 import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,16 +7,21 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from mate_data.codec import encode
+import numpy as np
+
+from mate_data.codec import EpisodeFile, Summary, encode, read_episode
+from mate_data.definitions import check_same_task
 from mate_data.episode import JointEpisode
 from mate_data.jobs.executor import HERE, Executor
-from mate_data.provenance import episode_id
+from mate_data.jobs.per_thread import per_thread
+from mate_data.provenance import can_change_unseen, definition_hashes, episode_id
 from mate_data.recorder import Recorder
 from mate_data.restage import environment
 from mate_data.store import EpisodeStore
 from mate_envs.envs.crew import Crew, rollout
-from mate_envs.errors import InputError
+from mate_envs.errors import InputError, SetupError
 from mate_envs.options import whole_number
+from mate_envs.rendering.kinds import RAY_CASTING, rendering
 from mate_envs.seeds import MAX_TRAINING_SEED
 from mate_envs.walkers.finding import name_of, pinned
 from mate_envs.walkers.interface import WalkerFile
@@ -55,7 +59,14 @@ class _Collector:
         self._distinction = [self._descriptions, env.max_cycles, env.control_hz]
         if any(senses and senses.cameras for senses in self._crew.senses.values()):
             look = env.senses[env.possible_agents[0]].partner_look
-            self._distinction.append([look, bool(setting.options.get("fine_images"))])
+            self._distinction.append([look, env.fine_images])
+            if rendering(env.fine_images) == RAY_CASTING:
+                self._distinction.append(RAY_CASTING)
+        if hashes := definition_hashes(env, self._descriptions):
+            self._distinction.append(hashes)
+        self.entry = env.entry
+        #: Whether a driver's description leaves open which weights it has.
+        self.is_unidentified = any(map(can_change_unseen, self._descriptions.values()))
 
     def id_of(self, seed: int) -> str:
         return episode_id(self._env, seed, self._distinction)
@@ -68,15 +79,40 @@ class _Collector:
         return finished[0]
 
 
-@functools.lru_cache(maxsize=1)
+@per_thread(maxsize=1)
 def _collector(setting_json: str) -> _Collector:
     return _Collector(Setting(**json.loads(setting_json)))
 
 
-def _collect_one(job: tuple[str, int, WalkerFile | None]) -> tuple[Outcome, bytes]:
-    """The setting names its walker by hash. That the job carries it makes the hash known to any worker."""
-    episode = _collector(job[0]).run(job[1])
+class _Job(NamedTuple):
+    setting_json: str
+    seed: int
+    id: str
+    #: The setting names its walker by hash. That the job carries it makes the hash known to any worker.
+    walker: WalkerFile | None
+
+
+def _collect_one(job: _Job) -> tuple[Outcome, bytes]:
+    collector = _collector(job.setting_json)
+    if collector.id_of(job.seed) != job.id:
+        raise SetupError(
+            "A worker has another task, expert, policy or kind of image than this command began with. "
+            "Give every machine the same files, and change none while it runs."
+        )
+    episode = collector.run(job.seed)
     return Outcome(episode.id, episode.task, episode.success, episode.failure, new=True), encode(episode)
+
+
+def _check_same_policy(job: _Job, stored: Summary, executor: Executor) -> None:
+    """Run a stored episode's seed again. Only the same weights give the same actions."""
+    ((_, content),) = executor.map(_collect_one, [job])
+    before = read_episode(stored.path).actions
+    now = EpisodeFile(stored.path, content).read().actions
+    if not all(np.array_equal(now[agent], before[agent]) for agent in before):
+        raise InputError(
+            f"The policy acts differently than in {stored.id}, which has the same settings and seed, so its weights "
+            "may have changed. Collect into another store, or give a --seed beyond those that are there."
+        )
 
 
 def _walker_name(value: object) -> str:
@@ -89,14 +125,29 @@ def collect_each(
     wanted: Iterable[tuple[Setting, int]], store: EpisodeStore, executor: Executor = HERE, keep_failures: bool = True
 ) -> Iterator[Outcome]:
     """One episode per setting and seed. An id follows from those, so what is in the store is not run again."""
-    stored, missing = store.summaries(), []
+    stored = store.summaries()
+    done: list[Summary] = []
+    missing: list[_Job] = []
+    checked_tasks: set[str] = set()
+    to_repeat: dict[str, _Job] = {}
     for setting, seed in wanted:
         options = pinned(setting.options)
         setting_json = sys.intern(json.dumps(vars(setting) | {"options": options}, default=_walker_name))
-        if summary := stored.get(_collector(setting_json).id_of(seed)):
-            yield Outcome(summary.id, summary.task, summary.success, summary.failure, new=False)
-        else:
-            missing.append((setting_json, seed, options.get("walker")))
+        collector = _collector(setting_json)
+        if collector.entry.id not in checked_tasks:
+            check_same_task(store, collector.entry)
+            checked_tasks.add(collector.entry.id)
+        job = _Job(setting_json, seed, collector.id_of(seed), options.get("walker"))
+        if job.id not in stored:
+            missing.append(job)
+            continue
+        done.append(stored[job.id])
+        if collector.is_unidentified:
+            to_repeat[setting_json] = job
+    for job in to_repeat.values():
+        _check_same_policy(job, stored[job.id], executor)
+    for summary in done:
+        yield Outcome(summary.id, summary.task, summary.success, summary.failure, new=False)
     store.prepare()
     for outcome, content in executor.map(_collect_one, missing):
         if outcome.success or keep_failures:

@@ -16,7 +16,7 @@ from mate_data.store import EpisodeStore
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.errors import MateError
 from mate_envs.options import number, whole_number
-from mate_envs.seeds import MAX_TRAINING_SEED
+from mate_envs.seeds import MAX_TRAINING_SEED, is_evaluation_seed
 from mate_envs.walkers.finding import pinned
 
 TASKS = tuple(
@@ -48,7 +48,8 @@ def styled(task: str, options: Mapping[str, Any], seed: int) -> Setting:
 
 
 def _by_people(store: EpisodeStore, task: str) -> list[str]:
-    return [s.id for s in store.summaries().values() if s.task == task and can_be_source(s) and is_by_people(s)]
+    sources = (each for each in store.summaries().values() if each.task == task and can_be_source(each))
+    return [each.id for each in sources if is_by_people(each) and not is_evaluation_seed(each.provenance.get("seed"))]
 
 
 def _scripted(

@@ -49,6 +49,14 @@ def as_streams(camera: str, frames: Sequence[tuple[int, bytes]], box: Box) -> di
     }
 
 
+def check_frames(episode: JointEpisode, agent: str) -> None:
+    """Raise a ``MateError`` unless every frame that the robot's cameras recorded can be read."""
+    streams = episode.streams.get(agent, {})
+    for camera in (name.removesuffix("_jpeg") for name in streams if name.endswith("_jpeg")):
+        for row in streams[f"{camera}_rows"].tolist():
+            filmed(episode, agent, camera, row, (8, 8))
+
+
 def filmed(episode: JointEpisode, agent: str, camera: str, row: int, shape: tuple[int, int]) -> Array:
     """The image that the robot had at that row."""
     try:

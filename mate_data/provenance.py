@@ -9,6 +9,9 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
+
+from mate_envs.arrays import Array
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.errors import InputError, unknown
 from mate_envs.task import Task
@@ -42,9 +45,35 @@ def describe_driver(task: Task, agent: str, description: Mapping[str, Any]) -> d
     return {**described, "role": role.name, "instruction": role.instruction}
 
 
+def is_policy(description: Mapping[str, Any]) -> bool:
+    """Whether a driver is none of MATE's own scripted ones."""
+    return description["kind"] != "expert" and description.get("name") != "zero"
+
+
+def can_change_unseen(description: Mapping[str, Any]) -> bool:
+    """Whether the same description can stand for other weights, as that of a function or a server can."""
+    return is_policy(description) and "checkpoint_sha256" not in description
+
+
 def describe_drivers(env: TeamEnv, descriptions: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
     """The ``drivers`` entry."""
     return {agent: describe_driver(env.task, agent, descriptions[agent]) for agent in env.possible_agents}
+
+
+def definition_hashes(env: TeamEnv, drivers: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
+    """Of a user's own task, and of its expert if that drives. MATE's own tasks have none."""
+    has_expert = any(driver["kind"] == "expert" for driver in drivers.values())
+    hashes = {"task_sha256": env.entry.task_sha256, "expert_sha256": env.entry.expert_sha256 if has_expert else None}
+    return {name: sha256 for name, sha256 in hashes.items() if sha256}
+
+
+def actions_sha256(executed: Mapping[str, Array], intended: Mapping[str, Array]) -> str:
+    """A hash of every robot's actions, which are the training labels."""
+    digest = hashlib.sha256()
+    for agent in sorted(executed):
+        digest.update(np.asarray(executed[agent], "<f4").tobytes())
+        digest.update(np.asarray(intended[agent], "<f4").tobytes())
+    return digest.hexdigest()
 
 
 def episode_id(env: TeamEnv, seed: int, distinction: Any) -> str:
@@ -96,4 +125,5 @@ def source_provenance(env: TeamEnv, episode_id: str, drivers: dict[str, dict[str
         "control_hz": env.control_hz,
         "scene_sha256": hashlib.sha256(env.simulation.mjcf.encode()).hexdigest(),
         "walker_sha256": env.walker_sha256,
+        **definition_hashes(env, drivers),
     }

@@ -8,10 +8,14 @@ import gymnasium
 from gymnasium.utils import RecordConstructorArgs
 from pettingzoo.utils.wrappers import BaseParallelWrapper
 
+from mate_data.definitions import check_same_task
+from mate_data.edits import EditWatch
 from mate_data.episode import JointEpisode
 from mate_data.provenance import episode_id
 from mate_data.recorder import Recorder
 from mate_data.store import EpisodeStore, StoreLike, as_store
+from mate_envs.arrays import Array
+from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.view import GymView, team_of
 from mate_envs.errors import unknown
 
@@ -19,6 +23,33 @@ _UNDESCRIBED = {"kind": "scripted", "name": "caller"}
 
 
 Drivers = Mapping[str, Mapping[str, Any]]
+
+
+class _WatchingRecorder(Recorder):
+    """A user's loop can edit the model and write to the state. No episode may hide that."""
+
+    def __init__(self, env: TeamEnv, descriptions: Drivers, store: EpisodeStore) -> None:
+        self._watch = EditWatch()
+        self._watch.check(env.simulation)
+        super().__init__(env, descriptions, lambda: episode_id(env, env.episode_seed, uuid.uuid4().hex), store.add)
+
+    def on_start(self) -> None:
+        super().on_start()
+        self._watch.remember_state(self._env.simulation)
+
+    def before_step(self) -> None:
+        if self._take is None:
+            return
+        simulation = self._env.simulation
+        self._watch.check(simulation)
+        if self._watch.state_was_written(simulation):  # a new episode begins here, as after set_state
+            simulation.sense()
+            self._env.restored = True
+            self.on_start()
+
+    def on_tick(self, actions: Array, intended: Array, reward: float) -> None:
+        super().on_tick(actions, intended, reward)
+        self._watch.remember_state(self._env.simulation)
 
 
 def _recorder(env: Any, store: EpisodeStore, drivers: Drivers) -> Recorder:
@@ -30,7 +61,8 @@ def _recorder(env: Any, store: EpisodeStore, drivers: Drivers) -> Recorder:
     descriptions = {**dict.fromkeys(own, _UNDESCRIBED), **drivers}
     descriptions |= {agent: driver.describe() for agent, driver in partners.items()}
     store.prepare()
-    return Recorder(team, descriptions, lambda: episode_id(team, team.episode_seed, uuid.uuid4().hex), store.add)
+    check_same_task(store, team.entry)
+    return _WatchingRecorder(team, descriptions, store)
 
 
 class _GymRecord(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
@@ -88,6 +120,7 @@ def Record(env: Any, store: StoreLike, drivers: Drivers | None = None) -> Any:
 
     ``drivers`` says who is behind the robots that you drive, such as
     ``{"robot_1": {"kind": "policy", "checkpoint": "run-7"}}``. Otherwise they are recorded as scripted.
+    An environment whose model is edited, or that applies forces to bodies, raises an ``InputError``.
     """
     if isinstance(robot := getattr(env, "unwrapped", env), SelfRecording):
         _record_real(robot, as_store(store), drivers or {})

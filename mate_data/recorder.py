@@ -8,7 +8,7 @@ import numpy as np
 
 from mate_data.episode import JointEpisode, Scene
 from mate_data.events import find_events
-from mate_data.provenance import describe_drivers, source_provenance
+from mate_data.provenance import actions_sha256, describe_drivers, source_provenance
 from mate_envs.arrays import Array
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.robot import g1
@@ -69,6 +69,8 @@ class _Take:
         rows = {name: np.array(values) for name, values in self._rows.items()}
         agents, walker = self._index.robots, self._env.walker
         names = [rule.name for rule in self._env.task.milestones]
+        actions = {agent: rows["actions"][:, i] for agent, i in agents.items()}
+        intended = {agent: rows["intended"][:, i] for agent, i in agents.items()}
         return JointEpisode(
             id=self._id,
             task=self._env.entry.id,
@@ -77,13 +79,13 @@ class _Take:
             terminated=terminated,
             rewards=rows["rewards"],
             milestones=rows["milestones"],
-            actions={agent: rows["actions"][:, i] for agent, i in agents.items()},
-            intended_actions={agent: rows["intended"][:, i] for agent, i in agents.items()},
+            actions=actions,
+            intended_actions=intended,
             observations={
                 a: {key: rows[key][:, i] for key in self._env.observation_names(a)} for a, i in agents.items()
             },
             events=find_events(self._index, rows["contacts"], rows["holds"], rows["milestones"], names),
-            provenance=self._provenance,
+            provenance=self._provenance | {"actions_sha256": actions_sha256(actions, intended)},
             scene=self._scene,
             qpos=rows["qpos"],
             qvel=rows["qvel"],

@@ -1,12 +1,13 @@
 """Brings a stored episode's scene back, to draw it or to simulate it again."""
 
-import functools
 import hashlib
 import json
 from typing import Any
 from xml.etree import ElementTree
 
+from mate_data.definitions import edited, is_edited
 from mate_data.episode import JointEpisode, StoreError
+from mate_data.jobs.per_thread import per_thread
 from mate_data.provenance import options_of
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.errors import InputError
@@ -44,15 +45,15 @@ def mjcf_of(episode: JointEpisode) -> str:
     return mjcf
 
 
-@functools.cache
+@per_thread(maxsize=4)
 def studio(fine: bool = False) -> Studio:
-    """This process's, which serves one episode after another."""
+    """This thread's, which serves one episode after another."""
     return Studio(fine)
 
 
-@functools.lru_cache(maxsize=2)
+@per_thread(maxsize=2)
 def environment(task: str, options_json: str) -> TeamEnv:
-    """This process's, for one job after another."""
+    """This thread's, for one job after another."""
     return TeamEnv(task, **json.loads(options_json))
 
 
@@ -62,6 +63,13 @@ def entry_of(task_id: str) -> Entry:
         if entry.id == task_id:
             return entry
     raise InputError(f"The task {task_id} is not installed. Install its package, or name its file in MATE_TASKS.")
+
+
+def check_unedited(episode: JointEpisode) -> None:
+    """Refuse to judge an episode by other rules than it was recorded with."""
+    entry = entry_of(episode.task)
+    if is_edited(entry, episode.provenance):
+        raise edited(entry, f"{episode.id} was recorded")
 
 
 def task_of(episode: JointEpisode) -> Task:

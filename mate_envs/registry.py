@@ -4,6 +4,7 @@ import functools
 import importlib
 import inspect
 import os
+import pkgutil
 import re
 import sys
 from collections.abc import Callable, Mapping
@@ -15,6 +16,7 @@ from typing import Any
 import gymnasium
 import pettingzoo
 
+from mate_envs.definition import definition_sha256
 from mate_envs.errors import InputError, unknown
 from mate_envs.files import user_path
 from mate_envs.task import Task
@@ -32,6 +34,15 @@ class Entry:
     id: str
     declare: Callable[..., Task]
     expert: Mapping[str, Callable[..., Any]] | str | None
+    #: Tells a user's task from its edited version. It is None for MATE's own, which get a new id when they change.
+    task_sha256: str | None
+
+    @functools.cached_property
+    def expert_sha256(self) -> str | None:
+        """As ``task_sha256``, for the expert."""
+        if self.task_sha256 is None or self.expert is None:
+            return None
+        return definition_sha256(pkgutil.resolve_name(self.expert) if isinstance(self.expert, str) else self.expert)
 
     @property
     def name(self) -> str:
@@ -69,7 +80,10 @@ def register_task(
     roles = [role.name for role in task.roles]
     if isinstance(expert, Mapping) and expert and not expert.keys() & roles:  # other options may have other roles
         raise unknown("role of an expert", next(iter(expert)), roles)
-    _ENTRIES[task_id] = Entry(task_id, declare, expert)
+    is_built_in = task_id.startswith("mate_envs/") and declare.__module__.startswith("mate_envs.")
+    entry = _ENTRIES[task_id] = Entry(task_id, declare, expert, None if is_built_in else definition_sha256(declare))
+    if isinstance(expert, Mapping):
+        _ = entry.expert_sha256  # read its source before the file can be edited
     pettingzoo.register("parallel", task_id, "mate_envs.envs.parallel:TeamEnv", kwargs={"task": task_id})
     # No max_episode_steps: the environment truncates itself, and a TimeLimit would not follow set_state.
     gymnasium.register(

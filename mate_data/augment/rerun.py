@@ -15,7 +15,7 @@ from mate_data.augment.reference import Reference
 from mate_data.augment.shifts import Shifts
 from mate_data.episode import JointEpisode
 from mate_data.recorder import Recorder
-from mate_data.restage import entry_of, environment, restaging_options, task_of
+from mate_data.restage import check_unedited, entry_of, environment, restaging_options, task_of
 from mate_envs.arrays import yaw_quat
 from mate_envs.envs.crew import Crew
 from mate_envs.envs.parallel import TeamEnv
@@ -38,6 +38,7 @@ def time_limit_s(episode: JointEpisode) -> float:
 
 def staged(episode: JointEpisode, shifts: Shifts) -> TeamEnv:
     """An environment at the episode's start, with these things elsewhere."""
+    check_unedited(episode)
     options = restaging_options(episode) | {"max_cycles": math.ceil(time_limit_s(episode) * g1.TICK_HZ)}
     env = environment(entry_of(episode.task).id, json.dumps(options))
     provenance, start = episode.provenance, {name: stack[0] for name, stack in episode.snapshots.items()}

@@ -12,6 +12,7 @@ from mate_data.index import stamp_of
 from mate_data.jobs.executor import Executor
 from mate_data.provenance import library_versions
 from mate_envs.cache import cache_folder
+from mate_envs.registry import all_tasks
 
 
 def _earlier(journal: Path) -> dict[str, Any]:
@@ -30,7 +31,9 @@ def resumed(
 
     After an interruption, those of unchanged files are used again, if they were ``is_final``.
     """
-    job = json.dumps([work.__name__, [str(path.parent.resolve()) for path in paths[:1]], library_versions()])
+    store = [str(path.parent.resolve()) for path in paths[:1]]
+    rules = {entry.id: entry.task_sha256 for entry in all_tasks()}
+    job = json.dumps([work.__name__, store, library_versions(), rules], sort_keys=True)
     journal = cache_folder() / f"unfinished-{hashlib.sha256(job.encode()).hexdigest()[:16]}.jsonl"
     earlier, stamps = _earlier(journal), {path: f"{path.name} {stamp_of(path)}" for path in paths}
     fresh = executor.map(work, (EpisodeFile.at(path) for path in paths if stamps[path] not in earlier))

@@ -8,7 +8,7 @@ from mate_envs.arrays import Array
 from mate_envs.robot.readings import PARTS
 
 #: Noisy joint readings come in steps, as an encoder's do: 0.5 mrad and 0.03 rad/s.
-_STEPS = {"joint_pos": 2.0**-11, "joint_vel": 2.0**-5}
+ENCODER_STEPS = {"joint_pos": 2.0**-11, "joint_vel": 2.0**-5}
 
 
 def add_noise(rows: Array, noise: Mapping[str, float], tick: int) -> None:
@@ -17,4 +17,4 @@ def add_noise(rows: Array, noise: Mapping[str, float], tick: int) -> None:
     uniform = bits.random_raw(rows.shape) / 2.0**63 - 1
     for name, part in PARTS.items():
         values = rows[:, part] + noise[name] * uniform[:, part]
-        rows[:, part] = np.rint(values / step) * step if (step := _STEPS.get(name)) else values
+        rows[:, part] = np.rint(values / step) * step if (step := ENCODER_STEPS.get(name)) else values

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from mate_data import EpisodeStore
 from mate_data.collect import Setting, collect
 from mate_data.jobs.executor import Executor
+from mate_envs import InputError
 from tests.helpers import mate, need
 
 SHORT = Setting("BottleRelay", {"max_cycles": 150})
@@ -74,3 +76,14 @@ def test_the_experts_act_at_the_asked_rate_and_it_is_part_of_the_id():
     )
     assert (len(store[slow.id]), len(store[fast.id])) == (40, 4)
     assert len(np.unique(store[slow.id].actions["robot_0"], axis=0)) == 4
+
+
+def test_a_function_whose_weights_have_changed_is_not_taken_as_done():
+    Path("mine.py").write_text("def act(seen): return [float(open('weights').read())] * 21\nact.obs_mode = 'proprio'")
+    setting, store = Setting("BottleRelay", {"max_cycles": 3}, {"robot_1": "mine.py:act"}), EpisodeStore("store")
+    Path("weights").write_text("0")
+    assert [[each.new for each in collect(setting, store, count)] for count in (1, 2)] == [[True], [False, True]]
+    Path("weights").write_text("0.1")
+    with pytest.raises(InputError, match="weights may have changed"):
+        list(collect(setting, store, 3))
+    assert seeds(store) == [0, 1]

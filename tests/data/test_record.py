@@ -78,3 +78,55 @@ def test_a_pickled_copy_and_one_from_the_spec_record_too():
         env.reset(seed=0)
         env.step(ready(team))
     assert [episode.failure for episode in EpisodeStore("store")] == ["time_limit"] * 3
+
+
+def heavier(env):
+    env.model.body("bottle").mass[0] *= 2
+
+
+def lighter_gravity(env):
+    env.model.opt.gravity[2] = -5
+
+
+def pushed(env):
+    env.data.body("bottle").xfrc_applied[0] = 2
+
+
+@pytest.mark.parametrize(
+    ("edit", "name"), [(lighter_gravity, "model.opt.gravity"), (heavier, "model.body_mass"), (pushed, "xfrc_applied")]
+)
+def test_an_edit_that_no_episode_could_hold_is_refused_before_anything_moves(env, edit, name):
+    recorded = Record(env, "store")
+    recorded.reset(seed=0)
+    for _ in range(3):
+        recorded.step(ready(env))
+    edit(env)
+    for refused in (lambda: recorded.step(ready(env)), lambda: env.step(ready(env)), lambda: Record(env, "other")):
+        with pytest.raises(mate_envs.InputError, match=name):
+            refused()
+    recorded.close()
+    assert [(len(episode), verify(episode).ok) for episode in EpisodeStore("store")] == [(3, True)]
+
+
+def test_an_edit_after_a_randomised_reset_is_refused_and_one_for_a_viewer_is_not():
+    env = Record(gym.make("mate_envs/BottleRelay-v0", randomize=1), "store")
+    env.reset(seed=0)
+    env.unwrapped.model.geom_rgba[:] = 1
+    env.unwrapped.model.vis.global_.offwidth = 1920
+    env.step(ready_action())
+    env.reset(seed=1)
+    lighter_gravity(env.unwrapped)
+    with pytest.raises(mate_envs.InputError, match="gravity"):
+        env.step(ready_action())
+
+
+def test_moving_something_by_hand_begins_an_episode_that_verifies():
+    env = Record(mate_envs.parallel_env("BottleRelay", reward_mode="dense"), "store")
+    env.reset(seed=0)
+    for steps in (4, 6):
+        env.data.joint("bottle").qpos[0] += 0.04
+        for _ in range(steps):
+            env.step(ready(env))
+    env.close()
+    found = [(len(each), each.provenance["restored"], verify(each).problem) for each in EpisodeStore("store")]
+    assert sorted(found) == [(4, True, ""), (6, True, "")]

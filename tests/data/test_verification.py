@@ -3,9 +3,13 @@ import json
 
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
 
 import mate_envs
-from mate_data import EpisodeStore, Record, verify
+from mate_data import EpisodeStore, verify
+from mate_data.collect import Setting, collect
+from mate_data.recorder import Recorder
 from mate_data.replay import frames
 from mate_data.verification import TOLERANCE
 from tests.helpers import mate, ready
@@ -58,12 +62,81 @@ def test_other_actions_do_not_verify(short):
 
 
 def test_a_helper_force_does_not_verify():
-    env = Record(mate_envs.parallel_env("BottleRelay", max_cycles=40), "store")
+    env, episodes = mate_envs.parallel_env("BottleRelay", max_cycles=40), []
+    Recorder(env, {agent: {"kind": "scripted"} for agent in env.possible_agents}, lambda: "pushed", episodes.append)
     env.reset(seed=0)
     env.data.body("bottle").xfrc_applied[0] = 2
     while env.agents:
         env.step(ready(env))
-    assert "bottle" in verify(next(iter(EpisodeStore("store")))).problem
+    assert "bottle" in verify(episodes[0]).problem
+
+
+def as_on_another_cpu(episode):
+    speeds = episode.snapshots["physics/qvel"]
+    speeds += np.random.default_rng(0).normal(0, 1e-6, speeds.shape)
+
+
+@pytest.fixture(scope="module")
+def noisy(tmp_path_factory):
+    """With sensor noise, latency, action noise and the dense reward."""
+    store = EpisodeStore(tmp_path_factory.mktemp("noisy"))
+    setting = Setting("BottleRelay", {"max_cycles": 60, "randomize": 2, "reward_mode": "dense"}, "expert:noise=0.03")
+    list(collect(setting, store, 1))
+    return store
+
+
+@pytest.mark.parametrize("other_cpu", [False, True])
+@pytest.mark.parametrize("key", ["agent_pos", "environment_state", "joint_pos", "joint_vel"])
+@given(agent=st.sampled_from(["robot_0", "robot_1"]), row=st.integers(0, 60), entry=st.integers(-12, 23))
+@example(agent="robot_1", row=33, entry=0)
+@example(agent="robot_1", row=33, entry=-1)
+@example(agent="robot_1", row=33, entry=-2)
+@example(agent="robot_0", row=60, entry=-3)
+@example(agent="robot_0", row=50, entry=-4)
+@settings(max_examples=5, suppress_health_check=[HealthCheck.function_scoped_fixture])
+def test_one_wrong_number_in_any_row_of_any_observation_is_found(noisy, other_cpu, key, agent, row, entry):
+    (episode,) = noisy
+    if other_cpu:
+        as_on_another_cpu(episode)
+    episode.observations[agent][key][row, entry] += 0.5
+    verdict = verify(episode)
+    assert (verdict.first_bad_tick, f"in {key} of {agent}" in verdict.problem) == (row, True)
+
+
+@pytest.mark.parametrize("other_cpu", [False, True])
+@pytest.mark.parametrize(
+    ("rows_of", "message"),
+    [
+        (lambda e: e.qvel[:, 20], "the speed of"),
+        (lambda e: e.rewards, "rewards add up"),
+        (lambda e: e.milestones, "milestones are reached"),
+        (lambda e: e.intended_actions["robot_1"][:, 8], "not the one that was recorded"),
+        (lambda e: e.objects["bottle"][:, 4], "orientation of bottle"),
+    ],
+)
+def test_one_wrong_number_in_another_column_is_found(noisy, other_cpu, rows_of, message):
+    (episode,) = noisy
+    if other_cpu:
+        as_on_another_cpu(episode)
+    assert verify(episode).ok
+    rows = rows_of(episode)
+    rows[33] += 1 if rows.dtype.kind == "i" else 0.5
+    assert message in verify(episode).problem
+
+
+def test_a_wrong_label_is_found_also_without_the_hash_of_the_actions(short):
+    del short.provenance["actions_sha256"]
+    short.intended_actions["robot_1"][33, 8] += 0.5
+    assert verify(short).first_bad_tick == 33
+
+
+def test_a_hand_that_is_said_to_hold_nothing_in_one_row_is_found_on_another_cpu(episode):
+    names = mate_envs.parallel_env("BottleRelay").observation_names("robot_0")["environment_state"]
+    state = episode.observations["robot_0"]["environment_state"]
+    rows, entries = np.nonzero(state * [".holds_" in name for name in names])
+    state[rows[60], entries[60]] = 0
+    as_on_another_cpu(episode)
+    assert verify(episode).first_bad_tick == rows[60]
 
 
 def test_a_claimed_success_needs_the_rules_even_with_forged_snapshots(short):
@@ -83,7 +156,7 @@ def test_a_denied_success_is_found(episode):
         (lambda e: {"qpos": e.qpos[:-1]}, "qpos has 150 rows, not T + 1 = 151"),
         (lambda e: {"task": "gone/Task-v0"}, "gone/Task-v0 is not installed"),
         (lambda e: {"qvel": e.qvel * np.nan}, "tick 0"),
-        (lambda e: {"rewards": e.rewards + 1}, "rewards add up to 150"),
+        (lambda e: {"rewards": e.rewards + 1}, "rewards add up to 1 here, not 0"),
         (lambda e: {"intended_actions": {"robot_0": e.actions["robot_0"] * np.nan}}, "not a number"),
         (lambda e: {"observations": dict(zip(e.agents, [e.observations["robot_0"]] * 2, strict=True))}, "agent_pos"),
         (lambda e: {"milestones": e.milestones + 1}, "0 milestones are reached, but 1 are stored"),
@@ -107,6 +180,9 @@ def test_an_episode_without_scene_state_is_stored_and_skips_the_physics(short):
     store.add(bare := dataclasses.replace(bare, provenance=short.provenance | {"world": "standin"}))
     actions = short.actions | {"robot_0": np.nan * short.actions["robot_0"]}
     assert "not a number" in verify(dataclasses.replace(bare, actions=actions)).problem
+    changed = store[short.id]
+    changed.observations["robot_0"]["agent_pos"][33, 8] += 0.5
+    assert verify(changed).first_bad_tick == 33
     verdict = verify(store[short.id])
     assert (verdict.ok, verdict.drift) == (True, None)
     np.testing.assert_array_equal(
