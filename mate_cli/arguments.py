@@ -28,7 +28,7 @@ Options = Annotated[
 ]
 Cameras = Annotated[str | None, typer.Option(help="Names with commas between. By default, each role's own.")]
 Allow = Annotated[
-    list[str] | None, typer.Option(help="Run a checkpoint with another task, agent or walker than its own. Repeatable.")
+    list[str] | None, typer.Option(help="Run a policy with another task, agent, walker or rendering. Repeatable.")
 ]
 Drivers = Annotated[
     list[str] | None,

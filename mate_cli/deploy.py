@@ -86,7 +86,7 @@ def check(
 
 @app.command()
 def run(
-    policy: Annotated[str, typer.Argument(metavar="CHECKPOINT", help="Or module:function, or a ws:// URL.")],
+    policy: Annotated[str, typer.Argument(metavar="CHECKPOINT", help="Or a Hub id, module:function or ws:// URL.")],
     interface: Interface,
     domain: Domain = None,
     walking: Walking = BUILTIN,

@@ -58,12 +58,13 @@ def eais(
     else:
         if not (rows := source.episodes == episode).any():
             raise InputError(f"{dataset} has no episode {episode}. Its last is {source.episodes.max()}.")
+        if source.is_users_own() and not overwrite:
+            raise InputError(f"{source.path} holds weights of your own. Pass --overwrite to replace them.")
+        replace_plot = overwrite or (not plot and source.path.exists())
         weights, picture = source.computed(), user_path(plot or source.path.with_suffix(".png"))
         title = f"EAIS weights of episode {episode}, n_action_steps {source.n_action_steps}"
         events = source.has_event[rows]
-        drawing.plot(
-            Weights(*(each[rows] for each in weights)), events, tables.fps, title, picture, overwrite or not plot
-        )
+        drawing.plot(Weights(*(each[rows] for each in weights)), events, tables.fps, title, picture, replace_plot)
         source.store(weights)
         product, files["plot"] = weights.product, str(picture)
     size, frames = effective_sample_size(product), len(product)

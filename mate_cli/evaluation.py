@@ -9,7 +9,7 @@ from mate_cli import arguments
 from mate_cli.arguments import AsJson, Options, Overwrite, Ray, TaskName, Workers, named_values
 from mate_cli.terminal import progress, say, say_json
 
-_POLICY = "expert, zero, a checkpoint's folder, module:function, file.py:function, or a ws:// URL."
+_POLICY = "expert, zero, a checkpoint's folder or Hub id, module:function, file.py:function, or a ws:// URL."
 
 
 def evaluate(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mate_cli.terminal import say, say_json
+from mate_data.locks import lock_beside, locked
 from mate_envs.extras import require
 
 
@@ -21,10 +22,12 @@ def train_walker(given: Mapping[str, Any], out: Path, dry_run: bool) -> None:
     from mate_policies.walking.run import Run
 
     began, totals = time.monotonic(), {"imitation": settings.imitation_steps, "ppo": settings.steps}
-    if (run := Run(settings, out)).is_done:
-        say("This run has ended already.")
-    for stage, figures in run.train():
-        steps = f"{figures.pop('done') / 1e6:.2f} of {totals[stage] / 1e6:.2f} million steps"
-        shown = ", ".join(f"{name.replace('_', ' ')} {value:.3g}" for name, value in figures.items())
-        say(f"{(time.monotonic() - began) / 60:.1f} min, {stage}, {steps}: {shown}")
+    with locked(out, lock_beside(out)):
+        run = Run(settings, out)
+        if run.is_done:
+            say("This run has ended already.")
+        for stage, figures in run.train():
+            steps = f"{figures.pop('done') / 1e6:.2f} of {totals[stage] / 1e6:.2f} million steps"
+            shown = ", ".join(f"{name.replace('_', ' ')} {value:.3g}" for name, value in figures.items())
+            say(f"{(time.monotonic() - began) / 60:.1f} min, {stage}, {steps}: {shown}")
     say(f"The walker is in {out}. Any environment takes it, as in:\n  mate view TASK -o {shlex.quote(f'walker={out}')}")

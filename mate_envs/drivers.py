@@ -31,6 +31,7 @@ class Host(Protocol):
     entry: "Entry"
     task: "Task"
     senses: dict[str, Senses]
+    fine_images: bool
     episode_seed: int
     lead_in: dict[str, Any]
     #: Whether a driver may be asked for its state.
@@ -142,5 +143,5 @@ def _made(driver: DriverLike, env: Host, agent: str) -> Driver:
             return _made(found, env, agent)
     raise InputError(
         f"No driver {driver!r} for {agent}, and no such folder. Give 'expert', 'sloppy', 'zero', a checkpoint's "
-        "folder, a ws:// URL, module:function, or in Python a function from observation to action or a Driver."
+        "folder or Hub id, a ws:// URL, module:function, or in Python a function or a Driver."
     )

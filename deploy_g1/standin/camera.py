@@ -5,6 +5,7 @@ import math
 import multiprocessing
 import signal
 import time
+import warnings
 from collections.abc import Callable
 from contextlib import closing
 from multiprocessing.connection import Connection
@@ -64,8 +65,13 @@ def _film(mjcf: str, agent: str, options: Options, shared: Shared, ready: Callab
     import zmq
     from PIL import Image
 
+    from mate_envs.rendering.kinds import RAY_CASTING, rendering
+    from mate_envs.rendering.opengl import INSTALL_HINT
     from mate_envs.rendering.renderer import Renderer
 
+    if rendering(fine=False) == RAY_CASTING:  # a policy would take those images for the camera's
+        warnings.warn(f"Without OpenGL, the stand-in has no camera. {INSTALL_HINT}", stacklevel=1)
+        return ready()
     context = zmq.Context()
     images, config = context.socket(zmq.PUB), context.socket(zmq.REP)
     images.setsockopt(zmq.CONFLATE, 1)

@@ -70,7 +70,7 @@ def write_report(
     overview = {
         "name": store.folder.resolve().name,
         "census": census_rows(episodes),
-        "skipped": list(problems.values()),
+        "skipped": [problem.replace(str(path), path.name) for path, problem in problems.items()],
     }
     with written_whole(out, ".html", overwrite) as page:
         page.write(head.encode() + b"[" + _json(overview))

@@ -3,6 +3,8 @@
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
+import gymnasium
+
 if TYPE_CHECKING:
     from mate_policies.drivers.checkpoint import Checkpoint
     from mate_policies.eais.weights import eais_weights
@@ -10,6 +12,10 @@ if TYPE_CHECKING:
 
 __all__ = ["Checkpoint", "eais_weights", "evaluate"]
 _HOMES = {"Checkpoint": "drivers.checkpoint", "eais_weights": "eais.weights", "evaluate": "evaluation.run"}
+
+#: LeRobot's workers import the package that an id names, and then make the environment.
+LEROBOT_ENV_ID = "mate_policies/LeRobot-v0"
+gymnasium.register(LEROBOT_ENV_ID, "mate_policies.lerobot_env:make")
 
 
 def __getattr__(name: str) -> Any:

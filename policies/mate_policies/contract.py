@@ -13,14 +13,17 @@ from mate_envs.errors import InputError, unknown
 from mate_envs.options import CONTROL_RATES_HZ, Senses, whole_number
 from mate_envs.privileged import PrivilegedState
 from mate_envs.registry import Entry
+from mate_envs.rendering.kinds import OPENGL, OPENGL_FINE, RAY_CASTING, rendering
+from mate_envs.rendering.opengl import INSTALL_HINT
 from mate_envs.walkers.finding import is_hash, name_of
 from mate_policies.json_file import read_json
-from mate_policies.tables import ACTION, ENVIRONMENT, IMAGES, STATE, Tables
+from mate_policies.private_paths import revealed
+from mate_policies.tables import ACTION, DEPTH, ENVIRONMENT, IMAGES, STATE, Tables
 
 FILE, FORMAT = "mate.json", 1
 #: The differences that a user may accept. With any other, the policy's numbers would mean something else.
-ALLOWABLE = ("task", "agent", "walker")
-DEPTH = "depth_"
+_ROLE = ("task", "agent", "walker")
+ALLOWABLE = (*_ROLE, "rendering")
 
 
 class Mismatch(InputError):
@@ -43,11 +46,39 @@ def check_allowed(allow: Collection[str]) -> None:
         raise unknown("difference to allow", name, ALLOWABLE)
 
 
+def check_rendering(trained: Collection[str], fine_images: bool, allow: Collection[str]) -> None:
+    """Refuse to show a policy another kind of image than ``trained``. If that is empty, it takes any of OpenGL's."""
+    here = rendering(fine_images)
+    if here in (trained or (OPENGL, OPENGL_FINE)) or "rendering" in allow:
+        return
+    if here == RAY_CASTING:
+        advice = f"This machine has no OpenGL. {INSTALL_HINT} "
+    elif {OPENGL, OPENGL_FINE} & set(trained):
+        advice = f"For its own, give the option fine_images={not fine_images}. "
+    else:
+        advice = ""
+    raise Mismatch(
+        f"The policy needs images of the kind {' or '.join(trained) or OPENGL}, but would get {here}. {advice}"
+        "To run it all the same, give --allow rendering, or in Python put :allow=rendering behind its name."
+    )
+
+
 def _difference(trained: list[str], here: Collection[str]) -> str:
     for place, (one, other) in enumerate(zip(trained, here, strict=False)):
         if one != other:
             return f"{one} at index {place}, where this has {other}"
     return f"{len(trained)} named entries, where this has {len(here)}" if len(trained) != len(here) else ""
+
+
+def _dataset_of(checkpoint: Path) -> Tables:
+    config = read_json(checkpoint / "train_config.json")
+    root = revealed(config["dataset"]["root"])
+    # A relative path means the same folder only where the run began, and there the run's own path leads to it too.
+    if root and not Path(root).is_absolute():
+        run = Path(revealed(config["output_dir"])).resolve()
+        if not checkpoint.resolve().is_relative_to(run):
+            raise InputError(f"{root} may be another dataset here.")
+    return Tables(root or config["dataset"]["repo_id"])
 
 
 @dataclass(frozen=True)
@@ -66,6 +97,10 @@ class Contract:
     agents: list[str] = field(default_factory=list)
     #: The SHA-256 of each walker's weights.
     walkers: list[str] = field(default_factory=list)
+    #: The kinds of image, from ``mate_envs.rendering.kinds``.
+    renderings: list[str] = field(default_factory=list)
+    #: How those images showed the other robots.
+    partner_looks: list[str] = field(default_factory=list)
 
     @classmethod
     def of_dataset(cls, tables: Tables) -> "Contract":
@@ -79,7 +114,7 @@ class Contract:
             list(images[cameras[0]]["shape"][:2]) if cameras else [],
             len(cameras) < len(images),
             tables.names(ENVIRONMENT),
-            *(tables.distinct(f"provenance.{key}") for key in ("task", "agent", "walker")),
+            *(tables.distinct(f"provenance.{key}") for key in (*_ROLE, "rendering", "partner_look")),
         )
 
     @classmethod
@@ -88,13 +123,22 @@ class Contract:
         if (folder / FILE).is_file():
             return cls.parse(read_json(folder / FILE), str(folder / FILE))
         try:
-            dataset = read_json(folder / "train_config.json")["dataset"]
-            return cls.of_dataset(Tables(dataset["root"] or dataset["repo_id"]))
+            return cls.of_dataset(_dataset_of(folder))
         except (OSError, LookupError, TypeError, InputError) as error:
             raise InputError(
                 f"{folder} has no {FILE}, and its dataset is not here to say what it was trained on. "
                 "Put the dataset back, or write that file as docs/training.md shows."
             ) from error
+
+    @classmethod
+    def of_hub_model(cls, name: str, folder: Path) -> "Contract":
+        """``folder`` is its download. No dataset on this machine can say what somebody's model was trained on."""
+        if not (folder / FILE).is_file():
+            raise InputError(
+                f"The model {name} has no {FILE}, so its rate and its observations are not known. Upload the one from "
+                "its checkpoint, or download the model and write that file as docs/training.md shows."
+            )
+        return cls.parse(read_json(folder / FILE), f"the {FILE} of {name}")
 
     @classmethod
     def parse(cls, content: dict[str, Any], source: str) -> "Contract":
@@ -129,12 +173,27 @@ class Contract:
         return "pixels" if self.cameras else "state" if self.environment_state_names else "proprio"
 
     @property
-    def env_options(self) -> dict[str, Any]:
-        """The options of the Gymnasium environment in which the policy drives the agent."""
+    def sensing(self) -> dict[str, Any]:
+        """The options that say what the policy observes, and how often."""
         options: dict[str, Any] = {"obs_mode": self.obs_mode, "control_hz": self.control_hz}
         if self.cameras:
             options |= {"cameras": self.cameras, "image_size": self.image_size, "depth": self.depth}
-        return options | ({"agent": self.agent} if self.agent else {})
+        return options
+
+    @property
+    def image_options(self) -> dict[str, Any]:
+        """The options that make a simulator's images like those of the training data, if the defaults do not."""
+        options: dict[str, Any] = {}
+        if OPENGL_FINE in self.renderings and OPENGL not in self.renderings:
+            options["fine_images"] = True
+        if self.partner_looks and "robot" not in self.partner_looks:
+            options["partner_look"] = self.partner_looks[-1]
+        return options
+
+    @property
+    def env_options(self) -> dict[str, Any]:
+        """The options of the Gymnasium environment in which the policy drives the agent."""
+        return self.sensing | self.image_options | ({"agent": self.agent} if self.agent else {})
 
     def check_layout(self) -> None:
         """Whether it can drive one G1 at all."""
@@ -153,14 +212,14 @@ class Contract:
 
     def check_options(self, options: dict[str, Any]) -> None:
         """Whether these options of the environment are the policy's."""
-        for name, trained in self.env_options.items():
-            if name != "agent" and options.get(name, trained) != trained:
+        for name, trained in self.sensing.items():
+            if options.get(name, trained) != trained:
                 raise Mismatch(f"The policy was trained with {name}={trained}, but this has {options[name]}.")
 
     def check_role(self, task: str, agent: str, walker: str, allow: Collection[str]) -> None:
         check_allowed(allow)
         known = (self.tasks, self.agents, self.walkers)
-        for name, trained, here in zip(ALLOWABLE, known, (task, agent, walker), strict=True):
+        for name, trained, here in zip(_ROLE, known, (task, agent, walker), strict=True):
             if trained and here not in trained and name not in allow:
                 length = 12 if name == "walker" else None
                 choosable = is_hash(here) and is_hash(trained[0])  # Unitree's own walking has no hash
@@ -188,6 +247,8 @@ class Contract:
         elif isinstance(view, GymView) and view.agent != ALL:
             senses, control_hz = view.team.senses[view.agent], view.team.control_hz
             self.check_seat(view.team, view.agent, allow)
+            if self.cameras:
+                check_rendering(self.renderings, view.team.fine_images, allow)
         else:
             raise InputError("A policy drives one robot, in an environment from gymnasium.make.")
         seen = {"cameras": list(senses.cameras), "image_size": list(senses.image_shape), "depth": senses.depth}

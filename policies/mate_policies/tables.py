@@ -18,6 +18,8 @@ from mate_policies.json_file import read_json
 
 ACTION, STATE, ENVIRONMENT = "action", "observation.state", "observation.environment_state"
 IMAGES = "observation.images."
+#: A depth image has this before its camera's name. LeRobot reads it in millimetres, up to the limit.
+DEPTH, DEPTH_LIMIT_MM = "depth_", 10_000
 
 
 def _downloads() -> Path:
@@ -90,4 +92,4 @@ class Tables:
 
     def distinct(self, key: str) -> list[str]:
         """The values of a text column, or none if the dataset lacks it."""
-        return sorted(self.table([key])[key].unique().to_pylist()) if key in self.features else []
+        return sorted(filter(None, self.table([key])[key].unique().to_pylist())) if key in self.features else []

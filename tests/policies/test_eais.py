@@ -155,3 +155,13 @@ def test_weights_are_stale_after_a_merge_and_beside_other_frames_of_the_same_num
     source.path.write_bytes(b"cut")
     with pytest.raises(StaleWeights, match="damaged"):
         source.stored()
+
+
+def test_the_command_replaces_its_own_weights_but_not_edited_ones(foreign):
+    path = json.loads(mate_here("eais", foreign, "--json").stdout)["weights"]
+    assert mate_here("eais", foreign).returncode == 0
+    table = pq.read_table(path)
+    pq.write_table(table.set_column(1, "weight", [np.full(len(table), 2.0)]), path)
+    assert "weights of your own" in mate_here("eais", foreign).stderr
+    assert set(pq.read_table(path)["weight"].to_pylist()) == {2}
+    assert mate_here("eais", foreign, "--overwrite").returncode == 0

@@ -129,7 +129,7 @@ def test_an_interrupted_evaluation_resumes_and_can_be_compared_with():
     with Path("out/attempts.jsonl").open("a") as log:
         log.write('{"seed": 2, "succ')
     assert evaluate("BottleRelay", Policy(), 4, **how)["episodes"] == 4
-    assert seeds == [0, 1, 2, 2, 3]
+    assert seeds == [0, 1, 2, 1, 2, 3]  # it repeats one, to show that it is the same policy
     assert evaluate("BottleRelay", "zero", 4, options=SHORT, against="out")["comparison"]["neither"] == 4
     with pytest.raises(InputError, match="different seeds"):
         evaluate("BottleRelay", "zero", 5, against="out/result.json")
@@ -233,3 +233,60 @@ def test_a_packages_frozen_driver_is_known_by_the_file_that_defines_it_and_still
         Path("bots/inner.py").write_text(code + ending)
         hashes.add(pickle.loads(pickle.dumps(policy_named("bots:bot"))).describe()["source_sha256"])
     assert len(hashes) == 2
+
+
+class Weighted:
+    obs_mode = "proprio"
+
+    def __init__(self, weight, last_seed=None):
+        self.weight, self.last_seed = weight, last_seed
+
+    def reset(self, seed):
+        if self.last_seed is not None and seed > EVALUATION_SEEDS[self.last_seed]:
+            raise KeyboardInterrupt
+
+    def __call__(self, observation):
+        return ready_action() + self.weight
+
+
+def test_an_interrupted_evaluation_does_not_go_on_with_other_weights():
+    how = {"options": SHORT, "out": "out", "videos": 0}
+    with pytest.raises(KeyboardInterrupt):
+        evaluate("BottleRelay", Weighted(0, last_seed=0), 2, **how)
+    with pytest.raises(InputError, match="weights may have changed"):
+        evaluate("BottleRelay", Weighted(0.001), 2, **how)
+    assert evaluate("BottleRelay", Weighted(0), 2, **how)["episodes"] == 2
+
+
+def test_a_second_evaluation_into_the_same_folder_is_refused_while_the_first_runs():
+    def policy(observation):
+        line = ("eval", "BottleRelay", "--policy", "zero", "--out", "out", "--overwrite")
+        refusals.append(mate(*line).stderr)
+        return np.tile(ready_action(), (20, 1))
+
+    refusals = []
+    evaluate("BottleRelay", policy, 1, options=SHORT | {"obs_mode": "proprio"}, out="out", videos=0)
+    assert refusals == ["Error: Another command is writing to out. Wait until it ends, or choose another place.\n"]
+    assert {path.name for path in Path("out").iterdir()} == {"attempts.jsonl", "result.json", "result.md"}
+
+
+def test_overwrite_leaves_the_users_files_and_edits():
+    how = {"options": {"max_cycles": 2}, "out": "out", "videos": 1}
+    evaluate("BottleRelay", "zero", 1, **how)
+    own = [Path("out", name) for name in ("notes.txt", "failures/seed-0 annotated.mp4", "failures/seed-best.h5")]
+    for path in own:
+        path.write_text("mine")
+    assert evaluate("BottleRelay", "zero", 1, 5, overwrite=True, **how)["videos"] == ["failures/seed-5.mp4"]
+    assert [path.read_text() for path in own] == ["mine"] * 3
+
+    with Path("out/result.md").open("a") as report:
+        report.write("My notes.")
+    for overwrite in (False, True):
+        with pytest.raises(InputError, match=r"result\.md .* your edits"):
+            evaluate("BottleRelay", "zero", 2, 5, overwrite=overwrite, **how)
+    assert Path("out/result.md").read_text().endswith("My notes.")
+
+    Path("other").mkdir()
+    Path("other/attempts.jsonl").write_text('{"mine": 1}\n')
+    with pytest.raises(InputError, match="holds no evaluation"):
+        evaluate("BottleRelay", "zero", 1, out="other", overwrite=True)

@@ -95,3 +95,20 @@ def test_a_missing_server_is_refused_at_once():
     with socket.socket() as closed, pytest.raises(MateError, match="No policy server answers"):
         closed.bind(("127.0.0.1", 0))
         evaluate("BottleRelay", f"ws://127.0.0.1:{closed.getsockname()[1]}")
+
+
+def test_a_server_is_known_by_the_weights_that_it_names():
+    metadata, rng = {"checkpoint_sha256": "a" * 64}, np.random.default_rng(0)
+
+    def sample(message, connection):
+        return msgpack.packb({"actions": rng.uniform(0, 0.1, (50, 21)).tolist()})
+
+    how = {"options": SHORT | {"obs_mode": "proprio"}, "out": "out", "videos": 0}
+    with server(metadata, sample) as url:
+        assert [evaluate("BottleRelay", url, count, **how)["episodes"] for count in (1, 2)] == [1, 2]
+        running = remote.Remote(url)
+        metadata["checkpoint_sha256"] = "b" * 64
+        with pytest.raises(MateError, match="another evaluation"):
+            evaluate("BottleRelay", url, 3, **how)
+        with pytest.raises(MateError, match="serves other weights"):
+            running.reset(0)

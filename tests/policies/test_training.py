@@ -12,6 +12,7 @@ import pytest
 
 from mate_data.exports.to_lerobot import export_lerobot
 from mate_data.exports.view import View
+from mate_data.locks import lock_beside, locked
 from mate_data.selection import Selection
 from mate_envs import InputError, MateError
 from mate_policies import Checkpoint, evaluate
@@ -74,7 +75,7 @@ def test_without_the_plug_in_or_with_a_lerobot_that_it_does_not_fit_training_sto
 
     config, make = sample_weighting.SampleWeightingConfig("eais"), sample_weighting.make_sample_weighter
     with pytest.raises(ValueError, match="Unknown sample weighting type"):
-        getattr(make, "args", [make])[0](config, None, None)
+        getattr(make, "__wrapped__", make)(config, None, None)
     with pytest.raises(MateError, match="EAIS sampler was not installed"):
         hooks.Hooks().make_sample_weighter(make, config)
     script = types.ModuleType("other")
@@ -272,3 +273,31 @@ def test_lerobots_environment_refuses_another_rate_than_the_checkpoints(monkeypa
     assert MateEnvConfig().sim_settings()["fps"] == 10
     with pytest.raises(InputError, match="control_hz=10, but this has 50"):
         MateEnvConfig(fps=50)
+
+
+@pytest.mark.parametrize("recipe", ["compact-state", "walker"])
+def test_a_run_that_another_command_writes_to_is_refused(recipe, foreign):
+    data = ("--dataset", foreign) if recipe != "walker" else ()
+    with locked(Path("run"), lock_beside(Path("run"))):
+        assert "Another command is writing to run" in mate_here("train", recipe, *data, "--out", "run").stderr
+
+
+def test_a_users_own_recipe_json_is_not_cleared_away(foreign):
+    Path("run").mkdir()
+    Path("run/recipe.json").write_text("{}")
+    with pytest.raises(InputError, match="holds no checkpoint"):
+        train(complete(TINY, foreign), Path("run"))
+    assert Path("run/recipe.json").read_text() == "{}"
+
+
+def test_a_run_resumes_on_a_machine_that_knows_none_of_its_paths(foreign, own_cache, seen):
+    from mate_policies.plugin.saving import reveal_paths
+
+    start = train(complete(TINY, foreign), Path("start").resolve())
+    for steps in (1, 2):
+        last = train(complete(TINY | {"policy.path": str(start), "steps": steps}, foreign), Path("run").resolve())
+        shutil.rmtree(own_cache)
+    assert len(seen) == 4
+    config = json.loads((last / "train_config.json").read_text())
+    with pytest.raises(InputError, match="Give --output_dir"):
+        reveal_paths(types.SimpleNamespace(**config))

@@ -13,6 +13,7 @@ from mate_envs.errors import InputError
 from mate_envs.extras import require_lerobot
 from mate_envs.files import user_path
 from mate_envs.observation import Observation
+from mate_policies import hub
 from mate_policies.contract import Contract, Mismatch
 from mate_policies.drivers.chunks import ChunkDriver, by_dataset_key
 from mate_policies.json_file import read_json
@@ -35,14 +36,20 @@ def checkpoint_folder(path: str | Path) -> Path:
 class Checkpoint(ChunkDriver):
     """It observes and acts as it was trained to, and refuses a robot that it was not trained for.
 
-    ``allow`` accepts another ``task``, ``agent`` or ``walker``. ``n_action_steps`` replaces the checkpoint's.
+    ``path`` is a folder, or a model on the Hugging Face Hub: ``USER/MODEL`` or ``USER/MODEL@REVISION``.
+    ``allow`` accepts another ``task``, ``agent``, ``walker`` or ``rendering``.
+    ``n_action_steps`` replaces the checkpoint's.
     """
 
     contract: Contract
 
     def __init__(self, path: str | Path, allow: Collection[str] = (), n_action_steps: int | None = None) -> None:
-        self.folder = checkpoint_folder(path)
-        super().__init__(Path(path).resolve().name, Contract.of_checkpoint(self.folder), allow)
+        if isinstance(path, str) and hub.is_hub_id(path):
+            self.folder = checkpoint_folder(hub.download(path))
+            super().__init__(path, Contract.of_hub_model(path, self.folder), allow)
+        else:
+            self.folder = checkpoint_folder(path)
+            super().__init__(Path(path).resolve().name, Contract.of_checkpoint(self.folder), allow)
         require_lerobot()
         self.execute(n_action_steps)
 

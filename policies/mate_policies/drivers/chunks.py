@@ -12,8 +12,8 @@ from mate_envs.errors import InputError
 from mate_envs.observation import PRIVILEGED_KEY, Observation
 from mate_envs.options import whole_number
 from mate_envs.robot import action as layout
-from mate_policies.contract import DEPTH, Contract
-from mate_policies.tables import ENVIRONMENT, IMAGES, STATE
+from mate_policies.contract import Contract, check_rendering
+from mate_policies.tables import DEPTH, ENVIRONMENT, IMAGES, STATE
 
 
 def by_dataset_key(observation: Observation) -> dict[str, Array]:
@@ -40,6 +40,8 @@ class ChunkDriver(Driver):
             self.cameras, self.image_size = contract.cameras or None, contract.image_size or self.image_size
         #: The role's instruction, for policies that read one.
         self.instruction = ""
+        #: The simulator's ``fine_images``. It stays None on a real robot.
+        self._fine_images: bool | None = None
         self._queue: deque[Array] = deque()
         self._seed = self._chunks = 0
 
@@ -60,8 +62,15 @@ class ChunkDriver(Driver):
         if self.contract:
             self.contract.check_seat(env, agent, self.allow)
         self.instruction = env.task.role(agent).instruction
+        self._fine_images = env.fine_images
+
+    def check_rendering(self) -> None:
+        """This opens OpenGL, which does not survive a fork. So it waits for the first reset."""
+        if self.obs_mode == "pixels" and self._fine_images is not None:
+            check_rendering(self.contract.renderings if self.contract else (), self._fine_images, self.allow)
 
     def reset(self, seed: int) -> None:
+        self.check_rendering()
         if self.contract:
             self.contract.check_options({"control_hz": self.control_hz})
         self._queue, self._seed, self._chunks = deque(), seed, 0

@@ -8,7 +8,7 @@ import os
 import re
 import runpy
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,8 +28,8 @@ class Function(ChunkDriver):
 
     obs_mode = "pixels"
 
-    def __init__(self, function: Callable[[Observation], Any]) -> None:
-        super().__init__(getattr(function, "__name__", type(function).__name__))
+    def __init__(self, function: Callable[[Observation], Any], allow: Collection[str] = ()) -> None:
+        super().__init__(getattr(function, "__name__", type(function).__name__), allow=allow)
         self._function = function
         for name in SENSING:
             setattr(self, name, getattr(function, name, getattr(self, name)))
@@ -43,8 +43,8 @@ class Function(ChunkDriver):
         return self._function(observation)
 
 
-def as_driver(policy: Any) -> Any:
-    return policy if hasattr(policy, "act") else Function(policy)
+def as_driver(policy: Any, allow: Collection[str] = ()) -> Any:
+    return policy if hasattr(policy, "act") else Function(policy, allow)
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def _marked(driver: Any, *files: str | None) -> Any:
     return driver
 
 
-def imported(source: str, name: str) -> Any:
+def imported(source: str, name: str, allow: Collection[str] = ()) -> Any:
     """What a module or a file calls ``name``, as a driver. A class is instantiated, so each robot gets its own."""
     try:
         if source.endswith(".py"):
@@ -86,4 +86,4 @@ def imported(source: str, name: str) -> Any:
     except TypeError as error:
         raise InputError(f"The class {source}:{name} cannot be made without arguments: {error}") from error
     defined_in = getattr(sys.modules.get(getattr(found, "__module__", "")), "__file__", None)
-    return _marked(as_driver(made), names.get("__file__"), defined_in)
+    return _marked(as_driver(made, allow), names.get("__file__"), defined_in)

@@ -16,13 +16,13 @@ from lerobot.utils.import_utils import register_third_party_plugins
 import mate_policies.plugin.compact  # noqa: F401
 from mate_envs.arrays import Array
 from mate_envs.errors import InputError
+from mate_policies.tables import DEPTH_LIMIT_MM
 
 _MEMORY = ("_queues", "_action_queue", "temporal_ensembler")
 #: A network below this size runs on one CPU thread. That is as fast, and the same however many workers there are.
 _SMALL_BYTES = 50e6
 #: What turns off the download of weights that the checkpoint would replace anyway.
 _DOWNLOADS = {"pretrained_backbone_weights": None, "load_vlm_weights": False}
-_FAR_MM = 10_000
 
 
 def _tensor(values: Array) -> torch.Tensor:
@@ -31,7 +31,7 @@ def _tensor(values: Array) -> torch.Tensor:
     if values.ndim < 3:
         return tensor
     image = tensor.permute(0, 3, 1, 2).float()
-    return image / 255 if values.dtype == np.uint8 else (1000 * image).clamp(max=_FAR_MM)
+    return image / 255 if values.dtype == np.uint8 else (1000 * image).clamp(max=DEPTH_LIMIT_MM)
 
 
 class Model:

@@ -1,4 +1,4 @@
-"""Turns a path, a URL or ``module:function`` into a driver. ``mate_envs`` finds this by entry point."""
+"""Turns a path, a Hub id, a URL or ``module:function`` into a driver. ``mate_envs`` finds this by entry point."""
 
 from collections.abc import Collection
 from typing import Any
@@ -8,6 +8,7 @@ from mate_envs.files import user_path
 from mate_policies.contract import check_allowed
 from mate_policies.drivers import function
 from mate_policies.drivers.checkpoint import Checkpoint
+from mate_policies.hub import is_hub_id
 
 _ALLOW = ":allow="
 
@@ -29,10 +30,10 @@ def policy_named(name: str, allow: Collection[str] = ()) -> Any:
         return Remote(name, allow)
     if name.partition(":")[0] in BUILT_IN:
         return None
-    if name and user_path(name).is_dir():
+    if (name and user_path(name).is_dir()) or is_hub_id(name):
         return Checkpoint(name, allow)
     match = function.NAME.fullmatch(name)
-    return match and function.imported(**match.groupdict())
+    return match and function.imported(match["source"], match["name"], allow)
 
 
 def resolve(name: str, env: Host, agent: str) -> Any:

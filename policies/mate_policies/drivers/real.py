@@ -17,7 +17,7 @@ class RealPolicy:
     def __init__(self, name: str, allow: Collection[str], n_action_steps: int | None) -> None:
         found = policy_named(name, allow)
         if not isinstance(found, ChunkDriver):
-            raise InputError(f"A real robot takes a checkpoint's folder, module:function or a ws:// URL, not {name!r}.")
+            raise InputError(f"A real robot takes a checkpoint, module:function or a ws:// URL, not {name!r}.")
         self.driver = found
         own = self.driver.look_ahead()
         #: After how many steps a new chunk is asked for, if sooner than half-way through the last.
@@ -26,7 +26,9 @@ class RealPolicy:
     @property
     def env_options(self) -> dict[str, Any]:
         contract = self.driver.contract
-        return contract.env_options if contract else {name: getattr(self.driver, name) for name in SENSING}
+        if contract is None:
+            return {name: getattr(self.driver, name) for name in SENSING}
+        return contract.sensing | ({"agent": contract.agent} if contract.agent else {})
 
     def task(self, given: str | None) -> str:
         if task := given or (self.driver.contract and self.driver.contract.task):

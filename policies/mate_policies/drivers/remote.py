@@ -51,8 +51,10 @@ class Remote(ChunkDriver):
         self.name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"  # without any secret
         self._url = url
         self._socket: ClientConnection | None = None
-        declared = self._connect().get("mate")
+        metadata = self._connect()
         self.close()
+        self._sha256 = metadata.get("checkpoint_sha256")
+        declared = metadata.get("mate")
         contract = Contract.parse(declared, f"the metadata of {self.name}") if isinstance(declared, dict) else None
         super().__init__(self.name, contract, allow)
 
@@ -97,7 +99,11 @@ class Remote(ChunkDriver):
     def reset(self, seed: int) -> None:
         """The protocol has no reset, so each episode has a connection of its own."""
         super().reset(seed)
-        self._connect()
+        if self._connect().get("checkpoint_sha256") != self._sha256:
+            raise ServerError(f"{self.name} now serves other weights than when this run began.")
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | ({"checkpoint_sha256": str(self._sha256)} if self._sha256 else {})
 
     def predict(self, observation: Observation, seed: int) -> Any:
         if self._socket is None:

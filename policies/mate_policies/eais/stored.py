@@ -51,6 +51,22 @@ class DatasetWeights:
     def computed(self) -> Weights:
         return dataset_weights(self.recording, self.n_action_steps, self._tables.fps)
 
+    def is_users_own(self) -> bool:
+        """Whether a file is there whose weights were edited, or not written by ``store``."""
+        if not self.path.exists():
+            return False
+        try:
+            table = pq.read_table(self.path)
+        except pa.ArrowException:
+            return False  # it is damaged
+        if _NOTE not in (table.schema.metadata or {}) or set(table.column_names) != {
+            "index",
+            "weight",
+            *Weights._fields,
+        }:
+            return True
+        return not np.allclose(table["weight"], Weights(*(table[name].to_numpy() for name in Weights._fields)).product)
+
     def store(self, weights: Weights) -> None:
         columns = {"index": self.index, "weight": weights.product, **weights._asdict()}
         note = {"format": FORMAT, "n_action_steps": self.n_action_steps, "data_sha256": self._digest}

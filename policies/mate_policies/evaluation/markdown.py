@@ -41,6 +41,7 @@ def markdown(result: Mapping[str, Any], text: Callable[[str], str] = literal) ->
         "",
         f"Success {result['success_rate']:.0%} (95% Wilson interval {_span(result['ci95'])}%), in simulation.",
         f"Track {track}, {_PAIRINGS[result['pairing']]}, evaluation seeds {seeds[0]} to {seeds[-1]}.",
+        *([f"Images: {text(result['rendering'])}."] if "rendering" in result else []),
         *_table(("Robot", "Driver"), {agent: _driver(each) for agent, each in result["drivers"].items()}, text),
         *_table(("Option", "Value"), result["changed_options"], text),
         *_table(("Milestone", "Reached"), result["reached"], text),

@@ -3,7 +3,7 @@
 import pickle
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,20 +14,22 @@ from mate_envs.errors import InputError
 from mate_envs.files import user_path
 from mate_envs.options import whole_number
 from mate_envs.walkers.finding import pinned
-from mate_policies.evaluation.folder import FORMAT, Folder, read_result
+from mate_policies.evaluation.folder import FORMAT, LOG, Folder, opened, read_result
 from mate_policies.evaluation.statistics import check_comparable, paired, summary
 from mate_policies.evaluation.team import Setup
-from mate_policies.evaluation.trial import Attempt, Trial, run_pickled
+from mate_policies.evaluation.trial import Rollout, Trial, run_pickled
 
 EPISODES, MAX_EPISODES, MAX_SEED, MAX_VIDEOS = 50, 100_000, 2**32, 1000
 _CONDITIONS = ("track", "pairing", "agent", "changed_options", "walker_sha256")
+#: These count only where both results have them.
+_OPTIONAL_CONDITIONS = ("rendering", "expert_sha256")
 
 
-def _run(trial: Trial, jobs: Iterable[tuple[int, bool]], executor: Executor) -> Iterator[tuple[Attempt, bytes | None]]:
+def _run(trial: Trial, jobs: Iterable[tuple[int, bool]], executor: Executor) -> Iterator[Rollout]:
     if executor.is_here:
         return (trial.run(*job) for job in jobs)
     try:
-        pickled, run = pickle.dumps((trial.setup, trial.conditions()["drivers"])), uuid.uuid4().hex
+        pickled, run = pickle.dumps((trial.setup, trial.conditions())), uuid.uuid4().hex
     except (pickle.PicklingError, AttributeError, TypeError) as error:
         raise InputError(f"Workers cannot be sent this policy ({error}). Name it as module:function.") from error
     return executor.map(run_pickled, ((pickled, run, *job) for job in jobs))
@@ -43,10 +45,13 @@ def _result(
         return folder is not None and folder.filmed() < videos
 
     report(len(attempts), len(seeds))
-    for attempt, episode in _run(trial, ((seed, films()) for seed in missing), executor):
-        attempts[attempt.seed] = attempt
+    if folder and folder.seed_to_repeat is not None:
+        (repeated,) = _run(trial, [(folder.seed_to_repeat, False)], executor)
+        folder.check_repeated(repeated)
+    for rollout in _run(trial, ((seed, films()) for seed in missing), executor):
+        attempts[rollout.attempt.seed] = rollout.attempt
         if folder:
-            folder.add(attempt, episode if films() else None)
+            folder.add(rollout, films())
         report(len(attempts), len(seeds))
     ordered, conditions = [attempts[seed] for seed in seeds], trial.conditions()
     figures = summary(ordered, conditions["milestone_names"])
@@ -56,7 +61,7 @@ def _result(
 
 def _is_result(against: Any) -> bool:
     path = user_path(against) if isinstance(against, str | Path) else None
-    return path is not None and (path.suffix == ".json" or (path / "attempts.jsonl").is_file())
+    return path is not None and (path.suffix == ".json" or (path / LOG).is_file())
 
 
 def evaluate(
@@ -82,30 +87,46 @@ def evaluate(
     seeds = range(whole_number("seed", seed, 0, MAX_SEED), seed + whole_number("episodes", episodes, 1, MAX_EPISODES))
     videos, executor = whole_number("videos", videos, 0, MAX_VIDEOS), Executor(workers, ray)
     setup = Setup(task, policy, agent, partner, pinned(options or {}), allow, n_action_steps)
-    with closing((trial := Trial(setup)).env):
-        conditions, other, rival = trial.conditions(), None, None
+    with ExitStack() as exits:
+
+        def folder_of(trial: Trial, inside: str = "") -> Folder | None:
+            if out is None:
+                return None
+            return exits.enter_context(opened(user_path(out) / inside, trial.conditions(), seeds, overwrite))
+
+        trial = Trial(setup)
+        exits.enter_context(closing(trial.env))
+        other, rival = None, None
         if _is_result(against):
             other = read_result(user_path(against))
-            check_comparable(conditions, seeds, other)
+            check_comparable(trial.conditions(), seeds, other)
         elif against is not None:
             rival = Trial(replace(setup, policy=against, agent=trial.agent, cycle_hz=trial.cycle_hz))
-        folder = None if out is None else Folder(user_path(out), conditions, seeds, overwrite)
+            exits.enter_context(closing(rival.env))
+        folder = folder_of(trial)
+        rivals_folder = rival and folder_of(rival, "against")
         result = _result(trial, seeds, executor, folder, videos, report)
-    if rival is not None:
-        with closing(rival.env):
-            kept = None if out is None else Folder(user_path(out) / "against", rival.conditions(), seeds, overwrite)
-            other = _result(rival, seeds, executor, kept, 0, report)
-        if kept:
-            kept.write(other)
-    if other is not None:
-        name = getattr(against, "__name__", against) if rival is None else _name(other)
-        result["comparison"] = {"other": str(name), "other_successes": other["successes"], **paired(result, other)}
-        result["comparison"]["differs_in"] = [key for key in _CONDITIONS if result[key] != other.get(key)]
-    if folder:
-        folder.write(result)  # the score does not depend on the videos
-        result["videos"] = folder.draw_videos() if videos else []
-        folder.write(result)
+        if rival is not None:
+            other = _result(rival, seeds, executor, rivals_folder, 0, report)
+            if rivals_folder:
+                rivals_folder.write(other)
+        if other is not None:
+            result["comparison"] = _comparison(result, other)
+        if folder:
+            folder.write(result)  # the score does not depend on the videos
+            result["videos"] = folder.draw_videos() if videos else []
+            folder.write(result)
     return result
+
+
+def _comparison(result: Mapping[str, Any], other: Mapping[str, Any]) -> dict[str, Any]:
+    shared = [key for key in _OPTIONAL_CONDITIONS if key in result and key in other]
+    return {
+        "other": _name(other),
+        "other_successes": other["successes"],
+        **paired(result, other),
+        "differs_in": [key for key in (*_CONDITIONS, *shared) if result[key] != other.get(key)],
+    }
 
 
 def _name(result: Mapping[str, Any]) -> str:

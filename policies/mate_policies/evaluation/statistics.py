@@ -37,6 +37,8 @@ def check_comparable(conditions: Mapping[str, Any], seeds: Iterable[int], result
     for key in one:  # every walker has the same starts
         if one[key] != other[key]:
             raise InputError(f"The two results differ in their {key}, so their seeds do not give the same starts.")
+    if len({each.get("task_sha256") for each in (conditions, result)} - {None}) > 1:
+        raise InputError(f"The task {result['task']} has been edited between the two results.")
     if set(seeds) != {each["seed"] for each in result["attempts"]}:
         raise InputError("The two results are of different seeds. Give the same --seed and --episodes.")
 

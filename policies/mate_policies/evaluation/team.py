@@ -1,7 +1,7 @@
 """Who drives which robot in an evaluation."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mate_envs.drivers import SENSING, Driver, resolve_driver
@@ -39,6 +39,13 @@ class Setup:
             options["max_cycles"] = steps * ticks_per_step(cycle_hz)
         return options
 
+    def with_images_for(self, policy: Any) -> "Setup":
+        """A checkpoint is shown images like those of its data, unless an option says otherwise."""
+        contract = policy.contract if isinstance(policy, ChunkDriver) else None
+        if contract is None:
+            return self
+        return replace(self, options=contract.image_options | dict(self.options))
+
     def made_policy(self) -> Any:
         return _made(self.policy, self.allow, self.n_action_steps)
 
@@ -51,15 +58,10 @@ class Setup:
         return wanted | ({"cameras": [wanted["cameras"]]} if isinstance(wanted.get("cameras"), str) else {})
 
 
-def is_policy(description: Mapping[str, Any]) -> bool:
-    """Whatever is none of our own scripted drivers."""
-    return description["kind"] != "expert" and description.get("name") != "zero"
-
-
 def _made(policy: Any, allow: Collection[str], n_action_steps: int | None = None) -> Any:
     """A driver, or a name that the environment resolves."""
     is_name = not (callable(policy) or hasattr(policy, "act"))
-    made = (policy_named(str(policy), allow) or str(policy)) if is_name else as_driver(policy)
+    made = (policy_named(str(policy), allow) or str(policy)) if is_name else as_driver(policy, allow)
     if isinstance(made, ChunkDriver):
         made.execute(n_action_steps)
     return made

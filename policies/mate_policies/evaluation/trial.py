@@ -1,6 +1,7 @@
 """One attempt of one team at one seed, and the conditions under which it runs."""
 
 import functools
+import hashlib
 import json
 import pickle
 from contextlib import ExitStack, closing
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 
 from mate_data.codec import encode
 from mate_data.episode import JointEpisode
+from mate_data.provenance import definition_hashes, is_policy
 from mate_data.recorder import Recorder
 from mate_envs.drivers import SENSING
 from mate_envs.envs.crew import Crew, rollout
@@ -16,10 +18,13 @@ from mate_envs.envs.view import ALL
 from mate_envs.errors import MateError
 from mate_envs.experts.style import SLOPPY
 from mate_envs.options import OBS_MODES
+from mate_envs.rendering.kinds import rendering
 from mate_envs.robot import g1
 from mate_envs.seeds import EVALUATION_SEEDS
 from mate_envs.walkers.finding import name_of
-from mate_policies.evaluation.team import Setup, is_policy, seat_team
+from mate_policies.contract import check_rendering
+from mate_policies.drivers.chunks import ChunkDriver
+from mate_policies.evaluation.team import Setup, seat_team
 
 
 class Attempt(NamedTuple):
@@ -31,28 +36,46 @@ class Attempt(NamedTuple):
     seconds: float
 
 
+class Rollout(NamedTuple):
+    attempt: Attempt
+    #: Of every action. It tells whether a policy repeats itself.
+    actions_sha256: str
+    #: The encoded episode of a failure, if that was asked for.
+    episode: bytes | None
+
+
 class Trial:
     """Making one checks everything. Nothing moves before ``run``."""
 
     def __init__(self, setup: Setup) -> None:
-        self.setup, policy = setup, setup.made_policy()
+        policy = setup.made_policy()
+        self.setup = setup = setup.with_images_for(policy)
         self.cycle_hz = setup.cycle_hz or setup.options.get("control_hz", getattr(policy, "control_hz", g1.TICK_HZ))
         self.env = TeamEnv(setup.task, **setup.scene_options(self.cycle_hz))
         self.agent, drivers = seat_team(setup, self.env, policy)
         self._crew = Crew(self.env, self.env.possible_agents, drivers)
         self._described = {agent: driver.describe() for agent, driver in drivers.items()}
+        self._with_cameras = [drivers[agent] for agent, each in self._crew.senses.items() if each and each.cameras]
+        for driver in self._with_cameras:
+            if isinstance(driver, ChunkDriver):
+                driver.check_rendering()
+            else:
+                check_rendering((), self.env.fine_images, setup.allow)
 
-    def run(self, seed: int, record: bool) -> tuple[Attempt, bytes | None]:
+    def run(self, seed: int, record: bool) -> Rollout:
         """With ``record``, a failure also gives its encoded episode."""
         env, episodes = self.env, list[JointEpisode]()
+        actions = hashlib.sha256()
         with ExitStack() as exits:
             if record:
                 exits.enter_context(closing(Recorder(env, self._described, lambda: f"seed-{seed}", episodes.append)))
             for _ in rollout(env, self._crew, EVALUATION_SEEDS[seed]):
-                pass
+                for action in self._crew.actions.values():
+                    actions.update(action.tobytes())
         info, seconds = env.info(), round(env.simulation.tick * g1.TICK_S, 2)
         attempt = Attempt(seed, info["is_success"], info["milestone"], info["failure"], seconds)
-        return attempt, encode(episodes[0]) if record and not attempt.success else None
+        episode = encode(episodes[0]) if record and not attempt.success else None
+        return Rollout(attempt, actions.hexdigest(), episode)
 
     def _pairing(self) -> str:
         partners = [each for agent, each in self._described.items() if self.agent not in (agent, ALL)]
@@ -96,18 +119,26 @@ class Trial:
             "changed_options": changed,
             "walker_sha256": env.walker_sha256,
             "milestone_names": [rule.name for rule in env.task.milestones],
+            **definition_hashes(env, self._described),
         }
+        if self._with_cameras:
+            conditions["rendering"] = rendering(env.fine_images)
         return json.loads(json.dumps(conditions, default=list))
 
 
 @functools.lru_cache(maxsize=1)
 def _trial(setup: bytes, run: str) -> Trial:
-    given, drivers = pickle.loads(setup)  # the caller's own, as every job is
-    if (trial := Trial(given)).conditions()["drivers"] != drivers:
-        raise MateError("A worker found another policy under that name. If it is still training, name one checkpoint.")
+    given, expected = pickle.loads(setup)  # the caller's own, as every job is
+    trial = Trial(given)
+    differing = [key for key, value in trial.conditions().items() if expected.get(key) != value]
+    if differing:
+        raise MateError(
+            f"A worker's {' and '.join(differing)} differ from this command's. Give every machine the same files and "
+            "OpenGL. If the policy is still training, name one checkpoint."
+        )
     return trial
 
 
-def run_pickled(job: tuple[bytes, str, int, bool]) -> tuple[Attempt, bytes | None]:
+def run_pickled(job: tuple[bytes, str, int, bool]) -> Rollout:
     """On a worker, which keeps its networks for the whole of one run."""
     return _trial(*job[:2]).run(*job[2:])

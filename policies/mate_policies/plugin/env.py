@@ -12,16 +12,25 @@ from mate_envs import ACTION_NAMES, AGENT_POS_NAMES
 from mate_envs.envs.view import GymView
 from mate_envs.errors import InputError
 from mate_envs.registry import find_task
-from mate_policies.contract import Contract
+from mate_policies import LEROBOT_ENV_ID, hub
+from mate_policies.contract import FILE, Contract
+from mate_policies.private_paths import revealed
 from mate_policies.tables import Tables
+
+#: The options that have a flag of their own.
+_FLAGS = ("agent", "obs_mode", "cameras", "image_size")
 
 
 def _contract() -> Contract | None:
     """Of the dataset or the checkpoint that the command names."""
     if dataset := parser.parse_arg("dataset.root"):
         return Contract.of_dataset(Tables(dataset))
-    path = parser.get_path_arg("policy")
-    return Contract.of_checkpoint(Path(path)) if path and Path(path).is_dir() else None
+    path = parser.get_path_arg("policy") or parser.parse_arg("policy.pretrained_path")
+    if not path or parser.parse_arg("dataset.repo_id"):  # a policy that is fine-tuned follows its new data
+        return None
+    if Path(path).is_dir():
+        return Contract.of_checkpoint(Path(path))
+    return Contract.of_hub_model(path, hub.download(path, parser.get_pretrained_revision("policy"), only=FILE))
 
 
 @EnvConfig.register_subclass("mate")
@@ -43,27 +52,43 @@ class MateEnvConfig(EnvConfig):
 
     def __post_init__(self) -> None:
         contract = _contract()
-        if not (task := self.task or (contract and contract.task)):
+        task = self.task or (contract and contract.task)
+        if not task:
             raise InputError("Name the task, as in --env.task=BottleRelay.")
-        given = {name: getattr(self, name) for name in ("agent", "obs_mode", "cameras", "image_size")}
-        given = {name: value for name, value in (given | {"control_hz": self.fps}).items() if value is not None}
-        self._options = (contract.env_options if contract else {"obs_mode": "pixels"}) | self.options | given
-        self._id = find_task(task).id
-        with closing(GymView(self._id, **self._options)) as env:
+        given = {name: getattr(self, name) for name in _FLAGS} | {"control_hz": self.fps}
+        given = {name: value for name, value in given.items() if value is not None}
+        options = (contract.env_options if contract else {"obs_mode": "pixels"}) | revealed(self.options) | given
+        if "control_hz" not in options:
+            raise InputError("Neither --policy.path nor --dataset.root gives the policy's rate. Give --env.fps.")
+        self._options = options | {"task": find_task(task).id, "partner": revealed(self.partner)}
+        with closing(GymView(**self._options | {"partner": "zero"})) as env:
             if contract:
                 contract.check_env(env, self.allow)
-            self.task, self.fps, self._instruction = task, env.team.control_hz, env.task_description
-            senses = env.team.senses[env.agent]
-        self.agent, self.obs_mode = env.agent, senses.obs_mode  # so that a resumed run finds them in its configuration
-        self.cameras, self.image_size = list(senses.cameras) or None, list(senses.image_shape)
+            self._keep(task, env, options)
+
+    def _keep(self, task: str, env: GymView, options: dict[str, Any]) -> None:
+        """Put all that was chosen into the fields, so that a resumed run finds it in its configuration."""
+        senses = env.team.senses[env.agent]
+        self.task = task
+        self.fps = env.team.control_hz
+        self.agent = env.agent
+        self.obs_mode = senses.obs_mode
+        self.cameras = list(senses.cameras) or None
+        self.image_size = list(senses.image_shape)
+        self.options = {name: value for name, value in options.items() if name not in (*_FLAGS, "control_hz")}
+        self._instruction = env.task_description
+
+    def check(self, contract: Contract) -> None:
+        """Refuse to evaluate a policy that is trained on other observations, or at another rate."""
+        with closing(GymView(**self._options | {"partner": "zero"})) as env:
+            contract.check_env(env, self.allow)
 
     def sim_settings(self) -> dict[str, Any]:
-        options = self._options | {"partner": self.partner}
         return {
             "type": "gym",
             "task": self.task,
             "fps": self.fps,
             "state_names": AGENT_POS_NAMES,
             "action_names": ACTION_NAMES,
-            "kwargs": {"gym_id": self._id, "gym_kwargs": options, "instruction": self._instruction},
+            "kwargs": {"gym_id": LEROBOT_ENV_ID, "gym_kwargs": self._options, "instruction": self._instruction},
         }

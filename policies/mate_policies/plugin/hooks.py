@@ -14,7 +14,8 @@ from typing import Any
 import lerobot
 import numpy as np
 import torch
-from lerobot.common import train_utils
+from lerobot.configs import PreTrainedConfig
+from lerobot.configs.train import TrainPipelineConfig
 from lerobot.datasets import EpisodeAwareSampler
 from lerobot.utils import sample_weighting
 from torch.utils.data import DataLoader
@@ -23,7 +24,8 @@ from mate_envs.errors import InputError, SetupError
 from mate_policies.contract import Contract
 from mate_policies.eais.stored import DatasetWeights
 from mate_policies.eais.weights import effective_sample_size
-from mate_policies.plugin import backbone, memory, normalising, split
+from mate_policies.plugin import backbone, memory, normalising, saving, split
+from mate_policies.plugin.env import MateEnvConfig
 from mate_policies.plugin.sampler import WeightedSampler
 from mate_policies.tables import ACTION, Tables
 from mate_policies.training.recipe import Extras
@@ -38,7 +40,7 @@ def _misfit(what: str) -> SetupError:
 
 
 class Hooks:
-    """Each method stands in for LeRobot's function of the same name, which it gets as ``stock``."""
+    """Each method stands in for a function of LeRobot's, which it gets as ``stock``."""
 
     def __init__(self) -> None:
         #: What only a recipe can ask for.
@@ -56,11 +58,14 @@ class Hooks:
 
     def make_train_eval_datasets(self, stock: Any, cfg: Any) -> tuple[Any, Any]:
         self.on_start()
+        saving.reveal_paths(cfg)
         self._sampling = False
         training, validation = stock(cfg)
         is_local = not cfg.dataset.streaming and training.meta.storage_format == "lerobot"
         self._tables = tables = Tables(training.root) if is_local else None
         self._contract = Contract.of_dataset(tables) if tables else None
+        if self._contract and isinstance(cfg.env, MateEnvConfig):
+            cfg.env.check(self._contract)
         if validation is not None and tables and split.ROOT in tables.features:
             episodes = sorted([*training.episodes, *validation.episodes])
             parts = split.split_by_family(tables, episodes, cfg.dataset.eval_split)
@@ -142,10 +147,16 @@ class Hooks:
             raise _misfit("the EAIS sampler was not installed")
         return None
 
-    def save_pretrained_model(self, stock: Any, pretrained_dir: Path, cfg: Any, *others: Any) -> None:
-        stock(pretrained_dir, cfg, *others)
-        if self._contract and train_utils.is_main_process():
-            self._contract.write(pretrained_dir)
+    def save_train_config(self, stock: Any, cfg: Any, save_directory: Path) -> None:
+        """LeRobot saves this with every checkpoint, and with a model that it pushes to the Hub."""
+        stock(cfg, save_directory)
+        saving.hide_paths_of_run(save_directory)
+        if self._contract:
+            self._contract.write(save_directory)
+
+    def save_policy_config(self, stock: Any, config: Any, save_directory: Path) -> None:
+        stock(config, save_directory)
+        saving.hide_paths_of_policy(save_directory)
 
 
 def _only(cfg: Any, episodes: list[int], transformed: bool) -> Any:
@@ -155,21 +166,33 @@ def _only(cfg: Any, episodes: list[int], transformed: bool) -> Any:
     return part
 
 
+def _wrap(home: Any, name: str, hook: Callable[..., Any]) -> None:
+    """Put ``hook`` in place of a module's function or a class's method."""
+    stock = getattr(home, name, None)
+    if stock is None:
+        raise _misfit(f"{home.__name__} has no {name}")
+    first = 1 if isinstance(home, type) else 0  # a method's own name for its object does not matter
+    parameters = inspect.signature(hook).parameters.values()
+    ours = [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD][1:]
+    if list(inspect.signature(stock).parameters)[first : len(ours)] != ours[first:]:
+        raise _misfit(f"{name} takes other arguments")
+
+    @functools.wraps(stock)
+    def wrapped(*arguments: Any, **options: Any) -> Any:
+        return hook(stock, *arguments, **options)
+
+    setattr(home, name, wrapped)
+
+
 @functools.cache
 def install(script: ModuleType) -> Hooks:
     """Once per process. A function that is missing, or takes other arguments, is an error."""
-    hooks, homes = Hooks(), {"make_sample_weighter": sample_weighting, "save_pretrained_model": train_utils}
-    for name, hook in inspect.getmembers(hooks, inspect.ismethod):
-        if name.startswith("_"):
-            continue
-        if (stock := getattr(home := homes.get(name, script), name, None)) is None:
-            raise _misfit(f"{home.__name__} has no {name}")
-        ours = [
-            each.name for each in inspect.signature(hook).parameters.values() if each.kind is each.POSITIONAL_OR_KEYWORD
-        ]
-        if list(inspect.signature(stock).parameters)[: len(ours) - 1] != ours[1:]:
-            raise _misfit(f"{name} takes other arguments")
-        setattr(home, name, functools.partial(hook, stock))
+    hooks = Hooks()
+    for name in ("make_dataloaders", "make_policy", "make_pre_post_processors", "make_train_eval_datasets"):
+        _wrap(script, name, getattr(hooks, name))
+    _wrap(sample_weighting, "make_sample_weighter", hooks.make_sample_weighter)
+    _wrap(TrainPipelineConfig, "_save_pretrained", hooks.save_train_config)
+    _wrap(PreTrainedConfig, "_save_pretrained", hooks.save_policy_config)
     return hooks
 
 

@@ -12,10 +12,12 @@ from types import ModuleType
 from typing import Any
 
 from mate_data.exports.to_lerobot import REPO_ID
+from mate_data.locks import lock_beside, locked
 from mate_envs.errors import InputError, MateError
 from mate_envs.extras import missing_lerobot, require_lerobot
 from mate_envs.options import whole_number
 from mate_policies.json_file import read_json
+from mate_policies.private_paths import hidden, is_token, revealed
 from mate_policies.tables import Tables
 from mate_policies.training.recipe import extras_of, flags_of
 
@@ -42,14 +44,19 @@ def complete(settings: Mapping[str, Any], dataset: Path | str) -> dict[str, Any]
     return DEFAULTS | sampling | validating | dict(settings) | {"dataset.root": str(Tables(dataset).root)}
 
 
+def _is_same(earlier: object, now: object) -> bool:
+    """Of a path on another machine, only the last name is known."""
+    return Path(str(earlier)).name == Path(str(now)).name if is_token(earlier) else earlier == now
+
+
 def _steps_done(record: Mapping[str, Any], out: Path) -> int:
     """Of the run in ``out``, which must be this one."""
     if not (out / _LAST).exists():
         return 0
-    earlier = read_json(out / RECORD) if (out / RECORD).is_file() else {}
+    earlier = revealed(read_json(out / RECORD)) if (out / RECORD).is_file() else {}
     advice = "Choose another --out, or give the same settings and data to resume it."
     for key in sorted({*earlier, *record} - {*_CHANGEABLE}):
-        if earlier.get(key) != record.get(key):
+        if not _is_same(earlier.get(key), record.get(key)):
             raise InputError(
                 f"{out} holds a run whose {key} is {earlier.get(key)!r}, not {record.get(key)!r}. {advice}"
             )
@@ -64,10 +71,14 @@ def _resuming_flags(settings: Mapping[str, Any], out: Path) -> list[str]:
     return [f"--config_path={out / _LAST / 'pretrained_model'}", "--resume=true", *flags_of(changed)]
 
 
+def _is_record(path: Path) -> bool:
+    return path.name == RECORD and b'"data_sha256"' in path.read_bytes()
+
+
 def _clear(out: Path) -> None:
     """LeRobot wants to make the folder itself."""
     if out.exists():
-        if not out.is_dir() or any(path.name != RECORD for path in out.iterdir()):
+        if not out.is_dir() or not all(map(_is_record, out.iterdir())):
             raise InputError(f"{out} exists, and holds no checkpoint to resume from. Choose another --out.")
         (out / RECORD).unlink(missing_ok=True)
         out.rmdir()
@@ -100,11 +111,17 @@ def describe(settings: Mapping[str, Any], out: Path) -> str:
 def train(settings: Mapping[str, Any], out: Path) -> Path:
     """Returns the last checkpoint's folder. ``settings`` are ``complete``."""
     require_lerobot()
-    record = json.dumps(
-        {**settings, "data_sha256": Tables(settings["dataset.root"]).fingerprint()}, indent=2, default=str
-    )
-    if (done := _steps_done(json.loads(record), out)) == settings.get("steps"):
-        return out / _LAST / "pretrained_model"
+    with locked(out, lock_beside(out)):
+        _train(settings, out)
+    return out / _LAST / "pretrained_model"
+
+
+def _train(settings: Mapping[str, Any], out: Path) -> None:
+    record = json.loads(json.dumps(dict(settings), default=str))
+    record["data_sha256"] = Tables(settings["dataset.root"]).fingerprint()
+    done = _steps_done(record, out)
+    if done == settings.get("steps"):
+        return
     if not done:
         _clear(out)
     flags = [*(_resuming_flags(settings, out) if done else flags_of(settings)), f"--output_dir={out}"]
@@ -116,7 +133,7 @@ def train(settings: Mapping[str, Any], out: Path) -> Path:
 
     def keep_record() -> None:
         out.mkdir(parents=True, exist_ok=True)
-        (out / RECORD).write_text(record + "\n", encoding="utf-8")
+        (out / RECORD).write_text(json.dumps(hidden(record), indent=2) + "\n", encoding="utf-8")
 
     hooks = install(script)
     hooks.extras, hooks.on_start = extras_of(settings), keep_record
@@ -132,4 +149,3 @@ def train(settings: Mapping[str, Any], out: Path) -> Path:
         raise TrainingError(f"LeRobot stopped: {error}") from error
     finally:
         sys.argv = given
-    return out / _LAST / "pretrained_model"

@@ -1,0 +1,36 @@
+"""Models on the Hugging Face Hub, by their id."""
+
+import re
+from pathlib import Path
+
+from mate_envs.errors import InputError
+from mate_envs.extras import require_lerobot
+from mate_envs.files import user_path
+
+_ID = re.compile(r"(?P<repo>(?P<owner>\w[\w.-]*)/\w[\w.-]*)(?:@(?P<revision>[\w./-]+))?", re.ASCII)
+
+
+def is_hub_id(name: str) -> bool:
+    """Whether ``name`` is ``USER/MODEL`` or ``USER/MODEL@REVISION``.
+
+    It is not if a folder ``USER`` lies here, so that a mistyped ``runs/relay`` never fetches a stranger's model.
+    """
+    match = _ID.fullmatch(name)
+    return match is not None and not user_path(match["owner"]).exists()
+
+
+def download(name: str, revision: str | None = None, only: str | None = None) -> Path:
+    """The model's folder in the Hub's cache. ``name`` may end in ``@REVISION``. ``only`` names a single file."""
+    require_lerobot()
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import HfHubHTTPError
+
+    repo, _, named_revision = name.partition("@")
+    try:
+        folder = snapshot_download(
+            repo, revision=named_revision or revision, allow_patterns=only, ignore_patterns="checkpoints/*"
+        )
+    except (OSError, ValueError, HfHubHTTPError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(f"{name} is no folder here, and the Hugging Face Hub did not give it: {reason}") from error
+    return Path(folder)
