@@ -59,7 +59,7 @@ def use(address):
     seen["verify"] = json.load(start("verify", "on-ray").stdout)
     scoring = start("eval", "BottleRelay", "--policy", "expert", "--episodes", "3", "-o", "max_cycles=50")
     seen["eval"] = json.load(scoring.stdout)
-    exporting = start("export", "lerobot", "on-ray", "--out", "exported", "--fps", "10", "--image-size", "64")
+    exporting = start("export", "lerobot", "on-ray", "--out=exported", "--outcome=all", "--fps=10", "--image-size=64")
     return seen | {"export": json.load(exporting.stdout)}
 
 
