@@ -20,7 +20,7 @@ from mate_envs.walkers.finding import SHIPPED, find_walker, name_of, read_walker
 from mate_envs.walkers.interface import WalkerFile
 
 _OUTSIDE_TAGS = {"include", "extension", "plugin", "model", "attach"}
-_SCENE_OPTIONS = ("reward_mode", "randomize")
+_SCENE_OPTIONS = ("reward_mode", "randomize", "locked_waist", "torque_limits")
 
 
 def closed_mjcf(mjcf: str, whose: str) -> str:

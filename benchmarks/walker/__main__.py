@@ -13,9 +13,10 @@ import typer
 
 from benchmarks.experts import FIRST_UNTUNED_SEED
 from benchmarks.walker import alone, loaded
-from benchmarks.walker.rig import Failed
+from benchmarks.walker.rig import Failed, Walker
 from mate_data.jobs.executor import Executor
 from mate_envs.errors import MateError
+from mate_envs.robot.hardware import Hardware
 from mate_envs.walkers.finding import find_walker
 
 
@@ -89,16 +90,19 @@ def _shown(figures):
 def main(
     walkers: Annotated[list[str], typer.Argument(help="mate, falcon, or a path.")],
     row: Annotated[list[int] | None, typer.Option(min=1, max=len(ROWS), help="Only these, counted from 1.")] = None,
+    locked_waist: bool = False,
+    torque_limits: Annotated[str, typer.Option(help="menagerie or urdf.")] = "menagerie",
     workers: int = 2,
 ) -> None:
     try:
+        hardware = Hardware(locked_waist, torque_limits)
         hashes, passed = [find_walker(walker).sha256[:12] for walker in walkers], True
     except MateError as error:
         raise SystemExit(str(error)) from None
     names = " | ".join(f"{walker} ({sha256})" for walker, sha256 in zip(walkers, hashes, strict=True))
     print(f"| Test | Limit | {names} |\n|{'---|' * (len(walkers) + 2)}", flush=True)
     for each in [ROWS[number - 1] for number in row] if row else ROWS:
-        results = [measure(each, walker, Executor(workers)) for walker in walkers]
+        results = [measure(each, Walker(walker, hardware), Executor(workers)) for walker in walkers]
         cells = [_shown(figures) + " (missed)" * (not each.met_by(figures)) for figures in results]
         print(
             f"| {each.name} | {'≥' if each.at_least else '≤'} {_shown(each.limits)} | {' | '.join(cells)} |", flush=True

@@ -78,7 +78,7 @@ def shared_load(walker):
 
 def reaches(walker, task, milestone, seed):
     """Whether the task's experts get that far."""
-    env = environment(task, json.dumps({"walker": walker}))
+    env = environment(task, json.dumps({"walker": walker.name, **walker.hardware.changed_options()}))
     env.reset(seed=seed)
     experts, wanted = expert(env), [rule.name for rule in env.task.milestones].index(milestone) + 1
     while env.agents and env.info()["milestone"] < wanted:

@@ -1,12 +1,14 @@
 """Robots of the real model in a large empty room, driven by scripts."""
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 
 from mate_envs.experts.robot import Robot
 from mate_envs.experts.style import Style
 from mate_envs.robot import g1
+from mate_envs.robot.hardware import Hardware
 from mate_envs.scene.build import build_mjcf
 from mate_envs.scene.room import Room
 from mate_envs.simulation import Simulation
@@ -16,6 +18,13 @@ from mate_envs.walkers.finding import find_walker
 
 class Failed(Exception):
     """The figure cannot be taken: a robot fell, or a script did not end."""
+
+
+class Walker(NamedTuple):
+    """A walker's name or path, and the robot that it is measured on."""
+
+    name: str
+    hardware: Hardware
 
 
 def at(x=0.0, y=0.0, yaw_deg=0.0):
@@ -35,8 +44,9 @@ def _simulation(walker, stands, props):
         failures=[],
         time_limit_s=1,
     )
-    file = find_walker(walker)
-    return Simulation(task, build_mjcf(task.agents, task.props, gains=(file.kp, file.kd)), walker=file)
+    file = find_walker(walker.name)
+    mjcf = build_mjcf(task.agents, task.props, gains=(file.kp, file.kd), hardware=walker.hardware)
+    return Simulation(task, mjcf, walker=file)
 
 
 class Rig:

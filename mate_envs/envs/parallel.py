@@ -34,6 +34,7 @@ from mate_envs.progress import REWARD_MODES
 from mate_envs.registry import Entry, find_task
 from mate_envs.robot import g1
 from mate_envs.robot.action import action_space, checked_team
+from mate_envs.robot.hardware import Hardware
 from mate_envs.rule_check import check_rules
 from mate_envs.scene.build import build_mjcf
 from mate_envs.simulation import Simulation
@@ -99,6 +100,8 @@ class TeamEnv(ParallelEnv, KeepsAttributes):
         randomize: int = 0,
         partner_look: str = "robot",
         walker: WalkerName | None = SHIPPED,
+        locked_waist: bool = False,
+        torque_limits: str = "menagerie",
         **task_options: Any,
     ) -> None:
         given = {name: value for name, value in locals().items() if name not in ("self", "task", "task_options")}
@@ -114,6 +117,8 @@ class TeamEnv(ParallelEnv, KeepsAttributes):
             "reward_mode": reward_mode,
             "randomize": whole_number("randomize", randomize, 0, MAX_LEVEL),
         }
+        self._hardware = Hardware(plain(locked_waist), torque_limits)
+        self.env_options |= self._hardware.changed_options()
         self.walker = find_walker(walker)
         self.walker_sha256 = self.walker.sha256
         if (name := name_of(self.walker_sha256)) != SHIPPED:  # left out, since episodes' ids follow from the options
@@ -162,7 +167,8 @@ class TeamEnv(ParallelEnv, KeepsAttributes):
         self._end_building()
 
     def _build(self, variation: Variation) -> None:
-        mjcf = build_mjcf(self.task.agents, self.task.props, variation, (self.walker.kp, self.walker.kd))
+        gains = (self.walker.kp, self.walker.kd)
+        mjcf = build_mjcf(self.task.agents, self.task.props, variation, gains, self._hardware)
         self.simulation = Simulation(
             self.task, mjcf, variation, self.env_options["reward_mode"] == "dense", self.walker
         )
@@ -343,7 +349,7 @@ class TeamEnv(ParallelEnv, KeepsAttributes):
         return state
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
-        vars(self).update(state.get("attributes", {}))
+        self.__dict__.update(state.get("attributes", {}))
         self._vary(state["variation"])
         edit_model(self.model, state.get("model_edits", {}))
         # Libraries fill a vector with copies of one new environment. Those must not all play the same episodes.

@@ -9,6 +9,7 @@ import mujoco
 from mate_envs.arrays import Array
 from mate_envs.errors import InputError
 from mate_envs.robot import g1
+from mate_envs.robot.hardware import DEFAULT_HARDWARE, Hardware
 from mate_envs.robot.model import robot_spec, set_gains
 from mate_envs.scene.props import Prop
 from mate_envs.scene.vary import vary
@@ -79,6 +80,7 @@ def build_mjcf(
     props: Sequence[Prop],
     variation: Mapping[str, Any] | None = None,
     gains: tuple[Array, Array] = (g1.KP, g1.KD),
+    hardware: Hardware = DEFAULT_HARDWARE,
 ) -> str:
     """The scene's MJCF. It refers to no file. Robots stand at the origin until they are placed."""
     spec, variation = mujoco.MjSpec(), variation or {}
@@ -94,7 +96,9 @@ def build_mjcf(
             sized.build(spec.worldbody.add_body(name=prop.name), spec)
         # The solver eliminates the last bodies first. A load that came last would couple all who hold it.
         for agent in agents:
-            spec.attach(robot_spec(), prefix=f"{agent}/", frame=spec.worldbody.add_frame())
+            robot = robot_spec()
+            hardware.apply(robot)
+            spec.attach(robot, prefix=f"{agent}/", frame=spec.worldbody.add_frame())
             drawn = variation.get("robots", {}).get(agent, {})
             set_gains(spec, gains[0] * drawn.get("kp", 1), gains[1] * drawn.get("kd", 1), f"{agent}/")
         vary(spec, variation)

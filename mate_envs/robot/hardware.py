@@ -1,0 +1,48 @@
+"""Ways in which a real G1 may differ from Menagerie's model, so that a policy can be tried with them first."""
+
+from dataclasses import asdict, dataclass
+
+import mujoco
+
+from mate_envs.errors import unknown
+from mate_envs.options import flag
+from mate_envs.robot import g1
+
+TORQUE_LIMITS = ("menagerie", "urdf")
+#: The joints that Unitree's waist lock holds at zero.
+LOCKED_JOINTS = ("waist_roll", "waist_pitch")
+#: Unitree's URDFs give these joints 35 N m, where Menagerie gives 50. They give no other joint less than Menagerie.
+_WEAKER_JOINTS = (*LOCKED_JOINTS, *(f"{side}_ankle_{axis}" for side in g1.SIDES for axis in ("pitch", "roll")))
+_URDF_TORQUE_NM = 35.0
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """The environment's options of the same names. They apply to every robot of a scene."""
+
+    locked_waist: bool = False
+    torque_limits: str = "menagerie"
+
+    def __post_init__(self) -> None:
+        flag("locked_waist", self.locked_waist)
+        if self.torque_limits not in TORQUE_LIMITS:
+            raise unknown("torque_limits", self.torque_limits, TORQUE_LIMITS)
+
+    def changed_options(self) -> dict[str, object]:
+        """Those that are not the default."""
+        return dict(sorted(asdict(self).items() - asdict(DEFAULT_HARDWARE).items()))
+
+    def apply(self, robot: mujoco.MjSpec) -> None:
+        """Change the spec of one robot."""
+        if self.torque_limits == "urdf":
+            for name in _WEAKER_JOINTS:
+                robot.joint(f"{name}_joint").actfrcrange = (-_URDF_TORQUE_NM, _URDF_TORQUE_NM)
+        if self.locked_waist:
+            for name in LOCKED_JOINTS:  # the joints stay, so that observations and episodes keep their columns
+                lock = robot.add_equality(name=f"{name}_lock", type=mujoco.mjtEq.mjEQ_JOINT, name1=f"{name}_joint")
+                lock.data[:] = 0
+                lock.solref = (0.01, 1)
+                lock.solimp = (0.999, 0.999, 0.001, 0.5, 2)
+
+
+DEFAULT_HARDWARE = Hardware()
