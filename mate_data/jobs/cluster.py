@@ -17,6 +17,7 @@ from mate_envs.extras import require
 from mate_envs.registry import TASKS_VARIABLE, task_files
 
 _ANSWER_S, _RECOUNT_S = 5, 10
+_CLIENT = "ray://"
 _MUST_MATCH = ("mate-humanoid", "mujoco")
 
 
@@ -50,6 +51,8 @@ class Cluster:
     def __init__(self, address: str, most: int | None) -> None:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         require("ray", "--ray", "ray")
+        if address.startswith(_CLIENT):
+            require("ray", "Ray's client", "grpc")
         import ray
 
         self._ray: Any = ray
@@ -57,12 +60,7 @@ class Cluster:
         if self._joined:
             if address != "auto":
                 _check_address(address)
-            files = os.pathsep.join(map(str, task_files()))
-            tasks = {"env_vars": {TASKS_VARIABLE: files}} if files else None
-            try:
-                ray.init(address, log_to_driver=False, logging_level=logging.ERROR, runtime_env=tasks)
-            except (ConnectionError, RuntimeError, ValueError, self._ray.exceptions.RayError) as error:
-                raise SetupError(f"The Ray cluster at {address} cannot be joined: {error}") from error
+            self._join(address)
         self._remote = self._ray.remote(num_cpus=1, max_retries=RETRIES)(_run)
         self._open: set[Any] = set()
         self._exits = contextlib.ExitStack()
@@ -70,6 +68,19 @@ class Cluster:
             self._exits.enter_context(contextlib.redirect_stdout(sys.stderr))
             self._exits.callback(self._ray.shutdown)  # this ends our jobs too
         self._count()
+
+    def _join(self, address: str) -> None:
+        """The head forks a server for each client, and a race in gRPC sometimes kills it. Another try gets another."""
+        files = os.pathsep.join(map(str, task_files()))
+        tasks = {"env_vars": {TASKS_VARIABLE: files}} if files else None
+        for retries in range(1 + RETRIES):
+            try:
+                self._ray.init(address, log_to_driver=False, logging_level=logging.ERROR, runtime_env=tasks)
+                return
+            except (ConnectionError, RuntimeError, ValueError, self._ray.exceptions.RayError) as error:
+                self._ray.shutdown()
+                if retries == RETRIES or not isinstance(error, ConnectionAbortedError):
+                    raise SetupError(f"The Ray cluster at {address} cannot be joined: {error}") from error
 
     def _count(self) -> None:
         """At least one job waits even on a cluster without CPUs, which makes an autoscaler add some."""
@@ -88,6 +99,8 @@ class Cluster:
             value, error = self._ray.get(ticket)
         except (errors.WorkerCrashedError, errors.NodeDiedError, errors.OutOfMemoryError) as cause:
             raise workers_died() from cause
+        except ConnectionError as cause:  # from Ray's client
+            raise MateError("The connection to the Ray cluster was lost. Run the command again to resume.") from cause
         except errors.RayError as cause:
             reason = str(cause).strip().splitlines()[-1]
             raise MateError(f"A job failed on the cluster: {reason}. Is MATE installed on every machine?") from cause

@@ -53,12 +53,30 @@ def needs_ray():
 
 
 @pytest.mark.parametrize(
-    ("address", "message"), [("127.0.0.1:6379", "No Ray cluster answers at"), ("local", "is HOST:PORT, ray://")]
+    ("address", "message"),
+    [
+        ("127.0.0.1:6379", "No Ray cluster answers at"),
+        ("ray://127.0.0.1:10001", "No Ray cluster answers at"),
+        ("local", "is HOST:PORT, ray://"),
+    ],
 )
 def test_a_wrong_ray_address_is_refused(needs_ray, address, message):
     result = mate("collect", "BottleRelay", "--out", "store", "--ray", address, prefix=PRIVATE_NETWORK)
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert message in result.stderr
+
+
+def test_rays_client_gives_the_same_episodes_and_outlives_a_killed_server_and_worker(needs_ray, short_store):
+    variables = {"PYTHONPATH": str(ROOT), "MATE_CACHE": str(cache_folder())}
+    result = python("tests.data.on_ray_client", command="-m", prefix=PRIVATE_NETWORK, env=variables)
+    assert result.returncode == 0, result.stderr
+    seen = json.loads(Path("seen.json").read_text())
+    assert seen["killed_server"]
+    assert (seen["results"], seen["deaths"]) == ([0, 1, 2], 1)
+    assert "died 3 times" in seen["hopeless"]
+    on_ray = EpisodeStore("on-ray")
+    for episode in short_store:
+        np.testing.assert_array_equal(on_ray[episode.id].qpos, episode.qpos)
 
 
 def test_ray_gives_the_same_episodes_and_exports_and_outlives_a_killed_worker(needs_ray, short_store):
@@ -81,7 +99,7 @@ def test_ray_gives_the_same_episodes_and_exports_and_outlives_a_killed_worker(ne
     for episode in short_store:
         np.testing.assert_array_equal(on_ray[episode.id].qpos, episode.qpos)
 
-    line = ("export", "lerobot", "on-ray", "--out", "local", "--fps", 10, "--image-size", 64)
+    line = ("export", "lerobot", "on-ray", "--out", "local", "--outcome", "all", "--fps", 10, "--image-size", 64)
     assert mate(*line, env={"MALLOC_PERTURB_": "85"}).returncode == 0  # what memory held before must not matter
     files = [path.relative_to("local") for path in Path("local").rglob("*") if path.suffix in (".mp4", ".parquet")]
     assert len(files) >= 3
