@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping
 from dataclasses import replace
+from enum import Enum
 from typing import Any
 
 import gymnasium
@@ -35,8 +36,12 @@ def driven_by_caller(task: Task, agent: str, partner: object) -> list[str]:
     return list(task.agents) if agent == ALL else [agent]
 
 
+class _NoFrameSkip(InputError, TypeError):
+    """TorchRL's ``GymEnv`` offers every environment ``frameskip``, and withdraws it on Python's own refusal only."""
+
+
 class PlainSpec:
-    """Keeps the options in ``spec`` as plain numbers and lists, since ``spec.to_json`` refuses NumPy's."""
+    """Keeps the options in ``spec`` as plain numbers and lists, since ``spec.to_json`` refuses NumPy's and enums."""
 
     _spec: EnvSpec | None = None
 
@@ -46,7 +51,10 @@ class PlainSpec:
 
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
-        self._spec = None if spec is None else replace(spec, kwargs=plain(spec.kwargs))
+        if spec is not None:
+            options = {name: value.value if isinstance(value, Enum) else value for name, value in spec.kwargs.items()}
+            spec = replace(spec, kwargs=plain(options))
+        self._spec = spec
 
 
 class GymView(PlainSpec, gymnasium.Env[Any, Any], KeepsAttributes):
@@ -63,6 +71,8 @@ class GymView(PlainSpec, gymnasium.Env[Any, Any], KeepsAttributes):
         **options: Any,
     ) -> None:
         self._begin_building()
+        if "frameskip" in options and "frameskip" not in find_task(task).defaults:
+            raise _NoFrameSkip("Got an unexpected keyword argument 'frameskip'. Use control_hz to hold an action.")
         check_option_names(find_task(task), options, "agent", "partner")
         options = pinned(options)
         self._arguments = {"task": task, "agent": agent, "partner": partner, **plain(options)}
@@ -151,7 +161,7 @@ class GymView(PlainSpec, gymnasium.Env[Any, Any], KeepsAttributes):
 
     def __setstate__(self, pickled: tuple[EnvSpec | None, Mapping[str, Any]]) -> None:
         self.spec, state = pickled
-        vars(self).update(state.get("view_attributes", {}))
+        self.__dict__.update(state.get("view_attributes", {}))
         self.team.__setstate__(state)
         self._set_own_state(state)
 

@@ -9,7 +9,7 @@ import numpy as np
 from mujoco.batch import Batch, SimulationError
 
 from mate_envs.arrays import Array, some
-from mate_envs.errors import InputError
+from mate_envs.errors import InputError, SetupError
 from mate_envs.progress import Progress
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
@@ -38,6 +38,7 @@ class BatchSimulation:
         # A persistent batch goes on from the stages that it computed for the sensors, as ``Simulation`` does.
         self.physics = Batch(first.model, count, threads, persistent=True)
         _alive.add(self)
+        self._threaded = threads > 1
         self.controller = Controller(count * robots, first.walker)
         self.progress = Progress(first.task, count, first.progress.dense)
         self.ticks, self._action_lag, self._motor_lag = np.zeros((3, count), np.int64)
@@ -76,8 +77,16 @@ class BatchSimulation:
         self._varied |= source.model is not self._models[row]
         self._models[row], self._mjcfs[row], self._loaded[row] = source.model, source.mjcf, True
 
+    def _check_threads(self) -> None:
+        if self._threaded and self in _inherited:
+            raise SetupError(
+                "This vector environment was made before the process was forked, and its threads do not survive "
+                "that. Make it in the worker."
+            )
+
     def sense(self) -> None:
         """Bring ``world`` up to date after ``load``."""
+        self._check_threads()
         if self._varied:
             try:
                 self.physics.set_models(self._models)
@@ -109,6 +118,7 @@ class BatchSimulation:
 
     def step(self, actions: Array, live: Array) -> Array:
         """One tick of the rows that are ``live``, with checked actions of shape (rows, robots, 21). Returns rewards."""
+        self._check_threads()
         resting = ~live
         # The controller and the judge run on every row, so those that rest are put back afterwards.
         kept = [(v, v[resting]) for v in (self._actions, *self._memory.values())] if some(resting) else []

@@ -155,6 +155,8 @@ def test_numpy_options_work_and_their_spec_passes_through_json(make_env):
         "max_cycles": np.uint8(200),
         "table_height": np.float32(0.75),
     }
+    if make_env is gym.make_vec:
+        options |= {"num_envs": np.int64(2), "autoreset_mode": gym.vector.AutoresetMode.SAME_STEP}
     env = make_env(TASK, obs_mode="pixels", **options)
     again = make_env(EnvSpec.from_json(env.spec.to_json()))
     assert same(again.reset(seed=np.int64(3))[0], env.reset(seed=3)[0])

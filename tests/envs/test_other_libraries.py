@@ -55,6 +55,12 @@ def test_torchrl_takes_images_as_they_are_with_a_group_for_each_robot(torchrl_en
     assert env.rollout(2)["robot_0", "observation", "pixels", "head_wide"].shape == (2, 1, 12, 16, 3)
 
 
+def test_torchrl_makes_a_gymnasium_view_by_its_name_and_skips_frames_itself(torchrl_envs):
+    env = torchrl_envs.GymEnv("mate_envs/BottleRelay-v0", frame_skip=2, max_cycles=6)
+    torchrl_envs.check_env_specs(env)
+    assert env.rollout(10)["agent_pos"].shape == (3, 24)
+
+
 def test_supersuit_stacks_every_third_observation(supersuit):
     plain = FlatObservations(make())
     env = supersuit.frame_stack_v1(supersuit.frame_skip_v0(FlatObservations(make()), 3), 2)

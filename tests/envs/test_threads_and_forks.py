@@ -4,8 +4,11 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from mate_data import EpisodeStore
+from mate_data.collect import Setting, collect
 from mate_data.restage import environment, studio
 from tests.helpers import need, python
 
@@ -53,6 +56,18 @@ def test_what_jobs_reuse_is_not_shared_between_threads(cached):
         assert cached() is cached() is not pool.submit(cached).result()
 
 
+def test_two_threads_collect_what_one_does():
+    def collected(name):
+        store = EpisodeStore(name)
+        list(collect(Setting("BottleRelay", {"max_cycles": 60}), store, 2))
+        return [episode.qpos for episode in store]
+
+    alone = collected("alone")
+    with ThreadPoolExecutor(2) as pool:
+        for episodes in pool.map(collected, ["first", "second"]):
+            np.testing.assert_array_equal(episodes, alone)
+
+
 FORK = """
 import multiprocessing, signal, mujoco, mate_envs
 from mate_envs.rendering.kinds import rendering
@@ -88,6 +103,21 @@ def test_a_forked_child_renders_or_says_why_it_cannot(backend, parent, expected)
     need(ctypes.util.find_library("EGL") and ctypes.util.find_library("OSMesa"), "needs EGL and OSMesa")
     result = python(FORK.format(parent=parent), env=HEADLESS | {"MUJOCO_GL": backend, "LP_NUM_THREADS": "2"})
     assert expected in result.stdout, result.stderr
+
+
+def test_a_vector_environment_from_before_a_fork_says_so():
+    code = """
+import multiprocessing, signal, gymnasium as gym, mate_envs
+envs = gym.make_vec("mate_envs/BottleRelay-v0", 2, num_threads=2)
+envs.reset(seed=0)
+
+def child():
+    signal.alarm(120)
+    envs.step(envs.action_space.sample())
+
+multiprocessing.get_context("fork").Process(target=child).start()
+"""
+    assert "Make it in the worker" in python(code).stderr
 
 
 def test_the_cache_may_have_an_unusual_name_and_start_with_a_tilde(mesh_files, tmp_path):
