@@ -58,3 +58,13 @@ def test_a_ppo_example_trains_and_scores(name):
     assert result.returncode == 0, result.stderr
     assert "zero: 0 of 2 held-out seeds" in result.stdout
     assert "trained: " in result.stdout
+
+
+def test_the_mappo_example_trains_and_scores():
+    need(find_spec("torchrl"), "needs TorchRL")
+    small = ("--iterations", 2, "--steps", 40, "--test-seeds", 1)
+    result = python(str(ROOT / "examples/mappo_torchrl.py"), *small, command="-u")
+    assert result.returncode == 0, result.stderr
+    labels = [line.partition(":")[0] for line in result.stdout.splitlines()]
+    assert labels == ["untrained", "iteration 0", "iteration 1", "trained"]
+    assert "nan" not in result.stdout
