@@ -60,7 +60,7 @@ def test_nothing_moves_when_an_operator_returns_upright_with_open_hands(table, p
     elif how in ("headset", "desk"):
         reconnect(table, device=how, virtual=how == "desk")
     elif how == "silence":
-        send(table, None, 45)
+        send(table, None, 120)
     elif how == "menu":
         send(table, replace(WORKING, head=None), 30)
     assert np.abs(send(table, back, 100) - pose).max() < 0.01
@@ -95,6 +95,14 @@ def test_a_crouch_that_a_gap_cut_short_goes_on_if_the_operator_still_crouches(ta
     send(table, WORKING, 5)
     assert send(table, replace(WORKING, head=None), 40)[-1, layout.HEIGHT] > -0.05
     assert send(table, WORKING, 60)[-1, 3:5] == pytest.approx(pose[3:5])
+
+
+def test_a_link_that_stalls_for_a_second_leaves_the_hand_with_its_controller(table, pose):
+    send(table, None, 60)
+    raised = replace(WORKING, right=ME.hand(1, up=-0.1, ahead=0.6, roll=0.4))
+    back = send(table, raised, 60)[-1]
+    assert right_hand(back) - right_hand(pose) == pytest.approx((0, 0, 0.096), abs=0.01)
+    assert back[layout.GRIP["right"]] == 0
 
 
 def test_the_click_that_leaves_a_headsets_menu_does_not_open_the_hand(table, pose):

@@ -19,8 +19,8 @@ from mate_teleop.retarget.pickup import Pickup
 from mate_teleop.retarget.poses import Placed, from_xr, heading
 
 _CLUTCH = 0.5
-# After a longer gap, the operator counts as returning. A virtual body does not move by itself, so it gets more time.
-_AWAY_TICKS, _VIRTUAL_AWAY_TICKS = g1.TICK_HZ // 2, 2 * g1.TICK_HZ
+# After a longer gap, the operator counts as returning. Through a mere stall of the link, they go on working.
+_UNTRACKED_TICKS, _STALLED_TICKS = g1.TICK_HZ // 2, 2 * g1.TICK_HZ
 _MENU_CLICK_TICKS = g1.TICK_HZ // 2  # the trigger that closed a headset's menu is still down as its operator returns
 _HEIGHT_TOLERANCE_M, _WAIST_TOLERANCE_RAD = 0.005, 0.02
 _STILL_M, _STILL_RAD = 0.002, 0.01
@@ -43,6 +43,7 @@ class Retargeter:
         #: While nothing is recorded, there is no takeover: the robot glides to the operator's pose.
         self.practising = False
         self._virtual = False
+        self._linked = False
         self._arms, self._hands = Arms(), (HandFollower(), HandFollower())
         self._height, self._waist = Pickup(_HEIGHT_TOLERANCE_M), Pickup(_WAIST_TOLERANCE_RAD)
         self._tracking: Input | None = None
@@ -115,6 +116,7 @@ class Retargeter:
 
     def watch(self, tracking: Input | None) -> None:
         """None if the link is lost."""
+        self._linked = tracking is not None
         if tracking is None or tracking.head is None:
             self._tracking = None
             return
@@ -134,7 +136,7 @@ class Retargeter:
     def _notice_absence(self) -> None:
         """Prepare a takeover of each part that has not been tracked for a while."""
         tracking = self._tracking
-        away_ticks = _VIRTUAL_AWAY_TICKS if self._virtual else _AWAY_TICKS
+        away_ticks = _UNTRACKED_TICKS if self._linked else _STALLED_TICKS
         self._head_lost_ticks = 0 if tracking else self._head_lost_ticks + 1
         if self._head_lost_ticks > away_ticks:
             self._take_over_posture()

@@ -84,7 +84,12 @@ class Hub:
 
     def _welcome_to(self, seat: str | None) -> dict[str, Any]:
         env = self._session.env
-        welcome = self._welcome | {"seat": seat, "start": env.starts, "ice_servers": [], "present": None}
+        welcome: dict[str, Any] = self._welcome | {
+            "seat": seat,
+            "start": env.starts,
+            "ice_servers": [],
+            "present": None,
+        }
         if seat is not None:
             action = env.simulation.holding_actions()[env.simulation.index.robots[seat]]
             welcome["present"] = msgspec.to_builtins(self._mime(action))
