@@ -2,16 +2,14 @@ import re
 import shutil
 
 import pytest
-import typer
 
-from mate_cli.main import app
 from mate_envs.extras import missing_lerobot
-from tests.helpers import REFERENCE, ROOT, commands_in, need, need_extra, python
+from tests.docs.pages import PAGES
+from tests.helpers import REFERENCE, ROOT, need, need_extra, python
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLES = [
     pytest.param(code, id=f"{page.stem}-{number}")
-    for page in PAGES
+    for page in PAGES.values()
     for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL))
 ]
 
@@ -27,15 +25,6 @@ def test_an_example_runs(code):
     assert result.returncode == 0, result.stderr
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands_in(page)], ids=lambda page: page.stem)
-def test_a_pages_commands_are_accepted(page):
-    for words in commands_in(page):
-        command = typer.main.get_command(app)
-        while hasattr(command, "commands"):
-            command = command.commands[words.pop(0)]
-        command.make_context("mate", words)
-
-
 def anchors(page):
     headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
@@ -44,7 +33,7 @@ def anchors(page):
 def test_links_lead_to_a_file_and_a_heading():
     links = [
         (page.name, page.parent / (name or page.name), anchor)
-        for page in PAGES
+        for page in PAGES.values()
         for name, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text(encoding="utf-8"))
     ]
     assert len(links) > 100

@@ -1,0 +1,30 @@
+"""Types commands in namespaces of their own: DDS and Ray reach no network, and leave no process behind."""
+
+import dataclasses
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.docs.pages import Command
+from tests.docs.terminal import Terminal, virtual_display
+from tests.helpers import PRIVATE_NETWORK, ROOT, has_private_network, need, python
+
+_PRIVATE_PROCESSES = ("unshare", "--pid", "--kill-child", "--mount-proc")
+
+
+def type_offline(commands):
+    need(has_private_network(), "needs a network namespace, to keep DDS and Ray off the real network")
+    prefix = (*virtual_display(), *PRIVATE_NETWORK, *_PRIVATE_PROCESSES)
+    described = json.dumps([dataclasses.asdict(command) for command in commands])
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # the paths of Ray's sockets must be short
+        variables = {"PYTHONPATH": str(ROOT), "RAY_TMPDIR": folder, "HOME": folder, "XDG_STATE_HOME": str(Path.cwd())}
+        result = python(__name__, described, command="-m", prefix=prefix, env=variables)
+    print(result.stdout)
+    assert result.returncode == 0, result.stderr
+
+
+if __name__ == "__main__":
+    with Terminal() as terminal:
+        for each in json.loads(sys.argv[1]):
+            terminal.type(Command(tuple(each["words"]), each["environment"]))

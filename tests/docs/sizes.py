@@ -1,0 +1,98 @@
+"""How each documented command is cut to a small size, or why it is not run. The first pattern that matches counts."""
+
+import os
+from dataclasses import dataclass
+
+NOT_RUN = {
+    r"python3 -m venv |(\w+=\S+ )?pip |git clone ": "installs from the internet",
+    r"sudo |(mkdir|ln -s) .*~/cyclonedds": "needs root, or links what root has installed",
+    r"hf |minari upload": "needs a login at the Hub",
+    r"adb |mate teleop join (?!.*--scripted)": "needs a headset",
+    r"pytest|make (test|lint)$": "is the test command itself",
+    r"mate demo$": "has one size only, which tests/cli/test_commands.py runs",
+    r"python examples/ppo_(one_robot|all_robots).py$": "is run by tests/test_examples.py",
+}
+if not os.environ.get("MATE_FALCON"):
+    NOT_RUN[r".* walker=falcon"] = "downloads FALCON, unless MATE_FALCON names its file"
+
+
+@dataclass(frozen=True)
+class Small:
+    #: These are appended, so they override the page's own.
+    options: str = ""
+    #: A pattern that the output must contain.
+    prints: str = ""
+    exit_codes: tuple[int, ...] = (0,)
+
+
+_SHORT = "--episodes 1 -o max_cycles=10"
+_LEAST_DATASET = "--scale 0.001 --workers 1"
+_LEAST_WALKER = "--steps 96 --robots=4 --threads=1"
+_MEASURE = r"python -m benchmarks\."
+
+SMALL = {
+    r"mate list": Small(prints="BottleRelay"),
+    r"mate doctor": Small(prints="simulation +ok"),
+    r"mate view": Small(_SHORT, "seed 0: time_limit"),
+    r"mate replay": Small(),
+    # A variant needs a whole, successful episode as its source.
+    r"mate collect (BottleHandoff|.* my-store)": Small("--episodes 1", "1 succeeded"),
+    r"mate collect .*--ray": Small(_SHORT, "1 new"),
+    r"mate collect": Small("--episodes 1 -o max_cycles=100 --workers 1", "1 new"),
+    r"mate augment": Small("--variants 1 --workers 1", "1 variant of"),
+    r"mate build-dataset --out (dataset|small)": Small(
+        f"{_LEAST_DATASET} --task BottleRelay --task BottleHandoff", "4 episodes"
+    ),
+    r"mate build-dataset": Small(f"{_LEAST_DATASET} --task BottleIntoCart", "2 episodes"),
+    r"mate info": Small(prints="BottleRelay"),
+    r"mate lineage": Small(prints="-000000"),
+    r"mate verify": Small("--workers 1", r"([1-9]) of \1 episodes? verified"),
+    r"mate report": Small("--workers 1"),
+    r"mate export minari": Small(prints="Wrote 1 episode"),
+    r"mate export lerobot .*--obs-mode state": Small("--outcome all --workers 1", "Wrote 1 episode"),
+    r"mate export lerobot": Small("--outcome all --workers 1 --image-size 64", "Wrote [12] episode"),
+    r"mate eais": Small(prints="Effective sample size"),
+    r"mate train walker .*--from zero": Small(f"{_LEAST_WALKER} --imitation-steps=96", "imitation"),
+    r"mate train walker": Small(_LEAST_WALKER, "The walker is in"),
+    r"mate train": Small("--steps 2 --batch_size=4", "The trained policy is in"),
+    r"mate eval": Small(f"{_SHORT} --workers 1 --videos 0", "time_limit"),
+    r"mate teleop serve": Small("--host 127.0.0.1 --port 0 --time-limit 1 --json"),
+    r"mate teleop join": Small("--scripted 1", "Kept a scripted episode"),
+    r"mate deploy standin": Small("--scripted-operator --camera-fps 15 --json"),
+    # It fails if the machine is busy, or if the stand-in stands where the page's robot hangs.
+    r"mate deploy check": Small(prints="sdk +ok", exit_codes=(0, 1)),
+    r"mate deploy run": Small("--trials 1 -o max_cycles=10", "Trial 1"),
+    r"mate deploy release": Small("--yes", "It is released|MATE holds no robot"),
+    r"ray start": Small("--num-cpus 1 --object-store-memory 100000000", "Ray runtime started"),
+    r"ray ": Small(),
+    r"lerobot-edit-dataset": Small(),
+    r"lerobot-train": Small(
+        "--steps=2 --batch_size=4 --num_workers=0 --policy.dim_model=32 --policy.dim_feedforward=32",
+        "effective sample size",
+    ),
+    r"lerobot-eval": Small("""--eval.n_episodes=2 '--env.options={"max_cycles": 10}'""", "End of eval"),
+    _MEASURE + "experts": Small(f"{_SHORT} --workers 1", "0/1 succeed"),
+    _MEASURE + "variety": Small("--sources 1 --others 1 --workers 1", ": [01]/1"),
+    _MEASURE + "grasp": Small("--tries 1 --slips 1 --slip-seconds 1 --workers 1", "right hand: 1/1"),
+    _MEASURE + "walker": Small("--row 5 --workers 1", "moved by 20 N"),
+    _MEASURE + "speed": Small("--steps 2 --images 1 --envs 2 --processes 1", "fine_images"),
+    _MEASURE + "memory": Small(f"{_SHORT} --factor 1", r"\| 1 \| \d+ MB"),
+    _MEASURE + "eais_speed": Small("--frames 1000", "numbers a frame"),
+    _MEASURE + "eais ": Small(f"{_SHORT} --steps 2 --trainings 1", "Difference: "),
+    _MEASURE + "rehearsal": Small("--episodes 1", ": [01] of 1"),
+    _MEASURE + "teleop.reach": Small("--poses 1", "within 2 cm: 2 of 2"),
+    _MEASURE + "teleop.success": Small("--episodes 1 --time-limit 1", r"verified: (\d) of \1"),
+    _MEASURE + "teleop.keyboard": Small("--episodes 1", r"after \d+ s"),
+    _MEASURE + "teleop.timing": Small("--minutes 0.05 --robots 2 --warm-up-s 2", "the server's load"),
+}
+
+
+def is_run(command):
+    return not any(map(command.matches, NOT_RUN))
+
+
+def small(command):
+    """The command's entry in ``SMALL``. A command without one fails the test."""
+    entries = [entry for pattern, entry in SMALL.items() if command.matches(pattern)]
+    assert entries, f"Add `{command}` to SMALL or to NOT_RUN in tests/docs/sizes.py."
+    return entries[0]
