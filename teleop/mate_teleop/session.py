@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
+from mate_data.definitions import check_same_task
 from mate_data.episode import JointEpisode, StoreError
 from mate_data.provenance import describe_drivers
 from mate_data.store import EpisodeStore
@@ -66,6 +67,7 @@ class Session:
         self._recorders: list[Operator] = []
         self._seeds = fresh_seeds(env, store, seed)
         store.prepare()
+        check_same_task(store, env.entry)
         self._next_scene()
 
     @property

@@ -125,7 +125,8 @@ def test_edited_code_is_never_mixed_with_what_was_recorded_before():
 
     write(".", "GOAL_M = 0.1", "GOAL_M = 0.2", REGISTER)
     record = "import walk, mate_data, mate_envs; mate_data.Record(mate_envs.parallel_env('Walk'), 'store')"
-    for refused in (collect(), run("verify", "store"), python(record)):
+    serve = run("teleop", "serve", "Walk", "--out", "store", "--host", "127.0.0.1", "--port", 0)
+    for refused in (collect(), run("verify", "store"), python(record), serve):
         assert refused.returncode == 1
         assert "mine/Walk-v0 has been edited since" in refused.stderr
     assert len(EpisodeStore("store")) == 2
