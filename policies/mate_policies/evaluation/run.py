@@ -104,7 +104,7 @@ def evaluate(
             rival = Trial(replace(setup, policy=against, agent=trial.agent, cycle_hz=trial.cycle_hz))
             exits.enter_context(closing(rival.env))
         folder = folder_of(trial)
-        rivals_folder = rival and folder_of(rival, "against")
+        rivals_folder = None if rival is None else folder_of(rival, "against")
         result = _result(trial, seeds, executor, folder, videos, report)
         if rival is not None:
             other = _result(rival, seeds, executor, rivals_folder, 0, report)
