@@ -10,7 +10,8 @@ from tests.docs.pages import Command
 from tests.docs.terminal import Terminal, virtual_display
 from tests.helpers import PRIVATE_NETWORK, ROOT, has_private_network, need, python
 
-_PRIVATE_PROCESSES = ("unshare", "--pid", "--kill-child", "--mount-proc")
+#: All of its processes end with the first, also if that hangs.
+_PRIVATE_PROCESSES = ("timeout", "--signal=KILL", "570", "unshare", "--pid", "--kill-child", "--mount-proc")
 
 
 def type_offline(commands):

@@ -8,7 +8,6 @@ import re
 import runpy
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -70,8 +69,8 @@ def serving(words):
             yield json.loads(first)
             assert server.poll() is None, f"`{shlex.join(words)}` ended by itself."
         finally:
-            server.send_signal(signal.SIGINT)
-            server.communicate(timeout=60)
+            server.terminate()
+            server.communicate()
 
 
 def _program_line(words):
