@@ -15,6 +15,7 @@ import gymnasium
 
 from deploy_g1 import connection
 from deploy_g1.trials import run_trials
+from mate_cli.arguments import named_values
 from mate_data import Record
 from mate_envs.seeds import EVALUATION_SEEDS
 from mate_policies.drivers.real import RealPolicy
@@ -35,16 +36,12 @@ def standin(*flags):
 
 
 def rehearse(policy, seed, arguments):
-    flags = [
-        "--seed",
-        EVALUATION_SEEDS[seed],
-        "--latency-ms",
-        arguments.latency_ms,
-        "--model-error",
-        "--scripted-operator",
-    ]
-    flags += ["--camera-fps", 15, *["--hanging"] * (arguments.walking == "lowlevel")]
+    flags = ["--seed", EVALUATION_SEEDS[seed], "--latency-ms", arguments.latency_ms, "--camera-fps", 15]
+    flags += ["--model-error", "--scripted-operator", "--mode-machine", arguments.mode_machine]
+    if arguments.walking == "lowlevel":
+        flags.append("--hanging")
     options = {"interface": "lo", "walking": arguments.walking, "motor_latency_ms": arguments.latency_ms + 5}
+    options |= named_values(arguments.option)
     with standin(*flags) as robot:
         made = gymnasium.make("deploy_g1:deploy_g1/G1Real-v0", task="BottleRelay", **policy.env_options, **options)
         with closing(Record(made, arguments.out / "store", {"robot_1": policy.driver.describe()})) as env:
@@ -53,7 +50,8 @@ def rehearse(policy, seed, arguments):
         print("status\npress L2+B", file=robot.stdin, flush=True)
         verdict, status = (json.loads(robot.stdout.readline()) for _ in range(2))
         connection.release(env.unwrapped.hookup)
-    return verdict | {"seed": seed, "lost_s": round(status["lost_s"], 2), "rejected": status["rejected"]}
+    counts = {"rejected": status["rejected"], "strained": status["strained"]}
+    return verdict | {"seed": seed, "lost_s": round(status["lost_s"], 2), **counts}
 
 
 def main():
@@ -63,12 +61,14 @@ def main():
     parser.add_argument("--policy", default=str(REFERENCE))
     parser.add_argument("--episodes", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0, help="the first evaluation seed")
+    parser.add_argument("--mode-machine", type=int, default=5, help="6 has a locked waist")
     parser.add_argument("--latency-ms", type=float, default=40)
     parser.add_argument("--n-action-steps", type=int, help="as in mate deploy run")
+    parser.add_argument("--option", "-o", action="append", metavar="NAME=VALUE", help="as in mate deploy run")
     arguments = parser.parse_args()
     policy, results = RealPolicy(arguments.policy, ["walker"], arguments.n_action_steps), []
     for seed in range(arguments.seed, arguments.seed + arguments.episodes):
-        if not (file := arguments.out / f"{arguments.walking}-{seed}.json").exists():
+        if not (file := arguments.out / f"{arguments.walking}-{arguments.mode_machine}-{seed}.json").exists():
             result = rehearse(policy, seed, arguments)
             file.write_text(json.dumps(result))
         results.append(json.loads(file.read_text()))

@@ -12,7 +12,7 @@ import msgpack
 from deploy_g1.settings import Hookup
 
 #: Raise it when a message changes its meaning. A control process may outlive an upgrade.
-PROTOCOL = 2
+PROTOCOL = 3
 _MOST_BYTES = 2**16
 Message = dict[str, Any]
 

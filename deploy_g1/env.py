@@ -46,6 +46,7 @@ from mate_envs.walkers.finding import find_walker, name_of
 BUILTIN_WALKER = "unitree"
 MOST_TRIAL_S = 600
 _SIMULATED = ("partner", "partner_look", "randomize", "reward_mode", "image_every", "fine_images")
+_OF_THE_BUILD = ("locked_waist", "torque_limits")
 _Sink = Callable[[JointEpisode], object]
 
 
@@ -94,6 +95,8 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         for name in options.keys() - {*known[Hookup], *known[Limits], *entry.defaults}:
             if name in _SIMULATED:
                 raise InputError(f"{name} is an option of the simulator. Here the scene and the partner are real.")
+            if name in _OF_THE_BUILD:
+                raise InputError(f"{name} is an option of the simulator. A real robot reports its own build.")
             raise unknown("option", name, dict.fromkeys([*own, *known[Hookup], *known[Limits], *entry.defaults]))
 
         def given(names: Sequence[str]) -> dict[str, Any]:
@@ -230,15 +233,15 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         if trial:
             trial.reason, self.ending = trial.reason or reason, trial.detail or detail
             for driver, sink in self._sinks if trial.ticks else ():
-                sink(trial.episode(self.entry, self.agent, driver, self._box, **self._provenance()))
+                sink(trial.episode(self.entry, self.agent, driver, self._box, **self._provenance(trial)))
 
-    def _provenance(self) -> dict[str, Any]:
+    def _provenance(self, trial: Trial) -> dict[str, Any]:
         settings = {name: getattr(self.hookup, name) for name in ("walking", "index_first", "motor_latency_ms")}
         return {
             "task_options": self._task_options,
             "control_hz": self.control_hz,
             "walker_sha256": self.walker_sha256,
-            "robot": plain(settings | asdict(self._limits)),
+            "robot": plain(settings | asdict(self._limits) | {"mode_machine": trial.reports[0]["variant"]}),
         }
 
     def render(self) -> Any:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deploy_g1 import sdk
+from deploy_g1.builds import BUILDS
 from deploy_g1.channel import Message
 from deploy_g1.connection import status
 from deploy_g1.control.walking import walking_for
@@ -106,7 +107,20 @@ class Preflight:
         yield from (Finding(hazard.reason, False, hazard.detail) for hazard in found)
         if not found:
             yield Finding("robot", True, _described(vitals))
+            yield Finding("remote", True, "The robot hears it.")
+        if vitals.variant in BUILDS:
+            yield Finding("build", True, self._build(vitals.variant))
         yield _tried("walking", lambda: self._walking(vitals, held))
+
+    def _build(self, variant: int) -> str:
+        build = BUILDS[variant]
+        if build.locked_waist:
+            advice = " The simulator has the same with -o locked_waist=true."
+        elif self._hookup.walking == BUILTIN:
+            advice = " For Unitree's walking, lock the waist: owners report that a free one bends under raised arms."
+        else:
+            advice = ""
+        return f"It has {build.describe()}.{advice}"
 
     def _walking(self, vitals: Vitals, held: Message | None) -> str:
         if held and held["hookup"]["walking"] == self._hookup.walking != BUILTIN:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from deploy_g1.builds import BUILDS, UNFIT, locked_joints
 from deploy_g1.link import wire
 from deploy_g1.link.state import Vitals
 from deploy_g1.settings import Limits
@@ -17,13 +18,15 @@ from mate_envs.robot.readings import PARTS
 #: An action is followed for its step and this much longer. Then the robot stands, and later the trial ends.
 GRACE_S, HUNG_S = 0.15, 2.0
 STATE_TIMEOUT_S, HAND_TIMEOUT_S, IMAGE_TIMEOUT_S = 0.2, 0.5, 0.5
+#: Unitree's own code allows 3 s, in which a robot without its stop button would walk 1.5 m.
+REMOTE_TIMEOUT_S = 0.5
 #: At the first of each pair the robot holds. The second is Unitree's own limit, at which it goes limp.
 TILT_RAD, CASING_C, WINDING_C = (0.5, 1.0), (75, 85), (110, 120)
+#: In the tasks, the torso leans by less than 0.1 rad.
+TORSO_TILT_RAD = 0.3
 JOINT_SPEED_RAD_S, BATTERY_PERCENT = 10.0, 20
 JOINT_MARGIN_RAD = 0.05
 
-VARIANTS = (5, 11, 13, 15)
-_OTHER_VARIANTS = {"a locked waist": (3, 6, 12, 14, 16), "23 joints": (1, 4, 10), "older hips": (2,), "no legs": (9,)}
 _LOW, _HIGH = layout.LOW.astype(float), layout.HIGH.astype(float)
 _LOW[layout.ARMS] += JOINT_MARGIN_RAD
 _HIGH[layout.ARMS] -= JOINT_MARGIN_RAD
@@ -48,6 +51,9 @@ def hazards(vitals: Vitals, we_balance: bool) -> list[Hazard]:
 def _of_body(vitals: Vitals) -> Iterator[Hazard]:
     if (tilt := vitals.tilt_rad) > TILT_RAD[0]:
         yield Hazard("tilt", f"The robot leans by {np.degrees(tilt):.0f} degrees. Set it upright.", tilt > TILT_RAD[1])
+    elif (lean := vitals.torso_tilt_rad) > TORSO_TILT_RAD and not locked_joints(vitals.variant):
+        detail = f"The torso leans by {np.degrees(lean):.0f} degrees. Lower the arms, or fit Unitree's waist lock."
+        yield Hazard("torso_tilt", detail)
     for part, heats, (warm, hot) in zip(
         ("casing", "winding"), vitals.temperatures_c.T, (CASING_C, WINDING_C), strict=True
     ):
@@ -58,17 +64,22 @@ def _of_body(vitals: Vitals) -> Iterator[Hazard]:
     if speeds.max() > JOINT_SPEED_RAD_S:
         joint = g1.JOINT_NAMES[g1.ARMS][speeds.argmax()]
         yield Hazard("joint_speed", f"{joint} moves at {speeds.max():.0f} rad/s. Look for a collision.")
-    if vitals.faulty:
-        yield Hazard("motor_error", f"The motor of {vitals.faulty[0]} reports an error. Unitree's app shows which.")
+    if vitals.motor_errors.any():
+        faulty = np.flatnonzero(vitals.motor_errors)
+        errors = ", ".join(f"{g1.JOINT_NAMES[joint]} ({vitals.motor_errors[joint]:#x})" for joint in faulty)
+        yield Hazard("motor_error", f"A motor reports an error: {errors}. Unitree's app says what it means.")
     if vitals.battery_percent is not None and vitals.battery_percent < BATTERY_PERCENT:
         yield Hazard("battery_low", f"The battery is at {vitals.battery_percent}%. Hang the robot up and charge it.")
 
 
 def _of_setup(vitals: Vitals, we_balance: bool) -> Iterator[Hazard]:
-    if vitals.variant not in VARIANTS:
-        kind = next((kind for kind, each in _OTHER_VARIANTS.items() if vitals.variant in each), "an unknown build")
-        detail = f"This G1 has {kind} (mode_machine {vitals.variant}). MATE needs 29 joints with the waist unlocked."
-        yield Hazard("wrong_variant", detail)
+    if vitals.variant not in BUILDS:
+        kind = f"has {UNFIT[vitals.variant]}" if vitals.variant in UNFIT else "is an unknown build"
+        known = ", ".join(map(str, BUILDS))
+        yield Hazard("wrong_variant", f"This G1 {kind} (mode_machine {vitals.variant}). MATE needs one of {known}.")
+    if vitals.remote_age_s > REMOTE_TIMEOUT_S:
+        detail = "The robot does not hear its remote, which is the stop button. Switch the remote on, and keep it near."
+        yield Hazard("remote_lost", detail)
     for side, age in vitals.hand_ages_s.items():
         if age > HAND_TIMEOUT_S:
             yield Hazard("hand_lost", f"No state comes from the {side} hand. MATE needs two Dex3; check its cable.")

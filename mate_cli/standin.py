@@ -25,6 +25,10 @@ def standin(
         bool, typer.Option("--scripted-operator", help="A script confirms, and marks outcomes.")
     ] = False,
     mode_machine: Annotated[int, typer.Option(help="The kind of G1 that it reports to be.")] = Setup.variant,
+    mode: Annotated[
+        int, typer.Option(help="Its controller's state: 500, 501, or in Run mode 801 or 802.")
+    ] = Setup.state,
+    remote_off: Annotated[bool, typer.Option("--remote-off", help="Start with the remote switched off.")] = False,
     index_first: IndexFirst = "",
     camera_port: Annotated[int, typer.Option(help="Where its teleimager answers.")] = Setup.camera_port,
     camera_fps: Annotated[float, typer.Option(help="Lower this on a slow machine.")] = Setup.camera_fps,
@@ -54,6 +58,8 @@ def standin(
         hanging=hanging,
         operator=operator,
         variant=mode_machine,
+        state=mode,
+        remote_off=remote_off,
         index_first=index_first,
         camera_port=camera_port,
         camera_fps=camera_fps,

@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from mate_data.census import operators_of, outcome_of, walker_name
@@ -14,6 +14,7 @@ from mate_data.store import EpisodeStore
 from mate_envs.errors import InputError, unknown
 from mate_envs.options import number
 from mate_envs.registry import find_task
+from mate_envs.robot.hardware import DEFAULT_HARDWARE
 from mate_envs.walkers.finding import FALCON, find_walker, name_of
 
 OUTCOMES = ("all", "success", "failure")
@@ -86,6 +87,11 @@ class LeftOut:
         if self.evaluation_seeds:
             sentences.append(f"Left out {self.evaluation_seeds} on evaluation seeds; --evaluation-seeds takes them.")
         return sentences
+
+
+def _recorded_options(summary: Summary) -> dict[str, Any]:
+    """With those that an episode leaves out where they have their default."""
+    return asdict(DEFAULT_HARDWARE) | options_of(summary.provenance) | {"walker": walker_name(summary)}
 
 
 @dataclass(frozen=True)
@@ -168,7 +174,7 @@ class Selection:
                 task in (None, summary.task)
                 and _definition_of(summary).startswith(self.task_sha256)
                 and self.split in ("all", "validation" if root_of(summary) in held else "train")
-                and options.items() <= (options_of(summary.provenance) | {"walker": walker_name(summary)}).items()
+                and options.items() <= _recorded_options(summary).items()
                 and (not self.origins or summary.provenance["origin"] in self.origins)
                 and (not self.operators or bool(set(self.operators) & set(operators_of(summary))))
             )
@@ -189,7 +195,7 @@ class Selection:
     def _recorded_options(self, stored: Sequence[Summary]) -> dict[str, Any]:
         """The options as episodes record them: a walker goes by its name or its hash."""
         options = dict(self.options)
-        recorded = {"walker", *(name for summary in stored for name in options_of(summary.provenance))}
+        recorded = {name for summary in stored for name in _recorded_options(summary)}
         if misspelt := sorted(options.keys() - recorded):
             raise unknown("option of the stored episodes", misspelt[0], sorted(recorded))
         if "walker" in options and options["walker"] not in (FALCON, *map(walker_name, stored)):

@@ -12,6 +12,7 @@ from mate_envs.progress import Progress
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_envs.robot.controller import Controller, start_pose
+from mate_envs.robot.hardware import has_locked_waist
 from mate_envs.robot.noise import add_noise
 from mate_envs.robot.readings import Readings
 from mate_envs.scene.build import SUBSTEPS
@@ -51,7 +52,7 @@ class Simulation:
         self.model = mujoco.MjModel.from_xml_string(mjcf)
         self.data = mujoco.MjData(self.model)
         self.index = SceneIndex(self.model)
-        self.controller = Controller(len(self.index.agents), self.walker)
+        self.controller = Controller(len(self.index.agents), self.walker, has_locked_waist(self.model))
         self.progress = Progress(task, 1, dense)
         latency = self.variation.get("latency", {})
         self.motor_lag = whole_number("motor_substeps", latency.get("motor_substeps", 0), 0, SUBSTEPS - 1)

@@ -4,15 +4,12 @@ import contextlib
 import functools
 import io
 import os
-import re
-import shlex
 import shutil
 import subprocess
 import sys
 import warnings
 from importlib.util import find_spec
 from pathlib import Path
-from string import Template
 from unittest import mock
 
 import numpy as np
@@ -58,16 +55,6 @@ def mate_here(*arguments):
         except SystemExit as end:
             code = end.code
     return subprocess.CompletedProcess(line, code, out.getvalue(), err.getvalue())
-
-
-def commands_in(page):
-    """The arguments of each `mate` command in the page's shell blocks."""
-    blocks = re.findall(r"```sh\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
-    lines = "\n".join(blocks).replace("\\\n", "").replace("&&", "\n").splitlines()
-    variables = dict(re.findall(r'(?m)^(?:for )?(\w+)(?:="| in )([^";]*)', "\n".join(blocks)))
-    variables |= {name: variables[name].split()[0] for name in re.findall(r"(?m)^for (\w+)", "\n".join(blocks))}
-    found = (shlex.split(Template(line).safe_substitute(variables), comments=True) for line in lines)
-    return [words[1:] for words in found if words and Path(words[0]).name == "mate"]
 
 
 def ready(env):

@@ -19,8 +19,7 @@ def test_an_example_runs(code):
     if "Checkpoint(" in code:
         need(not missing_lerobot(), missing_lerobot())
         shutil.copytree(REFERENCE, REFERENCE.relative_to(ROOT))
-    if "stable_baselines3" in code:
-        need_extra("stable_baselines3")
+    need_extra(*(library for library in ("stable_baselines3", "supersuit", "torchrl") if library in code))
     result = python(code)
     assert result.returncode == 0, result.stderr
 

@@ -109,8 +109,8 @@ class Player:
             self.look(200)
 
 
-def main(episodes: int = 5, seed: int = 10_000):
-    options = ("--seed", str(seed), "--time-limit", "120")
+def main(episodes: int = 5, seed: int = 10_000, time_limit: float = 120):
+    options = ("--seed", str(seed), "--time-limit", str(time_limit))
     with tempfile.TemporaryDirectory() as store, serving("BottleRelay", store, *options) as server:
         spectator = Link(server.links["spectators"], Identity("keys", "none", automated=True))
         with chromium() as browser, contextlib.closing(spectator):

@@ -11,6 +11,7 @@ import numpy as np
 
 from mate_envs.arrays import Array, quat_to_matrix
 from mate_envs.robot import g1
+from mate_envs.robot.hardware import Hardware
 from mate_envs.robot.kinematics import tilt_quat
 from mate_envs.robot.motors import MotorCommand
 from mate_envs.robot.readings import PARTS, Readings
@@ -23,8 +24,10 @@ _PLANTED_M = 0.002
 
 
 class Foresight:
-    def __init__(self, delay_s: float, kp: Array, kd: Array) -> None:
-        self._model = model = lone_robot(kp, kd, "hand").compile()
+    def __init__(self, delay_s: float, kp: Array, kd: Array, locked_waist: bool = False) -> None:
+        robot = lone_robot(kp, kd, "hand")
+        Hardware(locked_waist).apply(robot)
+        self._model = model = robot.compile()
         self._data = mujoco.MjData(model)
         self._corners = np.flatnonzero(model.geom_type == mujoco.mjtGeom.mjGEOM_SPHERE)
         #: One per substep.

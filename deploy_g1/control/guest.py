@@ -20,7 +20,7 @@ _HEARTBEAT_S = 0.2
 _KEYBOARD_LOST = Hazard(
     "keyboard_lost", "Keys no longer reach the robot. Start the program again, with keyboard=False if it reads them."
 )
-_CAMERA_FROZEN = Hazard("camera_frozen", "The head camera sends no new image. Restart teleimager-server.")
+_CAMERA_FROZEN = Hazard("camera_frozen", "The head camera sends no new image. Restart `teleimager-server --rs`.")
 
 
 class Guest:
@@ -79,6 +79,7 @@ class Guest:
                 time=now,
                 state_age_s=vitals.state_age_s,
                 is_standin=vitals.is_standin,
+                variant=vitals.variant,
                 proprio=supervisor.motion.controller.proprioception(vitals.readings).tobytes(),
                 action=supervisor.motion.action.astype(np.float32).tobytes(),
             )

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from deploy_g1.builds import joint_ranges
 from deploy_g1.control.foresight import Foresight
 from deploy_g1.safety import limited
 from deploy_g1.settings import Limits
@@ -9,7 +10,6 @@ from mate_envs.arrays import Array, clamp
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_envs.robot.controller import Controller, start_pose
-from mate_envs.robot.model import robot_model
 from mate_envs.robot.motors import MotorCommand
 from mate_envs.robot.readings import Readings
 from mate_envs.walkers.interface import WalkerFile
@@ -32,8 +32,9 @@ class Motion:
         kp, kd, upper = self.controller.command.kp[0], self.controller.command.kd[0], slice(g1.ARMS.start, None)
         kp[upper], kd[upper] = KP[upper], KD[upper]
         self._walking_gains = kp, kd
-        self._foresight = None if latency_s is None else Foresight(latency_s, kp, kd)
-        self._ranges = np.array([robot_model().joint(f"{name}_joint").range for name in g1.JOINT_NAMES]).T
+        self._latency_s = latency_s
+        self._foresight: Foresight | None = None
+        self._ranges = joint_ranges()
         self.reset()
 
     def reset(self) -> None:
@@ -45,8 +46,11 @@ class Motion:
         self.controlled = False
         self._pose = start_pose()
 
-    def engage(self, readings: Readings) -> None:
+    def engage(self, readings: Readings, locked_waist: bool) -> None:
         """Begin where the joints are."""
+        self.controller.locked_waist = locked_waist
+        if self._latency_s is not None:
+            self._foresight = Foresight(self._latency_s, *self._walking_gains, locked_waist)
         self._pose = readings.joint_pos[0].copy()
         # Raised forearms may be under an earlier program's weight, and would drop if ours began at 0.
         self.weight = float(self._pose[_ELBOWS].min() < _HANGING_ELBOW_RAD)

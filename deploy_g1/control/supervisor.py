@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
+from deploy_g1.builds import locked_joints
+from deploy_g1.control.legs import STEP_WITHIN_S, LegWatch
 from deploy_g1.control.motion import Motion
 from deploy_g1.control.operator import Wish
 from deploy_g1.control.walking import Walking
@@ -22,6 +24,9 @@ _STOPS = {
     Wish.DAMP: Hazard("operator_damped", "The operator made the robot go limp.", damps=True),
     Wish.STOP: Hazard("operator_stopped", "The operator stopped the robot."),
 }
+_LEGS_STALLED = Hazard(
+    "legs_stalled", f"The legs made no step in {STEP_WITHIN_S:g} s of walk commands. Check the mode and the ropes."
+)
 _MARKS = {
     Wish.FAILURE: Hazard(MARKED_FAILURE, "The operator marked a failure."),
     Wish.SUCCESS: Hazard(SUCCESS, "The operator marked a success."),
@@ -38,6 +43,7 @@ class Supervisor:
         self.ending = Hazard("", "")
         #: Whether we command the motors.
         self.engaged = False
+        self._legs = LegWatch()
         self._work: Steps[None] | None = None
         self._wishes: Collection[Wish] = ()
         self._goal: Array | None = None
@@ -82,7 +88,7 @@ class Supervisor:
         """``of_trial`` has the hazards that matter only to a policy."""
         self._now, self._wishes = now, wishes
         found = hazards(self._vitals, self._walking.we_balance and self.engaged)
-        found += self._walking.hazards() if self.engaged else []
+        found += self._hazards_of_walking() if self.engaged else []
         endings = _STOPS | _MARKS if self.phase in IN_TRIAL else _STOPS
         asked = [ending for wish, ending in endings.items() if wish in wishes]
         if self.phase == Phase.RELEASING:  # a fault must not keep the operator from giving the robot up
@@ -100,6 +106,11 @@ class Supervisor:
             self.stop(Hazard("refused", str(error)))
         self._send()
         self._confirmed_at = now if Wish.CONFIRM in wishes else self._confirmed_at
+
+    def _hazards_of_walking(self) -> list[Hazard]:
+        speeds, angles = self.motion.action[layout.VELOCITY], self._vitals.readings.joint_pos[0]
+        stalled = [_LEGS_STALLED] if self._legs.is_stalled(self._now, speeds, angles) else []
+        return self._walking.hazards() + stalled
 
     def _send(self) -> None:
         if self.phase == Phase.DAMPED:
@@ -130,7 +141,7 @@ class Supervisor:
                 yield from walking.check()  # the operator may have taken long
                 yield from walking.take_over()
                 walking.open()
-                motion.engage(self._vitals.readings)
+                motion.engage(self._vitals.readings, bool(locked_joints(self._vitals.variant)))
                 self.engaged = True
             while not motion.at_start:
                 motion.ramp()

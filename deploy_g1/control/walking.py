@@ -1,26 +1,22 @@
 """The two ways to walk. Each says whether the robot is fit for it, takes it over, and sends its commands."""
 
 import time
-from collections import deque
 
 from deploy_g1 import sdk
 from deploy_g1.control.motion import DAMPING
+from deploy_g1.control.sport import Sport
 from deploy_g1.errors import RobotError
-from deploy_g1.link import services, wire
+from deploy_g1.link import modes, services, wire
 from deploy_g1.link.services import Service, Steps
 from deploy_g1.link.state import Vitals
 from deploy_g1.safety import Hazard
 from deploy_g1.settings import BUILTIN, Hookup
 from mate_envs.arrays import Array
 from mate_envs.robot import g1
-from mate_envs.robot.gait import walks
 from mate_envs.robot.motors import MotorCommand
 
-#: Unitree's walking forgets each of our speeds after this long.
-SPEED_LEASE_S = 0.25
-_LIMP, _DAMP, _WALKING_STATES = 0, 1, (200, 500, 501)
 _RIVAL = f"Another program is writing to {wire.LOW_COMMAND}. End it."
-_STOPS, _ANSWER_S, _RELEASE_S = 10, 0.5, 10.0
+_RELEASE_S = 20.0
 
 
 class Walking:
@@ -41,12 +37,12 @@ class Walking:
         self._hands = {side: self._bus.writer(topic, kind) for side, topic in wire.HAND_COMMANDS.items()}
 
     def _builtin_runs(self) -> Steps[bool]:
-        return bool((yield from self._switcher.call(services.CHECK_MODE)).get("name"))
+        return bool((yield from self._switcher.ask(services.CHECK_MODE, "name", str)))
 
     def _builtin_state(self) -> Steps[int | None]:
         """None if Unitree's controller is released."""
         runs = yield from self._builtin_runs()
-        return (yield from self._sport.call(services.GET_FSM)).get("data", -1) if runs else None
+        return (yield from self._sport.ask(services.GET_FSM, "data", int)) if runs else None
 
     def check(self) -> Steps[None]:
         """Raises unless the robot is in the mode that this way of walking starts from. It changes nothing."""
@@ -80,7 +76,7 @@ class LowLevel(Walking):
     def check(self) -> Steps[None]:
         if (state := (yield from self._builtin_state())) is None and wire.LOW_COMMAND in self._vitals.rivals:
             raise RobotError(_RIVAL)
-        if state not in (None, _LIMP, _DAMP):
+        if state not in (None, modes.ZERO_TORQUE, modes.DAMPING):
             raise RobotError(
                 "Unitree's controller holds the robot up, and it would fall when that is released. Hang the robot up "
                 "and damp it with the remote. For the stand-in, start it with --hanging."
@@ -103,49 +99,29 @@ class BuiltIn(Walking):
 
     we_balance, _topic, _joints = False, wire.ARM_COMMAND, slice(g1.WAIST.start, wire.BODY)
 
+    def __init__(self, bus: sdk.Bus, hookup: Hookup, vitals: Vitals) -> None:
+        super().__init__(bus, hookup, vitals)
+        self._walking = Sport(bus)
+
     def open(self) -> None:
         super().open()
-        self._commands = Service(self._bus, services.SPORT)  # with its own answers, which a check does not take
-        #: The ids of requests, which are the times when they were sent.
-        self._unanswered: deque[int] = deque()
-        self._stops_left, self._refusal = 0, ""
+        self._walking.forget_requests()
 
     def check(self) -> Steps[None]:
-        if (state := (yield from self._builtin_state())) not in _WALKING_STATES:
-            found = "is released" if state is None else f"is in state {state!r:.20}, not in a walking one"
-            raise RobotError(f"Unitree's controller {found}. Stand the robot up with the remote, until it balances.")
+        state = yield from self._builtin_state()
+        if problem := modes.unfit_for_walking(state):
+            raise RobotError(problem)
+        self._walking.state = state
 
     def send(self, command: MotorCommand, weight: float, speeds: Array) -> None:
-        """A standing robot is sent no speeds after the first few, so that the remote's sticks can move it."""
-        forward, leftward, turn = speeds.tolist()
-        walking = walks(forward, leftward, turn, self._stops_left == _STOPS)
-        if walking or self._stops_left:
-            self._stops_left = _STOPS if walking else self._stops_left - 1
-            velocity = [forward, leftward, turn] if walking else [0.0] * 3
-            self._unanswered.append(
-                self._commands.send(services.SET_VELOCITY, {"velocity": velocity, "duration": SPEED_LEASE_S})
-            )
+        self._walking.send(speeds)
         self._send(command, weight)
-        self._read_answers()
-
-    def _read_answers(self) -> None:
-        """Any answer shows that the service lives, so a lost request among them is no fault."""
-        self._refusal = ""
-        for number, (code, _) in self._commands.answers().items() if self._unanswered else ():
-            if number in self._unanswered:
-                self._refusal = f"refuses our speeds with code {code}" if code else self._refusal
-                while self._unanswered and self._unanswered[0] <= number:
-                    self._unanswered.popleft()
-        if self._unanswered and time.monotonic_ns() - self._unanswered[0] > 1e9 * _ANSWER_S:
-            self._refusal = "does not answer"
-            self._unanswered.clear()
 
     def hazards(self) -> list[Hazard]:
-        detail = f"Unitree's walking {self._refusal}. Check its mode."
-        return [Hazard("walking_refused", detail)] if self._refusal else []
+        return self._walking.hazards
 
     def damp(self) -> None:
-        self._sport.send(services.SET_FSM, {"data": _DAMP})
+        self._sport.send(services.SET_FSM, {"data": modes.DAMPING})
         super().damp()
 
 

@@ -16,7 +16,7 @@ from mate_envs.robot import g1
 ROBOTS_COMPUTER, CONFIG_PORT = "192.168.123.164", 60000
 _PATIENCE_S, _MOST_BYTES = 3.0, 16 * 2**20
 _ADDRESS = re.compile(r"([\w.-]+)(?::(\d+))?", re.ASCII)
-_FIX = "In teleimager's cam_config_server.yaml, give head_camera type: realsense, binocular: false, enable_zmq: true."
+_FIX = "Give it the cam_config_server.yaml of docs/head_camera.md, and start it as `teleimager-server --rs`."
 
 
 def _socket(kind: str, endpoint: str, **options: Any) -> Any:
@@ -56,7 +56,7 @@ def find_stream(host: str, port: int) -> str:
     with _socket("REQ", f"tcp://{host}:{port}") as socket:
         socket.send(b"GET_DATA")
         if not socket.poll(1000 * _PATIENCE_S):
-            raise RobotError(f"teleimager does not answer at {host}:{port}. Start teleimager-server on the robot.")
+            raise RobotError(f"teleimager does not answer at {host}:{port}. {_FIX}")
         answer = socket.recv()
     try:
         head = json.loads(answer)["head_camera"]
@@ -87,7 +87,7 @@ class Stream:
     def first_size(self) -> tuple[int, int]:
         """Waits for an image, and gives its width and height."""
         if not self.poll(_PATIENCE_S):
-            raise RobotError(f"No image comes from {self.endpoint}. Check the camera's cable and teleimager's output.")
+            raise RobotError(f"No image comes from {self.endpoint}. Check the D435's cable and serial number. {_FIX}")
         return opened(self.jpeg).size
 
     def close(self) -> None:

@@ -15,7 +15,37 @@ Steps = Generator[None, None, T]
 
 SWITCHER, CHECK_MODE, RELEASE_MODE = "motion_switcher", 1001, 1003
 SPORT, GET_FSM, SET_FSM, SET_VELOCITY = "sport", 7001, 7101, 7105
-_PATIENCE_S, _REPEAT_S = 3.0, 0.25
+#: Unitree's examples wait as long for the switcher.
+_PATIENCE_S, _REPEAT_S = 5.0, 0.25
+#: Of the SDK's server, the switcher and the walking service.
+_CODES = {
+    3202: "an internal error",
+    3203: "this firmware lacks the call",
+    3204: "a bad parameter",
+    3205: "another program holds the lease",
+    7002: "busy",
+    7006: "it could not check the mode",
+    7008: "it could not release the mode",
+    7301: "it has no state yet",
+}
+_ASK_AGAIN = (7002, 7301)
+_IF_SILENT = {
+    SWITCHER: "Wait until it has started, or restart the robot.",
+    SPORT: "Wait until it has started. Firmware before 1.4.0 (ai_sport 8.2) has no such service, and must be updated.",
+}
+
+
+def described(code: int) -> str:
+    return f"code {code} ({_CODES[code]})" if code in _CODES else f"code {code}"
+
+
+def field_of(text: str, name: str, kind: type[T]) -> T | None:
+    """An entry of an answer, or None if the answer is empty or has no such entry."""
+    try:
+        value = json.loads(text)[name]
+    except (ValueError, LookupError, TypeError):
+        return None
+    return value if isinstance(value, kind) else None
 
 
 class Service:
@@ -37,25 +67,29 @@ class Service:
         """The code and the text of each new answer, by request."""
         return {each.header.identity.id: (each.header.status.code, each.data) for each in self._responses.take()}
 
-    def call(self, api: int) -> Steps[dict[str, Any]]:
-        """Asks until it is answered, so it is for calls that may be repeated."""
+    def call(self, api: int) -> Steps[str]:
+        """Asks until it is answered, also while the service is busy. So it is for calls that may be repeated."""
         asked, began = set[int](), time.monotonic()
+        problem = f"does not answer. {_IF_SILENT[self._name]}"
         while (waited := time.monotonic() - began) < _PATIENCE_S:
             if waited >= len(asked) * _REPEAT_S:
                 asked.add(self.send(api, {}))
             yield
-            for number, (code, text) in self.answers().items():
-                if number in asked:
-                    return self._read(api, code, text)
-        raise RobotError(f"The robot's service {self._name} does not answer. Wait until it has started, or restart it.")
+            for code, text in (answer for number, answer in self.answers().items() if number in asked):
+                if not code:
+                    return text
+                problem = f"answered call {api} with {described(code)}."
+                if code not in _ASK_AGAIN:
+                    raise RobotError(f"The robot's service {self._name} {problem}")
+        raise RobotError(f"The robot's service {self._name} {problem}")
 
-    def _read(self, api: int, code: int, text: str) -> dict[str, Any]:
-        try:
-            if not code and isinstance(answer := json.loads(text or "{}"), dict):
-                return answer
-        except ValueError:
-            pass
-        raise RobotError(f"The robot's service {self._name} answered call {api} with code {code} and {text!r:.60}.")
+    def ask(self, api: int, name: str, kind: type[T]) -> Steps[T]:
+        """One entry of a call's answer. An answer without it is an error, and never taken for a "no"."""
+        text = yield from self.call(api)
+        value = field_of(text, name, kind)
+        if value is None:
+            raise RobotError(f"The robot's service {self._name} answered call {api} with {text!r:.60}: no {name}.")
+        return value
 
 
 def finish(steps: Steps[T]) -> T:

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from deploy_g1 import sdk
+from deploy_g1.builds import locked_joints
 from deploy_g1.link import wire
-from mate_envs.arrays import Array, quat_to_matrix
+from mate_envs.arrays import Array, quat_to_matrix, yaw_matrix
 from mate_envs.robot import g1
 from mate_envs.robot.readings import PARTS, SIZE, Readings
 
@@ -38,16 +39,26 @@ class Vitals:
     is_standin: bool = False
     #: Of each joint's casing and winding.
     temperatures_c: Array = field(default_factory=lambda: np.zeros((len(g1.JOINT_NAMES), 2)))
-    #: The leg joints whose motors report an error.
-    faulty: tuple[str, ...] = ()
+    #: Each joint's ``motorstate``, which is 0 unless its motor reports an error.
+    motor_errors: Array = field(default_factory=lambda: np.zeros(len(g1.JOINT_NAMES), np.int64))
     battery_percent: int | None = None
     buttons: frozenset[str] = frozenset()
+    #: Since the robot last heard its remote.
+    remote_age_s: float = math.inf
     #: The command topics on which somebody else has just written.
     rivals: tuple[str, ...] = ()
 
     @property
     def tilt_rad(self) -> float:
         return math.acos(min(1.0, max(-1.0, -self.readings.gravity[0, 2])))
+
+    @property
+    def torso_tilt_rad(self) -> float:
+        """From the pelvis's IMU and the waist's three angles."""
+        yaw, roll, pitch = self.readings.joint_pos[0, g1.WAIST].tolist()
+        forward, leftward = math.sin(pitch), -math.sin(roll) * math.cos(pitch)
+        up = yaw_matrix(yaw) @ (forward, leftward, math.cos(roll) * math.cos(pitch))
+        return math.acos(min(1.0, max(-1.0, -self.readings.gravity[0] @ up)))
 
 
 class Sensors:
@@ -62,7 +73,7 @@ class Sensors:
         self._commands = {topic: reader(topic, "LowCmd") for topic in (wire.LOW_COMMAND, wire.ARM_COMMAND)}
         self._commands |= {topic: reader(topic, "HandCmd") for topic in wire.HAND_COMMANDS.values()}
         self._joints = {side: wire.hand_joints(side, index_first) for side in g1.SIDES}
-        self._heard = dict.fromkeys(("body", *g1.SIDES, *self._commands), -math.inf)
+        self._heard = dict.fromkeys(("body", "remote", *g1.SIDES, *self._commands), -math.inf)
         self._tick = -1
         self.vitals = Vitals()
 
@@ -82,6 +93,8 @@ class Sensors:
         for state in self._body.take():
             if self._read_body(state, row):
                 heard["body"] = now
+                if any(state.wireless_remote):  # a remote that is off or out of range leaves 40 zero bytes
+                    heard["remote"] = now
         for side, reader in self._hands.items():
             for state in reader.take():
                 if self._read_motors(state.motor_state, self._joints[side], row):
@@ -90,6 +103,7 @@ class Sensors:
             vitals.battery_percent = state.soc
         heard |= {topic: now for topic, reader in self._commands.items() if reader.take()}
         vitals.readings, vitals.state_age_s = Readings(row[None]), now - heard["body"]
+        vitals.remote_age_s = heard["body"] - heard["remote"] if math.isfinite(heard["remote"]) else math.inf
         vitals.hand_ages_s = {side: now - heard[side] for side in g1.SIDES}
         vitals.rivals = tuple(topic for topic in self._commands if now - heard[topic] < _RIVAL_MEMORY_S)
         return vitals
@@ -100,6 +114,7 @@ class Sensors:
             return False
         row[PARTS["joint_pos"]][joints], row[PARTS["joint_vel"]][joints] = values.T[:2]
         self.vitals.temperatures_c[joints] = values[:, 2:]
+        self.vitals.motor_errors[joints] = [motor.motorstate for motor in motors[: len(joints)]]
         return True
 
     def _read_body(self, state: Any, row: Array) -> bool:
@@ -110,10 +125,10 @@ class Sensors:
         repeated, self._tick, length = state.tick == self._tick, state.tick, math.sqrt(quat @ quat)
         if repeated or not (0.9 < length < 1.1 and math.isfinite(sum(gyro))):
             return False
-        if not self._read_motors(state.motor_state, np.arange(wire.BODY), row):
+        locked = locked_joints(state.mode_machine)
+        joints = np.delete(np.arange(wire.BODY), locked)
+        if not self._read_motors([state.motor_state[slot] for slot in joints], joints, row):
             return False
         row[PARTS["gyro"]], row[PARTS["gravity"]] = gyro, -quat_to_matrix(quat / length)[2]
         vitals.variant, vitals.is_standin = state.mode_machine, state.version[0] == _STANDIN_MARK
-        legs = zip(g1.JOINT_NAMES[g1.LEGS], state.motor_state, strict=False)
-        vitals.faulty = tuple(name for name, motor in legs if motor.motorstate)
         return True

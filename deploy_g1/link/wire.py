@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from deploy_g1 import sdk
-from mate_envs.arrays import Array
+from deploy_g1.builds import joint_ranges, locked_joints
+from mate_envs.arrays import Array, clamp
 from mate_envs.robot import g1
 from mate_envs.robot.motors import MotorCommand
 
@@ -36,6 +37,8 @@ def crc(words: bytes) -> int:
 
 
 def _motors(count: int, slots: Any, joints: Any, modes: Any, command: MotorCommand) -> Array:
+    """Every command passes here, so no target leaves a joint's range."""
+    command = command._replace(position=clamp(command.position, *joint_ranges()))
     motors = np.zeros(count, _MOTOR)
     motors["mode"][slots] = modes
     for name, values in zip(("q", "kp", "kd", "tau"), command, strict=True):
@@ -49,8 +52,9 @@ def _listed(motors: Array) -> list[Any]:
 
 
 def body_message(command: MotorCommand, variant: int, joints: slice, weight: float = 0.0) -> Any:
-    """For ``rt/lowcmd`` or ``rt/arm_sdk``. The other joints are left off."""
+    """For ``rt/lowcmd`` or ``rt/arm_sdk``. The other joints are left off, and so are locked ones."""
     motors = _motors(_SLOTS, joints, joints, 1, command)
+    motors[locked_joints(variant)] = 0
     motors["q"][BODY] = weight
     checksum = crc(bytes([0, variant, 0, 0]) + motors.tobytes() + bytes(16))
     return sdk.message("unitree_hg", "LowCmd")(0, variant, _listed(motors), [0] * 4, checksum)

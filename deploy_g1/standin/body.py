@@ -25,7 +25,13 @@ class Body:
 
     def __init__(self, options: Options) -> None:
         find_task(options.task).task(options.task_options)  # which refuses the options of the environment
-        self.env = env = TeamEnv(options.task, randomize=MAX_LEVEL * options.model_error, **options.task_options)
+        self.env = env = TeamEnv(
+            options.task,
+            randomize=MAX_LEVEL * options.model_error,
+            locked_waist=options.variant in tables.LOCKED_BUILDS,
+            torque_limits="urdf",
+            **options.task_options,
+        )
         self.agent = env.task.default_agent if options.agent is None else options.agent
         env.task.role(self.agent)
         env.takes_snapshots = False
@@ -38,6 +44,10 @@ class Body:
         self.names = [tables.MOTORS[index] for index in range(len(tables.MOTORS))]
         self.names += [name for side in HANDS for name in tables.fingers(side, options.index_first)]
         joints = [env.model.joint(f"{self.agent}/{name}_joint") for name in self.names]
+        for name, stops in tables.THUMB_RANGES.items():
+            joints[self.names.index(name)].range = stops
+        #: Each motor's lowest and highest angle.
+        self.ranges = np.array([joint.range for joint in joints])
         self._angles, self._speeds = ([getattr(each, key)[0] for each in joints] for key in ("qposadr", "dofadr"))
         self._motors = np.array([env.model.actuator(f"{self.agent}/{name}").id for name in self.names])
         self._base = env.data.joint(f"{self.agent}/floating_base_joint")
@@ -77,6 +87,9 @@ class Body:
                 rows[self._row] = memory[name]
         elif arms is not None:
             data.qpos[self._angles[tables.FIRST_ARM_MOTOR : BODY.stop]] = arms
+        thumbs = [self.names.index(name) for name in tables.THUMB_RANGES]
+        thumb_angles = np.take(self._angles, thumbs)
+        data.qpos[thumb_angles] = np.clip(data.qpos[thumb_angles], *self.ranges[thumbs].T)
         simulation.sense()
         simulation.progress.reset(simulation.world)
         self.env.episode_seed, self._actions[:] = seed, layout.ready_action()

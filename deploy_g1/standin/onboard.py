@@ -1,16 +1,12 @@
-"""What Unitree's own computer does: its two services, its walking, and whose commands the motors get."""
+"""What Unitree's own computer does: its modes, its walking, and whose commands the motors get."""
 
-import contextlib
-import io
-import json
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
 
-from deploy_g1 import sdk
 from deploy_g1.standin import tables
 from deploy_g1.standin.body import BODY, HANDS, KD, KP, Q
 from deploy_g1.standin.delay import Delay
@@ -20,10 +16,8 @@ from mate_envs.robot import g1
 
 #: Our walker plays Unitree's, made to differ: it stands lower, and reaches only part of a speed, late.
 HEIGHT_M, SPEED_SHARE, SPEED_LAG_S = -0.02, 0.85, 0.15
-_DAMP, _WALK = 1, 500
-_BAD_PARAMETER = 3204
+_LEANING_RAD_S = 0.3
 _ARMS, _BLENDED = slice(tables.FIRST_ARM_MOTOR, BODY.stop), slice(tables.FIRST_WAIST_MOTOR, BODY.stop)
-_Handler = Callable[[dict[str, Any]], object]
 
 
 def _table(motors: Any, on: Callable[[int, int], bool]) -> Array:
@@ -31,36 +25,26 @@ def _table(motors: Any, on: Callable[[int, int], bool]) -> Array:
     return np.array([(m.q, m.dq, m.tau, m.kp, m.kd) if on(i, m.mode) else (0.0,) * 5 for i, m in enumerate(motors)])
 
 
-def _serve(name: str, handlers: dict[int, _Handler]) -> Any:
-    """With the SDK's own server."""
-
-    def answering(handler: _Handler) -> Callable[[str], tuple[int, str]]:
-        def answer(parameter: str) -> tuple[int, str]:
-            try:
-                result = handler(json.loads(parameter or "{}"))
-            except (ValueError, LookupError, TypeError):
-                return _BAD_PARAMETER, ""
-            return 0, "" if result is None else json.dumps(result)
-
-        return answer
-
-    server = sdk.module("rpc.server").Server(name)
-    for api, handler in handlers.items():
-        server._RegistHandler(api, answering(handler), False)
-    server.Start()
-    return server
-
-
 class Onboard:
-    """Every command takes ``latency_s`` to take effect. One that a robot would not take is counted in ``rejected``."""
+    """Every command takes ``latency_s`` to take effect. ``ranges`` has each motor's lowest and highest angle.
 
-    def __init__(self, variant: int, latency_s: float) -> None:
+    A command that a robot would not take is counted in ``rejected``. One that drives a joint against its stop or its
+    lock is obeyed, and counted in ``strained``.
+    """
+
+    def __init__(self, variant: int, latency_s: float, ranges: Array) -> None:
         self._variant, self._latency_s, self.now = variant, latency_s, 0.0
-        self.restart(hanging=False)
+        self._ranges = ranges
+        self._locked = tables.LOCKED_MOTORS if variant in tables.LOCKED_BUILDS else []
+        self.restart(tables.WALKING_STATES[0])
 
-    def restart(self, hanging: bool) -> None:
+    def restart(self, state: int) -> None:
         self._inbox = Delay[Callable[[], None]](self._latency_s)
-        self.builtin, self.state, self.rejected = True, _DAMP if hanging else _WALK, Counter[str]()
+        self.builtin, self.state = True, state
+        self.rejected, self.strained = Counter[str](), Counter[str]()
+        #: Two faults: whether it ignores speeds in every state, and how far the waist gives way forwards.
+        self.stalled, self.lean_rad = False, 0.0
+        self._leaned_rad = 0.0
         self._speed, self._wanted, self._wanted_until = np.zeros(3), np.zeros(3), 0.0
         self._limp = np.zeros((BODY.stop, 5))
         self._limp[:, KD] = tables.DAMPING_KD
@@ -72,31 +56,19 @@ class Onboard:
         )
         self._fingers = {side: np.tile([0, 0, 0, 0, tables.FINGER_KD], (7, 1)) for side in HANDS}
 
-    def serve(self) -> None:
-        services: dict[str, dict[int, _Handler]] = {
-            "motion_switcher": {
-                1001: lambda _: {"form": "0", "name": "ai" if self.builtin else ""},
-                1002: lambda _: self._switch(True),
-                1003: lambda _: self._switch(False),
-            },
-            "sport": {7001: lambda _: {"data": self.state}, 7101: self._set_state, 7105: self._set_velocity},
-        }
-        with contextlib.redirect_stdout(io.StringIO()):
-            self._servers = [_serve(*service) for service in services.items()]
-
     def _later(self, **changes: Any) -> None:
         self._inbox.put(lambda: vars(self).update(changes), self.now)
 
-    def _switch(self, builtin: bool) -> None:
+    def switch(self, builtin: bool) -> None:
         if builtin != self.builtin:
-            self.builtin, self.state, self._low = builtin, _DAMP, self._limp
+            self.builtin, self.state, self._low = builtin, tables.DAMP, self._limp
 
-    def _set_state(self, parameter: dict[str, Any]) -> None:
+    def set_state(self, parameter: dict[str, Any]) -> None:
         self._later(state=int(parameter["data"]))
 
-    def _set_velocity(self, parameter: dict[str, Any]) -> None:
+    def set_velocity(self, parameter: dict[str, Any]) -> None:
         speed, duration = np.array(parameter["velocity"], float).reshape(3), float(parameter["duration"])
-        if not self.walks or not math.isfinite(speed.sum() + duration):
+        if not self.balances or not math.isfinite(speed.sum() + duration):
             raise ValueError
         self._later(_wanted=speed, _wanted_until=self.now + duration)
 
@@ -111,8 +83,17 @@ class Onboard:
             "rt/arm_sdk without the built-in controller": not low_level and not self.builtin,
         }
         self.rejected.update(problem for problem, found in problems.items() if found)
+        self._count_strain(motors, BODY)
         motors[_ARMS, KP] = np.minimum(motors[_ARMS, KP], tables.ARM_KP)
         return None if any(problems.values()) else motors
+
+    def _count_strain(self, motors: Array, which: slice) -> None:
+        low, high = self._ranges[which].T
+        beyond = (motors[:, Q] < low - 1e-6) | (motors[:, Q] > high + 1e-6)
+        if (beyond & (motors[:, KP] > 0)).any():
+            self.strained["a target beyond a joint's stop"] += 1
+        if which == BODY and motors[self._locked, KP].any():
+            self.strained["a target for the locked waist"] += 1
 
     def take_low(self, command: Any) -> None:
         if (motors := self._accepted(command, low_level=True)) is not None:
@@ -127,16 +108,25 @@ class Onboard:
         if len(motors) != 7 or not np.isfinite(motors).all():
             self.rejected["a hand command that is not 7 motors' numbers"] += 1
         else:
+            self._count_strain(motors, HANDS[side])
             motors[:, KP] = np.minimum(motors[:, KP], tables.FINGER_KP)
             self._inbox.put(lambda: self._fingers.update({side: motors}), self.now)
 
     @property
-    def walks(self) -> bool:
-        return self.builtin and self.state == _WALK
+    def balances(self) -> bool:
+        return self.builtin and self.state in (*tables.WALKING_STATES, *tables.RUN_STATES)
 
-    def damp(self) -> None:
-        """L2+B on the remote."""
-        self.state = _DAMP
+    @property
+    def _follows_speeds(self) -> bool:
+        return self.state in tables.WALKING_STATES and not self.stalled
+
+    def hear(self, buttons: Collection[str]) -> None:
+        """Unitree's own uses of the remote."""
+        if {"L2", "B"} <= {*buttons}:
+            self.state = tables.DAMP
+        for pair, state in tables.STATE_BUTTONS.items():
+            if {*pair} == {*buttons} and self.balances:
+                self.state = state
 
     def advance(self, now: float) -> None:
         self.now = now
@@ -145,8 +135,10 @@ class Onboard:
 
     def walk(self) -> Array:
         """Once in each tick: the first five entries of an action, for the walker that plays Unitree's."""
-        wanted = SPEED_SHARE * self._wanted * (self.now < self._wanted_until)
+        wanted = SPEED_SHARE * self._wanted * (self._follows_speeds and self.now < self._wanted_until)
         self._speed += (wanted - self._speed) * g1.TICK_S / SPEED_LAG_S
+        step = _LEANING_RAD_S * g1.TICK_S
+        self._leaned_rad += min(max(self.lean_rad - self._leaned_rad, -step), step)
         action = np.array([*self._speed, HEIGHT_M, self.weight * self._arm[tables.FIRST_WAIST_MOTOR, Q]])
         return clamp(action, layout.LOW[: len(action)], layout.HIGH[: len(action)])
 
@@ -156,7 +148,10 @@ class Onboard:
     def commands(self) -> Array:
         """What the motors are to do now."""
         body = self._limp if self.builtin else self._low
-        if self.walks:
+        if self.balances:
             body = self._own.copy()
             body[_BLENDED] += self.weight * (self._arm[_BLENDED] - body[_BLENDED])
-        return np.concatenate([body, *self._fingers.values()])
+        motors = np.concatenate([body, *self._fingers.values()])
+        motors[tables.WAIST_PITCH_MOTOR, Q] += self._leaned_rad
+        motors[self._locked] = 0
+        return motors

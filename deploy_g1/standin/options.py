@@ -5,7 +5,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from deploy_g1.settings import checked_hands
+from deploy_g1.standin import tables
+from mate_envs.errors import unknown
 from mate_envs.options import number, whole_number
+
+
+def checked_state(text: str) -> int:
+    """A state in which the stand-in stands."""
+    states = [str(state) for state in (*tables.WALKING_STATES, *tables.RUN_STATES)]
+    if text not in states:
+        raise unknown("mode", text, states)
+    return int(text)
 
 
 @dataclass
@@ -23,6 +33,9 @@ class Options:
     #: Whether a script presses the remote's buttons.
     operator: bool = False
     variant: int = 5
+    #: The state of Unitree's controller at the start, unless it hangs.
+    state: int = 500
+    remote_off: bool = False
     index_first: str | Sequence[str] = ()
     camera_port: int = 60000
     camera_fps: float = 30
@@ -34,5 +47,6 @@ class Options:
         number("noise", self.noise, 0, 10)
         number("camera_fps", self.camera_fps, 5, 60)
         whole_number("variant", self.variant, 0, 255)
+        checked_state(str(self.state))
         whole_number("camera_port", self.camera_port, 1024, 65535)
         self.index_first = checked_hands(self.index_first)

@@ -5,7 +5,7 @@ import gc
 import queue
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -15,14 +15,16 @@ from deploy_g1.standin import tables
 from deploy_g1.standin.body import Body
 from deploy_g1.standin.camera import Pictures
 from deploy_g1.standin.onboard import Onboard
-from deploy_g1.standin.options import Options
+from deploy_g1.standin.options import Options, checked_state
 from deploy_g1.standin.people import PRESS_S, People, Say
+from deploy_g1.standin.services import REPLIES, Services
 from deploy_g1.standin.topics import Topics
 from mate_envs.errors import InputError, unknown
 from mate_envs.options import number
 from mate_envs.scene.build import SUBSTEPS
 
-COMMANDS = ("press", "cut", "freeze", "heat", "shove", "mend", "lower", "restart", "status")
+FAULTS = ("cut", "freeze", "heat", "shove", "remote", "mode", "stall", "lean", "fault", "reply")
+COMMANDS = ("press", *FAULTS, "mend", "lower", "restart", "status")
 #: Further behind than this, the scene loses the time rather than race through it on old commands.
 _MOST_BEHIND_S = 0.01
 _SHOVE_N, _SHOVE_S = 400, 0.3
@@ -35,6 +37,13 @@ def _amount(words: list[str], name: str, usual: float, most: float) -> float:
         raise InputError(f"{name} must be a number from 0 to {most}, not {words[0]!r}.") from None
 
 
+def _choice(words: list[str], name: str, valid: Sequence[str]) -> str:
+    word = words[0] if words else ""
+    if word not in valid:
+        raise unknown(name, word, valid)
+    return word
+
+
 class Standin:
     """It has no gantry. While a real robot would hang from one, the scene waits at its start."""
 
@@ -43,7 +52,8 @@ class Standin:
         self._options, self._say, self._body = options, say, Body(options)
         self._pictures = Pictures(self._body, options)
         bus = sdk.Bus(LOOPBACK, STANDIN_DOMAIN)
-        self._onboard = Onboard(options.variant, options.latency_ms / 1000)
+        self._onboard = Onboard(options.variant, options.latency_ms / 1000, self._body.ranges)
+        self._services = Services(self._onboard)
         self._topics = Topics(bus, self._body, self._onboard, options.variant)
         self._people = People(bus, self._body, options.seed, options.operator, say)
         self._now = self._shoved_until = self._lost_s = 0.0
@@ -53,13 +63,41 @@ class Standin:
         self._hanging = hanging = self._options.hanging
         self._body.set_scene(seed, keep_posture=False, arms=None if hanging else np.array(tables.HANGING_ARMS))
         self._topics.listen()  # so that no earlier command is left to arrive after the restart
-        self._onboard.restart(hanging)
+        self._onboard.restart(tables.DAMP if hanging else self._options.state)
         self._people.begin(seed)
         self._mend()
+        self._remote_is_on = not self._options.remote_off
 
     def _mend(self) -> None:
         self._cut = self._pictures.shared.frozen.value = False
         self._topics.heat()
+        self._topics.faulty.clear()
+        self._remote_is_on = True
+        self._onboard.stalled = False
+        self._onboard.lean_rad = 0.0
+        self._services.fault = ""
+
+    def _begin_fault(self, command: str, words: list[str]) -> None:
+        if command == "cut":
+            self._cut = True
+        elif command == "freeze":
+            self._pictures.shared.frozen.value = True
+        elif command == "heat":
+            self._topics.heat(round(_amount(words, "The temperature", 115, 200)))
+        elif command == "shove":
+            self._shoved_until = self._now + _SHOVE_S
+        elif command == "remote":
+            self._remote_is_on = _choice(words, "state of the remote", ("off", "on")) == "on"
+        elif command == "mode":
+            self._onboard.state = checked_state(" ".join(words))
+        elif command == "stall":
+            self._onboard.stalled = True
+        elif command == "lean":
+            self._onboard.lean_rad = _amount(words, "The angle", 0.4, 0.5)
+        elif command == "fault":
+            self._topics.faulty.add(_choice(words, "joint", self._body.names))
+        else:
+            self._services.fault = _choice(words, "reply", REPLIES)
 
     def _obey(self, command: str, *words: str) -> None:
         rest, details = list(words), dict[str, object]()
@@ -68,14 +106,8 @@ class Standin:
             for name in set(buttons) - tables.BUTTONS.keys():
                 raise unknown("button", name, tables.BUTTONS)
             self._people.press(buttons, self._now, _amount(rest[1:], "The time", PRESS_S, 60))
-        elif command == "cut":
-            self._cut = True
-        elif command == "freeze":
-            self._pictures.shared.frozen.value = True
-        elif command == "heat":
-            self._topics.heat(round(_amount(rest, "The temperature", 115, 200)))
-        elif command == "shove":
-            self._shoved_until = self._now + _SHOVE_S
+        elif command in FAULTS:
+            self._begin_fault(command, rest)
         elif command == "mend":
             self._mend()
         elif command == "lower":
@@ -85,7 +117,8 @@ class Standin:
         elif command == "status":
             onboard = self._onboard
             details = {"builtin": onboard.builtin, "state": onboard.state, "weight": onboard.weight}
-            details |= {"rejected": dict(onboard.rejected), "clock_s": self._now, "lost_s": self._lost_s}
+            details |= {"rejected": dict(onboard.rejected), "strained": dict(onboard.strained)}
+            details |= {"clock_s": self._now, "lost_s": self._lost_s}
             details |= self._body.truth()
         else:
             raise unknown("command", command, COMMANDS)
@@ -95,10 +128,10 @@ class Standin:
         body, onboard, people, ticks = self._body, self._onboard, self._people, step % SUBSTEPS == 0
         self._topics.listen()
         onboard.advance(self._now)
-        buttons = people.buttons(self._now)
-        if {"L2", "B"} <= {*buttons}:
-            onboard.damp()
+        buttons = people.buttons(self._now) if self._remote_is_on else None
+        onboard.hear(buttons or ())
         if ticks:
+            self._topics.publish_clock(self._now)
             people.attend(self._now)
             self._hanging &= not people.controlled
         if not self._hanging:
@@ -122,7 +155,7 @@ class Standin:
 
         with contextlib.closing(self._pictures):
             self._pictures.wait()  # a second stand-in fails here, before it answers for the first
-            self._onboard.serve()
+            self._services.start()
             threading.Thread(target=listen, daemon=True).start()
             gc.freeze()
             self._say("ready", task=self._body.env.entry.id, agent=self._body.agent)

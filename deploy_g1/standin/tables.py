@@ -43,6 +43,19 @@ ARM_KP, ARM_KD, FINGER_KP, FINGER_KD, DAMPING_KD = 60.0, 1.5, 1.5, 0.2, 8.0
 #: Where Unitree's example starts the left and the right arm.
 HANGING_ARMS = (0.2, 0.2, 0, 0.9, 0, 0, 0, 0.2, -0.2, 0, 0.9, 0, 0, 0)
 
+#: The ``mode_machine`` of the builds with a locked waist, and the motors whose slots are invalid on them.
+LOCKED_BUILDS, LOCKED_MOTORS = (3, 6, 12, 14, 16), [13, 14]
+WAIST_PITCH_MOTOR = 14
+#: Where the Dex3's URDFs stop the thumb's second joint, at the narrowest.
+THUMB_RANGES = {"left_hand_thumb_1": (-0.611, 0.92), "right_hand_thumb_1": (-0.92, 0.611)}
+
+#: The states of Unitree's controller: damping, the two that follow speeds, and the two of Run mode, which ignore them.
+DAMP, WALKING_STATES, RUN_STATES = 1, (500, 501), (801, 802)
+#: The buttons that select a state, on a robot that stands.
+STATE_BUTTONS = {("R1", "X"): 500, ("R1", "Y"): 501, ("R2", "A"): 802}
+
+#: A live remote's 40 bytes are never all zero. Unitree's struct begins with a header, whose values here are ours.
+REMOTE_HEADER = (0x55, 0x51)
 #: Each button's byte in ``wireless_remote``, and its value there.
 BUTTONS = {
     "R1": (2, 1),

@@ -11,11 +11,8 @@ from deploy_g1.standin.onboard import Onboard
 from mate_envs.arrays import Array, quat_to_matrix
 
 _MILD_C, _BATTERY_PERCENT = 35, 90
-
-
-def _fill(motors: list[Any], readings: Array) -> None:
-    for motor, reading in zip(motors, readings.tolist(), strict=False):
-        motor.q, motor.dq, motor.tau_est = reading
+#: The stand-in's own time in seconds, as text. It goes on while the state stream is cut.
+CLOCK_TOPIC = "rt/mate/clock"
 
 
 class Topics:
@@ -40,6 +37,11 @@ class Topics:
             (bus.writer(f"rt/dex3/{side}/state", kind("HandState")), at) for side, at in HANDS.items()
         ]
         self._battery_writer = bus.writer("rt/lf/bmsstate", kind("BmsState"))
+        self._text = sdk.message("std_msgs", "String")
+        self._clock_writer = bus.writer(CLOCK_TOPIC, self._text)
+        self._locked = tables.LOCKED_MOTORS if variant in tables.LOCKED_BUILDS else []
+        #: The joints whose motors report an error.
+        self.faulty: set[str] = set()
         self.heat(_MILD_C)
 
     def heat(self, winding_c: int = _MILD_C) -> None:
@@ -52,20 +54,32 @@ class Topics:
             for command in reader.take():
                 take(command)
 
-    def publish(self, step: int, now: float, buttons: list[str]) -> None:
-        """The body in each physics step, and each hand in every fourth."""
+    def _fill(self, motors: list[Any], readings: Array, which: slice) -> None:
+        for motor, name, reading in zip(motors, self._body.names[which], readings[which].tolist(), strict=False):
+            motor.q, motor.dq, motor.tau_est = reading
+            motor.motorstate = int(name in self.faulty)
+
+    def publish_clock(self, now: float) -> None:
+        self._clock_writer.write(self._text(f"{now:.3f}"))
+
+    def publish(self, step: int, now: float, buttons: list[str] | None) -> None:
+        """The body in each physics step, and each hand in every fourth. ``buttons`` is None if the remote is off."""
         state, readings, (quat, gyro) = self._state, self._body.encoders(), self._body.imu()
         (x_x, _, _), (y_x, _, _), (z_x, z_y, z_z) = quat_to_matrix(quat).tolist()
         state.imu_state.rpy = [math.atan2(z_y, z_z), math.atan2(-z_x, math.hypot(z_y, z_z)), math.atan2(y_x, x_x)]
         state.imu_state.quaternion, state.imu_state.gyroscope = quat.tolist(), gyro.tolist()
         state.tick, state.wireless_remote = round(1000 * now) % 2**32, [0] * 40
-        for byte, value in (tables.BUTTONS[name] for name in buttons):
-            state.wireless_remote[byte] |= value
-        _fill(state.motor_state, readings[BODY])
+        if buttons is not None:
+            state.wireless_remote[:2] = tables.REMOTE_HEADER
+            for byte, value in (tables.BUTTONS[name] for name in buttons):
+                state.wireless_remote[byte] |= value
+        self._fill(state.motor_state, readings, BODY)
+        for index in self._locked:  # Unitree only says that these slots are invalid, so they hold nonsense
+            state.motor_state[index].q, state.motor_state[index].motorstate = 1.0, 1
         self._state_writer.write(state)
         if step % 2:
             writer, motors = self._hand_writers[step // 2 % 2]
-            _fill(self._hand.motor_state, readings[motors])
+            self._fill(self._hand.motor_state, readings, motors)
             writer.write(self._hand)
         elif step % 100 == 2:
             self._battery_writer.write(self._battery)

@@ -7,6 +7,7 @@ from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_envs.robot.gait import leg_pose
 from mate_envs.robot.hand import CLOSURE, finger_targets, measured_grip
+from mate_envs.robot.hardware import LOCKED
 from mate_envs.robot.kinematics import Kinematics
 from mate_envs.robot.motors import MotorCommand
 from mate_envs.robot.readings import PARTS, SIZE, Readings
@@ -38,7 +39,8 @@ def start_pose() -> Array:
 class Controller:
     """The 50 Hz controller of ``count`` robots: the walker for legs and waist, servos for arms and fingers."""
 
-    def __init__(self, count: int, walker: WalkerFile | None = None) -> None:
+    def __init__(self, count: int, walker: WalkerFile | None = None, locked_waist: bool = False) -> None:
+        self.locked_waist = locked_waist
         walker = walker or shipped_walker()
         self.walker, self._kinematics = walker.start(count), Kinematics(count)
         self._servos = np.zeros((count, 16))
@@ -62,11 +64,22 @@ class Controller:
         """One tick. ``actions`` is (robots, 21), finite and within bounds. The next call overwrites the result."""
         servos, first = self._servos, layout.ARMS.start
         np.minimum(np.maximum(actions[:, first:].astype(float), servos - self._step), servos + self._step, out=servos)
-        self._arm_angles[:], self._arm_torques[:] = self._arms, self._kinematics.arm_gravity_torques(readings)
-        self._lower_body[:] = self.walker.targets(actions[:, :first], readings, self.command)
+        torques = self._kinematics.gravity_torques(readings)
+        self._arm_angles[:], self._arm_torques[:] = self._arms, torques[:, g1.ARMS]
+        felt = self._with_a_free_waist(readings, torques) if self.locked_waist else readings
+        self._lower_body[:] = self.walker.targets(actions[:, :first], felt, self.command)
         grips = self._grips.tolist()
         self._fingers[:] = [finger_targets("left", left) + finger_targets("right", right) for left, right in grips]
         return self.command
+
+    def _with_a_free_waist(self, readings: Readings, gravity_torques: Array) -> Readings:
+        """The readings, with the locked joints bent as far as their servos would give way under the upper body.
+
+        A walker has learnt to feel its load by that bend. Without it, it walks off when the arms are raised.
+        """
+        bent = Readings(readings.rows.copy())
+        bent.joint_pos[:, LOCKED] = -gravity_torques[:, LOCKED] / self.command.kp[:, LOCKED]
+        return bent
 
     def proprioception(self, readings: Readings) -> Array:
         """``agent_pos``, ``joint_pos`` and ``joint_vel`` side by side, as ``PROPRIO_PARTS`` says."""

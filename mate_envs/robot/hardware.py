@@ -11,6 +11,8 @@ from mate_envs.robot import g1
 TORQUE_LIMITS = ("menagerie", "urdf")
 #: The joints that Unitree's waist lock holds at zero.
 LOCKED_JOINTS = ("waist_roll", "waist_pitch")
+#: Their places in ``JOINT_NAMES``.
+LOCKED = [g1.JOINT_NAMES.index(name) for name in LOCKED_JOINTS]
 #: Unitree's URDFs give these joints 35 N m, where Menagerie gives 50. They give no other joint less than Menagerie.
 _WEAKER_JOINTS = (*LOCKED_JOINTS, *(f"{side}_ankle_{axis}" for side in g1.SIDES for axis in ("pitch", "roll")))
 _URDF_TORQUE_NM = 35.0
@@ -46,3 +48,7 @@ class Hardware:
 
 
 DEFAULT_HARDWARE = Hardware()
+
+
+def has_locked_waist(scene: mujoco.MjModel) -> bool:
+    return any(scene.equality(index).name.endswith(f"/{LOCKED_JOINTS[0]}_lock") for index in range(scene.neq))

@@ -1,4 +1,4 @@
-"""What follows from joint angles and the IMU alone: the arms' gravity torques, the pelvis's height and tilt."""
+"""What follows from joint angles and the IMU alone: gravity torques, the pelvis's height and tilt."""
 
 import functools
 
@@ -61,7 +61,7 @@ class Kinematics:
         self._forces = np.zeros(model.nv)
         left, right = (model.body(f"0/{side}_ankle_roll_link").id - 1 for side in g1.SIDES)
         self._ankles = data.xpos[1:].reshape(count, -1, 3)[:, left : right + 1 : right - left].swapaxes(1, 2)
-        self._arm_torques = self._forces.reshape(count, -1)[:, 3:][:, g1.ARMS]
+        self._torques = self._forces.reshape(count, -1)[:, 3:]
         self._posed: Readings | None = None
 
     def _pose(self, readings: Readings) -> None:
@@ -69,13 +69,13 @@ class Kinematics:
             self._posed, self._angles[:] = readings, readings.joint_pos[:, :_BODY_JOINTS]
             mujoco.mj_kinematics(self._model, self._data)
 
-    def arm_gravity_torques(self, readings: Readings) -> Array:
-        """The (robots, 14) torques that hold the empty arms up. The next call overwrites them."""
+    def gravity_torques(self, readings: Readings) -> Array:
+        """The (robots, 29) torques that hold each body joint's links up. The next call overwrites them."""
         self._pose(readings)
         self._push[:] = readings.gravity
         mujoco.mj_comPos(self._model, self._data)
         mujoco.mj_rne(self._model, self._data, 1, self._forces)
-        return self._arm_torques
+        return self._torques
 
     def pelvis_heights(self, readings: Readings) -> list[float]:
         """Each pelvis's height above the sole of its lower foot, in metres."""

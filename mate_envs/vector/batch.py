@@ -39,7 +39,7 @@ class BatchSimulation:
         self.physics = Batch(first.model, count, threads, persistent=True)
         _alive.add(self)
         self._threaded = threads > 1
-        self.controller = Controller(count * robots, first.walker)
+        self.controller = Controller(count * robots, first.walker, first.controller.locked_waist)
         self.progress = Progress(first.task, count, first.progress.dense)
         self.ticks, self._action_lag, self._motor_lag = np.zeros((3, count), np.int64)
         self._actions = np.zeros((count, 1 + MAX_ACTION_LAG_TICKS, robots, layout.SIZE), np.float32)

@@ -22,7 +22,7 @@ from mate_envs.extras import missing_lerobot
 from mate_envs.registry import find_task
 from mate_envs.robot import g1
 from mate_envs.robot.action import ready_action
-from mate_envs.robot.controller import Controller
+from mate_envs.robot.controller import PROPRIO_PARTS, Controller
 from mate_envs.robot.motors import MotorCommand
 from mate_envs.robot.readings import Readings
 from mate_policies import Checkpoint
@@ -58,6 +58,7 @@ def test_the_spaces_are_the_simulators(with_sdk, options):
         ({"agent": "robot_0"}, "head camera only, not head_wide"),
         ({"agent": "all"}, "Unknown robot 'all'"),
         ({"partner": "expert"}, "the partner are real"),
+        ({"locked_waist": True}, "reports its own build"),
         ({"max_sped": 1}, "Did you mean 'max_speed'"),
         ({"max_speed": 2}, "max_speed must be a number from 0 to 0.9"),
         ({"interface": 'eth"/>'}, "Unknown network interface"),
@@ -135,7 +136,9 @@ def test_each_action_is_executed_at_the_step_that_it_was_predicted_for(slow, len
 @pytest.fixture
 def hardware_store():
     """One made-up trial of a second, whose two frames are red and blue."""
-    task, proprio = parallel_env("BottleRelay").task, np.zeros(110, np.float32).tobytes()
+    env = parallel_env("BottleRelay", obs_mode="proprio")
+    seen = env.reset(seed=0)[0]["robot_1"]
+    task, proprio = env.task, np.concatenate([seen[name] for name in PROPRIO_PARTS]).tobytes()
     trial = Trial(task)
     for tick in range(51):
         phase, reason = ("running", "") if tick < 50 else ("holding", "success")

@@ -10,10 +10,12 @@ import time
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from deploy_g1 import connection, sdk
 from deploy_g1.settings import Hookup
-from tests.deploy.rig import Wire, bus, control_pid, end_control_process, program, standin, until
+from tests.deploy.clock import Clock
+from tests.deploy.rig import Wire, bus, control_pid, end_control_process, program, sent_at, standin, until
 
 pytestmark = pytest.mark.dds
 DEADLINE_S, STEP_S, FRAME_S, SET_STATE, SET_VELOCITY = 0.1, 0.04, 1 / 15, 7101, 7105
@@ -35,6 +37,7 @@ def robot(walking):
 class Scene:
     def __init__(self, robot, walking, process):
         self.robot, self.walking, self.process, self.wire = robot, walking, process, Wire()
+        self.clock = Clock()
         until(lambda: len(self.wire.sent(BODY_TOPIC[walking])) > 10)
 
     def signal(self, number):
@@ -47,7 +50,7 @@ class Scene:
 
     def holds(self, struck, detection_s, phase="holding"):
         """Asserts that it stands with arms and grip held, and returns the reason that it gives."""
-        wire, safe, topic = self.wire, struck + detection_s + DEADLINE_S, BODY_TOPIC[self.walking]
+        wire, safe, topic = self.wire, self.clock.after(struck, detection_s + DEADLINE_S), BODY_TOPIC[self.walking]
         reason, when = wire.phase(phase, struck)
         assert when < safe
         assert self.robot.stands_still()
@@ -64,7 +67,7 @@ class Scene:
         return reason
 
     def damps(self, struck, detection_s):
-        wire, safe, topic = self.wire, struck + detection_s + DEADLINE_S, BODY_TOPIC[self.walking]
+        wire, safe, topic = self.wire, self.clock.after(struck, detection_s + DEADLINE_S), BODY_TOPIC[self.walking]
         reason, when = wire.phase("damped", struck)
         assert when < safe
         until(lambda: self.robot.tell("status")["fallen"] and len(wire.sent(topic, after=safe)) > 5)
@@ -80,9 +83,15 @@ def start(robot, walking):
     with contextlib.ExitStack() as exits:
         yield lambda **how: Scene(robot, walking, exits.enter_context(program(walking, **how)))
     if robot:
-        assert robot.tell("status")["rejected"] == {}
+        status = robot.tell("status")
+        assert status["rejected"] == status["strained"] == {}
         robot.tell("mend")
-        if robot.tell("status")["fallen"] or not control_pid():
+        if (
+            status["fallen"]
+            or status["state"] not in (1, 500)
+            or status["joints"]["waist_pitch"] > 0.1
+            or not control_pid()
+        ):
             robot.restart()
 
 
@@ -129,6 +138,67 @@ def test_a_frozen_camera_leaves_it_holding(start):
 def test_b_on_the_remote_leaves_it_holding(start):
     scene = start()
     assert scene.holds(scene.tell("press B"), 0) == "operator_stopped"
+
+
+def test_a_lost_remote_leaves_it_holding(start):
+    scene = start()
+    assert scene.holds(scene.tell("remote off"), 0.5) == "remote_lost"
+
+
+@BUILTIN_ONLY
+@pytest.mark.parametrize("command", ["mode 802", "press R1+Y"])
+def test_a_change_of_mode_leaves_it_holding(start, command):
+    scene = start()
+    assert scene.holds(scene.tell(command), 0.1) == "mode_changed"
+
+
+@BUILTIN_ONLY
+@pytest.mark.parametrize("reply", ["empty", "busy"])
+def test_a_service_that_does_not_say_its_state_leaves_it_holding(start, reply):
+    scene = start()
+    assert scene.holds(scene.tell(f"reply {reply}"), 0.1) == "walking_refused"
+
+
+def states():
+    return bus().reader("rt/lowstate", sdk.message("unitree_hg", "LowState"), 2000)
+
+
+def until_it_holds(scene, command):
+    """When the command struck, and each state from then until 0.1 s after the robot holds, with its seconds."""
+    reader = states()
+    until(reader.take)
+    struck = scene.tell(command)
+    end = scene.clock.after(scene.wire.phase("holding", struck)[1], 0.1)
+    heard = [state for state in reader.take() if struck < sent_at(state) < end]
+    return struck, heard, [(state.tick - heard[0].tick) / 1000 for state in heard]
+
+
+@BUILTIN_ONLY
+def test_legs_that_ignore_the_speeds_leave_it_holding(start):
+    scene = start()
+    struck, heard, seconds = until_it_holds(scene, "stall")
+    knees = np.array([[state.motor_state[knee].q for knee in (3, 9)] for state in heard])
+    last_step = max(row for row in range(len(heard)) if np.ptp(knees[row:], axis=0).max() > 0.05)
+    assert scene.holds(struck, seconds[last_step] + 1) == "legs_stalled"
+
+
+def test_a_torso_that_leans_on_an_upright_pelvis_leaves_it_holding(start):
+    scene = start()
+    struck, heard, seconds = until_it_holds(scene, "lean 0.4")
+    scene.tell("lean 0.2")
+    pelvis = Rotation.from_quat([state.imu_state.quaternion for state in heard], scalar_first=True)
+    waist = Rotation.from_euler("ZXY", [[motor.q for motor in state.motor_state[12:15]] for state in heard])
+    assert np.arccos(pelvis.as_matrix()[:, 2, 2]).max() < 0.2
+    leans = np.arccos((pelvis * waist).as_matrix()[:, 2, 2]) > 0.3
+    first = next((row for row in range(len(heard)) if leans[row : row + 4].all()), leans.argmax())  # for a whole tick
+    assert leans.any() and scene.holds(struck, seconds[first]) == "torso_tilt"
+
+
+@BUILTIN_ONLY
+@pytest.mark.parametrize("joint", ["waist_roll", "left_elbow", "right_hand_thumb_2"])
+def test_any_motors_error_leaves_it_holding(start, joint):
+    scene = start()
+    assert scene.holds(scene.tell(f"fault {joint}"), 0) == "motor_error"
 
 
 def in_terminal(start):
@@ -178,9 +248,9 @@ def test_without_state_unitrees_walking_holds_and_ours_goes_limp(start, walking)
 
 
 def test_tilt_makes_it_go_limp(start):
-    scene, states = start(), bus().reader("rt/lowstate", sdk.message("unitree_hg", "LowState"), 1000)
+    scene, reader = start(), states()
     scene.wire.phase("damped", scene.tell("shove"))
-    for state in states.take():
+    for state in reader.take():
         _, x, y, _ = state.imu_state.quaternion
         if 1 - 2 * (x * x + y * y) < np.cos(1.0):
             break

@@ -14,6 +14,7 @@ from PIL import Image
 
 import mate_data
 from deploy_g1 import RobotError, connection, sdk
+from deploy_g1.link.services import Service, finish
 from deploy_g1.settings import Hookup
 from mate_envs import JOINT_NAMES
 from mate_envs.extras import missing_lerobot
@@ -35,7 +36,8 @@ def running():
 def robot(running):
     yield running
     if running:
-        assert running.tell("status")["rejected"] == {}
+        status = running.tell("status")
+        assert status["rejected"] == status["strained"] == {}
         running.restart()
 
 
@@ -191,9 +193,74 @@ def test_problems_are_named_and_the_robot_is_not_armed(robot):
     assert failed["overheating"] == "The winding of left_knee is at 115 C. Let it cool."
 
 
+def check(*flags):
+    result = mate("deploy", "check", "--interface", "lo", "--json", *flags)
+    findings = json.loads(result.stdout)
+    failed = {each["name"]: each["detail"] for each in findings if not each["ok"]}
+    assert result.returncode == bool(failed)
+    return failed, {each["name"]: each["detail"] for each in findings}
+
+
+def refusal(**options):
+    wire = Wire()
+    with pytest.raises(RobotError) as error, closing(real_env(obs_mode="proprio", **options)) as env:
+        env.reset()
+    until(lambda: not control_pid())
+    assert not any(wire.sent(topic) for topic in COMMAND_TOPICS)
+    return str(error.value)
+
+
+def test_run_mode_is_refused_with_the_buttons_that_leave_it(robot):
+    robot.tell("press R2+A")
+    assert "Run mode (state 802)" in refusal()
+    robot.tell("fault right_hand_index_1")
+    failed = check()[0]
+    assert "R1+X" in failed["walking"] and "right_hand_index_1 (0x1)" in failed["motor_error"]
+    robot.tell("mend")
+    robot.tell("press R1+Y")
+    failed, details = check()
+    assert failed == {} and "lock the waist" in details["build"]
+
+
+def test_an_empty_reply_is_not_taken_for_a_released_controller_and_a_busy_service_is_asked_again(robot):
+    robot.tell("reply empty")
+    assert "answered call 1001 with '': no name" in refusal(walking="lowlevel")
+    assert robot.tell("status")["builtin"]
+    robot.tell("reply busy")
+    steps = Service(bus(), "motion_switcher").ask(1001, "name", str)
+    for _ in range(50):
+        next(steps)
+        time.sleep(0.02)
+    robot.tell("mend")
+    assert finish(steps) == "ai"
+
+
+def test_a_locked_waist_is_accepted_and_neither_read_nor_commanded(running):
+    running.close()
+    with standin("--mode-machine", "6", "--scripted-operator") as robot:
+        failed, details = check()
+        assert failed == {} and "a locked waist" in details["build"]
+        with closing(mate_data.Record(real_env(control_hz=10), "store")) as env:
+            env.reset()
+            for _ in range(15):
+                observation, *_, info = env.step(ready_action() + 0.3 * (np.eye(21)[4] - np.eye(21)[0]))
+        assert info["failure"] == ""
+        assert observation["joint_pos"][12:15] == pytest.approx([0.3, 0, 0], abs=0.08)
+        assert robot.tell("status")["strained"] == {}
+    assert next(iter(mate_data.EpisodeStore("store"))).provenance["robot"]["mode_machine"] == 6
+
+
+def test_without_its_remote_it_fails_the_check_and_is_not_armed(running):
+    running.close()
+    with standin("--remote-off") as robot:
+        assert list(check()[0]) == ["remote_lost"]
+        assert "does not hear its remote" in refusal()
+        robot.tell("remote on")
+        assert check()[0] == {}
+
+
 def test_a_wrong_variant_and_an_absent_robot_are_refused(running):
     running.close()
-    with standin("--mode-machine", "6"), closing(real_env()) as env, pytest.raises(RobotError, match="a locked waist"):
-        env.reset()
-    with closing(real_env(obs_mode="proprio")) as env, pytest.raises(RobotError, match="No state comes"):
-        env.reset()
+    with standin("--mode-machine", "4"):
+        assert "has 23 joints (mode_machine 4)" in refusal()
+    assert "No state comes" in refusal()

@@ -3,6 +3,7 @@
 import json
 import time
 
+import numpy as np
 import pytest
 
 from deploy_g1 import sdk
@@ -32,11 +33,11 @@ def test_a_restart_forgets_a_phase_that_has_not_been_read():
 
 @pytest.mark.parametrize(("restarts", "weight"), [(False, 1), (True, 0)])
 def test_a_restart_forgets_a_command_that_is_under_way(restarts, weight):
-    onboard, command = Onboard(variant=5, latency_s=0.1), sdk.blank("LowCmd")
+    onboard, command = Onboard(variant=5, latency_s=0.1, ranges=np.zeros((43, 2))), sdk.blank("LowCmd")
     command.motor_cmd[WEIGHT].q = 1.0
     command.crc = checksum(command)
     onboard.take_arm(command)
     if restarts:
-        onboard.restart(hanging=False)
+        onboard.restart(500)
     onboard.advance(0.2)
     assert onboard.weight == weight

@@ -1,11 +1,15 @@
 """The control loop's decisions, on a clock of the test's own."""
 
+import mujoco
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+import mate_envs
+from deploy_g1.builds import joint_ranges
+from deploy_g1.control.legs import LegWatch
 from deploy_g1.control.motion import Motion
 from deploy_g1.control.operator import Remote, Wish
 from deploy_g1.control.supervisor import Supervisor
@@ -15,6 +19,7 @@ from deploy_g1.settings import Limits
 from mate_envs.robot import g1
 from mate_envs.robot.action import HIGH, LOW, ready_action
 from mate_envs.robot.controller import Controller, start_pose
+from mate_envs.robot.model import robot_model
 from mate_envs.walkers.finding import find_walker
 from tests.helpers import falcon_like
 
@@ -24,7 +29,7 @@ class Bench:
 
     def __init__(self, we_balance=False, walker=None):
         self.we_balance, self.sent, self.now = we_balance, [], 0.0
-        self.vitals = Vitals(state_age_s=0, hand_ages_s={"left": 0, "right": 0}, variant=5)
+        self.vitals = Vitals(state_age_s=0, hand_ages_s={"left": 0, "right": 0}, variant=5, remote_age_s=0)
         self.vitals.readings.joint_pos[0, [18, 25]] = 1.2
         self.supervisor = Supervisor(self, Motion(None, find_walker(walker)), self.vitals, dry_run=False)
 
@@ -114,7 +119,7 @@ def test_the_commands_are_those_of_the_simulators_controller():
     bench.supervisor.act(action, bench.now + 0.02)
     bench.run(0.02)
     expected = controller(action[None], bench.vitals.readings)
-    assert bench.sent[-1][0].position[12:] == pytest.approx(expected.position[0, 12:])
+    assert bench.sent[-1][0].position[12:] == pytest.approx(expected.position[0].clip(*joint_ranges())[12:])
     assert bench.sent[-1][0].torque == pytest.approx(expected.torque[0])
 
 
@@ -133,7 +138,8 @@ def test_a_slow_policy_is_waited_for_standing_but_not_for_ever():
     [
         ({"hand_ages_s": {"left": 0, "right": 0.6}}, "hand_lost"),
         ({"battery_percent": 19}, "battery_low"),
-        ({"faulty": ("left_knee",)}, "motor_error"),
+        ({"motor_errors": np.eye(43, dtype=int)[3]}, "motor_error"),
+        ({"remote_age_s": 0.6}, "remote_lost"),
         ({"variant": 4}, "wrong_variant"),
         ({"rivals": ("rt/lowcmd",)}, "competing_controller"),
         ({"temperatures_c": 130 * np.eye(43)[:, -2:]}, "overheating"),
@@ -208,3 +214,25 @@ def test_no_goal_gets_past_the_limits(goals, speed):
         assert max(np.hypot(*action[:2]), abs(action[2])) <= speed + 1e-9
         assert np.abs(action - before)[5:19].max() <= 1.5 / 50 + 1e-9
         assert (np.minimum(action - LOW, HIGH - action) >= np.r_[[0] * 5, [0.0499] * 14, 0, 0]).all()
+
+
+@given(arrays(float, 3, elements=st.floats(-0.5, 0.5)), arrays(float, 3, elements=st.floats(-0.5, 0.5)))
+def test_the_torsos_tilt_is_the_one_that_the_model_has(pelvis_turn, waist):
+    model, vitals = robot_model(), Vitals()
+    data = mujoco.MjData(model)
+    mujoco.mju_quatIntegrate(data.qpos[3:7], pelvis_turn, 1)
+    data.qpos[7:][g1.WAIST] = vitals.readings.joint_pos[0, g1.WAIST] = waist
+    mujoco.mj_kinematics(model, data)
+    vitals.readings.gravity[0] = -data.body("pelvis").xmat[6:]
+    assert np.cos(vitals.torso_tilt_rad) == pytest.approx(data.body("torso_link").xmat[8])
+
+
+@pytest.mark.parametrize("hardware", [{}, {"locked_waist": True, "torque_limits": "urdf"}])
+def test_legs_that_follow_even_the_slowest_commands_are_not_called_stalled(hardware):
+    env, watch = mate_envs.parallel_env("BottleRelay", **hardware), LegWatch()
+    observation = env.reset(seed=0)[0]["robot_1"]
+    for tick in range(400):
+        action = ready_action()
+        action[:3] = [(-0.081, 0, 0), (0, 0, 0), (0, 0, 0.151), (0, 0.081, 0)][tick // 100]
+        assert not watch.is_stalled(tick / 50, action[:3], observation["joint_pos"])
+        observation = env.step(dict.fromkeys(env.agents, action))[0]["robot_1"]

@@ -9,12 +9,14 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from deploy_g1 import RobotError, sdk
+from deploy_g1.builds import BUILDS
 from deploy_g1.control.motion import DAMPING
 from deploy_g1.link import camera, wire
 from deploy_g1.link.state import BUTTONS
 from deploy_g1.standin import tables
 from mate_data.footage import picture
 from mate_envs import JOINT_NAMES, InputError
+from mate_envs.robot.model import robot_model
 from mate_envs.robot.motors import MotorCommand
 from tests.helpers import need
 
@@ -75,3 +77,25 @@ def test_images_that_cannot_serve_are_refused():
         camera.crop(480, 480, 42)
     with pytest.raises(InputError, match="not a readable JPEG"):
         picture(b"\xff\xd8\xff\xe0 cut short", (0, 0, 1, 1), (48, 64))
+
+
+@given(seed=st.integers(0, 2**32))
+def test_no_target_on_the_wire_is_beyond_unitrees_narrowest_range(seed):
+    need(not sdk.missing_sdk(), sdk.missing_sdk())
+    command = MotorCommand(*10 * np.random.default_rng(seed).normal(size=(4, 43)))
+    motors = dict(zip(JOINT_NAMES[:29], wire.body_message(command, 5, slice(0, 29)).motor_cmd, strict=False))
+    for side in ("left", "right"):
+        message = wire.hand_message(command, wire.hand_joints(side, ()))
+        motors |= zip(tables.fingers(side, ()), message.motor_cmd, strict=True)
+    for name, motor in motors.items():
+        low, high = tables.THUMB_RANGES.get(name, robot_model().joint(f"{name}_joint").range)
+        assert low - 1e-6 <= motor.q <= high + 1e-6
+
+
+@pytest.mark.parametrize("variant", BUILDS)
+def test_a_locked_waists_motors_are_left_off(variant):
+    need(not sdk.missing_sdk(), sdk.missing_sdk())
+    message = wire.body_message(MotorCommand(*np.ones((4, 43))), variant, slice(12, 29))
+    on = variant not in tables.LOCKED_BUILDS
+    assert [(motor.mode, motor.kp) for motor in message.motor_cmd[12:15]] == [(1, 1), (on, on), (on, on)]
+    assert message.crc == tables.checksum(message)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 NOT_RUN = {
     r"python3 -m venv |(\w+=\S+ )?pip |git clone ": "installs from the internet",
     r"sudo |(mkdir|ln -s) .*~/cyclonedds": "needs root, or links what root has installed",
+    r"bash ~/teleimager/|teleimager-server ": "runs on the robot's computer, with its camera",
     r"hf |minari upload": "needs a login at the Hub",
     r"adb |mate teleop join (?!.*--scripted)": "needs a headset",
     r"teleimager-server |bash ~/teleimager/": "is for the robot's computer and its camera",
@@ -80,10 +81,10 @@ SMALL = {
     _MEASURE + "memory": Small(f"{_SHORT} --factor 1", r"\| 1 \| \d+ MB"),
     _MEASURE + "eais_speed": Small("--frames 1000", "numbers a frame"),
     _MEASURE + "eais ": Small(f"{_SHORT} --steps 2 --trainings 1", "Difference: "),
-    _MEASURE + "rehearsal": Small("--episodes 1", ": [01] of 1"),
+    _MEASURE + "rehearsal": Small(_SHORT, ": 0 of 1"),
     _MEASURE + "teleop.reach": Small("--poses 1", "within 2 cm: 2 of 2"),
     _MEASURE + "teleop.success": Small("--episodes 1 --time-limit 1", r"verified: (\d) of \1"),
-    _MEASURE + "teleop.keyboard": Small("--episodes 1", r"after \d+ s"),
+    _MEASURE + "teleop.keyboard": Small("--episodes 1 --time-limit 2", r"after \d+ s"),
     _MEASURE + "teleop.timing": Small("--minutes 0.05 --robots 2 --warm-up-s 2", "the server's load"),
 }
 

@@ -62,9 +62,9 @@ def test_gravity_torques_and_rotations_match_mujoco_and_scipy(seed):
     pose[:29] = rng.uniform(-1.5, 1.5, 29)
     pose[g1.FINGERS] = 0
     data = posed(pose, turn.as_quat(scalar_first=True))
-    expected = [data.joint(f"{name}_joint").qfrc_bias[0] for name in g1.JOINT_NAMES[g1.ARMS]]
+    expected = [data.joint(f"{name}_joint").qfrc_bias[0] for name in g1.JOINT_NAMES[g1.BODY]]
     np.testing.assert_allclose(quat_to_matrix(data.qpos[3:7]), turn.as_matrix(), atol=1e-12)
-    torques = Kinematics(1).arm_gravity_torques(reading(pose, -turn.as_matrix()[2]))
+    torques = Kinematics(1).gravity_torques(reading(pose, -turn.as_matrix()[2]))
     np.testing.assert_allclose(torques[0], expected, atol=1e-4)
 
 

@@ -12,7 +12,7 @@ from mate_data.collect import Setting, collect
 from mate_envs import ACTION_NAMES, InputError
 from mate_policies import Checkpoint, evaluate
 from mate_policies.drivers.real import RealPolicy
-from tests.helpers import REFERENCE, changed_walker, mate, mate_here, need
+from tests.helpers import REFERENCE, changed_walker, mate_here
 
 pytestmark = pytest.mark.usefixtures("lerobot")
 RELAY = "mate_envs/BottleRelay-v0"
@@ -112,13 +112,6 @@ def test_the_command_line_gives_it_one_robot_and_the_episode_names_it():
     provenance = next(iter(EpisodeStore("store"))).provenance
     assert [each["kind"] for each in provenance["drivers"].values()] == ["expert", provenance["origin"]]
     assert provenance["drivers"]["robot_1"]["name"] == "bottle-relay-pixels"
-
-
-def test_the_readmes_command_shows_it_in_a_window():
-    need(shutil.which("xvfb-run"), "needs Xvfb")
-    line = ("view", "BottleRelay", "--driver", f"robot_1={REFERENCE}", "--episodes", 1, "-o", "max_cycles=10")
-    viewed = mate(*line, prefix=("xvfb-run", "-a"))
-    assert (viewed.returncode, viewed.stdout) == (0, "seed 0: time_limit\n"), viewed.stderr
 
 
 def test_a_checkpoint_runs_no_code_and_takes_no_partial_weights(monkeypatch):

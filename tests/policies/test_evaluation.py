@@ -200,7 +200,8 @@ def test_two_policies_of_one_name_share_no_episode_and_no_score(code):
         list(collect(Setting("BottleRelay", short, {"robot_1": f"{name}.py:mine"}), store, 1))
     assert len(store) == 2
     evaluate("BottleRelay", "a.py:mine", 1, options=short, out="out", videos=0)
-    Path("out/result.json").unlink()
+    for written_at_the_end in ("result.json", "result.md"):
+        Path("out", written_at_the_end).unlink()
     with pytest.raises(InputError, match="another evaluation"):
         evaluate("BottleRelay", "b.py:mine", 2, options=short, out="out", videos=0)
 

@@ -1,0 +1,30 @@
+"""Notices legs that stand still although they are told to walk. The policy would believe that it moves."""
+
+import math
+
+from mate_envs.arrays import Array
+from mate_envs.robot import g1
+
+#: For this long, a walk command may go without a step.
+STEP_WITHIN_S = 1.0
+#: Below both of these, a controller may rightly keep standing.
+_WALKING_M_S, _TURNING_RAD_S = 0.08, 0.15
+#: Any step bends a knee by more.
+_STEP_RAD = 0.1
+_KNEES = [g1.JOINT_NAMES.index(f"{side}_knee") for side in g1.SIDES]
+
+
+class LegWatch:
+    def __init__(self) -> None:
+        self._knees: Array | None = None
+        self._since = 0.0
+
+    def is_stalled(self, now: float, speeds: Array, joint_pos: Array) -> bool:
+        """Call this in each tick, with the commanded forward, leftward and turning speed."""
+        forward, leftward, turn = speeds.tolist()
+        should_walk = math.hypot(forward, leftward) >= _WALKING_M_S or abs(turn) >= _TURNING_RAD_S
+        knees = joint_pos[_KNEES]
+        if self._knees is None or not should_walk or abs(knees - self._knees).max() > _STEP_RAD:
+            self._knees = knees
+            self._since = now
+        return now - self._since > STEP_WITHIN_S
