@@ -33,11 +33,14 @@ _HIGH[layout.ARMS] -= JOINT_MARGIN_RAD
 
 
 class Hazard(NamedTuple):
-    """``detail`` says what is wrong and how to mend it. With ``damps``, standing on is not possible or not safe."""
+    """``detail`` says what is wrong and how to mend it."""
 
     reason: str
     detail: str
+    #: Whether standing on is not possible or not safe.
     damps: bool = False
+    #: Whether the arms go back to Unitree's controller, which would otherwise jump to our targets when it walks again.
+    releases: bool = False
 
 
 def hazards(vitals: Vitals, we_balance: bool) -> list[Hazard]:

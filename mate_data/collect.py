@@ -71,6 +71,11 @@ class _Collector:
     def id_of(self, seed: int) -> str:
         return episode_id(self._env, seed, self._distinction)
 
+    def has_made(self, summary: Summary) -> bool:
+        """Whether the episode was collected with this setting."""
+        seed = summary.provenance.get("seed")
+        return seed is not None and summary.id == self.id_of(seed)
+
     def run(self, seed: int) -> JointEpisode:
         finished: list[JointEpisode] = []
         with closing(Recorder(self._env, self._descriptions, lambda: self.id_of(seed), finished.append)):
@@ -110,8 +115,9 @@ def _check_same_policy(job: _Job, stored: Summary, executor: Executor) -> None:
     now = EpisodeFile(stored.path, content).read().actions
     if not all(np.array_equal(now[agent], before[agent]) for agent in before):
         raise InputError(
-            f"The policy acts differently than in {stored.id}, which has the same settings and seed, so its weights "
-            "may have changed. Collect into another store, or give a --seed beyond those that are there."
+            f"The policy acts differently than in {stored.id}, which has the same settings, so its weights "
+            "may have changed. Collect into another store. A policy that samples must give its checkpoint_sha256: "
+            "see docs/benchmark.md."
         )
 
 
@@ -129,7 +135,7 @@ def collect_each(
     done: list[Summary] = []
     missing: list[_Job] = []
     checked_tasks: set[str] = set()
-    to_repeat: dict[str, _Job] = {}
+    checked_settings: set[str] = set()
     for setting, seed in wanted:
         options = pinned(setting.options)
         setting_json = sys.intern(json.dumps(vars(setting) | {"options": options}, default=_walker_name))
@@ -138,14 +144,14 @@ def collect_each(
             check_same_task(store, collector.entry)
             checked_tasks.add(collector.entry.id)
         job = _Job(setting_json, seed, collector.id_of(seed), options.get("walker"))
-        if job.id not in stored:
+        if collector.is_unidentified and setting_json not in checked_settings:
+            checked_settings.add(setting_json)
+            if earlier := next(filter(collector.has_made, stored.values()), None):
+                _check_same_policy(job._replace(seed=earlier.provenance["seed"], id=earlier.id), earlier, executor)
+        if job.id in stored:
+            done.append(stored[job.id])
+        else:
             missing.append(job)
-            continue
-        done.append(stored[job.id])
-        if collector.is_unidentified:
-            to_repeat[setting_json] = job
-    for job in to_repeat.values():
-        _check_same_policy(job, stored[job.id], executor)
     for summary in done:
         yield Outcome(summary.id, summary.task, summary.success, summary.failure, new=False)
     store.prepare()

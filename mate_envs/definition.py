@@ -8,11 +8,14 @@ import ast
 import dataclasses
 import functools
 import hashlib
+import importlib.util
 import linecache
 import os
 import sys
 import sysconfig
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from importlib.machinery import PathFinder
+from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 
 import numpy as np
@@ -76,6 +79,30 @@ def _statements_behind(names: set[str], module: ast.Module) -> list[str]:
     return _statements_behind(names | used, module)
 
 
+def _modules_imported_by(functions: Iterable[ast.AST], package: str | None) -> Iterator[ast.Module]:
+    """The user's modules that are imported inside these functions. They are only read, as they may import back."""
+    for node in (node for function in functions for node in ast.walk(function)):
+        if isinstance(node, ast.Import):
+            names = [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            origin = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            names = [origin, *(f"{origin}.{alias.name}" for alias in node.names)]
+        else:
+            continue
+        for file in filter(None, map(_users_file, names)):
+            yield ast.parse(Path(file).read_bytes())
+
+
+def _users_file(module_name: str) -> str | None:
+    """Where a module's source is, if it is neither a library's nor MATE's."""
+    top, *inner = module_name.split(".")
+    spec = None if top in (__package__, "__main__") else importlib.util.find_spec(top)
+    for name in inner:
+        spec = PathFinder.find_spec(name, list(spec.submodule_search_locations or ())) if spec else None
+    file = spec.origin if spec else None
+    return file if file and file.endswith(".py") and not file.startswith(_LIBRARY_FOLDERS) else None
+
+
 class _Reader:
     """Describes a value as text that changes when its behaviour may have."""
 
@@ -109,6 +136,10 @@ class _Reader:
             return self.describe(tuple(value.items()))
         if isinstance(value, functools.partial):
             return self.describe((value.func, value.args, value.keywords))
+        if isinstance(value, classmethod | staticmethod):
+            return self.describe(value.__func__)
+        if isinstance(value, functools.cached_property):
+            return self.describe(value.func)
         if isinstance(value, MethodType):
             return self.describe((value.__func__, value.__self__))
         if isinstance(value, FunctionType) and self._is_users(value.__globals__.get("__name__", "")):
@@ -152,6 +183,8 @@ class _Reader:
         if nodes:
             variables = names & {each.id for node in nodes for each in ast.walk(node) if isinstance(each, ast.Name)}
             source = [_syntax(nodes), *_statements_behind(variables, module)]
+            for imported in _modules_imported_by(nodes, function.__globals__.get("__package__")):
+                source += _statements_behind(names, imported)
         else:  # it was typed at a prompt
             variables = names
             source = [self.describe((each.co_code, each.co_names, each.co_consts)) for each in _nested(code)]

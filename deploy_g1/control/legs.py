@@ -7,6 +7,7 @@ from mate_envs.robot import g1
 
 #: For this long, a walk command may go without a step.
 STEP_WITHIN_S = 1.0
+_MOST_TICKS = round(STEP_WITHIN_S * g1.TICK_HZ)
 #: Below both of these, a controller may rightly keep standing.
 _WALKING_M_S, _TURNING_RAD_S = 0.08, 0.15
 #: Any step bends a knee by more.
@@ -15,16 +16,21 @@ _KNEES = [g1.JOINT_NAMES.index(f"{side}_knee") for side in g1.SIDES]
 
 
 class LegWatch:
+    """Adds up the walk commands since the last step, so that a policy that is often late does not hide a stall."""
+
     def __init__(self) -> None:
         self._knees: Array | None = None
-        self._since = 0.0
+        self._walking_ticks = 0
+        self._standing_ticks = 0
 
-    def is_stalled(self, now: float, speeds: Array, joint_pos: Array) -> bool:
+    def is_stalled(self, speeds: Array, joint_pos: Array) -> bool:
         """Call this in each tick, with the commanded forward, leftward and turning speed."""
         forward, leftward, turn = speeds.tolist()
         should_walk = math.hypot(forward, leftward) >= _WALKING_M_S or abs(turn) >= _TURNING_RAD_S
+        self._walking_ticks += should_walk
+        self._standing_ticks = 0 if should_walk else self._standing_ticks + 1
         knees = joint_pos[_KNEES]
-        if self._knees is None or not should_walk or abs(knees - self._knees).max() > _STEP_RAD:
+        if self._knees is None or abs(knees - self._knees).max() > _STEP_RAD or self._standing_ticks >= _MOST_TICKS:
             self._knees = knees
-            self._since = now
-        return now - self._since > STEP_WITHIN_S
+            self._walking_ticks = 0
+        return should_walk and self._walking_ticks >= _MOST_TICKS

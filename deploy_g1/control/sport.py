@@ -79,7 +79,9 @@ class Sport:
         elif state != self.state:
             advice = modes.unfit_for_walking(state)
             detail = f"Unitree's controller has left state {self.state} for {state}. {advice}"
-            self.hazards.insert(0, Hazard("mode_changed", detail.strip()))
+            is_limp = state in (modes.ZERO_TORQUE, modes.DAMPING)
+            balances = state in (*modes.WALKING, *modes.RUN)
+            self.hazards.insert(0, Hazard("mode_changed", detail.strip(), damps=is_limp, releases=not balances))
             self.state = state  # the next start checks it anew
 
     def _refused(self, how: str) -> None:

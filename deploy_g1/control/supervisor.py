@@ -95,7 +95,7 @@ class Supervisor:
             found, of_trial = [hazard for hazard in found if hazard.damps], ()
         if causes := sorted([*found, *of_trial, *asked], key=lambda cause: not cause.damps):
             self.stop(causes[0])
-        if Wish.RELEASE in wishes and self.engaged:
+        if self.engaged and (Wish.RELEASE in wishes or any(hazard.releases for hazard in found)):
             self.release()
         if self.engaged and self._vitals.state_age_s > _SILENT_S:
             self._disarm()
@@ -109,7 +109,7 @@ class Supervisor:
 
     def _hazards_of_walking(self) -> list[Hazard]:
         speeds, angles = self.motion.action[layout.VELOCITY], self._vitals.readings.joint_pos[0]
-        stalled = [_LEGS_STALLED] if self._legs.is_stalled(self._now, speeds, angles) else []
+        stalled = [_LEGS_STALLED] if self._legs.is_stalled(speeds, angles) else []
         return self._walking.hazards() + stalled
 
     def _send(self) -> None:

@@ -4,7 +4,7 @@ ZERO_TORQUE, DAMPING = 0, 1
 #: These follow the speeds that they are sent. Older firmware has 200 where newer has 500.
 WALKING = (200, 500, 501)
 #: The usual start-up ends in one of these. They accept speeds, but some firmware ignores them.
-_RUN = (801, 802)
+RUN = (801, 802)
 _BUTTONS = "press R1+X on the remote, or R1+Y if the waist is free"
 
 
@@ -17,7 +17,7 @@ def unfit_for_walking(state: int | None) -> str:
             "Unitree's controller is released, as after debug mode (L2+R2) or walking=lowlevel. "
             "Hang the robot up and restart it."
         )
-    if state in _RUN:
+    if state in RUN:
         return (
             f"Unitree's controller is in Run mode (state {state}), which may ignore our speeds. Stand and {_BUTTONS}."
         )

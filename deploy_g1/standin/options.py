@@ -11,8 +11,8 @@ from mate_envs.options import number, whole_number
 
 
 def checked_state(text: str) -> int:
-    """A state in which the stand-in stands."""
-    states = [str(state) for state in (*tables.WALKING_STATES, *tables.RUN_STATES)]
+    """A state that the stand-in knows."""
+    states = [str(state) for state in (tables.DAMP, *tables.WALKING_STATES, *tables.RUN_STATES)]
     if text not in states:
         raise unknown("mode", text, states)
     return int(text)

@@ -1,6 +1,5 @@
 """The LeRobot (v3.0) export. It is written in shards of a few episodes, so that it resumes, and then merged."""
 
-import contextlib
 import functools
 import glob
 import json
@@ -12,10 +11,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow.parquet as pq
 
 from mate_data.codec import EpisodeFile, Summary, read_episode
-from mate_data.exports import card, unlisted
+from mate_data.exports import card, eais_files, unlisted
 from mate_data.exports.lerobot_frames import Frames
 from mate_data.exports.lerobot_hooks import exporting
 from mate_data.exports.lerobot_shards import HISTOGRAMS, REPO_ID, histograms_of, keep_shard, make_shard
@@ -40,22 +38,12 @@ _VIDEO_ERROR = 12  # the mean error, out of 255, above which a decoded image is 
 _PATTERN_SYNTAX = re.compile(r"\[.+\]|\*\*|::|\n")
 
 
-def _eais_files(folder: Path) -> list[Path]:
-    """The weights that `mate eais` has stored, which carry its note, and their plots."""
-    paths = []
-    for path in folder.glob("meta/eais-*.parquet"):
-        with contextlib.suppress(OSError, ValueError), path.open("rb") as file:
-            if re.fullmatch(r"eais-\d+", path.stem) and b"mate.eais" in (pq.read_schema(file).metadata or {}):
-                paths += [path.with_suffix(".png"), path]
-    return [path for path in paths if path.is_file() and not path.is_symlink()]
-
-
 _LAYOUT = Layout(
     library="LeRobot",
     entry="meta/info.json",
     loaded=re.compile(r"(data|meta/episodes)/[^/]+/[^/]+\.parquet"),
     recognise=unlisted.lerobot_export,
-    derived=_eais_files,
+    derived=eais_files.unedited_files,
 )
 
 

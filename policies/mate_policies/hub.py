@@ -8,15 +8,16 @@ from mate_envs.extras import require_lerobot
 from mate_envs.files import user_path
 
 _ID = re.compile(r"(?P<repo>(?P<owner>\w[\w.-]*)/\w[\w.-]*)(?:@(?P<revision>[\w./-]+))?", re.ASCII)
+_USUAL_FOLDERS = ("runs", "policies", "outputs", "checkpoints")
 
 
 def is_hub_id(name: str) -> bool:
     """Whether ``name`` is ``USER/MODEL`` or ``USER/MODEL@REVISION``.
 
-    It is not if a folder ``USER`` lies here, so that a mistyped ``runs/relay`` never fetches a stranger's model.
+    It is not if ``USER`` is a folder here or a usual one, so that a mistyped path fetches no stranger's model.
     """
     match = _ID.fullmatch(name)
-    return match is not None and not user_path(match["owner"]).exists()
+    return match is not None and match["owner"] not in _USUAL_FOLDERS and not user_path(match["owner"]).exists()
 
 
 def download(name: str, revision: str | None = None, only: str | None = None) -> Path:

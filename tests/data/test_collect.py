@@ -84,6 +84,7 @@ def test_a_function_whose_weights_have_changed_is_not_taken_as_done():
     Path("weights").write_text("0")
     assert [[each.new for each in collect(setting, store, count)] for count in (1, 2)] == [[True], [False, True]]
     Path("weights").write_text("0.1")
-    with pytest.raises(InputError, match="weights may have changed"):
-        list(collect(setting, store, 3))
+    for first_seed in (0, 5):
+        with pytest.raises(InputError, match="weights may have changed"):
+            list(collect(setting, store, 3, first_seed))
     assert seeds(store) == [0, 1]

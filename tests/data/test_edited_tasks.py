@@ -45,7 +45,8 @@ def walk(limit_s=0.4):
 
 
 def walker(me):
-    yield from walk_to(me, Pose(1.2, 0, 0))
+    from {helpers} import LATE_M
+    yield from walk_to(me, Pose(1.2, 0 * LATE_M, 0))
 
 
 {register}
@@ -54,7 +55,24 @@ def walker(me):
 def later(world):
     return world.after(0)
 '''
-HELPERS = "SIDE_M = 2\nOTHER = 1\ndef strayed(world):\n    return abs(world.position('robot_0')[:, 1]) > SIDE_M\n"
+HELPERS = """
+import functools
+SIDE_M = 2
+OTHER = 1
+LATE_M = 10
+
+class Margin:
+    @classmethod
+    def left(cls):
+        return 0.25
+
+    @functools.cached_property
+    def right(self):
+        return 0.75
+
+def strayed(world):
+    return abs(world.position('robot_0')[:, 1]) > SIDE_M + Margin.left() + Margin().right
+"""
 REGISTER = 'mate_envs.register_task("mine/Walk-v0", walk, expert={"walker": walker})'
 
 
@@ -84,7 +102,10 @@ def write(folder, old="", new="", register="", helpers="walk_helpers"):
         ('at="spot"', 'at="mat"', {"walk"}),
         ("after(0)", "after(1)", {"walk"}),
         ("SIDE_M = 2", "SIDE_M = 3", {"walk"}),
+        ("return 0.25", "return 0.3", {"walk"}),
+        ("return 0.75", "return 0.8", {"walk"}),
         ("Pose(1.2", "Pose(1.3", {"walker"}),
+        ("LATE_M = 10", "LATE_M = 11", {"walker"}),
     ],
 )
 def test_only_an_edit_that_can_change_behaviour_changes_a_hash(old, new, changed, monkeypatch):

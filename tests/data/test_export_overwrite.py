@@ -12,6 +12,7 @@ import tarfile
 from pathlib import Path
 
 import minari
+import pyarrow.parquet as pq
 import pytest
 
 from mate_data.exports import manifest
@@ -177,8 +178,12 @@ def test_weights_go_with_the_rows_that_they_were_computed_from(short_store):
     fill(export.folder, {"meta/eais-9.parquet": "mine", "meta/eais-9.png": "mine"})
     export.write(overwrite=True)
     assert mate_here("eais", export.folder, "--check").returncode == 0
+    assert mate_here("eais", export.folder, "--n-action-steps", 3).returncode == 0
+    table = pq.read_table(edited := export.folder / "meta/eais-3.parquet")
+    pq.write_table(table.set_column(1, "weight", [2 * table["weight"].to_numpy()]), edited)
     export.write("robot_0", overwrite=True)
-    assert sorted(path.name for path in export.folder.glob("meta/eais*")) == ["eais-9.parquet", "eais-9.png"]
+    kept = {path.name for path in export.folder.glob("meta/eais*")} - {"eais-3.png"}
+    assert kept == {"eais-3.parquet", "eais-9.parquet", "eais-9.png"}
 
 
 class Killed(BaseException):

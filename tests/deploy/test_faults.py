@@ -153,6 +153,12 @@ def test_a_change_of_mode_leaves_it_holding(start, command):
 
 
 @BUILTIN_ONLY
+def test_when_unitrees_controller_damps_by_itself_the_arms_go_limp_too(start):
+    scene = start()
+    assert scene.damps(scene.tell("mode 1"), 0.1) == "mode_changed"
+
+
+@BUILTIN_ONLY
 @pytest.mark.parametrize("reply", ["empty", "busy"])
 def test_a_service_that_does_not_say_its_state_leaves_it_holding(start, reply):
     scene = start()

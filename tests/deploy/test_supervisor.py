@@ -234,5 +234,18 @@ def test_legs_that_follow_even_the_slowest_commands_are_not_called_stalled(hardw
     for tick in range(400):
         action = ready_action()
         action[:3] = [(-0.081, 0, 0), (0, 0, 0), (0, 0, 0.151), (0, 0.081, 0)][tick // 100]
-        assert not watch.is_stalled(tick / 50, action[:3], observation["joint_pos"])
+        assert not watch.is_stalled(action[:3], observation["joint_pos"])
         observation = env.step(dict.fromkeys(env.agents, action))[0]["robot_1"]
+
+
+@pytest.mark.parametrize(("pause_ticks", "is_stalled"), [(1, True), (20, True), (60, False)])
+def test_short_pauses_in_the_commands_do_not_hide_stalled_legs(pause_ticks, is_stalled):
+    watch, speeds = LegWatch(), ([0.4] * 40 + [0] * pause_ticks) * 3
+    assert any(watch.is_stalled(np.array([speed, 0, 0]), start_pose()) for speed in speeds) == is_stalled
+
+
+def test_in_a_mode_that_does_not_balance_the_arms_are_given_back():
+    bench = Bench().begin()
+    bench.hazards = lambda: [Hazard("mode_changed", "It sits.", releases=True)]
+    assert bench.run(0.02) == "releasing"
+    assert (bench.run(6), bench.sent[-1][1], bench.supervisor.ending.reason) == ("idle", 0, "mode_changed")

@@ -55,9 +55,9 @@ def test_a_pushed_model_keeps_its_contract_and_every_command_reads_it_from_the_h
 
 
 def test_a_mistyped_folder_is_not_looked_for_on_the_hub():
-    assert is_hub_id("runs/relai")
-    Path("runs").mkdir()
-    assert not any(map(is_hub_id, ("runs/relai", "./lab/relay", "/lab/relay", "a/b/c", "lab/policy.py:act")))
+    assert is_hub_id("mine/relai")
+    Path("mine").mkdir()
+    assert not any(map(is_hub_id, ("mine/relai", "runs/relai", "./lab/relay", "/lab/relay", "a/b/c", "a/b.py:act")))
 
 
 def test_a_downloaded_model_is_not_described_by_a_dataset_that_happens_to_lie_here(pixel_dataset):

@@ -137,11 +137,14 @@ def test_the_dataset_in_memory_gives_lerobots_own_batches(pixel_dataset):
 def test_relative_actions_are_learned_as_offsets_and_come_back_absolute(pixel_dataset, seen):
     from lerobot.configs import PreTrainedConfig
     from lerobot.policies import make_pre_post_processors
+    from safetensors.numpy import load_file
 
-    extras = {"mate.relative_actions": ["elbow"], "mate.least_spread": 0.02, "mate.in_memory": True}
+    extras = {"mate.relative_actions": ["elbow"], "mate.in_memory": True}
     folder = train(complete(TINY | extras | {"batch_size": 60, "steps": 1}, pixel_dataset), Path("run"))
     columns, batch = Tables(pixel_dataset).arrays(["action", "observation.state"]), seen[0]
     assert batch["action"].mean((0, 1)).abs().max() < 1e-3 and batch["observation.state"].abs().max() < 8
+    saved = load_file(next(folder.glob("policy_preprocessor*_normalizer_processor.safetensors")))
+    assert saved["observation.state.std"].min() == pytest.approx(0.02)  # it is the default
     before, after = make_pre_post_processors(PreTrainedConfig.from_pretrained(folder), folder)
     state = batch["action"].new_tensor(columns["observation.state"][batch["index"]])
     before({"observation.state": state + 0.5})

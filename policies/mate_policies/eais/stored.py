@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from mate_data.exports.eais_files import NOTE, is_edited
 from mate_data.whole_file import written_whole
 from mate_envs.arrays import Array
 from mate_envs.errors import InputError, MateError
@@ -16,7 +17,7 @@ from mate_policies.eais.weights import Weights, dataset_weights
 from mate_policies.tables import ACTION, ENVIRONMENT, STATE, Tables
 
 FORMAT = 1
-_EVENTS, _LABEL, _NOTE = "privileged.events", "milestone", b"mate.eais"
+_EVENTS, _LABEL = "privileged.events", "milestone"
 
 
 class StaleWeights(MateError):
@@ -53,25 +54,16 @@ class DatasetWeights:
 
     def is_users_own(self) -> bool:
         """Whether a file is there whose weights were edited, or not written by ``store``."""
-        if not self.path.exists():
-            return False
         try:
-            table = pq.read_table(self.path)
-        except pa.ArrowException:
+            return self.path.exists() and is_edited(self.path)
+        except ValueError:
             return False  # it is damaged
-        if _NOTE not in (table.schema.metadata or {}) or set(table.column_names) != {
-            "index",
-            "weight",
-            *Weights._fields,
-        }:
-            return True
-        return not np.allclose(table["weight"], Weights(*(table[name].to_numpy() for name in Weights._fields)).product)
 
     def store(self, weights: Weights) -> None:
         columns = {"index": self.index, "weight": weights.product, **weights._asdict()}
         note = {"format": FORMAT, "n_action_steps": self.n_action_steps, "data_sha256": self._digest}
         with written_whole(self.path, ".parquet", overwrite=True) as file:
-            pq.write_table(pa.table(columns, metadata={_NOTE: json.dumps(note)}), file, use_dictionary=False)
+            pq.write_table(pa.table(columns, metadata={NOTE: json.dumps(note)}), file, use_dictionary=False)
 
     def stored(self) -> Array | None:
         """The stored ``weight`` of each frame, or None if there is no file for this ``n_action_steps``."""
@@ -80,7 +72,7 @@ class DatasetWeights:
         advice = f"Run `mate eais` on it again, with --n-action-steps {self.n_action_steps}."
         try:
             table = pq.read_table(self.path)
-            note, weights = json.loads(table.schema.metadata[_NOTE]), table["weight"].to_numpy()
+            note, weights = json.loads(table.schema.metadata[NOTE]), table["weight"].to_numpy()
             version, digest = int(note["format"]), note["data_sha256"]
         except (pa.ArrowException, LookupError, TypeError, ValueError) as error:
             raise StaleWeights(f"The weights of {self._tables.root} are damaged. {advice}") from error

@@ -44,7 +44,7 @@ class Hooks:
 
     def __init__(self) -> None:
         #: What only a recipe can ask for.
-        self.extras = Extras()
+        self.extras = Extras(least_spread=0)  # stock lerobot-train normalises as it does without us
         #: Called when LeRobot has accepted its configuration.
         self.on_start: Callable[[], None] = lambda: None
         self._tables: Tables | None = None

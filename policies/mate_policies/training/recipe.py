@@ -27,7 +27,7 @@ class Extras:
     #: Words. An action entry with one of them in its name is predicted relative to the state at the chunk's start.
     relative_actions: list[str] = field(default_factory=list)
     #: The least standard deviation that an entry is normalised by.
-    least_spread: float = 0.0
+    least_spread: float = 0.02
     in_memory: bool = False
     #: A model on the Hub, or a safetensors file, with the weights of the policy's ResNet.
     backbone: str = ""
