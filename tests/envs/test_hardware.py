@@ -59,7 +59,7 @@ def test_a_wrong_value_is_named(option, message):
 
 
 @pytest.mark.parametrize("vector", [False, True])
-def test_with_a_locked_waist_the_walker_keeps_its_place_under_raised_arms(vector):
+def test_with_a_locked_waist_the_walker_comes_to_rest_under_raised_arms(vector):
     action = ready_action()
     action[[5, 8, 12, 15]] = -1.1, 1.0, -1.1, 1.0
     options = {"partner": "zero", "locked_waist": True}
@@ -69,4 +69,4 @@ def test_with_a_locked_waist_the_walker_keeps_its_place_under_raised_arms(vector
         env = gym.make("mate_envs/BottleRelay-v0", **options)
     env.reset(seed=0)
     knees = np.array([env.step(action)[0]["joint_pos"][..., [3, 9]] for _ in range(250)])
-    assert np.ptp(knees[100:], axis=0).max() < 0.05
+    assert np.ptp(knees[100:], axis=0).max() < 0.005
