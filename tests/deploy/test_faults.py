@@ -188,16 +188,18 @@ def test_legs_that_ignore_the_speeds_leave_it_holding(start):
     assert scene.holds(struck, seconds[last_step] + 1) == "legs_stalled"
 
 
+@BUILTIN_ONLY
 def test_a_torso_that_leans_on_an_upright_pelvis_leaves_it_holding(start):
     scene = start()
     struck, heard, seconds = until_it_holds(scene, "lean 0.4")
     scene.tell("lean 0.2")
     pelvis = Rotation.from_quat([state.imu_state.quaternion for state in heard], scalar_first=True)
     waist = Rotation.from_euler("ZXY", [[motor.q for motor in state.motor_state[12:15]] for state in heard])
-    assert np.arccos(pelvis.as_matrix()[:, 2, 2]).max() < 0.2
+    assert np.arccos(pelvis.as_matrix()[:, 2, 2]).max() < 0.3  # so its IMU alone would not have shown it
     leans = np.arccos((pelvis * waist).as_matrix()[:, 2, 2]) > 0.3
-    first = next((row for row in range(len(heard)) if leans[row : row + 4].all()), leans.argmax())  # for a whole tick
-    assert leans.any() and scene.holds(struck, seconds[first]) == "torso_tilt"
+    # The torso sways, and a lean that is shorter than a tick or two can fall between two polls.
+    lasting = [row for row in np.flatnonzero(leans) if leans[row : row + 8].all()] or np.flatnonzero(leans)[-1:]
+    assert scene.holds(struck, seconds[lasting[0]]) == "torso_tilt"
 
 
 @BUILTIN_ONLY

@@ -213,9 +213,9 @@ def refusal(**options):
 def test_run_mode_is_refused_with_the_buttons_that_leave_it(robot):
     robot.tell("press R2+A")
     assert "Run mode (state 802)" in refusal()
-    robot.tell("fault right_hand_index_1")
+    robot.tell("fault right_hand_thumb_1")
     failed = check()[0]
-    assert "R1+X" in failed["walking"] and "right_hand_index_1 (0x1)" in failed["motor_error"]
+    assert "R1+X" in failed["walking"] and "right_hand_thumb_1 (0x1)" in failed["motor_error"]
     robot.tell("mend")
     robot.tell("press R1+Y")
     failed, details = check()
