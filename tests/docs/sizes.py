@@ -9,7 +9,6 @@ NOT_RUN = {
     r"bash ~/teleimager/|teleimager-server ": "runs on the robot's computer, with its camera",
     r"hf |minari upload": "needs a login at the Hub",
     r"adb |mate teleop join (?!.*--scripted)": "needs a headset",
-    r"teleimager-server |bash ~/teleimager/": "is for the robot's computer and its camera",
     r"pytest|make (test|lint)$": "is the test command itself",
     r"mate demo$": "has one size only, which tests/cli/test_commands.py runs",
     r"python examples/ppo_(one_robot|all_robots).py$": "is run by tests/test_examples.py",
