@@ -1,5 +1,6 @@
 import importlib
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -30,7 +31,9 @@ TINY |= {"policy.scheduler_warmup_steps": 1, "num_workers": 0, "batch_size": 16,
 
 def stock(command, *flags):
     line = [Path(sys.executable).with_name(command), *flags]
-    return subprocess.run(line, capture_output=True, text=True, timeout=600, check=False)
+    # Rounding depends on the number of threads, which an earlier test may have set in this process.
+    threads = {"OMP_NUM_THREADS": str(importlib.import_module("torch").get_num_threads())}
+    return subprocess.run(line, env=os.environ | threads, capture_output=True, text=True, timeout=600, check=False)
 
 
 @pytest.fixture

@@ -57,6 +57,7 @@ def _own_certificate(host: str) -> Path:
 def server_context(host: str, cert: Path | None, key: Path | None) -> tuple[ssl.SSLContext, str]:
     """With the certificate's SHA-256, as browsers show it."""
     cert, context = cert or _own_certificate(host), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.num_tickets = 0  # a client that reads a session ticket in one thread while another writes can hang
     try:
         context.load_cert_chain(cert, key, password=lambda: b"")
         return context, x509.load_pem_x509_certificate(cert.read_bytes()).fingerprint(hashes.SHA256()).hex()
