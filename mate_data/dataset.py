@@ -12,11 +12,12 @@ from mate_data.augment.run import Order, Tally, augment, can_be_source
 from mate_data.census import is_by_people
 from mate_data.collect import Outcome, Setting, collect_each
 from mate_data.jobs.executor import HERE, Executor, Report
+from mate_data.lineage import on_evaluation_seed
 from mate_data.store import EpisodeStore
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.errors import MateError
 from mate_envs.options import number, whole_number
-from mate_envs.seeds import MAX_TRAINING_SEED, is_evaluation_seed
+from mate_envs.seeds import MAX_TRAINING_SEED
 from mate_envs.walkers.finding import pinned
 
 TASKS = tuple(
@@ -49,7 +50,7 @@ def styled(task: str, options: Mapping[str, Any], seed: int) -> Setting:
 
 def _by_people(store: EpisodeStore, task: str) -> list[str]:
     sources = (each for each in store.summaries().values() if each.task == task and can_be_source(each))
-    return [each.id for each in sources if is_by_people(each) and not is_evaluation_seed(each.provenance.get("seed"))]
+    return [each.id for each in sources if is_by_people(each) and not on_evaluation_seed(each)]
 
 
 def _scripted(

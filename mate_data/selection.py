@@ -167,7 +167,7 @@ class Selection:
             raise InputError(f"{store.folder} holds no episodes.")
         task = self._task_id(stored)
         self._check_operators(stored)
-        options = self._recorded_options(stored)
+        options = self._wanted_options(stored)
 
         def matches(summary: Summary) -> bool:
             return (
@@ -192,7 +192,7 @@ class Selection:
         if strangers := sorted(set(self.operators) - known):
             raise unknown("operator", strangers[0], sorted(known))
 
-    def _recorded_options(self, stored: Sequence[Summary]) -> dict[str, Any]:
+    def _wanted_options(self, stored: Sequence[Summary]) -> dict[str, Any]:
         """The options as episodes record them: a walker goes by its name or its hash."""
         options = dict(self.options)
         recorded = {name for summary in stored for name in _recorded_options(summary)}

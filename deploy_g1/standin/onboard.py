@@ -13,6 +13,7 @@ from deploy_g1.standin.delay import Delay
 from mate_envs.arrays import Array, clamp
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
+from mate_envs.robot.gait import towards
 
 #: Our walker plays Unitree's, made to differ: it stands lower, and reaches only part of a speed, late.
 HEIGHT_M, SPEED_SHARE, SPEED_LAG_S = -0.02, 0.85, 0.15
@@ -137,8 +138,7 @@ class Onboard:
         """Once in each tick: the first five entries of an action, for the walker that plays Unitree's."""
         wanted = SPEED_SHARE * self._wanted * (self._follows_speeds and self.now < self._wanted_until)
         self._speed += (wanted - self._speed) * g1.TICK_S / SPEED_LAG_S
-        step = _LEANING_RAD_S * g1.TICK_S
-        self._leaned_rad += min(max(self.lean_rad - self._leaned_rad, -step), step)
+        self._leaned_rad = towards(self._leaned_rad, self.lean_rad, _LEANING_RAD_S * g1.TICK_S)
         action = np.array([*self._speed, HEIGHT_M, self.weight * self._arm[tables.FIRST_WAIST_MOTOR, Q]])
         return clamp(action, layout.LOW[: len(action)], layout.HIGH[: len(action)])
 

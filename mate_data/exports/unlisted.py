@@ -23,6 +23,7 @@ _MINARI_KEYS = {
 _MINARI_DESCRIPTION = re.compile(r"\S+, agent \w+, from MATE joint episodes\. Origin: [a-z, ]+\.")
 _MINARI_RECORD_KEYS = {"id", "total_steps", "seed", "options", "mate_id", "task", "success", "failure", "provenance"}
 
+#: The card as that release wrote it. It must stay so when the one in ``card`` changes.
 _CARD = """---
 task_categories:
 - robotics

@@ -51,4 +51,5 @@ DEFAULT_HARDWARE = Hardware()
 
 
 def has_locked_waist(scene: mujoco.MjModel) -> bool:
+    """Whether the scene was built with ``locked_waist``. An episode's scene says so without its options."""
     return any(scene.equality(index).name.endswith(f"/{LOCKED_JOINTS[0]}_lock") for index in range(scene.neq))
