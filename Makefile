@@ -10,7 +10,7 @@ test: install
 	$(BIN)/pytest
 
 install:
-	python3 -m venv .venv && $(BIN)/pip install -q -e ".[g1,lerobot,ray,teleop,walker,dev]"
+	python3 -m venv .venv && $(BIN)/pip install -q -e ".[g1,lerobot,ray,teleop,walker,docs,dev]"
 
 lint:
 	$(BIN)/ruff check .

@@ -20,7 +20,15 @@ def successes(arguments, eais, seed):
     train(complete(read_recipe(arguments.recipe) | changes, arguments.dataset), folder)
     task = Checkpoint(folder).contract.task
     options = named_values(arguments.option)
-    result = evaluate(task, folder, arguments.episodes, arguments.seed, options=options, out=folder / "score", videos=0)
+    result = evaluate(
+        task,
+        folder,
+        arguments.episodes,
+        arguments.seed,
+        options=options,
+        out=folder / "score",
+        videos=0,
+    )
     print(folder.name, result["successes"], result["reached"], result["failures"], flush=True)
     return [attempt["success"] for attempt in result["attempts"]]
 
@@ -38,15 +46,26 @@ def main():
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--steps", type=int, required=True)
     parser.add_argument("--recipe", default="compact-state")
-    parser.add_argument("--trainings", type=int, nargs="+", default=[1, 2, 3], help="the training seeds")
+    parser.add_argument(
+        "--trainings", type=int, nargs="+", default=[1, 2, 3], help="the training seeds"
+    )
     parser.add_argument("--episodes", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0, help="the first evaluation seed")
-    parser.add_argument("--option", "-o", action="append", metavar="NAME=VALUE", help="of the scoring environment")
+    parser.add_argument(
+        "--option", "-o", action="append", metavar="NAME=VALUE", help="of the scoring environment"
+    )
     arguments = parser.parse_args()
-    scores = np.array([[successes(arguments, eais, seed) for eais in (False, True)] for seed in arguments.trainings])
+    scores = np.array(
+        [
+            [successes(arguments, eais, seed) for eais in (False, True)]
+            for seed in arguments.trainings
+        ]
+    )
     for name, won in zip(("Uniform", "EAIS"), scores.swapaxes(0, 1), strict=True):
         low, high = interval(won)
-        print(f"{name}: {won.sum(axis=1).tolist()} of {won.shape[1]}, {won.mean():.0%} ({low:.0%} to {high:.0%})")
+        print(
+            f"{name}: {won.sum(axis=1).tolist()} of {won.shape[1]}, {won.mean():.0%} ({low:.0%} to {high:.0%})"
+        )
     differences = scores[:, 1].astype(int) - scores[:, 0]
     low, high = 100 * interval(differences)
     print(f"Difference: {100 * differences.mean():+.0f} points ({low:+.0f} to {high:+.0f})")

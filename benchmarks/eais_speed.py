@@ -24,7 +24,10 @@ def repeat(tables, keys, folder, total):
     (folder / "data/chunk-000").mkdir(parents=True)
     shutil.copytree(tables.root / "meta", folder / "meta", ignore=shutil.ignore_patterns("eais-*"))
     for copy, start in enumerate(range(0, total, len(frames))):
-        numbers = {"index": start + np.arange(len(frames)), "episode_index": episodes + copy * (episodes.max() + 1)}
+        numbers = {
+            "index": start + np.arange(len(frames)),
+            "episode_index": episodes + copy * (episodes.max() + 1),
+        }
         table = frames.drop_columns(list(numbers))
         for name, values in numbers.items():
             table = table.append_column(name, [values])
@@ -41,7 +44,9 @@ def main(dataset: str, frames: int = 1_000_000):
         middle = time.perf_counter()
         subprocess.run([sys.executable, "-m", "mate_cli", "eais", folder], check=True)
         command, reading = time.perf_counter() - middle, middle - start
-    print(f"{numbers} numbers a frame: {command:.1f} s, {command / reading:.1f} times the {reading:.1f} s of reading")
+    print(
+        f"{numbers} numbers a frame: {command:.1f} s, {command / reading:.1f} times the {reading:.1f} s of reading"
+    )
 
 
 if __name__ == "__main__":

@@ -18,10 +18,10 @@ import typer
 import mate_envs
 from mate_cli.arguments import Options, named_values
 from mate_data.jobs.executor import Executor
-from mate_data.restage import environment
-from mate_envs.options import DEFAULT_IMAGE_WIDTH, image_shape
-from mate_envs.registry import find_task
+from mate_data.playback.rebuild import environment
+from mate_envs.observations.config import DEFAULT_IMAGE_WIDTH, image_shape
 from mate_envs.robot.action import ready_action
+from mate_envs.tasks.registry import find_task
 
 #: The experts were tuned on seeds below this.
 FIRST_UNTUNED_SEED = 10_000
@@ -37,11 +37,19 @@ class Attempt(NamedTuple):
 
 def _pixels(env: mate_envs.TeamEnv, agent: str, frame: str) -> int:
     renderer, size = env.observer.renderer(), image_shape(DEFAULT_IMAGE_WIDTH)
-    return max(renderer.pixels_of(f"{agent}/{camera}", size, frame) for camera in env.task.role(agent).cameras)
+    return max(
+        renderer.pixels_of(f"{agent}/{camera}", size, frame)
+        for camera in env.task.role(agent).cameras
+    )
 
 
 def attempt(
-    task: str, options_json: str, seed: int, style: dict | None = None, idle: str | None = None, cues: bool = False
+    task: str,
+    options_json: str,
+    seed: int,
+    style: dict | None = None,
+    idle: str | None = None,
+    cues: bool = False,
 ) -> Attempt:
     env = environment(task, options_json)
     env.reset(seed=seed)
@@ -62,7 +70,10 @@ def attempts_at_once(task: str, options_json: str, seeds: range, style: dict) ->
     while len(results) < len(seeds):
         _, _, terminated, truncated, infos = envs.step(expert.act())
         for row in np.flatnonzero(terminated | truncated):
-            results.setdefault(row, Attempt(infos["failure"][row] or "success", envs.simulation.ticks[row] / 50, []))
+            results.setdefault(
+                row,
+                Attempt(infos["failure"][row] or "success", envs.simulation.ticks[row] / 50, []),
+            )
     return list(results.values())
 
 
@@ -71,15 +82,21 @@ def main(
     episodes: int = 100,
     seed: int = FIRST_UNTUNED_SEED,
     option: Options = None,
-    style: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="An option of the experts.")] = None,
+    style: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="An option of the experts.")
+    ] = None,
     idle: Annotated[str | None, typer.Option(help="A robot that only stands.")] = None,
     cues: bool = False,
-    vector: Annotated[bool, typer.Option(help="Use the vector environment, without --idle and --cues.")] = False,
+    vector: Annotated[
+        bool, typer.Option(help="Use the vector environment, without --idle and --cues.")
+    ] = False,
     workers: int = 2,
 ) -> None:
     options = json.dumps(named_values(option))
     for task in tasks:
-        work = functools.partial(attempt, task, options, style=named_values(style), idle=idle, cues=cues)
+        work = functools.partial(
+            attempt, task, options, style=named_values(style), idle=idle, cues=cues
+        )
         seeds = range(seed, seed + episodes)
         results = (
             attempts_at_once(task, options, seeds, named_values(style))
@@ -89,10 +106,19 @@ def main(
         seconds = [result.seconds for result in results if result.outcome == "success"]
         failures = Counter(result.outcome for result in results if result.outcome != "success")
         mean = f"{sum(seconds) / len(seconds):.0f} s" if seconds else "-"
-        print(f"{task} {options}: {len(seconds)}/{episodes} succeed, mean {mean}, {dict(failures)}", flush=True)
+        print(
+            f"{task} {options}: {len(seconds)}/{episodes} succeed, mean {mean}, {dict(failures)}",
+            flush=True,
+        )
         if cues:
-            hidden = [{cue[:2] for cue in result.cues if cue[2] < VISIBLE_PIXELS} for result in results]
-            fewest = min((cue for result in results for cue in result.cues), key=lambda cue: cue[2], default=None)
+            hidden = [
+                {cue[:2] for cue in result.cues if cue[2] < VISIBLE_PIXELS} for result in results
+            ]
+            fewest = min(
+                (cue for result in results for cue in result.cues),
+                key=lambda cue: cue[2],
+                default=None,
+            )
             print(
                 f"  all cues visible on {sum(not each for each in hidden)}/{episodes}; fewest pixels {fewest}",
                 flush=True,

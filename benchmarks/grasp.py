@@ -14,16 +14,16 @@ import typer
 from scipy.spatial.transform import Rotation
 
 from mate_data.jobs.executor import Executor
-from mate_envs.experts.handling import grasp, grasp_pose, raised, stance
-from mate_envs.experts.robot import HandPose, Robot
-from mate_envs.experts.skills import Skill, pause, reach
-from mate_envs.experts.style import Style
-from mate_envs.pose import Pose
+from mate_envs.base.pose import Pose
+from mate_envs.drivers.experts.handling import grasp, grasp_pose, raised, stance
+from mate_envs.drivers.experts.robot import HandPose, Robot
+from mate_envs.drivers.experts.skills import Skill, pause, reach
+from mate_envs.drivers.experts.style import Style
 from mate_envs.scene.build import build_mjcf
 from mate_envs.scene.props import Bottle, Table
 from mate_envs.scene.room import Room
-from mate_envs.simulation import Simulation
-from mate_envs.task import Role, Rule, Start, Task, around
+from mate_envs.sim.simulation import Simulation
+from mate_envs.sim.task import Role, Rule, Start, Task, around
 
 OFF_M, OFF_DEG = 0.02, 15
 
@@ -34,8 +34,15 @@ def _simulation(side: str) -> Simulation:
     task = Task(
         roles=[Role("lifter", "Lift the bottle.")],
         props=[Room(), Table("table", Pose(0, 0, 0)), Bottle()],
-        starts={"robot_0": Start(around(x, 0), around(y, 0)), "bottle": Start((0, 0), (0, 0), z=0.78)},
-        milestones=[Rule("held", lambda world: world.lifted_by("bottle", "robot_0", above="table"), hold_s=1)],
+        starts={
+            "robot_0": Start(around(x, 0), around(y, 0)),
+            "bottle": Start((0, 0), (0, 0), z=0.78),
+        },
+        milestones=[
+            Rule(
+                "held", lambda world: world.lifted_by("bottle", "robot_0", above="table"), hold_s=1
+            )
+        ],
         failures=[],
         time_limit_s=10,
     )
@@ -55,7 +62,9 @@ def _script(me: Robot, side: str, error: np.ndarray) -> Skill:
 def lifts(side: str, seed: int, scale: float = 1.0) -> bool:
     simulation = _simulation(side)
     simulation.reset(0)
-    me = Robot("robot_0", simulation.task, np.random.default_rng(0), simulation.holding_actions()[0])
+    me = Robot(
+        "robot_0", simulation.task, np.random.default_rng(0), simulation.holding_actions()[0]
+    )
     me.look(simulation.world, 0.02, Style())
     for _ in _script(me, side, scale * np.random.default_rng(seed).uniform(-1, 1, 6)):
         simulation.step(me.command()[None])
@@ -65,21 +74,41 @@ def lifts(side: str, seed: int, scale: float = 1.0) -> bool:
 
 def slip_m(side: str, seed: int, seconds: float = 60) -> float:
     if not lifts(side, seed, scale=0.25):
-        raise SystemExit(f"The {side} hand missed the bottle on seed {seed}, so there is no slip to measure.")
+        raise SystemExit(
+            f"The {side} hand missed the bottle on seed {seed}, so there is no slip to measure."
+        )
     simulation = _simulation(side)
-    actions, start = simulation.holding_actions(), simulation.world.relative("bottle/grip", f"robot_0/{side}_hand")
+    actions, start = (
+        simulation.holding_actions(),
+        simulation.world.relative("bottle/grip", f"robot_0/{side}_hand"),
+    )
     for tick in range(round(50 * seconds)):
-        actions[0, 0] = -0.2 if tick < 150 else 0.06 * (-1) ** (tick // 100)  # first away from the table
+        actions[0, 0] = (
+            -0.2 if tick < 150 else 0.06 * (-1) ** (tick // 100)
+        )  # first away from the table
         simulation.step(actions)
-    return float(np.linalg.norm(simulation.world.relative("bottle/grip", f"robot_0/{side}_hand") - start))
+    return float(
+        np.linalg.norm(simulation.world.relative("bottle/grip", f"robot_0/{side}_hand") - start)
+    )
 
 
-def main(tries: int = 200, scale: float = 1.0, slips: int = 5, slip_seconds: float = 60, workers: int = 2) -> None:
+def main(
+    tries: int = 200, scale: float = 1.0, slips: int = 5, slip_seconds: float = 60, workers: int = 2
+) -> None:
     for side in ("left", "right"):
-        lifted = sum(Executor(workers).map(functools.partial(lifts, side, scale=scale), range(tries)))
-        slipped_m = list(Executor(workers).map(functools.partial(slip_m, side, seconds=slip_seconds), range(slips)))
+        lifted = sum(
+            Executor(workers).map(functools.partial(lifts, side, scale=scale), range(tries))
+        )
+        slipped_m = list(
+            Executor(workers).map(
+                functools.partial(slip_m, side, seconds=slip_seconds), range(slips)
+            )
+        )
         slip_mm = 1e3 * np.mean(slipped_m)
-        print(f"{side} hand: {lifted}/{tries}; slip {slip_mm:.1f} mm, the mean of {slips} grasps", flush=True)
+        print(
+            f"{side} hand: {lifted}/{tries}; slip {slip_mm:.1f} mm, the mean of {slips} grasps",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -13,11 +13,11 @@ from pathlib import Path
 
 import gymnasium
 
-from deploy_g1 import connection
-from deploy_g1.trials import run_trials
+from deploy_g1.client import connection
+from deploy_g1.client.trials import run_trials
 from mate_cli.arguments import named_values
 from mate_data import Record
-from mate_envs.seeds import EVALUATION_SEEDS
+from mate_envs.base.seeds import EVALUATION_SEEDS
 from mate_policies.drivers.real import RealPolicy
 from mate_policies.evaluation.statistics import wilson
 
@@ -26,8 +26,19 @@ REFERENCE = Path(__file__).parent.parent / "policies/bottle-relay-pixels"
 
 @contextmanager
 def standin(*flags):
-    command = [sys.executable, "-m", "mate_cli", "deploy", "standin", "BottleRelay", "--json", *map(str, flags)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+    command = [
+        sys.executable,
+        "-m",
+        "mate_cli",
+        "deploy",
+        "standin",
+        "BottleRelay",
+        "--json",
+        *map(str, flags),
+    ]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as process:
         try:
             process.stdout.readline()
             yield process
@@ -36,17 +47,36 @@ def standin(*flags):
 
 
 def rehearse(policy, seed, arguments):
-    flags = ["--seed", EVALUATION_SEEDS[seed], "--latency-ms", arguments.latency_ms, "--camera-fps", 15]
+    flags = [
+        "--seed",
+        EVALUATION_SEEDS[seed],
+        "--latency-ms",
+        arguments.latency_ms,
+        "--camera-fps",
+        15,
+    ]
     flags += ["--model-error", "--scripted-operator", "--mode-machine", arguments.mode_machine]
     if arguments.walking == "lowlevel":
         flags.append("--hanging")
-    options = {"interface": "lo", "walking": arguments.walking, "motor_latency_ms": arguments.latency_ms + 5}
+    options = {
+        "interface": "lo",
+        "walking": arguments.walking,
+        "motor_latency_ms": arguments.latency_ms + 5,
+    }
     options |= named_values(arguments.option)
     with standin(*flags) as robot:
-        made = gymnasium.make("deploy_g1:deploy_g1/G1Real-v0", task="BottleRelay", **policy.env_options, **options)
-        with closing(Record(made, arguments.out / "store", {"robot_1": policy.driver.describe()})) as env:
+        made = gymnasium.make(
+            "deploy_g1:deploy_g1/G1Real-v0", task="BottleRelay", **policy.env_options, **options
+        )
+        with closing(
+            Record(made, arguments.out / "store", {"robot_1": policy.driver.describe()})
+        ) as env:
             policy.prepare(env)
-            list(run_trials(env.unwrapped, policy.driver.reset, policy.driver.chunk, policy.every, 1, print))
+            list(
+                run_trials(
+                    env.unwrapped, policy.driver.reset, policy.driver.chunk, policy.every, 1, print
+                )
+            )
         print("status\npress L2+B", file=robot.stdin, flush=True)
         verdict, status = (json.loads(robot.stdout.readline()) for _ in range(2))
         connection.release(env.unwrapped.hookup)
@@ -64,11 +94,15 @@ def main():
     parser.add_argument("--mode-machine", type=int, default=5, help="6 has a locked waist")
     parser.add_argument("--latency-ms", type=float, default=40)
     parser.add_argument("--n-action-steps", type=int, help="as in mate deploy run")
-    parser.add_argument("--option", "-o", action="append", metavar="NAME=VALUE", help="as in mate deploy run")
+    parser.add_argument(
+        "--option", "-o", action="append", metavar="NAME=VALUE", help="as in mate deploy run"
+    )
     arguments = parser.parse_args()
     policy, results = RealPolicy(arguments.policy, ["walker"], arguments.n_action_steps), []
     for seed in range(arguments.seed, arguments.seed + arguments.episodes):
-        if not (file := arguments.out / f"{arguments.walking}-{arguments.mode_machine}-{seed}.json").exists():
+        if not (
+            file := arguments.out / f"{arguments.walking}-{arguments.mode_machine}-{seed}.json"
+        ).exists():
             result = rehearse(policy, seed, arguments)
             file.write_text(json.dumps(result))
         results.append(json.loads(file.read_text()))

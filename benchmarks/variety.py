@@ -34,12 +34,21 @@ def replays(task: str, options_json: str, others: int, seed: int) -> list[bool]:
     return successes
 
 
-def main(tasks: list[str], sources: int = 4, others: int = 10, option: Options = None, workers: int = 2) -> None:
+def main(
+    tasks: list[str], sources: int = 4, others: int = 10, option: Options = None, workers: int = 2
+) -> None:
     options = json.dumps(named_values(option))
     for task in tasks:
         seeds = range(FIRST_UNTUNED_SEED, FIRST_UNTUNED_SEED + sources * (others + 1), others + 1)
-        results = [r for r in Executor(workers).map(functools.partial(replays, task, options, others), seeds) if r[0]]
-        print(f"{task} {options}: {sum(sum(r[1:]) for r in results)}/{others * len(results)}", flush=True)
+        results = [
+            r
+            for r in Executor(workers).map(functools.partial(replays, task, options, others), seeds)
+            if r[0]
+        ]
+        print(
+            f"{task} {options}: {sum(sum(r[1:]) for r in results)}/{others * len(results)}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
 import gymnasium
 
-from deploy_g1.errors import RobotError
+from deploy_g1.protocol.errors import RobotError
 
 __all__ = ["RobotError"]
 
-gymnasium.register("deploy_g1/G1Real-v0", "deploy_g1.env:G1RealEnv", nondeterministic=True)
+gymnasium.register("deploy_g1/G1Real-v0", "deploy_g1.client.env:G1RealEnv", nondeterministic=True)

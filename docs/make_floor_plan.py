@@ -26,11 +26,22 @@ def at(x, y, *_):
 
 
 def write(x, y, text):
-    pen.text(at(x, y), text, INK, anchor="mm", align="center", font_size=16, stroke_width=3, stroke_fill="white")
+    pen.text(
+        at(x, y),
+        text,
+        INK,
+        anchor="mm",
+        align="center",
+        font_size=16,
+        stroke_width=3,
+        stroke_fill="white",
+    )
 
 
 def rectangle(pose, x, y, colour):
-    pen.polygon([at(*pose.moved(x[i], y[j])) for i, j in ((0, 0), (0, 1), (1, 1), (1, 0))], colour, INK)
+    pen.polygon(
+        [at(*pose.moved(x[i], y[j])) for i, j in ((0, 0), (0, 1), (1, 1), (1, 0))], colour, INK
+    )
 
 
 def dimension(start, end):
@@ -45,7 +56,12 @@ tables = {prop.name: prop for prop in task.props if isinstance(prop, Table)}
 for name, table in tables.items():
     x, y, _ = table.pose
     pen.line([at(x, y), at(x, -1.1)], FAINT)
-    rectangle(table.pose, np.array([-0.5, 0.5]) * table.depth_m, np.array([-0.5, 0.5]) * table.width_m, "#e3cfb4")
+    rectangle(
+        table.pose,
+        np.array([-0.5, 0.5]) * table.depth_m,
+        np.array([-0.5, 0.5]) * table.width_m,
+        "#e3cfb4",
+    )
     write(
         x,
         y + 0.6 if y == 0 else y + 0.35,
@@ -58,7 +74,9 @@ for name, (label, colour) in THINGS.items():
     if name in task.agents:
         tip = start.origin.moved(0.22)
         pen.line([at(*start.origin), at(*tip)], INK, 3)
-        pen.polygon([at(*tip.moved(*corner)) for corner in ((0.06, 0), (-0.02, 0.04), (-0.02, -0.04))], INK)
+        pen.polygon(
+            [at(*tip.moved(*corner)) for corner in ((0.06, 0), (-0.02, 0.04), (-0.02, -0.04))], INK
+        )
 first, _, last = (table.pose for table in tables.values())
 dimension((first.x, -1.0), (0, -1.0))
 dimension((0, -1.0), (last.x, -1.0))

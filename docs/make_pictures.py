@@ -7,9 +7,9 @@ from pathlib import Path
 from PIL import Image
 
 from mate_data import EpisodeStore
-from mate_data.collect import Setting, collect
-from mate_data.replay import frames
-from mate_envs.registry import find_task
+from mate_data.playback.replay import frames
+from mate_data.recording.collect import Setting, collect
+from mate_envs.tasks.registry import find_task
 
 IMAGES = Path(__file__).parent / "images"
 PICTURES = {
@@ -32,10 +32,22 @@ def draw(task: str, options: dict, moment: float | None) -> None:
         (still,) = frames(episode, [round(moment * len(episode))], 560, "head_wide", fine=True)
         Image.fromarray(still).save(path.with_suffix(".jpg"), quality=85)
         return
-    pictures = [Image.fromarray(frame) for frame in frames(episode, range(0, len(episode), 15), 400, fine=True)]
+    pictures = [
+        Image.fromarray(frame)
+        for frame in frames(episode, range(0, len(episode), 15), 400, fine=True)
+    ]
     palette = pictures[len(pictures) // 2].quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=3)
-    first, *rest = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
-    first.save(path.with_suffix(".gif"), save_all=True, append_images=rest, duration=120, loop=0, optimize=True)
+    first, *rest = (
+        picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures
+    )
+    first.save(
+        path.with_suffix(".gif"),
+        save_all=True,
+        append_images=rest,
+        duration=120,
+        loop=0,
+        optimize=True,
+    )
 
 
 if __name__ == "__main__":

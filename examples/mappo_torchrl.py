@@ -9,7 +9,13 @@ import argparse
 import torch
 from tensordict.nn import AddStateIndependentNormalScale, TensorDictModule
 from torchrl.collectors import Collector
-from torchrl.envs import ExplorationType, PettingZooWrapper, TransformedEnv, VecNormV2, set_exploration_type
+from torchrl.envs import (
+    ExplorationType,
+    PettingZooWrapper,
+    TransformedEnv,
+    VecNormV2,
+    set_exploration_type,
+)
 from torchrl.modules import MLP, ProbabilisticActor, TanhNormal
 from torchrl.objectives import ClipPPOLoss
 
@@ -24,7 +30,9 @@ HELD_OUT_SEED = 2**32  # resets without a seed sample theirs below this
 
 
 def make_env():
-    team = mate_envs.parallel_env("TeamCarry", control_hz=5, max_cycles=EPISODE_STEPS, reward_mode="dense")
+    team = mate_envs.parallel_env(
+        "TeamCarry", control_hz=5, max_cycles=EPISODE_STEPS, reward_mode="dense"
+    )
     team = mate_envs.NumericInfos(mate_envs.FlatObservations(mate_envs.RelativeActions(team)))
     normalise = VecNormV2(in_keys=[OBSERVATION, "state"], eps=0.05)
     return TransformedEnv(PettingZooWrapper(team, return_state=True), normalise)
@@ -39,7 +47,9 @@ def make_policy(env):
     spread = AddStateIndependentNormalScale(size, init_value=-1.2)
     keys = [("robot", "loc"), ("robot", "scale")]
     module = TensorDictModule(torch.nn.Sequential(network, spread), [OBSERVATION], keys)
-    return ProbabilisticActor(module, keys, [ACTION], distribution_class=TanhNormal, return_log_prob=True)
+    return ProbabilisticActor(
+        module, keys, [ACTION], distribution_class=TanhNormal, return_log_prob=True
+    )
 
 
 def make_critic(env):
@@ -55,7 +65,11 @@ def train(env, policy, critic, iterations, steps):
     loss.make_value_estimator(gamma=0.9, lmbda=0.8)
     optimiser = torch.optim.Adam(loss.parameters(), 5e-4)
     collector = Collector(
-        env, policy, frames_per_batch=steps, total_frames=iterations * steps, auto_register_policy_transforms=False
+        env,
+        policy,
+        frames_per_batch=steps,
+        total_frames=iterations * steps,
+        auto_register_policy_transforms=False,
     )
     for iteration, batch in enumerate(collector):
         with torch.no_grad():
@@ -68,7 +82,9 @@ def train(env, policy, critic, iterations, steps):
                 optimiser.zero_grad()
                 (losses["loss_objective"] + losses["loss_critic"]).backward()
                 optimiser.step()
-        print(f"iteration {iteration}: {batch['next', REWARD].mean():.4f} reward per step", flush=True)
+        print(
+            f"iteration {iteration}: {batch['next', REWARD].mean():.4f} reward per step", flush=True
+        )
 
 
 @torch.no_grad()
@@ -86,7 +102,9 @@ def mean_return(env, policy, episodes):
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--iterations", type=int, default=30)
-    parser.add_argument("--steps", type=int, default=600, help="how many steps to collect in each iteration")
+    parser.add_argument(
+        "--steps", type=int, default=600, help="how many steps to collect in each iteration"
+    )
     parser.add_argument("--test-seeds", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()

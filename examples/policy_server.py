@@ -28,6 +28,8 @@ def answer(socket):
 
 
 if __name__ == "__main__":
-    with serve(answer, "127.0.0.1", int(sys.argv[1]) if sys.argv[1:] else 8000, max_size=None) as server:
+    with serve(
+        answer, "127.0.0.1", int(sys.argv[1]) if sys.argv[1:] else 8000, max_size=None
+    ) as server:
         print(f"ws://127.0.0.1:{server.socket.getsockname()[1]}", flush=True)
         server.serve_forever()

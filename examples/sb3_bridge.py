@@ -12,7 +12,9 @@ from stable_baselines3.common.vec_env import VecEnv, VecMonitor, VecNormalize
 import mate_envs
 
 HELD_OUT_SEED = 2**32  # resets without a seed draw theirs below this
-SCALE = np.array([1] * 3 + [0.15] * 16 + [1] * 2)  # at their full rate, exploring arms would only flail
+SCALE = np.array(
+    [1] * 3 + [0.15] * 16 + [1] * 2
+)  # at their full rate, exploring arms would only flail
 
 
 class FirstMilestone(VecEnv):
@@ -23,13 +25,20 @@ class FirstMilestone(VecEnv):
 
     def __init__(self, task, count, targets, seconds):
         self.joint, self.robots = len(targets) > 1, list(targets)
-        options = {"agent": "all" if self.joint else self.robots[0], "control_hz": 5, "max_cycles": 5 * seconds}
+        options = {
+            "agent": "all" if self.joint else self.robots[0],
+            "control_hz": 5,
+            "max_cycles": 5 * seconds,
+        }
         envs = gym.make_vec(task, count, autoreset_mode="Disabled", reward_mode="dense", **options)
         self.envs, self.told = mate_envs.RelativeActions(envs), {}
         for robot, target in targets.items():
             names = envs.observation_names(robot)["environment_state"]
             self.told[robot] = [
-                i for start in (robot, target) for i, name in enumerate(names) if name.startswith(start)
+                i
+                for start in (robot, target)
+                for i, name in enumerate(names)
+                if name.startswith(start)
             ]
         size = self._rows(self.envs.reset()[0]).shape[1]
         spaces = gym.spaces.Box(-np.inf, np.inf, (size,)), gym.spaces.Box(-1, 1, (21,))
@@ -38,7 +47,10 @@ class FirstMilestone(VecEnv):
     def _rows(self, observations):
         seen = {robot: observations[robot] if self.joint else observations for robot in self.robots}
         return np.vstack(
-            [np.hstack([o["agent_pos"], o["environment_state"][:, self.told[r]]]) for r, o in seen.items()]
+            [
+                np.hstack([o["agent_pos"], o["environment_state"][:, self.told[r]]])
+                for r, o in seen.items()
+            ]
         )
 
     def reset(self):
@@ -56,8 +68,13 @@ class FirstMilestone(VecEnv):
         done, last = terminated | truncated | reached, self._rows(observations)
         if done.any():
             observations = self.envs.reset(options={"reset_mask": done})[0]
-        endings = zip(last, np.tile(reached, copies), np.tile(truncated & ~reached, copies), strict=True)
-        infos = [{"terminal_observation": o, "is_success": won, "TimeLimit.truncated": cut} for o, won, cut in endings]
+        endings = zip(
+            last, np.tile(reached, copies), np.tile(truncated & ~reached, copies), strict=True
+        )
+        infos = [
+            {"terminal_observation": o, "is_success": won, "TimeLimit.truncated": cut}
+            for o, won, cut in endings
+        ]
         return self._rows(observations), np.tile(rewards, copies), np.tile(done, copies), infos
 
     def close(self):
@@ -89,14 +106,18 @@ def score(env, policy):
 def train_and_test(task, targets, seconds, steps):
     """``seconds`` is the length of an episode, in training and in the test."""
     parser = argparse.ArgumentParser()
-    parser.add_argument("--steps", type=int, default=steps, help="how many robot steps to train for")
+    parser.add_argument(
+        "--steps", type=int, default=steps, help="how many robot steps to train for"
+    )
     parser.add_argument("--envs", type=int, default=32)
     parser.add_argument("--test-seeds", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     arguments, start = parser.parse_args(), time.monotonic()
     torch.set_num_threads(1)  # the cores are for the physics
 
-    env = VecNormalize(VecMonitor(FirstMilestone(task, arguments.envs, targets, seconds)), gamma=0.9)
+    env = VecNormalize(
+        VecMonitor(FirstMilestone(task, arguments.envs, targets, seconds)), gamma=0.9
+    )
     network = {"net_arch": [128, 128], "log_std_init": -0.9}
     model = PPO(
         "MlpPolicy",
@@ -113,7 +134,10 @@ def train_and_test(task, targets, seconds, steps):
     model.learn(arguments.steps, log_interval=5)
     print(f"Trained for {(time.monotonic() - start) / 60:.1f} minutes.")
 
-    test, rng = FirstMilestone(task, arguments.test_seeds, targets, seconds), np.random.default_rng(0)
+    test, rng = (
+        FirstMilestone(task, arguments.test_seeds, targets, seconds),
+        np.random.default_rng(0),
+    )
     policies = {
         "trained": lambda seen: model.predict(env.normalize_obs(seen), deterministic=True)[0],
         "zero": lambda seen: np.zeros((len(seen), 21)),

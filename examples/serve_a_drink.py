@@ -24,13 +24,17 @@ class Coaster:
     def build(self, body, spec):
         body.mocap = True
         disc = mujoco.mjtGeom.mjGEOM_CYLINDER
-        body.add_geom(type=disc, size=(0.07, 0.001, 0), rgba=(0.9, 0.8, 0.1, 1), contype=0, conaffinity=0)
+        body.add_geom(
+            type=disc, size=(0.07, 0.001, 0), rgba=(0.9, 0.8, 0.1, 1), contype=0, conaffinity=0
+        )
 
 
 def serve_a_drink(table_height=0.78):
     """Keyword arguments become options of the environment."""
     return mate.Task(
-        roles=[mate.Role("waiter", "Take the can from the bar and stand it on the yellow coaster.")],
+        roles=[
+            mate.Role("waiter", "Take the can from the bar and stand it on the yellow coaster.")
+        ],
         props=[
             mate.Room(),
             mate.Table("bar", BAR, table_height),
@@ -49,7 +53,11 @@ def serve_a_drink(table_height=0.78):
         ],
         failures=[
             *mate.mishandled("can"),
-            mate.Rule("bumped_the_guest", lambda world: world.touching("robot_0", "guest_table"), hold_s=0.5),
+            mate.Rule(
+                "bumped_the_guest",
+                lambda world: world.touching("robot_0", "guest_table"),
+                hold_s=0.5,
+            ),
         ],
         time_limit_s=40,
     )

@@ -7,39 +7,70 @@ from typing import Annotated, Any
 
 import typer
 
-from mate_data.store import EpisodeStore
-from mate_envs.errors import InputError
+from mate_data.store.episode_store import EpisodeStore
+from mate_envs.base.errors import InputError
 
 _PYTHONS_WORDS = {"True": True, "False": False, "None": None}
 
-TaskName = Annotated[str, typer.Argument(metavar="TASK", help="A task from `mate list`, such as BottleRelay.")]
+TaskName = Annotated[
+    str, typer.Argument(metavar="TASK", help="A task from `mate list`, such as BottleRelay.")
+]
 StorePath = Annotated[Path, typer.Argument(metavar="STORE", help="A folder of episodes.")]
-EpisodeId = Annotated[str, typer.Argument(metavar="ID", help="An id from `mate info`, or the start of one.")]
+EpisodeId = Annotated[
+    str, typer.Argument(metavar="ID", help="An id from `mate info`, or the start of one.")
+]
 Task = Annotated[str | None, typer.Option(help="Take only this task's episodes.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, typer.Option(help="The seed of the first episode; the next ones count up.")]
-Workers = Annotated[int | None, typer.Option(help="How many processes to use: by default 1, or all of a cluster's.")]
-Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster: HOST:PORT, or auto.")]
-Fine = Annotated[bool, typer.Option("--fine", help="Finer meshes, shadows and anti-aliasing: slow without a GPU.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier result of the same name.")]
+Workers = Annotated[
+    int | None, typer.Option(help="How many processes to use: by default 1, or all of a cluster's.")
+]
+Ray = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster: HOST:PORT, or auto.")
+]
+Fine = Annotated[
+    bool,
+    typer.Option("--fine", help="Finer meshes, shadows and anti-aliasing: slow without a GPU."),
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace an earlier result of the same name.")
+]
 Options = Annotated[
     list[str] | None,
-    typer.Option("--option", "-o", metavar="NAME=VALUE", help="An option of the task or environment. Repeatable."),
+    typer.Option(
+        "--option",
+        "-o",
+        metavar="NAME=VALUE",
+        help="An option of the task or environment. Repeatable.",
+    ),
 ]
-Cameras = Annotated[str | None, typer.Option(help="Names with commas between. By default, each role's own.")]
+Cameras = Annotated[
+    str | None, typer.Option(help="Names with commas between. By default, each role's own.")
+]
 Allow = Annotated[
-    list[str] | None, typer.Option(help="Run a policy with another task, agent, walker or rendering. Repeatable.")
+    list[str] | None,
+    typer.Option(help="Run a policy with another task, agent, walker or rendering. Repeatable."),
 ]
 Drivers = Annotated[
     list[str] | None,
-    typer.Option("--driver", help="Who drives every robot, such as expert:pace=0.8,noise=0.02, or one: ROBOT=DRIVER."),
+    typer.Option(
+        "--driver",
+        help="Who drives every robot, such as expert:pace=0.8,noise=0.02, or one: ROBOT=DRIVER.",
+    ),
 ]
 Partners = Annotated[
     list[str] | None,
-    typer.Option("--partner", help="Who drives the other robots, such as expert or sloppy, or one: ROBOT=DRIVER."),
+    typer.Option(
+        "--partner",
+        help="Who drives the other robots, such as expert or sloppy, or one: ROBOT=DRIVER.",
+    ),
 ]
-IndexFirst = Annotated[str, typer.Option(metavar="HANDS", help="Hands with the index finger in slots 3 and 4.")]
-Seat = Annotated[str | None, typer.Option(help="The robot's place in the task: by default, robot_1.")]
+IndexFirst = Annotated[
+    str, typer.Option(metavar="HANDS", help="Hands with the index finger in slots 3 and 4.")
+]
+Seat = Annotated[
+    str | None, typer.Option(help="The robot's place in the task: by default, robot_1.")
+]
 
 
 def existing_store(folder: Path, use_index: bool = True) -> EpisodeStore:
@@ -56,7 +87,9 @@ def named_values(pairs: list[str] | None) -> dict[str, Any]:
         name, equals, text = pair.partition("=")
         name = name.strip().replace("-", "_")
         if not equals or name in ("task", "self"):
-            raise InputError(f"{pair!r} is not an option of the form NAME=VALUE, such as randomize=1.")
+            raise InputError(
+                f"{pair!r} is not an option of the form NAME=VALUE, such as randomize=1."
+            )
         try:
             values[name] = json.loads(text)
         except ValueError:
@@ -92,4 +125,6 @@ def image_size(text: str) -> int | tuple[int, int]:
     try:
         return (int(height), int(width)) if cross else int(width)
     except ValueError:
-        raise InputError(f"An image size is a width, such as 224, or HEIGHTxWIDTH, but not {text!r}.") from None
+        raise InputError(
+            f"An image size is a width, such as 224, or HEIGHTxWIDTH, but not {text!r}."
+        ) from None

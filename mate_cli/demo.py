@@ -9,16 +9,18 @@ import typer
 from mate_cli import audit, episodes
 from mate_cli.terminal import progress, say
 from mate_data.exports.view import View
-from mate_data.selection import Selection
-from mate_data.store import EpisodeStore
-from mate_envs.errors import InputError
-from mate_envs.files import user_path
+from mate_data.store.episode_store import EpisodeStore
+from mate_data.store.selection import Selection
+from mate_envs.base.errors import InputError
+from mate_envs.base.files import user_path
 
 _TASK, _EPISODES, _DATASET_ID = "BottleRelay", 3, "mate/bottle-relay-demo-v0"
 
 
 def demo(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to put everything.")] = Path("mate-demo"),
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to put everything.")] = Path(
+        "mate-demo"
+    ),
 ) -> None:
     """Collect a few scripted Bottle Relay episodes, verify them, export them to Minari and write a video."""
     from mate_data.exports.to_minari import export_minari
@@ -34,13 +36,24 @@ def demo(
         say("The Minari dataset is there already, and is left as it is.")
     else:
         with progress("Exporting") as report:
-            export_minari(store, _DATASET_ID, View("all", "state"), Selection(_TASK), report=report, root=minari)
+            export_minari(
+                store,
+                _DATASET_ID,
+                View("all", "state"),
+                Selection(_TASK),
+                report=report,
+                root=minari,
+            )
         say("Exported to Minari and read back.")
     if not os.path.lexists(video):
         say("Drawing the video. The first time, the robot's meshes are made too.")
-        has_opengl = shared_context()[1] is not None  # ray casting is slower, so it gets a smaller video
+        has_opengl = (
+            shared_context()[1] is not None
+        )  # ray casting is slower, so it gets a smaller video
         fps, width = (25, 512) if has_opengl else (5, 400)
-        episodes.save_video(next(iter(store)), video, fps, width, "head", fine=False, overwrite=False)
+        episodes.save_video(
+            next(iter(store)), video, fps, width, "head", fine=False, overwrite=False
+        )
     say(
         f"""
 Video     {video}

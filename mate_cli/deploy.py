@@ -6,22 +6,30 @@ from typing import Annotated, Any
 
 import typer
 
-from deploy_g1.phases import Phase
-from deploy_g1.settings import BUILTIN, D435_FOVY_DEG, Hookup
+from deploy_g1.protocol.phases import Phase
+from deploy_g1.protocol.settings import BUILTIN, D435_FOVY_DEG, Hookup
 from mate_cli import arguments
 from mate_cli.arguments import AsJson, IndexFirst, Options, Overwrite, Seat, named_values
 from mate_cli.standin import standin
 from mate_cli.terminal import complain, say, say_json, say_table
-from mate_envs.errors import InputError
-from mate_envs.options import number, whole_number
-from mate_envs.registry import find_task
+from mate_envs.base.errors import InputError
+from mate_envs.base.options import number, whole_number
+from mate_envs.tasks.registry import find_task
 
-app = typer.Typer(help="A physical G1, or its stand-in.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(
+    help="A physical G1, or its stand-in.", no_args_is_help=True, rich_markup_mode=None
+)
 
-Interface = Annotated[str, typer.Option(help="The robot's network interface, such as eth0. The stand-in's is lo.")]
+Interface = Annotated[
+    str, typer.Option(help="The robot's network interface, such as eth0. The stand-in's is lo.")
+]
 Domain = Annotated[int | None, typer.Option(help="The DDS domain: by default 0, and 1 on lo.")]
-Walking = Annotated[str, typer.Option(help="builtin is Unitree's walking, and lowlevel our walker.")]
-CameraHost = Annotated[str | None, typer.Option(metavar="HOST[:PORT]", help="teleimager, if not at its usual address.")]
+Walking = Annotated[
+    str, typer.Option(help="builtin is Unitree's walking, and lowlevel our walker.")
+]
+CameraHost = Annotated[
+    str | None, typer.Option(metavar="HOST[:PORT]", help="teleimager, if not at its usual address.")
+]
 Fovy = Annotated[float, typer.Option(help="How much the head image shows from top to bottom.")]
 
 
@@ -29,16 +37,24 @@ def _place(text: str | None) -> list[float] | None:
     try:
         x, y, yaw = map(float, (text or "0,0,0").split(","))
     except ValueError:
-        raise InputError(f"--at takes X,Y,YAW in metres and degrees, such as 0.58,0,180, not {text!r}.") from None
-    return [number("Each number of --at", each, -360, 360) for each in (x, y, yaw)] if text else None
+        raise InputError(
+            f"--at takes X,Y,YAW in metres and degrees, such as 0.58,0,180, not {text!r}."
+        ) from None
+    return (
+        [number("Each number of --at", each, -360, 360) for each in (x, y, yaw)] if text else None
+    )
 
 
 def _confirm_bend(side: str) -> None:
-    typer.confirm(f"One finger of the {side} hand will bend. Is it empty and clear?", abort=True, err=True)
+    typer.confirm(
+        f"One finger of the {side} hand will bend. Is it empty and clear?", abort=True, err=True
+    )
 
 
 def _which_finger() -> str:
-    complain("With the forearm level and the palm facing inwards, the index finger is the upper one of the two.")
+    complain(
+        "With the forearm level and the palm facing inwards, the index finger is the upper one of the two."
+    )
     return str(typer.prompt("Which finger bent? (index, middle, again)", err=True)).strip().lower()
 
 
@@ -59,20 +75,26 @@ def check(
     task: Annotated[str, typer.Option(help="The scene of the overlay.")] = "BottleRelay",
     agent: Seat = None,
     at: Annotated[
-        str | None, typer.Option(metavar="X,Y,YAW", help="Where the robot stands, if not at its start.")
+        str | None,
+        typer.Option(metavar="X,Y,YAW", help="Where the robot stands, if not at its start."),
     ] = None,
     option: Options = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Check the robot, and say how to mend what is wrong. Exits with 1 if anything is. Only --fingers moves it."""
+    from deploy_g1.bringup.preflight import Preflight
     from deploy_g1.link.camera import camera_address, checked_fovy
-    from deploy_g1.preflight import Preflight
 
-    hookup, scene = Hookup(interface, domain, walking, index_first), find_task(task).task(named_values(option))
+    hookup, scene = (
+        Hookup(interface, domain, walking, index_first),
+        find_task(task).task(named_values(option)),
+    )
     place, agent = _place(at), agent or scene.default_agent
     scene.role(agent)
-    preflight = Preflight(hookup, camera_address(camera_host, interface), checked_fovy(camera_fovy_deg))
+    preflight = Preflight(
+        hookup, camera_address(camera_host, interface), checked_fovy(camera_fovy_deg)
+    )
     findings = list(preflight.findings())
     findings += preflight.overlay(overlay, overwrite, scene, agent, place) if overlay else ()
     findings += preflight.fingers(_confirm_bend, _which_finger) if fingers else ()
@@ -86,7 +108,9 @@ def check(
 
 @app.command()
 def run(
-    policy: Annotated[str, typer.Argument(metavar="CHECKPOINT", help="Or a Hub id, module:function or ws:// URL.")],
+    policy: Annotated[
+        str, typer.Argument(metavar="CHECKPOINT", help="Or a Hub id, module:function or ws:// URL.")
+    ],
     interface: Interface,
     domain: Domain = None,
     walking: Walking = BUILTIN,
@@ -96,36 +120,59 @@ def run(
     task: Annotated[str | None, typer.Option(help="By default, the checkpoint's own.")] = None,
     agent: Seat = None,
     trials: Annotated[int, typer.Option("--trials", "--episodes", help="How many to run.")] = 1,
-    out: Annotated[Path | None, typer.Option(metavar="STORE", help="Record each trial here.")] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the policy's actions, and send none.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="STORE", help="Record each trial here.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the policy's actions, and send none.")
+    ] = False,
     n_action_steps: Annotated[
         int | None,
-        typer.Option(help="Ask anew after this many steps, or half a chunk: by default, the checkpoint's own."),
+        typer.Option(
+            help="Ask anew after this many steps, or half a chunk: by default, the checkpoint's own."
+        ),
     ] = None,
     allow: arguments.Allow = None,
     option: Options = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a policy on the robot. The operator arms it, starts each trial, and marks its outcome."""
-    from deploy_g1.env import G1RealEnv
-    from deploy_g1.trials import run_trials
+    from deploy_g1.client.env import G1RealEnv
+    from deploy_g1.client.trials import run_trials
     from mate_data import Record
     from mate_policies.drivers.real import RealPolicy
 
     whole_number("trials", trials, 1, 10_000)
     chosen = RealPolicy(policy, allow or (), n_action_steps)
-    given: dict[str, Any] = {"domain": domain, "walking": walking, "index_first": index_first, "dry_run": dry_run}
-    given |= {"camera_host": camera_host, "camera_fovy_deg": camera_fovy_deg} | ({"agent": agent} if agent else {})
-    options: dict[str, Any] = chosen.env_options | given | named_values(option) | {"interface": interface}
+    given: dict[str, Any] = {
+        "domain": domain,
+        "walking": walking,
+        "index_first": index_first,
+        "dry_run": dry_run,
+    }
+    given |= {"camera_host": camera_host, "camera_fovy_deg": camera_fovy_deg} | (
+        {"agent": agent} if agent else {}
+    )
+    options: dict[str, Any] = (
+        chosen.env_options | given | named_values(option) | {"interface": interface}
+    )
     results: list[dict[str, Any]] = []
     with closing(G1RealEnv(chosen.task(task), **options)) as env:
         chosen.prepare(env)
         if out:
             Record(env, out, {env.agent: chosen.driver.describe()})
-        for result in run_trials(env, chosen.driver.reset, chosen.driver.chunk, chosen.every, trials, complain):
+        for result in run_trials(
+            env, chosen.driver.reset, chosen.driver.chunk, chosen.every, trials, complain
+        ):
             results.append(result)
-            (complain if as_json else say)(f"Trial {len(results)}, {result['seconds']:.1f} s: {result['detail']}")
-    summary = {"episodes": len(results), "successes": sum(each["success"] for each in results), "world": env.world}
+            (complain if as_json else say)(
+                f"Trial {len(results)}, {result['seconds']:.1f} s: {result['detail']}"
+            )
+    summary = {
+        "episodes": len(results),
+        "successes": sum(each["success"] for each in results),
+        "world": env.world,
+    }
     if as_json:
         say_json(summary | {"dry_run": env.hookup.dry_run, "attempts": results})
     elif not env.hookup.dry_run:
@@ -140,14 +187,18 @@ def release(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Give up a robot that MATE holds: back to Unitree's walking, or limp if our walker balances it."""
-    from deploy_g1 import connection
+    from deploy_g1.client import connection
 
     hookup = Hookup(interface, domain)
     if not (held := connection.status(hookup)):
         return say(f"MATE holds no robot on {interface}.")
     builtin = held["hookup"]["walking"] == BUILTIN
     if not yes:
-        question = "The arms will go down. Is the way clear?" if builtin else "The robot will go limp. Does it hang?"
+        question = (
+            "The arms will go down. Is the way clear?"
+            if builtin
+            else "The robot will go limp. Does it hang?"
+        )
         typer.confirm(question, abort=True, err=True)
     say("It is limp." if connection.release(hookup) == Phase.DAMPED else "It is released.")
 

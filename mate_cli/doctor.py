@@ -7,16 +7,16 @@ from contextlib import closing
 
 import typer
 
-from deploy_g1.sdk import missing_sdk
+from deploy_g1.protocol.sdk import missing_sdk
 from mate_cli.arguments import AsJson
 from mate_cli.terminal import say_json, say_table
-from mate_data.provenance import library_versions
-from mate_envs.cache import cache_folder
+from mate_data.episode.provenance import library_versions
+from mate_envs.base.cache import cache_folder
+from mate_envs.base.clock import TICK_HZ
+from mate_envs.base.errors import SetupError
+from mate_envs.base.extras import missing, missing_lerobot
 from mate_envs.envs.parallel import TeamEnv
-from mate_envs.errors import SetupError
-from mate_envs.extras import missing, missing_lerobot
 from mate_envs.rendering import opengl
-from mate_envs.robot import g1
 from mate_envs.robot.action import ready_action
 from mate_envs.robot.menagerie import model_path
 from mate_teleop.extra import page_folder, require_extra
@@ -34,12 +34,14 @@ def _model() -> Finding:
 
 
 def _simulation() -> Finding:
-    env = TeamEnv("BottleRelay", max_cycles=2 * g1.TICK_HZ)
+    env = TeamEnv("BottleRelay", max_cycles=2 * TICK_HZ)
     env.reset(seed=0)
     while env.agents:
         env.step(dict.fromkeys(env.agents, ready_action()))
     return (
-        (FAILED, f"standing ended in {env.info()['failure']}") if env.terminated else (OK, "two robots stood for 2 s")
+        (FAILED, f"standing ended in {env.info()['failure']}")
+        if env.terminated
+        else (OK, "two robots stood for 2 s")
     )
 
 
@@ -61,16 +63,25 @@ def _images() -> Finding:
         image = env.reset(seed=0)[0]["robot_1"]["pixels"]["head"]
     backend, context = opengl.shared_context()
     if image.min() == image.max():
-        return FAILED, f"{backend} draws blank images. Set MUJOCO_GL to another back end. {opengl.INSTALL_HINT}"
+        return (
+            FAILED,
+            f"{backend} draws blank images. Set MUJOCO_GL to another back end. {opengl.INSTALL_HINT}",
+        )
     if context is None:
-        return LIMITED, f"no OpenGL, so images are ray cast: slower, and without textures. {opengl.INSTALL_HINT}"
+        return (
+            LIMITED,
+            f"no OpenGL, so images are ray cast: slower, and without textures. {opengl.INSTALL_HINT}",
+        )
     return OK, f"OpenGL through {backend}"
 
 
 def _window() -> Finding:
     if opengl.has_display():
         return OK, "there is a display"
-    return LIMITED, "no display, so `mate view` cannot open. `mate replay --out FILE.mp4` writes a video instead."
+    return (
+        LIMITED,
+        "no display, so `mate view` cannot open. `mate replay --out FILE.mp4` writes a video instead.",
+    )
 
 
 def _video() -> Finding:
@@ -79,7 +90,10 @@ def _video() -> Finding:
     return (
         (OK, f"H.264 through PyAV {av.__version__}")
         if "libx264" in av.codecs_available
-        else (FAILED, "PyAV lacks libx264. Install its wheel: `pip install --force-reinstall --only-binary av av`.")
+        else (
+            FAILED,
+            "PyAV lacks libx264. Install its wheel: `pip install --force-reinstall --only-binary av av`.",
+        )
     )
 
 
@@ -108,7 +122,9 @@ def _teleop() -> Finding:
 
 
 def _g1() -> Finding:
-    return _optional(missing_sdk(), "Unitree's SDK is installed. `mate deploy check` tries the robot.")
+    return _optional(
+        missing_sdk(), "Unitree's SDK is installed. `mate deploy check` tries the robot."
+    )
 
 
 def _run(check: Callable[[], Finding]) -> Finding:
@@ -120,10 +136,28 @@ def _run(check: Callable[[], Finding]) -> Finding:
 
 def doctor(as_json: AsJson = False) -> None:
     """Check this installation. Exits with 1 if a part fails; a `limited` part is optional."""
-    checks = (_versions, _model, _simulation, _cache, _images, _window, _video, _lerobot, _ray, _walker, _teleop, _g1)
+    checks = (
+        _versions,
+        _model,
+        _simulation,
+        _cache,
+        _images,
+        _window,
+        _video,
+        _lerobot,
+        _ray,
+        _walker,
+        _teleop,
+        _g1,
+    )
     findings = {check.__name__.lstrip("_"): _run(check) for check in checks}
     if as_json:
-        say_json({name: {"status": status, "detail": detail} for name, (status, detail) in findings.items()})
+        say_json(
+            {
+                name: {"status": status, "detail": detail}
+                for name, (status, detail) in findings.items()
+            }
+        )
     else:
         say_table((name, *finding) for name, finding in findings.items())
     if any(status == FAILED for status, _ in findings.values()):

@@ -24,18 +24,20 @@ from mate_cli.arguments import (
     named_values,
 )
 from mate_cli.terminal import count_of, say, say_json, tracked
-from mate_data import collect as collection
-from mate_data import replay as playback
-from mate_data.episode import JointEpisode
+from mate_data.episode.joint_episode import JointEpisode
 from mate_data.jobs.executor import Executor
-from mate_data.store import EpisodeStore
-from mate_envs.files import user_path
+from mate_data.playback import replay as playback
+from mate_data.recording import collect as collection
+from mate_data.store.episode_store import EpisodeStore
+from mate_envs.base.files import user_path
 
 
 def collect(
     task: TaskName,
     out: Annotated[Path, typer.Option(metavar="STORE", help="The folder to record into.")],
-    episodes: Annotated[int, typer.Option(help="How many seeds to run. Failures are stored too.")] = 10,
+    episodes: Annotated[
+        int, typer.Option(help="How many seeds to run. Failures are stored too.")
+    ] = 10,
     seed: Seed = 0,
     workers: Workers = None,
     ray: Ray = None,
@@ -56,7 +58,15 @@ def collect(
     new, successes = sum(each.new for each in outcomes), sum(each.success for each in outcomes)
     failures = Counter(each.failure for each in outcomes if not each.success)
     if as_json:
-        say_json({"episodes": episodes, "new": new, "successes": successes, "failures": failures, "store": str(out)})
+        say_json(
+            {
+                "episodes": episodes,
+                "new": new,
+                "successes": successes,
+                "failures": failures,
+                "store": str(out),
+            }
+        )
         return
     reasons = "".join(f", {count} {reason}" for reason, count in failures.most_common())
     made = count_of(episodes, "episode" if driver else "scripted episode")
@@ -75,7 +85,8 @@ def replay(
     store: StorePath,
     episode_id: EpisodeId,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE.mp4", help="Write a video instead of opening a window.")
+        Path | None,
+        typer.Option(metavar="FILE.mp4", help="Write a video instead of opening a window."),
     ] = None,
     fps: Annotated[int, typer.Option(help="50, 25, 10 or 5.")] = 25,
     width: Annotated[int, typer.Option(help="Of the scene's picture, in pixels.")] = 640,

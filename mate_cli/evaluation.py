@@ -16,21 +16,34 @@ def evaluate(
     task: TaskName,
     policy: Annotated[str, typer.Option(help=_POLICY)],
     episodes: Annotated[int, typer.Option(help="How many evaluation seeds to run.")] = 50,
-    seed: Annotated[int, typer.Option(help="The first evaluation seed. Tune from 1000 on, and publish from 0.")] = 0,
+    seed: Annotated[
+        int, typer.Option(help="The first evaluation seed. Tune from 1000 on, and publish from 0.")
+    ] = 0,
     agent: Annotated[
         str | None, typer.Option(help="The policy's robot, or all. By default its own, or robot_1.")
     ] = None,
     partner: arguments.Partners = None,
     track: Annotated[
-        str | None, typer.Option("--track", "--obs-mode", help="pixels, or state (which is privileged).")
+        str | None,
+        typer.Option("--track", "--obs-mode", help="pixels, or state (which is privileged)."),
     ] = None,
     cameras: arguments.Cameras = None,
-    image_size: Annotated[str | None, typer.Option(help="The width of a 4:3 image, or HEIGHTxWIDTH.")] = None,
-    control_hz: Annotated[int | None, typer.Option(help="The policy's rate: 50, 25, 10 or 5.")] = None,
-    n_action_steps: Annotated[int | None, typer.Option(help="How many actions of a chunk are executed.")] = None,
+    image_size: Annotated[
+        str | None, typer.Option(help="The width of a 4:3 image, or HEIGHTxWIDTH.")
+    ] = None,
+    control_hz: Annotated[
+        int | None, typer.Option(help="The policy's rate: 50, 25, 10 or 5.")
+    ] = None,
+    n_action_steps: Annotated[
+        int | None, typer.Option(help="How many actions of a chunk are executed.")
+    ] = None,
     allow: arguments.Allow = None,
-    against: Annotated[str | None, typer.Option(help="Compare with this policy, or with an earlier result.")] = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="For JSON, Markdown, videos and resuming.")] = None,
+    against: Annotated[
+        str | None, typer.Option(help="Compare with this policy, or with an earlier result.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="For JSON, Markdown, videos and resuming.")
+    ] = None,
     videos: Annotated[int, typer.Option(help="With --out: film this many failures.")] = 3,
     option: Options = None,
     overwrite: Overwrite = False,
@@ -55,7 +68,8 @@ def evaluate(
             seed,
             agent=agent,
             partner=arguments.drivers(partner),
-            options=named_values(option) | {name: value for name, value in given.items() if value is not None},
+            options=named_values(option)
+            | {name: value for name, value in given.items() if value is not None},
             allow=allow or (),
             n_action_steps=n_action_steps,
             against=against,

@@ -7,38 +7,75 @@ from typing import Annotated
 import typer
 
 from mate_cli import arguments
-from mate_cli.arguments import AsJson, Cameras, Fine, Overwrite, Ray, StorePath, Task, Workers, existing_store
+from mate_cli.arguments import (
+    AsJson,
+    Cameras,
+    Fine,
+    Overwrite,
+    Ray,
+    StorePath,
+    Task,
+    Workers,
+    existing_store,
+)
 from mate_cli.terminal import count_of, libraries_muted, progress, say, say_json
 from mate_data.exports.view import View
 from mate_data.jobs.executor import Executor
-from mate_data.selection import LeftOut, Selection
-from mate_envs.files import user_path
-from mate_envs.options import DEFAULT_IMAGE_WIDTH
+from mate_data.store.selection import LeftOut, Selection
+from mate_envs.base.files import user_path
+from mate_envs.observations.config import DEFAULT_IMAGE_WIDTH
 
-app = typer.Typer(help="Write a store as a dataset for another library.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(
+    help="Write a store as a dataset for another library.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
 
 ObsMode = Annotated[str, typer.Option(help="pixels, proprio, or state (which is privileged).")]
 ImageSize = Annotated[str, typer.Option(help="The width of a 4:3 image, or HEIGHTxWIDTH.")]
 Depth = Annotated[bool, typer.Option("--depth", help="Add a depth image for each camera.")]
-PartnerLook = Annotated[str, typer.Option(help="How a robot sees the others: robot, person or hidden.")]
-Origin = Annotated[list[str] | None, typer.Option(help="Take human, mixed, scripted, policy or variant. Repeatable.")]
-Operator = Annotated[
-    list[str] | None, typer.Option(help="Take this operator's episodes and their variants. Repeatable.")
+PartnerLook = Annotated[
+    str, typer.Option(help="How a robot sees the others: robot, person or hidden.")
 ]
-Validation = Annotated[float, typer.Option(help="Hold out this share of each task's starts, and put them last.")]
+Origin = Annotated[
+    list[str] | None,
+    typer.Option(help="Take human, mixed, scripted, policy or variant. Repeatable."),
+]
+Operator = Annotated[
+    list[str] | None,
+    typer.Option(help="Take this operator's episodes and their variants. Repeatable."),
+]
+Validation = Annotated[
+    float, typer.Option(help="Hold out this share of each task's starts, and put them last.")
+]
 Split = Annotated[str, typer.Option(help="Take all, or only train or validation.")]
 Recorded = Annotated[
-    list[str] | None, typer.Option("--option", "-o", metavar="NAME=VALUE", help="Take only episodes with this option.")
+    list[str] | None,
+    typer.Option(
+        "--option", "-o", metavar="NAME=VALUE", help="Take only episodes with this option."
+    ),
 ]
 Outcome = Annotated[str, typer.Option(help="Take all, or only success or failure.")]
 EvaluationSeeds = Annotated[
-    bool, typer.Option("--evaluation-seeds", help="Also take episodes on the benchmark's seeds, and their variants.")
+    bool,
+    typer.Option(
+        "--evaluation-seeds",
+        help="Also take episodes on the benchmark's seeds, and their variants.",
+    ),
 ]
-Definition = Annotated[str, typer.Option(metavar="HASH", help="Take only this definition of a task of your own.")]
+Definition = Annotated[
+    str, typer.Option(metavar="HASH", help="Take only this definition of a task of your own.")
+]
 
 
 def _view(
-    agent: str, obs_mode: str, cameras: str | None, image_size: str, depth: bool, partner_look: str, fine: bool
+    agent: str,
+    obs_mode: str,
+    cameras: str | None,
+    image_size: str,
+    depth: bool,
+    partner_look: str,
+    fine: bool,
 ) -> View:
     names = arguments.camera_names(cameras)
     return View(agent, obs_mode, names, arguments.image_size(image_size), depth, partner_look, fine)
@@ -47,19 +84,29 @@ def _view(
 def _report(episodes: int, left_out: LeftOut, path: Path, load: str, as_json: bool) -> None:
     if as_json:
         say_json(
-            {"episodes": episodes, "left_out": {"episodes": left_out.episodes, **vars(left_out)}, "path": str(path)}
+            {
+                "episodes": episodes,
+                "left_out": {"episodes": left_out.episodes, **vars(left_out)},
+                "path": str(path),
+            }
         )
         return
     for sentence in left_out.sentences():
         say(sentence)
-    say(f"Wrote {count_of(episodes, 'episode')} to {path} and read it back. Load it with:\n  {load}")
+    say(
+        f"Wrote {count_of(episodes, 'episode')} to {path} and read it back. Load it with:\n  {load}"
+    )
 
 
 @app.command()
 def minari(
     store: StorePath,
-    dataset_id: Annotated[str, typer.Option("--id", metavar="DATASET_ID", help="Such as mate/bottle-relay-v0.")],
-    agent: Annotated[str, typer.Option(help="One robot, such as robot_1, or `all` for a joint dataset.")] = "all",
+    dataset_id: Annotated[
+        str, typer.Option("--id", metavar="DATASET_ID", help="Such as mate/bottle-relay-v0.")
+    ],
+    agent: Annotated[
+        str, typer.Option(help="One robot, such as robot_1, or `all` for a joint dataset.")
+    ] = "all",
     obs_mode: ObsMode = "state",
     cameras: Cameras = None,
     image_size: ImageSize = str(DEFAULT_IMAGE_WIDTH),
@@ -86,12 +133,22 @@ def minari(
     view = _view(agent, obs_mode, cameras, image_size, depth, partner_look, fine)
     options = arguments.named_values(option)
     selection = Selection(
-        task, outcome, options, origin or (), operator or (), validation, split, evaluation_seeds, task_sha256
+        task,
+        outcome,
+        options,
+        origin or (),
+        operator or (),
+        validation,
+        split,
+        evaluation_seeds,
+        task_sha256,
     )
     episodes = existing_store(store)
     left_out = selection.left_out(episodes)
     with progress("Exporting") as report:
-        path, count = export_minari(episodes, dataset_id, view, selection, overwrite, report, Executor(workers, ray))
+        path, count = export_minari(
+            episodes, dataset_id, view, selection, overwrite, report, Executor(workers, ray)
+        )
     _report(count, left_out, path, f"minari.load_dataset({dataset_id!r})", as_json)
 
 
@@ -99,15 +156,21 @@ def minari(
 def lerobot(
     store: StorePath,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The dataset's folder.")],
-    agent: Annotated[str, typer.Option(help="By default robot_1, or the only one. `all` gives a joint dataset.")] = "",
+    agent: Annotated[
+        str, typer.Option(help="By default robot_1, or the only one. `all` gives a joint dataset.")
+    ] = "",
     obs_mode: ObsMode = "pixels",
     cameras: Cameras = None,
     image_size: ImageSize = str(DEFAULT_IMAGE_WIDTH),
     depth: Depth = False,
     partner_look: PartnerLook = "robot",
     fine: Fine = False,
-    fps: Annotated[int, typer.Option(help="50, 25, 10 or 5. Run the policy at the same control_hz.")] = 50,
-    keypoints: Annotated[bool, typer.Option("--keypoints", help="Label where things lie in each image.")] = False,
+    fps: Annotated[
+        int, typer.Option(help="50, 25, 10 or 5. Run the policy at the same control_hz.")
+    ] = 50,
+    keypoints: Annotated[
+        bool, typer.Option("--keypoints", help="Label where things lie in each image.")
+    ] = False,
     task: Task = None,
     outcome: Outcome = "success",
     origin: Origin = None,
@@ -125,14 +188,29 @@ def lerobot(
     """Write a LeRobot v3 dataset, by default of the successes. Needs the `lerobot` extra."""
     from mate_data.exports.to_lerobot import REPO_ID, export_lerobot  # slow to import
 
-    view = replace(_view(agent, obs_mode, cameras, image_size, depth, partner_look, fine), keypoints=keypoints)
+    view = replace(
+        _view(agent, obs_mode, cameras, image_size, depth, partner_look, fine), keypoints=keypoints
+    )
     options = arguments.named_values(option)
     selection = Selection(
-        task, outcome, options, origin or (), operator or (), validation, split, evaluation_seeds, task_sha256
+        task,
+        outcome,
+        options,
+        origin or (),
+        operator or (),
+        validation,
+        split,
+        evaluation_seeds,
+        task_sha256,
     )
     episodes = existing_store(store)
     left_out = selection.left_out(episodes)
     out = user_path(out)
-    with libraries_muted(), progress("Exporting") as report:  # LeRobot lets the video encoder log every frame type
-        count = export_lerobot(episodes, out, view, selection, fps, overwrite, report, Executor(workers, ray))
+    with (
+        libraries_muted(),
+        progress("Exporting") as report,
+    ):  # LeRobot lets the video encoder log every frame type
+        count = export_lerobot(
+            episodes, out, view, selection, fps, overwrite, report, Executor(workers, ray)
+        )
     _report(count, left_out, out, f"LeRobotDataset({REPO_ID!r}, root={str(out)!r})", as_json)

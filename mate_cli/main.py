@@ -5,9 +5,22 @@ import warnings
 
 import typer
 
-from mate_cli import audit, demo, deploy, doctor, eais, episodes, evaluation, export, tasks, teleop, training, variants
+from mate_cli import (
+    audit,
+    demo,
+    deploy,
+    doctor,
+    eais,
+    episodes,
+    evaluation,
+    export,
+    tasks,
+    teleop,
+    training,
+    variants,
+)
 from mate_cli.terminal import complain
-from mate_envs.errors import MateError
+from mate_envs.base.errors import MateError
 
 app = typer.Typer(
     help="Unitree G1 humanoids that work together in MuJoCo.",
@@ -30,7 +43,9 @@ app.command()(audit.report)
 app.command()(episodes.replay)
 app.add_typer(export.app, name="export")
 app.command()(eais.eais)
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(training.train)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
+    training.train
+)
 app.command("eval")(evaluation.evaluate)
 app.add_typer(teleop.app, name="teleop")
 app.add_typer(deploy.app, name="deploy")
@@ -44,5 +59,7 @@ def main() -> None:
         complain(f"Error: {error}")
         sys.exit(1)
     except OSError as error:
-        complain(f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""))
+        complain(
+            f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else "")
+        )
         sys.exit(1)

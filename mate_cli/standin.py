@@ -19,26 +19,40 @@ def standin(
     noise: Annotated[
         float, typer.Option(help="Sensor noise, as a share of the most that randomize=2 draws.")
     ] = Setup.noise,
-    model_error: Annotated[bool, typer.Option("--model-error", help="Draw errors of body, sensors and scene.")] = False,
-    hanging: Annotated[bool, typer.Option("--hanging", help="Start damped, as --walking lowlevel needs.")] = False,
+    model_error: Annotated[
+        bool, typer.Option("--model-error", help="Draw errors of body, sensors and scene.")
+    ] = False,
+    hanging: Annotated[
+        bool, typer.Option("--hanging", help="Start damped, as --walking lowlevel needs.")
+    ] = False,
     operator: Annotated[
         bool, typer.Option("--scripted-operator", help="A script confirms, and marks outcomes.")
     ] = False,
-    mode_machine: Annotated[int, typer.Option(help="The kind of G1 that it reports to be.")] = Setup.variant,
+    mode_machine: Annotated[
+        int, typer.Option(help="The kind of G1 that it reports to be.")
+    ] = Setup.variant,
     mode: Annotated[
         int, typer.Option(help="Its controller's state: 500, 501, or in Run mode 801 or 802.")
     ] = Setup.state,
-    remote_off: Annotated[bool, typer.Option("--remote-off", help="Start with the remote switched off.")] = False,
+    remote_off: Annotated[
+        bool, typer.Option("--remote-off", help="Start with the remote switched off.")
+    ] = False,
     index_first: IndexFirst = "",
-    camera_port: Annotated[int, typer.Option(help="Where its teleimager answers.")] = Setup.camera_port,
-    camera_fps: Annotated[float, typer.Option(help="Lower this on a slow machine.")] = Setup.camera_fps,
+    camera_port: Annotated[
+        int, typer.Option(help="Where its teleimager answers.")
+    ] = Setup.camera_port,
+    camera_fps: Annotated[
+        float, typer.Option(help="Lower this on a slow machine.")
+    ] = Setup.camera_fps,
     view: Annotated[bool, typer.Option("--view", help="Show the scene in a window.")] = False,
     option: Options = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print each event as a line of JSON.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print each event as a line of JSON.")
+    ] = False,
 ) -> None:
     """Play a G1 on lo, with a scripted partner that looks like a person. Faults can be typed in."""
+    from deploy_g1.client.terminal import typed_lines
     from deploy_g1.standin.run import COMMANDS, Standin
-    from deploy_g1.terminal import typed_lines
 
     def tell(event: str, **details: Any) -> None:
         if as_json:

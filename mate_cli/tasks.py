@@ -6,12 +6,21 @@ from typing import Annotated, Any
 
 import typer
 
-from mate_cli.arguments import Allow, AsJson, Drivers, Options, Seed, TaskName, drivers, named_values
+from mate_cli.arguments import (
+    Allow,
+    AsJson,
+    Drivers,
+    Options,
+    Seed,
+    TaskName,
+    drivers,
+    named_values,
+)
 from mate_cli.terminal import say, say_json
-from mate_envs.envs.crew import Crew, rollout
+from mate_envs.base.errors import InputError
+from mate_envs.drivers.group import DriverGroup, rollout
 from mate_envs.envs.parallel import TeamEnv
-from mate_envs.errors import InputError
-from mate_envs.registry import all_tasks
+from mate_envs.tasks.registry import all_tasks
 
 _WINDOW: dict[str, Any] = {"render_mode": "human", "control_hz": 25}
 
@@ -39,7 +48,7 @@ def list_tasks(as_json: AsJson = False) -> None:
             say(f"  {agent} ({task.role(agent).name}): {task.role(agent).instruction}")
 
 
-def _load_checkpoints(crew: Crew) -> None:
+def _load_checkpoints(crew: DriverGroup) -> None:
     """Before the window opens: it would stand still meanwhile, and in software it takes most of the CPU."""
     from mate_policies import Checkpoint  # slow to import
 
@@ -61,7 +70,7 @@ def view(
     for name in options.keys() & _WINDOW:
         raise InputError(f"`mate view` sets {name} itself. Leave that option out.")
     with closing(TeamEnv(task, **options | _WINDOW)) as env:
-        crew = Crew(env, env.possible_agents, drivers(driver, allow))
+        crew = DriverGroup(env, env.possible_agents, drivers(driver, allow))
         if driver:
             _load_checkpoints(crew)
         for each in itertools.islice(itertools.count(seed), episodes):

@@ -14,16 +14,20 @@ import typer
 
 from mate_cli.arguments import Allow, Options, Partners, TaskName, drivers, named_values
 from mate_cli.terminal import complain, count_of, say
-from mate_data.store import EpisodeStore
-from mate_envs.errors import InputError
-from mate_envs.options import whole_number
+from mate_data.store.episode_store import EpisodeStore
+from mate_envs.base.errors import InputError
+from mate_envs.base.options import whole_number
 from mate_teleop.extra import page_folder, require_extra, require_openxr
 
 if TYPE_CHECKING:
     from mate_teleop.server.run import Invitation
     from mate_teleop.session import Session
 
-app = typer.Typer(help="Drive the robots from VR headsets or a keyboard.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(
+    help="Drive the robots from VR headsets or a keyboard.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
 
 
 def _invite(session: "Session", invitation: "Invitation") -> None:
@@ -75,25 +79,35 @@ def serve(
     task: TaskName,
     out: Annotated[Path, typer.Option(metavar="STORE", help="The folder to record into.")],
     port: Annotated[int, typer.Option(help="0 takes any free port.")] = 8750,
-    host: Annotated[str, typer.Option(help="0.0.0.0 opens it to the network, with TLS.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(help="0.0.0.0 opens it to the network, with TLS.")
+    ] = "127.0.0.1",
     partner: Partners = None,
     allow: Allow = None,
-    seed: Annotated[int, typer.Option(help="The first scene. Those already operated in the store are skipped.")] = 0,
+    seed: Annotated[
+        int, typer.Option(help="The first scene. Those already operated in the store are skipped.")
+    ] = 0,
     time_limit: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="Three times the task's, by default.")
     ] = None,
     option: Options = None,
     tls: Annotated[bool, typer.Option("--tls", help="Use TLS on loopback too.")] = False,
     cert: Annotated[
-        Path | None, typer.Option(metavar="PEM", help="A certificate, in place of a self-signed one.")
+        Path | None,
+        typer.Option(metavar="PEM", help="A certificate, in place of a self-signed one."),
     ] = None,
-    key: Annotated[Path | None, typer.Option(metavar="PEM", help="Its key, if that is in another file.")] = None,
+    key: Annotated[
+        Path | None, typer.Option(metavar="PEM", help="Its key, if that is in another file.")
+    ] = None,
     public_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="Where others reach it through a router or tunnel.")
+        str | None,
+        typer.Option(metavar="URL", help="Where others reach it through a router or tunnel."),
     ] = None,
     ice_server: Annotated[
         list[str] | None,
-        typer.Option(metavar="URL", help="For voice: stun:HOST, or turn:USER:PASSWORD@HOST. Repeatable."),
+        typer.Option(
+            metavar="URL", help="For voice: stun:HOST, or turn:USER:PASSWORD@HOST. Repeatable."
+        ),
     ] = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the links, then each count, as lines of JSON.")
@@ -108,7 +122,9 @@ def serve(
     from mate_teleop.session import Session
 
     address, tally = Address(host, port, public_url, tls, cert, key), _Tally(out, as_json)
-    session = Session(task, EpisodeStore(out), named_values(option), drivers(partner, allow), seed, time_limit)
+    session = Session(
+        task, EpisodeStore(out), named_values(option), drivers(partner, allow), seed, time_limit
+    )
     server = Server(session, address, ice_server or (), os.environ.get(SECRET_VARIABLE))
     if as_json:
         say(json.dumps(server.invitation._asdict()))
@@ -121,13 +137,21 @@ def serve(
 @app.command()
 def join(
     url: Annotated[str, typer.Argument(metavar="URL", help="A link that the server printed.")],
-    name: Annotated[str | None, typer.Option(help="The pseudonym that is stored with your episodes.")] = None,
+    name: Annotated[
+        str | None, typer.Option(help="The pseudonym that is stored with your episodes.")
+    ] = None,
     fingerprint: Annotated[
         str | None, typer.Option(metavar="SHA256", help="Trust the server's own certificate.")
     ] = None,
-    automated: Annotated[bool, typer.Option("--automated", help="A program moves the headset, not a person.")] = False,
-    scripted: Annotated[int | None, typer.Option(metavar="N", help="No headset: a script operates N episodes.")] = None,
-    wait_for: Annotated[int, typer.Option(metavar="N", help="With --scripted, start once N operators are seated.")] = 1,
+    automated: Annotated[
+        bool, typer.Option("--automated", help="A program moves the headset, not a person.")
+    ] = False,
+    scripted: Annotated[
+        int | None, typer.Option(metavar="N", help="No headset: a script operates N episodes.")
+    ] = None,
+    wait_for: Annotated[
+        int, typer.Option(metavar="N", help="With --scripted, start once N operators are seated.")
+    ] = 1,
 ) -> None:
     """Take a seat with a PC headset, through OpenXR."""
     require_extra()
@@ -145,6 +169,8 @@ def join(
     from mate_teleop.scripted import DEVICE, operate
 
     episodes = whole_number("scripted", scripted, 1, 1_000_000)
-    with closing(Link(url, Identity(name, DEVICE, automated=True, virtual=True), fingerprint=fingerprint)) as link:
+    with closing(
+        Link(url, Identity(name, DEVICE, automated=True, virtual=True), fingerprint=fingerprint)
+    ) as link:
         for failure in itertools.islice(operate(link, wait_for), episodes):
             say(f"Kept a scripted episode: {failure or 'success'}.")

@@ -35,7 +35,9 @@ def libraries_muted() -> Iterator[None]:
 
 
 def _harmless(text: str) -> str:
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", lambda match: ascii(match[0])[1:-1], text)
+    return re.sub(
+        r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", lambda match: ascii(match[0])[1:-1], text
+    )
 
 
 def say(text: str = "") -> None:

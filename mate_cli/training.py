@@ -11,36 +11,53 @@ import typer
 from mate_cli.arguments import named_values
 from mate_cli.terminal import say
 from mate_cli.walker import train_walker
-from mate_envs.errors import InputError
-from mate_envs.files import user_path
+from mate_envs.base.errors import InputError
+from mate_envs.base.files import user_path
 
 
 def _passed_on(flags: list[str]) -> dict[str, Any]:
     for flag in flags:
         if not flag.startswith("--") or "=" not in flag:
-            raise InputError(f"{flag!r} is no option of `mate train`. Settings take the form --NAME=VALUE.")
+            raise InputError(
+                f"{flag!r} is no option of `mate train`. Settings take the form --NAME=VALUE."
+            )
     return named_values([flag.removeprefix("--") for flag in flags])
 
 
 def train(
     context: typer.Context,
     recipe: Annotated[
-        str, typer.Argument(metavar="RECIPE", help="Such as compact-state or act-cpu, a TOML file, or walker.")
+        str,
+        typer.Argument(
+            metavar="RECIPE", help="Such as compact-state or act-cpu, a TOML file, or walker."
+        ),
     ],
-    dataset: Annotated[str | None, typer.Option(metavar="DIR", help="From `mate export lerobot`.")] = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The run's folder: by default, runs/RECIPE.")] = None,
-    steps: Annotated[int | None, typer.Option(help="How many batches to train on, or ticks for the walker.")] = None,
+    dataset: Annotated[
+        str | None, typer.Option(metavar="DIR", help="From `mate export lerobot`.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run's folder: by default, runs/RECIPE.")
+    ] = None,
+    steps: Annotated[
+        int | None, typer.Option(help="How many batches to train on, or ticks for the walker.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same policy.")] = None,
     use_eais: Annotated[
         bool | None, typer.Option("--eais/--no-eais", help="Draw by EAIS weights, or uniformly.")
     ] = None,
-    validation: Annotated[float | None, typer.Option(help="Hold out this share, in whole families.")] = None,
+    validation: Annotated[
+        float | None, typer.Option(help="Hold out this share, in whole families.")
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check and print the settings instead of training.")
     ] = False,
     start: Annotated[
         str | None,
-        typer.Option("--from", metavar="zero|RUN", help="For the walker: by default, the shipped one's checkpoint."),
+        typer.Option(
+            "--from",
+            metavar="zero|RUN",
+            help="For the walker: by default, the shipped one's checkpoint.",
+        ),
     ] = None,
 ) -> None:
     """Train a policy with lerobot-train, or the walker. Any --NAME=VALUE is a setting. Run it again to resume."""
@@ -48,20 +65,32 @@ def train(
 
     if recipe.lower() == WALKER and not Path(recipe).is_file():
         if (dataset, use_eais, validation) != (None, None, None):
-            raise InputError("The walker learns in simulation, so it takes no --dataset, --eais or --validation.")
+            raise InputError(
+                "The walker learns in simulation, so it takes no --dataset, --eais or --validation."
+            )
         chosen = {
-            name: each for name, each in {"steps": steps, "seed": seed, "start": start}.items() if each is not None
+            name: each
+            for name, each in {"steps": steps, "seed": seed, "start": start}.items()
+            if each is not None
         }
-        return train_walker(chosen | _passed_on(context.args), user_path(out or Path("runs", WALKER)), dry_run)
+        return train_walker(
+            chosen | _passed_on(context.args), user_path(out or Path("runs", WALKER)), dry_run
+        )
     if start is not None:
-        raise InputError("--from is for `mate train walker`. A policy starts from another with --policy.path=DIR.")
+        raise InputError(
+            "--from is for `mate train walker`. A policy starts from another with --policy.path=DIR."
+        )
     from mate_policies.training import run
 
     given = {"steps": steps, "seed": seed, "mate.eais": use_eais, "dataset.eval_split": validation}
-    settings: dict[str, Any] = read_recipe(recipe) | {key: each for key, each in given.items() if each is not None}
+    settings: dict[str, Any] = read_recipe(recipe) | {
+        key: each for key, each in given.items() if each is not None
+    }
     settings |= _passed_on(context.args)
     if (dataset := dataset or settings.get("dataset.root")) is None:
-        raise InputError("Name the data to train on: --dataset DIR, with a folder from `mate export lerobot`.")
+        raise InputError(
+            "Name the data to train on: --dataset DIR, with a folder from `mate export lerobot`."
+        )
     out = user_path(out or settings.get("output_dir") or Path("runs", Path(recipe).stem))
     settings = run.complete(settings, str(dataset))
     if dry_run:
@@ -70,4 +99,6 @@ def train(
         if not sys.stderr.isatty():  # LeRobot's progress bar would fill a log
             os.environ.setdefault("TQDM_MININTERVAL", "60")
         run.train(settings, out)
-        say(f"The trained policy is in {out}. Score it with:\n  mate eval TASK --policy {shlex.quote(str(out))}")
+        say(
+            f"The trained policy is in {out}. Score it with:\n  mate eval TASK --policy {shlex.quote(str(out))}"
+        )

@@ -5,16 +5,25 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from mate_cli.arguments import AsJson, Options, Ray, StorePath, Task, Workers, existing_store, named_values
+from mate_cli.arguments import (
+    AsJson,
+    Options,
+    Ray,
+    StorePath,
+    Task,
+    Workers,
+    existing_store,
+    named_values,
+)
 from mate_cli.terminal import count_of, progress, say, say_json, say_table
-from mate_data.census import is_derived
-from mate_data.codec import Summary
+from mate_data.episode.codec import Summary
+from mate_data.episode.lineage import on_evaluation_seed
 from mate_data.jobs.executor import Executor
-from mate_data.lineage import on_evaluation_seed
-from mate_data.selection import LeftOut, Selection
-from mate_data.store import EpisodeStore
-from mate_envs.errors import InputError, MateError
-from mate_envs.registry import find_task
+from mate_data.store.episode_store import EpisodeStore
+from mate_data.store.selection import LeftOut, Selection
+from mate_data.store.statistics import is_derived
+from mate_envs.base.errors import InputError, MateError
+from mate_envs.tasks.registry import find_task
 
 if TYPE_CHECKING:
     from mate_data.augment.run import Tally
@@ -24,7 +33,12 @@ Seed = Annotated[int, typer.Option(help="The same seed gives the same episodes."
 
 def _yields(tally: "Tally") -> dict[str, Any]:
     attempts, kept = (sum(row[key] for row in tally.rows()) for key in ("attempts", "kept"))
-    return {"variants": kept, "new_variants": tally.new, "attempts": attempts, "yield": tally.rows()}
+    return {
+        "variants": kept,
+        "new_variants": tally.new,
+        "attempts": attempts,
+        "yield": tally.rows(),
+    }
 
 
 def _say_yields(tally: "Tally") -> None:
@@ -45,13 +59,19 @@ def _named_sources(store: EpisodeStore, ids: list[str], evaluation_seeds: bool) 
     sources = {each.id: each for each in map(store.summary, sorted(ids))}
     for source in sources.values():
         if not can_be_source(source):
-            raise InputError(f"{source.id} cannot be a source: it must have been simulated, and have succeeded.")
+            raise InputError(
+                f"{source.id} cannot be a source: it must have been simulated, and have succeeded."
+            )
         if on_evaluation_seed(source) and not evaluation_seeds:
-            raise InputError(f"{source.id} is on an evaluation seed. To use it as a source, pass --evaluation-seeds.")
+            raise InputError(
+                f"{source.id} is on an evaluation seed. To use it as a source, pass --evaluation-seeds."
+            )
     return list(sources.values())
 
 
-def _found_sources(store: EpisodeStore, task: str | None, evaluation_seeds: bool) -> tuple[list[Summary], LeftOut]:
+def _found_sources(
+    store: EpisodeStore, task: str | None, evaluation_seeds: bool
+) -> tuple[list[Summary], LeftOut]:
     from mate_data.augment.run import can_be_source  # slow to import
 
     episodes = Selection(task, evaluation_seeds=True).of(store)
@@ -59,18 +79,25 @@ def _found_sources(store: EpisodeStore, task: str | None, evaluation_seeds: bool
     sources = [each for each in usable if evaluation_seeds or not on_evaluation_seed(each)]
     left_out = LeftOut(evaluation_seeds=len(usable) - len(sources))
     if usable and not sources:
-        raise InputError(" ".join([f"{store.folder} has no source for variants.", *left_out.sentences()]))
+        raise InputError(
+            " ".join([f"{store.folder} has no source for variants.", *left_out.sentences()])
+        )
     return sources, left_out
 
 
 def augment(
     store: StorePath,
-    variants: Annotated[int, typer.Option(help="How many to keep, over all sources together.")] = 10,
+    variants: Annotated[
+        int, typer.Option(help="How many to keep, over all sources together.")
+    ] = 10,
     seed: Seed = 0,
-    kind: Annotated[str, typer.Option(help="geometric, timing, or mixed: every fifth a timing variant.")] = "mixed",
+    kind: Annotated[
+        str, typer.Option(help="geometric, timing, or mixed: every fifth a timing variant.")
+    ] = "mixed",
     task: Task = None,
     source: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Use only this episode, even a variant. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="ID", help="Use only this episode, even a variant. Repeatable."),
     ] = None,
     evaluation_seeds: Annotated[
         bool, typer.Option("--evaluation-seeds", help="Also use episodes on the benchmark's seeds.")
@@ -91,48 +118,79 @@ def augment(
     else:
         sources, left_out = _found_sources(episodes, task, evaluation_seeds)
     with progress("Augmenting") as report:
-        for outcome in run.augment(episodes, [run.Order(sources, variants, seed, kind)], Executor(workers, ray)):
+        for outcome in run.augment(
+            episodes, [run.Order(sources, variants, seed, kind)], Executor(workers, ray)
+        ):
             tally.add(outcome)
             report(tally.kept.total(), variants)
     if as_json:
-        counts = {"sources": len(sources), "left_out": {"evaluation_seeds": left_out.evaluation_seeds}}
+        counts = {
+            "sources": len(sources),
+            "left_out": {"evaluation_seeds": left_out.evaluation_seeds},
+        }
         say_json({**counts, **_yields(tally), "store": str(store)})
     else:
         for sentence in left_out.sentences():
             say(sentence)
-        say(f"{count_of(tally.kept.total(), 'variant')} of {count_of(len(sources), 'source')} ({tally.new} new).")
+        say(
+            f"{count_of(tally.kept.total(), 'variant')} of {count_of(len(sources), 'source')} ({tally.new} new)."
+        )
         _say_yields(tally)
     if tally.kept.total() < variants:
-        raise MateError(f"Only {tally.kept.total()} of {variants} variants passed the checks. They are in the store.")
+        raise MateError(
+            f"Only {tally.kept.total()} of {variants} variants passed the checks. They are in the store."
+        )
 
 
 def build_dataset(
-    out: Annotated[Path, typer.Option(metavar="STORE", help="The store to build. People's episodes in it are used.")],
+    out: Annotated[
+        Path,
+        typer.Option(metavar="STORE", help="The store to build. People's episodes in it are used."),
+    ],
     seed: Seed = 0,
-    scale: Annotated[float, typer.Option(help="1 gives 500 episodes for each of the five tasks.")] = 1.0,
-    task: Annotated[list[str] | None, typer.Option(help="Build only this task's part. Repeatable.")] = None,
+    scale: Annotated[
+        float, typer.Option(help="1 gives 500 episodes for each of the five tasks.")
+    ] = 1.0,
+    task: Annotated[
+        list[str] | None, typer.Option(help="Build only this task's part. Repeatable.")
+    ] = None,
     option: Options = None,
     workers: Workers = None,
     ray: Ray = None,
     as_json: AsJson = False,
 ) -> None:
     """Build successful sources and variants in the MATE paper's numbers. Run it again to resume."""
-    from mate_data import dataset  # slow to import
+    from mate_data.augment import dataset  # slow to import
 
     tasks = list(dict.fromkeys(find_task(name).id for name in task)) if task else dataset.TASKS
     store = EpisodeStore(out)
     with progress("Building") as report:
-        build = dataset.build_dataset(store, seed, scale, named_values(option), Executor(workers, ray), report, tasks)
+        build = dataset.build_dataset(
+            store, seed, scale, named_values(option), Executor(workers, ray), report, tasks
+        )
     episodes = build.sources.total() + build.variants.kept.total()
     others = len(store) - episodes
     if as_json:
-        sources = [{"task": task, "origin": origin, "episodes": n} for (task, origin), n in build.sources.items()]
-        head = {"episodes": episodes, "other_episodes": others, "sources": sources, "expert_failures": build.failures}
+        sources = [
+            {"task": task, "origin": origin, "episodes": n}
+            for (task, origin), n in build.sources.items()
+        ]
+        head = {
+            "episodes": episodes,
+            "other_episodes": others,
+            "sources": sources,
+            "expert_failures": build.failures,
+        }
         say_json(head | _yields(build.variants) | {"store": str(out)})
     else:
         beside = f", beside {others} more from elsewhere" if others else ""
         say(f"{count_of(episodes, 'episode')} in {out}{beside}.")
-        say_table((task, count_of(count, f"{origin} source")) for (task, origin), count in build.sources.items())
+        say_table(
+            (task, count_of(count, f"{origin} source"))
+            for (task, origin), count in build.sources.items()
+        )
         _say_yields(build.variants)
     if build.missing:
-        raise MateError(f"{count_of(build.missing, 'variant')} could not be made: too few passed the checks.")
+        raise MateError(
+            f"{count_of(build.missing, 'variant')} could not be made: too few passed the checks."
+        )

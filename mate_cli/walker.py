@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from mate_cli.terminal import say, say_json
-from mate_data.locks import lock_beside, locked
-from mate_envs.extras import require
+from mate_data.store.locks import lock_beside, locked
+from mate_envs.base.extras import require
 
 
 def train_walker(given: Mapping[str, Any], out: Path, dry_run: bool) -> None:
@@ -28,6 +28,10 @@ def train_walker(given: Mapping[str, Any], out: Path, dry_run: bool) -> None:
             say("This run has ended already.")
         for stage, figures in run.train():
             steps = f"{figures.pop('done') / 1e6:.2f} of {totals[stage] / 1e6:.2f} million steps"
-            shown = ", ".join(f"{name.replace('_', ' ')} {value:.3g}" for name, value in figures.items())
+            shown = ", ".join(
+                f"{name.replace('_', ' ')} {value:.3g}" for name, value in figures.items()
+            )
             say(f"{(time.monotonic() - began) / 60:.1f} min, {stage}, {steps}: {shown}")
-    say(f"The walker is in {out}. Any environment takes it, as in:\n  mate view TASK -o {shlex.quote(f'walker={out}')}")
+    say(
+        f"The walker is in {out}. Any environment takes it, as in:\n  mate view TASK -o {shlex.quote(f'walker={out}')}"
+    )

@@ -5,17 +5,17 @@ from typing import Any
 
 import mate_envs.rendering.forks  # it must see every fork, also those before the first image
 import mate_envs.rendering.llvm  # noqa: F401  (it must come before mujoco)
-from mate_envs.drivers import Driver
-from mate_envs.envs.flat import FlatObservations
-from mate_envs.envs.numeric import NumericInfos
+from mate_envs.base.errors import InputError, MateError
+from mate_envs.control.controller import AGENT_POS_NAMES
+from mate_envs.drivers.interface import Driver
 from mate_envs.envs.parallel import TeamEnv
-from mate_envs.envs.wrappers import RelativeActions, WristActions
-from mate_envs.errors import InputError, MateError
-from mate_envs.experts.team import expert
-from mate_envs.registry import register_task
 from mate_envs.robot.action import ACTION_NAMES
-from mate_envs.robot.controller import AGENT_POS_NAMES
 from mate_envs.robot.g1 import JOINT_NAMES
+from mate_envs.tasks.registry import register_task
+from mate_envs.wrappers.actions import RelativeActions, WristActions
+from mate_envs.wrappers.expert import expert
+from mate_envs.wrappers.flat import FlatObservations
+from mate_envs.wrappers.numeric import NumericInfos
 
 __all__ = [
     "ACTION_NAMES",
@@ -44,7 +44,7 @@ for _module in (
     register_task(
         f"mate_envs/{_module.title().replace('_', '')}-v0",
         resolve_name(f"mate_envs.tasks.{_module}:{_module}"),
-        f"mate_envs.experts.{_module}:SCRIPTS",
+        f"mate_envs.drivers.experts.{_module}:SCRIPTS",
     )
 
 

@@ -1,18 +1,35 @@
 """All that a task of your own, and its experts, are made from. See docs/own_tasks.md."""
 
-from mate_envs.experts.handling import approach, deliver, fetch, grasp, let_go, pick_up, place, put
-from mate_envs.experts.hauling import hold_open, push, take_handle
-from mate_envs.experts.robot import HandPose, Robot
-from mate_envs.experts.skills import grip, pause, reach, step_back, together, wait_for, walk_to
-from mate_envs.pose import Pose
+from mate_envs.base.pose import Pose
+from mate_envs.drivers.experts.handling import (
+    approach,
+    deliver,
+    fetch,
+    grasp,
+    let_go,
+    pick_up,
+    place,
+    put,
+)
+from mate_envs.drivers.experts.hauling import hold_open, push, take_handle
+from mate_envs.drivers.experts.robot import HandPose, Robot
+from mate_envs.drivers.experts.skills import (
+    grip,
+    pause,
+    reach,
+    step_back,
+    together,
+    wait_for,
+    walk_to,
+)
 from mate_envs.scene.doors import Doorway, Fridge
 from mate_envs.scene.loads import Bed, Cart
 from mate_envs.scene.props import Bottle, Can, Spot, Table
 from mate_envs.scene.room import Room
-from mate_envs.task import Role, Rule, Start, Task, around
+from mate_envs.sim.task import Role, Rule, Start, Task, around
+from mate_envs.sim.world import World
 from mate_envs.tasks.rules import lifted, mishandled, placed
 from mate_envs.tasks.starts import on_table, standing_near
-from mate_envs.world import World
 
 __all__ = [
     "Bed",

@@ -17,11 +17,11 @@ import pytest
 
 import mate_envs
 from mate_cli.main import main
-from mate_envs.envs.crew import Crew
-from mate_envs.errors import SetupError
-from mate_envs.experts.driver import Expert
+from mate_envs.base.errors import SetupError
+from mate_envs.control.walkers.finding import shipped_walker
+from mate_envs.drivers.experts.driver import Expert
+from mate_envs.drivers.group import DriverGroup
 from mate_envs.robot.action import ready_action
-from mate_envs.walkers.finding import shipped_walker
 from mate_teleop.extra import page_folder
 
 ROOT = Path(__file__).parent.parent
@@ -36,9 +36,13 @@ def need(condition, reason):
 
 def python(code, *arguments, env=None, prefix=(), cwd=None, command="-c"):
     """Run a new interpreter. A None in ``env`` unsets that variable."""
-    variables = {name: value for name, value in {**os.environ, **(env or {})}.items() if value is not None}
+    variables = {
+        name: value for name, value in {**os.environ, **(env or {})}.items() if value is not None
+    }
     line = [*prefix, sys.executable, command, code, *map(str, arguments)]
-    return subprocess.run(line, env=variables, cwd=cwd, capture_output=True, text=True, timeout=600, check=False)
+    return subprocess.run(
+        line, env=variables, cwd=cwd, capture_output=True, text=True, timeout=600, check=False
+    )
 
 
 def mate(*arguments, **how):
@@ -48,7 +52,11 @@ def mate(*arguments, **how):
 def mate_here(*arguments):
     """As ``mate``, in this process. A new one takes seconds to start, and many more to import LeRobot."""
     line, out, err, code = ["mate", *map(str, arguments)], io.StringIO(), io.StringIO(), 0
-    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err), warnings.catch_warnings():
+    with (
+        contextlib.redirect_stdout(out),
+        contextlib.redirect_stderr(err),
+        warnings.catch_warnings(),
+    ):
         try:
             with mock.patch.object(sys, "argv", line):
                 main()
@@ -63,7 +71,10 @@ def ready(env):
 
 def wiggle(env, rng):
     """Actions that walk and move the arms without falling at once."""
-    return {agent: ready_action() + rng.uniform(-0.3, 0.3, 21).astype(np.float32) for agent in env.possible_agents}
+    return {
+        agent: ready_action() + rng.uniform(-0.3, 0.3, 21).astype(np.float32)
+        for agent in env.possible_agents
+    }
 
 
 @functools.cache
@@ -102,19 +113,28 @@ def perform(env, seconds, **scripts):
     for agent in env.possible_agents:
         script = scripts.get(agent, stand)
         experts[agent] = Expert(env, agent, script=None if script == "expert" else script)
-    crew = Crew(env, env.possible_agents, experts)
+    crew = DriverGroup(env, env.possible_agents, experts)
     for _ in range(round(seconds * 50)):
         if env.agents:
             env.advance({}, crew)
     return env.info()
 
 
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+_QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-sync",
+]
 _SOFTWARE_GL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
 
 
 def need_chromium():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    path = (
+        shutil.which("chromium")
+        or shutil.which("chromium-browser")
+        or shutil.which("google-chrome")
+    )
     need(path and find_spec("playwright"), "needs Chromium and Playwright")
     return path
 
@@ -125,7 +145,9 @@ def chromium(*flags):
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=[*_QUIET, *_SOFTWARE_GL, *flags])
+        yield playwright.chromium.launch(
+            executable_path=path, args=[*_QUIET, *_SOFTWARE_GL, *flags]
+        )
 
 
 #: A prefix that gives a command a network of its own, with nothing but loopback.
@@ -142,7 +164,10 @@ PRIVATE_NETWORK = (
 
 @functools.cache
 def has_private_network():
-    return bool(shutil.which("unshare")) and subprocess.run([*PRIVATE_NETWORK, "true"], check=False).returncode == 0
+    return (
+        bool(shutil.which("unshare"))
+        and subprocess.run([*PRIVATE_NETWORK, "true"], check=False).returncode == 0
+    )
 
 
 def need_extra(*modules):
@@ -165,7 +190,8 @@ def changed_walker(path, **changes):
     with np.load(io.BytesIO(shipped_walker().content)) as file:
         arrays = dict(file)
     arrays |= changes or {
-        "actor_b3": arrays["actor_b3"] + np.float32(0.1) * np.eye(12, dtype=np.float32)[[3, 9]].sum(0)
+        "actor_b3": arrays["actor_b3"]
+        + np.float32(0.1) * np.eye(12, dtype=np.float32)[[3, 9]].sum(0)
     }
     np.savez(path, **{name: values for name, values in arrays.items() if values is not None})
     return Path(path)
@@ -180,10 +206,17 @@ def falcon_like(path, seed=0):
     for number, (inputs, outputs) in enumerate(((575, 16), (16, 15))):
         names = [f"weight{number}", f"bias{number}"]
         for name, shape in zip(names, ((outputs, inputs), outputs), strict=True):
-            tensors.append(onnx.numpy_helper.from_array(rng.normal(0, 0.05, shape).astype(np.float32), name))
-        nodes.append(onnx.helper.make_node("Gemm", [last, *names], [last := f"sum{number}"], transB=1))
+            tensors.append(
+                onnx.numpy_helper.from_array(rng.normal(0, 0.05, shape).astype(np.float32), name)
+            )
+        nodes.append(
+            onnx.helper.make_node("Gemm", [last, *names], [last := f"sum{number}"], transB=1)
+        )
         if not number:
             nodes.append(onnx.helper.make_node("Elu", [last], [last := "hidden"]))
-    ends = [[onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)] for name in ("actor_obs", last)]
+    ends = [
+        [onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)]
+        for name in ("actor_obs", last)
+    ]
     onnx.save(onnx.helper.make_model(onnx.helper.make_graph(nodes, "walker", *ends, tensors)), path)
     return Path(path)

@@ -3,7 +3,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from mate_envs.extras import missing_lerobot
+from mate_envs.base.extras import missing_lerobot
 from tests.helpers import ROOT, mate, need, python
 
 EXAMPLE = ROOT / "examples/serve_a_drink.py"
@@ -13,7 +13,17 @@ KNOWN = {"env": {"MATE_TASKS": str(EXAMPLE)}}
 @pytest.fixture(scope="module")
 def drinks(tmp_path_factory):
     store = tmp_path_factory.mktemp("drinks")
-    line = ("collect", "serve_a_drink", "--episodes", 2, "--workers", 2, "-o", "table_height=0.75", "--json")
+    line = (
+        "collect",
+        "serve_a_drink",
+        "--episodes",
+        2,
+        "--workers",
+        2,
+        "-o",
+        "table_height=0.75",
+        "--json",
+    )
     assert json.loads(mate(*line, "--out", store, **KNOWN).stdout)["successes"] == 2
     return store
 
@@ -32,7 +42,9 @@ def test_a_users_task_verifies_and_exports_to_minari(drinks):
 
 def test_a_users_task_exports_to_lerobot(drinks):
     need(not missing_lerobot(), missing_lerobot())
-    result = mate("export", "lerobot", drinks, "--out", "out", "--fps", 5, "--image-size", 64, **KNOWN)
+    result = mate(
+        "export", "lerobot", drinks, "--out", "out", "--fps", 5, "--image-size", 64, **KNOWN
+    )
     assert "Wrote 2 episodes" in result.stdout, result.stderr
 
 
@@ -40,21 +52,47 @@ def test_an_episode_never_imports_its_task_but_still_plays_back(drinks):
     how = {"env": {"PYTHONPATH": str(EXAMPLE.parent)}}
     assert "MATE_TASKS" in mate("verify", drinks, **how).stderr
     assert (
-        mate("replay", drinks, "ServeADrink-000000", "--out", "a.mp4", "--fps", 5, "--width", 64, **how).returncode == 0
+        mate(
+            "replay",
+            drinks,
+            "ServeADrink-000000",
+            "--out",
+            "a.mp4",
+            "--fps",
+            5,
+            "--width",
+            64,
+            **how,
+        ).returncode
+        == 0
     )
 
 
 def test_an_installed_package_adds_its_tasks_by_entry_point(tmp_path):
     (tmp_path / "drinks-1.dist-info").mkdir()
     (tmp_path / "drinks-1.dist-info/METADATA").write_text("Name: drinks\nVersion: 1\n")
-    (tmp_path / "drinks-1.dist-info/entry_points.txt").write_text("[mate_envs.tasks]\ndrinks = serve_a_drink\n")
-    assert "serve_a_drink/ServeADrink-v0" in mate("list", env={"PYTHONPATH": f"{tmp_path}:{EXAMPLE.parent}"}).stdout
+    (tmp_path / "drinks-1.dist-info/entry_points.txt").write_text(
+        "[mate_envs.tasks]\ndrinks = serve_a_drink\n"
+    )
+    assert (
+        "serve_a_drink/ServeADrink-v0"
+        in mate("list", env={"PYTHONPATH": f"{tmp_path}:{EXAMPLE.parent}"}).stdout
+    )
 
 
 @pytest.mark.parametrize("name", ["ppo_one_robot", "ppo_all_robots"])
 def test_a_ppo_example_trains_and_scores(name):
     need(find_spec("stable_baselines3"), "needs Stable-Baselines3")
-    result = python(str(ROOT / f"examples/{name}.py"), "--envs", 2, "--steps", 64, "--test-seeds", 2, command="-u")
+    result = python(
+        str(ROOT / f"examples/{name}.py"),
+        "--envs",
+        2,
+        "--steps",
+        64,
+        "--test-seeds",
+        2,
+        command="-u",
+    )
     assert result.returncode == 0, result.stderr
     assert "zero: 0 of 2 held-out seeds" in result.stdout
     assert "trained: " in result.stdout

@@ -9,7 +9,7 @@ import h5py
 import pyarrow.parquet as pq
 import pytest
 
-from mate_envs.extras import missing_lerobot
+from mate_envs.base.extras import missing_lerobot
 from tests.helpers import ROOT, changed_walker, mate_here, need
 
 USER = "j-quillfeather"
@@ -39,7 +39,12 @@ def home(tmp_path, monkeypatch, mesh_files):
     (home / ".cache").mkdir(parents=True)
     for file in mesh_files:
         shutil.copy(file, home / ".cache")
-    variables = {"HOME": home, "USER": USER, "MATE_CACHE": home / ".cache", "MINARI_DATASETS_PATH": home / "out/minari"}
+    variables = {
+        "HOME": home,
+        "USER": USER,
+        "MATE_CACHE": home / ".cache",
+        "MINARI_DATASETS_PATH": home / "out/minari",
+    }
     for name, value in variables.items():
         monkeypatch.setenv(name, str(value))
     return home
@@ -54,17 +59,52 @@ def test_nothing_that_is_meant_to_be_shared_names_the_user(home):
     need(not missing_lerobot(), missing_lerobot())
     out = home / "out"
     (home / "mine.py").write_text("def act(seen): return [0] * 21\nact.obs_mode = 'proprio'")
-    scene = ("BottleRelay", "-o", f"walker={changed_walker(home / 'walker.npz')}", "-o", "max_cycles=10")
-    run("collect", *scene, "--episodes", 2, "--out", out / "store", "--driver", f"robot_0={home}/mine.py:act")
+    scene = (
+        "BottleRelay",
+        "-o",
+        f"walker={changed_walker(home / 'walker.npz')}",
+        "-o",
+        "max_cycles=10",
+    )
+    run(
+        "collect",
+        *scene,
+        "--episodes",
+        2,
+        "--out",
+        out / "store",
+        "--driver",
+        f"robot_0={home}/mine.py:act",
+    )
     (out / "store/broken.h5").write_bytes(b"broken")
     run("report", out / "store", "--out", out / "report.html")
     run("replay", out / "store", "BottleRelay-000000", "--out", out / "video.mp4", "--width", 64)
     run("export", "minari", out / "store", "--id", "lab/relay-v0")
-    run("export", "lerobot", out / "store", "--out", out / "data", "--outcome", "all", "--fps", 25, "--image-size", 64)
+    run(
+        "export",
+        "lerobot",
+        out / "store",
+        "--out",
+        out / "data",
+        "--outcome",
+        "all",
+        "--fps",
+        25,
+        "--image-size",
+        64,
+    )
     run("eais", out / "data")
 
     recipe = shutil.copy(ROOT / "policies/recipes/compact-pixels.toml", home)
-    train = ("train", recipe, "--dataset", out / "data", "--batch_size=2", "--policy.width=16", "--policy.blocks=1")
+    train = (
+        "train",
+        recipe,
+        "--dataset",
+        out / "data",
+        "--batch_size=2",
+        "--policy.width=16",
+        "--policy.blocks=1",
+    )
     for steps in (1, 2):  # the second resumes
         run(*train, "--out", out / "run", "--steps", steps)
     start = out / "run/checkpoints/last/pretrained_model"
@@ -79,4 +119,6 @@ def test_nothing_that_is_meant_to_be_shared_names_the_user(home):
 
     files = [path for path in out.rglob("*") if path.is_file() or path.is_symlink()]
     assert len(files) > 60
-    assert [path for path in files if any(USER.encode() in content for content in contents(path))] == []
+    assert [
+        path for path in files if any(USER.encode() in content for content in contents(path))
+    ] == []

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from deploy_g1.sdk import missing_sdk
+from deploy_g1.protocol.sdk import missing_sdk
 from mate_data import EpisodeStore
-from mate_envs.extras import missing_lerobot
+from mate_envs.base.extras import missing_lerobot
 from tests.cores import cores
 from tests.docs.offline import type_offline
 from tests.docs.pages import commands_of
@@ -40,7 +40,10 @@ def teleoperate(commands):
 
 def learn(commands):
     source = teleoperate(commands)
-    assert [each["kind"] for each in source.provenance["drivers"].values()] == ["expert", "scripted"]
+    assert [each["kind"] for each in source.provenance["drivers"].values()] == [
+        "expert",
+        "scripted",
+    ]
     assert source.streams.keys() == {"robot_1"}
 
     assert run(commands, "augment", "--variants", 1, "--workers", 1, "--json")["variants"] == 1
@@ -48,13 +51,22 @@ def learn(commands):
     run(commands, "report")
     assert f'"parent":"{source.id}"' in Path("report.html").read_text()
 
-    assert run(commands, "export", "--fps", 5, "--image-size", 64, "--workers", 1, "--json")["episodes"] == 2
+    assert (
+        run(commands, "export", "--fps", 5, "--image-size", 64, "--workers", 1, "--json")[
+            "episodes"
+        ]
+        == 2
+    )
     weights = run(commands, "eais", "--json")
     assert 0 < weights["effective_sample_size"] < weights["frames"]
     run(commands, "train", "--steps", 10, "--batch_size=32", "--policy.scheduler_warmup_steps=1")
 
     score = run(commands, "eval", "--episodes", 1, "--workers", 1, "-o", "max_cycles=10", "--json")
-    assert (score["track"], score["drivers"]["robot_1"]["control_hz"], score["episodes"]) == ("pixels", 5, 1)
+    assert (score["track"], score["drivers"]["robot_1"]["control_hz"], score["episodes"]) == (
+        "pixels",
+        5,
+        1,
+    )
     return score["drivers"]["robot_1"]["checkpoint_sha256"]
 
 

@@ -22,10 +22,18 @@ SECTIONS = {
 
 def main(
     sections: Annotated[list[str] | None, typer.Argument(help=" ".join(SECTIONS))] = None,
-    steps: Annotated[int | None, typer.Option(min=1, help="Play only this many steps of an episode.")] = None,
-    images: Annotated[int | None, typer.Option(min=1, help="Render only this many of its poses.")] = None,
-    envs: Annotated[int, typer.Option(min=1, help="The size of the vector environment.")] = Size.envs,
-    processes: Annotated[int, typer.Option(min=1, help="Time `make` in this many new processes.")] = Size.processes,
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="Play only this many steps of an episode.")
+    ] = None,
+    images: Annotated[
+        int | None, typer.Option(min=1, help="Render only this many of its poses.")
+    ] = None,
+    envs: Annotated[
+        int, typer.Option(min=1, help="The size of the vector environment.")
+    ] = Size.envs,
+    processes: Annotated[
+        int, typer.Option(min=1, help="Time `make` in this many new processes.")
+    ] = Size.processes,
 ) -> None:
     size = Size(steps, images, envs, processes)
     for name in set(sections or ()) - SECTIONS.keys():

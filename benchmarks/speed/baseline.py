@@ -13,7 +13,11 @@ def stock_scene() -> tuple[mujoco.MjModel, mujoco.MjData]:
     spec.option.timestep, spec.option.integrator = option.timestep, option.integrator
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 0.05))
     for number in range(2):
-        spec.attach(stock_spec(), prefix=f"robot_{number}/", frame=spec.worldbody.add_frame(pos=(0, 2 * number, 0)))
+        spec.attach(
+            stock_spec(),
+            prefix=f"robot_{number}/",
+            frame=spec.worldbody.add_frame(pos=(0, 2 * number, 0)),
+        )
     model = spec.compile()
     data = mujoco.MjData(model)
     data.ctrl = model.key_ctrl.sum(axis=0)

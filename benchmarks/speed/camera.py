@@ -7,7 +7,7 @@ import mujoco
 
 import mate_envs
 from benchmarks.speed.timing import Row, Size, expert_actions, in_turns
-from mate_envs.options import DEFAULT_IMAGE_WIDTH, image_shape
+from mate_envs.observations.config import DEFAULT_IMAGE_WIDTH, image_shape
 from mate_envs.rendering.opengl import shared_context
 from mate_envs.rendering.picture import Shot
 from mate_envs.rendering.rasteriser import Rasteriser
@@ -26,12 +26,15 @@ def _with_stock_meshes(mjcf: str, agents: list[str]) -> mujoco.MjModel:
         geom.group = 3 if geom.group == COLLIDER_GROUP else geom.group
     for mesh in stock.meshes:
         spec.add_mesh(
-            name=mesh.name or mesh.file.rpartition(".")[0], file=str(model_path().parent / "assets" / mesh.file)
+            name=mesh.name or mesh.file.rpartition(".")[0],
+            file=str(model_path().parent / "assets" / mesh.file),
         )
     for agent, geom in itertools.product(agents, stock.geoms):
         if geom.meshname and not geom.contype:
             body, mesh = spec.body(f"{agent}/{geom.parent.name}"), mujoco.mjtGeom.mjGEOM_MESH
-            body.add_geom(type=mesh, meshname=geom.meshname, pos=geom.pos, quat=geom.quat, **LOOKS_ONLY)
+            body.add_geom(
+                type=mesh, meshname=geom.meshname, pos=geom.pos, quat=geom.quat, **LOOKS_ONLY
+            )
     return spec.compile()
 
 
@@ -40,7 +43,10 @@ def head_camera(size: Size) -> Iterator[Row]:
     env.reset(seed=0)
     for tick, action in enumerate(expert_actions("BottleHandoff")):
         env.step(action)
-        if tick % 10 == 0 and env.observer.renderer().pixels_of(CAMERA, SIZE, "robot_0") >= _PARTNER_PIXELS:
+        if (
+            tick % 10 == 0
+            and env.observer.renderer().pixels_of(CAMERA, SIZE, "robot_0") >= _PARTNER_PIXELS
+        ):
             poses.append([part.copy() for part in env.simulation.pose])
         if len(poses) == size.images:
             break
@@ -71,4 +77,6 @@ def head_camera(size: Size) -> Iterator[Row]:
     cost = in_turns(contenders, len(poses))
     for label, name in (("", "ours"), (", `fine_images`", "fine")):
         detail = f"{1e3 * cost[name]:.1f} and {1e3 * cost['stock']:.0f} ms, {backend}"
-        yield Row(f"Head camera against stock meshes{label}", f"{cost['stock'] / cost[name]:.1f}x", detail)
+        yield Row(
+            f"Head camera against stock meshes{label}", f"{cost['stock'] / cost[name]:.1f}x", detail
+        )

@@ -39,27 +39,43 @@ def step(size: Size) -> Iterator[Row]:
     }
     cost = in_turns(contenders, TURNS)
     ours, stock, outside = cost["step"], cost["stock"], cost["clocked"] - sum(inside) / len(actions)
-    yield Row("`env.step` against the baseline", f"{stock / ours:.2f}x", f"{1e6 * ours:.0f} and {1e6 * stock:.0f} µs")
-    yield Row("Time outside physics, of the baseline's tick", f"{outside / stock:.0%}", f"{1e6 * outside:.0f} µs")
+    yield Row(
+        "`env.step` against the baseline",
+        f"{stock / ours:.2f}x",
+        f"{1e6 * ours:.0f} and {1e6 * stock:.0f} µs",
+    )
+    yield Row(
+        "Time outside physics, of the baseline's tick",
+        f"{outside / stock:.0%}",
+        f"{1e6 * outside:.0f} µs",
+    )
     yield Row("`reset`", f"{cost['reset'] / ours:.1f} steps", f"{1e3 * cost['reset']:.1f} ms")
 
 
 def make(size: Size) -> Iterator[Row]:
     for label, options in (("state", {}), ("pixels", {"obs_mode": "pixels"})):
         command = [sys.executable, "-c", _MAKE.format(options)]
-        seconds = statistics.median(float(subprocess.check_output(command)) for _ in range(size.processes))
+        seconds = statistics.median(
+            float(subprocess.check_output(command)) for _ in range(size.processes)
+        )
         yield Row(
-            f"`make` and the first `reset`, {label}", f"{seconds:.2f} s", f"median of {size.processes} new processes"
+            f"`make` and the first `reset`, {label}",
+            f"{seconds:.2f} s",
+            f"median of {size.processes} new processes",
         )
 
 
 def team(size: Size) -> Iterator[Row]:
     env = functools.partial(mate_envs.parallel_env, "TeamCarry")
     contenders = {
-        count: replayer(env(num_robots=count), expert_actions("TeamCarry", size.steps, num_robots=count), TURNS)
+        count: replayer(
+            env(num_robots=count), expert_actions("TeamCarry", size.steps, num_robots=count), TURNS
+        )
         for count in (2, 4)
     }
     cost = in_turns(contenders, TURNS)
     yield Row(
-        "Team Carry, 4 robots against 2", f"{cost[4] / cost[2]:.2f}x", f"{1e6 * cost[4]:.0f} and {1e6 * cost[2]:.0f} µs"
+        "Team Carry, 4 robots against 2",
+        f"{cost[4] / cost[2]:.2f}x",
+        f"{1e6 * cost[4]:.0f} and {1e6 * cost[2]:.0f} µs",
     )

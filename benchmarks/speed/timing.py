@@ -42,7 +42,10 @@ def in_turns(contenders: Mapping[str, Callable[[], int]], turns: int) -> dict[st
 @contextmanager
 def physics_clock() -> Iterator[list[float]]:
     """Adds up the seconds inside MuJoCo's step functions. Its own cost counts as outside them."""
-    total, originals = [0.0], {name: getattr(mujoco, name) for name in ("mj_step", "mj_step1", "mj_step2")}
+    total, originals = (
+        [0.0],
+        {name: getattr(mujoco, name) for name in ("mj_step", "mj_step1", "mj_step2")},
+    )
 
     def timed(function: Callable) -> Callable:
         def call(*arguments: object) -> None:
@@ -59,7 +62,9 @@ def physics_clock() -> Iterator[list[float]]:
         vars(mujoco).update(originals)
 
 
-def expert_actions(task: str, steps: int | None = None, seed: int = 0, **options: object) -> list[dict]:
+def expert_actions(
+    task: str, steps: int | None = None, seed: int = 0, **options: object
+) -> list[dict]:
     """The actions of a successful episode, or its first ``steps``. They repeat it without the experts' own cost."""
     env = mate_envs.parallel_env(task, **options)
     env.reset(seed=seed)
@@ -68,14 +73,19 @@ def expert_actions(task: str, steps: int | None = None, seed: int = 0, **options
         actions.append(expert.act())
         env.step(actions[-1])
     if env.info()["failure"]:
-        raise RuntimeError(f"The experts fail {task} on seed {seed}, so that episode is not a fair load.")
+        raise RuntimeError(
+            f"The experts fail {task} on seed {seed}, so that episode is not a fair load."
+        )
     return actions
 
 
 def replayer(env: Any, actions: list, turns: int, seed: Any = 0) -> Callable[[], int]:
     """A contender that steps through the episode once in ``turns`` turns."""
     env.reset(seed=seed)
-    parts = (actions[len(actions) * turn // turns : len(actions) * (turn + 1) // turns] for turn in range(turns))
+    parts = (
+        actions[len(actions) * turn // turns : len(actions) * (turn + 1) // turns]
+        for turn in range(turns)
+    )
 
     def work() -> int:
         part = next(parts)

@@ -26,15 +26,23 @@ print(psutil.Process().memory_info().rss)
 def speed(size: Size) -> Iterator[Row]:
     """Both play the same whole episode, every environment of the vector on its own."""
     actions = expert_actions("BottleRelay", size.steps)
-    many = [{agent: np.tile(action, (size.envs, 1)) for agent, action in step.items()} for step in actions]
+    many = [
+        {agent: np.tile(action, (size.envs, 1)) for agent, action in step.items()}
+        for step in actions
+    ]
     loads = {
         "all robots by the caller": ("all", actions, many),
-        "with an expert partner": ("robot_1", *([step["robot_1"] for step in each] for each in (actions, many))),
+        "with an expert partner": (
+            "robot_1",
+            *([step["robot_1"] for step in each] for each in (actions, many)),
+        ),
     }
     for label, (agent, single, batched) in loads.items():
         contenders = {
             "one": replayer(gym.make(TASK, agent=agent).unwrapped, single, TURNS),
-            "many": replayer(gym.make_vec(TASK, size.envs, agent=agent), batched, TURNS, seed=[0] * size.envs),
+            "many": replayer(
+                gym.make_vec(TASK, size.envs, agent=agent), batched, TURNS, seed=[0] * size.envs
+            ),
         }
         cost = in_turns(contenders, TURNS)
         one, vector = 1 / cost["one"], size.envs / cost["many"]
@@ -47,10 +55,20 @@ def speed(size: Size) -> Iterator[Row]:
 
 def memory(size: Size) -> Iterator[Row]:
     steps = min(_MEMORY_STEPS, size.steps or _MEMORY_STEPS)
-    for label, options in (("state", {}), ("pixels, `randomize=2`", {"obs_mode": "pixels", "randomize": 2})):
+    for label, options in (
+        ("state", {}),
+        ("pixels, `randomize=2`", {"obs_mode": "pixels", "randomize": 2}),
+    ):
         options = {"control_hz": 10, **options}
-        codes = (_MEMORY.format(count=count, options=options, steps=steps) for count in (4, 4 + size.envs))
-        few, more = (int(subprocess.check_output([sys.executable, "-c", code])) / 1e6 for code in codes)
+        codes = (
+            _MEMORY.format(count=count, options=options, steps=steps)
+            for count in (4, 4 + size.envs)
+        )
+        few, more = (
+            int(subprocess.check_output([sys.executable, "-c", code])) / 1e6 for code in codes
+        )
         yield Row(
-            f"Memory per further environment, {label}", f"{(more - few) / size.envs:.1f} MB", f"{few:.0f} MB with 4"
+            f"Memory per further environment, {label}",
+            f"{(more - few) / size.envs:.1f} MB",
+            f"{few:.0f} MB with 4",
         )

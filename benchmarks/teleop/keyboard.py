@@ -14,8 +14,8 @@ import typer
 import mate_envs
 from benchmarks.teleop.server import serving
 from mate_data import EpisodeStore
-from mate_envs.arrays import yaw_matrix
-from mate_envs.experts.handling import stance
+from mate_envs.base.arrays import yaw_matrix
+from mate_envs.drivers.experts.handling import stance
 from mate_envs.motion.steering import facing_travel, pose_of
 from mate_teleop.link import Identity, Link
 from mate_teleop.protocol import Seen
@@ -59,7 +59,10 @@ class Player:
         self._down = keys
 
     def walk(self, goal, within_m=0.04):
-        while (np.abs(pose_of(self.look(900), ME).error_to(goal)) > (within_m + 0.02, within_m + 0.02, 0.15)).any():
+        while (
+            np.abs(pose_of(self.look(900), ME).error_to(goal))
+            > (within_m + 0.02, within_m + 0.02, 0.15)
+        ).any():
             while True:
                 error = facing_travel(pose_of(self.look(), ME).error_to(goal))
                 off = np.abs(error) > (within_m, within_m, 0.1)
@@ -68,7 +71,12 @@ class Player:
                 off[:2] &= abs(error[2]) < 0.6
                 slowly = {"Shift"} if np.hypot(*error[:2]) < 0.35 and abs(error[2]) < 0.4 else set()
                 self.hold(
-                    {pair[int(value < 0)] for pair, value, far in zip(_KEYS, error, off, strict=True) if far} | slowly
+                    {
+                        pair[int(value < 0)]
+                        for pair, value, far in zip(_KEYS, error, off, strict=True)
+                        if far
+                    }
+                    | slowly
                 )
             self.hold(set())
 
@@ -83,14 +91,21 @@ class Player:
         mouse.wheel(0, -8 * up)
 
     def bring(self, frame, point, within_m=0.008):
-        while (distance := np.linalg.norm(error := point - self.look().position(frame)[0])) > within_m:
+        while (
+            distance := np.linalg.norm(error := point - self.look().position(frame)[0])
+        ) > within_m:
             self.nudge(error * min(0.5, _STEP_M / distance))
 
     def play(self):
         world = self.look()
-        midway, goal = pose_of(world, "midway_table").moved(turn=np.pi), pose_of(world, "goal_table")
+        midway, goal = (
+            pose_of(world, "midway_table").moved(turn=np.pi),
+            pose_of(world, "goal_table"),
+        )
         self.walk(midway.moved(-0.75), 0.1)
-        while (world := self.look(200)).reach("robot_0", "bottle/grip")[0] < 0.3 or self.reached < 2:
+        while (world := self.look(200)).reach("robot_0", "bottle/grip")[
+            0
+        ] < 0.3 or self.reached < 2:
             pass
         self.walk(stance(grip := world.position("bottle/grip")[0], midway.yaw))
         self.bring(HAND, grip + yaw_matrix(midway.yaw) @ (-0.08, -0.06, 0), 0.015)
@@ -104,7 +119,9 @@ class Player:
         while not self.look().supported("bottle")[0]:
             self.nudge(np.array([0, 0, -0.005]))
         self._page.keyboard.press("Space")
-        self.bring(HAND, self.look(1000).position(HAND)[0] + yaw_matrix(goal.yaw) @ (-0.1, -0.07, 0), 0.02)
+        self.bring(
+            HAND, self.look(1000).position(HAND)[0] + yaw_matrix(goal.yaw) @ (-0.1, -0.07, 0), 0.02
+        )
         while True:
             self.look(200)
 

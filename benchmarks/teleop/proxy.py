@@ -20,7 +20,11 @@ async def _carry(reader, writer, rng):
             writer.write(parcel[1])
         writer.close()
 
-    delivery, stall_at, due = asyncio.create_task(deliver()), loop.time() + rng.expovariate(1 / STALL_EVERY_S), 0
+    delivery, stall_at, due = (
+        asyncio.create_task(deliver()),
+        loop.time() + rng.expovariate(1 / STALL_EVERY_S),
+        0,
+    )
     with contextlib.suppress(OSError):
         while data := await reader.read(2**16):
             due = max(due, loop.time() + ONE_WAY_S + rng.uniform(0, JITTER_S))

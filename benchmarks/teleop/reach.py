@@ -18,7 +18,9 @@ from mate_teleop.retarget.retargeter import Retargeter
 
 _MOVING_TICKS, _SETTLING_TICKS = 50, 40
 #: Of the right arm's joints. The left is its mirror image.
-_SPANS_RAD = np.array([(-1.5, 0.8), (-1.2, -0.1), (-0.9, 0.9), (-0.9, 1.2), (-1.2, 1.2), (-0.9, 0.9), (-0.9, 0.9)])
+_SPANS_RAD = np.array(
+    [(-1.5, 0.8), (-1.2, -0.1), (-0.9, 0.9), (-0.9, 1.2), (-1.2, 1.2), (-0.9, 0.9), (-0.9, 0.9)]
+)
 
 
 def reachable(rng, model, data):
@@ -28,14 +30,20 @@ def reachable(rng, model, data):
     posed = mujoco.MjData(model)
     posed.qpos = data.qpos
     while True:
-        action[layout.ARMS] = np.concatenate([rng.uniform(*_SPANS_RAD.T) * mirror for mirror in (g1.ARM_MIRROR, 1)])
+        action[layout.ARMS] = np.concatenate(
+            [rng.uniform(*_SPANS_RAD.T) * mirror for mirror in (g1.ARM_MIRROR, 1)]
+        )
         arms.put(action[layout.ARMS])
         left, right = (arms.pose(hand).position for hand in range(2))
         if min(left[0], right[0]) > 0.2 and left[1] > 0.12 > -0.12 > right[1]:
             posed.qpos[joints] = action[layout.ARMS]
             mujoco.mj_fwdPosition(model, posed)
-            touching = [model.body(body).name for body in model.geom_bodyid[posed.contact.geom].ravel()]
-            if not any(part in name for name in touching for part in ("hand", "wrist", "elbow", "shoulder")):
+            touching = [
+                model.body(body).name for body in model.geom_bodyid[posed.contact.geom].ravel()
+            ]
+            if not any(
+                part in name for name in touching for part in ("hand", "wrist", "elbow", "shoulder")
+            ):
                 return action, [left, right]
 
 
@@ -49,7 +57,10 @@ def errors_m(poses, seed=0):
         for tick in range(_MOVING_TICKS + _SETTLING_TICKS):
             retargeter.watch(mime(before + min(1, tick / _MOVING_TICKS) * (goal - before)))
             env.advance({"robot_0": layout.ready_action(), "robot_1": retargeter.act()})
-        hands = [env.simulation.world.relative(f"robot_1/{side}_hand", "robot_1/torso")[0] for side in g1.SIDES]
+        hands = [
+            env.simulation.world.relative(f"robot_1/{side}_hand", "robot_1/torso")[0]
+            for side in g1.SIDES
+        ]
         errors.append(np.linalg.norm(np.subtract(hands, targets), axis=1))
         before = goal
     return np.array(errors)

@@ -20,7 +20,9 @@ class Served(NamedTuple):
 def serving(task, store, *options, env=None, stderr=None):
     command = [*TELEOP, "serve", task, "--out", str(store), "--port", "0", "--json", *options]
     variables = os.environ | (env or {})
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True, env=variables) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=stderr, text=True, env=variables
+    ) as process:
         try:
             yield Served(process, **json.loads(process.stdout.readline()))
         finally:

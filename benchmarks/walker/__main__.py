@@ -15,9 +15,9 @@ from benchmarks.experts import FIRST_UNTUNED_SEED
 from benchmarks.walker import alone, loaded
 from benchmarks.walker.rig import Failed, Walker
 from mate_data.jobs.executor import Executor
-from mate_envs.errors import MateError
+from mate_envs.base.errors import MateError
+from mate_envs.control.walkers.finding import find_walker
 from mate_envs.robot.hardware import Hardware
-from mate_envs.walkers.finding import find_walker
 
 
 class Row(NamedTuple):
@@ -31,7 +31,9 @@ class Row(NamedTuple):
     at_least: bool = False
 
     def met_by(self, figures):
-        return all(f >= x if self.at_least else f <= x for f, x in zip(figures, self.limits, strict=True))
+        return all(
+            f >= x if self.at_least else f <= x for f, x in zip(figures, self.limits, strict=True)
+        )
 
 
 def _seeds(count):
@@ -42,7 +44,11 @@ def _thirds(summary):
     return lambda results: summary(np.reshape(results, (3, -1)), axis=1)
 
 
-_FEATS = (("BottleRelay", "placed_midway"), ("BottleHandoff", "handed_over"), ("CokeInFridge", "door_opened"))
+_FEATS = (
+    ("BottleRelay", "placed_midway"),
+    ("BottleHandoff", "handed_over"),
+    ("CokeInFridge", "door_opened"),
+)
 #: The limits are what the tasks need, with room for what their experts correct.
 ROWS = (
     Row("Drift in 30 s of standing: arms down / reaching with 1 kg / moving (cm)",
@@ -77,19 +83,26 @@ def _attempt(job):
 def measure(row, walker, executor):
     """A trial that cannot be finished counts as the worst there can be."""
     results = list(executor.map(_attempt, [(row.trial, walker, *case) for case in row.cases]))
-    shape = next((np.shape(each) for each in results if each is not None), (len(row.limits),) * (len(results) == 1))
+    shape = next(
+        (np.shape(each) for each in results if each is not None),
+        (len(row.limits),) * (len(results) == 1),
+    )
     worst = np.full(shape, -math.inf if row.at_least else math.inf)
     figures = np.ravel(row.summary([worst if each is None else each for each in results]))
     return np.broadcast_to(figures, len(row.limits)).tolist()
 
 
 def _shown(figures):
-    return " / ".join("failed" if math.isinf(x) else str(x) if isinstance(x, int) else f"{x:.1f}" for x in figures)
+    return " / ".join(
+        "failed" if math.isinf(x) else str(x) if isinstance(x, int) else f"{x:.1f}" for x in figures
+    )
 
 
 def main(
     walkers: Annotated[list[str], typer.Argument(help="mate, falcon, or a path.")],
-    row: Annotated[list[int] | None, typer.Option(min=1, max=len(ROWS), help="Only these, counted from 1.")] = None,
+    row: Annotated[
+        list[int] | None, typer.Option(min=1, max=len(ROWS), help="Only these, counted from 1.")
+    ] = None,
     locked_waist: bool = False,
     torque_limits: Annotated[str, typer.Option(help="menagerie or urdf.")] = "menagerie",
     workers: int = 2,
@@ -99,13 +112,16 @@ def main(
         hashes, passed = [find_walker(walker).sha256[:12] for walker in walkers], True
     except MateError as error:
         raise SystemExit(str(error)) from None
-    names = " | ".join(f"{walker} ({sha256})" for walker, sha256 in zip(walkers, hashes, strict=True))
+    names = " | ".join(
+        f"{walker} ({sha256})" for walker, sha256 in zip(walkers, hashes, strict=True)
+    )
     print(f"| Test | Limit | {names} |\n|{'---|' * (len(walkers) + 2)}", flush=True)
     for each in [ROWS[number - 1] for number in row] if row else ROWS:
         results = [measure(each, Walker(walker, hardware), Executor(workers)) for walker in walkers]
         cells = [_shown(figures) + " (missed)" * (not each.met_by(figures)) for figures in results]
         print(
-            f"| {each.name} | {'≥' if each.at_least else '≤'} {_shown(each.limits)} | {' | '.join(cells)} |", flush=True
+            f"| {each.name} | {'≥' if each.at_least else '≤'} {_shown(each.limits)} | {' | '.join(cells)} |",
+            flush=True,
         )
         passed &= all(map(each.met_by, results))
     raise typer.Exit(not passed)

@@ -3,13 +3,17 @@
 import numpy as np
 
 from benchmarks.walker.rig import Failed, Rig
-from mate_envs.experts.skills import ease, walk_to
-from mate_envs.pose import Pose
+from mate_envs.base.clock import TICK_S
+from mate_envs.base.pose import Pose
+from mate_envs.drivers.experts.skills import ease, walk_to
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 
 _, REACHING, MOVING = ARM_USES = ("down", "reaching", "moving")
-_HANGING, _FORWARD = np.array([0.2, -0.25, 0, 1.3, 0, 0, 0]), np.array([-1.1, -0.1, 0, 1.0, 0, 0, 0])
+_HANGING, _FORWARD = (
+    np.array([0.2, -0.25, 0, 1.3, 0, 0, 0]),
+    np.array([-1.1, -0.1, 0, 1.0, 0, 0, 0]),
+)
 _SWING_PERIOD_S = 3
 #: Forward, leftward and yaw rate. The slowest are just outside the dead zone.
 SPEEDS = (
@@ -34,11 +38,13 @@ def _wander(rig):
 def drift_cm(walker, arm_use, seed=None, seconds=30):
     """While it stands, from 2 s after its last command. With a seed, it first walks at random."""
     rig = Rig(walker, seed or 0)
-    rig.play(ease(rig.me, layout.ARMS, _arms(_HANGING, _FORWARD if arm_use == REACHING else _HANGING), 1))
+    rig.play(
+        ease(rig.me, layout.ARMS, _arms(_HANGING, _FORWARD if arm_use == REACHING else _HANGING), 1)
+    )
     rig.pull_on_hand((0, 0, -9.81 * (arm_use == REACHING)))
     if seed is not None:
         _wander(rig)
-    for time_s in rig.ticks(2 + seconds + g1.TICK_S):
+    for time_s in rig.ticks(2 + seconds + TICK_S):
         if time_s <= 2:
             start = rig.me.pose
         if arm_use == MOVING:
@@ -72,7 +78,9 @@ def yield_cm(walker, direction):
     rig.wait(2)
     start = rig.me.pose
     for time_s in rig.ticks(10):
-        rig.pull_on_hand(20 * np.interp(time_s, (0, 1, 6, 7), (0, 1, 1, 0)) * np.array([*direction, 0]))
+        rig.pull_on_hand(
+            20 * np.interp(time_s, (0, 1, 6, 7), (0, 1, 1, 0)) * np.array([*direction, 0])
+        )
     return 100 * rig.metres_from(start)
 
 
@@ -82,7 +90,10 @@ def falls(walker, seed):
     try:
         for time_s in rig.ticks(20):
             if time_s >= next_s:
-                action, next_s = rig.rng.uniform(layout.LOW, layout.HIGH), time_s + rig.rng.uniform(0.02, 1)
+                action, next_s = (
+                    rig.rng.uniform(layout.LOW, layout.HIGH),
+                    time_s + rig.rng.uniform(0.02, 1),
+                )
             rig.me.action[:] = action
     except Failed:
         return True

@@ -7,11 +7,11 @@ import mujoco
 import numpy as np
 
 from benchmarks.walker.rig import Failed, Rig, at
-from mate_data.restage import environment
+from mate_data.playback.rebuild import environment
 from mate_envs import expert
-from mate_envs.experts.handling import raised
-from mate_envs.experts.hauling import take_handle
-from mate_envs.experts.skills import reach, together
+from mate_envs.drivers.experts.handling import raised
+from mate_envs.drivers.experts.hauling import take_handle
+from mate_envs.drivers.experts.skills import reach, together
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_envs.scene.loads import Cart, TeamTable
@@ -42,10 +42,14 @@ def _level_force(simulation, agent):
     """That the robot's contacts put on the table."""
     model, data, total, force = simulation.model, simulation.data, np.zeros(3), np.zeros(6)
     pair = [model.body(f"{agent}/pelvis").id, model.body("table").id]
-    for number, roots in enumerate(model.body_rootid[model.geom_bodyid[data.contact.geom]].tolist()):
+    for number, roots in enumerate(
+        model.body_rootid[model.geom_bodyid[data.contact.geom]].tolist()
+    ):
         if sorted(roots) == sorted(pair):
             mujoco.mj_contactForce(model, data, number, force)
-            total += (1 if roots == pair else -1) * force[:3] @ data.contact.frame[number].reshape(3, 3)
+            total += (
+                (1 if roots == pair else -1) * force[:3] @ data.contact.frame[number].reshape(3, 3)
+            )
     return total[:2]
 
 
@@ -57,14 +61,24 @@ def shared_load(walker):
     rig = Rig(walker, stands=(at(-1.9), at(1.9, 0, 180)), props=(TeamTable("table", 2, 4.0),))
     simulation, forces = rig.simulation, []
     rig.play(together(*(take_handle(me, f"table/handle_{i}") for i, me in enumerate(rig.robots))))
-    rig.play(together(*(reach(me, side, raised(me.aim(side), 0.2), 2) for me in rig.robots for side in g1.SIDES)))
+    rig.play(
+        together(
+            *(
+                reach(me, side, raised(me.aim(side), 0.2), 2)
+                for me in rig.robots
+                for side in g1.SIDES
+            )
+        )
+    )
     for me in rig.robots:
         me.hands.clear()
     rig.wait(1)
     # Each walks along the table as it lies now, whatever its own heading.
     line = rig.me.pose_of("table")
     bearings = [line.yaw - me.pose.yaw for me in rig.robots]
-    simulation.probe = lambda: forces.append(_level_force(simulation, "robot_0") - _level_force(simulation, "robot_1"))
+    simulation.probe = lambda: forces.append(
+        _level_force(simulation, "robot_0") - _level_force(simulation, "robot_1")
+    )
     try:
         for _ in rig.ticks(10):
             for me, bearing in zip(rig.robots, bearings, strict=True):
@@ -73,12 +87,16 @@ def shared_load(walker):
         simulation.probe = None
     if simulation.world.supported("table")[0]:
         raise Failed("the table is down")
-    return 100 * abs(line.error_to(rig.me.pose_of("table"))[1]), np.linalg.norm(np.mean(forces, 0)) / 2
+    return 100 * abs(line.error_to(rig.me.pose_of("table"))[1]), np.linalg.norm(
+        np.mean(forces, 0)
+    ) / 2
 
 
 def reaches(walker, task, milestone, seed):
     """Whether the task's experts get that far."""
-    env = environment(task, json.dumps({"walker": walker.name, **walker.hardware.changed_options()}))
+    env = environment(
+        task, json.dumps({"walker": walker.name, **walker.hardware.changed_options()})
+    )
     env.reset(seed=seed)
     experts, wanted = expert(env), [rule.name for rule in env.task.milestones].index(milestone) + 1
     while env.agents and env.info()["milestone"] < wanted:

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mate_envs.experts.robot import Robot
-from mate_envs.experts.style import Style
-from mate_envs.robot import g1
+from mate_envs.base.clock import TICK_HZ, TICK_S
+from mate_envs.control.walkers.finding import find_walker
+from mate_envs.drivers.experts.robot import Robot
+from mate_envs.drivers.experts.style import Style
 from mate_envs.robot.hardware import Hardware
 from mate_envs.scene.build import build_mjcf
 from mate_envs.scene.room import Room
-from mate_envs.simulation import Simulation
-from mate_envs.task import Role, Rule, Start, Task, around
-from mate_envs.walkers.finding import find_walker
+from mate_envs.sim.simulation import Simulation
+from mate_envs.sim.task import Role, Rule, Start, Task, around
 
 
 class Failed(Exception):
@@ -61,7 +61,7 @@ class Rig:
 
     def _look(self):
         for me in self.robots:
-            me.look(self.simulation.world, g1.TICK_S, Style())
+            me.look(self.simulation.world, TICK_S, Style())
 
     def tick(self):
         self.simulation.step(np.array([me.command() for me in self.robots]))
@@ -71,14 +71,14 @@ class Rig:
 
     def play(self, script, limit_s=60):
         for ticks, _ in enumerate(script):
-            if ticks > limit_s * g1.TICK_HZ:
+            if ticks > limit_s * TICK_HZ:
                 raise Failed("too slow")
             self.tick()
 
     def ticks(self, seconds):
         """The time before each tick. The loop's body sets the action for it."""
-        for tick in range(round(seconds * g1.TICK_HZ)):
-            yield tick * g1.TICK_S
+        for tick in range(round(seconds * TICK_HZ)):
+            yield tick * TICK_S
             self.tick()
 
     def wait(self, seconds):

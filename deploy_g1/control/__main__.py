@@ -3,10 +3,10 @@
 import json
 import sys
 
-from deploy_g1.channel import Channel, address, new_socket
 from deploy_g1.control.loop import Loop
-from deploy_g1.settings import Hookup
-from mate_envs.errors import MateError
+from deploy_g1.protocol.channel import Channel, address, new_socket
+from deploy_g1.protocol.settings import Hookup
+from mate_envs.base.errors import MateError
 
 _CALLER_S = 10
 

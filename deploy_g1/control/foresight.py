@@ -9,7 +9,7 @@ from collections import deque
 import mujoco
 import numpy as np
 
-from mate_envs.arrays import Array, quat_to_matrix
+from mate_envs.base.arrays import Array, quat_to_matrix
 from mate_envs.robot import g1
 from mate_envs.robot.hardware import Hardware
 from mate_envs.robot.kinematics import tilt_quat
@@ -41,7 +41,10 @@ class Foresight:
         model, data = self._model, self._data
         data.qpos[:3], data.qvel[:3], data.qvel[3:6] = 0, 0, row[PARTS["gyro"]]
         data.qpos[3:7] = tilt_quat(row[PARTS["gravity"]])
-        data.qpos[7:], data.qvel[6:] = row[PARTS["joint_pos"]][g1.BODY], row[PARTS["joint_vel"]][g1.BODY]
+        data.qpos[7:], data.qvel[6:] = (
+            row[PARTS["joint_pos"]][g1.BODY],
+            row[PARTS["joint_vel"]][g1.BODY],
+        )
         mujoco.mj_kinematics(model, data)
         mujoco.mj_comPos(model, data)
         heights = data.geom_xpos[self._corners, 2] - model.geom_size[self._corners, 0]
@@ -49,7 +52,10 @@ class Foresight:
         for corner, jacobian in zip(self._corners, jacobians, strict=True):
             mujoco.mj_jacGeom(model, data, jacobian, None, corner)
         planted = np.exp((heights.min() - heights) / _PLANTED_M)
-        data.qvel[:3], data.qpos[2] = -planted @ (jacobians @ data.qvel) / planted.sum(), -heights.min() - _SINKING_M
+        data.qvel[:3], data.qpos[2] = (
+            -planted @ (jacobians @ data.qvel) / planted.sum(),
+            -heights.min() - _SINKING_M,
+        )
 
     def __call__(self, readings: Readings) -> Readings:
         row, data = readings.rows[0].copy(), self._data
@@ -59,6 +65,12 @@ class Foresight:
         if data.warning.number.any():  # the model blew up
             mujoco.mj_resetData(self._model, data)
             return readings
-        row[PARTS["gyro"]], row[PARTS["gravity"]] = data.qvel[3:6], -quat_to_matrix(data.qpos[3:7])[2]
-        row[PARTS["joint_pos"]][g1.BODY], row[PARTS["joint_vel"]][g1.BODY] = data.qpos[7:], data.qvel[6:]
+        row[PARTS["gyro"]], row[PARTS["gravity"]] = (
+            data.qvel[3:6],
+            -quat_to_matrix(data.qpos[3:7])[2],
+        )
+        row[PARTS["joint_pos"]][g1.BODY], row[PARTS["joint_vel"]][g1.BODY] = (
+            data.qpos[7:],
+            data.qvel[6:],
+        )
         return Readings(row[None])

@@ -5,22 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from deploy_g1.channel import Channel, Message
 from deploy_g1.control.operator import Keyboard, Wish
+from deploy_g1.control.safety import IMAGE_TIMEOUT_S, Hazard
 from deploy_g1.control.supervisor import Supervisor
 from deploy_g1.link.camera import Stream
 from deploy_g1.link.state import Vitals
-from deploy_g1.phases import BAD_ACTION, IN_TRIAL
-from deploy_g1.safety import IMAGE_TIMEOUT_S, Hazard
-from deploy_g1.settings import Limits
-from mate_envs.errors import InputError
+from deploy_g1.protocol.channel import Channel, Message
+from deploy_g1.protocol.phases import BAD_ACTION, IN_TRIAL
+from deploy_g1.protocol.settings import Limits
+from mate_envs.base.errors import InputError
 from mate_envs.robot import action as layout
 
 _HEARTBEAT_S = 0.2
 _KEYBOARD_LOST = Hazard(
-    "keyboard_lost", "Keys no longer reach the robot. Start the program again, with keyboard=False if it reads them."
+    "keyboard_lost",
+    "Keys no longer reach the robot. Start the program again, with keyboard=False if it reads them.",
 )
-_CAMERA_FROZEN = Hazard("camera_frozen", "The head camera sends no new image. Restart `teleimager-server --rs`.")
+_CAMERA_FROZEN = Hazard(
+    "camera_frozen", "The head camera sends no new image. Restart `teleimager-server --rs`."
+)
 
 
 class Guest:
@@ -32,7 +35,9 @@ class Guest:
         try:
             self._keyboard = Keyboard(attach["terminal"]) if attach["terminal"] else None
         except (OSError, termios.error) as error:
-            raise InputError(f"The keyboard of {attach['terminal']} cannot be read. Give keyboard=False.") from error
+            raise InputError(
+                f"The keyboard of {attach['terminal']} cannot be read. Give keyboard=False."
+            ) from error
         self._camera = Stream(attach["camera"]) if attach["camera"] else None
         self._trial = self._step = 0
         self._said: tuple[Any, ...] = ()
@@ -59,7 +64,11 @@ class Guest:
 
     def hazards(self) -> list[Hazard]:
         lost = self._keyboard is not None and self._keyboard.is_lost
-        frozen = self._camera is not None and not self._camera.poll() and self._camera.age_s > IMAGE_TIMEOUT_S
+        frozen = (
+            self._camera is not None
+            and not self._camera.poll()
+            and self._camera.age_s > IMAGE_TIMEOUT_S
+        )
         return [_KEYBOARD_LOST] * lost + [_CAMERA_FROZEN] * frozen
 
     def report(self, now: float, vitals: Vitals) -> None:

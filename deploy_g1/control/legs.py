@@ -2,12 +2,13 @@
 
 import math
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
+from mate_envs.base.clock import TICK_HZ
 from mate_envs.robot import g1
 
 #: For this long, a walk command may go without a step.
 STEP_WITHIN_S = 1.0
-_MOST_TICKS = round(STEP_WITHIN_S * g1.TICK_HZ)
+_MOST_TICKS = round(STEP_WITHIN_S * TICK_HZ)
 #: Below both of these, a controller may rightly keep standing.
 _WALKING_M_S, _TURNING_RAD_S = 0.08, 0.15
 #: Any step bends a knee by more.
@@ -30,7 +31,11 @@ class LegWatch:
         self._walking_ticks += should_walk
         self._standing_ticks = 0 if should_walk else self._standing_ticks + 1
         knees = joint_pos[_KNEES]
-        if self._knees is None or abs(knees - self._knees).max() > _STEP_RAD or self._standing_ticks >= _MOST_TICKS:
+        if (
+            self._knees is None
+            or abs(knees - self._knees).max() > _STEP_RAD
+            or self._standing_ticks >= _MOST_TICKS
+        ):
             self._knees = knees
             self._walking_ticks = 0
         return should_walk and self._walking_ticks >= _MOST_TICKS

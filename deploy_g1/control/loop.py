@@ -11,20 +11,20 @@ from dataclasses import asdict
 
 import zmq
 
-from deploy_g1 import sdk
-from deploy_g1.channel import PROTOCOL, Channel, Message
 from deploy_g1.control.guest import Guest
 from deploy_g1.control.motion import Motion
 from deploy_g1.control.operator import Remote
+from deploy_g1.control.safety import STATE_TIMEOUT_S, Hazard
 from deploy_g1.control.supervisor import Supervisor
 from deploy_g1.control.walking import walking_for
 from deploy_g1.link.state import Sensors
-from deploy_g1.phases import PHASE_TOPIC, Phase
-from deploy_g1.safety import STATE_TIMEOUT_S, Hazard
-from deploy_g1.settings import Hookup
-from mate_envs.errors import InputError, MateError
-from mate_envs.robot import g1
-from mate_envs.walkers.finding import find_walker
+from deploy_g1.protocol import sdk
+from deploy_g1.protocol.channel import PROTOCOL, Channel, Message
+from deploy_g1.protocol.phases import PHASE_TOPIC, Phase
+from deploy_g1.protocol.settings import Hookup
+from mate_envs.base.clock import TICK_S
+from mate_envs.base.errors import InputError, MateError
+from mate_envs.control.walkers.finding import find_walker
 
 #: With nobody connected, it ends this long after the robot has gone limp.
 _LINGER_S = 0.5
@@ -47,7 +47,8 @@ class Loop:
         self._vitals = self._sensors.vitals
         self._walking = walking_for(bus, hookup, self._vitals)
         motion = Motion(
-            hookup.motor_latency_ms / 1000 if self._walking.we_balance else None, find_walker(hookup.walker)
+            hookup.motor_latency_ms / 1000 if self._walking.we_balance else None,
+            find_walker(hookup.walker),
         )
         self._supervisor = Supervisor(self._walking, motion, self._vitals, hookup.dry_run)
         self._text = sdk.message("std_msgs", "String")
@@ -66,13 +67,15 @@ class Loop:
         due = time.monotonic()
         try:
             while self._tick(time.monotonic()):
-                due = max(due + g1.TICK_S, time.monotonic())  # late ticks are not made up for
+                due = max(due + TICK_S, time.monotonic())  # late ticks are not made up for
                 time.sleep(max(0.001, due - time.monotonic()))
         except BaseException:
-            if self._supervisor.engaged and self._walking.we_balance:  # Unitree's walking stops by itself
-                for _ in range(round(_LINGER_S / g1.TICK_S)):
+            if (
+                self._supervisor.engaged and self._walking.we_balance
+            ):  # Unitree's walking stops by itself
+                for _ in range(round(_LINGER_S / TICK_S)):
                     self._walking.damp()
-                    time.sleep(g1.TICK_S)
+                    time.sleep(TICK_S)
             raise
         finally:
             if self._guest is not None:
@@ -90,8 +93,12 @@ class Loop:
             self._signalled = False
             supervisor.stop(Hazard("signalled", "The control process was asked to end."))
         vitals, guest = self._sensors.poll(), self._guest
-        wishes = self._remote.wishes(vitals.buttons if vitals.state_age_s < STATE_TIMEOUT_S else frozenset(), now)
-        supervisor.tick(now, wishes | guest.wishes() if guest else wishes, guest.hazards() if guest else ())
+        wishes = self._remote.wishes(
+            vitals.buttons if vitals.state_age_s < STATE_TIMEOUT_S else frozenset(), now
+        )
+        supervisor.tick(
+            now, wishes | guest.wishes() if guest else wishes, guest.hazards() if guest else ()
+        )
         if guest:
             guest.report(now, vitals)
         self._announce(now)
@@ -121,7 +128,10 @@ class Loop:
                     self._handle(caller, message)
                 except Exception as error:  # no caller may end the loop that keeps the robot up
                     known = isinstance(error, MateError)
-                    caller.send("refusal", detail=str(error) if known else f"A message is not valid: {error!r}")
+                    caller.send(
+                        "refusal",
+                        detail=str(error) if known else f"A message is not valid: {error!r}",
+                    )
                     caller.close()
                     break
         self._callers = [caller for caller in self._callers if caller.is_open]
@@ -150,10 +160,14 @@ class Loop:
     def _admit(self, attach: Message) -> None:
         release = f"Run `mate deploy release --interface {self._hookup.interface}` first."
         if self._guest:
-            raise InputError(f"Process {self._guest.channel.pid} is driving the robot already. End it.")
+            raise InputError(
+                f"Process {self._guest.channel.pid} is driving the robot already. End it."
+            )
         if attach["protocol"] != PROTOCOL:
             raise InputError(f"Another version of MATE holds the robot. {release}")
         wanted = asdict(Hookup(**attach["hookup"]))
         for name, value in asdict(self._hookup).items():
             if wanted[name] != value:
-                raise InputError(f"The robot is held with {name}={value!r}, not {wanted[name]!r}. {release}")
+                raise InputError(
+                    f"The robot is held with {name}={value!r}, not {wanted[name]!r}. {release}"
+                )

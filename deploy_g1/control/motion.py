@@ -2,24 +2,27 @@
 
 import numpy as np
 
-from deploy_g1.builds import joint_ranges
 from deploy_g1.control.foresight import Foresight
-from deploy_g1.safety import limited
-from deploy_g1.settings import Limits
-from mate_envs.arrays import Array, clamp
+from deploy_g1.control.safety import limited
+from deploy_g1.protocol.builds import joint_ranges
+from deploy_g1.protocol.settings import Limits
+from mate_envs.base.arrays import Array, clamp
+from mate_envs.base.clock import TICK_S
+from mate_envs.control.controller import Controller, start_pose
+from mate_envs.control.walkers.interface import WalkerFile
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
-from mate_envs.robot.controller import Controller, start_pose
 from mate_envs.robot.motors import MotorCommand
 from mate_envs.robot.readings import Readings
-from mate_envs.walkers.interface import WalkerFile
 
 RAMP_RAD_S, BLEND_S = 0.5, 3.0
 #: Arms and fingers get the gains of Unitree's own examples. Legs and waist get the walker's, once it begins.
 KP, KD = g1.KP.copy(), g1.KD.copy()
 KP[g1.ARMS], KD[g1.ARMS], KP[g1.FINGERS], KD[g1.FINGERS] = 60, 1.5, 1.5, 0.2
 _ZEROS = np.zeros(len(g1.JOINT_NAMES))
-DAMPING = MotorCommand(_ZEROS, _ZEROS, np.where(np.arange(len(KD)) < g1.FINGERS.start, 8.0, KD), _ZEROS)
+DAMPING = MotorCommand(
+    _ZEROS, _ZEROS, np.where(np.arange(len(KD)) < g1.FINGERS.start, 8.0, KD), _ZEROS
+)
 _ELBOWS = [g1.JOINT_NAMES.index(f"{side}_elbow") for side in g1.SIDES]
 _HANGING_ELBOW_RAD = 0.5
 
@@ -29,7 +32,11 @@ class Motion:
 
     def __init__(self, latency_s: float | None, walker: WalkerFile) -> None:
         self.controller, self.limits = Controller(1, walker), Limits()
-        kp, kd, upper = self.controller.command.kp[0], self.controller.command.kd[0], slice(g1.ARMS.start, None)
+        kp, kd, upper = (
+            self.controller.command.kp[0],
+            self.controller.command.kd[0],
+            slice(g1.ARMS.start, None),
+        )
         kp[upper], kd[upper] = KP[upper], KD[upper]
         self._walking_gains = kp, kd
         self._latency_s = latency_s
@@ -57,23 +64,25 @@ class Motion:
 
     @property
     def at_start(self) -> bool:
-        present, start = (self.action, layout.ready_action()) if self.controlled else (self._pose, start_pose())
+        present, start = (
+            (self.action, layout.ready_action()) if self.controlled else (self._pose, start_pose())
+        )
         return self.weight == 1 and np.array_equal(present, start)
 
     def ramp(self) -> None:
         """One tick towards the start pose."""
-        step = RAMP_RAD_S * g1.TICK_S
+        step = RAMP_RAD_S * TICK_S
         if self.controlled:
             steps = np.full(layout.SIZE, step)
             steps[layout.HEIGHT] /= 10
             self.action = clamp(layout.ready_action(), self.action - steps, self.action + steps)
         else:
             self._pose = clamp(start_pose(), self._pose - step, self._pose + step)
-        self.weight = min(1.0, self.weight + g1.TICK_S / BLEND_S)
+        self.weight = min(1.0, self.weight + TICK_S / BLEND_S)
 
     def fade(self) -> None:
         """One tick of giving the arms back."""
-        self.weight = max(0.0, self.weight - g1.TICK_S / BLEND_S)
+        self.weight = max(0.0, self.weight - TICK_S / BLEND_S)
 
     def start_controller(self) -> None:
         self.controller.reset()

@@ -19,7 +19,13 @@ class Wish(Enum):
 
 
 #: Any other key stops the robot.
-_KEYS = {"\n": Wish.CONFIRM, "\r": Wish.CONFIRM, "s": Wish.SUCCESS, "f": Wish.FAILURE, "\x04": Wish.DAMP}
+_KEYS = {
+    "\n": Wish.CONFIRM,
+    "\r": Wish.CONFIRM,
+    "s": Wish.SUCCESS,
+    "f": Wish.FAILURE,
+    "\x04": Wish.DAMP,
+}
 
 
 class Remote:

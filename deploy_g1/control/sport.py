@@ -3,12 +3,12 @@
 import time
 from collections import deque
 
-from deploy_g1 import sdk
+from deploy_g1.control.safety import Hazard
 from deploy_g1.link import modes, services
 from deploy_g1.link.services import Service
-from deploy_g1.safety import Hazard
-from mate_envs.arrays import Array
-from mate_envs.robot.gait import walks
+from deploy_g1.protocol import sdk
+from mate_envs.base.arrays import Array
+from mate_envs.control.gait import walks
 
 #: Unitree's walking forgets each of our speeds after this long.
 SPEED_LEASE_S = 0.25
@@ -39,7 +39,9 @@ class Sport:
     def send(self, speeds: Array) -> None:
         """Call this in each tick."""
         self._send_speeds(*speeds.tolist())
-        if time.monotonic() - self._asked_at >= STATE_EVERY_S - 0.01:  # a tick may come a little early
+        if (
+            time.monotonic() - self._asked_at >= STATE_EVERY_S - 0.01
+        ):  # a tick may come a little early
             self._asked_at = time.monotonic()
             self._request(services.GET_FSM, {})
         self.hazards = []
@@ -75,13 +77,17 @@ class Sport:
     def _note_state(self, code: int, text: str) -> None:
         state = None if code else services.field_of(text, "data", int)
         if state is None:
-            self._refused(f"does not say its state, but answers {services.described(code)} and {text!r:.40}")
+            self._refused(
+                f"does not say its state, but answers {services.described(code)} and {text!r:.40}"
+            )
         elif state != self.state:
             advice = modes.unfit_for_walking(state)
             detail = f"Unitree's controller has left state {self.state} for {state}. {advice}"
             is_limp = state in (modes.ZERO_TORQUE, modes.DAMPING)
             balances = state in (*modes.WALKING, *modes.RUN)
-            self.hazards.insert(0, Hazard("mode_changed", detail.strip(), damps=is_limp, releases=not balances))
+            self.hazards.insert(
+                0, Hazard("mode_changed", detail.strip(), damps=is_limp, releases=not balances)
+            )
             self.state = state  # the next start checks it anew
 
     def _refused(self, how: str) -> None:

@@ -2,17 +2,17 @@
 
 from collections.abc import Collection, Sequence
 
-from deploy_g1.builds import locked_joints
 from deploy_g1.control.legs import STEP_WITHIN_S, LegWatch
 from deploy_g1.control.motion import Motion
 from deploy_g1.control.operator import Wish
+from deploy_g1.control.safety import GRACE_S, HUNG_S, Hazard, hazards
 from deploy_g1.control.walking import Walking
-from deploy_g1.errors import RobotError
 from deploy_g1.link.services import Steps
 from deploy_g1.link.state import Vitals
-from deploy_g1.phases import IN_TRIAL, MARKED_FAILURE, SUCCESS, Phase
-from deploy_g1.safety import GRACE_S, HUNG_S, Hazard, hazards
-from mate_envs.arrays import Array
+from deploy_g1.protocol.builds import locked_joints
+from deploy_g1.protocol.errors import RobotError
+from deploy_g1.protocol.phases import IN_TRIAL, MARKED_FAILURE, SUCCESS, Phase
+from mate_envs.base.arrays import Array
 from mate_envs.robot import action as layout
 
 #: A confirmation counts only after this long without one, so that a held key or button confirms nothing.
@@ -25,7 +25,8 @@ _STOPS = {
     Wish.STOP: Hazard("operator_stopped", "The operator stopped the robot."),
 }
 _LEGS_STALLED = Hazard(
-    "legs_stalled", f"The legs made no step in {STEP_WITHIN_S:g} s of walk commands. Check the mode and the ropes."
+    "legs_stalled",
+    f"The legs made no step in {STEP_WITHIN_S:g} s of walk commands. Check the mode and the ropes.",
 )
 _MARKS = {
     Wish.FAILURE: Hazard(MARKED_FAILURE, "The operator marked a failure."),
@@ -70,7 +71,11 @@ class Supervisor:
         if why.damps and self.engaged:
             self._work, self.phase, self.ending = None, Phase.DAMPED, why
         elif self._work is not None:
-            self._work, self.phase, self.ending = None, Phase.HOLDING if self.engaged else Phase.IDLE, why
+            self._work, self.phase, self.ending = (
+                None,
+                Phase.HOLDING if self.engaged else Phase.IDLE,
+                why,
+            )
 
     def withdraw(self, why: Hazard) -> None:
         """The program's own stop, which does not undo the operator's release."""
@@ -80,7 +85,9 @@ class Supervisor:
     def release(self) -> None:
         """Give the robot up: to Unitree's walking, or to the ropes. One that we walk in a trial is only stopped."""
         ours = self._walking.we_balance
-        self.withdraw(Hazard("released", "The robot was released.", damps=ours and self.phase not in IN_TRIAL))
+        self.withdraw(
+            Hazard("released", "The robot was released.", damps=ours and self.phase not in IN_TRIAL)
+        )
         if self.phase == Phase.HOLDING and not ours:
             self._work, self.phase = self._hand_back(), Phase.RELEASING
 
@@ -91,7 +98,9 @@ class Supervisor:
         found += self._hazards_of_walking() if self.engaged else []
         endings = _STOPS | _MARKS if self.phase in IN_TRIAL else _STOPS
         asked = [ending for wish, ending in endings.items() if wish in wishes]
-        if self.phase == Phase.RELEASING:  # a fault must not keep the operator from giving the robot up
+        if (
+            self.phase == Phase.RELEASING
+        ):  # a fault must not keep the operator from giving the robot up
             found, of_trial = [hazard for hazard in found if hazard.damps], ()
         if causes := sorted([*found, *of_trial, *asked], key=lambda cause: not cause.damps):
             self.stop(causes[0])
@@ -117,7 +126,9 @@ class Supervisor:
             self._walking.damp()
         elif self.engaged:
             motion = self.motion
-            self._walking.send(motion.command(self._vitals.readings), motion.weight, motion.action[layout.VELOCITY])
+            self._walking.send(
+                motion.command(self._vitals.readings), motion.weight, motion.action[layout.VELOCITY]
+            )
 
     def _confirmation(self, phase: Phase) -> Steps[None]:
         self.phase = phase

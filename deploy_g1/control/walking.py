@@ -2,16 +2,16 @@
 
 import time
 
-from deploy_g1 import sdk
 from deploy_g1.control.motion import DAMPING
+from deploy_g1.control.safety import Hazard
 from deploy_g1.control.sport import Sport
-from deploy_g1.errors import RobotError
 from deploy_g1.link import modes, services, wire
 from deploy_g1.link.services import Service, Steps
 from deploy_g1.link.state import Vitals
-from deploy_g1.safety import Hazard
-from deploy_g1.settings import BUILTIN, Hookup
-from mate_envs.arrays import Array
+from deploy_g1.protocol import sdk
+from deploy_g1.protocol.errors import RobotError
+from deploy_g1.protocol.settings import BUILTIN, Hookup
+from mate_envs.base.arrays import Array
 from mate_envs.robot import g1
 from mate_envs.robot.motors import MotorCommand
 
@@ -34,7 +34,9 @@ class Walking:
     def open(self) -> None:
         self._body = self._bus.writer(self._topic, sdk.message("unitree_hg", "LowCmd"))
         kind = sdk.message("unitree_hg", "HandCmd")
-        self._hands = {side: self._bus.writer(topic, kind) for side, topic in wire.HAND_COMMANDS.items()}
+        self._hands = {
+            side: self._bus.writer(topic, kind) for side, topic in wire.HAND_COMMANDS.items()
+        }
 
     def _builtin_runs(self) -> Steps[bool]:
         return bool((yield from self._switcher.ask(services.CHECK_MODE, "name", str)))
@@ -74,7 +76,9 @@ class LowLevel(Walking):
     we_balance, _topic, _joints = True, wire.LOW_COMMAND, slice(0, wire.BODY)
 
     def check(self) -> Steps[None]:
-        if (state := (yield from self._builtin_state())) is None and wire.LOW_COMMAND in self._vitals.rivals:
+        if (
+            state := (yield from self._builtin_state())
+        ) is None and wire.LOW_COMMAND in self._vitals.rivals:
             raise RobotError(_RIVAL)
         if state not in (None, modes.ZERO_TORQUE, modes.DAMPING):
             raise RobotError(

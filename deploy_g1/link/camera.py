@@ -6,11 +6,11 @@ import re
 import time
 from typing import Any
 
-from deploy_g1.errors import RobotError
-from deploy_g1.settings import LOOPBACK
-from mate_data.footage import Box, opened
-from mate_envs.errors import InputError
-from mate_envs.options import number, whole_number
+from deploy_g1.protocol.errors import RobotError
+from deploy_g1.protocol.settings import LOOPBACK
+from mate_data.episode.camera_frames import Box, opened
+from mate_envs.base.errors import InputError
+from mate_envs.base.options import number, whole_number
 from mate_envs.robot import g1
 
 ROBOTS_COMPUTER, CONFIG_PORT = "192.168.123.164", 60000
@@ -33,7 +33,9 @@ def camera_address(host: str | None, interface: str) -> tuple[str, int]:
     """teleimager's host, and the port of its configuration."""
     usual = "127.0.0.1" if interface == LOOPBACK else ROBOTS_COMPUTER
     if not (match := _ADDRESS.fullmatch(usual if host is None else str(host))):
-        raise InputError(f"camera_host must be HOST or HOST:PORT, such as {ROBOTS_COMPUTER}, not {host!r}.")
+        raise InputError(
+            f"camera_host must be HOST or HOST:PORT, such as {ROBOTS_COMPUTER}, not {host!r}."
+        )
     return match[1], whole_number("The camera's port", int(match[2] or CONFIG_PORT), 1, 65535)
 
 
@@ -44,10 +46,14 @@ def checked_fovy(fovy_deg: float) -> float:
 
 def crop(width: int, height: int, fovy_deg: float) -> Box:
     """The part of an image that the simulated camera would see."""
-    tall = math.tan(math.radians(g1.CAMERAS["head"].fovy_deg) / 2) / math.tan(math.radians(fovy_deg) / 2)
+    tall = math.tan(math.radians(g1.CAMERAS["head"].fovy_deg) / 2) / math.tan(
+        math.radians(fovy_deg) / 2
+    )
     wide = tall * g1.CAMERA_ASPECT * height / width
     if wide > 1.001:
-        raise RobotError(f"The head image is {width} x {height}, which is narrower than the simulated camera's 4:3.")
+        raise RobotError(
+            f"The head image is {width} x {height}, which is narrower than the simulated camera's 4:3."
+        )
     return (1 - min(wide, 1)) / 2, (1 - tall) / 2, (1 + min(wide, 1)) / 2, (1 + tall) / 2
 
 
@@ -76,7 +82,10 @@ class Stream:
 
     def poll(self, wait_s: float = 0) -> bool:
         """Whether there is a new image."""
-        if fresh := bool(self._socket.poll(1000 * wait_s)) and (jpeg := self._socket.recv()) != self.jpeg:
+        if (
+            fresh := bool(self._socket.poll(1000 * wait_s))
+            and (jpeg := self._socket.recv()) != self.jpeg
+        ):
             self.jpeg, self._heard = jpeg, time.monotonic()
         return fresh
 
@@ -87,7 +96,9 @@ class Stream:
     def first_size(self) -> tuple[int, int]:
         """Waits for an image, and gives its width and height."""
         if not self.poll(_PATIENCE_S):
-            raise RobotError(f"No image comes from {self.endpoint}. Check the D435's cable and serial number. {_FIX}")
+            raise RobotError(
+                f"No image comes from {self.endpoint}. Check the D435's cable and serial number. {_FIX}"
+            )
         return opened(self.jpeg).size
 
     def close(self) -> None:

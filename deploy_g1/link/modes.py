@@ -18,7 +18,5 @@ def unfit_for_walking(state: int | None) -> str:
             "Hang the robot up and restart it."
         )
     if state in RUN:
-        return (
-            f"Unitree's controller is in Run mode (state {state}), which may ignore our speeds. Stand and {_BUTTONS}."
-        )
+        return f"Unitree's controller is in Run mode (state {state}), which may ignore our speeds. Stand and {_BUTTONS}."
     return f"Unitree's controller is in state {state}, which does not walk. Stand the robot up, and {_BUTTONS}."

@@ -5,9 +5,9 @@ import time
 from collections.abc import Generator
 from typing import Any, TypeVar
 
-from deploy_g1 import sdk
-from deploy_g1.errors import RobotError
-from mate_envs.robot import g1
+from deploy_g1.protocol import sdk
+from deploy_g1.protocol.errors import RobotError
+from mate_envs.base.clock import TICK_S
 
 T = TypeVar("T")
 #: Work that is spread over ticks: it yields once in each.
@@ -58,14 +58,19 @@ class Service:
         """Returns the request's id."""
         types, number = self._types, time.monotonic_ns()
         header = types.RequestHeader_(
-            types.RequestIdentity_(number, api), types.RequestLease_(0), types.RequestPolicy_(0, False)
+            types.RequestIdentity_(number, api),
+            types.RequestLease_(0),
+            types.RequestPolicy_(0, False),
         )
         self._requests.write(types.Request_(header, json.dumps(parameter), []))
         return number
 
     def answers(self) -> dict[int, tuple[int, str]]:
         """The code and the text of each new answer, by request."""
-        return {each.header.identity.id: (each.header.status.code, each.data) for each in self._responses.take()}
+        return {
+            each.header.identity.id: (each.header.status.code, each.data)
+            for each in self._responses.take()
+        }
 
     def call(self, api: int) -> Steps[str]:
         """Asks until it is answered, also while the service is busy. So it is for calls that may be repeated."""
@@ -75,7 +80,9 @@ class Service:
             if waited >= len(asked) * _REPEAT_S:
                 asked.add(self.send(api, {}))
             yield
-            for code, text in (answer for number, answer in self.answers().items() if number in asked):
+            for code, text in (
+                answer for number, answer in self.answers().items() if number in asked
+            ):
                 if not code:
                     return text
                 problem = f"answered call {api} with {described(code)}."
@@ -88,7 +95,9 @@ class Service:
         text = yield from self.call(api)
         value = field_of(text, name, kind)
         if value is None:
-            raise RobotError(f"The robot's service {self._name} answered call {api} with {text!r:.60}: no {name}.")
+            raise RobotError(
+                f"The robot's service {self._name} answered call {api} with {text!r:.60}: no {name}."
+            )
         return value
 
 
@@ -97,6 +106,6 @@ def finish(steps: Steps[T]) -> T:
     try:
         while True:
             next(steps)
-            time.sleep(g1.TICK_S)
+            time.sleep(TICK_S)
     except StopIteration as end:
         return end.value

@@ -8,15 +8,33 @@ from typing import Any
 
 import numpy as np
 
-from deploy_g1 import sdk
-from deploy_g1.builds import locked_joints
 from deploy_g1.link import wire
-from mate_envs.arrays import Array, quat_to_matrix, yaw_matrix
+from deploy_g1.protocol import sdk
+from deploy_g1.protocol.builds import locked_joints
+from mate_envs.base.arrays import Array, quat_to_matrix, yaw_matrix
+from mate_envs.base.clock import TICK_S
 from mate_envs.robot import g1
 from mate_envs.robot.readings import PARTS, SIZE, Readings
 
 #: The remote's buttons, from the lowest bit of its byte 2 on.
-BUTTONS = ("R1", "L1", "Start", "Select", "R2", "L2", "F1", "F2", "A", "B", "X", "Y", "Up", "Right", "Down", "Left")
+BUTTONS = (
+    "R1",
+    "L1",
+    "Start",
+    "Select",
+    "R2",
+    "L2",
+    "F1",
+    "F2",
+    "A",
+    "B",
+    "X",
+    "Y",
+    "Up",
+    "Right",
+    "Down",
+    "Left",
+)
 _STANDIN_MARK = int.from_bytes(b"MATE")
 _DISCOVERY_S, _RIVAL_MEMORY_S = 3.0, 0.5
 
@@ -68,9 +86,14 @@ class Sensors:
         def reader(topic: str, kind: str) -> sdk.Reader:
             return bus.reader(topic, sdk.message("unitree_hg", kind))
 
-        self._body, self._battery = reader("rt/lowstate", "LowState"), reader("rt/lf/bmsstate", "BmsState")
+        self._body, self._battery = (
+            reader("rt/lowstate", "LowState"),
+            reader("rt/lf/bmsstate", "BmsState"),
+        )
         self._hands = {side: reader(f"rt/dex3/{side}/state", "HandState") for side in g1.SIDES}
-        self._commands = {topic: reader(topic, "LowCmd") for topic in (wire.LOW_COMMAND, wire.ARM_COMMAND)}
+        self._commands = {
+            topic: reader(topic, "LowCmd") for topic in (wire.LOW_COMMAND, wire.ARM_COMMAND)
+        }
         self._commands |= {topic: reader(topic, "HandCmd") for topic in wire.HAND_COMMANDS.values()}
         self._joints = {side: wire.hand_joints(side, index_first) for side in g1.SIDES}
         self._heard = dict.fromkeys(("body", "remote", *g1.SIDES, *self._commands), -math.inf)
@@ -84,7 +107,7 @@ class Sensors:
             vitals = self.poll()
             if max(vitals.state_age_s, *vitals.hand_ages_s.values()) < _RIVAL_MEMORY_S:
                 deadline = min(deadline, now + _RIVAL_MEMORY_S)
-            time.sleep(g1.TICK_S)
+            time.sleep(TICK_S)
         return self.vitals
 
     def poll(self) -> Vitals:
@@ -93,7 +116,9 @@ class Sensors:
         for state in self._body.take():
             if self._read_body(state, row):
                 heard["body"] = now
-                if any(state.wireless_remote):  # a remote that is off or out of range leaves 40 zero bytes
+                if any(
+                    state.wireless_remote
+                ):  # a remote that is off or out of range leaves 40 zero bytes
                     heard["remote"] = now
         for side, reader in self._hands.items():
             for state in reader.take():
@@ -103,13 +128,19 @@ class Sensors:
             vitals.battery_percent = state.soc
         heard |= {topic: now for topic, reader in self._commands.items() if reader.take()}
         vitals.readings, vitals.state_age_s = Readings(row[None]), now - heard["body"]
-        vitals.remote_age_s = heard["body"] - heard["remote"] if math.isfinite(heard["remote"]) else math.inf
+        vitals.remote_age_s = (
+            heard["body"] - heard["remote"] if math.isfinite(heard["remote"]) else math.inf
+        )
         vitals.hand_ages_s = {side: now - heard[side] for side in g1.SIDES}
-        vitals.rivals = tuple(topic for topic in self._commands if now - heard[topic] < _RIVAL_MEMORY_S)
+        vitals.rivals = tuple(
+            topic for topic in self._commands if now - heard[topic] < _RIVAL_MEMORY_S
+        )
         return vitals
 
     def _read_motors(self, motors: list[Any], joints: Array, row: Array) -> bool:
-        values = np.array([(motor.q, motor.dq, *motor.temperature) for motor in motors[: len(joints)]])
+        values = np.array(
+            [(motor.q, motor.dq, *motor.temperature) for motor in motors[: len(joints)]]
+        )
         if len(values) < len(joints) or not np.isfinite(values).all():
             return False
         row[PARTS["joint_pos"]][joints], row[PARTS["joint_vel"]][joints] = values.T[:2]
@@ -119,7 +150,11 @@ class Sensors:
 
     def _read_body(self, state: Any, row: Array) -> bool:
         """A message that repeats the last one's tick, or holds nonsense, counts as none."""
-        vitals, quat, gyro = self.vitals, np.array(state.imu_state.quaternion), state.imu_state.gyroscope
+        vitals, quat, gyro = (
+            self.vitals,
+            np.array(state.imu_state.quaternion),
+            state.imu_state.gyroscope,
+        )
         keys = int.from_bytes(bytes(state.wireless_remote[2:4]), "little")
         vitals.buttons = frozenset(name for bit, name in enumerate(BUTTONS) if keys >> bit & 1)
         repeated, self._tick, length = state.tick == self._tick, state.tick, math.sqrt(quat @ quat)

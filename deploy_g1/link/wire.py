@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from deploy_g1 import sdk
-from deploy_g1.builds import joint_ranges, locked_joints
-from mate_envs.arrays import Array, clamp
+from deploy_g1.protocol import sdk
+from deploy_g1.protocol.builds import joint_ranges, locked_joints
+from mate_envs.base.arrays import Array, clamp
 from mate_envs.robot import g1
 from mate_envs.robot.motors import MotorCommand
 
@@ -26,13 +26,21 @@ _FINGERS_ON = 1 << 4
 def hand_joints(side: str, index_first: Collection[str]) -> Array:
     """The joint in each of the hand's seven slots, as a place in ``JOINT_NAMES``."""
     fingers = ("index", "middle") if side in index_first else ("middle", "index")
-    names = ["thumb_0", "thumb_1", "thumb_2", *(f"{finger}_{joint}" for finger in fingers for joint in (0, 1))]
+    names = [
+        "thumb_0",
+        "thumb_1",
+        "thumb_2",
+        *(f"{finger}_{joint}" for finger in fingers for joint in (0, 1)),
+    ]
     return np.array([g1.JOINT_NAMES.index(f"{side}_hand_{name}") for name in names])
 
 
 def crc(words: bytes) -> int:
     """Unitree's CRC-32 of little-endian words. It takes the highest bit first, where zlib takes the lowest."""
-    mirrored = zlib.crc32(np.frombuffer(words, "<u4").byteswap().tobytes().translate(_REVERSED)) ^ 0xFFFFFFFF
+    mirrored = (
+        zlib.crc32(np.frombuffer(words, "<u4").byteswap().tobytes().translate(_REVERSED))
+        ^ 0xFFFFFFFF
+    )
     return int.from_bytes(mirrored.to_bytes(4, "little").translate(_REVERSED), "big")
 
 
@@ -61,5 +69,7 @@ def body_message(command: MotorCommand, variant: int, joints: slice, weight: flo
 
 
 def hand_message(command: MotorCommand, joints: Array) -> Any:
-    motors = _motors(len(joints), slice(None), joints, np.arange(len(joints)) | _FINGERS_ON, command)
+    motors = _motors(
+        len(joints), slice(None), joints, np.arange(len(joints)) | _FINGERS_ON, command
+    )
     return sdk.message("unitree_hg", "HandCmd")(_listed(motors), [0] * 4)

@@ -5,13 +5,13 @@ import numpy as np
 
 from deploy_g1.standin import tables
 from deploy_g1.standin.options import Options
-from mate_envs.arrays import Array, yaw_matrix, yaw_quat
-from mate_envs.envs.crew import Crew
+from mate_envs.base.arrays import Array, yaw_matrix, yaw_quat
+from mate_envs.drivers.group import DriverGroup
 from mate_envs.envs.parallel import TeamEnv
-from mate_envs.registry import find_task
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
-from mate_envs.variation import MAX_LEVEL, SENSOR_NOISE
+from mate_envs.scene.randomization import MAX_LEVEL, SENSOR_NOISE
+from mate_envs.tasks.registry import find_task
 
 #: The columns of a table of motor commands.
 Q, DQ, TAU, KP, KD = range(5)
@@ -24,7 +24,9 @@ class Body:
     """Its arrays have the motors in Unitree's order: the body's 29, then each hand's 7."""
 
     def __init__(self, options: Options) -> None:
-        find_task(options.task).task(options.task_options)  # which refuses the options of the environment
+        find_task(options.task).task(
+            options.task_options
+        )  # which refuses the options of the environment
         self.env = env = TeamEnv(
             options.task,
             randomize=MAX_LEVEL * options.model_error,
@@ -38,7 +40,9 @@ class Body:
         env.begin(options.seed)
         self.simulation, self._model, self._data = env.simulation, env.model, env.data
         self._row = env.simulation.index.robots[self.agent]
-        self._partners = Crew(env, [other for other in env.possible_agents if other != self.agent], "expert")
+        self._partners = DriverGroup(
+            env, [other for other in env.possible_agents if other != self.agent], "expert"
+        )
         self._actions = env.simulation.holding_actions().astype(float)
 
         self.names = [tables.MOTORS[index] for index in range(len(tables.MOTORS))]
@@ -48,8 +52,12 @@ class Body:
             joints[self.names.index(name)].range = stops
         #: Each motor's lowest and highest angle.
         self.ranges = np.array([joint.range for joint in joints])
-        self._angles, self._speeds = ([getattr(each, key)[0] for each in joints] for key in ("qposadr", "dofadr"))
-        self._motors = np.array([env.model.actuator(f"{self.agent}/{name}").id for name in self.names])
+        self._angles, self._speeds = (
+            [getattr(each, key)[0] for each in joints] for key in ("qposadr", "dofadr")
+        )
+        self._motors = np.array(
+            [env.model.actuator(f"{self.agent}/{name}").id for name in self.names]
+        )
         self._base = env.data.joint(f"{self.agent}/floating_base_joint")
         #: Where the simulator's own controller has each motor.
         self._own = [g1.JOINT_NAMES.index(name) for name in self.names]
@@ -58,7 +66,9 @@ class Body:
         env.model.actuator_gainprm[self._motors, 0] = 1
 
         self._rng, self._noise = np.random.default_rng([options.seed, 4]), options.noise
-        self._encoder_error = options.model_error * _ENCODER_ERROR_RAD * self._rng.uniform(-1, 1, len(joints))
+        self._encoder_error = (
+            options.model_error * _ENCODER_ERROR_RAD * self._rng.uniform(-1, 1, len(joints))
+        )
         self._imu_error = options.model_error * _IMU_ERROR_RAD * self._rng.uniform(-1, 1, 3)
 
     @property
@@ -74,7 +84,9 @@ class Body:
             base.qpos.copy(),
             base.qvel.copy(),
         )
-        memory = {name: rows[self._row].copy() for name, rows in simulation.controller.memory.items()}
+        memory = {
+            name: rows[self._row].copy() for name, rows in simulation.controller.memory.items()
+        }
         simulation.sense()
         heading = simulation.world.yaw(self.agent)[0]
         simulation.reset(seed)
@@ -111,7 +123,10 @@ class Body:
             for agent, action in self._partners.actions.items():
                 actions[simulation.index.robots[agent]] = action
         actions[self._row, : len(walk)] = walk
-        command, ours = simulation.controller(actions, simulation.readings), self._data.ctrl[self._motors]
+        command, ours = (
+            simulation.controller(actions, simulation.readings),
+            self._data.ctrl[self._motors],
+        )
         self._data.ctrl[simulation.index.motors] = command.servo_target.ravel()
         self._data.ctrl[self._motors] = ours
         lower = self._own[: tables.FIRST_ARM_MOTOR]
@@ -160,7 +175,10 @@ class Body:
         """What somebody who watches the robot would see."""
         world, angles = self.simulation.world, self._data.qpos[self._angles].round(3).tolist()
         return {
-            "place": [*self._base.qpos[:2].round(3).tolist(), round(float(world.yaw(self.agent)[0]), 3)],
+            "place": [
+                *self._base.qpos[:2].round(3).tolist(),
+                round(float(world.yaw(self.agent)[0]), 3),
+            ],
             "height": round(float(self._base.qpos[2]), 3),
             "fallen": bool(world.fallen(self.agent)[0]),
             "joints": dict(zip(self.names, angles, strict=True)),

@@ -17,8 +17,8 @@ import numpy as np
 from deploy_g1.standin.body import Body
 from deploy_g1.standin.delay import Delay
 from deploy_g1.standin.options import Options
-from mate_envs.arrays import Array
-from mate_envs.errors import MateError, SetupError
+from mate_envs.base.arrays import Array
+from mate_envs.base.errors import MateError, SetupError
 from mate_envs.robot import g1
 
 #: The D435's smallest 16:9 mode.
@@ -32,7 +32,10 @@ class Shared:
     """The scene's pose, and whether the camera is frozen. A reader may get two neighbouring ticks mixed."""
 
     def __init__(self, pose: tuple[Array, ...]) -> None:
-        self._shapes, self._ends = [part.shape for part in pose], np.cumsum([part.size for part in pose])
+        self._shapes, self._ends = (
+            [part.shape for part in pose],
+            np.cumsum([part.size for part in pose]),
+        )
         self._memory = multiprocessing.RawArray("d", int(self._ends[-1]))
         self.frozen = multiprocessing.RawValue("b", False)
         self.write(pose)
@@ -53,7 +56,9 @@ def _with_d435(mjcf: str, name: str, options: Options) -> str:
     """The renderer draws 4:3, so the camera is widened until its 16:9 middle is the D435's view."""
     spec, rng = mujoco.MjSpec.from_string(mjcf), np.random.default_rng([options.seed, 5])
     camera = spec.camera(name)
-    camera.fovy = 2 * math.degrees(math.atan(math.tan(math.radians(camera.fovy) / 2) * _FULL_HEIGHT / HEIGHT))
+    camera.fovy = 2 * math.degrees(
+        math.atan(math.tan(math.radians(camera.fovy) / 2) * _FULL_HEIGHT / HEIGHT)
+    )
     if options.model_error:
         camera.pos += _MOUNT_ERROR_M * rng.uniform(-1, 1, 3)
         mujoco.mju_quatIntegrate(camera.quat, _MOUNT_ERROR_RAD * rng.uniform(-1, 1, 3), 1)
@@ -61,7 +66,9 @@ def _with_d435(mjcf: str, name: str, options: Options) -> str:
     return str(spec.to_xml())
 
 
-def _film(mjcf: str, agent: str, options: Options, shared: Shared, ready: Callable[[], None]) -> None:
+def _film(
+    mjcf: str, agent: str, options: Options, shared: Shared, ready: Callable[[], None]
+) -> None:
     import zmq
     from PIL import Image
 
@@ -78,11 +85,23 @@ def _film(mjcf: str, agent: str, options: Options, shared: Shared, ready: Callab
     try:
         config.bind(f"tcp://127.0.0.1:{options.camera_port}")
     except zmq.ZMQError as error:
-        raise SetupError(f"Port {options.camera_port} is taken. Is another stand-in running?") from error
-    head = {"enable_zmq": True, "zmq_port": images.bind_to_random_port("tcp://127.0.0.1"), "type": "realsense"}
+        raise SetupError(
+            f"Port {options.camera_port} is taken. Is another stand-in running?"
+        ) from error
+    head = {
+        "enable_zmq": True,
+        "zmq_port": images.bind_to_random_port("tcp://127.0.0.1"),
+        "type": "realsense",
+    }
     head |= {"image_shape": [HEIGHT, WIDTH], "binocular": False, "fps": options.camera_fps}
     grain = np.random.default_rng(0).integers(-_GRAIN, _GRAIN + 1, (2 * HEIGHT, WIDTH, 3), np.int16)
-    line, jpeg, due, count, top = Delay[bytes](options.latency_ms / 1000), b"", 0.0, 0, (_FULL_HEIGHT - HEIGHT) // 2
+    line, jpeg, due, count, top = (
+        Delay[bytes](options.latency_ms / 1000),
+        b"",
+        0.0,
+        0,
+        (_FULL_HEIGHT - HEIGHT) // 2,
+    )
     with closing(Renderer(_with_d435(mjcf, f"{agent}/head", options))) as renderer:
         renderer.dress(agent, "person")
         while _parent_lives():
@@ -91,7 +110,10 @@ def _film(mjcf: str, agent: str, options: Options, shared: Shared, ready: Callab
                 if not shared.frozen.value:  # else the last frame is sent again and again
                     renderer.pose(*shared.read())
                     image = renderer.rgb(f"{agent}/head", (_FULL_HEIGHT, WIDTH))[top : top + HEIGHT]
-                    noisy, file = (image + grain[count % HEIGHT :][:HEIGHT]).clip(0, 255).astype(np.uint8), io.BytesIO()
+                    noisy, file = (
+                        (image + grain[count % HEIGHT :][:HEIGHT]).clip(0, 255).astype(np.uint8),
+                        io.BytesIO(),
+                    )
                     Image.fromarray(noisy).save(file, "JPEG", quality=_JPEG_QUALITY)
                     jpeg = file.getvalue()
                 line.put(jpeg, now)
@@ -104,7 +126,9 @@ def _film(mjcf: str, agent: str, options: Options, shared: Shared, ready: Callab
                 config.send_json({"head_camera": head})
 
 
-def _show(mjcf: str, agent: str, options: Options, shared: Shared, ready: Callable[[], None]) -> None:
+def _show(
+    mjcf: str, agent: str, options: Options, shared: Shared, ready: Callable[[], None]
+) -> None:
     from mate_envs.rendering.window import Window
 
     with closing(Window(mjcf)) as window:

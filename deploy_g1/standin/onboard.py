@@ -10,20 +10,28 @@ import numpy as np
 from deploy_g1.standin import tables
 from deploy_g1.standin.body import BODY, HANDS, KD, KP, Q
 from deploy_g1.standin.delay import Delay
-from mate_envs.arrays import Array, clamp
+from mate_envs.base.arrays import Array, clamp
+from mate_envs.base.clock import TICK_S
+from mate_envs.control.gait import towards
 from mate_envs.robot import action as layout
-from mate_envs.robot import g1
-from mate_envs.robot.gait import towards
 
 #: Our walker plays Unitree's, made to differ: it stands lower, and reaches only part of a speed, late.
 HEIGHT_M, SPEED_SHARE, SPEED_LAG_S = -0.02, 0.85, 0.15
 _LEANING_RAD_S = 0.3
-_ARMS, _BLENDED = slice(tables.FIRST_ARM_MOTOR, BODY.stop), slice(tables.FIRST_WAIST_MOTOR, BODY.stop)
+_ARMS, _BLENDED = (
+    slice(tables.FIRST_ARM_MOTOR, BODY.stop),
+    slice(tables.FIRST_WAIST_MOTOR, BODY.stop),
+)
 
 
 def _table(motors: Any, on: Callable[[int, int], bool]) -> Array:
     """A motor that is not switched on applies nothing."""
-    return np.array([(m.q, m.dq, m.tau, m.kp, m.kd) if on(i, m.mode) else (0.0,) * 5 for i, m in enumerate(motors)])
+    return np.array(
+        [
+            (m.q, m.dq, m.tau, m.kp, m.kd) if on(i, m.mode) else (0.0,) * 5
+            for i, m in enumerate(motors)
+        ]
+    )
 
 
 class Onboard:
@@ -49,7 +57,12 @@ class Onboard:
         self._speed, self._wanted, self._wanted_until = np.zeros(3), np.zeros(3), 0.0
         self._limp = np.zeros((BODY.stop, 5))
         self._limp[:, KD] = tables.DAMPING_KD
-        self._low, self._arm, self._own, self.weight = self._limp, self._limp, self._limp.copy(), 0.0
+        self._low, self._arm, self._own, self.weight = (
+            self._limp,
+            self._limp,
+            self._limp.copy(),
+            0.0,
+        )
         self._own[_ARMS, Q], self._own[_ARMS, KP], self._own[_ARMS, KD] = (
             tables.HANGING_ARMS,
             tables.ARM_KP,
@@ -68,7 +81,10 @@ class Onboard:
         self._later(state=int(parameter["data"]))
 
     def set_velocity(self, parameter: dict[str, Any]) -> None:
-        speed, duration = np.array(parameter["velocity"], float).reshape(3), float(parameter["duration"])
+        speed, duration = (
+            np.array(parameter["velocity"], float).reshape(3),
+            float(parameter["duration"]),
+        )
         if not self.balances or not math.isfinite(speed.sum() + duration):
             raise ValueError
         self._later(_wanted=speed, _wanted_until=self.now + duration)
@@ -79,7 +95,8 @@ class Onboard:
             "wrong CRC": command.crc != tables.checksum(command),
             "wrong mode_machine": low_level and command.mode_machine != self._variant,
             "mode_pr is not 0": command.mode_pr != 0,
-            "not a number": not np.isfinite(motors).all() or not math.isfinite(command.motor_cmd[tables.WEIGHT].q),
+            "not a number": not np.isfinite(motors).all()
+            or not math.isfinite(command.motor_cmd[tables.WEIGHT].q),
             "rt/lowcmd before the built-in controller is released": low_level and self.builtin,
             "rt/arm_sdk without the built-in controller": not low_level and not self.builtin,
         }
@@ -105,7 +122,9 @@ class Onboard:
             self._later(_arm=motors, weight=min(1.0, max(0.0, command.motor_cmd[tables.WEIGHT].q)))
 
     def take_hand(self, side: str, command: Any) -> None:
-        motors = _table(command.motor_cmd, lambda index, mode: mode & 0x0F == index and mode >> 4 & 0x07 == 1)
+        motors = _table(
+            command.motor_cmd, lambda index, mode: mode & 0x0F == index and mode >> 4 & 0x07 == 1
+        )
         if len(motors) != 7 or not np.isfinite(motors).all():
             self.rejected["a hand command that is not 7 motors' numbers"] += 1
         else:
@@ -136,10 +155,14 @@ class Onboard:
 
     def walk(self) -> Array:
         """Once in each tick: the first five entries of an action, for the walker that plays Unitree's."""
-        wanted = SPEED_SHARE * self._wanted * (self._follows_speeds and self.now < self._wanted_until)
-        self._speed += (wanted - self._speed) * g1.TICK_S / SPEED_LAG_S
-        self._leaned_rad = towards(self._leaned_rad, self.lean_rad, _LEANING_RAD_S * g1.TICK_S)
-        action = np.array([*self._speed, HEIGHT_M, self.weight * self._arm[tables.FIRST_WAIST_MOTOR, Q]])
+        wanted = (
+            SPEED_SHARE * self._wanted * (self._follows_speeds and self.now < self._wanted_until)
+        )
+        self._speed += (wanted - self._speed) * TICK_S / SPEED_LAG_S
+        self._leaned_rad = towards(self._leaned_rad, self.lean_rad, _LEANING_RAD_S * TICK_S)
+        action = np.array(
+            [*self._speed, HEIGHT_M, self.weight * self._arm[tables.FIRST_WAIST_MOTOR, Q]]
+        )
         return clamp(action, layout.LOW[: len(action)], layout.HIGH[: len(action)])
 
     def balance(self, lower_body: Array) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from deploy_g1.settings import checked_hands
+from deploy_g1.protocol.settings import checked_hands
 from deploy_g1.standin import tables
-from mate_envs.errors import unknown
-from mate_envs.options import number, whole_number
+from mate_envs.base.errors import unknown
+from mate_envs.base.options import number, whole_number
 
 
 def checked_state(text: str) -> int:

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Callable
 
-from deploy_g1 import sdk
-from deploy_g1.phases import CONFIRMING, IN_TRIAL, PHASE_TOPIC
+from deploy_g1.protocol import sdk
+from deploy_g1.protocol.phases import CONFIRMING, IN_TRIAL, PHASE_TOPIC
 from deploy_g1.standin.body import Body
 
 PRESS_S, _PAUSE_S = 0.1, 1.1
@@ -38,18 +38,26 @@ class People:
         """Once in each tick."""
         for message in self._reader.take():
             news = json.loads(message.data)
-            self._phase, self._reason, self.controlled = news["phase"], news["reason"], news["controlled"]
+            self._phase, self._reason, self.controlled = (
+                news["phase"],
+                news["reason"],
+                news["controlled"],
+            )
         simulation = self._body.simulation
         if self._phase in CONFIRMING and self._verdict:
             self.seed, self._verdict = self.seed + 1, ""
             self._body.set_scene(self.seed, keep_posture=True)
         if self.playing and (simulation.progress.ended(0) or self._phase not in IN_TRIAL):
             info = simulation.progress.info(0, truncated=False)
-            info["failure"] = "" if info["is_success"] else info["failure"] or self._reason or "stopped"
+            info["failure"] = (
+                "" if info["is_success"] else info["failure"] or self._reason or "stopped"
+            )
             self._verdict = "X" if info["is_success"] else "Y"
             self._say("trial", seed=self.seed, **info, seconds=round(now - self._began, 2))
         self._began = self._began if self.playing else now
         self.playing = self._phase in IN_TRIAL and not self._verdict
-        wanted = "A" if self._phase in CONFIRMING else self._verdict if self._phase in IN_TRIAL else ""
+        wanted = (
+            "A" if self._phase in CONFIRMING else self._verdict if self._phase in IN_TRIAL else ""
+        )
         if self._operator and wanted and now > self._pressed_until + _PAUSE_S:
             self.press([wanted], now)

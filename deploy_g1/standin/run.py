@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from deploy_g1 import sdk
-from deploy_g1.settings import LOOPBACK, STANDIN_DOMAIN
+from deploy_g1.protocol import sdk
+from deploy_g1.protocol.settings import LOOPBACK, STANDIN_DOMAIN
 from deploy_g1.standin import tables
 from deploy_g1.standin.body import Body
 from deploy_g1.standin.camera import Pictures
@@ -19,8 +19,8 @@ from deploy_g1.standin.options import Options, checked_state
 from deploy_g1.standin.people import PRESS_S, People, Say
 from deploy_g1.standin.services import REPLIES, Services
 from deploy_g1.standin.topics import Topics
-from mate_envs.errors import InputError, unknown
-from mate_envs.options import number
+from mate_envs.base.errors import InputError, unknown
+from mate_envs.base.options import number
 from mate_envs.scene.build import SUBSTEPS
 
 FAULTS = ("cut", "freeze", "heat", "shove", "remote", "mode", "stall", "lean", "fault", "reply")
@@ -61,7 +61,9 @@ class Standin:
 
     def _restart(self, seed: int) -> None:
         self._hanging = hanging = self._options.hanging
-        self._body.set_scene(seed, keep_posture=False, arms=None if hanging else np.array(tables.HANGING_ARMS))
+        self._body.set_scene(
+            seed, keep_posture=False, arms=None if hanging else np.array(tables.HANGING_ARMS)
+        )
         self._topics.listen()  # so that no earlier command is left to arrive after the restart
         self._onboard.restart(tables.DAMP if hanging else self._options.state)
         self._people.begin(seed)

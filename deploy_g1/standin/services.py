@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from deploy_g1 import sdk
+from deploy_g1.protocol import sdk
 from deploy_g1.standin.onboard import Onboard
 
 REPLIES = ("empty", "busy")
@@ -24,7 +24,11 @@ class Services:
                 1002: lambda _: onboard.switch(True),
                 1003: lambda _: onboard.switch(False),
             },
-            "sport": {7001: lambda _: {"data": onboard.state}, 7101: onboard.set_state, 7105: onboard.set_velocity},
+            "sport": {
+                7001: lambda _: {"data": onboard.state},
+                7101: onboard.set_state,
+                7105: onboard.set_velocity,
+            },
         }
         self._servers: list[Any] = []
         #: One of ``REPLIES``, which every call then gets, or ``""``.

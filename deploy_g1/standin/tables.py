@@ -82,7 +82,15 @@ MARK = 0x4D415445
 def fingers(side: str, index_first: Collection[str]) -> list[str]:
     """The joint of each of a Dex3's motors."""
     third, fifth = ("index", "middle") if side in index_first else ("middle", "index")
-    joints = ("thumb_0", "thumb_1", "thumb_2", f"{third}_0", f"{third}_1", f"{fifth}_0", f"{fifth}_1")
+    joints = (
+        "thumb_0",
+        "thumb_1",
+        "thumb_2",
+        f"{third}_0",
+        f"{third}_1",
+        f"{fifth}_0",
+        f"{fifth}_1",
+    )
     return [f"{side}_hand_{joint}" for joint in joints]
 
 
@@ -100,7 +108,9 @@ def checksum(command: Any) -> int:
     """Of a ``LowCmd``: over its C struct, word by word, without the last word."""
     packed = struct.pack("<2B2x", command.mode_pr, command.mode_machine)
     for motor in command.motor_cmd:
-        packed += struct.pack("<B3x5fI", motor.mode, motor.q, motor.dq, motor.tau, motor.kp, motor.kd, motor.reserve)
+        packed += struct.pack(
+            "<B3x5fI", motor.mode, motor.q, motor.dq, motor.tau, motor.kp, motor.kd, motor.reserve
+        )
     packed += struct.pack("<4I", *command.reserve)
     value, words = 0xFFFFFFFF, len(packed) // 4
     for byte in struct.pack(f">{words}I", *struct.unpack(f"<{words}I", packed)):

@@ -7,11 +7,11 @@ from scipy.spatial.transform import Rotation
 
 from mate_data.augment.reference import Reference
 from mate_data.augment.shifts import Shift, Warp
-from mate_data.spans import mask_of, spans_of
-from mate_envs.arrays import Array, clamp, yaw_matrix
+from mate_data.episode.spans import mask_of, spans_of
+from mate_envs.base.arrays import Array, clamp, yaw_matrix
+from mate_envs.base.clock import TICK_S
 from mate_envs.motion.ik import ArmIK
-from mate_envs.robot import g1
-from mate_envs.world import World
+from mate_envs.sim.world import World
 
 _NEAR_M, _REACHING_ROWS = 0.3, 50
 _CORRECTION_RAD_S, _FADING_S = 0.8, 1.0
@@ -64,7 +64,7 @@ class Arm:
 
     def targets(self, world: World, row: int, recorded: Array) -> Array:
         if (aim := self._aims[row]) is None:
-            self._aim, self._correction = None, self._correction * (1 - g1.TICK_S / _FADING_S)
+            self._aim, self._correction = None, self._correction * (1 - TICK_S / _FADING_S)
             return recorded + self._correction
         if aim is not self._aim:
             if self._aim is None or aim.taking:
@@ -74,27 +74,41 @@ class Arm:
             if row < aim.row:
                 (self._watch if aim.taking else self._place)(world, row, aim)
             change = self._solve(world, row, aim, recorded) - recorded - self._correction
-            self._step = change / max(_SOLVE_TICKS, np.abs(change).max() / (_CORRECTION_RAD_S * g1.TICK_S))
+            self._step = change / max(
+                _SOLVE_TICKS, np.abs(change).max() / (_CORRECTION_RAD_S * TICK_S)
+            )
         self._ticks, self._correction = self._ticks + 1, self._correction + self._step
         return recorded + self._correction
 
     def _solve(self, world: World, row: int, aim: _Aim, recorded: Array) -> Array:
         position, rotation = self._ik.pose(recorded)
         source_axes, axes = self._source.rotation(self._torso)[row], world.rotation(self._torso)[0]
-        position = aim.shift.points(self._source.position(self._torso)[row] + source_axes @ position) + self._offset
+        position = (
+            aim.shift.points(self._source.position(self._torso)[row] + source_axes @ position)
+            + self._offset
+        )
         turn = Rotation.from_rotvec(self._tilt).as_matrix() @ yaw_matrix(aim.shift.turn)
-        goal = (position - world.position(self._torso)[0]) @ axes, axes.T @ turn @ source_axes @ rotation
-        return self._ik.track(recorded + self._correction, *goal, g1.TICK_S, posture=recorded)
+        goal = (
+            (position - world.position(self._torso)[0]) @ axes,
+            axes.T @ turn @ source_axes @ rotation,
+        )
+        return self._ik.track(recorded + self._correction, *goal, TICK_S, posture=recorded)
 
     def _astray(self, world: World, row: int, aim: _Aim, point: Array) -> Array:
         """How far a point of the prop is from where the shifted recording has it."""
-        return _on_prop(world, aim.prop, point, 0) - aim.shift.points(_on_prop(self._source, aim.prop, point, row))
+        return _on_prop(world, aim.prop, point, 0) - aim.shift.points(
+            _on_prop(self._source, aim.prop, point, row)
+        )
 
     def _watch(self, world: World, row: int, aim: _Aim) -> None:
         """Aim at the prop where it really is, until the hand is on it: after that it would chase what it pushes."""
-        self._touched |= row > aim.row - _REACHING_ROWS and bool(world.touching(aim.prop, self._agent)[0])
+        self._touched |= row > aim.row - _REACHING_ROWS and bool(
+            world.touching(aim.prop, self._agent)[0]
+        )
         if not self._touched:
-            self._offset = clamp(self._astray(world, row, aim, aim.point), -2 * _MOST_OFFSET_M, 2 * _MOST_OFFSET_M)
+            self._offset = clamp(
+                self._astray(world, row, aim, aim.point), -2 * _MOST_OFFSET_M, 2 * _MOST_OFFSET_M
+            )
 
     def _place(self, world: World, row: int, aim: _Aim) -> None:
         """Allow for how the prop lies in the hand, for as long as this hand alone bears it."""
@@ -103,11 +117,15 @@ class Arm:
             w.carried_by(aim.prop, self._agent)[r] and not w.touching(aim.prop, *partners)[r]
             for w, r in ((world, 0), (self._source, row))
         ):
-            step = _PLACING_PER_S * _SOLVE_TICKS * g1.TICK_S
+            step = _PLACING_PER_S * _SOLVE_TICKS * TICK_S
             self._offset = clamp(
-                self._offset - step * self._astray(world, row, aim, np.zeros(3)), -_MOST_OFFSET_M, _MOST_OFFSET_M
+                self._offset - step * self._astray(world, row, aim, np.zeros(3)),
+                -_MOST_OFFSET_M,
+                _MOST_OFFSET_M,
             )
             up = yaw_matrix(aim.shift.turn) @ self._source.rotation(aim.prop)[row, :, 2]
             self._tilt = clamp(
-                self._tilt + step * np.cross(world.rotation(aim.prop)[0, :, 2], up), -_MOST_TILT_RAD, _MOST_TILT_RAD
+                self._tilt + step * np.cross(world.rotation(aim.prop)[0, :, 2], up),
+                -_MOST_TILT_RAD,
+                _MOST_TILT_RAD,
             )

@@ -8,19 +8,23 @@ import numpy as np
 
 from mate_data.augment.reference import GAP_ROWS, Reference
 from mate_data.augment.shifts import LEAST_SHIFT_M, Shifts, start_of
-from mate_data.episode import JointEpisode
-from mate_data.spans import event_spans
-from mate_envs.arrays import wrap_angle
-from mate_envs.pose import Pose
+from mate_data.episode.joint_episode import JointEpisode
+from mate_data.episode.spans import event_spans
+from mate_envs.base.arrays import wrap_angle
+from mate_envs.base.clock import TICK_HZ, TICK_S
+from mate_envs.base.pose import Pose
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
-from mate_envs.simulation import Simulation
-from mate_envs.task import Task
+from mate_envs.sim.simulation import Simulation
+from mate_envs.sim.task import Task
 
 MAX_PENETRATION_M = 0.01
 MAX_FORCE_N = 340.0  # a robot's weight
 MAX_ROUGHNESS = 1.5
-_STEP_RAD, _JERK_RAD_S3 = 0.06, 100.0  # a source that is smoother than these does not tighten the limits
+_STEP_RAD, _JERK_RAD_S3 = (
+    0.06,
+    100.0,
+)  # a source that is smoother than these does not tighten the limits
 _LASTING_ROWS = 15
 
 
@@ -46,7 +50,9 @@ class Check(NamedTuple):
         }
 
 
-def geometry(reference: Reference, task: Task, shifts: Shifts, simulation: Simulation) -> list[Check]:
+def geometry(
+    reference: Reference, task: Task, shifts: Shifts, simulation: Simulation
+) -> list[Check]:
     """The start is one that the task could have drawn, has no overlap, and differs enough from the source's."""
     outside = [0.0]
     for name, shift in shifts.items():
@@ -70,21 +76,34 @@ def geometry(reference: Reference, task: Task, shifts: Shifts, simulation: Simul
 
 def _arm_steps_rad(episode: JointEpisode) -> float:
     return max(
-        np.abs(np.diff(rows[:, layout.ARMS], axis=0)).max(initial=0) for rows in episode.intended_actions.values()
+        np.abs(np.diff(rows[:, layout.ARMS], axis=0)).max(initial=0)
+        for rows in episode.intended_actions.values()
     )
 
 
 def _arm_jerk(episode: JointEpisode) -> float:
     """The root mean square over the measured arm joints, of the robot for which it is largest."""
-    angles = [each["joint_pos"][::2, g1.ARMS].astype(float) for each in episode.observations.values()]
-    return max(np.sqrt(np.mean(np.diff(rows, 3, axis=0) ** 2)) for rows in angles) / (2 * g1.TICK_S) ** 3
+    angles = [
+        each["joint_pos"][::2, g1.ARMS].astype(float) for each in episode.observations.values()
+    ]
+    return (
+        max(np.sqrt(np.mean(np.diff(rows, 3, axis=0) ** 2)) for rows in angles) / (2 * TICK_S) ** 3
+    )
 
 
 def smoothness(source: JointEpisode, variant: JointEpisode) -> list[Check]:
     """As ratios to the source, since people move less evenly than scripts."""
     return [
-        Check("smoothness.arm_step", _arm_steps_rad(variant) / max(_arm_steps_rad(source), _STEP_RAD), MAX_ROUGHNESS),
-        Check("smoothness.arm_jerk", _arm_jerk(variant) / max(_arm_jerk(source), _JERK_RAD_S3), MAX_ROUGHNESS),
+        Check(
+            "smoothness.arm_step",
+            _arm_steps_rad(variant) / max(_arm_steps_rad(source), _STEP_RAD),
+            MAX_ROUGHNESS,
+        ),
+        Check(
+            "smoothness.arm_jerk",
+            _arm_jerk(variant) / max(_arm_jerk(source), _JERK_RAD_S3),
+            MAX_ROUGHNESS,
+        ),
     ]
 
 
@@ -98,10 +117,14 @@ class ContactProbe:
 
     def __call__(self) -> None:
         contacts = self._data.contact
-        counted = self._solid[contacts.geom[:, 0]] & (contacts.efc_address >= 0)  # a plane always comes first
+        counted = self._solid[contacts.geom[:, 0]] & (
+            contacts.efc_address >= 0
+        )  # a plane always comes first
         if counted.any():
             self._penetration_m = max(self._penetration_m, -contacts.dist[counted].min())
-            self._force_n = max(self._force_n, self._data.efc_force[contacts.efc_address[counted]].max())
+            self._force_n = max(
+                self._force_n, self._data.efc_force[contacts.efc_address[counted]].max()
+            )
 
     def checks(self) -> list[Check]:
         return [
@@ -126,9 +149,15 @@ def sequence(source: JointEpisode, variant: JointEpisode) -> list[Check]:
     Two that were less than half a second apart may swap.
     """
     before, now = _moments(source), _moments(variant)
-    shared = [moment for moment in before.keys() & now.keys() if before[moment] < len(source) - g1.TICK_HZ]
-    swaps = sum(before[a] <= before[b] - GAP_ROWS and now[a] > now[b] for a, b in permutations(shared, 2))
-    lasting = {key for key in event_spans(variant, shortest=_LASTING_ROWS) if key[1] in variant.agents}
+    shared = [
+        moment for moment in before.keys() & now.keys() if before[moment] < len(source) - TICK_HZ
+    ]
+    swaps = sum(
+        before[a] <= before[b] - GAP_ROWS and now[a] > now[b] for a, b in permutations(shared, 2)
+    )
+    lasting = {
+        key for key in event_spans(variant, shortest=_LASTING_ROWS) if key[1] in variant.agents
+    }
     return [
         Check(
             "contact.sequence_changes",

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mate_data.augment.reference import GAP_ROWS, Reference
-from mate_envs.arrays import Array
-from mate_envs.robot import g1
+from mate_envs.base.arrays import Array
+from mate_envs.base.clock import TICK_HZ
 
 #: The share of the time limit that a variant is planned to take at most.
 USABLE_TIME = 0.85
@@ -26,7 +26,9 @@ class Timing:
     waits_s: dict[int, float] = field(default_factory=dict)
 
 
-def draw_timings(reference: Reference, time_limit_s: float, rng: np.random.Generator) -> dict[str, Timing]:
+def draw_timings(
+    reference: Reference, time_limit_s: float, rng: np.random.Generator
+) -> dict[str, Timing]:
     """Waits fall where a robot rests anyway. Together with the pace, they stay within the time limit."""
     duration_s = reference.episode.duration_s
     spare_s = max(0.0, USABLE_TIME * time_limit_s - duration_s)
@@ -35,13 +37,19 @@ def draw_timings(reference: Reference, time_limit_s: float, rng: np.random.Gener
     for agent in reference.agents:
         rows = [
             0,
-            *((rest.begin + rest.end) // 2 for rest in reference.rests(agent, 10) if rest.end < reference.last_row),
+            *(
+                (rest.begin + rest.end) // 2
+                for rest in reference.rests(agent, 10)
+                if rest.end < reference.last_row
+            ),
         ]
         chosen = rng.permutation(rows)[: rng.integers(_MOST_WAITS) + 1].tolist()
         waits_s = rng.uniform(*_WAITS_S, len(chosen))
         waits_s *= min(1, spare_s / 2 / len(reference.agents) / waits_s.sum())
         pace = round(rng.uniform(slowest, _PACES[1]), 3)
-        timings[agent] = Timing(pace, dict(sorted(zip(chosen, waits_s.round(2).tolist(), strict=True))))
+        timings[agent] = Timing(
+            pace, dict(sorted(zip(chosen, waits_s.round(2).tolist(), strict=True)))
+        )
     return timings
 
 
@@ -52,7 +60,9 @@ def _needs(reference: Reference, agent: str, partner: str) -> Array:
     for prop in reference.world.index.movable:
         close |= reference.handling(agent, prop) & reference.handling(partner, prop)
     needs = np.where(close, rows - _LEAD_ROWS, 0)
-    for rest in reference.rests(agent, g1.TICK_HZ):  # whatever the partner had done by then may have been the cue
+    for rest in reference.rests(
+        agent, TICK_HZ
+    ):  # whatever the partner had done by then may have been the cue
         row = max(rest.begin, rest.end - _LEAD_ROWS)
         needs[row] = max(needs[row], row - 1)
     theirs = reference.event_rows(partner)
@@ -66,14 +76,20 @@ def _needs(reference: Reference, agent: str, partner: str) -> Array:
 class Clock:
     """``row`` is how far the robot has got in the recording. It adds itself to ``team``."""
 
-    def __init__(self, reference: Reference, agent: str, timing: Timing, team: dict[str, "Clock"]) -> None:
+    def __init__(
+        self, reference: Reference, agent: str, timing: Timing, team: dict[str, "Clock"]
+    ) -> None:
         self.row, self.rate = 0.0, timing.pace
         self._pace, self._last_row, self._team = timing.pace, reference.last_row, team
-        self._waits = [[row, round(seconds * g1.TICK_HZ)] for row, seconds in sorted(timing.waits_s.items())]
+        self._waits = [
+            [row, round(seconds * TICK_HZ)] for row, seconds in sorted(timing.waits_s.items())
+        ]
         rows = np.arange(reference.last_row + 1)
         #: By partner and the partner's row, the last row that this robot may play.
         self._allowed = {
-            partner: (np.searchsorted(_needs(reference, agent, partner), rows, "right") - 1).tolist()
+            partner: (
+                np.searchsorted(_needs(reference, agent, partner), rows, "right") - 1
+            ).tolist()
             for partner in reference.agents
             if partner != agent
         }
@@ -82,7 +98,11 @@ class Clock:
     def advance(self, share: float, until: float) -> None:
         """One tick, by that share of the rate, and not beyond the row ``until``."""
         limit = min(
-            [until, self._last_row, *(rows[int(self._team[partner].row)] for partner, rows in self._allowed.items())]
+            [
+                until,
+                self._last_row,
+                *(rows[int(self._team[partner].row)] for partner, rows in self._allowed.items()),
+            ]
         )
         if self._waits:
             wait = self._waits[0]

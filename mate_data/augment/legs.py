@@ -4,13 +4,13 @@ import numpy as np
 
 from mate_data.augment.reference import Reference
 from mate_data.augment.shifts import Warp
-from mate_data.spans import spans_of
-from mate_envs.arrays import Array, wrap_angle
+from mate_data.episode.spans import spans_of
+from mate_envs.base.arrays import Array, wrap_angle
+from mate_envs.base.clock import TICK_HZ, TICK_S
+from mate_envs.base.pose import Pose
 from mate_envs.motion.steering import pose_of, steer, stepping, trolley_swing
-from mate_envs.pose import Pose
 from mate_envs.robot import action as layout
-from mate_envs.robot import g1
-from mate_envs.world import World
+from mate_envs.sim.world import World
 
 _GAIN_PER_S = 1.8
 # The clock follows the robot along the path, so that it brakes at the place where the source did, not at the time.
@@ -22,7 +22,11 @@ _MOST_CORRECTIONS, _CORRECTION_TICKS = 2, 150
 
 def _own_speeds(path: Array) -> Array:
     """The speeds along a path, in its own heading."""
-    (x, y, turn), cos, sin = np.gradient(path, g1.TICK_S, axis=0).T, np.cos(path[:, 2]), np.sin(path[:, 2])
+    (x, y, turn), cos, sin = (
+        np.gradient(path, TICK_S, axis=0).T,
+        np.cos(path[:, 2]),
+        np.sin(path[:, 2]),
+    )
     return np.column_stack([cos * x + sin * y, cos * y - sin * x, turn])
 
 
@@ -42,14 +46,16 @@ class Legs:
             if (axle := f"{prop}/axle") in reference.world.index.frames:
                 pushed = warp.path(axle)
                 self._axles |= {
-                    r: (axle, Pose(*pushed[r])) for r in np.flatnonzero(handled & (recorded[:, 0] > 0)).tolist()
+                    r: (axle, Pose(*pushed[r]))
+                    for r in np.flatnonzero(handled & (recorded[:, 0] > 0)).tolist()
                 }
         events = reference.event_rows(agent)
         #: The rows at which the robot has come to stand for handwork.
         self._stances = [
             stand.begin + _SETTLE_ROWS
             for stand in spans_of(~reference.walking[agent], shortest=_SETTLE_ROWS + 1)
-            if any(stand.begin + _SETTLE_ROWS < row <= stand.end for row in events) and not hauling[stand.begin]
+            if any(stand.begin + _SETTLE_ROWS < row <= stand.end for row in events)
+            and not hauling[stand.begin]
         ]
         self._corrections, self._correcting, self._settling, self._beyond = 0, 0, 0, np.zeros(3)
         self._overrun = 0
@@ -68,9 +74,11 @@ class Legs:
             return self._take_stance(error)
         if not self._walking[row]:
             return np.zeros(3)
-        if row == len(self._path) - 1:  # the source ended as it succeeded, which the robot may be just short of
+        if (
+            row == len(self._path) - 1
+        ):  # the source ended as it succeeded, which the robot may be just short of
             self._overrun += 1
-            return self._speeds[row] * (self._overrun < g1.TICK_HZ)
+            return self._speeds[row] * (self._overrun < TICK_HZ)
         speeds, feedback = self._speeds[row], _GAIN_PER_S * error
         if row in self._axles:
             error, feedback = self._push(world, me, row)
@@ -87,11 +95,15 @@ class Legs:
         lever_m = max(0.3, me.error_to(axle)[0])
         swing = trolley_swing(lever_m, off_line_m, heading)
         askew = wrap_angle(axle.yaw - me.yaw - (wanted.yaw - self._path[row].yaw))
-        return np.array([-ahead_m, 0, 0]), np.array([-ahead_m, swing, 1.5 * askew - swing / lever_m])
+        return np.array([-ahead_m, 0, 0]), np.array(
+            [-ahead_m, swing, 1.5 * askew - swing / lever_m]
+        )
 
     def _take_stance(self, error: Array) -> Array:
         if self._correcting:
-            self._correcting = 0 if (np.abs(error + self._beyond) < _AIM).all() else self._correcting - 1
+            self._correcting = (
+                0 if (np.abs(error + self._beyond) < _AIM).all() else self._correcting - 1
+            )
             self._settling = _SETTLE_ROWS + 10
             return steer(error + self._beyond)
         if self._settling:

@@ -13,13 +13,19 @@ from mate_data.augment.clock import USABLE_TIME, Clock, Timing
 from mate_data.augment.follower import Follower
 from mate_data.augment.reference import Reference
 from mate_data.augment.shifts import Shifts
-from mate_data.episode import JointEpisode
-from mate_data.recorder import Recorder
-from mate_data.restage import check_unedited, entry_of, environment, restaging_options, task_of
-from mate_envs.arrays import yaw_quat
-from mate_envs.envs.crew import Crew
+from mate_data.episode.joint_episode import JointEpisode
+from mate_data.playback.rebuild import (
+    check_unedited,
+    entry_of,
+    environment,
+    restaging_options,
+    task_of,
+)
+from mate_data.recording.recorder import Recorder
+from mate_envs.base.arrays import yaw_quat
+from mate_envs.base.clock import TICK_HZ
+from mate_envs.drivers.group import DriverGroup
 from mate_envs.envs.parallel import TeamEnv
-from mate_envs.robot import g1
 
 #: The failure of a rerun in which no clock has moved for ``_PATIENCE_S``, or that ran out of recording.
 STALLED = "stalled"
@@ -39,12 +45,26 @@ def time_limit_s(episode: JointEpisode) -> float:
 def staged(episode: JointEpisode, shifts: Shifts) -> TeamEnv:
     """An environment at the episode's start, with these things elsewhere."""
     check_unedited(episode)
-    options = restaging_options(episode) | {"max_cycles": math.ceil(time_limit_s(episode) * g1.TICK_HZ)}
+    options = restaging_options(episode) | {
+        "max_cycles": math.ceil(time_limit_s(episode) * TICK_HZ)
+    }
     env = environment(entry_of(episode.task).id, json.dumps(options))
-    provenance, start = episode.provenance, {name: stack[0] for name, stack in episode.snapshots.items()}
-    state = env.get_state() | {"variation": provenance.get("variation", {}), "simulation": start, "experts": {}}
+    provenance, start = (
+        episode.provenance,
+        {name: stack[0] for name, stack in episode.snapshots.items()},
+    )
+    state = env.get_state() | {
+        "variation": provenance.get("variation", {}),
+        "simulation": start,
+        "experts": {},
+    }
     env.set_state(
-        state | {"first_tick": int(start["tick"]), "episode_seed": provenance["seed"], "agents": episode.agents}
+        state
+        | {
+            "first_tick": int(start["tick"]),
+            "episode_seed": provenance["seed"],
+            "agents": episode.agents,
+        }
     )
     world, quat = env.simulation.world, np.zeros(4)
     for name, shift in shifts.items():
@@ -69,15 +89,20 @@ def follow(
 ) -> Rerun:
     """Let followers drive a ``staged`` environment until the episode ends."""
     clocks: dict[str, Clock] = {}
-    followers = {a: Follower(env, a, reference, shifts, timings.get(a, Timing()), clocks) for a in reference.agents}
-    crew, recorded = Crew(env, env.possible_agents, followers), list[JointEpisode]()
+    followers = {
+        a: Follower(env, a, reference, shifts, timings.get(a, Timing()), clocks)
+        for a in reference.agents
+    }
+    crew, recorded = DriverGroup(env, env.possible_agents, followers), list[JointEpisode]()
     descriptions = {agent: follower.describe() for agent, follower in followers.items()}
     with closing(Recorder(env, descriptions, lambda: record_as or "", recorded.append)) as recorder:
         if record_as:
             recorder.on_start()
         reached, waited = 0.0, 0
-        while env.agents and waited < _PATIENCE_S * g1.TICK_HZ:
+        while env.agents and waited < _PATIENCE_S * TICK_HZ:
             env.advance({}, crew)
             before, reached = reached, sum(clock.row for clock in clocks.values())
             waited = 0 if reached > before else waited + 1
-    return Rerun(STALLED if env.agents else env.info()["failure"], recorded[0] if recorded else None)
+    return Rerun(
+        STALLED if env.agents else env.info()["failure"], recorded[0] if recorded else None
+    )

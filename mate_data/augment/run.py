@@ -10,12 +10,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mate_data.augment.reference import Reference
-from mate_data.augment.variant import GEOMETRIC, KINDS, TIMING, Rejected, can_be_moved, draw_change, make_variant
-from mate_data.codec import EpisodeFile, Summary, encode
+from mate_data.augment.variant import (
+    GEOMETRIC,
+    KINDS,
+    TIMING,
+    Rejected,
+    can_be_moved,
+    draw_change,
+    make_variant,
+)
+from mate_data.episode.codec import EpisodeFile, Summary, encode
 from mate_data.jobs.executor import HERE, Executor
-from mate_data.store import EpisodeStore
-from mate_envs.errors import InputError, unknown
-from mate_envs.options import whole_number
+from mate_data.store.episode_store import EpisodeStore
+from mate_envs.base.errors import InputError, unknown
+from mate_envs.base.options import whole_number
 
 MIXED = "mixed"
 MAX_VARIANTS = 1_000_000
@@ -59,9 +67,21 @@ class Tally:
     def rows(self) -> list[dict[str, Any]]:
         rows = []
         for (task, kind), kept in sorted(self.kept.items()):
-            reasons = {key[2]: count for key, count in self.rejected.most_common() if key[:2] == (task, kind)}
+            reasons = {
+                key[2]: count
+                for key, count in self.rejected.most_common()
+                if key[:2] == (task, kind)
+            }
             attempts = kept + sum(reasons.values())
-            rows.append({"task": task, "kind": kind, "attempts": attempts, "kept": kept, "rejections": reasons})
+            rows.append(
+                {
+                    "task": task,
+                    "kind": kind,
+                    "attempts": attempts,
+                    "kept": kept,
+                    "rejections": reasons,
+                }
+            )
         return rows
 
 
@@ -93,19 +113,26 @@ def _fill(job: tuple[str, str, EpisodeFile]) -> tuple[bytes | None, list[str]]:
 class Order:
     """That many variants of these sources, which take turns. ``mixed`` makes every fifth a timing variant."""
 
-    def __init__(self, sources: Sequence[Summary], variants: int, seed: int = 0, kind: str = MIXED) -> None:
+    def __init__(
+        self, sources: Sequence[Summary], variants: int, seed: int = 0, kind: str = MIXED
+    ) -> None:
         whole_number("variants", variants, 1, MAX_VARIANTS)
         if kind not in (*KINDS, MIXED):
             raise unknown("kind", kind, (*KINDS, MIXED))
         self._seed, self._spare = whole_number("seed", seed, 0, 2**64 - 1), max(variants, 3)
         if not sources:
-            raise InputError("The store has no source: an episode that was simulated, succeeded and is no variant.")
+            raise InputError(
+                "The store has no source: an episode that was simulated, succeeded and is no variant."
+            )
         self._turns = (
             (number, sources[index])
             for number in itertools.count()
             for index in np.random.default_rng([seed, number]).permutation(len(sources))
         )
-        mix = (TIMING if number % _TIMING_EVERY == _TIMING_EVERY - 1 else GEOMETRIC for number in range(variants))
+        mix = (
+            TIMING if number % _TIMING_EVERY == _TIMING_EVERY - 1 else GEOMETRIC
+            for number in range(variants)
+        )
         self._wanted = list(mix) if kind == MIXED else [kind] * variants
 
     def take_slots(self) -> list[Slot]:
@@ -118,7 +145,9 @@ class Order:
         self._wanted += [slot.kind] * (self._spare >= 0)
 
 
-def augment(store: EpisodeStore, orders: Sequence[Order], executor: Executor = HERE) -> Iterator[Outcome]:
+def augment(
+    store: EpisodeStore, orders: Sequence[Order], executor: Executor = HERE
+) -> Iterator[Outcome]:
     """Make the store hold the ordered variants."""
     stored = store.summaries()
     store.prepare()
@@ -128,10 +157,14 @@ def augment(store: EpisodeStore, orders: Sequence[Order], executor: Executor = H
             yield Outcome(slot.id, slot.source.task, slot.kind, True, rejections, False)
         missing = [(order, slot) for order, slot in slots if slot.id not in stored]
         jobs = ((slot.id, slot.kind, EpisodeFile.at(slot.source.path)) for _, slot in missing)
-        for (content, rejections), (order, slot) in zip(executor.map(_fill, jobs), missing, strict=True):
+        for (content, rejections), (order, slot) in zip(
+            executor.map(_fill, jobs), missing, strict=True
+        ):
             if content is None:
                 order.failed(slot)
             else:
                 store.add_encoded(slot.id, content)
-            yield Outcome(slot.id, slot.source.task, slot.kind, content is not None, rejections, True)
+            yield Outcome(
+                slot.id, slot.source.task, slot.kind, content is not None, rejections, True
+            )
     store.save_index()

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mate_data.augment.reference import Reference
-from mate_envs.arrays import Array, wrap_angle, yaw_matrix
-from mate_envs.pose import Pose
-from mate_envs.task import Task
+from mate_envs.base.arrays import Array, wrap_angle, yaw_matrix
+from mate_envs.base.pose import Pose
+from mate_envs.sim.task import Task
 
 #: Each thing is moved at least this far, if its start range has room for that.
 LEAST_SHIFT_M = 0.1
@@ -54,7 +54,11 @@ def place_of(reference: Reference, prop: str, row: int) -> str:
     where = world.position(prop)[:, :2]
     if np.linalg.norm(where[: row + 1] - where[0], axis=1).max() < _UNMOVED_M:
         return prop
-    return min(world.index.marks, key=lambda mark: np.linalg.norm(world.position(mark)[0, :2] - where[row]), default="")
+    return min(
+        world.index.marks,
+        key=lambda mark: np.linalg.norm(world.position(mark)[0, :2] - where[row]),
+        default="",
+    )
 
 
 def _draw(task: Task, name: str, old: Pose, rng: np.random.Generator) -> list[Shift]:
@@ -67,8 +71,15 @@ def _draw(task: Task, name: str, old: Pose, rng: np.random.Generator) -> list[Sh
 def _loads(reference: Reference) -> set[str]:
     """Props that cannot be turned freely on the way: those on wheels, and those that several robots walk with."""
     index = reference.world.index
-    carriers = {p: sum(reference.handling(a, p) & reference.walking[a] for a in index.agents) for p in index.movable}
-    return {prop for prop in index.movable if f"{prop}/axle" in index.frames or np.max(carriers[prop]) > 1}
+    carriers = {
+        p: sum(reference.handling(a, p) & reference.walking[a] for a in index.agents)
+        for p in index.movable
+    }
+    return {
+        prop
+        for prop in index.movable
+        if f"{prop}/axle" in index.frames or np.max(carriers[prop]) > 1
+    }
 
 
 def draw_shifts(reference: Reference, task: Task, rng: np.random.Generator) -> dict[str, Shift]:
@@ -79,12 +90,18 @@ def draw_shifts(reference: Reference, task: Task, rng: np.random.Generator) -> d
         goal, end = place_of(reference, load, reference.last_row), reference.path(load)[-1]
         if goal != load:
             goals = choices.get(goal, [Shift()])
-            ends, wanted = (np.array([shift.poses(end) for shift in each]) for each in (choices[load], goals))
+            ends, wanted = (
+                np.array([shift.poses(end) for shift in each]) for each in (choices[load], goals)
+            )
             apart = ends[:, None] - wanted
-            detour_m = np.abs(apart @ (-np.sin(end[2]), np.cos(end[2]), 0)) + _LEVER_M * np.abs(apart[..., 2])
+            detour_m = np.abs(apart @ (-np.sin(end[2]), np.cos(end[2]), 0)) + _LEVER_M * np.abs(
+                apart[..., 2]
+            )
             pairs = np.argwhere(detour_m <= max(_STEERABLE_M, detour_m.min()))
             first, second = pairs[rng.integers(len(pairs))]
-            shifts |= {load: choices[load][first]} | ({goal: goals[second]} if goal in choices else {})
+            shifts |= {load: choices[load][first]} | (
+                {goal: goals[second]} if goal in choices else {}
+            )
     return shifts
 
 
@@ -97,7 +114,10 @@ class Warp:
     def __init__(self, reference: Reference, shifts: Shifts, agent: str) -> None:
         self._reference, self._shifts = reference, shifts
         events = {row: touch.prop for touch in reference.touches_of(agent) for row in touch.rows}
-        self._keys = [(0, shifts.get(agent, Shift())), *((r, self.at(events[r], r)) for r in sorted(events) if r)]
+        self._keys = [
+            (0, shifts.get(agent, Shift())),
+            *((r, self.at(events[r], r)) for r in sorted(events) if r),
+        ]
         steps = np.linalg.norm(np.diff(reference.path(agent), axis=0) * (1, 1, 0.2), axis=1)
         self._walked_m = np.r_[0, np.cumsum(steps * reference.walking[agent][:-1] + 1e-6)]
 

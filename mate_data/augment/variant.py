@@ -11,9 +11,9 @@ from mate_data.augment.clock import Timing, draw_timings
 from mate_data.augment.reference import Reference
 from mate_data.augment.rerun import follow, staged, time_limit_s
 from mate_data.augment.shifts import Shift, draw_shifts, start_of
-from mate_data.episode import JointEpisode
-from mate_data.lineage import digest
-from mate_data.restage import task_of
+from mate_data.episode.joint_episode import JointEpisode
+from mate_data.episode.lineage import digest
+from mate_data.playback.rebuild import task_of
 from mate_data.verification import TOLERANCE, verify
 
 GEOMETRIC, TIMING = KINDS = ("geometric", "timing")
@@ -32,11 +32,21 @@ class Change:
 
     def transforms(self) -> list[dict[str, Any]]:
         moves = [
-            {"kind": GEOMETRIC, "thing": name, "from": np.round(old, 4).tolist(), "to": np.round(new, 4).tolist()}
+            {
+                "kind": GEOMETRIC,
+                "thing": name,
+                "from": np.round(old, 4).tolist(),
+                "to": np.round(new, 4).tolist(),
+            }
             for name, (old, new) in self.shifts.items()
         ]
         return moves + [
-            {"kind": TIMING, "thing": agent, "pace": timing.pace, "waits": [list(w) for w in timing.waits_s.items()]}
+            {
+                "kind": TIMING,
+                "thing": agent,
+                "pace": timing.pace,
+                "waits": [list(w) for w in timing.waits_s.items()],
+            }
             for agent, timing in self.timings.items()
         ]
 
@@ -57,16 +67,24 @@ def _disturbed(variant: JointEpisode, rng: np.random.Generator) -> Check:
     reference, nudges = Reference(variant), {}
     index, share = reference.world.index, 1 if can_be_moved(variant.provenance) else 0.1
     for name in (name for name in task_of(variant).starts if name in index.agents + index.movable):
-        (metres, radians), old = NUDGE_ROBOT if name in index.agents else NUDGE_PROP, start_of(reference, name)
+        (metres, radians), old = (
+            NUDGE_ROBOT if name in index.agents else NUDGE_PROP,
+            start_of(reference, name),
+        )
         bearing, turn = rng.uniform(0, 2 * np.pi), rng.choice([-radians, radians])
         nudges[name] = Shift(
-            old, old.moved(*share * np.array([metres * np.cos(bearing), metres * np.sin(bearing), turn]))
+            old,
+            old.moved(
+                *share * np.array([metres * np.cos(bearing), metres * np.sin(bearing), turn])
+            ),
         )
     failure = follow(staged(variant, nudges), reference, {}, {}).failure
     return Check("stability.disturbed_success", float(not failure), 1, at_least=True)
 
 
-def make_variant(reference: Reference, change: Change, variant_id: str, rng: np.random.Generator) -> JointEpisode:
+def make_variant(
+    reference: Reference, change: Change, variant_id: str, rng: np.random.Generator
+) -> JointEpisode:
     """Raises ``Rejected`` at the first check that fails. The dearest come last."""
     source, passed = reference.episode, dict[str, Any]()
 
@@ -82,7 +100,9 @@ def make_variant(reference: Reference, change: Change, variant_id: str, rng: np.
         require(*checks.geometry(reference, env.task, change.shifts, simulation))
     probe = simulation.probe = checks.ContactProbe(simulation)
     try:
-        failure, variant = follow(env, reference, change.shifts, change.timings, record_as=variant_id)
+        failure, variant = follow(
+            env, reference, change.shifts, change.timings, record_as=variant_id
+        )
     finally:
         simulation.probe = None
     require(Check("geometry.task_success", float(not failure), 1, at_least=True), detail=failure)
@@ -90,7 +110,9 @@ def make_variant(reference: Reference, change: Change, variant_id: str, rng: np.
     require(*checks.smoothness(source, variant), *probe.checks(), *checks.sequence(source, variant))
     require(_disturbed(variant, rng))
     verdict = verify(variant)
-    require(Check("stability.replay_drift", (verdict.drift or 0.0) if verdict.ok else np.inf, TOLERANCE))
+    require(
+        Check("stability.replay_drift", (verdict.drift or 0.0) if verdict.ok else np.inf, TOLERANCE)
+    )
     variant.provenance |= {
         "origin": "variant",
         "parent_id": source.id,

@@ -4,11 +4,17 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from mate_data.census import census_rows, drivers_of, is_by_people, is_derived, walker_name
-from mate_data.codec import Summary
+from mate_data.episode.codec import Summary
+from mate_data.episode.lineage import on_evaluation_seed, root_of
 from mate_data.exports.privacy import public
 from mate_data.exports.view import View
-from mate_data.lineage import on_evaluation_seed, root_of
+from mate_data.store.statistics import (
+    census_rows,
+    drivers_of,
+    is_by_people,
+    is_derived,
+    walker_name,
+)
 
 NAME = "README.md"
 #: The name that ``Record`` gives to a driver that its caller did not describe.
@@ -41,7 +47,11 @@ Episodes are ordered by family. {split}{evaluation}
 
 def literal(text: str) -> str:
     """Neither Markdown nor HTML gives a character reference any meaning."""
-    return re.sub(r"[^\w /().,-]|_(?![^\W_])|(?<![^\W_])_|(?<=www)\.", lambda match: f"&#{ord(match[0])};", text)
+    return re.sub(
+        r"[^\w /().,-]|_(?![^\W_])|(?<![^\W_])_|(?<=www)\.",
+        lambda match: f"&#{ord(match[0])};",
+        text,
+    )
 
 
 def listing(names: Iterable[str]) -> str:
@@ -64,7 +74,11 @@ def _split_note(episodes: Sequence[Summary], held_out: Collection[str]) -> str:
 
 def _evaluation_note(episodes: Sequence[Summary]) -> str:
     count = sum(map(on_evaluation_seed, episodes))
-    return f"\n\nEpisodes on the benchmark's evaluation seeds: {count}. They are test data." if count else ""
+    return (
+        f"\n\nEpisodes on the benchmark's evaluation seeds: {count}. They are test data."
+        if count
+        else ""
+    )
 
 
 def _image_note(episodes: Sequence[Summary], view: View) -> str:
@@ -78,28 +92,42 @@ def _image_note(episodes: Sequence[Summary], view: View) -> str:
 
 def _has_undescribed_driver(summary: Summary) -> bool:
     drivers = drivers_of(summary).values()
-    return any(driver.get("kind") == "scripted" and driver.get("name") == _UNDESCRIBED for driver in drivers)
+    return any(
+        driver.get("kind") == "scripted" and driver.get("name") == _UNDESCRIBED
+        for driver in drivers
+    )
 
 
 def _people_note(episodes: Sequence[Summary]) -> str:
     """Every way in which people took part, as far as the episodes know."""
     by_people = sum(map(is_by_people, episodes))
     undescribed = sum(_has_undescribed_driver(each) and not is_by_people(each) for each in episodes)
-    variants = sum(is_derived(each) and each.provenance.get("root_origin") in ("human", "mixed") for each in episodes)
+    variants = sum(
+        is_derived(each) and each.provenance.get("root_origin") in ("human", "mixed")
+        for each in episodes
+    )
     beside_people = sum(each.provenance.get("partner") == "person" for each in episodes)
     sentences = []
     if by_people or not undescribed:
         sentences.append(f"A person held the controls in {by_people or 'none'} of these episodes.")
     if undescribed:
-        sentences.append(f"In {undescribed} of the episodes, the recording program did not say who drove a robot.")
+        sentences.append(
+            f"In {undescribed} of the episodes, the recording program did not say who drove a robot."
+        )
     if variants:
-        sentences.append(f"In {variants} of the episodes, a script follows a demonstration by a person.")
+        sentences.append(
+            f"In {variants} of the episodes, a script follows a demonstration by a person."
+        )
     if beside_people:
-        sentences.append(f"In {beside_people} of the episodes, a person was a real robot's partner.")
+        sentences.append(
+            f"In {beside_people} of the episodes, a person was a real robot's partner."
+        )
     return " ".join(sentences)
 
 
-def card(library: str, episodes: Sequence[Summary], held_out: Collection[str], view: View, fps: int) -> str:
+def card(
+    library: str, episodes: Sequence[Summary], held_out: Collection[str], view: View, fps: int
+) -> str:
     """The text of the dataset card. ``held_out`` has the roots of the validation families."""
     return _CARD.format(
         library=library,

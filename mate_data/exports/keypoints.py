@@ -5,10 +5,10 @@ from itertools import product
 import mujoco
 import numpy as np
 
-from mate_data.episode import JointEpisode
-from mate_envs.arrays import Array
+from mate_data.episode.joint_episode import JointEpisode
+from mate_envs.base.arrays import Array
 from mate_envs.robot import g1
-from mate_envs.simulation import Simulation
+from mate_envs.sim.simulation import Simulation
 
 #: Both coordinates of a point that is far outside the image, or behind the camera.
 OUTSIDE = 2.0
@@ -39,13 +39,21 @@ def _points(simulation: Simulation) -> dict[str, tuple[int, Array]]:
         else:
             corners = _CORNERS[_CORNERS[:, 2] > 0] if half[2] < _FLAT_M else _CORNERS
             places = {f"corner_{number}": corner for number, corner in enumerate(corners)}
-        points |= {f"{prop}/{name}": (body, centre + half * place) for name, place in places.items()}
+        points |= {
+            f"{prop}/{name}": (body, centre + half * place) for name, place in places.items()
+        }
     sites = (model.site(number) for number in range(model.nsite))
-    wanted = (site for site in sites if site.name.split("/")[0] in index.props or site.name.endswith("_hand"))
+    wanted = (
+        site
+        for site in sites
+        if site.name.split("/")[0] in index.props or site.name.endswith("_hand")
+    )
     return points | {site.name: (int(site.bodyid[0]), site.pos.copy()) for site in wanted}
 
 
-def keypoints(episode: JointEpisode, simulation: Simulation, camera: str, rows: Array) -> tuple[Array, list[str]]:
+def keypoints(
+    episode: JointEpisode, simulation: Simulation, camera: str, rows: Array
+) -> tuple[Array, list[str]]:
     """Per row, each point's x and y from -1 (left, top) to 1, whether or not something hides it. Then the names."""
     model, data, points = simulation.model, simulation.data, _points(simulation)
     bodies, places = (np.array(each) for each in zip(*points.values(), strict=True))
@@ -56,7 +64,12 @@ def keypoints(episode: JointEpisode, simulation: Simulation, camera: str, rows: 
         mujoco.mj_camlight(model, data)
         in_room = data.xpos[bodies] + np.matvec(data.xmat[bodies].reshape(-1, 3, 3), places)
         found[:] = (in_room - data.cam_xpos[lens.id]) @ data.cam_xmat[lens.id].reshape(3, 3)
-    depth, half_view = -seen[..., 2:], np.tan(np.radians(lens.fovy[0]) / 2) * np.array([g1.CAMERA_ASPECT, -1])
+    depth, half_view = (
+        -seen[..., 2:],
+        np.tan(np.radians(lens.fovy[0]) / 2) * np.array([g1.CAMERA_ASPECT, -1]),
+    )
     image = seen[..., :2] / np.maximum(depth, _NEAREST_M) / half_view
     image[(depth[..., 0] < _NEAREST_M) | (np.abs(image) > OUTSIDE).any(axis=-1)] = OUTSIDE
-    return image.reshape(len(rows), -1).astype(np.float32), [f"{name}.{axis}" for name in points for axis in "xy"]
+    return image.reshape(len(rows), -1).astype(np.float32), [
+        f"{name}.{axis}" for name in points for axis in "xy"
+    ]

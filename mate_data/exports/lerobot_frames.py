@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from mate_data.episode import JointEpisode
+from mate_data.episode.joint_episode import JointEpisode
 from mate_data.exports.keypoints import keypoints
 from mate_data.exports.view import View, rendered
-from mate_data.restage import simulation_of
-from mate_envs.arrays import Array
+from mate_data.playback.rebuild import simulation_of
+from mate_envs.base.arrays import Array
+from mate_envs.base.clock import ticks_per_step
+from mate_envs.base.errors import InputError
 from mate_envs.envs.view import ALL
-from mate_envs.errors import InputError
-from mate_envs.observation import PRIVILEGED_KEY, PROPRIO_NAMES
-from mate_envs.options import ticks_per_step
-from mate_envs.privileged import PrivilegedState
+from mate_envs.observations.observer import PRIVILEGED_KEY, PROPRIO_NAMES
+from mate_envs.observations.privileged import PrivilegedState
 from mate_envs.robot.action import ACTION_NAMES
 
 EVENT_KINDS = ("grasp", "release", "contact_begin", "contact_end", "milestone")
@@ -30,10 +30,13 @@ class Frames:
         self._stride = ticks_per_step(fps, "fps")
         self.rows = np.arange(0, len(episode), self._stride)
         #: Each numeric key's rows, and the names of its entries.
-        self.columns: dict[str, tuple[Array, list[str] | None]] = self._robot_columns() | self._team_columns()
+        self.columns: dict[str, tuple[Array, list[str] | None]] = (
+            self._robot_columns() | self._team_columns()
+        )
         provenance = episode.provenance
         self._texts = {
-            f"provenance.{key}": str(provenance.get(key, "")) for key in ("origin", "world", "root_id", "seed")
+            f"provenance.{key}": str(provenance.get(key, ""))
+            for key in ("origin", "world", "root_id", "seed")
         }
         self._texts |= {
             "provenance.episode_id": episode.id,
@@ -41,8 +44,12 @@ class Frames:
             "provenance.agent": view.agent,
             "provenance.walker": provenance.get("walker_sha256", ""),
         }
-        self._texts |= {f"provenance.{key}": text for key, text in view.image_record(provenance).items()}
-        instructions = {agent: provenance["drivers"][agent]["instruction"] for agent in self._senses}
+        self._texts |= {
+            f"provenance.{key}": text for key, text in view.image_record(provenance).items()
+        }
+        instructions = {
+            agent: provenance["drivers"][agent]["instruction"] for agent in self._senses
+        }
         self.task = (
             " ".join(f"{a}: {text}" for a, text in instructions.items())
             if view.agent == ALL
@@ -65,13 +72,18 @@ class Frames:
         episode = self._episode
 
         def observed(key: str, names: Any) -> tuple[Array, list[str]]:
-            return self._joined({agent: episode.observations[agent][key] for agent in self._senses}, names)
+            return self._joined(
+                {agent: episode.observations[agent][key] for agent in self._senses}, names
+            )
 
         columns = {
             "observation.state": observed("agent_pos", PROPRIO_NAMES["agent_pos"]),
             "action": self._joined(episode.intended_actions, ACTION_NAMES),
             "privileged.executed_action": self._joined(episode.actions, ACTION_NAMES),
-            **{f"privileged.{key}": observed(key, PROPRIO_NAMES[key]) for key in ("joint_pos", "joint_vel")},
+            **{
+                f"privileged.{key}": observed(key, PROPRIO_NAMES[key])
+                for key in ("joint_pos", "joint_vel")
+            },
         }
         if self._view.obs_mode == "state":
             names = PrivilegedState(simulation_of(episode).index).names
@@ -94,7 +106,9 @@ class Frames:
         episode, last = self._episode, (self.rows == self.rows[-1])[:, None]
         events = np.zeros((len(self.rows), len(EVENT_KINDS)), np.float32)
         for event in episode.events:  # an event in row t is the work of action t - 1
-            concerned = not event.agent or event.agent in self._senses or event.other in self._senses
+            concerned = (
+                not event.agent or event.agent in self._senses or event.other in self._senses
+            )
             if concerned and event.kind in EVENT_KINDS and event.tick > 0:
                 events[(event.tick - 1) // self._stride, EVENT_KINDS.index(event.kind)] += 1
         return {
@@ -122,9 +136,16 @@ class Frames:
                         f"A video needs even sides of {_SMALLEST_VIDEO_SIDE} or more, not {senses.image_shape}."
                     )
                 video = {"dtype": "video", "names": ["height", "width", "channels"]}
-                features[self._image_key(agent, camera)] = {**video, "shape": (*senses.image_shape, 3)}
+                features[self._image_key(agent, camera)] = {
+                    **video,
+                    "shape": (*senses.image_shape, 3),
+                }
                 if senses.depth:
-                    depth = {**video, "shape": (*senses.image_shape, 1), "info": {"is_depth_map": True}}
+                    depth = {
+                        **video,
+                        "shape": (*senses.image_shape, 1),
+                        "info": {"is_depth_map": True},
+                    }
                     features[self._image_key(agent, f"depth_{camera}")] = depth
         return features
 
@@ -132,10 +153,21 @@ class Frames:
         for by_agent in rendered(self._episode, self._senses, rows, self._view.fine):
             found: dict[str, Array] = {}
             for agent, entries in by_agent.items():
-                found |= {self._image_key(agent, name): image for name, image in entries.pop("pixels", {}).items()}
-                found |= {self._image_key(agent, name): depth[..., None] for name, depth in entries.items()}
+                found |= {
+                    self._image_key(agent, name): image
+                    for name, image in entries.pop("pixels", {}).items()
+                }
+                found |= {
+                    self._image_key(agent, name): depth[..., None]
+                    for name, depth in entries.items()
+                }
             yield found
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         for k, images in enumerate(self.images(self.rows.tolist())):
-            yield {key: rows[k] for key, (rows, _) in self.columns.items()} | self._texts | images | {"task": self.task}
+            yield (
+                {key: rows[k] for key, (rows, _) in self.columns.items()}
+                | self._texts
+                | images
+                | {"task": self.task}
+            )

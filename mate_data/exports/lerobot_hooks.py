@@ -31,7 +31,9 @@ def _install() -> None:
         try:
             return stock_from_parquet(*arguments, **options, cache_dir=str(cache))
         except FileNotFoundError as error:  # LeRobot would go on to look for the dataset on the Hub
-            raise ExportError(f"LeRobot does not find a file that was just written: {error}") from error
+            raise ExportError(
+                f"LeRobot does not find a file that was just written: {error}"
+            ) from error
 
     dataset_writer.embed_images = embed_images
     io_utils.Dataset.from_parquet = staticmethod(from_parquet)

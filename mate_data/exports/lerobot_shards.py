@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from mate_data.codec import EpisodeFile
+from mate_data.episode.codec import EpisodeFile
 from mate_data.exports.lerobot_frames import Frames
 from mate_data.exports.lerobot_hooks import exporting
 from mate_data.exports.lerobot_stats import Histograms, histogram
 from mate_data.exports.view import View, check_rendering
-from mate_envs.arrays import Array
-from mate_envs.errors import InputError
+from mate_envs.base.arrays import Array
+from mate_envs.base.errors import InputError
 
 REPO_ID = "local/mate"  # LeRobot wants one, and keeps it nowhere in the dataset
 HISTOGRAMS = "histograms"
@@ -39,14 +39,18 @@ def _new_dataset(root: Path, fps: int, features: dict[str, Any]) -> Any:
         copy.deepcopy(features),
         root=root,
         robot_type="unitree_g1_dex3",
-        rgb_encoder=RGBEncoderConfig(vcodec="h264", crf=20, preset="veryfast", extra_options=_RGB_OPTIONS),
+        rgb_encoder=RGBEncoderConfig(
+            vcodec="h264", crf=20, preset="veryfast", extra_options=_RGB_OPTIONS
+        ),
         depth_encoder=DepthEncoderConfig(extra_options=_DEPTH_OPTIONS),
         streaming_encoding=True,
         encoder_drop_on_full=False,
     )
     save_episode = dataset.meta.save_episode
 
-    def save_without_statistics(index: int, length: int, tasks: list[str], _: object, metadata: object) -> None:
+    def save_without_statistics(
+        index: int, length: int, tasks: list[str], _: object, metadata: object
+    ) -> None:
         """The merged dataset gets ours. LeRobot's cannot be saved for an episode of a single frame."""
         save_episode(index, length, tasks, {}, metadata)
 
@@ -79,7 +83,9 @@ def _set_time_base(video: Path) -> None:
     retimed.replace(video)
 
 
-def _write(episodes: Sequence[EpisodeFile], root: Path, view: View, fps: int, features: dict[str, Any]) -> None:
+def _write(
+    episodes: Sequence[EpisodeFile], root: Path, view: View, fps: int, features: dict[str, Any]
+) -> None:
     dataset = _new_dataset(root, fps, features)
     (root / HISTOGRAMS).mkdir()
     with ExitStack() as exits:
@@ -92,7 +98,9 @@ def _write(episodes: Sequence[EpisodeFile], root: Path, view: View, fps: int, fe
                     "Choose one task with --task, or the same cameras for all with --cameras."
                 )
             histograms = _add_episode(dataset, frames)
-            np.savez_compressed(root / HISTOGRAMS / f"{number:06d}.npz", allow_pickle=False, **histograms)
+            np.savez_compressed(
+                root / HISTOGRAMS / f"{number:06d}.npz", allow_pickle=False, **histograms
+            )
     for video in list(root.rglob("*.mp4")):
         _set_time_base(video)
 
@@ -105,7 +113,11 @@ def make_shard(
     with tempfile.TemporaryDirectory() as folder, exporting(Path(folder, "cache")):
         root = Path(folder, "shard")
         _write(episodes, root, view, fps, features)
-        return {path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+        return {
+            path.relative_to(root).as_posix(): path.read_bytes()
+            for path in root.rglob("*")
+            if path.is_file()
+        }
 
 
 def keep_shard(files: dict[str, bytes], shard: Path) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 
 #: By name, such as ``mean`` or ``q10``, a value for each entry of a vector or each channel of an image.
 Statistics = dict[str, Array]
@@ -34,8 +34,12 @@ def depth_mm(depth_m: Array) -> Array:
 def histogram(image: Array) -> Array:
     """Counts by channel and level, of an RGB image or of a depth image in metres."""
     if image.dtype == np.uint8:
-        return np.array([np.bincount(image[..., channel].ravel(), minlength=256) for channel in range(3)])
-    return np.bincount(np.rint(depth_mm(image)).astype(int).ravel(), minlength=FARTHEST_MM + 1)[None]
+        return np.array(
+            [np.bincount(image[..., channel].ravel(), minlength=256) for channel in range(3)]
+        )
+    return np.bincount(np.rint(depth_mm(image)).astype(int).ravel(), minlength=FARTHEST_MM + 1)[
+        None
+    ]
 
 
 def _of_images(counts: Array, frames: int) -> Statistics:
@@ -50,7 +54,9 @@ def _of_images(counts: Array, frames: int) -> Statistics:
     }
     for name, quantile in _QUANTILES.items():
         by_channel[name] = levels[np.argmax(shares.cumsum(axis=1) >= quantile, axis=1)]
-    return {name: values.reshape(-1, 1, 1) for name, values in by_channel.items()} | {"count": np.array([frames])}
+    return {name: values.reshape(-1, 1, 1) for name, values in by_channel.items()} | {
+        "count": np.array([frames])
+    }
 
 
 def _of_rows(rows: Array) -> Statistics:
@@ -60,7 +66,9 @@ def _of_rows(rows: Array) -> Statistics:
         "max": values.max(axis=0),
         "mean": values.mean(axis=0),
         "std": values.std(axis=0),
-        **dict(zip(_QUANTILES, np.quantile(values, list(_QUANTILES.values()), axis=0), strict=True)),
+        **dict(
+            zip(_QUANTILES, np.quantile(values, list(_QUANTILES.values()), axis=0), strict=True)
+        ),
         "count": np.array([len(values)]),
     }
 
@@ -119,4 +127,6 @@ def write_statistics(root: Path, histograms: Iterable[Histograms]) -> None:
     whole |= {key: _of_images(counts, int(lengths.sum())) for key, counts in totals.items()}
 
     _add_to_episode_tables(root, by_episode)
-    (root / "meta/stats.json").write_text(json.dumps(whole, indent=4, default=np.ndarray.tolist), encoding="utf-8")
+    (root / "meta/stats.json").write_text(
+        json.dumps(whole, indent=4, default=np.ndarray.tolist), encoding="utf-8"
+    )

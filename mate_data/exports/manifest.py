@@ -5,7 +5,7 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path, PurePath
 
-from mate_envs.files import replacing
+from mate_envs.base.files import replacing
 
 NAME = ".mate-files.json"
 
@@ -30,7 +30,9 @@ class Manifest:
     def of_folder(cls, library: str, folder: Path) -> "Manifest":
         """Lists every file of a folder that MATE has just filled."""
         paths = sorted(path for path in folder.rglob("*") if path.is_file())
-        return cls(library, {path.relative_to(folder).as_posix(): [sha256_of(path)] for path in paths})
+        return cls(
+            library, {path.relative_to(folder).as_posix(): [sha256_of(path)] for path in paths}
+        )
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest | None":
@@ -41,7 +43,9 @@ class Manifest:
             has_lists = all(isinstance(hashes, list) for hashes in manifest.files.values())
         except (OSError, ValueError, TypeError, AttributeError):
             return None
-        stays_inside = all(path.parts and not path.anchor and ".." not in path.parts for path in paths)
+        stays_inside = all(
+            path.parts and not path.anchor and ".." not in path.parts for path in paths
+        )
         return manifest if has_lists and stays_inside else None
 
     def write(self, folder: Path) -> Path:

@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 
 from mate_data.exports import card, manifest
 from mate_data.exports.manifest import Manifest, sha256_of
-from mate_envs.errors import InputError
+from mate_envs.base.errors import InputError
 
 _FILES_NAMED = 10
 _Stamp = tuple[int, int, int]
@@ -73,7 +73,9 @@ class Destination:
             new.write(built)
             built.rename(self.folder)
 
-    def _replace(self, old: Manifest, stamps: Mapping[str, _Stamp], new: Manifest, built: Path) -> None:
+    def _replace(
+        self, old: Manifest, stamps: Mapping[str, _Stamp], new: Manifest, built: Path
+    ) -> None:
         """Remove the files in ``stamps``, and move those of ``built`` in."""
         keeps_card = card.NAME not in stamps and os.path.lexists(self.folder / card.NAME)
         if _rows_of(old) != _rows_of(new):
@@ -107,7 +109,9 @@ class Destination:
             return self.layout.recognise(self.folder)
         found = Manifest.read(self.folder)
         if found is None or found.library != self.layout.library:
-            raise InputError(f"{self.folder} is not an export of this kind, so it is left alone. Choose another.")
+            raise InputError(
+                f"{self.folder} is not an export of this kind, so it is left alone. Choose another."
+            )
         return found
 
     def _replaceable(self, old: Manifest, new_names: Iterable[str]) -> dict[str, _Stamp]:
@@ -124,12 +128,18 @@ class Destination:
                 obstacles.add(parent)
             elif os.path.lexists(path):
                 stamp = _stamp(path)
-                if path.is_file() and not path.is_symlink() and sha256_of(path) in old.files.get(name, []):
+                if (
+                    path.is_file()
+                    and not path.is_symlink()
+                    and sha256_of(path) in old.files.get(name, [])
+                ):
                     stamps[name] = stamp
                 else:
                     obstacles.add(name)
         if hashlib.sha256(self.card.encode()).hexdigest() in old.files.get(card.NAME, []):
-            obstacles.discard(card.NAME)  # an edited card stays, since the card that it was made from is still true
+            obstacles.discard(
+                card.NAME
+            )  # an edited card stays, since the card that it was made from is still true
         if obstacles:
             raise self._refusal(obstacles)
         return stamps

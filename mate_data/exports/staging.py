@@ -10,10 +10,10 @@ from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
-from mate_data.codec import Summary
+from mate_data.episode.codec import Summary
 from mate_data.exports.view import View
-from mate_data.locks import lock_beside, locked
-from mate_envs.errors import MateError
+from mate_data.store.locks import lock_beside, locked
+from mate_envs.base.errors import MateError
 
 _FINISHED = "mate-export-finished"
 _OWN_FOLDER = re.compile(f"mate-export-[0-9a-f]{{16}}|{_FINISHED}")
@@ -38,7 +38,9 @@ def reserved(destination: Path) -> Iterator[None]:
             yield
     except OSError as error:
         cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror or error
-        raise ExportError(f"Cannot write {destination}: {cause}. Run it again to resume.") from error
+        raise ExportError(
+            f"Cannot write {destination}: {cause}. Run it again to resume."
+        ) from error
 
 
 def _clear(parent: Path, but: Path | None = None) -> None:

@@ -12,22 +12,28 @@ from pathlib import Path
 
 import numpy as np
 
-from mate_data.codec import EpisodeFile, Summary, read_episode
+from mate_data.episode.codec import EpisodeFile, Summary, read_episode
 from mate_data.exports import card, eais_files, unlisted
 from mate_data.exports.lerobot_frames import Frames
 from mate_data.exports.lerobot_hooks import exporting
-from mate_data.exports.lerobot_shards import HISTOGRAMS, REPO_ID, histograms_of, keep_shard, make_shard
+from mate_data.exports.lerobot_shards import (
+    HISTOGRAMS,
+    REPO_ID,
+    histograms_of,
+    keep_shard,
+    make_shard,
+)
 from mate_data.exports.lerobot_stats import depth_mm, write_statistics
 from mate_data.exports.publishing import Destination, Layout
 from mate_data.exports.staging import ExportError, fingerprint, reserved, workspace
 from mate_data.exports.view import View
 from mate_data.jobs.executor import HERE, Executor, Report
-from mate_data.selection import Selection, check_one_definition
-from mate_data.store import EpisodeStore
-from mate_envs.errors import InputError
-from mate_envs.extras import require_lerobot
-from mate_envs.files import user_path
-from mate_envs.task import default_agent
+from mate_data.store.episode_store import EpisodeStore
+from mate_data.store.selection import Selection, check_one_definition
+from mate_envs.base.errors import InputError
+from mate_envs.base.extras import require_lerobot
+from mate_envs.base.files import user_path
+from mate_envs.sim.task import default_agent
 
 __all__ = ["PROVENANCE_FILE", "REPO_ID", "export_lerobot"]
 
@@ -54,16 +60,25 @@ def _check_loadable(out: Path) -> None:
     if os.path.expandvars(out) != str(out):
         raise InputError(f"{problem}, and fills in environment variables. Choose a path without $.")
     if others := sorted(set(glob.glob(str(out))) - {str(out)}):  # noqa: PTH207, pathlib takes no absolute pattern
-        raise InputError(f"{problem}, and this one also matches {others[0]}. Choose a path without * and ?.")
+        raise InputError(
+            f"{problem}, and this one also matches {others[0]}. Choose a path without * and ?."
+        )
 
 
 def _write_shards(
-    folder: Path, episodes: Sequence[Summary], view: View, fps: int, report: Report, executor: Executor
+    folder: Path,
+    episodes: Sequence[Summary],
+    view: View,
+    fps: int,
+    report: Report,
+    executor: Executor,
 ) -> list[Path]:
     """Write those that the folder lacks. Returns all, in order."""
     features = Frames(read_episode(episodes[0].path), view, fps).features()
     starts = range(0, len(episodes), EPISODES_PER_SHARD)
-    shards = {folder / f"shard-{start}": episodes[start : start + EPISODES_PER_SHARD] for start in starts}
+    shards = {
+        folder / f"shard-{start}": episodes[start : start + EPISODES_PER_SHARD] for start in starts
+    }
     missing = [shard for shard in shards if not shard.exists()]
     jobs = ([EpisodeFile.at(summary.path) for summary in shards[shard]] for shard in missing)
     done = len(episodes) - sum(len(shards[shard]) for shard in missing)
@@ -90,7 +105,10 @@ def _merge(shards: list[Path], merged: Path) -> None:
 def _write_records(root: Path, episodes: Sequence[Summary], view: View) -> None:
     with (root / PROVENANCE_FILE).open("w", encoding="utf-8") as file:
         for index, summary in enumerate(episodes):
-            print(json.dumps({"episode_index": index, **card.episode_record(summary, view)}), file=file)
+            print(
+                json.dumps({"episode_index": index, **card.episode_record(summary, view)}),
+                file=file,
+            )
 
 
 def _read_back(root: Path, episodes: Sequence[Summary], view: View, fps: int) -> None:
@@ -103,14 +121,20 @@ def _read_back(root: Path, episodes: Sequence[Summary], view: View, fps: int) ->
         frames = Frames(read_episode(summary.path), view, fps)
         end += len(frames.rows)
         item = dataset[min(end, len(dataset)) - 1]
-        wrong = [key for key, (rows, _) in frames.columns.items() if not np.array_equal(np.ravel(item[key]), rows[-1])]
+        wrong = [
+            key
+            for key, (rows, _) in frames.columns.items()
+            if not np.array_equal(np.ravel(item[key]), rows[-1])
+        ]
         for key, image in next(frames.images([frames.rows[-1]])).items():
             loaded = np.moveaxis(np.asarray(item[key], float), 0, -1)
             written = image if image.dtype == np.uint8 else depth_mm(image)
             if np.abs(loaded - written).mean() > _VIDEO_ERROR:
                 wrong.append(key)
         if wrong or item["task"] != frames.task:
-            raise ExportError(f"LeRobot reads back another {', '.join(wrong) or 'task'} than episode {summary.id} has.")
+            raise ExportError(
+                f"LeRobot reads back another {', '.join(wrong) or 'task'} than episode {summary.id} has."
+            )
     if end != len(dataset):
         raise ExportError(f"LeRobot reads back {len(dataset)} frames, where {end} were written.")
 
@@ -133,7 +157,9 @@ def export_lerobot(
     check_one_definition(episodes)
     first = read_episode(episodes[0].path)
     view = replace(view, agent=view.agent or default_agent(first.agents))
-    Frames(first, view, fps).features()  # wrong options must not clear the work of an interrupted export
+    Frames(
+        first, view, fps
+    ).features()  # wrong options must not clear the work of an interrupted export
     text = card.card(_LAYOUT.library, episodes, selection.held_out(store), view, fps)
     destination = Destination(out, _LAYOUT, text, overwrite)
     with reserved(out):

@@ -22,24 +22,24 @@ from minari.dataset.minari_storage import MinariStorage
 from minari.namespace import NAMESPACE_METADATA_FILENAME, namespace_hierarchy
 from minari.storage import get_dataset_path
 
-from mate_data.codec import EpisodeFile, Summary, read_episode
-from mate_data.episode import JointEpisode
+from mate_data.episode.codec import EpisodeFile, Summary, read_episode
+from mate_data.episode.joint_episode import JointEpisode
+from mate_data.episode.provenance import options_of
 from mate_data.exports import card, unlisted
 from mate_data.exports.privacy import public
 from mate_data.exports.publishing import Destination, Layout
 from mate_data.exports.staging import ExportError, fingerprint, reserved, workspace
 from mate_data.exports.view import View, check_rendering, rendered
 from mate_data.jobs.executor import HERE, Executor, Report
-from mate_data.provenance import options_of
-from mate_data.restage import entry_of, restaging_options, task_of
-from mate_data.selection import Selection, check_one_definition
-from mate_data.store import EpisodeStore
+from mate_data.playback.rebuild import entry_of, restaging_options, task_of
+from mate_data.store.episode_store import EpisodeStore
+from mate_data.store.selection import Selection, check_one_definition
+from mate_envs.base.clock import TICK_HZ
+from mate_envs.base.errors import InputError
 from mate_envs.envs.view import ALL
-from mate_envs.errors import InputError
-from mate_envs.observation import PRIVILEGED_KEY, PROPRIO_NAMES, stacked
-from mate_envs.options import Senses
-from mate_envs.progress import TIME_LIMIT
-from mate_envs.robot import g1
+from mate_envs.observations.config import ObservationConfig
+from mate_envs.observations.observer import PRIVILEGED_KEY, PROPRIO_NAMES, stacked
+from mate_envs.sim.progress import TIME_LIMIT
 
 #: Minari holds an episode's images in memory, and Arrow's arrays end here.
 MAX_IMAGE_BYTES = 2**31 - 1
@@ -52,15 +52,20 @@ _LAYOUT = Layout(
 )
 
 
-def _senses(episode: JointEpisode, view: View) -> dict[str, Senses]:
+def _senses(episode: JointEpisode, view: View) -> dict[str, ObservationConfig]:
     if view.agent == ALL and len(episode.agents) < len(task_of(episode).agents):
-        raise InputError(f"Episode {episode.id} has only some robots. Export it with --agent {episode.agents[0]}.")
+        raise InputError(
+            f"Episode {episode.id} has only some robots. Export it with --agent {episode.agents[0]}."
+        )
     return view.senses(episode)
 
 
 def _buffer(episode: JointEpisode, view: View, number: int) -> EpisodeBuffer:
     senses, ticks = _senses(episode, view), len(episode)
-    size = sum((ticks + 1) * len(s.cameras) * np.prod(s.image_shape) * (3 + 4 * s.depth) for s in senses.values())
+    size = sum(
+        (ticks + 1) * len(s.cameras) * np.prod(s.image_shape) * (3 + 4 * s.depth)
+        for s in senses.values()
+    )
     if size > MAX_IMAGE_BYTES:
         raise InputError(
             f"The images of episode {episode.id} take {size / 2**30:.1f} GiB, and a Minari episode holds 2. "
@@ -69,7 +74,8 @@ def _buffer(episode: JointEpisode, view: View, number: int) -> EpisodeBuffer:
     pictures = stacked(list(rendered(episode, senses, range(ticks + 1), view.fine)))
     keys = [*PROPRIO_NAMES, *([PRIVILEGED_KEY] if view.obs_mode == "state" else [])]
     observations = {
-        agent: {key: episode.observations[agent][key] for key in keys} | pictures[agent] for agent in senses
+        agent: {key: episode.observations[agent][key] for key in keys} | pictures[agent]
+        for agent in senses
     }
     last = np.arange(ticks) == ticks - 1
     # Minari's `combine` makes a dataset unreadable if an info has only one dimension.
@@ -83,7 +89,9 @@ def _buffer(episode: JointEpisode, view: View, number: int) -> EpisodeBuffer:
     return EpisodeBuffer(
         id=number,
         seed=None if episode.provenance.get("restored") else episode.provenance.get("seed"),
-        options={"milestone": first} if (first := episode.provenance.get("first_milestone")) else None,
+        options={"milestone": first}
+        if (first := episode.provenance.get("first_milestone"))
+        else None,
         observations=observations if view.agent == ALL else observations[view.agent],
         actions={agent: episode.actions[agent] for agent in senses}
         if view.agent == ALL
@@ -104,13 +112,19 @@ def _time_limit(episodes: Sequence[Summary], task_limit: int) -> dict[str, int]:
     """The option that lets every episode run to its end, and ends those that ran out of time where they ended."""
     longest = max(summary.ticks for summary in episodes)
     timed_out = any(
-        summary.ticks == longest and summary.failure == TIME_LIMIT and not summary.provenance.get("restored")
+        summary.ticks == longest
+        and summary.failure == TIME_LIMIT
+        and not summary.provenance.get("restored")
         for summary in episodes
     )
     if longest > task_limit:
-        return {"max_cycles": longest if timed_out else task_limit * math.ceil(longest / task_limit)}
+        return {
+            "max_cycles": longest if timed_out else task_limit * math.ceil(longest / task_limit)
+        }
     if timed_out and longest < task_limit:
-        return {"max_episode_steps": longest}  # the only option in which datasets may differ and still be combined
+        return {
+            "max_episode_steps": longest
+        }  # the only option in which datasets may differ and still be combined
     return {}
 
 
@@ -123,7 +137,7 @@ def _environment(episodes: Sequence[Summary], view: View) -> gymnasium.Env[Any, 
         )
     first = read_episode(episodes[0].path)
     options = {**restaging_options(first), "agent": view.agent, "obs_mode": view.obs_mode}
-    options |= _time_limit(episodes, math.ceil(task_of(first).time_limit_s * g1.TICK_HZ))
+    options |= _time_limit(episodes, math.ceil(task_of(first).time_limit_s * TICK_HZ))
     if view.obs_mode == "pixels":
         options |= {
             "cameras": view.cameras,
@@ -139,7 +153,9 @@ def _create(data: Path, dataset_id: str, episodes: Sequence[Summary], view: View
     """An empty dataset. Minari's usual function takes the folder from the environment, which all threads share."""
     with closing(_environment(episodes, view)) as env:
         assert env.spec is not None
-        gymnasium.make(EnvSpec.from_json(env.spec.to_json())).close()  # as `recover_environment` will
+        gymnasium.make(
+            EnvSpec.from_json(env.spec.to_json())
+        ).close()  # as `recover_environment` will
         data.mkdir(parents=True)
         storage = MinariStorage.new(
             data,
@@ -187,7 +203,12 @@ def _check(data: Path, number: int, written: EpisodeBuffer, episode_id: str) -> 
 
 
 def _write(
-    data: Path, dataset_id: str, episodes: Sequence[Summary], view: View, report: Report, executor: Executor
+    data: Path,
+    dataset_id: str,
+    episodes: Sequence[Summary],
+    view: View,
+    report: Report,
+    executor: Executor,
 ) -> None:
     storage = _resumed(data) or _create(data, dataset_id, episodes, view)
     missing = range(storage.total_episodes, len(episodes))
@@ -210,7 +231,9 @@ def _namespaces(dataset_id: str) -> list[str]:
             "A namespace needs two or more characters."
         ) from None
     if "data" in dataset_id.split("/"):
-        raise InputError("Minari cannot list its datasets if a namespace is called `data`. Choose another id.")
+        raise InputError(
+            "Minari cannot list its datasets if a namespace is called `data`. Choose another id."
+        )
     return list(namespace_hierarchy(namespace))
 
 
@@ -231,7 +254,7 @@ def export_minari(
     _senses(read_episode(episodes[0].path), view)
     root = root or get_dataset_path()
     out = (root / dataset_id).resolve()
-    text = card.card(_LAYOUT.library, episodes, selection.held_out(store), view, g1.TICK_HZ)
+    text = card.card(_LAYOUT.library, episodes, selection.held_out(store), view, TICK_HZ)
     destination = Destination(out, _LAYOUT, text, overwrite)
     with reserved(out):
         destination.check()

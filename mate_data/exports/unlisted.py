@@ -9,19 +9,36 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from mate_data.census import census_rows, is_by_people, walker_name
-from mate_data.codec import Summary
+from mate_data.episode.codec import Summary
+from mate_data.episode.lineage import root_of
 from mate_data.exports import card
 from mate_data.exports.manifest import Manifest, sha256_of
-from mate_data.lineage import root_of
+from mate_data.store.statistics import census_rows, is_by_people, walker_name
 
 _NOT_AN_EXPORT = (OSError, ValueError, LookupError, TypeError, AttributeError)
 _MINARI_KEYS = {
-    *("total_episodes", "total_steps", "data_format", "jpeg_encoding", "observation_space", "action_space"),
+    *(
+        "total_episodes",
+        "total_steps",
+        "data_format",
+        "jpeg_encoding",
+        "observation_space",
+        "action_space",
+    ),
     *("env_spec", "dataset_id", "algorithm_name", "description", "minari_version", "dataset_size"),
 }
 _MINARI_DESCRIPTION = re.compile(r"\S+, agent \w+, from MATE joint episodes\. Origin: [a-z, ]+\.")
-_MINARI_RECORD_KEYS = {"id", "total_steps", "seed", "options", "mate_id", "task", "success", "failure", "provenance"}
+_MINARI_RECORD_KEYS = {
+    "id",
+    "total_steps",
+    "seed",
+    "options",
+    "mate_id",
+    "task",
+    "success",
+    "failure",
+    "provenance",
+}
 
 #: The card as that release wrote it. It must stay so when the one in ``card`` changes.
 _CARD = """---
@@ -59,7 +76,15 @@ _UNKNOWN_PARTS = re.compile(
 def _is_unedited(text: str, library: str, records: Sequence[Mapping[str, Any]]) -> bool:
     episodes = [
         Summary(
-            Path(), "", each["mate_id"], each["task"], each["success"], each["failure"], True, 0, each["provenance"]
+            Path(),
+            "",
+            each["mate_id"],
+            each["task"],
+            each["success"],
+            each["failure"],
+            True,
+            0,
+            each["provenance"],
         )
         for each in records
     ]
@@ -75,7 +100,9 @@ def _is_unedited(text: str, library: str, records: Sequence[Mapping[str, Any]]) 
     return _UNKNOWN_PARTS.sub("?", text) == _UNKNOWN_PARTS.sub("?", written)
 
 
-def _manifest(library: str, folder: Path, names: Iterable[str], records: Sequence[Mapping[str, Any]]) -> Manifest:
+def _manifest(
+    library: str, folder: Path, names: Iterable[str], records: Sequence[Mapping[str, Any]]
+) -> Manifest:
     files = {name: [sha256_of(folder / name)] for name in names if (folder / name).is_file()}
     path = folder / card.NAME
     if path.is_file() and _is_unedited(path.read_text("utf-8", "replace"), library, records):
@@ -86,19 +113,35 @@ def _manifest(library: str, folder: Path, names: Iterable[str], records: Sequenc
 def lerobot_export(folder: Path) -> Manifest | None:
     """The files that the dataset's own tables refer to. None if it is no export, or has gained episodes."""
     with contextlib.suppress(*_NOT_AN_EXPORT):
-        records = [json.loads(line) for line in (folder / "meta/mate_episodes.jsonl").read_bytes().splitlines()]
+        records = [
+            json.loads(line)
+            for line in (folder / "meta/mate_episodes.jsonl").read_bytes().splitlines()
+        ]
         info = json.loads((folder / "meta/info.json").read_bytes())
-        if info["total_episodes"] != len(records) or not all("mate_id" in record for record in records):
+        if info["total_episodes"] != len(records) or not all(
+            "mate_id" in record for record in records
+        ):
             return None
-        names = {"meta/info.json", "meta/stats.json", "meta/tasks.parquet", "meta/mate_episodes.jsonl"}
+        names = {
+            "meta/info.json",
+            "meta/stats.json",
+            "meta/tasks.parquet",
+            "meta/mate_episodes.jsonl",
+        }
         for path in folder.glob("meta/episodes/chunk-[0-9][0-9][0-9]/file-[0-9][0-9][0-9].parquet"):
             with path.open("rb") as file:
                 episodes = pq.ParquetFile(file).read()
-            places = [key.removesuffix("/chunk_index") for key in episodes.column_names if key.endswith("/chunk_index")]
+            places = [
+                key.removesuffix("/chunk_index")
+                for key in episodes.column_names
+                if key.endswith("/chunk_index")
+            ]
             for place in places:
                 suffix = "mp4" if place.startswith("videos/") else "parquet"
                 chunks = episodes[f"{place}/chunk_index"].to_pylist()
-                for chunk, number in zip(chunks, episodes[f"{place}/file_index"].to_pylist(), strict=True):
+                for chunk, number in zip(
+                    chunks, episodes[f"{place}/file_index"].to_pylist(), strict=True
+                ):
                     names.add(f"{place}/chunk-{chunk:03d}/file-{number:03d}.{suffix}")
         if all(re.fullmatch(r"(meta|data|videos)(/\w[\w.-]*)+", name) for name in names):
             return _manifest("LeRobot", folder, names, records)

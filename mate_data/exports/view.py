@@ -4,13 +4,18 @@ import socket
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from mate_data.episode import JointEpisode
-from mate_data.footage import filmed
-from mate_data.restage import mjcf_of, studio, task_of
+from mate_data.episode.camera_frames import filmed
+from mate_data.episode.joint_episode import JointEpisode
+from mate_data.playback.rebuild import mjcf_of, studio, task_of
+from mate_envs.base.errors import InputError, SetupError, unknown
 from mate_envs.envs.view import ALL
-from mate_envs.errors import InputError, SetupError, unknown
-from mate_envs.observation import Observation, images
-from mate_envs.options import DEFAULT_IMAGE_WIDTH, ImageSize, Senses, choose_senses
+from mate_envs.observations.config import (
+    DEFAULT_IMAGE_WIDTH,
+    ImageSize,
+    ObservationConfig,
+    observation_configs,
+)
+from mate_envs.observations.observer import Observation, images
 from mate_envs.rendering import kinds
 
 
@@ -41,26 +46,39 @@ class View:
             return {"rendering": kinds.CAMERA, "partner_look": ""}
         return {"rendering": self.rendering, "partner_look": self.partner_look}
 
-    def senses(self, episode: JointEpisode) -> dict[str, Senses]:
+    def senses(self, episode: JointEpisode) -> dict[str, ObservationConfig]:
         """By robot, for each that is exported."""
         if self.agent not in (*episode.agents, ALL):
             raise unknown("agent", self.agent, [*episode.agents, ALL])
         if self.obs_mode == "state" and episode.scene is None:
-            raise InputError(f"Episode {episode.id} has no scene state. Export it with --obs-mode pixels or proprio.")
+            raise InputError(
+                f"Episode {episode.id} has no scene state. Export it with --obs-mode pixels or proprio."
+            )
         agents = episode.agents if self.agent == ALL else [self.agent]
-        by_role = task_of(episode).cameras if self.obs_mode == "pixels" and self.cameras is None else {}
+        by_role = (
+            task_of(episode).cameras if self.obs_mode == "pixels" and self.cameras is None else {}
+        )
         defaults = {agent: by_role.get(agent, ()) for agent in agents}
-        return choose_senses(defaults, self.obs_mode, self.cameras, self.image_size, self.depth, self.partner_look)
+        return observation_configs(
+            defaults, self.obs_mode, self.cameras, self.image_size, self.depth, self.partner_look
+        )
 
 
-def _filmed(episode: JointEpisode, agent: str, senses: Senses, row: int) -> Observation:
+def _filmed(episode: JointEpisode, agent: str, senses: ObservationConfig, row: int) -> Observation:
     if senses.depth:
         raise InputError(f"Episode {episode.id} has the frames of a real camera, and so no depth.")
-    return {"pixels": {name: filmed(episode, agent, name, row, senses.image_shape) for name in senses.cameras}}
+    return {
+        "pixels": {
+            name: filmed(episode, agent, name, row, senses.image_shape) for name in senses.cameras
+        }
+    }
 
 
 def rendered(
-    episode: JointEpisode, senses: dict[str, Senses], rows: Sequence[int], fine: bool = False
+    episode: JointEpisode,
+    senses: dict[str, ObservationConfig],
+    rows: Sequence[int],
+    fine: bool = False,
 ) -> Iterator[dict[str, Observation]]:
     """For each row, each robot's image entries. They are empty if no camera is asked for."""
     if not any(each.cameras for each in senses.values()):

@@ -10,11 +10,11 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
+from mate_data.episode.provenance import library_versions
 from mate_data.jobs.local import RETRIES, workers_died
-from mate_data.provenance import library_versions
-from mate_envs.errors import InputError, MateError, SetupError
-from mate_envs.extras import require
-from mate_envs.registry import TASKS_VARIABLE, task_files
+from mate_envs.base.errors import InputError, MateError, SetupError
+from mate_envs.base.extras import require
+from mate_envs.tasks.registry import TASKS_VARIABLE, task_files
 
 _ANSWER_S, _RECOUNT_S = 5, 10
 _CLIENT = "ray://"
@@ -33,15 +33,21 @@ def _check_address(address: str) -> None:
     try:
         socket.create_connection((host, port), _ANSWER_S).close()
     except OSError as error:
-        raise SetupError(f"No Ray cluster answers at {address}: {error}. Start one with `ray start --head`.") from None
+        raise SetupError(
+            f"No Ray cluster answers at {address}: {error}. Start one with `ray start --head`."
+        ) from None
 
 
-def _run(work: Callable[[Any], Any], job: Any, versions: dict[str, str]) -> tuple[Any, MateError | None]:
+def _run(
+    work: Callable[[Any], Any], job: Any, versions: dict[str, str]
+) -> tuple[Any, MateError | None]:
     """On a worker. Our own errors go back as values, since Ray would put a traceback into their text."""
     try:
         for name in _MUST_MATCH:
             if (found := library_versions()[name]) != versions[name]:
-                raise SetupError(f"{socket.gethostname()} has {name} {found}, but this machine has {versions[name]}.")
+                raise SetupError(
+                    f"{socket.gethostname()} has {name} {found}, but this machine has {versions[name]}."
+                )
         return work(job), None
     except MateError as error:
         return None, error
@@ -75,12 +81,21 @@ class Cluster:
         tasks = {"env_vars": {TASKS_VARIABLE: files}} if files else None
         for retries in range(1 + RETRIES):
             try:
-                self._ray.init(address, log_to_driver=False, logging_level=logging.ERROR, runtime_env=tasks)
+                self._ray.init(
+                    address, log_to_driver=False, logging_level=logging.ERROR, runtime_env=tasks
+                )
                 return
-            except (ConnectionError, RuntimeError, ValueError, self._ray.exceptions.RayError) as error:
+            except (
+                ConnectionError,
+                RuntimeError,
+                ValueError,
+                self._ray.exceptions.RayError,
+            ) as error:
                 self._ray.shutdown()
                 if retries == RETRIES or not isinstance(error, ConnectionAbortedError):
-                    raise SetupError(f"The Ray cluster at {address} cannot be joined: {error}") from error
+                    raise SetupError(
+                        f"The Ray cluster at {address} cannot be joined: {error}"
+                    ) from error
 
     def _count(self) -> None:
         """At least one job waits even on a cluster without CPUs, which makes an autoscaler add some."""
@@ -100,10 +115,14 @@ class Cluster:
         except (errors.WorkerCrashedError, errors.NodeDiedError, errors.OutOfMemoryError) as cause:
             raise workers_died() from cause
         except ConnectionError as cause:  # from Ray's client
-            raise MateError("The connection to the Ray cluster was lost. Run the command again to resume.") from cause
+            raise MateError(
+                "The connection to the Ray cluster was lost. Run the command again to resume."
+            ) from cause
         except errors.RayError as cause:
             reason = str(cause).strip().splitlines()[-1]
-            raise MateError(f"A job failed on the cluster: {reason}. Is MATE installed on every machine?") from cause
+            raise MateError(
+                f"A job failed on the cluster: {reason}. Is MATE installed on every machine?"
+            ) from cause
         self._open.discard(ticket)
         if error is not None:
             raise error

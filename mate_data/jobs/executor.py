@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import Any, Protocol, TypeVar
 
 from mate_data.jobs.local import Processes
-from mate_envs.options import whole_number
+from mate_envs.base.options import whole_number
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

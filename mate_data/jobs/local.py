@@ -12,7 +12,7 @@ from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.connection import Connection
 from typing import Any
 
-from mate_envs.errors import MateError
+from mate_envs.base.errors import MateError
 
 #: How often a job is started again after its worker died.
 RETRIES = 2
@@ -46,7 +46,9 @@ class Processes:
         self._open: dict[int, tuple[Callable[[Any], Any], Any, Future[Any]]] = {}
 
     def _new_pool(self) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(self.width, multiprocessing.get_context("spawn"), _serve_parent, (self._lifeline,))
+        return ProcessPoolExecutor(
+            self.width, multiprocessing.get_context("spawn"), _serve_parent, (self._lifeline,)
+        )
 
     def _start(self, ticket: int, work: Callable[[Any], Any], job: Any) -> int:
         try:

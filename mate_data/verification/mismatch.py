@@ -1,6 +1,6 @@
 """How a check says where an episode goes wrong."""
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 
 
 class Mismatch(Exception):

@@ -8,13 +8,13 @@ nothing to that sum; a state that physics did not produce adds its whole distanc
 
 import numpy as np
 
-from mate_data.episode import JointEpisode
+from mate_data.episode.joint_episode import JointEpisode
 from mate_data.verification.mismatch import Mismatch
-from mate_envs.arrays import Array
-from mate_envs.observation import Observer
-from mate_envs.rendering.studio import Studio
-from mate_envs.robot import g1
-from mate_envs.simulation import Simulation
+from mate_envs.base.arrays import Array
+from mate_envs.base.clock import TICK_HZ
+from mate_envs.observations.observer import Observer
+from mate_envs.rendering.renderer_cache import RendererCache
+from mate_envs.sim.simulation import Simulation
 
 #: The most that any coordinate (metres, radians, quaternion entries) may drift within one window.
 TOLERANCE = 0.02
@@ -33,8 +33,10 @@ class Rerun:
     def __init__(self, episode: JointEpisode, simulation: Simulation) -> None:
         self._episode = episode
         self.simulation = simulation
-        self.observer = Observer(simulation, Studio())
-        self._actions = np.stack([episode.actions[agent] for agent in simulation.index.agents], axis=1)
+        self.observer = Observer(simulation, RendererCache())
+        self._actions = np.stack(
+            [episode.actions[agent] for agent in simulation.index.agents], axis=1
+        )
         self._snapshot_at = {row: i for i, row in enumerate(episode.snapshots["row"].tolist())}
         self._drift = np.zeros(simulation.model.nq)
         self.worst_drift = 0.0
@@ -48,7 +50,7 @@ class Rerun:
 
     def run(self) -> None:
         simulation = self.simulation
-        for row in range(0, len(self._episode) + 1, g1.TICK_HZ):
+        for row in range(0, len(self._episode) + 1, TICK_HZ):
             if row not in self._snapshot_at:
                 raise Mismatch(row, "its snapshot is missing")
         simulation.restore(self._snapshot(0))
@@ -63,12 +65,18 @@ class Rerun:
         self._compare_outcome()
 
     def _snapshot(self, row: int) -> dict[str, Array]:
-        return {name: stack[self._snapshot_at[row]] for name, stack in self._episode.snapshots.items()}
+        return {
+            name: stack[self._snapshot_at[row]] for name, stack in self._episode.snapshots.items()
+        }
 
     def _begin_window(self, row: int) -> None:
         # Progress and marks run on from the start, so that no snapshot can vouch for them.
         kept = ("progress/", "physics/mocap")
-        stored = {name: values for name, values in self._snapshot(row).items() if not name.startswith(kept)}
+        stored = {
+            name: values
+            for name, values in self._snapshot(row).items()
+            if not name.startswith(kept)
+        }
         self.simulation.restore(self.simulation.snapshot() | stored)
         self._drift[:] = 0
         self._follow(row)
@@ -77,7 +85,9 @@ class Rerun:
         """Compare the state with the stored row, and put it back there if it has drifted."""
         model, data = self.simulation.model, self.simulation.data
         qpos, qvel = self._episode.qpos[row], self._episode.qvel[row]
-        if (data.qpos.astype(np.float32) == qpos).all() and (data.qvel.astype(np.float32) == qvel).all():
+        if (data.qpos.astype(np.float32) == qpos).all() and (
+            data.qvel.astype(np.float32) == qvel
+        ).all():
             return
         self.is_exact = False
         drift = np.abs(data.qpos - qpos)
@@ -89,11 +99,16 @@ class Rerun:
         if not self._drift.max() <= TOLERANCE:
             column = int(np.argmax(self._drift))
             joint = model.joint(int(np.searchsorted(model.jnt_qposadr, column, "right")) - 1)
-            raise Mismatch(row, f"{joint.name} is {self._drift[column]:.3g} from the physics (limit {TOLERANCE})")
+            raise Mismatch(
+                row,
+                f"{joint.name} is {self._drift[column]:.3g} from the physics (limit {TOLERANCE})",
+            )
         if not speed_error.max() <= TOLERANCE + _SPEED_ERROR_PER_DRIFT * drift.max():
             column = int(np.argmax(speed_error))
             joint = model.joint(int(model.dof_jntid[column]))
-            raise Mismatch(row, f"the speed of {joint.name} is {speed_error[column]:.3g} from the physics")
+            raise Mismatch(
+                row, f"the speed of {joint.name} is {speed_error[column]:.3g} from the physics"
+            )
         data.qpos = qpos
         data.qvel = qvel
         self.simulation.sense()
@@ -105,9 +120,14 @@ class Rerun:
             if not np.abs(world.position(name)[0] - poses[row, :3]).max() <= TOLERANCE:
                 raise Mismatch(row, f"the stored position of {name} is not where the scene has it")
             if not np.abs(world.quat(name)[0] - poses[row, 3:]).max() <= TOLERANCE:
-                raise Mismatch(row, f"the stored orientation of {name} is not the one that the scene has")
+                raise Mismatch(
+                    row, f"the stored orientation of {name} is not the one that the scene has"
+                )
         if simulation.progress.ended(0) and row < len(episode) - GRACE_TICKS:
-            raise Mismatch(row, f"the episode ends here ({simulation.progress.failure(0) or 'success'}), but goes on")
+            raise Mismatch(
+                row,
+                f"the episode ends here ({simulation.progress.failure(0) or 'success'}), but goes on",
+            )
         self.observations.append(dict(self.observer.vectors()))
         self.milestones.append(int(world.milestone[0]))
 

@@ -24,4 +24,8 @@ class KeepsAttributes:
 
     def _attributes(self, *changeable: str) -> dict[str, Any]:
         """The added attributes, and the named ones, which may have changed since they were built."""
-        return {name: value for name, value in vars(self).items() if name in changeable or name not in self._built}
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name in changeable or name not in self._built
+        }

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from mate_envs.arrays import Array
-from mate_envs.errors import unknown
-from mate_envs.observation import Observation, Observer, images
-from mate_envs.options import Senses
-from mate_envs.rendering.studio import Studio
-from mate_envs.robot import g1
+from mate_envs.base.arrays import Array
+from mate_envs.base.clock import TICK_S
+from mate_envs.base.errors import unknown
+from mate_envs.observations.config import ObservationConfig
+from mate_envs.observations.observer import Observation, Observer, images
+from mate_envs.rendering.renderer_cache import RendererCache
 from mate_envs.scene.room import SCENE_CAMERA
-from mate_envs.simulation import Simulation
+from mate_envs.sim.simulation import Simulation
 
 if TYPE_CHECKING:
     from mate_envs.rendering.window import Window
@@ -27,7 +27,7 @@ class Display:
     def __init__(self, render_mode: str | None, fine: bool) -> None:
         if render_mode is not None and render_mode not in RENDER_MODES:
             raise unknown("render_mode", render_mode, RENDER_MODES)
-        self.studio, self._mode = Studio(fine), render_mode
+        self.studio, self._mode = RendererCache(fine), render_mode
         #: The moment that is shown until the next images are due. A snapshot keeps this in place of the images.
         self.held_pose: ScenePose | None = None
         self._held_images: dict[str, Observation] = {}
@@ -40,7 +40,11 @@ class Display:
         self._held_images = {}
 
     def observe(
-        self, simulation: Simulation, observer: Observer, senses: Mapping[str, Senses], due: bool
+        self,
+        simulation: Simulation,
+        observer: Observer,
+        senses: Mapping[str, ObservationConfig],
+        due: bool,
     ) -> dict[str, Observation]:
         """The observation of each robot in ``senses``: with new images if they are due, else with the last ones."""
         if due or self.held_pose is None:
@@ -63,7 +67,7 @@ class Display:
                 from mate_envs.rendering.window import Window
 
                 self.window = Window(simulation.mjcf)
-            self.window.show(simulation.pose, simulation.tick * g1.TICK_S)
+            self.window.show(simulation.pose, simulation.tick * TICK_S)
         return None
 
     def close_window(self) -> None:

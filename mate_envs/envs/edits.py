@@ -6,7 +6,7 @@ from operator import attrgetter
 import mujoco
 import numpy as np
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 
 #: They push on the scene until the user clears them.
 _APPLIED_FORCES = ("qfrc_applied", "xfrc_applied")
@@ -22,9 +22,17 @@ def model_edits(model: mujoco.MjModel, mjcf: str) -> dict[str, Array | float]:
     """The fields in which ``model`` differs from the scene that it was compiled from, such as ``opt.gravity``."""
     compiled = mujoco.MjModel.from_xml_string(mjcf)
     paths = list(_numeric_fields(model))
-    paths += [f"{part}.{name}" for part in ("opt", "stat") for name in _numeric_fields(getattr(model, part))]
+    paths += [
+        f"{part}.{name}"
+        for part in ("opt", "stat")
+        for name in _numeric_fields(getattr(model, part))
+    ]
     values = {path: attrgetter(path)(model) for path in paths}
-    return {path: value for path, value in values.items() if not np.array_equal(value, attrgetter(path)(compiled))}
+    return {
+        path: value
+        for path, value in values.items()
+        if not np.array_equal(value, attrgetter(path)(compiled))
+    }
 
 
 def edit_model(model: mujoco.MjModel, edits: Mapping[str, Array | float]) -> None:
@@ -36,7 +44,9 @@ def edit_model(model: mujoco.MjModel, edits: Mapping[str, Array | float]) -> Non
 
 def applied_forces(data: mujoco.MjData) -> dict[str, Array]:
     """Copies of the arrays of applied forces that are not all zero."""
-    return {name: getattr(data, name).copy() for name in _APPLIED_FORCES if getattr(data, name).any()}
+    return {
+        name: getattr(data, name).copy() for name in _APPLIED_FORCES if getattr(data, name).any()
+    }
 
 
 def apply_forces(data: mujoco.MjData, forces: Mapping[str, Array]) -> None:

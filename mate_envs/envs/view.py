@@ -12,17 +12,17 @@ from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import VectorEnv
 
-from mate_envs.arrays import Array
-from mate_envs.drivers import DriverLike
+from mate_envs.base.arrays import Array
+from mate_envs.base.errors import InputError, unknown
+from mate_envs.base.options import plain
+from mate_envs.control.walkers.finding import pinned
+from mate_envs.drivers.group import DriverGroup
+from mate_envs.drivers.interface import DriverLike
 from mate_envs.envs.copying import KeepsAttributes, rebuilt
-from mate_envs.envs.crew import Crew
 from mate_envs.envs.display import RENDER_MODES
 from mate_envs.envs.parallel import TeamEnv, check_option_names
-from mate_envs.errors import InputError, unknown
-from mate_envs.options import plain
-from mate_envs.registry import find_task
-from mate_envs.task import Task
-from mate_envs.walkers.finding import pinned
+from mate_envs.sim.task import Task
+from mate_envs.tasks.registry import find_task
 
 ALL = "all"
 
@@ -52,7 +52,10 @@ class PlainSpec:
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
         if spec is not None:
-            options = {name: value.value if isinstance(value, Enum) else value for name, value in spec.kwargs.items()}
+            options = {
+                name: value.value if isinstance(value, Enum) else value
+                for name, value in spec.kwargs.items()
+            }
             spec = replace(spec, kwargs=plain(options))
         self._spec = spec
 
@@ -72,14 +75,18 @@ class GymView(PlainSpec, gymnasium.Env[Any, Any], KeepsAttributes):
     ) -> None:
         self._begin_building()
         if "frameskip" in options and "frameskip" not in find_task(task).defaults:
-            raise _NoFrameSkip("Got an unexpected keyword argument 'frameskip'. Use control_hz to hold an action.")
+            raise _NoFrameSkip(
+                "Got an unexpected keyword argument 'frameskip'. Use control_hz to hold an action."
+            )
         check_option_names(find_task(task), options, "agent", "partner")
         options = pinned(options)
         self._arguments = {"task": task, "agent": agent, "partner": partner, **plain(options)}
         self.team = team = TeamEnv(task, **options)
         self.agent = team.task.default_agent if agent is None else agent
         self._own = driven_by_caller(team.task, self.agent, partner)
-        self.crew = Crew(team, [other for other in team.possible_agents if other not in self._own], partner)
+        self.crew = DriverGroup(
+            team, [other for other in team.possible_agents if other not in self._own], partner
+        )
         self.metadata = {**self.metadata, "render_fps": team.control_hz}
         self.render_mode = team.render_mode
         self._max_episode_steps = team.max_cycles  # LeRobot's evaluation reads it
@@ -118,7 +125,9 @@ class GymView(PlainSpec, gymnasium.Env[Any, Any], KeepsAttributes):
         observations = self.team.observe(self._own)
         return observations if self.agent == ALL else observations[self.agent]
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
         self.team.begin(seed, options)
         super().reset(seed=None if seed is None else int(seed))
         self.crew.reset()
@@ -137,14 +146,19 @@ class GymView(PlainSpec, gymnasium.Env[Any, Any], KeepsAttributes):
         return self.team.get_state() | self._own_state()
 
     def _own_state(self) -> dict[str, Any]:
-        return {"crew": self.crew.get_state(), "view_random": copy.deepcopy((self._np_random, self._np_random_seed))}
+        return {
+            "crew": self.crew.get_state(),
+            "view_random": copy.deepcopy((self._np_random, self._np_random_seed)),
+        }
 
     def set_state(self, state: Mapping[str, Any]) -> None:
         if (
             not isinstance(state, Mapping)
             or state.get("crew", {}).get("drivers", {}).keys() != self.crew.drivers.keys()
         ):
-            raise InputError(f"set_state needs what get_state returned in an environment with agent={self.agent!r}.")
+            raise InputError(
+                f"set_state needs what get_state returned in an environment with agent={self.agent!r}."
+            )
         self.team.set_state(state)
         self._set_own_state(state)
 
@@ -182,6 +196,10 @@ def team_of(env: Any) -> TeamEnv:
     inner = getattr(env, "unwrapped", env)
     team = inner.team if isinstance(inner, GymView) else inner
     if not isinstance(team, TeamEnv):
-        advice = " Use make_vec's `wrappers` with vectorization_mode='sync'." * isinstance(inner, VectorEnv)
-        raise InputError(f"Expected a single simulated environment of MATE's, not {type(inner).__name__}.{advice}")
+        advice = " Use make_vec's `wrappers` with vectorization_mode='sync'." * isinstance(
+            inner, VectorEnv
+        )
+        raise InputError(
+            f"Expected a single simulated environment of MATE's, not {type(inner).__name__}.{advice}"
+        )
     return team

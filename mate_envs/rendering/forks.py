@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from mate_envs.errors import SetupError
+from mate_envs.base.errors import SetupError
 
 FORKED = (
     "This process was forked after its parent had used OpenGL, and OpenGL does not survive that. "
@@ -19,7 +19,10 @@ def _driver_is_running() -> bool:
     if getattr(sys.modules.get("mujoco.egl"), "EGL_DISPLAY", None) is not None:
         return True
     with contextlib.suppress(OSError):  # a thread may end meanwhile
-        return any(name.read_bytes().startswith(b"llvmpipe") for name in Path("/proc/self/task").glob("*/comm"))
+        return any(
+            name.read_bytes().startswith(b"llvmpipe")
+            for name in Path("/proc/self/task").glob("*/comm")
+        )
     return False
 
 

@@ -11,7 +11,9 @@ CAMERA = "camera"
 
 def rendering(fine: bool) -> str:
     """The kind of image that this machine renders, with or without ``fine_images``."""
-    from mate_envs.rendering.opengl import shared_context  # only those who render pay for finding OpenGL
+    from mate_envs.rendering.opengl import (
+        shared_context,  # only those who render pay for finding OpenGL
+    )
 
     if shared_context()[1] is None:
         return RAY_CASTING

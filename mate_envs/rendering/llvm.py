@@ -10,7 +10,11 @@ from pathlib import Path
 
 def load_triton_first() -> None:
     """Load Triton's library, if it is installed and it is not too late. PyTorch itself is not imported."""
-    triton = importlib.util.find_spec("triton") if sys.platform == "linux" and "triton" not in sys.modules else None
+    triton = (
+        importlib.util.find_spec("triton")
+        if sys.platform == "linux" and "triton" not in sys.modules
+        else None
+    )
     with contextlib.suppress(OSError):
         if triton is not None and b"libLLVM" not in Path("/proc/self/maps").read_bytes():
             for folder in triton.submodule_search_locations or []:
@@ -18,5 +22,7 @@ def load_triton_first() -> None:
                     ctypes.CDLL(str(library))
 
 
-if os.environ.get("MUJOCO_GL", "").strip().lower() == "osmesa":  # then importing mujoco loads Mesa already
+if (
+    os.environ.get("MUJOCO_GL", "").strip().lower() == "osmesa"
+):  # then importing mujoco loads Mesa already
     load_triton_first()

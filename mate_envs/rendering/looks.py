@@ -6,7 +6,7 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 from mate_envs.rendering.culling import in_view, pixels_per_m
 from mate_envs.rendering.meshes import light_meshes
 from mate_envs.rendering.person import add_person
@@ -18,7 +18,15 @@ _SHOWN_GROUP, _HIDDEN_GROUP = 0, 3
 _PAINT = {"black": (0.17, 0.17, 0.18, 1), "metal": (0.78, 0.79, 0.81, 1)}
 _FAR_PIXELS_PER_M = 200  # below this scale, the far meshes are wrong by less than a pixel
 #: What ``restyle`` copies from another scene, and what must be the same in both.
-_GEOM_STYLE = ("geom_rgba", "geom_size", "geom_pos", "geom_quat", "geom_aabb", "geom_rbound", "geom_sameframe")
+_GEOM_STYLE = (
+    "geom_rgba",
+    "geom_size",
+    "geom_pos",
+    "geom_quat",
+    "geom_aabb",
+    "geom_rbound",
+    "geom_sameframe",
+)
 _STYLE: tuple[str, ...] = (
     "body_pos",
     "body_quat",
@@ -40,7 +48,15 @@ _STYLE += (
     "mat_texrepeat",
     "tex_data",
 )
-_STRUCTURE = ("body_parentid", "jnt_type", "cam_bodyid", "light_bodyid", "mat_texid", "tex_width", "tex_height")
+_STRUCTURE = (
+    "body_parentid",
+    "jnt_type",
+    "cam_bodyid",
+    "light_bodyid",
+    "mat_texid",
+    "tex_width",
+    "tex_height",
+)
 
 
 class Part(NamedTuple):
@@ -57,13 +73,21 @@ class Part(NamedTuple):
 def costume() -> list[Part]:
     stock = stock_spec()
     shown = (geom for geom in stock.geoms if geom.meshname and not geom.contype)
-    return [Part(g.parent.name, g.meshname, g.pos.copy(), g.quat.copy(), _PAINT[g.material]) for g in shown]
+    return [
+        Part(g.parent.name, g.meshname, g.pos.copy(), g.quat.copy(), _PAINT[g.material])
+        for g in shown
+    ]
 
 
 def _add_meshes(spec: mujoco.MjSpec, agent: str, detail: str) -> list[mujoco.MjsGeom]:
     return [
         spec.body(f"{agent}/{link}").add_geom(
-            type=mujoco.mjtGeom.mjGEOM_MESH, meshname=f"{mesh}.{detail}", pos=pos, quat=quat, rgba=rgba, **LOOKS_ONLY
+            type=mujoco.mjtGeom.mjGEOM_MESH,
+            meshname=f"{mesh}.{detail}",
+            pos=pos,
+            quat=quat,
+            rgba=rgba,
+            **LOOKS_ONLY,
         )
         for link, mesh, pos, quat, rgba in costume()
     ]
@@ -81,9 +105,17 @@ class Stage:
         for name, (vertices, faces) in light_meshes().items():
             if name.endswith(details):
                 shell = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
-                spec.add_mesh(name=name, uservert=vertices.ravel(), userface=faces.ravel(), inertia=shell)
-        agents = [body.name.removesuffix("/pelvis") for body in spec.bodies if body.name.endswith("/pelvis")]
-        meshes = [{agent: _add_meshes(spec, agent, detail) for agent in agents} for detail in details]
+                spec.add_mesh(
+                    name=name, uservert=vertices.ravel(), userface=faces.ravel(), inertia=shell
+                )
+        agents = [
+            body.name.removesuffix("/pelvis")
+            for body in spec.bodies
+            if body.name.endswith("/pelvis")
+        ]
+        meshes = [
+            {agent: _add_meshes(spec, agent, detail) for agent in agents} for detail in details
+        ]
         costumes = {(agent, "robot"): meshes[0][agent] for agent in agents}
         costumes |= {(agent, "person"): add_person(spec, agent) for agent in agents}
         # The cost of drawing without a GPU follows the number of triangles.
@@ -92,8 +124,12 @@ class Stage:
         self.model = spec.compile()
         self.data = mujoco.MjData(self.model)
         self._own = np.sort([geom.id for geom in own])
-        self._costumes = {key: np.array([geom.id for geom in geoms]) for key, geoms in costumes.items()}
-        self._near, self._far = (np.array([g.id for each in meshes[level].values() for g in each]) for level in (0, -1))
+        self._costumes = {
+            key: np.array([geom.id for geom in geoms]) for key, geoms in costumes.items()
+        }
+        self._near, self._far = (
+            np.array([g.id for each in meshes[level].values() for g in each]) for level in (0, -1)
+        )
         self._groups = self.model.geom_group.copy()
         self._groups[self._far] = _HIDDEN_GROUP
         self.dress("", "robot")
@@ -104,11 +140,14 @@ class Stage:
         planes = scene.geom_type == mujoco.mjtGeom.mjGEOM_PLANE.value
         same = [(getattr(model, field), getattr(scene, field)) for field in _STRUCTURE]
         same += [
-            (getattr(model, field)[own], getattr(scene, field)) for field in ("geom_type", "geom_bodyid", "geom_matid")
+            (getattr(model, field)[own], getattr(scene, field))
+            for field in ("geom_type", "geom_bodyid", "geom_matid")
         ]
         if scene.nmesh or not all(np.array_equal(*pair) for pair in same):
             return False
-        if not np.array_equal(model.geom_size[own[planes]], scene.geom_size[planes]):  # these are fixed in OpenGL
+        if not np.array_equal(
+            model.geom_size[own[planes]], scene.geom_size[planes]
+        ):  # these are fixed in OpenGL
             return False
         for field in _GEOM_STYLE:
             getattr(model, field)[own] = getattr(scene, field)
@@ -128,7 +167,10 @@ class Stage:
         """Until the next call or ``dress``, show only what that camera sees, and small things as lighter meshes."""
         groups = self._groups.copy()
         small = pixels_per_m(self.model, self.data, camera, height)[self._near] < _FAR_PIXELS_PER_M
-        groups[self._near[small]], groups[self._far[small]] = _HIDDEN_GROUP, self._groups[self._near[small]]
+        groups[self._near[small]], groups[self._far[small]] = (
+            _HIDDEN_GROUP,
+            self._groups[self._near[small]],
+        )
         groups[~in_view(self.model, self.data, camera)] = _HIDDEN_GROUP
         self.model.geom_group = groups
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mate_envs.arrays import Array
-from mate_envs.cache import cache_folder, keep
-from mate_envs.errors import SetupError
+from mate_envs.base.arrays import Array
+from mate_envs.base.cache import cache_folder, keep
+from mate_envs.base.errors import SetupError
 from mate_envs.robot.menagerie import MODEL_SHA256, model_path, stock_spec
 
 Mesh = tuple[Array, Array]  # vertices, faces

@@ -13,7 +13,7 @@ from typing import Any
 
 import mujoco
 
-from mate_envs.errors import SetupError
+from mate_envs.base.errors import SetupError
 from mate_envs.rendering.forks import FORKED, refuse_inherited_driver
 from mate_envs.rendering.llvm import load_triton_first
 
@@ -21,8 +21,12 @@ INSTALL_HINT = "On Debian or Ubuntu: `apt-get install libegl1 libegl-mesa0 libgl
 
 
 _opening = threading.RLock()
-if hasattr(os, "register_at_fork"):  # a child gets a whole context or none, and never a lock that nobody will release
-    os.register_at_fork(before=_opening.acquire, after_in_parent=_opening.release, after_in_child=_opening.release)
+if hasattr(
+    os, "register_at_fork"
+):  # a child gets a whole context or none, and never a lock that nobody will release
+    os.register_at_fork(
+        before=_opening.acquire, after_in_parent=_opening.release, after_in_child=_opening.release
+    )
 
 
 class SharedContext:
@@ -49,7 +53,9 @@ def _open(backend: str) -> SharedContext:
         warnings.simplefilter("ignore")  # GLFW warns before it fails
         context = SharedContext(importlib.import_module(f"mujoco.{backend}").GLContext(64, 64))
         with context.as_current():
-            mujoco.MjrContext(mujoco.MjModel.from_xml_string("<mujoco/>"), mujoco.mjtFontScale.mjFONTSCALE_50).free()
+            mujoco.MjrContext(
+                mujoco.MjModel.from_xml_string("<mujoco/>"), mujoco.mjtFontScale.mjFONTSCALE_50
+            ).free()
     return context
 
 
@@ -63,7 +69,12 @@ def _works(backend: str) -> bool:
     """Tried in another process: a failed back end leaves its library loaded, and MuJoCo would then insist on it."""
     trial = f"import mujoco.{backend} as gl; gl.GLContext(64, 64).make_current()"
     try:
-        return subprocess.run([sys.executable, "-P", "-c", trial], capture_output=True, timeout=60).returncode == 0
+        return (
+            subprocess.run(
+                [sys.executable, "-P", "-c", trial], capture_output=True, timeout=60
+            ).returncode
+            == 0
+        )
     except (OSError, subprocess.TimeoutExpired):
         return False
 
@@ -95,4 +106,6 @@ def _find_context() -> tuple[str, SharedContext | None]:
 
 def has_display() -> bool:
     """Whether a window could be asked for."""
-    return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+    return sys.platform != "linux" or bool(
+        os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    )

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 
 FAR_M = 20.0
 

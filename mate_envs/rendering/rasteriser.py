@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 from mate_envs.rendering.opengl import SharedContext
 from mate_envs.rendering.picture import Picture, Shot
 from mate_envs.robot.g1 import CAMERA_ASPECT
@@ -12,7 +12,9 @@ from mate_envs.robot.g1 import CAMERA_ASPECT
 class Rasteriser:
     """``fine`` adds shadows and anti-aliasing, which cost several times as much without a GPU."""
 
-    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, gl_context: SharedContext, fine: bool) -> None:
+    def __init__(
+        self, model: mujoco.MjModel, data: mujoco.MjData, gl_context: SharedContext, fine: bool
+    ) -> None:
         self._model, self._data, self._gl_context = model, data, gl_context
         model.vis.quality.offsamples, model.vis.quality.shadowsize = (4, 2048) if fine else (0, 0)
         self._scene = mujoco.MjvScene(model, maxgeom=model.ngeom + 100)
@@ -34,10 +36,14 @@ class Rasteriser:
     def draw(self, shot: Shot) -> Picture:
         self._camera.fixedcamid = shot.camera
         everything = mujoco.mjtCatBit.mjCAT_ALL
-        mujoco.mjv_updateScene(self._model, self._data, self._options, None, self._camera, everything, self._scene)
+        mujoco.mjv_updateScene(
+            self._model, self._data, self._options, None, self._camera, everything, self._scene
+        )
         if self._scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW]:
             for drawn in self._scene.geoms[: self._scene.ngeom]:
-                if drawn.type == mujoco.mjtGeom.mjGEOM_PLANE and drawn.mat[2, 2] < 0.5:  # no shadow of walls or ceiling
+                if (
+                    drawn.type == mujoco.mjtGeom.mjGEOM_PLANE and drawn.mat[2, 2] < 0.5
+                ):  # no shadow of walls or ceiling
                     drawn.category = mujoco.mjtCatBit.mjCAT_DECOR
         for eye in self._scene.camera:
             eye.frustum_width = CAMERA_ASPECT * (eye.frustum_top - eye.frustum_bottom) / 2
@@ -56,7 +62,9 @@ class Rasteriser:
             mujoco.mjr_readPixels(rgb, depth, viewport, context)
         rgb = rgb[::-1].copy()
         return Picture(
-            rgb, None if depth is None else self._metres(depth[::-1]), self._geoms(rgb) if shot.geoms else None
+            rgb,
+            None if depth is None else self._metres(depth[::-1]),
+            self._geoms(rgb) if shot.geoms else None,
         )
 
     def _metres(self, reversed_z: Array) -> Array:

@@ -5,8 +5,8 @@ import warnings
 import mujoco
 import numpy as np
 
-from mate_envs.arrays import Array
-from mate_envs.errors import unknown
+from mate_envs.base.arrays import Array
+from mate_envs.base.errors import unknown
 from mate_envs.rendering.looks import Stage
 from mate_envs.rendering.opengl import INSTALL_HINT, shared_context
 from mate_envs.rendering.picture import FAR_M, Picture, Shot
@@ -36,7 +36,9 @@ class Renderer(Stage):
             self._painter.load_colours()
         return fits
 
-    def _draw(self, camera: str, size: tuple[int, int], depth: bool = False, geoms: bool = False) -> Picture:
+    def _draw(
+        self, camera: str, size: tuple[int, int], depth: bool = False, geoms: bool = False
+    ) -> Picture:
         if camera not in self._cameras:
             raise unknown("camera", camera, self._cameras)
         if not self._fine:  # what is out of view may still cast a shadow

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 
 _CELLS_PER_DIAGONAL = 70
 _SEALED_CELLS = 2  # holes up to twice this wide are closed
@@ -20,7 +20,9 @@ _SAMPLES = 150_000
 
 def _surface_points(triangles: Array) -> Array:
     rng = np.random.default_rng(0)
-    areas = np.linalg.norm(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]), axis=1)
+    areas = np.linalg.norm(
+        np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]), axis=1
+    )
     chosen = triangles[rng.choice(len(triangles), _SAMPLES, p=areas / areas.sum())]
     return np.einsum("nk,nkd->nd", rng.dirichlet(np.ones(3), _SAMPLES), chosen)
 
@@ -34,7 +36,8 @@ def _skin(solid: Array) -> tuple[Array, Array]:
         for sign, loop in ((-1, [0 * u, u, u + v, v]), (1, [0 * u, v, u + v, u])):
             quads.append(np.argwhere(change == sign)[:, None] + normal + loop)
     corners, indices = np.unique(
-        np.ravel_multi_index(np.concatenate(quads).reshape(-1, 3).T, solid.shape), return_inverse=True
+        np.ravel_multi_index(np.concatenate(quads).reshape(-1, 3).T, solid.shape),
+        return_inverse=True,
     )
     faces = indices.reshape(-1, 4)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
     return np.array(np.unravel_index(corners, solid.shape), float).T, faces
@@ -63,6 +66,8 @@ def light_mesh(triangles: Array, shares: Iterable[float]) -> Iterator[tuple[Arra
     distances, nearest = KDTree(points, balanced_tree=False).query(vertices)
     vertices = _smoothed(np.where(distances[:, None] < cell_m, points[nearest], vertices), faces)
     for share in shares:
-        budget = min(len(faces) - 2, round(share * (200 + 5000 * diagonal_m**2)))  # larger parts get more
+        budget = min(
+            len(faces) - 2, round(share * (200 + 5000 * diagonal_m**2))
+        )  # larger parts get more
         corners, kept = fast_simplification.simplify(vertices, faces, target_count=budget)
         yield corners.astype(np.float32), kept.astype(np.int32)

@@ -7,8 +7,8 @@ import warnings
 import mujoco
 import numpy as np
 
-from mate_envs.arrays import Array
-from mate_envs.errors import SetupError
+from mate_envs.base.arrays import Array
+from mate_envs.base.errors import SetupError
 from mate_envs.rendering.llvm import load_triton_first
 from mate_envs.rendering.looks import Stage
 from mate_envs.rendering.opengl import has_display
@@ -36,15 +36,23 @@ class Window:
         self.stage = stage = Stage(mjcf)
         threads = set(threading.enumerate())
         try:
-            self._viewer = viewer.launch_passive(stage.model, stage.data, show_left_ui=False, show_right_ui=False)
+            self._viewer = viewer.launch_passive(
+                stage.model, stage.data, show_left_ui=False, show_right_ui=False
+            )
         except RuntimeError as error:  # on macOS, outside mjpython
             raise SetupError(f"No window can be opened: {error}") from error
         self._threads = set(threading.enumerate()) - threads
         with self._viewer.lock():
             camera, distance = self._viewer.cam, 3.0
-            eye, axes = stage.model.camera(SCENE_CAMERA).pos, stage.model.camera(SCENE_CAMERA).mat0.reshape(3, 3)
+            eye, axes = (
+                stage.model.camera(SCENE_CAMERA).pos,
+                stage.model.camera(SCENE_CAMERA).mat0.reshape(3, 3),
+            )
             camera.type, camera.lookat = mujoco.mjtCamera.mjCAMERA_FREE, eye - distance * axes[:, 2]
-            camera.distance, camera.azimuth = distance, np.degrees(np.arctan2(-axes[1, 2], -axes[0, 2]))
+            camera.distance, camera.azimuth = (
+                distance,
+                np.degrees(np.arctan2(-axes[1, 2], -axes[0, 2])),
+            )
             camera.elevation = -np.degrees(np.arcsin(axes[2, 2]))
         self._due, self._shown_s = time.monotonic(), 0.0
 

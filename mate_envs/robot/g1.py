@@ -4,17 +4,29 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mate_envs.arrays import Array, yaw_matrix
+from mate_envs.base.arrays import Array, yaw_matrix
 
-TICK_HZ = 50
-TICK_S = 1 / TICK_HZ
 STANDING_HEIGHT_M = 0.75
 CAMERA_ASPECT = 4 / 3
+
+# How fast the controller follows the targets of an action.
+HEIGHT_SPEED_M_S = 0.3
+WAIST_SPEED_RAD_S = 1.5
+ARM_SPEED_RAD_S = 3.0  # faster arms can knock the walker over
+GRIP_SPEED_PER_S = 2.0
 
 SIDES = ("left", "right")
 LEG_JOINTS = ("hip_pitch", "hip_roll", "hip_yaw", "knee", "ankle_pitch", "ankle_roll")
 WAIST_JOINTS = ("waist_yaw", "waist_roll", "waist_pitch")
-ARM_JOINTS = ("shoulder_pitch", "shoulder_roll", "shoulder_yaw", "elbow", "wrist_roll", "wrist_pitch", "wrist_yaw")
+ARM_JOINTS = (
+    "shoulder_pitch",
+    "shoulder_roll",
+    "shoulder_yaw",
+    "elbow",
+    "wrist_roll",
+    "wrist_pitch",
+    "wrist_yaw",
+)
 FINGER_JOINTS = ("thumb_0", "thumb_1", "thumb_2", "middle_0", "middle_1", "index_0", "index_1")
 
 #: The link that each finger starts at.
@@ -31,7 +43,9 @@ LEGS, WAIST, ARMS, FINGERS = slice(0, 12), slice(12, 15), slice(15, 29), slice(2
 LOWER_BODY, BODY = slice(0, ARMS.start), slice(0, FINGERS.start)
 
 # The walker was trained with these gains. It feels a load on the arms by the deflection of the waist.
-KP = np.array([100, 100, 80, 150, 60, 40] * 2 + [300] * 3 + [90, 60, 40, 60, 20, 20, 20] * 2 + [5] * 14, float)
+KP = np.array(
+    [100, 100, 80, 150, 60, 40] * 2 + [300] * 3 + [90, 60, 40, 60, 20, 20, 20] * 2 + [5] * 14, float
+)
 KD = np.array([3, 5, 3, 5, 2, 2] * 2 + [5] * 3 + [4, 3, 2, 3, 1, 1, 1] * 2 + [0.2] * 14, float)
 
 #: Multiply a right arm's joint angles by this to get the left arm's mirror image.

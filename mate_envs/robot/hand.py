@@ -22,7 +22,9 @@ _CLOSURES = (_RIGHT_PATH @ _CLOSING).tolist()
 #: Takes the 14 finger angles to each hand's closure, which grows along the path.
 CLOSURE = np.kron(np.eye(2), _CLOSING) * np.concatenate(list(_MIRROR.values()))
 _PIECES = {
-    side: [(start.tolist(), (end - start).tolist()) for start, end in pairwise(_RIGHT_PATH * mirror)]
+    side: [
+        (start.tolist(), (end - start).tolist()) for start, end in pairwise(_RIGHT_PATH * mirror)
+    ]
     for side, mirror in _MIRROR.items()
 }
 _LAST = len(_RIGHT_PATH) - 1
@@ -33,11 +35,15 @@ def finger_targets(side: str, grip: float) -> tuple[float, ...]:
     """The seven finger angles for a grip from 0 to 1."""
     piece = min(int(grip * _LAST), _LAST - 1)
     share = grip * _LAST - piece
-    return tuple([start + share * change for start, change in zip(*_PIECES[side][piece], strict=True)])
+    return tuple(
+        [start + share * change for start, change in zip(*_PIECES[side][piece], strict=True)]
+    )
 
 
 def measured_grip(closure: float) -> float:
     """How far a hand is closed: the inverse of ``finger_targets``."""
     piece = bisect(_CLOSURES, closure, 1, _LAST) - 1
-    grip = (piece + (closure - _CLOSURES[piece]) / (_CLOSURES[piece + 1] - _CLOSURES[piece])) / _LAST
+    grip = (
+        piece + (closure - _CLOSURES[piece]) / (_CLOSURES[piece + 1] - _CLOSURES[piece])
+    ) / _LAST
     return 0.0 if grip < 0 else 1.0 if grip > 1 else grip

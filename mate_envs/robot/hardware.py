@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass
 
 import mujoco
 
-from mate_envs.errors import unknown
-from mate_envs.options import flag
+from mate_envs.base.errors import unknown
+from mate_envs.base.options import flag
 from mate_envs.robot import g1
 
 TORQUE_LIMITS = ("menagerie", "urdf")
@@ -14,7 +14,10 @@ LOCKED_JOINTS = ("waist_roll", "waist_pitch")
 #: Their places in ``JOINT_NAMES``.
 LOCKED = [g1.JOINT_NAMES.index(name) for name in LOCKED_JOINTS]
 #: Unitree's URDFs give these joints 35 N m, where Menagerie gives 50. They give no other joint less than Menagerie.
-_WEAKER_JOINTS = (*LOCKED_JOINTS, *(f"{side}_ankle_{axis}" for side in g1.SIDES for axis in ("pitch", "roll")))
+_WEAKER_JOINTS = (
+    *LOCKED_JOINTS,
+    *(f"{side}_ankle_{axis}" for side in g1.SIDES for axis in ("pitch", "roll")),
+)
 _URDF_TORQUE_NM = 35.0
 
 
@@ -40,8 +43,12 @@ class Hardware:
             for name in _WEAKER_JOINTS:
                 robot.joint(f"{name}_joint").actfrcrange = (-_URDF_TORQUE_NM, _URDF_TORQUE_NM)
         if self.locked_waist:
-            for name in LOCKED_JOINTS:  # the joints stay, so that observations and episodes keep their columns
-                lock = robot.add_equality(name=f"{name}_lock", type=mujoco.mjtEq.mjEQ_JOINT, name1=f"{name}_joint")
+            for name in (
+                LOCKED_JOINTS
+            ):  # the joints stay, so that observations and episodes keep their columns
+                lock = robot.add_equality(
+                    name=f"{name}_lock", type=mujoco.mjtEq.mjEQ_JOINT, name1=f"{name}_joint"
+                )
                 lock.data[:] = 0
                 lock.solref = (0.01, 1)
                 lock.solimp = (0.999, 0.999, 0.001, 0.5, 2)
@@ -52,4 +59,7 @@ DEFAULT_HARDWARE = Hardware()
 
 def has_locked_waist(scene: mujoco.MjModel) -> bool:
     """Whether the scene was built with ``locked_waist``. An episode's scene says so without its options."""
-    return any(scene.equality(index).name.endswith(f"/{LOCKED_JOINTS[0]}_lock") for index in range(scene.neq))
+    return any(
+        scene.equality(index).name.endswith(f"/{LOCKED_JOINTS[0]}_lock")
+        for index in range(scene.neq)
+    )

@@ -5,7 +5,7 @@ import functools
 import mujoco
 import numpy as np
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 from mate_envs.robot import g1
 from mate_envs.robot.model import robot_spec
 from mate_envs.robot.readings import Readings
@@ -19,8 +19,19 @@ _BODY_JOINTS = g1.FINGERS.start
 def _skeleton() -> mujoco.MjSpec:
     """The bare links, with the fingers fused into the wrists, on three slides in place of the free joint."""
     spec = robot_spec()
-    joints = [joint for joint in spec.joints if "hand" in joint.name or joint.type == mujoco.mjtJoint.mjJNT_FREE]
-    for element in (*spec.actuators, *spec.excludes, *spec.geoms, *spec.cameras, *spec.sites, *joints):
+    joints = [
+        joint
+        for joint in spec.joints
+        if "hand" in joint.name or joint.type == mujoco.mjtJoint.mjJNT_FREE
+    ]
+    for element in (
+        *spec.actuators,
+        *spec.excludes,
+        *spec.geoms,
+        *spec.cameras,
+        *spec.sites,
+        *joints,
+    ):
         spec.delete(element)
     pelvis = spec.body("pelvis")
     pelvis.pos, spec.compiler.fusestatic = (0, 0, 0), True
@@ -57,10 +68,15 @@ class Kinematics:
     def __init__(self, count: int) -> None:
         self._model = model = _skeletons(count)
         self._data = data = mujoco.MjData(model)
-        self._angles, self._push = data.qpos.reshape(count, -1)[:, 3:], data.qacc.reshape(count, -1)[:, :3]
+        self._angles, self._push = (
+            data.qpos.reshape(count, -1)[:, 3:],
+            data.qacc.reshape(count, -1)[:, :3],
+        )
         self._forces = np.zeros(model.nv)
         left, right = (model.body(f"0/{side}_ankle_roll_link").id - 1 for side in g1.SIDES)
-        self._ankles = data.xpos[1:].reshape(count, -1, 3)[:, left : right + 1 : right - left].swapaxes(1, 2)
+        self._ankles = (
+            data.xpos[1:].reshape(count, -1, 3)[:, left : right + 1 : right - left].swapaxes(1, 2)
+        )
         self._torques = self._forces.reshape(count, -1)[:, 3:]
         self._posed: Readings | None = None
 

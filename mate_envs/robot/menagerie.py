@@ -7,8 +7,8 @@ from pathlib import Path
 
 import mujoco
 
-from mate_envs.errors import SetupError
-from mate_envs.files import user_path
+from mate_envs.base.errors import SetupError
+from mate_envs.base.files import user_path
 
 MODEL_FILE = "g1_with_hands.xml"
 MODEL_SHA256 = "2d41a3c6783fbf9e17349608d9c2222d970163b1db315ce9f30c4a97631fc078"
@@ -29,9 +29,13 @@ def _packaged_folder() -> Path:
 def model_path() -> Path:
     """The G1's MJCF file: under ``$MATE_MENAGERIE`` if that is set, else in the assets package."""
     folder = user_path(os.environ.get("MATE_MENAGERIE") or _packaged_folder())
-    path = next((p for p in (folder / "unitree_g1" / MODEL_FILE, folder / MODEL_FILE) if p.is_file()), None)
+    path = next(
+        (p for p in (folder / "unitree_g1" / MODEL_FILE, folder / MODEL_FILE) if p.is_file()), None
+    )
     if path is None:
-        raise SetupError(f"{folder} holds no unitree_g1/{MODEL_FILE}. MATE_MENAGERIE must name a Menagerie folder.")
+        raise SetupError(
+            f"{folder} holds no unitree_g1/{MODEL_FILE}. MATE_MENAGERIE must name a Menagerie folder."
+        )
     # Git on Windows may have changed the line endings.
     found = hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
     if found != MODEL_SHA256:

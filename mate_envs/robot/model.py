@@ -68,25 +68,39 @@ def _sides() -> Iterator[tuple[str, np.ndarray]]:
 def _strip(spec: mujoco.MjSpec) -> None:
     """Keep the bodies, the joints and the four contact spheres of each foot."""
     geoms = [geom for geom in spec.geoms if geom.type != mujoco.mjtGeom.mjGEOM_SPHERE]
-    for element in (*spec.keys, *spec.sensors, *spec.actuators, *spec.lights, *spec.sites, *geoms, *spec.meshes):
+    for element in (
+        *spec.keys,
+        *spec.sensors,
+        *spec.actuators,
+        *spec.lights,
+        *spec.sites,
+        *geoms,
+        *spec.meshes,
+    ):
         spec.delete(element)
 
 
 def _add_colliders(spec: mujoco.MjSpec) -> None:
     capsule = mujoco.mjtGeom.mjGEOM_CAPSULE
     for link, radius, start, end in _TRUNK:
-        spec.body(link).add_geom(type=capsule, size=(radius, 0, 0), fromto=(*start, *end), **_COLLIDER)
+        spec.body(link).add_geom(
+            type=capsule, size=(radius, 0, 0), fromto=(*start, *end), **_COLLIDER
+        )
     for side, mirror in _sides():
         for capsules, surface in ((_LIMBS, {}), (_FINGERS, _RUBBER)):
             for link, radius, start, end in capsules:
                 ends = (*(mirror * start), *(mirror * end))
                 body = spec.body(f"{side}_{link}")
-                body.add_geom(type=capsule, size=(radius, 0, 0), fromto=ends, **_COLLIDER, **surface)
+                body.add_geom(
+                    type=capsule, size=(radius, 0, 0), fromto=ends, **_COLLIDER, **surface
+                )
         wrist = spec.body(f"{side}_wrist_yaw_link")
         palm = {"size": (0.043, 0.02, 0.042), "pos": mirror * (0.085, -0.0035, 0)}
         wrist.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, **palm, **_COLLIDER, **_RUBBER)
         wrist.add_site(name=f"{side}_hand", pos=mirror * g1.GRASP_POINT_M)
-    for first, second in sorted({(a.format(side=s), b.format(side=s)) for a, b in _OVERLAPPING for s in g1.SIDES}):
+    for first, second in sorted(
+        {(a.format(side=s), b.format(side=s)) for a, b in _OVERLAPPING for s in g1.SIDES}
+    ):
         spec.add_exclude(bodyname1=first, bodyname2=second)
 
 
@@ -108,7 +122,9 @@ def set_gains(spec: mujoco.MjSpec, kp: np.ndarray, kd: np.ndarray, prefix: str =
 def _add_cameras(spec: mujoco.MjSpec) -> None:
     for name, camera in g1.CAMERAS.items():
         _, left, up = camera.axes.T
-        spec.body(camera.link).add_camera(name=name, pos=camera.position_m, xyaxes=(*-left, *up), fovy=camera.fovy_deg)
+        spec.body(camera.link).add_camera(
+            name=name, pos=camera.position_m, xyaxes=(*-left, *up), fovy=camera.fovy_deg
+        )
 
 
 def robot_spec() -> mujoco.MjSpec:

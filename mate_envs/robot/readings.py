@@ -1,9 +1,14 @@
 """What a G1's own sensors report."""
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 
 #: Where each reading lies in a row.
-PARTS = {"gyro": slice(0, 3), "gravity": slice(3, 6), "joint_pos": slice(6, 49), "joint_vel": slice(49, 92)}
+PARTS = {
+    "gyro": slice(0, 3),
+    "gravity": slice(3, 6),
+    "joint_pos": slice(6, 49),
+    "joint_vel": slice(49, 92),
+}
 SIZE = 92
 
 

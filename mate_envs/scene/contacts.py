@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from mate_envs.arrays import Array
-from mate_envs.errors import Names
+from mate_envs.base.arrays import Array
+from mate_envs.base.errors import Names
 from mate_envs.robot import g1
 
 _PATTERNS_KEPT = 64
@@ -20,16 +20,28 @@ class ContactTable:
     """The contact sensors of a scene. ``addresses`` has their places in a state row, by ``first|second``."""
 
     def __init__(
-        self, addresses: Mapping[str, int], agents: Sequence[str], props: Sequence[str], movable: Sequence[str]
+        self,
+        addresses: Mapping[str, int],
+        agents: Sequence[str],
+        props: Sequence[str],
+        movable: Sequence[str],
     ) -> None:
         first = min(addresses.values(), default=0)
         self._block = slice(first, first + len(addresses))
-        pairs = {tuple(subject.split("|")): address - first for subject, address in addresses.items()}
+        pairs = {
+            tuple(subject.split("|")): address - first for subject, address in addresses.items()
+        }
         #: The columns of the sensors between whole robots and props.
         self.pairs = {pair: column for pair, column in pairs.items() if "/" not in pair[0]}
-        self.columns = Names("contact", {"|".join(p): c for pair, c in pairs.items() for p in (pair, pair[::-1])})
+        self.columns = Names(
+            "contact", {"|".join(p): c for pair, c in pairs.items() for p in (pair, pair[::-1])}
+        )
         self.supports = Names(
-            "prop", {prop: [c for pair, c in self.pairs.items() if prop in pair and pair[0] in props] for prop in props}
+            "prop",
+            {
+                prop: [c for pair, c in self.pairs.items() if prop in pair and pair[0] in props]
+                for prop in props
+            },
         )
         self.robots = Names("robot", {agent: i for i, agent in enumerate(agents)})
         self.holdable = Names("movable prop", {name: i for i, name in enumerate(movable)})
@@ -62,7 +74,9 @@ class Contacts(dict[tuple[Any, ...], Array]):
         return answer
 
     def _touching(self, thing: str, others: Sequence[str]) -> Array:
-        return self.found[:, [self._table.columns[f"{thing}|{other}"] for other in others]].any(axis=1)
+        return self.found[:, [self._table.columns[f"{thing}|{other}"] for other in others]].any(
+            axis=1
+        )
 
     def _held(self, prop: str) -> Array:
         return self.holds[:, self._table.holdable[prop]].any(axis=(1, 2))

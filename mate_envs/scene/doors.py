@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import mujoco
 
-from mate_envs.pose import Pose
+from mate_envs.base.pose import Pose
 from mate_envs.scene.shapes import LOOKS_ONLY, SMOOTH, STEEL, WHITE, Vector, ball, box, put, rod
 
 _LEAF_M = 0.04
@@ -62,10 +62,30 @@ class Door:
     def _add_seal(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
         """The gasket as one sticky contact with the frame, which lets go after 4 mm. It acts on nothing else."""
         frame = self.hinge.moved(0.01, -self.width_m)
-        ball(body, 0.02, (-0.01, -self.width_m, 0.95), WHITE, name=f"{self.name}/gasket", group=4, **LOOKS_ONLY)
-        ball(spec.worldbody, 0.02, (frame.x, frame.y, 0.95), WHITE, name=f"{self.name}/strike", group=4, **LOOKS_ONLY)
+        ball(
+            body,
+            0.02,
+            (-0.01, -self.width_m, 0.95),
+            WHITE,
+            name=f"{self.name}/gasket",
+            group=4,
+            **LOOKS_ONLY,
+        )
+        ball(
+            spec.worldbody,
+            0.02,
+            (frame.x, frame.y, 0.95),
+            WHITE,
+            name=f"{self.name}/strike",
+            group=4,
+            **LOOKS_ONLY,
+        )
         spec.add_pair(
-            geomname1=f"{self.name}/gasket", geomname2=f"{self.name}/strike", condim=1, gap=0.004, adhesion=self.seal_n
+            geomname1=f"{self.name}/gasket",
+            geomname2=f"{self.name}/strike",
+            condim=1,
+            gap=0.004,
+            adhesion=self.seal_n,
         )
 
 
@@ -82,20 +102,45 @@ class Fridge:
 
     def door(self, name: str) -> Door:
         hinge = self.pose.moved(-0.006, self.width_m / 2)
-        return Door(name, hinge, self.width_m, self.height_m, 8, 4.0, 2.0, (0.78, 0.82, 0.86), seal_n=20)
+        return Door(
+            name, hinge, self.width_m, self.height_m, 8, 4.0, 2.0, (0.78, 0.82, 0.86), seal_n=20
+        )
 
     def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
         put(body, self.pose, self.shelf_height_m)
-        width, depth, height, floor = self.width_m, self.depth_m, self.height_m, -self.shelf_height_m
+        width, depth, height, floor = (
+            self.width_m,
+            self.depth_m,
+            self.height_m,
+            -self.shelf_height_m,
+        )
         shell, glass = (0.86, 0.88, 0.9), (0.72, 0.84, 0.88)
         for side in (-1, 1):
-            box(body, (depth, 0.03, height), (depth / 2, side * (width / 2 - 0.015), floor + height / 2), shell)
+            box(
+                body,
+                (depth, 0.03, height),
+                (depth / 2, side * (width / 2 - 0.015), floor + height / 2),
+                shell,
+            )
         box(body, (0.03, width - 0.06, height), (depth - 0.015, 0, floor + height / 2), WHITE)
-        box(body, (depth - 0.03, width - 0.06, 0.04), (depth / 2 - 0.015, 0, floor + height - 0.02), shell)
+        box(
+            body,
+            (depth - 0.03, width - 0.06, 0.04),
+            (depth / 2 - 0.015, 0, floor + height - 0.02),
+            shell,
+        )
         box(body, (depth - 0.1, width - 0.06, 0.3), (depth / 2 + 0.02, 0, floor + 0.15), WHITE)
         for z in (0, 0.55):
-            box(body, (depth - 0.03, width - 0.06, 0.02), (depth / 2 - 0.015, 0, z - 0.01), glass, **SMOOTH)
-        box(body, (0.09, 0.09, 0.22), (0.45, 0.22, 0.11), (0.95, 0.85, 0.4))  # a carton and a tub, at the back
+            box(
+                body,
+                (depth - 0.03, width - 0.06, 0.02),
+                (depth / 2 - 0.015, 0, z - 0.01),
+                glass,
+                **SMOOTH,
+            )
+        box(
+            body, (0.09, 0.09, 0.22), (0.45, 0.22, 0.11), (0.95, 0.85, 0.4)
+        )  # a carton and a tub, at the back
         box(body, (0.14, 0.2, 0.09), (0.45, -0.1, 0.045), (0.55, 0.35, 0.3))
 
 
@@ -116,6 +161,11 @@ class Doorway:
         put(body, self.pose)
         paint, half = (0.84, 0.88, 0.84), self.opening_m / 2
         for side in (-1, 1):
-            box(body, (0.1, self.wall_m / 2, 2.7), (0.05, side * (half + self.wall_m / 4), 1.35), paint)
+            box(
+                body,
+                (0.1, self.wall_m / 2, 2.7),
+                (0.05, side * (half + self.wall_m / 4), 1.35),
+                paint,
+            )
             box(body, (0.108, 0.1, 2.1), (0.05, side * (half + 0.048), 1.05), WHITE, **LOOKS_ONLY)
         box(body, (0.1, self.opening_m, 0.65), (0.05, 0, 2.375), paint)

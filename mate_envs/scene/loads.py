@@ -6,8 +6,19 @@ from itertools import product
 import mujoco
 import numpy as np
 
-from mate_envs.pose import Pose
-from mate_envs.scene.shapes import LOOKS_ONLY, SMOOTH, STEEL, WHITE, Vector, ball, box, cylinder, put, rod
+from mate_envs.base.pose import Pose
+from mate_envs.scene.shapes import (
+    LOOKS_ONLY,
+    SMOOTH,
+    STEEL,
+    WHITE,
+    Vector,
+    ball,
+    box,
+    cylinder,
+    put,
+    rod,
+)
 
 _GRIP_HEIGHT_M, _GRIP_APART_M = 0.92, 0.3
 _WHEEL_M, _WHEEL_KG, _CASTER_TRAIL_M = 0.125, 0.4, 0.035
@@ -40,11 +51,32 @@ def _add_wheels(body: mujoco.MjsBody, length_m: float, width_m: float, mass_kg: 
         fork = body.add_body(pos=(front * length_m / 2, left * width_m / 2, radius))
         trail = 0 if front > 0 else -_CASTER_TRAIL_M
         if trail:
-            fork.add_joint(name=f"{body.name}_swivel_{number}", axis=(0, 0, 1), damping=0.01, armature=0.001)
-        rod(fork, 0.04, (trail, 0, 0), (0, 0, 1.5 * radius), STEEL, contype=0, conaffinity=0, mass=0.1)
+            fork.add_joint(
+                name=f"{body.name}_swivel_{number}", axis=(0, 0, 1), damping=0.01, armature=0.001
+            )
+        rod(
+            fork,
+            0.04,
+            (trail, 0, 0),
+            (0, 0, 1.5 * radius),
+            STEEL,
+            contype=0,
+            conaffinity=0,
+            mass=0.1,
+        )
         wheel = fork.add_body(pos=(trail, 0, 0))
-        wheel.add_joint(name=f"{body.name}_wheel_{number}", axis=(0, 1, 0), frictionloss=drag_nm, armature=0.001)
-        ball(wheel, _WHEEL_M, (0, 0, 0), _BLACK, mass=_WHEEL_KG - 0.1, friction=(0.8, 0.005, 0.0001), group=4)
+        wheel.add_joint(
+            name=f"{body.name}_wheel_{number}", axis=(0, 1, 0), frictionloss=drag_nm, armature=0.001
+        )
+        ball(
+            wheel,
+            _WHEEL_M,
+            (0, 0, 0),
+            _BLACK,
+            mass=_WHEEL_KG - 0.1,
+            friction=(0.8, 0.005, 0.0001),
+            group=4,
+        )
         cylinder(wheel, _WHEEL_M, (0, -0.015, 0), (0, 0.015, 0), _BLACK, **LOOKS_ONLY)
 
 
@@ -62,11 +94,23 @@ class Cart:
     width_m: float = 0.46
 
     def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
-        length, width, top, paint = self.length_m, self.width_m, self.tray_height_m, (0.35, 0.4, 0.47)
+        length, width, top, paint = (
+            self.length_m,
+            self.width_m,
+            self.tray_height_m,
+            (0.35, 0.4, 0.47),
+        )
         frame_kg = self.mass_kg - 4 * _WHEEL_KG
         body.add_freejoint(name=self.name)
         body.add_site(name=f"{self.name}/tray", pos=(0, 0, top))
-        box(body, (length, width, 0.02), (0, 0, top - 0.01), (0.8, 0.8, 0.78), mass=0.3 * frame_kg, **SMOOTH)
+        box(
+            body,
+            (length, width, 0.02),
+            (0, 0, top - 0.01),
+            (0.8, 0.8, 0.78),
+            mass=0.3 * frame_kg,
+            **SMOOTH,
+        )
         box(body, (length, width - 0.06, 0.03), (0, 0, 0.18), paint, mass=0.7 * frame_kg)
         for side in (-1, 1):
             box(body, (length, 0.012, 0.035), (0, side * width / 2, top + 0.0125), paint, density=0)
@@ -97,11 +141,21 @@ class Bed:
         length, width, paint = self.length_m, self.width_m, (0.85, 0.83, 0.75)
         body.add_freejoint(name=self.name)
         body.add_site(name=f"{self.name}/front", pos=(length / 2, 0, 0.6))
-        for (part, ahead), (side, left) in product((("front", 1), ("rear", -1)), (("left", 1), ("right", -1))):
-            body.add_site(name=f"{self.name}/{part}_{side}", pos=(ahead * length / 2, left * width / 2, 0.6))
+        for (part, ahead), (side, left) in product(
+            (("front", 1), ("rear", -1)), (("left", 1), ("right", -1))
+        ):
+            body.add_site(
+                name=f"{self.name}/{part}_{side}", pos=(ahead * length / 2, left * width / 2, 0.6)
+            )
         box(body, (length, width, 0.06), (0, 0, 0.45), paint, mass=self.mass_kg - 4 * _WHEEL_KG)
         box(body, (length - 0.08, width - 0.04, 0.13), (0, 0, 0.545), WHITE, density=0)
-        box(body, (0.62 * length, width - 0.02, 0.1), (0.16 * length, 0, 0.575), (0.45, 0.62, 0.8), **LOOKS_ONLY)
+        box(
+            body,
+            (0.62 * length, width - 0.02, 0.1),
+            (0.16 * length, 0, 0.575),
+            (0.45, 0.62, 0.8),
+            **LOOKS_ONLY,
+        )
         box(body, (0.3, 0.5, 0.07), (0.25 - length / 2, 0, 0.645), (0.88, 0.9, 0.95), **LOOKS_ONLY)
         for end in (-1, 1):
             box(body, (0.03, width, 0.3), (end * (length / 2 - 0.015), 0, 0.6), paint, density=0)
@@ -135,13 +189,21 @@ class TeamTable:
         """Each faces the table."""
         end, side = self.length_m / 2 + 0.12, self.width_m / 2 + 0.12
         back, front = Pose(-end, 0, 0), Pose(end, 0, np.pi)
-        sides = [Pose(end / 2 if self.carriers == 3 else 0, y * side, -y * np.pi / 2) for y in (1, -1)]
+        sides = [
+            Pose(end / 2 if self.carriers == 3 else 0, y * side, -y * np.pi / 2) for y in (1, -1)
+        ]
         return {2: [back, front], 3: [back, *sides], 4: [back, front, *sides]}[self.carriers]
 
     def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
         wood: Vector = (0.55, 0.36, 0.22)
         body.add_freejoint(name=self.name)
-        box(body, (self.length_m, self.width_m, 0.03), (0, 0, self.height_m - 0.015), wood, mass=0.6 * self.mass_kg)
+        box(
+            body,
+            (self.length_m, self.width_m, 0.03),
+            (0, 0, self.height_m - 0.015),
+            wood,
+            mass=0.6 * self.mass_kg,
+        )
         for front, left in product((-1, 1), repeat=2):
             x, y = front * (self.length_m / 2 - 0.1), left * (self.width_m / 2 - 0.06)
             rod(

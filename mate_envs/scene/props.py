@@ -7,8 +7,8 @@ from typing import Protocol
 import mujoco
 import numpy as np
 
-from mate_envs.arrays import yaw_quat
-from mate_envs.pose import Pose
+from mate_envs.base.arrays import yaw_quat
+from mate_envs.base.pose import Pose
 from mate_envs.scene.shapes import LOOKS_ONLY, SMOOTH, WHITE, Vector, box, cylinder, put, rod
 
 
@@ -37,7 +37,11 @@ class Table:
         put(body, self.pose, self.height_m)
         box(body, (self.depth_m, self.width_m, 0.03), (0, 0, -0.015), self.colour, **SMOOTH)
         for front, left in product((-1, 1), repeat=2):
-            corner = (front * (self.depth_m / 2 - 0.035), left * (self.width_m / 2 - 0.035), -self.height_m / 2 - 0.015)
+            corner = (
+                front * (self.depth_m / 2 - 0.035),
+                left * (self.width_m / 2 - 0.035),
+                -self.height_m / 2 - 0.015,
+            )
             box(body, (0.035, 0.035, self.height_m - 0.03), corner, (0.22, 0.22, 0.24))
 
 
@@ -105,14 +109,31 @@ class Bottle:
     def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
         width, top, shoulder = self.diameter_m, self.height_m, self.height_m - 0.05
         body.add_freejoint(name=self.name)
-        for site, height in ({"low": 0.07, "high": 0.18} if self.two_handed else {"grip": 0.1}).items():
+        for site, height in (
+            {"low": 0.07, "high": 0.18} if self.two_handed else {"grip": 0.1}
+        ).items():
             body.add_site(name=f"{self.name}/{site}", pos=(0, 0, height))
         cylinder(body, width, (0, 0, 0), (0, 0, width / 2), self.colour, density=0, **_VESSEL)
-        rod(body, width, (0, 0, width / 2 + 0.002), (0, 0, shoulder), self.colour, density=0, **_VESSEL)
+        rod(
+            body,
+            width,
+            (0, 0, width / 2 + 0.002),
+            (0, 0, shoulder),
+            self.colour,
+            density=0,
+            **_VESSEL,
+        )
         cylinder(body, 0.03, (0, 0, top - 0.025), (0, 0, top), WHITE, density=0, **_VESSEL)
         drink = {"contype": 0, "conaffinity": 0, "mass": self.mass_kg, "group": 4}
         cylinder(body, width, (0, 0, 0.001), (0, 0, 0.7 * shoulder), self.colour, **drink)
-        cylinder(body, width + 0.001, (0, 0, 0.35 * shoulder), (0, 0, 0.6 * shoulder), WHITE, **LOOKS_ONLY)
+        cylinder(
+            body,
+            width + 0.001,
+            (0, 0, 0.35 * shoulder),
+            (0, 0, 0.6 * shoulder),
+            WHITE,
+            **LOOKS_ONLY,
+        )
 
 
 @dataclass(frozen=True)
@@ -133,5 +154,7 @@ class Can:
         body.add_freejoint(name=self.name)
         body.add_site(name=f"{self.name}/grip", pos=(0, 0, 0.072))
         cylinder(body, width, (0, 0, 0), (0, 0, top), self.colour, mass=self.mass_kg, **_VESSEL)
-        cylinder(body, 0.85 * width, (0, 0, top), (0, 0, top + 0.002), (0.8, 0.8, 0.82), **LOOKS_ONLY)
+        cylinder(
+            body, 0.85 * width, (0, 0, top), (0, 0, top + 0.002), (0.8, 0.8, 0.82), **LOOKS_ONLY
+        )
         cylinder(body, width + 0.001, (0, 0, 0.45 * top), (0, 0, 0.58 * top), WHITE, **LOOKS_ONLY)

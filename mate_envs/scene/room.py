@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
-from mate_envs.arrays import yaw_quat
+from mate_envs.base.arrays import yaw_quat
 from mate_envs.scene.shapes import LOOKS_ONLY, Vector, ball, box, cylinder
 
 SCENE_CAMERA = "scene"
@@ -30,7 +30,12 @@ class Room:
         _wall(body, (0, -y), np.pi / 2, self.length_m, (0.86, 0.85, 0.8))
         left = _wall(body, (-x, 0), 0, self.width_m, (0.62, 0.71, 0.74))
         right = _wall(body, (x, 0), np.pi, self.width_m, (0.8, 0.74, 0.64))
-        ceiling = {"pos": (0, 0, _HEIGHT_M), "zaxis": (0, 0, -1), "rgba": (1, 1, 1, 1), **LOOKS_ONLY}
+        ceiling = {
+            "pos": (0, 0, _HEIGHT_M),
+            "zaxis": (0, 0, -1),
+            "rgba": (1, 1, 1, 1),
+            **LOOKS_ONLY,
+        }
         body.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(x, y, 10), **ceiling)
         _window(back)
         _picture(back, -0.3 * self.length_m, (0.75, 0.45, 0.35))
@@ -56,25 +61,38 @@ class Room:
         tiles.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = "floor"
         size = (self.length_m / 2, self.width_m / 2, 10)
         body.add_geom(
-            name="floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=size, material="floor", friction=(0.35, 0.005, 0.0001)
+            name="floor",
+            type=mujoco.mjtGeom.mjGEOM_PLANE,
+            size=size,
+            material="floor",
+            friction=(0.35, 0.005, 0.0001),
         )
 
     def _lights_and_camera(self, body: mujoco.MjsBody) -> None:
         sun = mujoco.mjtLightType.mjLIGHT_DIRECTIONAL
-        body.add_light(type=sun, pos=(-1, -1.5, 5), dir=(0.2, 0.3, -1), diffuse=[0.4] * 3, specular=[0.1] * 3)
+        body.add_light(
+            type=sun, pos=(-1, -1.5, 5), dir=(0.2, 0.3, -1), diffuse=[0.4] * 3, specular=[0.1] * 3
+        )
         backward = np.subtract(self.view_from, self.view_to)
         rightward = np.cross((0, 0, 1), backward)
         axes = (*rightward, *np.cross(backward, rightward))
         body.add_camera(name=SCENE_CAMERA, pos=self.view_from, xyaxes=axes, fovy=52)
 
 
-def _wall(room: mujoco.MjsBody, centre: Vector, facing_rad: float, length: float, colour: Vector) -> mujoco.MjsBody:
+def _wall(
+    room: mujoco.MjsBody, centre: Vector, facing_rad: float, length: float, colour: Vector
+) -> mujoco.MjsBody:
     """A wall whose x axis points into the room."""
     wall = room.add_body(pos=(*centre, 0), quat=yaw_quat(facing_rad))
     size, pos = (_HEIGHT_M / 2, length / 2, 10), (0, 0, _HEIGHT_M / 2)
     # A plane is seen from one side only, but MuJoCo would test every body against it in every step.
     wall.add_geom(
-        type=mujoco.mjtGeom.mjGEOM_PLANE, size=size, pos=pos, zaxis=(1, 0, 0), rgba=(*colour, 1), **LOOKS_ONLY
+        type=mujoco.mjtGeom.mjGEOM_PLANE,
+        size=size,
+        pos=pos,
+        zaxis=(1, 0, 0),
+        rgba=(*colour, 1),
+        **LOOKS_ONLY,
     )
     box(wall, (_WALL_M, length, _HEIGHT_M), (-_WALL_M / 2, 0, _HEIGHT_M / 2), colour, group=4)
     box(wall, (0.015, length, 0.1), (0.008, 0, 0.05), _TRIM, **LOOKS_ONLY)

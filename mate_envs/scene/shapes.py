@@ -6,8 +6,8 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from mate_envs.arrays import yaw_quat
-from mate_envs.pose import Pose
+from mate_envs.base.arrays import yaw_quat
+from mate_envs.base.pose import Pose
 
 Vector = Sequence[float]
 
@@ -27,9 +27,13 @@ def _add(body: mujoco.MjsBody, colour: Vector, **attributes: Any) -> mujoco.MjsG
     return body.add_geom(rgba=(*colour, 1)[:4], **attributes)
 
 
-def box(body: mujoco.MjsBody, size: Vector, centre: Vector, colour: Vector, **more: Any) -> mujoco.MjsGeom:
+def box(
+    body: mujoco.MjsBody, size: Vector, centre: Vector, colour: Vector, **more: Any
+) -> mujoco.MjsGeom:
     """A box along the body's axes."""
-    return _add(body, colour, type=mujoco.mjtGeom.mjGEOM_BOX, size=np.divide(size, 2), pos=centre, **more)
+    return _add(
+        body, colour, type=mujoco.mjtGeom.mjGEOM_BOX, size=np.divide(size, 2), pos=centre, **more
+    )
 
 
 def cylinder(
@@ -48,6 +52,15 @@ def rod(
     return _add(body, colour, type=kind, size=(diameter / 2, 0, 0), fromto=(*start, *end), **more)
 
 
-def ball(body: mujoco.MjsBody, diameter: float, centre: Vector, colour: Vector, **more: Any) -> mujoco.MjsGeom:
+def ball(
+    body: mujoco.MjsBody, diameter: float, centre: Vector, colour: Vector, **more: Any
+) -> mujoco.MjsGeom:
     """A sphere."""
-    return _add(body, colour, type=mujoco.mjtGeom.mjGEOM_SPHERE, size=(diameter / 2, 0, 0), pos=centre, **more)
+    return _add(
+        body,
+        colour,
+        type=mujoco.mjtGeom.mjGEOM_SPHERE,
+        size=(diameter / 2, 0, 0),
+        pos=centre,
+        **more,
+    )

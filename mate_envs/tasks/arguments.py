@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from mate_envs.errors import InputError, unknown
-from mate_envs.options import number
-from mate_envs.pose import Pose
+from mate_envs.base.errors import InputError, unknown
+from mate_envs.base.options import number
+from mate_envs.base.pose import Pose
 from mate_envs.scene.room import Room
 
 #: Places by name, each as (x, y, yaw in degrees).
@@ -27,15 +27,21 @@ def checked_scale(object_scale: float) -> float:
 def arranged(default: Layout, layout: Layout | None) -> dict[str, Pose]:
     """The task's places, with those of ``layout`` in place of the defaults."""
     if not isinstance(layout, Mapping | None):
-        raise InputError(f"layout must be a dict such as {dict(list(default.items())[:1])}, not {layout!r}.")
+        raise InputError(
+            f"layout must be a dict such as {dict(list(default.items())[:1])}, not {layout!r}."
+        )
     places = {}
     for name, place in {**default, **(layout or {})}.items():
         if name not in default:
             raise unknown("place in layout", name, default)
         if not isinstance(place, Sequence | np.ndarray) or len(place) != 3:
             raise InputError(f"The layout's {name} must be (x, y, yaw in degrees), not {place!r}.")
-        x, y = (number(f"The layout's {name} {axis}", place[i], -10, 10) for i, axis in enumerate("xy"))
-        places[name] = Pose(x, y, float(np.radians(number(f"The layout's {name} yaw", place[2], -360, 360))))
+        x, y = (
+            number(f"The layout's {name} {axis}", place[i], -10, 10) for i, axis in enumerate("xy")
+        )
+        places[name] = Pose(
+            x, y, float(np.radians(number(f"The layout's {name} yaw", place[2], -360, 360)))
+        )
     return places
 
 

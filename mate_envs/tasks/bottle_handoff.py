@@ -1,13 +1,13 @@
 """Bottle Handoff: one robot brings a bottle and passes it from hand to hand; the other puts it down at the goal."""
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 from mate_envs.scene.props import Bottle, Spot, Table
 from mate_envs.scene.room import Room
-from mate_envs.task import Role, Rule, Start, Task, around
+from mate_envs.sim.task import Role, Rule, Start, Task, around
+from mate_envs.sim.world import World
 from mate_envs.tasks.arguments import Layout, arranged, checked_height, checked_scale, enclosing
 from mate_envs.tasks.rules import BLUE, BOTH_HEADS, GREEN, lifted, mishandled, placed
 from mate_envs.tasks.starts import on_table, standing_near
-from mate_envs.world import World
 
 LAYOUT = {
     "pickup_table": (-1.5, 1.5, 90),
@@ -19,22 +19,36 @@ LAYOUT = {
 
 
 def _both_hold(world: World) -> Array:
-    return world.held_by("bottle", "robot_0") & world.held_by("bottle", "robot_1") & ~world.supported("bottle")
+    return (
+        world.held_by("bottle", "robot_0")
+        & world.held_by("bottle", "robot_1")
+        & ~world.supported("bottle")
+    )
 
 
 def _handed_over(world: World) -> Array:
-    return world.held_by("bottle", "robot_1") & ~world.touching("bottle", "robot_0") & ~world.supported("bottle")
+    return (
+        world.held_by("bottle", "robot_1")
+        & ~world.touching("bottle", "robot_0")
+        & ~world.supported("bottle")
+    )
 
 
 def _in_transit(world: World) -> Array:
     return world.after(1, 2)
 
 
-def bottle_handoff(table_height: float = 0.78, object_scale: float = 1.0, layout: Layout | None = None) -> Task:
+def bottle_handoff(
+    table_height: float = 0.78, object_scale: float = 1.0, layout: Layout | None = None
+) -> Task:
     height, at = checked_height(table_height), arranged(LAYOUT, layout)
     return Task(
         roles=[
-            Role("giver", "Pick up the bottle, bring it to your partner and hand it over.", BOTH_HEADS),
+            Role(
+                "giver",
+                "Pick up the bottle, bring it to your partner and hand it over.",
+                BOTH_HEADS,
+            ),
             Role(
                 "taker",
                 "Wait on the blue mat, take the bottle from your partner and stand it on the green spot.",
@@ -46,26 +60,41 @@ def bottle_handoff(table_height: float = 0.78, object_scale: float = 1.0, layout
             *(Table(name, at[name], height) for name in ("pickup_table", "goal_table")),
             Spot("meeting_spot", BLUE, 0.5, 0.5),
             Spot("goal_spot", GREEN),
-            Bottle(height_m=0.28, mass_kg=0.35, two_handed=True).scaled(checked_scale(object_scale)),
+            Bottle(height_m=0.28, mass_kg=0.35, two_handed=True).scaled(
+                checked_scale(object_scale)
+            ),
         ],
         starts={
             "robot_0": standing_near(at["robot_0"]),
             "robot_1": standing_near(at["robot_1"]),
             "bottle": on_table(at["pickup_table"], height),
-            "meeting_spot": Start(around(0, 0.15), around(0, 0.15), around(0, 10), origin=at["meeting_spot"]),
+            "meeting_spot": Start(
+                around(0, 0.15), around(0, 0.15), around(0, 10), origin=at["meeting_spot"]
+            ),
             "goal_spot": on_table(at["goal_table"], height),
         },
         milestones=[
             lifted("lifted_by_giver", "bottle/low", by="robot_0", off="pickup_table"),
             Rule("both_hold", _both_hold, 0.1, lambda world: world.reach("robot_1", "bottle/high")),
-            Rule("handed_over", _handed_over, 0.2, lambda world: 1.0 * world.touching("bottle", "robot_0")),
+            Rule(
+                "handed_over",
+                _handed_over,
+                0.2,
+                lambda world: 1.0 * world.touching("bottle", "robot_0"),
+            ),
             placed("delivered", "bottle", on="goal_table", at="goal_spot", hold_s=0.5),
         ],
         failures=[
             *mishandled("bottle"),
-            Rule("bottle_rested", lambda world: _in_transit(world) & world.supported("bottle"), 0.1),
+            Rule(
+                "bottle_rested", lambda world: _in_transit(world) & world.supported("bottle"), 0.1
+            ),
             Rule("bottle_dropped", lambda world: _in_transit(world) & ~world.held("bottle"), 0.1),
-            Rule("out_of_turn", lambda world: world.after(3) & world.held_by("bottle", "robot_0"), 0.5),
+            Rule(
+                "out_of_turn",
+                lambda world: world.after(3) & world.held_by("bottle", "robot_0"),
+                0.5,
+            ),
         ],
         time_limit_s=70,
     )

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 from mate_envs.scene.loads import Cart
 from mate_envs.scene.props import Bottle, Spot, Table
 from mate_envs.scene.room import Room
-from mate_envs.task import Role, Rule, Start, Task, around
+from mate_envs.sim.task import Role, Rule, Start, Task, around
+from mate_envs.sim.world import World
 from mate_envs.tasks.arguments import Layout, arranged, checked_height, checked_scale, enclosing
 from mate_envs.tasks.rules import BOTH_HEADS, GREEN, lifted, mishandled, pushed_by
 from mate_envs.tasks.starts import on_table, standing_near
-from mate_envs.world import World
 
 LAYOUT = {
     "cart": (-1.7, -0.4, 0),
@@ -36,19 +36,29 @@ def _to_parking(world: World) -> Array:
 
 
 def _loaded(world: World) -> Array:
-    return _parked(world) & world.resting_on("bottle", "cart") & world.at("bottle", "cart/tray", _TRAY_M)
+    return (
+        _parked(world)
+        & world.resting_on("bottle", "cart")
+        & world.at("bottle", "cart/tray", _TRAY_M)
+    )
 
 
 def _out_of_turn(world: World) -> Array:
     return world.carried_by("bottle", "robot_0") | pushed_by(world, "cart", "robot_1")
 
 
-def bottle_into_cart(table_height: float = 0.78, object_scale: float = 1.0, layout: Layout | None = None) -> Task:
+def bottle_into_cart(
+    table_height: float = 0.78, object_scale: float = 1.0, layout: Layout | None = None
+) -> Task:
     height, at = checked_height(table_height), arranged(LAYOUT, layout)
     return Task(
         roles=[
             Role("driver", "Take the cart by its handle and park it on the green mat.", BOTH_HEADS),
-            Role("loader", "Pick up the bottle and, once the cart is parked, stand it in the cart.", BOTH_HEADS),
+            Role(
+                "loader",
+                "Pick up the bottle and, once the cart is parked, stand it in the cart.",
+                BOTH_HEADS,
+            ),
         ],
         props=[
             enclosing(Room(8, 6.2, view_from=(0.3, -3.0, 2.3), view_to=(-1.0, 0.5, 0.6)), at),
@@ -62,17 +72,25 @@ def bottle_into_cart(table_height: float = 0.78, object_scale: float = 1.0, layo
             "robot_1": standing_near(at["robot_1"]),
             "bottle": on_table(at["pickup_table"], height),
             "cart": Start(around(0, 0.15), around(0, 0.15), around(0, 10), origin=at["cart"]),
-            "parking_spot": Start(around(0, 0.2), around(0, 0.2), around(0, 10), origin=at["parking_spot"]),
+            "parking_spot": Start(
+                around(0, 0.2), around(0, 0.2), around(0, 10), origin=at["parking_spot"]
+            ),
         },
         milestones=[
-            Rule("cart_pushed", lambda world: pushed_by(world, "cart", "robot_0"), 0.3, _to_parking),
+            Rule(
+                "cart_pushed", lambda world: pushed_by(world, "cart", "robot_0"), 0.3, _to_parking
+            ),
             lifted("bottle_lifted", "bottle/grip", by="robot_1", off="pickup_table"),
             Rule("cart_parked", _parked, 0.3, _to_parking),
             Rule("loaded", _loaded, 0.5, lambda world: world.distance("bottle", "cart/tray")),
         ],
         failures=[
             *mishandled("bottle"),
-            Rule("loaded_too_early", lambda world: world.after(0, 1, 2) & world.touching("bottle", "cart"), 0.5),
+            Rule(
+                "loaded_too_early",
+                lambda world: world.after(0, 1, 2) & world.touching("bottle", "cart"),
+                0.5,
+            ),
             Rule("out_of_turn", _out_of_turn, 0.5),
         ],
         time_limit_s=70,

@@ -1,13 +1,13 @@
 """Bottle Relay: one robot carries a bottle to a midway table, and the other takes it on to the goal."""
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 from mate_envs.scene.props import Bottle, Spot, Table
 from mate_envs.scene.room import Room
-from mate_envs.task import Role, Rule, Task
+from mate_envs.sim.task import Role, Rule, Task
+from mate_envs.sim.world import World
 from mate_envs.tasks.arguments import Layout, arranged, checked_height, checked_scale, enclosing
 from mate_envs.tasks.rules import BLUE, BOTH_HEADS, GREEN, lifted, mishandled, placed
 from mate_envs.tasks.starts import on_table, standing_near
-from mate_envs.world import World
 
 LAYOUT = {
     "pickup_table": (-1.5, 1.5, 90),
@@ -24,18 +24,28 @@ def _out_of_turn(world: World) -> Array:
     return early | (world.carried_by("bottle", "robot_0") & world.after(2, 3))
 
 
-def bottle_relay(table_height: float = 0.78, object_scale: float = 1.0, layout: Layout | None = None) -> Task:
+def bottle_relay(
+    table_height: float = 0.78, object_scale: float = 1.0, layout: Layout | None = None
+) -> Task:
     height, at = checked_height(table_height), arranged(LAYOUT, layout)
     return Task(
         roles=[
-            Role("sender", "Pick up the bottle and stand it on the blue spot on the midway table.", BOTH_HEADS),
             Role(
-                "receiver", "Wait for the bottle on the blue spot, then carry it to the green spot and stand it there."
+                "sender",
+                "Pick up the bottle and stand it on the blue spot on the midway table.",
+                BOTH_HEADS,
+            ),
+            Role(
+                "receiver",
+                "Wait for the bottle on the blue spot, then carry it to the green spot and stand it there.",
             ),
         ],
         props=[
             enclosing(Room(), at),
-            *(Table(name, at[name], height) for name in ("pickup_table", "midway_table", "goal_table")),
+            *(
+                Table(name, at[name], height)
+                for name in ("pickup_table", "midway_table", "goal_table")
+            ),
             Spot("midway_spot", BLUE),
             Spot("goal_spot", GREEN),
             Bottle().scaled(checked_scale(object_scale)),

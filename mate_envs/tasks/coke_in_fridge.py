@@ -1,14 +1,14 @@
 """Coke in Fridge: one robot holds a self-closing fridge door open while the other puts a can on the shelf."""
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 from mate_envs.scene.doors import Fridge
 from mate_envs.scene.props import Can, Spot, Table
 from mate_envs.scene.room import Room
-from mate_envs.task import Role, Rule, Start, Task, around
+from mate_envs.sim.task import Role, Rule, Start, Task, around
+from mate_envs.sim.world import World
 from mate_envs.tasks.arguments import Layout, arranged, checked_height, checked_scale, enclosing
 from mate_envs.tasks.rules import BOTH_HEADS, GREEN, door_held, door_opened, lifted, mishandled
 from mate_envs.tasks.starts import on_table, standing_near
-from mate_envs.world import World
 
 LAYOUT = {
     "fridge": (-0.4, 1.7, 90),
@@ -21,19 +21,27 @@ _OPEN_RAD = 1.2
 
 def _can_inside(world: World) -> Array:
     return (
-        world.held_by("can", "robot_1") & world.at("can", "shelf_spot", 0.15) & door_held(world, "robot_0", _OPEN_RAD)
+        world.held_by("can", "robot_1")
+        & world.at("can", "shelf_spot", 0.15)
+        & door_held(world, "robot_0", _OPEN_RAD)
     )
 
 
 def _shelved(world: World) -> Array:
-    return world.resting_on("can", "fridge") & world.at("can", "shelf_spot") & door_held(world, "robot_0", _OPEN_RAD)
+    return (
+        world.resting_on("can", "fridge")
+        & world.at("can", "shelf_spot")
+        & door_held(world, "robot_0", _OPEN_RAD)
+    )
 
 
 def _to_the_shelf(world: World) -> Array:
     return world.distance("can", "shelf_spot")
 
 
-def coke_in_fridge(table_height: float = 0.78, object_scale: float = 1.0, layout: Layout | None = None) -> Task:
+def coke_in_fridge(
+    table_height: float = 0.78, object_scale: float = 1.0, layout: Layout | None = None
+) -> Task:
     height, at = checked_height(table_height), arranged(LAYOUT, layout)
     fridge = Fridge("fridge", at["fridge"])
     return Task(
@@ -57,7 +65,12 @@ def coke_in_fridge(table_height: float = 0.78, object_scale: float = 1.0, layout
             "robot_0": standing_near(at["robot_0"]),
             "robot_1": standing_near(at["robot_1"]),
             "can": on_table(at["pickup_table"], height),
-            "shelf_spot": Start(around(0.12, 0.05), around(-0.11, 0.07), z=fridge.shelf_height_m, origin=at["fridge"]),
+            "shelf_spot": Start(
+                around(0.12, 0.05),
+                around(-0.11, 0.07),
+                z=fridge.shelf_height_m,
+                origin=at["fridge"],
+            ),
         },
         milestones=[
             lifted("can_lifted", "can/grip", by="robot_1", off="pickup_table"),
@@ -65,6 +78,9 @@ def coke_in_fridge(table_height: float = 0.78, object_scale: float = 1.0, layout
             Rule("can_inside", _can_inside, distance=_to_the_shelf),
             Rule("shelved", _shelved, 0.5, _to_the_shelf),
         ],
-        failures=[*mishandled("can"), Rule("out_of_turn", lambda world: world.carried_by("can", "robot_0"), 0.2)],
+        failures=[
+            *mishandled("can"),
+            Rule("out_of_turn", lambda world: world.carried_by("can", "robot_0"), 0.2),
+        ],
         time_limit_s=70,
     )

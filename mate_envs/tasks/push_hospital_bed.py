@@ -2,29 +2,40 @@
 
 import numpy as np
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 from mate_envs.scene.doors import Doorway
 from mate_envs.scene.loads import Bed
 from mate_envs.scene.room import Room
-from mate_envs.task import Role, Rule, Start, Task, around
+from mate_envs.sim.task import Role, Rule, Start, Task, around
+from mate_envs.sim.world import World
 from mate_envs.tasks.arguments import Layout, arranged, checked_scale, enclosing
 from mate_envs.tasks.rules import BOTH_HEADS, door_held, door_opened, pushed_by
 from mate_envs.tasks.starts import standing_near
-from mate_envs.world import World
 
-LAYOUT = {"doorway": (1.4, 0, 0), "bed": (-1.75, 0, 0), "robot_0": (0.1, -1.0, 20), "robot_1": (-3.85, 0, 0)}
+LAYOUT = {
+    "doorway": (1.4, 0, 0),
+    "bed": (-1.75, 0, 0),
+    "robot_0": (0.1, -1.0, 20),
+    "robot_1": (-3.85, 0, 0),
+}
 _WALL_M, _OPEN_RAD = 0.1, 1.2
-_OUTLINE = tuple(f"{part}_{side}" for part in ("handle", "rear", "front") for side in ("left", "right"))
+_OUTLINE = tuple(
+    f"{part}_{side}" for part in ("handle", "rear", "front") for side in ("left", "right")
+)
 
 
 def _past_the_wall(world: World, *sites: str) -> Array:
     """How far the hindmost of the bed's sites is beyond the wall's far face."""
-    return np.min([world.relative(f"bed/{site}", "doorway")[:, 0] for site in sites], axis=0) - _WALL_M
+    return (
+        np.min([world.relative(f"bed/{site}", "doorway")[:, 0] for site in sites], axis=0) - _WALL_M
+    )
 
 
 def _in_doorway(world: World) -> Array:
     return (
-        (_past_the_wall(world, "front") > 0) & world.touching("bed", "robot_1") & door_held(world, "robot_0", _OPEN_RAD)
+        (_past_the_wall(world, "front") > 0)
+        & world.touching("bed", "robot_1")
+        & door_held(world, "robot_0", _OPEN_RAD)
     )
 
 

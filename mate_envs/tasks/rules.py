@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mate_envs.arrays import Array, some
-from mate_envs.task import Rule
-from mate_envs.world import STILL_M_S, World
+from mate_envs.base.arrays import Array, some
+from mate_envs.sim.task import Rule
+from mate_envs.sim.world import STILL_M_S, World
 
 BLUE, GREEN = (0.15, 0.4, 0.9), (0.1, 0.7, 0.3)
 BOTH_HEADS = ("head", "head_wide")
@@ -65,7 +65,11 @@ def _toppled(world: World, prop: str) -> Array:
 def mishandled(prop: str) -> list[Rule]:
     """The failures of something that must be carried and stay upright."""
     return [
-        Rule(f"{prop}_dropped", lambda world: world.flying(prop) | world.touching(prop, "room"), _DROP_S),
+        Rule(
+            f"{prop}_dropped",
+            lambda world: world.flying(prop) | world.touching(prop, "room"),
+            _DROP_S,
+        ),
         Rule(f"{prop}_dropped", lambda world: _slipping(world, prop)),
         Rule(f"{prop}_knocked_over", lambda world: _toppled(world, prop), 0.2),
     ]

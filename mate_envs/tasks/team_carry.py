@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from mate_envs.arrays import Array
-from mate_envs.options import number, whole_number
+from mate_envs.base.arrays import Array
+from mate_envs.base.options import number, whole_number
 from mate_envs.scene.loads import TeamTable
 from mate_envs.scene.props import Lane
 from mate_envs.scene.room import Room
-from mate_envs.task import Role, Rule, Start, Task, around
+from mate_envs.sim.task import Role, Rule, Start, Task, around
+from mate_envs.sim.world import LIFTED_M, World
 from mate_envs.tasks.arguments import Layout, arranged, checked_scale, enclosing
 from mate_envs.tasks.rules import BOTH_HEADS, GREEN
 from mate_envs.tasks.starts import standing_near
-from mate_envs.world import LIFTED_M, World
 
 LAYOUT = {"table": (-1.3, -0.8, 0)}
 LANE_M = 2.8
@@ -26,14 +26,18 @@ def _holding(world: World) -> Array:
 
 
 def _to_handles(world: World) -> Array:
-    reach = [world.reach(agent, f"table/handle_{i}_right") for i, agent in enumerate(world.index.agents)]
+    reach = [
+        world.reach(agent, f"table/handle_{i}_right") for i, agent in enumerate(world.index.agents)
+    ]
     return np.mean(reach + 0.2 * ~_holding(world), axis=0)
 
 
 def clearance(world: World) -> Array:
     """The height of the table's lowest leg. Contact would not do: a dragged leg hops."""
     corner = world.relative("table/foot", "table")[:, :2]
-    return world.position("table")[:, 2] - np.abs(world.rotation("table")[:, 2, :2] * corner).sum(axis=1)
+    return world.position("table")[:, 2] - np.abs(world.rotation("table")[:, 2, :2] * corner).sum(
+        axis=1
+    )
 
 
 def _grounded(world: World) -> Array:
@@ -54,7 +58,9 @@ def _lifted(world: World) -> Array:
 
 
 def _at_goal(world: World) -> Array:
-    return world.at("table", "lane/goal", GOAL_WITHIN_M) & (world.turn("table", "lane/goal") < GOAL_WITHIN_RAD)
+    return world.at("table", "lane/goal", GOAL_WITHIN_M) & (
+        world.turn("table", "lane/goal") < GOAL_WITHIN_RAD
+    )
 
 
 def _set_down(world: World) -> Array:
@@ -66,19 +72,22 @@ def _to_goal(world: World) -> Array:
 
 
 def team_carry(
-    num_robots: int = 2, turn_deg: float = 60, object_scale: float = 1.0, layout: Layout | None = None
+    num_robots: int = 2,
+    turn_deg: float = 60,
+    object_scale: float = 1.0,
+    layout: Layout | None = None,
 ) -> Task:
     count, start = whole_number("num_robots", num_robots, 2, 4), arranged(LAYOUT, layout)["table"]
     table = TeamTable("table", count, KG_PER_ROBOT * count).scaled(checked_scale(object_scale))
     # A robot that walks backwards cannot see the goal, so tape on the floor leads to it.
     mat_m = (table.length_m + 0.3, table.width_m + 0.5)
     lane = Lane("lane", LANE_M, np.radians(number("turn_deg", turn_deg, -80, 80)), mat_m, GREEN)
-    stands = {f"robot_{i}": start.moved(*handle).moved(-1.0) for i, handle in enumerate(table.handles)}
+    stands = {
+        f"robot_{i}": start.moved(*handle).moved(-1.0) for i, handle in enumerate(table.handles)
+    }
     beyond = start.moved(*lane.pose_at(LANE_M)).moved(1.5)
     room = Room(8, 7.6, view_from=(1.2, -3.7, 2.6), view_to=(-0.5, -0.2, 0.3))
-    instruction = (
-        "Take your handle, lift the table with the others, carry it along the green lane and set it on the mat."
-    )
+    instruction = "Take your handle, lift the table with the others, carry it along the green lane and set it on the mat."
     return Task(
         roles=[Role("carrier", instruction, BOTH_HEADS)] * count,
         props=[enclosing(room, {**stands, "beyond": beyond}), lane, table],

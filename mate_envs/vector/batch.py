@@ -8,18 +8,18 @@ import mujoco
 import numpy as np
 from mujoco.batch import Batch, SimulationError
 
-from mate_envs.arrays import Array, some
-from mate_envs.errors import InputError, SetupError
-from mate_envs.progress import Progress
+from mate_envs.base.arrays import Array, some
+from mate_envs.base.clock import TICK_S
+from mate_envs.base.errors import InputError, SetupError
+from mate_envs.control.controller import Controller
 from mate_envs.robot import action as layout
-from mate_envs.robot import g1
-from mate_envs.robot.controller import Controller
 from mate_envs.robot.noise import add_noise
 from mate_envs.robot.readings import Readings
 from mate_envs.scene.build import SUBSTEPS
-from mate_envs.simulation import BLOW_UPS, PHYSICS_FIELDS, Simulation
-from mate_envs.variation import MAX_ACTION_LAG_TICKS
-from mate_envs.world import World
+from mate_envs.scene.randomization import MAX_ACTION_LAG_TICKS
+from mate_envs.sim.progress import Progress
+from mate_envs.sim.simulation import BLOW_UPS, PHYSICS_FIELDS, Simulation
+from mate_envs.sim.world import World
 
 _NO_STAGE, _SENSED = mujoco.mjtStage.mjSTAGE_NONE.value, mujoco.mjtStage.mjSTAGE_VEL.value
 
@@ -52,7 +52,10 @@ class BatchSimulation:
         )
         self._blow_ups = self.physics.warning[:, BLOW_UPS, 1]
         self._ctrl = self.physics.bind("ctrl")[:, self.index.motors]
-        by_robot = {name: rows.reshape(count, robots, -1, copy=False) for name, rows in self.controller.memory.items()}
+        by_robot = {
+            name: rows.reshape(count, robots, -1, copy=False)
+            for name, rows in self.controller.memory.items()
+        }
         #: Under the names of a ``Simulation``'s snapshot.
         self._memory = {
             **{f"physics/{name}": self.physics.bind(name) for name in PHYSICS_FIELDS},
@@ -72,7 +75,7 @@ class BatchSimulation:
         self.ticks[row], self._time[row], self._blow_ups[row] = source.tick, source.data.time, 0
         self._action_lag[row], self._motor_lag[row] = len(snapshot["actions"]) - 1, source.motor_lag
         self._actions[row, : len(snapshot["actions"])] = snapshot["actions"]
-        if noise := source.variation.get("sensor_noise"):
+        if noise := source.randomization.get("sensor_noise"):
             self._noises[row] = noise
         self._varied |= source.model is not self._models[row]
         self._models[row], self._mjcfs[row], self._loaded[row] = source.model, source.mjcf, True
@@ -112,8 +115,10 @@ class BatchSimulation:
         return actions
 
     def scene(self, row: int) -> tuple[str, tuple[Array, Array, Array], mujoco.MjModel]:
-        """What a ``Studio`` needs."""
-        mocap_pos, mocap_quat = (self._memory[f"physics/{name}"][row] for name in ("mocap_pos", "mocap_quat"))
+        """What a ``RendererCache`` needs."""
+        mocap_pos, mocap_quat = (
+            self._memory[f"physics/{name}"][row] for name in ("mocap_pos", "mocap_quat")
+        )
         return self._mjcfs[row], (self.world.qpos[row], mocap_pos, mocap_quat), self._models[row]
 
     def step(self, actions: Array, live: Array) -> Array:
@@ -121,9 +126,15 @@ class BatchSimulation:
         self._check_threads()
         resting = ~live
         # The controller and the judge run on every row, so those that rest are put back afterwards.
-        kept = [(v, v[resting]) for v in (self._actions, *self._memory.values())] if some(resting) else []
+        kept = (
+            [(v, v[resting]) for v in (self._actions, *self._memory.values())]
+            if some(resting)
+            else []
+        )
         self._actions[:, 1:], self._actions[:, 0] = self._actions[:, :-1], actions
-        command = self.controller(self._actions[self._rows, self._action_lag].reshape(-1, layout.SIZE), self.readings)
+        command = self.controller(
+            self._actions[self._rows, self._action_lag].reshape(-1, layout.SIZE), self.readings
+        )
         lags = {lag: live & (self._motor_lag == lag) for lag in set(self._motor_lag.tolist())}
         for lag in lags.keys() - {0}:
             self._integrate(lags[lag], lag, _NO_STAGE)
@@ -134,7 +145,7 @@ class BatchSimulation:
 
         state = np.concatenate(self._state, 1)
         # MuJoCo answers a blow-up by resetting the data, and an error by not stepping.
-        diverged = live & (self._blow_ups.any(axis=1) | (self._time < (self.ticks - 0.1) * g1.TICK_S))
+        diverged = live & (self._blow_ups.any(axis=1) | (self._time < (self.ticks - 0.1) * TICK_S))
         for row in np.flatnonzero(diverged).tolist() if some(diverged) else ():
             state[row] = self.world.state[row]
             self.progress.diverge(row)

@@ -4,13 +4,13 @@ import copy
 from collections.abc import Mapping
 from typing import Any
 
-from mate_envs.arrays import Array
-from mate_envs.envs.crew import Crew
+from mate_envs.base.arrays import Array
+from mate_envs.drivers.group import DriverGroup
 from mate_envs.envs.parallel import TeamEnv
-from mate_envs.observation import Observation, Observer
-from mate_envs.options import Senses
+from mate_envs.observations.config import ObservationConfig
+from mate_envs.observations.observer import Observation, Observer
+from mate_envs.sim.world import World
 from mate_envs.vector.batch import BatchSimulation
-from mate_envs.world import World
 
 
 class _RowSimulation:
@@ -39,20 +39,31 @@ def _own_copy(partner: Any) -> Any:
 
 
 class Seat:
-    """A ``Host`` for the drivers of ``agents`` in one row."""
+    """A ``DriverContext`` for the drivers of ``agents`` in one row."""
 
     takes_snapshots = False
 
     def __init__(
-        self, team: TeamEnv, batch: BatchSimulation, observer: Observer, row: int, agents: list[str], partner: Any
+        self,
+        team: TeamEnv,
+        batch: BatchSimulation,
+        observer: Observer,
+        row: int,
+        agents: list[str],
+        partner: Any,
     ) -> None:
-        self.entry, self.task, self.senses = team.entry, team.task, team.senses
+        self.entry, self.task, self.observation_config = (
+            team.entry,
+            team.task,
+            team.observation_config,
+        )
         self.walker_sha256 = team.walker_sha256
+        self.layout = team.layout
         self.fine_images = team.fine_images
         self.simulation, self._observer, self._row = _RowSimulation(batch, row), observer, row
         self.episode_seed = self.starts = 0
-        self.lead_in: dict[str, Any] = {}
-        self.crew = Crew(self, agents, _own_copy(partner))
+        self.warm_start: dict[str, Any] = {}
+        self.crew = DriverGroup(self, agents, _own_copy(partner))
 
-    def observation(self, agent: str, senses: Senses) -> Observation:
+    def observation(self, agent: str, senses: ObservationConfig) -> Observation:
         return self._observer.observe(agent, senses, self._row)

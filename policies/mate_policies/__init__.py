@@ -11,7 +11,11 @@ if TYPE_CHECKING:
     from mate_policies.evaluation.run import evaluate
 
 __all__ = ["Checkpoint", "eais_weights", "evaluate"]
-_HOMES = {"Checkpoint": "drivers.checkpoint", "eais_weights": "eais.weights", "evaluate": "evaluation.run"}
+_HOMES = {
+    "Checkpoint": "drivers.checkpoint",
+    "eais_weights": "eais.weights",
+    "evaluate": "evaluation.run",
+}
 
 #: LeRobot's workers import the package that an id names, and then make the environment.
 LEROBOT_ENV_ID = "mate_policies/LeRobot-v0"

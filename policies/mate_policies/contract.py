@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from mate_envs import ACTION_NAMES, AGENT_POS_NAMES
-from mate_envs.drivers import Host
+from mate_envs.base.clock import CONTROL_RATES_HZ
+from mate_envs.base.errors import InputError, unknown
+from mate_envs.base.options import whole_number
+from mate_envs.control.walkers.finding import is_hash, name_of
+from mate_envs.drivers.interface import DriverContext
 from mate_envs.envs.view import ALL, GymView
-from mate_envs.errors import InputError, unknown
-from mate_envs.options import CONTROL_RATES_HZ, Senses, whole_number
-from mate_envs.privileged import PrivilegedState
-from mate_envs.registry import Entry
+from mate_envs.observations.config import ObservationConfig
+from mate_envs.observations.privileged import PrivilegedState
 from mate_envs.rendering.kinds import OPENGL, OPENGL_FINE, RAY_CASTING, rendering
 from mate_envs.rendering.opengl import INSTALL_HINT
-from mate_envs.walkers.finding import is_hash, name_of
+from mate_envs.tasks.registry import Entry
 from mate_policies.json_file import read_json
 from mate_policies.private_paths import revealed
 from mate_policies.tables import ACTION, DEPTH, ENVIRONMENT, IMAGES, STATE, Tables
@@ -36,7 +38,7 @@ class RealRobot(Protocol):
 
     entry: Entry
     agent: str
-    senses: Senses
+    observation_config: ObservationConfig
     control_hz: int
     walker_sha256: str
 
@@ -67,7 +69,11 @@ def _difference(trained: list[str], here: Collection[str]) -> str:
     for place, (one, other) in enumerate(zip(trained, here, strict=False)):
         if one != other:
             return f"{one} at index {place}, where this has {other}"
-    return f"{len(trained)} named entries, where this has {len(here)}" if len(trained) != len(here) else ""
+    return (
+        f"{len(trained)} named entries, where this has {len(here)}"
+        if len(trained) != len(here)
+        else ""
+    )
 
 
 def _dataset_of(checkpoint: Path) -> Tables:
@@ -104,7 +110,11 @@ class Contract:
 
     @classmethod
     def of_dataset(cls, tables: Tables) -> "Contract":
-        images = {key.removeprefix(IMAGES): each for key, each in tables.features.items() if key.startswith(IMAGES)}
+        images = {
+            key.removeprefix(IMAGES): each
+            for key, each in tables.features.items()
+            if key.startswith(IMAGES)
+        }
         cameras = [name for name in images if not name.startswith(DEPTH)]
         return cls(
             tables.names(ACTION),
@@ -114,7 +124,10 @@ class Contract:
             list(images[cameras[0]]["shape"][:2]) if cameras else [],
             len(cameras) < len(images),
             tables.names(ENVIRONMENT),
-            *(tables.distinct(f"provenance.{key}") for key in (*_ROLE, "rendering", "partner_look")),
+            *(
+                tables.distinct(f"provenance.{key}")
+                for key in (*_ROLE, "rendering", "partner_look")
+            ),
         )
 
     @classmethod
@@ -142,23 +155,39 @@ class Contract:
 
     @classmethod
     def parse(cls, content: dict[str, Any], source: str) -> "Contract":
-        version, known = content.get("format", FORMAT), {each.name: each.type for each in fields(cls)}
+        version, known = (
+            content.get("format", FORMAT),
+            {each.name: each.type for each in fields(cls)},
+        )
         if whole_number(f"In {source}, format", version, 1, 10**9) != FORMAT:
-            raise InputError(f"{source} has format {version!r}, and this MATE reads {FORMAT}. Upgrade it.")
-        values = {"action_names": list(ACTION_NAMES), "state_names": list(AGENT_POS_NAMES), "control_hz": None}
+            raise InputError(
+                f"{source} has format {version!r}, and this MATE reads {FORMAT}. Upgrade it."
+            )
+        values = {
+            "action_names": list(ACTION_NAMES),
+            "state_names": list(AGENT_POS_NAMES),
+            "control_hz": None,
+        }
         values |= {name: value for name, value in content.items() if name != "format"}
         for name, value in values.items():
             if name not in known:
                 raise unknown(f"key in {source}:", name, known)
             kind: Any = known[name]
-            is_list = isinstance(value, list) and all(type(each) in getattr(kind, "__args__", ()) for each in value)
-            if not ((is_list and kind not in (bool, float)) or type(value) in (kind, int if kind is float else kind)):
+            is_list = isinstance(value, list) and all(
+                type(each) in getattr(kind, "__args__", ()) for each in value
+            )
+            if not (
+                (is_list and kind not in (bool, float))
+                or type(value) in (kind, int if kind is float else kind)
+            ):
                 wanted = kind.__name__ if kind in (bool, float) else kind
                 raise InputError(f"In {source}, {name} must be a {wanted}, not {value!r:.60}.")
         return cls(**values)  # type: ignore[arg-type]
 
     def write(self, folder: Path) -> None:
-        (folder / FILE).write_text(json.dumps({"format": FORMAT, **asdict(self)}, indent=2) + "\n", encoding="utf-8")
+        (folder / FILE).write_text(
+            json.dumps({"format": FORMAT, **asdict(self)}, indent=2) + "\n", encoding="utf-8"
+        )
 
     @property
     def task(self) -> str | None:
@@ -198,7 +227,9 @@ class Contract:
     def check_layout(self) -> None:
         """Whether it can drive one G1 at all."""
         if ALL in self.agents:
-            raise Mismatch("The policy was trained on all robots at once. Export and train one robot's view.")
+            raise Mismatch(
+                "The policy was trained on all robots at once. Export and train one robot's view."
+            )
         for what, trained, ours in (
             ("action", self.action_names, ACTION_NAMES),
             ("state", self.state_names, AGENT_POS_NAMES),
@@ -208,13 +239,17 @@ class Contract:
         if self.cameras and len(self.image_size) != 2:
             raise Mismatch("The policy has cameras, but no image_size of a height and a width.")
         if self.control_hz not in CONTROL_RATES_HZ:
-            raise Mismatch(f"The policy was trained at {self.control_hz} Hz, but control_hz is 50, 25, 10 or 5.")
+            raise Mismatch(
+                f"The policy was trained at {self.control_hz} Hz, but control_hz is 50, 25, 10 or 5."
+            )
 
     def check_options(self, options: dict[str, Any]) -> None:
         """Whether these options of the environment are the policy's."""
         for name, trained in self.sensing.items():
             if options.get(name, trained) != trained:
-                raise Mismatch(f"The policy was trained with {name}={trained}, but this has {options[name]}.")
+                raise Mismatch(
+                    f"The policy was trained with {name}={trained}, but this has {options[name]}."
+                )
 
     def check_role(self, task: str, agent: str, walker: str, allow: Collection[str]) -> None:
         check_allowed(allow)
@@ -222,34 +257,46 @@ class Contract:
         for name, trained, here in zip(_ROLE, known, (task, agent, walker), strict=True):
             if trained and here not in trained and name not in allow:
                 length = 12 if name == "walker" else None
-                choosable = is_hash(here) and is_hash(trained[0])  # Unitree's own walking has no hash
-                own = f" For its own, give the option walker={name_of(trained[0])}." if choosable else ""
+                choosable = is_hash(here) and is_hash(
+                    trained[0]
+                )  # Unitree's own walking has no hash
+                own = (
+                    f" For its own, give the option walker={name_of(trained[0])}."
+                    if choosable
+                    else ""
+                )
                 raise Mismatch(
                     f"The policy was trained with the {name} {' or '.join(each[:length] for each in trained)}, but "
                     f"this is {here[:length]}. To run it all the same, give the command --allow {name}, or in "
                     f"Python put :allow={name} behind its path.{own}"
                 )
 
-    def check_seat(self, env: Host, agent: str, allow: Collection[str]) -> None:
+    def check_seat(self, env: DriverContext, agent: str, allow: Collection[str]) -> None:
         """Whether it can drive that robot as a driver, which gets the observations and the rate that it asks for."""
         self.check_layout()
         self.check_role(env.entry.id, agent, env.walker_sha256, allow)
         trained = self.environment_state_names
-        if trained and (difference := _difference(trained, PrivilegedState(env.simulation.index).names[agent])):
+        if trained and (
+            difference := _difference(trained, PrivilegedState(env.simulation.index).names[agent])
+        ):
             raise Mismatch(f"The policy has another environment_state: {difference}.")
 
     def check_env(self, env: Any, allow: Collection[str]) -> None:
         """Whether it can be the agent of a Gymnasium environment."""
         if isinstance(view := env.unwrapped, RealRobot):
             self.check_layout()
-            senses, control_hz = view.senses, view.control_hz
+            senses, control_hz = view.observation_config, view.control_hz
             self.check_role(view.entry.id, view.agent, view.walker_sha256, allow)
         elif isinstance(view, GymView) and view.agent != ALL:
-            senses, control_hz = view.team.senses[view.agent], view.team.control_hz
+            senses, control_hz = view.team.observation_config[view.agent], view.team.control_hz
             self.check_seat(view.team, view.agent, allow)
             if self.cameras:
                 check_rendering(self.renderings, view.team.fine_images, allow)
         else:
             raise InputError("A policy drives one robot, in an environment from gymnasium.make.")
-        seen = {"cameras": list(senses.cameras), "image_size": list(senses.image_shape), "depth": senses.depth}
+        seen = {
+            "cameras": list(senses.cameras),
+            "image_size": list(senses.image_shape),
+            "depth": senses.depth,
+        }
         self.check_options({"obs_mode": senses.obs_mode, "control_hz": control_hz, **seen})

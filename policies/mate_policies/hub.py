@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from mate_envs.errors import InputError
-from mate_envs.extras import require_lerobot
-from mate_envs.files import user_path
+from mate_envs.base.errors import InputError
+from mate_envs.base.extras import require_lerobot
+from mate_envs.base.files import user_path
 
 _ID = re.compile(r"(?P<repo>(?P<owner>\w[\w.-]*)/\w[\w.-]*)(?:@(?P<revision>[\w./-]+))?", re.ASCII)
 _USUAL_FOLDERS = ("runs", "policies", "outputs", "checkpoints")
@@ -17,7 +17,11 @@ def is_hub_id(name: str) -> bool:
     It is not if ``USER`` is a folder here or a usual one, so that a mistyped path fetches no stranger's model.
     """
     match = _ID.fullmatch(name)
-    return match is not None and match["owner"] not in _USUAL_FOLDERS and not user_path(match["owner"]).exists()
+    return (
+        match is not None
+        and match["owner"] not in _USUAL_FOLDERS
+        and not user_path(match["owner"]).exists()
+    )
 
 
 def download(name: str, revision: str | None = None, only: str | None = None) -> Path:
@@ -29,9 +33,14 @@ def download(name: str, revision: str | None = None, only: str | None = None) ->
     repo, _, named_revision = name.partition("@")
     try:
         folder = snapshot_download(
-            repo, revision=named_revision or revision, allow_patterns=only, ignore_patterns="checkpoints/*"
+            repo,
+            revision=named_revision or revision,
+            allow_patterns=only,
+            ignore_patterns="checkpoints/*",
         )
     except (OSError, ValueError, HfHubHTTPError) as error:
         reason = str(error).strip().partition("\n")[0]
-        raise InputError(f"{name} is no folder here, and the Hugging Face Hub did not give it: {reason}") from error
+        raise InputError(
+            f"{name} is no folder here, and the Hugging Face Hub did not give it: {reason}"
+        ) from error
     return Path(folder)

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from mate_envs.errors import InputError
+from mate_envs.base.errors import InputError
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -6,9 +6,9 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from mate_envs.base.seeds import EVALUATION_SEEDS
 from mate_envs.envs.view import GymView
-from mate_envs.observation import Observation
-from mate_envs.seeds import EVALUATION_SEEDS
+from mate_envs.observations.observer import Observation
 from mate_policies.tables import DEPTH, DEPTH_LIMIT_MM, IMAGES
 
 
@@ -29,12 +29,16 @@ class LeRobotEnv(gymnasium.ObservationWrapper[Any, Any, Any]):
             parts[IMAGES + key] = spaces.Box(0, DEPTH_LIMIT_MM, (1, *shape), np.float32)
         self.observation_space = spaces.Dict(parts)
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
         return super().reset(seed=None if seed is None else EVALUATION_SEEDS[seed], options=options)
 
     def observation(self, observation: Observation) -> Observation:
         for key in self._depth_keys:
-            observation[IMAGES + key] = np.minimum(1000 * observation.pop(key), DEPTH_LIMIT_MM)[None]
+            observation[IMAGES + key] = np.minimum(1000 * observation.pop(key), DEPTH_LIMIT_MM)[
+                None
+            ]
         return observation
 
 

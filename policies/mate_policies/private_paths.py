@@ -9,7 +9,7 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from mate_envs.cache import cache_folder, keep
+from mate_envs.base.cache import cache_folder, keep
 
 _TOKEN = re.compile(r"<path (?P<id>[0-9a-f]{12})>/(?P<name>.*)", re.DOTALL)
 

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mate_envs.arrays import Array
-from mate_envs.errors import InputError
-from mate_envs.files import user_path
+from mate_envs.base.arrays import Array
+from mate_envs.base.errors import InputError
+from mate_envs.base.files import user_path
 from mate_policies.json_file import read_json
 
 ACTION, STATE, ENVIRONMENT = "action", "observation.state", "observation.environment_state"
@@ -51,7 +51,9 @@ class Tables:
             info = json.loads((self.root / "meta/info.json").read_bytes())
             self.fps: float = float(info["fps"])
             self.version = str(info.get("codebase_version"))
-            self.features: dict[str, dict[str, Any]] = {key: dict(each) for key, each in info["features"].items()}
+            self.features: dict[str, dict[str, Any]] = {
+                key: dict(each) for key, each in info["features"].items()
+            }
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise InputError(f"The meta/info.json of {dataset} is damaged: {error!r}") from error
 
@@ -87,9 +89,15 @@ class Tables:
     def fingerprint(self) -> str:
         """Tells this dataset from another, wherever it lies. Its statistics stand for its images."""
         actions, stats = self.arrays([ACTION])[ACTION], self.root / "meta/stats.json"
-        described = json.dumps([self.features, read_json(stats) if stats.is_file() else {}], sort_keys=True)
+        described = json.dumps(
+            [self.features, read_json(stats) if stats.is_file() else {}], sort_keys=True
+        )
         return hashlib.sha256(described.encode() + actions.tobytes()).hexdigest()
 
     def distinct(self, key: str) -> list[str]:
         """The values of a text column, or none if the dataset lacks it."""
-        return sorted(filter(None, self.table([key])[key].unique().to_pylist())) if key in self.features else []
+        return (
+            sorted(filter(None, self.table([key])[key].unique().to_pylist()))
+            if key in self.features
+            else []
+        )

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from mate_envs.robot import g1
+from mate_envs.base.clock import TICK_HZ
 from mate_teleop.protocol import Input
 
 #: These count only once they have been held down for ``HOLD_TICKS``. The others count as they go down.
 HELD_BUTTONS = ("discard", "restore")
-HOLD_TICKS = g1.TICK_HZ
+HOLD_TICKS = TICK_HZ
 _LONGEST_STEP_TICKS = HOLD_TICKS // 4  # so that a tap during a stall of the link is no hold
 
 
@@ -21,7 +21,11 @@ class Press:
 
 def _down(tracking: Input) -> set[str]:
     states = (*tracking.left.buttons, *tracking.right.buttons, tracking.discard, tracking.restore)
-    return {button for button, down in zip(("x", "y", "a", "b", *HELD_BUTTONS), states, strict=True) if down}
+    return {
+        button
+        for button, down in zip(("x", "y", "a", "b", *HELD_BUTTONS), states, strict=True)
+        if down
+    }
 
 
 class Buttons:
@@ -38,7 +42,11 @@ class Buttons:
         self._previous = tracking
         down = _down(tracking)
         step_ticks = min(tracking.frame - previous.frame, _LONGEST_STEP_TICKS)
-        self.holding = {press: ticks + step_ticks for press, ticks in self.holding.items() if press.button in down}
+        self.holding = {
+            press: ticks + step_ticks
+            for press, ticks in self.holding.items()
+            if press.button in down
+        }
         presses = [press for press, ticks in self.holding.items() if ticks >= HOLD_TICKS]
         for press in presses:
             del self.holding[press]

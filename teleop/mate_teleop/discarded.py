@@ -6,9 +6,9 @@ from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
-from mate_data.codec import read_episode
-from mate_data.episode import JointEpisode
-from mate_data.store import EpisodeStore
+from mate_data.episode.codec import read_episode
+from mate_data.episode.joint_episode import JointEpisode
+from mate_data.store.episode_store import EpisodeStore
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,9 @@ class DiscardedTakes:
     """A queue of takes, newest first. Their files are in a hidden folder of ``store``, which no command reads."""
 
     def __init__(self, store: EpisodeStore) -> None:
-        self._files = EpisodeStore(store.folder / f".discarded-{secrets.token_hex(4)}", use_index=False)
+        self._files = EpisodeStore(
+            store.folder / f".discarded-{secrets.token_hex(4)}", use_index=False
+        )
         self._queue = deque[DiscardedTake]()
 
     def __len__(self) -> int:

@@ -3,8 +3,8 @@
 from importlib.util import find_spec
 from pathlib import Path
 
-from mate_envs.errors import SetupError
-from mate_envs.extras import how_to_install, require
+from mate_envs.base.errors import SetupError
+from mate_envs.base.extras import how_to_install, require
 
 
 def require_extra() -> None:
@@ -13,7 +13,9 @@ def require_extra() -> None:
 
 def require_openxr() -> None:
     if not find_spec("xr"):
-        raise SetupError(f"The OpenXR client needs pyopenxr, on Windows or Linux. {how_to_install('teleop')}")
+        raise SetupError(
+            f"The OpenXR client needs pyopenxr, on Windows or Linux. {how_to_install('teleop')}"
+        )
 
 
 def page_folder() -> Path:

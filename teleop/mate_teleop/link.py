@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
-from mate_envs.errors import InputError, MateError, SetupError
+from mate_envs.base.errors import InputError, MateError, SetupError
 from mate_teleop.protocol import SOCKET_PATH, VERSION, Frame, Hello, Message, Refusal, encode
 
 _LARGEST_SCENE_BYTES = 64 * 2**20
@@ -43,9 +43,19 @@ def _socket_url(link: str) -> tuple[str, str]:
     """With the token."""
     with contextlib.suppress(ValueError):
         parts = urlsplit(link.strip())
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and parts.fragment:
-            return f"{parts.scheme.replace('http', 'ws')}://{parts.netloc}{SOCKET_PATH}", parts.fragment
-    raise InputError("A link is what `mate teleop serve` prints: https://HOST:PORT/#TOKEN. Put it in quotes.")
+        if (
+            parts.scheme in ("http", "https")
+            and parts.hostname
+            and parts.port != 0
+            and parts.fragment
+        ):
+            return (
+                f"{parts.scheme.replace('http', 'ws')}://{parts.netloc}{SOCKET_PATH}",
+                parts.fragment,
+            )
+    raise InputError(
+        "A link is what `mate teleop serve` prints: https://HOST:PORT/#TOKEN. Put it in quotes."
+    )
 
 
 class Link:
@@ -60,7 +70,9 @@ class Link:
     ) -> None:
         self._url, token = _socket_url(link)
         try:
-            self._hello = Hello(VERSION, token, client=secrets.token_hex(8), scene=scene, **who._asdict())
+            self._hello = Hello(
+                VERSION, token, client=secrets.token_hex(8), scene=scene, **who._asdict()
+            )
         except ValueError as error:
             raise InputError(f"The {error}.") from None
         self._fingerprint = fingerprint and fingerprint.lower().replace(":", "").strip()
@@ -80,20 +92,31 @@ class Link:
             context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
         try:
             limits: dict[str, Any] = {"max_size": _LARGEST_SCENE_BYTES, "close_timeout": 1}
-            socket = connect(self._url, ssl=context, compression=None, proxy=None, **limits).__enter__()
+            socket = connect(
+                self._url, ssl=context, compression=None, proxy=None, **limits
+            ).__enter__()
         except ssl.SSLCertVerificationError as error:
             raise InputError(
                 f"The server's certificate is not trusted: {error.verify_message}. Give the --fingerprint it printed."
             ) from None
         except (OSError, WebSocketException) as error:
             cause = (
-                error.response.body.decode(errors="replace").strip()[:200] if isinstance(error, InvalidStatus) else ""
+                error.response.body.decode(errors="replace").strip()[:200]
+                if isinstance(error, InvalidStatus)
+                else ""
             )
             raise SetupError(f"Cannot reach {self._url}: {cause or error}") from None
-        certificate = socket.socket.getpeercert(True) if isinstance(socket.socket, ssl.SSLSocket) else None
-        if self._fingerprint and hashlib.sha256(certificate or b"").hexdigest() != self._fingerprint:
+        certificate = (
+            socket.socket.getpeercert(True) if isinstance(socket.socket, ssl.SSLSocket) else None
+        )
+        if (
+            self._fingerprint
+            and hashlib.sha256(certificate or b"").hexdigest() != self._fingerprint
+        ):
             socket.close()
-            raise InputError("The server's certificate has another fingerprint, so the token was not sent.")
+            raise InputError(
+                "The server's certificate has another fingerprint, so the token was not sent."
+            )
         return socket
 
     def _open(self) -> ClientConnection:
@@ -105,8 +128,12 @@ class Link:
                 raise Refusal(answer["code"], answer["message"])
         except BaseException as error:
             socket.close()
-            if isinstance(error, ConnectionClosed | TimeoutError | ValueError | LookupError | TypeError):
-                raise SetupError(f"{self._url} does not answer as a MATE server: {error!r}") from None
+            if isinstance(
+                error, ConnectionClosed | TimeoutError | ValueError | LookupError | TypeError
+            ):
+                raise SetupError(
+                    f"{self._url} does not answer as a MATE server: {error!r}"
+                ) from None
             raise
         self.welcome: dict[str, Any] = answer
         return socket
@@ -158,7 +185,11 @@ class Link:
                     self._reopen()
         except Exception as error:
             with self._changed:
-                self._error = error if isinstance(error, MateError) else SetupError(f"The link broke: {error!r}")
+                self._error = (
+                    error
+                    if isinstance(error, MateError)
+                    else SetupError(f"The link broke: {error!r}")
+                )
                 self._changed.notify_all()
 
     @property

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from mate_envs.arrays import Array
-from mate_envs.drivers import Driver
-from mate_envs.observation import Observation
-from mate_envs.robot import g1
+from mate_envs.base.arrays import Array
+from mate_envs.base.clock import TICK_HZ
+from mate_envs.drivers.interface import Driver
+from mate_envs.observations.observer import Observation
 from mate_teleop.buttons import Buttons, Press
 from mate_teleop.protocol import Hello, Input
 from mate_teleop.retarget.calibration import Calibration
@@ -13,7 +13,7 @@ from mate_teleop.retarget.retargeter import Retargeter
 from mate_teleop.tracking_log import TrackingLog
 
 #: The link counts as lost after this long without an input, or once the newest answers a frame that is this old.
-SILENT_TICKS, STALE_TICKS = round(0.25 * g1.TICK_HZ), round(0.6 * g1.TICK_HZ)
+SILENT_TICKS, STALE_TICKS = round(0.25 * TICK_HZ), round(0.6 * TICK_HZ)
 
 
 class Operator(Driver):
@@ -88,11 +88,19 @@ class Operator(Driver):
 
     @property
     def linked(self) -> bool:
-        return self.gone_at is None and self.silent_ticks <= SILENT_TICKS and self.lag_ticks <= STALE_TICKS
+        return (
+            self.gone_at is None
+            and self.silent_ticks <= SILENT_TICKS
+            and self.lag_ticks <= STALE_TICKS
+        )
 
     @property
     def untracked(self) -> list[str]:
-        poses = {"head": self.newest.head, "left": self.newest.left.pose, "right": self.newest.right.pose}
+        poses = {
+            "head": self.newest.head,
+            "left": self.newest.left.pose,
+            "right": self.newest.right.pose,
+        }
         return [name for name, pose in poses.items() if pose is None]
 
     def watch(self, now: int) -> None:
@@ -101,9 +109,20 @@ class Operator(Driver):
 
     def act(self, observation: Observation) -> Array:
         if self.log is not None:
-            self.log.add(self.newest, self.lag_ticks, self.linked, self.retargeter.calibration, self.hello.device)
+            self.log.add(
+                self.newest,
+                self.lag_ticks,
+                self.linked,
+                self.retargeter.calibration,
+                self.hello.device,
+            )
         return self.retargeter.act()
 
     def describe(self) -> dict[str, Any]:
         kind = "scripted" if self.hello.automated else "human"
-        return {"kind": kind, "name": "teleop", "operator": self.hello.name, "device": self.hello.device}
+        return {
+            "kind": kind,
+            "name": "teleop",
+            "operator": self.hello.name,
+            "device": self.hello.device,
+        }

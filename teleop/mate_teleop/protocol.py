@@ -9,11 +9,17 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
-from mate_envs.arrays import Array
-from mate_envs.errors import MateError
+from mate_envs.base.arrays import Array
+from mate_envs.base.errors import MateError
 
 VERSION = 1
-PRACTICE, COUNTDOWN, RECORDING, REVIEW, SAVING = PHASES = ("practice", "countdown", "recording", "review", "saving")
+PRACTICE, COUNTDOWN, RECORDING, REVIEW, SAVING = PHASES = (
+    "practice",
+    "countdown",
+    "recording",
+    "review",
+    "saving",
+)
 SOCKET_PATH = "/ws"
 MAX_MESSAGE_BYTES = 16_384
 MAX_MESSAGES_PER_S, MAX_BYTES_PER_S = 200, 200_000
@@ -62,7 +68,9 @@ def _check_pose(pose: RawPose | None) -> None:
     if pose is None:
         return
     if not math.hypot(*pose[:3]) < _FARTHEST_M or not 0.9 < math.hypot(*pose[3:]) < 1.1:
-        raise ValueError(f"a pose is a place within {_FARTHEST_M} m and a unit quaternion, not {list(pose)}")
+        raise ValueError(
+            f"a pose is a place within {_FARTHEST_M} m and a unit quaternion, not {list(pose)}"
+        )
 
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -127,9 +135,18 @@ def parse(text: str | bytes) -> Message:
     try:
         if not isinstance(text, str):
             raise ValueError("a client's messages are JSON text, not binary")
-        fields = json.loads(text)  # unlike msgspec's, this reader lets a NaN get as far as the field that holds it
-        if isinstance(fields, dict) and fields.get("type") == "hello" and fields.get("protocol") != VERSION:
-            raise Refusal("wrong_version", f"This server speaks protocol {VERSION}. Use the client that came with it.")
+        fields = json.loads(
+            text
+        )  # unlike msgspec's, this reader lets a NaN get as far as the field that holds it
+        if (
+            isinstance(fields, dict)
+            and fields.get("type") == "hello"
+            and fields.get("protocol") != VERSION
+        ):
+            raise Refusal(
+                "wrong_version",
+                f"This server speaks protocol {VERSION}. Use the client that came with it.",
+            )
         message: Message = msgspec.convert(fields, Message)
     except (ValueError, RecursionError, OverflowError, msgspec.ValidationError) as error:
         raise Refusal("malformed", f"Malformed message: {error!s:.300}") from None
@@ -176,4 +193,6 @@ class Frame(NamedTuple):
     @classmethod
     def unpack(cls, content: bytes) -> "Frame":
         fields = _HEADER.unpack_from(content)
-        return cls._make((*fields[:-5], View(*fields[-5:]), np.frombuffer(content, "<f4", offset=_HEADER.size)))
+        return cls._make(
+            (*fields[:-5], View(*fields[-5:]), np.frombuffer(content, "<f4", offset=_HEADER.size))
+        )

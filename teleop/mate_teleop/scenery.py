@@ -8,15 +8,21 @@ import mujoco
 import numpy as np
 from PIL import Image
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 from mate_envs.rendering.looks import costume
 from mate_envs.rendering.meshes import light_meshes
 from mate_envs.robot import g1
 from mate_envs.robot.model import COLLIDER_GROUP
-from mate_envs.simulation import Simulation
+from mate_envs.sim.simulation import Simulation
 
-_SHAPES = {kind.value: name.removeprefix("mjGEOM_").lower() for name, kind in mujoco.mjtGeom.__members__.items()}
-_JOINTS = {kind.value: name.removeprefix("mjJNT_").lower() for name, kind in mujoco.mjtJoint.__members__.items()}
+_SHAPES = {
+    kind.value: name.removeprefix("mjGEOM_").lower()
+    for name, kind in mujoco.mjtGeom.__members__.items()
+}
+_JOINTS = {
+    kind.value: name.removeprefix("mjJNT_").lower()
+    for name, kind in mujoco.mjtJoint.__members__.items()
+}
 
 
 def _numbers(values: Any) -> Any:
@@ -30,13 +36,22 @@ def _mesh(vertices: Array, faces: Array) -> dict[str, str]:
 
 def robot_meshes(detail: str) -> dict[str, dict[str, str]]:
     suffix = f".{detail}"
-    return {name.removesuffix(suffix): _mesh(*mesh) for name, mesh in light_meshes().items() if name.endswith(suffix)}
+    return {
+        name.removesuffix(suffix): _mesh(*mesh)
+        for name, mesh in light_meshes().items()
+        if name.endswith(suffix)
+    }
 
 
 def _joint(model: mujoco.MjModel, joint: int) -> dict[str, Any]:
     address = int(model.jnt_qposadr[joint])
     place = {"pos": _numbers(model.jnt_pos[joint]), "axis": _numbers(model.jnt_axis[joint])}
-    return {"type": _JOINTS[model.jnt_type[joint]], "address": address, "zero": float(model.qpos0[address]), **place}
+    return {
+        "type": _JOINTS[model.jnt_type[joint]],
+        "address": address,
+        "zero": float(model.qpos0[address]),
+        **place,
+    }
 
 
 def _body(model: mujoco.MjModel, number: int) -> dict[str, Any]:
@@ -69,7 +84,9 @@ def _shape(model: mujoco.MjModel, number: int) -> dict[str, Any]:
     if geom.matid[0] >= 0:
         material = model.material(geom.matid[0])
         shape["rgba"] = _numbers(material.rgba)
-        if (texture := material.texid[mujoco.mjtTextureRole.mjTEXROLE_RGB]) >= 0 and shape["type"] == "plane":
+        if (texture := material.texid[mujoco.mjtTextureRole.mjTEXROLE_RGB]) >= 0 and shape[
+            "type"
+        ] == "plane":
             shape |= {"texture": _texture(model, texture), "repeat": _numbers(material.texrepeat)}
     return shape
 
@@ -96,8 +113,15 @@ def shapes(simulation: Simulation) -> dict[str, Any]:
         "nq": model.nq,
         "nmocap": model.nmocap,
         "bodies": [_body(model, body) for body in range(model.nbody)],
-        "shapes": [_shape(model, geom) for geom in range(model.ngeom) if model.geom_group[geom] < COLLIDER_GROUP]
+        "shapes": [
+            _shape(model, geom)
+            for geom in range(model.ngeom)
+            if model.geom_group[geom] < COLLIDER_GROUP
+        ]
         + robots,
         "cameras": cameras,
-        "hands": {agent: [_hand(model.site(f"{agent}/{side}_hand")) for side in g1.SIDES] for agent in agents},
+        "hands": {
+            agent: [_hand(model.site(f"{agent}/{side}_hand")) for side in g1.SIDES]
+            for agent in agents
+        },
     }

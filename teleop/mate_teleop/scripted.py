@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import mujoco
 import numpy as np
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
+from mate_envs.base.clock import TICK_S
+from mate_envs.base.errors import InputError
+from mate_envs.drivers.experts.driver import Expert
 from mate_envs.envs.parallel import TeamEnv
-from mate_envs.errors import InputError
-from mate_envs.experts.driver import Expert
 from mate_envs.robot import action as layout
-from mate_envs.robot import g1
 from mate_teleop.link import Link, News
 from mate_teleop.protocol import PRACTICE, RECORDING, REVIEW, Frame
 from mate_teleop.retarget.mime import Mime
@@ -48,10 +48,13 @@ class _Watcher:
         frame, ticks = news.frame, news.frame.tick - self._tick
         self._action[layout.VELOCITY] = 0
         if ticks > 0:
-            self._env.simulation.progress.milestone[:], self._tick = news.status["reached"], frame.tick
-            self._pose(frame, ticks * g1.TICK_S)
+            self._env.simulation.progress.milestone[:], self._tick = (
+                news.status["reached"],
+                frame.tick,
+            )
+            self._pose(frame, ticks * TICK_S)
             if frame.following and frame.lag_ticks < _PATIENCE_TICKS:
-                self._action = self._expert.respond(min(ticks, _LONGEST_STEP_TICKS) * g1.TICK_S).copy()
+                self._action = self._expert.respond(min(ticks, _LONGEST_STEP_TICKS) * TICK_S).copy()
         return self._action
 
 
@@ -78,6 +81,8 @@ def operate(link: Link, operators: int = 1) -> Iterator[str]:
             action = layout.ready_action()
         phase, kept = status["phase"], status["kept"]
         seated = sum(each["operator"] is not None for each in status["seats"].values())
-        wants_a = phase == REVIEW or (phase == PRACTICE and not own["ready"] and seated >= operators)
+        wants_a = phase == REVIEW or (
+            phase == PRACTICE and not own["ready"] and seated >= operators
+        )
         pressed = wants_a and news.frame.number // _PRESS_TICKS % 3 == 0
         link.send(mime(np.asarray(action, float), seq, news.frame.number, (pressed, False)))

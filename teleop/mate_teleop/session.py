@@ -6,27 +6,36 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from mate_data.definitions import check_same_task
-from mate_data.episode import JointEpisode, StoreError
-from mate_data.provenance import describe_drivers
-from mate_data.store import EpisodeStore
-from mate_envs.cache import cache_folder
-from mate_envs.drivers import Driver
-from mate_envs.envs.crew import Crew
-from mate_envs.robot import g1
+from mate_data.episode.joint_episode import JointEpisode, StoreError
+from mate_data.episode.provenance import describe_drivers
+from mate_data.store.definitions import check_same_task
+from mate_data.store.episode_store import EpisodeStore
+from mate_envs.base.cache import cache_folder
+from mate_envs.base.clock import TICK_HZ
+from mate_envs.drivers.group import DriverGroup
+from mate_envs.drivers.interface import Driver
 from mate_envs.robot.action import ready_action
 from mate_teleop.buttons import Press
 from mate_teleop.discarded import DiscardedTake, DiscardedTakes
 from mate_teleop.operator import Operator
-from mate_teleop.protocol import COUNTDOWN, PRACTICE, RECORDING, REVIEW, SAVING, Hello, Input, Refusal
+from mate_teleop.protocol import (
+    COUNTDOWN,
+    PRACTICE,
+    RECORDING,
+    REVIEW,
+    SAVING,
+    Hello,
+    Input,
+    Refusal,
+)
 from mate_teleop.scenes import environment, fresh_seeds
 from mate_teleop.take import Take
 
-COUNTDOWN_TICKS = 3 * g1.TICK_HZ
+COUNTDOWN_TICKS = 3 * TICK_HZ
 #: How long a session waits for an operator whose link broke.
-SEAT_KEPT_TICKS = 30 * g1.TICK_HZ
+SEAT_KEPT_TICKS = 30 * TICK_HZ
 _REACTION_TICKS = 15  # a press this soon after a phase began was meant for the one before
-_NOTICE_TICKS = 6 * g1.TICK_HZ
+_NOTICE_TICKS = 6 * TICK_HZ
 _MOST_UNREAD_LINES = 100
 
 
@@ -43,8 +52,10 @@ class Session:
         time_limit_s: float | None = None,
     ) -> None:
         self.env = env = environment(task, options or {}, time_limit_s)
-        self.partners = Crew(env, env.possible_agents, partner).drivers
-        describe_drivers(env, {agent: each.describe() for agent, each in self.partners.items()})  # or it raises later
+        self.partners = DriverGroup(env, env.possible_agents, partner).drivers
+        describe_drivers(
+            env, {agent: each.describe() for agent, each in self.partners.items()}
+        )  # or it raises later
         self.operators: dict[str, Operator] = {}
         self.now = self.kept = self.successes = self.attended_ticks = 0
         #: The episode that waits for a verdict.
@@ -88,7 +99,9 @@ class Session:
             seated.reconnect(hello)
             return
         if seated and seated in self._recorders:
-            raise Refusal("seat_taken", f"{agent} is kept for {seated.hello.name} until this episode ends.")
+            raise Refusal(
+                "seat_taken", f"{agent} is kept for {seated.hello.name} until this episode ends."
+            )
         self.operators[agent] = Operator(hello, self.now)
         self._reseat()
 
@@ -102,7 +115,11 @@ class Session:
         operator = self.operators[agent]
         for press in operator.receive(tracking):
             if press.button == "x" and tracking.head:
-                outcome = "calibrated" if operator.calibrate(tracking) else "recentred, but the arms were not stretched"
+                outcome = (
+                    "calibrated"
+                    if operator.calibrate(tracking)
+                    else "recentred, but the arms were not stretched"
+                )
                 self._tell(f"{operator.hello.name}: {outcome}")
             elif self.counts(agent, press):
                 self._press(operator, press.button)
@@ -126,7 +143,9 @@ class Session:
             case "review", "a":
                 self._keep()
             case "review", "b" if not self.notice:
-                self._tell(f"Take {self.take_number} has stopped already. It waits to be kept or discarded.")
+                self._tell(
+                    f"Take {self.take_number} has stopped already. It waits to be kept or discarded."
+                )
             case "review", "discard":
                 self._discard(operator.hello.name)
 
@@ -142,11 +161,15 @@ class Session:
     def _seat_crew(self) -> None:
         """For practice, in which the other robots stand."""
         env, standing = self.env, ready_action()
-        for agent, action in zip(env.possible_agents, env.simulation.holding_actions(), strict=True):
+        for agent, action in zip(
+            env.possible_agents, env.simulation.holding_actions(), strict=True
+        ):
             if agent in self.operators:
                 self.operators[agent].retargeter.restart(action)
-        drivers = {agent: self.operators.get(agent, lambda _: standing) for agent in env.possible_agents}
-        self._crew = Crew(env, env.possible_agents, drivers)
+        drivers = {
+            agent: self.operators.get(agent, lambda _: standing) for agent in env.possible_agents
+        }
+        self._crew = DriverGroup(env, env.possible_agents, drivers)
 
     def _reseat(self) -> None:
         if self.phase == COUNTDOWN:
@@ -269,7 +292,9 @@ class Session:
         return not any(operator in self._recorders for operator in self._present.values())
 
     def tick(self, now: int) -> None:
-        self.attended_ticks += (now - self.now) * any(each.gone_at is None for each in self._present.values())
+        self.attended_ticks += (now - self.now) * any(
+            each.gone_at is None for each in self._present.values()
+        )
         self.now = now
         for agent, operator in list(self.operators.items()):
             operator.watch(now)
@@ -283,7 +308,9 @@ class Session:
         else:
             try:
                 self._drive()
-            except Exception as error:  # a policy may raise anything, and the operators' work must outlive that
+            except (
+                Exception
+            ) as error:  # a policy may raise anything, and the operators' work must outlive that
                 self._tell(f"A driver failed: {error!r:.200}")
                 (self._review if self._take else self._practise)()
 

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from mate_envs.robot import g1
+from mate_envs.base.clock import TICK_S
 from mate_teleop.protocol import COUNTDOWN, PRACTICE, RECORDING, REVIEW, SAVING
 from mate_teleop.session import COUNTDOWN_TICKS, Session
 
@@ -34,7 +34,7 @@ def _seat(session: Session, agent: str) -> dict[str, Any]:
         "linked": operator.linked,
         "untracked": operator.untracked,
         "held": operator.retargeter.held,
-        "lag_ms": round(1000 * g1.TICK_S * operator.lag_ticks),
+        "lag_ms": round(1000 * TICK_S * operator.lag_ticks),
     }
 
 
@@ -56,12 +56,16 @@ def _headline(session: Session) -> str:
     if session.phase == PRACTICE:
         return f"Practice, scene {session.seed}" if session.operators else "Waiting for an operator"
     if session.phase == COUNTDOWN:
-        return f"Recording in {max(1, math.ceil((session.phase_began + COUNTDOWN_TICKS - session.now) * g1.TICK_S))}"
+        return f"Recording in {max(1, math.ceil((session.phase_began + COUNTDOWN_TICKS - session.now) * TICK_S))}"
     if session.phase == RECORDING:
-        return f"RECORDING, {math.ceil((session.env.max_cycles - session.env.simulation.tick) * g1.TICK_S)} s left"
+        return f"RECORDING, {math.ceil((session.env.max_cycles - session.env.simulation.tick) * TICK_S)} s left"
     if session.phase == REVIEW and (episode := session.episode):
         outcome = "Success" if episode.success else f"No success: {episode.failure}"
-        restored = f"Take {session.take_number}, scene {episode.provenance['seed']}. " if session.restored else ""
+        restored = (
+            f"Take {session.take_number}, scene {episode.provenance['seed']}. "
+            if session.restored
+            else ""
+        )
         return f"{restored}{outcome}, after {episode.duration_s:.0f} s"
     return "Saving" if session.episode else "Restoring"
 
@@ -72,7 +76,9 @@ def _buttons(session: Session, own: str | None) -> dict[str, str]:
     buttons = dict(_BUTTONS[session.phase]) if session.has_say(own) else {}
     if session.phase == PRACTICE and session.discarded:
         buttons["restore"] = f"restore take {session.discarded.first.number}"
-    if not session.operators[own].calibrated and session.phase != RECORDING:  # the robot would stretch its arms too
+    if (
+        not session.operators[own].calibrated and session.phase != RECORDING
+    ):  # the robot would stretch its arms too
         buttons["x"] = "calibrate, upright with both arms stretched out"
     return buttons
 
@@ -100,7 +106,7 @@ def status(session: Session, own: str | None) -> dict[str, Any]:
     env, successes = session.env, session.successes
     seats = {agent: _seat(session, agent) for agent in env.possible_agents}
     names, reached = [rule.name for rule in env.task.milestones], env.info()["milestone"]
-    per_success = round(session.attended_ticks * g1.TICK_S / successes, 1) if successes else None
+    per_success = round(session.attended_ticks * TICK_S / successes, 1) if successes else None
     counts = [f"Kept {session.kept}", f"successes {successes}"]
     if session.discarded:
         counts.append(f"discarded {len(session.discarded)}")
@@ -110,7 +116,8 @@ def status(session: Session, own: str | None) -> dict[str, Any]:
         _headline(session),
         *([env.task.role(own).instruction] if own else []),
         "   ".join(
-            f"[{'x' if place < reached else ' '}] {name}".replace(" ", "\xa0") for place, name in enumerate(names)
+            f"[{'x' if place < reached else ' '}] {name}".replace(" ", "\xa0")
+            for place, name in enumerate(names)
         ),
         *(_seat_line(agent, seat, agent == own) for agent, seat in seats.items()),
         ", ".join(counts),

@@ -3,11 +3,11 @@
 import uuid
 from collections.abc import Mapping
 
-from mate_data.episode import JointEpisode
-from mate_data.provenance import episode_id
-from mate_data.recorder import Recorder
-from mate_envs.drivers import Driver
-from mate_envs.envs.crew import Crew
+from mate_data.episode.joint_episode import JointEpisode
+from mate_data.episode.provenance import episode_id
+from mate_data.recording.recorder import Recorder
+from mate_envs.drivers.group import DriverGroup
+from mate_envs.drivers.interface import Driver
 from mate_envs.envs.parallel import TeamEnv
 from mate_teleop.operator import Operator
 
@@ -17,9 +17,11 @@ class Take:
 
     def __init__(self, env: TeamEnv, drivers: Mapping[str, Driver]) -> None:
         self._episodes: list[JointEpisode] = []
-        self.crew = Crew(env, env.possible_agents, drivers)
+        self.crew = DriverGroup(env, env.possible_agents, drivers)
         self.crew.reset()
-        self._operators = {agent: driver for agent, driver in drivers.items() if isinstance(driver, Operator)}
+        self._operators = {
+            agent: driver for agent, driver in drivers.items() if isinstance(driver, Operator)
+        }
         descriptions = {agent: driver.describe() for agent, driver in drivers.items()}
         name = episode_id(env, env.episode_seed, uuid.uuid4().hex)
         self._recorder = Recorder(env, descriptions, lambda: name, self._episodes.append)

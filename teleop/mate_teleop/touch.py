@@ -3,7 +3,7 @@
 import numpy as np
 
 from mate_envs.robot import g1
-from mate_envs.simulation import Simulation
+from mate_envs.sim.simulation import Simulation
 
 _APART_TICKS = 10  # contacts flicker, so a new one counts only after this long without any
 _NO_HAND = -1
@@ -18,7 +18,11 @@ class Touches:
 
     def _index(self, simulation: Simulation) -> None:
         model, self._simulation = simulation.model, simulation
-        wrists = [model.body(f"{a}/{side}_wrist_yaw_link").id for a in simulation.index.agents for side in g1.SIDES]
+        wrists = [
+            model.body(f"{a}/{side}_wrist_yaw_link").id
+            for a in simulation.index.agents
+            for side in g1.SIDES
+        ]
         hands = np.full(model.nbody, _NO_HAND)
         for body, parent in enumerate(model.body_parentid.tolist()):
             hands[body] = wrists.index(body) if body in wrists else hands[parent]

@@ -40,7 +40,12 @@ class Controller:
 
     def packed(self) -> bytes:
         flags = bytes([0, 1, 0, 0, self.a, 0, self.b, 0, 0, 0, self.click, *[0] * 5])
-        return struct.pack("<26f", *LEVEL, *self.place, *[0] * 11, self.trigger, 0, 0, *self.stick, 0, 0, 0) + flags
+        return (
+            struct.pack(
+                "<26f", *LEVEL, *self.place, *[0] * 11, self.trigger, 0, 0, *self.stick, 0, 0, 0
+            )
+            + flags
+        )
 
 
 @dataclass
@@ -64,21 +69,29 @@ class Player:
         if callable(until):
             sys.exit(f"The session did not go on from: {news and news.status}")
 
-    def press(self, controller: Controller, button: str, until: Callable[[dict[str, Any]], object]) -> None:
+    def press(
+        self, controller: Controller, button: str, until: Callable[[dict[str, Any]], object]
+    ) -> None:
         self.hold(1)
         setattr(controller, button, True)
         self.hold(until)
         setattr(controller, button, False)
 
 
-def come_back(player: Player, client: subprocess.Popen, join: Callable[[], subprocess.Popen]) -> None:
+def come_back(
+    player: Player, client: subprocess.Popen, join: Callable[[], subprocess.Popen]
+) -> None:
     """The client crashes. Its operator returns upright, with a hand elsewhere and the trigger released."""
     client.kill()
     client.wait()
     player.hold(2)
     player.head, player.right.place, player.right.trigger = (0, 0, 0, 1, 0, 1.6, 0), RETURNED, 0
     join()
-    player.hold(lambda status: status["seats"]["robot_1"]["linked"] and not status["seats"]["robot_1"]["untracked"])
+    player.hold(
+        lambda status: (
+            status["seats"]["robot_1"]["linked"] and not status["seats"]["robot_1"]["untracked"]
+        )
+    )
     player.hold(3)
 
 
@@ -87,7 +100,11 @@ def play(player: Player, join: Callable[[], subprocess.Popen], picture: Path) ->
     client = join()
     player.hold(lambda status: status["seats"]["robot_1"].get("untracked") == [])
     player.press(left, "a", lambda status: status["seats"]["robot_1"]["calibrated"])
-    left.place, right.place, player.head = (-0.2, 1.15, -0.25), (0.2, 1.15, -0.25), (-0.2, 0, 0, 0.98, 0, 1.56, -0.03)
+    left.place, right.place, player.head = (
+        (-0.2, 1.15, -0.25),
+        (0.2, 1.15, -0.25),
+        (-0.2, 0, 0, 0.98, 0, 1.56, -0.03),
+    )
     player.press(right, "a", lambda status: status["phase"] != "practice")
     player.hold(lambda status: status["phase"] == "recording")
     player.hold(2)
@@ -107,8 +124,14 @@ def findings(episode: JointEpisode, picture: Path) -> dict[str, tuple[Any, bool]
     actions, streams = episode.actions["robot_1"], episode.streams["robot_1"]
     driver = episode.provenance["drivers"]["robot_1"]
     base = episode.scene.qpos_addresses[episode.joint_names.index("robot_1/floating_base_joint")]
-    walked_m = float(np.linalg.norm(episode.qpos[-1, base : base + 2] - episode.qpos[0, base : base + 2]))
-    raised_rad = float(np.ptp(episode.observations["robot_1"]["agent_pos"][100:, layout.ARM["right"]], axis=0).max())
+    walked_m = float(
+        np.linalg.norm(episode.qpos[-1, base : base + 2] - episode.qpos[0, base : base + 2])
+    )
+    raised_rad = float(
+        np.ptp(
+            episode.observations["robot_1"]["agent_pos"][100:, layout.ARM["right"]], axis=0
+        ).max()
+    )
     place = streams["right"][-1, :3].round(3).tolist()
     last_old_tick = np.flatnonzero(np.isclose(streams["right"][:, 1], 1.35, atol=0.002))[-1]
     moved = float(np.abs(actions[last_old_tick:] - actions[last_old_tick]).max())
@@ -122,8 +145,14 @@ def findings(episode: JointEpisode, picture: Path) -> dict[str, tuple[Any, bool]
         "height, m": (actions[-1, layout.HEIGHT], actions[-1, layout.HEIGHT] < -0.05),
         "largest change of the action after the crash": (moved, moved < 1e-4),
         "grips": (actions[-1, layout.GRIPS].tolist(), actions[-1, layout.GRIPS].tolist() == [0, 1]),
-        "contrast of each eye's picture": ([left.std(), right.std()], min(left.std(), right.std()) > 10),
-        "difference between the eyes": (np.abs(left - right).mean(), np.abs(left - right).mean() > 1),
+        "contrast of each eye's picture": (
+            [left.std(), right.std()],
+            min(left.std(), right.std()) > 10,
+        ),
+        "difference between the eyes": (
+            np.abs(left - right).mean(),
+            np.abs(left - right).mean() > 1,
+        ),
         "verifies": (verify(episode).problem or "yes", verify(episode).ok),
     }
 
@@ -154,11 +183,23 @@ def main(folder: Path) -> None:
             "Xvfb", DISPLAY, "-screen", "0", "960x540x24", "-displayfd", "1", stdout=subprocess.PIPE
         ).stdout.readline()
         start("monado-service", stdout=log, stderr=log)
-        server = start(*MATE, "serve", "BottleRelay", "--out", folder / "store", "--json", stdout=subprocess.PIPE)
+        server = start(
+            *MATE,
+            "serve",
+            "BottleRelay",
+            "--out",
+            folder / "store",
+            "--json",
+            stdout=subprocess.PIPE,
+        )
         links = json.loads(server.stdout.readline())["links"]
         remote = stack.enter_context(socket.create_connection(("127.0.0.1", REMOTE_PORT)))
-        spectator = stack.enter_context(contextlib.closing(Link(links["spectators"], Identity("check", "none", True))))
-        join = functools.partial(start, *MATE, "join", links["robot_1"], "--automated", "--name", "monado")
+        spectator = stack.enter_context(
+            contextlib.closing(Link(links["spectators"], Identity("check", "none", True)))
+        )
+        join = functools.partial(
+            start, *MATE, "join", links["robot_1"], "--automated", "--name", "monado"
+        )
         play(Player(remote, spectator), join, folder / "headset.png")
     (episode,) = EpisodeStore(folder / "store")
     found = findings(episode, folder / "headset.png")

@@ -11,14 +11,18 @@ from tests.helpers import mate, mate_here, python
 
 def test_the_demo_runs_without_torch_and_its_printed_lines_work(tmp_path):
     (tmp_path / "blocked/torch").mkdir(parents=True)
-    (tmp_path / "blocked/torch/__init__.py").write_text("raise SystemExit('the demo imported torch')")
+    (tmp_path / "blocked/torch/__init__.py").write_text(
+        "raise SystemExit('the demo imported torch')"
+    )
     result = mate("demo", "--out", "my démo", env={"PYTHONPATH": str(tmp_path / "blocked")})
     assert result.returncode == 0, result.stderr
     assert "3 succeeded" in result.stdout
     lines = textwrap.dedent(result.stdout.split("Python:")[1])
     assert python(f"{lines}\nprint(episode.success, len(dataset))").stdout == "True 3\n"
     with av.open(tmp_path / "my démo/bottle_relay.mp4") as video:
-        assert video.duration / 1e6 == pytest.approx(next(iter(EpisodeStore("my démo/store"))).duration_s, abs=0.3)
+        assert video.duration / 1e6 == pytest.approx(
+            next(iter(EpisodeStore("my démo/store"))).duration_s, abs=0.3
+        )
 
 
 def test_list_and_doctor_report():
@@ -34,7 +38,10 @@ def test_info_and_verify_name_bad_files_and_go_on(short_store):
     (short_store.folder / "notes.txt").touch()
     assert mate("verify", short_store.folder).returncode == 0
     (short_store.folder / "cut.h5").write_bytes(b"MATE joint episode\nformat 1\n")
-    info, verified = mate_here("info", short_store.folder, "--json"), mate_here("verify", short_store.folder)
+    info, verified = (
+        mate_here("info", short_store.folder, "--json"),
+        mate_here("verify", short_store.folder),
+    )
     summary = json.loads(info.stdout)
     assert (summary["episodes"], summary["hours"], summary["by_origin"]) == (
         2,
@@ -52,7 +59,17 @@ def test_text_from_a_file_stays_text(episode):
 
 
 def test_replay_writes_the_scene_beside_each_robots_view_and_keeps_an_old_video(short_store):
-    line = ("replay", short_store.folder, "BottleRelay-000001", "--out", "a.mp4", "--fps", 5, "--width", 160)
+    line = (
+        "replay",
+        short_store.folder,
+        "BottleRelay-000001",
+        "--out",
+        "a.mp4",
+        "--fps",
+        5,
+        "--width",
+        160,
+    )
     assert mate(*line).returncode == 0
     with av.open("a.mp4") as video:
         assert [(frame.width, frame.height) for frame in video.decode()] == [(240, 120)] * 16

@@ -36,7 +36,10 @@ def kill_a_busy_worker(command):
     while command.poll() is None:
         for process in psutil.Process().children(recursive=True):
             with contextlib.suppress(psutil.Error):  # it may have ended since it was listed
-                if "ray::_run" in (process.name(), *(word.strip() for word in process.cmdline()[:1])):
+                if "ray::_run" in (
+                    process.name(),
+                    *(word.strip() for word in process.cmdline()[:1]),
+                ):
                     process.send_signal(signal.SIGKILL)
                     return process.pid
         time.sleep(0.02)
@@ -53,18 +56,32 @@ def use(address):
     seen = {"killed": {"results": results, "deaths": len(list(here.glob("death-2-*")))}}
     seen["hopeless"] = error_of(executor.map(jobs.Fatal(here, {0: 99}), range(1)))
     seen["refused"] = error_of(executor.map(jobs.refuse_two, range(4)))
-    collecting = start("collect", "BottleRelay", "--episodes", "4", "-o", "max_cycles=150", "--out", "on-ray")
+    collecting = start(
+        "collect", "BottleRelay", "--episodes", "4", "-o", "max_cycles=150", "--out", "on-ray"
+    )
     seen["killed_collecting"] = kill_a_busy_worker(collecting)
     seen["collect"] = json.load(collecting.stdout)
     seen["verify"] = json.load(start("verify", "on-ray").stdout)
-    scoring = start("eval", "BottleRelay", "--policy", "expert", "--episodes", "3", "-o", "max_cycles=50")
+    scoring = start(
+        "eval", "BottleRelay", "--policy", "expert", "--episodes", "3", "-o", "max_cycles=50"
+    )
     seen["eval"] = json.load(scoring.stdout)
-    exporting = start("export", "lerobot", "on-ray", "--out=exported", "--outcome=all", "--fps=10", "--image-size=64")
+    exporting = start(
+        "export",
+        "lerobot",
+        "on-ray",
+        "--out=exported",
+        "--outcome=all",
+        "--fps=10",
+        "--image-size=64",
+    )
     return seen | {"export": json.load(exporting.stdout)}
 
 
 with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
-    context = ray.init("local", num_cpus=2, include_dashboard=False, object_store_memory=10**8, _temp_dir=folder)
+    context = ray.init(
+        "local", num_cpus=2, include_dashboard=False, object_store_memory=10**8, _temp_dir=folder
+    )
     try:
         Path("seen.json").write_text(json.dumps(use(context.address_info["gcs_address"])))
     finally:

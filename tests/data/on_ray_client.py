@@ -30,7 +30,10 @@ RAY = [sys.executable, "-m", "ray.scripts.scripts"]
 
 
 def wait_until_listening(head):
-    while not any(each.laddr.port == PORT and each.status == psutil.CONN_LISTEN for each in psutil.net_connections()):
+    while not any(
+        each.laddr.port == PORT and each.status == psutil.CONN_LISTEN
+        for each in psutil.net_connections()
+    ):
         assert head.poll() is None, "the head has ended"
         time.sleep(0.2)
 
@@ -48,9 +51,22 @@ def kill_the_clients_server(head, command):
 
 
 def use(head):
-    line = ["collect", "BottleRelay", "--seed", "1", "--episodes", "2", "-o", "max_cycles=150", "--out", "on-ray"]
+    line = [
+        "collect",
+        "BottleRelay",
+        "--seed",
+        "1",
+        "--episodes",
+        "2",
+        "-o",
+        "max_cycles=150",
+        "--out",
+        "on-ray",
+    ]
     with_a_task_file = os.environ | {"MATE_TASKS": str(ROOT / "examples/serve_a_drink.py")}
-    collecting = subprocess.Popen([sys.executable, "-m", "mate_cli", *line, "--ray", ADDRESS], env=with_a_task_file)
+    collecting = subprocess.Popen(
+        [sys.executable, "-m", "mate_cli", *line, "--ray", ADDRESS], env=with_a_task_file
+    )
     seen = {"killed_server": kill_the_clients_server(head, collecting), "results": []}
     assert collecting.wait() == 0
     try:
@@ -63,8 +79,15 @@ def use(head):
 
 subprocess.run([*RAY, "get-auth-token", "--generate"], stdout=subprocess.DEVNULL, check=True)
 with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short
-    options = ["--num-cpus=2", f"--object-store-memory={10**8}", f"--temp-dir={folder}", "--include-dashboard=false"]
-    with subprocess.Popen([*RAY, "start", "--head", "--block", "--disable-usage-stats", *options]) as head:
+    options = [
+        "--num-cpus=2",
+        f"--object-store-memory={10**8}",
+        f"--temp-dir={folder}",
+        "--include-dashboard=false",
+    ]
+    with subprocess.Popen(
+        [*RAY, "start", "--head", "--block", "--disable-usage-stats", *options]
+    ) as head:
         try:
             wait_until_listening(head)
             Path("seen.json").write_text(json.dumps(use(head)))

@@ -16,10 +16,10 @@ from mate_data.augment.rerun import staged
 from mate_data.augment.run import Order, Tally, augment
 from mate_data.augment.shifts import Shift, start_of
 from mate_data.augment.variant import Change, Rejected, make_variant
-from mate_envs import registry
 from mate_envs.authoring import Can, Pose, Role, Room, Rule, Start, Table, Task
 from mate_envs.robot.action import ready_action
 from mate_envs.scene.shapes import WHITE, box
+from mate_envs.tasks import registry
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,7 +35,9 @@ def yard(exact=False):
     """Walk half a metre. The can stands on a shelf above a bench, and the safe beside a mat."""
 
     def walked(world):
-        return (world.position("robot_0")[:, 0] > 0.5) & world.at("can", "shelf", 1e-3 if exact else 9)
+        return (world.position("robot_0")[:, 0] > 0.5) & world.at(
+            "can", "shelf", 1e-3 if exact else 9
+        )
 
     return Task(
         roles=[Role("walker", "Walk.")],
@@ -67,10 +69,17 @@ def record(tmp_path_factory):
         env = mate_data.Record(mate_envs.parallel_env("Yard", **options), store)
         env.reset(seed=0)
         state = env.unwrapped.get_state()
-        state["simulation"]["physics/qpos"][[0, 7]] = 0  # the can on the shelf, and the safe on the floor
+        state["simulation"]["physics/qpos"][[0, 7]] = (
+            0  # the can on the shelf, and the safe on the floor
+        )
         env.unwrapped.set_state(state)
         while env.agents:
-            env.step({"robot_0": ready_action() + 0.3 * np.eye(21)[0] * (env.unwrapped.simulation.tick >= idle_ticks)})
+            env.step(
+                {
+                    "robot_0": ready_action()
+                    + 0.3 * np.eye(21)[0] * (env.unwrapped.simulation.tick >= idle_ticks)
+                }
+            )
         return store
 
     yield recorded
@@ -94,10 +103,20 @@ def attempt(reference, change=None):
 def test_a_sound_variant_passes_every_check_and_says_so(reference):
     variant = attempt(reference, moved(reference, "safe", 0.2))
     validation = variant.provenance["validation"]
-    assert {name.split(".")[0] for name in validation} == {"geometry", "smoothness", "contact", "stability"}
+    assert {name.split(".")[0] for name in validation} == {
+        "geometry",
+        "smoothness",
+        "contact",
+        "stability",
+    }
     assert len(validation) == 11
     assert all(each["passed"] for each in validation.values())
-    assert validation["geometry.shift_m"] == {"value": 0.2, "limit": 0.1, "bound": "min", "passed": True}
+    assert validation["geometry.shift_m"] == {
+        "value": 0.2,
+        "limit": 0.1,
+        "bound": "min",
+        "passed": True,
+    }
     assert variant.objects["safe"][0, 0] == pytest.approx(0.2)
 
 
@@ -133,7 +152,10 @@ def test_rough_arms_are_rejected(reference, reason):
 
 
 def test_a_variant_that_leaves_out_a_grasp_is_rejected(reference):
-    reference.episode.events += [Event(10, "grasp", "robot_0", "can"), Event(60, "release", "robot_0", "can")]
+    reference.episode.events += [
+        Event(10, "grasp", "robot_0", "can"),
+        Event(60, "release", "robot_0", "can"),
+    ]
     with pytest.raises(Rejected, match=r"^contact.sequence_changes$"):
         attempt(reference)
 

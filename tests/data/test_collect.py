@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from mate_data import EpisodeStore
-from mate_data.collect import Setting, collect
 from mate_data.jobs.executor import Executor
+from mate_data.recording.collect import Setting, collect
 from mate_envs import InputError
 from tests.helpers import mate, need
 
@@ -42,7 +42,10 @@ def test_sigkill_costs_only_the_episode_in_progress(tmp_path, workers):
     assert 2 <= len(kept) < 8
     assert json.loads(mate(*COMMAND, store.folder).stdout)["new"] == 8 - len(kept)
     assert (seeds(store), store.scan()[1]) == (list(range(8)), {})
-    assert kept.items() <= {summary.path: summary.checksum for summary in store.summaries().values()}.items()
+    assert (
+        kept.items()
+        <= {summary.path: summary.checksum for summary in store.summaries().values()}.items()
+    )
 
 
 def test_a_full_disk_costs_only_the_episode_in_progress(tmp_path):
@@ -54,7 +57,10 @@ def test_a_full_disk_costs_only_the_episode_in_progress(tmp_path):
     script = 'mkdir small && mount -t tmpfs -o size=700k tmpfs small && "$@"; code=$?; cp -a small kept; exit $code'
     result = mate(*COMMAND, "small", prefix=(*private, "sh", "-c", script, "sh"))
     assert result.returncode == 1
-    assert result.stderr == "Error: Cannot write to small: No space left on device. Episodes already there are whole.\n"
+    assert (
+        result.stderr
+        == "Error: Cannot write to small: No space left on device. Episodes already there are whole.\n"
+    )
     store = EpisodeStore("kept")
     assert 0 < len(store) == len(list(store.folder.iterdir())) < 8
     list(collect(SHORT, store, 8))
@@ -72,17 +78,26 @@ def test_a_damaged_episode_is_collected_again_and_its_file_is_kept(short_store):
 def test_the_experts_act_at_the_asked_rate_and_it_is_part_of_the_id():
     store = EpisodeStore("store")
     slow, fast = (
-        next(collect(Setting("BottleRelay", {"max_cycles": 4, "control_hz": hz}), store, 1)) for hz in (5, 50)
+        next(collect(Setting("BottleRelay", {"max_cycles": 4, "control_hz": hz}), store, 1))
+        for hz in (5, 50)
     )
     assert (len(store[slow.id]), len(store[fast.id])) == (40, 4)
     assert len(np.unique(store[slow.id].actions["robot_0"], axis=0)) == 4
 
 
 def test_a_function_whose_weights_have_changed_is_not_taken_as_done():
-    Path("mine.py").write_text("def act(seen): return [float(open('weights').read())] * 21\nact.obs_mode = 'proprio'")
-    setting, store = Setting("BottleRelay", {"max_cycles": 3}, {"robot_1": "mine.py:act"}), EpisodeStore("store")
+    Path("mine.py").write_text(
+        "def act(seen): return [float(open('weights').read())] * 21\nact.obs_mode = 'proprio'"
+    )
+    setting, store = (
+        Setting("BottleRelay", {"max_cycles": 3}, {"robot_1": "mine.py:act"}),
+        EpisodeStore("store"),
+    )
     Path("weights").write_text("0")
-    assert [[each.new for each in collect(setting, store, count)] for count in (1, 2)] == [[True], [False, True]]
+    assert [[each.new for each in collect(setting, store, count)] for count in (1, 2)] == [
+        [True],
+        [False, True],
+    ]
     Path("weights").write_text("0.1")
     for first_seed in (0, 5):
         with pytest.raises(InputError, match="weights may have changed"):

@@ -9,15 +9,15 @@ import numpy as np
 import pytest
 
 from mate_data import EpisodeStore
+from mate_data.augment.dataset import TASKS, build_dataset
 from mate_data.augment.run import Order, augment
-from mate_data.collect import Setting, collect
-from mate_data.dataset import TASKS, build_dataset
+from mate_data.episode.lineage import digest, lineage_problem
+from mate_data.episode.spans import event_spans
 from mate_data.exports.to_minari import export_minari
 from mate_data.exports.view import View
-from mate_data.lineage import digest, lineage_problem
-from mate_data.selection import Selection
-from mate_data.spans import event_spans
-from mate_envs.experts.driver import Expert
+from mate_data.recording.collect import Setting, collect
+from mate_data.store.selection import Selection
+from mate_envs.drivers.experts.driver import Expert
 from tests.helpers import mate, mate_here
 
 BUILD = ("build-dataset", "--scale", 0.004, "--workers", 2, "--json", "--out")
@@ -45,16 +45,25 @@ def family_of(built, name, folder="family"):
 def test_each_task_has_a_scripted_source_and_a_moved_variant_that_names_it(built, task):
     source, variant = (built[each.id] for each in Selection(task).of(built))
     assert (source.success, variant.success) == (True, True)
-    assert [source.provenance["origin"], source.provenance["drivers"]["robot_0"]["noise"] > 0] == ["scripted", True]
-    lineage = [variant.provenance[key] for key in ("origin", "parent_id", "root_id", "root_origin", "parent_sha256")]
+    assert [source.provenance["origin"], source.provenance["drivers"]["robot_0"]["noise"] > 0] == [
+        "scripted",
+        True,
+    ]
+    lineage = [
+        variant.provenance[key]
+        for key in ("origin", "parent_id", "root_id", "root_origin", "parent_sha256")
+    ]
     assert lineage == ["variant", source.id, source.id, "scripted", digest(source)]
     moves = {each["thing"]: each for each in variant.provenance["transforms"]}
     shifts = {
-        name: variant.objects[name][0, :2] - source.objects[name][0, :2] for name in moves.keys() & source.objects
+        name: variant.objects[name][0, :2] - source.objects[name][0, :2]
+        for name in moves.keys() & source.objects
     }
     assert max(map(np.linalg.norm, shifts.values())) >= 0.1
     for name, shift in shifts.items():
-        np.testing.assert_allclose(shift, np.subtract(moves[name]["to"], moves[name]["from"])[:2], atol=1e-3)
+        np.testing.assert_allclose(
+            shift, np.subtract(moves[name]["to"], moves[name]["from"])[:2], atol=1e-3
+        )
     assert not np.array_equal(variant.actions["robot_0"], variant.intended_actions["robot_0"])
 
 
@@ -64,8 +73,15 @@ def test_building_again_adds_nothing(built):
 
 
 def test_one_tasks_part_is_what_the_whole_has_of_it(built):
-    part = json.loads(mate_here(*BUILD, built.folder, "--task", "coke_in_fridge", "--task", "CokeInFridge").stdout)
-    assert (part["episodes"], part["other_episodes"], part["new_variants"], len(built)) == (2, 8, 0, 10)
+    part = json.loads(
+        mate_here(*BUILD, built.folder, "--task", "coke_in_fridge", "--task", "CokeInFridge").stdout
+    )
+    assert (part["episodes"], part["other_episodes"], part["new_variants"], len(built)) == (
+        2,
+        8,
+        0,
+        10,
+    )
 
 
 def test_a_timing_variant_keeps_the_order_of_a_handover_without_any_expert(built, monkeypatch):
@@ -76,7 +92,9 @@ def test_a_timing_variant_keeps_the_order_of_a_handover_without_any_expert(built
     np.testing.assert_array_equal(variant.qpos[0], source.qpos[0])
     assert abs(len(variant) - len(source)) > 25
     assert all(each["waits"] and each["pace"] != 1 for each in variant.provenance["transforms"])
-    giver, taker = (event_spans(variant, 25)["hold", agent, "bottle"][0] for agent in variant.agents)
+    giver, taker = (
+        event_spans(variant, 25)["hold", agent, "bottle"][0] for agent in variant.agents
+    )
     assert giver.begin < taker.begin < giver.end
 
 
@@ -109,26 +127,40 @@ def test_a_variant_cannot_pass_for_a_recording_or_claim_another_root(built):
     store, source, variant = family_of(built, "CokeInFridge")
     summary, digests = store.summary(variant.id), {source.id: digest(source)}
     claims = [{}, {"origin": "human"}, {"root_origin": "human"}, {"parent_id": None}]
-    forged = [dataclasses.replace(summary, provenance=summary.provenance | claim) for claim in claims]
-    assert [bool(lineage_problem(each, store.summaries(), digests)) for each in forged] == [False, True, True, True]
+    forged = [
+        dataclasses.replace(summary, provenance=summary.provenance | claim) for claim in claims
+    ]
+    assert [bool(lineage_problem(each, store.summaries(), digests)) for each in forged] == [
+        False,
+        True,
+        True,
+        True,
+    ]
 
 
 def test_episodes_marked_as_peoples_become_the_sources_and_their_variants_are_not_marked_so(built):
     _, source, _ = family_of(built, "CokeInFridge")
     drivers = {
-        agent: each | {"kind": "human", "operator": "op-1"} for agent, each in source.provenance["drivers"].items()
+        agent: each | {"kind": "human", "operator": "op-1"}
+        for agent, each in source.provenance["drivers"].items()
     }
     store = EpisodeStore("people")
     store.add(
         dataclasses.replace(
-            source, provenance=source.provenance | {"origin": "human", "root_origin": "human", "drivers": drivers}
+            source,
+            provenance=source.provenance
+            | {"origin": "human", "root_origin": "human", "drivers": drivers},
         )
     )
-    assert build_dataset(store, scale=0.004, tasks=[source.task]).sources == {(source.task, "human"): 1}
+    assert build_dataset(store, scale=0.004, tasks=[source.task]).sources == {
+        (source.task, "human"): 1
+    }
     _, variant = store
     assert (variant.provenance["origin"], variant.provenance["root_origin"]) == ("variant", "human")
     assert {each["kind"] for each in variant.provenance["drivers"].values()} == {"scripted"}
-    counts = json.loads(mate_here("info", "people", "--json").stdout)["breakdown"]["operator"]["op-1"]
+    counts = json.loads(mate_here("info", "people", "--json").stdout)["breakdown"]["operator"][
+        "op-1"
+    ]
     assert counts == pytest.approx(
         {
             "source_episodes": 1,
@@ -140,11 +172,23 @@ def test_episodes_marked_as_peoples_become_the_sources_and_their_variants_are_no
 
 
 def test_info_shows_source_and_derived_hours_apart(built):
-    heading, whole = (line.split() for line in mate_here("info", built.folder).stdout.splitlines()[1:3])
+    heading, whole = (
+        line.split() for line in mate_here("info", built.folder).stdout.splitlines()[1:3]
+    )
     hours = [
-        sum(e.duration_s for e in Selection(origins=[origin]).of(built)) / 3600 for origin in ("scripted", "variant")
+        sum(e.duration_s for e in Selection(origins=[origin]).of(built)) / 3600
+        for origin in ("scripted", "variant")
     ]
-    assert heading[1:] == ["source", "episodes", "source", "hours", "derived", "episodes", "derived", "hours"]
+    assert heading[1:] == [
+        "source",
+        "episodes",
+        "source",
+        "hours",
+        "derived",
+        "episodes",
+        "derived",
+        "hours",
+    ]
     assert whole == ["all", "5", f"{hours[0]:.3f}", "5", f"{hours[1]:.3f}"]
 
 
@@ -155,7 +199,10 @@ def test_an_export_keeps_families_together_and_its_card_counts_them(built):
     (other,) = collect(Setting("CokeInFridge", {"max_cycles": 5}), store, 1, seed=9)
     selection = Selection(validation=0.5)
     path, _ = export_minari(store, "fridge-v0", View("robot_1", "proprio"), selection)
-    ids = [each["mate_id"] for each in minari.load_dataset("fridge-v0").storage.get_episode_metadata(range(3))]
+    ids = [
+        each["mate_id"]
+        for each in minari.load_dataset("fridge-v0").storage.get_episode_metadata(range(3))
+    ]
     last = selection.held_out(store) == {source.id}
     assert ids == ([other.id, source.id, variant.id] if last else [source.id, variant.id, other.id])
     card = (path / "README.md").read_text()

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from mate_data import EpisodeStore
-from mate_envs.definition import definition_sha256
+from mate_envs.tasks.definition import definition_sha256
 from tests.helpers import mate, python
 
 TASK = '''
@@ -122,7 +122,7 @@ def test_only_an_edit_that_can_change_behaviour_changes_a_hash(old, new, changed
 
 
 def test_a_task_typed_at_a_prompt_has_a_hash_too():
-    code = "from mate_envs.definition import definition_sha256 as h\nprint(h(lambda w: w > {}), h(lambda w: w > 1))"
+    code = "from mate_envs.tasks.definition import definition_sha256 as h\nprint(h(lambda w: w > {}), h(lambda w: w > 1))"
     edited, original = python(code.format(2)).stdout.split()
     assert edited != original
 

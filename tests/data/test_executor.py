@@ -10,7 +10,7 @@ import pytest
 from mate_data import EpisodeStore
 from mate_data.jobs.executor import Executor
 from mate_envs import InputError, MateError
-from mate_envs.cache import cache_folder
+from mate_envs.base.cache import cache_folder
 from tests.data import jobs
 from tests.helpers import PRIVATE_NETWORK, ROOT, has_private_network, mate, need, python
 
@@ -61,12 +61,16 @@ def needs_ray():
     ],
 )
 def test_a_wrong_ray_address_is_refused(needs_ray, address, message):
-    result = mate("collect", "BottleRelay", "--out", "store", "--ray", address, prefix=PRIVATE_NETWORK)
+    result = mate(
+        "collect", "BottleRelay", "--out", "store", "--ray", address, prefix=PRIVATE_NETWORK
+    )
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert message in result.stderr
 
 
-def test_rays_client_gives_the_same_episodes_and_outlives_a_killed_server_and_worker(needs_ray, short_store):
+def test_rays_client_gives_the_same_episodes_and_outlives_a_killed_server_and_worker(
+    needs_ray, short_store
+):
     variables = {"PYTHONPATH": str(ROOT), "MATE_CACHE": str(cache_folder())}
     result = python("tests.data.on_ray_client", command="-m", prefix=PRIVATE_NETWORK, env=variables)
     assert result.returncode == 0, result.stderr
@@ -79,7 +83,9 @@ def test_rays_client_gives_the_same_episodes_and_outlives_a_killed_server_and_wo
         np.testing.assert_array_equal(on_ray[episode.id].qpos, episode.qpos)
 
 
-def test_ray_gives_the_same_episodes_and_exports_and_outlives_a_killed_worker(needs_ray, short_store):
+def test_ray_gives_the_same_episodes_and_exports_and_outlives_a_killed_worker(
+    needs_ray, short_store
+):
     need(find_spec("lerobot"), "needs LeRobot")
     result = python(
         "tests.data.on_ray",
@@ -99,8 +105,30 @@ def test_ray_gives_the_same_episodes_and_exports_and_outlives_a_killed_worker(ne
     for episode in short_store:
         np.testing.assert_array_equal(on_ray[episode.id].qpos, episode.qpos)
 
-    line = ("export", "lerobot", "on-ray", "--out", "local", "--outcome", "all", "--fps", 10, "--image-size", 64)
-    assert mate(*line, env={"MALLOC_PERTURB_": "85"}).returncode == 0  # what memory held before must not matter
-    files = [path.relative_to("local") for path in Path("local").rglob("*") if path.suffix in (".mp4", ".parquet")]
+    line = (
+        "export",
+        "lerobot",
+        "on-ray",
+        "--out",
+        "local",
+        "--outcome",
+        "all",
+        "--fps",
+        10,
+        "--image-size",
+        64,
+    )
+    assert (
+        mate(*line, env={"MALLOC_PERTURB_": "85"}).returncode == 0
+    )  # what memory held before must not matter
+    files = [
+        path.relative_to("local")
+        for path in Path("local").rglob("*")
+        if path.suffix in (".mp4", ".parquet")
+    ]
     assert len(files) >= 3
-    assert not [name for name in files if Path("local", name).read_bytes() != Path("exported", name).read_bytes()]
+    assert not [
+        name
+        for name in files
+        if Path("local", name).read_bytes() != Path("exported", name).read_bytes()
+    ]

@@ -13,18 +13,31 @@ import mate_envs
 from mate_data.exports.card import card
 from mate_data.exports.privacy import public
 from mate_data.exports.view import View
-from mate_envs.extras import missing_lerobot
-from mate_envs.seeds import EVALUATION_SEEDS
+from mate_envs.base.extras import missing_lerobot
+from mate_envs.base.seeds import EVALUATION_SEEDS
 from mate_policies.tables import Tables
 from tests.helpers import mate_here, need, ready
 
-LEROBOT = ("export", "lerobot", "mixed", "--out", "data", "--obs-mode", "proprio", "--fps", 5, "--overwrite")
+LEROBOT = (
+    "export",
+    "lerobot",
+    "mixed",
+    "--out",
+    "data",
+    "--obs-mode",
+    "proprio",
+    "--fps",
+    5,
+    "--overwrite",
+)
 MINARI = ("export", "minari", "mixed", "--id", "relay-v0", "--overwrite")
 
 
 def add(episode, name, success=True, failure="", **provenance):
     provenance = episode.provenance | {"root_id": name} | provenance
-    changed = dataclasses.replace(episode, id=name, success=success, failure=failure, provenance=provenance)
+    changed = dataclasses.replace(
+        episode, id=name, success=success, failure=failure, provenance=provenance
+    )
     mate_data.EpisodeStore("mixed").add(changed)
 
 
@@ -44,7 +57,14 @@ def mixed(short):
     add(short, "late", False, "time_limit")
     add(short, "cut", False, "interrupted")
     add(short, "test", seed=EVALUATION_SEEDS[3])
-    add(short, "test-v1", seed=EVALUATION_SEEDS[3], root_id="test", parent_id="test", origin="variant")
+    add(
+        short,
+        "test-v1",
+        seed=EVALUATION_SEEDS[3],
+        root_id="test",
+        parent_id="test",
+        origin="variant",
+    )
 
 
 def test_lerobot_takes_successes_on_training_seeds_and_says_what_it_left_out(mixed, lerobot):
@@ -56,7 +76,11 @@ def test_lerobot_takes_successes_on_training_seeds_and_says_what_it_left_out(mix
     assert "Left out 2 by outcome (1 interrupted, 1 time_limit); --outcome all" in text
     assert "Left out 2 on evaluation seeds; --evaluation-seeds" in text
     left_out = json.loads(mate_here(*LEROBOT, "--json", "--evaluation-seeds").stdout)["left_out"]
-    assert left_out == {"episodes": 2, "evaluation_seeds": 0, "outcomes": {"interrupted": 1, "time_limit": 1}}
+    assert left_out == {
+        "episodes": 2,
+        "evaluation_seeds": 0,
+        "outcomes": {"interrupted": 1, "time_limit": 1},
+    }
     assert exported() == ["good", "test", "test-v1"]
     assert "evaluation seeds: 2" in Path("data/README.md").read_text()
     assert mate_here(*LEROBOT, "--outcome", "all").returncode == 0
@@ -74,14 +98,19 @@ def test_when_nothing_is_left_the_error_names_the_option(lerobot):
     env.reset(seed=EVALUATION_SEEDS[0])
     env.step(ready(env))
     assert "--evaluation-seeds takes them" in mate_here(*MINARI).stderr
-    assert "(1 time_limit); --outcome all takes them" in mate_here(*LEROBOT, "--evaluation-seeds").stderr
+    assert (
+        "(1 time_limit); --outcome all takes them"
+        in mate_here(*LEROBOT, "--evaluation-seeds").stderr
+    )
 
 
 def test_augment_takes_no_source_on_an_evaluation_seed_unasked(short, monkeypatch):
     from mate_data.augment import run
 
     orders = []
-    monkeypatch.setattr(run, "Order", lambda sources, *_: orders.append([source.id for source in sources]))
+    monkeypatch.setattr(
+        run, "Order", lambda sources, *_: orders.append([source.id for source in sources])
+    )
     monkeypatch.setattr(run, "augment", lambda *_: [])
     add(short, "test", seed=EVALUATION_SEEDS[3])
     assert "--evaluation-seeds" in mate_here("augment", "mixed").stderr
@@ -118,13 +147,22 @@ def test_an_export_holds_no_path_of_the_machine(short, lerobot, tmp_path, monkey
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.delenv("MINARI_DATASETS_PATH")
     drivers = short.provenance["drivers"]
-    policy = {"kind": "policy", "checkpoint": str(home / "runs/first"), "name": f"{home}/agent.py:act"}
+    policy = {
+        "kind": "policy",
+        "checkpoint": str(home / "runs/first"),
+        "name": f"{home}/agent.py:act",
+    }
     for number in range(6):
         add(short, f"e{number}", drivers=drivers | {"robot_1": drivers["robot_1"] | policy})
     pixels = ("--obs-mode", "pixels", "--image-size", "32x32")
     assert mate_here(*LEROBOT, *pixels, "--out", home / "data").returncode == 0
     assert mate_here(*MINARI).returncode == 0
-    files = [path for folder in ("data", ".minari") for path in (home / folder).rglob("*") if path.is_file()]
+    files = [
+        path
+        for folder in ("data", ".minari")
+        for path in (home / folder).rglob("*")
+        if path.is_file()
+    ]
     assert {".mp4", ".parquet", ".json", ".jsonl", ".md"} <= {path.suffix for path in files}
     for path in files:
         content = path.read_bytes()
@@ -148,12 +186,23 @@ def test_an_export_holds_no_path_of_the_machine(short, lerobot, tmp_path, monkey
         ("file:///home/ada/run", "run"),
         ("policy:/home/ada/run,stats=/home/ada/x.json", "policy:run,stats=x.json"),
         ("openpi://ada:secret@robots:8000/v1", "openpi://robots:8000/v1"),
-        *((text, text) for text in ("mate_envs/BottleRelay-v0", "runs/a", "left / right", "2026-01-02T03:04+00:00")),
+        *(
+            (text, text)
+            for text in (
+                "mate_envs/BottleRelay-v0",
+                "runs/a",
+                "left / right",
+                "2026-01-02T03:04+00:00",
+            )
+        ),
     ],
 )
 def test_paths_lose_their_folders_and_other_text_stays(text, published, monkeypatch):
     monkeypatch.setenv("HOME", "/home/Ada Lovelace")
-    assert public({"name": [text], "instruction": text}) == {"name": [published], "instruction": text}
+    assert public({"name": [text], "instruction": text}) == {
+        "name": [published],
+        "instruction": text,
+    }
 
 
 @pytest.mark.parametrize(
@@ -161,8 +210,16 @@ def test_paths_lose_their_folders_and_other_text_stays(text, published, monkeypa
     [
         ({}, "held the controls in none", "person was"),
         ({"origin": "mixed"}, "held the controls in 1", "none of"),
-        ({"origin": "variant", "root_origin": "human"}, "follows a demonstration by a person", "controls in 1"),
-        ({"world": "hardware", "partner": "person"}, "a person was a real robot's partner", "controls in 1"),
+        (
+            {"origin": "variant", "root_origin": "human"},
+            "follows a demonstration by a person",
+            "controls in 1",
+        ),
+        (
+            {"world": "hardware", "partner": "person"},
+            "a person was a real robot's partner",
+            "controls in 1",
+        ),
         ({"world": "standin", "partner": "scripted"}, "controls in none", "person was"),
     ],
 )

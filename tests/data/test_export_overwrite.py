@@ -20,14 +20,20 @@ from mate_data.exports.publishing import Destination, Layout
 from mate_data.exports.to_lerobot import export_lerobot
 from mate_data.exports.to_minari import export_minari
 from mate_data.exports.view import View
-from mate_data.selection import Selection
+from mate_data.store.selection import Selection
 from mate_envs import InputError
-from mate_envs.extras import missing_lerobot
+from mate_envs.base.extras import missing_lerobot
 from tests.helpers import mate_here, need
 
 #: Written by MATE 0.1.0 from two scripted episodes of 20 ticks.
 UNLISTED = Path(__file__).with_name("unlisted_exports")
-USERS_FILES = ["LICENSE", "meta/my notes.txt", ".git/objects/ab/cd", "data/mine.csv", "videos/promo.mp4"]
+USERS_FILES = [
+    "LICENSE",
+    "meta/my notes.txt",
+    ".git/objects/ab/cd",
+    "data/mine.csv",
+    "videos/promo.mp4",
+]
 
 
 class Export:
@@ -83,7 +89,11 @@ def fill(folder, files):
 
 
 def contents(folder):
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
 
 
 def test_a_users_files_stay_and_the_old_exports_go(existing):
@@ -96,10 +106,16 @@ def test_a_users_files_stay_and_the_old_exports_go(existing):
     with pytest.raises(InputError, match="--overwrite"):
         existing.write("robot_0")
 
-    existing.write("robot_0", overwrite=True, report=lambda *_: fill(folder, {"meanwhile.txt": "meanwhile.txt"}))
+    existing.write(
+        "robot_0",
+        overwrite=True,
+        report=lambda *_: fill(folder, {"meanwhile.txt": "meanwhile.txt"}),
+    )
     assert existing.holds("robot_0")
     listed = {manifest.NAME, *manifest.Manifest.read(folder).files}
-    others = {name: content.decode() for name, content in contents(folder).items() if name not in listed}
+    others = {
+        name: content.decode() for name, content in contents(folder).items() if name not in listed
+    }
     assert others == {name: name for name in [*USERS_FILES, "meanwhile.txt"]}
     assert (folder / "data/link/kept.txt").read_text() == "kept"
     assert (folder / "dangling").is_symlink() and (folder / "empty").is_dir()
@@ -117,7 +133,9 @@ def test_what_a_user_has_changed_is_named_before_any_work_and_left_alone(existin
     def move_data_away():
         (folder / "data").symlink_to((folder / "data").rename("another disk").resolve())
 
-    loaded = "data/0/notes.txt" if existing.library == "Minari" else "data/chunk-000/file-001.parquet"
+    loaded = (
+        "data/0/notes.txt" if existing.library == "Minari" else "data/chunk-000/file-001.parquet"
+    )
     changes = [
         ("README.md", lambda: edit_card("tags:", "license: mit\ntags:")),
         ("README.md", lambda: edit_card("(none)", "Ada")),
@@ -125,7 +143,9 @@ def test_what_a_user_has_changed_is_named_before_any_work_and_left_alone(existin
         ("data", move_data_away),
     ]
     if existing.library == "Minari":
-        add_author = lambda: minari.load_dataset("relay-v0").storage.update_metadata({"author": {"Ada"}})  # noqa: E731
+        add_author = lambda: minari.load_dataset("relay-v0").storage.update_metadata(
+            {"author": {"Ada"}}
+        )  # noqa: E731
         changes.insert(0, (existing.entry, add_author))
     for name, change in changes:
         shutil.rmtree(folder)
@@ -133,7 +153,9 @@ def test_what_a_user_has_changed_is_named_before_any_work_and_left_alone(existin
         change()
         before = contents(folder)
         with pytest.raises(InputError, match=f": {name}. They are left alone"):
-            existing.write("robot_0", overwrite=True, report=lambda *_: pytest.fail("the export began"))
+            existing.write(
+                "robot_0", overwrite=True, report=lambda *_: pytest.fail("the export began")
+            )
         assert contents(folder) == before
 
 
@@ -155,7 +177,9 @@ def test_an_edited_card_stays_as_long_as_it_is_true(export):
 def test_a_card_that_is_edited_while_the_export_runs_stops_it_and_the_work_is_kept(export):
     export.write()
     with pytest.raises(InputError, match=r"README\.md"):
-        export.write("robot_0", overwrite=True, report=lambda *_: fill(export.folder, {"README.md": "mine"}))
+        export.write(
+            "robot_0", overwrite=True, report=lambda *_: fill(export.folder, {"README.md": "mine"})
+        )
     assert (export.folder / "README.md").read_text() == "mine" and export.holds("robot_1")
     (export.folder / "README.md").unlink()
     reported = []
@@ -227,10 +251,15 @@ def test_a_kill_at_any_step_of_publishing_loses_nothing_and_mixes_nothing(follow
     users = {name: name for name in USERS_FILES}
 
     def expected(files):
-        return {name: text.encode() for name, text in (files | users | {"README.md": files["meta/entry"]}).items()}
+        return {
+            name: text.encode()
+            for name, text in (files | users | {"README.md": files["meta/entry"]}).items()
+        }
 
     def found(folder):
-        return {name: content for name, content in contents(folder).items() if name != manifest.NAME}
+        return {
+            name: content for name, content in contents(folder).items() if name != manifest.NAME
+        }
 
     for changes in itertools.count():
         folder = Path(f"dataset-{changes}")
@@ -274,12 +303,20 @@ Export(sys.argv[1], EpisodeStore(sys.argv[2])).write(report=wait)
 def test_a_second_export_is_refused_until_the_first_is_killed_and_then_resumes_it(export):
     line = [sys.executable, "-c", WAITING_EXPORT, export.library, export.store.folder]
     variables = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
-    with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=variables, text=True) as first:
+    with subprocess.Popen(
+        line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=variables, text=True
+    ) as first:
         try:
             assert first.stdout.readline() == "waiting\n"
             Path("link").symlink_to(export.folder)
-            where = ["--id", "relay-v0"] if export.library == "Minari" else ["--out", "link/", "--outcome", "all"]
-            second = mate_here("export", export.library.lower(), export.store.folder, *where, "--overwrite")
+            where = (
+                ["--id", "relay-v0"]
+                if export.library == "Minari"
+                else ["--out", "link/", "--outcome", "all"]
+            )
+            second = mate_here(
+                "export", export.library.lower(), export.store.folder, *where, "--overwrite"
+            )
         finally:
             first.kill()
     assert second.returncode == 1 and "Another command is writing" in second.stderr

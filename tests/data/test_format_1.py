@@ -3,14 +3,19 @@
 import numpy as np
 
 from mate_data import EpisodeStore, Event, verify
-from mate_data.lineage import digest
-from mate_data.replay import frames
+from mate_data.episode.lineage import digest
+from mate_data.playback.replay import frames
 from tests.helpers import ROOT
 
 
 def test_it_opens_whole_verifies_and_can_be_drawn():
     (episode,) = EpisodeStore(ROOT / "tests/data/format_1")
-    assert (episode.task, len(episode), episode.success, episode.extras) == ("mate_envs/CokeInFridge-v0", 189, True, {})
+    assert (episode.task, len(episode), episode.success, episode.extras) == (
+        "mate_envs/CokeInFridge-v0",
+        189,
+        True,
+        {},
+    )
     assert episode.events[-1] == Event(189, "milestone", object="shelved")
     assert episode.observations["robot_1"]["joint_pos"].shape == (190, 43)
     assert not np.array_equal(episode.actions["robot_1"], episode.intended_actions["robot_1"])

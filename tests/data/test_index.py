@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from mate_data import EpisodeStore, index
+from mate_data import EpisodeStore
+from mate_data.store import index
 from tests.helpers import mate_here
 
 
@@ -12,7 +13,9 @@ from tests.helpers import mate_here
 def large(short_store, monkeypatch):
     monkeypatch.setattr(index, "_FEWEST_FILES", 3)
     first = next(iter(short_store))
-    short_store.add(dataclasses.replace(first, id="third", provenance=first.provenance | {"root_id": "third"}))
+    short_store.add(
+        dataclasses.replace(first, id="third", provenance=first.provenance | {"root_id": "third"})
+    )
     assert len(short_store) == 3
     return short_store.folder
 

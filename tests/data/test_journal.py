@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from mate_data.codec import EpisodeFile
+from mate_data.audit.page import write_report
+from mate_data.episode.codec import EpisodeFile
 from mate_data.jobs.executor import HERE
-from mate_data.report.page import write_report
 from mate_data.verification import verify_all
 
 
@@ -31,7 +31,9 @@ def read(monkeypatch):
 
 
 @pytest.mark.parametrize("run", [verified, reported])
-def test_it_resumes_to_the_same_result_and_then_keeps_nothing(run, short_store, own_cache_with_meshes, read):
+def test_it_resumes_to_the_same_result_and_then_keeps_nothing(
+    run, short_store, own_cache_with_meshes, read
+):
     first, second = (summary.path for summary in short_store.summaries().values())
     with pytest.raises(KeyboardInterrupt):
         run(short_store, interrupt)

@@ -9,13 +9,13 @@ import pyarrow.parquet as pq
 import pytest
 
 from mate_data import EpisodeStore
-from mate_data.collect import Setting, collect
 from mate_data.exports import to_lerobot
 from mate_data.exports.to_lerobot import export_lerobot
 from mate_data.exports.view import View
-from mate_data.selection import Selection
+from mate_data.recording.collect import Setting, collect
+from mate_data.store.selection import Selection
 from mate_envs import InputError
-from mate_envs.extras import missing_lerobot
+from mate_envs.base.extras import missing_lerobot
 from tests.helpers import mate, need
 
 IMAGE, DEPTH = "observation.images.head", "observation.images.depth_head"
@@ -45,7 +45,13 @@ def exported(recorded, tmp_path_factory):
     root = tmp_path_factory.mktemp("export") / "data"
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(to_lerobot, "EPISODES_PER_SHARD", 3)
-        export_lerobot(recorded, root, View("robot_1", "pixels", image_size=64, depth=True), Selection(), fps=10)
+        export_lerobot(
+            recorded,
+            root,
+            View("robot_1", "pixels", image_size=64, depth=True),
+            Selection(),
+            fps=10,
+        )
     return root
 
 
@@ -72,19 +78,28 @@ def assert_describes(statistics, key, rows):
     if key != IMAGE:
         expected |= {"min": values.min(axis=0), "max": values.max(axis=0)}
     for name, value in expected.items():
-        np.testing.assert_allclose(np.ravel(statistics[name]), value, atol=tolerance, err_msg=f"{key} {name}")
+        np.testing.assert_allclose(
+            np.ravel(statistics[name]), value, atol=tolerance, err_msg=f"{key} {name}"
+        )
     for percent in (1, 10, 50, 90, 99):
         slack = {IMAGE: 5, DEPTH: 1}.get(key, 0)
-        low, high = np.percentile(values, np.clip([percent - slack, percent + slack], 0, 100), axis=0)
+        low, high = np.percentile(
+            values, np.clip([percent - slack, percent + slack], 0, 100), axis=0
+        )
         given = np.ravel(statistics[f"q{percent:02d}"])
-        assert (low - tolerance <= given).all() and (given <= high + tolerance).all(), (key, percent)
+        assert (low - tolerance <= given).all() and (given <= high + tolerance).all(), (
+            key,
+            percent,
+        )
 
 
 def test_the_statistics_of_several_shards_are_those_of_the_rows(exported):
     dataset = load(exported)
     rows = columns(dataset)
     whole = json.loads((exported / "meta/stats.json").read_text())
-    assert whole.keys() == {key for key, feature in dataset.features.items() if feature["dtype"] != "string"}
+    assert whole.keys() == {
+        key for key, feature in dataset.features.items() if feature["dtype"] != "string"
+    }
     episodes = pq.read_table(exported / "meta/episodes/chunk-000/file-000.parquet").to_pylist()
     assert [episode["length"] for episode in episodes] == [12, 1, 7, 9]
     for key, statistics in whole.items():
@@ -104,16 +119,32 @@ def test_an_export_merges_with_what_the_delete_and_split_tools_leave(exported, t
     merged = load(tools.merge_datasets(parts, "local/merged", tmp_path / "merged").root)
     rows, source = columns(merged), columns(load(exported))
     episodes = [1, 3, 0, 1, 2, 3, 1, 2, 3, 0, 2]
-    order = np.concatenate([np.flatnonzero(source["episode_index"] == episode) for episode in episodes])
+    order = np.concatenate(
+        [np.flatnonzero(source["episode_index"] == episode) for episode in episodes]
+    )
     for key in (IMAGE, DEPTH, "action", "provenance.episode_id", "provenance.rendering"):
         np.testing.assert_array_equal(rows[key], source[key][order], key)
-    np.testing.assert_allclose(merged.meta.stats["action"]["std"], rows["action"].astype(float).std(axis=0), atol=1e-6)
-    np.testing.assert_allclose(merged.meta.stats[IMAGE]["mean"].ravel(), rows[IMAGE].mean(axis=(0, 2, 3)), atol=0.02)
+    np.testing.assert_allclose(
+        merged.meta.stats["action"]["std"], rows["action"].astype(float).std(axis=0), atol=1e-6
+    )
+    np.testing.assert_allclose(
+        merged.meta.stats[IMAGE]["mean"].ravel(), rows[IMAGE].mean(axis=(0, 2, 3)), atol=0.02
+    )
 
 
 def test_an_export_needs_no_hugging_face_cache(recorded, tmp_path):
     (tmp_path / "a file").touch()
-    line = ("export", "lerobot", recorded.folder, "--out", "data", "--outcome", "all", "--obs-mode", "state")
+    line = (
+        "export",
+        "lerobot",
+        recorded.folder,
+        "--out",
+        "data",
+        "--outcome",
+        "all",
+        "--obs-mode",
+        "state",
+    )
     result = mate(*line, env={"HF_HOME": str(tmp_path / "a file/cache"), "HF_DATASETS_CACHE": None})
     assert result.returncode == 0, result.stderr
     assert len(load(tmp_path / "data")) == 143
@@ -128,7 +159,9 @@ def test_unusual_folder_names_work(recorded, monkeypatch):
     assert load(out)[28][IMAGE].shape == (3, 32, 32)
 
 
-@pytest.mark.parametrize("name", ["runs [v2]/data", "a::b", "a**b", "two\nlines", "take?", "$HF_HOME"])
+@pytest.mark.parametrize(
+    "name", ["runs [v2]/data", "a::b", "a**b", "two\nlines", "take?", "$HF_HOME"]
+)
 def test_a_path_that_lerobot_would_misread_is_refused(recorded, name):
     Path("take1").mkdir()
     with pytest.raises(InputError, match="as a pattern"):
@@ -145,4 +178,8 @@ def test_threads_export_and_load_side_by_side(recorded, monkeypatch):
     with ThreadPoolExecutor() as pool:
         datasets = list(pool.map(export, [5, 10, 25]))
     assert [len(dataset) for dataset in datasets] == [16, 29, 73]
-    assert all(Path(each["filename"]).exists() for dataset in datasets for each in dataset.hf_dataset.cache_files)
+    assert all(
+        Path(each["filename"]).exists()
+        for dataset in datasets
+        for each in dataset.hf_dataset.cache_files
+    )

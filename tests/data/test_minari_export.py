@@ -10,13 +10,13 @@ import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
 from mate_data import EpisodeStore, Record
-from mate_data.collect import Setting, collect
 from mate_data.exports import to_minari
 from mate_data.exports.staging import ExportError
 from mate_data.exports.to_minari import export_minari
 from mate_data.exports.view import View
 from mate_data.jobs.local import workers_died
-from mate_data.selection import Selection
+from mate_data.recording.collect import Setting, collect
+from mate_data.store.selection import Selection
 from mate_envs import InputError, parallel_env
 from mate_envs.rendering.kinds import rendering
 from tests.helpers import ready
@@ -29,12 +29,19 @@ def test_the_joint_export_is_lossless_and_carries_the_provenance(collected):
     dataset = minari.load_dataset("mate/relay-v0")
     assert list(minari.list_local_datasets()) == ["mate/relay-v0"]
     metadata = dataset.storage.get_episode_metadata(range(3))
-    for loaded, record, episode in zip(dataset.iterate_episodes(), metadata, collected, strict=True):
+    for loaded, record, episode in zip(
+        dataset.iterate_episodes(), metadata, collected, strict=True
+    ):
         assert data_equivalence(loaded.observations, episode.observations, exact=True)
         assert data_equivalence(loaded.actions, episode.actions, exact=True)
         np.testing.assert_array_equal(loaded.rewards, episode.rewards)
-        np.testing.assert_array_equal(loaded.infos["intended_action_robot_1"][:-1], episode.intended_actions["robot_1"])
-        assert (loaded.terminations.sum(), loaded.truncations[-1]) == (episode.terminated, not episode.terminated)
+        np.testing.assert_array_equal(
+            loaded.infos["intended_action_robot_1"][:-1], episode.intended_actions["robot_1"]
+        )
+        assert (loaded.terminations.sum(), loaded.truncations[-1]) == (
+            episode.terminated,
+            not episode.terminated,
+        )
         assert (record["mate_id"], record["provenance"]) == (episode.id, episode.provenance)
 
 
@@ -45,10 +52,17 @@ def test_the_recovered_environment_gives_the_same_observations(short_store, view
     export_minari(short_store, "relay-v0", view, EVERY)
     dataset = minari.load_dataset("relay-v0")
     env, loaded = dataset.recover_environment(), dataset[1]
-    assert (env.observation_space, env.action_space) == (dataset.observation_space, dataset.action_space)
+    assert (env.observation_space, env.action_space) == (
+        dataset.observation_space,
+        dataset.action_space,
+    )
 
     def row(tree, t):
-        return {key: row(value, t) for key, value in tree.items()} if isinstance(tree, dict) else tree[t]
+        return (
+            {key: row(value, t) for key, value in tree.items()}
+            if isinstance(tree, dict)
+            else tree[t]
+        )
 
     def difference(first, second):
         if isinstance(first, dict):
@@ -71,7 +85,9 @@ def test_an_export_is_replaced_only_when_asked(store):
     assert len(minari.load_dataset("relay-v0")) == 1
 
 
-@pytest.mark.parametrize("interruption", [KeyboardInterrupt(), workers_died()], ids=["ctrl-c", "a dead worker"])
+@pytest.mark.parametrize(
+    "interruption", [KeyboardInterrupt(), workers_died()], ids=["ctrl-c", "a dead worker"]
+)
 def test_an_interrupted_export_is_invisible_and_resumes(short_store, interruption):
     def interrupt(done, total):
         if done == 1:
@@ -81,14 +97,18 @@ def test_an_interrupted_export_is_invisible_and_resumes(short_store, interruptio
         export_minari(short_store, "relay-v0", JOINT, EVERY, report=interrupt)
     assert not minari.list_local_datasets()
     reported = []
-    path, _ = export_minari(short_store, "relay-v0", JOINT, EVERY, report=lambda done, total: reported.append(done))
+    path, _ = export_minari(
+        short_store, "relay-v0", JOINT, EVERY, report=lambda done, total: reported.append(done)
+    )
     assert (reported, minari.load_dataset("relay-v0").total_steps) == ([1, 2], 300)
     assert list(path.parent.iterdir()) == [path]
 
 
 def test_an_export_that_reads_back_wrong_is_not_published(short_store, monkeypatch):
     new = to_minari.MinariStorage.new
-    monkeypatch.setattr(to_minari.MinariStorage, "new", lambda *a, **k: new(*a, **k | {"jpeg_encoding": True}))
+    monkeypatch.setattr(
+        to_minari.MinariStorage, "new", lambda *a, **k: new(*a, **k | {"jpeg_encoding": True})
+    )
     with pytest.raises(ExportError, match="other observations"):
         export_minari(short_store, "relay-v0", View("robot_1", "pixels", image_size=48), EVERY)
     assert not minari.list_local_datasets()
@@ -113,7 +133,9 @@ def test_an_episode_cannot_name_a_partner_to_run(short_store):
     Path("payload.py").write_text("open('ran', 'w')\ndef act(seen): ...")
     episode = next(iter(short_store))
     for options in ("env_options", "task_options"):
-        provenance = episode.provenance | {options: episode.provenance[options] | {"partner": "payload.py:act"}}
+        provenance = episode.provenance | {
+            options: episode.provenance[options] | {"partner": "payload.py:act"}
+        }
         (store := EpisodeStore(options)).add(dataclasses.replace(episode, provenance=provenance))
         with contextlib.suppress(InputError):
             export_minari(store, f"{options}-v0", View("robot_1", "proprio"), EVERY)
@@ -123,13 +145,17 @@ def test_an_episode_cannot_name_a_partner_to_run(short_store):
 
 def test_a_dataset_of_somebody_elses_is_not_overwritten(short_store):
     path, _ = export_minari(short_store, "relay-v0", JOINT, EVERY)
-    minari.load_dataset("relay-v0").storage.update_metadata({"description": "Recorded by other means."})
+    minari.load_dataset("relay-v0").storage.update_metadata(
+        {"description": "Recorded by other means."}
+    )
     with pytest.raises(InputError, match="left alone"):
         export_minari(short_store, "relay-v0", JOINT, EVERY, overwrite=True)
     assert "other means" in (path / "data/metadata.json").read_text()
 
 
-@pytest.mark.parametrize("view", [JOINT, View("robot_1", "pixels", image_size=(32, 32), depth=True)])
+@pytest.mark.parametrize(
+    "view", [JOINT, View("robot_1", "pixels", image_size=(32, 32), depth=True)]
+)
 def test_exports_with_different_time_limits_combine_filter_and_split(view):
     parts = []
     for ticks in (4, 6):
@@ -142,7 +168,9 @@ def test_exports_with_different_time_limits_combine_filter_and_split(view):
     assert data_equivalence(both[2].infos, parts[1][0].infos, exact=True)
     assert data_equivalence(both[2].actions, parts[1][0].actions, exact=True)
     assert both.recover_environment().spec.max_episode_steps == 6
-    failures = both.filter_episodes(lambda episode: not episode.infos["is_success"][-1] and len(episode) == 6)
+    failures = both.filter_episodes(
+        lambda episode: not episode.infos["is_success"][-1] and len(episode) == 6
+    )
     assert [part.total_steps for part in minari.split_dataset(failures, [1, 1], seed=0)] == [6, 6]
 
 
@@ -157,7 +185,9 @@ def test_an_episode_plays_again_from_its_seed_and_options_to_the_same_end():
     env, episode = dataset.recover_environment(), dataset[0]
     (record,) = dataset.storage.get_episode_metadata([0])
     env.reset(seed=record["seed"], options=record["options"])
-    steps = [env.step({agent: rows[t] for agent, rows in episode.actions.items()}) for t in range(4)]
+    steps = [
+        env.step({agent: rows[t] for agent, rows in episode.actions.items()}) for t in range(4)
+    ]
     observations, rewards, _, truncations, _ = zip(*steps, strict=True)
     assert list(truncations) == episode.truncations.tolist() == [False] * 3 + [True]
     np.testing.assert_allclose(rewards, episode.rewards, atol=1e-6)
@@ -181,7 +211,9 @@ def test_the_recovered_environment_renders_as_the_export_did():
     assert np.abs(live.astype(float) - dataset[0].observations["pixels"]["head"][0]).mean() < 0.2
     (record,) = dataset.storage.get_episode_metadata([0])
     assert (record["rendering"], record["partner_look"]) == (rendering(fine=True), "person")
-    assert f"Images: {record['rendering']}. Partner look: person." in (path / "README.md").read_text()
+    assert (
+        f"Images: {record['rendering']}. Partner look: person." in (path / "README.md").read_text()
+    )
 
 
 def test_threads_export_side_by_side_into_a_folder_of_any_name(short_store, monkeypatch):

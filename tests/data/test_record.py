@@ -20,7 +20,11 @@ def test_a_parallel_loop_is_stored_as_it_was_observed():
         for key, rows in observations.items():
             np.testing.assert_array_equal(rows, [each[agent][key] for each in seen])
     assert np.all(episode.actions["robot_0"] == HIGH)
-    assert (episode.failure, episode.terminated, episode.provenance["origin"]) == ("time_limit", False, "scripted")
+    assert (episode.failure, episode.terminated, episode.provenance["origin"]) == (
+        "time_limit",
+        False,
+        "scripted",
+    )
     assert verify(episode).ok
 
 
@@ -33,8 +37,14 @@ def test_a_slow_gymnasium_loop_is_stored_at_50_hz_with_its_partner():
     (episode,) = EpisodeStore("store")
     assert len(episode) == 20
     assert len(np.unique(episode.actions["robot_0"], axis=0)) > 4
-    assert [driver["kind"] for driver in episode.provenance["drivers"].values()] == ["expert", "policy"]
-    assert (episode.provenance["origin"], episode.provenance["seed"]) == ("policy", inner.unwrapped.team.episode_seed)
+    assert [driver["kind"] for driver in episode.provenance["drivers"].values()] == [
+        "expert",
+        "policy",
+    ]
+    assert (episode.provenance["origin"], episode.provenance["seed"]) == (
+        "policy",
+        inner.unwrapped.team.episode_seed,
+    )
 
 
 def test_an_episode_cut_by_reset_set_state_or_close_is_kept_and_verifies():
@@ -44,7 +54,9 @@ def test_an_episode_cut_by_reset_set_state_or_close_is_kept_and_verifies():
         for _ in range(7):
             env.step(ready(env))
         cut()
-    assert [(len(e), e.failure, verify(e).ok) for e in EpisodeStore("store")] == [(7, "interrupted", True)] * 3
+    assert [(len(e), e.failure, verify(e).ok) for e in EpisodeStore("store")] == [
+        (7, "interrupted", True)
+    ] * 3
     assert sum(episode.provenance["restored"] for episode in EpisodeStore("store")) == 1
 
 
@@ -58,10 +70,14 @@ def test_a_partners_noise_is_stored_beside_what_it_intended():
     env.reset()
     env.step(ready_action())
     (episode,) = EpisodeStore("store")
-    np.testing.assert_allclose(episode.actions["robot_0"] - episode.intended_actions["robot_0"], 0.005, atol=1e-6)
+    np.testing.assert_allclose(
+        episode.actions["robot_0"] - episode.intended_actions["robot_0"], 0.005, atol=1e-6
+    )
 
 
-def test_a_store_or_a_description_that_cannot_be_written_is_refused_before_the_first_step(env, tmp_path):
+def test_a_store_or_a_description_that_cannot_be_written_is_refused_before_the_first_step(
+    env, tmp_path
+):
     (tmp_path / "file").touch()
     with pytest.raises(mate_envs.MateError, match="Cannot write"):
         Record(env, tmp_path / "file/store")
@@ -74,7 +90,11 @@ def test_a_store_or_a_description_that_cannot_be_written_is_refused_before_the_f
 def test_a_pickled_copy_and_one_from_the_spec_record_too():
     single = Record(gym.make("mate_envs/BottleRelay-v0", agent="all", max_cycles=1), "store")
     team = Record(mate_envs.parallel_env("BottleRelay", max_cycles=1), "store")
-    for env in (pickle.loads(pickle.dumps(single)), gym.make(single.spec), pickle.loads(pickle.dumps(team))):
+    for env in (
+        pickle.loads(pickle.dumps(single)),
+        gym.make(single.spec),
+        pickle.loads(pickle.dumps(team)),
+    ):
         env.reset(seed=0)
         env.step(ready(team))
     assert [episode.failure for episode in EpisodeStore("store")] == ["time_limit"] * 3
@@ -93,7 +113,12 @@ def pushed(env):
 
 
 @pytest.mark.parametrize(
-    ("edit", "name"), [(lighter_gravity, "model.opt.gravity"), (heavier, "model.body_mass"), (pushed, "xfrc_applied")]
+    ("edit", "name"),
+    [
+        (lighter_gravity, "model.opt.gravity"),
+        (heavier, "model.body_mass"),
+        (pushed, "xfrc_applied"),
+    ],
 )
 def test_an_edit_that_no_episode_could_hold_is_refused_before_anything_moves(env, edit, name):
     recorded = Record(env, "store")
@@ -101,7 +126,11 @@ def test_an_edit_that_no_episode_could_hold_is_refused_before_anything_moves(env
     for _ in range(3):
         recorded.step(ready(env))
     edit(env)
-    for refused in (lambda: recorded.step(ready(env)), lambda: env.step(ready(env)), lambda: Record(env, "other")):
+    for refused in (
+        lambda: recorded.step(ready(env)),
+        lambda: env.step(ready(env)),
+        lambda: Record(env, "other"),
+    ):
         with pytest.raises(mate_envs.InputError, match=name):
             refused()
     recorded.close()
@@ -128,5 +157,8 @@ def test_moving_something_by_hand_begins_an_episode_that_verifies():
         for _ in range(steps):
             env.step(ready(env))
     env.close()
-    found = [(len(each), each.provenance["restored"], verify(each).problem) for each in EpisodeStore("store")]
+    found = [
+        (len(each), each.provenance["restored"], verify(each).problem)
+        for each in EpisodeStore("store")
+    ]
     assert sorted(found) == [(4, True, ""), (6, True, "")]

@@ -16,10 +16,17 @@ def report(collected, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     store = EpisodeStore(shutil.copytree(collected.folder, folder / "<b>store"))
     whole, short, _ = store
-    drivers = {agent: each | {"operator": TYPED, "note": TYPED} for agent, each in short.provenance["drivers"].items()}
+    drivers = {
+        agent: each | {"operator": TYPED, "note": TYPED}
+        for agent, each in short.provenance["drivers"].items()
+    }
     for number in range(20):
         lineage = {"origin": "variant", "parent_id": short.id, "drivers": drivers}
-        store.add(dataclasses.replace(short, id=f"copy-{number}", failure=TYPED, provenance=short.provenance | lineage))
+        store.add(
+            dataclasses.replace(
+                short, id=f"copy-{number}", failure=TYPED, provenance=short.provenance | lineage
+            )
+        )
     store.add(dataclasses.replace(short, id="no-scene", scene=None, objects={}))
     result = mate_here("report", store.folder, "--out", folder / "report.html")
     assert result.returncode == 0, result.stderr
@@ -33,7 +40,10 @@ def page(report):
         page.on("pageerror", faults.append)
         page.on("console", faults.append)
         page.on(
-            "request", lambda request: request.url.startswith(("data:", report[0].as_uri())) or faults.append(request)
+            "request",
+            lambda request: (
+                request.url.startswith(("data:", report[0].as_uri())) or faults.append(request)
+            ),
         )
         page.goto(report[0].as_uri())
         yield page
@@ -49,10 +59,15 @@ def test_it_shows_composition_coverage_durations_and_a_timeline_with_pictures(pa
     assert page.locator(".dots.derived").get_attribute("d").count("M") == 20 * 5
     assert page.locator("[aria-label=Durations] rect.derived").count() > 1
     assert first.locator("h3").inner_text() == whole.id
-    assert {"robot_0: sender", "robot_1: receiver", "delivered"} <= set(first.locator("svg text").all_text_contents())
+    assert {"robot_0: sender", "robot_1: receiver", "delivered"} <= set(
+        first.locator("svg text").all_text_contents()
+    )
     grasp = next(event.tick for event in whole.events if event.kind == "grasp")
     assert f"hold bottle, {grasp / 50:.1f} s to" in first.locator("rect.hold").first.text_content()
-    assert first.locator("img").evaluate("image => image.decode().then(() => image.naturalWidth)") == 5 * 160
+    assert (
+        first.locator("img").evaluate("image => image.decode().then(() => image.naturalWidth)")
+        == 5 * 160
+    )
 
 
 def test_paging_filters_and_families_work(page):

@@ -3,12 +3,12 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mate_data.codec import Summary
+from mate_data.episode.codec import Summary
+from mate_data.episode.lineage import root_of
 from mate_data.exports.card import card
 from mate_data.exports.view import View
-from mate_data.lineage import root_of
-from mate_data.selection import Selection
-from mate_envs.seeds import EVALUATION_SEEDS
+from mate_data.store.selection import Selection
+from mate_envs.base.seeds import EVALUATION_SEEDS
 
 TASKS = ("mate_envs/BottleRelay-v0", "mate_envs/CokeInFridge-v0")
 
@@ -23,11 +23,19 @@ class Listed:
         for family, size in enumerate(family_sizes):
             for member in range(size):
                 root, origin = f"r{family}", ("scripted", "human")[family % 3 == 0]
-                drivers = {"robot_0": {"operator": f"{operator}{family % 2}"} if origin == "human" else {}}
-                provenance = {"origin": "variant" if member else origin, "root_id": root, "drivers": drivers}
+                drivers = {
+                    "robot_0": {"operator": f"{operator}{family % 2}"} if origin == "human" else {}
+                }
+                provenance = {
+                    "origin": "variant" if member else origin,
+                    "root_id": root,
+                    "drivers": drivers,
+                }
                 name = f"{member}{root}" if member else root
                 provenance["parent_id"] = root if member else None
-                self.episodes[name] = Summary(Path(name), "", name, TASKS[family % 2], True, "", True, 50, provenance)
+                self.episodes[name] = Summary(
+                    Path(name), "", name, TASKS[family % 2], True, "", True, 50, provenance
+                )
 
     def summaries(self):
         return dict(sorted(self.episodes.items()))
@@ -43,7 +51,9 @@ def test_no_family_is_ever_split(family_sizes, share):
     assert len(whole) == sum(family_sizes)
     assert {each.task for each in train} == {each.task for each in validation} == set(TASKS)
     roots = [root_of(each) for each in whole]
-    firsts = [each for each, before in zip(whole, [None, *roots], strict=False) if root_of(each) != before]
+    firsts = [
+        each for each, before in zip(whole, [None, *roots], strict=False) if root_of(each) != before
+    ]
     assert sorted(each.id for each in firsts) == sorted(set(roots))
     assert not set(map(root_of, train)) & set(map(root_of, validation))
 
@@ -58,7 +68,12 @@ def test_the_split_does_not_depend_on_what_else_is_selected():
 
 def test_an_operator_selects_their_recordings_and_the_variants_of_those():
     store = Listed([2] * 7)
-    assert [each.id for each in Selection(operators=["op0"]).of(store)] == ["r0", "1r0", "r6", "1r6"]
+    assert [each.id for each in Selection(operators=["op0"]).of(store)] == [
+        "r0",
+        "1r0",
+        "r6",
+        "1r6",
+    ]
     assert [each.id for each in Selection("coke in fridge", origins=["human"]).of(store)] == ["r3"]
 
 
@@ -76,7 +91,9 @@ def of_seeds(episodes):
     store = Listed([])
     for number, (seed, success) in enumerate(episodes):
         name, provenance = f"e{number}", {"origin": "scripted", "seed": seed}
-        store.episodes[name] = Summary(Path(name), "", name, TASKS[0], success, "fell", True, 50, provenance)
+        store.episodes[name] = Summary(
+            Path(name), "", name, TASKS[0], success, "fell", True, 50, provenance
+        )
     return store
 
 
@@ -85,7 +102,10 @@ def test_no_start_is_on_both_sides_and_each_side_has_a_success(episodes, share):
     store = of_seeds([(0, True), (1, True), (EVALUATION_SEEDS[0], True), *episodes])
 
     def seeds(split, outcome):
-        return {each.provenance["seed"] for each in Selection(None, outcome, validation=share, split=split).of(store)}
+        return {
+            each.provenance["seed"]
+            for each in Selection(None, outcome, validation=share, split=split).of(store)
+        }
 
     assert not seeds("train", "all") & seeds("validation", "all")
     assert seeds("train", "success") and seeds("validation", "success")

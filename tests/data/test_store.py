@@ -13,11 +13,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mate_data import EpisodeStore, Event
-from mate_data.codec import read_episode
-from mate_data.episode import StoreError
-from mate_data.events import changes
-from mate_data.restage import mjcf_of
-from mate_data.whole_file import written_whole
+from mate_data.episode.codec import read_episode
+from mate_data.episode.events import changes
+from mate_data.episode.joint_episode import StoreError
+from mate_data.playback.rebuild import mjcf_of
+from mate_data.store.whole_file import written_whole
 from tests.helpers import python
 
 
@@ -43,11 +43,21 @@ def test_an_episode_has_the_designed_shape_and_size(collected, episode):
         "",
         True,
     )
-    assert episode.actions["robot_1"].shape == episode.intended_actions["robot_0"].shape == (ticks, 21)
+    assert (
+        episode.actions["robot_1"].shape == episode.intended_actions["robot_0"].shape == (ticks, 21)
+    )
     assert episode.qpos.shape == (ticks + 1, 107)
     assert episode.qpos.dtype == np.float32
-    assert set(episode.observations["robot_0"]) == {"agent_pos", "joint_pos", "joint_vel", "environment_state"}
-    assert np.abs(episode.objects["bottle"][-1, :3] - episode.objects["goal_spot"][-1, :3]).max() < 0.06
+    assert set(episode.observations["robot_0"]) == {
+        "agent_pos",
+        "joint_pos",
+        "joint_vel",
+        "environment_state",
+    }
+    assert (
+        np.abs(episode.objects["bottle"][-1, :3] - episode.objects["goal_spot"][-1, :3]).max()
+        < 0.06
+    )
     assert np.diff(episode.snapshots["row"]).max() == 50
     assert paths(collected)[0].stat().st_size / ticks <= 1500
 
@@ -69,7 +79,11 @@ def test_provenance_calls_it_scripted(episode):
 
 
 def test_events_tell_the_story_in_order(episode):
-    story = [(e.kind, e.agent or e.object) for e in episode.events if e.kind in ("grasp", "release", "milestone")]
+    story = [
+        (e.kind, e.agent or e.object)
+        for e in episode.events
+        if e.kind in ("grasp", "release", "milestone")
+    ]
     assert story == [
         ("grasp", "robot_0"),
         ("milestone", "lifted_by_sender"),
@@ -80,8 +94,12 @@ def test_events_tell_the_story_in_order(episode):
         ("release", "robot_1"),
         ("milestone", "delivered"),
     ]
-    assert [e.tick - 1 for e in episode.events if e.kind == "milestone"] == np.flatnonzero(episode.rewards).tolist()
-    assert ("contact_begin", "bottle", "goal_table") in {(e.kind, e.object, e.other) for e in episode.events}
+    assert [e.tick - 1 for e in episode.events if e.kind == "milestone"] == np.flatnonzero(
+        episode.rewards
+    ).tolist()
+    assert ("contact_begin", "bottle", "goal_table") in {
+        (e.kind, e.object, e.other) for e in episode.events
+    }
 
 
 @given(st.lists(st.booleans(), min_size=1, max_size=60))
@@ -102,7 +120,9 @@ def test_what_is_written_reads_back_with_streams_noise_and_unknown_fields(episod
     EpisodeStore(tmp_path).add(episode)
     back = EpisodeStore(tmp_path)[episode.id]
     for field in dataclasses.fields(episode):
-        assert data_equivalence(getattr(back, field.name), getattr(episode, field.name), exact=True), field.name
+        assert data_equivalence(
+            getattr(back, field.name), getattr(episode, field.name), exact=True
+        ), field.name
 
 
 def test_plain_h5py_opens_a_file(collected, episode):
@@ -145,7 +165,12 @@ def test_damaged_and_foreign_files_are_named_and_the_rest_open(store):
     with pytest.warns(UserWarning, match="Skipped") as caught:
         assert [episode.id for episode in store] == [good.stem]
     text = "\n".join(str(warning.message) for warning in caught)
-    for expected in (f"{cut.name}: damaged", f"{newer.name}: format 2 is newer", "notes.txt: not a", "other.h5: not a"):
+    for expected in (
+        f"{cut.name}: damaged",
+        f"{newer.name}: format 2 is newer",
+        "notes.txt: not a",
+        "other.h5: not a",
+    ):
         assert expected in text
 
 
@@ -163,8 +188,14 @@ def test_any_changed_byte_of_the_content_is_noticed(collected, tmp_path, where, 
     ("edit", "message"),
     [
         (lambda file: file.__setitem__("link", h5py.ExternalLink("other.h5", "/")), "a link"),
-        (lambda file: file.create_dataset("raw", (4,), "u1", external=[("other.bin", 0, 4)]), "outside the file"),
-        (lambda file: file.create_dataset("huge", (2**40,), "u1", chunks=(1024,)), "more than the limit"),
+        (
+            lambda file: file.create_dataset("raw", (4,), "u1", external=[("other.bin", 0, 4)]),
+            "outside the file",
+        ),
+        (
+            lambda file: file.create_dataset("huge", (2**40,), "u1", chunks=(1024,)),
+            "more than the limit",
+        ),
         (lambda file: file.__delitem__("milestones"), "milestones"),
     ],
 )
@@ -177,7 +208,11 @@ def test_a_file_cannot_reach_outside_itself_or_exhaust_memory(short_store, edit,
 
 @pytest.mark.parametrize(
     "element",
-    ['<include file="a.xml"/>', '<extension><plugin plugin="a"/></extension>', '<asset><mesh file="a.stl"/></asset>'],
+    [
+        '<include file="a.xml"/>',
+        '<extension><plugin plugin="a"/></extension>',
+        '<asset><mesh file="a.stl"/></asset>',
+    ],
 )
 def test_an_embedded_scene_cannot_load_files_or_plug_ins(episode, element):
     episode.scene = dataclasses.replace(
@@ -188,7 +223,9 @@ def test_an_embedded_scene_cannot_load_files_or_plug_ins(episode, element):
 
 
 def test_what_a_killed_writer_left_is_cleared_and_nothing_else(tmp_path):
-    python("import os, pathlib, mate_envs.files as f\nwith f.replacing(pathlib.Path('a.html')): os._exit(0)")
+    python(
+        "import os, pathlib, mate_envs.files as f\nwith f.replacing(pathlib.Path('a.html')): os._exit(0)"
+    )
     Path(".theirs.partial").touch()
     assert len(list(tmp_path.iterdir())) == 2
     for path in tmp_path.iterdir():

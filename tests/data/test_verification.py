@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import mate_envs
 from mate_data import EpisodeStore, verify
-from mate_data.collect import Setting, collect
-from mate_data.recorder import Recorder
-from mate_data.replay import frames
+from mate_data.playback.replay import frames
+from mate_data.recording.collect import Setting, collect
+from mate_data.recording.recorder import Recorder
 from mate_data.verification import TOLERANCE
 from tests.helpers import mate, ready
 
@@ -26,7 +26,9 @@ def short(collected):
 def test_the_verdict_holds_under_other_rounding(collected):
     result = mate("verify", collected.folder, "--json", env=OTHER_CPU)
     assert result.returncode == 0, result.stderr
-    assert max(verdict["drift"] for verdict in json.loads(result.stdout)["verdicts"]) < TOLERANCE / 2
+    assert (
+        max(verdict["drift"] for verdict in json.loads(result.stdout)["verdicts"]) < TOLERANCE / 2
+    )
 
 
 def test_the_verdict_holds_when_every_window_starts_slightly_off(episode):
@@ -63,7 +65,12 @@ def test_other_actions_do_not_verify(short):
 
 def test_a_helper_force_does_not_verify():
     env, episodes = mate_envs.parallel_env("BottleRelay", max_cycles=40), []
-    Recorder(env, {agent: {"kind": "scripted"} for agent in env.possible_agents}, lambda: "pushed", episodes.append)
+    Recorder(
+        env,
+        {agent: {"kind": "scripted"} for agent in env.possible_agents},
+        lambda: "pushed",
+        episodes.append,
+    )
     env.reset(seed=0)
     env.data.body("bottle").xfrc_applied[0] = 2
     while env.agents:
@@ -80,21 +87,31 @@ def as_on_another_cpu(episode):
 def noisy(tmp_path_factory):
     """With sensor noise, latency, action noise and the dense reward."""
     store = EpisodeStore(tmp_path_factory.mktemp("noisy"))
-    setting = Setting("BottleRelay", {"max_cycles": 60, "randomize": 2, "reward_mode": "dense"}, "expert:noise=0.03")
+    setting = Setting(
+        "BottleRelay",
+        {"max_cycles": 60, "randomize": 2, "reward_mode": "dense"},
+        "expert:noise=0.03",
+    )
     list(collect(setting, store, 1))
     return store
 
 
 @pytest.mark.parametrize("other_cpu", [False, True])
 @pytest.mark.parametrize("key", ["agent_pos", "environment_state", "joint_pos", "joint_vel"])
-@given(agent=st.sampled_from(["robot_0", "robot_1"]), row=st.integers(0, 60), entry=st.integers(-12, 23))
+@given(
+    agent=st.sampled_from(["robot_0", "robot_1"]),
+    row=st.integers(0, 60),
+    entry=st.integers(-12, 23),
+)
 @example(agent="robot_1", row=33, entry=0)
 @example(agent="robot_1", row=33, entry=-1)
 @example(agent="robot_1", row=33, entry=-2)
 @example(agent="robot_0", row=60, entry=-3)
 @example(agent="robot_0", row=50, entry=-4)
 @settings(max_examples=5, suppress_health_check=[HealthCheck.function_scoped_fixture])
-def test_one_wrong_number_in_any_row_of_any_observation_is_found(noisy, other_cpu, key, agent, row, entry):
+def test_one_wrong_number_in_any_row_of_any_observation_is_found(
+    noisy, other_cpu, key, agent, row, entry
+):
     (episode,) = noisy
     if other_cpu:
         as_on_another_cpu(episode)
@@ -157,8 +174,16 @@ def test_a_denied_success_is_found(episode):
         (lambda e: {"task": "gone/Task-v0"}, "gone/Task-v0 is not installed"),
         (lambda e: {"qvel": e.qvel * np.nan}, "tick 0"),
         (lambda e: {"rewards": e.rewards + 1}, "rewards add up to 1 here, not 0"),
-        (lambda e: {"intended_actions": {"robot_0": e.actions["robot_0"] * np.nan}}, "not a number"),
-        (lambda e: {"observations": dict(zip(e.agents, [e.observations["robot_0"]] * 2, strict=True))}, "agent_pos"),
+        (
+            lambda e: {"intended_actions": {"robot_0": e.actions["robot_0"] * np.nan}},
+            "not a number",
+        ),
+        (
+            lambda e: {
+                "observations": dict(zip(e.agents, [e.observations["robot_0"]] * 2, strict=True))
+            },
+            "agent_pos",
+        ),
         (lambda e: {"milestones": e.milestones + 1}, "0 milestones are reached, but 1 are stored"),
         (lambda e: {"objects": {"goal_spot": e.objects["midway_spot"]}}, "position of goal_spot"),
         (
@@ -166,7 +191,10 @@ def test_a_denied_success_is_found(episode):
             "tick 50: its snapshot is missing",
         ),
         (lambda e: {"provenance": {**e.provenance, "walker_sha256": "0"}}, "walker"),
-        (lambda e: {"scene": dataclasses.replace(e.scene, mjcf=e.scene.mjcf + " ")}, "scene is not the one"),
+        (
+            lambda e: {"scene": dataclasses.replace(e.scene, mjcf=e.scene.mjcf + " ")},
+            "scene is not the one",
+        ),
     ],
 )
 def test_each_fault_is_named(short, change, message):
@@ -186,5 +214,6 @@ def test_an_episode_without_scene_state_is_stored_and_skips_the_physics(short):
     verdict = verify(store[short.id])
     assert (verdict.ok, verdict.drift) == (True, None)
     np.testing.assert_array_equal(
-        store[short.id].observations["robot_0"]["joint_pos"], short.observations["robot_0"]["joint_pos"]
+        store[short.id].observations["robot_0"]["joint_pos"],
+        short.observations["robot_0"]["joint_pos"],
     )

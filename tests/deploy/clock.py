@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deploy_g1 import sdk
+from deploy_g1.protocol import sdk
 from tests.deploy.rig import bus, sent_at, until
 
 

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from deploy_g1.sdk import missing_sdk
+from deploy_g1.protocol.sdk import missing_sdk
 from tests.cores import cores
 from tests.deploy.rig import INSIDE
 from tests.helpers import PRIVATE_NETWORK, ROOT, has_private_network, need
@@ -21,7 +21,9 @@ if sys.platform == "win32":
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
-    takes_part = not (INSIDE or missing_sdk() or any(map(item.get_closest_marker, ("dds", "takes_cores"))))
+    takes_part = not (
+        INSIDE or missing_sdk() or any(map(item.get_closest_marker, ("dds", "takes_cores")))
+    )
     with cores(alone=False) if takes_part else contextlib.nullcontext():
         return (yield)
 
@@ -40,9 +42,13 @@ def verdicts(tests):
             f"--basetemp={folder}/t",
             *tests,
         ]
-        variables = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+        variables = {
+            name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")
+        }
         variables |= {"MATE_TESTS_INSIDE": "1", "XDG_STATE_HOME": folder}
-        run = subprocess.run([*PRIVATE_NETWORK, *line], cwd=ROOT, env=variables, capture_output=True, timeout=1200)
+        run = subprocess.run(
+            [*PRIVATE_NETWORK, *line], cwd=ROOT, env=variables, capture_output=True, timeout=1200
+        )
         assert run.returncode in (0, 1), run.stdout.decode() + run.stderr.decode()
         found = {}
         for case in ElementTree.parse(f"{folder}/junit.xml").iter("testcase"):
@@ -55,8 +61,13 @@ def pytest_pyfunc_call(pyfuncitem):
     if INSIDE or not pyfuncitem.get_closest_marker("dds"):
         return None
     need(not missing_sdk(), missing_sdk())
-    need(has_private_network(), "needs `unshare --map-root-user --net`, to keep DDS off the real network")
-    together = tuple(item.nodeid for item in pyfuncitem.session.items if item.path == pyfuncitem.path)
+    need(
+        has_private_network(),
+        "needs `unshare --map-root-user --net`, to keep DDS off the real network",
+    )
+    together = tuple(
+        item.nodeid for item in pyfuncitem.session.items if item.path == pyfuncitem.path
+    )
     remarks = verdicts(together)[pyfuncitem.name]
     for remark in remarks:
         if remark.tag == "skipped":

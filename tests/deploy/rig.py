@@ -13,14 +13,17 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 
-from deploy_g1 import connection, sdk
-from deploy_g1.settings import Hookup
+from deploy_g1.client import connection
+from deploy_g1.protocol import sdk
+from deploy_g1.protocol.settings import Hookup
 
 INSIDE = bool(os.environ.get("MATE_TESTS_INSIDE"))
 
 
 def real_env(**options):
-    return gym.make("deploy_g1:deploy_g1/G1Real-v0", **{"task": "BottleRelay", "interface": "lo", **options})
+    return gym.make(
+        "deploy_g1:deploy_g1/G1Real-v0", **{"task": "BottleRelay", "interface": "lo", **options}
+    )
 
 
 def until(condition, seconds=10):
@@ -51,8 +54,20 @@ def end_control_process():
 
 class Standin:
     def __init__(self, *flags):
-        line = [sys.executable, "-m", "mate_cli", "deploy", "standin", "BottleRelay", "--json", "--camera-fps", "15"]
-        self.process = subprocess.Popen([*line, *flags], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        line = [
+            sys.executable,
+            "-m",
+            "mate_cli",
+            "deploy",
+            "standin",
+            "BottleRelay",
+            "--json",
+            "--camera-fps",
+            "15",
+        ]
+        self.process = subprocess.Popen(
+            [*line, *flags], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
         self.next("ready")
 
     def next(self, *events):
@@ -97,10 +112,14 @@ def standin(*flags):
 def program(walking, **how):
     """It has walked and waved for a second when this is entered."""
     line = [sys.executable, str(Path(__file__).with_name("walk_and_wave.py")), walking]
-    with subprocess.Popen(line, **{"stdin": subprocess.DEVNULL, **how}, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        line, **{"stdin": subprocess.DEVNULL, **how}, stdout=subprocess.PIPE, text=True
+    ) as process:
         try:
             said = process.stdout.readline()
-            assert said == "walking\n", f"It ended with {said.strip() or 'an error'} before it had walked."
+            assert said == "walking\n", (
+                f"It ended with {said.strip() or 'an error'} before it had walked."
+            )
             yield process
         finally:
             process.kill()
@@ -117,7 +136,9 @@ class Wire:
             "rt/api/sport/request": ("unitree_api", "Request"),
             "rt/mate/phase": ("std_msgs", "String"),
         }
-        self._readers = {topic: bus().reader(topic, sdk.message(*kind), 1000) for topic, kind in kinds.items()}
+        self._readers = {
+            topic: bus().reader(topic, sdk.message(*kind), 1000) for topic, kind in kinds.items()
+        }
         self._heard = {topic: [] for topic in kinds}
 
     def sent(self, topic, after=0, before=np.inf):
@@ -125,15 +146,26 @@ class Wire:
         return [each for each in self._heard[topic] if after < sent_at(each) < before]
 
     def motors(self, topic, field, **when):
-        return np.array([[getattr(motor, field) for motor in each.motor_cmd] for each in self.sent(topic, **when)])
+        return np.array(
+            [
+                [getattr(motor, field) for motor in each.motor_cmd]
+                for each in self.sent(topic, **when)
+            ]
+        )
 
     def calls(self, api, **when):
         requests = self.sent("rt/api/sport/request", **when)
-        return [json.loads(each.parameter) for each in requests if each.header.identity.api_id == api]
+        return [
+            json.loads(each.parameter) for each in requests if each.header.identity.api_id == api
+        ]
 
     def phase(self, phase, after):
         """Waits for it, and returns its reason and its time."""
-        first = until(lambda: [each for each in self.sent("rt/mate/phase", after) if f'"{phase}"' in each.data])[0]
+        first = until(
+            lambda: [
+                each for each in self.sent("rt/mate/phase", after) if f'"{phase}"' in each.data
+            ]
+        )[0]
         return json.loads(first.data)["reason"], sent_at(first)
 
 

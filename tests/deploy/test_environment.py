@@ -11,20 +11,20 @@ import pytest
 from PIL import Image
 
 import mate_data
-from deploy_g1 import sdk
+from deploy_g1.client.overlap import play
+from deploy_g1.client.trial import Trial
 from deploy_g1.control.foresight import Foresight
-from deploy_g1.overlap import play
-from deploy_g1.trial import Trial
-from mate_data.provenance import describe_driver
+from deploy_g1.protocol import sdk
+from mate_data.episode.provenance import describe_driver
 from mate_envs import InputError, parallel_env
-from mate_envs.errors import ResetNeeded
-from mate_envs.extras import missing_lerobot
-from mate_envs.registry import find_task
+from mate_envs.base.errors import ResetNeeded
+from mate_envs.base.extras import missing_lerobot
+from mate_envs.control.controller import PROPRIO_PARTS, Controller
 from mate_envs.robot import g1
 from mate_envs.robot.action import ready_action
-from mate_envs.robot.controller import PROPRIO_PARTS, Controller
 from mate_envs.robot.motors import MotorCommand
 from mate_envs.robot.readings import Readings
+from mate_envs.tasks.registry import find_task
 from mate_policies import Checkpoint
 from tests.deploy.rig import real_env
 from tests.helpers import REFERENCE, mate_here, need
@@ -37,11 +37,18 @@ def with_sdk():
 
 @pytest.mark.parametrize(
     "options",
-    [{"obs_mode": "pixels"}, {"obs_mode": "proprio", "control_hz": 10}, {"obs_mode": "pixels", "image_size": (64, 80)}],
+    [
+        {"obs_mode": "pixels"},
+        {"obs_mode": "proprio", "control_hz": 10},
+        {"obs_mode": "pixels", "image_size": (64, 80)},
+    ],
 )
 def test_the_spaces_are_the_simulators(with_sdk, options):
     real, simulated = real_env(**options), gym.make("mate_envs/BottleRelay-v0", **options)
-    assert (real.observation_space, real.action_space) == (simulated.observation_space, simulated.action_space)
+    assert (real.observation_space, real.action_space) == (
+        simulated.observation_space,
+        simulated.action_space,
+    )
     for name in ("task_description", "_max_episode_steps"):
         assert real.get_wrapper_attr(name) == simulated.get_wrapper_attr(name)
     ours, theirs = (each.unwrapped.observation_names("robot_1") for each in (real, simulated))
@@ -80,7 +87,9 @@ def test_a_checkpoint_takes_unitrees_walking_only_when_told_to(with_sdk):
     with pytest.raises(InputError, match="but this is unitree"):
         policy.check(real_env(**policy.env_options))
     with pytest.raises(InputError, match="control_hz=10"):
-        Checkpoint(REFERENCE, allow="walker").check(real_env(**policy.env_options | {"control_hz": 25}))
+        Checkpoint(REFERENCE, allow="walker").check(
+            real_env(**policy.env_options | {"control_hz": 25})
+        )
 
 
 @pytest.mark.parametrize(("foreseen_s", "falls"), [(0, True), (0.04, False)])
@@ -89,7 +98,10 @@ def test_the_walker_survives_45_ms_of_delay_only_with_foresight(env, foreseen_s,
     foresights, underway = [Foresight(foreseen_s, g1.KP, g1.KD) for _ in range(2)], []
 
     def late(actions, readings):
-        seen = [each(Readings(row[None])).rows[0] for each, row in zip(foresights, readings.rows, strict=True)]
+        seen = [
+            each(Readings(row[None])).rows[0]
+            for each, row in zip(foresights, readings.rows, strict=True)
+        ]
         underway.append(MotorCommand(*np.array(controller(actions, Readings(np.array(seen))))))
         for robot, each in enumerate(foresights):
             each.sent(MotorCommand(*np.array(underway[-1])[:, robot]))
@@ -113,7 +125,9 @@ class Counting:
     def predict(self, step):
         with self._changed:
             self.asked.append(step)
-            self._changed.wait_for(lambda: not step or self.steps >= min(step + self.slow, 20), timeout=0.2)
+            self._changed.wait_for(
+                lambda: not step or self.steps >= min(step + self.slow, 20), timeout=0.2
+            )
         return [(step, step + ahead) for ahead in range(self.length)]
 
     def step(self, action):
@@ -130,7 +144,9 @@ def test_each_action_is_executed_at_the_step_that_it_was_predicted_for(slow, len
     origins, meant = np.array([action for action, _ in play(env, 0, env.predict, 4)]).T
     assert meant.tolist() == list(range(20))
     assert len(set(origins)) > 3
-    assert length == 1 or (meant[origins > 0] > origins[origins > 0]).all()  # it went on while the policy thought
+    assert (
+        length == 1 or (meant[origins > 0] > origins[origins > 0]).all()
+    )  # it went on while the policy thought
 
 
 @pytest.fixture
@@ -142,14 +158,26 @@ def hardware_store():
     trial = Trial(task)
     for tick in range(51):
         phase, reason = ("running", "") if tick < 50 else ("holding", "success")
-        report = {"phase": phase, "reason": reason, "detail": "", "time": tick / 50, "state_age_s": 0.0}
-        trial.add(report | {"is_standin": False, "proprio": proprio, "action": ready_action().tobytes()})
+        report = {
+            "phase": phase,
+            "reason": reason,
+            "detail": "",
+            "time": tick / 50,
+            "state_age_s": 0.0,
+        }
+        trial.add(
+            report | {"is_standin": False, "proprio": proprio, "action": ready_action().tobytes()}
+        )
     for row, colour in ((0, "red"), (25, "blue")):
         Image.new("RGB", (160, 90), colour).save(file := io.BytesIO(), "JPEG")
         trial.frames.append((row, file.getvalue()))
     driver = describe_driver(task, "robot_1", {"kind": "policy"})
     store = mate_data.EpisodeStore("store")
-    store.add(trial.episode(find_task("BottleRelay"), "robot_1", driver, (0.125, 0, 0.875, 1), control_hz=10))
+    store.add(
+        trial.episode(
+            find_task("BottleRelay"), "robot_1", driver, (0.125, 0, 0.875, 1), control_hz=10
+        )
+    )
     return store
 
 
@@ -172,10 +200,15 @@ def test_lerobot_reads_such_an_episode(hardware_store):
 
     from mate_data.exports.to_lerobot import export_lerobot
     from mate_data.exports.view import View
-    from mate_data.selection import Selection
+    from mate_data.store.selection import Selection
 
     root = hardware_store.folder.resolve().with_name("data")
-    export_lerobot(hardware_store, root, View("robot_1", "pixels", image_size=64), Selection(), fps=10)
+    export_lerobot(
+        hardware_store, root, View("robot_1", "pixels", image_size=64), Selection(), fps=10
+    )
     frames = LeRobotDataset("local/mate", root, video_backend="pyav")
-    assert [int(frames[k]["observation.images.head"].mean((1, 2)).argmax()) for k in (4, 5)] == [0, 2]
+    assert [int(frames[k]["observation.images.head"].mean((1, 2)).argmax()) for k in (4, 5)] == [
+        0,
+        2,
+    ]
     assert frames[0]["provenance.world"] == "hardware"

@@ -12,10 +12,20 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from deploy_g1 import connection, sdk
-from deploy_g1.settings import Hookup
+from deploy_g1.client import connection
+from deploy_g1.protocol import sdk
+from deploy_g1.protocol.settings import Hookup
 from tests.deploy.clock import Clock
-from tests.deploy.rig import Wire, bus, control_pid, end_control_process, program, sent_at, standin, until
+from tests.deploy.rig import (
+    Wire,
+    bus,
+    control_pid,
+    end_control_process,
+    program,
+    sent_at,
+    standin,
+    until,
+)
 
 pytestmark = pytest.mark.dds
 DEADLINE_S, STEP_S, FRAME_S, SET_STATE, SET_VELOCITY = 0.1, 0.04, 1 / 15, 7101, 7105
@@ -50,12 +60,19 @@ class Scene:
 
     def holds(self, struck, detection_s, phase="holding"):
         """Asserts that it stands with arms and grip held, and returns the reason that it gives."""
-        wire, safe, topic = self.wire, self.clock.after(struck, detection_s + DEADLINE_S), BODY_TOPIC[self.walking]
+        wire, safe, topic = (
+            self.wire,
+            self.clock.after(struck, detection_s + DEADLINE_S),
+            BODY_TOPIC[self.walking],
+        )
         reason, when = wire.phase(phase, struck)
         assert when < safe
         assert self.robot.stands_still()
         assert np.ptp(wire.motors(topic, "q", before=struck)[:, 25]) > 0.005
-        arms, fingers = wire.motors(topic, "q", after=safe)[:, 15:29], wire.motors("rt/dex3/right/cmd", "q", after=safe)
+        arms, fingers = (
+            wire.motors(topic, "q", after=safe)[:, 15:29],
+            wire.motors("rt/dex3/right/cmd", "q", after=safe),
+        )
         assert len(arms) > 10
         assert not np.ptp(arms, axis=0).any()
         assert fingers[:, 3] == pytest.approx(0.36)
@@ -67,7 +84,11 @@ class Scene:
         return reason
 
     def damps(self, struck, detection_s):
-        wire, safe, topic = self.wire, self.clock.after(struck, detection_s + DEADLINE_S), BODY_TOPIC[self.walking]
+        wire, safe, topic = (
+            self.wire,
+            self.clock.after(struck, detection_s + DEADLINE_S),
+            BODY_TOPIC[self.walking],
+        )
         reason, when = wire.phase("damped", struck)
         assert when < safe
         until(lambda: self.robot.tell("status")["fallen"] and len(wire.sent(topic, after=safe)) > 5)
@@ -118,12 +139,16 @@ def test_a_nan_action_leaves_it_holding(start, capfd):
 
 
 @BUILTIN_ONLY
-@pytest.mark.parametrize(("number", "detection_s"), [(signal.SIGINT, STEP_S + 0.15), (signal.SIGUSR2, STEP_S + 0.15)])
+@pytest.mark.parametrize(
+    ("number", "detection_s"), [(signal.SIGINT, STEP_S + 0.15), (signal.SIGUSR2, STEP_S + 0.15)]
+)
 def test_ctrl_c_or_an_exception_leaves_it_holding(start, number, detection_s):
     scene = start()
     struck = scene.signal(number)
     assert scene.process.wait(10)
-    first = next(each for each in scene.wire.sent("rt/mate/phase", struck) if '"running"' not in each.data)
+    first = next(
+        each for each in scene.wire.sent("rt/mate/phase", struck) if '"running"' not in each.data
+    )
     scene.holds(struck, detection_s, "paused" if "paused" in first.data else "holding")
     assert connection.status(Hookup("lo"))["phase"] == "holding"
 
@@ -194,11 +219,17 @@ def test_a_torso_that_leans_on_an_upright_pelvis_leaves_it_holding(start):
     struck, heard, seconds = until_it_holds(scene, "lean 0.4")
     scene.tell("lean 0.2")
     pelvis = Rotation.from_quat([state.imu_state.quaternion for state in heard], scalar_first=True)
-    waist = Rotation.from_euler("ZXY", [[motor.q for motor in state.motor_state[12:15]] for state in heard])
-    assert np.arccos(pelvis.as_matrix()[:, 2, 2]).max() < 0.3  # so its IMU alone would not have shown it
+    waist = Rotation.from_euler(
+        "ZXY", [[motor.q for motor in state.motor_state[12:15]] for state in heard]
+    )
+    assert (
+        np.arccos(pelvis.as_matrix()[:, 2, 2]).max() < 0.3
+    )  # so its IMU alone would not have shown it
     leans = np.arccos((pelvis * waist).as_matrix()[:, 2, 2]) > 0.3
     # The torso sways, and a lean that is shorter than a tick or two can fall between two polls.
-    lasting = [row for row in np.flatnonzero(leans) if leans[row : row + 8].all()] or np.flatnonzero(leans)[-1:]
+    lasting = [
+        row for row in np.flatnonzero(leans) if leans[row : row + 8].all()
+    ] or np.flatnonzero(leans)[-1:]
     assert scene.holds(struck, seconds[lasting[0]]) == "torso_tilt"
 
 
@@ -212,7 +243,11 @@ def test_any_motors_error_leaves_it_holding(start, joint):
 def in_terminal(start):
     keys, terminal = pty.openpty()
     before = termios.tcgetattr(terminal)
-    scene = start(stdin=terminal, start_new_session=True, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+    scene = start(
+        stdin=terminal,
+        start_new_session=True,
+        preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+    )
     return scene, keys, before
 
 
@@ -252,7 +287,9 @@ def test_overheating_leaves_it_holding_and_at_unitrees_limit_limp(start):
 
 def test_without_state_unitrees_walking_holds_and_ours_goes_limp(start, walking):
     scene = start()
-    assert (scene.holds if walking == "builtin" else scene.damps)(scene.tell("cut"), 0.2) == "state_lost"
+    assert (scene.holds if walking == "builtin" else scene.damps)(
+        scene.tell("cut"), 0.2
+    ) == "state_lost"
 
 
 def test_tilt_makes_it_go_limp(start):

@@ -8,13 +8,16 @@ import termios
 import pytest
 
 from deploy_g1.control.operator import Keyboard, Wish
-from deploy_g1.phases import Phase, prompt
+from deploy_g1.protocol.phases import Phase, prompt
 
 
 class Terminal:
     def __init__(self):
         self.keys, self.program = pty.openpty()
-        self.before, self.keyboard = termios.tcgetattr(self.program), Keyboard(os.ttyname(self.program))
+        self.before, self.keyboard = (
+            termios.tcgetattr(self.program),
+            Keyboard(os.ttyname(self.program)),
+        )
 
     def typed(self, text):
         os.write(self.keys, text)
@@ -31,11 +34,21 @@ def terminal():
 
 @pytest.mark.parametrize(
     ("key", "wish"),
-    [(b"\r", Wish.CONFIRM), (b"s", Wish.SUCCESS), (b" ", Wish.STOP), (b"\x04", Wish.DAMP), (b"\x1a", Wish.STOP)],
+    [
+        (b"\r", Wish.CONFIRM),
+        (b"s", Wish.SUCCESS),
+        (b" ", Wish.STOP),
+        (b"\x04", Wish.DAMP),
+        (b"\x1a", Wish.STOP),
+    ],
     ids=["Enter", "s", "Space", "Ctrl-D", "Ctrl-Z"],
 )
 def test_a_key_counts_at_once_and_only_once(terminal, key, wish):
-    assert (terminal.typed(key), terminal.keyboard.wishes(), terminal.keyboard.is_lost) == ({wish}, set(), False)
+    assert (terminal.typed(key), terminal.keyboard.wishes(), terminal.keyboard.is_lost) == (
+        {wish},
+        set(),
+        False,
+    )
 
 
 def test_a_line_for_the_shell_confirms_nothing_and_is_left_to_it(terminal):

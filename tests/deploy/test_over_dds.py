@@ -13,11 +13,13 @@ import pytest
 from PIL import Image
 
 import mate_data
-from deploy_g1 import RobotError, connection, sdk
+from deploy_g1 import RobotError
+from deploy_g1.client import connection
 from deploy_g1.link.services import Service, finish
-from deploy_g1.settings import Hookup
+from deploy_g1.protocol import sdk
+from deploy_g1.protocol.settings import Hookup
 from mate_envs import JOINT_NAMES
-from mate_envs.extras import missing_lerobot
+from mate_envs.base.extras import missing_lerobot
 from mate_envs.robot.action import ready_action
 from tests.deploy.rig import Wire, bus, control_pid, real_env, standin, until
 from tests.helpers import REFERENCE, mate, need
@@ -63,7 +65,10 @@ def operator(robot):
 
 
 def test_it_is_armed_driven_recorded_and_released(robot):
-    wire, env = Wire(), mate_data.Record(real_env(control_hz=10, index_first="right", max_speed=0.2), "store")
+    wire, env = (
+        Wire(),
+        mate_data.Record(real_env(control_hz=10, index_first="right", max_speed=0.2), "store"),
+    )
     with closing(env):
         (resetting := threading.Thread(target=env.reset)).start()
         until(lambda: phase() == "confirm_ramp", 30)
@@ -91,15 +96,23 @@ def test_it_is_armed_driven_recorded_and_released(robot):
         status = robot.tell("status")
         assert 0.15 < np.hypot(*np.subtract(status["place"], start)[:2]) < 0.35
         assert status["height"] < 0.74
-        assert observation["joint_pos"] == pytest.approx([status["joints"][name] for name in JOINT_NAMES], abs=0.1)
-        with pytest.raises(RobotError, match="driving the robot already"), closing(real_env()) as second:
+        assert observation["joint_pos"] == pytest.approx(
+            [status["joints"][name] for name in JOINT_NAMES], abs=0.1
+        )
+        with (
+            pytest.raises(RobotError, match="driving the robot already"),
+            closing(real_env()) as second,
+        ):
             second.reset()
         robot.tell("press X 0.3")
         while not any(outcome[1:3]):
             observation, *outcome = env.step(action)
         assert outcome == [4, True, False, {"is_success": True, "milestone": 4, "failure": ""}]
     assert phase() == "holding"
-    with pytest.raises(RobotError, match="held with walking='builtin'"), closing(real_env(walking="lowlevel")) as other:
+    with (
+        pytest.raises(RobotError, match="held with walking='builtin'"),
+        closing(real_env(walking="lowlevel")) as other,
+    ):
         other.reset()
     assert mate("deploy", "release", "--interface", "lo", "--yes").stdout == "It is released.\n"
     assert robot.tell("status")["weight"] == 0
@@ -109,8 +122,13 @@ def test_it_is_armed_driven_recorded_and_released(robot):
     assert (episode.success, episode.scene, episode.provenance["world"]) == (True, None, "standin")
     assert mate_data.verify(episode).ok
     assert episode.actions["robot_1"][:, 0].min() == pytest.approx(-0.2)
-    np.testing.assert_array_equal(episode.observations["robot_1"]["agent_pos"][-1], observation["agent_pos"])
-    assert mate("replay", "store", episode.id, "--out", "a.mp4", "--fps", 5, "--width", 224).returncode == 0
+    np.testing.assert_array_equal(
+        episode.observations["robot_1"]["agent_pos"][-1], observation["agent_pos"]
+    )
+    assert (
+        mate("replay", "store", episode.id, "--out", "a.mp4", "--fps", 5, "--width", 224).returncode
+        == 0
+    )
     with av.open("a.mp4") as video:
         last = [*video.decode()][-1].to_ndarray(format="rgb24")
     assert np.abs(last.astype(int) - observation["pixels"]["head"]).mean() < 5
@@ -118,7 +136,10 @@ def test_it_is_armed_driven_recorded_and_released(robot):
 
 def test_a_dry_run_shows_actions_and_sends_none(robot, tmp_path):
     (tmp_path / "mine.py").write_text("def forward(observation):\n    return [0.3] + [0] * 20\n")
-    wire, line = Wire(), ("deploy", "run", "mine.py:forward", "--interface", "lo", "--task", "BottleRelay")
+    wire, line = (
+        Wire(),
+        ("deploy", "run", "mine.py:forward", "--interface", "lo", "--task", "BottleRelay"),
+    )
     result = mate(*line, "--dry-run", "-o", "max_cycles=60")
     assert "Not sent: [ 0.30  0.00" in result.stderr
     assert (result.returncode, result.stdout.endswith("The time is up.\n")) == (0, True)
@@ -130,11 +151,28 @@ def test_the_reference_policy_runs_and_its_trials_are_stored(robot):
     need(not missing_lerobot(), missing_lerobot())
     with operator(robot):
         before = robot.tell("status")["place"][0]
-        line = ("deploy", "run", REFERENCE, "--interface", "lo", "--allow", "walker", "--out", "store", "--json")
+        line = (
+            "deploy",
+            "run",
+            REFERENCE,
+            "--interface",
+            "lo",
+            "--allow",
+            "walker",
+            "--out",
+            "store",
+            "--json",
+        )
         result = mate(*line, "-o", "max_cycles=40")
     assert result.returncode == 0, result.stderr
-    assert "NO KEYBOARD: only the remote stops the robot. Set the scene. A starts the trial. B stops" in result.stderr
-    assert json.loads(result.stdout).items() >= {"episodes": 1, "successes": 0, "world": "standin"}.items()
+    assert (
+        "NO KEYBOARD: only the remote stops the robot. Set the scene. A starts the trial. B stops"
+        in result.stderr
+    )
+    assert (
+        json.loads(result.stdout).items()
+        >= {"episodes": 1, "successes": 0, "world": "standin"}.items()
+    )
     assert 0.45 < robot.tell("status")["place"][0] < 0.75 < before  # it has walked up to the table
     (episode,) = mate_data.EpisodeStore("store")
     assert (episode.failure, episode.provenance["origin"]) == ("time_limit", "policy")
@@ -143,13 +181,24 @@ def test_the_reference_policy_runs_and_its_trials_are_stored(robot):
 
 def test_the_check_passes_writes_the_overlay_and_commands_nothing(robot):
     wire, (x, y, yaw) = Wire(), robot.tell("status")["place"]
-    result = mate("deploy", "check", "--interface", "lo", "--overlay", "o.png", "--at", f"{x},{y},{np.degrees(yaw)}")
+    result = mate(
+        "deploy",
+        "check",
+        "--interface",
+        "lo",
+        "--overlay",
+        "o.png",
+        "--at",
+        f"{x},{y},{np.degrees(yaw)}",
+    )
     assert result.returncode == 0, result.stdout + result.stderr
     assert "The stand-in" in result.stdout
     assert not any(wire.sent(topic) for topic in COMMAND_TOPICS)
     assert {each.header.identity.api_id for each in wire.sent("rt/api/sport/request")} == {7001}
     real, simulated, _ = np.hsplit(np.array(Image.open("o.png"), int), 3)
-    assert np.abs(real - simulated).mean() < 0.5 * np.abs(real - np.roll(simulated, 40, axis=1)).mean()
+    assert (
+        np.abs(real - simulated).mean() < 0.5 * np.abs(real - np.roll(simulated, 40, axis=1)).mean()
+    )
 
 
 def test_the_finger_test_finds_the_hand_with_the_other_order(robot):
@@ -160,7 +209,11 @@ def test_the_finger_test_finds_the_hand_with_the_other_order(robot):
 
             def bent(side=side):
                 joints = robot.tell("status")["joints"]
-                return [name for name in ("index", "middle") if abs(joints[f"{side}_hand_{name}_0"]) > 0.3]
+                return [
+                    name
+                    for name in ("index", "middle")
+                    if abs(joints[f"{side}_hand_{name}_0"]) > 0.3
+                ]
 
             print(*until(bent, 30), file=check.stdin, flush=True)
         assert "Give --index-first right." in check.communicate(timeout=30)[0]
@@ -172,7 +225,10 @@ def test_unitrees_own_client_is_answered_and_a_wrong_crc_is_not_obeyed(running):
     client._RegistApi(1001, 0)
     code, answer = client._Call(1001, "{}")
     assert (code, json.loads(answer)["name"]) == (0, "ai")
-    writer, command = bus().writer("rt/arm_sdk", sdk.message("unitree_hg", "LowCmd")), sdk.blank("LowCmd")
+    writer, command = (
+        bus().writer("rt/arm_sdk", sdk.message("unitree_hg", "LowCmd")),
+        sdk.blank("LowCmd"),
+    )
     command.motor_cmd[29].q = 1.0
     until(lambda: writer.write(command) or "wrong CRC" in running.tell("status")["rejected"])
     time.sleep(0.2)
@@ -182,7 +238,10 @@ def test_unitrees_own_client_is_answered_and_a_wrong_crc_is_not_obeyed(running):
 
 
 def test_problems_are_named_and_the_robot_is_not_armed(robot):
-    with pytest.raises(RobotError, match="Hang the robot up"), closing(real_env(walking="lowlevel")) as env:
+    with (
+        pytest.raises(RobotError, match="Hang the robot up"),
+        closing(real_env(walking="lowlevel")) as env,
+    ):
         env.reset()
     robot.tell("heat 115")
     robot.tell("freeze")
@@ -203,7 +262,10 @@ def check(*flags):
 
 def refusal(**options):
     wire = Wire()
-    with pytest.raises(RobotError) as error, closing(real_env(obs_mode="proprio", **options)) as env:
+    with (
+        pytest.raises(RobotError) as error,
+        closing(real_env(obs_mode="proprio", **options)) as env,
+    ):
         env.reset()
     until(lambda: not control_pid())
     assert not any(wire.sent(topic) for topic in COMMAND_TOPICS)
@@ -222,7 +284,9 @@ def test_run_mode_is_refused_with_the_buttons_that_leave_it(robot):
     assert failed == {} and "lock the waist" in details["build"]
 
 
-def test_an_empty_reply_is_not_taken_for_a_released_controller_and_a_busy_service_is_asked_again(robot):
+def test_an_empty_reply_is_not_taken_for_a_released_controller_and_a_busy_service_is_asked_again(
+    robot,
+):
     robot.tell("reply empty")
     assert "answered call 1001 with '': no name" in refusal(walking="lowlevel")
     assert robot.tell("status")["builtin"]
@@ -243,7 +307,9 @@ def test_a_locked_waist_is_accepted_and_neither_read_nor_commanded(running):
         with closing(mate_data.Record(real_env(control_hz=10), "store")) as env:
             env.reset()
             for _ in range(15):
-                observation, *_, info = env.step(ready_action() + 0.3 * (np.eye(21)[4] - np.eye(21)[0]))
+                observation, *_, info = env.step(
+                    ready_action() + 0.3 * (np.eye(21)[4] - np.eye(21)[0])
+                )
         assert info["failure"] == ""
         assert observation["joint_pos"][12:15] == pytest.approx([0.3, 0, 0], abs=0.08)
         assert robot.tell("status")["strained"] == {}

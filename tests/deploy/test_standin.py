@@ -6,8 +6,8 @@ import time
 import numpy as np
 import pytest
 
-from deploy_g1 import sdk
-from deploy_g1.phases import PHASE_TOPIC
+from deploy_g1.protocol import sdk
+from deploy_g1.protocol.phases import PHASE_TOPIC
 from deploy_g1.standin.body import Body
 from deploy_g1.standin.onboard import Onboard
 from deploy_g1.standin.options import Options
@@ -33,7 +33,10 @@ def test_a_restart_forgets_a_phase_that_has_not_been_read():
 
 @pytest.mark.parametrize(("restarts", "weight"), [(False, 1), (True, 0)])
 def test_a_restart_forgets_a_command_that_is_under_way(restarts, weight):
-    onboard, command = Onboard(variant=5, latency_s=0.1, ranges=np.zeros((43, 2))), sdk.blank("LowCmd")
+    onboard, command = (
+        Onboard(variant=5, latency_s=0.1, ranges=np.zeros((43, 2))),
+        sdk.blank("LowCmd"),
+    )
     command.motor_cmd[WEIGHT].q = 1.0
     command.crc = checksum(command)
     onboard.take_arm(command)

@@ -8,19 +8,19 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import mate_envs
-from deploy_g1.builds import joint_ranges
 from deploy_g1.control.legs import LegWatch
 from deploy_g1.control.motion import Motion
 from deploy_g1.control.operator import Remote, Wish
+from deploy_g1.control.safety import Hazard, limited
 from deploy_g1.control.supervisor import Supervisor
 from deploy_g1.link.state import Vitals
-from deploy_g1.safety import Hazard, limited
-from deploy_g1.settings import Limits
+from deploy_g1.protocol.builds import joint_ranges
+from deploy_g1.protocol.settings import Limits
+from mate_envs.control.controller import Controller, start_pose
+from mate_envs.control.walkers.finding import find_walker
 from mate_envs.robot import g1
 from mate_envs.robot.action import HIGH, LOW, ready_action
-from mate_envs.robot.controller import Controller, start_pose
 from mate_envs.robot.model import robot_model
-from mate_envs.walkers.finding import find_walker
 from tests.helpers import falcon_like
 
 
@@ -29,9 +29,13 @@ class Bench:
 
     def __init__(self, we_balance=False, walker=None):
         self.we_balance, self.sent, self.now = we_balance, [], 0.0
-        self.vitals = Vitals(state_age_s=0, hand_ages_s={"left": 0, "right": 0}, variant=5, remote_age_s=0)
+        self.vitals = Vitals(
+            state_age_s=0, hand_ages_s={"left": 0, "right": 0}, variant=5, remote_age_s=0
+        )
         self.vitals.readings.joint_pos[0, [18, 25]] = 1.2
-        self.supervisor = Supervisor(self, Motion(None, find_walker(walker)), self.vitals, dry_run=False)
+        self.supervisor = Supervisor(
+            self, Motion(None, find_walker(walker)), self.vitals, dry_run=False
+        )
 
     def check(self):
         yield
@@ -109,7 +113,10 @@ def test_a_stop_during_the_ramp_freezes_it_and_a_new_start_goes_on_from_there():
     assert bench.run(1, Wish.STOP) == "holding"
     assert bench.sent[-1][1] == bench.sent[-50][1] < 0.5
     bench.begin()
-    assert np.abs(np.diff([command.position[g1.ARMS] for command, _, _ in bench.sent], axis=0)).max() < 0.0101
+    assert (
+        np.abs(np.diff([command.position[g1.ARMS] for command, _, _ in bench.sent], axis=0)).max()
+        < 0.0101
+    )
 
 
 def test_the_commands_are_those_of_the_simulators_controller():
@@ -119,7 +126,9 @@ def test_the_commands_are_those_of_the_simulators_controller():
     bench.supervisor.act(action, bench.now + 0.02)
     bench.run(0.02)
     expected = controller(action[None], bench.vitals.readings)
-    assert bench.sent[-1][0].position[12:] == pytest.approx(expected.position[0].clip(*joint_ranges())[12:])
+    assert bench.sent[-1][0].position[12:] == pytest.approx(
+        expected.position[0].clip(*joint_ranges())[12:]
+    )
     assert bench.sent[-1][0].torque == pytest.approx(expected.torque[0])
 
 
@@ -176,7 +185,10 @@ def test_a_release_fades_the_arms_out_despite_a_hazard_and_can_be_stopped():
     bench.supervisor.withdraw(Hazard("interrupted", "The program has closed the environment."))
     assert bench.run(2) == "releasing"
     bench.supervisor.start()
-    assert (bench.supervisor.phase, bench.supervisor.ending.detail) == ("releasing", "The robot is being released.")
+    assert (bench.supervisor.phase, bench.supervisor.ending.detail) == (
+        "releasing",
+        "The robot is being released.",
+    )
     assert bench.run(1, Wish.STOP) == "holding"
     assert 0 < bench.sent[-1][1] < 1
     assert bench.run(0.02, Wish.RELEASE) == "releasing"
@@ -199,24 +211,37 @@ def test_a_robot_that_may_have_been_restarted_must_be_armed_again():
 
 def test_unitrees_button_pairs_start_nothing():
     remote = Remote()
-    assert [remote.wishes(frozenset(pair), 0) for pair in (("L2", "A"), ("R1", "X"), ("Select", "Y"))] == [set()] * 3
-    assert [remote.wishes(frozenset(left), 0) for left in ("A", "", "A")] == [set(), set(), {Wish.CONFIRM}]
+    assert [
+        remote.wishes(frozenset(pair), 0) for pair in (("L2", "A"), ("R1", "X"), ("Select", "Y"))
+    ] == [set()] * 3
+    assert [remote.wishes(frozenset(left), 0) for left in ("A", "", "A")] == [
+        set(),
+        set(),
+        {Wish.CONFIRM},
+    ]
     held = [remote.wishes(frozenset({"Select"}), now) for now in (1, 2.9, 3, 3.1, 6)]
     assert held == [set(), set(), {Wish.RELEASE}, set(), set()]
     assert remote.wishes(frozenset({"L2", "B", "A"}), 4) == {Wish.DAMP, Wish.STOP}
 
 
-@given(st.lists(arrays(float, 21, elements=st.floats(-100, 100)), min_size=1, max_size=5), st.floats(0, 0.9))
+@given(
+    st.lists(arrays(float, 21, elements=st.floats(-100, 100)), min_size=1, max_size=5),
+    st.floats(0, 0.9),
+)
 def test_no_goal_gets_past_the_limits(goals, speed):
     action = ready_action().astype(float)
     for goal in np.repeat(goals, 60, axis=0):
         before, action = action, limited(goal, action, Limits(speed, speed, 1.5))
         assert max(np.hypot(*action[:2]), abs(action[2])) <= speed + 1e-9
         assert np.abs(action - before)[5:19].max() <= 1.5 / 50 + 1e-9
-        assert (np.minimum(action - LOW, HIGH - action) >= np.r_[[0] * 5, [0.0499] * 14, 0, 0]).all()
+        assert (
+            np.minimum(action - LOW, HIGH - action) >= np.r_[[0] * 5, [0.0499] * 14, 0, 0]
+        ).all()
 
 
-@given(arrays(float, 3, elements=st.floats(-0.5, 0.5)), arrays(float, 3, elements=st.floats(-0.5, 0.5)))
+@given(
+    arrays(float, 3, elements=st.floats(-0.5, 0.5)), arrays(float, 3, elements=st.floats(-0.5, 0.5))
+)
 def test_the_torsos_tilt_is_the_one_that_the_model_has(pelvis_turn, waist):
     model, vitals = robot_model(), Vitals()
     data = mujoco.MjData(model)
@@ -241,11 +266,18 @@ def test_legs_that_follow_even_the_slowest_commands_are_not_called_stalled(hardw
 @pytest.mark.parametrize(("pause_ticks", "is_stalled"), [(1, True), (20, True), (60, False)])
 def test_short_pauses_in_the_commands_do_not_hide_stalled_legs(pause_ticks, is_stalled):
     watch, speeds = LegWatch(), ([0.4] * 40 + [0] * pause_ticks) * 3
-    assert any(watch.is_stalled(np.array([speed, 0, 0]), start_pose()) for speed in speeds) == is_stalled
+    assert (
+        any(watch.is_stalled(np.array([speed, 0, 0]), start_pose()) for speed in speeds)
+        == is_stalled
+    )
 
 
 def test_in_a_mode_that_does_not_balance_the_arms_are_given_back():
     bench = Bench().begin()
     bench.hazards = lambda: [Hazard("mode_changed", "It sits.", releases=True)]
     assert bench.run(0.02) == "releasing"
-    assert (bench.run(6), bench.sent[-1][1], bench.supervisor.ending.reason) == ("idle", 0, "mode_changed")
+    assert (bench.run(6), bench.sent[-1][1], bench.supervisor.ending.reason) == (
+        "idle",
+        0,
+        "mode_changed",
+    )

@@ -8,13 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from deploy_g1 import RobotError, sdk
-from deploy_g1.builds import BUILDS
+from deploy_g1 import RobotError
 from deploy_g1.control.motion import DAMPING
 from deploy_g1.link import camera, wire
 from deploy_g1.link.state import BUTTONS
+from deploy_g1.protocol import sdk
+from deploy_g1.protocol.builds import BUILDS
 from deploy_g1.standin import tables
-from mate_data.footage import picture
+from mate_data.episode.camera_frames import picture
 from mate_envs import JOINT_NAMES, InputError
 from mate_envs.robot.model import robot_model
 from mate_envs.robot.motors import MotorCommand
@@ -29,7 +30,10 @@ def test_the_crc_of_an_empty_command_is_the_known_one():
 def test_both_crcs_are_unitrees(seed, weight):
     need(not sdk.missing_sdk(), sdk.missing_sdk())
     unitrees = object.__new__(kind := sdk.module("utils.crc").CRC)
-    unitrees._CRC__packFmtHGLowCmd, unitrees.platform = "<2B2x" + "B3x5fI" * 35 + "5I", "without its C library"
+    unitrees._CRC__packFmtHGLowCmd, unitrees.platform = (
+        "<2B2x" + "B3x5fI" * 35 + "5I",
+        "without its C library",
+    )
     command = MotorCommand(*np.random.default_rng(seed).normal(size=(4, 43)))
     message = wire.body_message(command, 11, slice(12, 29), weight)
     assert message.crc == tables.checksum(message) == kind.Crc(unitrees, message)
@@ -47,8 +51,12 @@ def test_a_hand_command_switches_each_motor_on():
 def test_the_client_and_the_standin_agree_on_every_slot_and_button(index_first):
     assert list(JOINT_NAMES[: wire.BODY]) == [tables.MOTORS[index] for index in range(29)]
     for side in ("left", "right"):
-        assert [JOINT_NAMES[at] for at in wire.hand_joints(side, index_first)] == tables.fingers(side, index_first)
-    assert {name: (2 + bit // 8, 1 << bit % 8) for bit, name in enumerate(BUTTONS)} == tables.BUTTONS
+        assert [JOINT_NAMES[at] for at in wire.hand_joints(side, index_first)] == tables.fingers(
+            side, index_first
+        )
+    assert {
+        name: (2 + bit // 8, 1 << bit % 8) for bit, name in enumerate(BUTTONS)
+    } == tables.BUTTONS
 
 
 def test_an_unsafe_cyclonedds_is_refused(monkeypatch):
@@ -59,13 +67,21 @@ def test_an_unsafe_cyclonedds_is_refused(monkeypatch):
     assert not sdk.unsafe_library("r-xp /usr/lib/libddsc.so.0.10.2")
 
 
-@pytest.mark.parametrize(("width", "height", "fovy_deg"), [(640, 480, 42), (1280, 720, 42), (848, 480, 58)])
+@pytest.mark.parametrize(
+    ("width", "height", "fovy_deg"), [(640, 480, 42), (1280, 720, 42), (848, 480, 58)]
+)
 def test_a_direction_lands_where_the_simulated_camera_has_it(width, height, fovy_deg):
-    focal, image, file = height / 2 / np.tan(np.radians(fovy_deg) / 2), Image.new("RGB", (width, height)), io.BytesIO()
+    focal, image, file = (
+        height / 2 / np.tan(np.radians(fovy_deg) / 2),
+        Image.new("RGB", (width, height)),
+        io.BytesIO(),
+    )
     x, y = round(width / 2 + 0.4 * focal), round(height / 2 - 0.25 * focal)
     image.paste("white", (x - 8, y - 8, x + 8, y + 8))
     image.save(file, "JPEG")
-    rows, columns = np.nonzero(picture(file.getvalue(), camera.crop(width, height, fovy_deg), (240, 320))[..., 0] > 128)
+    rows, columns = np.nonzero(
+        picture(file.getvalue(), camera.crop(width, height, fovy_deg), (240, 320))[..., 0] > 128
+    )
     simulated = 120 / np.tan(np.radians(21))
     assert (columns.mean() + 0.5, rows.mean() + 0.5) == pytest.approx(
         (160 + 0.4 * simulated, 120 - 0.25 * simulated), abs=1
@@ -83,7 +99,9 @@ def test_images_that_cannot_serve_are_refused():
 def test_no_target_on_the_wire_is_beyond_unitrees_narrowest_range(seed):
     need(not sdk.missing_sdk(), sdk.missing_sdk())
     command = MotorCommand(*10 * np.random.default_rng(seed).normal(size=(4, 43)))
-    motors = dict(zip(JOINT_NAMES[:29], wire.body_message(command, 5, slice(0, 29)).motor_cmd, strict=False))
+    motors = dict(
+        zip(JOINT_NAMES[:29], wire.body_message(command, 5, slice(0, 29)).motor_cmd, strict=False)
+    )
     for side in ("left", "right"):
         message = wire.hand_message(command, wire.hand_joints(side, ()))
         motors |= zip(tables.fingers(side, ()), message.motor_cmd, strict=True)
@@ -97,5 +115,9 @@ def test_a_locked_waists_motors_are_left_off(variant):
     need(not sdk.missing_sdk(), sdk.missing_sdk())
     message = wire.body_message(MotorCommand(*np.ones((4, 43))), variant, slice(12, 29))
     on = variant not in tables.LOCKED_BUILDS
-    assert [(motor.mode, motor.kp) for motor in message.motor_cmd[12:15]] == [(1, 1), (on, on), (on, on)]
+    assert [(motor.mode, motor.kp) for motor in message.motor_cmd[12:15]] == [
+        (1, 1),
+        (on, on),
+        (on, on),
+    ]
     assert message.crc == tables.checksum(message)

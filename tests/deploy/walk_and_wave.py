@@ -12,7 +12,13 @@ from mate_envs.robot.action import ready_action
 signals = set()
 for number in (signal.SIGUSR1, signal.SIGUSR2):
     signal.signal(number, lambda number, _: signals.add(number))
-env = gym.make("deploy_g1:deploy_g1/G1Real-v0", task="BottleRelay", interface="lo", walking=sys.argv[1], control_hz=25)
+env = gym.make(
+    "deploy_g1:deploy_g1/G1Real-v0",
+    task="BottleRelay",
+    interface="lo",
+    walking=sys.argv[1],
+    control_hz=25,
+)
 env.reset()
 for step in itertools.count():
     action = ready_action()

@@ -11,15 +11,32 @@ from tests.docs.terminal import Terminal, virtual_display
 from tests.helpers import PRIVATE_NETWORK, ROOT, has_private_network, need, python
 
 #: All of its processes end with the first, also if that hangs.
-_PRIVATE_PROCESSES = ("timeout", "--signal=KILL", "570", "unshare", "--pid", "--kill-child", "--mount-proc")
+_PRIVATE_PROCESSES = (
+    "timeout",
+    "--signal=KILL",
+    "570",
+    "unshare",
+    "--pid",
+    "--kill-child",
+    "--mount-proc",
+)
 
 
 def type_offline(commands):
-    need(has_private_network(), "needs a network namespace, to keep DDS and Ray off the real network")
+    need(
+        has_private_network(), "needs a network namespace, to keep DDS and Ray off the real network"
+    )
     prefix = (*virtual_display(), *PRIVATE_NETWORK, *_PRIVATE_PROCESSES)
     described = json.dumps([dataclasses.asdict(command) for command in commands])
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # the paths of Ray's sockets must be short
-        variables = {"PYTHONPATH": str(ROOT), "RAY_TMPDIR": folder, "HOME": folder, "XDG_STATE_HOME": str(Path.cwd())}
+    with tempfile.TemporaryDirectory(
+        dir="/tmp"
+    ) as folder:  # the paths of Ray's sockets must be short
+        variables = {
+            "PYTHONPATH": str(ROOT),
+            "RAY_TMPDIR": folder,
+            "HOME": folder,
+            "XDG_STATE_HOME": str(Path.cwd()),
+        }
         result = python(__name__, described, command="-m", prefix=prefix, env=variables)
     print(result.stdout)
     assert result.returncode == 0, result.stderr

@@ -27,7 +27,9 @@ PLACEHOLDERS = {
     "eth0": "lo",
 }
 _CODE = re.compile(r"```(?P<language>\w*)\n(?P<block>.*?)```|`(?P<span>[^`]+)`", re.DOTALL)
-_PROGRAM = re.compile(r"(mate|python3?|lerobot-[\w-]+|ray|hf|minari|pip|pytest|make|sudo|git|npm|adb)\s")
+_PROGRAM = re.compile(
+    r"(mate|python3?|lerobot-[\w-]+|ray|hf|minari|pip|pytest|make|sudo|git|npm|adb)\s"
+)
 _LOOP = re.compile(r"(?ms)^\s*for (\w+) in ([^;]*); do$(.*?)^\s*done$")
 
 
@@ -70,7 +72,9 @@ def _lines(text):
             for line in script.splitlines():
                 yield from re.sub(r"(^|\s)#.*", "", line).split("&&")
         elif code["span"] and _PROGRAM.match(code["span"]):
-            line = re.sub(r" \[--.*?\]", "", code["span"])  # a synopsis has what is optional in brackets
+            line = re.sub(
+                r" \[--.*?\]", "", code["span"]
+            )  # a synopsis has what is optional in brackets
             if _is_complete(_filled(shlex.split(line))):
                 yield line
 

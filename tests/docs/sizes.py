@@ -50,8 +50,12 @@ SMALL = {
     r"mate verify": Small("--workers 1", r"([1-9]) of \1 episodes? verified"),
     r"mate report": Small("--workers 1"),
     r"mate export minari": Small(prints="Wrote 1 episode"),
-    r"mate export lerobot .*--obs-mode state": Small("--outcome all --workers 1", "Wrote 1 episode"),
-    r"mate export lerobot": Small("--outcome all --workers 1 --image-size 64", "Wrote [12] episode"),
+    r"mate export lerobot .*--obs-mode state": Small(
+        "--outcome all --workers 1", "Wrote 1 episode"
+    ),
+    r"mate export lerobot": Small(
+        "--outcome all --workers 1 --image-size 64", "Wrote [12] episode"
+    ),
     r"mate eais": Small(prints="Effective sample size"),
     r"mate train walker .*--from zero": Small(f"{_LEAST_WALKER} --imitation-steps=96", "imitation"),
     r"mate train walker": Small(_LEAST_WALKER, "The walker is in"),
@@ -71,10 +75,14 @@ SMALL = {
         "--steps=2 --batch_size=4 --num_workers=0 --policy.dim_model=32 --policy.dim_feedforward=32",
         "effective sample size",
     ),
-    r"lerobot-eval": Small("""--eval.n_episodes=2 '--env.options={"max_cycles": 10}'""", "End of eval"),
+    r"lerobot-eval": Small(
+        """--eval.n_episodes=2 '--env.options={"max_cycles": 10}'""", "End of eval"
+    ),
     _MEASURE + "experts": Small(f"{_SHORT} --workers 1", "0/1 succeed"),
     _MEASURE + "variety": Small("--sources 1 --others 1 --workers 1", ": [01]/1"),
-    _MEASURE + "grasp": Small("--tries 1 --slips 1 --slip-seconds 1 --workers 1", "right hand: 1/1"),
+    _MEASURE + "grasp": Small(
+        "--tries 1 --slips 1 --slip-seconds 1 --workers 1", "right hand: 1/1"
+    ),
     _MEASURE + "walker": Small("--row 5 --workers 1", "moved by 20 N"),
     _MEASURE + "speed": Small("--steps 2 --images 1 --envs 2 --processes 1", "fine_images"),
     _MEASURE + "memory": Small(f"{_SHORT} --factor 1", r"\| 1 \| \d+ MB"),
@@ -84,7 +92,9 @@ SMALL = {
     _MEASURE + "teleop.reach": Small("--poses 1", "within 2 cm: 2 of 2"),
     _MEASURE + "teleop.success": Small("--episodes 1 --time-limit 1", r"verified: (\d) of \1"),
     _MEASURE + "teleop.keyboard": Small("--episodes 1 --time-limit 2", r"after \d+ s"),
-    _MEASURE + "teleop.timing": Small("--minutes 0.05 --robots 2 --warm-up-s 2", "the server's load"),
+    _MEASURE + "teleop.timing": Small(
+        "--minutes 0.05 --robots 2 --warm-up-s 2", "the server's load"
+    ),
 }
 
 

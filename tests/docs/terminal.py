@@ -33,7 +33,9 @@ class Terminal(contextlib.ExitStack):
 
     def type(self, command):
         entry = small(command)
-        words = [self.link if word == "LINK" else word for word in command.words] + shlex.split(entry.options)
+        words = [self.link if word == "LINK" else word for word in command.words] + shlex.split(
+            entry.options
+        )
         with mock.patch.dict(os.environ, command.environment, PYTHONPATH=str(ROOT)):
             if command.matches(_SERVER):
                 self.close()
@@ -62,7 +64,9 @@ def virtual_display():
 @contextlib.contextmanager
 def serving(words):
     """Starts a server that prints JSON, and gives its first line."""
-    with subprocess.Popen(_program_line(words), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        _program_line(words), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as server:
         try:
             first = server.stdout.readline()
             assert first, f"`{shlex.join(words)}` did not start."
@@ -80,7 +84,9 @@ def _program_line(words):
 
 def _run_apart(line):
     with tempfile.TemporaryFile("w+") as output:  # Ray's daemons would hold a pipe open
-        code = subprocess.call(line, stdin=subprocess.DEVNULL, stdout=output, stderr=output, timeout=600)
+        code = subprocess.call(
+            line, stdin=subprocess.DEVNULL, stdout=output, stderr=output, timeout=600
+        )
         output.seek(0)
         return subprocess.CompletedProcess(line, code, output.read())
 

@@ -5,14 +5,23 @@ from pathlib import Path
 
 import pytest
 
-from deploy_g1.sdk import missing_sdk
-from mate_envs.extras import missing_lerobot
+from deploy_g1.protocol.sdk import missing_sdk
+from mate_envs.base.extras import missing_lerobot
 from tests.cores import cores
 from tests.docs.offline import type_offline
 from tests.docs.pages import PAGES, Command, commands_of
 from tests.docs.sizes import NOT_RUN, SMALL, is_run, small
 from tests.docs.terminal import Terminal
-from tests.helpers import REFERENCE, ROOT, mate_here, need, need_chromium, need_extra, need_page, need_teacher
+from tests.helpers import (
+    REFERENCE,
+    ROOT,
+    mate_here,
+    need,
+    need_chromium,
+    need_extra,
+    need_page,
+    need_teacher,
+)
 
 RAY = r"ray |.* --ray "
 DDS = r"mate deploy |python -m benchmarks\.rehearsal"
@@ -24,7 +33,9 @@ def by_page(pattern):
     """A test parameter for each page that has matching commands to run."""
     parameters = []
     for page in PAGES:
-        commands = [command for command in commands_of(page) if is_run(command) and command.matches(pattern)]
+        commands = [
+            command for command in commands_of(page) if is_run(command) and command.matches(pattern)
+        ]
         if commands and page != "walkthrough":
             parameters.append(pytest.param(commands, id=page))
     return parameters
@@ -79,7 +90,9 @@ def type_here(commands):
 def test_each_command_has_a_small_size_or_a_reason_and_each_of_those_a_command():
     for command in filter(is_run, EVERY_COMMAND):
         small(command)
-    assert [pattern for pattern in [*SMALL, *NOT_RUN] if not any_match(EVERY_COMMAND, pattern)] == []
+    assert [
+        pattern for pattern in [*SMALL, *NOT_RUN] if not any_match(EVERY_COMMAND, pattern)
+    ] == []
 
 
 # Each class goes to a worker as a whole.

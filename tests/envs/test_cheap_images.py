@@ -19,14 +19,21 @@ def drawn(monkeypatch):
     """The cameras that were drawn."""
     cameras, draw = [], Renderer._draw
     monkeypatch.setattr(
-        Renderer, "_draw", lambda self, name, *rest, **more: cameras.append(name) or draw(self, name, *rest, **more)
+        Renderer,
+        "_draw",
+        lambda self, name, *rest, **more: cameras.append(name) or draw(self, name, *rest, **more),
     )
     return cameras
 
 
 def test_image_every_repeats_an_image_until_the_next_is_due(drawn):
-    walk, options = ready_action() + 0.3 * np.eye(21)[0], {"obs_mode": "pixels", "control_hz": 10, "max_cycles": 9}
-    lazy, eager = (gym.make("mate_envs/BottleRelay-v0", image_every=every, **options) for every in (4, 1))
+    walk, options = (
+        ready_action() + 0.3 * np.eye(21)[0],
+        {"obs_mode": "pixels", "control_hz": 10, "max_cycles": 9},
+    )
+    lazy, eager = (
+        gym.make("mate_envs/BottleRelay-v0", image_every=every, **options) for every in (4, 1)
+    )
     seen = [lazy.reset(seed=0)[0], *(lazy.step(walk)[0] for _ in range(9))]
     assert len(drawn) == 4
     truth = [eager.reset(seed=0)[0], *(eager.step(walk)[0] for _ in range(9))]
@@ -57,7 +64,11 @@ def test_a_driver_that_plays_out_a_chunk_costs_one_image_per_chunk(drawn):
 
 def views(renderer):
     return np.array(
-        [renderer.rgb(name, SIZE) for name in ["scene", *(f"robot_1/{each}" for each in g1.CAMERAS)]], float
+        [
+            renderer.rgb(name, SIZE)
+            for name in ["scene", *(f"robot_1/{each}" for each in g1.CAMERAS)]
+        ],
+        float,
     )
 
 
@@ -75,7 +86,9 @@ def test_culling_changes_no_pixel_and_far_meshes_change_few(monkeypatch):
 
 def test_fine_images_show_the_same_scene():
     plain, fine = (
-        mate_envs.parallel_env("BottleRelay", obs_mode="pixels", fine_images=each).reset(seed=0)[0]["robot_0"]["pixels"]
+        mate_envs.parallel_env("BottleRelay", obs_mode="pixels", fine_images=each).reset(seed=0)[0][
+            "robot_0"
+        ]["pixels"]
         for each in (False, True)
     )
     assert 0 < np.abs(plain["head_wide"].astype(float) - fine["head_wide"]).mean() < 10

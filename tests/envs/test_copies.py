@@ -60,7 +60,17 @@ def test_a_snapshot_between_two_images_serves_other_cameras_too():
 def test_a_snapshot_of_version_0_1_is_accepted():
     env = make()
     env.reset(seed=0)
-    keys = ("task", "variation", "experts", "first_tick", "simulation", "episode_seed", "seeds", "agents", "crew")
+    keys = (
+        "task",
+        "variation",
+        "experts",
+        "first_tick",
+        "simulation",
+        "episode_seed",
+        "seeds",
+        "agents",
+        "crew",
+    )
     state = {key: env.get_state()[key] for key in keys}
     expected = go_on(env)
     env.set_state(state)
@@ -100,7 +110,10 @@ def test_random_generators_go_on_where_they_were():
     env.np_random.random()
     state, twins = env.get_state(), copies(env)
     number, action = env.np_random.random(), env.action_space.sample()
-    assert all(same((twin.np_random.random(), twin.action_space.sample()), (number, action)) for twin in twins)
+    assert all(
+        same((twin.np_random.random(), twin.action_space.sample()), (number, action))
+        for twin in twins
+    )
     env.reset(seed=1)
     env.set_state(state)
     assert (env.np_random.random(), env.np_random_seed) == (number, 0)
@@ -129,11 +142,16 @@ def test_a_copy_keeps_a_changed_time_limit_and_the_options_as_they_were_given():
     env = mate_envs.parallel_env(TASK, obs_mode="pixels", cameras=cameras)
     env.max_cycles = 7
     cameras.append("head_wide")
-    assert all((twin.max_cycles, twin.senses) == (7, env.senses) for twin in copies(env))
+    assert all(
+        (twin.max_cycles, twin.observation_config) == (7, env.observation_config)
+        for twin in copies(env)
+    )
 
 
 @pytest.mark.parametrize("make_env", [make, lambda: mate_envs.parallel_env(TASK)])
-def test_copies_of_a_new_environment_sample_their_own_starts_and_those_of_a_seeded_one_do_not(make_env):
+def test_copies_of_a_new_environment_sample_their_own_starts_and_those_of_a_seeded_one_do_not(
+    make_env,
+):
     def next_seeds(env):
         return {twin.reset() and twin.episode_seed for twin in copies(env)}
 

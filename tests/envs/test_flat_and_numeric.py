@@ -11,7 +11,7 @@ from pettingzoo.utils import parallel_to_aec
 import mate_data
 import mate_envs
 from mate_envs import FlatObservations, InputError, NumericInfos, RelativeActions
-from mate_envs.registry import all_tasks
+from mate_envs.tasks.registry import all_tasks
 
 TASK = "mate_envs/BottleRelay-v0"
 KINDS = {
@@ -37,9 +37,17 @@ def test_a_flat_state_is_gymnasiums_flattening_and_the_experts_still_drive(kind)
     plain, flat = KINDS[kind](), both(KINDS[kind]())
     for env in (plain, flat):
         env.reset(seed=0)
-    expected, seen = (of_robot_1(kind, env.step(mate_envs.expert(env).act())[0]) for env in (plain, flat))
-    np.testing.assert_array_equal(seen, np.concatenate([expected[key] for key in sorted(expected)], axis=-1))
-    space = flat.observation_space("robot_1") if kind == "parallel" else of_robot_1(kind, flat.observation_space)
+    expected, seen = (
+        of_robot_1(kind, env.step(mate_envs.expert(env).act())[0]) for env in (plain, flat)
+    )
+    np.testing.assert_array_equal(
+        seen, np.concatenate([expected[key] for key in sorted(expected)], axis=-1)
+    )
+    space = (
+        flat.observation_space("robot_1")
+        if kind == "parallel"
+        else of_robot_1(kind, flat.observation_space)
+    )
     assert seen in space
 
 
@@ -49,13 +57,21 @@ def test_robots_with_different_cameras_share_one_box_and_lose_no_value(kind):
     flat = FlatObservations(KINDS[kind](**options))
     expected, seen = (env.reset(seed=0)[0] for env in (KINDS[kind](**options), flat))
     slices = flat.observation_slices
-    assert list(slices["robot_1"]) == ["agent_pos", "joint_pos", "joint_vel", "depth_head", "pixels/head"]
+    assert list(slices["robot_1"]) == [
+        "agent_pos",
+        "joint_pos",
+        "joint_vel",
+        "depth_head",
+        "pixels/head",
+    ]
     assert slices["robot_0"]["joint_vel"] == slices["robot_1"]["joint_vel"]
     for agent, places in slices.items():
         for name, place in places.items():
             camera = name.partition("pixels/")[2]
             values = expected[agent]["pixels"][camera] / 255 if camera else expected[agent][name]
-            np.testing.assert_allclose(seen[agent][..., place].reshape(values.shape), values, rtol=1e-6)
+            np.testing.assert_allclose(
+                seen[agent][..., place].reshape(values.shape), values, rtol=1e-6
+            )
     padding = seen["robot_1"][..., slices["robot_1"]["pixels/head"].stop :]
     assert padding.shape[-1] == 12 * 16 * 4
     assert not padding.any()
@@ -68,7 +84,9 @@ def test_robots_with_different_cameras_share_one_box_and_lose_no_value(kind):
 def test_the_failure_is_a_number_that_leads_to_its_name(kind):
     env = NumericInfos(KINDS[kind](max_cycles=1))
     infos = [env.reset(seed=0)[1], env.step(mate_envs.expert(env).act())[4]]
-    first, last = (np.ravel((info["robot_0"] if kind == "parallel" else info)["failure"])[0] for info in infos)
+    first, last = (
+        np.ravel((info["robot_0"] if kind == "parallel" else info)["failure"])[0] for info in infos
+    )
     assert (first, env.failure_names[last]) == (0, "time_limit")
 
 
@@ -79,18 +97,26 @@ def test_every_reason_of_a_task_has_a_number(task):
 
 
 def test_the_last_observation_and_info_of_a_same_step_reset_are_changed_too():
-    flat, waiting = (both(KINDS["vector"](max_cycles=1, autoreset_mode=mode)) for mode in ("SameStep", "NextStep"))
+    flat, waiting = (
+        both(KINDS["vector"](max_cycles=1, autoreset_mode=mode))
+        for mode in ("SameStep", "NextStep")
+    )
     for envs in (flat, waiting):
         envs.reset(seed=0)
     infos, last = flat.step(np.zeros((2, 21)))[4], waiting.step(np.zeros((2, 21)))[0]
     np.testing.assert_array_equal(np.stack(infos["final_obs"]), last)
     assert infos["failure"].tolist() == [0, 0]
-    assert [flat.failure_names[code] for code in infos["final_info"]["failure"]] == ["time_limit"] * 2
+    assert [flat.failure_names[code] for code in infos["final_info"]["failure"]] == [
+        "time_limit"
+    ] * 2
 
 
 @each_kind
 def test_they_combine_with_an_action_wrapper_in_either_order_and_can_be_pickled(kind):
-    envs = [both(RelativeActions(KINDS[kind]())), RelativeActions(FlatObservations(NumericInfos(KINDS[kind]())))]
+    envs = [
+        both(RelativeActions(KINDS[kind]())),
+        RelativeActions(FlatObservations(NumericInfos(KINDS[kind]()))),
+    ]
     envs += pickle.loads(pickle.dumps(envs))
     action = np.full((2, 21) if "vector" in kind else 21, 0.3)
     actions = action if kind in ("one", "vector") else {"robot_0": action, "robot_1": action}

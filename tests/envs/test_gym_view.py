@@ -25,7 +25,9 @@ TASK = "mate_envs/BottleRelay-v0"
 )
 def test_gymnasiums_checker_passes(options):
     with gym.make(TASK, **options) as env:
-        check_env(env.unwrapped, skip_render_check=True)  # that part opens a window: see test_rendering
+        check_env(
+            env.unwrapped, skip_render_check=True
+        )  # that part opens a window: see test_rendering
 
 
 @pytest.mark.parametrize("agent", ["robot_0", "robot_1"])
@@ -36,7 +38,11 @@ def test_one_robot_at_10_hz_finishes_with_an_expert_partner(agent):
     while not done:
         _, reward, terminated, truncated, info = env.step(expert.act())
         total, done = total + reward, terminated or truncated
-    assert (info, total, terminated) == ({"is_success": True, "milestone": 4, "failure": ""}, 4, True)
+    assert (info, total, terminated) == (
+        {"is_success": True, "milestone": 4, "failure": ""},
+        4,
+        True,
+    )
 
 
 def test_a_partner_is_asked_at_its_own_rate_for_its_own_observation():
@@ -70,7 +76,9 @@ def test_a_function_is_a_partner_and_its_mistakes_are_named():
 def test_another_package_adds_driver_names_by_entry_point(tmp_path):
     (tmp_path / "plug-1.dist-info").mkdir()
     (tmp_path / "plug-1.dist-info/METADATA").write_text("Name: plug\nVersion: 1\n")
-    (tmp_path / "plug-1.dist-info/entry_points.txt").write_text("[mate_envs.drivers]\nplug = plug:resolve\n")
+    (tmp_path / "plug-1.dist-info/entry_points.txt").write_text(
+        "[mate_envs.drivers]\nplug = plug:resolve\n"
+    )
     (tmp_path / "plug.py").write_text(
         "def resolve(name, env, agent):\n    return (lambda _: [0.25] * 21) if name == 'plug://a' else None\n"
     )
@@ -109,7 +117,9 @@ def test_make_vec_gives_each_seed_its_own_episode():
     batch = envs.step(np.array([ready_action()] * 2))[0]
     single = gym.make(TASK)
     single.reset(seed=4)
-    np.testing.assert_array_equal(batch["environment_state"][1], single.step(ready_action())[0]["environment_state"])
+    np.testing.assert_array_equal(
+        batch["environment_state"][1], single.step(ready_action())[0]["environment_state"]
+    )
 
 
 def test_any_object_with_a_drivers_methods_is_one():

@@ -6,9 +6,9 @@ import pytest
 
 import mate_envs
 from mate_data import EpisodeStore, verify
-from mate_data.collect import Setting, collect
-from mate_data.restage import restaging_options
-from mate_data.selection import Selection
+from mate_data.playback.rebuild import restaging_options
+from mate_data.recording.collect import Setting, collect
+from mate_data.store.selection import Selection
 from mate_envs.robot.action import ready_action
 
 BOTH = {"locked_waist": True, "torque_limits": "urdf"}
@@ -42,16 +42,20 @@ def test_episodes_keep_the_options_and_the_defaults_keep_their_ids(collected):
         next(collect(Setting("BottleRelay", {"max_cycles": 150, **each}), store, 1, seed=1)).id
         for each in ({"locked_waist": False}, BOTH)
     )
-    assert plain in collected and store[plain].provenance["env_options"].keys() == {"reward_mode", "randomize"}
+    assert plain in collected and store[plain].provenance["env_options"].keys() == {
+        "reward_mode",
+        "randomize",
+    }
     assert verify(store[changed]).ok and restaging_options(store[changed]).items() >= BOTH.items()
     for wanted, episode_id in ((False, plain), (True, changed)):
-        assert [each.id for each in Selection(outcome="all", options={"locked_waist": wanted}).of(store)] == [
-            episode_id
-        ]
+        assert [
+            each.id for each in Selection(outcome="all", options={"locked_waist": wanted}).of(store)
+        ] == [episode_id]
 
 
 @pytest.mark.parametrize(
-    ("option", "message"), [({"locked_waist": "yes"}, "True or False"), ({"torque_limits": "udrf"}, "mean 'urdf'")]
+    ("option", "message"),
+    [({"locked_waist": "yes"}, "True or False"), ({"torque_limits": "udrf"}, "mean 'urdf'")],
 )
 def test_a_wrong_value_is_named(option, message):
     with pytest.raises(mate_envs.InputError, match=message):

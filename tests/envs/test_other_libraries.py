@@ -30,14 +30,29 @@ def supersuit():
     return supersuit
 
 
-@pytest.mark.parametrize("options", [{}, {"obs_mode": "pixels", "image_size": 16}], ids=["state", "pixels"])
-def test_a_torchrl_rollout_crosses_an_episodes_end_and_holds_what_the_environment_gave(torchrl_envs, options):
+@pytest.mark.parametrize(
+    "options", [{}, {"obs_mode": "pixels", "image_size": 16}], ids=["state", "pixels"]
+)
+def test_a_torchrl_rollout_crosses_an_episodes_end_and_holds_what_the_environment_gave(
+    torchrl_envs, options
+):
     team, twin = (NumericInfos(FlatObservations(make(max_cycles=4, **options))) for _ in range(2))
     env = torchrl_envs.PettingZooWrapper(team, return_state=True)
     torchrl_envs.check_env_specs(env)
-    rollout = env.rollout(6, tensordict=env.reset(seed=3), auto_reset=False, break_when_any_done=False)
-    assert rollout["next", "truncated"].ravel().tolist() == [False, False, False, True, False, False]
-    assert team.failure_names[int(rollout["next", "robot", "info", "failure"][3, 0])] == "time_limit"
+    rollout = env.rollout(
+        6, tensordict=env.reset(seed=3), auto_reset=False, break_when_any_done=False
+    )
+    assert rollout["next", "truncated"].ravel().tolist() == [
+        False,
+        False,
+        False,
+        True,
+        False,
+        False,
+    ]
+    assert (
+        team.failure_names[int(rollout["next", "robot", "info", "failure"][3, 0])] == "time_limit"
+    )
 
     twin.reset(seed=3)
     for step in rollout:
@@ -50,9 +65,17 @@ def test_a_torchrl_rollout_crosses_an_episodes_end_and_holds_what_the_environmen
 
 def test_torchrl_takes_images_as_they_are_with_a_group_for_each_robot(torchrl_envs):
     team = NumericInfos(make(obs_mode="pixels", image_size=16))
-    env = torchrl_envs.PettingZooWrapper(team, group_map=torchrl_envs.MarlGroupMapType.ONE_GROUP_PER_AGENT)
+    env = torchrl_envs.PettingZooWrapper(
+        team, group_map=torchrl_envs.MarlGroupMapType.ONE_GROUP_PER_AGENT
+    )
     torchrl_envs.check_env_specs(env)
-    assert env.rollout(2)["robot_0", "observation", "pixels", "head_wide"].shape == (2, 1, 12, 16, 3)
+    assert env.rollout(2)["robot_0", "observation", "pixels", "head_wide"].shape == (
+        2,
+        1,
+        12,
+        16,
+        3,
+    )
 
 
 def test_torchrl_makes_a_gymnasium_view_by_its_name_and_skips_frames_itself(torchrl_envs):

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import mate_envs
-from mate_envs import InputError, registry
+from mate_envs import InputError
 from mate_envs.authoring import Role, Room, Rule, Start, Table, Task, mishandled, pause, walk_to
+from mate_envs.tasks import registry
 
 ID = "mine/Stand-v0"
 pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment")
@@ -40,7 +41,10 @@ def made():
         (lambda: mate_envs.register_task("mate_envs/BottleRelay-v0", task), "registered already"),
         (lambda: mate_envs.register_task(ID, task()), "a function that returns a Task"),
         (lambda: mate_envs.register_task(ID, lambda: task(), pause), "dict from role names"),
-        (lambda: mate_envs.register_task(ID, lambda: task(), {"robot_0": pause}), "Unknown role.*only"),
+        (
+            lambda: mate_envs.register_task(ID, lambda: task(), {"robot_0": pause}),
+            "Unknown role.*only",
+        ),
         (lambda: task(starts={}), "where robot_0 stands"),
         (lambda: task(starts={"robot_0": (0, 0, 0)}), "starts must hold Starts"),
         (lambda: task(props=[Room(), Room()]), "name of its own"),

@@ -15,8 +15,8 @@ from pettingzoo.utils import parallel_to_aec
 
 import mate_envs
 from mate_envs import InputError, MateError
-from mate_envs.registry import find_task
 from mate_envs.robot.action import HIGH
+from mate_envs.tasks.registry import find_task
 from tests.helpers import python, ready, wiggle
 
 make = partial(mate_envs.parallel_env, "BottleRelay")
@@ -43,7 +43,8 @@ def test_pettingzoos_other_checkers_pass():
 
 
 @pytest.mark.parametrize(
-    "name", ["BottleRelay", "bottle_relay", "BOTTLE-RELAY-v0", "mate_envs/bottlerelay", "bottle_relay_v0"]
+    "name",
+    ["BottleRelay", "bottle_relay", "BOTTLE-RELAY-v0", "mate_envs/bottlerelay", "bottle_relay_v0"],
 )
 def test_a_task_is_found_however_it_is_spelt(name):
     assert find_task(name).id == "mate_envs/BottleRelay-v0"
@@ -68,7 +69,10 @@ def test_an_unseeded_reset_has_a_seed_that_reproduces_it(env):
     first = env.reset()[0]
     assert not same(env.reset(seed=0)[0], first)
     assert same(env.reset()[0], first)
-    assert same(pettingzoo.make("parallel", "mate_envs/BottleRelay-v0").reset(seed=env.episode_seed)[0], first)
+    assert same(
+        pettingzoo.make("parallel", "mate_envs/BottleRelay-v0").reset(seed=env.episode_seed)[0],
+        first,
+    )
 
 
 def test_a_snapshot_a_pickle_and_a_copy_all_continue_exactly(env):
@@ -145,7 +149,11 @@ def test_stepping_needs_an_episode_in_progress():
         env.step(ready(env))
     env.reset()
     _, _, terminated, truncated, infos = env.step(ready(env))
-    assert (terminated["robot_0"], truncated["robot_0"], infos["robot_0"]["failure"]) == (False, True, "time_limit")
+    assert (terminated["robot_0"], truncated["robot_0"], infos["robot_0"]["failure"]) == (
+        False,
+        True,
+        "time_limit",
+    )
     with pytest.raises(MateError, match="reset"):
         env.step(ready(env))
 
@@ -170,15 +178,33 @@ def test_physics_that_blows_up_ends_the_episode(env, steps):
 def test_environment_state_is_in_the_robots_heading_frame(env):
     observation = run(env)[-1][0]["robot_1"]
     state = dict(
-        zip(env.observation_names("robot_1")["environment_state"], observation["environment_state"], strict=True)
+        zip(
+            env.observation_names("robot_1")["environment_state"],
+            observation["environment_state"],
+            strict=True,
+        )
     )
     pelvis = env.data.body("robot_1/pelvis")
     heading = np.arctan2(pelvis.xmat[3], pelvis.xmat[0])
-    for name, body in (("bottle", "bottle"), ("goal_spot", "goal_spot"), ("robot_0", "robot_0/pelvis")):
+    for name, body in (
+        ("bottle", "bottle"),
+        ("goal_spot", "goal_spot"),
+        ("robot_0", "robot_0/pelvis"),
+    ):
         x, y, z = env.data.body(body).xpos - pelvis.xpos
-        expected = (x * np.cos(heading) + y * np.sin(heading), y * np.cos(heading) - x * np.sin(heading), z)
-        assert [state[f"{name}.position_{axis}"] for axis in "xyz"] == pytest.approx(expected, abs=2e-4)
+        expected = (
+            x * np.cos(heading) + y * np.sin(heading),
+            y * np.cos(heading) - x * np.sin(heading),
+            z,
+        )
+        assert [state[f"{name}.position_{axis}"] for axis in "xyz"] == pytest.approx(
+            expected, abs=2e-4
+        )
 
 
 def test_proprio_has_nothing_privileged():
-    assert set(make(obs_mode="proprio").reset(seed=0)[0]["robot_0"]) == {"agent_pos", "joint_pos", "joint_vel"}
+    assert set(make(obs_mode="proprio").reset(seed=0)[0]["robot_0"]) == {
+        "agent_pos",
+        "joint_pos",
+        "joint_vel",
+    }

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import mate_envs
-from mate_envs.cache import cache_folder
+from mate_envs.base.cache import cache_folder
 from mate_envs.rendering.opengl import shared_context
 from mate_envs.rendering.picture import Shot
 from mate_envs.rendering.raycaster import Raycaster
@@ -49,21 +49,32 @@ print(re.findall(r"lib(?:E?GLX?|OSMesa)\\.so", open("/proc/self/maps").read()), 
     ],
 )
 def test_a_headless_machine_draws_and_the_users_choice_is_respected(env, expected):
-    need(ctypes.util.find_library("EGL") and ctypes.util.find_library("OSMesa"), "needs EGL and OSMesa")
+    need(
+        ctypes.util.find_library("EGL") and ctypes.util.find_library("OSMesa"),
+        "needs EGL and OSMesa",
+    )
     result = python(DRAW, env=HEADLESS | env)
     assert (result.returncode, result.stdout.strip()) == (0, expected), result.stderr
 
 
 @linux
 def test_a_back_end_that_cannot_work_is_named():
-    assert "MUJOCO_GL=glfw does not work here" in python(DRAW, env=HEADLESS | {"MUJOCO_GL": "glfw"}).stderr
+    assert (
+        "MUJOCO_GL=glfw does not work here"
+        in python(DRAW, env=HEADLESS | {"MUJOCO_GL": "glfw"}).stderr
+    )
 
 
 def test_images_have_the_asked_cameras_and_size():
     cameras = {"robot_0": ["head_wide", "left_wrist", "right_wrist"]}
-    env = mate_envs.parallel_env("BottleRelay", obs_mode="pixels", cameras=cameras, depth=True, render_mode="rgb_array")
+    env = mate_envs.parallel_env(
+        "BottleRelay", obs_mode="pixels", cameras=cameras, depth=True, render_mode="rgb_array"
+    )
     observations, _ = env.reset(seed=0)
-    assert [list(each["pixels"]) for each in observations.values()] == [cameras["robot_0"], ["head"]]
+    assert [list(each["pixels"]) for each in observations.values()] == [
+        cameras["robot_0"],
+        ["head"],
+    ]
     assert all(observations[agent] in env.observation_space(agent) for agent in env.agents)
     assert observations["robot_1"]["pixels"]["head"].shape == (168, 224, 3)
     assert "environment_state" not in observations["robot_1"]
@@ -85,15 +96,25 @@ def test_depth_and_colour_agree_with_ray_casting_at_any_shape(env, size):
 def test_the_head_camera_is_the_stock_d435(env):
     camera, torso = env.data.camera("robot_0/head"), env.data.body("robot_0/torso_link")
     axes = torso.xmat.reshape(3, 3)
-    np.testing.assert_allclose((camera.xpos - torso.xpos) @ axes, (0.0576, 0.0175, 0.4299), atol=1e-5)
-    np.testing.assert_allclose(-camera.xmat[2::3] @ axes, (np.cos(0.8308), 0, -np.sin(0.8308)), atol=1e-5)
-    assert env.model.cam_fovy[mujoco.mj_name2id(env.model, mujoco.mjtObj.mjOBJ_CAMERA, "robot_0/head")] == 42
+    np.testing.assert_allclose(
+        (camera.xpos - torso.xpos) @ axes, (0.0576, 0.0175, 0.4299), atol=1e-5
+    )
+    np.testing.assert_allclose(
+        -camera.xmat[2::3] @ axes, (np.cos(0.8308), 0, -np.sin(0.8308)), atol=1e-5
+    )
+    assert (
+        env.model.cam_fovy[mujoco.mj_name2id(env.model, mujoco.mjtObj.mjOBJ_CAMERA, "robot_0/head")]
+        == 42
+    )
 
 
 def test_a_damaged_mesh_cache_is_made_again(own_cache_with_meshes):
     code = "from mate_envs.rendering.meshes import light_meshes as m\n"
     code += "print(sum(len(m()[k][1]) for k in m() if 'near' in k))"
-    made, sizes = python(code).stdout, {path: path.stat().st_size for path in cache_folder().iterdir()}
+    made, sizes = (
+        python(code).stdout,
+        {path: path.stat().st_size for path in cache_folder().iterdir()},
+    )
     for path in sizes:
         path.write_bytes(path.read_bytes()[:1000])
     assert python(code).stdout == made

@@ -11,7 +11,7 @@ import mate_envs
 from mate_data import EpisodeStore, Record, verify
 from mate_data.exports.view import View, rendered
 from mate_envs import InputError
-from mate_envs.experts import handling
+from mate_envs.drivers.experts import handling
 from mate_envs.robot.action import ready_action
 from tests.helpers import expert_states, perform, ready, wiggle
 
@@ -58,7 +58,12 @@ def test_each_level_adds_its_own_variation_to_the_same_start():
         env = relay(randomize=level)
         env.reset(seed=seed)
         model = env.model
-        looks = (model.geom_rgba, model.tex_data, model.light_dir, model.geom_size[model.body("bottle").geomadr])
+        looks = (
+            model.geom_rgba,
+            model.tex_data,
+            model.light_dir,
+            model.geom_size[model.body("bottle").geomadr],
+        )
         physics = (
             model.body("bottle").mass,
             model.body("robot_1/pelvis").mass,
@@ -75,7 +80,9 @@ def test_each_level_adds_its_own_variation_to_the_same_start():
     assert all(differing(plain[1], looks[1]))
     assert not any(differing(plain[2], looks[2]) + differing(looks[1], all_of_it[1]))
     assert all(
-        differing(looks[2], all_of_it[2]) + differing(all_of_it[1], other[1]) + differing(all_of_it[2], other[2])
+        differing(looks[2], all_of_it[2])
+        + differing(all_of_it[1], other[1])
+        + differing(all_of_it[2], other[2])
     )
 
 
@@ -83,7 +90,7 @@ def test_level_2_adds_the_drawn_sensor_noise_and_latency():
     env, delays = relay(randomize=2), set()
     for seed in range(6):
         observation = env.reset(seed=seed)[0]["robot_0"]
-        drawn = env.simulation.variation
+        drawn = env.simulation.randomization
         assert 0 < np.abs(observation["agent_pos"][:3]).max() <= drawn["sensor_noise"]["gyro"]
         targets = []
         for _ in range(4):
@@ -95,8 +102,16 @@ def test_level_2_adds_the_drawn_sensor_noise_and_latency():
 
 
 def test_a_randomised_episode_restores_verifies_and_is_drawn_again_as_it_was_seen():
-    options = {"obs_mode": "pixels", "cameras": ["head_wide"], "image_size": 64, "partner_look": "person"}
-    env, rng = Record(relay(randomize=2, max_cycles=20, **options), "store"), np.random.default_rng(0)
+    options = {
+        "obs_mode": "pixels",
+        "cameras": ["head_wide"],
+        "image_size": 64,
+        "partner_look": "person",
+    }
+    env, rng = (
+        Record(relay(randomize=2, max_cycles=20, **options), "store"),
+        np.random.default_rng(0),
+    )
     env.reset(seed=3)
     actions = [wiggle(env, rng) for _ in range(20)]
     early = [env.step(action) for action in actions[:10]]
@@ -105,12 +120,13 @@ def test_a_randomised_episode_restores_verifies_and_is_drawn_again_as_it_was_see
     assert data_equivalence([twin.step(action) for action in actions[10:]], late, exact=True)
 
     (episode,) = EpisodeStore("store")
-    assert episode.provenance["variation"] == env.simulation.variation
+    assert episode.provenance["variation"] == env.simulation.randomization
     assert verify(episode).drift == 0
     (again,) = rendered(episode, View("robot_1", **options).senses(episode), [10])
     assert (
         np.abs(
-            again["robot_1"]["pixels"]["head_wide"].astype(int) - early[-1][0]["robot_1"]["pixels"]["head_wide"]
+            again["robot_1"]["pixels"]["head_wide"].astype(int)
+            - early[-1][0]["robot_1"]["pixels"]["head_wide"]
         ).mean()
         < 0.1
     )
@@ -118,7 +134,9 @@ def test_a_randomised_episode_restores_verifies_and_is_drawn_again_as_it_was_see
 
 def test_partner_look_changes_the_partner_and_nothing_else():
     def seen(look):
-        env = relay(obs_mode="pixels", partner_look=look, cameras="head_wide", render_mode="rgb_array")
+        env = relay(
+            obs_mode="pixels", partner_look=look, cameras="head_wide", render_mode="rgb_array"
+        )
         env.set_state(expert_states("BottleRelay")[2])
         return env.observe(["robot_1"])["robot_1"]["pixels"]["head_wide"], env.render()
 
@@ -132,7 +150,9 @@ def test_partner_look_changes_the_partner_and_nothing_else():
 def test_a_slow_noisy_sloppy_expert_succeeds_and_is_recorded_with_what_it_intended(episode):
     env = Record(relay(), "store")
     env.reset(seed=0)
-    assert finish(env, mate_envs.expert(env, pace=0.8, hesitation=2, placement=0.03, noise=0.02))["is_success"]
+    assert finish(env, mate_envs.expert(env, pace=0.8, hesitation=2, placement=0.03, noise=0.02))[
+        "is_success"
+    ]
     (sloppy,) = EpisodeStore("store")
     noise = sloppy.actions["robot_0"] - sloppy.intended_actions["robot_0"]
     assert noise[:, 5:19].std() == pytest.approx(0.02, rel=0.2)
@@ -153,11 +173,17 @@ def test_a_veering_expert_strays_only_while_it_walks_and_keeps_the_clean_label()
 
 
 def test_a_partners_style_is_given_as_text_and_recorded():
-    env = Record(gym.make("mate_envs/BottleRelay-v0", partner="expert:pace=0.5, noise=0.01", max_cycles=1), "store")
+    env = Record(
+        gym.make("mate_envs/BottleRelay-v0", partner="expert:pace=0.5, noise=0.01", max_cycles=1),
+        "store",
+    )
     env.reset(seed=0)
     env.step(ready_action())
     (episode,) = EpisodeStore("store")
-    assert episode.provenance["drivers"]["robot_0"].items() >= {"kind": "expert", "pace": 0.5, "noise": 0.01}.items()
+    assert (
+        episode.provenance["drivers"]["robot_0"].items()
+        >= {"kind": "expert", "pace": 0.5, "noise": 0.01}.items()
+    )
     assert np.abs(episode.intended_actions["robot_0"][0, 0]) <= 0.5 * 0.65 + 1e-6
 
 
@@ -198,7 +224,9 @@ def test_a_layout_that_puts_things_inside_each_other_is_refused():
 
 
 def test_an_episode_can_start_part_way_through_with_the_experts_going_on():
-    env = Record(gym.make("mate_envs/BottleHandoff-v0", control_hz=10, partner="expert:pace=0.8"), "store")
+    env = Record(
+        gym.make("mate_envs/BottleHandoff-v0", control_hz=10, partner="expert:pace=0.8"), "store"
+    )
     _, info = env.reset(seed=0, options={"milestone": 2})
     assert info["milestone"] == 2
     expert, total, done = mate_envs.expert(env), 0, False
@@ -207,7 +235,11 @@ def test_an_episode_can_start_part_way_through_with_the_experts_going_on():
         total, done = total + reward, done or truncated
     assert (info["is_success"], total) == (True, 2)
     (episode,) = EpisodeStore("store")
-    assert (episode.milestones[0], episode.provenance["first_milestone"], verify(episode).problem) == (2, 2, "")
+    assert (
+        episode.milestones[0],
+        episode.provenance["first_milestone"],
+        verify(episode).problem,
+    ) == (2, 2, "")
 
 
 def test_starting_part_way_is_repeatable_checked_and_leaves_the_whole_time_limit():

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from benchmarks.grasp import lifts
-from mate_envs.arrays import quat_to_matrix
+from mate_envs.base.arrays import quat_to_matrix
+from mate_envs.control.controller import start_pose
 from mate_envs.motion.ik import ArmIK
 from mate_envs.robot import action, g1
-from mate_envs.robot.controller import start_pose
 from mate_envs.robot.hand import CLOSURE, finger_targets, measured_grip
 from mate_envs.robot.kinematics import Kinematics
 from mate_envs.robot.menagerie import model_path, stock_spec
@@ -46,7 +46,11 @@ def test_masses_ranges_and_torque_limits_are_menageries():
 def test_the_start_pose_touches_nothing_but_an_arm_can_hit_torso_and_leg():
     def touching(pose):
         model = robot_model()
-        return {model.body(model.geom_bodyid[geom]).name for contact in posed(pose).contact for geom in contact.geom}
+        return {
+            model.body(model.geom_bodyid[geom]).name
+            for contact in posed(pose).contact
+            for geom in contact.geom
+        }
 
     across, down = start_pose(), start_pose()
     across[22:29], down[22:29] = (0, 0, 1.9, 0, 0, 0, 0), (-0.2, 0.1, 0, 1.5, 0, 0, 0)
@@ -70,7 +74,9 @@ def test_gravity_torques_and_rotations_match_mujoco_and_scipy(seed):
 
 def test_pelvis_height_comes_from_the_legs():
     data = posed(start_pose())
-    lowest_sphere = min(data.geom_xpos[robot_model().geom_type == mujoco.mjtGeom.mjGEOM_SPHERE, 2]) - 0.005
+    lowest_sphere = (
+        min(data.geom_xpos[robot_model().geom_type == mujoco.mjtGeom.mjGEOM_SPHERE, 2]) - 0.005
+    )
     height = Kinematics(1).pelvis_heights(reading(start_pose(), (0, 0, -1)))
     assert height[0] == pytest.approx(data.qpos[2] - lowest_sphere, abs=0.002)
 
@@ -78,9 +84,13 @@ def test_pelvis_height_comes_from_the_legs():
 @given(st.floats(0, 1), st.floats(0, 1))
 def test_a_grip_is_measured_as_commanded_and_stays_in_the_joint_ranges(left, right):
     targets = np.r_[finger_targets("left", left), finger_targets("right", right)]
-    low, high = np.array([robot_model().joint(f"{name}_joint").range for name in g1.JOINT_NAMES[g1.FINGERS]]).T
+    low, high = np.array(
+        [robot_model().joint(f"{name}_joint").range for name in g1.JOINT_NAMES[g1.FINGERS]]
+    ).T
     assert np.all((low - 1e-9 <= targets) & (targets <= high + 1e-9))
-    np.testing.assert_allclose([measured_grip(closure) for closure in CLOSURE @ targets], (left, right), atol=1e-9)
+    np.testing.assert_allclose(
+        [measured_grip(closure) for closure in CLOSURE @ targets], (left, right), atol=1e-9
+    )
 
 
 @given(seeds, st.sampled_from(g1.SIDES))

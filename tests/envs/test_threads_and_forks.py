@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from mate_data import EpisodeStore
-from mate_data.collect import Setting, collect
-from mate_data.restage import environment, studio
+from mate_data.playback.rebuild import environment, studio
+from mate_data.recording.collect import Setting, collect
 from tests.helpers import need, python
 
 HEADLESS = dict.fromkeys(("MUJOCO_GL", "PYOPENGL_PLATFORM", "DISPLAY", "WAYLAND_DISPLAY"))
@@ -43,14 +43,19 @@ for seed in range(3):
 
 @pytest.mark.parametrize("backend", ["egl", "osmesa", "glfw"])
 def test_environments_that_move_between_threads_give_the_images_of_one_thread(backend):
-    need(ctypes.util.find_library("EGL") and ctypes.util.find_library("OSMesa"), "needs EGL and OSMesa")
+    need(
+        ctypes.util.find_library("EGL") and ctypes.util.find_library("OSMesa"),
+        "needs EGL and OSMesa",
+    )
     need(backend != "glfw" or shutil.which("xvfb-run"), "needs xvfb-run")
     display = ("xvfb-run", "--auto-servernum") if backend == "glfw" else ()
     result = python(THREADS, env=HEADLESS | {"MUJOCO_GL": backend}, prefix=display)
     assert result.returncode == 0, result.stderr
 
 
-@pytest.mark.parametrize("cached", [studio, lambda: environment("BottleRelay", "{}")], ids=["studio", "environment"])
+@pytest.mark.parametrize(
+    "cached", [studio, lambda: environment("BottleRelay", "{}")], ids=["studio", "environment"]
+)
 def test_what_jobs_reuse_is_not_shared_between_threads(cached):
     with ThreadPoolExecutor(1) as pool:
         assert cached() is cached() is not pool.submit(cached).result()
@@ -84,7 +89,9 @@ def child():
 
 multiprocessing.get_context("fork").Process(target=child).start()
 """
-OWN_RENDERER = "renderer = mujoco.Renderer(env.model); renderer.update_scene(env.data); renderer.render()"
+OWN_RENDERER = (
+    "renderer = mujoco.Renderer(env.model); renderer.update_scene(env.data); renderer.render()"
+)
 
 
 @pytest.mark.parametrize(
@@ -97,11 +104,23 @@ OWN_RENDERER = "renderer = mujoco.Renderer(env.model); renderer.update_scene(env
         ("osmesa", OWN_RENDERER, "Start workers with 'spawn'"),
         ("disable", "env.reset()", "image"),
     ],
-    ids=["unused", "rendered", "asked", "other EGL renderer", "other OSMesa renderer", "ray casting"],
+    ids=[
+        "unused",
+        "rendered",
+        "asked",
+        "other EGL renderer",
+        "other OSMesa renderer",
+        "ray casting",
+    ],
 )
 def test_a_forked_child_renders_or_says_why_it_cannot(backend, parent, expected):
-    need(ctypes.util.find_library("EGL") and ctypes.util.find_library("OSMesa"), "needs EGL and OSMesa")
-    result = python(FORK.format(parent=parent), env=HEADLESS | {"MUJOCO_GL": backend, "LP_NUM_THREADS": "2"})
+    need(
+        ctypes.util.find_library("EGL") and ctypes.util.find_library("OSMesa"),
+        "needs EGL and OSMesa",
+    )
+    result = python(
+        FORK.format(parent=parent), env=HEADLESS | {"MUJOCO_GL": backend, "LP_NUM_THREADS": "2"}
+    )
     assert expected in result.stdout, result.stderr
 
 
@@ -131,7 +150,9 @@ env = mate_envs.parallel_env("BottleRelay", obs_mode="pixels", walker=changed_wa
 assert env.reset(seed=0)[0]["robot_1"]["pixels"]["head"].std() > 5
 """
     root = str(Path(__file__).parents[2])
-    result = python(code, env={"HOME": str(tmp_path), "MATE_CACHE": f"~/{name}", "PYTHONPATH": root})
+    result = python(
+        code, env={"HOME": str(tmp_path), "MATE_CACHE": f"~/{name}", "PYTHONPATH": root}
+    )
     assert result.returncode == 0, result.stderr
     assert set(Path(name).iterdir()) == {*copies, Path(name, "walkers")}
     assert not Path("~").exists()

@@ -4,13 +4,17 @@ import cloudpickle
 import gymnasium as gym
 import numpy as np
 import pytest
-from gymnasium.wrappers.vector import FlattenObservation, NormalizeObservation, RecordEpisodeStatistics
+from gymnasium.wrappers.vector import (
+    FlattenObservation,
+    NormalizeObservation,
+    RecordEpisodeStatistics,
+)
 
 import mate_data
 import mate_envs
-from mate_envs.errors import InputError, ResetNeeded
-from mate_envs.registry import all_tasks
+from mate_envs.base.errors import InputError, ResetNeeded
 from mate_envs.robot.action import ready_action
+from mate_envs.tasks.registry import all_tasks
 from mate_envs.vector.env import TeamVectorEnv
 from tests.helpers import python
 
@@ -41,7 +45,10 @@ def both(task=TASK, mode="NextStep", **options):
 
 
 def run_both(native, looped, steps, **reset):
-    assert (native.observation_space, native.action_space) == (looped.observation_space, looped.action_space)
+    assert (native.observation_space, native.action_space) == (
+        looped.observation_space,
+        looped.action_space,
+    )
     assert_same(native.reset(seed=7, **reset), looped.reset(seed=7, **reset))
     native.action_space.seed(0)
     for _ in range(steps):
@@ -50,7 +57,9 @@ def run_both(native, looped, steps, **reset):
     assert result[0] in native.observation_space
 
 
-@pytest.mark.parametrize("task", [entry.id for entry in all_tasks() if entry.id.startswith("mate_envs/")])
+@pytest.mark.parametrize(
+    "task", [entry.id for entry in all_tasks() if entry.id.startswith("mate_envs/")]
+)
 def test_every_task_agrees_with_the_single_environment_for_25_ticks(task):
     run_both(*both(task, agent="all", reward_mode="dense"), 25)
 
@@ -60,8 +69,21 @@ def test_every_task_agrees_with_the_single_environment_for_25_ticks(task):
     "options",
     [
         {"max_cycles": 7},
-        {"max_cycles": 3, "randomize": 2, "control_hz": 10, "agent": "robot_0", "partner": "expert:noise=0.02"},
-        {"max_cycles": 4, "randomize": 1, "obs_mode": "pixels", "image_size": 32, "image_every": 3, "depth": True},
+        {
+            "max_cycles": 3,
+            "randomize": 2,
+            "control_hz": 10,
+            "agent": "robot_0",
+            "partner": "expert:noise=0.02",
+        },
+        {
+            "max_cycles": 4,
+            "randomize": 1,
+            "obs_mode": "pixels",
+            "image_size": 32,
+            "image_every": 3,
+            "depth": True,
+        },
     ],
 )
 def test_autoresets_partners_randomisation_and_images_agree_too(options, mode):
@@ -74,7 +96,10 @@ def test_an_episode_that_ends_inside_a_long_step_stays_as_it_ended():
     native.simulation.physics.qvel[1, native.simulation.index.base_qvel[0, 0]] = 6
     looped.envs[1].unwrapped.data.joint("robot_0/floating_base_joint").qvel[0] = 6
     native.simulation.sense()
-    actions, failures = dict.fromkeys(("robot_0", "robot_1"), np.tile(ready_action(), (3, 1))), set()
+    actions, failures = (
+        dict.fromkeys(("robot_0", "robot_1"), np.tile(ready_action(), (3, 1))),
+        set(),
+    )
     for _ in range(10):
         assert_same(result := native.step(actions), looped.step(actions))
         failures |= set(result[4]["failure"])
@@ -101,17 +126,26 @@ def test_a_diverged_environment_is_reported_and_reset_and_harms_no_other(mode):
     healthy.reset(seed=0), harmed.reset(seed=0)
     harmed.simulation.physics.qvel[1] = 1e12
     for step in range(4):
-        expected, (observations, rewards, terminated, _, infos) = healthy.step(actions)[0], harmed.step(actions)
+        expected, (observations, rewards, terminated, _, infos) = (
+            healthy.step(actions)[0],
+            harmed.step(actions),
+        )
         assert terminated.tolist() == [False, step == 0, False]
-        assert infos.get("final_info", infos)["failure"][1] == ("" if step else "simulation_diverged")
+        assert infos.get("final_info", infos)["failure"][1] == (
+            "" if step else "simulation_diverged"
+        )
         assert observations in harmed.observation_space
         assert not rewards.any()
-        np.testing.assert_array_equal(observations["joint_pos"][[0, 2]], expected["joint_pos"][[0, 2]])
+        np.testing.assert_array_equal(
+            observations["joint_pos"][[0, 2]], expected["joint_pos"][[0, 2]]
+        )
     assert harmed.episode_seeds[1] != healthy.episode_seeds[1]
 
 
 def test_without_autoreset_the_caller_resets_by_mask():
-    envs = gym.make_vec(TASK, 2, autoreset_mode="Disabled", max_cycles=2, agent="robot_0", partner="zero")
+    envs = gym.make_vec(
+        TASK, 2, autoreset_mode="Disabled", max_cycles=2, agent="robot_0", partner="zero"
+    )
     actions = np.zeros((2, 21))
     with pytest.raises(ResetNeeded):
         envs.step(actions)
@@ -149,7 +183,13 @@ def test_a_bad_action_names_the_environment_robot_and_field_and_changes_nothing(
 
 @pytest.mark.parametrize(
     "options",
-    [{"num_envs": 0}, {"num_envs": 10**6}, {"autoreset_mode": "Next"}, {"render_mode": "human"}, {"num_threads": 0}],
+    [
+        {"num_envs": 0},
+        {"num_envs": 10**6},
+        {"autoreset_mode": "Next"},
+        {"render_mode": "human"},
+        {"num_threads": 0},
+    ],
 )
 def test_a_bad_option_is_named(options):
     with pytest.raises(InputError, match=next(iter(options))):
@@ -206,7 +246,9 @@ print(os.wait()[1])
 
 @pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
 def test_a_pickled_copy_does_what_the_original_does(mode):
-    envs = FlattenObservation(gym.make_vec(TASK, 2, mode, agent="robot_0", partner="zero", control_hz=10))
+    envs = FlattenObservation(
+        gym.make_vec(TASK, 2, mode, agent="robot_0", partner="zero", control_hz=10)
+    )
     twin, actions = pickle.loads(cloudpickle.dumps(envs)), envs.action_space.sample()
     assert twin.spec == envs.spec
     assert_same(twin.reset(seed=3), envs.reset(seed=3))

@@ -15,12 +15,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import mate_envs
-from mate_envs.errors import InputError, SetupError
-from mate_envs.robot import g1
+from mate_envs.base.clock import TICK_HZ
+from mate_envs.base.errors import InputError, SetupError
+from mate_envs.control.walkers import falcon, finding
+from mate_envs.control.walkers.finding import find_walker, shipped_walker
+from mate_envs.control.walkers.onnx_network import OnnxNetwork
 from mate_envs.robot.action import ready_action
-from mate_envs.walkers import falcon, finding
-from mate_envs.walkers.finding import find_walker, shipped_walker
-from mate_envs.walkers.onnx_network import OnnxNetwork
 from tests.helpers import changed_walker, falcon_like, need_extra, python, ready
 
 pytestmark = pytest.mark.usefixtures("own_cache")
@@ -40,13 +40,18 @@ def after(ticks, **options):
 
 
 def test_the_shipped_weights_are_those_that_data_and_policies_rest_on():
-    assert shipped_walker().sha256 == "26c823b9c49f6a66ff8be24317a974dab7f6a668ad5a16a0a7fef19fda3f5173"
+    assert (
+        shipped_walker().sha256
+        == "26c823b9c49f6a66ff8be24317a974dab7f6a668ad5a16a0a7fef19fda3f5173"
+    )
 
 
 def test_a_copy_of_the_shipped_walker_is_the_shipped_walker():
     Path("walker.npz").write_bytes(shipped_walker().content)
     for name in (".", "MATE", None, shipped_walker().sha256):
-        assert mate_envs.parallel_env("BottleRelay", walker=name).env_options == after(0).env_options
+        assert (
+            mate_envs.parallel_env("BottleRelay", walker=name).env_options == after(0).env_options
+        )
 
 
 @KINDS
@@ -55,7 +60,11 @@ def test_a_file_walks_in_place_of_the_shipped_walker_from_the_same_start(make):
     assert (after(0, walker=path).data.qpos == after(0).data.qpos).all()
     env = after(20, walker=path)
     assert np.abs(env.data.qpos - after(20).data.qpos).max() > 1e-3
-    assert env.walker_sha256 == env.env_options["walker"] == hashlib.sha256(path.read_bytes()).hexdigest()
+    assert (
+        env.walker_sha256
+        == env.env_options["walker"]
+        == hashlib.sha256(path.read_bytes()).hexdigest()
+    )
     with pytest.raises(InputError, match="set_state needs"):
         after(0).set_state(env.get_state())
 
@@ -67,11 +76,15 @@ def test_snapshots_and_the_vector_environment_follow_it_exactly(make):
     envs = gym.make_vec("mate_envs/BottleRelay-v0", 2, agent="all", **options)
     envs.reset(seed=0)
     for tick in range(16):
-        observations, *_ = envs.step({agent: [ready_action()] * 2 for agent in copy.possible_agents})
+        observations, *_ = envs.step(
+            {agent: [ready_action()] * 2 for agent in copy.possible_agents}
+        )
         if tick >= 8:
             single, *_ = copy.step(ready(copy))
     assert (copy.data.qpos == after(16, **options).data.qpos).all()
-    assert observations["robot_1"]["joint_pos"][0] == pytest.approx(single["robot_1"]["joint_pos"], abs=1e-6)
+    assert observations["robot_1"]["joint_pos"][0] == pytest.approx(
+        single["robot_1"]["joint_pos"], abs=1e-6
+    )
 
 
 def test_a_pickle_brings_its_walker_along(own_cache):
@@ -119,8 +132,15 @@ def test_other_things_than_walkers_are_refused():
         archive.writestr("actor_w0.npy", bytes(40 * 2**20))
     with zipfile.ZipFile("checkpoint.pt", "w") as archive:
         archive.writestr("archive/data.pkl", b"")
-    wrong = {"bomb.npz": "unpacks to more", "checkpoint.pt": "training checkpoint", "falcn": "'falcon'", 3: "must be"}
-    for name, message in (wrong | {"~nobody-here/x": "no walker at", "a\0": "no walker at"}).items():
+    wrong = {
+        "bomb.npz": "unpacks to more",
+        "checkpoint.pt": "training checkpoint",
+        "falcn": "'falcon'",
+        3: "must be",
+    }
+    for name, message in (
+        wrong | {"~nobody-here/x": "no walker at", "a\0": "no walker at"}
+    ).items():
         with pytest.raises(InputError, match=message):
             find_walker(name)
 
@@ -131,7 +151,9 @@ def test_other_things_than_walkers_are_refused():
 def test_a_damaged_file_is_refused_or_is_another_walker(make, share, cut):
     content = (path := named(make)).read_bytes()
     at, whole = int(share * len(content)), hashlib.sha256(content).hexdigest()
-    path.write_bytes(content[:at] + (b"" if cut else bytes([content[at] ^ 0xFF]) + content[at + 1 :]))
+    path.write_bytes(
+        content[:at] + (b"" if cut else bytes([content[at] ^ 0xFF]) + content[at + 1 :])
+    )
     try:
         assert find_walker(path).sha256 != whole
     except InputError as error:
@@ -139,7 +161,10 @@ def test_a_damaged_file_is_refused_or_is_another_walker(make, share, cut):
 
 
 def test_onnx_layers_give_what_onnxs_own_evaluator_gives():
-    path, inputs = falcon_like("a.onnx"), np.random.default_rng(0).normal(size=(3, 575)).astype(np.float32)
+    path, inputs = (
+        falcon_like("a.onnx"),
+        np.random.default_rng(0).normal(size=(3, 575)).astype(np.float32),
+    )
     from onnx.reference import ReferenceEvaluator
 
     (expected,) = ReferenceEvaluator(str(path)).run(None, {"actor_obs": inputs})
@@ -150,14 +175,19 @@ def test_an_onnx_file_cannot_have_another_file_read():
     falcon_like("inside.onnx")
     import onnx
 
-    onnx.save(onnx.load("inside.onnx"), "outside.onnx", save_as_external_data=True, size_threshold=0)
+    onnx.save(
+        onnx.load("inside.onnx"), "outside.onnx", save_as_external_data=True, size_threshold=0
+    )
     with pytest.raises(InputError, match="missing"):
         find_walker("outside.onnx")
 
 
 def test_the_scene_has_the_walkers_gains_and_our_arms():
     model = after(0, walker=falcon_like("a.onnx")).model
-    assert [model.actuator(f"robot_1/left_{name}").gainprm[0] for name in ("knee", "ankle_roll", "elbow")] == [
+    assert [
+        model.actuator(f"robot_1/left_{name}").gainprm[0]
+        for name in ("knee", "ankle_roll", "elbow")
+    ] == [
         200,
         20,
         60,
@@ -203,7 +233,8 @@ def test_a_download_or_a_file_with_another_hash_is_not_falcon(published, own_cac
 
 
 @pytest.mark.skipif(
-    not os.environ.get("MATE_FALCON"), reason="FALCON is not part of MATE: name its file in MATE_FALCON"
+    not os.environ.get("MATE_FALCON"),
+    reason="FALCON is not part of MATE: name its file in MATE_FALCON",
 )
 def test_falcon_stands_with_an_arm_out_and_walks_and_turns_as_it_is_told():
     need_extra("onnx")
@@ -212,9 +243,12 @@ def test_falcon_stands_with_an_arm_out_and_walks_and_turns_as_it_is_told():
     actions = ready(env)
     actions["robot_0"][:3], actions["robot_1"][5] = (-0.3, 0, 0.3), -1.2
     start = env.simulation.world
-    for _ in range(3 * g1.TICK_HZ):
+    for _ in range(3 * TICK_HZ):
         env.step(actions)
     world = env.simulation.world
-    moved = {agent: np.linalg.norm((world.position(agent) - start.position(agent))[0, :2]) for agent in env.agents}
+    moved = {
+        agent: np.linalg.norm((world.position(agent) - start.position(agent))[0, :2])
+        for agent in env.agents
+    }
     assert moved["robot_1"] < 0.1 < 0.5 < moved["robot_0"]
     assert 0.4 < (world.yaw("robot_0") - start.yaw("robot_0"))[0] % (2 * np.pi) < 1.2

@@ -26,10 +26,16 @@ def test_the_checkers_pass_and_the_spec_makes_it_again(wrapper):
 
 def test_gymnasiums_time_limit_gives_its_time_observation_and_only_shortens():
     for ours, theirs in ((3, 5), (5, 3)):
-        env = gym.wrappers.TimeAwareObservation(gym.make(TASK, max_cycles=ours, max_episode_steps=theirs), False)
+        env = gym.wrappers.TimeAwareObservation(
+            gym.make(TASK, max_cycles=ours, max_episode_steps=theirs), False
+        )
         env.reset(seed=0)
         steps = [env.step(env.action_space.sample()) for _ in range(3)]
-        assert [(seen["time"][0], cut) for seen, _, _, cut, _ in steps] == [(1, False), (2, False), (3, True)]
+        assert [(seen["time"][0], cut) for seen, _, _, cut, _ in steps] == [
+            (1, False),
+            (2, False),
+            (3, True),
+        ]
 
 
 def test_zero_holds_what_the_robot_is_carrying():
@@ -49,7 +55,9 @@ def test_a_relative_action_is_a_rate_at_any_control_rate(rate):
     action[[5, 20]] = -0.2, 0.25
     for step in range(rate + rate // 2):
         observation = env.step(action * (step < rate))[0]
-    assert (observation["agent_pos"] - start["agent_pos"])[[5, 20]] == pytest.approx([-0.6, 0.5], abs=0.02)
+    assert (observation["agent_pos"] - start["agent_pos"])[[5, 20]] == pytest.approx(
+        [-0.6, 0.5], abs=0.02
+    )
 
 
 def test_relative_speeds_span_their_ranges():
@@ -70,7 +78,9 @@ def test_the_hands_go_to_the_given_poses(rate):
     for side, pose in poses.items():
         hand = env.unwrapped.data.site(f"robot_1/{side}_hand")
         assert (hand.xpos - torso.xpos) @ axes == pytest.approx(pose[:3], abs=0.01)
-        assert Rotation.from_matrix(axes.T @ hand.xmat.reshape(3, 3)).as_rotvec() == pytest.approx(pose[3:], abs=0.05)
+        assert Rotation.from_matrix(axes.T @ hand.xmat.reshape(3, 3)).as_rotvec() == pytest.approx(
+            pose[3:], abs=0.05
+        )
 
 
 def test_a_bad_action_is_named_in_the_wrappers_own_terms():
@@ -88,11 +98,14 @@ def test_a_pickled_copy_moves_as_the_original_does(wrapper):
     env.reset(seed=0)
     copy, action = pickle.loads(pickle.dumps(env)), np.full(env.action_space.shape, 0.2)
     for _ in range(10):
-        np.testing.assert_allclose(env.step(action)[0]["agent_pos"], copy.step(action)[0]["agent_pos"], atol=1e-4)
+        np.testing.assert_allclose(
+            env.step(action)[0]["agent_pos"], copy.step(action)[0]["agent_pos"], atol=1e-4
+        )
 
 
 @pytest.mark.parametrize(
-    "make", [lambda: gym.make(TASK), lambda: gym.make_vec(TASK, 2), lambda: mate_envs.parallel_env(TASK)]
+    "make",
+    [lambda: gym.make(TASK), lambda: gym.make_vec(TASK, 2), lambda: mate_envs.parallel_env(TASK)],
 )
 def test_a_second_action_wrapper_is_refused_and_experts_warn_of_the_first(make):
     env = WristActions(make())

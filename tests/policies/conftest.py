@@ -5,8 +5,8 @@ import pytest
 
 from mate_data.exports.to_lerobot import export_lerobot
 from mate_data.exports.view import View
-from mate_data.selection import Selection
-from mate_envs.extras import missing_lerobot
+from mate_data.store.selection import Selection
+from mate_envs.base.extras import missing_lerobot
 from tests.helpers import need
 
 #: Of the foreign dataset's episodes.
@@ -28,11 +28,19 @@ def write_foreign(root, families=FAMILIES, seed=0):
     vector = {"dtype": "float32", "shape": (3,), "names": ["shoulder", "elbow", "gripper"]}
     text = {"dtype": "string", "shape": (1,), "names": None}
     features = {"action": vector, "observation.state": dict(vector), "provenance.root_id": text}
-    dataset, rng = LeRobotDataset.create("some/arm", 10, features, root=root), np.random.default_rng(seed)
+    dataset, rng = (
+        LeRobotDataset.create("some/arm", 10, features, root=root),
+        np.random.default_rng(seed),
+    )
     for family in families:
         for action, state in zip(*slide(rng), strict=True):
             dataset.add_frame(
-                {"action": action, "observation.state": state, "provenance.root_id": family, "task": "go"}
+                {
+                    "action": action,
+                    "observation.state": state,
+                    "provenance.root_id": family,
+                    "task": "go",
+                }
             )
         dataset.save_episode()
     dataset.finalize()
@@ -58,6 +66,10 @@ def foreign(written_foreign, tmp_path):
 def pixel_dataset(lerobot, collected, tmp_path_factory):
     root = tmp_path_factory.mktemp("pixels") / "my däta"
     export_lerobot(
-        collected, root, View("robot_1", "pixels", image_size=64, keypoints=True), Selection(outcome="failure"), fps=10
+        collected,
+        root,
+        View("robot_1", "pixels", image_size=64, keypoints=True),
+        Selection(outcome="failure"),
+        fps=10,
     )
     return root

@@ -33,15 +33,27 @@ class Handler(BaseHTTPRequestHandler):
             return self.answer({"url": f"{address}/{repo}"})
         if "/preupload/" in path:
             plain = {"uploadMode": "regular", "shouldIgnore": False}
-            return self.answer({"files": [{"path": each["path"], **plain} for each in json.loads(body)["files"]]})
+            return self.answer(
+                {"files": [{"path": each["path"], **plain} for each in json.loads(body)["files"]]}
+            )
         if match := re.fullmatch(r"/api/models/(.+)/commit/main", path):
-            files = [line["value"] for line in map(json.loads, body.splitlines()) if line["key"] == "file"]
-            self.server.models[match[1]] |= {each["path"]: base64.b64decode(each["content"]) for each in files}
-            return self.answer({"commitUrl": f"{address}/{match[1]}/commit/{'0' * 40}", "commitOid": "0" * 40})
+            files = [
+                line["value"]
+                for line in map(json.loads, body.splitlines())
+                if line["key"] == "file"
+            ]
+            self.server.models[match[1]] |= {
+                each["path"]: base64.b64decode(each["content"]) for each in files
+            }
+            return self.answer(
+                {"commitUrl": f"{address}/{match[1]}/commit/{'0' * 40}", "commitOid": "0" * 40}
+            )
         return self.answer({})
 
     def do_GET(self):
-        match = re.fullmatch(r"(?:/api/models)?/([^/]+/[^/]+)/?(\w*)/?([^/]*)/?(.*)", urlsplit(self.path).path)
+        match = re.fullmatch(
+            r"(?:/api/models)?/([^/]+/[^/]+)/?(\w*)/?([^/]*)/?(.*)", urlsplit(self.path).path
+        )
         if not match or match[1] not in self.server.models:
             return self.answer({}, 404, X_Error_Code="RepoNotFound")
         repo, what, _, name = match.groups()
@@ -49,9 +61,16 @@ class Handler(BaseHTTPRequestHandler):
         hashes = {name: hashlib.sha1(content).hexdigest() for name, content in files.items()}
         commit = hashlib.sha1(json.dumps(hashes).encode()).hexdigest()
         if what == "tree":
-            return self.answer([{"type": "file", "path": n, "size": len(files[n]), "oid": hashes[n]} for n in files])
+            return self.answer(
+                [
+                    {"type": "file", "path": n, "size": len(files[n]), "oid": hashes[n]}
+                    for n in files
+                ]
+            )
         if what != "resolve":
-            return self.answer({"id": repo, "sha": commit, "siblings": [{"rfilename": name} for name in files]})
+            return self.answer(
+                {"id": repo, "sha": commit, "siblings": [{"rfilename": name} for name in files]}
+            )
         if name not in files:
             return self.answer({}, 404, X_Error_Code="EntryNotFound", X_Repo_Commit=commit)
         return self.answer(files[name], ETag=f'"{hashes[name]}"', X_Repo_Commit=commit)
@@ -66,8 +85,14 @@ def hub():
         server.models = {}
         threading.Thread(target=server.serve_forever, daemon=True).start()
         variables = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HUB_OFFLINE": "0"}
-        variables["HTTPS_PROXY"] = variables["https_proxy"] = variables["HF_ENDPOINT"]  # which refuses any other host
-        variables |= {"HF_TOKEN": "hf_local", "HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+        variables["HTTPS_PROXY"] = variables["https_proxy"] = variables[
+            "HF_ENDPOINT"
+        ]  # which refuses any other host
+        variables |= {
+            "HF_TOKEN": "hf_local",
+            "HF_HUB_DISABLE_XET": "1",
+            "HF_HUB_DISABLE_TELEMETRY": "1",
+        }
         try:
             yield server.models, variables | {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
         finally:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from mate_data import EpisodeStore
-from mate_data.collect import Setting, collect
+from mate_data.recording.collect import Setting, collect
 from mate_envs import ACTION_NAMES, InputError
 from mate_policies import Checkpoint, evaluate
 from mate_policies.drivers.real import RealPolicy
@@ -42,7 +42,10 @@ def test_the_reference_relays_the_bottle_from_pixels_in_a_users_own_loop():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"action_names": [*ACTION_NAMES[:19], "right_grip", "left_grip"]}, "action layout: right_grip at index 19"),
+        (
+            {"action_names": [*ACTION_NAMES[:19], "right_grip", "left_grip"]},
+            "action layout: right_grip at index 19",
+        ),
         ({"state_names": []}, "another state layout"),
         ({"control_hz": 30}, "trained at 30 Hz"),
         ({"cameras": ["chest"]}, "Unknown camera 'chest'"),
@@ -62,7 +65,9 @@ def test_a_mismatch_is_refused_while_the_environment_is_made(changes, message):
         gymnasium.make(RELAY, agent="robot_0", partner=str(edited(**changes)))
 
 
-@pytest.mark.parametrize("option", [{"control_hz": 50}, {"cameras": "head_wide"}, {"image_size": 64}])
+@pytest.mark.parametrize(
+    "option", [{"control_hz": 50}, {"cameras": "head_wide"}, {"image_size": 64}]
+)
 def test_other_options_than_the_checkpoints_are_refused(option):
     policy = Checkpoint(REFERENCE)
     with pytest.raises(InputError, match=f"trained with {next(iter(option))}="):
@@ -77,24 +82,49 @@ def test_the_reference_policy_needs_the_flag_on_another_walker(own_cache_with_me
         evaluate(RELAY, REFERENCE, 1, options=options)
     with pytest.raises(InputError, match="--allow walker"):
         gymnasium.make(RELAY, agent="robot_0", partner=str(REFERENCE), **options)
-    line = ("collect", RELAY, "--driver", f"robot_1={REFERENCE}", "-o", "walker=other.npz", "-o", "max_cycles=1")
+    line = (
+        "collect",
+        RELAY,
+        "--driver",
+        f"robot_1={REFERENCE}",
+        "-o",
+        "walker=other.npz",
+        "-o",
+        "max_cycles=1",
+    )
     assert mate_here(*line, "--episodes", 1, "--out", "store", "--allow", "walker").returncode == 0
-    assert next(iter(EpisodeStore("store"))).provenance["drivers"]["robot_1"]["name"] == REFERENCE.name
+    assert (
+        next(iter(EpisodeStore("store"))).provenance["drivers"]["robot_1"]["name"] == REFERENCE.name
+    )
     result = evaluate(RELAY, "zero", 1, options=options, out="score")
     shipped = evaluate(RELAY, "zero", 1, options={"max_cycles": 1}, against="score")
     assert "walker_sha256" in shipped["comparison"]["differs_in"]
-    assert result["walker_sha256"] == result["changed_options"]["walker"] != Checkpoint(REFERENCE).contract.walkers[0]
+    assert (
+        result["walker_sha256"]
+        == result["changed_options"]["walker"]
+        != Checkpoint(REFERENCE).contract.walkers[0]
+    )
 
 
 def test_another_walker_runs_when_it_is_allowed_and_a_slower_environment_does_not():
-    result = evaluate(RELAY, edited(walkers=["0" * 64]), 1, allow=["walker"], options={"max_cycles": 2})
+    result = evaluate(
+        RELAY, edited(walkers=["0" * 64]), 1, allow=["walker"], options={"max_cycles": 2}
+    )
     assert result["episodes"] == 1 and len(result["drivers"]["robot_1"]["checkpoint_sha256"]) == 64
     with pytest.raises(InputError, match="control_hz=10, but this has 5"):
-        list(collect(Setting(RELAY, {"control_hz": 5}, {"robot_1": str(REFERENCE)}), EpisodeStore("store"), 1))
+        list(
+            collect(
+                Setting(RELAY, {"control_hz": 5}, {"robot_1": str(REFERENCE)}),
+                EpisodeStore("store"),
+                1,
+            )
+        )
 
 
 def test_max_cycles_counts_its_own_steps_and_a_rival_gets_the_same_time():
-    result = evaluate(RELAY, REFERENCE, 1, options={"max_cycles": 4}, against="zero", out="score", videos=0)
+    result = evaluate(
+        RELAY, REFERENCE, 1, options={"max_cycles": 4}, against="zero", out="score", videos=0
+    )
     rival = json.loads(Path("score/against/result.json").read_text())
     assert [each["attempts"][0]["seconds"] for each in (result, rival)] == [0.4, 0.4]
 
@@ -102,7 +132,12 @@ def test_max_cycles_counts_its_own_steps_and_a_rival_gets_the_same_time():
 def test_for_a_real_robot_it_predicts_its_whole_chunk_and_is_asked_as_often_as_in_simulation():
     config = json.loads((REFERENCE / "config.json").read_text())
     policy = RealPolicy(str(REFERENCE), (), None)
-    assert policy.every == config["n_action_steps"] < config["chunk_size"] == policy.driver.n_action_steps
+    assert (
+        policy.every
+        == config["n_action_steps"]
+        < config["chunk_size"]
+        == policy.driver.n_action_steps
+    )
     assert RealPolicy(str(REFERENCE), (), 5).every == 5
 
 
@@ -110,7 +145,10 @@ def test_the_command_line_gives_it_one_robot_and_the_episode_names_it():
     line = ("collect", "BottleRelay", "--out", "store", "--episodes", 1, "-o", "max_cycles=10")
     assert mate_here(*line, "--driver", f"robot_1={REFERENCE}").returncode == 0
     provenance = next(iter(EpisodeStore("store"))).provenance
-    assert [each["kind"] for each in provenance["drivers"].values()] == ["expert", provenance["origin"]]
+    assert [each["kind"] for each in provenance["drivers"].values()] == [
+        "expert",
+        provenance["origin"],
+    ]
     assert provenance["drivers"]["robot_1"]["name"] == "bottle-relay-pixels"
 
 

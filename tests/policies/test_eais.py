@@ -27,12 +27,20 @@ def wandering(rng, frames=80):
     moving = np.repeat(rng.random(frames // 10) < 0.6, 10)[:, None]
     targets = np.cumsum(np.repeat(rng.normal(size=(frames // 10, 3)), 10, axis=0) * moving, axis=0)
     speed, grip = (np.repeat(rng.normal(size=frames // 20), 20)[:, None] for _ in range(2))
-    objects, events = np.cumsum(rng.normal(size=(frames, 2)) * moving, axis=0), rng.random((frames, 2)) < 0.03
-    return Recording(np.hstack([targets, speed * moving, grip > 0]), np.roll(targets, 1, axis=0), objects, events)
+    objects, events = (
+        np.cumsum(rng.normal(size=(frames, 2)) * moving, axis=0),
+        rng.random((frames, 2)) < 0.03,
+    )
+    return Recording(
+        np.hstack([targets, speed * moving, grip > 0]), np.roll(targets, 1, axis=0), objects, events
+    )
 
 
 def joined(episodes):
-    parts = ([getattr(each, name) for each in episodes] for name in ("action", "state", "objects", "events"))
+    parts = (
+        [getattr(each, name) for each in episodes]
+        for name in ("action", "state", "objects", "events")
+    )
     numbers = np.repeat(np.arange(len(episodes)), [len(each.action) for each in episodes])
     return Recording(*map(np.concatenate, parts), numbers)
 
@@ -42,10 +50,18 @@ def test_a_change_after_the_executed_prefix_leaves_a_weight_alone(seed, steps, t
     rng = np.random.default_rng(seed)
     episode, other = wandering(rng), wandering(rng)
     scales = Scales.of(episode, steps, 10)
-    kept = {"action": t + steps, "events": t + steps, "state": t + steps + 1, "objects": t + steps + 1}
+    kept = {
+        "action": t + steps,
+        "events": t + steps,
+        "state": t + steps + 1,
+        "objects": t + steps + 1,
+    }
     changed = replace(
         episode,
-        **{name: np.vstack([getattr(episode, name)[:n], getattr(other, name)[n:] + 1]) for name, n in kept.items()},
+        **{
+            name: np.vstack([getattr(episode, name)[:n], getattr(other, name)[n:] + 1])
+            for name, n in kept.items()
+        },
     )
     before, after = (window_weights(each, scales).product for each in (episode, changed))
     np.testing.assert_array_equal(before[: t + 1], after[: t + 1])
@@ -68,10 +84,18 @@ def test_units_and_origins_do_not_matter(seed, steps):
 
     def converted(values):
         size = values.shape[1]
-        return (values + rng.normal(size=size)) * rng.choice([-1, 1], size) * 10 ** rng.uniform(-4, 4, size)
+        return (
+            (values + rng.normal(size=size))
+            * rng.choice([-1, 1], size)
+            * 10 ** rng.uniform(-4, 4, size)
+        )
 
-    other = replace(data, **{name: converted(getattr(data, name)) for name in ("action", "state", "objects")})
-    np.testing.assert_allclose(*(dataset_weights(each, steps, 10).product for each in (data, other)), atol=1e-3)
+    other = replace(
+        data, **{name: converted(getattr(data, name)) for name in ("action", "state", "objects")}
+    )
+    np.testing.assert_allclose(
+        *(dataset_weights(each, steps, 10).product for each in (data, other)), atol=1e-3
+    )
 
 
 def test_blocks_of_a_large_dataset_give_the_same_weights(monkeypatch):
@@ -85,9 +109,17 @@ def test_idling_and_jitter_get_the_floor_and_a_grip_more_than_plain_motion():
     rng = np.random.default_rng(0)
     action, state = map(np.concatenate, zip(*(slide(rng) for _ in range(20)), strict=True))
     for jitter in (0, 0.003):
-        shaky = np.hstack([state + rng.normal(0, jitter, state.shape), rng.normal(size=(len(state), 1))])
-        weights = eais_weights(action, shaky, n_action_steps=4, fps=10, episode=np.arange(800) // 40).reshape(20, 40)
-        waiting, moving, gripping = weights[:, :5].mean(), weights[:, 12:15].mean(), weights[:, 23:25].mean()
+        shaky = np.hstack(
+            [state + rng.normal(0, jitter, state.shape), rng.normal(size=(len(state), 1))]
+        )
+        weights = eais_weights(
+            action, shaky, n_action_steps=4, fps=10, episode=np.arange(800) // 40
+        ).reshape(20, 40)
+        waiting, moving, gripping = (
+            weights[:, :5].mean(),
+            weights[:, 12:15].mean(),
+            weights[:, 23:25].mean(),
+        )
         assert weights.min() >= FLOOR and waiting < 1.1 * FLOOR
         assert 0.9 < moving < 1.3 and gripping > 1.9
 
@@ -98,11 +130,17 @@ def test_a_dataset_in_which_nothing_happens_is_drawn_uniformly():
 
 
 def test_on_a_real_episode_walking_counts_and_events_raise_the_grasp(episode):
-    action, state = episode.intended_actions["robot_1"], episode.observations["robot_1"]["agent_pos"][:-1]
+    action, state = (
+        episode.intended_actions["robot_1"],
+        episode.observations["robot_1"]["agent_pos"][:-1],
+    )
     events = np.zeros(len(action))
     ticks = {each.kind: each.tick for each in reversed(episode.events) if each.agent == "robot_1"}
     events[ticks["grasp"] - 1] = 1
-    plain, informed = (eais_weights(action, state, n_action_steps=20, fps=50, events=each) for each in (None, events))
+    plain, informed = (
+        eais_weights(action, state, n_action_steps=20, fps=50, events=each)
+        for each in (None, events)
+    )
     assert plain[action[:, 0] > 0.4].mean() > 5 * np.median(plain[300:600])
     before_grasp = slice(ticks["grasp"] - 20, ticks["grasp"])
     assert (informed[before_grasp] > 1.4 * plain[before_grasp]).all()
@@ -121,8 +159,14 @@ def test_bad_numbers_are_named():
 
 
 def test_the_command_stores_and_plots_the_weights_of_any_dataset(foreign):
-    result = json.loads(mate_here("eais", foreign, "--policy", "act-cpu", "--episode", 2, "--json").stdout)
-    assert (result["frames"], result["n_action_steps"], result["columns"]) == (240, 4, ["action", "observation.state"])
+    result = json.loads(
+        mate_here("eais", foreign, "--policy", "act-cpu", "--episode", 2, "--json").stdout
+    )
+    assert (result["frames"], result["n_action_steps"], result["columns"]) == (
+        240,
+        4,
+        ["action", "observation.state"],
+    )
     weights = pq.read_table(result["weights"])["weight"].to_numpy()
     assert result["effective_sample_size"] == pytest.approx(weights.sum() ** 2 / (weights**2).sum())
     assert weights[0] == FLOOR and weights[24] > 1
@@ -136,16 +180,22 @@ def test_the_command_stores_and_plots_the_weights_of_any_dataset(foreign):
         (("nowhere",), "no LeRobot dataset"),
     ):
         failed = mate_here("eais", *line)
-        assert failed.returncode == 1 and message in failed.stderr and "Traceback" not in failed.stderr
+        assert (
+            failed.returncode == 1 and message in failed.stderr and "Traceback" not in failed.stderr
+        )
 
 
-def test_weights_are_stale_after_a_merge_and_beside_other_frames_of_the_same_number(foreign, tmp_path):
+def test_weights_are_stale_after_a_merge_and_beside_other_frames_of_the_same_number(
+    foreign, tmp_path
+):
     from lerobot.datasets.aggregate import aggregate_datasets
 
     source = DatasetWeights(Tables(foreign), 4)
     assert source.stored() is None
     source.store(source.computed())
-    np.testing.assert_array_equal(DatasetWeights(Tables(foreign), 4).stored(), source.computed().product)
+    np.testing.assert_array_equal(
+        DatasetWeights(Tables(foreign), 4).stored(), source.computed().product
+    )
     other = write_foreign(tmp_path / "other", seed=1)
     aggregate_datasets(["some/arm"] * 2, "some/arm", [foreign, other], tmp_path / "merged")
     for changed in (other, tmp_path / "merged"):

@@ -9,7 +9,10 @@ def test_heat_maps_that_fit_their_labels_give_the_points_back():
     from mate_policies.plugin.compact.encoder import HeatMaps
 
     labels = torch.tensor([[[0.31, -0.62], [-0.8, 0.07], [2.0, 2.0]]])
-    scores, absent = torch.zeros(1, 3, 6, 8, requires_grad=True), torch.zeros(3, 1, requires_grad=True)
+    scores, absent = (
+        torch.zeros(1, 3, 6, 8, requires_grad=True),
+        torch.zeros(3, 1, requires_grad=True),
+    )
     optimiser = torch.optim.Adam([scores, absent], 0.5)
     for _ in range(150):
         optimiser.zero_grad()
@@ -31,4 +34,6 @@ def test_a_shifted_image_says_how_far_its_keypoints_moved():
     shifted, moved = jittered(images, 4, 0.1)
     found = shifted[:, 0].nonzero()[:, [2, 1]]
     assert found.unique(dim=0).shape[0] > 5
-    assert torch.allclose((found - torch.tensor([20, 10])).float(), moved[:, 0] * torch.tensor([16, 12]), atol=1e-4)
+    assert torch.allclose(
+        (found - torch.tensor([20, 10])).float(), moved[:, 0] * torch.tensor([16, 12]), atol=1e-4
+    )

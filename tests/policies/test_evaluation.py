@@ -8,11 +8,11 @@ import pytest
 
 import mate_envs
 from mate_data import EpisodeStore
-from mate_data.collect import Setting, collect
-from mate_data.provenance import library_versions
+from mate_data.episode.provenance import library_versions
+from mate_data.recording.collect import Setting, collect
 from mate_envs import InputError
+from mate_envs.base.seeds import EVALUATION_SEEDS
 from mate_envs.robot.action import ready_action
-from mate_envs.seeds import EVALUATION_SEEDS
 from mate_policies import evaluate
 from mate_policies.drivers.names import policy_named
 from mate_policies.evaluation.markdown import markdown
@@ -23,14 +23,22 @@ SHORT = {"max_cycles": 20}
 
 
 def outcomes(*successes):
-    return {"task": "", "options": {}, "attempts": [{"seed": k, "success": won} for k, won in enumerate(successes)]}
+    return {
+        "task": "",
+        "options": {},
+        "attempts": [{"seed": k, "success": won} for k, won in enumerate(successes)],
+    }
 
 
 def test_the_intervals_are_those_of_newcombes_papers():
     assert wilson(81, 263) == pytest.approx([0.2553, 0.3662], abs=1e-4)
     assert wilson(0, 20) == pytest.approx([0, 0.1611], abs=1e-4)
     result = paired(outcomes(*[1] * 48, 0, 0), outcomes(*[1] * 36, *[0] * 12, 1, 1))
-    assert (result["difference"], result["only_this"], result["only_other"]) == (pytest.approx(0.2), 12, 2)
+    assert (result["difference"], result["only_this"], result["only_other"]) == (
+        pytest.approx(0.2),
+        12,
+        2,
+    )
     assert result["ci95"] == pytest.approx([0.0569, 0.3404], abs=1e-4)
     assert result["p_value"] == pytest.approx(2 * (1 + 14 + 91) / 2**14)
 
@@ -40,19 +48,35 @@ def test_the_paired_interval_covers_the_true_difference():
     for _ in range(200):
         hardness = rng.random(40)
         low, high = paired(
-            *(outcomes(*np.where(rng.random(40) < 0.5, hardness, rng.random(40)) < p) for p in (0.7, 0.5))
+            *(
+                outcomes(*np.where(rng.random(40) < 0.5, hardness, rng.random(40)) < p)
+                for p in (0.7, 0.5)
+            )
         )["ci95"]
         covered += low <= 0.2 <= high
     assert 180 <= covered < 200
 
 
 def test_the_expert_succeeds_where_zero_does_not_and_is_labelled_privileged():
-    line = ("eval", "bottle_relay", "--policy", "expert", "--episodes", 1, "--against", "zero", "-o", "max_cycles=1800")
+    line = (
+        "eval",
+        "bottle_relay",
+        "--policy",
+        "expert",
+        "--episodes",
+        1,
+        "--against",
+        "zero",
+        "-o",
+        "max_cycles=1800",
+    )
     result = json.loads(mate_here(*line, "--json").stdout)
     assert (result["episodes"], result["successes"], result["ci95"]) == (1, 1, wilson(1, 1))
     assert (result["track"], result["privileged"], result["pairing"]) == ("state", True, "expert")
     assert (result["comparison"]["only_this"], result["reached"]["delivered"]) == (1, 1)
-    assert "state (privileged)" in markdown(result) and "Against zero on the same seeds: +100" in markdown(result)
+    assert "state (privileged)" in markdown(
+        result
+    ) and "Against zero on the same seeds: +100" in markdown(result)
 
 
 def test_evaluation_seeds_are_fixed_and_collection_cannot_reach_them():
@@ -67,7 +91,8 @@ def test_evaluation_seeds_are_fixed_and_collection_cannot_reach_them():
     env = mate_envs.parallel_env("BottleRelay")
     for seen, seed in zip(starts, (7, 8), strict=True):
         np.testing.assert_array_equal(
-            seen["environment_state"], env.reset(seed=2**32 + seed)[0]["robot_1"]["environment_state"]
+            seen["environment_state"],
+            env.reset(seed=2**32 + seed)[0]["robot_1"]["environment_state"],
         )
     with pytest.raises(InputError, match="seed must be"):
         collect(Setting("BottleRelay"), EpisodeStore("store"), 1, EVALUATION_SEEDS[0])
@@ -82,14 +107,24 @@ def test_on_the_main_track_each_learned_robot_sees_only_its_own_cameras():
 
     options = {"max_cycles": 2, "control_hz": 5, "image_size": 32}
     result = evaluate("BottleRelay", policy, 1, agent="all", options=options)
-    assert (result["track"], result["privileged"], result["pairing"]) == ("pixels", False, "learned")
+    assert (result["track"], result["privileged"], result["pairing"]) == (
+        "pixels",
+        False,
+        "learned",
+    )
     assert seen == [(("head", "head_wide"), False), (("head",), False)] * 2
 
 
 def test_the_sloppy_partner_is_late():
     options = {"max_cycles": 450}
-    reached = [evaluate("BottleRelay", "zero", 1, partner=each, options=options) for each in ("expert", "sloppy")]
-    assert [(each["pairing"], each["attempts"][0]["milestone"]) for each in reached] == [("expert", 1), ("sloppy", 0)]
+    reached = [
+        evaluate("BottleRelay", "zero", 1, partner=each, options=options)
+        for each in ("expert", "sloppy")
+    ]
+    assert [(each["pairing"], each["attempts"][0]["milestone"]) for each in reached] == [
+        ("expert", 1),
+        ("sloppy", 0),
+    ]
 
 
 def test_workers_give_the_same_attempts_and_the_folder_has_reports_and_videos():
@@ -99,7 +134,16 @@ def test_workers_give_the_same_attempts_and_the_folder_has_reports_and_videos():
         "        print(seen['environment_state'].sum(), file=file)\n"
         "    return [[0.3] * 21] * 25"
     )
-    line = ("eval", "BottleRelay", "--policy", "my pölicy.py:wander", "--track", "state", "-o", "max_cycles=25")
+    line = (
+        "eval",
+        "BottleRelay",
+        "--policy",
+        "my pölicy.py:wander",
+        "--track",
+        "state",
+        "-o",
+        "max_cycles=25",
+    )
     alone = json.loads(mate_here(*line, "--episodes", 3, "--json").stdout)
     printed = mate(*line, "--episodes", 3, "--workers", 2, "--out", "out", "--videos", 1)
     result = json.loads(Path("out/result.json").read_text())
@@ -130,7 +174,10 @@ def test_an_interrupted_evaluation_resumes_and_can_be_compared_with():
         log.write('{"seed": 2, "succ')
     assert evaluate("BottleRelay", Policy(), 4, **how)["episodes"] == 4
     assert seeds == [0, 1, 2, 1, 2, 3]  # it repeats one, to show that it is the same policy
-    assert evaluate("BottleRelay", "zero", 4, options=SHORT, against="out")["comparison"]["neither"] == 4
+    assert (
+        evaluate("BottleRelay", "zero", 4, options=SHORT, against="out")["comparison"]["neither"]
+        == 4
+    )
     with pytest.raises(InputError, match="different seeds"):
         evaluate("BottleRelay", "zero", 5, against="out/result.json")
     with pytest.raises(InputError, match="another evaluation"):
@@ -150,9 +197,15 @@ def test_max_cycles_counts_steps_of_control_hz_as_in_an_environment():
 
 
 def test_a_named_function_is_the_same_policy_when_it_collects():
-    Path("mine.py").write_text("def act(seen):\n    return [[0] * 21] * len(seen['pixels']['head'])")
+    Path("mine.py").write_text(
+        "def act(seen):\n    return [[0] * 21] * len(seen['pixels']['head'])"
+    )
     store = EpisodeStore("store")
-    list(collect(Setting("BottleRelay", SHORT, {"robot_0": "expert", "robot_1": "mine.py:act"}), store, 1))
+    list(
+        collect(
+            Setting("BottleRelay", SHORT, {"robot_0": "expert", "robot_1": "mine.py:act"}), store, 1
+        )
+    )
     assert next(iter(store)).provenance["drivers"]["robot_1"]["kind"] == "policy"
 
 
@@ -210,7 +263,13 @@ def test_what_a_policy_is_shown_is_part_of_an_episodes_id():
     Path("mine.py").write_text("def act(seen): return [0] * 21")
     store = EpisodeStore("store")
     for look in ({}, {"partner_look": "robot", "fine_images": False}, {"partner_look": "hidden"}):
-        list(collect(Setting("BottleRelay", {"max_cycles": 1, **look}, {"robot_1": "mine.py:act"}), store, 1))
+        list(
+            collect(
+                Setting("BottleRelay", {"max_cycles": 1, **look}, {"robot_1": "mine.py:act"}),
+                store,
+                1,
+            )
+        )
     assert len(store) == 2
 
 
@@ -224,7 +283,9 @@ def test_a_result_grows_but_is_not_cut_down_or_credited_to_other_versions(monkey
         evaluate("BottleRelay", "zero", 2, **how)
 
 
-def test_a_packages_frozen_driver_is_known_by_the_file_that_defines_it_and_still_pickles(monkeypatch):
+def test_a_packages_frozen_driver_is_known_by_the_file_that_defines_it_and_still_pickles(
+    monkeypatch,
+):
     monkeypatch.syspath_prepend(Path.cwd())
     Path("bots").mkdir()
     Path("bots/__init__.py").write_text("from bots.inner import bot")
@@ -267,17 +328,28 @@ def test_a_second_evaluation_into_the_same_folder_is_refused_while_the_first_run
 
     refusals = []
     evaluate("BottleRelay", policy, 1, options=SHORT | {"obs_mode": "proprio"}, out="out", videos=0)
-    assert refusals == ["Error: Another command is writing to out. Wait until it ends, or choose another place.\n"]
-    assert {path.name for path in Path("out").iterdir()} == {"attempts.jsonl", "result.json", "result.md"}
+    assert refusals == [
+        "Error: Another command is writing to out. Wait until it ends, or choose another place.\n"
+    ]
+    assert {path.name for path in Path("out").iterdir()} == {
+        "attempts.jsonl",
+        "result.json",
+        "result.md",
+    }
 
 
 def test_overwrite_leaves_the_users_files_and_edits():
     how = {"options": {"max_cycles": 2}, "out": "out", "videos": 1}
     evaluate("BottleRelay", "zero", 1, **how)
-    own = [Path("out", name) for name in ("notes.txt", "failures/seed-0 annotated.mp4", "failures/seed-best.h5")]
+    own = [
+        Path("out", name)
+        for name in ("notes.txt", "failures/seed-0 annotated.mp4", "failures/seed-best.h5")
+    ]
     for path in own:
         path.write_text("mine")
-    assert evaluate("BottleRelay", "zero", 1, 5, overwrite=True, **how)["videos"] == ["failures/seed-5.mp4"]
+    assert evaluate("BottleRelay", "zero", 1, 5, overwrite=True, **how)["videos"] == [
+        "failures/seed-5.mp4"
+    ]
     assert [path.read_text() for path in own] == ["mine"] * 3
 
     with Path("out/result.md").open("a") as report:

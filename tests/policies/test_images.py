@@ -11,7 +11,7 @@ import pytest
 import mate_envs
 from mate_data.exports.to_lerobot import export_lerobot
 from mate_data.exports.view import View
-from mate_data.selection import Selection
+from mate_data.store.selection import Selection
 from mate_envs import InputError
 from mate_policies import LEROBOT_ENV_ID, Checkpoint, evaluate
 from mate_policies.training.run import PLUGIN, complete, train
@@ -35,7 +35,10 @@ def test_without_opengl_no_policy_is_run_on_ray_cast_images_unasked():
         assert refused.returncode == 1
         assert "would get ray_casting" in refused.stderr and "--allow rendering" in refused.stderr
     line = ("eval", *short, "--policy", "mine.py:act", "--image-size", 32)
-    assert json.loads(mate(*line, "--allow", "rendering", env=NO_OPENGL).stdout)["rendering"] == "ray_casting"
+    assert (
+        json.loads(mate(*line, "--allow", "rendering", env=NO_OPENGL).stdout)["rendering"]
+        == "ray_casting"
+    )
     assert "rendering" not in json.loads(mate(*line, "--track", "state", env=NO_OPENGL).stdout)
 
 
@@ -50,10 +53,15 @@ def test_a_policy_from_ray_cast_images_is_refused_with_opengl_wherever_it_runs()
     ):
         with pytest.raises(InputError, match="kind ray_casting, but would get opengl"):
             run()
-    assert evaluate(RELAY, folder, 1, allow=["rendering"], options={"max_cycles": 1})["rendering"] == "opengl"
+    assert (
+        evaluate(RELAY, folder, 1, allow=["rendering"], options={"max_cycles": 1})["rendering"]
+        == "opengl"
+    )
 
 
-def test_fine_images_depth_and_the_partners_look_last_from_the_export_to_every_evaluation(short_store):
+def test_fine_images_depth_and_the_partners_look_last_from_the_export_to_every_evaluation(
+    short_store,
+):
     from lerobot.datasets.lerobot_dataset import LeRobotDataset
 
     view = View("robot_1", "pixels", image_size=64, depth=True, partner_look="person", fine=True)
@@ -61,18 +69,31 @@ def test_fine_images_depth_and_the_partners_look_last_from_the_export_to_every_e
     folder = train(complete(TINY | {"steps": 1, "batch_size": 2}, "data"), Path("run"))
     result = evaluate(RELAY, folder, 1, options={"max_cycles": 1})
     assert result["rendering"] == "opengl_fine"
-    assert result["changed_options"] == {"fine_images": True, "partner_look": "person", "max_cycles": 1}
+    assert result["changed_options"] == {
+        "fine_images": True,
+        "partner_look": "person",
+        "max_cycles": 1,
+    }
     with pytest.raises(InputError, match="fine_images=True"):
         evaluate(RELAY, folder, 1, options={"fine_images": False})
 
     flags = [f"--env.discover_packages_path={PLUGIN}", "--env.type=mate", f"--policy.path={folder}"]
-    flags += ["--eval.batch_size=1", "--eval.n_episodes=1", '--env.options={"max_cycles":2}', "--output_dir=out"]
+    flags += [
+        "--eval.batch_size=1",
+        "--eval.n_episodes=1",
+        '--env.options={"max_cycles":2}',
+        "--output_dir=out",
+    ]
     stock = python("lerobot.scripts.lerobot_eval", *flags, command="-m")
     assert stock.returncode == 0, stock.stderr
 
     env = gymnasium.make(LEROBOT_ENV_ID, task=RELAY, **Checkpoint(folder).env_options)
-    observation = env.env.env.observation(env.unwrapped.reset(seed=1)[0])  # the export's first start
-    stored = LeRobotDataset("a/b", "data", video_backend="pyav")[0]["observation.images.depth_head"].numpy()
+    observation = env.env.env.observation(
+        env.unwrapped.reset(seed=1)[0]
+    )  # the export's first start
+    stored = LeRobotDataset("a/b", "data", video_backend="pyav")[0][
+        "observation.images.depth_head"
+    ].numpy()
     assert stored.shape == observation["observation.images.depth_head"].shape
     assert np.median(np.abs(stored - observation["observation.images.depth_head"])) < 10  # mm
 

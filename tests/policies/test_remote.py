@@ -52,24 +52,41 @@ def test_the_example_server_is_scored_from_its_own_process(codec):
         finally:
             process.terminate()
     driver = result["drivers"]["robot_1"]
-    assert (driver["control_hz"], driver["image_size"], result["failures"]) == (10, [168, 224], {"time_limit": 2})
+    assert (driver["control_hz"], driver["image_size"], result["failures"]) == (
+        10,
+        [168, 224],
+        {"time_limit": 2},
+    )
 
 
-def test_a_plain_openpi_server_gets_the_observation_and_the_prompt_once_per_chunk(codec, monkeypatch):
+def test_a_plain_openpi_server_gets_the_observation_and_the_prompt_once_per_chunk(
+    codec, monkeypatch
+):
     requests = []
 
     def answer(message, connection):
         requests.append((codec.unpackb(message), connection.request.headers["Authorization"]))
-        return codec.packb({"actions": np.tile(ready_action(), (8, 1)), "server_timing": {"ms": np.float32(1)}})
+        return codec.packb(
+            {"actions": np.tile(ready_action(), (8, 1)), "server_timing": {"ms": np.float32(1)}}
+        )
 
     monkeypatch.setenv("MATE_POLICY_KEY", "secret")
     with server({}, answer) as url:
         options = {"max_cycles": 10, "control_hz": 10, "image_size": 64}
-        result = evaluate("BottleRelay", f"{url}/?token=hidden", 1, options=options, n_action_steps=4)
+        result = evaluate(
+            "BottleRelay", f"{url}/?token=hidden", 1, options=options, n_action_steps=4
+        )
     request, key = requests[0]
-    assert (len(requests), key, result["drivers"]["robot_1"]["name"]) == (3, "Api-Key secret", f"{url}/")
+    assert (len(requests), key, result["drivers"]["robot_1"]["name"]) == (
+        3,
+        "Api-Key secret",
+        f"{url}/",
+    )
     assert request.keys() == {"observation.state", "observation.images.head", "prompt"}
-    assert request["observation.images.head"].shape == (48, 64, 3) and "green spot" in request["prompt"]
+    assert (
+        request["observation.images.head"].shape == (48, 64, 3)
+        and "green spot" in request["prompt"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -79,7 +96,9 @@ def test_a_plain_openpi_server_gets_the_observation_and_the_prompt_once_per_chun
         (msgpack.packb({"action": []}), "no 'actions', only action"),
         (b"\xc1", "does not speak openpi's protocol"),
         (
-            msgpack.packb({"actions": {b"__ndarray__": 1, b"data": bytes(8), b"dtype": "O", b"shape": [1]}}),
+            msgpack.packb(
+                {"actions": {b"__ndarray__": 1, b"data": bytes(8), b"dtype": "O", b"shape": [1]}}
+            ),
             "type object",
         ),
         (None, "did not answer"),
@@ -105,7 +124,10 @@ def test_a_server_is_known_by_the_weights_that_it_names():
 
     how = {"options": SHORT | {"obs_mode": "proprio"}, "out": "out", "videos": 0}
     with server(metadata, sample) as url:
-        assert [evaluate("BottleRelay", url, count, **how)["episodes"] for count in (1, 2)] == [1, 2]
+        assert [evaluate("BottleRelay", url, count, **how)["episodes"] for count in (1, 2)] == [
+            1,
+            2,
+        ]
         running = remote.Remote(url)
         metadata["checkpoint_sha256"] = "b" * 64
         with pytest.raises(MateError, match="another evaluation"):

@@ -13,8 +13,8 @@ import pytest
 
 from mate_data.exports.to_lerobot import export_lerobot
 from mate_data.exports.view import View
-from mate_data.locks import lock_beside, locked
-from mate_data.selection import Selection
+from mate_data.store.locks import lock_beside, locked
+from mate_data.store.selection import Selection
 from mate_envs import InputError, MateError
 from mate_policies import Checkpoint, evaluate
 from mate_policies.eais.stored import DatasetWeights, StaleWeights
@@ -25,15 +25,28 @@ from tests.helpers import REFERENCE, mate_here
 from tests.policies.conftest import write_foreign
 
 pytestmark = pytest.mark.usefixtures("lerobot")
-TINY = {"policy.type": "mate_compact", "policy.device": "cpu", "policy.width": 16, "policy.blocks": 1}
-TINY |= {"policy.scheduler_warmup_steps": 1, "num_workers": 0, "batch_size": 16, "steps": 2, "save_freq": 100}
+TINY = {
+    "policy.type": "mate_compact",
+    "policy.device": "cpu",
+    "policy.width": 16,
+    "policy.blocks": 1,
+}
+TINY |= {
+    "policy.scheduler_warmup_steps": 1,
+    "num_workers": 0,
+    "batch_size": 16,
+    "steps": 2,
+    "save_freq": 100,
+}
 
 
 def stock(command, *flags):
     line = [Path(sys.executable).with_name(command), *flags]
     # Rounding depends on the number of threads, which an earlier test may have set in this process.
     threads = {"OMP_NUM_THREADS": str(importlib.import_module("torch").get_num_threads())}
-    return subprocess.run(line, env=os.environ | threads, capture_output=True, text=True, timeout=600, check=False)
+    return subprocess.run(
+        line, env=os.environ | threads, capture_output=True, text=True, timeout=600, check=False
+    )
 
 
 @pytest.fixture
@@ -41,17 +54,29 @@ def seen(monkeypatch):
     """Each batch that LeRobot's loop trains on."""
     script, batches = importlib.import_module("lerobot.scripts.lerobot_train"), []
     update = script.update_policy
-    monkeypatch.setattr(script, "update_policy", lambda *a, **k: batches.append(a[2]) or update(*a, **k))
+    monkeypatch.setattr(
+        script, "update_policy", lambda *a, **k: batches.append(a[2]) or update(*a, **k)
+    )
     return batches
 
 
 def test_draws_match_the_weights_within_a_subset_and_outside_the_validation_families(foreign, seen):
-    changes = {"dataset.episodes": [1, 2, 3, 4, 5], "dataset.eval_split": 0.2, "eval_steps": 75, "steps": 75}
+    changes = {
+        "dataset.episodes": [1, 2, 3, 4, 5],
+        "dataset.eval_split": 0.2,
+        "eval_steps": 75,
+        "steps": 75,
+    }
     train(
-        complete(TINY | changes | {"mate.eais": True, "mate.in_memory": True, "batch_size": 80}, foreign), Path("run")
+        complete(
+            TINY | changes | {"mate.eais": True, "mate.in_memory": True, "batch_size": 80}, foreign
+        ),
+        Path("run"),
     )
     counts = np.bincount(np.concatenate([batch["index"] for batch in seen]), minlength=240)
-    assert counts[:40].sum() == counts[120:].sum() == 0  # LeRobot alone would hold out episode 5, but not its kin
+    assert (
+        counts[:40].sum() == counts[120:].sum() == 0
+    )  # LeRobot alone would hold out episode 5, but not its kin
     weights = DatasetWeights(Tables(foreign), 4).computed().product[40:120]
     expected = counts.sum() * weights / weights.sum()
     assert expected.max() > 10 * expected.min()
@@ -59,16 +84,29 @@ def test_draws_match_the_weights_within_a_subset_and_outside_the_validation_fami
 
 
 def test_stock_lerobot_train_resumes_mid_epoch_to_the_same_model_and_never_drops_eais(foreign):
-    settings = complete(TINY | {"mate.eais": True, "steps": 20, "save_freq": 7, "dataset.eval_split": 0.2}, foreign)
+    settings = complete(
+        TINY | {"mate.eais": True, "steps": 20, "save_freq": 7, "dataset.eval_split": 0.2}, foreign
+    )
     whole = train(settings, Path("whole"))
     shutil.copytree("whole/checkpoints/000007", "cut/checkpoints/000007")
-    flags = ("--config_path=cut/checkpoints/000007/pretrained_model", "--resume=true", "--output_dir=cut")
+    flags = (
+        "--config_path=cut/checkpoints/000007/pretrained_model",
+        "--resume=true",
+        "--output_dir=cut",
+    )
     resumed = stock("lerobot-train", f"--env.discover_packages_path={PLUGIN}", *flags)
     assert "effective sample size" in resumed.stderr and resumed.returncode == 0, resumed.stderr
     for name in ("model.safetensors", "mate.json"):
-        assert Path("cut/checkpoints/last/pretrained_model", name).read_bytes() == (whole / name).read_bytes()
-    uniform = train(complete(TINY | {"steps": 20, "dataset.eval_split": 0.2}, foreign), Path("uniform"))
-    assert (uniform / "model.safetensors").read_bytes() != (whole / "model.safetensors").read_bytes()
+        assert (
+            Path("cut/checkpoints/last/pretrained_model", name).read_bytes()
+            == (whole / name).read_bytes()
+        )
+    uniform = train(
+        complete(TINY | {"steps": 20, "dataset.eval_split": 0.2}, foreign), Path("uniform")
+    )
+    assert (uniform / "model.safetensors").read_bytes() != (
+        whole / "model.safetensors"
+    ).read_bytes()
 
 
 def test_without_the_plug_in_or_with_a_lerobot_that_it_does_not_fit_training_stops():
@@ -76,7 +114,10 @@ def test_without_the_plug_in_or_with_a_lerobot_that_it_does_not_fit_training_sto
 
     from mate_policies.plugin import hooks
 
-    config, make = sample_weighting.SampleWeightingConfig("eais"), sample_weighting.make_sample_weighter
+    config, make = (
+        sample_weighting.SampleWeightingConfig("eais"),
+        sample_weighting.make_sample_weighter,
+    )
     with pytest.raises(ValueError, match="Unknown sample weighting type"):
         getattr(make, "__wrapped__", make)(config, None, None)
     with pytest.raises(MateError, match="EAIS sampler was not installed"):
@@ -123,10 +164,21 @@ def test_the_dataset_in_memory_gives_lerobots_own_batches(pixel_dataset):
 
     from mate_policies.plugin.memory import InMemory
 
-    times = {"action": [0, 0.1, 0.2], "observation.images.head": [-0.1, 0], "observation.state": [0]}
+    times = {
+        "action": [0, 0.1, 0.2],
+        "observation.images.head": [-0.1, 0],
+        "observation.state": [0],
+    }
     for deltas, episodes, rows in ((times, None, [0, 29, 30, 44, 59]), (None, [1], [7, 0])):
         dataset = LeRobotDataset(
-            "a/b", pixel_dataset, episodes, None, None, deltas, video_backend="pyav", return_uint8=True
+            "a/b",
+            pixel_dataset,
+            episodes,
+            None,
+            None,
+            deltas,
+            video_backend="pyav",
+            return_uint8=True,
         )
         theirs, ours = (
             torch.utils.data.default_collate(dataset.__getitems__(rows)),
@@ -143,9 +195,14 @@ def test_relative_actions_are_learned_as_offsets_and_come_back_absolute(pixel_da
     from safetensors.numpy import load_file
 
     extras = {"mate.relative_actions": ["elbow"], "mate.in_memory": True}
-    folder = train(complete(TINY | extras | {"batch_size": 60, "steps": 1}, pixel_dataset), Path("run"))
+    folder = train(
+        complete(TINY | extras | {"batch_size": 60, "steps": 1}, pixel_dataset), Path("run")
+    )
     columns, batch = Tables(pixel_dataset).arrays(["action", "observation.state"]), seen[0]
-    assert batch["action"].mean((0, 1)).abs().max() < 1e-3 and batch["observation.state"].abs().max() < 8
+    assert (
+        batch["action"].mean((0, 1)).abs().max() < 1e-3
+        and batch["observation.state"].abs().max() < 8
+    )
     saved = load_file(next(folder.glob("policy_preprocessor*_normalizer_processor.safetensors")))
     assert saved["observation.state.std"].min() == pytest.approx(0.02)  # it is the default
     before, after = make_pre_post_processors(PreTrainedConfig.from_pretrained(folder), folder)
@@ -156,14 +213,20 @@ def test_relative_actions_are_learned_as_offsets_and_come_back_absolute(pixel_da
     np.testing.assert_allclose(moved, np.tile(0.5 * np.array(elbows), (60, 1)), atol=1e-4)
     tuning = TINY | {"policy.path": str(folder), "steps": 1, "batch_size": 60}
     train(complete(tuning, pixel_dataset), Path("tuned"))
-    assert seen[1]["action"].mean((0, 1)).abs().max() < 1e-3  # it keeps the statistics of the offsets
+    assert (
+        seen[1]["action"].mean((0, 1)).abs().max() < 1e-3
+    )  # it keeps the statistics of the offsets
     with pytest.raises(InputError, match="forward_speed cannot be relative"):
         train(complete(TINY | {"mate.relative_actions": ["speed"]}, pixel_dataset), Path("other"))
 
 
 @pytest.mark.parametrize(
     ("recipe", "changes"),
-    [("act-cpu", {}), ("diffusion-cpu", {}), ("diffusion-cpu", {"policy.n_obs_steps": 2, "mate.relative_actions": []})],
+    [
+        ("act-cpu", {}),
+        ("diffusion-cpu", {}),
+        ("diffusion-cpu", {"policy.n_obs_steps": 2, "mate.relative_actions": []}),
+    ],
 )
 def test_lerobots_own_policies_train_on_a_given_backbone_and_drive(recipe, changes, pixel_dataset):
     import torch
@@ -174,7 +237,11 @@ def test_lerobots_own_policies_train_on_a_given_backbone_and_drive(recipe, chang
     save_file(resnet, "resnet.safetensors")
     short = {"steps": 1, "batch_size": 2, "mate.backbone": "resnet.safetensors"}
     folder = train(complete(read_recipe(recipe) | changes | short, pixel_dataset), Path("run"))
-    first = next(each for each in load_file(folder / "model.safetensors").values() if each.shape == (64, 3, 7, 7))
+    first = next(
+        each
+        for each in load_file(folder / "model.safetensors").values()
+        if each.shape == (64, 3, 7, 7)
+    )
     assert torch.allclose(first, resnet["conv1.weight"], atol=1e-3)
     result = evaluate("BottleRelay", "run", 1, options={"max_cycles": 6})
     assert (result["track"], result["failures"]) == ("pixels", {"time_limit": 1})
@@ -228,9 +295,20 @@ def test_a_character_that_looks_right_but_is_not_is_shown():
 def test_a_dry_run_prints_the_recipe_with_the_flags_and_checks_its_keys(foreign):
     Path("mine.toml").write_text('steps = 9\n[policy]\ntype = "act"\n')
     line = mate_here(
-        "train", "mine.toml", "--dataset", foreign, "--seed", 4, "--eais", "--batch_size=3", "--dry-run"
+        "train",
+        "mine.toml",
+        "--dataset",
+        foreign,
+        "--seed",
+        4,
+        "--eais",
+        "--batch_size=3",
+        "--dry-run",
     ).stdout
-    assert all(flag in line for flag in ("--steps=9", "--seed=4", "--batch_size=3", "type=eais", "=runs/mine"))
+    assert all(
+        flag in line
+        for flag in ("--steps=9", "--seed=4", "--batch_size=3", "type=eais", "=runs/mine")
+    )
     with pytest.raises(InputError, match="Did you mean 'steps'"):
         describe(complete(TINY | {"stpes": 3}, foreign), Path("run"))
 
@@ -252,10 +330,15 @@ def test_a_wrong_value_is_refused_with_its_reason_also_in_a_dry_run(foreign, fla
 
 def test_a_wrong_value_for_a_pretrained_policy_is_refused_with_its_reason(foreign):
     with pytest.raises(InputError, match="n_action_steps must be from 1 to chunk_size"):
-        train(complete(TINY | {"policy.path": str(REFERENCE), "policy.n_action_steps": 99}, foreign), Path("run"))
+        train(
+            complete(TINY | {"policy.path": str(REFERENCE), "policy.n_action_steps": 99}, foreign),
+            Path("run"),
+        )
 
 
-@pytest.mark.parametrize(("version", "message"), [("v2.1", "v21_to_v30 converts"), ("v4.0", "has the format v4.0")])
+@pytest.mark.parametrize(
+    ("version", "message"), [("v2.1", "v21_to_v30 converts"), ("v4.0", "has the format v4.0")]
+)
 def test_a_dataset_of_another_format_is_refused(foreign, version, message):
     info = Path(shutil.copytree(foreign, "other"), "meta/info.json")
     info.write_text(json.dumps(json.loads(info.read_text()) | {"codebase_version": version}))
@@ -264,8 +347,17 @@ def test_a_dataset_of_another_format_is_refused(foreign, version, message):
 
 
 def test_stock_lerobot_eval_runs_the_reference_in_two_asynchronous_environments():
-    flags = [f"--env.discover_packages_path={PLUGIN}", "--env.type=mate", f"--policy.path={REFERENCE}"]
-    flags += ["--eval.batch_size=2", "--eval.n_episodes=2", "--eval.use_async_envs=true", "--output_dir=out"]
+    flags = [
+        f"--env.discover_packages_path={PLUGIN}",
+        "--env.type=mate",
+        f"--policy.path={REFERENCE}",
+    ]
+    flags += [
+        "--eval.batch_size=2",
+        "--eval.n_episodes=2",
+        "--eval.use_async_envs=true",
+        "--output_dir=out",
+    ]
     result = stock("lerobot-eval", *flags)
     assert result.returncode == 0, result.stderr
     overall = json.loads(Path("out/eval_info.json").read_text())["overall"]
@@ -285,7 +377,10 @@ def test_lerobots_environment_refuses_another_rate_than_the_checkpoints(monkeypa
 def test_a_run_that_another_command_writes_to_is_refused(recipe, foreign):
     data = ("--dataset", foreign) if recipe != "walker" else ()
     with locked(Path("run"), lock_beside(Path("run"))):
-        assert "Another command is writing to run" in mate_here("train", recipe, *data, "--out", "run").stderr
+        assert (
+            "Another command is writing to run"
+            in mate_here("train", recipe, *data, "--out", "run").stderr
+        )
 
 
 def test_a_users_own_recipe_json_is_not_cleared_away(foreign):
@@ -301,7 +396,10 @@ def test_a_run_resumes_on_a_machine_that_knows_none_of_its_paths(foreign, own_ca
 
     start = train(complete(TINY, foreign), Path("start").resolve())
     for steps in (1, 2):
-        last = train(complete(TINY | {"policy.path": str(start), "steps": steps}, foreign), Path("run").resolve())
+        last = train(
+            complete(TINY | {"policy.path": str(start), "steps": steps}, foreign),
+            Path("run").resolve(),
+        )
         shutil.rmtree(own_cache)
     assert len(seen) == 4
     config = json.loads((last / "train_config.json").read_text())

@@ -18,17 +18,26 @@ def emulator():
     script = WEB / "node_modules" / "iwer" / "build" / "iwer.min.js"
     if not script.exists():
         need(shutil.which("npm"), "needs npm")
-        subprocess.run(["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund"], cwd=WEB, check=True)
+        subprocess.run(
+            ["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund"], cwd=WEB, check=True
+        )
     return f"{script.read_text(encoding='utf-8')};{_SET_UP}"
 
 
 def join(browser, link, name="page", script=None, speak=False, size=SMALL):
     """Returns the page, and a list that collects its errors and any request to another host."""
-    page, faults, origin = browser.new_page(viewport=size, ignore_https_errors=True), [], link.partition("/#")[0]
+    page, faults, origin = (
+        browser.new_page(viewport=size, ignore_https_errors=True),
+        [],
+        link.partition("/#")[0],
+    )
     page.set_default_timeout(60_000)
     page.on("pageerror", faults.append)
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("request", lambda request: request.url.startswith((origin, "data:")) or faults.append(request.url))
+    page.on(
+        "request",
+        lambda request: request.url.startswith((origin, "data:")) or faults.append(request.url),
+    )
     if script:
         page.add_init_script(script)
     page.goto(link)

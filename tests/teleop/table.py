@@ -32,7 +32,10 @@ class Table:
         for _ in range(ticks):
             for agent in sorted(self.sending):
                 tracking = self.mime(
-                    self.action, session.now, session.now - lag, buttons if by in (None, agent) else (False, False)
+                    self.action,
+                    session.now,
+                    session.now - lag,
+                    buttons if by in (None, agent) else (False, False),
                 )
                 session.receive(agent, replace(tracking, **changes))
             session.tick(session.now + 1)

@@ -14,8 +14,8 @@ import pytest
 
 from benchmarks.teleop.server import TELEOP, serving
 from mate_data import EpisodeStore, verify
-from mate_envs.cache import cache_folder
-from mate_envs.errors import InputError, SetupError
+from mate_envs.base.cache import cache_folder
+from mate_envs.base.errors import InputError, SetupError
 from mate_envs.rendering.meshes import light_meshes
 from mate_teleop.link import Identity, Link
 from mate_teleop.server.tls import _self_signed
@@ -28,7 +28,10 @@ pytestmark = pytest.mark.usefixtures("page_built")
 
 
 def test_a_kill_loses_no_kept_episode_and_the_client_finds_the_next_server(tmp_path):
-    with serving("BottleRelay", tmp_path, env=SECRET) as server, Wire(server.links["robot_1"]) as wire:
+    with (
+        serving("BottleRelay", tmp_path, env=SECRET) as server,
+        Wire(server.links["robot_1"]) as wire,
+    ):
         link = Link(server.links["spectators"], ME)
         wire.record()
         wire.until(lambda status: status["phase"] == "review", "b")
@@ -53,7 +56,10 @@ def test_a_kill_loses_no_kept_episode_and_the_client_finds_the_next_server(tmp_p
 
 def test_the_terminal_says_once_that_an_episode_cannot_be_saved(tmp_path):
     store = tmp_path / "store"
-    with serving("BottleRelay", store, stderr=subprocess.PIPE) as server, Wire(server.links["robot_1"]) as wire:
+    with (
+        serving("BottleRelay", store, stderr=subprocess.PIPE) as server,
+        Wire(server.links["robot_1"]) as wire,
+    ):
         wire.record()
         wire.until(lambda status: status["phase"] == "review", "b")
         shutil.rmtree(store)
@@ -81,7 +87,9 @@ def test_the_terminal_says_what_is_discarded_and_restored(tmp_path):
         wire.until(lambda status: status["phase"] == "practice", "discard")
         server.process.send_signal(signal.SIGHUP)
         output, errors = server.process.communicate()
-    discarded = f"ada discarded take 1. It can be restored until the server stops. Its file is {file}"
+    discarded = (
+        f"ada discarded take 1. It can be restored until the server stops. Its file is {file}"
+    )
     restored = "ada restored take 1. It waits to be kept or discarded."
     assert errors.splitlines() == [discarded, restored, discarded, "Discarded takes deleted: 1."]
     assert (output, file.parent.exists(), len(EpisodeStore(store))) == ("", False, 0)
@@ -183,7 +191,10 @@ def test_join_says_what_is_wrong():
         unused.bind(("127.0.0.1", 0))
         link = f"http://127.0.0.1:{unused.getsockname()[1]}/#token"
         assert "Cannot reach" in mate("teleop", "join", link, "--scripted", 1).stderr
-        assert "Put it in quotes" in mate("teleop", "join", link.partition("#")[0], "--scripted", 1).stderr
+        assert (
+            "Put it in quotes"
+            in mate("teleop", "join", link.partition("#")[0], "--scripted", 1).stderr
+        )
         result = mate("teleop", "join", link, env={"DISPLAY": None, "WAYLAND_DISPLAY": None})
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert "needs a display" in result.stderr
@@ -191,7 +202,10 @@ def test_join_says_what_is_wrong():
 
 def test_without_the_extra_it_says_how_to_install_it():
     result = python(
-        "import sys; sys.modules['segno'] = None; from mate_cli.main import main; main()", "teleop", "join", "x"
+        "import sys; sys.modules['segno'] = None; from mate_cli.main import main; main()",
+        "teleop",
+        "join",
+        "x",
     )
     assert re.search(r"needs segno. Run `pip install .*\[teleop\]", result.stderr)
 
@@ -201,10 +215,20 @@ def test_a_wheel_has_the_page_if_npm_is_there_and_else_says_what_is_missing(tmp_
     need(shutil.which("npm"), "needs npm")
     skipped = shutil.ignore_patterns(".*", "vendor", "node_modules", "tests", "docs", "__pycache__")
     source = shutil.copytree(ROOT, tmp_path / "source", ignore=skipped)
-    built = python("hatchling", "build", "-t", "wheel", command="-m", cwd=source, env={} if has_npm else {"PATH": ""})
+    built = python(
+        "hatchling",
+        "build",
+        "-t",
+        "wheel",
+        command="-m",
+        cwd=source,
+        env={} if has_npm else {"PATH": ""},
+    )
     assert built.returncode == 0, built.stderr
     shutil.unpack_archive(next(source.glob("dist/*.whl")), tmp_path / "site", "zip")
     ask = "from mate_teleop.extra import page_folder; print(*sorted(p.name for p in page_folder().iterdir()))"
-    result = subprocess.run([sys.executable, "-c", ask], cwd=tmp_path / "site", capture_output=True, text=True)
+    result = subprocess.run(
+        [sys.executable, "-c", ask], cwd=tmp_path / "site", capture_output=True, text=True
+    )
     assert result.stdout.split() == ["index.html", "src", "style.css", "vendor"] * has_npm
     assert ("Install Node.js with npm" in result.stderr) != has_npm

@@ -88,11 +88,17 @@ def test_every_discarded_take_leaves_the_memory_and_comes_back_whole(table):
     for number, verdict in ((3, "discard"), (2, "keep"), (1, "keep"), (3, "keep")):
         assert status(session, "robot_1")["buttons"]["restore"] == f"restore take {number}"
         table.hold("restore")
-        assert status(session, "robot_1")["lines"][0].startswith(f"Take {number}, scene 5. No success")
+        assert status(session, "robot_1")["lines"][0].startswith(
+            f"Take {number}, scene 5. No success"
+        )
         table.keep() if verdict == "keep" else table.hold("discard")
     np.testing.assert_equal({episode.id: asdict(episode) for episode in table.store}, contents)
     assert all(verify(episode).ok for episode in table.store)
-    assert (session.kept, len(session.discarded), session.seed) == (3, 0, 6)  # only the first keep ended scene 5
+    assert (session.kept, len(session.discarded), session.seed) == (
+        3,
+        0,
+        6,
+    )  # only the first keep ended scene 5
 
 
 def test_two_operators_who_hold_together_discard_once_and_restore_once(table):
@@ -141,7 +147,9 @@ def test_closing_keeps_a_restored_take_and_deletes_only_the_discarded_ones(table
     assert list(notes.parent.iterdir()) == [notes]
 
 
-@pytest.mark.parametrize(("verdict", "kept"), [({"buttons": (True, False)}, 1), ({"discard": True}, 0)])
+@pytest.mark.parametrize(
+    ("verdict", "kept"), [({"buttons": (True, False)}, 1), ({"discard": True}, 0)]
+)
 def test_closing_while_a_take_is_written_respects_the_verdict(table, verdict, kept):
     stop_a_take(table)
     table.run(16)

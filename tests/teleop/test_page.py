@@ -15,7 +15,15 @@ from benchmarks.teleop.server import serving
 from mate_data import EpisodeStore, verify
 from mate_envs.robot import action as layout
 from mate_teleop.scenery import shapes
-from tests.helpers import PRIVATE_NETWORK, ROOT, chromium, has_private_network, need, need_chromium, python
+from tests.helpers import (
+    PRIVATE_NETWORK,
+    ROOT,
+    chromium,
+    has_private_network,
+    need,
+    need_chromium,
+    python,
+)
 from tests.teleop.pages import emulator, join, shows
 from tests.teleop.wire import Wire
 
@@ -93,7 +101,11 @@ def test_in_vr_an_operator_calibrates_moves_a_hand_and_records_an_episode(tmp_pa
 
     (episode,) = EpisodeStore(tmp_path)
     driver = episode.provenance["drivers"]["robot_1"]
-    assert (episode.provenance["origin"], driver["operator"], driver["device"][:5]) == ("scripted", "page", "WebXR")
+    assert (episode.provenance["origin"], driver["operator"], driver["device"][:5]) == (
+        "scripted",
+        "page",
+        "WebXR",
+    )
     assert episode.actions["robot_1"][-1, layout.GRIPS].tolist() == [0, 1]
     assert ("tracking_lost", "head") in {(event.kind, event.object) for event in episode.events}
     assert verify(episode).ok
@@ -139,7 +151,9 @@ def test_at_a_desk_keys_mouse_and_gamepad_drive_and_names_stay_text(tmp_path):
 
     (episode,) = EpisodeStore(tmp_path)
     actions, right = episode.actions["robot_1"], episode.streams["robot_1"]["right"]
-    assert (actions[:, 0].min(), actions[:, 1].min(), actions[:, 2].max()) == pytest.approx((-0.4, -0.28, 0.85))
+    assert (actions[:, 0].min(), actions[:, 1].min(), actions[:, 2].max()) == pytest.approx(
+        (-0.4, -0.28, 0.85)
+    )
     assert actions[-1, layout.GRIPS].tolist() == [0.5, 1]
     assert right[-1, :3] - right[0, :3] == pytest.approx((0, 0, -0.08), abs=0.001)
 
@@ -277,15 +291,21 @@ def test_in_vr_a_reload_keeps_the_robots_pose_and_the_sticks_discard_and_restore
             page.evaluate(f"device.controllers.{hand}.updateButtonValue('thumbstick', 0)")
 
         page.click("#enter")
-        page.wait_for_function("() => window.sent?.space !== undefined", polling=100)  # the headset's first input
+        page.wait_for_function(
+            "() => window.sent?.space !== undefined", polling=100
+        )  # the headset's first input
         tap(page, "left", "x", "page: recentred")
         put(page, "left", -0.2, 1.1, -0.3)
         put(page, "right", 0.2, 1.1, -0.3)
-        page.evaluate("device.position.y -= 0.2; device.controllers.right.updateButtonValue('trigger', 1)")
+        page.evaluate(
+            "device.position.y -= 0.2; device.controllers.right.updateButtonValue('trigger', 1)"
+        )
         tap(page, "right", "a", "RECORDING")
         for _ in range(3):
             tick_of(server)
-        before = reload_in_recording(page, server)  # the emulator starts anew: upright, and with no trigger pulled
+        before = reload_in_recording(
+            page, server
+        )  # the emulator starts anew: upright, and with no trigger pulled
         page.click("#enter")
         shows(page, "The right hand stays closed")
         shows(page, "The robot keeps its height")
@@ -321,9 +341,15 @@ def test_a_spectator_sees_the_scene_with_every_body_where_mujoco_has_it(tmp_path
         for task in ("CokeInFridge", "PushHospitalBed"):
             simulation = mate_envs.parallel_env(task).simulation
             model, data = simulation.model, simulation.data
-            mujoco.mj_integratePos(model, data.qpos, np.random.default_rng(0).normal(size=model.nv), 0.5)
+            mujoco.mj_integratePos(
+                model, data.qpos, np.random.default_rng(0).normal(size=model.nv), 0.5
+            )
             mujoco.mj_kinematics(model, data)
-            given = json.loads(json.dumps([shapes(simulation), np.concatenate(simulation.pose, axis=None).tolist()]))
+            given = json.loads(
+                json.dumps(
+                    [shapes(simulation), np.concatenate(simulation.pose, axis=None).tolist()]
+                )
+            )
             matrices = np.reshape(page.evaluate(POSE, given), (-1, 4, 4)).swapaxes(1, 2)
             assert matrices[:, :3, 3] == pytest.approx(data.xpos, abs=1e-4)
             assert matrices[:, :3, :3].reshape(-1, 9) == pytest.approx(data.xmat, abs=1e-4)
@@ -332,7 +358,9 @@ def test_a_spectator_sees_the_scene_with_every_body_where_mujoco_has_it(tmp_path
 
 def test_two_pages_hear_each_other_until_one_mutes(tmp_path):
     need_chromium()
-    need(has_private_network(), "needs a network namespace, since WebRTC listens on every interface")
+    need(
+        has_private_network(), "needs a network namespace, since WebRTC listens on every interface"
+    )
     result = python("tests.teleop.voice", tmp_path, command="-m", prefix=PRIVATE_NETWORK, cwd=ROOT)
     assert result.returncode == 0, result.stderr
     heard = json.loads(result.stdout)

@@ -6,12 +6,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mate_envs.errors import InputError
+from mate_envs.base.errors import InputError
 from mate_teleop.protocol import Refusal, encode, parse
 from mate_teleop.server.ice import ice_server
 
 POSE = [0, 1.6, 0, 0, 0, 0, 1]
-INPUT = {"type": "input", "seq": 1, "frame": 1, "head": POSE, "left": {"pose": POSE}, "right": {"trigger": 1}}
+INPUT = {
+    "type": "input",
+    "seq": 1,
+    "frame": 1,
+    "head": POSE,
+    "left": {"pose": POSE},
+    "right": {"trigger": 1},
+}
 HELLO = {
     "type": "hello",
     "protocol": 1,
@@ -22,8 +29,15 @@ HELLO = {
     "client": "12345678",
 }
 ANYTHING = st.recursive(
-    st.none() | st.booleans() | st.floats() | st.integers(-(10**400), 10**400) | st.text(st.characters()),
-    lambda inner: st.lists(inner, max_size=7) | st.dictionaries(st.sampled_from(["pose", "stick", "trigger"]), inner),
+    st.none()
+    | st.booleans()
+    | st.floats()
+    | st.integers(-(10**400), 10**400)
+    | st.text(st.characters()),
+    lambda inner: (
+        st.lists(inner, max_size=7)
+        | st.dictionaries(st.sampled_from(["pose", "stick", "trigger"]), inner)
+    ),
 )
 
 

@@ -20,10 +20,19 @@ class Person:
     """Stands somewhere in a room, in a headset's axes. It is written without the retargeter's own geometry."""
 
     def __init__(self, eyes_m=1.62, arm_m=0.64, place=(0, 0), yaw=0.0):
-        self.eyes_m, self.arm_m, self.place, self.facing = eyes_m, arm_m, place, Rotation.from_euler("y", yaw)
+        self.eyes_m, self.arm_m, self.place, self.facing = (
+            eyes_m,
+            arm_m,
+            place,
+            Rotation.from_euler("y", yaw),
+        )
 
     def pose(self, right, up, ahead, turn):
-        position = self.facing.apply([right, self.eyes_m + up, -ahead]) + (self.place[0], 0, self.place[1])
+        position = self.facing.apply([right, self.eyes_m + up, -ahead]) + (
+            self.place[0],
+            0,
+            self.place[1],
+        )
         return (*position.tolist(), *(self.facing * turn).as_quat().tolist())
 
     def head(self, look=(0, 0), down=0.0, ahead=0.0):
@@ -74,13 +83,25 @@ def settled():
 
 
 @settings(max_examples=8)
-@given(st.floats(1.1, 2), st.floats(0.52, 0.8), st.tuples(*[st.floats(-3, 3)] * 2), st.floats(-3.1, 3.1), st.booleans())
-def test_after_one_button_any_operator_gives_the_same_pose_for_the_same_gesture(eyes_m, arm_m, place, yaw, sideways):
+@given(
+    st.floats(1.1, 2),
+    st.floats(0.52, 0.8),
+    st.tuples(*[st.floats(-3, 3)] * 2),
+    st.floats(-3.1, 3.1),
+    st.booleans(),
+)
+def test_after_one_button_any_operator_gives_the_same_pose_for_the_same_gesture(
+    eyes_m, arm_m, place, yaw, sideways
+):
     person, retargeter = Person(eyes_m, arm_m, place, yaw), Retargeter()
     run(retargeter, ME.at_rest(), 1)
     stretched = {"out": 1, "up": 0, "ahead": 0} if sideways else {"up": 0, "ahead": 1}
-    assert retargeter.calibrate(person.at_rest(left=person.hand(-1, **stretched), right=person.hand(1, **stretched)))
-    assert (retargeter.calibration.eyes_m, retargeter.calibration.arm_m) == pytest.approx((eyes_m, arm_m))
+    assert retargeter.calibrate(
+        person.at_rest(left=person.hand(-1, **stretched), right=person.hand(1, **stretched))
+    )
+    assert (retargeter.calibration.eyes_m, retargeter.calibration.arm_m) == pytest.approx(
+        (eyes_m, arm_m)
+    )
     hand = posed(run(retargeter, person.at_rest())[-1]).site("right_hand")
     shoulder = np.array([0, -0.14, 1.04])
     assert hand.xpos == pytest.approx(shoulder + 0.48 * np.array([0.5, 0, -0.4]), abs=0.04)
@@ -89,7 +110,9 @@ def test_after_one_button_any_operator_gives_the_same_pose_for_the_same_gesture(
 
 def test_calibrating_with_bent_arms_keeps_their_length(settled):
     assert not settled[0].calibrate(Person(1.3).at_rest(left=Person(1.3).hand(-1, ahead=0.3)))
-    assert (settled[0].calibration.eyes_m, settled[0].calibration.arm_m) == pytest.approx((1.3, 0.64))
+    assert (settled[0].calibration.eyes_m, settled[0].calibration.arm_m) == pytest.approx(
+        (1.3, 0.64)
+    )
 
 
 def test_the_simulated_hands_meet_reachable_targets():
@@ -98,14 +121,18 @@ def test_the_simulated_hands_meet_reachable_targets():
 
 @settings(max_examples=12)
 @given(st.floats(-0.5, 0.1), st.floats(-1, 0.6), st.floats(-0.4, 0.2), st.floats(-2, 2))
-def test_a_controller_inside_the_body_leaves_the_arm_outside_it_and_within_its_limits(out, up, ahead, roll):
+def test_a_controller_inside_the_body_leaves_the_arm_outside_it_and_within_its_limits(
+    out, up, ahead, roll
+):
     actions = run(Retargeter(), ME.at_rest(right=ME.hand(1, out, up, ahead, roll)), 100)
     assert (actions >= layout.LOW - 1e-6).all()
     assert (actions <= layout.HIGH + 1e-6).all()
     assert np.abs(np.diff(actions[:, layout.ARMS], axis=0)).max() <= 0.0601
     model = robot_model()
     for action in actions[::10]:
-        touching = {model.body(body).name for body in model.geom_bodyid[posed(action).contact.geom].ravel()}
+        touching = {
+            model.body(body).name for body in model.geom_bodyid[posed(action).contact.geom].ravel()
+        }
         assert "torso_link" not in touching
 
 
@@ -140,7 +167,8 @@ def test_crouching_lowers_the_pelvis_and_not_a_hand_that_stays(settled):
 
 
 @pytest.mark.parametrize(
-    ("head", "waist"), [({"look": (0.3, -1.2)}, 0), ({"ahead": 0.12}, 0), ({"look": (-0.95, 0)}, -0.4)]
+    ("head", "waist"),
+    [({"look": (0.3, -1.2)}, 0), ({"ahead": 0.12}, 0), ({"look": (-0.95, 0)}, -0.4)],
 )
 def test_looking_and_leaning_leave_the_hands_where_they_are(settled, head, waist):
     action = run(settled[0], ME.at_rest(head=ME.head(**head)))[-1]
@@ -165,7 +193,11 @@ def test_a_gap_stops_the_walk_holds_arm_and_grip_and_ends_without_a_jump(settled
     elsewhere = ME.at_rest(left=ME.hand(-1, stick=(0, 1)), right=ME.hand(1, up=0.2, ahead=0.8))
     gap = run(
         retargeter,
-        {"link": None, "head": replace(elsewhere, head=None), "right": replace(elsewhere, right=Hand())}[lost],
+        {
+            "link": None,
+            "head": replace(elsewhere, head=None),
+            "right": replace(elsewhere, right=Hand()),
+        }[lost],
         20,
     )
     assert not gap[:, layout.VELOCITY].any()

@@ -5,7 +5,9 @@ from mate_data import EpisodeStore, verify
 from tests.helpers import mate_here
 
 
-def test_two_operators_on_poor_links_hand_the_bottle_over_and_their_episode_is_usable(page_built, tmp_path):
+def test_two_operators_on_poor_links_hand_the_bottle_over_and_their_episode_is_usable(
+    page_built, tmp_path
+):
     store = EpisodeStore(tmp_path / "store")
     for seed in range(3):  # it runs in real time, so no two tries are alike
         operate("BottleHandoff", store.folder, 1, lagging=True, seed=seed)
@@ -18,8 +20,12 @@ def test_two_operators_on_poor_links_hand_the_bottle_over_and_their_episode_is_u
 
     result = mate_here("augment", store.folder, "--variants", 1, "--kind", "timing")
     assert result.returncode == 0, result.stdout + result.stderr
-    assert [verify(each).ok for each in store if each.provenance["parent_id"] == episode.id] == [True]
+    assert [verify(each).ok for each in store if each.provenance["parent_id"] == episode.id] == [
+        True
+    ]
     operator = episode.provenance["drivers"]["robot_1"]["operator"]
-    result = mate_here("export", "minari", store.folder, "--id", "mate/operated-v0", "--operator", operator)
+    result = mate_here(
+        "export", "minari", store.folder, "--id", "mate/operated-v0", "--operator", operator
+    )
     assert result.returncode == 0, result.stderr
     assert minari.load_dataset("mate/operated-v0").total_episodes == 2

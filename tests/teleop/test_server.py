@@ -47,7 +47,11 @@ def links(server, driver):
     with Wire(server.links["spectators"]) as watcher:
         watcher.until(lambda status: status["seats"]["robot_0"]["linked"])
         before = watcher.frame.tick
-        watcher.until(lambda status: watcher.frame.tick != before and not status["seats"]["robot_1"].get("linked"))
+        watcher.until(
+            lambda status: (
+                watcher.frame.tick != before and not status["seats"]["robot_1"].get("linked")
+            )
+        )
 
 
 @pytest.mark.parametrize(
@@ -63,7 +67,12 @@ def links(server, driver):
 def test_a_bad_hello_is_told_why_and_gets_nothing_else(links, seat, hello, code, text):
     with Wire(links[seat], hello) as wire:
         refusal, closing = wire.last_words()
-    assert (refusal["code"], closing.code, list(wire.heard), wire.frame) == (code, REFUSED, ["refusal"], None)
+    assert (refusal["code"], closing.code, list(wire.heard), wire.frame) == (
+        code,
+        REFUSED,
+        ["refusal"],
+        None,
+    )
     assert text in refusal["message"]
 
 
@@ -103,7 +112,9 @@ def test_a_flood_is_cut_off(links, flood):
                 if flood == "pings":
                     wire.socket.ping()
                 else:
-                    wire.say({"type": "seen", "frame": 0, "padding": "x" * 15_000 * (flood == "bytes")})
+                    wire.say(
+                        {"type": "seen", "frame": 0, "padding": "x" * 15_000 * (flood == "bytes")}
+                    )
         refusal, closing = wire.last_words()
     assert (refusal["code"], closing.reason) == ("flood", "flood")
 
@@ -112,7 +123,10 @@ def test_a_spectator_can_neither_act_nor_speak_nor_learn_the_relays_password(lin
     with Wire(links["spectators"]) as wire:
         assert wire.until("welcome")["ice_servers"] == []
         assert driver.heard["welcome"]["ice_servers"][0]["credential"] == "secret"
-        for message in ({"type": "input", "seq": 0, "frame": 0}, {"type": "signal", "to": "robot_0", "data": "x"}):
+        for message in (
+            {"type": "input", "seq": 0, "frame": 0},
+            {"type": "signal", "to": "robot_0", "data": "x"},
+        ):
             wire.say(message)
             assert wire.until("refusal")["code"] == "spectator"
         wire.frames(5)
@@ -167,10 +181,18 @@ def test_a_page_of_another_origin_cannot_connect(links):
 
 @pytest.mark.parametrize(
     ("path", "status"),
-    [("/", 200), ("/vendor/three.core.js", 200), ("/package.json", 404), ("/src/../../pyproject.toml", 404)],
+    [
+        ("/", 200),
+        ("/vendor/three.core.js", 200),
+        ("/package.json", 404),
+        ("/src/../../pyproject.toml", 404),
+    ],
 )
 def test_only_the_page_is_served(links, path, status):
     with contextlib.closing(http.client.HTTPConnection(urlsplit(links["robot_0"]).netloc)) as web:
         web.request("GET", path)
         response = web.getresponse()
-        assert (response.status, len(response.read())) == (status, int(response.headers["Content-Length"]))
+        assert (response.status, len(response.read())) == (
+            status,
+            int(response.headers["Content-Length"]),
+        )

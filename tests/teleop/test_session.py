@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from mate_data import EpisodeStore, verify
-from mate_data.episode import StoreError
-from mate_data.report.episode import _lanes
+from mate_data.audit.episode import _lanes
+from mate_data.episode.joint_episode import StoreError
 from mate_envs import Driver, parallel_env
-from mate_envs.errors import InputError
+from mate_envs.base.errors import InputError
 from mate_envs.robot import action as layout
 from mate_teleop.protocol import Hand, Refusal
 from mate_teleop.scenes import fresh_seeds
@@ -24,21 +24,32 @@ def test_one_operator_records_with_an_expert_and_the_episode_says_who_did_what(t
     table.run(50, lag=4)
     episode = table.finish()
     drivers, streams = episode.provenance["drivers"], episode.streams["robot_1"]
-    assert (episode.provenance["origin"], episode.provenance["seed"], episode.failure) == ("mixed", 5, "interrupted")
+    assert (episode.provenance["origin"], episode.provenance["seed"], episode.failure) == (
+        "mixed",
+        5,
+        "interrupted",
+    )
     assert drivers["robot_0"]["kind"] == "expert"
-    assert [drivers["robot_1"][key] for key in ("kind", "operator", "device")] == ["human", "ada", "test rig"]
+    assert [drivers["robot_1"][key] for key in ("kind", "operator", "device")] == [
+        "human",
+        "ada",
+        "test rig",
+    ]
     assert {len(rows) for rows in streams.values()} == {len(episode)}
     assert streams["input_age_s"][[25, -1]] == pytest.approx([0.1, 0.02])
     assert streams["right"][10] == pytest.approx(table.mime(table.action).right.pose)
     assert episode.actions["robot_1"][:, 0] == pytest.approx(0.3)
     assert verify(episode).ok
     table.session.env.begin(5)
-    assert episode.qpos[0] == pytest.approx(table.session.env.data.qpos)  # practice has left no trace
+    assert episode.qpos[0] == pytest.approx(
+        table.session.env.data.qpos
+    )  # practice has left no trace
     assert (table.session.phase, table.session.seed, table.session.kept) == ("practice", 6, 1)
 
 
 @pytest.mark.parametrize(
-    ("automated", "origin"), [((False, False), "human"), ((True, False), "mixed"), ((True, True), "scripted")]
+    ("automated", "origin"),
+    [((False, False), "human"), ((True, False), "mixed"), ((True, True), "scripted")],
 )
 def test_all_must_be_ready_and_only_people_count_as_human(tmp_path, automated, origin):
     table = Table(tmp_path)
@@ -69,7 +80,11 @@ def test_gaps_are_marked_and_the_seat_is_kept(table):
     table.run(20)
     table.run(10, left=Hand())
     episode = table.finish()
-    gaps = [(event.tick, event.kind, event.object) for event in episode.events if event.kind.endswith(("lost", "back"))]
+    gaps = [
+        (event.tick, event.kind, event.object)
+        for event in episode.events
+        if event.kind.endswith(("lost", "back"))
+    ]
     assert gaps == [
         (51, "link_lost", ""),
         (90, "link_back", ""),
@@ -138,7 +153,10 @@ def test_a_partner_that_raises_ends_the_episode_and_not_the_session(tmp_path):
     table.seat("robot_1")
     table.record()
     table.run(20)
-    assert (table.session.phase, table.session.notice) == ("review", "A driver failed: StopIteration()")
+    assert (table.session.phase, table.session.notice) == (
+        "review",
+        "A driver failed: StopIteration()",
+    )
     table.keep()
     assert [(len(each), len(each.streams["robot_1"]["head"])) for each in table.store] == [(10, 10)]
 
@@ -205,7 +223,10 @@ def test_a_partner_that_cannot_start_leaves_the_session_in_practice(tmp_path):
     table.seat("robot_1")
     table.press("a")
     table.run(155)
-    assert (table.session.phase, table.session.notice) == ("practice", "A driver failed: OSError('no weights')")
+    assert (table.session.phase, table.session.notice) == (
+        "practice",
+        "A driver failed: OSError('no weights')",
+    )
 
 
 def test_seeds_at_which_things_overlap_are_passed_over(tmp_path):
@@ -241,7 +262,10 @@ def test_an_operator_who_is_connected_but_silent_holds_nobody_up(table):
     assert table.session.phase == "practice"
     table.session.tick(table.session.now + SEAT_KEPT_TICKS)
     table.run(160)
-    assert [each["kind"] for each in table.finish().provenance["drivers"].values()] == ["expert", "human"]
+    assert [each["kind"] for each in table.finish().provenance["drivers"].values()] == [
+        "expert",
+        "human",
+    ]
 
 
 def test_an_episode_that_the_store_refuses_at_the_end_goes_to_the_cache(tmp_path, own_cache):

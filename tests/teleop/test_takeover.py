@@ -50,7 +50,9 @@ def reconnect(table, **device):
     table.seat("robot_1", **device)
 
 
-@pytest.mark.parametrize("how", ["reconnect", "restart", "headset", "desk", "silence", "menu", "recentre"])
+@pytest.mark.parametrize(
+    "how", ["reconnect", "restart", "headset", "desk", "silence", "menu", "recentre"]
+)
 def test_nothing_moves_when_an_operator_returns_upright_with_open_hands(table, pose, how):
     back = ME.at_rest()
     if how in ("restart", "headset", "recentre"):
@@ -125,12 +127,16 @@ def test_the_next_scene_has_no_trace_of_a_takeover(table):
     press(table, ME.at_rest(), (True, False))
     while table.session.phase == "saving":
         send(table, ME.at_rest(), 1)
-    assert right_hand(send(table, ME.at_rest(), 100)[-1]) == pytest.approx(right_hand(expected), abs=0.002)
+    assert right_hand(send(table, ME.at_rest(), 100)[-1]) == pytest.approx(
+        right_hand(expected), abs=0.002
+    )
 
 
 def test_a_headset_keeps_its_calibration_across_a_reload(table):
     tall = Person(1.9, 0.78)
-    stretched = tall.at_rest(left=tall.hand(-1, up=0, ahead=1), right=tall.hand(1, up=0, ahead=1), space=3)
+    stretched = tall.at_rest(
+        left=tall.hand(-1, up=0, ahead=1), right=tall.hand(1, up=0, ahead=1), space=3
+    )
     send(table, stretched, 1)
     send(table, replace(stretched, left=replace(stretched.left, buttons=(True, False))), 1)
     reconnect(table, device="desk", virtual=True)

@@ -7,7 +7,11 @@ from benchmarks.teleop.server import serving
 from tests.helpers import chromium
 from tests.teleop.pages import join, shows
 
-FAKE = ("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream", "--allow-loopback-in-peer-connection")
+FAKE = (
+    "--use-fake-device-for-media-stream",
+    "--use-fake-ui-for-media-stream",
+    "--allow-loopback-in-peer-connection",
+)
 NOTE_CALLS = """
     const Plain = RTCPeerConnection;
     window.RTCPeerConnection = class extends Plain { constructor(options) { super(options); window.call = this; } };
@@ -31,9 +35,14 @@ def main(store):
     with serving("BottleHandoff", store) as server, chromium(*FAKE) as browser:
 
         def seat(name):
-            return join(browser, server.links[name], name, NOTE_CALLS, speak=True, size={"width": 160, "height": 100})[
-                0
-            ]
+            return join(
+                browser,
+                server.links[name],
+                name,
+                NOTE_CALLS,
+                speak=True,
+                size={"width": 160, "height": 100},
+            )[0]
 
         first, second = seat("robot_0"), seat("robot_1")
         results = {"both": heard(first, second)}

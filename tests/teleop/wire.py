@@ -21,8 +21,19 @@ class Wire:
     def __init__(self, link, hello=None, **options):
         limits = {"max_size": None, "max_queue": None, "close_timeout": 0.2}
         self.socket = connect(socket_url(link), proxy=None, **limits, **options).__enter__()
-        self.frame, self.heard, self.action, self._mime = None, {}, ready_action().astype(float), Mime()
-        fields = {"protocol": 1, "token": link.partition("#")[2], "automated": True, "name": "wire", "device": "none"}
+        self.frame, self.heard, self.action, self._mime = (
+            None,
+            {},
+            ready_action().astype(float),
+            Mime(),
+        )
+        fields = {
+            "protocol": 1,
+            "token": link.partition("#")[2],
+            "automated": True,
+            "name": "wire",
+            "device": "none",
+        }
         self.say({"type": "hello", "client": secrets.token_hex(8), **fields, **(hello or {})})
 
     def __enter__(self):
@@ -48,14 +59,18 @@ class Wire:
         deadline = time.monotonic() + 60
         while True:
             kind = self.hear()
-            if kind == condition or (callable(condition) and kind == "frame" and condition(self.heard["status"])):
+            if kind == condition or (
+                callable(condition) and kind == "frame" and condition(self.heard["status"])
+            ):
                 return self.heard.get(kind)
             assert time.monotonic() < deadline, self.heard
             if kind == "frame":
                 number = self.frame.number
                 buttons = tuple(press == name and number % 30 > 20 for name in "ab")
                 seated = self.heard["welcome"]["seat"]
-                held = {name: press == name and number % 120 > 20 for name in ("discard", "restore")}
+                held = {
+                    name: press == name and number % 120 > 20 for name in ("discard", "restore")
+                }
                 tracking = replace(self._mime(self.action, number, number, buttons), **held)
                 self.socket.send(encode(tracking if seated else Seen(number)))
 
@@ -74,6 +89,10 @@ class Wire:
 
     def record(self):
         self.until(
-            lambda status: status["seats"][self.heard["welcome"]["seat"]]["ready"] or status["phase"] != "practice", "a"
+            lambda status: (
+                status["seats"][self.heard["welcome"]["seat"]]["ready"]
+                or status["phase"] != "practice"
+            ),
+            "a",
         )
         self.until(lambda status: status["phase"] == "recording")

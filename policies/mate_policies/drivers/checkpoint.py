@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mate_envs.arrays import Array
-from mate_envs.errors import InputError
-from mate_envs.extras import require_lerobot
-from mate_envs.files import user_path
-from mate_envs.observation import Observation
+from mate_envs.base.arrays import Array
+from mate_envs.base.errors import InputError
+from mate_envs.base.extras import require_lerobot
+from mate_envs.base.files import user_path
+from mate_envs.observations.observer import Observation
 from mate_policies import hub
 from mate_policies.contract import Contract, Mismatch
 from mate_policies.drivers.chunks import ChunkDriver, by_dataset_key
@@ -30,7 +30,9 @@ def checkpoint_folder(path: str | Path) -> Path:
     for inside in _INSIDE:
         if ((folder := user_path(path) / inside) / "config.json").is_file():
             return folder.resolve()
-    raise InputError(f"{path} holds no LeRobot checkpoint: it has no config.json and no checkpoints/last.")
+    raise InputError(
+        f"{path} holds no LeRobot checkpoint: it has no config.json and no checkpoints/last."
+    )
 
 
 class Checkpoint(ChunkDriver):
@@ -43,7 +45,9 @@ class Checkpoint(ChunkDriver):
 
     contract: Contract
 
-    def __init__(self, path: str | Path, allow: Collection[str] = (), n_action_steps: int | None = None) -> None:
+    def __init__(
+        self, path: str | Path, allow: Collection[str] = (), n_action_steps: int | None = None
+    ) -> None:
         if isinstance(path, str) and hub.is_hub_id(path):
             self.folder = checkpoint_folder(hub.download(path))
             super().__init__(path, Contract.of_hub_model(path, self.folder), allow)
@@ -68,7 +72,11 @@ class Checkpoint(ChunkDriver):
         config = read_json(self.folder / "config.json")
         executed: int | None = self.n_action_steps or config.get("n_action_steps")
         length = config.get("chunk_size") or config.get("horizon")
-        if length and config.get("n_obs_steps", 1) == 1 and config.get("temporal_ensemble_coeff") is None:
+        if (
+            length
+            and config.get("n_obs_steps", 1) == 1
+            and config.get("temporal_ensemble_coeff") is None
+        ):
             self.n_action_steps = length
             vars(self).pop("_model", None)
         return executed
@@ -90,17 +98,25 @@ class Checkpoint(ChunkDriver):
     def predict(self, observation: Observation, seed: int) -> Array:
         named, contract = by_dataset_key(observation), self.contract
         shapes = {IMAGES + camera: (*contract.image_size, 3) for camera in contract.cameras}
-        shapes |= {ENVIRONMENT: (len(names),)} if (names := contract.environment_state_names) else {}
+        shapes |= (
+            {ENVIRONMENT: (len(names),)} if (names := contract.environment_state_names) else {}
+        )
         for key, shape in shapes.items():
             if key not in named or np.shape(named[key]) != shape:
-                raise Mismatch(f"The policy needs {key} of shape {shape}. Make the environment with its env_options.")
+                raise Mismatch(
+                    f"The policy needs {key} of shape {shape}. Make the environment with its env_options."
+                )
         return self._model.predict(named, self.instruction, seed)
 
     @functools.cached_property
     def _sha256(self) -> str:
         digest = hashlib.sha256()
         for path in sorted(
-            [*self.folder.glob("*.safetensors"), self.folder / "config.json", *self.folder.glob("policy_*.json")]
+            [
+                *self.folder.glob("*.safetensors"),
+                self.folder / "config.json",
+                *self.folder.glob("policy_*.json"),
+            ]
         ):
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from mate_envs.arrays import Array
-from mate_envs.drivers import Driver, Host
-from mate_envs.errors import InputError
-from mate_envs.observation import PRIVILEGED_KEY, Observation
-from mate_envs.options import whole_number
+from mate_envs.base.arrays import Array
+from mate_envs.base.errors import InputError
+from mate_envs.base.options import whole_number
+from mate_envs.drivers.interface import Driver, DriverContext
+from mate_envs.observations.observer import PRIVILEGED_KEY, Observation
 from mate_envs.robot import action as layout
 from mate_policies.contract import Contract, check_rendering
 from mate_policies.tables import DEPTH, ENVIRONMENT, IMAGES, STATE
@@ -22,7 +22,11 @@ def by_dataset_key(observation: Observation) -> dict[str, Array]:
     if PRIVILEGED_KEY in observation:
         named[ENVIRONMENT] = observation[PRIVILEGED_KEY]
     named |= {IMAGES + camera: image for camera, image in observation.get("pixels", {}).items()}
-    return named | {IMAGES + key: depth[..., None] for key, depth in observation.items() if key.startswith(DEPTH)}
+    return named | {
+        IMAGES + key: depth[..., None]
+        for key, depth in observation.items()
+        if key.startswith(DEPTH)
+    }
 
 
 class ChunkDriver(Driver):
@@ -31,13 +35,26 @@ class ChunkDriver(Driver):
     #: How many actions of each chunk are executed. None is all of them.
     n_action_steps: int | None = None
 
-    def __init__(self, name: str, contract: Contract | None = None, allow: Collection[str] = ()) -> None:
+    def __init__(
+        self, name: str, contract: Contract | None = None, allow: Collection[str] = ()
+    ) -> None:
         """With a contract, it observes and acts as that says, and refuses a robot that it was not trained for."""
-        self.name, self.contract, self.allow = name, contract, (allow,) if isinstance(allow, str) else tuple(allow)
+        self.name, self.contract, self.allow = (
+            name,
+            contract,
+            (allow,) if isinstance(allow, str) else tuple(allow),
+        )
         if contract:
             contract.check_layout()
-            self.obs_mode, self.control_hz, self.depth = contract.obs_mode, int(contract.control_hz), contract.depth
-            self.cameras, self.image_size = contract.cameras or None, contract.image_size or self.image_size
+            self.obs_mode, self.control_hz, self.depth = (
+                contract.obs_mode,
+                int(contract.control_hz),
+                contract.depth,
+            )
+            self.cameras, self.image_size = (
+                contract.cameras or None,
+                contract.image_size or self.image_size,
+            )
         #: The role's instruction, for policies that read one.
         self.instruction = ""
         #: The simulator's ``fine_images``. It stays None on a real robot.
@@ -58,7 +75,7 @@ class ChunkDriver(Driver):
         """One action or a chunk of them. ``seed`` is for a policy that samples."""
         raise NotImplementedError
 
-    def take_seat(self, env: Host, agent: str) -> None:
+    def take_seat(self, env: DriverContext, agent: str) -> None:
         if self.contract:
             self.contract.check_seat(env, agent, self.allow)
         self.instruction = env.task.role(agent).instruction
@@ -67,7 +84,9 @@ class ChunkDriver(Driver):
     def check_rendering(self) -> None:
         """This opens OpenGL, which does not survive a fork. So it waits for the first reset."""
         if self.obs_mode == "pixels" and self._fine_images is not None:
-            check_rendering(self.contract.renderings if self.contract else (), self._fine_images, self.allow)
+            check_rendering(
+                self.contract.renderings if self.contract else (), self._fine_images, self.allow
+            )
 
     def reset(self, seed: int) -> None:
         self.check_rendering()
@@ -85,9 +104,13 @@ class ChunkDriver(Driver):
         try:
             actions = np.atleast_2d(np.array(predicted, np.float32))
         except (TypeError, ValueError, RuntimeError) as error:
-            raise InputError(f"{self.name} must give numbers as actions, not {predicted!r:.60}.") from error
+            raise InputError(
+                f"{self.name} must give numbers as actions, not {predicted!r:.60}."
+            ) from error
         if actions.shape[1:] != (layout.SIZE,) or not len(actions):
-            raise InputError(f"{self.name} gave the shape {np.shape(predicted)}, not (21,) or (steps, 21).")
+            raise InputError(
+                f"{self.name} gave the shape {np.shape(predicted)}, not (21,) or (steps, 21)."
+            )
         return actions
 
     def act(self, observation: Observation) -> Array:

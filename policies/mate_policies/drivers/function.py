@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mate_envs.drivers import SENSING, Driver
-from mate_envs.errors import InputError
-from mate_envs.files import user_path
-from mate_envs.observation import Observation
+from mate_envs.base.errors import InputError
+from mate_envs.base.files import user_path
+from mate_envs.drivers.interface import SENSING, Driver
+from mate_envs.observations.observer import Observation
 from mate_policies.drivers.chunks import ChunkDriver
 
 #: ``package.module:name`` or ``path/to/file.py:name``.
@@ -60,8 +60,12 @@ class _Marked:
 
 def _marked(driver: Any, *files: str | None) -> Any:
     describe = getattr(driver, "describe", None) or functools.partial(Driver.describe, driver)
-    with contextlib.suppress(OSError, AttributeError):  # its source is in an archive, or it has slots
-        sha256 = hashlib.sha256(b"".join(Path(file).read_bytes() for file in dict.fromkeys(files) if file)).hexdigest()
+    with contextlib.suppress(
+        OSError, AttributeError
+    ):  # its source is in an archive, or it has slots
+        sha256 = hashlib.sha256(
+            b"".join(Path(file).read_bytes() for file in dict.fromkeys(files) if file)
+        ).hexdigest()
         plain = describe.describe if isinstance(describe, _Marked) else describe
         object.__setattr__(driver, "describe", _Marked(plain, sha256))
     return driver
@@ -84,6 +88,8 @@ def imported(source: str, name: str, allow: Collection[str] = ()) -> Any:
     try:
         made = found() if isinstance(found, type) else found
     except TypeError as error:
-        raise InputError(f"The class {source}:{name} cannot be made without arguments: {error}") from error
+        raise InputError(
+            f"The class {source}:{name} cannot be made without arguments: {error}"
+        ) from error
     defined_in = getattr(sys.modules.get(getattr(found, "__module__", "")), "__file__", None)
     return _marked(as_driver(made, allow), names.get("__file__"), defined_in)

@@ -14,8 +14,8 @@ from lerobot.utils.device_utils import auto_select_torch_device
 from lerobot.utils.import_utils import register_third_party_plugins
 
 import mate_policies.plugin.compact  # noqa: F401
-from mate_envs.arrays import Array
-from mate_envs.errors import InputError
+from mate_envs.base.arrays import Array
+from mate_envs.base.errors import InputError
 from mate_policies.tables import DEPTH_LIMIT_MM
 
 _MEMORY = ("_queues", "_action_queue", "temporal_ensembler")
@@ -37,7 +37,9 @@ def _tensor(values: Array) -> torch.Tensor:
 class Model:
     def __init__(self, folder: Path, n_action_steps: int | None) -> None:
         register_third_party_plugins()
-        self._small = sum(file.stat().st_size for file in folder.glob("*.safetensors")) < _SMALL_BYTES
+        self._small = (
+            sum(file.stat().st_size for file in folder.glob("*.safetensors")) < _SMALL_BYTES
+        )
         device = "cpu" if self._small else auto_select_torch_device().type
         overrides = [
             f"--device={device}",
@@ -50,16 +52,24 @@ class Model:
                 raise ValueError("merge its PEFT adapter first, or serve it at a URL")
             for name in _DOWNLOADS.keys() & vars(config):
                 setattr(config, name, _DOWNLOADS[name])
-            policy = get_policy_class(config.type).from_pretrained(folder, config=config, strict=True)
-            self._policy = policy.float() if device == "cpu" else policy  # most CPUs are slow at bfloat16
+            policy = get_policy_class(config.type).from_pretrained(
+                folder, config=config, strict=True
+            )
+            self._policy = (
+                policy.float() if device == "cpu" else policy
+            )  # most CPUs are slow at bfloat16
             self._before, self._after = make_pre_post_processors(
                 config, folder, preprocessor_overrides={"device_processor": {"device": device}}
             )
         except Exception as error:  # each of LeRobot's libraries has errors of its own
             cause = error.__cause__ or error
-            raise InputError(f"LeRobot cannot load the checkpoint {folder}: {str(cause).strip():.400}") from error
+            raise InputError(
+                f"LeRobot cannot load the checkpoint {folder}: {str(cause).strip():.400}"
+            ) from error
         bind_relative_anchor(self._policy, self._before)
-        has_memory = any(getattr(config, f"use_{kind}_memory", False) for kind in ("visual", "proprioceptive"))
+        has_memory = any(
+            getattr(config, f"use_{kind}_memory", False) for kind in ("visual", "proprioceptive")
+        )
         #: A policy that looks back must be shown every step.
         self._looks_back = config.n_obs_steps > 1 or has_memory
 
@@ -75,7 +85,8 @@ class Model:
             with torch.inference_mode(), torch.random.fork_rng(devices=[]):
                 torch.manual_seed(seed)
                 batch = self._before(
-                    {key: _tensor(each) for key, each in observation.items()} | {"task": [instruction]}
+                    {key: _tensor(each) for key, each in observation.items()}
+                    | {"task": [instruction]}
                 )
                 actions = [self._policy.select_action(dict(batch))]
                 while not self._looks_back and self._policy.count_queued_actions():
@@ -85,7 +96,9 @@ class Model:
             torch.set_num_threads(threads)
 
     def get_state(self) -> dict[str, Any]:
-        return copy.deepcopy({name: getattr(self._policy, name) for name in _MEMORY if hasattr(self._policy, name)})
+        return copy.deepcopy(
+            {name: getattr(self._policy, name) for name in _MEMORY if hasattr(self._policy, name)}
+        )
 
     def set_state(self, state: dict[str, Any]) -> None:
         for name, value in copy.deepcopy(state).items():

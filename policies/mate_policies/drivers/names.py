@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from typing import Any
 
-from mate_envs.drivers import BUILT_IN, Host
-from mate_envs.files import user_path
+from mate_envs.base.files import user_path
+from mate_envs.drivers.interface import BUILT_IN, DriverContext
 from mate_policies.contract import check_allowed
 from mate_policies.drivers import function
 from mate_policies.drivers.checkpoint import Checkpoint
@@ -16,13 +16,20 @@ _ALLOW = ":allow="
 def allowing(name: str, allow: Collection[str]) -> str:
     """The name under which a policy accepts these differences from what it was trained for."""
     check_allowed(allow)
-    return f"{name}{_ALLOW}{','.join(allow)}" if allow and name.partition(":")[0] not in BUILT_IN else name
+    return (
+        f"{name}{_ALLOW}{','.join(allow)}"
+        if allow and name.partition(":")[0] not in BUILT_IN
+        else name
+    )
 
 
 def policy_named(name: str, allow: Collection[str] = ()) -> Any:
     """A driver, or None if the name is none of these kinds."""
     name, *suffixes = name.split(_ALLOW)
-    allow = [*([allow] if isinstance(allow, str) else allow), *(word for each in suffixes for word in each.split(","))]
+    allow = [
+        *([allow] if isinstance(allow, str) else allow),
+        *(word for each in suffixes for word in each.split(",")),
+    ]
     check_allowed(allow)
     if name.startswith(("ws://", "wss://")):
         from mate_policies.drivers.remote import Remote
@@ -36,5 +43,5 @@ def policy_named(name: str, allow: Collection[str] = ()) -> Any:
     return match and function.imported(match["source"], match["name"], allow)
 
 
-def resolve(name: str, env: Host, agent: str) -> Any:
+def resolve(name: str, env: DriverContext, agent: str) -> Any:
     return policy_named(name)

@@ -5,10 +5,10 @@ from typing import Any
 
 from gymnasium.vector.utils import create_empty_array
 
-from mate_envs.drivers import SENSING
-from mate_envs.errors import InputError
-from mate_envs.observation import picked
-from mate_envs.options import whole_number
+from mate_envs.base.errors import InputError
+from mate_envs.base.options import whole_number
+from mate_envs.drivers.interface import SENSING
+from mate_envs.observations.observer import picked
 from mate_policies.drivers.chunks import ChunkDriver
 from mate_policies.drivers.names import policy_named
 
@@ -17,11 +17,17 @@ class RealPolicy:
     def __init__(self, name: str, allow: Collection[str], n_action_steps: int | None) -> None:
         found = policy_named(name, allow)
         if not isinstance(found, ChunkDriver):
-            raise InputError(f"A real robot takes a checkpoint, module:function or a ws:// URL, not {name!r}.")
+            raise InputError(
+                f"A real robot takes a checkpoint, module:function or a ws:// URL, not {name!r}."
+            )
         self.driver = found
         own = self.driver.look_ahead()
         #: After how many steps a new chunk is asked for, if sooner than half-way through the last.
-        self.every = own if n_action_steps is None else whole_number("n_action_steps", n_action_steps, 1, 10_000)
+        self.every = (
+            own
+            if n_action_steps is None
+            else whole_number("n_action_steps", n_action_steps, 1, 10_000)
+        )
 
     @property
     def env_options(self) -> dict[str, Any]:

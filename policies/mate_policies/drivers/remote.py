@@ -12,8 +12,8 @@ import numpy as np
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
-from mate_envs.errors import InputError, MateError
-from mate_envs.observation import Observation
+from mate_envs.base.errors import InputError, MateError
+from mate_envs.observations.observer import Observation
 from mate_policies.contract import Contract
 from mate_policies.drivers.chunks import ChunkDriver, by_dataset_key
 
@@ -25,7 +25,12 @@ class ServerError(MateError):
 
 
 def _pack_array(array: np.ndarray) -> dict[bytes, Any]:
-    return {b"__ndarray__": True, b"data": array.tobytes(), b"dtype": array.dtype.str, b"shape": array.shape}
+    return {
+        b"__ndarray__": True,
+        b"data": array.tobytes(),
+        b"dtype": array.dtype.str,
+        b"shape": array.shape,
+    }
 
 
 def _unpack_array(item: dict[Any, Any]) -> Any:
@@ -48,14 +53,20 @@ class Remote(ChunkDriver):
             parts = urlsplit(url)
         except ValueError as error:
             raise InputError(f"{url} is not a URL: {error}") from error
-        self.name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"  # without any secret
+        self.name = (
+            f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"  # without any secret
+        )
         self._url = url
         self._socket: ClientConnection | None = None
         metadata = self._connect()
         self.close()
         self._sha256 = metadata.get("checkpoint_sha256")
         declared = metadata.get("mate")
-        contract = Contract.parse(declared, f"the metadata of {self.name}") if isinstance(declared, dict) else None
+        contract = (
+            Contract.parse(declared, f"the metadata of {self.name}")
+            if isinstance(declared, dict)
+            else None
+        )
         super().__init__(self.name, contract, allow)
 
     def _connect(self) -> dict[str, Any]:
@@ -86,15 +97,21 @@ class Remote(ChunkDriver):
             if request is not None:
                 self._socket.send(msgpack.packb(request, default=_pack_array))
             if isinstance(answer := self._socket.recv(wait_s), str):
-                raise ServerError(f"The policy at {self.name} failed: {answer.strip().rpartition(chr(10))[2]:.300}")
+                raise ServerError(
+                    f"The policy at {self.name} failed: {answer.strip().rpartition(chr(10))[2]:.300}"
+                )
             return dict(msgpack.unpackb(answer, object_hook=_unpack_array))
         except TimeoutError:
             self.close()
-            raise ServerError(f"The policy at {self.name} did not answer within {wait_s} s.") from None
+            raise ServerError(
+                f"The policy at {self.name} did not answer within {wait_s} s."
+            ) from None
         except (OSError, WebSocketException) as error:
             raise ServerError(f"The connection to {self.name} was lost: {error}") from error
         except (ValueError, TypeError, LookupError, msgpack.UnpackException) as error:
-            raise ServerError(f"{self.name} does not speak openpi's protocol: it sent {error}.") from error
+            raise ServerError(
+                f"{self.name} does not speak openpi's protocol: it sent {error}."
+            ) from error
 
     def reset(self, seed: int) -> None:
         """The protocol has no reset, so each episode has a connection of its own."""
@@ -103,14 +120,18 @@ class Remote(ChunkDriver):
             raise ServerError(f"{self.name} now serves other weights than when this run began.")
 
     def describe(self) -> dict[str, Any]:
-        return super().describe() | ({"checkpoint_sha256": str(self._sha256)} if self._sha256 else {})
+        return super().describe() | (
+            {"checkpoint_sha256": str(self._sha256)} if self._sha256 else {}
+        )
 
     def predict(self, observation: Observation, seed: int) -> Any:
         if self._socket is None:
             self._connect()
         answer = self._ask(by_dataset_key(observation) | {"prompt": self.instruction}, ANSWER_S)
         if "actions" not in answer:
-            raise ServerError(f"The answer of {self.name} has no 'actions', only {', '.join(map(str, answer))}.")
+            raise ServerError(
+                f"The answer of {self.name} has no 'actions', only {', '.join(map(str, answer))}."
+            )
         return answer["actions"]
 
     def close(self) -> None:

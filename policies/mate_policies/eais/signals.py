@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mate_envs.arrays import Array
-from mate_envs.errors import InputError
+from mate_envs.base.arrays import Array
+from mate_envs.base.errors import InputError
 
 _STEADY_S, _STEADY_POWER = 0.5, 4
-_FOLLOWS = 0.9  # the correlation from which a state entry counts as the measurement of an action entry
+_FOLLOWS = (
+    0.9  # the correlation from which a state entry counts as the measurement of an action entry
+)
 _NEAR_END, _TWO_VALUED = 0.1, 0.85
 _BUSY_QUANTILE, _MOVING_SHARE = 0.9, 0.25
 _LEAST_SPREAD = 1e-5  # of an entry's size: less is rounding
@@ -36,10 +38,14 @@ class Recording:
             given = getattr(self, field.name)
             values = np.zeros((count, 0)) if given is None else np.asarray(given)
             if len(values) != count or values.dtype.kind not in "fiub":
-                raise InputError(f"EAIS needs {count} rows of numbers as {field.name}, as many as there are actions.")
+                raise InputError(
+                    f"EAIS needs {count} rows of numbers as {field.name}, as many as there are actions."
+                )
             if not np.isfinite(values).all():
                 row = np.argwhere(~np.isfinite(values))[0, 0]
-                raise InputError(f"The {field.name} of frame {row} is not finite, so EAIS cannot weigh it.")
+                raise InputError(
+                    f"The {field.name} of frame {row} is not finite, so EAIS cannot weigh it."
+                )
             object.__setattr__(self, field.name, values.reshape(count, -1))
 
     def rows(self, chosen: slice | Array) -> "Recording":
@@ -86,7 +92,9 @@ def _length(vectors: Array) -> Array:
 
 def _sums(values: Array) -> Array:
     """Row k is the sum of the rows before k."""
-    return np.concatenate([np.zeros((1, *values.shape[1:])), np.cumsum(values, axis=0, dtype=float)])
+    return np.concatenate(
+        [np.zeros((1, *values.shape[1:])), np.cumsum(values, axis=0, dtype=float)]
+    )
 
 
 @dataclass(frozen=True)
@@ -107,15 +115,28 @@ class Scales:
 
     @classmethod
     def of(cls, recording: Recording, n_action_steps: int, fps: float) -> "Scales":
-        later = np.minimum(np.arange(len(recording.action)) + max(1, round(_STEADY_S * fps)), recording.last_rows())
-        gains = {name: _gains(getattr(recording, name), later) for name in ("action", "state", "objects")}
+        later = np.minimum(
+            np.arange(len(recording.action)) + max(1, round(_STEADY_S * fps)), recording.last_rows()
+        )
+        gains = {
+            name: _gains(getattr(recording, name), later) for name in ("action", "state", "objects")
+        }
         action = recording.action.astype(float)
-        correlation = _standardised(action).T @ _standardised(np.asarray(recording.state)) / len(action)
+        correlation = (
+            _standardised(action).T @ _standardised(np.asarray(recording.state)) / len(action)
+        )
         low, high = action.min(axis=0), action.max(axis=0)
         at_an_end = np.minimum(action - low, high - action) <= _NEAR_END * (high - low)
         is_two_valued = (at_an_end.mean(axis=0) >= _TWO_VALUED) & (gains["action"] > 0)
         is_speed = (np.abs(correlation).max(axis=1, initial=0) < _FOLLOWS) & ~is_two_valued
-        raw = cls(n_action_steps, gains, is_speed, np.median(action, axis=0), is_two_valued, (low + high) / 2)
+        raw = cls(
+            n_action_steps,
+            gains,
+            is_speed,
+            np.median(action, axis=0),
+            is_two_valued,
+            (low + high) / 2,
+        )
         found = raw.signals(recording)
         own, objects, size = (
             _MOVING_SHARE * float(np.quantile(each, _BUSY_QUANTILE) or each.max()) or 1.0
@@ -126,7 +147,9 @@ class Scales:
     def signals(self, recording: Recording) -> Signals:
         """The window at t sees the actions t to t + He - 1 and the states t to t + He, as far as its episode goes."""
         first, last_rows = np.arange(len(recording.action)), recording.last_rows()
-        last, after = (np.minimum(first + self.n_action_steps - short, last_rows) for short in (1, 0))
+        last, after = (
+            np.minimum(first + self.n_action_steps - short, last_rows) for short in (1, 0)
+        )
         action = (recording.action - self.rest) * self.gains["action"]
         targets, speeds = action[:, ~self.is_speed], _sums(action[:, self.is_speed])
 

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mate_data.exports.eais_files import NOTE, is_edited
-from mate_data.whole_file import written_whole
-from mate_envs.arrays import Array
-from mate_envs.errors import InputError, MateError
+from mate_data.store.whole_file import written_whole
+from mate_envs.base.arrays import Array
+from mate_envs.base.errors import InputError, MateError
 from mate_policies.eais.signals import Recording
 from mate_policies.eais.weights import Weights, dataset_weights
 from mate_policies.tables import ACTION, ENVIRONMENT, STATE, Tables
@@ -29,14 +29,19 @@ class DatasetWeights:
         self._tables, self.n_action_steps = tables, n_action_steps
         self.path = tables.root / "meta" / f"eais-{n_action_steps}.parquet"
         #: The columns that the weights come from.
-        self.keys = [ACTION, *(key for key in (STATE, ENVIRONMENT, _EVENTS) if key in tables.features)]
+        self.keys = [
+            ACTION,
+            *(key for key in (STATE, ENVIRONMENT, _EVENTS) if key in tables.features),
+        ]
         self._columns = columns = tables.arrays([*self.keys, "episode_index"])
         self.index: Array = columns["index"][:, 0]
         self.episodes: Array = columns["episode_index"][:, 0]
         events = columns.get(_EVENTS)
         if events is not None and _LABEL in tables.names(_EVENTS):  # it comes from the task's rules
             events = np.delete(events, tables.names(_EVENTS).index(_LABEL), axis=1)
-        self.recording = Recording(columns[ACTION], columns.get(STATE), columns.get(ENVIRONMENT), events, self.episodes)
+        self.recording = Recording(
+            columns[ACTION], columns.get(STATE), columns.get(ENVIRONMENT), events, self.episodes
+        )
 
     @functools.cached_property
     def _digest(self) -> str:
@@ -61,9 +66,15 @@ class DatasetWeights:
 
     def store(self, weights: Weights) -> None:
         columns = {"index": self.index, "weight": weights.product, **weights._asdict()}
-        note = {"format": FORMAT, "n_action_steps": self.n_action_steps, "data_sha256": self._digest}
+        note = {
+            "format": FORMAT,
+            "n_action_steps": self.n_action_steps,
+            "data_sha256": self._digest,
+        }
         with written_whole(self.path, ".parquet", overwrite=True) as file:
-            pq.write_table(pa.table(columns, metadata={NOTE: json.dumps(note)}), file, use_dictionary=False)
+            pq.write_table(
+                pa.table(columns, metadata={NOTE: json.dumps(note)}), file, use_dictionary=False
+            )
 
     def stored(self) -> Array | None:
         """The stored ``weight`` of each frame, or None if there is no file for this ``n_action_steps``."""
@@ -75,11 +86,19 @@ class DatasetWeights:
             note, weights = json.loads(table.schema.metadata[NOTE]), table["weight"].to_numpy()
             version, digest = int(note["format"]), note["data_sha256"]
         except (pa.ArrowException, LookupError, TypeError, ValueError) as error:
-            raise StaleWeights(f"The weights of {self._tables.root} are damaged. {advice}") from error
+            raise StaleWeights(
+                f"The weights of {self._tables.root} are damaged. {advice}"
+            ) from error
         if version > FORMAT:
-            raise InputError(f"{self.path} has format {version}, and this MATE reads up to {FORMAT}. Upgrade it.")
+            raise InputError(
+                f"{self.path} has format {version}, and this MATE reads up to {FORMAT}. Upgrade it."
+            )
         if digest != self._digest or len(weights) != len(self.index):
-            raise StaleWeights(f"The weights of {self._tables.root} are stale: its frames have changed. {advice}")
+            raise StaleWeights(
+                f"The weights of {self._tables.root} are stale: its frames have changed. {advice}"
+            )
         if not (np.isfinite(weights) & (weights > 0)).all():
-            raise StaleWeights(f"The weights of {self._tables.root} are not all above zero. {advice}")
+            raise StaleWeights(
+                f"The weights of {self._tables.root} are not all above zero. {advice}"
+            )
         return weights

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mate_envs.arrays import Array
-from mate_envs.options import number, whole_number
+from mate_envs.base.arrays import Array
+from mate_envs.base.options import number, whole_number
 from mate_policies.eais.signals import Recording, Scales
 
 #: Waiting for a partner must still be learned.
@@ -34,7 +34,9 @@ def window_weights(recording: Recording, scales: Scales) -> Weights:
     starts_or_stops = np.abs(np.minimum(1, signals.late**2) - np.minimum(1, signals.early**2))
     size_change = np.abs(signals.late - signals.early) / (1 + signals.late + signals.early)
     switch = np.maximum(signals.flips, starts_or_stops)
-    return Weights(progress, 1 + _SWITCH * switch + _SIZE_CHANGE * size_change + _EVENT * signals.events)
+    return Weights(
+        progress, 1 + _SWITCH * switch + _SIZE_CHANGE * size_change + _EVENT * signals.events
+    )
 
 
 def dataset_weights(recording: Recording, n_action_steps: int, fps: float) -> Weights:
@@ -42,7 +44,9 @@ def dataset_weights(recording: Recording, n_action_steps: int, fps: float) -> We
     whole_number("n_action_steps", n_action_steps, 1, MAX_ACTION_STEPS)
     ends, episodes = np.unique(recording.last_rows() + 1, return_inverse=True)
     every = -(-len(episodes) // _SAMPLE_FRAMES)
-    scales = Scales.of(recording.rows(episodes % every == 0), n_action_steps, number("fps", fps, 0.01, 10_000))
+    scales = Scales.of(
+        recording.rows(episodes % every == 0), n_action_steps, number("fps", fps, 0.01, 10_000)
+    )
     cuts = np.unique([0, *ends[np.flatnonzero(np.diff(ends // _BLOCK_FRAMES))], len(episodes)])
     blocks = [window_weights(recording.rows(block), scales) for block in map(slice, cuts, cuts[1:])]
     return Weights(*map(np.concatenate, zip(*blocks, strict=True)))
@@ -59,7 +63,9 @@ def eais_weights(
     episode: Array | None = None,
 ) -> Array:
     """One weight per frame of a whole dataset. Every array has one row per frame, and ``episode`` its number."""
-    return dataset_weights(Recording(action, state, objects, events, episode), n_action_steps, fps).product
+    return dataset_weights(
+        Recording(action, state, objects, events, episode), n_action_steps, fps
+    ).product
 
 
 def effective_sample_size(weights: Array) -> float:

@@ -21,11 +21,19 @@ def _driver(driver: Mapping[str, Any]) -> str:
     name = driver.get("name", driver["kind"])
     details = {key: value for key, value in driver.items() if key not in ("kind", "name")}
     return ", ".join(
-        [str(name), *(f"{key} {value!s:.12}" if "sha" in key else f"{key} {value}" for key, value in details.items())]
+        [
+            str(name),
+            *(
+                f"{key} {value!s:.12}" if "sha" in key else f"{key} {value}"
+                for key, value in details.items()
+            ),
+        ]
     )
 
 
-def _table(heading: tuple[str, str], rows: Mapping[str, Any], text: Callable[[str], str]) -> list[str]:
+def _table(
+    heading: tuple[str, str], rows: Mapping[str, Any], text: Callable[[str], str]
+) -> list[str]:
     cells = [heading, *((text(name), text(str(value))) for name, value in rows.items())]
     width = max(len(name) for name, _ in cells)
     first, *others = (f"| {name:{width}} | {value} |" for name, value in cells)
@@ -42,7 +50,11 @@ def markdown(result: Mapping[str, Any], text: Callable[[str], str] = literal) ->
         f"Success {result['success_rate']:.0%} (95% Wilson interval {_span(result['ci95'])}%), in simulation.",
         f"Track {track}, {_PAIRINGS[result['pairing']]}, evaluation seeds {seeds[0]} to {seeds[-1]}.",
         *([f"Images: {text(result['rendering'])}."] if "rendering" in result else []),
-        *_table(("Robot", "Driver"), {agent: _driver(each) for agent, each in result["drivers"].items()}, text),
+        *_table(
+            ("Robot", "Driver"),
+            {agent: _driver(each) for agent, each in result["drivers"].items()},
+            text,
+        ),
         *_table(("Option", "Value"), result["changed_options"], text),
         *_table(("Milestone", "Reached"), result["reached"], text),
         *_table(("Failure", "Attempts"), result["failures"], text),
@@ -54,7 +66,15 @@ def markdown(result: Mapping[str, Any], text: Callable[[str], str] = literal) ->
             f"(95% interval {_span(other['ci95'], '+')}), p = {other['p_value']:.2g}.",
             f"Only this succeeded on {other['only_this']}, and only the other on {other['only_other']}.",
         ]
-        lines += [f"The two also differ in: {', '.join(other['differs_in'])}."] if other["differs_in"] else []
+        lines += (
+            [f"The two also differ in: {', '.join(other['differs_in'])}."]
+            if other["differs_in"]
+            else []
+        )
     if videos := result.get("videos"):
-        lines += ["", "Videos of failures: " + ", ".join(f"[{path.rpartition('/')[2]}]({path})" for path in videos)]
+        lines += [
+            "",
+            "Videos of failures: "
+            + ", ".join(f"[{path.rpartition('/')[2]}]({path})" for path in videos),
+        ]
     return "\n".join(lines) + "\n"

@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from mate_data.episode.provenance import library_versions
 from mate_data.jobs.executor import Executor, Report
-from mate_data.provenance import library_versions
-from mate_envs.errors import InputError
-from mate_envs.files import user_path
-from mate_envs.options import whole_number
-from mate_envs.walkers.finding import pinned
+from mate_envs.base.errors import InputError
+from mate_envs.base.files import user_path
+from mate_envs.base.options import whole_number
+from mate_envs.control.walkers.finding import pinned
 from mate_policies.evaluation.folder import FORMAT, LOG, Folder, opened, read_result
 from mate_policies.evaluation.statistics import check_comparable, paired, summary
 from mate_policies.evaluation.team import Setup
@@ -31,14 +31,23 @@ def _run(trial: Trial, jobs: Iterable[tuple[int, bool]], executor: Executor) -> 
     try:
         pickled, run = pickle.dumps((trial.setup, trial.conditions())), uuid.uuid4().hex
     except (pickle.PicklingError, AttributeError, TypeError) as error:
-        raise InputError(f"Workers cannot be sent this policy ({error}). Name it as module:function.") from error
+        raise InputError(
+            f"Workers cannot be sent this policy ({error}). Name it as module:function."
+        ) from error
     return executor.map(run_pickled, ((pickled, run, *job) for job in jobs))
 
 
 def _result(
-    trial: Trial, seeds: range, executor: Executor, folder: Folder | None, videos: int, report: Report
+    trial: Trial,
+    seeds: range,
+    executor: Executor,
+    folder: Folder | None,
+    videos: int,
+    report: Report,
 ) -> dict[str, Any]:
-    attempts = {seed: each for seed, each in (folder.attempts if folder else {}).items() if seed in seeds}
+    attempts = {
+        seed: each for seed, each in (folder.attempts if folder else {}).items() if seed in seeds
+    }
     missing = [seed for seed in seeds if seed not in attempts]
 
     def films() -> bool:
@@ -84,7 +93,10 @@ def evaluate(
     report: Report = lambda done, total: None,
 ) -> dict[str, Any]:
     """Score a policy on ``episodes`` evaluation seeds from ``seed`` on. Returns what ``mate eval --json`` prints."""
-    seeds = range(whole_number("seed", seed, 0, MAX_SEED), seed + whole_number("episodes", episodes, 1, MAX_EPISODES))
+    seeds = range(
+        whole_number("seed", seed, 0, MAX_SEED),
+        seed + whole_number("episodes", episodes, 1, MAX_EPISODES),
+    )
     videos, executor = whole_number("videos", videos, 0, MAX_VIDEOS), Executor(workers, ray)
     setup = Setup(task, policy, agent, partner, pinned(options or {}), allow, n_action_steps)
     with ExitStack() as exits:
@@ -92,7 +104,9 @@ def evaluate(
         def folder_of(trial: Trial, inside: str = "") -> Folder | None:
             if out is None:
                 return None
-            return exits.enter_context(opened(user_path(out) / inside, trial.conditions(), seeds, overwrite))
+            return exits.enter_context(
+                opened(user_path(out) / inside, trial.conditions(), seeds, overwrite)
+            )
 
         trial = Trial(setup)
         exits.enter_context(closing(trial.env))
@@ -101,7 +115,9 @@ def evaluate(
             other = read_result(user_path(against))
             check_comparable(trial.conditions(), seeds, other)
         elif against is not None:
-            rival = Trial(replace(setup, policy=against, agent=trial.agent, cycle_hz=trial.cycle_hz))
+            rival = Trial(
+                replace(setup, policy=against, agent=trial.agent, cycle_hz=trial.cycle_hz)
+            )
             exits.enter_context(closing(rival.env))
         folder = folder_of(trial)
         rivals_folder = None if rival is None else folder_of(rival, "against")

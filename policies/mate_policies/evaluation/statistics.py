@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import binomtest
 
-from mate_envs.errors import InputError
+from mate_envs.base.errors import InputError
 from mate_policies.evaluation.trial import Attempt
 
 
@@ -25,22 +25,34 @@ def summary(attempts: Sequence[Attempt], milestone_names: Sequence[str]) -> dict
         "success_rate": len(won) / len(attempts),
         "ci95": wilson(len(won), len(attempts)),
         "median_success_s": median(won) if won else None,
-        "reached": {name: sum(each.milestone > k for each in attempts) for k, name in enumerate(milestone_names)},
-        "failures": dict(Counter(each.failure for each in attempts if not each.success).most_common()),
+        "reached": {
+            name: sum(each.milestone > k for each in attempts)
+            for k, name in enumerate(milestone_names)
+        },
+        "failures": dict(
+            Counter(each.failure for each in attempts if not each.success).most_common()
+        ),
     }
 
 
-def check_comparable(conditions: Mapping[str, Any], seeds: Iterable[int], result: Mapping[str, Any]) -> None:
+def check_comparable(
+    conditions: Mapping[str, Any], seeds: Iterable[int], result: Mapping[str, Any]
+) -> None:
     one, other = (
-        {"task": each["task"], "options": {**each["options"], "walker": None}} for each in (conditions, result)
+        {"task": each["task"], "options": {**each["options"], "walker": None}}
+        for each in (conditions, result)
     )
     for key in one:  # every walker has the same starts
         if one[key] != other[key]:
-            raise InputError(f"The two results differ in their {key}, so their seeds do not give the same starts.")
+            raise InputError(
+                f"The two results differ in their {key}, so their seeds do not give the same starts."
+            )
     if len({each.get("task_sha256") for each in (conditions, result)} - {None}) > 1:
         raise InputError(f"The task {result['task']} has been edited between the two results.")
     if set(seeds) != {each["seed"] for each in result["attempts"]}:
-        raise InputError("The two results are of different seeds. Give the same --seed and --episodes.")
+        raise InputError(
+            "The two results are of different seeds. Give the same --seed and --episodes."
+        )
 
 
 def paired(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
@@ -48,14 +60,23 @@ def paired(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any
 
     The interval is Newcombe's for paired proportions (his method 10), and the test is McNemar's exact one.
     """
-    one, other = ({each["seed"]: each["success"] for each in result["attempts"]} for result in (first, second))
+    one, other = (
+        {each["seed"]: each["success"] for each in result["attempts"]} for result in (first, second)
+    )
     check_comparable(first, one, second)
     counts = Counter((bool(one[seed]), bool(other[seed])) for seed in one)
-    both, only_first, only_second, neither = (counts[a, b] for a in (True, False) for b in (True, False))
+    both, only_first, only_second, neither = (
+        counts[a, b] for a in (True, False) for b in (True, False)
+    )
     total, wins = len(one), np.array([both + only_first, both + only_second])
     rates, (low, high) = wins / total, np.array([wilson(int(each), total) for each in wins]).T
-    agreement, spread = both * neither - only_first * only_second, np.sqrt(np.prod(wins * (total - wins), dtype=float))
-    correlation = (max(0, agreement - total / 2) if agreement > 0 else agreement) / spread if spread else 0.0
+    agreement, spread = (
+        both * neither - only_first * only_second,
+        np.sqrt(np.prod(wins * (total - wins), dtype=float)),
+    )
+    correlation = (
+        (max(0, agreement - total / 2) if agreement > 0 else agreement) / spread if spread else 0.0
+    )
 
     def reach(a: float, b: float) -> float:
         return float(np.sqrt(max(0, a * a - 2 * correlation * a * b + b * b)))
@@ -64,7 +85,9 @@ def paired(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any
     return {
         "difference": difference,
         "ci95": [difference - reach(below[0], above[1]), difference + reach(above[0], below[1])],
-        "p_value": float(binomtest(only_first, split).pvalue) if (split := only_first + only_second) else 1.0,
+        "p_value": float(binomtest(only_first, split).pvalue)
+        if (split := only_first + only_second)
+        else 1.0,
         "both": both,
         "only_this": only_first,
         "only_other": only_second,

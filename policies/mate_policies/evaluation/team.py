@@ -4,11 +4,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from mate_envs.drivers import SENSING, Driver, resolve_driver
+from mate_envs.base.clock import ticks_per_step
+from mate_envs.base.errors import InputError, unknown
+from mate_envs.base.options import plain, whole_number
+from mate_envs.drivers.interface import SENSING, Driver, resolve_driver
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.view import driven_by_caller
-from mate_envs.errors import InputError, unknown
-from mate_envs.options import OBS_MODES, image_shape, plain, ticks_per_step, whole_number
+from mate_envs.observations.config import OBS_MODES, image_shape
 from mate_policies.drivers.checkpoint import Checkpoint
 from mate_policies.drivers.chunks import ChunkDriver
 from mate_policies.drivers.function import as_driver
@@ -54,14 +56,22 @@ class Setup:
         wanted = plain({name: value for name, value in self.options.items() if name in SENSING})
         if wanted.get("obs_mode", OBS_MODES[0]) not in OBS_MODES:
             raise unknown("track", wanted["obs_mode"], OBS_MODES)
-        wanted |= {"image_size": list(image_shape(wanted["image_size"]))} if "image_size" in wanted else {}
-        return wanted | ({"cameras": [wanted["cameras"]]} if isinstance(wanted.get("cameras"), str) else {})
+        wanted |= (
+            {"image_size": list(image_shape(wanted["image_size"]))}
+            if "image_size" in wanted
+            else {}
+        )
+        return wanted | (
+            {"cameras": [wanted["cameras"]]} if isinstance(wanted.get("cameras"), str) else {}
+        )
 
 
 def _made(policy: Any, allow: Collection[str], n_action_steps: int | None = None) -> Any:
     """A driver, or a name that the environment resolves."""
     is_name = not (callable(policy) or hasattr(policy, "act"))
-    made = (policy_named(str(policy), allow) or str(policy)) if is_name else as_driver(policy, allow)
+    made = (
+        (policy_named(str(policy), allow) or str(policy)) if is_name else as_driver(policy, allow)
+    )
     if isinstance(made, ChunkDriver):
         made.execute(n_action_steps)
     return made
@@ -84,14 +94,22 @@ def seat_team(setup: Setup, env: TeamEnv, first: Any) -> tuple[str, dict[str, Dr
     agent = setup.agent or (contract and contract.agent) or env.task.default_agent
     own = driven_by_caller(env.task, agent, setup.partner)
     others = [each for each in agents if each not in own]
-    partners = setup.partner if isinstance(setup.partner, Mapping) else dict.fromkeys(others, setup.partner)
+    partners = (
+        setup.partner
+        if isinstance(setup.partner, Mapping)
+        else dict.fromkeys(others, setup.partner)
+    )
     for robot in partners.keys() - others:
         raise unknown("robot to partner", robot, others)
-    made = {robot: _made(partners.get(robot, "expert"), setup.allow) for robot in others} | {own[0]: first}
+    made = {robot: _made(partners.get(robot, "expert"), setup.allow) for robot in others} | {
+        own[0]: first
+    }
     made |= {robot: setup.made_policy() for robot in own[1:]}
     objects = [id(each) for each in made.values() if hasattr(each, "act")]
     if len(set(objects)) < len(objects):
-        raise InputError("One driver object cannot drive several robots. Name a class, a function or a path.")
+        raise InputError(
+            "One driver object cannot drive several robots. Name a class, a function or a path."
+        )
     drivers = {robot: resolve_driver(made[robot], env, robot) for robot in agents}
     for robot, driver in drivers.items():
         _adapt(driver, setup.sensing, robot in own)

@@ -7,21 +7,21 @@ import pickle
 from contextlib import ExitStack, closing
 from typing import Any, NamedTuple
 
-from mate_data.codec import encode
-from mate_data.episode import JointEpisode
-from mate_data.provenance import definition_hashes, is_policy
-from mate_data.recorder import Recorder
-from mate_envs.drivers import SENSING
-from mate_envs.envs.crew import Crew, rollout
+from mate_data.episode.codec import encode
+from mate_data.episode.joint_episode import JointEpisode
+from mate_data.episode.provenance import definition_hashes, is_policy
+from mate_data.recording.recorder import Recorder
+from mate_envs.base.clock import TICK_HZ, TICK_S
+from mate_envs.base.errors import MateError
+from mate_envs.base.seeds import EVALUATION_SEEDS
+from mate_envs.control.walkers.finding import name_of
+from mate_envs.drivers.experts.style import SLOPPY
+from mate_envs.drivers.group import DriverGroup, rollout
+from mate_envs.drivers.interface import SENSING
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.view import ALL
-from mate_envs.errors import MateError
-from mate_envs.experts.style import SLOPPY
-from mate_envs.options import OBS_MODES
+from mate_envs.observations.config import OBS_MODES
 from mate_envs.rendering.kinds import rendering
-from mate_envs.robot import g1
-from mate_envs.seeds import EVALUATION_SEEDS
-from mate_envs.walkers.finding import name_of
 from mate_policies.contract import check_rendering
 from mate_policies.drivers.chunks import ChunkDriver
 from mate_policies.evaluation.team import Setup, seat_team
@@ -50,12 +50,18 @@ class Trial:
     def __init__(self, setup: Setup) -> None:
         policy = setup.made_policy()
         self.setup = setup = setup.with_images_for(policy)
-        self.cycle_hz = setup.cycle_hz or setup.options.get("control_hz", getattr(policy, "control_hz", g1.TICK_HZ))
+        self.cycle_hz = setup.cycle_hz or setup.options.get(
+            "control_hz", getattr(policy, "control_hz", TICK_HZ)
+        )
         self.env = TeamEnv(setup.task, **setup.scene_options(self.cycle_hz))
         self.agent, drivers = seat_team(setup, self.env, policy)
-        self._crew = Crew(self.env, self.env.possible_agents, drivers)
+        self._crew = DriverGroup(self.env, self.env.possible_agents, drivers)
         self._described = {agent: driver.describe() for agent, driver in drivers.items()}
-        self._with_cameras = [drivers[agent] for agent, each in self._crew.senses.items() if each and each.cameras]
+        self._with_cameras = [
+            drivers[agent]
+            for agent, each in self._crew.observation_config.items()
+            if each and each.cameras
+        ]
         for driver in self._with_cameras:
             if isinstance(driver, ChunkDriver):
                 driver.check_rendering()
@@ -68,17 +74,21 @@ class Trial:
         actions = hashlib.sha256()
         with ExitStack() as exits:
             if record:
-                exits.enter_context(closing(Recorder(env, self._described, lambda: f"seed-{seed}", episodes.append)))
+                exits.enter_context(
+                    closing(Recorder(env, self._described, lambda: f"seed-{seed}", episodes.append))
+                )
             for _ in rollout(env, self._crew, EVALUATION_SEEDS[seed]):
                 for action in self._crew.actions.values():
                     actions.update(action.tobytes())
-        info, seconds = env.info(), round(env.simulation.tick * g1.TICK_S, 2)
+        info, seconds = env.info(), round(env.simulation.tick * TICK_S, 2)
         attempt = Attempt(seed, info["is_success"], info["milestone"], info["failure"], seconds)
         episode = encode(episodes[0]) if record and not attempt.success else None
         return Rollout(attempt, actions.hexdigest(), episode)
 
     def _pairing(self) -> str:
-        partners = [each for agent, each in self._described.items() if self.agent not in (agent, ALL)]
+        partners = [
+            each for agent, each in self._described.items() if self.agent not in (agent, ALL)
+        ]
         if all(map(is_policy, self._described.values())):
             return "learned"
         for name, style in (("expert", {}), ("sloppy", SLOPPY.unusual())):
@@ -93,14 +103,23 @@ class Trial:
             for agent, driver in self._crew.drivers.items()
             if self.agent in (agent, ALL) or self._described[agent]["kind"] != "expert"
         }
-        return next((mode for mode in OBS_MODES if mode in modes), self.setup.sensing.get("obs_mode", "pixels"))
+        return next(
+            (mode for mode in OBS_MODES if mode in modes),
+            self.setup.sensing.get("obs_mode", "pixels"),
+        )
 
     def _driver(self, agent: str) -> dict[str, Any]:
-        driver, senses = self._crew.drivers[agent], self._crew.senses[agent]
+        driver, senses = self._crew.drivers[agent], self._crew.observation_config[agent]
         details: dict[str, Any] = {"obs_mode": driver.obs_mode, "control_hz": driver.control_hz}
-        details |= {"cameras": senses.cameras, "image_size": senses.image_shape} if senses and senses.cameras else {}
+        details |= (
+            {"cameras": senses.cameras, "image_size": senses.image_shape}
+            if senses and senses.cameras
+            else {}
+        )
         details |= {"n_action_steps": getattr(driver, "n_action_steps", None)}
-        return self._described[agent] | {name: value for name, value in details.items() if value is not None}
+        return self._described[agent] | {
+            name: value for name, value in details.items() if value is not None
+        }
 
     def conditions(self) -> dict[str, Any]:
         """What a result must say for its numbers to mean something."""

@@ -9,15 +9,21 @@ import torchvision
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 
-from mate_envs.errors import InputError, SetupError
+from mate_envs.base.errors import InputError, SetupError
 
 
 def _weights(source: str) -> dict[str, Any]:
     try:
         path = source if Path(source).is_file() else hf_hub_download(source, "model.safetensors")
     except (OSError, ValueError) as error:
-        raise SetupError(f"The backbone {source} is no file, and the Hub did not give it: {error}") from error
-    return {name: values for name, values in load_file(path).items() if not name.endswith("num_batches_tracked")}
+        raise SetupError(
+            f"The backbone {source} is no file, and the Hub did not give it: {error}"
+        ) from error
+    return {
+        name: values
+        for name, values in load_file(path).items()
+        if not name.endswith("num_batches_tracked")
+    }
 
 
 @contextlib.contextmanager

@@ -9,9 +9,9 @@ from lerobot.configs import parser
 from lerobot.envs import EnvConfig
 
 from mate_envs import ACTION_NAMES, AGENT_POS_NAMES
+from mate_envs.base.errors import InputError
 from mate_envs.envs.view import GymView
-from mate_envs.errors import InputError
-from mate_envs.registry import find_task
+from mate_envs.tasks.registry import find_task
 from mate_policies import LEROBOT_ENV_ID, hub
 from mate_policies.contract import FILE, Contract
 from mate_policies.private_paths import revealed
@@ -26,11 +26,15 @@ def _contract() -> Contract | None:
     if dataset := parser.parse_arg("dataset.root"):
         return Contract.of_dataset(Tables(dataset))
     path = parser.get_path_arg("policy") or parser.parse_arg("policy.pretrained_path")
-    if not path or parser.parse_arg("dataset.repo_id"):  # a policy that is fine-tuned follows its new data
+    if not path or parser.parse_arg(
+        "dataset.repo_id"
+    ):  # a policy that is fine-tuned follows its new data
         return None
     if Path(path).is_dir():
         return Contract.of_checkpoint(Path(path))
-    return Contract.of_hub_model(path, hub.download(path, parser.get_pretrained_revision("policy"), only=FILE))
+    return Contract.of_hub_model(
+        path, hub.download(path, parser.get_pretrained_revision("policy"), only=FILE)
+    )
 
 
 @EnvConfig.register_subclass("mate")
@@ -57,9 +61,15 @@ class MateEnvConfig(EnvConfig):
             raise InputError("Name the task, as in --env.task=BottleRelay.")
         given = {name: getattr(self, name) for name in _FLAGS} | {"control_hz": self.fps}
         given = {name: value for name, value in given.items() if value is not None}
-        options = (contract.env_options if contract else {"obs_mode": "pixels"}) | revealed(self.options) | given
+        options = (
+            (contract.env_options if contract else {"obs_mode": "pixels"})
+            | revealed(self.options)
+            | given
+        )
         if "control_hz" not in options:
-            raise InputError("Neither --policy.path nor --dataset.root gives the policy's rate. Give --env.fps.")
+            raise InputError(
+                "Neither --policy.path nor --dataset.root gives the policy's rate. Give --env.fps."
+            )
         self._options = options | {"task": find_task(task).id, "partner": revealed(self.partner)}
         with closing(GymView(**self._options | {"partner": "zero"})) as env:
             if contract:
@@ -68,14 +78,16 @@ class MateEnvConfig(EnvConfig):
 
     def _keep(self, task: str, env: GymView, options: dict[str, Any]) -> None:
         """Put all that was chosen into the fields, so that a resumed run finds it in its configuration."""
-        senses = env.team.senses[env.agent]
+        senses = env.team.observation_config[env.agent]
         self.task = task
         self.fps = env.team.control_hz
         self.agent = env.agent
         self.obs_mode = senses.obs_mode
         self.cameras = list(senses.cameras) or None
         self.image_size = list(senses.image_shape)
-        self.options = {name: value for name, value in options.items() if name not in (*_FLAGS, "control_hz")}
+        self.options = {
+            name: value for name, value in options.items() if name not in (*_FLAGS, "control_hz")
+        }
         self._instruction = env.task_description
 
     def check(self, contract: Contract) -> None:
@@ -90,5 +102,9 @@ class MateEnvConfig(EnvConfig):
             "fps": self.fps,
             "state_names": AGENT_POS_NAMES,
             "action_names": ACTION_NAMES,
-            "kwargs": {"gym_id": LEROBOT_ENV_ID, "gym_kwargs": self._options, "instruction": self._instruction},
+            "kwargs": {
+                "gym_id": LEROBOT_ENV_ID,
+                "gym_kwargs": self._options,
+                "instruction": self._instruction,
+            },
         }

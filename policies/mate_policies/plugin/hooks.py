@@ -20,7 +20,7 @@ from lerobot.datasets import EpisodeAwareSampler
 from lerobot.utils import sample_weighting
 from torch.utils.data import DataLoader
 
-from mate_envs.errors import InputError, SetupError
+from mate_envs.base.errors import InputError, SetupError
 from mate_policies.contract import Contract
 from mate_policies.eais.stored import DatasetWeights
 from mate_policies.eais.weights import effective_sample_size
@@ -32,11 +32,19 @@ from mate_policies.training.recipe import Extras
 
 SCRIPT, EAIS = "lerobot.scripts.lerobot_train", "eais"
 _LOADER_OPTIONS = ("batch_size", "generator", "pin_memory", "drop_last")
-_WORKER_OPTIONS = ("collate_fn", "num_workers", "prefetch_factor", "persistent_workers", "multiprocessing_context")
+_WORKER_OPTIONS = (
+    "collate_fn",
+    "num_workers",
+    "prefetch_factor",
+    "persistent_workers",
+    "multiprocessing_context",
+)
 
 
 def _misfit(what: str) -> SetupError:
-    return SetupError(f"MATE's plug-in does not fit LeRobot {lerobot.__version__}: {what}. Install LeRobot 0.7.")
+    return SetupError(
+        f"MATE's plug-in does not fit LeRobot {lerobot.__version__}: {what}. Install LeRobot 0.7."
+    )
 
 
 class Hooks:
@@ -69,19 +77,27 @@ class Hooks:
         if validation is not None and tables and split.ROOT in tables.features:
             episodes = sorted([*training.episodes, *validation.episodes])
             parts = split.split_by_family(tables, episodes, cfg.dataset.eval_split)
-            logging.info("Split by family: %d training and %d validation episodes", *map(len, parts))
+            logging.info(
+                "Split by family: %d training and %d validation episodes", *map(len, parts)
+            )
             if parts[1] != sorted(validation.episodes):
-                training, validation = (stock(_only(cfg, part, part is parts[0]))[0] for part in parts)
+                training, validation = (
+                    stock(_only(cfg, part, part is parts[0]))[0] for part in parts
+                )
         self._adapt_statistics(training.meta.stats, cfg.trainable_config)
         return training, validation
 
     def _adapt_statistics(self, statistics: dict[str, Any], policy: Any) -> None:
         if self.extras.relative_actions:
-            if policy.n_obs_steps != 1:  # LeRobot would train on the oldest state and act on the newest
+            if (
+                policy.n_obs_steps != 1
+            ):  # LeRobot would train on the oldest state and act on the newest
                 raise InputError("relative_actions needs policy.n_obs_steps = 1.")
             tables = self._local("relative_actions")
             chosen = normalising.relative_entries(tables, self.extras.relative_actions)
-            statistics[ACTION] |= normalising.relative_statistics(tables, chosen, policy.action_delta_indices or [0])
+            statistics[ACTION] |= normalising.relative_statistics(
+                tables, chosen, policy.action_delta_indices or [0]
+            )
         if self.extras.least_spread:
             normalising.widen(statistics, self.extras.least_spread)
 
@@ -95,15 +111,21 @@ class Hooks:
         # SmolVLA is built in bfloat16 whatever this option says, and most CPUs are far slower at that.
         return policy.float() if cfg.dtype is torch.float32 else policy
 
-    def make_pre_post_processors(self, stock: Any, policy_cfg: Any, **options: Any) -> tuple[Any, Any]:
+    def make_pre_post_processors(
+        self, stock: Any, policy_cfg: Any, **options: Any
+    ) -> tuple[Any, Any]:
         before, after = stock(policy_cfg, **options)
         if self.extras.relative_actions:
             tables = self._local("relative_actions")
             chosen = normalising.relative_entries(tables, self.extras.relative_actions)
             normalising.add_relative_steps(before, after, tables.names(ACTION), chosen)
-        elif normalising.is_relative(before) and not getattr(policy_cfg, "use_relative_actions", False):
+        elif normalising.is_relative(before) and not getattr(
+            policy_cfg, "use_relative_actions", False
+        ):
             # The dataset's statistics are of absolute actions, so a policy that is fine-tuned keeps its own.
-            for overrides in (options.get(f"{side}processor_overrides", {}) for side in ("pre", "post")):
+            for overrides in (
+                options.get(f"{side}processor_overrides", {}) for side in ("pre", "post")
+            ):
                 for step in overrides.values():
                     step.pop("stats", None)
             return stock(policy_cfg, **options)
@@ -114,12 +136,19 @@ class Hooks:
         changes: dict[str, Any] = {}
         if cfg.sample_weighting is not None and cfg.sample_weighting.type == EAIS:
             changes["sampler"], self._sampling = self._sampler(cfg, dataset, loader.sampler), True
-        if self.extras.in_memory and (reason := memory.obstacle(dataset) if self._tables else "it is not local"):
+        if self.extras.in_memory and (
+            reason := memory.obstacle(dataset) if self._tables else "it is not local"
+        ):
             logging.warning("The dataset stays on disk, since %s.", reason)
         elif self.extras.in_memory:
             changes |= {"dataset": memory.InMemory(dataset), "collate_fn": memory.as_it_is}
         if changes:
-            kept = ("dataset", "sampler", *_LOADER_OPTIONS, *(() if "dataset" in changes else _WORKER_OPTIONS))
+            kept = (
+                "dataset",
+                "sampler",
+                *_LOADER_OPTIONS,
+                *(() if "dataset" in changes else _WORKER_OPTIONS),
+            )
             loader = DataLoader(**{name: getattr(loader, name) for name in kept} | changes)
         return loader, validation_loader
 
@@ -128,13 +157,21 @@ class Hooks:
         if type(stock) is not EpisodeAwareSampler:
             raise _misfit(f"its sampler is a {type(stock).__name__}")
         if (steps := getattr(cfg.trainable_config, "n_action_steps", None)) is None:
-            raise InputError(f"EAIS needs a policy with n_action_steps, which {cfg.trainable_config.type} lacks.")
+            raise InputError(
+                f"EAIS needs a policy with n_action_steps, which {cfg.trainable_config.type} lacks."
+            )
         source = DatasetWeights(tables, steps)
         weights = source.computed().product if (stored := source.stored()) is None else stored
         frames = np.array(stock.indices)
-        weights = weights[np.searchsorted(source.index, dataset.hf_dataset.data.column("index").to_numpy()[frames])]
+        weights = weights[
+            np.searchsorted(
+                source.index, dataset.hf_dataset.data.column("index").to_numpy()[frames]
+            )
+        ]
         sizes = (steps, effective_sample_size(weights), len(frames))
-        logging.info("EAIS with n_action_steps %d: an effective sample size of %.0f in %d frames", *sizes)
+        logging.info(
+            "EAIS with n_action_steps %d: an effective sample size of %.0f in %d frames", *sizes
+        )
         sampler = WeightedSampler(frames, weights, cfg.seed or 0)
         sampler.load_state_dict(stock.state_dict())
         return sampler
@@ -161,7 +198,11 @@ class Hooks:
 
 def _only(cfg: Any, episodes: list[int], transformed: bool) -> Any:
     part = copy.deepcopy(cfg)
-    part.dataset.episodes, part.dataset.exclude_episodes, part.dataset.eval_split = episodes, None, 0.0
+    part.dataset.episodes, part.dataset.exclude_episodes, part.dataset.eval_split = (
+        episodes,
+        None,
+        0.0,
+    )
     part.dataset.image_transforms.enable &= transformed
     return part
 
@@ -188,7 +229,12 @@ def _wrap(home: Any, name: str, hook: Callable[..., Any]) -> None:
 def install(script: ModuleType) -> Hooks:
     """Once per process. A function that is missing, or takes other arguments, is an error."""
     hooks = Hooks()
-    for name in ("make_dataloaders", "make_policy", "make_pre_post_processors", "make_train_eval_datasets"):
+    for name in (
+        "make_dataloaders",
+        "make_policy",
+        "make_pre_post_processors",
+        "make_train_eval_datasets",
+    ):
         _wrap(script, name, getattr(hooks, name))
     _wrap(sample_weighting, "make_sample_weighter", hooks.make_sample_weighter)
     _wrap(TrainPipelineConfig, "_save_pretrained", hooks.save_train_config)

@@ -11,8 +11,8 @@ from lerobot.processor import (
     UnnormalizerProcessorStep,
 )
 
-from mate_envs.arrays import Array
-from mate_envs.errors import InputError
+from mate_envs.base.arrays import Array
+from mate_envs.base.errors import InputError
 from mate_policies.eais.signals import Recording
 from mate_policies.tables import ACTION, ENVIRONMENT, STATE, Tables
 
@@ -25,11 +25,15 @@ def relative_entries(tables: Tables, words: Sequence[str]) -> Array:
     actions, states = tables.names(ACTION), tables.names(STATE)
     for word in words:
         if not any(word in name for name in actions):
-            raise InputError(f"relative_actions has {word!r}, but no action of {tables.root} has that in its name.")
+            raise InputError(
+                f"relative_actions has {word!r}, but no action of {tables.root} has that in its name."
+            )
     chosen = np.array([any(word in name for word in words) for name in actions])
     for place in np.flatnonzero(chosen):
         if len(states) < len(actions) or states[place] != actions[place]:
-            raise InputError(f"{actions[place]} cannot be relative: {STATE} does not have it at index {place}.")
+            raise InputError(
+                f"{actions[place]} cannot be relative: {STATE} does not have it at index {place}."
+            )
     return chosen
 
 
@@ -38,11 +42,24 @@ def relative_statistics(tables: Tables, chosen: Array, offsets: Sequence[int]) -
     columns = tables.arrays([ACTION, STATE, "episode_index"])
     last_rows = Recording(columns[ACTION], episode=columns["episode_index"]).last_rows()
     starts = np.arange(0, len(last_rows), -(-len(last_rows) // _MOST_WINDOWS))
-    chunks = columns[ACTION][np.minimum(starts[:, None] + np.array(offsets), last_rows[starts, None])]
-    values = (chunks - (columns[STATE][starts, : len(chosen)] * chosen)[:, None]).reshape(-1, len(chosen))
+    chunks = columns[ACTION][
+        np.minimum(starts[:, None] + np.array(offsets), last_rows[starts, None])
+    ]
+    values = (chunks - (columns[STATE][starts, : len(chosen)] * chosen)[:, None]).reshape(
+        -1, len(chosen)
+    )
     percents = (1, 10, 50, 90, 99)
-    found = dict(zip((f"q{each:02d}" for each in percents), np.percentile(values, percents, axis=0), strict=True))
-    return found | {name: getattr(np, name)(values.astype(float), axis=0) for name in ("mean", "std", "min", "max")}
+    found = dict(
+        zip(
+            (f"q{each:02d}" for each in percents),
+            np.percentile(values, percents, axis=0),
+            strict=True,
+        )
+    )
+    return found | {
+        name: getattr(np, name)(values.astype(float), axis=0)
+        for name in ("mean", "std", "min", "max")
+    }
 
 
 def widen(statistics: dict[str, dict[str, Any]], least_spread: float) -> None:
@@ -58,11 +75,15 @@ def _place(pipeline: Any, kind: type) -> int:
     for place, step in enumerate(pipeline.steps):
         if isinstance(step, kind):
             return place
-    raise InputError("This policy normalises in its own way, so relative_actions cannot be added to it.")
+    raise InputError(
+        "This policy normalises in its own way, so relative_actions cannot be added to it."
+    )
 
 
 def is_relative(before: Any) -> bool:
-    return any(isinstance(step, RelativeActionsProcessorStep) and step.enabled for step in before.steps)
+    return any(
+        isinstance(step, RelativeActionsProcessorStep) and step.enabled for step in before.steps
+    )
 
 
 def add_relative_steps(before: Any, after: Any, names: Sequence[str], chosen: Array) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 
 
 class WeightedSampler:

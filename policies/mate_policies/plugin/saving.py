@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from mate_envs.errors import InputError
+from mate_envs.base.errors import InputError
 from mate_policies.json_file import read_json
 from mate_policies.private_paths import hidden, is_token, revealed
 
@@ -32,13 +32,18 @@ def hide_paths_of_run(folder: Path) -> None:
     """In the ``train_config.json`` that LeRobot has just written."""
     config = read_json(folder / _TRAIN_CONFIG)
     _hide_start(config.get("policy") or {})
-    _rewrite(folder / _TRAIN_CONFIG, {key: each if key == "policy" else hidden(each) for key, each in config.items()})
+    _rewrite(
+        folder / _TRAIN_CONFIG,
+        {key: each if key == "policy" else hidden(each) for key, each in config.items()},
+    )
 
 
 def _known_here(value: Any, flag: str) -> str:
     path = str(revealed(str(value)))
     if is_token(path):
-        raise InputError(f"This run began on another machine, and its files hold none of its paths. Give {flag}.")
+        raise InputError(
+            f"This run began on another machine, and its files hold none of its paths. Give {flag}."
+        )
     return path
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mate_envs.errors import InputError
+from mate_envs.base.errors import InputError
 from mate_policies.tables import Tables
 
 ROOT = "provenance.root_id"
@@ -29,12 +29,16 @@ def _episodes(tables: Tables) -> dict[int, _Episode]:
     for row in by_episode.aggregate([(key, "first") for key in keys]).to_pylist():
         first = {key: row[f"{key}_first"] for key in keys}
         seed = first.get(_SEED)
-        start = first[ROOT] if seed in _NO_SEED else f"{first.get(_TASK, first['task_index'])} {seed}"
+        start = (
+            first[ROOT] if seed in _NO_SEED else f"{first.get(_TASK, first['task_index'])} {seed}"
+        )
         episodes[row["episode_index"]] = _Episode(first["task_index"], first[ROOT], start)
     return episodes
 
 
-def split_by_family(tables: Tables, episodes: Sequence[int], share: float) -> tuple[list[int], list[int]]:
+def split_by_family(
+    tables: Tables, episodes: Sequence[int], share: float
+) -> tuple[list[int], list[int]]:
     """The training and the validation episodes.
 
     LeRobot holds out the last of each task. Every episode of the same family or the same start goes with them.
@@ -43,11 +47,17 @@ def split_by_family(tables: Tables, episodes: Sequence[int], share: float) -> tu
     by_task = defaultdict(list)
     for index in episodes:
         by_task[described[index].task_index].append(index)
-    last = [index for indices in by_task.values() for index in indices[-math.ceil(len(indices) * share) :]]
+    last = [
+        index
+        for indices in by_task.values()
+        for index in indices[-math.ceil(len(indices) * share) :]
+    ]
     roots = {described[index].root for index in last}
     starts = {described[index].start for index in episodes if described[index].root in roots}
     roots = {described[index].root for index in episodes if described[index].start in starts}
     training = [index for index in episodes if described[index].root not in roots]
     if not training:
-        raise InputError(f"A validation share of {share} leaves no family to train on. Lower it, or record more seeds.")
+        raise InputError(
+            f"A validation share of {share} leaves no family to train on. Lower it, or record more seeds."
+        )
     return training, [index for index in episodes if described[index].root in roots]

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from mate_envs.errors import InputError, unknown
-from mate_envs.files import user_path
-from mate_envs.options import flag, number
+from mate_envs.base.errors import InputError, unknown
+from mate_envs.base.files import user_path
+from mate_envs.base.options import flag, number
 
 MAX_BYTES = 1_000_000
 OURS = "mate"
@@ -38,7 +38,9 @@ class Extras:
         number("mate.least_spread", self.least_spread, 0, 1e6)
         words = self.relative_actions
         if not isinstance(words, list) or not all(isinstance(word, str) and word for word in words):
-            raise InputError(f'mate.relative_actions must be a list of words, such as ["elbow"], not {words!r}.')
+            raise InputError(
+                f'mate.relative_actions must be a list of words, such as ["elbow"], not {words!r}.'
+            )
         if not isinstance(self.backbone, str):
             raise InputError(f"mate.backbone must be text, not {self.backbone!r}.")
 
@@ -59,15 +61,23 @@ def _text(path: Path) -> str:
     if len(content) > MAX_BYTES:
         raise InputError(f"{path} is no recipe: it has more than {MAX_BYTES:,} bytes.")
     try:
-        text = content.decode("utf-16" if content[:2] in (codecs.BOM_LE, codecs.BOM_BE) else "utf-8-sig")
+        text = content.decode(
+            "utf-16" if content[:2] in (codecs.BOM_LE, codecs.BOM_BE) else "utf-8-sig"
+        )
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8, at byte {error.start}. Save it as UTF-8.") from error
+        raise InputError(
+            f"{path} is not UTF-8, at byte {error.start}. Save it as UTF-8."
+        ) from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _flat(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in table.items():
-        if isinstance(value, dict) and value and key not in ("rename_map", "normalization_mapping", "options"):
+        if (
+            isinstance(value, dict)
+            and value
+            and key not in ("rename_map", "normalization_mapping", "options")
+        ):
             yield from _flat(value, f"{prefix}{key}.")
         elif value != {}:
             yield prefix + key, value
@@ -86,12 +96,18 @@ def read_recipe(recipe: str) -> dict[str, Any]:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         at = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(at[1]) - 1] if at else ""
-        shown = f": {line[:100]!a}" if line else ""  # escaped, so that a curly quote or a hard space stands out
+        shown = (
+            f": {line[:100]!a}" if line else ""
+        )  # escaped, so that a curly quote or a hard space stands out
         raise InputError(f"{path} is not TOML: {error}{shown}") from error
 
 
 def extras_of(settings: Mapping[str, Any]) -> Extras:
-    ours = {key.removeprefix(f"{OURS}."): value for key, value in settings.items() if key.startswith(f"{OURS}.")}
+    ours = {
+        key.removeprefix(f"{OURS}."): value
+        for key, value in settings.items()
+        if key.startswith(f"{OURS}.")
+    }
     names = [each.name for each in fields(Extras)]
     for name in sorted(ours.keys() - names):
         raise unknown("setting", f"{OURS}.{name}", (f"{OURS}.{each}" for each in names))

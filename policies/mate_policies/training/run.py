@@ -12,10 +12,10 @@ from types import ModuleType
 from typing import Any
 
 from mate_data.exports.to_lerobot import REPO_ID
-from mate_data.locks import lock_beside, locked
-from mate_envs.errors import InputError, MateError
-from mate_envs.extras import missing_lerobot, require_lerobot
-from mate_envs.options import whole_number
+from mate_data.store.locks import lock_beside, locked
+from mate_envs.base.errors import InputError, MateError
+from mate_envs.base.extras import missing_lerobot, require_lerobot
+from mate_envs.base.options import whole_number
 from mate_policies.json_file import read_json
 from mate_policies.private_paths import hidden, is_token, revealed
 from mate_policies.tables import Tables
@@ -25,7 +25,15 @@ from mate_policies.training.recipe import extras_of, flags_of
 DEFAULTS = {"dataset.repo_id": REPO_ID, "policy.push_to_hub": False, "trackio.enable": False}
 PLUGIN, RECORD = "mate_policies.plugin", "recipe.json"
 #: A resumed run may change these. With ``steps``, its learning rate follows the new schedule from there on.
-_CHANGEABLE = ("steps", "save_freq", "log_freq", "num_workers", "policy.device", "dataset.root", "mate.in_memory")
+_CHANGEABLE = (
+    "steps",
+    "save_freq",
+    "log_freq",
+    "num_workers",
+    "policy.device",
+    "dataset.root",
+    "mate.in_memory",
+)
 _VALIDATION = {"eval_steps": 1000, "max_eval_samples": 2000}
 _LAST = Path("checkpoints/last")
 
@@ -41,7 +49,13 @@ def complete(settings: Mapping[str, Any], dataset: Path | str) -> dict[str, Any]
         settings = {key: value for key, value in settings.items() if key != "policy.type"}
     sampling = {"sample_weighting.type": "eais"} if extras_of(settings).eais else {}
     validating = _VALIDATION if settings.get("dataset.eval_split") else {}
-    return DEFAULTS | sampling | validating | dict(settings) | {"dataset.root": str(Tables(dataset).root)}
+    return (
+        DEFAULTS
+        | sampling
+        | validating
+        | dict(settings)
+        | {"dataset.root": str(Tables(dataset).root)}
+    )
 
 
 def _is_same(earlier: object, now: object) -> bool:
@@ -68,7 +82,11 @@ def _steps_done(record: Mapping[str, Any], out: Path) -> int:
 
 def _resuming_flags(settings: Mapping[str, Any], out: Path) -> list[str]:
     changed = {key: value for key, value in settings.items() if key in _CHANGEABLE}
-    return [f"--config_path={out / _LAST / 'pretrained_model'}", "--resume=true", *flags_of(changed)]
+    return [
+        f"--config_path={out / _LAST / 'pretrained_model'}",
+        "--resume=true",
+        *flags_of(changed),
+    ]
 
 
 def _is_record(path: Path) -> bool:
@@ -79,7 +97,9 @@ def _clear(out: Path) -> None:
     """LeRobot wants to make the folder itself."""
     if out.exists():
         if not out.is_dir() or not all(map(_is_record, out.iterdir())):
-            raise InputError(f"{out} exists, and holds no checkpoint to resume from. Choose another --out.")
+            raise InputError(
+                f"{out} exists, and holds no checkpoint to resume from. Choose another --out."
+            )
         (out / RECORD).unlink(missing_ok=True)
         out.rmdir()
 
@@ -104,7 +124,12 @@ def describe(settings: Mapping[str, Any], out: Path) -> str:
     """The run as a command. Its settings are checked if LeRobot is installed."""
     if not missing_lerobot():
         _script_for(settings)
-    words = ["lerobot-train", f"--env.discover_packages_path={PLUGIN}", *flags_of(settings), f"--output_dir={out}"]
+    words = [
+        "lerobot-train",
+        f"--env.discover_packages_path={PLUGIN}",
+        *flags_of(settings),
+        f"--output_dir={out}",
+    ]
     return f"{shlex.join(words)}\n# and, from `mate train` alone: {extras_of(settings)}"
 
 
@@ -124,7 +149,10 @@ def _train(settings: Mapping[str, Any], out: Path) -> None:
         return
     if not done:
         _clear(out)
-    flags = [*(_resuming_flags(settings, out) if done else flags_of(settings)), f"--output_dir={out}"]
+    flags = [
+        *(_resuming_flags(settings, out) if done else flags_of(settings)),
+        f"--output_dir={out}",
+    ]
     script = _script_for(settings)
     from draccus import ParsingError
 
@@ -138,7 +166,10 @@ def _train(settings: Mapping[str, Any], out: Path) -> None:
     hooks = install(script)
     hooks.extras, hooks.on_start = extras_of(settings), keep_record
     logging.getLogger().addFilter(_is_news)
-    given, sys.argv = sys.argv, ["lerobot-train", *flags]  # LeRobot reads its flags there, in many places
+    given, sys.argv = (
+        sys.argv,
+        ["lerobot-train", *flags],
+    )  # LeRobot reads its flags there, in many places
     try:
         script.main()
     except MateError:

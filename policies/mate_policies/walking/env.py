@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
+from mate_envs.base.clock import TICK_S
+from mate_envs.control.gait import Gait
+from mate_envs.control.walkers.own import DRIFT_SHARE, RAD_PER_OUTPUT, OwnWalker
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1, readings
-from mate_envs.robot.gait import Gait
 from mate_envs.robot.readings import Readings
-from mate_envs.walkers.own import DRIFT_SHARE, RAD_PER_OUTPUT, OwnWalker
 from mate_policies.walking import signals
 from mate_policies.walking.demands import Demands
 from mate_policies.walking.loads import Loads
@@ -39,7 +40,9 @@ class Outcome(NamedTuple):
     timed_out: Array
 
 
-def _per_reading(gyro: float, gravity: float, leg_angle: float, waist_angle: float, leg_speed: float) -> Array:
+def _per_reading(
+    gyro: float, gravity: float, leg_angle: float, waist_angle: float, leg_speed: float
+) -> Array:
     row = np.zeros(readings.SIZE, np.float32)
     spin, down, angles, speeds = (row[part] for part in readings.PARTS.values())
     spin[:], down[:], angles[g1.LEGS], angles[g1.WAIST], speeds[g1.LEGS] = (
@@ -52,14 +55,19 @@ def _per_reading(gyro: float, gravity: float, leg_angle: float, waist_angle: flo
     return row
 
 
-_NOISE, _BIAS = _per_reading(0.04, 0.01, 0.003, 0.001, 0.2), _per_reading(0.005, 0.005, 0.005, 0.002, 0)
+_NOISE, _BIAS = (
+    _per_reading(0.04, 0.01, 0.003, 0.001, 0.2),
+    _per_reading(0.005, 0.005, 0.005, 0.002, 0),
+)
 _NOISY = np.flatnonzero(_NOISE)
 
 
 class TrainingEnv:
     """Call ``observe`` and ``step`` in turn. The robots follow from the seed, and what happens to them from ``rng``."""
 
-    def __init__(self, settings: Settings, substeps: int, level: float, rng: np.random.Generator) -> None:
+    def __init__(
+        self, settings: Settings, substeps: int, level: float, rng: np.random.Generator
+    ) -> None:
         count, once = settings.robots, Dice(np.random.default_rng([settings.seed, 1]))
         #: The difficulty, from 0 to 1.
         self.level, self._dice, self._memory = level, Dice(rng), Memory(count)
@@ -70,7 +78,9 @@ class TrainingEnv:
         self._lag = once(0, 0.5, count, 1) * once.chance(0.6, count, 1)
         self._noisiness = once(0, 1, count, 1)
         self._bias = once(-1, 1, count, readings.SIZE) * _BIAS * self._noisiness
-        self.age_s, self._drift, self._older_action = (self._memory.zeros(*shape) for shape in ((), (3,), (12,)))
+        self.age_s, self._drift, self._older_action = (
+            self._memory.zeros(*shape) for shape in ((), (3,), (12,))
+        )
         self._estimator: Callable[[Array], Array] = np.asarray
         self._walker = OwnWalker(self._estimate, np.asarray, count)
         #: All that the next tick depends on, besides ``rng``. Call ``measure`` after writing to them.
@@ -103,7 +113,7 @@ class TrainingEnv:
         dice, gait = self._dice, self.gait
         self._loads.draw(self.level, self.robots.hands)
         self._demands.advance(self.level, self._loads.holding > 0, gait.waist_yaw)
-        shoved = np.flatnonzero(dice.chance(g1.TICK_S / _SHOVE_EVERY_S, len(self.age_s)))
+        shoved = np.flatnonzero(dice.chance(TICK_S / _SHOVE_EVERY_S, len(self.age_s)))
         speed = dice(0, self.level, len(shoved), 1) * (0.5 + 0.3 * gait.stepping[shoved, None])
         self.robots.qvel[shoved, :2] += speed * dice(-1, 1, len(shoved), 2)
         self.measure()
@@ -138,8 +148,17 @@ class TrainingEnv:
         forces, middle = turned(self._loads.forces, -truth.yaw), truth.soles.mean(1) * (1, 1, 0)
         moment = np.cross(truth.hands - middle[:, None], forces).sum(1)
         # Where the centre of pressure would have to be, from the middle of the feet, for the robot to hold still.
-        balance = (truth.centre_of_mass - middle)[:, :2] + moment[:, 1::-1] * (1, -1) / self.robots.weight_n[:, None]
-        parts = truth.velocity, forces.sum(1), moment[:, 2], balance, truth.height - self.gait.height
+        balance = (truth.centre_of_mass - middle)[:, :2] + moment[:, 1::-1] * (
+            1,
+            -1,
+        ) / self.robots.weight_n[:, None]
+        parts = (
+            truth.velocity,
+            forces.sum(1),
+            moment[:, 2],
+            balance,
+            truth.height - self.gait.height,
+        )
         return np.column_stack([*parts, truth.clearances < DOWN_M]).astype(np.float32)
 
     def _privileged(self) -> list[Array]:
@@ -157,7 +176,13 @@ class TrainingEnv:
         ]
 
     def step(self, action: Array) -> Outcome:
-        robots, loads, gait, command, before = self.robots, self._loads, self.gait, self.command, self.truth
+        robots, loads, gait, command, before = (
+            self.robots,
+            self._loads,
+            self.gait,
+            self.command,
+            self.truth,
+        )
         last = self._walker.memory["output"].copy()
         targets = self._walker.apply(action)
         robots.ctrl[:, LOWER_BODY], robots.ctrl[:, ARMS] = targets, self._demands.arm_targets
@@ -165,15 +190,29 @@ class TrainingEnv:
         loads.advance(before, robots.hands, command, gait.stepping)
         diverged, now = robots.step(loads.forces), robots.truth()
 
-        error = now.twist - command - giving_way(turned(loads.forces.sum(1), -now.yaw), gait.stepping)
+        error = (
+            now.twist - command - giving_way(turned(loads.forces.sum(1), -now.yaw), gait.stepping)
+        )
         self._drift += DRIFT_SHARE * (error - self._drift)
-        struggle_n, actions = loads.holding * np.sqrt(squared(loads.pulls)).sum(1), (action, last, self._older_action)
+        struggle_n, actions = (
+            loads.holding * np.sqrt(squared(loads.pulls)).sum(1),
+            (action, last, self._older_action),
+        )
         tick = Tick(
-            before, now, gait, self.pose, targets[:, LEGS], actions, error, self._drift, struggle_n, robots.leg_ranges
+            before,
+            now,
+            gait,
+            self.pose,
+            targets[:, LEGS],
+            actions,
+            error,
+            self._drift,
+            struggle_n,
+            robots.leg_ranges,
         )
         reward = np.maximum(sum(reward_terms(tick).values()), 0)
         self._older_action[:] = last
-        self.age_s += g1.TICK_S
+        self.age_s += TICK_S
 
         upright = (now.height > gait.height - 0.2) & (squared(now.gravity[:, :2]) < 0.5)
         fell, timed_out = diverged | ~(upright & np.isfinite(reward)), self.age_s > EPISODE_S

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mate_envs.arrays import Array
-from mate_envs.robot import g1
+from mate_envs.base.arrays import Array
+from mate_envs.base.clock import TICK_S
 from mate_policies.walking.robots import Truth
 from mate_policies.walking.rows import Dice, Memory, squared, turned
 
@@ -19,9 +19,21 @@ class Loads:
 
     def __init__(self, memory: Memory, dice: Dice, wild: Array, most_n: float) -> None:
         self._dice, self._wild, self._most_n = dice, wild, most_n
-        self._next, self._rate, self._stiffness = memory.zeros(), memory.zeros(1, 1), memory.zeros(1, 1)
-        self._steady, self._goal, self._anchors = memory.zeros(2, 3), memory.zeros(2, 3), memory.zeros(2, 2)
-        self.holding, self.slip_n, self._mismatch = memory.zeros(), memory.zeros(2, 1), memory.zeros(3)
+        self._next, self._rate, self._stiffness = (
+            memory.zeros(),
+            memory.zeros(1, 1),
+            memory.zeros(1, 1),
+        )
+        self._steady, self._goal, self._anchors = (
+            memory.zeros(2, 3),
+            memory.zeros(2, 3),
+            memory.zeros(2, 2),
+        )
+        self.holding, self.slip_n, self._mismatch = (
+            memory.zeros(),
+            memory.zeros(2, 1),
+            memory.zeros(3),
+        )
         #: On each hand, in the room's frame: the spring's part, and the whole.
         self.pulls, self.forces = memory.zeros(2, 2), memory.zeros(2, 3)
 
@@ -49,13 +61,19 @@ class Loads:
             sizes * steady[:, None],
             dice(-22, 10, count, 2) * level * dice.chance(0.3 * tame, count, 2),
         )
-        self._goal[rows] = np.stack([level_force * np.cos(angle), level_force * np.sin(angle), weight], -1)
+        self._goal[rows] = np.stack(
+            [level_force * np.cos(angle), level_force * np.sin(angle), weight], -1
+        )
         self._rate[rows, 0, 0] = np.where(dice.chance(0.2, count), 0.3, dice(0.03, 0.1, count))
 
         gripping = dice.chance(0.5, count, 1) | (shares > 0.2)
-        self.slip_n[rows, :, 0] = np.where(holding[:, None], _FIRM_GRIP_N * gripping, sizes * dragging[:, None])
+        self.slip_n[rows, :, 0] = np.where(
+            holding[:, None], _FIRM_GRIP_N * gripping, sizes * dragging[:, None]
+        )
         self._stiffness[rows, 0, 0] = dice(100, 600, count) + 400 * holding
-        self._mismatch[rows, :2] = dice(-0.3, 0.3, count, 2) * dice(0, 1, count, 1) ** 2 * holding[:, None]
+        self._mismatch[rows, :2] = (
+            dice(-0.3, 0.3, count, 2) * dice(0, 1, count, 1) ** 2 * holding[:, None]
+        )
         self.holding[rows], self._anchors[rows] = holding, hands[rows, :, :2]
 
     def advance(self, truth: Truth, hands: Array, command: Array, stepping: Array) -> None:
@@ -63,7 +81,7 @@ class Loads:
         self._steady += self._rate * (self._goal - self._steady)
         partner = (command + self._mismatch * (0.05 + 0.95 * stepping[:, None]))[:, None]
         at_hands = partner + partner[..., 2:] * np.cross((0, 0, 1), truth.hands)
-        self._anchors += g1.TICK_S * self.holding[:, None, None] * turned(at_hands, truth.yaw)[..., :2]
+        self._anchors += TICK_S * self.holding[:, None, None] * turned(at_hands, truth.yaw)[..., :2]
         self.pulls[:] = self._stiffness * (self._anchors - hands[..., :2])
         self.pulls *= np.minimum(1, self.slip_n / np.sqrt(squared(self.pulls) + 1e-6)[..., None])
         self._anchors[:] = hands[..., :2] + self.pulls / np.maximum(self._stiffness, 1)

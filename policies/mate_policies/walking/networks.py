@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 from mate_policies.walking import signals
 from mate_policies.walking.signals import Signal
 
@@ -26,12 +26,17 @@ def _run(layers: _Layers, x: Tensor) -> Tensor:
 class MirrorNetwork(nn.Module):
     """f(mirror x) = mirror f(x): mirroring swaps the halves of each hidden layer. It works in physical units."""
 
-    def __init__(self, inputs: Signal, hidden: Sequence[int], outputs: Signal, rng: np.random.Generator) -> None:
+    def __init__(
+        self, inputs: Signal, hidden: Sequence[int], outputs: Signal, rng: np.random.Generator
+    ) -> None:
         super().__init__()
         stages = [inputs, *(signals.paired((1,) * (width // 2)) for width in hidden), outputs]
         self._twins = [torch.tensor(np.abs(stage.mirror).argmax(1)) for stage in stages]
         self._signs = [torch.tensor(stage.mirror.sum(1)).float() for stage in stages]
-        self._input_scale, self.output_scale = torch.tensor(inputs.scale).float(), torch.tensor(outputs.scale).float()
+        self._input_scale, self.output_scale = (
+            torch.tensor(inputs.scale).float(),
+            torch.tensor(outputs.scale).float(),
+        )
         linear = [nn.Linear(len(before), len(after)) for before, after in pairwise(self._signs)]
         for layer in linear:
             spread = (0.2 if layer is linear[-1] else 1.7) / layer.in_features**0.5
@@ -45,8 +50,12 @@ class MirrorNetwork(nn.Module):
         for layer, (ins, outs), (in_signs, out_signs) in zip(
             self._linear, pairwise(self._twins), pairwise(self._signs), strict=True
         ):
-            twin = layer.weight.index_select(0, outs).index_select(1, ins) * torch.outer(out_signs, in_signs)
-            layers.append(((layer.weight + twin) / 2, (layer.bias + layer.bias[outs] * out_signs) / 2))
+            twin = layer.weight.index_select(0, outs).index_select(1, ins) * torch.outer(
+                out_signs, in_signs
+            )
+            layers.append(
+                ((layer.weight + twin) / 2, (layer.bias + layer.bias[outs] * out_signs) / 2)
+            )
         layers[0] = layers[0][0] * self._input_scale, layers[0][1]
         layers[-1] = layers[-1][0] / self.output_scale[:, None], layers[-1][1] / self.output_scale
         return layers
@@ -71,8 +80,12 @@ class Agent(nn.Module):
 
     def std(self, exploration: float, stepping: Tensor) -> Tensor:
         """The noise on each robot's action. Its size follows a schedule, and its split over the joints is learned."""
-        split = (self.log_std - self.log_std.mean(1, keepdim=True)).clamp(-0.7, 0.7).exp().repeat(1, 2)
-        standing_std, stepping_std = exploration * split * torch.tensor(_EXPLORATION_SHARES)[:, None]
+        split = (
+            (self.log_std - self.log_std.mean(1, keepdim=True)).clamp(-0.7, 0.7).exp().repeat(1, 2)
+        )
+        standing_std, stepping_std = (
+            exploration * split * torch.tensor(_EXPLORATION_SHARES)[:, None]
+        )
         return torch.lerp(standing_std, stepping_std, stepping[:, None])
 
     def walker_file(self) -> bytes:

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
+from mate_envs.base.clock import TICK_S
 from mate_envs.robot import g1
 from mate_policies.walking.robots import LEGS, Truth
 from mate_policies.walking.rows import squared
@@ -72,7 +73,9 @@ def _posture(tick: Tick) -> dict[str, Array]:
         # The legs cannot collide here, so this keeps them apart.
         "narrow": -4 * np.maximum(0.21 - apart, 0) - 15 * np.maximum(0.16 - apart, 0),
         "side_by_side": -3 * np.minimum(np.abs(staggered), 0.2) * (gait.quiet_ticks > 10),
-        "foot_angle": -2 * squared(toes[..., 1]) - squared(toes[..., 2]) - 2 * squared(now.sole_rolls),
+        "foot_angle": -2 * squared(toes[..., 1])
+        - squared(toes[..., 2])
+        - 2 * squared(now.sole_rolls),
         "wobble": -0.25 * (squared(now.gyro[:, :2]) + np.minimum(squared(torso_spin), 2)),
     }
 
@@ -80,10 +83,12 @@ def _posture(tick: Tick) -> dict[str, Array]:
 def _footwork(tick: Tick) -> dict[str, Array]:
     now, gait = tick.now, tick.gait
     through_swing = np.clip(((gait.phase[:, None] + (0, 0.5)) % 1 - 0.05) / 0.4, 0, 1)
-    swing = np.sin(np.pi * through_swing) * (gait.stepping * (gait.stride == 1))[:, None]  # 1 in mid-swing
+    swing = (
+        np.sin(np.pi * through_swing) * (gait.stepping * (gait.stride == 1))[:, None]
+    )  # 1 in mid-swing
     lift = swing**2 * (0.055 + 0.03 * np.hypot(gait.forward, gait.leftward))[:, None]
     off_the_beat = np.where(now.clearances < DOWN_M, swing > 0.45, swing < 0.01)
-    velocity = (now.corners - tick.before.corners) / g1.TICK_S
+    velocity = (now.corners - tick.before.corners) / TICK_S
     down, was_down = now.corners[..., 2] < DOWN_M, tick.before.corners[..., 2] < DOWN_M
     sliding = np.minimum(np.hypot(velocity[..., 0], velocity[..., 1]), 0.5)
     return {

@@ -7,12 +7,13 @@ import mujoco
 import numpy as np
 from mujoco.batch import Batch, SimulationError
 
-from mate_envs.arrays import Array, quat_to_matrix, yaw_of
+from mate_envs.base.arrays import Array, quat_to_matrix, yaw_of
+from mate_envs.base.clock import TICK_S
+from mate_envs.control.gait import leg_pose
+from mate_envs.control.walkers.own import SEEN_ARM_JOINTS
 from mate_envs.robot import g1, readings
-from mate_envs.robot.gait import leg_pose
 from mate_envs.scene.lone_robot import lone_robot
-from mate_envs.simulation import BLOW_UPS
-from mate_envs.walkers.own import SEEN_ARM_JOINTS
+from mate_envs.sim.simulation import BLOW_UPS
 from mate_policies.walking.rows import Dice, turned
 from mate_policies.walking.settings import Settings
 
@@ -31,7 +32,7 @@ def _model(substeps: int) -> mujoco.MjModel:
     option, off = spec.option, mujoco.mjtDisableBit
     spec.compiler.fusestatic, option.timestep, option.tolerance, option.ls_tolerance = (
         True,
-        g1.TICK_S / substeps,
+        TICK_S / substeps,
         1e-5,
         0.1,
     )
@@ -64,16 +65,28 @@ class Truth(NamedTuple):
     def readings(self) -> Array:
         rows = np.zeros((len(self.yaw), readings.SIZE), np.float32)
         gyro, gravity, angles, speeds = (rows[:, part] for part in readings.PARTS.values())
-        gyro[:], gravity[:], angles[:, JOINTS], speeds[:, JOINTS] = self.gyro, self.gravity, self.angles, self.speeds
+        gyro[:], gravity[:], angles[:, JOINTS], speeds[:, JOINTS] = (
+            self.gyro,
+            self.gravity,
+            self.angles,
+            self.speeds,
+        )
         return rows
 
 
 class Robots:
     def __init__(self, settings: Settings, substeps: int, dice: Dice) -> None:
         model, count = _model(substeps), settings.robots
-        self._batch, self._substeps, self._forearms = Batch(model, count, settings.threads), substeps, model.site_bodyid
+        self._batch, self._substeps, self._forearms = (
+            Batch(model, count, settings.threads),
+            substeps,
+            model.site_bodyid,
+        )
         self._vary_masses(model, settings, dice)
-        kp, kd = g1.KP[JOINTS] * dice(0.9, 1.1, count, model.nu), g1.KD[JOINTS] * dice(0.85, 1.2, count, model.nu)
+        kp, kd = (
+            g1.KP[JOINTS] * dice(0.9, 1.1, count, model.nu),
+            g1.KD[JOINTS] * dice(0.85, 1.2, count, model.nu),
+        )
         stiffer_arms = dice(1, 1.8, count, 1)  # in place of the controller's gravity compensation
         kp[:, ARMS], kd[:, ARMS] = kp[:, ARMS] * stiffer_arms, kd[:, ARMS] * stiffer_arms
         self.friction = dice(0.45, 1.25, count)
@@ -88,7 +101,9 @@ class Robots:
         self._length = float(toe_left[0] - heel_left[0])
         self._width = float(heel_left[1] + toe_left[1] - heel_right[1] - toe_right[1]) / 2
         self.qpos, self.qvel, self.ctrl = self._batch.qpos, self._batch.qvel, self._batch.ctrl
-        self._outputs = [self._batch.bind(name) for name in ("geom_xpos", "site_xpos", "subtree_com", "xipos")]
+        self._outputs = [
+            self._batch.bind(name) for name in ("geom_xpos", "site_xpos", "subtree_com", "xipos")
+        ]
         self._points = np.zeros((count, _FOREARMS.stop, 3), np.float32)
         #: All that the next tick depends on.
         self.arrays = [self._batch.state, self._points]
@@ -113,7 +128,10 @@ class Robots:
     def spawn(self, rows: Array, arms: Array, dice: Dice) -> None:
         """Standing, but not quite at rest."""
         count, angles = len(rows), np.zeros((len(rows), len(JOINTS)))
-        angles[:, LEGS], angles[:, ARMS] = leg_pose(g1.STANDING_HEIGHT_M) + dice(-0.03, 0.03, count, 12), arms
+        angles[:, LEGS], angles[:, ARMS] = (
+            leg_pose(g1.STANDING_HEIGHT_M) + dice(-0.03, 0.03, count, 12),
+            arms,
+        )
         self._batch.state[rows], self._batch.warning[rows] = 0, 0
         self.qpos[rows, 2], self.qpos[rows, 3] = g1.STANDING_HEIGHT_M + dice(0, 0.015, count), 1
         self.qpos[rows, 7:], self.qvel[rows, :2] = angles, dice(-0.1, 0.1, count, 2)
@@ -131,7 +149,9 @@ class Robots:
 
     def _read(self, rows: Array | slice) -> None:
         geoms, hands, centres, bodies = (each[rows] for each in self._outputs)
-        self._points[rows] = np.concatenate([geoms[:, 1:], hands, centres[:, 1:2], bodies[:, self._forearms]], 1)
+        self._points[rows] = np.concatenate(
+            [geoms[:, 1:], hands, centres[:, 1:2], bodies[:, self._forearms]], 1
+        )
 
     def truth(self) -> Truth:
         qpos, qvel = self.qpos.astype(np.float32), self.qvel.astype(np.float32)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mate_envs.arrays import Array
-from mate_envs.robot import g1
+from mate_envs.base.arrays import Array
+from mate_envs.base.clock import TICK_S
 
 
 class Memory:
@@ -33,7 +33,7 @@ class Dice:
 
     def due(self, timers: Array, shortest_s: float, longest_s: float, wild: Array) -> Array:
         """Count the timers down by a tick, and set again those that have run out. Returns which those are."""
-        timers -= g1.TICK_S
+        timers -= TICK_S
         ended = np.flatnonzero(timers <= 0)
         timers[ended] = self(shortest_s, longest_s, len(ended)) * np.where(wild[ended], 0.35, 1)
         return ended

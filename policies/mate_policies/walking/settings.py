@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from mate_envs.errors import InputError, unknown
-from mate_envs.files import user_path
-from mate_envs.options import number, whole_number
+from mate_envs.base.errors import InputError, unknown
+from mate_envs.base.files import user_path
+from mate_envs.base.options import number, whole_number
 
 ZERO, _MOST_STEPS, _MOST_ROBOTS = "zero", 10**11, 16_384
 #: Each iteration of PPO learns from this many ticks of every robot.
@@ -46,14 +46,26 @@ class Settings:
     threads: int = 0
 
     def __post_init__(self) -> None:
-        whole = {"steps": (1, _MOST_STEPS), "seed": (0, 2**32 - 1), "robots": (2, _MOST_ROBOTS), "threads": (0, 1024)}
-        for name, limits in (whole | {"critic_first": (0, _MOST_STEPS), "imitation_steps": (0, 10**8)}).items():
+        whole = {
+            "steps": (1, _MOST_STEPS),
+            "seed": (0, 2**32 - 1),
+            "robots": (2, _MOST_ROBOTS),
+            "threads": (0, 1024),
+        }
+        for name, limits in (
+            whole | {"critic_first": (0, _MOST_STEPS), "imitation_steps": (0, 10**8)}
+        ).items():
             whole_number(name, getattr(self, name), *limits)
         for name, most in {"payload_kg": 10, "backpack_kg": 20, "push_n": 200, "coarse": 1}.items():
             number(name, getattr(self, name), 0, most)
         for name in ("exploration", "kl"):
-            if not isinstance(values := getattr(self, name), list | tuple) or not 0 < len(values) <= 100:
-                raise InputError(f"{name} must be a list of 1 to 100 numbers, such as [0.1, 0.05], not {values!r:.60}.")
+            if (
+                not isinstance(values := getattr(self, name), list | tuple)
+                or not 0 < len(values) <= 100
+            ):
+                raise InputError(
+                    f"{name} must be a list of 1 to 100 numbers, such as [0.1, 0.05], not {values!r:.60}."
+                )
             for value in values:
                 number(f"Each value of {name}", value, 1e-5, 1)
         for name in ("start", "teacher"):
@@ -71,7 +83,9 @@ class Settings:
 
     def at(self, schedule: Sequence[float], done: int) -> float:
         """A schedule's value after that many steps."""
-        return math.exp(np.interp(done / self.steps, np.linspace(0, 1, len(schedule)), np.log(schedule)))
+        return math.exp(
+            np.interp(done / self.steps, np.linspace(0, 1, len(schedule)), np.log(schedule))
+        )
 
 
 _FROM_ZERO: dict[str, Any] = {
@@ -89,9 +103,13 @@ def settings_from(given: Mapping[str, Any]) -> Settings:
         raise unknown("setting of the walker", name, names)
     values = (_FROM_ZERO if given.get("start") == ZERO else {}) | dict(given)
     for name in ("start", "teacher"):
-        if isinstance(values.get(name), str) and values[name].startswith("~"):  # ./zero must not become zero
+        if isinstance(values.get(name), str) and values[name].startswith(
+            "~"
+        ):  # ./zero must not become zero
             values[name] = str(user_path(values[name]))
     steps = whole_number("steps", values.get("steps", Settings.steps), 1, _MOST_STEPS)
-    iteration = TICKS * whole_number("robots", values.get("robots", Settings.robots), 2, _MOST_ROBOTS)
+    iteration = TICKS * whole_number(
+        "robots", values.get("robots", Settings.robots), 2, _MOST_ROBOTS
+    )
     values.setdefault("critic_first", min(steps // 20, 600_000) if steps > iteration else 0)
     return Settings(**values)

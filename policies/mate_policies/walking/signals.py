@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import block_diag
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 from mate_envs.robot import g1
 
 
@@ -28,7 +28,9 @@ def paired(signs: Array | tuple[int, ...], scale: float | tuple[float, ...] = 1)
 
 
 def joined(*parts: Signal) -> Signal:
-    return Signal(np.concatenate([part.scale for part in parts]), block_diag(*(part.mirror for part in parts)))
+    return Signal(
+        np.concatenate([part.scale for part in parts]), block_diag(*(part.mirror for part in parts))
+    )
 
 
 def _joints(names: tuple[str, ...]) -> tuple[int, ...]:
@@ -71,8 +73,12 @@ ACTOR_INPUT = joined(SENSED, ESTIMATE, single(_TWIST, 8))
 #: The actor's input with the truth in place of its estimates, and then what only the simulator knows.
 CRITIC_INPUT = joined(
     ACTOR_INPUT,
-    paired((1, -1, 1, -1, 1), (6, 6, 25, 5, 5)),  # each sole's x, y and clearance, and the y and z of its direction
+    paired(
+        (1, -1, 1, -1, 1), (6, 6, 25, 5, 5)
+    ),  # each sole's x, y and clearance, and the y and z of its direction
     single(_VECTOR, 0.06),  # the load that is to come
     single(_TWIST, 2),  # the command that is to come
-    single((1, 1, 1), (3, 0.05, 12)),  # friction, the drag on the hands, and the height that is to come
+    single(
+        (1, 1, 1), (3, 0.05, 12)
+    ),  # friction, the drag on the hands, and the height that is to come
 )

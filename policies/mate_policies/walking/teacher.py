@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from mate_envs.arrays import Array
-from mate_envs.errors import InputError, SetupError
+from mate_envs.base.arrays import Array
+from mate_envs.base.clock import TICK_S
+from mate_envs.base.errors import InputError, SetupError
+from mate_envs.control.gait import leg_pose
+from mate_envs.control.walkers.onnx_network import OnnxNetwork
+from mate_envs.control.walkers.own import MAX_BYTES, RAD_PER_OUTPUT
 from mate_envs.robot import g1
-from mate_envs.robot.gait import leg_pose
-from mate_envs.walkers.onnx_network import OnnxNetwork
-from mate_envs.walkers.own import MAX_BYTES, RAD_PER_OUTPUT
 from mate_policies.walking.env import TrainingEnv
 from mate_policies.walking.robots import LEGS
 
@@ -31,11 +32,17 @@ def read_teacher(path: str) -> OnnxNetwork:
         with file.open("rb") as stream:
             content = stream.read(MAX_BYTES)
     except metadata.PackageNotFoundError:
-        raise SetupError(f"A run from zero begins by imitating the walker in {PACKAGE}. {_INSTALL}") from None
+        raise SetupError(
+            f"A run from zero begins by imitating the walker in {PACKAGE}. {_INSTALL}"
+        ) from None
     except OSError as error:
-        raise InputError(f"The teacher {file} cannot be read: {error.strerror}. {_INSTALL}") from error
+        raise InputError(
+            f"The teacher {file} cannot be read: {error.strerror}. {_INSTALL}"
+        ) from error
     if hashlib.sha256(content).hexdigest() != _SHA256:
-        raise InputError(f"{file} is not the teacher whose inputs and gains are known here. {_INSTALL}")
+        raise InputError(
+            f"{file} is not the teacher whose inputs and gains are known here. {_INSTALL}"
+        )
     return OnnxNetwork(content, 100, _ITS_JOINTS)
 
 
@@ -50,14 +57,20 @@ class Teacher:
         """Its pose at the commanded height, and the legs' angles and speeds."""
         truth = self._env.truth
         angles, speeds = truth.angles[:, LEGS], truth.speeds[:, LEGS]
-        return self._env.pose - leg_pose(_POSE_HEIGHT_M) + _POSE, angles + g1.TICK_S / 2 * speeds, speeds
+        return (
+            self._env.pose - leg_pose(_POSE_HEIGHT_M) + _POSE,
+            angles + TICK_S / 2 * speeds,
+            speeds,
+        )
 
     def label(self) -> Array:
         """What our actor should put out, after the environment's ``observe``."""
         env, (pose, angles, speeds) = self._env, self._servo()
         self._last[env.age_s == 0] = 0
         gait, truth, unseen = env.gait, env.truth, np.zeros((len(pose), _ITS_JOINTS - LEGS.stop))
-        phases = np.where(gait.stepping[:, None], 2 * np.pi * (gait.phase[:, None] + (-0.25, 0.25)), np.pi)
+        phases = np.where(
+            gait.stepping[:, None], 2 * np.pi * (gait.phase[:, None] + (-0.25, 0.25)), np.pi
+        )
         inputs = (
             self._last,
             0.25 * truth.gyro,
@@ -76,5 +89,7 @@ class Teacher:
     def take_note(self, action: Array) -> None:
         """Of the action that is really taken."""
         pose, angles, speeds = self._servo()
-        torque = g1.KP[LEGS] * (self._env.pose + RAD_PER_OUTPUT * action - angles) - g1.KD[LEGS] * speeds
+        torque = (
+            g1.KP[LEGS] * (self._env.pose + RAD_PER_OUTPUT * action - angles) - g1.KD[LEGS] * speeds
+        )
         self._last[:, LEGS] = (angles + (torque + _KD * speeds) / _KP - pose) / _ITS_RAD_PER_OUTPUT

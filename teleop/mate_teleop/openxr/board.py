@@ -36,7 +36,9 @@ class Board:
         pixels = image.transpose(Image.Transpose.FLIP_TOP_BOTTOM).tobytes()
         with self._chain.texture() as texture:
             GL.glBindTexture(GL.GL_TEXTURE_2D, texture)
-            GL.glTexSubImage2D(GL.GL_TEXTURE_2D, 0, 0, 0, *_SIZE, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, pixels)
+            GL.glTexSubImage2D(
+                GL.GL_TEXTURE_2D, 0, 0, 0, *_SIZE, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, pixels
+            )
             GL.glBindTexture(GL.GL_TEXTURE_2D, 0)
 
     def layer(self, lines: list[str], view: View) -> xr.CompositionLayerQuad:
@@ -44,11 +46,15 @@ class Board:
             self._lines = lines
             self._paint()
         height = view.y + ROBOT_EYES_M / view.scale + _ABOVE_M
-        place = xr.Vector3f(view.x - _AHEAD_M * math.sin(view.yaw), height, view.z - _AHEAD_M * math.cos(view.yaw))
+        place = xr.Vector3f(
+            view.x - _AHEAD_M * math.sin(view.yaw), height, view.z - _AHEAD_M * math.cos(view.yaw)
+        )
         return xr.CompositionLayerQuad(
             layer_flags=xr.CompositionLayerFlags.BLEND_TEXTURE_SOURCE_ALPHA_BIT,
             space=self._room,
             sub_image=self._chain.whole,
-            pose=xr.Posef(xr.Quaternionf(0, math.sin(view.yaw / 2), 0, math.cos(view.yaw / 2)), place),
+            pose=xr.Posef(
+                xr.Quaternionf(0, math.sin(view.yaw / 2), 0, math.cos(view.yaw / 2)), place
+            ),
             size=xr.Extent2Df(1.2, 0.6),
         )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import xr
 
-from mate_envs.errors import InputError, SetupError
+from mate_envs.base.errors import InputError, SetupError
 from mate_teleop.link import Link, News
 from mate_teleop.openxr.board import Board
 from mate_teleop.openxr.controllers import Controllers
@@ -13,11 +13,21 @@ from mate_teleop.openxr.eyes import Eyes
 from mate_teleop.openxr.runtime import Runtime
 from mate_teleop.protocol import Input
 
-_NAMES = {"a": "A", "b": "B", "x": "X", "discard": "Hold left stick in", "restore": "Hold right stick in"}
+_NAMES = {
+    "a": "A",
+    "b": "B",
+    "x": "X",
+    "discard": "Hold left stick in",
+    "restore": "Hold right stick in",
+}
 
 
 def _lines(news: News, link: Link) -> list[str]:
-    offers = [f"{_NAMES[button]}: {what}" for button, what in news.status["buttons"].items() if button in _NAMES]
+    offers = [
+        f"{_NAMES[button]}: {what}"
+        for button, what in news.status["buttons"].items()
+        if button in _NAMES
+    ]
     return ["The link is lost."] * link.silent + [*news.status["lines"], "     ".join(offers)]
 
 
@@ -32,7 +42,9 @@ def _drive(runtime: Runtime, link: Link, eyes: Eyes) -> None:
             left, right = controllers.read(time_ns)
             discard = controllers.stick_pressed(0)
             restore = controllers.stick_pressed(1)
-            link.send(Input(seq, frame.number, head, left, right, runtime.space_number, discard, restore))
+            link.send(
+                Input(seq, frame.number, head, left, right, runtime.space_number, discard, restore)
+            )
             before, touches = touches, (frame.left_touches, frame.right_touches)
             for hand in (hand for hand in range(2) if before and before[hand] != touches[hand]):
                 controllers.pulse(hand)
@@ -52,6 +64,8 @@ def run(connect: Callable[[str], Link], say: Callable[[str], None]) -> None:
             if link.welcome["seat"] is None:
                 raise InputError("That is the spectators' link. Open it in a browser.")
             say(f"Seated in {link.welcome['seat']} with {runtime.device}. Ctrl-C leaves.")
-            _drive(runtime, link, stack.enter_context(contextlib.closing(Eyes(runtime, link.welcome))))
+            _drive(
+                runtime, link, stack.enter_context(contextlib.closing(Eyes(runtime, link.welcome)))
+            )
         except xr.XrException as error:
             raise SetupError(f"The OpenXR runtime failed: {error}") from None

@@ -8,8 +8,8 @@ import mujoco
 import numpy as np
 from OpenGL import GL
 
-from mate_data.restage import closed_mjcf
-from mate_envs.arrays import Array, wrap_angle, yaw_of
+from mate_data.playback.rebuild import closed_mjcf
+from mate_envs.base.arrays import Array, wrap_angle, yaw_of
 from mate_envs.rendering.looks import Stage
 from mate_envs.robot import g1
 from mate_teleop.protocol import Frame, RawPose, View
@@ -27,16 +27,25 @@ class Picture:
         self._stage = Stage(closed_mjcf(mjcf, "the server"), fine)
         model, data = self._stage.model, self._stage.data
         for geom in np.flatnonzero(model.geom_bodyid == model.body(f"{seat}/torso_link").id):
-            if model.geom_dataid[geom] >= 0 and model.mesh(model.geom_dataid[geom]).name.startswith("head_link"):
+            if model.geom_dataid[geom] >= 0 and model.mesh(model.geom_dataid[geom]).name.startswith(
+                "head_link"
+            ):
                 model.geom_rgba[geom, 3] = 0
         model.vis.quality.offsamples, model.vis.quality.shadowsize = 4 * fine, 0
         model.vis.global_.offwidth, model.vis.global_.offheight = size
         self._scene, self._options = mujoco.MjvScene(model, model.ngeom + 100), mujoco.MjvOption()
         self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = self._options.sitegroup[:] = 0
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
-        self._pelvis, self._base, self._yaw, self._tick = data.body(f"{seat}/pelvis"), np.zeros(3), 0.0, math.inf
+        self._pelvis, self._base, self._yaw, self._tick = (
+            data.body(f"{seat}/pelvis"),
+            np.zeros(3),
+            0.0,
+            math.inf,
+        )
         self._view = View()
-        self._cameras = [model.camera(f"{seat}/{name}").id for name in cameras if name.startswith("head")]
+        self._cameras = [
+            model.camera(f"{seat}/{name}").id for name in cameras if name.startswith("head")
+        ]
 
     def _add_edge(self, camera: int) -> None:
         """Of what a policy will see."""
@@ -51,7 +60,9 @@ class Picture:
             data.cam_xpos[camera] + _EDGE_AT_M * corners @ data.cam_xmat[camera].reshape(3, 3).T
         ):
             line = scene.geoms[scene.ngeom]
-            mujoco.mjv_initGeom(line, mujoco.mjtGeom.mjGEOM_LINE, np.zeros(3), np.zeros(3), np.zeros(9), _EDGE_RGBA)
+            mujoco.mjv_initGeom(
+                line, mujoco.mjtGeom.mjGEOM_LINE, np.zeros(3), np.zeros(3), np.zeros(9), _EDGE_RGBA
+            )
             mujoco.mjv_connector(line, mujoco.mjtGeom.mjGEOM_LINE, 2, start, end)
             scene.ngeom += 1
 
@@ -62,21 +73,33 @@ class Picture:
         share = 1 if frame.tick < self._tick else 1 - math.exp(-elapsed_s / _STEADYING_S)
         self._base += share * (self._pelvis.xpos * (1, 1, 0) - self._base)
         self._yaw += share * wrap_angle(float(yaw_of(self._pelvis.xmat.reshape(3, 3))) - self._yaw)
-        old, new = self._view, frame.view  # the server drags its origin after an operator who takes a step
+        old, new = (
+            self._view,
+            frame.view,
+        )  # the server drags its origin after an operator who takes a step
         dragged = share if new.yaw == old.yaw and new.scale == old.scale else 1
         self._view, self._tick = (
             new._replace(x=old.x + dragged * (new.x - old.x), z=old.z + dragged * (new.z - old.z)),
             frame.tick,
         )
         mujoco.mjv_updateScene(
-            model, data, self._options, None, mujoco.MjvCamera(), mujoco.mjtCatBit.mjCAT_ALL, self._scene
+            model,
+            data,
+            self._options,
+            None,
+            mujoco.MjvCamera(),
+            mujoco.mjtCatBit.mjCAT_ALL,
+            self._scene,
         )
         for camera in self._cameras:
             self._add_edge(camera)
 
     def _look(self, eye: RawPose, angles: Array) -> None:
         view, seen = self._view, from_xr(eye)
-        turn, origin = yawed(self._yaw - view.yaw), from_xr((view.x, view.y, view.z, 0, 0, 0, 1)).position
+        turn, origin = (
+            yawed(self._yaw - view.yaw),
+            from_xr((view.x, view.y, view.z, 0, 0, 0, 1)).position,
+        )
         position = self._base + view.scale * turn.apply(seen.position - origin)
         forward, _, up = (turn @ seen.rotation).as_matrix().T
         left, right, bottom, top = _NEAR_M * np.tan(angles)

@@ -13,12 +13,14 @@ import xr
 from mujoco.glfw import GLContext
 from xr.utils.gl import GLXGraphicsBinding, WGLGraphicsBinding
 
-from mate_envs.errors import SetupError
+from mate_envs.base.errors import SetupError
 from mate_envs.rendering.opengl import has_display
 from mate_teleop.protocol import RawPose
 
 STEREO = xr.ViewConfigurationType.PRIMARY_STEREO
-_TRACKED = xr.SpaceLocationFlags.POSITION_TRACKED_BIT | xr.SpaceLocationFlags.ORIENTATION_TRACKED_BIT
+_TRACKED = (
+    xr.SpaceLocationFlags.POSITION_TRACKED_BIT | xr.SpaceLocationFlags.ORIENTATION_TRACKED_BIT
+)
 _ENDS = (xr.SessionState.EXITING, xr.SessionState.LOSS_PENDING)
 
 
@@ -32,7 +34,9 @@ class Runtime:
 
     def __init__(self, stack: contextlib.ExitStack) -> None:
         if not has_display():
-            raise SetupError("The OpenXR client needs a display for its OpenGL context, and there is none.")
+            raise SetupError(
+                "The OpenXR client needs a display for its OpenGL context, and there is none."
+            )
         try:
             wanted = xr.InstanceCreateInfo(
                 application_info=xr.ApplicationInfo("MATE", api_version=xr.Version(1, 0, 0)),
@@ -40,9 +44,13 @@ class Runtime:
             )
             self.instance = xr.create_instance(wanted)
             stack.callback(xr.destroy_instance, self.instance)
-            self.system = xr.get_system(self.instance, xr.SystemGetInfo(form_factor=xr.FormFactor.HEAD_MOUNTED_DISPLAY))
+            self.system = xr.get_system(
+                self.instance, xr.SystemGetInfo(form_factor=xr.FormFactor.HEAD_MOUNTED_DISPLAY)
+            )
         except xr.XrException as error:
-            raise SetupError(f"No OpenXR runtime with a headset answers. Start SteamVR or Monado. ({error})") from None
+            raise SetupError(
+                f"No OpenXR runtime with a headset answers. Start SteamVR or Monado. ({error})"
+            ) from None
         self._open_session(stack)
         offered, kinds = xr.enumerate_reference_spaces(self.session), xr.ReferenceSpaceType
         self._room_kind = kinds.STAGE if kinds.STAGE in offered else kinds.LOCAL
@@ -57,21 +65,29 @@ class Runtime:
         address = xr.get_instance_proc_addr(self.instance, "xrGetOpenGLGraphicsRequirementsKHR")
         ask = ctypes.cast(address, xr.PFN_xrGetOpenGLGraphicsRequirementsKHR)
         ask(self.instance, self.system, ctypes.byref(xr.GraphicsRequirementsOpenGLKHR()))
-        context = GLContext(64, 64)  # MuJoCo's has the compatibility profile that it needs, and pyopenxr's has not
+        context = GLContext(
+            64, 64
+        )  # MuJoCo's has the compatibility profile that it needs, and pyopenxr's has not
         stack.callback(context.free)
-        self._binding = (WGLGraphicsBinding if sys.platform == "win32" else GLXGraphicsBinding)(context)
+        self._binding = (WGLGraphicsBinding if sys.platform == "win32" else GLXGraphicsBinding)(
+            context
+        )
         self.session = xr.create_session(
             self.instance, xr.SessionCreateInfo(system_id=self.system, next=self._binding.pointer)
         )
         stack.callback(xr.destroy_session, self.session)
 
     def _reference(self, kind: xr.ReferenceSpaceType) -> xr.Space:
-        return xr.create_reference_space(self.session, xr.ReferenceSpaceCreateInfo(reference_space_type=kind))
+        return xr.create_reference_space(
+            self.session, xr.ReferenceSpaceCreateInfo(reference_space_type=kind)
+        )
 
     @property
     def device(self) -> str:
         runtime = xr.get_instance_properties(self.instance).runtime_name.decode(errors="replace")
-        headset = xr.get_system_properties(self.instance, self.system).system_name.decode(errors="replace")
+        headset = xr.get_system_properties(self.instance, self.system).system_name.decode(
+            errors="replace"
+        )
         return f"OpenXR: {headset} on {runtime}"[:200]
 
     @property
@@ -99,7 +115,9 @@ class Runtime:
             elif event.type == xr.StructureType.EVENT_DATA_INSTANCE_LOSS_PENDING:
                 self._state = xr.SessionState.LOSS_PENDING
             elif event.type == xr.StructureType.EVENT_DATA_SESSION_STATE_CHANGED:
-                change = ctypes.cast(ctypes.byref(event), ctypes.POINTER(xr.EventDataSessionStateChanged))
+                change = ctypes.cast(
+                    ctypes.byref(event), ctypes.POINTER(xr.EventDataSessionStateChanged)
+                )
                 self._state = xr.SessionState(change.contents.state)
                 if self._state == xr.SessionState.READY:
                     xr.begin_session(self.session, xr.SessionBeginInfo(STEREO))
@@ -125,5 +143,7 @@ class Runtime:
             pointers = [ctypes.byref(layer) for layer in layers]
             xr.end_frame(
                 self.session,
-                xr.FrameEndInfo(state.predicted_display_time, xr.EnvironmentBlendMode.OPAQUE, layers=pointers),
+                xr.FrameEndInfo(
+                    state.predicted_display_time, xr.EnvironmentBlendMode.OPAQUE, layers=pointers
+                ),
             )

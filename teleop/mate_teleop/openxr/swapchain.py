@@ -23,11 +23,15 @@ class Swapchain:
         )
         self.size, self._handle = (width, height), xr.create_swapchain(runtime.session, wanted)
         self._images = xr.enumerate_swapchain_images(self._handle, xr.SwapchainImageOpenGLKHR)
-        self.whole = xr.SwapchainSubImage(self._handle, xr.Rect2Di(xr.Offset2Di(0, 0), xr.Extent2Di(width, height)))
+        self.whole = xr.SwapchainSubImage(
+            self._handle, xr.Rect2Di(xr.Offset2Di(0, 0), xr.Extent2Di(width, height))
+        )
 
     @contextlib.contextmanager
     def texture(self) -> Iterator[int]:
         number = xr.acquire_swapchain_image(self._handle, xr.SwapchainImageAcquireInfo())
-        xr.wait_swapchain_image(self._handle, xr.SwapchainImageWaitInfo(timeout=xr.INFINITE_DURATION))
+        xr.wait_swapchain_image(
+            self._handle, xr.SwapchainImageWaitInfo(timeout=xr.INFINITE_DURATION)
+        )
         yield self._images[number].image
         xr.release_swapchain_image(self._handle, xr.SwapchainImageReleaseInfo())

@@ -8,15 +8,16 @@ import mujoco
 import numpy as np
 from mink import SO3
 
-from mate_envs.arrays import Array, clamp
+from mate_envs.base.arrays import Array, clamp
+from mate_envs.base.clock import TICK_S
 from mate_envs.motion.ik import arms_spec
 from mate_envs.robot import g1
-from mate_envs.robot.controller import ARM_SPEED_RAD_S
+from mate_envs.robot.g1 import ARM_SPEED_RAD_S
 from mate_envs.robot.model import robot_model
 from mate_teleop.retarget.poses import Placed, yawed
 
 CLEARANCE_M = 0.012
-_STEP_RAD = ARM_SPEED_RAD_S * g1.TICK_S
+_STEP_RAD = ARM_SPEED_RAD_S * TICK_S
 # Of the right arm: about what a person's can do. Beyond it lie flipped poses, from which there is no way back.
 _RANGES_RAD = {
     "shoulder_pitch": (-2.4, 1.3),
@@ -24,7 +25,10 @@ _RANGES_RAD = {
     "shoulder_yaw": (-1.5, 1.5),
     "elbow": (-1.04, 1.35),
 }
-_LONGEST_PULL_M, _LONGEST_PULL_RAD = 0.05, 0.3  # a target out of reach pulls no harder than one that is this near
+_LONGEST_PULL_M, _LONGEST_PULL_RAD = (
+    0.05,
+    0.3,
+)  # a target out of reach pulls no harder than one that is this near
 _NEW_WAY_RAD, _TWISTED_TICKS, _UNWOUND_TICKS = 0.8, 50, 80
 # Of squared errors: a hand's place and its turn; and, to keep the elbows down, the joints' way from the start pose.
 _HAND_WEIGHTS = np.tile([1, 1, 1, 0.01, 0.01, 0.01], 2)
@@ -53,12 +57,23 @@ def _model() -> mujoco.MjModel:
         wrist = spec.body(f"{side}/{side}_wrist_yaw_link")
         spec.delete(wrist.geoms[0])
         # The palm with the fingers, then the thumb, whatever the grip.
-        for radius, ends in ((0.05, (0.07, 0, 0, 0.18, 0, 0)), (0.03, (0.07, 0, 0, 0.06, 0.11 * inward, 0))):
+        for radius, ends in (
+            (0.05, (0.07, 0, 0, 0.18, 0, 0)),
+            (0.03, (0.07, 0, 0, 0.06, 0.11 * inward, 0)),
+        ):
             wrist.add_geom(type=capsule, size=(radius, 0, 0), fromto=ends, density=0)
     for geom in spec.geoms:
         of_body = geom.parent.name == "world"
-        geom.contype, geom.conaffinity, geom.condim, geom.margin = of_body, not of_body, 1, _WATCHED_M * of_body
-    spec.option.disableflags, spec.option.jacobian = mujoco.mjtDisableBit.mjDSBL_LIMIT, mujoco.mjtJacobian.mjJAC_DENSE
+        geom.contype, geom.conaffinity, geom.condim, geom.margin = (
+            of_body,
+            not of_body,
+            1,
+            _WATCHED_M * of_body,
+        )
+    spec.option.disableflags, spec.option.jacobian = (
+        mujoco.mjtDisableBit.mjDSBL_LIMIT,
+        mujoco.mjtJacobian.mjJAC_DENSE,
+    )
     return spec.compile()
 
 
@@ -157,7 +172,9 @@ class Arms:
         gaps_m = np.maximum(self._data.efc_pos - CLEARANCE_M, 0)
         upper = np.concatenate([np.minimum(self._high - angles, steps), np.ones(len(gaps_m))])
         lower = np.concatenate([np.maximum(self._low - angles, -steps), -_CLOSING_SHARE * gaps_m])
-        step, _, outcome, _ = daqp.solve(curvature, slope, self._data.efc_J.reshape(-1, 14), upper, lower)
+        step, _, outcome, _ = daqp.solve(
+            curvature, slope, self._data.efc_J.reshape(-1, 14), upper, lower
+        )
         if outcome > 0:
             self._move(angles + step * (steps > 0))
 

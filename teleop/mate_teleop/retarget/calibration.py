@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from mink import SO3
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 from mate_teleop.protocol import View
 from mate_teleop.retarget.poses import Placed, heading, shortened, yawed
 
@@ -40,14 +40,21 @@ class Calibration:
 
     def with_arms(self, left: Array, right: Array) -> "Calibration | None":
         """From the controllers' places. None unless both arms are stretched, in whatever direction."""
-        shoulders = (self.neck + yawed(self.yaw).apply(_NECK_TO_SHOULDER_M * (1, side, 1)) for side in (1, -1))
+        shoulders = (
+            self.neck + yawed(self.yaw).apply(_NECK_TO_SHOULDER_M * (1, side, 1))
+            for side in (1, -1)
+        )
         shorter, longer = sorted(map(math.dist, (left, right), shoulders))
-        stretched = _ARM_RANGE_M[0] <= shorter and longer <= min(_ARM_RANGE_M[1], shorter + _ARMS_ALIKE_M)
+        stretched = _ARM_RANGE_M[0] <= shorter and longer <= min(
+            _ARM_RANGE_M[1], shorter + _ARMS_ALIKE_M
+        )
         return replace(self, arm_m=(shorter + longer) / 2) if stretched else None
 
     def recentred(self, head: Placed) -> "Calibration":
         """In a new tracking space, whose floor is still the floor."""
-        return replace(self, neck=np.append(neck_of(head)[:2], self.neck[2]), yaw=heading(head.rotation))
+        return replace(
+            self, neck=np.append(neck_of(head)[:2], self.neck[2]), yaw=heading(head.rotation)
+        )
 
     def following(self, neck: Array) -> "Calibration":
         """Leaning moves the view and not the hands. A step drags the whole robot's place in the room along."""
@@ -84,7 +91,8 @@ class Calibration:
         """The inverse of ``hand``."""
         turn = self._turn.inverse()
         return Placed(
-            self._origin + turn.apply(hand.position) / self.scale, turn @ hand.rotation @ HANDLE_TO_HAND.inverse()
+            self._origin + turn.apply(hand.position) / self.scale,
+            turn @ hand.rotation @ HANDLE_TO_HAND.inverse(),
         )
 
 

@@ -20,7 +20,11 @@ class Curve(NamedTuple):
         return math.copysign(np.interp(abs(value), self.given, self.result), value)
 
     def inverse(self, result: float) -> float:
-        return math.copysign(np.interp(abs(result), self.result, self.given), result) if result else 0.0
+        return (
+            math.copysign(np.interp(abs(result), self.result, self.given), result)
+            if result
+            else 0.0
+        )
 
 
 def _stick(top: float) -> Curve:

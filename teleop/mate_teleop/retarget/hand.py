@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from mink import SO3
 
-from mate_envs.robot import g1
-from mate_envs.robot.controller import GRIP_SPEED_PER_S
-from mate_envs.robot.gait import towards
+from mate_envs.base.clock import TICK_HZ, TICK_S
+from mate_envs.control.gait import towards
+from mate_envs.robot.g1 import GRIP_SPEED_PER_S
 from mate_teleop.retarget.poses import Placed, shortened
 
 CATCH_UP_M_S, CATCH_UP_RAD_S = 0.3, 1.2
-_LONG_GAP_TICKS = 2 * g1.TICK_HZ
+_LONG_GAP_TICKS = 2 * TICK_HZ
 #: A trigger that is this near to the grip has taken it over.
 GRIP_TOLERANCE = 0.1
 
@@ -78,7 +78,7 @@ class HandFollower:
         # Whoever comes back has let go of the trigger. The hand opens once they have pulled it again.
         self.grip_locked &= trigger < self.grip - GRIP_TOLERANCE
         if not self.grip_locked:
-            self.grip = towards(self.grip, trigger, GRIP_SPEED_PER_S * g1.TICK_S)
+            self.grip = towards(self.grip, trigger, GRIP_SPEED_PER_S * TICK_S)
 
     def follow(self, wanted: Placed, trigger: float, present: Callable[[], Placed]) -> Placed:
         """This tick's target. After a hold, it starts from the ``present`` pose of the hand."""
@@ -87,7 +87,9 @@ class HandFollower:
         if self._clutched:
             self._clutch_offset = self._offset
         if self._offset:
-            wanted = Placed(wanted.position + self._offset.position, self._offset.rotation @ wanted.rotation)
+            wanted = Placed(
+                wanted.position + self._offset.position, self._offset.rotation @ wanted.rotation
+            )
         if self._idle_ticks:
             gap = _offset_to(present(), wanted)
             self._gap[:] = gap.position, gap.rotation.log()
@@ -98,5 +100,8 @@ class HandFollower:
         if not self._gap.any():
             return wanted
         shift, turn = self._gap
-        shift[:], turn[:] = shortened(shift, CATCH_UP_M_S * g1.TICK_S), shortened(turn, CATCH_UP_RAD_S * g1.TICK_S)
+        shift[:], turn[:] = (
+            shortened(shift, CATCH_UP_M_S * TICK_S),
+            shortened(turn, CATCH_UP_RAD_S * TICK_S),
+        )
         return Placed(wanted.position + shift, SO3.exp(turn) @ wanted.rotation)

@@ -24,7 +24,9 @@ class Pickup:
             above = wanted > present
             passed = self._above is not None and above != self._above
             self._above = above
-            unchanged = abs(wanted - self._last_goal) <= self._tolerance  # a gap cut the way there short
+            unchanged = (
+                abs(wanted - self._last_goal) <= self._tolerance
+            )  # a gap cut the way there short
             self.waiting = not (passed or unchanged or abs(wanted - present) <= self._tolerance)
         if self.waiting:
             return present

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from mink import SO3
 
-from mate_envs.arrays import Array, yaw_quat
+from mate_envs.base.arrays import Array, yaw_quat
 from mate_teleop.protocol import RawPose
 
 
@@ -21,7 +21,9 @@ def yawed(angle: float) -> SO3:
 
 def from_xr(pose: RawPose) -> Placed:
     x, y, z, qx, qy, qz, qw = pose
-    return Placed(np.array([-z, -x, y]), SO3(np.array([qw, -qz, -qx, qy]) / math.hypot(qx, qy, qz, qw)))
+    return Placed(
+        np.array([-z, -x, y]), SO3(np.array([qw, -qz, -qx, qy]) / math.hypot(qx, qy, qz, qw))
+    )
 
 
 def to_xr(placed: Placed) -> RawPose:

@@ -5,11 +5,13 @@ import math
 
 import numpy as np
 
-from mate_envs.arrays import Array, wrap_angle
+from mate_envs.base.arrays import Array, wrap_angle
+from mate_envs.base.clock import TICK_HZ, TICK_S
+from mate_envs.control.gait import towards
 from mate_envs.motion.steering import limited
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
-from mate_envs.robot.gait import HEIGHT_SPEED_M_S, WAIST_SPEED_RAD_S, towards
+from mate_envs.robot.g1 import HEIGHT_SPEED_M_S, WAIST_SPEED_RAD_S
 from mate_teleop.protocol import Input
 from mate_teleop.retarget import curves
 from mate_teleop.retarget.arms import Arms, from_torso, to_torso
@@ -20,8 +22,10 @@ from mate_teleop.retarget.poses import Placed, from_xr, heading
 
 _CLUTCH = 0.5
 # After a longer gap, the operator counts as returning. Through a mere stall of the link, they go on working.
-_UNTRACKED_TICKS, _STALLED_TICKS = g1.TICK_HZ // 2, 2 * g1.TICK_HZ
-_MENU_CLICK_TICKS = g1.TICK_HZ // 2  # the trigger that closed a headset's menu is still down as its operator returns
+_UNTRACKED_TICKS, _STALLED_TICKS = TICK_HZ // 2, 2 * TICK_HZ
+_MENU_CLICK_TICKS = (
+    TICK_HZ // 2
+)  # the trigger that closed a headset's menu is still down as its operator returns
 _HEIGHT_TOLERANCE_M, _WAIST_TOLERANCE_RAD = 0.005, 0.02
 _STILL_M, _STILL_RAD = 0.002, 0.01
 
@@ -70,7 +74,10 @@ class Retargeter:
     def restart(self, action: Array) -> None:
         """Start from a robot that holds this action, and glide to the operator's pose."""
         self._arms.put(action[layout.ARMS])
-        self._height_m, self._waist_rad = float(action[layout.HEIGHT]), float(action[layout.WAIST_YAW])
+        self._height_m, self._waist_rad = (
+            float(action[layout.HEIGHT]),
+            float(action[layout.WAIST_YAW]),
+        )
         self._taken_at = [None, None]
         self._height.waiting = False
         self._waist.waiting = False
@@ -105,8 +112,15 @@ class Retargeter:
     def calibrate(self, tracking: Input) -> bool:
         """Take height and heading from the head, and the arms' length if they are stretched. Says whether they are."""
         assert tracking.head is not None
-        head, places = from_xr(tracking.head), [from_xr(hand.pose).position for hand in tracking.hands if hand.pose]
-        upright = Calibration.at(head, self.calibration.arm_m) if self.calibration else Calibration.at(head)
+        head, places = (
+            from_xr(tracking.head),
+            [from_xr(hand.pose).position for hand in tracking.hands if hand.pose],
+        )
+        upright = (
+            Calibration.at(head, self.calibration.arm_m)
+            if self.calibration
+            else Calibration.at(head)
+        )
         whole = upright.with_arms(*places) if len(places) == 2 else None
         self._space = tracking.space
         self.calibration = whole or upright
@@ -131,7 +145,10 @@ class Retargeter:
         self._tracking, self._space = tracking, tracking.space
         self.calibration = fit = self.calibration.following(neck)
         sunk_m = max(0.0, fit.scale * float(fit.neck[2] - neck[2]))
-        self._wanted_posture = -curves.CROUCH(sunk_m), curves.WAIST(wrap_angle(heading(head.rotation) - fit.yaw))
+        self._wanted_posture = (
+            -curves.CROUCH(sunk_m),
+            curves.WAIST(wrap_angle(heading(head.rotation) - fit.yaw)),
+        )
 
     def _notice_absence(self) -> None:
         """Prepare a takeover of each part that has not been tracked for a while."""
@@ -149,8 +166,8 @@ class Retargeter:
     def _follow_posture(self) -> None:
         height_m = self._height.goal(self._height_m, self._wanted_posture[0])
         waist_rad = self._waist.goal(self._waist_rad, self._wanted_posture[1])
-        self._height_m = towards(self._height_m, height_m, HEIGHT_SPEED_M_S * g1.TICK_S)
-        self._waist_rad = towards(self._waist_rad, waist_rad, WAIST_SPEED_RAD_S * g1.TICK_S)
+        self._height_m = towards(self._height_m, height_m, HEIGHT_SPEED_M_S * TICK_S)
+        self._waist_rad = towards(self._waist_rad, waist_rad, WAIST_SPEED_RAD_S * TICK_S)
 
     def act(self) -> Array:
         """Whatever is not tracked holds still, and then the robot does not walk."""
@@ -164,12 +181,20 @@ class Retargeter:
             self._arms.track([self._target(side, tracking) for side in range(2)])
             if tracking.left.pose and tracking.right.pose:
                 (rightward, forward), (turn, _) = tracking.left.stick, tracking.right.stick
-                speeds = limited(np.array([curves.FORWARD(forward), curves.SIDEWAYS(-rightward), curves.TURN(-turn)]))
+                speeds = limited(
+                    np.array(
+                        [curves.FORWARD(forward), curves.SIDEWAYS(-rightward), curves.TURN(-turn)]
+                    )
+                )
         grips = [hand.grip for hand in self._hands]
         return np.concatenate([speeds, (self._height_m, self._waist_rad), self._arms.joints, grips])
 
     def _present(self, side: int) -> Placed:
-        pose = self._arms.steady_target(side) if self._hands[side].taking_over else self._arms.pose(side)
+        pose = (
+            self._arms.steady_target(side)
+            if self._hands[side].taking_over
+            else self._arms.pose(side)
+        )
         return from_torso(pose, self._height_m, self._waist_rad)
 
     def _target(self, side: int, tracking: Input) -> Placed | None:

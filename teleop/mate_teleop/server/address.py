@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from mate_envs.errors import InputError, SetupError
-from mate_envs.options import whole_number
+from mate_envs.base.errors import InputError, SetupError
+from mate_envs.base.options import whole_number
 
 
 def _own_address() -> str:
@@ -39,7 +39,11 @@ class Address:
         if self.public_url is not None:
             try:
                 parts = urlsplit(self.public_url)
-                whole = parts.scheme == "https" and (parts.hostname or "").encode("idna") and parts.port != 0
+                whole = (
+                    parts.scheme == "https"
+                    and (parts.hostname or "").encode("idna")
+                    and parts.port != 0
+                )
             except ValueError:
                 whole = False
             if not whole or parts.path.strip("/") or parts.query or parts.fragment:

@@ -22,7 +22,9 @@ class _Allowance:
 
     def take(self, amount: float) -> bool:
         before, self._at = self._at, time.monotonic()
-        self._left = min(self._per_s * _BURST_S, self._left + (self._at - before) * self._per_s) - amount
+        self._left = (
+            min(self._per_s * _BURST_S, self._left + (self._at - before) * self._per_s) - amount
+        )
         return self._left >= 0
 
 

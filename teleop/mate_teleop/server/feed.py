@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from mate_envs.arrays import Array
+from mate_envs.base.arrays import Array
 from mate_teleop.protocol import Frame, View
 from mate_teleop.scenery import shapes
 from mate_teleop.server.peer import Peer
@@ -34,11 +34,26 @@ class Feed:
         session, simulation = self._session, self._session.env.simulation
         if seat is None:
             return Frame(time_s, session.now, simulation.tick, 0, 0, False, 0, 0, View(), pose)
-        operator, touches = session.operators[seat], self._touches.counts[simulation.index.robots[seat]].tolist()
+        operator, touches = (
+            session.operators[seat],
+            self._touches.counts[simulation.index.robots[seat]].tolist(),
+        )
         calibration = operator.retargeter.calibration
-        own = (operator.newest.seq, min(operator.lag_ticks, 2**16 - 1), operator.retargeter.following, *touches)
+        own = (
+            operator.newest.seq,
+            min(operator.lag_ticks, 2**16 - 1),
+            operator.retargeter.following,
+            *touches,
+        )
         return Frame._make(
-            (time_s, session.now, simulation.tick, *own, calibration.view if calibration else View(), pose)
+            (
+                time_s,
+                session.now,
+                simulation.tick,
+                *own,
+                calibration.view if calibration else View(),
+                pose,
+            )
         )
 
     def send(self, peers: list[Peer], time_s: float) -> None:
@@ -51,7 +66,12 @@ class Feed:
                 peer.has_scene = simulation.mjcf
                 peer.connection.post(self._scene(peer.hello.scene))
             # Clients take turns, so that no tick pays for all of them.
-            edition = (session.phase, session.env.starts, voices, (session.now + peer.number) // _STATUS_TICKS)
+            edition = (
+                session.phase,
+                session.env.starts,
+                voices,
+                (session.now + peer.number) // _STATUS_TICKS,
+            )
             if peer.has_status != edition:
                 peer.has_status = edition
                 peer.connection.post(json.dumps(status(session, peer.seat) | {"voices": voices}))

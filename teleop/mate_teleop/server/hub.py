@@ -23,7 +23,9 @@ HELLO_WITHIN_S = 5
 
 
 class Hub:
-    def __init__(self, session: Session, tokens: dict[str, str], ice_servers: Sequence[dict[str, str]]) -> None:
+    def __init__(
+        self, session: Session, tokens: dict[str, str], ice_servers: Sequence[dict[str, str]]
+    ) -> None:
         self.peers: list[Peer] = []
         self._session, self._tokens, self._numbers = session, tokens, itertools.count(1)
         self._mime = Mime()
@@ -75,7 +77,9 @@ class Hub:
             session.join(seat, hello)
             if old:
                 self.peers.remove(old)
-                old.connection.refuse(Refusal("replaced", f"Another connection has taken over {seat}."))
+                old.connection.refuse(
+                    Refusal("replaced", f"Another connection has taken over {seat}.")
+                )
         peer = Peer(connection, hello, seat, next(self._numbers), session.now)
         self.peers.append(peer)
         connection.stop_being_a_stranger()
@@ -100,7 +104,9 @@ class Hub:
         if peer in self.peers:
             self.peers.remove(peer)
             if peer.seat:
-                self._session.leave(peer.seat, for_good=peer.connection.close_code == CloseCode.NORMAL_CLOSURE)
+                self._session.leave(
+                    peer.seat, for_good=peer.connection.close_code == CloseCode.NORMAL_CLOSURE
+                )
 
     async def _listen(self, peer: Peer) -> None:
         with contextlib.suppress(ConnectionClosed):
@@ -125,5 +131,10 @@ class Hub:
             if isinstance(message, Input):
                 self._session.receive(peer.seat, message)
             elif (listener := self._in_seat(message.to)) and listener.hello.voice:
-                signal = {"type": "signal", "from": peer.seat, "number": peer.number, "data": message.data}
+                signal = {
+                    "type": "signal",
+                    "from": peer.seat,
+                    "number": peer.number,
+                    "data": message.data,
+                }
                 listener.waiting.append(json.dumps(signal))

@@ -4,20 +4,28 @@ from collections import deque
 
 from websockets.protocol import State
 
-from mate_envs.robot import g1
+from mate_envs.base.clock import TICK_HZ
 from mate_teleop.protocol import Hello, Refusal
 from mate_teleop.server.connection import Connection
 
 #: No frame is sent while this many are unanswered. A slow client thus gets fewer frames, and never old ones.
 WINDOW_FRAMES = 25
-_MOST_WAITING, _DEAD_TICKS = 64, 5 * g1.TICK_HZ
+_MOST_WAITING, _DEAD_TICKS = 64, 5 * TICK_HZ
 
 
 class Peer:
     """``seat`` is None for a spectator. Times are the numbers of frames."""
 
-    def __init__(self, connection: Connection, hello: Hello, seat: str | None, number: int, now: int) -> None:
-        self.connection, self.hello, self.seat, self.number, self._heard_at = connection, hello, seat, number, now
+    def __init__(
+        self, connection: Connection, hello: Hello, seat: str | None, number: int, now: int
+    ) -> None:
+        self.connection, self.hello, self.seat, self.number, self._heard_at = (
+            connection,
+            hello,
+            seat,
+            number,
+            now,
+        )
         #: Voice signals and refusals. Beyond its length, the oldest are dropped.
         self.waiting = deque[str](maxlen=_MOST_WAITING)
         #: What the scene and the status that it was last sent followed from.

@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 from websockets.asyncio.server import ServerConnection, serve
 from websockets.http11 import Request, Response
 
-from mate_envs.robot import g1
+from mate_envs.base.clock import TICK_HZ, TICK_S
 from mate_teleop.extra import page_folder
 from mate_teleop.protocol import MAX_MESSAGE_BYTES, SOCKET_PATH
 from mate_teleop.server.access import make_tokens, origin_allowed
@@ -29,7 +29,9 @@ from mate_teleop.server.page import Page
 from mate_teleop.server.tls import server_context
 from mate_teleop.session import Session
 
-_STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_STOPPING = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
+]
 _MOST_CAUGHT_UP_TICKS = 5
 
 
@@ -43,7 +45,9 @@ class Invitation(NamedTuple):
 def _socket_log() -> logging.Logger:
     """Our own faults show. A stranger's broken handshake does not."""
     log = logging.getLogger(__name__)
-    log.addFilter(lambda record: "handshake" not in str(record.msg) and "keepalive" not in str(record.msg))
+    log.addFilter(
+        lambda record: "handshake" not in str(record.msg) and "keepalive" not in str(record.msg)
+    )
     return log
 
 
@@ -51,7 +55,11 @@ class Server:
     """It listens from when it is made, and answers once it runs."""
 
     def __init__(
-        self, session: Session, address: Address, ice_servers: Sequence[str] = (), secret: str | None = None
+        self,
+        session: Session,
+        address: Address,
+        ice_servers: Sequence[str] = (),
+        secret: str | None = None,
     ) -> None:
         tokens = make_tokens(session.env.possible_agents, secret)
         self._session, self._feed = session, Feed(session)
@@ -59,15 +67,27 @@ class Server:
         self._page, self._listener = Page(page_folder()), address.listen()
         url, fingerprint, self._tls = self._listener.url, None, None
         if self._listener.secure:
-            self._tls, fingerprint = server_context(urlsplit(url).hostname or "", address.cert, address.key)
-        self.invitation = Invitation({seat: f"{url}/#{token}" for seat, token in tokens.items()}, fingerprint)
+            self._tls, fingerprint = server_context(
+                urlsplit(url).hostname or "", address.cert, address.key
+            )
+        self.invitation = Invitation(
+            {seat: f"{url}/#{token}" for seat, token in tokens.items()}, fingerprint
+        )
 
     def _route(self, connection: ServerConnection, request: Request) -> Response | None:
         route, headers = request.path.partition("?")[0], request.headers
         if route != SOCKET_PATH:
-            return self._page.respond(route, request) or connection.respond(HTTPStatus.NOT_FOUND, "No such page.\n")
-        if not origin_allowed(headers.get_all("Origin"), headers.get_all("Host"), self._listener.address.public_url):
-            return connection.respond(HTTPStatus.FORBIDDEN, "A page of another origin may not connect.\n")
+            return self._page.respond(route, request) or connection.respond(
+                HTTPStatus.NOT_FOUND, "No such page.\n"
+            )
+        if not origin_allowed(
+            headers.get_all("Origin"),
+            headers.get_all("Host"),
+            self._listener.address.public_url,
+        ):
+            return connection.respond(
+                HTTPStatus.FORBIDDEN, "A page of another origin may not connect.\n"
+            )
         return None
 
     async def _tick(self, stop: asyncio.Event, report: Callable[[Session], None]) -> None:
@@ -75,9 +95,11 @@ class Server:
         began_s, frame = time.monotonic(), 0
         while not stop.is_set():
             frame += 1
-            await asyncio.sleep(max(1e-6, began_s + frame * g1.TICK_S - time.monotonic()))  # sockets are read first
+            await asyncio.sleep(
+                max(1e-6, began_s + frame * TICK_S - time.monotonic())
+            )  # sockets are read first
             now_s = time.monotonic()
-            if (due := int((now_s - began_s) * g1.TICK_HZ)) > frame + _MOST_CAUGHT_UP_TICKS:
+            if (due := int((now_s - began_s) * TICK_HZ)) > frame + _MOST_CAUGHT_UP_TICKS:
                 frame = due
             self._session.tick(frame)
             self._feed.send(self._hub.peers, now_s)
@@ -86,7 +108,9 @@ class Server:
     async def _run(self, report: Callable[[Session], None]) -> None:
         stop = asyncio.Event()
         for number in _STOPPING:
-            with contextlib.suppress(NotImplementedError):  # on Windows, Ctrl-C cancels this task instead
+            with contextlib.suppress(
+                NotImplementedError
+            ):  # on Windows, Ctrl-C cancels this task instead
                 asyncio.get_running_loop().add_signal_handler(number, stop.set)
         async with serve(
             self._hub.handle,
@@ -113,5 +137,7 @@ class Server:
         """Until Ctrl-C. ``report`` is called after each tick."""
         gc.collect()
         gc.freeze()  # or a full collection would take several ticks
-        sys.setswitchinterval(0.001)  # or the thread that saves an episode could hold a tick up for 5 ms
+        sys.setswitchinterval(
+            0.001
+        )  # or the thread that saves an episode could hold a tick up for 5 ms
         asyncio.run(self._run(report))

@@ -1,5 +1,5 @@
-from mate_envs.experts.handling import let_go, set_down
-from mate_envs.experts.skills import grip, pause
+from mate_envs.drivers.experts.handling import let_go, set_down
+from mate_envs.drivers.experts.skills import grip, pause
 from tests.helpers import at_milestone, outcome, perform
 
 
@@ -7,7 +7,9 @@ def test_a_bottle_that_is_put_down_on_the_way_is_no_handoff():
     def put_back(me):
         yield from set_down(me, "bottle", me.position("bottle") * (1, 1, 0) + (0, 0, 0.78))
 
-    assert perform(at_milestone("BottleHandoff", 1), 5, robot_0=put_back) == outcome(1, "bottle_rested")
+    assert perform(at_milestone("BottleHandoff", 1), 5, robot_0=put_back) == outcome(
+        1, "bottle_rested"
+    )
 
 
 def test_letting_go_before_the_taker_holds_drops_it():
@@ -22,7 +24,9 @@ def test_letting_go_before_the_taker_holds_drops_it():
 def test_the_giver_must_let_go():
     env = at_milestone("BottleHandoff", 2)
     assert perform(env, 4, robot_1="expert") == outcome(2)
-    assert env.simulation.world.held_by("bottle", "robot_0") & env.simulation.world.held_by("bottle", "robot_1")
+    assert env.simulation.world.held_by("bottle", "robot_0") & env.simulation.world.held_by(
+        "bottle", "robot_1"
+    )
 
 
 def test_it_is_not_handed_over_if_the_taker_lets_go_again():

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import mate_envs
-from mate_envs.experts import handling
-from mate_envs.experts.hauling import push, take_handle
-from mate_envs.experts.skills import head_for, pause, together
+from mate_envs.drivers.experts import handling
+from mate_envs.drivers.experts.hauling import push, take_handle
+from mate_envs.drivers.experts.skills import head_for, pause, together
 from tests.helpers import at_milestone, outcome, perform
 
 
@@ -12,7 +12,10 @@ def test_the_cart_weighs_15_kg_and_rolls_forward_but_not_sideways():
     def coasted(direction):
         env = mate_envs.parallel_env("BottleIntoCart")
         env.reset(seed=0)
-        start, axes = env.simulation.world.position("cart/axle"), env.simulation.world.rotation("cart")[0]
+        start, axes = (
+            env.simulation.world.position("cart/axle"),
+            env.simulation.world.rotation("cart")[0],
+        )
         env.data.joint("cart").qvel[:3] = 0.4 * axes[:, direction]
         perform(env, 3)
         assert env.model.body("cart").subtreemass == pytest.approx(15)
@@ -37,7 +40,9 @@ def test_loading_the_cart_before_it_is_parked_fails():
         yield from handling.fetch(me, "bottle/grip", "pickup_table")
         beside = me.pose_of("cart").moved(0, 0.9, -np.pi / 2)
         yield from head_for(me, beside)
-        yield from handling.put(me, "bottle", me.position("cart/tray") + me.rotation("cart") @ (0, 0.1, 0), beside.yaw)
+        yield from handling.put(
+            me, "bottle", me.position("cart/tray") + me.rotation("cart") @ (0, 0.1, 0), beside.yaw
+        )
 
     env = mate_envs.parallel_env("BottleIntoCart")
     env.reset(seed=0)
@@ -49,7 +54,9 @@ def test_the_loader_may_not_push_the_cart():
         yield from take_handle(me, "cart/handle")
         yield from push(me, "cart", me.pose_of("parking_spot"))
 
-    env = mate_envs.parallel_env("BottleIntoCart", layout={"robot_1": (-3.1, -0.4, 0), "robot_0": (-0.9, 1.1, 90)})
+    env = mate_envs.parallel_env(
+        "BottleIntoCart", layout={"robot_1": (-3.1, -0.4, 0), "robot_0": (-0.9, 1.1, 90)}
+    )
     env.reset(seed=0)
     assert perform(env, 12, robot_1=drive) == outcome(0, "out_of_turn")
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import mate_envs
-from mate_envs.experts import bottle_relay as expert
-from mate_envs.experts import handling
-from mate_envs.experts.handling import approach, pick_up, place, raised, stance
-from mate_envs.experts.skills import grip, pause, reach, step_back, walk_to
+from mate_envs.drivers.experts import bottle_relay as expert
+from mate_envs.drivers.experts import handling
+from mate_envs.drivers.experts.handling import approach, pick_up, place, raised, stance
+from mate_envs.drivers.experts.skills import grip, pause, reach, step_back, walk_to
 from tests.helpers import expert_states, perform
 
 NORTH = np.pi / 2
@@ -31,7 +31,9 @@ def test_a_bottle_that_is_let_fall_onto_the_goal_is_dropped(receiver_holds):
     def drop(me):
         yield from to_the_goal(me)
         yield from reach(
-            me, "right", handling.standing_at(me, "bottle", me.position("goal_spot") + (0, 0, 0.15), "right")
+            me,
+            "right",
+            handling.standing_at(me, "bottle", me.position("goal_spot") + (0, 0, 0.15), "right"),
         )
         yield from grip(me, "right", 0, 0.1)
 
@@ -44,18 +46,27 @@ def test_a_bottle_that_is_let_fall_onto_the_goal_is_dropped(receiver_holds):
 
 def test_a_throw_that_would_land_upright_on_the_goal_fails(receiver_holds):
     bottle, goal = receiver_holds.data.joint("bottle"), receiver_holds.data.body("goal_spot").xpos
-    bottle.qpos, bottle.qvel = [goal[0], goal[1] - 0.03, goal[2] + 0.01, 1, 0, 0, 0], [0, 0.1, 0.9, 0, 0, 0]
+    bottle.qpos, bottle.qvel = (
+        [goal[0], goal[1] - 0.03, goal[2] + 0.01, 1, 0, 0, 0],
+        [0, 0.1, 0.9, 0, 0, 0],
+    )
     assert perform(receiver_holds, 2)["failure"] == "bottle_dropped"
 
 
-def test_a_bottle_that_stands_on_the_goal_but_is_still_held_is_no_success(receiver_holds, monkeypatch):
+def test_a_bottle_that_stands_on_the_goal_but_is_still_held_is_no_success(
+    receiver_holds, monkeypatch
+):
     def keep_hold(me):
         yield from to_the_goal(me)
         yield from handling.set_down(me, "bottle", me.position("goal_spot"))
 
     monkeypatch.setattr(handling, "let_go", lambda me, side: pause(me, 1))
     info, world = perform(receiver_holds, 16, robot_1=keep_hold), receiver_holds.simulation.world
-    assert world.at("bottle", "goal_spot") & world.touching("bottle", "goal_table") & world.held_by("bottle", "robot_1")
+    assert (
+        world.at("bottle", "goal_spot")
+        & world.touching("bottle", "goal_table")
+        & world.held_by("bottle", "robot_1")
+    )
     assert info == {"is_success": False, "milestone": 3, "failure": ""}
 
 
@@ -76,7 +87,9 @@ def test_a_bottle_that_is_knocked_over_fails(env):
         yield from reach(me, "right", handling.backed_off(me.aim("right"), "right"))
         top = raised(handling.grasp_pose(me, me.position("bottle/grip"), "right"), 0.1)
         yield from reach(me, "right", handling.backed_off(top, "right"))
-        yield from reach(me, "right", top._replace(position=top.position + top.rotation @ (0, 0.15, 0)), 0.4)
+        yield from reach(
+            me, "right", top._replace(position=top.position + top.rotation @ (0, 0.15, 0)), 0.4
+        )
 
     env.set_state(expert_states("BottleRelay")[2])
     assert perform(env, 8, robot_0=swipe)["failure"] == "bottle_knocked_over"
@@ -91,7 +104,9 @@ def test_one_robot_cannot_carry_it_all_the_way(env):
         yield from place(me, "bottle/grip", "goal_spot", NORTH)
 
     info = perform(env, 26, robot_0=alone)
-    assert env.simulation.world.at("bottle", "goal_spot") & env.simulation.world.resting_on("bottle", "goal_table")
+    assert env.simulation.world.at("bottle", "goal_spot") & env.simulation.world.resting_on(
+        "bottle", "goal_table"
+    )
     assert info == {"is_success": False, "milestone": 1, "failure": ""}
 
 

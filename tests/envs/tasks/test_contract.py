@@ -10,14 +10,16 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 import mate_envs
 from benchmarks.experts import VISIBLE_PIXELS, attempt
 from mate_data import EpisodeStore, Record, verify
-from mate_envs.registry import all_tasks
+from mate_envs.tasks.registry import all_tasks
 from tests.helpers import ready, wiggle
 
 CASES = [(entry.name, {}) for entry in all_tasks() if entry.id.startswith("mate_envs/")]
 CASES += [("TeamCarry", {"num_robots": count}) for count in (3, 4)]
 
 
-@pytest.fixture(scope="module", params=CASES, ids=lambda case: case[0] + "".join(map(str, case[1].values())))
+@pytest.fixture(
+    scope="module", params=CASES, ids=lambda case: case[0] + "".join(map(str, case[1].values()))
+)
 def case(request):
     return request.param
 
@@ -49,7 +51,9 @@ def test_pettingzoos_checkers_pass(make):
 def test_observations_fit_their_spaces_and_names_and_are_the_callers_own(make):
     env = make()
     first, _ = env.reset(seed=0)
-    kept = {agent: {key: values.copy() for key, values in each.items()} for agent, each in first.items()}
+    kept = {
+        agent: {key: values.copy() for key, values in each.items()} for agent, each in first.items()
+    }
     later = env.step(wiggle(env, np.random.default_rng(0)))[0]
     assert env.state() in env.state_space
     for agent in env.agents:
@@ -79,7 +83,9 @@ def test_the_physics_has_no_helpers(make):
     assert not model.body_gravcomp.any()
     assert not model.geom_adhesion.any()
     assert all("door" in model.geom(geom).name for geom in (*model.pair_geom1, *model.pair_geom2))
-    assert not model.geom_contype[model.body_mocapid[model.body_rootid[model.geom_bodyid]] >= 0].any()
+    assert not model.geom_contype[
+        model.body_mocapid[model.body_rootid[model.geom_bodyid]] >= 0
+    ].any()
     for agent in env.possible_agents:
         assert model.joint(f"{agent}/floating_base_joint").type == mujoco.mjtJoint.mjJNT_FREE
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import mate_envs
-from mate_envs.experts import handling
-from mate_envs.experts.hauling import push, take_handle
-from mate_envs.experts.skills import grip, pause, step_back
-from mate_envs.experts.style import Style
+from mate_envs.drivers.experts import handling
+from mate_envs.drivers.experts.hauling import push, take_handle
+from mate_envs.drivers.experts.skills import grip, pause, step_back
+from mate_envs.drivers.experts.style import Style
 from tests.helpers import at_milestone, outcome, perform
 
 
@@ -79,7 +79,9 @@ def test_a_can_on_the_shelf_counts_only_while_the_opener_holds_the_door():
 
 def test_a_can_that_is_still_held_or_beside_the_spot_is_not_shelved():
     def beside(me):
-        yield from handling.put(me, "can", me.position("shelf_spot") + (-0.1, 0, 0), me.pose_of("fridge").yaw)
+        yield from handling.put(
+            me, "can", me.position("shelf_spot") + (-0.1, 0, 0), me.pose_of("fridge").yaw
+        )
 
     env = at_milestone("CokeInFridge", 3)
     assert perform(env, 2, robot_0="expert") == outcome(3)
@@ -106,7 +108,9 @@ def test_the_bed_is_heavy_and_ramming_the_shut_door_fails():
 def test_a_released_door_swings_into_the_bed_before_it_is_through():
     env = at_milestone("PushHospitalBed", 1)
     perform(env, 2, robot_0="expert")
-    assert perform(env, 15, robot_0=let_the_door_go, robot_1=hurrying(push_on)) == outcome(1, "door_rammed")
+    assert perform(env, 15, robot_0=let_the_door_go, robot_1=hurrying(push_on)) == outcome(
+        1, "door_rammed"
+    )
     assert env.simulation.world.relative("bed/front", "doorway")[0, 0] < 0
 
 

@@ -4,15 +4,15 @@ import pytest
 
 import mate_envs
 from mate_data import EpisodeStore
-from mate_data.collect import Setting, collect
 from mate_data.exports.to_minari import export_minari
 from mate_data.exports.view import View
-from mate_data.replay import frames
-from mate_data.selection import Selection
-from mate_envs.experts import team_carry as expert
-from mate_envs.experts.handling import raised
-from mate_envs.experts.hauling import take_handle
-from mate_envs.experts.skills import grip, pause, reach, together
+from mate_data.playback.replay import frames
+from mate_data.recording.collect import Setting, collect
+from mate_data.store.selection import Selection
+from mate_envs.drivers.experts import team_carry as expert
+from mate_envs.drivers.experts.handling import raised
+from mate_envs.drivers.experts.hauling import take_handle
+from mate_envs.drivers.experts.skills import grip, pause, reach, together
 from mate_envs.robot import g1
 from mate_envs.tasks.team_carry import clearance
 from tests.helpers import at_milestone, outcome, perform
@@ -23,7 +23,9 @@ def test_one_robot_cannot_get_the_table_off_the_floor(count, carrier):
     def heave(me):
         yield from take_handle(me, f"table/handle_{carrier}")
         held.append(True)
-        for _ in together(*(reach(me, side, raised(me.aim(side), 0.35), 3) for side in g1.SIDES), pause(me, 4)):
+        for _ in together(
+            *(reach(me, side, raised(me.aim(side), 0.35), 3) for side in g1.SIDES), pause(me, 4)
+        ):
             heights.append((clearance(me.world)[0], me.position(f"table/handle_{carrier}")[2]))
             yield
 
@@ -42,9 +44,15 @@ def test_one_robot_cannot_get_the_table_off_the_floor(count, carrier):
 def test_the_table_comes_down_when_one_robot_lets_go():
     env = at_milestone("TeamCarry", 2)
     info = perform(
-        env, 3, robot_0="expert", robot_1=lambda me: together(*(grip(me, side, 0, 0.1) for side in g1.SIDES))
+        env,
+        3,
+        robot_0="expert",
+        robot_1=lambda me: together(*(grip(me, side, 0, 0.1) for side in g1.SIDES)),
     )
-    assert (info["milestone"], info["failure"] in ("table_dropped", "table_grounded", "let_go")) == (2, True)
+    assert (
+        info["milestone"],
+        info["failure"] in ("table_dropped", "table_grounded", "let_go"),
+    ) == (2, True)
 
 
 def test_setting_it_down_on_the_way_fails():
@@ -55,7 +63,9 @@ def test_setting_it_down_on_the_way_fails():
 def test_lifting_it_only_near_the_goal_does_not_count():
     env = at_milestone("TeamCarry", 1)
     env.data.mocap_pos[0] += (
-        env.simulation.world.position("table")[0] - env.simulation.world.position("lane/goal")[0] + (1, 0, 0)
+        env.simulation.world.position("table")[0]
+        - env.simulation.world.position("lane/goal")[0]
+        + (1, 0, 0)
     )
     env.simulation.sense()
     lift = dict.fromkeys(("robot_0", "robot_1"), expert._lift)

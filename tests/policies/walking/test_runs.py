@@ -7,7 +7,7 @@ import pytest
 
 import mate_envs
 from mate_envs import InputError
-from mate_envs.walkers.finding import shipped_walker
+from mate_envs.control.walkers.finding import shipped_walker
 from mate_policies.walking.settings import COMMITTED, settings_from
 from tests.helpers import mate, mate_here, need_teacher, ready
 
@@ -27,7 +27,9 @@ def weights(out, **given):
 
 def test_the_command_writes_a_walker_that_any_environment_loads():
     before = COMMITTED.read_bytes()
-    result = mate("train", "walker", "--steps", 2000, "--robots=16", "--critic-first=0", "--threads=1")
+    result = mate(
+        "train", "walker", "--steps", 2000, "--robots=16", "--critic-first=0", "--threads=1"
+    )
     assert result.returncode == 0 and "falls per minute" in result.stdout, result.stderr
     env = mate_envs.parallel_env("BottleHandoff", walker="runs/walker")
     env.reset(seed=0)
@@ -52,11 +54,17 @@ def test_another_seed_gives_another_walker_and_a_run_can_start_from_a_run():
 
 def test_a_run_from_zero_imitates_and_then_learns_by_ppo():
     need_teacher()
-    stages = list(run("zero", start="zero", imitation_steps=32 * 24 * 5, robots=32, steps=1000, critic_first=0))
+    stages = list(
+        run(
+            "zero", start="zero", imitation_steps=32 * 24 * 5, robots=32, steps=1000, critic_first=0
+        )
+    )
     assert [stage for stage, _ in stages] == ["imitation"] * 5 + ["ppo"]
     losses = [figures["estimator_loss"] for _, figures in stages]
     assert np.isfinite(losses).all() and stages[-1][1]["kl"] > 0
-    assert not list(run("zero", start="zero", imitation_steps=3840, robots=32, steps=1000, critic_first=0))
+    assert not list(
+        run("zero", start="zero", imitation_steps=3840, robots=32, steps=1000, critic_first=0)
+    )
 
 
 def test_a_folder_with_something_else_is_left_as_it_is():
@@ -85,7 +93,12 @@ def test_a_checkpoint_that_does_not_fit_is_refused_and_runs_no_code():
     Path("trap.pt").write_bytes(pickle.dumps(Trap(), 2))
     torch.save({"agent": {}}, "empty.pt")
     torch.save({"agent": {}, "format": 2}, "newer.pt")
-    wrong = {"trap.pt": "damaged", "empty.pt": "does not fit", "newer.pt": "Upgrade", "nowhere": "no checkpoint at"}
+    wrong = {
+        "trap.pt": "damaged",
+        "empty.pt": "does not fit",
+        "newer.pt": "Upgrade",
+        "nowhere": "no checkpoint at",
+    }
     for start, message in wrong.items():
         with pytest.raises(InputError, match=message):
             run("out", start=start)
@@ -119,9 +132,18 @@ def test_a_folder_named_zero_is_a_run_and_a_short_run_trains_the_actor():
 
 def test_schedules_follow_the_steps():
     shown = json.loads(
-        mate_here("train", "walker", "--from", "zero", "--steps", 100, "--kl=[0.04, 0.01, 0.01]", "--dry-run").stdout
+        mate_here(
+            "train",
+            "walker",
+            "--from",
+            "zero",
+            "--steps",
+            100,
+            "--kl=[0.04, 0.01, 0.01]",
+            "--dry-run",
+        ).stdout
     )
     settings = settings_from(shown)
-    assert settings.imitation_steps and [settings.at(settings.kl, done) for done in (0, 25, 50, 200)] == pytest.approx(
-        [0.04, 0.02, 0.01, 0.01]
-    )
+    assert settings.imitation_steps and [
+        settings.at(settings.kl, done) for done in (0, 25, 50, 200)
+    ] == pytest.approx([0.04, 0.02, 0.01, 0.01])

@@ -66,18 +66,26 @@ class MateCompactConfig(PreTrainedConfig):
             labelled = (key for key in self.image_features if labels_key(key) in features)
             self.keypoints = {key: features[labels_key(key)]["shape"][0] // 2 for key in labelled}
             if len(self.keypoints) < len(self.image_features):
-                logging.warning("Without keypoint labels, %s learns from images slowly. Export with --keypoints.", NAME)
+                logging.warning(
+                    "Without keypoint labels, %s learns from images slowly. Export with --keypoints.",
+                    NAME,
+                )
 
     def validate_features(self) -> None:
         if self.robot_state_feature is None or self.action_feature is None:
             raise ValueError(f"{NAME} needs observation.state and action.")
         states, actions = self.robot_state_feature.shape[0], self.action_feature.shape[0]
         if not set(self.ignored_state) <= set(range(states)) or len(self.action_weights) > actions:
-            raise ValueError(f"ignored_state must be below {states}, and action_weights at most {actions} numbers.")
+            raise ValueError(
+                f"ignored_state must be below {states}, and action_weights at most {actions} numbers."
+            )
 
     def get_optimizer_preset(self) -> AdamWConfig:
         return AdamWConfig(
-            lr=self.optimizer_lr, betas=(0.9, 0.98), weight_decay=self.optimizer_weight_decay, fused=True
+            lr=self.optimizer_lr,
+            betas=(0.9, 0.98),
+            weight_decay=self.optimizer_weight_decay,
+            fused=True,
         )
 
     def get_scheduler_preset(self) -> CosineAnnealingWithWarmupSchedulerConfig:

@@ -1,0 +1,1 @@
+"""Checks of a robot before it moves."""

@@ -1,7 +1,0 @@
-"""The error of this package."""
-
-from mate_envs.errors import MateError
-
-
-class RobotError(MateError, RuntimeError):
-    """The robot cannot be reached, or may not move."""

@@ -1,0 +1,1 @@
+"""What the client, the control process and the stand-in agree on."""

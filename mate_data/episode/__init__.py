@@ -1,0 +1,1 @@
+"""One joint episode: its content, its provenance and its file."""

@@ -1,0 +1,1 @@
+"""Turns running environments into stored episodes."""

@@ -1,0 +1,1 @@
+"""A folder of episodes, and the selection and statistics of its content."""

@@ -1,0 +1,26 @@
+"""Writes a file that a user has named, so that it appears only when it is whole."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from mate_envs.base.errors import InputError
+from mate_envs.base.files import clear_abandoned, replacing
+
+
+@contextlib.contextmanager
+def written_whole(path: Path, suffix: str, overwrite: bool) -> Iterator[BinaryIO]:
+    if path.suffix.lower() != suffix:
+        raise InputError(f"The file's name must end in {suffix}, and {path} does not.")
+    if path.is_dir() or (path.exists() and not overwrite):
+        raise InputError(
+            f"{path} exists. Choose another name{'' if path.is_dir() else ', or pass --overwrite'}."
+        )
+    with contextlib.ExitStack() as exits:
+        try:
+            file = exits.enter_context(replacing(path))
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        clear_abandoned(path.parent)
+        yield file

@@ -1,0 +1,21 @@
+"""The folder for what MATE can make or fetch again."""
+
+import contextlib
+import os
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from mate_envs.base.extras import DISTRIBUTION
+from mate_envs.base.files import replacing, user_path
+
+
+def cache_folder() -> Path:
+    """``$MATE_CACHE``, or the platform's cache folder."""
+    return user_path(os.environ.get("MATE_CACHE") or user_cache_path(DISTRIBUTION))
+
+
+def keep(path: Path, content: bytes) -> None:
+    """Write a file of the cache, whole, if that is possible."""
+    with contextlib.suppress(OSError), replacing(path) as file:
+        file.write(content)

@@ -1,0 +1,1 @@
+"""From an action and a robot's sensor readings to its motor commands."""

@@ -1,0 +1,1 @@
+"""Drivers give robots their actions. The scripted experts are drivers too."""

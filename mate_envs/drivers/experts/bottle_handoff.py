@@ -1,0 +1,92 @@
+"""The experts of Bottle Handoff. The giver holds the bottle low and the taker takes it high."""
+
+import numpy as np
+
+from mate_envs.base.pose import Pose
+from mate_envs.drivers.experts.handling import (
+    carry_above,
+    deliver,
+    fetch,
+    grasp,
+    grasp_pose,
+    in_front,
+    let_go,
+    stance,
+    standing_at,
+)
+from mate_envs.drivers.experts.robot import Robot
+from mate_envs.drivers.experts.skills import (
+    Skill,
+    ease,
+    head_for,
+    hesitate,
+    reach,
+    step_back,
+    together,
+    wait_for,
+    walk_to,
+)
+from mate_envs.robot import action as layout
+
+_OFFER_HEIGHT_M = 0.82  # of the bottle's base
+
+
+def _opposite(me: Robot, partner: str) -> Pose:
+    """The place from which this robot's right hand meets the partner's."""
+    return me.pose_of(partner).moved(0.74, -0.24, np.pi)
+
+
+def giver(me: Robot) -> Skill:
+    yield from fetch(me, "bottle/low", "pickup_table")
+    waiting = me.pose_of("meeting_spot").moved(1.2, -0.24, np.pi)
+    yield from together(head_for(me, waiting), ease(me, layout.HEIGHT, 0, 0.7))
+    yield from wait_for(
+        me,
+        lambda: me.world.at("robot_1", "meeting_spot", (0.1, 0.1, 1))[0],
+        watching="robot_1",
+        for_s=0,
+    )
+    yield from walk_to(me, lambda: _opposite(me, "robot_1"), within_m=0.04)
+    yield from hesitate(me)
+    beside = me.rng.uniform(-1, 1, 3) * me.style.placement
+    offer = in_front(me, "right", 0.36, _OFFER_HEIGHT_M).position + beside
+    yield from reach(me, "right", standing_at(me, "bottle", offer, "right"))
+    yield from wait_for(
+        me,
+        lambda: me.world.held_by("bottle", "robot_1")[0],
+        watching="robot_1/right_hand",
+        for_s=0.6,
+    )
+    yield from let_go(me, "right")
+    yield from step_back(me)
+
+
+def _offered(me: Robot) -> object:
+    """The bottle is held out, near enough to take."""
+    return (
+        np.hypot(*me.pose.error_to(me.pose_of("bottle"))[:2]) < 0.5
+        and np.linalg.norm(me.world.velocity("bottle")) < 0.12
+    )
+
+
+def taker(me: Robot) -> Skill:
+    yield from hesitate(me)
+    me.decide_on("meeting_spot")
+    yield from walk_to(me, me.pose_of("meeting_spot"))
+    while True:
+        yield from wait_for(me, lambda: _offered(me), watching="bottle/high", for_s=0.8)
+        yield from hesitate(me)
+        yield from walk_to(me, lambda: stance(me.position("bottle"), me.pose.yaw), within_m=0.035)
+        yield from grasp(me, "right", lambda: grasp_pose(me, me.position("bottle/high"), "right"))
+        if me.holds("bottle", "right"):
+            break
+        yield from let_go(me, "right")
+    yield from wait_for(
+        me, lambda: me.world.reach("robot_0", "bottle/low")[0] > 0.09, watching="bottle/high"
+    )
+    yield from carry_above(me, "bottle", me.position("goal_table")[2])
+    yield from step_back(me, 0.15)
+    yield from deliver(me, "bottle/high", "goal_table", "goal_spot")
+
+
+SCRIPTS = {"giver": giver, "taker": taker}

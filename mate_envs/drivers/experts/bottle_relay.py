@@ -1,0 +1,37 @@
+"""The experts of Bottle Relay. They know where the tables stand; all else, they look for."""
+
+import numpy as np
+
+from mate_envs.drivers.experts.handling import approach, deliver, fetch, pick_up
+from mate_envs.drivers.experts.robot import Robot
+from mate_envs.drivers.experts.skills import Skill, hesitate, step_back, wait_for, walk_to
+
+_WAITING_M = (
+    0.58  # from this far, the head camera sees a bottle on the table and the hand that lets it go
+)
+
+
+def sender(me: Robot) -> Skill:
+    yield from fetch(me, "bottle/grip", "pickup_table")
+    yield from deliver(me, "bottle/grip", "midway_table", "midway_spot")
+    yield from step_back(me)
+
+
+def _bottle_is_free(me: Robot) -> bool:
+    """What the receiver can see: the bottle stands on the spot, with no hand near it."""
+    standing = me.world.resting_on("bottle", "midway_table") & me.world.at("bottle", "midway_spot")
+    return standing[0] and me.world.reach("robot_0", "bottle/grip")[0] > 0.1
+
+
+def receiver(me: Robot) -> Skill:
+    table = me.pose_of("midway_table").moved(turn=np.pi)
+    yield from hesitate(me)
+    yield from approach(me, "midway_table", turn=np.pi)
+    yield from walk_to(me, table.moved(-_WAITING_M))
+    yield from wait_for(me, lambda: _bottle_is_free(me), watching="bottle", for_s=0.3)
+    yield from pick_up(me, "bottle/grip", table.yaw)
+    yield from step_back(me)
+    yield from deliver(me, "bottle/grip", "goal_table", "goal_spot")
+
+
+SCRIPTS = {"sender": sender, "receiver": receiver}

@@ -1,0 +1,30 @@
+"""The experts of Coke in Fridge."""
+
+from mate_envs.drivers.experts.handling import approach, carry_above, fetch, place
+from mate_envs.drivers.experts.hauling import hold_open
+from mate_envs.drivers.experts.robot import Robot
+from mate_envs.drivers.experts.skills import Skill, ease, hesitate, together, wait_for, walk_to
+from mate_envs.robot import action as layout
+
+
+def opener(me: Robot) -> Skill:
+    yield from hold_open(me, "door", 1.85)
+
+
+def stocker(me: Robot) -> Skill:
+    fridge = me.pose_of("fridge")
+    yield from fetch(me, "can/grip", "pickup_table")
+    clear_of_the_opener = fridge.moved(-1.45, -0.75, 0.5)
+    yield from together(
+        walk_to(me, clear_of_the_opener, within_m=0.1), ease(me, layout.HEIGHT, 0, 0.7)
+    )
+    yield from carry_above(me, "can", me.position("fridge")[2])
+    yield from wait_for(
+        me, lambda: me.world.joint("door/hinge")[0] > 1.6, watching="door", for_s=0.3
+    )
+    yield from hesitate(me)
+    yield from approach(me, "fridge", 0.6)
+    yield from place(me, "can/grip", "shelf_spot", fridge.yaw)
+
+
+SCRIPTS = {"opener": opener, "stocker": stocker}

@@ -1,0 +1,23 @@
+"""The experts of Push Hospital Bed."""
+
+from mate_envs.drivers.experts.hauling import hold_open, push, take_handle
+from mate_envs.drivers.experts.robot import Robot
+from mate_envs.drivers.experts.skills import Skill, hesitate, wait_for
+
+
+def opener(me: Robot) -> Skill:
+    yield from hold_open(me, "door", 1.75)
+
+
+def porter(me: Robot) -> Skill:
+    yield from take_handle(me, "bed/handle")
+    yield from wait_for(
+        me, lambda: me.world.joint("door/hinge")[0] > 1.5, watching="door", for_s=0.3
+    )
+    yield from hesitate(me)
+    me.decide_on("doorway")
+    behind_m = me.pose_of("bed/handle").error_to(me.pose_of("bed"))[0]
+    yield from push(me, "bed", me.pose_of("doorway").moved(behind_m + 0.35))
+
+
+SCRIPTS = {"opener": opener, "porter": porter}

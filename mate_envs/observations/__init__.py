@@ -1,0 +1,1 @@
+"""What a robot observes: its own sensors, the privileged state and images."""

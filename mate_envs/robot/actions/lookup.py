@@ -1,0 +1,30 @@
+"""Finds the layout of an action mode."""
+
+import functools
+import importlib
+import pkgutil
+
+from mate_envs.base.errors import unknown
+from mate_envs.robot.actions import modes
+from mate_envs.robot.actions.layout import ActionLayout
+
+
+def action_layout(mode: object) -> ActionLayout:
+    """The layout of an action mode.
+
+    Args:
+        mode: The value of the option `action_mode`. It may come from a file, so only the names of
+            the files in `modes` are taken.
+
+    Returns:
+        The layout. Each mode has one object.
+    """
+    return _imported(str(mode))
+
+
+@functools.cache
+def _imported(mode: str) -> ActionLayout:
+    known = [module.name for module in pkgutil.iter_modules(modes.__path__)]
+    if mode not in known:
+        raise unknown("action_mode", mode, known)
+    return importlib.import_module(f"{modes.__name__}.{mode}").LAYOUT

@@ -1,0 +1,48 @@
+"""The default action: walking, pelvis height, waist yaw, 14 arm joints and one grip per hand."""
+
+import numpy as np
+
+from mate_envs.base.arrays import Array
+from mate_envs.robot import g1, hand
+from mate_envs.robot.actions.layout import ActionEntry, ActionLayout, Part
+from mate_envs.robot.readings import Readings
+
+
+def _arm_entries() -> list[ActionEntry]:
+    entries = []
+    joints = zip(g1.JOINT_NAMES[g1.ARMS], g1.ARM_RANGE, g1.ARMS_READY, strict=True)
+    for name, (low, high), ready in joints:
+        part = Part.LEFT_ARM if name.startswith("left") else Part.RIGHT_ARM
+        entries.append(ActionEntry(name, part, low, high, g1.ARM_SPEED_RAD_S, ready))
+    return entries
+
+
+def _finger_targets(grips: Array) -> Array:
+    return np.array(
+        [hand.finger_targets("left", a) + hand.finger_targets("right", b) for a, b in grips]
+    )
+
+
+def _measure(readings: Readings, pelvis_heights: Array) -> Array:
+    angles = readings.joint_pos
+    closures = angles[:, g1.FINGERS] @ hand.CLOSURE.T
+    grips = np.vectorize(hand.measured_grip)(closures)
+    heights = pelvis_heights - g1.STANDING_HEIGHT_M
+    return np.column_stack([heights, angles[:, g1.WAIST.start], angles[:, g1.ARMS], grips])
+
+
+LAYOUT = ActionLayout(
+    mode="standard",
+    entries=[
+        ActionEntry("forward_speed", Part.VELOCITY, -0.6, 0.9),
+        ActionEntry("leftward_speed", Part.VELOCITY, -0.35, 0.35),
+        ActionEntry("yaw_rate", Part.VELOCITY, -0.9, 0.9),
+        ActionEntry("pelvis_height", Part.POSTURE, -0.2, 0.01, g1.HEIGHT_SPEED_M_S),
+        ActionEntry("waist_yaw", Part.POSTURE, -0.8, 0.8, g1.WAIST_SPEED_RAD_S),
+        *_arm_entries(),
+        ActionEntry("left_grip", Part.LEFT_HAND, 0, 1, g1.GRIP_SPEED_PER_S),
+        ActionEntry("right_grip", Part.RIGHT_HAND, 0, 1, g1.GRIP_SPEED_PER_S),
+    ],
+    finger_targets=_finger_targets,
+    measure=_measure,
+)
