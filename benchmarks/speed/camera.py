@@ -8,8 +8,8 @@ import mujoco
 import mate_envs
 from benchmarks.speed.timing import Row, Size, expert_actions, in_turns
 from mate_envs.observations.config import DEFAULT_IMAGE_WIDTH, image_shape
+from mate_envs.rendering.backend import RenderRequest
 from mate_envs.rendering.opengl import shared_context
-from mate_envs.rendering.picture import Shot
 from mate_envs.rendering.rasteriser import Rasteriser
 from mate_envs.rendering.renderer import Renderer
 from mate_envs.robot.menagerie import model_path, stock_spec
@@ -59,10 +59,10 @@ def head_camera(size: Size) -> Iterator[Row]:
     def draw_stock() -> int:
         data.qpos, data.mocap_pos, data.mocap_quat = next(turn)
         mujoco.mj_fwdKinematics(model, data)
-        stock.draw(Shot(model.camera(CAMERA).id, *SIZE, depth=False, geoms=False))
+        stock.render(RenderRequest(model.camera(CAMERA).id, *SIZE, depth=False, geoms=False))
         return 1
 
-    def draw(renderer: Renderer, some_poses: list) -> int:
+    def render(renderer: Renderer, some_poses: list) -> int:
         for pose in some_poses:
             renderer.pose(*pose)
             renderer.rgb(CAMERA, SIZE)

@@ -45,7 +45,7 @@ def simulated_view(
         readings.joint_pos[0]
     )
     with closing(Renderer(simulation.mjcf)) as renderer:
-        renderer.dress(agent, "hidden")
+        renderer.set_partner_look(agent, "hidden")
         renderer.pose(*simulation.pose)
         return renderer.rgb(f"{agent}/head", RENDER_SHAPE)
 

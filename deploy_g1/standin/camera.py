@@ -103,7 +103,7 @@ def _film(
         (_FULL_HEIGHT - HEIGHT) // 2,
     )
     with closing(Renderer(_with_d435(mjcf, f"{agent}/head", options))) as renderer:
-        renderer.dress(agent, "person")
+        renderer.set_partner_look(agent, "person")
         while _parent_lives():
             if (now := time.monotonic()) >= due:
                 due, count = max(due + 1 / options.camera_fps, now), count + 1
@@ -132,7 +132,7 @@ def _show(
     from mate_envs.rendering.window import Window
 
     with closing(Window(mjcf)) as window:
-        window.stage.dress(agent, "person")
+        window.visual_model.set_partner_look(agent, "person")
         ready()
         frame = 0
         while _parent_lives() and window.is_open:

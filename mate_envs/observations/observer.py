@@ -10,7 +10,7 @@ from mate_envs.base.arrays import Array
 from mate_envs.control.controller import AGENT_POS_NAMES, PROPRIO_PARTS
 from mate_envs.observations.config import ObservationConfig
 from mate_envs.observations.privileged import PrivilegedState
-from mate_envs.rendering.picture import FAR_M
+from mate_envs.rendering.backend import FAR_M
 from mate_envs.rendering.renderer_cache import RendererCache
 from mate_envs.robot import g1
 from mate_envs.sim.simulation import Simulation
@@ -58,7 +58,7 @@ def observation_space(senses: ObservationConfig, privileged_size: int) -> spaces
 def images(renderer: "Renderer", agent: str, senses: ObservationConfig) -> Observation:
     """The image entries of an observation, from a posed renderer."""
     entries: Observation = {"pixels": {}}
-    renderer.dress(agent, senses.partner_look)
+    renderer.set_partner_look(agent, senses.partner_look)
     for name in senses.cameras:
         if senses.depth:
             entries["pixels"][name], entries[f"depth_{name}"] = renderer.rgb_and_depth(
@@ -66,7 +66,7 @@ def images(renderer: "Renderer", agent: str, senses: ObservationConfig) -> Obser
             )
         else:
             entries["pixels"][name] = renderer.rgb(f"{agent}/{name}", senses.image_shape)
-    renderer.dress(agent, "robot")
+    renderer.set_partner_look(agent, "robot")
     return entries
 
 

@@ -4,8 +4,8 @@ import mujoco
 import numpy as np
 
 from mate_envs.base.arrays import Array
+from mate_envs.rendering.backend import RenderRequest, RenderResult
 from mate_envs.rendering.opengl import SharedContext
-from mate_envs.rendering.picture import Picture, Shot
 from mate_envs.robot.g1 import CAMERA_ASPECT
 
 
@@ -33,7 +33,7 @@ class Rasteriser:
             for texture in range(self._model.ntex):
                 mujoco.mjr_uploadTexture(self._model, self._context, texture)
 
-    def draw(self, shot: Shot) -> Picture:
+    def render(self, shot: RenderRequest) -> RenderResult:
         self._camera.fixedcamid = shot.camera
         everything = mujoco.mjtCatBit.mjCAT_ALL
         mujoco.mjv_updateScene(
@@ -61,7 +61,7 @@ class Rasteriser:
             mujoco.mjr_render(viewport, self._scene, context)
             mujoco.mjr_readPixels(rgb, depth, viewport, context)
         rgb = rgb[::-1].copy()
-        return Picture(
+        return RenderResult(
             rgb,
             None if depth is None else self._metres(depth[::-1]),
             self._geoms(rgb) if shot.geoms else None,

@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from mate_envs.rendering.picture import FAR_M, Picture, Shot
+from mate_envs.rendering.backend import FAR_M, RenderRequest, RenderResult
 from mate_envs.robot.g1 import CAMERA_ASPECT
 
 _VISIBLE_GROUPS = np.array([1, 1, 1, 0, 0, 0], np.uint8)
@@ -30,7 +30,7 @@ class Raycaster:
                     model.tex_data[start : start + 3 * count].reshape(-1, 3).mean(axis=0) / 255
                 )
 
-    def draw(self, shot: Shot) -> Picture:
+    def render(self, shot: RenderRequest) -> RenderResult:
         model, data, shape = self._model, self._data, (shot.height, shot.width)
         half = np.tan(np.radians(model.cam_fovy[shot.camera]) / 2)
         up, right = ((2 * np.arange(count) + 1) / count - 1 for count in shape)
@@ -65,7 +65,7 @@ class Raycaster:
         light += np.maximum(0, -normals @ data.light_xdir.T) @ model.light_diffuse
         rgb = (255 * np.minimum(1, self._colours[geoms] * light)).astype(np.uint8)
         depth = np.where(geoms < 0, FAR_M, depth).astype(np.float32)
-        return Picture(rgb.reshape(*shape, 3), depth.reshape(shape), geoms.reshape(shape))
+        return RenderResult(rgb.reshape(*shape, 3), depth.reshape(shape), geoms.reshape(shape))
 
     def close(self) -> None:
         """There is nothing to free."""

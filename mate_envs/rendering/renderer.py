@@ -7,14 +7,14 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import unknown
-from mate_envs.rendering.looks import Stage
+from mate_envs.rendering.backend import FAR_M, RenderRequest, RenderResult
 from mate_envs.rendering.opengl import INSTALL_HINT, shared_context
-from mate_envs.rendering.picture import FAR_M, Picture, Shot
 from mate_envs.rendering.rasteriser import Rasteriser
 from mate_envs.rendering.raycaster import Raycaster
+from mate_envs.rendering.visual_model import VisualModel
 
 
-class Renderer(Stage):
+class Renderer(VisualModel):
     """Pose it, then draw. A camera's whole 4:3 view fills the image, whatever the image's shape."""
 
     def __init__(self, mjcf: str, fine: bool = False) -> None:
@@ -36,22 +36,22 @@ class Renderer(Stage):
             self._painter.load_colours()
         return fits
 
-    def _draw(
+    def _render(
         self, camera: str, size: tuple[int, int], depth: bool = False, geoms: bool = False
-    ) -> Picture:
+    ) -> RenderResult:
         if camera not in self._cameras:
             raise unknown("camera", camera, self._cameras)
         if not self._fine:  # what is out of view may still cast a shadow
             self.focus(self._cameras[camera], size[0])
-        return self._painter.draw(Shot(self._cameras[camera], *size, depth, geoms))
+        return self._painter.render(RenderRequest(self._cameras[camera], *size, depth, geoms))
 
     def rgb(self, camera: str, size: tuple[int, int]) -> Array:
         """A uint8 image of ``size`` (height, width)."""
-        return self._draw(camera, size).rgb
+        return self._render(camera, size).rgb
 
     def rgb_and_depth(self, camera: str, size: tuple[int, int]) -> tuple[Array, Array]:
         """The image, and float32 metres along the optical axis."""
-        picture = self._draw(camera, size, depth=True)
+        picture = self._render(camera, size, depth=True)
         assert picture.depth is not None
         return picture.rgb, np.minimum(picture.depth, FAR_M)
 
@@ -60,7 +60,7 @@ class Renderer(Stage):
         sensor = self.model.sensor(f"position:{frame}")
         on_site = sensor.objtype[0] == mujoco.mjtObj.mjOBJ_SITE
         body = self.model.site_bodyid[sensor.objid[0]] if on_site else sensor.objid[0]
-        geoms = self._draw(camera, size, geoms=True).geoms
+        geoms = self._render(camera, size, geoms=True).geoms
         assert geoms is not None
         inside = np.arange(self.model.nbody) == body
         for child, parent in enumerate(self.model.body_parentid):

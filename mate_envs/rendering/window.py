@@ -10,8 +10,8 @@ import numpy as np
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import SetupError
 from mate_envs.rendering.llvm import load_triton_first
-from mate_envs.rendering.looks import Stage
 from mate_envs.rendering.opengl import has_display
+from mate_envs.rendering.visual_model import VisualModel
 from mate_envs.scene.room import SCENE_CAMERA
 
 _NO_DISPLAY = (
@@ -33,7 +33,7 @@ class Window:
             warnings.simplefilter("ignore")
             if not has_display() or not glfw.init():
                 raise SetupError(_NO_DISPLAY)
-        self.stage = stage = Stage(mjcf)
+        self.visual_model = stage = VisualModel(mjcf)
         threads = set(threading.enumerate())
         try:
             self._viewer = viewer.launch_passive(
@@ -65,7 +65,7 @@ class Window:
         if not self.is_open:
             return
         with self._viewer.lock():
-            self.stage.pose(*state)
+            self.visual_model.pose(*state)
         self._viewer.sync()
         now = time.monotonic()
         self._due, self._shown_s = max(self._due + min(time_s - self._shown_s, 1.0), now), time_s

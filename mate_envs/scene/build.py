@@ -13,7 +13,7 @@ from mate_envs.robot import g1
 from mate_envs.robot.hardware import DEFAULT_HARDWARE, Hardware
 from mate_envs.robot.model import robot_spec, set_gains
 from mate_envs.scene.props import Prop
-from mate_envs.scene.randomized_spec import vary
+from mate_envs.scene.randomized_spec import apply_randomization
 
 SUBSTEPS = 4
 
@@ -123,7 +123,7 @@ def build_mjcf(
             set_gains(
                 spec, gains[0] * drawn.get("kp", 1), gains[1] * drawn.get("kd", 1), f"{agent}/"
             )
-        vary(spec, variation)
+        apply_randomization(spec, variation)
         names = [prop.name for prop in props]
         _add_frame_sensors(spec, agents, names)
         _add_contact_sensors(spec, agents, names)

@@ -60,7 +60,7 @@ def _robot(spec: mujoco.MjSpec, agent: str, drawn: Mapping[str, Any]) -> None:
             ]
 
 
-def vary(spec: mujoco.MjSpec, variation: Mapping[str, Any]) -> None:
+def apply_randomization(spec: mujoco.MjSpec, variation: Mapping[str, Any]) -> None:
     """Sizes and gains are not done here: each thing is built with its own."""
     for name, tint in variation.get("tint", {}).items():
         _tint(spec.body(name), **tint)

@@ -94,7 +94,7 @@ class Simulation:
         self.tick, self._actions[:], self.progress.milestone[:] = 0, layout.ready_action(), 0
         rng = np.random.default_rng(seed)
         for name, start in self.task.starts.items():
-            x, y, yaw = start.draw(rng)
+            x, y, yaw = start.sample(rng)
             self.place(
                 name,
                 np.array([x, y, start.z + _SPAWN_HEIGHT_M * (name in self.index.agents)]),

@@ -50,7 +50,7 @@ class Start:
             if np.shape(limits := getattr(self, name)) != (2,) or not limits[0] <= limits[1]:
                 raise InputError(f"A start's {name} must be a range (low, high), not {limits!r}.")
 
-    def draw(self, rng: np.random.Generator) -> Pose:
+    def sample(self, rng: np.random.Generator) -> Pose:
         x, y, yaw_deg = (rng.uniform(*limits) for limits in (self.x, self.y, self.yaw_deg))
         return self.origin.moved(x, y, np.radians(yaw_deg))
 

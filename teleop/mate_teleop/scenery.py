@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 
 from mate_envs.base.arrays import Array
-from mate_envs.rendering.looks import costume
 from mate_envs.rendering.meshes import light_meshes
+from mate_envs.rendering.visual_model import visual_geoms
 from mate_envs.robot import g1
 from mate_envs.robot.model import COLLIDER_GROUP
 from mate_envs.sim.simulation import Simulation
@@ -102,7 +102,7 @@ def shapes(simulation: Simulation) -> dict[str, Any]:
         {"body": model.body(f"{agent}/{part.link}").id, "type": "robot", "mesh": part.mesh}
         | {name: _numbers(getattr(part, name)) for name in ("pos", "quat", "rgba")}
         for agent in agents
-        for part in costume()
+        for part in visual_geoms()
     ]
     cameras = {
         camera.name: {"body": int(camera.bodyid[0]), "fovy": float(camera.fovy[0])}

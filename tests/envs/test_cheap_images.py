@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import mate_envs
-from mate_envs.rendering import looks
+from mate_envs.rendering import visual_model
 from mate_envs.rendering.renderer import Renderer
 from mate_envs.robot import g1
 from mate_envs.robot.action import ready_action
@@ -17,10 +17,10 @@ SIZE = (168, 224)
 @pytest.fixture
 def drawn(monkeypatch):
     """The cameras that were drawn."""
-    cameras, draw = [], Renderer._draw
+    cameras, draw = [], Renderer._render
     monkeypatch.setattr(
         Renderer,
-        "_draw",
+        "_render",
         lambda self, name, *rest, **more: cameras.append(name) or draw(self, name, *rest, **more),
     )
     return cameras
@@ -77,10 +77,12 @@ def test_culling_changes_no_pixel_and_far_meshes_change_few(monkeypatch):
     usual = views(renderer)
     renderer.rgb("robot_1/head", SIZE)
     shown = (renderer.model.geom_group < 3).sum()
-    monkeypatch.setattr(looks, "in_view", lambda model, data, camera: np.ones(model.ngeom, bool))
+    monkeypatch.setattr(
+        visual_model, "in_view", lambda model, data, camera: np.ones(model.ngeom, bool)
+    )
     np.testing.assert_array_equal(views(renderer), usual)
     assert shown < (renderer.model.geom_group < 3).sum() / 2
-    monkeypatch.setattr(looks, "_FAR_PIXELS_PER_M", 0)
+    monkeypatch.setattr(visual_model, "_FAR_PIXELS_PER_M", 0)
     assert 0 < np.abs(views(renderer) - usual).mean(axis=(1, 2, 3)).max() < 1
 
 

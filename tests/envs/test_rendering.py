@@ -9,8 +9,8 @@ import pytest
 
 import mate_envs
 from mate_envs.base.cache import cache_folder
+from mate_envs.rendering.backend import RenderRequest
 from mate_envs.rendering.opengl import shared_context
-from mate_envs.rendering.picture import Shot
 from mate_envs.rendering.raycaster import Raycaster
 from tests.helpers import expert_states, mate, need, python
 
@@ -87,8 +87,8 @@ def test_depth_and_colour_agree_with_ray_casting_at_any_shape(env, size):
     env.set_state(expert_states("BottleRelay")[3])
     renderer = env.observer.renderer()
     rgb, depth = renderer.rgb_and_depth("robot_1/head", size)
-    shot = Shot(renderer.model.camera("robot_1/head").id, *size, True, True)
-    rays = Raycaster(renderer.model, renderer.data).draw(shot)
+    shot = RenderRequest(renderer.model.camera("robot_1/head").id, *size, True, True)
+    rays = Raycaster(renderer.model, renderer.data).render(shot)
     assert np.mean(np.abs(depth - rays.depth) < 0.005) > 0.97
     assert np.abs(rgb.astype(int) - rays.rgb).mean() < 12
 

@@ -9,8 +9,8 @@ from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.style import Style
 from mate_envs.motion.ik import ArmIK
 from mate_envs.motion.steering import pose_of
-from mate_envs.robot import action as layout
 from mate_envs.robot import g1
+from mate_envs.robot.actions import STANDARD, ActionLayout
 from mate_envs.sim.task import Task
 from mate_envs.sim.world import World
 
@@ -29,8 +29,16 @@ class Robot:
     step_s: float
     style: Style
 
-    def __init__(self, name: str, task: Task, rng: np.random.Generator, action: Array) -> None:
-        self.name, self.task, self.rng, self.action = name, task, rng, action.astype(float)
+    def __init__(
+        self,
+        name: str,
+        task: Task,
+        rng: np.random.Generator,
+        first_action: Array,
+        layout: ActionLayout = STANDARD,
+    ) -> None:
+        self.layout = layout
+        self.name, self.task, self.rng, self.action = name, task, rng, first_action.astype(float)
         #: Where each hand should be. An arm that is not listed keeps its joint targets.
         self.hands: dict[str, HandPose] = {}
         #: How far above the start pose a free hand is kept, to clear a high table.
@@ -41,7 +49,7 @@ class Robot:
 
     def look(self, world: World, step_s: float, style: Style) -> None:
         self.world, self.step_s, self.style = world, step_s, style
-        self.action[layout.VELOCITY] = 0
+        self.action[self.layout.velocity] = 0
         self.decided_on.clear()
 
     def decide_on(self, frame: str) -> None:
@@ -51,10 +59,10 @@ class Robot:
         """The action for this step."""
         for side, goal in self.hands.items():
             origin, axes = self.position(f"{self.name}/torso"), self.rotation(f"{self.name}/torso")
-            joints = self.action[layout.ARM[side]]
+            joints = self.action[self.layout.arm[side]]
             local = (goal.position - origin) @ axes, axes.T @ goal.rotation
             joints[:] = self._arms[side].track(joints, *local, self.step_s)
-        return np.clip(self.action, layout.LOW, layout.HIGH).astype(np.float32)
+        return np.clip(self.action, self.layout.low, self.layout.high).astype(np.float32)
 
     def position(self, frame: str) -> Array:
         return self.world.position(frame)[0]
@@ -84,7 +92,7 @@ class Robot:
         if side in self.hands:
             return self.hands[side]
         origin, axes = self.position(f"{self.name}/torso"), self.rotation(f"{self.name}/torso")
-        position, rotation = self._arms[side].pose(self.action[layout.ARM[side]])
+        position, rotation = self._arms[side].pose(self.action[self.layout.arm[side]])
         return HandPose(origin + axes @ position, axes @ rotation)
 
     def ahead(self, forward: float, left: float, height: float, turn: float = 0.0) -> HandPose:

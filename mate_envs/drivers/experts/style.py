@@ -7,7 +7,7 @@ import numpy as np
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.options import number
-from mate_envs.robot import action as layout
+from mate_envs.robot.actions import STANDARD, ActionLayout
 
 _LIMITS = {
     "pace": (0.5, 1.5),
@@ -74,31 +74,38 @@ SLOPPY = Style(pace=0.75, hesitation=3, placement=0.04, noise=0.02)
 class Tremor:
     """Noise that wanders slowly enough for the robot to follow it. White noise would average out in the servos."""
 
-    def __init__(self, rng: np.random.Generator) -> None:
-        self._rng, self._offset = rng, np.zeros(layout.SIZE)
+    def __init__(self, rng: np.random.Generator, layout: ActionLayout = STANDARD) -> None:
+        self._layout = layout
+        self._rng, self._offset = rng, np.zeros(self._layout.size)
 
     def __call__(self, action: Array, size: float, step_s: float) -> Array:
         kept = np.exp(-step_s / _NOISE_MEMORY_S)
         self._offset = kept * self._offset + np.sqrt(1 - kept**2) * self._rng.standard_normal(
-            layout.SIZE
+            self._layout.size
         )
-        scale = np.zeros(layout.SIZE)
-        scale[layout.ARMS], scale[layout.VELOCITY] = size, size * action[layout.VELOCITY].any()
-        return np.clip(action + scale * self._offset, layout.LOW, layout.HIGH).astype(np.float32)
+        scale = np.zeros(self._layout.size)
+        scale[self._layout.arms], scale[self._layout.velocity] = (
+            size,
+            size * action[self._layout.velocity].any(),
+        )
+        return np.clip(action + scale * self._offset, self._layout.low, self._layout.high).astype(
+            np.float32
+        )
 
 
 class Veer:
     """Slower and larger than a tremor, on the speeds alone. It fades as the robot slows down near its goal."""
 
-    def __init__(self, rng: np.random.Generator) -> None:
+    def __init__(self, rng: np.random.Generator, layout: ActionLayout = STANDARD) -> None:
+        self._layout = layout
         self._rng, self._offset = rng, rng.standard_normal(3)
 
     def __call__(self, action: Array, intended: Array, size: float, step_s: float) -> Array:
         kept = np.exp(-step_s / _VEER_MEMORY_S)
         self._offset = kept * self._offset + np.sqrt(1 - kept**2) * self._rng.standard_normal(3)
         haste, action = (
-            min(1, np.linalg.norm(intended[layout.VELOCITY] / _FULL_SPEED)),
+            min(1, np.linalg.norm(intended[self._layout.velocity] / _FULL_SPEED)),
             action.copy(),
         )
-        action[layout.VELOCITY] += size * haste * _VEER * self._offset
-        return np.clip(action, layout.LOW, layout.HIGH)
+        action[self._layout.velocity] += size * haste * _VEER * self._offset
+        return np.clip(action, self._layout.low, self._layout.high)

@@ -10,7 +10,7 @@ from OpenGL import GL
 
 from mate_data.playback.rebuild import closed_mjcf
 from mate_envs.base.arrays import Array, wrap_angle, yaw_of
-from mate_envs.rendering.looks import Stage
+from mate_envs.rendering.visual_model import VisualModel
 from mate_envs.robot import g1
 from mate_teleop.protocol import Frame, RawPose, View
 from mate_teleop.retarget.poses import from_xr, yawed
@@ -24,7 +24,7 @@ class Picture:
 
     def __init__(self, mjcf: str, seat: str, cameras: Sequence[str], size: tuple[int, int]) -> None:
         fine = b"llvmpipe" not in GL.glGetString(GL.GL_RENDERER)
-        self._stage = Stage(closed_mjcf(mjcf, "the server"), fine)
+        self._stage = VisualModel(closed_mjcf(mjcf, "the server"), fine)
         model, data = self._stage.model, self._stage.data
         for geom in np.flatnonzero(model.geom_bodyid == model.body(f"{seat}/torso_link").id):
             if model.geom_dataid[geom] >= 0 and model.mesh(model.geom_dataid[geom]).name.startswith(

@@ -7,7 +7,7 @@ from mate_envs.base.arrays import Array
 FAR_M = 20.0
 
 
-class Shot(NamedTuple):
+class RenderRequest(NamedTuple):
     camera: int
     height: int
     width: int
@@ -15,7 +15,7 @@ class Shot(NamedTuple):
     geoms: bool
 
 
-class Picture(NamedTuple):
+class RenderResult(NamedTuple):
     """Colours (uint8), metres along the optical axis (float32), and the geom at each pixel (-1 for none)."""
 
     rgb: Array

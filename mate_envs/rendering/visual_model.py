@@ -70,7 +70,7 @@ class Part(NamedTuple):
 
 
 @functools.cache
-def costume() -> list[Part]:
+def visual_geoms() -> list[Part]:
     stock = stock_spec()
     shown = (geom for geom in stock.geoms if geom.meshname and not geom.contype)
     return [
@@ -89,11 +89,11 @@ def _add_meshes(spec: mujoco.MjSpec, agent: str, detail: str) -> list[mujoco.Mjs
             rgba=rgba,
             **LOOKS_ONLY,
         )
-        for link, mesh, pos, quat, rgba in costume()
+        for link, mesh, pos, quat, rgba in visual_geoms()
     ]
 
 
-class Stage:
+class VisualModel:
     """A scene with meshes in place of the robots' colliders. It can be put in any state, and is never stepped."""
 
     def __init__(self, mjcf: str, fine: bool = False) -> None:
@@ -132,7 +132,7 @@ class Stage:
         )
         self._groups = self.model.geom_group.copy()
         self._groups[self._far] = _HIDDEN_GROUP
-        self.dress("", "robot")
+        self.set_partner_look("", "robot")
 
     def restyle(self, scene: mujoco.MjModel) -> bool:
         """Take the colours, sizes and places of another scene. If more differs, change nothing and say so."""
@@ -156,7 +156,7 @@ class Stage:
         model.vis.headlight.ambient = scene.vis.headlight.ambient
         return True
 
-    def dress(self, viewer: str, partner_look: str) -> None:
+    def set_partner_look(self, viewer: str, partner_look: str) -> None:
         """Show ``viewer`` as a robot, and every other robot as ``robot``, ``person`` or ``hidden``."""
         for (agent, look), geoms in self._costumes.items():
             worn = look == ("robot" if agent == viewer else partner_look)
