@@ -79,7 +79,7 @@ def rehearse(policy, seed, arguments):
             )
         print("status\npress L2+B", file=robot.stdin, flush=True)
         verdict, status = (json.loads(robot.stdout.readline()) for _ in range(2))
-        connection.release(env.unwrapped.hookup)
+        connection.release(env.unwrapped.settings)
     counts = {"rejected": status["rejected"], "strained": status["strained"]}
     return verdict | {"seed": seed, "lost_s": round(status["lost_s"], 2), **counts}
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from deploy_g1.protocol.phases import Phase
-from deploy_g1.protocol.settings import BUILTIN, D435_FOVY_DEG, Hookup
+from deploy_g1.protocol.settings import BUILTIN, D435_FOVY_DEG, ConnectionSettings
 from mate_cli import arguments
 from mate_cli.arguments import AsJson, IndexFirst, Options, Overwrite, Seat, named_values
 from mate_cli.standin import standin
@@ -86,14 +86,14 @@ def check(
     from deploy_g1.bringup.preflight import Preflight
     from deploy_g1.link.camera import camera_address, checked_fovy
 
-    hookup, scene = (
-        Hookup(interface, domain, walking, index_first),
+    settings, scene = (
+        ConnectionSettings(interface, domain, walking, index_first),
         find_task(task).task(named_values(option)),
     )
     place, agent = _place(at), agent or scene.default_agent
     scene.role(agent)
     preflight = Preflight(
-        hookup, camera_address(camera_host, interface), checked_fovy(camera_fovy_deg)
+        settings, camera_address(camera_host, interface), checked_fovy(camera_fovy_deg)
     )
     findings = list(preflight.findings())
     findings += preflight.overlay(overlay, overwrite, scene, agent, place) if overlay else ()
@@ -174,8 +174,8 @@ def run(
         "world": env.world,
     }
     if as_json:
-        say_json(summary | {"dry_run": env.hookup.dry_run, "attempts": results})
-    elif not env.hookup.dry_run:
+        say_json(summary | {"dry_run": env.settings.dry_run, "attempts": results})
+    elif not env.settings.dry_run:
         where = "the stand-in" if env.world == "standin" else "hardware"
         say(f"{summary['successes']} of {len(results)} on {where}, as marked by the operator.")
 
@@ -189,10 +189,10 @@ def release(
     """Give up a robot that MATE holds: back to Unitree's walking, or limp if our walker balances it."""
     from deploy_g1.client import connection
 
-    hookup = Hookup(interface, domain)
-    if not (held := connection.status(hookup)):
+    settings = ConnectionSettings(interface, domain)
+    if not (held := connection.status(settings)):
         return say(f"MATE holds no robot on {interface}.")
-    builtin = held["hookup"]["walking"] == BUILTIN
+    builtin = held.walking == BUILTIN
     if not yes:
         question = (
             "The arms will go down. Is the way clear?"
@@ -200,7 +200,7 @@ def release(
             else "The robot will go limp. Does it hang?"
         )
         typer.confirm(question, abort=True, err=True)
-    say("It is limp." if connection.release(hookup) == Phase.DAMPED else "It is released.")
+    say("It is limp." if connection.release(settings) == Phase.DAMPED else "It is released.")
 
 
 app.command()(standin)

@@ -19,7 +19,7 @@ from deploy_g1.link.wire import hand_joints
 from deploy_g1.protocol import sdk
 from deploy_g1.protocol.builds import BUILDS
 from deploy_g1.protocol.channel import Message
-from deploy_g1.protocol.settings import BUILTIN, Hookup
+from deploy_g1.protocol.settings import BUILTIN, ConnectionSettings
 from mate_data.episode.camera_frames import Box
 from mate_data.store.whole_file import written_whole
 from mate_envs.base.clock import TICK_S
@@ -44,8 +44,8 @@ def _tried(name: str, check: Callable[[], str]) -> Finding:
 
 
 class Preflight:
-    def __init__(self, hookup: Hookup, camera_address: tuple[str, int], fovy_deg: float) -> None:
-        self._hookup, self._address, self._fovy_deg = hookup, camera_address, fovy_deg
+    def __init__(self, settings: ConnectionSettings, camera_address: tuple[str, int], fovy_deg: float) -> None:
+        self._settings, self._address, self._fovy_deg = settings, camera_address, fovy_deg
         self._sensors: Sensors | None = None
         self._image: tuple[bytes, Box] | None = None
 
@@ -85,7 +85,7 @@ class Preflight:
             answer = ""
             while answer not in ("index", "middle"):
                 confirm(side)
-                curl(self._bus, sensors, side, hand_joints(side, self._hookup.index_first))
+                curl(self._bus, sensors, side, hand_joints(side, self._settings.index_first))
                 answer = ask()
             index_first += [side] * (answer == "index")
         advice = (
@@ -93,21 +93,21 @@ class Preflight:
             if index_first
             else "Give no --index-first."
         )
-        if tuple(index_first) != self._hookup.index_first:
+        if tuple(index_first) != self._settings.index_first:
             raise MateError(advice)
         return advice
 
     def _open(self) -> str:
-        self._bus = sdk.Bus(self._hookup.interface, self._hookup.domain)
-        return f"cyclonedds {sdk.ROBOTS_VERSION} on {self._hookup.interface}, domain {self._hookup.domain}"
+        self._bus = sdk.Bus(self._settings.interface, self._settings.domain)
+        return f"cyclonedds {sdk.ROBOTS_VERSION} on {self._settings.interface}, domain {self._settings.domain}"
 
     def _robot(self) -> Iterator[Finding]:
-        sensors = Sensors(self._bus, self._hookup.index_first)
+        sensors = Sensors(self._bus, self._settings.index_first)
         vitals, ages = sensors.discover(), []
         for _ in range(round(_LISTENING_S / TICK_S)):
             time.sleep(TICK_S)
             ages.append(sensors.poll().state_age_s)
-        held, found = status(self._hookup), hazards(vitals, we_balance=False)
+        held, found = status(self._settings), hazards(vitals, we_balance=False)
         if vitals.state_age_s > STATE_TIMEOUT_S:
             yield Finding("state", False, found[0].detail)
             return
@@ -119,7 +119,7 @@ class Preflight:
             yield Finding(
                 "control",
                 True,
-                f"MATE's control process is {held['phase']}; a new run will use it.",
+                f"MATE's control process is {held.phase}; a new run will use it.",
             )
         yield from (Finding(hazard.reason, False, hazard.detail) for hazard in found)
         if not found:
@@ -133,17 +133,17 @@ class Preflight:
         build = BUILDS[variant]
         if build.locked_waist:
             advice = " The simulator has the same with -o locked_waist=true."
-        elif self._hookup.walking == BUILTIN:
+        elif self._settings.walking == BUILTIN:
             advice = " For Unitree's walking, lock the waist: owners report that a free one bends under raised arms."
         else:
             advice = ""
         return f"It has {build.describe()}.{advice}"
 
     def _walking(self, vitals: Vitals, held: Message | None) -> str:
-        if held and held["hookup"]["walking"] == self._hookup.walking != BUILTIN:
+        if held and held.walking == self._settings.walking != BUILTIN:
             return "MATE's walker has it."
-        finish(walking_for(self._bus, self._hookup, vitals).check())
-        return f"It is in the mode that walking={self._hookup.walking} starts from."
+        finish(walking_for(self._bus, self._settings, vitals).check())
+        return f"It is in the mode that walking={self._settings.walking} starts from."
 
     def _camera(self) -> str:
         stream = camera.Stream(camera.find_stream(*self._address))

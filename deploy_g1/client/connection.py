@@ -8,14 +8,14 @@ import time
 from collections import deque
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import platformdirs
 
 from deploy_g1.protocol.channel import PROTOCOL, Channel, Message, address, new_socket
 from deploy_g1.protocol.errors import RobotError
 from deploy_g1.protocol.phases import Phase
-from deploy_g1.protocol.settings import Hookup
+from deploy_g1.protocol.settings import ConnectionSettings
 from mate_envs.base.extras import DISTRIBUTION
 
 _START_S, _SILENT_S, _RELEASE_S = 60.0, 3.0, 10.0
@@ -25,9 +25,9 @@ def _log() -> Path:
     return platformdirs.user_log_path(DISTRIBUTION, ensure_exists=True) / "control.log"
 
 
-def _start(hookup: Hookup) -> "subprocess.Popen[bytes]":
+def _start(settings: ConnectionSettings) -> "subprocess.Popen[bytes]":
     """In a session of its own and without our terminal, so that neither Ctrl-C nor our end reaches it."""
-    command = [sys.executable, "-P", "-m", "deploy_g1.control", json.dumps(asdict(hookup))]
+    command = [sys.executable, "-P", "-m", "deploy_g1.control", json.dumps(asdict(settings))]
     with _log().open("ab") as log:
         process = subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
@@ -45,9 +45,9 @@ class Connection:
         self.channel, self._inbox = channel, deque[Message]()
 
     @classmethod
-    def to_running(cls, hookup: Hookup) -> "Connection | None":
+    def to_running(cls, settings: ConnectionSettings) -> "Connection | None":
         connected = new_socket()
-        if connected.connect_ex(address(hookup)):
+        if connected.connect_ex(address(settings)):
             connected.close()
             return None
         if not (channel := Channel(connected)).is_own_user:
@@ -56,14 +56,14 @@ class Connection:
         return cls(channel)
 
     @classmethod
-    def attached(cls, hookup: Hookup, **guest: Any) -> "Connection":
+    def attached(cls, settings: ConnectionSettings, **guest: Any) -> "Connection":
         """As the one program that drives the robot."""
         deadline, process = time.monotonic() + _START_S, None
         while time.monotonic() < deadline:
-            if connection := cls.to_running(hookup):
+            if connection := cls.to_running(settings):
                 try:
                     connection.ask(
-                        "attach", _START_S, protocol=PROTOCOL, hookup=asdict(hookup), **guest
+                        "attach", _START_S, protocol=PROTOCOL, hookup=asdict(settings), **guest
                     )
                     return connection
                 except Gone:  # it was just ending
@@ -72,7 +72,7 @@ class Connection:
                     connection.channel.close()
                     raise
             elif process is None:
-                process = _start(hookup)
+                process = _start(settings)
             elif process.poll() is not None:
                 break
             time.sleep(0.05)
@@ -103,21 +103,27 @@ class Connection:
         return message
 
 
-def status(hookup: Hookup) -> Message | None:
-    """The ``phase`` and ``hookup`` of the control process, if there is one."""
-    if not (connection := Connection.to_running(hookup)):
+class ProcessStatus(NamedTuple):
+    phase: str
+    walking: str
+
+
+def status(settings: ConnectionSettings) -> ProcessStatus | None:
+    """The ``phase`` and ``settings`` of the control process, if there is one."""
+    if not (connection := Connection.to_running(settings)):
         return None
     try:
-        return connection.ask("ask")
+        answer = connection.ask("ask")
+        return ProcessStatus(answer["phase"], answer["hookup"]["walking"])
     except Gone:
         return None
     finally:
         connection.channel.close()
 
 
-def release(hookup: Hookup) -> Phase:
+def release(settings: ConnectionSettings) -> Phase:
     """Give the robot up, and wait until that is done. It ends idle or damped."""
-    if not (connection := Connection.to_running(hookup)):
+    if not (connection := Connection.to_running(settings)):
         return Phase.IDLE
     try:
         phase, deadline = connection.ask("release")["phase"], time.monotonic() + _RELEASE_S

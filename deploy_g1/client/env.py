@@ -16,7 +16,7 @@ from deploy_g1.link import camera as head_camera
 from deploy_g1.protocol.errors import RobotError
 from deploy_g1.protocol.phases import BAD_ACTION, CONFIRMING, IN_TRIAL, Phase, prompt
 from deploy_g1.protocol.sdk import require_sdk
-from deploy_g1.protocol.settings import BUILTIN, D435_FOVY_DEG, Hookup, Limits
+from deploy_g1.protocol.settings import BUILTIN, D435_FOVY_DEG, ConnectionSettings, Limits
 from mate_data.episode.camera_frames import Box, picture
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.episode.provenance import as_json, describe_driver
@@ -65,7 +65,7 @@ def _real_senses(senses: ObservationConfig) -> ObservationConfig:
 class G1RealEnv(gymnasium.Env[Observation, Array]):
     """Time passes by itself. ``reset`` waits for the operator, and ``step`` returns when its period is over.
 
-    Other options are those of ``Hookup``, ``Limits`` and the task.
+    Other options are those of ``ConnectionSettings``, ``Limits`` and the task.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 50}  # noqa: RUF012
@@ -91,10 +91,10 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         own = [name for name in locals() if name not in ("self", "options")]
         self.entry = entry = find_task(task)
         known = {
-            Hookup: [each.name for each in fields(Hookup)],
+            ConnectionSettings: [each.name for each in fields(ConnectionSettings)],
             Limits: [each.name for each in fields(Limits)],
         }
-        for name in options.keys() - {*known[Hookup], *known[Limits], *entry.defaults}:
+        for name in options.keys() - {*known[ConnectionSettings], *known[Limits], *entry.defaults}:
             if name in _SIMULATED:
                 raise InputError(
                     f"{name} is an option of the simulator. Here the scene and the partner are real."
@@ -106,7 +106,7 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
             raise unknown(
                 "option",
                 name,
-                dict.fromkeys([*own, *known[Hookup], *known[Limits], *entry.defaults]),
+                dict.fromkeys([*own, *known[ConnectionSettings], *known[Limits], *entry.defaults]),
             )
 
         def given(names: Sequence[str]) -> dict[str, Any]:
@@ -146,8 +146,8 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         self._fovy_deg = head_camera.checked_fovy(camera_fovy_deg)
         sha256 = find_walker(options.get("walker")).sha256
         options["walker"] = name_of(sha256)
-        self.hookup = Hookup(interface, **given(known[Hookup]))
-        self.walker_sha256 = BUILTIN_WALKER if self.hookup.walking == BUILTIN else sha256
+        self.settings = ConnectionSettings(interface, **given(known[ConnectionSettings]))
+        self.walker_sha256 = BUILTIN_WALKER if self.settings.walking == BUILTIN else sha256
         require_sdk()
 
         self._connection: Connection | None = None
@@ -169,7 +169,7 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
 
     def record_to(self, sink: _Sink, driver: Mapping[str, Any]) -> None:
         """For ``mate_data.Record``."""
-        if self.hookup.dry_run:
+        if self.settings.dry_run:
             raise InputError("A dry run executes no action, so there is nothing to record.")
         self._sinks.append((describe_driver(self.task, self.agent, driver), sink))
 
@@ -181,7 +181,7 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
                 self._box = head_camera.crop(*self._stream.first_size(), self._fovy_deg)
             self._terminal = terminal_name() if self._keyboard else ""
             self._connection = Connection.attached(
-                self.hookup,
+                self.settings,
                 step_s=1 / self.control_hz,
                 limits=asdict(self._limits),
                 camera=self._stream.endpoint if self._stream else "",
@@ -285,7 +285,7 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
 
     def _provenance(self, trial: Trial) -> dict[str, Any]:
         settings = {
-            name: getattr(self.hookup, name)
+            name: getattr(self.settings, name)
             for name in ("walking", "index_first", "motor_latency_ms")
         }
         return {
@@ -322,10 +322,10 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
                     if connection.ask("detach")["phase"] == Phase.HOLDING:
                         first = (
                             ""
-                            if self.hookup.walking == BUILTIN
+                            if self.settings.walking == BUILTIN
                             else "HANG IT UP, since it will go limp. Then "
                         )
                         tell(
                             f"The robot stands and holds its pose. To give it up: {first}hold Select on the remote "
-                            f"for 2 s, or run `mate deploy release --interface {self.hookup.interface}`."
+                            f"for 2 s, or run `mate deploy release --interface {self.settings.interface}`."
                         )

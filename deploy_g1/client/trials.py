@@ -24,7 +24,7 @@ def run_trials(
         observation, info = env.reset()
         began = time.monotonic()
         for step, (action, info) in enumerate(play(env, observation, predict, every)):  # noqa: B007
-            if env.hookup.dry_run and step % env.control_hz == 0:
+            if env.settings.dry_run and step % env.control_hz == 0:
                 tell(
                     f"Not sent: {np.array2string(action, 200, formatter={'all': '{:5.2f}'.format})}"
                 )

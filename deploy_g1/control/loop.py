@@ -11,7 +11,7 @@ from dataclasses import asdict
 
 import zmq
 
-from deploy_g1.control.guest import Guest
+from deploy_g1.control.client import Client
 from deploy_g1.control.motion import Motion
 from deploy_g1.control.operator import Remote
 from deploy_g1.control.safety import STATE_TIMEOUT_S, Hazard
@@ -21,7 +21,7 @@ from deploy_g1.link.state import Sensors
 from deploy_g1.protocol import sdk
 from deploy_g1.protocol.channel import PROTOCOL, Channel, Message
 from deploy_g1.protocol.phases import PHASE_TOPIC, Phase
-from deploy_g1.protocol.settings import Hookup
+from deploy_g1.protocol.settings import ConnectionSettings
 from mate_envs.base.clock import TICK_S
 from mate_envs.base.errors import InputError, MateError
 from mate_envs.control.walkers.finding import find_walker
@@ -40,22 +40,22 @@ def _hurry() -> None:
 
 
 class Loop:
-    def __init__(self, hookup: Hookup, listener: socket.socket) -> None:
-        self._hookup, self._listener = hookup, listener
-        bus = sdk.Bus(hookup.interface, hookup.domain)
-        self._sensors, self._remote = Sensors(bus, hookup.index_first), Remote()
+    def __init__(self, settings: ConnectionSettings, listener: socket.socket) -> None:
+        self._settings, self._listener = settings, listener
+        bus = sdk.Bus(settings.interface, settings.domain)
+        self._sensors, self._remote = Sensors(bus, settings.index_first), Remote()
         self._vitals = self._sensors.vitals
-        self._walking = walking_for(bus, hookup, self._vitals)
+        self._walking = walking_for(bus, settings, self._vitals)
         motion = Motion(
-            hookup.motor_latency_ms / 1000 if self._walking.we_balance else None,
-            find_walker(hookup.walker),
+            settings.motor_latency_ms / 1000 if self._walking.we_balance else None,
+            find_walker(settings.walker),
         )
-        self._supervisor = Supervisor(self._walking, motion, self._vitals, hookup.dry_run)
+        self._supervisor = Supervisor(self._walking, motion, self._vitals, settings.dry_run)
         self._text = sdk.message("std_msgs", "String")
-        self._phases = None if hookup.dry_run else bus.writer(PHASE_TOPIC, self._text)
+        self._phases = None if settings.dry_run else bus.writer(PHASE_TOPIC, self._text)
         self._announced, self._announced_at = "", 0.0
         self._callers: list[Channel] = []
-        self._guest: Guest | None = None
+        self._guest: Client | None = None
         self._signalled, self._damped_at = False, 0.0
 
     def run(self) -> None:
@@ -93,11 +93,11 @@ class Loop:
             self._signalled = False
             supervisor.stop(Hazard("signalled", "The control process was asked to end."))
         vitals, guest = self._sensors.poll(), self._guest
-        wishes = self._remote.wishes(
+        wishes = self._remote.commands(
             vitals.buttons if vitals.state_age_s < STATE_TIMEOUT_S else frozenset(), now
         )
         supervisor.tick(
-            now, wishes | guest.wishes() if guest else wishes, guest.hazards() if guest else ()
+            now, wishes | guest.commands() if guest else wishes, guest.hazards() if guest else ()
         )
         if guest:
             guest.report(now, vitals)
@@ -148,25 +148,25 @@ class Loop:
         supervisor = self._supervisor
         if message["kind"] == "attach":
             self._admit(message)
-            self._guest = Guest(caller, message, supervisor)
+            self._guest = Client(caller, message, supervisor)
         elif message["kind"] == "release":
             supervisor.release()
         elif message["kind"] != "ask" and self._guest and self._guest.channel is caller:
             if message["kind"] != "detach":
                 return self._guest.handle(message)
             self._dismiss(Hazard("interrupted", "The environment was closed."))
-        caller.send("status", phase=supervisor.phase, hookup=asdict(self._hookup))
+        caller.send("status", phase=supervisor.phase, hookup=asdict(self._settings))
 
     def _admit(self, attach: Message) -> None:
-        release = f"Run `mate deploy release --interface {self._hookup.interface}` first."
+        release = f"Run `mate deploy release --interface {self._settings.interface}` first."
         if self._guest:
             raise InputError(
                 f"Process {self._guest.channel.pid} is driving the robot already. End it."
             )
         if attach["protocol"] != PROTOCOL:
             raise InputError(f"Another version of MATE holds the robot. {release}")
-        wanted = asdict(Hookup(**attach["hookup"]))
-        for name, value in asdict(self._hookup).items():
+        wanted = asdict(ConnectionSettings(**attach["hookup"]))
+        for name, value in asdict(self._settings).items():
             if wanted[name] != value:
                 raise InputError(
                     f"The robot is held with {name}={value!r}, not {wanted[name]!r}. {release}"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deploy_g1.control.foresight import Foresight
+from deploy_g1.control.delay_compensation import DelayCompensation
 from deploy_g1.control.safety import limited
 from deploy_g1.protocol.builds import joint_ranges
 from deploy_g1.protocol.settings import Limits
@@ -40,7 +40,7 @@ class Motion:
         kp[upper], kd[upper] = KP[upper], KD[upper]
         self._walking_gains = kp, kd
         self._latency_s = latency_s
-        self._foresight: Foresight | None = None
+        self._foresight: DelayCompensation | None = None
         self._ranges = joint_ranges()
         self.reset()
 
@@ -57,7 +57,7 @@ class Motion:
         """Begin where the joints are."""
         self.controller.locked_waist = locked_waist
         if self._latency_s is not None:
-            self._foresight = Foresight(self._latency_s, *self._walking_gains, locked_waist)
+            self._foresight = DelayCompensation(self._latency_s, *self._walking_gains, locked_waist)
         self._pose = readings.joint_pos[0].copy()
         # Raised forearms may be under an earlier program's weight, and would drop if ours began at 0.
         self.weight = float(self._pose[_ELBOWS].min() < _HANGING_ELBOW_RAD)

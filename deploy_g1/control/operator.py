@@ -9,7 +9,7 @@ from enum import Enum, auto
 RELEASE_HOLD_S = 2.0
 
 
-class Wish(Enum):
+class OperatorCommand(Enum):
     DAMP = auto()
     STOP = auto()
     FAILURE = auto()
@@ -20,11 +20,11 @@ class Wish(Enum):
 
 #: Any other key stops the robot.
 _KEYS = {
-    "\n": Wish.CONFIRM,
-    "\r": Wish.CONFIRM,
-    "s": Wish.SUCCESS,
-    "f": Wish.FAILURE,
-    "\x04": Wish.DAMP,
+    "\n": OperatorCommand.CONFIRM,
+    "\r": OperatorCommand.CONFIRM,
+    "s": OperatorCommand.SUCCESS,
+    "f": OperatorCommand.FAILURE,
+    "\x04": OperatorCommand.DAMP,
 }
 
 
@@ -32,20 +32,20 @@ class Remote:
     def __init__(self) -> None:
         self._select_since, self._spent = math.inf, False
 
-    def wishes(self, buttons: frozenset[str], now: float) -> set[Wish]:
+    def commands(self, buttons: frozenset[str], now: float) -> set[OperatorCommand]:
         """Unitree's own commands are pairs of buttons, so only B counts in a pair, or in what is left of one."""
         self._spent = bool(buttons) and (self._spent or len(buttons) > 1)
         alone = "" if self._spent else "".join(buttons)
         self._select_since = min(self._select_since, now) if alone == "Select" else math.inf
         wanted = {
-            Wish.DAMP: {"L2", "B"} <= buttons,
-            Wish.STOP: "B" in buttons,
-            Wish.FAILURE: alone == "Y",
-            Wish.SUCCESS: alone == "X",
-            Wish.RELEASE: now - self._select_since >= RELEASE_HOLD_S,
-            Wish.CONFIRM: alone == "A",
+            OperatorCommand.DAMP: {"L2", "B"} <= buttons,
+            OperatorCommand.STOP: "B" in buttons,
+            OperatorCommand.FAILURE: alone == "Y",
+            OperatorCommand.SUCCESS: alone == "X",
+            OperatorCommand.RELEASE: now - self._select_since >= RELEASE_HOLD_S,
+            OperatorCommand.CONFIRM: alone == "A",
         }
-        self._spent |= wanted[Wish.RELEASE]
+        self._spent |= wanted[OperatorCommand.RELEASE]
         return {wish for wish, is_wanted in wanted.items() if is_wanted}
 
 
@@ -73,7 +73,7 @@ class Keyboard:
         except termios.error:
             return True
 
-    def wishes(self) -> set[Wish]:
+    def commands(self) -> set[OperatorCommand]:
         """What is typed for another program is left to it."""
         if self.is_lost:
             return set()
@@ -82,8 +82,8 @@ class Keyboard:
         except BlockingIOError:
             return set()
         except OSError:
-            return {Wish.STOP}
-        return {_KEYS.get(key, Wish.STOP) for key in keys} or {Wish.STOP}
+            return {OperatorCommand.STOP}
+        return {_KEYS.get(key, OperatorCommand.STOP) for key in keys} or {OperatorCommand.STOP}
 
     def close(self) -> None:
         with contextlib.suppress(termios.error):

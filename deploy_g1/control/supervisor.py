@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from deploy_g1.control.legs import STEP_WITHIN_S, LegWatch
 from deploy_g1.control.motion import Motion
-from deploy_g1.control.operator import Wish
+from deploy_g1.control.operator import OperatorCommand
 from deploy_g1.control.safety import GRACE_S, HUNG_S, Hazard, hazards
 from deploy_g1.control.walking import Walking
 from deploy_g1.link.services import Steps
@@ -21,16 +21,16 @@ _SETTLING_S = 1.0
 #: A robot that is silent for this long may have been restarted, so it must be armed again.
 _SILENT_S = 10.0
 _STOPS = {
-    Wish.DAMP: Hazard("operator_damped", "The operator made the robot go limp.", damps=True),
-    Wish.STOP: Hazard("operator_stopped", "The operator stopped the robot."),
+    OperatorCommand.DAMP: Hazard("operator_damped", "The operator made the robot go limp.", damps=True),
+    OperatorCommand.STOP: Hazard("operator_stopped", "The operator stopped the robot."),
 }
 _LEGS_STALLED = Hazard(
     "legs_stalled",
     f"The legs made no step in {STEP_WITHIN_S:g} s of walk commands. Check the mode and the ropes.",
 )
 _MARKS = {
-    Wish.FAILURE: Hazard(MARKED_FAILURE, "The operator marked a failure."),
-    Wish.SUCCESS: Hazard(SUCCESS, "The operator marked a success."),
+    OperatorCommand.FAILURE: Hazard(MARKED_FAILURE, "The operator marked a failure."),
+    OperatorCommand.SUCCESS: Hazard(SUCCESS, "The operator marked a success."),
 }
 
 
@@ -46,7 +46,7 @@ class Supervisor:
         self.engaged = False
         self._legs = LegWatch()
         self._work: Steps[None] | None = None
-        self._wishes: Collection[Wish] = ()
+        self._wishes: Collection[OperatorCommand] = ()
         self._goal: Array | None = None
         self._now = self._fresh_until = self._confirmed_at = 0.0
 
@@ -91,7 +91,7 @@ class Supervisor:
         if self.phase == Phase.HOLDING and not ours:
             self._work, self.phase = self._hand_back(), Phase.RELEASING
 
-    def tick(self, now: float, wishes: Collection[Wish], of_trial: Sequence[Hazard] = ()) -> None:
+    def tick(self, now: float, wishes: Collection[OperatorCommand], of_trial: Sequence[Hazard] = ()) -> None:
         """``of_trial`` has the hazards that matter only to a policy."""
         self._now, self._wishes = now, wishes
         found = hazards(self._vitals, self._walking.we_balance and self.engaged)
@@ -104,7 +104,7 @@ class Supervisor:
             found, of_trial = [hazard for hazard in found if hazard.damps], ()
         if causes := sorted([*found, *of_trial, *asked], key=lambda cause: not cause.damps):
             self.stop(causes[0])
-        if self.engaged and (Wish.RELEASE in wishes or any(hazard.releases for hazard in found)):
+        if self.engaged and (OperatorCommand.RELEASE in wishes or any(hazard.releases for hazard in found)):
             self.release()
         if self.engaged and self._vitals.state_age_s > _SILENT_S:
             self._disarm()
@@ -114,7 +114,7 @@ class Supervisor:
         except RobotError as error:
             self.stop(Hazard("refused", str(error)))
         self._send()
-        self._confirmed_at = now if Wish.CONFIRM in wishes else self._confirmed_at
+        self._confirmed_at = now if OperatorCommand.CONFIRM in wishes else self._confirmed_at
 
     def _hazards_of_walking(self) -> list[Hazard]:
         speeds, angles = self.motion.action[layout.VELOCITY], self._vitals.readings.joint_pos[0]
@@ -133,7 +133,7 @@ class Supervisor:
     def _confirmation(self, phase: Phase) -> Steps[None]:
         self.phase = phase
         yield
-        while not (Wish.CONFIRM in self._wishes and self._now - self._confirmed_at >= _QUIET_S):
+        while not (OperatorCommand.CONFIRM in self._wishes and self._now - self._confirmed_at >= _QUIET_S):
             yield
 
     def _wait(self, seconds: float) -> Steps[None]:

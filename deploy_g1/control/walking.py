@@ -10,7 +10,7 @@ from deploy_g1.link.services import Service, Steps
 from deploy_g1.link.state import Vitals
 from deploy_g1.protocol import sdk
 from deploy_g1.protocol.errors import RobotError
-from deploy_g1.protocol.settings import BUILTIN, Hookup
+from deploy_g1.protocol.settings import BUILTIN, ConnectionSettings
 from mate_envs.base.arrays import Array
 from mate_envs.robot import g1
 from mate_envs.robot.motors import MotorCommand
@@ -26,10 +26,10 @@ class Walking:
     _topic: str
     _joints: slice
 
-    def __init__(self, bus: sdk.Bus, hookup: Hookup, vitals: Vitals) -> None:
+    def __init__(self, bus: sdk.Bus, settings: ConnectionSettings, vitals: Vitals) -> None:
         self._bus, self._vitals = bus, vitals
         self._switcher, self._sport = Service(bus, services.SWITCHER), Service(bus, services.SPORT)
-        self._fingers = {side: wire.hand_joints(side, hookup.index_first) for side in g1.SIDES}
+        self._fingers = {side: wire.hand_joints(side, settings.index_first) for side in g1.SIDES}
 
     def open(self) -> None:
         self._body = self._bus.writer(self._topic, sdk.message("unitree_hg", "LowCmd"))
@@ -103,8 +103,8 @@ class BuiltIn(Walking):
 
     we_balance, _topic, _joints = False, wire.ARM_COMMAND, slice(g1.WAIST.start, wire.BODY)
 
-    def __init__(self, bus: sdk.Bus, hookup: Hookup, vitals: Vitals) -> None:
-        super().__init__(bus, hookup, vitals)
+    def __init__(self, bus: sdk.Bus, settings: ConnectionSettings, vitals: Vitals) -> None:
+        super().__init__(bus, settings, vitals)
         self._walking = Sport(bus)
 
     def open(self) -> None:
@@ -129,5 +129,5 @@ class BuiltIn(Walking):
         super().damp()
 
 
-def walking_for(bus: sdk.Bus, hookup: Hookup, vitals: Vitals) -> Walking:
-    return (BuiltIn if hookup.walking == BUILTIN else LowLevel)(bus, hookup, vitals)
+def walking_for(bus: sdk.Bus, settings: ConnectionSettings, vitals: Vitals) -> Walking:
+    return (BuiltIn if settings.walking == BUILTIN else LowLevel)(bus, settings, vitals)

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgpack
 
-from deploy_g1.protocol.settings import Hookup
+from deploy_g1.protocol.settings import ConnectionSettings
 
 #: Raise it when a message changes its meaning. A control process may outlive an upgrade.
 PROTOCOL = 3
@@ -17,9 +17,9 @@ _MOST_BYTES = 2**16
 Message = dict[str, Any]
 
 
-def address(hookup: Hookup) -> str:
+def address(settings: ConnectionSettings) -> str:
     """An abstract socket: it needs no file, and ends with its process. So a robot has one control process at most."""
-    return f"\0mate-g1-{hookup.interface}-{hookup.domain}"
+    return f"\0mate-g1-{settings.interface}-{settings.domain}"
 
 
 def new_socket() -> socket.socket:

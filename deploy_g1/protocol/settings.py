@@ -31,7 +31,7 @@ def checked_hands(hands: str | Sequence[str]) -> tuple[str, ...]:
 
 
 @dataclass
-class Hookup:
+class ConnectionSettings:
     """What stays the same for as long as a control process lives."""
 
     interface: str

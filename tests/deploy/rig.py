@@ -15,7 +15,7 @@ import numpy as np
 
 from deploy_g1.client import connection
 from deploy_g1.protocol import sdk
-from deploy_g1.protocol.settings import Hookup
+from deploy_g1.protocol.settings import ConnectionSettings
 
 INSIDE = bool(os.environ.get("MATE_TESTS_INSIDE"))
 
@@ -40,7 +40,7 @@ def bus():
 
 
 def control_pid():
-    if found := connection.Connection.to_running(Hookup("lo")):
+    if found := connection.Connection.to_running(ConnectionSettings("lo")):
         found.channel.close()
     return found and found.channel.pid
 

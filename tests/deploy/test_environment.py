@@ -13,7 +13,7 @@ from PIL import Image
 import mate_data
 from deploy_g1.client.overlap import play
 from deploy_g1.client.trial import Trial
-from deploy_g1.control.foresight import Foresight
+from deploy_g1.control.delay_compensation import DelayCompensation
 from deploy_g1.protocol import sdk
 from mate_data.episode.provenance import describe_driver
 from mate_envs import InputError, parallel_env
@@ -95,7 +95,7 @@ def test_a_checkpoint_takes_unitrees_walking_only_when_told_to(with_sdk):
 @pytest.mark.parametrize(("foreseen_s", "falls"), [(0, True), (0.04, False)])
 def test_the_walker_survives_45_ms_of_delay_only_with_foresight(env, foreseen_s, falls):
     simulation, controller = env.simulation, Controller(2)
-    foresights, underway = [Foresight(foreseen_s, g1.KP, g1.KD) for _ in range(2)], []
+    foresights, underway = [DelayCompensation(foreseen_s, g1.KP, g1.KD) for _ in range(2)], []
 
     def late(actions, readings):
         seen = [

@@ -14,7 +14,7 @@ from scipy.spatial.transform import Rotation
 
 from deploy_g1.client import connection
 from deploy_g1.protocol import sdk
-from deploy_g1.protocol.settings import Hookup
+from deploy_g1.protocol.settings import ConnectionSettings
 from tests.deploy.clock import Clock
 from tests.deploy.rig import (
     Wire,
@@ -150,7 +150,7 @@ def test_ctrl_c_or_an_exception_leaves_it_holding(start, number, detection_s):
         each for each in scene.wire.sent("rt/mate/phase", struck) if '"running"' not in each.data
     )
     scene.holds(struck, detection_s, "paused" if "paused" in first.data else "holding")
-    assert connection.status(Hookup("lo"))["phase"] == "holding"
+    assert connection.status(ConnectionSettings("lo")).phase == "holding"
 
 
 @BUILTIN_ONLY

@@ -7,7 +7,7 @@ import termios
 
 import pytest
 
-from deploy_g1.control.operator import Keyboard, Wish
+from deploy_g1.control.operator import Keyboard, OperatorCommand
 from deploy_g1.protocol.phases import Phase, prompt
 
 
@@ -22,7 +22,7 @@ class Terminal:
     def typed(self, text):
         os.write(self.keys, text)
         assert select.select([self.program], [], [], 5)[0], "The terminal kept the key to itself."
-        return self.keyboard.wishes()
+        return self.keyboard.commands()
 
 
 @pytest.fixture
@@ -35,16 +35,16 @@ def terminal():
 @pytest.mark.parametrize(
     ("key", "wish"),
     [
-        (b"\r", Wish.CONFIRM),
-        (b"s", Wish.SUCCESS),
-        (b" ", Wish.STOP),
-        (b"\x04", Wish.DAMP),
-        (b"\x1a", Wish.STOP),
+        (b"\r", OperatorCommand.CONFIRM),
+        (b"s", OperatorCommand.SUCCESS),
+        (b" ", OperatorCommand.STOP),
+        (b"\x04", OperatorCommand.DAMP),
+        (b"\x1a", OperatorCommand.STOP),
     ],
     ids=["Enter", "s", "Space", "Ctrl-D", "Ctrl-Z"],
 )
 def test_a_key_counts_at_once_and_only_once(terminal, key, wish):
-    assert (terminal.typed(key), terminal.keyboard.wishes(), terminal.keyboard.is_lost) == (
+    assert (terminal.typed(key), terminal.keyboard.commands(), terminal.keyboard.is_lost) == (
         {wish},
         set(),
         False,

@@ -17,7 +17,7 @@ from deploy_g1 import RobotError
 from deploy_g1.client import connection
 from deploy_g1.link.services import Service, finish
 from deploy_g1.protocol import sdk
-from deploy_g1.protocol.settings import Hookup
+from deploy_g1.protocol.settings import ConnectionSettings
 from mate_envs import JOINT_NAMES
 from mate_envs.base.extras import missing_lerobot
 from mate_envs.robot.action import ready_action
@@ -44,7 +44,8 @@ def robot(running):
 
 
 def phase():
-    return (connection.status(Hookup("lo")) or {}).get("phase")
+    status = connection.status(ConnectionSettings("lo"))
+    return status.phase if status else None
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 import mate_envs
 from deploy_g1.control.legs import LegWatch
 from deploy_g1.control.motion import Motion
-from deploy_g1.control.operator import Remote, Wish
+from deploy_g1.control.operator import OperatorCommand, Remote
 from deploy_g1.control.safety import Hazard, limited
 from deploy_g1.control.supervisor import Supervisor
 from deploy_g1.link.state import Vitals
@@ -62,7 +62,7 @@ class Bench:
 
     def confirm(self):
         self.run(1.1)
-        return self.run(0.02, Wish.CONFIRM)
+        return self.run(0.02, OperatorCommand.CONFIRM)
 
     def begin(self):
         self.supervisor.start()
@@ -78,10 +78,10 @@ class Bench:
 
 def test_nothing_is_sent_until_a_fresh_confirmation():
     bench = Bench()
-    bench.run(1, Wish.CONFIRM)
+    bench.run(1, OperatorCommand.CONFIRM)
     bench.supervisor.start()
-    assert bench.run(3, Wish.CONFIRM) == "confirm_ramp"
-    assert bench.run(1, Wish.DAMP) == "idle"
+    assert bench.run(3, OperatorCommand.CONFIRM) == "confirm_ramp"
+    assert bench.run(1, OperatorCommand.DAMP) == "idle"
     assert bench.sent == []
 
 
@@ -110,7 +110,7 @@ def test_a_stop_during_the_ramp_freezes_it_and_a_new_start_goes_on_from_there():
     bench.supervisor.start()
     bench.confirm()
     bench.run(1)
-    assert bench.run(1, Wish.STOP) == "holding"
+    assert bench.run(1, OperatorCommand.STOP) == "holding"
     assert bench.sent[-1][1] == bench.sent[-50][1] < 0.5
     bench.begin()
     assert (
@@ -172,7 +172,7 @@ def test_a_flailing_arm_ends_the_trial():
 
 def test_a_limp_robot_stays_limp():
     bench = Bench().begin()
-    bench.run(0.02, Wish.STOP, Wish.DAMP)
+    bench.run(0.02, OperatorCommand.STOP, OperatorCommand.DAMP)
     bench.supervisor.start()
     bench.supervisor.release()
     assert (bench.confirm(), bench.sent[-1]) == ("damped", "damp")
@@ -181,7 +181,7 @@ def test_a_limp_robot_stays_limp():
 def test_a_release_fades_the_arms_out_despite_a_hazard_and_can_be_stopped():
     bench = Bench().begin()
     bench.vitals.battery_percent = 5
-    bench.run(0.02, Wish.RELEASE)
+    bench.run(0.02, OperatorCommand.RELEASE)
     bench.supervisor.withdraw(Hazard("interrupted", "The program has closed the environment."))
     assert bench.run(2) == "releasing"
     bench.supervisor.start()
@@ -189,15 +189,15 @@ def test_a_release_fades_the_arms_out_despite_a_hazard_and_can_be_stopped():
         "releasing",
         "The robot is being released.",
     )
-    assert bench.run(1, Wish.STOP) == "holding"
+    assert bench.run(1, OperatorCommand.STOP) == "holding"
     assert 0 < bench.sent[-1][1] < 1
-    assert bench.run(0.02, Wish.RELEASE) == "releasing"
+    assert bench.run(0.02, OperatorCommand.RELEASE) == "releasing"
     assert (bench.run(5), bench.sent[-1][1], bench.supervisor.engaged) == ("idle", 0, False)
 
 
 def test_a_release_does_not_drop_a_robot_that_we_walk():
     bench = Bench(we_balance=True).begin()
-    assert [bench.run(0.02, Wish.RELEASE) for _ in range(2)] == ["holding", "damped"]
+    assert [bench.run(0.02, OperatorCommand.RELEASE) for _ in range(2)] == ["holding", "damped"]
 
 
 def test_a_robot_that_may_have_been_restarted_must_be_armed_again():
@@ -212,16 +212,16 @@ def test_a_robot_that_may_have_been_restarted_must_be_armed_again():
 def test_unitrees_button_pairs_start_nothing():
     remote = Remote()
     assert [
-        remote.wishes(frozenset(pair), 0) for pair in (("L2", "A"), ("R1", "X"), ("Select", "Y"))
+        remote.commands(frozenset(pair), 0) for pair in (("L2", "A"), ("R1", "X"), ("Select", "Y"))
     ] == [set()] * 3
-    assert [remote.wishes(frozenset(left), 0) for left in ("A", "", "A")] == [
+    assert [remote.commands(frozenset(left), 0) for left in ("A", "", "A")] == [
         set(),
         set(),
-        {Wish.CONFIRM},
+        {OperatorCommand.CONFIRM},
     ]
-    held = [remote.wishes(frozenset({"Select"}), now) for now in (1, 2.9, 3, 3.1, 6)]
-    assert held == [set(), set(), {Wish.RELEASE}, set(), set()]
-    assert remote.wishes(frozenset({"L2", "B", "A"}), 4) == {Wish.DAMP, Wish.STOP}
+    held = [remote.commands(frozenset({"Select"}), now) for now in (1, 2.9, 3, 3.1, 6)]
+    assert held == [set(), set(), {OperatorCommand.RELEASE}, set(), set()]
+    assert remote.commands(frozenset({"L2", "B", "A"}), 4) == {OperatorCommand.DAMP, OperatorCommand.STOP}
 
 
 @given(

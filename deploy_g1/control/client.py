@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from deploy_g1.control.operator import Keyboard, Wish
+from deploy_g1.control.operator import Keyboard, OperatorCommand
 from deploy_g1.control.safety import IMAGE_TIMEOUT_S, Hazard
 from deploy_g1.control.supervisor import Supervisor
 from deploy_g1.link.camera import Stream
@@ -26,7 +26,7 @@ _CAMERA_FROZEN = Hazard(
 )
 
 
-class Guest:
+class Client:
     """Its camera and its terminal are watched from here, where they still work if it hangs."""
 
     def __init__(self, channel: Channel, attach: Message, supervisor: Supervisor) -> None:
@@ -59,8 +59,8 @@ class Guest:
         elif message["kind"] == "stop":
             supervisor.withdraw(Hazard(message["reason"], message["detail"]))
 
-    def wishes(self) -> set[Wish]:
-        return self._keyboard.wishes() if self._keyboard else set()
+    def commands(self) -> set[OperatorCommand]:
+        return self._keyboard.commands() if self._keyboard else set()
 
     def hazards(self) -> list[Hazard]:
         lost = self._keyboard is not None and self._keyboard.is_lost

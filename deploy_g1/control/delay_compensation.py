@@ -23,7 +23,7 @@ _SINKING_M = 0.001
 _PLANTED_M = 0.002
 
 
-class Foresight:
+class DelayCompensation:
     def __init__(self, delay_s: float, kp: Array, kd: Array, locked_waist: bool = False) -> None:
         robot = lone_robot(kp, kd, "hand")
         Hardware(locked_waist).apply(robot)
