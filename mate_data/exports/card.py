@@ -6,7 +6,7 @@ from typing import Any
 
 from mate_data.episode.codec import Summary
 from mate_data.episode.lineage import on_evaluation_seed, root_of
-from mate_data.exports.privacy import public
+from mate_data.exports.private_paths import public
 from mate_data.exports.view import View
 from mate_data.store.statistics import (
     census_rows,

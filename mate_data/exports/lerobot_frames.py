@@ -26,7 +26,7 @@ class Frames:
 
     def __init__(self, episode: JointEpisode, view: View, fps: int) -> None:
         self._episode, self._view = episode, view
-        self._senses = view.senses(episode)
+        self._senses = view.observation_configs(episode)
         self._stride = ticks_per_step(fps, "fps")
         self.rows = np.arange(0, len(episode), self._stride)
         #: Each numeric key's rows, and the names of its entries.

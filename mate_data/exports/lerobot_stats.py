@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from mate_data.exports.lerobot_depth import DEPTH_LIMIT_MM, depth_mm
 from mate_envs.base.arrays import Array
 
 #: By name, such as ``mean`` or ``q10``, a value for each entry of a vector or each channel of an image.
@@ -19,16 +20,9 @@ Statistics = dict[str, Array]
 #: By video key, how many pixels of each channel have each level.
 Histograms = Mapping[str, Array]
 
-#: LeRobot's depth videos hold this range, in millimetres.
-NEAREST_MM, FARTHEST_MM = 10, 10_000
 _QUANTILES = {"q01": 0.01, "q10": 0.1, "q50": 0.5, "q90": 0.9, "q99": 0.99}
 _RGB_LEVELS = np.arange(256) / 255
-_DEPTH_LEVELS_M = np.arange(FARTHEST_MM + 1) / 1000
-
-
-def depth_mm(depth_m: Array) -> Array:
-    """A depth image as LeRobot reads it back."""
-    return np.asarray(np.clip(1000 * depth_m, NEAREST_MM, FARTHEST_MM))
+_DEPTH_LEVELS_M = np.arange(DEPTH_LIMIT_MM + 1) / 1000
 
 
 def histogram(image: Array) -> Array:
@@ -37,7 +31,7 @@ def histogram(image: Array) -> Array:
         return np.array(
             [np.bincount(image[..., channel].ravel(), minlength=256) for channel in range(3)]
         )
-    return np.bincount(np.rint(depth_mm(image)).astype(int).ravel(), minlength=FARTHEST_MM + 1)[
+    return np.bincount(np.rint(depth_mm(image)).astype(int).ravel(), minlength=DEPTH_LIMIT_MM + 1)[
         None
     ]
 

@@ -26,7 +26,7 @@ from mate_data.episode.codec import EpisodeFile, Summary, read_episode
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.episode.provenance import options_of
 from mate_data.exports import card, unlisted
-from mate_data.exports.privacy import public
+from mate_data.exports.private_paths import public
 from mate_data.exports.publishing import Destination, Layout
 from mate_data.exports.staging import ExportError, fingerprint, reserved, workspace
 from mate_data.exports.view import View, check_rendering, rendered
@@ -57,7 +57,7 @@ def _senses(episode: JointEpisode, view: View) -> dict[str, ObservationConfig]:
         raise InputError(
             f"Episode {episode.id} has only some robots. Export it with --agent {episode.agents[0]}."
         )
-    return view.senses(episode)
+    return view.observation_configs(episode)
 
 
 def _buffer(episode: JointEpisode, view: View, number: int) -> EpisodeBuffer:

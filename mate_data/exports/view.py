@@ -46,7 +46,7 @@ class View:
             return {"rendering": kinds.CAMERA, "partner_look": ""}
         return {"rendering": self.rendering, "partner_look": self.partner_look}
 
-    def senses(self, episode: JointEpisode) -> dict[str, ObservationConfig]:
+    def observation_configs(self, episode: JointEpisode) -> dict[str, ObservationConfig]:
         """By robot, for each that is exported."""
         if self.agent not in (*episode.agents, ALL):
             raise unknown("agent", self.agent, [*episode.agents, ALL])

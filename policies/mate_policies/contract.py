@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
+from mate_data.exports.private_paths import revealed
 from mate_envs import ACTION_NAMES, AGENT_POS_NAMES
 from mate_envs.base.clock import CONTROL_RATES_HZ
 from mate_envs.base.errors import InputError, unknown
@@ -19,7 +20,6 @@ from mate_envs.rendering.kinds import OPENGL, OPENGL_FINE, RAY_CASTING, renderin
 from mate_envs.rendering.opengl import INSTALL_HINT
 from mate_envs.tasks.registry import Entry
 from mate_policies.json_file import read_json
-from mate_policies.private_paths import revealed
 from mate_policies.tables import ACTION, DEPTH, ENVIRONMENT, IMAGES, STATE, Tables
 
 FILE, FORMAT = "mate.json", 1

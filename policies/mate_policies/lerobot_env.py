@@ -6,10 +6,11 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from mate_data.exports.lerobot_depth import DEPTH_LIMIT_MM
 from mate_envs.base.seeds import EVALUATION_SEEDS
 from mate_envs.envs.view import GymView
 from mate_envs.observations.observer import Observation
-from mate_policies.tables import DEPTH, DEPTH_LIMIT_MM, IMAGES
+from mate_policies.tables import DEPTH, IMAGES
 
 
 class LeRobotEnv(gymnasium.ObservationWrapper[Any, Any, Any]):

@@ -18,8 +18,8 @@ from mate_policies.json_file import read_json
 
 ACTION, STATE, ENVIRONMENT = "action", "observation.state", "observation.environment_state"
 IMAGES = "observation.images."
-#: A depth image has this before its camera's name. LeRobot reads it in millimetres, up to the limit.
-DEPTH, DEPTH_LIMIT_MM = "depth_", 10_000
+#: A depth image has this before its camera's name.
+DEPTH = "depth_"
 
 
 def _downloads() -> Path:

@@ -11,7 +11,7 @@ import pytest
 import mate_data
 import mate_envs
 from mate_data.exports.card import card
-from mate_data.exports.privacy import public
+from mate_data.exports.private_paths import public
 from mate_data.exports.view import View
 from mate_envs.base.extras import missing_lerobot
 from mate_envs.base.seeds import EVALUATION_SEEDS

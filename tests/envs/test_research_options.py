@@ -122,7 +122,7 @@ def test_a_randomised_episode_restores_verifies_and_is_drawn_again_as_it_was_see
     (episode,) = EpisodeStore("store")
     assert episode.provenance["variation"] == env.simulation.randomization
     assert verify(episode).drift == 0
-    (again,) = rendered(episode, View("robot_1", **options).senses(episode), [10])
+    (again,) = rendered(episode, View("robot_1", **options).observation_configs(episode), [10])
     assert (
         np.abs(
             again["robot_1"]["pixels"]["head_wide"].astype(int)

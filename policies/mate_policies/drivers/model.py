@@ -14,9 +14,9 @@ from lerobot.utils.device_utils import auto_select_torch_device
 from lerobot.utils.import_utils import register_third_party_plugins
 
 import mate_policies.plugin.compact  # noqa: F401
+from mate_data.exports.lerobot_depth import DEPTH_LIMIT_MM
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
-from mate_policies.tables import DEPTH_LIMIT_MM
 
 _MEMORY = ("_queues", "_action_queue", "temporal_ensembler")
 #: A network below this size runs on one CPU thread. That is as fast, and the same however many workers there are.

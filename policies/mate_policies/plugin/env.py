@@ -8,13 +8,13 @@ from typing import Any
 from lerobot.configs import parser
 from lerobot.envs import EnvConfig
 
+from mate_data.exports.private_paths import revealed
 from mate_envs import ACTION_NAMES, AGENT_POS_NAMES
 from mate_envs.base.errors import InputError
 from mate_envs.envs.view import GymView
 from mate_envs.tasks.registry import find_task
 from mate_policies import LEROBOT_ENV_ID, hub
 from mate_policies.contract import FILE, Contract
-from mate_policies.private_paths import revealed
 from mate_policies.tables import Tables
 
 #: The options that have a flag of their own.

@@ -28,7 +28,7 @@ from mate_policies.plugin import backbone, memory, normalising, saving, split
 from mate_policies.plugin.env import MateEnvConfig
 from mate_policies.plugin.sampler import WeightedSampler
 from mate_policies.tables import ACTION, Tables
-from mate_policies.training.recipe import Extras
+from mate_policies.training_extras import Extras
 
 SCRIPT, EAIS = "lerobot.scripts.lerobot_train", "eais"
 _LOADER_OPTIONS = ("batch_size", "generator", "pin_memory", "drop_last")

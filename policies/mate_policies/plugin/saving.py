@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+from mate_data.exports.private_paths import hidden, is_token, revealed
 from mate_envs.base.errors import InputError
 from mate_policies.json_file import read_json
-from mate_policies.private_paths import hidden, is_token, revealed
 
 _TRAIN_CONFIG, _POLICY_CONFIG = "train_config.json", "config.json"
 

@@ -5,44 +5,18 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.files import user_path
-from mate_envs.base.options import flag, number
+from mate_policies.training_extras import Extras
 
 MAX_BYTES = 1_000_000
 OURS = "mate"
 #: `mate train` takes this in place of a recipe.
 WALKER = "walker"
-
-
-@dataclass(frozen=True)
-class Extras:
-    """The table ``[mate]``."""
-
-    eais: bool = False
-    #: Words. An action entry with one of them in its name is predicted relative to the state at the chunk's start.
-    relative_actions: list[str] = field(default_factory=list)
-    #: The least standard deviation that an entry is normalised by.
-    least_spread: float = 0.02
-    in_memory: bool = False
-    #: A model on the Hub, or a safetensors file, with the weights of the policy's ResNet.
-    backbone: str = ""
-
-    def __post_init__(self) -> None:
-        flag("mate.eais", self.eais)
-        flag("mate.in_memory", self.in_memory)
-        number("mate.least_spread", self.least_spread, 0, 1e6)
-        words = self.relative_actions
-        if not isinstance(words, list) or not all(isinstance(word, str) and word for word in words):
-            raise InputError(
-                f'mate.relative_actions must be a list of words, such as ["elbow"], not {words!r}.'
-            )
-        if not isinstance(self.backbone, str):
-            raise InputError(f"mate.backbone must be text, not {self.backbone!r}.")
 
 
 def _folder() -> Path:

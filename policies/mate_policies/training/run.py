@@ -11,13 +11,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from mate_data.exports.private_paths import hidden, is_token, revealed
 from mate_data.exports.to_lerobot import REPO_ID
 from mate_data.store.locks import lock_beside, locked
 from mate_envs.base.errors import InputError, MateError
 from mate_envs.base.extras import missing_lerobot, require_lerobot
 from mate_envs.base.options import whole_number
 from mate_policies.json_file import read_json
-from mate_policies.private_paths import hidden, is_token, revealed
 from mate_policies.tables import Tables
 from mate_policies.training.recipe import extras_of, flags_of
 
