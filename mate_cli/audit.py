@@ -12,7 +12,7 @@ from mate_data.episode import lineage as descent
 from mate_data.episode.codec import Summary
 from mate_data.jobs.executor import Executor
 from mate_data.store.episode_store import SUFFIX
-from mate_data.store.statistics import census, census_rows, outcome_of, totals
+from mate_data.store.statistics import breakdown, outcome_of, statistics_table, totals
 from mate_data.verification import Verdict, verify_all
 from mate_envs.base.errors import InputError
 from mate_envs.base.files import user_path
@@ -42,7 +42,7 @@ def info(
     for problem in problems.values():
         complain(f"Skipped {problem}")
     if as_json:
-        whole, groups = totals(found), census(found)
+        whole, groups = totals(found), breakdown(found)
         counts = {
             f"by_{by}": {
                 group: each["source_episodes"] + each["derived_episodes"]
@@ -61,7 +61,7 @@ def info(
         )
         return
     say(count_of(len(found), "episode"))
-    say_table(census_rows(found))
+    say_table(statistics_table(found))
     say()
     say_table(map(_line, listed := found if list_all else found[:_LISTED]))
     if len(listed) < len(found):

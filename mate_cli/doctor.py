@@ -10,7 +10,7 @@ import typer
 from deploy_g1.protocol.sdk import missing_sdk
 from mate_cli.arguments import AsJson
 from mate_cli.terminal import say_json, say_table
-from mate_data.episode.provenance import library_versions
+from mate_data.jobs.versions import library_versions
 from mate_envs.base.cache import cache_folder
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.base.errors import SetupError

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from mate_data.episode.camera_frames import filmed
+from mate_data.episode.camera_frames import camera_image
 from mate_data.episode.codec import EpisodeFile
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.episode.spans import event_spans, lost_spans, spans_of
-from mate_data.playback.rebuild import mjcf_of, studio
+from mate_data.playback.rebuild import mjcf_of, renderer_cache
 from mate_envs.base.errors import MateError
 from mate_envs.control.gait import walks
 from mate_envs.robot import action as layout
@@ -53,11 +53,11 @@ def _starts(episode: JointEpisode) -> dict[str, list[float]]:
 def _strip(episode: JointEpisode, rows: list[int]) -> str:
     """The scene at those rows, or else the head camera's frames, side by side, as WebP in base 64."""
     if episode.scene is None:
-        images = [filmed(episode, episode.agents[0], "head", row, _THUMBNAIL) for row in rows]
+        images = [camera_image(episode, episode.agents[0], "head", row, _THUMBNAIL) for row in rows]
     else:
         mjcf = mjcf_of(episode)
         images = [
-            studio().renderer(mjcf, episode.pose(row)).rgb(SCENE_CAMERA, _THUMBNAIL) for row in rows
+            renderer_cache().renderer(mjcf, episode.pose(row)).rgb(SCENE_CAMERA, _THUMBNAIL) for row in rows
         ]
     file = io.BytesIO()
     Image.fromarray(np.hstack(images)).save(file, "WEBP", quality=55)

@@ -140,8 +140,8 @@ function show(first) {
 }
 
 document.title = byId("title").textContent = `MATE report: ${overview.name}`;
-overview.census.forEach((row, number) => {
-  byId("census").append(html("tr", {}, ...row.map((cell) => html(number ? "td" : "th", {}, cell))));
+overview.statistics.forEach((row, number) => {
+  byId("statistics").append(html("tr", {}, ...row.map((cell) => html(number ? "td" : "th", {}, cell))));
 });
 for (const problem of overview.skipped) byId("skipped").append(html("li", {}, `Skipped ${problem}`));
 for (const task of unique(episodes.map((episode) => episode.task))) {

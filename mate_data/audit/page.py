@@ -13,7 +13,7 @@ from mate_data.episode.lineage import family_order, parent_of, root_of
 from mate_data.jobs.executor import HERE, Executor, Report
 from mate_data.store.episode_store import EpisodeStore
 from mate_data.store.journal import resumed
-from mate_data.store.statistics import census_rows, drivers_of, operators_of, outcome_of
+from mate_data.store.statistics import drivers_of, operators_of, outcome_of, statistics_table
 from mate_data.store.whole_file import written_whole
 from mate_envs.base.errors import InputError
 
@@ -72,7 +72,7 @@ def write_report(
     )
     overview = {
         "name": store.folder.resolve().name,
-        "census": census_rows(episodes),
+        "statistics": statistics_table(episodes),
         "skipped": [problem.replace(str(path), path.name) for path, problem in problems.items()],
     }
     with written_whole(out, ".html", overwrite) as page:

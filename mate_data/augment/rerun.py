@@ -18,7 +18,7 @@ from mate_data.playback.rebuild import (
     check_unedited,
     entry_of,
     environment,
-    restaging_options,
+    rebuild_options,
     task_of,
 )
 from mate_data.recording.recorder import Recorder
@@ -45,7 +45,7 @@ def time_limit_s(episode: JointEpisode) -> float:
 def staged(episode: JointEpisode, shifts: Shifts) -> TeamEnv:
     """An environment at the episode's start, with these things elsewhere."""
     check_unedited(episode)
-    options = restaging_options(episode) | {
+    options = rebuild_options(episode) | {
         "max_cycles": math.ceil(time_limit_s(episode) * TICK_HZ)
     }
     env = environment(entry_of(episode.task).id, json.dumps(options))

@@ -54,10 +54,10 @@ def check_frames(episode: JointEpisode, agent: str) -> None:
     streams = episode.streams.get(agent, {})
     for camera in (name.removesuffix("_jpeg") for name in streams if name.endswith("_jpeg")):
         for row in streams[f"{camera}_rows"].tolist():
-            filmed(episode, agent, camera, row, (8, 8))
+            camera_image(episode, agent, camera, row, (8, 8))
 
 
-def filmed(
+def camera_image(
     episode: JointEpisode, agent: str, camera: str, row: int, shape: tuple[int, int]
 ) -> Array:
     """The image that the robot had at that row."""

@@ -10,8 +10,11 @@ import numpy as np
 
 from mate_data.episode.container import FORMAT_VERSION, opened, pack, unpack
 from mate_data.episode.joint_episode import Event, JointEpisode, Scene, StoreError
+from mate_data.episode.provenance import layout_of
+from mate_data.episode.provenance_types import Provenance
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
+from mate_envs.robot.actions import ActionLayout
 
 _ID = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
 _STATE_OF = {"joint_pos": "qpos", "joint_vel": "qvel"}
@@ -30,11 +33,16 @@ class Summary:
     failure: str
     terminated: bool
     ticks: int
-    provenance: dict[str, Any]
+    provenance: Provenance
 
     @property
     def duration_s(self) -> float:
         return self.ticks * TICK_S
+
+    @property
+    def layout(self) -> ActionLayout:
+        """The installed layout of its action mode."""
+        return layout_of(self.provenance)
 
 
 def _bytes(texts: Any) -> Array:

@@ -1,84 +1,106 @@
-"""Where an episode came from."""
+"""Writes and reads the provenance of an episode: where it came from."""
 
-import functools
 import hashlib
 import json
-import platform
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from importlib.metadata import version
-from typing import Any
 
 import numpy as np
 
+from mate_data.episode.provenance_types import Provenance
+from mate_data.jobs.versions import library_versions
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError, unknown
+from mate_envs.base.json_types import Json, JsonObject
 from mate_envs.envs.parallel import TeamEnv
+from mate_envs.robot.actions import STANDARD, ActionLayout, action_layout
 from mate_envs.sim.task import Task
 
 DRIVER_KINDS = ("expert", "scripted", "policy", "human")
-_LIBRARIES = ("mate-humanoid", "mujoco", "numpy", "mink", "gymnasium", "pettingzoo")
 
 
-@functools.cache
-def library_versions() -> dict[str, str]:
-    """All that an episode's numbers may depend on."""
-    return {name: version(name) for name in _LIBRARIES} | {
-        "python": platform.python_version(),
-        "cpu": platform.machine(),
-    }
+def as_json(values: Mapping[str, object], what: str) -> JsonObject:
+    """Convert values to what they will be when they are read back from a file.
 
+    Args:
+        values: Numbers, text, lists, dicts and NumPy arrays, by name.
+        what: What they are, for the error message.
 
-def as_json(value: Any, what: str) -> Any:
-    """``value`` as it will read back from a file."""
+    Returns:
+        A copy that holds only JSON values.
+    """
     try:
-        return json.loads(json.dumps(value, allow_nan=False, default=lambda array: array.tolist()))
+        text = json.dumps(dict(values), allow_nan=False, default=lambda array: array.tolist())
     except (AttributeError, ValueError, TypeError) as error:
         raise InputError(
             f"{what} cannot be recorded: it must hold only numbers, text, lists and dicts."
         ) from error
+    return json.loads(text)
 
 
-def describe_driver(task: Task, agent: str, description: Mapping[str, Any]) -> dict[str, Any]:
-    """With the robot's role and instruction."""
-    role, described = task.role(agent), as_json(dict(description), f"The driver of {agent}")
+def describe_driver(task: Task, agent: str, description: Mapping[str, object]) -> JsonObject:
+    """Make one robot's entry of the provenance's `drivers`.
+
+    Args:
+        task: The episode's task.
+        agent: The robot.
+        description: What its driver says of itself. It must have a `kind`.
+
+    Returns:
+        The description, with the robot's role and instruction.
+    """
+    role = task.role(agent)
+    described = as_json(description, f"The driver of {agent}")
     if described.get("kind") not in DRIVER_KINDS:
         raise unknown("kind of driver", described.get("kind"), DRIVER_KINDS)
     return {**described, "role": role.name, "instruction": role.instruction}
 
 
-def is_policy(description: Mapping[str, Any]) -> bool:
-    """Whether a driver is none of MATE's own scripted ones."""
-    return description["kind"] != "expert" and description.get("name") != "zero"
-
-
-def can_change_unseen(description: Mapping[str, Any]) -> bool:
-    """Whether the same description can stand for other weights, as that of a function or a server can."""
-    return is_policy(description) and "checkpoint_sha256" not in description
-
-
 def describe_drivers(
-    env: TeamEnv, descriptions: Mapping[str, Mapping[str, Any]]
-) -> dict[str, dict[str, Any]]:
-    """The ``drivers`` entry."""
+    env: TeamEnv, descriptions: Mapping[str, Mapping[str, object]]
+) -> dict[str, JsonObject]:
+    """Returns the provenance's `drivers` for `env`, given the `descriptions` by robot."""
     return {
         agent: describe_driver(env.task, agent, descriptions[agent])
         for agent in env.possible_agents
     }
 
 
-def definition_hashes(env: TeamEnv, drivers: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
-    """Of a user's own task, and of its expert if that drives. MATE's own tasks have none."""
+def is_policy(description: Mapping[str, object]) -> bool:
+    """Whether the driver with this `description` is none of MATE's own scripted ones."""
+    return description["kind"] != "expert" and description.get("name") != "zero"
+
+
+def has_unknown_weights(description: Mapping[str, object]) -> bool:
+    """Whether the same `description` can stand for other weights.
+
+    That is so for a function or a server that gives no hash of its checkpoint. Before a command
+    adds to what such a driver made earlier, it checks that the driver repeats its actions.
+    """
+    return is_policy(description) and "checkpoint_sha256" not in description
+
+
+def definition_hashes(env: TeamEnv, drivers: Mapping[str, Mapping[str, object]]) -> dict[str, str]:
+    """Hash the code of a user's own task.
+
+    Args:
+        env: An environment of the task.
+        drivers: The description of each robot's driver.
+
+    Returns:
+        `task_sha256`, and `expert_sha256` if the task's expert drives. MATE's own tasks have none.
+    """
+    hashes = {}
+    if env.entry.task_sha256:
+        hashes["task_sha256"] = env.entry.task_sha256
     has_expert = any(driver["kind"] == "expert" for driver in drivers.values())
-    hashes = {
-        "task_sha256": env.entry.task_sha256,
-        "expert_sha256": env.entry.expert_sha256 if has_expert else None,
-    }
-    return {name: sha256 for name, sha256 in hashes.items() if sha256}
+    if has_expert and env.entry.expert_sha256:
+        hashes["expert_sha256"] = env.entry.expert_sha256
+    return hashes
 
 
 def actions_sha256(executed: Mapping[str, Array], intended: Mapping[str, Array]) -> str:
-    """A hash of every robot's actions, which are the training labels."""
+    """Returns a hash of every robot's `executed` and `intended` actions, the training labels."""
     digest = hashlib.sha256()
     for agent in sorted(executed):
         digest.update(np.asarray(executed[agent], "<f4").tobytes())
@@ -86,31 +108,56 @@ def actions_sha256(executed: Mapping[str, Array], intended: Mapping[str, Array])
     return digest.hexdigest()
 
 
-def episode_id(env: TeamEnv, seed: int, distinction: Any) -> str:
-    """An id such as ``BottleRelay-000042-1f3a9c0d2b``. The last part is a hash of the task and ``distinction``."""
-    setting = json.dumps(
-        [env.entry.id, as_json(env.task_options, "A task option"), env.env_options, distinction],
-        sort_keys=True,
-    )
-    return f"{env.entry.name}-{seed:06d}-{hashlib.sha256(setting.encode()).hexdigest()[:10]}"
+def episode_id(env: TeamEnv, seed: int, distinction: Json) -> str:
+    """Make an episode's id, such as `BottleRelay-000042-1f3a9c0d2b`.
+
+    Args:
+        env: The environment that it is recorded in.
+        seed: The seed of its reset.
+        distinction: Whatever else sets it apart from other episodes of that seed.
+
+    Returns:
+        The task's name, the seed, and a hash of the task, the options and `distinction`.
+    """
+    task_options = as_json(env.task_options, "A task option")
+    setting = json.dumps([env.entry.id, task_options, env.env_options, distinction], sort_keys=True)
+    setting_hash = hashlib.sha256(setting.encode()).hexdigest()
+    return f"{env.entry.name}-{seed:06d}-{setting_hash[:10]}"
 
 
-def options_of(provenance: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that make the environment in which the episode happened."""
+def options_of(provenance: Provenance) -> JsonObject:
+    """Returns the options of the task and the environment that `provenance` records."""
     return {**provenance.get("task_options", {}), **provenance.get("env_options", {})}
 
 
-def _origin(kinds: set[str]) -> str:
+def layout_of(provenance: Provenance) -> ActionLayout:
+    """Returns the installed layout of the action mode that `provenance` records."""
+    return action_layout(options_of(provenance).get("action_mode", STANDARD.mode))
+
+
+def _origin(drivers: Mapping[str, JsonObject]) -> str:
+    kinds = {driver["kind"] for driver in drivers.values()}
+    if kinds == {"human"}:
+        return "human"
     if "human" in kinds:
-        return "human" if kinds == {"human"} else "mixed"
-    return "policy" if "policy" in kinds else "scripted"
+        return "mixed"
+    if "policy" in kinds:
+        return "policy"
+    return "scripted"
 
 
-def common_provenance(
-    episode_id: str, drivers: dict[str, dict[str, Any]], world: str
-) -> dict[str, Any]:
-    """What every recorded episode has, simulated or not."""
-    origin = _origin({driver["kind"] for driver in drivers.values()})
+def common_provenance(episode_id: str, drivers: dict[str, JsonObject], world: str) -> Provenance:
+    """Make the part of a provenance that every recorded episode has, simulated or not.
+
+    Args:
+        episode_id: The episode's id.
+        drivers: The result of `describe_driver` for each robot.
+        world: `"sim"`, `"hardware"` or `"standin"`.
+
+    Returns:
+        The provenance of an episode that is the root of its own family.
+    """
+    origin = _origin(drivers)
     return {
         "origin": origin,
         "world": world,
@@ -125,11 +172,19 @@ def common_provenance(
     }
 
 
-def source_provenance(
-    env: TeamEnv, episode_id: str, drivers: dict[str, dict[str, Any]]
-) -> dict[str, Any]:
-    """The provenance of the episode that ``env`` has just begun."""
-    return common_provenance(episode_id, drivers, "sim") | {
+def source_provenance(env: TeamEnv, episode_id: str, drivers: dict[str, JsonObject]) -> Provenance:
+    """Make the provenance of a simulated episode.
+
+    Args:
+        env: The environment, which has just begun the episode.
+        episode_id: The episode's id.
+        drivers: The result of `describe_drivers`.
+
+    Returns:
+        All of the provenance but the hash of the actions, which are yet to come.
+    """
+    provenance = common_provenance(episode_id, drivers, "sim")
+    provenance |= {
         "seed": env.episode_seed,
         "task_options": as_json(env.task_options, "A task option"),
         "env_options": dict(env.env_options),
@@ -140,5 +195,10 @@ def source_provenance(
         "control_hz": env.control_hz,
         "scene_sha256": hashlib.sha256(env.simulation.mjcf.encode()).hexdigest(),
         "walker_sha256": env.walker_sha256,
-        **definition_hashes(env, drivers),
     }
+    hashes = definition_hashes(env, drivers)
+    if "task_sha256" in hashes:
+        provenance["task_sha256"] = hashes["task_sha256"]
+    if "expert_sha256" in hashes:
+        provenance["expert_sha256"] = hashes["expert_sha256"]
+    return provenance

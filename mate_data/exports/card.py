@@ -9,10 +9,10 @@ from mate_data.episode.lineage import on_evaluation_seed, root_of
 from mate_data.exports.private_paths import public
 from mate_data.exports.view import View
 from mate_data.store.statistics import (
-    census_rows,
     drivers_of,
     is_by_people,
     is_derived,
+    statistics_table,
     walker_name,
 )
 
@@ -139,7 +139,7 @@ def card(
         walkers=listing(map(walker_name, episodes)),
         images=_image_note(episodes, view),
         people=_people_note(episodes),
-        table=table(census_rows(episodes)),
+        table=table(statistics_table(episodes)),
         split=_split_note(episodes, held_out),
         evaluation=_evaluation_note(episodes),
     )

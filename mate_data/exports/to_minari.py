@@ -31,7 +31,7 @@ from mate_data.exports.publishing import Destination, Layout
 from mate_data.exports.staging import ExportError, fingerprint, reserved, workspace
 from mate_data.exports.view import View, check_rendering, rendered
 from mate_data.jobs.executor import HERE, Executor, Report
-from mate_data.playback.rebuild import entry_of, restaging_options, task_of
+from mate_data.playback.rebuild import entry_of, rebuild_options, task_of
 from mate_data.store.episode_store import EpisodeStore
 from mate_data.store.selection import Selection, check_one_definition
 from mate_envs.base.clock import TICK_HZ
@@ -136,7 +136,7 @@ def _environment(episodes: Sequence[Summary], view: View) -> gymnasium.Env[Any, 
             f"{'; '.join(sorted(settings))}. Choose one with --task and --option."
         )
     first = read_episode(episodes[0].path)
-    options = {**restaging_options(first), "agent": view.agent, "obs_mode": view.obs_mode}
+    options = {**rebuild_options(first), "agent": view.agent, "obs_mode": view.obs_mode}
     options |= _time_limit(episodes, math.ceil(task_of(first).time_limit_s * TICK_HZ))
     if view.obs_mode == "pixels":
         options |= {

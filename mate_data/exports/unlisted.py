@@ -13,7 +13,7 @@ from mate_data.episode.codec import Summary
 from mate_data.episode.lineage import root_of
 from mate_data.exports import card
 from mate_data.exports.manifest import Manifest, sha256_of
-from mate_data.store.statistics import census_rows, is_by_people, walker_name
+from mate_data.store.statistics import is_by_people, statistics_table, walker_name
 
 _NOT_AN_EXPORT = (OSError, ValueError, LookupError, TypeError, AttributeError)
 _MINARI_KEYS = {
@@ -95,7 +95,7 @@ def _is_unedited(text: str, library: str, records: Sequence[Mapping[str, Any]]) 
         worlds=card.listing(str(summary.provenance.get("world")) for summary in episodes),
         walkers=card.listing(map(walker_name, episodes)),
         by_people=sum(map(is_by_people, episodes)) or "none",
-        table=card.table(census_rows(episodes)),
+        table=card.table(statistics_table(episodes)),
     )
     return _UNKNOWN_PARTS.sub("?", text) == _UNKNOWN_PARTS.sub("?", written)
 

@@ -4,9 +4,9 @@ import socket
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from mate_data.episode.camera_frames import filmed
+from mate_data.episode.camera_frames import camera_image
 from mate_data.episode.joint_episode import JointEpisode
-from mate_data.playback.rebuild import mjcf_of, studio, task_of
+from mate_data.playback.rebuild import mjcf_of, renderer_cache, task_of
 from mate_envs.base.errors import InputError, SetupError, unknown
 from mate_envs.envs.view import ALL
 from mate_envs.observations.config import (
@@ -69,7 +69,7 @@ def _filmed(episode: JointEpisode, agent: str, senses: ObservationConfig, row: i
         raise InputError(f"Episode {episode.id} has the frames of a real camera, and so no depth.")
     return {
         "pixels": {
-            name: filmed(episode, agent, name, row, senses.image_shape) for name in senses.cameras
+            name: camera_image(episode, agent, name, row, senses.image_shape) for name in senses.cameras
         }
     }
 
@@ -91,7 +91,7 @@ def rendered(
         return
     mjcf = mjcf_of(episode)
     for row in rows:
-        renderer = studio(fine).renderer(mjcf, episode.pose(row))
+        renderer = renderer_cache(fine).renderer(mjcf, episode.pose(row))
         yield {agent: images(renderer, agent, each) for agent, each in senses.items()}
 
 

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
-from mate_data.episode.provenance import library_versions
 from mate_data.jobs.local import RETRIES, workers_died
+from mate_data.jobs.versions import library_versions
 from mate_envs.base.errors import InputError, MateError, SetupError
 from mate_envs.base.extras import require
 from mate_envs.tasks.registry import TASKS_VARIABLE, task_files

@@ -56,7 +56,7 @@ def mjcf_of(episode: JointEpisode) -> str:
 
 
 @per_thread(maxsize=4)
-def studio(fine: bool = False) -> RendererCache:
+def renderer_cache(fine: bool = False) -> RendererCache:
     """This thread's, which serves one episode after another."""
     return RendererCache(fine)
 
@@ -101,7 +101,7 @@ def walker_of(episode: JointEpisode) -> WalkerFile:
     return find_walker(name_of(sha256))
 
 
-def restaging_options(episode: JointEpisode) -> dict[str, Any]:
+def rebuild_options(episode: JointEpisode) -> dict[str, Any]:
     """Those that make its environment here. None names a driver or a file: its walker is named by hash."""
     known = {*entry_of(episode.task).defaults, *_SCENE_OPTIONS}
     options = {

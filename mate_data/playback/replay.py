@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mate_data.episode.camera_frames import filmed
+from mate_data.episode.camera_frames import camera_image
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.playback.rebuild import mjcf_of
 from mate_data.store.whole_file import written_whole
@@ -52,7 +52,7 @@ def frames(
     height = image_shape(width)[0]
     if episode.scene is None:
         yield from (
-            filmed(episode, episode.agents[0], camera, row, (height, width)) for row in rows
+            camera_image(episode, episode.agents[0], camera, row, (height, width)) for row in rows
         )
         return
     if camera not in g1.CAMERAS:

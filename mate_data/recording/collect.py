@@ -11,7 +11,7 @@ import numpy as np
 
 from mate_data.episode.codec import EpisodeFile, Summary, encode, read_episode
 from mate_data.episode.joint_episode import JointEpisode
-from mate_data.episode.provenance import can_change_unseen, definition_hashes, episode_id
+from mate_data.episode.provenance import definition_hashes, episode_id, has_unknown_weights
 from mate_data.jobs.executor import HERE, Executor
 from mate_data.jobs.per_thread import per_thread
 from mate_data.playback.rebuild import environment
@@ -68,7 +68,7 @@ class _Collector:
             self._distinction.append(hashes)
         self.entry = env.entry
         #: Whether a driver's description leaves open which weights it has.
-        self.is_unidentified = any(map(can_change_unseen, self._descriptions.values()))
+        self.is_unidentified = any(map(has_unknown_weights, self._descriptions.values()))
 
     def id_of(self, seed: int) -> str:
         return episode_id(self._env, seed, self._distinction)

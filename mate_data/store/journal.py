@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from mate_data.episode.codec import EpisodeFile
-from mate_data.episode.provenance import library_versions
 from mate_data.jobs.executor import Executor
+from mate_data.jobs.versions import library_versions
 from mate_data.store.index import stamp_of
 from mate_envs.base.cache import cache_folder
 from mate_envs.tasks.registry import all_tasks

@@ -62,7 +62,7 @@ def totals(episodes: Collection[Summary]) -> dict[str, float]:
     return counts
 
 
-def census(episodes: Collection[Summary]) -> dict[str, dict[str, dict[str, float]]]:
+def breakdown(episodes: Collection[Summary]) -> dict[str, dict[str, dict[str, float]]]:
     """``totals`` by grouping and group. An episode with two operators counts for each."""
     result = {}
     for grouping, groups_of in GROUPINGS.items():
@@ -74,12 +74,12 @@ def census(episodes: Collection[Summary]) -> dict[str, dict[str, dict[str, float
     return result
 
 
-def census_rows(episodes: Collection[Summary]) -> list[list[str]]:
+def statistics_table(episodes: Collection[Summary]) -> list[list[str]]:
     """The same as a table of text, with its heading and a row for the whole."""
     rows = [("all", "", totals(episodes))]
     rows += [
         (by, group, counts)
-        for by, groups in census(episodes).items()
+        for by, groups in breakdown(episodes).items()
         for group, counts in groups.items()
     ]
     body = [

@@ -8,8 +8,8 @@ from typing import Any
 from mate_data.episode.codec import EpisodeFile, Summary
 from mate_data.episode.joint_episode import JointEpisode, StoreError
 from mate_data.episode.lineage import digest, lineage_problem
-from mate_data.episode.provenance import library_versions
 from mate_data.jobs.executor import Executor, Report
+from mate_data.jobs.versions import library_versions
 from mate_data.playback.rebuild import check_unedited, simulation_of, walker_of
 from mate_data.store.journal import resumed
 from mate_data.verification.columns import check_columns

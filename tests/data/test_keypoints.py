@@ -1,7 +1,7 @@
 import numpy as np
 
 from mate_data.exports.keypoints import OUTSIDE, keypoints
-from mate_data.playback.rebuild import simulation_of, studio
+from mate_data.playback.rebuild import renderer_cache, simulation_of
 from mate_data.playback.replay import video_rows
 
 
@@ -15,7 +15,7 @@ def test_a_spots_corners_surround_its_pixels_in_the_rendered_image(episode):
     for row, points in zip(rows, corners, strict=True):
         if (np.abs(points) < 0.95).all():
             image = (
-                studio()
+                renderer_cache()
                 .renderer(episode.scene.mjcf, episode.pose(row))
                 .rgb("robot_1/head", (height, width))
             )

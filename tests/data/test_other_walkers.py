@@ -9,7 +9,7 @@ import pytest
 
 import mate_data
 from mate_data.jobs.executor import Executor
-from mate_data.playback.rebuild import restaging_options
+from mate_data.playback.rebuild import rebuild_options
 from mate_data.recording.collect import Setting, collect
 from mate_data.store.selection import Selection
 from mate_data.verification import verify
@@ -74,4 +74,4 @@ def test_workers_get_the_walker_that_the_file_held_at_the_start():
 
 def test_an_episode_cannot_name_a_file_as_its_walker(episode):
     episode.provenance["env_options"]["walker"] = str(changed_walker("a.npz"))
-    assert "walker" not in restaging_options(episode)
+    assert "walker" not in rebuild_options(episode)

@@ -52,7 +52,7 @@ def page(report):
 
 def test_it_shows_composition_coverage_durations_and_a_timeline_with_pictures(page, report):
     whole, first = report[1], page.locator("article").first
-    assert page.locator("#census tr").nth(1).inner_text().split()[:4:2] == [
+    assert page.locator("#statistics tr").nth(1).inner_text().split()[:4:2] == [
         "all",
         f"{(len(whole) + 450) / 180_000:.3f}",
     ]
@@ -85,7 +85,7 @@ def test_paging_filters_and_families_work(page):
 def test_what_users_typed_stays_text(page):
     page.select_option("[name=operator]", index=1)
     assert page.title() == "MATE report: <b>store"
-    assert TYPED in page.inner_text("#census")
+    assert TYPED in page.inner_text("#statistics")
     assert TYPED in page.locator("article p").first.inner_text()
     assert "</script><img" in page.locator("article pre").first.text_content()
     assert page.locator("b, img:not([src^='data:'])").count() == 0

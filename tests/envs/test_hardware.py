@@ -6,7 +6,7 @@ import pytest
 
 import mate_envs
 from mate_data import EpisodeStore, verify
-from mate_data.playback.rebuild import restaging_options
+from mate_data.playback.rebuild import rebuild_options
 from mate_data.recording.collect import Setting, collect
 from mate_data.store.selection import Selection
 from mate_envs.robot.action import ready_action
@@ -46,7 +46,7 @@ def test_episodes_keep_the_options_and_the_defaults_keep_their_ids(collected):
         "reward_mode",
         "randomize",
     }
-    assert verify(store[changed]).ok and restaging_options(store[changed]).items() >= BOTH.items()
+    assert verify(store[changed]).ok and rebuild_options(store[changed]).items() >= BOTH.items()
     for wanted, episode_id in ((False, plain), (True, changed)):
         assert [
             each.id for each in Selection(outcome="all", options={"locked_waist": wanted}).of(store)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from mate_data import EpisodeStore
-from mate_data.playback.rebuild import environment, studio
+from mate_data.playback.rebuild import environment, renderer_cache
 from mate_data.recording.collect import Setting, collect
 from tests.helpers import need, python
 
@@ -54,7 +54,9 @@ def test_environments_that_move_between_threads_give_the_images_of_one_thread(ba
 
 
 @pytest.mark.parametrize(
-    "cached", [studio, lambda: environment("BottleRelay", "{}")], ids=["studio", "environment"]
+    "cached",
+    [renderer_cache, lambda: environment("BottleRelay", "{}")],
+    ids=["renderer_cache", "environment"],
 )
 def test_what_jobs_reuse_is_not_shared_between_threads(cached):
     with ThreadPoolExecutor(1) as pool:

@@ -8,7 +8,7 @@ import pytest
 
 import mate_envs
 from mate_data import EpisodeStore
-from mate_data.episode.provenance import library_versions
+from mate_data.jobs.versions import library_versions
 from mate_data.recording.collect import Setting, collect
 from mate_envs import InputError
 from mate_envs.base.seeds import EVALUATION_SEEDS

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from mate_data.episode.codec import read_episode
-from mate_data.episode.provenance import can_change_unseen, library_versions
+from mate_data.episode.provenance import has_unknown_weights
+from mate_data.jobs.versions import library_versions
 from mate_data.playback import replay
 from mate_data.store.locks import LOCK_NAME, locked
 from mate_data.store.whole_file import written_whole
@@ -71,7 +72,7 @@ class Folder:
     ) -> None:
         self._path = path
         self._log = path / LOG
-        self._is_unidentified = any(map(can_change_unseen, conditions["drivers"].values()))
+        self._is_unidentified = any(map(has_unknown_weights, conditions["drivers"].values()))
         #: The attempts so far, by seed.
         self.attempts: dict[int, Attempt] = {}
         self._actions_sha256: dict[int, str | None] = {}

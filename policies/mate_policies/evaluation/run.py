@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mate_data.episode.provenance import library_versions
 from mate_data.jobs.executor import Executor, Report
+from mate_data.jobs.versions import library_versions
 from mate_envs.base.errors import InputError
 from mate_envs.base.files import user_path
 from mate_envs.base.options import whole_number
