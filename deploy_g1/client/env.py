@@ -36,6 +36,7 @@ from mate_envs.observations.config import (
 )
 from mate_envs.observations.observer import PROPRIO_NAMES, Observation, observation_space
 from mate_envs.robot.action import action_space, checked
+from mate_envs.robot.actions import STANDARD
 from mate_envs.sim.progress import TIME_LIMIT
 from mate_envs.tasks.registry import find_task
 
@@ -69,6 +70,7 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 50}  # noqa: RUF012
+    layout = STANDARD
 
     def __init__(
         self,

@@ -1,7 +1,7 @@
-"""Learning from joint episodes: EAIS, training through LeRobot, checkpoints as drivers, and the benchmark."""
+"""Learning from joint episodes: EAIS, training with LeRobot, checkpoints and the benchmark."""
 
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import gymnasium
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from mate_policies.evaluation.run import evaluate
 
 __all__ = ["Checkpoint", "eais_weights", "evaluate"]
-_HOMES = {
+_MODULES = {
     "Checkpoint": "drivers.checkpoint",
     "eais_weights": "eais.weights",
     "evaluate": "evaluation.run",
@@ -22,8 +22,8 @@ LEROBOT_ENV_ID = "mate_policies/LeRobot-v0"
 gymnasium.register(LEROBOT_ENV_ID, "mate_policies.lerobot_env:make")
 
 
-def __getattr__(name: str) -> Any:
-    """Each is imported when it is first used, so that every command starts quickly."""
-    if name not in _HOMES:
+def __getattr__(name: str) -> object:
+    """Import a public name when it is first used, so that every command starts quickly."""
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return resolve_name(f"{__name__}.{_HOMES[name]}:{name}")
+    return resolve_name(f"{__name__}.{_MODULES[name]}:{name}")

@@ -12,20 +12,29 @@ _USUAL_FOLDERS = ("runs", "policies", "outputs", "checkpoints")
 
 
 def is_hub_id(name: str) -> bool:
-    """Whether ``name`` is ``USER/MODEL`` or ``USER/MODEL@REVISION``.
+    """Whether `name` is `USER/MODEL` or `USER/MODEL@REVISION`.
 
-    It is not if ``USER`` is a folder here or a usual one, so that a mistyped path fetches no stranger's model.
+    It is not if `USER` is a folder here, or a usual name of one. So a mistyped path never
+    downloads a stranger's model.
     """
     match = _ID.fullmatch(name)
-    return (
-        match is not None
-        and match["owner"] not in _USUAL_FOLDERS
-        and not user_path(match["owner"]).exists()
-    )
+    if match is None:
+        return False
+    owner = match["owner"]
+    return owner not in _USUAL_FOLDERS and not user_path(owner).exists()
 
 
 def download(name: str, revision: str | None = None, only: str | None = None) -> Path:
-    """The model's folder in the Hub's cache. ``name`` may end in ``@REVISION``. ``only`` names a single file."""
+    """Download a model, unless the Hub's cache has it.
+
+    Args:
+        name: `USER/MODEL` or `USER/MODEL@REVISION`.
+        revision: The revision, if `name` has none.
+        only: The name of a single file to download.
+
+    Returns:
+        The model's folder in the Hub's cache.
+    """
     require_lerobot()
     from huggingface_hub import snapshot_download
     from huggingface_hub.errors import HfHubHTTPError

@@ -2,12 +2,13 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 from mate_envs.base.errors import InputError
+from mate_envs.base.json_types import JsonObject
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> JsonObject:
+    """Returns the JSON object in the file `path`. Any other content raises an `InputError`."""
     try:
         content = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:

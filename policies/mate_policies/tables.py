@@ -1,11 +1,11 @@
-"""Reads the columns of a LeRobot dataset straight from its Parquet files, without LeRobot or PyTorch."""
+"""Reads the columns of a LeRobot dataset from its Parquet files, without LeRobot or PyTorch."""
 
 import hashlib
 import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import pyarrow as pa
@@ -14,72 +14,95 @@ import pyarrow.parquet as pq
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.base.files import user_path
+from mate_envs.robot.actions import ActionLayout
+from mate_envs.robot.actions.lookup import layout_with_names
 from mate_policies.json_file import read_json
 
-ACTION, STATE, ENVIRONMENT = "action", "observation.state", "observation.environment_state"
+ACTION = "action"
+STATE = "observation.state"
+ENVIRONMENT = "observation.environment_state"
+#: The key of an image is this, then the camera's name.
 IMAGES = "observation.images."
 #: A depth image has this before its camera's name.
 DEPTH = "depth_"
 
+_INFO = "meta/info.json"
 
-def _downloads() -> Path:
-    hub = Path(os.environ.get("HF_HOME", "~/.cache/huggingface"))
-    return user_path(os.environ.get("HF_LEROBOT_HOME", hub / "lerobot"))
+
+class Feature(TypedDict, total=False):
+    """What a dataset's `meta/info.json` says about one column."""
+
+    dtype: str
+    shape: list[int]
+    #: The names of a vector's entries. Some datasets sort them into groups.
+    names: list[str] | dict[str, list[str]] | None
 
 
 def as_array(column: pa.ChunkedArray) -> Array:
-    """One row per frame, whether the column holds numbers or nested lists of them."""
+    """Returns a `column` of numbers, or of nested lists of them, with shape (frames, numbers)."""
     values = column.combine_chunks()
-    while hasattr(values.type, "storage_type") or hasattr(values.type, "value_type"):
-        values = values.storage if hasattr(values.type, "storage_type") else values.flatten()
-    return values.to_numpy(zero_copy_only=False).reshape(len(column), -1)
+    while True:
+        if hasattr(values.type, "storage_type"):  # an extension type
+            values = values.storage
+        elif hasattr(values.type, "value_type"):  # a list
+            values = values.flatten()
+        else:
+            return values.to_numpy(zero_copy_only=False).reshape(len(column), -1)
 
 
 class Tables:
-    """``dataset`` is a folder, or the id of a dataset in LeRobot's own folder."""
+    """The columns of a LeRobot dataset, except for its videos.
+
+    Args:
+        dataset: A folder, or the id of a dataset in LeRobot's download folder.
+
+    Attributes:
+        root: The dataset's folder.
+        fps: Its frames per second.
+        version: The version of LeRobot's format.
+        features: The description of each column, by key.
+    """
 
     def __init__(self, dataset: str | Path) -> None:
-        places = (user_path(dataset), _downloads() / dataset)
-        found = [place for place in places if (place / "meta/info.json").is_file()]
-        if not found:
-            raise InputError(
-                f"{dataset} is no LeRobot dataset: it has no meta/info.json. `mate export lerobot` writes one, "
-                "and `hf download --repo-type dataset --local-dir DIR` fetches one."
-            )
-        self.root = found[0]
+        self.root = _find_dataset(dataset)
         try:
-            info = json.loads((self.root / "meta/info.json").read_bytes())
-            self.fps: float = float(info["fps"])
+            info = json.loads((self.root / _INFO).read_bytes())
+            self.fps = float(info["fps"])
             self.version = str(info.get("codebase_version"))
-            self.features: dict[str, dict[str, Any]] = {
-                key: dict(each) for key, each in info["features"].items()
+            self.features: dict[str, Feature] = {
+                key: Feature(**feature) for key, feature in info["features"].items()
             }
         except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise InputError(f"The meta/info.json of {dataset} is damaged: {error!r}") from error
+            raise InputError(f"The {_INFO} of {dataset} is damaged: {error!r}") from error
+
+    @property
+    def layout(self) -> ActionLayout | None:
+        """The layout of its actions. None if they are another robot's, or several robots'."""
+        return layout_with_names(self.names(ACTION))
 
     def names(self, key: str) -> list[str]:
-        """The names of a vector's entries, or none if the dataset does not give them."""
+        """Returns the names of the entries of the vector `key`. Empty if the dataset has none."""
         names = self.features.get(key, {}).get("names") or []
         if isinstance(names, dict) and all(isinstance(group, list) for group in names.values()):
             return [name for group in names.values() for name in group]
         return list(names)
 
     def table(self, keys: Sequence[str]) -> pa.Table:
-        """These columns and ``index``, in the order of the frames."""
-        if missing := [key for key in keys if key not in self.features]:
+        """Returns the columns `keys` and the column `index`, in the order of the frames."""
+        missing = [key for key in keys if key not in self.features]
+        if missing:
             raise InputError(f"{self.root} has no column {missing[0]}.")
-        if not (files := sorted(self.root.glob("data/*/*.parquet"))):
+        files = sorted(self.root.glob("data/*/*.parquet"))
+        if not files:
             raise InputError(f"{self.root} holds no frames: its data folder has no Parquet files.")
-        parts = []
-        for file in files:
-            try:
-                parts.append(pq.read_table(file, columns=list(dict.fromkeys(["index", *keys]))))
-            except pa.ArrowException as error:
-                raise InputError(f"{file} cannot be read: {str(error).splitlines()[0]}") from error
+        columns = list(dict.fromkeys(["index", *keys]))
+        parts = [_read_columns(file, columns) for file in files]
         table = pa.concat_tables(parts, promote_options="permissive")
-        return table if (np.diff(table["index"].to_numpy()) > 0).all() else table.sort_by("index")
+        is_sorted = (np.diff(table["index"].to_numpy()) > 0).all()
+        return table if is_sorted else table.sort_by("index")
 
     def arrays(self, keys: Sequence[str]) -> dict[str, Array]:
+        """Returns the columns `keys` and the column `index`, each with shape (frames, numbers)."""
         table = self.table(keys)
         try:
             return {key: as_array(table[key]) for key in table.column_names}
@@ -87,17 +110,39 @@ class Tables:
             raise InputError(f"{self.root} has no frames, or frames of different sizes.") from error
 
     def fingerprint(self) -> str:
-        """Tells this dataset from another, wherever it lies. Its statistics stand for its images."""
-        actions, stats = self.arrays([ACTION])[ACTION], self.root / "meta/stats.json"
-        described = json.dumps(
-            [self.features, read_json(stats) if stats.is_file() else {}], sort_keys=True
-        )
-        return hashlib.sha256(described.encode() + actions.tobytes()).hexdigest()
+        """Returns a SHA-256 that identifies the dataset, wherever it lies.
+
+        The images are not read: their statistics stand for them.
+        """
+        actions = self.arrays([ACTION])[ACTION]
+        stats_file = self.root / "meta/stats.json"
+        stats = read_json(stats_file) if stats_file.is_file() else {}
+        description = json.dumps([self.features, stats], sort_keys=True)
+        return hashlib.sha256(description.encode() + actions.tobytes()).hexdigest()
 
     def distinct(self, key: str) -> list[str]:
-        """The values of a text column, or none if the dataset lacks it."""
-        return (
-            sorted(filter(None, self.table([key])[key].unique().to_pylist()))
-            if key in self.features
-            else []
-        )
+        """Returns the different texts in the column `key`, sorted. Empty without that column."""
+        if key not in self.features:
+            return []
+        texts = self.table([key])[key].unique().to_pylist()
+        return sorted(text for text in texts if text)
+
+
+def _find_dataset(dataset: str | Path) -> Path:
+    hub_folder = Path(os.environ.get("HF_HOME", "~/.cache/huggingface"))
+    downloads = user_path(os.environ.get("HF_LEROBOT_HOME", hub_folder / "lerobot"))
+    for folder in (user_path(dataset), downloads / dataset):
+        if (folder / _INFO).is_file():
+            return folder
+    raise InputError(
+        f"{dataset} is no LeRobot dataset: it has no {_INFO}. `mate export lerobot` writes one, "
+        "and `hf download --repo-type dataset --local-dir DIR` fetches one."
+    )
+
+
+def _read_columns(file: Path, columns: list[str]) -> pa.Table:
+    try:
+        return pq.read_table(file, columns=columns)
+    except pa.ArrowException as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(f"{file} cannot be read: {reason}") from error

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import pkgutil
+from collections.abc import Sequence
 
 from mate_envs.base.errors import unknown
 from mate_envs.robot.actions import modes
@@ -20,6 +21,23 @@ def action_layout(mode: object) -> ActionLayout:
         The layout. Each mode has one object.
     """
     return _imported(str(mode))
+
+
+def layout_with_names(names: Sequence[str]) -> ActionLayout | None:
+    """The layout of an action that a dataset or a checkpoint describes.
+
+    Args:
+        names: The stored name of each entry of the action, in order.
+
+    Returns:
+        The layout with exactly these entries, or None if no action mode has them.
+    """
+    known = [module.name for module in pkgutil.iter_modules(modes.__path__)]
+    for mode in ["standard", *known]:  # the default wins if two modes have the same names
+        layout = action_layout(mode)
+        if layout.names == tuple(names):
+            return layout
+    return None
 
 
 @functools.cache

@@ -14,7 +14,8 @@ from mate_envs.base.extras import require_lerobot
 from mate_envs.base.files import user_path
 from mate_envs.observations.observer import Observation
 from mate_policies import hub
-from mate_policies.contract import Contract, Mismatch
+from mate_policies.contract import Contract
+from mate_policies.drivers.checks import Mismatch, check_env
 from mate_policies.drivers.chunks import ChunkDriver, by_dataset_key
 from mate_policies.json_file import read_json
 from mate_policies.tables import ENVIRONMENT, IMAGES
@@ -64,7 +65,7 @@ class Checkpoint(ChunkDriver):
 
     def check(self, env: Any) -> None:
         """Call this before it drives the agent of a Gymnasium environment in a loop of your own."""
-        self.contract.check_env(env, self.allow)
+        check_env(self.contract, env, self.allow)
         self.instruction = env.unwrapped.task_description
 
     def look_ahead(self) -> int | None:

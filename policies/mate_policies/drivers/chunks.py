@@ -12,7 +12,8 @@ from mate_envs.base.options import whole_number
 from mate_envs.drivers.interface import Driver, DriverContext
 from mate_envs.observations.observer import PRIVILEGED_KEY, Observation
 from mate_envs.robot import action as layout
-from mate_policies.contract import Contract, check_rendering
+from mate_policies.contract import Contract
+from mate_policies.drivers.checks import check_context, check_options, check_rendering, check_robot
 from mate_policies.tables import DEPTH, ENVIRONMENT, IMAGES, STATE
 
 
@@ -45,7 +46,7 @@ class ChunkDriver(Driver):
             (allow,) if isinstance(allow, str) else tuple(allow),
         )
         if contract:
-            contract.check_layout()
+            check_robot(contract)
             self.obs_mode, self.control_hz, self.depth = (
                 contract.obs_mode,
                 int(contract.control_hz),
@@ -77,7 +78,7 @@ class ChunkDriver(Driver):
 
     def take_seat(self, env: DriverContext, agent: str) -> None:
         if self.contract:
-            self.contract.check_seat(env, agent, self.allow)
+            check_context(self.contract, env, agent, self.allow)
         self.instruction = env.task.role(agent).instruction
         self._fine_images = env.fine_images
 
@@ -91,7 +92,7 @@ class ChunkDriver(Driver):
     def reset(self, seed: int) -> None:
         self.check_rendering()
         if self.contract:
-            self.contract.check_options({"control_hz": self.control_hz})
+            check_options(self.contract, {"control_hz": self.control_hz})
         self._queue, self._seed, self._chunks = deque(), seed, 0
 
     def wants_images(self) -> bool:

@@ -5,9 +5,9 @@ from typing import Any
 
 from mate_envs.base.files import user_path
 from mate_envs.drivers.interface import BUILT_IN, DriverContext
-from mate_policies.contract import check_allowed
 from mate_policies.drivers import function
 from mate_policies.drivers.checkpoint import Checkpoint
+from mate_policies.drivers.checks import check_allowed
 from mate_policies.hub import is_hub_id
 
 _ALLOW = ":allow="

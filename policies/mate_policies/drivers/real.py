@@ -9,6 +9,7 @@ from mate_envs.base.errors import InputError
 from mate_envs.base.options import whole_number
 from mate_envs.drivers.interface import SENSING
 from mate_envs.observations.observer import picked
+from mate_policies.drivers.checks import check_env
 from mate_policies.drivers.chunks import ChunkDriver
 from mate_policies.drivers.names import policy_named
 
@@ -34,7 +35,7 @@ class RealPolicy:
         contract = self.driver.contract
         if contract is None:
             return {name: getattr(self.driver, name) for name in SENSING}
-        return contract.sensing | ({"agent": contract.agent} if contract.agent else {})
+        return contract.observation_options | ({"agent": contract.agent} if contract.agent else {})
 
     def task(self, given: str | None) -> str:
         if task := given or (self.driver.contract and self.driver.contract.task):
@@ -44,7 +45,7 @@ class RealPolicy:
     def prepare(self, env: Any) -> None:
         """Refuse a mismatch, and predict once, since the first time is slow and may fail."""
         if self.driver.contract:
-            self.driver.contract.check_env(env, self.driver.allow)
+            check_env(self.driver.contract, env, self.driver.allow)
         self.driver.instruction = env.unwrapped.task_description
         self.driver.reset(0)
         self.driver.chunk(picked(create_empty_array(env.observation_space), 0))

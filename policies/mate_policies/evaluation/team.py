@@ -12,6 +12,7 @@ from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.view import driven_by_caller
 from mate_envs.observations.config import OBS_MODES, image_shape
 from mate_policies.drivers.checkpoint import Checkpoint
+from mate_policies.drivers.checks import check_options
 from mate_policies.drivers.chunks import ChunkDriver
 from mate_policies.drivers.function import as_driver
 from mate_policies.drivers.names import policy_named
@@ -81,7 +82,7 @@ def _adapt(driver: Driver, sensing: dict[str, Any], is_scored: bool) -> None:
     """A policy with a contract is held to it. Any other is given what the user asks for."""
     if isinstance(driver, ChunkDriver) and driver.contract:
         if is_scored:
-            driver.contract.check_options(sensing)
+            check_options(driver.contract, sensing)
     elif is_scored or isinstance(driver, ChunkDriver):
         for name in sensing.keys() & (SENSING if driver.obs_mode else ["control_hz"]):
             setattr(driver, name, sensing[name])

@@ -15,6 +15,7 @@ from mate_envs.envs.view import GymView
 from mate_envs.tasks.registry import find_task
 from mate_policies import LEROBOT_ENV_ID, hub
 from mate_policies.contract import FILE, Contract
+from mate_policies.drivers.checks import check_env
 from mate_policies.tables import Tables
 
 #: The options that have a flag of their own.
@@ -73,7 +74,7 @@ class MateEnvConfig(EnvConfig):
         self._options = options | {"task": find_task(task).id, "partner": revealed(self.partner)}
         with closing(GymView(**self._options | {"partner": "zero"})) as env:
             if contract:
-                contract.check_env(env, self.allow)
+                check_env(contract, env, self.allow)
             self._keep(task, env, options)
 
     def _keep(self, task: str, env: GymView, options: dict[str, Any]) -> None:
@@ -93,7 +94,7 @@ class MateEnvConfig(EnvConfig):
     def check(self, contract: Contract) -> None:
         """Refuse to evaluate a policy that is trained on other observations, or at another rate."""
         with closing(GymView(**self._options | {"partner": "zero"})) as env:
-            contract.check_env(env, self.allow)
+            check_env(contract, env, self.allow)
 
     def sim_settings(self) -> dict[str, Any]:
         return {

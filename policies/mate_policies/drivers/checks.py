@@ -1,0 +1,221 @@
+"""Refuses to run a policy with something that it was not trained for."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Protocol, runtime_checkable
+
+import gymnasium
+
+from mate_envs.base.clock import CONTROL_RATES_HZ
+from mate_envs.base.errors import InputError, unknown
+from mate_envs.control.walkers.finding import is_hash, name_of
+from mate_envs.drivers.interface import DriverContext
+from mate_envs.envs.view import ALL, GymView
+from mate_envs.observations.config import ObservationConfig
+from mate_envs.observations.privileged import PrivilegedState
+from mate_envs.rendering.kinds import OPENGL, OPENGL_FINE, RAY_CASTING, rendering
+from mate_envs.rendering.opengl import INSTALL_HINT
+from mate_envs.robot.actions import STANDARD, ActionLayout
+from mate_envs.tasks.registry import Entry
+from mate_policies.contract import Contract
+
+#: The differences that a user may accept. With any other, the policy's inputs or outputs would
+#: mean something else.
+ALLOWABLE = ("task", "agent", "walker", "rendering")
+_SHOWN_HASH_DIGITS = 12
+
+
+class Mismatch(InputError):
+    """A policy was about to run with something that it was not trained for."""
+
+
+@runtime_checkable
+class RealRobot(Protocol):
+    """The environment of a physical robot. It lies in `deploy_g1`, which cannot be imported here."""
+
+    entry: Entry
+    agent: str
+    layout: ActionLayout
+    observation_config: ObservationConfig
+    control_hz: int
+    walker_sha256: str
+    task_description: str
+
+
+def check_allowed(allow: Collection[str]) -> None:
+    """Refuse a name in `allow` that is not one of `ALLOWABLE`."""
+    unknown_names = set(allow) - set(ALLOWABLE)
+    if unknown_names:
+        raise unknown("difference to allow", min(unknown_names), ALLOWABLE)
+
+
+def check_rendering(trained: Collection[str], fine_images: bool, allow: Collection[str]) -> None:
+    """Refuse to show a policy another kind of image than it was trained on.
+
+    Args:
+        trained: The kinds in its training data. If there are none, it takes both of OpenGL's.
+        fine_images: The environment's option of that name.
+        allow: The differences that the user accepts.
+    """
+    actual = rendering(fine_images)
+    accepted = trained or (OPENGL, OPENGL_FINE)
+    if actual in accepted or "rendering" in allow:
+        return
+    if actual == RAY_CASTING:
+        advice = f"This machine has no OpenGL. {INSTALL_HINT} "
+    elif OPENGL in trained or OPENGL_FINE in trained:
+        advice = f"For its own, give the option fine_images={not fine_images}. "
+    else:
+        advice = ""
+    needed = " or ".join(trained) or OPENGL
+    raise Mismatch(
+        f"The policy needs images of the kind {needed}, but would get {actual}. {advice}"
+        "To run it all the same, give --allow rendering, or in Python put :allow=rendering "
+        "behind its name."
+    )
+
+
+def check_robot(contract: Contract, layout: ActionLayout | None = None) -> None:
+    """Refuse a policy that cannot drive one G1.
+
+    Args:
+        contract: What the policy was trained on.
+        layout: The environment's action layout. None accepts that of any action mode.
+    """
+    if ALL in contract.agents:
+        raise Mismatch(
+            "The policy was trained on all robots at once. Export and train one robot's view."
+        )
+    # Names that no mode has are compared with the default, to show the user where they differ.
+    _check_layout(contract, layout or contract.layout or STANDARD)
+    if contract.cameras and len(contract.image_size) != 2:
+        raise Mismatch("The policy has cameras, but no image_size of a height and a width.")
+    if contract.control_hz not in CONTROL_RATES_HZ:
+        raise Mismatch(
+            f"The policy was trained at {contract.control_hz} Hz, "
+            "but control_hz is 50, 25, 10 or 5."
+        )
+
+
+def check_options(contract: Contract, options: Mapping[str, object]) -> None:
+    """Refuse other observations, or another rate, than the policy was trained with.
+
+    Args:
+        contract: What the policy was trained on.
+        options: Options of the environment. Those that are left out are not checked.
+    """
+    for name, trained in contract.observation_options.items():
+        actual = options.get(name, trained)
+        if actual != trained:
+            raise Mismatch(f"The policy was trained with {name}={trained}, but this has {actual}.")
+
+
+def check_context(
+    contract: Contract, context: DriverContext, agent: str, allow: Collection[str]
+) -> None:
+    """Refuse a policy as the driver of a simulated robot.
+
+    A driver gets the observations and the rate that it asks for, so those need no check.
+
+    Args:
+        contract: What the policy was trained on.
+        context: The environment.
+        agent: The robot that it is to drive.
+        allow: The differences that the user accepts.
+    """
+    check_robot(contract, context.layout)
+    _check_role(contract, context.entry.id, agent, context.walker_sha256, allow)
+    if contract.environment_state_names:
+        actual = PrivilegedState(context.simulation.index).names[agent]
+        difference = _difference(contract.environment_state_names, actual)
+        if difference:
+            raise Mismatch(f"The policy has another environment_state: {difference}.")
+
+
+def single_robot_env(env: gymnasium.Env) -> GymView | RealRobot:
+    """Returns `env` without its wrappers, after a check that its agent is one robot of MATE's."""
+    inner = env.unwrapped
+    if isinstance(inner, RealRobot):
+        return inner
+    if isinstance(inner, GymView) and inner.agent != ALL:
+        return inner
+    raise InputError("A policy drives one robot, in an environment from gymnasium.make.")
+
+
+def check_env(contract: Contract, env: gymnasium.Env, allow: Collection[str]) -> None:
+    """Refuse a policy as the agent of a Gymnasium environment.
+
+    Args:
+        contract: What the policy was trained on.
+        env: The environment, of a simulated or of a real robot.
+        allow: The differences that the user accepts.
+    """
+    inner = single_robot_env(env)
+    if isinstance(inner, GymView):
+        config = inner.team.observation_config[inner.agent]
+        control_hz = inner.team.control_hz
+        check_context(contract, inner.team, inner.agent, allow)
+        if contract.cameras:
+            check_rendering(contract.renderings, inner.team.fine_images, allow)
+    else:
+        config = inner.observation_config
+        control_hz = inner.control_hz
+        check_robot(contract, inner.layout)
+        _check_role(contract, inner.entry.id, inner.agent, inner.walker_sha256, allow)
+    options = {
+        "obs_mode": config.obs_mode,
+        "control_hz": control_hz,
+        "cameras": list(config.cameras),
+        "image_size": list(config.image_shape),
+        "depth": config.depth,
+    }
+    check_options(contract, options)
+
+
+def _check_layout(contract: Contract, layout: ActionLayout) -> None:
+    difference = _difference(contract.action_names, layout.names)
+    if difference:
+        advice = ""
+        if contract.layout:
+            advice = f" For its own, give the option action_mode={contract.layout.mode}."
+        raise Mismatch(f"The policy has another action layout: {difference}.{advice}")
+    difference = _difference(contract.state_names, layout.agent_pos_names)
+    if difference:
+        raise Mismatch(f"The policy has another state layout: {difference}.")
+
+
+def _difference(trained: Sequence[str], actual: Sequence[str]) -> str:
+    """Describe the first difference between two lists of names. Empty if they are equal."""
+    for index, (trained_name, actual_name) in enumerate(zip(trained, actual, strict=False)):
+        if trained_name != actual_name:
+            return f"{trained_name} at index {index}, where this has {actual_name}"
+    if len(trained) != len(actual):
+        return f"{len(trained)} named entries, where this has {len(actual)}"
+    return ""
+
+
+def _check_role(
+    contract: Contract, task: str, agent: str, walker: str, allow: Collection[str]
+) -> None:
+    check_allowed(allow)
+    comparisons = (
+        ("task", contract.tasks, task),
+        ("agent", contract.agents, agent),
+        ("walker", contract.walkers, walker),
+    )
+    for name, trained, actual in comparisons:
+        if trained and actual not in trained and name not in allow:
+            raise _role_mismatch(name, trained, actual)
+
+
+def _role_mismatch(name: str, trained: Sequence[str], actual: str) -> Mismatch:
+    advice = ""
+    if is_hash(actual) and is_hash(trained[0]):  # Unitree's own walking has no hash
+        advice = f" For its own, give the option walker={name_of(trained[0])}."
+    if name == "walker":
+        trained = [walker[:_SHOWN_HASH_DIGITS] for walker in trained]
+        actual = actual[:_SHOWN_HASH_DIGITS]
+    return Mismatch(
+        f"The policy was trained with the {name} {' or '.join(trained)}, but this is {actual}. "
+        f"To run it all the same, give the command --allow {name}, or in Python put "
+        f":allow={name} behind its path.{advice}"
+    )
