@@ -63,7 +63,7 @@ def place_of(reference: Reference, prop: str, row: int) -> str:
 
 def _draw(task: Task, name: str, old: Pose, rng: np.random.Generator) -> list[Shift]:
     """Shifts that stay in the thing's start range and are large enough, or else the largest ones."""
-    drawn = [Shift(old, Pose(*map(float, task.starts[name].draw(rng)))) for _ in range(_DRAWS)]
+    drawn = [Shift(old, Pose(*map(float, task.starts[name].sample(rng)))) for _ in range(_DRAWS)]
     large = [shift for shift in drawn if shift.distance_m >= LEAST_SHIFT_M]
     return large or sorted(drawn, key=lambda shift: -shift.distance_m)[:3]
 
