@@ -54,7 +54,7 @@ def eais(
     """Store a sampling weight for each frame, plot them over an episode, and print the effective sample size."""
     from mate_policies.eais import plot as drawing
     from mate_policies.eais.stored import DatasetWeights
-    from mate_policies.eais.weights import Weights, effective_sample_size
+    from mate_policies.eais.weights import effective_sample_size
     from mate_policies.tables import Tables
 
     if policy is not None and n_action_steps is not None:
@@ -84,7 +84,7 @@ def eais(
         title = f"EAIS weights of episode {episode}, n_action_steps {source.n_action_steps}"
         events = source.has_event[rows]
         drawing.plot(
-            Weights(*(each[rows] for each in weights)),
+            weights.select(rows),
             events,
             tables.fps,
             title,

@@ -12,7 +12,8 @@ from PIL import Image
 from mate_envs import InputError
 from mate_policies import eais_weights
 from mate_policies.eais import weights as formula
-from mate_policies.eais.signals import Recording, Scales
+from mate_policies.eais.recording import Recording
+from mate_policies.eais.signals import Scales
 from mate_policies.eais.stored import DatasetWeights, StaleWeights
 from mate_policies.eais.weights import FLOOR, dataset_weights, effective_sample_size, window_weights
 from mate_policies.tables import Tables
@@ -23,15 +24,14 @@ SEEDS, PREFIXES = st.integers(0, 2**32), st.integers(1, 9)
 
 
 def wandering(rng, frames=80):
-    """Bursts of movement between rests: three targets that the state follows, a speed and a grip."""
+    """Bursts of movement between rests: three measured targets, a speed and a grip."""
     moving = np.repeat(rng.random(frames // 10) < 0.6, 10)[:, None]
     targets = np.cumsum(np.repeat(rng.normal(size=(frames // 10, 3)), 10, axis=0) * moving, axis=0)
-    speed, grip = (np.repeat(rng.normal(size=frames // 20), 20)[:, None] for _ in range(2))
-    objects, events = (
-        np.cumsum(rng.normal(size=(frames, 2)) * moving, axis=0),
-        rng.random((frames, 2)) < 0.03,
-    )
-    return Recording(
+    speed = np.repeat(rng.normal(size=frames // 20), 20)[:, None]
+    grip = np.repeat(rng.normal(size=frames // 20), 20)[:, None]
+    objects = np.cumsum(rng.normal(size=(frames, 2)) * moving, axis=0)
+    events = rng.random((frames, 2)) < 0.03
+    return Recording.checked(
         np.hstack([targets, speed * moving, grip > 0]), np.roll(targets, 1, axis=0), objects, events
     )
 
@@ -42,7 +42,7 @@ def joined(episodes):
         for name in ("action", "state", "objects", "events")
     )
     numbers = np.repeat(np.arange(len(episodes)), [len(each.action) for each in episodes])
-    return Recording(*map(np.concatenate, parts), numbers)
+    return Recording.checked(*map(np.concatenate, parts), numbers)
 
 
 @given(SEEDS, PREFIXES, st.integers(0, 60))
@@ -71,7 +71,7 @@ def test_a_change_after_the_executed_prefix_leaves_a_weight_alone(seed, steps, t
 @given(SEEDS, PREFIXES)
 def test_windows_never_cross_episodes(seed, steps):
     rng = np.random.default_rng(seed)
-    episodes = [wandering(rng).rows(slice(frames)) for frames in (80, 1, 3, 50)]
+    episodes = [wandering(rng).select(slice(frames)) for frames in (80, 1, 3, 50)]
     scales = Scales.of(joined(episodes), steps, 10)
     alone = np.concatenate([window_weights(each, scales).product for each in episodes])
     np.testing.assert_allclose(window_weights(joined(episodes), scales).product, alone, atol=1e-9)

@@ -1,4 +1,4 @@
-"""A LeRobot dataset's weights, and the file beside it that holds them."""
+"""A LeRobot dataset's weights, and the file in its `meta` folder that holds them."""
 
 import functools
 import hashlib
@@ -12,12 +12,14 @@ from mate_data.exports.eais_files import NOTE, is_edited
 from mate_data.store.whole_file import written_whole
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError, MateError
-from mate_policies.eais.signals import Recording
+from mate_policies.eais.recording import Recording
 from mate_policies.eais.weights import Weights, dataset_weights
 from mate_policies.tables import ACTION, ENVIRONMENT, STATE, Tables
 
 FORMAT = 1
-_EVENTS, _LABEL = "privileged.events", "milestone"
+_EVENTS = "privileged.events"
+#: This event is left out: it is a label that the task's rules give.
+_MILESTONE = "milestone"
 
 
 class StaleWeights(MateError):
@@ -25,80 +27,117 @@ class StaleWeights(MateError):
 
 
 class DatasetWeights:
+    """Computes, stores and reads the weights of a dataset.
+
+    Args:
+        tables: The dataset.
+        n_action_steps: How many actions of each chunk the policy executes.
+
+    Attributes:
+        path: The file of the weights. Each `n_action_steps` has its own.
+        keys: The columns that the weights come from.
+        index: Each frame's index in the dataset, of shape (frames,).
+        episodes: The number of each frame's episode, of shape (frames,).
+        recording: The frames.
+    """
+
     def __init__(self, tables: Tables, n_action_steps: int) -> None:
-        self._tables, self.n_action_steps = tables, n_action_steps
+        self._tables = tables
+        self.n_action_steps = n_action_steps
         self.path = tables.root / "meta" / f"eais-{n_action_steps}.parquet"
-        #: The columns that the weights come from.
-        self.keys = [
-            ACTION,
-            *(key for key in (STATE, ENVIRONMENT, _EVENTS) if key in tables.features),
-        ]
-        self._columns = columns = tables.arrays([*self.keys, "episode_index"])
-        self.index: Array = columns["index"][:, 0]
-        self.episodes: Array = columns["episode_index"][:, 0]
-        events = columns.get(_EVENTS)
-        if events is not None and _LABEL in tables.names(_EVENTS):  # it comes from the task's rules
-            events = np.delete(events, tables.names(_EVENTS).index(_LABEL), axis=1)
-        self.recording = Recording(
-            columns[ACTION], columns.get(STATE), columns.get(ENVIRONMENT), events, self.episodes
+        optional_keys = [key for key in (STATE, ENVIRONMENT, _EVENTS) if key in tables.features]
+        self.keys = [ACTION, *optional_keys]
+        self._columns = tables.arrays([*self.keys, "episode_index"])
+        self.index: Array = self._columns["index"][:, 0]
+        self.episodes: Array = self._columns["episode_index"][:, 0]
+        self.recording = Recording.checked(
+            action=self._columns[ACTION],
+            state=self._columns.get(STATE),
+            objects=self._columns.get(ENVIRONMENT),
+            events=self._physical_events(),
+            episode=self.episodes,
         )
 
+    def _physical_events(self) -> Array | None:
+        events = self._columns.get(_EVENTS)
+        names = self._tables.names(_EVENTS)
+        if events is None or _MILESTONE not in names:
+            return events
+        return np.delete(events, names.index(_MILESTONE), axis=1)
+
     @functools.cached_property
-    def _digest(self) -> str:
-        digest = hashlib.sha256(repr((self._tables.fps, self.n_action_steps, self.keys)).encode())
+    def _data_sha256(self) -> str:
+        """A hash of all that the weights depend on."""
+        settings = (self._tables.fps, self.n_action_steps, self.keys)
+        digest = hashlib.sha256(repr(settings).encode())
         for values in self._columns.values():
             digest.update(np.ascontiguousarray(values).data)
         return digest.hexdigest()
 
     @property
     def has_event(self) -> Array:
-        return np.asarray(self.recording.events).any(axis=1)
+        """Whether each frame has an event, of shape (frames,)."""
+        return self.recording.events.any(axis=1)
 
     def computed(self) -> Weights:
+        """Returns the weights that the frames give, whatever is stored."""
         return dataset_weights(self.recording, self.n_action_steps, self._tables.fps)
 
     def is_users_own(self) -> bool:
-        """Whether a file is there whose weights were edited, or not written by ``store``."""
+        """Whether the file holds weights that were edited, or not written by `store`."""
         try:
             return self.path.exists() and is_edited(self.path)
         except ValueError:
             return False  # it is damaged
 
     def store(self, weights: Weights) -> None:
-        columns = {"index": self.index, "weight": weights.product, **weights._asdict()}
+        """Write `weights` to the file, with a hash of the frames that they are for."""
+        columns = {
+            "index": self.index,
+            "weight": weights.product,
+            "progress": weights.progress,
+            "interaction": weights.interaction,
+        }
         note = {
             "format": FORMAT,
             "n_action_steps": self.n_action_steps,
-            "data_sha256": self._digest,
+            "data_sha256": self._data_sha256,
         }
+        table = pa.table(columns, metadata={NOTE: json.dumps(note)})
         with written_whole(self.path, ".parquet", overwrite=True) as file:
-            pq.write_table(
-                pa.table(columns, metadata={NOTE: json.dumps(note)}), file, use_dictionary=False
-            )
+            pq.write_table(table, file, use_dictionary=False)
 
     def stored(self) -> Array | None:
-        """The stored ``weight`` of each frame, or None if there is no file for this ``n_action_steps``."""
+        """Read the weights from the file.
+
+        Returns:
+            The weight of each frame, of shape (frames,). None if there is no file.
+
+        Raises:
+            StaleWeights: If the file is damaged, or the dataset's frames have changed.
+        """
         if not self.path.exists():
             return None
-        advice = f"Run `mate eais` on it again, with --n-action-steps {self.n_action_steps}."
         try:
             table = pq.read_table(self.path)
-            note, weights = json.loads(table.schema.metadata[NOTE]), table["weight"].to_numpy()
-            version, digest = int(note["format"]), note["data_sha256"]
+            weights = table["weight"].to_numpy()
+            note = json.loads(table.schema.metadata[NOTE])
+            version = int(note["format"])
+            data_sha256 = note["data_sha256"]
         except (pa.ArrowException, LookupError, TypeError, ValueError) as error:
-            raise StaleWeights(
-                f"The weights of {self._tables.root} are damaged. {advice}"
-            ) from error
+            raise self._unusable("damaged") from error
         if version > FORMAT:
             raise InputError(
                 f"{self.path} has format {version}, and this MATE reads up to {FORMAT}. Upgrade it."
             )
-        if digest != self._digest or len(weights) != len(self.index):
-            raise StaleWeights(
-                f"The weights of {self._tables.root} are stale: its frames have changed. {advice}"
-            )
+        if data_sha256 != self._data_sha256 or len(weights) != len(self.index):
+            raise self._unusable("stale: its frames have changed")
         if not (np.isfinite(weights) & (weights > 0)).all():
-            raise StaleWeights(
-                f"The weights of {self._tables.root} are not all above zero. {advice}"
-            )
+            raise self._unusable("not all above zero")
         return weights
+
+    def _unusable(self, reason: str) -> StaleWeights:
+        return StaleWeights(
+            f"The weights of {self._tables.root} are {reason}. "
+            f"Run `mate eais` on it again, with --n-action-steps {self.n_action_steps}."
+        )

@@ -1,55 +1,50 @@
-"""From signals to weights. The formula and its constants are our own."""
+"""Turns signals into weights. The formula and its constants are our own."""
 
-from typing import NamedTuple
+import itertools
+import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.options import number, whole_number
-from mate_policies.eais.signals import Recording, Scales
+from mate_policies.eais.recording import Recording
+from mate_policies.eais.signals import Scales
 
-#: Waiting for a partner must still be learned.
+#: The lowest weight. It is above zero, since waiting for a partner must still be learned.
 FLOOR = 0.1
 MAX_ACTION_STEPS = 10_000
-_OBJECT_SHARE, _SWITCH, _SIZE_CHANGE, _EVENT = 0.25, 1.0, 1.0, 2.0
-_BLOCK_FRAMES, _SAMPLE_FRAMES = 8_000, 100_000
+#: How much the scene's motion counts beside the robot's own.
+_OBJECT_SHARE = 0.25
+_SWITCH_BONUS = 1.0
+_SIZE_CHANGE_BONUS = 1.0
+_EVENT_BONUS = 2.0
+#: A large dataset is weighed in blocks of whole episodes, with about this many frames each.
+_BLOCK_FRAMES = 8_000
+#: Its units are measured on evenly spaced episodes, with about this many frames in all.
+_SAMPLE_FRAMES = 100_000
 
 
-class Weights(NamedTuple):
-    """One value per frame, for the window that begins there."""
+@dataclass(frozen=True)
+class Weights:
+    """The two factors of the weight of the window that begins at each frame.
+
+    Attributes:
+        progress: From `FLOOR`, where nothing moves, to 1. Shape (frames,).
+        interaction: From 1 to 5: higher at switches, changes of pace and events. Shape (frames,).
+    """
 
     progress: Array
     interaction: Array
 
     @property
     def product(self) -> Array:
+        """The weights themselves, of shape (frames,)."""
         return self.progress * self.interaction
 
-
-def window_weights(recording: Recording, scales: Scales) -> Weights:
-    """A pure function of each window's executed prefix, and of the scales."""
-    signals = scales.signals(recording)
-    own, objects = np.minimum(1, signals.own_motion**2), np.minimum(1, signals.object_motion**2)
-    progress = FLOOR + (1 - FLOOR) * np.maximum(own, _OBJECT_SHARE * objects)
-    starts_or_stops = np.abs(np.minimum(1, signals.late**2) - np.minimum(1, signals.early**2))
-    size_change = np.abs(signals.late - signals.early) / (1 + signals.late + signals.early)
-    switch = np.maximum(signals.flips, starts_or_stops)
-    return Weights(
-        progress, 1 + _SWITCH * switch + _SIZE_CHANGE * size_change + _EVENT * signals.events
-    )
-
-
-def dataset_weights(recording: Recording, n_action_steps: int, fps: float) -> Weights:
-    """``window_weights`` with the recording's own scales, which evenly spaced episodes of a large one give."""
-    whole_number("n_action_steps", n_action_steps, 1, MAX_ACTION_STEPS)
-    ends, episodes = np.unique(recording.last_rows() + 1, return_inverse=True)
-    every = -(-len(episodes) // _SAMPLE_FRAMES)
-    scales = Scales.of(
-        recording.rows(episodes % every == 0), n_action_steps, number("fps", fps, 0.01, 10_000)
-    )
-    cuts = np.unique([0, *ends[np.flatnonzero(np.diff(ends // _BLOCK_FRAMES))], len(episodes)])
-    blocks = [window_weights(recording.rows(block), scales) for block in map(slice, cuts, cuts[1:])]
-    return Weights(*map(np.concatenate, zip(*blocks, strict=True)))
+    def select(self, frames: Array) -> "Weights":
+        """Returns the weights of some `frames`, given as a mask."""
+        return Weights(self.progress[frames], self.interaction[frames])
 
 
 def eais_weights(
@@ -62,12 +57,94 @@ def eais_weights(
     events: Array | None = None,
     episode: Array | None = None,
 ) -> Array:
-    """One weight per frame of a whole dataset. Every array has one row per frame, and ``episode`` its number."""
-    return dataset_weights(
-        Recording(action, state, objects, events, episode), n_action_steps, fps
-    ).product
+    """Compute a sampling weight for each frame of a whole dataset.
+
+    A frame weighs more if something happens in the actions that a policy would execute from it.
+    The units and origins of the entries do not matter.
+
+    Args:
+        action: The actions, of shape (frames, entries).
+        state: What the robot measures of itself, of shape (frames, entries).
+        n_action_steps: How many actions of each chunk the policy executes.
+        fps: The frames per second.
+        objects: Anything that describes the scene, of shape (frames, entries).
+        events: Above zero where the frame's action made or broke a grasp or a contact, of shape
+            (frames,) or (frames, kinds).
+        episode: The number of each frame's episode, of shape (frames,). Without it, all frames
+            are one episode.
+
+    Returns:
+        The weights, from 0.1 to 5, of shape (frames,).
+    """
+    recording = Recording.checked(action, state, objects, events, episode)
+    return dataset_weights(recording, n_action_steps, fps).product
+
+
+def dataset_weights(recording: Recording, n_action_steps: int, fps: float) -> Weights:
+    """Weigh each window of a dataset, in the dataset's own units.
+
+    Args:
+        recording: The whole dataset.
+        n_action_steps: The length of the executed prefix, in frames.
+        fps: The frames per second.
+
+    Returns:
+        The weights.
+    """
+    whole_number("n_action_steps", n_action_steps, 1, MAX_ACTION_STEPS)
+    fps = number("fps", fps, 0.01, 10_000)
+    episode_stops, episode_numbers = np.unique(recording.last_frames() + 1, return_inverse=True)
+    stride = math.ceil(len(recording) / _SAMPLE_FRAMES)
+    sample = recording.select(episode_numbers % stride == 0)
+    scales = Scales.of(sample, n_action_steps, fps)
+    blocks = [window_weights(recording.select(block), scales) for block in _blocks(episode_stops)]
+    return Weights(
+        progress=np.concatenate([block.progress for block in blocks]),
+        interaction=np.concatenate([block.interaction for block in blocks]),
+    )
+
+
+def window_weights(recording: Recording, scales: Scales) -> Weights:
+    """Weigh each window by its executed prefix alone.
+
+    Args:
+        recording: Whole episodes.
+        scales: The dataset's units.
+
+    Returns:
+        The weights.
+    """
+    signals = scales.signals(recording)
+    motion = np.maximum(_gate(signals.own_motion), _OBJECT_SHARE * _gate(signals.object_motion))
+    progress = FLOOR + (1 - FLOOR) * motion
+
+    early = signals.early_size
+    late = signals.late_size
+    starts_or_stops = np.abs(_gate(late) - _gate(early))
+    switch = np.maximum(signals.has_flip, starts_or_stops)
+    size_change = np.abs(late - early) / (1 + late + early)
+    interaction = (
+        1
+        + _SWITCH_BONUS * switch
+        + _SIZE_CHANGE_BONUS * size_change
+        + _EVENT_BONUS * signals.has_event
+    )
+    return Weights(progress, interaction)
 
 
 def effective_sample_size(weights: Array) -> float:
-    """How many equally weighted frames would carry as much information (Kish)."""
+    """Returns how many equal frames carry as much information as these `weights` (Kish)."""
     return float(weights.sum() ** 2 / np.square(weights).sum())
+
+
+def _gate(motion: Array) -> Array:
+    """Near 0 for standing still, and 1 for clear motion."""
+    return np.minimum(1, motion**2)
+
+
+def _blocks(episode_stops: Array) -> list[slice]:
+    """Cut the frames into blocks of whole episodes, given the frame after each episode."""
+    block_numbers = episode_stops // _BLOCK_FRAMES
+    last_in_block = np.flatnonzero(np.diff(block_numbers))
+    cuts = [0, *episode_stops[last_in_block], episode_stops[-1]]
+    return [slice(start, stop) for start, stop in itertools.pairwise(cuts)]

@@ -13,7 +13,7 @@ from lerobot.processor import (
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
-from mate_policies.eais.signals import Recording
+from mate_policies.eais.recording import Recording
 from mate_policies.tables import ACTION, ENVIRONMENT, STATE, Tables
 
 _MOST_WINDOWS = 50_000
@@ -40,7 +40,7 @@ def relative_entries(tables: Tables, words: Sequence[str]) -> Array:
 def relative_statistics(tables: Tables, chosen: Array, offsets: Sequence[int]) -> dict[str, Array]:
     """Of the action chunks, less the state at their start."""
     columns = tables.arrays([ACTION, STATE, "episode_index"])
-    last_rows = Recording(columns[ACTION], episode=columns["episode_index"]).last_rows()
+    last_rows = Recording.checked(columns[ACTION], episode=columns["episode_index"]).last_frames()
     starts = np.arange(0, len(last_rows), -(-len(last_rows) // _MOST_WINDOWS))
     chunks = columns[ACTION][
         np.minimum(starts[:, None] + np.array(offsets), last_rows[starts, None])
