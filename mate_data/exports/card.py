@@ -1,8 +1,7 @@
-"""What an export says of itself: a record of each episode, and a README.md in the Hugging Face Hub's form."""
+"""What an export says of itself: a record of each episode, and a card for the Hugging Face Hub."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any
 
 from mate_data.episode.codec import Summary
 from mate_data.episode.lineage import on_evaluation_seed, root_of
@@ -31,7 +30,8 @@ tags:
 
 # MATE joint episodes, for {library}
 
-Unitree G1 humanoids at shared tasks: {count} episodes in {families} families, as seen by `{view.agent}` with
+Unitree G1 humanoids at shared tasks: {count} episodes in {families} families, \
+as seen by `{view.agent}` with
 `{view.obs_mode}` observations at {fps} Hz. Worlds: {worlds}. Walkers: {walkers}.{images}
 
 {people}
@@ -43,49 +43,54 @@ variants. `root_origin` says how a family's source was made.
 
 Episodes are ordered by family. {split}{evaluation}
 """
+#: All but letters, digits and harmless punctuation. An underscore at the edge of a word would
+#: begin italics, and the dot after `www` a link.
+_MARKUP = re.compile(r"[^\w /().,-]|_(?![^\W_])|(?<![^\W_])_|(?<=www)\.")
 
 
 def literal(text: str) -> str:
-    """Neither Markdown nor HTML gives a character reference any meaning."""
-    return re.sub(
-        r"[^\w /().,-]|_(?![^\W_])|(?<![^\W_])_|(?<=www)\.",
-        lambda match: f"&#{ord(match[0])};",
-        text,
-    )
+    """Returns `text` with character references for all that Markdown or HTML gives a meaning."""
+    return _MARKUP.sub(lambda match: f"&#{ord(match[0])};", text)
 
 
 def listing(names: Iterable[str]) -> str:
-    """Each name once, as Markdown."""
-    return ", ".join(sorted(set(map(literal, names))))
+    """Returns Markdown that has each of the `names` once, sorted and with commas between."""
+    return ", ".join(sorted({literal(name) for name in names}))
 
 
-def table(rows: Sequence[Sequence[str]]) -> str:
-    """The rows of a census, as Markdown."""
-    heading, *body = [f"| {' | '.join(map(literal, row))} |" for row in rows]
+def table(episodes: Sequence[Summary]) -> str:
+    """Returns the counts and hours of the `episodes` as a Markdown table."""
+    lines = []
+    for cells in statistics_table(episodes):
+        escaped = " | ".join(literal(cell) for cell in cells)
+        lines.append(f"| {escaped} |")
+    heading, *body = lines
     return "\n".join([heading, "|---|---|--:|--:|--:|--:|", *body])
 
 
 def _split_note(episodes: Sequence[Summary], held_out: Collection[str]) -> str:
-    held = sum(root_of(summary) in held_out for summary in episodes)
-    if not held:
-        return "No family is held out here. To split them, keep episodes of the same task and seed on one side."
-    return f"The last {held} episodes are whole families, held out for validation."
+    count = sum(root_of(summary) in held_out for summary in episodes)
+    if not count:
+        return (
+            "No family is held out here. "
+            "To split them, keep episodes of the same task and seed on one side."
+        )
+    return f"The last {count} episodes are whole families, held out for validation."
 
 
 def _evaluation_note(episodes: Sequence[Summary]) -> str:
-    count = sum(map(on_evaluation_seed, episodes))
-    return (
-        f"\n\nEpisodes on the benchmark's evaluation seeds: {count}. They are test data."
-        if count
-        else ""
-    )
+    count = sum(on_evaluation_seed(summary) for summary in episodes)
+    if not count:
+        return ""
+    return f"\n\nEpisodes on the benchmark's evaluation seeds: {count}. They are test data."
 
 
 def _image_note(episodes: Sequence[Summary], view: View) -> str:
     records = [view.image_record(summary.provenance) for summary in episodes]
     note = ""
     for key, label in (("rendering", "Images"), ("partner_look", "Partner look")):
-        if values := {record[key] for record in records} - {""}:
+        values = {record[key] for record in records if record[key]}
+        if values:
             note += f" {label}: {listing(values)}."
     return note
 
@@ -98,21 +103,23 @@ def _has_undescribed_driver(summary: Summary) -> bool:
     )
 
 
+def _follows_a_person(summary: Summary) -> bool:
+    return is_derived(summary) and summary.provenance.get("root_origin") in ("human", "mixed")
+
+
 def _people_note(episodes: Sequence[Summary]) -> str:
     """Every way in which people took part, as far as the episodes know."""
     by_people = sum(map(is_by_people, episodes))
     undescribed = sum(_has_undescribed_driver(each) and not is_by_people(each) for each in episodes)
-    variants = sum(
-        is_derived(each) and each.provenance.get("root_origin") in ("human", "mixed")
-        for each in episodes
-    )
+    variants = sum(map(_follows_a_person, episodes))
     beside_people = sum(each.provenance.get("partner") == "person" for each in episodes)
     sentences = []
     if by_people or not undescribed:
         sentences.append(f"A person held the controls in {by_people or 'none'} of these episodes.")
     if undescribed:
         sentences.append(
-            f"In {undescribed} of the episodes, the recording program did not say who drove a robot."
+            f"In {undescribed} of the episodes, "
+            "the recording program did not say who drove a robot."
         )
     if variants:
         sentences.append(
@@ -128,7 +135,18 @@ def _people_note(episodes: Sequence[Summary]) -> str:
 def card(
     library: str, episodes: Sequence[Summary], held_out: Collection[str], view: View, fps: int
 ) -> str:
-    """The text of the dataset card. ``held_out`` has the roots of the validation families."""
+    """Writes the dataset card.
+
+    Args:
+        library: The library that reads the dataset.
+        episodes: Its episodes.
+        held_out: The root id of each family that is held out for validation.
+        view: Whose observations it has, and which.
+        fps: Its frames per second.
+
+    Returns:
+        The text of its `README.md`.
+    """
     return _CARD.format(
         library=library,
         count=len(episodes),
@@ -139,14 +157,14 @@ def card(
         walkers=listing(map(walker_name, episodes)),
         images=_image_note(episodes, view),
         people=_people_note(episodes),
-        table=table(statistics_table(episodes)),
+        table=table(episodes),
         split=_split_note(episodes, held_out),
         evaluation=_evaluation_note(episodes),
     )
 
 
-def episode_record(episode: Summary, view: View) -> dict[str, Any]:
-    """What an export says of each episode, as JSON values."""
+def episode_record(episode: Summary, view: View) -> dict[str, object]:
+    """Returns what an export with this `view` says of one `episode`, without private paths."""
     return {
         "mate_id": episode.id,
         "task": episode.task,

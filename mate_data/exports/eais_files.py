@@ -1,4 +1,4 @@
-"""The files that `mate eais` adds to a LeRobot export, as far as is needed to tell them from a user's."""
+"""The files that `mate eais` adds to a LeRobot export, and how they differ from a user's own."""
 
 import contextlib
 import re
@@ -7,22 +7,31 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 
-#: The key of the table's metadata.
+#: The key under which `mate eais` describes the weights in the table's metadata.
 NOTE = b"mate.eais"
 _COLUMNS = {"index", "weight", "progress", "interaction"}
 
 
 def is_edited(path: Path) -> bool:
-    """Whether the weights were changed, or not written by `mate eais`. Raises ``ValueError`` for a damaged file."""
+    """Whether a table of weights was changed, or was not written by `mate eais`.
+
+    Args:
+        path: A Parquet file.
+
+    Raises:
+        ValueError: The file is damaged.
+    """
     with path.open("rb") as file:
         table = pq.read_table(file)
-    if NOTE not in (table.schema.metadata or {}) or set(table.column_names) != _COLUMNS:
+    metadata = table.schema.metadata or {}
+    if NOTE not in metadata or set(table.column_names) != _COLUMNS:
         return True
-    return not np.allclose(table["weight"], np.multiply(table["progress"], table["interaction"]))
+    product = np.multiply(table["progress"], table["interaction"])
+    return not np.allclose(table["weight"], product)
 
 
 def unedited_files(folder: Path) -> list[Path]:
-    """The weights that are as `mate eais` has stored them, and their plots."""
+    """Returns the weights in the export `folder` that are as `mate eais` left them, with plots."""
     paths = []
     for path in folder.glob("meta/eais-*.parquet"):
         with contextlib.suppress(OSError, ValueError):

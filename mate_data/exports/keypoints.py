@@ -1,6 +1,7 @@
-"""Where the scene's things lie in a camera's image: labels that teach an encoder to locate them."""
+"""Where the scene's objects lie in a camera's image: labels that teach an encoder to find them."""
 
 from itertools import product
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
@@ -12,64 +13,109 @@ from mate_envs.sim.simulation import Simulation
 
 #: Both coordinates of a point that is far outside the image, or behind the camera.
 OUTSIDE = 2.0
+#: Those of a box that reaches from -1 to 1.
 _CORNERS = np.array(list(product((-1, 1), repeat=3)))
-_FLAT_M, _NEAREST_M = 0.01, 0.02
+#: A fixed prop with a smaller half height is flat, and has only its upper corners.
+_FLAT_M = 0.01
+#: A point that is nearer than this counts as behind the camera.
+_NEAREST_M = 0.02
 
 
-def _bounds(model: mujoco.MjModel, body: int) -> tuple[Array, Array] | None:
-    """The lowest and the highest corner of the box around a body's own geoms."""
-    corners, turn = [], np.zeros(9)
-    for geom in np.flatnonzero(model.geom_bodyid == body):
-        mujoco.mju_quat2Mat(turn, model.geom_quat[geom])
-        centre, half = model.geom_aabb[geom].reshape(2, 3)
-        corners.append(model.geom_pos[geom] + (centre + _CORNERS * half) @ turn.reshape(3, 3).T)
-    return (np.min(corners, axis=(0, 1)), np.max(corners, axis=(0, 1))) if corners else None
-
-
-def _points(simulation: Simulation) -> dict[str, tuple[int, Array]]:
-    """Each point's body, and its place on that. What moves may be round, so it has two ends instead of corners."""
-    model, index = simulation.model, simulation.index
-    points: dict[str, tuple[int, Array]] = {}
-    for prop in (prop for prop in index.props if prop != "room"):
-        if (bounds := _bounds(model, body := model.body(prop).id)) is None:
-            continue
-        centre, half = np.mean(bounds, axis=0), np.ptp(bounds, axis=0) / 2
-        if model.body_dofnum[body]:
-            places = {"bottom": (0, 0, -1), "top": (0, 0, 1)}
-        else:
-            corners = _CORNERS[_CORNERS[:, 2] > 0] if half[2] < _FLAT_M else _CORNERS
-            places = {f"corner_{number}": corner for number, corner in enumerate(corners)}
-        points |= {
-            f"{prop}/{name}": (body, centre + half * place) for name, place in places.items()
-        }
-    sites = (model.site(number) for number in range(model.nsite))
-    wanted = (
-        site
-        for site in sites
-        if site.name.split("/")[0] in index.props or site.name.endswith("_hand")
-    )
-    return points | {site.name: (int(site.bodyid[0]), site.pos.copy()) for site in wanted}
+class _Point(NamedTuple):
+    body: int
+    #: In the body's frame, in metres.
+    offset: Array
 
 
 def keypoints(
-    episode: JointEpisode, simulation: Simulation, camera: str, rows: Array
+    episode: JointEpisode, simulation: Simulation, camera: str, ticks: Array
 ) -> tuple[Array, list[str]]:
-    """Per row, each point's x and y from -1 (left, top) to 1, whether or not something hides it. Then the names."""
-    model, data, points = simulation.model, simulation.data, _points(simulation)
-    bodies, places = (np.array(each) for each in zip(*points.values(), strict=True))
-    lens, seen = model.camera(camera), np.zeros((len(rows), len(points), 3))
-    for row, found in zip(rows, seen, strict=True):
-        data.qpos, data.mocap_pos, data.mocap_quat = episode.pose(row)
+    """Projects points on the props and on the hands into an image, even if something hides them.
+
+    Args:
+        episode: A simulated episode.
+        simulation: One of the episode's scene. Its state is overwritten.
+        camera: The camera's name, such as `"robot_1/head"`.
+        ticks: The ticks to label.
+
+    Returns:
+        Each point's x and y, from -1 (left, top) to 1, of shape (ticks, 2 * points). Then the
+        names of these entries.
+    """
+    model = simulation.model
+    data = simulation.data
+    points = _points(simulation)
+    bodies = np.array([point.body for point in points.values()])
+    offsets = np.array([point.offset for point in points.values()])
+    camera_id = model.camera(camera).id
+
+    in_camera = np.zeros((len(ticks), len(points), 3))
+    for frame, tick in enumerate(ticks):
+        data.qpos, data.mocap_pos, data.mocap_quat = episode.pose(tick)
         mujoco.mj_kinematics(model, data)
         mujoco.mj_camlight(model, data)
-        in_room = data.xpos[bodies] + np.matvec(data.xmat[bodies].reshape(-1, 3, 3), places)
-        found[:] = (in_room - data.cam_xpos[lens.id]) @ data.cam_xmat[lens.id].reshape(3, 3)
-    depth, half_view = (
-        -seen[..., 2:],
-        np.tan(np.radians(lens.fovy[0]) / 2) * np.array([g1.CAMERA_ASPECT, -1]),
-    )
-    image = seen[..., :2] / np.maximum(depth, _NEAREST_M) / half_view
-    image[(depth[..., 0] < _NEAREST_M) | (np.abs(image) > OUTSIDE).any(axis=-1)] = OUTSIDE
-    return image.reshape(len(rows), -1).astype(np.float32), [
-        f"{name}.{axis}" for name in points for axis in "xy"
-    ]
+        in_world = data.xpos[bodies] + np.matvec(data.xmat[bodies].reshape(-1, 3, 3), offsets)
+        camera_axes = data.cam_xmat[camera_id].reshape(3, 3)
+        in_camera[frame] = (in_world - data.cam_xpos[camera_id]) @ camera_axes
+
+    in_image = _project(in_camera, model.cam_fovy[camera_id])
+    names = [f"{name}.{axis}" for name in points for axis in "xy"]
+    return in_image.reshape(len(ticks), -1).astype(np.float32), names
+
+
+def _project(in_camera: Array, fovy_deg: float) -> Array:
+    """A MuJoCo camera looks along its -z axis. Its y axis points up, and an image's down."""
+    depth = -in_camera[..., 2]
+    half_view = np.tan(np.radians(fovy_deg) / 2) * np.array([g1.CAMERA_ASPECT, -1])
+    in_image = in_camera[..., :2] / np.maximum(depth, _NEAREST_M)[..., None] / half_view
+    is_behind = depth < _NEAREST_M
+    is_far_outside = (np.abs(in_image) > OUTSIDE).any(axis=-1)
+    in_image[is_behind | is_far_outside] = OUTSIDE
+    return in_image
+
+
+def _points(simulation: Simulation) -> dict[str, _Point]:
+    """The points that outline each prop, then the sites of the props and of the hands."""
+    model = simulation.model
+    props = simulation.index.props
+    points: dict[str, _Point] = {}
+    for prop in props:
+        if prop != "room":
+            points |= _outline(model, prop)
+    for site_id in range(model.nsite):
+        site = model.site(site_id)
+        owner = site.name.split("/")[0]
+        if owner in props or site.name.endswith("_hand"):
+            points[site.name] = _Point(int(site.bodyid[0]), site.pos.copy())
+    return points
+
+
+def _outline(model: mujoco.MjModel, prop: str) -> dict[str, _Point]:
+    """The corners of the box around a prop. One that moves may be round, so it has two ends."""
+    body = model.body(prop).id
+    geoms = np.flatnonzero(model.geom_bodyid == body)
+    if not len(geoms):
+        return {}
+    geom_corners = np.concatenate([_corners_of(model, geom) for geom in geoms])
+    lowest = geom_corners.min(axis=0)
+    highest = geom_corners.max(axis=0)
+    centre = (lowest + highest) / 2
+    half_size = (highest - lowest) / 2
+
+    if model.body_dofnum[body]:
+        directions = {"bottom": np.array([0, 0, -1]), "top": np.array([0, 0, 1])}
+    else:
+        corners = _CORNERS[_CORNERS[:, 2] > 0] if half_size[2] < _FLAT_M else _CORNERS
+        directions = {f"corner_{number}": corner for number, corner in enumerate(corners)}
+    return {
+        f"{prop}/{name}": _Point(body, centre + half_size * direction)
+        for name, direction in directions.items()
+    }
+
+
+def _corners_of(model: mujoco.MjModel, geom: int) -> Array:
+    """Those of the geom's bounding box, in its body's frame."""
+    rotation = np.zeros(9)
+    mujoco.mju_quat2Mat(rotation, model.geom_quat[geom])
+    centre, half_size = model.geom_aabb[geom].reshape(2, 3)
+    return model.geom_pos[geom] + (centre + _CORNERS * half_size) @ rotation.reshape(3, 3).T

@@ -1,7 +1,11 @@
-"""An episode as LeRobot's frames. Only keys under ``observation`` become policy inputs; so does every image."""
+"""An episode as LeRobot's frames.
 
-from collections.abc import Iterator
-from typing import Any
+LeRobot gives a policy the keys under `observation`, and every image whatever its key. It ignores
+the keys under `privileged` and `provenance`.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 
@@ -13,161 +17,209 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.clock import ticks_per_step
 from mate_envs.base.errors import InputError
 from mate_envs.envs.view import ALL
-from mate_envs.observations.observer import PRIVILEGED_KEY, PROPRIO_NAMES
+from mate_envs.observations.observer import PRIVILEGED_KEY
 from mate_envs.observations.privileged import PrivilegedState
-from mate_envs.robot.action import ACTION_NAMES
+from mate_envs.robot import g1
 
 EVENT_KINDS = ("grasp", "release", "contact_begin", "contact_end", "milestone")
 _SMALLEST_VIDEO_SIDE = 32
 
 
+class Feature(TypedDict):
+    """How LeRobot describes one key of a dataset."""
+
+    dtype: str
+    shape: tuple[int, ...]
+    names: list[str] | None
+    info: NotRequired[dict[str, bool]]
+
+
+class Column(NamedTuple):
+    """The numbers of one key.
+
+    Attributes:
+        values: Of shape (frames, entries).
+        names: The name of each entry. A single number has none.
+    """
+
+    values: Array
+    names: list[str] | None = None
+
+
 class Frames:
-    """Frame k is the state and action at tick ``k * 50 / fps``. Rewards and events are summed up to the next frame."""
+    """The frames of one episode.
+
+    Frame k has the state and the action of tick `k * 50 / fps`. Rewards and events are summed up
+    to the next frame.
+
+    Args:
+        episode: The episode.
+        view: Whose observations to take, and which.
+        fps: Frames per second. It must divide 50.
+
+    Attributes:
+        ticks: The tick of each frame.
+        columns: The numbers of each key that is no text and no image.
+        task: The instruction.
+    """
 
     def __init__(self, episode: JointEpisode, view: View, fps: int) -> None:
-        self._episode, self._view = episode, view
-        self._senses = view.observation_configs(episode)
-        self._stride = ticks_per_step(fps, "fps")
-        self.rows = np.arange(0, len(episode), self._stride)
-        #: Each numeric key's rows, and the names of its entries.
-        self.columns: dict[str, tuple[Array, list[str] | None]] = (
-            self._robot_columns() | self._team_columns()
-        )
-        provenance = episode.provenance
-        self._texts = {
-            f"provenance.{key}": str(provenance.get(key, ""))
-            for key in ("origin", "world", "root_id", "seed")
-        }
-        self._texts |= {
-            "provenance.episode_id": episode.id,
-            "provenance.task": episode.task,
-            "provenance.agent": view.agent,
-            "provenance.walker": provenance.get("walker_sha256", ""),
-        }
-        self._texts |= {
-            f"provenance.{key}": text for key, text in view.image_record(provenance).items()
-        }
-        instructions = {
-            agent: provenance["drivers"][agent]["instruction"] for agent in self._senses
-        }
-        self.task = (
-            " ".join(f"{a}: {text}" for a, text in instructions.items())
-            if view.agent == ALL
-            else instructions[view.agent]
-        )
+        self._episode = episode
+        self._view = view
+        self._configs = view.observation_configs(episode)
+        self._agents = list(self._configs)
+        self._ticks_per_frame = ticks_per_step(fps, "fps")
+        self.ticks = np.arange(0, len(episode), self._ticks_per_frame)
+        self.columns = self._robot_columns() | self._keypoint_columns() | self._team_columns()
+        self._texts = self._provenance_texts()
+        self.task = self._instruction()
+
+    def features(self) -> dict[str, Feature]:
+        """Returns the description of each key of a frame."""
+        features: dict[str, Feature] = {}
+        for key, (values, names) in self.columns.items():
+            features[key] = Feature(dtype=str(values.dtype), shape=values.shape[1:], names=names)
+        for key in self._texts:
+            features[key] = Feature(dtype="string", shape=(1,), names=None)
+        for agent, config in self._configs.items():
+            for camera in config.cameras:
+                features[self._image_key(agent, camera)] = _video(config.image_shape, channels=3)
+                if config.depth:
+                    depth = _video(config.image_shape, channels=1)
+                    depth["info"] = {"is_depth_map": True}
+                    features[self._image_key(agent, f"depth_{camera}")] = depth
+        return features
+
+    def values(self, frame: int) -> dict[str, Array | str]:
+        """Returns all that the frame with the number `frame` holds but its images, by key."""
+        numbers = {key: column.values[frame] for key, column in self.columns.items()}
+        return {**numbers, **self._texts, "task": self.task}
+
+    def images(self, ticks: Sequence[int]) -> Iterator[dict[str, Array]]:
+        """Renders images.
+
+        Args:
+            ticks: The ticks to show.
+
+        Yields:
+            For each tick, its images by key: uint8 (height, width, 3), or depth in metres
+            (height, width, 1).
+        """
+        for by_agent in rendered(self._episode, self._configs, ticks, self._view.fine):
+            images: dict[str, Array] = {}
+            for agent, observation in by_agent.items():
+                for camera, image in observation.pop("pixels", {}).items():
+                    images[self._image_key(agent, camera)] = image
+                for name, depth in observation.items():
+                    images[self._image_key(agent, name)] = depth[..., None]
+            yield images
 
     def _prefix(self, agent: str, separator: str) -> str:
+        """Names carry their robot only where all robots are exported."""
         return f"{agent}{separator}" if self._view.agent == ALL else ""
-
-    def _joined(self, by_agent: dict[str, Array], names: Any) -> tuple[Array, list[str]]:
-        """The robots' vectors side by side. ``names`` is one list for all, or a mapping by robot."""
-        rows = np.concatenate([by_agent[agent][self.rows] for agent in self._senses], axis=1)
-        return rows, [
-            self._prefix(a, ".") + name
-            for a in self._senses
-            for name in (names[a] if isinstance(names, dict) else names)
-        ]
-
-    def _robot_columns(self) -> dict[str, Any]:
-        episode = self._episode
-
-        def observed(key: str, names: Any) -> tuple[Array, list[str]]:
-            return self._joined(
-                {agent: episode.observations[agent][key] for agent in self._senses}, names
-            )
-
-        columns = {
-            "observation.state": observed("agent_pos", PROPRIO_NAMES["agent_pos"]),
-            "action": self._joined(episode.intended_actions, ACTION_NAMES),
-            "privileged.executed_action": self._joined(episode.actions, ACTION_NAMES),
-            **{
-                f"privileged.{key}": observed(key, PROPRIO_NAMES[key])
-                for key in ("joint_pos", "joint_vel")
-            },
-        }
-        if self._view.obs_mode == "state":
-            names = PrivilegedState(simulation_of(episode).index).names
-            columns[f"observation.{PRIVILEGED_KEY}"] = observed(PRIVILEGED_KEY, names)
-        return columns | (self._keypoint_columns() if self._view.keypoints else {})
-
-    def _keypoint_columns(self) -> dict[str, Any]:
-        if self._view.obs_mode != "pixels":
-            raise InputError("Keypoints are places in images, so they need --obs-mode pixels.")
-        simulation = simulation_of(self._episode)
-        return {
-            f"privileged.keypoints.{self._prefix(agent, '_')}{name}": keypoints(
-                self._episode, simulation, f"{agent}/{name}", self.rows
-            )
-            for agent, senses in self._senses.items()
-            for name in senses.cameras
-        }
-
-    def _team_columns(self) -> dict[str, Any]:
-        episode, last = self._episode, (self.rows == self.rows[-1])[:, None]
-        events = np.zeros((len(self.rows), len(EVENT_KINDS)), np.float32)
-        for event in episode.events:  # an event in row t is the work of action t - 1
-            concerned = (
-                not event.agent or event.agent in self._senses or event.other in self._senses
-            )
-            if concerned and event.kind in EVENT_KINDS and event.tick > 0:
-                events[(event.tick - 1) // self._stride, EVENT_KINDS.index(event.kind)] += 1
-        return {
-            "next.reward": (np.add.reduceat(episode.rewards, self.rows)[:, None], None),
-            "next.done": (last, None),
-            "next.success": (last & episode.success, None),
-            "privileged.events": (events, list(EVENT_KINDS)),
-            "privileged.milestone": (episode.milestones[self.rows, None].astype(np.int64), None),
-            "provenance.tick": (self.rows[:, None].astype(np.int64), None),
-        }
 
     def _image_key(self, agent: str, name: str) -> str:
         return f"observation.images.{self._prefix(agent, '_')}{name}"
 
-    def features(self) -> dict[str, dict[str, Any]]:
-        features: dict[str, dict[str, Any]] = {
-            key: {"dtype": str(rows.dtype), "shape": rows.shape[1:], "names": names}
-            for key, (rows, names) in self.columns.items()
+    def _instruction(self) -> str:
+        drivers = self._episode.provenance["drivers"]
+        if self._view.agent != ALL:
+            return drivers[self._view.agent]["instruction"]
+        return " ".join(f"{agent}: {drivers[agent]['instruction']}" for agent in self._agents)
+
+    def _provenance_texts(self) -> dict[str, str]:
+        provenance = self._episode.provenance
+        texts = {
+            "origin": str(provenance.get("origin", "")),
+            "world": str(provenance.get("world", "")),
+            "root_id": str(provenance.get("root_id", "")),
+            "seed": str(provenance.get("seed", "")),
+            "episode_id": self._episode.id,
+            "task": self._episode.task,
+            "agent": self._view.agent,
+            "walker": provenance.get("walker_sha256", ""),
+            **self._view.image_record(provenance),
         }
-        features |= {key: {"dtype": "string", "shape": (1,), "names": None} for key in self._texts}
-        for agent, senses in self._senses.items():
-            for camera in senses.cameras:
-                if any(side % 2 or side < _SMALLEST_VIDEO_SIDE for side in senses.image_shape):
-                    raise InputError(
-                        f"A video needs even sides of {_SMALLEST_VIDEO_SIDE} or more, not {senses.image_shape}."
-                    )
-                video = {"dtype": "video", "names": ["height", "width", "channels"]}
-                features[self._image_key(agent, camera)] = {
-                    **video,
-                    "shape": (*senses.image_shape, 3),
-                }
-                if senses.depth:
-                    depth = {
-                        **video,
-                        "shape": (*senses.image_shape, 1),
-                        "info": {"is_depth_map": True},
-                    }
-                    features[self._image_key(agent, f"depth_{camera}")] = depth
-        return features
+        return {f"provenance.{key}": text for key, text in texts.items()}
 
-    def images(self, rows: list[int]) -> Iterator[dict[str, Array]]:
-        for by_agent in rendered(self._episode, self._senses, rows, self._view.fine):
-            found: dict[str, Array] = {}
-            for agent, entries in by_agent.items():
-                found |= {
-                    self._image_key(agent, name): image
-                    for name, image in entries.pop("pixels", {}).items()
-                }
-                found |= {
-                    self._image_key(agent, name): depth[..., None]
-                    for name, depth in entries.items()
-                }
-            yield found
+    def _side_by_side(
+        self, values: Mapping[str, Array], names: Mapping[str, Sequence[str]]
+    ) -> Column:
+        """Joins the robots' vectors. Both arguments are by robot."""
+        parts = []
+        joined_names = []
+        for agent in self._agents:
+            parts.append(values[agent][self.ticks])
+            joined_names += [self._prefix(agent, ".") + name for name in names[agent]]
+        return Column(np.concatenate(parts, axis=1), joined_names)
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
-        for k, images in enumerate(self.images(self.rows.tolist())):
-            yield (
-                {key: rows[k] for key, (rows, _) in self.columns.items()}
-                | self._texts
-                | images
-                | {"task": self.task}
-            )
+    def _observed(self, key: str, names: Mapping[str, Sequence[str]]) -> Column:
+        values = {agent: self._episode.observations[agent][key] for agent in self._agents}
+        return self._side_by_side(values, names)
+
+    def _robot_columns(self) -> dict[str, Column]:
+        episode = self._episode
+        state_names = dict.fromkeys(self._agents, episode.layout.agent_pos_names)
+        action_names = dict.fromkeys(self._agents, episode.layout.names)
+        joint_names = dict.fromkeys(self._agents, g1.JOINT_NAMES)
+        columns = {
+            "observation.state": self._observed("agent_pos", state_names),
+            "action": self._side_by_side(episode.intended_actions, action_names),
+            "privileged.executed_action": self._side_by_side(episode.actions, action_names),
+            "privileged.joint_pos": self._observed("joint_pos", joint_names),
+            "privileged.joint_vel": self._observed("joint_vel", joint_names),
+        }
+        if self._view.obs_mode == "state":
+            names = PrivilegedState(simulation_of(episode).index).names
+            columns[f"observation.{PRIVILEGED_KEY}"] = self._observed(PRIVILEGED_KEY, names)
+        return columns
+
+    def _keypoint_columns(self) -> dict[str, Column]:
+        if not self._view.keypoints:
+            return {}
+        if self._view.obs_mode != "pixels":
+            raise InputError("Keypoints are places in images, so they need --obs-mode pixels.")
+        simulation = simulation_of(self._episode)
+        columns = {}
+        for agent, config in self._configs.items():
+            for camera in config.cameras:
+                key = f"privileged.keypoints.{self._prefix(agent, '_')}{camera}"
+                values, names = keypoints(
+                    self._episode, simulation, f"{agent}/{camera}", self.ticks
+                )
+                columns[key] = Column(values, names)
+        return columns
+
+    def _team_columns(self) -> dict[str, Column]:
+        episode = self._episode
+        is_last = self.ticks == self.ticks[-1]
+        rewards = np.add.reduceat(episode.rewards, self.ticks)
+        milestones = episode.milestones[self.ticks].astype(np.int64)
+        return {
+            "next.reward": Column(rewards[:, None]),
+            "next.done": Column(is_last[:, None]),
+            "next.success": Column(is_last[:, None] & episode.success),
+            "privileged.events": Column(self._event_counts(), list(EVENT_KINDS)),
+            "privileged.milestone": Column(milestones[:, None]),
+            "provenance.tick": Column(self.ticks[:, None].astype(np.int64)),
+        }
+
+    def _event_counts(self) -> Array:
+        """How many events of each kind follow each frame, of those that concern these robots."""
+        counts = np.zeros((len(self.ticks), len(EVENT_KINDS)), np.float32)
+        for event in self._episode.events:
+            concerned = not event.agent or event.agent in self._agents
+            concerned = concerned or event.other in self._agents
+            if concerned and event.kind in EVENT_KINDS and event.tick > 0:
+                cause = event.tick - 1  # an event at tick t is the work of action t - 1
+                counts[cause // self._ticks_per_frame, EVENT_KINDS.index(event.kind)] += 1
+        return counts
+
+
+def _video(image_shape: tuple[int, int], channels: int) -> Feature:
+    if any(side % 2 or side < _SMALLEST_VIDEO_SIDE for side in image_shape):
+        raise InputError(
+            f"A video needs even sides of {_SMALLEST_VIDEO_SIDE} or more, not {image_shape}."
+        )
+    names = ["height", "width", "channels"]
+    return Feature(dtype="video", names=names, shape=(*image_shape, channels))

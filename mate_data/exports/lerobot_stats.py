@@ -1,6 +1,7 @@
 """The statistics of a LeRobot export, for each episode and for the whole.
 
-LeRobot estimates the whole's from its parts', which gives wrong quantiles and indices. These come from the rows.
+LeRobot estimates those of the whole from those of its parts, which gives wrong quantiles and
+indices. These are computed from the frames.
 """
 
 import json
@@ -15,9 +16,9 @@ import pyarrow.parquet as pq
 from mate_data.exports.lerobot_depth import DEPTH_LIMIT_MM, depth_mm
 from mate_envs.base.arrays import Array
 
-#: By name, such as ``mean`` or ``q10``, a value for each entry of a vector or each channel of an image.
+#: By name, such as `mean` or `q10`: a value for each entry of a vector or channel of an image.
 Statistics = dict[str, Array]
-#: By video key, how many pixels of each channel have each level.
+#: By video key: how many pixels of each channel have each level.
 Histograms = Mapping[str, Array]
 
 _QUANTILES = {"q01": 0.01, "q10": 0.1, "q50": 0.5, "q90": 0.9, "q99": 0.99}
@@ -26,52 +27,95 @@ _DEPTH_LEVELS_M = np.arange(DEPTH_LIMIT_MM + 1) / 1000
 
 
 def histogram(image: Array) -> Array:
-    """Counts by channel and level, of an RGB image or of a depth image in metres."""
+    """Counts an image's pixels by their level.
+
+    Args:
+        image: uint8 of shape (height, width, 3), or depth in metres of shape (height, width, 1).
+
+    Returns:
+        Counts of shape (channels, levels). Depth has one level for each millimetre.
+    """
     if image.dtype == np.uint8:
-        return np.array(
-            [np.bincount(image[..., channel].ravel(), minlength=256) for channel in range(3)]
-        )
-    return np.bincount(np.rint(depth_mm(image)).astype(int).ravel(), minlength=DEPTH_LIMIT_MM + 1)[
-        None
-    ]
+        pixels = image
+        level_count = len(_RGB_LEVELS)
+    else:
+        pixels = np.rint(depth_mm(image)).astype(int)
+        level_count = len(_DEPTH_LEVELS_M)
+    channels = np.moveaxis(pixels, -1, 0)
+    return np.array([np.bincount(each.ravel(), minlength=level_count) for each in channels])
 
 
-def _of_images(counts: Array, frames: int) -> Statistics:
+def write_statistics(root: Path, histograms: Iterable[Histograms]) -> None:
+    """Gives statistics to a dataset that has none.
+
+    Args:
+        root: The dataset's folder.
+        histograms: Those of each episode's images, in order.
+    """
+    features = json.loads((root / "meta/info.json").read_bytes())["features"]
+    lengths = np.bincount(_column(root, "episode_index")[:, 0])
+    whole: dict[str, Statistics] = {}
+    by_episode: dict[str, list[Statistics]] = defaultdict(list)
+
+    for key, feature in features.items():
+        if feature["dtype"] in ("string", "video"):
+            continue
+        vectors = _column(root, key)
+        whole[key] = _of_many_vectors(vectors)
+        episodes = np.split(vectors, lengths.cumsum()[:-1])
+        by_episode[key] = [_of_vectors(episode) for episode in episodes]
+
+    totals: dict[str, Array] = {}
+    for length, episode_histograms in zip(lengths, histograms, strict=True):
+        for key, counts in episode_histograms.items():
+            by_episode[key].append(_of_images(counts, int(length)))
+            totals[key] = totals.get(key, 0) + counts
+    for key, counts in totals.items():
+        whole[key] = _of_images(counts, int(lengths.sum()))
+
+    _add_to_episode_tables(root, by_episode)
+    text = json.dumps(whole, indent=4, default=np.ndarray.tolist)
+    (root / "meta/stats.json").write_text(text, encoding="utf-8")
+
+
+def _of_images(counts: Array, frame_count: int) -> Statistics:
     levels = _RGB_LEVELS if len(counts) == 3 else _DEPTH_LEVELS_M
     shares = counts / counts.sum(axis=1, keepdims=True)
     mean = shares @ levels
+    variance = (shares * (levels - mean[:, None]) ** 2).sum(axis=1)
     by_channel = {
-        "min": np.where(counts, levels, np.inf).min(axis=1),
-        "max": np.where(counts, levels, -np.inf).max(axis=1),
+        "min": np.where(counts > 0, levels, np.inf).min(axis=1),
+        "max": np.where(counts > 0, levels, -np.inf).max(axis=1),
         "mean": mean,
-        "std": np.sqrt((shares * (levels - mean[:, None]) ** 2).sum(axis=1)),
+        "std": np.sqrt(variance),
     }
+    cumulative = shares.cumsum(axis=1)
     for name, quantile in _QUANTILES.items():
-        by_channel[name] = levels[np.argmax(shares.cumsum(axis=1) >= quantile, axis=1)]
-    return {name: values.reshape(-1, 1, 1) for name, values in by_channel.items()} | {
-        "count": np.array([frames])
-    }
+        by_channel[name] = levels[np.argmax(cumulative >= quantile, axis=1)]
+    statistics = {name: values.reshape(-1, 1, 1) for name, values in by_channel.items()}
+    statistics["count"] = np.array([frame_count])
+    return statistics
 
 
-def _of_rows(rows: Array) -> Statistics:
-    values = rows.astype(np.float64)
+def _of_vectors(vectors: Array) -> Statistics:
+    values = vectors.astype(np.float64)
+    quantiles = np.quantile(values, list(_QUANTILES.values()), axis=0)
     return {
         "min": values.min(axis=0),
         "max": values.max(axis=0),
         "mean": values.mean(axis=0),
         "std": values.std(axis=0),
-        **dict(
-            zip(_QUANTILES, np.quantile(values, list(_QUANTILES.values()), axis=0), strict=True)
-        ),
+        **dict(zip(_QUANTILES, quantiles, strict=True)),
         "count": np.array([len(values)]),
     }
 
 
-def _of_many_rows(rows: Array) -> Statistics:
-    """Entry by entry, which needs less memory."""
-    entries = [_of_rows(entry[:, None]) for entry in rows.T]
-    joined = {name: np.concatenate([entry[name] for entry in entries]) for name in entries[0]}
-    return joined | {"count": np.array([len(rows)])}
+def _of_many_vectors(vectors: Array) -> Statistics:
+    """Goes entry by entry, which needs less memory."""
+    entries = [_of_vectors(entry[:, None]) for entry in vectors.T]
+    statistics = {name: np.concatenate([entry[name] for entry in entries]) for name in entries[0]}
+    statistics["count"] = np.array([len(vectors)])
+    return statistics
 
 
 def _read(path: Path, columns: list[str] | None = None) -> pa.Table:
@@ -80,7 +124,7 @@ def _read(path: Path, columns: list[str] | None = None) -> pa.Table:
 
 
 def _column(root: Path, key: str) -> Array:
-    """A row for each frame of the dataset."""
+    """One key's values in the whole dataset, of shape (frames, entries)."""
     parts = []
     for path in sorted(root.glob("data/*/*.parquet")):
         column = _read(path, [key])[key].combine_chunks()
@@ -99,28 +143,3 @@ def _add_to_episode_tables(root: Path, by_episode: Mapping[str, Sequence[Statist
                 table = table.append_column(f"stats/{key}/{name}", values)
         with path.open("wb") as file:
             pq.write_table(table.replace_schema_metadata(), file)
-
-
-def write_statistics(root: Path, histograms: Iterable[Histograms]) -> None:
-    """Give statistics to a dataset that has none. ``histograms`` has those of each episode's images, in order."""
-    features = json.loads((root / "meta/info.json").read_bytes())["features"]
-    lengths = np.bincount(_column(root, "episode_index")[:, 0])
-    whole: dict[str, Statistics] = {}
-    by_episode: dict[str, list[Statistics]] = defaultdict(list)
-    for key, feature in features.items():
-        if feature["dtype"] not in ("string", "video"):
-            rows = _column(root, key)
-            whole[key] = _of_many_rows(rows)
-            by_episode[key] = [_of_rows(part) for part in np.split(rows, lengths.cumsum()[:-1])]
-
-    totals: dict[str, Array] = {}
-    for length, episode in zip(lengths, histograms, strict=True):
-        for key, counts in episode.items():
-            by_episode[key].append(_of_images(counts, int(length)))
-            totals[key] = totals.get(key, 0) + counts
-    whole |= {key: _of_images(counts, int(lengths.sum())) for key, counts in totals.items()}
-
-    _add_to_episode_tables(root, by_episode)
-    (root / "meta/stats.json").write_text(
-        json.dumps(whole, indent=4, default=np.ndarray.tolist), encoding="utf-8"
-    )

@@ -14,7 +14,9 @@ from mate_data.episode.codec import Summary
 from mate_data.exports.view import View
 from mate_data.store.locks import lock_beside, locked
 from mate_envs.base.errors import MateError
+from mate_envs.base.json_types import Json
 
+#: A workspace gets this name while it is being removed.
 _FINISHED = "mate-export-finished"
 _OWN_FOLDER = re.compile(f"mate-export-[0-9a-f]{{16}}|{_FINISHED}")
 
@@ -23,8 +25,17 @@ class ExportError(MateError):
     """An export could not be written, or did not read back as it was written."""
 
 
-def fingerprint(episodes: Sequence[Summary], view: View, *settings: object) -> str:
-    """Equal for two exports exactly when one may resume the other."""
+def fingerprint(episodes: Sequence[Summary], view: View, *settings: Json) -> str:
+    """Identifies an export.
+
+    Args:
+        episodes: Its episodes, in order.
+        view: Whose observations it takes, and which.
+        *settings: Whatever else its content depends on.
+
+    Returns:
+        A text that is equal for two exports exactly when one may resume the other.
+    """
     checksums = [summary.checksum for summary in episodes]
     job = json.dumps([version("mate-humanoid"), checksums, asdict(view), view.rendering, settings])
     return hashlib.sha256(job.encode()).hexdigest()[:16]
@@ -32,19 +43,54 @@ def fingerprint(episodes: Sequence[Summary], view: View, *settings: object) -> s
 
 @contextlib.contextmanager
 def reserved(destination: Path) -> Iterator[None]:
-    """Keep other exports away from ``destination`` during the block, and name it if it cannot be written."""
+    """Keeps other exports away from the folder `destination` during the block.
+
+    Raises:
+        ExportError: A file could not be written.
+    """
     try:
         with locked(destination, lock_beside(destination)):
             yield
     except OSError as error:
-        cause = f"{error.strerror}: {error.filename}" if error.filename else error.strerror or error
-        raise ExportError(
-            f"Cannot write {destination}: {cause}. Run it again to resume."
-        ) from error
+        cause = error.strerror or str(error)
+        if error.filename:
+            cause = f"{error.strerror}: {error.filename}"
+        message = f"Cannot write {destination}: {cause}. Run it again to resume."
+        raise ExportError(message) from error
+
+
+@contextlib.contextmanager
+def workspace(destination: Path, job: str) -> Iterator[Path]:
+    """A folder that outlives an interruption, so that the same export can resume.
+
+    Another export to the same destination clears it.
+
+    Args:
+        destination: The export's final folder, which must be `reserved`.
+        job: The export's `fingerprint`.
+
+    Yields:
+        The folder to build in.
+    """
+    parent = destination.with_name(f".{destination.name}.partial")
+    folder = parent / f"mate-export-{job}"
+    folder.mkdir(parents=True, exist_ok=True)
+    _clear(parent, but=folder)
+    try:
+        yield folder
+    except ExportError:
+        _clear(parent)  # what was written is wrong
+        raise
+    except MateError:
+        has_work_to_resume = any(path.is_file() for path in folder.rglob("*"))
+        if not has_work_to_resume:
+            _clear(parent)
+        raise
+    _clear(parent)
 
 
 def _clear(parent: Path, but: Path | None = None) -> None:
-    """Remove the work of exports from ``parent``, and ``parent`` itself if nothing else is in it."""
+    """Removes the work of exports from `parent`, and `parent` itself if nothing else is in it."""
     finished = parent / _FINISHED
     shutil.rmtree(finished, ignore_errors=True)
     for folder in list(parent.iterdir()):
@@ -53,22 +99,3 @@ def _clear(parent: Path, but: Path | None = None) -> None:
             shutil.rmtree(finished)
     with contextlib.suppress(OSError):
         parent.rmdir()
-
-
-@contextlib.contextmanager
-def workspace(destination: Path, job: str) -> Iterator[Path]:
-    """A folder that outlives an interruption, so that the same export resumes. Another export clears it.
-
-    The destination must be ``reserved``.
-    """
-    parent = destination.with_name(f".{destination.name}.partial")
-    folder = parent / f"mate-export-{job}"
-    folder.mkdir(parents=True, exist_ok=True)
-    _clear(parent, but=folder)
-    try:
-        yield folder
-    except MateError as error:
-        if isinstance(error, ExportError) or not any(path.is_file() for path in folder.rglob("*")):
-            _clear(parent)  # it read back wrong, or there is nothing to resume
-        raise
-    _clear(parent)

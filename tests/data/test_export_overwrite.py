@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from mate_data.exports import manifest
-from mate_data.exports.publishing import Destination, Layout
+from mate_data.exports.publishing import DatasetFormat, Destination
 from mate_data.exports.to_lerobot import export_lerobot
 from mate_data.exports.to_minari import export_minari
 from mate_data.exports.view import View
@@ -214,7 +214,7 @@ class Killed(BaseException):
     pass
 
 
-LAYOUT = Layout("Toy", "meta/entry", re.compile("nothing"), lambda folder: None)
+FORMAT = DatasetFormat("Toy", "meta/entry", re.compile("nothing"), lambda folder: None)
 OLD = {"meta/entry": "old", "data/a": "old", "data/b/c": "old"}
 NEW = {"meta/entry": "new", "data/a": "new", "videos/d": "new"}
 
@@ -222,7 +222,7 @@ NEW = {"meta/entry": "new", "data/a": "new", "videos/d": "new"}
 def publish(folder, files, overwrite=True):
     shutil.rmtree("work", ignore_errors=True)
     fill(Path("work/built"), files)
-    destination = Destination(folder, LAYOUT, files["meta/entry"], overwrite)
+    destination = Destination(folder, FORMAT, files["meta/entry"], overwrite)
     destination.check()
     destination.publish(Path("work/built"))
 
@@ -269,7 +269,7 @@ def test_a_kill_at_any_step_of_publishing_loses_nothing_and_mixes_nothing(follow
             publish(folder, NEW)
             break
         assert all((folder / name).read_text() == name for name in users)
-        opens = (folder / LAYOUT.entry).exists()
+        opens = (folder / FORMAT.entry).exists()
         assert not opens or found(folder) in (expected(OLD), expected(NEW))
         publish(folder, following, overwrite=opens)
         assert found(folder) == expected(following)

@@ -1,0 +1,67 @@
+"""LeRobot's writer, set up for an export. Importing this module imports LeRobot."""
+
+import copy
+from collections.abc import Mapping
+from pathlib import Path
+
+from lerobot.configs.video import DepthEncoderConfig, RGBEncoderConfig
+from lerobot.datasets.dataset_metadata import LeRobotDatasetMetadata
+from lerobot.datasets.dataset_writer import DatasetWriter
+from lerobot.datasets.video_utils import StreamingVideoEncoder
+from typing_extensions import override
+
+from mate_data.exports.lerobot_frames import Feature
+
+# With B-frames, LeRobot cannot join a video of a frame or two to a longer one. Without
+# `cpu-independent`, x264's AVX-512 code encodes the same images differently, depending on what the
+# process's memory held before.
+_RGB_OPTIONS = {"x264-params": "bframes=0:cpu-independent=1"}
+_DEPTH_OPTIONS = {"x265-params": "bframes=0:lossless=1:log-level=error"}
+
+
+class _MetadataWithoutStatistics(LeRobotDatasetMetadata):
+    """LeRobot's statistics cannot be saved for an episode of one frame, so the export adds ours."""
+
+    @override
+    def save_episode(
+        self,
+        episode_index: int,
+        episode_length: int,
+        episode_tasks: list[str],
+        episode_stats: Mapping[str, object],
+        episode_metadata: Mapping[str, object],
+    ) -> None:
+        super().save_episode(episode_index, episode_length, episode_tasks, {}, episode_metadata)
+
+
+def new_writer(repo_id: str, root: Path, fps: int, features: dict[str, Feature]) -> DatasetWriter:
+    """Begins a dataset that has no statistics, and whose videos are encoded as the frames come.
+
+    Args:
+        repo_id: The dataset's id.
+        root: Its folder, which must not exist.
+        fps: Frames per second.
+        features: What each frame holds, by key.
+
+    Returns:
+        The writer. Call its `finalize` after the last episode.
+    """
+    metadata = _MetadataWithoutStatistics.create(
+        repo_id, fps, copy.deepcopy(features), robot_type="unitree_g1_dex3", root=root
+    )
+    rgb = RGBEncoderConfig(vcodec="h264", crf=20, preset="veryfast", extra_options=_RGB_OPTIONS)
+    depth = DepthEncoderConfig(extra_options=_DEPTH_OPTIONS)
+    encoder = None
+    if metadata.video_keys:
+        encoder = StreamingVideoEncoder(
+            fps=fps, rgb_encoder=rgb, depth_encoder=depth, drop_on_full=False
+        )
+    return DatasetWriter(
+        meta=metadata,
+        root=metadata.root,
+        rgb_encoder=rgb,
+        depth_encoder=depth,
+        encoder_threads=None,
+        batch_encoding_size=1,
+        streaming_encoder=encoder,
+    )
