@@ -1,53 +1,51 @@
-"""From a robot's own sensor readings to its motor commands and its proprioception. It knows no simulator."""
+"""From a robot's action and its own sensor readings to its motor commands and proprioception.
+
+The controller knows no simulator: the same code drives MuJoCo and a real G1.
+"""
 
 import numpy as np
+from numba import njit
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
 from mate_envs.control.gait import leg_pose
 from mate_envs.control.walkers.finding import shipped_walker
 from mate_envs.control.walkers.interface import WalkerFile
-from mate_envs.robot import action as layout
-from mate_envs.robot import g1
+from mate_envs.robot import g1, hand
 from mate_envs.robot.actions import STANDARD, ActionLayout
-from mate_envs.robot.g1 import ARM_SPEED_RAD_S, GRIP_SPEED_PER_S
-from mate_envs.robot.hand import CLOSURE, finger_targets, measured_grip
 from mate_envs.robot.hardware import LOCKED
-from mate_envs.robot.kinematics import Kinematics
+from mate_envs.robot.kinematics import gravity_torques, pelvis_heights
 from mate_envs.robot.motors import MotorCommand
-from mate_envs.robot.readings import PARTS, SIZE, Readings
+from mate_envs.robot.readings import SIZE, Readings
 
-#: Entries 3 to 20 measure what those of the action command.
-AGENT_POS_NAMES = (
-    *(f"gyro_{axis}" for axis in "xyz"),
-    *layout.ACTION_NAMES[layout.HEIGHT :],
-    *(f"gravity_{axis}" for axis in "xyz"),
-)
-PROPRIO_PARTS = {"agent_pos": slice(0, 24), "joint_pos": slice(24, 67), "joint_vel": slice(67, 110)}
-_GYRO, _GRAVITY, _ANGLES, _SPEEDS = (np.arange(SIZE)[part] for part in PARTS.values())
-#: Where their entries lie in the readings followed by the height and the two grips.
-_PROPRIO = np.r_[
-    _GYRO,
-    SIZE,
-    _ANGLES[g1.WAIST][0],
-    _ANGLES[g1.ARMS],
-    SIZE + 1,
-    SIZE + 2,
-    _GRAVITY,
-    _ANGLES,
-    _SPEEDS,
-]
-_CLOSURE = np.eye(SIZE)[:, _ANGLES[g1.FINGERS]] @ CLOSURE.T
+AGENT_POS_NAMES = STANDARD.agent_pos_names
+PROPRIO_PARTS = STANDARD.proprio_parts
 
 
 def start_pose() -> Array:
-    """The 43 joint angles that a robot must have when its controller is reset."""
-    open_hands = (finger_targets(side, 0.0) for side in g1.SIDES)
-    return np.concatenate([leg_pose(g1.STANDING_HEIGHT_M), np.zeros(3), g1.ARMS_READY, *open_hands])
+    """Returns the 43 joint angles (rad) that a robot must have when its controller is reset."""
+    legs = leg_pose(g1.STANDING_HEIGHT_M)
+    waist = np.zeros(len(g1.WAIST_JOINTS))
+    return np.concatenate([legs, waist, g1.ARMS_READY, hand.OPEN])
 
 
 class Controller:
-    """The 50 Hz controller of ``count`` robots: the walker for legs and waist, servos for arms and fingers."""
+    """The 50 Hz controller of some robots: a walker for legs and waist, and servos for the rest.
+
+    A robot's result does not depend on the other robots. All compiled code has run once when the
+    constructor returns, so a real-time loop never waits for the compiler.
+
+    Args:
+        count: The number of robots.
+        walker: The controller of the legs and the waist. The default is the shipped walker.
+        locked_waist: Whether the waist's roll and pitch are locked.
+        action_layout: What the numbers of an action mean.
+
+    Attributes:
+        layout: The `action_layout`.
+        command: The latest command. Its gains are those that the motors are taken to have.
+        memory: All that the controller remembers, as live arrays with one row per robot.
+    """
 
     def __init__(
         self,
@@ -56,62 +54,113 @@ class Controller:
         locked_waist: bool = False,
         action_layout: ActionLayout = STANDARD,
     ) -> None:
+        walker = walker or shipped_walker()
         self.layout = action_layout
         self.locked_waist = locked_waist
-        walker = walker or shipped_walker()
-        self.walker, self._kinematics = walker.start(count), Kinematics(count)
-        self._servos = np.zeros((count, 16))
-        self._arms, self._grips = self._servos[:, :14], self._servos[:, 14:]
-        self._step = np.tile([ARM_SPEED_RAD_S] * 14 + [GRIP_SPEED_PER_S] * 2, (count, 1)) * TICK_S
-        position, torque = np.zeros((2, count, len(g1.JOINT_NAMES)))
-        #: The latest command. Its gains are those that the motors are taken to have.
+        self.walker = walker.start(count)
         self.command = MotorCommand(
-            position, np.tile(walker.kp, (count, 1)), np.tile(walker.kd, (count, 1)), torque
+            position=np.zeros((count, len(g1.JOINT_NAMES))),
+            kp=np.tile(walker.kp, (count, 1)),
+            kd=np.tile(walker.kd, (count, 1)),
+            torque=np.zeros((count, len(g1.JOINT_NAMES))),
         )
-        self._lower_body, self._arm_angles = position[:, g1.LOWER_BODY], position[:, g1.ARMS]
-        self._fingers, self._arm_torques = position[:, g1.FINGERS], torque[:, g1.ARMS]
-        #: All that the controller remembers, as live arrays with one row per robot.
-        self.memory = {**self.walker.memory, "arm_targets": self._arms, "grip_targets": self._grips}
+        self._actions = np.zeros((count, action_layout.size))
+        self._arms = _RateLimited(count, action_layout, action_layout.arms)
+        self._hands = _RateLimited(count, action_layout, action_layout.hands)
+        self.memory = {
+            **self.walker.memory,
+            "arm_targets": self._arms.targets,
+            "grip_targets": self._hands.targets,
+        }
+        self._warm_up(count)
         self.reset()
 
+    def _warm_up(self, count: int) -> None:
+        """Run one tick, since Numba compiles or loads a function when it is first called."""
+        action = self.layout.checked(self.layout.ready(), "the controller")
+        readings = Readings(np.zeros((count, SIZE)))
+        self(np.tile(action, (count, 1)), readings)
+        self.proprioception(readings)
+
     def reset(self, robots: slice = slice(None)) -> None:
-        """Start standing in ``start_pose()``."""
+        """Make some `robots` start again, standing in `start_pose()`."""
         self.walker.reset(robots)
-        self._arms[robots], self._grips[robots] = g1.ARMS_READY, 0
+        self._arms.reset(robots)
+        self._hands.reset(robots)
 
     def __call__(self, actions: Array, readings: Readings) -> MotorCommand:
-        """One tick. ``actions`` is (robots, 21), finite and within bounds. The next call overwrites the result."""
-        servos, first = self._servos, layout.ARMS.start
-        np.minimum(
-            np.maximum(actions[:, first:].astype(float), servos - self._step),
-            servos + self._step,
-            out=servos,
-        )
-        torques = self._kinematics.gravity_torques(readings)
-        self._arm_angles[:], self._arm_torques[:] = self._arms, torques[:, g1.ARMS]
-        felt = self._with_a_free_waist(readings, torques) if self.locked_waist else readings
-        self._lower_body[:] = self.walker.targets(actions[:, :first], felt, self.command)
-        grips = self._grips.tolist()
-        self._fingers[:] = [
-            finger_targets("left", left) + finger_targets("right", right) for left, right in grips
-        ]
-        return self.command
+        """Run one tick.
 
-    def _with_a_free_waist(self, readings: Readings, gravity_torques: Array) -> Readings:
-        """The readings, with the locked joints bent as far as their servos would give way under the upper body.
+        Args:
+            actions: Of shape (robots, `layout.size`), finite and within the layout's bounds.
+            readings: The robots' sensor readings.
 
-        A walker has learnt to feel its load by that bend. Without it, it walks off when the arms are raised.
+        Returns:
+            The command, with arrays of shape (robots, 43). The next call overwrites them.
+        """
+        if len(readings.rows) != len(self._actions):  # compiled loops do not check their indices
+            raise ValueError(f"Got readings of {len(readings.rows)} robots, not {len(actions)}.")
+        self._actions[:] = actions  # so that the compiled loops get only one kind of array
+        command = self.command
+        torques = gravity_torques(readings)
+        command.position[:, g1.ARMS] = self._arms.follow(self._actions)
+        command.torque[:, g1.ARMS] = torques[:, g1.ARMS]
+
+        grips = self._hands.follow(self._actions)
+        command.position[:, g1.FINGERS] = self.layout.finger_targets(grips)
+
+        if self.locked_waist:
+            readings = self._with_a_free_waist(readings, torques)
+        walking = self._actions.take(self.layout.walking, axis=1)
+        command.position[:, g1.LOWER_BODY] = self.walker.targets(walking, readings, command)
+        return command
+
+    def _with_a_free_waist(self, readings: Readings, torques: Array) -> Readings:
+        """The readings, with the locked joints bent as far as their servos would give way.
+
+        A walker has learnt to feel the load of the upper body by that bend. Without the bend, it
+        walks off when the arms are raised.
         """
         bent = Readings(readings.rows.copy())
-        bent.joint_pos[:, LOCKED] = -gravity_torques[:, LOCKED] / self.command.kp[:, LOCKED]
+        bent.joint_pos[:, LOCKED] = -torques[:, LOCKED] / self.command.kp[:, LOCKED]
         return bent
 
     def proprioception(self, readings: Readings) -> Array:
-        """``agent_pos``, ``joint_pos`` and ``joint_vel`` side by side, as ``PROPRIO_PARTS`` says."""
-        heights = self._kinematics.pelvis_heights(readings)
-        closures = np.vecmat(readings.rows, _CLOSURE).tolist()
-        derived = [
-            (height - g1.STANDING_HEIGHT_M, measured_grip(left), measured_grip(right))
-            for height, (left, right) in zip(heights, closures, strict=True)
-        ]
-        return np.concatenate((readings.rows, derived), 1).take(_PROPRIO, 1).astype(np.float32)
+        """What a policy observes of its own body.
+
+        Args:
+            readings: The robots' sensor readings.
+
+        Returns:
+            A new float32 array with one row per robot. It has `agent_pos`, `joint_pos` and
+            `joint_vel` side by side, as `layout.proprio_parts` says.
+        """
+        measured = self.layout.measure(readings, pelvis_heights(readings))
+        parts = (readings.gyro, measured, readings.gravity, readings.joint_pos, readings.joint_vel)
+        return np.concatenate(parts, axis=1, dtype=np.float32)
+
+
+class _RateLimited:
+    """Targets that follow some entries of the actions, no faster than the layout allows."""
+
+    def __init__(self, count: int, layout: ActionLayout, entries: slice) -> None:
+        self._first_entry = entries.start
+        self._max_steps = layout.max_rate[entries] * TICK_S
+        self._ready = np.array([entry.ready for entry in layout.entries[entries]], float)
+        self.targets = np.tile(self._ready, (count, 1))
+
+    def reset(self, robots: slice) -> None:
+        self.targets[robots] = self._ready
+
+    def follow(self, actions: Array) -> Array:
+        _move_towards(self.targets, actions, self._first_entry, self._max_steps)
+        return self.targets
+
+
+@njit(cache=True)
+def _move_towards(targets: Array, actions: Array, first_entry: int, max_steps: Array) -> None:
+    for robot in range(len(targets)):
+        for entry, step in enumerate(max_steps):
+            goal = actions[robot, first_entry + entry]
+            target = targets[robot, entry]
+            targets[robot, entry] = min(max(goal, target - step), target + step)

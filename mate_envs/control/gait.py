@@ -1,92 +1,219 @@
 """The gait clock, the rate limits on a walker's commands, and the legs' pose at a height.
 
-This is plain Python, one robot at a time: as arrays, its many small decisions cost five times as much for a team.
+A function marked `register_jitable` is plain Python for its callers, and is compiled into the
+loops of this file that use it.
 """
 
-import functools
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
+from numba import njit
+from numba.extending import register_jitable
 
+from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
 from mate_envs.robot import g1
-from mate_envs.robot.g1 import HEIGHT_SPEED_M_S, WAIST_SPEED_RAD_S
 
-#: A standing robot steps above either of these, and a stepping one stops 0.3 s after both fall below half.
-DEAD_ZONE_M_S, DEAD_ZONE_RAD_S = 0.05, 0.1
+#: A standing robot starts to step when it is asked for more than either of these speeds.
+#: A stepping robot stops 0.3 s after both have fallen below half of them.
+DEAD_ZONE_M_S = 0.05
+DEAD_ZONE_RAD_S = 0.1
+#: The time for one step with each foot.
 PERIOD_S = 0.8
-_PHASE_STEP = TICK_S / PERIOD_S
-_FIRST_PHASE = 0.8625  # leaves time to shift the weight before the left foot lifts
-_QUIET_TICKS = 15  # without a command for this long, it stops at the next double support
-_SPEED_STEP, _TURN_STEP = 0.03, 0.06
-WALK_HEIGHT_M = 0.68  # it rises to this before it steps
-_CROUCH = np.array(  # pelvis height, hip pitch, knee, ankle pitch
+#: A crouching robot rises to this pelvis height before it steps.
+WALK_HEIGHT_M = 0.68
+#: A command is the forward and leftward speed (m/s), the yaw rate (rad/s), the pelvis height
+#: relative to standing (m) and the waist's yaw (rad).
+COMMAND_SIZE = 5
+
+#: One robot's gait: the commands in force after the rate limits, and the clock.
+GAIT = np.dtype(
     [
-        (0.55, -1.150, 1.800, -0.810),
-        (0.60, -0.955, 1.590, -0.735),
-        (0.64, -0.790, 1.410, -0.670),
-        (0.68, -0.610, 1.203, -0.593),
-        (0.72, -0.481, 0.959, -0.478),
-        (0.76, -0.311, 0.636, -0.325),
+        ("forward", float),  # m/s
+        ("leftward", float),  # m/s
+        ("turn", float),  # rad/s
+        ("height", float),  # of the pelvis above the floor, in m
+        ("waist_yaw", float),  # rad
+        ("stepping", float),  # 1 or 0
+        ("phase", float),  # the share of the period that has passed
+        ("stride", float),  # fades from 0 to 1 as stepping begins, and back
+        ("quiet_ticks", float),  # how long no speed has been in force
     ]
-).T.copy()
+)
+_FIELD_COUNT = len(GAIT)
+
+_FIRST_PHASE = 0.8625  # leaves time to shift the weight before the left foot lifts
+_QUIET_TICKS = 15  # after this long without a command, it stops at the next double support
+
+# The most that each value changes in one tick.
+_PHASE_STEP = TICK_S / PERIOD_S
+_SPEED_STEP = 0.03
+_TURN_STEP = 0.06
+_HEIGHT_STEP = g1.HEIGHT_SPEED_M_S * TICK_S
+_WAIST_STEP = g1.WAIST_SPEED_RAD_S * TICK_S
+_STRIDE_STEP = 0.125
+
+# The leg angles that keep the feet flat at some pelvis heights.
+_CROUCH_HEIGHTS_M = (0.55, 0.60, 0.64, 0.68, 0.72, 0.76)
+_CROUCH_HIP_PITCH = (-1.150, -0.955, -0.790, -0.610, -0.481, -0.311)
+_CROUCH_KNEE = (1.800, 1.590, 1.410, 1.203, 0.959, 0.636)
+_CROUCH_ANKLE_PITCH = (-0.810, -0.735, -0.670, -0.593, -0.478, -0.325)
 
 
-class Gait(NamedTuple):
-    """The commands in force, and the clock. ``stride`` fades from 0 to 1 as stepping begins."""
+class Gaits:
+    """The gaits of some robots. They start standing.
 
-    forward: float = 0.0
-    leftward: float = 0.0
-    turn: float = 0.0
-    height: float = g1.STANDING_HEIGHT_M
-    waist_yaw: float = 0.0
-    stepping: float = 0.0
-    phase: float = 0.0
-    stride: float = 0.0
-    quiet_ticks: float = 0.0
+    Args:
+        count: The number of robots.
+
+    Attributes:
+        values: The whole state as plain numbers, of shape (robots, 9).
+        records: The same memory with the dtype `GAIT`, of shape (robots,).
+    """
+
+    def __init__(self, count: int) -> None:
+        self.values = np.zeros((count, _FIELD_COUNT))
+        self.records: Array = self.values.view(GAIT)[:, 0]
+        self._commands = np.zeros((count, COMMAND_SIZE))
+        self.reset()
+
+    def reset(self, robots: Array | slice = slice(None)) -> None:
+        """Make some `robots` stand at the normal height."""
+        self.values[robots] = 0
+        self.records["height"][robots] = g1.STANDING_HEIGHT_M
+
+    def advance(self, commands: Array) -> None:
+        """Advance every gait by one tick.
+
+        Args:
+            commands: Of shape (robots, 5), as `COMMAND_SIZE` describes.
+        """
+        self._commands[:] = commands  # so that the compiled loop gets only one kind of array
+        _advance(self.records, self._commands)
+
+    def poses(self) -> Array:
+        """Returns the 15 float32 angles of each robot's legs and waist at the commanded posture."""
+        poses = np.zeros((len(self.values), g1.LOWER_BODY.stop), np.float32)
+        _fill_poses(self.records, poses)
+        return poses
 
 
-@functools.lru_cache(maxsize=256)
-def leg_pose(height: float) -> tuple[float, ...]:
-    """The 12 leg angles that put the pelvis at ``height`` with the feet flat."""
-    hip, knee, ankle = (float(np.interp(height, _CROUCH[0], angles)) for angles in _CROUCH[1:])
-    return (hip, 0.0, 0.0, knee, ankle, 0.0) * 2
+def walking_ticks(commands: Array) -> Array:
+    """Find the ticks in which a robot that starts standing is asked to walk.
+
+    Args:
+        commands: Its command in each tick, of shape (ticks, 5).
+
+    Returns:
+        Whether the speeds of each tick are outside the dead zone, of shape (ticks,).
+    """
+    gaits = Gaits(1)
+    walking = np.zeros(len(commands), bool)
+    for t, command in enumerate(commands):
+        gaits.advance(command)
+        forward, leftward, turn = command[:3].tolist()
+        walking[t] = walks(forward, leftward, turn, gaits.records["stepping"][0])
+    return walking
 
 
+@register_jitable
 def towards(value: float, goal: float, step: float) -> float:
-    return value + step if goal > value + step else value - step if goal < value - step else goal
+    """Returns `value`, moved towards `goal` by at most `step`."""
+    if goal > value + step:
+        return value + step
+    if goal < value - step:
+        return value - step
+    return goal
 
 
+@register_jitable
 def walks(forward: float, leftward: float, turn: float, stepping: float) -> bool:
-    """Whether these speeds are outside the dead zone."""
+    """Whether these speeds are outside the dead zone.
+
+    Args:
+        forward: The forward speed, in m/s.
+        leftward: The leftward speed, in m/s.
+        turn: The yaw rate, in rad/s.
+        stepping: Whether the robot already steps. Its dead zone is then half as wide.
+    """
     share = 0.5 if stepping else 1.0
-    return (
-        math.hypot(forward, leftward) > share * DEAD_ZONE_M_S or abs(turn) > share * DEAD_ZONE_RAD_S
-    )
+    moves = math.hypot(forward, leftward) > share * DEAD_ZONE_M_S
+    return moves or abs(turn) > share * DEAD_ZONE_RAD_S
 
 
-def advanced(gait: Sequence[float], command: Sequence[float]) -> tuple[float, ...]:
-    """The fields of the ``Gait`` one tick later. ``command`` is the first five entries of an action."""
-    forward, leftward, turn, height, waist_yaw, stepping, phase, stride, quiet = gait
-    to_forward, to_leftward, to_turn, crouch, to_waist_yaw = command
-    walk = walks(to_forward, to_leftward, to_turn, stepping)
-    to_height = max(g1.STANDING_HEIGHT_M + crouch, WALK_HEIGHT_M if walk or stepping else 0.0)
-    height = towards(height, to_height, HEIGHT_SPEED_M_S * TICK_S)
-    waist_yaw = towards(waist_yaw, to_waist_yaw, WAIST_SPEED_RAD_S * TICK_S)
-    walk = walk and height > WALK_HEIGHT_M - 0.01
-    forward = towards(forward, to_forward * walk, _SPEED_STEP)
-    leftward = towards(leftward, to_leftward * walk, _SPEED_STEP)
-    turn = towards(turn, to_turn * walk, _TURN_STEP)
+@register_jitable
+def leg_pose(height: float) -> tuple[float, ...]:
+    """Returns the 12 leg angles (rad) that put the pelvis at `height` (m), with the feet flat."""
+    hip = _at_height(_CROUCH_HIP_PITCH, height)
+    knee = _at_height(_CROUCH_KNEE, height)
+    ankle = _at_height(_CROUCH_ANKLE_PITCH, height)
+    leg = (hip, 0.0, 0.0, knee, ankle, 0.0)
+    return leg + leg
 
-    if walk or math.hypot(forward, leftward, turn) > 1e-4:
-        phase = phase if stepping or stride else _FIRST_PHASE
-        stepping, quiet = 1.0, 0.0
+
+@register_jitable
+def _at_height(angles: tuple[float, ...], height: float) -> float:
+    """Interpolate as `np.interp` does, which takes seconds to compile."""
+    if height <= _CROUCH_HEIGHTS_M[0]:
+        return angles[0]
+    for upper in range(1, len(angles)):
+        if height < _CROUCH_HEIGHTS_M[upper]:
+            lower = upper - 1
+            rise = _CROUCH_HEIGHTS_M[upper] - _CROUCH_HEIGHTS_M[lower]
+            share = (height - _CROUCH_HEIGHTS_M[lower]) / rise
+            return angles[lower] + share * (angles[upper] - angles[lower])
+    return angles[-1]
+
+
+@njit(cache=True)
+def _fill_poses(gaits: Array, poses: Array) -> None:
+    for robot in range(len(gaits)):
+        gait = gaits[robot]
+        for joint, angle in enumerate(leg_pose(gait["height"])):
+            poses[robot, joint] = angle
+        poses[robot, g1.WAIST.start] = gait["waist_yaw"]
+
+
+@njit(cache=True)
+def _advance(gaits: Array, commands: Array) -> None:
+    for robot in range(len(gaits)):
+        walking = _follow_command(gaits[robot], commands[robot])
+        _advance_clock(gaits[robot], walking)
+
+
+@njit(cache=True)
+def _follow_command(gait: np.void, command: Array) -> bool:
+    """Move the commands in force towards `command`. Returns whether the robot should walk."""
+    forward, leftward, turn, relative_height, waist_yaw = command
+    wants_to_walk = walks(forward, leftward, turn, gait["stepping"])
+
+    height = g1.STANDING_HEIGHT_M + relative_height
+    if wants_to_walk or gait["stepping"]:
+        height = max(height, WALK_HEIGHT_M)
+    gait["height"] = towards(gait["height"], height, _HEIGHT_STEP)
+    gait["waist_yaw"] = towards(gait["waist_yaw"], waist_yaw, _WAIST_STEP)
+
+    walking = wants_to_walk and gait["height"] > WALK_HEIGHT_M - 0.01
+    gait["forward"] = towards(gait["forward"], forward if walking else 0.0, _SPEED_STEP)
+    gait["leftward"] = towards(gait["leftward"], leftward if walking else 0.0, _SPEED_STEP)
+    gait["turn"] = towards(gait["turn"], turn if walking else 0.0, _TURN_STEP)
+    return walking
+
+
+@njit(cache=True)
+def _advance_clock(gait: np.void, walking: bool) -> None:
+    speed = math.hypot(math.hypot(gait["forward"], gait["leftward"]), gait["turn"])
+    if walking or speed > 1e-4:
+        if not gait["stepping"] and not gait["stride"]:
+            gait["phase"] = _FIRST_PHASE
+        gait["stepping"] = 1.0
+        gait["quiet_ticks"] = 0.0
     else:
-        quiet += 1
-    if stepping:
-        phase = (phase + _PHASE_STEP) % 1
-        stepping = float(quiet < _QUIET_TICKS or phase % 0.5 >= _PHASE_STEP)
-    stride = towards(stride, stepping, 0.125)
-    return forward, leftward, turn, height, waist_yaw, stepping, phase, stride, quiet
+        gait["quiet_ticks"] += 1
+
+    if gait["stepping"]:
+        gait["phase"] = (gait["phase"] + _PHASE_STEP) % 1
+        in_double_support = gait["phase"] % 0.5 < _PHASE_STEP
+        if gait["quiet_ticks"] >= _QUIET_TICKS and in_double_support:
+            gait["stepping"] = 0.0
+    gait["stride"] = towards(gait["stride"], gait["stepping"], _STRIDE_STEP)

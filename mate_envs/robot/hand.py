@@ -1,13 +1,13 @@
 """One grip value per hand: the path that the seven finger joints take from open to closed."""
 
-import functools
-from bisect import bisect
-from itertools import pairwise
-
 import numpy as np
+from numba import njit
 
-# Right-hand targets (thumb 0 1 2, middle 0 1, index 0 1) at evenly spaced grip values. The thumb starts
-# as far back as it goes. The fingertips curl first and sweep the object in; the thumb closes on it last.
+from mate_envs.base.arrays import Array
+
+# The right hand's angles (thumb 0 1 2, middle 0 1, index 0 1) at evenly spaced grip values.
+# The thumb starts as far back as it goes. The fingertips curl first and sweep the object in,
+# and the thumb closes on it last.
 _RIGHT_PATH = np.array(
     [
         (0, 0.72, 0.0, 0.0, 0.0, 0.0, 0.0),
@@ -16,34 +16,72 @@ _RIGHT_PATH = np.array(
         (0, -0.8, -1.2, 1.0, 1.4, 1.0, 1.4),
     ]
 )
-_MIRROR = {"left": np.array([1, -1, -1, -1, -1, -1, -1]), "right": np.ones(7)}
-_CLOSING = _RIGHT_PATH[-1] - _RIGHT_PATH[0]
-_CLOSURES = (_RIGHT_PATH @ _CLOSING).tolist()
-#: Takes the 14 finger angles to each hand's closure, which grows along the path.
-CLOSURE = np.kron(np.eye(2), _CLOSING) * np.concatenate(list(_MIRROR.values()))
-_PIECES = {
-    side: [
-        (start.tolist(), (end - start).tolist()) for start, end in pairwise(_RIGHT_PATH * mirror)
-    ]
-    for side, mirror in _MIRROR.items()
-}
-_LAST = len(_RIGHT_PATH) - 1
+_MIRROR = np.array([1, -1, -1, -1, -1, -1, -1])
+_PATHS = np.array([_RIGHT_PATH * _MIRROR, _RIGHT_PATH])  # (hands, waypoints, joints)
+_HANDS, _WAYPOINTS, _JOINTS = _PATHS.shape
+_SEGMENTS = _WAYPOINTS - 1
+
+# A hand's closure is the projection of its angles on the line from open to closed. It grows along
+# the path, and it is the same for both hands at each waypoint.
+_CLOSING_DIRECTIONS = _PATHS[:, -1] - _PATHS[:, 0]
+_WAYPOINT_CLOSURES = _PATHS[0] @ _CLOSING_DIRECTIONS[0]
+
+#: The 14 finger angles of two open hands, in rad.
+OPEN = _PATHS[:, 0].flatten()
 
 
-@functools.lru_cache(maxsize=64)
-def finger_targets(side: str, grip: float) -> tuple[float, ...]:
-    """The seven finger angles for a grip from 0 to 1."""
-    piece = min(int(grip * _LAST), _LAST - 1)
-    share = grip * _LAST - piece
-    return tuple(
-        [start + share * change for start, change in zip(*_PIECES[side][piece], strict=True)]
-    )
+def finger_targets(grips: Array) -> Array:
+    """The finger angles for some grips.
+
+    Args:
+        grips: The left and the right grip, from 0 (open) to 1 (closed), of shape (robots, 2).
+
+    Returns:
+        The angles of `g1.FINGERS` in rad, of shape (robots, 14).
+    """
+    angles = np.empty((len(grips), _HANDS * _JOINTS))
+    _follow_paths(np.array(grips, np.float64, order="C"), angles)
+    return angles
 
 
-def measured_grip(closure: float) -> float:
-    """How far a hand is closed: the inverse of ``finger_targets``."""
-    piece = bisect(_CLOSURES, closure, 1, _LAST) - 1
-    grip = (
-        piece + (closure - _CLOSURES[piece]) / (_CLOSURES[piece + 1] - _CLOSURES[piece])
-    ) / _LAST
-    return 0.0 if grip < 0 else 1.0 if grip > 1 else grip
+def measured_grips(finger_angles: Array) -> Array:
+    """How far the hands are closed. This is the inverse of `finger_targets`.
+
+    Args:
+        finger_angles: The angles of `g1.FINGERS` in rad, of shape (robots, 14).
+
+    Returns:
+        The left and the right grip, from 0 (open) to 1 (closed), of shape (robots, 2).
+    """
+    grips = np.empty((len(finger_angles), _HANDS))
+    _locate_on_paths(np.array(finger_angles, np.float64, order="C"), grips)
+    return grips
+
+
+@njit(cache=True)
+def _follow_paths(grips: Array, angles: Array) -> None:
+    for robot in range(len(grips)):
+        for hand in range(_HANDS):
+            progress = grips[robot, hand] * _SEGMENTS
+            segment = min(max(int(progress), 0), _SEGMENTS - 1)
+            share = progress - segment
+            for joint in range(_JOINTS):
+                start = _PATHS[hand, segment, joint]
+                end = _PATHS[hand, segment + 1, joint]
+                angles[robot, hand * _JOINTS + joint] = start + share * (end - start)
+
+
+@njit(cache=True)
+def _locate_on_paths(angles: Array, grips: Array) -> None:
+    for robot in range(len(angles)):
+        for hand in range(_HANDS):
+            closure = 0.0
+            for joint in range(_JOINTS):
+                closure += angles[robot, hand * _JOINTS + joint] * _CLOSING_DIRECTIONS[hand, joint]
+            segment = 0
+            while segment < _SEGMENTS - 1 and closure >= _WAYPOINT_CLOSURES[segment + 1]:
+                segment += 1
+            start = _WAYPOINT_CLOSURES[segment]
+            end = _WAYPOINT_CLOSURES[segment + 1]
+            grip = (segment + (closure - start) / (end - start)) / _SEGMENTS
+            grips[robot, hand] = min(max(grip, 0.0), 1.0)

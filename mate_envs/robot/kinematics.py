@@ -1,100 +1,232 @@
-"""What follows from joint angles and the IMU alone: gravity torques, the pelvis's height and tilt."""
+"""What follows from joint angles and the IMU alone: gravity torques, pelvis height and tilt.
+
+Nothing is simulated here, so the real robot's controller uses this module too. Everything is in
+the pelvis frame. Link `i` is the rigid body that joint `i` of `g1.JOINT_NAMES` turns. The fingers
+count as part of the wrists, with their angles at zero.
+"""
 
 import functools
+import math
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
+from numba import njit
 
 from mate_envs.base.arrays import Array
 from mate_envs.robot import g1
-from mate_envs.robot.model import robot_spec
-from mate_envs.robot.readings import Readings
+from mate_envs.robot.model import robot_model
+from mate_envs.robot.readings import GRAVITY, JOINT_POS, Readings
 
 _GRAVITY_M_S2 = 9.81
 _ANKLE_HEIGHT_M = 0.035
-_BODY_JOINTS = g1.FINGERS.start
+_LINKS = g1.BODY.stop
+_LEG_LINKS = g1.LEGS.stop
+_LEFT_FOOT = g1.JOINT_NAMES.index("left_ankle_roll")
+_RIGHT_FOOT = g1.JOINT_NAMES.index("right_ankle_roll")
+_PELVIS = -1  # in place of a link's index
+
+_Vector = tuple[float, float, float]
+_Quat = tuple[float, float, float, float]
+
+
+class _LinkTree(NamedTuple):
+    """One entry per link. A parent comes before its children."""
+
+    parent: Array
+    #: The pose in the parent's frame, with the joint at zero.
+    position: Array
+    quat: Array
+    #: The joint's axis, which passes through the link's origin.
+    axis: Array
+    mass: Array
+    centre_of_mass: Array
 
 
 @functools.cache
-def _skeleton() -> mujoco.MjSpec:
-    """The bare links, with the fingers fused into the wrists, on three slides in place of the free joint."""
-    spec = robot_spec()
-    joints = [
-        joint
-        for joint in spec.joints
-        if "hand" in joint.name or joint.type == mujoco.mjtJoint.mjJNT_FREE
-    ]
-    for element in (
-        *spec.actuators,
-        *spec.excludes,
-        *spec.geoms,
-        *spec.cameras,
-        *spec.sites,
-        *joints,
-    ):
-        spec.delete(element)
-    pelvis = spec.body("pelvis")
-    pelvis.pos, spec.compiler.fusestatic = (0, 0, 0), True
-    for body in spec.bodies:  # so that a unit acceleration loads the joints as gravity does
-        body.mass *= _GRAVITY_M_S2
-    for axis in -np.eye(3):
-        pelvis.add_joint(type=mujoco.mjtJoint.mjJNT_SLIDE, axis=axis)
-    spec.compile()
-    return mujoco.MjSpec.from_string(spec.to_xml())
+def _link_tree() -> _LinkTree:
+    model = robot_model()
+    joints = [model.joint(f"{name}_joint").id for name in g1.JOINT_NAMES[g1.BODY]]
+    bodies = model.jnt_bodyid[joints]
+    link_of_body = {body: link for link, body in enumerate(bodies)}
+    parents = [link_of_body.get(body, _PELVIS) for body in model.body_parentid[bodies]]
+
+    masses = model.body_mass[bodies]
+    centres = model.body_ipos[bodies]
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    mujoco.mj_comPos(model, data)
+    for side in g1.SIDES:  # a wrist takes on the mass of its fingers
+        link = g1.JOINT_NAMES.index(f"{side}_wrist_yaw")
+        wrist = data.body(bodies[link])
+        masses[link] = model.body_subtreemass[wrist.id]
+        centres[link] = (wrist.subtree_com - wrist.xpos) @ wrist.xmat.reshape(3, 3)
+
+    return _LinkTree(
+        parent=np.array(parents),
+        position=model.body_pos[bodies],
+        quat=model.body_quat[bodies],
+        axis=model.jnt_axis[joints],
+        mass=masses,
+        centre_of_mass=centres,
+    )
 
 
-@functools.lru_cache(maxsize=8)
-def _skeletons(count: int) -> mujoco.MjModel:
-    spec = mujoco.MjSpec()
-    spec.option.gravity, spec.memory = (0, 0, 0), 2**20 + count * 2**16
-    spec.option.integrator = _skeleton().option.integrator
-    for number in range(count):
-        spec.attach(_skeleton().copy(), prefix=f"{number}/", frame=spec.worldbody.add_frame())
-    return spec.compile()
+def gravity_torques(readings: Readings) -> Array:
+    """The torque with which each joint holds up the links beyond it, as if the pelvis were fixed.
+
+    Args:
+        readings: The robots' joint angles and directions of gravity.
+
+    Returns:
+        The torques of `g1.BODY` in N m, of shape (robots, 29).
+    """
+    torques = np.empty((len(readings.rows), _LINKS))
+    _gravity_torques(_link_tree(), readings.rows, torques)
+    return torques
+
+
+def pelvis_heights(readings: Readings) -> Array:
+    """The height of each pelvis above the sole of its lower foot.
+
+    Args:
+        readings: The robots' joint angles and directions of gravity.
+
+    Returns:
+        The heights in metres, of shape (robots,).
+    """
+    heights = np.empty(len(readings.rows))
+    _pelvis_heights(_link_tree(), readings.rows, heights)
+    return heights
 
 
 def tilt_quat(gravity: Array) -> Array:
-    """The orientation, without a heading, of a body that measures this direction of gravity."""
-    mujoco.mju_quatZ2Vec(quat := np.zeros(4), -gravity)
-    return quat * (1, -1, -1, -1)
+    """The orientation of a body, apart from its heading, which an IMU cannot know.
 
+    Args:
+        gravity: The direction of gravity in the body's frame, of shape (3,).
 
-class Kinematics:
-    """For ``count`` robots. MuJoCo serves as a rigid-body library here, on hardware too; nothing is simulated.
-
-    Each pelvis stays at the origin. Accelerating it against gravity loads the joints as gravity would.
+    Returns:
+        The quaternion (w, x, y, z) of the body in a frame whose z axis points up.
     """
+    upright_in_body = np.zeros(4)
+    mujoco.mju_quatZ2Vec(upright_in_body, -gravity)
+    body_in_upright = np.zeros(4)
+    mujoco.mju_negQuat(body_in_upright, upright_in_body)
+    return body_in_upright
 
-    def __init__(self, count: int) -> None:
-        self._model = model = _skeletons(count)
-        self._data = data = mujoco.MjData(model)
-        self._angles, self._push = (
-            data.qpos.reshape(count, -1)[:, 3:],
-            data.qacc.reshape(count, -1)[:, :3],
-        )
-        self._forces = np.zeros(model.nv)
-        left, right = (model.body(f"0/{side}_ankle_roll_link").id - 1 for side in g1.SIDES)
-        self._ankles = (
-            data.xpos[1:].reshape(count, -1, 3)[:, left : right + 1 : right - left].swapaxes(1, 2)
-        )
-        self._torques = self._forces.reshape(count, -1)[:, 3:]
-        self._posed: Readings | None = None
 
-    def _pose(self, readings: Readings) -> None:
-        if readings is not self._posed:
-            self._posed, self._angles[:] = readings, readings.joint_pos[:, :_BODY_JOINTS]
-            mujoco.mj_kinematics(self._model, self._data)
+@njit(cache=True)
+def _gravity_torques(tree: _LinkTree, rows: Array, torques: Array) -> None:
+    positions = np.empty((_LINKS, 3))
+    quats = np.empty((_LINKS, 4))
+    # Of each link and all beyond it: the mass, and the sum of mass times position.
+    masses = np.empty(_LINKS)
+    moments = np.empty((_LINKS, 3))
+    for robot in range(len(rows)):
+        _forward_kinematics(tree, rows[robot, JOINT_POS], positions, quats)
+        for link in range(_LINKS):
+            centre = _rotate(_quat(quats, link), _vector(tree.centre_of_mass, link))
+            masses[link] = tree.mass[link]
+            for i in range(3):
+                moments[link, i] = tree.mass[link] * (positions[link, i] + centre[i])
 
-    def gravity_torques(self, readings: Readings) -> Array:
-        """The (robots, 29) torques that hold each body joint's links up. The next call overwrites them."""
-        self._pose(readings)
-        self._push[:] = readings.gravity
-        mujoco.mj_comPos(self._model, self._data)
-        mujoco.mj_rne(self._model, self._data, 1, self._forces)
-        return self._torques
+        down = _vector(rows[:, GRAVITY], robot)
+        for link in range(_LINKS - 1, -1, -1):  # children first
+            moment_about_joint = (
+                moments[link, 0] - masses[link] * positions[link, 0],
+                moments[link, 1] - masses[link] * positions[link, 1],
+                moments[link, 2] - masses[link] * positions[link, 2],
+            )
+            axis = _rotate(_quat(quats, link), _vector(tree.axis, link))
+            torques[robot, link] = -_GRAVITY_M_S2 * _dot(axis, _cross(moment_about_joint, down))
+            parent = tree.parent[link]
+            if parent != _PELVIS:
+                masses[parent] += masses[link]
+                for i in range(3):
+                    moments[parent, i] += moments[link, i]
 
-    def pelvis_heights(self, readings: Readings) -> list[float]:
-        """Each pelvis's height above the sole of its lower foot, in metres."""
-        self._pose(readings)
-        below = np.vecmat(readings.gravity, self._ankles)
-        return [max(ankles) + _ANKLE_HEIGHT_M for ankles in below.tolist()]
+
+@njit(cache=True)
+def _pelvis_heights(tree: _LinkTree, rows: Array, heights: Array) -> None:
+    positions = np.empty((_LEG_LINKS, 3))
+    quats = np.empty((_LEG_LINKS, 4))
+    for robot in range(len(rows)):
+        _forward_kinematics(tree, rows[robot, JOINT_POS], positions, quats)
+        down = _vector(rows[:, GRAVITY], robot)
+        left = _dot(down, _vector(positions, _LEFT_FOOT))
+        right = _dot(down, _vector(positions, _RIGHT_FOOT))
+        heights[robot] = max(left, right) + _ANKLE_HEIGHT_M
+
+
+@njit(cache=True)
+def _forward_kinematics(tree: _LinkTree, angles: Array, positions: Array, quats: Array) -> None:
+    """Fill in the poses of the first links, as many as `positions` has room for."""
+    for link in range(len(positions)):
+        parent = tree.parent[link]
+        parent_position = (0.0, 0.0, 0.0)
+        parent_quat = (1.0, 0.0, 0.0, 0.0)
+        if parent != _PELVIS:
+            parent_position = _vector(positions, parent)
+            parent_quat = _quat(quats, parent)
+
+        offset = _rotate(parent_quat, _vector(tree.position, link))
+        for i in range(3):
+            positions[link, i] = parent_position[i] + offset[i]
+
+        at_zero = _multiply(parent_quat, _quat(tree.quat, link))
+        quat = _multiply(at_zero, _rotation_about(_vector(tree.axis, link), angles[link]))
+        for i in range(4):
+            quats[link, i] = quat[i]
+
+
+# Vectors and quaternions are tuples, which compiled code keeps in registers. These helpers are in
+# this file because Numba's disk cache does not notice when a function in another file changes.
+
+
+@njit(cache=True)
+def _vector(vectors: Array, index: int) -> _Vector:
+    return vectors[index, 0], vectors[index, 1], vectors[index, 2]
+
+
+@njit(cache=True)
+def _quat(quats: Array, index: int) -> _Quat:
+    return quats[index, 0], quats[index, 1], quats[index, 2], quats[index, 3]
+
+
+@njit(cache=True)
+def _dot(a: _Vector, b: _Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@njit(cache=True)
+def _cross(a: _Vector, b: _Vector) -> _Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@njit(cache=True)
+def _rotation_about(axis: _Vector, angle: float) -> _Quat:
+    sin = math.sin(angle / 2)
+    return math.cos(angle / 2), sin * axis[0], sin * axis[1], sin * axis[2]
+
+
+@njit(cache=True)
+def _multiply(a: _Quat, b: _Quat) -> _Quat:
+    return (
+        a[0] * b[0] - a[1] * b[1] - a[2] * b[2] - a[3] * b[3],
+        a[0] * b[1] + a[1] * b[0] + a[2] * b[3] - a[3] * b[2],
+        a[0] * b[2] - a[1] * b[3] + a[2] * b[0] + a[3] * b[1],
+        a[0] * b[3] + a[1] * b[2] - a[2] * b[1] + a[3] * b[0],
+    )
+
+
+@njit(cache=True)
+def _rotate(quat: _Quat, vector: _Vector) -> _Vector:
+    w, x, y, z = quat
+    once = _cross((x, y, z), vector)
+    twice = _cross((x, y, z), once)
+    return (
+        vector[0] + 2 * (w * once[0] + twice[0]),
+        vector[1] + 2 * (w * once[1] + twice[1]),
+        vector[2] + 2 * (w * once[2] + twice[2]),
+    )

@@ -1,17 +1,22 @@
-"""The lower-body half of FALCON (LeCAR-Lab, MIT licence), under MATE's arm servos. Its weights are not part of MATE."""
+"""The lower-body half of FALCON (LeCAR-Lab, MIT licence), under MATE's arm servos.
+
+Its weights are not part of MATE.
+"""
 
 import functools
 
 import numpy as np
+from typing_extensions import override
 
-from mate_envs.base.arrays import Array, clamp
-from mate_envs.control.gait import Gait, advanced
-from mate_envs.control.walkers.interface import WalkerFile
-from mate_envs.control.walkers.onnx_network import OnnxNetwork
+from mate_envs.base.arrays import Array
+from mate_envs.control.gait import Gaits
+from mate_envs.control.walkers.interface import Walker, WalkerFile
+from mate_envs.control.walkers.network import Network
+from mate_envs.control.walkers.onnx_network import read_onnx
 from mate_envs.robot import g1
 from mate_envs.robot.model import robot_model
 from mate_envs.robot.motors import MotorCommand
-from mate_envs.robot.readings import PARTS, Readings
+from mate_envs.robot.readings import Readings
 
 SHA256 = "8ac8f51875b878a79d9b5782e702b66572697e204ed262e2002b55631f3105d0"
 URL = (
@@ -19,74 +24,103 @@ URL = (
     "/sim2real/models/falcon/g1_29dof.onnx"
 )
 
+# The gains and the default pose that it was trained with: two legs, the waist and two arms.
 _KP = np.array([100, 100, 100, 200, 20, 20] * 2 + [300] * 3 + [90, 60, 20, 60, 4, 4, 4] * 2, float)
-_KD = np.array(
-    [2.5, 2.5, 2.5, 5, 0.2, 0.1] * 2 + [5] * 3 + [2, 1, 0.4, 1, 0.2, 0.2, 0.2] * 2, float
-)
+_KD = np.array([2.5, 2.5, 2.5, 5, 0.2, 0.1] * 2 + [5] * 3 + [2, 1, 0.4, 1, 0.2, 0.2, 0.2] * 2)
 _POSE = np.array([-0.1, 0, 0, 0.3, -0.2, 0] * 2 + [0] * 17)
-_FRAMES, _FRAME_SIZE, _RAD_PER_OUTPUT, _MOST_OUTPUT = 5, 115, 0.25, 100
-_COMMANDS = [
-    Gait._fields.index(name)
-    for name in ("turn", "height", "forward", "leftward", "stepping", "waist_yaw")
-]
+
+_FRAME_SIZE = 115
+_INPUT_SIZE = 5 * _FRAME_SIZE
+_RAD_PER_OUTPUT = 0.25
+_LARGEST_OUTPUT = 100
+_GYRO_SCALE = 0.25
+_HEIGHT_SCALE = 2
+_JOINT_SPEED_SCALE = 0.05
 
 
-class Falcon:
-    """It gets its commands through MATE's dead zone and rate limits, and keeps its own rhythm."""
+class Falcon(Walker):
+    """FALCON gets its commands through MATE's dead zone and rate limits, and keeps its own rhythm.
 
-    def __init__(self, network: OnnxNetwork, count: int) -> None:
-        self._network, self._gaits = network, np.zeros((count, len(Gait._fields)))
-        self._frames = np.zeros((count, _FRAMES * _FRAME_SIZE), np.float32)  # the oldest is first
+    Args:
+        network: Its lower-body network.
+        count: The number of robots.
+    """
+
+    def __init__(self, network: Network, count: int) -> None:
+        self._network = network
+        self._gaits = Gaits(count)
+        self._frames = np.zeros((count, _INPUT_SIZE), np.float32)  # the oldest is first
         self._output = np.zeros((count, g1.BODY.stop), np.float32)
-        self._torque_limits = (
-            robot_model().jnt_actfrcrange[robot_model().actuator_trnid[g1.ARMS, 0]].T
-        )
-        self.memory: dict[str, Array] = {
-            "gait": self._gaits,
-            "frames": self._frames,
-            "output": self._output,
-        }
-        self.reset()
+        model = robot_model()
+        arm_joints = model.actuator_trnid[g1.ARMS, 0]
+        self._lowest_torques, self._highest_torques = model.jnt_actfrcrange[arm_joints].T
+        self.memory = {"gait": self._gaits.values, "frames": self._frames, "output": self._output}
 
+    @override
     def reset(self, robots: slice = slice(None)) -> None:
-        self._gaits[robots], self._frames[robots], self._output[robots] = Gait(), 0, 0
+        self._gaits.reset(robots)
+        self._frames[robots] = 0
+        self._output[robots] = 0
 
+    @override
     def targets(self, commands: Array, readings: Readings, motors: MotorCommand) -> Array:
-        self._gaits[:] = list(map(advanced, self._gaits.tolist(), commands.tolist()))
-        gyro, gravity, angles, speeds = (readings.rows[:, part] for part in PARTS.values())
-        frame = (
+        self._gaits.advance(commands)
+        self._frames[:, :-_FRAME_SIZE] = self._frames[:, _FRAME_SIZE:]
+        self._frames[:, -_FRAME_SIZE:] = self._frame(readings, motors)
+        output = self._network(self._frames).clip(-_LARGEST_OUTPUT, _LARGEST_OUTPUT)
+        self._output[:, g1.LOWER_BODY] = output
+        self._output[:, g1.ARMS] = self._arm_output(readings, motors)
+        return _POSE[g1.LOWER_BODY] + _RAD_PER_OUTPUT * output
+
+    def _frame(self, readings: Readings, motors: MotorCommand) -> Array:
+        gaits = self._gaits.records
+        waist_roll_and_pitch = np.zeros((len(gaits), 2))
+        parts = (
             self._output,
-            0.25 * gyro,
-            self._gaits[:, _COMMANDS] * (1, 2, 1, 1, 1, 1),
-            np.zeros((len(gyro), 2)),  # the waist's roll and pitch
-            angles[:, g1.BODY] - _POSE,
-            0.05 * speeds[:, g1.BODY],
-            gravity,
+            _GYRO_SCALE * readings.gyro,
+            gaits["turn"],
+            _HEIGHT_SCALE * gaits["height"],
+            gaits["forward"],
+            gaits["leftward"],
+            gaits["stepping"],
+            gaits["waist_yaw"],
+            waist_roll_and_pitch,
+            readings.joint_pos[:, g1.BODY] - _POSE,
+            _JOINT_SPEED_SCALE * readings.joint_vel[:, g1.BODY],
+            readings.gravity,
             motors.position[:, g1.ARMS],
         )
-        self._frames[:] = np.concatenate((self._frames[:, _FRAME_SIZE:], *frame), 1)
-        self._output[:, g1.LOWER_BODY] = clamp(
-            self._network(self._frames), -_MOST_OUTPUT, _MOST_OUTPUT
-        )
-        self._output[:, g1.ARMS] = self._arm_output(motors, angles[:, g1.ARMS], speeds[:, g1.ARMS])
-        return _POSE[g1.LOWER_BODY] + _RAD_PER_OUTPUT * self._output[:, g1.LOWER_BODY]
+        return np.column_stack(parts)
 
-    def _arm_output(self, motors: MotorCommand, angles: Array, speeds: Array) -> Array:
-        """What its own upper-body network would have had to put out for the torque that our servos apply.
+    def _arm_output(self, readings: Readings, motors: MotorCommand) -> Array:
+        """The output with which its own upper-body network would apply the torque of our servos.
 
-        It judges the load on the hands by this, and wanders by metres without it.
+        FALCON infers the load on the hands from this output, and wanders by metres without it.
         """
-        position, kp, kd, feed_forward = (part[:, g1.ARMS] for part in motors)
-        torque = clamp(kp * (position - angles) - kd * speeds + feed_forward, *self._torque_limits)
-        return (
-            (torque + _KD[g1.ARMS] * speeds) / _KP[g1.ARMS] + angles - position
-        ) / _RAD_PER_OUTPUT
+        angles = readings.joint_pos[:, g1.ARMS]
+        speeds = readings.joint_vel[:, g1.ARMS]
+        our_targets = motors.position[:, g1.ARMS]
+        spring = motors.kp[:, g1.ARMS] * (our_targets - angles)
+        damping = motors.kd[:, g1.ARMS] * speeds
+        torques = spring - damping + motors.torque[:, g1.ARMS]
+        torques = torques.clip(self._lowest_torques, self._highest_torques)
+        its_targets = angles + (torques + _KD[g1.ARMS] * speeds) / _KP[g1.ARMS]
+        return (its_targets - our_targets) / _RAD_PER_OUTPUT
 
 
 def read(content: bytes, sha256: str) -> WalkerFile:
-    network = OnnxNetwork(content, _FRAMES * _FRAME_SIZE, g1.LOWER_BODY.stop)
-    kp, kd = (
-        np.r_[own[g1.LOWER_BODY], ours[g1.LOWER_BODY.stop :]]
-        for own, ours in ((_KP, g1.KP), (_KD, g1.KD))
-    )
+    """Read a network with FALCON's inputs and gains.
+
+    Args:
+        content: The bytes of an ONNX file.
+        sha256: Their hash.
+
+    Returns:
+        The walker. It has FALCON's gains for the legs and the waist, and ours for the rest.
+    """
+    network = read_onnx(content, _INPUT_SIZE, g1.LOWER_BODY.stop)
+    kp = g1.KP.copy()
+    kd = g1.KD.copy()
+    kp[g1.LOWER_BODY] = _KP[g1.LOWER_BODY]
+    kd[g1.LOWER_BODY] = _KD[g1.LOWER_BODY]
     return WalkerFile(sha256, content, functools.partial(Falcon, network), kp, kd)

@@ -1,13 +1,14 @@
-"""Turns the option ``walker`` into a walker. Its identity is the SHA-256 of its file."""
+"""Turns the option `walker` into a walker. A walker's identity is the SHA-256 of its file."""
 
+import copyreg
 import functools
 import hashlib
-import http.client
 import os
 import re
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from mate_envs.base.cache import cache_folder, keep
 from mate_envs.base.errors import InputError, SetupError
@@ -16,49 +17,132 @@ from mate_envs.base.files import user_path
 from mate_envs.control.walkers import falcon, own
 from mate_envs.control.walkers.interface import WalkerFile
 
-SHIPPED, FALCON, FILE_NAME = "mate", "falcon", "walker.npz"
+SHIPPED = "mate"
+FALCON = "falcon"
+#: The name of the walker's file in the folder of a training run.
+FILE_NAME = "walker.npz"
+#: What the option `walker` may be.
 WalkerName = str | os.PathLike[str] | WalkerFile
+
+_Option = TypeVar("_Option")
 _DOWNLOAD_TIMEOUT_S = 30
+_ZIP_SIGNATURE = b"PK"
+#: The walkers that this process has read, by their hash.
 _read: dict[str, WalkerFile] = {}
+
+
+def find_walker(name: object) -> WalkerFile:
+    """Find the walker that a user names.
+
+    Args:
+        name: `"mate"` (or None), `"falcon"`, a file, the folder of a training run, the SHA-256 of a
+            walker that was loaded on this machine before, or a `WalkerFile`.
+
+    Returns:
+        The walker.
+
+    Raises:
+        InputError: If there is no such walker, or its file is not a walker's.
+        SetupError: If FALCON cannot be had.
+    """
+    if name is None:
+        return shipped_walker()
+    if isinstance(name, WalkerFile):
+        return name
+    if isinstance(name, os.PathLike):
+        return _by_path(user_path(name))
+    if not isinstance(name, str):
+        raise InputError(
+            f"walker must be {SHIPPED!r}, {FALCON!r} or the path of a file, not {name!r:.60}."
+        )
+    word = name_of(name.lower())
+    if word == SHIPPED:
+        return shipped_walker()
+    if word == FALCON:
+        return _falcon()
+    if is_hash(word):
+        return _by_hash(word)
+    return _by_path(user_path(name))
 
 
 @functools.cache
 def shipped_walker() -> WalkerFile:
+    """Returns the walker that comes with MATE."""
     content = Path(__file__).with_name(FILE_NAME).read_bytes()
-    return own.read(content, hashlib.sha256(content).hexdigest())
-
-
-def name_of(sha256: str) -> str:
-    """The value of ``walker`` that finds it again, whatever becomes of its file."""
-    return {shipped_walker().sha256: SHIPPED, falcon.SHA256: FALCON}.get(sha256, sha256)
-
-
-def is_hash(name: str) -> bool:
-    return re.fullmatch("[0-9a-f]{64}", name) is not None
-
-
-def _kept(sha256: str) -> Path:
-    return cache_folder() / "walkers" / sha256
+    return own.read(content, _hash(content))
 
 
 def read_walker(content: bytes, source: object) -> WalkerFile:
-    """From here on, its hash finds it: in this process, and through a copy in the cache."""
-    sha256 = hashlib.sha256(content).hexdigest()
+    """Read a walker, and keep a copy in the cache, so that its hash finds it in any process.
+
+    Args:
+        content: The bytes of an .npz or an ONNX file.
+        source: Where they come from, for the error message.
+
+    Returns:
+        The walker.
+    """
+    sha256 = _hash(content)
     if sha256 == shipped_walker().sha256:
         return shipped_walker()
     if sha256 not in _read:
         try:
-            if len(content) > own.MAX_BYTES:
-                raise InputError(f"it is larger than {own.MAX_BYTES // 2**20} MiB")
-            _read[sha256] = (own if content.startswith(b"PK") else falcon).read(content, sha256)
+            _read[sha256] = _parse(content, sha256)
         except InputError as error:
             raise InputError(f"{source} is no walker: {error}.") from error
     if _cached(sha256) is None:
-        keep(_kept(sha256), content)
+        keep(_cache_path(sha256), content)
     return _read[sha256]
 
 
+def name_of(sha256: str) -> str:
+    """Returns the value of `walker` that finds the walker `sha256`, even if its file is gone."""
+    names = {shipped_walker().sha256: SHIPPED, falcon.SHA256: FALCON}
+    return names.get(sha256, sha256)
+
+
+def is_hash(name: str) -> bool:
+    """Whether `name` is a SHA-256 in lower-case hexadecimal."""
+    return re.fullmatch("[0-9a-f]{64}", name) is not None
+
+
+def pinned(options: Mapping[str, _Option]) -> dict[str, _Option | WalkerFile]:
+    """Put the walker itself in place of its name, since its file may change or be elsewhere.
+
+    Args:
+        options: An environment's options.
+
+    Returns:
+        A copy of them. If it has a `walker`, that is a `WalkerFile`.
+    """
+    result: dict[str, _Option | WalkerFile] = dict(options)
+    if "walker" in options:
+        result["walker"] = find_walker(options["walker"])
+    return result
+
+
+def _pickled(walker: WalkerFile) -> tuple[Callable[..., WalkerFile], tuple[bytes, str]]:
+    """A walker is pickled as its bytes, which also makes its hash known where it is unpickled."""
+    return read_walker, (walker.content, "The pickled walker")
+
+
+copyreg.pickle(WalkerFile, _pickled)
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _parse(content: bytes, sha256: str) -> WalkerFile:
+    if len(content) > own.MAX_BYTES:
+        raise InputError(f"it is larger than {own.MAX_BYTES // 2**20} MiB")
+    if content.startswith(_ZIP_SIGNATURE):
+        return own.read(content, sha256)
+    return falcon.read(content, sha256)
+
+
 def _content(path: Path) -> bytes:
+    """Of a file that is too large, it reads only enough to show that."""
     try:
         with path.open("rb") as file:
             return file.read(own.MAX_BYTES + 1)
@@ -66,74 +150,71 @@ def _content(path: Path) -> bytes:
         raise InputError(f"The walker {path} cannot be read: {error.strerror}.") from error
 
 
+def _cache_path(sha256: str) -> Path:
+    return cache_folder() / "walkers" / sha256
+
+
 def _cached(sha256: str) -> bytes | None:
-    content = _content(_kept(sha256)) if os.path.isfile(_kept(sha256)) else b""  # noqa: PTH113, it never raises
-    return content if hashlib.sha256(content).hexdigest() == sha256 else None
+    """The copy in the cache, if it is there and intact."""
+    path = _cache_path(sha256)
+    if not os.path.isfile(path):  # noqa: PTH113  (unlike Path.is_file, it never raises)
+        return None
+    content = _content(path)
+    return content if _hash(content) == sha256 else None
 
 
-def _downloaded_falcon() -> bytes:
-    import urllib.request
-
-    try:
-        with urllib.request.urlopen(falcon.URL, timeout=_DOWNLOAD_TIMEOUT_S) as answer:
-            return bytes(answer.read(own.MAX_BYTES))
-    except (OSError, http.client.HTTPException) as error:
-        raise SetupError(
-            f"FALCON could not be downloaded: {error}. Fetch {falcon.URL} yourself, and set MATE_FALCON to that file."
-        ) from error
-
-
-def _falcon() -> WalkerFile:
-    require("falcon", "FALCON", "onnx")
-    if source := os.environ.get("MATE_FALCON"):
-        content = _content(user_path(source))
-    elif falcon.SHA256 in _read:
-        return _read[falcon.SHA256]
-    else:
-        source, content = falcon.URL, _cached(falcon.SHA256) or _downloaded_falcon()
-    if (found := hashlib.sha256(content).hexdigest()) != falcon.SHA256:
-        raise SetupError(
-            f"{source} is not FALCON's published file: its SHA-256 is {found[:12]}, not {falcon.SHA256[:12]}."
-        )
-    return read_walker(content, source)
-
-
-def _by_hash(sha256: str) -> WalkerFile:
-    if sha256 in _read:
-        return read_walker(_read[sha256].content, sha256)
-    if content := _cached(sha256):
-        return read_walker(content, _kept(sha256))
-    raise InputError(
-        f"The walker {sha256[:12]} has not been loaded on this machine. Give walker=PATH once."
-    )
-
-
-def find_walker(name: WalkerName | None) -> WalkerFile:
-    """``"mate"``, ``"falcon"``, a file, a training run's folder, or the SHA-256 of a walker that was loaded before."""
-    if isinstance(name, WalkerFile):
-        return name
-    if not isinstance(name, str | os.PathLike | None):
-        raise InputError(
-            f"walker must be {SHIPPED!r}, {FALCON!r} or the path of a file, not {name!r:.60}."
-        )
-    word = SHIPPED if name is None else name_of(name.lower()) if isinstance(name, str) else ""
-    if name is None or word == SHIPPED:
-        return shipped_walker()
-    if word == FALCON:
-        return _falcon()
-    if is_hash(word):
-        return _by_hash(word)
-    path = user_path(name)
-    path = path / FILE_NAME if os.path.isdir(path) else path  # noqa: PTH112
+def _by_path(path: Path) -> WalkerFile:
+    if os.path.isdir(path):  # noqa: PTH112  (unlike Path.is_dir, it never raises)
+        path = path / FILE_NAME
     if not os.path.isfile(path):  # noqa: PTH113
         raise InputError(
-            f"There is no walker at {path}. Give {SHIPPED!r}, {FALCON!r}, or what `mate train walker` wrote."
+            f"There is no walker at {path}. "
+            f"Give {SHIPPED!r}, {FALCON!r}, or what `mate train walker` wrote."
         )
     return read_walker(_content(path), path)
 
 
-def pinned(options: Mapping[str, Any]) -> dict[str, Any]:
-    """An environment's options with the walker itself in place of its name, since a file may change or be elsewhere."""
-    return {
-        name: find_walker(value) if name == "walker" else value for name, value in options.items()
-    }
+def _by_hash(sha256: str) -> WalkerFile:
+    if sha256 in _read:
+        return read_walker(_read[sha256].content, sha256)  # this restores a deleted cache
+    content = _cached(sha256)
+    if content is None:
+        raise InputError(
+            f"The walker {sha256[:12]} has not been loaded on this machine. Give walker=PATH once."
+        )
+    return read_walker(content, _cache_path(sha256))
+
+
+def _falcon() -> WalkerFile:
+    require("falcon", "FALCON", "onnx")
+    users_file = os.environ.get("MATE_FALCON")
+    if users_file:
+        content = _content(user_path(users_file))
+        found = _hash(content)
+        if found != falcon.SHA256:
+            raise SetupError(
+                f"{users_file} is not FALCON's published file: "
+                f"its SHA-256 is {found[:12]}, not {falcon.SHA256[:12]}."
+            )
+        return read_walker(content, users_file)
+    if falcon.SHA256 in _read:
+        return _read[falcon.SHA256]
+    return read_walker(_cached(falcon.SHA256) or _download_falcon(), falcon.URL)
+
+
+def _download_falcon() -> bytes:
+    import pooch  # it is slow to import, and rarely needed
+
+    downloader = pooch.HTTPDownloader(timeout=_DOWNLOAD_TIMEOUT_S)
+    try:
+        # The cache may be read-only, so it is left to `read_walker` to try it.
+        with tempfile.TemporaryDirectory() as folder:
+            path = pooch.retrieve(falcon.URL, falcon.SHA256, path=folder, downloader=downloader)
+            return _content(Path(path))
+    except OSError as error:
+        raise SetupError(
+            f"FALCON could not be downloaded: {error}. "
+            f"Fetch {falcon.URL} yourself, and set MATE_FALCON to that file."
+        ) from error
+    except ValueError as error:  # the hash differs
+        raise SetupError(f"{falcon.URL} is not FALCON's published file: {error}") from error

@@ -1,8 +1,8 @@
-"""What every walker is: sensor readings and a speed command in, 15 position targets out."""
+"""What every walker is: sensor readings and a command in, 15 position targets out."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
 from mate_envs.base.arrays import Array
 from mate_envs.robot.motors import MotorCommand
@@ -10,35 +10,47 @@ from mate_envs.robot.readings import Readings
 
 
 class Walker(Protocol):
-    """Runs at 50 Hz. All arrays have one row per robot, and a row's result does not depend on the others."""
+    """Drives the legs and the waist of some robots at 50 Hz.
 
-    #: All that it remembers, as live arrays.
+    All arrays have one row per robot, and a robot's result does not depend on the others.
+
+    Attributes:
+        memory: All that the walker remembers, as live arrays.
+    """
+
     memory: dict[str, Array]
 
     def reset(self, robots: slice = slice(None)) -> None:
-        """Start standing."""
+        """Make some `robots` start again, standing."""
 
     def targets(self, commands: Array, readings: Readings, motors: MotorCommand) -> Array:
-        """Position targets for the legs and the waist, which the next call may overwrite.
+        """Run one tick.
 
-        ``commands`` is the first five entries of the actions. ``motors`` has what the arms are told in this tick.
+        Args:
+            commands: The forward and leftward speed (m/s), the yaw rate (rad/s), the pelvis height
+                relative to standing (m) and the waist's yaw (rad), of shape (robots, 5).
+            readings: The robots' sensor readings.
+            motors: The command that the arms get in this tick.
+
+        Returns:
+            The target angles of the legs and the waist in rad, of shape (robots, 15).
         """
 
 
 @dataclass(frozen=True, eq=False)
 class WalkerFile:
-    """A walker's weights, and what they need of the motors."""
+    """A walker's weights, and the gains that they need. `find_walker` makes one.
+
+    Attributes:
+        sha256: The hash of `content`, which identifies the walker.
+        content: The bytes of its file.
+        start: Makes a `Walker` for a number of robots.
+        kp: The stiffness of all 43 servos, in N m/rad.
+        kd: Their damping, in N m s/rad.
+    """
 
     sha256: str
     content: bytes = field(repr=False)
-    #: Makes a ``Walker`` for that many robots.
     start: Callable[[int], Walker]
-    #: The servo gains of all 43 joints.
     kp: Array
     kd: Array
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """As its bytes, which also makes its hash known where it is unpickled."""
-        from mate_envs.control.walkers.finding import read_walker
-
-        return read_walker, (self.content, "The pickled walker")

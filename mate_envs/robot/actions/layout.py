@@ -72,6 +72,8 @@ class ActionLayout(ActionSpace):
         max_rate: How fast the controller follows each entry, per second.
         agent_pos_names: The name of each entry of the observation `agent_pos`.
         measured: Where `agent_pos` has the measured counterparts of `targets`.
+        proprio_parts: Where `agent_pos`, `joint_pos` and `joint_vel` lie in the controller's
+            proprioception.
     """
 
     def __init__(
@@ -105,6 +107,13 @@ class ActionLayout(ActionSpace):
         target_names = self.names[self.targets]
         self.agent_pos_names = (*_GYRO_NAMES, *target_names, *_GRAVITY_NAMES)
         self.measured = slice(len(_GYRO_NAMES), len(_GYRO_NAMES) + len(target_names))
+        joint_pos_start = len(self.agent_pos_names)
+        joint_vel_start = joint_pos_start + len(g1.JOINT_NAMES)
+        self.proprio_parts = {
+            "agent_pos": slice(0, joint_pos_start),
+            "joint_pos": slice(joint_pos_start, joint_vel_start),
+            "joint_vel": slice(joint_vel_start, joint_vel_start + len(g1.JOINT_NAMES)),
+        }
 
     def indices(self, *parts: Part) -> Array:
         """Where the entries of some parts lie.

@@ -17,18 +17,12 @@ def _arm_entries() -> list[ActionEntry]:
     return entries
 
 
-def _finger_targets(grips: Array) -> Array:
-    return np.array(
-        [hand.finger_targets("left", a) + hand.finger_targets("right", b) for a, b in grips]
-    )
-
-
 def _measure(readings: Readings, pelvis_heights: Array) -> Array:
     angles = readings.joint_pos
-    closures = angles[:, g1.FINGERS] @ hand.CLOSURE.T
-    grips = np.vectorize(hand.measured_grip)(closures)
-    heights = pelvis_heights - g1.STANDING_HEIGHT_M
-    return np.column_stack([heights, angles[:, g1.WAIST.start], angles[:, g1.ARMS], grips])
+    height = pelvis_heights[:, None] - g1.STANDING_HEIGHT_M
+    waist_yaw = angles[:, g1.WAIST.start, None]
+    grips = hand.measured_grips(angles[:, g1.FINGERS])
+    return np.concatenate((height, waist_yaw, angles[:, g1.ARMS], grips), axis=1)
 
 
 LAYOUT = ActionLayout(
@@ -43,6 +37,6 @@ LAYOUT = ActionLayout(
         ActionEntry("left_grip", Part.LEFT_HAND, 0, 1, g1.GRIP_SPEED_PER_S),
         ActionEntry("right_grip", Part.RIGHT_HAND, 0, 1, g1.GRIP_SPEED_PER_S),
     ],
-    finger_targets=_finger_targets,
+    finger_targets=hand.finger_targets,
     measure=_measure,
 )
