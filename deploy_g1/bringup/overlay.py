@@ -13,7 +13,7 @@ from mate_data.episode.camera_frames import Box, picture
 from mate_envs.base.arrays import Array, yaw_quat
 from mate_envs.envs.display import RENDER_SHAPE
 from mate_envs.rendering.renderer import Renderer
-from mate_envs.robot.kinematics import Kinematics, tilt_quat
+from mate_envs.robot.kinematics import pelvis_heights, tilt_quat
 from mate_envs.robot.readings import Readings
 from mate_envs.scene.build import build_mjcf
 from mate_envs.sim.simulation import Simulation
@@ -40,7 +40,7 @@ def simulated_view(
         else starts[agent].draw(np.random.default_rng(0))
     )
     mujoco.mju_mulQuat(quat := np.zeros(4), yaw_quat(yaw), tilt_quat(readings.gravity[0]))
-    simulation.place(agent, np.array([x, y, Kinematics(1).pelvis_heights(readings)[0]]), quat)
+    simulation.place(agent, np.array([x, y, pelvis_heights(readings)[0]]), quat)
     simulation.data.qpos[simulation.index.joint_qpos[simulation.index.robots[agent]]] = (
         readings.joint_pos[0]
     )

@@ -69,14 +69,8 @@ class Reference:
 
     def _walking(self, agent: str) -> Array:
         """Where the robot is told to walk, and does."""
-        state: tuple[float, ...] = gait.Gait()
-        walking = []
-        for command in self.actions[agent][:, : layout.ARMS.start].tolist():
-            state = gait.advanced(state, command)
-            walking.append(
-                gait.walks(command[0], command[1], command[2], gait.Gait(*state).stepping)
-            )
-        return mask_of(spans_of(np.array(walking), gap=_STRIDE_ROWS // 2), len(walking))
+        walking = gait.walking_ticks(self.actions[agent][:, : layout.ARMS.start])
+        return mask_of(spans_of(walking, gap=_STRIDE_ROWS // 2), len(walking))
 
     def rests(self, agent: str, rows: int) -> list[Span]:
         """Where the robot neither walks nor moves anything else, for at least that long."""

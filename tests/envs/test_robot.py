@@ -10,8 +10,8 @@ from mate_envs.base.arrays import quat_to_matrix
 from mate_envs.control.controller import start_pose
 from mate_envs.motion.ik import ArmIK
 from mate_envs.robot import action, g1
-from mate_envs.robot.hand import CLOSURE, finger_targets, measured_grip
-from mate_envs.robot.kinematics import Kinematics
+from mate_envs.robot.hand import finger_targets, measured_grips
+from mate_envs.robot.kinematics import gravity_torques, pelvis_heights
 from mate_envs.robot.menagerie import model_path, stock_spec
 from mate_envs.robot.model import robot_model
 from mate_envs.robot.readings import Readings
@@ -68,7 +68,7 @@ def test_gravity_torques_and_rotations_match_mujoco_and_scipy(seed):
     data = posed(pose, turn.as_quat(scalar_first=True))
     expected = [data.joint(f"{name}_joint").qfrc_bias[0] for name in g1.JOINT_NAMES[g1.BODY]]
     np.testing.assert_allclose(quat_to_matrix(data.qpos[3:7]), turn.as_matrix(), atol=1e-12)
-    torques = Kinematics(1).gravity_torques(reading(pose, -turn.as_matrix()[2]))
+    torques = gravity_torques(reading(pose, -turn.as_matrix()[2]))
     np.testing.assert_allclose(torques[0], expected, atol=1e-4)
 
 
@@ -77,19 +77,19 @@ def test_pelvis_height_comes_from_the_legs():
     lowest_sphere = (
         min(data.geom_xpos[robot_model().geom_type == mujoco.mjtGeom.mjGEOM_SPHERE, 2]) - 0.005
     )
-    height = Kinematics(1).pelvis_heights(reading(start_pose(), (0, 0, -1)))
+    height = pelvis_heights(reading(start_pose(), (0, 0, -1)))
     assert height[0] == pytest.approx(data.qpos[2] - lowest_sphere, abs=0.002)
 
 
 @given(st.floats(0, 1), st.floats(0, 1))
 def test_a_grip_is_measured_as_commanded_and_stays_in_the_joint_ranges(left, right):
-    targets = np.r_[finger_targets("left", left), finger_targets("right", right)]
+    targets = finger_targets(np.array([[left, right]]))
     low, high = np.array(
         [robot_model().joint(f"{name}_joint").range for name in g1.JOINT_NAMES[g1.FINGERS]]
     ).T
     assert np.all((low - 1e-9 <= targets) & (targets <= high + 1e-9))
     np.testing.assert_allclose(
-        [measured_grip(closure) for closure in CLOSURE @ targets], (left, right), atol=1e-9
+        measured_grips(targets)[0], (left, right), atol=1e-9
     )
 
 

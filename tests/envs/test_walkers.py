@@ -19,7 +19,7 @@ from mate_envs.base.clock import TICK_HZ
 from mate_envs.base.errors import InputError, SetupError
 from mate_envs.control.walkers import falcon, finding
 from mate_envs.control.walkers.finding import find_walker, shipped_walker
-from mate_envs.control.walkers.onnx_network import OnnxNetwork
+from mate_envs.control.walkers.onnx_network import read_onnx
 from mate_envs.robot.action import ready_action
 from tests.helpers import changed_walker, falcon_like, need_extra, python, ready
 
@@ -168,7 +168,7 @@ def test_onnx_layers_give_what_onnxs_own_evaluator_gives():
     from onnx.reference import ReferenceEvaluator
 
     (expected,) = ReferenceEvaluator(str(path)).run(None, {"actor_obs": inputs})
-    assert OnnxNetwork(path.read_bytes(), 575, 15)(inputs) == pytest.approx(expected, abs=1e-5)
+    assert read_onnx(path.read_bytes(), 575, 15)(inputs) == pytest.approx(expected, abs=1e-5)
 
 
 def test_an_onnx_file_cannot_have_another_file_read():

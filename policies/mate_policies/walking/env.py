@@ -1,5 +1,6 @@
 """The training environment: ``OwnWalker`` on many robots, with the actor left to the caller."""
 
+from collections import namedtuple
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -7,8 +8,8 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
-from mate_envs.control.gait import Gait
-from mate_envs.control.walkers.own import DRIFT_SHARE, RAD_PER_OUTPUT, OwnWalker
+from mate_envs.control.gait import GAIT
+from mate_envs.control.walkers.own_state import DRIFT_SHARE, RAD_PER_OUTPUT, WalkerState
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1, readings
 from mate_envs.robot.readings import Readings
@@ -22,6 +23,9 @@ from mate_policies.walking.settings import Settings
 
 EPISODE_S = 20
 _SHOVE_EVERY_S, _WILD_SHARE = 6, 0.15
+
+
+Gait = namedtuple("Gait", GAIT.names)
 
 
 class Seen(NamedTuple):
@@ -81,8 +85,7 @@ class TrainingEnv:
         self.age_s, self._drift, self._older_action = (
             self._memory.zeros(*shape) for shape in ((), (3,), (12,))
         )
-        self._estimator: Callable[[Array], Array] = np.asarray
-        self._walker = OwnWalker(self._estimate, np.asarray, count)
+        self._walker = WalkerState(count)
         #: All that the next tick depends on, besides ``rng``. Call ``measure`` after writing to them.
         self.arrays = [*self.robots.arrays, *self._memory.arrays, *self._walker.memory.values()]
         self._begin(np.arange(count))
@@ -118,22 +121,19 @@ class TrainingEnv:
         self.robots.qvel[shoved, :2] += speed * dice(-1, 1, len(shoved), 2)
         self.measure()
 
-    def _estimate(self, rows: Array) -> Array:
-        self._history = rows[:, :-1]
-        return self._estimator(self._history)
-
     def observe(self, estimator: Callable[[Array], Array]) -> Seen:
-        rows, self._estimator = self.truth.readings() + self._bias, estimator
+        rows = self.truth.readings() + self._bias
         noise = self._dice.rng.standard_normal((len(rows), len(_NOISY)), np.float32)
         rows[:, _NOISY] += noise * _NOISE[_NOISY] * self._noisiness
-        actor = self._walker.observe(self._demands.commands, Readings(rows))[:, :-1]
+        history = self._walker.estimator_input(self._demands.commands, Readings(rows))
+        actor = self._walker.actor_input(estimator(history))
         #: The legs' angles at the commanded height.
         self.pose = self._walker.pose[:, LEGS].copy()
         truth = self._to_estimate()
         critic = np.concatenate(
             [actor[:, : len(signals.SENSED.scale)], truth, *self._privileged()], 1, dtype=np.float32
         )
-        return Seen(self._history, truth, actor, critic, self.gait.stepping)
+        return Seen(history, truth, actor, critic, self.gait.stepping)
 
     def preview(self, estimator: Callable[[Array], Array]) -> Seen:
         """``observe``, but the walker does not take it for a tick."""
@@ -184,7 +184,7 @@ class TrainingEnv:
             self.truth,
         )
         last = self._walker.memory["output"].copy()
-        targets = self._walker.apply(action)
+        targets = self._walker.targets(action)
         robots.ctrl[:, LOWER_BODY], robots.ctrl[:, ARMS] = targets, self._demands.arm_targets
         robots.ctrl[:, LEGS] += RAD_PER_OUTPUT * self._lag * (last - action)
         loads.advance(before, robots.hands, command, gait.stepping)

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from mate_envs.base.clock import TICK_HZ
-from mate_envs.control.walkers.onnx_network import OnnxNetwork
+from mate_envs.control.walkers.network import Network
 from mate_envs.scene.build import SUBSTEPS
 from mate_policies.walking.env import TrainingEnv
 from mate_policies.walking.learner import Learner, regress
@@ -25,7 +25,7 @@ _HANDING_OVER = (0.13, 0.47)
 
 
 def imitate(
-    learner: Learner, network: OnnxNetwork, settings: Settings, rng: np.random.Generator
+    learner: Learner, network: Network, settings: Settings, rng: np.random.Generator
 ) -> Iterator[dict[str, float]]:
     """Yields the figures of each round."""
     count, agent, dice = min(settings.robots, _MOST_ROBOTS), learner.agent, Dice(rng)

@@ -10,7 +10,7 @@ from mujoco.batch import Batch, SimulationError
 from mate_envs.base.arrays import Array, quat_to_matrix, yaw_of
 from mate_envs.base.clock import TICK_S
 from mate_envs.control.gait import leg_pose
-from mate_envs.control.walkers.own import SEEN_ARM_JOINTS
+from mate_envs.control.walkers.own_state import SEEN_ARM_JOINTS
 from mate_envs.robot import g1, readings
 from mate_envs.scene.lone_robot import lone_robot
 from mate_envs.sim.simulation import BLOW_UPS

@@ -10,8 +10,10 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
 from mate_envs.base.errors import InputError, SetupError
 from mate_envs.control.gait import leg_pose
-from mate_envs.control.walkers.onnx_network import OnnxNetwork
-from mate_envs.control.walkers.own import MAX_BYTES, RAD_PER_OUTPUT
+from mate_envs.control.walkers.network import Network
+from mate_envs.control.walkers.onnx_network import read_onnx
+from mate_envs.control.walkers.own import MAX_BYTES
+from mate_envs.control.walkers.own_state import RAD_PER_OUTPUT
 from mate_envs.robot import g1
 from mate_policies.walking.env import TrainingEnv
 from mate_policies.walking.robots import LEGS
@@ -25,7 +27,7 @@ _KD, _ITS_RAD_PER_OUTPUT, _ITS_JOINTS = 0.063662 * _KP, 0.25, 29
 _SHORTFALL = (1.25, 1.5, 1)  # it walks more slowly than it is told
 
 
-def read_teacher(path: str) -> OnnxNetwork:
+def read_teacher(path: str) -> Network:
     """From that file, or from the installed package. None of the package's code is imported."""
     try:
         file = Path(path or str(metadata.distribution(PACKAGE).locate_file(_FILE)))
@@ -43,13 +45,13 @@ def read_teacher(path: str) -> OnnxNetwork:
         raise InputError(
             f"{file} is not the teacher whose inputs and gains are known here. {_INSTALL}"
         )
-    return OnnxNetwork(content, 100, _ITS_JOINTS)
+    return read_onnx(content, 100, _ITS_JOINTS)
 
 
 class Teacher:
     """Its gains differ from ours, so outputs are converted by the torque that they give in the middle of the tick."""
 
-    def __init__(self, network: OnnxNetwork, env: TrainingEnv) -> None:
+    def __init__(self, network: Network, env: TrainingEnv) -> None:
         self._network, self._env = network, env
         self._last = np.zeros((len(env.age_s), _ITS_JOINTS))
 
