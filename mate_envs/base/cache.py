@@ -11,11 +11,16 @@ from mate_envs.base.files import replacing, user_path
 
 
 def cache_folder() -> Path:
-    """``$MATE_CACHE``, or the platform's cache folder."""
+    """Returns `$MATE_CACHE`, or the platform's cache folder."""
     return user_path(os.environ.get("MATE_CACHE") or user_cache_path(DISTRIBUTION))
 
 
 def keep(path: Path, content: bytes) -> None:
-    """Write a file of the cache, whole, if that is possible."""
+    """Write a file of the cache atomically. A cache that cannot be written is not an error.
+
+    Args:
+        path: The file.
+        content: Its bytes.
+    """
     with contextlib.suppress(OSError), replacing(path) as file:
         file.write(content)

@@ -1,4 +1,4 @@
-"""The errors that MATE raises. All share one root, so one ``except MateError`` catches them."""
+"""The errors that MATE raises. All share one root, so one `except MateError` catches them."""
 
 import difflib
 from collections.abc import Iterable, Mapping
@@ -24,7 +24,16 @@ class ResetNeeded(MateError, RuntimeError):
 
 
 def unknown(what: str, name: object, valid: Iterable[str]) -> InputError:
-    """The error for a wrong name: it suggests the nearest valid one and lists them all."""
+    """Make the error for a wrong name.
+
+    Args:
+        what: The kind of thing that was named, such as `"camera"`.
+        name: The wrong name.
+        valid: The valid names.
+
+    Returns:
+        An error that suggests the nearest valid name and lists them all.
+    """
     choices = list(valid)
     nearest = difflib.get_close_matches(str(name), choices, n=1, cutoff=0.5)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
@@ -34,7 +43,12 @@ def unknown(what: str, name: object, valid: Iterable[str]) -> InputError:
 
 
 class Names(dict[str, T]):
-    """Things by name, whose look-up error lists the valid names."""
+    """A dict by name, whose look-up error lists the valid names.
+
+    Args:
+        what: The kind of thing that it holds, for the error.
+        things: Its content.
+    """
 
     def __init__(self, what: str, things: Mapping[str, T]) -> None:
         super().__init__(things)

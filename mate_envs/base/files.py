@@ -13,13 +13,21 @@ _ABANDONED_AFTER_S = 600
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
-    """With ``~`` expanded. A name such as ``~data``, which is nobody's home, stays as it is."""
+    """Returns `path` with `~` expanded. A name such as `~data`, which is nobody's home, stays."""
     return Path(os.path.expanduser(path))  # noqa: PTH111, pathlib's raises instead
 
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A hidden file that takes the place of ``path`` once the block has ended well and the bytes are on the disk."""
+    """Write a file atomically, making its folder if needed.
+
+    Args:
+        path: The file to create or replace.
+
+    Yields:
+        A hidden file. It replaces `path` once the block has ended without an error and the bytes
+        are on the disk.
+    """
     partial = path.with_name(_PARTIAL.format(uuid.uuid4().hex))
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -34,7 +42,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def clear_abandoned(folder: Path) -> None:
-    """Remove what killed writers left of ``replacing``."""
+    """Remove the hidden files of `replacing` that killed processes have left in `folder`."""
     for partial in folder.glob(_PARTIAL.format("?" * 32)):
         with contextlib.suppress(OSError):
             if time.time() - partial.stat().st_mtime > _ABANDONED_AFTER_S:

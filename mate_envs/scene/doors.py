@@ -5,19 +5,48 @@ from dataclasses import dataclass
 import mujoco
 
 from mate_envs.base.pose import Pose
-from mate_envs.scene.shapes import LOOKS_ONLY, SMOOTH, STEEL, WHITE, Vector, ball, box, put, rod
+from mate_envs.scene.shapes import (
+    INVISIBLE_GROUP,
+    LOOKS_ONLY,
+    SMOOTH,
+    STEEL,
+    WHITE,
+    Vector,
+    box,
+    capsule,
+    set_pose,
+    sphere,
+)
 
-_LEAF_M = 0.04
-_HEEL_M = 0.02  # from the hinge to the leaf, which would otherwise bind on the wall when wide open
+_LEAF_THICKNESS_M = 0.04
+_HINGE_GAP_M = 0.02  # without it, the leaf would bind on the wall when wide open
 _HANDLE_STANDOFF_M = 0.11  # an open hand's fingers reach this far beyond what it grasps
+_HANDLE_HEIGHT_M = 0.95
+_SPRING_PRELOAD_RAD = 1.6
 
 
 @dataclass(frozen=True)
 class Door:
-    """Its frame is the foot of the hinge. Seen along x, the hinge is on the left and the door opens towards you.
+    """A door that a spring shuts. `Fridge.door` and `Doorway.door` make one. It needs no `Start`.
 
-    The joint is ``<name>/hinge`` and the site ``<name>/handle``, on a vertical bar. A spring shuts the door with
-    ``closing_nm`` at the end, and twice that when open.
+    Seen along x, the hinge is on the left and the door opens towards you. The skill `hold_open`
+    opens it. `world.joint("<name>/hinge")` is its angle, from 0 (shut) to 2.1 rad.
+
+    | Frame | Place |
+    |---|---|
+    | `<name>` | The foot of the hinge. It turns with the door. |
+    | `<name>/handle` | The middle of a vertical bar, 0.95 m above the floor |
+
+    Attributes:
+        name: The name of the prop and its frame.
+        hinge: The pose of the hinge when the door is shut, in the room's frame.
+        width_m: From the hinge to the free edge.
+        height_m: From the floor to the top edge.
+        mass_kg: The mass of the leaf.
+        closing_nm: The spring's torque when the door is shut. It is twice that at 1.6 rad.
+        damping_nm_s: The hinge's damping torque per rad/s.
+        colour: RGB, from 0 to 1.
+        seal_n: The pull at the door's edge, in newtons, that breaks its seal. 0 is no seal.
     """
 
     name: str
@@ -28,70 +57,80 @@ class Door:
     closing_nm: float
     damping_nm_s: float
     colour: Vector
-    #: The pull at the door's edge that breaks its seal.
     seal_n: float = 0.0
 
     def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
-        put(body, self.hinge)
+        """Add the door to `body` in the scene `spec`."""
+        set_pose(body, self.hinge)
         body.add_joint(
             name=f"{self.name}/hinge",
             axis=(0, 0, -1),
             range=(0, 2.1),
-            stiffness=self.closing_nm / 1.6,
-            springref=-1.6,
+            stiffness=self.closing_nm / _SPRING_PRELOAD_RAD,
+            springref=-_SPRING_PRELOAD_RAD,
             damping=self.damping_nm_s,
             solref_limit=(0.01, 1),
         )
-        leaf = (_LEAF_M, self.width_m - _HEEL_M, self.height_m - 0.03)
-        box(
-            body,
-            leaf,
-            (-_LEAF_M / 2, -(self.width_m + _HEEL_M) / 2, self.height_m / 2 + 0.015),
-            self.colour,
-            mass=self.mass_kg,
+        leaf_size = (_LEAF_THICKNESS_M, self.width_m - _HINGE_GAP_M, self.height_m - 0.03)
+        leaf_centre = (
+            -_LEAF_THICKNESS_M / 2,
+            -(self.width_m + _HINGE_GAP_M) / 2,
+            self.height_m / 2 + 0.015,
         )
-        x, y = -_LEAF_M - _HANDLE_STANDOFF_M, 0.06 - self.width_m
-        handle = body.add_body()
-        handle.add_site(name=f"{self.name}/handle", pos=(x, y, 0.95))
-        rod(handle, 0.036, (x, y, 0.76), (x, y, 1.14), STEEL, density=0)
-        for z in (0.76, 1.14):
-            rod(handle, 0.025, (x, y, z), (-_LEAF_M, y, z), STEEL, density=0)
+        box(body, leaf_size, leaf_centre, self.colour, mass=self.mass_kg)
+        self._add_handle(body)
         if self.seal_n:
             self._add_seal(body, spec)
 
+    def _add_handle(self, body: mujoco.MjsBody) -> None:
+        x = -_LEAF_THICKNESS_M - _HANDLE_STANDOFF_M
+        y = 0.06 - self.width_m
+        bottom = 0.76
+        top = 1.14
+        handle = body.add_body()
+        handle.add_site(name=f"{self.name}/handle", pos=(x, y, _HANDLE_HEIGHT_M))
+        capsule(handle, 0.036, (x, y, bottom), (x, y, top), STEEL, density=0)
+        for z in (bottom, top):
+            capsule(handle, 0.025, (x, y, z), (-_LEAF_THICKNESS_M, y, z), STEEL, density=0)
+
     def _add_seal(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
-        """The gasket as one sticky contact with the frame, which lets go after 4 mm. It acts on nothing else."""
-        frame = self.hinge.moved(0.01, -self.width_m)
-        ball(
-            body,
-            0.02,
-            (-0.01, -self.width_m, 0.95),
-            WHITE,
-            name=f"{self.name}/gasket",
-            group=4,
-            **LOOKS_ONLY,
-        )
-        ball(
-            spec.worldbody,
-            0.02,
-            (frame.x, frame.y, 0.95),
-            WHITE,
-            name=f"{self.name}/strike",
-            group=4,
-            **LOOKS_ONLY,
-        )
-        spec.add_pair(
-            geomname1=f"{self.name}/gasket",
-            geomname2=f"{self.name}/strike",
-            condim=1,
-            gap=0.004,
-            adhesion=self.seal_n,
-        )
+        """The gasket is one sticky contact with the door frame, which lets go after 4 mm."""
+
+        def add_contact_point(parent: mujoco.MjsBody, name: str, x: float, y: float) -> None:
+            # It collides only through the explicit pair below.
+            centre = (x, y, _HANDLE_HEIGHT_M)
+            sphere(parent, 0.02, centre, WHITE, name=name, group=INVISIBLE_GROUP, **LOOKS_ONLY)
+
+        gasket = f"{self.name}/gasket"
+        strike = f"{self.name}/strike"
+        on_door_frame = self.hinge.moved(0.01, -self.width_m)
+        add_contact_point(body, gasket, -0.01, -self.width_m)
+        add_contact_point(spec.worldbody, strike, on_door_frame.x, on_door_frame.y)
+        spec.add_pair(geomname1=gasket, geomname2=strike, condim=1, gap=0.004, adhesion=self.seal_n)
 
 
 @dataclass(frozen=True)
 class Fridge:
-    """A cabinet, open towards -x. Its frame is the middle of its main shelf's front edge."""
+    """A fixed cabinet with shelves, open towards its -x side. It needs no `Start`.
+
+    Its frame `<name>` is the middle of the main shelf's front edge, with x pointing inside. The
+    door is a prop of its own, so list both.
+
+    Attributes:
+        name: The name of the prop and its frame.
+        pose: Where the middle of its front is, in the room's frame. The heading points inside.
+        shelf_height_m: The height of the main shelf above the floor.
+        width_m: Its outer size along y.
+        depth_m: Its outer size along x.
+        height_m: Its outer height.
+
+    Example:
+        ```python
+        fridge = Fridge("fridge", Pose(0, 1.7, math.pi / 2))
+        props = [Room(), fridge, fridge.door("door"), Spot("spot", (0.1, 0.7, 0.3))]
+        on_the_shelf = Start((0.1, 0.15), (-0.15, -0.05), z=0.78, origin=fridge.pose)
+        ```
+    """
 
     name: str
     pose: Pose
@@ -101,52 +140,68 @@ class Fridge:
     height_m: float = 1.75
 
     def door(self, name: str) -> Door:
-        hinge = self.pose.moved(-0.006, self.width_m / 2)
+        """Make the fridge's door, which has a seal.
+
+        Args:
+            name: The door's name.
+
+        Returns:
+            A prop with the frame `<name>/handle` and the joint `<name>/hinge`.
+        """
         return Door(
-            name, hinge, self.width_m, self.height_m, 8, 4.0, 2.0, (0.78, 0.82, 0.86), seal_n=20
+            name,
+            hinge=self.pose.moved(-0.006, self.width_m / 2),
+            width_m=self.width_m,
+            height_m=self.height_m,
+            mass_kg=8,
+            closing_nm=4.0,
+            damping_nm_s=2.0,
+            colour=(0.78, 0.82, 0.86),
+            seal_n=20,
         )
 
     def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
-        put(body, self.pose, self.shelf_height_m)
-        width, depth, height, floor = (
-            self.width_m,
-            self.depth_m,
-            self.height_m,
-            -self.shelf_height_m,
-        )
-        shell, glass = (0.86, 0.88, 0.9), (0.72, 0.84, 0.88)
-        for side in (-1, 1):
-            box(
-                body,
-                (depth, 0.03, height),
-                (depth / 2, side * (width / 2 - 0.015), floor + height / 2),
-                shell,
-            )
-        box(body, (0.03, width - 0.06, height), (depth - 0.015, 0, floor + height / 2), WHITE)
-        box(
-            body,
-            (depth - 0.03, width - 0.06, 0.04),
-            (depth / 2 - 0.015, 0, floor + height - 0.02),
-            shell,
-        )
-        box(body, (depth - 0.1, width - 0.06, 0.3), (depth / 2 + 0.02, 0, floor + 0.15), WHITE)
+        """Add the cabinet to `body` in the scene `spec`."""
+        set_pose(body, self.pose, self.shelf_height_m)
+        self._add_cabinet(body)
+        glass = (0.72, 0.84, 0.88)
+        shelf_size = (self.depth_m - 0.03, self.width_m - 0.06, 0.02)
         for z in (0, 0.55):
-            box(
-                body,
-                (depth - 0.03, width - 0.06, 0.02),
-                (depth / 2 - 0.015, 0, z - 0.01),
-                glass,
-                **SMOOTH,
-            )
-        box(
-            body, (0.09, 0.09, 0.22), (0.45, 0.22, 0.11), (0.95, 0.85, 0.4)
-        )  # a carton and a tub, at the back
-        box(body, (0.14, 0.2, 0.09), (0.45, -0.1, 0.045), (0.55, 0.35, 0.3))
+            box(body, shelf_size, (self.depth_m / 2 - 0.015, 0, z - 0.01), glass, friction=SMOOTH)
+        box(body, (0.09, 0.09, 0.22), (0.45, 0.22, 0.11), (0.95, 0.85, 0.4))  # a carton
+        box(body, (0.14, 0.2, 0.09), (0.45, -0.1, 0.045), (0.55, 0.35, 0.3))  # a tub
+
+    def _add_cabinet(self, body: mujoco.MjsBody) -> None:
+        depth = self.depth_m
+        height = self.height_m
+        inner_width = self.width_m - 0.06
+        floor = -self.shelf_height_m
+        middle = floor + height / 2
+        grey = (0.86, 0.88, 0.9)
+        for side in (-1, 1):
+            y = side * (self.width_m / 2 - 0.015)
+            box(body, (depth, 0.03, height), (depth / 2, y, middle), grey)
+        back_centre = (depth - 0.015, 0, middle)
+        roof_centre = (depth / 2 - 0.015, 0, floor + height - 0.02)
+        drawer_centre = (depth / 2 + 0.02, 0, floor + 0.15)
+        box(body, (0.03, inner_width, height), back_centre, WHITE)
+        box(body, (depth - 0.03, inner_width, 0.04), roof_centre, grey)
+        box(body, (depth - 0.1, inner_width, 0.3), drawer_centre, WHITE)
 
 
 @dataclass(frozen=True)
 class Doorway:
-    """A wall across the room, with an opening. Its frame is the middle of the threshold, with x leading through."""
+    """A fixed wall across the room, 0.1 m thick, with an opening. It needs no `Start`.
+
+    Its frame `<name>` is on the floor in the middle of the opening, with x leading through. The
+    door is a prop of its own, so list both: `[doorway, doorway.door("door")]`.
+
+    Attributes:
+        name: The name of the prop and its frame.
+        pose: Where its frame is, in the room's frame.
+        opening_m: The width of the opening.
+        wall_m: The length of the wall, both sides together.
+    """
 
     name: str
     pose: Pose
@@ -154,18 +209,32 @@ class Doorway:
     wall_m: float = 10.0
 
     def door(self, name: str) -> Door:
-        hinge = self.pose.moved(-0.006, self.opening_m / 2 + 0.01)
-        return Door(name, hinge, self.opening_m + 0.02, 2.05, 14, 6.0, 8.0, (0.35, 0.55, 0.65))
+        """Make the doorway's door, which opens towards the -x side.
+
+        Args:
+            name: The door's name.
+
+        Returns:
+            A prop with the frame `<name>/handle` and the joint `<name>/hinge`.
+        """
+        return Door(
+            name,
+            hinge=self.pose.moved(-0.006, self.opening_m / 2 + 0.01),
+            width_m=self.opening_m + 0.02,
+            height_m=2.05,
+            mass_kg=14,
+            closing_nm=6.0,
+            damping_nm_s=8.0,
+            colour=(0.35, 0.55, 0.65),
+        )
 
     def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
-        put(body, self.pose)
-        paint, half = (0.84, 0.88, 0.84), self.opening_m / 2
+        """Add the wall to `body` in the scene `spec`."""
+        set_pose(body, self.pose)
+        paint = (0.84, 0.88, 0.84)
         for side in (-1, 1):
-            box(
-                body,
-                (0.1, self.wall_m / 2, 2.7),
-                (0.05, side * (half + self.wall_m / 4), 1.35),
-                paint,
-            )
-            box(body, (0.108, 0.1, 2.1), (0.05, side * (half + 0.048), 1.05), WHITE, **LOOKS_ONLY)
-        box(body, (0.1, self.opening_m, 0.65), (0.05, 0, 2.375), paint)
+            wall_y = side * (self.opening_m / 2 + self.wall_m / 4)
+            trim_y = side * (self.opening_m / 2 + 0.048)
+            box(body, (0.1, self.wall_m / 2, 2.7), (0.05, wall_y, 1.35), paint)
+            box(body, (0.108, 0.1, 2.1), (0.05, trim_y, 1.05), WHITE, **LOOKS_ONLY)
+        box(body, (0.1, self.opening_m, 0.65), (0.05, 0, 2.375), paint)  # above the opening

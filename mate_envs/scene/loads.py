@@ -8,83 +8,111 @@ import numpy as np
 
 from mate_envs.base.pose import Pose
 from mate_envs.scene.shapes import (
+    INVISIBLE_GROUP,
     LOOKS_ONLY,
     SMOOTH,
     STEEL,
     WHITE,
-    Vector,
-    ball,
     box,
+    capsule,
     cylinder,
-    put,
-    rod,
+    set_pose,
+    sphere,
 )
 
-_GRIP_HEIGHT_M, _GRIP_APART_M = 0.92, 0.3
-_WHEEL_M, _WHEEL_KG, _CASTER_TRAIL_M = 0.125, 0.4, 0.035
+_GRIP_HEIGHT_M = 0.92
+_GRIPS_APART_M = 0.3
+_HANDLE_STANDOFF_M = 0.13
+_WHEEL_DIAMETER_M = 0.125
+_WHEEL_KG = 0.4  # with its fork
+_FORK_KG = 0.1
+_CASTER_TRAIL_M = 0.035
 _ROLLING_RESISTANCE = 0.015
+_GRAVITY_M_S2 = 9.81
 _BLACK = (0.12, 0.12, 0.13)
 
 
-def _add_handle(body: mujoco.MjsBody, name: str, pose: Pose, foot_m: float, arm_m: float) -> None:
-    """A loop whose two uprights are grips. It faces along ``pose``, and reaches ``arm_m`` ahead to the load.
+def _add_handle(
+    body: mujoco.MjsBody, name: str, pose: Pose, bottom_m: float, standoff_m: float
+) -> None:
+    """Add a loop whose two uprights are grips.
 
-    Its sites are ``name`` (between the grips) and ``name_left`` and ``name_right``.
+    Args:
+        body: The load.
+        name: The site between the grips. Those at the grips end in `_left` and `_right`.
+        pose: Where the handle is in the load's frame, facing the load.
+        bottom_m: The height of the two bars that join it to the load.
+        standoff_m: The length of these bars.
     """
     handle = body.add_body()
-    put(handle, pose)
+    set_pose(handle, pose)
     handle.add_site(name=name, pos=(0, 0, _GRIP_HEIGHT_M))
-    top, half = _GRIP_HEIGHT_M + 0.11, _GRIP_APART_M / 2
-    rod(handle, 0.025, (0, -half, top), (0, half, top), STEEL, density=0)
+    top = _GRIP_HEIGHT_M + 0.11
+    half = _GRIPS_APART_M / 2
+    capsule(handle, 0.025, (0, -half, top), (0, half, top), STEEL, density=0)
     for side, y in (("left", half), ("right", -half)):
         handle.add_site(name=f"{name}_{side}", pos=(0, y, _GRIP_HEIGHT_M))
-        rod(handle, 0.025, (0, y, foot_m), (0, y, top), STEEL, **LOOKS_ONLY)
-        rod(handle, 0.025, (0, y, foot_m), (arm_m, y, foot_m), STEEL, density=0)
-        rod(handle, 0.045, (0, y, _GRIP_HEIGHT_M - 0.09), (0, y, top - 0.02), _BLACK, density=0)
+        corner = (0, y, bottom_m)
+        capsule(handle, 0.025, corner, (0, y, top), STEEL, **LOOKS_ONLY)
+        capsule(handle, 0.025, corner, (standoff_m, y, bottom_m), STEEL, density=0)
+        capsule(handle, 0.045, (0, y, _GRIP_HEIGHT_M - 0.09), (0, y, top - 0.02), _BLACK, density=0)
 
 
-def _add_wheels(body: mujoco.MjsBody, length_m: float, width_m: float, mass_kg: float) -> None:
-    """Two fixed wheels in front and two swivel casters at the handle's end, as on a platform trolley."""
-    radius, drag_nm = _WHEEL_M / 2, _ROLLING_RESISTANCE * mass_kg * 9.81 / 4 * _WHEEL_M / 2
-    body.add_site(name=f"{body.name}/axle", pos=(length_m / 2, 0, 0))
+def _add_wheel(fork: mujoco.MjsBody, name: str, x: float, drag_nm: float) -> None:
+    hub = (x, 0, 0)
+    fork_top = (0, 0, 0.75 * _WHEEL_DIAMETER_M)
+    capsule(fork, 0.04, hub, fork_top, STEEL, contype=0, conaffinity=0, mass=_FORK_KG)
+    wheel = fork.add_body(pos=hub)
+    wheel.add_joint(name=name, axis=(0, 1, 0), frictionloss=drag_nm, armature=0.001)
+    # It collides as a sphere, and looks like a disc.
+    sphere(
+        wheel,
+        _WHEEL_DIAMETER_M,
+        (0, 0, 0),
+        _BLACK,
+        mass=_WHEEL_KG - _FORK_KG,
+        friction=(0.8, 0.005, 0.0001),
+        group=INVISIBLE_GROUP,
+    )
+    cylinder(wheel, _WHEEL_DIAMETER_M, (0, -0.015, 0), (0, 0.015, 0), _BLACK, **LOOKS_ONLY)
+
+
+def _add_wheels(body: mujoco.MjsBody, wheelbase_m: float, track_m: float, mass_kg: float) -> None:
+    """Two fixed wheels in front and two casters at the handle's end, as on a platform trolley."""
+    radius = _WHEEL_DIAMETER_M / 2
+    drag_nm = _ROLLING_RESISTANCE * mass_kg * _GRAVITY_M_S2 / 4 * radius
+    body.add_site(name=f"{body.name}/axle", pos=(wheelbase_m / 2, 0, 0))
     for number, (front, left) in enumerate(product((1, -1), repeat=2)):
-        fork = body.add_body(pos=(front * length_m / 2, left * width_m / 2, radius))
-        trail = 0 if front > 0 else -_CASTER_TRAIL_M
-        if trail:
-            fork.add_joint(
-                name=f"{body.name}_swivel_{number}", axis=(0, 0, 1), damping=0.01, armature=0.001
-            )
-        rod(
-            fork,
-            0.04,
-            (trail, 0, 0),
-            (0, 0, 1.5 * radius),
-            STEEL,
-            contype=0,
-            conaffinity=0,
-            mass=0.1,
-        )
-        wheel = fork.add_body(pos=(trail, 0, 0))
-        wheel.add_joint(
-            name=f"{body.name}_wheel_{number}", axis=(0, 1, 0), frictionloss=drag_nm, armature=0.001
-        )
-        ball(
-            wheel,
-            _WHEEL_M,
-            (0, 0, 0),
-            _BLACK,
-            mass=_WHEEL_KG - 0.1,
-            friction=(0.8, 0.005, 0.0001),
-            group=4,
-        )
-        cylinder(wheel, _WHEEL_M, (0, -0.015, 0), (0, 0.015, 0), _BLACK, **LOOKS_ONLY)
+        fork = body.add_body(pos=(front * wheelbase_m / 2, left * track_m / 2, radius))
+        is_caster = front < 0
+        if is_caster:
+            swivel = f"{body.name}_swivel_{number}"
+            fork.add_joint(name=swivel, axis=(0, 0, 1), damping=0.01, armature=0.001)
+        hub_x = -_CASTER_TRAIL_M if is_caster else 0
+        _add_wheel(fork, f"{body.name}_wheel_{number}", hub_x, drag_nm)
 
 
 @dataclass(frozen=True)
 class Cart:
-    """A trolley with a rimmed tray. Its frame is on the floor below its middle, with x forward.
+    """A trolley with a rimmed tray. It needs a `Start`, with `z=0`.
 
-    Sites: ``handle`` (with ``_left`` and ``_right``), ``axle``, and ``tray``, the middle of the tray's floor.
+    Its front wheels are fixed and its rear wheels swivel. The skills `take_handle` and `push`
+    move it. All its frames have x forward.
+
+    | Frame | Place |
+    |---|---|
+    | `<name>` | On the floor below its middle |
+    | `<name>/tray` | The middle of the tray's surface |
+    | `<name>/handle` | Between the two grips: 0.13 m behind the tray and 0.92 m above the floor |
+    | `<name>/handle_left`, `<name>/handle_right` | The grips, 0.3 m apart |
+    | `<name>/axle` | On the floor between the front wheels |
+
+    Attributes:
+        name: The name of the prop and its frame.
+        mass_kg: Its mass, with the wheels.
+        tray_height_m: The height of the tray's surface.
+        length_m: The tray's size along x.
+        width_m: The tray's size along y.
     """
 
     name: str = "cart"
@@ -94,39 +122,55 @@ class Cart:
     width_m: float = 0.46
 
     def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
-        length, width, top, paint = (
-            self.length_m,
-            self.width_m,
-            self.tray_height_m,
-            (0.35, 0.4, 0.47),
-        )
-        frame_kg = self.mass_kg - 4 * _WHEEL_KG
+        """Add the cart to `body` in the scene `spec`."""
+        length = self.length_m
+        width = self.width_m
+        top = self.tray_height_m
+        paint = (0.35, 0.4, 0.47)
+        chassis_kg = self.mass_kg - 4 * _WHEEL_KG
         body.add_freejoint(name=self.name)
         body.add_site(name=f"{self.name}/tray", pos=(0, 0, top))
-        box(
-            body,
-            (length, width, 0.02),
-            (0, 0, top - 0.01),
-            (0.8, 0.8, 0.78),
-            mass=0.3 * frame_kg,
-            **SMOOTH,
-        )
-        box(body, (length, width - 0.06, 0.03), (0, 0, 0.18), paint, mass=0.7 * frame_kg)
+
+        tray_size = (length, width, 0.02)
+        grey = (0.8, 0.8, 0.78)
+        box(body, tray_size, (0, 0, top - 0.01), grey, mass=0.3 * chassis_kg, friction=SMOOTH)
+        box(body, (length, width - 0.06, 0.03), (0, 0, 0.18), paint, mass=0.7 * chassis_kg)
+        rim_z = top + 0.0125
         for side in (-1, 1):
-            box(body, (length, 0.012, 0.035), (0, side * width / 2, top + 0.0125), paint, density=0)
-            box(body, (0.012, width, 0.035), (side * length / 2, 0, top + 0.0125), paint, density=0)
+            box(body, (length, 0.012, 0.035), (0, side * width / 2, rim_z), paint, density=0)
+            box(body, (0.012, width, 0.035), (side * length / 2, 0, rim_z), paint, density=0)
         for front, left in product((-1, 1), repeat=2):
-            x, y = front * (length / 2 - 0.03), left * (width / 2 - 0.05)
-            rod(body, 0.025, (x, y, 0.18), (x, y, top - 0.025), STEEL, density=0)
-        _add_handle(body, f"{self.name}/handle", Pose(-length / 2 - 0.13, 0, 0), top - 0.02, 0.13)
+            x = front * (length / 2 - 0.03)
+            y = left * (width / 2 - 0.05)
+            capsule(body, 0.025, (x, y, 0.18), (x, y, top - 0.025), STEEL, density=0)
+
+        handle = Pose(-length / 2 - _HANDLE_STANDOFF_M, 0, 0)
+        _add_handle(body, f"{self.name}/handle", handle, top - 0.02, _HANDLE_STANDOFF_M)
         _add_wheels(body, length - 0.12, width - 0.1, self.mass_kg)
 
 
 @dataclass(frozen=True)
 class Bed:
-    """A hospital bed. Its frame is on the floor below its middle, with x forward.
+    """A hospital bed on wheels. It needs a `Start`, with `z=0`.
 
-    Sites: ``handle`` (with ``_left`` and ``_right``), ``axle``, ``front``, and corners such as ``rear_left``.
+    Its front wheels are fixed and its rear wheels swivel. The skills `take_handle` and `push`
+    move it. All its frames have x forward.
+
+    | Frame | Place |
+    |---|---|
+    | `<name>` | On the floor below its middle |
+    | `<name>/handle` | Between the two grips: 0.13 m behind the bed and 0.92 m above the floor |
+    | `<name>/handle_left`, `<name>/handle_right` | The grips, 0.3 m apart |
+    | `<name>/axle` | On the floor between the front wheels |
+    | `<name>/front` | The middle of its front edge, 0.6 m above the floor |
+    | `<name>/front_left`, `<name>/front_right` | Its front corners, at the same height |
+    | `<name>/rear_left`, `<name>/rear_right` | Its rear corners |
+
+    Attributes:
+        name: The name of the prop and its frame.
+        mass_kg: Its mass, with the wheels.
+        length_m: Its size along x, without the handle.
+        width_m: Its size along y.
     """
 
     name: str = "bed"
@@ -135,43 +179,62 @@ class Bed:
     width_m: float = 0.8
 
     def scaled(self, factor: float) -> "Bed":
+        """Returns a copy that is `factor` times as long and wide, with the same mass."""
         return replace(self, length_m=factor * self.length_m, width_m=factor * self.width_m)
 
     def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
-        length, width, paint = self.length_m, self.width_m, (0.85, 0.83, 0.75)
+        """Add the bed to `body` in the scene `spec`."""
+        length = self.length_m
+        width = self.width_m
+        paint = (0.85, 0.83, 0.75)
         body.add_freejoint(name=self.name)
         body.add_site(name=f"{self.name}/front", pos=(length / 2, 0, 0.6))
-        for (part, ahead), (side, left) in product(
-            (("front", 1), ("rear", -1)), (("left", 1), ("right", -1))
-        ):
-            body.add_site(
-                name=f"{self.name}/{part}_{side}", pos=(ahead * length / 2, left * width / 2, 0.6)
-            )
+        for end, x in (("front", length / 2), ("rear", -length / 2)):
+            for side, y in (("left", width / 2), ("right", -width / 2)):
+                body.add_site(name=f"{self.name}/{end}_{side}", pos=(x, y, 0.6))
+
         box(body, (length, width, 0.06), (0, 0, 0.45), paint, mass=self.mass_kg - 4 * _WHEEL_KG)
-        box(body, (length - 0.08, width - 0.04, 0.13), (0, 0, 0.545), WHITE, density=0)
-        box(
-            body,
-            (0.62 * length, width - 0.02, 0.1),
-            (0.16 * length, 0, 0.575),
-            (0.45, 0.62, 0.8),
-            **LOOKS_ONLY,
-        )
-        box(body, (0.3, 0.5, 0.07), (0.25 - length / 2, 0, 0.645), (0.88, 0.9, 0.95), **LOOKS_ONLY)
-        for end in (-1, 1):
-            box(body, (0.03, width, 0.3), (end * (length / 2 - 0.015), 0, 0.6), paint, density=0)
+        self._add_bedding(body)
+        for front in (-1, 1):
+            board_centre = (front * (length / 2 - 0.015), 0, 0.6)
+            box(body, (0.03, width, 0.3), board_centre, paint, density=0)
             for left in (-1, 1):
-                x, y = end * (length / 2 - 0.15), left * (width / 2 - 0.08)
-                rod(body, 0.045, (x, y, 0.17), (x, y, 0.43), STEEL, **LOOKS_ONLY)
-        _add_handle(body, f"{self.name}/handle", Pose(-length / 2 - 0.13, 0, 0), 0.72, 0.13)
+                x = front * (length / 2 - 0.15)
+                y = left * (width / 2 - 0.08)
+                capsule(body, 0.045, (x, y, 0.17), (x, y, 0.43), STEEL, **LOOKS_ONLY)
+
+        handle = Pose(-length / 2 - _HANDLE_STANDOFF_M, 0, 0)
+        _add_handle(body, f"{self.name}/handle", handle, 0.72, _HANDLE_STANDOFF_M)
         _add_wheels(body, length - 0.3, width - 0.16, self.mass_kg)
+
+    def _add_bedding(self, body: mujoco.MjsBody) -> None:
+        length = self.length_m
+        mattress_size = (length - 0.08, self.width_m - 0.04, 0.13)
+        blanket_size = (0.62 * length, self.width_m - 0.02, 0.1)
+        pillow_size = (0.3, 0.5, 0.07)
+        box(body, mattress_size, (0, 0, 0.545), WHITE, density=0)
+        box(body, blanket_size, (0.16 * length, 0, 0.575), (0.45, 0.62, 0.8), **LOOKS_ONLY)
+        box(body, pillow_size, (0.25 - length / 2, 0, 0.645), (0.88, 0.9, 0.95), **LOOKS_ONLY)
 
 
 @dataclass(frozen=True)
 class TeamTable:
     """A long table with a handle for each robot, placed so that they share its weight evenly.
 
-    Its frame is on the floor below its middle. Robot ``i`` has the site ``handle_i`` (with ``_left`` and ``_right``).
-    The site ``foot`` is the tip of the front left leg.
+    | Frame | Place |
+    |---|---|
+    | `<name>` | On the floor below its middle |
+    | `<name>/handle_<i>` | Between the grips of robot i, facing the table |
+    | `<name>/handle_<i>_left`, `<name>/handle_<i>_right` | The grips |
+    | `<name>/foot` | The tip of the front left leg |
+
+    Attributes:
+        name: The name of the prop and its frame.
+        carriers: The number of robots, from 2 to 4.
+        mass_kg: Its mass.
+        length_m: Its size along x.
+        width_m: Its size along y.
+        height_m: The height of its top.
     """
 
     name: str
@@ -182,39 +245,35 @@ class TeamTable:
     height_m: float = 0.72
 
     def scaled(self, factor: float) -> "TeamTable":
+        """Returns a copy that is `factor` times as long and wide, with the same mass."""
         return replace(self, length_m=factor * self.length_m, width_m=factor * self.width_m)
 
     @property
     def handles(self) -> list[Pose]:
-        """Each faces the table."""
-        end, side = self.length_m / 2 + 0.12, self.width_m / 2 + 0.12
-        back, front = Pose(-end, 0, 0), Pose(end, 0, np.pi)
-        sides = [
-            Pose(end / 2 if self.carriers == 3 else 0, y * side, -y * np.pi / 2) for y in (1, -1)
-        ]
-        return {2: [back, front], 3: [back, *sides], 4: [back, front, *sides]}[self.carriers]
+        """The pose of each robot's handle in the table's frame. Each faces the table."""
+        end_x = self.length_m / 2 + 0.12
+        side_y = self.width_m / 2 + 0.12
+        # Two robots at the sides, half as far from the middle, balance one at the back.
+        side_x = end_x / 2 if self.carriers == 3 else 0
+        back = Pose(-end_x, 0, 0)
+        front = Pose(end_x, 0, np.pi)
+        left = Pose(side_x, side_y, -np.pi / 2)
+        right = Pose(side_x, -side_y, np.pi / 2)
+        by_team_size = {2: [back, front], 3: [back, left, right], 4: [back, front, left, right]}
+        return by_team_size[self.carriers]
 
     def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
-        wood: Vector = (0.55, 0.36, 0.22)
+        """Add the table to `body` in the scene `spec`."""
+        wood = (0.55, 0.36, 0.22)
         body.add_freejoint(name=self.name)
-        box(
-            body,
-            (self.length_m, self.width_m, 0.03),
-            (0, 0, self.height_m - 0.015),
-            wood,
-            mass=0.6 * self.mass_kg,
-        )
-        for front, left in product((-1, 1), repeat=2):
-            x, y = front * (self.length_m / 2 - 0.1), left * (self.width_m / 2 - 0.06)
-            rod(
-                body,
-                0.05,
-                (x, y, 0.025),
-                (x, y, self.height_m - 0.04),
-                wood,
-                mass=0.1 * self.mass_kg,
-                friction=(0.6, 0.005, 0.0001),
-            )
-        body.add_site(name=f"{self.name}/foot", pos=(x, y, 0))
+        top_size = (self.length_m, self.width_m, 0.03)
+        box(body, top_size, (0, 0, self.height_m - 0.015), wood, mass=0.6 * self.mass_kg)
+
+        leg_x = self.length_m / 2 - 0.1
+        leg_y = self.width_m / 2 - 0.06
+        for x, y in product((-leg_x, leg_x), (-leg_y, leg_y)):
+            ends = ((x, y, 0.025), (x, y, self.height_m - 0.04))
+            capsule(body, 0.05, *ends, wood, mass=0.1 * self.mass_kg, friction=(0.6, 0.005, 0.0001))
+        body.add_site(name=f"{self.name}/foot", pos=(leg_x, leg_y, 0))
         for number, pose in enumerate(self.handles):
             _add_handle(body, f"{self.name}/handle_{number}", pose, self.height_m - 0.02, 0.12)

@@ -8,15 +8,27 @@ from mate_envs.scene.build import set_physics
 
 
 def lone_robot(kp: Array, kd: Array, *rigid: str) -> mujoco.MjSpec:
-    """Only its soles collide. Joints with one of the words ``rigid`` in their names are left out."""
+    """Make a model of one robot on a plane. Only its soles collide.
+
+    Args:
+        kp: The position gains of all motors.
+        kd: Their damping gains.
+        *rigid: Words such as `"hand"`. Joints with one of them in their names are left out.
+
+    Returns:
+        The model's spec.
+    """
     spec = robot_spec()
     set_physics(spec)
     set_gains(spec, kp, kd)
-    solids = [geom for geom in spec.geoms if geom.type != mujoco.mjtGeom.mjGEOM_SPHERE]
-    moving = [
-        each for each in (*spec.actuators, *spec.joints) if any(word in each.name for word in rigid)
+    # The soles are the robot's only spheres.
+    other_geoms = [geom for geom in spec.geoms if geom.type != mujoco.mjtGeom.mjGEOM_SPHERE]
+    locked = [
+        element
+        for element in (*spec.actuators, *spec.joints)
+        if any(word in element.name for word in rigid)
     ]
-    for element in (*moving, *solids):
+    for element in (*locked, *other_geoms):
         spec.delete(element)
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1))
     return spec

@@ -1,76 +1,199 @@
-"""Domain randomisation: the values that a seed draws at each level, as plain JSON for the provenance."""
+"""Domain randomisation: the parameters that a seed samples, as plain JSON for the provenance."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
+from mate_envs.robot import g1
 from mate_envs.scene.props import Prop
-from mate_envs.scene.randomized_spec import FLOORS
-
-Randomization = dict[str, Any]
 
 MAX_LEVEL = 2
 MAX_ACTION_LAG_TICKS = 2
-FLOOR_PATTERNS = tuple(FLOORS)
+MAX_MOTOR_LAG_SUBSTEPS = 2
+FLOOR_PATTERNS = ("checker", "tiles", "speckled", "plain")
 #: The largest half-widths of the uniform sensor noise: rad/s, unit vector, rad, rad/s.
 SENSOR_NOISE = {"gyro": 0.06, "gravity": 0.015, "joint_pos": 0.004, "joint_vel": 0.3}
+
+_RANDOM_STREAM = 2  # starts and experts sample from other streams of the same seed
+_DECIMALS = 4
+
+
+class Tint(TypedDict):
+    """The change of a prop's colours: a shift of the hue (1 is a full turn), and two factors."""
+
+    hue: float
+    saturation: float
+    value: float
+
+
+class Floor(TypedDict):
+    """The floor's texture: one of `FLOOR_PATTERNS`, two RGB colours, and how often it repeats."""
+
+    pattern: str
+    colours: list[list[float]]
+    repeat: float
+
+
+class Light(TypedDict):
+    """The lighting: the x and y of the light's direction (z is -1), its RGB, and ambient light."""
+
+    slant: list[float]
+    diffuse: list[float]
+    ambient: float
+
+
+class PropDynamics(TypedDict):
+    """Factors on a prop's mass and sliding friction."""
+
+    mass: float
+    friction: float
+
+
+class RobotDynamics(TypedDict):
+    """A factor on a robot's masses, two friction coefficients, and factors on each motor's gains."""
+
+    mass: float
+    hand_friction: float
+    foot_friction: float
+    kp: list[float]
+    kd: list[float]
+
+
+class SensorNoise(TypedDict):
+    """The seed of the sensor noise, and its half-widths in the units of `SENSOR_NOISE`."""
+
+    seed: int
+    gyro: float
+    gravity: float
+    joint_pos: float
+    joint_vel: float
+
+
+class Latency(TypedDict):
+    """By how many ticks actions are late, and by how many physics steps motor commands are."""
+
+    action_ticks: int
+    motor_substeps: int
+
+
+class Randomization(TypedDict, total=False):
+    """The randomisation parameters of one episode. Level 0 has none.
+
+    Attributes:
+        tint: From level 1, by prop.
+        floor: From level 1.
+        light: From level 1.
+        size: From level 1: the factor for each prop that has a method `scaled`.
+        props: From level 2, by prop.
+        robots: From level 2, by robot.
+        sensor_noise: From level 2.
+        latency: From level 2.
+    """
+
+    tint: dict[str, Tint]
+    floor: Floor
+    light: Light
+    size: dict[str, float]
+    props: dict[str, PropDynamics]
+    robots: dict[str, RobotDynamics]
+    sensor_noise: SensorNoise
+    latency: Latency
+
+
+def _uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return float(np.round(rng.uniform(low, high), _DECIMALS))
+
+
+def _uniforms(rng: np.random.Generator, low: float, high: float, count: int) -> list[float]:
+    return np.round(rng.uniform(low, high, count), _DECIMALS).tolist()
+
+
+def _near_grey(rng: np.random.Generator, grey: float, spread: float) -> list[float]:
+    """An RGB colour whose channels are within `spread` of `grey`."""
+    return np.round(np.add(grey, _uniforms(rng, -spread, spread, 3)), _DECIMALS).tolist()
+
+
+def _sample_tint(rng: np.random.Generator) -> Tint:
+    return Tint(
+        hue=_uniform(rng, -0.5, 0.5),
+        saturation=_uniform(rng, 0.6, 1.4),
+        value=_uniform(rng, 0.75, 1.15),
+    )
+
+
+def _sample_floor(rng: np.random.Generator) -> Floor:
+    pattern = str(rng.choice(FLOOR_PATTERNS))
+    grey = _uniform(rng, 0.3, 0.7)
+    colours = [_near_grey(rng, grey, 0.08) for _ in range(2)]
+    return Floor(pattern=pattern, colours=colours, repeat=_uniform(rng, 1, 6))
+
+
+def _sample_light(rng: np.random.Generator) -> Light:
+    slant = _uniforms(rng, -0.8, 0.8, 2)
+    grey = _uniform(rng, 0.25, 0.55)
+    return Light(slant=slant, diffuse=_near_grey(rng, grey, 0.04), ambient=_uniform(rng, 0.3, 0.6))
+
+
+def _sample_prop(rng: np.random.Generator) -> PropDynamics:
+    return PropDynamics(mass=_uniform(rng, 0.8, 1.2), friction=_uniform(rng, 0.75, 1.25))
+
+
+def _sample_robot(rng: np.random.Generator) -> RobotDynamics:
+    motors = len(g1.JOINT_NAMES)
+    return RobotDynamics(
+        mass=_uniform(rng, 0.93, 1.07),
+        hand_friction=_uniform(rng, 0.75, 1.0),
+        foot_friction=_uniform(rng, 0.5, 1.0),
+        kp=_uniforms(rng, 0.9, 1.1, motors),
+        kd=_uniforms(rng, 0.85, 1.15, motors),
+    )
+
+
+def _sample_sensor_noise(rng: np.random.Generator) -> SensorNoise:
+    return SensorNoise(
+        seed=int(rng.integers(2**32)),
+        gyro=_uniform(rng, 0, SENSOR_NOISE["gyro"]),
+        gravity=_uniform(rng, 0, SENSOR_NOISE["gravity"]),
+        joint_pos=_uniform(rng, 0, SENSOR_NOISE["joint_pos"]),
+        joint_vel=_uniform(rng, 0, SENSOR_NOISE["joint_vel"]),
+    )
+
+
+def _sample_latency(rng: np.random.Generator) -> Latency:
+    return Latency(
+        action_ticks=int(rng.integers(1 + MAX_ACTION_LAG_TICKS)),
+        motor_substeps=int(rng.integers(1 + MAX_MOTOR_LAG_SUBSTEPS)),
+    )
 
 
 def sample_randomization(
     level: int, seed: int, agents: Sequence[str], props: Sequence[Prop]
 ) -> Randomization:
-    """Level 0 draws nothing. A higher level keeps what the lower ones draw for the same seed."""
-    rng = np.random.default_rng([seed, 2])
+    """Sample the randomisation parameters of an episode.
 
-    def draw(low: float, high: float, count: int | None = None) -> Any:
-        return np.round(rng.uniform(low, high, count), 4).tolist()
+    Args:
+        level: 0 for none, 1 for appearance and sizes, 2 also for dynamics, noise and latency.
+            For the same seed, a higher level keeps what the lower ones sample.
+        seed: The episode's seed.
+        agents: The robots' names.
+        props: The task's props.
 
-    variation: Randomization = {}
+    Returns:
+        The parameters, rounded to four decimals.
+    """
+    # The order of the samples is part of what a seed means.
+    rng = np.random.default_rng([seed, _RANDOM_STREAM])
+    sampled = Randomization()
     if level >= 1:
-        variation["tint"] = {
-            p.name: {
-                "hue": draw(-0.5, 0.5),
-                "saturation": draw(0.6, 1.4),
-                "value": draw(0.75, 1.15),
-            }
-            for p in props
-        }
-        variation["floor"] = {
-            "pattern": str(rng.choice(FLOOR_PATTERNS)),
-            "colours": (np.array(draw(0.3, 0.7)) + np.reshape(draw(-0.08, 0.08, 6), (2, 3)))
-            .round(4)
-            .tolist(),
-            "repeat": draw(1, 6),
-        }
-        variation["light"] = {
-            "slant": draw(-0.8, 0.8, 2),
-            "diffuse": (draw(0.25, 0.55) + np.array(draw(-0.04, 0.04, 3))).round(4).tolist(),
-            "ambient": draw(0.3, 0.6),
-        }
-        variation["size"] = {
-            prop.name: draw(0.92, 1.08) for prop in props if hasattr(prop, "scaled")
-        }
+        sampled["tint"] = {prop.name: _sample_tint(rng) for prop in props}
+        sampled["floor"] = _sample_floor(rng)
+        sampled["light"] = _sample_light(rng)
+        scalable = [prop for prop in props if hasattr(prop, "scaled")]
+        sampled["size"] = {prop.name: _uniform(rng, 0.92, 1.08) for prop in scalable}
     if level >= 2:
-        variation["props"] = {
-            prop.name: {"mass": draw(0.8, 1.2), "friction": draw(0.75, 1.25)} for prop in props
-        }
-        variation["robots"] = {
-            agent: {
-                "mass": draw(0.93, 1.07),
-                "hand_friction": draw(0.75, 1.0),
-                "foot_friction": draw(0.5, 1.0),
-                "kp": draw(0.9, 1.1, 43),
-                "kd": draw(0.85, 1.15, 43),
-            }
-            for agent in agents
-        }
-        variation["sensor_noise"] = {
-            "seed": int(rng.integers(2**32)),
-            **{name: draw(0, most) for name, most in SENSOR_NOISE.items()},
-        }
-        variation["latency"] = {
-            "action_ticks": int(rng.integers(1 + MAX_ACTION_LAG_TICKS)),
-            "motor_substeps": int(rng.integers(3)),
-        }
-    return variation
+        sampled["props"] = {prop.name: _sample_prop(rng) for prop in props}
+        sampled["robots"] = {agent: _sample_robot(rng) for agent in agents}
+        sampled["sensor_noise"] = _sample_sensor_noise(rng)
+        sampled["latency"] = _sample_latency(rng)
+    return sampled

@@ -1,14 +1,21 @@
-"""Writes a drawn variation into a scene's spec, so that the scene's MJCF holds it."""
+"""Writes randomisation parameters into a scene's spec, so that the scene's MJCF holds them."""
 
 import colorsys
-from collections.abc import Mapping
-from typing import Any
 
 import mujoco
 import numpy as np
 
+from mate_envs.scene.randomization import (
+    Floor,
+    Light,
+    PropDynamics,
+    Randomization,
+    RobotDynamics,
+    Tint,
+)
+
 _MARK_HUE_SHARE = 0.05  # instructions name a mark's colour, so it must stay that colour
-FLOORS = {
+_FLOOR_TEXTURES = {
     "checker": (mujoco.mjtBuiltin.mjBUILTIN_CHECKER, mujoco.mjtMark.mjMARK_NONE),
     "tiles": (mujoco.mjtBuiltin.mjBUILTIN_CHECKER, mujoco.mjtMark.mjMARK_EDGE),
     "speckled": (mujoco.mjtBuiltin.mjBUILTIN_FLAT, mujoco.mjtMark.mjMARK_RANDOM),
@@ -16,58 +23,69 @@ FLOORS = {
 }
 
 
-def _tint(body: mujoco.MjsBody, hue: float, saturation: float, value: float) -> None:
-    turn = hue * (_MARK_HUE_SHARE if body.mocap else 1)
+def _set_tint(body: mujoco.MjsBody, tint: Tint) -> None:
+    hue_shift = tint["hue"] * (_MARK_HUE_SHARE if body.mocap else 1)
     for geom in body.find_all("geom"):
-        if not geom.material:
-            h, s, v = colorsys.rgb_to_hsv(*geom.rgba[:3])
-            geom.rgba[:3] = colorsys.hsv_to_rgb(
-                (h + turn) % 1, min(1, s * saturation), min(1, v * value)
-            )
-
-
-def _floor(spec: mujoco.MjSpec, pattern: str, colours: list[list[float]], repeat: float) -> None:
-    if texture := spec.texture("floor"):
-        texture.builtin, texture.mark = FLOORS[pattern]
-        texture.rgb1, texture.rgb2, texture.markrgb, texture.random = (
-            *colours,
-            0.7 * np.array(colours[0]),
-            0.1,
+        if geom.material:
+            continue
+        hue, saturation, value = colorsys.rgb_to_hsv(*geom.rgba[:3])
+        geom.rgba[:3] = colorsys.hsv_to_rgb(
+            (hue + hue_shift) % 1,
+            min(1, saturation * tint["saturation"]),
+            min(1, value * tint["value"]),
         )
-        spec.material("floor").texrepeat = (repeat, repeat)
 
 
-def _light(spec: mujoco.MjSpec, slant: list[float], diffuse: list[float], ambient: float) -> None:
-    spec.visual.headlight.ambient = [ambient] * 3
-    for light in spec.lights:
-        light.dir, light.diffuse = (*slant, -1), diffuse
+def _set_floor(spec: mujoco.MjSpec, floor: Floor) -> None:
+    texture = spec.texture("floor")
+    if not texture:  # a user's own room may have none
+        return
+    texture.builtin, texture.mark = _FLOOR_TEXTURES[floor["pattern"]]
+    texture.rgb1, texture.rgb2 = floor["colours"]
+    texture.markrgb = 0.7 * np.array(floor["colours"][0])
+    texture.random = 0.1
+    spec.material("floor").texrepeat = (floor["repeat"], floor["repeat"])
 
 
-def _prop(body: mujoco.MjsBody, mass: float, friction: float) -> None:
+def _set_light(spec: mujoco.MjSpec, light: Light) -> None:
+    spec.visual.headlight.ambient = [light["ambient"]] * 3
+    for source in spec.lights:
+        source.dir = (*light["slant"], -1)
+        source.diffuse = light["diffuse"]
+
+
+def _set_prop_dynamics(body: mujoco.MjsBody, dynamics: PropDynamics) -> None:
     for geom in body.find_all("geom"):
-        geom.mass, geom.density = geom.mass * mass, geom.density * mass
-        geom.friction[0] = min(1, geom.friction[0] * friction)
+        geom.mass *= dynamics["mass"]
+        geom.density *= dynamics["mass"]
+        geom.friction[0] = min(1, geom.friction[0] * dynamics["friction"])
 
 
-def _robot(spec: mujoco.MjSpec, agent: str, drawn: Mapping[str, Any]) -> None:
-    pelvis = spec.body(f"{agent}/pelvis")
+def _set_robot_dynamics(pelvis: mujoco.MjsBody, dynamics: RobotDynamics) -> None:
     for body in (pelvis, *pelvis.find_all("body")):
-        body.mass, body.inertia = body.mass * drawn["mass"], body.inertia * drawn["mass"]
+        body.mass *= dynamics["mass"]
+        body.inertia = body.inertia * dynamics["mass"]
     for geom in pelvis.find_all("geom"):
-        if geom.priority:
-            geom.friction[0] = drawn[
-                "foot_friction" if "ankle" in geom.parent.name else "hand_friction"
-            ]
+        if geom.priority:  # the soles and the hands, whose friction overrides the other geom's
+            is_sole = "ankle" in geom.parent.name
+            geom.friction[0] = dynamics["foot_friction"] if is_sole else dynamics["hand_friction"]
 
 
-def apply_randomization(spec: mujoco.MjSpec, variation: Mapping[str, Any]) -> None:
-    """Sizes and gains are not done here: each thing is built with its own."""
-    for name, tint in variation.get("tint", {}).items():
-        _tint(spec.body(name), **tint)
-    if "floor" in variation:
-        _floor(spec, **variation["floor"])
-        _light(spec, **variation["light"])
-    for name, drawn in variation.get("props", {}).items():
-        _prop(spec.body(name), **drawn)
-    for agent, drawn in variation.get("robots", {}).items():
-        _robot(spec, agent, drawn)
+def apply_randomization(spec: mujoco.MjSpec, randomization: Randomization) -> None:
+    """Set the colours, lights, masses and frictions of a scene.
+
+    Sizes and gains are not set here: each prop and robot is built with its own.
+
+    Args:
+        spec: The scene with all its props and robots. It is changed in place.
+        randomization: The episode's parameters.
+    """
+    for name, tint in randomization.get("tint", {}).items():
+        _set_tint(spec.body(name), tint)
+    if "floor" in randomization:
+        _set_floor(spec, randomization["floor"])
+        _set_light(spec, randomization["light"])
+    for name, prop_dynamics in randomization.get("props", {}).items():
+        _set_prop_dynamics(spec.body(name), prop_dynamics)
+    for agent, robot_dynamics in randomization.get("robots", {}).items():
+        _set_robot_dynamics(spec.body(f"{agent}/pelvis"), robot_dynamics)

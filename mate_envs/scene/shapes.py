@@ -1,66 +1,169 @@
-"""Short ways to add geoms to a prop. Sizes are full lengths in metres, not MuJoCo's half-sizes."""
+"""Short ways to add geoms to a body. Sizes are full lengths in metres, not MuJoCo's half-sizes."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TypedDict, Unpack
 
 import mujoco
 import numpy as np
 
-from mate_envs.base.arrays import yaw_quat
+from mate_envs.base.arrays import Array, yaw_quat
 from mate_envs.base.pose import Pose
 
+#: A point, a size, or a colour as RGB or RGBA from 0 to 1.
 Vector = Sequence[float]
 
-#: Pass as ``**LOOKS_ONLY`` for a geom that is drawn but has no mass and touches nothing.
-LOOKS_ONLY: dict[str, Any] = {"contype": 0, "conaffinity": 0, "density": 0}
-#: Plastic, laminate or glass.
-SMOOTH: dict[str, Any] = {"friction": (0.35, 0.005, 0.0001)}
-WHITE, STEEL = (0.95, 0.95, 0.92), (0.62, 0.64, 0.68)
+
+class GeomOptions(TypedDict, total=False):
+    """Further attributes of a geom, with the meaning that they have in MJCF."""
+
+    name: str
+    quat: Array
+    group: int
+    mass: float
+    density: float
+    contype: int
+    conaffinity: int
+    friction: Vector
+    solref: Vector
 
 
-def put(body: mujoco.MjsBody, pose: Pose, height_m: float = 0.0) -> None:
-    """Place a body in its parent."""
-    body.pos, body.quat = (pose.x, pose.y, height_m), yaw_quat(pose.yaw)
+class _LooksOnly(TypedDict):
+    contype: int
+    conaffinity: int
+    density: float
 
 
-def _add(body: mujoco.MjsBody, colour: Vector, **attributes: Any) -> mujoco.MjsGeom:
-    return body.add_geom(rgba=(*colour, 1)[:4], **attributes)
+#: Pass as `**LOOKS_ONLY` for a geom that is rendered, but has no mass and touches nothing.
+LOOKS_ONLY = _LooksOnly(contype=0, conaffinity=0, density=0)
+#: The friction of plastic, laminate or glass.
+SMOOTH = (0.35, 0.005, 0.0001)
+#: Geoms of this group are not rendered.
+INVISIBLE_GROUP = 4
+WHITE = (0.95, 0.95, 0.92)
+STEEL = (0.62, 0.64, 0.68)
+
+
+def set_pose(body: mujoco.MjsBody, pose: Pose, height_m: float = 0.0) -> None:
+    """Place `body` at `pose` in its parent's frame, `height_m` above the parent's origin."""
+    body.pos = (pose.x, pose.y, height_m)
+    body.quat = yaw_quat(pose.yaw)
+
+
+def _rgba(colour: Vector) -> Vector:
+    return (*colour, 1) if len(colour) == 3 else colour
 
 
 def box(
-    body: mujoco.MjsBody, size: Vector, centre: Vector, colour: Vector, **more: Any
+    body: mujoco.MjsBody,
+    size: Vector,
+    centre: Vector,
+    colour: Vector,
+    **options: Unpack[GeomOptions],
 ) -> mujoco.MjsGeom:
-    """A box along the body's axes."""
-    return _add(
-        body, colour, type=mujoco.mjtGeom.mjGEOM_BOX, size=np.divide(size, 2), pos=centre, **more
+    """Add a box along the body's axes.
+
+    Args:
+        body: The body to add to.
+        size: The lengths along x, y and z.
+        centre: The centre, in the body's frame.
+        colour: RGB or RGBA.
+        **options: Further attributes.
+
+    Returns:
+        The new geom.
+    """
+    return body.add_geom(
+        type=mujoco.mjtGeom.mjGEOM_BOX,
+        size=np.divide(size, 2),
+        pos=centre,
+        rgba=_rgba(colour),
+        **options,
     )
 
 
 def cylinder(
-    body: mujoco.MjsBody, diameter: float, start: Vector, end: Vector, colour: Vector, **more: Any
+    body: mujoco.MjsBody,
+    diameter: float,
+    start: Vector,
+    end: Vector,
+    colour: Vector,
+    **options: Unpack[GeomOptions],
 ) -> mujoco.MjsGeom:
-    """A cylinder between the centres of its two faces."""
-    kind = mujoco.mjtGeom.mjGEOM_CYLINDER
-    return _add(body, colour, type=kind, size=(diameter / 2, 0, 0), fromto=(*start, *end), **more)
+    """Add a cylinder.
+
+    Args:
+        body: The body to add to.
+        diameter: The diameter.
+        start: The centre of one face, in the body's frame.
+        end: The centre of the other face.
+        colour: RGB or RGBA.
+        **options: Further attributes.
+
+    Returns:
+        The new geom.
+    """
+    return body.add_geom(
+        type=mujoco.mjtGeom.mjGEOM_CYLINDER,
+        size=(diameter / 2, 0, 0),
+        fromto=(*start, *end),
+        rgba=_rgba(colour),
+        **options,
+    )
 
 
-def rod(
-    body: mujoco.MjsBody, diameter: float, start: Vector, end: Vector, colour: Vector, **more: Any
+def capsule(
+    body: mujoco.MjsBody,
+    diameter: float,
+    start: Vector,
+    end: Vector,
+    colour: Vector,
+    **options: Unpack[GeomOptions],
 ) -> mujoco.MjsGeom:
-    """A capsule between the centres of its round ends. It collides more cheaply than a cylinder."""
-    kind = mujoco.mjtGeom.mjGEOM_CAPSULE
-    return _add(body, colour, type=kind, size=(diameter / 2, 0, 0), fromto=(*start, *end), **more)
+    """Add a capsule. Its collisions cost less than a cylinder's.
+
+    Args:
+        body: The body to add to.
+        diameter: The diameter.
+        start: The centre of one round end, in the body's frame.
+        end: The centre of the other round end.
+        colour: RGB or RGBA.
+        **options: Further attributes.
+
+    Returns:
+        The new geom.
+    """
+    return body.add_geom(
+        type=mujoco.mjtGeom.mjGEOM_CAPSULE,
+        size=(diameter / 2, 0, 0),
+        fromto=(*start, *end),
+        rgba=_rgba(colour),
+        **options,
+    )
 
 
-def ball(
-    body: mujoco.MjsBody, diameter: float, centre: Vector, colour: Vector, **more: Any
+def sphere(
+    body: mujoco.MjsBody,
+    diameter: float,
+    centre: Vector,
+    colour: Vector,
+    **options: Unpack[GeomOptions],
 ) -> mujoco.MjsGeom:
-    """A sphere."""
-    return _add(
-        body,
-        colour,
+    """Add a sphere.
+
+    Args:
+        body: The body to add to.
+        diameter: The diameter.
+        centre: The centre, in the body's frame.
+        colour: RGB or RGBA.
+        **options: Further attributes.
+
+    Returns:
+        The new geom.
+    """
+    return body.add_geom(
         type=mujoco.mjtGeom.mjGEOM_SPHERE,
         size=(diameter / 2, 0, 0),
         pos=centre,
-        **more,
+        rgba=_rgba(colour),
+        **options,
     )

@@ -1,6 +1,6 @@
-"""How a task is declared: roles, props, start ranges, ordered milestones, failures and a time limit."""
+"""How a task is declared: roles, props, start ranges, milestones, failures and a time limit."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,18 +13,37 @@ from mate_envs.scene.doors import Doorway, Fridge
 from mate_envs.scene.props import Prop, Table
 from mate_envs.sim.world import World
 
+#: (low, high)
 Range = tuple[float, float]
-_ROOM = Pose(0, 0, 0)
+_ROOM_FRAME = Pose(0, 0, 0)
 
 
 def around(centre: float, reach: float) -> Range:
-    """The range from ``centre - reach`` to ``centre + reach``."""
+    """Make a range for a `Start`.
+
+    Args:
+        centre: The middle of the range.
+        reach: Half of its width.
+
+    Returns:
+        `(centre - reach, centre + reach)`.
+    """
     return centre - reach, centre + reach
 
 
 @dataclass(frozen=True)
 class Role:
-    """What one robot does, and the cameras that it can be done from."""
+    """The job of one robot.
+
+    Attributes:
+        name: A short name, such as `"giver"`. An expert's scripts are listed by it. Several
+            robots may have the same role.
+        instruction: The job in one sentence. Language-conditioned policies get it as their prompt.
+        cameras: The cameras that the job can be done from, which are the robot's default cameras.
+            `"head"` looks down at the hands and a table in front of the robot. `"head_wide"` also
+            sees ahead, and a role needs it to watch a partner. The others are `"left_wrist"` and
+            `"right_wrist"`.
+    """
 
     name: str
     instruction: str
@@ -37,29 +56,74 @@ class Role:
 
 @dataclass(frozen=True)
 class Start:
-    """Where a robot or prop starts. Each range is drawn from uniformly, in the frame of ``origin``."""
+    """Where a robot or a prop starts. Each reset samples uniformly from the ranges.
+
+    `standing_near` and `on_table` make the usual starts. A reset in which two things overlap
+    raises an error, so keep the ranges apart.
+
+    Attributes:
+        x: (low, high) in metres, forward from `origin`.
+        y: (low, high) in metres, to the left of `origin`.
+        yaw_deg: (low, high) in degrees, counter-clockwise from the heading of `origin`.
+        z: The height of a prop's frame above the floor, in metres. For a prop on a table, it is
+            the table's height. Leave it at 0 for a robot.
+        origin: The pose that the ranges are relative to. The default is the room's frame.
+
+    Example:
+        ```python
+        Start(x=around(0, 0.1), y=around(0, 0.1), yaw_deg=(-10, 10), origin=Pose(1, 0, 0))
+        ```
+    """
 
     x: Range
     y: Range
     yaw_deg: Range = (0.0, 0.0)
     z: float = 0.0
-    origin: Pose = _ROOM
+    origin: Pose = _ROOM_FRAME
 
     def __post_init__(self) -> None:
-        for name in ("x", "y", "yaw_deg"):
-            if np.shape(limits := getattr(self, name)) != (2,) or not limits[0] <= limits[1]:
+        for name, limits in (("x", self.x), ("y", self.y), ("yaw_deg", self.yaw_deg)):
+            if np.shape(limits) != (2,) or not limits[0] <= limits[1]:
                 raise InputError(f"A start's {name} must be a range (low, high), not {limits!r}.")
 
     def sample(self, rng: np.random.Generator) -> Pose:
-        x, y, yaw_deg = (rng.uniform(*limits) for limits in (self.x, self.y, self.yaw_deg))
+        """Sample a start.
+
+        Args:
+            rng: The source of randomness.
+
+        Returns:
+            A pose in the room's frame.
+        """
+        x = rng.uniform(*self.x)
+        y = rng.uniform(*self.y)
+        yaw_deg = rng.uniform(*self.yaw_deg)
         return self.origin.moved(x, y, np.radians(yaw_deg))
 
 
 @dataclass(frozen=True)
 class Rule:
-    """A milestone or a failure. It fires once ``condition`` has been true for ``hold_s`` without a break.
+    """A milestone or a failure. It fires once its condition has held without a break.
 
-    A milestone's ``distance`` says how far off it is, in about metres. The dense reward pays for reducing it.
+    Rules are checked 50 times a second, for a batch of simulations at once. Their functions
+    therefore return arrays: combine conditions with `&`, `|` and `~`, not `and`, `or` and `not`.
+
+    Attributes:
+        name: The milestone's name, or the reason that `info["failure"]` reports.
+        condition: Takes a `World` to booleans of shape (simulations,).
+        hold_s: For how many seconds the condition must hold. With 0, one tick is enough.
+        distance: Takes a `World` to floats of shape (simulations,): how far off a milestone is,
+            in about metres. The dense reward pays for reducing it. Failures do not use it.
+
+    Example:
+        ```python
+        Rule(
+            "parked",
+            lambda world: world.at("cart", "mat", 0.2) & world.still("cart"),
+            hold_s=0.5,
+            distance=lambda world: world.distance("cart", "mat"),
+        )
+        ```
     """
 
     name: str
@@ -68,20 +132,76 @@ class Rule:
     distance: Callable[[World], Array] | None = None
 
     def __post_init__(self) -> None:
-        if not callable(self.condition) or not (self.distance is None or callable(self.distance)):
+        distance_is_valid = self.distance is None or callable(self.distance)
+        if not callable(self.condition) or not distance_is_valid:
             raise InputError(
-                f"The condition and the distance of the rule {self.name!r} must be functions of a World."
+                f"The condition and the distance of the rule {self.name!r} must be functions of "
+                "a World."
             )
 
 
 def default_agent(agents: Sequence[str]) -> str:
-    """The robot that is meant unless one is named: ``robot_1``, or the only one."""
-    return agents[:2][-1]
+    """Returns which of `agents` is meant unless one is named: the second, or the only one."""
+    return agents[1] if len(agents) > 1 else agents[0]
+
+
+def _check_types(field: str, items: Iterable[object], expected: type) -> None:
+    for item in items:
+        if not isinstance(item, expected):
+            advice = " Unpack a list of them with *." if isinstance(item, list) else ""
+            raise InputError(
+                f"A task's {field} must hold {expected.__name__}s, "
+                f"not a {type(item).__name__}.{advice}"
+            )
+
+
+def _check_prop(prop: Prop) -> None:
+    if isinstance(prop, type) or not hasattr(prop, "name") or not hasattr(prop, "build"):
+        raise InputError(
+            f"A task's props need a name and `build`, as Room() has, but not their classes: {prop}."
+        )
+    if isinstance(prop, Table | Fridge | Doorway) and not isinstance(prop.pose, Pose):
+        raise InputError(
+            f"The pose of {prop.name} must be a Pose(x, y, yaw in radians), not {prop.pose!r}."
+        )
 
 
 @dataclass(frozen=True)
 class Task:
-    """Role ``i`` belongs to ``robot_i``. The last milestone is success. A fall is a failure in every task."""
+    """Everything that defines a task. Return one from the function that `register_task` gets.
+
+    Rules and skills refer to things by the names of their *frames*. A frame is a prop (`"can"`),
+    one of a prop's sites (`"can/grip"`), a robot's pelvis (`"robot_0"`), or its `torso`,
+    `left_hand` or `right_hand` (`"robot_0/left_hand"`). Each prop's class lists its frames.
+
+    Attributes:
+        roles: One role per robot. The robots are named `robot_0`, `robot_1`, ... in this order.
+        props: A `Room`, and the things in it. Each needs a unique name of letters, digits and `_`.
+        starts: A `Start` by name for each robot, and for each prop that has no `pose` of its own,
+            such as a `Bottle`, `Can`, `Cart`, `Bed` or `Spot`.
+        milestones: The steps of the task, in order. Only the next one is checked, and the last
+            one is success. The sparse reward is 1 for each.
+        failures: Rules that end the episode as a failure. All are checked all the time; use
+            `world.after` to limit one to a part of the task. A fall is a failure in every task.
+        time_limit_s: The simulated seconds after which an episode is truncated.
+
+    Example:
+        ```python
+        def lift_the_can():
+            table = Pose(1, 0, 0)
+            return Task(
+                roles=[Role("lifter", "Lift the can.")],
+                props=[Room(), Table("table", table, height_m=0.78), Can()],
+                starts={
+                    "robot_0": standing_near(table.moved(-1.2)),
+                    "can": on_table(table, 0.78),
+                },
+                milestones=[lifted("lifted", "can/grip", by="robot_0", off="table")],
+                failures=mishandled("can"),
+                time_limit_s=30,
+            )
+        ```
+    """
 
     roles: Sequence[Role]
     props: Sequence[Prop]
@@ -93,50 +213,41 @@ class Task:
     def __post_init__(self) -> None:
         if not self.roles or not self.milestones or self.time_limit_s <= 0:
             raise InputError("A task needs a role, a milestone and a time limit above zero.")
-        self._check_kinds()
-        things = [*self.agents, *(prop.name for prop in self.props)]
-        for name in things:
-            if not name.isidentifier() or things.count(name) > 1:
-                raise InputError(
-                    f"A prop needs a name of its own, of letters, digits and _: {name!r} is not one."
-                )
-        for name in self.starts.keys() - things:
-            raise unknown("robot or prop in starts", name, things)
-        for agent in self.agents - self.starts.keys():
-            raise InputError(f"The task's starts do not say where {agent} stands.")
-        for camera in {
-            camera for role in self.roles for camera in role.cameras
-        } - g1.CAMERAS.keys():
-            raise unknown("camera", camera, g1.CAMERAS)
-
-    def _check_kinds(self) -> None:
-        for name, parts, kind in (
-            ("roles", self.roles, Role),
-            ("starts", self.starts.values(), Start),
-            ("milestones", self.milestones, Rule),
-            ("failures", self.failures, Rule),
-        ):
-            for part in (part for part in parts if not isinstance(part, kind)):
-                advice = " Unpack a list of them with *." if isinstance(part, list) else ""
-                raise InputError(
-                    f"A task's {name} must hold {kind.__name__}s, not a {type(part).__name__}.{advice}"
-                )
+        _check_types("roles", self.roles, Role)
+        _check_types("starts", self.starts.values(), Start)
+        _check_types("milestones", self.milestones, Rule)
+        _check_types("failures", self.failures, Rule)
         for prop in self.props:
-            if isinstance(prop, type) or not (hasattr(prop, "name") and hasattr(prop, "build")):
+            _check_prop(prop)
+        self._check_names()
+
+    def _check_names(self) -> None:
+        names = [*self.agents, *(prop.name for prop in self.props)]
+        for name in names:
+            if not name.isidentifier() or names.count(name) > 1:
                 raise InputError(
-                    f"A task's props need a name and `build`, as Room() has, but not their classes: {prop}."
+                    "A prop needs a name of its own, of letters, digits and _: "
+                    f"{name!r} is not one."
                 )
-            if isinstance(prop, Table | Fridge | Doorway) and not isinstance(prop.pose, Pose):
-                raise InputError(
-                    f"The pose of {prop.name} must be a Pose(x, y, yaw in radians), not {prop.pose!r}."
-                )
+        for name in self.starts:
+            if name not in names:
+                raise unknown("robot or prop in starts", name, names)
+        for agent in self.agents:
+            if agent not in self.starts:
+                raise InputError(f"The task's starts do not say where {agent} stands.")
+        for role in self.roles:
+            for camera in role.cameras:
+                if camera not in g1.CAMERAS:
+                    raise unknown("camera", camera, g1.CAMERAS)
 
     @property
     def agents(self) -> tuple[str, ...]:
+        """The robots' names: `robot_0`, `robot_1` and so on."""
         return tuple(f"robot_{i}" for i in range(len(self.roles)))
 
     @property
     def default_agent(self) -> str:
+        """The robot that is meant unless one is named: `robot_1`, or the only one."""
         return default_agent(self.agents)
 
     @property
@@ -145,6 +256,7 @@ class Task:
         return {agent: role.cameras for agent, role in zip(self.agents, self.roles, strict=True)}
 
     def role(self, agent: str) -> Role:
+        """Returns the role of the robot named `agent`."""
         if agent not in self.agents:
             raise unknown("robot", agent, self.agents)
         return self.roles[self.agents.index(agent)]
