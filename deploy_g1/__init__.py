@@ -1,4 +1,7 @@
-"""A physical Unitree G1 behind the simulator's Gymnasium API. Importing this registers ``deploy_g1/G1Real-v0``."""
+"""A physical Unitree G1 behind the simulator's Gymnasium API.
+
+Importing this package registers `deploy_g1/G1Real-v0`.
+"""
 
 import gymnasium
 

@@ -7,44 +7,62 @@ import numpy as np
 from deploy_g1.control.motion import DAMPING, KD, KP, RAMP_RAD_S
 from deploy_g1.control.safety import hazards
 from deploy_g1.link import wire
-from deploy_g1.link.state import Sensors, Vitals
+from deploy_g1.link.state import RobotState, Sensors
 from deploy_g1.protocol import sdk
 from deploy_g1.protocol.errors import RobotError
+from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
 from mate_envs.robot.motors import MotorCommand
 
-_SLOT, _CURL_RAD = 3, 0.6
+_SLOT = 3
+_CURL_RAD = 0.6
+#: The sign of a finger's angle as it closes.
 _CLOSING = {"left": -1, "right": 1}
 
 
-def _fit(sensors: Sensors) -> Vitals:
-    if found := hazards(vitals := sensors.poll(), we_balance=False):
+def _poll_or_stop(sensors: Sensors) -> RobotState:
+    state = sensors.poll()
+    found = hazards(state, we_balance=False)
+    if found:
         raise RobotError(found[0].detail)
-    if "B" in vitals.buttons:
+    if "B" in state.buttons:
         raise RobotError("The operator stopped the finger.")
-    return vitals
+    return state
 
 
-def curl(bus: sdk.Bus, sensors: Sensors, side: str, joints: np.ndarray) -> None:
-    """Bend the finger in slot 3 slowly, and bring it back. The hand is limp afterwards, and B ends it at once."""
-    joint, pose = joints[_SLOT], _fit(sensors).readings.joint_pos[0].copy()
-    start, moved = pose[joint], 0.0
-    direction = _CLOSING[side] * (1 if abs(start) < _CURL_RAD else -1)
-    way = np.arange(0, _CURL_RAD, RAMP_RAD_S * TICK_S)
+def curl(bus: sdk.Bus, sensors: Sensors, side: str, joints: Array) -> None:
+    """Bend the finger in slot 3 slowly, and bring it back. The hand is limp afterwards.
+
+    Args:
+        bus: The robot's bus.
+        sensors: The robot's sensors.
+        side: `"left"` or `"right"`.
+        joints: The joint in each of that hand's slots.
+
+    Raises:
+        RobotError: At once on B or any hazard; and afterwards if the finger has hardly moved.
+    """
+    joint = joints[_SLOT]
+    pose = _poll_or_stop(sensors).readings.joint_pos[0].copy()
+    start_rad = pose[joint]
+    is_open = abs(start_rad) < _CURL_RAD
+    direction = _CLOSING[side] if is_open else -_CLOSING[side]
+    way_out = np.arange(0, _CURL_RAD, RAMP_RAD_S * TICK_S)
     writer = bus.writer(wire.HAND_COMMANDS[side], sdk.message("unitree_hg", "HandCmd"))
+    moved_rad = 0.0
     try:
-        for angle in (*way, *way[::-1]):
-            vitals = _fit(sensors)
-            pose[joint], moved = (
-                start + direction * angle,
-                max(moved, abs(vitals.readings.joint_pos[0, joint] - start)),
-            )
-            writer.write(wire.hand_message(MotorCommand(pose, KP, KD, np.zeros_like(pose)), joints))
+        for angle in (*way_out, *way_out[::-1]):
+            measured_rad = _poll_or_stop(sensors).readings.joint_pos[0, joint]
+            moved_rad = max(moved_rad, abs(measured_rad - start_rad))
+            pose[joint] = start_rad + direction * angle
+            command = MotorCommand(pose, KP, KD, torque=np.zeros_like(pose))
+            writer.write(wire.hand_message(command, joints))
             time.sleep(TICK_S)
     finally:
         writer.write(wire.hand_message(DAMPING, joints))
         time.sleep(TICK_S)
-    if moved < _CURL_RAD / 2:
+    if moved_rad < _CURL_RAD / 2:
         raise RobotError(
-            f"The {side} hand's finger moved by {moved:.2f} rad, not {_CURL_RAD}. Free it, and try again."
+            f"The {side} hand's finger moved by {moved_rad:.2f} rad, not {_CURL_RAD}. "
+            "Free it, and try again."
         )

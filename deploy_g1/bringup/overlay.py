@@ -1,4 +1,4 @@
-"""The real head image beside the simulated one, to see whether camera and room are where a policy expects them."""
+"""The real head image beside the simulated one, to see whether camera and room are in place."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -17,33 +17,49 @@ from mate_envs.robot.kinematics import pelvis_heights, tilt_quat
 from mate_envs.robot.readings import Readings
 from mate_envs.scene.build import build_mjcf
 from mate_envs.sim.simulation import Simulation
-from mate_envs.sim.task import Start, Task
+from mate_envs.sim.task import Range, Start, Task
 
-_EDGE, _EDGE_COLOUR = 24, np.array([255, 0, 255], np.uint8)
+#: A pixel is on an edge if Pillow's edge filter gives more than this in any channel.
+_EDGE_THRESHOLD = 24
+_EDGE_COLOUR = np.array([255, 0, 255], np.uint8)
 
 
-def _middle(start: Start) -> Start:
-    x, y, yaw_deg = ((sum(limits) / 2,) * 2 for limits in (start.x, start.y, start.yaw_deg))
-    return replace(start, x=x, y=y, yaw_deg=yaw_deg)
+def _middle(limits: Range) -> Range:
+    middle = sum(limits) / 2
+    return middle, middle
+
+
+def _fixed_at_middle(start: Start) -> Start:
+    return replace(start, x=_middle(start.x), y=_middle(start.y), yaw_deg=_middle(start.yaw_deg))
 
 
 def simulated_view(
     task: Task, agent: str, readings: Readings, place: Sequence[float] | None
 ) -> Array:
-    """From a robot with these joints and this tilt, at (x, y, yaw in degrees) or in the middle of its start."""
-    starts = {name: _middle(start) for name, start in task.starts.items()}
+    """Render what the simulated head camera sees, with all props in the middle of their starts.
+
+    Args:
+        task: The scene.
+        agent: The robot whose camera it is.
+        readings: The real robot's readings, for its joint angles and its tilt.
+        place: Its x and y (m) and yaw (degrees), or None for the middle of its start range.
+
+    Returns:
+        An RGB image of `RENDER_SHAPE`.
+    """
+    starts = {name: _fixed_at_middle(start) for name, start in task.starts.items()}
     simulation = Simulation(replace(task, starts=starts), build_mjcf(task.agents, task.props))
     simulation.reset(0)
-    x, y, yaw = (
-        (*place[:2], np.radians(place[2]))
-        if place
-        else starts[agent].draw(np.random.default_rng(0))
-    )
-    mujoco.mju_mulQuat(quat := np.zeros(4), yaw_quat(yaw), tilt_quat(readings.gravity[0]))
+    if place:
+        x, y, yaw_deg = place
+        yaw = np.radians(yaw_deg)
+    else:
+        x, y, yaw = starts[agent].sample(np.random.default_rng(0))
+    quat = np.zeros(4)
+    mujoco.mju_mulQuat(quat, yaw_quat(yaw), tilt_quat(readings.gravity[0]))
     simulation.place(agent, np.array([x, y, pelvis_heights(readings)[0]]), quat)
-    simulation.data.qpos[simulation.index.joint_qpos[simulation.index.robots[agent]]] = (
-        readings.joint_pos[0]
-    )
+    joint_addresses = simulation.index.joint_qpos[simulation.index.robots[agent]]
+    simulation.data.qpos[joint_addresses] = readings.joint_pos[0]
     with closing(Renderer(simulation.mjcf)) as renderer:
         renderer.set_partner_look(agent, "hidden")
         renderer.pose(*simulation.pose)
@@ -51,14 +67,16 @@ def simulated_view(
 
 
 def write_overlay(file: BinaryIO, jpeg: bytes, box: Box, simulated: Array) -> None:
-    """A PNG of the real image, the simulated one, and the real one under the simulated one's edges."""
+    """Write a PNG of the real image, the simulated one, and the real one under simulated edges.
+
+    Args:
+        file: Where to write.
+        jpeg: The real image.
+        box: The part of it that the simulated camera would see.
+        simulated: From `simulated_view`.
+    """
     real = picture(jpeg, box, RENDER_SHAPE)
-    edges = (
-        np.array(Image.fromarray(simulated).filter(ImageFilter.FIND_EDGES)).max(
-            axis=2, keepdims=True
-        )
-        > _EDGE
-    )
-    Image.fromarray(np.hstack([real, simulated, np.where(edges, _EDGE_COLOUR, real)])).save(
-        file, "PNG"
-    )
+    edge_strength = np.array(Image.fromarray(simulated).filter(ImageFilter.FIND_EDGES))
+    is_edge = edge_strength.max(axis=2, keepdims=True) > _EDGE_THRESHOLD
+    with_edges = np.where(is_edge, _EDGE_COLOUR, real)
+    Image.fromarray(np.hstack([real, simulated, with_edges])).save(file, "PNG")

@@ -1,4 +1,4 @@
-"""A program's end of the channel to the control process, which it starts if there is none."""
+"""The client's end of the channel to the control process, which it starts if there is none."""
 
 import json
 import subprocess
@@ -6,133 +6,192 @@ import sys
 import threading
 import time
 from collections import deque
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import platformdirs
 
-from deploy_g1.protocol.channel import PROTOCOL, Channel, Message, address, new_socket
+from deploy_g1.protocol.channel import Channel, address, new_socket
 from deploy_g1.protocol.errors import RobotError
+from deploy_g1.protocol.messages import (
+    STATUS_SETTINGS,
+    Ask,
+    Attach,
+    Detach,
+    Release,
+    Reply,
+    Report,
+    Request,
+    Status,
+)
 from deploy_g1.protocol.phases import Phase
 from deploy_g1.protocol.settings import ConnectionSettings
 from mate_envs.base.extras import DISTRIBUTION
 
-_START_S, _SILENT_S, _RELEASE_S = 60.0, 3.0, 10.0
+#: The control process may have to compile the controller in this time, which takes some 20 s.
+_START_TIMEOUT_S = 60.0
+_ANSWER_TIMEOUT_S = 3.0
+_RELEASE_TIMEOUT_S = 10.0
 
 
-def _log() -> Path:
-    return platformdirs.user_log_path(DISTRIBUTION, ensure_exists=True) / "control.log"
-
-
-def _start(settings: ConnectionSettings) -> "subprocess.Popen[bytes]":
-    """In a session of its own and without our terminal, so that neither Ctrl-C nor our end reaches it."""
-    command = [sys.executable, "-P", "-m", "deploy_g1.control", json.dumps(asdict(settings))]
-    with _log().open("ab") as log:
-        process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
-        )
-    threading.Thread(target=process.wait, daemon=True).start()
-    return process
-
-
-class Gone(RobotError):
+class ControlProcessEnded(RobotError):
     """The control process has ended."""
 
 
+class ProcessStatus(NamedTuple):
+    """The phase of a control process, and its way of walking."""
+
+    phase: str
+    walking: str
+
+
+def _log_path() -> Path:
+    return platformdirs.user_log_path(DISTRIBUTION, ensure_exists=True) / "control.log"
+
+
+def _start_process(settings: ConnectionSettings) -> "subprocess.Popen[bytes]":
+    """It has its own session and no terminal, so that neither Ctrl-C nor our end reaches it."""
+    command = [sys.executable, "-P", "-m", "deploy_g1.control", json.dumps(settings.as_dict())]
+    with _log_path().open("ab") as log:
+        process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+        )
+    threading.Thread(target=process.wait, daemon=True).start()  # so that no zombie is left
+    return process
+
+
 class Connection:
-    def __init__(self, channel: Channel) -> None:
-        self.channel, self._inbox = channel, deque[Message]()
+    """A connection to the control process.
+
+    Each method that waits raises `RobotError` if the process refuses, is silent or has ended.
+
+    Args:
+        channel: The channel to it.
+    """
+
+    def __init__(self, channel: Channel[Request, Reply]) -> None:
+        self.channel = channel
+        self._inbox: deque[Reply] = deque()
 
     @classmethod
     def to_running(cls, settings: ConnectionSettings) -> "Connection | None":
+        """Connect to the control process of the robot in `settings`, if there is one."""
         connected = new_socket()
-        if connected.connect_ex(address(settings)):
+        if connected.connect_ex(address(settings)) != 0:
             connected.close()
             return None
-        if not (channel := Channel(connected)).is_own_user:
+        channel: Channel[Request, Reply] = Channel(connected)
+        if not channel.is_own_user:
             channel.close()
             raise RobotError(f"Another user's process, {channel.pid}, holds the robot.")
         return cls(channel)
 
     @classmethod
-    def attached(cls, settings: ConnectionSettings, **guest: Any) -> "Connection":
-        """As the one program that drives the robot."""
-        deadline, process = time.monotonic() + _START_S, None
+    def attached(cls, settings: ConnectionSettings, attach: Attach) -> "Connection":
+        """Become the one client that drives the robot.
+
+        Args:
+            settings: The robot. A control process is started with them, if there is none.
+            attach: The first message.
+
+        Returns:
+            The connection, once the control process has accepted it.
+        """
+        deadline = time.monotonic() + _START_TIMEOUT_S
+        process = None
         while time.monotonic() < deadline:
-            if connection := cls.to_running(settings):
+            connection = cls.to_running(settings)
+            if connection:
                 try:
-                    connection.ask(
-                        "attach", _START_S, protocol=PROTOCOL, hookup=asdict(settings), **guest
-                    )
+                    connection.ask(attach, _START_TIMEOUT_S)
                     return connection
-                except Gone:  # it was just ending
+                except ControlProcessEnded:  # it was just ending
                     pass
                 except BaseException:
                     connection.channel.close()
                     raise
             elif process is None:
-                process = _start(settings)
+                process = _start_process(settings)
             elif process.poll() is not None:
                 break
             time.sleep(0.05)
-        raise RobotError(f"The control process did not start. {_log()} says why.")
+        raise RobotError(f"The control process did not start. {_log_path()} says why.")
 
-    def next(self, patience_s: float = _SILENT_S) -> Message:
+    def ask(
+        self, request: Attach | Detach | Ask | Release, timeout_s: float = _ANSWER_TIMEOUT_S
+    ) -> ProcessStatus:
+        """Send a request and wait for its answer. Reports that come before are dropped.
+
+        Args:
+            request: The message.
+            timeout_s: How long the control process may be silent.
+
+        Returns:
+            Its status after the request.
+        """
+        self.channel.send(request)
+        while True:
+            message = self._next_message(timeout_s)
+            if message["kind"] == "status":
+                return ProcessStatus(message["phase"], message[STATUS_SETTINGS]["walking"])
+
+    def next_report(self) -> Report:
+        """Wait for the next report, and return it."""
+        while True:
+            message = self._next_message(_ANSWER_TIMEOUT_S)
+            if message["kind"] == "report":
+                return message
+
+    def has_more(self) -> bool:
+        """Whether a message has come that has not been read."""
+        self._inbox.extend(self.channel.receive())
+        return bool(self._inbox)
+
+    def _next_message(self, timeout_s: float) -> Report | Status:
         if not self._inbox:
-            self._inbox.extend(self.channel.receive(patience_s))
+            self._inbox.extend(self.channel.receive(timeout_s))
         if not self._inbox and self.channel.is_open:
             raise RobotError(
                 f"The control process, {self.channel.pid}, does not answer. Secure the robot."
             )
         if not self._inbox:
-            raise Gone(f"The control process has ended. Secure the robot; {_log()} may say why.")
-        if (message := self._inbox.popleft())["kind"] == "refusal":
+            raise ControlProcessEnded(
+                f"The control process has ended. Secure the robot; {_log_path()} may say why."
+            )
+        message = self._inbox.popleft()
+        if message["kind"] == "refusal":
             raise RobotError(message["detail"])
         return message
 
-    def has_more(self) -> bool:
-        self._inbox.extend(self.channel.receive())
-        return bool(self._inbox)
-
-    def ask(self, kind: str, patience_s: float = _SILENT_S, **content: Any) -> Message:
-        """Returns the status that answers it. Reports that come before are dropped."""
-        self.channel.send(kind, **content)
-        while (message := self.next(patience_s))["kind"] != "status":
-            pass
-        return message
-
-
-class ProcessStatus(NamedTuple):
-    phase: str
-    walking: str
-
 
 def status(settings: ConnectionSettings) -> ProcessStatus | None:
-    """The ``phase`` and ``settings`` of the control process, if there is one."""
-    if not (connection := Connection.to_running(settings)):
+    """Returns the status of the control process of the robot in `settings`, if there is one."""
+    connection = Connection.to_running(settings)
+    if not connection:
         return None
     try:
-        answer = connection.ask("ask")
-        return ProcessStatus(answer["phase"], answer["hookup"]["walking"])
-    except Gone:
+        return connection.ask(Ask(kind="ask"))
+    except ControlProcessEnded:
         return None
     finally:
         connection.channel.close()
 
 
 def release(settings: ConnectionSettings) -> Phase:
-    """Give the robot up, and wait until that is done. It ends idle or damped."""
-    if not (connection := Connection.to_running(settings)):
+    """Give the robot in `settings` up, and wait until that is done. Returns idle or damped."""
+    connection = Connection.to_running(settings)
+    if not connection:
         return Phase.IDLE
     try:
-        phase, deadline = connection.ask("release")["phase"], time.monotonic() + _RELEASE_S
+        phase = connection.ask(Release(kind="release")).phase
+        deadline = time.monotonic() + _RELEASE_TIMEOUT_S
         while phase == Phase.RELEASING and time.monotonic() < deadline:
             time.sleep(0.1)
-            phase = connection.ask("ask")["phase"]
+            phase = connection.ask(Ask(kind="ask")).phase
         if phase not in (Phase.IDLE, Phase.DAMPED):
             raise RobotError(
-                f"The robot is {phase}, and not released. Once it stands and nobody stops it, try again."
+                f"The robot is {phase}, and not released. "
+                "Once it stands and nobody stops it, try again."
             )
         return Phase(phase)
     finally:

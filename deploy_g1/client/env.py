@@ -1,76 +1,92 @@
-"""``deploy_g1/G1Real-v0``: one robot of a task, on a physical G1."""
+"""`deploy_g1/G1Real-v0`: one robot of a task, on a physical G1."""
 
 import contextlib
+import inspect
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, fields
-from typing import Any
+from typing import Any, TypeVar
 
 import gymnasium
+from typing_extensions import override
 
 from deploy_g1.client.connection import Connection
-from deploy_g1.client.terminal import ctrl_c_deferred, tell, terminal_name
-from deploy_g1.client.trial import Trial, vectors
-from deploy_g1.link import camera as head_camera
+from deploy_g1.client.head_camera import HeadCamera
+from deploy_g1.client.options import check_observable, check_option_names
+from deploy_g1.client.terminal import ctrl_c_deferred, notify, terminal_name
+from deploy_g1.client.trial import Trial, TrialSetup
+from deploy_g1.link.camera import camera_address, checked_fovy
 from deploy_g1.protocol.errors import RobotError
+from deploy_g1.protocol.messages import PROTOCOL, Act, Attach, Detach, Report, Start, Stop
 from deploy_g1.protocol.phases import BAD_ACTION, CONFIRMING, IN_TRIAL, Phase, prompt
 from deploy_g1.protocol.sdk import require_sdk
 from deploy_g1.protocol.settings import BUILTIN, D435_FOVY_DEG, ConnectionSettings, Limits
-from mate_data.episode.camera_frames import Box, picture
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.episode.provenance import as_json, describe_driver
 from mate_data.recording.recorder import INTERRUPTED
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ, ticks_per_step
 from mate_envs.base.errors import InputError, ResetNeeded, unknown
-from mate_envs.base.options import flag, plain, whole_number
+from mate_envs.base.json_types import JsonObject
+from mate_envs.base.options import flag, whole_number
 from mate_envs.control.walkers.finding import find_walker, name_of
 from mate_envs.envs.display import RENDER_SHAPE
 from mate_envs.observations.config import (
     DEFAULT_IMAGE_WIDTH,
     Cameras,
     ImageSize,
-    ObservationConfig,
     observation_configs,
 )
-from mate_envs.observations.observer import PROPRIO_NAMES, Observation, observation_space
-from mate_envs.robot.action import action_space, checked
-from mate_envs.robot.actions import STANDARD
+from mate_envs.observations.observer import Observation, observation_space
+from mate_envs.robot import g1
 from mate_envs.sim.progress import TIME_LIMIT
 from mate_envs.tasks.registry import find_task
 
 #: What stands for a walker's hash when Unitree's controller walks.
 BUILTIN_WALKER = "unitree"
-MOST_TRIAL_S = 600
-_SIMULATED = ("partner", "partner_look", "randomize", "reward_mode", "image_every", "fine_images")
-_OF_THE_BUILD = ("locked_waist", "torque_limits")
+MAX_TRIAL_S = 600
+_MAX_DETAIL_CHARACTERS = 1000
+_SETTING_NAMES = [field.name for field in fields(ConnectionSettings)]
+_LIMIT_NAMES = [field.name for field in fields(Limits)]
+
 _Sink = Callable[[JointEpisode], object]
+_Value = TypeVar("_Value")
 
 
-def _real_senses(senses: ObservationConfig) -> ObservationConfig:
-    if senses.obs_mode == "state":
-        raise InputError(
-            "obs_mode='state' holds the true places of objects and partners, which only a simulator knows. "
-            "On a real robot, use 'pixels' or 'proprio'."
-        )
-    if senses.depth:
-        raise InputError("teleimager streams no depth, so a real robot has none.")
-    if others := [name for name in senses.cameras if name != "head"]:
-        raise InputError(
-            f"A stock G1 has the head camera only, not {others[0]}. Give cameras='head'."
-        )
-    return senses
+def _among(options: Mapping[str, _Value], names: Iterable[str]) -> dict[str, _Value]:
+    return {name: options[name] for name in names if name in options}
 
 
 class G1RealEnv(gymnasium.Env[Observation, Array]):
-    """Time passes by itself. ``reset`` waits for the operator, and ``step`` returns when its period is over.
+    """A physical G1, or its stand-in, with the simulator's spaces.
 
-    Other options are those of ``ConnectionSettings``, ``Limits`` and the task.
+    Time passes by itself: `reset` waits for the operator, and `step` returns when its period is
+    over. Nothing is connected to before the first `reset`.
+
+    Args:
+        task: The task's name, such as `"BottleRelay"`.
+        interface: The network interface on which DDS finds the robot. The stand-in's is `"lo"`.
+        agent: Which robot of the task it is. By default, the task's own choice.
+        obs_mode: `"pixels"` or `"proprio"`.
+        cameras: Only `"head"` exists. By default, those of the robot's role.
+        image_size: The width of a 4:3 image, or a height and a width.
+        depth: Must be False.
+        control_hz: The steps per second.
+        max_cycles: The most steps of a trial. By default, the task's time limit.
+        render_mode: None, or `"rgb_array"` for the head camera's image.
+        camera_host: teleimager's `HOST` or `HOST:PORT`, if it is not at its usual address.
+        camera_fovy_deg: The head image's vertical field of view.
+        keyboard: Whether the terminal's keys reach the robot.
+        **options: The fields of `ConnectionSettings` and `Limits`, and the task's arguments.
+
+    Attributes:
+        layout: The layout of the actions.
+        ending: Why the last trial ended, as a sentence.
+        world: `"hardware"` or `"standin"`, from the first trial on.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 50}  # noqa: RUF012
-    layout = STANDARD
 
     def __init__(
         self,
@@ -88,108 +104,199 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         camera_host: str | None = None,
         camera_fovy_deg: float = D435_FOVY_DEG,
         keyboard: bool = True,
-        **options: Any,
+        **options: Any,  # noqa: ANN401 (gym.make passes on any keyword; each is checked below)
     ) -> None:
-        own = [name for name in locals() if name not in ("self", "options")]
-        self.entry = entry = find_task(task)
-        known = {
-            ConnectionSettings: [each.name for each in fields(ConnectionSettings)],
-            Limits: [each.name for each in fields(Limits)],
-        }
-        for name in options.keys() - {*known[ConnectionSettings], *known[Limits], *entry.defaults}:
-            if name in _SIMULATED:
-                raise InputError(
-                    f"{name} is an option of the simulator. Here the scene and the partner are real."
-                )
-            if name in _OF_THE_BUILD:
-                raise InputError(
-                    f"{name} is an option of the simulator. A real robot reports its own build."
-                )
-            raise unknown(
-                "option",
-                name,
-                dict.fromkeys([*own, *known[ConnectionSettings], *known[Limits], *entry.defaults]),
-            )
+        self.entry = find_task(task)
+        own_names = inspect.signature(G1RealEnv).parameters.keys() - {"options"}
+        known = [*sorted(own_names), *_SETTING_NAMES, *_LIMIT_NAMES, *self.entry.defaults]
+        check_option_names(options, known)
 
-        def given(names: Sequence[str]) -> dict[str, Any]:
-            return {name: options[name] for name in names if name in options}
-
-        self.task = entry.task(given([*entry.defaults]))
-        self._task_options = as_json(
-            plain(entry.defaults | given([*entry.defaults])), "A task option"
-        )
+        task_options = _among(options, self.entry.defaults)
+        self.task = self.entry.task(task_options)
+        self._task_options = as_json({**self.entry.defaults, **task_options}, "A task option")
         self.agent = self.task.default_agent if agent is None else agent
         self.task_description = self.task.role(self.agent).instruction
-        self.observation_config = _real_senses(
-            observation_configs(self.task.cameras, obs_mode, cameras, image_size, depth)[self.agent]
-        )
-        self.observation_space, self.action_space = (
-            observation_space(self.observation_config, 0),
-            action_space(),
-        )
+        configs = observation_configs(self.task.cameras, obs_mode, cameras, image_size, depth)
+        self.observation_config = configs[self.agent]
+        check_observable(self.observation_config)
+
         self._ticks_per_step = ticks_per_step(control_hz)
         self.control_hz = TICK_HZ // self._ticks_per_step
-        steps = (
-            math.ceil(self.task.time_limit_s * self.control_hz)
-            if max_cycles is None
-            else max_cycles
-        )
-        self._max_episode_steps = whole_number(
-            "max_cycles", steps, 1, MOST_TRIAL_S * self.control_hz
-        )
+        if max_cycles is None:
+            max_cycles = math.ceil(self.task.time_limit_s * self.control_hz)
+        most_steps = MAX_TRIAL_S * self.control_hz
+        self._max_episode_steps = whole_number("max_cycles", max_cycles, 1, most_steps)
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise unknown("render_mode", render_mode, self.metadata["render_modes"])
-        self.render_mode, self.metadata = (
-            render_mode,
-            {**self.metadata, "render_fps": self.control_hz},
-        )
-        self._limits, self._keyboard = Limits(**given(known[Limits])), flag("keyboard", keyboard)
-        self._camera_address = head_camera.camera_address(camera_host, interface)
-        self._fovy_deg = head_camera.checked_fovy(camera_fovy_deg)
-        sha256 = find_walker(options.get("walker")).sha256
-        options["walker"] = name_of(sha256)
-        self.settings = ConnectionSettings(interface, **given(known[ConnectionSettings]))
-        self.walker_sha256 = BUILTIN_WALKER if self.settings.walking == BUILTIN else sha256
+        self.render_mode = render_mode
+        self.metadata = {**self.metadata, "render_fps": self.control_hz}
+
+        self._limits = Limits(**_among(options, _LIMIT_NAMES))
+        self._uses_keyboard = flag("keyboard", keyboard)
+        self._camera_address = camera_address(camera_host, interface)
+        self._fovy_deg = checked_fovy(camera_fovy_deg)
+        walker_sha256 = find_walker(options.get("walker")).sha256
+        options["walker"] = name_of(walker_sha256)
+        self.settings = ConnectionSettings(interface, **_among(options, _SETTING_NAMES))
+        self.walker_sha256 = BUILTIN_WALKER if self.settings.walking == BUILTIN else walker_sha256
+        self.layout = self.settings.load_layout()
+        self.action_space = self.layout.box()
+        self.observation_space = observation_space(self.observation_config, 0)
         require_sdk()
 
-        self._connection: Connection | None = None
-        self._stream: head_camera.Stream | None = None
-        self._box: Box = (0, 0, 1, 1)
-        self._terminal = ""
-        self._sinks: list[tuple[dict[str, Any], _Sink]] = []
-        self._trial: Trial | None = None
-        self._trials = self._steps = self._row = 0
-        #: Why the last trial ended, as a sentence.
         self.ending = ""
-        #: ``hardware`` or ``standin``, from the first trial on.
         self.world = ""
+        self._connection: Connection | None = None
+        self._camera: HeadCamera | None = None
+        self._terminal = ""
+        self._sinks: list[tuple[JsonObject, _Sink]] = []
+        self._trial: Trial | None = None
+        self._trial_number = 0
 
     def observation_names(self, agent: str) -> dict[str, tuple[str, ...]]:
-        """The name of each entry of each vector that the robot can observe."""
-        self.task.role(agent)
-        return dict(PROPRIO_NAMES)
+        """Returns the name of each entry of each vector that the robot `agent` can observe."""
+        self.task.role(agent)  # refuses an unknown robot
+        return {
+            "agent_pos": self.layout.agent_pos_names,
+            "joint_pos": g1.JOINT_NAMES,
+            "joint_vel": g1.JOINT_NAMES,
+        }
 
-    def record_to(self, sink: _Sink, driver: Mapping[str, Any]) -> None:
-        """For ``mate_data.Record``."""
+    def record_to(self, sink: _Sink, driver: Mapping[str, object]) -> None:
+        """Record each trial. `mate_data.Record` calls this.
+
+        Args:
+            sink: Is called with each trial's episode.
+            driver: The description of who drives the robot.
+        """
         if self.settings.dry_run:
             raise InputError("A dry run executes no action, so there is nothing to record.")
         self._sinks.append((describe_driver(self.task, self.agent, driver), sink))
 
-    def _connect(self) -> Connection:
-        if self._connection is None or not self._connection.channel.is_open:
-            if self._stream is None and (self.observation_config.cameras or self.render_mode):
-                self._stream = head_camera.Stream(head_camera.find_stream(*self._camera_address))
-            if self._stream:
-                self._box = head_camera.crop(*self._stream.first_size(), self._fovy_deg)
-            self._terminal = terminal_name() if self._keyboard else ""
-            self._connection = Connection.attached(
-                self.settings,
-                step_s=1 / self.control_hz,
-                limits=asdict(self._limits),
-                camera=self._stream.endpoint if self._stream else "",
-                terminal=self._terminal,
+    def reset(
+        self, *, seed: int | None = None, options: Mapping[str, object] | None = None
+    ) -> tuple[Observation, JsonObject]:
+        """End any trial, and wait until the operator has started the next.
+
+        Args:
+            seed: Has no effect on the robot.
+            options: Must be empty.
+
+        Returns:
+            The first observation and the info.
+
+        Raises:
+            RobotError: If the trial is refused or stopped before it begins.
+        """
+        if options:
+            raise InputError(
+                f"A real scene is set by hand, so reset cannot take {next(iter(options))!r}."
             )
+        super().reset(seed=seed)
+        self.interrupt()
+        connection = self._connect()
+        self._trial_number += 1
+        with self._stopping_on_error():
+            connection.channel.send(Start(kind="start", trial=self._trial_number))
+            self._trial = Trial(self.task, [self._wait_for_trial(connection)])
+            self.world = self._trial.world
+            return self._observe(self._trial), self._trial.info()
+
+    @override
+    def step(self, action: Array) -> tuple[Observation, float, bool, bool, JsonObject]:
+        trial = self._trial
+        connection = self._connection
+        if trial is None or connection is None:
+            raise ResetNeeded("No trial is in progress. Call reset() first.")
+        with self._stopping_on_error(BAD_ACTION):
+            checked = self.layout.checked(action, self.agent)
+        with self._stopping_on_error():
+            self._execute(checked, trial, connection)
+            observation = self._observe(trial)
+        if trial.reason or trial.ticks >= self._max_episode_steps * self._ticks_per_step:
+            self.interrupt(TIME_LIMIT, "The time is up.")
+        truncated = bool(trial.reason) and not trial.terminated
+        return observation, float(trial.milestone), trial.terminated, truncated, trial.info()
+
+    @ctrl_c_deferred()
+    def interrupt(
+        self, reason: str = INTERRUPTED, detail: str = "The trial was cut short."
+    ) -> None:
+        """Make the robot stand, and end the trial if there is one.
+
+        Args:
+            reason: The trial's `failure`, unless something else has ended it earlier.
+            detail: The same as a sentence.
+        """
+        trial = self._trial
+        self._trial = None
+        connection = self._connection
+        if connection:
+            stop = Stop(kind="stop", reason=reason, detail=detail[:_MAX_DETAIL_CHARACTERS])
+            connection.channel.send(stop)
+            with contextlib.suppress(RobotError):
+                while trial and not trial.reason:
+                    trial.add(connection.next_report())
+        if trial:
+            trial.reason = trial.reason or reason
+            self.ending = trial.detail or detail
+            self._record(trial)
+
+    @override
+    def render(self) -> Array | None:
+        if self.render_mode is None or self._camera is None:
+            return None
+        if not self.observation_config.cameras:  # otherwise it shows what the policy saw
+            self._camera.stream.poll()
+        return self._camera.image(RENDER_SHAPE)
+
+    def close(self) -> None:
+        """Disconnect. An armed robot stands, with its arms and grip held, until it is released."""
+        try:
+            self.interrupt()
+        finally:
+            connection = self._connection
+            camera = self._camera
+            self._connection = None
+            self._camera = None
+            if camera:
+                camera.stream.close()
+            if connection:
+                self._detach(connection)
+
+    def _connect(self) -> Connection:
+        if self._connection is not None and self._connection.channel.is_open:
+            return self._connection
+        # Its first call may compile, and that must not make a trial's first action late.
+        self.layout.checked(self.layout.ready(), self.agent)
+        if self._camera is None and (self.observation_config.cameras or self.render_mode):
+            self._camera = HeadCamera(self._camera_address, self._fovy_deg)
+        if self._camera:
+            self._camera.wait_for_image()
+        self._terminal = terminal_name() if self._uses_keyboard else ""
+        attach = Attach(
+            kind="attach",
+            protocol=PROTOCOL,
+            settings=self.settings.as_dict(),
+            step_s=1 / self.control_hz,
+            limits=self._limits.as_dict(),
+            camera=self._camera.stream.endpoint if self._camera else "",
+            terminal=self._terminal,
+        )
+        self._connection = Connection.attached(self.settings, attach)
         return self._connection
+
+    def _detach(self, connection: Connection) -> None:
+        with contextlib.closing(connection.channel), contextlib.suppress(RobotError):
+            if connection.ask(Detach(kind="detach")).phase != Phase.HOLDING:
+                return
+            goes_limp = self.settings.walking != BUILTIN
+            warning = "HANG IT UP, since it will go limp. Then " if goes_limp else ""
+            notify(
+                f"The robot stands and holds its pose. To give it up: {warning}hold Select on the "
+                "remote for 2 s, or run "
+                f"`mate deploy release --interface {self.settings.interface}`."
+            )
 
     @contextlib.contextmanager
     def _stopping_on_error(self, reason: str = INTERRUPTED) -> Iterator[None]:
@@ -199,135 +306,65 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
             self.interrupt(reason, str(error) or "The program was interrupted.")
             raise
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
-        """The seed has no effect on the robot."""
-        if options:
-            raise InputError(
-                f"A real scene is set by hand, so reset cannot take {next(iter(options))!r}."
-            )
-        super().reset(seed=seed)
-        self.interrupt()
-        connection, phase = self._connect(), ""
-        self._trials += 1
-        with self._stopping_on_error():
-            connection.channel.send("start", trial=self._trials)
-            while (report := connection.next())["trial"] != self._trials or report[
-                "phase"
-            ] not in IN_TRIAL:
-                if report["trial"] == self._trials and report["reason"]:
-                    limp = " It is limp: close the environment, and bring it up again."
-                    raise RobotError(report["detail"] + limp * (report["phase"] == Phase.DAMPED))
-                if (
-                    report["trial"] == self._trials
-                    and phase != (phase := report["phase"])
-                    and phase in CONFIRMING
-                ):
-                    tell(prompt(phase, bool(self._terminal)))
-            self._trial, self._steps, self._row = Trial(self.task, [report]), 0, 0
-            self.world = self._trial.world
-            return self._observe(self._trial), self._trial.info()
+    def _wait_for_trial(self, connection: Connection) -> Report:
+        """Show the operator each prompt on the way, and return the trial's first report."""
+        last_phase = ""
+        while True:
+            report = connection.next_report()
+            if report["trial"] != self._trial_number:
+                continue
+            phase = report["phase"]
+            if phase in IN_TRIAL:
+                return report
+            if report["reason"]:
+                detail = report["detail"]
+                if phase == Phase.DAMPED:
+                    detail += " It is limp: close the environment, and bring it up again."
+                raise RobotError(detail)
+            if phase != last_phase and phase in CONFIRMING:
+                notify(prompt(phase, has_keyboard=bool(self._terminal)))
+            last_phase = phase
 
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        trial, connection = self._trial, self._connection
-        if trial is None or connection is None:
-            raise ResetNeeded("No trial is in progress. Call reset() first.")
-        with self._stopping_on_error(BAD_ACTION):
-            sent = checked(action, self.agent).tobytes()
-        with self._stopping_on_error():
-            self._steps += 1
-            connection.channel.send("act", action=sent, step=self._steps, time=time.monotonic())
-            due = self._row + self._ticks_per_step
-            while not trial.reason and (
-                trial.ticks < due
-                or trial.reports[-1]["step"] < self._steps
-                or connection.has_more()
-            ):
-                trial.add(connection.next())
-            self._row = trial.ticks
-            observation = self._observe(trial)
-        if trial.reason or trial.ticks >= self._max_episode_steps * self._ticks_per_step:
-            self.interrupt(TIME_LIMIT, "The time is up.")
-        truncated = bool(trial.reason) and not trial.terminated
-        return observation, float(trial.milestone), trial.terminated, truncated, trial.info()
+    def _execute(self, action: Array, trial: Trial, connection: Connection) -> None:
+        """Send an action, and read reports until its step is over or the trial has ended."""
+        trial.steps += 1
+        act = Act(kind="act", action=action.tobytes(), step=trial.steps, time=time.monotonic())
+        connection.channel.send(act)
+        last_tick = trial.ticks + self._ticks_per_step
+        while not trial.reason:
+            has_arrived = trial.reports[-1]["step"] >= trial.steps
+            if trial.ticks >= last_tick and has_arrived and not connection.has_more():
+                break
+            trial.add(connection.next_report())
 
     def _observe(self, trial: Trial) -> Observation:
-        observation: Observation = {
-            key: rows[0] for key, rows in vectors(trial.reports[-1:]).items()
-        }
-        if self._stream and self.observation_config.cameras:
-            fresh = self._stream.poll()
-            observation["pixels"] = {
-                "head": picture(self._stream.jpeg, self._box, self.observation_config.image_shape)
-            }
-            if self._sinks and (fresh or not trial.frames):
-                trial.frames.append((trial.ticks, self._stream.jpeg))
+        observation: Observation = {**trial.latest_vectors()}
+        if self._camera and self.observation_config.cameras:
+            is_new = self._camera.stream.poll()
+            image = self._camera.image(self.observation_config.image_shape)
+            observation["pixels"] = {"head": image}
+            if self._sinks and (is_new or not trial.frames):
+                trial.frames.append((trial.ticks, self._camera.stream.jpeg))
+                trial.crop = self._camera.box
         return observation
 
-    @ctrl_c_deferred()
-    def interrupt(
-        self, reason: str = INTERRUPTED, detail: str = "The trial was cut short."
-    ) -> None:
-        """Make the robot stand, and end the trial if there is one. An earlier cause of its end outranks this one."""
-        trial, self._trial = self._trial, None
-        if connection := self._connection:
-            connection.channel.send("stop", reason=reason, detail=detail[:1000])
-            with contextlib.suppress(RobotError):
-                while trial and not trial.reason:
-                    trial.add(connection.next())
-        if trial:
-            trial.reason, self.ending = trial.reason or reason, trial.detail or detail
-            for driver, sink in self._sinks if trial.ticks else ():
-                sink(
-                    trial.episode(
-                        self.entry, self.agent, driver, self._box, **self._provenance(trial)
-                    )
-                )
-
-    def _provenance(self, trial: Trial) -> dict[str, Any]:
-        settings = {
-            name: getattr(self.settings, name)
-            for name in ("walking", "index_first", "motor_latency_ms")
+    def _record(self, trial: Trial) -> None:
+        if not trial.ticks:
+            return
+        robot = {
+            "walking": self.settings.walking,
+            "index_first": list(self.settings.index_first),
+            "motor_latency_ms": self.settings.motor_latency_ms,
+            **asdict(self._limits),
         }
-        return {
-            "task_options": self._task_options,
-            "control_hz": self.control_hz,
-            "walker_sha256": self.walker_sha256,
-            "robot": plain(
-                settings | asdict(self._limits) | {"mode_machine": trial.reports[0]["variant"]}
-            ),
-        }
-
-    def render(self) -> Any:
-        if self.render_mode is None or self._stream is None:
-            return None
-        if not self.observation_config.cameras:  # else it shows what the policy saw
-            self._stream.poll()
-        return picture(self._stream.jpeg, self._box, RENDER_SHAPE)
-
-    def close(self) -> None:
-        """An armed robot goes on standing, with its arms and grip held, until the operator releases it."""
-        try:
-            self.interrupt()
-        finally:
-            connection, stream, self._connection, self._stream = (
-                self._connection,
-                self._stream,
-                None,
-                None,
-            )
-            if stream:
-                stream.close()
-            if connection:
-                with contextlib.closing(connection.channel), contextlib.suppress(RobotError):
-                    if connection.ask("detach")["phase"] == Phase.HOLDING:
-                        first = (
-                            ""
-                            if self.settings.walking == BUILTIN
-                            else "HANG IT UP, since it will go limp. Then "
-                        )
-                        tell(
-                            f"The robot stands and holds its pose. To give it up: {first}hold Select on the remote "
-                            f"for 2 s, or run `mate deploy release --interface {self.settings.interface}`."
-                        )
+        setup = TrialSetup(
+            entry=self.entry,
+            agent=self.agent,
+            task_options=self._task_options,
+            layout=self.layout,
+            control_hz=self.control_hz,
+            walker_sha256=self.walker_sha256,
+            robot=robot,
+        )
+        for driver, sink in self._sinks:
+            sink(trial.episode(setup, driver))

@@ -2,110 +2,179 @@
 
 import uuid
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
-from deploy_g1.protocol.channel import Message
+from deploy_g1.protocol.messages import Report
 from deploy_g1.protocol.phases import IN_TRIAL, MARKED_FAILURE, SUCCESS, Phase
 from mate_data.episode.camera_frames import Box, as_streams
 from mate_data.episode.joint_episode import Event, JointEpisode
 from mate_data.episode.provenance import actions_sha256, common_provenance
+from mate_data.episode.provenance_types import Provenance
 from mate_envs.base.arrays import Array
-from mate_envs.control.controller import PROPRIO_PARTS
+from mate_envs.base.json_types import JsonObject
+from mate_envs.robot.actions import STANDARD, ActionLayout
 from mate_envs.sim.task import Task
 from mate_envs.tasks.registry import Entry
 
 
-def vectors(reports: list[Message]) -> dict[str, Array]:
-    rows = np.array([np.frombuffer(report["proprio"], np.float32) for report in reports])
-    return {key: rows[:, part].copy() for key, part in PROPRIO_PARTS.items()}
+@dataclass(frozen=True)
+class TrialSetup:
+    """What an episode records of the environment in which its trial ran.
+
+    Attributes:
+        entry: The registered task.
+        agent: Which robot of the task the real one was.
+        task_options: The task's arguments.
+        layout: The layout of the actions.
+        control_hz: The policy's steps per second.
+        walker_sha256: The walker's hash, or `"unitree"`.
+        robot: The way of walking, the finger order, the latency and the limits.
+    """
+
+    entry: Entry
+    agent: str
+    task_options: JsonObject
+    layout: ActionLayout
+    control_hz: int
+    walker_sha256: str
+    robot: JsonObject
+
+
+def _stack(vectors: list[bytes]) -> Array:
+    return np.array([np.frombuffer(vector, np.float32) for vector in vectors])
 
 
 @dataclass
 class Trial:
-    """Report t has the readings of tick t, and the action that was executed from them."""
+    """A trial in progress, or one that has ended.
+
+    Attributes:
+        task: The task.
+        reports: Report t has the readings of tick t, and the action that was executed from them.
+        frames: Each JPEG that the policy was given, with the tick in which it came.
+        crop: The part of those images that was used.
+        steps: How many actions have been sent.
+        reason: Why it ended, or `""`.
+        detail: The same as a sentence.
+    """
 
     task: Task
-    reports: list[Message] = field(default_factory=list)
+    reports: list[Report] = field(default_factory=list)
     frames: list[tuple[int, bytes]] = field(default_factory=list)
-    #: Why it ended, or ``""``.
+    crop: Box = (0, 0, 1, 1)
+    steps: int = 0
     reason: str = ""
     detail: str = ""
 
-    def add(self, report: Message) -> None:
-        if not self.reason:
-            self.reports.append(report)
-            if report["phase"] not in IN_TRIAL:
-                self.reason, self.detail = report["reason"], report["detail"]
+    def add(self, report: Report) -> None:
+        """Append the `report` of the next tick, unless the trial has ended."""
+        if self.reason:
+            return
+        self.reports.append(report)
+        if report["phase"] not in IN_TRIAL:
+            self.reason = report["reason"]
+            self.detail = report["detail"]
 
     @property
     def ticks(self) -> int:
+        """How many ticks it has run."""
         return len(self.reports) - 1
 
     @property
     def world(self) -> str:
+        """`"standin"` or `"hardware"`."""
         return "standin" if self.reports[0]["is_standin"] else "hardware"
 
     @property
     def success(self) -> bool:
+        """Whether the operator has marked a success."""
         return self.reason == SUCCESS
 
     @property
+    def failure(self) -> str:
+        """Why it ended without a success, or `""`."""
+        return "" if self.success else self.reason
+
+    @property
     def terminated(self) -> bool:
-        """Only a verdict or a fall is an end of the task itself."""
-        return self.reason in (SUCCESS, MARKED_FAILURE) or self.reports[-1]["phase"] == Phase.DAMPED
+        """Whether the task itself has ended, which takes the operator's mark or a fall."""
+        is_marked = self.reason in (SUCCESS, MARKED_FAILURE)
+        return is_marked or self.reports[-1]["phase"] == Phase.DAMPED
 
     @property
     def milestone(self) -> int:
-        """Nobody judges the steps on the way, so a success reaches them all at once."""
-        return len(self.task.milestones) * self.success
+        """How many milestones are reached. Nobody checks them, so a success reaches all at once."""
+        return len(self.task.milestones) if self.success else 0
 
-    def info(self) -> dict[str, Any]:
-        return {
-            "is_success": self.success,
-            "milestone": self.milestone,
-            "failure": "" if self.success else self.reason,
+    def info(self) -> JsonObject:
+        """Returns the `info` of the present step."""
+        return {"is_success": self.success, "milestone": self.milestone, "failure": self.failure}
+
+    def latest_vectors(self) -> dict[str, Array]:
+        """Returns `agent_pos`, `joint_pos` and `joint_vel` of the latest tick."""
+        proprio = self.reports[-1]["proprio"]
+        return {key: np.frombuffer(vector, np.float32).copy() for key, vector in proprio.items()}
+
+    def episode(self, setup: TrialSetup, driver: JsonObject) -> JointEpisode:
+        """Make an episode of one robot, without scene state.
+
+        Args:
+            setup: The environment in which the trial ran.
+            driver: The result of `describe_driver`.
+
+        Returns:
+            The episode, with a new id.
+        """
+        agent = setup.agent
+        episode_id = f"{setup.entry.name}-{self.world}-{uuid.uuid4().hex[:10]}"
+        actions = _stack([report["action"] for report in self.reports[:-1]])
+        observations = {
+            key: _stack([report["proprio"][key] for report in self.reports])
+            for key in self.reports[0]["proprio"]
         }
-
-    def episode(
-        self, entry: Entry, agent: str, driver: dict[str, Any], box: Box, **provenance: Any
-    ) -> JointEpisode:
-        world = self.world
-        episode_id = f"{entry.name}-{world}-{uuid.uuid4().hex[:10]}"
-        actions = np.array(
-            [np.frombuffer(report["action"], np.float32) for report in self.reports[:-1]]
-        )
         milestones = np.array([0] * self.ticks + [self.milestone], np.int16)
-        times, ages, phases = (
-            np.array([each[key] for each in self.reports])
-            for key in ("time", "state_age_s", "phase")
-        )
-        streams = {
-            "time_s": times - times[0],
-            "state_age_s": ages,
-            "paused": phases == Phase.PAUSED,
-        }
+        events = []
+        if self.success:
+            events.append(Event(self.ticks, "milestone", "", self.task.milestones[-1].name))
         return JointEpisode(
             id=episode_id,
-            task=entry.id,
+            task=setup.entry.id,
             success=self.success,
-            failure=self.info()["failure"],
+            failure=self.failure,
             terminated=self.terminated,
             rewards=np.diff(milestones).astype(np.float32),
             milestones=milestones,
             actions={agent: actions},
             intended_actions={agent: actions.copy()},
-            observations={agent: vectors(self.reports)},
-            events=[Event(self.ticks, "milestone", "", self.task.milestones[-1].name)]
-            * self.success,
-            provenance={
-                **common_provenance(episode_id, {agent: driver}, world),
-                "partner": "scripted" if world == "standin" else "person",
-                "actions_sha256": actions_sha256({agent: actions}, {agent: actions}),
-                **provenance,
-            },
-            streams={
-                agent: streams | (as_streams("head", self.frames, box) if self.frames else {})
-            },
+            observations={agent: observations},
+            events=events,
+            provenance=self._provenance(episode_id, setup, driver, actions),
+            streams={agent: self._streams()},
         )
+
+    def _provenance(
+        self, episode_id: str, setup: TrialSetup, driver: JsonObject, actions: Array
+    ) -> Provenance:
+        by_robot = {setup.agent: actions}
+        provenance = common_provenance(episode_id, {setup.agent: driver}, self.world)
+        provenance["partner"] = "scripted" if self.world == "standin" else "person"
+        provenance["actions_sha256"] = actions_sha256(by_robot, by_robot)
+        provenance["task_options"] = setup.task_options
+        provenance["control_hz"] = setup.control_hz
+        provenance["walker_sha256"] = setup.walker_sha256
+        provenance["robot"] = {**setup.robot, "mode_machine": self.reports[0]["mode_machine"]}
+        if setup.layout is not STANDARD:
+            provenance["env_options"] = {"action_mode": setup.layout.mode}
+        return provenance
+
+    def _streams(self) -> dict[str, Array]:
+        times = np.array([report["time"] for report in self.reports])
+        streams = {
+            "time_s": times - times[0],
+            "state_age_s": np.array([report["state_age_s"] for report in self.reports]),
+            "paused": np.array([report["phase"] == Phase.PAUSED for report in self.reports]),
+        }
+        if self.frames:
+            streams |= as_streams("head", self.frames, self.crop)
+        return streams

@@ -1,1 +1,1 @@
-"""The 50 Hz control loop. It has a process of its own, so that balance never waits for a policy."""
+"""The 50 Hz control loop. It has its own process, so that balance never waits for a policy."""

@@ -1,4 +1,4 @@
-"""What the person in charge wants, from the remote and the keyboard."""
+"""The operator's commands, from the remote and the keyboard."""
 
 import contextlib
 import math
@@ -6,10 +6,18 @@ import os
 import termios
 from enum import Enum, auto
 
+#: How long Select must be held to release the robot.
 RELEASE_HOLD_S = 2.0
+
+# Where `termios.tcgetattr` has these settings.
+_LOCAL_FLAGS = 3
+_SPECIAL_KEYS = 6
+_CTRL_D = "\x04"
 
 
 class OperatorCommand(Enum):
+    """What the person in charge of the robot can ask for. `docs/safety.md` has the controls."""
+
     DAMP = auto()
     STOP = auto()
     FAILURE = auto()
@@ -24,57 +32,89 @@ _KEYS = {
     "\r": OperatorCommand.CONFIRM,
     "s": OperatorCommand.SUCCESS,
     "f": OperatorCommand.FAILURE,
-    "\x04": OperatorCommand.DAMP,
+    _CTRL_D: OperatorCommand.DAMP,
+}
+#: These count only when pressed alone.
+_SINGLE_BUTTONS = {
+    "A": OperatorCommand.CONFIRM,
+    "X": OperatorCommand.SUCCESS,
+    "Y": OperatorCommand.FAILURE,
 }
 
 
 class Remote:
+    """Reads the remote's buttons.
+
+    Unitree's own commands are pairs of buttons. So in a pair, and in what is left of one while it
+    is let go, only B and L2+B count.
+    """
+
     def __init__(self) -> None:
-        self._select_since, self._spent = math.inf, False
+        self._select_since = math.inf
+        self._waits_for_no_button = False
 
     def commands(self, buttons: frozenset[str], now: float) -> set[OperatorCommand]:
-        """Unitree's own commands are pairs of buttons, so only B counts in a pair, or in what is left of one."""
-        self._spent = bool(buttons) and (self._spent or len(buttons) > 1)
-        alone = "" if self._spent else "".join(buttons)
-        self._select_since = min(self._select_since, now) if alone == "Select" else math.inf
-        wanted = {
-            OperatorCommand.DAMP: {"L2", "B"} <= buttons,
-            OperatorCommand.STOP: "B" in buttons,
-            OperatorCommand.FAILURE: alone == "Y",
-            OperatorCommand.SUCCESS: alone == "X",
-            OperatorCommand.RELEASE: now - self._select_since >= RELEASE_HOLD_S,
-            OperatorCommand.CONFIRM: alone == "A",
-        }
-        self._spent |= wanted[OperatorCommand.RELEASE]
-        return {wish for wish, is_wanted in wanted.items() if is_wanted}
+        """Call this in each tick.
+
+        Args:
+            buttons: The buttons that are held down.
+            now: The time in seconds.
+
+        Returns:
+            What they ask for.
+        """
+        if not buttons:
+            self._waits_for_no_button = False
+        elif len(buttons) > 1:
+            self._waits_for_no_button = True
+        single = None if self._waits_for_no_button else next(iter(buttons), None)
+        self._select_since = min(self._select_since, now) if single == "Select" else math.inf
+
+        commands = set()
+        if "B" in buttons:
+            commands.add(OperatorCommand.STOP)
+        if "B" in buttons and "L2" in buttons:
+            commands.add(OperatorCommand.DAMP)
+        if single in _SINGLE_BUTTONS:
+            commands.add(_SINGLE_BUTTONS[single])
+        if now - self._select_since >= RELEASE_HOLD_S:
+            commands.add(OperatorCommand.RELEASE)
+            self._waits_for_no_button = True
+        return commands
 
 
 class Keyboard:
-    """Reads a terminal key by key, until it is closed. Ctrl-C still reaches the program that runs in it.
+    """Reads a terminal key by key, until it is closed.
 
-    Ctrl-Z is a key like any other, since a shell that suspends the program goes back to reading lines.
+    Ctrl-C still reaches the program that runs in the terminal. Ctrl-Z is a key like any other,
+    since a shell that suspends the program goes back to reading lines.
+
+    Args:
+        terminal: The terminal's device, such as `/dev/pts/0`.
     """
 
     def __init__(self, terminal: str) -> None:
         self._file = os.open(terminal, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
-        self._before, wanted = termios.tcgetattr(self._file), termios.tcgetattr(self._file)
-        wanted[3] &= ~(termios.ICANON | termios.ECHO)
-        wanted[6][termios.VMIN], wanted[6][termios.VTIME] = 1, 0
-        wanted[6][termios.VSUSP] = os.fpathconf(self._file, "PC_VDISABLE")
+        self._original_settings = termios.tcgetattr(self._file)
+        wanted = termios.tcgetattr(self._file)
+        wanted[_LOCAL_FLAGS] &= ~(termios.ICANON | termios.ECHO)
+        wanted[_SPECIAL_KEYS][termios.VMIN] = 1
+        wanted[_SPECIAL_KEYS][termios.VTIME] = 0
+        wanted[_SPECIAL_KEYS][termios.VSUSP] = os.fpathconf(self._file, "PC_VDISABLE")
         termios.tcsetattr(self._file, termios.TCSANOW, wanted)
         termios.tcflush(self._file, termios.TCIFLUSH)
-        self._ours = termios.tcgetattr(self._file)
+        self._our_settings = termios.tcgetattr(self._file)
 
     @property
     def is_lost(self) -> bool:
-        """The terminal is gone, or another program, such as a shell or a debugger, has set it up for itself."""
+        """Whether the terminal is gone, or a shell, a debugger or the like has taken it over."""
         try:
-            return termios.tcgetattr(self._file) != self._ours
+            return termios.tcgetattr(self._file) != self._our_settings
         except termios.error:
             return True
 
     def commands(self) -> set[OperatorCommand]:
-        """What is typed for another program is left to it."""
+        """Returns what has been typed since the last call. Another program's keys are left."""
         if self.is_lost:
             return set()
         try:
@@ -83,10 +123,13 @@ class Keyboard:
             return set()
         except OSError:
             return {OperatorCommand.STOP}
-        return {_KEYS.get(key, OperatorCommand.STOP) for key in keys} or {OperatorCommand.STOP}
+        if not keys:  # the end of the input
+            return {OperatorCommand.STOP}
+        return {_KEYS.get(key, OperatorCommand.STOP) for key in keys}
 
     def close(self) -> None:
+        """Give the terminal its settings back, unless another program has taken it over."""
         with contextlib.suppress(termios.error):
             if not self.is_lost:
-                termios.tcsetattr(self._file, termios.TCSANOW, self._before)
+                termios.tcsetattr(self._file, termios.TCSANOW, self._original_settings)
         os.close(self._file)

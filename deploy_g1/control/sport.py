@@ -1,94 +1,118 @@
-"""The conversation with Unitree's walking while we command it: our speeds go out, and its state is watched."""
+"""Unitree's walking service while we command it: our speeds go out, and its state is watched."""
 
 import time
 from collections import deque
+from typing import NamedTuple
 
 from deploy_g1.control.safety import Hazard
 from deploy_g1.link import modes, services
-from deploy_g1.link.services import Service
+from deploy_g1.link.services import Answer, Service, describe_code
 from deploy_g1.protocol import sdk
 from mate_envs.base.arrays import Array
+from mate_envs.base.json_types import JsonObject
 from mate_envs.control.gait import walks
 
 #: Unitree's walking forgets each of our speeds after this long.
 SPEED_LEASE_S = 0.25
-#: How often its state is asked for, and how long it may leave every request unanswered.
-STATE_EVERY_S, _ANSWER_S = 0.1, 0.5
+#: How often its state is asked for.
+STATE_EVERY_S = 0.1
+#: A tick may come this much too early.
+_JITTER_S = 0.01
+#: How long it may leave every request unanswered.
+_ANSWER_TIMEOUT_S = 0.5
+#: How many zero speeds are sent when the robot is to stand.
 _STOPS = 10
 
 
+class _Request(NamedTuple):
+    id: int  # the time when it was sent, in nanoseconds
+    api: int
+
+
 class Sport:
-    """It has a reader of its own, so that no other call takes its answers."""
+    """A client of the service `sport`, with its own reader so that no other call takes its answers.
+
+    Args:
+        bus: The robot's bus.
+
+    Attributes:
+        state: The state that Unitree's controller was last seen in.
+        hazards: What the latest `send` found.
+    """
 
     def __init__(self, bus: sdk.Bus) -> None:
         self._service = Service(bus, services.SPORT)
-        #: The state that it was last seen in.
         self.state: int | None = None
-        #: Each request's id, which is the time when it was sent, and its API.
-        self._unanswered: deque[tuple[int, int]] = deque()
+        self.hazards: list[Hazard] = []
+        self._unanswered: deque[_Request] = deque()
         self._asked_at = 0.0
         self._stops_left = 0
-        #: What the latest ``send`` found.
-        self.hazards: list[Hazard] = []
 
     def forget_requests(self) -> None:
-        """Before a new arming: those of the last one will not be answered any more."""
+        """Call this before a new arming. The requests of the last one will not be answered."""
         self._unanswered.clear()
         self.hazards = []
 
     def send(self, speeds: Array) -> None:
-        """Call this in each tick."""
+        """Call this in each tick, with the forward, leftward and turning `speeds`."""
         self._send_speeds(*speeds.tolist())
-        if (
-            time.monotonic() - self._asked_at >= STATE_EVERY_S - 0.01
-        ):  # a tick may come a little early
+        if time.monotonic() - self._asked_at >= STATE_EVERY_S - _JITTER_S:
             self._asked_at = time.monotonic()
             self._request(services.GET_FSM, {})
         self.hazards = []
         self._read_answers()
+        self._check_silence()
 
-    def _request(self, api: int, parameter: dict[str, object]) -> None:
-        self._unanswered.append((self._service.send(api, parameter), api))
+    def _request(self, api: int, parameter: JsonObject) -> None:
+        request_id = self._service.send(api, parameter)
+        self._unanswered.append(_Request(request_id, api))
 
     def _send_speeds(self, forward: float, leftward: float, turn: float) -> None:
-        """A standing robot is sent no speeds after the first few, so that the remote's sticks can move it."""
-        walking = walks(forward, leftward, turn, self._stops_left == _STOPS)
-        if walking or self._stops_left:
-            self._stops_left = _STOPS if walking else self._stops_left - 1
-            velocity = [forward, leftward, turn] if walking else [0.0] * 3
-            self._request(services.SET_VELOCITY, {"velocity": velocity, "duration": SPEED_LEASE_S})
+        was_walking = self._stops_left == _STOPS
+        if walks(forward, leftward, turn, was_walking):
+            self._stops_left = _STOPS
+            velocity = [forward, leftward, turn]
+        elif self._stops_left:
+            self._stops_left -= 1
+            velocity = [0.0, 0.0, 0.0]
+        else:
+            return  # so that the remote's sticks can move a standing robot
+        self._request(services.SET_VELOCITY, {"velocity": velocity, "duration": SPEED_LEASE_S})
 
     def _read_answers(self) -> None:
-        """Any answer shows that the service lives, so a lost request among them is no fault."""
-        apis = dict(self._unanswered)
-        for number, (code, text) in self._service.answers().items():
-            if number not in apis:
+        apis = {request.id: request.api for request in self._unanswered}
+        for request_id, answer in self._service.answers().items():
+            if request_id not in apis:
                 continue
-            while self._unanswered and self._unanswered[0][0] <= number:
+            # Any answer shows that the service lives, so a lost request before it is no fault.
+            while self._unanswered and self._unanswered[0].id <= request_id:
                 self._unanswered.popleft()
-            if apis[number] == services.GET_FSM:
-                self._note_state(code, text)
-            elif code:
-                self._refused(f"refuses our speeds with {services.described(code)}")
-        if self._unanswered and time.monotonic_ns() - self._unanswered[0][0] > 1e9 * _ANSWER_S:
-            self._unanswered.clear()
-            self._refused("does not answer")
+            if apis[request_id] == services.GET_FSM:
+                self._check_state(answer)
+            elif answer.code:
+                self._add_refusal(f"refuses our speeds with {describe_code(answer.code)}")
 
-    def _note_state(self, code: int, text: str) -> None:
-        state = None if code else services.field_of(text, "data", int)
+    def _check_silence(self) -> None:
+        if not self._unanswered:
+            return
+        waited_ns = time.monotonic_ns() - self._unanswered[0].id
+        if waited_ns > 1e9 * _ANSWER_TIMEOUT_S:
+            self._unanswered.clear()
+            self._add_refusal("does not answer")
+
+    def _check_state(self, answer: Answer) -> None:
+        state = None if answer.code else services.field_of(answer.text, "data", int)
         if state is None:
-            self._refused(
-                f"does not say its state, but answers {services.described(code)} and {text!r:.40}"
-            )
+            code = describe_code(answer.code)
+            self._add_refusal(f"does not say its state, but answers {code} and {answer.text!r:.40}")
         elif state != self.state:
             advice = modes.unfit_for_walking(state)
             detail = f"Unitree's controller has left state {self.state} for {state}. {advice}"
             is_limp = state in (modes.ZERO_TORQUE, modes.DAMPING)
             balances = state in (*modes.WALKING, *modes.RUN)
-            self.hazards.insert(
-                0, Hazard("mode_changed", detail.strip(), damps=is_limp, releases=not balances)
-            )
+            hazard = Hazard("mode_changed", detail.strip(), damps=is_limp, releases=not balances)
+            self.hazards.insert(0, hazard)
             self.state = state  # the next start checks it anew
 
-    def _refused(self, how: str) -> None:
+    def _add_refusal(self, how: str) -> None:
         self.hazards.append(Hazard("walking_refused", f"Unitree's walking {how}. Check its mode."))

@@ -1,6 +1,7 @@
-"""The states of Unitree's controller, and what to tell an operator about each."""
+"""The states of Unitree's controller, and what an operator should do about each."""
 
-ZERO_TORQUE, DAMPING = 0, 1
+ZERO_TORQUE = 0
+DAMPING = 1
 #: These follow the speeds that they are sent. Older firmware has 200 where newer has 500.
 WALKING = (200, 500, 501)
 #: The usual start-up ends in one of these. They accept speeds, but some firmware ignores them.
@@ -9,7 +10,14 @@ _BUTTONS = "press R1+X on the remote, or R1+Y if the waist is free"
 
 
 def unfit_for_walking(state: int | None) -> str:
-    """Why MATE cannot walk the robot in this state, with the remedy; or ``""``. None is a released controller."""
+    """Check that Unitree's controller would follow our speeds.
+
+    Args:
+        state: The controller's state, or None if it is released.
+
+    Returns:
+        Why it would not, with the remedy; or `""`.
+    """
     if state in WALKING:
         return ""
     if state is None:
@@ -18,5 +26,11 @@ def unfit_for_walking(state: int | None) -> str:
             "Hang the robot up and restart it."
         )
     if state in RUN:
-        return f"Unitree's controller is in Run mode (state {state}), which may ignore our speeds. Stand and {_BUTTONS}."
-    return f"Unitree's controller is in state {state}, which does not walk. Stand the robot up, and {_BUTTONS}."
+        return (
+            f"Unitree's controller is in Run mode (state {state}), which may ignore our speeds. "
+            f"Stand and {_BUTTONS}."
+        )
+    return (
+        f"Unitree's controller is in state {state}, which does not walk. "
+        f"Stand the robot up, and {_BUTTONS}."
+    )

@@ -1,12 +1,15 @@
 """The phases of the control process, and what the operator is told in each."""
 
 from enum import StrEnum
+from typing import TypedDict
 
-#: The control process publishes ``phase``, ``reason`` and ``controlled`` here, as JSON in a ``std_msgs`` string.
+#: The control process publishes an `Announcement` here, as JSON in a `std_msgs` string.
 PHASE_TOPIC = "rt/mate/phase"
 
 
 class Phase(StrEnum):
+    """What the control process is doing. `PAUSED` is a trial whose policy is late."""
+
     IDLE = "idle"
     CHECKING = "checking"
     CONFIRM_RAMP = "confirm_ramp"
@@ -20,23 +23,56 @@ class Phase(StrEnum):
     DAMPED = "damped"
 
 
-#: The reasons with which the operator's two verdicts end a trial.
-SUCCESS, MARKED_FAILURE = "success", "marked_failure"
+class Announcement(TypedDict):
+    """What the stand-in's scripted people know of the control process.
+
+    Attributes:
+        phase: A value of `Phase`.
+        reason: Why the last trial ended, or `""`.
+        controlled: Whether the controller drives the robot.
+    """
+
+    phase: str
+    reason: str
+    controlled: bool
+
+
+# Reasons for the end of a trial that both the client and the control process use.
+SUCCESS = "success"
+MARKED_FAILURE = "marked_failure"
 BAD_ACTION = "bad_action"
+
 IN_TRIAL = (Phase.RUNNING, Phase.PAUSED)
 CONFIRMING = (Phase.CONFIRM_RAMP, Phase.CONFIRM_BALANCE, Phase.CONFIRM_TRIAL)
+
+_KEYS = ("Enter", "Space", "s", "f", "Ctrl-D")
 _PROMPTS: dict[str, str] = {
-    Phase.CONFIRM_RAMP: "The robot will move slowly to its start pose, and its hands will open. Clear them, and keep "
-    "back. Then press {Enter}A on the remote.",
-    Phase.CONFIRM_BALANCE: "Lower the robot until its feet are flat on the floor. Then press {Enter}A, and it "
-    "balances.",
-    Phase.CONFIRM_TRIAL: "Set the scene. {Enter}A starts the trial. {Space}B stops it, {s}X marks a success, "
-    "{f}Y a failure. {Ctrl-D}L2+B drops the robot.",
+    Phase.CONFIRM_RAMP: (
+        "The robot will move slowly to its start pose, and its hands will open. Clear them, and "
+        "keep back. Then press {Enter}A on the remote."
+    ),
+    Phase.CONFIRM_BALANCE: (
+        "Lower the robot until its feet are flat on the floor. Then press {Enter}A, and it "
+        "balances."
+    ),
+    Phase.CONFIRM_TRIAL: (
+        "Set the scene. {Enter}A starts the trial. {Space}B stops it, {s}X marks a success, "
+        "{f}Y a failure. {Ctrl-D}L2+B drops the robot."
+    ),
 }
 
 
 def prompt(phase: str, has_keyboard: bool) -> str:
-    """For a phase that waits for the operator. It names only the controls that work."""
-    keys = {key: f"{key} or " * has_keyboard for key in ("Enter", "Space", "s", "f", "Ctrl-D")}
-    warning = "" if has_keyboard else "NO KEYBOARD: only the remote stops the robot. "
-    return warning + _PROMPTS[phase].format_map(keys)
+    """What the operator is asked to do.
+
+    Args:
+        phase: One of `CONFIRMING`.
+        has_keyboard: Whether keys reach the robot.
+
+    Returns:
+        A text that names only the controls that work.
+    """
+    if has_keyboard:
+        return _PROMPTS[phase].format_map({key: f"{key} or " for key in _KEYS})
+    remote_only = _PROMPTS[phase].format_map(dict.fromkeys(_KEYS, ""))
+    return f"NO KEYBOARD: only the remote stops the robot. {remote_only}"

@@ -1,150 +1,208 @@
-"""Unitree's SDK and Cyclone DDS: whether they are here and safe, and the bus that they give."""
+"""Unitree's SDK and Cyclone DDS: whether they are installed and safe, and the bus that they give.
+
+Both are optional, so they are imported only once they have been checked.
+"""
 
 import contextlib
 import functools
 import importlib
 import re
 import sys
-import types
 from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from xml.sax.saxutils import quoteattr
 
 from mate_envs.base.errors import SetupError
 from mate_envs.base.extras import missing
 
+if TYPE_CHECKING:
+    from cyclonedds.pub import DataWriter
+    from cyclonedds.sub import DataReader
+
+Sample = TypeVar("Sample")
+
+#: The version of Cyclone DDS that the robot runs.
 ROBOTS_VERSION = "0.10.2"
 _GUIDE = "docs/real_robot.md has the commands."
 _UNSAFE = (
     f"but the robot runs {ROBOTS_VERSION}, which a newer one can crash just by being discovered. "
     f"Install cyclonedds=={ROBOTS_VERSION} on its own C library; {_GUIDE}"
 )
-# The SDK's own also traces to one fixed file, which a second user of the machine cannot open.
+# The SDK's own configuration also traces to one fixed file, which a second user cannot open.
 _CONFIG = """<CycloneDDS><Domain Id="any">
 <General><Interfaces><NetworkInterface name={name}/></Interfaces>{general}</General>{discovery}
 </Domain></CycloneDDS>"""
-_UNICAST = {
-    "general": "<AllowMulticast>false</AllowMulticast>",
-    "discovery": '<Discovery><ParticipantIndex>auto</ParticipantIndex><Peers><Peer address="127.0.0.1"/></Peers>'
-    "</Discovery>",
-}
+_NO_MULTICAST = "<AllowMulticast>false</AllowMulticast>"
+_LOCAL_DISCOVERY = (
+    "<Discovery><ParticipantIndex>auto</ParticipantIndex>"
+    '<Peers><Peer address="127.0.0.1"/></Peers></Discovery>'
+)
+_MAX_BLOCKING_NS = 1_000_000
 
 
 def missing_sdk() -> str:
-    """What must be installed, or ``""``. It imports none of it."""
+    """Returns what must be installed, or `""`. It imports none of it."""
     if sys.platform != "linux":
         return "The real robot and its stand-in need Linux."
-    if advice := missing("g1", "The real robot", "zmq"):
+    advice = missing("g1", "The real robot", "zmq")
+    if advice:
         return advice
     try:
-        found = version("cyclonedds")
+        installed = version("cyclonedds")
     except PackageNotFoundError:
-        found = None
-    if found not in (None, ROBOTS_VERSION):
-        return f"cyclonedds {found} is installed, {_UNSAFE}"
-    if not found or not find_spec("unitree_sdk2py"):
-        return f"The real robot needs Unitree's unitree_sdk2_python and cyclonedds {ROBOTS_VERSION}; {_GUIDE}"
+        installed = None
+    if installed not in (None, ROBOTS_VERSION):
+        return f"cyclonedds {installed} is installed, {_UNSAFE}"
+    if not installed or not find_spec("unitree_sdk2py"):
+        return (
+            "The real robot needs Unitree's unitree_sdk2_python and "
+            f"cyclonedds {ROBOTS_VERSION}; {_GUIDE}"
+        )
     return ""
 
 
 def require_sdk() -> None:
-    if advice := missing_sdk():
+    """Raise `SetupError` unless all that the real robot needs is installed."""
+    advice = missing_sdk()
+    if advice:
         raise SetupError(advice)
 
 
 def unsafe_library(mapped_files: str) -> str:
-    """What is wrong with the C library that the binding has loaded, or ``""``."""
-    found = re.search(r"libddsc\.so\.(\d+\.\d+)[\d.]*", mapped_files)
-    return f"cyclonedds has loaded {found[0]}, {_UNSAFE}" if found and found[1] != "0.10" else ""
+    """Check the C library that the Python binding of Cyclone DDS has loaded.
+
+    Args:
+        mapped_files: The text of `/proc/self/maps`.
+
+    Returns:
+        What is wrong with it, or `""`.
+    """
+    library = re.search(r"libddsc\.so\.(\d+\.\d+)[\d.]*", mapped_files)
+    if library and library[1] != "0.10":
+        return f"cyclonedds has loaded {library[0]}, {_UNSAFE}"
+    return ""
 
 
 @functools.cache
-def module(name: str) -> Any:
-    """A module of the SDK, such as ``rpc.server``."""
+def module(name: str) -> ModuleType:
+    """Returns the SDK's module `name`, such as `rpc.server`."""
     require_sdk()
     spec = find_spec("unitree_sdk2py")
-    if (
-        spec and spec.origin and not Path(spec.origin).with_name("b2").exists()
-    ):  # PyPI's copy imports it all the same
-        sys.modules.setdefault("unitree_sdk2py.b2", types.ModuleType("unitree_sdk2py.b2"))
+    if spec and spec.origin and not Path(spec.origin).with_name("b2").exists():
+        # PyPI's copy of the SDK lacks this folder, but imports it all the same.
+        sys.modules.setdefault("unitree_sdk2py.b2", ModuleType("unitree_sdk2py.b2"))
     try:
-        found = importlib.import_module(f"unitree_sdk2py.{name}")
+        imported = importlib.import_module(f"unitree_sdk2py.{name}")
     except Exception as error:  # the binding has errors of its own for a missing C library
         raise SetupError(f"Unitree's SDK does not load ({error}); {_GUIDE}") from error
-    if problem := unsafe_library(Path("/proc/self/maps").read_text(errors="replace")):
+    problem = unsafe_library(Path("/proc/self/maps").read_text(errors="replace"))
+    if problem:
         raise SetupError(problem)
-    return found
+    return imported
 
 
-def message(family: str, name: str) -> Any:
-    """One of the SDK's message types, such as ``("unitree_hg", "LowCmd")``."""
+def message(family: str, name: str) -> type:
+    """Returns the class of the message `name` in `family`, such as LowCmd in unitree_hg."""
     return getattr(module(f"idl.{family}.msg.dds_"), f"{name}_")
 
 
-def blank(name: str) -> Any:
-    """A ``unitree_hg`` message of zeros."""
+def blank(name: str) -> Any:  # noqa: ANN401 (the SDK has no types; `dds_types` describes them)
+    """Returns a message of zeros, of the class `name` in the family unitree_hg."""
     return getattr(module("idl.default"), f"unitree_hg_msg_dds__{name}_")()
 
 
-class Reader:
-    """Is polled, and keeps the newest ``depth`` messages. The SDK's callbacks fall behind a 500 Hz topic."""
+class Reader(Generic[Sample]):
+    """A subscription that is polled, since the SDK's callbacks fall behind a 500 Hz topic.
 
-    def __init__(self, reader: Any, depth: int) -> None:
-        self._reader, self._depth = reader, depth
+    Args:
+        reader: Cyclone DDS's reader.
+        depth: How many of the newest messages it keeps.
+    """
 
-    def take(self) -> list[Any]:
-        return [
-            sample for sample in self._reader.take(self._depth) if sample.sample_info.valid_data
-        ]
+    def __init__(self, reader: "DataReader", depth: int) -> None:
+        self._reader = reader
+        self._depth = depth
+
+    def take(self) -> list[Sample]:
+        """Returns the messages that have come since the last call, oldest first."""
+        samples = self._reader.take(self._depth)
+        return [sample for sample in samples if sample.sample_info.valid_data]
 
 
 class Writer:
-    """Never waits: a message that cannot go now is overtaken by the next."""
+    """A publisher that never waits: a message that cannot go at once is overtaken by the next.
 
-    def __init__(self, writer: Any) -> None:
+    Args:
+        writer: Cyclone DDS's writer.
+    """
+
+    def __init__(self, writer: "DataWriter") -> None:
         from cyclonedds.core import DDSException
 
-        self._writer, self._refusal = writer, DDSException
+        self._writer = writer
+        self._refusal = DDSException
 
-    def write(self, sample: Any) -> None:
+    def write(self, sample: object) -> None:
+        """Publish `sample`, which must be of the topic's class."""
         with contextlib.suppress(self._refusal):
             self._writer.write(sample)
 
 
+def _configuration(interface: str) -> str:
+    name = quoteattr(interface)
+    if interface == "lo":
+        return _CONFIG.format(name=name, general=_NO_MULTICAST, discovery=_LOCAL_DISCOVERY)
+    return _CONFIG.format(name=name, general="", discovery="")
+
+
 class Bus:
-    """A DDS participant on one interface. The SDK allows a process one interface and one domain."""
+    """A DDS participant. The SDK allows a process one interface and one domain.
+
+    Args:
+        interface: The network interface, such as `eth0`.
+        domain: The DDS domain.
+    """
 
     def __init__(self, interface: str, domain: int | None) -> None:
         channel = module("core.channel")
         from cyclonedds.domain import DomainParticipant
 
-        extras = _UNICAST if interface == "lo" else dict.fromkeys(_UNICAST, "")
-        channel.ChannelConfigHasInterface = _CONFIG.format(name=quoteattr(interface), **extras)
+        # The SDK takes its configuration from this variable only.
+        channel.ChannelConfigHasInterface = _configuration(interface)  # type: ignore[attr-defined]
         with contextlib.redirect_stdout(sys.stderr):
-            if not channel.ChannelFactory().Init(domain, interface):
-                raise SetupError(
-                    f"DDS cannot use {interface}. Check that it is up and has an address."
-                )
+            is_up = channel.ChannelFactory().Init(domain, interface)
+        if not is_up:
+            raise SetupError(f"DDS cannot use {interface}. Check that it is up and has an address.")
         self._participant = DomainParticipant(domain)
 
-    def _topic(self, name: str, kind: Any) -> Any:
-        from cyclonedds.topic import Topic
+    def reader(self, name: str, kind: type, depth: int = 1) -> Reader[Sample]:
+        """Subscribe to a topic.
 
-        return Topic(self._participant, name, kind)
+        Args:
+            name: The topic.
+            kind: The class of its messages, from `message`.
+            depth: How many of the newest messages are kept.
 
-    def reader(self, name: str, kind: Any, depth: int = 1) -> Reader:
-        """It hears everybody but this bus's own writers."""
+        Returns:
+            A reader that hears everybody but this bus's own writers.
+        """
         from cyclonedds.qos import Policy, Qos
         from cyclonedds.sub import DataReader
+        from cyclonedds.topic import Topic
 
         qos = Qos(Policy.History.KeepLast(depth), Policy.IgnoreLocal.Participant)
-        return Reader(DataReader(self._participant, self._topic(name, kind), qos), depth)
+        topic = Topic(self._participant, name, kind)
+        return Reader(DataReader(self._participant, topic, qos), depth)
 
-    def writer(self, name: str, kind: Any) -> Writer:
+    def writer(self, name: str, kind: type) -> Writer:
+        """Returns a writer of the topic `name`, whose messages have the class `kind`."""
         from cyclonedds.pub import DataWriter
         from cyclonedds.qos import Policy, Qos
+        from cyclonedds.topic import Topic
 
-        qos = Qos(Policy.Reliability.Reliable(max_blocking_time=1_000_000))  # in nanoseconds
-        return Writer(DataWriter(self._participant, self._topic(name, kind), qos))
+        qos = Qos(Policy.Reliability.Reliable(max_blocking_time=_MAX_BLOCKING_NS))
+        topic = Topic(self._participant, name, kind)
+        return Writer(DataWriter(self._participant, topic, qos))

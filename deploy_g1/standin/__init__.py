@@ -1,1 +1,1 @@
-"""A simulated G1 behind the real one's topics, services and camera stream, for rehearsals and tests."""
+"""A simulated G1 behind the real one's topics, services and camera stream, for rehearsals."""

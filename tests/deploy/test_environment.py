@@ -12,16 +12,17 @@ from PIL import Image
 
 import mate_data
 from deploy_g1.client.overlap import play
-from deploy_g1.client.trial import Trial
+from deploy_g1.client.trial import Trial, TrialSetup
 from deploy_g1.control.delay_compensation import DelayCompensation
 from deploy_g1.protocol import sdk
+from deploy_g1.protocol.messages import Report
 from mate_data.episode.provenance import describe_driver
 from mate_envs import InputError, parallel_env
 from mate_envs.base.errors import ResetNeeded
 from mate_envs.base.extras import missing_lerobot
-from mate_envs.control.controller import PROPRIO_PARTS, Controller
+from mate_envs.control.controller import Controller
 from mate_envs.robot import g1
-from mate_envs.robot.action import ready_action
+from mate_envs.robot.actions import STANDARD
 from mate_envs.robot.motors import MotorCommand
 from mate_envs.robot.readings import Readings
 from mate_envs.tasks.registry import find_task
@@ -44,17 +45,19 @@ def with_sdk():
     ],
 )
 def test_the_spaces_are_the_simulators(with_sdk, options):
-    real, simulated = real_env(**options), gym.make("mate_envs/BottleRelay-v0", **options)
+    real = real_env(**options)
+    simulated = gym.make("mate_envs/BottleRelay-v0", **options)
     assert (real.observation_space, real.action_space) == (
         simulated.observation_space,
         simulated.action_space,
     )
     for name in ("task_description", "_max_episode_steps"):
         assert real.get_wrapper_attr(name) == simulated.get_wrapper_attr(name)
-    ours, theirs = (each.unwrapped.observation_names("robot_1") for each in (real, simulated))
+    ours = real.unwrapped.observation_names("robot_1")
+    theirs = simulated.unwrapped.observation_names("robot_1")
     assert ours == {key: theirs[key] for key in real.observation_space.keys() - {"pixels"}}
     with pytest.raises(ResetNeeded):
-        real.unwrapped.step(ready_action())
+        real.unwrapped.step(STANDARD.ready())
 
 
 @pytest.mark.parametrize(
@@ -73,6 +76,7 @@ def test_the_spaces_are_the_simulators(with_sdk, options):
         ({"index_first": "rigth"}, "Did you mean 'right'"),
         ({"camera_host": "tcp://x"}, "HOST or HOST:PORT"),
         ({"dry_run": "no"}, "True or False"),
+        ({"action_mode": "standart"}, "Did you mean 'standard'"),
     ],
 )
 def test_bad_options_are_refused_before_anything_is_reached(options, message):
@@ -108,7 +112,7 @@ def test_the_walker_survives_45_ms_of_delay_only_with_foresight(env, foreseen_s,
         return underway[-3:][0]
 
     simulation.controller, simulation.motor_lag = late, 1
-    actions = np.tile(ready_action(), (2, 1))
+    actions = np.tile(STANDARD.ready(), (2, 1))
     for tick in range(300):
         actions[:, :3] = np.multiply((-0.5, 0.25, 0.5), (1, -1, 0)[tick // 75 % 3])
         simulation.step(actions)
@@ -116,10 +120,13 @@ def test_the_walker_survives_45_ms_of_delay_only_with_foresight(env, foreseen_s,
 
 
 class Counting:
-    """An environment that observes its step's number, and in which each prediction takes ``slow`` steps."""
+    """An environment that observes its step's number. Each prediction takes `slow` steps."""
 
     def __init__(self, slow, length):
-        self.slow, self.length, self.steps, self.asked = slow, length, 0, []
+        self.slow = slow
+        self.length = length
+        self.steps = 0
+        self.asked = []
         self._changed = threading.Condition()
 
     def predict(self, step):
@@ -144,9 +151,8 @@ def test_each_action_is_executed_at_the_step_that_it_was_predicted_for(slow, len
     origins, meant = np.array([action for action, _ in play(env, 0, env.predict, 4)]).T
     assert meant.tolist() == list(range(20))
     assert len(set(origins)) > 3
-    assert (
-        length == 1 or (meant[origins > 0] > origins[origins > 0]).all()
-    )  # it went on while the policy thought
+    # It went on while the policy computed.
+    assert length == 1 or (meant[origins > 0] > origins[origins > 0]).all()
 
 
 @pytest.fixture
@@ -154,30 +160,39 @@ def hardware_store():
     """One made-up trial of a second, whose two frames are red and blue."""
     env = parallel_env("BottleRelay", obs_mode="proprio")
     seen = env.reset(seed=0)[0]["robot_1"]
-    task, proprio = env.task, np.concatenate([seen[name] for name in PROPRIO_PARTS]).tobytes()
-    trial = Trial(task)
+    proprio = {name: seen[name].tobytes() for name in STANDARD.proprio_parts}
+    trial = Trial(env.task, crop=(0.125, 0, 0.875, 1))
     for tick in range(51):
-        phase, reason = ("running", "") if tick < 50 else ("holding", "success")
-        report = {
-            "phase": phase,
-            "reason": reason,
-            "detail": "",
-            "time": tick / 50,
-            "state_age_s": 0.0,
-        }
-        trial.add(
-            report | {"is_standin": False, "proprio": proprio, "action": ready_action().tobytes()}
+        report = Report(
+            kind="report",
+            trial=1,
+            step=tick // 5,
+            phase="running" if tick < 50 else "holding",
+            reason="" if tick < 50 else "success",
+            detail="",
+            time=tick / 50,
+            state_age_s=0.0,
+            is_standin=False,
+            mode_machine=5,
+            proprio=proprio,
+            action=STANDARD.ready().tobytes(),
         )
-    for row, colour in ((0, "red"), (25, "blue")):
-        Image.new("RGB", (160, 90), colour).save(file := io.BytesIO(), "JPEG")
-        trial.frames.append((row, file.getvalue()))
-    driver = describe_driver(task, "robot_1", {"kind": "policy"})
-    store = mate_data.EpisodeStore("store")
-    store.add(
-        trial.episode(
-            find_task("BottleRelay"), "robot_1", driver, (0.125, 0, 0.875, 1), control_hz=10
-        )
+        trial.add(report)
+    for tick, colour in ((0, "red"), (25, "blue")):
+        file = io.BytesIO()
+        Image.new("RGB", (160, 90), colour).save(file, "JPEG")
+        trial.frames.append((tick, file.getvalue()))
+    setup = TrialSetup(
+        entry=find_task("BottleRelay"),
+        agent="robot_1",
+        task_options={},
+        layout=STANDARD,
+        control_hz=10,
+        walker_sha256="unitree",
+        robot={},
     )
+    store = mate_data.EpisodeStore("store")
+    store.add(trial.episode(setup, describe_driver(env.task, "robot_1", {"kind": "policy"})))
     return store
 
 

@@ -14,10 +14,8 @@ from deploy_g1.protocol.phases import Phase, prompt
 class Terminal:
     def __init__(self):
         self.keys, self.program = pty.openpty()
-        self.before, self.keyboard = (
-            termios.tcgetattr(self.program),
-            Keyboard(os.ttyname(self.program)),
-        )
+        self.before = termios.tcgetattr(self.program)
+        self.keyboard = Keyboard(os.ttyname(self.program))
 
     def typed(self, text):
         os.write(self.keys, text)
@@ -27,13 +25,14 @@ class Terminal:
 
 @pytest.fixture
 def terminal():
-    yield (made := Terminal())
+    made = Terminal()
+    yield made
     made.keyboard.close()
     os.close(made.program)
 
 
 @pytest.mark.parametrize(
-    ("key", "wish"),
+    ("key", "command"),
     [
         (b"\r", OperatorCommand.CONFIRM),
         (b"s", OperatorCommand.SUCCESS),
@@ -43,9 +42,9 @@ def terminal():
     ],
     ids=["Enter", "s", "Space", "Ctrl-D", "Ctrl-Z"],
 )
-def test_a_key_counts_at_once_and_only_once(terminal, key, wish):
+def test_a_key_counts_at_once_and_only_once(terminal, key, command):
     assert (terminal.typed(key), terminal.keyboard.commands(), terminal.keyboard.is_lost) == (
-        {wish},
+        {command},
         set(),
         False,
     )

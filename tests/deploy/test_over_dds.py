@@ -20,7 +20,7 @@ from deploy_g1.protocol import sdk
 from deploy_g1.protocol.settings import ConnectionSettings
 from mate_envs import JOINT_NAMES
 from mate_envs.base.extras import missing_lerobot
-from mate_envs.robot.action import ready_action
+from mate_envs.robot.actions import STANDARD
 from tests.deploy.rig import Wire, bus, control_pid, real_env, standin, until
 from tests.helpers import REFERENCE, mate, need
 
@@ -85,7 +85,7 @@ def test_it_is_armed_driven_recorded_and_released(robot):
         assert ramp[0, 18] == pytest.approx(0.9, abs=0.15)
         assert ramp[[0, 75, -1], 29] == pytest.approx([0, 0.5, 1], abs=0.03)
 
-        action, start = ready_action(), robot.tell("status")["place"]
+        action, start = STANDARD.ready(), robot.tell("status")["place"]
         action[5:19] += np.linspace(-0.25, 0.25, 14)
         action[[0, 4, 19]] = -0.6, 0.2, 0.5
         for step in range(25):
@@ -309,7 +309,7 @@ def test_a_locked_waist_is_accepted_and_neither_read_nor_commanded(running):
             env.reset()
             for _ in range(15):
                 observation, *_, info = env.step(
-                    ready_action() + 0.3 * (np.eye(21)[4] - np.eye(21)[0])
+                    STANDARD.ready() + 0.3 * (np.eye(21)[4] - np.eye(21)[0])
                 )
         assert info["failure"] == ""
         assert observation["joint_pos"][12:15] == pytest.approx([0.3, 0, 0], abs=0.08)

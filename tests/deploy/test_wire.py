@@ -29,11 +29,10 @@ def test_the_crc_of_an_empty_command_is_the_known_one():
 @given(seed=st.integers(0, 2**32), weight=st.floats(0, 1))
 def test_both_crcs_are_unitrees(seed, weight):
     need(not sdk.missing_sdk(), sdk.missing_sdk())
-    unitrees = object.__new__(kind := sdk.module("utils.crc").CRC)
-    unitrees._CRC__packFmtHGLowCmd, unitrees.platform = (
-        "<2B2x" + "B3x5fI" * 35 + "5I",
-        "without its C library",
-    )
+    kind = sdk.module("utils.crc").CRC
+    unitrees = object.__new__(kind)
+    unitrees._CRC__packFmtHGLowCmd = "<2B2x" + "B3x5fI" * 35 + "5I"
+    unitrees.platform = "without its C library"
     command = MotorCommand(*np.random.default_rng(seed).normal(size=(4, 43)))
     message = wire.body_message(command, 11, slice(12, 29), weight)
     assert message.crc == tables.checksum(message) == kind.Crc(unitrees, message)
@@ -49,7 +48,7 @@ def test_a_hand_command_switches_each_motor_on():
 
 @pytest.mark.parametrize("index_first", [(), ("right",), ("left", "right")])
 def test_the_client_and_the_standin_agree_on_every_slot_and_button(index_first):
-    assert list(JOINT_NAMES[: wire.BODY]) == [tables.MOTORS[index] for index in range(29)]
+    assert list(JOINT_NAMES[: wire.BODY_MOTORS]) == [tables.MOTORS[index] for index in range(29)]
     for side in ("left", "right"):
         assert [JOINT_NAMES[at] for at in wire.hand_joints(side, index_first)] == tables.fingers(
             side, index_first
@@ -71,12 +70,11 @@ def test_an_unsafe_cyclonedds_is_refused(monkeypatch):
     ("width", "height", "fovy_deg"), [(640, 480, 42), (1280, 720, 42), (848, 480, 58)]
 )
 def test_a_direction_lands_where_the_simulated_camera_has_it(width, height, fovy_deg):
-    focal, image, file = (
-        height / 2 / np.tan(np.radians(fovy_deg) / 2),
-        Image.new("RGB", (width, height)),
-        io.BytesIO(),
-    )
-    x, y = round(width / 2 + 0.4 * focal), round(height / 2 - 0.25 * focal)
+    focal = height / 2 / np.tan(np.radians(fovy_deg) / 2)
+    image = Image.new("RGB", (width, height))
+    file = io.BytesIO()
+    x = round(width / 2 + 0.4 * focal)
+    y = round(height / 2 - 0.25 * focal)
     image.paste("white", (x - 8, y - 8, x + 8, y + 8))
     image.save(file, "JPEG")
     rows, columns = np.nonzero(
@@ -110,11 +108,11 @@ def test_no_target_on_the_wire_is_beyond_unitrees_narrowest_range(seed):
         assert low - 1e-6 <= motor.q <= high + 1e-6
 
 
-@pytest.mark.parametrize("variant", BUILDS)
-def test_a_locked_waists_motors_are_left_off(variant):
+@pytest.mark.parametrize("mode_machine", BUILDS)
+def test_a_locked_waists_motors_are_left_off(mode_machine):
     need(not sdk.missing_sdk(), sdk.missing_sdk())
-    message = wire.body_message(MotorCommand(*np.ones((4, 43))), variant, slice(12, 29))
-    on = variant not in tables.LOCKED_BUILDS
+    message = wire.body_message(MotorCommand(*np.ones((4, 43))), mode_machine, slice(12, 29))
+    on = mode_machine not in tables.LOCKED_BUILDS
     assert [(motor.mode, motor.kp) for motor in message.motor_cmd[12:15]] == [
         (1, 1),
         (on, on),

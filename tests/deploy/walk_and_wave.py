@@ -7,7 +7,7 @@ import sys
 import gymnasium as gym
 import numpy as np
 
-from mate_envs.robot.action import ready_action
+from mate_envs.robot.actions import STANDARD
 
 signals = set()
 for number in (signal.SIGUSR1, signal.SIGUSR2):
@@ -21,7 +21,7 @@ env = gym.make(
 )
 env.reset()
 for step in itertools.count():
-    action = ready_action()
+    action = STANDARD.ready()
     action[0], action[20] = np.nan if signal.SIGUSR1 in signals else -0.2, 0.3
     action[15] += 0.2 * np.sin(step / 4)
     if signal.SIGUSR2 in signals:

@@ -1,0 +1,48 @@
+"""Checks of the options of the real robot's environment."""
+
+from collections.abc import Collection, Iterable
+
+from mate_envs.base.errors import InputError, unknown
+from mate_envs.observations.config import ObservationConfig
+
+_OF_THE_SCENE = (
+    "partner",
+    "partner_look",
+    "randomize",
+    "reward_mode",
+    "image_every",
+    "fine_images",
+)
+_OF_THE_BUILD = ("locked_waist", "torque_limits")
+
+
+def check_option_names(given: Iterable[str], known: Collection[str]) -> None:
+    """Raise `InputError` for the first of the `given` names that is not among the `known` ones."""
+    for name in given:
+        if name in known:
+            continue
+        if name in _OF_THE_SCENE:
+            raise InputError(
+                f"{name} is an option of the simulator. Here the scene and the partner are real."
+            )
+        if name in _OF_THE_BUILD:
+            raise InputError(
+                f"{name} is an option of the simulator. A real robot reports its own build."
+            )
+        raise unknown("option", name, dict.fromkeys(known))
+
+
+def check_observable(config: ObservationConfig) -> None:
+    """Raise `InputError` if `config` asks for something that a real robot cannot observe."""
+    if config.obs_mode == "state":
+        raise InputError(
+            "obs_mode='state' holds the true places of objects and partners, which only a "
+            "simulator knows. On a real robot, use 'pixels' or 'proprio'."
+        )
+    if config.depth:
+        raise InputError("teleimager streams no depth, so a real robot has none.")
+    other_cameras = [name for name in config.cameras if name != "head"]
+    if other_cameras:
+        raise InputError(
+            f"A stock G1 has the head camera only, not {other_cameras[0]}. Give cameras='head'."
+        )
