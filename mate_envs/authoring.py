@@ -1,8 +1,17 @@
-"""All that a task of your own, and its experts, are made from. See docs/own_tasks.md."""
+"""Everything that a task of your own and its experts are made from.
+
+A task is a function that returns a `Task`: a `Role` for each robot, the props in a `Room`, a
+`Start` for all that can move, and `Rule`s for its milestones and failures. An expert is a script
+for each role, which runs skills such as `fetch` and `walk_to` on a `Robot`. Register both with
+`mate_envs.register_task`.
+
+Lengths are in metres and angles in radians, unless a name ends in `_deg`.
+"""
 
 from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.handling import (
     approach,
+    carry_above,
     deliver,
     fetch,
     grasp,
@@ -22,9 +31,9 @@ from mate_envs.drivers.experts.skills import (
     wait_for,
     walk_to,
 )
-from mate_envs.scene.doors import Doorway, Fridge
+from mate_envs.scene.doors import Door, Doorway, Fridge
 from mate_envs.scene.loads import Bed, Cart
-from mate_envs.scene.props import Bottle, Can, Spot, Table
+from mate_envs.scene.props import Bottle, Can, Prop, Spot, Table
 from mate_envs.scene.room import Room
 from mate_envs.sim.task import Role, Rule, Start, Task, around
 from mate_envs.sim.world import World
@@ -36,10 +45,12 @@ __all__ = [
     "Bottle",
     "Can",
     "Cart",
+    "Door",
     "Doorway",
     "Fridge",
     "HandPose",
     "Pose",
+    "Prop",
     "Robot",
     "Role",
     "Room",
@@ -51,6 +62,7 @@ __all__ = [
     "World",
     "approach",
     "around",
+    "carry_above",
     "deliver",
     "fetch",
     "grasp",
@@ -73,4 +85,4 @@ __all__ = [
     "together",
     "wait_for",
     "walk_to",
-]  # fmt: skip
+]

@@ -1,1 +1,1 @@
-"""Moving a robot through its action: inverse kinematics for the arms, and steering for the legs."""
+"""Inverse kinematics for the arms, and steering for the legs. Both give entries of an action."""

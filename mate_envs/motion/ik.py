@@ -12,21 +12,33 @@ from mate_envs.robot import g1
 from mate_envs.robot.g1 import ARM_SPEED_RAD_S
 from mate_envs.robot.model import robot_spec
 
+_MIN_SHOULDER_ROLL_RAD = 0.05  # keeps the upper arm out of the torso
+_MAX_ITERATION_STEP_RAD = 0.3
+
 
 def arms_spec(sides: Sequence[str]) -> mujoco.MjSpec:
-    """Seven joints for each side, without fingers. Its world frame is the torso's."""
+    """Make a model of the arms alone: seven joints each, without fingers or contacts.
+
+    Args:
+        sides: `"left"`, `"right"` or both. The names of each arm get the prefix `<side>/`.
+
+    Returns:
+        A spec whose world frame is the torso's.
+    """
     arms = mujoco.MjSpec()
+    arms.compiler.degree = False
     for side in sides:
         robot = robot_spec()
         for link in g1.FINGER_LINKS.values():
             robot.delete(robot.body(f"{side}_{link}"))
-        arms.compiler.degree, arms.option.integrator = False, robot.option.integrator
-        arms.worldbody.add_frame().attach_body(
-            robot.body(f"{side}_shoulder_pitch_link"), f"{side}/", ""
-        )
-        # Keep the upper arm out of the torso.
+        arms.option.integrator = robot.option.integrator
+        shoulder = robot.body(f"{side}_shoulder_pitch_link")
+        arms.worldbody.add_frame().attach_body(shoulder, f"{side}/", "")
         roll = arms.joint(f"{side}/{side}_shoulder_roll_joint")
-        roll.range = (0.05, roll.range[1]) if side == "left" else (roll.range[0], -0.05)
+        if side == "left":
+            roll.range = (_MIN_SHOULDER_ROLL_RAD, roll.range[1])
+        else:
+            roll.range = (roll.range[0], -_MIN_SHOULDER_ROLL_RAD)
     arms.option.disableflags = mujoco.mjtDisableBit.mjDSBL_CONTACT
     return arms
 
@@ -36,8 +48,20 @@ def _arm_model(side: str) -> mujoco.MjModel:
     return arms_spec([side]).compile()
 
 
+def _limit_step(change: Array, max_rad: float) -> Array:
+    """Scale a change of joint angles down, so that none exceeds `max_rad`."""
+    return change * min(1, max_rad / (np.abs(change).max() + 1e-9))
+
+
 class ArmIK:
-    """Poses are of the hand's grasp point, in the torso's frame: x along the fingers, z up when the palm is upright."""
+    """Forward and differential inverse kinematics of one arm.
+
+    Poses are those of the hand's grasp point, in the torso's frame. The hand's x axis runs along
+    the fingers, and its z axis points up when the palm is upright.
+
+    Args:
+        side: `"left"` or `"right"`.
+    """
 
     def __init__(self, side: str) -> None:
         model = _arm_model(side)
@@ -52,7 +76,7 @@ class ArmIK:
         self._range = model.jnt_range.T
 
     def pose(self, joints: Array) -> tuple[Array, Array]:
-        """The position and rotation that the seven joint angles give."""
+        """Returns the hand's position (m) and rotation matrix at the seven angles `joints`."""
         self._configuration.update(np.asarray(joints, float))
         site = self._configuration.data.site(self._site)
         return site.xpos.copy(), site.xmat.reshape(3, 3).copy()
@@ -65,28 +89,33 @@ class ArmIK:
         step_s: float,
         posture: Array | None = None,
     ) -> Array:
-        """Joint angles nearer to the pose, by as much as the arm may move from ``joints`` in ``step_s``.
+        """Move the arm's joint angles one step towards a hand pose.
 
-        The spare freedom leans towards ``posture``, or else the start pose.
+        Args:
+            joints: The seven present angles, in radians.
+            position: The hand's goal, in metres.
+            rotation: The goal's rotation matrix.
+            step_s: The length of the step in seconds, which limits how far the joints move.
+            posture: The angles that the arm's redundant freedom leans towards. The default is
+                the start pose.
+
+        Returns:
+            Seven new angles.
         """
+        self._configuration.update(np.clip(joints, *self._range))
         self._posture.set_target(self._ready if posture is None else posture)
-        max_step_rad, iterations = ARM_SPEED_RAD_S * step_s, 1 if step_s < 0.05 else 3
-        start = np.clip(joints, *self._range)
-        self._configuration.update(start)
-        self._hand.set_target(
-            mink.SE3.from_rotation_and_translation(mink.SO3.from_matrix(rotation), position)
-        )
+        goal = mink.SE3.from_rotation_and_translation(mink.SO3.from_matrix(rotation), position)
+        self._hand.set_target(goal)
+        iterations = 1 if step_s < 0.05 else 3
         for _ in range(iterations):
+            # With dt = 1, mink's velocity is the change of the angles.
             change = mink.solve_ik(
                 self._configuration,
                 [self._hand, self._posture],
-                1.0,
-                "daqp",
-                1e-4,
+                dt=1.0,
+                solver="daqp",
+                damping=1e-4,
                 limits=self._limits,
             )
-            self._configuration.integrate_inplace(
-                change * min(1, 0.3 / (np.abs(change).max() + 1e-9)), 1.0
-            )
-        change = self._configuration.q - joints
-        return joints + change * min(1, max_step_rad / (np.abs(change).max() + 1e-9))
+            self._configuration.integrate_inplace(_limit_step(change, _MAX_ITERATION_STEP_RAD), 1.0)
+        return joints + _limit_step(self._configuration.q - joints, ARM_SPEED_RAD_S * step_s)

@@ -51,7 +51,7 @@ class PropDynamics(TypedDict):
 
 
 class RobotDynamics(TypedDict):
-    """A factor on a robot's masses, two friction coefficients, and factors on each motor's gains."""
+    """A factor on a robot's masses, two friction coefficients, and factors on its gains."""
 
     mass: float
     hand_friction: float

@@ -1,4 +1,7 @@
-"""Bottle Handoff: one robot brings a bottle and passes it from hand to hand; the other puts it down at the goal."""
+"""Bottle Handoff.
+
+One robot brings a bottle and passes it from hand to hand. The other puts it down at the goal.
+"""
 
 from mate_envs.base.arrays import Array
 from mate_envs.scene.props import Bottle, Spot, Table
@@ -34,14 +37,42 @@ def _handed_over(world: World) -> Array:
     )
 
 
-def _in_transit(world: World) -> Array:
-    return world.after(1, 2)
+def _to_the_bottle(world: World) -> Array:
+    return world.reach("robot_1", "bottle/high")
+
+
+def _to_release(world: World) -> Array:
+    return world.touching("bottle", "robot_0").astype(float)
+
+
+def _rested_in_transit(world: World) -> Array:
+    return world.after(1, 2) & world.supported("bottle")
+
+
+def _dropped_in_transit(world: World) -> Array:
+    return world.after(1, 2) & ~world.held("bottle")
+
+
+def _out_of_turn(world: World) -> Array:
+    return world.after(3) & world.held_by("bottle", "robot_0")
 
 
 def bottle_handoff(
     table_height: float = 0.78, object_scale: float = 1.0, layout: Layout | None = None
 ) -> Task:
-    height, at = checked_height(table_height), arranged(LAYOUT, layout)
+    """Declare Bottle Handoff.
+
+    Args:
+        table_height: The height of the tables in metres, from 0.65 to 0.9.
+        object_scale: A factor on the bottle's size, from 0.8 to 1.2.
+        layout: Places that replace those of `LAYOUT`, each as (x, y, yaw in degrees).
+
+    Returns:
+        The task.
+    """
+    height = checked_height(table_height)
+    at = arranged(LAYOUT, layout)
+    bottle = Bottle(height_m=0.28, mass_kg=0.35, two_handed=True)
     return Task(
         roles=[
             Role(
@@ -51,7 +82,8 @@ def bottle_handoff(
             ),
             Role(
                 "taker",
-                "Wait on the blue mat, take the bottle from your partner and stand it on the green spot.",
+                "Wait on the blue mat, take the bottle from your partner "
+                "and stand it on the green spot.",
                 BOTH_HEADS,
             ),
         ],
@@ -60,9 +92,7 @@ def bottle_handoff(
             *(Table(name, at[name], height) for name in ("pickup_table", "goal_table")),
             Spot("meeting_spot", BLUE, 0.5, 0.5),
             Spot("goal_spot", GREEN),
-            Bottle(height_m=0.28, mass_kg=0.35, two_handed=True).scaled(
-                checked_scale(object_scale)
-            ),
+            bottle.scaled(checked_scale(object_scale)),
         ],
         starts={
             "robot_0": standing_near(at["robot_0"]),
@@ -75,26 +105,15 @@ def bottle_handoff(
         },
         milestones=[
             lifted("lifted_by_giver", "bottle/low", by="robot_0", off="pickup_table"),
-            Rule("both_hold", _both_hold, 0.1, lambda world: world.reach("robot_1", "bottle/high")),
-            Rule(
-                "handed_over",
-                _handed_over,
-                0.2,
-                lambda world: 1.0 * world.touching("bottle", "robot_0"),
-            ),
+            Rule("both_hold", _both_hold, hold_s=0.1, distance=_to_the_bottle),
+            Rule("handed_over", _handed_over, hold_s=0.2, distance=_to_release),
             placed("delivered", "bottle", on="goal_table", at="goal_spot", hold_s=0.5),
         ],
         failures=[
             *mishandled("bottle"),
-            Rule(
-                "bottle_rested", lambda world: _in_transit(world) & world.supported("bottle"), 0.1
-            ),
-            Rule("bottle_dropped", lambda world: _in_transit(world) & ~world.held("bottle"), 0.1),
-            Rule(
-                "out_of_turn",
-                lambda world: world.after(3) & world.held_by("bottle", "robot_0"),
-                0.5,
-            ),
+            Rule("bottle_rested", _rested_in_transit, hold_s=0.1),
+            Rule("bottle_dropped", _dropped_in_transit, hold_s=0.1),
+            Rule("out_of_turn", _out_of_turn, hold_s=0.5),
         ],
         time_limit_s=70,
     )

@@ -1,4 +1,7 @@
-"""Bottle into Cart: one robot steers a cart to a marked spot, and the other brings a bottle and puts it in."""
+"""Bottle into Cart.
+
+One robot steers a cart to a marked spot. The other brings a bottle and puts it in.
+"""
 
 import numpy as np
 
@@ -19,8 +22,13 @@ LAYOUT = {
     "robot_0": (-3.1, -0.4, 0),
     "robot_1": (-0.9, 1.1, 90),
 }
-PARKED_WITHIN_M, PARKED_WITHIN_RAD = 0.2, np.radians(20)
+PARKED_WITHIN_M = 0.2
+PARKED_WITHIN_RAD = np.radians(20)
 _TRAY_M = (Cart.length_m / 2, Cart.width_m / 2, 0.01)  # from its middle
+
+
+def _pushed(world: World) -> Array:
+    return pushed_by(world, "cart", "robot_0")
 
 
 def _parked(world: World) -> Array:
@@ -43,6 +51,14 @@ def _loaded(world: World) -> Array:
     )
 
 
+def _to_the_tray(world: World) -> Array:
+    return world.distance("bottle", "cart/tray")
+
+
+def _loaded_too_early(world: World) -> Array:
+    return world.after(0, 1, 2) & world.touching("bottle", "cart")
+
+
 def _out_of_turn(world: World) -> Array:
     return world.carried_by("bottle", "robot_0") | pushed_by(world, "cart", "robot_1")
 
@@ -50,7 +66,18 @@ def _out_of_turn(world: World) -> Array:
 def bottle_into_cart(
     table_height: float = 0.78, object_scale: float = 1.0, layout: Layout | None = None
 ) -> Task:
-    height, at = checked_height(table_height), arranged(LAYOUT, layout)
+    """Declare Bottle into Cart.
+
+    Args:
+        table_height: The height of the table in metres, from 0.65 to 0.9.
+        object_scale: A factor on the bottle's size, from 0.8 to 1.2.
+        layout: Places that replace those of `LAYOUT`, each as (x, y, yaw in degrees).
+
+    Returns:
+        The task.
+    """
+    height = checked_height(table_height)
+    at = arranged(LAYOUT, layout)
     return Task(
         roles=[
             Role("driver", "Take the cart by its handle and park it on the green mat.", BOTH_HEADS),
@@ -77,21 +104,15 @@ def bottle_into_cart(
             ),
         },
         milestones=[
-            Rule(
-                "cart_pushed", lambda world: pushed_by(world, "cart", "robot_0"), 0.3, _to_parking
-            ),
+            Rule("cart_pushed", _pushed, hold_s=0.3, distance=_to_parking),
             lifted("bottle_lifted", "bottle/grip", by="robot_1", off="pickup_table"),
-            Rule("cart_parked", _parked, 0.3, _to_parking),
-            Rule("loaded", _loaded, 0.5, lambda world: world.distance("bottle", "cart/tray")),
+            Rule("cart_parked", _parked, hold_s=0.3, distance=_to_parking),
+            Rule("loaded", _loaded, hold_s=0.5, distance=_to_the_tray),
         ],
         failures=[
             *mishandled("bottle"),
-            Rule(
-                "loaded_too_early",
-                lambda world: world.after(0, 1, 2) & world.touching("bottle", "cart"),
-                0.5,
-            ),
-            Rule("out_of_turn", _out_of_turn, 0.5),
+            Rule("loaded_too_early", _loaded_too_early, hold_s=0.5),
+            Rule("out_of_turn", _out_of_turn, hold_s=0.5),
         ],
         time_limit_s=70,
     )

@@ -1,4 +1,7 @@
-"""Bottle Relay: one robot carries a bottle to a midway table, and the other takes it on to the goal."""
+"""Bottle Relay.
+
+One robot carries a bottle to a midway table. The other takes it on to the goal.
+"""
 
 from mate_envs.base.arrays import Array
 from mate_envs.scene.props import Bottle, Spot, Table
@@ -21,13 +24,25 @@ LAYOUT = {
 def _out_of_turn(world: World) -> Array:
     """The first leg is robot_0's alone and the second is robot_1's."""
     early = world.carried_by("bottle", "robot_1") & world.after(0, 1)
-    return early | (world.carried_by("bottle", "robot_0") & world.after(2, 3))
+    late = world.carried_by("bottle", "robot_0") & world.after(2, 3)
+    return early | late
 
 
 def bottle_relay(
     table_height: float = 0.78, object_scale: float = 1.0, layout: Layout | None = None
 ) -> Task:
-    height, at = checked_height(table_height), arranged(LAYOUT, layout)
+    """Declare Bottle Relay.
+
+    Args:
+        table_height: The height of the tables in metres, from 0.65 to 0.9.
+        object_scale: A factor on the bottle's size, from 0.8 to 1.2.
+        layout: Places that replace those of `LAYOUT`, each as (x, y, yaw in degrees).
+
+    Returns:
+        The task.
+    """
+    height = checked_height(table_height)
+    at = arranged(LAYOUT, layout)
     return Task(
         roles=[
             Role(
@@ -37,15 +52,15 @@ def bottle_relay(
             ),
             Role(
                 "receiver",
-                "Wait for the bottle on the blue spot, then carry it to the green spot and stand it there.",
+                "Wait for the bottle on the blue spot, "
+                "then carry it to the green spot and stand it there.",
             ),
         ],
         props=[
             enclosing(Room(), at),
-            *(
-                Table(name, at[name], height)
-                for name in ("pickup_table", "midway_table", "goal_table")
-            ),
+            Table("pickup_table", at["pickup_table"], height),
+            Table("midway_table", at["midway_table"], height),
+            Table("goal_table", at["goal_table"], height),
             Spot("midway_spot", BLUE),
             Spot("goal_spot", GREEN),
             Bottle().scaled(checked_scale(object_scale)),

@@ -1,4 +1,7 @@
-"""Coke in Fridge: one robot holds a self-closing fridge door open while the other puts a can on the shelf."""
+"""Coke in Fridge.
+
+One robot holds a self-closing fridge door open while the other puts a can on the shelf.
+"""
 
 from mate_envs.base.arrays import Array
 from mate_envs.scene.doors import Fridge
@@ -42,14 +45,26 @@ def _to_the_shelf(world: World) -> Array:
 def coke_in_fridge(
     table_height: float = 0.78, object_scale: float = 1.0, layout: Layout | None = None
 ) -> Task:
-    height, at = checked_height(table_height), arranged(LAYOUT, layout)
+    """Declare Coke in Fridge.
+
+    Args:
+        table_height: The height of the table in metres, from 0.65 to 0.9.
+        object_scale: A factor on the can's size, from 0.8 to 1.2.
+        layout: Places that replace those of `LAYOUT`, each as (x, y, yaw in degrees).
+
+    Returns:
+        The task.
+    """
+    height = checked_height(table_height)
+    at = arranged(LAYOUT, layout)
     fridge = Fridge("fridge", at["fridge"])
     return Task(
         roles=[
             Role("opener", "Pull the fridge door open and hold it.", BOTH_HEADS),
             Role(
                 "stocker",
-                "Pick up the can and, once the door is open, stand it on the green spot in the fridge.",
+                "Pick up the can and, once the door is open, "
+                "stand it on the green spot in the fridge.",
                 BOTH_HEADS,
             ),
         ],
@@ -76,11 +91,11 @@ def coke_in_fridge(
             lifted("can_lifted", "can/grip", by="robot_1", off="pickup_table"),
             door_opened(by="robot_0", angle_rad=_OPEN_RAD),
             Rule("can_inside", _can_inside, distance=_to_the_shelf),
-            Rule("shelved", _shelved, 0.5, _to_the_shelf),
+            Rule("shelved", _shelved, hold_s=0.5, distance=_to_the_shelf),
         ],
         failures=[
             *mishandled("can"),
-            Rule("out_of_turn", lambda world: world.carried_by("can", "robot_0"), 0.2),
+            Rule("out_of_turn", lambda world: world.carried_by("can", "robot_0"), hold_s=0.2),
         ],
         time_limit_s=70,
     )

@@ -1,129 +1,79 @@
-"""A hash of the user's code behind a task or an expert, which tells an edited one from the original.
+"""A hash of the user's code behind a task or an expert, which changes when that code is edited.
 
-It covers the functions themselves, and the functions, classes and constants that they use, in any of the user's
-modules. Comments, docstrings, layout, the rest of the file and the code of libraries do not count.
+It covers the functions themselves, and the functions, classes and constants that they use, in any
+of the user's modules. Comments, docstrings, layout, the rest of the file and the code of libraries
+do not count. `mate_envs` counts as a library, so the hash does not depend on MATE's version.
+
+Episodes store this hash. Any change to the text that is hashed would make them look edited.
 """
 
 import ast
 import dataclasses
 import functools
 import hashlib
-import importlib.util
 import linecache
 import os
 import sys
-import sysconfig
-from collections.abc import Iterable, Iterator, Mapping
-from importlib.machinery import PathFinder
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 from types import CodeType, FunctionType, MethodType, ModuleType
 
 import numpy as np
 
-_LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
-_DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
-_ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign)
+from mate_envs.tasks import source
 
 
 def definition_sha256(thing: object) -> str:
-    """The hash of a function, or of a mapping of functions. Call it soon after the import, as it reads the source."""
-    roots = thing.values() if isinstance(thing, Mapping) else [thing]
-    reader = _Reader(
-        {_package(getattr(getattr(root, "func", root), "__module__", "")) for root in roots}
-    )
-    return hashlib.sha256(reader.describe(thing).encode()).hexdigest()
+    """Hash a user's code. Call it soon after the import, because it reads the source files.
+
+    Args:
+        thing: A function, or a mapping of functions.
+
+    Returns:
+        The SHA-256 in hexadecimal.
+    """
+    functions = thing.values() if isinstance(thing, Mapping) else [thing]
+    describer = _Describer({_package_of(function) for function in functions})
+    return hashlib.sha256(describer.describe(thing).encode()).hexdigest()
 
 
 def _package(module_name: str) -> str:
     return module_name.partition(".")[0]
 
 
-def _syntax(node: object) -> str:
-    """As ``ast.dump``, but without docstrings, and without the empty fields that differ between Python's versions."""
-    if isinstance(node, list):
-        return ",".join(_syntax(item) for item in node if not _is_docstring(item))
-    if not isinstance(node, ast.AST):
-        return repr(node)
-    fields = (
-        f"{name}={_syntax(value)}"
-        for name, value in ast.iter_fields(node)
-        if value not in (None, [])
-    )
-    return f"{type(node).__name__}({';'.join(fields)})"
-
-
-def _is_docstring(node: object) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+def _package_of(function: object) -> str:
+    function = getattr(function, "func", function)  # it may be a functools.partial
+    return _package(getattr(function, "__module__", ""))
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
+    """A function's code, and that of the functions inside it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _nested(constant)
 
 
-def _first_line(node: ast.FunctionDef | ast.Lambda) -> int:
-    return min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
+def _names_used_by(code: CodeType) -> set[str]:
+    """The names of the global variables and the attributes that a function uses."""
+    return {name for inner in _nested(code) for name in inner.co_names if not name.startswith("__")}
 
 
-def _binds(statement: ast.stmt, names: set[str]) -> bool:
-    if isinstance(statement, _DEFINITIONS):
-        return statement.name in names
-    if not isinstance(statement, _ASSIGNMENTS):
-        return False
-    stored = (
-        node
-        for node in ast.walk(statement)
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-    )
-    return any(node.id in names for node in stored)
+def _changed_fields(value: object, fields: tuple[dataclasses.Field, ...]) -> dict[str, object]:
+    """Without the defaults, so that a field which a later MATE adds changes nothing."""
+    changed = {}
+    for field in sorted(fields, key=lambda field: field.name):
+        given = getattr(value, field.name)
+        if repr(given) != repr(field.default):
+            changed[field.name] = given
+    return changed
 
 
-def _statements_behind(names: set[str], module: ast.Module) -> list[str]:
-    """The module's top-level statements that define these names, and those that these statements need."""
-    statements = [statement for statement in module.body if _binds(statement, names)]
-    used = {
-        node.id
-        for statement in statements
-        for node in ast.walk(statement)
-        if isinstance(node, ast.Name)
-    }
-    if used <= names:
-        return sorted(map(_syntax, statements))
-    return _statements_behind(names | used, module)
+class _Describer:
+    """Describes a value as text that changes when its behaviour may have.
 
-
-def _modules_imported_by(functions: Iterable[ast.AST], package: str | None) -> Iterator[ast.Module]:
-    """The user's modules that are imported inside these functions. They are only read, as they may import back."""
-    for node in (node for function in functions for node in ast.walk(function)):
-        if isinstance(node, ast.Import):
-            names = [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            origin = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-            names = [origin, *(f"{origin}.{alias.name}" for alias in node.names)]
-        else:
-            continue
-        for file in filter(None, map(_users_file, names)):
-            yield ast.parse(Path(file).read_bytes())
-
-
-def _users_file(module_name: str) -> str | None:
-    """Where a module's source is, if it is neither a library's nor MATE's."""
-    top, *inner = module_name.split(".")
-    spec = None if top in ("mate_envs", "__main__") else importlib.util.find_spec(top)
-    for name in inner:
-        spec = (
-            PathFinder.find_spec(name, list(spec.submodule_search_locations or ()))
-            if spec
-            else None
-        )
-    file = spec.origin if spec else None
-    return file if file and file.endswith(".py") and not file.startswith(_LIBRARY_FOLDERS) else None
-
-
-class _Reader:
-    """Describes a value as text that changes when its behaviour may have."""
+    Args:
+        packages: Packages that count as the user's even if they are installed.
+    """
 
     def __init__(self, packages: set[str]) -> None:
         self._packages = packages
@@ -143,7 +93,7 @@ class _Reader:
             return f"({','.join(map(self.describe, value))})"
         if id(value) in self._seen:
             return "again"
-        self._seen[id(value)] = value
+        self._seen[id(value)] = value  # kept alive, so that no other value gets its id
         return self._describe_parts(value)
 
     def _describe_parts(self, value: object) -> str:
@@ -161,21 +111,16 @@ class _Reader:
             return self.describe(value.func)
         if isinstance(value, MethodType):
             return self.describe((value.__func__, value.__self__))
-        if isinstance(value, FunctionType) and self._is_users(
-            value.__globals__.get("__name__", "")
-        ):
-            return self._function(value)
+        if isinstance(value, FunctionType):
+            module_name = value.__globals__.get("__name__", "")
+            if self._is_users(module_name):
+                return self._function(value)
         if isinstance(value, type) and self._is_users(value.__module__):
             return self._class(value)
         if self._is_users(type(value).__module__):
             return self.describe((type(value), getattr(value, "__dict__", {})))
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
-            # Without the defaults, so that a field which a later MATE adds changes nothing.
-            given = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-            defaults = {field.name: repr(field.default) for field in dataclasses.fields(value)}
-            return self.describe(
-                {name: each for name, each in sorted(given.items()) if repr(each) != defaults[name]}
-            )
+            return self.describe(_changed_fields(value, dataclasses.fields(value)))
         if callable(value) and hasattr(value, "__wrapped__"):
             return self.describe(value.__wrapped__)
         return "library"
@@ -186,58 +131,46 @@ class _Reader:
         if _package(module_name) in self._packages:
             return True
         file = getattr(sys.modules.get(module_name), "__file__", None)
-        return file is not None and not file.startswith(_LIBRARY_FOLDERS)
+        return file is not None and not source.is_library_file(file)
 
-    def _class(self, kind: type) -> str:
-        special = (
-            {"__post_init__", "__call__"}
-            if dataclasses.is_dataclass(kind)
-            else {"__init__", "__call__"}
-        )
+    def _class(self, cls: type) -> str:
+        # A dataclass's __init__ is generated, so the user's code is in __post_init__.
+        constructor = "__post_init__" if dataclasses.is_dataclass(cls) else "__init__"
         members = {
-            name: each
-            for name, each in vars(kind).items()
-            if name in special or not name.startswith("__")
+            name: getattr(member, "fget", member)  # a property's function
+            for name, member in vars(cls).items()
+            if name in (constructor, "__call__") or not name.startswith("__")
         }
-        functions = {name: getattr(each, "fget", each) for name, each in members.items()}
-        return self.describe((kind.__bases__, functions))
+        return self.describe((cls.__bases__, members))
 
     def _function(self, function: FunctionType) -> str:
         code = function.__code__
-        names = {
-            name for each in _nested(code) for name in each.co_names if not name.startswith("__")
-        }
+        names = _names_used_by(code)
         module = self._module_of(function)
-        nodes = [
-            node
-            for node in ast.walk(module)
-            if isinstance(node, ast.FunctionDef | ast.Lambda)
-            and _first_line(node) == code.co_firstlineno
-        ]
-        if nodes:
-            variables = names & {
-                each.id for node in nodes for each in ast.walk(node) if isinstance(each, ast.Name)
-            }
-            source = [_syntax(nodes), *_statements_behind(variables, module)]
-            for imported in _modules_imported_by(nodes, function.__globals__.get("__package__")):
-                source += _statements_behind(names, imported)
-        else:  # it was typed at a prompt
+        definitions = source.functions_at(module, code.co_firstlineno)
+        if definitions:
+            variables = names & source.names_in(definitions)
+            lines = [source.syntax(definitions), *source.statements_behind(variables, module)]
+            package = function.__globals__.get("__package__")
+            for imported in source.modules_imported_by(definitions, package):
+                lines += source.statements_behind(names, imported)
+        else:  # it was typed at a prompt, so there is only its bytecode
             variables = names
-            source = [
-                self.describe((each.co_code, each.co_names, each.co_consts))
-                for each in _nested(code)
+            lines = [
+                self.describe((inner.co_code, inner.co_names, inner.co_consts))
+                for inner in _nested(code)
             ]
-        cells = [cell.cell_contents for cell in function.__closure__ or ()]
-        used = self._values(function.__globals__, variables, names)
-        return "\n".join(
-            [*source, self.describe((function.__defaults__, function.__kwdefaults__, cells, used))]
-        )
+        closure = [cell.cell_contents for cell in function.__closure__ or ()]
+        used_globals = self._values(function.__globals__, variables, names)
+        values = (function.__defaults__, function.__kwdefaults__, closure, used_globals)
+        return "\n".join([*lines, self.describe(values)])
 
     def _module_of(self, function: FunctionType) -> ast.Module:
         file = function.__code__.co_filename
         if file not in self._modules:
             linecache.checkcache(file)
-            self._modules[file] = ast.parse("".join(linecache.getlines(file, function.__globals__)))
+            lines = linecache.getlines(file, function.__globals__)
+            self._modules[file] = ast.parse("".join(lines))
         return self._modules[file]
 
     def _values(

@@ -1,4 +1,7 @@
-"""Push Hospital Bed: one robot holds a self-closing door open while the other pushes a bed through."""
+"""Push Hospital Bed.
+
+One robot holds a self-closing door open while the other pushes a bed through.
+"""
 
 import numpy as np
 
@@ -18,17 +21,15 @@ LAYOUT = {
     "robot_0": (0.1, -1.0, 20),
     "robot_1": (-3.85, 0, 0),
 }
-_WALL_M, _OPEN_RAD = 0.1, 1.2
-_OUTLINE = tuple(
-    f"{part}_{side}" for part in ("handle", "rear", "front") for side in ("left", "right")
-)
+_WALL_M = 0.1
+_OPEN_RAD = 1.2
+_OUTLINE = ("handle_left", "handle_right", "rear_left", "rear_right", "front_left", "front_right")
 
 
 def _past_the_wall(world: World, *sites: str) -> Array:
     """How far the hindmost of the bed's sites is beyond the wall's far face."""
-    return (
-        np.min([world.relative(f"bed/{site}", "doorway")[:, 0] for site in sites], axis=0) - _WALL_M
-    )
+    beyond_near_face = [world.relative(f"bed/{site}", "doorway")[:, 0] for site in sites]
+    return np.min(beyond_near_face, axis=0) - _WALL_M
 
 
 def _in_doorway(world: World) -> Array:
@@ -47,7 +48,20 @@ def _to_doorway(world: World) -> Array:
     return world.reach("robot_1", "bed/handle") - _past_the_wall(world, "front")
 
 
+def _to_get_through(world: World) -> Array:
+    return -_past_the_wall(world, *_OUTLINE)
+
+
 def push_hospital_bed(object_scale: float = 1.0, layout: Layout | None = None) -> Task:
+    """Declare Push Hospital Bed.
+
+    Args:
+        object_scale: A factor on the bed's size, from 0.8 to 1.2.
+        layout: Places that replace those of `LAYOUT`, each as (x, y, yaw in degrees).
+
+    Returns:
+        The task.
+    """
     at = arranged(LAYOUT, layout)
     doorway = Doorway("doorway", at["doorway"])
     return Task(
@@ -55,7 +69,8 @@ def push_hospital_bed(object_scale: float = 1.0, layout: Layout | None = None) -
             Role("opener", "Pull the door open and hold it, out of the bed's way.", BOTH_HEADS),
             Role(
                 "porter",
-                "Take the bed by its handle and, once the door is open, push it all the way through.",
+                "Take the bed by its handle and, once the door is open, "
+                "push it all the way through.",
                 BOTH_HEADS,
             ),
         ],
@@ -73,11 +88,11 @@ def push_hospital_bed(object_scale: float = 1.0, layout: Layout | None = None) -
         milestones=[
             door_opened(by="robot_0", angle_rad=_OPEN_RAD),
             Rule("bed_in_doorway", _in_doorway, distance=_to_doorway),
-            Rule("bed_through", _through, 0.5, lambda world: -_past_the_wall(world, *_OUTLINE)),
+            Rule("bed_through", _through, hold_s=0.5, distance=_to_get_through),
         ],
         failures=[
             Rule("door_rammed", lambda world: world.touching("bed", "door")),
-            Rule("out_of_turn", lambda world: pushed_by(world, "bed", "robot_0"), 0.5),
+            Rule("out_of_turn", lambda world: pushed_by(world, "bed", "robot_0"), hold_s=0.5),
         ],
         time_limit_s=70,
     )

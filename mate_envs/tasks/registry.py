@@ -7,17 +7,17 @@ import os
 import pkgutil
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any
 
 import gymnasium
 import pettingzoo
 
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.files import user_path
+from mate_envs.base.json_types import JsonObject
 from mate_envs.sim.task import Task
 from mate_envs.tasks.definition import definition_sha256
 
@@ -26,79 +26,118 @@ ENTRY_POINT_GROUP = "mate_envs.tasks"
 TASKS_VARIABLE = "MATE_TASKS"
 _ID = re.compile(r"(?P<namespace>[A-Za-z_]\w*)/(?P<name>[A-Za-z]\w*)-v(?P<version>\d+)", re.ASCII)
 
+#: An expert's script for each role's name.
+Scripts = Mapping[str, Callable[..., Iterator[None]]]
+
 
 @dataclass(frozen=True)
 class Entry:
-    """A registered task. ``expert`` maps role names to scripts, or names such a mapping as ``module:attribute``."""
+    """A registered task.
+
+    Attributes:
+        id: Its id, as `package/Name-vN`.
+        declare: The function that takes its options and returns the `Task`.
+        expert: Its expert's scripts, their place as `module:attribute`, or None.
+        task_sha256: The hash of a user's task, which changes when its code is edited. It is None
+            for MATE's own tasks, which get a new id when they change.
+    """
 
     id: str
     declare: Callable[..., Task]
-    expert: Mapping[str, Callable[..., Any]] | str | None
-    #: Tells a user's task from its edited version. It is None for MATE's own, which get a new id when they change.
+    expert: Scripts | str | None
     task_sha256: str | None
 
     @functools.cached_property
     def expert_sha256(self) -> str | None:
-        """As ``task_sha256``, for the expert."""
+        """As `task_sha256`, for the expert."""
         if self.task_sha256 is None or self.expert is None:
             return None
-        return definition_sha256(
-            pkgutil.resolve_name(self.expert) if isinstance(self.expert, str) else self.expert
-        )
+        scripts = pkgutil.resolve_name(self.expert) if isinstance(self.expert, str) else self.expert
+        return definition_sha256(scripts)
+
+    @property
+    def namespace(self) -> str:
+        """The `package` of its id."""
+        return self.id.partition("/")[0]
 
     @property
     def name(self) -> str:
+        """The `Name` of its id."""
         return self.id.partition("/")[2].rpartition("-v")[0]
 
     @property
-    def defaults(self) -> dict[str, Any]:
-        """The task's own arguments."""
-        return {
-            name: argument.default
-            for name, argument in inspect.signature(self.declare).parameters.items()
-        }
+    def version(self) -> int:
+        """The `N` of its id."""
+        return int(self.id.rpartition("-v")[2])
 
-    def task(self, options: Mapping[str, Any]) -> Task:
-        for name in options.keys() - self.defaults.keys():
-            raise unknown(f"option of {self.id}", name, self.defaults)
+    @property
+    def defaults(self) -> JsonObject:
+        """The task's own options, with their defaults."""
+        parameters = inspect.signature(self.declare).parameters
+        return {name: parameter.default for name, parameter in parameters.items()}
+
+    def task(self, options: Mapping[str, object]) -> Task:
+        """Returns the task with `options`, which are some of `defaults`."""
+        valid = self.defaults
+        for name in options:
+            if name not in valid:
+                raise unknown(f"option of {self.id}", name, valid)
         return self.declare(**options)
 
 
 _ENTRIES: dict[str, Entry] = {}
 
 
-def register_task(
-    task_id: str,
-    declare: Callable[..., Task],
-    expert: Mapping[str, Callable[..., Any]] | str | None = None,
+def _check_registration(
+    task_id: str, declare: Callable[..., Task], expert: Scripts | str | None
 ) -> None:
-    """Add a task to both registries, as ``package/Name-vN``.
-
-    ``declare`` returns the ``Task``; its keyword arguments, which need defaults, become options of the environment.
-    """
     if not _ID.fullmatch(task_id):
         raise InputError(f"A task's id has the form package/Name-v0, which {task_id!r} does not.")
     if task_id in _ENTRIES:
         raise InputError(f"{task_id} is registered already. A changed task needs a new version.")
-    if not callable(declare) or not isinstance(task := declare(), Task):
+    task = declare() if callable(declare) else None
+    if not isinstance(task, Task):
         raise InputError(f"The declaration of {task_id} must be a function that returns a Task.")
     if not isinstance(expert, Mapping | str | None):
         raise InputError(f"The expert of {task_id} must be a dict from role names to scripts.")
     roles = [role.name for role in task.roles]
-    if (
-        isinstance(expert, Mapping) and expert and not expert.keys() & roles
-    ):  # other options may have other roles
+    # One known role is enough, because the task may have other roles with other options.
+    if isinstance(expert, Mapping) and expert and expert.keys().isdisjoint(roles):
         raise unknown("role of an expert", next(iter(expert)), roles)
+
+
+def register_task(
+    task_id: str, declare: Callable[..., Task], expert: Scripts | str | None = None
+) -> None:
+    """Add a task to Gymnasium's and PettingZoo's registries.
+
+    Call it when your module is imported. The `mate` command and worker processes find that module
+    through `MATE_TASKS`, or through the entry point group `mate_envs.tasks`.
+
+    Args:
+        task_id: A new id of the form `package/Name-v0`.
+        declare: A function that returns the `Task`. Its keyword arguments become options of the
+            environment. They need defaults, and their values must be JSON.
+        expert: A script for each role's name. A script is a generator function that takes a
+            `Robot`. The dict may also be named as `"module:attribute"`, to import it on first use.
+
+    Example:
+        ```python
+        mate_envs.register_task("my_tasks/Lift-v0", lift_the_can, expert={"lifter": lifter})
+        env = mate_envs.parallel_env("Lift")
+        ```
+    """
+    _check_registration(task_id, declare, expert)
     is_built_in = task_id.startswith("mate_envs/") and declare.__module__.startswith("mate_envs.")
-    entry = _ENTRIES[task_id] = Entry(
-        task_id, declare, expert, None if is_built_in else definition_sha256(declare)
-    )
+    entry = Entry(task_id, declare, expert, None if is_built_in else definition_sha256(declare))
+    _ENTRIES[task_id] = entry
     if isinstance(expert, Mapping):
         _ = entry.expert_sha256  # read its source before the file can be edited
     pettingzoo.register(
         "parallel", task_id, "mate_envs.envs.parallel:TeamEnv", kwargs={"task": task_id}
     )
-    # No max_episode_steps: the environment truncates itself, and a TimeLimit would not follow set_state.
+    # No max_episode_steps: the environment truncates itself, and a TimeLimit wrapper would not
+    # follow set_state.
     gymnasium.register(
         task_id,
         "mate_envs.envs.view:GymView",
@@ -108,60 +147,75 @@ def register_task(
 
 
 def task_files() -> list[Path]:
-    """The Python files that ``$MATE_TASKS`` names."""
-    return [
-        user_path(name).resolve()
-        for name in os.environ.get(TASKS_VARIABLE, "").split(os.pathsep)
-        if name
-    ]
+    """Returns the Python files that `$MATE_TASKS` names."""
+    names = os.environ.get(TASKS_VARIABLE, "").split(os.pathsep)
+    return [user_path(name).resolve() for name in names if name]
+
+
+def _is_file_of(module: object, path: Path) -> bool:
+    return Path(getattr(module, "__file__", None) or "").resolve() == path
 
 
 @functools.cache
 def _load_users_tasks() -> None:
-    """Run what the user has installed or named. A task's id, which may come from a file, never causes an import."""
-    for entry in entry_points(group=ENTRY_POINT_GROUP):
-        entry.load()
+    """Run what the user has installed or named.
+
+    A task's id may come from a file, so it never causes an import.
+    """
+    for entry_point in entry_points(group=ENTRY_POINT_GROUP):
+        entry_point.load()
     for path in task_files():
         if path.suffix != ".py" or not path.is_file():
             raise InputError(f"{TASKS_VARIABLE} must name Python files, and {path} is not one.")
-        if path == Path(getattr(sys.modules["__main__"], "__file__", None) or "").resolve():
+        if _is_file_of(sys.modules["__main__"], path):
             continue  # it is the running program
         sys.path.append(str(path.parent))
-        if Path(importlib.import_module(path.stem).__file__ or "").resolve() != path:
+        module = importlib.import_module(path.stem)
+        if not _is_file_of(module, path):
             raise InputError(
                 f"{path} has the name of another module, which Python imports instead. Rename it."
             )
 
 
 def all_tasks() -> list[Entry]:
+    """Returns the built-in tasks and the user's, in the order of their registration."""
     _load_users_tasks()
     return list(_ENTRIES.values())
 
 
-def _plain(name: str) -> str:
+def _normalized(name: str) -> str:
     return re.sub(r"[-_\s]", "", name).lower()
 
 
+def _matches(entry: Entry, name: str) -> bool:
+    namespace, _, rest = name.rpartition("/")
+    if namespace and _normalized(namespace) != _normalized(entry.namespace):
+        return False
+    with_version = entry.id.partition("/")[2]
+    return _normalized(rest) in (_normalized(entry.name), _normalized(with_version))
+
+
 def find_task(name: str) -> Entry:
-    """The task that ``name`` means: any letter case, with or without ``_``, ``-``, namespace and version."""
-    namespace, _, rest = str(name).rpartition("/")
-    entries = [
-        e
-        for e in all_tasks()
-        if not namespace or _plain(e.id.partition("/")[0]) == _plain(namespace)
-    ]
-    matches = [
-        e for e in entries if _plain(rest) in (_plain(e.name), _plain(e.id.partition("/")[2]))
-    ]
+    """Look up a task.
+
+    Args:
+        name: Its id in any letter case, with or without `_`, `-`, the namespace and the version.
+
+    Returns:
+        The task, in its latest version unless one is named.
+
+    Raises:
+        InputError: No task has that name, or tasks of several namespaces do.
+    """
+    entries = all_tasks()
+    matches = [entry for entry in entries if _matches(entry, str(name))]
     if not matches:
-        error = unknown(
-            "task", name, (entry.id.removeprefix("mate_envs/") for entry in _ENTRIES.values())
-        )
+        error = unknown("task", name, (entry.id.removeprefix("mate_envs/") for entry in entries))
         raise InputError(
-            f"{error} For a task of your own, import its module or name its file in {TASKS_VARIABLE}."
+            f"{error} For a task of your own, import its module or name its file in "
+            f"{TASKS_VARIABLE}."
         )
-    if len({entry.id.partition("/")[0] for entry in matches}) > 1:
-        raise InputError(
-            f"{name!r} could be any of {', '.join(entry.id for entry in matches)}. Give the full id."
-        )
-    return max(matches, key=lambda entry: int(entry.id.rpartition("-v")[2]))
+    if len({entry.namespace for entry in matches}) > 1:
+        ids = ", ".join(entry.id for entry in matches)
+        raise InputError(f"{name!r} could be any of {ids}. Give the full id.")
+    return max(matches, key=lambda entry: entry.version)

@@ -1,75 +1,127 @@
-"""Rules and colours that several tasks share."""
+"""Rules and colours that several tasks share.
+
+The rules run every tick. Each checks a cheap contact condition first, and skips the rest when no
+simulation of the batch meets it. `np.count_nonzero` is the fastest test for that.
+"""
 
 import numpy as np
 
-from mate_envs.base.arrays import Array, some
+from mate_envs.base.arrays import Array
 from mate_envs.sim.task import Rule
 from mate_envs.sim.world import STILL_M_S, World
 
-BLUE, GREEN = (0.15, 0.4, 0.9), (0.1, 0.7, 0.3)
+BLUE = (0.15, 0.4, 0.9)
+GREEN = (0.1, 0.7, 0.3)
 BOTH_HEADS = ("head", "head_wide")
+#: What a missing grasp adds to a milestone's distance.
+NOT_HELD_M = 0.2
 
-_DROP_S, _DROP_M_S = 0.1, 0.9  # each is a free fall of 4 to 5 cm
+#: Each of these two is a free fall of 4 to 5 cm.
+_DROP_S = 0.1
+_DROP_M_S = 0.9
 _TOPPLED_RAD = np.radians(60)
 
 
 def lifted(name: str, site: str, *, by: str, off: str) -> Rule:
-    """A robot holds a prop 3 cm above a table. ``site`` is where it is best held, such as ``bottle/grip``."""
-    prop = site.split("/")[0]
-    return Rule(
-        name,
-        lambda world: world.lifted_by(prop, by, above=off),
-        distance=lambda world: world.reach(by, site) + 0.2 * ~world.held_by(prop, by),
-    )
+    """Make the milestone that a robot holds a prop in the air, 3 cm or more above a table.
+
+    Args:
+        name: The milestone's name.
+        site: Where the prop is best held, as `<prop>/<site>`, such as `"bottle/grip"`. The dense
+            reward leads a hand there, but a grasp anywhere on the prop counts.
+        by: The robot, such as `"robot_0"`.
+        off: The table, or another frame at the height that the prop starts from.
+
+    Returns:
+        A rule for a task's `milestones`.
+    """
+    prop = site.partition("/")[0]
+
+    def condition(world: World) -> Array:
+        return world.lifted_by(prop, by, above=off)
+
+    def distance(world: World) -> Array:
+        return world.reach(by, site) + np.where(world.held_by(prop, by), 0.0, NOT_HELD_M)
+
+    return Rule(name, condition, distance=distance)
+
+
+def placed(name: str, prop: str, *, on: str, at: str, hold_s: float = 0.2) -> Rule:
+    """Make the milestone that a prop stands at a spot: upright, still, and touched by no robot.
+
+    Args:
+        name: The milestone's name.
+        prop: The prop, such as `"bottle"`.
+        on: The prop that it must stand on, such as a `Table`'s name.
+        at: The frame, such as a `Spot`'s name, that its base must be within 0.06 m of, along each
+            of that frame's axes.
+        hold_s: For how many seconds it must stand so.
+
+    Returns:
+        A rule for a task's `milestones`.
+    """
+
+    def condition(world: World) -> Array:
+        resting = world.resting_on(prop, on)
+        if not np.count_nonzero(resting):
+            return resting
+        return resting & world.at(prop, at)
+
+    return Rule(name, condition, hold_s, distance=lambda world: world.distance(prop, at))
+
+
+def mishandled(prop: str) -> list[Rule]:
+    """Make the failures of something that must be carried and stay upright.
+
+    The reason is `<prop>_dropped` if it falls by about 5 cm or touches the room, and
+    `<prop>_knocked_over` if it leans by more than 60 degrees on a support for 0.2 s.
+
+    Args:
+        prop: The prop, such as `"bottle"`.
+
+    Returns:
+        A list of rules. Unpack it among others: `failures=[*mishandled("can"), other_rule]`.
+    """
+
+    def dropped(world: World) -> Array:
+        return world.flying(prop) | world.touching(prop, "room")
+
+    def slipping(world: World) -> Array:
+        """It falls, though it may still brush the fingers."""
+        loose = world.loose(prop)
+        if not np.count_nonzero(loose):
+            return loose
+        return loose & (world.velocity(prop)[:, 2] < -_DROP_M_S)
+
+    def toppled(world: World) -> Array:
+        supported = world.supported(prop)
+        if not np.count_nonzero(supported):
+            return supported
+        return supported & world.leans(prop, _TOPPLED_RAD)
+
+    return [
+        Rule(f"{prop}_dropped", dropped, hold_s=_DROP_S),
+        Rule(f"{prop}_dropped", slipping),
+        Rule(f"{prop}_knocked_over", toppled, hold_s=0.2),
+    ]
 
 
 def door_held(world: World, agent: str, angle_rad: float) -> Array:
-    """The door is open by at least that much, and the robot touches it."""
+    """Whether, in `world`, the door is open by `angle_rad` or more and `agent` touches it."""
     return (world.joint("door/hinge") >= angle_rad) & world.touching("door", agent)
 
 
 def door_opened(*, by: str, angle_rad: float) -> Rule:
+    """Returns the milestone that the robot `by` holds the door open by `angle_rad` or more."""
+
     def distance(world: World) -> Array:
-        return world.reach(by, "door/handle") + np.maximum(0, angle_rad - world.joint("door/hinge"))
+        remaining_rad = np.maximum(0, angle_rad - world.joint("door/hinge"))
+        return world.reach(by, "door/handle") + remaining_rad
 
     return Rule("door_opened", lambda world: door_held(world, by, angle_rad), 0.5, distance)
 
 
 def pushed_by(world: World, prop: str, agent: str) -> Array:
-    """The robot touches the prop while it rolls."""
+    """Whether, in `world`, the robot `agent` touches `prop` while that rolls."""
     velocity = world.velocity(prop)
     return world.touching(prop, agent) & (np.vecdot(velocity, velocity) > STILL_M_S**2)
-
-
-def placed(name: str, prop: str, *, on: str, at: str, hold_s: float = 0.2) -> Rule:
-    """The prop stands on a support, at a spot: upright, still and let go."""
-
-    def condition(world: World) -> Array:
-        resting = world.resting_on(prop, on)
-        return resting & world.at(prop, at) if some(resting) else resting
-
-    return Rule(name, condition, hold_s, lambda world: world.distance(prop, at))
-
-
-def _slipping(world: World, prop: str) -> Array:
-    """It falls, though it may still brush the fingers."""
-    loose = world.loose(prop)
-    return loose & (world.velocity(prop)[:, 2] < -_DROP_M_S) if some(loose) else loose
-
-
-def _toppled(world: World, prop: str) -> Array:
-    supported = world.supported(prop)
-    return supported & world.leans(prop, _TOPPLED_RAD) if some(supported) else supported
-
-
-def mishandled(prop: str) -> list[Rule]:
-    """The failures of something that must be carried and stay upright."""
-    return [
-        Rule(
-            f"{prop}_dropped",
-            lambda world: world.flying(prop) | world.touching(prop, "room"),
-            _DROP_S,
-        ),
-        Rule(f"{prop}_dropped", lambda world: _slipping(world, prop)),
-        Rule(f"{prop}_knocked_over", lambda world: _toppled(world, prop), 0.2),
-    ]

@@ -3,22 +3,44 @@
 from mate_envs.base.pose import Pose
 from mate_envs.sim.task import Start, around
 
-ROBOT_SPREAD_M, ROBOT_SPREAD_DEG = 0.3, 20
-ALONG_TABLE_M, ACROSS_TABLE_M = 0.15, 0.05
+ROBOT_SPREAD_M = 0.3
+ROBOT_SPREAD_DEG = 20
+ALONG_TABLE_M = 0.15
+ACROSS_TABLE_M = 0.05
 
 
 def standing_near(place: Pose) -> Start:
-    """A robot's start."""
+    """Make a robot's start: up to 0.3 m from a pose along each axis, and 20 degrees either way.
+
+    Args:
+        place: The middle of the range, in the room's frame. Keep it clear of furniture and other
+            robots. `table_pose.moved(-1.2)` is a good place in front of a table.
+
+    Returns:
+        A start for a task's `starts`.
+    """
     return Start(
-        around(0, ROBOT_SPREAD_M),
-        around(0, ROBOT_SPREAD_M),
-        around(0, ROBOT_SPREAD_DEG),
+        x=around(0, ROBOT_SPREAD_M),
+        y=around(0, ROBOT_SPREAD_M),
+        yaw_deg=around(0, ROBOT_SPREAD_DEG),
         origin=place,
     )
 
 
 def on_table(table: Pose, height_m: float, nearer_m: float = 0.02) -> Start:
-    """The start of a thing or a spot on a table, a little towards the side that it is reached from."""
+    """Make the start of a prop or a `Spot` near the middle of a table's top.
+
+    It varies by 0.15 m either way along the table's width, and by 0.05 m along its depth. For two
+    things on one table, move the pose of each: `on_table(table.moved(left=0.2), height_m)`.
+
+    Args:
+        table: The table's pose, as given to `Table`.
+        height_m: The table's height.
+        nearer_m: How far the range is moved towards the -x side, from which robots reach it.
+
+    Returns:
+        A start for a task's `starts`.
+    """
     return Start(
-        around(-nearer_m, ACROSS_TABLE_M), around(0, ALONG_TABLE_M), z=height_m, origin=table
+        x=around(-nearer_m, ACROSS_TABLE_M), y=around(0, ALONG_TABLE_M), z=height_m, origin=table
     )

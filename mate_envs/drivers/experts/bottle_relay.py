@@ -1,4 +1,4 @@
-"""The experts of Bottle Relay. They know where the tables stand; all else, they look for."""
+"""The experts of Bottle Relay. They know where the tables stand, and look for all else."""
 
 import numpy as np
 
@@ -6,12 +6,12 @@ from mate_envs.drivers.experts.handling import approach, deliver, fetch, pick_up
 from mate_envs.drivers.experts.robot import Robot
 from mate_envs.drivers.experts.skills import Skill, hesitate, step_back, wait_for, walk_to
 
-_WAITING_M = (
-    0.58  # from this far, the head camera sees a bottle on the table and the hand that lets it go
-)
+#: From this far, the head camera sees a bottle on the table and the hand that lets it go.
+_WAITING_M = 0.58
 
 
 def sender(me: Robot) -> Skill:
+    """Let `me` carry the bottle to the midway table, and make room."""
     yield from fetch(me, "bottle/grip", "pickup_table")
     yield from deliver(me, "bottle/grip", "midway_table", "midway_spot")
     yield from step_back(me)
@@ -24,6 +24,7 @@ def _bottle_is_free(me: Robot) -> bool:
 
 
 def receiver(me: Robot) -> Skill:
+    """Let `me` wait at the far side of the midway table, and take the bottle on to the goal."""
     table = me.pose_of("midway_table").moved(turn=np.pi)
     yield from hesitate(me)
     yield from approach(me, "midway_table", turn=np.pi)

@@ -3,21 +3,20 @@
 from mate_envs.drivers.experts.handling import approach, carry_above, fetch, place
 from mate_envs.drivers.experts.hauling import hold_open
 from mate_envs.drivers.experts.robot import Robot
-from mate_envs.drivers.experts.skills import Skill, ease, hesitate, together, wait_for, walk_to
-from mate_envs.robot import action as layout
+from mate_envs.drivers.experts.skills import Skill, crouch, hesitate, together, wait_for, walk_to
 
 
 def opener(me: Robot) -> Skill:
+    """Let `me` hold the fridge door open."""
     yield from hold_open(me, "door", 1.85)
 
 
 def stocker(me: Robot) -> Skill:
+    """Let `me` bring the can, wait for the door to be open, and stand the can on the shelf."""
     fridge = me.pose_of("fridge")
     yield from fetch(me, "can/grip", "pickup_table")
     clear_of_the_opener = fridge.moved(-1.45, -0.75, 0.5)
-    yield from together(
-        walk_to(me, clear_of_the_opener, within_m=0.1), ease(me, layout.HEIGHT, 0, 0.7)
-    )
+    yield from together(walk_to(me, clear_of_the_opener, within_m=0.1), crouch(me, 0))
     yield from carry_above(me, "can", me.position("fridge")[2])
     yield from wait_for(
         me, lambda: me.world.joint("door/hinge")[0] > 1.6, watching="door", for_s=0.3

@@ -4,7 +4,7 @@ import numpy as np
 
 from mate_envs.base.arrays import wrap_angle
 from mate_envs.base.pose import Pose
-from mate_envs.drivers.experts.handling import grasp, grasp_pose, let_go, stance
+from mate_envs.drivers.experts.handling import grasp, grasp_pose, let_go, prop_of, stance
 from mate_envs.drivers.experts.robot import Robot
 from mate_envs.drivers.experts.skills import (
     Skill,
@@ -15,27 +15,37 @@ from mate_envs.drivers.experts.skills import (
     together,
     walk_to,
 )
-from mate_envs.motion.steering import SWING_SPEED_M_S, stepping, trolley_swing
-from mate_envs.robot import action as layout
+from mate_envs.motion.steering import MAX_PACE, SWING_SPEED_M_S, stepping, trolley_swing
 from mate_envs.robot import g1
 
+#: How far ahead of the pelvis a loop handle is held.
 HANDLE_AHEAD_M = 0.35
-_DOOR_SPEED_M_S, _PUSH_SPEED_M_S = 0.3, 0.36
+_DOOR_SPEED_M_S = 0.3
+_PUSH_SPEED_M_S = 0.36
+_SHUT_RAD = 0.01
+_SLIPPED_M = 0.15
 
 
 def take_hold(me: Robot, prop: str, sites: dict[str, str], stand: Pose, seen: str) -> Skill:
-    """Walk to ``stand`` and close each hand on its site, until all hold. The arms then stay as they are."""
+    """Walk to a prop and grasp it until every hand holds. The hands then travel with the body.
+
+    Args:
+        me: The robot.
+        prop: The prop's name.
+        sites: By side, the frame at which that hand closes.
+        stand: Where the robot stands to grasp.
+        seen: The frame that a camera must show for this decision.
+
+    Yields:
+        Once per step.
+    """
     yield from hesitate(me)
     yield from head_for(me, stand.moved(-0.25), 0.12, 0.2)
     me.decide_on(seen)
     while True:
         yield from walk_to(me, stand)
-        yield from together(
-            *(
-                grasp(me, side, grasp_pose(me, me.position(site), side))
-                for side, site in sites.items()
-            )
-        )
+        goals = {side: grasp_pose(me, me.position(site), side) for side, site in sites.items()}
+        yield from together(*(grasp(me, side, goal) for side, goal in goals.items()))
         if all(me.holds(prop, side) for side in sites):
             break
         yield from together(*(let_go(me, side) for side in sites))
@@ -44,56 +54,106 @@ def take_hold(me: Robot, prop: str, sites: dict[str, str], stand: Pose, seen: st
 
 
 def take_handle(me: Robot, handle: str) -> Skill:
-    """Take a loop handle, such as ``cart/handle``, with both hands."""
+    """Walk to the handle of a `Cart` or a `Bed`, and take it with both hands.
+
+    Both hands must be open, and the robot must start behind the handle, as it takes the direct
+    way. A missed grasp is tried again. Afterwards the robot is ready to `push`.
+
+    Args:
+        me: The robot.
+        handle: The frame between the grips, such as `"cart/handle"`. The hands close at the frames
+            `<handle>_left` and `<handle>_right`.
+
+    Yields:
+        Once per step.
+    """
     sites = {side: f"{handle}_{side}" for side in g1.SIDES}
-    yield from take_hold(
-        me, handle.split("/")[0], sites, me.pose_of(handle).moved(-HANDLE_AHEAD_M), seen=handle
-    )
+    stand = me.pose_of(handle).moved(-HANDLE_AHEAD_M)
+    yield from take_hold(me, prop_of(handle), sites, stand, seen=handle)
 
 
-def _at_the_door(me: Robot, door: str) -> Pose:
+def _door_stance(me: Robot, door: str) -> Pose:
     return stance(me.position(f"{door}/handle"), me.pose_of(door).yaw)
 
 
 def _swing_door(me: Robot, door: str, remaining_rad: float) -> None:
-    forward, left, _ = me.pose.error_to(me.pose_of(door))
-    turn = min(
-        _DOOR_SPEED_M_S * min(me.style.pace, 1.2) / np.hypot(forward, left), 0.08 + remaining_rad
-    )
-    sidestep = me.pose.error_to(_at_the_door(me, door)) * (0, 1, 1.5)
-    me.action[layout.VELOCITY] = stepping(turn * np.array([-left, forward, -1]) + sidestep)
+    """Command one step along a circle round the hinge."""
+    hinge_ahead, hinge_left, _ = me.pose.error_to(me.pose_of(door))
+    radius_m = np.hypot(hinge_ahead, hinge_left)
+    top_rad_s = _DOOR_SPEED_M_S * min(me.style.pace, MAX_PACE) / radius_m
+    turn_rad_s = min(top_rad_s, 0.08 + remaining_rad)
+    circling = turn_rad_s * np.array([-hinge_left, hinge_ahead, -1])
+    correction = me.pose.error_to(_door_stance(me, door)) * (0, 1, 1.5)
+    me.action[me.layout.velocity] = stepping(circling + correction)
 
 
 def hold_open(me: Robot, door: str, angle_rad: float) -> Skill:
-    """Pull the door open by walking backwards round its hinge, and hold it for good. If it slips, begin again."""
+    """Take a door's handle with the right hand, pull the door open, and hold it.
+
+    This skill never ends, so it is the last one of a script. The robot must start on the side
+    that the door opens to, and needs room to walk backwards round the hinge. If the handle slips
+    out of its hand, it waits for the door to shut and begins again.
+
+    Args:
+        me: The robot.
+        door: The door's name, as given to `Fridge.door` or `Doorway.door`.
+        angle_rad: How far to open it. About 1.8 leaves the way free for a partner.
+
+    Yields:
+        Once per step.
+    """
     handle = f"{door}/handle"
+    hinge = f"{door}/hinge"
     while True:
-        while me.world.joint(f"{door}/hinge")[0] > 0.01:
+        while me.world.joint(hinge)[0] > _SHUT_RAD:
             yield
-        yield from take_hold(me, door, {"right": handle}, _at_the_door(me, door), seen=handle)
+        yield from take_hold(me, door, {"right": handle}, _door_stance(me, door), seen=handle)
         pulling = True
-        while me.world.reach(me.name, handle)[0] < 0.15:
-            remaining_rad = angle_rad - me.world.joint(f"{door}/hinge")[0]
-            if pulling := remaining_rad > (0.03 if pulling else 0.2):
+        while me.world.reach(me.name, handle)[0] < _SLIPPED_M:
+            remaining_rad = angle_rad - me.world.joint(hinge)[0]
+            # Hysteresis: once it stands, it pulls again only if the door has closed noticeably.
+            pulling = remaining_rad > (0.03 if pulling else 0.2)
+            if pulling:
                 _swing_door(me, door, remaining_rad)
             yield
         yield from let_go(me, "right")
 
 
 def push(me: Robot, prop: str, goal: Pose) -> Skill:
-    """Push a wheeled prop until its middle is at ``goal``, steering its front axle onto the line through it."""
-    while (remaining := -goal.error_to(me.pose_of(prop))[0]) > 0.03:
+    """Push a `Cart` or a `Bed` forwards to a pose.
+
+    The robot must hold the handle, as after `take_handle`. It steers the front axle onto the line
+    through the goal along the goal's heading, and stops when the prop has come level with the
+    goal. It never reverses, so the goal must lie well ahead: in Bottle into Cart, it is about
+    2.2 m ahead, 0.7 m aside and turned by 25 degrees. Afterwards the robot still holds the handle.
+
+    Args:
+        me: The robot.
+        prop: The name of a prop that has the frame `<prop>/axle`.
+        goal: Where the prop's middle should be, and its heading, in the room's frame.
+
+    Yields:
+        Once per step.
+
+    Example:
+        ```python
+        yield from take_handle(me, "cart/handle")
+        yield from push(me, "cart", me.pose_of("mat"))
+        yield from together(let_go(me, "left"), let_go(me, "right"))
+        ```
+    """
+    while True:
+        remaining_m = -goal.error_to(me.pose_of(prop))[0]
+        if remaining_m <= 0.03:
+            break
         axle = me.pose_of(f"{prop}/axle")
-        _, off_line, heading = goal.error_to(axle)
+        _, off_line_m, heading = goal.error_to(axle)
         lever_m = me.pose.error_to(axle)[0]
-        speed = min(_PUSH_SPEED_M_S * min(me.style.pace, 1.2), 0.1 + 0.8 * remaining)
+        speed = min(_PUSH_SPEED_M_S * min(me.style.pace, MAX_PACE), 0.1 + 0.8 * remaining_m)
         # Only the rear swivels, so the robot steers by stepping sideways.
-        swing = trolley_swing(lever_m, off_line, heading)
-        square_up = 1.5 * wrap_angle(axle.yaw - me.pose.yaw)
-        me.action[layout.VELOCITY] = (
-            speed * (1 - 0.4 * abs(swing) / SWING_SPEED_M_S),
-            swing,
-            square_up - swing / lever_m,
-        )
+        sideways = trolley_swing(lever_m, off_line_m, heading)
+        forward = speed * (1 - 0.4 * abs(sideways) / SWING_SPEED_M_S)
+        alignment = 1.5 * wrap_angle(axle.yaw - me.pose.yaw)
+        me.action[me.layout.velocity] = (forward, sideways, alignment - sideways / lever_m)
         yield
     yield from pause(me, 0.6)

@@ -1,4 +1,4 @@
-"""What a script knows of its robot, and the levers that it can pull."""
+"""What an expert's script knows of its robot, and what it can command."""
 
 from typing import NamedTuple
 
@@ -16,14 +16,63 @@ from mate_envs.sim.world import World
 
 
 class HandPose(NamedTuple):
-    """Of the grasp point, in the room's frame. With no rotation, the fingers point along x and the hand is upright."""
+    """The pose of a hand's grasp point, where the middle of a held thing is, in the room's frame.
+
+    `Robot.ahead` makes one that is relative to the robot.
+
+    Attributes:
+        position: (x, y, z) in metres, as an array.
+        rotation: A 3 x 3 rotation matrix. With the identity, the fingers point along the room's x
+            axis and the hand is upright, as when it holds a standing bottle.
+
+    Example:
+        ```python
+        at_the_can = HandPose(me.position("can/grip"), me.ahead(0, 0, 0).rotation)
+        ```
+    """
 
     position: Array
     rotation: Array
 
 
 class Robot:
-    """Skills read ``world``, and write ``action`` and ``hands``. The speed command lasts one step; the rest is kept."""
+    """The argument of an expert's script, by convention named `me`. MATE makes it for you.
+
+    A script is a generator that yields, without a value, once per step. Before each `yield`, it
+    reads `world` and writes to `action` or `hands`. Most scripts leave that to skills, which they
+    run with `yield from`. When the script ends, the robot stands and keeps its arms and grips.
+
+    A script must depend only on `world` and `rng`, because restoring a snapshot runs it again.
+
+    Attributes:
+        name: The robot's name, such as `"robot_0"`.
+        task: The task's declaration.
+        world: The true state at this step. It is a batch of one simulation, so take `[0]` of its
+            answers: `me.world.held("can")[0]`. It is replaced at each step.
+        step_s: The length of this step in seconds.
+        style: The expert's `pace`, `hesitation`, `placement`, `noise` and `veer`.
+        rng: The script's source of randomness, seeded by the episode.
+        action: The action that is sent at the next `yield`. The three velocities are set to zero
+            before each step, and all other entries are kept.
+        layout: Where things are in `action`. `layout.velocity` has the forward speed, leftward
+            speed (m/s) and yaw rate (rad/s). `layout.height` has the pelvis height relative to
+            standing (m), `layout.waist_yaw` the waist's yaw (rad), `layout.arm[side]` seven joint
+            targets (rad), and `layout.hand[side]` the grip, from 0 (open) to 1 (closed).
+        hands: A goal by side, `"left"` or `"right"`. Inverse kinematics keeps that hand at its
+            goal in the room, even while the robot walks. An arm without a goal keeps its joint
+            targets, so its hand travels with the body: `me.hands.clear()` frees both.
+        tuck_raise_m: How far above the start pose a free hand is kept, to clear a high table.
+        decided_on: The frames that were given to `decide_on` in this step.
+
+    Example:
+        ```python
+        def waiter(me):
+            yield from fetch(me, "can/grip", "bar")
+            while me.pose.x < 1:
+                me.action[me.layout.velocity] = (0.3, 0, 0)
+                yield
+        ```
+    """
 
     world: World
     step_s: float
@@ -31,85 +80,139 @@ class Robot:
 
     def __init__(
         self,
-        name: str,
+        agent: str,
         task: Task,
         rng: np.random.Generator,
         first_action: Array,
         layout: ActionLayout = STANDARD,
     ) -> None:
+        self.name = agent
+        self.task = task
+        self.rng = rng
+        self.action = first_action.astype(float)
         self.layout = layout
-        self.name, self.task, self.rng, self.action = name, task, rng, first_action.astype(float)
-        #: Where each hand should be. An arm that is not listed keeps its joint targets.
         self.hands: dict[str, HandPose] = {}
-        #: How far above the start pose a free hand is kept, to clear a high table.
         self.tuck_raise_m = 0.0
-        #: What the script has just based a decision on. The role's cameras must show it.
         self.decided_on: list[str] = []
         self._arms = {side: ArmIK(side) for side in g1.SIDES}
 
     def look(self, world: World, step_s: float, style: Style) -> None:
-        self.world, self.step_s, self.style = world, step_s, style
+        """Begin a step. The expert's driver calls this, and a script does not.
+
+        Args:
+            world: The present state, as a batch of one.
+            step_s: The length of the step in seconds.
+            style: The expert's style.
+        """
+        self.world = world
+        self.step_s = step_s
+        self.style = style
         self.action[self.layout.velocity] = 0
         self.decided_on.clear()
 
-    def decide_on(self, frame: str) -> None:
-        self.decided_on.append(frame)
-
     def command(self) -> Array:
-        """The action for this step."""
+        """End a step. The expert's driver calls this, and a script does not.
+
+        Returns:
+            The float32 action within its bounds, with the arms moved towards `hands`.
+        """
         for side, goal in self.hands.items():
-            origin, axes = self.position(f"{self.name}/torso"), self.rotation(f"{self.name}/torso")
-            joints = self.action[self.layout.arm[side]]
-            local = (goal.position - origin) @ axes, axes.T @ goal.rotation
-            joints[:] = self._arms[side].track(joints, *local, self.step_s)
+            origin, axes = self._torso_frame()
+            position = (goal.position - origin) @ axes
+            rotation = axes.T @ goal.rotation
+            arm = self.layout.arm[side]
+            self.action[arm] = self._arms[side].track(
+                self.action[arm], position, rotation, self.step_s
+            )
         return np.clip(self.action, self.layout.low, self.layout.high).astype(np.float32)
 
+    def _torso_frame(self) -> tuple[Array, Array]:
+        torso = f"{self.name}/torso"
+        return self.position(torso), self.rotation(torso)
+
+    def decide_on(self, frame: str) -> None:
+        """Note that the script has just based a decision on `frame`. It changes no action.
+
+        A policy can imitate the decision only if the role's cameras show that frame. The benchmark
+        of the built-in experts uses these notes to check that.
+        """
+        self.decided_on.append(frame)
+
     def position(self, frame: str) -> Array:
+        """Returns the (x, y, z) of `frame`, such as `"can/grip"`, in metres in the room's frame."""
         return self.world.position(frame)[0]
 
     def rotation(self, frame: str) -> Array:
+        """Returns the 3 x 3 matrix whose columns are the axes of `frame` in the room's frame."""
         return self.world.rotation(frame)[0]
 
     def pose_of(self, frame: str) -> Pose:
+        """Returns the position and heading of `frame` on the floor, in the room's frame."""
         return pose_of(self.world, frame)
 
     @property
     def pose(self) -> Pose:
+        """The position and heading of this robot's pelvis on the floor."""
         return self.pose_of(self.name)
 
     @property
     def partners(self) -> list[str]:
+        """The names of the other robots."""
         return [agent for agent in self.task.agents if agent != self.name]
 
     def hand(self, side: str) -> HandPose:
-        """Where the hand is."""
-        return HandPose(
-            self.position(f"{self.name}/{side}_hand"), self.rotation(f"{self.name}/{side}_hand")
-        )
+        """Returns where the hand on `side`, `"left"` or `"right"`, is."""
+        frame = f"{self.name}/{side}_hand"
+        return HandPose(self.position(frame), self.rotation(frame))
 
     def aim(self, side: str) -> HandPose:
-        """The hand's goal, or where the arm's joint targets would put it. A load makes the hand sag below this."""
+        """Where a hand is commanded to be. A load makes the hand sag below this.
+
+        Args:
+            side: `"left"` or `"right"`.
+
+        Returns:
+            The hand's goal in `hands`, or else where the arm's joint targets would put it.
+        """
         if side in self.hands:
             return self.hands[side]
-        origin, axes = self.position(f"{self.name}/torso"), self.rotation(f"{self.name}/torso")
+        origin, axes = self._torso_frame()
         position, rotation = self._arms[side].pose(self.action[self.layout.arm[side]])
         return HandPose(origin + axes @ position, axes @ rotation)
 
     def ahead(self, forward: float, left: float, height: float, turn: float = 0.0) -> HandPose:
-        """An upright hand pose, given from the floor below the pelvis in the robot's heading."""
+        """Make an upright hand pose relative to where the robot stands.
+
+        The right hand works best around `me.ahead(0.35, -0.12, 0.9)`.
+
+        Args:
+            forward: Metres ahead of the pelvis.
+            left: Metres to the left of the pelvis.
+            height: Metres above the floor.
+            turn: Radians by which the fingers point to the left of the robot's heading.
+
+        Returns:
+            The pose in the room's frame.
+        """
         spot = self.pose.moved(forward, left, turn)
         return HandPose(np.array([spot.x, spot.y, height]), yaw_matrix(spot.yaw))
 
     def holds(self, prop: str, side: str) -> bool:
+        """Whether one hand holds a prop: a finger touches it, opposed by the thumb or the palm.
+
+        Args:
+            prop: The name of a prop that can move.
+            side: `"left"` or `"right"`.
+        """
         index = self.world.index
-        return bool(
-            self.world.holds[
-                0, index.contacts.holdable[prop], index.robots[self.name], g1.SIDES.index(side)
-            ]
-        )
+        prop_number = index.contacts.holdable[prop]
+        return bool(self.world.holds[0, prop_number, index.robots[self.name], g1.SIDES.index(side)])
 
     def sees(self, frame: str) -> bool:
-        """Whether the frame lies in the view of one of the role's cameras. What may hide it is not considered."""
+        """Whether `frame` is in the field of view of one of the role's head cameras.
+
+        Wrist cameras do not count, and neither does anything that hides the frame.
+        """
         point = self.world.relative(frame, f"{self.name}/torso")[0]
         cameras = (g1.CAMERAS[name] for name in self.task.role(self.name).cameras)
         return any(camera.covers(point) for camera in cameras if camera.link == "torso_link")

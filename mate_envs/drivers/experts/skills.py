@@ -1,4 +1,7 @@
-"""The basic closed-loop skills: wait for, walk to, reach and grip. Each is a generator that yields once per step."""
+"""The basic closed-loop skills: wait, walk, reach and grip.
+
+A skill is a generator that yields once per step. Run it with `yield from`.
+"""
 
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
@@ -12,34 +15,52 @@ from mate_envs.base.errors import InputError
 from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.robot import HandPose, Robot
 from mate_envs.motion.steering import facing_travel, steer
-from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 
 Skill = Iterator[None]
 T = TypeVar("T")
-#: A target, or a function that gives it afresh at each step.
+#: A target, or a function without arguments that gives it anew at each step.
 Live: TypeAlias = T | Callable[[], T]
 
-_HAND_SPEED_M_S, _HAND_TURN_RAD_S = 0.22, 1.0
+_HAND_SPEED_M_S = 0.22
+_HAND_TURN_RAD_S = 1.0
+_INTEGRATE_WITHIN_M = 0.12
+_SETTLE_S = 0.6
+#: Indices among an arm's seven joints.
+_ELBOW = 3
+_WRIST_PITCH = 5
 
 
-def now(target: Live[T]) -> T:
+def current(target: Live[T]) -> T:
+    """Returns the present value of `target`, which may be a function."""
     return target() if callable(target) else target
 
 
 def inward(side: str) -> int:
-    """The sign of y, in the robot's frame, that points from that hand towards the middle."""
+    """Returns the sign of y, in the robot's frame, that points from `side` towards the middle."""
     return 1 if side == "right" else -1
 
 
 def together(*skills: Skill) -> Skill:
-    """Run skills at once, until all have ended."""
+    """Run skills at the same time, until all have ended.
+
+    Args:
+        *skills: Skills that use different parts of the robot, such as one for each arm.
+
+    Yields:
+        Once per step.
+
+    Example:
+        ```python
+        yield from together(grip(me, "left", 1), grip(me, "right", 1))
+        ```
+    """
     for _ in zip_longest(*skills):
         yield
 
 
 def ramp(me: Robot, seconds: float) -> Iterator[float]:
-    """Fractions that ease from 0 to 1, one per step."""
+    """Yields one fraction per step of `me`, rising smoothly from 0 to 1 in `seconds`."""
     elapsed_s = 0.0
     while elapsed_s < seconds - 1e-9:
         elapsed_s += me.step_s
@@ -48,92 +69,234 @@ def ramp(me: Robot, seconds: float) -> Iterator[float]:
 
 
 def pause(me: Robot, seconds: float) -> Skill:
+    """Stand for a while. The hands keep their goals and grips.
+
+    Args:
+        me: The robot.
+        seconds: For how long, in simulated time.
+
+    Yields:
+        Once per step.
+    """
     for _ in ramp(me, seconds):
         yield
 
 
 def hesitate(me: Robot) -> Skill:
+    """Let `me` pause for a random time, up to its style's `hesitation`."""
     yield from pause(me, me.rng.uniform(0, me.style.hesitation))
 
 
 def wait_for(me: Robot, cue: Callable[[], object], *, watching: str, for_s: float = 0.1) -> Skill:
-    """Stand until the cue has been true for ``for_s``. It must be one that can be read off the frame ``watching``."""
+    """Stand until the robot sees that something has happened.
+
+    The cue counts only while `me.sees(watching)`, so that a policy with cameras can learn the
+    same. The robot does not turn to look: if the frame is out of view, it waits for ever. To see
+    anything further away than a table in front of it, its `Role` needs the camera `"head_wide"`.
+
+    Args:
+        me: The robot.
+        cue: A function without arguments that returns true once it has happened.
+        watching: The frame at which the cue can be seen.
+        for_s: For how many seconds the cue must be true without a break.
+
+    Yields:
+        Once per step.
+
+    Example:
+        ```python
+        yield from wait_for(me, lambda: me.world.joint("door/hinge")[0] > 1.5, watching="door")
+        ```
+    """
     seen_s = 0.0
-    while (seen_s := seen_s + me.step_s if me.sees(watching) and cue() else 0.0) <= for_s:
+    while True:
+        if me.sees(watching) and cue():
+            seen_s += me.step_s
+        else:
+            seen_s = 0.0
+        if seen_s > for_s:
+            break
         yield
     me.decide_on(watching)
 
 
 def head_for(me: Robot, goal: Live[Pose], within_m: float = 0.15, within_rad: float = 0.3) -> Skill:
-    """Walk until near the pose, without stopping there."""
-    lasting = np.zeros(3)  # the walker falls short of small commands when it crouches or carries
+    """Walk until near a pose, without stopping there.
+
+    Args:
+        me: The robot.
+        goal: The pose for its pelvis, or a function that returns it.
+        within_m: The distance that is near enough.
+        within_rad: The error of the heading that is small enough.
+
+    Yields:
+        Once per step.
+    """
+    # The walker falls short of small commands when it crouches or carries, so an integral term
+    # is added near the goal.
+    integral = np.zeros(3)
     while True:
-        error = me.pose.error_to(now(goal))
-        lasting = np.clip(lasting + 0.5 * me.step_s * error, -0.1, 0.1) * (
-            np.hypot(*error[:2]) < 0.12
-        )
-        if np.hypot(*error[:2]) < within_m and abs(error[2]) < within_rad:
+        error = me.pose.error_to(current(goal))
+        distance_m = np.hypot(*error[:2])
+        if distance_m < within_m and abs(error[2]) < within_rad:
             return
-        me.action[layout.VELOCITY] = steer(facing_travel(error) + lasting, me.style.pace)
+        if distance_m < _INTEGRATE_WITHIN_M:
+            integral = np.clip(integral + 0.5 * me.step_s * error, -0.1, 0.1)
+        else:
+            integral = np.zeros(3)
+        me.action[me.layout.velocity] = steer(facing_travel(error) + integral, me.style.pace)
         yield
 
 
 def walk_to(me: Robot, goal: Live[Pose], within_m: float = 0.025) -> Skill:
-    """Walk to the pose and come to stand. If the robot settles elsewhere, it allows for that and walks again."""
-    if not isinstance(now(goal), Pose):
+    """Walk to a pose and come to a stand.
+
+    The robot takes the direct way and does not avoid obstacles: to go round one, walk to several
+    poses in turn. If it settles beside the goal, it allows for that and walks again. Next to a
+    table, use `step_back` first, so that there is room to turn.
+
+    Args:
+        me: The robot.
+        goal: The pose for its pelvis in the room's frame, or a function without arguments that
+            returns it, for a goal that moves.
+        within_m: How near it walks before it stops. Once it stands, it may be off by another
+            0.02 m forwards, 0.03 m sideways, and by 0.15 rad.
+
+    Yields:
+        Once per step.
+
+    Example:
+        ```python
+        yield from walk_to(me, me.pose_of("mat"), within_m=0.1)
+        ```
+    """
+    if not isinstance(current(goal), Pose):
         raise InputError(
-            f"walk_to takes a Pose(x, y, yaw), or a function that returns one, not {now(goal)!r:.60}."
+            "walk_to takes a Pose(x, y, yaw), or a function that returns one, "
+            f"not {current(goal)!r:.60}."
         )
-    beyond, walked = np.zeros(3), False
-    while np.any(
-        np.abs(error := me.pose.error_to(now(goal))) > (within_m + 0.02, within_m + 0.03, 0.15)
-    ):
-        beyond[:] = np.clip(beyond + 0.7 * error * walked, -0.05, 0.05)
-        yield from head_for(me, lambda: now(goal).moved(*beyond), within_m, 0.06)
-        yield from pause(me, 0.6)
-        walked = True
+    tolerance = (within_m + 0.02, within_m + 0.03, 0.15)
+    correction = np.zeros(3)
+
+    def corrected_goal() -> Pose:
+        return current(goal).moved(*correction)
+
+    error = me.pose.error_to(current(goal))
+    while np.any(np.abs(error) > tolerance):
+        yield from head_for(me, corrected_goal, within_m, 0.06)
+        yield from pause(me, _SETTLE_S)
+        error = me.pose.error_to(current(goal))
+        correction = np.clip(correction + 0.7 * error, -0.05, 0.05)
 
 
 def step_back(me: Robot, distance_m: float = 0.3) -> Skill:
-    """Back away, so that there is room to turn."""
+    """Walk backwards, so that there is room to turn. It ends while the robot is still moving.
+
+    Args:
+        me: The robot.
+        distance_m: How far, up to about 0.35 m. For more, the robot starts to turn round.
+
+    Yields:
+        Once per step.
+    """
     yield from head_for(me, me.pose.moved(-distance_m - 0.1), within_m=0.1)
 
 
+def _reach_duration_s(start: HandPose, end: HandPose, pace: float) -> float:
+    angle = Rotation.from_matrix(start.rotation.T @ end.rotation).magnitude()
+    distance = float(np.linalg.norm(end.position - start.position))
+    return 0.2 + max(distance / _HAND_SPEED_M_S, angle / _HAND_TURN_RAD_S) / pace
+
+
 def reach(me: Robot, side: str, goal: Live[HandPose], seconds: float | None = None) -> Skill:
-    """Move a hand in a straight line, and keep it at the goal afterwards."""
+    """Move a hand to a pose along a straight line. The robot does not walk.
+
+    The skill ends after its time, whether the hand has arrived or the goal is out of reach. The
+    goal then stays in `me.hands`, and the hand stays at that place in the room. Before walking,
+    call `me.hands.clear()`, so that the hand travels with the body.
+
+    Args:
+        me: The robot.
+        side: `"left"` or `"right"`.
+        goal: The pose in the room's frame, or a function without arguments that returns it.
+        seconds: How long the motion takes. By default, the hand moves at about 0.2 m/s.
+
+    Yields:
+        Once per step.
+
+    Example:
+        ```python
+        yield from reach(me, "right", me.ahead(0.35, -0.12, 1.0))
+        ```
+    """
     start = me.aim(side)
     if seconds is None:
-        angle = Rotation.from_matrix(start.rotation.T @ now(goal).rotation).magnitude()
-        distance = float(np.linalg.norm(now(goal).position - start.position))
-        seconds = 0.2 + max(distance / _HAND_SPEED_M_S, angle / _HAND_TURN_RAD_S) / me.style.pace
+        seconds = _reach_duration_s(start, current(goal), me.style.pace)
     for fraction in ramp(me, seconds):
-        end = now(goal)
-        turn = Rotation.from_matrix(start.rotation.T @ end.rotation, assume_valid=True) ** fraction
+        end = current(goal)
+        whole_turn = Rotation.from_matrix(start.rotation.T @ end.rotation, assume_valid=True)
+        rotation = start.rotation @ (whole_turn**fraction).as_matrix()
         position = start.position + fraction * (end.position - start.position)
-        me.hands[side] = HandPose(position, start.rotation @ turn.as_matrix())
+        me.hands[side] = HandPose(position, rotation)
         yield
 
 
 def ease(me: Robot, entries: int | slice, values: Array | float, seconds: float) -> Skill:
-    """Bring some entries of the action to new values."""
+    """Bring some entries of the action smoothly to new values.
+
+    Args:
+        me: The robot.
+        entries: Their place in the action, from `me.layout`.
+        values: A new value for each, or one for all.
+        seconds: How long it takes.
+
+    Yields:
+        Once per step.
+    """
     start = np.copy(me.action[entries])
     for fraction in ramp(me, seconds):
         me.action[entries] = start + fraction * (values - start)
         yield
 
 
+def crouch(me: Robot, depth_m: float) -> Skill:
+    """Bring the pelvis of `me` to `depth_m` below its standing height. With 0, it stands up."""
+    yield from ease(me, me.layout.height, -depth_m, 0.7)
+
+
 def grip(me: Robot, side: str, closed: float, seconds: float = 0.7) -> Skill:
-    yield from ease(me, layout.GRIP[side], closed, seconds)
+    """Open or close a hand where it is. The grip is kept afterwards.
+
+    Args:
+        me: The robot.
+        side: `"left"` or `"right"`.
+        closed: From 0 (open) to 1 (closed). Use 1 to hold something: the fingers stop on it.
+        seconds: How long the motion takes.
+
+    Yields:
+        Once per step.
+    """
+    yield from ease(me, me.layout.hand[side], closed, seconds)
 
 
 def lock_arm(me: Robot, side: str) -> None:
-    """Keep the arm's joint targets, so that the hand travels with the body."""
+    """Keep the joint targets of the arm of `me` on `side`, so the hand travels with the body."""
     me.hands.pop(side, None)
 
 
 def tuck(me: Robot, side: str, raise_m: float = 0.0) -> Skill:
-    """Bring an arm back to the pose that episodes start in, with the hand higher by about ``raise_m``."""
+    """Bring an arm back to the pose that episodes start in.
+
+    Args:
+        me: The robot.
+        side: `"left"` or `"right"`.
+        raise_m: By about how much the hand is higher than in that pose.
+
+    Yields:
+        Once per step.
+    """
     lock_arm(me, side)
     joints = g1.ARMS_READY.reshape(2, 7)[g1.SIDES.index(side)].copy()
-    joints[[3, 5]] += np.array([-4.5, 2.5]) * raise_m  # bend the elbow, and level the wrist
-    yield from ease(me, layout.ARM[side], joints, 0.7)
+    joints[_ELBOW] -= 4.5 * raise_m
+    joints[_WRIST_PITCH] += 2.5 * raise_m  # keeps the hand level
+    yield from ease(me, me.layout.arm[side], joints, 0.7)

@@ -1,5 +1,6 @@
-"""How one expert differs from another."""
+"""How one expert differs from another: its pace, its precision and the noise on its actions."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -16,42 +17,54 @@ _LIMITS = {
     "noise": (0, 0.1),
     "veer": (0, 1),
 }
-_NOISE_MEMORY_S, _VEER_MEMORY_S = 0.5, 1.5
-#: The spread of the forward, leftward and turning speed that a veer of 1 adds at full speed.
-_VEER, _FULL_SPEED = np.array([0.25, 0.25, 0.6]), np.array([0.5, 0.5, 0.8])
+_TREMOR_TIME_CONSTANT_S = 0.5
+_VEER_TIME_CONSTANT_S = 1.5
+#: The standard deviation that a veer of 1 adds to the forward, leftward and turning speed.
+_VEER_STD = np.array([0.25, 0.25, 0.6])
+#: The speeds from which a veer has its full size.
+_FULL_SPEED = np.array([0.5, 0.5, 0.8])
 
 
 @dataclass(frozen=True)
 class Style:
-    #: How fast it walks and reaches.
+    """The options of an expert.
+
+    Attributes:
+        pace: A factor, from 0.5 to 1.5, on how fast it walks and reaches.
+        hesitation: The longest pause that it may take before each part of its job, up to 5 s.
+        placement: How far it may aim beside the place where it puts something, on each axis, up
+            to 0.04 m.
+        noise: The standard deviation, up to 0.1, of the noise on its arm targets (rad) and, while
+            it walks, on its speeds (m/s, rad/s).
+        veer: How far it strays from its path while it walks fast, from 0 to 1. The recorded
+            labels then show the way back.
+    """
+
     pace: float = 1.0
-    #: The longest pause, in seconds, that it may take before each part of its job.
     hesitation: float = 0.0
-    #: How far, in metres on each axis, it may aim beside the place where it puts something.
     placement: float = 0.0
-    #: The standard deviation of the noise on its arm targets (rad) and, while it walks, its speeds (m/s, rad/s).
     noise: float = 0.0
-    #: How far it strays from its path while it walks fast. The labels then show the way back.
     veer: float = 0.0
 
     def __post_init__(self) -> None:
-        for name, limits in _LIMITS.items():
-            object.__setattr__(self, name, number(name, getattr(self, name), *limits))
+        for name, (low, high) in _LIMITS.items():
+            value = number(name, getattr(self, name), low, high)
+            object.__setattr__(self, name, value)  # the class is frozen
 
     @classmethod
-    def of(cls, options: dict[str, float]) -> "Style":
-        for name in options.keys() - _LIMITS.keys():
-            raise unknown("option of the expert", name, _LIMITS)
+    def of(cls, options: Mapping[str, float]) -> "Style":
+        """Returns the style with these `options`. A wrong name gets an error that lists all."""
+        for name in options:
+            if name not in _LIMITS:
+                raise unknown("option of the expert", name, _LIMITS)
         return cls(**options)
 
     @classmethod
     def parse(cls, text: str) -> "Style":
-        """From text such as ``pace=0.8,noise=0.02``."""
+        """Returns the style that `text`, such as `"pace=0.8,noise=0.02"`, describes."""
+        assignments = [part.split("=") for part in text.split(",") if part.strip()]
         try:
-            options = {
-                name.strip(): float(value)
-                for name, value in (p.split("=") for p in text.split(",") if p.strip())
-            }
+            options = {name.strip(): float(value) for name, value in assignments}
         except ValueError:
             raise InputError(
                 f"An expert's options look like 'expert:pace=0.8,noise=0.02', not {text!r}."
@@ -59,53 +72,93 @@ class Style:
         return cls.of(options)
 
     def unusual(self) -> dict[str, float]:
-        """The options that are not at their defaults."""
+        """Returns the options that are not at their defaults."""
         return {
-            f.name: getattr(self, f.name)
-            for f in fields(self)
-            if getattr(self, f.name) != f.default
+            field.name: getattr(self, field.name)
+            for field in fields(self)
+            if getattr(self, field.name) != field.default
         }
 
 
-#: The late and sloppy expert, whose name as a driver is ``sloppy``.
+#: The late and sloppy expert, whose name as a driver is `sloppy`.
 SLOPPY = Style(pace=0.75, hesitation=3, placement=0.04, noise=0.02)
 
 
+def _ornstein_uhlenbeck_step(
+    noise: Array, step_s: float, time_constant_s: float, rng: np.random.Generator
+) -> Array:
+    """Advance noise that has unit variance and is correlated in time."""
+    decay = np.exp(-step_s / time_constant_s)
+    return decay * noise + np.sqrt(1 - decay**2) * rng.standard_normal(len(noise))
+
+
 class Tremor:
-    """Noise that wanders slowly enough for the robot to follow it. White noise would average out in the servos."""
+    """The style's `noise`. It changes slowly, because the servos would filter white noise out.
+
+    Args:
+        rng: The source of the noise.
+        layout: The layout of the actions.
+    """
 
     def __init__(self, rng: np.random.Generator, layout: ActionLayout = STANDARD) -> None:
+        self._rng = rng
         self._layout = layout
-        self._rng, self._offset = rng, np.zeros(self._layout.size)
+        self._noise = np.zeros(layout.size)
 
     def __call__(self, action: Array, size: float, step_s: float) -> Array:
-        kept = np.exp(-step_s / _NOISE_MEMORY_S)
-        self._offset = kept * self._offset + np.sqrt(1 - kept**2) * self._rng.standard_normal(
-            self._layout.size
+        """Add one step's noise.
+
+        Args:
+            action: One robot's action.
+            size: The noise's standard deviation.
+            step_s: The length of the step in seconds.
+
+        Returns:
+            A new float32 action within its bounds.
+        """
+        layout = self._layout
+        self._noise = _ornstein_uhlenbeck_step(
+            self._noise, step_s, _TREMOR_TIME_CONSTANT_S, self._rng
         )
-        scale = np.zeros(self._layout.size)
-        scale[self._layout.arms], scale[self._layout.velocity] = (
-            size,
-            size * action[self._layout.velocity].any(),
-        )
-        return np.clip(action + scale * self._offset, self._layout.low, self._layout.high).astype(
-            np.float32
-        )
+        scale = np.zeros(layout.size)
+        scale[layout.arms] = size
+        if action[layout.velocity].any():
+            scale[layout.velocity] = size
+        return np.clip(action + scale * self._noise, layout.low, layout.high).astype(np.float32)
 
 
 class Veer:
-    """Slower and larger than a tremor, on the speeds alone. It fades as the robot slows down near its goal."""
+    """The style's `veer`: slower and larger than a tremor, and on the speeds alone.
+
+    It fades as the robot slows down near its goal.
+
+    Args:
+        rng: The source of the noise.
+        layout: The layout of the actions.
+    """
 
     def __init__(self, rng: np.random.Generator, layout: ActionLayout = STANDARD) -> None:
+        self._rng = rng
         self._layout = layout
-        self._rng, self._offset = rng, rng.standard_normal(3)
+        self._noise = rng.standard_normal(len(_VEER_STD))
 
     def __call__(self, action: Array, intended: Array, size: float, step_s: float) -> Array:
-        kept = np.exp(-step_s / _VEER_MEMORY_S)
-        self._offset = kept * self._offset + np.sqrt(1 - kept**2) * self._rng.standard_normal(3)
-        haste, action = (
-            min(1, np.linalg.norm(intended[self._layout.velocity] / _FULL_SPEED)),
-            action.copy(),
+        """Add one step's noise.
+
+        Args:
+            action: One robot's action.
+            intended: The same action without any noise.
+            size: The style's `veer`.
+            step_s: The length of the step in seconds.
+
+        Returns:
+            A new action within its bounds.
+        """
+        layout = self._layout
+        self._noise = _ornstein_uhlenbeck_step(
+            self._noise, step_s, _VEER_TIME_CONSTANT_S, self._rng
         )
-        action[self._layout.velocity] += size * haste * _VEER * self._offset
-        return np.clip(action, self._layout.low, self._layout.high)
+        share_of_full_speed = min(1, np.linalg.norm(intended[layout.velocity] / _FULL_SPEED))
+        veering = action.copy()
+        veering[layout.velocity] += size * share_of_full_speed * _VEER_STD * self._noise
+        return np.clip(veering, layout.low, layout.high)

@@ -1,4 +1,7 @@
-"""The expert of Team Carry. Nobody leads: each robot works out the same motion of the table, and its own share."""
+"""The expert of Team Carry.
+
+No robot leads. Each one computes the same motion of the table, and follows its own part of it.
+"""
 
 import numpy as np
 
@@ -9,7 +12,6 @@ from mate_envs.drivers.experts.hauling import HANDLE_AHEAD_M, take_handle
 from mate_envs.drivers.experts.robot import Robot
 from mate_envs.drivers.experts.skills import Skill, pause, together, wait_for, walk_to
 from mate_envs.motion.steering import stepping
-from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_envs.scene.props import Lane
 from mate_envs.tasks.team_carry import clearance
@@ -43,20 +45,19 @@ def _lift(me: Robot) -> Skill:
     me.hands.clear()
 
 
-def _share(me: Robot, agent: str, twist: Array) -> Array:
-    """The speeds with which that robot follows a twist of the table, given in the table's frame."""
+def _velocity_of(me: Robot, agent: str, twist: Array) -> Array:
+    """The velocity command with which a robot follows a twist, given in the table's frame."""
+    forward, leftward, yaw_rate = twist
     x, y, yaw = me.pose_of("table").error_to(_stand(me, agent))
-    return np.array(
-        [*Pose(0, 0, -yaw).moved(twist[0] - twist[2] * y, twist[1] + twist[2] * x)[:2], twist[2]]
-    )
+    in_table_frame = (forward - yaw_rate * y, leftward + yaw_rate * x)
+    in_robot_frame = Pose(0, 0, -yaw).moved(*in_table_frame)
+    return np.array([in_robot_frame.x, in_robot_frame.y, yaw_rate])
 
 
 def _ahead_on_the_lane(me: Robot) -> Pose:
-    """The pose a little further along the tape than the table is now."""
-    lane, origin = (
-        next(prop for prop in me.task.props if isinstance(prop, Lane)),
-        me.pose_of("lane"),
-    )
+    """The pose a little further along the tape than the table is."""
+    lane = next(prop for prop in me.task.props if isinstance(prop, Lane))
+    origin = me.pose_of("lane")
     x, y, _ = origin.error_to(me.pose_of("table"))
     turn_per_m = lane.turn_rad / lane.length_m
     along_m = np.arctan2(turn_per_m * x, 1 - turn_per_m * y) / turn_per_m if turn_per_m else x
@@ -65,15 +66,17 @@ def _ahead_on_the_lane(me: Robot) -> Pose:
 
 def _carry(me: Robot) -> Skill:
     me.decide_on("lane")
-    while np.abs(error := me.pose_of("table").error_to(_ahead_on_the_lane(me))).max() > 0.08:
-        if (
-            me.world.supported("table")[0] and np.abs(error).max() < 0.2
-        ):  # a partner has judged it near enough
+    while True:
+        error = me.pose_of("table").error_to(_ahead_on_the_lane(me))
+        largest_error = np.abs(error).max()
+        # A partner that finds it near enough sets its end down.
+        partner_has_stopped = me.world.supported("table")[0] and largest_error < 0.2
+        if largest_error <= 0.08 or partner_has_stopped:
             break
-        fastest = max(np.hypot(*_share(me, agent, error)[:2]) for agent in me.task.agents)
-        twist = error * min(1.5, _TOP_SPEED_M_S / fastest)
-        keep_place = me.pose.error_to(_stand(me, me.name)) * (0, 1, 1.5)
-        me.action[layout.VELOCITY] = stepping(_share(me, me.name, twist) + keep_place)
+        speeds = [np.hypot(*_velocity_of(me, agent, error)[:2]) for agent in me.task.agents]
+        twist = error * min(1.5, _TOP_SPEED_M_S / max(speeds))
+        correction = me.pose.error_to(_stand(me, me.name)) * (0, 1, 1.5)
+        me.action[me.layout.velocity] = stepping(_velocity_of(me, me.name, twist) + correction)
         yield
     me.decide_on("lane/goal")
     yield from pause(me, 0.8)
@@ -95,13 +98,15 @@ def _see_holding(me: Robot, agent: str) -> Skill:
     )
 
 
+def _is_at_an_end(me: Robot, agent: str) -> bool:
+    return abs(me.world.relative(_handle(agent), "table")[0, 1]) < 0.1
+
+
 def carrier(me: Robot) -> Skill:
-    """From a side handle, the table's ends are out of view. So those robots see the ends taken before they step in."""
-    ends = [
-        agent
-        for agent in me.task.agents
-        if abs(me.world.relative(_handle(agent), "table")[0, 1]) < 0.1
-    ]
+    """Let `me` take its handle, and lift, carry and lower the table with the others."""
+    # From a side handle, the table's ends are out of view. The robots at the sides therefore
+    # watch the ends being taken before they step in.
+    ends = [agent for agent in me.task.agents if _is_at_an_end(me, agent)]
     seen_first = [] if me.name in ends else ends
     if seen_first:
         yield from walk_to(me, _stand(me, me.name).moved(-0.85), within_m=0.1)
