@@ -90,9 +90,15 @@ class Expert(Driver):
         choices, noise, veer = np.random.default_rng(
             [state.seed, 3, index.robots[self._agent]]
         ).spawn(3)
-        self._begun, self._seen, self._tremor = state, list[_Step](), Tremor(noise)
-        self._veer = Veer(veer)
-        self._robot = Robot(self._agent, self._env.task, choices, state.first_action)
+        self._begun, self._seen, self._tremor = (
+            state,
+            list[_Step](),
+            Tremor(noise, self._env.layout),
+        )
+        self._veer = Veer(veer, self._env.layout)
+        self._robot = Robot(
+            self._agent, self._env.task, choices, state.first_action, self._env.layout
+        )
         self._steps: Iterator[None] | None = self._script(self._robot)
         if not isinstance(self._steps, Iterator):
             raise InputError(
