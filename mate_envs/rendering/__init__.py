@@ -1,1 +1,1 @@
-"""Pictures of a scene: off-screen images and a window. Nothing here touches OpenGL until it draws."""
+"""Images of a scene. Nothing here loads OpenGL until the first image is needed."""

@@ -1,4 +1,7 @@
-"""Which geoms a camera can see, and how large. MuJoCo draws every geom, and without a GPU each triangle costs."""
+"""Which geoms a camera can see, and how large.
+
+MuJoCo renders every geom, and without a GPU each triangle costs time.
+"""
 
 import mujoco
 import numpy as np
@@ -7,26 +10,55 @@ from mate_envs.base.arrays import Array
 from mate_envs.robot.g1 import CAMERA_ASPECT
 
 
+def tan_half_fovy(model: mujoco.MjModel, camera: int) -> float:
+    """Returns half the height of the view of `camera` in `model`, at a distance of 1."""
+    return np.tan(np.radians(model.cam_fovy[camera]) / 2)
+
+
 def in_view(model: mujoco.MjModel, data: mujoco.MjData, camera: int) -> Array:
-    """False for the geoms whose bounding box lies wholly beyond one side of the camera's view."""
-    half = np.tan(np.radians(model.cam_fovy[camera]) / 2)
-    wide = CAMERA_ASPECT * half
-    outward = data.cam_xmat[camera].reshape(3, 3) @ [
-        (1, -1, 0, 0),
-        (0, 0, 1, -1),
-        (wide, wide, half, half),
-    ]
-    local = (data.geom_xmat.reshape(-1, 3, 3).swapaxes(1, 2).reshape(-1, 3) @ outward).reshape(
-        -1, 3, 4
+    """Frustum culling.
+
+    Args:
+        model: The scene.
+        data: Its state, with the poses of geoms and cameras computed.
+        camera: The camera's id.
+
+    Returns:
+        A boolean per geom. It is false if the geom's bounding box lies wholly beyond one side of
+        the camera's view.
+    """
+    half_height = tan_half_fovy(model, camera)
+    half_width = CAMERA_ASPECT * half_height
+    # The outward normals of the frustum's four sides, as columns. A camera looks along its -z.
+    in_camera = np.transpose(
+        [(1, 0, half_width), (-1, 0, half_width), (0, 1, half_height), (0, -1, half_height)]
     )
-    centres = (data.geom_xpos - data.cam_xpos[camera]) @ outward + np.vecmat(
-        model.geom_aabb[:, :3], local
-    )
-    beyond = centres > np.vecmat(model.geom_aabb[:, 3:], np.abs(local))
-    return ~beyond.any(axis=1) | (model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE.value)
+    in_world = data.cam_xmat[camera].reshape(3, 3) @ in_camera
+    geom_axes = data.geom_xmat.reshape(-1, 3, 3).swapaxes(1, 2)
+    in_geoms = (geom_axes.reshape(-1, 3) @ in_world).reshape(-1, 3, 4)
+
+    # Each of these has the shape (geoms, sides), and is measured along a side's normal.
+    origins = (data.geom_xpos - data.cam_xpos[camera]) @ in_world
+    box_centres = origins + np.vecmat(model.geom_aabb[:, :3], in_geoms)
+    box_radii = np.vecmat(model.geom_aabb[:, 3:], np.abs(in_geoms))
+
+    is_outside = (box_centres > box_radii).any(axis=1)
+    is_plane = model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE.value
+    return ~is_outside | is_plane
 
 
 def pixels_per_m(model: mujoco.MjModel, data: mujoco.MjData, camera: int, height: int) -> Array:
-    """The scale at which each geom's centre appears in an image of that height."""
-    focal = height / 2 / np.tan(np.radians(model.cam_fovy[camera]) / 2)
-    return focal / (np.linalg.norm(data.geom_xpos - data.cam_xpos[camera], axis=1) + 1e-6)
+    """The scale at which geoms appear in an image.
+
+    Args:
+        model: The scene.
+        data: Its state, with the poses of geoms and cameras computed.
+        camera: The camera's id.
+        height: The image's height in pixels.
+
+    Returns:
+        Pixels per metre at the centre of each geom.
+    """
+    focal_length = height / 2 / tan_half_fovy(model, camera)
+    distances = np.linalg.norm(data.geom_xpos - data.cam_xpos[camera], axis=1)
+    return focal_length / (distances + 1e-6)

@@ -1,4 +1,7 @@
-"""OpenGL does not survive ``fork``: a child that renders waits for ever for the driver's threads, which it lacks."""
+"""Notices a fork that OpenGL does not survive.
+
+A forked child that renders would wait for ever for the driver's threads, which it does not have.
+"""
 
 import contextlib
 import os
@@ -15,14 +18,12 @@ _driver_pid: int | None = None
 
 
 def _driver_is_running() -> bool:
-    """Whoever started it: MATE, ``mujoco.Renderer`` or another environment."""
+    """Whether anything has started it: MATE, `mujoco.Renderer` or another environment."""
     if getattr(sys.modules.get("mujoco.egl"), "EGL_DISPLAY", None) is not None:
         return True
     with contextlib.suppress(OSError):  # a thread may end meanwhile
-        return any(
-            name.read_bytes().startswith(b"llvmpipe")
-            for name in Path("/proc/self/task").glob("*/comm")
-        )
+        thread_names = Path("/proc/self/task").glob("*/comm")
+        return any(name.read_bytes().startswith(b"llvmpipe") for name in thread_names)
     return False
 
 
@@ -33,7 +34,7 @@ def _note_driver() -> None:
 
 
 def refuse_inherited_driver() -> None:
-    """Raise ``SetupError`` if an OpenGL driver was running in the process that this one was forked from."""
+    """Raise `SetupError` if this process was forked from one that ran an OpenGL driver."""
     if _driver_pid not in (None, os.getpid()):
         raise SetupError(FORKED)
 

@@ -1,7 +1,10 @@
-"""The kinds of image. They look too different for a policy that learned on one to be trusted on another."""
+"""The kinds of image.
+
+They look too different for a policy that learned on one kind to be trusted on another.
+"""
 
 OPENGL = "opengl"
-#: With ``fine_images``: finer meshes, shadows and anti-aliasing.
+#: With `fine_images`: finer meshes, shadows and anti-aliasing.
 OPENGL_FINE = "opengl_fine"
 #: Without OpenGL: no textures.
 RAY_CASTING = "ray_casting"
@@ -10,11 +13,11 @@ CAMERA = "camera"
 
 
 def rendering(fine: bool) -> str:
-    """The kind of image that this machine renders, with or without ``fine_images``."""
-    from mate_envs.rendering.opengl import (
-        shared_context,  # only those who render pay for finding OpenGL
-    )
+    """Returns the kind of image that this machine renders when `fine_images` is `fine`."""
+    # Only those who render pay for finding OpenGL.
+    from mate_envs.rendering.opengl import shared_context
 
-    if shared_context()[1] is None:
+    _, context = shared_context()
+    if context is None:
         return RAY_CASTING
     return OPENGL_FINE if fine else OPENGL

@@ -1,4 +1,7 @@
-"""Mesa and PyTorch's Triton each bring an LLVM. If Mesa's is loaded first, importing Triton crashes Python."""
+"""Avoids a crash: Mesa and PyTorch's Triton each bring their own LLVM.
+
+If Mesa's is loaded first, importing Triton crashes Python.
+"""
 
 import contextlib
 import ctypes
@@ -9,20 +12,20 @@ from pathlib import Path
 
 
 def load_triton_first() -> None:
-    """Load Triton's library, if it is installed and it is not too late. PyTorch itself is not imported."""
-    triton = (
-        importlib.util.find_spec("triton")
-        if sys.platform == "linux" and "triton" not in sys.modules
-        else None
-    )
+    """Load Triton's library, if it is installed, without importing PyTorch."""
+    if sys.platform != "linux" or "triton" in sys.modules:
+        return
+    triton = importlib.util.find_spec("triton")
+    if triton is None:
+        return
     with contextlib.suppress(OSError):
-        if triton is not None and b"libLLVM" not in Path("/proc/self/maps").read_bytes():
-            for folder in triton.submodule_search_locations or []:
-                for library in Path(folder).glob("_C/libtriton*.so"):
-                    ctypes.CDLL(str(library))
+        if b"libLLVM" in Path("/proc/self/maps").read_bytes():
+            return  # too late: Mesa's is loaded
+        for folder in triton.submodule_search_locations or []:
+            for library in Path(folder).glob("_C/libtriton*.so"):
+                ctypes.CDLL(str(library))
 
 
-if (
-    os.environ.get("MUJOCO_GL", "").strip().lower() == "osmesa"
-):  # then importing mujoco loads Mesa already
+# With this setting, importing mujoco already loads Mesa.
+if os.environ.get("MUJOCO_GL", "").strip().lower() == "osmesa":
     load_triton_first()

@@ -4,10 +4,11 @@ import warnings
 
 import mujoco
 import numpy as np
+from typing_extensions import override
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import unknown
-from mate_envs.rendering.backend import FAR_M, RenderRequest, RenderResult
+from mate_envs.rendering.backend import FAR_M, Backend, RenderRequest, RenderResult
 from mate_envs.rendering.opengl import INSTALL_HINT, shared_context
 from mate_envs.rendering.rasteriser import Rasteriser
 from mate_envs.rendering.raycaster import Raycaster
@@ -15,57 +16,101 @@ from mate_envs.rendering.visual_model import VisualModel
 
 
 class Renderer(VisualModel):
-    """Pose it, then draw. A camera's whole 4:3 view fills the image, whatever the image's shape."""
+    """Renders a scene with OpenGL, or by ray casting where there is none. Call `pose` first.
+
+    A camera's whole 4:3 view fills the image, whatever the image's shape.
+
+    Args:
+        mjcf: The simulated scene.
+        fine: Whether to use finer meshes, shadows and anti-aliasing.
+    """
 
     def __init__(self, mjcf: str, fine: bool = False) -> None:
         super().__init__(mjcf, fine)
         self._fine = fine
         self._cameras = {self.model.camera(i).name: i for i in range(self.model.ncam)}
-        self._painter: Rasteriser | Raycaster
-        if (context := shared_context()[1]) is not None:
-            self._painter = Rasteriser(self.model, self.data, context, fine)
+        self._backend: Backend
+        _, context = shared_context()
+        if context is not None:
+            self._backend = Rasteriser(self.model, self.data, context, fine)
         else:
             warnings.warn(
-                f"No OpenGL here: images are ray cast, which is slower and shows no textures. {INSTALL_HINT}",
+                "No OpenGL here: images are ray cast, which is slower and shows no textures. "
+                f"{INSTALL_HINT}",
                 stacklevel=2,
             )
-            self._painter = Raycaster(self.model, self.data)
+            self._backend = Raycaster(self.model, self.data)
 
-    def restyle(self, scene: mujoco.MjModel) -> bool:
-        if fits := super().restyle(scene):
-            self._painter.load_colours()
-        return fits
+    @override
+    def copy_appearance(self, scene: mujoco.MjModel) -> bool:
+        copied = super().copy_appearance(scene)
+        if copied:
+            self._backend.load_colours()
+        return copied
 
     def _render(
         self, camera: str, size: tuple[int, int], depth: bool = False, geoms: bool = False
     ) -> RenderResult:
         if camera not in self._cameras:
             raise unknown("camera", camera, self._cameras)
-        if not self._fine:  # what is out of view may still cast a shadow
-            self.focus(self._cameras[camera], size[0])
-        return self._painter.render(RenderRequest(self._cameras[camera], *size, depth, geoms))
+        camera_id = self._cameras[camera]
+        height, width = size
+        if not self._fine:  # in a fine image, what is out of view may still cast a shadow
+            self.cull(camera_id, height)
+        return self._backend.render(RenderRequest(camera_id, height, width, depth, geoms))
 
     def rgb(self, camera: str, size: tuple[int, int]) -> Array:
-        """A uint8 image of ``size`` (height, width)."""
+        """Render a colour image.
+
+        Args:
+            camera: A name such as `"scene"` or `"robot_0/head"`.
+            size: (height, width) in pixels.
+
+        Returns:
+            A uint8 array of shape (height, width, 3).
+        """
         return self._render(camera, size).rgb
 
     def rgb_and_depth(self, camera: str, size: tuple[int, int]) -> tuple[Array, Array]:
-        """The image, and float32 metres along the optical axis."""
-        picture = self._render(camera, size, depth=True)
-        assert picture.depth is not None
-        return picture.rgb, np.minimum(picture.depth, FAR_M)
+        """Render a colour image and a depth image.
+
+        Args:
+            camera: A name such as `"scene"` or `"robot_0/head"`.
+            size: (height, width) in pixels.
+
+        Returns:
+            The image as from `rgb`, and float32 metres along the optical axis, up to `FAR_M`, of
+            shape (height, width).
+        """
+        result = self._render(camera, size, depth=True)
+        assert result.depth is not None
+        return result.rgb, np.minimum(result.depth, FAR_M)
 
     def pixels_of(self, camera: str, size: tuple[int, int], frame: str) -> int:
-        """How many pixels show the body that carries a ``World``'s frame, or anything attached below it."""
-        sensor = self.model.sensor(f"position:{frame}")
-        on_site = sensor.objtype[0] == mujoco.mjtObj.mjOBJ_SITE
-        body = self.model.site_bodyid[sensor.objid[0]] if on_site else sensor.objid[0]
+        """Measure how much of something a camera sees.
+
+        Args:
+            camera: A name such as `"robot_0/head"`.
+            size: (height, width) in pixels.
+            frame: One of a `World`'s frames.
+
+        Returns:
+            The number of pixels that show the frame's body, or any body attached below it.
+        """
+        in_subtree = np.arange(self.model.nbody) == self._body_of(frame)
+        for child, parent in enumerate(self.model.body_parentid):  # parents come first
+            in_subtree[child] |= in_subtree[parent]
         geoms = self._render(camera, size, geoms=True).geoms
         assert geoms is not None
-        inside = np.arange(self.model.nbody) == body
-        for child, parent in enumerate(self.model.body_parentid):
-            inside[child] |= inside[parent]
-        return int(inside[self.model.geom_bodyid[geoms[geoms >= 0]]].sum())
+        bodies = self.model.geom_bodyid[geoms[geoms >= 0]]
+        return int(in_subtree[bodies].sum())
+
+    def _body_of(self, frame: str) -> int:
+        sensor = self.model.sensor(f"position:{frame}")
+        if sensor.objtype[0] == mujoco.mjtObj.mjOBJ_SITE:
+            return self.model.site_bodyid[sensor.objid[0]]
+        return sensor.objid[0]
 
     def close(self) -> None:
-        self._painter.close()
+        """Free the back end's resources."""
+        self._backend.close()

@@ -1,4 +1,4 @@
-"""Keeps one renderer for a run of scenes, since making one costs as much as a hundred images."""
+"""Reuses one renderer for many scenes, since making one costs as much as a hundred images."""
 
 from typing import TYPE_CHECKING
 
@@ -11,31 +11,46 @@ if TYPE_CHECKING:
 
 
 class RendererCache:
-    """Nothing is made, and OpenGL is not touched, until the first image."""
+    """Holds at most one renderer. Nothing is made, and OpenGL is not touched, until it is needed.
+
+    Args:
+        fine: Whether to use finer meshes, shadows and anti-aliasing.
+    """
 
     def __init__(self, fine: bool = False) -> None:
-        self._fine, self._mjcf = fine, ""
+        self._fine = fine
+        self._mjcf = ""
         self._renderer: Renderer | None = None
 
     def renderer(
         self, mjcf: str, pose: tuple[Array, Array, Array], model: mujoco.MjModel | None = None
     ) -> "Renderer":
-        """Posed in that scene. ``model`` is the scene compiled, if that is at hand."""
+        """Get a renderer of a scene in a state.
+
+        Args:
+            mjcf: The simulated scene.
+            pose: Its `qpos`, `mocap_pos` and `mocap_quat`.
+            model: The compiled scene, if the caller has it. That saves compiling it again.
+
+        Returns:
+            The renderer. It is valid until the next call.
+        """
         if self._renderer is not None and mjcf != self._mjcf:
-            model, self._mjcf = (
-                model or mujoco.MjModel.from_xml_string(mjcf),
-                mjcf,
-            )  # a faulty scene changes nothing
-            if not self._renderer.restyle(model):
+            # Compile first, so that a faulty scene changes nothing.
+            model = model or mujoco.MjModel.from_xml_string(mjcf)
+            self._mjcf = mjcf
+            if not self._renderer.copy_appearance(model):
                 self.close()
         if self._renderer is None:
             from mate_envs.rendering.renderer import Renderer
 
-            self._renderer, self._mjcf = Renderer(mjcf, self._fine), mjcf
+            self._renderer = Renderer(mjcf, self._fine)
+            self._mjcf = mjcf
         self._renderer.pose(*pose)
         return self._renderer
 
     def close(self) -> None:
+        """Free the renderer. The next call of `renderer` makes a new one."""
         if self._renderer is not None:
             self._renderer.close()
             self._renderer = None

@@ -1,4 +1,7 @@
-"""Dresses a scene for drawing. The simulated model has no meshes, which keeps it quick to make and step."""
+"""The model of a scene that is rendered.
+
+The simulated model has no meshes, which keeps it quick to make and to step.
+"""
 
 import functools
 from typing import NamedTuple
@@ -14,11 +17,13 @@ from mate_envs.robot.menagerie import stock_spec
 from mate_envs.robot.model import COLLIDER_GROUP
 from mate_envs.scene.shapes import LOOKS_ONLY
 
-_SHOWN_GROUP, _HIDDEN_GROUP = 0, 3
-_PAINT = {"black": (0.17, 0.17, 0.18, 1), "metal": (0.78, 0.79, 0.81, 1)}
+_SHOWN_GROUP = 0
+_HIDDEN_GROUP = 3
+_MATERIAL_RGBA = {"black": (0.17, 0.17, 0.18, 1), "metal": (0.78, 0.79, 0.81, 1)}
 _FAR_PIXELS_PER_M = 200  # below this scale, the far meshes are wrong by less than a pixel
-#: What ``restyle`` copies from another scene, and what must be the same in both.
-_GEOM_STYLE = (
+
+#: The fields of a model that `copy_appearance` copies.
+_GEOM_APPEARANCE = (
     "geom_rgba",
     "geom_size",
     "geom_pos",
@@ -27,7 +32,7 @@ _GEOM_STYLE = (
     "geom_rbound",
     "geom_sameframe",
 )
-_STYLE: tuple[str, ...] = (
+_APPEARANCE = (
     "body_pos",
     "body_quat",
     "body_ipos",
@@ -36,8 +41,6 @@ _STYLE: tuple[str, ...] = (
     "jnt_pos",
     "jnt_axis",
     "qpos0",
-)
-_STYLE += (
     "cam_pos",
     "cam_quat",
     "cam_fovy",
@@ -48,6 +51,8 @@ _STYLE += (
     "mat_texrepeat",
     "tex_data",
 )
+#: The fields that must be the same in both scenes for that.
+_GEOM_STRUCTURE = ("geom_type", "geom_bodyid", "geom_matid")
 _STRUCTURE = (
     "body_parentid",
     "jnt_type",
@@ -59,8 +64,16 @@ _STRUCTURE = (
 )
 
 
-class Part(NamedTuple):
-    """One of the robot's visible meshes, on its link."""
+class VisualGeom(NamedTuple):
+    """One of the robot's visible meshes.
+
+    Attributes:
+        link: The body that it belongs to.
+        mesh: Menagerie's name of the mesh.
+        pos: Its position in the link's frame.
+        quat: Its orientation in the link's frame.
+        rgba: Its colour.
+    """
 
     link: str
     mesh: str
@@ -70,113 +83,176 @@ class Part(NamedTuple):
 
 
 @functools.cache
-def visual_geoms() -> list[Part]:
+def visual_geoms() -> list[VisualGeom]:
+    """Returns the visible meshes of one G1."""
     stock = stock_spec()
-    shown = (geom for geom in stock.geoms if geom.meshname and not geom.contype)
     return [
-        Part(g.parent.name, g.meshname, g.pos.copy(), g.quat.copy(), _PAINT[g.material])
-        for g in shown
+        VisualGeom(
+            link=geom.parent.name,
+            mesh=geom.meshname,
+            pos=geom.pos.copy(),
+            quat=geom.quat.copy(),
+            rgba=_MATERIAL_RGBA[geom.material],
+        )
+        for geom in stock.geoms
+        if geom.meshname and not geom.contype
     ]
 
 
-def _add_meshes(spec: mujoco.MjSpec, agent: str, detail: str) -> list[mujoco.MjsGeom]:
+def _add_mesh_assets(spec: mujoco.MjSpec, details: tuple[str, ...]) -> None:
+    for name, mesh in light_meshes().items():
+        if name.endswith(details):
+            spec.add_mesh(
+                name=name,
+                uservert=mesh.vertices.ravel(),
+                userface=mesh.faces.ravel(),
+                inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
+            )
+
+
+def _add_robot_meshes(spec: mujoco.MjSpec, agent: str, detail: str) -> list[mujoco.MjsGeom]:
     return [
-        spec.body(f"{agent}/{link}").add_geom(
+        spec.body(f"{agent}/{geom.link}").add_geom(
             type=mujoco.mjtGeom.mjGEOM_MESH,
-            meshname=f"{mesh}.{detail}",
-            pos=pos,
-            quat=quat,
-            rgba=rgba,
+            meshname=f"{geom.mesh}.{detail}",
+            pos=geom.pos,
+            quat=geom.quat,
+            rgba=geom.rgba,
             **LOOKS_ONLY,
         )
-        for link, mesh, pos, quat, rgba in visual_geoms()
+        for geom in visual_geoms()
     ]
+
+
+def _ids(geoms: list[mujoco.MjsGeom]) -> Array:
+    return np.array([geom.id for geom in geoms], int)
 
 
 class VisualModel:
-    """A scene with meshes in place of the robots' colliders. It can be put in any state, and is never stepped."""
+    """A scene with meshes in place of the robots' colliders. It is posed, and never stepped.
+
+    Each robot has the geoms of a G1 and of a person. Their groups decide which are shown.
+
+    Args:
+        mjcf: The simulated scene.
+        fine: Whether to use finer meshes.
+
+    Attributes:
+        model: The compiled model. It has the simulated scene's bodies, joints and cameras.
+        data: Its state.
+    """
 
     def __init__(self, mjcf: str, fine: bool = False) -> None:
-        spec, own = mujoco.MjSpec.from_string(mjcf), []
-        for geom in spec.geoms:
-            own.append(geom)
-            geom.group = _HIDDEN_GROUP if geom.group == COLLIDER_GROUP else geom.group
-        details = ("fine",) if fine else ("near", "far")
-        for name, (vertices, faces) in light_meshes().items():
-            if name.endswith(details):
-                shell = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
-                spec.add_mesh(
-                    name=name, uservert=vertices.ravel(), userface=faces.ravel(), inertia=shell
-                )
-        agents = [
-            body.name.removesuffix("/pelvis")
-            for body in spec.bodies
-            if body.name.endswith("/pelvis")
-        ]
-        meshes = [
-            {agent: _add_meshes(spec, agent, detail) for agent in agents} for detail in details
-        ]
-        costumes = {(agent, "robot"): meshes[0][agent] for agent in agents}
-        costumes |= {(agent, "person"): add_person(spec, agent) for agent in agents}
-        # The cost of drawing without a GPU follows the number of triangles.
-        quality = spec.visual.quality
-        quality.numslices, quality.numstacks, quality.numquads = (40, 20, 1) if fine else (16, 8, 1)
+        spec = mujoco.MjSpec.from_string(mjcf)
+        scene_geoms = list(spec.geoms)
+        for geom in scene_geoms:
+            if geom.group == COLLIDER_GROUP:
+                geom.group = _HIDDEN_GROUP
+        pelvises = [body.name for body in spec.bodies if body.name.endswith("/pelvis")]
+        agents = [name.removesuffix("/pelvis") for name in pelvises]
+
+        _add_mesh_assets(spec, ("fine",) if fine else ("near", "far"))
+        near = {
+            agent: _add_robot_meshes(spec, agent, "fine" if fine else "near") for agent in agents
+        }
+        # A fine model has one level of detail, which serves at every distance.
+        far = near if fine else {agent: _add_robot_meshes(spec, agent, "far") for agent in agents}
+        people = {agent: add_person(spec, agent) for agent in agents}
+
+        # The cost of rendering without a GPU follows the number of triangles.
+        spec.visual.quality.numslices = 40 if fine else 16
+        spec.visual.quality.numstacks = 20 if fine else 8
+        spec.visual.quality.numquads = 1
         self.model = spec.compile()
         self.data = mujoco.MjData(self.model)
-        self._own = np.sort([geom.id for geom in own])
-        self._costumes = {
-            key: np.array([geom.id for geom in geoms]) for key, geoms in costumes.items()
+
+        self._scene_geoms = np.sort(_ids(scene_geoms))
+        self._geoms_by_look = {
+            agent: {"robot": _ids(near[agent]), "person": _ids(people[agent])} for agent in agents
         }
-        self._near, self._far = (
-            np.array([g.id for each in meshes[level].values() for g in each]) for level in (0, -1)
-        )
-        self._groups = self.model.geom_group.copy()
-        self._groups[self._far] = _HIDDEN_GROUP
+        # Entry i of these two is the same mesh at two levels of detail.
+        self._near_geoms = _ids([geom for agent in agents for geom in near[agent]])
+        self._far_geoms = _ids([geom for agent in agents for geom in far[agent]])
+        self._groups_before_culling = self.model.geom_group.copy()
+        self._groups_before_culling[self._far_geoms] = _HIDDEN_GROUP
         self.set_partner_look("", "robot")
 
-    def restyle(self, scene: mujoco.MjModel) -> bool:
-        """Take the colours, sizes and places of another scene. If more differs, change nothing and say so."""
-        model, own = self.model, self._own
-        planes = scene.geom_type == mujoco.mjtGeom.mjGEOM_PLANE.value
-        same = [(getattr(model, field), getattr(scene, field)) for field in _STRUCTURE]
-        same += [
-            (getattr(model, field)[own], getattr(scene, field))
-            for field in ("geom_type", "geom_bodyid", "geom_matid")
-        ]
-        if scene.nmesh or not all(np.array_equal(*pair) for pair in same):
+    def _has_structure_of(self, scene: mujoco.MjModel) -> bool:
+        if scene.nmesh:
             return False
-        if not np.array_equal(
-            model.geom_size[own[planes]], scene.geom_size[planes]
-        ):  # these are fixed in OpenGL
+        for field in _STRUCTURE:
+            if not np.array_equal(getattr(self.model, field), getattr(scene, field)):
+                return False
+        for field in _GEOM_STRUCTURE:
+            ours = getattr(self.model, field)[self._scene_geoms]
+            if not np.array_equal(ours, getattr(scene, field)):
+                return False
+        # OpenGL fixes the sizes of planes when its context is made.
+        is_plane = scene.geom_type == mujoco.mjtGeom.mjGEOM_PLANE.value
+        plane_sizes = self.model.geom_size[self._scene_geoms[is_plane]]
+        return np.array_equal(plane_sizes, scene.geom_size[is_plane])
+
+    def copy_appearance(self, scene: mujoco.MjModel) -> bool:
+        """Take the colours, sizes and places of another scene, if nothing else differs.
+
+        Args:
+            scene: A simulated scene, such as the same task with another randomisation.
+
+        Returns:
+            Whether it was possible. If not, nothing has changed.
+        """
+        if not self._has_structure_of(scene):
             return False
-        for field in _GEOM_STYLE:
-            getattr(model, field)[own] = getattr(scene, field)
-        for field in _STYLE:
-            getattr(model, field)[:] = getattr(scene, field)
-        model.vis.headlight.ambient = scene.vis.headlight.ambient
+        for field in _GEOM_APPEARANCE:
+            getattr(self.model, field)[self._scene_geoms] = getattr(scene, field)
+        for field in _APPEARANCE:
+            getattr(self.model, field)[:] = getattr(scene, field)
+        self.model.vis.headlight.ambient = scene.vis.headlight.ambient
         return True
 
     def set_partner_look(self, viewer: str, partner_look: str) -> None:
-        """Show ``viewer`` as a robot, and every other robot as ``robot``, ``person`` or ``hidden``."""
-        for (agent, look), geoms in self._costumes.items():
-            worn = look == ("robot" if agent == viewer else partner_look)
-            self._groups[geoms] = _SHOWN_GROUP if worn else _HIDDEN_GROUP
-        self.model.geom_group = self._groups
+        """Choose how the robots are shown.
 
-    def focus(self, camera: int, height: int) -> None:
-        """Until the next call or ``dress``, show only what that camera sees, and small things as lighter meshes."""
-        groups = self._groups.copy()
-        small = pixels_per_m(self.model, self.data, camera, height)[self._near] < _FAR_PIXELS_PER_M
-        groups[self._near[small]], groups[self._far[small]] = (
-            _HIDDEN_GROUP,
-            self._groups[self._near[small]],
-        )
+        Args:
+            viewer: The robot whose cameras are used. It is always shown as a robot.
+            partner_look: How all others are shown: `"robot"`, `"person"` or `"hidden"`.
+        """
+        for agent, geoms_by_look in self._geoms_by_look.items():
+            shown = "robot" if agent == viewer else partner_look
+            for look, geoms in geoms_by_look.items():
+                group = _SHOWN_GROUP if look == shown else _HIDDEN_GROUP
+                self._groups_before_culling[geoms] = group
+        self.model.geom_group = self._groups_before_culling
+
+    def cull(self, camera: int, height: int) -> None:
+        """Hide what a camera cannot see, and use lighter meshes for what looks small.
+
+        It lasts until the next call of this method or of `set_partner_look`.
+
+        Args:
+            camera: The camera's id.
+            height: The image's height in pixels.
+        """
+        groups = self._groups_before_culling.copy()
+        scales = pixels_per_m(self.model, self.data, camera, height)
+        is_small = scales[self._near_geoms] < _FAR_PIXELS_PER_M
+        replaced = self._near_geoms[is_small]
+        groups[replaced] = _HIDDEN_GROUP
+        groups[self._far_geoms[is_small]] = self._groups_before_culling[replaced]
         groups[~in_view(self.model, self.data, camera)] = _HIDDEN_GROUP
         self.model.geom_group = groups
 
     def pose(self, qpos: Array, mocap_pos: Array, mocap_quat: Array) -> None:
-        model, data = self.model, self.data
-        data.qpos, data.mocap_pos, data.mocap_quat = qpos, mocap_pos, mocap_quat
-        mujoco.mj_kinematics(model, data)
-        mujoco.mj_comPos(model, data)
-        mujoco.mj_camlight(model, data)
+        """Put the scene in a state.
+
+        Args:
+            qpos: The simulated scene's joint positions.
+            mocap_pos: The positions of its mocap bodies, of shape (bodies, 3).
+            mocap_quat: Their orientations, of shape (bodies, 4).
+        """
+        self.data.qpos = qpos
+        self.data.mocap_pos = mocap_pos
+        self.data.mocap_quat = mocap_quat
+        mujoco.mj_kinematics(self.model, self.data)
+        mujoco.mj_comPos(self.model, self.data)
+        mujoco.mj_camlight(self.model, self.data)

@@ -15,13 +15,36 @@ from mate_envs.rendering.visual_model import VisualModel
 from mate_envs.scene.room import SCENE_CAMERA
 
 _NO_DISPLAY = (
-    "No window can be opened: there is no display. `mate replay STORE ID --out FILE.mp4` writes a video, "
-    "and in Python, render_mode='rgb_array' gives images."
+    "No window can be opened: there is no display. `mate replay STORE ID --out FILE.mp4` writes "
+    "a video, and in Python, render_mode='rgb_array' gives images."
 )
+_ORBIT_RADIUS_M = 3.0
+_MAX_WAIT_S = 1.0
+
+
+def _start_at_scene_camera(camera: mujoco.MjvCamera, model: mujoco.MjModel) -> None:
+    """Give the viewer's free camera the view of the `scene` camera."""
+    scene_camera = model.camera(SCENE_CAMERA)
+    forward = -scene_camera.mat0.reshape(3, 3)[:, 2]
+    camera.type = mujoco.mjtCamera.mjCAMERA_FREE
+    camera.lookat = scene_camera.pos + _ORBIT_RADIUS_M * forward
+    camera.distance = _ORBIT_RADIUS_M
+    camera.azimuth = np.degrees(np.arctan2(forward[1], forward[0]))
+    camera.elevation = np.degrees(np.arcsin(forward[2]))
 
 
 class Window:
-    """MuJoCo's viewer on a copy of the scene, so nothing done in the window reaches the simulation."""
+    """MuJoCo's viewer on a copy of a scene. Nothing done in the window reaches the simulation.
+
+    Args:
+        mjcf: The simulated scene.
+
+    Attributes:
+        visual_model: What the window shows.
+
+    Raises:
+        SetupError: No window can be opened.
+    """
 
     def __init__(self, mjcf: str) -> None:
         import glfw
@@ -33,45 +56,45 @@ class Window:
             warnings.simplefilter("ignore")
             if not has_display() or not glfw.init():
                 raise SetupError(_NO_DISPLAY)
-        self.visual_model = stage = VisualModel(mjcf)
-        threads = set(threading.enumerate())
+        self.visual_model = VisualModel(mjcf)
+        model = self.visual_model.model
+        earlier_threads = set(threading.enumerate())
         try:
             self._viewer = viewer.launch_passive(
-                stage.model, stage.data, show_left_ui=False, show_right_ui=False
+                model, self.visual_model.data, show_left_ui=False, show_right_ui=False
             )
         except RuntimeError as error:  # on macOS, outside mjpython
             raise SetupError(f"No window can be opened: {error}") from error
-        self._threads = set(threading.enumerate()) - threads
+        self._threads = set(threading.enumerate()) - earlier_threads
         with self._viewer.lock():
-            camera, distance = self._viewer.cam, 3.0
-            eye, axes = (
-                stage.model.camera(SCENE_CAMERA).pos,
-                stage.model.camera(SCENE_CAMERA).mat0.reshape(3, 3),
-            )
-            camera.type, camera.lookat = mujoco.mjtCamera.mjCAMERA_FREE, eye - distance * axes[:, 2]
-            camera.distance, camera.azimuth = (
-                distance,
-                np.degrees(np.arctan2(-axes[1, 2], -axes[0, 2])),
-            )
-            camera.elevation = -np.degrees(np.arcsin(axes[2, 2]))
-        self._due, self._shown_s = time.monotonic(), 0.0
+            _start_at_scene_camera(self._viewer.cam, model)
+        self._due = time.monotonic()
+        self._shown_s = 0.0
 
     @property
     def is_open(self) -> bool:
+        """Whether the window has not been closed."""
         return bool(self._viewer.is_running())
 
     def show(self, state: tuple[Array, Array, Array], time_s: float) -> None:
-        """Show ``(qpos, mocap_pos, mocap_quat)``, and wait until the wall clock has caught up with ``time_s``."""
+        """Show a state, and wait until the wall clock has caught up with it.
+
+        Args:
+            state: The scene's `qpos`, `mocap_pos` and `mocap_quat`.
+            time_s: The simulated time of that state.
+        """
         if not self.is_open:
             return
         with self._viewer.lock():
             self.visual_model.pose(*state)
         self._viewer.sync()
         now = time.monotonic()
-        self._due, self._shown_s = max(self._due + min(time_s - self._shown_s, 1.0), now), time_s
+        self._due = max(self._due + min(time_s - self._shown_s, _MAX_WAIT_S), now)
+        self._shown_s = time_s
         time.sleep(self._due - now)
 
     def close(self) -> None:
+        """Close the window, and wait for the viewer's threads to end."""
         self._viewer.close()
-        for thread in self._threads:  # a viewer still drawing when Python exits crashes it
+        for thread in self._threads:  # a viewer still rendering when Python exits crashes it
             thread.join(timeout=10)
