@@ -36,7 +36,7 @@ class Attempt(NamedTuple):
 
 
 def _pixels(env: mate_envs.TeamEnv, agent: str, frame: str) -> int:
-    renderer, size = env.observer.renderer(), image_shape(DEFAULT_IMAGE_WIDTH)
+    renderer, size = env.renderer(), image_shape(DEFAULT_IMAGE_WIDTH)
     return max(
         renderer.pixels_of(f"{agent}/{camera}", size, frame)
         for camera in env.task.role(agent).cameras
@@ -72,7 +72,9 @@ def attempts_at_once(task: str, options_json: str, seeds: range, style: dict) ->
         for row in np.flatnonzero(terminated | truncated):
             results.setdefault(
                 row,
-                Attempt(infos["failure"][row] or "success", envs.simulation.ticks[row] / 50, []),
+                Attempt(
+                    infos["failure"][row] or "success", envs.sub_envs[row].simulation.tick / 50, []
+                ),
             )
     return list(results.values())
 

@@ -22,7 +22,7 @@ from mate_envs.drivers.experts.style import Style
 from mate_envs.scene.build import build_mjcf
 from mate_envs.scene.props import Bottle, Table
 from mate_envs.scene.room import Room
-from mate_envs.sim.simulation import Simulation
+from mate_envs.sim.simulation import Simulation, single_simulation
 from mate_envs.sim.task import Role, Rule, Start, Task, around
 
 OFF_M, OFF_DEG = 0.02, 15
@@ -46,7 +46,7 @@ def _simulation(side: str) -> Simulation:
         failures=[],
         time_limit_s=10,
     )
-    return Simulation(task, build_mjcf(task.agents, task.props))
+    return single_simulation(task, build_mjcf(task.agents, task.props))
 
 
 def _script(me: Robot, side: str, error: np.ndarray) -> Skill:
@@ -69,7 +69,7 @@ def lifts(side: str, seed: int, scale: float = 1.0) -> bool:
     for _ in _script(me, side, scale * np.random.default_rng(seed).uniform(-1, 1, 6)):
         simulation.step(me.command()[None])
         me.look(simulation.world, 0.02, Style())
-    return bool(simulation.progress.success[0] and me.holds("bottle", side))
+    return bool(simulation.succeeded and me.holds("bottle", side))
 
 
 def slip_m(side: str, seed: int, seconds: float = 60) -> float:

@@ -18,8 +18,8 @@ from mate_cli.arguments import (
 )
 from mate_cli.terminal import say, say_json
 from mate_envs.base.errors import InputError
-from mate_envs.drivers.group import DriverGroup, rollout
-from mate_envs.envs.parallel import TeamEnv
+from mate_envs.drivers.group import DriverGroup
+from mate_envs.envs.parallel import TeamEnv, rollout
 from mate_envs.tasks.registry import all_tasks
 
 _WINDOW: dict[str, Any] = {"render_mode": "human", "control_hz": 25}

@@ -1,15 +1,13 @@
 """Unitree G1 humanoids that work together in MuJoCo. Importing this registers the tasks."""
 
 from pkgutil import resolve_name
-from typing import Any
 
 import mate_envs.rendering.forks  # it must see every fork, also those before the first image
 import mate_envs.rendering.llvm  # noqa: F401  (it must come before mujoco)
 from mate_envs.base.errors import InputError, MateError
-from mate_envs.control.controller import AGENT_POS_NAMES
 from mate_envs.drivers.interface import Driver
 from mate_envs.envs.parallel import TeamEnv
-from mate_envs.robot.action import ACTION_NAMES
+from mate_envs.robot.actions import STANDARD, ActionLayout
 from mate_envs.robot.g1 import JOINT_NAMES
 from mate_envs.tasks.registry import register_task
 from mate_envs.wrappers.actions import RelativeActions, WristActions
@@ -21,6 +19,7 @@ __all__ = [
     "ACTION_NAMES",
     "AGENT_POS_NAMES",
     "JOINT_NAMES",
+    "ActionLayout",
     "Driver",
     "FlatObservations",
     "InputError",
@@ -33,21 +32,37 @@ __all__ = [
     "register_task",
 ]
 
-for _module in (
-    "bottle_relay",
-    "bottle_handoff",
-    "coke_in_fridge",
-    "bottle_into_cart",
-    "push_hospital_bed",
-    "team_carry",
-):
-    register_task(
-        f"mate_envs/{_module.title().replace('_', '')}-v0",
-        resolve_name(f"mate_envs.tasks.{_module}:{_module}"),
-        f"mate_envs.drivers.experts.{_module}:SCRIPTS",
-    )
+ACTION_NAMES = STANDARD.names
+"""The names of the 21 entries of the standard action."""
+
+AGENT_POS_NAMES = STANDARD.agent_pos_names
+"""The names of the 24 entries of the observation `agent_pos`, with the standard action."""
+
+#: Each task's id, and the name of its module in both `tasks` and `drivers.experts`.
+_BUILT_IN_TASKS = {
+    "mate_envs/BottleRelay-v0": "bottle_relay",
+    "mate_envs/BottleHandoff-v0": "bottle_handoff",
+    "mate_envs/CokeInFridge-v0": "coke_in_fridge",
+    "mate_envs/BottleIntoCart-v0": "bottle_into_cart",
+    "mate_envs/PushHospitalBed-v0": "push_hospital_bed",
+    "mate_envs/TeamCarry-v0": "team_carry",
+}
+
+for _task_id, _module in _BUILT_IN_TASKS.items():
+    _declare = resolve_name(f"mate_envs.tasks.{_module}:{_module}")
+    # The experts are given by name, since their IK library is slow to import.
+    register_task(_task_id, _declare, f"mate_envs.drivers.experts.{_module}:SCRIPTS")
 
 
-def parallel_env(task: str, **options: Any) -> TeamEnv:
-    """The PettingZoo environment of a task, such as ``"BottleRelay"``."""
+def parallel_env(task: str, **options: object) -> TeamEnv:
+    """Make the PettingZoo environment of a task.
+
+    Args:
+        task: The task's name, such as `"BottleRelay"`. The letter case does not matter, and `_`,
+            `-`, the namespace and the version may be left out.
+        **options: The environment's options, such as `obs_mode`, and the task's own arguments.
+
+    Returns:
+        The environment. Call its `reset` first.
+    """
     return TeamEnv(task, **options)

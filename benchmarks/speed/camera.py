@@ -43,10 +43,7 @@ def head_camera(size: Size) -> Iterator[Row]:
     env.reset(seed=0)
     for tick, action in enumerate(expert_actions("BottleHandoff")):
         env.step(action)
-        if (
-            tick % 10 == 0
-            and env.observer.renderer().pixels_of(CAMERA, SIZE, "robot_0") >= _PARTNER_PIXELS
-        ):
+        if tick % 10 == 0 and env.renderer().pixels_of(CAMERA, SIZE, "robot_0") >= _PARTNER_PIXELS:
             poses.append([part.copy() for part in env.simulation.pose])
         if len(poses) == size.images:
             break

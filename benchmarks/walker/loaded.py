@@ -76,15 +76,17 @@ def shared_load(walker):
     # Each walks along the table as it lies now, whatever its own heading.
     line = rig.me.pose_of("table")
     bearings = [line.yaw - me.pose.yaw for me in rig.robots]
-    simulation.probe = lambda: forces.append(
-        _level_force(simulation, "robot_0") - _level_force(simulation, "robot_1")
+    simulation.set_probe(
+        lambda: forces.append(
+            _level_force(simulation, "robot_0") - _level_force(simulation, "robot_1")
+        )
     )
     try:
         for _ in rig.ticks(10):
             for me, bearing in zip(rig.robots, bearings, strict=True):
                 me.action[layout.VELOCITY] = 0.3 * np.cos(bearing), 0.3 * np.sin(bearing), 0
     finally:
-        simulation.probe = None
+        simulation.set_probe(None)
     if simulation.world.supported("table")[0]:
         raise Failed("the table is down")
     return 100 * abs(line.error_to(rig.me.pose_of("table"))[1]), np.linalg.norm(

@@ -12,7 +12,7 @@ from mate_envs.drivers.experts.style import Style
 from mate_envs.robot.hardware import Hardware
 from mate_envs.scene.build import build_mjcf
 from mate_envs.scene.room import Room
-from mate_envs.sim.simulation import Simulation
+from mate_envs.sim.simulation import single_simulation
 from mate_envs.sim.task import Role, Rule, Start, Task, around
 
 
@@ -46,7 +46,7 @@ def _simulation(walker, stands, props):
     )
     file = find_walker(walker.name)
     mjcf = build_mjcf(task.agents, task.props, gains=(file.kp, file.kd), hardware=walker.hardware)
-    return Simulation(task, mjcf, walker=file)
+    return single_simulation(task, mjcf, walker=file)
 
 
 class Rig:
@@ -66,8 +66,8 @@ class Rig:
     def tick(self):
         self.simulation.step(np.array([me.command() for me in self.robots]))
         self._look()
-        if self.simulation.progress.terminated[0]:
-            raise Failed(self.simulation.progress.failure(0))
+        if self.simulation.ended:
+            raise Failed(self.simulation.failure)
 
     def play(self, script, limit_s=60):
         for ticks, _ in enumerate(script):

@@ -16,7 +16,7 @@ from mate_envs.rendering.renderer import Renderer
 from mate_envs.robot.kinematics import pelvis_heights, tilt_quat
 from mate_envs.robot.readings import Readings
 from mate_envs.scene.build import build_mjcf
-from mate_envs.sim.simulation import Simulation
+from mate_envs.sim.simulation import single_simulation
 from mate_envs.sim.task import Range, Start, Task
 
 #: A pixel is on an edge if Pillow's edge filter gives more than this in any channel.
@@ -48,7 +48,9 @@ def simulated_view(
         An RGB image of `RENDER_SHAPE`.
     """
     starts = {name: _fixed_at_middle(start) for name, start in task.starts.items()}
-    simulation = Simulation(replace(task, starts=starts), build_mjcf(task.agents, task.props))
+    simulation = single_simulation(
+        replace(task, starts=starts), build_mjcf(task.agents, task.props)
+    )
     simulation.reset(0)
     if place:
         x, y, yaw_deg = place

@@ -38,7 +38,7 @@ from mate_envs.observations.config import (
     ImageSize,
     observation_configs,
 )
-from mate_envs.observations.observer import Observation, observation_space
+from mate_envs.observations.spaces import Observation, observation_space
 from mate_envs.robot import g1
 from mate_envs.sim.progress import TIME_LIMIT
 from mate_envs.tasks.registry import find_task
@@ -141,7 +141,7 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         self.walker_sha256 = BUILTIN_WALKER if self.settings.walking == BUILTIN else walker_sha256
         self.layout = self.settings.load_layout()
         self.action_space = self.layout.box()
-        self.observation_space = observation_space(self.observation_config, 0)
+        self.observation_space = observation_space(self.observation_config, 0, self.layout)
         require_sdk()
 
         self.ending = ""

@@ -11,7 +11,7 @@ from deploy_g1.control.safety import HUNG_S
 from deploy_g1.protocol.errors import RobotError
 from mate_envs.base.arrays import Array
 from mate_envs.base.json_types import JsonObject
-from mate_envs.observations.observer import Observation
+from mate_envs.observations.spaces import Observation
 
 #: Takes an observation to a chunk of actions, of shape (steps, entries).
 Predict = Callable[[Observation], Array]

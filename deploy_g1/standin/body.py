@@ -17,7 +17,6 @@ from mate_envs.tasks.registry import find_task
 Q, DQ, TAU, KP, KD = range(5)
 BODY, HANDS = slice(0, 29), {"left": slice(29, 36), "right": slice(36, 43)}
 _ENCODER_ERROR_RAD, _IMU_ERROR_RAD = 0.01, 0.005
-_NO_SENSORS = int(mujoco.mjtDisableBit.mjDSBL_SENSOR)
 
 
 class Body:
@@ -38,6 +37,10 @@ class Body:
         env.task.role(self.agent)
         env.takes_snapshots = False
         env.begin(options.seed)
+        randomization = env.simulation.randomization.copy()
+        randomization.pop("latency", None)  # the stand-in delays the messages themselves
+        env.load_scene(randomization)
+        env.simulation.reset(options.seed)
         self.simulation, self._model, self._data = env.simulation, env.model, env.data
         self._row = env.simulation.index.robots[self.agent]
         self._partners = DriverGroup(
@@ -85,7 +88,8 @@ class Body:
             base.qvel.copy(),
         )
         memory = {
-            name: rows[self._row].copy() for name, rows in simulation.controller.memory.items()
+            name: rows[self._row].copy()
+            for name, rows in simulation.batch.controller.memory.items()
         }
         simulation.sense()
         heading = simulation.world.yaw(self.agent)[0]
@@ -95,15 +99,14 @@ class Body:
             mujoco.mju_mulQuat(base.qpos[3:], yaw_quat(turn), pose[3:])
             base.qpos[2], base.qvel = pose[2], np.r_[yaw_matrix(turn) @ twist[:3], twist[3:]]
             data.qpos[self._angles], data.qvel[self._speeds] = angles, speeds
-            for name, rows in simulation.controller.memory.items():
+            for name, rows in simulation.batch.controller.memory.items():
                 rows[self._row] = memory[name]
         elif arms is not None:
             data.qpos[self._angles[tables.FIRST_ARM_MOTOR : BODY.stop]] = arms
         thumbs = [self.names.index(name) for name in tables.THUMB_RANGES]
         thumb_angles = np.take(self._angles, thumbs)
         data.qpos[thumb_angles] = np.clip(data.qpos[thumb_angles], *self.ranges[thumbs].T)
-        simulation.sense()
-        simulation.progress.reset(simulation.world)
+        simulation.restart_rules()
         self.env.episode_seed, self._actions[:] = seed, layout.ready_action()
         self._partners.reset()
 
@@ -113,18 +116,15 @@ class Body:
         ``walk`` is the first five entries of our robot's action.
         """
         simulation, actions = self.simulation, self._actions
-        simulation.tick += 1
-        simulation.sense()
+        simulation.finish_tick(apply_rules=playing)
         actions[:, layout.VELOCITY] = 0
         if playing:
-            simulation.progress.update(simulation.world)
-            simulation.world.milestone[:] = simulation.progress.milestone
             self._partners.act()
             for agent, action in self._partners.actions.items():
                 actions[simulation.index.robots[agent]] = action
         actions[self._row, : len(walk)] = walk
         command, ours = (
-            simulation.controller(actions, simulation.readings),
+            simulation.control(actions),
             self._data.ctrl[self._motors],
         )
         self._data.ctrl[simulation.index.motors] = command.servo_target.ravel()
@@ -148,13 +148,8 @@ class Body:
             -newtons * self.simulation.world.rotation(self.agent)[0, :, 0]
         )
 
-    def step(self, after_thinking: bool) -> None:
-        if after_thinking:  # which ran the first half of a step
-            mujoco.mj_step2(self._model, self._data)
-        else:
-            self._model.opt.disableflags |= _NO_SENSORS
-            mujoco.mj_step(self._model, self._data)
-            self._model.opt.disableflags &= ~_NO_SENSORS
+    def step(self) -> None:
+        self.simulation.integrate(1)
 
     def _noisy(self, kind: str, values: Array) -> Array:
         return values + self._noise * SENSOR_NOISE[kind] * self._rng.uniform(-1, 1, len(values))

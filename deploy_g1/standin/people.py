@@ -47,10 +47,10 @@ class People:
         if self._phase in CONFIRMING and self._verdict:
             self.seed, self._verdict = self.seed + 1, ""
             self._body.set_scene(self.seed, keep_posture=True)
-        if self.playing and (simulation.progress.ended(0) or self._phase not in IN_TRIAL):
-            info = simulation.progress.info(0, truncated=False)
+        if self.playing and (simulation.ended or self._phase not in IN_TRIAL):
+            info = self._body.env.info()
             info["failure"] = (
-                "" if info["is_success"] else info["failure"] or self._reason or "stopped"
+                "" if info["is_success"] else simulation.failure or self._reason or "stopped"
             )
             self._verdict = "X" if info["is_success"] else "Y"
             self._say("trial", seed=self.seed, **info, seconds=round(now - self._began, 2))

@@ -141,7 +141,7 @@ class Standin:
                 onboard.balance(body.think(onboard.walk(), people.playing))
                 body.shove(_SHOVE_N * (self._now < self._shoved_until))
             body.drive(onboard.commands())
-            body.step(after_thinking=ticks)
+            body.step()
             self._pictures.shared.write(body.simulation.pose)
         self._now = (step + 1) * body.step_s
         if not self._cut:

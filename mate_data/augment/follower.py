@@ -12,7 +12,7 @@ from mate_data.augment.shifts import Shifts, Warp
 from mate_envs.base.arrays import Array, clamp
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.drivers.interface import Driver, DriverContext
-from mate_envs.observations.observer import Observation
+from mate_envs.observations.spaces import Observation
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 

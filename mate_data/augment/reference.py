@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from itertools import chain, product
 
-import mujoco
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
@@ -15,7 +14,7 @@ from mate_envs.base.clock import TICK_HZ, TICK_S
 from mate_envs.control import gait
 from mate_envs.robot import action as layout
 from mate_envs.robot import g1
-from mate_envs.sim.world import World
+from mate_envs.sim.world import World, WorldState
 
 #: A contact that is broken for less than this goes on.
 GAP_ROWS = 25
@@ -36,12 +35,16 @@ class Touch:
 def _sensed(episode: JointEpisode) -> World:
     """Every row of the episode, as one batch. Nothing is stepped."""
     simulation = simulation_of(episode)
-    model, data, rows = simulation.model, simulation.data, []
+    data = simulation.data
     _, data.mocap_pos, data.mocap_quat = episode.pose(0)
-    for data.qpos, data.qvel in zip(episode.qpos, episode.qvel, strict=True):
-        mujoco.mj_step1(model, data)
-        rows.append(np.concatenate([data.qpos, data.qvel, data.sensordata]))
-    return World(simulation.index, np.array(rows), episode.milestones.astype(np.int64))
+    states = []
+    for qpos, qvel in zip(episode.qpos, episode.qvel, strict=True):
+        data.qpos = qpos
+        data.qvel = qvel
+        simulation.sense()
+        states.append(simulation.world.arrays)
+    arrays = WorldState(*map(np.concatenate, zip(*states, strict=True)))
+    return World(simulation.index, arrays._replace(milestone=episode.milestones.astype(np.int64)))
 
 
 class Reference:
@@ -83,7 +86,8 @@ class Reference:
     def _touches(self) -> list[Touch]:
         """Those in which the hand holds the prop or moves it."""
         world, found = self.world, []
-        touching = world.contacts.found[:, world.index.contacts.hands].any(axis=(-1, -2))
+        contacts = world.index.contacts
+        touching = world.arrays.touching[:, contacts.movable][:, :, contacts.hands].any(axis=-1)
         for (p, prop), (a, agent), (s, side) in product(
             *map(enumerate, (world.index.movable, self.agents, g1.SIDES))
         ):

@@ -45,27 +45,13 @@ def time_limit_s(episode: JointEpisode) -> float:
 def staged(episode: JointEpisode, shifts: Shifts) -> TeamEnv:
     """An environment at the episode's start, with these things elsewhere."""
     check_unedited(episode)
-    options = rebuild_options(episode) | {
-        "max_cycles": math.ceil(time_limit_s(episode) * TICK_HZ)
-    }
+    options = rebuild_options(episode) | {"max_cycles": math.ceil(time_limit_s(episode) * TICK_HZ)}
     env = environment(entry_of(episode.task).id, json.dumps(options))
     provenance, start = (
         episode.provenance,
         {name: stack[0] for name, stack in episode.snapshots.items()},
     )
-    state = env.get_state() | {
-        "variation": provenance.get("variation", {}),
-        "simulation": start,
-        "experts": {},
-    }
-    env.set_state(
-        state
-        | {
-            "first_tick": int(start["tick"]),
-            "episode_seed": provenance["seed"],
-            "agents": episode.agents,
-        }
-    )
+    env.start_from(provenance.get("variation", {}), start, provenance["seed"])
     world, quat = env.simulation.world, np.zeros(4)
     for name, shift in shifts.items():
         mujoco.mju_mulQuat(quat, yaw_quat(shift.turn), world.quat(name)[0])

@@ -98,13 +98,14 @@ def make_variant(
     simulation = env.simulation
     if change.shifts:
         require(*checks.geometry(reference, env.task, change.shifts, simulation))
-    probe = simulation.probe = checks.ContactProbe(simulation)
+    probe = checks.ContactProbe(simulation)
+    simulation.set_probe(probe)
     try:
         failure, variant = follow(
             env, reference, change.shifts, change.timings, record_as=variant_id
         )
     finally:
-        simulation.probe = None
+        simulation.set_probe(None)
     require(Check("geometry.task_success", float(not failure), 1, at_least=True), detail=failure)
     assert variant is not None
     require(*checks.smoothness(source, variant), *probe.checks(), *checks.sequence(source, variant))

@@ -12,7 +12,7 @@ from mate_data.jobs.versions import library_versions
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.json_types import Json, JsonObject
-from mate_envs.envs.parallel import TeamEnv
+from mate_envs.envs.sub_env import SubEnv
 from mate_envs.robot.actions import STANDARD, ActionLayout, action_layout
 from mate_envs.sim.task import Task
 
@@ -57,7 +57,7 @@ def describe_driver(task: Task, agent: str, description: Mapping[str, object]) -
 
 
 def describe_drivers(
-    env: TeamEnv, descriptions: Mapping[str, Mapping[str, object]]
+    env: SubEnv, descriptions: Mapping[str, Mapping[str, object]]
 ) -> dict[str, JsonObject]:
     """Returns the provenance's `drivers` for `env`, given the `descriptions` by robot."""
     return {
@@ -80,7 +80,7 @@ def has_unknown_weights(description: Mapping[str, object]) -> bool:
     return is_policy(description) and "checkpoint_sha256" not in description
 
 
-def definition_hashes(env: TeamEnv, drivers: Mapping[str, Mapping[str, object]]) -> dict[str, str]:
+def definition_hashes(env: SubEnv, drivers: Mapping[str, Mapping[str, object]]) -> dict[str, str]:
     """Hash the code of a user's own task.
 
     Args:
@@ -108,7 +108,7 @@ def actions_sha256(executed: Mapping[str, Array], intended: Mapping[str, Array])
     return digest.hexdigest()
 
 
-def episode_id(env: TeamEnv, seed: int, distinction: Json) -> str:
+def episode_id(env: SubEnv, seed: int, distinction: Json) -> str:
     """Make an episode's id, such as `BottleRelay-000042-1f3a9c0d2b`.
 
     Args:
@@ -172,7 +172,7 @@ def common_provenance(episode_id: str, drivers: dict[str, JsonObject], world: st
     }
 
 
-def source_provenance(env: TeamEnv, episode_id: str, drivers: dict[str, JsonObject]) -> Provenance:
+def source_provenance(env: SubEnv, episode_id: str, drivers: dict[str, JsonObject]) -> Provenance:
     """Make the provenance of a simulated episode.
 
     Args:

@@ -17,8 +17,8 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.clock import ticks_per_step
 from mate_envs.base.errors import InputError
 from mate_envs.envs.view import ALL
-from mate_envs.observations.observer import PRIVILEGED_KEY
 from mate_envs.observations.privileged import PrivilegedState
+from mate_envs.observations.spaces import PRIVILEGED_KEY
 from mate_envs.robot import g1
 
 EVENT_KINDS = ("grasp", "release", "contact_begin", "contact_end", "milestone")

@@ -15,7 +15,8 @@ from mate_envs.observations.config import (
     ObservationConfig,
     observation_configs,
 )
-from mate_envs.observations.observer import Observation, images
+from mate_envs.observations.observer import images
+from mate_envs.observations.spaces import Observation
 from mate_envs.rendering import kinds
 
 

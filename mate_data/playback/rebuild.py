@@ -15,12 +15,12 @@ from mate_envs.control.walkers.interface import WalkerFile
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.rendering.renderer_cache import RendererCache
 from mate_envs.robot.menagerie import MODEL_SHA256
-from mate_envs.sim.simulation import Simulation
+from mate_envs.sim.simulation import Simulation, single_simulation
 from mate_envs.sim.task import Task
 from mate_envs.tasks.registry import Entry, all_tasks
 
 _OUTSIDE_TAGS = {"include", "extension", "plugin", "model", "attach"}
-_SCENE_OPTIONS = ("reward_mode", "randomize", "locked_waist", "torque_limits")
+_SCENE_OPTIONS = ("reward_mode", "randomize", "locked_waist", "torque_limits", "action_mode")
 
 
 def closed_mjcf(mjcf: str, whose: str) -> str:
@@ -114,6 +114,11 @@ def rebuild_options(episode: JointEpisode) -> dict[str, Any]:
 def simulation_of(episode: JointEpisode, walker: WalkerFile | None = None) -> Simulation:
     """The embedded scene, judged by the installed task. It has no state yet. To step it, give ``walker_of``."""
     dense = options_of(episode.provenance).get("reward_mode") == "dense"
-    return Simulation(
-        task_of(episode), mjcf_of(episode), episode.provenance.get("variation"), dense, walker
+    return single_simulation(
+        task_of(episode),
+        mjcf_of(episode),
+        episode.provenance.get("variation"),
+        dense,
+        walker,
+        episode.layout,
     )

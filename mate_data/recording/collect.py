@@ -23,7 +23,8 @@ from mate_envs.base.options import whole_number
 from mate_envs.base.seeds import MAX_TRAINING_SEED
 from mate_envs.control.walkers.finding import name_of, pinned
 from mate_envs.control.walkers.interface import WalkerFile
-from mate_envs.drivers.group import DriverGroup, rollout
+from mate_envs.drivers.group import DriverGroup
+from mate_envs.envs.parallel import rollout
 from mate_envs.rendering.kinds import RAY_CASTING, rendering
 
 MAX_EPISODES = 1_000_000

@@ -1,12 +1,16 @@
-"""``Record``: the recorder as a wrapper, for a user's own loop."""
+"""`Record`: the recorder as a wrapper, for a user's own loop."""
 
 import uuid
-from collections.abc import Callable, Mapping
-from typing import Any, Protocol, runtime_checkable
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from typing import Protocol, SupportsFloat, runtime_checkable
 
 import gymnasium
 from gymnasium.utils import RecordConstructorArgs
+from gymnasium.vector import VectorEnv, VectorWrapper
+from pettingzoo import ParallelEnv
 from pettingzoo.utils.wrappers import BaseParallelWrapper
+from typing_extensions import override
 
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.episode.provenance import episode_id
@@ -16,124 +20,167 @@ from mate_data.store.definitions import check_same_task
 from mate_data.store.episode_store import EpisodeStore, StoreLike, as_store
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import unknown
-from mate_envs.envs.parallel import TeamEnv
-from mate_envs.envs.view import GymView, team_of
+from mate_envs.drivers.interface import DriverDescription
+from mate_envs.envs.sub_env import SubEnv
+from mate_envs.envs.view import GymDict
+from mate_envs.wrappers.kinds import AnyEnv, inside
 
-_UNDESCRIBED = {"kind": "scripted", "name": "caller"}
+#: Who is behind each robot that the caller drives.
+Descriptions = Mapping[str, DriverDescription]
 
-
-Drivers = Mapping[str, Mapping[str, Any]]
+_UNDESCRIBED: DriverDescription = {"kind": "scripted", "name": "caller"}
 
 
 class _WatchingRecorder(Recorder):
     """A user's loop can edit the model and write to the state. No episode may hide that."""
 
-    def __init__(self, env: TeamEnv, descriptions: Drivers, store: EpisodeStore) -> None:
-        self._watch = EditWatch()
-        self._watch.check(env.simulation)
-        super().__init__(
-            env,
-            descriptions,
-            lambda: episode_id(env, env.episode_seed, uuid.uuid4().hex),
-            store.add,
-        )
+    def __init__(self, env: SubEnv, descriptions: Descriptions, store: EpisodeStore) -> None:
+        self._watch = EditWatch(env.simulation)
+        self._watch.check()
+        super().__init__(env, descriptions, self._random_id, store.add)
 
+    def _random_id(self) -> str:
+        return episode_id(self._env, self._env.episode_seed, uuid.uuid4().hex)
+
+    @override
     def on_start(self) -> None:
         super().on_start()
-        self._watch.remember_state(self._env.simulation)
+        self._watch.remember_state()
 
+    @override
     def before_step(self) -> None:
-        if self._take is None:
+        if self._buffer is None:
             return
-        simulation = self._env.simulation
-        self._watch.check(simulation)
-        if self._watch.state_was_written(
-            simulation
-        ):  # a new episode begins here, as after set_state
-            simulation.sense()
-            self._env.restored = True
+        self._watch.check()
+        if self._watch.state_was_written():  # a new episode begins here, as after set_state
+            self._env.adopt_written_state()
             self.on_start()
 
+    @override
     def on_tick(self, actions: Array, intended: Array, reward: float) -> None:
         super().on_tick(actions, intended, reward)
-        self._watch.remember_state(self._env.simulation)
+        self._watch.remember_state()
 
 
-def _recorder(env: Any, store: EpisodeStore, drivers: Drivers) -> Recorder:
-    team = team_of(env)
-    partners = env.unwrapped.crew.drivers if isinstance(env.unwrapped, GymView) else {}
-    own = [agent for agent in team.possible_agents if agent not in partners]
-    for agent in drivers.keys() - own:
-        raise unknown("robot that you drive", agent, own)
-    descriptions = {**dict.fromkeys(own, _UNDESCRIBED), **drivers}
-    descriptions |= {agent: driver.describe() for agent, driver in partners.items()}
-    store.prepare()
-    check_same_task(store, team.entry)
-    return _WatchingRecorder(team, descriptions, store)
+class _Recording:
+    """A recorder for each environment inside a wrapper."""
 
+    def __init__(self, env: AnyEnv, store: StoreLike, drivers: Descriptions) -> None:
+        sub_envs, _, own, _ = inside(env)
+        descriptions = _own_descriptions(own, drivers)
+        episodes = as_store(store)
+        episodes.prepare()
+        check_same_task(episodes, sub_envs[0].entry)
+        self.recorders = []
+        for each in sub_envs:
+            partners = {agent: driver.describe() for agent, driver in each.partners.drivers.items()}
+            self.recorders.append(_WatchingRecorder(each, descriptions | partners, episodes))
+        self.folder = str(episodes.folder)
+        self._drivers = drivers
 
-class _GymRecord(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
-    def __init__(self, env: gymnasium.Env[Any, Any], store: StoreLike, drivers: Drivers) -> None:
-        self._recorder = _recorder(env, episodes := as_store(store), drivers)
-        RecordConstructorArgs.__init__(self, store=str(episodes.folder), drivers=drivers)
-        super().__init__(env)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Record, (self.env, self._saved_kwargs["store"], self._saved_kwargs["drivers"])
-
-    def step(self, action: Any) -> Any:
-        result = self.env.step(action)
-        if result[2] or result[3]:  # an inner wrapper, such as a time limit, may have ended it
-            self._recorder.interrupt()
-        return result
+    def reduce(self, env: AnyEnv) -> tuple[Callable[..., AnyEnv], tuple[object, ...]]:
+        """A copy records from its next reset, into the same store."""
+        return Record, (env, self.folder, self._drivers)
 
     def close(self) -> None:
-        self._recorder.close()
+        with ExitStack() as stack:  # one episode that cannot be written must not lose the others
+            for recorder in self.recorders:
+                stack.callback(recorder.close)
+
+
+def _own_descriptions(own: Sequence[str], given: Descriptions) -> dict[str, DriverDescription]:
+    for agent in given:
+        if agent not in own:
+            raise unknown("robot that you drive", agent, own)
+    return {agent: given.get(agent, _UNDESCRIBED) for agent in own}
+
+
+class _GymRecord(gymnasium.Wrapper, RecordConstructorArgs):
+    def __init__(self, env: gymnasium.Env, store: StoreLike, drivers: Descriptions) -> None:
+        self._recording = _Recording(env, store, drivers)
+        RecordConstructorArgs.__init__(self, store=self._recording.folder, drivers=drivers)
+        super().__init__(env)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return self._recording.reduce(self.env)
+
+    def step(self, action: object) -> tuple[object, SupportsFloat, bool, bool, GymDict]:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        if terminated or truncated:  # an inner wrapper, such as a time limit, may have ended it
+            self._recording.recorders[0].interrupt()
+        return observation, reward, terminated, truncated, info
+
+    def close(self) -> None:
+        self._recording.close()
         super().close()
 
 
 class _ParallelRecord(BaseParallelWrapper):
-    def __init__(self, env: Any, store: StoreLike, drivers: Drivers) -> None:
+    def __init__(self, env: ParallelEnv, store: StoreLike, drivers: Descriptions) -> None:
         super().__init__(env)
-        self._recorder = _recorder(env, episodes := as_store(store), drivers)
-        self._arguments = episodes.folder, drivers
+        self._recording = _Recording(env, store, drivers)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Record, (self.env, *self._arguments)
+    def __reduce__(self) -> tuple[object, ...]:
+        return self._recording.reduce(self.env)
 
     def close(self) -> None:
-        self._recorder.close()
+        self._recording.close()
         self.env.close()
+
+
+class _VectorRecord(VectorWrapper):
+    def __init__(self, env: VectorEnv, store: StoreLike, drivers: Descriptions) -> None:
+        super().__init__(env)
+        self._recording = _Recording(env, store, drivers)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return self._recording.reduce(self.env)
+
+    def close(self, **kwargs: object) -> None:
+        self._recording.close()
+        super().close(**kwargs)
 
 
 @runtime_checkable
 class SelfRecording(Protocol):
-    """The environment of a real robot, which lies in a package above this one and makes its episodes itself."""
+    """The environment of a real robot. It lies in a package above this one, and records itself."""
 
     agent: str
 
-    def record_to(
-        self, sink: Callable[[JointEpisode], object], driver: Mapping[str, Any]
-    ) -> None: ...
+    def record_to(self, sink: Callable[[JointEpisode], object], driver: DriverDescription) -> None:
+        """Give each later episode to `sink`, with `driver` in its provenance."""
 
 
-def _record_real(robot: SelfRecording, store: EpisodeStore, drivers: Drivers) -> None:
-    for agent in drivers.keys() - {robot.agent}:
-        raise unknown("robot that you drive", agent, [robot.agent])
-    robot.record_to(store.add, drivers.get(robot.agent, _UNDESCRIBED))
-    store.prepare()
+def Record(env: AnyEnv, store: StoreLike, drivers: Descriptions | None = None) -> AnyEnv:
+    """Store every episode of an environment, from its next reset on.
 
+    An episode is written as it ends. One that is cut short by a reset or by `close` is stored with
+    the failure `interrupted`.
 
-def Record(env: Any, store: StoreLike, drivers: Drivers | None = None) -> Any:
-    """Wrap a PettingZoo or Gymnasium environment so that each episode, from the next reset on, goes to ``store``.
+    Args:
+        env: A PettingZoo, Gymnasium or vector environment of MATE's, or a real robot's.
+        store: An `EpisodeStore`, or its folder.
+        drivers: Who is behind the robots that you drive, such as
+            `{"robot_1": {"kind": "policy", "checkpoint": "run-7"}}`. By default, they are recorded
+            as scripted.
 
-    ``drivers`` says who is behind the robots that you drive, such as
-    ``{"robot_1": {"kind": "policy", "checkpoint": "run-7"}}``. Otherwise they are recorded as scripted.
-    An environment whose model is edited, or that applies forces to bodies, raises an ``InputError``.
+    Returns:
+        The wrapped environment.
+
+    Raises:
+        InputError: If the environment's model is edited or it applies forces to bodies, now or at
+            a later step. Such an episode could never be verified.
     """
-    if isinstance(robot := getattr(env, "unwrapped", env), SelfRecording):
-        _record_real(robot, as_store(store), drivers or {})
+    drivers = drivers or {}
+    inner = getattr(env, "unwrapped", env)
+    if isinstance(inner, SelfRecording):
+        description = _own_descriptions([inner.agent], drivers)[inner.agent]
+        episodes = as_store(store)
+        inner.record_to(episodes.add, description)
+        episodes.prepare()
         return env
-    return (_GymRecord if isinstance(env, gymnasium.Env) else _ParallelRecord)(
-        env, store, drivers or {}
-    )
+    if isinstance(env, VectorEnv):
+        return _VectorRecord(env, store, drivers)
+    if isinstance(env, gymnasium.Env):
+        return _GymRecord(env, store, drivers)
+    return _ParallelRecord(env, store, drivers)

@@ -12,7 +12,7 @@ from mate_data.verification.mismatch import Mismatch, refuse_rows
 from mate_data.verification.rerun import GRACE_TICKS, POSITION_ROUNDING, TOLERANCE, Rerun
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ
-from mate_envs.observations.observer import PRIVILEGED_KEY, PROPRIO_NAMES
+from mate_envs.observations.spaces import PRIVILEGED_KEY, proprio_names
 from mate_envs.robot.noise import ENCODER_STEPS
 
 #: The most that an entry of an observation may differ from what its row's state gives.
@@ -27,11 +27,11 @@ def check_columns(episode: JointEpisode, rerun: Rerun) -> None:
     _check_rewards(episode, rerun)
     for agent, robot in rerun.simulation.index.robots.items():
         for key, names in {
-            **PROPRIO_NAMES,
+            **proprio_names(rerun.simulation.layout),
             PRIVILEGED_KEY: rerun.observer.privileged.names[agent],
         }.items():
             stored = episode.observations[agent][key]
-            found = np.array([row[key][robot] for row in rerun.observations])
+            found = np.array([row[key][0, robot] for row in rerun.observations])
             if stored.shape != found.shape:
                 raise Mismatch(
                     0, f"{key} of {agent} has {stored.shape[1]} entries, not {found.shape[1]}"
@@ -156,6 +156,6 @@ def _is_borderline(
             episode.qpos[row] + rng.uniform(-1, 1, simulation.model.nq) * POSITION_ROUNDING
         )
         simulation.sense()
-        if rerun.observer.vectors()[PRIVILEGED_KEY][robot, entry] == value:
+        if rerun.observer.vectors()[PRIVILEGED_KEY][0, robot, entry] == value:
             return True
     return False

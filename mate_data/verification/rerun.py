@@ -33,7 +33,7 @@ class Rerun:
     def __init__(self, episode: JointEpisode, simulation: Simulation) -> None:
         self._episode = episode
         self.simulation = simulation
-        self.observer = Observer(simulation, RendererCache())
+        self.observer = Observer(simulation.batch, RendererCache())
         self._actions = np.stack(
             [episode.actions[agent] for agent in simulation.index.agents], axis=1
         )
@@ -123,21 +123,23 @@ class Rerun:
                 raise Mismatch(
                     row, f"the stored orientation of {name} is not the one that the scene has"
                 )
-        if simulation.progress.ended(0) and row < len(episode) - GRACE_TICKS:
+        if simulation.ended and row < len(episode) - GRACE_TICKS:
             raise Mismatch(
                 row,
-                f"the episode ends here ({simulation.progress.failure(0) or 'success'}), but goes on",
+                f"the episode ends here ({simulation.failure or 'success'}), but goes on",
             )
         self.observations.append(dict(self.observer.vectors()))
         self.milestones.append(int(world.milestone[0]))
 
     def _compare_outcome(self) -> None:
-        episode, progress = self._episode, self.simulation.progress
+        episode = self._episode
+        simulation = self.simulation
         for _ in range(GRACE_TICKS if episode.terminated else 0):
-            if not progress.ended(0):
+            if not simulation.ended:
                 self.rewards.append(self.simulation.step(self._actions[-1]))
-                self.milestones.append(int(progress.milestone[0]))
-        success, failure = bool(progress.success[0]), progress.failure(0)
+                self.milestones.append(simulation.milestone)
+        success = simulation.succeeded
+        failure = simulation.failure
         if success != episode.success or (episode.terminated and failure != episode.failure):
             stored = "success" if episode.success else episode.failure or "no success"
             found = "success" if success else failure or "no success"

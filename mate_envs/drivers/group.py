@@ -1,93 +1,120 @@
-"""Drivers in their seats: each is asked at its own rate, with the observation that it wants."""
+"""The drivers of several robots. Each is asked at its own rate, with its own observation."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import NamedTuple
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import ticks_per_step
 from mate_envs.base.errors import InputError, unknown
-from mate_envs.drivers.interface import Driver, DriverContext, DriverLike, resolve_driver
+from mate_envs.drivers.interface import Driver, DriverContext, DriverLike
+from mate_envs.drivers.names import resolve_driver
 from mate_envs.observations.config import ObservationConfig, observation_configs
-from mate_envs.robot.action import checked
+from mate_envs.observations.spaces import Observation
 
-if TYPE_CHECKING:
-    from mate_envs.envs.parallel import TeamEnv
+#: One driver for all robots, or a mapping by robot in which experts fill the gaps.
+Drivers = DriverLike | Mapping[str, DriverLike]
+
+
+class GroupState(NamedTuple):
+    """A snapshot of a `DriverGroup`. Each field is by robot."""
+
+    drivers: dict[str, object]
+    actions: dict[str, Array]
+    intended: dict[str, Array]
 
 
 class DriverGroup:
-    """The drivers of ``agents``: one for all of them, or a mapping by robot in which experts fill the gaps."""
+    """Drives some robots of one environment.
 
-    def __init__(
-        self, env: DriverContext, agents: list[str], drivers: DriverLike | Mapping[str, DriverLike]
-    ) -> None:
-        if isinstance(drivers, Mapping):
-            for agent in drivers.keys() - agents:
-                raise unknown("robot to drive", agent, agents)
-        elif hasattr(drivers, "act") and len(agents) > 1:
-            raise InputError(
-                f"One driver object cannot drive {' and '.join(agents)}. Give a mapping by robot."
-            )
-        chosen = drivers if isinstance(drivers, Mapping) else dict.fromkeys(agents, drivers)
+    Args:
+        env: The environment.
+        agents: The robots.
+        drivers: Their drivers.
+
+    Attributes:
+        drivers: The `Driver` of each robot.
+        observation_config: What each driver observes, or None.
+        actions: The action in force for each robot.
+        intended: The same actions, without any noise that their drivers added.
+    """
+
+    def __init__(self, env: DriverContext, agents: Sequence[str], drivers: Drivers) -> None:
         self._env = env
-        self.drivers = {
-            agent: resolve_driver(chosen.get(agent, "expert"), env, agent) for agent in agents
-        }
-        self._periods = {
-            agent: ticks_per_step(driver.control_hz) for agent, driver in self.drivers.items()
-        }
-        #: What each driver observes.
-        self.observation_config = {
-            agent: self._senses_of(agent, driver) for agent, driver in self.drivers.items()
-        }
-        #: The actions in force, as executed and as intended.
+        self.drivers: dict[str, Driver] = {}
+        self.observation_config: dict[str, ObservationConfig | None] = {}
+        self._ticks_per_step: dict[str, int] = {}
+        for agent, given in _by_robot(agents, drivers).items():
+            driver = resolve_driver(given, env, agent)
+            self.drivers[agent] = driver
+            self._ticks_per_step[agent] = ticks_per_step(driver.control_hz)
+            self.observation_config[agent] = self._config_of(agent, driver)
         self.actions: dict[str, Array] = {}
         self.intended: dict[str, Array] = {}
 
-    def _senses_of(self, agent: str, driver: Driver) -> ObservationConfig | None:
+    def _config_of(self, agent: str, driver: Driver) -> ObservationConfig | None:
         if driver.obs_mode is None:
             return None
-        wanted = (driver.obs_mode, driver.cameras, driver.image_size, driver.depth)
-        return observation_configs(
-            self._env.task.cameras, *wanted, self._env.observation_config[agent].partner_look
-        )[agent]
+        configs = observation_configs(
+            self._env.task.cameras,
+            driver.obs_mode,
+            driver.cameras,
+            driver.image_size,
+            driver.depth,
+            self._env.observation_config[agent].partner_look,
+        )
+        return configs[agent]
 
     def reset(self) -> None:
-        """Call after the environment's reset."""
-        self.actions, self.intended = {}, {}
+        """Begin an episode. Call it after the environment's reset."""
+        self.actions = {}
+        self.intended = {}
         for driver in self.drivers.values():
             driver.reset(self._env.episode_seed)
 
     def act(self) -> None:
-        """Ask each driver whose turn this tick is."""
+        """Update `actions` and `intended`, from each driver whose turn this tick is."""
+        layout = self._env.layout
         for agent, driver in self.drivers.items():
-            if agent in self.actions and self._env.simulation.tick % self._periods[agent]:
+            is_its_turn = self._env.simulation.tick % self._ticks_per_step[agent] == 0
+            if agent in self.actions and not is_its_turn:
                 continue
-            senses = self.observation_config[agent]
-            if senses and senses.cameras and not driver.wants_images():
-                senses = replace(senses, cameras=())
-            action = checked(
-                driver.act({} if senses is None else self._env.observation(agent, senses)), agent
-            )
-            intended = driver.intended_action
-            self.actions[agent], self.intended[agent] = (
-                action,
-                action if intended is None else checked(intended, agent),
-            )
+            action = layout.checked(driver.act(self._observe(agent, driver)), agent)
+            self.actions[agent] = action
+            if driver.intended_action is None:
+                self.intended[agent] = action
+            else:
+                self.intended[agent] = layout.checked(driver.intended_action, agent)
 
-    def get_state(self) -> dict[str, Any]:
+    def _observe(self, agent: str, driver: Driver) -> Observation:
+        config = self.observation_config[agent]
+        if config is None:
+            return {}
+        if config.cameras and not driver.wants_images():
+            config = replace(config, cameras=())
+        return self._env.observation(agent, config)
+
+    def get_state(self) -> GroupState:
+        """Returns a snapshot of the drivers, and of the actions in force."""
         drivers = {agent: driver.get_state() for agent, driver in self.drivers.items()}
-        return {"drivers": drivers, "actions": dict(self.actions), "intended": dict(self.intended)}
+        return GroupState(drivers, dict(self.actions), dict(self.intended))
 
-    def set_state(self, state: Mapping[str, Any]) -> None:
-        self.actions, self.intended = dict(state["actions"]), dict(state["intended"])
+    def set_state(self, state: GroupState) -> None:
+        """Return to a `state` from `get_state`."""
+        self.actions = dict(state.actions)
+        self.intended = dict(state.intended)
         for agent, driver in self.drivers.items():
-            driver.set_state(state["drivers"][agent])
+            driver.set_state(state.drivers[agent])
 
 
-def rollout(env: "TeamEnv", crew: DriverGroup, seed: int | None = None) -> Iterator[float]:
-    """Run one episode in which ``crew`` drives every robot. Yields each step's reward."""
-    env.begin(seed)
-    crew.reset()
-    while env.agents:
-        yield env.advance({}, crew)
+def _by_robot(agents: Sequence[str], drivers: Drivers) -> dict[str, DriverLike]:
+    if isinstance(drivers, Mapping):
+        for agent in drivers:
+            if agent not in agents:
+                raise unknown("robot to drive", agent, agents)
+        return {agent: drivers.get(agent, "expert") for agent in agents}
+    if hasattr(drivers, "act") and len(agents) > 1:
+        raise InputError(
+            f"One driver object cannot drive {' and '.join(agents)}. Give a mapping by robot."
+        )
+    return dict.fromkeys(agents, drivers)

@@ -1,1 +1,1 @@
-"""The PettingZoo environment that runs every task, and its Gymnasium views."""
+"""The PettingZoo and Gymnasium environments, and the episodes that they run."""

@@ -1,4 +1,4 @@
-"""What a user has written to an environment's ``model`` and ``data``, which a copy must have too."""
+"""What a user has written to an environment's `model` and `data`, which a copy must have too."""
 
 from collections.abc import Iterator, Mapping
 from operator import attrgetter
@@ -8,8 +8,25 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 
+#: New values of a model's fields, by a path such as `body_mass` or `opt.gravity`.
+ModelEdits = Mapping[str, Array | float]
+
 #: They push on the scene until the user clears them.
 _APPLIED_FORCES = ("qfrc_applied", "xfrc_applied")
+
+
+def model_edits(model: mujoco.MjModel, mjcf: str) -> ModelEdits:
+    """Returns the fields in which `model` differs from the `mjcf` that it was compiled from."""
+    compiled = mujoco.MjModel.from_xml_string(mjcf)
+    paths = list(_numeric_fields(model))
+    paths += [f"opt.{name}" for name in _numeric_fields(model.opt)]
+    paths += [f"stat.{name}" for name in _numeric_fields(model.stat)]
+    edits = {}
+    for path in paths:
+        field_of = attrgetter(path)
+        if not np.array_equal(field_of(model), field_of(compiled)):
+            edits[path] = field_of(model)
+    return edits
 
 
 def _numeric_fields(struct: object) -> Iterator[str]:
@@ -18,38 +35,21 @@ def _numeric_fields(struct: object) -> Iterator[str]:
             yield name
 
 
-def model_edits(model: mujoco.MjModel, mjcf: str) -> dict[str, Array | float]:
-    """The fields in which ``model`` differs from the scene that it was compiled from, such as ``opt.gravity``."""
-    compiled = mujoco.MjModel.from_xml_string(mjcf)
-    paths = list(_numeric_fields(model))
-    paths += [
-        f"{part}.{name}"
-        for part in ("opt", "stat")
-        for name in _numeric_fields(getattr(model, part))
-    ]
-    values = {path: attrgetter(path)(model) for path in paths}
-    return {
-        path: value
-        for path, value in values.items()
-        if not np.array_equal(value, attrgetter(path)(compiled))
-    }
-
-
-def edit_model(model: mujoco.MjModel, edits: Mapping[str, Array | float]) -> None:
-    """Write what ``model_edits`` found into another model of the same scene."""
+def edit_model(model: mujoco.MjModel, edits: ModelEdits) -> None:
+    """Write the `edits` of one model into another `model` of the same scene."""
     for path, value in edits.items():
         part, _, name = path.rpartition(".")
-        setattr(getattr(model, part) if part else model, name, value)
+        owner = getattr(model, part) if part else model
+        setattr(owner, name, value)
 
 
 def applied_forces(data: mujoco.MjData) -> dict[str, Array]:
-    """Copies of the arrays of applied forces that are not all zero."""
-    return {
-        name: getattr(data, name).copy() for name in _APPLIED_FORCES if getattr(data, name).any()
-    }
+    """Returns copies of those arrays of applied forces in `data` that are not all zero."""
+    forces = {name: getattr(data, name) for name in _APPLIED_FORCES}
+    return {name: values.copy() for name, values in forces.items() if values.any()}
 
 
 def apply_forces(data: mujoco.MjData, forces: Mapping[str, Array]) -> None:
-    """Apply what ``applied_forces`` found, and no other force."""
+    """Give `data` the `forces` that `applied_forces` found, and no others."""
     for name in _APPLIED_FORCES:
         getattr(data, name)[:] = forces.get(name, 0)

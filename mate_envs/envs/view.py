@@ -1,10 +1,13 @@
-"""A task as a Gymnasium environment: one robot with driven partners, or all robots at once."""
+"""A task as a Gymnasium environment: one robot with driven partners, or all robots at once.
+
+Stored Minari datasets name `GymView` by this module's path.
+"""
 
 import copy
 from collections.abc import Mapping
 from dataclasses import replace
 from enum import Enum
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
 import mujoco
@@ -15,20 +18,34 @@ from gymnasium.vector import VectorEnv
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.options import plain
-from mate_envs.control.walkers.finding import pinned
-from mate_envs.drivers.group import DriverGroup
-from mate_envs.drivers.interface import DriverLike
-from mate_envs.envs.copying import KeepsAttributes, rebuilt
-from mate_envs.envs.display import RENDER_MODES
-from mate_envs.envs.parallel import TeamEnv, check_option_names
+from mate_envs.drivers.group import DriverGroup, Drivers
+from mate_envs.envs.config import RENDER_MODES, check_option_names
+from mate_envs.envs.copying import KeepsAttributes, Reduced, rebuilt
+from mate_envs.envs.parallel import TeamEnv, TeamEnvCopy
+from mate_envs.envs.snapshot import EnvSnapshot
+from mate_envs.observations.spaces import Observation
+from mate_envs.robot.actions import ActionLayout
 from mate_envs.sim.task import Task
 from mate_envs.tasks.registry import find_task
 
+#: The value of the option `agent` with which the caller drives every robot.
 ALL = "all"
+
+#: Gymnasium's types for the `info` of a step and the `options` of a reset.
+GymDict = dict[str, Any]
 
 
 def driven_by_caller(task: Task, agent: str, partner: object) -> list[str]:
-    """The robots that ``agent`` stands for. Partners drive the rest."""
+    """Check the options `agent` and `partner`.
+
+    Args:
+        task: The task.
+        agent: A robot, or `"all"`.
+        partner: The driver of the other robots.
+
+    Returns:
+        The robots that the caller drives.
+    """
     if agent not in (*task.agents, ALL):
         raise unknown("agent", agent, [*task.agents, ALL])
     if agent == ALL and partner != "expert":
@@ -36,81 +53,99 @@ def driven_by_caller(task: Task, agent: str, partner: object) -> list[str]:
     return list(task.agents) if agent == ALL else [agent]
 
 
+def space_for(agent: str, by_robot: Mapping[str, spaces.Space]) -> spaces.Space:
+    """Returns the space in `by_robot` of the one `agent`, or with `"all"`, a `Dict` of them all."""
+    if agent == ALL:
+        return spaces.Dict(list(by_robot.items()))
+    return by_robot[agent]
+
+
 class _NoFrameSkip(InputError, TypeError):
-    """TorchRL's ``GymEnv`` offers every environment ``frameskip``, and withdraws it on Python's own refusal only."""
+    """TorchRL offers every environment `frameskip`, and withdraws it only on Python's own error."""
 
 
 class PlainSpec:
-    """Keeps the options in ``spec`` as plain numbers and lists, since ``spec.to_json`` refuses NumPy's and enums."""
+    """Keeps the options in `spec` as plain values, since its `to_json` refuses arrays and enums."""
 
     _spec: EnvSpec | None = None
 
     @property
     def spec(self) -> EnvSpec | None:
+        """How Gymnasium made this environment."""
         return self._spec
 
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
         if spec is not None:
-            options = {
-                name: value.value if isinstance(value, Enum) else value
-                for name, value in spec.kwargs.items()
-            }
-            spec = replace(spec, kwargs=plain(options))
+            options = {}
+            for name, value in spec.kwargs.items():
+                options[name] = plain(value.value if isinstance(value, Enum) else value)
+            spec = replace(spec, kwargs=options)
         self._spec = spec
 
 
-class GymView(PlainSpec, gymnasium.Env[Any, Any], KeepsAttributes):
-    """You drive ``agent`` (by default ``robot_1``) and ``partner`` drives the rest. Other options are ``TeamEnv``'s."""
+class _ViewCopy(NamedTuple):
+    team: TeamEnvCopy
+    attributes: Mapping[str, object]
+
+
+class GymView(PlainSpec, gymnasium.Env[Observation, object], KeepsAttributes):
+    """One robot of a task, or all of them, as a Gymnasium environment. `gym.make` makes it.
+
+    Args:
+        task: The task's name.
+        agent: The robot that you drive, by default `robot_1`. With `"all"`, observations and
+            actions are dicts by robot.
+        partner: The driver of the other robots: one for all, or a mapping by robot.
+        **options: The environment's options, and the task's own arguments.
+
+    Attributes:
+        task_description: The instruction of the robot that you drive. LeRobot reads it.
+    """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 50}  # noqa: RUF012
 
     def __init__(
-        self,
-        task: str,
-        *,
-        agent: str | None = None,
-        partner: DriverLike | Mapping[str, DriverLike] = "expert",
-        **options: Any,
+        self, task: str, *, agent: str | None = None, partner: Drivers = "expert", **options: object
     ) -> None:
         self._begin_building()
-        if "frameskip" in options and "frameskip" not in find_task(task).defaults:
+        entry = find_task(task)
+        if "frameskip" in options and "frameskip" not in entry.defaults:
             raise _NoFrameSkip(
                 "Got an unexpected keyword argument 'frameskip'. Use control_hz to hold an action."
             )
-        check_option_names(find_task(task), options, "agent", "partner")
-        options = pinned(options)
-        self._arguments = {"task": task, "agent": agent, "partner": partner, **plain(options)}
-        self.team = team = TeamEnv(task, **options)
+        check_option_names(entry, options, "agent", "partner")
+        team = TeamEnv(task, **options)
+        self.team = team
+        self._arguments = {"task": task, "agent": agent, "partner": partner, **team.config.options}
+
         self.agent = team.task.default_agent if agent is None else agent
-        self._own = driven_by_caller(team.task, self.agent, partner)
-        self.crew = DriverGroup(
-            team, [other for other in team.possible_agents if other not in self._own], partner
-        )
+        self.own = driven_by_caller(team.task, self.agent, partner)
+        others = [other for other in team.possible_agents if other not in self.own]
+        team.partners = DriverGroup(team, others, partner)
+
         self.metadata = {**self.metadata, "render_fps": team.control_hz}
         self.render_mode = team.render_mode
         self._max_episode_steps = team.max_cycles  # LeRobot's evaluation reads it
-        #: The instruction of the robot that you drive. LeRobot reads it under this name.
-        self.task_description = " ".join(team.task.role(own).instruction for own in self._own)
-        if self.agent == ALL:
-            self.observation_space, self.action_space = (
-                spaces.Dict(list(team.observation_spaces.items())),
-                spaces.Dict(list(team.action_spaces.items())),
-            )
-        else:
-            self.observation_space, self.action_space = (
-                team.observation_space(self.agent),
-                team.action_space(self.agent),
-            )
+        self.task_description = " ".join(team.task.role(own).instruction for own in self.own)
+        self.observation_space = space_for(self.agent, team.observation_spaces)
+        self.action_space = space_for(self.agent, team.action_spaces)
         self._end_building()
 
     @property
     def model(self) -> mujoco.MjModel:
+        """MuJoCo's model of the scene. A reset with `randomize` replaces it."""
         return self.team.model
 
     @property
     def data(self) -> mujoco.MjData:
+        """MuJoCo's data of the scene. A reset with `randomize` replaces it."""
         return self.team.data
+
+    @property
+    def layout(self) -> ActionLayout:
+        """What the numbers of an action mean."""
+        return self.team.layout
 
     @property
     def episode_seed(self) -> int:
@@ -118,88 +153,89 @@ class GymView(PlainSpec, gymnasium.Env[Any, Any], KeepsAttributes):
         return self.team.episode_seed
 
     def observation_names(self, agent: str) -> dict[str, tuple[str, ...]]:
-        """The name of each entry of each vector that the robot can observe."""
+        """Returns the names of the entries of each vector that the robot `agent` can observe."""
         return self.team.observation_names(agent)
 
-    def _observe(self) -> Any:
-        observations = self.team.observe(self._own)
-        return observations if self.agent == ALL else observations[self.agent]
-
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+        self, *, seed: int | None = None, options: GymDict | None = None
+    ) -> tuple[Observation, GymDict]:
+        """Begin an episode.
+
+        Args:
+            seed: Decides the start. Without one, the environment samples the next of its own.
+            options: With `{"milestone": k}`, the experts play until k milestones are reached.
+
+        Returns:
+            The observation and the info.
+        """
         self.team.begin(seed, options)
         super().reset(seed=None if seed is None else int(seed))
-        self.crew.reset()
-        return self._observe(), self.team.info()
+        return self._observe(), dict(self.team.info())
 
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        reward = self.team.advance(action if self.agent == ALL else {self.agent: action}, self.crew)
-        return self._observe(), reward, self.team.terminated, self.team.truncated, self.team.info()
+    def step(self, action: object) -> tuple[Observation, float, bool, bool, GymDict]:
+        """Hold an action for one step, which lasts 1 / `control_hz` seconds.
+
+        Args:
+            action: Your robot's action, or with `agent="all"`, a dict of them by robot.
+
+        Returns:
+            The observation, the team's reward, `terminated`, `truncated` and the info.
+        """
+        team = self.team
+        reward = team.advance(action if self.agent == ALL else {self.agent: action})
+        return self._observe(), reward, team.terminated, team.truncated, dict(team.info())
+
+    def _observe(self) -> Observation:
+        observations = self.team.observe(self.own)
+        return observations if self.agent == ALL else observations[self.agent]
 
     def state(self) -> Array:
-        """The global state, for centralised critics."""
+        """Returns the global state for centralised critics, as a float32 vector."""
         return self.team.state()
 
-    def get_state(self) -> dict[str, Any]:
-        """A picklable snapshot, which includes the partners' memory."""
-        return self.team.get_state() | self._own_state()
+    def get_state(self) -> EnvSnapshot:
+        """Returns a picklable snapshot, which includes the partners' memory."""
+        state = self.team.get_state()
+        state["view_random"] = copy.deepcopy((self._np_random, self._np_random_seed))
+        return state
 
-    def _own_state(self) -> dict[str, Any]:
-        return {
-            "crew": self.crew.get_state(),
-            "view_random": copy.deepcopy((self._np_random, self._np_random_seed)),
-        }
+    def set_state(self, state: EnvSnapshot) -> None:
+        """Return to a snapshot.
 
-    def set_state(self, state: Mapping[str, Any]) -> None:
-        if (
-            not isinstance(state, Mapping)
-            or state.get("crew", {}).get("drivers", {}).keys() != self.crew.drivers.keys()
-        ):
-            raise InputError(
-                f"set_state needs what get_state returned in an environment with agent={self.agent!r}."
-            )
+        Args:
+            state: What `get_state` returned, here or in another environment with the same task,
+                options and `agent`.
+        """
         self.team.set_state(state)
-        self._set_own_state(state)
-
-    def _set_own_state(self, state: Mapping[str, Any]) -> None:
-        if self.crew.drivers:
-            self.crew.set_state(state["crew"])
-        if "view_random" in state:
+        if "view_random" in state:  # a vector environment's snapshots have none
             self._np_random, self._np_random_seed = copy.deepcopy(state["view_random"])
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        state = self.team.__getstate__() | self._own_state()
-        state["view_attributes"] = self._attributes("metadata", "action_space")
-        return _made, (self._arguments, type(self)), (self.spec, state)
-
-    def __setstate__(self, pickled: tuple[EnvSpec | None, Mapping[str, Any]]) -> None:
-        self.spec, state = pickled
-        self.__dict__.update(state.get("view_attributes", {}))
-        self.team.__setstate__(state)
-        self._set_own_state(state)
-
-    def render(self) -> Any:
+    def render(self) -> Array | None:
+        """Returns a (480, 640, 3) image of the scene, if `render_mode` is `"rgb_array"`."""
         return self.team.render()
 
     def close(self) -> None:
+        """Free the renderer, and close the window."""
         self.team.close()
 
+    def __reduce__(self) -> Reduced:
+        # `spec` and `np_random` are set after the constructor, so they are among the attributes.
+        state = _ViewCopy(self.team.__getstate__(), self._attributes("metadata", "action_space"))
+        return rebuilt, (type(self), GymView, self._arguments), state
 
-def _made(arguments: dict[str, Any], kind: type[GymView] = GymView) -> GymView:
-    """As an argument of this, a partner is copied with the environment."""
-    return rebuilt(kind, GymView, arguments)
+    def __setstate__(self, state: _ViewCopy) -> None:
+        vars(self).update(state.attributes)
+        self.team.__setstate__(state.team)
 
 
-def team_of(env: Any) -> TeamEnv:
-    """The ``TeamEnv`` inside any view or wrapper."""
+def team_of(env: object) -> TeamEnv:
+    """Returns the `TeamEnv` inside `env`, which may be any view or wrapper of a single one."""
     inner = getattr(env, "unwrapped", env)
-    team = inner.team if isinstance(inner, GymView) else inner
-    if not isinstance(team, TeamEnv):
-        advice = " Use make_vec's `wrappers` with vectorization_mode='sync'." * isinstance(
-            inner, VectorEnv
-        )
-        raise InputError(
-            f"Expected a single simulated environment of MATE's, not {type(inner).__name__}.{advice}"
-        )
-    return team
+    if isinstance(inner, GymView):
+        return inner.team
+    if isinstance(inner, TeamEnv):
+        return inner
+    message = f"Expected a single simulated environment of MATE's, not {type(inner).__name__}."
+    if isinstance(inner, VectorEnv):
+        message += " Use make_vec's `wrappers` with vectorization_mode='sync'."
+    raise InputError(message)

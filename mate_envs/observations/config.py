@@ -12,24 +12,23 @@ PARTNER_LOOKS = ("robot", "person", "hidden")
 DEFAULT_IMAGE_WIDTH = 224
 IMAGE_SIDE_RANGE = (8, 2048)
 
+#: Camera names for all robots, or a mapping of them by robot. None stands for each role's own.
 Cameras = str | Sequence[str] | Mapping[str, Sequence[str]] | None
+#: The width of a 4:3 image, or its height and width.
 ImageSize = int | Sequence[int]
-
-
-def image_shape(size: ImageSize) -> tuple[int, int]:
-    """(height, width) from such a pair, or from the width of a 4:3 image."""
-    if isinstance(size, Sequence) and not isinstance(size, str) and len(size) == 2:
-        height, width = (whole_number("image_size", side, *IMAGE_SIDE_RANGE) for side in size)
-        return height, width
-    width = whole_number(
-        "image_size (a width, or a pair of height and width)", size, *IMAGE_SIDE_RANGE
-    )
-    return 2 * round(width / g1.CAMERA_ASPECT / 2), width  # an even height, for video encoders
 
 
 @dataclass(frozen=True)
 class ObservationConfig:
-    """What one robot observes. ``cameras`` is empty unless ``obs_mode`` is ``"pixels"``."""
+    """What one robot observes.
+
+    Attributes:
+        obs_mode: One of `OBS_MODES`.
+        cameras: The cameras that give it images. There are none unless `obs_mode` is `"pixels"`.
+        image_shape: The height and width of its images, in pixels.
+        depth: Whether each camera also gives a depth image.
+        partner_look: How its images show the other robots: one of `PARTNER_LOOKS`.
+    """
 
     obs_mode: str
     cameras: tuple[str, ...]
@@ -38,38 +37,72 @@ class ObservationConfig:
     partner_look: str
 
 
+def image_shape(size: object) -> tuple[int, int]:
+    """Check the option `image_size`.
+
+    Args:
+        size: The width of a 4:3 image, or a pair of height and width.
+
+    Returns:
+        The height and the width, in pixels.
+    """
+    if isinstance(size, Sequence) and not isinstance(size, str) and len(size) == 2:
+        height = whole_number("image_size", size[0], *IMAGE_SIDE_RANGE)
+        width = whole_number("image_size", size[1], *IMAGE_SIDE_RANGE)
+        return height, width
+    name = "image_size (a width, or a pair of height and width)"
+    width = whole_number(name, size, *IMAGE_SIDE_RANGE)
+    height = 2 * round(width / g1.CAMERA_ASPECT / 2)  # video encoders need an even height
+    return height, width
+
+
 def observation_configs(
     default_cameras: Mapping[str, Sequence[str]],
-    obs_mode: str = "state",
-    cameras: Cameras = None,
-    image_size: ImageSize = DEFAULT_IMAGE_WIDTH,
-    depth: bool = False,
-    partner_look: str = "robot",
+    obs_mode: object = "state",
+    cameras: object = None,
+    image_size: object = DEFAULT_IMAGE_WIDTH,
+    depth: object = False,
+    partner_look: object = "robot",
 ) -> dict[str, ObservationConfig]:
-    """The senses of each robot in ``default_cameras``. ``cameras`` is for all of them, or a mapping by robot."""
+    """Check the environment's options of these names.
+
+    Args:
+        default_cameras: The cameras of each robot's role.
+        obs_mode: One of `OBS_MODES`.
+        cameras: As `Cameras`.
+        image_size: As `ImageSize`.
+        depth: Whether each camera also gives a depth image.
+        partner_look: One of `PARTNER_LOOKS`.
+
+    Returns:
+        What each robot observes.
+    """
     if obs_mode not in OBS_MODES:
         raise unknown("obs_mode", obs_mode, OBS_MODES)
     if partner_look not in PARTNER_LOOKS:
         raise unknown("partner_look", partner_look, PARTNER_LOOKS)
-    flag("depth", depth)
-    if obs_mode != "pixels" and (depth or cameras is not None):
+    has_depth = flag("depth", depth)
+    if obs_mode != "pixels" and (has_depth or cameras is not None):
         raise InputError(f"cameras and depth need obs_mode='pixels', but obs_mode is {obs_mode!r}.")
-    chosen = (
-        cameras
-        if isinstance(cameras, Mapping)
-        else {}
-        if cameras is None
-        else dict.fromkeys(default_cameras, cameras)
-    )
-    for agent in chosen.keys() - default_cameras.keys():
-        raise unknown("robot in cameras", agent, default_cameras)
-    senses = {}
-    for agent, default in default_cameras.items():
-        names = _camera_names(chosen.get(agent, default)) if obs_mode == "pixels" else ()
-        senses[agent] = ObservationConfig(
-            obs_mode, names, image_shape(image_size), depth, partner_look
+
+    configs = {}
+    for agent, chosen in _cameras_by_robot(default_cameras, cameras).items():
+        names = _camera_names(chosen) if obs_mode == "pixels" else ()
+        configs[agent] = ObservationConfig(
+            str(obs_mode), names, image_shape(image_size), has_depth, str(partner_look)
         )
-    return senses
+    return configs
+
+
+def _cameras_by_robot(defaults: Mapping[str, object], cameras: object) -> Mapping[str, object]:
+    if cameras is None:
+        return defaults
+    if not isinstance(cameras, Mapping):
+        return dict.fromkeys(defaults, cameras)
+    for agent in cameras:
+        if agent not in defaults:
+            raise unknown("robot in cameras", agent, defaults)
+    return {**defaults, **cameras}
 
 
 def _camera_names(cameras: object) -> tuple[str, ...]:

@@ -1,106 +1,165 @@
-"""The true state as flat vectors: each robot's ``environment_state``, and the global state for critics."""
+"""The true state as flat vectors: each robot's `environment_state`, and the global state."""
 
+import math
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from mate_envs.base.arrays import Array
 from mate_envs.robot import g1
 from mate_envs.scene.index import SceneIndex
 from mate_envs.sim.world import World
 
-# Adding and subtracting this rounds to 2^-12, a quarter of a millimetre. Further digits would only fill episode files.
-_ROUNDER = np.array(1.5 * 2.0**40)
-_POSITION, _HEADING, _VELOCITY = {"position": "xyz"}, {"x_axis": "xy"}, {"velocity": "xyz"}
-_WHOLE = _POSITION | {"x_axis": "xyz", "z_axis": "xyz"} | _VELOCITY | {"spin": "xyz"}
+#: Entries are rounded to a quarter of a millimetre. Further digits would only fill episode files.
+_RESOLUTION = 2.0**-12
+
+# The quantities that a robot is given of a frame, each with its axes.
+_POSITION = {"position": "xyz"}
+_HEADING = {"x_axis": "xy"}
+_VELOCITY = {"velocity": "xyz"}
+_RIGID_BODY = {**_POSITION, "x_axis": "xyz", "z_axis": "xyz", **_VELOCITY, "spin": "xyz"}
 
 
-def _vectors(index: SceneIndex, agent: str) -> list[tuple[str, str, str]]:
-    """The frame, quantity and axes of each vector that the robot is told."""
-    wanted: dict[str, dict[str, str]] = {agent: _VELOCITY}
-    wanted |= {f"{agent}/{side}_hand": _POSITION for side in g1.SIDES}
-    wanted |= {"room": _POSITION | _HEADING} if "room" in index.props else {}
-    wanted |= dict.fromkeys(index.movable, _WHOLE) | dict.fromkeys(
-        index.marks, _POSITION | _HEADING
-    )
-    wanted |= {
-        site: _POSITION
-        for site in index.frames
-        if "/" in site and site.split("/")[0] in index.props
-    }
-    for partner in (other for other in index.agents if other != agent):
-        wanted[partner] = _POSITION | _HEADING | _VELOCITY
-        wanted |= {f"{partner}/{side}_hand": _POSITION for side in g1.SIDES}
-    return [
-        (frame, quantity, axes)
-        for frame, vectors in wanted.items()
-        for quantity, axes in vectors.items()
-    ]
+class _Entry(NamedTuple):
+    """One component of a vector in the scene."""
+
+    frame: str
+    quantity: str
+    axis: str
 
 
 class PrivilegedState:
-    """Vectors are in the robot's heading frame: origin at its pelvis, x forward, z up."""
+    """Builds the vectors that only a simulator can know.
+
+    A robot gets positions, directions and velocities in its *heading frame*: the origin is at its
+    pelvis, x points forward and z points up. Then follow the entries that all robots share: the
+    grasp flags, door angles and speeds, the milestone and the rules' timers.
+
+    Args:
+        index: The scene's index.
+
+    Attributes:
+        names: The name of each entry of each robot's `environment_state`.
+    """
 
     def __init__(self, index: SceneIndex) -> None:
-        self._marks = np.concatenate(
-            [index.places(q, index.marks).ravel() for q in ("position", "quat")]
-        )
-        speeds = (index.qvel.start + address for address in index.prop_qvel.values())
-        self._joints = np.array([*index.prop_qpos.values(), *speeds], int)
-        holds = product(index.movable, index.agents, g1.SIDES)
-        shared = [
-            *(f"{agent}/{side}_hand.holds_{prop}" for prop, agent, side in holds),
-            *(
-                f"{joint}.{quantity}"
-                for quantity in ("angle", "speed")
-                for joint in index.prop_qpos
-            ),
-            *("milestone", "milestone_timer", "failure_timer"),
-        ]
-        # Each robot's first vector is its heading. The fourth number pads x, y, z to two complex numbers.
-        vectors = [[(agent, "x_axis", ""), *_vectors(index, agent)] for agent in index.agents]
-        places = [
-            [index.places(quantity, [frame])[0] for frame, quantity, _ in each] for each in vectors
-        ]
-        self._places = np.array(places).take([0, 1, 2, 2], -1)
-        is_position = np.array(
-            [[quantity == "position" for _, quantity, _ in each] for each in vectors]
-        )[..., None]
-        pelvises = index.places("position", index.agents)[:, None, [0, 1, 2, 2]]
-        self._origins = np.where(is_position, pelvises, index.zero).copy()
-        entries = [
-            {
-                f"{frame}.{quantity}_{axis}": np.ravel_multi_index(
-                    (robot, v, "xyz".index(axis)), self._places.shape
-                )
-                for v, (frame, quantity, axes) in enumerate(each)
-                for axis in axes
-            }
-            for robot, each in enumerate(vectors)
-        ]
-        ending = self._places.size + np.arange(len(shared))
-        self._picks = np.array([[*entry.values(), *ending] for entry in entries])
-        #: The name of each entry of each robot's ``environment_state``.
-        self.names = {
-            agent: (*entry, *shared) for agent, entry in zip(index.agents, entries, strict=True)
-        }
+        self.names: dict[str, tuple[str, ...]] = {}
+        sources = []
+        for agent in index.agents:
+            entries = _entries(index, agent)
+            own_names = [f"{entry.frame}.{entry.quantity}_{entry.axis}" for entry in entries]
+            self.names[agent] = (*own_names, *_shared_names(index))
+            sources.append([_source(index, entry) for entry in entries])
+        self._sources = np.array(sources, np.int64)
+        self._pelvises = index.addresses("position", index.agents)
+        self._headings = index.addresses("x_axis", index.agents)
 
-    def _shared(self, world: World, clocks: Array) -> tuple[Array, ...]:
-        return world.holds.reshape(len(clocks), -1), world.state.take(self._joints, 1), clocks
+        joint_speeds = [index.qvel.start + address for address in index.prop_qvel.values()]
+        self._joints = np.array([*index.prop_qpos.values(), *joint_speeds], np.int64)
+        mark_positions = index.addresses("position", index.marks)
+        mark_quats = index.addresses("quat", index.marks)
+        self._marks = np.concatenate([mark_positions.ravel(), mark_quats.ravel()])
 
     def per_robot(self, world: World, clocks: Array) -> Array:
-        """``environment_state`` as (batch, robot, entries). ``clocks`` is ``Progress``'s."""
-        vectors = world.state.take(self._places, 1) - world.state.take(self._origins, 1)
-        planar = vectors.view(complex)[..., 0]
-        planar /= np.sign(planar[..., :1])
-        entries = np.concatenate(
-            (vectors.reshape(len(clocks), -1), *self._shared(world, clocks)), 1
-        )
-        return (entries.take(self._picks, 1) + _ROUNDER - _ROUNDER).astype(np.float32)
+        """Build `environment_state`.
 
-    def whole(self, world: World, clocks: Array) -> Array:
-        """The global state: ``qpos``, ``qvel``, the marks' poses, then what ends every ``environment_state``."""
-        marks = world.state.take(self._marks, 1)
-        return np.concatenate(
-            [world.qpos, world.qvel, marks, *self._shared(world, clocks)], 1, dtype=np.float32
-        )
+        Args:
+            world: The true state.
+            clocks: `Progress.clocks` of the same environments.
+
+        Returns:
+            A float32 array of shape (envs, robots, entries).
+        """
+        shared = self._shared(world, clocks)
+        return _for_each_robot(world.state, self._sources, self._pelvises, self._headings, shared)
+
+    def global_state(self, world: World, clocks: Array) -> Array:
+        """Build the state for centralised critics.
+
+        Args:
+            world: The true state.
+            clocks: `Progress.clocks` of the same environments.
+
+        Returns:
+            Per environment, as float32: `qpos`, `qvel`, the marks' poses and the shared entries.
+        """
+        marks = world.state.take(self._marks, axis=1)
+        parts = [world.qpos, world.qvel, marks, self._shared(world, clocks)]
+        return np.concatenate(parts, axis=1, dtype=np.float32)
+
+    def _shared(self, world: World, clocks: Array) -> Array:
+        holds = world.holds.reshape(len(clocks), -1)
+        joints = world.state.take(self._joints, axis=1)
+        return np.concatenate([holds, joints, clocks], axis=1)
+
+
+def _entries(index: SceneIndex, agent: str) -> list[_Entry]:
+    wanted = {agent: _VELOCITY}
+    wanted |= {f"{agent}/{side}_hand": _POSITION for side in g1.SIDES}
+    if "room" in index.props:
+        wanted["room"] = _POSITION | _HEADING
+    wanted |= dict.fromkeys(index.movable, _RIGID_BODY)
+    wanted |= dict.fromkeys(index.marks, _POSITION | _HEADING)
+    for frame in index.frames:
+        owner, _, site = frame.partition("/")
+        if site and owner in index.props:
+            wanted[frame] = _POSITION
+    for partner in index.agents:
+        if partner != agent:
+            wanted[partner] = _POSITION | _HEADING | _VELOCITY
+            wanted |= {f"{partner}/{side}_hand": _POSITION for side in g1.SIDES}
+
+    entries = []
+    for frame, quantities in wanted.items():
+        for quantity, axes in quantities.items():
+            entries += [_Entry(frame, quantity, axis) for axis in axes]
+    return entries
+
+
+def _shared_names(index: SceneIndex) -> list[str]:
+    names = []
+    for prop, agent, side in product(index.movable, index.agents, g1.SIDES):
+        names.append(f"{agent}/{side}_hand.holds_{prop}")
+    names += [f"{joint}.angle" for joint in index.prop_qpos]
+    names += [f"{joint}.speed" for joint in index.prop_qpos]
+    return [*names, "milestone", "milestone_timer", "failure_timer"]
+
+
+def _source(index: SceneIndex, entry: _Entry) -> tuple[int, int, bool]:
+    """Where the entry's vector starts in a state, its axis, and whether it is a position."""
+    start = index.sensors[entry.quantity][entry.frame].start
+    return start, "xyz".index(entry.axis), entry.quantity == "position"
+
+
+@njit(cache=True)
+def _for_each_robot(
+    states: Array, sources: Array, pelvises: Array, headings: Array, shared: Array
+) -> Array:
+    robots, own_entries, _ = sources.shape
+    result = np.empty((len(states), robots, own_entries + shared.shape[1]), np.float32)
+    for env, robot in np.ndindex(len(states), robots):
+        state = states[env]
+        yaw = math.atan2(state[headings[robot, 1]], state[headings[robot, 0]])
+        cos = math.cos(yaw)
+        sin = math.sin(yaw)
+        for entry in range(own_entries):
+            start, axis, is_position = sources[robot, entry]
+            x = state[start]
+            y = state[start + 1]
+            z = state[start + 2]
+            if is_position:
+                x -= state[pelvises[robot, 0]]
+                y -= state[pelvises[robot, 1]]
+                z -= state[pelvises[robot, 2]]
+            in_heading_frame = (cos * x + sin * y, cos * y - sin * x, z)
+            result[env, robot, entry] = _rounded(in_heading_frame[axis])
+        for entry in range(shared.shape[1]):
+            result[env, robot, own_entries + entry] = _rounded(shared[env, entry])
+    return result
+
+
+@njit(cache=True)
+def _rounded(value: float) -> float:
+    return round(value / _RESOLUTION) * _RESOLUTION

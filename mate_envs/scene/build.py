@@ -1,8 +1,9 @@
-"""Composes robots and props into one MJCF text. Simulation, storage and rendering all start from that text."""
+"""Composes robots and props into one MJCF text.
 
-from collections.abc import Mapping, Sequence
-from itertools import combinations, product
-from typing import Any
+Simulation, storage and rendering all start from that text.
+"""
+
+from collections.abc import Sequence
 
 import mujoco
 
@@ -13,15 +14,14 @@ from mate_envs.robot import g1
 from mate_envs.robot.hardware import DEFAULT_HARDWARE, Hardware
 from mate_envs.robot.model import robot_spec, set_gains
 from mate_envs.scene.props import Prop
+from mate_envs.scene.randomization import Randomization
 from mate_envs.scene.randomized_spec import apply_randomization
 
+#: How many steps the physics takes in one tick.
 SUBSTEPS = 4
 
-_BODY, _SUBTREE, _SITE = (
-    mujoco.mjtObj.mjOBJ_BODY,
-    mujoco.mjtObj.mjOBJ_XBODY,
-    mujoco.mjtObj.mjOBJ_SITE,
-)
+_BODY = mujoco.mjtObj.mjOBJ_XBODY
+_SITE = mujoco.mjtObj.mjOBJ_SITE
 _FRAME_SENSORS = {
     "position": mujoco.mjtSensor.mjSENS_FRAMEPOS,
     "x_axis": mujoco.mjtSensor.mjSENS_FRAMEXAXIS,
@@ -30,104 +30,114 @@ _FRAME_SENSORS = {
     "spin": mujoco.mjtSensor.mjSENS_FRAMEANGVEL,
     "quat": mujoco.mjtSensor.mjSENS_FRAMEQUAT,
 }
-_Target = tuple[mujoco.mjtObj, str]
-
-
-def set_physics(spec: mujoco.MjSpec) -> None:
-    """Our solver settings. With the default friction cone, a held bottle creeps out of the hand."""
-    spec.option.timestep = TICK_S / SUBSTEPS
-    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-    spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
-
-
-def _add_frame_sensors(spec: mujoco.MjSpec, agents: Sequence[str], props: Sequence[str]) -> None:
-    frames: dict[str, _Target] = {name: (_SUBTREE, name) for name in props}
-    frames |= {agent: (_SUBTREE, f"{agent}/pelvis") for agent in agents}
-    frames |= {f"{agent}/torso": (_SUBTREE, f"{agent}/torso_link") for agent in agents}
-    frames |= {site.name: (_SITE, site.name) for site in spec.sites if site.name}
-    for (quantity, kind), (frame, (objtype, objname)) in product(
-        _FRAME_SENSORS.items(), frames.items()
-    ):
-        spec.add_sensor(name=f"{quantity}:{frame}", type=kind, objtype=objtype, objname=objname)
-    spec.worldbody.add_site(name="down", quat=(0, 1, 0, 0), group=5)
-    spec.add_sensor(name="zero:", type=_FRAME_SENSORS["position"], objtype=_SITE, objname="down")
-    for agent in agents:
-        seen_from = {"reftype": _SUBTREE, "refname": f"{agent}/pelvis"}
-        spec.add_sensor(
-            name=f"gravity:{agent}",
-            type=_FRAME_SENSORS["z_axis"],
-            objtype=_SITE,
-            objname="down",
-            **seen_from,
-        )
-
-
-def _add_contact_sensors(spec: mujoco.MjSpec, agents: Sequence[str], props: Sequence[str]) -> None:
-    solid = [
-        name for name in props if any(geom.contype for geom in spec.body(name).find_all("geom"))
-    ]
-    movable = [name for name in solid if spec.body(name).find_all("joint")]
-    things: dict[str, _Target] = {agent: (_SUBTREE, f"{agent}/pelvis") for agent in agents}
-    things |= {name: (_SUBTREE, name) for name in solid}
-    pairs = [pair for pair in combinations(things, 2) if {*agents, *movable} & set(pair)]
-    for agent, side in product(agents, g1.SIDES):
-        parts = {
-            part: (_SUBTREE, f"{agent}/{side}_{link}") for part, link in g1.FINGER_LINKS.items()
-        }
-        for part, target in {**parts, "palm": (_BODY, f"{agent}/{side}_wrist_yaw_link")}.items():
-            things[f"{agent}/{side}_{part}"] = target
-            pairs += [(f"{agent}/{side}_{part}", name) for name in movable]
-    for first, second in pairs:
-        (objtype, objname), (reftype, refname) = things[first], things[second]
-        spec.add_sensor(
-            name=f"contact:{first}|{second}",
-            type=mujoco.mjtSensor.mjSENS_CONTACT,
-            objtype=objtype,
-            objname=objname,
-            reftype=reftype,
-            refname=refname,
-            intprm=(1, 0, 1),  # report the number of contacts, unsorted, in one slot
-        )
 
 
 def build_mjcf(
     agents: Sequence[str],
     props: Sequence[Prop],
-    variation: Mapping[str, Any] | None = None,
+    randomization: Randomization | None = None,
     gains: tuple[Array, Array] = (g1.KP, g1.KD),
     hardware: Hardware = DEFAULT_HARDWARE,
 ) -> str:
-    """The scene's MJCF. It refers to no file. Robots stand at the origin until they are placed."""
-    spec, variation = mujoco.MjSpec(), variation or {}
-    spec.modelname, spec.compiler.degree = "mate", False
-    set_physics(spec)
-    spec.visual.headlight.ambient, spec.visual.headlight.diffuse = [0.5] * 3, [0.3] * 3
-    spec.visual.headlight.specular = [0] * 3
-    spec.stat.extent, spec.stat.center, spec.visual.map.znear, spec.visual.map.zfar = (
-        4,
-        (0, 0, 0.7),
-        0.005,
-        5,
-    )
+    """Build a scene. Its robots stand at the origin until they are placed.
+
+    Args:
+        agents: The names of the robots.
+        props: The room and everything in it.
+        randomization: Sampled sizes, colours, masses, frictions and gain errors.
+        gains: The stiffness (N m/rad) and damping (N m s/rad) of each robot's 43 servos.
+        hardware: How the robots differ from Menagerie's model.
+
+    Returns:
+        The MJCF text. It refers to no file.
+    """
+    randomization = randomization or {}
+    spec = _empty_scene()
     try:
         for prop in props:
-            size = variation.get("size", {}).get(prop.name)
-            sized = prop.scaled(size) if size and hasattr(prop, "scaled") else prop
-            sized.build(spec.worldbody.add_body(name=prop.name), spec)
-        # The solver eliminates the last bodies first. A load that came last would couple all who hold it.
+            _add_prop(spec, prop, randomization)
+        # Robots come last, since the solver eliminates the last bodies first. A load that came
+        # last would couple all the robots that hold it.
         for agent in agents:
-            robot = robot_spec()
-            hardware.apply(robot)
-            spec.attach(robot, prefix=f"{agent}/", frame=spec.worldbody.add_frame())
-            drawn = variation.get("robots", {}).get(agent, {})
-            set_gains(
-                spec, gains[0] * drawn.get("kp", 1), gains[1] * drawn.get("kd", 1), f"{agent}/"
-            )
-        apply_randomization(spec, variation)
-        names = [prop.name for prop in props]
-        _add_frame_sensors(spec, agents, names)
-        _add_contact_sensors(spec, agents, names)
+            _add_robot(spec, agent, randomization, gains, hardware)
+        apply_randomization(spec, randomization)
+        _add_frame_sensors(spec, agents, [prop.name for prop in props])
+        _add_gravity_sensors(spec, agents)
         spec.compile()
     except ValueError as error:
         raise InputError(f"The task's props do not make a valid scene: {error}") from error
     return str(spec.to_xml())
+
+
+def set_physics(spec: mujoco.MjSpec) -> None:
+    """Give `spec` MATE's time step and solver settings."""
+    spec.option.timestep = TICK_S / SUBSTEPS
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    # With the default friction cone, a held bottle creeps out of the hand.
+    spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
+    spec.option.impratio = 10
+
+
+def _empty_scene() -> mujoco.MjSpec:
+    spec = mujoco.MjSpec()
+    spec.modelname = "mate"
+    spec.compiler.degree = False
+    set_physics(spec)
+    spec.visual.headlight.ambient = [0.5] * 3
+    spec.visual.headlight.diffuse = [0.3] * 3
+    spec.visual.headlight.specular = [0] * 3
+    spec.stat.extent = 4
+    spec.stat.center = (0, 0, 0.7)
+    spec.visual.map.znear = 0.005
+    spec.visual.map.zfar = 5
+    return spec
+
+
+def _add_prop(spec: mujoco.MjSpec, prop: Prop, randomization: Randomization) -> None:
+    body = spec.worldbody.add_body(name=prop.name)
+    scale = randomization.get("size", {}).get(prop.name)
+    if scale and hasattr(prop, "scaled"):
+        prop = prop.scaled(scale)
+    prop.build(body, spec)
+
+
+def _add_robot(
+    spec: mujoco.MjSpec,
+    agent: str,
+    randomization: Randomization,
+    gains: tuple[Array, Array],
+    hardware: Hardware,
+) -> None:
+    robot = robot_spec()
+    hardware.apply(robot)
+    spec.attach(robot, prefix=f"{agent}/", frame=spec.worldbody.add_frame())
+    kp, kd = gains
+    errors = randomization.get("robots", {}).get(agent)
+    if errors:
+        kp = kp * errors["kp"]
+        kd = kd * errors["kd"]
+    set_gains(spec, kp, kd, f"{agent}/")
+
+
+def _add_frame_sensors(spec: mujoco.MjSpec, agents: Sequence[str], props: Sequence[str]) -> None:
+    frames = {name: (_BODY, name) for name in props}
+    frames |= {agent: (_BODY, f"{agent}/pelvis") for agent in agents}
+    frames |= {f"{agent}/torso": (_BODY, f"{agent}/torso_link") for agent in agents}
+    frames |= {site.name: (_SITE, site.name) for site in spec.sites if site.name}
+    for quantity, kind in _FRAME_SENSORS.items():
+        for frame, (objtype, objname) in frames.items():
+            spec.add_sensor(name=f"{quantity}:{frame}", type=kind, objtype=objtype, objname=objname)
+
+
+def _add_gravity_sensors(spec: mujoco.MjSpec, agents: Sequence[str]) -> None:
+    """Each measures the z axis of a site that points down, in the frame of a robot's pelvis."""
+    spec.worldbody.add_site(name="down", quat=(0, 1, 0, 0), group=5)
+    for agent in agents:
+        spec.add_sensor(
+            name=f"gravity:{agent}",
+            type=_FRAME_SENSORS["z_axis"],
+            objtype=_SITE,
+            objname="down",
+            reftype=_BODY,
+            refname=f"{agent}/pelvis",
+        )

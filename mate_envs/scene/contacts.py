@@ -1,100 +1,103 @@
-"""Who touches and who holds what, from the contact sensors.
+"""Which robot, prop or part of a hand each geom of a scene belongs to."""
 
-The pattern of contacts seldom changes from one tick to the next, so each answer is kept with its pattern.
-"""
+from collections.abc import Sequence
+from itertools import combinations
 
-from collections.abc import Mapping, Sequence
-from itertools import product
-from typing import Any
-
+import mujoco
 import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import Names
 from mate_envs.robot import g1
 
-_PATTERNS_KEPT = 64
+#: The parts of a hand whose contacts are told apart. The first two oppose the last two.
+HAND_PARTS = ("thumb", "palm", "middle", "index")
+NO_OWNER = -1
 
 
-class ContactTable:
-    """The contact sensors of a scene. ``addresses`` has their places in a state row, by ``first|second``."""
+class ContactIndex:
+    """Numbers everything that can touch: robots, then solid props, then the parts of the hands.
+
+    Args:
+        model: The compiled scene.
+        agents: Its robots.
+        props: Its props.
+        movable: Those of the props that have joints.
+
+    Attributes:
+        ids: The number of each, by a name such as `robot_0`, `bottle` or `robot_0/left_thumb`.
+        owners: Per geom, the number of its robot or prop, and that of its part of a hand.
+            Either may be `NO_OWNER`.
+        robots: The numbers of the robots.
+        props: The numbers of the solid props.
+        movable: The numbers of the movable props.
+        hands: The numbers of the `HAND_PARTS`, as (robot, side, part).
+        pairs: The pairs of robots and props of which at least one can move.
+    """
 
     def __init__(
         self,
-        addresses: Mapping[str, int],
+        model: mujoco.MjModel,
         agents: Sequence[str],
         props: Sequence[str],
         movable: Sequence[str],
     ) -> None:
-        first = min(addresses.values(), default=0)
-        self._block = slice(first, first + len(addresses))
-        pairs = {
-            tuple(subject.split("|")): address - first for subject, address in addresses.items()
-        }
-        #: The columns of the sensors between whole robots and props.
-        self.pairs = {pair: column for pair, column in pairs.items() if "/" not in pair[0]}
-        self.columns = Names(
-            "contact", {"|".join(p): c for pair, c in pairs.items() for p in (pair, pair[::-1])}
-        )
-        self.supports = Names(
-            "prop",
-            {
-                prop: [c for pair, c in self.pairs.items() if prop in pair and pair[0] in props]
-                for prop in props
-            },
-        )
-        self.robots = Names("robot", {agent: i for i, agent in enumerate(agents)})
-        self.holdable = Names("movable prop", {name: i for i, name in enumerate(movable)})
-        parts = product(movable, agents, g1.SIDES, ("thumb", "palm", "middle", "index"))
-        columns = [pairs[f"{agent}/{side}_{part}", prop] for prop, agent, side, part in parts]
-        #: As (prop, robot, side, thumb or palm / the two fingers, 2).
-        self.hands = np.array(columns, int).reshape(len(movable), len(agents), 2, 2, 2)
-        self._patterns: dict[bytes, Contacts] = {}
+        root_of_geom = model.body_rootid[model.geom_bodyid]
+        solid_roots = set(root_of_geom[model.geom_contype != 0].tolist())
+        solid = [name for name in props if model.body(name).id in solid_roots or name in movable]
+        roots = {agent: model.body(f"{agent}/pelvis").id for agent in agents}
+        roots |= {name: model.body(name).id for name in solid}
+        hand_parts = _hand_parts(model, agents)
 
-    def of(self, state: Array) -> "Contacts":
-        found = state[:, self._block].astype(bool)
-        if (contacts := self._patterns.get(pattern := found.tobytes())) is None:
-            if len(self._patterns) >= _PATTERNS_KEPT:
-                self._patterns.clear()
-            contacts = self._patterns[pattern] = Contacts(self, found)
-        return contacts
+        names = [*roots, *hand_parts]
+        self.ids = Names("robot or solid prop", {name: i for i, name in enumerate(names)})
+        self.owners = np.full((model.ngeom, 2), NO_OWNER)
+        for name, root in roots.items():
+            self.owners[root_of_geom == root, 0] = self.ids[name]
+        for name, bodies in hand_parts.items():
+            for body in bodies:
+                self.owners[model.geom_bodyid == body, 1] = self.ids[name]
+
+        self.robots = self.numbers(agents)
+        self.props = self.numbers(solid)
+        self.movable = self.numbers(movable)
+        self.hands = self.numbers(list(hand_parts)).reshape(len(agents), len(g1.SIDES), -1)
+        moving = {*agents, *movable}
+        self.pairs = [pair for pair in combinations(roots, 2) if moving.intersection(pair)]
+
+    def numbers(self, names: Sequence[str]) -> Array:
+        """Look up several names.
+
+        Args:
+            names: Robots, solid props or parts of hands.
+
+        Returns:
+            Their numbers.
+        """
+        return np.array([self.ids[name] for name in names], np.int64)
 
 
-class Contacts(dict[tuple[Any, ...], Array]):
-    """``contacts["held", prop]`` is the answer of ``_held(prop)``, as a read-only array. ``World`` explains each."""
+def _hand_parts(model: mujoco.MjModel, agents: Sequence[str]) -> dict[str, list[int]]:
+    """The bodies of each part of each hand."""
+    parents = model.body_parentid.tolist()
+    parts = {}
+    for agent in agents:
+        for side in g1.SIDES:
+            for part in HAND_PARTS:
+                if part == "palm":
+                    bodies = [model.body(f"{agent}/{side}_wrist_yaw_link").id]
+                else:
+                    first_link = model.body(f"{agent}/{side}_{g1.FINGER_LINKS[part]}").id
+                    bodies = _subtree(parents, first_link)
+                parts[f"{agent}/{side}_{part}"] = bodies
+    return parts
 
-    def __init__(self, table: ContactTable, found: Array) -> None:
-        self._table, self.found = table, found
-        self.holds = found[:, table.hands].any(axis=-1).all(axis=-1)
-        self.holds.flags.writeable = False
 
-    def __missing__(self, question: tuple[Any, ...]) -> Array:
-        answer = self[question] = getattr(self, f"_{question[0]}")(*question[1:])
-        answer.flags.writeable = False
-        return answer
-
-    def _touching(self, thing: str, others: Sequence[str]) -> Array:
-        return self.found[:, [self._table.columns[f"{thing}|{other}"] for other in others]].any(
-            axis=1
-        )
-
-    def _held(self, prop: str) -> Array:
-        return self.holds[:, self._table.holdable[prop]].any(axis=(1, 2))
-
-    def _held_by(self, prop: str, agent: str) -> Array:
-        return self.holds[:, self._table.holdable[prop], self._table.robots[agent]].any(axis=1)
-
-    def _released(self, prop: str) -> Array:
-        return ~self._touching(prop, list(self._table.robots))
-
-    def _supported(self, prop: str) -> Array:
-        return self.found[:, self._table.supports[prop]].any(axis=1)
-
-    def _flying(self, prop: str) -> Array:
-        return self["released", prop] & ~self["supported", prop]
-
-    def _carried_by(self, prop: str, agent: str) -> Array:
-        return self._touching(prop, [agent]) & ~self["supported", prop]
-
-    def _loose(self, prop: str) -> Array:
-        return ~self["held", prop] & ~self["supported", prop]
+def _subtree(parents: Sequence[int], root: int) -> list[int]:
+    # MuJoCo numbers bodies depth first, so those of a subtree follow each other.
+    bodies = [root]
+    for body in range(root + 1, len(parents)):
+        if parents[body] not in bodies:
+            break
+        bodies.append(body)
+    return bodies

@@ -1,4 +1,4 @@
-"""Where each named thing lies in a compiled scene's arrays. It needs nothing but the model."""
+"""Where each named thing lies in the arrays of a compiled scene."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,82 +9,108 @@ import numpy as np
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import Names
 from mate_envs.robot import g1
-from mate_envs.scene.contacts import ContactTable
+from mate_envs.scene.contacts import ContactIndex
 
-_WIDTHS = {"position": 3, "x_axis": 3, "z_axis": 3, "velocity": 3, "spin": 3, "quat": 4}
+#: What the sensors measure of each frame, and how many numbers that is. `spin` is the angular
+#: velocity. Stored scenes name their sensors with these words.
+QUANTITY_SIZES = {"position": 3, "x_axis": 3, "z_axis": 3, "velocity": 3, "spin": 3, "quat": 4}
+_PELVIS = "/pelvis"
 
 
 class SceneIndex:
-    """Addresses of robots, props, frames and contact sensors.
+    """The names in a scene, and their addresses in a *state*: `qpos`, `qvel` and `sensordata`.
 
-    Sensors are addressed in a state row: ``qpos``, ``qvel`` and ``sensordata``, one after the other.
+    Args:
+        model: The compiled scene. Nothing else is needed, so a stored scene can be indexed.
+
+    Attributes:
+        agents: The robots. `robots[agent]` is the position of one among them.
+        props: All props.
+        movable: The props that have joints. `movable_ids[prop]` is the position of one.
+        marks: The props without physics whose place is sampled at a reset.
+        frames: The number of each frame.
+        sensors: Per quantity and frame, its slice of a state.
+        qpos: The slice of a state that holds `qpos`. `qvel` is the next one.
+        state_size: The length of a state.
+        joint_qpos: Each robot's 43 joints in `qpos`. `joint_qvel` has them in `qvel`.
+        base_qvel: Each robot's six entries in `qvel` for its pelvis.
+        motors: The robots' slice of `ctrl`, in the order of `joint_qpos`.
+        prop_qpos: The named hinges and slides of props in `qpos`. `prop_qvel` has them in `qvel`.
+        readings: Where a state has each robot's `Readings`.
+        contacts: The numbers of all that can touch.
     """
 
     def __init__(self, model: mujoco.MjModel) -> None:
-        tops = [model.body(i) for i in range(1, model.nbody) if model.body_parentid[i] == 0]
-        self.agents = tuple(
-            body.name.removesuffix("/pelvis") for body in tops if body.name.endswith("/pelvis")
-        )
-        self.props = tuple(body.name for body in tops if not body.name.endswith("/pelvis"))
-        jointed = set(model.body_rootid[model.jnt_bodyid])
-        #: Props with joints, and marks whose place is drawn at reset.
+        self.qpos = slice(0, model.nq)
+        self.qvel = slice(model.nq, model.nq + model.nv)
+        self.state_size = self.qvel.stop + model.nsensordata
+        self._index_bodies(model)
+        self._index_robot_joints(model)
+        self._index_prop_joints(model)
+        self._index_sensors(model)
+        self.contacts = ContactIndex(model, self.agents, self.props, self.movable)
+
+    def _index_bodies(self, model: mujoco.MjModel) -> None:
+        top_level = np.flatnonzero(model.body_parentid == 0)[1:]  # the first is the world itself
+        names = [model.body(body).name for body in top_level]
+        self.agents = tuple(name.removesuffix(_PELVIS) for name in names if name.endswith(_PELVIS))
+        self.props = tuple(name for name in names if not name.endswith(_PELVIS))
+        jointed = set(model.body_rootid[model.jnt_bodyid].tolist())
         self.movable = tuple(name for name in self.props if model.body(name).id in jointed)
         self.marks = tuple(name for name in self.props if model.body(name).mocapid[0] >= 0)
         self.robots = Names("robot", {agent: i for i, agent in enumerate(self.agents)})
-        self.qpos, self.qvel = slice(0, model.nq), slice(model.nq, model.nq + model.nv)
-        self._index_joints(model)
-        self._index_sensors(model)
+        self.movable_ids = Names("movable prop", {name: i for i, name in enumerate(self.movable)})
 
-    def _index_joints(self, model: mujoco.MjModel) -> None:
-        joints = np.array(
-            [[model.joint(f"{a}/{name}_joint").id for name in g1.JOINT_NAMES] for a in self.agents]
-        )
-        self.joint_qpos, self.joint_qvel = model.jnt_qposadr[joints], model.jnt_dofadr[joints]
+    def _index_robot_joints(self, model: mujoco.MjModel) -> None:
+        joints = []
+        for agent in self.agents:
+            joints.append([model.joint(f"{agent}/{name}_joint").id for name in g1.JOINT_NAMES])
+        self.joint_qpos = model.jnt_qposadr[joints]
+        self.joint_qvel = model.jnt_dofadr[joints]
         first_motor = model.actuator(f"{self.agents[0]}/{g1.JOINT_NAMES[0]}").id
-        #: The robots' part of ``ctrl``, in the order of ``joint_qpos``.
-        self.motors = slice(first_motor, first_motor + joints.size)
+        self.motors = slice(first_motor, first_motor + self.joint_qpos.size)
         bases = [model.joint(f"{agent}/floating_base_joint").id for agent in self.agents]
         self.base_qvel = model.jnt_dofadr[bases][:, None] + np.arange(6)
-        of_props = [
-            joint
-            for joint in map(model.joint, range(model.njnt))
-            if joint.name
-            and joint.name.split("/")[0] in self.props
-            and joint.type[0] != mujoco.mjtJoint.mjJNT_FREE
-        ]
-        #: The named hinges and slides of props, such as a door's.
-        self.prop_qpos = Names("joint", {joint.name: int(joint.qposadr[0]) for joint in of_props})
-        self.prop_qvel = Names("joint", {joint.name: int(joint.dofadr[0]) for joint in of_props})
+
+    def _index_prop_joints(self, model: mujoco.MjModel) -> None:
+        self.prop_qpos = Names[int]("joint", {})
+        self.prop_qvel = Names[int]("joint", {})
+        for joint in map(model.joint, range(model.njnt)):
+            owner = joint.name.split("/")[0]
+            if owner in self.props and joint.type[0] != mujoco.mjtJoint.mjJNT_FREE:
+                self.prop_qpos[joint.name] = int(joint.qposadr[0])
+                self.prop_qvel[joint.name] = int(joint.dofadr[0])
 
     def _index_sensors(self, model: mujoco.MjModel) -> None:
-        address: dict[str, dict[str, int]] = defaultdict(dict)
+        addresses: dict[str, dict[str, int]] = defaultdict(dict)
         for sensor in map(model.sensor, range(model.nsensor)):
-            quantity, _, subject = sensor.name.partition(":")
-            address[quantity][subject] = self.qvel.stop + int(sensor.adr[0])
-        self.frames = Names("frame", {name: i for i, name in enumerate(address["position"])})
-        #: Per quantity, where each frame has it.
-        self.sensors = {
-            quantity: Names(
-                "frame", {name: slice(adr, adr + width) for name, adr in address[quantity].items()}
-            )
-            for quantity, width in _WIDTHS.items()
-        }
-        gravity = np.array([address["gravity"][agent] for agent in self.agents])[
-            :, None
-        ] + np.arange(3)
-        gyro, joint_vel = self.qvel.start + self.base_qvel[:, 3:], self.qvel.start + self.joint_qvel
-        #: Each robot's row of ``Readings``.
-        self.readings = np.concatenate([gyro, gravity, self.joint_qpos, joint_vel], 1)
-        #: The robots' pelvis heights, then the cosines of their tilts.
-        self.upright = np.array(
-            [address[q][agent] + 2 for q in ("position", "z_axis") for agent in self.agents]
-        )
-        #: A place that always holds 0.
-        self.zero = address["zero"][""]
-        self.contacts = ContactTable(address["contact"], self.agents, self.props, self.movable)
+            quantity, _, frame = sensor.name.partition(":")
+            addresses[quantity][frame] = self.qvel.stop + int(sensor.adr[0])
+        self.frames = Names("frame", {name: i for i, name in enumerate(addresses["position"])})
+        self.sensors: dict[str, Names[slice]] = {}
+        for quantity, size in QUANTITY_SIZES.items():
+            starts = addresses[quantity]
+            slices = {frame: slice(start, start + size) for frame, start in starts.items()}
+            self.sensors[quantity] = Names("frame", slices)
 
-    def places(self, quantity: str, frames: Sequence[str]) -> Array:
-        """Where the frames have that quantity, with one row per frame."""
-        return np.array([self.sensors[quantity][frame].start for frame in frames], int)[
-            :, None
-        ] + np.arange(_WIDTHS[quantity])
+        gravity_starts = np.array([addresses["gravity"][agent] for agent in self.agents])
+        gravity = gravity_starts[:, None] + np.arange(3)
+        gyro = self.qvel.start + self.base_qvel[:, 3:]
+        joint_vel = self.qvel.start + self.joint_qvel
+        self.readings = np.concatenate([gyro, gravity, self.joint_qpos, joint_vel], axis=1)
+        #: Where a state has each robot's pelvis height, and the cosine of its pelvis's tilt.
+        self.pelvis_heights = self.addresses("position", self.agents)[:, 2].copy()
+        self.pelvis_tilt_cosines = self.addresses("z_axis", self.agents)[:, 2].copy()
+
+    def addresses(self, quantity: str, frames: Sequence[str]) -> Array:
+        """Where a state has a quantity of several frames.
+
+        Args:
+            quantity: A key of `QUANTITY_SIZES`.
+            frames: The names of the frames.
+
+        Returns:
+            Indices into a state, of shape (frames, the quantity's size).
+        """
+        starts = np.array([self.sensors[quantity][frame].start for frame in frames], np.int64)
+        return starts[:, None] + np.arange(QUANTITY_SIZES[quantity])

@@ -1,153 +1,201 @@
-"""Follows a task's milestones, failures and reward from tick to tick, for a batch of simulations."""
+"""Follows a task's milestones, failures and reward from tick to tick, in many environments."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
-from mate_envs.base.arrays import Array, some
+from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.sim.task import Rule, Task
 from mate_envs.sim.world import World
 
-DIVERGED, TIME_LIMIT = "simulation_diverged", "time_limit"
+DIVERGED = "simulation_diverged"
+TIME_LIMIT = "time_limit"
 REWARD_MODES = ("sparse", "dense")
+_POTENTIAL_PER_MILESTONE = 2.0
 _FALL_PENALTY = 1.0
+_NO_FAILURE = 0
 
 
-def _ticks(rules: Sequence[Rule]) -> list[int]:
-    return [max(1, round(rule.hold_s * TICK_HZ)) for rule in rules]
+class _Counters(NamedTuple):
+    """All that is remembered, with one row per environment. Snapshots use these names."""
+
+    milestone: Array
+    #: For how long the next milestone's condition has been true.
+    milestone_ticks: Array
+    #: An index into `Progress.failure_names`.
+    failure: Array
+    #: For how long each robot has been down, and each failure's condition has been true.
+    failure_ticks: Array
+    clocks: Array
+    potential: Array
 
 
 class Progress:
-    """Only the next milestone is looked at, so they count in order. A failure outranks a milestone of the same tick.
+    """Applies a task's rules.
 
-    The sparse reward is 1 per milestone. The dense one is the change in a potential: 2 per milestone, plus a
-    closeness to the next one between 0 and 1. Whatever returns to an earlier state has thus earned nothing.
+    Only the next milestone is tested, so milestones count in order. A failure outranks a milestone
+    of the same tick.
+
+    The sparse reward is 1 per milestone. The dense reward is the change in a potential: 2 per
+    milestone, plus a closeness to the next one between 0 and 1. So a robot that returns to an
+    earlier state has earned nothing.
+
+    Args:
+        task: The task.
+        count: The number of environments.
+        dense: Whether the reward is the dense one.
+
+    Attributes:
+        milestone: How many milestones each environment has reached.
+        clocks: Per environment, the milestone, then how far the hold of the next milestone and
+            that of the nearest failure have run, from 0 to 1.
+        memory: The whole state, as live arrays with one row per environment.
     """
 
     def __init__(self, task: Task, count: int, dense: bool = False) -> None:
+        self.dense = dense
+        self._milestones = list(task.milestones)
+        self._failures = list(task.failures)
+        self._robots = len(task.agents)
         falls = [f"{agent}_fell" for agent in task.agents]
-        self._milestones, self._failures = (
-            list(task.milestones),
-            [rule.condition for rule in task.failures],
-        )
-        self._milestone_ticks = np.array(_ticks(task.milestones))
-        self._failure_ticks = np.array([1] * len(falls) + _ticks(task.failures))
-        self._reasons = ["", *falls, *(rule.name for rule in task.failures), DIVERGED]
-        self.dense, self._falls = dense, len(falls)
-        self.milestone, self._held, self._reason = np.zeros((3, count), np.int64)
-        self._failing = np.zeros((count, len(self._failure_ticks)), np.int64)
-        self._potential = np.zeros(count)
-        #: The milestone, then how far its hold and the nearest failure's have run, from 0 to 1.
-        self.clocks = np.zeros((count, 3))
-        #: The whole state, as live arrays with one row per simulation.
-        self.memory = {
-            "milestone": self.milestone,
-            "milestone_ticks": self._held,
-            "failure": self._reason,
-            "failure_ticks": self._failing,
-            "clocks": self.clocks,
-            "potential": self._potential,
-        }
+        self.failure_names = ("", *falls, *(rule.name for rule in task.failures), DIVERGED)
+        self._milestone_holds = np.array(_hold_ticks(task.milestones))
+        self._failure_holds = np.array([1] * self._robots + _hold_ticks(task.failures))
 
-    def reset(self, world: World) -> None:
-        for values in self.memory.values():
-            values[:] = 0
+        self._counters = _Counters(
+            milestone=np.zeros(count, np.int64),
+            milestone_ticks=np.zeros(count, np.int64),
+            failure=np.zeros(count, np.int64),
+            failure_ticks=np.zeros((count, len(self._failure_holds)), np.int64),
+            clocks=np.zeros((count, 3)),
+            potential=np.zeros(count),
+        )
+        self.milestone = self._counters.milestone
+        self.clocks = self._counters.clocks
+        self.memory: dict[str, Array] = self._counters._asdict()
+        # What the conditions say in the present tick.
+        self._failing = np.zeros((len(self._failure_holds), count), bool)
+        self._met = np.zeros((len(self._milestones), count), bool)
+
+    def succeeded(self, env: int) -> bool:
+        """Whether environment `env` has reached the last milestone."""
+        return bool(self.milestone.item(env) == len(self._milestones))
+
+    def failure(self, env: int) -> str:
+        """Returns the reason why environment `env` failed, or an empty string."""
+        return str(self.failure_names[self._counters.failure.item(env)])
+
+    def ended(self, env: int) -> bool:
+        """Whether environment `env` has succeeded or failed."""
+        return self._counters.failure.item(env) != _NO_FAILURE or self.succeeded(env)
+
+    def reset(self, env: int) -> None:
+        """Forget the episode of environment `env`. Then call `begin`."""
+        for values in self._counters:
+            values[env] = 0
+
+    def begin(self, env: int, world: World) -> None:
+        """Count the dense reward of environment `env` from `world`, which holds it alone."""
         if self.dense:
-            self._potential[:] = self._potential_of(world)
+            self._counters.potential[env] = self._potentials(world, slice(env, env + 1))[0]
 
-    @property
-    def success(self) -> Array:
-        return self.milestone == len(self._milestones)
+    def diverge(self, env: int) -> None:
+        """Fail environment `env`, because its physics blew up."""
+        self._counters.failure[env] = self.failure_names.index(DIVERGED)
 
-    @property
-    def terminated(self) -> Array:
-        return self.success | (self._reason > 0)
+    def update(self, world: World, envs: Sequence[int]) -> Array:
+        """Apply the rules to one tick.
 
-    @property
-    def diverged(self) -> Array:
-        return self._reason == len(self._reasons) - 1
+        Args:
+            world: All environments after the tick.
+            envs: Those in which the tick counts.
 
-    def ended(self, row: int) -> bool:
-        """``terminated`` of one simulation, at a tenth of the cost."""
-        return bool(self._reason.item(row) or self.milestone.item(row) == len(self._milestones))
-
-    def info(self, row: int, truncated: bool) -> dict[str, Any]:
-        milestone, failure = (
-            self.milestone.item(row),
-            TIME_LIMIT if truncated else self.failure(row),
+        Returns:
+            The reward of every environment. It is 0 outside `envs`.
+        """
+        self._failing[: self._robots] = world.falls().T
+        for number, rule in enumerate(self._failures, start=self._robots):
+            self._failing[number] = rule.condition(world)
+        for number in self._next_milestones(self.milestone):
+            self._met[number] = self._milestones[number].condition(world)
+        counted = np.array(envs, np.int64)
+        rewards = _count_tick(
+            counted,
+            self._failing,
+            self._failure_holds,
+            self._met,
+            self._milestone_holds,
+            self._counters.milestone,
+            self._counters.milestone_ticks,
+            self._counters.failure,
+            self._counters.failure_ticks,
+            self._counters.clocks,
         )
-        return {
-            "is_success": milestone == len(self._milestones),
-            "milestone": milestone,
-            "failure": failure,
-        }
+        if self.dense:
+            potentials = self._potentials(world, slice(None))[counted]
+            rewards[counted] = potentials - self._counters.potential[counted]
+            self._counters.potential[counted] = potentials
+        return rewards
 
-    def infos(self, truncated: Array) -> dict[str, Array]:
-        """``info`` of every simulation."""
-        failures = np.array(self._reasons, object)[self._reason]
-        failures[truncated] = TIME_LIMIT
-        return {"is_success": self.success, "milestone": self.milestone.copy(), "failure": failures}
+    def _next_milestones(self, reached: Array) -> set[int]:
+        return set(reached.tolist()) - {len(self._milestones)}
 
-    def failure(self, row: int) -> str:
-        """The reason why that simulation failed, or ``""``."""
-        return self._reasons[self._reason.item(row)]
+    def _potentials(self, world: World, envs: slice) -> Array:
+        reached = self.milestone[envs]
+        failure = self._counters.failure[envs]
+        is_running = failure == _NO_FAILURE
+        has_fallen = ~is_running & (failure <= self._robots)
+        potentials = _POTENTIAL_PER_MILESTONE * reached - _FALL_PENALTY * has_fallen
+        for number in self._next_milestones(reached):
+            distance = self._milestones[number].distance
+            if distance is not None:
+                closeness = 1 / (1 + np.maximum(distance(world), 0))
+                potentials += np.where(is_running & (reached == number), closeness, 0)
+        return potentials
 
-    def diverge(self, row: int) -> None:
-        """Fail a simulation whose physics blew up."""
-        self._reason[row] = self._reasons.index(DIVERGED)
 
-    def _stages(self) -> list[tuple[int, Array]]:
-        """Each milestone that is next somewhere, with the simulations in which it is."""
-        live = ~self.terminated
-        return [
-            (stage, live & (self.milestone == stage))
-            for stage in set(self.milestone[live].tolist())
-        ]
+def _hold_ticks(rules: Sequence[Rule]) -> list[int]:
+    return [max(1, round(rule.hold_s * TICK_HZ)) for rule in rules]
 
-    def _potential_of(self, world: World) -> Array:
-        potential = 2.0 * self.milestone - _FALL_PENALTY * (
-            (self._reason > 0) & (self._reason <= self._falls)
-        )
-        for stage, here in self._stages():
-            if distance := self._milestones[stage].distance:
-                potential += here / (1 + np.maximum(distance(world), 0))
-        return potential
 
-    def update(self, world: World) -> Array:
-        """Judge one tick, and return its reward."""
-        falls, failing = world.falls(), [condition(world) for condition in self._failures]
-        stages, rules = set(self.milestone.tolist()), self._milestones
-        met = {stage: rules[stage].condition(world) for stage in stages if stage < len(rules)}
-        # In most ticks no rule is true and no clock runs.
-        if some(falls, *failing, *met.values(), self._failing, self._held):
-            reached = self._count(
-                np.column_stack([falls.reshape(len(falls), 2, -1).any(axis=1), *failing]), met
-            )
-        else:
-            reached = np.zeros(len(falls))
-        if not self.dense:
-            return reached
-        before, self._potential[:] = self._potential.copy(), self._potential_of(world)
-        return self._potential - before
+@njit(cache=True)
+def _count_tick(
+    envs: Array,
+    failing: Array,
+    failure_holds: Array,
+    met: Array,
+    milestone_holds: Array,
+    milestone: Array,
+    milestone_ticks: Array,
+    failure: Array,
+    failure_ticks: Array,
+    clocks: Array,
+) -> Array:
+    """Advance the counters by one tick. Returns 1 where a milestone is reached, and else 0."""
+    reached = np.zeros(len(milestone))
+    for env in envs:
+        is_running = failure[env] == _NO_FAILURE and milestone[env] < len(milestone_holds)
 
-    def _count(self, failing: Array, met: dict[int, Array]) -> Array:
-        """Run the rules' clocks. Returns 1 where a milestone is reached."""
-        self._failing[:] = (self._failing + 1) * failing
-        failed = self._failing >= self._failure_ticks
-        if failed.any():
-            fresh = failed.any(axis=1) & ~self.terminated
-            self._reason[fresh] = 1 + failed.argmax(axis=1)[fresh]
-        for stage, here in self._stages():
-            self._held[here] = ((self._held + 1) * met[stage])[here]
-        needed = self._milestone_ticks.take(self.milestone, mode="clip")
-        reached = self._held >= needed
-        self._held[reached] = 0
-        self.milestone += reached
-        self.clocks.T[:] = (
-            self.milestone,
-            self._held / needed,
-            (self._failing / self._failure_ticks).max(axis=1),
-        )
-        return reached.astype(float)
+        nearest_failure = 0.0
+        for rule in range(len(failure_holds)):
+            failure_ticks[env, rule] = failure_ticks[env, rule] + 1 if failing[rule, env] else 0
+            nearest_failure = max(nearest_failure, failure_ticks[env, rule] / failure_holds[rule])
+            if is_running and failure_ticks[env, rule] >= failure_holds[rule]:
+                failure[env] = 1 + rule
+                is_running = False
+
+        hold = milestone_holds[min(milestone[env], len(milestone_holds) - 1)]
+        if is_running:
+            milestone_ticks[env] = milestone_ticks[env] + 1 if met[milestone[env], env] else 0
+            if milestone_ticks[env] >= hold:
+                milestone[env] += 1
+                milestone_ticks[env] = 0
+                reached[env] = 1.0
+
+        clocks[env, 0] = milestone[env]
+        clocks[env, 1] = milestone_ticks[env] / hold
+        clocks[env, 2] = nearest_failure
+    return reached

@@ -1,228 +1,284 @@
-"""One scene on the 50 Hz clock: controller, physics and task progress, with exact snapshots."""
+"""One scene of a batch: its start, its snapshots, and the tick for it alone."""
 
 from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
 
-from mate_envs.base.arrays import Array, some, yaw_quat
-from mate_envs.base.clock import TICK_HZ, TICK_S
+from mate_envs.base.arrays import Array, yaw_quat
 from mate_envs.base.errors import InputError
-from mate_envs.base.options import whole_number
-from mate_envs.control.controller import Controller, start_pose
+from mate_envs.control.controller import start_pose
 from mate_envs.control.walkers.finding import shipped_walker
 from mate_envs.control.walkers.interface import WalkerFile
-from mate_envs.robot import action as layout
-from mate_envs.robot.hardware import has_locked_waist
-from mate_envs.robot.noise import add_noise
-from mate_envs.robot.readings import Readings
-from mate_envs.scene.build import SUBSTEPS
-from mate_envs.scene.index import SceneIndex
+from mate_envs.robot.actions import STANDARD, ActionLayout
+from mate_envs.robot.motors import MotorCommand
+from mate_envs.scene.compiled import CompiledScene
 from mate_envs.scene.randomization import Randomization
-from mate_envs.sim.progress import Progress
+from mate_envs.sim.batch import SimulationBatch, SimulationConfig
+from mate_envs.sim.mujoco_physics import MujocoPhysics
 from mate_envs.sim.task import Task
 from mate_envs.sim.world import World
 
+#: All that the next tick depends on, by name. Episodes store one per second.
 Snapshot = dict[str, Array]
 
 _SPAWN_HEIGHT_M = 0.752
 _OVERLAP_M = 0.005
-#: The warnings with which MuJoCo resets the data.
-BLOW_UPS = slice(mujoco.mjtWarning.mjWARN_BADQPOS.value, mujoco.mjtWarning.mjWARN_BADQACC.value + 1)
-_NO_SENSORS = int(mujoco.mjtDisableBit.mjDSBL_SENSOR)
-# By name rather than as MuJoCo's state vector, whose layout changes between its versions.
-PHYSICS_FIELDS = ("qpos", "qvel", "qacc_warmstart", "ctrl", "mocap_pos", "mocap_quat")
+_FREE_JOINT_DOFS = 6
+
+
+class ScenePose(NamedTuple):
+    """All that an image of a scene depends on, as MuJoCo's arrays of these names."""
+
+    qpos: Array
+    mocap_pos: Array
+    mocap_quat: Array
 
 
 class Simulation:
-    """Steps the scene ``mjcf`` and judges it by the rules of ``task``.
+    """One scene of a `SimulationBatch`. It has no state of its own.
 
-    Of ``variation`` it takes the sensor noise and the latency. The MJCF holds the rest, and the walker's gains.
+    Args:
+        batch: The batch.
+        physics: The batch's physics.
+        env: The scene's number in the batch.
     """
 
-    def __init__(
-        self,
-        task: Task,
-        mjcf: str,
-        variation: Randomization | None = None,
-        dense: bool = False,
-        walker: WalkerFile | None = None,
-    ) -> None:
-        self.task, self.mjcf, self.randomization, self.walker = (
-            task,
-            mjcf,
-            variation or {},
-            walker or shipped_walker(),
-        )
-        self.model = mujoco.MjModel.from_xml_string(mjcf)
-        self.data = mujoco.MjData(self.model)
-        self.index = SceneIndex(self.model)
-        self.controller = Controller(
-            len(self.index.agents), self.walker, has_locked_waist(self.model)
-        )
-        self.progress = Progress(task, 1, dense)
-        latency = self.randomization.get("latency", {})
-        self.motor_lag = whole_number(
-            "motor_substeps", latency.get("motor_substeps", 0), 0, SUBSTEPS - 1
-        )
-        waiting = whole_number("action_ticks", latency.get("action_ticks", 0), 0, TICK_HZ)
-        self._actions = np.zeros(
-            (1 + waiting, len(self.index.agents), layout.SIZE), np.float32
-        )  # the newest is first
-        self.tick = 0
-        self.layout = self.controller.layout
-        #: Called in each tick while ``data`` has the contacts and forces of its last substep.
-        self.probe: Callable[[], None] | None = None
-        # MuJoCo's attributes are slow to look up.
-        self._options, self._state = (
-            self.model.opt,
-            (self.data.qpos, self.data.qvel, self.data.sensordata),
-        )
-        self._blow_ups = self.data.warning.number[BLOW_UPS]
-        self._ctrl = self.data.ctrl[self.index.motors].reshape(len(self.index.agents), -1)
-        self._memory = {
-            "actions": self._actions,
-            **{f"physics/{name}": getattr(self.data, name) for name in PHYSICS_FIELDS},
-            **{f"controller/{name}": values for name, values in self.controller.memory.items()},
-            **{f"progress/{name}": values for name, values in self.progress.memory.items()},
-        }
+    def __init__(self, batch: SimulationBatch, physics: MujocoPhysics, env: int) -> None:
+        self.batch = batch
+        self.env = env
+        self.task = batch.config.task
+        self.walker = batch.config.walker
+        self.layout = batch.config.layout
+        self.index = batch.index
+        self._physics = physics
+
+    @property
+    def scene(self) -> CompiledScene:
+        """The scene as it is now. A reset with `randomize` loads another."""
+        return self.batch.scenes[self.env]
+
+    @property
+    def mjcf(self) -> str:
+        """The scene's MJCF text."""
+        return self.scene.mjcf
+
+    @property
+    def randomization(self) -> Randomization:
+        """What was sampled for the scene."""
+        return self.scene.randomization
+
+    @property
+    def model(self) -> mujoco.MjModel:
+        """MuJoCo's model. Other scenes of the batch may share it."""
+        return self.scene.model
+
+    @property
+    def data(self) -> mujoco.MjData:
+        """MuJoCo's data. After you write to it, `sense` brings `world` up to date."""
+        return self._physics.scenes[self.env].data
+
+    @property
+    def pose(self) -> ScenePose:
+        """Where everything is, as live arrays."""
+        fields = self._physics.fields(self.env)
+        return ScenePose(fields["qpos"], fields["mocap_pos"], fields["mocap_quat"])
+
+    @property
+    def tick(self) -> int:
+        """How many ticks have run since the reset."""
+        return self.batch.ticks[self.env]
+
+    @property
+    def world(self) -> World:
+        """The true state of this scene, as a `World` of one environment."""
+        return self.batch.world_of(self.env)
+
+    @property
+    def milestone(self) -> int:
+        """How many milestones have been reached."""
+        return int(self.batch.progress.milestone.item(self.env))
+
+    @property
+    def succeeded(self) -> bool:
+        """Whether the last milestone has been reached."""
+        return self.batch.progress.succeeded(self.env)
+
+    @property
+    def failure(self) -> str:
+        """The reason why the task has failed, or an empty string."""
+        return self.batch.progress.failure(self.env)
+
+    @property
+    def ended(self) -> bool:
+        """Whether the task has succeeded or failed."""
+        return self.batch.progress.ended(self.env)
+
+    def set_probe(self, probe: Callable[[], None] | None) -> None:
+        """Have `probe` called while `data` has the contact forces of the latest physics step.
+
+        That is once in a tick, and twice if the motors are delayed. None removes the probe.
+        """
+        self._physics.scenes[self.env].probe = probe
 
     def reset(self, seed: int) -> None:
-        """Draw a start. It depends on the task and the seed alone."""
-        mujoco.mj_resetData(self.model, self.data)
-        self.controller.reset()
-        self.tick, self._actions[:], self.progress.milestone[:] = 0, layout.ready_action(), 0
+        """Sample a start. It depends on the task and the `seed` alone."""
+        self._physics.reset(self.env)
+        self.batch.controller.reset(self.batch.robots_of(self.env))
+        self.batch.ticks[self.env] = 0
+        self.batch.action_queues[self.env][:] = self.layout.ready()
         rng = np.random.default_rng(seed)
         for name, start in self.task.starts.items():
             x, y, yaw = start.sample(rng)
-            self.place(
-                name,
-                np.array([x, y, start.z + _SPAWN_HEIGHT_M * (name in self.index.agents)]),
-                yaw_quat(yaw),
-            )
-        self.data.qpos[self.index.joint_qpos] = self._ctrl[:] = start_pose()
+            z = start.z + _SPAWN_HEIGHT_M if name in self.index.agents else start.z
+            self.place(name, np.array([x, y, z]), yaw_quat(yaw))
+        angles = start_pose()
+        self.data.qpos[self.index.joint_qpos] = angles
+        self.data.ctrl[self.index.motors] = np.tile(angles, len(self.index.agents))
+        self.restart_rules()
+
+    def restart_rules(self) -> None:
+        """Forget all milestones and failures, and count them from the present state."""
+        self.batch.progress.reset(self.env)
         self.sense()
-        self.progress.reset(self.world)
+        self.batch.progress.begin(self.env, self.world)
 
     def check_start(self) -> None:
-        """Refuse a start in which two things are inside each other, as a careless layout can make them."""
-        for contact in self.data.contact:
-            if contact.dist < -_OVERLAP_M:
-                roots = self.model.body_rootid[self.model.geom_bodyid[contact.geom]]
-                first, second = sorted(
-                    self.model.body(root).name.removesuffix("/pelvis") for root in roots
-                )
-                raise InputError(
-                    f"At this start, {first} and {second} overlap. Give them starts that are further apart."
-                )
+        """Refuse a start in which two things are inside each other."""
+        contacts = self.data.contact
+        overlapping = contacts.geom[contacts.dist < -_OVERLAP_M]
+        if len(overlapping):
+            roots = self.model.body_rootid[self.model.geom_bodyid[overlapping[0]]]
+            names = sorted(self.model.body(root).name.removesuffix("/pelvis") for root in roots)
+            raise InputError(
+                f"At this start, {names[0]} and {names[1]} overlap. "
+                "Give them starts that are further apart."
+            )
 
     def place(self, name: str, position: Array, quat: Array) -> None:
-        """Put a robot's pelvis, a prop or a mark somewhere, before an episode begins."""
+        """Put something somewhere, before an episode begins. Call `sense` after the last one.
+
+        Args:
+            name: A robot, whose pelvis is placed, a free prop or a mark.
+            position: Its place in the room, in metres.
+            quat: Its orientation, as (w, x, y, z).
+        """
         body = self.model.body(f"{name}/pelvis" if name in self.index.agents else name)
-        if body.mocapid[0] >= 0:
-            self.data.mocap_pos[body.mocapid[0]], self.data.mocap_quat[body.mocapid[0]] = (
-                position,
-                quat,
-            )
-        elif body.dofnum[0] == 6:
+        mocap = body.mocapid[0]
+        if mocap >= 0:
+            self.data.mocap_pos[mocap] = position
+            self.data.mocap_quat[mocap] = quat
+        elif body.dofnum[0] == _FREE_JOINT_DOFS:
             self.data.joint(body.jntadr[0]).qpos = [*position, *quat]
         else:
             raise InputError(f"{name} is fixed to the room, so it cannot have a start range.")
 
     def sense(self) -> None:
-        """Bring ``world`` up to date with ``data``, by the half of a MuJoCo step that moves nothing.
-
-        A tick ends on this half and begins with the other. Poses and contacts therefore belong to the
-        present state at no extra cost, where after a plain ``mj_step`` they would be a substep old.
-        """
-        mujoco.mj_step1(self.model, self.data)
-        self.world = World(
-            self.index, np.concatenate(self._state)[None], self.progress.milestone.copy()
-        )
-        self._sensed = self._motion()
-        rows = self.world.readings()
-        if noise := self.randomization.get("sensor_noise"):
-            add_noise(rows, noise, self.tick)
-        #: What the robots' own sensors report.
-        self.readings = Readings(rows)
-
-    def _motion(self) -> bytes:
-        return self._state[0].tobytes() + self._state[1].tobytes()
+        """Bring `world` up to date with what was written to `data`."""
+        self.batch.sense(self.env)
 
     def holding_actions(self) -> Array:
-        """Each robot's latest action, without its speeds."""
-        actions = self._actions[0].copy()
-        actions[:, layout.VELOCITY] = 0
+        """Returns each robot's latest action with zero velocities, of shape (robots, action)."""
+        actions = self.batch.action_queues[self.env][0].copy()
+        actions[:, self.layout.velocity] = 0
         return actions
 
     def step(self, actions: Array) -> float:
-        """Advance one tick with checked actions of shape (robots, 21). Returns the reward."""
-        model, data = self.model, self.data
-        if self._motion() != self._sensed:
-            self.sense()  # the caller wrote to data
-        if len(self._actions) > 1:
-            self._actions[1:] = self._actions[:-1]
-        self._actions[0] = actions
-        command = self.controller(self._actions[-1], self.readings)
-        if self.motor_lag:  # the motors keep their old command for a while
-            self._integrate(self.motor_lag)
-            mujoco.mj_step1(model, data)
-        self._ctrl[:] = command.servo_target
-        self._integrate(SUBSTEPS - self.motor_lag)
-        if self.probe is not None:
-            self.probe()
-        self.tick += 1
-        before = self.world
-        self.sense()
-        if some(self._blow_ups):
-            return self._end_diverged(before)
-        reward = self.progress.update(self.world)
-        self.world.milestone[:] = self.progress.milestone
-        return float(reward.item())
+        """Run one tick of this scene alone.
 
-    def _integrate(self, substeps: int) -> None:
-        mujoco.mj_step2(self.model, self.data)
-        if substeps > 1:
-            options, flags = self._options, self._options.disableflags
-            options.disableflags = flags | _NO_SENSORS  # they are read at the end of a tick only
-            try:
-                mujoco.mj_step(self.model, self.data, substeps - 1)
-            finally:
-                options.disableflags = flags
+        Args:
+            actions: Finite actions within their bounds, of shape (robots, action).
 
-    def _end_diverged(self, last_good: World) -> float:
-        self.data.qpos, self.data.qvel = np.nan_to_num(last_good.qpos[0]), 0
-        for name in self.index.marks:
-            self.place(name, last_good.position(name)[0], last_good.quat(name)[0])
-        self.progress.diverge(0)
-        self.sense()
-        return 0.0
+        Returns:
+            The reward.
+        """
+        rewards = self.batch.step(self._for_batch(actions), [self.env])
+        return float(rewards[self.env])
 
-    @property
-    def pose(self) -> tuple[Array, Array, Array]:
-        """All that a picture depends on: ``qpos``, ``mocap_pos`` and ``mocap_quat``."""
-        return self.data.qpos, self.data.mocap_pos, self.data.mocap_quat
+    def control(self, actions: Array) -> MotorCommand:
+        """The first phase of `step`, for a caller that plays the motors of a robot itself.
 
-    def scene(self, row: int = 0) -> tuple[str, tuple[Array, Array, Array], mujoco.MjModel]:
-        """What a ``RendererCache`` needs."""
-        return self.mjcf, self.pose, self.model
+        Args:
+            actions: As in `step`.
+
+        Returns:
+            The controller's command for each robot. The caller writes the targets to `data.ctrl`.
+        """
+        command = self.batch.control(self._for_batch(actions), [self.env])
+        robots = self.batch.robots_of(self.env)
+        return MotorCommand(*(values[robots] for values in command))
+
+    def integrate(self, substeps: int) -> None:
+        """The second phase: advance the physics by some `substeps`. A tick has `SUBSTEPS`."""
+        self._physics.integrate({self.env: substeps})
+
+    def finish_tick(self, apply_rules: bool = True) -> None:
+        """The third phase: update `world`, and if `apply_rules`, the milestones and failures."""
+        self.batch.finish_tick([self.env], apply_rules)
+
+    def _for_batch(self, actions: Array) -> Array:
+        return np.broadcast_to(actions, (self.batch.count, *actions.shape))
 
     def snapshot(self) -> Snapshot:
-        """A copy of everything that the next tick depends on."""
-        return {
-            "tick": np.array(self.tick),
-            **{name: values.copy() for name, values in self._memory.items()},
-        }
+        """Returns a copy of all that the next tick depends on."""
+        copies = {name: values.copy() for name, values in self.batch.memory(self.env).items()}
+        return {"tick": np.array(self.tick), **copies}
 
     def restore(self, snapshot: Mapping[str, Array]) -> None:
-        """Return to a snapshot of the same scene. One that does not fit changes nothing."""
-        for name, values in {"tick": np.array(0), **self._memory}.items():
-            if name not in snapshot or np.shape(snapshot[name]) != values.shape:
+        """Return to a `snapshot` of the same scene. One that does not fit changes nothing."""
+        memory = self.batch.memory(self.env)
+        shapes = {"tick": (), **{name: values.shape for name, values in memory.items()}}
+        for name, shape in shapes.items():
+            if name not in snapshot or np.shape(snapshot[name]) != shape:
                 raise InputError(
-                    f"This state is from another scene: its {name} is missing or not {values.shape}."
+                    f"This state is from another scene: its {name} is missing or not {shape}."
                 )
-        for name, values in self._memory.items():
+        for name, values in memory.items():
             values[:] = snapshot[name]
-        self.tick = int(snapshot["tick"])
-        self.data.time, self._blow_ups[:] = self.tick * TICK_S, 0
+        self.batch.ticks[self.env] = int(snapshot["tick"])
         self.sense()
+
+
+def new_batch(
+    config: SimulationConfig, scene: CompiledScene, count: int = 1, threads: int = 1
+) -> list[Simulation]:
+    """Make a batch on MuJoCo's CPU engine.
+
+    Args:
+        config: The task, the walker and the action's layout.
+        scene: What each scene is at first.
+        count: The number of scenes.
+        threads: How many threads share the physics.
+
+    Returns:
+        Its scenes. They have no state until they are reset or restored.
+    """
+    physics = MujocoPhysics(scene, count, threads)
+    batch = SimulationBatch(config, scene, physics, count)
+    return [Simulation(batch, physics, env) for env in range(count)]
+
+
+def single_simulation(
+    task: Task,
+    mjcf: str,
+    randomization: Randomization | None = None,
+    dense: bool = False,
+    walker: WalkerFile | None = None,
+    layout: ActionLayout = STANDARD,
+) -> Simulation:
+    """Make a batch of one.
+
+    Args:
+        task: The task, whose rules are applied.
+        mjcf: The scene.
+        randomization: What was sampled for the scene, for its sensor noise and latency.
+        dense: Whether the reward is the dense one.
+        walker: By default, the one that MATE ships.
+        layout: What the numbers of an action mean.
+
+    Returns:
+        Its scene, which has no state until it is reset or restored.
+    """
+    config = SimulationConfig(task, walker or shipped_walker(), layout, dense)
+    return new_batch(config, CompiledScene(mjcf, randomization))[0]

@@ -1,192 +1,422 @@
-"""The true state of a scene at one tick, in the words that tasks and experts use.
-
-Every answer is an array with a leading batch axis, and follows from joint state and MuJoCo's sensors
-alone. Rules written with it therefore serve one simulation and many alike.
-"""
+"""The true state of the scenes at one tick, in the words that tasks and experts use."""
 
 import math
 from collections.abc import Sequence
-from functools import cache, cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from mate_envs.base.arrays import Array, quat_to_matrix, some, wrap_angle
+from mate_envs.base.arrays import Array, quat_to_matrix, wrap_angle
 from mate_envs.scene.index import SceneIndex
+from mate_envs.sim import world_loops
 
 LIFTED_M = 0.03
 PLACED_WITHIN_M = 0.06
-UPRIGHT_RAD = np.radians(15)
-STILL_M_S, STILL_RAD_S = 0.05, 0.5
-_FALLEN_HEIGHT_M, _FALLEN_TILT_RAD = 0.4, 1.0
+UPRIGHT_RAD = math.radians(15)
+STILL_M_S = 0.05
+STILL_RAD_S = 0.5
+_FALLEN_HEIGHT_M = 0.4
+_FALLEN_TILT_COSINE = math.cos(1.0)
 
 
-@lru_cache(maxsize=256)
-def _among(milestones: bytes, counts: tuple[int, ...]) -> Array:
-    return np.frombuffer(
-        bytes(count in counts for count in np.frombuffer(milestones, np.int64).tolist()), bool
-    )
+class WorldState(NamedTuple):
+    """The arrays behind a `World`. Each has one row per environment.
 
+    Attributes:
+        state: MuJoCo's `qpos`, `qvel` and `sensordata`, as `SceneIndex` addresses them.
+        touching: Whether each two things touch, by their numbers in `ContactIndex`.
+        milestone: How many milestones have been reached.
+    """
 
-@cache
-def _fallen_below(robots: int) -> Array:
-    return np.repeat([[_FALLEN_HEIGHT_M, math.cos(_FALLEN_TILT_RAD)]], robots, 1)
+    state: Array
+    touching: Array
+    milestone: Array
+
+    def take(self, envs: Sequence[int]) -> "WorldState":
+        """Returns a copy of the rows `envs`."""
+        return WorldState(*(values.take(envs, axis=0) for values in self))
 
 
 class World:
-    """A frame is a prop (``"bottle"``), a prop's site (``"bottle/grip"``), a robot's pelvis (``"robot_0"``),
-    or its ``torso``, ``left_hand`` or ``right_hand`` (``"robot_0/left_hand"``). Units are SI, in the room's frame.
+    """Where everything is, and what touches what. A task's rules and its experts ask this.
+
+    Every answer is a NumPy array whose first axis is the environment, so one rule serves a single
+    environment and thousands alike. In a rule, combine answers with `&`, `|` and `~`, and pick
+    an axis with `[:, 2]`. An expert has one environment, and takes `[0]` of an answer. Do not
+    write to an answer.
+
+    Units are metres, seconds and radians. Positions and directions are in the room's frame, whose
+    z axis points up from the floor. A *frame* is one of these names:
+
+    | Frame | Example |
+    |---|---|
+    | A prop | `"bottle"` |
+    | A site of a prop | `"bottle/grip"` |
+    | A robot's pelvis, with x forward and y to the left | `"robot_0"` |
+    | A robot's torso | `"robot_0/torso"` |
+    | The grasp point of a hand | `"robot_0/left_hand"`, `"robot_0/right_hand"` |
+
+    A wrong name raises an `InputError` that lists the right ones.
+
+    Attributes:
+        milestone: How many milestones have been reached, of shape (envs,).
+        holds: Who holds what, as booleans of shape (envs, movable props, robots, sides).
     """
 
-    def __init__(self, index: SceneIndex, state: Array, milestone: Array) -> None:
-        self.index, self.state = index, state
-        #: How many milestones have been reached.
-        self.milestone = milestone
-        self.contacts = index.contacts.of(state)
+    def __init__(self, index: SceneIndex, arrays: WorldState) -> None:
+        self.index = index
+        self.arrays = arrays
+        self.state = arrays.state
+        self.milestone = arrays.milestone
+        self._touching = arrays.touching
         self._sensors = index.sensors
-
-    def row(self, number: int) -> "World":
-        """One simulation of the batch."""
-        return World(
-            self.index,
-            self.state[number : number + 1].copy(),
-            self.milestone[number : number + 1].copy(),
+        self._contacts = index.contacts
+        self.holds = world_loops.find_holds(
+            arrays.touching, index.contacts.movable, index.contacts.hands
         )
 
     @property
     def qpos(self) -> Array:
+        """MuJoCo's joint positions of the whole scene, of shape (envs, nq)."""
         return self.state[:, self.index.qpos]
 
     @property
     def qvel(self) -> Array:
+        """MuJoCo's joint velocities of the whole scene, of shape (envs, nv)."""
         return self.state[:, self.index.qvel]
 
-    @property
-    def holds(self) -> Array:
-        """Who holds what, as (batch, prop, robot, side): a finger touches it, opposed by the thumb or the palm."""
-        return self.contacts.holds
-
-    def readings(self) -> Array:
-        """New rows for ``Readings``: one per robot of each simulation."""
-        return self.state.take(self.index.readings, 1).reshape(-1, self.index.readings.shape[1])
-
     def after(self, *counts: int) -> Array:
-        """Whether the number of milestones reached is one of these."""
-        return _among(self.milestone.tobytes(), counts)
+        """Whether the episode is in one of some stages. Use it for a failure that applies to them.
+
+        Args:
+            *counts: Numbers of milestones. `after(1, 2)` is true from when the first milestone is
+                reached until the third is.
+
+        Returns:
+            Booleans of shape (envs,).
+        """
+        return np.array([count in counts for count in self.milestone.tolist()])
 
     def position(self, frame: str) -> Array:
+        """Where a frame is.
+
+        Args:
+            frame: Its name.
+
+        Returns:
+            Its x, y and z in the room, in metres, of shape (envs, 3).
+        """
         return self.state[:, self._sensors["position"][frame]]
 
     def quat(self, frame: str) -> Array:
+        """How a frame is turned, as a quaternion.
+
+        Args:
+            frame: Its name.
+
+        Returns:
+            Its orientation in the room as (w, x, y, z), of shape (envs, 4).
+        """
         return self.state[:, self._sensors["quat"][frame]]
 
-    @cached_property
-    def _rotations(self) -> Array:
-        first, *_, last = self._sensors["quat"].values()
-        return quat_to_matrix(
-            self.state[:, first.start : last.stop].reshape(len(self.state), -1, 4)
-        )
-
     def rotation(self, frame: str) -> Array:
-        return self._rotations[:, self.index.frames[frame]]
+        """How a frame is turned, as a matrix.
+
+        Args:
+            frame: Its name.
+
+        Returns:
+            Matrices of shape (envs, 3, 3), whose columns are the frame's axes in the room.
+        """
+        return quat_to_matrix(self.quat(frame))
 
     def velocity(self, frame: str) -> Array:
+        """How fast a frame moves.
+
+        Args:
+            frame: Its name.
+
+        Returns:
+            Its linear velocity in the room, in m/s, of shape (envs, 3).
+        """
         return self.state[:, self._sensors["velocity"][frame]]
 
     def yaw(self, frame: str) -> Array:
-        x = self._sensors["x_axis"][frame].start
-        return np.arctan2(self.state[:, x + 1], self.state[:, x])
+        """The heading of a frame.
+
+        Args:
+            frame: Its name.
+
+        Returns:
+            The angle from the room's x axis to the frame's, anticlockwise as seen from above, from
+            -pi to pi, of shape (envs,).
+        """
+        start = self._sensors["x_axis"][frame].start
+        return np.arctan2(self.state[:, start + 1], self.state[:, start])
 
     def tilt(self, frame: str) -> Array:
-        """The angle between the frame's z axis and the vertical."""
-        return np.arccos(self.state[:, self._sensors["z_axis"][frame].stop - 1] * (1 - 1e-12))
+        """How far a frame leans.
+
+        Args:
+            frame: Its name.
+
+        Returns:
+            The angle between its z axis and the vertical, in radians, of shape (envs,).
+        """
+        cosine = self._tilt_cosine(frame)
+        return np.arccos(cosine.clip(-1, 1))  # rounding can take a cosine past 1
 
     def leans(self, frame: str, beyond_rad: float) -> Array:
-        """Whether its tilt is larger than that."""
-        return self.state[:, self._sensors["z_axis"][frame].stop - 1] < math.cos(beyond_rad)
+        """Whether a frame leans too far.
+
+        Args:
+            frame: Its name.
+            beyond_rad: The largest `tilt` that does not count.
+
+        Returns:
+            Booleans of shape (envs,).
+        """
+        return self._tilt_cosine(frame) < math.cos(beyond_rad)
+
+    def _tilt_cosine(self, frame: str) -> Array:
+        return self.state[:, self._sensors["z_axis"][frame].start + 2]
 
     def relative(self, frame: str, origin: str) -> Array:
-        """The position of ``frame`` in the axes of ``origin``."""
-        return np.vecmat(self.position(frame) - self.position(origin), self.rotation(origin))
+        """Where a frame is, as seen from another.
+
+        Args:
+            frame: The frame whose position is wanted.
+            origin: The frame in whose axes it is given. For a robot, x is forward and y is left.
+
+        Returns:
+            Metres, of shape (envs, 3).
+        """
+        offset = self.position(frame) - self.position(origin)
+        return np.vecmat(offset, self.rotation(origin))
 
     def distance(self, frame: str, other: str) -> Array:
-        offset = self.position(frame) - self.position(other)
-        return np.sqrt(np.vecdot(offset, offset))
+        """The straight distance between two frames, their difference in height included.
+
+        Args:
+            frame: One frame.
+            other: The other.
+
+        Returns:
+            Metres, of shape (envs,).
+        """
+        positions = self._sensors["position"]
+        return world_loops.distances(self.state, positions[frame].start, positions[other].start)
 
     def turn(self, frame: str, other: str) -> Array:
-        """The angle between the two frames' headings, from 0 to pi."""
+        """The angle between the headings of two frames.
+
+        Args:
+            frame: One frame.
+            other: The other.
+
+        Returns:
+            Radians from 0 to pi, of shape (envs,).
+        """
         return np.abs(wrap_angle(self.yaw(frame) - self.yaw(other)))
 
     def reach(self, agent: str, frame: str) -> Array:
-        """The distance to the frame from the robot's nearer hand."""
-        return np.minimum(
-            self.distance(f"{agent}/left_hand", frame), self.distance(f"{agent}/right_hand", frame)
-        )
+        """How far a robot's nearer hand is from a frame.
+
+        Args:
+            agent: The robot.
+            frame: The frame.
+
+        Returns:
+            Metres, of shape (envs,).
+        """
+        left = self.distance(f"{agent}/left_hand", frame)
+        right = self.distance(f"{agent}/right_hand", frame)
+        return np.minimum(left, right)
 
     def joint(self, name: str) -> Array:
-        """The angle or travel of a prop's joint."""
+        """The position of a prop's joint.
+
+        Args:
+            name: The joint, such as `"door/hinge"`.
+
+        Returns:
+            Radians for a hinge and metres for a slide, of shape (envs,).
+        """
         return self.state[:, self.index.prop_qpos[name]]
 
     def still(self, frame: str) -> Array:
-        velocity, spin = self.velocity(frame), self.state[:, self._sensors["spin"][frame]]
-        return (np.vecdot(velocity, velocity) < STILL_M_S**2) & (
-            np.vecdot(spin, spin) < STILL_RAD_S**2
-        )
+        """Whether a frame moves by less than 0.05 m/s and turns by less than 0.5 rad/s.
 
-    def touching(self, thing: str, *others: str) -> Array:
-        """Whether a robot or prop touches any of the others."""
-        return self.contacts["touching", thing, others]
+        Args:
+            frame: Its name.
 
-    def held(self, prop: str) -> Array:
-        """Whether any hand holds the prop."""
-        return self.contacts["held", prop]
-
-    def held_by(self, prop: str, agent: str) -> Array:
-        """Whether either hand of the robot holds the prop."""
-        return self.contacts["held_by", prop, agent]
-
-    def released(self, prop: str) -> Array:
-        """Whether no part of any robot touches the prop."""
-        return self.contacts["released", prop]
-
-    def supported(self, prop: str) -> Array:
-        """Whether the prop touches the room or another prop."""
-        return self.contacts["supported", prop]
-
-    def loose(self, prop: str) -> Array:
-        """Whether the prop is neither held nor supported, though it may brush a robot."""
-        return self.contacts["loose", prop]
-
-    def flying(self, prop: str) -> Array:
-        """Whether the prop touches nothing at all."""
-        return self.contacts["flying", prop]
-
-    def carried_by(self, prop: str, agent: str) -> Array:
-        """Whether the prop is off every support and touches the robot, in a grip or not."""
-        return self.contacts["carried_by", prop, agent]
-
-    def lifted_by(self, prop: str, agent: str, above: str) -> Array:
-        """Whether the robot holds the prop in the air, at least 3 cm higher than the frame ``above``."""
-        borne = self.held_by(prop, agent) & self.carried_by(prop, agent)
-        return (
-            borne & (self.position(prop)[:, 2] - self.position(above)[:, 2] > LIFTED_M)
-            if some(borne)
-            else borne
-        )
-
-    def resting_on(self, prop: str, support: str) -> Array:
-        """Whether the prop stands upright and still on the support, with no robot touching it."""
-        left = self.touching(prop, support) & self.released(prop)
-        return left & ~self.leans(prop, UPRIGHT_RAD) & self.still(prop) if some(left) else left
+        Returns:
+            Booleans of shape (envs,).
+        """
+        velocity = self._sensors["velocity"][frame].start
+        angular_velocity = self._sensors["spin"][frame].start
+        is_slow = world_loops.shorter_than(self.state, velocity, STILL_M_S)
+        return is_slow & world_loops.shorter_than(self.state, angular_velocity, STILL_RAD_S)
 
     def at(
         self, frame: str, place: str, within_m: float | Sequence[float] = PLACED_WITHIN_M
     ) -> Array:
-        """Whether the frame is within ``within_m`` of ``place`` along each of that place's axes."""
+        """Whether a frame is inside a box around another.
+
+        Args:
+            frame: The frame that is tested.
+            place: The centre of the box, such as a `Spot`. The box has this frame's axes.
+            within_m: Half the size of the box: one number, or one each for x, y and z. The height
+                counts too, so for a robot's pelvis over a spot on the floor give `(0.2, 0.2, 1)`.
+
+        Returns:
+            Booleans of shape (envs,).
+        """
         return (np.abs(self.relative(frame, place)) <= within_m).all(axis=1)
 
+    def touching(self, thing: str, *others: str) -> Array:
+        """Whether a robot or prop touches any of some others.
+
+        Args:
+            thing: A robot or a solid prop. A `Spot` is not solid.
+            *others: Robots or solid props. The floor and the walls are `"room"`.
+
+        Returns:
+            Booleans of shape (envs,).
+        """
+        return self._touches_any(thing, self._contacts.numbers(others))
+
+    def _touches_any(self, thing: str, others: Array) -> Array:
+        return world_loops.touches_any(self._touching, self._contacts.ids[thing], others)
+
+    def held(self, prop: str) -> Array:
+        """Whether any hand holds a prop: a finger touches it, opposed by the thumb or the palm.
+
+        Args:
+            prop: A movable prop.
+
+        Returns:
+            Booleans of shape (envs,).
+        """
+        return self._held_by_any(prop, self._contacts.robots)
+
+    def held_by(self, prop: str, agent: str) -> Array:
+        """Whether either hand of one robot holds a prop.
+
+        Args:
+            prop: A movable prop.
+            agent: The robot.
+
+        Returns:
+            Booleans of shape (envs,).
+        """
+        return self._held_by_any(prop, np.array([self.index.robots[agent]]))
+
+    def _held_by_any(self, prop: str, robots: Array) -> Array:
+        return world_loops.held_by_any(self.holds, self.index.movable_ids[prop], robots)
+
+    def released(self, prop: str) -> Array:
+        """Whether no part of any robot touches a prop.
+
+        Args:
+            prop: A solid prop.
+
+        Returns:
+            Booleans of shape (envs,).
+        """
+        return ~self._touches_any(prop, self._contacts.robots)
+
+    def supported(self, prop: str) -> Array:
+        """Whether a prop touches the room or another prop.
+
+        Args:
+            prop: A solid prop.
+
+        Returns:
+            Booleans of shape (envs,).
+        """
+        return self._touches_any(prop, self._contacts.props)
+
+    def loose(self, prop: str) -> Array:
+        """Whether a prop is neither held nor supported, though it may brush a robot.
+
+        Args:
+            prop: A movable prop.
+
+        Returns:
+            Booleans of shape (envs,).
+        """
+        return ~(self.held(prop) | self.supported(prop))
+
+    def flying(self, prop: str) -> Array:
+        """Whether a prop touches nothing at all.
+
+        Args:
+            prop: A solid prop.
+
+        Returns:
+            Booleans of shape (envs,).
+        """
+        return self.released(prop) & ~self.supported(prop)
+
+    def carried_by(self, prop: str, agent: str) -> Array:
+        """Whether a prop is off every support and touches a robot, in a grip or not.
+
+        Args:
+            prop: A solid prop.
+            agent: The robot.
+
+        Returns:
+            Booleans of shape (envs,).
+        """
+        return self.touching(prop, agent) & ~self.supported(prop)
+
+    def lifted_by(self, prop: str, agent: str, above: str) -> Array:
+        """Whether a robot holds a prop in the air, at least 3 cm higher than a frame.
+
+        Args:
+            prop: A movable prop.
+            agent: The robot.
+            above: The frame, such as the table that the prop stood on.
+
+        Returns:
+            Booleans of shape (envs,).
+        """
+        height = self.position(prop)[:, 2] - self.position(above)[:, 2]
+        return self.held_by(prop, agent) & self.carried_by(prop, agent) & (height > LIFTED_M)
+
+    def resting_on(self, prop: str, support: str) -> Array:
+        """Whether a prop stands on another: within 15 degrees of upright, still, and let go.
+
+        Args:
+            prop: A movable prop.
+            support: A solid prop, such as a table.
+
+        Returns:
+            Booleans of shape (envs,).
+        """
+        is_put_down = self.touching(prop, support) & self.released(prop)
+        return is_put_down & ~self.leans(prop, UPRIGHT_RAD) & self.still(prop)
+
     def falls(self) -> Array:
-        """Whether each robot is too low, then whether each leans too far."""
-        return self.state.take(self.index.upright, 1) < _fallen_below(len(self.index.agents))
+        """Returns `fallen` for every robot, as booleans of shape (envs, robots)."""
+        return world_loops.find_falls(
+            self.state,
+            self.index.pelvis_heights,
+            self.index.pelvis_tilt_cosines,
+            _FALLEN_HEIGHT_M,
+            _FALLEN_TILT_COSINE,
+        )
 
     def fallen(self, agent: str) -> Array:
-        return self.falls()[:, self.index.robots[agent] :: len(self.index.agents)].any(axis=1)
+        """Whether a robot's pelvis is lower than 0.4 m, or leans by more than 1 rad.
+
+        A fall is a failure in every task, without a rule for it.
+
+        Args:
+            agent: The robot.
+
+        Returns:
+            Booleans of shape (envs,).
+        """
+        return self.falls()[:, self.index.robots[agent]]

@@ -1,1 +1,1 @@
-"""Many environments of one task, stepped together on MuJoCo's threads."""
+"""Many environments of one task, stepped as one batch."""

@@ -1,42 +1,62 @@
-"""A task as a native Gymnasium vector environment."""
+"""A task as a native Gymnasium vector environment.
 
+Stored Minari datasets name `TeamVectorEnv` by this module's path.
+"""
+
+import copy
 from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from mate_envs.base.arrays import Array, some
-from mate_envs.base.clock import ticks_per_step
+from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError, ResetNeeded, unknown
-from mate_envs.base.options import plain, usable_cores, whole_number
-from mate_envs.control.walkers.finding import pinned
-from mate_envs.drivers.interface import DriverLike
-from mate_envs.envs.copying import KeepsAttributes, rebuilt
-from mate_envs.envs.display import RENDER_SHAPE
-from mate_envs.envs.parallel import check_option_names, seed_stream
-from mate_envs.envs.view import ALL, GymView, PlainSpec
-from mate_envs.observations.observer import Observer, picked, stacked
-from mate_envs.robot import action as layout
-from mate_envs.scene.room import SCENE_CAMERA
+from mate_envs.base.options import usable_cores, whole_number
+from mate_envs.drivers.group import DriverGroup, Drivers
+from mate_envs.envs.config import EnvConfig, check_option_names
+from mate_envs.envs.construction import observed_batch
+from mate_envs.envs.copying import KeepsAttributes, Reduced, rebuilt
+from mate_envs.envs.display import scene_picture
+from mate_envs.envs.parallel import start_milestone
+from mate_envs.envs.snapshot import EnvSnapshot
+from mate_envs.envs.stepping import TeamActions, step_together
+from mate_envs.envs.sub_env import MAX_SEED, SubEnv
+from mate_envs.envs.view import ALL, GymDict, PlainSpec, driven_by_caller, space_for
+from mate_envs.observations.spaces import Observation, stacked, vector_space
+from mate_envs.robot.actions.space import by_robot
 from mate_envs.tasks.registry import find_task
-from mate_envs.vector.batch import BatchSimulation
-from mate_envs.vector.seat import Seat
 
 MAX_ENVS = 4096
+_MAX_THREADS = 1024
+_INFO_DTYPES = {"is_success": bool, "milestone": np.int64, "failure": object}
 
 
-def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
-    try:
-        return AutoresetMode(mode)
-    except ValueError:
-        raise unknown("autoreset_mode", mode, [each.value for each in AutoresetMode]) from None
+class _VectorCopy(NamedTuple):
+    #: None stands for an environment that was never reset, whose copy samples its own seeds.
+    snapshots: list[EnvSnapshot | None]
+    attributes: Mapping[str, object]
 
 
-class TeamVectorEnv(PlainSpec, VectorEnv[Any, Any, Array], KeepsAttributes):
-    """``num_envs`` of ``GymView``, whose options it takes. Environment i does what a single one does with its seed."""
+class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttributes):
+    """Many environments of one task. `gym.make_vec` makes it.
+
+    Each environment does what a single one does with the same seed and actions.
+
+    Args:
+        task: The task's name.
+        num_envs: The number of environments, up to 4096.
+        num_threads: How many threads share the physics. By default, one per usable core.
+        autoreset_mode: `"NextStep"`, `"SameStep"` or `"Disabled"`, as Gymnasium defines them.
+        agent: The robot that you drive, by default `robot_1`, or `"all"`.
+        partner: The driver of the other robots. An object is copied for each environment.
+        **options: The environment's options, and the task's own arguments.
+
+    Attributes:
+        layout: What the numbers of an action mean.
+    """
 
     def __init__(
         self,
@@ -46,230 +66,256 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Any, Any, Array], KeepsAttributes):
         num_threads: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         agent: str | None = None,
-        partner: DriverLike | Mapping[str, DriverLike] = "expert",
-        **options: Any,
+        partner: Drivers = "expert",
+        **options: object,
     ) -> None:
         self._begin_building()
-        self.num_envs = count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
-        threads = whole_number(
-            "num_threads", usable_cores() if num_threads is None else num_threads, 1, 1024
-        )
+        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
+        threads = usable_cores() if num_threads is None else num_threads
+        threads = whole_number("num_threads", threads, 1, _MAX_THREADS)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         if options.get("render_mode") == "human":
             raise InputError(
                 "A vector environment has no window. Use render_mode='rgb_array', or gym.make."
             )
-        check_option_names(
-            find_task(task), options, "num_threads", "autoreset_mode", "agent", "partner"
-        )
-        options = pinned(options | {"agent": agent, "partner": partner})
         own_options = {
-            "num_envs": count,
             "num_threads": num_threads,
             "autoreset_mode": autoreset_mode,
+            "agent": agent,
+            "partner": partner,
         }
-        self._arguments = {"task": task, **own_options, **plain(options)}
-        view = GymView(task, **options)
-        #: A single environment that draws every start. It is never stepped by the caller.
-        self.team = team = view.team
-        self.agent, self.task_description, self.render_mode = (
-            view.agent,
-            view.task_description,
-            team.render_mode,
-        )
+        check_option_names(find_task(task), options, *own_options)
+        self.config = EnvConfig(task, options)
+        self._arguments = {"task": task, "num_envs": num_envs, **own_options, **self.config.options}
+        self.agent = self.config.task.default_agent if agent is None else agent
+        self.own = driven_by_caller(self.config.task, self.agent, partner)
+
+        simulations, self._observer = observed_batch(self.config, self.num_envs, threads)
+        self._batch = simulations[0].batch
+        self.sub_envs = [SubEnv(self.config, each, self._observer) for each in simulations]
+        others = [other for other in self.config.task.agents if other not in self.own]
+        for env in self.sub_envs:
+            env.partners = DriverGroup(env, others, _copied(partner))
+        self._describe()
+        self._end_building()
+
+    def _describe(self) -> None:
+        """Set the attributes that Gymnasium and LeRobot read."""
+        config = self.config
+        self.layout = config.simulation.layout
+        self.render_mode = config.render_mode
         self.metadata = {
-            **view.metadata,
             "render_modes": ["rgb_array"],
+            "render_fps": config.control_hz,
             "autoreset_mode": self.autoreset_mode,
         }
-        self.single_observation_space, self.single_action_space = (
-            view.observation_space,
-            view.action_space,
-        )
-        self.observation_space = batch_space(view.observation_space, count)
-        self.action_space = batch_space(view.action_space, count)
-
-        self.simulation = batch = BatchSimulation(team.simulation, count, min(threads, count))
-        self._observer = Observer(batch, team.display.studio)
-        partners = list(view.crew.drivers)
-        self.own = [each for each in team.possible_agents if each not in partners]
-        self.seats = [
-            Seat(team, batch, self._observer, row, partners, partner) for row in range(count)
-        ]
-        self._partnered = bool(partners)
-        self._ticks_per_step = ticks_per_step(team.control_hz)
-        self._seeds = [np.random.default_rng() for _ in range(count)]
-        self._first_ticks = np.zeros(count, np.int64)
-        self._begun, self._ended = np.zeros((2, count), bool)
-        self._start_options: dict[str, Any] = {}
-        self._images: list[Any] = [None] * count
-        self._end_building()
+        self.task_description = " ".join(config.task.role(own).instruction for own in self.own)
+        first = self.sub_envs[0]
+        self.single_observation_space = space_for(self.agent, first.new_observation_spaces())
+        self.single_action_space = space_for(self.agent, first.new_action_spaces())
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.single_state_space = vector_space(self.state().shape[1])
 
     @property
     def episode_seeds(self) -> list[int]:
         """The seed that reproduces each environment's present start in a single environment."""
-        return [seat.episode_seed for seat in self.seats]
+        return [env.episode_seed for env in self.sub_envs]
 
     def reset(
-        self,
-        *,
-        seed: int | Sequence[int | None] | None = None,
-        options: dict[str, Any] | None = None,
-    ) -> tuple[Any, dict[str, Any]]:
-        """An int seeds the environments with ``seed, seed + 1, ...``. ``milestone`` holds for the autoresets too."""
+        self, *, seed: int | Sequence[int | None] | None = None, options: GymDict | None = None
+    ) -> tuple[Observation, GymDict]:
+        """Begin an episode in every environment.
+
+        Args:
+            seed: A number s seeds the environments with s, s + 1 and so on. A list gives each its
+                own.
+            options: `milestone` starts part of the way through, also in the autoresets that
+                follow. `reset_mask` is a boolean per environment, and limits the reset to those.
+
+        Returns:
+            The observations and the infos, whose arrays have one row per environment.
+        """
         options = dict(options or {})
         mask = np.asarray(options.pop("reset_mask", np.ones(self.num_envs, bool)))
         if mask.dtype != bool or mask.shape != (self.num_envs,):
             raise InputError(
-                f"reset_mask must be {self.num_envs} booleans, not {mask.dtype} of shape {mask.shape}."
+                f"reset_mask must be {self.num_envs} booleans, "
+                f"not {mask.dtype} of shape {mask.shape}."
             )
+        seeds = self._seeds(seed)
+        milestone = start_milestone(options)
+        chosen = np.flatnonzero(mask).tolist()
+        for number in chosen:
+            self.sub_envs[number].prepare_start(seeds[number], milestone)
+        for number in chosen:
+            self.sub_envs[number].start_episode()
+        return self._observe(), _batched_infos(self.sub_envs)
+
+    def _seeds(self, seed: object) -> Sequence[object]:
+        if seed is None:
+            return [None] * self.num_envs
         if isinstance(seed, Integral) and not isinstance(seed, bool):
-            seeds: Any = [int(seed) + row for row in range(self.num_envs)]
-            super().reset(seed=whole_number("seed", seed, 0, 2**64 - self.num_envs))
-        else:
-            seeds = [None] * self.num_envs if seed is None else seed
-        if not isinstance(seeds, Sequence | np.ndarray) or len(seeds) != self.num_envs:
-            raise InputError(
-                f"seed must be a whole number, or a list of {self.num_envs}, not {seed!r:.60}."
-            )
-        self._begin(mask, list(seeds), options)
-        self._start_options = options
-        return self._observe(), self._infos()
+            first = whole_number("seed", seed, 0, MAX_SEED + 1 - self.num_envs)
+            super().reset(seed=first)
+            return range(first, first + self.num_envs)
+        if isinstance(seed, Sequence | np.ndarray) and len(seed) == self.num_envs:
+            return list(seed)
+        raise InputError(
+            f"seed must be a whole number, or a list of {self.num_envs}, not {seed!r:.60}."
+        )
 
-    def _begin(
-        self, mask: Array, seeds: Sequence[int | None] | None, options: dict[str, Any]
-    ) -> None:
-        rows, team = np.flatnonzero(mask).tolist(), self.team
-        self._begun[mask] = False
-        for row in rows:
-            seed = None if seeds is None else seeds[row]
-            team.begin(int(self._seeds[row].integers(2**32)) if seed is None else seed, options)
-            if seed is not None:
-                self._seeds[row] = seed_stream(team.episode_seed)
-            self.simulation.load(row, team.simulation)
-            self._first_ticks[row], self._images[row], seat = (
-                team.simulation.tick,
-                None,
-                self.seats[row],
-            )
-            seat.episode_seed, seat.warm_start, seat.starts = (
-                team.episode_seed,
-                team.warm_start,
-                seat.starts + 1,
-            )
-        self.simulation.sense()
-        for row in rows:
-            self.seats[row].crew.reset()
-        self._begun[mask], self._ended[mask] = True, False
+    def step(self, actions: object) -> tuple[Observation, Array, Array, Array, GymDict]:
+        """Hold the actions for one step, which lasts 1 / `control_hz` seconds.
 
-    def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
-        if not self._begun.all() or (
-            self.autoreset_mode == AutoresetMode.DISABLED and some(self._ended)
-        ):
-            idle = np.flatnonzero(~self._begun | self._ended).tolist()
+        Args:
+            actions: An array of shape (num_envs, action), or with `agent="all"`, a dict of them by
+                robot.
+
+        Returns:
+            The observations, rewards, terminations, truncations and infos, whose arrays have one
+            row per environment.
+        """
+        ended = self._ended_envs()
+        team_actions = self._checked(actions)
+        running = {env: env.partners for env in self.sub_envs if env.agents}
+        rewards = np.zeros(self.num_envs)
+        if running:
+            rewards = step_together(self._batch, running, team_actions)
+        _restart(ended)
+
+        terminated = np.array([env.terminated for env in self.sub_envs])
+        truncated = np.array([env.truncated for env in self.sub_envs])
+        final: GymDict = {}
+        if self.autoreset_mode == AutoresetMode.SAME_STEP and (terminated | truncated).any():
+            final = self._final_infos(terminated | truncated)
+            _restart([env for env in self.sub_envs if not env.agents])
+        infos = _batched_infos(self.sub_envs) | final
+        return self._observe(), rewards, terminated, truncated, infos
+
+    def _ended_envs(self) -> list[SubEnv]:
+        """The environments that the coming step resets. Raises if one needs the caller's reset."""
+        waiting = [env for env in self.sub_envs if not env.agents]
+        resets_itself = self.autoreset_mode != AutoresetMode.DISABLED
+        idle = []
+        for env in waiting:
+            if not (resets_itself and (env.terminated or env.truncated)):
+                idle.append(env.simulation.env)
+        if idle:
             raise ResetNeeded(
                 f"No episode is in progress in the environments {idle}. Call reset() first."
             )
-        executed, batch = self._checked(actions), self.simulation
-        live, rewards = ~self._ended, np.zeros(self.num_envs)
-        if some(self._ended):
-            self._begin(~live, None, self._start_options)
-        for _ in range(self._ticks_per_step):
-            for row in np.flatnonzero(live).tolist() if self._partnered else ():
-                crew = self.seats[row].crew
-                crew.act()
-                for partner, action in crew.actions.items():
-                    executed[row, batch.index.robots[partner]] = action
-            rewards += batch.step(executed, live)
-            terminated, truncated = batch.progress.terminated, self._truncated()
-            self._ended = terminated | truncated
-            live &= ~self._ended
-        observations, infos = self._observe(), self._infos()
-        if self.autoreset_mode == AutoresetMode.SAME_STEP and some(self._ended):
-            final = self._final(observations, infos)
-            self._begin(self._ended.copy(), None, self._start_options)
-            observations, infos = self._observe(), self._infos() | final
-        return observations, rewards, terminated, truncated, infos
+        return waiting
 
-    def _checked(self, actions: Any) -> Array:
-        if self.agent == ALL:
-            layout.check_robots(actions, self.own)
-        executed = np.zeros(
-            (self.num_envs, len(self.team.possible_agents), layout.SIZE), np.float32
-        )
+    def _checked(self, actions: object) -> TeamActions:
+        given = by_robot(actions, self.own) if self.agent == ALL else {self.agent: actions}
+        team_actions = TeamActions(self._batch)
+        for agent, action in given.items():
+            checked = self.layout.checked_batch(action, self.num_envs, agent)
+            team_actions.set_by_caller(agent, checked, action)
+        return team_actions
+
+    def _observe(self) -> Observation:
+        observations = {}
         for agent in self.own:
-            rows = actions[agent] if self.agent == ALL else actions
-            executed[:, self.simulation.index.robots[agent]] = layout.checked_rows(
-                rows, self.num_envs, agent
-            )
-        return executed
+            config = self.config.observation_config[agent]
+            observations[agent] = self._observer.vectors_of(slice(None), agent, config)
+        images = stacked([env.observe_images(self.own) for env in self.sub_envs])
+        for agent, its_images in images.items():
+            observations[agent] |= its_images
+        return self._for_caller(observations)
 
-    def _truncated(self) -> Array:
-        timed_out = (
-            self.simulation.ticks - self._first_ticks >= self.team.max_cycles * self._ticks_per_step
-        )
-        return timed_out & ~self.simulation.progress.terminated
-
-    def _observe(self) -> Any:
-        senses = self.team.observation_config
-        observations = {
-            agent: self._observer.vectors_of(agent, senses[agent]) for agent in self.own
-        }
-        if senses[self.own[0]].cameras:
-            for row, (tick, held) in enumerate(
-                zip(self.simulation.ticks - self._first_ticks, self._images, strict=True)
-            ):
-                due = self._ended[row] or tick % (self.team.image_every * self._ticks_per_step) == 0
-                if held is None or (due and held[0] != tick):
-                    self._images[row] = (
-                        tick,
-                        {a: self._observer.images(a, senses[a], row) for a in self.own},
-                    )
-            for agent, images in stacked([held for _, held in self._images]).items():
-                observations[agent] |= images
+    def _for_caller(self, observations: dict[str, Observation]) -> Observation:
         return observations if self.agent == ALL else observations[self.agent]
 
-    def _infos(self) -> dict[str, Any]:
-        infos = self.simulation.progress.infos(self._truncated())
-        return infos | {f"_{key}": np.ones(self.num_envs, bool) for key in infos}
-
-    def _final(self, observations: Any, infos: dict[str, Any]) -> dict[str, Any]:
-        last = np.full(self.num_envs, None, object)
-        for row in np.flatnonzero(self._ended):
-            last[row] = picked(observations, row)
-        final_info = {
-            key: self._ended.copy() if key.startswith("_") else values
-            for key, values in infos.items()
+    def _final_infos(self, ended: Array) -> GymDict:
+        """What `SameStep` adds to the infos: the last observation and info of each episode."""
+        observations = np.full(self.num_envs, None, object)
+        for number in np.flatnonzero(ended):
+            observations[number] = self._for_caller(self.sub_envs[number].observe(self.own))
+        return {
+            "final_obs": observations,
+            "final_info": _batched_infos(self.sub_envs, ended),
+            "_final_obs": ended.copy(),
+            "_final_info": ended.copy(),
         }
-        masks = {"_final_obs": self._ended.copy(), "_final_info": self._ended.copy()}
-        return {"final_obs": last, "final_info": final_info, **masks}
 
     def observation_names(self, agent: str) -> dict[str, tuple[str, ...]]:
-        """The name of each entry of each vector that the robot can observe."""
-        return self.team.observation_names(agent)
+        """Returns the names of the entries of each vector that the robot `agent` can observe."""
+        return self.sub_envs[0].observation_names(agent)
 
     def state(self) -> Array:
-        """Each environment's global state, for centralised critics."""
-        return self._observer.privileged.whole(
-            self.simulation.world, self.simulation.progress.clocks
-        )
+        """Returns each environment's global state for centralised critics, one per row."""
+        return self._observer.global_states()
 
-    def render(self) -> Any:
+    def get_state(self) -> list[EnvSnapshot]:
+        """Returns a picklable snapshot of each environment. A single environment takes one too."""
+        return [env.get_state() for env in self.sub_envs]
+
+    def set_state(self, states: Sequence[EnvSnapshot]) -> None:
+        """Return to snapshots. If one of them does not fit, nothing changes.
+
+        Args:
+            states: One per environment, from this or any environment with the same task, options
+                and `agent`. To branch from one moment, give the same snapshot several times.
+        """
+        if not isinstance(states, Sequence) or len(states) != self.num_envs:
+            raise InputError(f"set_state needs a list of {self.num_envs} snapshots.")
+        for env, state in zip(self.sub_envs, states, strict=True):
+            env.check_state(state)
+        for env, state in zip(self.sub_envs, states, strict=True):
+            env.set_state(state)
+
+    def render(self) -> tuple[Array, ...] | None:
+        """Returns a (480, 640, 3) image of each scene, if `render_mode` is `"rgb_array"`."""
         if self.render_mode is None:
             return None
-        return tuple(
-            self._observer.renderer(row).rgb(SCENE_CAMERA, RENDER_SHAPE)
-            for row in range(self.num_envs)
-        )
+        return tuple(scene_picture(env) for env in self.sub_envs)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        if any(seat.starts for seat in self.seats):
-            raise InputError(
-                "A native vector environment can be copied or pickled only before its first reset. "
-                "Make another from its `spec`, or use vectorization_mode='sync'."
-            )
+    def close_extras(self, **kwargs: object) -> None:
+        """Free the renderer. Gymnasium's `close` calls this, with `kwargs` that are not used."""
+        self._observer.renderers.close()
+
+    def __reduce__(self) -> Reduced:
+        snapshots = [env.get_state() if env.starts else None for env in self.sub_envs]
         attributes = self._attributes("metadata", "action_space", "single_action_space")
-        return rebuilt, (type(self), TeamVectorEnv, self._arguments), attributes
+        state = _VectorCopy(snapshots, attributes)
+        return rebuilt, (type(self), TeamVectorEnv, self._arguments), state
 
-    def close_extras(self, **kwargs: Any) -> None:
-        self.team.close()
+    def __setstate__(self, state: _VectorCopy) -> None:
+        vars(self).update(state.attributes)
+        for env, snapshot in zip(self.sub_envs, state.snapshots, strict=True):
+            if snapshot is not None:
+                env.set_state(snapshot)
+
+
+def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    try:
+        return AutoresetMode(mode)
+    except ValueError:
+        raise unknown("autoreset_mode", mode, [each.value for each in AutoresetMode]) from None
+
+
+def _copied(partner: Drivers) -> Drivers:
+    """A driver remembers its episode, so each robot of each environment needs its own."""
+    if isinstance(partner, Mapping):
+        return {agent: copy.deepcopy(driver) for agent, driver in partner.items()}
+    return copy.deepcopy(partner)
+
+
+def _restart(envs: Sequence[SubEnv]) -> None:
+    # All starts come first. A listener observes the whole batch, which is then computed only once.
+    for env in envs:
+        env.prepare_start(None, env.start_milestone)
+    for env in envs:
+        env.start_episode()
+
+
+def _batched_infos(envs: Sequence[SubEnv], valid: Array | None = None) -> GymDict:
+    """The infos as Gymnasium batches them: an array per key, and a mask `_key` of valid rows."""
+    infos: list[Mapping[str, object]] = [env.info() for env in envs]
+    batched = {}
+    for key, dtype in _INFO_DTYPES.items():
+        batched[key] = np.array([info[key] for info in infos], dtype)
+        batched[f"_{key}"] = np.ones(len(envs), bool) if valid is None else valid.copy()
+    return batched

@@ -1,252 +1,145 @@
-"""Other action spaces, for the PettingZoo environment, both Gymnasium views and the vector environment."""
+"""`RelativeActions` and `WristActions`, for all three kinds of environment."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import VectorActionWrapper, VectorEnv
 from gymnasium.vector.utils import batch_space
-from pettingzoo import AECEnv
+from pettingzoo import ParallelEnv
 from pettingzoo.utils.wrappers import BaseParallelWrapper
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
-from mate_envs.envs.parallel import TeamEnv
-from mate_envs.envs.view import ALL, team_of
-from mate_envs.robot import action as layout
-from mate_envs.robot import g1
-from mate_envs.robot.g1 import (
-    ARM_SPEED_RAD_S,
-    GRIP_SPEED_PER_S,
-    HEIGHT_SPEED_M_S,
-    WAIST_SPEED_RAD_S,
-)
-from mate_envs.vector.env import TeamVectorEnv
+from mate_envs.envs.parallel import TeamStep
+from mate_envs.envs.view import ALL, space_for
+from mate_envs.robot.actions import ActionLayout
+from mate_envs.robot.actions.space import by_robot
+from mate_envs.wrappers.kinds import AnyEnv, by_kind, changes_actions, inside
+from mate_envs.wrappers.translations import Relative, Translation, Wrists
 
-Wrap = Callable[[Any], Any]
+_TranslationKind = Callable[[ActionLayout, int], Translation]
 
 
-def native_vector_env(env: VectorEnv[Any, Any, Any]) -> TeamVectorEnv:
-    """MATE's vector environment inside any wrappers. Gymnasium's own kinds are refused."""
-    if not isinstance(inner := env.unwrapped, TeamVectorEnv):
-        raise InputError(
-            f"Wrap the environments inside a {type(inner).__name__}, with make_vec's `wrappers`."
-        )
-    return inner
+class _Translator:
+    """Checks the caller's actions, and translates them for the environment inside a wrapper."""
+
+    def __init__(self, env: AnyEnv, kind: _TranslationKind) -> None:
+        self._env = env
+        first = inside(env).sub_envs[0]
+        self._translation = kind(first.layout, first.control_hz)
+        self.names = self._translation.space.names
+
+    def spaces_by_robot(self) -> dict[str, spaces.Box]:
+        return {agent: self._translation.space.box() for agent in inside(self._env).own}
+
+    def gym_space(self) -> spaces.Space:
+        return space_for(inside(self._env).agent, self.spaces_by_robot())
+
+    def __call__(self, actions: object) -> Array | dict[str, Array]:
+        sub_envs, agent, own, is_vector = inside(self._env)
+        given = by_robot(actions, own) if agent == ALL else {agent: actions}
+        holding = np.array([env.simulation.holding_actions() for env in sub_envs])
+        space = self._translation.space
+        translated = {}
+        for robot, action in given.items():
+            held = holding[:, sub_envs[0].simulation.index.robots[robot]]
+            if is_vector:
+                checked = space.checked_batch(action, len(sub_envs), robot)
+                translated[robot] = self._translation.translate(checked, held)
+            else:
+                checked = space.checked(action, robot)
+                translated[robot] = self._translation.translate(checked[None], held)[0]
+        return translated if agent == ALL else translated[agent]
 
 
-def by_kind(env: Any, parallel: Wrap, single: Wrap, vector: Wrap) -> Any:
-    """``env`` in the wrapper for its kind: PettingZoo's, a Gymnasium view, or a vector environment."""
-    if isinstance(env, AECEnv):
-        raise InputError(
-            "Wrap the parallel environment first, and convert it with parallel_to_aec afterwards."
-        )
-    if isinstance(env, VectorEnv):
-        return vector(env)
-    return single(env) if isinstance(env, gymnasium.Env) else parallel(env)
+class _GymWrapper(gymnasium.ActionWrapper, gymnasium.utils.RecordConstructorArgs):
+    """Gymnasium makes a wrapper again from its class alone, so each translation has a subclass."""
 
+    kind: type[Relative | Wrists]
 
-class _Translation:
-    """From another action to the 21 numbers."""
-
-    names: tuple[str, ...]
-    low: Array
-    high: Array
-
-    def __init__(self, control_hz: int) -> None:
-        self._control_hz = control_hz
-
-    def space(self) -> spaces.Box:
-        return spaces.Box(self.low, self.high, dtype=np.float32)
-
-    def one(self, env: Any, agent: str, action: Any) -> Array:
-        simulation = team_of(env).simulation
-        holding = simulation.holding_actions()[simulation.index.robots[agent]]
-        return self._translate(
-            layout.checked(action, agent, self.names, self.low, self.high), holding
-        )
-
-    def each(self, env: Any, actions: Any) -> Any:
-        """What is not a dict is passed on, for the environment to refuse."""
-        return (
-            {agent: self.one(env, agent, action) for agent, action in actions.items()}
-            if isinstance(actions, Mapping)
-            else actions
-        )
-
-    def rows(self, agent: str, actions: Any, holding: Array) -> Array:
-        """One robot's actions in a vector environment."""
-        return self._translate(
-            layout.checked_rows(actions, len(holding), agent, self.names, self.low, self.high),
-            holding,
-        )
-
-    def _translate(self, action: Array, holding: Array) -> Array:
-        raise NotImplementedError
-
-
-class _Relative(_Translation):
-    names, low, high = (
-        layout.ACTION_NAMES,
-        np.full(layout.SIZE, -1, np.float32),
-        np.ones(layout.SIZE, np.float32),
-    )
-    _RATES = np.array(
-        [
-            0,
-            0,
-            0,
-            HEIGHT_SPEED_M_S,
-            WAIST_SPEED_RAD_S,
-            *[ARM_SPEED_RAD_S] * 14,
-            *[GRIP_SPEED_PER_S] * 2,
-        ]
-    )
-
-    def _translate(self, action: Array, holding: Array) -> Array:
-        result = holding + action * self._RATES / self._control_hz
-        result[..., layout.VELOCITY] = (action * np.where(action > 0, layout.HIGH, -layout.LOW))[
-            ..., layout.VELOCITY
-        ]
-        return result
-
-
-class _Wrists(_Translation):
-    names = (
-        *layout.ACTION_NAMES[: layout.ARMS.start],
-        *(
-            f"{side}_hand_{entry}"
-            for side in g1.SIDES
-            for entry in ("x", "y", "z", "rotation_x", "rotation_y", "rotation_z")
-        ),
-        *layout.ACTION_NAMES[layout.GRIPS],
-    )
-    low = np.array([*layout.LOW[:5], *[-0.6, -0.7, -0.3, *[-np.pi] * 3] * 2, 0, 0], np.float32)
-    high = np.array([*layout.HIGH[:5], *[0.6, 0.7, 0.8, *[np.pi] * 3] * 2, 1, 1], np.float32)
-
-    def __init__(self, control_hz: int) -> None:
-        from mate_envs.motion.ik import ArmIK  # slow to import
-
-        super().__init__(control_hz)
-        self._arms = {side: ArmIK(side) for side in g1.SIDES}
-
-    def _translate(self, action: Array, holding: Array) -> Array:
-        from scipy.spatial.transform import Rotation
-
-        if action.ndim > 1:
-            return np.array([self._translate(*pair) for pair in zip(action, holding, strict=True)])
-        result = np.concatenate([action[:5], holding[layout.ARMS], action[-2:]])
-        for (side, arm), pose in zip(
-            self._arms.items(), action[5:-2].reshape(2, 6).astype(float), strict=True
-        ):
-            rotation = Rotation.from_rotvec(pose[3:]).as_matrix()
-            result[layout.ARM[side]] = arm.track(
-                result[layout.ARM[side]], pose[:3], rotation, 1 / self._control_hz
-            )
-        return result
-
-
-class _GymWrapper(gymnasium.ActionWrapper[Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
-    kind: type[_Translation]
-
-    def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
+    def __init__(self, env: gymnasium.Env) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self)
         super().__init__(env)
-        self._translation, self._agent = (
-            self.kind(team_of(env).control_hz),
-            env.get_wrapper_attr("agent"),
-        )
-        by_robot = [(agent, self._translation.space()) for agent in team_of(env).possible_agents]
-        self.action_space = (
-            spaces.Dict(by_robot) if self._agent == ALL else self._translation.space()
-        )
-        self.action_names = self.kind.names
+        self._translator = _Translator(env, self.kind)
+        self.action_space = self._translator.gym_space()
+        self.action_names = self._translator.names
 
-    def action(self, action: Any) -> Any:
-        return (
-            self._translation.each(self.env, action)
-            if self._agent == ALL
-            else self._translation.one(self.env, self._agent, action)
-        )
+    def action(self, action: object) -> object:
+        return self._translator(action)
 
 
 class _GymRelative(_GymWrapper):
-    kind = _Relative
+    kind = Relative
 
 
 class _GymWrists(_GymWrapper):
-    kind = _Wrists
+    kind = Wrists
 
 
 class _ParallelWrapper(BaseParallelWrapper):
-    def __init__(self, env: Any, kind: type[_Translation]) -> None:
+    def __init__(self, env: ParallelEnv, kind: _TranslationKind) -> None:
         super().__init__(env)
-        self._translation, self.action_names = kind(team_of(env).control_hz), kind.names
-        self.action_spaces = {agent: self._translation.space() for agent in env.possible_agents}
+        self._translator = _Translator(env, kind)
+        self.action_spaces = self._translator.spaces_by_robot()
+        self.action_names = self._translator.names
 
     def action_space(self, agent: str) -> spaces.Box:
         return self.action_spaces[agent]
 
-    def step(self, actions: Any) -> Any:
-        return self.env.step(self._translation.each(self.env, actions))
+    def step(self, actions: object) -> TeamStep:
+        return self.env.step(self._translator(actions))
 
 
-class _VectorWrapper(VectorActionWrapper[Any, Any, Any, Any]):
-    def __init__(self, env: VectorEnv[Any, Any, Any], kind: type[_Translation]) -> None:
+class _VectorWrapper(VectorActionWrapper):
+    def __init__(self, env: VectorEnv, kind: _TranslationKind) -> None:
         super().__init__(env)
-        inner = native_vector_env(env)
-        self._inner, self._translation, self.action_names = (
-            inner,
-            kind(inner.team.control_hz),
-            kind.names,
-        )
-        by_robot = [(agent, self._translation.space()) for agent in inner.own]
-        self.single_action_space = (
-            spaces.Dict(by_robot) if inner.agent == ALL else self._translation.space()
-        )
+        self._translator = _Translator(env, kind)
+        self.single_action_space = self._translator.gym_space()
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.action_names = self._translator.names
 
-    def actions(self, actions: Any) -> Any:
-        inner, holding = self._inner, self._inner.simulation.holding_actions()
-        robots = inner.simulation.index.robots
-        if inner.agent != ALL:
-            return self._translation.rows(inner.agent, actions, holding[:, robots[inner.agent]])
-        layout.check_robots(actions, inner.own)
-        return {
-            agent: self._translation.rows(agent, actions[agent], holding[:, robots[agent]])
-            for agent in inner.own
-        }
+    def actions(self, actions: object) -> object:
+        return self._translator(actions)
 
 
-def changes_actions(env: Any) -> bool:
-    """Whether a wrapper around the environment takes other actions than the environment's own."""
-    inner = getattr(env, "unwrapped", env)
-    if isinstance(inner, TeamEnv):
-        return any(
-            env.action_space(agent) != inner.action_space(agent) for agent in inner.possible_agents
-        )
-    return getattr(env, "action_space", None) != getattr(inner, "action_space", None)
-
-
-def _wrapped(env: Any, wrapper: type[_GymWrapper]) -> Any:
+def _wrapped(env: AnyEnv, gym_wrapper: type[_GymWrapper]) -> AnyEnv:
     if changes_actions(env):
         raise InputError(
             "A wrapper inside this one changes the action space already. Put this one on first."
         )
-    kind = wrapper.kind
-    return by_kind(
-        env, partial(_ParallelWrapper, kind=kind), wrapper, partial(_VectorWrapper, kind=kind)
-    )
+    parallel_wrapper = partial(_ParallelWrapper, kind=gym_wrapper.kind)
+    vector_wrapper = partial(_VectorWrapper, kind=gym_wrapper.kind)
+    return by_kind(env, parallel_wrapper, gym_wrapper, vector_wrapper)
 
 
-def RelativeActions(env: Any) -> Any:
-    """Actions in [-1, 1] where 0 means hold: speeds as a share of their range, all else as a rate of change."""
+def RelativeActions(env: AnyEnv) -> AnyEnv:
+    """Take actions in [-1, 1], where 0 means hold.
+
+    A velocity is a share of its range. Every other entry is a rate of change, where 1 is the
+    controller's limit.
+
+    Args:
+        env: A PettingZoo, Gymnasium or vector environment of MATE's.
+
+    Returns:
+        The wrapped environment. Its `action_names` names the entries.
+    """
     return _wrapped(env, _GymRelative)
 
 
-def WristActions(env: Any) -> Any:
-    """19 numbers: each arm's joint targets become its hand's position and rotation vector in the torso's frame."""
+def WristActions(env: AnyEnv) -> AnyEnv:
+    """Take each hand's pose in place of its arm's joint targets. IK finds the joints.
+
+    A pose is the position of the grasp point in metres, and a rotation vector in radians, both in
+    the torso's frame. With the standard action, that makes 19 numbers.
+
+    Args:
+        env: A PettingZoo, Gymnasium or vector environment of MATE's.
+
+    Returns:
+        The wrapped environment. Its `action_names` names the entries.
+    """
     return _wrapped(env, _GymWrists)

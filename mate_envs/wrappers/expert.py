@@ -1,52 +1,101 @@
-"""``mate_envs.expert``: experts for whichever robots the caller drives."""
+"""`mate_envs.expert`: experts for whichever robots the caller drives."""
 
 import warnings
-from typing import Any
+from collections.abc import Sequence
 
+import numpy as np
+
+from mate_envs.base.arrays import Array
 from mate_envs.base.errors import ResetNeeded
 from mate_envs.drivers.experts.driver import Expert
 from mate_envs.drivers.experts.style import Style
-from mate_envs.envs.view import ALL, GymView, team_of
-from mate_envs.vector.env import TeamVectorEnv
-from mate_envs.vector.experts import VectorExperts
-from mate_envs.wrappers.actions import changes_actions
+from mate_envs.drivers.noisy_action import NoisyAction
+from mate_envs.envs.sub_env import SubEnv
+from mate_envs.envs.view import ALL
+from mate_envs.wrappers.kinds import AnyEnv, changes_actions, inside
+
+
+class _SubEnvExperts:
+    """The caller's experts in one environment. They follow its `reset` and `set_state`."""
+
+    def __init__(self, env: SubEnv, agents: Sequence[str], style: Style) -> None:
+        self.drivers = {agent: Expert(env, agent, env.control_hz, style) for agent in agents}
+        self._env = env
+        self._starts = env.starts
+
+    def follow(self) -> None:
+        if self._starts != self._env.starts:
+            self._starts = self._env.starts
+            for driver in self.drivers.values():
+                driver.reset(self._env.episode_seed)
+        self._env.include_in_snapshots(self.drivers)
 
 
 class ExpertTeam:
-    def __init__(self, env: Any, style: Style) -> None:
-        self._team, view = team_of(env), getattr(env, "unwrapped", env)
-        self._single = view.agent if isinstance(view, GymView) and view.agent != ALL else None
-        agents = [self._single] if self._single else self._team.possible_agents
-        self.drivers = {
-            agent: Expert(self._team, agent, self._team.control_hz, style) for agent in agents
-        }
-        self._starts = self._team.starts
+    """Scripted experts for the robots that you drive. `mate_envs.expert` makes it.
 
-    def act(self) -> Any:
-        """The argument for the environment's next ``step``. The experts follow its ``reset`` and ``set_state``."""
-        if not self._team.agents:
-            raise ResetNeeded("No episode is in progress. Call reset() on the environment first.")
-        if self._starts != self._team.starts:
-            self._starts = self._team.starts
-            for driver in self.drivers.values():
-                driver.reset(self._team.episode_seed)
-        self._team.experts = self.drivers
-        actions = {agent: driver.act({}) for agent, driver in self.drivers.items()}
-        for agent, driver in self.drivers.items():
-            self._team.intentions[agent] = actions[agent].tobytes(), driver.intended_action
-        return actions[self._single] if self._single else actions
+    Args:
+        env: The environment.
+        style: The experts' pace, hesitation and noise.
+    """
+
+    def __init__(self, env: AnyEnv, style: Style) -> None:
+        self._inside = inside(env)
+        self._is_noisy = bool(style.noise or style.veer)
+        own = self._inside.own
+        self._experts = [_SubEnvExperts(each, own, style) for each in self._inside.sub_envs]
+
+    @property
+    def drivers(self) -> dict[str, Expert]:
+        """The expert of each robot, in the first environment."""
+        return self._experts[0].drivers
+
+    def act(self) -> Array | dict[str, Array]:
+        """Returns the argument for the environment's next `step`.
+
+        That is one action, or a dict of them by robot. For a vector environment, each has one row
+        per environment. An action with noise also has the attribute `intended`, its noise-free
+        value, which `Record` stores.
+        """
+        for env in self._inside.sub_envs:
+            # A vector environment is also given actions in the step that resets an ended episode.
+            takes_actions = env.starts if self._inside.is_vector else env.agents
+            if not takes_actions:
+                raise ResetNeeded(
+                    "No episode is in progress. Call reset() on the environment first."
+                )
+        for experts in self._experts:
+            experts.follow()
+        actions = {agent: self._action_of(agent) for agent in self._inside.own}
+        return actions if self._inside.agent == ALL else actions[self._inside.agent]
+
+    def _action_of(self, agent: str) -> Array:
+        drivers = [experts.drivers[agent] for experts in self._experts]
+        envs = slice(None) if self._inside.is_vector else 0
+        action = np.array([driver.act({}) for driver in drivers])[envs]
+        if not self._is_noisy:
+            return action
+        noise_free = np.array([driver.intended_action for driver in drivers])[envs]
+        return NoisyAction.of(action, noise_free)
 
 
-def expert(env: Any, **style: float) -> Any:
-    """Experts for every robot that you drive in ``env``, which may be a PettingZoo, Gymnasium or vector environment.
+def expert(env: AnyEnv, **style: float) -> ExpertTeam:
+    """Make scripted experts for every robot that you drive.
 
-    The options are ``pace``, ``hesitation``, ``placement``, ``noise`` and ``veer``.
+    They read the true state, act only through the action, and follow the environment's `reset` and
+    `set_state`.
+
+    Args:
+        env: A PettingZoo, Gymnasium or vector environment of MATE's.
+        **style: Any of `pace`, `hesitation`, `placement`, `noise` and `veer`.
+
+    Returns:
+        The experts. Their `act()` gives the argument for the next `step`.
     """
     if changes_actions(env):
+        size = inside(env).sub_envs[0].layout.size
         warnings.warn(
-            "The experts give the 21 numbers, not this wrapper's actions. Step env.unwrapped.",
+            f"The experts give the {size} numbers, not this wrapper's actions. Step env.unwrapped.",
             stacklevel=2,
         )
-    if isinstance(getattr(env, "unwrapped", None), TeamVectorEnv):
-        return VectorExperts(env.unwrapped, Style.of(style))
     return ExpertTeam(env, Style.of(style))

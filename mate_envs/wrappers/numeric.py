@@ -1,26 +1,28 @@
-"""``NumericInfos``: infos without text, for libraries that make a tensor of every entry."""
+"""`NumericInfos`: infos without text, for libraries that make a tensor of every entry."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import SupportsFloat
 
 import gymnasium
 import numpy as np
 from gymnasium.vector import VectorEnv, VectorWrapper
+from pettingzoo import ParallelEnv
 from pettingzoo.utils.wrappers import BaseParallelWrapper
 
-from mate_envs.envs.view import team_of
+from mate_envs.base.arrays import Array
+from mate_envs.envs.view import GymDict
 from mate_envs.sim.progress import DIVERGED, TIME_LIMIT
-from mate_envs.sim.task import Task
-from mate_envs.wrappers.actions import by_kind, native_vector_env
+from mate_envs.wrappers.kinds import AnyEnv, by_kind, inside
 
 
-def _failure_names(task: Task) -> tuple[str, ...]:
+def _failure_names(env: AnyEnv) -> tuple[str, ...]:
+    task = inside(env).sub_envs[0].task
     falls = [f"{agent}_fell" for agent in task.agents]
     return ("", TIME_LIMIT, DIVERGED, *falls, *(rule.name for rule in task.failures))
 
 
-def _numeric(info: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
-    """The info of one environment or of a vector, with each failure's index in ``names`` in place of its name."""
+def _numeric(info: GymDict, names: tuple[str, ...]) -> GymDict:
+    """The info of one environment or of a vector, with each failure as its index in `names`."""
     numeric = dict(info)
     failure = info["failure"]
     if isinstance(failure, str):
@@ -33,54 +35,64 @@ def _numeric(info: Mapping[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
 
 
 class _ParallelNumeric(BaseParallelWrapper):
-    def __init__(self, env: Any) -> None:
+    def __init__(self, env: ParallelEnv) -> None:
         super().__init__(env)
-        self.failure_names = _failure_names(team_of(env).task)
+        self.failure_names = _failure_names(env)
 
-    def _by_robot(self, infos: Mapping[str, Any]) -> dict[str, Any]:
+    def _by_robot(self, infos: Mapping[str, GymDict]) -> dict[str, GymDict]:
         return {agent: _numeric(info, self.failure_names) for agent, info in infos.items()}
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+    def reset(
+        self, seed: int | None = None, options: GymDict | None = None
+    ) -> tuple[object, dict[str, GymDict]]:
         observations, infos = self.env.reset(seed=seed, options=options)
         return observations, self._by_robot(infos)
 
-    def step(self, actions: Any) -> Any:
+    def step(self, actions: object) -> tuple[Mapping[str, object], ...]:
         *outcome, infos = self.env.step(actions)
         return *outcome, self._by_robot(infos)
 
 
-class _GymNumeric(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
-    def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
+class _GymNumeric(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
+    def __init__(self, env: gymnasium.Env) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self)
         super().__init__(env)
-        self.failure_names = _failure_names(team_of(env).task)
+        self.failure_names = _failure_names(env)
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+    def reset(
+        self, *, seed: int | None = None, options: GymDict | None = None
+    ) -> tuple[object, GymDict]:
         observation, info = self.env.reset(seed=seed, options=options)
         return observation, _numeric(info, self.failure_names)
 
-    def step(self, action: Any) -> Any:
-        *outcome, info = self.env.step(action)
-        return *outcome, _numeric(info, self.failure_names)
+    def step(self, action: object) -> tuple[object, SupportsFloat, bool, bool, GymDict]:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        return observation, reward, terminated, truncated, _numeric(info, self.failure_names)
 
 
-class _VectorNumeric(VectorWrapper[Any, Any, Any, Any, Any]):
-    def __init__(self, env: VectorEnv[Any, Any, Any]) -> None:
+class _VectorNumeric(VectorWrapper):
+    def __init__(self, env: VectorEnv) -> None:
         super().__init__(env)
-        self.failure_names = _failure_names(native_vector_env(env).team.task)
+        self.failure_names = _failure_names(env)
 
-    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
+    def reset(
+        self, *, seed: int | None = None, options: GymDict | None = None
+    ) -> tuple[object, GymDict]:
         observations, infos = self.env.reset(seed=seed, options=options)
         return observations, _numeric(infos, self.failure_names)
 
-    def step(self, actions: Any) -> Any:
-        *outcome, infos = self.env.step(actions)
-        return *outcome, _numeric(infos, self.failure_names)
+    def step(self, actions: object) -> tuple[object, Array, Array, Array, GymDict]:
+        observations, rewards, terminated, truncated, infos = self.env.step(actions)
+        return observations, rewards, terminated, truncated, _numeric(infos, self.failure_names)
 
 
-def NumericInfos(env: Any) -> Any:
-    """``info["failure"]`` as a number: its index in the wrapper's ``failure_names``, where 0 means none.
+def NumericInfos(env: AnyEnv) -> AnyEnv:
+    """Give `info["failure"]` as a number, where 0 means no failure.
 
-    ``env`` is the PettingZoo environment, a Gymnasium view or the vector environment.
+    Args:
+        env: A PettingZoo, Gymnasium or vector environment of MATE's.
+
+    Returns:
+        The wrapped environment. The number is an index into its `failure_names`.
     """
     return by_kind(env, _ParallelNumeric, _GymNumeric, _VectorNumeric)

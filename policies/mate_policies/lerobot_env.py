@@ -9,7 +9,7 @@ from gymnasium import spaces
 from mate_data.exports.lerobot_depth import DEPTH_LIMIT_MM
 from mate_envs.base.seeds import EVALUATION_SEEDS
 from mate_envs.envs.view import GymView
-from mate_envs.observations.observer import Observation
+from mate_envs.observations.spaces import Observation
 from mate_policies.tables import DEPTH, IMAGES
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.drivers.interface import Driver
-from mate_envs.observations.observer import Observation
+from mate_envs.observations.spaces import Observation
 from mate_teleop.buttons import Buttons, Press
 from mate_teleop.protocol import Hello, Input
 from mate_teleop.retarget.calibration import Calibration

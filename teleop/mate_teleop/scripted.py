@@ -48,7 +48,7 @@ class _Watcher:
         frame, ticks = news.frame, news.frame.tick - self._tick
         self._action[layout.VELOCITY] = 0
         if ticks > 0:
-            self._env.simulation.progress.milestone[:], self._tick = (
+            self._env.simulation.batch.progress.milestone[:], self._tick = (
                 news.status["reached"],
                 frame.tick,
             )

@@ -1,5 +1,6 @@
 """Counts the times that each hand meets something, for the controllers' haptic pulses."""
 
+import mujoco
 import numpy as np
 
 from mate_envs.robot import g1
@@ -14,10 +15,11 @@ class Touches:
         #: As (robot, side). They wrap at 2^16.
         self.counts = np.zeros((robots, 2), np.uint16)
         self._apart = np.full(2 * robots + 1, _APART_TICKS)
-        self._simulation: Simulation | None = None
+        self._model: mujoco.MjModel | None = None
 
     def _index(self, simulation: Simulation) -> None:
-        model, self._simulation = simulation.model, simulation
+        model = simulation.model
+        self._model = model
         wrists = [
             model.body(f"{a}/{side}_wrist_yaw_link").id
             for a in simulation.index.agents
@@ -29,7 +31,7 @@ class Touches:
         self._hand_of_geom = hands[model.geom_bodyid]
 
     def update(self, simulation: Simulation) -> None:
-        if simulation is not self._simulation:
+        if simulation.model is not self._model:
             self._index(simulation)
         pairs = self._hand_of_geom[simulation.data.contact.geom]
         touching = np.zeros(len(self._apart), bool)

@@ -111,7 +111,8 @@ def test_the_walker_survives_45_ms_of_delay_only_with_foresight(env, foreseen_s,
             each.sent(MotorCommand(*np.array(underway[-1])[:, robot]))
         return underway[-3:][0]
 
-    simulation.controller, simulation.motor_lag = late, 1
+    simulation.batch.controller = late
+    simulation.scene.motor_delay_substeps = 1
     actions = np.tile(STANDARD.ready(), (2, 1))
     for tick in range(300):
         actions[:, :3] = np.multiply((-0.5, 0.25, 0.5), (1, -1, 0)[tick // 75 % 3])

@@ -73,7 +73,7 @@ def views(renderer):
 
 
 def test_culling_changes_no_pixel_and_far_meshes_change_few(monkeypatch):
-    renderer = at_milestone("BottleHandoff", 2).observer.renderer()
+    renderer = at_milestone("BottleHandoff", 2).renderer()
     usual = views(renderer)
     renderer.rgb("robot_1/head", SIZE)
     shown = (renderer.model.geom_group < 3).sum()
@@ -100,10 +100,10 @@ def test_fine_images_show_the_same_scene():
 def test_a_renderer_that_is_kept_across_variations_draws_what_a_new_one_would(task):
     env = mate_envs.parallel_env(task, randomize=2)
     env.reset(seed=0)
-    kept = env.observer.renderer()
+    kept = env.renderer()
     for seed in (1, 2):
         env.reset(seed=seed)
-        assert env.observer.renderer() is kept
+        assert env.renderer() is kept
         new = Renderer(env.simulation.mjcf)
         new.pose(*env.simulation.pose)
         np.testing.assert_array_equal(views(kept), views(new))

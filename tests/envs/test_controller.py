@@ -77,7 +77,7 @@ def test_agent_pos_measures_what_the_action_commands(env):
 
 
 def test_arm_targets_are_rate_limited(env):
-    controller, readings = Controller(2), env.simulation.readings
+    controller, readings = Controller(2), env.simulation.batch.readings
     command = controller(np.array([layout.HIGH, layout.LOW]), readings)
     np.testing.assert_allclose(
         command.position[:, 15:29] - readings.joint_pos[:, 15:29], [[0.06] * 14, [-0.06] * 14]
@@ -86,7 +86,7 @@ def test_arm_targets_are_rate_limited(env):
 
 def test_robots_in_a_batch_do_not_affect_each_other(env):
     rng, together, alone = np.random.default_rng(0), Controller(2), Controller(1)
-    readings = env.simulation.readings
+    readings = env.simulation.batch.readings
     for _ in range(20):
         actions = rng.uniform(layout.LOW, layout.HIGH, (2, 21))
         both, one = together(actions, readings), alone(actions[1:], Readings(readings.rows[1:]))

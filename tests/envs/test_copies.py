@@ -57,26 +57,6 @@ def test_a_snapshot_between_two_images_serves_other_cameras_too():
     assert same(go_on(other), expected)
 
 
-def test_a_snapshot_of_version_0_1_is_accepted():
-    env = make()
-    env.reset(seed=0)
-    keys = (
-        "task",
-        "variation",
-        "experts",
-        "first_tick",
-        "simulation",
-        "episode_seed",
-        "seeds",
-        "agents",
-        "crew",
-    )
-    state = {key: env.get_state()[key] for key in keys}
-    expected = go_on(env)
-    env.set_state(state)
-    assert same(go_on(env), expected)
-
-
 def test_a_force_that_the_user_applies_is_part_of_the_state():
     env = make()
     env.reset(seed=0)

@@ -93,7 +93,7 @@ def test_the_failure_is_a_number_that_leads_to_its_name(kind):
 @pytest.mark.parametrize("task", [entry.id for entry in all_tasks()])
 def test_every_reason_of_a_task_has_a_number(task):
     env = NumericInfos(mate_envs.parallel_env(task))
-    assert set(env.failure_names) == {*env.simulation.progress._reasons, "time_limit"}
+    assert set(env.failure_names) == {*env.simulation.batch.progress.failure_names, "time_limit"}
 
 
 def test_the_last_observation_and_info_of_a_same_step_reset_are_changed_too():

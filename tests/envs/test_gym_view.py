@@ -58,7 +58,7 @@ def test_a_partner_is_asked_at_its_own_rate_for_its_own_observation():
 
     partner = Partner()
     env = gym.make(TASK, partner=partner, control_hz=5).unwrapped
-    partner = env.crew.drivers["robot_0"]
+    partner = env.team.partners.drivers["robot_0"]
     observation, _ = env.reset(seed=7)
     env.step(ready_action())
     assert (partner.seed, len(partner.seen)) == (7, 5)
@@ -87,7 +87,7 @@ import gymnasium as gym
 env = gym.make("mate_envs:{TASK}", partner="plug://a")
 env.reset()
 env.step(env.action_space.sample())
-print(env.unwrapped.crew.actions["robot_0"][0])
+print(env.unwrapped.team.partners.actions["robot_0"][0])
 gym.make("{TASK}", partner="plug://b")
 """
     result = python(code, env={"PYTHONPATH": str(tmp_path)})
@@ -142,7 +142,7 @@ def test_any_object_with_a_drivers_methods_is_one():
     env.reset(seed=0)
     state = env.get_state()
     env.step(ready_action())
-    assert (counter.count, env.crew.intended["robot_0"].any()) == (1, False)
+    assert (counter.count, env.team.partners.intended["robot_0"].any()) == (1, False)
     env.set_state(state)
     assert counter.count == 0
 

@@ -85,7 +85,7 @@ def test_images_have_the_asked_cameras_and_size():
 def test_depth_and_colour_agree_with_ray_casting_at_any_shape(env, size):
     need(shared_context()[1], "needs OpenGL")
     env.set_state(expert_states("BottleRelay")[3])
-    renderer = env.observer.renderer()
+    renderer = env.renderer()
     rgb, depth = renderer.rgb_and_depth("robot_1/head", size)
     shot = RenderRequest(renderer.model.camera("robot_1/head").id, *size, True, True)
     rays = Raycaster(renderer.model, renderer.data).render(shot)

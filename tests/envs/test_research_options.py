@@ -95,7 +95,7 @@ def test_level_2_adds_the_drawn_sensor_noise_and_latency():
         targets = []
         for _ in range(4):
             env.step(ready(env) | {"robot_0": ready_action() + np.eye(21)[20]})
-            targets.append(env.simulation.controller.memory["grip_targets"][0, 1])
+            targets.append(env.simulation.batch.controller.memory["grip_targets"][0, 1])
         assert np.flatnonzero(targets)[0] == drawn["latency"]["action_ticks"]
         delays.add(drawn["latency"]["action_ticks"])
     assert len(delays) > 1

@@ -10,7 +10,6 @@ from gymnasium.wrappers.vector import (
     RecordEpisodeStatistics,
 )
 
-import mate_data
 import mate_envs
 from mate_envs.base.errors import InputError, ResetNeeded
 from mate_envs.robot.action import ready_action
@@ -93,9 +92,8 @@ def test_autoresets_partners_randomisation_and_images_agree_too(options, mode):
 def test_an_episode_that_ends_inside_a_long_step_stays_as_it_ended():
     native, looped = both(agent="all", control_hz=5)
     assert_same(native.reset(seed=0), looped.reset(seed=0))
-    native.simulation.physics.qvel[1, native.simulation.index.base_qvel[0, 0]] = 6
+    native.sub_envs[1].simulation.data.joint("robot_0/floating_base_joint").qvel[0] = 6
     looped.envs[1].unwrapped.data.joint("robot_0/floating_base_joint").qvel[0] = 6
-    native.simulation.sense()
     actions, failures = (
         dict.fromkeys(("robot_0", "robot_1"), np.tile(ready_action(), (3, 1))),
         set(),
@@ -124,7 +122,7 @@ def test_a_diverged_environment_is_reported_and_reset_and_harms_no_other(mode):
     healthy, harmed = (gym.make_vec(TASK, 3, autoreset_mode=mode, control_hz=10) for _ in range(2))
     actions = np.tile(ready_action(), (3, 1))
     healthy.reset(seed=0), harmed.reset(seed=0)
-    harmed.simulation.physics.qvel[1] = 1e12
+    harmed.sub_envs[1].simulation.data.qvel[:] = 1e12
     for step in range(4):
         expected, (observations, rewards, terminated, _, infos) = (
             healthy.step(actions)[0],
@@ -163,7 +161,7 @@ def test_results_do_not_depend_on_the_number_of_threads():
     one, three = (gym.make_vec(TASK, 3, agent="all", num_threads=threads) for threads in (1, 3))
     run_both(one, three, 10)
     np.testing.assert_array_equal(one.state(), three.state())
-    assert one.state().shape == (3, *one.team.state_space.shape)
+    assert one.state().shape == (3, *one.single_state_space.shape)
 
 
 def test_a_bad_action_names_the_environment_robot_and_field_and_changes_nothing():
@@ -212,8 +210,6 @@ def test_gymnasiums_wrappers_and_rendering_work():
     first, second = envs.render()
     assert first.shape == (480, 640, 3)
     assert (first != second).any()
-    with pytest.raises(InputError, match="single"):
-        mate_data.Record(envs, "store")
 
 
 def test_each_environment_gets_its_own_copy_of_a_driver():
@@ -227,7 +223,7 @@ def test_each_environment_gets_its_own_copy_of_a_driver():
     envs = gym.make_vec(TASK, 2, partner=Counter())
     envs.reset(seed=0)
     envs.step(np.zeros((2, 21)))
-    assert [seat.crew.drivers["robot_0"].calls for seat in envs.seats] == [1, 1]
+    assert [env.partners.drivers["robot_0"].calls for env in envs.sub_envs] == [1, 1]
 
 
 def test_a_forked_child_can_collect_a_dropped_environment():
@@ -255,10 +251,6 @@ def test_a_pickled_copy_does_what_the_original_does(mode):
     assert_same(twin.step(actions), envs.step(actions))
 
 
-def test_pickling_after_a_reset_and_a_misspelt_option_are_explained():
-    (envs := gym.make_vec(TASK, 2)).reset()
-    with pytest.raises(InputError, match="Make another from its `spec`"):
-        pickle.dumps(envs)
-    assert gym.make_vec(envs.spec).num_envs == 2
+def test_a_misspelt_option_is_explained():
     with pytest.raises(InputError, match="Did you mean 'partner'"):
         gym.make_vec("mate_envs/BottleRelay-v0", 2, partnr="zero")

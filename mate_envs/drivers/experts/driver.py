@@ -1,56 +1,66 @@
 """Runs a role's script as a driver."""
 
 import pkgutil
-from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from typing_extensions import override
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.base.errors import InputError
 from mate_envs.drivers.experts.style import Style, Tremor, Veer
-from mate_envs.drivers.interface import Driver, DriverContext
-from mate_envs.observations.observer import Observation
-from mate_envs.sim.world import World
+from mate_envs.drivers.interface import Driver, DriverContext, DriverDescription
+from mate_envs.observations.spaces import Observation
+from mate_envs.sim.history import Bookmark
+from mate_envs.sim.world import World, WorldState
 
 if TYPE_CHECKING:
     from mate_envs.drivers.experts.robot import Robot
 
+#: A generator function that steers a `Robot`, and yields once per action.
 Script = Callable[["Robot"], Iterator[None]]
+
+_RANDOM_STREAM = 3  # starts and randomisations sample from other streams of the same seed
 
 
 class _Step(NamedTuple):
     """All that one action followed from."""
 
-    world: tuple[Array, Array]
+    world: WorldState
     step_s: float
     style: Style
 
 
-class _Memory(NamedTuple):
+class _BookmarkedStep(NamedTuple):
+    """A `_Step` whose world is looked up only if a snapshot is taken."""
+
+    world: Bookmark
+    step_s: float
+    style: Style
+
+
+class ExpertState(NamedTuple):
+    """A snapshot of an `Expert`: how it began, and what it has seen since."""
+
     seed: int
     first_action: Array
     steps: tuple[_Step, ...]
 
 
-def _script(env: DriverContext, agent: str) -> Script:
-    scripts, role = env.entry.expert, env.task.role(agent).name
-    found: Mapping[str, Any] = (
-        pkgutil.resolve_name(scripts) if isinstance(scripts, str) else scripts or {}
-    )
-    if role not in found:
-        raise InputError(
-            f"{env.entry.id} has no expert for {agent} ({role}). Give that robot another driver."
-        )
-    return found[role]
-
-
 class Expert(Driver):
-    """A script is a generator that yields once per action; when it ends, the robot stands as it is.
+    """Drives a robot by a script. When the script ends, the robot stands as it is.
 
-    A generator cannot be copied. The expert's state is therefore all that it has seen in the episode,
-    and ``set_state`` runs the script over that again.
+    A generator cannot be copied. So the expert's state is all that it has seen in the episode, and
+    `set_state` runs the script over that again.
+
+    Args:
+        env: The environment.
+        agent: The robot.
+        control_hz: How often it is asked for an action.
+        style: Its pace, hesitation and noise.
+        script: By default, the one that the task has for the robot's role.
     """
 
     obs_mode = None
@@ -63,80 +73,110 @@ class Expert(Driver):
         style: Style | None = None,
         script: Script | None = None,
     ) -> None:
-        self._env, self._agent, self.control_hz, self._style = (
-            env,
-            agent,
-            control_hz,
-            style or Style(),
-        )
-        self._goes_on = script is None
-        self._script = script or _script(env, agent)
+        self.control_hz = control_hz
+        self._env = env
+        self._agent = agent
+        self._style = style or Style()
+        self._plays_its_role = script is None
+        self._script = script or _script_of_role(env, agent)
         self.reset(env.episode_seed)
 
+    @override
     def reset(self, seed: int) -> None:
         """Begin the script, or go on with it if experts played the start of this episode."""
+        warm_start = self._env.warm_start.get(self._agent)
+        if self._plays_its_role and isinstance(warm_start, ExpertState):
+            self.set_state(warm_start)
+            return
         simulation = self._env.simulation
         holding = simulation.holding_actions()[simulation.index.robots[self._agent]]
-        self.set_state(
-            (self._goes_on and self._env.warm_start.get(self._agent)) or _Memory(seed, holding, ())
-        )
+        self.set_state(ExpertState(seed, holding, steps=()))
 
-    def set_state(self, state: _Memory) -> None:
-        from mate_envs.drivers.experts.robot import (
-            Robot,  # with it comes mink, which is slow to import
-        )
+    @override
+    def set_state(self, state: ExpertState) -> None:
+        from mate_envs.drivers.experts.robot import Robot  # its IK library is slow to import
 
-        index = self._env.simulation.index
-        choices, noise, veer = np.random.default_rng(
-            [state.seed, 3, index.robots[self._agent]]
-        ).spawn(3)
-        self._begun, self._seen, self._tremor = (
-            state,
-            list[_Step](),
-            Tremor(noise, self._env.layout),
-        )
-        self._veer = Veer(veer, self._env.layout)
-        self._robot = Robot(
-            self._agent, self._env.task, choices, state.first_action, self._env.layout
-        )
-        self._steps: Iterator[None] | None = self._script(self._robot)
-        if not isinstance(self._steps, Iterator):
+        env = self._env
+        index = env.simulation.index
+        rng = np.random.default_rng([state.seed, _RANDOM_STREAM, index.robots[self._agent]])
+        script_rng, tremor_rng, veer_rng = rng.spawn(3)
+        self._tremor = Tremor(tremor_rng, env.layout)
+        self._veer = Veer(veer_rng, env.layout)
+        self._robot = Robot(self._agent, env.task, script_rng, state.first_action, env.layout)
+        self._running: Iterator[None] | None = self._script(self._robot)
+        if not isinstance(self._running, Iterator):
             raise InputError(
-                f"The script of {self._agent} must be a generator: run each skill with `yield from`."
+                f"The script of {self._agent} must be a generator: "
+                "run each skill with `yield from`."
             )
+        self._state = state
+        self._later_steps: list[_BookmarkedStep] = []
         for step in state.steps:
-            self._respond(World(index, *step.world), step.step_s, step.style)
+            self._decide(World(index, step.world), step.step_s, step.style)
 
-    def get_state(self) -> _Memory:
-        return self._begun._replace(steps=tuple(self._seen))
+    @override
+    def get_state(self) -> ExpertState:
+        later = [_Step(step.world(), step.step_s, step.style) for step in self._later_steps]
+        self._state = self._state._replace(steps=(*self._state.steps, *later))
+        self._later_steps = []
+        return self._state
 
+    @override
     def act(self, observation: Observation) -> Array:
         return self.respond(1 / self.control_hz)
 
     def respond(self, step_s: float) -> Array:
-        """``act`` for a step of any length."""
-        return self._respond(self._env.simulation.world, step_s, self._style)
+        """Returns the action for a step that lasts `step_s` seconds."""
+        style = self._style
+        changes_its_state = self._running is not None or style.noise or style.veer
+        if self._env.takes_snapshots and changes_its_state:
+            self._later_steps.append(_BookmarkedStep(self._env.history.bookmark(), step_s, style))
+        return self._decide(self._env.simulation.world, step_s, style)
 
-    def _respond(self, world: World, step_s: float, style: Style) -> Array:
-        if self._env.takes_snapshots and (self._steps is not None or style.noise or style.veer):
-            self._seen.append(_Step((world.state, world.milestone), step_s, style))
+    def _decide(self, world: World, step_s: float, style: Style) -> Array:
         self._robot.look(world, step_s, style)
-        if self._steps is not None and (yielded := next(self._steps, self)) is not None:
-            if yielded is not self:
-                raise InputError(
-                    f"The script of {self._agent} yields a {type(yielded).__name__}. "
-                    "Run a skill with `yield from`, or write to me.action and then yield nothing."
-                )
-            self._steps = None
+        self._advance_script()
+        intended = self._robot.command()
+        self.intended_action = intended
+        action = intended
+        if style.noise:
+            action = self._tremor(action, style.noise, step_s)
+        if style.veer:
+            action = self._veer(action, intended, style.veer, step_s)
+        return action
+
+    def _advance_script(self) -> None:
+        if self._running is None:
+            return
+        try:
+            yielded = next(self._running)
+        except StopIteration:
+            self._running = None
             self._robot.hands.clear()
-        self.intended_action = intended = self._robot.command()
-        action = self._tremor(intended, style.noise, step_s) if style.noise else intended
-        return self._veer(action, intended, style.veer, step_s) if style.veer else action
+            return
+        if yielded is not None:
+            raise InputError(
+                f"The script of {self._agent} yields a {type(yielded).__name__}. "
+                "Run a skill with `yield from`, or write to me.action and then yield nothing."
+            )
 
     @property
     def decided_on(self) -> list[str]:
-        """The frames that its last action newly depended on."""
+        """The frames that its latest action newly depended on."""
         return self._robot.decided_on
 
-    def describe(self) -> dict[str, Any]:
+    @override
+    def describe(self) -> DriverDescription:
         return {"kind": "expert", **self._style.unusual()}
+
+
+def _script_of_role(env: DriverContext, agent: str) -> Script:
+    scripts = env.entry.expert
+    if isinstance(scripts, str):
+        scripts = pkgutil.resolve_name(scripts)
+    role = env.task.role(agent).name
+    if not scripts or role not in scripts:
+        raise InputError(
+            f"{env.entry.id} has no expert for {agent} ({role}). Give that robot another driver."
+        )
+    return scripts[role]

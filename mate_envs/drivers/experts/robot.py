@@ -205,7 +205,7 @@ class Robot:
             side: `"left"` or `"right"`.
         """
         index = self.world.index
-        prop_number = index.contacts.holdable[prop]
+        prop_number = index.movable_ids[prop]
         return bool(self.world.holds[0, prop_number, index.robots[self.name], g1.SIDES.index(side)])
 
     def sees(self, frame: str) -> bool:

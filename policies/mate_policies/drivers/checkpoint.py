@@ -12,7 +12,7 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.base.extras import require_lerobot
 from mate_envs.base.files import user_path
-from mate_envs.observations.observer import Observation
+from mate_envs.observations.spaces import Observation
 from mate_policies import hub
 from mate_policies.contract import Contract
 from mate_policies.drivers.checks import Mismatch, check_env

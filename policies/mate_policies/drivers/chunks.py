@@ -10,7 +10,7 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.base.options import whole_number
 from mate_envs.drivers.interface import Driver, DriverContext
-from mate_envs.observations.observer import PRIVILEGED_KEY, Observation
+from mate_envs.observations.spaces import PRIVILEGED_KEY, Observation
 from mate_envs.robot import action as layout
 from mate_policies.contract import Contract
 from mate_policies.drivers.checks import check_context, check_options, check_rendering, check_robot
@@ -76,7 +76,7 @@ class ChunkDriver(Driver):
         """One action or a chunk of them. ``seed`` is for a policy that samples."""
         raise NotImplementedError
 
-    def take_seat(self, env: DriverContext, agent: str) -> None:
+    def attach(self, env: DriverContext, agent: str) -> None:
         if self.contract:
             check_context(self.contract, env, agent, self.allow)
         self.instruction = env.task.role(agent).instruction

@@ -16,7 +16,7 @@ from typing import Any
 from mate_envs.base.errors import InputError
 from mate_envs.base.files import user_path
 from mate_envs.drivers.interface import SENSING, Driver
-from mate_envs.observations.observer import Observation
+from mate_envs.observations.spaces import Observation
 from mate_policies.drivers.chunks import ChunkDriver
 
 #: ``package.module:name`` or ``path/to/file.py:name``.

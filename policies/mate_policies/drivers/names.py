@@ -4,7 +4,8 @@ from collections.abc import Collection
 from typing import Any
 
 from mate_envs.base.files import user_path
-from mate_envs.drivers.interface import BUILT_IN, DriverContext
+from mate_envs.drivers.interface import DriverContext
+from mate_envs.drivers.names import BUILT_IN
 from mate_policies.drivers import function
 from mate_policies.drivers.checkpoint import Checkpoint
 from mate_policies.drivers.checks import check_allowed

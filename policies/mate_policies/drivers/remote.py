@@ -13,7 +13,7 @@ from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
 from mate_envs.base.errors import InputError, MateError
-from mate_envs.observations.observer import Observation
+from mate_envs.observations.spaces import Observation
 from mate_policies.contract import Contract
 from mate_policies.drivers.chunks import ChunkDriver, by_dataset_key
 

@@ -7,7 +7,8 @@ from typing import Any
 from mate_envs.base.clock import ticks_per_step
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.options import plain, whole_number
-from mate_envs.drivers.interface import SENSING, Driver, resolve_driver
+from mate_envs.drivers.interface import SENSING, Driver
+from mate_envs.drivers.names import resolve_driver
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.view import driven_by_caller
 from mate_envs.observations.config import OBS_MODES, image_shape

@@ -16,9 +16,9 @@ from mate_envs.base.errors import MateError
 from mate_envs.base.seeds import EVALUATION_SEEDS
 from mate_envs.control.walkers.finding import name_of
 from mate_envs.drivers.experts.style import SLOPPY
-from mate_envs.drivers.group import DriverGroup, rollout
+from mate_envs.drivers.group import DriverGroup
 from mate_envs.drivers.interface import SENSING
-from mate_envs.envs.parallel import TeamEnv
+from mate_envs.envs.parallel import TeamEnv, rollout
 from mate_envs.envs.view import ALL
 from mate_envs.observations.config import OBS_MODES
 from mate_envs.rendering.kinds import rendering

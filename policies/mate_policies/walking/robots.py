@@ -13,7 +13,7 @@ from mate_envs.control.gait import leg_pose
 from mate_envs.control.walkers.own_state import SEEN_ARM_JOINTS
 from mate_envs.robot import g1, readings
 from mate_envs.scene.lone_robot import lone_robot
-from mate_envs.sim.simulation import BLOW_UPS
+from mate_envs.sim.mujoco_physics import BLOW_UPS
 from mate_policies.walking.rows import Dice, turned
 from mate_policies.walking.settings import Settings
 

@@ -140,7 +140,7 @@ def test_the_receiver_waits_for_a_late_sender_and_can_see_its_cue():
     def watched(me):
         for _ in expert.receiver(me):
             if me.action[:3].any() and me.world.milestone[0] == 2 and not seen:
-                seen.append(env.observer.renderer().pixels_of("robot_1/head", (168, 224), "bottle"))
+                seen.append(env.renderer().pixels_of("robot_1/head", (168, 224), "bottle"))
             yield
 
     env, seen = mate_envs.parallel_env("BottleRelay"), []

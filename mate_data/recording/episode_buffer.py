@@ -1,0 +1,159 @@
+"""Collects the states and actions of one simulated episode while it runs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mate_data.episode.events import find_events
+from mate_data.episode.joint_episode import JointEpisode, Scene
+from mate_data.episode.provenance import actions_sha256, source_provenance
+from mate_envs.base.arrays import Array
+from mate_envs.base.clock import TICK_HZ
+from mate_envs.control.walkers.finding import name_of
+from mate_envs.drivers.interface import DriverDescription
+from mate_envs.envs.sub_env import SubEnv
+from mate_envs.robot.menagerie import MODEL_FILE, MODEL_SHA256
+from mate_envs.sim.simulation import Simulation, Snapshot
+
+
+class _State(NamedTuple):
+    """What is stored of the scene at one tick."""
+
+    qpos: Array
+    qvel: Array
+    object_poses: Array
+    contacts: Array
+    holds: Array
+    milestone: Array
+
+
+class EpisodeBuffer:
+    """One episode so far. It begins with the environment's present state.
+
+    Args:
+        env: The environment.
+        episode_id: The episode's id.
+        drivers: The provenance's entry for each robot.
+    """
+
+    def __init__(self, env: SubEnv, episode_id: str, drivers: dict[str, DriverDescription]) -> None:
+        self._env = env
+        self._id = episode_id
+        self._provenance = source_provenance(env, episode_id, drivers)
+        self._scene = _scene_of(env.simulation)
+
+        index = env.simulation.index
+        self._objects = (*index.movable, *index.marks)
+        positions = index.addresses("position", self._objects)
+        quats = index.addresses("quat", self._objects)
+        self._pose_addresses = np.hstack([positions, quats])
+        self._firsts = index.contacts.numbers([first for first, _ in index.contacts.pairs])
+        self._seconds = index.contacts.numbers([second for _, second in index.contacts.pairs])
+
+        self._states: list[_State] = []
+        self._observations: list[dict[str, Array]] = []
+        self._snapshots: list[Snapshot] = []
+        self._actions: list[Array] = []
+        self._intended: list[Array] = []
+        self._rewards: list[float] = []
+        self._add_state()
+
+    @property
+    def ticks(self) -> int:
+        """How many ticks it holds."""
+        return len(self._rewards)
+
+    def add_tick(self, actions: Array, intended: Array, reward: float) -> None:
+        """Add a tick's `actions`, `intended` actions and `reward`, and the state after it."""
+        self._actions.append(actions.copy())
+        self._intended.append(intended.copy())
+        self._rewards.append(reward)
+        self._add_state()
+
+    def _add_state(self) -> None:
+        simulation = self._env.simulation
+        world = simulation.world
+        state = _State(
+            qpos=world.qpos[0].astype(np.float32),
+            qvel=world.qvel[0].astype(np.float32),
+            object_poses=world.state[0].take(self._pose_addresses).astype(np.float32),
+            contacts=world.arrays.touching[0, self._firsts, self._seconds],
+            holds=world.holds[0],
+            milestone=np.array(world.milestone[0], np.int16),
+        )
+        self._states.append(state)
+        vectors = self._env.observer.vectors()
+        self._observations.append(
+            {key: rows[simulation.env].copy() for key, rows in vectors.items()}
+        )
+        if self.ticks % TICK_HZ == 0:
+            self._snapshots.append({"row": np.array(self.ticks), **simulation.snapshot()})
+
+    def episode(self, success: bool, failure: str, terminated: bool) -> JointEpisode:
+        """Finish the episode.
+
+        Args:
+            success: Whether the task was done.
+            failure: Why not, or an empty string.
+            terminated: Whether the task's rules ended it.
+
+        Returns:
+            The episode.
+        """
+        index = self._env.simulation.index
+        states = _State(*(np.array(column) for column in zip(*self._states, strict=True)))
+        vectors = _stacked(self._observations)
+        observations = {}
+        for agent, robot in index.robots.items():
+            observations[agent] = {key: values[:, robot] for key, values in vectors.items()}
+        actions = self._by_robot(self._actions)
+        intended = self._by_robot(self._intended)
+        provenance = self._provenance.copy()
+        provenance["actions_sha256"] = actions_sha256(actions, intended)
+        milestone_names = [rule.name for rule in self._env.task.milestones]
+        events = find_events(
+            index, states.contacts, states.holds, states.milestone, milestone_names
+        )
+        walker = self._env.walker
+        is_users_walker = name_of(walker.sha256) == walker.sha256
+        return JointEpisode(
+            id=self._id,
+            task=self._env.entry.id,
+            success=success,
+            failure=failure,
+            terminated=terminated,
+            rewards=np.array(self._rewards, np.float32),
+            milestones=states.milestone,
+            actions=actions,
+            intended_actions=intended,
+            observations=observations,
+            events=events,
+            provenance=provenance,
+            scene=self._scene,
+            qpos=states.qpos,
+            qvel=states.qvel,
+            objects={name: states.object_poses[:, i] for i, name in enumerate(self._objects)},
+            snapshots=_stacked(self._snapshots),
+            walker=walker.content if is_users_walker else b"",
+        )
+
+    def _by_robot(self, per_tick: list[Array]) -> dict[str, Array]:
+        values = np.array(per_tick)
+        return {
+            agent: values[:, robot] for agent, robot in self._env.simulation.index.robots.items()
+        }
+
+
+def _stacked(moments: list[dict[str, Array]]) -> dict[str, Array]:
+    return {name: np.array([moment[name] for moment in moments]) for name in moments[0]}
+
+
+def _scene_of(simulation: Simulation) -> Scene:
+    model = simulation.model
+    return Scene(
+        mjcf=simulation.mjcf,
+        assets={f"unitree_g1/{MODEL_FILE}": MODEL_SHA256},
+        joint_names=[model.joint(joint).name for joint in range(model.njnt)],
+        qpos_addresses=model.jnt_qposadr.tolist(),
+        qvel_addresses=model.jnt_dofadr.tolist(),
+    )

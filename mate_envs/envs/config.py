@@ -1,0 +1,146 @@
+"""An environment's options, checked in one place."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+from mate_envs.base.clock import TICK_HZ, ticks_per_step
+from mate_envs.base.errors import unknown
+from mate_envs.base.json_types import JsonObject
+from mate_envs.base.options import flag, plain, whole_number
+from mate_envs.control.walkers.finding import SHIPPED, find_walker, name_of
+from mate_envs.observations.config import DEFAULT_IMAGE_WIDTH, observation_configs
+from mate_envs.robot.actions import STANDARD, action_layout
+from mate_envs.robot.hardware import Hardware
+from mate_envs.scene.build import build_mjcf
+from mate_envs.scene.compiled import CompiledScene
+from mate_envs.scene.randomization import MAX_LEVEL, Randomization, sample_randomization
+from mate_envs.sim.batch import SimulationConfig
+from mate_envs.sim.progress import REWARD_MODES
+from mate_envs.tasks.registry import Entry, find_task
+
+RENDER_MODES = ["rgb_array", "human"]
+_MOST_STEPS = 10**9
+
+#: The options that every task takes, with their defaults. The docs describe each.
+DEFAULTS: Mapping[str, object] = {
+    "obs_mode": "state",
+    "cameras": None,
+    "image_size": DEFAULT_IMAGE_WIDTH,
+    "depth": False,
+    "image_every": 1,
+    "fine_images": False,
+    "control_hz": TICK_HZ,
+    "render_mode": None,
+    "max_cycles": None,
+    "reward_mode": "sparse",
+    "randomize": 0,
+    "partner_look": "robot",
+    "walker": SHIPPED,
+    "locked_waist": False,
+    "torque_limits": "menagerie",
+    "action_mode": STANDARD.mode,
+}
+
+
+def check_option_names(entry: Entry, names: Iterable[str], *others: str) -> None:
+    """Refuse an option that neither the environment nor the task has.
+
+    Args:
+        entry: The task.
+        names: The options that were given.
+        *others: Options that the caller takes itself. They are only suggested.
+    """
+    known = [*DEFAULTS, *entry.defaults]
+    for name in sorted(names):
+        if name not in known:
+            raise unknown("option", name, [*others, *known])
+
+
+class EnvConfig:
+    """A task with its options. All environments of a batch share one.
+
+    Args:
+        task: The task's name.
+        options: Some of `DEFAULTS`, and of the task's own arguments.
+
+    Attributes:
+        entry: The registered task.
+        task: Its declaration, with these options.
+        options: The given options, from which the same environment can be made elsewhere.
+        task_options: All of the task's own arguments.
+        env_options: The other options that decide what happens in an episode.
+    """
+
+    def __init__(self, task: str, options: Mapping[str, object]) -> None:
+        self.entry = find_task(task)
+        check_option_names(self.entry, options)
+        self.options = {name: plain(value) for name, value in options.items()}
+        task_options = {name: value for name, value in options.items() if name not in DEFAULTS}
+        self.task_options: JsonObject = plain(self.entry.defaults | task_options)
+        self.task = self.entry.task(task_options)
+
+        chosen = {**DEFAULTS, **self.options}
+        self._read_dynamics(chosen)
+        self._read_images(chosen)
+        self._read_timing(chosen)
+
+    def _read_dynamics(self, chosen: Mapping[str, object]) -> None:
+        reward_mode = chosen["reward_mode"]
+        if reward_mode not in REWARD_MODES:
+            raise unknown("reward_mode", reward_mode, REWARD_MODES)
+        self.randomize = whole_number("randomize", chosen["randomize"], 0, MAX_LEVEL)
+        locked_waist = flag("locked_waist", chosen["locked_waist"])
+        self.hardware = Hardware(locked_waist, str(chosen["torque_limits"]))
+        layout = action_layout(chosen["action_mode"])
+        walker = find_walker(chosen["walker"])
+        self.simulation = SimulationConfig(self.task, walker, layout, reward_mode == "dense")
+
+        # An episode's id follows from these options. So an option that is newer than the episode
+        # format is left out while it has its default.
+        self.env_options: JsonObject = {
+            "reward_mode": str(reward_mode),
+            "randomize": self.randomize,
+        }
+        self.env_options |= self.hardware.changed_options()
+        if layout is not STANDARD:
+            self.env_options["action_mode"] = layout.mode
+        walker_name = name_of(walker.sha256)
+        if walker_name == SHIPPED:
+            self.options.pop("walker", None)
+        else:
+            self.env_options["walker"] = walker_name
+            self.options["walker"] = walker  # its file may change, or be missing elsewhere
+
+    def _read_images(self, chosen: Mapping[str, object]) -> None:
+        self.observation_config = observation_configs(
+            self.task.cameras,
+            chosen["obs_mode"],
+            chosen["cameras"],
+            chosen["image_size"],
+            chosen["depth"],
+            chosen["partner_look"],
+        )
+        self.image_every = whole_number("image_every", chosen["image_every"], 1, _MOST_STEPS)
+        self.fine_images = flag("fine_images", chosen["fine_images"])
+        render_mode = chosen["render_mode"]
+        if render_mode is not None and render_mode not in RENDER_MODES:
+            raise unknown("render_mode", render_mode, RENDER_MODES)
+        self.render_mode = None if render_mode is None else str(render_mode)
+
+    def _read_timing(self, chosen: Mapping[str, object]) -> None:
+        self.ticks_per_step = ticks_per_step(chosen["control_hz"])
+        self.control_hz = TICK_HZ // self.ticks_per_step
+        if chosen["max_cycles"] is None:
+            self.max_cycles = math.ceil(self.task.time_limit_s * self.control_hz)
+        else:
+            self.max_cycles = whole_number("max_cycles", chosen["max_cycles"], 1, _MOST_STEPS)
+
+    def sample_randomization(self, seed: int) -> Randomization:
+        """Returns what an episode's `seed` samples at the level `randomize`."""
+        return sample_randomization(self.randomize, seed, self.task.agents, self.task.props)
+
+    def compile_scene(self, randomization: Randomization) -> CompiledScene:
+        """Returns the task's scene, built with the sampled values in `randomization`."""
+        gains = (self.simulation.walker.kp, self.simulation.walker.kd)
+        mjcf = build_mjcf(self.task.agents, self.task.props, randomization, gains, self.hardware)
+        return CompiledScene(mjcf, randomization)

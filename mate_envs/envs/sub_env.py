@@ -1,0 +1,370 @@
+"""One environment of a batch: its episodes, partners, observations and snapshots.
+
+The PettingZoo, Gymnasium and vector environments are thin layers over this.
+"""
+
+import copy
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Protocol, TypedDict
+
+import numpy as np
+from gymnasium import spaces
+
+from mate_envs.base.arrays import Array
+from mate_envs.base.errors import InputError
+from mate_envs.base.json_types import JsonObject
+from mate_envs.base.options import whole_number
+from mate_envs.drivers.group import DriverGroup
+from mate_envs.drivers.interface import Driver
+from mate_envs.envs.config import EnvConfig
+from mate_envs.envs.edits import applied_forces, apply_forces
+from mate_envs.envs.held_images import HeldImages
+from mate_envs.envs.snapshot import EnvSnapshot
+from mate_envs.envs.warm_start import play_until
+from mate_envs.observations.config import ObservationConfig
+from mate_envs.observations.observer import Observer, images
+from mate_envs.observations.spaces import (
+    PRIVILEGED_KEY,
+    Observation,
+    observation_space,
+    proprio_names,
+)
+from mate_envs.scene.randomization import Randomization
+from mate_envs.sim.history import History
+from mate_envs.sim.progress import TIME_LIMIT
+from mate_envs.sim.simulation import Simulation, Snapshot, new_batch
+
+if TYPE_CHECKING:  # it is slow to import, and many programs never render
+    from mate_envs.rendering.renderer import Renderer
+
+MAX_SEED = 2**64 - 1
+# Starts, randomisations and experts sample from other streams of the same seed.
+_NEXT_SEEDS_STREAM = 1
+_NP_RANDOM_STREAM = 5
+
+
+class Info(TypedDict):
+    """The `info` of a step.
+
+    Attributes:
+        is_success: Whether the last milestone is reached.
+        milestone: How many milestones are reached.
+        failure: The reason why the episode failed, or an empty string.
+    """
+
+    is_success: bool
+    milestone: int
+    failure: str
+
+
+class Listener(Protocol):
+    """Follows an environment at 50 Hz, whatever its `control_hz`. The recorder is one."""
+
+    def on_start(self) -> None:
+        """The state was reset or set."""
+
+    def before_step(self) -> None:
+        """A step is about to run. To refuse it, raise an `InputError`."""
+
+    def on_tick(self, actions: Array, intended: Array, reward: float) -> None:
+        """One tick has run.
+
+        Args:
+            actions: The executed actions, of shape (robots, action). Copy them to keep them.
+            intended: The same, without any noise that their drivers added.
+            reward: The tick's reward.
+        """
+
+
+class SubEnv:
+    """Runs episodes in one scene of a batch. `step_together` advances several of these.
+
+    Args:
+        config: The task and its options.
+        simulation: The scene.
+        observer: The observer of the scene's batch.
+
+    Attributes:
+        agents: The robots that act. There are none before the first reset and after an episode.
+        partners: The drivers of the robots that the caller does not drive.
+        listeners: Those who follow every tick.
+        episode_seed: The seed that reproduces the present episode's start, also when `reset` was
+            given none.
+        start_milestone: How many milestones the latest reset asked for.
+        starts: How many times the state has been reset or set.
+        restored: Whether this episode began with `set_state`, so that its seed does not reproduce
+            its start.
+        np_random: For wrappers, such as SuperSuit's. `reset` seeds it, and no episode uses it.
+    """
+
+    def __init__(self, config: EnvConfig, simulation: Simulation, observer: Observer) -> None:
+        self.config = config
+        self.entry = config.entry
+        self.task = config.task
+        self.task_options = config.task_options
+        self.env_options = config.env_options
+        self.layout = config.simulation.layout
+        self.walker = config.simulation.walker
+        self.walker_sha256 = self.walker.sha256
+        self.observation_config = config.observation_config
+        self.fine_images = config.fine_images
+        self.control_hz = config.control_hz
+        self.max_cycles = config.max_cycles
+        self.possible_agents = list(config.task.agents)
+
+        self.simulation = simulation
+        self.observer = observer
+        self.history = History(simulation)
+        self.takes_snapshots = True
+        self.listeners: list[Listener] = []
+        self._held_images = HeldImages(simulation, observer)
+
+        self.agents: list[str] = []
+        self.episode_seed = 0
+        self.start_milestone = 0
+        self.starts = 0
+        self.restored = False
+        self.warm_start: Mapping[str, object] = {}
+        self.np_random = np.random.default_rng()
+        self._seeds = np.random.default_rng()
+        self._first_tick = 0
+        self._experts: Mapping[str, Driver] = {}
+        self.partners = DriverGroup(self, [], "expert")
+        simulation.reset(self.episode_seed)
+
+    def prepare_start(self, seed: object, milestone: object = 0) -> None:
+        """The first half of a reset: sample the scene and its start. Then call `start_episode`.
+
+        Args:
+            seed: The episode's seed, or None for the next of this environment's own.
+            milestone: The experts play until this many milestones are reached.
+        """
+        last_milestone = len(self.task.milestones) - 1
+        self.start_milestone = whole_number("milestone", milestone, 0, last_milestone)
+        self._choose_seed(seed)
+        self.agents = []
+        self.warm_start = {}
+        self.load_scene(self.config.sample_randomization(self.episode_seed))
+        self.simulation.reset(self.episode_seed)
+        self._first_tick = 0
+        self.simulation.check_start()
+        if self.start_milestone:
+            self._play_to_start_milestone()
+
+    def _choose_seed(self, seed: object) -> None:
+        if seed is None:
+            self.episode_seed = int(self._seeds.integers(2**32))
+            return
+        self.episode_seed = whole_number("seed", seed, 0, MAX_SEED)
+        self._seeds = np.random.default_rng([self.episode_seed, _NEXT_SEEDS_STREAM])
+        self.np_random = np.random.default_rng([self.episode_seed, _NP_RANDOM_STREAM])
+
+    def load_scene(self, randomization: Randomization) -> None:
+        """Compile the scene with that `randomization`, unless it is the present one."""
+        if randomization != self.simulation.randomization:
+            scene = self.config.compile_scene(randomization)
+            self.simulation.batch.load(self.simulation.env, scene)
+
+    def _play_to_start_milestone(self) -> None:
+        # In a batch of its own, since a tick of a large batch costs more.
+        simulation = new_batch(self.config.simulation, self.simulation.scene)[0]
+        alone = SubEnv(self.config, simulation, Observer(simulation.batch, self.observer.renderers))
+        alone.episode_seed = self.episode_seed
+        self.warm_start = play_until(alone, self.start_milestone)
+        self.simulation.restore(simulation.snapshot())
+        self._first_tick = self.simulation.tick
+
+    def start_episode(self) -> None:
+        """The second half of a reset: tell the listeners and the partners."""
+        self._held_images.hold(None)
+        self._announce(self.possible_agents, restored=False)
+        self.partners.reset()
+
+    def start_from(self, randomization: Randomization, snapshot: Snapshot, seed: int) -> None:
+        """Begin an episode where a stored one began.
+
+        Args:
+            randomization: What was sampled for its scene.
+            snapshot: Its first snapshot.
+            seed: Its seed.
+        """
+        self.load_scene(randomization)
+        self.simulation.restore(snapshot)
+        self.episode_seed = seed
+        self.warm_start = {}
+        self._first_tick = self.simulation.tick
+        self._held_images.hold(None)
+        self._announce(self.possible_agents, restored=True)
+
+    def adopt_written_state(self) -> None:
+        """Take up what the user has written to `data`. The seed does not reproduce that state."""
+        self.simulation.sense()
+        self.restored = True
+
+    def _announce(self, agents: list[str], restored: bool) -> None:
+        self.agents = list(agents)
+        self.starts += 1
+        self.restored = restored
+        self._experts = {}
+        self.history.on_start()
+        for listener in self.listeners:
+            listener.on_start()
+
+    def after_tick(self, actions: Array, intended: Array, reward: float) -> None:
+        """End the episode if it is over, and pass on the `actions`, `intended` and `reward`."""
+        if self.simulation.ended or self._is_out_of_time:
+            self.agents = []
+        self.history.on_tick(actions)
+        for listener in self.listeners:
+            listener.on_tick(actions, intended, reward)
+
+    @property
+    def _is_out_of_time(self) -> bool:
+        ticks = self.simulation.tick - self._first_tick
+        return ticks >= self.max_cycles * self.config.ticks_per_step
+
+    @property
+    def terminated(self) -> bool:
+        """Whether the task has succeeded or failed."""
+        return self.simulation.ended
+
+    @property
+    def truncated(self) -> bool:
+        """Whether the time limit has ended the episode."""
+        return self._is_out_of_time and not self.terminated
+
+    def info(self) -> Info:
+        """Returns how the episode stands."""
+        return {
+            "is_success": self.simulation.succeeded,
+            "milestone": self.simulation.milestone,
+            "failure": TIME_LIMIT if self.truncated else self.simulation.failure,
+        }
+
+    def new_action_spaces(self) -> dict[str, spaces.Box]:
+        """Returns a new action space for each robot."""
+        return {agent: self.layout.box() for agent in self.possible_agents}
+
+    def new_observation_spaces(self) -> dict[str, spaces.Dict]:
+        """Returns a new observation space for each robot."""
+        return {
+            agent: observation_space(
+                config, len(self.observer.privileged.names[agent]), self.layout
+            )
+            for agent, config in self.observation_config.items()
+        }
+
+    def observation_names(self, agent: str) -> dict[str, tuple[str, ...]]:
+        """Name the entries of the vectors that a robot can observe.
+
+        Args:
+            agent: The robot.
+
+        Returns:
+            The names, by the observation's key, such as `agent_pos`.
+        """
+        self.task.role(agent)  # refuses an unknown robot
+        return {**proprio_names(self.layout), PRIVILEGED_KEY: self.observer.privileged.names[agent]}
+
+    def observation(self, agent: str, config: ObservationConfig) -> Observation:
+        """Returns what a driver of the robot `agent` observes now, with its own `config`."""
+        observation = self.observer.vectors_of(self.simulation.env, agent, config)
+        if config.cameras:
+            observation |= images(self.renderer(), agent, config)
+        return observation
+
+    def observe(self, agents: list[str]) -> dict[str, Observation]:
+        """Returns the observations that a step gives the caller, for the robots `agents`."""
+        observations = {}
+        for agent in agents:
+            config = self.observation_config[agent]
+            observations[agent] = self.observer.vectors_of(self.simulation.env, agent, config)
+        for agent, its_images in self.observe_images(agents).items():
+            observations[agent] |= its_images
+        return observations
+
+    def observe_images(self, agents: list[str]) -> dict[str, Observation]:
+        """Returns the images that a step gives the caller, for those `agents` that have cameras."""
+        configs = self.observation_config
+        seeing = [agent for agent in agents if configs[agent].cameras]
+        if not seeing:
+            return {}
+        ticks_per_image = self.config.image_every * self.config.ticks_per_step
+        if not self.agents or (self.simulation.tick - self._first_tick) % ticks_per_image == 0:
+            self._held_images.hold(None)
+        return {agent: self._held_images.images(agent, configs[agent]) for agent in seeing}
+
+    def renderer(self) -> "Renderer":
+        """Returns the batch's renderer, posed as this scene is now."""
+        return self.observer.renderer(self.simulation)
+
+    def include_in_snapshots(self, experts: Mapping[str, Driver]) -> None:
+        """Have this episode's snapshots hold the memory of the caller's `experts`, by robot.
+
+        After `set_state`, any expert of that robot then goes on from there.
+        """
+        self._experts = experts
+
+    def _identity(self) -> tuple[str, JsonObject]:
+        return self.entry.id, self.task_options | self.env_options
+
+    def get_state(self) -> EnvSnapshot:
+        """Returns a picklable snapshot, to which `set_state` returns.
+
+        It holds the physics, the controller, the task's progress, delays, applied forces, repeated
+        images, random generators and the partners' memory.
+        """
+        experts = {agent: expert.get_state() for agent, expert in self._experts.items()}
+        return {
+            "task": self._identity(),
+            "randomization": self.simulation.randomization,
+            "simulation": self.simulation.snapshot(),
+            "forces": applied_forces(self.simulation.data),
+            "agents": list(self.agents),
+            "episode_seed": self.episode_seed,
+            "start_milestone": self.start_milestone,
+            "first_tick": self._first_tick,
+            "seeds": copy.deepcopy(self._seeds),
+            "np_random": copy.deepcopy(self.np_random),
+            "held_pose": copy.deepcopy(self._held_images.pose),
+            "partners": self.partners.get_state(),
+            "experts": {**self.warm_start, **experts},
+        }
+
+    def check_state(self, state: EnvSnapshot) -> None:
+        """Raise an `InputError` unless `state` is a snapshot that `set_state` takes."""
+        task_id, options = self._identity()
+        is_snapshot = isinstance(state, Mapping) and state.keys() >= EnvSnapshot.__required_keys__
+        if not is_snapshot or state["task"] != (task_id, options):
+            raise InputError(
+                f"set_state needs what get_state returned in {task_id} with the options {options}, "
+                "in this version of MATE."
+            )
+        partners = self.partners.drivers.keys()
+        if partners and state["partners"].drivers.keys() != partners:
+            own = next(agent for agent in self.possible_agents if agent not in partners)
+            raise InputError(
+                f"set_state needs what get_state returned in an environment with agent={own!r}."
+            )
+
+    def set_state(self, state: EnvSnapshot) -> None:
+        """Return to a snapshot.
+
+        Args:
+            state: What `get_state` returned, here or in another environment with the same task and
+                options.
+        """
+        self.check_state(state)
+        self.load_scene(state["randomization"])
+        self.simulation.restore(state["simulation"])
+        apply_forces(self.simulation.data, state["forces"])
+        self.episode_seed = state["episode_seed"]
+        self.start_milestone = state["start_milestone"]
+        self._first_tick = state["first_tick"]
+        self._seeds = copy.deepcopy(state["seeds"])
+        self.np_random = copy.deepcopy(state["np_random"])
+        self._held_images.hold(state["held_pose"])
+        self.warm_start = dict(state["experts"])
+        self._announce(state["agents"], restored=True)
+        if self.partners.drivers:
+            self.partners.set_state(state["partners"])

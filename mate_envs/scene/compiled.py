@@ -1,0 +1,40 @@
+"""A scene that is ready to simulate."""
+
+import mujoco
+
+from mate_envs.base.clock import TICK_HZ
+from mate_envs.base.options import whole_number
+from mate_envs.scene.build import SUBSTEPS
+from mate_envs.scene.index import SceneIndex
+from mate_envs.scene.randomization import Randomization
+
+
+class CompiledScene:
+    """An MJCF text, its model and index, and the part of a randomisation that MJCF cannot hold.
+
+    It has no state, so several simulations may share one.
+
+    Args:
+        mjcf: The scene, from `build_mjcf` or from a stored episode.
+        randomization: What was sampled for it.
+
+    Attributes:
+        action_delay_ticks: How long an action takes to reach the controller.
+        motor_delay_substeps: How long a command takes to reach the motors.
+        sensor_noise: The noise on the robots' readings, or None.
+    """
+
+    def __init__(self, mjcf: str, randomization: Randomization | None = None) -> None:
+        self.mjcf = mjcf
+        self.randomization: Randomization = randomization or {}
+        self.model = mujoco.MjModel.from_xml_string(mjcf)
+        self.index = SceneIndex(self.model)
+        self.sensor_noise = self.randomization.get("sensor_noise")
+        self.action_delay_ticks = 0
+        self.motor_delay_substeps = 0
+        latency = self.randomization.get("latency")
+        if latency:  # it may come from a file, so its size is checked
+            ticks = latency.get("action_ticks", 0)
+            substeps = latency.get("motor_substeps", 0)
+            self.action_delay_ticks = whole_number("action_ticks", ticks, 0, TICK_HZ)
+            self.motor_delay_substeps = whole_number("motor_substeps", substeps, 0, SUBSTEPS - 1)
