@@ -1,35 +1,47 @@
-"""What a variant must pass. Each check gives a value and a limit, which go into the variant's provenance."""
+"""What a variant must pass. Each check's value and limit go into the variant's provenance."""
 
 from itertools import permutations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
 
-from mate_data.augment.reference import GAP_ROWS, Reference
+from mate_data.augment.reference import GAP_TICKS, Reference
 from mate_data.augment.shifts import LEAST_SHIFT_M, Shifts, start_of
 from mate_data.episode.joint_episode import JointEpisode
+from mate_data.episode.provenance_types import CheckRecord
 from mate_data.episode.spans import event_spans
 from mate_envs.base.arrays import wrap_angle
 from mate_envs.base.clock import TICK_HZ, TICK_S
 from mate_envs.base.pose import Pose
-from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_envs.sim.simulation import Simulation
-from mate_envs.sim.task import Task
+from mate_envs.sim.task import Start, Task
 
+MAX_START_OVERLAP_M = 0.005
+#: In metres or radians.
+MAX_OUTSIDE_START_RANGE = 0.001
 MAX_PENETRATION_M = 0.01
-MAX_FORCE_N = 340.0  # a robot's weight
+#: A robot's weight.
+MAX_FORCE_N = 340.0
 MAX_ROUGHNESS = 1.5
-_STEP_RAD, _JERK_RAD_S3 = (
-    0.06,
-    100.0,
-)  # a source that is smoother than these does not tighten the limits
-_LASTING_ROWS = 15
+#: A source that is smoother than these does not tighten the limits.
+_SMOOTH_STEP_RAD = 0.06
+_SMOOTH_JERK_RAD_S3 = 100.0
+_JERK_EVERY_TICKS = 2
+#: A shorter grasp or contact does not count in the sequence.
+_LASTING_TICKS = 15
 
 
 class Check(NamedTuple):
-    """Passed if ``value`` is at most ``limit``, or with ``at_least``, no less."""
+    """One measured value and its limit.
+
+    Attributes:
+        name: Such as `"contact.force_n"`.
+        value: What was measured.
+        limit: The largest value that passes.
+        at_least: Whether `limit` is the smallest value that passes instead.
+    """
 
     name: str
     value: float
@@ -38,130 +50,168 @@ class Check(NamedTuple):
 
     @property
     def passed(self) -> bool:
+        """Whether the value is within the limit."""
         return self.value >= self.limit if self.at_least else self.value <= self.limit
 
-    def record(self) -> dict[str, Any]:
-        bound = "min" if self.at_least else "max"
+    def record(self) -> CheckRecord:
+        """Returns its entry in the provenance's `validation`."""
         return {
-            "value": round(float(self.value), 6) + 0.0,
+            "value": round(float(self.value), 6) or 0.0,  # never -0.0
             "limit": self.limit,
-            "bound": bound,
+            "bound": "min" if self.at_least else "max",
             "passed": bool(self.passed),
         }
+
+
+def _outside_range(start: Start, pose: Pose) -> float:
+    """How far a pose is outside a start range, in metres or radians. It is negative inside."""
+    x, y, yaw = start.origin.error_to(pose)
+    middle_yaw = np.radians(np.mean(start.yaw_deg))
+    yaw = middle_yaw + wrap_angle(yaw - middle_yaw)
+    values = np.array([x, y, yaw])
+    low, high = np.array([start.x, start.y, np.radians(start.yaw_deg)]).T
+    return float(np.maximum(low - values, values - high).max())
 
 
 def geometry(
     reference: Reference, task: Task, shifts: Shifts, simulation: Simulation
 ) -> list[Check]:
-    """The start is one that the task could have drawn, has no overlap, and differs enough from the source's."""
-    outside = [0.0]
+    """Check that a shifted start has no overlap, is one of the task's, and is new enough.
+
+    Args:
+        reference: The source.
+        task: Its task.
+        shifts: How the scene's things are moved.
+        simulation: The scene at the shifted start.
+
+    Returns:
+        The three checks.
+    """
+    overlap_m = -simulation.data.contact.dist.min(initial=0)
+    outside = 0.0
     for name, shift in shifts.items():
-        start, pose = task.starts[name], shift.poses(np.array(start_of(reference, name)))
-        x, y, yaw = start.origin.error_to(Pose(*pose))
-        middle = np.radians(np.mean(start.yaw_deg))
-        for value, (low, high) in (
-            (x, start.x),
-            (y, start.y),
-            (middle + wrap_angle(yaw - middle), np.radians(start.yaw_deg)),
-        ):
-            outside.append(max(low - value, value - high))
-    things = [name for name in shifts if name not in reference.agents] or shifts
+        pose = shift.poses(np.array(start_of(reference, name)))
+        outside = max(outside, _outside_range(task.starts[name], Pose(*pose)))
+    # The robots' shifts count only where nothing else can be moved.
+    things = [name for name in shifts if name not in reference.agents] or list(shifts)
     shift_m = max(shifts[name].distance_m for name in things)
     return [
-        Check("geometry.start_overlap_m", -simulation.data.contact.dist.min(initial=0), 0.005),
-        Check("geometry.outside_start_range", max(outside), 0.001),
+        Check("geometry.start_overlap_m", overlap_m, MAX_START_OVERLAP_M),
+        Check("geometry.outside_start_range", outside, MAX_OUTSIDE_START_RANGE),
         Check("geometry.shift_m", shift_m, LEAST_SHIFT_M, at_least=True),
     ]
 
 
-def _arm_steps_rad(episode: JointEpisode) -> float:
-    return max(
-        np.abs(np.diff(rows[:, layout.ARMS], axis=0)).max(initial=0)
-        for rows in episode.intended_actions.values()
-    )
+def _largest_arm_step_rad(episode: JointEpisode) -> float:
+    arms = episode.layout.arms
+    steps = [np.diff(actions[:, arms], axis=0) for actions in episode.intended_actions.values()]
+    return np.abs(steps).max(initial=0)
 
 
-def _arm_jerk(episode: JointEpisode) -> float:
+def _arm_jerk_rad_s3(episode: JointEpisode) -> float:
     """The root mean square over the measured arm joints, of the robot for which it is largest."""
-    angles = [
-        each["joint_pos"][::2, g1.ARMS].astype(float) for each in episode.observations.values()
-    ]
-    return (
-        max(np.sqrt(np.mean(np.diff(rows, 3, axis=0) ** 2)) for rows in angles) / (2 * TICK_S) ** 3
-    )
+    largest = 0.0
+    for observations in episode.observations.values():
+        angles = observations["joint_pos"][::_JERK_EVERY_TICKS, g1.ARMS].astype(float)
+        third_differences = np.diff(angles, 3, axis=0)
+        largest = np.maximum(largest, np.sqrt(np.mean(third_differences**2)))
+    return largest / (_JERK_EVERY_TICKS * TICK_S) ** 3
 
 
 def smoothness(source: JointEpisode, variant: JointEpisode) -> list[Check]:
-    """As ratios to the source, since people move less evenly than scripts."""
+    """Check the arms of `variant` relative to `source`: people move less evenly than scripts."""
+    source_step = max(_largest_arm_step_rad(source), _SMOOTH_STEP_RAD)
+    source_jerk = max(_arm_jerk_rad_s3(source), _SMOOTH_JERK_RAD_S3)
     return [
-        Check(
-            "smoothness.arm_step",
-            _arm_steps_rad(variant) / max(_arm_steps_rad(source), _STEP_RAD),
-            MAX_ROUGHNESS,
-        ),
-        Check(
-            "smoothness.arm_jerk",
-            _arm_jerk(variant) / max(_arm_jerk(source), _JERK_RAD_S3),
-            MAX_ROUGHNESS,
-        ),
+        Check("smoothness.arm_step", _largest_arm_step_rad(variant) / source_step, MAX_ROUGHNESS),
+        Check("smoothness.arm_jerk", _arm_jerk_rad_s3(variant) / source_jerk, MAX_ROUGHNESS),
     ]
 
 
 class ContactProbe:
-    """The worst contact of a run. The floor is left out: the feet strike it harder than anything else may be struck."""
+    """Finds the worst contact of a run, if it is called in each tick.
+
+    The floor is left out: the feet strike it harder than anything else may be struck.
+
+    Args:
+        simulation: The scene to watch.
+    """
 
     def __init__(self, simulation: Simulation) -> None:
         self._data = simulation.data
-        self._solid = simulation.model.geom_type != mujoco.mjtGeom.mjGEOM_PLANE.value
-        self._penetration_m = self._force_n = 0.0
+        self._is_plane = simulation.model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE.value
+        self._penetration_m = 0.0
+        self._force_n = 0.0
 
     def __call__(self) -> None:
+        """Look at the present contacts."""
         contacts = self._data.contact
-        counted = self._solid[contacts.geom[:, 0]] & (
-            contacts.efc_address >= 0
-        )  # a plane always comes first
+        is_on_floor = self._is_plane[contacts.geom[:, 0]]  # a plane always comes first
+        is_active = contacts.efc_address >= 0
+        counted = is_active & ~is_on_floor
         if counted.any():
+            normal_forces = self._data.efc_force[contacts.efc_address[counted]]
             self._penetration_m = max(self._penetration_m, -contacts.dist[counted].min())
-            self._force_n = max(
-                self._force_n, self._data.efc_force[contacts.efc_address[counted]].max()
-            )
+            self._force_n = max(self._force_n, normal_forces.max())
 
     def checks(self) -> list[Check]:
+        """Returns the checks of the deepest penetration and the largest force so far."""
         return [
             Check("contact.penetration_m", self._penetration_m, MAX_PENETRATION_M),
             Check("contact.force_n", self._force_n, MAX_FORCE_N),
         ]
 
 
-def _moments(episode: JointEpisode) -> dict[tuple[Any, ...], int]:
-    """The row of each robot's first, second, ... lasting grasp of each prop, and of its release."""
-    moments: dict[tuple[Any, ...], int] = {}
-    for (kind, agent, prop), spans in event_spans(episode, GAP_ROWS, _LASTING_ROWS).items():
-        for number, span in enumerate(spans if kind == "hold" else ()):
-            moments["grasp", agent, prop, number] = span.begin
-            moments["release", agent, prop, number] = min(span.end, len(episode))
-    return moments
+class _Moment(NamedTuple):
+    """A robot's first, second or later lasting grasp of a prop, or its release."""
+
+    kind: str
+    agent: str
+    prop: str
+    number: int
+
+
+def _moment_ticks(episode: JointEpisode) -> dict[_Moment, int]:
+    ticks = {}
+    for (kind, agent, prop), spans in event_spans(episode, GAP_TICKS, _LASTING_TICKS).items():
+        if kind != "hold":
+            continue
+        for number, span in enumerate(spans):
+            ticks[_Moment("grasp", agent, prop, number)] = span.begin
+            ticks[_Moment("release", agent, prop, number)] = min(span.end, len(episode))
+    return ticks
 
 
 def sequence(source: JointEpisode, variant: JointEpisode) -> list[Check]:
-    """The same grasps and releases in the same order, and no robot leaning on anything that it left alone before.
+    """Check that a variant has the source's grasps and releases, in the same order.
 
-    Two that were less than half a second apart may swap.
+    Two that were less than half a second apart may swap. No robot may lean on anything that it
+    left alone in the source.
+
+    Args:
+        source: The source.
+        variant: The variant.
+
+    Returns:
+        One check, which counts the differences.
     """
-    before, now = _moments(source), _moments(variant)
-    shared = [
-        moment for moment in before.keys() & now.keys() if before[moment] < len(source) - TICK_HZ
+    in_source = _moment_ticks(source)
+    in_variant = _moment_ticks(variant)
+    missing_or_new = in_source.keys() ^ in_variant.keys()
+
+    last_second = len(source) - TICK_HZ
+    shared = in_source.keys() & in_variant.keys()
+    ordered = [moment for moment in shared if in_source[moment] < last_second]
+    swaps = [
+        (first, second)
+        for first, second in permutations(ordered, 2)
+        if in_source[first] <= in_source[second] - GAP_TICKS
+        and in_variant[first] > in_variant[second]
     ]
-    swaps = sum(
-        before[a] <= before[b] - GAP_ROWS and now[a] > now[b] for a, b in permutations(shared, 2)
-    )
-    lasting = {
-        key for key in event_spans(variant, shortest=_LASTING_ROWS) if key[1] in variant.agents
-    }
-    return [
-        Check(
-            "contact.sequence_changes",
-            len(before.keys() ^ now.keys()) + swaps + len(lasting - event_spans(source).keys()),
-            0,
-        )
-    ]
+
+    lasting = event_spans(variant, shortest=_LASTING_TICKS)
+    of_robots = {interaction for interaction in lasting if interaction.first in variant.agents}
+    new_contacts = of_robots - event_spans(source).keys()
+
+    changes = len(missing_or_new) + len(swaps) + len(new_contacts)
+    return [Check("contact.sequence_changes", changes, 0)]

@@ -1,10 +1,9 @@
-"""Builds a dataset of the MATE paper's size and make-up: five tasks, 500 successes each, 36% of them sources."""
+"""Builds a dataset like the MATE paper's: five tasks, 500 successes each, 36% of them sources."""
 
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -15,71 +14,89 @@ from mate_data.recording.collect import Outcome, Setting, collect_each
 from mate_data.store.episode_store import EpisodeStore
 from mate_data.store.statistics import is_by_people
 from mate_envs.base.errors import MateError
+from mate_envs.base.json_types import Json
 from mate_envs.base.options import number, whole_number
 from mate_envs.base.seeds import MAX_TRAINING_SEED
 from mate_envs.control.walkers.finding import pinned
 from mate_envs.envs.parallel import TeamEnv
 
-TASKS = tuple(
-    f"mate_envs/{name}-v0"
-    for name in (
-        "BottleRelay",
-        "BottleHandoff",
-        "CokeInFridge",
-        "BottleIntoCart",
-        "PushHospitalBed",
-    )
+TASKS = (
+    "mate_envs/BottleRelay-v0",
+    "mate_envs/BottleHandoff-v0",
+    "mate_envs/CokeInFridge-v0",
+    "mate_envs/BottleIntoCart-v0",
+    "mate_envs/PushHospitalBed-v0",
 )
-EPISODES_PER_TASK, SOURCE_SHARE, MAX_SCALE = 500, 0.36, 100
-_SEEDS_PER_BUILD = 100_000
+EPISODES_PER_TASK = 500
+SOURCE_SHARE = 0.36
+MAX_SCALE = 100
 #: Each source's experts get a style from these ranges.
 STYLES = {"pace": (0.85, 1.15), "hesitation": (0, 1.5), "placement": (0, 0.02), "noise": (0, 0.02)}
+#: Keeps the random numbers of a style apart from the others of the same seed.
+_STYLE_STREAM = 4
+_SEEDS_PER_BUILD = 100_000
+#: The experts may fail as often as successes are wanted, and this many times more.
+_SPARE_FAILURES = 10
 
 
 @dataclass
 class Build:
-    """Sources by task and origin, the experts' failures, which are not stored, and the variants' yield."""
+    """What `build_dataset` did.
+
+    Attributes:
+        sources: The number of sources, by task and origin.
+        failures: The experts' failures, which are not stored, by kind.
+        variants: The yield of the variants.
+        missing: How many episodes were wanted and could not be made.
+    """
 
     sources: Counter[tuple[str, str]] = field(default_factory=Counter)
     failures: Counter[str] = field(default_factory=Counter)
     variants: Tally = field(default_factory=Tally)
-    #: Episodes that were wanted and could not be made.
     missing: int = 0
 
 
-def styled(task: str, options: Mapping[str, Any], seed: int) -> Setting:
-    rng = np.random.default_rng([seed, 4])
-    return Setting(
-        task,
-        options,
-        "expert:" + ",".join(f"{name}={rng.uniform(*span):.3f}" for name, span in STYLES.items()),
-    )
+def _styled_experts(seed: int) -> str:
+    """The name of a driver: the experts, in the style of this seed."""
+    rng = np.random.default_rng([seed, _STYLE_STREAM])
+    style = [f"{name}={rng.uniform(low, high):.3f}" for name, (low, high) in STYLES.items()]
+    return "expert:" + ",".join(style)
 
 
-def _by_people(store: EpisodeStore, task: str) -> list[str]:
-    sources = (
-        each for each in store.summaries().values() if each.task == task and can_be_source(each)
-    )
-    return [each.id for each in sources if is_by_people(each) and not on_evaluation_seed(each)]
+def _sources_by_people(store: EpisodeStore, task: str) -> list[str]:
+    return [
+        summary.id
+        for summary in store.summaries().values()
+        if summary.task == task
+        and can_be_source(summary)
+        and is_by_people(summary)
+        and not on_evaluation_seed(summary)
+    ]
 
 
-def _scripted(
+def _collect_successes(
     store: EpisodeStore,
     wanted: Counter[str],
-    options: Mapping[str, Any],
+    options: Mapping[str, object],
     first_seed: int,
     executor: Executor,
 ) -> Iterator[Outcome]:
-    """Run seed after seed until each task has that many successes."""
-    seeds, spare = {task: itertools.count(first_seed) for task in wanted}, wanted.total() + 10
-    while wanted := +wanted:
-        jobs = [(task, next(seeds[task])) for task in wanted.elements()]
-        settings = ((styled(task, options, seed), seed) for task, seed in jobs)
+    """Run seed after seed until each task has as many successes as are wanted."""
+    missing = wanted.copy()
+    seeds = {task: itertools.count(first_seed) for task in wanted}
+    spare_failures = wanted.total() + _SPARE_FAILURES
+    while missing.total():
+        starts = [(task, next(seeds[task])) for task in missing.elements()]
+        settings = ((Setting(task, options, _styled_experts(seed)), seed) for task, seed in starts)
         for outcome in collect_each(settings, store, executor, keep_failures=False):
-            wanted[outcome.task] -= outcome.success
-            if (spare := spare - (not outcome.success)) < 0:
+            if outcome.success:
+                missing[outcome.task] -= 1
+            elif spare_failures > 0:
+                spare_failures -= 1
+            else:
                 raise MateError(
-                    f"The experts fail too often with these options, last at {outcome.id}: {outcome.failure}."
+                    "The experts fail too often with these options, "
+                    f"last at {outcome.id}: {outcome.failure}."
                 )
             yield outcome
 
@@ -88,38 +105,59 @@ def build_dataset(
     store: EpisodeStore,
     seed: int = 0,
     scale: float = 1.0,
-    options: Mapping[str, Any] | None = None,
+    options: Mapping[str, Json] | None = None,
     executor: Executor = HERE,
     report: Report = lambda done, total: None,
     tasks: Sequence[str] = TASKS,
 ) -> Build:
-    """People's successful episodes in the store are a task's sources. Where there are none, experts make them."""
-    first_seed = _SEEDS_PER_BUILD * whole_number(
-        "seed", seed, 0, MAX_TRAINING_SEED // _SEEDS_PER_BUILD - 1
-    )
-    size, build = (
-        max(2, round(EPISODES_PER_TASK * number("scale", scale, 0.001, MAX_SCALE))),
-        Build(),
-    )
-    ids = {task: _by_people(store, task) for task in tasks}
-    total = sum(max(size, len(each)) for each in ids.values())
-    wanted = Counter({task: round(SOURCE_SHARE * size) for task in tasks if not ids[task]})
-    for task in wanted:  # an option that only the last task lacks is refused now
-        TeamEnv(task, **(options or {})).close()
-    for outcome in _scripted(store, wanted, pinned(options or {}), first_seed, executor):
-        ids[outcome.task] += [outcome.id] * outcome.success
-        build.failures.update([] if outcome.success else [outcome.failure])
-        report(sum(map(len, ids.values())), total)
+    """Fill a store with sources and their variants. A build that was interrupted resumes.
+
+    People's successful episodes in the store are a task's sources. Where there are none, the
+    experts make them.
+
+    Args:
+        store: The store to fill.
+        seed: Decides the starts, the experts' styles and the variants.
+        scale: The size relative to 500 episodes per task.
+        options: Options of the environments in which the experts drive.
+        executor: Where the simulations run.
+        report: Is told the progress.
+        tasks: The full ids of the tasks.
+
+    Returns:
+        The counts of what the dataset holds, and of what went wrong.
+    """
+    seed = whole_number("seed", seed, 0, MAX_TRAINING_SEED // _SEEDS_PER_BUILD - 1)
+    scale = number("scale", scale, 0.001, MAX_SCALE)
+    options = options or {}
+    per_task = max(2, round(EPISODES_PER_TASK * scale))
+    source_ids = {task: _sources_by_people(store, task) for task in tasks}
+    total = sum(max(per_task, len(ids)) for ids in source_ids.values())
+    build = Build()
+
+    scripted_tasks = [task for task in tasks if not source_ids[task]]
+    for task in scripted_tasks:  # so that an option which only the last task lacks is refused early
+        TeamEnv(task, **options).close()
+    wanted = Counter(dict.fromkeys(scripted_tasks, round(SOURCE_SHARE * per_task)))
+    first_seed = _SEEDS_PER_BUILD * seed
+    for outcome in _collect_successes(store, wanted, pinned(options), first_seed, executor):
+        if outcome.success:
+            source_ids[outcome.task].append(outcome.id)
+        else:
+            build.failures[outcome.failure] += 1
+        report(sum(len(ids) for ids in source_ids.values()), total)
 
     stored = store.summaries()
-    sources = [[stored[each] for each in sorted(of_task)] for of_task in ids.values()]
-    build.sources.update(
-        (source.task, source.provenance["origin"]) for each in sources for source in each
-    )
-    orders = [Order(each, size - len(each), seed) for each in sources if len(each) < size]
+    orders = []
+    for ids in source_ids.values():
+        sources = [stored[source_id] for source_id in sorted(ids)]
+        build.sources.update((source.task, source.provenance["origin"]) for source in sources)
+        if len(sources) < per_task:
+            orders.append(Order(sources, per_task - len(sources), seed))
     build.missing = total - build.sources.total()
-    for made in augment(store, orders, executor):
-        build.variants.add(made)
-        build.missing -= made.kept
+    for variant in augment(store, orders, executor):
+        build.variants.add(variant)
+        if variant.kept:
+            build.missing -= 1
         report(total - build.missing, total)
     return build

@@ -1,24 +1,71 @@
-"""The driver that follows one robot of a recording, closed-loop."""
+"""The driver that tracks one robot of a source, closed-loop."""
 
-from typing import Any
+from collections import deque
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
+from typing_extensions import override
 
 from mate_data.augment.arm import Arm
-from mate_data.augment.clock import Clock, Timing
+from mate_data.augment.clock import Clock
 from mate_data.augment.legs import Legs
 from mate_data.augment.reference import Reference
 from mate_data.augment.shifts import Shifts, Warp
 from mate_envs.base.arrays import Array, clamp
 from mate_envs.base.clock import TICK_HZ
+from mate_envs.base.json_types import JsonObject
 from mate_envs.drivers.interface import Driver, DriverContext
 from mate_envs.observations.spaces import Observation
-from mate_envs.robot import action as layout
 from mate_envs.robot import g1
+from mate_envs.sim.world import World
+
+#: A hand has begun to open when its grip is this far below the tightest.
+_OPENING = 0.02
+#: The partner's grasp is checked this long before the hand would open.
+_HANDOVER_LEAD_TICKS = 5
+
+
+class _Handover(NamedTuple):
+    """At tick `t`, the robot starts to open its hand on a prop that a partner goes on holding."""
+
+    t: int
+    prop: str
+    partner: str
+
+
+def _find_handovers(reference: Reference, agent: str) -> list[_Handover]:
+    partners = [partner for partner in reference.agents if partner != agent]
+    handovers = []
+    for touch in reference.touches_of(agent):
+        begin, end = touch.span
+        grip = reference.layout.grip(reference.intended[agent][begin:end], touch.side)
+        closed_ticks = np.flatnonzero(grip >= grip.max() - _OPENING)
+        opens = begin + int(closed_ticks[-1])
+        later = min(end + TICK_HZ, reference.last_tick)
+        for partner in partners:
+            is_held = reference.world.held_by(touch.prop, partner)
+            if is_held[opens] and is_held[later] and later > end:
+                handovers.append(_Handover(opens, touch.prop, partner))
+    return sorted(handovers)
+
+
+def _interpolate(values: Array, t: float) -> Array:
+    before = int(t)
+    after = min(before + 1, len(values) - 1)
+    return values[before] + (t - before) * (values[after] - values[before])
 
 
 class Follower(Driver):
-    """Good for one episode. The followers of a team share ``clocks``."""
+    """Drives one robot through one variant.
+
+    Args:
+        env: The environment of the variant.
+        agent: The robot.
+        reference: The source.
+        shifts: How the scene's things are moved.
+        clocks: The clock of each robot. The follower advances its own, and waits for the others.
+    """
 
     obs_mode = None
 
@@ -28,65 +75,58 @@ class Follower(Driver):
         agent: str,
         reference: Reference,
         shifts: Shifts,
-        timing: Timing,
-        clocks: dict[str, Clock],
+        clocks: Mapping[str, Clock],
     ) -> None:
-        self._env, self._reference, self._agent = env, reference, agent
+        self._env = env
+        self._agent = agent
+        self._reference = reference
+        self._clocks = clocks
         warp = Warp(reference, shifts, agent)
-        self.clock, self._legs = (
-            Clock(reference, agent, timing, clocks),
-            Legs(reference, warp, agent),
-        )
-        self._arms = {
-            layout.ARM[side].start: Arm(reference, warp, agent, side) for side in g1.SIDES
-        }
+        self._legs = Legs(reference, warp, agent)
+        self._arms = {side: Arm(reference, warp, agent, side) for side in g1.SIDES}
+        self._handovers = deque(_find_handovers(reference, agent))
         self._actions = reference.actions[agent]
         self._noise = self._actions - reference.intended[agent]
-        self._noise[:, layout.VELOCITY] = 0  # the path holds its effect already
-        self._handovers = self._find_handovers()
+        self._noise[:, reference.layout.velocity] = 0  # the path holds its effect already
 
-    def _find_handovers(self) -> list[tuple[int, str, str]]:
-        """The rows at which this robot starts to open its hand on a prop that a partner goes on holding."""
-        reference, found = self._reference, []
-        for touch in reference.touches_of(self._agent):
-            grip = reference.intended[self._agent][slice(*touch.rows), layout.GRIP[touch.side]]
-            opens = touch.rows.begin + int(np.flatnonzero(grip >= grip.max() - 0.02)[-1])
-            later = min(touch.rows.end + TICK_HZ, reference.last_row)
-            for partner in (agent for agent in reference.agents if agent != self._agent):
-                held = reference.world.held_by(touch.prop, partner)
-                if held[opens] and held[later] and later > touch.rows.end:
-                    found.append((opens, touch.prop, partner))
-        return sorted(found)
-
+    @override
     def act(self, observation: Observation) -> Array:
-        world, clock = self._env.simulation.world, self.clock
-        row = int(clock.row)
-        following, share = min(row + 1, self._reference.last_row), clock.row - row
-        action, noise = (
-            rows[row] + share * (rows[following] - rows[row])
-            for rows in (self._actions, self._noise)
-        )
-        action[layout.VELOCITY] = self._legs.command(world, row, clock.rate)
-        for first, arm in self._arms.items():
-            action[first : first + 7] = arm.targets(world, row, action[first : first + 7])
+        layout = self._reference.layout
+        world = self._env.simulation.world
+        clock = self._clocks[self._agent]
+        t = int(clock.t)
+        action = _interpolate(self._actions, clock.t)
+        noise = _interpolate(self._noise, clock.t)
 
-        until = self._legs.until
-        if self._handovers:  # nobody lets go before the partner holds
-            opens, prop, partner = self._handovers[0]
-            until = min(until, opens)
-            if row >= opens - 5 and world.held_by(prop, partner)[0]:
-                self._handovers.pop(0)
-        clock.advance(self._legs.share, until)
-        self.intended_action = clamp(action - noise, layout.LOW, layout.HIGH)
+        legs = self._legs.command(world, t, clock.rate)
+        action[layout.velocity] = legs.velocity
+        for side, arm in self._arms.items():
+            action[layout.arm[side]] = arm.targets(world, t, action[layout.arm[side]])
+
+        until = min(self._legs.until, self._wait_for_handover(world, t))
+        clock.advance(legs.rate_scale, until, self._clocks)
+        self.intended_action = clamp(action - noise, layout.low, layout.high)
         return action
 
-    def describe(self) -> dict[str, Any]:
-        """It is a script, also when it follows a person. The operator is kept for credit and for selection."""
+    def _wait_for_handover(self, world: World, t: int) -> float:
+        """The tick that the clock must not pass: nobody lets go before the partner holds."""
+        if not self._handovers:
+            return np.inf
+        handover = self._handovers[0]
+        is_due = t >= handover.t - _HANDOVER_LEAD_TICKS
+        if is_due and world.held_by(handover.prop, handover.partner)[0]:
+            self._handovers.popleft()
+        return handover.t
+
+    @override
+    def describe(self) -> JsonObject:
+        # It is a script, also when it follows a person.
         source = self._reference.episode.provenance.get("drivers", {}).get(self._agent, {})
-        kept = {"operator": source["operator"]} if "operator" in source else {}
-        return {
+        description: JsonObject = {
             "kind": "scripted",
             "name": "follower",
             "follows": source.get("follows", source.get("kind")),
-            **kept,
         }
+        if "operator" in source:  # kept for credit and for selection
+            description["operator"] = source["operator"]
+        return description

@@ -1,4 +1,10 @@
-"""Follows a recorded base path with the speed commands."""
+"""Tracks a recorded base path with the velocity commands.
+
+Velocities and errors are in the robot's heading frame: forward (m), leftward (m) and turn (rad).
+"""
+
+from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,111 +15,208 @@ from mate_envs.base.arrays import Array, wrap_angle
 from mate_envs.base.clock import TICK_HZ, TICK_S
 from mate_envs.base.pose import Pose
 from mate_envs.motion.steering import pose_of, steer, stepping, trolley_swing
-from mate_envs.robot import action as layout
 from mate_envs.sim.world import World
 
 _GAIN_PER_S = 1.8
-# The clock follows the robot along the path, so that it brakes at the place where the source did, not at the time.
-_LAGS_M, _CLOCK_SHARES = (-0.06, 0, 0.15), (1.5, 1, 0)
-_SETTLE_ROWS = 30
-_STANCE, _AIM = np.array([0.035, 0.04, 0.12]), np.array([0.018, 0.018, 0.05])
-_MOST_CORRECTIONS, _CORRECTION_TICKS = 2, 150
+#: Below this rate of the clock the robot is about to stop, so it may enter the gait's dead zone.
+_STOPPING_RATE = 0.2
+
+# The clock slows down when the robot lags behind on the path. So the robot brakes at the place
+# where the source did, not at the time.
+_LAGS_M = (-0.06, 0, 0.15)
+_RATE_SCALES = (1.5, 1, 0)
+_SPEED_WEIGHTS = (1, 1, 0.5)
+_ERROR_WEIGHTS = (1, 1, 0.25)
+#: Below about this speed, the direction of travel is too uncertain to measure a lag along it.
+_SLOW_M_S = 0.05
+
+_LEAST_LEVER_M = 0.3
+_TROLLEY_TURN_GAIN_PER_S = 1.5
+
+#: How long a robot takes to come to rest after its last step.
+_SETTLE_TICKS = 30
+_SETTLE_AFTER_CORRECTION_TICKS = 40
+#: A stance with a larger error is corrected, until the error is below `_CORRECTED_ERROR`.
+_STANCE_ERROR = np.array([0.035, 0.04, 0.12])
+_CORRECTED_ERROR = np.array([0.018, 0.018, 0.05])
+_MOST_CORRECTIONS = 2
+_CORRECTION_TICKS = 150
+_OVERSHOOT_GAIN = 0.7
+_MAX_OVERSHOOT = 0.04
 
 
-def _own_speeds(path: Array) -> Array:
-    """The speeds along a path, in its own heading."""
-    (x, y, turn), cos, sin = (
-        np.gradient(path, TICK_S, axis=0).T,
-        np.cos(path[:, 2]),
-        np.sin(path[:, 2]),
-    )
-    return np.column_stack([cos * x + sin * y, cos * y - sin * x, turn])
+def _velocities_along(path: Array) -> Array:
+    """The velocities along a path, in its own heading frame."""
+    x_speed, y_speed, yaw_rate = np.gradient(path, TICK_S, axis=0).T
+    cos = np.cos(path[:, 2])
+    sin = np.sin(path[:, 2])
+    forward = cos * x_speed + sin * y_speed
+    leftward = cos * y_speed - sin * x_speed
+    return np.column_stack([forward, leftward, yaw_rate])
+
+
+class _Axle(NamedTuple):
+    """The fixed axle of a trolley, and where it should be."""
+
+    frame: str
+    pose: Pose
+
+
+def _pushed_axles(reference: Reference, warp: Warp, agent: str) -> dict[int, _Axle]:
+    """The axle to steer, for each tick in which the robot pushes a trolley."""
+    forward_speeds = reference.intended[agent][:, reference.layout.velocity.start]
+    axles = {}
+    for prop in reference.world.index.movable:
+        frame = f"{prop}/axle"
+        if frame in reference.world.index.frames:
+            path = warp.path(frame)
+            is_pushing = reference.handling(agent, prop) & (forward_speeds > 0)
+            for t in np.flatnonzero(is_pushing).tolist():
+                axles[t] = _Axle(frame, Pose(*path[t]))
+    return axles
+
+
+def _stance_ticks(reference: Reference, agent: str) -> list[int]:
+    """The ticks at which the robot has come to stand, to work with its hands."""
+    is_hauling = np.zeros(reference.last_tick + 1, bool)
+    for prop in reference.world.index.movable:
+        is_hauling |= reference.handling(agent, prop) & reference.world.supported(prop)
+    events = reference.event_ticks(agent)
+    ticks = []
+    for stand in spans_of(~reference.walking[agent], shortest=_SETTLE_TICKS + 1):
+        settled = stand.begin + _SETTLE_TICKS
+        has_event = any(settled < t <= stand.end for t in events)
+        if has_event and not is_hauling[stand.begin]:
+            ticks.append(settled)
+    return ticks
+
+
+class _StanceCorrection:
+    """Steps towards one stance, waits until the robot is at rest, and checks the error again."""
+
+    def __init__(self) -> None:
+        self.is_done = False
+        self._corrections = 0
+        self._stepping_ticks = 0
+        self._settling_ticks = 0
+        self._overshoot = np.zeros(3)
+
+    def command(self, error: Array) -> Array:
+        """The velocity command, given the `error` of the robot's pose."""
+        if self._stepping_ticks:
+            aim = error + self._overshoot
+            self._stepping_ticks -= 1
+            if (np.abs(aim) < _CORRECTED_ERROR).all():
+                self._stepping_ticks = 0
+            self._settling_ticks = _SETTLE_AFTER_CORRECTION_TICKS
+            return steer(aim)
+        if self._settling_ticks:
+            self._settling_ticks -= 1
+        elif (np.abs(error) > _STANCE_ERROR).any() and self._corrections < _MOST_CORRECTIONS:
+            # The robot settles off its aim, each time alike, so a further try aims beyond.
+            overshoot = _OVERSHOOT_GAIN * error * self._corrections
+            self._overshoot = np.clip(overshoot, -_MAX_OVERSHOOT, _MAX_OVERSHOOT)
+            self._corrections += 1
+            self._stepping_ticks = _CORRECTION_TICKS
+        else:
+            self.is_done = True
+        return np.zeros(3)
+
+
+class LegCommand(NamedTuple):
+    """What the legs want in one tick.
+
+    Attributes:
+        velocity: The forward speed (m/s), leftward speed (m/s) and yaw rate (rad/s).
+        rate_scale: A factor for the clock's rate. It is below 1 while the robot lags behind.
+    """
+
+    velocity: Array
+    rate_scale: float = 1.0
 
 
 class Legs:
-    """The recorded command, plus what the warp adds, plus feedback. Before handwork, it mends a poor stance."""
+    """Gives one robot its velocities: the recorded ones, plus what the warp adds, plus feedback.
+
+    Before the robot works with its hands, it corrects its stance if that is too far off.
+
+    Args:
+        reference: The source.
+        warp: The warp of the robot's paths.
+        agent: The robot.
+    """
 
     def __init__(self, reference: Reference, warp: Warp, agent: str) -> None:
-        self._agent, self._walking = agent, reference.walking[agent].tolist()
-        path, recorded = warp.path(agent), reference.intended[agent][:, layout.VELOCITY]
-        self._path = [Pose(*row) for row in path.tolist()]
-        self._speeds = recorded + _own_speeds(path) - _own_speeds(reference.path(agent))
-        self._axles: dict[int, tuple[str, Pose]] = {}
-        hauling = np.zeros(len(path), bool)
-        for prop in reference.world.index.movable:
-            handled = reference.handling(agent, prop)
-            hauling |= handled & reference.world.supported(prop)
-            if (axle := f"{prop}/axle") in reference.world.index.frames:
-                pushed = warp.path(axle)
-                self._axles |= {
-                    r: (axle, Pose(*pushed[r]))
-                    for r in np.flatnonzero(handled & (recorded[:, 0] > 0)).tolist()
-                }
-        events = reference.event_rows(agent)
-        #: The rows at which the robot has come to stand for handwork.
-        self._stances = [
-            stand.begin + _SETTLE_ROWS
-            for stand in spans_of(~reference.walking[agent], shortest=_SETTLE_ROWS + 1)
-            if any(stand.begin + _SETTLE_ROWS < row <= stand.end for row in events)
-            and not hauling[stand.begin]
-        ]
-        self._corrections, self._correcting, self._settling, self._beyond = 0, 0, 0, np.zeros(3)
-        self._overrun = 0
-        #: By what share of its rate the clock should advance.
-        self.share = 1.0
+        self._agent = agent
+        self._walking = reference.walking[agent].tolist()
+        path = warp.path(agent)
+        self._path = [Pose(*pose) for pose in path.tolist()]
+        recorded = reference.intended[agent][:, reference.layout.velocity]
+        source_path = reference.path(agent)
+        self._velocities = recorded + _velocities_along(path) - _velocities_along(source_path)
+        self._axles = _pushed_axles(reference, warp, agent)
+        self._stances = deque(_stance_ticks(reference, agent))
+        self._correction = _StanceCorrection()
+        self._ticks_past_end = 0
 
     @property
     def until(self) -> float:
-        """The row beyond which the clock must not go yet."""
+        """The tick of the source that the clock must not pass yet."""
         return self._stances[0] if self._stances else np.inf
 
-    def command(self, world: World, row: int, rate: float) -> Array:
-        me, self.share = pose_of(world, self._agent), 1.0
-        error = me.error_to(self._path[row])
-        if row >= self.until:
-            return self._take_stance(error)
-        if not self._walking[row]:
-            return np.zeros(3)
-        if (
-            row == len(self._path) - 1
-        ):  # the source ended as it succeeded, which the robot may be just short of
-            self._overrun += 1
-            return self._speeds[row] * (self._overrun < TICK_HZ)
-        speeds, feedback = self._speeds[row], _GAIN_PER_S * error
-        if row in self._axles:
-            error, feedback = self._push(world, me, row)
-        heading = speeds / (np.linalg.norm(speeds * (1, 1, 0.5)) + 0.05)
-        self.share = float(np.interp((error * (1, 1, 0.25)) @ heading, _LAGS_M, _CLOCK_SHARES))
-        command = rate * speeds + feedback
-        return stepping(command) if rate > 0.2 else command
+    def command(self, world: World, t: int, rate: float) -> LegCommand:
+        """Compute the command for one tick.
 
-    def _push(self, world: World, me: Pose, row: int) -> tuple[Array, Array]:
-        """A pushed trolley runs away from a robot that only keeps to its own path, so the axle is steered instead."""
-        name, wanted = self._axles[row]
-        axle = pose_of(world, name)
-        ahead_m, off_line_m, heading = wanted.error_to(axle)
-        lever_m = max(0.3, me.error_to(axle)[0])
-        swing = trolley_swing(lever_m, off_line_m, heading)
-        askew = wrap_angle(axle.yaw - me.yaw - (wanted.yaw - self._path[row].yaw))
-        return np.array([-ahead_m, 0, 0]), np.array(
-            [-ahead_m, swing, 1.5 * askew - swing / lever_m]
-        )
+        Args:
+            world: The present state of the variant.
+            t: The tick of the source that the robot is at.
+            rate: The rate of the robot's clock.
 
-    def _take_stance(self, error: Array) -> Array:
-        if self._correcting:
-            self._correcting = (
-                0 if (np.abs(error + self._beyond) < _AIM).all() else self._correcting - 1
-            )
-            self._settling = _SETTLE_ROWS + 10
-            return steer(error + self._beyond)
-        if self._settling:
-            self._settling -= 1
-        elif (np.abs(error) > _STANCE).any() and self._corrections < _MOST_CORRECTIONS:
-            self._beyond = np.clip(
-                0.7 * error * self._corrections, -0.04, 0.04
-            )  # it settles off its aim, each time alike
-            self._corrections, self._correcting = self._corrections + 1, _CORRECTION_TICKS
+        Returns:
+            The velocities, and how fast the clock should go on.
+        """
+        pose = pose_of(world, self._agent)
+        error = pose.error_to(self._path[t])
+        if t >= self.until:
+            return LegCommand(self._correct_stance(error))
+        if not self._walking[t]:
+            return LegCommand(np.zeros(3))
+        recorded = self._velocities[t]
+        if t == len(self._path) - 1:
+            # The source ended as it succeeded, which the robot may be just short of.
+            self._ticks_past_end += 1
+            return LegCommand(recorded if self._ticks_past_end < TICK_HZ else np.zeros(3))
+
+        if t in self._axles:
+            error, feedback = self._steer_trolley(world, pose, t)
         else:
-            self._corrections = 0
-            self._stances.pop(0)
-        return np.zeros(3)
+            feedback = _GAIN_PER_S * error
+        direction = recorded / (np.linalg.norm(recorded * _SPEED_WEIGHTS) + _SLOW_M_S)
+        lag_m = (error * _ERROR_WEIGHTS) @ direction
+        rate_scale = float(np.interp(lag_m, _LAGS_M, _RATE_SCALES))
+        velocity = rate * recorded + feedback
+        if rate > _STOPPING_RATE:
+            velocity = stepping(velocity)
+        return LegCommand(velocity, rate_scale)
+
+    def _steer_trolley(self, world: World, pose: Pose, t: int) -> tuple[Array, Array]:
+        """The axle's error along its path, and the feedback that steers the axle.
+
+        A pushed trolley runs away from a robot that only keeps to its own path.
+        """
+        frame, wanted = self._axles[t]
+        axle = pose_of(world, frame)
+        ahead_m, off_line_m, heading = wanted.error_to(axle)
+        lever_m = max(_LEAST_LEVER_M, pose.error_to(axle)[0])
+        swing = trolley_swing(lever_m, off_line_m, heading)
+        wanted_angle = wanted.yaw - self._path[t].yaw
+        angle_error = wrap_angle(axle.yaw - pose.yaw - wanted_angle)
+        yaw_rate = _TROLLEY_TURN_GAIN_PER_S * angle_error - swing / lever_m
+        return np.array([-ahead_m, 0, 0]), np.array([-ahead_m, swing, yaw_rate])
+
+    def _correct_stance(self, error: Array) -> Array:
+        velocity = self._correction.command(error)
+        if self._correction.is_done:
+            self._stances.popleft()
+            self._correction = _StanceCorrection()
+        return velocity

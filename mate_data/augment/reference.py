@@ -1,7 +1,7 @@
-"""A recording as something to follow: where each robot went, what its hands held, and when it rested."""
+"""A source episode as a reference to track: each robot's path, its touches and its rests."""
 
 from dataclasses import dataclass
-from itertools import chain, product
+from itertools import product
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -12,112 +12,158 @@ from mate_data.playback.rebuild import simulation_of
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ, TICK_S
 from mate_envs.control import gait
-from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_envs.sim.world import World, WorldState
 
-#: A contact that is broken for less than this goes on.
-GAP_ROWS = 25
-_STRIDE_ROWS = round(gait.PERIOD_S * TICK_HZ)
-_MOVED_M, _RESTING_PER_S = 0.03, 0.15
+#: A contact that is broken for less than this counts as one contact.
+GAP_TICKS = 25
+_STRIDE_TICKS = round(gait.PERIOD_S * TICK_HZ)
+#: A touch counts if the hand holds the prop for longer than this, or moves it further than this.
+_HELD_TICKS = 3
+_MOVED_M = 0.03
+#: A robot rests while its smoothed targets change more slowly than this.
+_RESTING_PER_S = 0.15
+_SMOOTHING_TICKS = 9
 
 
 @dataclass(frozen=True)
 class Touch:
-    """One hand on one prop, from its first contact to its last."""
+    """One hand on one prop.
+
+    Attributes:
+        agent: The robot.
+        side: `"left"` or `"right"`.
+        prop: What the hand touches.
+        span: From the first contact to the last.
+    """
 
     agent: str
     side: str
     prop: str
-    rows: Span
+    span: Span
 
 
-def _sensed(episode: JointEpisode) -> World:
-    """Every row of the episode, as one batch. Nothing is stepped."""
+def _world_over_time(episode: JointEpisode) -> World:
+    """Every state of the episode, as one batch. Nothing is stepped."""
     simulation = simulation_of(episode)
     data = simulation.data
-    _, data.mocap_pos, data.mocap_quat = episode.pose(0)
+    _, mocap_pos, mocap_quat = episode.pose(0)
+    data.mocap_pos = mocap_pos
+    data.mocap_quat = mocap_quat
     states = []
     for qpos, qvel in zip(episode.qpos, episode.qvel, strict=True):
         data.qpos = qpos
         data.qvel = qvel
         simulation.sense()
         states.append(simulation.world.arrays)
-    arrays = WorldState(*map(np.concatenate, zip(*states, strict=True)))
-    return World(simulation.index, arrays._replace(milestone=episode.milestones.astype(np.int64)))
+    fields = [np.concatenate(values) for values in zip(*states, strict=True)]
+    arrays = WorldState(*fields)._replace(milestone=episode.milestones.astype(np.int64))
+    return World(simulation.index, arrays)
+
+
+def _one_per_state(actions: dict[str, Array]) -> dict[str, Array]:
+    return {
+        agent: np.pad(values, ((0, 1), (0, 0)), "edge").astype(float)
+        for agent, values in actions.items()
+    }
 
 
 class Reference:
-    """All arrays have the episode's T + 1 rows. The last action is given twice."""
+    """What the followers need to know of a source. All arrays have one row for each of its states.
+
+    Args:
+        episode: The source, which must be a simulated episode.
+
+    Attributes:
+        episode: The source.
+        layout: The layout of its actions.
+        world: Its T + 1 states, as one batch.
+        last_tick: T.
+        agents: Its robots.
+        actions: By robot, the executed actions. The last one is given twice.
+        intended: The same before any injected noise.
+        walking: By robot, where it is commanded to walk, and does.
+        touches: Each time that a hand holds or moves a prop, in the order of time.
+    """
 
     def __init__(self, episode: JointEpisode) -> None:
-        self.episode, self.world, self.last_row = episode, _sensed(episode), len(episode)
+        self.episode = episode
+        self.layout = episode.layout
+        self.world = _world_over_time(episode)
+        self.last_tick = len(episode)
         self.agents = self.world.index.agents
-        self.actions, self.intended = (
-            {
-                agent: np.pad(rows[agent], ((0, 1), (0, 0)), "edge").astype(float)
-                for agent in self.agents
-            }
-            for rows in (episode.actions, episode.intended_actions)
-        )
-        self.walking = {agent: self._walking(agent) for agent in self.agents}
-        self.touches = self._touches()
+        self.actions = _one_per_state(episode.actions)
+        self.intended = _one_per_state(episode.intended_actions)
+        self.walking = {agent: self._find_walking(agent) for agent in self.agents}
+        self.touches = self._find_touches()
+
+    def _find_walking(self, agent: str) -> Array:
+        walking = gait.walking_ticks(self.actions[agent][:, self.layout.walking])
+        spans = spans_of(walking, gap=_STRIDE_TICKS // 2)
+        return mask_of(spans, len(walking))
+
+    def _find_touches(self) -> list[Touch]:
+        world = self.world
+        contacts = world.index.contacts
+        of_props = world.arrays.touching[:, contacts.movable]
+        touching = of_props[:, :, contacts.hands].any(axis=-1)  # by tick, prop, robot and hand
+        props = enumerate(world.index.movable)
+        hands = list(product(enumerate(self.agents), enumerate(g1.SIDES)))
+        touches = []
+        for prop_index, prop in props:
+            for (robot, agent), (hand, side) in hands:
+                holds = world.holds[:, prop_index, robot, hand]
+                for span in spans_of(touching[:, prop_index, robot, hand], gap=GAP_TICKS):
+                    if self._is_held_or_moved(prop, holds, span):
+                        within = Span(span.begin, min(span.end, self.last_tick))
+                        touches.append(Touch(agent, side, prop, within))
+        return sorted(touches, key=lambda touch: touch.span)
+
+    def _is_held_or_moved(self, prop: str, holds: Array, span: Span) -> bool:
+        if holds[span.begin : span.end].sum() > _HELD_TICKS:
+            return True
+        positions = self.world.position(prop)[span.begin : span.end]
+        return span.length > GAP_TICKS and np.ptp(positions, axis=0).max() > _MOVED_M
 
     def path(self, frame: str) -> Array:
-        """The frame's x, y and yaw, without the sway of the gait."""
-        poses = np.column_stack(
-            [self.world.position(frame)[:, :2], np.unwrap(self.world.yaw(frame))]
-        )
-        return uniform_filter1d(poses, _STRIDE_ROWS, axis=0, mode="nearest")
+        """Get the path of a frame over the floor, without the sway of the gait.
 
-    def _walking(self, agent: str) -> Array:
-        """Where the robot is told to walk, and does."""
-        walking = gait.walking_ticks(self.actions[agent][:, : layout.ARMS.start])
-        return mask_of(spans_of(walking, gap=_STRIDE_ROWS // 2), len(walking))
+        Args:
+            frame: A robot, a prop, or another frame of the scene.
 
-    def rests(self, agent: str, rows: int) -> list[Span]:
-        """Where the robot neither walks nor moves anything else, for at least that long."""
-        smooth = uniform_filter1d(
-            self.intended[agent][:, layout.HEIGHT :], 9, axis=0, mode="nearest"
-        )
-        moving = np.abs(np.gradient(smooth, TICK_S, axis=0)).max(axis=1) > _RESTING_PER_S
-        return spans_of(~moving & ~self.walking[agent], shortest=rows)
+        Returns:
+            Its x (m), y (m) and unwrapped yaw (rad) in the world frame, of shape (T + 1, 3).
+        """
+        positions = self.world.position(frame)[:, :2]
+        yaws = np.unwrap(self.world.yaw(frame))
+        poses = np.column_stack([positions, yaws])
+        return uniform_filter1d(poses, _STRIDE_TICKS, axis=0, mode="nearest")
 
-    def _touches(self) -> list[Touch]:
-        """Those in which the hand holds the prop or moves it."""
-        world, found = self.world, []
-        contacts = world.index.contacts
-        touching = world.arrays.touching[:, contacts.movable][:, :, contacts.hands].any(axis=-1)
-        for (p, prop), (a, agent), (s, side) in product(
-            *map(enumerate, (world.index.movable, self.agents, g1.SIDES))
-        ):
-            for span in spans_of(touching[:, p, a, s], gap=GAP_ROWS):
-                rows = slice(*span)
-                moved = np.ptp(world.position(prop)[rows], axis=0).max() > _MOVED_M
-                if world.holds[rows, p, a, s].sum() > 3 or (moved and span.rows > GAP_ROWS):
-                    found.append(
-                        Touch(agent, side, prop, Span(span.begin, min(span.end, self.last_row)))
-                    )
-        return sorted(found, key=lambda touch: touch.rows)
+    def rests(self, agent: str, shortest: int) -> list[Span]:
+        """Returns where `agent` neither walks nor moves a joint, for `shortest` ticks or more."""
+        targets = self.intended[agent][:, self.layout.targets]
+        smooth = uniform_filter1d(targets, _SMOOTHING_TICKS, axis=0, mode="nearest")
+        speeds = np.abs(np.gradient(smooth, TICK_S, axis=0))
+        moving = speeds.max(axis=1) > _RESTING_PER_S
+        return spans_of(~moving & ~self.walking[agent], shortest=shortest)
 
     def touches_of(self, agent: str) -> list[Touch]:
+        """Returns the touches of both hands of `agent`, in the order of time."""
         return [touch for touch in self.touches if touch.agent == agent]
 
-    def event_rows(self, agent: str) -> list[int]:
-        """Where a hand of the robot first touches, grasps, releases or leaves a prop."""
-        holds = (
-            spans
-            for key, spans in event_spans(self.episode, GAP_ROWS).items()
-            if key[:2] == ("hold", agent)
-        )
-        spans = [*chain.from_iterable(holds), *(touch.rows for touch in self.touches_of(agent))]
-        return sorted({min(row, self.last_row) for span in spans for row in span})
+    def event_ticks(self, agent: str) -> list[int]:
+        """Returns where a hand of `agent` first touches, grasps, releases or leaves a prop."""
+        spans = [touch.span for touch in self.touches_of(agent)]
+        for interaction, holds in event_spans(self.episode, GAP_TICKS).items():
+            if interaction.kind == "hold" and interaction.first == agent:
+                spans += holds
+        return sorted({min(t, self.last_tick) for span in spans for t in span})
 
-    def handling(self, agent: str, prop: str | None = None) -> Array:
-        """Where the robot has a hand on that prop, or on any."""
+    def handling(self, agent: str, prop: str) -> Array:
+        """Returns whether `agent` has a hand on `prop`, for each state."""
         spans = [
-            Span(t.rows.begin, t.rows.end + 1)
-            for t in self.touches_of(agent)
-            if prop in (None, t.prop)
+            Span(touch.span.begin, touch.span.end + 1)
+            for touch in self.touches_of(agent)
+            if touch.prop == prop
         ]
-        return mask_of(spans, self.last_row + 1)
+        return mask_of(spans, self.last_tick + 1)

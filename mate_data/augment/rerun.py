@@ -1,4 +1,4 @@
-"""Simulates a recording again, in a changed scene or at another pace."""
+"""Simulates a source again, in a changed scene or at another pace."""
 
 import json
 import math
@@ -27,33 +27,51 @@ from mate_envs.base.clock import TICK_HZ
 from mate_envs.drivers.group import DriverGroup
 from mate_envs.envs.parallel import TeamEnv
 
-#: The failure of a rerun in which no clock has moved for ``_PATIENCE_S``, or that ran out of recording.
+#: The failure of a rerun in which no clock moves any more, also at the end of the source.
 STALLED = "stalled"
-_PATIENCE_S = 8
+_STALLED_AFTER_S = 8
+#: A raised time limit is at least this many times as long as the source.
+_RAISED_LIMIT = 1.5
 
 
-def time_limit_s(episode: JointEpisode) -> float:
-    """The task's, or a multiple of it for a recording that leaves no room in that, as an operator's may."""
-    limit_s = task_of(episode).time_limit_s
-    return (
-        limit_s
-        if episode.duration_s <= USABLE_TIME * limit_s
-        else limit_s * math.ceil(1.5 * episode.duration_s / limit_s)
-    )
+def time_limit_s(source: JointEpisode) -> float:
+    """Choose the time limit of a variant.
+
+    Args:
+        source: The episode that it is made from.
+
+    Returns:
+        The task's limit in seconds. For a source that leaves no room in that, as an operator's
+        may, a multiple of it.
+    """
+    limit_s = task_of(source).time_limit_s
+    if source.duration_s <= USABLE_TIME * limit_s:
+        return limit_s
+    return limit_s * math.ceil(_RAISED_LIMIT * source.duration_s / limit_s)
 
 
-def staged(episode: JointEpisode, shifts: Shifts) -> TeamEnv:
-    """An environment at the episode's start, with these things elsewhere."""
+def shifted_start(episode: JointEpisode, shifts: Shifts) -> TeamEnv:
+    """Rebuild the start of an episode, with some things elsewhere.
+
+    Args:
+        episode: A simulated episode.
+        shifts: How its things are moved.
+
+    Returns:
+        This thread's environment for the episode's task and options, ready to step.
+    """
     check_unedited(episode)
-    options = rebuild_options(episode) | {"max_cycles": math.ceil(time_limit_s(episode) * TICK_HZ)}
+    options = rebuild_options(episode)
+    options["max_cycles"] = math.ceil(time_limit_s(episode) * TICK_HZ)
     env = environment(entry_of(episode.task).id, json.dumps(options))
-    provenance, start = (
-        episode.provenance,
-        {name: stack[0] for name, stack in episode.snapshots.items()},
-    )
-    env.start_from(provenance.get("variation", {}), start, provenance["seed"])
-    world, quat = env.simulation.world, np.zeros(4)
+
+    start = {name: stack[0] for name, stack in episode.snapshots.items()}
+    randomization = episode.provenance.get("variation", {})
+    env.start_from(randomization, start, episode.provenance["seed"])
+
+    world = env.simulation.world
     for name, shift in shifts.items():
+        quat = np.zeros(4)
         mujoco.mju_mulQuat(quat, yaw_quat(shift.turn), world.quat(name)[0])
         env.simulation.place(name, shift.points(world.position(name)[0]), quat)
     env.simulation.sense()
@@ -61,7 +79,13 @@ def staged(episode: JointEpisode, shifts: Shifts) -> TeamEnv:
 
 
 class Rerun(NamedTuple):
-    #: ``""`` if the task was done.
+    """The result of `follow`.
+
+    Attributes:
+        failure: Why the task was not done, or `""`.
+        episode: The recording, if one was asked for.
+    """
+
     failure: str
     episode: JointEpisode | None
 
@@ -73,22 +97,39 @@ def follow(
     timings: Mapping[str, Timing],
     record_as: str | None = None,
 ) -> Rerun:
-    """Let followers drive a ``staged`` environment until the episode ends."""
-    clocks: dict[str, Clock] = {}
-    followers = {
-        a: Follower(env, a, reference, shifts, timings.get(a, Timing()), clocks)
-        for a in reference.agents
+    """Let followers drive every robot until the episode ends or stalls.
+
+    Args:
+        env: The result of `shifted_start`.
+        reference: The source.
+        shifts: The shifts that the followers know of.
+        timings: By robot. One that is left out keeps the source's timing.
+        record_as: The id of the recording. Without one, nothing is recorded.
+
+    Returns:
+        The outcome, and the recording.
+    """
+    clocks = {
+        agent: Clock(reference, agent, timings.get(agent, Timing())) for agent in reference.agents
     }
-    crew, recorded = DriverGroup(env, env.possible_agents, followers), list[JointEpisode]()
+    followers = {agent: Follower(env, agent, reference, shifts, clocks) for agent in clocks}
+    drivers = DriverGroup(env, env.possible_agents, followers)
     descriptions = {agent: follower.describe() for agent, follower in followers.items()}
-    with closing(Recorder(env, descriptions, lambda: record_as or "", recorded.append)) as recorder:
+    recorded: list[JointEpisode] = []
+    recorder = Recorder(env, descriptions, lambda: record_as or "", recorded.append)
+    with closing(recorder):
         if record_as:
             recorder.on_start()
-        reached, waited = 0.0, 0
-        while env.agents and waited < _PATIENCE_S * TICK_HZ:
-            env.advance({}, crew)
-            before, reached = reached, sum(clock.row for clock in clocks.values())
-            waited = 0 if reached > before else waited + 1
-    return Rerun(
-        STALLED if env.agents else env.info()["failure"], recorded[0] if recorded else None
-    )
+        _drive(env, drivers, clocks)
+    failure = STALLED if env.agents else env.info()["failure"]
+    return Rerun(failure, recorded[0] if recorded else None)
+
+
+def _drive(env: TeamEnv, drivers: DriverGroup, clocks: Mapping[str, Clock]) -> None:
+    progress = 0.0
+    stalled_ticks = 0
+    while env.agents and stalled_ticks < _STALLED_AFTER_S * TICK_HZ:
+        env.advance({}, drivers)
+        progress_before = progress
+        progress = sum(clock.t for clock in clocks.values())
+        stalled_ticks = 0 if progress > progress_before else stalled_ticks + 1

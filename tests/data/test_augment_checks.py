@@ -12,7 +12,7 @@ from mate_data import Event
 from mate_data.augment import checks
 from mate_data.augment.clock import Timing
 from mate_data.augment.reference import Reference
-from mate_data.augment.rerun import staged
+from mate_data.augment.rerun import shifted_start
 from mate_data.augment.run import Order, Tally, augment
 from mate_data.augment.shifts import Shift, start_of
 from mate_data.augment.variant import Change, Rejected, make_variant
@@ -143,7 +143,7 @@ def test_a_variant_that_does_not_do_the_task_is_rejected(reference):
 
 @pytest.mark.parametrize("reason", ["arm_step", "arm_jerk"])
 def test_rough_arms_are_rejected(reference, reason):
-    rows = np.arange(reference.last_row + 1)[:, None]
+    rows = np.arange(reference.last_tick + 1)[:, None]
     fault = 0.3 * (rows > 40) if reason == "arm_step" else 0.12 * np.sin(0.6 * rows)
     for actions in (reference.actions, reference.intended):
         actions["robot_0"][:, [7, 9, 10, 11, 14, 16, 17, 18]] += fault
@@ -183,7 +183,7 @@ def test_a_success_that_a_few_millimetres_undo_is_rejected(record):
 
 
 def test_a_variant_that_physics_did_not_produce_is_rejected(reference):
-    data = staged(reference.episode, {}).data
+    data = shifted_start(reference.episode, {}).data
     data.body("can").xfrc_applied[2] = 4.5
     try:
         with pytest.raises(Rejected, match=r"^stability.replay_drift$"):
