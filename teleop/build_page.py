@@ -1,4 +1,7 @@
-"""The build hook that fetches three.js and puts the page into the wheel. Without npm, the rest is still built."""
+"""The build hook that fetches three.js and puts the web page into the wheel.
+
+Without npm, the rest of MATE is still built.
+"""
 
 import shutil
 import subprocess
@@ -8,12 +11,10 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-_VENDORED = {
-    "build/three.module.js": "three.module.js",
-    "build/three.core.js": "three.core.js",
-    "LICENSE": "LICENSE",
-}
-_QUIET = (
+# The files of three.js's package that go into the page's folder `vendor`.
+_VENDORED_FILES = ("build/three.module.js", "build/three.core.js", "LICENSE")
+_PAGE_PARTS = ("index.html", "style.css", "src", "vendor")
+_NPM_OPTIONS = (
     "--omit=dev",
     "--ignore-scripts",
     "--no-package-lock",
@@ -24,20 +25,29 @@ _QUIET = (
 
 
 def _fetch_three(web: Path) -> None:
-    if (npm := shutil.which("npm")) is None:
+    npm = shutil.which("npm")
+    if npm is None:
         raise FileNotFoundError("npm is not installed")
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(web / "package.json", folder)
-        subprocess.run(
-            [npm, "install", *_QUIET], cwd=folder, check=True, capture_output=True, timeout=180
-        )
+        command = [npm, "install", *_NPM_OPTIONS]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True, timeout=180)
         (web / "vendor").mkdir(exist_ok=True)
-        for source, name in _VENDORED.items():
-            shutil.copyfile(Path(folder, "node_modules", "three", source), web / "vendor" / name)
+        for name in _VENDORED_FILES:
+            source = Path(folder, "node_modules", "three", name)
+            shutil.copyfile(source, web / "vendor" / source.name)
 
 
 class BuildPage(BuildHookInterface):
+    """Hatchling runs this before it builds a wheel."""
+
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        """Fetch three.js, and add the page to the wheel.
+
+        Args:
+            version: The kind of wheel. An editable one uses the page where it is.
+            build_data: Hatchling's settings for this build, which are changed in place.
+        """
         web = Path(self.root, "teleop", "web")
         try:
             _fetch_three(web)
@@ -45,8 +55,8 @@ class BuildPage(BuildHookInterface):
             self.app.display_warning(
                 f"three.js was not fetched, and `mate teleop serve` needs it: {error}"
             )
-        if version != "editable":
-            parts = (web / name for name in ("index.html", "style.css", "src", "vendor"))
-            build_data["force_include"] |= {
-                str(part): f"mate_teleop/web/{part.name}" for part in parts if part.exists()
-            }
+        if version == "editable":
+            return
+        for name in _PAGE_PARTS:
+            if (web / name).exists():
+                build_data["force_include"][str(web / name)] = f"mate_teleop/web/{name}"

@@ -38,9 +38,9 @@ class Player:
 
     def look(self, ms=30):
         self._page.wait_for_timeout(ms)
-        news = self._spectator.newest(wait_s=5)
-        self._spectator.send(Seen(news.frame.number))
-        self._spectator.newest(news, 0.1)
+        update = self._spectator.newest(wait_s=5)
+        self._spectator.send(Seen(update.frame.number))
+        self._spectator.newest(update, 0.1)
         frame, status, _ = self._spectator.newest()
         if status["phase"] == "review":
             raise Over

@@ -10,10 +10,10 @@ import numpy as np
 import typer
 
 import mate_envs
-from mate_envs.robot import action as layout
+from mate_envs.robot.actions import STANDARD
 from mate_envs.robot import g1
 from mate_teleop.retarget.arms import Arms
-from mate_teleop.retarget.mime import Mime
+from mate_teleop.retarget.inverse import InverseRetargeter
 from mate_teleop.retarget.retargeter import Retargeter
 
 _MOVING_TICKS, _SETTLING_TICKS = 50, 40
@@ -25,18 +25,18 @@ _SPANS_RAD = np.array(
 
 def reachable(rng, model, data):
     """An action whose arms touch nothing and whose hands are apart, in front of the robot."""
-    arms, action = Arms(), layout.ready_action()
+    arms, action = Arms(), STANDARD.ready()
     joints = [model.joint(f"robot_1/{name}_joint").qposadr[0] for name in g1.JOINT_NAMES[g1.ARMS]]
     posed = mujoco.MjData(model)
     posed.qpos = data.qpos
     while True:
-        action[layout.ARMS] = np.concatenate(
+        action[STANDARD.arms] = np.concatenate(
             [rng.uniform(*_SPANS_RAD.T) * mirror for mirror in (g1.ARM_MIRROR, 1)]
         )
-        arms.put(action[layout.ARMS])
+        arms.set_joints(action[STANDARD.arms])
         left, right = (arms.pose(hand).position for hand in range(2))
         if min(left[0], right[0]) > 0.2 and left[1] > 0.12 > -0.12 > right[1]:
-            posed.qpos[joints] = action[layout.ARMS]
+            posed.qpos[joints] = action[STANDARD.arms]
             mujoco.mj_fwdPosition(model, posed)
             touching = [
                 model.body(body).name for body in model.geom_bodyid[posed.contact.geom].ravel()
@@ -51,12 +51,12 @@ def errors_m(poses, seed=0):
     """The operator moves from one pose to the next in a second, and holds still. Rows of left and right."""
     env, rng = mate_envs.parallel_env("BottleRelay", max_cycles=10**6), np.random.default_rng(seed)
     env.reset(seed=seed)
-    mime, retargeter, before, errors = Mime(), Retargeter(), layout.ready_action(), []
+    input_for, retargeter, before, errors = InverseRetargeter(STANDARD), Retargeter(STANDARD), STANDARD.ready(), []
     for _ in range(poses):
         goal, targets = reachable(rng, env.model, env.data)
         for tick in range(_MOVING_TICKS + _SETTLING_TICKS):
-            retargeter.watch(mime(before + min(1, tick / _MOVING_TICKS) * (goal - before)))
-            env.advance({"robot_0": layout.ready_action(), "robot_1": retargeter.act()})
+            retargeter.observe(input_for(before + min(1, tick / _MOVING_TICKS) * (goal - before)))
+            env.advance({"robot_0": STANDARD.ready(), "robot_1": retargeter.act()})
         hands = [
             env.simulation.world.relative(f"robot_1/{side}_hand", "robot_1/torso")[0]
             for side in g1.SIDES

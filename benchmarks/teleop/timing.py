@@ -24,7 +24,7 @@ from benchmarks.teleop.server import serving
 from mate_data import EpisodeStore
 from mate_envs.base.clock import TICK_S
 from mate_teleop.link import Identity, Link
-from mate_teleop.protocol import PHASES, Seen
+from mate_teleop.protocol import Phase, Seen
 from mate_teleop.scripted import operate
 
 _BYTES_RECEIVED_AT = 128  # in Linux's tcp_info
@@ -37,10 +37,10 @@ class Noting(Link):
         self.frames, self.sent, self._dither_s, self._wanted = [], [], dither_s, None
         super().__init__(link, Identity(name, "benchmark", automated=True), "shapes")
 
-    def on_news(self, news):
-        frame = news.frame
+    def on_update(self, update):
+        frame = update.frame
         self.frames.append(
-            (frame.number, frame.time_s, frame.seq, PHASES.index(news.status["phase"]))
+            (frame.number, frame.time_s, frame.seq, list(Phase).index(update.status["phase"]))
         )
         if self._wanted is None:
             super().send(Seen(frame.number))
@@ -51,7 +51,7 @@ class Noting(Link):
             super().send(replace(self._wanted, seq=len(self.sent) + 1, frame=frame.number))
             self.sent.append((len(self.sent) + 1, time.monotonic()))
         if frame.number % 3 == 0:
-            super().on_news(news)
+            super().on_update(update)
 
     def send(self, message):
         self._wanted = message
@@ -111,7 +111,7 @@ def main(minutes: float = 10, robots: int = 4, warm_up_s: float = 15):
     print(f"ticks within 5 ms of their time: {(late_ms < 5).sum() / due:.2%} of {due}")
     by_phase = {
         phase: int((late_ms[frames[:, 3] == number] >= 5).sum())
-        for number, phase in enumerate(PHASES)
+        for number, phase in enumerate(Phase)
     }
     print(f"late ticks by phase: {by_phase}")
     print(

@@ -1,4 +1,4 @@
-"""A client's connection to a server, which comes back by itself when it breaks."""
+"""A client's connection to a server. It reconnects by itself when it breaks."""
 
 import contextlib
 import hashlib
@@ -8,209 +8,269 @@ import ssl
 import threading
 import time
 import warnings
-from typing import Any, Literal, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
 from mate_envs.base.errors import InputError, MateError, SetupError
-from mate_teleop.protocol import SOCKET_PATH, VERSION, Frame, Hello, Message, Refusal, encode
+from mate_teleop.protocol import (
+    SOCKET_PATH,
+    VERSION,
+    Frame,
+    Hello,
+    Message,
+    Refusal,
+    SceneFormat,
+    Status,
+    Welcome,
+    encode,
+)
+from mate_teleop.protocol.scene import MjcfScene, ShapesScene
 
-_LARGEST_SCENE_BYTES = 64 * 2**20
-_MOST_PER_FRAME = 100  # or a stalled link would deliver its backlog as a flood
-_COMING_BACK = 4001  # closing with 1000 would give up the seat
-_SILENCE_S, _RETRY_S, GIVE_UP_S = 5, 0.5, 60
+#: For how long a broken link is tried again.
+GIVE_UP_S = 60
+_RETRY_S = 0.5
+_TIMEOUT_S = 5
+_SILENT_S = 1
+_MAX_SCENE_BYTES = 64 * 2**20
+_MAX_SENT_PER_FRAME = 100  # or a stalled link would deliver its backlog as a flood
+_CLOSE_TO_RECONNECT = 4001  # closing with 1000 would give up the seat
+_SOCKET_SCHEMES = {"http": "ws", "https": "wss"}
+# After these refusals, the server has dropped one message and keeps the connection.
+_HARMLESS_REFUSALS = ("malformed", "spectator")
 
 
 class Identity(NamedTuple):
+    """Who joins. The fields are those of `Hello`."""
+
     name: str
     device: str
     automated: bool
-    #: As in ``Hello``.
     virtual: bool = False
 
 
-class News(NamedTuple):
-    """A frame with what had come before it."""
+class Update(NamedTuple):
+    """A frame, with the last status and the last scene that came before it."""
 
     frame: Frame
-    status: dict[str, Any]
-    scene: dict[str, Any] | None
+    status: Status
+    scene: MjcfScene | ShapesScene | None
 
 
-def _socket_url(link: str) -> tuple[str, str]:
-    """With the token."""
+def _split_link(link: str) -> tuple[str, str]:
+    """The WebSocket's URL, and the token."""
     with contextlib.suppress(ValueError):
         parts = urlsplit(link.strip())
-        if (
-            parts.scheme in ("http", "https")
-            and parts.hostname
-            and parts.port != 0
-            and parts.fragment
-        ):
-            return (
-                f"{parts.scheme.replace('http', 'ws')}://{parts.netloc}{SOCKET_PATH}",
-                parts.fragment,
-            )
+        scheme = _SOCKET_SCHEMES.get(parts.scheme)
+        if scheme and parts.hostname and parts.port != 0 and parts.fragment:
+            return f"{scheme}://{parts.netloc}{SOCKET_PATH}", parts.fragment
     raise InputError(
         "A link is what `mate teleop serve` prints: https://HOST:PORT/#TOKEN. Put it in quotes."
     )
 
 
+def _fingerprint_of(socket: ClientConnection) -> str:
+    certificate = None
+    if isinstance(socket.socket, ssl.SSLSocket):
+        certificate = socket.socket.getpeercert(binary_form=True)
+    return hashlib.sha256(certificate or b"").hexdigest()
+
+
+def _connect(url: str, fingerprint: str | None) -> ClientConnection:
+    """Open a socket to a server whose certificate is trusted, or has this fingerprint."""
+    context = ssl.create_default_context() if url.startswith("wss") else None
+    if context and fingerprint:
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+    try:
+        socket = connect(
+            url,
+            ssl=context,
+            compression=None,
+            proxy=None,
+            max_size=_MAX_SCENE_BYTES,
+            close_timeout=1,
+        ).__enter__()
+    except ssl.SSLCertVerificationError as error:
+        raise InputError(
+            f"The server's certificate is not trusted: {error.verify_message}. "
+            "Give the --fingerprint it printed."
+        ) from None
+    except (OSError, WebSocketException) as error:
+        explanation = ""
+        if isinstance(error, InvalidStatus):
+            explanation = error.response.body.decode(errors="replace").strip()[:200]
+        raise SetupError(f"Cannot reach {url}: {explanation or error}") from None
+    if fingerprint and _fingerprint_of(socket) != fingerprint:
+        socket.close()
+        raise InputError(
+            "The server's certificate has another fingerprint, so the token was not sent."
+        )
+    return socket
+
+
 class Link:
-    """``fingerprint`` is the SHA-256 of a certificate to trust in place of the usual authorities."""
+    """Connects to a server, and receives its messages in a thread.
+
+    Args:
+        link: A link that the server printed.
+        who: The operator.
+        scene: The form in which the scene is wanted.
+        fingerprint: The SHA-256 of a certificate to trust in place of the usual authorities.
+
+    Attributes:
+        welcome: The server's answer to the newest hello.
+    """
+
+    welcome: Welcome
 
     def __init__(
         self,
         link: str,
         who: Identity,
-        scene: Literal["shapes", "mjcf", "none"] = "none",
+        scene: SceneFormat = "none",
         fingerprint: str | None = None,
     ) -> None:
-        self._url, token = _socket_url(link)
+        self._url, token = _split_link(link)
+        client = secrets.token_hex(8)
         try:
-            self._hello = Hello(
-                VERSION, token, client=secrets.token_hex(8), scene=scene, **who._asdict()
-            )
+            self._hello = Hello(VERSION, token, client=client, scene=scene, **who._asdict())
         except ValueError as error:
             raise InputError(f"The {error}.") from None
-        self._fingerprint = fingerprint and fingerprint.lower().replace(":", "").strip()
-        if fingerprint and not self._url.startswith("wss"):
-            raise InputError("A fingerprint needs a link that begins with https.")
-        self._changed, self._closed = threading.Condition(), False
-        self._news: News | None = None
+        self._fingerprint = None
+        if fingerprint:
+            if not self._url.startswith("wss"):
+                raise InputError("A fingerprint needs a link that begins with https.")
+            self._fingerprint = fingerprint.lower().replace(":", "").strip()
+
+        self._changed = threading.Condition()
+        self._closed = False
+        self._update: Update | None = None
         self._error: MateError | None = None
-        self._heard_s = time.monotonic()
-        self._since_frame = 0
+        self._last_frame_s = time.monotonic()
+        self._sent_since_frame = 0
         self._socket = self._open()
-        threading.Thread(target=self._read, daemon=True).start()
-
-    def _connect(self) -> ClientConnection:
-        context = ssl.create_default_context() if self._url.startswith("wss") else None
-        if context and self._fingerprint:
-            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-        try:
-            limits: dict[str, Any] = {"max_size": _LARGEST_SCENE_BYTES, "close_timeout": 1}
-            socket = connect(
-                self._url, ssl=context, compression=None, proxy=None, **limits
-            ).__enter__()
-        except ssl.SSLCertVerificationError as error:
-            raise InputError(
-                f"The server's certificate is not trusted: {error.verify_message}. Give the --fingerprint it printed."
-            ) from None
-        except (OSError, WebSocketException) as error:
-            cause = (
-                error.response.body.decode(errors="replace").strip()[:200]
-                if isinstance(error, InvalidStatus)
-                else ""
-            )
-            raise SetupError(f"Cannot reach {self._url}: {cause or error}") from None
-        certificate = (
-            socket.socket.getpeercert(True) if isinstance(socket.socket, ssl.SSLSocket) else None
-        )
-        if (
-            self._fingerprint
-            and hashlib.sha256(certificate or b"").hexdigest() != self._fingerprint
-        ):
-            socket.close()
-            raise InputError(
-                "The server's certificate has another fingerprint, so the token was not sent."
-            )
-        return socket
-
-    def _open(self) -> ClientConnection:
-        socket = self._connect()
-        try:
-            socket.send(encode(self._hello))
-            answer = json.loads(socket.recv(_SILENCE_S))
-            if answer["type"] == "refusal":
-                raise Refusal(answer["code"], answer["message"])
-        except BaseException as error:
-            socket.close()
-            if isinstance(
-                error, ConnectionClosed | TimeoutError | ValueError | LookupError | TypeError
-            ):
-                raise SetupError(
-                    f"{self._url} does not answer as a MATE server: {error!r}"
-                ) from None
-            raise
-        self.welcome: dict[str, Any] = answer
-        return socket
-
-    def _receive(self) -> None:
-        status, scene = dict[str, Any](), None
-        while True:
-            content = self._socket.recv(_SILENCE_S)
-            if isinstance(content, bytes):
-                self._since_frame = 0
-                self.on_news(News(Frame.unpack(content), status, scene))
-            elif (message := json.loads(content))["type"] == "status":
-                status = message
-            elif message["type"] == "scene":
-                scene = message
-            elif message["type"] == "refusal" and message["code"] in ("malformed", "spectator"):
-                warnings.warn(f"The server dropped a message. {message['message']}", stacklevel=1)
-            elif message["type"] == "refusal":
-                raise Refusal(message["code"], message["message"])
-
-    def on_news(self, news: News) -> None:
-        """Called for every frame, on the link's own thread."""
-        with self._changed:
-            self._news, self._heard_s = news, time.monotonic()
-            self._changed.notify_all()
-
-    def _reopen(self) -> None:
-        deadline = time.monotonic() + GIVE_UP_S
-        while not self._closed:
-            try:
-                self._since_frame = _MOST_PER_FRAME
-                self._socket = self._open()
-            except SetupError:
-                if time.monotonic() > deadline:
-                    raise
-                time.sleep(_RETRY_S)
-            else:
-                return
-
-    def _read(self) -> None:
-        try:
-            while not self._closed:
-                try:
-                    self._receive()
-                except (ConnectionClosed, TimeoutError) as error:
-                    if isinstance(error, ConnectionClosed) and error.rcvd and not self._closed:
-                        raise SetupError(error.rcvd.reason or "The server has hung up.") from None
-                    self._socket.close(_COMING_BACK)
-                    self._reopen()
-        except Exception as error:
-            with self._changed:
-                self._error = (
-                    error
-                    if isinstance(error, MateError)
-                    else SetupError(f"The link broke: {error!r}")
-                )
-                self._changed.notify_all()
+        threading.Thread(target=self._run, daemon=True).start()
 
     @property
     def silent(self) -> bool:
-        return time.monotonic() - self._heard_s > 1
+        """Whether no frame has come for a second."""
+        return time.monotonic() - self._last_frame_s > _SILENT_S
 
-    def newest(self, after: News | None = None, wait_s: float = 0.0) -> News | None:
-        """The newest, once it is another than ``after`` or that time is up. Raises if the link has ended."""
+    def newest(self, after: Update | None = None, wait_s: float = 0.0) -> Update | None:
+        """Get the newest frame.
+
+        Args:
+            after: Wait while the newest update is this one.
+            wait_s: For how long to wait at most.
+
+        Returns:
+            The newest update, or None before the first.
+
+        Raises:
+            MateError: If the link has ended.
+        """
         with self._changed:
-            self._changed.wait_for(lambda: self._error or self._news is not after, wait_s)
+            self._changed.wait_for(lambda: self._error or self._update is not after, wait_s)
             if self._error:
                 raise self._error
-            return self._news
+            return self._update
 
     def send(self, message: Message) -> None:
-        """While the link is down, the message is dropped."""
-        self._since_frame += 1
-        if self._since_frame <= _MOST_PER_FRAME:
+        """Send `message`. While the link is down, it is dropped."""
+        self._sent_since_frame += 1
+        if self._sent_since_frame <= _MAX_SENT_PER_FRAME:
             with contextlib.suppress(ConnectionClosed):
                 self._socket.send(encode(message))
 
+    def on_update(self, update: Update) -> None:
+        """Make `update` the newest. It is called for every frame, in the link's own thread."""
+        with self._changed:
+            self._update = update
+            self._last_frame_s = time.monotonic()
+            self._changed.notify_all()
+
     def close(self) -> None:
+        """Disconnect, and give up the seat."""
         self._closed = True
         self._socket.close()
+
+    def _open(self) -> ClientConnection:
+        """Connect, say hello, and take the welcome."""
+        socket = _connect(self._url, self._fingerprint)
+        with contextlib.ExitStack() as on_failure:
+            on_failure.callback(socket.close)
+            try:
+                socket.send(encode(self._hello))
+                answer = json.loads(socket.recv(_TIMEOUT_S))
+                if answer["type"] == "refusal":
+                    raise Refusal(answer["code"], answer["message"])
+            except (ConnectionClosed, TimeoutError, ValueError, LookupError, TypeError) as error:
+                message = f"{self._url} does not answer as a MATE server: {error!r}"
+                raise SetupError(message) from None
+            on_failure.pop_all()
+        self.welcome = answer
+        return socket
+
+    def _run(self) -> None:
+        try:
+            while not self._closed:
+                self._receive_until_broken()
+                self._socket.close(_CLOSE_TO_RECONNECT)
+                self._reconnect()
+        except MateError as error:
+            self._fail(error)
+        except Exception as error:
+            self._fail(SetupError(f"The link broke: {error!r}"))
+
+    def _fail(self, error: MateError) -> None:
+        with self._changed:
+            self._error = error
+            self._changed.notify_all()
+
+    def _receive_until_broken(self) -> None:
+        """It returns if the link is worth another try, and raises if the server has ended it."""
+        try:
+            self._receive()
+        except TimeoutError:
+            return
+        except ConnectionClosed as closed:
+            if closed.rcvd and not self._closed:
+                raise SetupError(closed.rcvd.reason or "The server has hung up.") from None
+
+    def _receive(self) -> None:
+        status = None
+        scene = None
+        while True:
+            content = self._socket.recv(_TIMEOUT_S)
+            if isinstance(content, bytes):
+                self._sent_since_frame = 0
+                if status is not None:  # a server sends one before its first frame
+                    self.on_update(Update(Frame.unpack(content), status, scene))
+                continue
+            message = json.loads(content)
+            match message["type"]:
+                case "status":
+                    status = message
+                case "scene":
+                    scene = message
+                case "refusal" if message["code"] in _HARMLESS_REFUSALS:
+                    warning = f"The server dropped a message. {message['message']}"
+                    warnings.warn(warning, stacklevel=1)
+                case "refusal":
+                    raise Refusal(message["code"], message["message"])
+
+    def _reconnect(self) -> None:
+        deadline_s = time.monotonic() + GIVE_UP_S
+        while not self._closed:
+            # Send nothing until a frame has come: a restarted server has other frame numbers.
+            self._sent_since_frame = _MAX_SENT_PER_FRAME
+            try:
+                self._socket = self._open()
+                return
+            except SetupError:
+                if time.monotonic() > deadline_s:
+                    raise
+                time.sleep(_RETRY_S)

@@ -19,7 +19,7 @@ import numpy as np
 from PIL import Image, ImageGrab
 
 from mate_data import EpisodeStore, JointEpisode, verify
-from mate_envs.robot import action as layout
+from mate_envs.robot.actions import STANDARD
 from mate_teleop.link import Identity, Link
 from mate_teleop.protocol import Seen
 
@@ -60,14 +60,14 @@ class Player:
         """Keep this posture for that many seconds, or until the session's status is so."""
         body = struct.pack("<7f4x", *self.head) + self.left.packed() + self.right.packed()
         self.remote.sendall(b"mndrmt3\0" + bytes(96) + body)
-        deadline, news = time.monotonic() + (60 if callable(until) else until), None
+        deadline, update = time.monotonic() + (60 if callable(until) else until), None
         while time.monotonic() < deadline:
-            if news := self.spectator.newest(news, 1):
-                self.spectator.send(Seen(news.frame.number))
-                if callable(until) and until(news.status):
+            if update := self.spectator.newest(update, 1):
+                self.spectator.send(Seen(update.frame.number))
+                if callable(until) and until(update.status):
                     return
         if callable(until):
-            sys.exit(f"The session did not go on from: {news and news.status}")
+            sys.exit(f"The session did not go on from: {update and update.status}")
 
     def press(
         self, controller: Controller, button: str, until: Callable[[dict[str, Any]], object]
@@ -129,7 +129,7 @@ def findings(episode: JointEpisode, picture: Path) -> dict[str, tuple[Any, bool]
     )
     raised_rad = float(
         np.ptp(
-            episode.observations["robot_1"]["agent_pos"][100:, layout.ARM["right"]], axis=0
+            episode.observations["robot_1"]["agent_pos"][100:, STANDARD.arm["right"]], axis=0
         ).max()
     )
     place = streams["right"][-1, :3].round(3).tolist()
@@ -142,9 +142,9 @@ def findings(episode: JointEpisode, picture: Path) -> dict[str, tuple[Any, bool]
         "right controller, as stored": (place, np.allclose(place, RETURNED, atol=0.002)),
         "walked, m": (walked_m, walked_m > 0.3),
         "right arm moved, rad": (raised_rad, raised_rad > 0.3),
-        "height, m": (actions[-1, layout.HEIGHT], actions[-1, layout.HEIGHT] < -0.05),
+        "height, m": (actions[-1, STANDARD.height], actions[-1, STANDARD.height] < -0.05),
         "largest change of the action after the crash": (moved, moved < 1e-4),
-        "grips": (actions[-1, layout.GRIPS].tolist(), actions[-1, layout.GRIPS].tolist() == [0, 1]),
+        "grips": (actions[-1, STANDARD.hands].tolist(), actions[-1, STANDARD.hands].tolist() == [0, 1]),
         "contrast of each eye's picture": (
             [left.std(), right.std()],
             min(left.std(), right.std()) > 10,

@@ -5,9 +5,9 @@ import time
 from msgspec.structs import replace
 
 from mate_data import EpisodeStore
-from mate_envs.robot import action as layout
+from mate_envs.robot.actions import STANDARD
 from mate_teleop.protocol import Hello
-from mate_teleop.retarget.mime import Mime
+from mate_teleop.retarget.inverse import InverseRetargeter
 from mate_teleop.session import Session
 
 
@@ -19,9 +19,9 @@ class Table:
     """Feeds a session with the inputs of those who are seated."""
 
     def __init__(self, folder, **options):
-        self.store, self.mime = EpisodeStore(folder), Mime()
+        self.store, self.input_for = EpisodeStore(folder), InverseRetargeter(STANDARD)
         self.session = Session("BottleRelay", self.store, **options)
-        self.action, self.sending = layout.ready_action().astype(float), set()
+        self.action, self.sending = STANDARD.ready().astype(float), set()
 
     def seat(self, agent, *who, **more):
         self.session.join(agent, hello(*who, **more))
@@ -31,7 +31,7 @@ class Table:
         session = self.session
         for _ in range(ticks):
             for agent in sorted(self.sending):
-                tracking = self.mime(
+                tracking = self.input_for(
                     self.action,
                     session.now,
                     session.now - lag,

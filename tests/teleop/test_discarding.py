@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mate_data import verify
-from mate_teleop.buttons import Buttons
+from mate_teleop.session.buttons import Buttons
 from mate_teleop.protocol import Hand, Input
-from mate_teleop.status import status
+from mate_teleop.session.status import status
 from tests.teleop.table import Table
 
 B = (False, True)
@@ -58,7 +58,7 @@ def test_taps_and_a_hold_that_began_in_the_recording_do_not_discard(table):
         table.run(1)
         table.run(40, discard=True)
     assert "Keep holding to discard." in status(table.session, "robot_1")["lines"]
-    assert (table.session.phase, len(table.session.discarded)) == ("review", 0)
+    assert (table.session.phase, len(table.session.archive.discarded)) == ("review", 0)
 
 
 @given(st.lists(st.tuples(st.integers(0, 200), st.booleans(), st.booleans()), max_size=30))
@@ -94,7 +94,7 @@ def test_every_discarded_take_leaves_the_memory_and_comes_back_whole(table):
         table.keep() if verdict == "keep" else table.hold("discard")
     np.testing.assert_equal({episode.id: asdict(episode) for episode in table.store}, contents)
     assert all(verify(episode).ok for episode in table.store)
-    assert (session.kept, len(session.discarded), session.seed) == (
+    assert (session.archive.kept, len(session.archive.discarded), session.seed) == (
         3,
         0,
         6,
@@ -107,7 +107,7 @@ def test_two_operators_who_hold_together_discard_once_and_restore_once(table):
         stop_a_take(table)
         table.hold("discard")
     table.hold("restore")
-    assert [line.partition(".")[0] for line in table.session.journal] == [
+    assert [line.partition(".")[0] for line in table.session.archive.journal] == [
         "bob discarded take 1",
         "bob discarded take 2",
         "bob restored take 2",
@@ -128,18 +128,18 @@ def test_a_damaged_file_does_not_block_the_older_takes(table):
     for _ in range(2):
         stop_a_take(table)
         table.hold("discard")
-    table.session.discarded.first.path.write_bytes(b"damaged")
+    table.session.archive.discarded.first.path.write_bytes(b"damaged")
     table.hold("restore")
     assert table.session.notice.startswith("Take 2 cannot be restored")
     table.hold("restore")
-    assert (table.session.phase, table.session.take_number) == ("review", 1)
+    assert (table.session.phase, table.session.archive.pending.number) == ("review", 1)
 
 
 def test_closing_keeps_a_restored_take_and_deletes_only_the_discarded_ones(table):
     for _ in range(2):
         last = stop_a_take(table)
         table.hold("discard")
-    notes = table.session.discarded.first.path.with_name("notes.txt")
+    notes = table.session.archive.discarded.first.path.with_name("notes.txt")
     notes.write_text("mine")
     table.hold("restore")
     table.session.close()
@@ -156,4 +156,4 @@ def test_closing_while_a_take_is_written_respects_the_verdict(table, verdict, ke
     while table.session.phase == "review":
         table.run(1, **verdict)
     table.session.close()
-    assert (table.session.kept, len(list(table.store.folder.rglob("*.h5")))) == (kept, kept)
+    assert (table.session.archive.kept, len(list(table.store.folder.rglob("*.h5")))) == (kept, kept)

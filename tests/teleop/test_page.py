@@ -13,8 +13,8 @@ from PIL import Image
 import mate_envs
 from benchmarks.teleop.server import serving
 from mate_data import EpisodeStore, verify
-from mate_envs.robot import action as layout
-from mate_teleop.scenery import shapes
+from mate_envs.robot.actions import STANDARD
+from mate_teleop.server.scenery import shapes
 from tests.helpers import (
     PRIVATE_NETWORK,
     ROOT,
@@ -106,7 +106,7 @@ def test_in_vr_an_operator_calibrates_moves_a_hand_and_records_an_episode(tmp_pa
         "page",
         "WebXR",
     )
-    assert episode.actions["robot_1"][-1, layout.GRIPS].tolist() == [0, 1]
+    assert episode.actions["robot_1"][-1, STANDARD.hands].tolist() == [0, 1]
     assert ("tracking_lost", "head") in {(event.kind, event.object) for event in episode.events}
     assert verify(episode).ok
     assert min(left.std(), right.std()) > 15
@@ -154,7 +154,7 @@ def test_at_a_desk_keys_mouse_and_gamepad_drive_and_names_stay_text(tmp_path):
     assert (actions[:, 0].min(), actions[:, 1].min(), actions[:, 2].max()) == pytest.approx(
         (-0.4, -0.28, 0.85)
     )
-    assert actions[-1, layout.GRIPS].tolist() == [0.5, 1]
+    assert actions[-1, STANDARD.hands].tolist() == [0.5, 1]
     assert right[-1, :3] - right[0, :3] == pytest.approx((0, 0, -0.08), abs=0.001)
 
 
@@ -272,13 +272,13 @@ def test_a_desk_goes_on_from_the_robots_pose_after_a_reload_and_after_a_reconnec
 
     (episode,) = EpisodeStore(tmp_path)
     actions = episode.actions["robot_1"]
-    assert actions[before, layout.HEIGHT] < -0.1
-    assert actions[before, layout.WAIST_YAW] > 0.3
-    assert actions[before, layout.GRIPS].tolist() == [1, 1]
-    assert np.abs(actions[before] - actions[0])[layout.ARMS].max() > 0.3
+    assert actions[before, STANDARD.height] < -0.1
+    assert actions[before, STANDARD.waist_yaw] > 0.3
+    assert actions[before, STANDARD.hands].tolist() == [1, 1]
+    assert np.abs(actions[before] - actions[0])[STANDARD.arms].max() > 0.3
     assert_still(actions[before:after])
-    assert actions[-1, layout.HEIGHT] == 0
-    assert actions[-1, layout.GRIPS].tolist() == [0, 0]
+    assert actions[-1, STANDARD.height] == 0
+    assert actions[-1, STANDARD.hands].tolist() == [0, 0]
 
 
 def test_in_vr_a_reload_keeps_the_robots_pose_and_the_sticks_discard_and_restore(tmp_path):
@@ -316,13 +316,13 @@ def test_in_vr_a_reload_keeps_the_robots_pose_and_the_sticks_discard_and_restore
 
     (episode,) = EpisodeStore(tmp_path)
     actions = episode.actions["robot_1"]
-    assert actions[before, layout.HEIGHT] < -0.1
-    assert actions[before, layout.GRIPS].tolist() == [0, 1]
+    assert actions[before, STANDARD.height] < -0.1
+    assert actions[before, STANDARD.hands].tolist() == [0, 1]
     assert_still(actions[before:after])
 
 
 POSE = """async ([scene, pose]) => {
-    const { Stage } = await import('/src/stage.js');
+    const { Stage } = await import('/src/visual_model.js');
     const stage = new Stage(scene, {}, null);
     stage.pose({ pose: new Float32Array(pose), tick: 0 }, 0);
     stage.root.updateMatrixWorld();

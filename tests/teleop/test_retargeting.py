@@ -7,13 +7,13 @@ from msgspec.structs import replace
 from scipy.spatial.transform import Rotation
 
 from benchmarks.teleop.reach import errors_m
-from mate_envs.robot import action as layout
+from mate_envs.robot.actions import STANDARD
 from mate_envs.robot import g1
 from mate_envs.robot.model import robot_model
 from mate_teleop.protocol import Hand, Input
 from mate_teleop.retarget.retargeter import Retargeter
 
-RIGHT, LEFT = layout.ARM["right"], layout.ARM["left"]
+RIGHT, LEFT = STANDARD.arm["right"], STANDARD.arm["left"]
 
 
 class Person:
@@ -56,7 +56,7 @@ ME = Person()
 def run(retargeter, tracking, ticks=80):
     actions = []
     for _ in range(ticks):
-        retargeter.watch(tracking)
+        retargeter.observe(tracking)
         actions.append(retargeter.act())
     return np.array(actions)
 
@@ -66,7 +66,7 @@ def posed(action):
     model = robot_model()
     data = mujoco.MjData(model)
     data.qpos[2], data.joint("waist_yaw_joint").qpos = g1.STANDING_HEIGHT_M + action[3], action[4]
-    for name, angle in zip(g1.JOINT_NAMES[g1.ARMS], action[layout.ARMS], strict=True):
+    for name, angle in zip(g1.JOINT_NAMES[g1.ARMS], action[STANDARD.arms], strict=True):
         data.joint(f"{name}_joint").qpos = angle
     mujoco.mj_fwdPosition(model, data)
     return data
@@ -78,7 +78,7 @@ def right_hand(action):
 
 @pytest.fixture
 def settled():
-    retargeter = Retargeter()
+    retargeter = Retargeter(STANDARD)
     return retargeter, run(retargeter, ME.at_rest(right=ME.hand(1, trigger=0.9)))[-1]
 
 
@@ -93,7 +93,7 @@ def settled():
 def test_after_one_button_any_operator_gives_the_same_pose_for_the_same_gesture(
     eyes_m, arm_m, place, yaw, sideways
 ):
-    person, retargeter = Person(eyes_m, arm_m, place, yaw), Retargeter()
+    person, retargeter = Person(eyes_m, arm_m, place, yaw), Retargeter(STANDARD)
     run(retargeter, ME.at_rest(), 1)
     stretched = {"out": 1, "up": 0, "ahead": 0} if sideways else {"up": 0, "ahead": 1}
     assert retargeter.calibrate(
@@ -124,10 +124,10 @@ def test_the_simulated_hands_meet_reachable_targets():
 def test_a_controller_inside_the_body_leaves_the_arm_outside_it_and_within_its_limits(
     out, up, ahead, roll
 ):
-    actions = run(Retargeter(), ME.at_rest(right=ME.hand(1, out, up, ahead, roll)), 100)
-    assert (actions >= layout.LOW - 1e-6).all()
-    assert (actions <= layout.HIGH + 1e-6).all()
-    assert np.abs(np.diff(actions[:, layout.ARMS], axis=0)).max() <= 0.0601
+    actions = run(Retargeter(STANDARD), ME.at_rest(right=ME.hand(1, out, up, ahead, roll)), 100)
+    assert (actions >= STANDARD.low - 1e-6).all()
+    assert (actions <= STANDARD.high + 1e-6).all()
+    assert np.abs(np.diff(actions[:, STANDARD.arms], axis=0)).max() <= 0.0601
     model = robot_model()
     for action in actions[::10]:
         touching = {
@@ -162,7 +162,7 @@ def test_sticks_walk_and_turn(settled, left, right, signs):
 
 def test_crouching_lowers_the_pelvis_and_not_a_hand_that_stays(settled):
     action = run(settled[0], ME.at_rest(head=ME.head(down=0.2)))[-1]
-    assert action[layout.HEIGHT] == pytest.approx(-0.15)
+    assert action[STANDARD.height] == pytest.approx(-0.15)
     assert right_hand(action) == pytest.approx(right_hand(settled[1]), abs=0.01)
 
 
@@ -182,7 +182,7 @@ def test_the_clutch_holds_a_hand_and_lets_it_go_on_from_there(settled):
     assert (held[:, RIGHT] == before[RIGHT]).all()
     released = run(retargeter, ME.at_rest(right=ME.hand(1, ahead=0.2)))[-1]
     assert right_hand(released) == pytest.approx(right_hand(before), abs=0.003)
-    assert released[layout.GRIP["right"]] == 0.9
+    assert released[STANDARD.hand["right"].start] == 0.9
     moved = run(retargeter, ME.at_rest(right=ME.hand(1, ahead=0.4)))[-1]
     assert right_hand(moved) - right_hand(before) == pytest.approx((0.2 * 0.48, 0, 0), abs=0.004)
 
@@ -200,21 +200,21 @@ def test_a_gap_stops_the_walk_holds_arm_and_grip_and_ends_without_a_jump(settled
         }[lost],
         20,
     )
-    assert not gap[:, layout.VELOCITY].any()
+    assert not gap[:, STANDARD.velocity].any()
     assert (gap[:, RIGHT] == before[RIGHT]).all()
-    assert (gap[:, layout.GRIP["right"]] == 0.9).all()
+    assert (gap[:, STANDARD.hand["right"].start] == 0.9).all()
     assert not retargeter.following
     back = run(retargeter, elsewhere, 100)
     path = np.array([right_hand(action) for action in (before, *back)])
     assert np.linalg.norm(np.diff(path, axis=0), axis=1).max() < 0.008
     assert np.linalg.norm(path[-1] - path[0]) > 0.3
-    assert np.abs(np.diff(back[:, layout.GRIP["right"]], prepend=0.9)).max() < 0.0401
+    assert np.abs(np.diff(back[:, STANDARD.hand["right"].start], prepend=0.9)).max() < 0.0401
     assert retargeter.following
     assert back[0, 0] > 0
 
 
 def test_after_a_long_gap_the_hand_opens_only_once_the_trigger_has_been_pulled_again(settled):
-    retargeter, grip = settled[0], layout.GRIP["right"]
+    retargeter, grip = settled[0], STANDARD.hand["right"].start
     run(retargeter, None, 150)
     assert run(retargeter, ME.at_rest())[-1, grip] == 0.9
     run(retargeter, ME.at_rest(right=ME.hand(1, trigger=1)), 2)

@@ -12,7 +12,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from benchmarks.teleop.server import serving
 from mate_teleop.protocol import MAX_SPECTATORS, REFUSED
-from mate_teleop.server.connection import MAX_STRANGERS
+from mate_teleop.server.connection import MAX_UNAUTHENTICATED
 from mate_teleop.server.peer import WINDOW_FRAMES
 from tests.teleop.wire import Wire
 
@@ -138,7 +138,7 @@ def test_idle_strangers_keep_nobody_out(links):
     with contextlib.ExitStack() as stack:
         idle = [
             stack.enter_context(socket.create_connection((address.hostname, address.port), 10))
-            for _ in range(MAX_STRANGERS)
+            for _ in range(MAX_UNAUTHENTICATED)
         ]
         assert stack.enter_context(Wire(links["robot_1"])).until("welcome")["seat"] == "robot_1"
         assert idle[0].recv(1) == b""

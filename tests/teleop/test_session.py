@@ -8,12 +8,12 @@ from mate_data.audit.episode import _lanes
 from mate_data.episode.joint_episode import StoreError
 from mate_envs import Driver, parallel_env
 from mate_envs.base.errors import InputError
-from mate_envs.robot import action as layout
+from mate_envs.robot.actions import STANDARD
 from mate_teleop.protocol import Hand, Refusal
-from mate_teleop.scenes import fresh_seeds
-from mate_teleop.session import SEAT_KEPT_TICKS
-from mate_teleop.status import status
-from mate_teleop.touch import Touches
+from mate_teleop.session.scenes import fresh_seeds
+from mate_teleop.session.seats import SEAT_KEPT_TICKS
+from mate_teleop.session.status import status
+from mate_teleop.server.touch import Touches
 from tests.teleop.table import Table, hello
 
 
@@ -37,14 +37,14 @@ def test_one_operator_records_with_an_expert_and_the_episode_says_who_did_what(t
     ]
     assert {len(rows) for rows in streams.values()} == {len(episode)}
     assert streams["input_age_s"][[25, -1]] == pytest.approx([0.1, 0.02])
-    assert streams["right"][10] == pytest.approx(table.mime(table.action).right.pose)
+    assert streams["right"][10] == pytest.approx(table.input_for(table.action).right.pose)
     assert episode.actions["robot_1"][:, 0] == pytest.approx(0.3)
     assert verify(episode).ok
     table.session.env.begin(5)
     assert episode.qpos[0] == pytest.approx(
         table.session.env.data.qpos
     )  # practice has left no trace
-    assert (table.session.phase, table.session.seed, table.session.kept) == ("practice", 6, 1)
+    assert (table.session.phase, table.session.seed, table.session.archive.kept) == ("practice", 6, 1)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_all_must_be_ready_and_only_people_count_as_human(tmp_path, automated, o
 
 def test_gaps_are_marked_and_the_seat_is_kept(table):
     table.record()
-    table.action[0], table.action[layout.GRIPS] = 0.4, 1
+    table.action[0], table.action[STANDARD.hands] = 0.4, 1
     table.run(40)
     table.sending.clear()
     table.run(30)
@@ -131,7 +131,7 @@ def test_a_late_comer_watches_and_an_abandoned_seat_goes_back_to_the_expert(tabl
     assert table.session.phase == "practice"
     table.session.tick(table.session.now + SEAT_KEPT_TICKS)
     table.run(2)
-    assert (table.session.phase, list(table.session.operators)) == ("countdown", ["robot_1"])
+    assert (table.session.phase, list(table.session.seats.operators)) == ("countdown", ["robot_1"])
 
 
 def test_an_episode_that_cannot_be_saved_is_not_counted_or_lost(table):
@@ -140,15 +140,15 @@ def test_an_episode_that_cannot_be_saved_is_not_counted_or_lost(table):
     table.store.folder.rmdir()
     table.store.folder.touch()
     table.keep()
-    assert (table.session.phase, table.session.kept) == ("review", 0)
+    assert (table.session.phase, table.session.archive.kept) == ("review", 0)
     assert "Not saved. Cannot write" in status(table.session, "robot_1")["lines"][-1]
     table.store.folder.unlink()
     table.keep()
-    assert (table.session.kept, len(table.store)) == (1, 1)
+    assert (table.session.archive.kept, len(table.store)) == (1, 1)
 
 
 def test_a_partner_that_raises_ends_the_episode_and_not_the_session(tmp_path):
-    answers = iter([layout.ready_action()] * 10)
+    answers = iter([STANDARD.ready()] * 10)
     table = Table(tmp_path, partner=lambda observation: next(answers))
     table.seat("robot_1")
     table.record()
@@ -182,17 +182,17 @@ def test_the_time_limit_ends_a_recording(tmp_path):
 
 
 def test_a_hand_that_meets_something_counts_once_and_a_fist_does_not(env):
-    touches, action = Touches(2), layout.ready_action()
-    action[layout.GRIPS] = 1
+    touches, action = Touches(2), STANDARD.ready()
+    action[STANDARD.hands] = 1
 
     def run(ticks):
         for _ in range(ticks):
-            env.advance({"robot_0": layout.ready_action(), "robot_1": action})
+            env.advance({"robot_0": STANDARD.ready(), "robot_1": action})
             touches.update(env.simulation)
         return touches.counts.tolist()
 
     assert run(50) == [[0, 0], [0, 0]]
-    action[layout.ARM["right"]] = (0, 0.2, 0, 1.5, 0, 0, 0)  # against the thigh
+    action[STANDARD.arm["right"]] = (0, 0.2, 0, 1.5, 0, 0, 0)  # against the thigh
     assert run(70) == [[0, 0], [0, 1]]
 
 
@@ -201,7 +201,7 @@ def test_a_new_device_is_measured_by_its_own_first_pose(table):
     table.seat("robot_1", device="a headset")
     table.session.tick(table.session.now + 1)
     table.run(2, head=(0, 1.25, 0, 0, 0, 0, 1), space=7)
-    assert table.session.operators["robot_1"].retargeter.calibration.eyes_m == pytest.approx(1.25)
+    assert table.session.seats.operators["robot_1"].retargeter.calibration.eyes_m == pytest.approx(1.25)
 
 
 def test_a_recording_that_all_have_left_is_ended_and_kept(table):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from mate_envs.robot import action as layout
+from mate_envs.robot.actions import STANDARD
 from mate_teleop.protocol import Hand
-from mate_teleop.status import status
+from mate_teleop.session.status import status
 from tests.teleop.test_retargeting import ME, Person, right_hand
 
 WORKING = ME.at_rest(
@@ -40,8 +40,8 @@ def pose(table):
     send(table, ME.at_rest(), 155)
     pose = send(table, WORKING, 150)[-1]
     assert table.session.phase == "recording"
-    assert pose[[layout.HEIGHT, layout.WAIST_YAW]] == pytest.approx((-0.15, 0.356), abs=0.01)
-    assert pose[layout.GRIPS] == pytest.approx((0.6, 1))
+    assert pose[[STANDARD.height, STANDARD.waist_yaw]] == pytest.approx((-0.15, 0.356), abs=0.01)
+    assert pose[STANDARD.hands] == pytest.approx((0.6, 1))
     return pose
 
 
@@ -78,7 +78,7 @@ def test_a_controller_that_was_put_down_takes_its_hand_over_and_the_other_goes_o
     send(table, replace(WORKING, right=Hand()), 30)
     back = send(table, replace(WORKING, left=ME.hand(-1), right=ME.hand(1, up=-0.9)), 60)[-1]
     assert right_hand(back) == pytest.approx(right_hand(pose), abs=0.002)
-    assert back[layout.GRIPS].tolist() == [0, 1]
+    assert back[STANDARD.hands].tolist() == [0, 1]
 
 
 def test_the_operator_gets_each_part_back_by_moving_it(table, pose):
@@ -88,14 +88,14 @@ def test_the_operator_gets_each_part_back_by_moving_it(table, pose):
     assert right_hand(raised) - right_hand(pose) == pytest.approx((0, 0, 0.048), abs=0.005)
     send(table, ME.at_rest(head=ME.head(look=(1.1, 0), down=0.25), right=ME.hand(1, trigger=1)), 2)
     upright = send(table, ME.at_rest(), 100)[-1]
-    assert upright[[layout.HEIGHT, layout.WAIST_YAW]].tolist() == [0, 0]
-    assert upright[layout.GRIPS] == pytest.approx((0.6, 0))
+    assert upright[[STANDARD.height, STANDARD.waist_yaw]].tolist() == [0, 0]
+    assert upright[STANDARD.hands] == pytest.approx((0.6, 0))
 
 
 def test_a_crouch_that_a_gap_cut_short_goes_on_if_the_operator_still_crouches(table, pose):
-    assert send(table, ME.at_rest(), 100)[-1, layout.HEIGHT] == 0
+    assert send(table, ME.at_rest(), 100)[-1, STANDARD.height] == 0
     send(table, WORKING, 5)
-    assert send(table, replace(WORKING, head=None), 40)[-1, layout.HEIGHT] > -0.05
+    assert send(table, replace(WORKING, head=None), 40)[-1, STANDARD.height] > -0.05
     assert send(table, WORKING, 60)[-1, 3:5] == pytest.approx(pose[3:5])
 
 
@@ -104,13 +104,13 @@ def test_a_link_that_stalls_for_a_second_leaves_the_hand_with_its_controller(tab
     raised = replace(WORKING, right=ME.hand(1, up=-0.1, ahead=0.6, roll=0.4))
     back = send(table, raised, 60)[-1]
     assert right_hand(back) - right_hand(pose) == pytest.approx((0, 0, 0.096), abs=0.01)
-    assert back[layout.GRIP["right"]] == 0
+    assert back[STANDARD.hand["right"].start] == 0
 
 
 def test_the_click_that_leaves_a_headsets_menu_does_not_open_the_hand(table, pose):
     reconnect(table)
     send(table, ME.at_rest(right=ME.hand(1, trigger=1)), 10)
-    assert send(table, ME.at_rest(), 80)[-1, layout.GRIP["right"]] == 1
+    assert send(table, ME.at_rest(), 80)[-1, STANDARD.hand["right"].start] == 1
 
 
 def test_calibrating_in_a_recording_keeps_height_and_waist(table, pose):
@@ -143,5 +143,5 @@ def test_a_headset_keeps_its_calibration_across_a_reload(table):
     table.run(2)
     reconnect(table)
     send(table, tall.at_rest(head=tall.head(down=0.3), space=4), 1)
-    calibration = table.session.operators["robot_1"].retargeter.calibration
+    calibration = table.session.seats.operators["robot_1"].retargeter.calibration
     assert (calibration.eyes_m, calibration.arm_m) == pytest.approx((1.9, 0.78))

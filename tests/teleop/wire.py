@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from mate_envs.robot.action import ready_action
+from mate_envs.robot.actions import STANDARD
 from mate_teleop.protocol import Frame, Seen, encode
-from mate_teleop.retarget.mime import Mime
+from mate_teleop.retarget.inverse import InverseRetargeter
 
 
 def socket_url(link):
@@ -21,11 +21,11 @@ class Wire:
     def __init__(self, link, hello=None, **options):
         limits = {"max_size": None, "max_queue": None, "close_timeout": 0.2}
         self.socket = connect(socket_url(link), proxy=None, **limits, **options).__enter__()
-        self.frame, self.heard, self.action, self._mime = (
+        self.frame, self.heard, self.action, self._input_for = (
             None,
             {},
-            ready_action().astype(float),
-            Mime(),
+            STANDARD.ready().astype(float),
+            InverseRetargeter(STANDARD),
         )
         fields = {
             "protocol": 1,
@@ -71,7 +71,7 @@ class Wire:
                 held = {
                     name: press == name and number % 120 > 20 for name in ("discard", "restore")
                 }
-                tracking = replace(self._mime(self.action, number, number, buttons), **held)
+                tracking = replace(self._input_for(self.action, number, number, buttons), **held)
                 self.socket.send(encode(tracking if seated else Seen(number)))
 
     def frames(self, count):

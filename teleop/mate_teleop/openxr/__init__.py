@@ -1,1 +1,1 @@
-"""The client for PC headsets."""
+"""The client for PC headsets, through OpenXR."""

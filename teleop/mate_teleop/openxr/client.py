@@ -1,19 +1,21 @@
-"""The loop of `mate teleop join`: read the controllers, tell the server, draw the newest poses."""
+"""The loop of `mate teleop join`: read the controllers, send them, render the newest frame."""
 
 import contextlib
 from collections.abc import Callable
+from typing import cast
 
 import xr
 
 from mate_envs.base.errors import InputError, SetupError
-from mate_teleop.link import Link, News
+from mate_teleop.link import Link
 from mate_teleop.openxr.board import Board
 from mate_teleop.openxr.controllers import Controllers
 from mate_teleop.openxr.eyes import Eyes
 from mate_teleop.openxr.runtime import Runtime
-from mate_teleop.protocol import Input
+from mate_teleop.protocol import Frame, Input, Status
+from mate_teleop.protocol.scene import MjcfScene
 
-_NAMES = {
+_BUTTON_NAMES = {
     "a": "A",
     "b": "B",
     "x": "X",
@@ -22,50 +24,76 @@ _NAMES = {
 }
 
 
-def _lines(news: News, link: Link) -> list[str]:
-    offers = [
-        f"{_NAMES[button]}: {what}"
-        for button, what in news.status["buttons"].items()
-        if button in _NAMES
+def _board_lines(status: Status, link_lost: bool) -> list[str]:
+    button_hints = [
+        f"{_BUTTON_NAMES[button]}: {label}"
+        for button, label in status["buttons"].items()
+        if button in _BUTTON_NAMES
     ]
-    return ["The link is lost."] * link.silent + [*news.status["lines"], "     ".join(offers)]
+    lines = [*status["lines"], "     ".join(button_hints)]
+    if link_lost:
+        lines.insert(0, "The link is lost.")
+    return lines
+
+
+def _read_input(
+    runtime: Runtime, controllers: Controllers, seq: int, frame_number: int, time_ns: int
+) -> Input:
+    head = runtime.locate(runtime.head, time_ns)
+    left, right = controllers.read(time_ns)
+    discard = controllers.stick_pressed(0)
+    restore = controllers.stick_pressed(1)
+    return Input(seq, frame_number, head, left, right, runtime.space_number, discard, restore)
+
+
+def _pulse_on_touch(controllers: Controllers, before: Frame, frame: Frame) -> None:
+    if frame.left_touches != before.left_touches:
+        controllers.pulse(0)
+    if frame.right_touches != before.right_touches:
+        controllers.pulse(1)
 
 
 def _drive(runtime: Runtime, link: Link, eyes: Eyes) -> None:
-    controllers, board, touches = Controllers(runtime), Board(runtime), None
+    controllers = Controllers(runtime)
+    board = Board(runtime)
+    last_focused_frame = None
     for seq, (state, layers) in enumerate(runtime.frames(), start=1):
-        if (news := link.newest()) is None:
+        update = link.newest()
+        if update is None:
             continue
-        frame, time_ns = news.frame, state.predicted_display_time if state else 0
+        frame = update.frame
+        time_ns = state.predicted_display_time if state else 0
         if state and runtime.focused:
-            head = runtime.locate(runtime.head, time_ns)
-            left, right = controllers.read(time_ns)
-            discard = controllers.stick_pressed(0)
-            restore = controllers.stick_pressed(1)
-            link.send(
-                Input(seq, frame.number, head, left, right, runtime.space_number, discard, restore)
-            )
-            before, touches = touches, (frame.left_touches, frame.right_touches)
-            for hand in (hand for hand in range(2) if before and before[hand] != touches[hand]):
-                controllers.pulse(hand)
+            link.send(_read_input(runtime, controllers, seq, frame.number, time_ns))
+            if last_focused_frame is not None:
+                _pulse_on_touch(controllers, last_focused_frame, frame)
+            last_focused_frame = frame
         else:
             link.send(Input(seq, frame.number, space=runtime.space_number))
-        if state and state.should_render and news.scene:
-            layers += eyes.layers(news.scene["mjcf"], frame, time_ns)
-            layers.append(board.layer(_lines(news, link), frame.view))
+        if state and state.should_render and update.scene:
+            scene = cast(MjcfScene, update.scene)
+            layers.extend(eyes.layers(scene["mjcf"], frame, time_ns))
+            layers.append(board.layer(_board_lines(update.status, link.silent), frame.view))
 
 
 def run(connect: Callable[[str], Link], say: Callable[[str], None]) -> None:
-    """Until Ctrl-C, or until the runtime ends the session. ``connect`` is given the device's name."""
+    """Drive a robot until Ctrl-C, or until the OpenXR runtime ends the session.
+
+    Args:
+        connect: Takes the headset's name, and opens a link that asks for the scene as MJCF.
+        say: Prints a line.
+    """
     with contextlib.ExitStack() as stack, contextlib.suppress(KeyboardInterrupt):
         try:
             runtime = Runtime(stack)
-            link = stack.enter_context(contextlib.closing(connect(runtime.device)))
-            if link.welcome["seat"] is None:
+            link = connect(runtime.device)
+            stack.callback(link.close)
+            seat = link.welcome["seat"]
+            if seat is None:
                 raise InputError("That is the spectators' link. Open it in a browser.")
-            say(f"Seated in {link.welcome['seat']} with {runtime.device}. Ctrl-C leaves.")
-            _drive(
-                runtime, link, stack.enter_context(contextlib.closing(Eyes(runtime, link.welcome)))
-            )
+            say(f"Seated in {seat} with {runtime.device}. Ctrl-C leaves.")
+            eyes = Eyes(runtime, seat, link.welcome["cameras"][seat])
+            stack.callback(eyes.close)
+            _drive(runtime, link, eyes)
         except xr.XrException as error:
             raise SetupError(f"The OpenXR runtime failed: {error}") from None

@@ -1,12 +1,12 @@
-"""The stereo layer: one picture for each eye."""
+"""The stereo layer: one image for each eye."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import xr
 from OpenGL import GL
 
-from mate_teleop.openxr.picture import Picture
+from mate_teleop.openxr.eye_renderer import EyeRenderer
 from mate_teleop.openxr.runtime import STEREO, Runtime, raw_pose
 from mate_teleop.openxr.swapchain import Swapchain
 from mate_teleop.protocol import Frame
@@ -15,55 +15,72 @@ _VALID = xr.ViewStateFlags.POSITION_VALID_BIT | xr.ViewStateFlags.ORIENTATION_VA
 
 
 class Eyes:
-    def __init__(self, runtime: Runtime, welcome: dict[str, Any]) -> None:
-        self._runtime, self._seat, self._cameras = (
-            runtime,
-            welcome["seat"],
-            welcome["cameras"][welcome["seat"]],
-        )
+    """Renders the scene into the swapchains of both eyes.
+
+    Args:
+        runtime: The OpenXR session.
+        seat: The operator's robot.
+        cameras: The names of that robot's cameras.
+    """
+
+    def __init__(self, runtime: Runtime, seat: str, cameras: Sequence[str]) -> None:
+        self._runtime = runtime
+        self._seat = seat
+        self._cameras = cameras
         eyes = xr.enumerate_view_configuration_views(runtime.instance, runtime.system, STEREO)
-        self._chains = [
+        self._swapchains = [
             Swapchain(runtime, eye.recommended_image_rect_width, eye.recommended_image_rect_height)
             for eye in eyes
         ]
-        self._framebuffer, self._mjcf, self._drawn_ns = GL.glGenFramebuffers(1), "", 0
-        self._picture: Picture | None = None
-
-    def _posed(self, mjcf: str, frame: Frame, time_ns: int) -> Picture:
-        if self._picture is None or mjcf != self._mjcf:
-            self.close()
-            width, height = map(max, zip(*(chain.size for chain in self._chains), strict=True))
-            self._picture, self._mjcf = (
-                Picture(mjcf, self._seat, self._cameras, (width, height)),
-                mjcf,
-            )
-        self._picture.pose(frame, (time_ns - self._drawn_ns) / 1e9)
-        self._drawn_ns = time_ns
-        return self._picture
+        self._framebuffer = GL.glGenFramebuffers(1)
+        self._renderer: EyeRenderer | None = None
+        self._mjcf = ""
+        self._last_time_ns = 0
 
     def layers(self, mjcf: str, frame: Frame, time_ns: int) -> list[xr.CompositionLayerProjection]:
-        """Empty while the runtime does not know where the eyes are."""
-        runtime, drawn = self._runtime, []
-        state, eyes = xr.locate_views(
-            runtime.session, xr.ViewLocateInfo(STEREO, time_ns, runtime.room)
-        )
+        """Render both eyes.
+
+        Args:
+            mjcf: The scene's model.
+            frame: The newest frame.
+            time_ns: When the images will be shown.
+
+        Returns:
+            One layer, or none while the runtime does not know where the eyes are.
+        """
+        room = self._runtime.room
+        locate_info = xr.ViewLocateInfo(STEREO, time_ns, room)
+        state, eyes = xr.locate_views(self._runtime.session, locate_info)
         if state.view_state_flags & _VALID != _VALID:
             return []
-        picture = self._posed(mjcf, frame, time_ns)
-        for eye, chain in zip(eyes, self._chains, strict=True):
-            angles = np.array(
-                [eye.fov.angle_left, eye.fov.angle_right, eye.fov.angle_down, eye.fov.angle_up]
-            )
-            with chain.texture() as texture:
+        renderer = self._renderer_for(mjcf)
+        renderer.update(frame, elapsed_s=(time_ns - self._last_time_ns) / 1e9)
+        self._last_time_ns = time_ns
+
+        views = []
+        for eye, swapchain in zip(eyes, self._swapchains, strict=True):
+            fov = eye.fov
+            angles = np.array([fov.angle_left, fov.angle_right, fov.angle_down, fov.angle_up])
+            with swapchain.texture() as texture:
                 GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self._framebuffer)
                 GL.glFramebufferTexture2D(
                     GL.GL_FRAMEBUFFER, GL.GL_COLOR_ATTACHMENT0, GL.GL_TEXTURE_2D, texture, 0
                 )
-                picture.draw(raw_pose(eye.pose), angles, chain.size, self._framebuffer)
-            drawn.append(xr.CompositionLayerProjectionView(eye.pose, eye.fov, chain.whole))
-        return [xr.CompositionLayerProjection(space=runtime.room, views=drawn)]
+                renderer.render(raw_pose(eye.pose), angles, swapchain.size, self._framebuffer)
+            views.append(xr.CompositionLayerProjectionView(eye.pose, fov, swapchain.whole_image))
+        return [xr.CompositionLayerProjection(space=room, views=views)]
 
     def close(self) -> None:
-        if self._picture is not None:
-            self._picture.close()
-            self._picture = None
+        """Free the renderer."""
+        if self._renderer is not None:
+            self._renderer.close()
+            self._renderer = None
+
+    def _renderer_for(self, mjcf: str) -> EyeRenderer:
+        if self._renderer is None or mjcf != self._mjcf:
+            self.close()
+            width = max(swapchain.size[0] for swapchain in self._swapchains)
+            height = max(swapchain.size[1] for swapchain in self._swapchains)
+            self._renderer = EyeRenderer(mjcf, self._seat, self._cameras, (width, height))
+            self._mjcf = mjcf
+        return self._renderer

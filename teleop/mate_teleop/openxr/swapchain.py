@@ -1,4 +1,4 @@
-"""A ring of images that the runtime shows."""
+"""A ring of images that the OpenXR runtime shows."""
 
 import contextlib
 from collections.abc import Iterator
@@ -10,28 +10,41 @@ from mate_teleop.openxr.runtime import Runtime
 
 
 class Swapchain:
-    """Its images are sRGB, which is what MuJoCo's and Pillow's bytes mean, so those are copied in as they are."""
+    """Its images are sRGB, as the bytes of MuJoCo and Pillow are, so those are copied unchanged.
+
+    Args:
+        runtime: The OpenXR session.
+        width: Of an image, in pixels.
+        height: Of an image, in pixels.
+
+    Attributes:
+        size: The width and the height.
+        whole_image: What a layer names to show the newest image.
+    """
 
     def __init__(self, runtime: Runtime, width: int, height: int) -> None:
         usage = xr.SwapchainUsageFlags
-        wanted = xr.SwapchainCreateInfo(
+        info = xr.SwapchainCreateInfo(
             usage_flags=usage.COLOR_ATTACHMENT_BIT | usage.TRANSFER_DST_BIT | usage.SAMPLED_BIT,
             format=GL.GL_SRGB8_ALPHA8,
             width=width,
             height=height,
-            **dict.fromkeys(("sample_count", "face_count", "array_size", "mip_count"), 1),
+            sample_count=1,
+            face_count=1,
+            array_size=1,
+            mip_count=1,
         )
-        self.size, self._handle = (width, height), xr.create_swapchain(runtime.session, wanted)
+        self.size = (width, height)
+        self._handle = xr.create_swapchain(runtime.session, info)
         self._images = xr.enumerate_swapchain_images(self._handle, xr.SwapchainImageOpenGLKHR)
-        self.whole = xr.SwapchainSubImage(
-            self._handle, xr.Rect2Di(xr.Offset2Di(0, 0), xr.Extent2Di(width, height))
-        )
+        area = xr.Rect2Di(xr.Offset2Di(0, 0), xr.Extent2Di(width, height))
+        self.whole_image = xr.SwapchainSubImage(self._handle, area)
 
     @contextlib.contextmanager
     def texture(self) -> Iterator[int]:
-        number = xr.acquire_swapchain_image(self._handle, xr.SwapchainImageAcquireInfo())
-        xr.wait_swapchain_image(
-            self._handle, xr.SwapchainImageWaitInfo(timeout=xr.INFINITE_DURATION)
-        )
-        yield self._images[number].image
+        """Yields the OpenGL texture to render into next, and gives it to the runtime afterwards."""
+        index = xr.acquire_swapchain_image(self._handle, xr.SwapchainImageAcquireInfo())
+        wait_info = xr.SwapchainImageWaitInfo(timeout=xr.INFINITE_DURATION)
+        xr.wait_swapchain_image(self._handle, wait_info)
+        yield self._images[index].image
         xr.release_swapchain_image(self._handle, xr.SwapchainImageReleaseInfo())

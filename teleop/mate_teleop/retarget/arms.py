@@ -1,199 +1,186 @@
-"""IK for targets that may be anywhere: it keeps both arms within their limits and clear of the body."""
+"""IK for targets that may be anywhere. It keeps the arms within limits and clear of the trunk."""
 
-import functools
 import math
+from collections.abc import Sequence
 
 import daqp
 import mujoco
 import numpy as np
 from mink import SO3
 
-from mate_envs.base.arrays import Array, clamp
+from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
-from mate_envs.motion.ik import arms_spec
 from mate_envs.robot import g1
-from mate_envs.robot.g1 import ARM_SPEED_RAD_S
-from mate_envs.robot.model import robot_model
-from mate_teleop.retarget.poses import Placed, yawed
+from mate_teleop.retarget.arm_model import arm_model
+from mate_teleop.retarget.poses import Pose, capped, norm
 
+#: The distance that the arms keep from the trunk.
 CLEARANCE_M = 0.012
-_STEP_RAD = ARM_SPEED_RAD_S * TICK_S
-# Of the right arm: about what a person's can do. Beyond it lie flipped poses, from which there is no way back.
-_RANGES_RAD = {
-    "shoulder_pitch": (-2.4, 1.3),
-    "shoulder_roll": (-1.4, -0.05),
-    "shoulder_yaw": (-1.5, 1.5),
-    "elbow": (-1.04, 1.35),
-}
-_LONGEST_PULL_M, _LONGEST_PULL_RAD = (
-    0.05,
-    0.3,
-)  # a target out of reach pulls no harder than one that is this near
-_NEW_WAY_RAD, _TWISTED_TICKS, _UNWOUND_TICKS = 0.8, 50, 80
-# Of squared errors: a hand's place and its turn; and, to keep the elbows down, the joints' way from the start pose.
+# The fraction of the remaining distance to the trunk that may close in one tick.
+_MAX_CLOSING_FRACTION = 0.3
+_MAX_STEP_RAD = g1.ARM_SPEED_RAD_S * TICK_S
+# Errors are capped, so that a target out of reach pulls no harder than one that is this near.
+_MAX_ERROR_M = 0.05
+_MAX_ERROR_RAD = 0.3
+
+# The weights of the squared errors of each hand's position and orientation.
 _HAND_WEIGHTS = np.tile([1, 1, 1, 0.01, 0.01, 0.01], 2)
+# The weights of each joint's squared distance from the start pose, which keep the elbows down.
 _POSTURE_WEIGHTS = np.tile([0.004, 0.018, 0.012, 0.004, 0.004, 0.004, 0.004], (2, 1)) ** 2
 _DAMPING = 4e-3
-_WATCHED_M, _CLOSING_SHARE = 0.08, 0.3  # of a gap to the body, this share may close in one tick
-_TORSO_M = robot_model().body("waist_roll_link").pos + (0, 0, g1.STANDING_HEIGHT_M)
-# Capsules around the trunk's colliders, in the torso's frame: radius, from, to.
-_BODY = (
-    (0.08, (0.005, -0.025, -0.11), (0.005, -0.025, 0.23)),
-    (0.08, (0.005, 0.025, -0.11), (0.005, 0.025, 0.23)),
-    (0.07, (0.008, 0, 0.3), (0.008, 0, 0.415)),
-)
+
+_WRIST = slice(4, 7)  # roll, pitch and yaw, among the joints of one arm
+_NEAR_LIMIT_RAD = 0.05
+_STUCK_TICKS = 50
+_UNWINDING_TICKS = 30
+_NEW_TARGET_RAD = 0.8
 
 
-@functools.cache
-def _model() -> mujoco.MjModel:
-    spec, capsule = arms_spec(g1.SIDES), mujoco.mjtGeom.mjGEOM_CAPSULE
-    for radius, start, end in _BODY:
-        spec.worldbody.add_geom(type=capsule, size=(radius, 0, 0), fromto=(*start, *end))
-    for side, inward in zip(g1.SIDES, (-1, 1), strict=True):
-        for (name, span), mirror in zip(_RANGES_RAD.items(), g1.ARM_MIRROR, strict=False):
-            spec.joint(f"{side}/{side}_{name}_joint").range = np.sort(
-                np.multiply(span, mirror if side == "left" else 1)
-            )
-        wrist = spec.body(f"{side}/{side}_wrist_yaw_link")
-        spec.delete(wrist.geoms[0])
-        # The palm with the fingers, then the thumb, whatever the grip.
-        for radius, ends in (
-            (0.05, (0.07, 0, 0, 0.18, 0, 0)),
-            (0.03, (0.07, 0, 0, 0.06, 0.11 * inward, 0)),
-        ):
-            wrist.add_geom(type=capsule, size=(radius, 0, 0), fromto=ends, density=0)
-    for geom in spec.geoms:
-        of_body = geom.parent.name == "world"
-        geom.contype, geom.conaffinity, geom.condim, geom.margin = (
-            of_body,
-            not of_body,
-            1,
-            _WATCHED_M * of_body,
-        )
-    spec.option.disableflags, spec.option.jacobian = (
-        mujoco.mjtDisableBit.mjDSBL_LIMIT,
-        mujoco.mjtJacobian.mjJAC_DENSE,
-    )
-    return spec.compile()
-
-
-def to_torso(hand: Placed, height_m: float, waist_rad: float) -> Placed:
-    """From the floor below the pelvis, for a robot in that posture."""
-    if waist_rad:
-        turn = yawed(-waist_rad)
-        hand = Placed(turn.apply(hand.position), turn @ hand.rotation)
-    return Placed(hand.position - _TORSO_M - (0, 0, height_m), hand.rotation)
-
-
-def from_torso(hand: Placed, height_m: float, waist_rad: float) -> Placed:
-    turn = yawed(waist_rad)
-    return Placed(turn.apply(hand.position + _TORSO_M) + (0, 0, height_m), turn @ hand.rotation)
-
-
-def _angle(first: SO3, second: SO3) -> float:
+def _angle_between(first: SO3, second: SO3) -> float:
     return 2 * math.acos(min(1, abs(first.wxyz @ second.wxyz)))
 
 
-def _at_most(vector: Array, length: float) -> Array:
-    return vector * (length / max(length, math.hypot(*vector.tolist())))
+class _WristRecovery:
+    """A controller that is turned right over can leave a wrist wound up against its limits.
 
-
-class Arms:
-    """Poses are of the grasp points, in the torso's frame. Where both cannot be met, the place wins over the turn.
-
-    Each tick is one damped least-squares step, with MuJoCo's contact rows as its constraints. mink poses the same
-    problem at several times the cost, which four operators' ticks cannot afford.
+    The arm then unwinds and tries again, once for each new way that the controller points.
     """
 
     def __init__(self) -> None:
-        self._model = model = _model()
-        self._data = data = mujoco.MjData(model)
-        self._sites = [model.site(f"{side}/{side}_hand").id for side in g1.SIDES]
-        self._angles, self._places, self._axes = data.qpos, data.site_xpos, data.site_xmat
-        self._low, self._high = model.jnt_range.T.copy()
-        self._twisted_ticks = [0, 0]
-        self._tried: list[SO3 | None] = [None, None]
-        self._targets: list[Placed | None] = [None, None]
-        self.put(g1.ARMS_READY)
+        self._ticks = 0
+        self._tried: SO3 | None = None
 
-    def put(self, joints: Array) -> None:
-        self._targets = [None, None]
-        self._move(joints)
+    def should_unwind(self, target: SO3, stuck: bool) -> bool:
+        """Call once per tick. `stuck` says that the wrist is at its limits and off its target."""
+        if self._ticks >= _STUCK_TICKS:
+            self._ticks = (self._ticks + 1) % (_STUCK_TICKS + _UNWINDING_TICKS)
+            self._tried = target
+            return True
+        if not stuck:
+            self._ticks = 0
+            self._tried = None
+        elif self._tried is None or _angle_between(target, self._tried) > _NEW_TARGET_RAD:
+            self._ticks += 1
+        else:
+            self._ticks = 0
+        return False
 
-    def _move(self, joints: Array) -> None:
-        self._angles[:] = clamp(joints, self._low, self._high)
-        mujoco.mj_fwdPosition(self._model, self._data)
+
+class Arms:
+    """Differential IK for both arms. Poses are those of the grasp points, in the torso frame.
+
+    Each tick is one damped least-squares step, with MuJoCo's contacts as its constraints. mink
+    poses the same problem at several times the cost, which four operators' ticks cannot afford.
+    Where both cannot be met, a hand's position wins over its orientation.
+    """
+
+    def __init__(self) -> None:
+        self._model = arm_model()
+        self._data = mujoco.MjData(self._model)
+        self._sites = [self._model.site(f"{side}/{side}_hand").id for side in g1.SIDES]
+        # These are views of MuJoCo's arrays, so they stay up to date.
+        self._angles = self._data.qpos
+        self._site_positions = self._data.site_xpos
+        self._site_matrices = self._data.site_xmat
+        self._low, self._high = self._model.jnt_range.T.copy()
+        self._recoveries = [_WristRecovery(), _WristRecovery()]
+        self._targets: list[Pose | None] = [None, None]
+        self.set_joints(g1.ARMS_READY)
 
     @property
     def joints(self) -> Array:
+        """A copy of the joint angles of the left and the right arm, (14,) in radians."""
         return self._angles.copy()
 
-    def pose(self, hand: int) -> Placed:
-        mujoco.mju_mat2Quat(quat := np.empty(4), self._axes[self._sites[hand]])
-        return Placed(self._places[self._sites[hand]].copy(), SO3(quat))
+    def set_joints(self, joints: Array) -> None:
+        """Put the arms at `joints`, (14,) in radians, and forget their targets."""
+        self._targets = [None, None]
+        self._move(joints)
 
-    def steady_target(self, hand: int) -> Placed:
-        """The target that leaves a resting arm as it is: its last one, as far as that pulls.
+    def pose(self, side: int) -> Pose:
+        """Returns the present pose of the hand on that `side`."""
+        position = self._site_positions[self._sites[side]].copy()
+        return Pose(position, SO3(self._quat(side)))
 
-        The hand's own pose would not, since the arm rests where that pull balances the one towards the start pose.
+    def steady_target(self, side: int) -> Pose:
+        """Returns the target that leaves the resting arm on that `side` as it is.
+
+        That is its last target, as far as it pulls. The hand's own pose would not do, since the
+        arm rests where that pull balances the one towards the start pose.
         """
-        pose, target = self.pose(hand), self._targets[hand]
+        pose = self.pose(side)
+        target = self._targets[side]
         if target is None:
             return pose
-        shift = _at_most(target.position - pose.position, _LONGEST_PULL_M)
-        turn = _at_most(target.rotation.minus(pose.rotation), _LONGEST_PULL_RAD)
-        return Placed(pose.position + shift, pose.rotation.plus(turn))
+        shift = capped(target.position - pose.position, _MAX_ERROR_M)
+        rotvec = capped(target.rotation.minus(pose.rotation), _MAX_ERROR_RAD)
+        return Pose(pose.position + shift, pose.rotation.plus(rotvec))
 
-    def track(self, targets: list[Placed | None]) -> None:
-        """One tick towards the targets. An arm without one stays as it is."""
-        jacobian, errors = np.zeros((2, 2, 3, 14)), np.zeros((2, 2, 3))
-        posture, steps = _POSTURE_WEIGHTS.copy(), np.zeros((2, 7))
-        quat, turn = np.empty(4), np.empty(3)
-        for hand, target in enumerate(targets):
+    def track(self, targets: Sequence[Pose | None]) -> None:
+        """Move for one tick.
+
+        Args:
+            targets: For the left and the right hand. An arm whose target is None stays as it is.
+        """
+        # The first axes are the side, then position or orientation, then x, y and z.
+        jacobian = np.zeros((2, 2, 3, len(self._angles)))
+        errors = np.zeros((2, 2, 3))
+        posture_weights = _POSTURE_WEIGHTS.copy()
+        max_steps = np.zeros(_POSTURE_WEIGHTS.shape)
+        rotvec = np.empty(3)
+        for side, target in enumerate(targets):
             if target is None:
                 continue
-            self._targets[hand] = target
-            site, steps[hand] = self._sites[hand], _STEP_RAD
-            mujoco.mju_mat2Quat(quat, self._axes[site])
-            mujoco.mju_subQuat(turn, target.rotation.wxyz, quat)
-            if self._unwinds(hand, target.rotation, math.hypot(*turn.tolist())):
-                posture[hand] = 1
+            self._targets[side] = target
+            max_steps[side] = _MAX_STEP_RAD
+            quat = self._quat(side)
+            mujoco.mju_subQuat(rotvec, target.rotation.wxyz, quat)
+            stuck = norm(rotvec) > _MAX_ERROR_RAD and self._wrist_at_limits(side)
+            if self._recoveries[side].should_unwind(target.rotation, stuck):
+                posture_weights[side] = 1
                 continue
-            mujoco.mj_jacSite(self._model, self._data, jacobian[hand, 0], jacobian[hand, 1], site)
-            errors[hand, 0] = _at_most(target.position - self._places[site], _LONGEST_PULL_M)
-            mujoco.mju_rotVecQuat(errors[hand, 1], _at_most(turn, _LONGEST_PULL_RAD), quat)
-        if steps.any():
-            self._step(jacobian.reshape(12, 14), errors.ravel(), posture.ravel(), steps.ravel())
+            site = self._sites[side]
+            mujoco.mj_jacSite(self._model, self._data, jacobian[side, 0], jacobian[side, 1], site)
+            errors[side, 0] = capped(target.position - self._site_positions[site], _MAX_ERROR_M)
+            mujoco.mju_rotVecQuat(errors[side, 1], capped(rotvec, _MAX_ERROR_RAD), quat)
+        if max_steps.any():
+            jacobian = jacobian.reshape(errors.size, -1)
+            self._step(jacobian, errors.ravel(), posture_weights.ravel(), max_steps.ravel())
 
-    def _step(self, jacobian: Array, errors: Array, posture: Array, steps: Array) -> None:
-        angles, weighted = self._angles, jacobian.T * _HAND_WEIGHTS
-        curvature = weighted @ jacobian + np.diag(posture + _DAMPING)
-        slope = posture * (angles - g1.ARMS_READY) - weighted @ errors
-        gaps_m = np.maximum(self._data.efc_pos - CLEARANCE_M, 0)
-        upper = np.concatenate([np.minimum(self._high - angles, steps), np.ones(len(gaps_m))])
-        lower = np.concatenate([np.maximum(self._low - angles, -steps), -_CLOSING_SHARE * gaps_m])
-        step, _, outcome, _ = daqp.solve(
-            curvature, slope, self._data.efc_J.reshape(-1, 14), upper, lower
-        )
-        if outcome > 0:
-            self._move(angles + step * (steps > 0))
+    def _step(
+        self, jacobian: Array, errors: Array, posture_weights: Array, max_steps: Array
+    ) -> None:
+        """Solve a quadratic program for the change of the joint angles, and apply it."""
+        angles = self._angles
+        weighted = jacobian.T * _HAND_WEIGHTS
+        hessian = weighted @ jacobian + np.diag(posture_weights + _DAMPING)
+        gradient = posture_weights * (angles - g1.ARMS_READY) - weighted @ errors
 
-    def _wound_up(self, hand: int) -> bool:
+        # DAQP takes the bounds of the variables first, and then those of the constraints.
+        contact_jacobian = self._data.efc_J.reshape(-1, len(angles))
+        distances_m = np.maximum(self._data.efc_pos - CLEARANCE_M, 0)
+        step_high = np.minimum(self._high - angles, max_steps)
+        step_low = np.maximum(self._low - angles, -max_steps)
+        upper = np.concatenate([step_high, np.ones(len(distances_m))])
+        lower = np.concatenate([step_low, -_MAX_CLOSING_FRACTION * distances_m])
+
+        step, _, exit_flag, _ = daqp.solve(hessian, gradient, contact_jacobian, upper, lower)
+        if exit_flag > 0:
+            step[max_steps == 0] = 0  # the solver meets bounds only within its tolerance
+            self._move(angles + step)
+
+    def _move(self, joints: Array) -> None:
+        self._angles[:] = np.minimum(np.maximum(joints, self._low), self._high)
+        mujoco.mj_fwdPosition(self._model, self._data)
+
+    def _quat(self, side: int) -> Array:
+        quat = np.empty(4)
+        mujoco.mju_mat2Quat(quat, self._site_matrices[self._sites[side]])
+        return quat
+
+    def _wrist_at_limits(self, side: int) -> bool:
         """Whether the wrist's roll and another of its joints are at their limits."""
-        wrist = slice(7 * hand + 4, 7 * hand + 7)
-        roll, *others = np.abs(self._angles[wrist]) > self._high[wrist] - 0.05
-        return bool(roll and any(others))
-
-    def _unwinds(self, hand: int, target: SO3, astray_rad: float) -> bool:
-        """A controller that is turned right over can leave the wrist wound up against its limits.
-
-        The arm then unwinds and tries again, once for each new way that the controller points.
-        """
-        ticks, tried = self._twisted_ticks[hand], self._tried[hand]
-        if ticks >= _TWISTED_TICKS:
-            self._twisted_ticks[hand], self._tried[hand] = (ticks + 1) % _UNWOUND_TICKS, target
-            return True
-        twisted = astray_rad > _LONGEST_PULL_RAD and self._wound_up(hand)
-        new = twisted and (tried is None or _angle(target, tried) > _NEW_WAY_RAD)
-        self._twisted_ticks[hand], self._tried[hand] = (ticks + 1) * new, tried if twisted else None
-        return False
+        angles = self._angles.reshape(2, -1)[side, _WRIST]
+        limits = self._high.reshape(2, -1)[side, _WRIST]
+        roll, pitch, yaw = np.abs(angles) > limits - _NEAR_LIMIT_RAD
+        return bool(roll and (pitch or yaw))

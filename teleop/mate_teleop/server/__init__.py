@@ -1,1 +1,1 @@
-"""The network side of a session: one port, with the page and the WebSocket protocol."""
+"""The network side of a session: one port, with the web page and the WebSocket protocol."""

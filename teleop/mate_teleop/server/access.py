@@ -1,9 +1,9 @@
-"""Who may come in: a token per seat, and pages of our own origin only."""
+"""Access control: a token per seat, and only pages of the server's own origin."""
 
 import base64
 import hmac
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from urllib.parse import urlsplit
 
 from mate_envs.base.errors import InputError
@@ -11,27 +11,48 @@ from mate_teleop.protocol import Refusal
 
 SPECTATORS = "spectators"
 SECRET_VARIABLE = "MATE_TELEOP_SECRET"
-_SHORTEST_SECRET, _TOKEN_LETTERS = 16, 16
+_MIN_SECRET_LENGTH = 16
+_TOKEN_LENGTH = 16
 
 
 def make_tokens(agents: Sequence[str], secret: str | None = None) -> dict[str, str]:
-    """80 bits each, in letters that can be typed in a headset. The same secret gives the same tokens."""
-    if secret is not None and len(secret) < _SHORTEST_SECRET:
+    """Make the tokens: 80 bits each, in letters that can be typed in a headset.
+
+    Args:
+        agents: The robots.
+        secret: The same secret gives the same tokens. None gives random ones.
+
+    Returns:
+        A token for each robot, and one for `SPECTATORS`.
+    """
+    if secret is not None and len(secret) < _MIN_SECRET_LENGTH:
         raise InputError(
-            f"{SECRET_VARIABLE} must have at least {_SHORTEST_SECRET} characters, or be unset."
+            f"{SECRET_VARIABLE} must have at least {_MIN_SECRET_LENGTH} characters, or be unset."
         )
     key = secrets.token_bytes(32) if secret is None else secret.encode(errors="surrogateescape")
-    digests = {seat: hmac.digest(key, seat.encode(), "sha256") for seat in (*agents, SPECTATORS)}
-    return {
-        seat: base64.b32encode(digest).decode().lower()[:_TOKEN_LETTERS]
-        for seat, digest in digests.items()
-    }
+    tokens = {}
+    for seat in (*agents, SPECTATORS):
+        digest = hmac.digest(key, seat.encode(), "sha256")
+        tokens[seat] = base64.b32encode(digest).decode().lower()[:_TOKEN_LENGTH]
+    return tokens
 
 
-def seat_of(token: str, tokens: dict[str, str]) -> str | None:
-    """None for a spectator."""
+def seat_of(token: str, tokens: Mapping[str, str]) -> str | None:
+    """Find the seat that a token is for.
+
+    Args:
+        token: What the client sent.
+        tokens: From `make_tokens`.
+
+    Returns:
+        The robot, or None for a spectator.
+
+    Raises:
+        Refusal: If the token is not known.
+    """
+    given = token.lower().encode(errors="replace")
     for seat, known in tokens.items():
-        if hmac.compare_digest(token.lower().encode(errors="replace"), known.encode()):
+        if hmac.compare_digest(given, known.encode()):
             return None if seat == SPECTATORS else seat
     raise Refusal(
         "wrong_token", "This link is not valid here. Use one that the running server printed."
@@ -39,8 +60,14 @@ def seat_of(token: str, tokens: dict[str, str]) -> str | None:
 
 
 def origin_allowed(origins: Sequence[str], hosts: Sequence[str], public_url: str | None) -> bool:
-    """From the request's headers. A client that is no browser sends no origin."""
-    own = {
-        host.lower() for host in (*hosts, *([urlsplit(public_url).netloc] if public_url else []))
-    }
-    return all(origin.lower().partition("://")[2] in own for origin in origins)
+    """Whether a request comes from the server's own page, or from no page at all.
+
+    Args:
+        origins: The request's `Origin` headers. A client that is no browser sends none.
+        hosts: The request's `Host` headers.
+        public_url: Where others reach the server, if that is through a router or a tunnel.
+    """
+    own_hosts = {host.lower() for host in hosts}
+    if public_url:
+        own_hosts.add(urlsplit(public_url).netloc.lower())
+    return all(origin.lower().partition("://")[2] in own_hosts for origin in origins)

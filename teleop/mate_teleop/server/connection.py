@@ -1,92 +1,121 @@
-"""A socket that cuts off a flood before it is parsed, and whose sending never waits."""
+"""A WebSocket that cuts off a flood before it is parsed, and whose sending never waits."""
 
 import asyncio
-import json
 import time
 from typing import Any
 
+from typing_extensions import override
 from websockets.asyncio.server import ServerConnection, broadcast
-from websockets.protocol import State
+from websockets.protocol import Event, State
 
 from mate_teleop.protocol import MAX_BYTES_PER_S, MAX_MESSAGES_PER_S, REFUSED, Refusal
 
-MAX_STRANGERS = 64
+#: How many connections may be open without having shown a token.
+MAX_UNAUTHENTICATED = 64
 _BURST_S = 2.0  # what was held up for this long may arrive at once
-_SLICE_BYTES, _FULL_BYTES = 1024, 65_536
+_CHUNK_BYTES = 1024
+_FULL_BUFFER_BYTES = 65_536
 _LINGER_S = 1.0
 
 
-class _Allowance:
-    def __init__(self, per_s: float) -> None:
-        self._per_s, self._left, self._at = per_s, per_s * _BURST_S, time.monotonic()
+class _TokenBucket:
+    """A rate limit that allows bursts."""
+
+    def __init__(self, rate_per_s: float) -> None:
+        self._rate_per_s = rate_per_s
+        self._capacity = rate_per_s * _BURST_S
+        self._level = self._capacity
+        self._updated_s = time.monotonic()
 
     def take(self, amount: float) -> bool:
-        before, self._at = self._at, time.monotonic()
-        self._left = (
-            min(self._per_s * _BURST_S, self._left + (self._at - before) * self._per_s) - amount
-        )
-        return self._left >= 0
-
-
-def refusal_text(refusal: Refusal) -> str:
-    return json.dumps({"type": "refusal", "code": refusal.code, "message": str(refusal)})
+        """Returns whether this amount is still within the limit."""
+        now_s = time.monotonic()
+        refill = (now_s - self._updated_s) * self._rate_per_s
+        self._updated_s = now_s
+        self._level = min(self._capacity, self._level + refill) - amount
+        return self._level >= 0
 
 
 class Connection(ServerConnection):
-    """A server's connections share ``strangers``: those that have shown no token. The oldest makes way."""
+    """One client's socket.
 
-    def __init__(self, strangers: list["Connection"], *arguments: Any, **options: Any) -> None:
+    Args:
+        unauthenticated: The server's connections that have shown no token. All of them share this
+            list. When it is too long, the oldest is dropped.
+        *arguments: For `ServerConnection`.
+        **options: For `ServerConnection`.
+
+    Attributes:
+        refused: Whether `refuse` was called. Nothing more is read after that.
+    """
+
+    def __init__(
+        self,
+        unauthenticated: list["Connection"],
+        *arguments: Any,  # noqa: ANN401 (websockets chooses them)
+        **options: Any,  # noqa: ANN401
+    ) -> None:
         super().__init__(*arguments, **options)
-        self._strangers = strangers
-        self._messages, self._bytes = _Allowance(MAX_MESSAGES_PER_S), _Allowance(MAX_BYTES_PER_S)
-        self._flooded = False
-        #: Once it is, nothing more is read.
         self.refused = False
+        self._unauthenticated = unauthenticated
+        self._message_limit = _TokenBucket(MAX_MESSAGES_PER_S)
+        self._byte_limit = _TokenBucket(MAX_BYTES_PER_S)
+        self._too_many_messages = False
 
+    @override
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
-        self._strangers.append(self)
-        if len(self._strangers) > MAX_STRANGERS:
-            self._strangers.pop(0).transport.abort()
+        self._unauthenticated.append(self)
+        if len(self._unauthenticated) > MAX_UNAUTHENTICATED:
+            self._unauthenticated.pop(0).transport.abort()
 
+    @override
     def connection_lost(self, exc: Exception | None) -> None:
-        self.stop_being_a_stranger()
+        self.leave_unauthenticated()
         super().connection_lost(exc)
 
-    def stop_being_a_stranger(self) -> None:
-        if self in self._strangers:
-            self._strangers.remove(self)
-
+    @override
     def data_received(self, data: bytes) -> None:
-        for start in range(0, len(data), _SLICE_BYTES):
-            piece = data[start : start + _SLICE_BYTES]
-            if self._flooded or not self._bytes.take(len(piece)):
+        # In small chunks, so that little is parsed once a limit is passed.
+        for start in range(0, len(data), _CHUNK_BYTES):
+            chunk = data[start : start + _CHUNK_BYTES]
+            if self._too_many_messages or not self._byte_limit.take(len(chunk)):
                 limits = f"{MAX_MESSAGES_PER_S} messages or {MAX_BYTES_PER_S} bytes a second"
                 self.refuse(Refusal("flood", f"More than {limits}."))
             if self.refused:
                 return
-            super().data_received(piece)
+            super().data_received(chunk)
 
-    def process_event(self, event: Any) -> None:
-        """Pings and fragments count too."""
-        self._flooded |= not self._messages.take(1)
+    @override
+    def process_event(self, event: Event) -> None:
+        # Counted here, pings and fragments count too.
+        if not self._message_limit.take(1):
+            self._too_many_messages = True
         super().process_event(event)
 
     @property
     def full(self) -> bool:
-        return self.transport.get_write_buffer_size() > _FULL_BYTES
+        """Whether so much waits to be sent that no more should be added."""
+        return self.transport.get_write_buffer_size() > _FULL_BUFFER_BYTES
+
+    def leave_unauthenticated(self) -> None:
+        """Stop counting against the limit of connections without a token."""
+        if self in self._unauthenticated:
+            self._unauthenticated.remove(self)
 
     def post(self, message: str | bytes) -> None:
+        """Send `message` without waiting."""
         broadcast([self], message)
 
     def refuse(self, refusal: Refusal) -> None:
-        """Say why and hang up. Closing at once, with data unread, would reset the connection before that is read."""
+        """Send the `refusal`, and close the connection."""
         if self.refused:
             return
         self.refused = True
         if self.state is State.OPEN:
-            self.post(refusal_text(refusal))
+            self.post(refusal.to_json())
             self.protocol.send_close(REFUSED, refusal.code)
             self.send_data()
         self.transport.pause_reading()
+        # Closing at once, with data unread, would reset the connection before the refusal is read.
         asyncio.get_running_loop().call_later(_LINGER_S, self.transport.abort)

@@ -1,51 +1,77 @@
-"""Lets clients in, and hands what they say to the session."""
+"""Admits clients, and passes their messages to the session."""
 
 import asyncio
 import contextlib
 import itertools
 import json
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import msgspec
+from websockets.asyncio.server import ServerConnection
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 
-from mate_envs.robot.action import ready_action
-from mate_teleop.protocol import MAX_SPECTATORS, VERSION, Hello, Input, Refusal, Seen, Signal, parse
-from mate_teleop.retarget.mime import Mime
+from mate_teleop.protocol import (
+    MAX_SPECTATORS,
+    VERSION,
+    Hello,
+    IceServer,
+    Input,
+    Refusal,
+    RelayedSignal,
+    Seen,
+    Signal,
+    Welcome,
+    parse,
+)
+from mate_teleop.retarget.inverse import InverseRetargeter
 from mate_teleop.server.access import seat_of
-from mate_teleop.server.connection import Connection, refusal_text
+from mate_teleop.server.connection import Connection
 from mate_teleop.server.peer import Peer
 from mate_teleop.session import Session
 
 HELLO_WITHIN_S = 5
 
 
+async def _receive_hello(connection: Connection) -> Hello:
+    try:
+        message = parse(await asyncio.wait_for(connection.recv(), HELLO_WITHIN_S))
+    except TimeoutError:
+        raise Refusal("malformed", f"No hello came within {HELLO_WITHIN_S} s.") from None
+    if not isinstance(message, Hello):
+        raise Refusal("malformed", "The first message must be a hello.")
+    return message
+
+
 class Hub:
+    """The clients of one session.
+
+    Args:
+        session: The session.
+        tokens: By seat, from `make_tokens`.
+        ice_servers: For voice. Only operators are sent them, since they may hold a password.
+
+    Attributes:
+        peers: The clients that are connected and admitted.
+    """
+
     def __init__(
-        self, session: Session, tokens: dict[str, str], ice_servers: Sequence[dict[str, str]]
+        self, session: Session, tokens: Mapping[str, str], ice_servers: Sequence[IceServer]
     ) -> None:
         self.peers: list[Peer] = []
-        self._session, self._tokens, self._numbers = session, tokens, itertools.count(1)
-        self._mime = Mime()
-        env = session.env
-        self._welcome = {
-            "type": "welcome",
-            "protocol": VERSION,
-            "task": env.entry.id,
-            "options": env.task_options | env.env_options,
-            "cameras": env.task.cameras,
-            "rest": msgspec.to_builtins(self._mime(ready_action())),
-        }
+        self._session = session
+        self._tokens = tokens
         self._ice_servers = list(ice_servers)
+        self._numbers = itertools.count(1)
+        self._input_for = InverseRetargeter(session.env.layout)
+        self._rest_input = msgspec.to_builtins(self._input_for(session.env.layout.ready()))
 
-    def _in_seat(self, seat: str) -> Peer | None:
-        return next((peer for peer in self.peers if peer.seat == seat), None)
-
-    async def handle(self, connection: Any) -> None:
+    async def handle(self, connection: ServerConnection) -> None:
+        """Serve one `connection` from its hello to its end."""
+        assert isinstance(connection, Connection)
         try:
-            peer = self._admit(connection, await self._hello(connection))
+            hello = await _receive_hello(connection)
+            peer = self._admit(connection, hello)
         except Refusal as refusal:
             connection.refuse(refusal)
         except ConnectionClosed:
@@ -57,56 +83,58 @@ class Hub:
                 self._drop(peer)
         await connection.wait_closed()
 
-    async def _hello(self, connection: Connection) -> Hello:
-        try:
-            message = parse(await asyncio.wait_for(connection.recv(), HELLO_WITHIN_S))
-        except TimeoutError:
-            raise Refusal("malformed", f"No hello came within {HELLO_WITHIN_S} s.") from None
-        if not isinstance(message, Hello):
-            raise Refusal("malformed", "The first message must be a hello.")
-        return message
+    def _peer_in(self, seat: str) -> Peer | None:
+        return next((peer for peer in self.peers if peer.seat == seat), None)
 
     def _admit(self, connection: Connection, hello: Hello) -> Peer:
-        session, seat = self._session, seat_of(hello.token, self._tokens)
-        if seat is None and sum(peer.seat is None for peer in self.peers) >= MAX_SPECTATORS:
-            raise Refusal("full", f"There are {MAX_SPECTATORS} spectators already.")
+        seat = seat_of(hello.token, self._tokens)
         if seat is not None:
-            old = self._in_seat(seat)
-            if old and old.hello.client != hello.client and old.alive(session.now):
-                raise Refusal("seat_taken", f"{seat} is taken by {old.hello.name}.")
-            session.join(seat, hello)
-            if old:
-                self.peers.remove(old)
-                old.connection.refuse(
-                    Refusal("replaced", f"Another connection has taken over {seat}.")
-                )
-        peer = Peer(connection, hello, seat, next(self._numbers), session.now)
+            self._give_seat(seat, hello)
+        elif sum(peer.seat is None for peer in self.peers) >= MAX_SPECTATORS:
+            raise Refusal("full", f"There are {MAX_SPECTATORS} spectators already.")
+        peer = Peer(connection, hello, seat, next(self._numbers), self._session.now)
         self.peers.append(peer)
-        connection.stop_being_a_stranger()
-        connection.post(json.dumps(self._welcome_to(seat)))
+        connection.leave_unauthenticated()
+        connection.post(json.dumps(self._welcome(seat)))
         return peer
 
-    def _welcome_to(self, seat: str | None) -> dict[str, Any]:
+    def _give_seat(self, seat: str, hello: Hello) -> None:
+        """A client may replace its own earlier connection, or one that has gone silent."""
+        old = self._peer_in(seat)
+        if old and old.hello.client != hello.client and old.alive(self._session.now):
+            raise Refusal("seat_taken", f"{seat} is taken by {old.hello.name}.")
+        self._session.join(seat, hello)
+        if old:
+            self.peers.remove(old)
+            old.connection.refuse(Refusal("replaced", f"Another connection has taken over {seat}."))
+
+    def _welcome(self, seat: str | None) -> Welcome:
         env = self._session.env
-        welcome: dict[str, Any] = self._welcome | {
-            "seat": seat,
-            "start": env.starts,
-            "ice_servers": [],
-            "present": None,
-        }
+        present_input = None
         if seat is not None:
-            action = env.simulation.holding_actions()[env.simulation.index.robots[seat]]
-            welcome["present"] = msgspec.to_builtins(self._mime(action))
-            welcome["ice_servers"] = self._ice_servers
-        return welcome
+            robot = env.simulation.index.robots[seat]
+            action = env.simulation.holding_actions()[robot]
+            present_input = msgspec.to_builtins(self._input_for(action))
+        return Welcome(
+            type="welcome",
+            protocol=VERSION,
+            task=env.entry.id,
+            options={**env.task_options, **env.env_options},
+            cameras={agent: list(names) for agent, names in env.task.cameras.items()},
+            rest=self._rest_input,
+            seat=seat,
+            start=env.starts,
+            ice_servers=[] if seat is None else self._ice_servers,
+            present=present_input,
+        )
 
     def _drop(self, peer: Peer) -> None:
-        if peer in self.peers:
-            self.peers.remove(peer)
-            if peer.seat:
-                self._session.leave(
-                    peer.seat, for_good=peer.connection.close_code == CloseCode.NORMAL_CLOSURE
-                )
+        if peer not in self.peers:
+            return  # another connection has replaced it
+        self.peers.remove(peer)
+        if peer.seat:
+            for_good = peer.connection.close_code == CloseCode.NORMAL_CLOSURE
+            self._session.leave(peer.seat, for_good)
 
     async def _listen(self, peer: Peer) -> None:
         with contextlib.suppress(ConnectionClosed):
@@ -114,27 +142,34 @@ class Hub:
                 if peer.connection.refused:
                     return
                 try:
-                    self._hear(peer, text)
+                    self._on_message(peer, text)
                 except Refusal as refusal:
-                    peer.waiting.append(refusal_text(refusal))
+                    peer.outbox.append(refusal.to_json())
                 await asyncio.sleep(0)  # a burst of messages must not hold up a tick
 
-    def _hear(self, peer: Peer, text: str | bytes) -> None:
+    def _on_message(self, peer: Peer, text: str | bytes) -> None:
         message = parse(text)
         if isinstance(message, Hello):
             raise Refusal("malformed", "There has been a hello already.")
         if isinstance(message, Seen | Input):
-            peer.answered(message.frame, self._session.now)
-        if isinstance(message, Input | Signal):
-            if peer.seat is None:
-                raise Refusal("spectator", "A spectator cannot act or speak.")
-            if isinstance(message, Input):
-                self._session.receive(peer.seat, message)
-            elif (listener := self._in_seat(message.to)) and listener.hello.voice:
-                signal = {
-                    "type": "signal",
-                    "from": peer.seat,
-                    "number": peer.number,
-                    "data": message.data,
-                }
-                listener.waiting.append(json.dumps(signal))
+            peer.acknowledge(message.frame, self._session.now)
+        if isinstance(message, Seen):
+            return
+        if peer.seat is None:
+            raise Refusal("spectator", "A spectator cannot act or speak.")
+        if isinstance(message, Input):
+            self._session.receive(peer.seat, message)
+        else:
+            self._relay(message, peer.seat, peer.number)
+
+    def _relay(self, signal: Signal, from_seat: str, from_number: int) -> None:
+        listener = self._peer_in(signal.to)
+        if listener is None or not listener.hello.voice:
+            return
+        relayed: RelayedSignal = {
+            "type": "signal",
+            "from": from_seat,
+            "number": from_number,
+            "data": signal.data,
+        }
+        listener.outbox.append(json.dumps(relayed))

@@ -1,56 +1,81 @@
-"""One client that has been let in, and what it is still owed."""
+"""One client that has been admitted, and what it has been sent."""
 
 from collections import deque
+from typing import NamedTuple
 
 from websockets.protocol import State
 
 from mate_envs.base.clock import TICK_HZ
-from mate_teleop.protocol import Hello, Refusal
+from mate_teleop.protocol import Hello, Phase, Refusal
 from mate_teleop.server.connection import Connection
 
-#: No frame is sent while this many are unanswered. A slow client thus gets fewer frames, and never old ones.
+#: No frame is sent while this many are unanswered. A slow client gets fewer frames, never old ones.
 WINDOW_FRAMES = 25
-_MOST_WAITING, _DEAD_TICKS = 64, 5 * TICK_HZ
+_MAX_OUTBOX = 64
+_DEAD_TICKS = 5 * TICK_HZ
+
+
+class StatusKey(NamedTuple):
+    """A client gets a new status whenever one of these changes. `period` does so regularly."""
+
+    phase: Phase
+    start: int
+    voices: dict[str, int]
+    period: int
 
 
 class Peer:
-    """``seat`` is None for a spectator. Times are the numbers of frames."""
+    """An admitted client. Times are frame numbers.
+
+    Args:
+        connection: Its socket.
+        hello: Its first message.
+        seat: Its robot, or None for a spectator.
+        number: Counts the server's connections.
+        now: The present frame.
+
+    Attributes:
+        outbox: Voice signals and refusals, which go out with the next frame. When it is full, the
+            oldest are dropped.
+        sent_mjcf: The model behind the last scene that it was sent.
+        sent_status: The key of the last status that it was sent.
+    """
 
     def __init__(
         self, connection: Connection, hello: Hello, seat: str | None, number: int, now: int
     ) -> None:
-        self.connection, self.hello, self.seat, self.number, self._heard_at = (
-            connection,
-            hello,
-            seat,
-            number,
-            now,
-        )
-        #: Voice signals and refusals. Beyond its length, the oldest are dropped.
-        self.waiting = deque[str](maxlen=_MOST_WAITING)
-        #: What the scene and the status that it was last sent followed from.
-        self.has_scene: object = None
-        self.has_status: object = None
-        self._unanswered, self._newest = deque[int](), now
-
-    def alive(self, now: int) -> bool:
-        """One that is not no longer keeps another out of its seat."""
-        return self.connection.state is State.OPEN and now - self._heard_at < _DEAD_TICKS
+        self.connection = connection
+        self.hello = hello
+        self.seat = seat
+        self.number = number
+        self.outbox = deque[str](maxlen=_MAX_OUTBOX)
+        self.sent_mjcf: str | None = None
+        self.sent_status: StatusKey | None = None
+        self._last_answer_at = now
+        self._newest_sent = now
+        self._unanswered = deque[int]()
 
     @property
     def can_take_more(self) -> bool:
+        """Whether the client keeps up well enough to be sent another frame."""
         return len(self._unanswered) < WINDOW_FRAMES and not self.connection.full
 
-    def answered(self, frame: int, now: int) -> None:
-        if frame > self._newest:
+    def alive(self, now: int) -> bool:
+        """Whether it has answered shortly before `now`. If not, another may take its seat."""
+        return self.connection.state is State.OPEN and now - self._last_answer_at < _DEAD_TICKS
+
+    def acknowledge(self, frame: int, now: int) -> None:
+        """The client says at the time `now` that it has all frames up to `frame`."""
+        if frame > self._newest_sent:
             raise Refusal("malformed", f"Malformed message: frame {frame} has not been sent yet.")
-        self._heard_at = now
+        self._last_answer_at = now
         while self._unanswered and self._unanswered[0] <= frame:
             self._unanswered.popleft()
 
     def send_frame(self, number: int, content: bytes) -> None:
-        while self.waiting:
-            self.connection.post(self.waiting.popleft())
+        """Send the outbox, and then the frame with this `number` and `content`."""
+        while self.outbox:
+            self.connection.post(self.outbox.popleft())
         self.connection.post(content)
         self._unanswered.append(number)
-        self._newest = number
+        self._newest_sent = number

@@ -1,4 +1,4 @@
-"""The server: one thread that ticks at 50 Hz and sees to the sockets in between."""
+"""The server: one thread that ticks at 50 Hz, and serves the sockets in between."""
 
 import asyncio
 import contextlib
@@ -27,32 +27,47 @@ from mate_teleop.server.hub import Hub
 from mate_teleop.server.ice import ice_server
 from mate_teleop.server.page import Page
 from mate_teleop.server.tls import server_context
+from mate_teleop.server.warm_up import warm_up
 from mate_teleop.session import Session
 
-_STOPPING = [
+# Windows has no SIGHUP.
+_STOP_SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
 ]
-_MOST_CAUGHT_UP_TICKS = 5
+_MAX_CATCH_UP_TICKS = 5
+_MIN_SLEEP_S = 1e-6  # any sleep above zero lets the sockets be read before a late tick
 
 
 class Invitation(NamedTuple):
-    #: By seat, and ``spectators``.
+    """What operators need to join.
+
+    Attributes:
+        links: By seat, and one for `spectators`.
+        fingerprint: The SHA-256 of the certificate, or None without TLS.
+    """
+
     links: dict[str, str]
-    #: Of the certificate, if there is TLS.
     fingerprint: str | None
 
 
-def _socket_log() -> logging.Logger:
-    """Our own faults show. A stranger's broken handshake does not."""
-    log = logging.getLogger(__name__)
-    log.addFilter(
-        lambda record: "handshake" not in str(record.msg) and "keepalive" not in str(record.msg)
-    )
-    return log
+def _is_own_fault(record: logging.LogRecord) -> bool:
+    """A client's broken handshake or missed ping is not worth a line in the terminal."""
+    message = str(record.msg)
+    return "handshake" not in message and "keepalive" not in message
 
 
 class Server:
-    """It listens from when it is made, and answers once it runs."""
+    """Serves one session. It listens from when it is made, and answers once it runs.
+
+    Args:
+        session: A session that nobody has joined yet.
+        address: Where to listen.
+        ice_servers: For voice, as `--ice-server` takes them.
+        secret: Makes the links the same at each start.
+
+    Attributes:
+        invitation: The links.
+    """
 
     def __init__(
         self,
@@ -62,56 +77,39 @@ class Server:
         secret: str | None = None,
     ) -> None:
         tokens = make_tokens(session.env.possible_agents, secret)
-        self._session, self._feed = session, Feed(session)
+        self._session = session
+        self._feed = Feed(session)
         self._hub = Hub(session, tokens, [ice_server(text) for text in ice_servers])
-        self._page, self._listener = Page(page_folder()), address.listen()
-        url, fingerprint, self._tls = self._listener.url, None, None
+        self._page = Page(page_folder())
+        self._listener = address.listen()
+
+        url = self._listener.url
+        self._tls = None
+        fingerprint = None
         if self._listener.secure:
-            self._tls, fingerprint = server_context(
-                urlsplit(url).hostname or "", address.cert, address.key
-            )
-        self.invitation = Invitation(
-            {seat: f"{url}/#{token}" for seat, token in tokens.items()}, fingerprint
-        )
+            host = urlsplit(url).hostname or ""
+            self._tls, fingerprint = server_context(host, address.cert, address.key)
+        links = {seat: f"{url}/#{token}" for seat, token in tokens.items()}
+        self.invitation = Invitation(links, fingerprint)
+        warm_up(session)
 
-    def _route(self, connection: ServerConnection, request: Request) -> Response | None:
-        route, headers = request.path.partition("?")[0], request.headers
-        if route != SOCKET_PATH:
-            return self._page.respond(route, request) or connection.respond(
-                HTTPStatus.NOT_FOUND, "No such page.\n"
-            )
-        if not origin_allowed(
-            headers.get_all("Origin"),
-            headers.get_all("Host"),
-            self._listener.address.public_url,
-        ):
-            return connection.respond(
-                HTTPStatus.FORBIDDEN, "A page of another origin may not connect.\n"
-            )
-        return None
+    def run(self, report: Callable[[Session], None] = lambda session: None) -> None:
+        """Serve until Ctrl-C, and then close the session. `report` is called after each tick."""
+        # A full collection of all that exists by this time would take several ticks.
+        gc.collect()
+        gc.freeze()
+        # With the default, the thread that saves an episode could hold a tick up for 5 ms.
+        sys.setswitchinterval(0.001)
+        asyncio.run(self._serve(report))
 
-    async def _tick(self, stop: asyncio.Event, report: Callable[[Session], None]) -> None:
-        """Frame n is due n ticks after the first. Late ticks are made up for, unless there are many."""
-        began_s, frame = time.monotonic(), 0
-        while not stop.is_set():
-            frame += 1
-            await asyncio.sleep(
-                max(1e-6, began_s + frame * TICK_S - time.monotonic())
-            )  # sockets are read first
-            now_s = time.monotonic()
-            if (due := int((now_s - began_s) * TICK_HZ)) > frame + _MOST_CAUGHT_UP_TICKS:
-                frame = due
-            self._session.tick(frame)
-            self._feed.send(self._hub.peers, now_s)
-            report(self._session)
-
-    async def _run(self, report: Callable[[Session], None]) -> None:
+    async def _serve(self, report: Callable[[Session], None]) -> None:
         stop = asyncio.Event()
-        for number in _STOPPING:
-            with contextlib.suppress(
-                NotImplementedError
-            ):  # on Windows, Ctrl-C cancels this task instead
+        for number in _STOP_SIGNALS:
+            # On Windows there are no such handlers, and Ctrl-C cancels this task instead.
+            with contextlib.suppress(NotImplementedError):
                 asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        logger = logging.getLogger(__name__)
+        logger.addFilter(_is_own_fault)
         async with serve(
             self._hub.handle,
             sock=self._listener.socket,
@@ -123,21 +121,41 @@ class Server:
             open_timeout=30,
             close_timeout=10,
             server_header=None,
-            logger=_socket_log(),
+            logger=logger,
         ) as sockets:
             try:
-                await self._tick(stop, report)
+                await self._run_ticks(stop, report)
             finally:
                 self._session.close()
                 for peer in self._hub.peers:
                     peer.connection.close_timeout = 1
                 sockets.close(reason="The server has stopped.")
 
-    def run(self, report: Callable[[Session], None] = lambda session: None) -> None:
-        """Until Ctrl-C. ``report`` is called after each tick."""
-        gc.collect()
-        gc.freeze()  # or a full collection would take several ticks
-        sys.setswitchinterval(
-            0.001
-        )  # or the thread that saves an episode could hold a tick up for 5 ms
-        asyncio.run(self._run(report))
+    async def _run_ticks(self, stop: asyncio.Event, report: Callable[[Session], None]) -> None:
+        """Frame n is due n ticks after the start. Late ticks are made up for, unless many are."""
+        start_s = time.monotonic()
+        frame = 0
+        while not stop.is_set():
+            frame += 1
+            due_s = start_s + frame * TICK_S
+            await asyncio.sleep(max(_MIN_SLEEP_S, due_s - time.monotonic()))
+            now_s = time.monotonic()
+            due_frame = int((now_s - start_s) * TICK_HZ)
+            if due_frame > frame + _MAX_CATCH_UP_TICKS:
+                frame = due_frame
+            self._session.tick(frame)
+            self._feed.send(self._hub.peers, now_s)
+            report(self._session)
+
+    def _route(self, connection: ServerConnection, request: Request) -> Response | None:
+        """Answer an HTTP request. None lets it become a WebSocket."""
+        route = request.path.partition("?")[0]
+        if route != SOCKET_PATH:
+            response = self._page.respond(route, request)
+            return response or connection.respond(HTTPStatus.NOT_FOUND, "No such page.\n")
+        origins = request.headers.get_all("Origin")
+        hosts = request.headers.get_all("Host")
+        if not origin_allowed(origins, hosts, self._listener.address.public_url):
+            reason = "A page of another origin may not connect.\n"
+            return connection.respond(HTTPStatus.FORBIDDEN, reason)
+        return None

@@ -4,7 +4,7 @@ import * as THREE from "../vendor/three.module.js";
 import { Markers } from "./markers.js";
 import { Rig } from "./rig.js";
 import { meshGeometry } from "./shapes.js";
-import { Stage } from "./stage.js";
+import { Stage } from "./visual_model.js";
 
 const OWN_FOVY = 85;
 

@@ -1,4 +1,4 @@
-"""The recording of one episode, by the operators who were seated as it began."""
+"""Holds one episode in memory while it is recorded."""
 
 import uuid
 from collections.abc import Mapping
@@ -9,19 +9,27 @@ from mate_data.recording.recorder import Recorder
 from mate_envs.drivers.group import DriverGroup
 from mate_envs.drivers.interface import Driver
 from mate_envs.envs.parallel import TeamEnv
-from mate_teleop.operator import Operator
+from mate_teleop.session.operator import Operator
 
 
-class Take:
-    """``env`` is at its start, and ``drivers`` has one for every robot."""
+class EpisodeBuffer:
+    """Records what an environment does, and what the operators send, until `finish`.
+
+    Args:
+        env: An environment at the start of an episode.
+        drivers: One for every robot.
+
+    Attributes:
+        drivers: The group to advance `env` with.
+    """
 
     def __init__(self, env: TeamEnv, drivers: Mapping[str, Driver]) -> None:
-        self._episodes: list[JointEpisode] = []
-        self.crew = DriverGroup(env, env.possible_agents, drivers)
-        self.crew.reset()
+        self.drivers = DriverGroup(env, env.possible_agents, drivers)
+        self.drivers.reset()
         self._operators = {
             agent: driver for agent, driver in drivers.items() if isinstance(driver, Operator)
         }
+        self._episodes: list[JointEpisode] = []
         descriptions = {agent: driver.describe() for agent, driver in drivers.items()}
         name = episode_id(env, env.episode_seed, uuid.uuid4().hex)
         self._recorder = Recorder(env, descriptions, lambda: name, self._episodes.append)
@@ -30,10 +38,11 @@ class Take:
             operator.begin_log()
 
     def finish(self) -> JointEpisode | None:
-        """None if not one tick was run."""
+        """Stop recording. Returns the episode, or None if not one tick was run."""
         self._recorder.close()
+        episode = self._episodes[0] if self._episodes else None
         for agent, operator in self._operators.items():
             log = operator.end_log()
-            if log and self._episodes:
-                log.write_into(self._episodes[0], agent)
-        return self._episodes[0] if self._episodes else None
+            if log is not None and episode is not None:
+                log.write_into(episode, agent)
+        return episode
