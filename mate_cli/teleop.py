@@ -62,15 +62,15 @@ class _Tally:
         self._out, self._as_json, self._told, self._failure = out, as_json, 0, ""
 
     def __call__(self, session: "Session") -> None:
-        before, self._failure = self._failure, session.save_failure
+        before, self._failure = self._failure, session.archive.save_failure
         if self._failure not in ("", before):
             _print(complain, self._failure)
-        while session.journal:
-            _print(complain if self._as_json else say, session.journal.popleft())
-        if session.kept > self._told:
-            self._told = session.kept
-            text = f"{count_of(session.kept, 'episode')} kept in {self._out}: {session.successes} succeeded."
-            counts = {"kept": session.kept, "successes": session.successes}
+        while session.archive.journal:
+            _print(complain if self._as_json else say, session.archive.journal.popleft())
+        if session.archive.kept > self._told:
+            self._told = session.archive.kept
+            text = f"{count_of(session.archive.kept, 'episode')} kept in {self._out}: {session.archive.successes} succeeded."
+            counts = {"kept": session.archive.kept, "successes": session.archive.successes}
             _print(say, json.dumps(counts) if self._as_json else text)
 
 

@@ -10,8 +10,8 @@ import numpy as np
 import typer
 
 import mate_envs
-from mate_envs.robot.actions import STANDARD
 from mate_envs.robot import g1
+from mate_envs.robot.actions import STANDARD
 from mate_teleop.retarget.arms import Arms
 from mate_teleop.retarget.inverse import InverseRetargeter
 from mate_teleop.retarget.retargeter import Retargeter
@@ -51,7 +51,12 @@ def errors_m(poses, seed=0):
     """The operator moves from one pose to the next in a second, and holds still. Rows of left and right."""
     env, rng = mate_envs.parallel_env("BottleRelay", max_cycles=10**6), np.random.default_rng(seed)
     env.reset(seed=seed)
-    input_for, retargeter, before, errors = InverseRetargeter(STANDARD), Retargeter(STANDARD), STANDARD.ready(), []
+    input_for, retargeter, before, errors = (
+        InverseRetargeter(STANDARD),
+        Retargeter(STANDARD),
+        STANDARD.ready(),
+        [],
+    )
     for _ in range(poses):
         goal, targets = reachable(rng, env.model, env.data)
         for tick in range(_MOVING_TICKS + _SETTLING_TICKS):

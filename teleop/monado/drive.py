@@ -144,7 +144,10 @@ def findings(episode: JointEpisode, picture: Path) -> dict[str, tuple[Any, bool]
         "right arm moved, rad": (raised_rad, raised_rad > 0.3),
         "height, m": (actions[-1, STANDARD.height], actions[-1, STANDARD.height] < -0.05),
         "largest change of the action after the crash": (moved, moved < 1e-4),
-        "grips": (actions[-1, STANDARD.hands].tolist(), actions[-1, STANDARD.hands].tolist() == [0, 1]),
+        "grips": (
+            actions[-1, STANDARD.hands].tolist(),
+            actions[-1, STANDARD.hands].tolist() == [0, 1],
+        ),
         "contrast of each eye's picture": (
             [left.std(), right.std()],
             min(left.std(), right.std()) > 10,

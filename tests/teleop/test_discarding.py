@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mate_data import verify
-from mate_teleop.session.buttons import Buttons
 from mate_teleop.protocol import Hand, Input
+from mate_teleop.session.buttons import Buttons
 from mate_teleop.session.status import status
 from tests.teleop.table import Table
 

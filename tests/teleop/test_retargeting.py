@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from scipy.spatial.transform import Rotation
 
 from benchmarks.teleop.reach import errors_m
-from mate_envs.robot.actions import STANDARD
 from mate_envs.robot import g1
+from mate_envs.robot.actions import STANDARD
 from mate_envs.robot.model import robot_model
 from mate_teleop.protocol import Hand, Input
 from mate_teleop.retarget.retargeter import Retargeter

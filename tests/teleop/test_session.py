@@ -10,10 +10,10 @@ from mate_envs import Driver, parallel_env
 from mate_envs.base.errors import InputError
 from mate_envs.robot.actions import STANDARD
 from mate_teleop.protocol import Hand, Refusal
+from mate_teleop.server.touch import Touches
 from mate_teleop.session.scenes import fresh_seeds
 from mate_teleop.session.seats import SEAT_KEPT_TICKS
 from mate_teleop.session.status import status
-from mate_teleop.server.touch import Touches
 from tests.teleop.table import Table, hello
 
 
@@ -44,7 +44,11 @@ def test_one_operator_records_with_an_expert_and_the_episode_says_who_did_what(t
     assert episode.qpos[0] == pytest.approx(
         table.session.env.data.qpos
     )  # practice has left no trace
-    assert (table.session.phase, table.session.seed, table.session.archive.kept) == ("practice", 6, 1)
+    assert (table.session.phase, table.session.seed, table.session.archive.kept) == (
+        "practice",
+        6,
+        1,
+    )
 
 
 @pytest.mark.parametrize(
@@ -201,7 +205,9 @@ def test_a_new_device_is_measured_by_its_own_first_pose(table):
     table.seat("robot_1", device="a headset")
     table.session.tick(table.session.now + 1)
     table.run(2, head=(0, 1.25, 0, 0, 0, 0, 1), space=7)
-    assert table.session.seats.operators["robot_1"].retargeter.calibration.eyes_m == pytest.approx(1.25)
+    assert table.session.seats.operators["robot_1"].retargeter.calibration.eyes_m == pytest.approx(
+        1.25
+    )
 
 
 def test_a_recording_that_all_have_left_is_ended_and_kept(table):

@@ -144,8 +144,8 @@ class Arms:
             errors[side, 0] = capped(target.position - self._site_positions[site], _MAX_ERROR_M)
             mujoco.mju_rotVecQuat(errors[side, 1], capped(rotvec, _MAX_ERROR_RAD), quat)
         if max_steps.any():
-            jacobian = jacobian.reshape(errors.size, -1)
-            self._step(jacobian, errors.ravel(), posture_weights.ravel(), max_steps.ravel())
+            flat_jacobian = jacobian.reshape(errors.size, -1)
+            self._step(flat_jacobian, errors.ravel(), posture_weights.ravel(), max_steps.ravel())
 
     def _step(
         self, jacobian: Array, errors: Array, posture_weights: Array, max_steps: Array

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from mate_envs.base.arrays import Array
-from mate_envs.rendering.looks import costume
 from mate_envs.rendering.meshes import light_meshes
+from mate_envs.rendering.visual_model import visual_geoms
 from mate_envs.robot import g1
 from mate_envs.robot.model import COLLIDER_GROUP
 from mate_envs.sim.simulation import Simulation
@@ -115,7 +115,7 @@ def _robot_shapes(model: mujoco.MjModel, agent: str) -> list[Shape]:
             quat=_rounded(geom.quat),
             rgba=_rounded(geom.rgba),
         )
-        for geom in costume()
+        for geom in visual_geoms()
     ]
 
 
