@@ -322,11 +322,11 @@ def test_in_vr_a_reload_keeps_the_robots_pose_and_the_sticks_discard_and_restore
 
 
 POSE = """async ([scene, pose]) => {
-    const { Stage } = await import('/src/visual_model.js');
-    const stage = new Stage(scene, {}, null);
-    stage.pose({ pose: new Float32Array(pose), tick: 0 }, 0);
-    stage.root.updateMatrixWorld();
-    return stage.bodies.map((body) => body.matrixWorld.elements);
+    const { VisualModel } = await import('/src/visual_model.js');
+    const model = new VisualModel(scene, {}, null);
+    model.pose({ pose: new Float32Array(pose), tick: 0 }, 0);
+    model.root.updateMatrixWorld();
+    return model.bodies.map((body) => body.matrixWorld.elements);
 }"""
 
 

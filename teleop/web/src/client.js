@@ -1,4 +1,4 @@
-// Joins the parts: what the server says goes to the display and the panel, and the controls' state goes back.
+// Connects the parts: the server's messages go to the display and the panel, and inputs go back.
 
 import { DESK, Desk } from "./desk.js";
 import { Headset } from "./headset.js";
@@ -6,17 +6,24 @@ import { Keys } from "./keys.js";
 import { Link } from "./link.js";
 import { Panel } from "./panel.js";
 
-const DESK_MS = 20;
-const LONGEST_STEP_S = 0.1;
+const DESK_PERIOD_MS = 20;
+const MAX_STEP_S = 0.1;
 const HELD_BUTTONS = ["discard", "restore"];
 
-export const element = (id) => document.getElementById(id);
+/**
+ * @param {string} id
+ * @returns {HTMLElement | null} The page's element with that id.
+ */
+export function element(id) {
+  return document.getElementById(id);
+}
 
+/** An operator's or a spectator's side of a session. It runs from when it is made. */
 export class Client {
   #display;
   #voice;
   #link;
-  #keys = new Keys(element("view"), HELD_BUTTONS.map(element), () => this.#use(this.#controls ?? this.#desk));
+  #keys;
   #panel = new Panel(element("panel"));
   #welcome = null;
   #status = null;
@@ -25,128 +32,154 @@ export class Client {
   #desk = null;
   /** The desk, a headset, or null once a headset has been taken off. The robot then holds still. */
   #controls = null;
-  #touches = null;
-  #muteDown = false;
-  #readAt = 0;
-  #drawnAt = 0;
+  #lastTouches = null;
+  #muteWasDown = false;
+  #lastReadMs = 0;
+  #lastRenderMs = 0;
 
+  /**
+   * @param {import("./display.js").Display} display
+   * @param {import("./voice.js").Voice} voice
+   * @param {{token: string, name: string, automated: boolean}} hello Who joins.
+   */
   constructor(display, voice, hello) {
-    [this.#display, this.#voice] = [display, voice];
+    this.#display = display;
+    this.#voice = voice;
+    const onKeysUsed = () => this.#useControls(this.#controls ?? this.#desk);
+    this.#keys = new Keys(element("view"), HELD_BUTTONS.map(element), onKeysUsed);
     this.#link = new Link(
       { ...hello, device: DESK, virtual: true, voice: true },
       {
-        welcome: (message) => this.#begin(message),
-        scene: (scene) => this.#stage(scene),
-        status: (status) => this.#update(status),
-        signal: (signal) => voice.hear(signal),
-        trouble: (text) => {
-          element("trouble").textContent = text;
-          this.#tell();
-        },
+        welcome: (welcome) => this.#onWelcome(welcome),
+        scene: (scene) => this.#onScene(scene),
+        status: (status) => this.#onStatus(status),
+        signal: (signal) => voice.onSignal(signal),
+        trouble: (text) => this.#onTrouble(text),
       },
     );
     display.rig.add(this.#panel.board);
-    display.renderer.setAnimationLoop((time, frame) => this.#draw(time, frame));
-    setInterval(() => this.#readDesk(), DESK_MS);
-    element("enter").onclick = () => this.#enter();
-    element("mute").onclick = () => this.#mute();
+    display.renderer.setAnimationLoop((timeMs, xrFrame) => this.#render(timeMs, xrFrame));
+    setInterval(() => this.#readDesk(), DESK_PERIOD_MS);
+    element("enter").onclick = () => this.#enterVr();
+    element("mute").onclick = () => this.#toggleMute();
     element("camera").onchange = ({ target }) => {
       display.cameraName = target.value;
     };
   }
 
-  #begin(welcome) {
+  #onWelcome(welcome) {
+    const isOperator = Boolean(welcome.seat);
     this.#voice.begin(welcome, (message) => this.#link.send(message));
-    if (welcome.seat && !this.#desk) {
+    if (isOperator && !this.#desk) {
       this.#desk = new Desk(this.#keys, welcome.rest);
       this.#controls = this.#desk;
     }
-    if (welcome.seat) this.#desk.resume(welcome.present);
+    if (isOperator) this.#desk.resume(welcome.present);
     this.#start = welcome.start;
-    [this.#welcome, this.#touches] = [welcome, null];
+    this.#welcome = welcome;
+    this.#lastTouches = null;
     element("tools").hidden = false;
-    element("keys").hidden = !welcome.seat;
-    element("camera").hidden = !!welcome.seat;
-    element("mute").hidden = !welcome.seat || !this.#voice.canSpeak;
+    element("keys").hidden = !isOperator;
+    element("camera").hidden = isOperator;
+    element("mute").hidden = !isOperator || !this.#voice.canSpeak;
   }
 
-  #stage(scene) {
+  #onScene(scene) {
     this.#display.show(scene, this.#welcome);
-    const option = (name) => new Option(name, name, false, name === this.#display.cameraName);
-    element("camera").replaceChildren(...Object.keys(scene.cameras).map(option));
+    const options = Object.keys(scene.cameras).map((name) => {
+      const selected = name === this.#display.cameraName;
+      return new Option(name, name, false, selected);
+    });
+    element("camera").replaceChildren(...options);
   }
 
-  #update(status) {
+  #onStatus(status) {
     if (status.start !== this.#start) this.#desk?.reset();
     this.#start = status.start;
     this.#status = status;
     for (const button of HELD_BUTTONS) element(button).hidden = !(button in status.buttons);
     document.body.dataset.phase = status.phase;
     this.#voice.update(status.voices);
-    this.#tell();
+    this.#updatePanel();
   }
 
-  #tell() {
+  #onTrouble(text) {
+    element("trouble").textContent = text;
+    this.#updatePanel();
+  }
+
+  #updatePanel() {
     if (!this.#status) return;
     const { lines, buttons } = this.#status;
-    const offers = Object.entries(this.#controls?.names ?? {})
-      .filter(([button]) => button in buttons)
-      .map(([button, name]) => `${name}: ${buttons[button]}`);
-    if (this.#welcome.seat && !this.#controls) offers.push("Click the picture to drive from this desk.");
-    const trouble = this.#panel.board.visible && element("trouble").textContent;
-    this.#panel.show([trouble, ...lines, ...this.#voice.lines, offers.join("     ")].filter(Boolean));
+    const hints = [];
+    for (const [button, name] of Object.entries(this.#controls?.buttonNames ?? {})) {
+      if (button in buttons) hints.push(`${name}: ${buttons[button]}`);
+    }
+    if (this.#welcome.seat && !this.#controls) {
+      hints.push("Click the picture to drive from this desk.");
+    }
+    // In a headset, the page's own line for trouble cannot be seen.
+    const trouble = this.#panel.board.visible ? element("trouble").textContent : "";
+    const allLines = [trouble, ...lines, ...this.#voice.lines, hints.join("     ")];
+    this.#panel.show(allLines.filter(Boolean));
   }
 
-  #use(controls) {
+  #useControls(controls) {
     this.#controls = controls;
     this.#panel.board.visible = controls instanceof Headset;
   }
 
-  async #enter() {
-    const leave = () => {
-      this.#use(null);
-      this.#display.fit();
+  async #enterVr() {
+    const onEnd = () => {
+      this.#useControls(null);
+      this.#display.fitWindow();
     };
     try {
-      this.#use(await Headset.enter(this.#display.renderer, leave));
+      this.#useControls(await Headset.enter(this.#display.renderer, onEnd));
     } catch (error) {
       element("trouble").textContent = `VR did not start: ${error.message}`;
     }
   }
 
-  #mute() {
+  #toggleMute() {
     this.#voice.toggleMute();
     element("mute").textContent = this.#voice.muted ? "Unmute" : "Mute";
   }
 
-  #send(tracking) {
+  #sendInput(input) {
     if (!this.#welcome?.seat) return;
     if (this.#controls) this.#link.useDevice(this.#controls);
-    this.#link.sendInput(tracking);
-    const muteDown = !!tracking.left?.buttons?.[1];
-    if (muteDown && !this.#muteDown) this.#mute();
-    this.#muteDown = muteDown;
+    this.#link.sendInput(input);
+    const muteIsDown = Boolean(input.left?.buttons?.[1]);
+    if (muteIsDown && !this.#muteWasDown) this.#toggleMute();
+    this.#muteWasDown = muteIsDown;
+    this.#pulseOnTouch();
+  }
+
+  #pulseOnTouch() {
+    const before = this.#lastTouches;
     const touches = this.#link.frame?.touches;
-    for (const hand of touches && this.#touches ? [0, 1] : []) {
-      if (touches[hand] !== this.#touches[hand]) this.#controls?.pulse(hand);
+    this.#lastTouches = touches;
+    if (!before || !touches) return;
+    for (const side of [0, 1]) {
+      if (touches[side] !== before[side]) this.#controls?.pulse(side);
     }
-    this.#touches = touches;
   }
 
   #readDesk() {
-    const before = this.#readAt;
-    this.#readAt = performance.now();
-    if (!this.#controls) this.#send({});
-    else if (this.#controls === this.#desk) {
-      this.#send(this.#desk.read(Math.min(LONGEST_STEP_S, (this.#readAt - before) / 1000)));
-    }
+    const nowMs = performance.now();
+    const elapsedS = Math.min(MAX_STEP_S, (nowMs - this.#lastReadMs) / 1000);
+    this.#lastReadMs = nowMs;
+    if (!this.#controls) this.#sendInput({});
+    else if (this.#controls === this.#desk) this.#sendInput(this.#desk.read(elapsedS));
   }
 
-  #draw(time, xrFrame) {
-    const [elapsedS, frame] = [Math.max(0, time - this.#drawnAt) / 1000, this.#link.frame];
-    this.#drawnAt = time;
-    if (this.#controls instanceof Headset) this.#send(this.#controls.read(xrFrame));
-    if (frame) this.#panel.hang(frame.view);
-    this.#display.draw(frame, this.#desk?.head, elapsedS);
+  #render(timeMs, xrFrame) {
+    const elapsedS = Math.max(0, timeMs - this.#lastRenderMs) / 1000;
+    const frame = this.#link.frame;
+    this.#lastRenderMs = timeMs;
+    if (this.#controls instanceof Headset) this.#sendInput(this.#controls.read(xrFrame));
+    if (frame) this.#panel.placeBoard(frame.view);
+    this.#display.render(frame, this.#desk?.head, elapsedS);
   }
 }

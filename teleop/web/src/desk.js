@@ -1,107 +1,173 @@
-// A make-believe headset and controllers, moved by keys, mouse or gamepad.
+// A virtual headset and controllers, moved by keys, mouse or gamepad.
+// Poses are in a headset's axes: x is right, y is up, and -z is ahead.
 
 import * as THREE from "../vendor/three.module.js";
 import { STICK_NAMES } from "./headset.js";
 import { gamepad } from "./keys.js";
 
 const { clamp } = THREE.MathUtils;
+const SIDES = ["left", "right"];
 const NECK_TO_EYES = new THREE.Vector3(0, 0.1, -0.1);
-const [REACH_M, DEEPEST_M, HOMING_M_S, HOMING_RAD_S] = [0.55, 0.27, 0.4, 2];
+const MAX_SHIFT_M = 0.55;
+const MAX_TWIST_RAD = 1.5;
+const MAX_CROUCH_M = 0.27;
+const MAX_LOOK_YAW_RAD = 1.5;
+const MIN_LOOK_PITCH_RAD = -1.4;
+const MAX_LOOK_PITCH_RAD = 0.6;
+const HOMING_M_S = 0.4;
+const HOMING_RAD_S = 2;
 const GRIP_TOLERANCE = 0.1;
 
-const turned = (yaw, pitch, roll = 0) => new THREE.Quaternion().setFromEuler(new THREE.Euler(pitch, yaw, roll, "YXZ"));
-const facingOf = (pose) => new THREE.Quaternion().fromArray(pose, 3);
+function quaternionFromAngles(yaw, pitch, roll = 0) {
+  return new THREE.Quaternion().setFromEuler(new THREE.Euler(pitch, yaw, roll, "YXZ"));
+}
 
-/** The inverse of `turned`. */
-function anglesOf(facing) {
-  const { x: pitch, y: yaw, z: roll } = new THREE.Euler().setFromQuaternion(facing, "YXZ");
+/** The yaw, pitch and roll, as the x, y and z of a vector. */
+function anglesFromQuaternion(quaternion) {
+  const { x: pitch, y: yaw, z: roll } = new THREE.Euler().setFromQuaternion(quaternion, "YXZ");
   return new THREE.Vector3(yaw, pitch, roll);
 }
 
-const LEVEL = turned(0, Math.PI / 4); // the handle of a controller that points straight ahead
+function positionOf(pose) {
+  return new THREE.Vector3().fromArray(pose);
+}
 
+function orientationOf(pose) {
+  return new THREE.Quaternion().fromArray(pose, 3);
+}
+
+function shorten(vector, by) {
+  vector.setLength(Math.max(0, vector.length() - by));
+}
+
+/** The orientation of the handle of a controller that points straight ahead. */
+const LEVEL = quaternionFromAngles(0, Math.PI / 4);
+
+/** The `device` that a desk gives in its hello. */
 export const DESK = "keyboard, mouse or gamepad";
 
+/** Turns the commands from `Keys` into the inputs that a headset would send. */
 export class Desk {
   device = DESK;
   virtual = true;
   #keys;
   #rest;
+  /** For each hand: its `shift` and `twist` from the start pose, and its `grip`. */
   #hands;
   #crouchM;
-  #look = [0, -0.55];
+  #lookYaw = 0;
+  #lookPitch = -0.55;
 
-  /** `rest` is the input that asks for the start pose. */
+  /**
+   * @param {import("./keys.js").Keys} keys
+   * @param {object} rest The input that asks for the start pose, from the welcome.
+   */
   constructor(keys, rest) {
-    [this.#keys, this.#rest] = [keys, rest];
+    this.#keys = keys;
+    this.#rest = rest;
     this.reset();
   }
 
-  get names() {
+  /** What the panel calls each of the protocol's buttons. */
+  get buttonNames() {
     if (gamepad()) return { a: "A", b: "B", ...STICK_NAMES };
     return { a: "Enter", b: "Backspace", discard: "Hold Delete", restore: "Hold U" };
+  }
+
+  /** The head's pose: x, y, z in metres, then a quaternion x, y, z, w. */
+  get head() {
+    const orientation = quaternionFromAngles(this.#lookYaw, this.#lookPitch);
+    const neck = positionOf(this.#rest.head).sub(NECK_TO_EYES);
+    const eyes = neck.add(NECK_TO_EYES.clone().applyQuaternion(orientation));
+    return [eyes.x, eyes.y - this.#crouchM, eyes.z, ...orientation];
   }
 
   /** Go to the start pose, as the robot does when a scene begins. */
   reset() {
     this.#crouchM = 0;
-    this.#look[0] = 0;
-    this.#hands = [0, 1].map(() => ({ shift: new THREE.Vector3(), twist: new THREE.Vector3(), grip: 0 }));
+    this.#lookYaw = 0;
+    this.#hands = SIDES.map(() => ({
+      shift: new THREE.Vector3(),
+      twist: new THREE.Vector3(),
+      grip: 0,
+      resumed: false,
+    }));
   }
 
-  /** Go on from `present`, the input that asks for the pose that the robot has. */
+  /**
+   * Go on from the pose that the robot has.
+   * @param {object} present The input that asks for that pose, from the welcome.
+   */
   resume(present) {
     this.#crouchM = this.#rest.head[1] - present.head[1];
-    this.#look[0] = anglesOf(facingOf(present.head)).x;
-    this.#hands = ["left", "right"].map((side) => {
-      const { pose, trigger } = present[side];
-      const shift = new THREE.Vector3(...pose).sub(new THREE.Vector3(...this.#rest[side].pose));
+    this.#lookYaw = anglesFromQuaternion(orientationOf(present.head)).x;
+    this.#hands = SIDES.map((name) => {
+      const { pose, trigger } = present[name];
+      const shift = positionOf(pose).sub(positionOf(this.#rest[name].pose));
       shift.y += this.#crouchM;
-      const twist = anglesOf(facingOf(pose).multiply(LEVEL.clone().invert()));
+      const twist = anglesFromQuaternion(orientationOf(pose).multiply(LEVEL.clone().invert()));
       return { shift, twist, grip: trigger, resumed: true };
     });
   }
 
-  get head() {
-    const facing = turned(...this.#look);
-    const eyes = new THREE.Vector3(...this.#rest.head)
-      .sub(NECK_TO_EYES)
-      .add(NECK_TO_EYES.clone().applyQuaternion(facing));
-    return [eyes.x, eyes.y - this.#crouchM, eyes.z, ...facing];
-  }
-
-  #controller(number, rest, wishes, elapsedS) {
-    const hand = this.#hands[number];
-    if (wishes.hands.includes(number)) {
-      hand.shift.add(new THREE.Vector3(...wishes.move)).clampLength(0, REACH_M);
-      hand.twist.add(new THREE.Vector3(...wishes.twist, 0)).clampScalar(-1.5, 1.5);
-      if (wishes.toggle) Object.assign(hand, { grip: hand.grip > 0.5 ? 0 : 1, resumed: false });
-      if (wishes.home) {
-        hand.shift.setLength(Math.max(0, hand.shift.length() - HOMING_M_S * elapsedS));
-        hand.twist.setLength(Math.max(0, hand.twist.length() - HOMING_RAD_S * elapsedS));
-      }
-    }
-    // A gamepad's trigger takes a resumed grip over once it is pulled as far. Letting go then opens the hand.
-    const pulled = wishes.triggers[number];
-    if (hand.resumed && pulled > 0 && pulled >= hand.grip - GRIP_TOLERANCE) hand.grip = 0;
-    const { x, y, z } = new THREE.Vector3(...rest.pose).add(hand.shift);
-    const facing = turned(...hand.twist).multiply(LEVEL);
-    return { pose: [x, y - this.#crouchM, z, ...facing], trigger: Math.max(hand.grip, pulled) };
-  }
-
+  /**
+   * @param {number} elapsedS The time since the last reading.
+   * @returns {object} The fields of an `input` message.
+   */
   read(elapsedS) {
-    const wishes = this.#keys.read(elapsedS);
-    this.#look = [clamp(this.#look[0] + wishes.look[0], -1.5, 1.5), clamp(this.#look[1] + wishes.look[1], -1.4, 0.6)];
-    this.#crouchM = clamp(this.#crouchM + wishes.crouch, 0, DEEPEST_M);
-    const [left, right] = [this.#rest.left, this.#rest.right].map((rest, i) =>
-      this.#controller(i, rest, wishes, elapsedS),
-    );
-    Object.assign(left, { stick: wishes.walk, buttons: [false, wishes.mute] });
-    Object.assign(right, { stick: [wishes.turn, 0], buttons: [wishes.a, wishes.b] });
-    return { head: this.head, left, right, discard: wishes.discard, restore: wishes.restore };
+    const commands = this.#keys.read(elapsedS);
+    const [yaw, pitch] = commands.look;
+    this.#lookYaw = clamp(this.#lookYaw + yaw, -MAX_LOOK_YAW_RAD, MAX_LOOK_YAW_RAD);
+    this.#lookPitch = clamp(this.#lookPitch + pitch, MIN_LOOK_PITCH_RAD, MAX_LOOK_PITCH_RAD);
+    this.#crouchM = clamp(this.#crouchM + commands.crouch, 0, MAX_CROUCH_M);
+    for (const side of commands.hands) this.#moveHand(this.#hands[side], commands, elapsedS);
+    return {
+      head: this.head,
+      left: {
+        ...this.#controller(0, commands.triggers[0]),
+        stick: commands.walk,
+        buttons: [false, commands.mute],
+      },
+      right: {
+        ...this.#controller(1, commands.triggers[1]),
+        stick: [commands.turn, 0],
+        buttons: [commands.a, commands.b],
+      },
+      discard: commands.discard,
+      restore: commands.restore,
+    };
   }
 
+  /** Make the gamepad rumble briefly, if there is one. */
   pulse() {
     gamepad()?.vibrationActuator?.playEffect("dual-rumble", { duration: 60, weakMagnitude: 0.6 });
+  }
+
+  #moveHand(hand, commands, elapsedS) {
+    hand.shift.add(new THREE.Vector3(...commands.move));
+    hand.shift.clampLength(0, MAX_SHIFT_M);
+    hand.twist.add(new THREE.Vector3(...commands.twist, 0));
+    hand.twist.clampScalar(-MAX_TWIST_RAD, MAX_TWIST_RAD);
+    if (commands.toggleGrip) {
+      hand.grip = hand.grip > 0.5 ? 0 : 1;
+      hand.resumed = false;
+    }
+    if (commands.home) {
+      shorten(hand.shift, HOMING_M_S * elapsedS);
+      shorten(hand.twist, HOMING_RAD_S * elapsedS);
+    }
+  }
+
+  #controller(side, trigger) {
+    const hand = this.#hands[side];
+    // A gamepad's trigger takes a resumed grip over once it is pulled as far.
+    // Letting go then opens the hand.
+    if (hand.resumed && trigger > 0 && trigger >= hand.grip - GRIP_TOLERANCE) hand.grip = 0;
+    const { x, y, z } = positionOf(this.#rest[SIDES[side]].pose).add(hand.shift);
+    const orientation = quaternionFromAngles(...hand.twist).multiply(LEVEL);
+    return {
+      pose: [x, y - this.#crouchM, z, ...orientation],
+      trigger: Math.max(hand.grip, trigger),
+    };
   }
 }

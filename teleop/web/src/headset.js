@@ -1,80 +1,126 @@
-// A WebXR session: its poses and buttons as an input, and pulses for its controllers.
+// A WebXR session: its poses and buttons as an input, and haptic pulses for its controllers.
 
 const SIDES = ["left", "right"];
-// Of the xr-standard gamepad.
-const [TRIGGER, SQUEEZE, STICK, PRIMARY, SECONDARY] = [0, 1, 3, 4, 5];
+// The buttons and axes of the xr-standard gamepad.
+const TRIGGER = 0;
+const SQUEEZE = 1;
+const STICK = 3;
+const PRIMARY = 4;
+const SECONDARY = 5;
+const STICK_X = 2;
+const STICK_Y = 3;
 
+/** What the panel calls the controls that discard and restore, on a headset or a gamepad. */
 export const STICK_NAMES = { discard: "Hold left stick in", restore: "Hold right stick in" };
 
-const newSpace = () => crypto.getRandomValues(new Uint32Array(1))[0];
-const within = (value, low) => Math.min(1, Math.max(low, value || 0));
+function randomSpaceNumber() {
+  return crypto.getRandomValues(new Uint32Array(1))[0];
+}
 
-function flat(pose) {
+/** The value between `low` and 1. One that is missing is 0. */
+function clip(value, low) {
+  return Math.min(1, Math.max(low, value || 0));
+}
+
+function isPressed(button) {
+  return Boolean(button?.pressed);
+}
+
+/** An XRPose as the protocol has it. */
+function rawPose(pose) {
   if (!pose) return null;
   const { position: p, orientation: q } = pose.transform;
   return [p.x, p.y, p.z, q.x, q.y, q.z, q.w];
 }
 
+/** The headset and its controllers. Make one with `Headset.enter`. */
 export class Headset {
-  names = { a: "A", b: "B", x: "X", ...STICK_NAMES };
+  /** What the panel calls each of the protocol's buttons. */
+  buttonNames = { a: "A", b: "B", x: "X", ...STICK_NAMES };
   virtual = false;
   #session;
-  #reference;
-  #space = newSpace();
-  /** A headset calls a position emulated once it has lost sight of the controller. An emulator calls every one so. */
-  #seesControllers = false;
+  #referenceSpace;
+  #spaceNumber = randomSpaceNumber();
+  /**
+   * A headset calls a position emulated once it has lost sight of the controller. An emulator calls
+   * every position so. The flag therefore counts only once a real position has been seen.
+   */
+  #hasSeenController = false;
 
+  /** @returns {Promise<boolean>} Whether this browser can enter VR. */
   static async available() {
-    return (await navigator.xr?.isSessionSupported("immersive-vr").catch(() => false)) ?? false;
+    const supported = navigator.xr?.isSessionSupported("immersive-vr").catch(() => false);
+    return (await supported) ?? false;
   }
 
+  /**
+   * @param {import("three").WebGLRenderer} renderer It renders into the headset from here on.
+   * @param {() => void} onEnd Called when the operator leaves VR.
+   * @returns {Promise<Headset>}
+   */
   static async enter(renderer, onEnd) {
-    const session = await navigator.xr.requestSession("immersive-vr", { requiredFeatures: ["local-floor"] });
+    const options = { requiredFeatures: ["local-floor"] };
+    const session = await navigator.xr.requestSession("immersive-vr", options);
     await renderer.xr.setSession(session);
     session.addEventListener("end", onEnd);
     return new Headset(session, renderer.xr.getReferenceSpace());
   }
 
-  constructor(session, reference) {
-    [this.#session, this.#reference] = [session, reference];
-    reference.addEventListener("reset", () => {
-      this.#space = newSpace();
+  constructor(session, referenceSpace) {
+    this.#session = session;
+    this.#referenceSpace = referenceSpace;
+    referenceSpace.addEventListener("reset", () => {
+      this.#spaceNumber = randomSpaceNumber();
     });
   }
 
+  /** The hello's `device`. */
   get device() {
-    return `WebXR: ${/\(([^)]*)\)/.exec(navigator.userAgent)?.[1] ?? "unknown"}`.slice(0, 200);
+    const platform = /\(([^)]*)\)/.exec(navigator.userAgent)?.[1] ?? "unknown";
+    return `WebXR: ${platform}`.slice(0, 200);
   }
 
-  #controller(side) {
-    return [...this.#session.inputSources].find((each) => each.handedness === side && each.gamepad && !each.hand);
-  }
-
-  #hand(frame, side) {
-    const controller = this.#controller(side);
-    if (!controller?.gripSpace) return {};
-    const { buttons, axes } = controller.gamepad;
-    const pose = frame.getPose(controller.gripSpace, this.#reference);
-    this.#seesControllers ||= pose?.emulatedPosition === false;
+  /**
+   * Behind the system's menu, nothing counts as tracked.
+   * @param {XRFrame | undefined} frame
+   * @returns {object} The fields of an `input` message.
+   */
+  read(frame) {
+    if (!frame || this.#session.visibilityState !== "visible") return { space: this.#spaceNumber };
+    const head = frame.getViewerPose(this.#referenceSpace);
     return {
-      pose: this.#seesControllers && pose?.emulatedPosition ? null : flat(pose),
-      trigger: within(buttons[TRIGGER]?.value, 0),
-      squeeze: within(buttons[SQUEEZE]?.value, 0),
-      stick: [within(axes[2], -1), within(-axes[3], -1)],
-      buttons: [PRIMARY, SECONDARY].map((button) => !!buttons[button]?.pressed),
+      head: head?.emulatedPosition ? null : rawPose(head),
+      left: this.#hand(frame, "left"),
+      right: this.#hand(frame, "right"),
+      space: this.#spaceNumber,
+      discard: isPressed(this.#controller("left")?.gamepad.buttons[STICK]),
+      restore: isPressed(this.#controller("right")?.gamepad.buttons[STICK]),
     };
   }
 
-  /** Behind the system's menu, nothing counts as tracked. */
-  read(frame) {
-    if (!frame || this.#session.visibilityState !== "visible") return { space: this.#space };
-    const [left, right] = SIDES.map((side) => this.#hand(frame, side));
-    const head = frame.getViewerPose(this.#reference);
-    const [discard, restore] = SIDES.map((side) => !!this.#controller(side)?.gamepad.buttons[STICK]?.pressed);
-    return { head: head?.emulatedPosition ? null : flat(head), left, right, space: this.#space, discard, restore };
+  /** @param {number} side The controller to vibrate briefly: 0 is left, and 1 is right. */
+  pulse(side) {
+    this.#controller(SIDES[side])?.gamepad.hapticActuators?.[0]?.pulse(0.6, 60);
   }
 
-  pulse(hand) {
-    this.#controller(SIDES[hand])?.gamepad.hapticActuators?.[0]?.pulse(0.6, 60);
+  #controller(handedness) {
+    const sources = [...this.#session.inputSources];
+    return sources.find((each) => each.handedness === handedness && each.gamepad && !each.hand);
+  }
+
+  #hand(frame, handedness) {
+    const controller = this.#controller(handedness);
+    if (!controller?.gripSpace) return {};
+    const { buttons, axes } = controller.gamepad;
+    const pose = frame.getPose(controller.gripSpace, this.#referenceSpace);
+    if (pose?.emulatedPosition === false) this.#hasSeenController = true;
+    const isLost = this.#hasSeenController && pose?.emulatedPosition;
+    return {
+      pose: isLost ? null : rawPose(pose),
+      trigger: clip(buttons[TRIGGER]?.value, 0),
+      squeeze: clip(buttons[SQUEEZE]?.value, 0),
+      stick: [clip(axes[STICK_X], -1), clip(-axes[STICK_Y], -1)],
+      buttons: [isPressed(buttons[PRIMARY]), isPressed(buttons[SECONDARY])],
+    };
   }
 }

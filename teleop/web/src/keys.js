@@ -1,104 +1,212 @@
-// Keyboard, mouse and gamepad, read as one set of wishes.
+// Keyboard, mouse and gamepad, read as one set of operator commands.
 
 const HAND_M_S = 0.24;
 const TURN_RAD_S = 1;
 const M_PER_PIXEL = 0.0008;
 const RAD_PER_PIXEL = 0.004;
-const SLOW = 0.5;
-const CHOICES = { Digit1: [0], Digit2: [1], Digit3: [0, 1] };
-const OURS = /^(Arrow.*|Space|Enter|Backspace|Delete|Digit[123]|Key[WASDQERFZXTGHCVMU])$/;
+const WHEEL_PER_PIXEL = 8;
+const SLOW_FACTOR = 0.5;
+const DEAD_ZONE = 0.12;
+const HANDS_BY_KEY = { Digit1: [0], Digit2: [1], Digit3: [0, 1] };
+const USED_KEYS = /^(Arrow.*|Space|Enter|Backspace|Delete|Digit[123]|Key[WASDQERFZXTGHCVMU])$/;
+// The values of a pointer event's `buttons`.
+const LEFT_MOUSE = 1;
+const RIGHT_MOUSE = 2;
+// The buttons of the standard gamepad.
+const PAD = {
+  a: 0,
+  b: 1,
+  x: 2,
+  y: 3,
+  bumpers: [4, 5],
+  triggers: [6, 7],
+  leftStick: 10,
+  rightStick: 11,
+  up: 12,
+  down: 13,
+};
 const NO_PAD = { axes: [0, 0, 0, 0], buttons: [] };
 
-export const gamepad = () => navigator.getGamepads?.().find((pad) => pad?.mapping === "standard");
+/** @returns {Gamepad | undefined} The first gamepad with the standard layout. */
+export function gamepad() {
+  return navigator.getGamepads?.().find((pad) => pad?.mapping === "standard");
+}
 
+/** The x axes point right, and the y axes down. */
+function sticksOf({ axes }) {
+  const values = axes.map((value) => (Math.abs(value) > DEAD_ZONE ? value : 0));
+  const [leftX, leftY, rightX, rightY] = values;
+  return { leftX, leftY, rightX, rightY };
+}
+
+/**
+ * What the operator asks for. Moves and turns are since the last reading, in a headset's axes.
+ * @typedef {object} Commands
+ * @property {number[]} hands The hands that `move`, `twist`, `toggleGrip` and `home` are for.
+ * @property {number[]} walk Right and forward, from -1 to 1.
+ * @property {number} turn To the right, from -1 to 1.
+ * @property {number[]} move Right, up and back, in metres.
+ * @property {number[]} twist A hand's yaw and pitch, in radians.
+ * @property {number[]} look The head's yaw and pitch, in radians.
+ * @property {number} crouch Down, in metres.
+ * @property {boolean} toggleGrip
+ * @property {number[]} triggers Left and right, from 0 to 1.
+ * @property {boolean} home Whether the hands glide back to the start pose.
+ * @property {boolean} a
+ * @property {boolean} b
+ * @property {boolean} discard
+ * @property {boolean} restore
+ * @property {boolean} mute
+ */
+
+/** Collects the events of keyboard and mouse between two readings. */
 export class Keys {
-  #chosen = [1];
+  #chosenHands = [1];
   #down = new Set();
   /** So that a tap between two readings counts. */
   #tapped = new Set();
   /** The id of the page's button on which the pointer is down. */
-  #pointedAt = null;
-  #dragged = [0, 0, 0];
-  #looked = [0, 0];
+  #heldButton = null;
+  #handPixels = [0, 0, 0];
+  #lookPixels = [0, 0];
 
-  /** `buttons` are the page's own for discarding and restoring. Like their keys, they must be held. */
+  /**
+   * @param {HTMLCanvasElement} canvas Where the mouse drags.
+   * @param {HTMLElement[]} buttons For discarding and restoring. Like the keys, they must be held.
+   * @param {() => void} onUse Called whenever one of these controls is used.
+   */
   constructor(canvas, buttons, onUse) {
+    this.#listenToKeyboard(onUse);
+    this.#listenToButtons(buttons, onUse);
+    this.#listenToCanvas(canvas, onUse);
+  }
+
+  /**
+   * @param {number} elapsedS The time since the last reading.
+   * @returns {Commands}
+   */
+  read(elapsedS) {
+    const pad = gamepad() ?? NO_PAD;
+    const padValue = (index) => pad.buttons[index]?.value ?? 0;
+    const padDown = (index) => padValue(index) > 0.5;
+    // A bumper gives the sticks to that hand.
+    const bumperHands = [0, 1].filter((side) => padDown(PAD.bumpers[side]));
+    const usesBumper = bumperHands.length > 0;
+    const handSticks = sticksOf(usesBumper ? pad : NO_PAD);
+    const bodySticks = sticksOf(usesBumper ? NO_PAD : pad);
+
+    const right = this.#axis("KeyD", "KeyA") || bodySticks.leftX;
+    const forward = this.#axis("KeyW", "KeyS") || -bodySticks.leftY;
+    const crouch = this.#axis("KeyC", "KeyV") + padValue(PAD.down) - padValue(PAD.up);
+    const stepRad = TURN_RAD_S * elapsedS;
+    const handYaw = stepRad * (this.#axis("KeyZ", "KeyX") - handSticks.rightX);
+    const handPitch = stepRad * this.#axis("KeyT", "KeyG");
+    const lookYaw = RAD_PER_PIXEL * this.#lookPixels[0];
+    const lookPitch = RAD_PER_PIXEL * this.#lookPixels[1] - stepRad * bodySticks.rightY;
+    const commands = {
+      hands: usesBumper ? bumperHands : this.#chosenHands,
+      walk: [right, forward],
+      turn: this.#axis("KeyE", "KeyQ") || bodySticks.rightX,
+      move: this.#handMove(handSticks, elapsedS),
+      twist: [handYaw, handPitch],
+      look: [lookYaw, lookPitch],
+      crouch: HAND_M_S * elapsedS * crouch,
+      toggleGrip: this.#tapped.has("Space"),
+      triggers: PAD.triggers.map(padValue),
+      home: this.#pressed("KeyH") || padDown(PAD.x),
+      a: this.#pressed("Enter") || padDown(PAD.a),
+      b: this.#pressed("Backspace") || padDown(PAD.b),
+      discard: this.#held("Delete", "discard") || padDown(PAD.leftStick),
+      restore: this.#held("KeyU", "restore") || padDown(PAD.rightStick),
+      mute: this.#pressed("KeyM") || padDown(PAD.y),
+    };
+    this.#tapped.clear();
+    this.#handPixels.fill(0);
+    this.#lookPixels.fill(0);
+    return commands;
+  }
+
+  #pressed(code) {
+    return this.#down.has(code) || this.#tapped.has(code);
+  }
+
+  /** Taps do not count here, or a series of them would look like a hold on a slow page. */
+  #held(code, buttonId) {
+    return this.#down.has(code) || this.#heldButton === buttonId;
+  }
+
+  get #speed() {
+    return this.#pressed("ShiftLeft") || this.#pressed("ShiftRight") ? SLOW_FACTOR : 1;
+  }
+
+  /** Two opposite keys, as a value from -1 to 1. */
+  #axis(plus, minus) {
+    let direction = 0;
+    if (this.#pressed(plus)) direction += 1;
+    if (this.#pressed(minus)) direction -= 1;
+    return this.#speed * direction;
+  }
+
+  #handMove(sticks, elapsedS) {
+    const right = this.#axis("ArrowRight", "ArrowLeft") + sticks.leftX;
+    const up = this.#axis("KeyR", "KeyF") - sticks.rightY;
+    const back = this.#axis("ArrowDown", "ArrowUp") + sticks.leftY;
+    return [right, up, back].map((push, axis) => {
+      const draggedM = M_PER_PIXEL * this.#speed * this.#handPixels[axis];
+      return HAND_M_S * elapsedS * push + draggedM;
+    });
+  }
+
+  #listenToKeyboard(onUse) {
     addEventListener("keydown", (event) => {
       if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("form")) return;
-      if (OURS.test(event.code)) {
+      if (USED_KEYS.test(event.code)) {
         event.preventDefault();
         onUse();
       }
-      this.#chosen = CHOICES[event.code] ?? this.#chosen;
+      this.#chosenHands = HANDS_BY_KEY[event.code] ?? this.#chosenHands;
       if (event.repeat) return; // a key that has been held since before a reload is no press
       this.#tapped.add(event.code);
       this.#down.add(event.code);
     });
     addEventListener("keyup", (event) => this.#down.delete(event.code));
     addEventListener("blur", () => this.#down.clear());
+  }
+
+  #listenToButtons(buttons, onUse) {
+    const release = () => {
+      this.#heldButton = null;
+    };
     for (const button of buttons) {
       button.addEventListener("pointerdown", (event) => {
         if (event.button !== 0) return;
-        this.#pointedAt = button.id;
+        this.#heldButton = button.id;
         onUse();
       });
       button.addEventListener("contextmenu", (event) => event.preventDefault());
-      button.addEventListener("pointerleave", () => this.#letGo());
+      button.addEventListener("pointerleave", release);
     }
-    for (const type of ["pointerup", "pointercancel", "blur"]) addEventListener(type, () => this.#letGo());
+    for (const type of ["pointerup", "pointercancel", "blur"]) addEventListener(type, release);
+  }
+
+  #listenToCanvas(canvas, onUse) {
     canvas.addEventListener("contextmenu", (event) => event.preventDefault());
     canvas.addEventListener("pointerdown", (event) => {
       canvas.setPointerCapture(event.pointerId);
       onUse();
     });
     canvas.addEventListener("pointermove", ({ buttons, movementX, movementY }) => {
-      if (buttons === 1) this.#drag(movementX, 0, movementY);
-      if (buttons === 2) this.#looked = [this.#looked[0] - movementX, this.#looked[1] - movementY];
+      if (buttons === LEFT_MOUSE) {
+        this.#handPixels[0] += movementX;
+        this.#handPixels[2] += movementY;
+      } else if (buttons === RIGHT_MOUSE) {
+        this.#lookPixels[0] -= movementX;
+        this.#lookPixels[1] -= movementY;
+      }
     });
-    canvas.addEventListener("wheel", ({ deltaY }) => this.#drag(0, -deltaY / 8, 0), { passive: true });
-  }
-
-  #letGo() {
-    this.#pointedAt = null;
-  }
-
-  #drag(...pixels) {
-    this.#dragged = this.#dragged.map((sum, axis) => sum + pixels[axis]);
-  }
-
-  /** Moves and turns are those since the last reading, in a headset's axes. */
-  read(elapsedS) {
-    const [tapped, dragged, looked] = [this.#tapped, this.#dragged, this.#looked];
-    [this.#tapped, this.#dragged, this.#looked] = [new Set(), [0, 0, 0], [0, 0]];
-    const key = (code) => this.#down.has(code) || tapped.has(code);
-    const speed = key("ShiftLeft") || key("ShiftRight") ? SLOW : 1;
-    const pair = (plus, minus) => speed * (key(plus) - key(minus));
-    const pad = gamepad() ?? NO_PAD;
-    const button = (number) => pad.buttons[number]?.value ?? 0;
-    const sticks = pad.axes.map((value) => (Math.abs(value) > 0.12 ? value : 0));
-    const bumped = [0, 1].filter((hand) => button(4 + hand) > 0.5); // a bumper gives the sticks to that hand
-    const [forHand, forLegs] = bumped.length ? [sticks, NO_PAD.axes] : [NO_PAD.axes, sticks];
-    const moves = [pair("ArrowRight", "ArrowLeft"), pair("KeyR", "KeyF"), pair("ArrowDown", "ArrowUp")];
-    const pushes = [forHand[0], -forHand[3], forHand[1]];
-    return {
-      hands: bumped.length ? bumped : this.#chosen,
-      walk: [pair("KeyD", "KeyA") || forLegs[0], pair("KeyW", "KeyS") || -forLegs[1]],
-      turn: pair("KeyE", "KeyQ") || forLegs[2],
-      move: moves.map(
-        (move, axis) => HAND_M_S * elapsedS * (move + pushes[axis]) + M_PER_PIXEL * speed * dragged[axis],
-      ),
-      twist: [pair("KeyZ", "KeyX") - forHand[2], pair("KeyT", "KeyG")].map((turn) => TURN_RAD_S * elapsedS * turn),
-      look: [RAD_PER_PIXEL * looked[0], RAD_PER_PIXEL * looked[1] - TURN_RAD_S * elapsedS * forLegs[3]],
-      crouch: HAND_M_S * elapsedS * (pair("KeyC", "KeyV") + button(13) - button(12)),
-      toggle: tapped.has("Space"),
-      triggers: [button(6), button(7)],
-      home: key("KeyH") || button(2) > 0.5,
-      a: key("Enter") || button(0) > 0.5,
-      b: key("Backspace") || button(1) > 0.5,
-      // Taps do not count here, or a row of them would look like a hold on a slow page.
-      discard: this.#down.has("Delete") || this.#pointedAt === "discard" || button(10) > 0.5,
-      restore: this.#down.has("KeyU") || this.#pointedAt === "restore" || button(11) > 0.5,
-      mute: key("KeyM") || button(3) > 0.5,
+    const onWheel = ({ deltaY }) => {
+      this.#handPixels[1] -= deltaY / WHEEL_PER_PIXEL;
     };
+    canvas.addEventListener("wheel", onWheel, { passive: true });
   }
 }

@@ -1,14 +1,32 @@
-// The socket, as docs/teleop_protocol.md describes it. It comes back by itself when it breaks.
+// The WebSocket, as docs/teleop_protocol.md describes it. It reconnects by itself when it breaks.
 
 const PROTOCOL = 1;
 const HEADER_BYTES = 48;
-const SILENCE_MS = 5000;
+const TIMEOUT_MS = 5000;
 const RETRY_MS = 500;
-const SEEN_MS = 100;
-const SOONEST_MS = 5.5; // a display may be faster than the server allows
-const MOST_PER_FRAME = 100; // or a stalled link would deliver its backlog as a flood
+const SEEN_PERIOD_MS = 100;
+const MIN_INPUT_PERIOD_MS = 5.5; // a display may be faster than the server allows
+const MAX_SENT_PER_FRAME = 100; // or a stalled link would deliver its backlog as a flood
+const CLOSE_REFUSED = 4000;
+const CLOSE_TO_RECONNECT = 4001; // closing with 1000 would give up the seat
 
-function unpack(buffer) {
+/**
+ * The state of the scene after one tick.
+ * @typedef {object} Frame
+ * @property {number} number Counts the server's ticks.
+ * @property {number} tick The simulation's tick.
+ * @property {number[]} touches How often the left and the right hand have touched something.
+ * @property {View} view
+ * @property {Float32Array} pose MuJoCo's qpos, mocap_pos and mocap_quat.
+ */
+
+/**
+ * Where the robot stands in the operator's room, and the robot's metres per metre of the room.
+ * @typedef {{x: number, y: number, z: number, yaw: number, scale: number}} View
+ */
+
+/** @returns {Frame} */
+function unpackFrame(buffer) {
   const header = new DataView(buffer);
   const [x, y, z, yaw, scale] = new Float32Array(buffer, 28, 5);
   return {
@@ -20,84 +38,115 @@ function unpack(buffer) {
   };
 }
 
-/** Calls `on[type]` for each message, and `on.trouble` with text for the operator, or with "" once all is well. */
+/** The connection to the server. */
 export class Link {
+  /** @type {Frame | null} The newest frame, or null while the link is down. */
   frame = null;
   #hello;
-  #on;
+  #handlers;
   #socket = null;
-  #ended = false;
-  #heardAt = 0;
-  #sentAt = 0;
-  #inputAt = 0;
+  #refused = false;
+  #lastReceivedMs = 0;
+  #lastSentMs = 0;
+  #lastInputMs = 0;
   #seq = 0;
-  #sinceFrame = 0;
+  #sentSinceFrame = 0;
 
-  constructor(hello, on) {
-    this.#hello = { type: "hello", protocol: PROTOCOL, client: crypto.randomUUID(), scene: "shapes", ...hello };
-    this.#on = on;
-    this.#open();
-    setInterval(() => this.#keepUp(), SEEN_MS);
+  /**
+   * @param {object} hello The fields of the `hello` message that say who joins.
+   * @param {Record<string, Function>} handlers One for each type of message. Besides, `trouble`
+   *   gets text for the operator, or "" once all is well.
+   */
+  constructor(hello, handlers) {
+    const client = crypto.randomUUID();
+    this.#hello = { type: "hello", protocol: PROTOCOL, client, scene: "shapes", ...hello };
+    this.#handlers = handlers;
+    this.#connect();
+    setInterval(() => this.#keepAlive(), SEEN_PERIOD_MS);
   }
 
-  /** Say that the inputs come from another device from now on. */
+  /**
+   * Reconnect if the inputs come from another device than the last hello said.
+   * @param {{device: string, virtual: boolean}} controls
+   */
   useDevice({ device, virtual }) {
-    if (device === this.#hello.device || this.#ended) return;
-    Object.assign(this.#hello, { device, virtual });
-    this.#open();
+    if (device === this.#hello.device || this.#refused) return;
+    this.#hello.device = device;
+    this.#hello.virtual = virtual;
+    this.#connect();
   }
 
-  #open() {
+  /** @param {object} input The fields of an `input` message. It is dropped if it comes too soon. */
+  sendInput(input) {
+    const nowMs = performance.now();
+    if (nowMs - this.#lastInputMs < MIN_INPUT_PERIOD_MS) return;
+    this.#lastInputMs = nowMs;
+    this.#seq += 1;
+    this.#answerFrame({ type: "input", seq: this.#seq, ...input });
+  }
+
+  /** @param {object} message It is dropped while the link is down. */
+  send(message) {
+    if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(message));
+  }
+
+  #connect() {
     const old = this.#socket;
     if (old) {
-      old.onclose = old.onmessage = old.onopen = null;
-      old.close(4001); // not 1000, which would give up the seat
+      old.onopen = null;
+      old.onmessage = null;
+      old.onclose = null;
+      old.close(CLOSE_TO_RECONNECT);
     }
     const socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws`);
-    [this.#socket, this.frame, this.#heardAt] = [socket, null, performance.now()];
+    this.#socket = socket;
+    this.frame = null;
+    this.#lastReceivedMs = performance.now();
     socket.binaryType = "arraybuffer";
     socket.onopen = () => socket.send(JSON.stringify(this.#hello));
-    socket.onmessage = ({ data }) => this.#hear(data);
-    socket.onclose = ({ code, reason }) => {
-      this.frame = null;
-      this.#ended = code === 4000;
-      if (this.#ended) return; // a refusal has said why
-      this.#on.trouble(`${reason || "The link is lost."} Trying again…`);
-      setTimeout(() => this.#socket === socket && this.#open(), RETRY_MS);
-    };
+    socket.onmessage = ({ data }) => this.#onMessage(data);
+    socket.onclose = (event) => this.#onClose(socket, event);
   }
 
-  #hear(data) {
-    this.#heardAt = performance.now();
+  #onClose(socket, { code, reason }) {
+    this.frame = null;
+    this.#refused = code === CLOSE_REFUSED;
+    if (this.#refused) return; // a refusal has said why
+    this.#handlers.trouble(`${reason || "The link is lost."} Trying again…`);
+    setTimeout(() => {
+      if (this.#socket === socket) this.#connect();
+    }, RETRY_MS);
+  }
+
+  #onMessage(data) {
+    this.#lastReceivedMs = performance.now();
     if (data instanceof ArrayBuffer) {
-      [this.frame, this.#sinceFrame] = [unpack(data), 0];
+      this.frame = unpackFrame(data);
+      this.#sentSinceFrame = 0;
       return;
     }
     const message = JSON.parse(data);
-    if (message.type === "welcome") this.#on.trouble("");
-    if (message.type === "refusal") this.#on.trouble(message.message);
-    this.#on[message.type]?.(message);
+    if (message.type === "welcome") this.#handlers.trouble("");
+    if (message.type === "refusal") this.#handlers.trouble(message.message);
+    this.#handlers[message.type]?.(message);
   }
 
-  #keepUp() {
-    const now = performance.now();
-    if (now - this.#sentAt >= SEEN_MS && this.frame && this.#sinceFrame === 0) this.#answer({ type: "seen" });
-    else if (now - this.#heardAt > SILENCE_MS && !this.#ended) this.#open();
+  /** Acknowledge a frame that no input has answered, or reconnect if the server is silent. */
+  #keepAlive() {
+    const nowMs = performance.now();
+    const hasUnansweredFrame = this.frame && this.#sentSinceFrame === 0;
+    if (hasUnansweredFrame && nowMs - this.#lastSentMs >= SEEN_PERIOD_MS) {
+      this.#answerFrame({ type: "seen" });
+    } else if (nowMs - this.#lastReceivedMs > TIMEOUT_MS && !this.#refused) {
+      this.#connect();
+    }
   }
 
-  #answer(message) {
-    if (!this.frame || ++this.#sinceFrame > MOST_PER_FRAME) return;
-    this.#sentAt = performance.now();
+  #answerFrame(message) {
+    if (!this.frame) return;
+    this.#sentSinceFrame += 1;
+    if (this.#sentSinceFrame > MAX_SENT_PER_FRAME) return;
+    this.#lastSentMs = performance.now();
     this.send({ ...message, frame: this.frame.number });
-  }
-
-  sendInput(tracking) {
-    if (performance.now() - this.#inputAt < SOONEST_MS) return;
-    this.#inputAt = performance.now();
-    this.#answer({ type: "input", seq: ++this.#seq, ...tracking });
-  }
-
-  send(message) {
-    if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(message));
   }
 }

@@ -1,37 +1,62 @@
-// What only the operator sees. None of it reaches an episode's images.
+// Aids that only the operator sees. None of them reaches an episode's images.
 
 import * as THREE from "../vendor/three.module.js";
 import { place } from "./shapes.js";
 
-const EDGE_AT_M = 0.5;
-const PLUMB_M = 0.3;
+const CAMERA_ASPECT = 4 / 3;
+const OUTLINE_DISTANCE_M = 0.5;
+const PLUMB_LINE_M = 0.3;
 
-function lines(points, look) {
-  const geometry = new THREE.BufferGeometry().setFromPoints(points.map((point) => new THREE.Vector3(...point)));
-  return new THREE.LineLoop(geometry, new THREE.LineBasicMaterial(look));
+function lineLoop(points, style) {
+  const geometry = new THREE.BufferGeometry().setFromPoints(points);
+  return new THREE.LineLoop(geometry, new THREE.LineBasicMaterial(style));
 }
 
-export class Markers {
-  #plumbs;
+function cameraOutline(camera) {
+  const y = OUTLINE_DISTANCE_M * Math.tan(THREE.MathUtils.degToRad(camera.fovy / 2));
+  const x = CAMERA_ASPECT * y;
+  const z = -OUTLINE_DISTANCE_M;
+  const corners = [
+    new THREE.Vector3(-x, y, z),
+    new THREE.Vector3(x, y, z),
+    new THREE.Vector3(x, -y, z),
+    new THREE.Vector3(-x, -y, z),
+  ];
+  const outline = lineLoop(corners, { color: 0xffa200, depthTest: false, transparent: true });
+  return place(outline, camera);
+}
 
-  /** The edges of what the role's head cameras see, and a plumb line below each hand, for judging depth. */
-  constructor(stage, seat, cameras) {
+function plumbLine() {
+  const ends = [new THREE.Vector3(0, 0, 0), new THREE.Vector3(0, 0, -PLUMB_LINE_M)];
+  return lineLoop(ends, { color: 0x00c2ff });
+}
+
+/** The outline of what each head camera sees, and a plumb line below each hand to show depth. */
+export class Markers {
+  #plumbLines = [];
+
+  /**
+   * @param {import("./visual_model.js").VisualModel} model The markers are added to it.
+   * @param {string} seat The operator's robot.
+   * @param {string[]} cameras The names of that robot's cameras.
+   */
+  constructor(model, seat, cameras) {
     for (const name of cameras.filter((each) => each.startsWith("head"))) {
-      const camera = stage.scene.cameras[`${seat}/${name}`];
-      const y = EDGE_AT_M * Math.tan(THREE.MathUtils.degToRad(camera.fovy / 2));
-      const corners = [0, 1, 2, 3].map((i) => [((i % 3 ? 4 : -4) / 3) * y, i < 2 ? y : -y, -EDGE_AT_M]);
-      const edge = lines(corners, { color: 0xffa200, depthTest: false, transparent: true });
-      stage.bodies[camera.body].add(place(edge, camera));
+      const camera = model.scene.cameras[`${seat}/${name}`];
+      model.bodies[camera.body].add(cameraOutline(camera));
     }
-    this.#plumbs = stage.scene.hands[seat].map(({ body, pos }) => {
-      const ends = [0, -PLUMB_M].map((z) => [0, 0, z]);
-      const line = lines(ends, { color: 0x00c2ff });
-      stage.root.add(line);
-      return () => stage.bodies[body].localToWorld(line.position.fromArray(pos));
-    });
+    for (const { body, pos } of model.scene.hands[seat]) {
+      const line = plumbLine();
+      model.root.add(line);
+      this.#plumbLines.push({ line, hand: model.bodies[body], pos });
+    }
   }
 
+  /** Move the plumb lines to the hands. Call it after the model has been posed. */
   update() {
-    for (const hang of this.#plumbs) hang();
+    for (const { line, hand, pos } of this.#plumbLines) {
+      line.position.fromArray(pos);
+      hand.localToWorld(line.position);
+    }
   }
 }

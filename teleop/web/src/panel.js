@@ -1,60 +1,93 @@
-// The session's state as text: on the page, and on a board that floats before an operator in a headset.
+// The session's status as text: on the page, and on a board that floats in a headset.
 
 import * as THREE from "../vendor/three.module.js";
 
-const [WIDTH, HEIGHT, LINE, MARGIN] = [1024, 512, 38, 16];
+const WIDTH_PX = 1024;
+const HEIGHT_PX = 512;
+const LINE_PX = 38;
+const MARGIN_PX = 16;
+const BACKGROUND = "#1b1f27d0";
+const HEADLINE = { font: "bold 36px sans-serif", color: "#ffd166" };
+const TEXT = { font: "28px sans-serif", color: "#f2f4f8" };
+const ROBOT_EYES_M = 1.21;
+const AHEAD_M = 1.3;
+const ABOVE_EYES_M = 0.1;
 
-function wrapped(context, text) {
-  const rows = [""];
+function wrap(context, text) {
+  const lines = [];
+  let line = "";
   for (const word of text.split(" ")) {
-    const longer = `${rows.at(-1)}${word} `;
-    if (context.measureText(longer).width > WIDTH - MARGIN && rows.at(-1)) rows.push(`${word} `);
-    else rows[rows.length - 1] = longer;
+    const tooLong = context.measureText(`${line}${word} `).width > WIDTH_PX - MARGIN_PX;
+    if (tooLong && line) {
+      lines.push(line);
+      line = "";
+    }
+    line += `${word} `;
   }
-  return rows;
+  lines.push(line);
+  return lines;
 }
 
+function textElement(text) {
+  const element = document.createElement("div");
+  element.textContent = text;
+  return element;
+}
+
+/** Shows lines of text. Its `board` is the three.js mesh for a headset. */
 export class Panel {
   #element;
   #context;
-  #drawn = "";
+  #shown = "";
 
+  /** @param {HTMLElement} element Where the lines go on the page. */
   constructor(element) {
-    const canvas = Object.assign(document.createElement("canvas"), { width: WIDTH, height: HEIGHT });
-    const map = Object.assign(new THREE.CanvasTexture(canvas), { colorSpace: THREE.SRGBColorSpace });
-    Object.assign(map, { generateMipmaps: false, minFilter: THREE.LinearFilter });
+    const canvas = document.createElement("canvas");
+    canvas.width = WIDTH_PX;
+    canvas.height = HEIGHT_PX;
+    const map = new THREE.CanvasTexture(canvas);
+    map.colorSpace = THREE.SRGBColorSpace;
+    map.generateMipmaps = false;
+    map.minFilter = THREE.LinearFilter;
     const material = new THREE.MeshBasicMaterial({ map, transparent: true, depthTest: false });
-    [this.#element, this.#context] = [element, canvas.getContext("2d")];
+    this.#element = element;
+    this.#context = canvas.getContext("2d");
     this.board = new THREE.Mesh(new THREE.PlaneGeometry(1.2, 0.6), material);
     this.board.visible = false;
   }
 
-  /** Above the line of sight of an operator who stands in that view, so that it hides no work. */
-  hang({ x, y, z, yaw, scale }) {
-    this.board.position.set(x - 1.3 * Math.sin(yaw), y + 1.21 / scale + 0.1, z - 1.3 * Math.cos(yaw));
+  /**
+   * Put the board above the operator's line of sight, so that it hides no work.
+   * @param {import("./link.js").View} view
+   */
+  placeBoard({ x, y, z, yaw, scale }) {
+    this.board.position.x = x - AHEAD_M * Math.sin(yaw);
+    this.board.position.y = y + ROBOT_EYES_M / scale + ABOVE_EYES_M;
+    this.board.position.z = z - AHEAD_M * Math.cos(yaw);
     this.board.rotation.y = yaw;
   }
 
+  /** @param {string[]} lines Plain text. The first line is the headline. */
   show(lines) {
-    const text = `${this.board.visible}${lines.join("\n")}`;
-    if (text === this.#drawn) return;
-    this.#drawn = text;
-    const rows = lines.map((textContent) => Object.assign(document.createElement("div"), { textContent }));
-    this.#element.replaceChildren(...rows);
-    if (this.board.visible) this.#paint(lines);
+    const content = JSON.stringify([this.board.visible, lines]);
+    if (content === this.#shown) return;
+    this.#shown = content;
+    this.#element.replaceChildren(...lines.map(textElement));
+    if (this.board.visible) this.#renderBoard(lines);
   }
 
-  #paint(lines) {
+  #renderBoard(lines) {
     const context = this.#context;
-    context.font = "28px sans-serif";
-    const rows = lines.flatMap((line) => wrapped(context, line));
-    context.clearRect(0, 0, WIDTH, HEIGHT);
-    context.fillStyle = "#1b1f27d0";
-    context.fillRect(0, 0, WIDTH, rows.length * LINE + 2 * MARGIN);
-    for (const [number, row] of rows.entries()) {
-      context.font = number ? "28px sans-serif" : "bold 36px sans-serif";
-      context.fillStyle = number ? "#f2f4f8" : "#ffd166";
-      context.fillText(row, MARGIN, MARGIN + (number + 0.8) * LINE);
+    context.font = TEXT.font;
+    const wrapped = lines.flatMap((line) => wrap(context, line));
+    context.clearRect(0, 0, WIDTH_PX, HEIGHT_PX);
+    context.fillStyle = BACKGROUND;
+    context.fillRect(0, 0, WIDTH_PX, wrapped.length * LINE_PX + 2 * MARGIN_PX);
+    for (const [index, line] of wrapped.entries()) {
+      const style = index === 0 ? HEADLINE : TEXT;
+      context.font = style.font;
+      context.fillStyle = style.color;
+      context.fillText(line, MARGIN_PX, MARGIN_PX + (index + 0.8) * LINE_PX);
     }
     this.board.material.map.needsUpdate = true;
   }

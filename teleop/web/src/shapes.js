@@ -2,55 +2,93 @@
 
 import * as THREE from "../vendor/three.module.js";
 
-const upright = (geometry) => geometry.rotateX(Math.PI / 2);
+const ENDLESS_PLANE_M = 100; // for a plane of size 0
+
+/** A capsule or cylinder lies along y in three.js, and along z in MuJoCo. */
+function alongZ(geometry) {
+  return geometry.rotateX(Math.PI / 2);
+}
+
+// MuJoCo's sizes are half sizes.
 const PRIMITIVES = {
-  plane: ([x, y]) => new THREE.PlaneGeometry(2 * x || 100, 2 * y || 100),
+  plane: ([x, y]) => new THREE.PlaneGeometry(2 * x || ENDLESS_PLANE_M, 2 * y || ENDLESS_PLANE_M),
   box: ([x, y, z]) => new THREE.BoxGeometry(2 * x, 2 * y, 2 * z),
   sphere: ([radius]) => new THREE.SphereGeometry(radius, 20, 12),
   ellipsoid: (size) => new THREE.SphereGeometry(1, 20, 12).scale(...size),
-  capsule: ([radius, half]) => upright(new THREE.CapsuleGeometry(radius, 2 * half, 5, 20)),
-  cylinder: ([radius, half]) => upright(new THREE.CylinderGeometry(radius, radius, 2 * half, 20)),
+  capsule: ([radius, half]) => alongZ(new THREE.CapsuleGeometry(radius, 2 * half, 5, 20)),
+  cylinder: ([radius, half]) => alongZ(new THREE.CylinderGeometry(radius, radius, 2 * half, 20)),
 };
 
-function decoded(text) {
+function decodeBase64(text) {
   const characters = atob(text);
   const bytes = new Uint8Array(characters.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = characters.charCodeAt(i);
   return bytes.buffer;
 }
 
+/**
+ * @param {{vertices: string, faces: string}} mesh Float32 and uint32 values, in base 64.
+ * @returns {THREE.BufferGeometry}
+ */
 export function meshGeometry({ vertices, faces }) {
+  const positions = new Float32Array(decodeBase64(vertices));
+  const indices = new Uint32Array(decodeBase64(faces));
   const geometry = new THREE.BufferGeometry();
-  geometry.setAttribute("position", new THREE.BufferAttribute(new Float32Array(decoded(vertices)), 3));
-  geometry.setIndex(new THREE.BufferAttribute(new Uint32Array(decoded(faces)), 1));
+  geometry.setAttribute("position", new THREE.BufferAttribute(positions, 3));
+  geometry.setIndex(new THREE.BufferAttribute(indices, 1));
   return geometry;
 }
 
-/** `quat` is w, x, y, z. */
+/**
+ * Set an object's pose relative to its parent.
+ * @param {THREE.Object3D} object
+ * @param {{pos: number[], quat: number[]}} pose In metres, and as w, x, y, z.
+ * @returns {THREE.Object3D} The object.
+ */
 export function place(object, { pos, quat }) {
   object.position.fromArray(pos);
   object.quaternion.set(quat[1], quat[2], quat[3], quat[0]).normalize();
   return object;
 }
 
-function material({ rgba: [red, green, blue, alpha], texture, repeat, size, mesh }) {
-  const color = new THREE.Color().setRGB(red, green, blue, THREE.SRGBColorSpace);
-  const made = new THREE.MeshLambertMaterial({ color, opacity: alpha, transparent: alpha < 1, flatShading: !!mesh });
-  if (texture) {
-    made.map = new THREE.TextureLoader().load(texture);
-    Object.assign(made.map, { wrapS: THREE.RepeatWrapping, wrapT: THREE.RepeatWrapping, anisotropy: 4 });
-    made.map.colorSpace = THREE.SRGBColorSpace;
-    made.map.repeat.set(repeat[0] * size[0], repeat[1] * size[1]);
-  }
-  return made;
+function textureOf({ texture, repeat, size }) {
+  const map = new THREE.TextureLoader().load(texture);
+  map.wrapS = THREE.RepeatWrapping;
+  map.wrapT = THREE.RepeatWrapping;
+  map.anisotropy = 4;
+  map.colorSpace = THREE.SRGBColorSpace;
+  map.repeat.set(repeat[0] * size[0], repeat[1] * size[1]);
+  return map;
 }
 
-/** Null for a kind of shape that cannot be drawn. */
+function materialOf(shape) {
+  const [red, green, blue, alpha] = shape.rgba;
+  const material = new THREE.MeshLambertMaterial({
+    color: new THREE.Color().setRGB(red, green, blue, THREE.SRGBColorSpace),
+    opacity: alpha,
+    transparent: alpha < 1,
+    flatShading: Boolean(shape.mesh), // meshes come without normals
+  });
+  if (shape.texture) material.map = textureOf(shape);
+  return material;
+}
+
+function geometryOf(shape, robotMeshes) {
+  if (shape.type === "robot") return robotMeshes[shape.mesh];
+  if (shape.type === "mesh") return meshGeometry(shape.mesh);
+  return PRIMITIVES[shape.type]?.(shape.size);
+}
+
+/**
+ * @param {object} shape One of the `shapes` of a `scene` message.
+ * @param {Record<string, THREE.BufferGeometry>} robotMeshes By name.
+ * @returns {THREE.Mesh | null} Null for a type of shape that cannot be rendered.
+ */
 export function shapeMesh(shape, robotMeshes) {
-  let geometry = PRIMITIVES[shape.type]?.(shape.size);
-  if (shape.type === "robot") geometry = robotMeshes[shape.mesh];
-  if (shape.type === "mesh") geometry = meshGeometry(shape.mesh);
+  const geometry = geometryOf(shape, robotMeshes);
   if (!geometry) return null;
-  const mesh = place(new THREE.Mesh(geometry, material(shape)), shape);
-  return Object.assign(mesh, { castShadow: shape.type !== "plane", receiveShadow: shape.type !== "robot" });
+  const mesh = new THREE.Mesh(geometry, materialOf(shape));
+  mesh.castShadow = shape.type !== "plane";
+  mesh.receiveShadow = shape.type !== "robot";
+  return place(mesh, shape);
 }

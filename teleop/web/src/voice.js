@@ -1,54 +1,111 @@
-// Voice between operators: one WebRTC call per pair, set up through the server and carried past it.
+// Voice between operators: one WebRTC call per pair. The server relays only the set-up.
 
 const RETRY_MS = 15000;
 
+/** The microphone, and a call with each other operator. */
 export class Voice {
   muted = false;
   #microphone = null;
+  /** By the other operator's seat. */
   #calls = new Map();
   #seat = null;
   #iceServers = [];
   #send;
 
-  /** Without a microphone, an operator still hears the others. */
-  async listen() {
+  /** Ask for the microphone. Without one, an operator still hears the others. */
+  async openMicrophone() {
     const stream = await navigator.mediaDevices?.getUserMedia({ audio: true }).catch(() => null);
     this.#microphone = stream?.getAudioTracks()[0] ?? null;
   }
 
+  /** Whether there is a microphone. */
   get canSpeak() {
     return this.#microphone !== null;
   }
 
+  /** One line for the panel, or none if there is nobody to talk to. */
+  get lines() {
+    if (this.#calls.size === 0) return [];
+    const notes = [...this.#calls].map(([other, { peer }]) => `${other} ${peer.connectionState}`);
+    if (!this.canSpeak) notes.push("no microphone");
+    else if (this.muted) notes.push("MUTED");
+    return [`Voice: ${notes.join(", ")}`];
+  }
+
+  /** Mute the microphone, or unmute it. */
   toggleMute() {
     this.muted = !this.muted;
     if (this.#microphone) this.#microphone.enabled = !this.muted;
   }
 
-  begin({ seat, ice_servers: iceServers }, send) {
-    [this.#seat, this.#iceServers, this.#send] = [seat, iceServers, send];
+  /**
+   * Start afresh on a new connection to the server.
+   * @param {object} welcome The `welcome` message.
+   * @param {(message: object) => void} send Sends a message to the server.
+   */
+  begin(welcome, send) {
+    this.#seat = welcome.seat;
+    this.#iceServers = welcome.ice_servers;
+    this.#send = send;
     for (const other of this.#calls.keys()) this.#hangUp(other);
   }
 
-  /** `voices` has a number for each seat whose client has voice. It changes when that client connects anew. */
+  /**
+   * End stale calls, and start the missing ones.
+   * @param {Record<string, number>} voices A number for each seat whose client has voice.
+   *   It changes when that client reconnects.
+   */
   update(voices) {
     if (!this.#seat) return;
+    const nowMs = performance.now();
     for (const [other, call] of this.#calls) {
-      if (call.peer.connectionState === "connected") call.wellAt = performance.now();
-      const overdue = performance.now() - call.wellAt > RETRY_MS;
-      if (call.number !== voices[other] || (overdue && this.#seat < other)) this.#hangUp(other);
+      if (call.peer.connectionState === "connected") call.lastConnectedMs = nowMs;
+      const reconnected = call.number !== voices[other];
+      const overdue = nowMs - call.lastConnectedMs > RETRY_MS;
+      if (reconnected || (overdue && this.#offersTo(other))) this.#hangUp(other);
     }
     for (const [other, number] of Object.entries(voices)) {
-      if (this.#seat < other && !this.#calls.has(other)) this.#offer(this.#call(other, number));
+      if (!this.#offersTo(other) || this.#calls.has(other)) continue;
+      const call = this.#newCall(other, number);
+      call.peer.addTransceiver("audio");
+      this.#enqueue(call, () => this.#sendDescription(call));
     }
   }
 
-  #call(other, number) {
+  /** @param {{from: string, number: number, data: string}} signal A `signal` message. */
+  onSignal({ from, number, data }) {
+    const { description, candidate } = JSON.parse(data);
+    const isOffer = description?.type === "offer";
+    if (isOffer) {
+      this.#hangUp(from);
+      this.#newCall(from, number);
+    }
+    const call = this.#calls.get(from);
+    if (!call) return;
+    this.#enqueue(call, async () => {
+      if (candidate) await call.peer.addIceCandidate(candidate);
+      if (description) await call.peer.setRemoteDescription(description);
+      if (isOffer) await this.#sendDescription(call);
+    });
+  }
+
+  /** The seat whose name sorts first makes the offer. */
+  #offersTo(other) {
+    return this.#seat < other;
+  }
+
+  #newCall(other, number) {
     const peer = new RTCPeerConnection({ iceServers: this.#iceServers });
-    const call = { peer, number, speaker: new Audio(), wellAt: performance.now(), steps: Promise.resolve() };
-    call.tell = (data) => this.#send({ type: "signal", to: other, data: JSON.stringify(data) });
-    peer.onicecandidate = ({ candidate }) => candidate && call.tell({ candidate });
-    peer.ontrack = ({ track }) => Object.assign(call.speaker, { autoplay: true, srcObject: new MediaStream([track]) });
+    const speaker = new Audio();
+    peer.onicecandidate = ({ candidate }) => {
+      if (candidate) this.#signal(other, { candidate });
+    };
+    peer.ontrack = ({ track }) => {
+      speaker.autoplay = true;
+      speaker.srcObject = new MediaStream([track]);
+    };
+    const lastConnectedMs = performance.now();
+    const call = { other, number, peer, speaker, lastConnectedMs, queue: Promise.resolve() };
     this.#calls.set(other, call);
     return call;
   }
@@ -61,43 +118,21 @@ export class Voice {
     this.#calls.delete(other);
   }
 
-  /** One step at a time. If one fails, the call does, and is made anew. */
-  #then(call, step) {
-    call.steps = call.steps.then(step).catch((error) => console.warn("Voice:", error));
+  #signal(other, data) {
+    this.#send({ type: "signal", to: other, data: JSON.stringify(data) });
   }
 
-  async #describe({ peer, tell }) {
+  /** One step at a time. If one fails, the call never connects, and is made anew. */
+  #enqueue(call, step) {
+    call.queue = call.queue.then(step).catch((error) => console.warn("Voice:", error));
+  }
+
+  /** Send the offer, or the answer to one. */
+  async #sendDescription({ other, peer }) {
     const [audio] = peer.getTransceivers();
     audio.direction = "sendrecv";
     await audio.sender.replaceTrack(this.#microphone);
     await peer.setLocalDescription();
-    tell({ description: peer.localDescription });
-  }
-
-  #offer(call) {
-    call.peer.addTransceiver("audio");
-    this.#then(call, () => this.#describe(call));
-  }
-
-  hear({ from, number, data }) {
-    const { description, candidate } = JSON.parse(data);
-    if (description?.type === "offer") {
-      this.#hangUp(from);
-      this.#call(from, number);
-    }
-    const call = this.#calls.get(from);
-    if (!call) return;
-    this.#then(call, async () => {
-      if (candidate) await call.peer.addIceCandidate(candidate);
-      if (description) await call.peer.setRemoteDescription(description);
-      if (description?.type === "offer") await this.#describe(call);
-    });
-  }
-
-  /** A line for the panel, if there is anyone to talk to. */
-  get lines() {
-    const calls = [...this.#calls].map(([other, { peer }]) => `${other} ${peer.connectionState}`);
-    const own = this.canSpeak ? (this.muted ? ["MUTED"] : []) : ["no microphone"];
-    return calls.length ? [`Voice: ${[...calls, ...own].join(", ")}`] : [];
+    this.#signal(other, { description: peer.localDescription });
   }
 }
