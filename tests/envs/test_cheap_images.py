@@ -1,4 +1,4 @@
-"""Images are drawn only when used, and what makes them cheap does not show in them."""
+"""Images are rendered only when used, and what makes them cheap does not show in them."""
 
 import gymnasium as gym
 import numpy as np
@@ -8,34 +8,32 @@ import mate_envs
 from mate_envs.rendering import visual_model
 from mate_envs.rendering.renderer import Renderer
 from mate_envs.robot import g1
-from mate_envs.robot.action import ready_action
+from mate_envs.robot.actions import STANDARD
 from tests.helpers import at_milestone
 
 SIZE = (168, 224)
 
 
 @pytest.fixture
-def drawn(monkeypatch):
-    """The cameras that were drawn."""
-    cameras, draw = [], Renderer._render
+def rendered(monkeypatch):
+    """The cameras that were rendered."""
+    cameras = []
+    render = Renderer._render
     monkeypatch.setattr(
         Renderer,
         "_render",
-        lambda self, name, *rest, **more: cameras.append(name) or draw(self, name, *rest, **more),
+        lambda self, name, *rest, **more: cameras.append(name) or render(self, name, *rest, **more),
     )
     return cameras
 
 
-def test_image_every_repeats_an_image_until_the_next_is_due(drawn):
-    walk, options = (
-        ready_action() + 0.3 * np.eye(21)[0],
-        {"obs_mode": "pixels", "control_hz": 10, "max_cycles": 9},
-    )
-    lazy, eager = (
-        gym.make("mate_envs/BottleRelay-v0", image_every=every, **options) for every in (4, 1)
-    )
+def test_image_every_repeats_an_image_until_the_next_is_due(rendered):
+    walk = STANDARD.ready() + 0.3 * np.eye(21)[0]
+    options = {"obs_mode": "pixels", "control_hz": 10, "max_cycles": 9}
+    lazy = gym.make("mate_envs/BottleRelay-v0", image_every=4, **options)
+    eager = gym.make("mate_envs/BottleRelay-v0", image_every=1, **options)
     seen = [lazy.reset(seed=0)[0], *(lazy.step(walk)[0] for _ in range(9))]
-    assert len(drawn) == 4
+    assert len(rendered) == 4
     truth = [eager.reset(seed=0)[0], *(eager.step(walk)[0] for _ in range(9))]
     for step, source in enumerate([0, 0, 0, 0, 4, 4, 4, 4, 8, 9]):
         np.testing.assert_array_equal(seen[step]["pixels"]["head"], truth[source]["pixels"]["head"])
@@ -43,9 +41,11 @@ def test_image_every_repeats_an_image_until_the_next_is_due(drawn):
     assert not np.shares_memory(seen[1]["pixels"]["head"], seen[2]["pixels"]["head"])
 
 
-def test_a_driver_that_plays_out_a_chunk_costs_one_image_per_chunk(drawn):
+def test_a_driver_that_plays_out_a_chunk_costs_one_image_per_chunk(rendered):
     class Chunked(mate_envs.Driver):
-        obs_mode, cameras, left = "pixels", "head", 0
+        obs_mode = "pixels"
+        cameras = "head"
+        left = 0
 
         def wants_images(self):
             return self.left == 0
@@ -53,13 +53,13 @@ def test_a_driver_that_plays_out_a_chunk_costs_one_image_per_chunk(drawn):
         def act(self, observation):
             assert ("pixels" in observation) == (self.left == 0)
             self.left = (self.left or 10) - 1
-            return ready_action()
+            return STANDARD.ready()
 
     env = gym.make("mate_envs/BottleRelay-v0", partner=Chunked(), control_hz=5)
     env.reset(seed=0)
     for _ in range(3):
-        env.step(ready_action())
-    assert drawn == ["robot_0/head"] * 3
+        env.step(STANDARD.ready())
+    assert rendered == ["robot_0/head"] * 3
 
 
 def views(renderer):
@@ -87,17 +87,17 @@ def test_culling_changes_no_pixel_and_far_meshes_change_few(monkeypatch):
 
 
 def test_fine_images_show_the_same_scene():
-    plain, fine = (
-        mate_envs.parallel_env("BottleRelay", obs_mode="pixels", fine_images=each).reset(seed=0)[0][
-            "robot_0"
-        ]["pixels"]
-        for each in (False, True)
-    )
+    def first_images(fine):
+        env = mate_envs.parallel_env("BottleRelay", obs_mode="pixels", fine_images=fine)
+        return env.reset(seed=0)[0]["robot_0"]["pixels"]
+
+    plain = first_images(fine=False)
+    fine = first_images(fine=True)
     assert 0 < np.abs(plain["head_wide"].astype(float) - fine["head_wide"]).mean() < 10
 
 
 @pytest.mark.parametrize("task", ["BottleRelay", "CokeInFridge", "PushHospitalBed", "TeamCarry"])
-def test_a_renderer_that_is_kept_across_variations_draws_what_a_new_one_would(task):
+def test_a_renderer_that_is_kept_across_seeds_renders_what_a_new_one_would(task):
     env = mate_envs.parallel_env(task, randomize=2)
     env.reset(seed=0)
     kept = env.renderer()

@@ -36,7 +36,8 @@ def supersuit():
 def test_a_torchrl_rollout_crosses_an_episodes_end_and_holds_what_the_environment_gave(
     torchrl_envs, options
 ):
-    team, twin = (NumericInfos(FlatObservations(make(max_cycles=4, **options))) for _ in range(2))
+    team = NumericInfos(FlatObservations(make(max_cycles=4, **options)))
+    twin = NumericInfos(FlatObservations(make(max_cycles=4, **options)))
     env = torchrl_envs.PettingZooWrapper(team, return_state=True)
     torchrl_envs.check_env_specs(env)
     rollout = env.rollout(
@@ -102,7 +103,8 @@ def test_supersuits_random_skipping_follows_the_seed_and_a_snapshot(supersuit):
         return [env.step(ready(env)) and env.simulation.tick for _ in range(8)]
 
     env.reset(seed=0)
-    state, first = env.get_state(), ticks()
+    state = env.get_state()
+    first = ticks()
     env.reset(seed=1)
     assert ticks() != first
     env.set_state(state)
@@ -112,7 +114,8 @@ def test_supersuits_random_skipping_follows_the_seed_and_a_snapshot(supersuit):
 
 
 def test_sampling_from_np_random_changes_no_start():
-    used, unused = make(), make()
+    used = make()
+    unused = make()
     for env in (used, unused):
         env.reset(seed=0)
     used.np_random.random(5)

@@ -1,5 +1,7 @@
 """The mistakes that a newcomer makes in a task of their own."""
 
+import runpy
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ import mate_envs
 from mate_envs import InputError
 from mate_envs.authoring import Role, Room, Rule, Start, Table, Task, mishandled, pause, walk_to
 from mate_envs.tasks import registry
+from mate_envs.tasks.definition import definition_sha256
 
 ID = "mine/Stand-v0"
 pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment")
@@ -96,3 +99,37 @@ def test_a_script_that_does_not_yield_from_its_skills_is_refused(made, script):
     env.reset(seed=0)
     with pytest.raises(InputError, match="yield from"):
         mate_envs.expert(env).act()
+
+
+USERS_MODULE = """
+from dataclasses import dataclass
+from mate_envs import authoring as mate
+from mate_envs.authoring import Pose, Table, walk_to
+
+TABLE = Table("table", Pose(1, 0, 0), height_m=0.7)
+START = mate.standing_near(TABLE.pose.moved(-1.2))
+LIFTED = mate.lifted("lifted", "can/grip", by="robot_0", off="table")
+
+@dataclass(frozen=True)
+class Mark:
+    name: str = "mark"
+
+    def build(self, body, spec):
+        body.mocap = True
+
+def task(limit_s=5):
+    props = [mate.Room(), TABLE, mate.Can(), Mark()]
+    return mate.Task([mate.Role("a", "b")], props, {"robot_0": START}, [LIFTED], [], limit_s)
+
+def script(me):
+    yield from walk_to(me, TABLE.pose)
+"""
+
+
+def test_an_unedited_task_keeps_the_hash_that_its_stored_episodes_have(tmp_path):
+    """The expected hash is the one that the first release computes."""
+    path = tmp_path / "pinned.py"
+    path.write_text(USERS_MODULE)
+    names = runpy.run_path(str(path), run_name="pinned")
+    found = definition_sha256({"task": names["task"], "script": names["script"]})
+    assert found == ""

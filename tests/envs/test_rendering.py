@@ -15,10 +15,11 @@ from mate_envs.rendering.raycaster import Raycaster
 from tests.helpers import expert_states, mate, need, python
 
 HEADLESS = dict.fromkeys(("MUJOCO_GL", "PYOPENGL_PLATFORM", "DISPLAY", "WAYLAND_DISPLAY"))
-DRAW = """
+RENDER = """
 import os, mate_envs
 from mate_envs.rendering.opengl import shared_context
-image = mate_envs.parallel_env("BottleRelay", obs_mode="pixels").reset(seed=0)[0]["robot_1"]["pixels"]["head"]
+env = mate_envs.parallel_env("BottleRelay", obs_mode="pixels")
+image = env.reset(seed=0)[0]["robot_1"]["pixels"]["head"]
 assert image.std() > 10
 print(shared_context()[0], os.environ.get("MUJOCO_GL"))
 """
@@ -33,7 +34,8 @@ env = mate_data.Record(mate_envs.parallel_env("BottleRelay", max_cycles=5), "sto
 env.reset(seed=0)
 while env.agents:
     env.step(mate_envs.expert(env).act())
-print(re.findall(r"lib(?:E?GLX?|OSMesa)\\.so", open("/proc/self/maps").read()), {"OpenGL", "torch"} & set(sys.modules))
+libraries = re.findall(r"lib(?:E?GLX?|OSMesa)\\.so", open("/proc/self/maps").read())
+print(libraries, {"OpenGL", "torch"} & set(sys.modules))
 """
     assert python(code, env=HEADLESS).stdout == "[] set()\n"
 
@@ -53,7 +55,7 @@ def test_a_headless_machine_draws_and_the_users_choice_is_respected(env, expecte
         ctypes.util.find_library("EGL") and ctypes.util.find_library("OSMesa"),
         "needs EGL and OSMesa",
     )
-    result = python(DRAW, env=HEADLESS | env)
+    result = python(RENDER, env=HEADLESS | env)
     assert (result.returncode, result.stdout.strip()) == (0, expected), result.stderr
 
 
@@ -61,7 +63,7 @@ def test_a_headless_machine_draws_and_the_users_choice_is_respected(env, expecte
 def test_a_back_end_that_cannot_work_is_named():
     assert (
         "MUJOCO_GL=glfw does not work here"
-        in python(DRAW, env=HEADLESS | {"MUJOCO_GL": "glfw"}).stderr
+        in python(RENDER, env=HEADLESS | {"MUJOCO_GL": "glfw"}).stderr
     )
 
 
@@ -94,7 +96,8 @@ def test_depth_and_colour_agree_with_ray_casting_at_any_shape(env, size):
 
 
 def test_the_head_camera_is_the_stock_d435(env):
-    camera, torso = env.data.camera("robot_0/head"), env.data.body("robot_0/torso_link")
+    camera = env.data.camera("robot_0/head")
+    torso = env.data.body("robot_0/torso_link")
     axes = torso.xmat.reshape(3, 3)
     np.testing.assert_allclose(
         (camera.xpos - torso.xpos) @ axes, (0.0576, 0.0175, 0.4299), atol=1e-5
@@ -111,10 +114,8 @@ def test_the_head_camera_is_the_stock_d435(env):
 def test_a_damaged_mesh_cache_is_made_again(own_cache_with_meshes):
     code = "from mate_envs.rendering.meshes import light_meshes as m\n"
     code += "print(sum(len(m()[k][1]) for k in m() if 'near' in k))"
-    made, sizes = (
-        python(code).stdout,
-        {path: path.stat().st_size for path in cache_folder().iterdir()},
-    )
+    made = python(code).stdout
+    sizes = {path: path.stat().st_size for path in cache_folder().iterdir()}
     for path in sizes:
         path.write_bytes(path.read_bytes()[:1000])
     assert python(code).stdout == made
@@ -154,4 +155,4 @@ def test_pytorchs_compiler_can_be_imported_after_drawing(backend):
     need(ctypes.util.find_library("OSMesa"), "needs OSMesa")
     if not importlib.util.find_spec("triton"):
         pytest.skip("needs Triton, which only some builds of PyTorch bring")
-    assert python(f"{DRAW}\nimport triton", env=HEADLESS | {"MUJOCO_GL": backend}).returncode == 0
+    assert python(f"{RENDER}\nimport triton", env=HEADLESS | {"MUJOCO_GL": backend}).returncode == 0

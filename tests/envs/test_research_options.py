@@ -12,7 +12,7 @@ from mate_data import EpisodeStore, Record, verify
 from mate_data.exports.view import View, rendered
 from mate_envs import InputError
 from mate_envs.drivers.experts import handling
-from mate_envs.robot.action import ready_action
+from mate_envs.robot.actions import STANDARD
 from tests.helpers import expert_states, perform, ready, wiggle
 
 
@@ -44,7 +44,9 @@ def test_the_dense_reward_cannot_be_farmed_by_repeating_a_step():
         def on_tick(self, actions, intended, reward):
             self.rewards.append(reward)
 
-    env, episode, totals = relay(reward_mode="dense"), Tally(), []
+    env = relay(reward_mode="dense")
+    episode = Tally()
+    totals = []
     env.reset(seed=0)
     home = env.simulation.world.position("bottle")[0]
     env.listeners.append(episode)
@@ -53,8 +55,8 @@ def test_the_dense_reward_cannot_be_farmed_by_repeating_a_step():
     assert np.ptp(totals) < 0.02
 
 
-def test_each_level_adds_its_own_variation_to_the_same_start():
-    def drawn(level, seed):
+def test_each_level_adds_its_own_randomization_to_the_same_start():
+    def sampled(level, seed):
         env = relay(randomize=level)
         env.reset(seed=seed)
         model = env.model
@@ -75,7 +77,10 @@ def test_each_level_adds_its_own_variation_to_the_same_start():
     def differing(first, second):
         return [not np.array_equal(a, b) for a, b in zip(first, second, strict=True)]
 
-    plain, looks, all_of_it, other = drawn(0, 1), drawn(1, 1), drawn(2, 1), drawn(2, 2)
+    plain = sampled(0, 1)
+    looks = sampled(1, 1)
+    all_of_it = sampled(2, 1)
+    other = sampled(2, 2)
     assert np.array_equal(plain[0], all_of_it[0])
     assert all(differing(plain[1], looks[1]))
     assert not any(differing(plain[2], looks[2]) + differing(looks[1], all_of_it[1]))
@@ -86,32 +91,31 @@ def test_each_level_adds_its_own_variation_to_the_same_start():
     )
 
 
-def test_level_2_adds_the_drawn_sensor_noise_and_latency():
-    env, delays = relay(randomize=2), set()
+def test_level_2_adds_the_sampled_sensor_noise_and_latency():
+    env = relay(randomize=2)
+    delays = set()
     for seed in range(6):
         observation = env.reset(seed=seed)[0]["robot_0"]
-        drawn = env.simulation.randomization
-        assert 0 < np.abs(observation["agent_pos"][:3]).max() <= drawn["sensor_noise"]["gyro"]
+        sampled = env.simulation.randomization
+        assert 0 < np.abs(observation["agent_pos"][:3]).max() <= sampled["sensor_noise"]["gyro"]
         targets = []
         for _ in range(4):
-            env.step(ready(env) | {"robot_0": ready_action() + np.eye(21)[20]})
+            env.step(ready(env) | {"robot_0": STANDARD.ready() + np.eye(21)[20]})
             targets.append(env.simulation.batch.controller.memory["grip_targets"][0, 1])
-        assert np.flatnonzero(targets)[0] == drawn["latency"]["action_ticks"]
-        delays.add(drawn["latency"]["action_ticks"])
+        assert np.flatnonzero(targets)[0] == sampled["latency"]["action_ticks"]
+        delays.add(sampled["latency"]["action_ticks"])
     assert len(delays) > 1
 
 
-def test_a_randomised_episode_restores_verifies_and_is_drawn_again_as_it_was_seen():
+def test_a_randomised_episode_restores_verifies_and_is_sampled_again_as_it_was_seen():
     options = {
         "obs_mode": "pixels",
         "cameras": ["head_wide"],
         "image_size": 64,
         "partner_look": "person",
     }
-    env, rng = (
-        Record(relay(randomize=2, max_cycles=20, **options), "store"),
-        np.random.default_rng(0),
-    )
+    env = Record(relay(randomize=2, max_cycles=20, **options), "store")
+    rng = np.random.default_rng(0)
     env.reset(seed=3)
     actions = [wiggle(env, rng) for _ in range(20)]
     early = [env.step(action) for action in actions[:10]]
@@ -155,7 +159,7 @@ def test_a_slow_noisy_sloppy_expert_succeeds_and_is_recorded_with_what_it_intend
     ]
     (sloppy,) = EpisodeStore("store")
     noise = sloppy.actions["robot_0"] - sloppy.intended_actions["robot_0"]
-    assert noise[:, 5:19].std() == pytest.approx(0.02, rel=0.2)
+    assert noise[:, STANDARD.arms].std() == pytest.approx(0.02, rel=0.2)
     assert not noise[~sloppy.intended_actions["robot_0"][:, :3].any(axis=1), :3].any()
     assert sloppy.duration_s > episode.duration_s + 4
 
@@ -178,7 +182,7 @@ def test_a_partners_style_is_given_as_text_and_recorded():
         "store",
     )
     env.reset(seed=0)
-    env.step(ready_action())
+    env.step(STANDARD.ready())
     (episode,) = EpisodeStore("store")
     assert (
         episode.provenance["drivers"]["robot_0"].items()
@@ -229,10 +233,13 @@ def test_an_episode_can_start_part_way_through_with_the_experts_going_on():
     )
     _, info = env.reset(seed=0, options={"milestone": 2})
     assert info["milestone"] == 2
-    expert, total, done = mate_envs.expert(env), 0, False
+    expert = mate_envs.expert(env)
+    total = 0
+    done = False
     while not done:
         _, reward, done, truncated, info = env.step(expert.act())
-        total, done = total + reward, done or truncated
+        total = total + reward
+        done = done or truncated
     assert (info["is_success"], total) == (True, 2)
     (episode,) = EpisodeStore("store")
     assert (
@@ -261,6 +268,7 @@ def test_the_callers_experts_follow_set_state():
     env.reset(seed=0)
     expert = mate_envs.expert(env)
     run(env, expert), run(env, expert)
-    state, expected = pickle.loads(pickle.dumps(env.get_state())), run(env, expert)
+    state = pickle.loads(pickle.dumps(env.get_state()))
+    expected = run(env, expert)
     env.set_state(state)
     assert data_equivalence(run(env, expert), expected, exact=True)

@@ -20,7 +20,8 @@ from concurrent.futures import ThreadPoolExecutor
 import gymnasium as gym, numpy as np, mate_envs
 
 def make(seed):
-    env = gym.make("mate_envs/BottleRelay-v0", obs_mode="pixels", image_size=32 + 8 * seed, randomize=1, control_hz=10)
+    options = dict(obs_mode="pixels", image_size=32 + 8 * seed, randomize=1, control_hz=10)
+    env = gym.make("mate_envs/BottleRelay-v0", **options)
     env.reset(seed=seed)
     return env
 

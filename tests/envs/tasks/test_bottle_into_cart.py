@@ -12,10 +12,8 @@ def test_the_cart_weighs_15_kg_and_rolls_forward_but_not_sideways():
     def coasted(direction):
         env = mate_envs.parallel_env("BottleIntoCart")
         env.reset(seed=0)
-        start, axes = (
-            env.simulation.world.position("cart/axle"),
-            env.simulation.world.rotation("cart")[0],
-        )
+        start = env.simulation.world.position("cart/axle")
+        axes = env.simulation.world.rotation("cart")[0]
         env.data.joint("cart").qvel[:3] = 0.4 * axes[:, direction]
         perform(env, 3)
         assert env.model.body("cart").subtreemass == pytest.approx(15)

@@ -45,11 +45,10 @@ def test_a_bottle_that_is_let_fall_onto_the_goal_is_dropped(receiver_holds):
 
 
 def test_a_throw_that_would_land_upright_on_the_goal_fails(receiver_holds):
-    bottle, goal = receiver_holds.data.joint("bottle"), receiver_holds.data.body("goal_spot").xpos
-    bottle.qpos, bottle.qvel = (
-        [goal[0], goal[1] - 0.03, goal[2] + 0.01, 1, 0, 0, 0],
-        [0, 0.1, 0.9, 0, 0, 0],
-    )
+    bottle = receiver_holds.data.joint("bottle")
+    goal = receiver_holds.data.body("goal_spot").xpos
+    bottle.qpos = [goal[0], goal[1] - 0.03, goal[2] + 0.01, 1, 0, 0, 0]
+    bottle.qvel = [0, 0.1, 0.9, 0, 0, 0]
     assert perform(receiver_holds, 2)["failure"] == "bottle_dropped"
 
 
@@ -61,7 +60,8 @@ def test_a_bottle_that_stands_on_the_goal_but_is_still_held_is_no_success(
         yield from handling.set_down(me, "bottle", me.position("goal_spot"))
 
     monkeypatch.setattr(handling, "let_go", lambda me, side: pause(me, 1))
-    info, world = perform(receiver_holds, 16, robot_1=keep_hold), receiver_holds.simulation.world
+    info = perform(receiver_holds, 16, robot_1=keep_hold)
+    world = receiver_holds.simulation.world
     assert (
         world.at("bottle", "goal_spot")
         & world.touching("bottle", "goal_table")
@@ -122,7 +122,7 @@ def test_the_sender_may_not_take_the_second_leg(env):
 def test_a_missed_grasp_is_tried_again(env):
     def misses_once(me):
         for _ in expert.sender(me):
-            if me.action[20] > 0 and not moved:
+            if me.layout.grip(me.action, "right") > 0 and not moved:
                 moved.append(env.data.time)
                 env.data.joint("bottle").qpos[0] -= 0.12
             yield
@@ -143,7 +143,8 @@ def test_the_receiver_waits_for_a_late_sender_and_can_see_its_cue():
                 seen.append(env.renderer().pixels_of("robot_1/head", (168, 224), "bottle"))
             yield
 
-    env, seen = mate_envs.parallel_env("BottleRelay"), []
+    env = mate_envs.parallel_env("BottleRelay")
+    seen = []
     env.reset(seed=3)
     assert perform(env, 60, robot_0=late, robot_1=watched)["is_success"]
     assert seen[0] > 200

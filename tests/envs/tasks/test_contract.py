@@ -65,7 +65,8 @@ def test_observations_fit_their_spaces_and_names_and_are_the_callers_own(make):
 
 
 def test_robots_start_in_varied_places_and_clear_of_everything(make):
-    env, poses = make(), []
+    env = make()
+    poses = []
     for seed in range(500):
         env.begin(seed)
         world = env.simulation.world
@@ -110,7 +111,8 @@ def test_the_dense_reward_ranks_expert_above_idle_above_fallen(demonstration, ma
             rewards.append(env.advance(ready(env)))
         return sum(rewards), env.info()["failure"]
 
-    (idle, idle_end), (fallen, fallen_end) = total(0), total(40)
+    (idle, idle_end) = total(0)
+    (fallen, fallen_end) = total(40)
     assert (idle_end, fallen_end) == ("time_limit", "robot_0_fell")
     assert demonstration[0].rewards.sum() > idle + 1 > fallen + 2
     assert np.mean(demonstration[0].rewards != 0) > 0.5
@@ -124,7 +126,8 @@ def test_the_cameras_show_what_each_expert_decides_on(case):
 
 
 def test_one_seeds_actions_fail_on_another(demonstration, make):
-    episode, env = demonstration[0], make()
+    episode = demonstration[0]
+    env = make()
     env.reset(seed=1)
     for tick in range(len(episode)):
         if env.agents:
@@ -133,7 +136,10 @@ def test_one_seeds_actions_fail_on_another(demonstration, make):
 
 
 def test_no_robot_can_be_spared(demonstration, make):
-    """Each in turn stands idle for as long as the team needs. Carriers are alike, so the first and last will do."""
+    """Each in turn stands idle for as long as the team needs.
+
+    Carriers are alike, so the first and last will do.
+    """
     env = make(control_hz=10, max_cycles=round(12 * demonstration[0].duration_s))
     for idle in (env.possible_agents[0], env.possible_agents[-1]):
         env.reset(seed=0)

@@ -72,7 +72,8 @@ def test_a_can_on_the_shelf_counts_only_while_the_opener_holds_the_door():
     env.reset(seed=0)
     env.data.joint("robot_0/floating_base_joint").qpos[0] -= 1.5
     jam_open(env)
-    info, world = perform(env, 26, robot_1="expert"), env.simulation.world
+    info = perform(env, 26, robot_1="expert")
+    world = env.simulation.world
     assert world.resting_on("can", "fridge") & world.at("can", "shelf_spot")
     assert info == outcome(1)
 
@@ -129,6 +130,7 @@ def test_a_bed_that_stops_with_its_end_in_the_doorway_is_not_through():
 def test_a_bed_that_is_backed_only_half_through_is_not_through():
     env = at_milestone("PushHospitalBed", 2)
     env.data.joint("robot_1/floating_base_joint").qpos[0] -= 1.5
-    env.data.joint("bed").qpos, env.data.joint("bed").qvel = (0.8, -0.1, 0, 0, 0, 0, 1), 0
+    env.data.joint("bed").qpos = (0.8, -0.1, 0, 0, 0, 0, 1)
+    env.data.joint("bed").qvel = 0
     assert perform(env, 2, robot_0="expert") == outcome(2)
     assert env.simulation.world.relative("bed/rear_left", "doorway")[0, 0] > 0.2

@@ -29,7 +29,9 @@ def test_one_robot_cannot_get_the_table_off_the_floor(count, carrier):
             heights.append((clearance(me.world)[0], me.position(f"table/handle_{carrier}")[2]))
             yield
 
-    env, held, heights = mate_envs.parallel_env("TeamCarry", num_robots=count), [], []
+    env = mate_envs.parallel_env("TeamCarry", num_robots=count)
+    held = []
+    heights = []
     env.reset(seed=0)
     assert env.model.body("table").subtreemass == pytest.approx(4 * count)
     perform(env, 11, **{f"robot_{carrier}": heave})
@@ -84,7 +86,8 @@ def test_a_table_that_stands_on_the_mat_but_is_still_held_is_not_set_down():
 
 
 def test_the_table_travels_two_metres_and_turns():
-    start, end = (at_milestone("TeamCarry", milestone).simulation.world for milestone in (2, 3))
+    start = at_milestone("TeamCarry", 2).simulation.world
+    end = at_milestone("TeamCarry", 3).simulation.world
     assert np.linalg.norm(end.position("table") - start.position("table")) > 2
     assert abs(end.yaw("table") - start.yaw("table")) > np.radians(30)
 
