@@ -1,1 +1,1 @@
-"""Images of a scene. Nothing here loads OpenGL until the first image is needed."""
+"""Off-screen images of a scene, and a window. Nothing here loads OpenGL until it renders."""

@@ -127,9 +127,9 @@ def script(me):
 
 
 def test_an_unedited_task_keeps_the_hash_that_its_stored_episodes_have(tmp_path):
-    """The expected hash is the one that the first release computes."""
+    """The expected hash is the one that earlier versions of MATE have stored."""
     path = tmp_path / "pinned.py"
     path.write_text(USERS_MODULE)
     names = runpy.run_path(str(path), run_name="pinned")
     found = definition_sha256({"task": names["task"], "script": names["script"]})
-    assert found == ""
+    assert found == "d146b9da755a768699d54e64114f01ef481310fbfff124d99a9b404122d62b93"
