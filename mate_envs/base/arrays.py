@@ -82,8 +82,3 @@ def wrap_angle(angle: Angle) -> Angle:
 def clamp(value: Array, low: Array | float, high: Array | float) -> Array:
     """Returns `value` limited to `low` and `high`, faster than `np.clip` on small arrays."""
     return np.minimum(np.maximum(value, low), high)
-
-
-def some(*arrays: Array) -> bool:
-    """Whether any entry of these arrays is true."""
-    return any(map(np.count_nonzero, arrays))
