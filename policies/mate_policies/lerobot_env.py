@@ -1,26 +1,29 @@
-"""One robot's environment as LeRobot's evaluation needs it. Its worker processes make it by its id."""
-
-from typing import Any
+"""One robot's environment as LeRobot's evaluation needs it. Its workers make it by its id."""
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from typing_extensions import override
 
 from mate_data.exports.lerobot_depth import DEPTH_LIMIT_MM
+from mate_envs.base.arrays import Array
 from mate_envs.base.seeds import EVALUATION_SEEDS
 from mate_envs.envs.view import GymView
 from mate_envs.observations.spaces import Observation
 from mate_policies.tables import DEPTH, IMAGES
 
 
-class LeRobotEnv(gymnasium.ObservationWrapper[Any, Any, Any]):
-    """Seed k is evaluation seed k, which LeRobot cannot name itself: it takes seeds below 2^32 only.
+class LeRobotEnv(gymnasium.ObservationWrapper[Observation, Array, Observation]):
+    """Adapts seeds and depth images to LeRobot.
 
+    Seed k is evaluation seed k, which LeRobot cannot name itself: it takes seeds below 2^32 only.
     Depth images have the key, the shape and the unit with which LeRobot reads them from an export.
+
+    Args:
+        view: The environment of one robot.
     """
 
-    def __init__(self, **options: Any) -> None:
-        view = GymView(**options)
+    def __init__(self, view: GymView) -> None:
         super().__init__(view)
         assert isinstance(view.observation_space, spaces.Dict)
         parts = dict(view.observation_space.spaces)
@@ -30,19 +33,21 @@ class LeRobotEnv(gymnasium.ObservationWrapper[Any, Any, Any]):
             parts[IMAGES + key] = spaces.Box(0, DEPTH_LIMIT_MM, (1, *shape), np.float32)
         self.observation_space = spaces.Dict(parts)
 
+    @override
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
-        return super().reset(seed=None if seed is None else EVALUATION_SEEDS[seed], options=options)
+        self, *, seed: int | None = None, options: dict[str, object] | None = None
+    ) -> tuple[Observation, dict[str, object]]:
+        evaluation_seed = None if seed is None else EVALUATION_SEEDS[seed]
+        return super().reset(seed=evaluation_seed, options=options)
 
+    @override
     def observation(self, observation: Observation) -> Observation:
         for key in self._depth_keys:
-            observation[IMAGES + key] = np.minimum(1000 * observation.pop(key), DEPTH_LIMIT_MM)[
-                None
-            ]
+            depth_mm = np.minimum(1000 * observation.pop(key), DEPTH_LIMIT_MM)
+            observation[IMAGES + key] = depth_mm[np.newaxis]
         return observation
 
 
-def make(**options: Any) -> LeRobotEnv:
-    """Gymnasium's entry point, which takes the options of ``GymView``."""
-    return LeRobotEnv(**options)
+def make(**options: object) -> LeRobotEnv:
+    """Gymnasium's entry point. It takes the `options` of `GymView`."""
+    return LeRobotEnv(GymView(**options))  # type: ignore[arg-type]  # it checks them itself

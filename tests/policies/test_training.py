@@ -392,7 +392,7 @@ def test_a_users_own_recipe_json_is_not_cleared_away(foreign):
 
 
 def test_a_run_resumes_on_a_machine_that_knows_none_of_its_paths(foreign, own_cache, seen):
-    from mate_policies.plugin.saving import reveal_paths
+    from mate_policies.plugin.checkpoint_paths import reveal_paths
 
     start = train(complete(TINY, foreign), Path("start").resolve())
     for steps in (1, 2):

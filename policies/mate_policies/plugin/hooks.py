@@ -1,37 +1,44 @@
-"""Wraps the functions with which ``lerobot-train`` sets itself up. Its training loop stays as it is."""
+"""What the plug-in does while `lerobot-train` sets itself up.
 
-import copy
+`mate_data.exports.lerobot_patches` installs these hooks, and says why LeRobot needs each.
+"""
+
+import contextlib
 import functools
-import inspect
 import logging
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import cast
 
-import lerobot
-import numpy as np
 import torch
 from lerobot.configs import PreTrainedConfig
 from lerobot.configs.train import TrainPipelineConfig
-from lerobot.datasets import EpisodeAwareSampler
-from lerobot.utils import sample_weighting
+from lerobot.datasets import LeRobotDataset
+from lerobot.datasets.dataset_metadata import LeRobotDatasetMetadata
+from lerobot.policies import PreTrainedPolicy
+from lerobot.utils.sample_weighting import SampleWeighter, SampleWeightingConfig
 from torch.utils.data import DataLoader
 
-from mate_envs.base.errors import InputError, SetupError
+from mate_data.exports.lerobot_patches import TrainingReplacements, incompatible, patch_training
+from mate_envs.base.errors import InputError
 from mate_policies.contract import Contract
-from mate_policies.eais.stored import DatasetWeights
-from mate_policies.eais.weights import effective_sample_size
-from mate_policies.plugin import backbone, memory, normalising, saving, split
+from mate_policies.plugin import backbone, checkpoint_paths, memory, normalising, split
 from mate_policies.plugin.env import MateEnvConfig
-from mate_policies.plugin.sampler import WeightedSampler
+from mate_policies.plugin.normalising import Processors, Statistics
+from mate_policies.plugin.sampler import eais_sampler
 from mate_policies.tables import ACTION, Tables
 from mate_policies.training_extras import Extras
 
-SCRIPT, EAIS = "lerobot.scripts.lerobot_train", "eais"
-_LOADER_OPTIONS = ("batch_size", "generator", "pin_memory", "drop_last")
+#: The module of `lerobot-train`.
+SCRIPT = "lerobot.scripts.lerobot_train"
+#: The value of `--sample_weighting.type` that selects EAIS.
+EAIS = "eais"
+
+#: Without a recipe, `lerobot-train` normalises as it does without the plug-in.
+_NO_EXTRAS = Extras(least_spread=0)
+_LOADER_OPTIONS = ("dataset", "sampler", "batch_size", "generator", "pin_memory", "drop_last")
 _WORKER_OPTIONS = (
     "collate_fn",
     "num_workers",
@@ -40,210 +47,213 @@ _WORKER_OPTIONS = (
     "multiprocessing_context",
 )
 
-
-def _misfit(what: str) -> SetupError:
-    return SetupError(
-        f"MATE's plug-in does not fit LeRobot {lerobot.__version__}: {what}. Install LeRobot 0.7."
-    )
+#: For training, and for validation if there is any.
+_Loaders = tuple[DataLoader[object], DataLoader[object] | None]
 
 
 class Hooks:
-    """Each method stands in for a function of LeRobot's, which it gets as ``stock``."""
+    """The hooks, and what they learn about the run.
+
+    A hook takes the place of LeRobot's function of the same name, which it gets as `original`.
+    """
 
     def __init__(self) -> None:
-        #: What only a recipe can ask for.
-        self.extras = Extras(least_spread=0)  # stock lerobot-train normalises as it does without us
-        #: Called when LeRobot has accepted its configuration.
-        self.on_start: Callable[[], None] = lambda: None
+        self._extras = _NO_EXTRAS
+        self._on_start: Callable[[], None] | None = None
         self._tables: Tables | None = None
         self._contract: Contract | None = None
-        self._sampling = False
+        self._has_eais_sampler = False
 
-    def _local(self, purpose: str) -> Tables:
+    @contextlib.contextmanager
+    def recipe(self, extras: Extras, on_start: Callable[[], None]) -> Iterator[None]:
+        """Applies a recipe to the run that starts during the block.
+
+        Args:
+            extras: The options that only a recipe has.
+            on_start: Is called when LeRobot has accepted its configuration.
+
+        Yields:
+            Nothing.
+        """
+        self._extras = extras
+        self._on_start = on_start
+        try:
+            yield
+        finally:
+            self._extras = _NO_EXTRAS
+            self._on_start = None
+
+    def replacements(self) -> TrainingReplacements:
+        """Returns the hooks, for `patch_training`."""
+        return TrainingReplacements(
+            make_dataloaders=self._make_dataloaders,
+            make_policy=self._make_policy,
+            make_pre_post_processors=self._make_pre_post_processors,
+            make_train_eval_datasets=self._make_train_eval_datasets,
+            make_sample_weighter=self._make_sample_weighter,
+            save_train_config=self._save_train_config,
+            save_policy_config=self._save_policy_config,
+        )
+
+    def _local_tables(self, purpose: str) -> Tables:
         if self._tables is None:
             raise InputError(f"{purpose} needs a dataset of Parquet files that is not streamed.")
         return self._tables
 
-    def make_train_eval_datasets(self, stock: Any, cfg: Any) -> tuple[Any, Any]:
-        self.on_start()
-        saving.reveal_paths(cfg)
-        self._sampling = False
-        training, validation = stock(cfg)
-        is_local = not cfg.dataset.streaming and training.meta.storage_format == "lerobot"
-        self._tables = tables = Tables(training.root) if is_local else None
-        self._contract = Contract.of_dataset(tables) if tables else None
-        if self._contract and isinstance(cfg.env, MateEnvConfig):
-            cfg.env.check(self._contract)
-        if validation is not None and tables and split.ROOT in tables.features:
-            episodes = sorted([*training.episodes, *validation.episodes])
-            parts = split.split_by_family(tables, episodes, cfg.dataset.eval_split)
-            logging.info(
-                "Split by family: %d training and %d validation episodes", *map(len, parts)
-            )
-            if parts[1] != sorted(validation.episodes):
-                training, validation = (
-                    stock(_only(cfg, part, part is parts[0]))[0] for part in parts
-                )
+    def _make_train_eval_datasets(
+        self, original: split.MakeDatasets, cfg: TrainPipelineConfig
+    ) -> split.Datasets:
+        """The first hook of a run. Learns what it trains on, and splits that by family."""
+        if self._on_start:
+            self._on_start()
+        checkpoint_paths.reveal_paths(cfg)
+        self._tables = None
+        self._contract = None
+        self._has_eais_sampler = False
+
+        training, validation = original(cfg)
+        if not cfg.dataset.streaming and training.meta.storage_format == "lerobot":
+            self._tables = Tables(training.root)
+            self._contract = Contract.of_dataset(self._tables)
+            if isinstance(cfg.env, MateEnvConfig):
+                cfg.env.check(self._contract)
+            training, validation = split.resplit(original, cfg, self._tables, training, validation)
         self._adapt_statistics(training.meta.stats, cfg.trainable_config)
         return training, validation
 
-    def _adapt_statistics(self, statistics: dict[str, Any], policy: Any) -> None:
-        if self.extras.relative_actions:
-            if (
-                policy.n_obs_steps != 1
-            ):  # LeRobot would train on the oldest state and act on the newest
+    def _adapt_statistics(
+        self, statistics: dict[str, Statistics], policy: PreTrainedConfig
+    ) -> None:
+        if self._extras.relative_actions:
+            # With more, LeRobot would train on the oldest state and act on the newest.
+            if policy.n_obs_steps != 1:
                 raise InputError("relative_actions needs policy.n_obs_steps = 1.")
-            tables = self._local("relative_actions")
-            chosen = normalising.relative_entries(tables, self.extras.relative_actions)
-            statistics[ACTION] |= normalising.relative_statistics(
-                tables, chosen, policy.action_delta_indices or [0]
-            )
-        if self.extras.least_spread:
-            normalising.widen(statistics, self.extras.least_spread)
+            tables = self._local_tables("relative_actions")
+            is_relative = normalising.relative_entries(tables, self._extras.relative_actions)
+            offsets = policy.action_delta_indices or [0]
+            statistics[ACTION] |= normalising.relative_statistics(tables, is_relative, offsets)
+        if self._extras.least_spread:
+            normalising.widen(statistics, self._extras.least_spread)
 
-    def make_policy(self, stock: Any, cfg: Any, **options: Any) -> Any:
-        has_cameras = options["ds_meta"].camera_keys and hasattr(cfg, "pretrained_backbone_weights")
-        with ExitStack() as exits:
-            if self.extras.backbone and has_cameras:
+    def _make_policy(
+        self,
+        original: Callable[..., PreTrainedPolicy],
+        cfg: PreTrainedConfig,
+        *,
+        ds_meta: LeRobotDatasetMetadata,
+        **options: object,
+    ) -> PreTrainedPolicy:
+        """Builds the policy on the recipe's backbone, and in the precision that was asked for."""
+        has_backbone = ds_meta.camera_keys and hasattr(cfg, "pretrained_backbone_weights")
+        with contextlib.ExitStack() as stack:
+            if self._extras.backbone and has_backbone:
                 cfg.pretrained_backbone_weights = None
-                exits.enter_context(backbone.pretrained(cfg.vision_backbone, self.extras.backbone))
-            policy = stock(cfg, **options)
-        # SmolVLA is built in bfloat16 whatever this option says, and most CPUs are far slower at that.
+                stack.enter_context(backbone.pretrained(cfg.vision_backbone, self._extras.backbone))
+            policy = original(cfg, ds_meta=ds_meta, **options)
         return policy.float() if cfg.dtype is torch.float32 else policy
 
-    def make_pre_post_processors(
-        self, stock: Any, policy_cfg: Any, **options: Any
-    ) -> tuple[Any, Any]:
-        before, after = stock(policy_cfg, **options)
-        if self.extras.relative_actions:
-            tables = self._local("relative_actions")
-            chosen = normalising.relative_entries(tables, self.extras.relative_actions)
-            normalising.add_relative_steps(before, after, tables.names(ACTION), chosen)
-        elif normalising.is_relative(before) and not getattr(
-            policy_cfg, "use_relative_actions", False
-        ):
-            # The dataset's statistics are of absolute actions, so a policy that is fine-tuned keeps its own.
-            for overrides in (
-                options.get(f"{side}processor_overrides", {}) for side in ("pre", "post")
-            ):
-                for step in overrides.values():
-                    step.pop("stats", None)
-            return stock(policy_cfg, **options)
-        return before, after
+    def _make_pre_post_processors(
+        self, original: Callable[..., Processors], policy_cfg: PreTrainedConfig, **options: object
+    ) -> Processors:
+        """Adds the steps for relative actions, or keeps a checkpoint's with their statistics."""
+        preprocessor, postprocessor = original(policy_cfg, **options)
+        if self._extras.relative_actions:
+            tables = self._local_tables("relative_actions")
+            is_relative = normalising.relative_entries(tables, self._extras.relative_actions)
+            names = tables.names(ACTION)
+            normalising.add_relative_steps(preprocessor, postprocessor, names, is_relative)
+            return preprocessor, postprocessor
 
-    def make_dataloaders(self, stock: Any, cfg: Any, dataset: Any, *others: Any) -> tuple[Any, Any]:
-        loader, validation_loader = stock(cfg, dataset, *others)
-        changes: dict[str, Any] = {}
+        has_own_option = getattr(policy_cfg, "use_relative_actions", False)
+        if normalising.has_relative_step(preprocessor) and not has_own_option:
+            # The dataset's statistics are of absolute actions, so a fine-tuned policy keeps its own.
+            for key in ("preprocessor_overrides", "postprocessor_overrides"):
+                overrides = cast(Mapping[str, dict[str, object]], options.get(key, {}))
+                for step_overrides in overrides.values():
+                    step_overrides.pop("stats", None)
+            return original(policy_cfg, **options)
+        return preprocessor, postprocessor
+
+    def _make_dataloaders(
+        self,
+        original: Callable[..., _Loaders],
+        cfg: TrainPipelineConfig,
+        dataset: LeRobotDataset,
+        *others: object,
+    ) -> _Loaders:
+        """Gives the training loader EAIS's sampler and the dataset in memory, where asked."""
+        loader, validation_loader = original(cfg, dataset, *others)
+        changes: dict[str, object] = {}
         if cfg.sample_weighting is not None and cfg.sample_weighting.type == EAIS:
-            changes["sampler"], self._sampling = self._sampler(cfg, dataset, loader.sampler), True
-        if self.extras.in_memory and (
-            reason := memory.obstacle(dataset) if self._tables else "it is not local"
-        ):
-            logging.warning("The dataset stays on disk, since %s.", reason)
-        elif self.extras.in_memory:
-            changes |= {"dataset": memory.InMemory(dataset), "collate_fn": memory.as_it_is}
+            tables = self._local_tables("EAIS")
+            changes["sampler"] = eais_sampler(cfg, dataset, tables, loader.sampler)
+            self._has_eais_sampler = True
+
+        kept: tuple[str, ...] = (*_LOADER_OPTIONS, *_WORKER_OPTIONS)
+        if self._extras.in_memory:
+            obstacle = memory.obstacle(dataset) if self._tables else "it is not local"
+            if obstacle:
+                logging.warning("The dataset stays on disk, since %s.", obstacle)
+            else:
+                changes["dataset"] = memory.InMemory(dataset)
+                changes["collate_fn"] = memory.already_collated
+                kept = _LOADER_OPTIONS  # it needs no workers
+
         if changes:
-            kept = (
-                "dataset",
-                "sampler",
-                *_LOADER_OPTIONS,
-                *(() if "dataset" in changes else _WORKER_OPTIONS),
-            )
-            loader = DataLoader(**{name: getattr(loader, name) for name in kept} | changes)
+            options = {name: getattr(loader, name) for name in kept}
+            options.update(changes)
+            loader = DataLoader(**options)
         return loader, validation_loader
 
-    def _sampler(self, cfg: Any, dataset: Any, stock: Any) -> WeightedSampler:
-        tables = self._local("EAIS")
-        if type(stock) is not EpisodeAwareSampler:
-            raise _misfit(f"its sampler is a {type(stock).__name__}")
-        if (steps := getattr(cfg.trainable_config, "n_action_steps", None)) is None:
-            raise InputError(
-                f"EAIS needs a policy with n_action_steps, which {cfg.trainable_config.type} lacks."
-            )
-        source = DatasetWeights(tables, steps)
-        weights = source.computed().product if (stored := source.stored()) is None else stored
-        frames = np.array(stock.indices)
-        weights = weights[
-            np.searchsorted(
-                source.index, dataset.hf_dataset.data.column("index").to_numpy()[frames]
-            )
-        ]
-        sizes = (steps, effective_sample_size(weights), len(frames))
-        logging.info(
-            "EAIS with n_action_steps %d: an effective sample size of %.0f in %d frames", *sizes
-        )
-        sampler = WeightedSampler(frames, weights, cfg.seed or 0)
-        sampler.load_state_dict(stock.state_dict())
-        return sampler
+    def _make_sample_weighter(
+        self,
+        original: Callable[..., SampleWeighter | None],
+        config: SampleWeightingConfig,
+        *others: object,
+        **options: object,
+    ) -> SampleWeighter | None:
+        """EAIS weights the sampling, not the loss.
 
-    def make_sample_weighter(self, stock: Any, config: Any, *others: Any, **options: Any) -> Any:
-        """EAIS weighs the draws, not the loss. Without this hook, LeRobot refuses the type: it cannot be lost."""
+        Without this hook LeRobot refuses the type, so a run never drops EAIS unnoticed.
+        """
         if config.type != EAIS:
-            return stock(config, *others, **options)
-        if not self._sampling:
-            raise _misfit("the EAIS sampler was not installed")
+            return original(config, *others, **options)
+        if not self._has_eais_sampler:
+            raise incompatible("the EAIS sampler was not installed")
         return None
 
-    def save_train_config(self, stock: Any, cfg: Any, save_directory: Path) -> None:
-        """LeRobot saves this with every checkpoint, and with a model that it pushes to the Hub."""
-        stock(cfg, save_directory)
-        saving.hide_paths_of_run(save_directory)
+    def _save_train_config(
+        self,
+        original: Callable[[TrainPipelineConfig, Path], None],
+        cfg: TrainPipelineConfig,
+        save_directory: Path,
+    ) -> None:
+        original(cfg, save_directory)
+        checkpoint_paths.hide_paths_of_run(save_directory)
         if self._contract:
             self._contract.write(save_directory)
 
-    def save_policy_config(self, stock: Any, config: Any, save_directory: Path) -> None:
-        stock(config, save_directory)
-        saving.hide_paths_of_policy(save_directory)
-
-
-def _only(cfg: Any, episodes: list[int], transformed: bool) -> Any:
-    part = copy.deepcopy(cfg)
-    part.dataset.episodes, part.dataset.exclude_episodes, part.dataset.eval_split = (
-        episodes,
-        None,
-        0.0,
-    )
-    part.dataset.image_transforms.enable &= transformed
-    return part
-
-
-def _wrap(home: Any, name: str, hook: Callable[..., Any]) -> None:
-    """Put ``hook`` in place of a module's function or a class's method."""
-    stock = getattr(home, name, None)
-    if stock is None:
-        raise _misfit(f"{home.__name__} has no {name}")
-    first = 1 if isinstance(home, type) else 0  # a method's own name for its object does not matter
-    parameters = inspect.signature(hook).parameters.values()
-    ours = [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD][1:]
-    if list(inspect.signature(stock).parameters)[first : len(ours)] != ours[first:]:
-        raise _misfit(f"{name} takes other arguments")
-
-    @functools.wraps(stock)
-    def wrapped(*arguments: Any, **options: Any) -> Any:
-        return hook(stock, *arguments, **options)
-
-    setattr(home, name, wrapped)
+    def _save_policy_config(
+        self,
+        original: Callable[[PreTrainedConfig, Path], None],
+        config: PreTrainedConfig,
+        save_directory: Path,
+    ) -> None:
+        original(config, save_directory)
+        checkpoint_paths.hide_paths_of_policy(save_directory)
 
 
 @functools.cache
 def install(script: ModuleType) -> Hooks:
-    """Once per process. A function that is missing, or takes other arguments, is an error."""
+    """Installs the hooks in `script`, the module of `lerobot-train`, once. Returns them."""
     hooks = Hooks()
-    for name in (
-        "make_dataloaders",
-        "make_policy",
-        "make_pre_post_processors",
-        "make_train_eval_datasets",
-    ):
-        _wrap(script, name, getattr(hooks, name))
-    _wrap(sample_weighting, "make_sample_weighter", hooks.make_sample_weighter)
-    _wrap(TrainPipelineConfig, "_save_pretrained", hooks.save_train_config)
-    _wrap(PreTrainedConfig, "_save_pretrained", hooks.save_policy_config)
+    patch_training(script, hooks.replacements())
     return hooks
 
 
 def install_if_training() -> None:
-    """The script is a module of its own under ``lerobot-train``, and ``__main__`` under ``python -m``."""
-    for module in filter(None, map(sys.modules.get, (SCRIPT, "__main__"))):
-        if getattr(module.__spec__, "name", "") == SCRIPT:
+    """Installs the hooks if this process has imported `lerobot-train`."""
+    for name in (SCRIPT, "__main__"):  # it is the second under `python -m`
+        module = sys.modules.get(name)
+        if module is not None and getattr(module.__spec__, "name", "") == SCRIPT:
             install(module)

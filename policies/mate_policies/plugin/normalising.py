@@ -1,12 +1,14 @@
-"""Actions relative to the present pose, by LeRobot's own processor steps, and the statistics that go with them."""
+"""Actions relative to the present pose, by LeRobot's own processor steps, and their statistics."""
 
+import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from lerobot.processor import (
     AbsoluteActionsProcessorStep,
     NormalizerProcessorStep,
+    PolicyProcessorPipeline,
+    ProcessorStep,
     RelativeActionsProcessorStep,
     UnnormalizerProcessorStep,
 )
@@ -16,85 +18,144 @@ from mate_envs.base.errors import InputError
 from mate_policies.eais.recording import Recording
 from mate_policies.tables import ACTION, ENVIRONMENT, STATE, Tables
 
-_MOST_WINDOWS = 50_000
+#: By name, such as `mean` or `q10`: a value for each entry of a vector.
+Statistics = dict[str, Array]
+#: A policy's preprocessor and postprocessor.
+Processors = tuple[PolicyProcessorPipeline, PolicyProcessorPipeline]
+
+#: The statistics of a larger dataset come from evenly spaced windows.
+_MAX_WINDOWS = 50_000
+_PERCENTILES = {"q01": 1, "q10": 10, "q50": 50, "q90": 90, "q99": 99}
+#: The pairs of statistics that LeRobot can normalise by.
 _RANGES = (("min", "max"), ("q01", "q99"), ("q10", "q90"))
 
 
 def relative_entries(tables: Tables, words: Sequence[str]) -> Array:
-    """Which action entries have one of the words in their name. The state must measure each at the same place."""
-    actions, states = tables.names(ACTION), tables.names(STATE)
+    """Finds the action entries that are predicted relative to the state.
+
+    Args:
+        tables: The dataset, which names its entries.
+        words: An entry is relative if one of these is in its name.
+
+    Returns:
+        A boolean for each action entry.
+
+    Raises:
+        InputError: A word is in no name, or the state has something else at an entry's index.
+    """
+    actions = tables.names(ACTION)
+    states = tables.names(STATE)
     for word in words:
         if not any(word in name for name in actions):
             raise InputError(
-                f"relative_actions has {word!r}, but no action of {tables.root} has that in its name."
+                f"relative_actions has {word!r}, "
+                f"but no action of {tables.root} has that in its name."
             )
-    chosen = np.array([any(word in name for word in words) for name in actions])
-    for place in np.flatnonzero(chosen):
-        if len(states) < len(actions) or states[place] != actions[place]:
+    is_relative = np.array([any(word in name for word in words) for name in actions])
+    for index in np.flatnonzero(is_relative):
+        if len(states) < len(actions) or states[index] != actions[index]:
             raise InputError(
-                f"{actions[place]} cannot be relative: {STATE} does not have it at index {place}."
+                f"{actions[index]} cannot be relative: {STATE} does not have it at index {index}."
             )
-    return chosen
+    return is_relative
 
 
-def relative_statistics(tables: Tables, chosen: Array, offsets: Sequence[int]) -> dict[str, Array]:
-    """Of the action chunks, less the state at their start."""
+def relative_statistics(tables: Tables, is_relative: Array, offsets: Sequence[int]) -> Statistics:
+    """The statistics of action chunks, after the state at each chunk's start is subtracted.
+
+    Args:
+        tables: The dataset.
+        is_relative: A boolean for each action entry.
+        offsets: The frames of a chunk, relative to its start.
+
+    Returns:
+        The statistics over all chunks and all their frames.
+    """
     columns = tables.arrays([ACTION, STATE, "episode_index"])
-    last_rows = Recording.checked(columns[ACTION], episode=columns["episode_index"]).last_frames()
-    starts = np.arange(0, len(last_rows), -(-len(last_rows) // _MOST_WINDOWS))
-    chunks = columns[ACTION][
-        np.minimum(starts[:, None] + np.array(offsets), last_rows[starts, None])
-    ]
-    values = (chunks - (columns[STATE][starts, : len(chosen)] * chosen)[:, None]).reshape(
-        -1, len(chosen)
-    )
-    percents = (1, 10, 50, 90, 99)
-    found = dict(
-        zip(
-            (f"q{each:02d}" for each in percents),
-            np.percentile(values, percents, axis=0),
-            strict=True,
-        )
-    )
-    return found | {
-        name: getattr(np, name)(values.astype(float), axis=0)
-        for name in ("mean", "std", "min", "max")
+    actions = columns[ACTION]
+    last_frames = Recording.checked(actions, episode=columns["episode_index"]).last_frames()
+    stride = math.ceil(len(actions) / _MAX_WINDOWS)
+    starts = np.arange(0, len(actions), stride)
+    frames = np.minimum(starts[:, None] + np.array(offsets), last_frames[starts, None])
+
+    size = len(is_relative)
+    origins = columns[STATE][starts, :size] * is_relative
+    chunks = actions[frames] - origins[:, None]
+    values = chunks.reshape(-1, size)
+
+    percentiles = np.percentile(values, list(_PERCENTILES.values()), axis=0)
+    precise = values.astype(float)
+    return {
+        **dict(zip(_PERCENTILES, percentiles, strict=True)),
+        "mean": precise.mean(axis=0),
+        "std": precise.std(axis=0),
+        "min": precise.min(axis=0),
+        "max": precise.max(axis=0),
     }
 
 
-def widen(statistics: dict[str, dict[str, Any]], least_spread: float) -> None:
-    """An entry that hardly varies in the data would otherwise turn its smallest deviation into a huge input."""
-    for each in (statistics[key] for key in (ACTION, STATE, ENVIRONMENT) if key in statistics):
-        each["std"] = np.maximum(each["std"], least_spread)
-        for low, high in (pair for pair in _RANGES if pair[0] in each):
-            margin = np.maximum(0, 2 * least_spread - (each[high] - each[low]) / 2)
-            each[low], each[high] = each[low] - margin, each[high] + margin
+def widen(statistics: dict[str, Statistics], least_spread: float) -> None:
+    """Keeps an entry that hardly varies from turning its smallest deviation into a huge input.
+
+    Args:
+        statistics: The dataset's, by key. They are changed in place.
+        least_spread: The smallest standard deviation. A range is at least four times as wide.
+    """
+    for key in (ACTION, STATE, ENVIRONMENT):
+        if key not in statistics:
+            continue
+        of_key = statistics[key]
+        of_key["std"] = np.maximum(of_key["std"], least_spread)
+        for low, high in _RANGES:
+            if low in of_key:
+                half_width = (of_key[high] - of_key[low]) / 2
+                margin = np.maximum(0, 2 * least_spread - half_width)
+                of_key[low] = of_key[low] - margin
+                of_key[high] = of_key[high] + margin
 
 
-def _place(pipeline: Any, kind: type) -> int:
-    for place, step in enumerate(pipeline.steps):
+def has_relative_step(preprocessor: PolicyProcessorPipeline) -> bool:
+    """Whether `preprocessor` makes actions relative."""
+    return any(
+        isinstance(step, RelativeActionsProcessorStep) and step.enabled
+        for step in preprocessor.steps
+    )
+
+
+def add_relative_steps(
+    preprocessor: PolicyProcessorPipeline,
+    postprocessor: PolicyProcessorPipeline,
+    names: Sequence[str],
+    is_relative: Array,
+) -> None:
+    """Makes a policy's actions relative, unless it comes from a checkpoint in which they are.
+
+    Args:
+        preprocessor: Gets a step that subtracts the state, before it normalises.
+        postprocessor: Gets a step that adds the state, after it has undone the normalising.
+        names: The name of each action entry.
+        is_relative: A boolean for each action entry.
+    """
+    if has_relative_step(preprocessor):
+        return
+    absolute = [name for name, relative in zip(names, is_relative, strict=True) if not relative]
+    subtract = RelativeActionsProcessorStep(True, absolute, list(names))
+    add = AbsoluteActionsProcessorStep(True, subtract)
+
+    _remove_steps(preprocessor, RelativeActionsProcessorStep)
+    preprocessor.steps.insert(_index_of(preprocessor, NormalizerProcessorStep), subtract)
+    _remove_steps(postprocessor, AbsoluteActionsProcessorStep)
+    postprocessor.steps.insert(_index_of(postprocessor, UnnormalizerProcessorStep) + 1, add)
+
+
+def _remove_steps(pipeline: PolicyProcessorPipeline, kind: type[ProcessorStep]) -> None:
+    pipeline.steps = [step for step in pipeline.steps if not isinstance(step, kind)]
+
+
+def _index_of(pipeline: PolicyProcessorPipeline, kind: type[ProcessorStep]) -> int:
+    for index, step in enumerate(pipeline.steps):
         if isinstance(step, kind):
-            return place
+            return index
     raise InputError(
         "This policy normalises in its own way, so relative_actions cannot be added to it."
     )
-
-
-def is_relative(before: Any) -> bool:
-    return any(
-        isinstance(step, RelativeActionsProcessorStep) and step.enabled for step in before.steps
-    )
-
-
-def add_relative_steps(before: Any, after: Any, names: Sequence[str], chosen: Array) -> None:
-    """Unless the processors come from a checkpoint that has them."""
-    if is_relative(before):
-        return
-    others = [name for name, relative in zip(names, chosen, strict=True) if not relative]
-    step = RelativeActionsProcessorStep(True, others, list(names))
-    for pipeline, kind, behind, added in (
-        (before, NormalizerProcessorStep, 0, step),
-        (after, UnnormalizerProcessorStep, 1, AbsoluteActionsProcessorStep(True, step)),
-    ):
-        pipeline.steps = [each for each in pipeline.steps if not isinstance(each, type(added))]
-        pipeline.steps.insert(_place(pipeline, kind) + behind, added)

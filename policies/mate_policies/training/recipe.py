@@ -1,4 +1,4 @@
-"""A recipe: a TOML file with the options of ``lerobot-train``, and under ``[mate]`` those that it lacks."""
+"""A recipe is a TOML file with the options of `lerobot-train`, and ours under `[mate]`."""
 
 import codecs
 import json
@@ -7,91 +7,106 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.files import user_path
+from mate_envs.base.json_types import Json
 from mate_policies.training_extras import Extras
 
+#: The settings of a run, under dotted names such as `policy.type`.
+Settings = Mapping[str, Json]
+
 MAX_BYTES = 1_000_000
-OURS = "mate"
+#: The table that has the `Extras`.
+EXTRAS_TABLE = "mate"
 #: `mate train` takes this in place of a recipe.
 WALKER = "walker"
-
-
-def _folder() -> Path:
-    """In a wheel it is inside the package, and in a clone beside it."""
-    package = Path(__file__).parents[1]
-    return package / "recipes" if (package / "recipes").is_dir() else package.parent / "recipes"
+#: LeRobot takes each of these tables as one value.
+_WHOLE_TABLES = ("rename_map", "normalization_mapping", "options")
+_EXTRAS_PREFIX = f"{EXTRAS_TABLE}."
 
 
 def built_in() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(_folder().glob("*.toml"))}
+    """Returns the file of each recipe that comes with MATE, by name."""
+    package = Path(__file__).parents[1]
+    folder = package / "recipes"  # as in a wheel
+    if not folder.is_dir():
+        folder = package.parent / "recipes"  # as in a clone
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
-def _text(path: Path) -> str:
+def read_recipe(recipe: str) -> dict[str, Json]:
+    """Reads a recipe.
+
+    Args:
+        recipe: A file, or the name of a built-in recipe.
+
+    Returns:
+        Its settings, under dotted names such as `policy.type`.
+    """
+    path = user_path(recipe)
+    if not path.is_file():
+        name = recipe.lower().replace("_", "-")
+        if name not in built_in():
+            raise unknown("recipe or file", recipe, [*built_in(), WALKER])
+        path = built_in()[name]
+    text = _read_text(path)
+    try:
+        return dict(_flattened(tomllib.loads(text)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not TOML: {error}{_quote_line(text, error)}") from error
+
+
+def extras_of(settings: Settings) -> Extras:
+    """Returns those of the `settings` that are under `[mate]`, checked."""
+    given = {key: value for key, value in settings.items() if key.startswith(_EXTRAS_PREFIX)}
+    known = [_EXTRAS_PREFIX + field.name for field in fields(Extras)]
+    unknown_keys = sorted(given.keys() - known)
+    if unknown_keys:
+        raise unknown("setting", unknown_keys[0], known)
+    values = {key.removeprefix(_EXTRAS_PREFIX): value for key, value in given.items()}
+    return Extras(**values)  # type: ignore[arg-type]  # it checks the types itself
+
+
+def flags_of(settings: Settings) -> list[str]:
+    """Returns those of the `settings` that are LeRobot's, as its command line takes them."""
+    flags = []
+    for key, value in settings.items():
+        if not key.startswith(_EXTRAS_PREFIX):
+            text = value if isinstance(value, str) else json.dumps(value, default=str)
+            flags.append(f"--{key}={text}")
+    return flags
+
+
+def _read_text(path: Path) -> str:
+    """Takes the encodings and line ends that editors save."""
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise InputError(f"{path} is no recipe: it has more than {MAX_BYTES:,} bytes.")
+    is_utf16 = content.startswith((codecs.BOM_LE, codecs.BOM_BE))
     try:
-        text = content.decode(
-            "utf-16" if content[:2] in (codecs.BOM_LE, codecs.BOM_BE) else "utf-8-sig"
-        )
+        text = content.decode("utf-16" if is_utf16 else "utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError(
-            f"{path} is not UTF-8, at byte {error.start}. Save it as UTF-8."
-        ) from error
+        message = f"{path} is not UTF-8, at byte {error.start}. Save it as UTF-8."
+        raise InputError(message) from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _flat(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _flattened(table: Mapping[str, Json], prefix: str = "") -> Iterator[tuple[str, Json]]:
     for key, value in table.items():
-        if (
-            isinstance(value, dict)
-            and value
-            and key not in ("rename_map", "normalization_mapping", "options")
-        ):
-            yield from _flat(value, f"{prefix}{key}.")
-        elif value != {}:
+        if value == {}:
+            continue
+        if isinstance(value, dict) and key not in _WHOLE_TABLES:
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
             yield prefix + key, value
 
 
-def read_recipe(recipe: str) -> dict[str, Any]:
-    """The settings of a built-in recipe or a file, under dotted names such as ``policy.type``."""
-    path = user_path(recipe)
-    if not path.is_file():
-        if (name := recipe.lower().replace("_", "-")) not in built_in():
-            raise unknown("recipe or file", recipe, [*built_in(), WALKER])
-        path = built_in()[name]
-    text = _text(path)
-    try:
-        return dict(_flat(tomllib.loads(text)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        at = re.search(r"at line (\d+)", str(error))
-        line = text.split("\n")[int(at[1]) - 1] if at else ""
-        shown = (
-            f": {line[:100]!a}" if line else ""
-        )  # escaped, so that a curly quote or a hard space stands out
-        raise InputError(f"{path} is not TOML: {error}{shown}") from error
-
-
-def extras_of(settings: Mapping[str, Any]) -> Extras:
-    ours = {
-        key.removeprefix(f"{OURS}."): value
-        for key, value in settings.items()
-        if key.startswith(f"{OURS}.")
-    }
-    names = [each.name for each in fields(Extras)]
-    for name in sorted(ours.keys() - names):
-        raise unknown("setting", f"{OURS}.{name}", (f"{OURS}.{each}" for each in names))
-    return Extras(**ours)
-
-
-def flags_of(settings: Mapping[str, Any]) -> list[str]:
-    """LeRobot's settings, as its command line takes them."""
-    return [
-        f"--{key}={value if isinstance(value, str) else json.dumps(value, default=str)}"
-        for key, value in settings.items()
-        if not key.startswith(f"{OURS}.")
-    ]
+def _quote_line(text: str, error: Exception) -> str:
+    """The line that the error names, escaped so that a curly quote or a hard space stands out."""
+    position = re.search(r"at line (\d+)", str(error))
+    if position is None:
+        return ""
+    line = text.split("\n")[int(position[1]) - 1]
+    return f": {line[:100]!a}" if line else ""

@@ -1,115 +1,127 @@
-"""Starts or resumes ``lerobot-train`` in this process."""
+"""Starts or resumes `lerobot-train` in this process."""
 
 import argparse
 import importlib
-import json
 import logging
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
-from mate_data.exports.private_paths import hidden, is_token, revealed
 from mate_data.exports.to_lerobot import REPO_ID
 from mate_data.store.locks import lock_beside, locked
-from mate_envs.base.errors import InputError, MateError
+from mate_envs.base.errors import MateError
 from mate_envs.base.extras import missing_lerobot, require_lerobot
+from mate_envs.base.json_types import Json
 from mate_envs.base.options import whole_number
-from mate_policies.json_file import read_json
-from mate_policies.tables import Tables
-from mate_policies.training.recipe import extras_of, flags_of
+from mate_policies.tables import STATE, Tables
+from mate_policies.training.folder import CHANGEABLE, RunFolder
+from mate_policies.training.recipe import Settings, extras_of, flags_of
 
+PLUGIN = "mate_policies.plugin"
 #: Nothing leaves the machine unless a recipe or a flag says so.
-DEFAULTS = {"dataset.repo_id": REPO_ID, "policy.push_to_hub": False, "trackio.enable": False}
-PLUGIN, RECORD = "mate_policies.plugin", "recipe.json"
-#: A resumed run may change these. With ``steps``, its learning rate follows the new schedule from there on.
-_CHANGEABLE = (
-    "steps",
-    "save_freq",
-    "log_freq",
-    "num_workers",
-    "policy.device",
-    "dataset.root",
-    "mate.in_memory",
-)
-_VALIDATION = {"eval_steps": 1000, "max_eval_samples": 2000}
-_LAST = Path("checkpoints/last")
+DEFAULTS: Settings = {
+    "dataset.repo_id": REPO_ID,
+    "policy.push_to_hub": False,
+    "trackio.enable": False,
+}
+_VALIDATION_DEFAULTS: Settings = {"eval_steps": 1000, "max_eval_samples": 2000}
 
 
 class TrainingError(MateError):
     """LeRobot refused its settings or its data."""
 
 
-def complete(settings: Mapping[str, Any], dataset: Path | str) -> dict[str, Any]:
-    """A recipe's settings with the dataset and the defaults."""
+def complete(settings: Settings, dataset: Path | str) -> dict[str, Json]:
+    """Adds the dataset and the defaults to a recipe's settings.
+
+    Args:
+        settings: Those of a recipe. `policy.ignored_state` may name entries of the state.
+        dataset: A folder, or the id of a dataset in LeRobot's download folder.
+
+    Returns:
+        The settings for `train` and `describe`.
+    """
     whole_number("steps", settings.get("steps", 1), 1, 10**9)
-    if "policy.path" in settings:  # the checkpoint has its own type, and LeRobot refuses both
-        settings = {key: value for key, value in settings.items() if key != "policy.type"}
-    sampling = {"sample_weighting.type": "eais"} if extras_of(settings).eais else {}
-    validating = _VALIDATION if settings.get("dataset.eval_split") else {}
-    return (
-        DEFAULTS
-        | sampling
-        | validating
-        | dict(settings)
-        | {"dataset.root": str(Tables(dataset).root)}
-    )
+    completed = dict(DEFAULTS)
+    if extras_of(settings).eais:
+        completed["sample_weighting.type"] = "eais"
+    if settings.get("dataset.eval_split"):
+        completed.update(_VALIDATION_DEFAULTS)
+    completed.update(settings)
+    if "policy.path" in completed:  # the checkpoint has its own type, and LeRobot refuses both
+        completed.pop("policy.type", None)
+
+    tables = Tables(dataset)
+    completed["dataset.root"] = str(tables.root)
+    ignored = completed.get("policy.ignored_state")
+    if isinstance(ignored, list):
+        completed["policy.ignored_state"] = _state_indices(ignored, tables)
+    return completed
 
 
-def _is_same(earlier: object, now: object) -> bool:
-    """Of a path on another machine, only the last name is known."""
-    return Path(str(earlier)).name == Path(str(now)).name if is_token(earlier) else earlier == now
+def describe(settings: Settings, out: Path) -> str:
+    """Describes a run without starting it. Checks its settings if LeRobot is installed.
 
+    Args:
+        settings: The result of `complete`.
+        out: The run's folder.
 
-def _steps_done(record: Mapping[str, Any], out: Path) -> int:
-    """Of the run in ``out``, which must be this one."""
-    if not (out / _LAST).exists():
-        return 0
-    earlier = revealed(read_json(out / RECORD)) if (out / RECORD).is_file() else {}
-    advice = "Choose another --out, or give the same settings and data to resume it."
-    for key in sorted({*earlier, *record} - {*_CHANGEABLE}):
-        if not _is_same(earlier.get(key), record.get(key)):
-            raise InputError(
-                f"{out} holds a run whose {key} is {earlier.get(key)!r}, not {record.get(key)!r}. {advice}"
-            )
-    done = int(read_json(out / _LAST / "training_state/training_step.json")["step"])
-    if done > record.get("steps", done):
-        raise InputError(f"{out} holds a run that has done {done} steps already. {advice}")
-    return done
-
-
-def _resuming_flags(settings: Mapping[str, Any], out: Path) -> list[str]:
-    changed = {key: value for key, value in settings.items() if key in _CHANGEABLE}
-    return [
-        f"--config_path={out / _LAST / 'pretrained_model'}",
-        "--resume=true",
-        *flags_of(changed),
+    Returns:
+        The `lerobot-train` command, and a comment with the options that only `mate train` has.
+    """
+    if not missing_lerobot():
+        _checked_script(settings)
+    words = [
+        "lerobot-train",
+        f"--env.discover_packages_path={PLUGIN}",
+        *flags_of(settings),
+        f"--output_dir={out}",
     ]
+    return f"{shlex.join(words)}\n# and, from `mate train` alone: {extras_of(settings)}"
 
 
-def _is_record(path: Path) -> bool:
-    return path.name == RECORD and b'"data_sha256"' in path.read_bytes()
+def train(settings: Settings, out: Path) -> Path:
+    """Trains a policy, or resumes the same run from its last checkpoint.
+
+    Args:
+        settings: The result of `complete`.
+        out: The run's folder.
+
+    Returns:
+        The folder of the model in the last checkpoint.
+    """
+    require_lerobot()
+    with locked(out, lock_beside(out)):
+        folder = RunFolder(out, settings)
+        done = folder.steps_done()
+        if not done:
+            folder.clear()
+            _run_script(settings, flags_of(settings), folder)
+        elif done != settings.get("steps"):
+            changes = {key: value for key, value in settings.items() if key in CHANGEABLE}
+            flags = [f"--config_path={folder.last_model}", "--resume=true", *flags_of(changes)]
+            _run_script(settings, flags, folder)
+    return folder.last_model
 
 
-def _clear(out: Path) -> None:
-    """LeRobot wants to make the folder itself."""
-    if out.exists():
-        if not out.is_dir() or not all(map(_is_record, out.iterdir())):
-            raise InputError(
-                f"{out} exists, and holds no checkpoint to resume from. Choose another --out."
-            )
-        (out / RECORD).unlink(missing_ok=True)
-        out.rmdir()
+def _state_indices(entries: Sequence[Json], tables: Tables) -> list[Json]:
+    """Replaces names by their indices in this dataset, which depend on its action layout."""
+    # In a dataset of all robots, a name has its robot in front.
+    names = [name.rpartition(".")[2] for name in tables.names(STATE)]
+    indices: list[Json] = []
+    for entry in entries:
+        if not isinstance(entry, str):
+            indices.append(entry)
+        elif entry in names:
+            indices += [index for index, name in enumerate(names) if name == entry]
+        else:
+            logging.warning("ignored_state has %r, which %s does not have.", entry, STATE)
+    return indices
 
 
-def _is_news(record: logging.LogRecord) -> bool:
-    """LeRobot begins with hundreds of lines of configuration, which every checkpoint holds as well."""
-    return not str(record.msg).startswith("{")
-
-
-def _script_for(settings: Mapping[str, Any]) -> ModuleType:
+def _checked_script(settings: Settings) -> ModuleType:
     """LeRobot's training script, once it is clear that it accepts the settings."""
     from mate_policies.plugin.hooks import SCRIPT
     from mate_policies.training.checks import check
@@ -120,58 +132,21 @@ def _script_for(settings: Mapping[str, Any]) -> ModuleType:
     return script
 
 
-def describe(settings: Mapping[str, Any], out: Path) -> str:
-    """The run as a command. Its settings are checked if LeRobot is installed."""
-    if not missing_lerobot():
-        _script_for(settings)
-    words = [
-        "lerobot-train",
-        f"--env.discover_packages_path={PLUGIN}",
-        *flags_of(settings),
-        f"--output_dir={out}",
-    ]
-    return f"{shlex.join(words)}\n# and, from `mate train` alone: {extras_of(settings)}"
-
-
-def train(settings: Mapping[str, Any], out: Path) -> Path:
-    """Returns the last checkpoint's folder. ``settings`` are ``complete``."""
-    require_lerobot()
-    with locked(out, lock_beside(out)):
-        _train(settings, out)
-    return out / _LAST / "pretrained_model"
-
-
-def _train(settings: Mapping[str, Any], out: Path) -> None:
-    record = json.loads(json.dumps(dict(settings), default=str))
-    record["data_sha256"] = Tables(settings["dataset.root"]).fingerprint()
-    done = _steps_done(record, out)
-    if done == settings.get("steps"):
-        return
-    if not done:
-        _clear(out)
-    flags = [
-        *(_resuming_flags(settings, out) if done else flags_of(settings)),
-        f"--output_dir={out}",
-    ]
-    script = _script_for(settings)
+def _run_script(settings: Settings, flags: Sequence[str], folder: RunFolder) -> None:
     from draccus import ParsingError
 
     from mate_policies.plugin.hooks import install
     from mate_policies.training.checks import refusal
 
-    def keep_record() -> None:
-        out.mkdir(parents=True, exist_ok=True)
-        (out / RECORD).write_text(json.dumps(hidden(record), indent=2) + "\n", encoding="utf-8")
-
+    script = _checked_script(settings)
     hooks = install(script)
-    hooks.extras, hooks.on_start = extras_of(settings), keep_record
-    logging.getLogger().addFilter(_is_news)
-    given, sys.argv = (
-        sys.argv,
-        ["lerobot-train", *flags],
-    )  # LeRobot reads its flags there, in many places
+    logging.getLogger().addFilter(_is_not_configuration)
+    own_arguments = sys.argv
+    # LeRobot reads its flags from here, in many places.
+    sys.argv = ["lerobot-train", *flags, f"--output_dir={folder.path}"]
     try:
-        script.main()
+        with hooks.recipe(extras_of(settings), on_start=folder.write_record):
+            script.main()
     except MateError:
         raise
     except ParsingError as error:
@@ -179,4 +154,9 @@ def _train(settings: Mapping[str, Any], out: Path) -> None:
     except (ValueError, ImportError, argparse.ArgumentError, NotImplementedError) as error:
         raise TrainingError(f"LeRobot stopped: {error}") from error
     finally:
-        sys.argv = given
+        sys.argv = own_arguments
+
+
+def _is_not_configuration(record: logging.LogRecord) -> bool:
+    """LeRobot logs hundreds of lines of configuration, which every checkpoint holds as well."""
+    return not str(record.msg).startswith("{")

@@ -1,102 +1,176 @@
-"""A small convolutional network that finds keypoints: about 7 million multiplications at 128 by 96 pixels."""
+"""A small convolutional network that finds keypoints.
+
+It takes about 7 million multiplications at 128 by 96 pixels. A keypoint is an x and a y that go
+from -1 (left, top) to 1.
+"""
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
+from typing_extensions import override
 
-_STRIDE, _COARSE_GRID, _SHARPNESS = 8, (3, 4), 3.0
-_SPREAD = 4.0  # makes a keypoint's coordinates about as large as normalised inputs
-
-
-def _layer(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Module:
-    convolution = nn.Conv2d(
-        inputs, outputs, kernel, stride, padding=kernel // 2 * (kernel % 2), bias=False
-    )
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+#: The height and the width of the grid from which the whole image is described.
+_COARSE_GRID = (3, 4)
+#: Multiplies the scores of the heat maps.
+_SHARPNESS = 3.0
+#: Makes a keypoint's coordinates about as large as normalised inputs.
+_KEYPOINT_SCALE = 4.0
 
 
 def jittered(images: Tensor, shift_px: int, gain: float) -> tuple[Tensor, Tensor]:
-    """Each image shifted, and with other gains on its colours. Then by how much its keypoints have moved."""
+    """Shifts each image at random, and changes its brightness and colours.
+
+    Args:
+        images: Of shape (batch, colours, height, width).
+        shift_px: The largest shift.
+        gain: The standard deviation of the logarithm of the brightness. Each colour gets half as
+            much again.
+
+    Returns:
+        The new images, and how far their keypoints have moved, of shape (batch, 1, 2).
+    """
     count, colours, height, width = images.shape
-    padded = nn.functional.pad(images, [shift_px] * 4, mode="replicate")
+    padded = functional.pad(images, [shift_px] * 4, mode="replicate")
     corners = torch.randint(2 * shift_px + 1, (count, 2))
-    parts = [
-        each[:, y : y + height, x : x + width]
-        for each, (x, y) in zip(padded, corners.tolist(), strict=True)
+    crops = [
+        image[:, y : y + height, x : x + width]
+        for image, (x, y) in zip(padded, corners.tolist(), strict=True)
     ]
-    gains = (gain * (torch.randn(count, 1, 1, 1) + torch.randn(count, colours, 1, 1) / 2)).exp()
+    brightness = torch.randn(count, 1, 1, 1)
+    tint = torch.randn(count, colours, 1, 1) / 2
+    gains = (gain * (brightness + tint)).exp()
     moved = 2 * (shift_px - corners) / torch.tensor([width, height])
-    return torch.stack(parts).mul_(gains.to(images.device)), moved[:, None].to(images.device)
+    return torch.stack(crops).mul_(gains.to(images.device)), moved[:, None].to(images.device)
 
 
 def in_view(points: Tensor) -> Tensor:
+    """Returns 1 for each of `points` (..., 2) that is in the image, else 0, as shape (..., 1)."""
     return (points.abs() < 1).all(-1, keepdim=True).float()
 
 
-def features(points: Tensor, seen: Tensor) -> Tensor:
-    """What the policy is told of keypoints: nothing of those that are out of view."""
-    return torch.cat([_SPREAD * points * seen, seen], -1).flatten(1)
+def keypoint_features(points: Tensor, seen: Tensor) -> Tensor:
+    """The policy's inputs for keypoints. Those that are out of view give zeros.
+
+    Args:
+        points: Of shape (batch, keypoints, 2).
+        seen: The probability that each is in view, of shape (batch, keypoints, 1).
+
+    Returns:
+        Inputs of shape (batch, 3 * keypoints).
+    """
+    return torch.cat([_KEYPOINT_SCALE * points * seen, seen], -1).flatten(1)
 
 
 class HeatMaps:
-    """For each keypoint, the log-probability of each cell of a grid, and last that of being out of view."""
+    """For each keypoint, the probability of each cell of a grid, and that of being out of view.
+
+    Args:
+        scores: The logits of the cells, of shape (batch, keypoints, height, width).
+        absent: The logit of being out of view, of shape (keypoints, 1).
+    """
 
     def __init__(self, scores: Tensor, absent: Tensor) -> None:
-        self._ys, self._xs = (
-            (2 * torch.arange(n, device=scores.device) + 1) / n - 1 for n in scores.shape[2:]
-        )
-        self._logs = (
-            torch.cat([scores.flatten(2), absent.expand(len(scores), -1, 1)], 2)
-            .float()
-            .log_softmax(2)
-        )
+        count, _, height, width = scores.shape
+        self._ys = _cell_centres(height, scores.device)
+        self._xs = _cell_centres(width, scores.device)
+        logits = torch.cat([scores.flatten(2), absent.expand(count, -1, 1)], 2)
+        self._log_probabilities = logits.float().log_softmax(2)
 
     def points(self) -> tuple[Tensor, Tensor]:
-        """Each keypoint's expected x and y, from -1 to 1, and the chance that it is in view."""
-        chances = self._logs[..., :-1].exp()
-        seen = chances.sum(-1, keepdim=True)
-        return chances @ torch.cartesian_prod(self._ys, self._xs).flip(1) / (seen + 1e-6), seen
+        """Reads the keypoints off the maps.
+
+        Returns:
+            Each keypoint's expected x and y, of shape (batch, keypoints, 2), and the probability
+            that it is in view, of shape (batch, keypoints, 1).
+        """
+        probabilities = self._log_probabilities[..., :-1].exp()
+        seen = probabilities.sum(-1, keepdim=True)
+        cell_xy = torch.cartesian_prod(self._ys, self._xs).flip(1)
+        return probabilities @ cell_xy / (seen + 1e-6), seen
 
     def loss(self, points: Tensor) -> Tensor:
-        """Cross-entropy. A point is shared among its four nearest cells, so that its expectation is exact."""
-        across, down = (
-            (
-                1 - (place[..., None].clamp(cells[0], cells[-1]) - cells).abs() * len(cells) / 2
-            ).relu()
-            for place, cells in zip(points.unbind(-1), (self._xs, self._ys), strict=True)
-        )
+        """The cross-entropy with labelled keypoints.
+
+        Each label is shared among its four nearest cells, so that its expectation is exact.
+
+        Args:
+            points: The labels, of shape (batch, keypoints, 2).
+
+        Returns:
+            The mean over the batch and the keypoints.
+        """
+        across = _linear_shares(points[..., 0], self._xs)
+        down = _linear_shares(points[..., 1], self._ys)
+        by_cell = (down[..., None] * across[..., None, :]).flatten(2)
         seen = in_view(points)
-        wanted = torch.cat(
-            [(down[..., None] * across[..., None, :]).flatten(2) * seen, 1 - seen], 2
-        )
-        return -(wanted * self._logs).sum(2).mean()
+        target = torch.cat([by_cell * seen, 1 - seen], 2)
+        return -(target * self._log_probabilities).sum(2).mean()
 
 
 class Encoder(nn.Module):
-    """Gives heat maps, and ``context`` further numbers that describe the whole image."""
+    """Takes images to heat maps with one cell for each 8 by 8 pixels.
+
+    Args:
+        colours: The channels of an image.
+        channels: Those of the finer layers. The coarser layers have twice as many.
+        keypoints: The number of heat maps.
+        context: How many further numbers describe the whole image. It may be 0.
+    """
 
     def __init__(self, colours: int, channels: int, keypoints: int, context: int) -> None:
         super().__init__()
-        half, wide = channels // 2, channels * 2
+        half = channels // 2
+        wide = channels * 2
         self.fine = nn.Sequential(
-            _layer(colours, half, 4, _STRIDE // 2), _layer(half, channels, 3, 2)
+            _layer(colours, half, kernel=4, stride=4, padding=0),
+            _layer(half, channels, stride=2),
         )
         self.coarse = nn.Sequential(
-            _layer(channels, wide, 3, 2), _layer(wide, wide, 3, 2), _layer(wide, wide)
+            _layer(channels, wide, stride=2),
+            _layer(wide, wide, stride=2),
+            _layer(wide, wide),
         )
         self.back = nn.Conv2d(wide, channels, 1)
         self.heat = nn.Sequential(_layer(channels, channels), nn.Conv2d(channels, keypoints, 1))
         self.absent = nn.Parameter(torch.full((keypoints, 1), 4.0))
-        self.context = (
-            nn.Linear(wide * _COARSE_GRID[0] * _COARSE_GRID[1], context) if context else None
-        )
+        pooled_size = wide * _COARSE_GRID[0] * _COARSE_GRID[1]
+        self.context = nn.Linear(pooled_size, context) if context else None
 
+    @override
     def forward(self, images: Tensor) -> tuple[HeatMaps, list[Tensor]]:
-        fine = self.fine((images - 0.5).contiguous(memory_format=torch.channels_last))
+        """Encodes images.
+
+        Args:
+            images: From 0 to 1, of shape (batch, colours, height, width).
+
+        Returns:
+            The heat maps, and a list with the context (batch, context) if there is any.
+        """
+        centred = (images - 0.5).contiguous(memory_format=torch.channels_last)
+        fine = self.fine(centred)
         coarse = self.coarse(fine)
-        both = fine + nn.functional.interpolate(self.back(coarse), fine.shape[2:], mode="bilinear")
-        maps = HeatMaps(_SHARPNESS * self.heat(both), self.absent)
+        upsampled = functional.interpolate(self.back(coarse), fine.shape[2:], mode="bilinear")
+        maps = HeatMaps(_SHARPNESS * self.heat(fine + upsampled), self.absent)
         if self.context is None:
             return maps, []
-        return maps, [
-            self.context(nn.functional.adaptive_avg_pool2d(coarse, _COARSE_GRID).flatten(1))
-        ]
+        pooled = functional.adaptive_avg_pool2d(coarse, _COARSE_GRID)
+        return maps, [self.context(pooled.flatten(1))]
+
+
+def _layer(
+    inputs: int, outputs: int, kernel: int = 3, stride: int = 1, padding: int = 1
+) -> nn.Module:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def _cell_centres(count: int, device: torch.device) -> Tensor:
+    """Those of equal cells between -1 and 1."""
+    return (2 * torch.arange(count, device=device) + 1) / count - 1
+
+
+def _linear_shares(coordinates: Tensor, centres: Tensor) -> Tensor:
+    """The weights with which linear interpolation between the centres gives each coordinate."""
+    inside = coordinates[..., None].clamp(centres[0], centres[-1])
+    distance_in_cells = (inside - centres).abs() * len(centres) / 2
+    return (1 - distance_in_cells).relu()
