@@ -11,10 +11,12 @@ import pytest
 import mate_data
 import mate_envs
 from mate_data.exports.card import card
-from mate_data.exports.private_paths import public
+from mate_data.exports.lerobot_frames import Frames
+from mate_data.exports.private_paths import hidden, is_token, public, revealed
 from mate_data.exports.view import View
 from mate_envs.base.extras import missing_lerobot
 from mate_envs.base.seeds import EVALUATION_SEEDS
+from mate_envs.robot.actions import modes
 from mate_policies.tables import Tables
 from tests.helpers import mate_here, need, ready
 
@@ -131,6 +133,36 @@ def test_two_definitions_of_a_task_are_not_mixed(short, lerobot, line):
     assert "Wrote 1 episode " in mate_here(*line, "--task-sha256", "bbbb").stdout
 
 
+@pytest.fixture
+def renamed_mode(tmp_path, monkeypatch):
+    """A second action mode, which has other names for the grips."""
+    folder = tmp_path / "modes"
+    folder.mkdir()
+    standard = Path(modes.__path__[0], "standard.py").read_text()
+    renamed = standard.replace('"standard"', '"renamed"').replace('_grip"', '_curl"')
+    (folder / "renamed.py").write_text(renamed)
+    monkeypatch.setattr(modes, "__path__", [*modes.__path__, str(folder)])
+    return {"action_mode": "renamed"}
+
+
+def test_entries_are_named_by_the_episodes_layout(short, renamed_mode):
+    episode = dataclasses.replace(
+        short, provenance=short.provenance | {"env_options": renamed_mode}
+    )
+    features = Frames(episode, View("robot_1", "proprio"), 10).features()
+    for key in ("action", "privileged.executed_action", "observation.state"):
+        assert features[key]["names"][19:21] == ["left_curl", "right_curl"]
+
+
+@pytest.mark.parametrize("line", [LEROBOT, MINARI], ids=["LeRobot", "Minari"])
+def test_two_action_layouts_are_not_mixed(short, lerobot, line, renamed_mode):
+    add(short, "usual")
+    add(short, "other", env_options=renamed_mode)
+    refused = mate_here(*line).stderr
+    assert "standard (as in usual)" in refused and "renamed (as in other)" in refused
+    assert "Wrote 1 episode " in mate_here(*line, "--option", "action_mode=standard").stdout
+
+
 def test_training_holds_out_a_start_whoever_drove_from_it(short, lerobot):
     from mate_policies.plugin.split import split_by_family
 
@@ -182,6 +214,7 @@ def test_an_export_holds_no_path_of_the_machine(short, lerobot, tmp_path, monkey
         ("/srv/ada/runs/a/", "a/"),
         ("~ada/agent.py:act", "agent.py:act"),
         ("../../home/ada/run", "run"),
+        ("runs/../../home/ada/run", "run"),
         ("C:\\Users\\ada\\run", "run"),
         ("file:///home/ada/run", "run"),
         ("policy:/home/ada/run,stats=/home/ada/x.json", "policy:run,stats=x.json"),
@@ -197,12 +230,18 @@ def test_an_export_holds_no_path_of_the_machine(short, lerobot, tmp_path, monkey
         ),
     ],
 )
-def test_paths_lose_their_folders_and_other_text_stays(text, published, monkeypatch):
+def test_paths_lose_their_folders_and_other_text_stays(text, published, monkeypatch, own_cache):
     monkeypatch.setenv("HOME", "/home/Ada Lovelace")
     assert public({"name": [text], "instruction": text}) == {
         "name": [published],
         "instruction": text,
     }
+
+    in_a_run = hidden({"name": [text]})
+    (shown,) = in_a_run["name"]
+    assert is_token(shown) == (text != published)
+    assert (shown.partition(">/")[2] if is_token(shown) else shown) == published
+    assert revealed(in_a_run) == {"name": [text]}
 
 
 @pytest.mark.parametrize(

@@ -145,7 +145,7 @@ def test_what_a_user_has_changed_is_named_before_any_work_and_left_alone(existin
     if existing.library == "Minari":
         add_author = lambda: minari.load_dataset("relay-v0").storage.update_metadata(
             {"author": {"Ada"}}
-        )  # noqa: E731
+        )
         changes.insert(0, (existing.entry, add_author))
     for name, change in changes:
         shutil.rmtree(folder)

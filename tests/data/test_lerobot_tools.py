@@ -24,7 +24,7 @@ SMALL = View("robot_1", "pixels", image_size=(32, 32))
 
 @pytest.fixture(scope="module", autouse=True)
 def offline(tmp_path_factory):
-    """Hugging Face's libraries read this when they are imported, which this module's fixtures may do first."""
+    """Hugging Face's libraries read this on import, which this module's fixtures may do first."""
     need(not missing_lerobot(), missing_lerobot())
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("huggingface")))

@@ -1,3 +1,4 @@
+import importlib
 import shutil
 
 import numpy as np
@@ -73,3 +74,18 @@ def pixel_dataset(lerobot, collected, tmp_path_factory):
         fps=10,
     )
     return root
+
+
+@pytest.fixture
+def seen(monkeypatch):
+    """Each batch that LeRobot's loop trains on."""
+    script = importlib.import_module("lerobot.scripts.lerobot_train")
+    update = script.update_policy
+    batches = []
+
+    def record_and_update(metrics, policy, batch, *others, **options):
+        batches.append(batch)
+        return update(metrics, policy, batch, *others, **options)
+
+    monkeypatch.setattr(script, "update_policy", record_and_update)
+    return batches

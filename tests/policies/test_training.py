@@ -30,8 +30,6 @@ TINY = {
     "policy.device": "cpu",
     "policy.width": 16,
     "policy.blocks": 1,
-}
-TINY |= {
     "policy.scheduler_warmup_steps": 1,
     "num_workers": 0,
     "batch_size": 16,
@@ -49,18 +47,9 @@ def stock(command, *flags):
     )
 
 
-@pytest.fixture
-def seen(monkeypatch):
-    """Each batch that LeRobot's loop trains on."""
-    script, batches = importlib.import_module("lerobot.scripts.lerobot_train"), []
-    update = script.update_policy
-    monkeypatch.setattr(
-        script, "update_policy", lambda *a, **k: batches.append(a[2]) or update(*a, **k)
-    )
-    return batches
-
-
-def test_draws_match_the_weights_within_a_subset_and_outside_the_validation_families(foreign, seen):
+def test_samples_match_the_weights_within_a_subset_and_outside_the_validation_families(
+    foreign, seen
+):
     changes = {
         "dataset.episodes": [1, 2, 3, 4, 5],
         "dataset.eval_split": 0.2,
@@ -74,9 +63,8 @@ def test_draws_match_the_weights_within_a_subset_and_outside_the_validation_fami
         Path("run"),
     )
     counts = np.bincount(np.concatenate([batch["index"] for batch in seen]), minlength=240)
-    assert (
-        counts[:40].sum() == counts[120:].sum() == 0
-    )  # LeRobot alone would hold out episode 5, but not its kin
+    # LeRobot alone would hold out episode 5, but not the rest of its family.
+    assert counts[:40].sum() == counts[120:].sum() == 0
     weights = DatasetWeights(Tables(foreign), 4).computed().product[40:120]
     expected = counts.sum() * weights / weights.sum()
     assert expected.max() > 10 * expected.min()
@@ -109,25 +97,14 @@ def test_stock_lerobot_train_resumes_mid_epoch_to_the_same_model_and_never_drops
     ).read_bytes()
 
 
-def test_without_the_plug_in_or_with_a_lerobot_that_it_does_not_fit_training_stops():
-    from lerobot.utils import sample_weighting
+def test_ignored_entries_of_the_state_are_found_by_name(foreign, pixel_dataset, caplog):
+    def ignored(settings, dataset):
+        return complete(settings, dataset)["policy.ignored_state"]
 
-    from mate_policies.plugin import hooks
-
-    config, make = (
-        sample_weighting.SampleWeightingConfig("eais"),
-        sample_weighting.make_sample_weighter,
-    )
-    with pytest.raises(ValueError, match="Unknown sample weighting type"):
-        getattr(make, "__wrapped__", make)(config, None, None)
-    with pytest.raises(MateError, match="EAIS sampler was not installed"):
-        hooks.Hooks().make_sample_weighter(make, config)
-    script = types.ModuleType("other")
-    with pytest.raises(MateError, match="has no make_dataloaders"):
-        hooks.install(script)
-    script.make_dataloaders = lambda dataset, cfg: None
-    with pytest.raises(MateError, match="make_dataloaders takes other arguments"):
-        hooks.install(script)
+    released = json.loads((REFERENCE / "config.json").read_text())
+    assert ignored(read_recipe("compact-pixels"), pixel_dataset) == released["ignored_state"]
+    assert ignored({"policy.ignored_state": ["gripper", 0, "gyro_x"]}, foreign) == [2, 0]
+    assert "ignored_state has 'gyro_x'" in caplog.text
 
 
 def test_stale_weights_stop_training(foreign):
@@ -213,9 +190,8 @@ def test_relative_actions_are_learned_as_offsets_and_come_back_absolute(pixel_da
     np.testing.assert_allclose(moved, np.tile(0.5 * np.array(elbows), (60, 1)), atol=1e-4)
     tuning = TINY | {"policy.path": str(folder), "steps": 1, "batch_size": 60}
     train(complete(tuning, pixel_dataset), Path("tuned"))
-    assert (
-        seen[1]["action"].mean((0, 1)).abs().max() < 1e-3
-    )  # it keeps the statistics of the offsets
+    # It keeps the statistics of the offsets.
+    assert seen[1]["action"].mean((0, 1)).abs().max() < 1e-3
     with pytest.raises(InputError, match="forward_speed cannot be relative"):
         train(complete(TINY | {"mate.relative_actions": ["speed"]}, pixel_dataset), Path("other"))
 

@@ -39,7 +39,7 @@ def reveal_paths(cfg: TrainPipelineConfig) -> None:
 
 
 def _hidden_policy(policy: Mapping[str, Json]) -> dict[str, Json]:
-    """Other paths in a policy's settings stay: they name what it loads, such as a language model."""
+    """A policy's other paths stay: they name what it loads, such as a language model."""
     changed = dict(policy)
     if "pretrained_path" in changed:
         changed["pretrained_path"] = hidden(changed["pretrained_path"])

@@ -166,7 +166,7 @@ class Hooks:
 
         has_own_option = getattr(policy_cfg, "use_relative_actions", False)
         if normalising.has_relative_step(preprocessor) and not has_own_option:
-            # The dataset's statistics are of absolute actions, so a fine-tuned policy keeps its own.
+            # The dataset's statistics are of absolute actions, so the policy keeps its own.
             for key in ("preprocessor_overrides", "postprocessor_overrides"):
                 overrides = cast(Mapping[str, dict[str, object]], options.get(key, {}))
                 for step_overrides in overrides.values():

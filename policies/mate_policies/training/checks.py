@@ -4,6 +4,7 @@ import dataclasses
 import typing
 
 import draccus
+from draccus.choice_types import ChoiceRegistryBase
 from lerobot.configs.parser import filter_path_args
 from lerobot.configs.train import TrainPipelineConfig
 from lerobot.datasets.dataset_metadata import CODEBASE_VERSION
@@ -60,7 +61,7 @@ def _check_keys(settings: Settings, section: type, prefix: str) -> None:
 def _section_class(annotation: object, prefix: str, settings: Settings) -> type | None:
     """The dataclass of the settings under `prefix`, or None if any key may stand there."""
     section = _dataclass_in(annotation)
-    if section is None or not issubclass(section, draccus.ChoiceRegistry):
+    if section is None or not issubclass(section, ChoiceRegistryBase):
         return section
     choice = settings.get(f"{prefix}type")
     if choice is None:

@@ -83,8 +83,8 @@ class MateCompactConfig(PreTrainedConfig):
         if self.n_obs_steps != 1:
             raise ValueError(f"{NAME} sees the present only: n_obs_steps must be 1.")
 
-    @override
     def set_dataset_feature_metadata(self, features: dict[str, Feature]) -> None:
+        """Counts a new policy's keypoints. LeRobot calls this with the dataset's `features`."""
         if self.pretrained_path is not None:
             return
         self.keypoints = {}
