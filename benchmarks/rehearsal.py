@@ -1,7 +1,9 @@
-"""The reference policy through the real-robot environment and the stand-in, in real time. It needs two idle cores.
+"""The reference policy through the real robot's environment and the stand-in, in real time.
 
-python -m benchmarks.rehearsal --walking builtin --out DIR. Each trial has a new stand-in, with errors of its own.
-Run it again to resume.
+    python -m benchmarks.rehearsal --walking builtin --out DIR
+
+It needs two idle cores. Each trial has a new stand-in, with errors of its own. Run it again to
+resume.
 """
 
 import argparse
@@ -25,17 +27,15 @@ REFERENCE = Path(__file__).parent.parent / "policies/bottle-relay-pixels"
 
 
 @contextmanager
-def standin(*flags):
-    command = [
-        sys.executable,
-        "-m",
-        "mate_cli",
-        "deploy",
-        "standin",
-        "BottleRelay",
-        "--json",
-        *map(str, flags),
-    ]
+def standin(seed, arguments):
+    """Start a stand-in, and wait until it is ready."""
+    command = [sys.executable, "-m", "mate_cli", "deploy", "standin", "BottleRelay", "--json"]
+    command += ["--model-error", "--scripted-operator", "--camera-fps", "15"]
+    command += ["--seed", str(EVALUATION_SEEDS[seed])]
+    command += ["--latency-ms", str(arguments.latency_ms)]
+    command += ["--mode-machine", str(arguments.mode_machine)]
+    if arguments.walking == "lowlevel":
+        command.append("--hanging")
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as process:
@@ -46,42 +46,38 @@ def standin(*flags):
             process.terminate()
 
 
-def rehearse(policy, seed, arguments):
-    flags = [
-        "--seed",
-        EVALUATION_SEEDS[seed],
-        "--latency-ms",
-        arguments.latency_ms,
-        "--camera-fps",
-        15,
-    ]
-    flags += ["--model-error", "--scripted-operator", "--mode-machine", arguments.mode_machine]
-    if arguments.walking == "lowlevel":
-        flags.append("--hanging")
+def run_trial(policy, arguments):
+    """Run and record one trial. Returns the settings of the robot, which is left holding."""
     options = {
         "interface": "lo",
         "walking": arguments.walking,
         "motor_latency_ms": arguments.latency_ms + 5,
+        **named_values(arguments.option),
     }
-    options |= named_values(arguments.option)
-    with standin(*flags) as robot:
-        made = gymnasium.make(
-            "deploy_g1:deploy_g1/G1Real-v0", task="BottleRelay", **policy.env_options, **options
-        )
-        with closing(
-            Record(made, arguments.out / "store", {"robot_1": policy.driver.describe()})
-        ) as env:
-            policy.prepare(env)
-            list(
-                run_trials(
-                    env.unwrapped, policy.driver.reset, policy.driver.chunk, policy.every, 1, print
-                )
-            )
+    env = gymnasium.make(
+        "deploy_g1:deploy_g1/G1Real-v0", task="BottleRelay", **policy.env_options, **options
+    )
+    driver = policy.driver
+    with closing(Record(env, arguments.out / "store", {"robot_1": driver.describe()})):
+        policy.prepare(env)
+        list(run_trials(env.unwrapped, driver.reset, driver.chunk, policy.every, 1, print))
+    return env.unwrapped.settings
+
+
+def rehearse(policy, seed, arguments):
+    """Returns the outcome of one trial by the task's rules, with the stand-in's own counts."""
+    with standin(seed, arguments) as robot:
+        settings = run_trial(policy, arguments)
         print("status\npress L2+B", file=robot.stdin, flush=True)
-        verdict, status = (json.loads(robot.stdout.readline()) for _ in range(2))
-        connection.release(env.unwrapped.settings)
-    counts = {"rejected": status["rejected"], "strained": status["strained"]}
-    return verdict | {"seed": seed, "lost_s": round(status["lost_s"], 2), **counts}
+        outcome = json.loads(robot.stdout.readline())
+        status = json.loads(robot.stdout.readline())
+        connection.release(settings)
+    return outcome | {
+        "seed": seed,
+        "lost_s": round(status["lost_s"], 2),
+        "rejected": status["rejected"],
+        "strained": status["strained"],
+    }
 
 
 def main():
@@ -98,18 +94,18 @@ def main():
         "--option", "-o", action="append", metavar="NAME=VALUE", help="as in mate deploy run"
     )
     arguments = parser.parse_args()
-    policy, results = RealPolicy(arguments.policy, ["walker"], arguments.n_action_steps), []
+    policy = RealPolicy(arguments.policy, ["walker"], arguments.n_action_steps)
+    results = []
     for seed in range(arguments.seed, arguments.seed + arguments.episodes):
-        if not (
-            file := arguments.out / f"{arguments.walking}-{arguments.mode_machine}-{seed}.json"
-        ).exists():
+        file = arguments.out / f"{arguments.walking}-{arguments.mode_machine}-{seed}.json"
+        if not file.exists():
             result = rehearse(policy, seed, arguments)
             file.write_text(json.dumps(result))
         results.append(json.loads(file.read_text()))
         print(results[-1], flush=True)
-    won = sum(each["is_success"] for each in results)
-    low, high = wilson(won, len(results))
-    print(f"{arguments.walking}: {won} of {len(results)} ({low:.0%} to {high:.0%})")
+    successes = sum(each["is_success"] for each in results)
+    low, high = wilson(successes, len(results))
+    print(f"{arguments.walking}: {successes} of {len(results)} ({low:.0%} to {high:.0%})")
 
 
 if __name__ == "__main__":

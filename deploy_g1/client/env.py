@@ -38,8 +38,7 @@ from mate_envs.observations.config import (
     ImageSize,
     observation_configs,
 )
-from mate_envs.observations.spaces import Observation, observation_space
-from mate_envs.robot import g1
+from mate_envs.observations.spaces import Observation, observation_space, proprio_names
 from mate_envs.sim.progress import TIME_LIMIT
 from mate_envs.tasks.registry import find_task
 
@@ -156,11 +155,7 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
     def observation_names(self, agent: str) -> dict[str, tuple[str, ...]]:
         """Returns the name of each entry of each vector that the robot `agent` can observe."""
         self.task.role(agent)  # refuses an unknown robot
-        return {
-            "agent_pos": self.layout.agent_pos_names,
-            "joint_pos": g1.JOINT_NAMES,
-            "joint_vel": g1.JOINT_NAMES,
-        }
+        return proprio_names(self.layout)
 
     def record_to(self, sink: _Sink, driver: Mapping[str, object]) -> None:
         """Record each trial. `mate_data.Record` calls this.

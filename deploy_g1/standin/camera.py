@@ -1,173 +1,141 @@
-"""The head camera as teleimager serves it, and the window. Each draws in a process of its own."""
+"""The head camera, as teleimager serves it."""
 
 import io
 import math
-import multiprocessing
-import signal
 import time
 import warnings
 from collections.abc import Callable
 from contextlib import closing
-from multiprocessing.connection import Connection
-from typing import Any
 
 import mujoco
 import numpy as np
+from PIL import Image
 
-from deploy_g1.standin.body import Body
 from deploy_g1.standin.delay import Delay
 from deploy_g1.standin.options import Options
-from mate_envs.base.arrays import Array
-from mate_envs.base.errors import MateError, SetupError
+from deploy_g1.standin.shared_scene import SharedScene, parent_lives
+from mate_envs.base.errors import SetupError
+from mate_envs.rendering.kinds import RAY_CASTING, rendering
+from mate_envs.rendering.opengl import INSTALL_HINT
+from mate_envs.rendering.renderer import Renderer
 from mate_envs.robot import g1
 
-#: The D435's smallest 16:9 mode.
-HEIGHT, WIDTH = 240, 424
+# The D435's smallest 16:9 mode.
+HEIGHT = 240
+WIDTH = 424
+#: The renderer makes 4:3 images of this height, whose middle is then cut out.
 _FULL_HEIGHT = round(WIDTH / g1.CAMERA_ASPECT)
-_MOUNT_ERROR_M, _MOUNT_ERROR_RAD = 0.005, math.radians(1)
-_GRAIN, _JPEG_QUALITY = 2, 90
-
-
-class Shared:
-    """The scene's pose, and whether the camera is frozen. A reader may get two neighbouring ticks mixed."""
-
-    def __init__(self, pose: tuple[Array, ...]) -> None:
-        self._shapes, self._ends = (
-            [part.shape for part in pose],
-            np.cumsum([part.size for part in pose]),
-        )
-        self._memory = multiprocessing.RawArray("d", int(self._ends[-1]))
-        self.frozen = multiprocessing.RawValue("b", False)
-        self.write(pose)
-
-    def write(self, pose: tuple[Array, ...]) -> None:
-        np.concatenate([part.ravel() for part in pose], out=np.frombuffer(self._memory))
-
-    def read(self) -> Any:
-        parts = np.split(np.frombuffer(self._memory).copy(), self._ends[:-1])
-        return tuple(part.reshape(shape) for part, shape in zip(parts, self._shapes, strict=True))
-
-
-def _parent_lives() -> bool:
-    return bool((parent := multiprocessing.parent_process()) and parent.is_alive())
+_TOP = (_FULL_HEIGHT - HEIGHT) // 2
+_MOUNT_ERROR_M = 0.005
+_MOUNT_ERROR_RAD = math.radians(1)
+#: Noise of up to this much is added to each channel of each pixel.
+_GRAIN = 2
+_JPEG_QUALITY = 90
+_POLL_MS = 4
 
 
 def _with_d435(mjcf: str, name: str, options: Options) -> str:
-    """The renderer draws 4:3, so the camera is widened until its 16:9 middle is the D435's view."""
-    spec, rng = mujoco.MjSpec.from_string(mjcf), np.random.default_rng([options.seed, 5])
+    """Widen the camera `name` until the 16:9 middle of its image is the D435's view."""
+    spec = mujoco.MjSpec.from_string(mjcf)
     camera = spec.camera(name)
-    camera.fovy = 2 * math.degrees(
-        math.atan(math.tan(math.radians(camera.fovy) / 2) * _FULL_HEIGHT / HEIGHT)
-    )
+    half_height = math.tan(math.radians(camera.fovy) / 2) * _FULL_HEIGHT / HEIGHT
+    camera.fovy = 2 * math.degrees(math.atan(half_height))
     if options.model_error:
+        rng = np.random.default_rng([options.seed, 5])
         camera.pos += _MOUNT_ERROR_M * rng.uniform(-1, 1, 3)
         mujoco.mju_quatIntegrate(camera.quat, _MOUNT_ERROR_RAD * rng.uniform(-1, 1, 3), 1)
     spec.compile()
     return str(spec.to_xml())
 
 
-def _film(
-    mjcf: str, agent: str, options: Options, shared: Shared, ready: Callable[[], None]
-) -> None:
-    import zmq
-    from PIL import Image
+class _Camera:
+    """Renders the scene as the D435's JPEGs."""
 
-    from mate_envs.rendering.kinds import RAY_CASTING, rendering
-    from mate_envs.rendering.opengl import INSTALL_HINT
-    from mate_envs.rendering.renderer import Renderer
+    def __init__(self, scene: SharedScene, options: Options) -> None:
+        self._scene = scene
+        self._name = f"{scene.agent}/head"
+        self._renderer = Renderer(_with_d435(scene.mjcf, self._name, options))
+        self._renderer.set_partner_look(scene.agent, "person")
+        rng = np.random.default_rng(0)
+        self._grain = rng.integers(-_GRAIN, _GRAIN + 1, (2 * HEIGHT, WIDTH, 3), np.int16)
 
-    if rendering(fine=False) == RAY_CASTING:  # a policy would take those images for the camera's
-        warnings.warn(f"Without OpenGL, the stand-in has no camera. {INSTALL_HINT}", stacklevel=1)
-        return ready()
-    context = zmq.Context()
-    images, config = context.socket(zmq.PUB), context.socket(zmq.REP)
-    images.setsockopt(zmq.CONFLATE, 1)
-    try:
-        config.bind(f"tcp://127.0.0.1:{options.camera_port}")
-    except zmq.ZMQError as error:
-        raise SetupError(
-            f"Port {options.camera_port} is taken. Is another stand-in running?"
-        ) from error
-    head = {
-        "enable_zmq": True,
-        "zmq_port": images.bind_to_random_port("tcp://127.0.0.1"),
-        "type": "realsense",
-    }
-    head |= {"image_shape": [HEIGHT, WIDTH], "binocular": False, "fps": options.camera_fps}
-    grain = np.random.default_rng(0).integers(-_GRAIN, _GRAIN + 1, (2 * HEIGHT, WIDTH, 3), np.int16)
-    line, jpeg, due, count, top = (
-        Delay[bytes](options.latency_ms / 1000),
-        b"",
-        0.0,
-        0,
-        (_FULL_HEIGHT - HEIGHT) // 2,
-    )
-    with closing(Renderer(_with_d435(mjcf, f"{agent}/head", options))) as renderer:
-        renderer.set_partner_look(agent, "person")
-        while _parent_lives():
-            if (now := time.monotonic()) >= due:
-                due, count = max(due + 1 / options.camera_fps, now), count + 1
-                if not shared.frozen.value:  # else the last frame is sent again and again
-                    renderer.pose(*shared.read())
-                    image = renderer.rgb(f"{agent}/head", (_FULL_HEIGHT, WIDTH))[top : top + HEIGHT]
-                    noisy, file = (
-                        (image + grain[count % HEIGHT :][:HEIGHT]).clip(0, 255).astype(np.uint8),
-                        io.BytesIO(),
-                    )
-                    Image.fromarray(noisy).save(file, "JPEG", quality=_JPEG_QUALITY)
-                    jpeg = file.getvalue()
-                line.put(jpeg, now)
-                if count == 1:
-                    ready()
-            for arrived in line.arrived(time.monotonic()):
-                images.send(arrived)
-            if config.poll(4):
-                config.recv()
-                config.send_json({"head_camera": head})
-
-
-def _show(
-    mjcf: str, agent: str, options: Options, shared: Shared, ready: Callable[[], None]
-) -> None:
-    from mate_envs.rendering.window import Window
-
-    with closing(Window(mjcf)) as window:
-        window.visual_model.set_partner_look(agent, "person")
-        ready()
-        frame = 0
-        while _parent_lives() and window.is_open:
-            window.show(shared.read(), (frame := frame + 1) / options.camera_fps)
-
-
-def _work(job: Callable[..., None], answer: Connection, *arguments: Any) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        job(*arguments, lambda: answer.send(""))
-    except MateError as error:
-        answer.send(str(error))
-
-
-class Pictures:
-    def __init__(self, body: Body, options: Options) -> None:
-        self.shared, context = Shared(body.simulation.pose), multiprocessing.get_context("spawn")
-        self._workers = []
-        for job in (_film, _show)[: 1 + options.view]:
-            ours, theirs = context.Pipe(duplex=False)
-            arguments = (job, theirs, body.simulation.mjcf, body.agent, options, self.shared)
-            (process := context.Process(target=_work, args=arguments, daemon=True)).start()
-            theirs.close()
-            self._workers.append((process, ours))
-
-    def wait(self) -> None:
-        """Until they draw."""
-        for _, answer in self._workers:
-            try:
-                if problem := answer.recv():
-                    raise SetupError(problem)
-            except EOFError:
-                raise SetupError("The stand-in cannot draw. `mate doctor` says why.") from None
+    def jpeg(self, frame: int) -> bytes:
+        self._renderer.pose(*self._scene.read())
+        full = self._renderer.rgb(self._name, (_FULL_HEIGHT, WIDTH))
+        image = full[_TOP : _TOP + HEIGHT]
+        offset = frame % HEIGHT  # so that each frame has other grain
+        grainy = image + self._grain[offset : offset + HEIGHT]
+        file = io.BytesIO()
+        pixels = grainy.clip(0, 255).astype(np.uint8)
+        Image.fromarray(pixels).save(file, "JPEG", quality=_JPEG_QUALITY)
+        return file.getvalue()
 
     def close(self) -> None:
-        for process, _ in self._workers:
-            process.kill()
-            process.join()
+        self._renderer.close()
+
+
+class _Teleimager:
+    """The two sockets of teleimager's protocol, on this machine only."""
+
+    def __init__(self, options: Options) -> None:
+        import zmq  # of an optional extra
+
+        context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
+        self._images = context.socket(zmq.PUB)
+        self._images.setsockopt(zmq.CONFLATE, 1)
+        self._requests = context.socket(zmq.REP)
+        try:
+            self._requests.bind(f"tcp://127.0.0.1:{options.camera_port}")
+        except zmq.ZMQError as error:
+            raise SetupError(
+                f"Port {options.camera_port} is taken. Is another stand-in running?"
+            ) from error
+        self._configuration = {
+            "enable_zmq": True,
+            "zmq_port": self._images.bind_to_random_port("tcp://127.0.0.1"),
+            "type": "realsense",
+            "image_shape": [HEIGHT, WIDTH],
+            "binocular": False,
+            "fps": options.camera_fps,
+        }
+
+    def publish(self, jpeg: bytes) -> None:
+        self._images.send(jpeg)
+
+    def answer_request(self) -> None:
+        if self._requests.poll(_POLL_MS):
+            self._requests.recv()
+            self._requests.send_json({"head_camera": self._configuration})
+
+
+def serve_camera(scene: SharedScene, options: Options, ready: Callable[[], None]) -> None:
+    """Render and publish images for as long as the parent process lives.
+
+    Args:
+        scene: What to render.
+        options: The stand-in's options.
+        ready: Is called after the first image.
+    """
+    if rendering(fine=False) == RAY_CASTING:  # a policy would take those images for the camera's
+        warnings.warn(f"Without OpenGL, the stand-in has no camera. {INSTALL_HINT}", stacklevel=1)
+        ready()
+        return
+    server = _Teleimager(options)
+    delayed: Delay[bytes] = Delay(options.latency_ms / 1000)
+    jpeg = b""
+    frame = 0
+    due = 0.0
+    with closing(_Camera(scene, options)) as camera:
+        while parent_lives():
+            now = time.monotonic()
+            if now >= due:
+                due = max(due + 1 / options.camera_fps, now)
+                frame += 1
+                if not scene.frozen:  # otherwise the last image is sent again and again
+                    jpeg = camera.jpeg(frame)
+                delayed.put(jpeg, now)
+                if frame == 1:
+                    ready()
+            for arrived in delayed.arrived(time.monotonic()):
+                server.publish(arrived)
+            server.answer_request()

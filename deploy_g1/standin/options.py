@@ -1,17 +1,17 @@
-"""How the stand-in differs from an ideal robot."""
+"""The options of the stand-in, most of which say how it differs from an ideal robot."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from deploy_g1.protocol.settings import checked_hands
 from deploy_g1.standin import tables
 from mate_envs.base.errors import unknown
+from mate_envs.base.json_types import Json
 from mate_envs.base.options import number, whole_number
 
 
 def checked_state(text: str) -> int:
-    """A state that the stand-in knows."""
+    """Returns the state of Unitree's controller that `text` names, if the stand-in knows it."""
     states = [str(state) for state in (tables.DAMP, *tables.WALKING_STATES, *tables.RUN_STATES)]
     if text not in states:
         raise unknown("mode", text, states)
@@ -20,27 +20,43 @@ def checked_state(text: str) -> int:
 
 @dataclass
 class Options:
+    """The options of `mate deploy standin`.
+
+    Attributes:
+        task: The task's name.
+        agent: Which robot of the task it plays. By default, the task's own choice.
+        seed: Of the first trial's start, and of the robot's errors.
+        latency_ms: The delay of every command and of every image.
+        noise: The sensor noise, as a share of the largest that `randomize=2` samples.
+        model_error: Whether errors of body, sensors and scene are sampled.
+        hanging: Whether it starts damped, as low-level walking needs.
+        operator: Whether a script presses the remote's buttons.
+        variant: The build that it reports as `mode_machine`.
+        state: The state of Unitree's controller at the start, unless it hangs.
+        remote_off: Whether it starts with the remote switched off.
+        index_first: The hands whose slots 3 and 4 are the index finger.
+        camera_port: Where its teleimager answers.
+        camera_fps: How many images it renders per second.
+        view: Whether a window shows the scene.
+        task_options: The task's arguments.
+    """
+
     task: str
     agent: str | None = None
-    #: Of the first trial's start, and of the robot's errors.
     seed: int = 0
-    #: Of every command and of every image.
     latency_ms: float = 0
-    #: The share of ``randomize=2``'s largest sensor noise.
     noise: float = 0.5
     model_error: bool = False
     hanging: bool = False
-    #: Whether a script presses the remote's buttons.
     operator: bool = False
     variant: int = 5
-    #: The state of Unitree's controller at the start, unless it hangs.
     state: int = 500
     remote_off: bool = False
     index_first: str | Sequence[str] = ()
     camera_port: int = 60000
     camera_fps: float = 30
     view: bool = False
-    task_options: Mapping[str, Any] = field(default_factory=dict)
+    task_options: Mapping[str, Json] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         number("latency_ms", self.latency_ms, 0, 500)

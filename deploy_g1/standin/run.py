@@ -1,4 +1,4 @@
-"""The stand-in's clock, and the faults that can be typed into it."""
+"""The stand-in's real-time loop, and the commands that can be typed into it."""
 
 import contextlib
 import gc
@@ -13,31 +13,36 @@ from deploy_g1.protocol import sdk
 from deploy_g1.protocol.settings import LOOPBACK, STANDIN_DOMAIN
 from deploy_g1.standin import tables
 from deploy_g1.standin.body import Body
-from deploy_g1.standin.camera import Pictures
 from deploy_g1.standin.onboard import Onboard
 from deploy_g1.standin.options import Options, checked_state
-from deploy_g1.standin.people import PRESS_S, People, Say
+from deploy_g1.standin.people import PRESS_S, People, ReportEvent
+from deploy_g1.standin.render_processes import RenderProcesses
 from deploy_g1.standin.services import REPLIES, Services
+from deploy_g1.standin.shared_scene import SharedScene
 from deploy_g1.standin.topics import Topics
 from mate_envs.base.errors import InputError, unknown
+from mate_envs.base.json_types import JsonObject
 from mate_envs.base.options import number
 from mate_envs.scene.build import SUBSTEPS
 
 FAULTS = ("cut", "freeze", "heat", "shove", "remote", "mode", "stall", "lean", "fault", "reply")
 COMMANDS = ("press", *FAULTS, "mend", "lower", "restart", "status")
 #: Further behind than this, the scene loses the time rather than race through it on old commands.
-_MOST_BEHIND_S = 0.01
-_SHOVE_N, _SHOVE_S = 400, 0.3
+_MAX_LAG_S = 0.01
+_SHOVE_N = 400
+_SHOVE_S = 0.3
 
 
-def _amount(words: list[str], name: str, usual: float, most: float) -> float:
+def _number_argument(words: Sequence[str], name: str, default: float, highest: float) -> float:
     try:
-        return number(name, float(words[0]) if words else usual, 0, most)
+        return number(name, float(words[0]) if words else default, 0, highest)
     except ValueError:
-        raise InputError(f"{name} must be a number from 0 to {most}, not {words[0]!r}.") from None
+        raise InputError(
+            f"{name} must be a number from 0 to {highest}, not {words[0]!r}."
+        ) from None
 
 
-def _choice(words: list[str], name: str, valid: Sequence[str]) -> str:
+def _choice_argument(words: Sequence[str], name: str, valid: Sequence[str]) -> str:
     word = words[0] if words else ""
     if word not in valid:
         raise unknown(name, word, valid)
@@ -45,33 +50,153 @@ def _choice(words: list[str], name: str, valid: Sequence[str]) -> str:
 
 
 class Standin:
-    """It has no gantry. While a real robot would hang from one, the scene waits at its start."""
+    """A simulated G1 on the interface `lo`.
 
-    def __init__(self, options: Options, say: Say) -> None:
+    It has no gantry. While a real robot would hang from one, the scene waits at its start.
+
+    Args:
+        options: How it differs from an ideal robot.
+        report: Is given each event: `ready`, `trial`, `error`, and each command once it is done.
+    """
+
+    def __init__(self, options: Options, report: ReportEvent) -> None:
         sdk.require_sdk()
-        self._options, self._say, self._body = options, say, Body(options)
-        self._pictures = Pictures(self._body, options)
+        self._options = options
+        self._report = report
+        self._body = Body(options)
+        simulation = self._body.simulation
+        self._scene = SharedScene(simulation.mjcf, self._body.agent, simulation.pose)
+        self._render_processes = RenderProcesses(self._scene, options)
         bus = sdk.Bus(LOOPBACK, STANDIN_DOMAIN)
         self._onboard = Onboard(options.variant, options.latency_ms / 1000, self._body.ranges)
         self._services = Services(self._onboard)
         self._topics = Topics(bus, self._body, self._onboard, options.variant)
-        self._people = People(bus, self._body, options.seed, options.operator, say)
-        self._now = self._shoved_until = self._lost_s = 0.0
+        self._people = People(bus, self._body, options.seed, options.operator, report)
+        self._now = 0.0
+        self._lost_s = 0.0
+        self._shoved_until = 0.0
         self._restart(options.seed)
 
-    def _restart(self, seed: int) -> None:
-        self._hanging = hanging = self._options.hanging
-        self._body.set_scene(
-            seed, keep_posture=False, arms=None if hanging else np.array(tables.HANGING_ARMS)
-        )
-        self._topics.listen()  # so that no earlier command is left to arrive after the restart
-        self._onboard.restart(tables.DAMP if hanging else self._options.state)
-        self._people.begin(seed)
-        self._mend()
-        self._remote_is_on = not self._options.remote_off
+    def run(self, lines: Iterable[str]) -> None:
+        """Run in real time until Ctrl-C. The commands come from `lines`, which may block."""
+        typed: queue.SimpleQueue[str] = queue.SimpleQueue()
 
-    def _mend(self) -> None:
-        self._cut = self._pictures.shared.frozen.value = False
+        def read_lines() -> None:
+            for line in lines:
+                typed.put(line)
+
+        with contextlib.closing(self._render_processes):
+            # A second stand-in fails here, before it answers for the first.
+            self._render_processes.wait()
+            self._services.start()
+            threading.Thread(target=read_lines, daemon=True).start()
+            gc.freeze()
+            self._report("ready", task=self._body.env.entry.id, agent=self._body.agent)
+            began = time.monotonic()
+            step = 0
+            while True:
+                while not typed.empty():
+                    self._run_line(typed.get())
+                self._step(step)
+                step += 1
+                ahead_s = began + self._lost_s + self._now - time.monotonic()
+                self._lost_s += max(0.0, -ahead_s - _MAX_LAG_S)
+                time.sleep(max(0.0, ahead_s))
+
+    def _step(self, step: int) -> None:
+        """One physics step. Commands arrive, and the state is published, in every one of them."""
+        substep = step % SUBSTEPS
+        self._topics.listen()
+        self._onboard.advance(self._now)
+        buttons = self._people.buttons(self._now) if self._remote_is_on else None
+        self._onboard.receive_buttons(buttons or ())
+        if substep == 0:
+            self._topics.publish_clock(self._now)
+            self._people.update(self._now)
+            if self._people.controlled:
+                self._hanging = False
+        if not self._hanging:
+            self._simulate(substep)
+        self._now = (step + 1) * self._body.step_s
+        if not self._state_is_cut:
+            self._topics.publish(step, self._now, buttons)
+
+    def _simulate(self, substep: int) -> None:
+        """Run the part of the simulation's tick that falls into this physics step."""
+        body = self._body
+        in_trial = self._people.in_trial
+        if substep == 0:
+            lower_body = body.control(self._onboard.walk(), in_trial)
+            self._onboard.balance(lower_body)
+            body.shove(_SHOVE_N if self._now < self._shoved_until else 0)
+        body.drive(self._onboard.commands())
+        body.simulation.integrate(1)
+        if substep == SUBSTEPS - 1:
+            body.simulation.finish_tick(apply_rules=in_trial)
+        self._scene.write(body.simulation.pose)
+
+    def _run_line(self, line: str) -> None:
+        words = line.split()
+        if not words:
+            return
+        try:
+            self._run_command(words[0], words[1:])
+        except InputError as error:
+            self._report("error", detail=str(error))
+
+    def _run_command(self, command: str, words: Sequence[str]) -> None:
+        details: JsonObject = {}
+        if command == "press":
+            self._press(words)
+        elif command in FAULTS:
+            self._begin_fault(command, words)
+        elif command == "mend":
+            self._clear_faults()
+        elif command == "lower":
+            self._hanging = False
+        elif command == "restart":
+            self._restart(self._people.seed)
+        elif command == "status":
+            details = self._status()
+        else:
+            raise unknown("command", command, COMMANDS)
+        self._report(command, **details)
+
+    def _press(self, words: Sequence[str]) -> None:
+        buttons = words[0].title().split("+") if words else [""]
+        for name in buttons:
+            if name not in tables.BUTTONS:
+                raise unknown("button", name, tables.BUTTONS)
+        seconds = _number_argument(words[1:], "The time", default=PRESS_S, highest=60)
+        self._people.press(buttons, self._now, seconds)
+
+    def _begin_fault(self, command: str, words: Sequence[str]) -> None:
+        if command == "cut":
+            self._state_is_cut = True
+        elif command == "freeze":
+            self._scene.frozen = True
+        elif command == "heat":
+            winding_c = _number_argument(words, "The temperature", default=115, highest=200)
+            self._topics.heat(round(winding_c))
+        elif command == "shove":
+            self._shoved_until = self._now + _SHOVE_S
+        elif command == "remote":
+            switch = _choice_argument(words, "state of the remote", ("off", "on"))
+            self._remote_is_on = switch == "on"
+        elif command == "mode":
+            self._onboard.state = checked_state(" ".join(words))
+        elif command == "stall":
+            self._onboard.stalled = True
+        elif command == "lean":
+            self._onboard.lean_rad = _number_argument(words, "The angle", default=0.4, highest=0.5)
+        elif command == "fault":
+            self._topics.faulty.add(_choice_argument(words, "joint", self._body.names))
+        else:
+            self._services.fault = _choice_argument(words, "reply", REPLIES)
+
+    def _clear_faults(self) -> None:
+        self._state_is_cut = False
+        self._scene.frozen = False
         self._topics.heat()
         self._topics.faulty.clear()
         self._remote_is_on = True
@@ -79,97 +204,25 @@ class Standin:
         self._onboard.lean_rad = 0.0
         self._services.fault = ""
 
-    def _begin_fault(self, command: str, words: list[str]) -> None:
-        if command == "cut":
-            self._cut = True
-        elif command == "freeze":
-            self._pictures.shared.frozen.value = True
-        elif command == "heat":
-            self._topics.heat(round(_amount(words, "The temperature", 115, 200)))
-        elif command == "shove":
-            self._shoved_until = self._now + _SHOVE_S
-        elif command == "remote":
-            self._remote_is_on = _choice(words, "state of the remote", ("off", "on")) == "on"
-        elif command == "mode":
-            self._onboard.state = checked_state(" ".join(words))
-        elif command == "stall":
-            self._onboard.stalled = True
-        elif command == "lean":
-            self._onboard.lean_rad = _amount(words, "The angle", 0.4, 0.5)
-        elif command == "fault":
-            self._topics.faulty.add(_choice(words, "joint", self._body.names))
-        else:
-            self._services.fault = _choice(words, "reply", REPLIES)
+    def _restart(self, seed: int) -> None:
+        self._hanging = self._options.hanging
+        arms = None if self._hanging else np.array(tables.HANGING_ARMS)
+        self._body.set_scene(seed, keep_posture=False, arms=arms)
+        self._topics.listen()  # so that no earlier command is left to arrive after the restart
+        self._onboard.restart(tables.DAMP if self._hanging else self._options.state)
+        self._people.begin(seed)
+        self._clear_faults()
+        self._remote_is_on = not self._options.remote_off
 
-    def _obey(self, command: str, *words: str) -> None:
-        rest, details = list(words), dict[str, object]()
-        if command == "press":
-            buttons = rest[0].title().split("+") if rest else [""]
-            for name in set(buttons) - tables.BUTTONS.keys():
-                raise unknown("button", name, tables.BUTTONS)
-            self._people.press(buttons, self._now, _amount(rest[1:], "The time", PRESS_S, 60))
-        elif command in FAULTS:
-            self._begin_fault(command, rest)
-        elif command == "mend":
-            self._mend()
-        elif command == "lower":
-            self._hanging = False
-        elif command == "restart":
-            self._restart(self._people.seed)
-        elif command == "status":
-            onboard = self._onboard
-            details = {"builtin": onboard.builtin, "state": onboard.state, "weight": onboard.weight}
-            details |= {"rejected": dict(onboard.rejected), "strained": dict(onboard.strained)}
-            details |= {"clock_s": self._now, "lost_s": self._lost_s}
-            details |= self._body.truth()
-        else:
-            raise unknown("command", command, COMMANDS)
-        self._say(command, **details)
-
-    def _step(self, step: int) -> None:
-        body, onboard, people, ticks = self._body, self._onboard, self._people, step % SUBSTEPS == 0
-        self._topics.listen()
-        onboard.advance(self._now)
-        buttons = people.buttons(self._now) if self._remote_is_on else None
-        onboard.hear(buttons or ())
-        if ticks:
-            self._topics.publish_clock(self._now)
-            people.attend(self._now)
-            self._hanging &= not people.controlled
-        if not self._hanging:
-            if ticks:
-                onboard.balance(body.think(onboard.walk(), people.playing))
-                body.shove(_SHOVE_N * (self._now < self._shoved_until))
-            body.drive(onboard.commands())
-            body.step()
-            self._pictures.shared.write(body.simulation.pose)
-        self._now = (step + 1) * body.step_s
-        if not self._cut:
-            self._topics.publish(step, self._now, buttons)
-
-    def run(self, lines: Iterable[str]) -> None:
-        """Until Ctrl-C. ``lines`` are the commands, and may take their time."""
-        typed: queue.SimpleQueue[list[str]] = queue.SimpleQueue()
-
-        def listen() -> None:
-            for line in lines:
-                typed.put(line.split())
-
-        with contextlib.closing(self._pictures):
-            self._pictures.wait()  # a second stand-in fails here, before it answers for the first
-            self._services.start()
-            threading.Thread(target=listen, daemon=True).start()
-            gc.freeze()
-            self._say("ready", task=self._body.env.entry.id, agent=self._body.agent)
-            began, step = time.monotonic(), 0
-            while True:
-                while not typed.empty():
-                    try:
-                        if words := typed.get():
-                            self._obey(*words)
-                    except InputError as error:
-                        self._say("error", detail=str(error))
-                self._step(step)
-                ahead, step = began + self._lost_s + self._now - time.monotonic(), step + 1
-                self._lost_s += max(0.0, -ahead - _MOST_BEHIND_S)
-                time.sleep(max(0.0, ahead))
+    def _status(self) -> JsonObject:
+        onboard = self._onboard
+        return {
+            "builtin": onboard.builtin,
+            "state": onboard.state,
+            "weight": onboard.weight,
+            "rejected": dict(onboard.rejected),
+            "strained": dict(onboard.strained),
+            "clock_s": self._now,
+            "lost_s": self._lost_s,
+            **self._body.true_state(),
+        }

@@ -1,10 +1,14 @@
-"""Unitree's tables, written down a second time. An index that the client has wrong must not be wrong here too."""
+"""Unitree's tables, written down a second time.
+
+An index that the client has wrong must not be wrong here too.
+"""
 
 import struct
 from collections.abc import Collection
-from typing import Any
 
-#: The joint of each motor index, after Unitree's ``G1JointIndex``.
+from deploy_g1.protocol.dds_types import LowCmd
+
+#: The joint of each motor index, after Unitree's `G1JointIndex`.
 MOTORS = {
     0: "left_hip_pitch",
     1: "left_hip_roll",
@@ -36,27 +40,37 @@ MOTORS = {
     27: "right_wrist_pitch",
     28: "right_wrist_yaw",
 }
-#: What ``rt/arm_sdk`` can command, and the index whose ``q`` is its weight.
-FIRST_WAIST_MOTOR, FIRST_ARM_MOTOR, WEIGHT = 12, 15, 29
-#: The gains of Unitree's examples.
-ARM_KP, ARM_KD, FINGER_KP, FINGER_KD, DAMPING_KD = 60.0, 1.5, 1.5, 0.2, 8.0
+FIRST_WAIST_MOTOR = 12
+WAIST_PITCH_MOTOR = 14
+FIRST_ARM_MOTOR = 15
+#: The index whose `q` is the blend weight of `rt/arm_sdk`, which commands waist and arms.
+WEIGHT = 29
+
+# The gains of Unitree's examples.
+ARM_KP = 60.0
+ARM_KD = 1.5
+FINGER_KP = 1.5
+FINGER_KD = 0.2
+DAMPING_KD = 8.0
 #: Where Unitree's example starts the left and the right arm.
 HANGING_ARMS = (0.2, 0.2, 0, 0.9, 0, 0, 0, 0.2, -0.2, 0, 0.9, 0, 0, 0)
 
-#: The ``mode_machine`` of the builds with a locked waist, and the motors whose slots are invalid on them.
-LOCKED_BUILDS, LOCKED_MOTORS = (3, 6, 12, 14, 16), [13, 14]
-WAIST_PITCH_MOTOR = 14
+#: The `mode_machine` of the builds with a locked waist.
+LOCKED_BUILDS = (3, 6, 12, 14, 16)
 #: Where the Dex3's URDFs stop the thumb's second joint, at the narrowest.
 THUMB_RANGES = {"left_hand_thumb_1": (-0.611, 0.92), "right_hand_thumb_1": (-0.92, 0.611)}
 
-#: The states of Unitree's controller: damping, the two that follow speeds, and the two of Run mode, which ignore them.
-DAMP, WALKING_STATES, RUN_STATES = 1, (500, 501), (801, 802)
+# The states of Unitree's controller. The walking states follow speeds, and Run mode ignores them.
+DAMP = 1
+WALKING_STATES = (500, 501)
+RUN_STATES = (801, 802)
 #: The buttons that select a state, on a robot that stands.
 STATE_BUTTONS = {("R1", "X"): 500, ("R1", "Y"): 501, ("R2", "A"): 802}
 
-#: A live remote's 40 bytes are never all zero. Unitree's struct begins with a header, whose values here are ours.
+#: A live remote's 40 bytes are never all zero. Unitree's struct begins with a header, whose
+#: values here are our guess.
 REMOTE_HEADER = (0x55, 0x51)
-#: Each button's byte in ``wireless_remote``, and its value there.
+#: Each button's byte in `wireless_remote`, and its value there.
 BUTTONS = {
     "R1": (2, 1),
     "L1": (2, 2),
@@ -75,12 +89,25 @@ BUTTONS = {
     "Down": (3, 64),
     "Left": (3, 128),
 }
-#: In ``LowState.version``, so that no trial here is recorded as one on hardware.
+#: In `LowState.version`, so that no trial here is recorded as one on hardware.
 MARK = 0x4D415445
 
 
+def locked_motors(mode_machine: int) -> list[int]:
+    """Returns the motors whose slots are invalid on the build `mode_machine`."""
+    return [13, 14] if mode_machine in LOCKED_BUILDS else []
+
+
 def fingers(side: str, index_first: Collection[str]) -> list[str]:
-    """The joint of each of a Dex3's motors."""
+    """The joint of each of a Dex3's motors.
+
+    Args:
+        side: `"left"` or `"right"`.
+        index_first: The hands whose slots 3 and 4 are the index finger.
+
+    Returns:
+        The seven joints' names.
+    """
     third, fifth = ("index", "middle") if side in index_first else ("middle", "index")
     joints = (
         "thumb_0",
@@ -94,25 +121,35 @@ def fingers(side: str, index_first: Collection[str]) -> list[str]:
     return [f"{side}_hand_{joint}" for joint in joints]
 
 
-def _remainder(byte: int) -> int:
-    value = byte << 24
+_CRC_POLYNOMIAL = 0x04C11DB7
+_WORD_MASK = 0xFFFFFFFF
+
+
+def _crc_remainder(byte: int) -> int:
+    remainder = byte << 24
     for _ in range(8):
-        value = (value << 1 ^ 0x04C11DB7 * (value >> 31)) & 0xFFFFFFFF
-    return value
+        top_bit = remainder >> 31
+        remainder = (remainder << 1) & _WORD_MASK
+        if top_bit:
+            remainder ^= _CRC_POLYNOMIAL
+    return remainder
 
 
-_REMAINDERS = [_remainder(byte) for byte in range(256)]
+_CRC_TABLE = [_crc_remainder(byte) for byte in range(256)]
 
 
-def checksum(command: Any) -> int:
-    """Of a ``LowCmd``: over its C struct, word by word, without the last word."""
+def checksum(command: LowCmd) -> int:
+    """Returns the CRC of `command`: over its C struct, word by word, without the last word."""
     packed = struct.pack("<2B2x", command.mode_pr, command.mode_machine)
     for motor in command.motor_cmd:
         packed += struct.pack(
             "<B3x5fI", motor.mode, motor.q, motor.dq, motor.tau, motor.kp, motor.kd, motor.reserve
         )
     packed += struct.pack("<4I", *command.reserve)
-    value, words = 0xFFFFFFFF, len(packed) // 4
-    for byte in struct.pack(f">{words}I", *struct.unpack(f"<{words}I", packed)):
-        value = (value << 8 & 0xFFFFFFFF) ^ _REMAINDERS[value >> 24 ^ byte]
-    return value
+
+    count = len(packed) // 4
+    words = struct.unpack(f"<{count}I", packed)
+    crc = _WORD_MASK
+    for byte in struct.pack(f">{count}I", *words):  # each word's highest byte comes first
+        crc = ((crc << 8) & _WORD_MASK) ^ _CRC_TABLE[(crc >> 24) ^ byte]
+    return crc

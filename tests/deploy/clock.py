@@ -1,4 +1,7 @@
-"""The stand-in's own clock. It stands still while the machine stalls, so deadlines on it measure MATE alone."""
+"""The stand-in's own clock.
+
+It stands still while the machine stalls, so deadlines on it measure MATE alone.
+"""
 
 import numpy as np
 
@@ -9,7 +12,8 @@ from tests.deploy.rig import bus, sent_at, until
 class Clock:
     def __init__(self):
         self._reader = bus().reader("rt/mate/clock", sdk.message("std_msgs", "String"), 5000)
-        self._walls, self._clocks = [], []
+        self._walls = []
+        self._clocks = []
         until(self._listen)
 
     def _listen(self):
@@ -19,7 +23,7 @@ class Clock:
         return self._clocks
 
     def after(self, wall, seconds):
-        """Waits until the stand-in's clock has run that long from this time of day, and returns the time then."""
+        """Wait until the clock has run `seconds` from the time of day `wall`. Returns that time."""
         until(lambda: self._listen() and self._walls[-1] > wall)
         due = np.interp(wall, self._walls, self._clocks) + seconds
         until(lambda: self._listen()[-1] >= due)

@@ -1,4 +1,7 @@
-"""Tests marked ``dds`` run in a second pytest, inside a network of its own. Here they only take over its verdicts."""
+"""Tests marked `dds` run in a second pytest, inside a network of its own.
+
+In the first pytest, they only repeat the second one's verdicts.
+"""
 
 import contextlib
 import functools

@@ -40,9 +40,11 @@ def bus():
 
 
 def control_pid():
-    if found := connection.Connection.to_running(ConnectionSettings("lo")):
-        found.channel.close()
-    return found and found.channel.pid
+    found = connection.Connection.to_running(ConnectionSettings("lo"))
+    if not found:
+        return None
+    found.channel.close()
+    return found.channel.pid
 
 
 def end_control_process():
@@ -54,17 +56,8 @@ def end_control_process():
 
 class Standin:
     def __init__(self, *flags):
-        line = [
-            sys.executable,
-            "-m",
-            "mate_cli",
-            "deploy",
-            "standin",
-            "BottleRelay",
-            "--json",
-            "--camera-fps",
-            "15",
-        ]
+        line = [sys.executable, "-m", "mate_cli", "deploy", "standin", "BottleRelay"]
+        line += ["--json", "--camera-fps", "15"]
         self.process = subprocess.Popen(
             [*line, *flags], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
@@ -75,15 +68,15 @@ class Standin:
             pass
         return event
 
-    def tell(self, command):
+    def enter(self, command):
         print(command, file=self.process.stdin, flush=True)
         return self.next(command.split()[0], "error")
 
     def stands_still(self):
         def settled():
-            before = self.tell("status")
+            before = self.enter("status")
             time.sleep(0.4)
-            after = self.tell("status")
+            after = self.enter("status")
             assert not after["fallen"]
             return np.allclose(before["place"][:2], after["place"][:2], atol=0.015)
 
@@ -92,7 +85,7 @@ class Standin:
     def restart(self):
         end_control_process()
         time.sleep(0.1)  # its last messages are still on their way
-        self.tell("restart")
+        self.enter("restart")
 
     def close(self):
         end_control_process()

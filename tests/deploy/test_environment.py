@@ -96,18 +96,20 @@ def test_a_checkpoint_takes_unitrees_walking_only_when_told_to(with_sdk):
         )
 
 
-@pytest.mark.parametrize(("foreseen_s", "falls"), [(0, True), (0.04, False)])
-def test_the_walker_survives_45_ms_of_delay_only_with_foresight(env, foreseen_s, falls):
-    simulation, controller = env.simulation, Controller(2)
-    foresights, underway = [DelayCompensation(foreseen_s, g1.KP, g1.KD) for _ in range(2)], []
+@pytest.mark.parametrize(("compensated_s", "falls"), [(0, True), (0.04, False)])
+def test_the_walker_survives_45_ms_of_delay_only_with_compensation(env, compensated_s, falls):
+    simulation = env.simulation
+    controller = Controller(2)
+    compensations = [DelayCompensation(compensated_s, g1.KP, g1.KD) for _ in range(2)]
+    underway = []
 
     def late(actions, readings):
         seen = [
-            each(Readings(row[None])).rows[0]
-            for each, row in zip(foresights, readings.rows, strict=True)
+            each(Readings(values[None])).rows[0]
+            for each, values in zip(compensations, readings.rows, strict=True)
         ]
         underway.append(MotorCommand(*np.array(controller(actions, Readings(np.array(seen))))))
-        for robot, each in enumerate(foresights):
+        for robot, each in enumerate(compensations):
             each.sent(MotorCommand(*np.array(underway[-1])[:, robot]))
         return underway[-3:][0]
 

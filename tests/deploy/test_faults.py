@@ -1,4 +1,7 @@
-"""Each fault strikes a robot that walks and waves. What counts is what goes over the wire, and what the body does."""
+"""Each fault strikes a robot that walks and waves.
+
+What counts is what goes over the wire, and what the body does.
+"""
 
 import contextlib
 import fcntl
@@ -28,7 +31,11 @@ from tests.deploy.rig import (
 )
 
 pytestmark = pytest.mark.dds
-DEADLINE_S, STEP_S, FRAME_S, SET_STATE, SET_VELOCITY = 0.1, 0.04, 1 / 15, 7101, 7105
+DEADLINE_S = 0.1
+STEP_S = 0.04
+FRAME_S = 1 / 15
+SET_STATE = 7101
+SET_VELOCITY = 7105
 BODY_TOPIC = {"builtin": "rt/arm_sdk", "lowlevel": "rt/lowcmd"}
 BUILTIN_ONLY = pytest.mark.parametrize("walking", ["builtin"], indirect=True)
 
@@ -40,13 +47,17 @@ def walking(request):
 
 @pytest.fixture(scope="module")
 def robot(walking):
-    with standin("--scripted-operator", *["--hanging"] * (walking == "lowlevel")) as found:
+    flags = ["--hanging"] if walking == "lowlevel" else []
+    with standin("--scripted-operator", *flags) as found:
         yield found
 
 
 class Scene:
     def __init__(self, robot, walking, process):
-        self.robot, self.walking, self.process, self.wire = robot, walking, process, Wire()
+        self.robot = robot
+        self.walking = walking
+        self.process = process
+        self.wire = Wire()
         self.clock = Clock()
         until(lambda: len(self.wire.sent(BODY_TOPIC[walking])) > 10)
 
@@ -55,24 +66,20 @@ class Scene:
         self.process.send_signal(number)
         return now
 
-    def tell(self, command):
-        return self.robot.tell(command)["time"]
+    def enter(self, command):
+        return self.robot.enter(command)["time"]
 
     def holds(self, struck, detection_s, phase="holding"):
         """Asserts that it stands with arms and grip held, and returns the reason that it gives."""
-        wire, safe, topic = (
-            self.wire,
-            self.clock.after(struck, detection_s + DEADLINE_S),
-            BODY_TOPIC[self.walking],
-        )
+        wire = self.wire
+        safe = self.clock.after(struck, detection_s + DEADLINE_S)
+        topic = BODY_TOPIC[self.walking]
         reason, when = wire.phase(phase, struck)
         assert when < safe
         assert self.robot.stands_still()
         assert np.ptp(wire.motors(topic, "q", before=struck)[:, 25]) > 0.005
-        arms, fingers = (
-            wire.motors(topic, "q", after=safe)[:, 15:29],
-            wire.motors("rt/dex3/right/cmd", "q", after=safe),
-        )
+        arms = wire.motors(topic, "q", after=safe)[:, 15:29]
+        fingers = wire.motors("rt/dex3/right/cmd", "q", after=safe)
         assert len(arms) > 10
         assert not np.ptp(arms, axis=0).any()
         assert fingers[:, 3] == pytest.approx(0.36)
@@ -84,14 +91,14 @@ class Scene:
         return reason
 
     def damps(self, struck, detection_s):
-        wire, safe, topic = (
-            self.wire,
-            self.clock.after(struck, detection_s + DEADLINE_S),
-            BODY_TOPIC[self.walking],
-        )
+        wire = self.wire
+        safe = self.clock.after(struck, detection_s + DEADLINE_S)
+        topic = BODY_TOPIC[self.walking]
         reason, when = wire.phase("damped", struck)
         assert when < safe
-        until(lambda: self.robot.tell("status")["fallen"] and len(wire.sent(topic, after=safe)) > 5)
+        until(
+            lambda: self.robot.enter("status")["fallen"] and len(wire.sent(topic, after=safe)) > 5
+        )
         driven = slice(12 if self.walking == "builtin" else 0, 29)
         assert not wire.motors(topic, "kp", after=safe).any()
         assert (wire.motors(topic, "kd", after=safe)[:, driven] == 8).all()
@@ -104,9 +111,9 @@ def start(robot, walking):
     with contextlib.ExitStack() as exits:
         yield lambda **how: Scene(robot, walking, exits.enter_context(program(walking, **how)))
     if robot:
-        status = robot.tell("status")
+        status = robot.enter("status")
         assert status["rejected"] == status["strained"] == {}
-        robot.tell("mend")
+        robot.enter("mend")
         if (
             status["fallen"]
             or status["state"] not in (1, 500)
@@ -156,38 +163,38 @@ def test_ctrl_c_or_an_exception_leaves_it_holding(start, number, detection_s):
 @BUILTIN_ONLY
 def test_a_frozen_camera_leaves_it_holding(start):
     scene = start()
-    assert scene.holds(scene.tell("freeze"), 0.5 + FRAME_S) == "camera_frozen"
+    assert scene.holds(scene.enter("freeze"), 0.5 + FRAME_S) == "camera_frozen"
     assert scene.process.stdout.readline() == "camera_frozen\n"
 
 
 def test_b_on_the_remote_leaves_it_holding(start):
     scene = start()
-    assert scene.holds(scene.tell("press B"), 0) == "operator_stopped"
+    assert scene.holds(scene.enter("press B"), 0) == "operator_stopped"
 
 
 def test_a_lost_remote_leaves_it_holding(start):
     scene = start()
-    assert scene.holds(scene.tell("remote off"), 0.5) == "remote_lost"
+    assert scene.holds(scene.enter("remote off"), 0.5) == "remote_lost"
 
 
 @BUILTIN_ONLY
 @pytest.mark.parametrize("command", ["mode 802", "press R1+Y"])
 def test_a_change_of_mode_leaves_it_holding(start, command):
     scene = start()
-    assert scene.holds(scene.tell(command), 0.1) == "mode_changed"
+    assert scene.holds(scene.enter(command), 0.1) == "mode_changed"
 
 
 @BUILTIN_ONLY
 def test_when_unitrees_controller_damps_by_itself_the_arms_go_limp_too(start):
     scene = start()
-    assert scene.damps(scene.tell("mode 1"), 0.1) == "mode_changed"
+    assert scene.damps(scene.enter("mode 1"), 0.1) == "mode_changed"
 
 
 @BUILTIN_ONLY
 @pytest.mark.parametrize("reply", ["empty", "busy"])
 def test_a_service_that_does_not_say_its_state_leaves_it_holding(start, reply):
     scene = start()
-    assert scene.holds(scene.tell(f"reply {reply}"), 0.1) == "walking_refused"
+    assert scene.holds(scene.enter(f"reply {reply}"), 0.1) == "walking_refused"
 
 
 def states():
@@ -195,10 +202,10 @@ def states():
 
 
 def until_it_holds(scene, command):
-    """When the command struck, and each state from then until 0.1 s after the robot holds, with its seconds."""
+    """Returns when the command struck, the states until 0.1 s into holding, and their seconds."""
     reader = states()
     until(reader.take)
-    struck = scene.tell(command)
+    struck = scene.enter(command)
     end = scene.clock.after(scene.wire.phase("holding", struck)[1], 0.1)
     heard = [state for state in reader.take() if struck < sent_at(state) < end]
     return struck, heard, [(state.tick - heard[0].tick) / 1000 for state in heard]
@@ -209,7 +216,7 @@ def test_legs_that_ignore_the_speeds_leave_it_holding(start):
     scene = start()
     struck, heard, seconds = until_it_holds(scene, "stall")
     knees = np.array([[state.motor_state[knee].q for knee in (3, 9)] for state in heard])
-    last_step = max(row for row in range(len(heard)) if np.ptp(knees[row:], axis=0).max() > 0.05)
+    last_step = max(t for t in range(len(heard)) if np.ptp(knees[t:], axis=0).max() > 0.05)
     assert scene.holds(struck, seconds[last_step] + 1) == "legs_stalled"
 
 
@@ -217,7 +224,7 @@ def test_legs_that_ignore_the_speeds_leave_it_holding(start):
 def test_a_torso_that_leans_on_an_upright_pelvis_leaves_it_holding(start):
     scene = start()
     struck, heard, seconds = until_it_holds(scene, "lean 0.4")
-    scene.tell("lean 0.2")
+    scene.enter("lean 0.2")
     pelvis = Rotation.from_quat([state.imu_state.quaternion for state in heard], scalar_first=True)
     waist = Rotation.from_euler(
         "ZXY", [[motor.q for motor in state.motor_state[12:15]] for state in heard]
@@ -227,9 +234,8 @@ def test_a_torso_that_leans_on_an_upright_pelvis_leaves_it_holding(start):
     )  # so its IMU alone would not have shown it
     leans = np.arccos((pelvis * waist).as_matrix()[:, 2, 2]) > 0.3
     # The torso sways, and a lean that is shorter than a tick or two can fall between two polls.
-    lasting = [
-        row for row in np.flatnonzero(leans) if leans[row : row + 8].all()
-    ] or np.flatnonzero(leans)[-1:]
+    leaning = np.flatnonzero(leans)
+    lasting = [t for t in leaning if leans[t : t + 8].all()] or leaning[-1:]
     assert scene.holds(struck, seconds[lasting[0]]) == "torso_tilt"
 
 
@@ -237,7 +243,7 @@ def test_a_torso_that_leans_on_an_upright_pelvis_leaves_it_holding(start):
 @pytest.mark.parametrize("joint", ["waist_roll", "left_elbow", "right_hand_thumb_2"])
 def test_any_motors_error_leaves_it_holding(start, joint):
     scene = start()
-    assert scene.holds(scene.tell(f"fault {joint}"), 0) == "motor_error"
+    assert scene.holds(scene.enter(f"fault {joint}"), 0) == "motor_error"
 
 
 def in_terminal(start):
@@ -281,20 +287,21 @@ def test_a_competing_controller_leaves_it_holding(start):
 
 def test_overheating_leaves_it_holding_and_at_unitrees_limit_limp(start):
     scene = start()
-    assert scene.holds(scene.tell("heat 112"), 0) == "overheating"
-    assert scene.damps(scene.tell("heat 121"), 0) == "overheating"
+    assert scene.holds(scene.enter("heat 112"), 0) == "overheating"
+    assert scene.damps(scene.enter("heat 121"), 0) == "overheating"
 
 
 def test_without_state_unitrees_walking_holds_and_ours_goes_limp(start, walking):
     scene = start()
     assert (scene.holds if walking == "builtin" else scene.damps)(
-        scene.tell("cut"), 0.2
+        scene.enter("cut"), 0.2
     ) == "state_lost"
 
 
 def test_tilt_makes_it_go_limp(start):
-    scene, reader = start(), states()
-    scene.wire.phase("damped", scene.tell("shove"))
+    scene = start()
+    reader = states()
+    scene.wire.phase("damped", scene.enter("shove"))
     for state in reader.take():
         _, x, y, _ = state.imu_state.quaternion
         if 1 - 2 * (x * x + y * y) < np.cos(1.0):

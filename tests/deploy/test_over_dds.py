@@ -38,7 +38,7 @@ def running():
 def robot(running):
     yield running
     if running:
-        status = running.tell("status")
+        status = running.enter("status")
         assert status["rejected"] == status["strained"] == {}
         running.restart()
 
@@ -57,7 +57,8 @@ def operator(robot):
         while not done.wait(1.25):
             print("press A", file=robot.process.stdin, flush=True)
 
-    (thread := threading.Thread(target=press)).start()
+    thread = threading.Thread(target=press)
+    thread.start()
     try:
         yield
     finally:
@@ -66,14 +67,13 @@ def operator(robot):
 
 
 def test_it_is_armed_driven_recorded_and_released(robot):
-    wire, env = (
-        Wire(),
-        mate_data.Record(real_env(control_hz=10, index_first="right", max_speed=0.2), "store"),
-    )
+    wire = Wire()
+    env = mate_data.Record(real_env(control_hz=10, index_first="right", max_speed=0.2), "store")
     with closing(env):
-        (resetting := threading.Thread(target=env.reset)).start()
+        resetting = threading.Thread(target=env.reset)
+        resetting.start()
         until(lambda: phase() == "confirm_ramp", 30)
-        robot.tell("press L2+A")
+        robot.enter("press L2+A")
         time.sleep(1)
         assert phase() == "confirm_ramp"
         assert not any(wire.sent(topic) for topic in COMMAND_TOPICS)
@@ -85,7 +85,8 @@ def test_it_is_armed_driven_recorded_and_released(robot):
         assert ramp[0, 18] == pytest.approx(0.9, abs=0.15)
         assert ramp[[0, 75, -1], 29] == pytest.approx([0, 0.5, 1], abs=0.03)
 
-        action, start = STANDARD.ready(), robot.tell("status")["place"]
+        action = STANDARD.ready()
+        start = robot.enter("status")["place"]
         action[5:19] += np.linspace(-0.25, 0.25, 14)
         action[[0, 4, 19]] = -0.6, 0.2, 0.5
         for step in range(25):
@@ -94,7 +95,7 @@ def test_it_is_armed_driven_recorded_and_released(robot):
         assert observation in env.observation_space
         assert observation["pixels"]["head"].std() > 5
         assert observation["agent_pos"][4:21] == pytest.approx(action[4:], abs=0.06)
-        status = robot.tell("status")
+        status = robot.enter("status")
         assert 0.15 < np.hypot(*np.subtract(status["place"], start)[:2]) < 0.35
         assert status["height"] < 0.74
         assert observation["joint_pos"] == pytest.approx(
@@ -105,7 +106,7 @@ def test_it_is_armed_driven_recorded_and_released(robot):
             closing(real_env()) as second,
         ):
             second.reset()
-        robot.tell("press X 0.3")
+        robot.enter("press X 0.3")
         while not any(outcome[1:3]):
             observation, *outcome = env.step(action)
         assert outcome == [4, True, False, {"is_success": True, "milestone": 4, "failure": ""}]
@@ -116,7 +117,7 @@ def test_it_is_armed_driven_recorded_and_released(robot):
     ):
         other.reset()
     assert mate("deploy", "release", "--interface", "lo", "--yes").stdout == "It is released.\n"
-    assert robot.tell("status")["weight"] == 0
+    assert robot.enter("status")["weight"] == 0
     until(lambda: not control_pid())
 
     (episode,) = mate_data.EpisodeStore("store")
@@ -137,10 +138,8 @@ def test_it_is_armed_driven_recorded_and_released(robot):
 
 def test_a_dry_run_shows_actions_and_sends_none(robot, tmp_path):
     (tmp_path / "mine.py").write_text("def forward(observation):\n    return [0.3] + [0] * 20\n")
-    wire, line = (
-        Wire(),
-        ("deploy", "run", "mine.py:forward", "--interface", "lo", "--task", "BottleRelay"),
-    )
+    wire = Wire()
+    line = ("deploy", "run", "mine.py:forward", "--interface", "lo", "--task", "BottleRelay")
     result = mate(*line, "--dry-run", "-o", "max_cycles=60")
     assert "Not sent: [ 0.30  0.00" in result.stderr
     assert (result.returncode, result.stdout.endswith("The time is up.\n")) == (0, True)
@@ -151,7 +150,7 @@ def test_a_dry_run_shows_actions_and_sends_none(robot, tmp_path):
 def test_the_reference_policy_runs_and_its_trials_are_stored(robot):
     need(not missing_lerobot(), missing_lerobot())
     with operator(robot):
-        before = robot.tell("status")["place"][0]
+        before = robot.enter("status")["place"][0]
         line = (
             "deploy",
             "run",
@@ -174,14 +173,15 @@ def test_the_reference_policy_runs_and_its_trials_are_stored(robot):
         json.loads(result.stdout).items()
         >= {"episodes": 1, "successes": 0, "world": "standin"}.items()
     )
-    assert 0.45 < robot.tell("status")["place"][0] < 0.75 < before  # it has walked up to the table
+    assert 0.45 < robot.enter("status")["place"][0] < 0.75 < before  # it has walked up to the table
     (episode,) = mate_data.EpisodeStore("store")
     assert (episode.failure, episode.provenance["origin"]) == ("time_limit", "policy")
     assert episode.provenance["drivers"]["robot_1"]["checkpoint_sha256"]
 
 
 def test_the_check_passes_writes_the_overlay_and_commands_nothing(robot):
-    wire, (x, y, yaw) = Wire(), robot.tell("status")["place"]
+    wire = Wire()
+    (x, y, yaw) = robot.enter("status")["place"]
     result = mate(
         "deploy",
         "check",
@@ -209,7 +209,7 @@ def test_the_finger_test_finds_the_hand_with_the_other_order(robot):
             print("y", file=check.stdin, flush=True)
 
             def bent(side=side):
-                joints = robot.tell("status")["joints"]
+                joints = robot.enter("status")["joints"]
                 return [
                     name
                     for name in ("index", "middle")
@@ -226,15 +226,13 @@ def test_unitrees_own_client_is_answered_and_a_wrong_crc_is_not_obeyed(running):
     client._RegistApi(1001, 0)
     code, answer = client._Call(1001, "{}")
     assert (code, json.loads(answer)["name"]) == (0, "ai")
-    writer, command = (
-        bus().writer("rt/arm_sdk", sdk.message("unitree_hg", "LowCmd")),
-        sdk.blank("LowCmd"),
-    )
+    writer = bus().writer("rt/arm_sdk", sdk.message("unitree_hg", "LowCmd"))
+    command = sdk.blank("LowCmd")
     command.motor_cmd[29].q = 1.0
-    until(lambda: writer.write(command) or "wrong CRC" in running.tell("status")["rejected"])
+    until(lambda: writer.write(command) or "wrong CRC" in running.enter("status")["rejected"])
     time.sleep(0.2)
-    assert running.tell("status")["weight"] == 0
-    assert "Did you mean 'freeze'" in running.tell("freez")["detail"]
+    assert running.enter("status")["weight"] == 0
+    assert "Did you mean 'freeze'" in running.enter("freez")["detail"]
     running.restart()
 
 
@@ -244,8 +242,8 @@ def test_problems_are_named_and_the_robot_is_not_armed(robot):
         closing(real_env(walking="lowlevel")) as env,
     ):
         env.reset()
-    robot.tell("heat 115")
-    robot.tell("freeze")
+    robot.enter("heat 115")
+    robot.enter("freeze")
     result = mate("deploy", "check", "--interface", "lo", "--json", "--fingers")
     failed = {each["name"]: each["detail"] for each in json.loads(result.stdout) if not each["ok"]}
     assert (result.returncode, list(failed)) == (1, ["overheating", "camera", "fingers"])
@@ -274,13 +272,13 @@ def refusal(**options):
 
 
 def test_run_mode_is_refused_with_the_buttons_that_leave_it(robot):
-    robot.tell("press R2+A")
+    robot.enter("press R2+A")
     assert "Run mode (state 802)" in refusal()
-    robot.tell("fault right_hand_thumb_1")
+    robot.enter("fault right_hand_thumb_1")
     failed = check()[0]
     assert "R1+X" in failed["walking"] and "right_hand_thumb_1 (0x1)" in failed["motor_error"]
-    robot.tell("mend")
-    robot.tell("press R1+Y")
+    robot.enter("mend")
+    robot.enter("press R1+Y")
     failed, details = check()
     assert failed == {} and "lock the waist" in details["build"]
 
@@ -288,15 +286,15 @@ def test_run_mode_is_refused_with_the_buttons_that_leave_it(robot):
 def test_an_empty_reply_is_not_taken_for_a_released_controller_and_a_busy_service_is_asked_again(
     robot,
 ):
-    robot.tell("reply empty")
+    robot.enter("reply empty")
     assert "answered call 1001 with '': no name" in refusal(walking="lowlevel")
-    assert robot.tell("status")["builtin"]
-    robot.tell("reply busy")
+    assert robot.enter("status")["builtin"]
+    robot.enter("reply busy")
     steps = Service(bus(), "motion_switcher").ask(1001, "name", str)
     for _ in range(50):
         next(steps)
         time.sleep(0.02)
-    robot.tell("mend")
+    robot.enter("mend")
     assert finish(steps) == "ai"
 
 
@@ -313,7 +311,7 @@ def test_a_locked_waist_is_accepted_and_neither_read_nor_commanded(running):
                 )
         assert info["failure"] == ""
         assert observation["joint_pos"][12:15] == pytest.approx([0.3, 0, 0], abs=0.08)
-        assert robot.tell("status")["strained"] == {}
+        assert robot.enter("status")["strained"] == {}
     assert next(iter(mate_data.EpisodeStore("store"))).provenance["robot"]["mode_machine"] == 6
 
 
@@ -322,7 +320,7 @@ def test_without_its_remote_it_fails_the_check_and_is_not_armed(running):
     with standin("--remote-off") as robot:
         assert list(check()[0]) == ["remote_lost"]
         assert "does not hear its remote" in refusal()
-        robot.tell("remote on")
+        robot.enter("remote on")
         assert check()[0] == {}
 
 

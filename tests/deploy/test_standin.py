@@ -1,4 +1,4 @@
-"""Parts of the stand-in, on a clock that the tests turn. Here the tests play the control process."""
+"""Parts of the stand-in, on a clock that the tests turn. The tests play the control process."""
 
 import json
 import time
@@ -19,27 +19,25 @@ pytestmark = pytest.mark.dds
 
 
 def test_a_restart_forgets_a_phase_that_has_not_been_read():
-    people = People(bus(), Body(Options("BottleRelay")), seed=0, operator=False, say=print)
+    people = People(bus(), Body(Options("BottleRelay")), seed=0, operator=False, report=print)
     text = sdk.message("std_msgs", "String")
     phases = sdk.Bus("lo", 1).writer(PHASE_TOPIC, text)
     last_word = text(json.dumps({"phase": "damped", "reason": "tilt", "controlled": True}))
-    until(lambda: phases.write(last_word) or people.attend(0) or people.controlled)
+    until(lambda: phases.write(last_word) or people.update(0) or people.controlled)
     phases.write(last_word)
     time.sleep(0.5)
     people.begin(0)
-    people.attend(0)
+    people.update(0)
     assert not people.controlled
 
 
 @pytest.mark.parametrize(("restarts", "weight"), [(False, 1), (True, 0)])
 def test_a_restart_forgets_a_command_that_is_under_way(restarts, weight):
-    onboard, command = (
-        Onboard(variant=5, latency_s=0.1, ranges=np.zeros((43, 2))),
-        sdk.blank("LowCmd"),
-    )
+    onboard = Onboard(variant=5, latency_s=0.1, ranges=np.zeros((43, 2)))
+    command = sdk.blank("LowCmd")
     command.motor_cmd[WEIGHT].q = 1.0
     command.crc = checksum(command)
-    onboard.take_arm(command)
+    onboard.receive_arm(command)
     if restarts:
         onboard.restart(500)
     onboard.advance(0.2)

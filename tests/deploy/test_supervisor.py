@@ -27,7 +27,7 @@ from tests.helpers import falcon_like
 class Bench:
     """A supervisor whose commands go into a list."""
 
-    def __init__(self, we_balance=False, walker=None):
+    def __init__(self, we_balance=False, walker=None, latency_s=None):
         self.we_balance = we_balance
         self.sent = []
         self.now = 0.0
@@ -36,7 +36,7 @@ class Bench:
         )
         self.state.readings.joint_pos[0, [18, 25]] = 1.2
         self.supervisor = Supervisor(
-            self, Motion(None, find_walker(walker)), self.state, dry_run=False
+            self, Motion(latency_s, find_walker(walker)), self.state, dry_run=False
         )
 
     def check(self):

@@ -1,4 +1,7 @@
-"""Our messages against Unitree's own code, and the two joint maps against each other. Nothing is sent."""
+"""Our messages against Unitree's own code, and the two joint maps against each other.
+
+Nothing is sent.
+"""
 
 import io
 

@@ -1,4 +1,7 @@
-"""A user's program for the fault tests. SIGUSR1 makes its policy give a NaN, and SIGUSR2 makes it raise."""
+"""A user's program for the fault tests.
+
+SIGUSR1 makes its policy give a NaN, and SIGUSR2 makes it raise.
+"""
 
 import itertools
 import signal
@@ -22,7 +25,8 @@ env = gym.make(
 env.reset()
 for step in itertools.count():
     action = STANDARD.ready()
-    action[0], action[20] = np.nan if signal.SIGUSR1 in signals else -0.2, 0.3
+    action[0] = np.nan if signal.SIGUSR1 in signals else -0.2
+    action[20] = 0.3
     action[15] += 0.2 * np.sin(step / 4)
     if signal.SIGUSR2 in signals:
         raise ZeroDivisionError
