@@ -143,9 +143,10 @@ def test_what_a_user_has_changed_is_named_before_any_work_and_left_alone(existin
         ("data", move_data_away),
     ]
     if existing.library == "Minari":
-        add_author = lambda: minari.load_dataset("relay-v0").storage.update_metadata(
-            {"author": {"Ada"}}
-        )
+
+        def add_author():
+            minari.load_dataset("relay-v0").storage.update_metadata({"author": {"Ada"}})
+
         changes.insert(0, (existing.entry, add_author))
     for name, change in changes:
         shutil.rmtree(folder)

@@ -10,6 +10,7 @@ import pkgutil
 import types
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 from mate_data.exports.lerobot_patches import exporting
@@ -71,7 +72,7 @@ def test_an_export_does_not_search_every_frame_for_images(monkeypatch, tmp_path)
         patched = write_foreign(Path("patched"), ["a"])
     assert not searched
     table = "data/chunk-000/file-000.parquet"
-    assert (patched / table).read_bytes() == (plain / table).read_bytes()
+    assert pq.read_table(patched / table).equals(pq.read_table(plain / table))
 
 
 def test_an_export_leaves_no_copy_in_the_hugging_face_cache(foreign, tmp_path):
