@@ -96,7 +96,7 @@ def _outline(model: mujoco.MjModel, prop: str) -> dict[str, _Point]:
     geoms = np.flatnonzero(model.geom_bodyid == body)
     if not len(geoms):
         return {}
-    geom_corners = np.concatenate([_corners_of(model, geom) for geom in geoms])
+    geom_corners = np.concatenate([_corners_of(model, geom) for geom in geoms.tolist()])
     lowest = geom_corners.min(axis=0)
     highest = geom_corners.max(axis=0)
     centre = (lowest + highest) / 2

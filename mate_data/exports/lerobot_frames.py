@@ -124,7 +124,7 @@ class Frames:
     def _instruction(self) -> str:
         drivers = self._episode.provenance["drivers"]
         if self._view.agent != ALL:
-            return drivers[self._view.agent]["instruction"]
+            return str(drivers[self._view.agent]["instruction"])
         return " ".join(f"{agent}: {drivers[agent]['instruction']}" for agent in self._agents)
 
     def _provenance_texts(self) -> dict[str, str]:

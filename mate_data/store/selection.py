@@ -97,9 +97,8 @@ class LeftOut:
 
 def _recorded_options(summary: Summary) -> dict[str, Any]:
     """With those that an episode leaves out where they have their default."""
-    return (
-        asdict(DEFAULT_HARDWARE) | options_of(summary.provenance) | {"walker": walker_name(summary)}
-    )
+    resolved = {"walker": walker_name(summary), "action_mode": summary.layout.mode}
+    return asdict(DEFAULT_HARDWARE) | options_of(summary.provenance) | resolved
 
 
 @dataclass(frozen=True)
