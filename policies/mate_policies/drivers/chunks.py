@@ -13,7 +13,7 @@ from mate_envs.drivers.interface import Driver, DriverContext
 from mate_envs.observations.spaces import PRIVILEGED_KEY, Observation
 from mate_envs.robot import action as layout
 from mate_policies.contract import Contract
-from mate_policies.drivers.checks import check_context, check_options, check_rendering, check_robot
+from mate_policies.contract_checks import check_context, check_options, check_rendering, check_robot
 from mate_policies.tables import DEPTH, ENVIRONMENT, IMAGES, STATE
 
 

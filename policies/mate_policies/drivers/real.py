@@ -9,7 +9,7 @@ from mate_envs.base.errors import InputError
 from mate_envs.base.options import whole_number
 from mate_envs.drivers.interface import SENSING
 from mate_envs.observations.spaces import picked
-from mate_policies.drivers.checks import check_env
+from mate_policies.contract_checks import check_env
 from mate_policies.drivers.chunks import ChunkDriver
 from mate_policies.drivers.names import policy_named
 

@@ -15,7 +15,7 @@ from mate_envs.envs.view import GymView
 from mate_envs.tasks.registry import find_task
 from mate_policies import LEROBOT_ENV_ID, hub
 from mate_policies.contract import FILE, Contract
-from mate_policies.drivers.checks import check_env
+from mate_policies.contract_checks import check_env
 from mate_policies.tables import Tables
 
 #: The options that have a flag of their own.
