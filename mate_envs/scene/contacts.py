@@ -28,7 +28,6 @@ class ContactIndex:
         ids: The number of each, by a name such as `robot_0`, `bottle` or `robot_0/left_thumb`.
         owners: Per geom, the number of its robot or prop, and that of its part of a hand.
             Either may be `NO_OWNER`.
-        robots: The numbers of the robots.
         props: The numbers of the solid props.
         movable: The numbers of the movable props.
         hands: The numbers of the `HAND_PARTS`, as (robot, side, part).
@@ -58,7 +57,6 @@ class ContactIndex:
             for body in bodies:
                 self.owners[model.geom_bodyid == body, 1] = self.ids[name]
 
-        self.robots = self.numbers(agents)
         self.props = self.numbers(solid)
         self.movable = self.numbers(movable)
         self.hands = self.numbers(list(hand_parts)).reshape(len(agents), len(g1.SIDES), -1)

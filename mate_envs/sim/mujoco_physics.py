@@ -40,6 +40,7 @@ class MujocoScene:
         self.motor_targets = self.data.ctrl[scene.index.motors]
         self.blow_ups = self.data.warning.number[BLOW_UPS]
         self._sensors = self.data.sensordata
+        self._contacts = self.data.contact
         self._owners = scene.index.contacts.owners
 
     def integrate(self, substeps: int) -> None:
@@ -58,7 +59,7 @@ class MujocoScene:
     def read(self, state: Array, touching: Array) -> None:
         """Fill this scene's rows of a `WorldState`: `state` and `touching`."""
         _copy_state(self.fields["qpos"], self.fields["qvel"], self._sensors, state)
-        geom_pairs = self.data.contact.geom.copy()  # contiguous, so that one compiled form serves
+        geom_pairs = self._contacts.geom.copy()  # contiguous, so that one compiled form serves
         _mark_contacts(geom_pairs, self._owners, touching)
 
 

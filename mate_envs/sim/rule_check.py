@@ -32,12 +32,7 @@ def _compile_world_loops(world: World) -> None:
     """Ask for each compiled answer once, so that no expert waits for a compiler in real time."""
     agent = world.index.agents[0]
     world.relative(agent, agent)
-    world.distance(agent, agent)
     world.still(agent)
-    world.touching(agent, agent)
-    world.falls()
-    for prop in world.index.movable:
-        world.held(prop)
 
 
 def _check(

@@ -8,15 +8,11 @@ import numpy as np
 
 from mate_envs.base.arrays import Array, quat_to_matrix, wrap_angle
 from mate_envs.scene.index import SceneIndex
-from mate_envs.sim import world_loops
+from mate_envs.sim.facts import Fact, are_still, find_facts
 
 LIFTED_M = 0.03
 PLACED_WITHIN_M = 0.06
 UPRIGHT_RAD = math.radians(15)
-STILL_M_S = 0.05
-STILL_RAD_S = 0.5
-_FALLEN_HEIGHT_M = 0.4
-_FALLEN_TILT_COSINE = math.cos(1.0)
 
 
 class WorldState(NamedTuple):
@@ -70,10 +66,9 @@ class World:
         self.milestone = arrays.milestone
         self._touching = arrays.touching
         self._sensors = index.sensors
-        self._contacts = index.contacts
-        self.holds = world_loops.find_holds(
-            arrays.touching, index.contacts.movable, index.contacts.hands
-        )
+        self._ids = index.contacts.ids
+        self._facts = find_facts(index, arrays.state, arrays.touching)
+        self.holds = self._facts.holds
 
     @property
     def qpos(self) -> Array:
@@ -204,8 +199,8 @@ class World:
         Returns:
             Metres, of shape (envs,).
         """
-        positions = self._sensors["position"]
-        return world_loops.distances(self.state, positions[frame].start, positions[other].start)
+        offset = self.position(frame) - self.position(other)
+        return np.sqrt(np.vecdot(offset, offset))
 
     def turn(self, frame: str, other: str) -> Array:
         """The angle between the headings of two frames.
@@ -255,8 +250,7 @@ class World:
         """
         velocity = self._sensors["velocity"][frame].start
         angular_velocity = self._sensors["spin"][frame].start
-        is_slow = world_loops.shorter_than(self.state, velocity, STILL_M_S)
-        return is_slow & world_loops.shorter_than(self.state, angular_velocity, STILL_RAD_S)
+        return are_still(self.state, velocity, angular_velocity)
 
     def at(
         self, frame: str, place: str, within_m: float | Sequence[float] = PLACED_WITHIN_M
@@ -284,10 +278,14 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return self._touches_any(thing, self._contacts.numbers(others))
+        touched = self._touching[:, self._ids[thing]]
+        found = np.zeros(len(touched), bool)
+        for other in others:
+            found |= touched[:, self._ids[other]]
+        return found
 
-    def _touches_any(self, thing: str, others: Array) -> Array:
-        return world_loops.touches_any(self._touching, self._contacts.ids[thing], others)
+    def _fact(self, fact: Fact, prop: str) -> Array:
+        return self._facts.of_props[:, fact, self._ids[prop]].copy()
 
     def held(self, prop: str) -> Array:
         """Whether any hand holds a prop: a finger touches it, opposed by the thumb or the palm.
@@ -298,7 +296,7 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return self._held_by_any(prop, self._contacts.robots)
+        return self._fact(Fact.HELD, prop)
 
     def held_by(self, prop: str, agent: str) -> Array:
         """Whether either hand of one robot holds a prop.
@@ -310,10 +308,8 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return self._held_by_any(prop, np.array([self.index.robots[agent]]))
-
-    def _held_by_any(self, prop: str, robots: Array) -> Array:
-        return world_loops.held_by_any(self.holds, self.index.movable_ids[prop], robots)
+        by_side = self.holds[:, self.index.movable_ids[prop], self.index.robots[agent]]
+        return by_side[:, 0] | by_side[:, 1]
 
     def released(self, prop: str) -> Array:
         """Whether no part of any robot touches a prop.
@@ -324,7 +320,7 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return ~self._touches_any(prop, self._contacts.robots)
+        return self._fact(Fact.RELEASED, prop)
 
     def supported(self, prop: str) -> Array:
         """Whether a prop touches the room or another prop.
@@ -335,7 +331,7 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return self._touches_any(prop, self._contacts.props)
+        return self._fact(Fact.SUPPORTED, prop)
 
     def loose(self, prop: str) -> Array:
         """Whether a prop is neither held nor supported, though it may brush a robot.
@@ -346,7 +342,7 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return ~(self.held(prop) | self.supported(prop))
+        return self._fact(Fact.LOOSE, prop)
 
     def flying(self, prop: str) -> Array:
         """Whether a prop touches nothing at all.
@@ -357,7 +353,7 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return self.released(prop) & ~self.supported(prop)
+        return self._fact(Fact.FLYING, prop)
 
     def carried_by(self, prop: str, agent: str) -> Array:
         """Whether a prop is off every support and touches a robot, in a grip or not.
@@ -383,7 +379,7 @@ class World:
             Booleans of shape (envs,).
         """
         height = self.position(prop)[:, 2] - self.position(above)[:, 2]
-        return self.held_by(prop, agent) & self.carried_by(prop, agent) & (height > LIFTED_M)
+        return self.held_by(prop, agent) & ~self.supported(prop) & (height > LIFTED_M)
 
     def resting_on(self, prop: str, support: str) -> Array:
         """Whether a prop stands on another: within 15 degrees of upright, still, and let go.
@@ -400,13 +396,7 @@ class World:
 
     def falls(self) -> Array:
         """Returns `fallen` for every robot, as booleans of shape (envs, robots)."""
-        return world_loops.find_falls(
-            self.state,
-            self.index.pelvis_heights,
-            self.index.pelvis_tilt_cosines,
-            _FALLEN_HEIGHT_M,
-            _FALLEN_TILT_COSINE,
-        )
+        return self._facts.fallen
 
     def fallen(self, agent: str) -> Array:
         """Whether a robot's pelvis is lower than 0.4 m, or leans by more than 1 rad.
@@ -419,4 +409,4 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return self.falls()[:, self.index.robots[agent]]
+        return self.falls()[:, self.index.robots[agent]].copy()

@@ -1,0 +1,109 @@
+"""The yes-or-no facts of a tick that rules ask for most: who holds, supports and touches what.
+
+One compiled loop finds them all, which costs less than a NumPy expression for each question.
+"""
+
+import math
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from mate_envs.base.arrays import Array
+from mate_envs.scene.index import SceneIndex
+
+STILL_M_S = 0.05
+STILL_RAD_S = 0.5
+_FALLEN_HEIGHT_M = 0.4
+_FALLEN_TILT_COSINE = math.cos(1.0)
+
+
+class Fact(IntEnum):
+    """What may be true of a prop. `World` has a method for each, which explains it."""
+
+    HELD = 0
+    RELEASED = 1
+    SUPPORTED = 2
+    LOOSE = 3
+    FLYING = 4
+
+
+_FACT_COUNT = len(Fact)
+
+
+class Facts(NamedTuple):
+    """Boolean arrays whose first axis is the environment.
+
+    Attributes:
+        holds: Whether a hand holds a prop, as (envs, movable props, robots, sides).
+        of_props: Each `Fact`, as (envs, facts, things), by the numbers of `ContactIndex`.
+        fallen: Whether a robot has fallen, as (envs, robots).
+    """
+
+    holds: Array
+    of_props: Array
+    fallen: Array
+
+
+def find_facts(index: SceneIndex, state: Array, touching: Array) -> Facts:
+    """Returns the facts that follow from the `state` and `touching` of a scene with that `index`."""
+    envs = len(state)
+    contacts = index.contacts
+    robots, sides, _ = contacts.hands.shape
+    holds = np.zeros((envs, len(contacts.movable), robots, sides), bool)
+    of_props = np.zeros((envs, _FACT_COUNT, len(contacts.ids)), bool)
+    fallen = np.zeros((envs, robots), bool)
+    _find_contact_facts(touching, contacts.hands, contacts.props, contacts.movable, holds, of_props)
+    _find_falls(state, index.pelvis_heights, index.pelvis_tilt_cosines, fallen)
+    return Facts(holds, of_props, fallen)
+
+
+@njit(cache=True)
+def _find_contact_facts(
+    touching: Array, hands: Array, props: Array, movable: Array, holds: Array, facts: Array
+) -> None:
+    for env, number, robot, side in np.ndindex(holds.shape):
+        touched = touching[env, movable[number]]
+        thumb, palm, middle, index = hands[robot, side]
+        has_finger = touched[middle] or touched[index]
+        is_opposed = touched[thumb] or touched[palm]
+        if has_finger and is_opposed:
+            holds[env, number, robot, side] = True
+            facts[env, Fact.HELD.value, movable[number]] = True
+
+    for env in range(len(touching)):
+        for prop in props:
+            touches_robot = False
+            for robot in range(len(hands)):  # the robots have the first numbers
+                touches_robot |= touching[env, prop, robot]
+            is_supported = False
+            for other in props:
+                is_supported |= touching[env, prop, other]
+            is_held = facts[env, Fact.HELD.value, prop]
+            facts[env, Fact.RELEASED.value, prop] = not touches_robot
+            facts[env, Fact.SUPPORTED.value, prop] = is_supported
+            facts[env, Fact.LOOSE.value, prop] = not is_held and not is_supported
+            facts[env, Fact.FLYING.value, prop] = not touches_robot and not is_supported
+
+
+@njit(cache=True)
+def _find_falls(state: Array, heights: Array, tilt_cosines: Array, fallen: Array) -> None:
+    for env, robot in np.ndindex(fallen.shape):
+        is_low = state[env, heights[robot]] < _FALLEN_HEIGHT_M
+        is_tilted = state[env, tilt_cosines[robot]] < _FALLEN_TILT_COSINE
+        fallen[env, robot] = is_low or is_tilted
+
+
+@njit(cache=True)
+def are_still(state: Array, velocity: int, angular_velocity: int) -> Array:
+    """Whether a frame is at rest in each `state`, by its `velocity` and `angular_velocity` there."""
+    still = np.zeros(len(state), np.bool_)
+    for env in range(len(state)):
+        speed_squared = 0.0
+        turn_squared = 0.0
+        for axis in range(3):
+            speed_squared += state[env, velocity + axis] ** 2
+            turn_squared += state[env, angular_velocity + axis] ** 2
+        still[env] = speed_squared < STILL_M_S**2 and turn_squared < STILL_RAD_S**2
+    return still
