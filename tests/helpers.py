@@ -21,7 +21,7 @@ from mate_envs.base.errors import SetupError
 from mate_envs.control.walkers.finding import shipped_walker
 from mate_envs.drivers.experts.driver import Expert
 from mate_envs.drivers.group import DriverGroup
-from mate_envs.robot.action import ready_action
+from mate_envs.robot.actions import STANDARD
 from mate_teleop.extra import page_folder
 
 ROOT = Path(__file__).parent.parent
@@ -66,13 +66,13 @@ def mate_here(*arguments):
 
 
 def ready(env):
-    return {agent: ready_action() for agent in env.possible_agents}
+    return {agent: STANDARD.ready() for agent in env.possible_agents}
 
 
 def wiggle(env, rng):
     """Actions that walk and move the arms without falling at once."""
     return {
-        agent: ready_action() + rng.uniform(-0.3, 0.3, 21).astype(np.float32)
+        agent: STANDARD.ready() + rng.uniform(-0.3, 0.3, 21).astype(np.float32)
         for agent in env.possible_agents
     }
 

@@ -7,8 +7,9 @@ simulation of the batch meets it. `np.count_nonzero` is the fastest test for tha
 import numpy as np
 
 from mate_envs.base.arrays import Array
+from mate_envs.sim.facts import STILL_M_S
 from mate_envs.sim.task import Rule
-from mate_envs.sim.world import STILL_M_S, World
+from mate_envs.sim.world import World
 
 BLUE = (0.15, 0.4, 0.9)
 GREEN = (0.1, 0.7, 0.3)

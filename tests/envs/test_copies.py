@@ -12,10 +12,10 @@ from gymnasium.utils.env_checker import data_equivalence
 import mate_envs
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.view import GymView
-from mate_envs.robot.action import ready_action
+from mate_envs.robot.actions import STANDARD
 
 TASK = "mate_envs/BottleRelay-v0"
-TURN = ready_action() + np.eye(21, dtype=np.float32)[2] * 0.8
+TURN = STANDARD.ready() + np.eye(21, dtype=np.float32)[2] * 0.8
 PIXELS = {"obs_mode": "pixels", "image_size": 32, "depth": True, "control_hz": 10, "image_every": 4}
 
 

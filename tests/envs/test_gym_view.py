@@ -1,3 +1,4 @@
+import os
 import pickle
 
 import gymnasium as gym
@@ -7,8 +8,8 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import mate_envs
 from mate_envs.envs.view import GymView
-from mate_envs.robot.action import ready_action
-from tests.helpers import python
+from mate_envs.robot.actions import STANDARD
+from tests.helpers import ROOT, python
 
 TASK = "mate_envs/BottleRelay-v0"
 
@@ -54,13 +55,13 @@ def test_a_partner_is_asked_at_its_own_rate_for_its_own_observation():
 
         def act(self, observation):
             self.seen.append(observation)
-            return ready_action()
+            return STANDARD.ready()
 
     partner = Partner()
     env = gym.make(TASK, partner=partner, control_hz=5).unwrapped
     partner = env.team.partners.drivers["robot_0"]
     observation, _ = env.reset(seed=7)
-    env.step(ready_action())
+    env.step(STANDARD.ready())
     assert (partner.seed, len(partner.seen)) == (7, 5)
     assert partner.seen[0]["pixels"]["left_wrist"].shape == (12, 16, 3)
     assert "environment_state" in observation.keys() - partner.seen[0].keys()
@@ -70,7 +71,7 @@ def test_a_function_is_a_partner_and_its_mistakes_are_named():
     env = gym.make(TASK, partner=lambda observation: observation["agent_pos"])
     env.reset(seed=0)
     with pytest.raises(mate_envs.InputError, match=r"robot_0 has shape \(24,\)"):
-        env.step(ready_action())
+        env.step(STANDARD.ready())
 
 
 def test_another_package_adds_driver_names_by_entry_point(tmp_path):
@@ -90,14 +91,14 @@ env.step(env.action_space.sample())
 print(env.unwrapped.team.partners.actions["robot_0"][0])
 gym.make("{TASK}", partner="plug://b")
 """
-    result = python(code, env={"PYTHONPATH": str(tmp_path)})
+    result = python(code, env={"PYTHONPATH": f"{tmp_path}{os.pathsep}{ROOT}"})
     assert result.stdout == "0.25\n"
     assert "No driver 'plug://b' for robot_0" in result.stderr
 
 
 def test_a_snapshot_includes_the_expert_partner():
     def run(env):
-        return [env.step(ready_action()) for _ in range(20)]
+        return [env.step(STANDARD.ready()) for _ in range(20)]
 
     env = gym.make(TASK, control_hz=5).unwrapped
     env.reset(seed=0)
@@ -114,11 +115,11 @@ def test_a_snapshot_includes_the_expert_partner():
 def test_make_vec_gives_each_seed_its_own_episode():
     envs = gym.make_vec(TASK, num_envs=2)
     envs.reset(seed=3)
-    batch = envs.step(np.array([ready_action()] * 2))[0]
+    batch = envs.step(np.array([STANDARD.ready()] * 2))[0]
     single = gym.make(TASK)
     single.reset(seed=4)
     np.testing.assert_array_equal(
-        batch["environment_state"][1], single.step(ready_action())[0]["environment_state"]
+        batch["environment_state"][1], single.step(STANDARD.ready())[0]["environment_state"]
     )
 
 
@@ -130,7 +131,7 @@ def test_any_object_with_a_drivers_methods_is_one():
         def act(self, observation):
             self.count += 1
             self.intended_action = np.zeros(21)
-            return ready_action()
+            return STANDARD.ready()
 
         def get_state(self):
             return self.count
@@ -141,7 +142,7 @@ def test_any_object_with_a_drivers_methods_is_one():
     env = GymView(TASK, partner=(counter := Counter()))
     env.reset(seed=0)
     state = env.get_state()
-    env.step(ready_action())
+    env.step(STANDARD.ready())
     assert (counter.count, env.team.partners.intended["robot_0"].any()) == (1, False)
     env.set_state(state)
     assert counter.count == 0
@@ -153,5 +154,5 @@ def test_set_state_rewinds_the_time_limit():
     state = env.unwrapped.get_state()
     for _ in range(3):
         env.unwrapped.set_state(state)
-        assert [env.step(ready_action())[3] for _ in range(2)] == [False, True]
+        assert [env.step(STANDARD.ready())[3] for _ in range(2)] == [False, True]
     assert (env.spec.max_episode_steps, env.get_wrapper_attr("_max_episode_steps")) == (None, 2)

@@ -15,7 +15,6 @@ from pettingzoo.utils import parallel_to_aec
 
 import mate_envs
 from mate_envs import InputError, MateError
-from mate_envs.robot.action import HIGH
 from mate_envs.tasks.registry import find_task
 from tests.helpers import python, ready, wiggle
 
@@ -98,7 +97,7 @@ def test_a_number_that_is_not_finite_is_named(index, value):
     action = np.zeros(21)
     action[index] = value
     with pytest.raises(InputError, match=f"robot_1 has {value} in {mate_envs.ACTION_NAMES[index]}"):
-        mate_envs.robot.action.checked(action, "robot_1")
+        STANDARD.checked(action, "robot_1")
 
 
 @pytest.mark.parametrize(
@@ -122,7 +121,7 @@ def test_a_bad_action_is_refused_and_changes_nothing(env, bad, message):
 def test_values_out_of_range_are_clipped(env):
     clipped = env.step(dict.fromkeys(env.agents, [1e300] * 21))
     env.reset(seed=0)
-    assert same(env.step(dict.fromkeys(env.agents, HIGH)), clipped)
+    assert same(env.step(dict.fromkeys(env.agents, STANDARD.high)), clipped)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from gymnasium.wrappers.vector import (
 
 import mate_envs
 from mate_envs.base.errors import InputError, ResetNeeded
-from mate_envs.robot.action import ready_action
+from mate_envs.robot.actions import STANDARD
 from mate_envs.tasks.registry import all_tasks
 from mate_envs.vector.env import TeamVectorEnv
 from tests.helpers import python
@@ -95,7 +95,7 @@ def test_an_episode_that_ends_inside_a_long_step_stays_as_it_ended():
     native.sub_envs[1].simulation.data.joint("robot_0/floating_base_joint").qvel[0] = 6
     looped.envs[1].unwrapped.data.joint("robot_0/floating_base_joint").qvel[0] = 6
     actions, failures = (
-        dict.fromkeys(("robot_0", "robot_1"), np.tile(ready_action(), (3, 1))),
+        dict.fromkeys(("robot_0", "robot_1"), np.tile(STANDARD.ready(), (3, 1))),
         set(),
     )
     for _ in range(10):
@@ -120,7 +120,7 @@ def test_experts_succeed_in_it_from_a_milestone_and_after_an_autoreset():
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
 def test_a_diverged_environment_is_reported_and_reset_and_harms_no_other(mode):
     healthy, harmed = (gym.make_vec(TASK, 3, autoreset_mode=mode, control_hz=10) for _ in range(2))
-    actions = np.tile(ready_action(), (3, 1))
+    actions = np.tile(STANDARD.ready(), (3, 1))
     healthy.reset(seed=0), harmed.reset(seed=0)
     harmed.sub_envs[1].simulation.data.qvel[:] = 1e12
     for step in range(4):
@@ -218,7 +218,7 @@ def test_each_environment_gets_its_own_copy_of_a_driver():
 
         def act(self, observation):
             self.calls += 1
-            return ready_action()
+            return STANDARD.ready()
 
     envs = gym.make_vec(TASK, 2, partner=Counter())
     envs.reset(seed=0)

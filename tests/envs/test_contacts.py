@@ -1,0 +1,81 @@
+"""`World`'s contacts, against MuJoCo's own contact sensors."""
+
+from itertools import product
+
+import mujoco
+import numpy as np
+import pytest
+
+import mate_envs
+from mate_envs.authoring import Can
+from mate_envs.scene.build import build_mjcf
+from mate_envs.scene.contacts import HAND_PARTS
+from mate_envs.sim.simulation import single_simulation
+from mate_envs.tasks.registry import find_task
+from tests.helpers import expert_states
+
+SUBTREE = mujoco.mjtObj.mjOBJ_XBODY
+
+
+def sensed_body(name, agents):
+    if name in agents:
+        return SUBTREE, f"{name}/pelvis"
+    if name.endswith("_palm"):
+        return mujoco.mjtObj.mjOBJ_BODY, name.replace("palm", "wrist_yaw_link")
+    if "/" in name:
+        hand, finger = name.rsplit("_", 1)
+        return SUBTREE, f"{hand}_hand_{finger}_0_link"
+    return SUBTREE, name
+
+
+@pytest.mark.parametrize("task", ["BottleHandoff", "CokeInFridge"])
+def test_contacts_are_those_that_mujocos_sensors_find(task):
+    env = mate_envs.parallel_env(task)
+    index = env.simulation.index
+    parts = product(index.agents, ("left", "right"), HAND_PARTS, index.movable)
+    pairs = index.contacts.pairs + [(f"{a}/{side}_{part}", prop) for a, side, part, prop in parts]
+    spec = mujoco.MjSpec.from_string(env.simulation.mjcf)
+    for first, second in pairs:
+        objtype, objname = sensed_body(first, index.agents)
+        reftype, refname = sensed_body(second, index.agents)
+        spec.add_sensor(
+            name=f"contact:{first}|{second}",
+            type=mujoco.mjtSensor.mjSENS_CONTACT,
+            objtype=objtype,
+            objname=objname,
+            reftype=reftype,
+            refname=refname,
+            intprm=(1, 0, 1),
+        )
+    spec.compile()
+    simulation = single_simulation(env.task, spec.to_xml())
+
+    patterns = set()
+    for state in expert_states(task):
+        simulation.restore(state["simulation"])
+        for _ in range(5):
+            simulation.step(simulation.holding_actions())
+            ours = [simulation.world.touching(*pair)[0] for pair in pairs]
+            assert ours == (simulation.data.sensordata[-len(pairs) :] > 0).tolist()
+            patterns.add(tuple(ours))
+    assert len(patterns) >= 3  # so grasps and releases were among them
+
+
+def test_each_further_prop_adds_the_same_number_of_sensors():
+    task = find_task("BottleRelay").task({})
+
+    def sensors(cans):
+        props = [*task.props, *(Can(f"can_{number}") for number in range(cans))]
+        return mujoco.MjModel.from_xml_string(build_mjcf(task.agents, props)).nsensor
+
+    assert sensors(30) - sensors(15) == sensors(15) - sensors(0)
+
+
+def test_a_rule_that_writes_to_an_answer_does_not_change_the_next():
+    env = mate_envs.parallel_env("BottleRelay")
+    env.reset(seed=0)
+    world = env.simulation.world
+    for question in (world.held, world.released, world.supported, world.loose, world.flying):
+        before = question("bottle").tolist()
+        np.logical_not(question("bottle"), out=question("bottle"))
+        assert question("bottle").tolist() == before
