@@ -4,44 +4,81 @@ import functools
 import hashlib
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypedDict, cast
 
+import gymnasium
 import numpy as np
+from typing_extensions import override
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.base.extras import require_lerobot
 from mate_envs.base.files import user_path
+from mate_envs.base.json_types import JsonObject
 from mate_envs.observations.spaces import Observation
 from mate_policies import hub
 from mate_policies.contract import Contract
-from mate_policies.contract_checks import Mismatch, check_env
-from mate_policies.drivers.chunks import ChunkDriver, by_dataset_key
+from mate_policies.drivers.checks import Mismatch
+from mate_policies.drivers.chunks import ChunkDriver, ChunkState, by_dataset_key
 from mate_policies.json_file import read_json
 from mate_policies.tables import ENVIRONMENT, IMAGES
 
 if TYPE_CHECKING:
     from mate_policies.drivers.model import Model
 
-_INSIDE = (".", "pretrained_model", "checkpoints/last/pretrained_model")
+_CONFIG = "config.json"
+#: Where the model lies in its own folder, in a checkpoint, and in a training run.
+_MODEL_FOLDERS = (".", "pretrained_model", "checkpoints/last/pretrained_model")
+
+
+class ChunkConfig(TypedDict, total=False):
+    """The entries of a LeRobot policy's `config.json` that say how it predicts chunks."""
+
+    n_action_steps: int | None
+    n_obs_steps: int
+    #: The length of a chunk. Some policies call it `horizon`.
+    chunk_size: int
+    horizon: int
+    temporal_ensemble_coeff: float | None
 
 
 def checkpoint_folder(path: str | Path) -> Path:
-    """``path`` is a training run, one of its checkpoints, or the model's own folder."""
-    for inside in _INSIDE:
-        if ((folder := user_path(path) / inside) / "config.json").is_file():
+    """Find a LeRobot model.
+
+    Args:
+        path: A training run, one of its checkpoints, or the model's own folder.
+
+    Returns:
+        The absolute path of the folder that holds the model's `config.json`.
+    """
+    for inside in _MODEL_FOLDERS:
+        folder = user_path(path) / inside
+        if (folder / _CONFIG).is_file():
             return folder.resolve()
     raise InputError(
-        f"{path} holds no LeRobot checkpoint: it has no config.json and no checkpoints/last."
+        f"{path} holds no LeRobot checkpoint: it has no {_CONFIG} and no checkpoints/last."
     )
 
 
-class Checkpoint(ChunkDriver):
-    """It observes and acts as it was trained to, and refuses a robot that it was not trained for.
+def read_chunk_config(folder: Path) -> ChunkConfig:
+    """Returns the configuration of the model in `folder`. LeRobot checks it when it loads it."""
+    return cast(ChunkConfig, read_json(folder / _CONFIG))
 
-    ``path`` is a folder, or a model on the Hugging Face Hub: ``USER/MODEL`` or ``USER/MODEL@REVISION``.
-    ``allow`` accepts another ``task``, ``agent``, ``walker`` or ``rendering``.
-    ``n_action_steps`` replaces the checkpoint's.
+
+class Checkpoint(ChunkDriver):
+    """A trained LeRobot policy, as a driver.
+
+    It observes and acts as it was trained to, and refuses a robot that it was not trained for.
+
+    Args:
+        path: A folder, or a model on the Hugging Face Hub: `USER/MODEL` or `USER/MODEL@REVISION`.
+        allow: The differences from its training that you accept: any of `"task"`, `"agent"`,
+            `"walker"` and `"rendering"`.
+        n_action_steps: How many actions of each chunk to execute. By default, the checkpoint's.
+
+    Attributes:
+        contract: What it was trained on, from its `mate.json`.
+        folder: The folder that holds the model.
     """
 
     contract: Contract
@@ -51,88 +88,110 @@ class Checkpoint(ChunkDriver):
     ) -> None:
         if isinstance(path, str) and hub.is_hub_id(path):
             self.folder = checkpoint_folder(hub.download(path))
-            super().__init__(path, Contract.of_hub_model(path, self.folder), allow)
+            name = path
+            contract = Contract.of_hub_model(path, self.folder)
         else:
             self.folder = checkpoint_folder(path)
-            super().__init__(Path(path).resolve().name, Contract.of_checkpoint(self.folder), allow)
+            name = Path(path).resolve().name
+            contract = Contract.of_checkpoint(self.folder)
+        super().__init__(name, contract, allow)
         require_lerobot()
-        self.execute(n_action_steps)
+        self.set_action_steps(n_action_steps)
+        self._loaded_model: Model | None = None
 
     @property
-    def env_options(self) -> dict[str, Any]:
-        """For ``gymnasium.make``: the agent, the observations and the rate that it was trained with."""
+    def env_options(self) -> JsonObject:
+        """For `gymnasium.make`: the agent, observations, action mode and rate of its training."""
         return self.contract.env_options
 
-    def check(self, env: Any) -> None:
-        """Call this before it drives the agent of a Gymnasium environment in a loop of your own."""
-        check_env(self.contract, env, self.allow)
-        self.instruction = env.unwrapped.task_description
+    def check(self, env: gymnasium.Env) -> None:
+        """Refuse an environment that the policy was not trained for, and read its instruction.
 
-    def look_ahead(self) -> int | None:
-        """Only a policy that predicts from one observation, and plays the result out, can look further."""
-        config = read_json(self.folder / "config.json")
-        executed: int | None = self.n_action_steps or config.get("n_action_steps")
-        length = config.get("chunk_size") or config.get("horizon")
-        if (
-            length
-            and config.get("n_obs_steps", 1) == 1
-            and config.get("temporal_ensemble_coeff") is None
-        ):
-            self.n_action_steps = length
-            vars(self).pop("_model", None)
-        return executed
+        Call this before the policy drives the agent in a loop of your own.
 
-    @functools.cached_property
-    def _model(self) -> "Model":
-        from mate_policies.drivers.model import Model  # with it comes PyTorch
+        Args:
+            env: An environment from `gymnasium.make`, with one robot as its agent.
 
-        return Model(self.folder, self.n_action_steps)
+        Raises:
+            InputError: If the environment differs from the policy's training. The message says how.
+        """
+        self.attach_as_agent(env)
 
     def load(self) -> None:
-        """Read the network now rather than at the first reset."""
+        """Read the network from its files. Otherwise, the first reset does."""
         self._model.reset()
 
+    @property
+    def _model(self) -> "Model":
+        if self._loaded_model is None:
+            from mate_policies.drivers.model import Model  # PyTorch is slow to import
+
+            self._loaded_model = Model(self.folder, self.n_action_steps)
+        return self._loaded_model
+
+    @override
+    def use_whole_chunks(self) -> int | None:
+        config = read_chunk_config(self.folder)
+        executed_steps = self.n_action_steps or config.get("n_action_steps")
+        chunk_size = config.get("chunk_size") or config.get("horizon")
+        # A policy that looks back, or averages its chunks, must be asked at every step.
+        looks_back = config.get("n_obs_steps", 1) != 1
+        averages_chunks = config.get("temporal_ensemble_coeff") is not None
+        if chunk_size and not looks_back and not averages_chunks:
+            self.n_action_steps = chunk_size
+            self._loaded_model = None
+        return executed_steps
+
+    @override
     def reset(self, seed: int) -> None:
         super().reset(seed)
         self._model.reset()
 
+    @override
     def predict(self, observation: Observation, seed: int) -> Array:
-        named, contract = by_dataset_key(observation), self.contract
-        shapes = {IMAGES + camera: (*contract.image_size, 3) for camera in contract.cameras}
-        shapes |= (
-            {ENVIRONMENT: (len(names),)} if (names := contract.environment_state_names) else {}
-        )
-        for key, shape in shapes.items():
-            if key not in named or np.shape(named[key]) != shape:
+        arrays = by_dataset_key(observation)
+        for key, shape in self._input_shapes().items():
+            if key not in arrays or np.shape(arrays[key]) != shape:
                 raise Mismatch(
-                    f"The policy needs {key} of shape {shape}. Make the environment with its env_options."
+                    f"The policy needs {key} of shape {shape}. "
+                    "Make the environment with its env_options."
                 )
-        return self._model.predict(named, self.instruction, seed)
+        return self._model.predict(arrays, self.instruction, seed)
+
+    def _input_shapes(self) -> dict[str, tuple[int, ...]]:
+        contract = self.contract
+        shapes = {IMAGES + camera: (*contract.image_size, 3) for camera in contract.cameras}
+        if contract.environment_state_names:
+            shapes[ENVIRONMENT] = (len(contract.environment_state_names),)
+        return shapes
 
     @functools.cached_property
     def _sha256(self) -> str:
+        """A hash of the weights, the configuration and the processors."""
+        paths = [
+            *self.folder.glob("*.safetensors"),
+            self.folder / _CONFIG,
+            *self.folder.glob("policy_*.json"),
+        ]
         digest = hashlib.sha256()
-        for path in sorted(
-            [
-                *self.folder.glob("*.safetensors"),
-                self.folder / "config.json",
-                *self.folder.glob("policy_*.json"),
-            ]
-        ):
+        for path in sorted(paths):
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()
 
-    def describe(self) -> dict[str, Any]:
+    @override
+    def describe(self) -> JsonObject:
         return super().describe() | {"checkpoint_sha256": self._sha256}
 
-    def get_state(self) -> Any:
-        return *super().get_state(), self._model.get_state()
+    @override
+    def get_state(self) -> ChunkState:
+        return super().get_state()._replace(memory=self._model.get_state())
 
-    def set_state(self, state: Any) -> None:
+    @override
+    def set_state(self, state: ChunkState) -> None:
         super().set_state(state)
-        self._model.set_state(state[3])
+        self._model.set_state(state.memory or {})
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A copy loads the network anew."""
-        return {name: value for name, value in vars(self).items() if name != "_model"}
+    def __getstate__(self) -> dict[str, object]:
+        """A copy loads the network again."""
+        return vars(self) | {"_loaded_model": None}

@@ -1,129 +1,220 @@
-"""A driver that predicts several actions at once and plays them out."""
+"""A driver that predicts a chunk of actions at once, and then executes them one by one."""
 
 from collections import deque
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
+import gymnasium
 import numpy as np
+from numpy.typing import ArrayLike
+from typing_extensions import override
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
+from mate_envs.base.json_types import JsonObject
 from mate_envs.base.options import whole_number
 from mate_envs.drivers.interface import Driver, DriverContext
+from mate_envs.envs.view import GymView
 from mate_envs.observations.spaces import PRIVILEGED_KEY, Observation
-from mate_envs.robot import action as layout
+from mate_envs.robot.actions import STANDARD
 from mate_policies.contract import Contract
-from mate_policies.contract_checks import check_context, check_options, check_rendering, check_robot
+from mate_policies.drivers import checks
 from mate_policies.tables import DEPTH, ENVIRONMENT, IMAGES, STATE
+
+_MAX_ACTION_STEPS = 10_000
 
 
 def by_dataset_key(observation: Observation) -> dict[str, Array]:
-    """The observation under the names that a LeRobot export gives it. Images stay height, width, colour."""
-    named = {STATE: observation["agent_pos"]}
+    """Give an observation the keys that it has in a LeRobot export.
+
+    Args:
+        observation: One robot's observation.
+
+    Returns:
+        Its arrays by key. Images keep the shape (height, width, 3). Depth images are in metres,
+        with the shape (height, width, 1).
+    """
+    arrays = {STATE: observation["agent_pos"]}
     if PRIVILEGED_KEY in observation:
-        named[ENVIRONMENT] = observation[PRIVILEGED_KEY]
-    named |= {IMAGES + camera: image for camera, image in observation.get("pixels", {}).items()}
-    return named | {
-        IMAGES + key: depth[..., None]
-        for key, depth in observation.items()
-        if key.startswith(DEPTH)
-    }
+        arrays[ENVIRONMENT] = observation[PRIVILEGED_KEY]
+    for camera, image in observation.get("pixels", {}).items():
+        arrays[IMAGES + camera] = image
+    for key, depth in observation.items():
+        if key.startswith(DEPTH):
+            arrays[IMAGES + key] = depth[..., None]
+    return arrays
+
+
+def checked_action_steps(n_action_steps: int) -> int:
+    """Returns a user's `n_action_steps`, or raises an error that gives its range."""
+    return whole_number("n_action_steps", n_action_steps, 1, _MAX_ACTION_STEPS)
+
+
+class ChunkState(NamedTuple):
+    """A `ChunkDriver`'s part of a snapshot.
+
+    Attributes:
+        queue: The actions that are yet to be executed.
+        seed: The episode's seed.
+        chunk_count: How many chunks were predicted in this episode.
+        memory: What a network remembers of earlier steps.
+    """
+
+    queue: tuple[Array, ...]
+    seed: int
+    chunk_count: int
+    memory: Mapping[str, object] | None = None
 
 
 class ChunkDriver(Driver):
-    """Subclasses write ``predict``. Images are drawn only for the steps in which it is called."""
+    """The base of every learned policy. A subclass writes `predict`.
 
-    #: How many actions of each chunk are executed. None is all of them.
+    Images are rendered only for the steps in which `predict` is called.
+
+    Args:
+        name: Its name in episodes and results.
+        contract: What it was trained on. With one, it observes and acts as that says, and refuses
+            a robot that it was not trained for.
+        allow: The differences from the contract that the user accepts.
+
+    Attributes:
+        n_action_steps: How many actions of each chunk are executed. None means all.
+        instruction: The instruction of its robot's role, for policies that read one.
+        layout: The layout of the actions that it must give.
+    """
+
     n_action_steps: int | None = None
 
     def __init__(
         self, name: str, contract: Contract | None = None, allow: Collection[str] = ()
     ) -> None:
-        """With a contract, it observes and acts as that says, and refuses a robot that it was not trained for."""
-        self.name, self.contract, self.allow = (
-            name,
-            contract,
-            (allow,) if isinstance(allow, str) else tuple(allow),
-        )
-        if contract:
-            check_robot(contract)
-            self.obs_mode, self.control_hz, self.depth = (
-                contract.obs_mode,
-                int(contract.control_hz),
-                contract.depth,
-            )
-            self.cameras, self.image_size = (
-                contract.cameras or None,
-                contract.image_size or self.image_size,
-            )
-        #: The role's instruction, for policies that read one.
+        self.name = name
+        self.contract = contract
+        self.allow = (allow,) if isinstance(allow, str) else tuple(allow)
         self.instruction = ""
-        #: The simulator's ``fine_images``. It stays None on a real robot.
+        self.layout = STANDARD
+        if contract:
+            self._adopt(contract)
+        #: The simulator's option `fine_images`. It stays None on a real robot.
         self._fine_images: bool | None = None
         self._queue: deque[Array] = deque()
-        self._seed = self._chunks = 0
+        self._seed = 0
+        self._chunk_count = 0
 
-    def execute(self, n_action_steps: int | None) -> None:
-        """Execute that many actions of each chunk."""
+    def _adopt(self, contract: Contract) -> None:
+        checks.check_robot(contract)
+        self.layout = contract.layout or self.layout
+        self.obs_mode = contract.obs_mode
+        self.control_hz = int(contract.control_hz)
+        self.depth = contract.depth
+        self.cameras = contract.cameras or None
+        self.image_size = contract.image_size or self.image_size
+
+    def set_action_steps(self, n_action_steps: int | None) -> None:
+        """Execute `n_action_steps` actions of each chunk. None changes nothing."""
         if n_action_steps is not None:
-            self.n_action_steps = whole_number("n_action_steps", n_action_steps, 1, 10_000)
+            self.n_action_steps = checked_action_steps(n_action_steps)
 
-    def look_ahead(self) -> int | None:
-        """Make ``chunk`` as long as it can be. Returns how many of its actions the policy means to execute."""
+    def use_whole_chunks(self) -> int | None:
+        """Make `chunk` give all the actions that the policy predicts.
+
+        Returns:
+            How many of them the policy is meant to execute, or None for all.
+        """
         return self.n_action_steps
 
-    def predict(self, observation: Observation, seed: int) -> Any:
-        """One action or a chunk of them. ``seed`` is for a policy that samples."""
+    def predict(self, observation: Observation, seed: int) -> ArrayLike:
+        """Run the policy once.
+
+        Args:
+            observation: The robot's observation.
+            seed: For a policy that samples. It differs from chunk to chunk.
+
+        Returns:
+            One action, or a chunk of shape (steps, action size).
+        """
         raise NotImplementedError
 
+    @override
     def attach(self, env: DriverContext, agent: str) -> None:
         if self.contract:
-            check_context(self.contract, env, agent, self.allow)
+            checks.check_context(self.contract, env, agent, self.allow)
         self.instruction = env.task.role(agent).instruction
+        self.layout = env.layout
         self._fine_images = env.fine_images
 
-    def check_rendering(self) -> None:
-        """This opens OpenGL, which does not survive a fork. So it waits for the first reset."""
-        if self.obs_mode == "pixels" and self._fine_images is not None:
-            check_rendering(
-                self.contract.renderings if self.contract else (), self._fine_images, self.allow
-            )
+    def attach_as_agent(self, env: gymnasium.Env) -> None:
+        """Check and prepare it for a loop in which the caller gives its actions to `env.step`."""
+        if self.contract:
+            checks.check_env(self.contract, env, self.allow)
+        inner = checks.single_robot_env(env)
+        self.instruction = inner.task_description
+        self.layout = inner.team.layout if isinstance(inner, GymView) else inner.layout
 
+    def check_rendering(self) -> None:
+        """Refuse another kind of image than the policy was trained on.
+
+        This opens OpenGL, which does not survive a fork. So it waits for the first reset.
+        """
+        if self.obs_mode == "pixels" and self._fine_images is not None:
+            trained = self.contract.renderings if self.contract else []
+            checks.check_rendering(trained, self._fine_images, self.allow)
+
+    @override
     def reset(self, seed: int) -> None:
         self.check_rendering()
         if self.contract:
-            check_options(self.contract, {"control_hz": self.control_hz})
-        self._queue, self._seed, self._chunks = deque(), seed, 0
+            checks.check_options(self.contract, {"control_hz": self.control_hz})
+        self._queue = deque()
+        self._seed = seed
+        self._chunk_count = 0
 
+    @override
     def wants_images(self) -> bool:
         return not self._queue
 
     def chunk(self, observation: Observation) -> Array:
-        """The next prediction, with one row per step."""
-        seed = int(np.random.SeedSequence([self._seed, self._chunks]).generate_state(1)[0])
-        predicted, self._chunks = self.predict(observation, seed), self._chunks + 1
+        """Predict the next chunk.
+
+        Args:
+            observation: The robot's observation.
+
+        Returns:
+            Float32 actions of shape (steps, action size).
+        """
+        seeds = np.random.SeedSequence([self._seed, self._chunk_count])
+        predicted = self.predict(observation, int(seeds.generate_state(1)[0]))
+        self._chunk_count += 1
         try:
             actions = np.atleast_2d(np.array(predicted, np.float32))
         except (TypeError, ValueError, RuntimeError) as error:
             raise InputError(
                 f"{self.name} must give numbers as actions, not {predicted!r:.60}."
             ) from error
-        if actions.shape[1:] != (layout.SIZE,) or not len(actions):
+        size = self.layout.size
+        if actions.shape[1:] != (size,) or len(actions) == 0:
             raise InputError(
-                f"{self.name} gave the shape {np.shape(predicted)}, not (21,) or (steps, 21)."
+                f"{self.name} gave the shape {np.shape(predicted)}, "
+                f"not ({size},) or (steps, {size})."
             )
         return actions
 
+    @override
     def act(self, observation: Observation) -> Array:
         if not self._queue:
             self._queue.extend(self.chunk(observation)[: self.n_action_steps])
         return self._queue.popleft()
 
-    def describe(self) -> dict[str, Any]:
+    @override
+    def describe(self) -> JsonObject:
         return {"kind": "policy", "name": self.name}
 
-    def get_state(self) -> Any:
-        return tuple(self._queue), self._seed, self._chunks
+    @override
+    def get_state(self) -> ChunkState:
+        return ChunkState(tuple(self._queue), self._seed, self._chunk_count)
 
-    def set_state(self, state: Any) -> None:
-        self._queue, self._seed, self._chunks = deque(state[0]), state[1], state[2]
+    @override
+    def set_state(self, state: ChunkState) -> None:
+        self._queue = deque(state.queue)
+        self._seed = state.seed
+        self._chunk_count = state.chunk_count

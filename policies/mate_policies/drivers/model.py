@@ -1,8 +1,9 @@
 """A LeRobot policy with its processors, from observation to actions."""
 
+import contextlib
 import copy
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -13,52 +14,41 @@ from lerobot.processor.relative_action_processor import bind_relative_anchor
 from lerobot.utils.device_utils import auto_select_torch_device
 from lerobot.utils.import_utils import register_third_party_plugins
 
-import mate_policies.plugin.compact  # noqa: F401
+import mate_policies.plugin.compact  # noqa: F401  (registers the policy type with LeRobot)
 from mate_data.exports.lerobot_depth import DEPTH_LIMIT_MM
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 
-_MEMORY = ("_queues", "_action_queue", "temporal_ensembler")
-#: A network below this size runs on one CPU thread. That is as fast, and the same however many workers there are.
+#: Where LeRobot's policies keep what they remember of earlier steps. LeRobot has no public way to
+#: save and restore that.
+_MEMORY_ATTRIBUTES = ("_queues", "_action_queue", "temporal_ensembler")
+#: A network below this size runs on one CPU thread. That is as fast, and gives the same numbers
+#: however many workers there are.
 _SMALL_BYTES = 50e6
-#: What turns off the download of weights that the checkpoint would replace anyway.
-_DOWNLOADS = {"pretrained_backbone_weights": None, "load_vlm_weights": False}
-
-
-def _tensor(values: Array) -> torch.Tensor:
-    """As LeRobot's reader gives it, in a batch of one."""
-    tensor = torch.tensor(values)[None]
-    if values.ndim < 3:
-        return tensor
-    image = tensor.permute(0, 3, 1, 2).float()
-    return image / 255 if values.dtype == np.uint8 else (1000 * image).clamp(max=DEPTH_LIMIT_MM)
+#: These settings turn off the download of weights that the checkpoint would replace anyway.
+_NO_DOWNLOADS = {"pretrained_backbone_weights": None, "load_vlm_weights": False}
 
 
 class Model:
+    """A loaded network.
+
+    Args:
+        folder: The folder that holds the model's `config.json`.
+        n_action_steps: How many actions of each chunk to give. None keeps the checkpoint's.
+    """
+
     def __init__(self, folder: Path, n_action_steps: int | None) -> None:
         register_third_party_plugins()
-        self._small = (
-            sum(file.stat().st_size for file in folder.glob("*.safetensors")) < _SMALL_BYTES
-        )
-        device = "cpu" if self._small else auto_select_torch_device().type
-        overrides = [
-            f"--device={device}",
-            "--trust_remote_code=false",
-            *([f"--n_action_steps={n_action_steps}"] if n_action_steps else []),
-        ]
+        size_bytes = sum(file.stat().st_size for file in folder.glob("*.safetensors"))
+        self._is_small = size_bytes < _SMALL_BYTES
+        device = "cpu" if self._is_small else auto_select_torch_device().type
         try:
-            config = PreTrainedConfig.from_pretrained(folder, cli_overrides=overrides)
-            if config.use_peft:
-                raise ValueError("merge its PEFT adapter first, or serve it at a URL")
-            for name in _DOWNLOADS.keys() & vars(config):
-                setattr(config, name, _DOWNLOADS[name])
-            policy = get_policy_class(config.type).from_pretrained(
-                folder, config=config, strict=True
-            )
-            self._policy = (
-                policy.float() if device == "cpu" else policy
-            )  # most CPUs are slow at bfloat16
-            self._before, self._after = make_pre_post_processors(
+            config = _read_config(folder, device, n_action_steps)
+            policy_class = get_policy_class(config.type)
+            self._policy = policy_class.from_pretrained(folder, config=config, strict=True)
+            if device == "cpu":
+                self._policy = self._policy.float()  # most CPUs are slow at bfloat16
+            self._preprocessor, self._postprocessor = make_pre_post_processors(
                 config, folder, preprocessor_overrides={"device_processor": {"device": device}}
             )
         except Exception as error:  # each of LeRobot's libraries has errors of its own
@@ -66,40 +56,84 @@ class Model:
             raise InputError(
                 f"LeRobot cannot load the checkpoint {folder}: {str(cause).strip():.400}"
             ) from error
-        bind_relative_anchor(self._policy, self._before)
-        has_memory = any(
-            getattr(config, f"use_{kind}_memory", False) for kind in ("visual", "proprioceptive")
-        )
+        bind_relative_anchor(self._policy, self._preprocessor)
         #: A policy that looks back must be shown every step.
-        self._looks_back = config.n_obs_steps > 1 or has_memory
+        self._looks_back = (
+            config.n_obs_steps > 1
+            or getattr(config, "use_visual_memory", False)
+            or getattr(config, "use_proprioceptive_memory", False)
+        )
 
     def reset(self) -> None:
-        for part in (self._policy, self._before, self._after):
-            part.reset()
+        """Forget all earlier steps."""
+        self._policy.reset()
+        self._preprocessor.reset()
+        self._postprocessor.reset()
 
-    def predict(self, observation: dict[str, Array], instruction: str, seed: int) -> Array:
-        """The actions that the policy would execute before it looks again."""
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1 if self._small else threads)
-        try:
-            with torch.inference_mode(), torch.random.fork_rng(devices=[]):
-                torch.manual_seed(seed)
-                batch = self._before(
-                    {key: _tensor(each) for key, each in observation.items()}
-                    | {"task": [instruction]}
-                )
-                actions = [self._policy.select_action(dict(batch))]
-                while not self._looks_back and self._policy.count_queued_actions():
-                    actions.append(self._policy.select_action(dict(batch)))
-                return self._after(torch.stack(actions, 1))[0].float().numpy()
-        finally:
-            torch.set_num_threads(threads)
+    def predict(self, observation: Mapping[str, Array], instruction: str, seed: int) -> Array:
+        """Run the network once.
 
-    def get_state(self) -> dict[str, Any]:
-        return copy.deepcopy(
-            {name: getattr(self._policy, name) for name in _MEMORY if hasattr(self._policy, name)}
-        )
+        Args:
+            observation: The robot's observation, with the keys of a LeRobot export.
+            instruction: What the robot is to do, for policies that read text.
+            seed: For policies that sample.
 
-    def set_state(self, state: dict[str, Any]) -> None:
+        Returns:
+            The actions that the policy would execute before it observes again, in physical units,
+            of shape (steps, action size).
+        """
+        threads = 1 if self._is_small else torch.get_num_threads()
+        with _torch_threads(threads), torch.inference_mode(), torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            tensors = {key: _as_batch(values) for key, values in observation.items()}
+            batch = self._preprocessor({**tensors, "task": [instruction]})
+            actions = [self._policy.select_action(dict(batch))]
+            while not self._looks_back and self._policy.count_queued_actions():
+                actions.append(self._policy.select_action(dict(batch)))
+            chunks = self._postprocessor(torch.stack(actions, dim=1))
+            return chunks[0].float().numpy()
+
+    def get_state(self) -> dict[str, object]:
+        """Returns a copy of what the policy remembers of earlier steps."""
+        names = [name for name in _MEMORY_ATTRIBUTES if hasattr(self._policy, name)]
+        return copy.deepcopy({name: getattr(self._policy, name) for name in names})
+
+    def set_state(self, state: Mapping[str, object]) -> None:
+        """Return to a `state` that `get_state` gave."""
         for name, value in copy.deepcopy(state).items():
             setattr(self._policy, name, value)
+
+
+def _read_config(folder: Path, device: str, n_action_steps: int | None) -> PreTrainedConfig:
+    overrides = [f"--device={device}", "--trust_remote_code=false"]
+    if n_action_steps:
+        overrides.append(f"--n_action_steps={n_action_steps}")
+    config = PreTrainedConfig.from_pretrained(folder, cli_overrides=overrides)
+    if config.use_peft:
+        raise ValueError("merge its PEFT adapter first, or serve it at a URL")
+    for name, value in _NO_DOWNLOADS.items():
+        if name in vars(config):
+            setattr(config, name, value)
+    return config
+
+
+def _as_batch(values: Array) -> torch.Tensor:
+    """A vector or an image as LeRobot's dataset reader gives it, in a batch of one."""
+    batch = torch.tensor(values)[None]
+    if values.ndim < 3:
+        return batch
+    channels_first = batch.permute(0, 3, 1, 2).float()
+    if values.dtype == np.uint8:
+        return channels_first / 255
+    depth_mm = 1000 * channels_first
+    return depth_mm.clamp(max=DEPTH_LIMIT_MM)
+
+
+@contextlib.contextmanager
+def _torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

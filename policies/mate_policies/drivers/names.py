@@ -1,48 +1,80 @@
-"""Turns a path, a Hub id, a URL or ``module:function`` into a driver. ``mate_envs`` finds this by entry point."""
+"""Turns a path, a Hub id, a URL or `module:function` into a driver."""
 
 from collections.abc import Collection
-from typing import Any
 
 from mate_envs.base.files import user_path
 from mate_envs.drivers.interface import DriverContext
 from mate_envs.drivers.names import BUILT_IN
-from mate_policies.contract_checks import check_allowed
 from mate_policies.drivers import function
 from mate_policies.drivers.checkpoint import Checkpoint
+from mate_policies.drivers.checks import check_allowed
+from mate_policies.drivers.function import Actor
 from mate_policies.hub import is_hub_id
 
-_ALLOW = ":allow="
+_ALLOW_SUFFIX = ":allow="
 
 
 def allowing(name: str, allow: Collection[str]) -> str:
-    """The name under which a policy accepts these differences from what it was trained for."""
+    """Write into a policy's name the differences from its training that the user accepts.
+
+    Args:
+        name: A driver's name.
+        allow: Any of `"task"`, `"agent"`, `"walker"` and `"rendering"`.
+
+    Returns:
+        A name such as `runs/relay:allow=walker`. The name of a built-in driver stays as it is.
+    """
     check_allowed(allow)
-    return (
-        f"{name}{_ALLOW}{','.join(allow)}"
-        if allow and name.partition(":")[0] not in BUILT_IN
-        else name
-    )
+    if not allow or _is_built_in(name):
+        return name
+    return name + _ALLOW_SUFFIX + ",".join(allow)
 
 
-def policy_named(name: str, allow: Collection[str] = ()) -> Any:
-    """A driver, or None if the name is none of these kinds."""
-    name, *suffixes = name.split(_ALLOW)
-    allow = [
-        *([allow] if isinstance(allow, str) else allow),
-        *(word for each in suffixes for word in each.split(",")),
-    ]
-    check_allowed(allow)
+def policy_named(name: str, allow: Collection[str] = ()) -> Actor | None:
+    """Make the policy that a name stands for.
+
+    Args:
+        name: A checkpoint's folder or Hub id, a `ws://` URL, `module:name` or `file.py:name`. It
+            may end in a suffix such as `:allow=walker,task`.
+        allow: More differences from its training that the user accepts.
+
+    Returns:
+        The driver, or None if the name is of none of these kinds.
+    """
+    name, *suffixes = name.split(_ALLOW_SUFFIX)
+    allowed = [allow] if isinstance(allow, str) else list(allow)
+    for suffix in suffixes:
+        allowed += suffix.split(",")
+    check_allowed(allowed)
+
     if name.startswith(("ws://", "wss://")):
-        from mate_policies.drivers.remote import Remote
+        from mate_policies.drivers.remote import Remote  # slow to import
 
-        return Remote(name, allow)
-    if name.partition(":")[0] in BUILT_IN:
+        return Remote(name, allowed)
+    if _is_built_in(name):
         return None
-    if (name and user_path(name).is_dir()) or is_hub_id(name):
-        return Checkpoint(name, allow)
+    is_folder = name != "" and user_path(name).is_dir()
+    if is_folder or is_hub_id(name):
+        return Checkpoint(name, allowed)
     match = function.NAME.fullmatch(name)
-    return match and function.imported(match["source"], match["name"], allow)
+    if match:
+        return function.import_policy(match["source"], match["name"], allowed)
+    return None
 
 
-def resolve(name: str, env: DriverContext, agent: str) -> Any:
+def resolve(name: str, env: DriverContext, agent: str) -> Actor | None:
+    """The entry point through which `mate_envs` finds these drivers.
+
+    Args:
+        name: A driver's name.
+        env: The environment. A policy is checked against it later, when it is attached.
+        agent: The robot to drive.
+
+    Returns:
+        The driver, or None if the name is not one of a policy.
+    """
     return policy_named(name)
+
+
+def _is_built_in(name: str) -> bool:
+    return name.partition(":")[0] in BUILT_IN

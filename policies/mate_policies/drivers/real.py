@@ -1,51 +1,66 @@
-"""A named policy, made ready for a robot that does not wait for it."""
+"""A named policy, made ready for a real robot, which does not wait for it."""
 
 from collections.abc import Collection
-from typing import Any
 
+import gymnasium
 from gymnasium.vector.utils import create_empty_array
 
 from mate_envs.base.errors import InputError
-from mate_envs.base.options import whole_number
+from mate_envs.base.json_types import JsonObject
 from mate_envs.drivers.interface import SENSING
 from mate_envs.observations.spaces import picked
-from mate_policies.contract_checks import check_env
-from mate_policies.drivers.chunks import ChunkDriver
+from mate_policies.drivers.chunks import ChunkDriver, checked_action_steps
 from mate_policies.drivers.names import policy_named
 
 
 class RealPolicy:
+    """A policy that gives whole chunks, so that the robot has actions while the next is predicted.
+
+    Args:
+        name: A checkpoint, `module:function` or a `ws://` URL.
+        allow: The differences from its training that the user accepts.
+        n_action_steps: After how many steps to ask for a new chunk. By default, the policy's own.
+
+    Attributes:
+        driver: The policy.
+        every: After how many steps a new chunk is asked for, if that is sooner than half-way
+            through the last.
+    """
+
     def __init__(self, name: str, allow: Collection[str], n_action_steps: int | None) -> None:
-        found = policy_named(name, allow)
-        if not isinstance(found, ChunkDriver):
+        driver = policy_named(name, allow)
+        if not isinstance(driver, ChunkDriver):
             raise InputError(
                 f"A real robot takes a checkpoint, module:function or a ws:// URL, not {name!r}."
             )
-        self.driver = found
-        own = self.driver.look_ahead()
-        #: After how many steps a new chunk is asked for, if sooner than half-way through the last.
-        self.every = (
-            own
-            if n_action_steps is None
-            else whole_number("n_action_steps", n_action_steps, 1, 10_000)
-        )
+        self.driver = driver
+        self.every = driver.use_whole_chunks()
+        if n_action_steps is not None:
+            self.every = checked_action_steps(n_action_steps)
 
     @property
-    def env_options(self) -> dict[str, Any]:
+    def env_options(self) -> JsonObject:
+        """The options of the real robot's environment that the policy needs."""
         contract = self.driver.contract
         if contract is None:
             return {name: getattr(self.driver, name) for name in SENSING}
-        return contract.observation_options | ({"agent": contract.agent} if contract.agent else {})
+        options = contract.observation_options | contract.action_options
+        if contract.agent:
+            options["agent"] = contract.agent
+        return options
 
     def task(self, given: str | None) -> str:
-        if task := given or (self.driver.contract and self.driver.contract.task):
-            return task
+        """Returns the task that the user has `given`, or else the one that it was trained for."""
+        if given:
+            return given
+        contract = self.driver.contract
+        if contract and contract.task:
+            return contract.task
         raise InputError(f"{self.driver.name} does not say which task it is for. Give --task.")
 
-    def prepare(self, env: Any) -> None:
-        """Refuse a mismatch, and predict once, since the first time is slow and may fail."""
-        if self.driver.contract:
-            check_env(self.driver.contract, env, self.driver.allow)
-        self.driver.instruction = env.unwrapped.task_description
+    def prepare(self, env: gymnasium.Env) -> None:
+        """Refuse an `env` that does not fit, and predict once: the first is slow and may fail."""
+        self.driver.attach_as_agent(env)
         self.driver.reset(0)
-        self.driver.chunk(picked(create_empty_array(env.observation_space), 0))
+        batch_of_zeros = create_empty_array(env.observation_space)
+        self.driver.chunk(picked(batch_of_zeros, 0))

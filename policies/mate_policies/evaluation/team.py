@@ -75,7 +75,7 @@ def _made(policy: Any, allow: Collection[str], n_action_steps: int | None = None
         (policy_named(str(policy), allow) or str(policy)) if is_name else as_driver(policy, allow)
     )
     if isinstance(made, ChunkDriver):
-        made.execute(n_action_steps)
+        made.set_action_steps(n_action_steps)
     return made
 
 
