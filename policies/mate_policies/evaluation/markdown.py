@@ -1,9 +1,13 @@
-"""A result as Markdown, which also reads well in a terminal."""
+"""A result as Markdown, which also reads well in a terminal.
+
+A stored `result.md` counts as unedited if it equals this text, so the wording is part of the format.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
 
 from mate_data.exports.card import literal
+from mate_envs.base.json_types import JsonObject
+from mate_policies.evaluation.result import Comparison, Result
 
 _PAIRINGS = {
     "expert": "with the scripted expert",
@@ -11,70 +15,92 @@ _PAIRINGS = {
     "learned": "all robots learned",
     "other": "drivers as below",
 }
+_SHOWN_HASH_DIGITS = 12
+
+_Escape = Callable[[str], str]
 
 
-def _span(interval: Iterable[float], sign: str = "") -> str:
-    return " to ".join(f"{100 * end:{sign}.0f}" for end in interval)
+def markdown(result: Result, escape: _Escape = literal) -> str:
+    """Write a result for people to read.
 
+    Args:
+        result: The result.
+        escape: It is applied to all that a user may have named. The default keeps such text from
+            being read as Markdown or HTML.
 
-def _driver(driver: Mapping[str, Any]) -> str:
-    name = driver.get("name", driver["kind"])
-    details = {key: value for key, value in driver.items() if key not in ("kind", "name")}
-    return ", ".join(
-        [
-            str(name),
-            *(
-                f"{key} {value!s:.12}" if "sha" in key else f"{key} {value}"
-                for key, value in details.items()
-            ),
-        ]
-    )
-
-
-def _table(
-    heading: tuple[str, str], rows: Mapping[str, Any], text: Callable[[str], str]
-) -> list[str]:
-    cells = [heading, *((text(name), text(str(value))) for name, value in rows.items())]
-    width = max(len(name) for name, _ in cells)
-    first, *others = (f"| {name:{width}} | {value} |" for name, value in cells)
-    return ["", first, f"|{'-' * (width + 2)}|---|", *others] if rows else []
-
-
-def markdown(result: Mapping[str, Any], text: Callable[[str], str] = literal) -> str:
-    """``text`` is applied to whatever a user may have named."""
-    track = result["track"] + " (privileged)" * result["privileged"]
-    seeds = [each["seed"] for each in result["attempts"]]
-    lines = [
-        f"# {text(result['task'])}: {result['successes']} of {result['episodes']}",
-        "",
-        f"Success {result['success_rate']:.0%} (95% Wilson interval {_span(result['ci95'])}%), in simulation.",
-        f"Track {track}, {_PAIRINGS[result['pairing']]}, evaluation seeds {seeds[0]} to {seeds[-1]}.",
-        *([f"Images: {text(result['rendering'])}."] if "rendering" in result else []),
-        *_table(
-            ("Robot", "Driver"),
-            {agent: _driver(each) for agent, each in result["drivers"].items()},
-            text,
-        ),
-        *_table(("Option", "Value"), result["changed_options"], text),
-        *_table(("Milestone", "Reached"), result["reached"], text),
-        *_table(("Failure", "Attempts"), result["failures"], text),
-    ]
-    if other := result.get("comparison"):
-        lines += [
-            "",
-            f"Against {text(other['other'])} on the same seeds: {100 * other['difference']:+.0f} points "
-            f"(95% interval {_span(other['ci95'], '+')}), p = {other['p_value']:.2g}.",
-            f"Only this succeeded on {other['only_this']}, and only the other on {other['only_other']}.",
-        ]
-        lines += (
-            [f"The two also differ in: {', '.join(other['differs_in'])}."]
-            if other["differs_in"]
-            else []
-        )
-    if videos := result.get("videos"):
-        lines += [
-            "",
-            "Videos of failures: "
-            + ", ".join(f"[{path.rpartition('/')[2]}]({path})" for path in videos),
-        ]
+    Returns:
+        The text.
+    """
+    drivers = {agent: _driver_text(driver) for agent, driver in result["drivers"].items()}
+    lines = _heading(result, escape)
+    lines += _table(("Robot", "Driver"), drivers, escape)
+    lines += _table(("Option", "Value"), result["changed_options"], escape)
+    lines += _table(("Milestone", "Reached"), result["reached"], escape)
+    lines += _table(("Failure", "Attempts"), result["failures"], escape)
+    if result.get("comparison"):
+        lines += _comparison(result["comparison"], escape)
+    if result.get("videos"):
+        links = [f"[{path.rpartition('/')[2]}]({path})" for path in result["videos"]]
+        lines += ["", f"Videos of failures: {', '.join(links)}"]
     return "\n".join(lines) + "\n"
+
+
+def _heading(result: Result, escape: _Escape) -> list[str]:
+    track = result["track"]
+    if result["privileged"]:
+        track += " (privileged)"
+    interval = _percent_range(result["ci95"])
+    pairing = _PAIRINGS[result["pairing"]]
+    first_seed = result["attempts"][0]["seed"]
+    last_seed = result["attempts"][-1]["seed"]
+    lines = [
+        f"# {escape(result['task'])}: {result['successes']} of {result['episodes']}",
+        "",
+        f"Success {result['success_rate']:.0%} (95% Wilson interval {interval}%), in simulation.",
+        f"Track {track}, {pairing}, evaluation seeds {first_seed} to {last_seed}.",
+    ]
+    if "rendering" in result:
+        lines.append(f"Images: {escape(result['rendering'])}.")
+    return lines
+
+
+def _comparison(comparison: Comparison, escape: _Escape) -> list[str]:
+    points = 100 * comparison["difference"]
+    interval = _percent_range(comparison["ci95"], "+.0f")
+    lines = [
+        "",
+        f"Against {escape(comparison['other'])} on the same seeds: {points:+.0f} points "
+        f"(95% interval {interval}), p = {comparison['p_value']:.2g}.",
+        f"Only this succeeded on {comparison['only_this']}, "
+        f"and only the other on {comparison['only_other']}.",
+    ]
+    if comparison["differs_in"]:
+        lines.append(f"The two also differ in: {', '.join(comparison['differs_in'])}.")
+    return lines
+
+
+def _percent_range(interval: Iterable[float], number_format: str = ".0f") -> str:
+    return " to ".join(format(100 * end, number_format) for end in interval)
+
+
+def _driver_text(driver: JsonObject) -> str:
+    parts = [str(driver.get("name", driver["kind"]))]
+    for key, value in driver.items():
+        if key in ("kind", "name"):
+            continue
+        text = str(value)
+        if "sha" in key:
+            text = text[:_SHOWN_HASH_DIGITS]
+        parts.append(f"{key} {text}")
+    return ", ".join(parts)
+
+
+def _table(heading: tuple[str, str], values: Mapping[str, object], escape: _Escape) -> list[str]:
+    """The lines of a table with two columns, or none if there are no values."""
+    if not values:
+        return []
+    rows = [heading] + [(escape(name), escape(str(value))) for name, value in values.items()]
+    width = max(len(name) for name, _ in rows)
+    heading_line, *body = [f"| {name:{width}} | {value} |" for name, value in rows]
+    rule = f"|{'-' * (width + 2)}|---|"
+    return ["", heading_line, rule, *body]

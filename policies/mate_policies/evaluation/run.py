@@ -1,150 +1,158 @@
-"""Runs the benchmark on the executor."""
+"""Scores a policy on the evaluation seeds."""
 
-import pickle
-import uuid
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from mate_data.jobs.executor import Executor, Report
 from mate_data.jobs.versions import library_versions
-from mate_envs.base.errors import InputError
 from mate_envs.base.files import user_path
 from mate_envs.base.options import whole_number
 from mate_envs.control.walkers.finding import pinned
-from mate_policies.evaluation.folder import FORMAT, LOG, Folder, opened, read_result
-from mate_policies.evaluation.statistics import check_comparable, paired, summary
-from mate_policies.evaluation.team import Setup
-from mate_policies.evaluation.trial import Rollout, Trial, run_pickled
+from mate_policies.evaluation.folder import LOG, Folder, open_folder
+from mate_policies.evaluation.result import FORMAT, Result, read_result
+from mate_policies.evaluation.runner import Job, Runner
+from mate_policies.evaluation.statistics import check_comparable, compare, score
+from mate_policies.evaluation.team import Policy, Setup
 
-EPISODES, MAX_EPISODES, MAX_SEED, MAX_VIDEOS = 50, 100_000, 2**32, 1000
-_CONDITIONS = ("track", "pairing", "agent", "changed_options", "walker_sha256")
-#: These count only where both results have them.
-_OPTIONAL_CONDITIONS = ("rendering", "expert_sha256")
-
-
-def _run(trial: Trial, jobs: Iterable[tuple[int, bool]], executor: Executor) -> Iterator[Rollout]:
-    if executor.is_here:
-        return (trial.run(*job) for job in jobs)
-    try:
-        pickled, run = pickle.dumps((trial.setup, trial.conditions())), uuid.uuid4().hex
-    except (pickle.PicklingError, AttributeError, TypeError) as error:
-        raise InputError(
-            f"Workers cannot be sent this policy ({error}). Name it as module:function."
-        ) from error
-    return executor.map(run_pickled, ((pickled, run, *job) for job in jobs))
-
-
-def _result(
-    trial: Trial,
-    seeds: range,
-    executor: Executor,
-    folder: Folder | None,
-    videos: int,
-    report: Report,
-) -> dict[str, Any]:
-    attempts = {
-        seed: each for seed, each in (folder.attempts if folder else {}).items() if seed in seeds
-    }
-    missing = [seed for seed in seeds if seed not in attempts]
-
-    def films() -> bool:
-        return folder is not None and folder.filmed() < videos
-
-    report(len(attempts), len(seeds))
-    if folder and folder.seed_to_repeat is not None:
-        (repeated,) = _run(trial, [(folder.seed_to_repeat, False)], executor)
-        folder.check_repeated(repeated)
-    for rollout in _run(trial, ((seed, films()) for seed in missing), executor):
-        attempts[rollout.attempt.seed] = rollout.attempt
-        if folder:
-            folder.add(rollout, films())
-        report(len(attempts), len(seeds))
-    ordered, conditions = [attempts[seed] for seed in seeds], trial.conditions()
-    figures = summary(ordered, conditions["milestone_names"])
-    rest = {"versions": library_versions(), "attempts": [each._asdict() for each in ordered]}
-    return {"format": FORMAT, **figures, **conditions, **rest}
-
-
-def _is_result(against: Any) -> bool:
-    path = user_path(against) if isinstance(against, str | Path) else None
-    return path is not None and (path.suffix == ".json" or (path / LOG).is_file())
+EPISODES = 50
+MAX_EPISODES = 100_000
+MAX_SEED = 2**32
+MAX_VIDEOS = 1000
 
 
 def evaluate(
     task: str,
-    policy: Any,
+    policy: Policy,
     episodes: int = EPISODES,
     seed: int = 0,
     *,
     agent: str | None = None,
-    partner: Any = "expert",
-    options: Mapping[str, Any] | None = None,
+    partner: Policy | Mapping[str, Policy] = "expert",
+    options: Mapping[str, object] | None = None,
     allow: Collection[str] = (),
     n_action_steps: int | None = None,
-    against: Any = None,
+    against: Policy | None = None,
     out: str | Path | None = None,
     videos: int = 3,
     overwrite: bool = False,
     workers: int | None = None,
     ray: str | None = None,
     report: Report = lambda done, total: None,
-) -> dict[str, Any]:
-    """Score a policy on ``episodes`` evaluation seeds from ``seed`` on. Returns what ``mate eval --json`` prints."""
-    seeds = range(
-        whole_number("seed", seed, 0, MAX_SEED),
-        seed + whole_number("episodes", episodes, 1, MAX_EPISODES),
-    )
-    videos, executor = whole_number("videos", videos, 0, MAX_VIDEOS), Executor(workers, ray)
+) -> Result:
+    """Score a policy on the fixed evaluation seeds, which no collected episode has.
+
+    Args:
+        task: The task's name, such as `"BottleRelay"`.
+        policy: A function, a `Driver`, or a name: `"expert"`, `"zero"`, a checkpoint's folder or
+            Hub id, `module:name`, `file.py:name` or a `ws://` URL.
+        episodes: How many seeds to run.
+        seed: The first evaluation seed. Tune from 1000 on, and publish from 0.
+        agent: The policy's robot, or `"all"`. By default the one that it was trained for, or the
+            task's default.
+        partner: The driver of the other robots, or a mapping by robot.
+        options: Options of the task and the environment. `obs_mode`, `cameras`, `image_size`,
+            `depth` and `control_hz` apply to the policy. A checkpoint brings its own, and its
+            action mode.
+        allow: The differences from a checkpoint's training that you accept: any of `"task"`,
+            `"agent"`, `"walker"` and `"rendering"`.
+        n_action_steps: How many actions of each chunk to execute.
+        against: Another policy to run on the same seeds, or the path of an earlier result.
+        out: A folder for the result, its report and videos. With one, an interrupted run resumes.
+        videos: With `out`, how many failures get a video.
+        overwrite: Whether to replace an earlier evaluation in `out`.
+        workers: How many processes to use.
+        ray: The address of a Ray cluster to run on.
+        report: It is called with the number of finished episodes, and the number of all.
+
+    Returns:
+        The dict that `mate eval --json` prints.
+    """
+    seed = whole_number("seed", seed, 0, MAX_SEED)
+    episodes = whole_number("episodes", episodes, 1, MAX_EPISODES)
+    videos = whole_number("videos", videos, 0, MAX_VIDEOS)
+    seeds = range(seed, seed + episodes)
+    executor = Executor(workers, ray)
     setup = Setup(task, policy, agent, partner, pinned(options or {}), allow, n_action_steps)
+
     with ExitStack() as exits:
 
-        def folder_of(trial: Trial, inside: str = "") -> Folder | None:
+        def folder_for(runner: Runner, inside: str = "") -> Folder | None:
             if out is None:
                 return None
-            return exits.enter_context(
-                opened(user_path(out) / inside, trial.conditions(), seeds, overwrite)
-            )
+            path = user_path(out) / inside
+            return exits.enter_context(open_folder(path, runner.conditions(), seeds, overwrite))
 
-        trial = Trial(setup)
-        exits.enter_context(closing(trial.env))
-        other, rival = None, None
-        if _is_result(against):
-            other = read_result(user_path(against))
-            check_comparable(trial.conditions(), seeds, other)
+        # Both policies and both folders are checked before the first episode runs.
+        runner = exits.enter_context(closing(Runner(setup)))
+        other_result = _earlier_result(against)
+        rival = None
+        if other_result is not None:
+            check_comparable(runner.conditions(), seeds, other_result)
         elif against is not None:
-            rival = Trial(
-                replace(setup, policy=against, agent=trial.agent, cycle_hz=trial.cycle_hz)
-            )
-            exits.enter_context(closing(rival.env))
-        folder = folder_of(trial)
-        rivals_folder = None if rival is None else folder_of(rival, "against")
-        result = _result(trial, seeds, executor, folder, videos, report)
-        if rival is not None:
-            other = _result(rival, seeds, executor, rivals_folder, 0, report)
-            if rivals_folder:
-                rivals_folder.write(other)
-        if other is not None:
-            result["comparison"] = _comparison(result, other)
+            rival = exits.enter_context(closing(runner.rival(against)))
+        folder = folder_for(runner)
+        rival_folder = folder_for(rival, "against") if rival else None
+
+        result = _run_seeds(runner, seeds, executor, report, folder, videos)
+        if rival:
+            other_result = _run_seeds(rival, seeds, executor, report, rival_folder, videos=0)
+            if rival_folder:
+                rival_folder.write(other_result)
+        if other_result is not None:
+            result["comparison"] = compare(result, other_result)
         if folder:
-            folder.write(result)  # the score does not depend on the videos
-            result["videos"] = folder.draw_videos() if videos else []
+            folder.write(result)  # first without videos, so that their failure loses no score
+            result["videos"] = folder.render_videos() if videos else []
             folder.write(result)
     return result
 
 
-def _comparison(result: Mapping[str, Any], other: Mapping[str, Any]) -> dict[str, Any]:
-    shared = [key for key in _OPTIONAL_CONDITIONS if key in result and key in other]
+def _earlier_result(against: Policy | None) -> Result | None:
+    """The result that `against` names, or None if it stands for a policy or for nothing."""
+    if not isinstance(against, str | Path):
+        return None
+    path = user_path(against)
+    if path.suffix == ".json" or (path / LOG).is_file():
+        return read_result(path)
+    return None
+
+
+def _run_seeds(
+    runner: Runner,
+    seeds: range,
+    executor: Executor,
+    report: Report,
+    folder: Folder | None,
+    videos: int,
+) -> Result:
+    """Run the seeds that the folder does not have yet, and add up all attempts."""
+
+    def needs_video() -> bool:
+        return folder is not None and folder.kept_failures() < videos
+
+    earlier = folder.attempts if folder else {}
+    attempts = {seed: attempt for seed, attempt in earlier.items() if seed in seeds}
+    missing_seeds = [seed for seed in seeds if seed not in attempts]
+    report(len(attempts), len(seeds))
+    if folder and folder.seed_to_repeat is not None:
+        (repeated,) = runner.run_all([Job(folder.seed_to_repeat)], executor)
+        folder.check_repeated(repeated)
+
+    # A job is made only when it is due, so that recording stops once there are enough failures.
+    jobs = (Job(seed, record=needs_video()) for seed in missing_seeds)
+    for rollout in runner.run_all(jobs, executor):
+        attempts[rollout.attempt.seed] = rollout.attempt
+        if folder:
+            folder.add(rollout, keep_failure=needs_video())
+        report(len(attempts), len(seeds))
+
+    in_order = [attempts[seed] for seed in seeds]
+    conditions = runner.conditions()
     return {
-        "other": _name(other),
-        "other_successes": other["successes"],
-        **paired(result, other),
-        "differs_in": [key for key in (*_CONDITIONS, *shared) if result[key] != other.get(key)],
+        "format": FORMAT,
+        **score(in_order, conditions["milestone_names"]),
+        **conditions,
+        "versions": library_versions(),
+        "attempts": [attempt.record() for attempt in in_order],
     }
-
-
-def _name(result: Mapping[str, Any]) -> str:
-    driver = result["drivers"].get(result["agent"]) or next(iter(result["drivers"].values()))
-    return str(driver.get("name", driver["kind"]))

@@ -1,95 +1,164 @@
-"""What a list of attempts says, alone and beside another."""
+"""The statistics of a list of attempts, alone and beside another."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from statistics import median
-from typing import Any
 
-import numpy as np
 from scipy.stats import binomtest
 
 from mate_envs.base.errors import InputError
-from mate_policies.evaluation.trial import Attempt
+from mate_envs.base.json_types import JsonObject
+from mate_policies.evaluation.result import (
+    Attempt,
+    Comparison,
+    Conditions,
+    PairedTest,
+    Result,
+    Score,
+)
+
+#: A comparison lists those of these conditions that differ.
+_COMPARED = ("track", "pairing", "agent", "changed_options", "walker_sha256")
+#: These count only if both results have them.
+_COMPARED_IF_PRESENT = ("rendering", "expert_sha256")
 
 
 def wilson(successes: int, episodes: int) -> list[float]:
-    """The 95% score interval of a success rate."""
-    return [float(end) for end in binomtest(successes, episodes).proportion_ci(method="wilson")]
+    """Returns the ends of the 95% Wilson interval of the rate of `successes` in `episodes`."""
+    low, high = binomtest(successes, episodes).proportion_ci(method="wilson")
+    return [float(low), float(high)]
 
 
-def summary(attempts: Sequence[Attempt], milestone_names: Sequence[str]) -> dict[str, Any]:
-    won = [each.seconds for each in attempts if each.success]
+def score(attempts: Sequence[Attempt], milestone_names: Sequence[str]) -> Score:
+    """Returns what the `attempts` at a task with these `milestone_names` add up to."""
+    success_seconds = [attempt.seconds for attempt in attempts if attempt.success]
+    successes = len(success_seconds)
+    failures = Counter(attempt.failure for attempt in attempts if not attempt.success)
+    reached = {
+        name: sum(attempt.milestone > index for attempt in attempts)
+        for index, name in enumerate(milestone_names)
+    }
     return {
         "episodes": len(attempts),
-        "successes": len(won),
-        "success_rate": len(won) / len(attempts),
-        "ci95": wilson(len(won), len(attempts)),
-        "median_success_s": median(won) if won else None,
-        "reached": {
-            name: sum(each.milestone > k for each in attempts)
-            for k, name in enumerate(milestone_names)
-        },
-        "failures": dict(
-            Counter(each.failure for each in attempts if not each.success).most_common()
-        ),
+        "successes": successes,
+        "success_rate": successes / len(attempts),
+        "ci95": wilson(successes, len(attempts)),
+        "median_success_s": median(success_seconds) if successes else None,
+        "reached": reached,
+        "failures": dict(failures.most_common()),
     }
 
 
-def check_comparable(
-    conditions: Mapping[str, Any], seeds: Iterable[int], result: Mapping[str, Any]
-) -> None:
-    one, other = (
-        {"task": each["task"], "options": {**each["options"], "walker": None}}
-        for each in (conditions, result)
-    )
-    for key in one:  # every walker has the same starts
-        if one[key] != other[key]:
-            raise InputError(
-                f"The two results differ in their {key}, so their seeds do not give the same starts."
-            )
-    if len({each.get("task_sha256") for each in (conditions, result)} - {None}) > 1:
-        raise InputError(f"The task {result['task']} has been edited between the two results.")
-    if set(seeds) != {each["seed"] for each in result["attempts"]}:
+def check_comparable(conditions: Conditions, seeds: Iterable[int], other: Result) -> None:
+    """Refuse to compare two evaluations whose episodes do not start alike.
+
+    Args:
+        conditions: The conditions of one evaluation.
+        seeds: Its seeds.
+        other: The result of the other.
+    """
+    reason = "so their seeds do not give the same starts"
+    if conditions["task"] != other["task"]:
+        raise InputError(f"The two results differ in their task, {reason}.")
+    if _start_options(conditions) != _start_options(other):
+        raise InputError(f"The two results differ in their options, {reason}.")
+    task_hashes = {conditions.get("task_sha256"), other.get("task_sha256")} - {None}
+    if len(task_hashes) > 1:
+        raise InputError(f"The task {other['task']} has been edited between the two results.")
+    if set(seeds) != {attempt["seed"] for attempt in other["attempts"]}:
         raise InputError(
             "The two results are of different seeds. Give the same --seed and --episodes."
         )
 
 
-def paired(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
-    """Of two results on the same seeds: the first's success rate less the second's.
+def compare(result: Result, other: Result) -> Comparison:
+    """Returns the comparison of `result` with the `other` result on the same seeds."""
+    shared = [key for key in _COMPARED_IF_PRESENT if key in result and key in other]
+    differing = [key for key in (*_COMPARED, *shared) if result.get(key) != other.get(key)]
+    return {
+        "other": _policy_name(other),
+        "other_successes": other["successes"],
+        **paired(result, other),
+        "differs_in": differing,
+    }
 
-    The interval is Newcombe's for paired proportions (his method 10), and the test is McNemar's exact one.
+
+def paired(first: Result, second: Result) -> PairedTest:
+    """Test whether two policies differ, seed by seed.
+
+    Args:
+        first: The result of one.
+        second: The result of the other, on the same seeds.
+
+    Returns:
+        The first's success rate minus the second's, with its interval and its p-value.
     """
-    one, other = (
-        {each["seed"]: each["success"] for each in result["attempts"]} for result in (first, second)
-    )
-    check_comparable(first, one, second)
-    counts = Counter((bool(one[seed]), bool(other[seed])) for seed in one)
-    both, only_first, only_second, neither = (
-        counts[a, b] for a in (True, False) for b in (True, False)
-    )
-    total, wins = len(one), np.array([both + only_first, both + only_second])
-    rates, (low, high) = wins / total, np.array([wilson(int(each), total) for each in wins]).T
-    agreement, spread = (
-        both * neither - only_first * only_second,
-        np.sqrt(np.prod(wins * (total - wins), dtype=float)),
-    )
-    correlation = (
-        (max(0, agreement - total / 2) if agreement > 0 else agreement) / spread if spread else 0.0
-    )
+    first_success = _success_by_seed(first)
+    second_success = _success_by_seed(second)
+    check_comparable(first, first_success, second)
+    counts = Counter((first_success[seed], second_success[seed]) for seed in first_success)
+    both = counts[True, True]
+    only_first = counts[True, False]
+    only_second = counts[False, True]
+    neither = counts[False, False]
 
-    def reach(a: float, b: float) -> float:
-        return float(np.sqrt(max(0, a * a - 2 * correlation * a * b + b * b)))
+    episodes = len(first_success)
+    first_rate = (both + only_first) / episodes
+    second_rate = (both + only_second) / episodes
+    difference = first_rate - second_rate
 
-    difference, below, above = float(rates[0] - rates[1]), rates - low, high - rates
+    # Newcombe's method 10 for paired proportions joins the two Wilson intervals.
+    first_low, first_high = wilson(both + only_first, episodes)
+    second_low, second_high = wilson(both + only_second, episodes)
+    correlation = _correlation(both, only_first, only_second, neither)
+    margin_below = _joint_margin(first_rate - first_low, second_high - second_rate, correlation)
+    margin_above = _joint_margin(first_high - first_rate, second_rate - second_low, correlation)
+
+    # McNemar's exact test: where only one succeeds, is it as often the first as the second?
+    disagreements = only_first + only_second
+    p_value = float(binomtest(only_first, disagreements).pvalue) if disagreements else 1.0
     return {
         "difference": difference,
-        "ci95": [difference - reach(below[0], above[1]), difference + reach(above[0], below[1])],
-        "p_value": float(binomtest(only_first, split).pvalue)
-        if (split := only_first + only_second)
-        else 1.0,
+        "ci95": [difference - margin_below, difference + margin_above],
+        "p_value": p_value,
         "both": both,
         "only_this": only_first,
         "only_other": only_second,
         "neither": neither,
     }
+
+
+def _start_options(conditions: Conditions) -> JsonObject:
+    """The options that may change an episode's start. Every walker has the same starts."""
+    return {name: value for name, value in conditions["options"].items() if name != "walker"}
+
+
+def _success_by_seed(result: Result) -> dict[int, bool]:
+    return {attempt["seed"]: bool(attempt["success"]) for attempt in result["attempts"]}
+
+
+def _policy_name(result: Result) -> str:
+    drivers = result["drivers"]
+    # The agent "all" has no entry: every robot has the same policy.
+    driver = drivers.get(result["agent"]) or next(iter(drivers.values()))
+    return str(driver.get("name", driver["kind"]))
+
+
+def _correlation(both: int, only_first: int, only_second: int, neither: int) -> float:
+    """The phi coefficient of the two policies' outcomes, with Newcombe's continuity correction."""
+    first_spread = (both + only_first) * (only_second + neither)
+    second_spread = (both + only_second) * (only_first + neither)
+    if first_spread == 0 or second_spread == 0:
+        return 0.0
+    agreement: float = both * neither - only_first * only_second
+    if agreement > 0:
+        episodes = both + only_first + only_second + neither
+        agreement = max(0, agreement - episodes / 2)
+    return agreement / math.sqrt(first_spread * second_spread)
+
+
+def _joint_margin(first: float, second: float, correlation: float) -> float:
+    """The margin of a difference, from the margins of its two terms."""
+    variance = first * first - 2 * correlation * first * second + second * second
+    return math.sqrt(max(0, variance))

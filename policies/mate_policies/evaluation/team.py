@@ -1,8 +1,9 @@
-"""Who drives which robot in an evaluation."""
+"""Decides which driver drives which robot in an evaluation."""
 
+import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import NamedTuple, TypeAlias
 
 from mate_envs.base.clock import ticks_per_step
 from mate_envs.base.errors import InputError, unknown
@@ -12,109 +13,171 @@ from mate_envs.drivers.names import resolve_driver
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.view import driven_by_caller
 from mate_envs.observations.config import OBS_MODES, image_shape
-from mate_policies.contract_checks import check_options
+from mate_policies.contract import Contract
 from mate_policies.drivers.checkpoint import Checkpoint
+from mate_policies.drivers.checks import check_options
 from mate_policies.drivers.chunks import ChunkDriver
-from mate_policies.drivers.function import as_driver
+from mate_policies.drivers.function import Actor, PolicyFunction, as_driver, is_actor
 from mate_policies.drivers.names import policy_named
+
+#: A driver, a function, or a name or a path that stands for one.
+Policy: TypeAlias = Actor | PolicyFunction | str | os.PathLike[str]
+_MAX_CYCLES = 10**8
 
 
 @dataclass(frozen=True)
 class Setup:
-    """All that decides an attempt, besides its seed."""
+    """All that decides an attempt, besides its seed.
+
+    Attributes:
+        task: The task's name.
+        policy: The policy to score.
+        agent: Its robot, or `"all"`. None means the one that it was trained for, or the default.
+        partner: The driver of all the other robots, or a mapping by robot.
+        options: The environment's options. Those that say what is observed, and how often, apply
+            to the policy.
+        allow: The differences from its training that the user accepts.
+        n_action_steps: How many actions of each chunk are executed.
+        cycle_hz: The rate of the steps that `max_cycles` counts, if that is not the policy's own.
+        is_rival: Whether it is compared with another policy, whose action mode it must then share.
+    """
 
     task: str
-    policy: Any
+    policy: Policy
     agent: str | None = None
-    #: One for all the other robots, or a mapping by robot.
-    partner: Any = "expert"
-    #: Of the environment. Those that say what is observed, and how often, apply to the policy.
-    options: Mapping[str, Any] = field(default_factory=dict)
+    partner: Policy | Mapping[str, Policy] = "expert"
+    options: Mapping[str, object] = field(default_factory=dict)
     allow: Collection[str] = ()
     n_action_steps: int | None = None
-    #: The rate of the steps that ``max_cycles`` counts, if that is not the policy's own.
     cycle_hz: int | None = None
+    is_rival: bool = False
 
-    def scene_options(self, cycle_hz: int) -> dict[str, Any]:
-        """For an environment that steps at every tick."""
+    def make_policy(self) -> Actor | str:
+        """Returns the policy as a driver, or the name of a driver that the environment knows."""
+        policy = _make(self.policy, self.allow)
+        if isinstance(policy, ChunkDriver):
+            policy.set_action_steps(self.n_action_steps)
+        return policy
+
+    def with_defaults_of(self, policy: Actor | str) -> "Setup":
+        """Returns this with the images and action mode of `policy`, where no option sets them."""
+        contract = _contract_of(policy)
+        if contract is None:
+            return self
+        defaults = contract.image_options
+        if not self.is_rival:
+            defaults |= contract.action_options
+        return replace(self, options={**defaults, **self.options})
+
+    def env_options(self, cycle_hz: int) -> dict[str, object]:
+        """The options for an environment that steps at every tick.
+
+        Args:
+            cycle_hz: The rate of the steps that the user's `max_cycles` counts.
+
+        Returns:
+            The options but for `observation_options`, with `max_cycles` in ticks.
+        """
         options = {name: value for name, value in self.options.items() if name not in SENSING}
         if options.get("max_cycles") is not None:
-            steps = whole_number("max_cycles", options["max_cycles"], 1, 10**8)
+            steps = whole_number("max_cycles", options["max_cycles"], 1, _MAX_CYCLES)
             options["max_cycles"] = steps * ticks_per_step(cycle_hz)
         return options
 
-    def with_images_for(self, policy: Any) -> "Setup":
-        """A checkpoint is shown images like those of its data, unless an option says otherwise."""
-        contract = policy.contract if isinstance(policy, ChunkDriver) else None
-        if contract is None:
-            return self
-        return replace(self, options=contract.image_options | dict(self.options))
-
-    def made_policy(self) -> Any:
-        return _made(self.policy, self.allow, self.n_action_steps)
-
-    @property
-    def sensing(self) -> dict[str, Any]:
-        wanted = plain({name: value for name, value in self.options.items() if name in SENSING})
-        if wanted.get("obs_mode", OBS_MODES[0]) not in OBS_MODES:
-            raise unknown("track", wanted["obs_mode"], OBS_MODES)
-        wanted |= (
-            {"image_size": list(image_shape(wanted["image_size"]))}
-            if "image_size" in wanted
-            else {}
-        )
-        return wanted | (
-            {"cameras": [wanted["cameras"]]} if isinstance(wanted.get("cameras"), str) else {}
-        )
+    def observation_options(self) -> dict[str, object]:
+        """Returns the options that say what the policy observes, in the form of a contract's."""
+        options = plain({name: value for name, value in self.options.items() if name in SENSING})
+        if "obs_mode" in options and options["obs_mode"] not in OBS_MODES:
+            raise unknown("track", options["obs_mode"], OBS_MODES)
+        if "image_size" in options:
+            options["image_size"] = list(image_shape(options["image_size"]))
+        if isinstance(options.get("cameras"), str):
+            options["cameras"] = [options["cameras"]]
+        return options
 
 
-def _made(policy: Any, allow: Collection[str], n_action_steps: int | None = None) -> Any:
-    """A driver, or a name that the environment resolves."""
-    is_name = not (callable(policy) or hasattr(policy, "act"))
-    made = (
-        (policy_named(str(policy), allow) or str(policy)) if is_name else as_driver(policy, allow)
-    )
-    if isinstance(made, ChunkDriver):
-        made.set_action_steps(n_action_steps)
-    return made
+class Team(NamedTuple):
+    """The drivers of an evaluation.
+
+    Attributes:
+        agent: The robot that the scored policy drives, or `"all"`.
+        drivers: Every robot's driver.
+    """
+
+    agent: str
+    drivers: dict[str, Driver]
 
 
-def _adapt(driver: Driver, sensing: dict[str, Any], is_scored: bool) -> None:
-    """A policy with a contract is held to it. Any other is given what the user asks for."""
-    if isinstance(driver, ChunkDriver) and driver.contract:
-        if is_scored:
-            check_options(driver.contract, sensing)
-    elif is_scored or isinstance(driver, ChunkDriver):
-        for name in sensing.keys() & (SENSING if driver.obs_mode else ["control_hz"]):
-            setattr(driver, name, sensing[name])
+def make_team(setup: Setup, env: TeamEnv, policy: Actor | str) -> Team:
+    """Give every robot a driver, and check each against the environment.
 
+    Args:
+        setup: What the user asked for.
+        env: The environment.
+        policy: The result of `setup.make_policy()`.
 
-def seat_team(setup: Setup, env: TeamEnv, first: Any) -> tuple[str, dict[str, Driver]]:
-    """The policy's robot, or ``all``, and every robot's driver. ``first`` is from ``made_policy``."""
-    agents = env.possible_agents
-    contract = first.contract if isinstance(first, ChunkDriver) else None
-    agent = setup.agent or (contract and contract.agent) or env.task.default_agent
-    own = driven_by_caller(env.task, agent, setup.partner)
-    others = [each for each in agents if each not in own]
-    partners = (
-        setup.partner
-        if isinstance(setup.partner, Mapping)
-        else dict.fromkeys(others, setup.partner)
-    )
-    for robot in partners.keys() - others:
-        raise unknown("robot to partner", robot, others)
-    made = {robot: _made(partners.get(robot, "expert"), setup.allow) for robot in others} | {
-        own[0]: first
-    }
-    made |= {robot: setup.made_policy() for robot in own[1:]}
-    objects = [id(each) for each in made.values() if hasattr(each, "act")]
-    if len(set(objects)) < len(objects):
+    Returns:
+        The team, with its networks loaded.
+    """
+    contract = _contract_of(policy)
+    trained_agent = contract.agent if contract else None
+    agent = setup.agent or trained_agent or env.task.default_agent
+    scored_robots = driven_by_caller(env.task, agent, setup.partner)
+    other_robots = [robot for robot in env.possible_agents if robot not in scored_robots]
+
+    policies = _make_partners(setup, other_robots)
+    policies[scored_robots[0]] = policy
+    for robot in scored_robots[1:]:
+        policies[robot] = setup.make_policy()
+    object_ids = [id(each) for each in policies.values() if is_actor(each)]
+    if len(set(object_ids)) < len(object_ids):
         raise InputError(
             "One driver object cannot drive several robots. Name a class, a function or a path."
         )
-    drivers = {robot: resolve_driver(made[robot], env, robot) for robot in agents}
+
+    drivers = {robot: resolve_driver(policies[robot], env, robot) for robot in env.possible_agents}
     for robot, driver in drivers.items():
-        _adapt(driver, setup.sensing, robot in own)
+        _apply_options(driver, setup.observation_options(), is_scored=robot in scored_robots)
         if isinstance(driver, Checkpoint):
             driver.load()
-    return agent, drivers
+    return Team(agent, drivers)
+
+
+def _contract_of(policy: Actor | str) -> Contract | None:
+    return policy.contract if isinstance(policy, ChunkDriver) else None
+
+
+def _make(policy: Policy, allow: Collection[str]) -> Actor | str:
+    if is_actor(policy) or callable(policy):
+        return as_driver(policy, allow)
+    name = str(policy)
+    return policy_named(name, allow) or name
+
+
+def _make_partners(setup: Setup, robots: list[str]) -> dict[str, Actor | str]:
+    if isinstance(setup.partner, Mapping):
+        partners = setup.partner
+    else:
+        partners = dict.fromkeys(robots, setup.partner)
+    unknown_robots = [robot for robot in partners if robot not in robots]
+    if unknown_robots:
+        raise unknown("robot to partner", unknown_robots[0], robots)
+    return {robot: _make(partners.get(robot, "expert"), setup.allow) for robot in robots}
+
+
+def _apply_options(driver: Driver, options: Mapping[str, object], is_scored: bool) -> None:
+    """Give a driver the observations and the rate that the user asks for.
+
+    A policy with a contract keeps its own, and so does a scripted partner.
+    """
+    contract = _contract_of(driver)
+    if contract:
+        if is_scored:
+            check_options(contract, options)
+        return
+    if not is_scored and not isinstance(driver, ChunkDriver):
+        return
+    settable = SENSING if driver.obs_mode else ("control_hz",)
+    for name, value in options.items():
+        if name in settable:
+            setattr(driver, name, value)
