@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import get_args, get_origin
+from typing import TypedDict, cast, get_args, get_origin
 
 from mate_data.exports.private_paths import revealed
 from mate_envs.base.errors import InputError, unknown
@@ -237,8 +237,20 @@ def _check_type(what: str, value: Json, expected: object) -> None:
         raise InputError(f"{what} must be a {type_name}, not {value!r:.60}.")
 
 
+class _DatasetConfig(TypedDict):
+    root: str | None
+    repo_id: str
+
+
+class _TrainConfig(TypedDict):
+    """The entries of LeRobot's `train_config.json` that lead to the dataset."""
+
+    dataset: _DatasetConfig
+    output_dir: str
+
+
 def _training_dataset(checkpoint: Path) -> Tables:
-    config = read_json(checkpoint / "train_config.json")
+    config = cast(_TrainConfig, read_json(checkpoint / "train_config.json"))
     root = revealed(config["dataset"]["root"])
     if root and not Path(root).is_absolute():
         # A relative path means the same folder only in the working folder of the training run.

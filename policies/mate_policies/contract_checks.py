@@ -30,7 +30,7 @@ class Mismatch(InputError):
 
 @runtime_checkable
 class RealRobot(Protocol):
-    """The environment of a physical robot. It lies in `deploy_g1`, which cannot be imported here."""
+    """A physical robot's environment. It lies in `deploy_g1`, which is not imported here."""
 
     entry: Entry
     agent: str

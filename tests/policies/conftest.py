@@ -29,10 +29,8 @@ def write_foreign(root, families=FAMILIES, seed=0):
     vector = {"dtype": "float32", "shape": (3,), "names": ["shoulder", "elbow", "gripper"]}
     text = {"dtype": "string", "shape": (1,), "names": None}
     features = {"action": vector, "observation.state": dict(vector), "provenance.root_id": text}
-    dataset, rng = (
-        LeRobotDataset.create("some/arm", 10, features, root=root),
-        np.random.default_rng(seed),
-    )
+    dataset = LeRobotDataset.create("some/arm", 10, features, root=root)
+    rng = np.random.default_rng(seed)
     for family in families:
         for action, state in zip(*slide(rng), strict=True):
             dataset.add_frame(

@@ -26,11 +26,13 @@ def edited(name="mate.json", **changes):
 
 def test_the_reference_relays_the_bottle_from_pixels_in_a_users_own_loop():
     assert sum(path.stat().st_size for path in REFERENCE.iterdir()) < 30e6
-    policy, successes = Checkpoint(REFERENCE), []
+    policy = Checkpoint(REFERENCE)
+    successes = []
     env = gymnasium.make(RELAY, **policy.env_options, image_every=4)
     policy.check(env)
     while len(successes) < 3 and not any(successes):
-        (observation, info), ended = env.reset(seed=len(successes)), False
+        observation, info = env.reset(seed=len(successes))
+        ended = False
         policy.reset(0)
         while not ended:
             observation, _, terminated, truncated, info = env.step(policy.act(observation))
@@ -175,8 +177,11 @@ def test_as_a_partner_it_is_part_of_a_snapshot_and_of_a_copy():
             env.step(np.zeros(21))
         return env.data.qpos.copy()
 
-    start, middle, state = env.data.qpos.copy(), run(env, 27), env.get_state()
-    twin, end = copy.deepcopy(env), run(env, 30)
+    start = env.data.qpos.copy()
+    middle = run(env, 27)
+    state = env.get_state()
+    twin = copy.deepcopy(env)
+    end = run(env, 30)
     env.set_state(state)
     assert not np.allclose(start, middle)
     np.testing.assert_array_equal(run(env, 30), end)

@@ -20,7 +20,8 @@ from mate_policies.tables import Tables
 from tests.helpers import mate_here
 from tests.policies.conftest import slide, write_foreign
 
-SEEDS, PREFIXES = st.integers(0, 2**32), st.integers(1, 9)
+SEEDS = st.integers(0, 2**32)
+PREFIXES = st.integers(1, 9)
 
 
 def wandering(rng, frames=80):
@@ -48,7 +49,8 @@ def joined(episodes):
 @given(SEEDS, PREFIXES, st.integers(0, 60))
 def test_a_change_after_the_executed_prefix_leaves_a_weight_alone(seed, steps, t):
     rng = np.random.default_rng(seed)
-    episode, other = wandering(rng), wandering(rng)
+    episode = wandering(rng)
+    other = wandering(rng)
     scales = Scales.of(episode, steps, 10)
     kept = {
         "action": t + steps,
@@ -63,7 +65,8 @@ def test_a_change_after_the_executed_prefix_leaves_a_weight_alone(seed, steps, t
             for name, n in kept.items()
         },
     )
-    before, after = (window_weights(each, scales).product for each in (episode, changed))
+    before = window_weights(episode, scales).product
+    after = window_weights(changed, scales).product
     np.testing.assert_array_equal(before[: t + 1], after[: t + 1])
     assert (before[t + 1 :] != after[t + 1 :]).any()
 
@@ -115,32 +118,26 @@ def test_idling_and_jitter_get_the_floor_and_a_grip_more_than_plain_motion():
         weights = eais_weights(
             action, shaky, n_action_steps=4, fps=10, episode=np.arange(800) // 40
         ).reshape(20, 40)
-        waiting, moving, gripping = (
-            weights[:, :5].mean(),
-            weights[:, 12:15].mean(),
-            weights[:, 23:25].mean(),
-        )
+        waiting = weights[:, :5].mean()
+        moving = weights[:, 12:15].mean()
+        gripping = weights[:, 23:25].mean()
         assert weights.min() >= FLOOR and waiting < 1.1 * FLOOR
         assert 0.9 < moving < 1.3 and gripping > 1.9
 
 
-def test_a_dataset_in_which_nothing_happens_is_drawn_uniformly():
+def test_a_dataset_in_which_nothing_happens_is_sampled_uniformly():
     weights = eais_weights(np.full((30, 2), 0.1), np.ones((30, 4)), n_action_steps=5, fps=30)
     assert (set(weights), effective_sample_size(weights)) == ({FLOOR}, pytest.approx(30))
 
 
 def test_on_a_real_episode_walking_counts_and_events_raise_the_grasp(episode):
-    action, state = (
-        episode.intended_actions["robot_1"],
-        episode.observations["robot_1"]["agent_pos"][:-1],
-    )
+    action = episode.intended_actions["robot_1"]
+    state = episode.observations["robot_1"]["agent_pos"][:-1]
     events = np.zeros(len(action))
     ticks = {each.kind: each.tick for each in reversed(episode.events) if each.agent == "robot_1"}
     events[ticks["grasp"] - 1] = 1
-    plain, informed = (
-        eais_weights(action, state, n_action_steps=20, fps=50, events=each)
-        for each in (None, events)
-    )
+    plain = eais_weights(action, state, n_action_steps=20, fps=50)
+    informed = eais_weights(action, state, n_action_steps=20, fps=50, events=events)
     assert plain[action[:, 0] > 0.4].mean() > 5 * np.median(plain[300:600])
     before_grasp = slice(ticks["grasp"] - 20, ticks["grasp"])
     assert (informed[before_grasp] > 1.4 * plain[before_grasp]).all()

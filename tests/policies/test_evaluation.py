@@ -12,7 +12,7 @@ from mate_data.jobs.versions import library_versions
 from mate_data.recording.collect import Setting, collect
 from mate_envs import InputError
 from mate_envs.base.seeds import EVALUATION_SEEDS
-from mate_envs.robot.action import ready_action
+from mate_envs.robot.actions import STANDARD
 from mate_policies import evaluate
 from mate_policies.drivers.names import policy_named
 from mate_policies.evaluation.markdown import markdown
@@ -44,7 +44,8 @@ def test_the_intervals_are_those_of_newcombes_papers():
 
 
 def test_the_paired_interval_covers_the_true_difference():
-    rng, covered = np.random.default_rng(0), 0
+    rng = np.random.default_rng(0)
+    covered = 0
     for _ in range(200):
         hardness = rng.random(40)
         low, high = paired(
@@ -83,7 +84,7 @@ def test_evaluation_seeds_are_fixed_and_collection_cannot_reach_them():
     starts = []
     evaluate(
         "BottleRelay",
-        lambda seen: starts.append(seen) or np.tile(ready_action(), (20, 1)),
+        lambda seen: starts.append(seen) or np.tile(STANDARD.ready(), (20, 1)),
         2,
         7,
         options=SHORT | {"obs_mode": "state"},
@@ -103,7 +104,7 @@ def test_on_the_main_track_each_learned_robot_sees_only_its_own_cameras():
 
     def policy(observation):
         seen.append((tuple(observation["pixels"]), "environment_state" in observation))
-        return ready_action()
+        return STANDARD.ready()
 
     options = {"max_cycles": 2, "control_hz": 5, "image_size": 32}
     result = evaluate("BottleRelay", policy, 1, agent="all", options=options)
@@ -165,9 +166,10 @@ def test_an_interrupted_evaluation_resumes_and_can_be_compared_with():
                 raise KeyboardInterrupt
 
         def act(self, observation):
-            return ready_action()
+            return STANDARD.ready()
 
-    seeds, how = [], {"options": SHORT, "out": "out", "videos": 0}
+    seeds = []
+    how = {"options": SHORT, "out": "out", "videos": 0}
     with pytest.raises(KeyboardInterrupt):
         evaluate("BottleRelay", Policy(), 4, **how)
     with Path("out/attempts.jsonl").open("a") as log:
@@ -186,7 +188,7 @@ def test_an_interrupted_evaluation_resumes_and_can_be_compared_with():
 
 def test_a_finished_rival_that_may_have_changed_is_not_reused():
     how = {"options": SHORT | {"obs_mode": "proprio"}, "out": "out", "videos": 0}
-    evaluate("BottleRelay", "zero", 1, against=lambda seen: ready_action(), **how)
+    evaluate("BottleRelay", "zero", 1, against=lambda seen: STANDARD.ready(), **how)
     with pytest.raises(InputError, match="against holds a finished result"):
         evaluate("BottleRelay", "zero", 1, against=lambda seen: np.zeros(21), **how)
 
@@ -211,7 +213,7 @@ def test_a_named_function_is_the_same_policy_when_it_collects():
 
 def test_names_stay_text_in_markdown():
     def policy(observation):
-        return ready_action()
+        return STANDARD.ready()
 
     policy.__name__ = "<img src=x>|[a](b)"
     text = markdown(evaluate("BottleRelay", policy, 1, options=SHORT | {"obs_mode": "proprio"}))
@@ -247,7 +249,8 @@ def test_bad_input_is_named(policy, changes, message):
     ids=["function", "class"],
 )
 def test_two_policies_of_one_name_share_no_episode_and_no_score(code):
-    store, short = EpisodeStore("store"), {"max_cycles": 2}
+    store = EpisodeStore("store")
+    short = {"max_cycles": 2}
     for name, value in (("a", 0), ("b", 0.1)):
         Path(f"{name}.py").write_text(code.format(value))
         list(collect(Setting("BottleRelay", short, {"robot_1": f"{name}.py:mine"}), store, 1))
@@ -289,7 +292,13 @@ def test_a_packages_frozen_driver_is_known_by_the_file_that_defines_it_and_still
     monkeypatch.syspath_prepend(Path.cwd())
     Path("bots").mkdir()
     Path("bots/__init__.py").write_text("from bots.inner import bot")
-    code = "import dataclasses as d\n@d.dataclass(frozen=True)\nclass Bot:\n    def act(self, seen): ...\nbot = Bot()"
+    code = (
+        "import dataclasses\n"
+        "@dataclasses.dataclass(frozen=True)\n"
+        "class Bot:\n"
+        "    def act(self, seen): ...\n"
+        "bot = Bot()"
+    )
     hashes = set()
     for ending in ("", "\n# edited"):
         Path("bots/inner.py").write_text(code + ending)
@@ -301,14 +310,15 @@ class Weighted:
     obs_mode = "proprio"
 
     def __init__(self, weight, last_seed=None):
-        self.weight, self.last_seed = weight, last_seed
+        self.weight = weight
+        self.last_seed = last_seed
 
     def reset(self, seed):
         if self.last_seed is not None and seed > EVALUATION_SEEDS[self.last_seed]:
             raise KeyboardInterrupt
 
     def __call__(self, observation):
-        return ready_action() + self.weight
+        return STANDARD.ready() + self.weight
 
 
 def test_an_interrupted_evaluation_does_not_go_on_with_other_weights():
@@ -324,7 +334,7 @@ def test_a_second_evaluation_into_the_same_folder_is_refused_while_the_first_run
     def policy(observation):
         line = ("eval", "BottleRelay", "--policy", "zero", "--out", "out", "--overwrite")
         refusals.append(mate(*line).stderr)
-        return np.tile(ready_action(), (20, 1))
+        return np.tile(STANDARD.ready(), (20, 1))
 
     refusals = []
     evaluate("BottleRelay", policy, 1, options=SHORT | {"obs_mode": "proprio"}, out="out", videos=0)

@@ -10,7 +10,8 @@ from tests.helpers import REFERENCE, mate, python
 from tests.policies.hub_server import hub
 
 pytestmark = pytest.mark.usefixtures("lerobot")
-# The Hub's client would send the model card to the public Hub for a check, whatever HF_ENDPOINT says.
+# The Hub's client would send the model card to the public Hub for a check, whatever
+# HF_ENDPOINT says.
 MATE_WITHOUT_CARD_CHECK = """
 import huggingface_hub, mate_cli.main
 huggingface_hub.RepoCard.validate = lambda card: None
@@ -21,7 +22,8 @@ import sys
 from mate_policies.drivers.real import RealPolicy
 from mate_policies.plugin.env import MateEnvConfig
 sys.argv[1:] = [f"--policy.path={sys.argv[1]}"]
-print(MateEnvConfig(task="BottleRelay").fps, RealPolicy("lab/relay", (), None).env_options["control_hz"])
+print(MateEnvConfig(task="BottleRelay").fps)
+print(RealPolicy("lab/relay", (), None).env_options["control_hz"])
 """
 
 

@@ -11,7 +11,7 @@ import pytest
 from websockets.sync.server import serve
 
 from mate_envs import MateError
-from mate_envs.robot.action import ready_action
+from mate_envs.robot.actions import STANDARD
 from mate_policies import evaluate
 from mate_policies.drivers import remote
 from tests.helpers import ROOT, need
@@ -67,7 +67,7 @@ def test_a_plain_openpi_server_gets_the_observation_and_the_prompt_once_per_chun
     def answer(message, connection):
         requests.append((codec.unpackb(message), connection.request.headers["Authorization"]))
         return codec.packb(
-            {"actions": np.tile(ready_action(), (8, 1)), "server_timing": {"ms": np.float32(1)}}
+            {"actions": np.tile(STANDARD.ready(), (8, 1)), "server_timing": {"ms": np.float32(1)}}
         )
 
     monkeypatch.setenv("MATE_POLICY_KEY", "secret")
@@ -117,7 +117,8 @@ def test_a_missing_server_is_refused_at_once():
 
 
 def test_a_server_is_known_by_the_weights_that_it_names():
-    metadata, rng = {"checkpoint_sha256": "a" * 64}, np.random.default_rng(0)
+    metadata = {"checkpoint_sha256": "a" * 64}
+    rng = np.random.default_rng(0)
 
     def sample(message, connection):
         return msgpack.packb({"actions": rng.uniform(0, 0.1, (50, 21)).tolist()})

@@ -144,7 +144,7 @@ class ChunkDriver(Driver):
         self._fine_images = env.fine_images
 
     def attach_as_agent(self, env: gymnasium.Env) -> None:
-        """Check and prepare it for a loop in which the caller gives its actions to `env.step`."""
+        """Check and prepare it for a loop in which the caller steps `env` with its actions."""
         if self.contract:
             checks.check_env(self.contract, env, self.allow)
         inner = checks.single_robot_env(env)

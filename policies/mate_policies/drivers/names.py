@@ -19,7 +19,7 @@ def allowing(name: str, allow: Collection[str]) -> str:
 
     Args:
         name: A driver's name.
-        allow: Any of `"task"`, `"agent"`, `"walker"` and `"rendering"`.
+        allow: Some of `"task"`, `"agent"`, `"walker"` and `"rendering"`.
 
     Returns:
         A name such as `runs/relay:allow=walker`. The name of a built-in driver stays as it is.

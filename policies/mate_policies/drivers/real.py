@@ -1,6 +1,7 @@
 """A named policy, made ready for a real robot, which does not wait for it."""
 
 from collections.abc import Collection
+from typing import cast
 
 import gymnasium
 from gymnasium.vector.utils import create_empty_array
@@ -8,7 +9,7 @@ from gymnasium.vector.utils import create_empty_array
 from mate_envs.base.errors import InputError
 from mate_envs.base.json_types import JsonObject
 from mate_envs.drivers.interface import SENSING
-from mate_envs.observations.spaces import picked
+from mate_envs.observations.spaces import Observation, picked
 from mate_policies.drivers.chunks import ChunkDriver, checked_action_steps
 from mate_policies.drivers.names import policy_named
 
@@ -62,5 +63,5 @@ class RealPolicy:
         """Refuse an `env` that does not fit, and predict once: the first is slow and may fail."""
         self.driver.attach_as_agent(env)
         self.driver.reset(0)
-        batch_of_zeros = create_empty_array(env.observation_space)
+        batch_of_zeros = cast(Observation, create_empty_array(env.observation_space))
         self.driver.chunk(picked(batch_of_zeros, 0))

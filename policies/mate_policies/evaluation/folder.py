@@ -1,4 +1,4 @@
-"""The folder of an evaluation: a log of attempts, from which it resumes, then reports and videos."""
+"""An evaluation's folder: a log of attempts, from which it resumes, then reports and videos."""
 
 import contextlib
 import json

@@ -1,6 +1,7 @@
 """A result as Markdown, which also reads well in a terminal.
 
-A stored `result.md` counts as unedited if it equals this text, so the wording is part of the format.
+A stored `result.md` counts as unedited only if it equals this text. So a change of wording makes
+every earlier report look edited.
 """
 
 from collections.abc import Callable, Iterable, Mapping

@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from typing import cast
 
 from mate_data.episode.codec import encode
 from mate_data.episode.joint_episode import JointEpisode
@@ -19,9 +20,9 @@ from mate_envs.base.errors import InputError, MateError
 from mate_envs.base.seeds import EVALUATION_SEEDS
 from mate_envs.control.walkers.finding import name_of
 from mate_envs.drivers.experts.style import SLOPPY
-from mate_envs.drivers.group import DriverGroup, rollout
+from mate_envs.drivers.group import DriverGroup
 from mate_envs.drivers.interface import SENSING
-from mate_envs.envs.parallel import TeamEnv
+from mate_envs.envs.parallel import TeamEnv, rollout
 from mate_envs.envs.view import ALL
 from mate_envs.observations.config import OBS_MODES
 from mate_envs.rendering.kinds import rendering
@@ -75,7 +76,8 @@ class Runner:
         self._given_options = setup.options
         self._setup = setup.with_defaults_of(policy)
         policy_hz = getattr(policy, "control_hz", TICK_HZ)
-        self._cycle_hz = setup.cycle_hz or setup.options.get("control_hz", policy_hz)
+        given_hz = cast(int, setup.options.get("control_hz", policy_hz))  # checked where it is used
+        self._cycle_hz = setup.cycle_hz or given_hz
         self.env = TeamEnv(setup.task, **self._setup.env_options(self._cycle_hz))
         self.agent, drivers = make_team(self._setup, self.env, policy)
         self._group = DriverGroup(self.env, self.env.possible_agents, drivers)

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 from mate_envs.base.clock import ticks_per_step
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.options import plain, whole_number
-from mate_envs.drivers.interface import SENSING, Driver
+from mate_envs.drivers.interface import SENSING, Driver, DriverLike
 from mate_envs.drivers.names import resolve_driver
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.view import driven_by_caller
@@ -135,7 +135,10 @@ def make_team(setup: Setup, env: TeamEnv, policy: Actor | str) -> Team:
             "One driver object cannot drive several robots. Name a class, a function or a path."
         )
 
-    drivers = {robot: resolve_driver(policies[robot], env, robot) for robot in env.possible_agents}
+    drivers = {
+        robot: resolve_driver(cast(DriverLike, policies[robot]), env, robot)
+        for robot in env.possible_agents
+    }
     for robot, driver in drivers.items():
         _apply_options(driver, setup.observation_options(), is_scored=robot in scored_robots)
         if isinstance(driver, Checkpoint):
