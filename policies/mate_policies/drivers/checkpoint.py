@@ -18,7 +18,7 @@ from mate_envs.base.json_types import JsonObject
 from mate_envs.observations.spaces import Observation
 from mate_policies import hub
 from mate_policies.contract import Contract
-from mate_policies.drivers.checks import Mismatch
+from mate_policies.contract_checks import Mismatch
 from mate_policies.drivers.chunks import ChunkDriver, ChunkState, by_dataset_key
 from mate_policies.json_file import read_json
 from mate_policies.tables import ENVIRONMENT, IMAGES

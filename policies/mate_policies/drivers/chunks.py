@@ -17,8 +17,8 @@ from mate_envs.drivers.interface import Driver, DriverContext
 from mate_envs.envs.view import GymView
 from mate_envs.observations.spaces import PRIVILEGED_KEY, Observation
 from mate_envs.robot.actions import STANDARD
+from mate_policies import contract_checks as checks
 from mate_policies.contract import Contract
-from mate_policies.drivers import checks
 from mate_policies.tables import DEPTH, ENVIRONMENT, IMAGES, STATE
 
 _MAX_ACTION_STEPS = 10_000

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from mate_envs.base.files import user_path
 from mate_envs.drivers.interface import DriverContext
 from mate_envs.drivers.names import BUILT_IN
+from mate_policies.contract_checks import check_allowed
 from mate_policies.drivers import function
 from mate_policies.drivers.checkpoint import Checkpoint
-from mate_policies.drivers.checks import check_allowed
 from mate_policies.drivers.function import Actor
 from mate_policies.hub import is_hub_id
 

@@ -26,7 +26,7 @@ from mate_envs.envs.parallel import TeamEnv, rollout
 from mate_envs.envs.view import ALL
 from mate_envs.observations.config import OBS_MODES
 from mate_envs.rendering.kinds import rendering
-from mate_policies.drivers.checks import check_rendering
+from mate_policies.contract_checks import check_rendering
 from mate_policies.drivers.chunks import ChunkDriver
 from mate_policies.evaluation.result import Attempt, Conditions
 from mate_policies.evaluation.team import Policy, Setup, make_team

@@ -14,8 +14,8 @@ from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.view import driven_by_caller
 from mate_envs.observations.config import OBS_MODES, image_shape
 from mate_policies.contract import Contract
+from mate_policies.contract_checks import check_options
 from mate_policies.drivers.checkpoint import Checkpoint
-from mate_policies.drivers.checks import check_options
 from mate_policies.drivers.chunks import ChunkDriver
 from mate_policies.drivers.function import Actor, PolicyFunction, as_driver, is_actor
 from mate_policies.drivers.names import policy_named
