@@ -1,4 +1,4 @@
-"""A robot that balances in real time needs the machine to itself, so the other workers wait meanwhile."""
+"""A robot that balances in real time needs the machine to itself, so the other workers wait."""
 
 import contextlib
 import os

@@ -50,7 +50,7 @@ def mate(*arguments, **how):
 
 
 def mate_here(*arguments):
-    """As ``mate``, in this process. A new one takes seconds to start, and many more to import LeRobot."""
+    """As `mate`, in this process, since a new one takes many seconds to import LeRobot."""
     line, out, err, code = ["mate", *map(str, arguments)], io.StringIO(), io.StringIO(), 0
     with (
         contextlib.redirect_stdout(out),
@@ -104,7 +104,7 @@ def outcome(milestone, failure=""):
 
 
 def perform(env, seconds, **scripts):
-    """Let each named robot run a script, or go on as ``"expert"``, while the others stand. Returns the last info."""
+    """Let the named robots run a script, or go on as `"expert"`, and return the last info."""
 
     def stand(me):
         yield
@@ -113,10 +113,10 @@ def perform(env, seconds, **scripts):
     for agent in env.possible_agents:
         script = scripts.get(agent, stand)
         experts[agent] = Expert(env, agent, script=None if script == "expert" else script)
-    crew = DriverGroup(env, env.possible_agents, experts)
+    drivers = DriverGroup(env, env.possible_agents, experts)
     for _ in range(round(seconds * 50)):
         if env.agents:
-            env.advance({}, crew)
+            env.advance({}, drivers)
     return env.info()
 
 
@@ -186,7 +186,7 @@ def need_teacher():
 
 
 def changed_walker(path, **changes):
-    """The shipped walker with other arrays; None leaves one out. Without any, it bends its knees a little more."""
+    """The shipped walker with other arrays (None leaves one out), or else with more bent knees."""
     with np.load(io.BytesIO(shipped_walker().content)) as file:
         arrays = dict(file)
     arrays |= changes or {

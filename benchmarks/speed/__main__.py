@@ -1,6 +1,6 @@
 """Prints the table of docs/speed.md. Name sections to run only those.
 
-python -m benchmarks.speed [step make team vector memory camera]
+python -m benchmarks.speed [step make team vector make_vec memory camera]
 """
 
 from typing import Annotated
@@ -15,6 +15,7 @@ SECTIONS = {
     "make": steps.make,
     "team": steps.team,
     "vector": vector.speed,
+    "make_vec": vector.make,
     "memory": vector.memory,
     "camera": camera.head_camera,
 }
@@ -36,8 +37,9 @@ def main(
     ] = Size.processes,
 ) -> None:
     size = Size(steps, images, envs, processes)
-    for name in set(sections or ()) - SECTIONS.keys():
-        raise typer.BadParameter(f"{name} is not one of {', '.join(SECTIONS)}.")
+    for name in sections or ():
+        if name not in SECTIONS:
+            raise typer.BadParameter(f"{name} is not one of {', '.join(SECTIONS)}.")
     print("| Measure | Result | Detail |\n|---|---|---|")
     for name in sections or SECTIONS:
         for row in SECTIONS[name](size):

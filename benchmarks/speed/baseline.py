@@ -1,4 +1,7 @@
-"""Two stock Menagerie G1s with hands on a floor, at the model's own timestep. Their stock servos keep them standing."""
+"""Two stock Menagerie G1s with hands on a floor, at the model's own time step.
+
+Their stock servos keep them standing.
+"""
 
 import functools
 
@@ -9,8 +12,10 @@ from mate_envs.robot.menagerie import stock_spec
 
 @functools.cache
 def stock_scene() -> tuple[mujoco.MjModel, mujoco.MjData]:
-    spec, option = mujoco.MjSpec(), stock_spec().option
-    spec.option.timestep, spec.option.integrator = option.timestep, option.integrator
+    stock_option = stock_spec().option
+    spec = mujoco.MjSpec()
+    spec.option.timestep = stock_option.timestep
+    spec.option.integrator = stock_option.integrator
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 0.05))
     for number in range(2):
         spec.attach(

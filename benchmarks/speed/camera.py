@@ -1,4 +1,4 @@
-"""The head camera, in the moments in which it sees the partner, against the same scene in stock meshes."""
+"""The head camera while it sees the partner, against the same scene in stock meshes."""
 
 import itertools
 from collections.abc import Iterator
@@ -16,12 +16,14 @@ from mate_envs.robot.menagerie import model_path, stock_spec
 from mate_envs.robot.model import COLLIDER_GROUP
 from mate_envs.scene.shapes import LOOKS_ONLY
 
-CAMERA, SIZE = "robot_1/head", image_shape(DEFAULT_IMAGE_WIDTH)
+CAMERA = "robot_1/head"
+SIZE = image_shape(DEFAULT_IMAGE_WIDTH)
 _PARTNER_PIXELS = 1000
 
 
 def _with_stock_meshes(mjcf: str, agents: list[str]) -> mujoco.MjModel:
-    spec, stock = mujoco.MjSpec.from_string(mjcf), stock_spec()
+    spec = mujoco.MjSpec.from_string(mjcf)
+    stock = stock_spec()
     for geom in spec.geoms:
         geom.group = 3 if geom.group == COLLIDER_GROUP else geom.group
     for mesh in stock.meshes:
@@ -31,7 +33,8 @@ def _with_stock_meshes(mjcf: str, agents: list[str]) -> mujoco.MjModel:
         )
     for agent, geom in itertools.product(agents, stock.geoms):
         if geom.meshname and not geom.contype:
-            body, mesh = spec.body(f"{agent}/{geom.parent.name}"), mujoco.mjtGeom.mjGEOM_MESH
+            body = spec.body(f"{agent}/{geom.parent.name}")
+            mesh = mujoco.mjtGeom.mjGEOM_MESH
             body.add_geom(
                 type=mesh, meshname=geom.meshname, pos=geom.pos, quat=geom.quat, **LOOKS_ONLY
             )
@@ -39,7 +42,8 @@ def _with_stock_meshes(mjcf: str, agents: list[str]) -> mujoco.MjModel:
 
 
 def head_camera(size: Size) -> Iterator[Row]:
-    env, poses = mate_envs.parallel_env("BottleHandoff"), []
+    env = mate_envs.parallel_env("BottleHandoff")
+    poses = []
     env.reset(seed=0)
     for tick, action in enumerate(expert_actions("BottleHandoff")):
         env.step(action)
@@ -50,10 +54,11 @@ def head_camera(size: Size) -> Iterator[Row]:
     model = _with_stock_meshes(env.simulation.mjcf, env.possible_agents)
     data = mujoco.MjData(model)
     backend, context = shared_context()
-    stock, turn = Rasteriser(model, data, context, fine=False), itertools.cycle(poses)
+    stock = Rasteriser(model, data, context, fine=False)
+    turn = itertools.cycle(poses)
     ours = {fine: Renderer(env.simulation.mjcf, fine) for fine in (False, True)}
 
-    def draw_stock() -> int:
+    def render_stock() -> int:
         data.qpos, data.mocap_pos, data.mocap_quat = next(turn)
         mujoco.mj_fwdKinematics(model, data)
         stock.render(RenderRequest(model.camera(CAMERA).id, *SIZE, depth=False, geoms=False))
@@ -66,9 +71,9 @@ def head_camera(size: Size) -> Iterator[Row]:
         return len(some_poses)
 
     contenders = {
-        "stock": draw_stock,
-        "ours": lambda: draw(ours[False], poses),
-        "fine": lambda: draw(ours[True], poses[:1]),
+        "stock": render_stock,
+        "ours": lambda: render(ours[False], poses),
+        "fine": lambda: render(ours[True], poses[:1]),
     }
     in_turns(contenders, 1)  # the first image compiles shaders
     cost = in_turns(contenders, len(poses))

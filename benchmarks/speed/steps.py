@@ -22,7 +22,8 @@ print(time.perf_counter() - start)
 def step(size: Size) -> Iterator[Row]:
     actions = expert_actions("BottleRelay", size.steps)
     plain, clocked, resetting = (mate_envs.parallel_env("BottleRelay") for _ in range(3))
-    replay, inside = replayer(clocked, actions, TURNS), []
+    replay = replayer(clocked, actions, TURNS)
+    inside = []
 
     def with_clock() -> int:
         with physics_clock() as seconds:
@@ -38,7 +39,9 @@ def step(size: Size) -> Iterator[Row]:
         "reset": lambda: len([resetting.reset() for _ in range(3)]),
     }
     cost = in_turns(contenders, TURNS)
-    ours, stock, outside = cost["step"], cost["stock"], cost["clocked"] - sum(inside) / len(actions)
+    ours = cost["step"]
+    stock = cost["stock"]
+    outside = cost["clocked"] - sum(inside) / len(actions)
     yield Row(
         "`env.step` against the baseline",
         f"{stock / ours:.2f}x",

@@ -29,8 +29,9 @@ class Size:
 
 
 def in_turns(contenders: Mapping[str, Callable[[], int]], turns: int) -> dict[str, float]:
-    """Seconds per unit of work. A contender does a little work and returns how many units that was."""
-    seconds, units = dict.fromkeys(contenders, 0.0), dict.fromkeys(contenders, 0)
+    """Seconds per unit of work. A contender works a little, and returns how many units it did."""
+    seconds = dict.fromkeys(contenders, 0.0)
+    units = dict.fromkeys(contenders, 0)
     for _ in range(turns):
         for name, work in contenders.items():
             start = time.perf_counter()
@@ -65,10 +66,11 @@ def physics_clock() -> Iterator[list[float]]:
 def expert_actions(
     task: str, steps: int | None = None, seed: int = 0, **options: object
 ) -> list[dict]:
-    """The actions of a successful episode, or its first ``steps``. They repeat it without the experts' own cost."""
+    """The actions of a successful episode, or its first `steps`, to replay without experts."""
     env = mate_envs.parallel_env(task, **options)
     env.reset(seed=seed)
-    expert, actions = mate_envs.expert(env), []
+    expert = mate_envs.expert(env)
+    actions = []
     while env.agents and len(actions) != steps:
         actions.append(expert.act())
         env.step(actions[-1])

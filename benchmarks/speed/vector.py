@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 
 import gymnasium as gym
@@ -34,7 +35,8 @@ def speed(size: Size) -> Iterator[Row]:
         "all robots by the caller": ("all", actions, many),
         "with an expert partner": (
             "robot_1",
-            *([step["robot_1"] for step in each] for each in (actions, many)),
+            [step["robot_1"] for step in actions],
+            [step["robot_1"] for step in many],
         ),
     }
     for label, (agent, single, batched) in loads.items():
@@ -45,12 +47,31 @@ def speed(size: Size) -> Iterator[Row]:
             ),
         }
         cost = in_turns(contenders, TURNS)
-        one, vector = 1 / cost["one"], size.envs / cost["many"]
+        one = 1 / cost["one"]
+        vector = size.envs / cost["many"]
         yield Row(
             f"{size.envs} environments against one, {label}",
             f"{vector / one:.2f}x",
             f"{vector:.0f} and {one:.0f} steps/s",
         )
+
+
+def make(size: Size) -> Iterator[Row]:
+    """A vector that is 4 times as large should take at most 4 times as long to make."""
+    gym.make_vec(TASK, 1).close()  # imports and compiled code are loaded once
+    small = 8 * size.envs
+    large = 4 * small
+    seconds = {}
+    for count in (small, large):
+        start = time.perf_counter()
+        envs = gym.make_vec(TASK, count)
+        seconds[count] = time.perf_counter() - start
+        envs.close()
+    yield Row(
+        f"`make_vec` with expert partners, {large} environments against {small}",
+        f"{seconds[large] / seconds[small]:.1f}x",
+        f"{seconds[large]:.1f} and {seconds[small]:.1f} s",
+    )
 
 
 def memory(size: Size) -> Iterator[Row]:
@@ -60,15 +81,15 @@ def memory(size: Size) -> Iterator[Row]:
         ("pixels, `randomize=2`", {"obs_mode": "pixels", "randomize": 2}),
     ):
         options = {"control_hz": 10, **options}
-        codes = (
-            _MEMORY.format(count=count, options=options, steps=steps)
-            for count in (4, 4 + size.envs)
-        )
-        few, more = (
-            int(subprocess.check_output([sys.executable, "-c", code])) / 1e6 for code in codes
-        )
+        few = _megabytes(4, options, steps)
+        more = _megabytes(4 + size.envs, options, steps)
         yield Row(
             f"Memory per further environment, {label}",
             f"{(more - few) / size.envs:.1f} MB",
             f"{few:.0f} MB with 4",
         )
+
+
+def _megabytes(count: int, options: dict, steps: int) -> float:
+    code = _MEMORY.format(count=count, options=options, steps=steps)
+    return int(subprocess.check_output([sys.executable, "-c", code])) / 1e6

@@ -47,7 +47,7 @@ class Facts(NamedTuple):
 
 
 def find_facts(index: SceneIndex, state: Array, touching: Array) -> Facts:
-    """Returns the facts that follow from the `state` and `touching` of a scene with that `index`."""
+    """Returns the facts that follow from `state` and `touching`, by the scene's `index`."""
     envs = len(state)
     contacts = index.contacts
     robots, sides, _ = contacts.hands.shape
@@ -97,7 +97,7 @@ def _find_falls(state: Array, heights: Array, tilt_cosines: Array, fallen: Array
 
 @njit(cache=True)
 def are_still(state: Array, velocity: int, angular_velocity: int) -> Array:
-    """Whether a frame is at rest in each `state`, by its `velocity` and `angular_velocity` there."""
+    """Whether a frame is at rest in each `state`, by its `velocity` and `angular_velocity`."""
     still = np.zeros(len(state), np.bool_)
     for env in range(len(state)):
         speed_squared = 0.0

@@ -81,7 +81,8 @@ def test_another_package_adds_driver_names_by_entry_point(tmp_path):
         "[mate_envs.drivers]\nplug = plug:resolve\n"
     )
     (tmp_path / "plug.py").write_text(
-        "def resolve(name, env, agent):\n    return (lambda _: [0.25] * 21) if name == 'plug://a' else None\n"
+        "def resolve(name, env, agent):\n"
+        "    return (lambda _: [0.25] * 21) if name == 'plug://a' else None\n"
     )
     code = f"""
 import gymnasium as gym

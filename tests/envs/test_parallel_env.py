@@ -15,6 +15,7 @@ from pettingzoo.utils import parallel_to_aec
 
 import mate_envs
 from mate_envs import InputError, MateError
+from mate_envs.robot.actions import STANDARD
 from mate_envs.tasks.registry import find_task
 from tests.helpers import python, ready, wiggle
 
@@ -57,7 +58,8 @@ for seed in sys.argv[1:]:
     env.reset(seed=int(seed))
     expert, digest = mate_envs.expert(env), hashlib.sha256()
     while env.agents:
-        digest.update(env.step(expert.act())[0]["robot_1"]["environment_state"].tobytes() + env.data.qpos.tobytes())
+        seen = env.step(expert.act())[0]["robot_1"]["environment_state"]
+        digest.update(seen.tobytes() + env.data.qpos.tobytes())
     print(digest.hexdigest())
 """
     (fresh,), (other, later) = python(code, 5).stdout.split(), python(code, 6, 5).stdout.split()
