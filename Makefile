@@ -1,7 +1,7 @@
 # `make demo` and `make test` are the README's two commands.
 BIN := .venv/bin
 
-.PHONY: demo test install lint format
+.PHONY: demo test install lint format docs
 
 demo:
 	python3 -m venv .venv && $(BIN)/pip install -q -e . && $(BIN)/mate demo
@@ -22,3 +22,9 @@ lint:
 format:
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+docs: $(BIN)/mkdocs
+	$(BIN)/mkdocs build
+
+$(BIN)/mkdocs:
+	python3 -m venv .venv && $(BIN)/pip install -q -e ".[docs]"

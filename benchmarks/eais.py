@@ -1,6 +1,8 @@
-"""EAIS against uniform sampling: the same recipe, budget and training seeds, scored on the same evaluation seeds.
+"""EAIS against uniform sampling, with the same recipe, budget, training and evaluation seeds.
 
-python -m benchmarks.eais DATASET --steps 400 --out DIR. Run it again to resume.
+    python -m benchmarks.eais DATASET --steps 400 --out DIR
+
+Run it again to resume.
 """
 
 import argparse
@@ -13,19 +15,23 @@ from mate_policies import Checkpoint, evaluate
 from mate_policies.training.recipe import read_recipe
 from mate_policies.training.run import complete, train
 
+BOOTSTRAP_SAMPLES = 10_000
 
-def successes(arguments, eais, seed):
-    folder = arguments.out / f"{'eais' if eais else 'uniform'}-{seed}"
+
+def train_and_score(arguments: argparse.Namespace, eais: bool, seed: int) -> list[bool]:
+    """Train one policy, and return whether it succeeds on each evaluation seed."""
+    sampler = "eais" if eais else "uniform"
+    folder = arguments.out / f"{sampler}-{seed}"
     changes = {"steps": arguments.steps, "seed": seed, "mate.eais": eais}
-    train(complete(read_recipe(arguments.recipe) | changes, arguments.dataset), folder)
-    task = Checkpoint(folder).contract.task
-    options = named_values(arguments.option)
+    settings = complete(read_recipe(arguments.recipe) | changes, arguments.dataset)
+    train(settings, folder)
+
     result = evaluate(
-        task,
+        Checkpoint(folder).contract.task,
         folder,
         arguments.episodes,
         arguments.seed,
-        options=options,
+        options=named_values(arguments.option),
         out=folder / "score",
         videos=0,
     )
@@ -33,14 +39,23 @@ def successes(arguments, eais, seed):
     return [attempt["success"] for attempt in result["attempts"]]
 
 
-def interval(values):
-    """Of the mean, by a bootstrap that draws both the training seeds (rows) and the evaluation seeds (columns)."""
+def interval(values: np.ndarray) -> np.ndarray:
+    """The 95% interval of the mean of (training seeds, evaluation seeds), resampling both axes."""
     rng = np.random.default_rng(0)
-    rows, columns = (rng.integers(size, size=(10_000, size)) for size in values.shape)
-    return np.percentile(values[rows[:, :, None], columns[:, None]].mean(axis=(1, 2)), [2.5, 97.5])
+    num_trainings, num_episodes = values.shape
+    trainings = rng.integers(num_trainings, size=(BOOTSTRAP_SAMPLES, num_trainings))
+    episodes = rng.integers(num_episodes, size=(BOOTSTRAP_SAMPLES, num_episodes))
+    resampled = values[trainings[:, :, None], episodes[:, None, :]]
+    return np.percentile(resampled.mean(axis=(1, 2)), [2.5, 97.5])
 
 
-def main():
+def print_score(name: str, successes: np.ndarray) -> None:
+    low, high = interval(successes)
+    counts = f"{successes.sum(axis=1).tolist()} of {successes.shape[1]}"
+    print(f"{name}: {counts}, {successes.mean():.0%} ({low:.0%} to {high:.0%})")
+
+
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset")
     parser.add_argument("--out", type=Path, required=True)
@@ -54,19 +69,20 @@ def main():
     parser.add_argument(
         "--option", "-o", action="append", metavar="NAME=VALUE", help="of the scoring environment"
     )
-    arguments = parser.parse_args()
-    scores = np.array(
-        [
-            [successes(arguments, eais, seed) for eais in (False, True)]
-            for seed in arguments.trainings
-        ]
-    )
-    for name, won in zip(("Uniform", "EAIS"), scores.swapaxes(0, 1), strict=True):
-        low, high = interval(won)
-        print(
-            f"{name}: {won.sum(axis=1).tolist()} of {won.shape[1]}, {won.mean():.0%} ({low:.0%} to {high:.0%})"
-        )
-    differences = scores[:, 1].astype(int) - scores[:, 0]
+    return parser.parse_args()
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    uniform = []
+    eais = []
+    for seed in arguments.trainings:
+        uniform.append(train_and_score(arguments, eais=False, seed=seed))
+        eais.append(train_and_score(arguments, eais=True, seed=seed))
+
+    print_score("Uniform", np.array(uniform))
+    print_score("EAIS", np.array(eais))
+    differences = np.array(eais, int) - np.array(uniform, int)
     low, high = 100 * interval(differences)
     print(f"Difference: {100 * differences.mean():+.0f} points ({low:+.0f} to {high:+.0f})")
 

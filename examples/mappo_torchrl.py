@@ -1,4 +1,4 @@
-"""MAPPO with TorchRL on Team Carry: the robots share one policy, and a critic sees the global state.
+"""MAPPO with TorchRL on Team Carry: the robots share a policy, and a critic sees the whole state.
 
 pip install torchrl
 python examples/mappo_torchrl.py
@@ -22,14 +22,21 @@ from torchrl.objectives import ClipPPOLoss
 import mate_envs
 
 # TorchRL stacks robot_0, robot_1 and so on into one group.
-OBSERVATION, ACTION, REWARD = ("robot", "observation"), ("robot", "action"), ("robot", "reward")
-VALUE, DONE, TERMINATED = ("robot", "value"), ("robot", "done"), ("robot", "terminated")
+OBSERVATION = ("robot", "observation")
+ACTION = ("robot", "action")
+REWARD = ("robot", "reward")
+VALUE = ("robot", "value")
+DONE = ("robot", "done")
+TERMINATED = ("robot", "terminated")
+
 EPISODE_STEPS = 30
-EPOCHS, MINIBATCHES = 5, 4
+EPOCHS = 5
+MINIBATCHES = 4
 HELD_OUT_SEED = 2**32  # resets without a seed sample theirs below this
 
 
 def make_env():
+    """Team Carry for TorchRL, with normalised observations."""
     team = mate_envs.parallel_env(
         "TeamCarry", control_hz=5, max_cycles=EPISODE_STEPS, reward_mode="dense"
     )
@@ -60,6 +67,7 @@ def make_critic(env):
 
 
 def train(env, policy, critic, iterations, steps):
+    """Collect `steps` steps and learn from them, `iterations` times."""
     loss = ClipPPOLoss(policy, critic, entropy_bonus=False)
     loss.set_keys(action=ACTION, reward=REWARD, value=VALUE, done=DONE, terminated=TERMINATED)
     loss.make_value_estimator(gamma=0.9, lmbda=0.8)
@@ -82,9 +90,8 @@ def train(env, policy, critic, iterations, steps):
                 optimiser.zero_grad()
                 (losses["loss_objective"] + losses["loss_critic"]).backward()
                 optimiser.step()
-        print(
-            f"iteration {iteration}: {batch['next', REWARD].mean():.4f} reward per step", flush=True
-        )
+        mean_reward = batch["next", REWARD].mean()
+        print(f"iteration {iteration}: {mean_reward:.4f} reward per step", flush=True)
 
 
 @torch.no_grad()
@@ -100,6 +107,7 @@ def mean_return(env, policy, episodes):
 
 
 def main():
+    """Score the policy before and after training."""
     parser = argparse.ArgumentParser()
     parser.add_argument("--iterations", type=int, default=30)
     parser.add_argument(
@@ -112,7 +120,8 @@ def main():
     torch.manual_seed(arguments.seed)
 
     env = make_env()
-    policy, critic = make_policy(env), make_critic(env)
+    policy = make_policy(env)
+    critic = make_critic(env)
     print(f"untrained: mean return {mean_return(env, policy, arguments.test_seeds):.3f}")
     env.set_seed(arguments.seed)
     train(env, policy, critic, arguments.iterations, arguments.steps)

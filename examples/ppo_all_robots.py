@@ -1,4 +1,6 @@
-"""PPO teaches both robots of Team Carry, each from its own observations, to walk up and hold the table at once.
+"""PPO teaches both robots of Team Carry to walk to the table and hold it.
+
+The robots share one policy, and each acts on its own observations.
 
 pip install stable-baselines3
 python examples/ppo_all_robots.py

@@ -1,4 +1,6 @@
-"""PPO teaches one robot of Team Carry to walk up and take hold of the table, while an expert takes the other end.
+"""PPO teaches one robot of Team Carry to walk to the table and hold it.
+
+An expert drives the other robot.
 
 pip install stable-baselines3
 python examples/ppo_one_robot.py

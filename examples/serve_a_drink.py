@@ -1,4 +1,4 @@
-"""A task defined outside the package: one robot takes a can from the bar to a coaster on a guest's table.
+"""A task from outside the package: one robot takes a can from the bar to a guest's coaster.
 
 python examples/serve_a_drink.py
 MATE_TASKS=examples/serve_a_drink.py mate collect ServeADrink --episodes 2 --out drinks
@@ -12,7 +12,8 @@ import mujoco
 import mate_envs
 from mate_envs import authoring as mate
 
-BAR, GUEST_TABLE = mate.Pose(-0.7, 1.2, math.pi / 2), mate.Pose(0.7, 1.2, math.pi / 2)
+BAR = mate.Pose(-0.7, 1.2, math.pi / 2)
+GUEST_TABLE = mate.Pose(0.7, 1.2, math.pi / 2)
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Coaster:
     name: str = "coaster"
 
     def build(self, body, spec):
+        """Fill in the prop's MuJoCo body."""
         body.mocap = True
         disc = mujoco.mjtGeom.mjGEOM_CYLINDER
         body.add_geom(
@@ -64,6 +66,7 @@ def serve_a_drink(table_height=0.78):
 
 
 def waiter(me):
+    """The expert: fetch the can, and stand it on the coaster."""
     yield from mate.fetch(me, "can/grip", "bar")
     yield from mate.deliver(me, "can/grip", "guest_table", "coaster")
 

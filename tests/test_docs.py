@@ -1,3 +1,5 @@
+"""The Python examples of the docs run, and the docs agree with the rest of the repository."""
+
 import re
 import shutil
 
@@ -7,12 +9,20 @@ from mate_envs.base.extras import missing_lerobot
 from tests.docs.pages import PAGES
 from tests.helpers import REFERENCE, ROOT, need, need_extra, python
 
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+def code_blocks(page, language):
+    """A block marked `python` is a whole program. One marked `py` is a part of one."""
+    return re.findall(rf"```{language}\n(.*?)```", text_of(page), re.DOTALL)
+
+
 EXAMPLES = [
-    pytest.param(code, id=f"{page.stem}-{number}")
-    for page in PAGES.values()
-    for number, code in enumerate(
-        re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
-    )
+    pytest.param(code, id=f"{name}-{number}")
+    for name, page in PAGES.items()
+    for number, code in enumerate(code_blocks(page, "python"))
 ]
 
 
@@ -21,44 +31,46 @@ def test_an_example_runs(code):
     if "Checkpoint(" in code:
         need(not missing_lerobot(), missing_lerobot())
         shutil.copytree(REFERENCE, REFERENCE.relative_to(ROOT))
-    need_extra(
-        *(library for library in ("stable_baselines3", "supersuit", "torchrl") if library in code)
-    )
+    libraries = ("stable_baselines3", "supersuit", "torchrl")
+    need_extra(*(library for library in libraries if library in code))
     result = python(code)
     assert result.returncode == 0, result.stderr
 
 
+def test_the_blocks_of_the_task_tutorial_make_up_its_example():
+    blocks = code_blocks(PAGES["tutorials/write_a_task"], "py")
+    _, _, after_docstring = text_of(ROOT / "examples/serve_a_guest.py").partition('\n"""\n')
+    assert "".join(blocks).split() == after_docstring.split()
+
+
 def anchors(page):
-    headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+    headings = re.findall(r"(?m)^#+ (.*)", text_of(page))
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def test_links_lead_to_a_file_and_a_heading():
-    links = [
-        (page.name, page.parent / (name or page.name), anchor)
-        for page in PAGES.values()
-        for name, anchor in re.findall(
-            r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text(encoding="utf-8")
-        )
-    ]
-    assert len(links) > 100
-    assert [
-        link
-        for link in links
-        if not link[1].exists() or (link[2] and link[2] not in anchors(link[1]))
-    ] == []
+    """The site's build checks its own pages. This also covers the README and the like."""
+    pages = [*PAGES.values(), *ROOT.glob("policies/*/README.md")]
+    checked = 0
+    for page in pages:
+        for name, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", text_of(page)):
+            target = page.parent / (name or page.name)
+            assert target.exists(), f"{page} links to {name}."
+            assert not anchor or anchor in anchors(target), f"{page} links to {name}#{anchor}."
+            checked += 1
+    assert checked > 100
 
 
 def test_the_makefile_runs_the_readmes_commands():
-    readme, makefile = (
-        (ROOT / "README.md").read_text(encoding="utf-8"),
-        (ROOT / "Makefile").read_text(),
-    )
-    recipes = [
-        line.strip().replace("$(BIN)", ".venv/bin")
-        for line in makefile.splitlines()
-        if line.startswith("\t")
-    ]
-    demo, test, install = recipes[:3]
+    readme = text_of(ROOT / "README.md")
+    makefile = text_of(ROOT / "Makefile").replace("$(BIN)", ".venv/bin")
+    demo = re.search(r"(?m)^demo:.*\n\t(.*)", makefile)[1]
     assert demo in readme
-    assert f"{install} && {test}" in readme
+    assert "```sh\nmake test\n```" in readme
+    assert re.search(r"(?m)^test: install\n\t\.venv/bin/pytest$", makefile)
+
+
+def test_each_make_command_of_the_docs_exists():
+    targets = set(re.findall(r"(?m)^([\w-]+):", text_of(ROOT / "Makefile")))
+    for page in PAGES.values():
+        assert set(re.findall(r"`make ([\w-]+)`", text_of(page))) <= targets, page

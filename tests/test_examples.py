@@ -1,3 +1,5 @@
+"""The programs in examples/ run, and a task from outside the package works everywhere."""
+
 import json
 from importlib.util import find_spec
 
@@ -13,17 +15,8 @@ KNOWN = {"env": {"MATE_TASKS": str(EXAMPLE)}}
 @pytest.fixture(scope="module")
 def drinks(tmp_path_factory):
     store = tmp_path_factory.mktemp("drinks")
-    line = (
-        "collect",
-        "serve_a_drink",
-        "--episodes",
-        2,
-        "--workers",
-        2,
-        "-o",
-        "table_height=0.75",
-        "--json",
-    )
+    line = ("collect", "serve_a_drink", "--episodes", 2, "--workers", 2)
+    line += ("-o", "table_height=0.75", "--json")
     assert json.loads(mate(*line, "--out", store, **KNOWN).stdout)["successes"] == 2
     return store
 
@@ -36,7 +29,11 @@ def test_the_example_is_short_and_runs():
 def test_a_users_task_verifies_and_exports_to_minari(drinks):
     assert mate("verify", drinks, **KNOWN).stdout == "2 of 2 episodes verified.\n"
     assert mate("export", "minari", drinks, "--id", "drinks-v0", **KNOWN).returncode == 0
-    code = "import minari; print(minari.load_dataset('drinks-v0').recover_environment().spec.kwargs['table_height'])"
+    code = (
+        "import minari\n"
+        "env = minari.load_dataset('drinks-v0').recover_environment()\n"
+        "print(env.spec.kwargs['table_height'])"
+    )
     assert python(code, **KNOWN).stdout == "0.75\n"
 
 
@@ -51,21 +48,9 @@ def test_a_users_task_exports_to_lerobot(drinks):
 def test_an_episode_never_imports_its_task_but_still_plays_back(drinks):
     how = {"env": {"PYTHONPATH": str(EXAMPLE.parent)}}
     assert "MATE_TASKS" in mate("verify", drinks, **how).stderr
-    assert (
-        mate(
-            "replay",
-            drinks,
-            "ServeADrink-000000",
-            "--out",
-            "a.mp4",
-            "--fps",
-            5,
-            "--width",
-            64,
-            **how,
-        ).returncode
-        == 0
-    )
+    small = ("--fps", 5, "--width", 64)
+    replay = mate("replay", drinks, "ServeADrink-000000", "--out", "a.mp4", *small, **how)
+    assert replay.returncode == 0, replay.stderr
 
 
 def test_an_installed_package_adds_its_tasks_by_entry_point(tmp_path):
@@ -83,16 +68,8 @@ def test_an_installed_package_adds_its_tasks_by_entry_point(tmp_path):
 @pytest.mark.parametrize("name", ["ppo_one_robot", "ppo_all_robots"])
 def test_a_ppo_example_trains_and_scores(name):
     need(find_spec("stable_baselines3"), "needs Stable-Baselines3")
-    result = python(
-        str(ROOT / f"examples/{name}.py"),
-        "--envs",
-        2,
-        "--steps",
-        64,
-        "--test-seeds",
-        2,
-        command="-u",
-    )
+    small = ("--envs", 2, "--steps", 64, "--test-seeds", 2)
+    result = python(str(ROOT / f"examples/{name}.py"), *small, command="-u")
     assert result.returncode == 0, result.stderr
     assert "zero: 0 of 2 held-out seeds" in result.stdout
     assert "trained: " in result.stdout

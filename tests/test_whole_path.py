@@ -1,4 +1,4 @@
-"""The commands of docs/walkthrough.md, made small by further options."""
+"""The commands of docs/how_to/walkthrough.md, made small by further options."""
 
 import json
 from pathlib import Path
@@ -75,7 +75,7 @@ def test_from_an_operator_to_the_stand_in():
     need_extra("msgspec")
     need_page()
     need(not missing_lerobot(), missing_lerobot())
-    commands = commands_of("walkthrough")
+    commands = commands_of("how_to/walkthrough")
     with cores(alone=False):
         evaluated = learn(commands)
 

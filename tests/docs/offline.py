@@ -1,4 +1,4 @@
-"""Types commands in namespaces of their own: DDS and Ray reach no network, and leave no process behind."""
+"""Runs commands in private namespaces, so DDS and Ray reach no network and leave no process."""
 
 import dataclasses
 import json
@@ -28,9 +28,8 @@ def type_offline(commands):
     )
     prefix = (*virtual_display(), *PRIVATE_NETWORK, *_PRIVATE_PROCESSES)
     described = json.dumps([dataclasses.asdict(command) for command in commands])
-    with tempfile.TemporaryDirectory(
-        dir="/tmp"
-    ) as folder:  # the paths of Ray's sockets must be short
+    # The paths of Ray's sockets must be short.
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         variables = {
             "PYTHONPATH": str(ROOT),
             "RAY_TMPDIR": folder,

@@ -1,4 +1,4 @@
-"""Reads the commands of README.md and the docs: all in shell blocks, and the complete ones in the text."""
+"""Reads the commands of the docs: all in shell blocks, and the complete ones in the text."""
 
 import re
 import shlex
@@ -11,7 +11,7 @@ from mate_cli.main import app
 from tests.helpers import ROOT
 
 _DOCS = ROOT / "docs"
-PAGES = {"README": ROOT / "README.md"} | {
+PAGES = {name: ROOT / f"{name}.md" for name in ("README", "CONTRIBUTING")} | {
     page.relative_to(_DOCS).with_suffix("").as_posix(): page for page in sorted(_DOCS.rglob("*.md"))
 }
 #: What a reader would put in. The stand-in's interface takes the place of a robot's.
@@ -47,8 +47,10 @@ class Command:
 
 
 def commands_of(page):
-    """The page's commands in order, with variables, loops and placeholders filled in. A repeat is left out."""
-    variables, exported, commands = {}, {}, []
+    """The page's commands in order, without repeats. Variables and placeholders are filled in."""
+    variables = {}
+    exported = {}
+    commands = []
     for line in _lines(PAGES[page].read_text(encoding="utf-8")):
         words = shlex.split(Template(line).safe_substitute(variables), comments=True)
         if not words:
@@ -72,9 +74,8 @@ def _lines(text):
             for line in script.splitlines():
                 yield from re.sub(r"(^|\s)#.*", "", line).split("&&")
         elif code["span"] and _PROGRAM.match(code["span"]):
-            line = re.sub(
-                r" \[--.*?\]", "", code["span"]
-            )  # a synopsis has what is optional in brackets
+            # A synopsis has its optional parts in brackets.
+            line = re.sub(r" \[--.*?\]", "", code["span"])
             if _is_complete(_filled(shlex.split(line))):
                 yield line
 
@@ -90,12 +91,13 @@ def _filled(words):
 
 
 def _is_complete(words):
-    """Whether it can be typed as it is. The text also uses `mate verify` as the name of that command."""
+    """Whether a reader can type it as it is. A bare `mate verify` only names that command."""
     if "..." in words:
         return False
     if words[0] != "mate":
         return True
-    command, arguments = typer.main.get_command(app), list(words[1:])
+    command = typer.main.get_command(app)
+    arguments = list(words[1:])
     while arguments and arguments[0] in getattr(command, "commands", ()):
         command = command.commands[arguments.pop(0)]
     if hasattr(command, "commands"):

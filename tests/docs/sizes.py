@@ -1,4 +1,7 @@
-"""How each documented command is cut to a small size, or why it is not run. The first pattern that matches counts."""
+"""How each documented command is cut to a small size, or why it is not run.
+
+The first pattern that matches counts.
+"""
 
 import os
 from dataclasses import dataclass
@@ -9,7 +12,9 @@ NOT_RUN = {
     r"bash ~/teleimager/|teleimager-server ": "runs on the robot's computer, with its camera",
     r"hf |minari upload": "needs a login at the Hub",
     r"adb |mate teleop join (?!.*--scripted)": "needs a headset",
-    r"pytest|make (test|lint)$": "is the test command itself",
+    r"pytest|make (test|test-fast|lint)$": "is the test command itself",
+    r"make format$": "edits the source",
+    r"make docs$": "is run by tests/docs/test_site.py",
     r"mate demo$": "has one size only, which tests/cli/test_commands.py runs",
     r"python examples/ppo_(one_robot|all_robots).py$": "is run by tests/test_examples.py",
 }
@@ -35,7 +40,9 @@ SMALL = {
     r"mate list": Small(prints="BottleRelay"),
     r"mate doctor": Small(prints="simulation +ok"),
     r"mate view": Small(_SHORT, "seed 0: time_limit"),
+    r"mate replay .*--out": Small("--fps 5 --width 64"),
     r"mate replay": Small(),
+    r"python examples/serve_a_guest.py": Small(prints="'is_success': True"),
     # A variant needs a whole, successful episode as its source.
     r"mate collect (BottleHandoff|.* my-store)": Small("--episodes 1", "1 succeeded"),
     r"mate collect .*--ray": Small(_SHORT, "1 new"),
@@ -72,7 +79,8 @@ SMALL = {
     r"ray ": Small(),
     r"lerobot-edit-dataset": Small(),
     r"lerobot-train": Small(
-        "--steps=2 --batch_size=4 --num_workers=0 --policy.dim_model=32 --policy.dim_feedforward=32",
+        "--steps=2 --batch_size=4 --num_workers=0 "
+        "--policy.dim_model=32 --policy.dim_feedforward=32",
         "effective sample size",
     ),
     r"lerobot-eval": Small(

@@ -1,4 +1,4 @@
-"""Types documented commands, at their small size, in the current folder, and checks what they print and write."""
+"""Runs documented commands at their small size, and checks what they print and write."""
 
 import contextlib
 import io
@@ -20,22 +20,22 @@ from tests.helpers import ROOT, need
 
 _SERVER = r"mate (teleop serve|deploy standin)"
 _WINDOW = r"mate view|mate replay(?!.* --out)"
-#: A new process takes many seconds to import LeRobot. It is for what loads our plug-in, or measures processes.
+#: A new process takes many seconds to import LeRobot. So only the commands that load our plug-in,
+#: or that measure processes, get one.
 _IN_THIS_PROCESS = r"mate (?!.*--ray )|lerobot-edit-dataset|python -m benchmarks\.(?!memory|teleop)"
 _MODULES = {"mate": "mate_cli", "lerobot-edit-dataset": "lerobot.scripts.lerobot_edit_dataset"}
 _OUTPUT = r"(?:--out|--output_dir|--new_root|--overlay)[ =](\S+)"
 
 
 class Terminal(contextlib.ExitStack):
-    """A server goes on in the background, until the next one starts or the terminal is closed."""
+    """A shell. A server runs in the background until the next one starts or the shell closes."""
 
     link = None
 
     def type(self, command):
         entry = small(command)
-        words = [self.link if word == "LINK" else word for word in command.words] + shlex.split(
-            entry.options
-        )
+        words = [self.link if word == "LINK" else word for word in command.words]
+        words += shlex.split(entry.options)
         with mock.patch.dict(os.environ, command.environment, PYTHONPATH=str(ROOT)):
             if command.matches(_SERVER):
                 self.close()
@@ -93,7 +93,8 @@ def _run_apart(line):
 
 def _run_here(words):
     module, *arguments = words[2:] if words[0] == "python" else [_MODULES[words[0]], *words[1:]]
-    output, code = io.StringIO(), 0
+    output = io.StringIO()
+    code = 0
     with (
         mock.patch.object(sys, "argv", [module, *arguments]),
         contextlib.redirect_stdout(output),

@@ -37,7 +37,10 @@ done
 
 
 def test_only_complete_commands_are_taken_from_the_text(read):
-    text = "`mate verify`, `mate teleop`, `mate deploy run ... -o a=1`, `mate verify STORE [--json]` and `mate verfy`"
+    text = (
+        "`mate verify`, `mate teleop`, `mate deploy run ... -o a=1`, "
+        "`mate verify STORE [--json]` and `mate verfy`"
+    )
     assert list(map(str, read(text))) == ["mate verify my-store", "mate verfy"]
 
 

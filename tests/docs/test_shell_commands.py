@@ -1,4 +1,7 @@
-"""Every command of the docs runs as written, at a small size. tests/test_whole_path.py runs the walkthrough's."""
+"""Every command of the docs runs as written, at a small size.
+
+tests/test_whole_path.py runs those of the walkthrough.
+"""
 
 import shutil
 from pathlib import Path
@@ -36,7 +39,7 @@ def by_page(pattern):
         commands = [
             command for command in commands_of(page) if is_run(command) and command.matches(pattern)
         ]
-        if commands and page != "walkthrough":
+        if commands and page != "how_to/walkthrough":
             parameters.append(pytest.param(commands, id=page))
     return parameters
 
@@ -53,7 +56,7 @@ def shared_dataset(tmp_path_factory):
 
 @pytest.fixture
 def reader(commands, shared_dataset, own_cache_with_meshes):
-    """Puts in the folder what the page takes for granted, and skips it if something is not installed."""
+    """Provides the files that the page takes for granted, or skips it for a missing library."""
     if any_match(commands, r".*(lerobot|policies/|my-dataset|rehearsal)"):
         need(not missing_lerobot(), missing_lerobot())
     if any_match(commands, r"mate train walker"):
@@ -70,7 +73,8 @@ def reader(commands, shared_dataset, own_cache_with_meshes):
     shutil.copytree(ROOT / "examples", "examples")
     for store in ("dataset", "small"):
         Path(store).symlink_to(shared_dataset)
-    if any_match(commands, r"mate .*(my-store|my-dataset)"):
+    collects_itself = any_match(commands, r"mate collect .*--episodes 3 --out my-store")
+    if any_match(commands, r"mate .*(my-store|my-dataset)") and not collects_itself:
         prepare("collect BottleRelay --episodes 1 --out my-store")
     if any_match(commands, r".*my-dataset") and not any_match(commands, r".*--out my-dataset"):
         prepare("export lerobot my-store --out my-dataset --obs-mode state --fps 10")
