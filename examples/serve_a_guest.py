@@ -11,7 +11,7 @@ from mate_envs import authoring as mate
 SHELF = mate.Pose(-1.5, 1.5, math.pi / 2)
 COUNTER = mate.Pose(0.0, 0.0, 0.0)
 MAT = COUNTER.moved(forward=1.0, turn=math.pi)  # behind the counter, facing it
-ENTRANCE = mate.Pose(2.0, -1.2, math.pi / 2)
+ENTRANCE = mate.Pose(1.6, 1.5, -math.pi / 2)
 BLUE = (0.15, 0.4, 0.9)
 GREEN = (0.1, 0.7, 0.3)
 

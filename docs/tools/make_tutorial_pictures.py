@@ -81,7 +81,7 @@ def report() -> None:
             command = [sys.executable, "-m", "mate_cli", *arguments.split()]
             subprocess.run(command, cwd=folder, check=True)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1100, "height": 1150})
+        page = browser.new_page(viewport={"width": 1100, "height": 1320})
         page.goto(Path(folder, "report.html").as_uri())
         page.screenshot(path=IMAGES / "tutorial_report.png")
 
