@@ -99,7 +99,7 @@ class Controller:
             The command, with arrays of shape (robots, 43). The next call overwrites them.
         """
         if len(readings.rows) != len(self._actions):  # compiled loops do not check their indices
-            raise ValueError(f"Got readings of {len(readings.rows)} robots, not {len(actions)}.")
+            raise ValueError(f"The readings must be those of {len(self._actions)} robots.")
         self._actions[:] = actions  # so that the compiled loops get only one kind of array
         command = self.command
         torques = gravity_torques(readings)

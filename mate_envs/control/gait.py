@@ -1,7 +1,8 @@
 """The gait clock, the rate limits on a walker's commands, and the legs' pose at a height.
 
 A function marked `register_jitable` is plain Python for its callers, and is compiled into the
-loops of this file that use it.
+loops of this file that use it. Numba builds the constants of other files into its disk cache too:
+after changing one in `g1` or `clock`, delete the `__pycache__` folders.
 """
 
 import math
@@ -40,7 +41,6 @@ GAIT = np.dtype(
         ("quiet_ticks", float),  # how long no speed has been in force
     ]
 )
-_FIELD_COUNT = len(GAIT)
 
 _FIRST_PHASE = 0.8625  # leaves time to shift the weight before the left foot lifts
 _QUIET_TICKS = 15  # after this long without a command, it stops at the next double support
@@ -67,13 +67,13 @@ class Gaits:
         count: The number of robots.
 
     Attributes:
-        values: The whole state as plain numbers, of shape (robots, 9).
-        records: The same memory with the dtype `GAIT`, of shape (robots,).
+        records: The whole state, of shape (robots,) and with the dtype `GAIT`.
+        values: The same memory as plain numbers, of shape (robots, 9).
     """
 
     def __init__(self, count: int) -> None:
-        self.values = np.zeros((count, _FIELD_COUNT))
-        self.records: Array = self.values.view(GAIT)[:, 0]
+        self.records: Array = np.zeros(count, GAIT)
+        self.values = self.records[:, None].view(float)
         self._commands = np.zeros((count, COMMAND_SIZE))
         self.reset()
 

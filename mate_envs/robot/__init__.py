@@ -1,1 +1,1 @@
-"""The Unitree G1: its facts, its MuJoCo model and its controller."""
+"""The Unitree G1: its facts, its MuJoCo model, its sensors and its actions."""

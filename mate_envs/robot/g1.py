@@ -38,15 +38,29 @@ JOINT_NAMES = (
     *(f"{side}_{joint}" for side in SIDES for joint in ARM_JOINTS),
     *(f"{side}_hand_{joint}" for side in SIDES for joint in FINGER_JOINTS),
 )
-LEGS, WAIST, ARMS, FINGERS = slice(0, 12), slice(12, 15), slice(15, 29), slice(29, 43)
-#: What the walker moves, and all but the fingers.
-LOWER_BODY, BODY = slice(0, ARMS.start), slice(0, FINGERS.start)
+LEGS = slice(0, 12)
+WAIST = slice(12, 15)
+ARMS = slice(15, 29)
+FINGERS = slice(29, 43)
+#: The joints that the walker moves.
+LOWER_BODY = slice(0, ARMS.start)
+#: All joints but the fingers.
+BODY = slice(0, FINGERS.start)
 
-# The walker was trained with these gains. It feels a load on the arms by the deflection of the waist.
-KP = np.array(
-    [100, 100, 80, 150, 60, 40] * 2 + [300] * 3 + [90, 60, 40, 60, 20, 20, 20] * 2 + [5] * 14, float
+
+def _per_joint(leg: list[float], waist: float, arm: list[float], finger: float) -> Array:
+    waists = [waist] * len(WAIST_JOINTS)
+    hand = [finger] * len(FINGER_JOINTS)
+    return np.array([*leg, *leg, *waists, *arm, *arm, *hand, *hand], float)
+
+
+#: The servos' stiffness in N m/rad. The walker was trained with these gains, and it feels a load on
+#: the arms by the deflection of the waist.
+KP = _per_joint(
+    leg=[100, 100, 80, 150, 60, 40], waist=300, arm=[90, 60, 40, 60, 20, 20, 20], finger=5
 )
-KD = np.array([3, 5, 3, 5, 2, 2] * 2 + [5] * 3 + [4, 3, 2, 3, 1, 1, 1] * 2 + [0.2] * 14, float)
+#: The servos' damping in N m s/rad.
+KD = _per_joint(leg=[3, 5, 3, 5, 2, 2], waist=5, arm=[4, 3, 2, 3, 1, 1, 1], finger=0.2)
 
 #: Multiply a right arm's joint angles by this to get the left arm's mirror image.
 ARM_MIRROR = np.array([1, -1, -1, 1, -1, 1, -1])
@@ -61,18 +75,29 @@ _RIGHT_ARM_RANGE = np.array(
         (-1.61443, 1.61443),
     ]
 )
-ARM_RANGE = np.concatenate([np.sort(_RIGHT_ARM_RANGE * ARM_MIRROR[:, None]), _RIGHT_ARM_RANGE])
+_LEFT_ARM_RANGE = np.sort(_RIGHT_ARM_RANGE * ARM_MIRROR[:, None])
+#: The lowest and the highest angle of each arm joint in rad, of shape (14, 2).
+ARM_RANGE = np.concatenate([_LEFT_ARM_RANGE, _RIGHT_ARM_RANGE])
 _RIGHT_ARM_READY = np.array([0.5, -0.35, 0, -0.5, 0, 0, 0])
 #: Elbows back and forearms level, so that the hands clear a table. Episodes start in this pose.
 ARMS_READY = np.concatenate([_RIGHT_ARM_READY * ARM_MIRROR, _RIGHT_ARM_READY])
 
-#: Where to aim an open hand at an object, in the right ``wrist_yaw_link``. The left hand has y negated.
+#: Where an object should be for an open hand to grasp it, in the frame of the right
+#: `wrist_yaw_link`. For the left hand, negate y.
 GRASP_POINT_M = (0.112, 0.064, 0.0)
 
 
 @dataclass(frozen=True)
 class Camera:
-    """A 4:3 camera on a link. With zero angles it looks along the link's x axis, z up."""
+    """A 4:3 camera on a link. With zero angles it looks along the link's x axis, z up.
+
+    Attributes:
+        link: The name of the link.
+        position_m: Its position in the link's frame.
+        pitch_down_rad: How far it looks down.
+        fovy_deg: Its vertical field of view.
+        yaw_rad: How far it looks to the left.
+    """
 
     link: str
     position_m: tuple[float, float, float]
@@ -83,11 +108,12 @@ class Camera:
     @property
     def axes(self) -> Array:
         """Its forward, left and up directions in the link's frame, as columns."""
-        cos, sin = np.cos(self.pitch_down_rad), np.sin(self.pitch_down_rad)
+        cos = np.cos(self.pitch_down_rad)
+        sin = np.sin(self.pitch_down_rad)
         return yaw_matrix(self.yaw_rad) @ np.array([[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]])
 
     def covers(self, point: Array) -> bool:
-        """Whether a point in the link's frame is within the field of view."""
+        """Whether `point`, in metres in the link's frame, is within the field of view."""
         forward, left, up = (point - self.position_m) @ self.axes
         half_height = forward * np.tan(np.radians(self.fovy_deg) / 2)
         return bool(abs(up) < half_height and abs(left) < CAMERA_ASPECT * half_height)

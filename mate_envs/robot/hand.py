@@ -40,7 +40,7 @@ def finger_targets(grips: Array) -> Array:
         The angles of `g1.FINGERS` in rad, of shape (robots, 14).
     """
     angles = np.empty((len(grips), _HANDS * _JOINTS))
-    _follow_paths(np.array(grips, np.float64, order="C"), angles)
+    _follow_paths(_for_compiled_code(grips, _HANDS), angles)
     return angles
 
 
@@ -54,8 +54,15 @@ def measured_grips(finger_angles: Array) -> Array:
         The left and the right grip, from 0 (open) to 1 (closed), of shape (robots, 2).
     """
     grips = np.empty((len(finger_angles), _HANDS))
-    _locate_on_paths(np.array(finger_angles, np.float64, order="C"), grips)
+    _locate_on_paths(_for_compiled_code(finger_angles, _HANDS * _JOINTS), grips)
     return grips
+
+
+def _for_compiled_code(values: Array, width: int) -> Array:
+    """Compiled loops do not check their indices, and are compiled again for each kind of array."""
+    if values.shape[1:] != (width,):
+        raise ValueError(f"Expected the shape (robots, {width}), not {values.shape}.")
+    return np.array(values, np.float64, order="C")
 
 
 @njit(cache=True)

@@ -1,19 +1,21 @@
-"""Ways in which a real G1 may differ from Menagerie's model, so that a policy can be tried with them first."""
+"""Ways in which a real G1 may differ from Menagerie's model, to try a policy with them first."""
 
 from dataclasses import asdict, dataclass
 
 import mujoco
 
 from mate_envs.base.errors import unknown
+from mate_envs.base.json_types import Json
 from mate_envs.base.options import flag
 from mate_envs.robot import g1
 
 TORQUE_LIMITS = ("menagerie", "urdf")
 #: The joints that Unitree's waist lock holds at zero.
 LOCKED_JOINTS = ("waist_roll", "waist_pitch")
-#: Their places in ``JOINT_NAMES``.
+#: Their places in `g1.JOINT_NAMES`.
 LOCKED = [g1.JOINT_NAMES.index(name) for name in LOCKED_JOINTS]
-#: Unitree's URDFs give these joints 35 N m, where Menagerie gives 50. They give no other joint less than Menagerie.
+# Unitree's URDFs give these joints 35 N m, where Menagerie gives 50. They give no other joint less
+# torque than Menagerie does.
 _WEAKER_JOINTS = (
     *LOCKED_JOINTS,
     *(f"{side}_ankle_{axis}" for side in g1.SIDES for axis in ("pitch", "roll")),
@@ -23,7 +25,12 @@ _URDF_TORQUE_NM = 35.0
 
 @dataclass(frozen=True)
 class Hardware:
-    """The environment's options of the same names. They apply to every robot of a scene."""
+    """The environment's options of the same names. They apply to every robot of a scene.
+
+    Attributes:
+        locked_waist: Whether the waist's roll and pitch are held at zero.
+        torque_limits: `"menagerie"`, or `"urdf"` for the weaker ankles and waist of Unitree's URDF.
+    """
 
     locked_waist: bool = False
     torque_limits: str = "menagerie"
@@ -33,19 +40,20 @@ class Hardware:
         if self.torque_limits not in TORQUE_LIMITS:
             raise unknown("torque_limits", self.torque_limits, TORQUE_LIMITS)
 
-    def changed_options(self) -> dict[str, object]:
-        """Those that are not the default."""
-        return dict(sorted(asdict(self).items() - asdict(DEFAULT_HARDWARE).items()))
+    def changed_options(self) -> dict[str, Json]:
+        """Returns the options whose values are not the default, sorted by name."""
+        defaults = asdict(DEFAULT_HARDWARE)
+        options = sorted(asdict(self).items())
+        return {name: value for name, value in options if value != defaults[name]}
 
     def apply(self, robot: mujoco.MjSpec) -> None:
-        """Change the spec of one robot."""
+        """Give `robot`, the spec of one G1, this hardware."""
         if self.torque_limits == "urdf":
             for name in _WEAKER_JOINTS:
                 robot.joint(f"{name}_joint").actfrcrange = (-_URDF_TORQUE_NM, _URDF_TORQUE_NM)
         if self.locked_waist:
-            for name in (
-                LOCKED_JOINTS
-            ):  # the joints stay, so that observations and episodes keep their columns
+            # The joints stay in the model, so that observations and episodes keep their columns.
+            for name in LOCKED_JOINTS:
                 lock = robot.add_equality(
                     name=f"{name}_lock", type=mujoco.mjtEq.mjEQ_JOINT, name1=f"{name}_joint"
                 )
@@ -58,8 +66,6 @@ DEFAULT_HARDWARE = Hardware()
 
 
 def has_locked_waist(scene: mujoco.MjModel) -> bool:
-    """Whether the scene was built with ``locked_waist``. An episode's scene says so without its options."""
-    return any(
-        scene.equality(index).name.endswith(f"/{LOCKED_JOINTS[0]}_lock")
-        for index in range(scene.neq)
-    )
+    """Whether `scene` was built with `locked_waist`. This needs none of an episode's options."""
+    names = [scene.equality(index).name for index in range(scene.neq)]
+    return any(name.endswith(f"/{LOCKED_JOINTS[0]}_lock") for name in names)

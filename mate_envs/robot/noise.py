@@ -1,31 +1,46 @@
 """Sensor noise that depends on a seed and the tick alone, so that no generator needs saving."""
 
-from collections.abc import Mapping
+from typing import TypedDict
 
 import numpy as np
 from numba import njit
 
 from mate_envs.base.arrays import Array
-from mate_envs.robot.readings import PARTS
+from mate_envs.robot.readings import GRAVITY, GYRO, JOINT_POS, JOINT_VEL
 
 #: Noisy joint readings come in steps, as an encoder's do: 0.5 mrad and 0.03 rad/s.
 ENCODER_STEPS = {"joint_pos": 2.0**-11, "joint_vel": 2.0**-5}
 
 
-def add_noise(rows: Array, noise: Mapping[str, float], tick: int) -> None:
+class SensorNoise(TypedDict):
+    """The seed of the sensor noise, and its half-width on each reading, in that reading's unit."""
+
+    seed: int
+    gyro: float
+    gravity: float
+    joint_pos: float
+    joint_vel: float
+
+
+def add_noise(rows: Array, noise: SensorNoise, tick: int) -> None:
     """Add uniform noise to the sensor readings of one scene, in place.
 
     Args:
         rows: The numbers of `Readings`, of shape (robots, 92).
-        noise: A `seed`, and the half-width of the noise on each reading in `PARTS`, in its unit.
+        noise: The seed and the size of the noise.
         tick: The number of ticks since the reset.
     """
     # NumPy keeps a generator's raw bits the same across its versions, but not its distributions.
     generator = np.random.PCG64([int(noise["seed"]), tick])
     bits = generator.random_raw(rows.shape)
-    for name, part in PARTS.items():
-        step = ENCODER_STEPS.get(name, 0.0)
-        _add_uniform(rows, bits, part.start, part.stop, float(noise[name]), step)
+    parts = (
+        (GYRO, noise["gyro"], 0.0),
+        (GRAVITY, noise["gravity"], 0.0),
+        (JOINT_POS, noise["joint_pos"], ENCODER_STEPS["joint_pos"]),
+        (JOINT_VEL, noise["joint_vel"], ENCODER_STEPS["joint_vel"]),
+    )
+    for columns, half_width, step in parts:
+        _add_uniform(rows, bits, columns.start, columns.stop, float(half_width), step)
 
 
 @njit(cache=True)

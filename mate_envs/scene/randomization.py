@@ -6,6 +6,7 @@ from typing import TypedDict
 import numpy as np
 
 from mate_envs.robot import g1
+from mate_envs.robot.noise import SensorNoise
 from mate_envs.scene.props import Prop
 
 MAX_LEVEL = 2
@@ -58,16 +59,6 @@ class RobotDynamics(TypedDict):
     foot_friction: float
     kp: list[float]
     kd: list[float]
-
-
-class SensorNoise(TypedDict):
-    """The seed of the sensor noise, and its half-widths in the units of `SENSOR_NOISE`."""
-
-    seed: int
-    gyro: float
-    gravity: float
-    joint_pos: float
-    joint_vel: float
 
 
 class Latency(TypedDict):

@@ -9,7 +9,7 @@ from mate_data import EpisodeStore, verify
 from mate_data.playback.rebuild import rebuild_options
 from mate_data.recording.collect import Setting, collect
 from mate_data.store.selection import Selection
-from mate_envs.robot.action import ready_action
+from mate_envs.robot.actions import STANDARD
 
 BOTH = {"locked_waist": True, "torque_limits": "urdf"}
 
@@ -18,7 +18,7 @@ def waist_bend(**options):
     """The most that roll or pitch gives way while the arms are stretched forwards."""
     envs = gym.make_vec("mate_envs/BottleRelay-v0", 1, partner="zero", randomize=1, **options)
     envs.reset(seed=0)
-    action = ready_action()
+    action = STANDARD.ready()
     action[[0, 5, 8, 12, 15]] = -0.3, -1.5, 1.5, -1.5, 1.5
     return max(np.abs(envs.step(action[None])[0]["joint_pos"][0, 13:15]).max() for _ in range(80))
 
@@ -64,7 +64,7 @@ def test_a_wrong_value_is_named(option, message):
 
 @pytest.mark.parametrize("vector", [False, True])
 def test_with_a_locked_waist_the_walker_comes_to_rest_under_raised_arms(vector):
-    action = ready_action()
+    action = STANDARD.ready()
     action[[5, 8, 12, 15]] = -1.1, 1.0, -1.1, 1.0
     options = {"partner": "zero", "locked_waist": True}
     if vector:

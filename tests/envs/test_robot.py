@@ -9,7 +9,8 @@ from benchmarks.grasp import lifts
 from mate_envs.base.arrays import quat_to_matrix
 from mate_envs.control.controller import start_pose
 from mate_envs.motion.ik import ArmIK
-from mate_envs.robot import action, g1
+from mate_envs.robot import g1
+from mate_envs.robot.actions import STANDARD
 from mate_envs.robot.hand import finger_targets, measured_grips
 from mate_envs.robot.kinematics import gravity_torques, pelvis_heights
 from mate_envs.robot.menagerie import model_path, stock_spec
@@ -39,7 +40,8 @@ def test_masses_ranges_and_torque_limits_are_menageries():
     for field in ("body_mass", "body_pos", "body_inertia", "jnt_range", "jnt_actfrcrange"):
         np.testing.assert_array_equal(getattr(ours, field), getattr(stock, field))
     arm_ranges = [stock.joint(f"{name}_joint").range for name in g1.JOINT_NAMES[g1.ARMS]]
-    np.testing.assert_allclose(np.c_[action.LOW, action.HIGH][action.ARMS], arm_ranges, atol=1e-6)
+    bounds = np.c_[STANDARD.low, STANDARD.high]
+    np.testing.assert_allclose(bounds[STANDARD.arms], arm_ranges, atol=1e-6)
     assert ours.nmesh == 0
 
 
@@ -69,7 +71,7 @@ def test_gravity_torques_and_rotations_match_mujoco_and_scipy(seed):
     expected = [data.joint(f"{name}_joint").qfrc_bias[0] for name in g1.JOINT_NAMES[g1.BODY]]
     np.testing.assert_allclose(quat_to_matrix(data.qpos[3:7]), turn.as_matrix(), atol=1e-12)
     torques = gravity_torques(reading(pose, -turn.as_matrix()[2]))
-    np.testing.assert_allclose(torques[0], expected, atol=1e-4)
+    np.testing.assert_allclose(torques[0], expected, atol=1e-10)
 
 
 def test_pelvis_height_comes_from_the_legs():
@@ -81,6 +83,18 @@ def test_pelvis_height_comes_from_the_legs():
     assert height[0] == pytest.approx(data.qpos[2] - lowest_sphere, abs=0.002)
 
 
+def test_the_height_of_each_robot_is_that_of_its_lower_ankle_in_mujoco():
+    rng = np.random.default_rng(0)
+    rows, expected = [], []
+    for turn in Rotation.from_rotvec(rng.normal(0, 0.3, (20, 3))):
+        pose = rng.uniform(-1, 1, 43)
+        data = posed(pose, turn.as_quat(scalar_first=True))
+        ankles = [data.body(f"{side}_ankle_roll_link").xpos[2] for side in g1.SIDES]
+        expected.append(data.qpos[2] - min(ankles) + 0.035)
+        rows.append(reading(pose, -turn.as_matrix()[2]).rows[0])
+    np.testing.assert_allclose(pelvis_heights(Readings(np.array(rows))), expected, atol=1e-12)
+
+
 @given(st.floats(0, 1), st.floats(0, 1))
 def test_a_grip_is_measured_as_commanded_and_stays_in_the_joint_ranges(left, right):
     targets = finger_targets(np.array([[left, right]]))
@@ -88,9 +102,7 @@ def test_a_grip_is_measured_as_commanded_and_stays_in_the_joint_ranges(left, rig
         [robot_model().joint(f"{name}_joint").range for name in g1.JOINT_NAMES[g1.FINGERS]]
     ).T
     assert np.all((low - 1e-9 <= targets) & (targets <= high + 1e-9))
-    np.testing.assert_allclose(
-        measured_grips(targets)[0], (left, right), atol=1e-9
-    )
+    np.testing.assert_allclose(measured_grips(targets)[0], (left, right), atol=1e-9)
 
 
 @given(seeds, st.sampled_from(g1.SIDES))

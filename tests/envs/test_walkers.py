@@ -20,7 +20,7 @@ from mate_envs.base.errors import InputError, SetupError
 from mate_envs.control.walkers import falcon, finding
 from mate_envs.control.walkers.finding import find_walker, shipped_walker
 from mate_envs.control.walkers.onnx_network import read_onnx
-from mate_envs.robot.action import ready_action
+from mate_envs.robot.actions import STANDARD
 from tests.helpers import changed_walker, falcon_like, need_extra, python, ready
 
 pytestmark = pytest.mark.usefixtures("own_cache")
@@ -77,7 +77,7 @@ def test_snapshots_and_the_vector_environment_follow_it_exactly(make):
     envs.reset(seed=0)
     for tick in range(16):
         observations, *_ = envs.step(
-            {agent: [ready_action()] * 2 for agent in copy.possible_agents}
+            {agent: [STANDARD.ready()] * 2 for agent in copy.possible_agents}
         )
         if tick >= 8:
             single, *_ = copy.step(ready(copy))
@@ -97,7 +97,8 @@ def test_a_pickle_brings_its_walker_along(own_cache):
     path.unlink()
     shutil.rmtree(own_cache)
     result = python(
-        "import pickle; a, b = pickle.load(open('envs.pickle', 'rb')); print(a.walker_sha256, b.team.walker_sha256)"
+        "import pickle; a, b = pickle.load(open('envs.pickle', 'rb')); "
+        "print(a.walker_sha256, b.team.walker_sha256)"
     )
     assert result.stdout.split() == [envs[0].walker_sha256] * 2, result.stderr
 
@@ -105,7 +106,8 @@ def test_a_pickle_brings_its_walker_along(own_cache):
 def test_its_hash_finds_it_in_another_process_when_the_file_is_gone():
     sha256 = find_walker(path := changed_walker("gone.npz")).sha256
     path.unlink()
-    code = f"import mate_envs; print(mate_envs.parallel_env('BottleRelay', walker='{sha256}').walker_sha256)"
+    make = f"mate_envs.parallel_env('BottleRelay', walker='{sha256}')"
+    code = f"import mate_envs; print({make}.walker_sha256)"
     assert python(code).stdout.strip() == sha256
     with pytest.raises(InputError, match="has not been loaded"):
         find_walker("1" * 64)

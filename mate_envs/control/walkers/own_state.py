@@ -2,7 +2,7 @@
 
 Training runs this same code, with the networks that it is training.
 
-A *frame* is what the walker senses of its lower body in one tick, and the *context* is the upper
+A *frame* is what the walker measures of its lower body in one tick, and the *context* is the upper
 body and the gait. The networks' inputs are:
 
     estimator: frame, context, a fast and a slow average of the frame

@@ -11,6 +11,7 @@ from mate_envs.robot import g1
 from mate_envs.robot.actions.space import ActionSpace
 from mate_envs.robot.readings import Readings
 
+_WALKING_NAMES = ("forward_speed", "leftward_speed", "yaw_rate", "pelvis_height", "waist_yaw")
 _GYRO_NAMES = ("gyro_x", "gyro_y", "gyro_z")
 _GRAVITY_NAMES = ("gravity_x", "gravity_y", "gravity_z")
 
@@ -99,6 +100,9 @@ class ActionLayout(ActionSpace):
         self.height = self.names.index("pelvis_height")
         self.waist_yaw = self.names.index("waist_yaw")
         self.walking = self.indices(Part.VELOCITY, Part.POSTURE)
+        walking_names = tuple(self.names[index] for index in self.walking)
+        if walking_names[: len(_WALKING_NAMES)] != _WALKING_NAMES:
+            raise ValueError(f"The walker's entries must begin with {', '.join(_WALKING_NAMES)}.")
         self.arms = self._span(Part.LEFT_ARM, Part.RIGHT_ARM)
         self.hands = self._span(Part.LEFT_HAND, Part.RIGHT_HAND)
         self.arm = {side: self._span(Part(f"{side}_arm")) for side in g1.SIDES}

@@ -1,1 +1,1 @@
-"""One file per action mode. The file has the mode's name, and its `LAYOUT` describes the action."""
+"""One file per action mode. It has the mode's name, and its `LAYOUT` describes the action."""
