@@ -1,44 +1,66 @@
-"""The training environment: ``OwnWalker`` on many robots, with the actor left to the caller."""
+"""The training environment: the walker on many robots, with its networks left to the caller."""
 
-from collections import namedtuple
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
-from mate_envs.control.gait import GAIT
-from mate_envs.control.walkers.own_state import DRIFT_SHARE, RAD_PER_OUTPUT, WalkerState
-from mate_envs.robot import action as layout
+from mate_envs.control.walkers.own_state import (
+    DRIFT_SHARE,
+    OUTPUT_SIZE,
+    RAD_PER_OUTPUT,
+    WalkerState,
+)
 from mate_envs.robot import g1, readings
 from mate_envs.robot.readings import Readings
 from mate_policies.walking import signals
-from mate_policies.walking.demands import Demands
-from mate_policies.walking.loads import Loads
-from mate_policies.walking.rewards import DOWN_M, Tick, giving_way, reward_terms
-from mate_policies.walking.robots import ARMS, LEGS, LOWER_BODY, Robots
-from mate_policies.walking.rows import Dice, Memory, squared, turned
+from mate_policies.walking.commands import HEIGHT, VELOCITY, RandomCommands
+from mate_policies.walking.episode_state import EpisodeState
+from mate_policies.walking.loads import RandomLoads
+from mate_policies.walking.rewards import (
+    CONTACT_M,
+    GaitArrays,
+    Transition,
+    reward_terms,
+    yielding_velocity,
+)
+from mate_policies.walking.robots import ARMS, Robots
+from mate_policies.walking.sampling import Sampler
 from mate_policies.walking.settings import Settings
+from mate_policies.walking.vectors import rotate_about_z, squared_norm
 
 EPISODE_S = 20
-_SHOVE_EVERY_S, _WILD_SHARE = 6, 0.15
+_SHOVE_EVERY_S = 6
+_ERRATIC_SHARE = 0.15
+_USUAL_FRICTION = 2.5 / 3
+_SHARED_LOAD_FLAG = -40  # the critic sees this in place of the drag
+
+Estimator = Callable[[Array], Array]
 
 
-Gait = namedtuple("Gait", GAIT.names)
+class Observations(NamedTuple):
+    """What the networks see in one tick. Arrays have one row per robot.
 
+    Attributes:
+        estimator: The estimator's input.
+        true_estimate: The output that the estimator should give for it.
+        actor: The actor's input.
+        critic: The critic's input.
+        stepping: 1 for a robot that steps, and 0 for the others.
+    """
 
-class Seen(NamedTuple):
-    """The estimator's input and what it should make of it, the actor's input, and the critic's."""
-
-    history: Array
-    truth: Array
+    estimator: Array
+    true_estimate: Array
     actor: Array
     critic: Array
     stepping: Array
 
 
-class Outcome(NamedTuple):
+class StepResult(NamedTuple):
+    """Each robot's reward, and whether its episode has ended by a fall or by the time limit."""
+
     reward: Array
     fell: Array
     timed_out: Array
@@ -47,176 +69,211 @@ class Outcome(NamedTuple):
 def _per_reading(
     gyro: float, gravity: float, leg_angle: float, waist_angle: float, leg_speed: float
 ) -> Array:
-    row = np.zeros(readings.SIZE, np.float32)
-    spin, down, angles, speeds = (row[part] for part in readings.PARTS.values())
-    spin[:], down[:], angles[g1.LEGS], angles[g1.WAIST], speeds[g1.LEGS] = (
-        gyro,
-        gravity,
-        leg_angle,
-        waist_angle,
-        leg_speed,
-    )
-    return row
+    values = np.zeros(readings.SIZE, np.float32)
+    values[readings.GYRO] = gyro
+    values[readings.GRAVITY] = gravity
+    values[readings.JOINT_POS][g1.LEGS] = leg_angle
+    values[readings.JOINT_POS][g1.WAIST] = waist_angle
+    values[readings.JOINT_VEL][g1.LEGS] = leg_speed
+    return values
 
 
-_NOISE, _BIAS = (
-    _per_reading(0.04, 0.01, 0.003, 0.001, 0.2),
-    _per_reading(0.005, 0.005, 0.005, 0.002, 0),
-)
-_NOISY = np.flatnonzero(_NOISE)
+# The standard deviation of the noise, and the largest bias, of the noisiest robot.
+_NOISE = _per_reading(gyro=0.04, gravity=0.01, leg_angle=0.003, waist_angle=0.001, leg_speed=0.2)
+_BIAS = _per_reading(gyro=0.005, gravity=0.005, leg_angle=0.005, waist_angle=0.002, leg_speed=0)
+_NOISY_READINGS = np.flatnonzero(_NOISE)
 
 
 class TrainingEnv:
-    """Call ``observe`` and ``step`` in turn. The robots follow from the seed, and what happens to them from ``rng``."""
+    """Call `observe` and `step` in turn. A robot whose episode ends starts again at once.
+
+    Args:
+        settings: The run's settings. The robots' masses, gains and sensors follow from their seed.
+        substeps: The number of physics steps in a tick.
+        difficulty: From 0 to 1. It scales the commands, the loads and the shoves, and may change.
+        rng: The source of all that happens to the robots.
+
+    Attributes:
+        truth: The robots' present state.
+        age_s: How long each robot's episode has lasted.
+        arrays: All that the next tick depends on, besides `rng`. After writing to them, call
+            `measure`. Checkpoints hold them in this order.
+    """
 
     def __init__(
-        self, settings: Settings, substeps: int, level: float, rng: np.random.Generator
+        self, settings: Settings, substeps: int, difficulty: float, rng: np.random.Generator
     ) -> None:
-        count, once = settings.robots, Dice(np.random.default_rng([settings.seed, 1]))
-        #: The difficulty, from 0 to 1.
-        self.level, self._dice, self._memory = level, Dice(rng), Memory(count)
-        self.robots, wild = Robots(settings, substeps, once), once.chance(_WILD_SHARE, count)
-        self._demands = Demands(self._memory, self._dice, wild)
-        self._loads = Loads(self._memory, self._dice, wild, settings.push_n)
-        #: The share of a tick for which the old targets still hold.
-        self._lag = once(0, 0.5, count, 1) * once.chance(0.6, count, 1)
-        self._noisiness = once(0, 1, count, 1)
-        self._bias = once(-1, 1, count, readings.SIZE) * _BIAS * self._noisiness
-        self.age_s, self._drift, self._older_action = (
-            self._memory.zeros(*shape) for shape in ((), (3,), (12,))
-        )
+        count = settings.robots
+        self.difficulty = difficulty
+        self._sampler = Sampler(rng)
+
+        once = Sampler(np.random.default_rng([settings.seed, 1]))
+        self.robots = Robots(settings, substeps, once)
+        erratic = once.chance(_ERRATIC_SHARE, count)
+        # The share of a tick for which the old targets still hold.
+        self._lag = once.uniform(0, 0.5, (count, 1)) * once.chance(0.6, (count, 1))
+        self._noise_scale = once.uniform(0, 1, (count, 1))
+        self._bias = once.uniform(-1, 1, (count, readings.SIZE)) * _BIAS * self._noise_scale
+
+        self._state = EpisodeState(count)
+        self._commands = RandomCommands(self._state, self._sampler, erratic)
+        self._loads = RandomLoads(self._state, self._sampler, erratic, settings.push_n)
+        self.age_s = self._state.zeros()
+        self._true_drift = self._state.zeros(3)
+        self._older_action = self._state.zeros(OUTPUT_SIZE)
         self._walker = WalkerState(count)
-        #: All that the next tick depends on, besides ``rng``. Call ``measure`` after writing to them.
-        self.arrays = [*self.robots.arrays, *self._memory.arrays, *self._walker.memory.values()]
-        self._begin(np.arange(count))
-        self.age_s[:] = self._dice(0, EPISODE_S, count)  # so that they do not all end at once
-        self._draw_events()
+        self.arrays = [*self.robots.arrays, *self._state.arrays, *self._walker.memory.values()]
+
+        self._reset(np.arange(count))
+        self.age_s[:] = self._sampler.uniform(0, EPISODE_S, count)  # so they do not end together
+        self._sample_events()
 
     @property
-    def gait(self) -> Any:
-        """A ``Gait`` whose fields are arrays."""
-        return Gait(*self._walker.memory["gait"].T.astype(np.float32))
+    def gait(self) -> GaitArrays:
+        """The commands in force, and the gait clocks."""
+        return GaitArrays(*self._walker.gaits.values.T.astype(np.float32))
 
     @property
-    def command(self) -> Array:
-        """The speeds in force."""
-        return np.stack(self.gait[:3], 1)
+    def pose(self) -> Array:
+        """The legs' angles at the height that was in force in the latest `observe`."""
+        return self._walker.pose[:, g1.LEGS]
 
     def measure(self) -> None:
-        self.truth = self.robots.truth()
+        """Bring `truth` up to date."""
+        self.truth = self.robots.ground_truth()
 
-    def _begin(self, rows: Array) -> None:
-        self._memory.clear(rows)
-        self._walker.reset(rows)
-        self._demands.begin(rows, self.level)
-        self._loads.begin(rows)
-        self.robots.spawn(rows, self._demands.arm_targets[rows], self._dice)
+    def _reset(self, robots: Array) -> None:
+        self._state.clear(robots)
+        self._walker.reset(robots)
+        self._commands.reset(robots, self.difficulty)
+        self._loads.reset(robots)
+        self.robots.reset(robots, self._commands.arm_targets[robots], self._sampler)
 
-    def _draw_events(self) -> None:
-        dice, gait = self._dice, self.gait
-        self._loads.draw(self.level, self.robots.hands)
-        self._demands.advance(self.level, self._loads.holding > 0, gait.waist_yaw)
-        shoved = np.flatnonzero(dice.chance(TICK_S / _SHOVE_EVERY_S, len(self.age_s)))
-        speed = dice(0, self.level, len(shoved), 1) * (0.5 + 0.3 * gait.stepping[shoved, None])
-        self.robots.qvel[shoved, :2] += speed * dice(-1, 1, len(shoved), 2)
+    def _sample_events(self) -> None:
+        sampler = self._sampler
+        gait = self.gait
+        self._loads.resample(self.difficulty, self.robots.hands)
+        self._commands.advance(self.difficulty, self._loads.holding > 0, gait.waist_yaw)
+
+        shoved = np.flatnonzero(sampler.chance(TICK_S / _SHOVE_EVERY_S, len(self.age_s)))
+        top_speed = 0.5 + 0.3 * gait.stepping[shoved, None]
+        speed = sampler.uniform(0, self.difficulty, (len(shoved), 1)) * top_speed
+        self.robots.qvel[shoved, :2] += speed * sampler.uniform(-1, 1, (len(shoved), 2))
         self.measure()
 
-    def observe(self, estimator: Callable[[Array], Array]) -> Seen:
-        rows = self.truth.readings() + self._bias
-        noise = self._dice.rng.standard_normal((len(rows), len(_NOISY)), np.float32)
-        rows[:, _NOISY] += noise * _NOISE[_NOISY] * self._noisiness
-        history = self._walker.estimator_input(self._demands.commands, Readings(rows))
-        actor = self._walker.actor_input(estimator(history))
-        #: The legs' angles at the commanded height.
-        self.pose = self._walker.pose[:, LEGS].copy()
-        truth = self._to_estimate()
-        critic = np.concatenate(
-            [actor[:, : len(signals.SENSED.scale)], truth, *self._privileged()], 1, dtype=np.float32
+    def observe(self, estimator: Estimator) -> Observations:
+        """Begin a tick. Returns what the networks see, with the output of this `estimator`."""
+        estimator_input = self._walker.estimator_input(self._commands.walking, self._readings())
+        actor_input = self._walker.actor_input(estimator(estimator_input))
+        gait = self.gait
+        true_estimate = self._true_estimate(gait)
+        sensed = actor_input[:, : signals.SENSED.size]
+        critic_parts = [sensed, true_estimate, *self._privileged(gait)]
+        critic_input = np.concatenate(critic_parts, axis=1, dtype=np.float32)
+        return Observations(
+            estimator_input, true_estimate, actor_input, critic_input, gait.stepping
         )
-        return Seen(history, truth, actor, critic, self.gait.stepping)
 
-    def preview(self, estimator: Callable[[Array], Array]) -> Seen:
-        """``observe``, but the walker does not take it for a tick."""
-        kept = [(values, values.copy()) for values in self._walker.memory.values()]
-        seen = self.observe(estimator)
-        for values, before in kept:
-            values[:] = before
-        return seen
+    def preview(self, estimator: Estimator) -> Observations:
+        """Returns what `observe` gives for this `estimator`, and lets the walker forget it."""
+        saved = {name: values.copy() for name, values in self._walker.memory.items()}
+        observations = self.observe(estimator)
+        for name, values in self._walker.memory.items():
+            values[:] = saved[name]
+        return observations
 
-    def _to_estimate(self) -> Array:
+    def _readings(self) -> Readings:
+        rows = self.truth.readings() + self._bias
+        noise = self._sampler.rng.standard_normal((len(rows), len(_NOISY_READINGS)), np.float32)
+        rows[:, _NOISY_READINGS] += noise * _NOISE[_NOISY_READINGS] * self._noise_scale
+        return Readings(rows)
+
+    def _true_estimate(self, gait: GaitArrays) -> Array:
+        """In the order of `signals.ESTIMATE`."""
         truth = self.truth
-        forces, middle = turned(self._loads.forces, -truth.yaw), truth.soles.mean(1) * (1, 1, 0)
-        moment = np.cross(truth.hands - middle[:, None], forces).sum(1)
-        # Where the centre of pressure would have to be, from the middle of the feet, for the robot to hold still.
-        balance = (truth.centre_of_mass - middle)[:, :2] + moment[:, 1::-1] * (
-            1,
-            -1,
-        ) / self.robots.weight_n[:, None]
+        forces = rotate_about_z(self._loads.forces, -truth.yaw)
+        between_feet = truth.soles.mean(axis=1) * (1, 1, 0)
+        moment = np.cross(truth.hands - between_feet[:, None], forces).sum(axis=1)
+        # Where the centre of pressure would have to be for the robot to hold still.
+        tipping = np.column_stack([moment[:, 1], -moment[:, 0]])
+        centre_of_mass = (truth.centre_of_mass - between_feet)[:, :2]
+        balance_point = centre_of_mass + tipping / self.robots.weight_n[:, None]
         parts = (
             truth.velocity,
-            forces.sum(1),
+            forces.sum(axis=1),
             moment[:, 2],
-            balance,
-            truth.height - self.gait.height,
+            balance_point,
+            truth.height - gait.height,
+            truth.clearances < CONTACT_M,
         )
-        return np.column_stack([*parts, truth.clearances < DOWN_M]).astype(np.float32)
+        return np.column_stack(parts).astype(np.float32)
 
-    def _privileged(self) -> list[Array]:
-        truth, loads, wanted = self.truth, self._loads, self._demands.commands
+    def _privileged(self, gait: GaitArrays) -> list[Array]:
+        """The end of `signals.CRITIC_INPUT`: what only the simulator knows."""
+        truth = self.truth
+        loads = self._loads
+        wanted = self._commands.walking
         feet = np.dstack([truth.soles[..., :2], truth.clearances, truth.sole_directions[..., 1:]])
-        drag_n = np.where(loads.holding, -40, loads.slip_n.sum((1, 2)))
-        rise = g1.STANDING_HEIGHT_M + wanted[:, layout.HEIGHT] - self.gait.height
-        others = np.c_[self.robots.friction - 2.5 / 3, drag_n, rise]
+        drag_n = np.where(loads.holding, _SHARED_LOAD_FLAG, loads.slip_n.sum(axis=(1, 2)))
+        coming_rise = g1.STANDING_HEIGHT_M + wanted[:, HEIGHT] - gait.height
         return [
-            self._drift,
+            self._true_drift,
             feet.reshape(len(feet), -1),
-            loads.to_come,
-            wanted[:, layout.VELOCITY] - self.command,
-            others,
+            loads.coming_change,
+            wanted[:, VELOCITY] - gait.twist,
+            np.column_stack([self.robots.friction - _USUAL_FRICTION, drag_n, coming_rise]),
         ]
 
-    def step(self, action: Array) -> Outcome:
-        robots, loads, gait, command, before = (
-            self.robots,
-            self._loads,
-            self.gait,
-            self.command,
-            self.truth,
-        )
-        last = self._walker.memory["output"].copy()
+    def step(self, action: Array) -> StepResult:
+        """End a tick.
+
+        Args:
+            action: The actor's output, of shape (robots, 12).
+
+        Returns:
+            The rewards, and which episodes have ended.
+        """
+        robots = self.robots
+        gait = self.gait
+        last_action = self._walker.output.copy()
         targets = self._walker.targets(action)
-        robots.ctrl[:, LOWER_BODY], robots.ctrl[:, ARMS] = targets, self._demands.arm_targets
-        robots.ctrl[:, LEGS] += RAD_PER_OUTPUT * self._lag * (last - action)
-        loads.advance(before, robots.hands, command, gait.stepping)
-        diverged, now = robots.step(loads.forces), robots.truth()
+        robots.ctrl[:, g1.LOWER_BODY] = targets
+        robots.ctrl[:, ARMS] = self._commands.arm_targets
+        robots.ctrl[:, g1.LEGS] += RAD_PER_OUTPUT * self._lag * (last_action - action)
+        self._loads.advance(self.truth, robots.hands, gait.twist, gait.stepping)
+        diverged = robots.step(self._loads.forces)
+        now = robots.ground_truth()
 
-        error = (
-            now.twist - command - giving_way(turned(loads.forces.sum(1), -now.yaw), gait.stepping)
+        force = rotate_about_z(self._loads.forces.sum(axis=1), -now.yaw)
+        twist_error = now.twist - gait.twist - yielding_velocity(force, gait.stepping)
+        self._true_drift += DRIFT_SHARE * (twist_error - self._true_drift)
+        spring_n = np.sqrt(squared_norm(self._loads.spring_forces)).sum(axis=1)
+        transition = Transition(
+            before=self.truth,
+            now=now,
+            gait=gait,
+            pose=self.pose,
+            targets=targets[:, g1.LEGS],
+            action=action,
+            last_action=last_action,
+            older_action=self._older_action,
+            twist_error=twist_error,
+            drift=self._true_drift,
+            struggle_n=self._loads.holding * spring_n,
+            leg_ranges=robots.leg_ranges,
         )
-        self._drift += DRIFT_SHARE * (error - self._drift)
-        struggle_n, actions = (
-            loads.holding * np.sqrt(squared(loads.pulls)).sum(1),
-            (action, last, self._older_action),
-        )
-        tick = Tick(
-            before,
-            now,
-            gait,
-            self.pose,
-            targets[:, LEGS],
-            actions,
-            error,
-            self._drift,
-            struggle_n,
-            robots.leg_ranges,
-        )
-        reward = np.maximum(sum(reward_terms(tick).values()), 0)
-        self._older_action[:] = last
+        reward = np.maximum(sum(reward_terms(transition).values()), 0)
+        self._older_action[:] = last_action
+
+        upright = (now.height > gait.height - 0.2) & (squared_norm(now.gravity[:, :2]) < 0.5)
+        fell = diverged | ~upright | ~np.isfinite(reward)
+        return self._end_tick(reward, fell)
+
+    def _end_tick(self, reward: Array, fell: Array) -> StepResult:
         self.age_s += TICK_S
-
-        upright = (now.height > gait.height - 0.2) & (squared(now.gravity[:, :2]) < 0.5)
-        fell, timed_out = diverged | ~(upright & np.isfinite(reward)), self.age_s > EPISODE_S
-        if (ended := np.flatnonzero(fell | timed_out)).size:
-            self._begin(ended)
-        self._draw_events()
-        return Outcome(np.where(fell, 0, reward).astype(np.float32), fell, timed_out)
+        timed_out = self.age_s > EPISODE_S
+        ended = np.flatnonzero(fell | timed_out)
+        if ended.size:
+            self._reset(ended)
+        self._sample_events()
+        return StepResult(np.where(fell, 0, reward).astype(np.float32), fell, timed_out)

@@ -1,18 +1,20 @@
 """The networks with their optimisers: all that passes from one run to the next."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim import Adam
 
+from mate_policies.walking.checkpoints import Checkpoint
 from mate_policies.walking.networks import Agent, MirrorNetwork
 
-_FIRST_LEVEL = 0.3
+_FIRST_DIFFICULTY = 0.3
 
 
-def descend(optimizer: torch.optim.Optimizer, loss: Tensor) -> None:
+def gradient_step(optimizer: torch.optim.Optimizer, loss: Tensor) -> None:
+    """Let `optimizer` take one step down `loss`, with the gradient's norm clipped to 1."""
     optimizer.zero_grad()
     loss.backward()
     torch.nn.utils.clip_grad_norm_(optimizer.param_groups[0]["params"], 1)
@@ -26,39 +28,62 @@ def regress(
     labels: Tensor,
     batches: Iterable[Tensor],
 ) -> float:
-    """One step for each batch of row numbers. Returns the last loss."""
-    for rows in batches:
-        error = (
-            network(inputs.index_select(0, rows)) - labels.index_select(0, rows)
-        ) * network.output_scale
+    """Fit a network to examples, with one gradient step for each batch.
+
+    Args:
+        network: The network.
+        optimizer: The optimiser of its weights.
+        inputs: The inputs of all examples.
+        labels: The outputs that they should give.
+        batches: The indices of the examples in each batch.
+
+    Returns:
+        The loss of the last batch.
+    """
+    for batch in batches:
+        outputs = network(inputs.index_select(0, batch))
+        error = (outputs - labels.index_select(0, batch)) * network.output_scale
         loss = torch.nn.functional.smooth_l1_loss(error, torch.zeros_like(error), beta=0.3)
-        descend(optimizer, loss)
+        gradient_step(optimizer, loss)
     return loss.item()
 
 
 class Learner:
+    """The agent and an optimiser for each of its networks.
+
+    Args:
+        rng: The source of the first weights.
+
+    Attributes:
+        steps: The steps of all runs so far.
+        difficulty: The difficulty that they have reached, from 0 to 1.
+    """
+
     def __init__(self, rng: np.random.Generator) -> None:
-        self.agent = agent = Agent(rng)
-        self.actor_optimizer = torch.optim.Adam(
-            [*agent.actor.parameters(), agent.log_std], 1e-4, fused=True
-        )
-        self.critic_optimizer = torch.optim.Adam(agent.critic.parameters(), 1e-3, fused=True)
-        self.estimator_optimizer = torch.optim.Adam(
-            agent.estimator.parameters(), 1.5e-3, fused=True
-        )
-        self._parts = {
-            name: part for name, part in vars(self).items() if hasattr(part, "state_dict")
-        }
-        #: The steps of all runs so far, and the difficulty that they have reached.
-        self.steps, self.level = 0, _FIRST_LEVEL
+        agent = Agent(rng)
+        self.agent = agent
+        self.actor_optimizer = Adam([*agent.actor.parameters(), agent.log_std], 1e-4, fused=True)
+        self.critic_optimizer = Adam(agent.critic.parameters(), 1e-3, fused=True)
+        self.estimator_optimizer = Adam(agent.estimator.parameters(), 1.5e-3, fused=True)
+        self.steps = 0
+        self.difficulty = _FIRST_DIFFICULTY
 
-    def state(self) -> dict[str, Any]:
-        return {name: part.state_dict() for name, part in self._parts.items()} | {
-            "steps": self.steps,
-            "level": self.level,
-        }
+    def checkpoint(self) -> Checkpoint:
+        """Returns all that `restore` needs."""
+        return Checkpoint(
+            agent=self.agent.state_dict(),
+            actor_optimizer=self.actor_optimizer.state_dict(),
+            critic_optimizer=self.critic_optimizer.state_dict(),
+            estimator_optimizer=self.estimator_optimizer.state_dict(),
+            steps=self.steps,
+            level=self.difficulty,
+        )
 
-    def restore(self, state: Mapping[str, Any]) -> None:
-        for name, part in self._parts.items():
-            part.load_state_dict(state[name])
-        self.steps, self.level = int(state["steps"]), float(state["level"])
+    def restore(self, checkpoint: Checkpoint) -> None:
+        """Take on the weights, the optimisers' states and the progress of `checkpoint`."""
+        self.agent.load_state_dict(checkpoint["agent"])
+        self.actor_optimizer.load_state_dict(checkpoint["actor_optimizer"])
+        self.critic_optimizer.load_state_dict(checkpoint["critic_optimizer"])
+        self.estimator_optimizer.load_state_dict(checkpoint["estimator_optimizer"])
+        self.steps = int(checkpoint["steps"])
+        self.difficulty = float(checkpoint["level"])

@@ -1,116 +1,190 @@
-"""What the walker is paid for in each tick. The terms are added, and the sum is never below zero."""
+"""The walker's reward in each tick. The terms are added, and the sum is never below zero."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
 from mate_envs.robot import g1
-from mate_policies.walking.robots import LEGS, Truth
-from mate_policies.walking.rows import squared
+from mate_policies.walking.robots import GroundTruth
+from mate_policies.walking.vectors import HORIZONTAL, squared_norm
 
-#: A foot, or a corner of it, is down below this clearance.
-DOWN_M = 0.001
+#: A foot, or a corner of it, touches the floor below this clearance.
+CONTACT_M = 0.001
 _STANCE_WIDTH_M = 0.23
+_PITCH_JOINTS = [g1.LEG_JOINTS.index(name) for name in ("hip_pitch", "knee", "ankle_pitch")]
 
 
-class Tick(NamedTuple):
-    before: Truth
-    now: Truth
-    #: A ``Gait`` whose fields are arrays.
-    gait: Any
-    #: The legs' angles at the commanded height, and what they were told to be.
+class GaitArrays(NamedTuple):
+    """The fields of `mate_envs.control.gait.GAIT`, each as a float32 array of shape (robots,)."""
+
+    forward: Array
+    leftward: Array
+    turn: Array
+    height: Array
+    waist_yaw: Array
+    stepping: Array
+    phase: Array
+    stride: Array
+    quiet_ticks: Array
+
+    @property
+    def twist(self) -> Array:
+        """The forward speed, leftward speed and yaw rate in force, of shape (robots, 3)."""
+        return np.column_stack([self.forward, self.leftward, self.turn])
+
+
+class Transition(NamedTuple):
+    """All that the reward of one tick depends on. Arrays have one row per robot.
+
+    Attributes:
+        before: The state before the tick.
+        now: The state after it.
+        gait: The commands in force, and the gait clock.
+        pose: The legs' angles at the commanded height.
+        targets: The legs' target angles.
+        action: The actor's output.
+        last_action: Its output one tick earlier.
+        older_action: Its output two ticks earlier.
+        twist_error: The twist less the one that is wanted.
+        drift: A slow average of `twist_error`.
+        struggle_n: The pull between the hands and a load that a partner shares.
+        leg_ranges: The lowest and the highest angles of the legs, of shape (2, 12).
+    """
+
+    before: GroundTruth
+    now: GroundTruth
+    gait: GaitArrays
     pose: Array
     targets: Array
-    #: The actor's last three outputs, the newest first.
-    actions: tuple[Array, Array, Array]
-    #: The twist less the one that is wanted, and its slow average.
-    error: Array
+    action: Array
+    last_action: Array
+    older_action: Array
+    twist_error: Array
     drift: Array
-    #: The pull between the hands and a load that a partner shares.
     struggle_n: Array
     leg_ranges: Array
 
 
-def giving_way(force: Array, stepping: Array) -> Array:
-    """The speed by which a stepping robot should yield to a force on its hands, so that two with one load agree."""
-    level = force * np.array([1, 1, 0], np.float32)
-    newtons = np.sqrt(squared(level)) + 1e-6
+def reward_terms(transition: Transition) -> dict[str, Array]:
+    """Returns each term of the reward for `transition` by name, with one entry per robot."""
+    terms = _tracking(transition) | _posture(transition)
+    return terms | _swing(transition) | _stance(transition) | _effort(transition)
+
+
+def yielding_velocity(force: Array, stepping: Array) -> Array:
+    """How a stepping robot should give way to a force, so that two with one load do not fight.
+
+    Args:
+        force: On both hands together, in newtons in the heading frame, of shape (robots, 3).
+        stepping: 1 for a robot that steps, and 0 for the others.
+
+    Returns:
+        What to add to the commanded twist, of shape (robots, 3). The yaw rate is zero.
+    """
+    horizontal = force * HORIZONTAL
+    newtons = np.sqrt(squared_norm(horizontal)) + 1e-6
     speed = 0.004 * np.maximum(newtons - 3, 0) + 0.008 * np.maximum(newtons - 40, 0)
-    return level * (stepping * speed / newtons)[:, None]
+    return horizontal * (stepping * speed / newtons)[:, None]
 
 
-def _near(squared_error: Array, width: Array | float) -> Array:
-    """1 without an error, and a half at ``width``."""
+def _closeness(squared_error: Array, width: Array | float) -> Array:
+    """1 without an error, and a half for an error of `width`."""
     return 1 / (1 + squared_error / width**2)
 
 
-def _tracking(tick: Tick) -> dict[str, Array]:
-    error, drift, stepping = tick.error, tick.drift, tick.gait.stepping
+def _tracking(transition: Transition) -> dict[str, Array]:
+    error = transition.twist_error
+    drift = transition.drift
+    stepping = transition.gait.stepping
+    height_error = transition.now.height - transition.gait.height
+    weighted_drift = drift[:, :2] / (1, 1.6)
     return {
-        "velocity": _near(squared(error[:, :2]), 0.08 + 0.17 * stepping),
-        "drift": 2 * _near(squared(drift[:, :2]), 0.04 + 0.03 * stepping),
-        "fine_drift": 0.5 * stepping * _near((drift[:, :2] / (1, 1.6)) ** 2, 0.022).sum(1),
-        "turn": 0.5 * _near(error[:, 2] ** 2, 0.15 + 0.15 * stepping),
-        "turn_drift": _near(drift[:, 2] ** 2, 0.04 + 0.03 * stepping),
-        "height": 0.6 * _near((tick.now.height - tick.gait.height) ** 2, 0.015 + 0.01 * stepping),
-        "struggle": -0.035 * tick.struggle_n,
+        "velocity": _closeness(squared_norm(error[:, :2]), 0.08 + 0.17 * stepping),
+        "drift": 2 * _closeness(squared_norm(drift[:, :2]), 0.04 + 0.03 * stepping),
+        "fine_drift": 0.5 * stepping * _closeness(weighted_drift**2, 0.022).sum(axis=1),
+        "turn": 0.5 * _closeness(error[:, 2] ** 2, 0.15 + 0.15 * stepping),
+        "turn_drift": _closeness(drift[:, 2] ** 2, 0.04 + 0.03 * stepping),
+        "height": 0.6 * _closeness(height_error**2, 0.015 + 0.01 * stepping),
+        "struggle": -0.035 * transition.struggle_n,
     }
 
 
-def _posture(tick: Tick) -> dict[str, Array]:
-    now, gait = tick.now, tick.gait
-    lean = now.gravity[:, 0] + tick.pose[:, [0, 3, 4]].sum(1)  # a deep crouch leans forward
-    middle, (staggered, apart, _) = now.soles.mean(1), (now.soles[:, 0] - now.soles[:, 1]).T
-    off_centre = (middle[:, 0] - (0.28 - 0.3 * gait.height)) ** 2 + middle[:, 1] ** 2
-    torso_spin = now.gyro[:, :2] + now.speeds[:, g1.WAIST][:, 1:]
-    toes = now.sole_directions
+def _posture(transition: Transition) -> dict[str, Array]:
+    now = transition.now
+    gait = transition.gait
+    # The pose of a deep crouch leans forward.
+    lean_error = now.gravity[:, 0] + transition.pose[:, _PITCH_JOINTS].sum(axis=1)
+    tilt = lean_error**2 + (1.5 * now.gravity[:, 1]) ** 2
+
+    between_feet = now.soles.mean(axis=1)
+    wanted_x = 0.28 - 0.3 * gait.height
+    off_centre = (between_feet[:, 0] - wanted_x) ** 2 + between_feet[:, 1] ** 2
+    stagger, width, _ = (now.soles[:, 0] - now.soles[:, 1]).T
+    foot_yaw = squared_norm(now.sole_directions[..., 1])
+    foot_pitch = squared_norm(now.sole_directions[..., 2])
+    foot_roll = squared_norm(now.sole_rolls)
+
+    pelvis_rates = now.gyro[:, :2]  # of roll and pitch
+    torso_rates = pelvis_rates + now.speeds[:, g1.WAIST][:, 1:]
     return {
-        "upright": 0.9 * _near(lean**2 + (1.5 * now.gravity[:, 1]) ** 2, 0.08),
-        "centred": 0.7 * (1 - gait.stepping) * _near(off_centre, 0.025),
-        "stance": -12 * (apart - _STANCE_WIDTH_M) ** 2,
+        "upright": 0.9 * _closeness(tilt, 0.08),
+        "centred": 0.7 * (1 - gait.stepping) * _closeness(off_centre, 0.025),
+        "stance": -12 * (width - _STANCE_WIDTH_M) ** 2,
         # The legs cannot collide here, so this keeps them apart.
-        "narrow": -4 * np.maximum(0.21 - apart, 0) - 15 * np.maximum(0.16 - apart, 0),
-        "side_by_side": -3 * np.minimum(np.abs(staggered), 0.2) * (gait.quiet_ticks > 10),
-        "foot_angle": -2 * squared(toes[..., 1])
-        - squared(toes[..., 2])
-        - 2 * squared(now.sole_rolls),
-        "wobble": -0.25 * (squared(now.gyro[:, :2]) + np.minimum(squared(torso_spin), 2)),
+        "narrow": -4 * np.maximum(0.21 - width, 0) - 15 * np.maximum(0.16 - width, 0),
+        "side_by_side": -3 * np.minimum(np.abs(stagger), 0.2) * (gait.quiet_ticks > 10),
+        "foot_angle": -2 * foot_yaw - foot_pitch - 2 * foot_roll,
+        "wobble": -0.25 * (squared_norm(pelvis_rates) + np.minimum(squared_norm(torso_rates), 2)),
     }
 
 
-def _footwork(tick: Tick) -> dict[str, Array]:
-    now, gait = tick.now, tick.gait
-    through_swing = np.clip(((gait.phase[:, None] + (0, 0.5)) % 1 - 0.05) / 0.4, 0, 1)
-    swing = (
-        np.sin(np.pi * through_swing) * (gait.stepping * (gait.stride == 1))[:, None]
-    )  # 1 in mid-swing
-    lift = swing**2 * (0.055 + 0.03 * np.hypot(gait.forward, gait.leftward))[:, None]
-    off_the_beat = np.where(now.clearances < DOWN_M, swing > 0.45, swing < 0.01)
-    velocity = (now.corners - tick.before.corners) / TICK_S
-    down, was_down = now.corners[..., 2] < DOWN_M, tick.before.corners[..., 2] < DOWN_M
+def _swing(transition: Transition) -> dict[str, Array]:
+    """Each foot lifts when the gait clock says so."""
+    gait = transition.gait
+    clearances = transition.now.clearances
+    foot_phases = (gait.phase[:, None] + (0, 0.5)) % 1
+    swing_progress = np.clip((foot_phases - 0.05) / 0.4, 0, 1)
+    at_full_stride = gait.stepping * (gait.stride == 1)
+    swing = np.sin(np.pi * swing_progress) * at_full_stride[:, None]  # 1 in mid-swing
+    step_height = 0.055 + 0.03 * np.hypot(gait.forward, gait.leftward)
+    wanted_clearances = swing**2 * step_height[:, None]
+    mistimed = np.where(clearances < CONTACT_M, swing > 0.45, swing < 0.01)
+    return {
+        "lift": _closeness(squared_norm(clearances.clip(0) - wanted_clearances), 0.025),
+        "contact": 1 - mistimed.mean(axis=1),
+    }
+
+
+def _stance(transition: Transition) -> dict[str, Array]:
+    """The corners of the soles land softly, and stay where they land."""
+    corners = transition.now.corners
+    earlier_corners = transition.before.corners
+    velocity = (corners - earlier_corners) / TICK_S
+    is_down = corners[..., 2] < CONTACT_M
+    was_down = earlier_corners[..., 2] < CONTACT_M
     sliding = np.minimum(np.hypot(velocity[..., 0], velocity[..., 1]), 0.5)
+    standing = 1 - transition.gait.stepping
     return {
-        "lift": _near(squared(now.clearances.clip(0) - lift), 0.025),
-        "contact": 1 - off_the_beat.mean(1),
-        "slip": -0.6 * (sliding * (down & was_down)).sum(1),
-        "planted": (gait.stepping - 1) * (0.8 * sliding + 0.1 * ~down).sum(1),
-        "impact": -0.8 * squared(velocity[..., 2] * (down & ~was_down)),
+        "slip": -0.6 * (sliding * (is_down & was_down)).sum(axis=1),
+        "planted": -standing * (0.8 * sliding + 0.1 * ~is_down).sum(axis=1),
+        "impact": -0.8 * squared_norm(velocity[..., 2] * (is_down & ~was_down)),
     }
 
 
-def _effort(tick: Tick) -> dict[str, Array]:
-    (action, last, older), (low, high) = tick.actions, tick.leg_ranges
-    angles, speeds = tick.now.angles[:, LEGS], tick.now.speeds[:, LEGS]
+def _effort(transition: Transition) -> dict[str, Array]:
+    action = transition.action
+    last_action = transition.last_action
+    angles = transition.now.angles[:, g1.LEGS]
+    speeds = transition.now.speeds[:, g1.LEGS]
+    torques = g1.KP[g1.LEGS] * (transition.targets - angles) - g1.KD[g1.LEGS] * speeds
+    low, high = transition.leg_ranges
+    beyond_limits = np.maximum(low - angles, angles - high)
     return {
-        "action_rate": -0.04 * squared(action - last),
-        "jerk": -0.04 * squared(action - 2 * last + older),
-        "acceleration": -0.004 * squared(speeds - tick.before.speeds[:, LEGS]),
-        "torque": -5e-5 * squared(g1.KP[LEGS] * (tick.targets - angles) - g1.KD[LEGS] * speeds),
-        "limits": -5 * (np.maximum(low - angles, angles - high) + 0.03).clip(0).sum(1),
+        "action_rate": -0.04 * squared_norm(action - last_action),
+        "jerk": -0.04 * squared_norm(action - 2 * last_action + transition.older_action),
+        "acceleration": -0.004 * squared_norm(speeds - transition.before.speeds[:, g1.LEGS]),
+        "torque": -5e-5 * squared_norm(torques),
+        "limits": -5 * (beyond_limits + 0.03).clip(0).sum(axis=1),
     }
-
-
-def reward_terms(tick: Tick) -> dict[str, Array]:
-    return _tracking(tick) | _posture(tick) | _footwork(tick) | _effort(tick)

@@ -1,10 +1,9 @@
-"""What a run of `mate train walker` is told. Every value is checked here."""
+"""The settings of a run of `mate train walker`. Every value is checked here."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -12,83 +11,108 @@ from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.files import user_path
 from mate_envs.base.options import number, whole_number
 
-ZERO, _MOST_STEPS, _MOST_ROBOTS = "zero", 10**11, 16_384
+#: The value of `start` for a run that starts from random weights.
+ZERO = "zero"
 #: Each iteration of PPO learns from this many ticks of every robot.
 TICKS = 24
-#: In a clone. It is not in the wheel.
+#: The checkpoint of the shipped walker. A clone has it, but the wheel does not.
 COMMITTED = Path(__file__).parents[2] / "walker" / "checkpoint.pt"
+
+_MAX_STEPS = 10**11
+_MAX_ROBOTS = 16_384
+_MAX_SCHEDULE_LENGTH = 100
+_MAX_DEFAULT_CRITIC_FIRST = 600_000
 
 
 @dataclass(frozen=True)
 class Settings:
-    """``settings_from`` makes them. A step is one tick of one robot."""
+    """What to train. `settings_from` makes them from a user's values.
 
-    #: A checkpoint, a run's folder, or ``ZERO``.
+    A *step* is one tick of one robot. A *schedule* has values at even shares of `steps`, and
+    changes geometrically between them.
+
+    Attributes:
+        start: A checkpoint, a run's folder, or `ZERO`.
+        steps: The steps of PPO.
+        seed: The seed of all randomness.
+        payload_kg: The largest mass that a hand holds.
+        backpack_kg: The largest mass that is added to the torso.
+        push_n: The largest steady force on both hands together.
+        exploration: The schedule of the noise on the actions.
+        kl: The schedule of the policy's change per iteration.
+        coarse: The first share of the run, which takes physics steps of twice the length.
+        critic_first: The first steps, in which only the critic and the estimator learn.
+        imitation_steps: The steps of imitation before PPO.
+        teacher: The teacher's ONNX file, if its package is not installed.
+        robots: How many robots are simulated at once.
+        threads: The number of threads. 0 uses every core.
+    """
+
     start: str = str(COMMITTED)
     steps: int = 5_000_000
     seed: int = 0
-    #: The most that a hand holds, that is added to the torso, and that pushes on the hands together.
     payload_kg: float = 1.5
     backpack_kg: float = 2.0
     push_n: float = 48.0
-    #: Schedules: values at even shares of ``steps``, with geometric change between them.
     exploration: Sequence[float] = (0.08, 0.07)
     kl: Sequence[float] = (0.004, 0.0005)
-    #: The first share of the run takes physics steps of twice the length.
     coarse: float = 0.0
-    #: Steps in which only the critic and the estimator learn.
     critic_first: int = 0
     imitation_steps: int = 0
-    #: The teacher's ONNX file, if its package is not installed.
     teacher: str = ""
     robots: int = 2048
-    #: 0 uses every core.
     threads: int = 0
 
     def __post_init__(self) -> None:
-        whole = {
-            "steps": (1, _MOST_STEPS),
-            "seed": (0, 2**32 - 1),
-            "robots": (2, _MOST_ROBOTS),
-            "threads": (0, 1024),
-        }
-        for name, limits in (
-            whole | {"critic_first": (0, _MOST_STEPS), "imitation_steps": (0, 10**8)}
-        ).items():
-            whole_number(name, getattr(self, name), *limits)
-        for name, most in {"payload_kg": 10, "backpack_kg": 20, "push_n": 200, "coarse": 1}.items():
-            number(name, getattr(self, name), 0, most)
-        for name in ("exploration", "kl"):
-            if (
-                not isinstance(values := getattr(self, name), list | tuple)
-                or not 0 < len(values) <= 100
-            ):
-                raise InputError(
-                    f"{name} must be a list of 1 to 100 numbers, such as [0.1, 0.05], not {values!r:.60}."
-                )
-            for value in values:
-                number(f"Each value of {name}", value, 1e-5, 1)
-        for name in ("start", "teacher"):
-            if not isinstance(getattr(self, name), str):
-                raise InputError(f"{name} must be a path, not {getattr(self, name)!r}.")
-        if math.ceil(self.critic_first / self.iteration_steps) * self.iteration_steps >= self.steps:
+        whole_number("steps", self.steps, 1, _MAX_STEPS)
+        whole_number("seed", self.seed, 0, 2**32 - 1)
+        whole_number("robots", self.robots, 2, _MAX_ROBOTS)
+        whole_number("threads", self.threads, 0, 1024)
+        whole_number("critic_first", self.critic_first, 0, _MAX_STEPS)
+        whole_number("imitation_steps", self.imitation_steps, 0, 10**8)
+        number("payload_kg", self.payload_kg, 0, 10)
+        number("backpack_kg", self.backpack_kg, 0, 20)
+        number("push_n", self.push_n, 0, 200)
+        number("coarse", self.coarse, 0, 1)
+        _check_schedule("exploration", self.exploration)
+        _check_schedule("kl", self.kl)
+        _check_path("start", self.start)
+        _check_path("teacher", self.teacher)
+
+        critic_iterations = math.ceil(self.critic_first / self.iteration_steps)
+        if critic_iterations * self.iteration_steps >= self.steps:
             raise InputError(
-                f"The actor would learn nothing in {self.steps} steps, since critic_first is {self.critic_first} "
-                f"and an iteration takes {self.iteration_steps}."
+                f"The actor would learn nothing in {self.steps} steps, since critic_first is "
+                f"{self.critic_first} and an iteration takes {self.iteration_steps}."
             )
 
     @property
     def iteration_steps(self) -> int:
+        """The steps in one iteration of PPO."""
         return TICKS * self.robots
 
     def at(self, schedule: Sequence[float], done: int) -> float:
-        """A schedule's value after that many steps."""
-        return math.exp(
-            np.interp(done / self.steps, np.linspace(0, 1, len(schedule)), np.log(schedule))
+        """Returns the value of `schedule` after `done` steps."""
+        shares = np.linspace(0, 1, len(schedule))
+        return math.exp(np.interp(done / self.steps, shares, np.log(schedule)))
+
+
+def _check_schedule(name: str, values: object) -> None:
+    if not isinstance(values, list | tuple) or not 0 < len(values) <= _MAX_SCHEDULE_LENGTH:
+        raise InputError(
+            f"{name} must be a list of 1 to {_MAX_SCHEDULE_LENGTH} numbers, such as [0.1, 0.05], "
+            f"not {values!r:.60}."
         )
+    for value in values:
+        number(f"Each value of {name}", value, 1e-5, 1)
 
 
-_FROM_ZERO: dict[str, Any] = {
+def _check_path(name: str, value: object) -> None:
+    if not isinstance(value, str):
+        raise InputError(f"{name} must be a path, not {value!r}.")
+
+
+_DEFAULTS_FROM_ZERO: dict[str, object] = {
     "steps": 20_000_000,
     "exploration": (0.22, 0.17, 0.13, 0.095, 0.07),
     "kl": (0.02, 0.016, 0.012, 0.006, 0.0005),
@@ -97,19 +121,31 @@ _FROM_ZERO: dict[str, Any] = {
 }
 
 
-def settings_from(given: Mapping[str, Any]) -> Settings:
-    names = [each.name for each in fields(Settings)]
-    for name in sorted(given.keys() - names):
-        raise unknown("setting of the walker", name, names)
-    values = (_FROM_ZERO if given.get("start") == ZERO else {}) | dict(given)
+def settings_from(given: Mapping[str, object]) -> Settings:
+    """Make the settings of a run.
+
+    Args:
+        given: The values that the user gave, by name.
+
+    Returns:
+        The settings. The defaults depend on whether the run starts from zero, and on its length.
+    """
+    names = [field.name for field in fields(Settings)]
+    unknown_names = sorted(given.keys() - names)
+    if unknown_names:
+        raise unknown("setting of the walker", unknown_names[0], names)
+
+    values = dict(given)
+    if given.get("start") == ZERO:
+        values = _DEFAULTS_FROM_ZERO | values
     for name in ("start", "teacher"):
-        if isinstance(values.get(name), str) and values[name].startswith(
-            "~"
-        ):  # ./zero must not become zero
-            values[name] = str(user_path(values[name]))
-    steps = whole_number("steps", values.get("steps", Settings.steps), 1, _MOST_STEPS)
-    iteration = TICKS * whole_number(
-        "robots", values.get("robots", Settings.robots), 2, _MOST_ROBOTS
-    )
-    values.setdefault("critic_first", min(steps // 20, 600_000) if steps > iteration else 0)
-    return Settings(**values)
+        path = values.get(name)
+        # Other paths are left as they are, because ./zero must not become zero.
+        if isinstance(path, str) and path.startswith("~"):
+            values[name] = str(user_path(path))
+
+    steps = whole_number("steps", values.get("steps", Settings.steps), 1, _MAX_STEPS)
+    robots = whole_number("robots", values.get("robots", Settings.robots), 2, _MAX_ROBOTS)
+    if steps > TICKS * robots:  # a run of one iteration has none to spare for the critic
+        values.setdefault("critic_first", min(steps // 20, _MAX_DEFAULT_CRITIC_FIRST))
+    return Settings(**values)  # type: ignore[arg-type]  # Settings checks each value's type

@@ -12,7 +12,7 @@ def extra(own_cache):
 @pytest.fixture
 def trained():
     """The learner of the committed checkpoint."""
-    from mate_policies.walking.folder import read_checkpoint
+    from mate_policies.walking.checkpoints import read_checkpoint
     from mate_policies.walking.learner import Learner
     from mate_policies.walking.settings import COMMITTED
 

@@ -75,9 +75,11 @@ def test_the_mirror_of_the_sensors_is_that_of_a_mirrored_robot():
     qpos[0, 3:7] /= np.linalg.norm(qpos[0, 3:7])
     qpos[1, 3:] = np.r_[qpos[0, 3:7] * (1, -1, 1, -1), qpos[0, 7:][twins] * signs]
     qvel[1] = np.r_[qvel[0, :6] * (1, -1, 1, -1, 1, -1), qvel[0, 6:][twins] * signs]
-    env._demands.commands[:], env._noisiness[:], env._bias[:] = 0, 0, 0
+    env._commands.walking[:] = 0
+    env._noise_scale[:] = 0
+    env._bias[:] = 0
     env.measure()
-    history = env.observe(lambda rows: np.zeros((2, 12))).history
+    history = env.observe(lambda rows: np.zeros((2, 12))).estimator
     assert history[1] == pytest.approx(history[0] @ signals.ESTIMATOR_INPUT.mirror, abs=1e-5)
 
 
@@ -87,7 +89,7 @@ def test_the_shipped_networks_are_at_home_in_the_training_environment(trained):
     assert reward > 6.5 and falls <= 1
     truth, history, critic = (
         np.concatenate([getattr(each, name) for each in seen])
-        for name in ("truth", "history", "critic")
+        for name in ("true_estimate", "estimator", "critic")
     )
     unexplained = (agent.estimator.frozen()(history) - truth).var(0) / truth.var(0)
     assert unexplained.max() < 0.8
@@ -106,8 +108,8 @@ def test_the_teacher_walks_under_our_gains(trained):
     teacher = Teacher(read_teacher(""), env)
 
     def act(_):
-        teacher.take_note(action := teacher.label())
-        speeds.append((env.command[:, 0], env.truth.twist[:, 0]))
+        teacher.remember(action := teacher.label())
+        speeds.append((env.gait.forward, env.truth.twist[:, 0]))
         return action
 
     assert played(env, trained.agent, act, 200)[1] == 0
