@@ -2,15 +2,17 @@
 
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from mate_data.store.episode_store import EpisodeStore
 from mate_envs.base.errors import InputError
+from mate_envs.base.json_types import Json, JsonObject
 
-_PYTHONS_WORDS = {"True": True, "False": False, "None": None}
+_PYTHON_CONSTANTS = {"True": True, "False": False, "None": None}
 
 TaskName = Annotated[
     str, typer.Argument(metavar="TASK", help="A task from `mate list`, such as BottleRelay.")
@@ -68,59 +70,96 @@ Partners = Annotated[
 IndexFirst = Annotated[
     str, typer.Option(metavar="HANDS", help="Hands with the index finger in slots 3 and 4.")
 ]
-Seat = Annotated[
+Agent = Annotated[
     str | None, typer.Option(help="The robot's place in the task: by default, robot_1.")
 ]
 
 
 def existing_store(folder: Path, use_index: bool = True) -> EpisodeStore:
+    """Open a store that must be there already.
+
+    Args:
+        folder: The store's folder.
+        use_index: Whether to trust the store's index, and not read every file.
+
+    Returns:
+        The store.
+    """
     store = EpisodeStore(folder, use_index)
     if not store.folder.exists():
         raise InputError(f"There is no store at {folder}. `mate collect` makes one.")
     return store
 
 
-def named_values(pairs: list[str] | None) -> dict[str, Any]:
-    """``NAME=VALUE`` pairs. A value is JSON if it reads so, or True, False or None, and text otherwise."""
+def without_none(values: Mapping[str, Json]) -> JsonObject:
+    """Returns those of the options' `values` that the user gave."""
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def named_values(pairs: list[str] | None) -> JsonObject:
+    """Read options of the form `NAME=VALUE`.
+
+    Args:
+        pairs: What the user typed.
+
+    Returns:
+        The values by name. A value is JSON if it can be read so, or Python's True, False or None.
+        Anything else is text.
+    """
     values = {}
     for pair in pairs or []:
         name, equals, text = pair.partition("=")
         name = name.strip().replace("-", "_")
-        if not equals or name in ("task", "self"):
+        if not equals or name in ("task", "self"):  # these would clash with a function's arguments
             raise InputError(
                 f"{pair!r} is not an option of the form NAME=VALUE, such as randomize=1."
             )
-        try:
-            values[name] = json.loads(text)
-        except ValueError:
-            values[name] = _PYTHONS_WORDS.get(text.strip(), text.strip())
+        values[name] = _parsed_value(text)
     return values
 
 
+def _parsed_value(text: str) -> Json:
+    try:
+        return json.loads(text)
+    except ValueError:
+        word = text.strip()
+        return _PYTHON_CONSTANTS.get(word, word)
+
+
 def drivers(named: list[str] | None, allow: list[str] | None = None) -> str | dict[str, str]:
-    """One name for all robots, or ``ROBOT=DRIVER`` for each that is not an expert."""
+    """Read `--driver` or `--partner`.
 
-    def allowed(name: str) -> str:
-        if not allow:
-            return name
-        from mate_policies.drivers.names import allowing  # slow to import
+    Args:
+        named: What the user typed: a driver for all robots, or `ROBOT=DRIVER` for some.
+        allow: The values of `--allow`, which are written into each policy's name.
 
-        return allowing(name, allow)
-
-    seats = [match for each in named or [] if (match := re.fullmatch(r"(robot_\w+)=(.+)", each))]
-    if not seats:
-        return allowed(named[-1] if named else "expert")
-    if len(seats) < len(named or []):
+    Returns:
+        One driver's name, or the names by robot. Experts drive the robots that are left out.
+    """
+    named = named or ["expert"]
+    matches = [re.fullmatch(r"(robot_\w+)=(.+)", text) for text in named]
+    if not any(matches):
+        return _with_allowed(named[-1], allow)
+    if not all(matches):
         raise InputError("Give one driver for all robots, or each as ROBOT=DRIVER, but not both.")
-    return {match[1]: allowed(match[2]) for match in seats}
+    return {match[1]: _with_allowed(match[2], allow) for match in matches if match}
+
+
+def _with_allowed(name: str, allow: list[str] | None) -> str:
+    if not allow:
+        return name
+    from mate_policies.drivers.names import allowing  # slow to import
+
+    return allowing(name, allow)
 
 
 def camera_names(text: str | None) -> list[str] | None:
+    """Returns the names in `text`, which has commas or spaces between them."""
     return None if text is None else text.replace(",", " ").split()
 
 
 def image_size(text: str) -> int | tuple[int, int]:
-    """``WIDTH`` or ``HEIGHTxWIDTH``."""
+    """Returns the size in pixels that `text` gives as `WIDTH` or `HEIGHTxWIDTH`."""
     height, cross, width = text.lower().rpartition("x")
     try:
         return (int(height), int(width)) if cross else int(width)

@@ -1,14 +1,15 @@
 """`mate info`, `verify`, `lineage` and `report`."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from mate_cli.arguments import AsJson, EpisodeId, Overwrite, Ray, StorePath, Workers, existing_store
 from mate_cli.terminal import complain, count_of, progress, say, say_json, say_table
-from mate_data.episode import lineage as descent
+from mate_data.episode import lineage as ancestry
 from mate_data.episode.codec import Summary
 from mate_data.jobs.executor import Executor
 from mate_data.store.episode_store import SUFFIX
@@ -20,7 +21,7 @@ from mate_envs.base.files import user_path
 _LISTED = 20
 
 
-def _line(summary: Summary) -> tuple[str, ...]:
+def _columns(summary: Summary) -> tuple[str, ...]:
     return (
         summary.id,
         f"{summary.duration_s:.1f} s",
@@ -36,121 +37,152 @@ def info(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Count episodes and hours by task, origin, operator and outcome, with sources and variants apart."""
+    """Count episodes and hours by task, origin, operator and outcome, with sources and variants
+    apart.
+    """
     by_id, problems = existing_store(store).scan()
-    found = list(by_id.values())
+    summaries = list(by_id.values())
     for problem in problems.values():
         complain(f"Skipped {problem}")
     if as_json:
-        whole, groups = totals(found), breakdown(found)
-        counts = {
-            f"by_{by}": {
-                group: each["source_episodes"] + each["derived_episodes"]
-                for group, each in members.items()
-            }
-            for by, members in groups.items()
-        }
-        head = {
-            "episodes": len(found),
-            "hours": whole["source_hours"] + whole["derived_hours"],
-            **whole,
-            **counts,
-        }
-        say_json(
-            head | {"breakdown": groups, "ids": list(by_id), "skipped": list(problems.values())}
-        )
+        say_json({**_counts(summaries), "ids": list(by_id), "skipped": list(problems.values())})
         return
-    say(count_of(len(found), "episode"))
-    say_table(statistics_table(found))
+    say(count_of(len(summaries), "episode"))
+    say_table(statistics_table(summaries))
     say()
-    say_table(map(_line, listed := found if list_all else found[:_LISTED]))
-    if len(listed) < len(found):
-        say(f"and {len(found) - len(listed)} more; --all lists them")
+    listed = summaries if list_all else summaries[:_LISTED]
+    say_table(_columns(summary) for summary in listed)
+    if len(listed) < len(summaries):
+        say(f"and {len(summaries) - len(listed)} more; --all lists them")
+
+
+def _counts(summaries: list[Summary]) -> dict[str, object]:
+    """The figures that `mate info --json` prints."""
+    overall = totals(summaries)
+    groupings = breakdown(summaries)
+    counts: dict[str, object] = {
+        "episodes": len(summaries),
+        "hours": overall["source_hours"] + overall["derived_hours"],
+        **overall,
+    }
+    for grouping, groups in groupings.items():
+        counts[f"by_{grouping}"] = {
+            name: group["source_episodes"] + group["derived_episodes"]
+            for name, group in groups.items()
+        }
+    counts["breakdown"] = groupings
+    return counts
 
 
 def verify(
     store: StorePath, workers: Workers = None, ray: Ray = None, as_json: AsJson = False
 ) -> None:
-    """Check each episode's checksum, lengths, physics, success flag and parent. Exits with 1 if any fails."""
+    """Check each episode's checksum, lengths, physics, success flag and parent. Exits with 1 if any
+    fails.
+    """
     by_id, problems = existing_store(store, use_index=False).scan()
     if not by_id and not problems:
         raise InputError(f"{store} holds no episodes.")
     with progress("Verifying") as report:
         verdicts = verify_all(by_id, Executor(workers, ray), report)
-    verdicts += [
-        Verdict(path.stem, problem) for path, problem in problems.items() if path.suffix == SUFFIX
-    ]
-    foreign = [problem for path, problem in problems.items() if path.suffix != SUFFIX]
+    skipped = []
+    for path, problem in problems.items():
+        if path.suffix == SUFFIX:  # an episode that cannot be read
+            verdicts.append(Verdict(path.stem, problem))
+        else:
+            skipped.append(problem)
+            complain(f"Skipped {problem}")
     failed = [verdict for verdict in verdicts if not verdict.ok]
-    for line in [
-        *(f"Skipped {each}" for each in foreign),
-        *(f"FAILED {each.id}: {each.problem}" for each in failed),
-    ]:
-        complain(line)
+    for verdict in failed:
+        complain(f"FAILED {verdict.id}: {verdict.problem}")
     if as_json:
-        details = {"verdicts": [asdict(verdict) for verdict in verdicts], "skipped": foreign}
-        say_json({"episodes": len(verdicts), "failed": len(failed), **details})
+        say_json(
+            {
+                "episodes": len(verdicts),
+                "failed": len(failed),
+                "verdicts": [asdict(verdict) for verdict in verdicts],
+                "skipped": skipped,
+            }
+        )
     else:
         say(f"{len(verdicts) - len(failed)} of {count_of(len(verdicts), 'episode')} verified.")
     if failed or not verdicts:
         raise typer.Exit(1)
 
 
-def _member(episode_id: str, summary: Summary | None) -> dict[str, Any]:
-    if summary is None:
-        return {"id": episode_id, "missing": True}
-    keys = ("origin", "parent_id", "transforms", "validation")
-    return {
-        "id": episode_id,
-        "missing": False,
-        **{key: summary.provenance.get(key) for key in keys},
-    }
+def _family_member(episode_id: str, summary: Summary | None) -> dict[str, object]:
+    """One episode, as `mate lineage --json` prints it."""
+    member: dict[str, object] = {"id": episode_id, "missing": summary is None}
+    if summary is not None:
+        for key in ("origin", "parent_id", "transforms", "validation"):
+            member[key] = summary.provenance.get(key)
+    return member
+
+
+def _on_one_line(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {entry}" for key, entry in value.items())
+    return str(value)
 
 
 def _say_changes(summary: Summary) -> None:
-    def entries(value: Any) -> str:
-        return (
-            ", ".join(f"{key} {each}" for key, each in value.items())
-            if isinstance(value, dict)
-            else str(value)
-        )
+    """Print what was changed to make a variant, and what was checked.
 
-    transforms, checks = (summary.provenance.get(key) for key in ("transforms", "validation"))
-    for transform in transforms if isinstance(transforms, list) else ():
-        say(f"    {entries(transform)}")
-    say_table(
-        (f"    {name}", entries(each))
-        for name, each in (checks.items() if isinstance(checks, dict) else ())
-    )
+    The provenance comes from a file, so its entries may have any type.
+    """
+    transforms = summary.provenance.get("transforms")
+    if isinstance(transforms, list):
+        for transform in transforms:
+            say(f"    {_on_one_line(transform)}")
+    checks = summary.provenance.get("validation")
+    if isinstance(checks, dict):
+        say_table((f"    {name}", _on_one_line(check)) for name, check in checks.items())
+
+
+def _say_chain(chain: list[str], by_id: Mapping[str, Summary]) -> None:
+    for generation, episode_id in enumerate(chain):
+        prefix = "made from " if generation > 0 else ""
+        if episode_id in by_id:
+            say(prefix + "  ".join(_columns(by_id[episode_id])))
+            _say_changes(by_id[episode_id])
+        else:
+            say(f"{prefix}{episode_id}  MISSING")
+
+
+def _say_family(family: list[Summary], by_id: Mapping[str, Summary]) -> None:
+    """Print a tree, in which each variant is indented below its parent."""
+    rows = []
+    for member in family:
+        indent = "  " * len(ancestry.chain(by_id, member.id))
+        episode_id, *details = _columns(member)
+        rows.append([indent + episode_id, *details])
+    say_table(rows)
 
 
 def lineage(store: StorePath, episode_id: EpisodeId, as_json: AsJson = False) -> None:
-    """Show an episode's chain of parents, with what was changed and checked, and its whole family."""
+    """Show an episode's chain of parents, with what was changed and checked, and its whole
+    family.
+    """
     episodes = existing_store(store)
-    asked, by_id = episodes.summary(episode_id), episodes.summaries()
-    chain, family = descent.chain(by_id, asked.id), descent.family(by_id, descent.root_of(asked))
+    asked = episodes.summary(episode_id)
+    by_id = episodes.summaries()
+    root_id = ancestry.root_of(asked)
+    chain = ancestry.chain(by_id, asked.id)
+    family = ancestry.family(by_id, root_id)
     if as_json:
-        head = {
-            "id": asked.id,
-            "root_id": descent.root_of(asked),
-            "root_origin": asked.provenance.get("root_origin"),
-        }
         say_json(
-            head
-            | {
-                "chain": [_member(i, by_id.get(i)) for i in chain],
-                "family": [_member(s.id, s) for s in family],
+            {
+                "id": asked.id,
+                "root_id": root_id,
+                "root_origin": asked.provenance.get("root_origin"),
+                "chain": [_family_member(link, by_id.get(link)) for link in chain],
+                "family": [_family_member(member.id, member) for member in family],
             }
         )
         return
-    for number, each in enumerate(chain):
-        say(
-            f"{'made from ' * bool(number)}{'  '.join(_line(by_id[each])) if each in by_id else f'{each}  MISSING'}"
-        )
-        if each in by_id:
-            _say_changes(by_id[each])
-    say(f"\nThe family of {descent.root_of(asked)}: {count_of(len(family), 'episode')}")
-    say_table(("  " * len(descent.chain(by_id, s.id)) + s.id, *_line(s)[1:]) for s in family)
+    _say_chain(chain, by_id)
+    say(f"\nThe family of {root_id}: {count_of(len(family), 'episode')}")
+    _say_family(family, by_id)
 
 
 def report(
@@ -161,10 +193,12 @@ def report(
     ray: Ray = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write one self-contained HTML page: composition, starts, durations, and each episode's timeline."""
-    from mate_data.audit.page import write_report
+    """Write one self-contained HTML page: composition, starts, durations, and each episode's
+    timeline.
+    """
+    from mate_data.audit.page import write_report  # slow to import
 
-    with progress("Drawing") as advance:
+    with progress("Rendering") as advance:
         episodes = write_report(
             existing_store(store), user_path(out), overwrite, Executor(workers, ray), advance
         )

@@ -14,56 +14,66 @@ from mate_data.store.selection import Selection
 from mate_envs.base.errors import InputError
 from mate_envs.base.files import user_path
 
-_TASK, _EPISODES, _DATASET_ID = "BottleRelay", 3, "mate/bottle-relay-demo-v0"
+_TASK = "BottleRelay"
+_EPISODES = 3
+_WORKERS = 2
+_DATASET_ID = "mate/bottle-relay-demo-v0"
+_DEFAULT_FOLDER = Path("mate-demo")
 
 
 def demo(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to put everything.")] = Path(
-        "mate-demo"
-    ),
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where to put everything.")
+    ] = _DEFAULT_FOLDER,
 ) -> None:
-    """Collect a few scripted Bottle Relay episodes, verify them, export them to Minari and write a video."""
-    from mate_data.exports.to_minari import export_minari
-    from mate_envs.rendering.opengl import shared_context
-
+    """Collect a few scripted Bottle Relay episodes, verify them, export them to Minari and write a
+    video.
+    """
     out = user_path(out).resolve()
-    store, minari, video = EpisodeStore(out / "store"), out / "minari", out / "bottle_relay.mp4"
+    store = EpisodeStore(out / "store")
+    minari_folder = out / "minari"
+    video = out / "bottle_relay.mp4"
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file, but the demo needs a folder.")
-    episodes.collect(_TASK, store.folder, _EPISODES, workers=2)
-    audit.verify(store.folder, workers=2)
-    if os.path.lexists(minari / _DATASET_ID):
-        say("The Minari dataset is there already, and is left as it is.")
-    else:
-        with progress("Exporting") as report:
-            export_minari(
-                store,
-                _DATASET_ID,
-                View("all", "state"),
-                Selection(_TASK),
-                report=report,
-                root=minari,
-            )
-        say("Exported to Minari and read back.")
+    episodes.collect(_TASK, store.folder, _EPISODES, workers=_WORKERS)
+    audit.verify(store.folder, workers=_WORKERS)
+    _export(store, minari_folder)
     if not os.path.lexists(video):
-        say("Drawing the video. The first time, the robot's meshes are made too.")
-        has_opengl = (
-            shared_context()[1] is not None
-        )  # ray casting is slower, so it gets a smaller video
-        fps, width = (25, 512) if has_opengl else (5, 400)
-        episodes.save_video(
-            next(iter(store)), video, fps, width, "head", fine=False, overwrite=False
-        )
+        _write_video(store, video)
     say(
         f"""
 Video     {video}
 Episodes  {store.folder}
-Minari    {minari / _DATASET_ID}
+Minari    {minari_folder / _DATASET_ID}
 
 Load them in Python:
 
     import os, minari, mate_data
     episode = next(iter(mate_data.EpisodeStore({str(store.folder)!r})))
-    os.environ["MINARI_DATASETS_PATH"] = {str(minari)!r}
+    os.environ["MINARI_DATASETS_PATH"] = {str(minari_folder)!r}
     dataset = minari.load_dataset({_DATASET_ID!r})"""
     )
+
+
+def _export(store: EpisodeStore, minari_folder: Path) -> None:
+    from mate_data.exports.to_minari import export_minari  # slow to import
+
+    if os.path.lexists(minari_folder / _DATASET_ID):
+        say("The Minari dataset is there already, and is left as it is.")
+        return
+    view = View("all", "state")
+    with progress("Exporting") as report:
+        export_minari(store, _DATASET_ID, view, Selection(_TASK), report=report, root=minari_folder)
+    say("Exported to Minari and read back.")
+
+
+def _write_video(store: EpisodeStore, video: Path) -> None:
+    from mate_envs.rendering.opengl import shared_context
+
+    say("Rendering the video. The first time, the robot's meshes are made too.")
+    _, context = shared_context()
+    # Without OpenGL, images are ray cast. That is slower, so the video is smaller.
+    has_opengl = context is not None
+    fps = 25 if has_opengl else 5
+    width = 512 if has_opengl else 400
+    episodes.save_video(next(iter(store)), video, fps, width, "head", fine=False, overwrite=False)

@@ -2,17 +2,18 @@
 
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from deploy_g1.protocol.phases import Phase
 from deploy_g1.protocol.settings import BUILTIN, D435_FOVY_DEG, ConnectionSettings
 from mate_cli import arguments
-from mate_cli.arguments import AsJson, IndexFirst, Options, Overwrite, Seat, named_values
+from mate_cli.arguments import Agent, AsJson, IndexFirst, Options, Overwrite, named_values
 from mate_cli.standin import standin
 from mate_cli.terminal import complain, say, say_json, say_table
 from mate_envs.base.errors import InputError
+from mate_envs.base.json_types import JsonObject
 from mate_envs.base.options import number, whole_number
 from mate_envs.tasks.registry import find_task
 
@@ -34,15 +35,16 @@ Fovy = Annotated[float, typer.Option(help="How much the head image shows from to
 
 
 def _place(text: str | None) -> list[float] | None:
+    """The value of `--at`: x and y in metres, and the yaw in degrees."""
+    if not text:
+        return None
     try:
-        x, y, yaw = map(float, (text or "0,0,0").split(","))
+        x, y, yaw = map(float, text.split(","))
     except ValueError:
         raise InputError(
             f"--at takes X,Y,YAW in metres and degrees, such as 0.58,0,180, not {text!r}."
         ) from None
-    return (
-        [number("Each number of --at", each, -360, 360) for each in (x, y, yaw)] if text else None
-    )
+    return [number("Each number of --at", value, -360, 360) for value in (x, y, yaw)]
 
 
 def _confirm_bend(side: str) -> None:
@@ -53,7 +55,8 @@ def _confirm_bend(side: str) -> None:
 
 def _which_finger() -> str:
     complain(
-        "With the forearm level and the palm facing inwards, the index finger is the upper one of the two."
+        "With the forearm level and the palm facing inwards, "
+        "the index finger is the upper one of the two."
     )
     return str(typer.prompt("Which finger bent? (index, middle, again)", err=True)).strip().lower()
 
@@ -73,7 +76,7 @@ def check(
         Path | None, typer.Option(metavar="FILE.png", help="Compare the real and simulated image.")
     ] = None,
     task: Annotated[str, typer.Option(help="The scene of the overlay.")] = "BottleRelay",
-    agent: Seat = None,
+    agent: Agent = None,
     at: Annotated[
         str | None,
         typer.Option(metavar="X,Y,YAW", help="Where the robot stands, if not at its start."),
@@ -82,22 +85,24 @@ def check(
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """Check the robot, and say how to mend what is wrong. Exits with 1 if anything is. Only --fingers moves it."""
-    from deploy_g1.bringup.preflight import Preflight
+    """Check the robot, and say how to fix what is wrong. Exits with 1 if anything is. Only
+    --fingers moves it.
+    """
+    from deploy_g1.bringup.preflight import Preflight  # slow to import
     from deploy_g1.link.camera import camera_address, checked_fovy
 
-    settings, scene = (
-        ConnectionSettings(interface, domain, walking, index_first),
-        find_task(task).task(named_values(option)),
-    )
-    place, agent = _place(at), agent or scene.default_agent
-    scene.role(agent)
-    preflight = Preflight(
-        settings, camera_address(camera_host, interface), checked_fovy(camera_fovy_deg)
-    )
+    settings = ConnectionSettings(interface, domain, walking, index_first)
+    scene = find_task(task).task(named_values(option))
+    place = _place(at)
+    agent = agent or scene.default_agent
+    scene.role(agent)  # refuses an unknown robot
+    camera = camera_address(camera_host, interface)
+    preflight = Preflight(settings, camera, checked_fovy(camera_fovy_deg))
     findings = list(preflight.findings())
-    findings += preflight.overlay(overlay, overwrite, scene, agent, place) if overlay else ()
-    findings += preflight.fingers(_confirm_bend, _which_finger) if fingers else ()
+    if overlay:
+        findings += preflight.overlay(overlay, overwrite, scene, agent, place)
+    if fingers:
+        findings += preflight.fingers(_confirm_bend, _which_finger)
     if as_json:
         say_json([finding._asdict() for finding in findings])
     else:
@@ -118,7 +123,7 @@ def run(
     camera_fovy_deg: Fovy = D435_FOVY_DEG,
     index_first: IndexFirst = "",
     task: Annotated[str | None, typer.Option(help="By default, the checkpoint's own.")] = None,
-    agent: Seat = None,
+    agent: Agent = None,
     trials: Annotated[int, typer.Option("--trials", "--episodes", help="How many to run.")] = 1,
     out: Annotated[
         Path | None, typer.Option(metavar="STORE", help="Record each trial here.")
@@ -129,7 +134,8 @@ def run(
     n_action_steps: Annotated[
         int | None,
         typer.Option(
-            help="Ask anew after this many steps, or half a chunk: by default, the checkpoint's own."
+            help="Ask anew after this many steps, or half a chunk: "
+            "by default, the checkpoint's own."
         ),
     ] = None,
     allow: arguments.Allow = None,
@@ -137,47 +143,53 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run a policy on the robot. The operator arms it, starts each trial, and marks its outcome."""
-    from deploy_g1.client.env import G1RealEnv
+    from deploy_g1.client.env import G1RealEnv  # these are slow to import
     from deploy_g1.client.trials import run_trials
     from mate_data import Record
     from mate_policies.drivers.real import RealPolicy
 
     whole_number("trials", trials, 1, 10_000)
-    chosen = RealPolicy(policy, allow or (), n_action_steps)
-    given: dict[str, Any] = {
+    real_policy = RealPolicy(policy, allow or (), n_action_steps)
+    driver = real_policy.driver
+    flags: JsonObject = {
         "domain": domain,
         "walking": walking,
         "index_first": index_first,
         "dry_run": dry_run,
+        "camera_host": camera_host,
+        "camera_fovy_deg": camera_fovy_deg,
     }
-    given |= {"camera_host": camera_host, "camera_fovy_deg": camera_fovy_deg} | (
-        {"agent": agent} if agent else {}
-    )
-    options: dict[str, Any] = (
-        chosen.env_options | given | named_values(option) | {"interface": interface}
-    )
-    results: list[dict[str, Any]] = []
-    with closing(G1RealEnv(chosen.task(task), **options)) as env:
-        chosen.prepare(env)
+    if agent:
+        flags["agent"] = agent
+    options = real_policy.env_options | flags | named_values(option) | {"interface": interface}
+
+    show_trial = complain if as_json else say  # with --json, standard output holds only JSON
+    results = []
+    # The environment checks the type of each option.
+    env = G1RealEnv(real_policy.task(task), **options)  # type: ignore[arg-type]
+    with closing(env):
+        real_policy.prepare(env)
         if out:
-            Record(env, out, {env.agent: chosen.driver.describe()})
-        for result in run_trials(
-            env, chosen.driver.reset, chosen.driver.chunk, chosen.every, trials, complain
-        ):
+            Record(env, out, {env.agent: driver.describe()})
+        running = run_trials(env, driver.reset, driver.chunk, real_policy.every, trials, complain)
+        for result in running:
             results.append(result)
-            (complain if as_json else say)(
-                f"Trial {len(results)}, {result['seconds']:.1f} s: {result['detail']}"
-            )
-    summary = {
-        "episodes": len(results),
-        "successes": sum(each["success"] for each in results),
-        "world": env.world,
-    }
+            show_trial(f"Trial {len(results)}, {result['seconds']:.1f} s: {result['detail']}")
+
+    successes = sum(result["success"] for result in results)
     if as_json:
-        say_json(summary | {"dry_run": env.settings.dry_run, "attempts": results})
+        say_json(
+            {
+                "episodes": len(results),
+                "successes": successes,
+                "world": env.world,
+                "dry_run": env.settings.dry_run,
+                "attempts": results,
+            }
+        )
     elif not env.settings.dry_run:
         where = "the stand-in" if env.world == "standin" else "hardware"
-        say(f"{summary['successes']} of {len(results)} on {where}, as marked by the operator.")
+        say(f"{successes} of {len(results)} on {where}, as marked by the operator.")
 
 
 @app.command()
@@ -186,21 +198,24 @@ def release(
     domain: Domain = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
-    """Give up a robot that MATE holds: back to Unitree's walking, or limp if our walker balances it."""
-    from deploy_g1.client import connection
+    """Give up a robot that MATE holds: back to Unitree's walking, or limp if our walker balances
+    it.
+    """
+    from deploy_g1.client import connection  # slow to import
 
     settings = ConnectionSettings(interface, domain)
-    if not (held := connection.status(settings)):
-        return say(f"MATE holds no robot on {interface}.")
-    builtin = held.walking == BUILTIN
+    status = connection.status(settings)
+    if not status:
+        say(f"MATE holds no robot on {interface}.")
+        return
+    if status.walking == BUILTIN:
+        question = "The arms will go down. Is the way clear?"
+    else:
+        question = "The robot will go limp. Does it hang?"
     if not yes:
-        question = (
-            "The arms will go down. Is the way clear?"
-            if builtin
-            else "The robot will go limp. Does it hang?"
-        )
         typer.confirm(question, abort=True, err=True)
-    say("It is limp." if connection.release(settings) == Phase.DAMPED else "It is released.")
+    phase = connection.release(settings)
+    say("It is limp." if phase == Phase.DAMPED else "It is released.")
 
 
 app.command()(standin)

@@ -1,9 +1,11 @@
-"""`mate doctor`: tries each part that depends on the machine, and says how to mend what fails."""
+"""`mate doctor`: tries each part that depends on the machine, and says how to fix what fails."""
 
 import tempfile
 import warnings
 from collections.abc import Callable
 from contextlib import closing
+from enum import StrEnum
+from typing import NamedTuple
 
 import typer
 
@@ -17,88 +19,91 @@ from mate_envs.base.errors import SetupError
 from mate_envs.base.extras import missing, missing_lerobot
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.rendering import opengl
-from mate_envs.robot.action import ready_action
 from mate_envs.robot.menagerie import model_path
 from mate_teleop.extra import page_folder, require_extra
 
-OK, LIMITED, FAILED = "ok", "limited", "failed"
-Finding = tuple[str, str]
+
+class Status(StrEnum):
+    """How well a part works. MATE can be used without a part that is limited."""
+
+    OK = "ok"
+    LIMITED = "limited"
+    FAILED = "failed"
+
+
+class Finding(NamedTuple):
+    """The result of one check: its `status`, and a `detail` that says what to do."""
+
+    status: Status
+    detail: str
 
 
 def _versions() -> Finding:
-    return OK, ", ".join(f"{name} {version}" for name, version in library_versions().items())
+    versions = [f"{name} {version}" for name, version in library_versions().items()]
+    return Finding(Status.OK, ", ".join(versions))
 
 
 def _model() -> Finding:
-    return OK, str(model_path())
+    return Finding(Status.OK, str(model_path()))
 
 
 def _simulation() -> Finding:
     env = TeamEnv("BottleRelay", max_cycles=2 * TICK_HZ)
     env.reset(seed=0)
     while env.agents:
-        env.step(dict.fromkeys(env.agents, ready_action()))
-    return (
-        (FAILED, f"standing ended in {env.info()['failure']}")
-        if env.terminated
-        else (OK, "two robots stood for 2 s")
-    )
+        env.step(dict.fromkeys(env.agents, env.layout.ready()))
+    if env.terminated:
+        return Finding(Status.FAILED, f"standing ended in {env.info()['failure']}")
+    return Finding(Status.OK, "two robots stood for 2 s")
 
 
 def _cache() -> Finding:
+    folder = cache_folder()
     try:
-        cache_folder().mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=cache_folder()).close()
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
-        return (
-            LIMITED,
-            f"{cache_folder()}: {error.strerror}. Meshes are made anew each run; set MATE_CACHE to keep them.",
-        )
-    return OK, str(cache_folder())
+        advice = "Meshes are made anew each run; set MATE_CACHE to keep them."
+        return Finding(Status.LIMITED, f"{folder}: {error.strerror}. {advice}")
+    return Finding(Status.OK, str(folder))
 
 
 def _images() -> Finding:
     with warnings.catch_warnings(), closing(TeamEnv("BottleRelay", obs_mode="pixels")) as env:
         warnings.simplefilter("ignore")
-        image = env.reset(seed=0)[0]["robot_1"]["pixels"]["head"]
+        observations, _ = env.reset(seed=0)
+    image = observations["robot_1"]["pixels"]["head"]
     backend, context = opengl.shared_context()
     if image.min() == image.max():
-        return (
-            FAILED,
-            f"{backend} draws blank images. Set MUJOCO_GL to another back end. {opengl.INSTALL_HINT}",
-        )
+        problem = f"{backend} renders blank images. Set MUJOCO_GL to another back end."
+        return Finding(Status.FAILED, f"{problem} {opengl.INSTALL_HINT}")
     if context is None:
-        return (
-            LIMITED,
-            f"no OpenGL, so images are ray cast: slower, and without textures. {opengl.INSTALL_HINT}",
-        )
-    return OK, f"OpenGL through {backend}"
+        problem = "no OpenGL, so images are ray cast: slower, and without textures."
+        return Finding(Status.LIMITED, f"{problem} {opengl.INSTALL_HINT}")
+    return Finding(Status.OK, f"OpenGL through {backend}")
 
 
 def _window() -> Finding:
     if opengl.has_display():
-        return OK, "there is a display"
-    return (
-        LIMITED,
-        "no display, so `mate view` cannot open. `mate replay --out FILE.mp4` writes a video instead.",
-    )
+        return Finding(Status.OK, "there is a display")
+    advice = "`mate replay --out FILE.mp4` writes a video instead."
+    return Finding(Status.LIMITED, f"no display, so `mate view` cannot open. {advice}")
 
 
 def _video() -> Finding:
-    import av
+    import av  # slow to import
 
-    return (
-        (OK, f"H.264 through PyAV {av.__version__}")
-        if "libx264" in av.codecs_available
-        else (
-            FAILED,
-            "PyAV lacks libx264. Install its wheel: `pip install --force-reinstall --only-binary av av`.",
-        )
-    )
+    if "libx264" in av.codecs_available:
+        return Finding(Status.OK, f"H.264 through PyAV {av.__version__}")
+    advice = "Install its wheel: `pip install --force-reinstall --only-binary av av`."
+    return Finding(Status.FAILED, f"PyAV lacks libx264. {advice}")
 
 
-def _optional(advice: str, otherwise: str = "installed") -> Finding:
-    return (LIMITED, advice) if advice else (OK, otherwise)
+def _optional(how_to_install: str, if_installed: str = "installed") -> Finding:
+    """The finding about an extra. `how_to_install` is empty if it is there."""
+    if how_to_install:
+        return Finding(Status.LIMITED, how_to_install)
+    return Finding(Status.OK, if_installed)
 
 
 def _lerobot() -> Finding:
@@ -116,9 +121,9 @@ def _walker() -> Finding:
 def _teleop() -> Finding:
     try:
         require_extra()
-        return OK, f"the page is in {page_folder()}"
+        return Finding(Status.OK, f"the page is in {page_folder()}")
     except SetupError as error:
-        return LIMITED, str(error)
+        return Finding(Status.LIMITED, str(error))
 
 
 def _g1() -> Finding:
@@ -127,38 +132,35 @@ def _g1() -> Finding:
     )
 
 
+_CHECKS = {
+    "versions": _versions,
+    "model": _model,
+    "simulation": _simulation,
+    "cache": _cache,
+    "images": _images,
+    "window": _window,
+    "video": _video,
+    "lerobot": _lerobot,
+    "ray": _ray,
+    "walker": _walker,
+    "teleop": _teleop,
+    "g1": _g1,
+}
+
+
 def _run(check: Callable[[], Finding]) -> Finding:
     try:
         return check()
-    except Exception as error:  # a doctor must outlive any one fault
-        return FAILED, str(error) or type(error).__name__
+    except Exception as error:  # one fault must not keep the other checks from running
+        return Finding(Status.FAILED, str(error) or type(error).__name__)
 
 
 def doctor(as_json: AsJson = False) -> None:
     """Check this installation. Exits with 1 if a part fails; a `limited` part is optional."""
-    checks = (
-        _versions,
-        _model,
-        _simulation,
-        _cache,
-        _images,
-        _window,
-        _video,
-        _lerobot,
-        _ray,
-        _walker,
-        _teleop,
-        _g1,
-    )
-    findings = {check.__name__.lstrip("_"): _run(check) for check in checks}
+    findings = {name: _run(check) for name, check in _CHECKS.items()}
     if as_json:
-        say_json(
-            {
-                name: {"status": status, "detail": detail}
-                for name, (status, detail) in findings.items()
-            }
-        )
+        say_json({name: finding._asdict() for name, finding in findings.items()})
     else:
-        say_table((name, *finding) for name, finding in findings.items())
-    if any(status == FAILED for status, _ in findings.values()):
+        say_table((name, finding.status, finding.detail) for name, finding in findings.items())
+    if any(finding.status is Status.FAILED for finding in findings.values()):
         raise typer.Exit(1)

@@ -1,31 +1,36 @@
 """`mate eais`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mate_cli.arguments import AsJson, Overwrite
 from mate_cli.terminal import count_of, say, say_json
+from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.base.files import user_path
+
+if TYPE_CHECKING:
+    from mate_policies.eais.stored import DatasetWeights
 
 _DEFAULT_PREFIX_S = 0.4
 
 
-def _prefix_of(policy: str) -> Any:
-    """The ``n_action_steps`` of a checkpoint or a recipe."""
-    from mate_policies.drivers.checkpoint import checkpoint_folder
-    from mate_policies.json_file import read_json
+def _action_steps_of(policy: str) -> int:
+    """The `n_action_steps` of a checkpoint or a recipe."""
+    from mate_policies.drivers.checkpoint import checkpoint_folder, read_chunk_config
+    from mate_policies.drivers.chunks import checked_action_steps
     from mate_policies.training.recipe import read_recipe
 
+    steps: object
     if user_path(policy).is_dir():
-        steps = read_json(checkpoint_folder(policy) / "config.json").get("n_action_steps")
+        steps = read_chunk_config(checkpoint_folder(policy)).get("n_action_steps")
     else:
         steps = read_recipe(policy).get("policy.n_action_steps")
     if steps is None:
         raise InputError(f"{policy} does not set n_action_steps. Give --n-action-steps.")
-    return steps
+    return checked_action_steps(steps)
 
 
 def eais(
@@ -51,61 +56,80 @@ def eais(
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
-    """Store a sampling weight for each frame, plot them over an episode, and print the effective sample size."""
-    from mate_policies.eais import plot as drawing
+    """Store a sampling weight for each frame, plot them over an episode, and print the effective
+    sample size.
+    """
+    from mate_policies.eais.plot import plot as write_plot  # these are slow to import
     from mate_policies.eais.stored import DatasetWeights
-    from mate_policies.eais.weights import effective_sample_size
     from mate_policies.tables import Tables
 
     if policy is not None and n_action_steps is not None:
         raise InputError("Give --policy or --n-action-steps, not both.")
     tables = Tables(dataset)
-    steps = n_action_steps if policy is None else _prefix_of(policy)
-    source = DatasetWeights(
-        tables, max(1, round(_DEFAULT_PREFIX_S * tables.fps)) if steps is None else steps
-    )
-    files = {"weights": str(source.path)}
+    if policy is not None:
+        n_action_steps = _action_steps_of(policy)
+    if n_action_steps is None:
+        n_action_steps = max(1, round(_DEFAULT_PREFIX_S * tables.fps))
+    source = DatasetWeights(tables, n_action_steps)
+
     if check:
-        if (product := source.stored()) is None:
-            raise InputError(
-                f"{dataset} has no weights for n_action_steps {source.n_action_steps}."
-            )
-    else:
-        if not (rows := source.episodes == episode).any():
-            raise InputError(
-                f"{dataset} has no episode {episode}. Its last is {source.episodes.max()}."
-            )
-        if source.is_users_own() and not overwrite:
-            raise InputError(
-                f"{source.path} holds weights of your own. Pass --overwrite to replace them."
-            )
-        replace_plot = overwrite or (not plot and source.path.exists())
-        weights, picture = source.computed(), user_path(plot or source.path.with_suffix(".png"))
-        title = f"EAIS weights of episode {episode}, n_action_steps {source.n_action_steps}"
-        events = source.has_event[rows]
-        drawing.plot(
-            weights.select(rows),
-            events,
-            tables.fps,
-            title,
-            picture,
-            replace_plot,
+        stored = source.stored()
+        if stored is None:
+            raise InputError(f"{dataset} has no weights for n_action_steps {n_action_steps}.")
+        _say_result(source, stored, None, as_json)
+        return
+
+    frames = source.episodes == episode
+    if not frames.any():
+        raise InputError(
+            f"{dataset} has no episode {episode}. Its last is {source.episodes.max()}."
         )
-        source.store(weights)
-        product, files["plot"] = weights.product, str(picture)
-    size, frames = effective_sample_size(product), len(product)
+    if source.is_users_own() and not overwrite:
+        raise InputError(
+            f"{source.path} holds weights of your own. Pass --overwrite to replace them."
+        )
+    weights = source.computed()
+    plot_path = user_path(plot or source.path.with_suffix(".png"))
+    is_earlier_plot = not plot and source.path.exists()  # it goes with the weights it shows
+    write_plot(
+        weights.select(frames),
+        source.has_event[frames],
+        tables.fps,
+        title=f"EAIS weights of episode {episode}, n_action_steps {n_action_steps}",
+        path=plot_path,
+        overwrite=overwrite or is_earlier_plot,
+    )
+    source.store(weights)
+    _say_result(source, weights.product, plot_path, as_json)
+
+
+def _say_result(
+    source: "DatasetWeights", weights: Array, plot_path: Path | None, as_json: bool
+) -> None:
+    """Print the figures. Without `plot_path`, the weights were only checked."""
+    from mate_policies.eais.weights import effective_sample_size
+
+    size = effective_sample_size(weights)
+    frames = len(weights)
     if as_json:
-        figures = {
+        result = {
             "frames": frames,
             "n_action_steps": source.n_action_steps,
             "effective_sample_size": size,
+            "columns": source.keys,
+            "weights": str(source.path),
         }
-        say_json(figures | {"columns": source.keys} | files)
+        if plot_path:
+            result["plot"] = str(plot_path)
+        say_json(result)
         return
+    columns = ", ".join(source.keys)
+    say(f"{count_of(frames, 'frame')}, n_action_steps {source.n_action_steps}, from {columns}.")
     say(
-        f"{count_of(frames, 'frame')}, n_action_steps {source.n_action_steps}, from {', '.join(source.keys)}."
+        f"Effective sample size: {size:.0f} ({size / frames:.0%}). "
+        f"Weights: {weights.min():.2f} to {weights.max():.2f}."
     )
-    say(
-        f"Effective sample size: {size:.0f} ({size / frames:.0%}). Weights: {product.min():.2f} to {product.max():.2f}."
-    )
-    say(f"{source.path} fits the dataset." if check else f"Wrote {' and '.join(files.values())}")
+    if plot_path:
+        say(f"Wrote {source.path} and {plot_path}")
+    else:
+        say(f"{source.path} fits the dataset.")

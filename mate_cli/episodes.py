@@ -46,17 +46,15 @@ def collect(
     allow: Allow = None,
     as_json: AsJson = False,
 ) -> None:
-    """Record the scripted experts, or a policy. Run it again to resume: finished seeds are skipped."""
-    running = collection.collect(
-        collection.Setting(task, named_values(option), drivers(driver, allow)),
-        EpisodeStore(out),
-        episodes,
-        seed,
-        Executor(workers, ray),
-    )
+    """Record the scripted experts, or a policy. Run it again to resume: finished seeds are
+    skipped.
+    """
+    setting = collection.Setting(task, named_values(option), drivers(driver, allow))
+    running = collection.collect(setting, EpisodeStore(out), episodes, seed, Executor(workers, ray))
     outcomes = list(tracked(running, episodes, "Collecting"))
-    new, successes = sum(each.new for each in outcomes), sum(each.success for each in outcomes)
-    failures = Counter(each.failure for each in outcomes if not each.success)
+    new = sum(outcome.new for outcome in outcomes)
+    successes = sum(outcome.success for outcome in outcomes)
+    failures = Counter(outcome.failure for outcome in outcomes if not outcome.success)
     if as_json:
         say_json(
             {
@@ -76,8 +74,19 @@ def collect(
 def save_video(
     episode: JointEpisode, out: Path, fps: int, width: int, camera: str, fine: bool, overwrite: bool
 ) -> None:
-    rows = playback.video_rows(episode, fps)
-    images = tracked(playback.frames(episode, rows, width, camera, fine), len(rows), "Drawing")
+    """Write a video of an episode, under a progress bar.
+
+    Args:
+        episode: The episode.
+        out: The MP4 file to write.
+        fps: 50, 25, 10 or 5.
+        width: The width of the scene's picture, in pixels.
+        camera: The camera that is shown for each robot.
+        fine: Whether to render with finer meshes, shadows and anti-aliasing.
+        overwrite: Whether to replace a file that is there.
+    """
+    ticks = playback.video_rows(episode, fps)
+    images = tracked(playback.frames(episode, ticks, width, camera, fine), len(ticks), "Rendering")
     playback.write_video(images, user_path(out), fps, overwrite)
 
 
@@ -94,7 +103,9 @@ def replay(
     fine: Fine = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Play an episode's stored states in a window, or write a video of the scene and each robot's view."""
+    """Play an episode's stored states in a window, or write a video of the scene and each robot's
+    view.
+    """
     episode = existing_store(store)[episode_id]
     if out is None:
         playback.play(episode)

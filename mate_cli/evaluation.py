@@ -9,12 +9,15 @@ from mate_cli import arguments
 from mate_cli.arguments import AsJson, Options, Overwrite, Ray, TaskName, Workers, named_values
 from mate_cli.terminal import progress, say, say_json
 
-_POLICY = "expert, zero, a checkpoint's folder or Hub id, module:function, file.py:function, or a ws:// URL."
+_POLICY_HELP = (
+    "expert, zero, a checkpoint's folder or Hub id, module:function, file.py:function, "
+    "or a ws:// URL."
+)
 
 
 def evaluate(
     task: TaskName,
-    policy: Annotated[str, typer.Option(help=_POLICY)],
+    policy: Annotated[str, typer.Option(help=_POLICY_HELP)],
     episodes: Annotated[int, typer.Option(help="How many evaluation seeds to run.")] = 50,
     seed: Annotated[
         int, typer.Option(help="The first evaluation seed. Tune from 1000 on, and publish from 0.")
@@ -51,15 +54,18 @@ def evaluate(
     ray: Ray = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score a policy on the fixed evaluation seeds. A checkpoint brings its own observations and rate."""
+    """Score a policy on the fixed evaluation seeds. A checkpoint brings its own observations and
+    rate.
+    """
     from mate_policies.evaluation import markdown, run  # slow to import
 
-    given = {
+    observation_options = {
         "obs_mode": track,
         "cameras": arguments.camera_names(cameras),
         "image_size": image_size and arguments.image_size(image_size),
         "control_hz": control_hz,
     }
+    options = named_values(option) | arguments.without_none(observation_options)
     with progress("Evaluating") as report:
         result = run.evaluate(
             task,
@@ -68,8 +74,7 @@ def evaluate(
             seed,
             agent=agent,
             partner=arguments.drivers(partner),
-            options=named_values(option)
-            | {name: value for name, value in given.items() if value is not None},
+            options=options,
             allow=allow or (),
             n_action_steps=n_action_steps,
             against=against,
@@ -82,5 +87,7 @@ def evaluate(
         )
     if as_json:
         say_json(result)
-    else:
-        say(markdown.markdown(result, str) + (f"\nWrote {out}" if out else ""))
+        return
+    say(markdown.markdown(result, escape=str))  # a terminal reads no Markdown
+    if out:
+        say(f"Wrote {out}")

@@ -1,6 +1,5 @@
 """`mate export minari` and `mate export lerobot`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -68,34 +67,16 @@ Definition = Annotated[
 ]
 
 
-def _view(
-    agent: str,
-    obs_mode: str,
-    cameras: str | None,
-    image_size: str,
-    depth: bool,
-    partner_look: str,
-    fine: bool,
-) -> View:
-    names = arguments.camera_names(cameras)
-    return View(agent, obs_mode, names, arguments.image_size(image_size), depth, partner_look, fine)
-
-
-def _report(episodes: int, left_out: LeftOut, path: Path, load: str, as_json: bool) -> None:
+def _say_result(episodes: int, left_out: LeftOut, path: Path, load: str, as_json: bool) -> None:
+    """Print what was exported. `load` is the line of Python that opens the dataset."""
     if as_json:
-        say_json(
-            {
-                "episodes": episodes,
-                "left_out": {"episodes": left_out.episodes, **vars(left_out)},
-                "path": str(path),
-            }
-        )
+        left_out_counts = {"episodes": left_out.episodes, **vars(left_out)}
+        say_json({"episodes": episodes, "left_out": left_out_counts, "path": str(path)})
         return
     for sentence in left_out.sentences():
         say(sentence)
-    say(
-        f"Wrote {count_of(episodes, 'episode')} to {path} and read it back. Load it with:\n  {load}"
-    )
+    say(f"Wrote {count_of(episodes, 'episode')} to {path} and read it back. Load it with:")
+    say(f"  {load}")
 
 
 @app.command()
@@ -130,18 +111,25 @@ def minari(
     """Write a lossless Minari dataset into $MINARI_DATASETS_PATH, or ~/.minari/datasets."""
     from mate_data.exports.to_minari import export_minari  # slow to import
 
-    view = _view(agent, obs_mode, cameras, image_size, depth, partner_look, fine)
-    options = arguments.named_values(option)
+    view = View(
+        agent=agent,
+        obs_mode=obs_mode,
+        cameras=arguments.camera_names(cameras),
+        image_size=arguments.image_size(image_size),
+        depth=depth,
+        partner_look=partner_look,
+        fine=fine,
+    )
     selection = Selection(
-        task,
-        outcome,
-        options,
-        origin or (),
-        operator or (),
-        validation,
-        split,
-        evaluation_seeds,
-        task_sha256,
+        task=task,
+        outcome=outcome,
+        options=arguments.named_values(option),
+        origins=origin or (),
+        operators=operator or (),
+        validation=validation,
+        split=split,
+        evaluation_seeds=evaluation_seeds,
+        task_sha256=task_sha256,
     )
     episodes = existing_store(store)
     left_out = selection.left_out(episodes)
@@ -149,7 +137,7 @@ def minari(
         path, count = export_minari(
             episodes, dataset_id, view, selection, overwrite, report, Executor(workers, ray)
         )
-    _report(count, left_out, path, f"minari.load_dataset({dataset_id!r})", as_json)
+    _say_result(count, left_out, path, f"minari.load_dataset({dataset_id!r})", as_json)
 
 
 @app.command()
@@ -188,29 +176,33 @@ def lerobot(
     """Write a LeRobot v3 dataset, by default of the successes. Needs the `lerobot` extra."""
     from mate_data.exports.to_lerobot import REPO_ID, export_lerobot  # slow to import
 
-    view = replace(
-        _view(agent, obs_mode, cameras, image_size, depth, partner_look, fine), keypoints=keypoints
+    view = View(
+        agent=agent,
+        obs_mode=obs_mode,
+        cameras=arguments.camera_names(cameras),
+        image_size=arguments.image_size(image_size),
+        depth=depth,
+        partner_look=partner_look,
+        fine=fine,
+        keypoints=keypoints,
     )
-    options = arguments.named_values(option)
     selection = Selection(
-        task,
-        outcome,
-        options,
-        origin or (),
-        operator or (),
-        validation,
-        split,
-        evaluation_seeds,
-        task_sha256,
+        task=task,
+        outcome=outcome,
+        options=arguments.named_values(option),
+        origins=origin or (),
+        operators=operator or (),
+        validation=validation,
+        split=split,
+        evaluation_seeds=evaluation_seeds,
+        task_sha256=task_sha256,
     )
     episodes = existing_store(store)
     left_out = selection.left_out(episodes)
     out = user_path(out)
-    with (
-        libraries_muted(),
-        progress("Exporting") as report,
-    ):  # LeRobot lets the video encoder log every frame type
+    # LeRobot lets the video encoder log every frame type.
+    with libraries_muted(), progress("Exporting") as report:
         count = export_lerobot(
             episodes, out, view, selection, fps, overwrite, report, Executor(workers, ray)
         )
-    _report(count, left_out, out, f"LeRobotDataset({REPO_ID!r}, root={str(out)!r})", as_json)
+    _say_result(count, left_out, out, f"LeRobotDataset({REPO_ID!r}, root={str(out)!r})", as_json)

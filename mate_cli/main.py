@@ -22,6 +22,8 @@ from mate_cli import (
 from mate_cli.terminal import complain
 from mate_envs.base.errors import MateError
 
+_TAKES_ANY_FLAG = {"allow_extra_args": True, "ignore_unknown_options": True}
+
 app = typer.Typer(
     help="Unitree G1 humanoids that work together in MuJoCo.",
     no_args_is_help=True,
@@ -43,15 +45,14 @@ app.command()(audit.report)
 app.command()(episodes.replay)
 app.add_typer(export.app, name="export")
 app.command()(eais.eais)
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
-    training.train
-)
+app.command(context_settings=_TAKES_ANY_FLAG)(training.train)
 app.command("eval")(evaluation.evaluate)
 app.add_typer(teleop.app, name="teleop")
 app.add_typer(deploy.app, name="deploy")
 
 
 def main() -> None:
+    """Run the command `mate`."""
     warnings.showwarning = lambda message, *_, **__: complain(f"Warning: {message}")
     try:
         app(prog_name="mate")
@@ -59,7 +60,8 @@ def main() -> None:
         complain(f"Error: {error}")
         sys.exit(1)
     except OSError as error:
-        complain(
-            f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else "")
-        )
+        message = f"Error: {error.strerror or error}"
+        if error.filename:
+            message += f": {error.filename}"
+        complain(message)
         sys.exit(1)

@@ -2,23 +2,24 @@
 
 import json
 import time
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from deploy_g1.standin.options import Options as Setup
-from mate_cli.arguments import IndexFirst, Options, Seat, TaskName, named_values
+from deploy_g1.standin.options import Options as StandinOptions
+from mate_cli.arguments import Agent, IndexFirst, Options, TaskName, named_values
 from mate_cli.terminal import say
+from mate_envs.base.json_types import Json
 
 
 def standin(
     task: TaskName,
-    agent: Seat = None,
+    agent: Agent = None,
     seed: Annotated[int, typer.Option(help="The seed of the first trial and of the errors.")] = 0,
     latency_ms: Annotated[float, typer.Option(help="Delay every command and every image.")] = 0,
     noise: Annotated[
         float, typer.Option(help="Sensor noise, as a share of the most that randomize=2 draws.")
-    ] = Setup.noise,
+    ] = StandinOptions.noise,
     model_error: Annotated[
         bool, typer.Option("--model-error", help="Draw errors of body, sensors and scene.")
     ] = False,
@@ -30,20 +31,20 @@ def standin(
     ] = False,
     mode_machine: Annotated[
         int, typer.Option(help="The kind of G1 that it reports to be.")
-    ] = Setup.variant,
+    ] = StandinOptions.variant,
     mode: Annotated[
         int, typer.Option(help="Its controller's state: 500, 501, or in Run mode 801 or 802.")
-    ] = Setup.state,
+    ] = StandinOptions.state,
     remote_off: Annotated[
         bool, typer.Option("--remote-off", help="Start with the remote switched off.")
     ] = False,
     index_first: IndexFirst = "",
     camera_port: Annotated[
         int, typer.Option(help="Where its teleimager answers.")
-    ] = Setup.camera_port,
+    ] = StandinOptions.camera_port,
     camera_fps: Annotated[
         float, typer.Option(help="Lower this on a slow machine.")
-    ] = Setup.camera_fps,
+    ] = StandinOptions.camera_fps,
     view: Annotated[bool, typer.Option("--view", help="Show the scene in a window.")] = False,
     option: Options = None,
     as_json: Annotated[
@@ -54,7 +55,7 @@ def standin(
     from deploy_g1.client.terminal import typed_lines
     from deploy_g1.standin.run import COMMANDS, Standin
 
-    def tell(event: str, **details: Any) -> None:
+    def show_event(event: str, **details: Json) -> None:
         if as_json:
             say(json.dumps({"event": event, "time": time.time(), **details}))
         elif event == "ready":
@@ -62,7 +63,7 @@ def standin(
         else:
             say(" ".join([event, *(f"{name}={value}" for name, value in details.items())]))
 
-    chosen = Setup(
+    options = StandinOptions(
         task=task,
         agent=agent,
         seed=seed,
@@ -80,4 +81,4 @@ def standin(
         view=view,
         task_options=named_values(option),
     )
-    Standin(chosen, tell).run(typed_lines())
+    Standin(options, show_event).run(typed_lines())

@@ -2,7 +2,7 @@
 
 import itertools
 from contextlib import closing
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -18,43 +18,48 @@ from mate_cli.arguments import (
 )
 from mate_cli.terminal import say, say_json
 from mate_envs.base.errors import InputError
+from mate_envs.base.json_types import JsonObject
 from mate_envs.drivers.group import DriverGroup
 from mate_envs.envs.parallel import TeamEnv, rollout
-from mate_envs.tasks.registry import all_tasks
+from mate_envs.tasks.registry import Entry, all_tasks
 
-_WINDOW: dict[str, Any] = {"render_mode": "human", "control_hz": 25}
+_WINDOW_OPTIONS: JsonObject = {"render_mode": "human", "control_hz": 25}
 
 
 def list_tasks(as_json: AsJson = False) -> None:
     """List the tasks, with each robot's role."""
-    found = [(entry, entry.task({})) for entry in all_tasks()]
     if as_json:
-        say_json(
-            [
-                {
-                    "id": entry.id,
-                    "roles": {agent: vars(task.role(agent)) for agent in task.agents},
-                    "milestones": [rule.name for rule in task.milestones],
-                    "options": entry.defaults,
-                    "time_limit_s": task.time_limit_s,
-                }
-                for entry, task in found
-            ]
-        )
+        say_json([_described(entry) for entry in all_tasks()])
         return
-    for entry, task in found:
+    for entry in all_tasks():
+        task = entry.task({})
         say(entry.id)
         for agent in task.agents:
-            say(f"  {agent} ({task.role(agent).name}): {task.role(agent).instruction}")
+            role = task.role(agent)
+            say(f"  {agent} ({role.name}): {role.instruction}")
 
 
-def _load_checkpoints(crew: DriverGroup) -> None:
-    """Before the window opens: it would stand still meanwhile, and in software it takes most of the CPU."""
+def _described(entry: Entry) -> dict[str, object]:
+    task = entry.task({})
+    return {
+        "id": entry.id,
+        "roles": {agent: vars(task.role(agent)) for agent in task.agents},
+        "milestones": [rule.name for rule in task.milestones],
+        "options": entry.defaults,
+        "time_limit_s": task.time_limit_s,
+    }
+
+
+def _load_checkpoints(group: DriverGroup) -> None:
+    """Load the networks before the window opens.
+
+    The window would stand still meanwhile, and without a GPU it takes most of the CPU.
+    """
     from mate_policies import Checkpoint  # slow to import
 
-    for each in crew.drivers.values():
-        if isinstance(each, Checkpoint):
-            each.load()
+    for driver in group.drivers.values():
+        if isinstance(driver, Checkpoint):
+            driver.load()
 
 
 def view(
@@ -67,14 +72,15 @@ def view(
 ) -> None:
     """Watch the experts or a policy in a window, until it is closed."""
     options = named_values(option)
-    for name in options.keys() & _WINDOW:
-        raise InputError(f"`mate view` sets {name} itself. Leave that option out.")
-    with closing(TeamEnv(task, **options | _WINDOW)) as env:
-        crew = DriverGroup(env, env.possible_agents, drivers(driver, allow))
+    for name in _WINDOW_OPTIONS:
+        if name in options:
+            raise InputError(f"`mate view` sets {name} itself. Leave that option out.")
+    with closing(TeamEnv(task, **options, **_WINDOW_OPTIONS)) as env:
+        group = DriverGroup(env, env.possible_agents, drivers(driver, allow))
         if driver:
-            _load_checkpoints(crew)
-        for each in itertools.islice(itertools.count(seed), episodes):
-            for _ in rollout(env, crew, each):
+            _load_checkpoints(group)
+        for episode_seed in itertools.islice(itertools.count(seed), episodes):
+            for _ in rollout(env, group, episode_seed):
                 if env.display.window and not env.display.window.is_open:
                     return
-            say(f"seed {each}: {env.info()['failure'] or 'success'}")
+            say(f"seed {episode_seed}: {env.info()['failure'] or 'success'}")

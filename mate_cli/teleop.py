@@ -1,4 +1,7 @@
-"""`mate teleop serve` and `mate teleop join`. What needs the extra is imported once it is known to be there."""
+"""`mate teleop serve` and `mate teleop join`.
+
+What needs the `teleop` extra is imported only after a check that it is installed.
+"""
 
 import io
 import itertools
@@ -30,15 +33,16 @@ app = typer.Typer(
 )
 
 
-def _invite(session: "Session", invitation: "Invitation") -> None:
+def _say_invitation(session: "Session", invitation: "Invitation") -> None:
     import segno
 
     for seat, link in invitation.links.items():
         role = f" ({session.env.task.role(seat).name})" if seat in session.partners else ""
-        segno.make(link, micro=False).terminal(code := io.StringIO(), compact=True, border=2)
+        qr_code = io.StringIO()
+        segno.make(link, micro=False).terminal(qr_code, compact=True, border=2)
         say(f"{seat}{role}: {link}")
         try:
-            say(code.getvalue())
+            say(qr_code.getvalue())
         except UnicodeEncodeError:
             say("(This terminal cannot show a QR code.)")
     if invitation.fingerprint:
@@ -47,7 +51,7 @@ def _invite(session: "Session", invitation: "Invitation") -> None:
 
 
 def _print(write: Callable[[str], None], text: str) -> None:
-    """The session must outlive a terminal that has closed, or that cannot show a name."""
+    """Print if possible. A terminal that has closed, or cannot show a name, must end no session."""
     with suppress(OSError):
         try:
             write(text)
@@ -55,23 +59,31 @@ def _print(write: Callable[[str], None], text: str) -> None:
             write(text.encode("ascii", "backslashreplace").decode())
 
 
-class _Tally:
-    """Prints a line for each take that is kept, discarded or restored, and for each that cannot be saved."""
+class _NewsPrinter:
+    """Prints a line for each episode that is kept, discarded or restored, or cannot be saved."""
 
     def __init__(self, out: Path, as_json: bool) -> None:
-        self._out, self._as_json, self._told, self._failure = out, as_json, 0, ""
+        self._out = out
+        self._as_json = as_json
+        self._printed_count = 0
+        self._last_failure = ""
 
     def __call__(self, session: "Session") -> None:
-        before, self._failure = self._failure, session.archive.save_failure
-        if self._failure not in ("", before):
-            _print(complain, self._failure)
-        while session.archive.journal:
-            _print(complain if self._as_json else say, session.archive.journal.popleft())
-        if session.archive.kept > self._told:
-            self._told = session.archive.kept
-            text = f"{count_of(session.archive.kept, 'episode')} kept in {self._out}: {session.archive.successes} succeeded."
-            counts = {"kept": session.archive.kept, "successes": session.archive.successes}
-            _print(say, json.dumps(counts) if self._as_json else text)
+        archive = session.archive
+        failure = archive.save_failure
+        if failure and failure != self._last_failure:
+            _print(complain, failure)
+        self._last_failure = failure
+        while archive.journal:
+            _print(complain if self._as_json else say, archive.journal.popleft())
+        if archive.kept > self._printed_count:
+            self._printed_count = archive.kept
+            _print(say, self._counts(archive.kept, archive.successes))
+
+    def _counts(self, kept: int, successes: int) -> str:
+        if self._as_json:
+            return json.dumps({"kept": kept, "successes": successes})
+        return f"{count_of(kept, 'episode')} kept in {self._out}: {successes} succeeded."
 
 
 @app.command()
@@ -121,7 +133,8 @@ def serve(
     from mate_teleop.server.run import Server
     from mate_teleop.session import Session
 
-    address, tally = Address(host, port, public_url, tls, cert, key), _Tally(out, as_json)
+    address = Address(host, port, public_url, tls, cert, key)
+    print_news = _NewsPrinter(out, as_json)
     session = Session(
         task, EpisodeStore(out), named_values(option), drivers(partner, allow), seed, time_limit
     )
@@ -129,9 +142,9 @@ def serve(
     if as_json:
         say(json.dumps(server.invitation._asdict()))
     else:
-        _invite(session, server.invitation)
-    server.run(tally)
-    tally(session)
+        _say_invitation(session, server.invitation)
+    server.run(print_news)
+    print_news(session)
 
 
 @app.command()
@@ -155,22 +168,35 @@ def join(
 ) -> None:
     """Take a seat with a PC headset, through OpenXR."""
     require_extra()
+    if name is None:
+        name = f"operator-{secrets.token_hex(2)}"
+    if scripted is not None:
+        episodes = whole_number("scripted", scripted, 1, 1_000_000)
+        _join_with_script(url, name, fingerprint, episodes, wait_for)
+    elif wait_for != 1:
+        raise InputError("--wait-for goes with --scripted.")
+    else:
+        _join_with_headset(url, name, fingerprint, automated)
+
+
+def _join_with_headset(url: str, name: str, fingerprint: str | None, automated: bool) -> None:
+    require_openxr()
     from mate_teleop.link import Identity, Link
+    from mate_teleop.openxr.client import run
 
-    name = f"operator-{secrets.token_hex(2)}" if name is None else name
-    if scripted is None:
-        if wait_for != 1:
-            raise InputError("--wait-for goes with --scripted.")
-        require_openxr()
-        from mate_teleop.openxr.client import run
+    def connect(device: str) -> Link:
+        return Link(url, Identity(name, device, automated), "mjcf", fingerprint)
 
-        run(lambda device: Link(url, Identity(name, device, automated), "mjcf", fingerprint), say)
-        return
+    run(connect, say)
+
+
+def _join_with_script(
+    url: str, name: str, fingerprint: str | None, episodes: int, wait_for: int
+) -> None:
+    from mate_teleop.link import Identity, Link
     from mate_teleop.scripted import DEVICE, operate
 
-    episodes = whole_number("scripted", scripted, 1, 1_000_000)
-    with closing(
-        Link(url, Identity(name, DEVICE, automated=True, virtual=True), fingerprint=fingerprint)
-    ) as link:
+    identity = Identity(name, DEVICE, automated=True, virtual=True)
+    with closing(Link(url, identity, fingerprint=fingerprint)) as link:
         for failure in itertools.islice(operate(link, wait_for), episodes):
             say(f"Kept a scripted episode: {failure or 'success'}.")

@@ -1,4 +1,4 @@
-"""Printing. Text from users and files is shown as it is: never as markup, never as terminal codes."""
+"""Printing. Text from users and files is shown as it is, never as markup or terminal codes."""
 
 import contextlib
 import json
@@ -7,70 +7,90 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO, TypeVar
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from mate_data.jobs.executor import Report
 
-_kept_stderr: list[TextIO] = []
+Item = TypeVar("Item")
+
+_STDERR_DESCRIPTOR = 2
+#: Control characters but the line break, and the surrogates that stand for undecodable bytes.
+_UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+#: While libraries are muted, the last of these leads to the real standard error.
+_real_stderr: list[TextIO] = []
 
 
-def _errors() -> TextIO:
-    return _kept_stderr[-1] if _kept_stderr else sys.stderr
+def _stderr() -> TextIO:
+    return _real_stderr[-1] if _real_stderr else sys.stderr
 
 
 @contextlib.contextmanager
 def libraries_muted() -> Iterator[None]:
-    """Drop what libraries write to standard error, also from C. Our own messages and progress still show."""
-    with os.fdopen(os.dup(2), "w") as kept, Path(os.devnull).open("w") as nowhere:
-        os.dup2(nowhere.fileno(), 2)
-        _kept_stderr.append(kept)
+    """Drop what libraries write to standard error, also from C. `complain` and bars still show."""
+    with (
+        os.fdopen(os.dup(_STDERR_DESCRIPTOR), "w") as real,
+        Path(os.devnull).open("w") as nowhere,
+    ):
+        os.dup2(nowhere.fileno(), _STDERR_DESCRIPTOR)
+        _real_stderr.append(real)
         try:
             yield
         finally:
             sys.stderr.flush()
-            os.dup2(_kept_stderr.pop().fileno(), 2)
+            _real_stderr.pop()
+            os.dup2(real.fileno(), _STDERR_DESCRIPTOR)
 
 
-def _harmless(text: str) -> str:
-    return re.sub(
-        r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", lambda match: ascii(match[0])[1:-1], text
-    )
+def _escaped(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def say(text: str = "") -> None:
-    print(_harmless(text), flush=True)
+    """Print a line of `text` on standard output."""
+    print(_escaped(text), flush=True)
 
 
 def complain(text: str) -> None:
-    print(_harmless(text), file=_errors(), flush=True)
+    """Print a line of `text` on standard error."""
+    print(_escaped(text), file=_stderr(), flush=True)
 
 
-def say_json(value: Any) -> None:
+def say_json(value: object) -> None:
+    """Print `value` as indented JSON."""
     print(json.dumps(value, indent=2), flush=True)
 
 
 def say_table(rows: Iterable[Sequence[object]]) -> None:
-    """Aligned columns that are never wrapped or cut, so that ids can be copied."""
-    cells = [[_harmless(str(cell)) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    """Print `rows` in aligned columns. Nothing is wrapped or cut, so that ids can be copied."""
+    texts = [[_escaped(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    for row in texts:
+        padded = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
+        say("  ".join(padded).rstrip())
 
 
 def count_of(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    """Returns the `number` with its `noun`, as in "1 episode" or "2 episodes"."""
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
 
 
 @contextlib.contextmanager
 def progress(label: str) -> Iterator[Report]:
-    """A function of (done, total) that moves a bar on standard error, if that is a terminal."""
-    console = Console(file=_errors())
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    """Show a progress bar on standard error, if that is a terminal.
+
+    Args:
+        label: The text before the bar.
+
+    Yields:
+        A function that moves the bar. It takes the number of things done, and of all.
+    """
+    console = Console(file=_stderr())
     with Progress(
-        *columns,
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
         console=console,
         transient=True,
         disable=not console.is_terminal,
@@ -81,7 +101,8 @@ def progress(label: str) -> Iterator[Report]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def tracked(items: Iterable[Any], total: int, label: str) -> Iterator[Any]:
+def tracked(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+    """Yield the `items`, of which there are `total`, under a progress bar with this `label`."""
     with progress(label) as report:
         report(0, total)
         for done, item in enumerate(items, start=1):

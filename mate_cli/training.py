@@ -4,18 +4,20 @@ import os
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from mate_cli.arguments import named_values
+from mate_cli.arguments import named_values, without_none
 from mate_cli.terminal import say
 from mate_cli.walker import train_walker
 from mate_envs.base.errors import InputError
 from mate_envs.base.files import user_path
+from mate_envs.base.json_types import JsonObject
 
 
-def _passed_on(flags: list[str]) -> dict[str, Any]:
+def _extra_settings(flags: list[str]) -> JsonObject:
+    """Read the flags that are no options of this command, but settings of the training."""
     for flag in flags:
         if not flag.startswith("--") or "=" not in flag:
             raise InputError(
@@ -60,45 +62,48 @@ def train(
         ),
     ] = None,
 ) -> None:
-    """Train a policy with lerobot-train, or the walker. Any --NAME=VALUE is a setting. Run it again to resume."""
-    from mate_policies.training.recipe import WALKER, read_recipe
+    """Train a policy with lerobot-train, or the walker. Any --NAME=VALUE is a setting. Run it again
+    to resume.
+    """
+    from mate_policies.training.recipe import WALKER, read_recipe  # slow to import
 
     if recipe.lower() == WALKER and not Path(recipe).is_file():
-        if (dataset, use_eais, validation) != (None, None, None):
+        if any(value is not None for value in (dataset, use_eais, validation)):
             raise InputError(
                 "The walker learns in simulation, so it takes no --dataset, --eais or --validation."
             )
-        chosen = {
-            name: each
-            for name, each in {"steps": steps, "seed": seed, "start": start}.items()
-            if each is not None
-        }
-        return train_walker(
-            chosen | _passed_on(context.args), user_path(out or Path("runs", WALKER)), dry_run
-        )
+        given = without_none({"steps": steps, "seed": seed, "start": start})
+        given |= _extra_settings(context.args)
+        train_walker(given, user_path(out or Path("runs", WALKER)), dry_run)
+        return
+
     if start is not None:
         raise InputError(
-            "--from is for `mate train walker`. A policy starts from another with --policy.path=DIR."
+            "--from is for `mate train walker`. "
+            "A policy starts from another with --policy.path=DIR."
         )
-    from mate_policies.training import run
+    given = without_none(
+        {"steps": steps, "seed": seed, "mate.eais": use_eais, "dataset.eval_split": validation}
+    )
+    settings = read_recipe(recipe) | given | _extra_settings(context.args)
+    default_out = settings.get("output_dir") or Path("runs", Path(recipe).stem)
+    _train_policy(settings, dataset, user_path(out or str(default_out)), dry_run)
 
-    given = {"steps": steps, "seed": seed, "mate.eais": use_eais, "dataset.eval_split": validation}
-    settings: dict[str, Any] = read_recipe(recipe) | {
-        key: each for key, each in given.items() if each is not None
-    }
-    settings |= _passed_on(context.args)
-    if (dataset := dataset or settings.get("dataset.root")) is None:
+
+def _train_policy(settings: JsonObject, dataset: str | None, out: Path, dry_run: bool) -> None:
+    from mate_policies.training import run  # slow to import
+
+    dataset_root = dataset or settings.get("dataset.root")
+    if dataset_root is None:
         raise InputError(
             "Name the data to train on: --dataset DIR, with a folder from `mate export lerobot`."
         )
-    out = user_path(out or settings.get("output_dir") or Path("runs", Path(recipe).stem))
-    settings = run.complete(settings, str(dataset))
+    settings = run.complete(settings, str(dataset_root))
     if dry_run:
         say(run.describe(settings, out))
-    else:
-        if not sys.stderr.isatty():  # LeRobot's progress bar would fill a log
-            os.environ.setdefault("TQDM_MININTERVAL", "60")
-        run.train(settings, out)
-        say(
-            f"The trained policy is in {out}. Score it with:\n  mate eval TASK --policy {shlex.quote(str(out))}"
-        )
+        return
+    if not sys.stderr.isatty():  # LeRobot's progress bar would fill a log
+        os.environ.setdefault("TQDM_MININTERVAL", "60")
+    run.train(settings, out)
+    say(f"The trained policy is in {out}. Score it with:")
+    say(f"  mate eval TASK --policy {shlex.quote(str(out))}")

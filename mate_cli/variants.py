@@ -1,7 +1,7 @@
 """`mate augment` and `mate build-dataset`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -31,32 +31,31 @@ if TYPE_CHECKING:
 Seed = Annotated[int, typer.Option(help="The same seed gives the same episodes.")]
 
 
-def _yields(tally: "Tally") -> dict[str, Any]:
-    attempts, kept = (sum(row[key] for row in tally.rows()) for key in ("attempts", "kept"))
+def _yields(tally: "Tally") -> dict[str, object]:
+    """How many variants were tried and kept, as `--json` prints it."""
+    rows = tally.rows()
     return {
-        "variants": kept,
+        "variants": sum(row["kept"] for row in rows),
         "new_variants": tally.new,
-        "attempts": attempts,
-        "yield": tally.rows(),
+        "attempts": sum(row["attempts"] for row in rows),
+        "yield": rows,
     }
 
 
 def _say_yields(tally: "Tally") -> None:
-    say_table(
-        (
-            row["task"],
-            row["kind"],
-            f"{row['kept']} of {row['attempts']} kept",
-            ", ".join(f"{count} {reason}" for reason, count in row["rejections"].items()),
-        )
-        for row in tally.rows()
-    )
+    table = []
+    for row in tally.rows():
+        kept = f"{row['kept']} of {row['attempts']} kept"
+        rejections = ", ".join(f"{count} {reason}" for reason, count in row["rejections"].items())
+        table.append((row["task"], row["kind"], kept, rejections))
+    say_table(table)
 
 
 def _named_sources(store: EpisodeStore, ids: list[str], evaluation_seeds: bool) -> list[Summary]:
     from mate_data.augment.run import can_be_source  # slow to import
 
-    sources = {each.id: each for each in map(store.summary, sorted(ids))}
+    summaries = [store.summary(episode_id) for episode_id in sorted(ids)]
+    sources = {summary.id: summary for summary in summaries}  # two prefixes may name one episode
     for source in sources.values():
         if not can_be_source(source):
             raise InputError(
@@ -64,7 +63,8 @@ def _named_sources(store: EpisodeStore, ids: list[str], evaluation_seeds: bool) 
             )
         if on_evaluation_seed(source) and not evaluation_seeds:
             raise InputError(
-                f"{source.id} is on an evaluation seed. To use it as a source, pass --evaluation-seeds."
+                f"{source.id} is on an evaluation seed. "
+                "To use it as a source, pass --evaluation-seeds."
             )
     return list(sources.values())
 
@@ -106,10 +106,12 @@ def augment(
     ray: Ray = None,
     as_json: AsJson = False,
 ) -> None:
-    """Add simulated, checked variants of the store's successful recordings. Run it again to resume."""
+    """Add simulated, checked variants of the store's successful recordings. Run it again to
+    resume.
+    """
     from mate_data.augment import run  # slow to import
 
-    episodes, tally = existing_store(store), run.Tally()
+    episodes = existing_store(store)
     if source and task:
         raise InputError("Give --task or --source, not both.")
     if source:
@@ -117,28 +119,32 @@ def augment(
         left_out = LeftOut()
     else:
         sources, left_out = _found_sources(episodes, task, evaluation_seeds)
+
+    order = run.Order(sources, variants, seed, kind)
+    tally = run.Tally()
     with progress("Augmenting") as report:
-        for outcome in run.augment(
-            episodes, [run.Order(sources, variants, seed, kind)], Executor(workers, ray)
-        ):
+        for outcome in run.augment(episodes, [order], Executor(workers, ray)):
             tally.add(outcome)
             report(tally.kept.total(), variants)
+
+    kept = tally.kept.total()
     if as_json:
-        counts = {
-            "sources": len(sources),
-            "left_out": {"evaluation_seeds": left_out.evaluation_seeds},
-        }
-        say_json({**counts, **_yields(tally), "store": str(store)})
+        say_json(
+            {
+                "sources": len(sources),
+                "left_out": {"evaluation_seeds": left_out.evaluation_seeds},
+                **_yields(tally),
+                "store": str(store),
+            }
+        )
     else:
         for sentence in left_out.sentences():
             say(sentence)
-        say(
-            f"{count_of(tally.kept.total(), 'variant')} of {count_of(len(sources), 'source')} ({tally.new} new)."
-        )
+        say(f"{count_of(kept, 'variant')} of {count_of(len(sources), 'source')} ({tally.new} new).")
         _say_yields(tally)
-    if tally.kept.total() < variants:
+    if kept < variants:
         raise MateError(
-            f"Only {tally.kept.total()} of {variants} variants passed the checks. They are in the store."
+            f"Only {kept} of {variants} variants passed the checks. They are in the store."
         )
 
 
@@ -172,22 +178,25 @@ def build_dataset(
     others = len(store) - episodes
     if as_json:
         sources = [
-            {"task": task, "origin": origin, "episodes": n}
-            for (task, origin), n in build.sources.items()
+            {"task": task_id, "origin": origin, "episodes": count}
+            for (task_id, origin), count in build.sources.items()
         ]
-        head = {
-            "episodes": episodes,
-            "other_episodes": others,
-            "sources": sources,
-            "expert_failures": build.failures,
-        }
-        say_json(head | _yields(build.variants) | {"store": str(out)})
+        say_json(
+            {
+                "episodes": episodes,
+                "other_episodes": others,
+                "sources": sources,
+                "expert_failures": build.failures,
+                **_yields(build.variants),
+                "store": str(out),
+            }
+        )
     else:
         beside = f", beside {others} more from elsewhere" if others else ""
         say(f"{count_of(episodes, 'episode')} in {out}{beside}.")
         say_table(
-            (task, count_of(count, f"{origin} source"))
-            for (task, origin), count in build.sources.items()
+            (task_id, count_of(count, f"{origin} source"))
+            for (task_id, origin), count in build.sources.items()
         )
         _say_yields(build.variants)
     if build.missing:

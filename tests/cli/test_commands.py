@@ -38,10 +38,8 @@ def test_info_and_verify_name_bad_files_and_go_on(short_store):
     (short_store.folder / "notes.txt").touch()
     assert mate("verify", short_store.folder).returncode == 0
     (short_store.folder / "cut.h5").write_bytes(b"MATE joint episode\nformat 1\n")
-    info, verified = (
-        mate_here("info", short_store.folder, "--json"),
-        mate_here("verify", short_store.folder),
-    )
+    info = mate_here("info", short_store.folder, "--json")
+    verified = mate_here("verify", short_store.folder)
     summary = json.loads(info.stdout)
     assert (summary["episodes"], summary["hours"], summary["by_origin"]) == (
         2,

@@ -45,7 +45,7 @@ def by_dataset_key(observation: Observation) -> dict[str, Array]:
     return arrays
 
 
-def checked_action_steps(n_action_steps: int) -> int:
+def checked_action_steps(n_action_steps: object) -> int:
     """Returns a user's `n_action_steps`, or raises an error that gives its range."""
     return whole_number("n_action_steps", n_action_steps, 1, _MAX_ACTION_STEPS)
 
