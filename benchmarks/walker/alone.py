@@ -6,14 +6,14 @@ from benchmarks.walker.rig import Failed, Rig
 from mate_envs.base.clock import TICK_S
 from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.skills import ease, walk_to
-from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 
-_, REACHING, MOVING = ARM_USES = ("down", "reaching", "moving")
-_HANGING, _FORWARD = (
-    np.array([0.2, -0.25, 0, 1.3, 0, 0, 0]),
-    np.array([-1.1, -0.1, 0, 1.0, 0, 0, 0]),
-)
+REACHING = "reaching"
+MOVING = "moving"
+ARM_USES = ("down", REACHING, MOVING)
+# Angles of a right arm.
+_HANGING = np.array([0.2, -0.25, 0, 1.3, 0, 0, 0])
+_FORWARD = np.array([-1.1, -0.1, 0, 1.0, 0, 0, 0])
 _SWING_PERIOD_S = 3
 #: Forward, leftward and yaw rate. The slowest are just outside the dead zone.
 SPEEDS = (
@@ -29,19 +29,20 @@ def _arms(left, right):
 
 def _wander(rig):
     """Three random commands of 1 to 2 s, and an abrupt stop."""
+    velocity = rig.layout.velocity
     for _ in range(3):
-        speeds = 0.8 * rig.rng.uniform(layout.LOW[layout.VELOCITY], layout.HIGH[layout.VELOCITY])
+        speeds = 0.8 * rig.rng.uniform(rig.layout.low[velocity], rig.layout.high[velocity])
         for _ in rig.ticks(rig.rng.uniform(1, 2)):
-            rig.me.action[layout.VELOCITY] = speeds
+            rig.me.action[velocity] = speeds
 
 
 def drift_cm(walker, arm_use, seed=None, seconds=30):
     """While it stands, from 2 s after its last command. With a seed, it first walks at random."""
     rig = Rig(walker, seed or 0)
-    rig.play(
-        ease(rig.me, layout.ARMS, _arms(_HANGING, _FORWARD if arm_use == REACHING else _HANGING), 1)
-    )
-    rig.pull_on_hand((0, 0, -9.81 * (arm_use == REACHING)))
+    right_arm = _FORWARD if arm_use == REACHING else _HANGING
+    rig.play(ease(rig.me, rig.layout.arms, _arms(_HANGING, right_arm), 1))
+    if arm_use == REACHING:
+        rig.pull_on_hand((0, 0, -9.81))  # 1 kg
     if seed is not None:
         _wander(rig)
     for time_s in rig.ticks(2 + seconds + TICK_S):
@@ -49,22 +50,26 @@ def drift_cm(walker, arm_use, seed=None, seconds=30):
             start = rig.me.pose
         if arm_use == MOVING:
             swung = _HANGING + (_FORWARD - _HANGING) * np.sin(np.pi * time_s / _SWING_PERIOD_S) ** 2
-            rig.me.action[layout.ARMS] = _arms(swung, swung)
+            rig.me.action[rig.layout.arms] = _arms(swung, swung)
     return 100 * rig.metres_from(start)
 
 
 def speed_error_percent(walker, speeds):
     """Of the mean over 8 s, from 3 s after the command begins."""
-    rig, travelled = Rig(walker), np.zeros(3)
+    rig = Rig(walker)
+    travelled = np.zeros(3)
     before = rig.me.pose
     for time_s in rig.ticks(11):
-        travelled += before.error_to(before := rig.me.pose) * (time_s >= 3)
-        rig.me.action[layout.VELOCITY] = speeds
-    return 100 * abs(travelled @ speeds / 8 / np.dot(speeds, speeds) - 1)
+        if time_s >= 3:
+            travelled += before.error_to(rig.me.pose)
+        before = rig.me.pose
+        rig.me.action[rig.layout.velocity] = speeds
+    share_of_command = travelled @ speeds / 8 / np.dot(speeds, speeds)
+    return 100 * abs(share_of_command - 1)
 
 
 def pose_error(walker, seed):
-    """Centimetres and degrees, a second after the experts' own way of walking to a pose up to 2 m off has ended."""
+    """Centimetres and degrees, 1 s after walking, as the experts do, to a pose up to 2 m away."""
     rig = Rig(walker, seed)
     goal = Pose(*rig.rng.uniform(-1.4, 1.4, 2), rig.rng.uniform(-np.pi, np.pi))
     rig.play(walk_to(rig.me, goal))
@@ -78,22 +83,20 @@ def yield_cm(walker, direction):
     rig.wait(2)
     start = rig.me.pose
     for time_s in rig.ticks(10):
-        rig.pull_on_hand(
-            20 * np.interp(time_s, (0, 1, 6, 7), (0, 1, 1, 0)) * np.array([*direction, 0])
-        )
+        newtons = 20 * np.interp(time_s, (0, 1, 6, 7), (0, 1, 1, 0))
+        rig.pull_on_hand(newtons * np.array([*direction, 0]))
     return 100 * rig.metres_from(start)
 
 
 def falls(walker, seed):
     """In 20 s of uniformly random actions, each held for 0.02 to 1 s."""
-    rig, next_s = Rig(walker, seed), 0
+    rig = Rig(walker, seed)
+    next_s = 0
     try:
         for time_s in rig.ticks(20):
             if time_s >= next_s:
-                action, next_s = (
-                    rig.rng.uniform(layout.LOW, layout.HIGH),
-                    time_s + rig.rng.uniform(0.02, 1),
-                )
+                action = rig.rng.uniform(rig.layout.low, rig.layout.high)
+                next_s = time_s + rig.rng.uniform(0.02, 1)
             rig.me.action[:] = action
     except Failed:
         return True

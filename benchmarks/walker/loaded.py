@@ -12,7 +12,6 @@ from mate_envs import expert
 from mate_envs.drivers.experts.handling import raised
 from mate_envs.drivers.experts.hauling import take_handle
 from mate_envs.drivers.experts.skills import reach, together
-from mate_envs.robot import action as layout
 from mate_envs.robot import g1
 from mate_envs.scene.loads import Cart, TeamTable
 
@@ -34,64 +33,66 @@ def cart_travel_m(walker, mass_kg, drag_n):
     rig.play(take_handle(rig.me, "cart/handle"))
     start = rig.me.pose_of("cart")
     for _ in rig.ticks(10):
-        rig.me.action[0] = 0.4
+        rig.me.action[rig.layout.velocity] = (0.4, 0, 0)
     return start.error_to(rig.me.pose_of("cart"))[0]
 
 
-def _level_force(simulation, agent):
-    """That the robot's contacts put on the table."""
-    model, data, total, force = simulation.model, simulation.data, np.zeros(3), np.zeros(6)
+def _horizontal_force(simulation, agent):
+    """The force that the robot's contacts put on the table."""
+    model = simulation.model
+    contacts = simulation.data.contact
     pair = [model.body(f"{agent}/pelvis").id, model.body("table").id]
-    for number, roots in enumerate(
-        model.body_rootid[model.geom_bodyid[data.contact.geom]].tolist()
-    ):
-        if sorted(roots) == sorted(pair):
-            mujoco.mj_contactForce(model, data, number, force)
-            total += (
-                (1 if roots == pair else -1) * force[:3] @ data.contact.frame[number].reshape(3, 3)
-            )
+    roots_of_contacts = model.body_rootid[model.geom_bodyid[contacts.geom]].tolist()
+    total = np.zeros(3)
+    wrench = np.zeros(6)
+    for number, roots in enumerate(roots_of_contacts):
+        if sorted(roots) != sorted(pair):
+            continue
+        mujoco.mj_contactForce(model, simulation.data, number, wrench)
+        on_second_body = wrench[:3] @ contacts.frame[number].reshape(3, 3)
+        total += on_second_body if roots == pair else -on_second_body
     return total[:2]
 
 
 def shared_load(walker):
     """Two robots, face to face, carry a table of 4 kg for 10 s at 0.3 m/s, and nobody steers.
 
-    Returns how far it ends from its line, in centimetres, and the mean level force between them, in newtons.
+    Returns how far the table ends from its line, in centimetres, and the mean horizontal force
+    between the robots, in newtons.
     """
     rig = Rig(walker, stands=(at(-1.9), at(1.9, 0, 180)), props=(TeamTable("table", 2, 4.0),))
-    simulation, forces = rig.simulation, []
-    rig.play(together(*(take_handle(me, f"table/handle_{i}") for i, me in enumerate(rig.robots))))
-    rig.play(
-        together(
-            *(
-                reach(me, side, raised(me.aim(side), 0.2), 2)
-                for me in rig.robots
-                for side in g1.SIDES
-            )
-        )
-    )
+    simulation = rig.simulation
+    grasps = [take_handle(me, f"table/handle_{i}") for i, me in enumerate(rig.robots)]
+    rig.play(together(*grasps))
+    lifts = []
+    for me in rig.robots:
+        for side in g1.SIDES:
+            lifts.append(reach(me, side, raised(me.aim(side), 0.2), 2))
+    rig.play(together(*lifts))
     for me in rig.robots:
         me.hands.clear()
     rig.wait(1)
     # Each walks along the table as it lies now, whatever its own heading.
     line = rig.me.pose_of("table")
     bearings = [line.yaw - me.pose.yaw for me in rig.robots]
-    simulation.set_probe(
-        lambda: forces.append(
-            _level_force(simulation, "robot_0") - _level_force(simulation, "robot_1")
-        )
-    )
+    forces = []
+
+    def record_force():
+        first = _horizontal_force(simulation, "robot_0")
+        second = _horizontal_force(simulation, "robot_1")
+        forces.append((first - second) / 2)
+
+    simulation.set_probe(record_force)
     try:
         for _ in rig.ticks(10):
             for me, bearing in zip(rig.robots, bearings, strict=True):
-                me.action[layout.VELOCITY] = 0.3 * np.cos(bearing), 0.3 * np.sin(bearing), 0
+                me.action[rig.layout.velocity] = 0.3 * np.cos(bearing), 0.3 * np.sin(bearing), 0
     finally:
         simulation.set_probe(None)
     if simulation.world.supported("table")[0]:
         raise Failed("the table is down")
-    return 100 * abs(line.error_to(rig.me.pose_of("table"))[1]), np.linalg.norm(
-        np.mean(forces, 0)
-    ) / 2
+    sideways_m = abs(line.error_to(rig.me.pose_of("table"))[1])
+    return 100 * sideways_m, np.linalg.norm(np.mean(forces, axis=0))
 
 
 def reaches(walker, task, milestone, seed):
@@ -100,7 +101,8 @@ def reaches(walker, task, milestone, seed):
         task, json.dumps({"walker": walker.name, **walker.hardware.changed_options()})
     )
     env.reset(seed=seed)
-    experts, wanted = expert(env), [rule.name for rule in env.task.milestones].index(milestone) + 1
+    experts = expert(env)
+    wanted = [rule.name for rule in env.task.milestones].index(milestone) + 1
     while env.agents and env.info()["milestone"] < wanted:
         env.advance(experts.act())
     return env.info()["milestone"] >= wanted

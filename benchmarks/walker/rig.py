@@ -50,8 +50,12 @@ def _simulation(walker, stands, props):
 
 
 class Rig:
+    """A scene after a reset. `robots` hold the actions that scripts set; `me` is the first."""
+
     def __init__(self, walker, seed=0, stands=ALONE, props=()):
-        self.simulation = simulation = _simulation(walker, stands, props)
+        simulation = _simulation(walker, stands, props)
+        self.simulation = simulation
+        self.layout = simulation.layout
         simulation.reset(seed)
         self.rng = np.random.default_rng(seed)
         holding = zip(simulation.task.agents, simulation.holding_actions(), strict=True)
@@ -86,7 +90,7 @@ class Rig:
             pass
 
     def pull_on_hand(self, force):
-        """On the right hand, in the room's frame, from now on."""
+        """On the right hand, in the world frame, from now on."""
         self.simulation.data.body("robot_0/right_wrist_yaw_link").xfrc_applied[:3] = force
 
     def metres_from(self, pose):
