@@ -40,6 +40,9 @@ plugins:
         python:
           paths: [., policies]
           options:
+            docstring_options: # a result is described in one paragraph, without a name
+              returns_multiple_items: false
+              returns_named_value: false
             docstring_section_style: list
             filters: ["!^_"]
             heading_level: 3

@@ -61,6 +61,15 @@ def test_links_lead_to_a_file_and_a_heading():
     assert checked > 100
 
 
+def test_the_pages_that_the_source_names_exist():
+    folders = ("mate_*", "deploy_g1", "policies", "teleop/mate_teleop", "benchmarks", "examples")
+    files = [file for folder in folders for file in ROOT.glob(f"{folder}/**/*.py")]
+    files += [ROOT / "pyproject.toml", ROOT / "CHANGELOG.md", *ROOT.glob("teleop/web/src/*.js")]
+    named = {page for file in files for page in re.findall(r"docs/[\w/]+\.md", text_of(file))}
+    assert named
+    assert {page for page in named if not (ROOT / page).exists()} == set()
+
+
 def test_the_makefile_runs_the_readmes_commands():
     readme = text_of(ROOT / "README.md")
     makefile = text_of(ROOT / "Makefile").replace("$(BIN)", ".venv/bin")
