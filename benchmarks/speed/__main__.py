@@ -1,4 +1,4 @@
-"""Prints the table of docs/speed.md. Name sections to run only those.
+"""Prints the table of docs/reference/speed.md. Name sections to run only those.
 
 python -m benchmarks.speed [step make team vector make_vec memory camera]
 """

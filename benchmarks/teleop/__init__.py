@@ -1,1 +1,1 @@
-"""What docs/measurements.md reports of teleoperation. All operators here are scripts."""
+"""What docs/reference/measurements.md reports of teleoperation. All operators here are scripts."""

@@ -16,7 +16,7 @@ _CTRL_D = "\x04"
 
 
 class OperatorCommand(Enum):
-    """What the person in charge of the robot can ask for. `docs/safety.md` has the controls."""
+    """What the operator can ask for. `docs/reference/safety.md` has the controls."""
 
     DAMP = auto()
     STOP = auto()

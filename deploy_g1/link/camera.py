@@ -22,7 +22,7 @@ _TIMEOUT_S = 3.0
 _MAX_MESSAGE_BYTES = 16 * 2**20
 _ADDRESS = re.compile(r"(?P<host>[\w.-]+)(?::(?P<port>\d+))?", re.ASCII)
 _FIX = (
-    "Give it the cam_config_server.yaml of docs/head_camera.md, "
+    "Give it the cam_config_server.yaml of docs/how_to/head_camera.md, "
     "and start it as `teleimager-server --rs`."
 )
 

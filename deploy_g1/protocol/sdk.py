@@ -26,7 +26,7 @@ Sample = TypeVar("Sample")
 
 #: The version of Cyclone DDS that the robot runs.
 ROBOTS_VERSION = "0.10.2"
-_GUIDE = "docs/real_robot.md has the commands."
+_GUIDE = "docs/how_to/real_robot.md has the commands."
 _UNSAFE = (
     f"but the robot runs {ROBOTS_VERSION}, which a newer one can crash just by being discovered. "
     f"Install cyclonedds=={ROBOTS_VERSION} on its own C library; {_GUIDE}"

@@ -96,7 +96,7 @@ class Contract:
         except (OSError, LookupError, TypeError, InputError) as error:
             raise InputError(
                 f"{folder} has no {FILE}, and its dataset is not here to say what it was trained "
-                "on. Put the dataset back, or write that file as docs/training.md shows."
+                "on. Put the dataset back, or write that file: see docs/reference/checkpoints.md."
             ) from error
 
     @classmethod
@@ -116,7 +116,7 @@ class Contract:
             raise InputError(
                 f"The model {name} has no {FILE}, so its rate and its observations are not known. "
                 "Upload the one from its checkpoint, or download the model and write that file as "
-                "docs/training.md shows."
+                "docs/reference/checkpoints.md shows."
             )
         return cls.parse(read_json(folder / FILE), f"the {FILE} of {name}")
 

@@ -142,7 +142,7 @@ class Folder:
             raise InputError(
                 f"The policy acts differently on seed {seed} than when {self._path} was begun, so "
                 f"its weights may have changed. {_START_AGAIN} A policy that samples can resume "
-                "only if it gives its checkpoint_sha256: see docs/benchmark.md."
+                "only if it gives its checkpoint_sha256: see docs/how_to/evaluate.md."
             )
 
     def _failures(self, suffix: str) -> list[Path]:

@@ -1,4 +1,4 @@
-"""The messages between a server and its clients, which docs/teleop_protocol.md describes."""
+"""The messages between a server and its clients. See docs/reference/teleop_protocol.md."""
 
 from mate_teleop.protocol.client_messages import (
     Hand,

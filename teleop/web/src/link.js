@@ -1,4 +1,4 @@
-// The WebSocket, as docs/teleop_protocol.md describes it. It reconnects by itself when it breaks.
+// The WebSocket of docs/reference/teleop_protocol.md. It reconnects by itself when it breaks.
 
 const PROTOCOL = 1;
 const HEADER_BYTES = 48;
