@@ -1,8 +1,9 @@
-"""Whether the page's keys and mouse suffice for a task: a script plays Bottle Relay's receiver with them, in Chromium.
+"""Whether the page's keys and mouse suffice for a task.
 
 python -m benchmarks.teleop.keyboard [--episodes 5]
 
-It sees true poses, as a spectator. It shows what the controls can do, and not how soon a person learns them.
+A script plays Bottle Relay's receiver with them, in Chromium. It sees true poses, as a spectator.
+That shows what the controls can do, and not how soon a person learns them.
 """
 
 import contextlib
@@ -22,18 +23,36 @@ from mate_teleop.protocol import Seen
 from tests.helpers import chromium
 from tests.teleop.pages import join, shows
 
-ME, HAND = "robot_1", "robot_1/right_hand"
+ME = "robot_1"
+HAND = "robot_1/right_hand"
 _KEYS = (("KeyW", "KeyS"), ("KeyA", "KeyD"), ("KeyQ", "KeyE"))
-_M_PER_PIXEL, _STEP_M = 0.0006, 0.012
+_M_PER_PIXEL = 0.0006
+_STEP_M = 0.012
 
 
 class Over(Exception):
     """The recording has ended."""
 
 
+def _keys_towards(error, within_m):
+    """The keys that reduce an error of x, y and yaw. None are needed once it is small."""
+    too_far = np.abs(error) > (within_m, within_m, 0.1)
+    if abs(error[2]) >= 0.6:
+        too_far[:2] = False  # turn first
+    keys = set()
+    for (positive, negative), value, needed in zip(_KEYS, error, too_far, strict=True):
+        if needed:
+            keys.add(negative if value < 0 else positive)
+    if keys and np.hypot(*error[:2]) < 0.35 and abs(error[2]) < 0.4:
+        keys.add("Shift")
+    return keys
+
+
 class Player:
     def __init__(self, page, spectator):
-        self._page, self._spectator, self._down = page, spectator, set()
+        self._page = page
+        self._spectator = spectator
+        self._down = set()
         self._env = mate_envs.parallel_env("BottleRelay")
 
     def look(self, ms=30):
@@ -59,29 +78,20 @@ class Player:
         self._down = keys
 
     def walk(self, goal, within_m=0.04):
-        while (
-            np.abs(pose_of(self.look(900), ME).error_to(goal))
-            > (within_m + 0.02, within_m + 0.02, 0.15)
-        ).any():
+        tolerance = (within_m + 0.02, within_m + 0.02, 0.15)
+        while True:
+            settled_error = pose_of(self.look(900), ME).error_to(goal)
+            if (np.abs(settled_error) <= tolerance).all():
+                return
             while True:
                 error = facing_travel(pose_of(self.look(), ME).error_to(goal))
-                off = np.abs(error) > (within_m, within_m, 0.1)
-                if not off.any():
+                keys = _keys_towards(error, within_m)
+                self.hold(keys)
+                if not keys:
                     break
-                off[:2] &= abs(error[2]) < 0.6
-                slowly = {"Shift"} if np.hypot(*error[:2]) < 0.35 and abs(error[2]) < 0.4 else set()
-                self.hold(
-                    {
-                        pair[int(value < 0)]
-                        for pair, value, far in zip(_KEYS, error, off, strict=True)
-                        if far
-                    }
-                    | slowly
-                )
-            self.hold(set())
 
     def nudge(self, shift):
-        """Drag the hand by that much, in the room's axes."""
+        """Drag the hand by `shift`, in metres and the room's axes."""
         ahead, left, up = shift @ yaw_matrix(pose_of(self.look(0), ME).yaw) / _M_PER_PIXEL
         mouse = self._page.mouse
         mouse.move(40, 80)
@@ -91,30 +101,31 @@ class Player:
         mouse.wheel(0, -8 * up)
 
     def bring(self, frame, point, within_m=0.008):
-        while (
-            distance := np.linalg.norm(error := point - self.look().position(frame)[0])
-        ) > within_m:
+        while True:
+            error = point - self.look().position(frame)[0]
+            distance = np.linalg.norm(error)
+            if distance <= within_m:
+                return
             self.nudge(error * min(0.5, _STEP_M / distance))
 
     def play(self):
         world = self.look()
-        midway, goal = (
-            pose_of(world, "midway_table").moved(turn=np.pi),
-            pose_of(world, "goal_table"),
-        )
+        midway = pose_of(world, "midway_table").moved(turn=np.pi)
+        goal = pose_of(world, "goal_table")
         self.walk(midway.moved(-0.75), 0.1)
-        while (world := self.look(200)).reach("robot_0", "bottle/grip")[
-            0
-        ] < 0.3 or self.reached < 2:
-            pass
-        self.walk(stance(grip := world.position("bottle/grip")[0], midway.yaw))
+        world = self.look(200)
+        while world.reach("robot_0", "bottle/grip")[0] < 0.3 or self.reached < 2:
+            world = self.look(200)
+        grip = world.position("bottle/grip")[0]
+        self.walk(stance(grip, midway.yaw))
         self.bring(HAND, grip + yaw_matrix(midway.yaw) @ (-0.08, -0.06, 0), 0.015)
         self.bring(HAND, grip)
         self._page.keyboard.press("Space")
         self.bring(HAND, self.look(1000).position(HAND)[0] + (0, 0, 0.09), 0.02)
         self.walk(midway.moved(-0.9), 0.1)
         self.walk(goal.moved(-0.8), 0.1)
-        self.walk(stance(spot := world.position("goal_spot")[0], goal.yaw))
+        spot = world.position("goal_spot")[0]
+        self.walk(stance(spot, goal.yaw))
         self.bring("bottle", spot + (0, 0, 0.05), 0.02)
         while not self.look().supported("bottle")[0]:
             self.nudge(np.array([0, 0, -0.005]))
@@ -144,9 +155,9 @@ def main(episodes: int = 5, seed: int = 10_000, time_limit: float = 120):
                 page.keyboard.press("Enter")
                 shows(page, f"Kept {kept}")
         for episode in EpisodeStore(store):
-            print(
-                f"{episode.failure or 'success'} after {episode.duration_s:.0f} s, {episode.milestones[-1]} milestones"
-            )
+            outcome = episode.failure or "success"
+            milestones = episode.milestones[-1]
+            print(f"{outcome} after {episode.duration_s:.0f} s, {milestones} milestones")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How often two scripted operators finish a task over sockets, and whether their episodes are usable.
+"""How often two scripted operators finish a task over sockets, and whether the episodes verify.
 
 python -m benchmarks.teleop.success BottleHandoff STORE [--lagging]
 """
@@ -18,9 +18,8 @@ from mate_data import EpisodeStore, verify
 def operate(task, store, episodes, lagging, seed, time_limit_s=120):
     with serving(task, store, "--seed", str(seed), "--time-limit", str(time_limit_s)) as server:
         links = [server.links[seat] for seat in ("robot_0", "robot_1")]
-        links = (
-            [proxy.lagging(link, number) for number, link in enumerate(links)] if lagging else links
-        )
+        if lagging:
+            links = [proxy.lagging(link, number) for number, link in enumerate(links)]
         script = ("--scripted", str(episodes), "--wait-for", "2")
         operators = [
             subprocess.Popen([*TELEOP, "join", link, *script], stdout=subprocess.DEVNULL)
@@ -39,17 +38,16 @@ def main(
 ):
     operate(task, store, episodes, lagging, seed, time_limit)
     stored = list(EpisodeStore(store))
-    ages_ms = 1000 * np.concatenate(
-        [each["input_age_s"] for episode in stored for each in episode.streams.values()]
-    )
+    streams = [each for episode in stored for each in episode.streams.values()]
+    ages_ms = 1000 * np.concatenate([each["input_age_s"] for each in streams])
+    lengths_s = [episode.duration_s for episode in stored if episode.success]
+    lost_links = sum(event.kind == "link_lost" for episode in stored for event in episode.events)
     print(f"outcomes: {dict(Counter(episode.failure or 'success' for episode in stored))}")
-    if lengths_s := [episode.duration_s for episode in stored if episode.success]:
+    if lengths_s:
         print(f"mean length of a success: {np.mean(lengths_s):.0f} s")
     print(f"origins: {dict(Counter(episode.provenance['origin'] for episode in stored))}")
     print(f"input age, median and 99th percentile: {np.percentile(ages_ms, [50, 99]).round()} ms")
-    print(
-        f"lost links: {sum(event.kind == 'link_lost' for episode in stored for event in episode.events)}"
-    )
+    print(f"lost links: {lost_links}")
     print(f"verified: {sum(verify(episode).ok for episode in stored)} of {len(stored)}")
 
 

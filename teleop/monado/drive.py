@@ -1,4 +1,7 @@
-"""Plays an operator to Monado's remote driver, and checks what the server recorded. `run` starts this."""
+"""Plays an operator to Monado's remote driver, and checks what the server recorded.
+
+The script `run` starts this.
+"""
 
 import contextlib
 import functools
@@ -13,7 +16,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageGrab
@@ -21,17 +24,31 @@ from PIL import Image, ImageGrab
 from mate_data import EpisodeStore, JointEpisode, verify
 from mate_envs.robot.actions import STANDARD
 from mate_teleop.link import Identity, Link
-from mate_teleop.protocol import Seen
+from mate_teleop.protocol import Seen, Status
 
-DISPLAY, REMOTE_PORT = ":71", 4242
+DISPLAY = ":71"
+REMOTE_PORT = 4242
 MATE = (sys.executable, "-m", "mate_cli", "teleop")
+SEAT = "robot_1"
+TIMEOUT_S = 60
+# Monado takes a pose as a quaternion x, y, z, w, and then a position.
 LEVEL = (0.3827, 0, 0, 0.9239)  # a controller that points straight ahead
+UPRIGHT_HEAD = (0, 0, 0, 1, 0, 1.6, 0)
+LOOKING_DOWN_HEAD = (-0.2, 0, 0, 0.98, 0, 1.56, -0.03)
+CROUCHED_HEAD = (-0.2, 0, 0, 0.98, 0, 1.4, -0.03)
+# The right controller before the client crashes, and afterwards.
+RAISED = (0.2, 1.35, -0.4)
 RETURNED = (0.3, 0.9, -0.1)
+
+Condition = Callable[[Status], object]
+Join = Callable[[], subprocess.Popen]
 
 
 @dataclass
 class Controller:
-    place: tuple[float, float, float]
+    """One simulated controller. `a` and `b` are X and Y on the left, and `click` is the stick."""
+
+    position: tuple[float, float, float]
     trigger: float = 0.0
     stick: tuple[float, float] = (0.0, 0.0)
     a: bool = False
@@ -39,130 +56,168 @@ class Controller:
     click: bool = False
 
     def packed(self) -> bytes:
-        flags = bytes([0, 1, 0, 0, self.a, 0, self.b, 0, 0, 0, self.click, *[0] * 5])
-        return (
-            struct.pack(
-                "<26f", *LEVEL, *self.place, *[0] * 11, self.trigger, 0, 0, *self.stick, 0, 0, 0
-            )
-            + flags
-        )
+        """Returns the controller as the remote driver reads it. What is not used here is 0."""
+        pose = struct.pack("<7f44x", *LEVEL, *self.position)
+        axes = struct.pack("<f8x2f12x", self.trigger, *self.stick)
+        active = True
+        flags = struct.pack("<x?2x?x?3x?5x", active, self.a, self.b, self.click)
+        return pose + axes + flags
 
 
 @dataclass
 class Player:
+    """Moves Monado's simulated headset, and watches the session as a spectator."""
+
     remote: socket.socket
     spectator: Link
-    head: tuple[float, ...] = (0, 0, 0, 1, 0, 1.6, 0)
+    head: tuple[float, ...] = UPRIGHT_HEAD
     left: Controller = field(default_factory=lambda: Controller((-0.18, 1.38, -0.54)))
     right: Controller = field(default_factory=lambda: Controller((0.18, 1.38, -0.54)))
 
-    def hold(self, until: Callable[[dict[str, Any]], object] | float) -> None:
-        """Keep this posture for that many seconds, or until the session's status is so."""
-        body = struct.pack("<7f4x", *self.head) + self.left.packed() + self.right.packed()
-        self.remote.sendall(b"mndrmt3\0" + bytes(96) + body)
-        deadline, update = time.monotonic() + (60 if callable(until) else until), None
-        while time.monotonic() < deadline:
-            if update := self.spectator.newest(update, 1):
-                self.spectator.send(Seen(update.frame.number))
-                if callable(until) and until(update.status):
-                    return
-        if callable(until):
+    def hold_for(self, seconds: float) -> None:
+        """Keep the present posture for that many `seconds`."""
+        self._hold(seconds, lambda status: False)
+
+    def hold_until(self, condition: Condition) -> None:
+        """Keep the present posture until the session's status meets the `condition`."""
+        if not self._hold(TIMEOUT_S, condition):
+            update = self.spectator.newest()
             sys.exit(f"The session did not go on from: {update and update.status}")
 
-    def press(
-        self, controller: Controller, button: str, until: Callable[[dict[str, Any]], object]
-    ) -> None:
-        self.hold(1)
+    def press(self, controller: Controller, button: str, until: Condition) -> None:
+        """Hold the `button` of a `controller` down `until` the status meets a condition."""
+        self.hold_for(1)
         setattr(controller, button, True)
-        self.hold(until)
+        self.hold_until(until)
         setattr(controller, button, False)
 
+    def _hold(self, seconds: float, condition: Condition) -> bool:
+        header = b"mndrmt3\0" + bytes(96)
+        head = struct.pack("<7f4x", *self.head)
+        self.remote.sendall(header + head + self.left.packed() + self.right.packed())
+        deadline = time.monotonic() + seconds
+        update = None
+        while time.monotonic() < deadline:
+            update = self.spectator.newest(update, 1)
+            if update is None:
+                continue
+            self.spectator.send(Seen(update.frame.number))
+            if condition(update.status):
+                return True
+        return False
 
-def come_back(
-    player: Player, client: subprocess.Popen, join: Callable[[], subprocess.Popen]
-) -> None:
-    """The client crashes. Its operator returns upright, with a hand elsewhere and the trigger released."""
+
+class Finding(NamedTuple):
+    """What one check has measured, and whether that is as it should be."""
+
+    value: object
+    passed: bool
+
+
+def _is_tracked(status: Status) -> bool:
+    seat = status["seats"][SEAT]
+    return bool(seat.get("linked")) and not seat["untracked"]
+
+
+def _crash_and_return(player: Player, client: subprocess.Popen, join: Join) -> None:
+    """The operator returns upright, with a hand elsewhere and the trigger released."""
     client.kill()
     client.wait()
-    player.hold(2)
-    player.head, player.right.place, player.right.trigger = (0, 0, 0, 1, 0, 1.6, 0), RETURNED, 0
+    player.hold_for(2)
+    player.head = UPRIGHT_HEAD
+    player.right.position = RETURNED
+    player.right.trigger = 0
     join()
-    player.hold(
-        lambda status: (
-            status["seats"]["robot_1"]["linked"] and not status["seats"]["robot_1"]["untracked"]
-        )
-    )
-    player.hold(3)
+    player.hold_until(_is_tracked)
+    player.hold_for(3)
 
 
-def play(player: Player, join: Callable[[], subprocess.Popen], picture: Path) -> None:
-    left, right = player.left, player.right
+def _play(player: Player, join: Join, picture: Path) -> None:
+    """Calibrate and record. Crash in the recording. Then discard, restore and keep the episode."""
+    left = player.left
+    right = player.right
     client = join()
-    player.hold(lambda status: status["seats"]["robot_1"].get("untracked") == [])
-    player.press(left, "a", lambda status: status["seats"]["robot_1"]["calibrated"])
-    left.place, right.place, player.head = (
-        (-0.2, 1.15, -0.25),
-        (0.2, 1.15, -0.25),
-        (-0.2, 0, 0, 0.98, 0, 1.56, -0.03),
-    )
+    player.hold_until(_is_tracked)
+    player.press(left, "a", lambda status: status["seats"][SEAT]["calibrated"])
+    left.position = (-0.2, 1.15, -0.25)
+    right.position = (0.2, 1.15, -0.25)
+    player.head = LOOKING_DOWN_HEAD
     player.press(right, "a", lambda status: status["phase"] != "practice")
-    player.hold(lambda status: status["phase"] == "recording")
-    player.hold(2)
-    right.place, right.trigger, left.stick = (0.2, 1.35, -0.4), 1, (0, -1)
-    player.hold(3)
-    left.stick, player.head = (0, 0), (-0.2, 0, 0, 0.98, 0, 1.4, -0.03)
-    player.hold(2)
+    player.hold_until(lambda status: status["phase"] == "recording")
+    player.hold_for(2)
+
+    right.position = RAISED
+    right.trigger = 1
+    left.stick = (0, -1)
+    player.hold_for(3)
+    left.stick = (0, 0)
+    player.head = CROUCHED_HEAD
+    player.hold_for(2)
     ImageGrab.grab(xdisplay=DISPLAY).save(picture)
-    come_back(player, client, join)
+    _crash_and_return(player, client, join)
+
     player.press(right, "b", lambda status: status["phase"] == "review")
     player.press(left, "click", lambda status: status["discarded"])
     player.press(right, "click", lambda status: status["phase"] == "review")
     player.press(right, "a", lambda status: status["kept"])
 
 
-def findings(episode: JointEpisode, picture: Path) -> dict[str, tuple[Any, bool]]:
-    actions, streams = episode.actions["robot_1"], episode.streams["robot_1"]
-    driver = episode.provenance["drivers"]["robot_1"]
-    base = episode.scene.qpos_addresses[episode.joint_names.index("robot_1/floating_base_joint")]
-    walked_m = float(
-        np.linalg.norm(episode.qpos[-1, base : base + 2] - episode.qpos[0, base : base + 2])
-    )
-    raised_rad = float(
-        np.ptp(
-            episode.observations["robot_1"]["agent_pos"][100:, STANDARD.arm["right"]], axis=0
-        ).max()
-    )
-    place = streams["right"][-1, :3].round(3).tolist()
-    last_old_tick = np.flatnonzero(np.isclose(streams["right"][:, 1], 1.35, atol=0.002))[-1]
-    moved = float(np.abs(actions[last_old_tick:] - actions[last_old_tick]).max())
-    left, right = np.split(np.asarray(Image.open(picture).convert("L"), float), 2, axis=1)
+def _check_episode(episode: JointEpisode) -> dict[str, Finding]:
+    actions = episode.actions[SEAT]
+    right_poses = episode.streams[SEAT]["right"]
+    device = episode.provenance["drivers"][SEAT]["device"]
+    origin = episode.provenance["origin"]
+    position = right_poses[-1, :3].round(3).tolist()
+
+    base = episode.scene.qpos_addresses[episode.joint_names.index(f"{SEAT}/floating_base_joint")]
+    base_xy = episode.qpos[:, base : base + 2]
+    walked_m = float(np.linalg.norm(base_xy[-1] - base_xy[0]))
+    right_arm = episode.observations[SEAT]["agent_pos"][100:, STANDARD.arm["right"]]
+    raised_rad = float(np.ptp(right_arm, axis=0).max())
+    crash_tick = np.flatnonzero(np.isclose(right_poses[:, 1], RAISED[1], atol=0.002))[-1]
+    change = float(np.abs(actions[crash_tick:] - actions[crash_tick]).max())
+    height_m = actions[-1, STANDARD.height]
+    grips = actions[-1, STANDARD.hands].tolist()
+    verdict = verify(episode)
     return {
-        "device": (driver["device"], "Monado" in driver["device"]),
-        "origin": (episode.provenance["origin"], episode.provenance["origin"] == "scripted"),
-        "right controller, as stored": (place, np.allclose(place, RETURNED, atol=0.002)),
-        "walked, m": (walked_m, walked_m > 0.3),
-        "right arm moved, rad": (raised_rad, raised_rad > 0.3),
-        "height, m": (actions[-1, STANDARD.height], actions[-1, STANDARD.height] < -0.05),
-        "largest change of the action after the crash": (moved, moved < 1e-4),
-        "grips": (
-            actions[-1, STANDARD.hands].tolist(),
-            actions[-1, STANDARD.hands].tolist() == [0, 1],
+        "device": Finding(device, "Monado" in device),
+        "origin": Finding(origin, origin == "scripted"),
+        "right controller, as stored": Finding(
+            position, np.allclose(position, RETURNED, atol=0.002)
         ),
-        "contrast of each eye's picture": (
-            [left.std(), right.std()],
-            min(left.std(), right.std()) > 10,
-        ),
-        "difference between the eyes": (
-            np.abs(left - right).mean(),
-            np.abs(left - right).mean() > 1,
-        ),
-        "verifies": (verify(episode).problem or "yes", verify(episode).ok),
+        "walked, m": Finding(walked_m, walked_m > 0.3),
+        "right arm moved, rad": Finding(raised_rad, raised_rad > 0.3),
+        "height, m": Finding(height_m, height_m < -0.05),
+        "largest change of the action after the crash": Finding(change, change < 1e-4),
+        "grips": Finding(grips, grips == [0, 1]),
+        "verifies": Finding(verdict.problem or "yes", verdict.ok),
     }
 
 
-def main(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(mode=0o700)
+def _check_picture(picture: Path) -> dict[str, Finding]:
+    left, right = np.split(np.asarray(Image.open(picture).convert("L"), float), 2, axis=1)
+    contrasts = [left.std(), right.std()]
+    difference = np.abs(left - right).mean()
+    return {
+        "contrast of each eye's picture": Finding(contrasts, min(contrasts) > 10),
+        "difference between the eyes": Finding(difference, difference > 1),
+    }
+
+
+def _start(
+    stack: contextlib.ExitStack,
+    *command: str | Path,
+    stdout: int | IO[str] | None = None,
+    stderr: IO[str] | None = None,
+) -> subprocess.Popen:
+    process = subprocess.Popen(command, text=True, stdout=stdout, stderr=stderr)
+    stack.enter_context(process)
+    stack.callback(process.terminate)
+    return process
+
+
+def _record(folder: Path) -> None:
+    """Start a display, Monado and a server, and play one episode."""
     os.environ |= {
         "DISPLAY": DISPLAY,
         "XDG_RUNTIME_DIR": str(folder),
@@ -175,40 +230,33 @@ def main(folder: Path) -> None:
         "XRT_COMPOSITOR_SCALE_PERCENTAGE": "40",
     }
     with contextlib.ExitStack() as stack:
-
-        def start(*command: Any, **streams: Any) -> subprocess.Popen:
-            process = stack.enter_context(subprocess.Popen(command, text=True, **streams))
-            stack.callback(process.terminate)
-            return process
-
         log = stack.enter_context((folder / "monado.log").open("w"))
-        start(
-            "Xvfb", DISPLAY, "-screen", "0", "960x540x24", "-displayfd", "1", stdout=subprocess.PIPE
-        ).stdout.readline()
-        start("monado-service", stdout=log, stderr=log)
-        server = start(
-            *MATE,
-            "serve",
-            "BottleRelay",
-            "--out",
-            folder / "store",
-            "--json",
-            stdout=subprocess.PIPE,
-        )
+        xvfb = ("Xvfb", DISPLAY, "-screen", "0", "960x540x24", "-displayfd", "1")
+        display = _start(stack, *xvfb, stdout=subprocess.PIPE)
+        display.stdout.readline()  # it prints its number once it is ready
+        _start(stack, "monado-service", stdout=log, stderr=log)
+        serve = (*MATE, "serve", "BottleRelay", "--out", folder / "store", "--json")
+        server = _start(stack, *serve, stdout=subprocess.PIPE)
         links = json.loads(server.stdout.readline())["links"]
+
         remote = stack.enter_context(socket.create_connection(("127.0.0.1", REMOTE_PORT)))
-        spectator = stack.enter_context(
-            contextlib.closing(Link(links["spectators"], Identity("check", "none", True)))
-        )
-        join = functools.partial(
-            start, *MATE, "join", links["robot_1"], "--automated", "--name", "monado"
-        )
-        play(Player(remote, spectator), join, folder / "headset.png")
+        spectator = Link(links["spectators"], Identity("check", "none", automated=True))
+        stack.callback(spectator.close)
+        join_command = (*MATE, "join", links[SEAT], "--automated", "--name", "monado")
+        join = functools.partial(_start, stack, *join_command)
+        _play(Player(remote, spectator), join, folder / "headset.png")
+
+
+def main(folder: Path) -> None:
+    """Record into `folder`, which is emptied first. Exit with 1 if a check fails."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(mode=0o700)
+    _record(folder)
     (episode,) = EpisodeStore(folder / "store")
-    found = findings(episode, folder / "headset.png")
-    for name, (value, passed) in found.items():
-        print(f"{'ok    ' if passed else 'FAILED'} {name}: {value}")
-    sys.exit(not all(passed for _, passed in found.values()))
+    findings = _check_episode(episode) | _check_picture(folder / "headset.png")
+    for name, finding in findings.items():
+        print(f"{'ok    ' if finding.passed else 'FAILED'} {name}: {finding.value}")
+    sys.exit(not all(finding.passed for finding in findings.values()))
 
 
 if __name__ == "__main__":

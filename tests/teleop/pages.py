@@ -26,11 +26,9 @@ def emulator():
 
 def join(browser, link, name="page", script=None, speak=False, size=SMALL):
     """Returns the page, and a list that collects its errors and any request to another host."""
-    page, faults, origin = (
-        browser.new_page(viewport=size, ignore_https_errors=True),
-        [],
-        link.partition("/#")[0],
-    )
+    page = browser.new_page(viewport=size, ignore_https_errors=True)
+    faults = []
+    origin = link.partition("/#")[0]
     page.set_default_timeout(60_000)
     page.on("pageerror", faults.append)
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))

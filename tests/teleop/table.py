@@ -19,9 +19,11 @@ class Table:
     """Feeds a session with the inputs of those who are seated."""
 
     def __init__(self, folder, **options):
-        self.store, self.input_for = EpisodeStore(folder), InverseRetargeter(STANDARD)
+        self.store = EpisodeStore(folder)
+        self.input_for = InverseRetargeter(STANDARD)
         self.session = Session("BottleRelay", self.store, **options)
-        self.action, self.sending = STANDARD.ready().astype(float), set()
+        self.action = STANDARD.ready().astype(float)
+        self.sending = set()
 
     def seat(self, agent, *who, **more):
         self.session.join(agent, hello(*who, **more))

@@ -226,7 +226,10 @@ def test_a_wheel_has_the_page_if_npm_is_there_and_else_says_what_is_missing(tmp_
     )
     assert built.returncode == 0, built.stderr
     shutil.unpack_archive(next(source.glob("dist/*.whl")), tmp_path / "site", "zip")
-    ask = "from mate_teleop.extra import page_folder; print(*sorted(p.name for p in page_folder().iterdir()))"
+    ask = (
+        "from mate_teleop.extra import page_folder\n"
+        "print(*sorted(path.name for path in page_folder().iterdir()))"
+    )
     result = subprocess.run(
         [sys.executable, "-c", ask], cwd=tmp_path / "site", capture_output=True, text=True
     )

@@ -63,7 +63,9 @@ def test_taps_and_a_hold_that_began_in_the_recording_do_not_discard(table):
 
 @given(st.lists(st.tuples(st.integers(0, 200), st.booleans(), st.booleans()), max_size=30))
 def test_a_discard_needs_a_second_and_five_inputs_in_a_row_whatever_else_is_pressed(steps):
-    buttons, frame, held_in = Buttons(), 0, []
+    buttons = Buttons()
+    frame = 0
+    held_in = []
     for ticks, b, discard in steps:
         frame += ticks
         held_in = [*held_in, frame] if discard else []
@@ -74,7 +76,8 @@ def test_a_discard_needs_a_second_and_five_inputs_in_a_row_whatever_else_is_pres
 
 
 def test_every_discarded_take_leaves_the_memory_and_comes_back_whole(table):
-    session, contents = table.session, {}
+    session = table.session
+    contents = {}
     for ticks in (5, 10, 15):
         episode = stop_a_take(table, ticks)
         contents[episode.id] = asdict(episode)

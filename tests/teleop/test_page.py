@@ -82,9 +82,8 @@ def test_in_vr_an_operator_calibrates_moves_a_hand_and_records_an_episode(tmp_pa
         tap(page, "right", "a", "RECORDING")
         reaches(0.8)
         put(page, "right", 0.2, 1.4, -0.45)
-        page.evaluate(
-            "device.controllers.right.updateButtonValue('trigger', 1); device.quaternion.set(-0.2, 0, 0, 0.98)"
-        )
+        page.evaluate("device.controllers.right.updateButtonValue('trigger', 1)")
+        page.evaluate("device.quaternion.set(-0.2, 0, 0, 0.98)")
         reaches(1.04)
         left, right = np.split(picture(page), 2, axis=1)
         assert page.evaluate("pulses") == 0
@@ -120,7 +119,8 @@ def hold(page, key, ms):
 
 
 PAD = """
-    window.pad = {mapping: 'standard', axes: [0, 0, 0, 0], buttons: Array.from({length: 17}, () => ({value: 0}))};
+    const buttons = Array.from({length: 17}, () => ({value: 0}));
+    window.pad = {mapping: 'standard', axes: [0, 0, 0, 0], buttons};
     navigator.getGamepads = () => [window.plugged ? pad : null];
 """
 
@@ -150,7 +150,8 @@ def test_at_a_desk_keys_mouse_and_gamepad_drive_and_names_stay_text(tmp_path):
         assert second.inner_text("#trouble") == f"robot_1 is taken by {TYPED}."
 
     (episode,) = EpisodeStore(tmp_path)
-    actions, right = episode.actions["robot_1"], episode.streams["robot_1"]["right"]
+    actions = episode.actions["robot_1"]
+    right = episode.streams["robot_1"]["right"]
     assert (actions[:, 0].min(), actions[:, 1].min(), actions[:, 2].max()) == pytest.approx(
         (-0.4, -0.28, 0.85)
     )
@@ -340,7 +341,8 @@ def test_a_spectator_sees_the_scene_with_every_body_where_mujoco_has_it(tmp_path
         assert np.abs(picture(page) - whole).mean() > 5
         for task in ("CokeInFridge", "PushHospitalBed"):
             simulation = mate_envs.parallel_env(task).simulation
-            model, data = simulation.model, simulation.data
+            model = simulation.model
+            data = simulation.data
             mujoco.mj_integratePos(
                 model, data.qpos, np.random.default_rng(0).normal(size=model.nv), 0.5
             )

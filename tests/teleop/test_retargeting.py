@@ -8,24 +8,24 @@ from scipy.spatial.transform import Rotation
 
 from benchmarks.teleop.reach import errors_m
 from mate_envs.robot import g1
-from mate_envs.robot.actions import STANDARD
+from mate_envs.robot.actions import STANDARD, ActionEntry, ActionLayout, Part
 from mate_envs.robot.model import robot_model
 from mate_teleop.protocol import Hand, Input
+from mate_teleop.retarget.inverse import InverseRetargeter
 from mate_teleop.retarget.retargeter import Retargeter
 
-RIGHT, LEFT = STANDARD.arm["right"], STANDARD.arm["left"]
+RIGHT = STANDARD.arm["right"]
+LEFT = STANDARD.arm["left"]
 
 
 class Person:
-    """Stands somewhere in a room, in a headset's axes. It is written without the retargeter's own geometry."""
+    """Stands somewhere in a room, in a headset's axes. It shares no code with the retargeter."""
 
     def __init__(self, eyes_m=1.62, arm_m=0.64, place=(0, 0), yaw=0.0):
-        self.eyes_m, self.arm_m, self.place, self.facing = (
-            eyes_m,
-            arm_m,
-            place,
-            Rotation.from_euler("y", yaw),
-        )
+        self.eyes_m = eyes_m
+        self.arm_m = arm_m
+        self.place = place
+        self.facing = Rotation.from_euler("y", yaw)
 
     def pose(self, right, up, ahead, turn):
         position = self.facing.apply([right, self.eyes_m + up, -ahead]) + (
@@ -65,7 +65,8 @@ def posed(action):
     """The real robot model, upright, with the action's joint targets."""
     model = robot_model()
     data = mujoco.MjData(model)
-    data.qpos[2], data.joint("waist_yaw_joint").qpos = g1.STANDING_HEIGHT_M + action[3], action[4]
+    data.qpos[2] = g1.STANDING_HEIGHT_M + action[3]
+    data.joint("waist_yaw_joint").qpos = action[4]
     for name, angle in zip(g1.JOINT_NAMES[g1.ARMS], action[STANDARD.arms], strict=True):
         data.joint(f"{name}_joint").qpos = angle
     mujoco.mj_fwdPosition(model, data)
@@ -93,7 +94,8 @@ def settled():
 def test_after_one_button_any_operator_gives_the_same_pose_for_the_same_gesture(
     eyes_m, arm_m, place, yaw, sideways
 ):
-    person, retargeter = Person(eyes_m, arm_m, place, yaw), Retargeter(STANDARD)
+    person = Person(eyes_m, arm_m, place, yaw)
+    retargeter = Retargeter(STANDARD)
     run(retargeter, ME.at_rest(), 1)
     stretched = {"out": 1, "up": 0, "ahead": 0} if sideways else {"up": 0, "ahead": 1}
     assert retargeter.calibrate(
@@ -214,7 +216,8 @@ def test_a_gap_stops_the_walk_holds_arm_and_grip_and_ends_without_a_jump(settled
 
 
 def test_after_a_long_gap_the_hand_opens_only_once_the_trigger_has_been_pulled_again(settled):
-    retargeter, grip = settled[0], STANDARD.hand["right"].start
+    retargeter = settled[0]
+    grip = STANDARD.hand["right"].start
     run(retargeter, None, 150)
     assert run(retargeter, ME.at_rest())[-1, grip] == 0.9
     run(retargeter, ME.at_rest(right=ME.hand(1, trigger=1)), 2)
@@ -224,3 +227,16 @@ def test_after_a_long_gap_the_hand_opens_only_once_the_trigger_has_been_pulled_a
 def test_a_recentred_room_moves_nothing(settled):
     actions = run(settled[0], Person(place=(2, -1), yaw=2).at_rest(space=1))
     assert actions[:, :19] == pytest.approx(np.tile(settled[1][:19], (80, 1)), abs=0.03)
+
+
+def test_in_another_layout_a_trigger_sets_every_entry_of_its_hand():
+    entries = list(STANDARD.entries[: STANDARD.hands.start])
+    entries.append(ActionEntry("lean", Part.POSTURE, 0, 1, ready=0.25))
+    for side in g1.SIDES:
+        entries += [ActionEntry(f"{side}_{i}", Part(f"{side}_hand"), 0, 1) for i in range(3)]
+    layout = ActionLayout("fingers", entries, STANDARD.finger_targets, STANDARD.measure)
+    tracking = ME.at_rest(left=ME.hand(-1, trigger=0.5), right=ME.hand(1, trigger=1))
+    action = run(Retargeter(layout), tracking)[-1]
+    assert action[layout.hands].tolist() == [0.5, 0.5, 0.5, 1, 1, 1]
+    assert action[layout.names.index("lean")] == 0.25
+    assert [hand.trigger for hand in InverseRetargeter(layout)(action).hands] == [0.5, 1]

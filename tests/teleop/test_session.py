@@ -23,7 +23,8 @@ def test_one_operator_records_with_an_expert_and_the_episode_says_who_did_what(t
     table.record()
     table.run(50, lag=4)
     episode = table.finish()
-    drivers, streams = episode.provenance["drivers"], episode.streams["robot_1"]
+    drivers = episode.provenance["drivers"]
+    streams = episode.streams["robot_1"]
     assert (episode.provenance["origin"], episode.provenance["seed"], episode.failure) == (
         "mixed",
         5,
@@ -70,7 +71,8 @@ def test_all_must_be_ready_and_only_people_count_as_human(tmp_path, automated, o
 
 def test_gaps_are_marked_and_the_seat_is_kept(table):
     table.record()
-    table.action[0], table.action[STANDARD.hands] = 0.4, 1
+    table.action[0] = 0.4
+    table.action[STANDARD.hands] = 1
     table.run(40)
     table.sending.clear()
     table.run(30)
@@ -186,7 +188,8 @@ def test_the_time_limit_ends_a_recording(tmp_path):
 
 
 def test_a_hand_that_meets_something_counts_once_and_a_fist_does_not(env):
-    touches, action = Touches(2), STANDARD.ready()
+    touches = Touches(2)
+    action = STANDARD.ready()
     action[STANDARD.hands] = 1
 
     def run(ticks):
@@ -237,7 +240,8 @@ def test_a_partner_that_cannot_start_leaves_the_session_in_practice(tmp_path):
 
 def test_seeds_at_which_things_overlap_are_passed_over(tmp_path):
     crowded = {"layout": {"robot_1": (0.5, 0, 180)}}
-    env, refused = parallel_env("BottleRelay", **crowded), []
+    env = parallel_env("BottleRelay", **crowded)
+    refused = []
     for seed in range(8):
         try:
             env.begin(seed)

@@ -19,7 +19,8 @@ ELSEWHERE = Person(place=(1, -2), yaw=2)
 
 def send(table, tracking, ticks):
     """Returns the robot's action in each tick."""
-    session, actions = table.session, []
+    session = table.session
+    actions = []
     for _ in range(ticks):
         if tracking:
             session.receive("robot_1", replace(tracking, frame=session.now))

@@ -1,4 +1,7 @@
-"""Two pages with fake microphones. Prints the sound energy that each receives. Run it in a private network."""
+"""Two pages with fake microphones. Prints the sound energy that each receives.
+
+Run it in a private network.
+"""
 
 import json
 import sys
@@ -14,7 +17,9 @@ FAKE = (
 )
 NOTE_CALLS = """
     const Plain = RTCPeerConnection;
-    window.RTCPeerConnection = class extends Plain { constructor(options) { super(options); window.call = this; } };
+    window.RTCPeerConnection = class extends Plain {
+        constructor(options) { super(options); window.call = this; }
+    };
 """
 ENERGY = """async () => {
     const reports = [...(await call.getStats()).values()];
@@ -44,7 +49,8 @@ def main(store):
                 size={"width": 160, "height": 100},
             )[0]
 
-        first, second = seat("robot_0"), seat("robot_1")
+        first = seat("robot_0")
+        second = seat("robot_1")
         results = {"both": heard(first, second)}
         second.close()
         shows(first, "LINK LOST")

@@ -21,12 +21,10 @@ class Wire:
     def __init__(self, link, hello=None, **options):
         limits = {"max_size": None, "max_queue": None, "close_timeout": 0.2}
         self.socket = connect(socket_url(link), proxy=None, **limits, **options).__enter__()
-        self.frame, self.heard, self.action, self._input_for = (
-            None,
-            {},
-            STANDARD.ready().astype(float),
-            InverseRetargeter(STANDARD),
-        )
+        self.frame = None
+        self.heard = {}
+        self.action = STANDARD.ready().astype(float)
+        self._input_for = InverseRetargeter(STANDARD)
         fields = {
             "protocol": 1,
             "token": link.partition("#")[2],
@@ -55,7 +53,7 @@ class Wire:
         return message["type"]
 
     def until(self, condition, press=None):
-        """Keep answering frames, as an operator if seated. ``press`` is a button that is pressed again and again."""
+        """Answer frames until `condition` holds, and `press` a button again and again."""
         deadline = time.monotonic() + 60
         while True:
             kind = self.hear()

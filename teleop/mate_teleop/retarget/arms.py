@@ -7,6 +7,7 @@ import daqp
 import mujoco
 import numpy as np
 from mink import SO3
+from numba import njit
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
@@ -38,6 +39,42 @@ _NEW_TARGET_RAD = 0.8
 
 def _angle_between(first: SO3, second: SO3) -> float:
     return 2 * math.acos(min(1, abs(first.wxyz @ second.wxyz)))
+
+
+@njit(cache=True)
+def _cost(
+    jacobian: Array, errors: Array, posture_weights: Array, posture_errors: Array
+) -> tuple[Array, Array]:
+    """The Hessian and the gradient of the weighted squared errors, by the step of each joint."""
+    joints = len(posture_weights)
+    hessian = np.zeros((joints, joints))
+    gradient = np.zeros(joints)
+    for i in range(joints):
+        for axis in range(len(errors)):
+            weighted = jacobian[axis, i] * _HAND_WEIGHTS[axis]
+            gradient[i] -= weighted * errors[axis]
+            for j in range(joints):
+                hessian[i, j] += weighted * jacobian[axis, j]
+        hessian[i, i] += posture_weights[i] + _DAMPING
+        gradient[i] += posture_weights[i] * posture_errors[i]
+    return hessian, gradient
+
+
+@njit(cache=True)
+def _bounds(
+    angles: Array, low: Array, high: Array, max_steps: Array, distances_m: Array
+) -> tuple[Array, Array]:
+    """The lower and upper bounds as DAQP takes them: each joint's step, then each contact's."""
+    joints = len(angles)
+    lower = np.empty(joints + len(distances_m))
+    upper = np.empty(joints + len(distances_m))
+    for joint in range(joints):
+        lower[joint] = max(low[joint] - angles[joint], -max_steps[joint])
+        upper[joint] = min(high[joint] - angles[joint], max_steps[joint])
+    for contact, distance_m in enumerate(distances_m):
+        lower[joints + contact] = -_MAX_CLOSING_FRACTION * max(distance_m - CLEARANCE_M, 0.0)
+        upper[joints + contact] = 1.0  # no step comes near this
+    return lower, upper
 
 
 class _WristRecovery:
@@ -152,18 +189,9 @@ class Arms:
     ) -> None:
         """Solve a quadratic program for the change of the joint angles, and apply it."""
         angles = self._angles
-        weighted = jacobian.T * _HAND_WEIGHTS
-        hessian = weighted @ jacobian + np.diag(posture_weights + _DAMPING)
-        gradient = posture_weights * (angles - g1.ARMS_READY) - weighted @ errors
-
-        # DAQP takes the bounds of the variables first, and then those of the constraints.
+        hessian, gradient = _cost(jacobian, errors, posture_weights, angles - g1.ARMS_READY)
+        lower, upper = _bounds(angles, self._low, self._high, max_steps, self._data.efc_pos)
         contact_jacobian = self._data.efc_J.reshape(-1, len(angles))
-        distances_m = np.maximum(self._data.efc_pos - CLEARANCE_M, 0)
-        step_high = np.minimum(self._high - angles, max_steps)
-        step_low = np.maximum(self._low - angles, -max_steps)
-        upper = np.concatenate([step_high, np.ones(len(distances_m))])
-        lower = np.concatenate([step_low, -_MAX_CLOSING_FRACTION * distances_m])
-
         step, _, exit_flag, _ = daqp.solve(hessian, gradient, contact_jacobian, upper, lower)
         if exit_flag > 0:
             step[max_steps == 0] = 0  # the solver meets bounds only within its tolerance

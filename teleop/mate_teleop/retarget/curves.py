@@ -3,9 +3,16 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from mate_envs.motion.steering import TOP_SPEED
+
+
+def _interpolate(x: float, xs: tuple[float, ...], ys: tuple[float, ...]) -> float:
+    """As `np.interp` for an `x` of at least `xs[0]`, without the cost of making arrays."""
+    for i in range(len(xs) - 1):
+        if x < xs[i + 1]:
+            slope = (ys[i + 1] - ys[i]) / (xs[i + 1] - xs[i])
+            return slope * (x - xs[i]) + ys[i]
+    return ys[-1]
 
 
 class Curve(NamedTuple):
@@ -23,13 +30,13 @@ class Curve(NamedTuple):
         """Returns the output for the input `value`."""
         if abs(value) <= self.inputs[0]:
             return 0.0
-        return math.copysign(np.interp(abs(value), self.inputs, self.outputs), value)
+        return math.copysign(_interpolate(abs(value), self.inputs, self.outputs), value)
 
     def inverse(self, output: float) -> float:
         """Returns an input that gives `output`."""
         if output == 0:
             return 0.0
-        return math.copysign(np.interp(abs(output), self.outputs, self.inputs), output)
+        return math.copysign(_interpolate(abs(output), self.outputs, self.inputs), output)
 
 
 def _stick_curve(top_speed: float) -> Curve:

@@ -29,6 +29,8 @@ def warm_up(session: Session) -> None:
         operators[agent] = operator
     buffer = EpisodeBuffer(env, operators)
     env.advance({}, buffer.drivers)
+    for rule in env.task.milestones:  # a tick tests only the next one
+        rule.condition(env.simulation.world)
     Feed(session).send(peers=[], time_s=0.0)
     status(session, seat=None)
     buffer.finish()
