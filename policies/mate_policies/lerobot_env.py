@@ -6,14 +6,13 @@ from gymnasium import spaces
 from typing_extensions import override
 
 from mate_data.exports.lerobot_depth import DEPTH_LIMIT_MM
-from mate_envs.base.arrays import Array
 from mate_envs.base.seeds import EVALUATION_SEEDS
 from mate_envs.envs.view import GymView
 from mate_envs.observations.spaces import Observation
 from mate_policies.tables import DEPTH, IMAGES
 
 
-class LeRobotEnv(gymnasium.ObservationWrapper[Observation, Array, Observation]):
+class LeRobotEnv(gymnasium.ObservationWrapper[Observation, object, Observation]):
     """Adapts seeds and depth images to LeRobot.
 
     Seed k is evaluation seed k, which LeRobot cannot name itself: it takes seeds below 2^32 only.

@@ -16,7 +16,7 @@ from mate_data.exports.private_paths import hidden, is_token, public, revealed
 from mate_data.exports.view import View
 from mate_envs.base.extras import missing_lerobot
 from mate_envs.base.seeds import EVALUATION_SEEDS
-from mate_envs.robot.actions import modes
+from mate_envs.robot.actions import action_layout, modes
 from mate_policies.tables import Tables
 from tests.helpers import mate_here, need, ready
 
@@ -134,30 +134,30 @@ def test_two_definitions_of_a_task_are_not_mixed(short, lerobot, line):
 
 
 @pytest.fixture
-def renamed_mode(tmp_path, monkeypatch):
-    """A second action mode, which has other names for the grips."""
+def in_other_mode(short, tmp_path, monkeypatch):
+    """The short episode in a second action mode, which has other names for the grips."""
     folder = tmp_path / "modes"
     folder.mkdir()
     standard = Path(modes.__path__[0], "standard.py").read_text()
     renamed = standard.replace('"standard"', '"renamed"').replace('_grip"', '_curl"')
     (folder / "renamed.py").write_text(renamed)
     monkeypatch.setattr(modes, "__path__", [*modes.__path__, str(folder)])
-    return {"action_mode": "renamed"}
+    layout = action_layout("renamed")
+    names = {"action_names": layout.names, "agent_pos_names": layout.agent_pos_names}
+    provenance = short.provenance | {"env_options": {"action_mode": "renamed"}}
+    return dataclasses.replace(short, provenance=provenance, **names)
 
 
-def test_entries_are_named_by_the_episodes_layout(short, renamed_mode):
-    episode = dataclasses.replace(
-        short, provenance=short.provenance | {"env_options": renamed_mode}
-    )
-    features = Frames(episode, View("robot_1", "proprio"), 10).features()
+def test_entries_are_named_by_the_episodes_layout(in_other_mode):
+    features = Frames(in_other_mode, View("robot_1", "proprio"), 10).features()
     for key in ("action", "privileged.executed_action", "observation.state"):
         assert features[key]["names"][19:21] == ["left_curl", "right_curl"]
 
 
 @pytest.mark.parametrize("line", [LEROBOT, MINARI], ids=["LeRobot", "Minari"])
-def test_two_action_layouts_are_not_mixed(short, lerobot, line, renamed_mode):
+def test_two_action_layouts_are_not_mixed(short, lerobot, line, in_other_mode):
     add(short, "usual")
-    add(short, "other", env_options=renamed_mode)
+    add(in_other_mode, "other")
     refused = mate_here(*line).stderr
     assert "standard (as in usual)" in refused and "renamed (as in other)" in refused
     assert "Wrote 1 episode " in mate_here(*line, "--option", "action_mode=standard").stdout
