@@ -1,8 +1,8 @@
-"""What the page shows of one episode, as JSON values."""
+"""What the report shows of one episode, as JSON values for `page.js`."""
 
 import base64
 import io
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -10,75 +10,109 @@ from PIL import Image
 from mate_data.episode.camera_frames import camera_image
 from mate_data.episode.codec import EpisodeFile
 from mate_data.episode.joint_episode import JointEpisode
-from mate_data.episode.spans import event_spans, lost_spans, spans_of
+from mate_data.episode.spans import Span, event_spans, lost_spans, spans_of
 from mate_data.playback.rebuild import mjcf_of, renderer_cache
+from mate_envs.base.arrays import Array
 from mate_envs.base.errors import MateError
+from mate_envs.base.json_types import JsonObject
 from mate_envs.control.gait import walks
-from mate_envs.robot import action as layout
 from mate_envs.scene.room import SCENE_CAMERA
 
-_THUMBNAIL, _MOST_THUMBNAILS, _BRIDGED_ROWS = (120, 160), 5, 10
+_THUMBNAIL_SHAPE = (120, 160)
+_MOST_THUMBNAILS = 5
+_WEBP_QUALITY = 55
+#: Shorter breaks are left out of the timeline.
+_CONTACT_GAP_TICKS = 10
+_WALKING_GAP_TICKS = 20
 
 
-def _lanes(episode: JointEpisode) -> dict[str, list[list[Any]]]:
-    """By robot or prop: kind, what it concerns, first row and last."""
-    lanes: dict[str, list[list[Any]]] = {}
+class _Bar(NamedTuple):
+    """One bar in a lane of the timeline."""
+
+    #: `"walk"`, `"lost"`, `"hold"` or `"contact"`.
+    kind: str
+    what: str
+    begin: int
+    end: int
+
+
+def _walking_spans(episode: JointEpisode, agent: str) -> list[Span]:
+    try:
+        velocity = episode.layout.velocity
+    except MateError:  # the rest of an episode with unknown actions can still be shown
+        return []
+    commands = episode.actions[agent][:, velocity].tolist()
+    walking = [walks(forward, leftward, turn, 0) for forward, leftward, turn in commands]
+    return spans_of(np.array(walking, bool), _WALKING_GAP_TICKS)
+
+
+def _lanes(episode: JointEpisode) -> dict[str, list[_Bar]]:
+    """The timeline, with a lane for each robot and prop."""
+    lanes = {}
     for agent in episode.agents:
-        speeds = episode.actions[agent][:, layout.VELOCITY].tolist()
-        walking = np.array(
-            [walks(forward, leftward, turn, 0) for forward, leftward, turn in speeds], bool
-        )
-        lanes[agent] = [["walk", "", *span] for span in spans_of(walking, 2 * _BRIDGED_ROWS)]
-        lanes[agent] += [["lost", what, *span] for what, span in lost_spans(episode, agent)]
-    for (kind, who, what), spans in sorted(event_spans(episode, _BRIDGED_ROWS).items()):
-        lanes.setdefault(who, []).extend([kind, what, *span] for span in spans)
+        walking = [_Bar("walk", "", *span) for span in _walking_spans(episode, agent)]
+        lost = [_Bar("lost", what, *span) for what, span in lost_spans(episode, agent)]
+        lanes[agent] = walking + lost
+    for (kind, who, what), spans in sorted(event_spans(episode, _CONTACT_GAP_TICKS).items()):
+        lanes.setdefault(who, []).extend(_Bar(kind, what, *span) for span in spans)
     return lanes
 
 
 def _starts(episode: JointEpisode) -> dict[str, list[float]]:
-    """Where each robot, loose prop and mark begins."""
+    """The x and y at which each robot, loose prop and mark begins."""
     places = {name: poses[0, :2] for name, poses in episode.objects.items()}
-    for agent in episode.agents if episode.scene else ():
-        assert episode.scene is not None
-        column = episode.scene.qpos_addresses[
-            episode.joint_names.index(f"{agent}/floating_base_joint")
-        ]
-        places[agent] = episode.qpos[0, column : column + 2]
+    if episode.scene:
+        for agent in episode.agents:
+            joint = episode.joint_names.index(f"{agent}/floating_base_joint")
+            column = episode.scene.qpos_addresses[joint]
+            places[agent] = episode.qpos[0, column : column + 2]
     return {
         name: [round(value, 3) for value in np.nan_to_num(place).tolist()]
         for name, place in places.items()
     }
 
 
-def _strip(episode: JointEpisode, rows: list[int]) -> str:
-    """The scene at those rows, or else the head camera's frames, side by side, as WebP in base 64."""
-    if episode.scene is None:
-        images = [camera_image(episode, episode.agents[0], "head", row, _THUMBNAIL) for row in rows]
-    else:
-        mjcf = mjcf_of(episode)
-        images = [
-            renderer_cache().renderer(mjcf, episode.pose(row)).rgb(SCENE_CAMERA, _THUMBNAIL) for row in rows
-        ]
+def _thumbnail(episode: JointEpisode, mjcf: str | None, t: int) -> Array:
+    if mjcf is None:
+        return camera_image(episode, episode.agents[0], "head", t, _THUMBNAIL_SHAPE)
+    renderer = renderer_cache().renderer(mjcf, episode.pose(t))
+    return renderer.rgb(SCENE_CAMERA, _THUMBNAIL_SHAPE)
+
+
+def _strip(episode: JointEpisode, ticks: list[int]) -> str:
+    """The scene, or else the head camera's frames, side by side, as WebP in base 64."""
+    mjcf = mjcf_of(episode) if episode.scene else None
+    images = [_thumbnail(episode, mjcf, t) for t in ticks]
     file = io.BytesIO()
-    Image.fromarray(np.hstack(images)).save(file, "WEBP", quality=55)
+    Image.fromarray(np.hstack(images)).save(file, "WEBP", quality=_WEBP_QUALITY)
     return base64.b64encode(file.getvalue()).decode()
 
 
-def episode_entry(file: EpisodeFile) -> dict[str, Any]:
-    """An episode that cannot be drawn says why, and is shown without pictures."""
+def _evenly_chosen(ticks: list[int], most: int) -> list[int]:
+    places = np.linspace(0, len(ticks) - 1, min(len(ticks), most))
+    return [ticks[round(place)] for place in places]
+
+
+def episode_entry(file: EpisodeFile) -> JsonObject:
+    """Prepare one episode for the page.
+
+    Args:
+        file: The episode.
+
+    Returns:
+        Its timeline, milestones, start positions and thumbnails. One that cannot be rendered has
+        the reason in place of the thumbnails.
+    """
     episode = file.read()
-    milestones = [
-        [event.tick, event.object] for event in episode.events if event.kind == "milestone"
-    ]
-    rows = sorted(
-        {0, *(event.tick for event in episode.events if event.kind == "milestone"), len(episode)}
-    )
-    rows = [
-        rows[i]
-        for i in np.linspace(0, len(rows) - 1, min(len(rows), _MOST_THUMBNAILS)).round().astype(int)
-    ]
-    entry = {"lanes": _lanes(episode), "milestones": milestones, "starts": _starts(episode)}
+    milestones = [event for event in episode.events if event.kind == "milestone"]
+    entry: JsonObject = {
+        "lanes": _lanes(episode),
+        "milestones": [(event.tick, event.object) for event in milestones],
+        "starts": _starts(episode),
+    }
+    key_ticks = sorted({0, len(episode), *(event.tick for event in milestones)})
+    ticks = _evenly_chosen(key_ticks, _MOST_THUMBNAILS)
     try:
-        return entry | {"thumbnailRows": rows, "strip": _strip(episode, rows)}
+        return {**entry, "thumbnailTicks": ticks, "strip": _strip(episode, ticks)}
     except (MateError, ValueError) as error:
-        return entry | {"noPictures": str(error)}
+        return {**entry, "noPictures": str(error)}

@@ -107,8 +107,8 @@ function card(episode) {
         html("img", { src: `data:image/webp;base64,${episode.strip}`, alt: "The scene at the start and the milestones" }),
         html(
           "div",
-          { class: "times", style: `width: ${160 * episode.thumbnailRows.length}px` },
-          ...episode.thumbnailRows.map((row) => html("span", {}, seconds(row))),
+          { class: "times", style: `width: ${160 * episode.thumbnailTicks.length}px` },
+          ...episode.thumbnailTicks.map((row) => html("span", {}, seconds(row))),
         ),
       ]
     : [html("p", {}, episode.noPictures)];

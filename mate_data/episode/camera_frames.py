@@ -13,12 +13,14 @@ from mate_envs.base.errors import InputError
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-#: Left, top, right and bottom, as shares of the image.
+#: A part of an image: left, top, right and bottom, as shares of its width and height.
 Box = tuple[float, float, float, float]
 _MOST_PIXELS = 4096 * 4096
+_TINY_SHAPE = (8, 8)
 
 
 def opened(jpeg: bytes) -> "Image":
+    """Returns the RGB image in `jpeg`. A damaged or huge one raises an `InputError`."""
     from PIL import Image
 
     try:
@@ -31,49 +33,85 @@ def opened(jpeg: bytes) -> "Image":
 
 
 def picture(jpeg: bytes, box: Sequence[float], shape: tuple[int, int]) -> Array:
-    """That part of the frame, at a height and a width."""
+    """Crop and resize a camera frame.
+
+    Args:
+        jpeg: The frame.
+        box: The part to keep, as a `Box`.
+        shape: The height and the width of the result, in pixels.
+
+    Returns:
+        An RGB image of shape (height, width, 3).
+    """
     from PIL import Image
 
     image = opened(jpeg)
-    left, top, right, bottom = np.multiply(box, 2 * image.size).tolist()
-    return np.array(image.resize(shape[::-1], Image.Resampling.HAMMING, (left, top, right, bottom)))
+    left, top, right, bottom = box
+    crop = (left * image.width, top * image.height, right * image.width, bottom * image.height)
+    height, width = shape
+    return np.array(image.resize((width, height), Image.Resampling.HAMMING, crop))
 
 
 def as_streams(camera: str, frames: Sequence[tuple[int, bytes]], box: Box) -> dict[str, Array]:
-    """``frames`` has each JPEG with the row in which it was first observed."""
+    """Pack a camera's frames into arrays.
+
+    Args:
+        camera: The camera's name.
+        frames: Each JPEG, after the tick in which it was first observed.
+        box: The part of each frame that the policy saw.
+
+    Returns:
+        Entries for the robot's streams.
+    """
+    ticks = [t for t, _ in frames]
+    jpegs = [jpeg for _, jpeg in frames]
     return {
-        f"{camera}_jpeg": np.frombuffer(b"".join(jpeg for _, jpeg in frames), np.uint8),
-        f"{camera}_ends": np.cumsum([len(jpeg) for _, jpeg in frames]),
-        f"{camera}_rows": np.array([row for row, _ in frames], np.int32),
+        f"{camera}_jpeg": np.frombuffer(b"".join(jpegs), np.uint8),
+        f"{camera}_ends": np.cumsum([len(jpeg) for jpeg in jpegs]),
+        f"{camera}_rows": np.array(ticks, np.int32),
         f"{camera}_crop": np.array(box),
     }
 
 
 def check_frames(episode: JointEpisode, agent: str) -> None:
-    """Raise a ``MateError`` unless every frame that the robot's cameras recorded can be read."""
+    """Raise a `MateError` unless every camera frame of `agent` in `episode` can be read."""
     streams = episode.streams.get(agent, {})
-    for camera in (name.removesuffix("_jpeg") for name in streams if name.endswith("_jpeg")):
-        for row in streams[f"{camera}_rows"].tolist():
-            camera_image(episode, agent, camera, row, (8, 8))
+    cameras = [name.removesuffix("_jpeg") for name in streams if name.endswith("_jpeg")]
+    for camera in cameras:
+        for t in streams[f"{camera}_rows"].tolist():
+            camera_image(episode, agent, camera, t, _TINY_SHAPE)
 
 
 def camera_image(
-    episode: JointEpisode, agent: str, camera: str, row: int, shape: tuple[int, int]
+    episode: JointEpisode, agent: str, camera: str, t: int, shape: tuple[int, int]
 ) -> Array:
-    """The image that the robot had at that row."""
+    """Get the image that a real robot had at some time.
+
+    Args:
+        episode: An episode with camera frames.
+        agent: The robot.
+        camera: Its camera.
+        t: The state, from 0 to T.
+        shape: The height and the width of the result, in pixels.
+
+    Returns:
+        The latest frame by then, cropped as for the policy, of shape (height, width, 3).
+    """
     try:
-        jpegs, ends, rows, box = (
-            episode.streams[agent][f"{camera}_{key}"] for key in ("jpeg", "ends", "rows", "crop")
-        )
+        streams = episode.streams[agent]
+        jpegs = streams[f"{camera}_jpeg"]
+        ends = streams[f"{camera}_ends"]
+        ticks = streams[f"{camera}_rows"]
+        box = streams[f"{camera}_crop"]
     except KeyError:
         raise InputError(
             f"Episode {episode.id} has no scene state, and no frames of {agent}'s {camera}."
         ) from None
     try:
-        frame = max(0, int(np.searchsorted(rows, row, "right")) - 1)
-        return picture(
-            jpegs[ends[frame - 1] if frame else 0 : ends[frame]].tobytes(), box.tolist(), shape
-        )
+        frame = max(0, int(np.searchsorted(ticks, t, "right")) - 1)
+        begin = ends[frame - 1] if frame > 0 else 0
+        jpeg = jpegs[begin : ends[frame]].tobytes()
+        return picture(jpeg, box.tolist(), shape)
     except (IndexError, TypeError, ValueError) as error:
         raise StoreError(
             f"The {camera} frames of episode {episode.id} are damaged: {error}"

@@ -1,4 +1,7 @@
-"""Which episode came from which. A family is a recorded episode, its root, with all variants made from it."""
+"""Which episode came from which.
+
+A *family* is a recorded episode, its *root*, with all the variants that were made from it.
+"""
 
 import hashlib
 import json
@@ -12,59 +15,83 @@ from mate_envs.base.seeds import is_evaluation_seed
 
 
 def digest(episode: JointEpisode) -> str:
-    """A hash of what a variant rests on. Unlike the file's checksum, it outlives rewriting the file."""
+    """Returns a hash of what a variant of `episode` rests on.
+
+    Unlike the file's checksum, it stays the same when the file is written again.
+    """
     texts = [episode.id, episode.task, episode.success, episode.provenance, episode.events]
     result = hashlib.sha256(json.dumps(texts, sort_keys=True).encode())
-    by_robot = (
-        rows[agent]
-        for rows in (episode.actions, episode.intended_actions)
-        for agent in episode.agents
-    )
-    for values in (episode.qpos, episode.qvel, *by_robot):
+    arrays = [episode.qpos, episode.qvel]
+    arrays += [episode.actions[agent] for agent in episode.agents]
+    arrays += [episode.intended_actions[agent] for agent in episode.agents]
+    for values in arrays:
         result.update(np.asarray(values, "<f4").tobytes())
     return result.hexdigest()
 
 
 def root_of(summary: Summary) -> str:
+    """Returns the id of the root of the family that `summary` belongs to."""
     return str(summary.provenance.get("root_id") or summary.id)
 
 
 def parent_of(summary: Summary) -> str | None:
+    """Returns the id of the episode that `summary` was made from, or None if it was recorded."""
     parent = summary.provenance.get("parent_id")
     return None if parent is None else str(parent)
 
 
 def start_of(summary: Summary) -> str:
-    """Names the episode's start: its task and seed, whatever its drivers and options.
+    """Name an episode's start.
 
-    A variant has the seed of its source, so a family has one start. A trial on a real robot is a start of its own.
+    A variant has the seed of its source, so a family has one start. A trial on a real robot is a
+    start of its own.
+
+    Args:
+        summary: The episode.
+
+    Returns:
+        A text of its task and seed, whatever its drivers and options.
     """
     seed = summary.provenance.get("seed")
     return root_of(summary) if seed is None else f"{summary.task} {seed}"
 
 
 def on_evaluation_seed(summary: Summary) -> bool:
-    """Whether the episode, or the source of a variant, began from a start of the benchmark."""
+    """Whether the episode of `summary`, or its source, began from a start of the benchmark."""
     return is_evaluation_seed(summary.provenance.get("seed"))
 
 
 def family_order(summary: Summary) -> tuple[str, str, str]:
-    """A sorting key that keeps each family together, with its source first."""
+    """Returns a sorting key for `summary` that keeps each family together, with its root first."""
     return root_of(summary), parent_of(summary) or "", summary.id
 
 
 def chain(episodes: Mapping[str, Summary], episode_id: str) -> list[str]:
-    """The ids from the episode up to its root. It ends early with one that is missing, or that came before."""
+    """List an episode's ancestors.
+
+    Args:
+        episodes: A store's episodes, by id.
+        episode_id: The episode.
+
+    Returns:
+        The ids from the episode up to its root. The list ends early with an id that is missing
+        from `episodes`, or that came before.
+    """
     ids = [episode_id]
-    while (
-        ids[-1] in episodes and ids[-1] not in ids[:-1] and (parent := parent_of(episodes[ids[-1]]))
-    ):
+    while episode_id in episodes:
+        parent = parent_of(episodes[episode_id])
+        if not parent:
+            break
+        is_cycle = parent in ids
         ids.append(parent)
+        if is_cycle:
+            break
+        episode_id = parent
     return ids
 
 
 def family(episodes: Mapping[str, Summary], root_id: str) -> list[Summary]:
-    """Each member after its parent."""
+    """Returns the members of the family of `root_id` among `episodes`, each after its parent."""
     members = [summary for summary in episodes.values() if root_of(summary) == root_id]
     return sorted(members, key=lambda summary: chain(episodes, summary.id)[::-1])
 
@@ -72,19 +99,29 @@ def family(episodes: Mapping[str, Summary], root_id: str) -> list[Summary]:
 def lineage_problem(
     summary: Summary, episodes: Mapping[str, Summary], digests: Mapping[str, str]
 ) -> str:
-    """What is wrong with the episode's descent, or ``""``. ``digests`` has those of the episodes that could be read."""
-    provenance, parent = summary.provenance, parent_of(summary)
+    """Check an episode against its parent.
+
+    Args:
+        summary: The episode.
+        episodes: All episodes of its store, by id.
+        digests: The `digest` of each episode that could be read, by id.
+
+    Returns:
+        What is wrong with its lineage, or `""`.
+    """
+    provenance = summary.provenance
+    parent = parent_of(summary)
+    is_variant = provenance["origin"] == "variant"
     if parent is None:
-        derived = provenance["origin"] == "variant" or root_of(summary) != summary.id
-        return "it is derived from another episode, but names no parent" if derived else ""
+        is_derived = is_variant or root_of(summary) != summary.id
+        return "it is derived from another episode, but names no parent" if is_derived else ""
     if parent not in digests:
         return f"its parent {parent} is missing or damaged"
     if digests[parent] != provenance.get("parent_sha256"):
         return f"its parent {parent} is not the episode that it was made from"
-    inherited = [
-        provenance.get(key) == episodes[parent].provenance.get(key)
-        for key in ("root_id", "root_origin")
-    ]
-    if provenance["origin"] != "variant" or not all(inherited):
+    of_parent = episodes[parent].provenance
+    has_same_root = provenance.get("root_id") == of_parent.get("root_id")
+    has_same_root_origin = provenance.get("root_origin") == of_parent.get("root_origin")
+    if not (is_variant and has_same_root and has_same_root_origin):
         return f"its origin or root does not follow from its parent {parent}"
     return ""

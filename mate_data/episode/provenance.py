@@ -132,7 +132,8 @@ def options_of(provenance: Provenance) -> JsonObject:
 
 def layout_of(provenance: Provenance) -> ActionLayout:
     """Returns the installed layout of the action mode that `provenance` records."""
-    return action_layout(options_of(provenance).get("action_mode", STANDARD.mode))
+    mode = provenance.get("env_options", {}).get("action_mode", STANDARD.mode)
+    return action_layout(mode)
 
 
 def _origin(drivers: Mapping[str, JsonObject]) -> str:

@@ -1,4 +1,4 @@
-"""Jobs on a running Ray cluster. Its machines need the same MATE installed, but no shared folder."""
+"""Runs jobs on a Ray cluster. Its machines need the same MATE installed, but no shared folder."""
 
 import contextlib
 import logging
@@ -7,128 +7,161 @@ import socket
 import sys
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from mate_data.jobs.local import RETRIES, workers_died
+from typing_extensions import override
+
+from mate_data.jobs.backend import Backend, Job, Result
+from mate_data.jobs.retries import RETRIES, workers_died
 from mate_data.jobs.versions import library_versions
 from mate_envs.base.errors import InputError, MateError, SetupError
 from mate_envs.base.extras import require
 from mate_envs.tasks.registry import TASKS_VARIABLE, task_files
 
-_ANSWER_S, _RECOUNT_S = 5, 10
-_CLIENT = "ray://"
+if TYPE_CHECKING:
+    from ray import ObjectRef
+
+_CONNECT_TIMEOUT_S = 5
+_COUNT_CPUS_EVERY_S = 10
+_CLIENT_SCHEME = "ray://"
 _MUST_MATCH = ("mate-humanoid", "mujoco")
+
+
+def _host_and_port(address: str) -> tuple[str, int]:
+    with contextlib.suppress(ValueError):
+        parts = urlsplit(address if "://" in address else f"//{address}")
+        if parts.scheme in ("", "ray") and parts.hostname and parts.port:
+            return parts.hostname, parts.port
+    raise InputError(f"A Ray address is HOST:PORT, ray://HOST:PORT or auto, not {address!r}.")
 
 
 def _check_address(address: str) -> None:
     """Ray itself would try a wrong address for many minutes."""
+    host_and_port = _host_and_port(address)
     try:
-        parts = urlsplit(address if "://" in address else f"//{address}")
-        host, port = parts.hostname, parts.port if parts.scheme in ("", "ray") else None
-    except ValueError:
-        host = port = None
-    if not host or not port:
-        raise InputError(f"A Ray address is HOST:PORT, ray://HOST:PORT or auto, not {address!r}.")
-    try:
-        socket.create_connection((host, port), _ANSWER_S).close()
+        socket.create_connection(host_and_port, _CONNECT_TIMEOUT_S).close()
     except OSError as error:
         raise SetupError(
             f"No Ray cluster answers at {address}: {error}. Start one with `ray start --head`."
         ) from None
 
 
-def _run(
-    work: Callable[[Any], Any], job: Any, versions: dict[str, str]
-) -> tuple[Any, MateError | None]:
-    """On a worker. Our own errors go back as values, since Ray would put a traceback into their text."""
+def _join(address: str) -> None:
+    import ray
+
+    if address != "auto":
+        _check_address(address)
+    files = os.pathsep.join(str(path) for path in task_files())
+    runtime_env = {"env_vars": {TASKS_VARIABLE: files}} if files else None
+    for retries in range(1 + RETRIES):
+        try:
+            ray.init(
+                address, log_to_driver=False, logging_level=logging.ERROR, runtime_env=runtime_env
+            )
+            return
+        except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+            ray.shutdown()
+            # The head forks a server for each client, and a race in gRPC sometimes kills it.
+            # Another try gets another server.
+            has_server_died = isinstance(error, ConnectionAbortedError)
+            if retries == RETRIES or not has_server_died:
+                message = f"The Ray cluster at {address} cannot be joined: {error}"
+                raise SetupError(message) from error
+
+
+def _check_versions(expected: dict[str, str]) -> None:
+    for name in _MUST_MATCH:
+        found = library_versions()[name]
+        if found != expected[name]:
+            raise SetupError(
+                f"{socket.gethostname()} has {name} {found}, but this machine has {expected[name]}."
+            )
+
+
+def _run_on_worker(
+    work: Callable[[Job], Result], job: Job, versions: dict[str, str]
+) -> tuple[Result | None, MateError | None]:
+    """MATE's own errors go back as values, since Ray would put a traceback into their text."""
     try:
-        for name in _MUST_MATCH:
-            if (found := library_versions()[name]) != versions[name]:
-                raise SetupError(
-                    f"{socket.gethostname()} has {name} {found}, but this machine has {versions[name]}."
-                )
+        _check_versions(versions)
         return work(job), None
     except MateError as error:
         return None, error
 
 
-class Cluster:
-    def __init__(self, address: str, most: int | None) -> None:
+class Cluster(Backend):
+    """A running Ray cluster. If this process has joined one already, that one is used.
+
+    Args:
+        address: `HOST:PORT`, `ray://HOST:PORT` or `auto`.
+        most_workers: The most CPUs to use, or None for all.
+    """
+
+    def __init__(self, address: str, most_workers: int | None) -> None:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         require("ray", "--ray", "ray")
-        if address.startswith(_CLIENT):
+        if address.startswith(_CLIENT_SCHEME):
             require("ray", "Ray's client", "grpc")
         import ray
 
-        self._ray: Any = ray
-        self._joined, self._most = not ray.is_initialized(), most
-        if self._joined:
-            if address != "auto":
-                _check_address(address)
-            self._join(address)
-        self._remote = self._ray.remote(num_cpus=1, max_retries=RETRIES)(_run)
-        self._open: set[Any] = set()
-        self._exits = contextlib.ExitStack()
-        if self._joined:  # Ray reports dead workers on standard output, which is for our results
-            self._exits.enter_context(contextlib.redirect_stdout(sys.stderr))
-            self._exits.callback(self._ray.shutdown)  # this ends our jobs too
-        self._count()
+        self._most_workers = most_workers
+        self._open: set[ObjectRef] = set()
+        self._on_close = contextlib.ExitStack()
+        if ray.is_initialized():
+            self._on_close.callback(self._cancel_open_jobs)
+        else:
+            _join(address)
+            # Ray reports dead workers on standard output, which is for the command's results.
+            self._on_close.enter_context(contextlib.redirect_stdout(sys.stderr))
+            self._on_close.callback(ray.shutdown)  # this ends the open jobs too
+        self._remote = ray.remote(num_cpus=1, max_retries=RETRIES)(_run_on_worker)
+        self._count_cpus()
 
-    def _join(self, address: str) -> None:
-        """The head forks a server for each client, and a race in gRPC sometimes kills it. Another try gets another."""
-        files = os.pathsep.join(map(str, task_files()))
-        tasks = {"env_vars": {TASKS_VARIABLE: files}} if files else None
-        for retries in range(1 + RETRIES):
-            try:
-                self._ray.init(
-                    address, log_to_driver=False, logging_level=logging.ERROR, runtime_env=tasks
-                )
-                return
-            except (
-                ConnectionError,
-                RuntimeError,
-                ValueError,
-                self._ray.exceptions.RayError,
-            ) as error:
-                self._ray.shutdown()
-                if retries == RETRIES or not isinstance(error, ConnectionAbortedError):
-                    raise SetupError(
-                        f"The Ray cluster at {address} cannot be joined: {error}"
-                    ) from error
+    def _count_cpus(self) -> None:
+        import ray
 
-    def _count(self) -> None:
-        """At least one job waits even on a cluster without CPUs, which makes an autoscaler add some."""
-        cpus = max(1, int(self._ray.cluster_resources().get("CPU", 0)))
-        self.width, self._counted = min(cpus, self._most or cpus), time.monotonic()
+        # One job waits even on a cluster without CPUs, which makes an autoscaler add some.
+        cpus = max(1, int(ray.cluster_resources().get("CPU", 0)))
+        self.workers = min(cpus, self._most_workers or cpus)
+        self._counted_at = time.monotonic()
 
-    def submit(self, work: Callable[[Any], Any], job: Any) -> Any:
-        if time.monotonic() > self._counted + _RECOUNT_S:
-            self._count()
-        self._open.add(ticket := self._remote.remote(work, job, library_versions()))
-        return ticket
+    @override
+    def submit(self, work: Callable[[Job], Result], job: Job) -> Callable[[], Result]:
+        if time.monotonic() > self._counted_at + _COUNT_CPUS_EVERY_S:
+            self._count_cpus()
+        reference = self._remote.remote(work, job, library_versions())
+        self._open.add(reference)
+        return lambda: self._result(reference)
 
-    def result(self, ticket: Any) -> Any:
-        errors = self._ray.exceptions
+    def _result(self, reference: "ObjectRef[Result]") -> Result:
+        import ray
+        from ray.exceptions import NodeDiedError, OutOfMemoryError, RayError, WorkerCrashedError
+
         try:
-            value, error = self._ray.get(ticket)
-        except (errors.WorkerCrashedError, errors.NodeDiedError, errors.OutOfMemoryError) as cause:
+            result, error = ray.get(reference)
+        except (WorkerCrashedError, NodeDiedError, OutOfMemoryError) as cause:
             raise workers_died() from cause
         except ConnectionError as cause:  # from Ray's client
             raise MateError(
                 "The connection to the Ray cluster was lost. Run the command again to resume."
             ) from cause
-        except errors.RayError as cause:
+        except RayError as cause:
             reason = str(cause).strip().splitlines()[-1]
             raise MateError(
                 f"A job failed on the cluster: {reason}. Is MATE installed on every machine?"
             ) from cause
-        self._open.discard(ticket)
+        self._open.discard(reference)
         if error is not None:
             raise error
-        return value
+        return result
 
+    def _cancel_open_jobs(self) -> None:
+        import ray
+
+        for reference in self._open:
+            ray.cancel(reference)
+
+    @override
     def close(self) -> None:
-        for ticket in () if self._joined else self._open:
-            self._ray.cancel(ticket)
-        self._exits.close()
+        self._on_close.close()

@@ -5,33 +5,27 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any, Protocol, TypeVar
 
-from mate_data.jobs.local import Processes
+from mate_data.jobs.backend import Backend, Job, Result
 from mate_envs.base.options import whole_number
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 MAX_WORKERS = 256
-#: Called with the number of things done, and of all.
+_JOBS_PER_WORKER = 2
+
+#: Is told the progress of a command: how many things are done, and how many there are in all.
 Report = Callable[[int, int], None]
-
-
-class _Backend(Protocol):
-    #: How many jobs can run at once.
-    width: int
-
-    def submit(self, work: Callable[[Any], Any], job: Any) -> Any: ...
-    def result(self, ticket: Any) -> Any: ...
-    def close(self) -> None: ...
 
 
 @dataclass(frozen=True)
 class Executor:
-    """``workers`` processes on this machine, or with ``ray``, that cluster's CPUs up to ``workers`` of them.
+    """Says where jobs run: in this process, in several, or on a Ray cluster.
 
-    A job may run on another machine, and runs again if its worker dies. So it gets all its input as arguments,
-    returns all its output, and writes nothing.
+    A job may run on another machine, and runs again if its worker dies. So it gets all its input as
+    arguments, returns all its output, and writes nothing.
+
+    Attributes:
+        workers: The number of processes on this machine. With `ray`, the most CPUs to use.
+        ray: The address of a running Ray cluster.
     """
 
     workers: int | None = None
@@ -46,29 +40,43 @@ class Executor:
         """Whether jobs run in the calling process."""
         return self.ray is None and (self.workers or 1) == 1
 
-    def _backend(self) -> _Backend:
+    def _backend(self) -> Backend:
+        # Imported here, so that commands without workers start sooner.
         if self.ray is None:
-            return Processes(self.workers or 1)
+            from mate_data.jobs.local import LocalWorkers
+
+            return LocalWorkers(self.workers or 1)
         from mate_data.jobs.cluster import Cluster
 
         return Cluster(self.ray, self.workers)
 
     def map(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
-        """The results, in the order of the jobs. No more than two jobs per worker are held at a time."""
+        """Call a function on each job. No more than two jobs per worker are held at a time.
+
+        Args:
+            work: The function. It, the jobs and the results must be picklable.
+            jobs: Its argument for each call.
+
+        Yields:
+            The results, in the order of the jobs.
+        """
         if self.is_here:
             yield from map(work, jobs)
             return
         jobs = iter(jobs)
-        if not (first := list(islice(jobs, 1))):
+        first = list(islice(jobs, 1))
+        if not first:  # no worker is started for nothing
             return
         with closing(self._backend()) as backend:
-            tickets: deque[Any] = deque()
+            pending: deque[Callable[[], Result]] = deque()
             for job in chain(first, jobs):
-                tickets.append(backend.submit(work, job))
-                while len(tickets) >= 2 * backend.width:
-                    yield backend.result(tickets.popleft())
-            while tickets:
-                yield backend.result(tickets.popleft())
+                pending.append(backend.submit(work, job))
+                while len(pending) >= _JOBS_PER_WORKER * backend.workers:
+                    wait_for_result = pending.popleft()
+                    yield wait_for_result()
+            while pending:
+                wait_for_result = pending.popleft()
+                yield wait_for_result()
 
 
 #: Runs each job in the calling process.

@@ -1,82 +1,104 @@
-"""Worker processes on this machine."""
+"""Runs jobs in worker processes on this machine, with loky."""
 
 import contextlib
-import itertools
+import functools
 import multiprocessing
 import os
 import signal
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
 from multiprocessing.connection import Connection
-from typing import Any
 
-from mate_envs.base.errors import MateError
+import loky
+from loky.backend import get_context
+from typing_extensions import override
 
-#: How often a job is started again after its worker died.
-RETRIES = 2
+from mate_data.jobs.backend import Backend, Job, Result
+from mate_data.jobs.retries import RETRIES, workers_died
 
-
-def workers_died() -> MateError:
-    return MateError(
-        f"A job's worker died {1 + RETRIES} times, perhaps for lack of memory. Run the command again to resume."
-    )
+#: Each worker imports the user's main script, which may be what registers their task.
+_START_METHOD = "loky_init_main"
 
 
-def _serve_parent(lifeline: Connection) -> None:
-    """Leave Ctrl-C to the parent, and end at once when it lets go of the lifeline, also by being killed."""
+def _exit_with_parent(parent_pipe: Connection) -> None:
+    with contextlib.suppress(EOFError, OSError):
+        parent_pipe.recv_bytes()  # nothing is ever sent, so this ends when the pipe closes
+    os._exit(1)
+
+
+def _start_worker(parent_pipe: Connection) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive a parent that is killed, as loky would."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        with contextlib.suppress(EOFError, OSError):
-            lifeline.recv_bytes()
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(parent_pipe,), daemon=True).start()
 
 
-class Processes:
-    """One dead worker breaks Python's whole pool. A new pool then takes over the jobs that were not finished."""
+@dataclass(eq=False)
+class _Submission:
+    call: Callable[[], object]
+    future: loky.Future
 
-    def __init__(self, width: int) -> None:
-        self.width, self._tickets = width, itertools.count()
-        self._lifeline, self._held = multiprocessing.Pipe(duplex=False)
+    def has_lost_its_worker(self) -> bool:
+        """Waits until the job has ended, in whichever way."""
+        return isinstance(self.future.exception(), loky.BrokenProcessPool)
+
+
+class LocalWorkers(Backend):
+    """A pool of processes. One dead worker breaks a pool, so a new one takes over its open jobs.
+
+    Args:
+        workers: The number of processes.
+    """
+
+    def __init__(self, workers: int) -> None:
+        self.workers = workers
+        self._workers_end, self._parents_end = multiprocessing.Pipe(duplex=False)
         self._pool = self._new_pool()
-        self._open: dict[int, tuple[Callable[[Any], Any], Any, Future[Any]]] = {}
+        self._open: list[_Submission] = []
 
-    def _new_pool(self) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(
-            self.width, multiprocessing.get_context("spawn"), _serve_parent, (self._lifeline,)
+    def _new_pool(self) -> loky.ProcessPoolExecutor:
+        return loky.ProcessPoolExecutor(
+            self.workers,
+            context=get_context(_START_METHOD),
+            initializer=_start_worker,
+            initargs=(self._workers_end,),
         )
 
-    def _start(self, ticket: int, work: Callable[[Any], Any], job: Any) -> int:
+    def _start(self, call: Callable[[], object]) -> loky.Future:
         try:
-            future = self._pool.submit(work, job)
-        except BrokenProcessPool as error:
-            future = Future()
+            return self._pool.submit(call)
+        except loky.BrokenProcessPool as error:
+            # It is started again with the other open jobs, when their results are asked for.
+            future = loky.Future()
             future.set_exception(error)
-        self._open[ticket] = work, job, future
-        return ticket
+            return future
 
-    def submit(self, work: Callable[[Any], Any], job: Any) -> int:
-        return self._start(next(self._tickets), work, job)
+    @override
+    def submit(self, work: Callable[[Job], Result], job: Job) -> Callable[[], Result]:
+        call = functools.partial(work, job)
+        submission = _Submission(call, self._start(call))
+        self._open.append(submission)
+        return lambda: self._finished(submission).result()
 
-    def result(self, ticket: int) -> Any:
-        for retries in itertools.count():
-            if not isinstance(self._open[ticket][2].exception(), BrokenProcessPool):
-                return self._open.pop(ticket)[2].result()
+    def _finished(self, submission: _Submission) -> loky.Future:
+        retries = 0
+        while submission.has_lost_its_worker():
             if retries == RETRIES:
-                raise workers_died()
-            self._pool.shutdown()
-            self._pool = self._new_pool()
-            for other, (work, job, future) in list(self._open.items()):
-                if isinstance(future.exception(), BrokenProcessPool):
-                    self._start(other, work, job)
+                raise workers_died() from submission.future.exception()
+            retries += 1
+            self._replace_pool()
+        self._open.remove(submission)
+        return submission.future
 
+    def _replace_pool(self) -> None:
+        self._pool.shutdown()
+        self._pool = self._new_pool()
+        for submission in self._open:
+            if submission.has_lost_its_worker():
+                submission.future = self._start(submission.call)
+
+    @override
     def close(self) -> None:
-        if self._open:  # nobody will take their results
-            self._held.close()
-        self._pool.shutdown(cancel_futures=True)
-        self._held.close()
-        self._lifeline.close()
+        self._pool.shutdown(kill_workers=bool(self._open))  # nobody will take their results
+        self._parents_end.close()
+        self._workers_end.close()

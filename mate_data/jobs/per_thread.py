@@ -1,4 +1,4 @@
-"""A cache for things that one job after another uses, and that two jobs must never use at once."""
+"""A cache for things that one job after another uses, but never two jobs at once."""
 
 import functools
 import threading
@@ -10,7 +10,14 @@ Made = TypeVar("Made")
 
 
 def per_thread(maxsize: int) -> Callable[[Callable[Arguments, Made]], Callable[Arguments, Made]]:
-    """``functools.lru_cache``, with a cache of its own for each thread, which ends with that thread."""
+    """Like `functools.lru_cache`, but each thread has its own cache, which ends with the thread.
+
+    Args:
+        maxsize: How many results each thread keeps.
+
+    Returns:
+        The decorator.
+    """
 
     def decorate(make: Callable[Arguments, Made]) -> Callable[Arguments, Made]:
         local = threading.local()

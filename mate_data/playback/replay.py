@@ -1,9 +1,13 @@
-"""Plays stored states back, in a window or into a video. Nothing is simulated, so it works for every episode."""
+"""Plays stored states back, in a window or into a video.
+
+Nothing is simulated, so this works whether or not an episode verifies.
+"""
 
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,71 +23,103 @@ from mate_envs.observations.config import image_shape
 from mate_envs.robot import g1
 from mate_envs.scene.room import SCENE_CAMERA
 
+if TYPE_CHECKING:
+    from mate_envs.rendering.renderer import Renderer
+
+#: H.264 needs an even width, and the robots' views are half as wide as the scene's.
+_WIDTH_STEP = 4
+_VIEWS_PER_COLUMN = 2
+
 
 def play(episode: JointEpisode) -> None:
-    """Show the episode in a window, in real time, until it ends or the window is closed."""
+    """Show `episode` in a window, in real time, until it ends or the window is closed."""
     from mate_envs.rendering.window import Window
 
     with closing(Window(mjcf_of(episode))) as window:
-        for row in range(len(episode) + 1):
-            window.show(episode.pose(row), row * TICK_S)
+        for t in range(len(episode) + 1):
+            window.show(episode.pose(t), t * TICK_S)
             if not window.is_open:
                 break
 
 
 def video_rows(episode: JointEpisode, fps: int) -> list[int]:
-    """The rows that a video shows. The last state is always among them."""
-    return [*range(0, len(episode), ticks_per_step(fps, "fps")), len(episode)]
+    """Returns the states that a video of `episode` at `fps` shows. The last is among them."""
+    stride = ticks_per_step(fps, "fps")
+    return [*range(0, len(episode), stride), len(episode)]
 
 
 def frames(
     episode: JointEpisode,
-    rows: Iterable[int],
+    ticks: Iterable[int],
     width: int = 640,
     camera: str = "head",
     fine: bool = False,
 ) -> Iterator[Array]:
-    """The scene, ``width`` pixels wide, with each robot's view beside it. Without a scene, the camera's frames."""
-    from PIL import Image, ImageDraw
+    """Render an episode: the scene, with each robot's view beside it.
 
+    Args:
+        episode: The episode. Of one without scene state, the stored camera frames are given.
+        ticks: The states to show.
+        width: The width of the scene's image in pixels. It is rounded up to a multiple of 4.
+        camera: Which of the robots' cameras to show.
+        fine: Whether to render fine images, which is slower.
+
+    Yields:
+        One RGB image per state.
+    """
     from mate_envs.rendering.renderer import Renderer
 
-    width = 4 * math.ceil(whole_number("width", width, 64, 2048) / 4)
+    width = whole_number("width", width, 64, 2048)
+    width = _WIDTH_STEP * math.ceil(width / _WIDTH_STEP)
     height = image_shape(width)[0]
     if episode.scene is None:
-        yield from (
-            camera_image(episode, episode.agents[0], camera, row, (height, width)) for row in rows
-        )
+        for t in ticks:
+            yield camera_image(episode, episode.agents[0], camera, t, (height, width))
         return
     if camera not in g1.CAMERAS:
         raise unknown("camera", camera, g1.CAMERAS)
-    small = (height // 2, width // 2)
     with closing(Renderer(mjcf_of(episode), fine)) as renderer:
-        for row in rows:
-            renderer.pose(*episode.pose(row))
-            canvas = Image.new(
-                "RGB", (width + small[1] * math.ceil(len(episode.agents) / 2), height)
-            )
-            canvas.paste(Image.fromarray(renderer.rgb(SCENE_CAMERA, (height, width))))
-            labels = {(0, 0): f"{episode.provenance['origin']}  {row * TICK_S:.1f} s"}
-            for i, agent in enumerate(episode.agents):
-                corner = (width + i // 2 * small[1], i % 2 * small[0])
-                canvas.paste(Image.fromarray(renderer.rgb(f"{agent}/{camera}", small)), corner)
-                labels[corner] = f"{agent} {camera}"
-            for (x, y), text in labels.items():
-                ImageDraw.Draw(canvas).text(
-                    (x + 5, y + 3),
-                    text,
-                    "white",
-                    font_size=max(10, width // 45),
-                    stroke_width=1,
-                    stroke_fill="black",
-                )
-            yield np.asarray(canvas)
+        for t in ticks:
+            yield _labelled_views(renderer, episode, t, camera, (height, width))
+
+
+def _labelled_views(
+    renderer: "Renderer", episode: JointEpisode, t: int, camera: str, shape: tuple[int, int]
+) -> Array:
+    from PIL import Image, ImageDraw
+
+    height, width = shape
+    view_height = height // 2
+    view_width = width // 2
+    columns = math.ceil(len(episode.agents) / _VIEWS_PER_COLUMN)
+    canvas = Image.new("RGB", (width + columns * view_width, height))
+
+    renderer.pose(*episode.pose(t))
+    canvas.paste(Image.fromarray(renderer.rgb(SCENE_CAMERA, shape)))
+    labels = {(0, 0): f"{episode.provenance['origin']}  {t * TICK_S:.1f} s"}
+    for robot, agent in enumerate(episode.agents):
+        column, line = divmod(robot, _VIEWS_PER_COLUMN)
+        corner = (width + column * view_width, line * view_height)
+        view = renderer.rgb(f"{agent}/{camera}", (view_height, view_width))
+        canvas.paste(Image.fromarray(view), corner)
+        labels[corner] = f"{agent} {camera}"
+
+    pen = ImageDraw.Draw(canvas)
+    size = max(10, width // 45)
+    for (x, y), text in labels.items():
+        pen.text((x + 5, y + 3), text, "white", font_size=size, stroke_width=1, stroke_fill="black")
+    return np.asarray(canvas)
 
 
 def write_video(images: Iterable[Array], path: Path, fps: int, overwrite: bool = False) -> None:
-    """Write an H.264 MP4. The file appears only when it is whole."""
+    """Write an H.264 video. The file appears only when it is whole.
+
+    Args:
+        images: RGB images of one size.
+        path: An `.mp4` file.
+        fps: Frames per second.
+        overwrite: Whether a file that exists may be replaced.
+    """
     import av
 
     with (
@@ -94,5 +130,6 @@ def write_video(images: Iterable[Array], path: Path, fps: int, overwrite: bool =
         for count, image in enumerate(images):
             if count == 0:
                 stream.height, stream.width = image.shape[:2]
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="rgb24")))
-        container.mux(stream.encode())
+            frame = av.VideoFrame.from_ndarray(image, format="rgb24")
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())  # the frames that the encoder still holds

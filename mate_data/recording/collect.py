@@ -1,11 +1,11 @@
-"""Collects scripted episodes into a store, one per seed."""
+"""Collects episodes of experts or policies into a store, one per seed."""
 
 import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from mate_data.recording.recorder import Recorder
 from mate_data.store.definitions import check_same_task
 from mate_data.store.episode_store import EpisodeStore
 from mate_envs.base.errors import InputError, SetupError
+from mate_envs.base.json_types import Json
 from mate_envs.base.options import whole_number
 from mate_envs.base.seeds import MAX_TRAINING_SEED
 from mate_envs.control.walkers.finding import name_of, pinned
@@ -32,44 +33,65 @@ MAX_EPISODES = 1_000_000
 
 @dataclass(frozen=True)
 class Setting:
-    """All that decides an episode, besides its seed."""
+    """All that decides an episode, besides its seed.
+
+    Attributes:
+        task: The task's name or id.
+        options: Options of the task and the environment.
+        driver: The name of the driver of all robots, or names by robot.
+    """
 
     task: str
-    options: Mapping[str, Any] = field(default_factory=dict)
-    #: One name for all robots, or names by robot.
+    options: Mapping[str, object] = field(default_factory=dict)
     driver: str | Mapping[str, str] = "expert"
 
 
 class Outcome(NamedTuple):
+    """What came of one seed.
+
+    Attributes:
+        id: The episode's id.
+        task: The task's id.
+        success: Whether the task was done.
+        failure: Why not, or `""`.
+        new: False if the store had the episode already.
+    """
+
     id: str
     task: str
     success: bool
     failure: str
-    #: False if the store had it already.
     new: bool
 
 
 class _Collector:
+    """The environment and the drivers of one setting."""
+
     def __init__(self, setting: Setting) -> None:
-        self._env = env = environment(setting.task, json.dumps(setting.options))
+        env = environment(setting.task, json.dumps(setting.options))
         drivers = DriverGroup(env, env.possible_agents, setting.driver).drivers
         for driver in drivers.values():
             driver.control_hz = min(driver.control_hz, env.control_hz)
-        self._crew = DriverGroup(env, env.possible_agents, drivers)
-        self._descriptions = {
-            agent: driver.describe() for agent, driver in self._crew.drivers.items()
-        }
-        self._distinction = [self._descriptions, env.max_cycles, env.control_hz]
-        if any(senses and senses.cameras for senses in self._crew.observation_config.values()):
-            look = env.observation_config[env.possible_agents[0]].partner_look
-            self._distinction.append([look, env.fine_images])
-            if rendering(env.fine_images) == RAY_CASTING:
-                self._distinction.append(RAY_CASTING)
-        if hashes := definition_hashes(env, self._descriptions):
-            self._distinction.append(hashes)
         self.entry = env.entry
-        #: Whether a driver's description leaves open which weights it has.
-        self.is_unidentified = any(map(has_unknown_weights, self._descriptions.values()))
+        self._env = env
+        self._drivers = DriverGroup(env, env.possible_agents, drivers)
+        self._descriptions = {agent: driver.describe() for agent, driver in drivers.items()}
+        self._distinction = self._id_distinction()
+        self.has_unknown_weights = any(map(has_unknown_weights, self._descriptions.values()))
+
+    def _id_distinction(self) -> list[Json]:
+        """What an id hashes besides the task and its options. Any change here changes all ids."""
+        env = self._env
+        distinction: list[Json] = [self._descriptions, env.max_cycles, env.control_hz]
+        configs = self._drivers.observation_config.values()
+        if any(config and config.cameras for config in configs):
+            look = env.observation_config[env.possible_agents[0]].partner_look
+            distinction.append([look, env.fine_images])
+            if rendering(env.fine_images) == RAY_CASTING:
+                distinction.append(RAY_CASTING)
+        if hashes := definition_hashes(env, self._descriptions):
+            distinction.append(hashes)
+        return distinction
 
     def id_of(self, seed: int) -> str:
         return episode_id(self._env, seed, self._distinction)
@@ -81,10 +103,10 @@ class _Collector:
 
     def run(self, seed: int) -> JointEpisode:
         finished: list[JointEpisode] = []
-        with closing(
-            Recorder(self._env, self._descriptions, lambda: self.id_of(seed), finished.append)
-        ):
-            for _ in rollout(self._env, self._crew, seed):
+        new_id = self.id_of(seed)
+        recorder = Recorder(self._env, self._descriptions, lambda: new_id, finished.append)
+        with closing(recorder):
+            for _ in rollout(self._env, self._drivers, seed):
                 pass
         return finished[0]
 
@@ -98,34 +120,8 @@ class _Job(NamedTuple):
     setting_json: str
     seed: int
     id: str
-    #: The setting names its walker by hash. That the job carries it makes the hash known to any worker.
+    #: The setting names its walker by hash. Carrying it here makes the hash known to any worker.
     walker: WalkerFile | None
-
-
-def _collect_one(job: _Job) -> tuple[Outcome, bytes]:
-    collector = _collector(job.setting_json)
-    if collector.id_of(job.seed) != job.id:
-        raise SetupError(
-            "A worker has another task, expert, policy or kind of image than this command began with. "
-            "Give every machine the same files, and change none while it runs."
-        )
-    episode = collector.run(job.seed)
-    return Outcome(episode.id, episode.task, episode.success, episode.failure, new=True), encode(
-        episode
-    )
-
-
-def _check_same_policy(job: _Job, stored: Summary, executor: Executor) -> None:
-    """Run a stored episode's seed again. Only the same weights give the same actions."""
-    ((_, content),) = executor.map(_collect_one, [job])
-    before = read_episode(stored.path).actions
-    now = EpisodeFile(stored.path, content).read().actions
-    if not all(np.array_equal(now[agent], before[agent]) for agent in before):
-        raise InputError(
-            f"The policy acts differently than in {stored.id}, which has the same settings, so its weights "
-            "may have changed. Collect into another store. A policy that samples must give its checkpoint_sha256: "
-            "see docs/benchmark.md."
-        )
 
 
 def _walker_name(value: object) -> str:
@@ -136,40 +132,95 @@ def _walker_name(value: object) -> str:
     return name_of(value.sha256)
 
 
+def _make_job(setting: Setting, seed: int) -> _Job:
+    options = pinned(setting.options)
+    fields = {"task": setting.task, "options": options, "driver": setting.driver}
+    # Interned, so that a million jobs share one text.
+    setting_json = sys.intern(json.dumps(fields, default=_walker_name))
+    walker = options.get("walker")
+    assert walker is None or isinstance(walker, WalkerFile)
+    return _Job(setting_json, seed, _collector(setting_json).id_of(seed), walker)
+
+
+def _collect_one(job: _Job) -> tuple[Outcome, bytes]:
+    collector = _collector(job.setting_json)
+    if collector.id_of(job.seed) != job.id:
+        raise SetupError(
+            "A worker has another task, expert, policy or kind of image than this command began "
+            "with. Give every machine the same files, and change none while it runs."
+        )
+    episode = collector.run(job.seed)
+    outcome = Outcome(episode.id, episode.task, episode.success, episode.failure, new=True)
+    return outcome, encode(episode)
+
+
+def _check_same_policy(job: _Job, stored: Iterable[Summary], executor: Executor) -> None:
+    """Run a stored episode of the job's setting again. Only the same weights repeat its actions."""
+    collector = _collector(job.setting_json)
+    earlier = next(filter(collector.has_made, stored), None)
+    if earlier is None:
+        return
+    repeat = job._replace(seed=earlier.provenance["seed"], id=earlier.id)
+    [(_, content)] = executor.map(_collect_one, [repeat])
+    before = read_episode(earlier.path).actions
+    again = EpisodeFile(earlier.path, content).read().actions
+    if not all(np.array_equal(again[agent], before[agent]) for agent in before):
+        raise InputError(
+            f"The policy acts differently than in {earlier.id}, which has the same settings, so "
+            "its weights may have changed. Collect into another store. A policy that samples must "
+            "give its checkpoint_sha256: see docs/benchmark.md."
+        )
+
+
+def _checked_jobs(
+    wanted: Iterable[tuple[Setting, int]],
+    store: EpisodeStore,
+    stored: Mapping[str, Summary],
+    executor: Executor,
+) -> list[_Job]:
+    """A job for each episode, once its task and its policy are known to fit the store."""
+    jobs = []
+    checked_tasks: set[str] = set()
+    checked_settings: set[str] = set()
+    for setting, seed in wanted:
+        job = _make_job(setting, seed)
+        collector = _collector(job.setting_json)
+        if collector.entry.id not in checked_tasks:
+            check_same_task(store, collector.entry)
+            checked_tasks.add(collector.entry.id)
+        if collector.has_unknown_weights and job.setting_json not in checked_settings:
+            _check_same_policy(job, stored.values(), executor)
+            checked_settings.add(job.setting_json)
+        jobs.append(job)
+    return jobs
+
+
 def collect_each(
     wanted: Iterable[tuple[Setting, int]],
     store: EpisodeStore,
     executor: Executor = HERE,
     keep_failures: bool = True,
 ) -> Iterator[Outcome]:
-    """One episode per setting and seed. An id follows from those, so what is in the store is not run again."""
+    """Collect one episode per setting and seed.
+
+    An episode's id follows from those two, so what the store has already is not run again.
+
+    Args:
+        wanted: The setting and the seed of each episode.
+        store: Where the episodes go.
+        executor: Where the simulations run.
+        keep_failures: Whether failed episodes are stored too.
+
+    Yields:
+        The outcome of each episode, first of those that the store had.
+    """
     stored = store.summaries()
-    done: list[Summary] = []
-    missing: list[_Job] = []
-    checked_tasks: set[str] = set()
-    checked_settings: set[str] = set()
-    for setting, seed in wanted:
-        options = pinned(setting.options)
-        setting_json = sys.intern(
-            json.dumps(vars(setting) | {"options": options}, default=_walker_name)
-        )
-        collector = _collector(setting_json)
-        if collector.entry.id not in checked_tasks:
-            check_same_task(store, collector.entry)
-            checked_tasks.add(collector.entry.id)
-        job = _Job(setting_json, seed, collector.id_of(seed), options.get("walker"))
-        if collector.is_unidentified and setting_json not in checked_settings:
-            checked_settings.add(setting_json)
-            if earlier := next(filter(collector.has_made, stored.values()), None):
-                _check_same_policy(
-                    job._replace(seed=earlier.provenance["seed"], id=earlier.id), earlier, executor
-                )
-        if job.id in stored:
-            done.append(stored[job.id])
+    missing = []
+    for job in _checked_jobs(wanted, store, stored, executor):
+        if summary := stored.get(job.id):
+            yield Outcome(summary.id, summary.task, summary.success, summary.failure, new=False)
         else:
             missing.append(job)
-    for summary in done:
-        yield Outcome(summary.id, summary.task, summary.success, summary.failure, new=False)
     store.prepare()
     for outcome, content in executor.map(_collect_one, missing):
         if outcome.success or keep_failures:
@@ -181,8 +232,20 @@ def collect_each(
 def collect(
     setting: Setting, store: EpisodeStore, episodes: int, seed: int = 0, executor: Executor = HERE
 ) -> Iterator[Outcome]:
-    """Make the store hold the experts' episodes for ``episodes`` seeds from ``seed`` on, failures included."""
+    """Make a store hold the episodes of a range of seeds, failures included.
+
+    Args:
+        setting: The task, its options and the drivers.
+        store: Where the episodes go.
+        episodes: The number of seeds.
+        seed: The first seed.
+        executor: Where the simulations run.
+
+    Returns:
+        The outcome of each episode. The episodes are run as this is iterated.
+    """
     whole_number("episodes", episodes, 1, MAX_EPISODES)
     whole_number("seed", seed, 0, MAX_TRAINING_SEED - episodes + 1)
     setting = replace(setting, options=pinned(setting.options))
-    return collect_each(((setting, each) for each in range(seed, seed + episodes)), store, executor)
+    seeds = range(seed, seed + episodes)
+    return collect_each(((setting, each) for each in seeds), store, executor)

@@ -1,13 +1,17 @@
-"""Lets a command that only reads a store resume. Its results wait in the cache folder until it has them all."""
+"""Lets a command that only reads a store resume after an interruption.
+
+Its results wait in a journal in the cache folder, until the command has them all.
+"""
 
 import contextlib
 import hashlib
 import json
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Generic
 
 from mate_data.episode.codec import EpisodeFile
+from mate_data.jobs.backend import Result
 from mate_data.jobs.executor import Executor
 from mate_data.jobs.versions import library_versions
 from mate_data.store.index import stamp_of
@@ -15,41 +19,64 @@ from mate_envs.base.cache import cache_folder
 from mate_envs.tasks.registry import all_tasks
 
 
-def _earlier(journal: Path) -> dict[str, Any]:
-    results = {}
-    with contextlib.suppress(OSError), journal.open("rb") as lines:
-        for line in lines:
-            with contextlib.suppress(ValueError, TypeError):  # a kill may have cut it short
-                results.update(json.loads(line))
-    return results
+class _Journal(Generic[Result]):
+    """One line of JSON per result. A journal that cannot be read or written only costs time."""
+
+    def __init__(self, work_name: str, paths: Sequence[Path]) -> None:
+        store = str(paths[0].parent.resolve()) if paths else None
+        task_hashes = {entry.id: entry.task_sha256 for entry in all_tasks()}
+        conditions = json.dumps([work_name, store, library_versions(), task_hashes], sort_keys=True)
+        tag = hashlib.sha256(conditions.encode()).hexdigest()[:16]
+        self._path = cache_folder() / f"unfinished-{tag}.jsonl"
+
+    def read(self) -> dict[str, Result]:
+        results = {}
+        with contextlib.suppress(OSError), self._path.open("rb") as lines:
+            for line in lines:
+                with contextlib.suppress(ValueError, TypeError):  # a kill may have cut it short
+                    results.update(json.loads(line))
+        return results
+
+    def append(self, key: str, result: Result) -> None:
+        with contextlib.suppress(OSError):
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with self._path.open("a", encoding="ascii") as file:
+                file.write(f"\n{json.dumps({key: result})}")
+
+    def remove(self) -> None:
+        with contextlib.suppress(OSError):
+            self._path.unlink()
 
 
 def resumed(
-    work: Callable[[EpisodeFile], Any],
+    work: Callable[[EpisodeFile], Result],
     paths: Sequence[Path],
     executor: Executor,
-    is_final: Callable[[Any], bool],
-) -> Iterator[Any]:
-    """The result of ``work``, as JSON values, for each of these files of one store.
+    is_final: Callable[[Result], bool],
+) -> Iterator[Result]:
+    """Call a function on each file, unless an interrupted run has done so and it is unchanged.
 
-    After an interruption, those of unchanged files are used again, if they were ``is_final``.
+    Args:
+        work: The function. Its result must consist of JSON values.
+        paths: Files of one store.
+        executor: Where the function runs.
+        is_final: Whether a result may be used again after an interruption.
+
+    Yields:
+        The result for each file, in order.
     """
-    store = [str(path.parent.resolve()) for path in paths[:1]]
-    rules = {entry.id: entry.task_sha256 for entry in all_tasks()}
-    job = json.dumps([work.__name__, store, library_versions(), rules], sort_keys=True)
-    journal = cache_folder() / f"unfinished-{hashlib.sha256(job.encode()).hexdigest()[:16]}.jsonl"
-    earlier, stamps = _earlier(journal), {path: f"{path.name} {stamp_of(path)}" for path in paths}
-    fresh = executor.map(
-        work, (EpisodeFile.at(path) for path in paths if stamps[path] not in earlier)
-    )
-    for stamp in stamps.values():
-        result = earlier[stamp] if stamp in earlier else next(fresh)
-        if stamp not in earlier and is_final(result):
-            with contextlib.suppress(OSError):
-                journal.parent.mkdir(parents=True, exist_ok=True)
-                with journal.open("a", encoding="ascii") as file:
-                    file.write(f"\n{json.dumps({stamp: result})}")
+    journal: _Journal[Result] = _Journal(work.__name__, paths)
+    earlier = journal.read()
+    keys = {path: f"{path.name} {stamp_of(path)}" for path in paths}
+    missing = (EpisodeFile.at(path) for path in paths if keys[path] not in earlier)
+    fresh = executor.map(work, missing)
+    for key in keys.values():
+        if key in earlier:
+            yield earlier[key]
+            continue
+        result = next(fresh)
+        if is_final(result):
+            journal.append(key, result)
         yield result
-    next(fresh, None)  # which ends the workers
-    with contextlib.suppress(OSError):
-        journal.unlink()
+    next(fresh, None)  # reaching the end of the results ends the workers
+    journal.remove()

@@ -17,14 +17,25 @@ class FolderInUse(MateError):
 
 
 def lock_beside(folder: Path) -> Path:
-    """The lock file of a folder that must not exist yet, or that is replaced as a whole."""
+    """Returns the lock file of a `folder` that must not exist yet, or is replaced as a whole."""
     folder = folder.resolve()
     return folder.with_name(f".{folder.name}{LOCK_NAME}")
 
 
 @contextlib.contextmanager
 def locked(folder: Path, lock_file: Path) -> Iterator[None]:
-    """Hold ``lock_file`` during the block, or raise ``FolderInUse`` at once. A killed process holds no lock."""
+    """Hold a lock during the block. A killed process holds no lock.
+
+    Args:
+        folder: What the lock protects, for the error message.
+        lock_file: The lock. It is removed afterwards.
+
+    Yields:
+        Nothing, once the lock is held.
+
+    Raises:
+        FolderInUse: At once, if another command holds the lock.
+    """
     lock = filelock.FileLock(lock_file, blocking=False)
     try:
         lock.acquire()
@@ -35,7 +46,7 @@ def locked(folder: Path, lock_file: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        # This is safe while the lock is held: filelock does not accept a lock on a file that has been removed.
+        # This is safe while the lock is held, since filelock accepts no lock on a removed file.
         with contextlib.suppress(OSError):
             lock_file.unlink()
         lock.release()

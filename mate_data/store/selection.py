@@ -1,78 +1,64 @@
 """Which episodes of a store to take, and in which order."""
 
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
 
 from mate_data.episode.codec import Summary
-from mate_data.episode.lineage import family_order, on_evaluation_seed, root_of, start_of
+from mate_data.episode.lineage import family_order, on_evaluation_seed, root_of
 from mate_data.episode.provenance import options_of
 from mate_data.store.episode_store import EpisodeStore
+from mate_data.store.split import validation_roots
 from mate_data.store.statistics import operators_of, outcome_of, walker_name
 from mate_envs.base.errors import InputError, unknown
+from mate_envs.base.json_types import JsonObject
 from mate_envs.base.options import number
 from mate_envs.control.walkers.finding import FALCON, find_walker, name_of
+from mate_envs.robot.actions import STANDARD
 from mate_envs.robot.hardware import DEFAULT_HARDWARE
 from mate_envs.tasks.registry import find_task
 
 OUTCOMES = ("all", "success", "failure")
 ORIGINS = ("human", "mixed", "scripted", "policy", "variant")
 SPLITS = ("all", "train", "validation")
+_MOST_VALIDATION = 0.9
 _IDS_NAMED = 3
-
-
-def _rank(start: str) -> bytes:
-    return hashlib.sha256(start.encode()).digest()
-
-
-def _held_count(starts: int, share: float) -> int:
-    """At least one start, but never all."""
-    return max(0, min(starts - 1, max(1, round(share * starts))))
-
-
-def _held_starts(episodes: Collection[Summary], share: float) -> list[str]:
-    """Starts with a success get their share first, so that an export of successes has both sides too."""
-    starts = {start_of(summary) for summary in episodes}
-    solved = {start_of(summary) for summary in episodes if summary.success}
-    held = sorted(solved, key=_rank)[: _held_count(len(solved), share)]
-    missing = _held_count(len(starts), share) - len(held)
-    return held + sorted(starts - solved, key=_rank)[:missing]
 
 
 def _definition_of(summary: Summary) -> str:
     return str(summary.provenance.get("task_sha256") or "")
 
 
+def _first_few(ids: Sequence[str]) -> str:
+    more = f" and {len(ids) - _IDS_NAMED} more" if len(ids) > _IDS_NAMED else ""
+    return ", ".join(ids[:_IDS_NAMED]) + more
+
+
 def check_one_definition(episodes: Collection[Summary]) -> None:
-    """Refuse episodes that share a task's id, but were recorded with different definitions of that task."""
+    """Refuse `episodes` that share a task's id, but not the definition of that task."""
     by_task: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for summary in episodes:
         if definition := _definition_of(summary):
             by_task[summary.task][definition].append(summary.id)
     for task, definitions in by_task.items():
         if len(definitions) > 1:
-            listed = "; ".join(
-                f"{sha256[:12]} ({_some(ids)})" for sha256, ids in definitions.items()
-            )
+            listed = [f"{sha256[:12]} ({_first_few(ids)})" for sha256, ids in definitions.items()]
             raise InputError(
-                f"The episodes of {task} come from {len(definitions)} different definitions of that task: {listed}. "
-                "Choose one with --task-sha256."
+                f"The episodes of {task} come from {len(definitions)} different definitions of "
+                f"that task: {'; '.join(listed)}. Choose one with --task-sha256."
             )
-
-
-def _some(ids: Sequence[str]) -> str:
-    more = f" and {len(ids) - _IDS_NAMED} more" if len(ids) > _IDS_NAMED else ""
-    return ", ".join(ids[:_IDS_NAMED]) + more
 
 
 @dataclass
 class LeftOut:
-    """The episodes that match a selection in all but their seed or their outcome. Each is counted once."""
+    """The episodes that match a selection in all but their seed or their outcome.
+
+    Attributes:
+        evaluation_seeds: How many are on evaluation seeds.
+        outcomes: How many others there are, by `"success"` or the kind of failure.
+    """
 
     evaluation_seeds: int = 0
-    #: By ``success`` or the kind of failure.
     outcomes: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -81,7 +67,7 @@ class LeftOut:
         return self.evaluation_seeds + self.outcomes.total()
 
     def sentences(self) -> list[str]:
-        """For each reason: how many, and the option that takes them."""
+        """Returns a sentence for each reason: how many, and the option that takes them."""
         sentences = []
         if self.outcomes:
             kinds = ", ".join(f"{count} {kind}" for kind, count in self.outcomes.most_common())
@@ -90,65 +76,80 @@ class LeftOut:
             )
         if self.evaluation_seeds:
             sentences.append(
-                f"Left out {self.evaluation_seeds} on evaluation seeds; --evaluation-seeds takes them."
+                f"Left out {self.evaluation_seeds} on evaluation seeds; "
+                "--evaluation-seeds takes them."
             )
         return sentences
 
 
-def _recorded_options(summary: Summary) -> dict[str, Any]:
+def _recorded_options(summary: Summary) -> JsonObject:
     """With those that an episode leaves out where they have their default."""
-    resolved = {"walker": walker_name(summary), "action_mode": summary.layout.mode}
-    return asdict(DEFAULT_HARDWARE) | options_of(summary.provenance) | resolved
+    defaults = {**asdict(DEFAULT_HARDWARE), "action_mode": STANDARD.mode}
+    return {**defaults, **options_of(summary.provenance), "walker": walker_name(summary)}
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Where several origins or operators are given, any one of them will do."""
+    """Conditions that an episode must meet, all together.
+
+    Attributes:
+        task: A task's name or id. None takes every task.
+        outcome: `"all"`, `"success"` or `"failure"`.
+        options: Options of the task or the environment that it must have been recorded with.
+        origins: If any are given, it must have one of these origins.
+        operators: If any are given, one of these operators must have taken part.
+        validation: The share of each task's starts that is held out.
+        split: `"all"`, `"train"` or `"validation"`.
+        evaluation_seeds: Whether to take episodes on evaluation seeds, and their variants.
+        task_sha256: Take only this definition of a user's own task. Its first digits will do.
+    """
 
     task: str | None = None
     outcome: str = "all"
-    #: Options of the task or the environment that an episode must have been recorded with.
-    options: Mapping[str, Any] = field(default_factory=dict)
+    options: Mapping[str, object] = field(default_factory=dict)
     origins: Sequence[str] = ()
     operators: Sequence[str] = ()
-    #: The share of each task's starts that is held out.
     validation: float = 0.0
     split: str = "all"
-    #: Whether to take episodes on evaluation seeds, and their variants.
     evaluation_seeds: bool = False
-    #: Take only this definition of a user's own task. The first digits of the hash will do.
     task_sha256: str = ""
 
     def __post_init__(self) -> None:
-        for what, values, valid in (
-            ("outcome", [self.outcome], OUTCOMES),
-            ("origin", self.origins, ORIGINS),
-            ("split", [self.split], SPLITS),
-        ):
-            for value in set(values) - set(valid):
-                raise unknown(what, value, valid)
-        if not number("validation", self.validation, 0, 0.9) and self.split != "all":
+        if self.outcome not in OUTCOMES:
+            raise unknown("outcome", self.outcome, OUTCOMES)
+        for origin in self.origins:
+            if origin not in ORIGINS:
+                raise unknown("origin", origin, ORIGINS)
+        if self.split not in SPLITS:
+            raise unknown("split", self.split, SPLITS)
+        share = number("validation", self.validation, 0, _MOST_VALIDATION)
+        if share == 0 and self.split != "all":
             raise InputError(
-                f"The split {self.split} needs a share of starts to hold out, such as --validation 0.1."
+                f"The split {self.split} needs a share of starts to hold out, "
+                "such as --validation 0.1."
             )
 
     def held_out(self, store: EpisodeStore) -> set[str]:
-        """The roots of the validation families. They depend on the store and the share, and on no other selection."""
+        """Returns the roots of the validation families of `store`, whatever else is selected."""
         if not self.validation:
             return set()
-        episodes = store.summaries().values()
-        groups = defaultdict(list)
-        for summary in episodes:
-            groups[summary.task, on_evaluation_seed(summary)].append(summary)
-        starts = {
-            start for group in groups.values() for start in _held_starts(group, self.validation)
-        }
-        return {root_of(summary) for summary in episodes if start_of(summary) in starts}
+        return validation_roots(store.summaries().values(), self.validation)
 
     def of(self, store: EpisodeStore) -> list[Summary]:
-        """Family by family, each source before its variants, and the validation families last."""
+        """Select episodes.
+
+        Args:
+            store: The store to select from.
+
+        Returns:
+            The episodes family by family, each source before its variants, and the validation
+            families last.
+
+        Raises:
+            InputError: If none is selected.
+        """
         held = self.held_out(store)
-        chosen, left_out = self._sift(self._matching(store, held))
+        chosen, left_out = self._by_seed_and_outcome(self._matching(store, held))
         if not chosen:
             count = len(store.summaries())
             problem = f"None of the {count} episodes in {store.folder} is selected."
@@ -156,16 +157,19 @@ class Selection:
         return sorted(chosen, key=lambda summary: (root_of(summary) in held, family_order(summary)))
 
     def left_out(self, store: EpisodeStore) -> LeftOut:
-        """What ``of`` leaves out for its seed or its outcome."""
-        return self._sift(self._matching(store, self.held_out(store)))[1]
+        """Returns what `of` leaves out of `store` for its seed or its outcome."""
+        matching = self._matching(store, self.held_out(store))
+        _, left_out = self._by_seed_and_outcome(matching)
+        return left_out
 
-    def _sift(self, episodes: Sequence[Summary]) -> tuple[list[Summary], LeftOut]:
+    def _by_seed_and_outcome(self, episodes: Sequence[Summary]) -> tuple[list[Summary], LeftOut]:
         chosen = []
         left_out = LeftOut()
         for summary in episodes:
+            outcome = "success" if summary.success else "failure"
             if on_evaluation_seed(summary) and not self.evaluation_seeds:
                 left_out.evaluation_seeds += 1
-            elif self.outcome not in ("all", "success" if summary.success else "failure"):
+            elif self.outcome not in ("all", outcome):
                 left_out.outcomes[outcome_of(summary)] += 1
             else:
                 chosen.append(summary)
@@ -181,16 +185,20 @@ class Selection:
         options = self._wanted_options(stored)
 
         def matches(summary: Summary) -> bool:
+            split = "validation" if root_of(summary) in held else "train"
             return (
                 task in (None, summary.task)
                 and _definition_of(summary).startswith(self.task_sha256)
-                and self.split in ("all", "validation" if root_of(summary) in held else "train")
+                and self.split in ("all", split)
                 and options.items() <= _recorded_options(summary).items()
                 and (not self.origins or summary.provenance["origin"] in self.origins)
-                and (not self.operators or bool(set(self.operators) & set(operators_of(summary))))
+                and (not self.operators or self._has_operator(summary))
             )
 
-        return list(filter(matches, stored))
+        return [summary for summary in stored if matches(summary)]
+
+    def _has_operator(self, summary: Summary) -> bool:
+        return any(operator in self.operators for operator in operators_of(summary))
 
     def _task_id(self, stored: Sequence[Summary]) -> str | None:
         """A task that is not installed can be named by its full id."""
@@ -200,15 +208,17 @@ class Selection:
 
     def _check_operators(self, stored: Sequence[Summary]) -> None:
         known = {name for summary in stored for name in operators_of(summary)}
-        if strangers := sorted(set(self.operators) - known):
-            raise unknown("operator", strangers[0], sorted(known))
+        if misspelt := sorted(set(self.operators) - known):
+            raise unknown("operator", misspelt[0], sorted(known))
 
-    def _wanted_options(self, stored: Sequence[Summary]) -> dict[str, Any]:
+    def _wanted_options(self, stored: Sequence[Summary]) -> dict[str, object]:
         """The options as episodes record them: a walker goes by its name or its hash."""
         options = dict(self.options)
         recorded = {name for summary in stored for name in _recorded_options(summary)}
         if misspelt := sorted(options.keys() - recorded):
             raise unknown("option of the stored episodes", misspelt[0], sorted(recorded))
-        if "walker" in options and options["walker"] not in (FALCON, *map(walker_name, stored)):
-            options["walker"] = name_of(find_walker(options["walker"]).sha256)
+        if "walker" in options:
+            walker_names = [FALCON, *(walker_name(summary) for summary in stored)]
+            if options["walker"] not in walker_names:
+                options["walker"] = name_of(find_walker(options["walker"]).sha256)
         return options

@@ -1,89 +1,120 @@
 """Counts and hours. Recorded and derived episodes are always counted apart."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
-from typing import Any
+from collections.abc import Callable, Collection
+from typing import TypedDict
 
 from mate_data.episode.codec import Summary
+from mate_envs.base.json_types import JsonObject
 from mate_envs.control.walkers.finding import name_of
 
-NO_OPERATOR = "(none)"
+_NO_OPERATOR = "(none)"
+_SECONDS_PER_HOUR = 3600
 
 
 def is_derived(summary: Summary) -> bool:
-    return bool(summary.provenance["origin"] == "variant")
+    """Whether the episode of `summary` is a variant of another."""
+    return summary.provenance["origin"] == "variant"
 
 
 def is_by_people(summary: Summary) -> bool:
+    """Whether a person drove at least one robot in the episode of `summary`."""
     return summary.provenance["origin"] in ("human", "mixed")
 
 
 def outcome_of(summary: Summary) -> str:
+    """Returns `"success"`, or the kind of failure of `summary`."""
     return "success" if summary.success else summary.failure
 
 
-def drivers_of(summary: Summary) -> dict[str, dict[str, Any]]:
+def drivers_of(summary: Summary) -> dict[str, JsonObject]:
+    """Returns each robot's driver in `summary`, without entries that are malformed."""
     drivers = summary.provenance.get("drivers")
-    return (
-        {agent: each for agent, each in drivers.items() if isinstance(each, dict)}
-        if isinstance(drivers, dict)
-        else {}
-    )
+    if not isinstance(drivers, dict):
+        return {}
+    return {agent: driver for agent, driver in drivers.items() if isinstance(driver, dict)}
 
 
 def walker_name(summary: Summary) -> str:
+    """Returns the name of the walker of `summary`, or its hash if it has no name."""
     return name_of(str(summary.provenance.get("walker_sha256")))
 
 
 def operators_of(summary: Summary) -> list[str]:
-    """The pseudonyms behind an episode. A variant has those of its source."""
-    return sorted(
-        {str(each["operator"]) for each in drivers_of(summary).values() if each.get("operator")}
+    """Returns the pseudonyms of the operators of `summary`. A variant has those of its source."""
+    drivers = drivers_of(summary).values()
+    return sorted({str(driver["operator"]) for driver in drivers if driver.get("operator")})
+
+
+def _root_origin(summary: Summary) -> str:
+    return str(summary.provenance.get("root_origin", summary.provenance["origin"]))
+
+
+#: For each way to group episodes, the groups that an episode is in.
+_GROUPINGS: dict[str, Callable[[Summary], list[str]]] = {
+    "task": lambda summary: [summary.task],
+    "origin": lambda summary: [summary.provenance["origin"]],
+    "root_origin": lambda summary: [_root_origin(summary)],
+    "operator": lambda summary: operators_of(summary) or [_NO_OPERATOR],
+    "outcome": lambda summary: [outcome_of(summary)],
+}
+
+
+class Totals(TypedDict):
+    """The number and the duration of some episodes: recorded ones, and variants."""
+
+    source_episodes: int
+    source_hours: float
+    derived_episodes: int
+    derived_hours: float
+
+
+def totals(episodes: Collection[Summary]) -> Totals:
+    """Returns the totals of all the `episodes`."""
+    source_s = [summary.duration_s for summary in episodes if not is_derived(summary)]
+    derived_s = [summary.duration_s for summary in episodes if is_derived(summary)]
+    return Totals(
+        source_episodes=len(source_s),
+        source_hours=sum(source_s) / _SECONDS_PER_HOUR,
+        derived_episodes=len(derived_s),
+        derived_hours=sum(derived_s) / _SECONDS_PER_HOUR,
     )
 
 
-GROUPINGS: dict[str, Callable[[Summary], Iterable[str]]] = {
-    "task": lambda summary: [summary.task],
-    "origin": lambda summary: [summary.provenance["origin"]],
-    "root_origin": lambda summary: [
-        str(summary.provenance.get("root_origin", summary.provenance["origin"]))
-    ],
-    "operator": lambda summary: operators_of(summary) or [NO_OPERATOR],
-    "outcome": lambda summary: [outcome_of(summary)],
-}
-COLUMNS = ("source_episodes", "source_hours", "derived_episodes", "derived_hours")
+def breakdown(episodes: Collection[Summary]) -> dict[str, dict[str, Totals]]:
+    """Count episodes by task, origin, root origin, operator and outcome.
 
+    Args:
+        episodes: The episodes. One with two operators counts for each.
 
-def totals(episodes: Collection[Summary]) -> dict[str, float]:
-    counts: dict[str, float] = {}
-    for name, derived in (("source", False), ("derived", True)):
-        seconds = [summary.duration_s for summary in episodes if is_derived(summary) == derived]
-        counts |= {f"{name}_episodes": len(seconds), f"{name}_hours": sum(seconds) / 3600}
-    return counts
-
-
-def breakdown(episodes: Collection[Summary]) -> dict[str, dict[str, dict[str, float]]]:
-    """``totals`` by grouping and group. An episode with two operators counts for each."""
+    Returns:
+        The totals by grouping, such as `"outcome"`, and group, such as `"success"`.
+    """
     result = {}
-    for grouping, groups_of in GROUPINGS.items():
+    for grouping, groups_of in _GROUPINGS.items():
         groups = defaultdict(list)
         for summary in episodes:
             for group in groups_of(summary):
                 groups[group].append(summary)
-        result[grouping] = {group: totals(members) for group, members in sorted(groups.items())}
+        result[grouping] = {group: totals(groups[group]) for group in sorted(groups)}
     return result
 
 
+def _cells(counts: Totals) -> list[str]:
+    return [
+        str(counts["source_episodes"]),
+        f"{counts['source_hours']:.3f}",
+        str(counts["derived_episodes"]),
+        f"{counts['derived_hours']:.3f}",
+    ]
+
+
 def statistics_table(episodes: Collection[Summary]) -> list[list[str]]:
-    """The same as a table of text, with its heading and a row for the whole."""
-    rows = [("all", "", totals(episodes))]
-    rows += [
-        (by, group, counts)
-        for by, groups in breakdown(episodes).items()
-        for group, counts in groups.items()
+    """Returns the `breakdown` of `episodes` as rows of text, after a heading and the totals."""
+    rows = [
+        ["by", "", "source episodes", "source hours", "derived episodes", "derived hours"],
+        ["all", "", *_cells(totals(episodes))],
     ]
-    body = [
-        [by, group, *(f"{counts[key]:.{3 if 'hours' in key else 0}f}" for key in COLUMNS)]
-        for by, group, counts in rows
-    ]
-    return [["by", "", *(key.replace("_", " ") for key in COLUMNS)], *body]
+    for grouping, groups in breakdown(episodes).items():
+        rows += [[grouping, group, *_cells(counts)] for group, counts in groups.items()]
+    return rows

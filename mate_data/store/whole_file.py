@@ -11,15 +11,25 @@ from mate_envs.base.files import clear_abandoned, replacing
 
 @contextlib.contextmanager
 def written_whole(path: Path, suffix: str, overwrite: bool) -> Iterator[BinaryIO]:
+    """Open a file for writing. It appears under its name when the block ends without an error.
+
+    Args:
+        path: The file.
+        suffix: What its name must end in, such as `".mp4"`.
+        overwrite: Whether a file that exists may be replaced.
+
+    Yields:
+        A binary file to write to.
+    """
     if path.suffix.lower() != suffix:
         raise InputError(f"The file's name must end in {suffix}, and {path} does not.")
-    if path.is_dir() or (path.exists() and not overwrite):
-        raise InputError(
-            f"{path} exists. Choose another name{'' if path.is_dir() else ', or pass --overwrite'}."
-        )
-    with contextlib.ExitStack() as exits:
+    if path.is_dir():
+        raise InputError(f"{path} exists. Choose another name.")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists. Choose another name, or pass --overwrite.")
+    with contextlib.ExitStack() as stack:
         try:
-            file = exits.enter_context(replacing(path))
+            file = stack.enter_context(replacing(path))
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from error
         clear_abandoned(path.parent)

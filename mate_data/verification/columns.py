@@ -1,55 +1,38 @@
-"""Compares every row of what a policy trains on with a rerun: observations, milestones and rewards.
+"""Compares all that a policy trains on with a rerun: observations, milestones and rewards.
 
-An exact rerun must give the stored values. Any other may cross a rule's threshold a few ticks sooner or later,
-so there the rules' own columns get that much room.
+An exact rerun must give the stored values. Any other may cross a rule's threshold a few ticks
+sooner or later, so there the values that the rules give get that much room.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from mate_data.episode.joint_episode import JointEpisode
-from mate_data.verification.mismatch import Mismatch, refuse_rows
+from mate_data.verification.mismatch import Mismatch, refuse_ticks
 from mate_data.verification.rerun import GRACE_TICKS, POSITION_ROUNDING, TOLERANCE, Rerun
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.observations.spaces import PRIVILEGED_KEY, proprio_names
 from mate_envs.robot.noise import ENCODER_STEPS
+from mate_envs.sim.task import Task
 
-#: The most that an entry of an observation may differ from what its row's state gives.
+#: The most that an entry of an observation may differ from what its state gives.
 OBSERVATION_TOLERANCE = 0.005
-_RULE_ENTRIES = ("milestone", "milestone_timer", "failure_timer")
+#: How many states within rounding of a stored one are tried, to confirm a hold.
 _NUDGES = 32
 
 
 def check_columns(episode: JointEpisode, rerun: Rerun) -> None:
-    """Raise a ``Mismatch`` for the first column that the rerun does not confirm."""
+    """Raise a `Mismatch` for the first column of `episode` that `rerun` does not confirm."""
     _check_milestones(episode, rerun)
     _check_rewards(episode, rerun)
-    for agent, robot in rerun.simulation.index.robots.items():
-        for key, names in {
-            **proprio_names(rerun.simulation.layout),
-            PRIVILEGED_KEY: rerun.observer.privileged.names[agent],
-        }.items():
-            stored = episode.observations[agent][key]
-            found = np.array([row[key][0, robot] for row in rerun.observations])
-            if stored.shape != found.shape:
-                raise Mismatch(
-                    0, f"{key} of {agent} has {stored.shape[1]} entries, not {found.shape[1]}"
-                )
-            is_wrong = np.abs(stored - found) > _tolerance(key, rerun)
-            if key == PRIVILEGED_KEY and not rerun.is_exact:
-                _allow_other_rounding(is_wrong, stored, names, episode, rerun, robot)
-            if is_wrong.any():
-                row, entry = np.argwhere(is_wrong)[0].tolist()
-                values = (
-                    f"{stored[row, entry]:.3g}, but the simulation gives {found[row, entry]:.3g}"
-                )
-                raise Mismatch(row, f"{names[entry]} in {key} of {agent} is stored as {values}")
-
-
-def _tolerance(key: str, rerun: Rerun) -> float:
-    has_encoder_steps = "sensor_noise" in rerun.simulation.randomization
-    return OBSERVATION_TOLERANCE + (ENCODER_STEPS.get(key, 0) if has_encoder_steps else 0)
+    for agent in rerun.simulation.index.agents:
+        for key, names in proprio_names(rerun.simulation.layout).items():
+            _check_observation(episode, rerun, agent, key, names)
+        privileged_names = rerun.observer.privileged.names[agent]
+        _check_observation(episode, rerun, agent, PRIVILEGED_KEY, privileged_names)
 
 
 def _outside(stored: Array, found: Array, rerun: Rerun, tolerance: float) -> Array:
@@ -58,103 +41,122 @@ def _outside(stored: Array, found: Array, rerun: Rerun, tolerance: float) -> Arr
     found = np.pad(found, (0, GRACE_TICKS), "edge")
     low = minimum_filter1d(found, window, mode="nearest")[: len(stored)]
     high = maximum_filter1d(found, window, mode="nearest")[: len(stored)]
-    return ~((low - tolerance <= stored) & (stored <= high + tolerance))
+    is_within = (low - tolerance <= stored) & (stored <= high + tolerance)
+    return ~is_within
 
 
-def _undecided_rows(episode: JointEpisode, rerun: Rerun) -> int:
-    """How many rows at the end show a milestone that the rerun would have reached just after the time limit."""
-    if rerun.is_exact or episode.milestones[-1] != rerun.milestones[-1] + 1:
+def _undecided_ticks(episode: JointEpisode, rerun: Rerun) -> int:
+    """How many last states show a milestone that the rerun would reach just after its end."""
+    last_milestone = episode.milestones[-1]
+    if rerun.is_exact or last_milestone != rerun.milestones[-1] + 1:
         return 0
-    return min(GRACE_TICKS, int((episode.milestones == episode.milestones[-1]).sum()))
+    return min(GRACE_TICKS, int((episode.milestones == last_milestone).sum()))
 
 
 def _check_milestones(episode: JointEpisode, rerun: Rerun) -> None:
-    stored = episode.milestones[: len(episode.milestones) - _undecided_rows(episode, rerun)]
+    decided = len(episode.milestones) - _undecided_ticks(episode, rerun)
+    stored = episode.milestones[:decided]
     is_wrong = _outside(stored, np.array(rerun.milestones), rerun, 0)
     if is_wrong.any():
-        row = int(is_wrong.argmax())
-        raise Mismatch(
-            row, f"{rerun.milestones[row]} milestones are reached, but {stored[row]} are stored"
-        )
-    refuse_rows(
-        np.diff(episode.milestones, prepend=episode.milestones[0]) < 0,
-        "a stored milestone is lost again",
-    )
+        t = int(is_wrong.argmax())
+        found = rerun.milestones[t]
+        raise Mismatch(t, f"{found} milestones are reached, but {stored[t]} are stored")
+    gained = np.diff(episode.milestones, prepend=episode.milestones[0])
+    refuse_ticks(gained < 0, "a stored milestone is lost again")
 
 
 def _check_rewards(episode: JointEpisode, rerun: Rerun) -> None:
     """By their running sum, which does not depend on the tick in which a milestone is paid."""
-    stored = np.cumsum(
-        episode.rewards[: len(episode) - _undecided_rows(episode, rerun)], dtype=float
-    )
+    decided = len(episode) - _undecided_ticks(episode, rerun)
+    stored = np.cumsum(episode.rewards[:decided], dtype=float)
     found = np.cumsum(rerun.rewards)
-    is_wrong = _outside(
-        stored, found, rerun, OBSERVATION_TOLERANCE if rerun.is_exact else 2 * TOLERANCE
-    )
+    tolerance = OBSERVATION_TOLERANCE if rerun.is_exact else 2 * TOLERANCE
+    is_wrong = _outside(stored, found, rerun, tolerance)
     if is_wrong.any():
-        tick = int(is_wrong.argmax())
-        raise Mismatch(
-            tick, f"its rewards add up to {stored[tick]:.3g} here, not {found[tick]:.3g}"
-        )
+        t = int(is_wrong.argmax())
+        raise Mismatch(t, f"its rewards add up to {stored[t]:.3g} here, not {found[t]:.3g}")
 
 
-def _allow_other_rounding(
-    is_wrong: Array,
-    stored: Array,
-    names: tuple[str, ...],
-    episode: JointEpisode,
-    rerun: Rerun,
-    robot: int,
+def _check_observation(
+    episode: JointEpisode, rerun: Rerun, agent: str, key: str, names: Sequence[str]
 ) -> None:
-    """Judge the entries of ``environment_state`` anew that jump at a threshold. This changes ``is_wrong``."""
+    robot = rerun.simulation.index.robots[agent]
+    stored = episode.observations[agent][key]
+    found = np.array([observations[key][robot] for observations in rerun.observations])
+    if stored.shape != found.shape:
+        raise Mismatch(0, f"{key} of {agent} has {stored.shape[1]} entries, not {found.shape[1]}")
+
+    tolerance = OBSERVATION_TOLERANCE
+    if "sensor_noise" in rerun.simulation.randomization:
+        tolerance += ENCODER_STEPS.get(key, 0)
+    is_wrong = np.abs(stored - found) > tolerance
+
+    # Some entries jump at a threshold, so other rounding changes them by a lot.
+    has_jumps = key == PRIVILEGED_KEY and not rerun.is_exact
+    if has_jumps:
+        for entry, wrong_ticks in _wrong_rule_entries(episode, rerun, stored, names).items():
+            is_wrong[:, entry] = wrong_ticks
+    for t, entry in np.argwhere(is_wrong).tolist():
+        value = stored[t, entry]
+        may_be_borderline = has_jumps and ".holds_" in names[entry]
+        if may_be_borderline and _is_borderline(episode, rerun, t, robot, entry, value):
+            continue
+        values = f"{value:.3g}, but the simulation gives {found[t, entry]:.3g}"
+        raise Mismatch(t, f"{names[entry]} in {key} of {agent} is stored as {values}")
+
+
+def _wrong_rule_entries(
+    episode: JointEpisode, rerun: Rerun, stored: Array, names: Sequence[str]
+) -> dict[int, Array]:
+    """For the milestone and the rules' timers, the ticks at which no rerun could give them."""
     task = rerun.simulation.task
-    milestone, milestone_timer, failure_timer = map(names.index, _RULE_ENTRIES)
-    is_wrong[:, milestone] = stored[:, milestone] != episode.milestones
-    holds_s = np.array([rule.hold_s for rule in task.milestones]).take(
-        episode.milestones, mode="clip"
-    )
-    ticks_held = stored[:, milestone_timer] * _ticks(holds_s)
-    is_between_ticks = np.abs(ticks_held - ticks_held.round()) > OBSERVATION_TOLERANCE * _ticks(
-        holds_s
-    )
-    is_wrong[:, milestone_timer] = is_between_ticks | _runs_too_fast(
-        stored[:, milestone_timer], holds_s
-    )
-    # A failure without a hold ends the episode, so only the last row can show it.
-    holds_s = np.full(
-        len(stored),
-        min((rule.hold_s for rule in task.failures if _ticks(rule.hold_s) > 1), default=1e9),
-    )
+    milestone = names.index("milestone")
+    milestone_timer = names.index("milestone_timer")
+    failure_timer = names.index("failure_timer")
+    return {
+        milestone: stored[:, milestone] != episode.milestones,
+        milestone_timer: _wrong_milestone_timer(episode, task, stored[:, milestone_timer]),
+        failure_timer: _wrong_failure_timer(episode, task, stored[:, failure_timer]),
+    }
+
+
+def _hold_ticks(hold_s: float) -> int:
+    return max(1, round(hold_s * TICK_HZ))
+
+
+def _wrong_milestone_timer(episode: JointEpisode, task: Task, timer: Array) -> Array:
+    by_milestone = np.array([_hold_ticks(rule.hold_s) for rule in task.milestones], float)
+    hold_ticks = by_milestone.take(episode.milestones, mode="clip")
+    ticks_held = timer * hold_ticks
+    is_between_ticks = np.abs(ticks_held - ticks_held.round()) > OBSERVATION_TOLERANCE * hold_ticks
+    return is_between_ticks | _runs_too_fast(timer, hold_ticks)
+
+
+def _wrong_failure_timer(episode: JointEpisode, task: Task, timer: Array) -> Array:
+    # A failure without a hold ends the episode at once, so only the last state can show it.
+    holds = [_hold_ticks(rule.hold_s) for rule in task.failures]
+    shortest = min((ticks for ticks in holds if ticks > 1), default=np.inf)
+    hold_ticks = np.full(len(timer), shortest, float)
     if episode.terminated:
-        holds_s[-1] = 0
-    is_wrong[:, failure_timer] = _runs_too_fast(stored[:, failure_timer], holds_s)
-    for row, entry in np.argwhere(is_wrong).tolist():
-        if ".holds_" not in names[entry] or not _is_borderline(
-            episode, rerun, row, robot, entry, stored[row, entry]
-        ):
-            return
-        is_wrong[row, entry] = False
+        hold_ticks[-1] = 1
+    return _runs_too_fast(timer, hold_ticks)
 
 
-def _ticks(hold_s: Array | float) -> Array:
-    return np.maximum(1, np.round(np.multiply(hold_s, TICK_HZ)))
-
-
-def _runs_too_fast(timer: Array, holds_s: Array) -> Array:
+def _runs_too_fast(timer: Array, hold_ticks: Array) -> Array:
     """Where a rule's timer leaves its range of 0 to 1, or gains more than one tick."""
     gain = np.diff(timer, prepend=timer[0])
-    return (timer < 0) | (timer > 1) | (gain > 1 / _ticks(holds_s) + OBSERVATION_TOLERANCE)
+    return (timer < 0) | (timer > 1) | (gain > 1 / hold_ticks + OBSERVATION_TOLERANCE)
 
 
 def _is_borderline(
-    episode: JointEpisode, rerun: Rerun, row: int, robot: int, entry: int, value: float
+    episode: JointEpisode, rerun: Rerun, t: int, robot: int, entry: int, value: float
 ) -> bool:
-    """Whether a state within rounding of the stored row gives this value, as for a finger that barely touches."""
-    simulation, rng = rerun.simulation, np.random.default_rng(row)
+    """Whether a state within rounding of the stored one gives `value`, as a light touch can."""
+    simulation = rerun.simulation
+    rng = np.random.default_rng(t)
     for _ in range(_NUDGES):
-        simulation.data.qpos = (
-            episode.qpos[row] + rng.uniform(-1, 1, simulation.model.nq) * POSITION_ROUNDING
-        )
+        nudge = rng.uniform(-1, 1, simulation.model.nq) * POSITION_ROUNDING
+        simulation.data.qpos = episode.qpos[t] + nudge
         simulation.sense()
         if rerun.observer.vectors()[PRIVILEGED_KEY][0, robot, entry] == value:
             return True

@@ -1,9 +1,12 @@
 """Simulates an episode again, and compares the physics and the outcome.
 
-A walking robot is chaotic: rounding that differs between CPUs grows until the paths part. So the episode
-is simulated again in windows of one second, each from an exact snapshot. Inside a window, the simulation
-is put back on the stored row whenever it has drifted, and the drifts are added up. Rounding adds almost
-nothing to that sum; a state that physics did not produce adds its whole distance.
+A walking robot is chaotic: rounding that differs between CPUs grows until the paths part. So the
+episode is simulated again in windows of one second, each from an exact snapshot. Inside a window,
+the simulation is put back on the stored state whenever it has drifted, and the drifts are added up.
+Rounding adds almost nothing to that sum. A state that physics did not produce adds its whole
+distance.
+
+Limits are tested as `not value <= limit`, so that a NaN fails too.
 """
 
 import numpy as np
@@ -14,133 +17,166 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.observations.observer import Observer
 from mate_envs.rendering.renderer_cache import RendererCache
-from mate_envs.sim.simulation import Simulation
+from mate_envs.sim.simulation import Simulation, Snapshot
 
 #: The most that any coordinate (metres, radians, quaternion entries) may drift within one window.
 TOLERANCE = 0.02
-#: Drift below these comes from the float32 of the stored rows.
-POSITION_ROUNDING, _SPEED_ROUNDING = 1e-5, 1e-3
+#: Drift below these comes from the float32 of the stored states.
+POSITION_ROUNDING = 1e-5
+_SPEED_ROUNDING = 1e-3
 #: On another CPU, a threshold may be crossed this many ticks sooner or later.
 GRACE_TICKS = 10
-#: On another CPU, a contact may begin one physics step sooner, which changes speeds a lot. But a speed that is off
-#: has moved something: by 5 ms times its error, or about half of that in a quaternion. This allows ten times less.
+#: On another CPU, a contact may begin one physics step sooner, which changes speeds a lot. But a
+#: speed that is off has moved something: by 5 ms times its error, or about half of that in a
+#: quaternion. This allows ten times less.
 _SPEED_ERROR_PER_DRIFT = 2000
+#: The task's progress and the marks run on from the start, so that no snapshot can vouch for them.
+_NEVER_RESTORED = ("progress/", "physics/mocap")
+
+
+def _outcome_text(success: bool, failure: str) -> str:
+    if success:
+        return "success"
+    return failure or "no success"
 
 
 class Rerun:
-    """``run`` raises a ``Mismatch``, or fills in what the simulation gives for each stored row."""
+    """One simulation of a stored episode's actions. `run` fills in the attributes.
+
+    Args:
+        episode: A simulated episode.
+        simulation: Its scene, with its walker.
+
+    Attributes:
+        simulation: The scene.
+        observer: What the robots observe in it.
+        worst_drift: The largest sum of drifts of any coordinate in any window.
+        is_exact: Whether every state came out bit for bit, as on the CPU that recorded it.
+        observations: By state and key, the robots' observations, of shape (robots, entries).
+        milestones: How many milestones are reached in each state.
+        rewards: The reward of each tick. These and `milestones` go on for a few ticks if the rules
+            end the rerun later than the episode.
+    """
 
     def __init__(self, episode: JointEpisode, simulation: Simulation) -> None:
-        self._episode = episode
         self.simulation = simulation
         self.observer = Observer(simulation.batch, RendererCache())
-        self._actions = np.stack(
-            [episode.actions[agent] for agent in simulation.index.agents], axis=1
-        )
-        self._snapshot_at = {row: i for i, row in enumerate(episode.snapshots["row"].tolist())}
-        self._drift = np.zeros(simulation.model.nq)
         self.worst_drift = 0.0
-        #: Whether every state came out bit for bit, as it does on the CPU that recorded the episode.
         self.is_exact = True
-        #: By row and key, every robot's observation.
         self.observations: list[dict[str, Array]] = []
-        #: These two go on for a few ticks if the rules end the rerun later than the episode.
         self.milestones: list[int] = []
         self.rewards: list[float] = []
 
+        self._episode = episode
+        by_robot = [episode.actions[agent] for agent in simulation.index.agents]
+        self._actions = np.stack(by_robot, axis=1)
+        snapshot_ticks = episode.snapshots["row"].tolist()
+        self._snapshot_numbers = {t: number for number, t in enumerate(snapshot_ticks)}
+        self._window_drift = np.zeros(simulation.model.nq)
+
     def run(self) -> None:
-        simulation = self.simulation
-        for row in range(0, len(self._episode) + 1, TICK_HZ):
-            if row not in self._snapshot_at:
-                raise Mismatch(row, "its snapshot is missing")
-        simulation.restore(self._snapshot(0))
-        self._follow(0)
-        self._finish_row(0)
-        for row, actions in enumerate(self._actions, start=1):
-            self.rewards.append(simulation.step(actions))
-            self._follow(row)
-            if row in self._snapshot_at:
-                self._begin_window(row)
-            self._finish_row(row)
+        """Simulate the whole episode. Raises a `Mismatch` where the stored one is wrong."""
+        for t in range(0, len(self._episode) + 1, TICK_HZ):
+            if t not in self._snapshot_numbers:
+                raise Mismatch(t, "its snapshot is missing")
+        self.simulation.restore(self._snapshot(0))
+        self._compare_state(0)
+        self._finish_state(0)
+        for t, actions in enumerate(self._actions, start=1):
+            self.rewards.append(self.simulation.step(actions))
+            self._compare_state(t)
+            if t in self._snapshot_numbers:
+                self._begin_window(t)
+            self._finish_state(t)
         self._compare_outcome()
 
-    def _snapshot(self, row: int) -> dict[str, Array]:
-        return {
-            name: stack[self._snapshot_at[row]] for name, stack in self._episode.snapshots.items()
-        }
+    def _snapshot(self, t: int) -> Snapshot:
+        number = self._snapshot_numbers[t]
+        return {name: stack[number] for name, stack in self._episode.snapshots.items()}
 
-    def _begin_window(self, row: int) -> None:
-        # Progress and marks run on from the start, so that no snapshot can vouch for them.
-        kept = ("progress/", "physics/mocap")
-        stored = {
-            name: values
-            for name, values in self._snapshot(row).items()
-            if not name.startswith(kept)
-        }
-        self.simulation.restore(self.simulation.snapshot() | stored)
-        self._drift[:] = 0
-        self._follow(row)
+    def _begin_window(self, t: int) -> None:
+        snapshot = self.simulation.snapshot()
+        for name, values in self._snapshot(t).items():
+            if not name.startswith(_NEVER_RESTORED):
+                snapshot[name] = values
+        self.simulation.restore(snapshot)
+        self._window_drift[:] = 0
+        self._compare_state(t)
 
-    def _follow(self, row: int) -> None:
-        """Compare the state with the stored row, and put it back there if it has drifted."""
-        model, data = self.simulation.model, self.simulation.data
-        qpos, qvel = self._episode.qpos[row], self._episode.qvel[row]
-        if (data.qpos.astype(np.float32) == qpos).all() and (
-            data.qvel.astype(np.float32) == qvel
-        ).all():
+    def _compare_state(self, t: int) -> None:
+        """Compare the state with the stored one, and put it back there if it has drifted."""
+        data = self.simulation.data
+        qpos = self._episode.qpos[t]
+        qvel = self._episode.qvel[t]
+        has_same_positions = (data.qpos.astype(np.float32) == qpos).all()
+        has_same_speeds = (data.qvel.astype(np.float32) == qvel).all()
+        if has_same_positions and has_same_speeds:
             return
         self.is_exact = False
         drift = np.abs(data.qpos - qpos)
         speed_error = np.abs(data.qvel - qvel)
         if drift.max() < POSITION_ROUNDING and speed_error.max() < _SPEED_ROUNDING:
             return
-        self._drift += drift
-        self.worst_drift = max(self.worst_drift, float(self._drift.max()))
-        if not self._drift.max() <= TOLERANCE:
-            column = int(np.argmax(self._drift))
-            joint = model.joint(int(np.searchsorted(model.jnt_qposadr, column, "right")) - 1)
-            raise Mismatch(
-                row,
-                f"{joint.name} is {self._drift[column]:.3g} from the physics (limit {TOLERANCE})",
-            )
-        if not speed_error.max() <= TOLERANCE + _SPEED_ERROR_PER_DRIFT * drift.max():
-            column = int(np.argmax(speed_error))
-            joint = model.joint(int(model.dof_jntid[column]))
-            raise Mismatch(
-                row, f"the speed of {joint.name} is {speed_error[column]:.3g} from the physics"
-            )
+        self._add_drift(t, drift)
+        self._check_speeds(t, speed_error, drift.max())
         data.qpos = qpos
         data.qvel = qvel
         self.simulation.sense()
 
-    def _finish_row(self, row: int) -> None:
-        episode, simulation = self._episode, self.simulation
-        world = simulation.world
-        for name, poses in episode.objects.items():
-            if not np.abs(world.position(name)[0] - poses[row, :3]).max() <= TOLERANCE:
-                raise Mismatch(row, f"the stored position of {name} is not where the scene has it")
-            if not np.abs(world.quat(name)[0] - poses[row, 3:]).max() <= TOLERANCE:
+    def _add_drift(self, t: int, drift: Array) -> None:
+        self._window_drift += drift
+        largest = float(self._window_drift.max())
+        self.worst_drift = max(self.worst_drift, largest)
+        if not largest <= TOLERANCE:
+            model = self.simulation.model
+            column = np.argmax(self._window_drift)
+            joint = int(np.searchsorted(model.jnt_qposadr, column, "right")) - 1
+            name = model.joint(joint).name
+            raise Mismatch(t, f"{name} is {largest:.3g} from the physics (limit {TOLERANCE})")
+
+    def _check_speeds(self, t: int, speed_error: Array, drift: float) -> None:
+        largest = speed_error.max()
+        if not largest <= TOLERANCE + _SPEED_ERROR_PER_DRIFT * drift:
+            model = self.simulation.model
+            joint = int(model.dof_jntid[np.argmax(speed_error)])
+            name = model.joint(joint).name
+            raise Mismatch(t, f"the speed of {name} is {largest:.3g} from the physics")
+
+    def _finish_state(self, t: int) -> None:
+        simulation = self.simulation
+        self._compare_objects(t)
+        if simulation.ended and t < len(self._episode) - GRACE_TICKS:
+            outcome = simulation.failure or "success"
+            raise Mismatch(t, f"the episode ends here ({outcome}), but goes on")
+        vectors = self.observer.vectors()
+        self.observations.append({key: values[0] for key, values in vectors.items()})
+        self.milestones.append(int(simulation.world.milestone[0]))
+
+    def _compare_objects(self, t: int) -> None:
+        world = self.simulation.world
+        for name, poses in self._episode.objects.items():
+            position, quat = np.split(poses[t], [3])
+            if not np.abs(world.position(name)[0] - position).max() <= TOLERANCE:
+                raise Mismatch(t, f"the stored position of {name} is not where the scene has it")
+            if not np.abs(world.quat(name)[0] - quat).max() <= TOLERANCE:
                 raise Mismatch(
-                    row, f"the stored orientation of {name} is not the one that the scene has"
+                    t, f"the stored orientation of {name} is not the one that the scene has"
                 )
-        if simulation.ended and row < len(episode) - GRACE_TICKS:
-            raise Mismatch(
-                row,
-                f"the episode ends here ({simulation.failure or 'success'}), but goes on",
-            )
-        self.observations.append(dict(self.observer.vectors()))
-        self.milestones.append(int(world.milestone[0]))
 
     def _compare_outcome(self) -> None:
         episode = self._episode
         simulation = self.simulation
-        for _ in range(GRACE_TICKS if episode.terminated else 0):
-            if not simulation.ended:
-                self.rewards.append(self.simulation.step(self._actions[-1]))
-                self.milestones.append(simulation.milestone)
-        success = simulation.succeeded
-        failure = simulation.failure
-        if success != episode.success or (episode.terminated and failure != episode.failure):
-            stored = "success" if episode.success else episode.failure or "no success"
-            found = "success" if success else failure or "no success"
+        if episode.terminated:
+            self._run_on_until_end()
+        has_other_failure = episode.terminated and simulation.failure != episode.failure
+        if simulation.succeeded != episode.success or has_other_failure:
+            stored = _outcome_text(episode.success, episode.failure)
+            found = _outcome_text(simulation.succeeded, simulation.failure)
             raise Mismatch(len(episode), f"it is stored as {stored}, but the rules give {found}")
+
+    def _run_on_until_end(self) -> None:
+        for _ in range(GRACE_TICKS):
+            if self.simulation.ended:
+                return
+            self.rewards.append(self.simulation.step(self._actions[-1]))
+            self.milestones.append(self.simulation.milestone)

@@ -2,8 +2,8 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import TypedDict
 
 from mate_data.episode.codec import EpisodeFile, Summary
 from mate_data.episode.joint_episode import JointEpisode, StoreError
@@ -18,12 +18,21 @@ from mate_data.verification.rerun import Rerun
 from mate_data.verification.without_physics import check_labels, check_numbers, check_sensors
 from mate_envs.base.errors import MateError
 
+#: What checking a malformed episode can raise.
 _MALFORMED = (MateError, ValueError, KeyError, IndexError, TypeError, AttributeError)
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """``problem`` is empty if the episode is sound. ``drift`` is the worst window's; None if physics was not run."""
+    """The result of verifying one episode.
+
+    Attributes:
+        id: The episode's id.
+        problem: What is wrong with it, or `""`.
+        first_bad_tick: Where it first goes wrong, if the problem has a time.
+        drift: How far the physics drifted in the worst one-second window, in metres or radians.
+            None if it was not simulated.
+    """
 
     id: str
     problem: str = ""
@@ -32,21 +41,22 @@ class Verdict:
 
     @property
     def ok(self) -> bool:
+        """Whether the episode passed every check."""
         return not self.problem
 
 
-def _differing_versions(episode: JointEpisode) -> str:
-    recorded = episode.provenance.get("versions", {})
-    differing = [
-        f"{name} {recorded[name]} then, {now} now"
-        for name, now in library_versions().items()
-        if recorded.get(name, now) != now
-    ]
-    return f" Versions differ: {'; '.join(differing)}." if differing else ""
-
-
 def verify(episode: JointEpisode) -> Verdict:
-    """Check lengths and numbers, and for a simulated episode also its physics, observations, rewards and outcome."""
+    """Check that an episode is what its actions really do.
+
+    Lengths and numbers are checked for every episode. A simulated one is also simulated again, to
+    check its physics, observations, rewards and outcome.
+
+    Args:
+        episode: The episode.
+
+    Returns:
+        The verdict. A faulty episode raises no error.
+    """
     if errors := episode.length_errors():
         return Verdict(episode.id, "; ".join(errors))
     if episode.scene is None and episode.provenance.get("world") == "sim":
@@ -61,9 +71,8 @@ def verify(episode: JointEpisode) -> Verdict:
         return Verdict(episode.id, f"{mismatch}.", mismatch.tick)
     except _MALFORMED as error:
         return Verdict(episode.id, f"its actions or observations cannot be read: {error}")
-    if hashlib.sha256(episode.scene.mjcf.encode()).hexdigest() != episode.provenance.get(
-        "scene_sha256"
-    ):
+    scene_sha256 = hashlib.sha256(episode.scene.mjcf.encode()).hexdigest()
+    if scene_sha256 != episode.provenance.get("scene_sha256"):
         return Verdict(episode.id, "its scene is not the one that its provenance names")
     return _verify_simulated(episode)
 
@@ -71,49 +80,82 @@ def verify(episode: JointEpisode) -> Verdict:
 def _verify_simulated(episode: JointEpisode) -> Verdict:
     try:
         check_unedited(episode)
-        rerun = Rerun(episode, simulation_of(episode, walker_of(episode)))
+        simulation = simulation_of(episode, walker_of(episode))
+        rerun = Rerun(episode, simulation)
         rerun.run()
         check_columns(episode, rerun)
         check_labels(episode)
     except Mismatch as mismatch:
-        return Verdict(
-            episode.id,
-            f"{mismatch}.{_differing_versions(episode)}",
-            mismatch.tick,
-            rerun.worst_drift,
-        )
+        problem = f"{mismatch}.{_differing_versions(episode)}"
+        return Verdict(episode.id, problem, mismatch.tick, rerun.worst_drift)
     except _MALFORMED as error:
         return Verdict(episode.id, f"it cannot be simulated: {error}{_differing_versions(episode)}")
     return Verdict(episode.id, drift=rerun.worst_drift)
 
 
-def _verify_file(file: EpisodeFile) -> tuple[dict[str, Any], str | None]:
+def _differing_versions(episode: JointEpisode) -> str:
+    recorded = episode.provenance.get("versions", {})
+    differing = [
+        f"{name} {recorded[name]} then, {installed} now"
+        for name, installed in library_versions().items()
+        if recorded.get(name, installed) != installed
+    ]
+    return f" Versions differ: {'; '.join(differing)}." if differing else ""
+
+
+class _FileResult(TypedDict):
+    """A verdict as JSON values, with the episode's digest if the file could be read."""
+
+    id: str
+    problem: str
+    first_bad_tick: int | None
+    drift: float | None
+    digest: str | None
+
+
+def _file_result(verdict: Verdict, episode_digest: str | None) -> _FileResult:
+    return _FileResult(
+        id=verdict.id,
+        problem=verdict.problem,
+        first_bad_tick=verdict.first_bad_tick,
+        drift=verdict.drift,
+        digest=episode_digest,
+    )
+
+
+def _check_file(file: EpisodeFile) -> _FileResult:
     try:
         episode = file.read()
     except StoreError as error:
-        return asdict(Verdict(file.path.stem, str(error))), None
-    return asdict(verify(episode)), digest(episode)
+        return _file_result(Verdict(file.path.stem, str(error)), None)
+    return _file_result(verify(episode), digest(episode))
 
 
 def verify_all(
     episodes: Mapping[str, Summary], executor: Executor, report: Report
 ) -> list[Verdict]:
-    """``verify`` for a store's episodes, with their checksums and their descent."""
-    verdicts, digests = dict[str, Verdict](), dict[str, str]()
-    results = resumed(
-        _verify_file,
-        [each.path for each in episodes.values()],
-        executor,
-        lambda it: not it[0]["problem"],
-    )
-    for (verdict, found), episode_id in zip(results, episodes, strict=True):
-        verdicts[episode_id] = Verdict(**verdict)
-        digests |= {episode_id: found} if found else {}
-        report(len(verdicts), len(episodes))
-    return [
-        replace(
-            verdict,
-            problem=verdict.problem or lineage_problem(episodes[episode_id], episodes, digests),
-        )
-        for episode_id, verdict in verdicts.items()
-    ]
+    """Verify a store's episodes, with their checksums and their lineage. It can resume.
+
+    Args:
+        episodes: All episodes of the store, by id.
+        executor: Where the simulations run.
+        report: Is told the progress.
+
+    Returns:
+        A verdict for each episode, in the same order.
+    """
+    paths = [summary.path for summary in episodes.values()]
+    each_result = resumed(_check_file, paths, executor, lambda result: not result["problem"])
+    results: dict[str, _FileResult] = {}
+    digests: dict[str, str] = {}
+    for result, episode_id in zip(each_result, episodes, strict=True):
+        results[episode_id] = result
+        if result["digest"]:
+            digests[episode_id] = result["digest"]
+        report(len(results), len(episodes))
+
+    verdicts = []
+    for episode_id, result in results.items():
+        problem = result["problem"] or lineage_problem(episodes[episode_id], episodes, digests)
+        verdicts.append(Verdict(result["id"], problem, result["first_bad_tick"], result["drift"]))
+    return verdicts

@@ -14,7 +14,7 @@ from mate_data.exports import to_minari
 from mate_data.exports.staging import ExportError
 from mate_data.exports.to_minari import export_minari
 from mate_data.exports.view import View
-from mate_data.jobs.local import workers_died
+from mate_data.jobs.retries import workers_died
 from mate_data.recording.collect import Setting, collect
 from mate_data.store.selection import Selection
 from mate_envs import InputError, parallel_env
