@@ -1,8 +1,6 @@
 """The keys of an episode's provenance, which is stored as one JSON object."""
 
-from typing import Literal, Required
-
-from typing_extensions import TypedDict
+from typing import Literal, Required, TypedDict
 
 from mate_envs.base.json_types import JsonObject
 from mate_envs.scene.randomization import Randomization

@@ -1,4 +1,7 @@
-"""Starts a real Ray head, uses it through ray://, and writes seen.json. Run it in a network namespace of its own."""
+"""Starts a real Ray head, uses it through ray://, and writes seen.json.
+
+Run it in a network namespace of its own.
+"""
 
 import contextlib
 import json

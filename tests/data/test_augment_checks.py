@@ -1,4 +1,4 @@
-"""Each check throws out a bad variant. The task is small, has no expert, and is recorded from fixed actions."""
+"""Each check rejects a bad variant, in a small task that is recorded from fixed actions."""
 
 import dataclasses
 
@@ -17,7 +17,7 @@ from mate_data.augment.run import Order, Tally, augment
 from mate_data.augment.shifts import Shift, start_of
 from mate_data.augment.variant import Change, Rejected, make_variant
 from mate_envs.authoring import Can, Pose, Role, Room, Rule, Start, Table, Task
-from mate_envs.robot.action import ready_action
+from mate_envs.robot.actions import STANDARD
 from mate_envs.scene.shapes import WHITE, box
 from mate_envs.tasks import registry
 
@@ -74,12 +74,10 @@ def record(tmp_path_factory):
         )
         env.unwrapped.set_state(state)
         while env.agents:
-            env.step(
-                {
-                    "robot_0": ready_action()
-                    + 0.3 * np.eye(21)[0] * (env.unwrapped.simulation.tick >= idle_ticks)
-                }
-            )
+            action = STANDARD.ready()
+            if env.unwrapped.simulation.tick >= idle_ticks:
+                action[STANDARD.names.index("forward_speed")] = 0.3
+            env.step({"robot_0": action})
         return store
 
     yield recorded

@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -48,18 +50,35 @@ def test_sigkill_costs_only_the_episode_in_progress(tmp_path, workers):
     )
 
 
+def test_ctrl_c_leaves_no_worker_behind_and_prints_no_traceback(tmp_path):
+    store = EpisodeStore(tmp_path / "store")
+    line = [sys.executable, "-m", "mate_cli", *COMMAND, store.folder, "--workers", "2"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(line, **pipes, text=True, start_new_session=True) as process:
+        while process.poll() is None and len(store) < 2:
+            time.sleep(0.02)
+        os.killpg(process.pid, signal.SIGINT)  # as a terminal does
+        _, errors = process.communicate(timeout=60)  # the workers hold the pipes too
+    assert process.returncode != 0
+    assert "Traceback" not in errors
+    assert "Warning" not in errors
+    assert 2 <= len(store) < 8
+
+
 def test_a_full_disk_costs_only_the_episode_in_progress(tmp_path):
     private = ("unshare", "--map-root-user", "--mount")
     need(
         shutil.which("unshare") and subprocess.run([*private, "true"], check=False).returncode == 0,
         "needs a mount namespace",
     )
-    script = 'mkdir small && mount -t tmpfs -o size=700k tmpfs small && "$@"; code=$?; cp -a small kept; exit $code'
+    script = (
+        'mkdir small && mount -t tmpfs -o size=700k tmpfs small && "$@"; '
+        "code=$?; cp -a small kept; exit $code"
+    )
     result = mate(*COMMAND, "small", prefix=(*private, "sh", "-c", script, "sh"))
     assert result.returncode == 1
-    assert (
-        result.stderr
-        == "Error: Cannot write to small: No space left on device. Episodes already there are whole.\n"
+    assert result.stderr == (
+        "Error: Cannot write to small: No space left on device. Episodes already there are whole.\n"
     )
     store = EpisodeStore("kept")
     assert 0 < len(store) == len(list(store.folder.iterdir())) < 8

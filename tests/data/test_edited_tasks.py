@@ -122,7 +122,10 @@ def test_only_an_edit_that_can_change_behaviour_changes_a_hash(old, new, changed
 
 
 def test_a_task_typed_at_a_prompt_has_a_hash_too():
-    code = "from mate_envs.tasks.definition import definition_sha256 as h\nprint(h(lambda w: w > {}), h(lambda w: w > 1))"
+    code = (
+        "from mate_envs.tasks.definition import definition_sha256 as h\n"
+        "print(h(lambda w: w > {}), h(lambda w: w > 1))"
+    )
     edited, original = python(code.format(2)).stdout.split()
     assert edited != original
 
@@ -145,7 +148,10 @@ def test_edited_code_is_never_mixed_with_what_was_recorded_before():
     assert run("verify", "store").returncode == 0
 
     write(".", "GOAL_M = 0.1", "GOAL_M = 0.2", REGISTER)
-    record = "import walk, mate_data, mate_envs; mate_data.Record(mate_envs.parallel_env('Walk'), 'store')"
+    record = (
+        "import walk, mate_data, mate_envs\n"
+        "mate_data.Record(mate_envs.parallel_env('Walk'), 'store')"
+    )
     serve = run("teleop", "serve", "Walk", "--out", "store", "--host", "127.0.0.1", "--port", 0)
     for refused in (collect(), run("verify", "store"), python(record), serve):
         assert refused.returncode == 1

@@ -1,5 +1,7 @@
 import json
 import multiprocessing
+import subprocess
+import sys
 import time
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,6 +15,33 @@ from mate_envs import InputError, MateError
 from mate_envs.base.cache import cache_folder
 from tests.data import jobs
 from tests.helpers import PRIVATE_NETWORK, ROOT, has_private_network, mate, need, python
+
+SCRIPT_WITH_A_TASK = """
+import mate_envs
+from mate_data import EpisodeStore
+from mate_data.jobs.executor import Executor
+from mate_data.recording.collect import Setting, collect
+from mate_envs.authoring import Role, Room, Rule, Start, Task
+
+
+def walk():
+    return Task(
+        roles=[Role("walker", "Walk.")],
+        props=[Room()],
+        starts={"robot_0": Start((-0.2, 0), (-0.2, 0.2))},
+        milestones=[Rule("walked", lambda world: world.position("robot_0")[:, 0] > 0.5)],
+        failures=[],
+        time_limit_s=1,
+    )
+
+
+mate_envs.register_task("mine/Mine-v0", walk)
+
+if __name__ == "__main__":
+    setting = Setting("Mine", {"max_cycles": 2}, "zero")
+    for outcome in collect(setting, EpisodeStore("store"), 2, executor=Executor(2)):
+        print(outcome.task)
+"""
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -40,6 +69,12 @@ def test_a_caller_that_stops_does_not_wait_for_jobs_in_progress():
     next(results)
     results.close()
     assert multiprocessing.active_children() == []
+
+
+def test_workers_know_a_task_that_the_main_script_registers():
+    Path("main.py").write_text(SCRIPT_WITH_A_TASK)
+    result = subprocess.run([sys.executable, "main.py"], capture_output=True, text=True, check=True)
+    assert result.stdout.split() == ["mine/Mine-v0", "mine/Mine-v0"]
 
 
 def test_a_jobs_error_arrives_as_it_was_raised():

@@ -1,4 +1,4 @@
-"""A scripted episode as format 1 stored it. The file is never made again: every release must take it as it is."""
+"""A scripted episode as format 1 stored it. Every release must take this very file as it is."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from mate_data.playback.replay import frames
 from tests.helpers import ROOT
 
 
-def test_it_opens_whole_verifies_and_can_be_drawn():
+def test_it_opens_whole_verifies_and_can_be_rendered():
     (episode,) = EpisodeStore(ROOT / "tests/data/format_1")
     assert (episode.task, len(episode), episode.success, episode.extras) == (
         "mate_envs/CokeInFridge-v0",
@@ -16,6 +16,7 @@ def test_it_opens_whole_verifies_and_can_be_drawn():
         True,
         {},
     )
+    assert episode.action_names == episode.layout.names  # which this file does not list
     assert episode.events[-1] == Event(189, "milestone", object="shelved")
     assert episode.observations["robot_1"]["joint_pos"].shape == (190, 43)
     assert not np.array_equal(episode.actions["robot_1"], episode.intended_actions["robot_1"])

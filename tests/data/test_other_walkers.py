@@ -37,7 +37,11 @@ def test_they_verify_augment_and_export_on_a_machine_that_never_had_the_file(own
         shutil.rmtree(own_cache)
         assert (result := mate(*command, "store")).returncode == 0, result.stderr
     assert [each.walker for each in mate_data.EpisodeStore("store")] == [episode.walker] * 2
-    code = "import minari; print(minari.load_dataset('mine/relay-v0').recover_environment().unwrapped.team.walker_sha256)"
+    code = (
+        "import minari\n"
+        "env = minari.load_dataset('mine/relay-v0').recover_environment()\n"
+        "print(env.unwrapped.team.walker_sha256)"
+    )
     assert python(code).stdout.strip() == episode.provenance["walker_sha256"]
 
 

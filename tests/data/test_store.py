@@ -1,7 +1,9 @@
 import dataclasses
 import hashlib
 import io
+import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -12,12 +14,15 @@ from gymnasium.utils.env_checker import data_equivalence
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from mate_data import EpisodeStore, Event
-from mate_data.episode.codec import read_episode
+from mate_data import EpisodeStore, Event, verify
+from mate_data.audit.episode import episode_entry
+from mate_data.episode.codec import EpisodeFile, read_episode
 from mate_data.episode.events import changes
 from mate_data.episode.joint_episode import StoreError
-from mate_data.playback.rebuild import mjcf_of
+from mate_data.playback.rebuild import mjcf_of, rebuild_options
 from mate_data.store.whole_file import written_whole
+from mate_envs import MateError
+from mate_envs.robot.actions import STANDARD
 from tests.helpers import python
 
 
@@ -106,7 +111,7 @@ def test_events_tell_the_story_in_order(episode):
 def test_contact_changes_alternate_and_are_steady(signal):
     found = list(changes(np.array(signal)))
     assert [on for _, on in found] == [i % 2 == 0 for i in range(len(found))]
-    assert all(set(signal[row : row + 3]) == {on} for row, on in found)
+    assert all(set(signal[t : t + 3]) == {on} for t, on in found)
     assert signal[-1] == (len(found) % 2 == 1)
 
 
@@ -129,6 +134,51 @@ def test_plain_h5py_opens_a_file(collected, episode):
     with h5py.File(paths(collected)[0]) as file:
         assert file.attrs["format_version"] == 1
         np.testing.assert_array_equal(file["actions/robot_1"], episode.actions["robot_1"])
+
+
+def test_a_file_names_the_entries_of_its_actions_and_of_agent_pos(collected, episode):
+    with h5py.File(paths(collected)[0]) as file:
+        action_names = file["action_names"].asstr()[()].tolist()
+        agent_pos_names = file["agent_pos_names"].asstr()[()].tolist()
+        assert len(action_names) == file["actions/robot_0"].shape[1]
+        assert len(agent_pos_names) == file["observations/robot_0/agent_pos"].shape[1]
+    assert (action_names[0], action_names[-1]) == ("forward_speed", "right_grip")
+    assert (agent_pos_names[0], agent_pos_names[-1]) == ("gyro_x", "gravity_z")
+    assert episode.layout is collected.summary(episode.id).layout is STANDARD
+
+
+def rename_first_entry(names):
+    def edit(file):
+        file[names][0] = b"tail"
+
+    return edit
+
+
+def name_unknown_mode(file):
+    provenance = json.loads(file.pop("provenance")[0])
+    provenance["env_options"]["action_mode"] = "wings"
+    file["provenance"] = np.array([json.dumps(provenance)], "S")
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (rename_first_entry("action_names"), "tail in entry 0 of its actions, but .*forward_speed"),
+        (rename_first_entry("agent_pos_names"), "tail in entry 0 of agent_pos, but .*gyro_x"),
+        (name_unknown_mode, "action_mode.*wings"),
+    ],
+)
+def test_an_episode_with_other_entries_opens_and_shows_but_is_not_simulated(
+    short_store, edit, message
+):
+    path = paths(short_store)[0]
+    resealed(path, edit)
+    episode = read_episode(path)
+    assert len(episode.action_names) == episode.actions["robot_0"].shape[1]
+    assert "strip" in episode_entry(EpisodeFile.at(path))
+    assert re.search(message, verify(episode).problem)
+    with pytest.raises(MateError, match=message):
+        rebuild_options(episode)
 
 
 def test_copying_files_merges_stores_and_twins_count_once(store, tmp_path):
@@ -224,7 +274,9 @@ def test_an_embedded_scene_cannot_load_files_or_plug_ins(episode, element):
 
 def test_what_a_killed_writer_left_is_cleared_and_nothing_else(tmp_path):
     python(
-        "import os, pathlib, mate_envs.files as f\nwith f.replacing(pathlib.Path('a.html')): os._exit(0)"
+        "import os, pathlib\n"
+        "from mate_envs.base.files import replacing\n"
+        "with replacing(pathlib.Path('a.html')): os._exit(0)"
     )
     Path(".theirs.partial").touch()
     assert len(list(tmp_path.iterdir())) == 2

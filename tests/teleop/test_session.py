@@ -101,7 +101,7 @@ def test_gaps_are_marked_and_the_seat_is_kept(table):
     assert np.flatnonzero(actions[:, 0] == 0).tolist() == [*range(51, 90), *range(110, 120)]
     assert (actions[51:90, 3:] == actions[50, 3:]).all()
     assert episode.provenance["drivers"]["robot_1"]["device"] == "test rig, then other rig"
-    assert ["lost", "link", 51, 90] in _lanes(episode)["robot_1"]
+    assert ("lost", "link", 51, 90) in _lanes(episode)["robot_1"]
 
 
 def test_discarding_repeats_the_scene_and_b_skips_it(table):
