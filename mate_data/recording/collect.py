@@ -168,7 +168,7 @@ def _check_same_policy(job: _Job, stored: Iterable[Summary], executor: Executor)
         raise InputError(
             f"The policy acts differently than in {earlier.id}, which has the same settings, so "
             "its weights may have changed. Collect into another store. A policy that samples must "
-            "give its checkpoint_sha256: see docs/benchmark.md."
+            "give its checkpoint_sha256: see docs/how_to/evaluate.md."
         )
 
 
