@@ -18,9 +18,6 @@ from mate_envs.robot.kinematics import gravity_torques, pelvis_heights
 from mate_envs.robot.motors import MotorCommand
 from mate_envs.robot.readings import SIZE, Readings
 
-AGENT_POS_NAMES = STANDARD.agent_pos_names
-PROPRIO_PARTS = STANDARD.proprio_parts
-
 
 def start_pose() -> Array:
     """Returns the 43 joint angles (rad) that a robot must have when its controller is reset."""
