@@ -73,7 +73,7 @@ def _text_array(texts: Iterable[str]) -> Array:
 
 def _flattened(path: str, group: _Group) -> dict[str, Array]:
     """The arrays of nested dicts, by their paths in the file."""
-    arrays = {}
+    arrays: dict[str, Array] = {}
     for name, value in group.items():
         if "@" in name or not name:
             raise StoreError(f"{name!r} cannot name a field of {path}: it is empty or has an '@'")

@@ -7,7 +7,7 @@ import socket
 import sys
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 from urllib.parse import urlsplit
 
 from typing_extensions import override
@@ -132,9 +132,9 @@ class Cluster(Backend):
             self._count_cpus()
         reference = self._remote.remote(work, job, library_versions())
         self._open.add(reference)
-        return lambda: self._result(reference)
+        return lambda: cast(Result, self._result(reference))
 
-    def _result(self, reference: "ObjectRef[Result]") -> Result:
+    def _result(self, reference: "ObjectRef") -> object:
         import ray
         from ray.exceptions import NodeDiedError, OutOfMemoryError, RayError, WorkerCrashedError
 
