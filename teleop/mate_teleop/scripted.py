@@ -28,7 +28,7 @@ class _RemoteExpert:
 
     def __init__(self, welcome: Welcome, seat: str) -> None:
         options = {**welcome["options"], "walker": None}
-        self._env = TeamEnv(welcome["task"], **options)  # type: ignore[arg-type]  # it checks them
+        self._env = TeamEnv(welcome["task"], **options)
         self._env.takes_snapshots = False
         self._expert = Expert(self._env, seat)
         self.layout = self._env.layout

@@ -41,7 +41,7 @@ def make_env(task: str, options: Mapping[str, object], time_limit_s: float | Non
         task_limit_s = entry.task(task_options).time_limit_s
         time_limit_s = min(MAX_TIME_LIMIT_S, _TIME_LIMIT_FACTOR * task_limit_s)
     ticks = round(number("time limit", time_limit_s, 1, MAX_TIME_LIMIT_S) * TICK_HZ)
-    return TeamEnv(task, **options, max_cycles=ticks)  # type: ignore[arg-type]  # it checks them
+    return TeamEnv(task, **options, max_cycles=ticks)
 
 
 def _teleoperated_seeds(store: EpisodeStore, task_id: str) -> set[int | None]:
