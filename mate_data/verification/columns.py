@@ -7,7 +7,6 @@ sooner or later, so there the values that the rules give get that much room.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.verification.mismatch import Mismatch, refuse_ticks
@@ -37,6 +36,9 @@ def check_columns(episode: JointEpisode, rerun: Rerun) -> None:
 
 def _outside(stored: Array, found: Array, rerun: Rerun, tolerance: float) -> Array:
     """Where a stored value is not one that the rerun has at about that time."""
+    # SciPy is slow to import, and every command imports this module.
+    from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
     window = 1 if rerun.is_exact else 2 * GRACE_TICKS + 1
     found = np.pad(found, (0, GRACE_TICKS), "edge")
     low = minimum_filter1d(found, window, mode="nearest")[: len(stored)]
