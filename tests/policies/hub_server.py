@@ -1,4 +1,4 @@
-"""A Hugging Face Hub on loopback, with as much of its protocol as pushing and downloading a model need."""
+"""A Hugging Face Hub on loopback, with enough of its protocol to push and download a model."""
 
 import base64
 import contextlib
@@ -25,7 +25,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        path, address = urlsplit(self.path).path, f"http://{self.headers['Host']}"
+        path = urlsplit(self.path).path
+        address = f"http://{self.headers['Host']}"
         if path == "/api/repos/create":
             wanted = json.loads(body)
             repo = f"{wanted['organization']}/{wanted['name']}"
@@ -80,14 +81,14 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextlib.contextmanager
 def hub():
-    """Yields each model's files by its id, and the environment variables that send a new process here."""
+    """Yields each model's files by its id, and the variables that send a new process here."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.models = {}
         threading.Thread(target=server.serve_forever, daemon=True).start()
         variables = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HUB_OFFLINE": "0"}
-        variables["HTTPS_PROXY"] = variables["https_proxy"] = variables[
-            "HF_ENDPOINT"
-        ]  # which refuses any other host
+        # As a proxy, this server refuses any other host.
+        variables["HTTPS_PROXY"] = variables["HF_ENDPOINT"]
+        variables["https_proxy"] = variables["HF_ENDPOINT"]
         variables |= {
             "HF_TOKEN": "hf_local",
             "HF_HUB_DISABLE_XET": "1",
