@@ -33,7 +33,7 @@ def test_a_slow_gymnasium_loop_is_stored_at_50_hz_with_its_partner():
     env = Record(inner, "store", drivers={"robot_1": {"kind": "policy", "checkpoint": "run-7"}})
     env.reset()
     for _ in range(4):
-        env.step(ready_action())
+        env.step(STANDARD.ready())
     (episode,) = EpisodeStore("store")
     assert len(episode) == 20
     assert len(np.unique(episode.actions["robot_0"], axis=0)) > 4
@@ -63,12 +63,12 @@ def test_an_episode_cut_by_reset_set_state_or_close_is_kept_and_verifies():
 def test_a_partners_noise_is_stored_beside_what_it_intended():
     class Noisy(mate_envs.Driver):
         def act(self, observation):
-            self.intended_action = ready_action()
-            return ready_action() + 0.005
+            self.intended_action = STANDARD.ready()
+            return STANDARD.ready() + 0.005
 
     env = Record(gym.make("mate_envs/BottleRelay-v0", partner=Noisy(), max_cycles=1), "store")
     env.reset()
-    env.step(ready_action())
+    env.step(STANDARD.ready())
     (episode,) = EpisodeStore("store")
     np.testing.assert_allclose(
         episode.actions["robot_0"] - episode.intended_actions["robot_0"], 0.005, atol=1e-6
@@ -142,11 +142,11 @@ def test_an_edit_after_a_randomised_reset_is_refused_and_one_for_a_viewer_is_not
     env.reset(seed=0)
     env.unwrapped.model.geom_rgba[:] = 1
     env.unwrapped.model.vis.global_.offwidth = 1920
-    env.step(ready_action())
+    env.step(STANDARD.ready())
     env.reset(seed=1)
     lighter_gravity(env.unwrapped)
     with pytest.raises(mate_envs.InputError, match="gravity"):
-        env.step(ready_action())
+        env.step(STANDARD.ready())
 
 
 def test_moving_something_by_hand_begins_an_episode_that_verifies():
