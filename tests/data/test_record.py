@@ -6,7 +6,7 @@ import pytest
 
 import mate_envs
 from mate_data import EpisodeStore, Record, verify
-from mate_envs.robot.action import HIGH, ready_action
+from mate_envs.robot.actions import STANDARD
 from tests.helpers import ready, wiggle
 
 
@@ -14,12 +14,12 @@ def test_a_parallel_loop_is_stored_as_it_was_observed():
     env = Record(mate_envs.parallel_env("BottleRelay", max_cycles=60), "store")
     seen, rng = [env.reset(seed=4)[0]], np.random.default_rng(0)
     while env.agents:
-        seen.append(env.step(wiggle(env, rng) | {"robot_0": HIGH + 1})[0])
+        seen.append(env.step(wiggle(env, rng) | {"robot_0": STANDARD.high + 1})[0])
     (episode,) = EpisodeStore("store")
     for agent, observations in episode.observations.items():
         for key, rows in observations.items():
             np.testing.assert_array_equal(rows, [each[agent][key] for each in seen])
-    assert np.all(episode.actions["robot_0"] == HIGH)
+    assert np.all(episode.actions["robot_0"] == STANDARD.high)
     assert (episode.failure, episode.terminated, episode.provenance["origin"]) == (
         "time_limit",
         False,
