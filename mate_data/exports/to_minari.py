@@ -211,7 +211,8 @@ def _environment(episodes: Sequence[Summary], view: View) -> gymnasium.Env[objec
             "partner_look": view.partner_look,
             "fine_images": view.fine,
         }
-    return gymnasium.make(entry_of(episodes[0].task).id, **options)
+    env_id = entry_of(episodes[0].task).id
+    return gymnasium.make(env_id, **options)  # type: ignore[arg-type]  # the environment checks
 
 
 def _time_limit(episodes: Sequence[Summary], task_limit: int) -> dict[str, int]:
