@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mate_envs.control.controller import Controller, start_pose
-from mate_envs.control.walkers.network import Layer, Network, silu
+from mate_envs.control.walkers.network import Activation, Layer, Network
 from mate_envs.robot import g1, hand
 from mate_envs.robot.actions import STANDARD, ActionEntry, ActionLayout, Part
 from mate_envs.robot.readings import SIZE, Readings
@@ -191,4 +191,6 @@ def test_the_network_is_a_perceptron_with_silu_also_for_huge_inputs():
     inputs = rng.normal(size=(3, 5)) * [[0.1], [3], [1000]]
     hidden = inputs @ first.weight + first.bias
     expected = hidden * expit(hidden) @ second.weight + second.bias
-    assert Network([first, second], silu, 5, 3)(inputs) == pytest.approx(expected, rel=1e-4)
+    assert Network([first, second], Activation.SILU, 5, 3)(inputs) == pytest.approx(
+        expected, rel=1e-4
+    )

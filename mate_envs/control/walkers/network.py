@@ -1,6 +1,7 @@
 """A small fully connected network, and the check of layers that come from a file."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,13 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 
 _LARGEST_WEIGHT = 6e4
+
+
+class Activation(IntEnum):
+    """The function that follows a hidden layer."""
+
+    SILU = 0
+    ELU = 1
 
 
 class Layer(NamedTuple):
@@ -32,7 +40,7 @@ class Network:
 
     Args:
         layers: The layers, from first to last.
-        activation: `silu` or `elu`. It follows every layer but the last.
+        activation: It follows every layer but the last.
         inputs: How many numbers the network must take.
         outputs: How many numbers it must give.
 
@@ -43,27 +51,25 @@ class Network:
     def __init__(
         self,
         layers: Sequence[Layer],
-        activation: Callable[[Array], None],
+        activation: Activation,
         inputs: int,
         outputs: int,
     ) -> None:
         _check(layers, inputs, outputs)
         self._inputs = inputs
-        self._activation = activation
-        *self._hidden, self._last = [
-            Layer(np.array(weight, np.float32, order="C"), np.array(bias, np.float32))
-            for weight, bias in layers
-        ]
+        self._outputs = outputs
+        self._activation = activation.value
+        self._weights = tuple(np.array(layer.weight, np.float32, order="C") for layer in layers)
+        self._biases = tuple(np.array(layer.bias, np.float32) for layer in layers)
 
     def __call__(self, inputs: Array) -> Array:
         """Returns the outputs (batch, outputs) for `inputs` of shape (batch, inputs)."""
         values = np.ascontiguousarray(inputs, np.float32)
         if values.shape[1] != self._inputs:  # compiled loops do not check their indices
             raise ValueError(f"The network takes {self._inputs} numbers, not {values.shape[1]}.")
-        for weight, bias in self._hidden:
-            values = _linear(values, weight, bias)
-            self._activation(values)
-        return _linear(values, self._last.weight, self._last.bias)
+        outputs = np.empty((len(values), self._outputs), np.float32)
+        _forward(values, self._weights, self._biases, self._activation, outputs)
+        return outputs
 
 
 def _check(layers: Sequence[Layer], inputs: int, outputs: int) -> None:
@@ -87,31 +93,39 @@ def _is_plausible(values: Array) -> bool:
 
 
 @njit(cache=True)
-def _linear(inputs: Array, weight: Array, bias: Array) -> Array:
-    outputs = np.empty((len(inputs), len(bias)), np.float32)
+def _forward(
+    inputs: Array,
+    weights: tuple[Array, ...],
+    biases: tuple[Array, ...],
+    activation: int,
+    outputs: Array,
+) -> None:
+    last = len(weights) - 1
     for sample in range(len(inputs)):
-        for unit in range(len(bias)):
-            outputs[sample, unit] = bias[unit]
-        for feature in range(len(weight)):
-            value = inputs[sample, feature]
-            for unit in range(len(bias)):
-                outputs[sample, unit] += value * weight[feature, unit]
+        values = inputs[sample]
+        for layer in range(last):
+            values = _linear(values, weights[layer], biases[layer])
+            _activate(values, activation)
+        values = _linear(values, weights[last], biases[last])
+        for unit in range(len(values)):
+            outputs[sample, unit] = values[unit]
+
+
+@njit(cache=True)
+def _linear(inputs: Array, weight: Array, bias: Array) -> Array:
+    outputs = bias.copy()
+    for feature in range(len(inputs)):
+        value = inputs[feature]
+        for unit in range(len(outputs)):
+            outputs[unit] += value * weight[feature, unit]
     return outputs
 
 
 @njit(cache=True, error_model="numpy")
-def silu(values: Array) -> None:
-    """Apply `x * sigmoid(x)` in place to float32 `values` of shape (batch, units)."""
-    for sample in range(values.shape[0]):
-        for unit in range(values.shape[1]):
-            x = values[sample, unit]
-            values[sample, unit] = x / (np.float32(1) + np.exp(-x))
-
-
-@njit(cache=True)
-def elu(values: Array) -> None:
-    """Replace each negative `x` by `exp(x) - 1` in float32 `values` of shape (batch, units)."""
-    for sample in range(values.shape[0]):
-        for unit in range(values.shape[1]):
-            if values[sample, unit] < 0:
-                values[sample, unit] = np.expm1(values[sample, unit])
+def _activate(values: Array, activation: int) -> None:
+    for unit in range(len(values)):
+        x = values[unit]
+        if activation == Activation.SILU.value:
+            values[unit] = x / (np.float32(1) + np.exp(-x))
+        elif x < 0:
+            values[unit] = np.expm1(x)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from mate_envs.base.errors import InputError
 from mate_envs.base.extras import require
-from mate_envs.control.walkers.network import Layer, Network, elu
+from mate_envs.control.walkers.network import Activation, Layer, Network
 
 if TYPE_CHECKING:
     import onnx
@@ -48,7 +48,7 @@ def read_onnx(content: bytes, inputs: int, outputs: int) -> Network:
             layers.append(Layer(weight.T, bias))
     except (KeyError, ValueError, TypeError) as error:
         raise InputError(f"a weight or a bias is missing or damaged ({error})") from error
-    return Network(layers, elu, inputs, outputs)
+    return Network(layers, Activation.ELU, inputs, outputs)
 
 
 def _first_chain(graph: "onnx.GraphProto") -> list["onnx.NodeProto"]:

@@ -11,7 +11,7 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.control.walkers import own_state
 from mate_envs.control.walkers.interface import Walker, WalkerFile
-from mate_envs.control.walkers.network import Layer, Network, silu
+from mate_envs.control.walkers.network import Activation, Layer, Network
 from mate_envs.robot import g1
 from mate_envs.robot.motors import MotorCommand
 from mate_envs.robot.readings import Readings
@@ -62,10 +62,13 @@ def read(content: bytes, sha256: str) -> WalkerFile:
     """
     arrays = _unpack(content)
     estimator = Network(
-        _layers(arrays, "estimator"), silu, own_state.ESTIMATOR_INPUT_SIZE, own_state.ESTIMATE_SIZE
+        _layers(arrays, "estimator"),
+        Activation.SILU,
+        own_state.ESTIMATOR_INPUT_SIZE,
+        own_state.ESTIMATE_SIZE,
     )
     actor = Network(
-        _layers(arrays, "actor"), silu, own_state.ACTOR_INPUT_SIZE, own_state.OUTPUT_SIZE
+        _layers(arrays, "actor"), Activation.SILU, own_state.ACTOR_INPUT_SIZE, own_state.OUTPUT_SIZE
     )
     start = functools.partial(OwnWalker, estimator, actor)
     return WalkerFile(sha256, content, start, g1.KP, g1.KD)
