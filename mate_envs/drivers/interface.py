@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 from mate_envs.base.arrays import Array
-from mate_envs.base.json_types import Json
+from mate_envs.base.json_types import Json, JsonObject
 from mate_envs.observations.config import (
     DEFAULT_IMAGE_WIDTH,
     Cameras,
@@ -30,6 +30,7 @@ class DriverContext(Protocol):
 
     entry: Entry
     task: Task
+    task_options: JsonObject
     layout: ActionLayout
     observation_config: dict[str, ObservationConfig]
     fine_images: bool

@@ -20,8 +20,9 @@ def observed_batch(
     Returns:
         The scenes, and the observer of them all.
     """
-    simulations = new_batch(config.simulation, config.compile_scene({}), count, threads)
-    first = simulations[0]
-    first.reset(0)
-    check_rules(config.task, first.world)
+    with config.entry.naming_text_options(config.task_options):
+        simulations = new_batch(config.simulation, config.compile_scene({}), count, threads)
+        first = simulations[0]
+        first.reset(0)
+        check_rules(config.task, first.world)
     return simulations, Observer(first.batch, RendererCache(config.fine_images))

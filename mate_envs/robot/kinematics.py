@@ -7,7 +7,6 @@ count as part of the wrists, with their angles at zero.
 
 import functools
 import math
-from typing import NamedTuple
 
 import mujoco
 import numpy as np
@@ -30,21 +29,22 @@ _Vector = tuple[float, float, float]
 _Quat = tuple[float, float, float, float]
 
 
-class _LinkTree(NamedTuple):
-    """One entry per link. A parent comes before its children."""
-
-    parent: Array
-    #: The pose in the parent's frame, with the joint at zero.
-    position: Array
-    quat: Array
-    #: The joint's axis, which passes through the link's origin.
-    axis: Array
-    mass: Array
-    centre_of_mass: Array
+#: One record per link, where a parent comes before its children. `position` and `quat` are the pose
+#: in the parent's frame, with the joint at zero. The joint's `axis` passes through the origin.
+_LINK = np.dtype(
+    [
+        ("parent", np.int64),
+        ("position", np.float64, 3),
+        ("quat", np.float64, 4),
+        ("axis", np.float64, 3),
+        ("mass", np.float64),
+        ("centre_of_mass", np.float64, 3),
+    ]
+)
 
 
 @functools.cache
-def _link_tree() -> _LinkTree:
+def _link_tree() -> Array:
     model = robot_model()
     joints = [model.joint(f"{name}_joint").id for name in g1.JOINT_NAMES[g1.BODY]]
     bodies = model.jnt_bodyid[joints]
@@ -62,14 +62,14 @@ def _link_tree() -> _LinkTree:
         masses[link] = model.body_subtreemass[wrist.id]
         centres[link] = (wrist.subtree_com - wrist.xpos) @ wrist.xmat.reshape(3, 3)
 
-    return _LinkTree(
-        parent=np.array(parents),
-        position=model.body_pos[bodies],
-        quat=model.body_quat[bodies],
-        axis=model.jnt_axis[joints],
-        mass=masses,
-        centre_of_mass=centres,
-    )
+    tree = np.zeros(_LINKS, _LINK)
+    tree["parent"] = parents
+    tree["position"] = model.body_pos[bodies]
+    tree["quat"] = model.body_quat[bodies]
+    tree["axis"] = model.jnt_axis[joints]
+    tree["mass"] = masses
+    tree["centre_of_mass"] = centres
+    return tree
 
 
 def gravity_torques(readings: Readings) -> Array:
@@ -117,7 +117,7 @@ def tilt_quat(gravity: Array) -> Array:
 
 
 @njit(cache=True)
-def _gravity_torques(tree: _LinkTree, rows: Array, torques: Array) -> None:
+def _gravity_torques(tree: Array, rows: Array, torques: Array) -> None:
     positions = np.empty((_LINKS, 3))
     quats = np.empty((_LINKS, 4))
     # Of each link and all beyond it: the mass, and the sum of mass times position.
@@ -126,10 +126,10 @@ def _gravity_torques(tree: _LinkTree, rows: Array, torques: Array) -> None:
     for robot in range(len(rows)):
         _forward_kinematics(tree, rows[robot, JOINT_POS], positions, quats)
         for link in range(_LINKS):
-            centre = _rotate(_quat(quats, link), _vector(tree.centre_of_mass, link))
-            masses[link] = tree.mass[link]
+            centre = _rotate(_quat(quats, link), _vector(tree["centre_of_mass"], link))
+            masses[link] = tree["mass"][link]
             for i in range(3):
-                moments[link, i] = tree.mass[link] * (positions[link, i] + centre[i])
+                moments[link, i] = tree["mass"][link] * (positions[link, i] + centre[i])
 
         down = _vector(rows[:, GRAVITY], robot)
         for link in range(_LINKS - 1, -1, -1):  # children first
@@ -138,9 +138,9 @@ def _gravity_torques(tree: _LinkTree, rows: Array, torques: Array) -> None:
                 moments[link, 1] - masses[link] * positions[link, 1],
                 moments[link, 2] - masses[link] * positions[link, 2],
             )
-            axis = _rotate(_quat(quats, link), _vector(tree.axis, link))
+            axis = _rotate(_quat(quats, link), _vector(tree["axis"], link))
             torques[robot, link] = -_GRAVITY_M_S2 * _dot(axis, _cross(moment_about_joint, down))
-            parent = tree.parent[link]
+            parent = tree["parent"][link]
             if parent != _PELVIS:
                 masses[parent] += masses[link]
                 for i in range(3):
@@ -148,7 +148,7 @@ def _gravity_torques(tree: _LinkTree, rows: Array, torques: Array) -> None:
 
 
 @njit(cache=True)
-def _pelvis_heights(tree: _LinkTree, rows: Array, heights: Array) -> None:
+def _pelvis_heights(tree: Array, rows: Array, heights: Array) -> None:
     positions = np.empty((_LEG_LINKS, 3))
     quats = np.empty((_LEG_LINKS, 4))
     for robot in range(len(rows)):
@@ -160,22 +160,22 @@ def _pelvis_heights(tree: _LinkTree, rows: Array, heights: Array) -> None:
 
 
 @njit(cache=True)
-def _forward_kinematics(tree: _LinkTree, angles: Array, positions: Array, quats: Array) -> None:
+def _forward_kinematics(tree: Array, angles: Array, positions: Array, quats: Array) -> None:
     """Fill in the poses of the first links, as many as `positions` has room for."""
     for link in range(len(positions)):
-        parent = tree.parent[link]
+        parent = tree["parent"][link]
         parent_position = (0.0, 0.0, 0.0)
         parent_quat = (1.0, 0.0, 0.0, 0.0)
         if parent != _PELVIS:
             parent_position = _vector(positions, parent)
             parent_quat = _quat(quats, parent)
 
-        offset = _rotate(parent_quat, _vector(tree.position, link))
+        offset = _rotate(parent_quat, _vector(tree["position"], link))
         for i in range(3):
             positions[link, i] = parent_position[i] + offset[i]
 
-        at_zero = _multiply(parent_quat, _quat(tree.quat, link))
-        quat = _multiply(at_zero, _rotation_about(_vector(tree.axis, link), angles[link]))
+        at_zero = _multiply(parent_quat, _quat(tree["quat"], link))
+        quat = _multiply(at_zero, _rotation_about(_vector(tree["axis"], link), angles[link]))
         for i in range(4):
             quats[link, i] = quat[i]
 

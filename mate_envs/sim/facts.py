@@ -4,7 +4,6 @@ One compiled loop finds them all, which costs less than a NumPy expression for e
 """
 
 import math
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -19,17 +18,9 @@ _FALLEN_HEIGHT_M = 0.4
 _FALLEN_TILT_COSINE = math.cos(1.0)
 
 
-class Fact(IntEnum):
-    """What may be true of a prop. `World` has a method for each, which explains it."""
-
-    HELD = 0
-    RELEASED = 1
-    SUPPORTED = 2
-    LOOSE = 3
-    FLYING = 4
-
-
-_FACT_COUNT = len(Fact)
+# The facts about a prop. `World` has a method for each, which explains it.
+_FACT_COUNT = 5
+HELD, RELEASED, SUPPORTED, LOOSE, FLYING = range(_FACT_COUNT)
 
 
 class Facts(NamedTuple):
@@ -37,7 +28,7 @@ class Facts(NamedTuple):
 
     Attributes:
         holds: Whether a hand holds a prop, as (envs, movable props, robots, sides).
-        of_props: Each `Fact`, as (envs, facts, things), by the numbers of `ContactIndex`.
+        of_props: Each fact, as (envs, facts, things), by the numbers of `ContactIndex`.
         fallen: Whether a robot has fallen, as (envs, robots).
     """
 
@@ -70,7 +61,7 @@ def _find_contact_facts(
         is_opposed = touched[thumb] or touched[palm]
         if has_finger and is_opposed:
             holds[env, number, robot, side] = True
-            facts[env, Fact.HELD.value, movable[number]] = True
+            facts[env, HELD, movable[number]] = True
 
     for env in range(len(touching)):
         for prop in props:
@@ -80,11 +71,11 @@ def _find_contact_facts(
             is_supported = False
             for other in props:
                 is_supported |= touching[env, prop, other]
-            is_held = facts[env, Fact.HELD.value, prop]
-            facts[env, Fact.RELEASED.value, prop] = not touches_robot
-            facts[env, Fact.SUPPORTED.value, prop] = is_supported
-            facts[env, Fact.LOOSE.value, prop] = not is_held and not is_supported
-            facts[env, Fact.FLYING.value, prop] = not touches_robot and not is_supported
+            is_held = facts[env, HELD, prop]
+            facts[env, RELEASED, prop] = not touches_robot
+            facts[env, SUPPORTED, prop] = is_supported
+            facts[env, LOOSE, prop] = not is_held and not is_supported
+            facts[env, FLYING, prop] = not touches_robot and not is_supported
 
 
 @njit(cache=True)

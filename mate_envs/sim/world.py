@@ -8,7 +8,7 @@ import numpy as np
 
 from mate_envs.base.arrays import Array, quat_to_matrix, wrap_angle
 from mate_envs.scene.index import SceneIndex
-from mate_envs.sim.facts import Fact, are_still, find_facts
+from mate_envs.sim import facts
 
 LIFTED_M = 0.03
 PLACED_WITHIN_M = 0.06
@@ -67,7 +67,7 @@ class World:
         self._touching = arrays.touching
         self._sensors = index.sensors
         self._ids = index.contacts.ids
-        self._facts = find_facts(index, arrays.state, arrays.touching)
+        self._facts = facts.find_facts(index, arrays.state, arrays.touching)
         self.holds = self._facts.holds
 
     @property
@@ -250,7 +250,7 @@ class World:
         """
         velocity = self._sensors["velocity"][frame].start
         angular_velocity = self._sensors["spin"][frame].start
-        return are_still(self.state, velocity, angular_velocity)
+        return facts.are_still(self.state, velocity, angular_velocity)
 
     def at(
         self, frame: str, place: str, within_m: float | Sequence[float] = PLACED_WITHIN_M
@@ -279,12 +279,11 @@ class World:
             Booleans of shape (envs,).
         """
         touched = self._touching[:, self._ids[thing]]
-        found = np.zeros(len(touched), bool)
-        for other in others:
-            found |= touched[:, self._ids[other]]
-        return found
+        if len(others) == 1:  # the usual case, which a slice answers several times faster
+            return touched[:, self._ids[others[0]]].copy()
+        return touched[:, self.index.contacts.numbers(others)].any(axis=1)
 
-    def _fact(self, fact: Fact, prop: str) -> Array:
+    def _fact(self, fact: int, prop: str) -> Array:
         return self._facts.of_props[:, fact, self._ids[prop]].copy()
 
     def held(self, prop: str) -> Array:
@@ -296,7 +295,7 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return self._fact(Fact.HELD, prop)
+        return self._fact(facts.HELD, prop)
 
     def held_by(self, prop: str, agent: str) -> Array:
         """Whether either hand of one robot holds a prop.
@@ -320,7 +319,7 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return self._fact(Fact.RELEASED, prop)
+        return self._fact(facts.RELEASED, prop)
 
     def supported(self, prop: str) -> Array:
         """Whether a prop touches the room or another prop.
@@ -331,7 +330,7 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return self._fact(Fact.SUPPORTED, prop)
+        return self._fact(facts.SUPPORTED, prop)
 
     def loose(self, prop: str) -> Array:
         """Whether a prop is neither held nor supported, though it may brush a robot.
@@ -342,7 +341,7 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return self._fact(Fact.LOOSE, prop)
+        return self._fact(facts.LOOSE, prop)
 
     def flying(self, prop: str) -> Array:
         """Whether a prop touches nothing at all.
@@ -353,7 +352,7 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return self._fact(Fact.FLYING, prop)
+        return self._fact(facts.FLYING, prop)
 
     def carried_by(self, prop: str, agent: str) -> Array:
         """Whether a prop is off every support and touches a robot, in a grip or not.

@@ -8,6 +8,7 @@ import pkgutil
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -82,7 +83,21 @@ class Entry:
         for name in options:
             if name not in valid:
                 raise unknown(f"option of {self.id}", name, valid)
-        return self.declare(**options)
+        with self.naming_text_options(options):
+            return self.declare(**options)
+
+    @contextmanager
+    def naming_text_options(self, options: Mapping[str, object]) -> Iterator[None]:
+        """If the task's code fails on one of the `options` that is text, such as `0,7`, say so."""
+        try:
+            yield
+        except TypeError as error:
+            for name, default in self.defaults.items():
+                if isinstance(default, int | float) and isinstance(options.get(name), str):
+                    raise InputError(
+                        f"{name} must be like its default, {default}, not {options[name]!r}."
+                    ) from error
+            raise
 
 
 _ENTRIES: dict[str, Entry] = {}

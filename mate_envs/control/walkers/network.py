@@ -114,7 +114,16 @@ def _forward(
 @njit(cache=True)
 def _linear(inputs: Array, weight: Array, bias: Array) -> Array:
     outputs = bias.copy()
-    for feature in range(len(inputs)):
+    # Each pass over the outputs adds four inputs, since loads and stores are most of the cost.
+    in_fours = len(inputs) - len(inputs) % 4
+    for first in range(0, in_fours, 4):
+        a, b, c, d = inputs[first : first + 4]
+        for unit in range(len(outputs)):
+            total = outputs[unit] + a * weight[first, unit]
+            total += b * weight[first + 1, unit]
+            total += c * weight[first + 2, unit]
+            outputs[unit] = total + d * weight[first + 3, unit]
+    for feature in range(in_fours, len(inputs)):
         value = inputs[feature]
         for unit in range(len(outputs)):
             outputs[unit] += value * weight[feature, unit]

@@ -1,5 +1,6 @@
 """Runs a role's script as a driver."""
 
+import inspect
 import pkgutil
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -102,7 +103,9 @@ class Expert(Driver):
         script_rng, tremor_rng, veer_rng = rng.spawn(3)
         self._tremor = Tremor(tremor_rng, env.layout)
         self._veer = Veer(veer_rng, env.layout)
-        self._robot = Robot(self._agent, env.task, script_rng, state.first_action, env.layout)
+        self._robot = Robot(
+            self._agent, env.task, script_rng, state.first_action, env.layout, env.task_options
+        )
         self._running: Iterator[None] | None = self._script(self._robot)
         if not isinstance(self._running, Iterator):
             raise InputError(
@@ -179,4 +182,12 @@ def _script_of_role(env: DriverContext, agent: str) -> Script:
         raise InputError(
             f"{env.entry.id} has no expert for {agent} ({role}). Give that robot another driver."
         )
-    return scripts[role]
+    script = scripts[role]
+    try:
+        inspect.signature(script).bind("me")
+    except TypeError as error:
+        raise InputError(
+            f"The script of {agent} must take one argument, `me`. "
+            "It finds the task's arguments in me.options."
+        ) from error
+    return script

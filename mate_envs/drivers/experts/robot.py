@@ -1,10 +1,12 @@
 """What an expert's script knows of its robot, and what it can command."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from mate_envs.base.arrays import Array, yaw_matrix
+from mate_envs.base.json_types import Json
 from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.style import Style
 from mate_envs.motion.ik import ArmIK
@@ -42,11 +44,13 @@ class Robot:
     reads `world` and writes to `action` or `hands`. Most scripts leave that to skills, which they
     run with `yield from`. When the script ends, the robot stands and keeps its arms and grips.
 
-    A script must depend only on `world` and `rng`, because restoring a snapshot runs it again.
+    A script must depend only on `world`, `options` and `rng`, because restoring a snapshot runs it
+    again.
 
     Attributes:
         name: The robot's name, such as `"robot_0"`.
         task: The task's declaration.
+        options: The task's arguments by name, with their defaults where the user gave none.
         world: The true state at this step. It is a batch of one simulation, so take `[0]` of its
             answers: `me.world.held("can")[0]`. It is replaced at each step.
         step_s: The length of this step in seconds.
@@ -85,9 +89,11 @@ class Robot:
         rng: np.random.Generator,
         first_action: Array,
         layout: ActionLayout = STANDARD,
+        options: Mapping[str, Json] | None = None,
     ) -> None:
         self.name = agent
         self.task = task
+        self.options = dict(options or {})
         self.rng = rng
         self.action = first_action.astype(float)
         self.layout = layout
