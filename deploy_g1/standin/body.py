@@ -218,9 +218,7 @@ class Body:
         layout = self.simulation.layout
         self._actions[:, layout.velocity] = 0
         if in_trial:
-            self._partners.act()
-            for agent, action in self._partners.actions.items():
-                self._actions[self.simulation.index.robots[agent]] = action
+            self._partners.act(self._actions)
         ours = self._actions[self._robot]
         ours[layout.velocity] = walk.velocity
         ours[layout.height] = walk.height_m

@@ -7,7 +7,8 @@ import mujoco
 import numpy as np
 
 from mate_envs.base.errors import InputError
-from mate_envs.envs.edits import applied_forces, model_edits
+from mate_envs.envs.edits import model_edits
+from mate_envs.sim.forces import applied_forces
 from mate_envs.sim.physics import PHYSICS_FIELDS
 from mate_envs.sim.simulation import Simulation
 

@@ -8,7 +8,8 @@ from mate_data.episode.joint_episode import JointEpisode
 from mate_data.episode.provenance import describe_drivers
 from mate_data.recording.episode_buffer import EpisodeBuffer
 from mate_envs.base.arrays import Array
-from mate_envs.envs.sub_env import Listener, SubEnv
+from mate_envs.envs.listener import Listener
+from mate_envs.envs.sub_env import SubEnv
 
 #: The failure of an episode that was reset, or closed, before it ended.
 INTERRUPTED = "interrupted"

@@ -16,7 +16,7 @@ from mate_envs.robot.actions import STANDARD, ActionLayout
 from mate_envs.robot.hardware import LOCKED
 from mate_envs.robot.kinematics import gravity_torques, pelvis_heights
 from mate_envs.robot.motors import MotorCommand
-from mate_envs.robot.readings import SIZE, Readings
+from mate_envs.robot.readings import GYRO, SIZE, Readings
 
 
 def start_pose() -> Array:
@@ -133,8 +133,9 @@ class Controller:
             `joint_vel` side by side, as `layout.proprio_parts` says.
         """
         measured = self.layout.measure(readings, pelvis_heights(readings))
-        parts = (readings.gyro, measured, readings.gravity, readings.joint_pos, readings.joint_vel)
-        return np.concatenate(parts, axis=1, dtype=np.float32)
+        result = np.empty((len(measured), SIZE + measured.shape[1]), np.float32)
+        _insert_after_gyro(readings.rows, measured, result)
+        return result
 
 
 class _RateLimited:
@@ -161,3 +162,15 @@ def _move_towards(targets: Array, actions: Array, first_entry: int, max_steps: A
             goal = actions[robot, first_entry + entry]
             target = targets[robot, entry]
             targets[robot, entry] = min(max(goal, target - step), target + step)
+
+
+@njit(cache=True)
+def _insert_after_gyro(rows: Array, measured: Array, result: Array) -> None:
+    inserted = measured.shape[1]
+    for robot in range(len(rows)):
+        for entry in range(GYRO.stop):
+            result[robot, entry] = rows[robot, entry]
+        for entry in range(inserted):
+            result[robot, GYRO.stop + entry] = measured[robot, entry]
+        for entry in range(GYRO.stop, SIZE):
+            result[robot, inserted + entry] = rows[robot, entry]

@@ -72,19 +72,26 @@ class DriverGroup:
         for driver in self.drivers.values():
             driver.reset(self._env.episode_seed)
 
-    def act(self) -> None:
-        """Update `actions` and `intended`, from each driver whose turn this tick is."""
-        layout = self._env.layout
+    def act(self, team_actions: Array) -> None:
+        """Ask each driver whose turn this tick is.
+
+        Args:
+            team_actions: Of shape (robots, action). The driven robots' rows are filled in.
+        """
+        simulation = self._env.simulation
         for agent, driver in self.drivers.items():
-            is_its_turn = self._env.simulation.tick % self._ticks_per_step[agent] == 0
-            if agent in self.actions and not is_its_turn:
-                continue
-            action = layout.checked(driver.act(self._observe(agent, driver)), agent)
-            self.actions[agent] = action
-            if driver.intended_action is None:
-                self.intended[agent] = action
-            else:
-                self.intended[agent] = layout.checked(driver.intended_action, agent)
+            if agent not in self.actions or simulation.tick % self._ticks_per_step[agent] == 0:
+                self._ask(agent, driver)
+            team_actions[simulation.index.robots[agent]] = self.actions[agent]
+
+    def _ask(self, agent: str, driver: Driver) -> None:
+        layout = self._env.layout
+        action = layout.checked(driver.act(self._observe(agent, driver)), agent)
+        self.actions[agent] = action
+        if driver.intended_action is None:
+            self.intended[agent] = action
+        else:
+            self.intended[agent] = layout.checked(driver.intended_action, agent)
 
     def _observe(self, agent: str, driver: Driver) -> Observation:
         config = self.observation_config[agent]

@@ -1,4 +1,4 @@
-"""What a user has written to an environment's `model` and `data`, which a copy must have too."""
+"""What a user has written to an environment's `model`, which a copy must have too."""
 
 from collections.abc import Iterator, Mapping
 from operator import attrgetter
@@ -10,9 +10,6 @@ from mate_envs.base.arrays import Array
 
 #: New values of a model's fields, by a path such as `body_mass` or `opt.gravity`.
 ModelEdits = Mapping[str, Array | float]
-
-#: They push on the scene until the user clears them.
-_APPLIED_FORCES = ("qfrc_applied", "xfrc_applied")
 
 
 def model_edits(model: mujoco.MjModel, mjcf: str) -> ModelEdits:
@@ -41,15 +38,3 @@ def edit_model(model: mujoco.MjModel, edits: ModelEdits) -> None:
         part, _, name = path.rpartition(".")
         owner = getattr(model, part) if part else model
         setattr(owner, name, value)
-
-
-def applied_forces(data: mujoco.MjData) -> dict[str, Array]:
-    """Returns copies of those arrays of applied forces in `data` that are not all zero."""
-    forces = {name: getattr(data, name) for name in _APPLIED_FORCES}
-    return {name: values.copy() for name, values in forces.items() if values.any()}
-
-
-def apply_forces(data: mujoco.MjData, forces: Mapping[str, Array]) -> None:
-    """Give `data` the `forces` that `applied_forces` found, and no others."""
-    for name in _APPLIED_FORCES:
-        getattr(data, name)[:] = forces.get(name, 0)

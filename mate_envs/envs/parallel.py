@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import mujoco
+import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 from typing_extensions import override
@@ -16,7 +17,7 @@ from mate_envs.envs.config import RENDER_MODES, EnvConfig
 from mate_envs.envs.construction import observed_batch
 from mate_envs.envs.copying import KeepsAttributes, Reduced, SubEnvCopy, rebuilt
 from mate_envs.envs.display import Display, scene_picture
-from mate_envs.envs.stepping import TeamActions, step_together
+from mate_envs.envs.stepping import step_together
 from mate_envs.envs.sub_env import Info, SubEnv
 from mate_envs.observations.spaces import Observation, vector_space
 from mate_envs.robot.actions.space import by_robot
@@ -148,9 +149,10 @@ class TeamEnv(SubEnv, ParallelEnv, KeepsAttributes):
             raise ResetNeeded("No episode is in progress. Call reset() first.")
         drivers = drivers or self.partners
         own = [agent for agent in self.agents if agent not in drivers.drivers]
-        team_actions = TeamActions(self.simulation.batch)
+        robots = self.simulation.index.robots
+        team_actions = np.zeros((1, len(robots), self.layout.size), np.float32)
         for agent, action in by_robot(actions, own).items():
-            team_actions.set_by_caller(agent, self.layout.checked(action, agent), action)
+            team_actions[0, robots[agent]] = self.layout.checked(action, agent)
         rewards = step_together(self.simulation.batch, {self: drivers}, team_actions)
         self._update_window()
         return float(rewards[0])

@@ -5,7 +5,7 @@ The PettingZoo, Gymnasium and vector environments are thin layers over this.
 
 import copy
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Protocol, TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
 from gymnasium import spaces
@@ -14,11 +14,11 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.base.json_types import JsonObject
 from mate_envs.base.options import whole_number
+from mate_envs.drivers.experts.driver import Expert
 from mate_envs.drivers.group import DriverGroup
-from mate_envs.drivers.interface import Driver
 from mate_envs.envs.config import EnvConfig
-from mate_envs.envs.edits import applied_forces, apply_forces
 from mate_envs.envs.held_images import HeldImages
+from mate_envs.envs.listener import Listener
 from mate_envs.envs.snapshot import EnvSnapshot
 from mate_envs.envs.warm_start import play_until
 from mate_envs.observations.config import ObservationConfig
@@ -30,7 +30,8 @@ from mate_envs.observations.spaces import (
     proprio_names,
 )
 from mate_envs.scene.randomization import Randomization
-from mate_envs.sim.history import History
+from mate_envs.sim.forces import applied_forces, apply_forces
+from mate_envs.sim.history import new_history
 from mate_envs.sim.progress import TIME_LIMIT
 from mate_envs.sim.simulation import Simulation, Snapshot, new_batch
 
@@ -57,25 +58,6 @@ class Info(TypedDict):
     failure: str
 
 
-class Listener(Protocol):
-    """Follows an environment at 50 Hz, whatever its `control_hz`. The recorder is one."""
-
-    def on_start(self) -> None:
-        """The state was reset or set."""
-
-    def before_step(self) -> None:
-        """A step is about to run. To refuse it, raise an `InputError`."""
-
-    def on_tick(self, actions: Array, intended: Array, reward: float) -> None:
-        """One tick has run.
-
-        Args:
-            actions: The executed actions, of shape (robots, action). Copy them to keep them.
-            intended: The same, without any noise that their drivers added.
-            reward: The tick's reward.
-        """
-
-
 class SubEnv:
     """Runs episodes in one scene of a batch. `step_together` advances several of these.
 
@@ -85,6 +67,7 @@ class SubEnv:
         observer: The observer of the scene's batch.
 
     Attributes:
+        number: Its place in the batch.
         agents: The robots that act. There are none before the first reset and after an episode.
         partners: The drivers of the robots that the caller does not drive.
         listeners: Those who follow every tick.
@@ -113,8 +96,9 @@ class SubEnv:
         self.possible_agents = list(config.task.agents)
 
         self.simulation = simulation
+        self.number = simulation.env
         self.observer = observer
-        self.history = History(simulation)
+        self.history = new_history(simulation)
         self.takes_snapshots = True
         self.listeners: list[Listener] = []
         self._held_images = HeldImages(simulation, observer)
@@ -128,7 +112,7 @@ class SubEnv:
         self.np_random = np.random.default_rng()
         self._seeds = np.random.default_rng()
         self._first_tick = 0
-        self._experts: Mapping[str, Driver] = {}
+        self._experts: Mapping[str, Expert] = {}
         self.partners = DriverGroup(self, [], "expert")
         simulation.reset(self.episode_seed)
 
@@ -163,7 +147,7 @@ class SubEnv:
         """Compile the scene with that `randomization`, unless it is the present one."""
         if randomization != self.simulation.randomization:
             scene = self.config.compile_scene(randomization)
-            self.simulation.batch.load(self.simulation.env, scene)
+            self.simulation.batch.load(self.number, scene)
 
     def _play_to_start_milestone(self) -> None:
         # In a batch of its own, since a tick of a large batch costs more.
@@ -206,17 +190,33 @@ class SubEnv:
         self.starts += 1
         self.restored = restored
         self._experts = {}
-        self.history.on_start()
+        self.history = new_history(self.simulation)
         for listener in self.listeners:
             listener.on_start()
 
-    def after_tick(self, actions: Array, intended: Array, reward: float) -> None:
-        """End the episode if it is over, and pass on the `actions`, `intended` and `reward`."""
+    def after_tick(self, actions: Array) -> None:
+        """End the episode if the tick that has run with these `actions` was its last."""
         if self.simulation.ended or self._is_out_of_time:
             self.agents = []
         self.history.on_tick(actions)
-        for listener in self.listeners:
-            listener.on_tick(actions, intended, reward)
+
+    def intended_actions(self, executed: Array, drivers: DriverGroup) -> Array:
+        """Take the noise out of a tick's actions, as far as its source is known.
+
+        Args:
+            executed: The actions, of shape (robots, action).
+            drivers: The drivers of the robots that the caller does not drive.
+
+        Returns:
+            What each robot's driver, or the caller's attached expert, meant to do.
+        """
+        robots = self.simulation.index.robots
+        intended = executed.copy()
+        for agent, expert in self._experts.items():
+            intended[robots[agent]] = expert.intended_for(executed[robots[agent]])
+        for agent, action in drivers.intended.items():
+            intended[robots[agent]] = action
+        return intended
 
     @property
     def _is_out_of_time(self) -> bool:
@@ -226,12 +226,12 @@ class SubEnv:
     @property
     def terminated(self) -> bool:
         """Whether the task has succeeded or failed."""
-        return self.simulation.ended
+        return not self.agents and self.simulation.ended
 
     @property
     def truncated(self) -> bool:
         """Whether the time limit has ended the episode."""
-        return self._is_out_of_time and not self.terminated
+        return not self.agents and self._is_out_of_time and not self.simulation.ended
 
     def info(self) -> Info:
         """Returns how the episode stands."""
@@ -268,7 +268,7 @@ class SubEnv:
 
     def observation(self, agent: str, config: ObservationConfig) -> Observation:
         """Returns what a driver of the robot `agent` observes now, with its own `config`."""
-        observation = self.observer.vectors_of(self.simulation.env, agent, config)
+        observation = self.observer.vectors_of(self.number, agent, config)
         if config.cameras:
             observation |= images(self.renderer(), agent, config)
         return observation
@@ -278,7 +278,7 @@ class SubEnv:
         observations = {}
         for agent in agents:
             config = self.observation_config[agent]
-            observations[agent] = self.observer.vectors_of(self.simulation.env, agent, config)
+            observations[agent] = self.observer.vectors_of(self.number, agent, config)
         for agent, its_images in self.observe_images(agents).items():
             observations[agent] |= its_images
         return observations
@@ -298,10 +298,12 @@ class SubEnv:
         """Returns the batch's renderer, posed as this scene is now."""
         return self.observer.renderer(self.simulation)
 
-    def include_in_snapshots(self, experts: Mapping[str, Driver]) -> None:
-        """Have this episode's snapshots hold the memory of the caller's `experts`, by robot.
+    def attach_experts(self, experts: Mapping[str, Expert]) -> None:
+        """Say that the caller takes its actions in this episode from these `experts`, by robot.
 
-        After `set_state`, any expert of that robot then goes on from there.
+        Snapshots then hold their memory, so that after `set_state`, any expert of the same robot
+        goes on from there. And where the caller steps with an expert's noisy action, listeners are
+        given its noise-free action as the intended one.
         """
         self._experts = experts
 
@@ -355,6 +357,11 @@ class SubEnv:
                 options.
         """
         self.check_state(state)
+        self.prepare_state(state)
+        self.resume(state)
+
+    def prepare_state(self, state: EnvSnapshot) -> None:
+        """The first half of `set_state`: restore the scene of a checked `state`."""
         self.load_scene(state["randomization"])
         self.simulation.restore(state["simulation"])
         apply_forces(self.simulation.data, state["forces"])
@@ -365,6 +372,9 @@ class SubEnv:
         self.np_random = copy.deepcopy(state["np_random"])
         self._held_images.hold(state["held_pose"])
         self.warm_start = dict(state["experts"])
+
+    def resume(self, state: EnvSnapshot) -> None:
+        """The second half of `set_state`: tell the listeners and partners of the `state`."""
         self._announce(state["agents"], restored=True)
         if self.partners.drivers:
             self.partners.set_state(state["partners"])

@@ -53,6 +53,7 @@ class PrivilegedState:
             self.names[agent] = (*own_names, *_shared_names(index))
             sources.append([_source(index, entry) for entry in entries])
         self._sources = np.array(sources, np.int64)
+        self._shape = (len(index.agents), len(self.names[index.agents[0]]))
         self._pelvises = index.addresses("position", index.agents)
         self._headings = index.addresses("x_axis", index.agents)
 
@@ -72,8 +73,10 @@ class PrivilegedState:
         Returns:
             A float32 array of shape (envs, robots, entries).
         """
-        shared = self._shared(world, clocks)
-        return _for_each_robot(world.state, self._sources, self._pelvises, self._headings, shared)
+        entries = np.empty((len(clocks), *self._shape), np.float32)
+        _write_own(world.state, self._sources, self._pelvises, self._headings, entries)
+        _write_shared(world.state, world.holds, self._joints, clocks, entries)
+        return entries
 
     def global_state(self, world: World, clocks: Array) -> Array:
         """Build the state for centralised critics.
@@ -86,13 +89,10 @@ class PrivilegedState:
             Per environment, as float32: `qpos`, `qvel`, the marks' poses and the shared entries.
         """
         marks = world.state.take(self._marks, axis=1)
-        parts = [world.qpos, world.qvel, marks, self._shared(world, clocks)]
-        return np.concatenate(parts, axis=1, dtype=np.float32)
-
-    def _shared(self, world: World, clocks: Array) -> Array:
         holds = world.holds.reshape(len(clocks), -1)
         joints = world.state.take(self._joints, axis=1)
-        return np.concatenate([holds, joints, clocks], axis=1)
+        parts = [world.qpos, world.qvel, marks, holds, joints, clocks]
+        return np.concatenate(parts, axis=1, dtype=np.float32)
 
 
 def _entries(index: SceneIndex, agent: str) -> list[_Entry]:
@@ -134,11 +134,11 @@ def _source(index: SceneIndex, entry: _Entry) -> tuple[int, int, bool]:
 
 
 @njit(cache=True)
-def _for_each_robot(
-    states: Array, sources: Array, pelvises: Array, headings: Array, shared: Array
-) -> Array:
+def _write_own(
+    states: Array, sources: Array, pelvises: Array, headings: Array, entries: Array
+) -> None:
+    """Fill the start of each robot's `entries`."""
     robots, own_entries, _ = sources.shape
-    result = np.empty((len(states), robots, own_entries + shared.shape[1]), np.float32)
     for env, robot in np.ndindex(len(states), robots):
         state = states[env]
         yaw = math.atan2(state[headings[robot, 1]], state[headings[robot, 0]])
@@ -154,10 +154,26 @@ def _for_each_robot(
                 y -= state[pelvises[robot, 1]]
                 z -= state[pelvises[robot, 2]]
             in_heading_frame = (cos * x + sin * y, cos * y - sin * x, z)
-            result[env, robot, entry] = _rounded(in_heading_frame[axis])
-        for entry in range(shared.shape[1]):
-            result[env, robot, own_entries + entry] = _rounded(shared[env, entry])
-    return result
+            entries[env, robot, entry] = _rounded(in_heading_frame[axis])
+
+
+@njit(cache=True)
+def _write_shared(
+    states: Array, holds: Array, joints: Array, clocks: Array, entries: Array
+) -> None:
+    """Fill the end of each robot's `entries`."""
+    envs, robots, size = entries.shape
+    for env, robot in np.ndindex(envs, robots):
+        entry = size - holds[env].size - len(joints) - clocks.shape[1]
+        for is_held in holds[env].flat:
+            entries[env, robot, entry] = is_held
+            entry += 1
+        for address in joints:
+            entries[env, robot, entry] = _rounded(states[env, address])
+            entry += 1
+        for clock in clocks[env]:
+            entries[env, robot, entry] = _rounded(clock)
+            entry += 1
 
 
 @njit(cache=True)

@@ -54,7 +54,7 @@ def measured_grips(finger_angles: Array) -> Array:
         The left and the right grip, from 0 (open) to 1 (closed), of shape (robots, 2).
     """
     grips = np.empty((len(finger_angles), _HANDS))
-    _locate_on_paths(_for_compiled_code(finger_angles, _HANDS * _JOINTS), grips)
+    locate_on_paths(_for_compiled_code(finger_angles, _HANDS * _JOINTS), grips)
     return grips
 
 
@@ -79,7 +79,8 @@ def _follow_paths(grips: Array, angles: Array) -> None:
 
 
 @njit(cache=True)
-def _locate_on_paths(angles: Array, grips: Array) -> None:
+def locate_on_paths(angles: Array, grips: Array) -> None:
+    """As `measured_grips` of the finger `angles`, for compiled code. It fills `grips`."""
     for robot in range(len(angles)):
         for hand in range(_HANDS):
             closure = 0.0

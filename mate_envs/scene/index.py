@@ -102,6 +102,16 @@ class SceneIndex:
         self.pelvis_heights = self.addresses("position", self.agents)[:, 2].copy()
         self.pelvis_tilt_cosines = self.addresses("z_axis", self.agents)[:, 2].copy()
 
+    def matches(self, other: "SceneIndex") -> bool:
+        """Whether the `other` scene has everything at the same addresses. Its geoms may differ."""
+        return (
+            self.state_size == other.state_size
+            and self.sensors == other.sensors
+            and self.prop_qpos == other.prop_qpos
+            and self.movable == other.movable
+            and self.marks == other.marks
+        )
+
     def addresses(self, quantity: str, frames: Sequence[str]) -> Array:
         """Where a state has a quantity of several frames.
 

@@ -89,7 +89,7 @@ class SimulationBatch:
 
     def load(self, env: int, scene: CompiledScene) -> None:
         """Replace scene `env` by another `scene` of the task. Reset or restore it afterwards."""
-        if scene.index.state_size != self.index.state_size:
+        if not scene.index.matches(self.index):
             raise InputError("A prop must have the same joints and sites at every size.")
         self.scenes[env] = scene
         self.action_queues[env] = self._new_queue(scene)

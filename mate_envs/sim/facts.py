@@ -24,11 +24,11 @@ HELD, RELEASED, SUPPORTED, LOOSE, FLYING = range(_FACT_COUNT)
 
 
 class Facts(NamedTuple):
-    """Boolean arrays whose first axis is the environment.
+    """Boolean arrays, of which `of_props` is read-only since rules are given its rows.
 
     Attributes:
         holds: Whether a hand holds a prop, as (envs, movable props, robots, sides).
-        of_props: Each fact, as (envs, facts, things), by the numbers of `ContactIndex`.
+        of_props: Each fact, as (facts, things, envs), by the numbers of `ContactIndex`.
         fallen: Whether a robot has fallen, as (envs, robots).
     """
 
@@ -43,10 +43,11 @@ def find_facts(index: SceneIndex, state: Array, touching: Array) -> Facts:
     contacts = index.contacts
     robots, sides, _ = contacts.hands.shape
     holds = np.zeros((envs, len(contacts.movable), robots, sides), bool)
-    of_props = np.zeros((envs, _FACT_COUNT, len(contacts.ids)), bool)
+    of_props = np.zeros((_FACT_COUNT, len(contacts.ids), envs), bool)
     fallen = np.zeros((envs, robots), bool)
     _find_contact_facts(touching, contacts.hands, contacts.props, contacts.movable, holds, of_props)
     _find_falls(state, index.pelvis_heights, index.pelvis_tilt_cosines, fallen)
+    of_props.setflags(write=False)
     return Facts(holds, of_props, fallen)
 
 
@@ -61,7 +62,7 @@ def _find_contact_facts(
         is_opposed = touched[thumb] or touched[palm]
         if has_finger and is_opposed:
             holds[env, number, robot, side] = True
-            facts[env, HELD, movable[number]] = True
+            facts[HELD, movable[number], env] = True
 
     for env in range(len(touching)):
         for prop in props:
@@ -71,11 +72,11 @@ def _find_contact_facts(
             is_supported = False
             for other in props:
                 is_supported |= touching[env, prop, other]
-            is_held = facts[env, HELD, prop]
-            facts[env, RELEASED, prop] = not touches_robot
-            facts[env, SUPPORTED, prop] = is_supported
-            facts[env, LOOSE, prop] = not is_held and not is_supported
-            facts[env, FLYING, prop] = not touches_robot and not is_supported
+            is_held = facts[HELD, prop, env]
+            facts[RELEASED, prop, env] = not touches_robot
+            facts[SUPPORTED, prop, env] = is_supported
+            facts[LOOSE, prop, env] = not is_held and not is_supported
+            facts[FLYING, prop, env] = not touches_robot and not is_supported
 
 
 @njit(cache=True)

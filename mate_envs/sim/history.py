@@ -1,76 +1,100 @@
 """Remembers the past states of a scene, so that an expert's script can be run over them again."""
 
-from collections.abc import Callable
-from functools import partial
+from typing import Protocol
+
+import numpy as np
+from typing_extensions import override
 
 from mate_envs.base.arrays import Array
-from mate_envs.base.clock import TICK_HZ
+from mate_envs.sim.forces import applied_forces, apply_forces
 from mate_envs.sim.simulation import Simulation, new_batch
 from mate_envs.sim.world import WorldState
 
-#: Gives the state that a scene had when the bookmark was made.
-Bookmark = Callable[[], WorldState]
+
+class History(Protocol):
+    """The states of one scene in one episode."""
+
+    def bookmark(self) -> int:
+        """Returns a number under which `state_at` finds the present state."""
+
+    def state_at(self, bookmark: int) -> WorldState:
+        """Returns the state that the scene had at a `bookmark`."""
+
+    def on_tick(self, actions: Array) -> None:
+        """The scene has run a tick with these float32 `actions`."""
 
 
-class History:
-    """Bookmarks the states of one scene.
+def new_history(simulation: Simulation) -> History:
+    """Begin a history for the scene `simulation`, which has just been reset or restored.
 
     A state takes some kilobytes, which is too much to keep for every tick of a thousand scenes.
-    So a larger batch keeps only actions, and simulates the states again if they are ever asked
-    for. A batch of one keeps the states, because its user may write to `model` and `data`, which
-    actions do not reproduce.
-
-    Args:
-        simulation: The scene.
+    So a larger batch keeps only actions. A batch of one keeps the states, because its user may
+    write to `model` and `data`, which actions do not reproduce.
     """
+    if simulation.batch.count == 1:
+        return _StoredStates(simulation)
+    return _ReplayedStates(simulation)
+
+
+class _StoredStates(History):
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation = simulation
+        self._states: list[WorldState] = []
+
+    @override
+    def bookmark(self) -> int:
+        self._states.append(self._simulation.world.arrays)
+        return len(self._states) - 1
+
+    @override
+    def state_at(self, bookmark: int) -> WorldState:
+        return self._states[bookmark]
+
+    @override
+    def on_tick(self, actions: Array) -> None:
+        pass
+
+
+class _ReplayedStates(History):
+    """Logs the actions from the first bookmark on, and simulates them again if a state is asked."""
 
     def __init__(self, simulation: Simulation) -> None:
         self._simulation = simulation
-        self._log: _ActionLog | None = None
-        self._last_bookmark_tick = 0
+        self._states: list[WorldState] = []
+        #: The actions of the ticks after the last of `_states`.
+        self._actions = bytearray()
+        self._logged_ticks = 0
 
-    def bookmark(self) -> Bookmark:
-        """Returns a bookmark of the present state."""
-        if self._simulation.batch.count == 1:
-            state = self._simulation.world.arrays
-            return lambda: state
-        if self._log is None:
-            self._log = _ActionLog(self._simulation)
-        self._last_bookmark_tick = self._simulation.tick
-        return partial(self._log.state_after, len(self._log.actions))
+    @override
+    def bookmark(self) -> int:
+        if not self._states:
+            self._states.append(self._simulation.world.arrays)
+            self._scene = self._simulation.scene
+            self._snapshot = self._simulation.snapshot()
+            self._forces = applied_forces(self._simulation.data)
+        return self._logged_ticks
 
-    def on_start(self) -> None:
-        """The scene was reset or restored."""
-        self._log = None
-
-    def on_tick(self, actions: Array) -> None:
-        """The scene has run a tick with these `actions`."""
-        if self._log is None:
-            return
-        self._log.actions.append(actions.copy())
-        if self._simulation.tick - self._last_bookmark_tick > TICK_HZ:
-            self._log = None  # nobody is following, so the log need not grow
-
-
-class _ActionLog:
-    """A snapshot of a scene, and the actions of the ticks since."""
-
-    def __init__(self, simulation: Simulation) -> None:
-        self.actions: list[Array] = []
-        self._config = simulation.batch.config
-        self._scene = simulation.scene
-        self._snapshot = simulation.snapshot()
-        self._states = [simulation.world.arrays]
-
-    def state_after(self, ticks: int) -> WorldState:
-        if ticks >= len(self._states):
+    @override
+    def state_at(self, bookmark: int) -> WorldState:
+        if bookmark >= len(self._states):
             self._catch_up()
-        return self._states[ticks]
+        return self._states[bookmark]
+
+    @override
+    def on_tick(self, actions: Array) -> None:
+        if self._states:
+            self._actions += actions.tobytes()
+            self._logged_ticks += 1
 
     def _catch_up(self) -> None:
-        replica = new_batch(self._config, self._scene)[0]
+        replica = new_batch(self._simulation.batch.config, self._scene)[0]
         replica.restore(self._snapshot)
-        for actions in self.actions[len(self._states) - 1 :]:
+        apply_forces(replica.data, self._forces)
+        shape = (-1, len(replica.index.agents), replica.layout.size)
+        states = []
+        for actions in np.frombuffer(bytes(self._actions), np.float32).reshape(shape):
             replica.step(actions)
-            self._states.append(replica.world.arrays)
+            states.append(replica.world.arrays)
+        self._states += states
         self._snapshot = replica.snapshot()
+        self._actions.clear()

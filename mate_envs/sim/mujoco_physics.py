@@ -1,6 +1,7 @@
 """The physics on MuJoCo's CPU engine."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -52,7 +53,8 @@ class MujocoScene:
             if self.probe is not None:
                 self.probe()
             mujoco.mj_step1(self.model, self.data)
-        except mujoco.FatalError:  # such as a solver without memory; the other scenes go on
+        except mujoco.FatalError as error:  # such as a solver without memory
+            warnings.warn(f"MuJoCo could not step a scene: {error}", stacklevel=1)
             mujoco.mj_resetData(self.model, self.data)
             self.blow_ups[:] = 1
 

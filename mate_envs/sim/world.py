@@ -66,7 +66,7 @@ class World:
         self.milestone = arrays.milestone
         self._touching = arrays.touching
         self._sensors = index.sensors
-        self._ids = index.contacts.ids
+        self._contacts = index.contacts
         self._facts = facts.find_facts(index, arrays.state, arrays.touching)
         self.holds = self._facts.holds
 
@@ -278,13 +278,12 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        touched = self._touching[:, self._ids[thing]]
-        if len(others) == 1:  # the usual case, which a slice answers several times faster
-            return touched[:, self._ids[others[0]]].copy()
-        return touched[:, self.index.contacts.numbers(others)].any(axis=1)
-
-    def _fact(self, fact: int, prop: str) -> Array:
-        return self._facts.of_props[:, fact, self._ids[prop]].copy()
+        found = None
+        for other in others:
+            first, second = self._contacts.pair(thing, other)
+            touched = self._touching[:, first, second]
+            found = touched.copy() if found is None else found | touched
+        return np.zeros(len(self.state), bool) if found is None else found
 
     def held(self, prop: str) -> Array:
         """Whether any hand holds a prop: a finger touches it, opposed by the thumb or the palm.
@@ -295,7 +294,7 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return self._fact(facts.HELD, prop)
+        return self._facts.of_props[facts.HELD, self._contacts.movable_ids[prop]]
 
     def held_by(self, prop: str, agent: str) -> Array:
         """Whether either hand of one robot holds a prop.
@@ -319,7 +318,7 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return self._fact(facts.RELEASED, prop)
+        return self._facts.of_props[facts.RELEASED, self._contacts.solid_ids[prop]]
 
     def supported(self, prop: str) -> Array:
         """Whether a prop touches the room or another prop.
@@ -330,7 +329,7 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return self._fact(facts.SUPPORTED, prop)
+        return self._facts.of_props[facts.SUPPORTED, self._contacts.prop_ids[prop]]
 
     def loose(self, prop: str) -> Array:
         """Whether a prop is neither held nor supported, though it may brush a robot.
@@ -341,7 +340,7 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return self._fact(facts.LOOSE, prop)
+        return self._facts.of_props[facts.LOOSE, self._contacts.movable_ids[prop]]
 
     def flying(self, prop: str) -> Array:
         """Whether a prop touches nothing at all.
@@ -352,7 +351,7 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return self._fact(facts.FLYING, prop)
+        return self._facts.of_props[facts.FLYING, self._contacts.solid_ids[prop]]
 
     def carried_by(self, prop: str, agent: str) -> Array:
         """Whether a prop is off every support and touches a robot, in a grip or not.

@@ -22,7 +22,7 @@ from mate_envs.envs.copying import KeepsAttributes, Reduced, rebuilt
 from mate_envs.envs.display import scene_picture
 from mate_envs.envs.parallel import start_milestone
 from mate_envs.envs.snapshot import EnvSnapshot
-from mate_envs.envs.stepping import TeamActions, step_together
+from mate_envs.envs.stepping import step_together
 from mate_envs.envs.sub_env import MAX_SEED, SubEnv
 from mate_envs.envs.view import ALL, GymDict, PlainSpec, driven_by_caller, space_for
 from mate_envs.observations.spaces import Observation, stacked, vector_space
@@ -37,6 +37,8 @@ _INFO_DTYPES = {"is_success": bool, "milestone": np.int64, "failure": object}
 class _VectorCopy(NamedTuple):
     #: None stands for an environment that was never reset, whose copy samples its own seeds.
     snapshots: list[EnvSnapshot | None]
+    #: As they are now, since an object may remember more than its `get_state` gives.
+    partners: list[Drivers]
     attributes: Mapping[str, object]
 
 
@@ -93,11 +95,15 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
         simulations, self._observer = observed_batch(self.config, self.num_envs, threads)
         self._batch = simulations[0].batch
         self.sub_envs = [SubEnv(self.config, each, self._observer) for each in simulations]
-        others = [other for other in self.config.task.agents if other not in self.own]
-        for env in self.sub_envs:
-            env.partners = DriverGroup(env, others, _copied(partner))
+        self._set_partners([_copied(partner) for _ in self.sub_envs])
         self._describe()
         self._end_building()
+
+    def _set_partners(self, partners: list[Drivers]) -> None:
+        self._partners = partners
+        others = [other for other in self.config.task.agents if other not in self.own]
+        for env, partner in zip(self.sub_envs, partners, strict=True):
+            env.partners = DriverGroup(env, others, partner)
 
     def _describe(self) -> None:
         """Set the attributes that Gymnasium and LeRobot read."""
@@ -200,19 +206,19 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
         idle = []
         for env in waiting:
             if not (resets_itself and (env.terminated or env.truncated)):
-                idle.append(env.simulation.env)
+                idle.append(env.number)
         if idle:
             raise ResetNeeded(
                 f"No episode is in progress in the environments {idle}. Call reset() first."
             )
         return waiting
 
-    def _checked(self, actions: object) -> TeamActions:
+    def _checked(self, actions: object) -> Array:
         given = by_robot(actions, self.own) if self.agent == ALL else {self.agent: actions}
-        team_actions = TeamActions(self._batch)
+        robots = self._batch.index.robots
+        team_actions = np.zeros((self.num_envs, len(robots), self.layout.size), np.float32)
         for agent, action in given.items():
-            checked = self.layout.checked_batch(action, self.num_envs, agent)
-            team_actions.set_by_caller(agent, checked, action)
+            team_actions[:, robots[agent]] = self.layout.checked_batch(action, self.num_envs, agent)
         return team_actions
 
     def _observe(self) -> Observation:
@@ -261,10 +267,13 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
         """
         if not isinstance(states, Sequence) or len(states) != self.num_envs:
             raise InputError(f"set_state needs a list of {self.num_envs} snapshots.")
-        for env, state in zip(self.sub_envs, states, strict=True):
+        pairs = list(zip(self.sub_envs, states, strict=True))
+        for env, state in pairs:
             env.check_state(state)
-        for env, state in zip(self.sub_envs, states, strict=True):
-            env.set_state(state)
+        for env, state in pairs:
+            env.prepare_state(state)
+        for env, state in pairs:
+            env.resume(state)
 
     def render(self) -> tuple[Array, ...] | None:
         """Returns a (480, 640, 3) image of each scene, if `render_mode` is `"rgb_array"`."""
@@ -279,11 +288,12 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
     def __reduce__(self) -> Reduced:
         snapshots = [env.get_state() if env.starts else None for env in self.sub_envs]
         attributes = self._attributes("metadata", "action_space", "single_action_space")
-        state = _VectorCopy(snapshots, attributes)
+        state = _VectorCopy(snapshots, self._partners, attributes)
         return rebuilt, (type(self), TeamVectorEnv, self._arguments), state
 
     def __setstate__(self, state: _VectorCopy) -> None:
         vars(self).update(state.attributes)
+        self._set_partners(state.partners)
         for env, snapshot in zip(self.sub_envs, state.snapshots, strict=True):
             if snapshot is not None:
                 env.set_state(snapshot)

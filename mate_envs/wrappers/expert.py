@@ -9,7 +9,6 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.errors import ResetNeeded
 from mate_envs.drivers.experts.driver import Expert
 from mate_envs.drivers.experts.style import Style
-from mate_envs.drivers.noisy_action import NoisyAction
 from mate_envs.envs.sub_env import SubEnv
 from mate_envs.envs.view import ALL
 from mate_envs.wrappers.kinds import AnyEnv, changes_actions, inside
@@ -28,7 +27,7 @@ class _SubEnvExperts:
             self._starts = self._env.starts
             for driver in self.drivers.values():
                 driver.reset(self._env.episode_seed)
-        self._env.include_in_snapshots(self.drivers)
+        self._env.attach_experts(self.drivers)
 
 
 class ExpertTeam:
@@ -41,7 +40,6 @@ class ExpertTeam:
 
     def __init__(self, env: AnyEnv, style: Style) -> None:
         self._inside = inside(env)
-        self._is_noisy = bool(style.noise or style.veer)
         own = self._inside.own
         self._experts = [_SubEnvExperts(each, own, style) for each in self._inside.sub_envs]
 
@@ -54,8 +52,8 @@ class ExpertTeam:
         """Returns the argument for the environment's next `step`.
 
         That is one action, or a dict of them by robot. For a vector environment, each has one row
-        per environment. An action with noise also has the attribute `intended`, its noise-free
-        value, which `Record` stores.
+        per environment. If you step with a noisy action as it is, `Record` also stores its
+        noise-free value as the intended action.
         """
         for env in self._inside.sub_envs:
             # A vector environment is also given actions in the step that resets an ended episode.
@@ -70,13 +68,8 @@ class ExpertTeam:
         return actions if self._inside.agent == ALL else actions[self._inside.agent]
 
     def _action_of(self, agent: str) -> Array:
-        drivers = [experts.drivers[agent] for experts in self._experts]
-        envs = slice(None) if self._inside.is_vector else 0
-        action = np.array([driver.act({}) for driver in drivers])[envs]
-        if not self._is_noisy:
-            return action
-        noise_free = np.array([driver.intended_action for driver in drivers])[envs]
-        return NoisyAction.of(action, noise_free)
+        actions = [experts.drivers[agent].act({}) for experts in self._experts]
+        return np.array(actions) if self._inside.is_vector else actions[0]
 
 
 def expert(env: AnyEnv, **style: float) -> ExpertTeam:
@@ -87,7 +80,7 @@ def expert(env: AnyEnv, **style: float) -> ExpertTeam:
 
     Args:
         env: A PettingZoo, Gymnasium or vector environment of MATE's.
-        **style: Any of `pace`, `hesitation`, `placement`, `noise` and `veer`.
+        **style: Some of `pace`, `hesitation`, `placement`, `noise` and `veer`.
 
     Returns:
         The experts. Their `act()` gives the argument for the next `step`.

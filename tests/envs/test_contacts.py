@@ -3,7 +3,6 @@
 from itertools import product
 
 import mujoco
-import numpy as np
 import pytest
 
 import mate_envs
@@ -71,11 +70,27 @@ def test_each_further_prop_adds_the_same_number_of_sensors():
     assert sensors(30) - sensors(15) == sensors(15) - sensors(0)
 
 
-def test_a_rule_that_writes_to_an_answer_does_not_change_the_next():
+def test_a_rule_cannot_change_the_answer_that_the_next_gets():
     env = mate_envs.parallel_env("BottleRelay")
     env.reset(seed=0)
     world = env.simulation.world
     for question in (world.held, world.released, world.supported, world.loose, world.flying):
-        before = question("bottle").tolist()
-        np.logical_not(question("bottle"), out=question("bottle"))
-        assert question("bottle").tolist() == before
+        with pytest.raises(ValueError, match="read-only"):
+            question("bottle")[:] = True
+
+
+@pytest.mark.parametrize(
+    ("question", "arguments", "message"),
+    [
+        ("held", ["pickup_table"], "Unknown movable prop"),
+        ("loose", ["robot_0"], "Unknown movable prop"),
+        ("supported", ["robot_0"], "Unknown prop"),
+        ("released", ["midway_spot"], "Unknown solid prop"),
+        ("touching", ["bottle", "midway_spot"], "Unknown robot or solid prop"),
+        ("touching", ["bottle", "bottle"], "two things"),
+        ("touching", ["room", "pickup_table"], "one can move"),
+    ],
+)
+def test_a_question_that_could_never_be_true_is_refused(env, question, arguments, message):
+    with pytest.raises(mate_envs.InputError, match=message):
+        getattr(env.simulation.world, question)(*arguments)

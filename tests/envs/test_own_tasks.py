@@ -133,3 +133,28 @@ def test_an_unedited_task_keeps_the_hash_that_its_stored_episodes_have(tmp_path)
     names = runpy.run_path(str(path), run_name="pinned")
     found = definition_sha256({"task": names["task"], "script": names["script"]})
     assert found == "d146b9da755a768699d54e64114f01ef481310fbfff124d99a9b404122d62b93"
+
+
+def test_a_script_finds_the_tasks_arguments_and_is_told_where(made):
+    seen = []
+
+    def script(me):
+        seen.append(me.options)
+        yield
+
+    def declare(limit_m=1.0, side="left"):
+        return task(
+            milestones=[Rule("far", lambda world: world.position("robot_0")[:, 0] > limit_m)]
+        )
+
+    mate_envs.register_task(ID, declare, {"only": script})
+    env = mate_envs.parallel_env(ID, limit_m=0.7)
+    env.reset(seed=0)
+    mate_envs.expert(env).act()
+    assert seen == [{"limit_m": 0.7, "side": "left"}]
+    with pytest.raises(InputError, match=r"limit_m must be like its default, 1\.0, not '0,7'"):
+        mate_envs.parallel_env(ID, limit_m="0,7")
+
+    registry._ENTRIES.pop(ID)
+    with pytest.raises(InputError, match=r"me\.options"):
+        mate_envs.expert(made({"only": lambda me, limit_m: pause(me, 1)}))

@@ -122,11 +122,63 @@ def test_record_names_the_way_for_gymnasiums_own_vectors(tmp_path):
         mate_data.Record(gym.make_vec(TASK, 2, "sync"), tmp_path)
 
 
-def test_an_action_that_the_user_changes_counts_as_intended():
-    envs = gym.make_vec(TASK, 2)
+def test_only_an_experts_own_numbers_get_its_intended_action(tmp_path):
+    envs = mate_data.Record(gym.make_vec(TASK, 2, max_cycles=1), tmp_path)
     envs.reset(seed=0)
-    actions = mate_envs.expert(envs, noise=0.05).act()
-    changed = actions.copy()
-    changed[1, 0] = 0.123
-    np.testing.assert_array_equal(changed.intended, [actions.intended[0], changed[1]])
-    assert (actions.intended != actions).any()
+    actions = mate_envs.expert(envs, noise=0.05).act().tolist()
+    actions[1][0] = 0.123
+    envs.step(actions)
+    unchanged, changed = mate_data.EpisodeStore(tmp_path)
+    assert (unchanged.intended_actions["robot_1"] != unchanged.actions["robot_1"]).any()
+    assert (changed.intended_actions["robot_1"] == changed.actions["robot_1"]).all()
+
+
+def test_an_episode_that_cannot_be_written_does_not_harm_the_others(tmp_path):
+    class FullOnce(mate_data.EpisodeStore):
+        is_full = True
+
+        def add(self, episode):
+            if self.is_full:
+                self.is_full = False
+                raise OSError("No space left")
+            return super().add(episode)
+
+    envs = mate_data.Record(gym.make_vec(TASK, 3, max_cycles=2), FullOnce(tmp_path))
+    envs.reset(seed=0)
+    walk(envs, 1)
+    with pytest.raises(OSError, match="No space"):
+        walk(envs, 1)
+    walk(envs, 1)
+    envs.close()
+    stored = [(len(each), each.failure) for each in mate_data.EpisodeStore(tmp_path)]
+    assert stored == [(2, "time_limit")] * 2
+
+
+class Swaying:
+    """It remembers, but has no `get_state`."""
+
+    calls = 0
+
+    def act(self, observation):
+        self.calls += 1
+        return np.eye(21)[4] * np.sin(self.calls)
+
+
+def test_a_copy_has_the_partners_as_they_are_now():
+    envs = gym.make_vec(TASK, 2, partner=Swaying())
+    envs.reset(seed=0)
+    walk(envs, 4)
+    assert same(walk(copy.deepcopy(envs), 3), walk(envs, 3))
+
+
+def test_a_force_from_a_snapshot_is_part_of_the_experts_history():
+    single = gym.make(TASK, control_hz=10).unwrapped
+    single.reset(seed=0)
+    single.data.body("robot_0/pelvis").xfrc_applied[1] = 20
+    envs = gym.make_vec(TASK, 2, control_hz=10)
+    envs.set_state([single.get_state()] * 2)
+    walk(envs, 15)
+    states = envs.get_state()
+    expected = walk(envs, 5)
+    envs.set_state(states)
+    assert same(walk(envs, 5), expected)

@@ -2,6 +2,7 @@
 
 import inspect
 import pkgutil
+from array import array
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,7 +15,6 @@ from mate_envs.base.errors import InputError
 from mate_envs.drivers.experts.style import Style, Tremor, Veer
 from mate_envs.drivers.interface import Driver, DriverContext, DriverDescription
 from mate_envs.observations.spaces import Observation
-from mate_envs.sim.history import Bookmark
 from mate_envs.sim.world import World, WorldState
 
 if TYPE_CHECKING:
@@ -30,14 +30,6 @@ class _Step(NamedTuple):
     """All that one action followed from."""
 
     world: WorldState
-    step_s: float
-    style: Style
-
-
-class _BookmarkedStep(NamedTuple):
-    """A `_Step` whose world is looked up only if a snapshot is taken."""
-
-    world: Bookmark
     step_s: float
     style: Style
 
@@ -113,15 +105,22 @@ class Expert(Driver):
                 "run each skill with `yield from`."
             )
         self._state = state
-        self._later_steps: list[_BookmarkedStep] = []
+        # The steps since then, in little memory, as a vector environment has thousands of experts.
+        self._history = env.history
+        self._bookmarks = array("q")
+        self._steps_s = array("d")
+        self._latest_action = state.first_action
         for step in state.steps:
             self._decide(World(index, step.world), step.step_s, step.style)
 
     @override
     def get_state(self) -> ExpertState:
-        later = [_Step(step.world(), step.step_s, step.style) for step in self._later_steps]
+        later = []
+        for bookmark, step_s in zip(self._bookmarks, self._steps_s, strict=True):
+            later.append(_Step(self._history.state_at(bookmark), step_s, self._style))
         self._state = self._state._replace(steps=(*self._state.steps, *later))
-        self._later_steps = []
+        del self._bookmarks[:]
+        del self._steps_s[:]
         return self._state
 
     @override
@@ -133,8 +132,17 @@ class Expert(Driver):
         style = self._style
         changes_its_state = self._running is not None or style.noise or style.veer
         if self._env.takes_snapshots and changes_its_state:
-            self._later_steps.append(_BookmarkedStep(self._env.history.bookmark(), step_s, style))
-        return self._decide(self._env.simulation.world, step_s, style)
+            self._bookmarks.append(self._history.bookmark())
+            self._steps_s.append(step_s)
+        action = self._decide(self._env.simulation.world, step_s, style)
+        self._latest_action = action.copy()
+        return action
+
+    def intended_for(self, action: Array) -> Array:
+        """Returns `action` without its noise if this expert has just given it, or else as it is."""
+        if self.intended_action is not None and np.array_equal(action, self._latest_action):
+            return self.intended_action
+        return action
 
     def _decide(self, world: World, step_s: float, style: Style) -> Array:
         self._robot.look(world, step_s, style)

@@ -45,13 +45,16 @@ class ActionSpace:
         Raises:
             InputError: If it has the wrong shape, or an entry is not a finite number.
         """
-        expected = f"The action of {agent} must be {self.size} numbers"
         try:
             values = np.asarray(action)
         except (TypeError, ValueError, RuntimeError) as error:
-            raise InputError(f"{expected}: {error}") from error
+            raise InputError(
+                f"The action of {agent} must be {self.size} numbers: {error}"
+            ) from error
         if values.dtype.kind not in _NUMBER_KINDS:
-            raise InputError(f"{expected}, not {action!r:.60}.")
+            raise InputError(
+                f"The action of {agent} must be {self.size} numbers, not {action!r:.60}."
+            )
         if values.shape != self.low.shape:
             raise InputError(
                 f"The action of {agent} has shape {values.shape}; "

@@ -1,11 +1,14 @@
 """The default action: walking, pelvis height, waist yaw, 14 arm joints and one grip per hand."""
 
 import numpy as np
+from numba import njit
 
 from mate_envs.base.arrays import Array
 from mate_envs.robot import g1, hand
 from mate_envs.robot.actions.layout import ActionEntry, ActionLayout, Part
-from mate_envs.robot.readings import Readings
+from mate_envs.robot.readings import JOINT_POS, Readings
+
+_TARGETS = 18  # the height, the waist's yaw, 14 arm joints and two grips
 
 
 def _arm_entries() -> list[ActionEntry]:
@@ -18,11 +21,20 @@ def _arm_entries() -> list[ActionEntry]:
 
 
 def _measure(readings: Readings, pelvis_heights: Array) -> Array:
-    angles = readings.joint_pos
-    height = pelvis_heights[:, None] - g1.STANDING_HEIGHT_M
-    waist_yaw = angles[:, g1.WAIST.start, None]
-    grips = hand.measured_grips(angles[:, g1.FINGERS])
-    return np.concatenate((height, waist_yaw, angles[:, g1.ARMS], grips), axis=1)
+    measured = np.empty((len(readings.rows), _TARGETS))
+    _write_measured(readings.rows, pelvis_heights, measured)
+    return measured
+
+
+@njit(cache=True)
+def _write_measured(rows: Array, pelvis_heights: Array, measured: Array) -> None:
+    angles = rows[:, JOINT_POS]
+    for robot in range(len(rows)):
+        measured[robot, 0] = pelvis_heights[robot] - g1.STANDING_HEIGHT_M
+        measured[robot, 1] = angles[robot, g1.WAIST.start]
+        for number, angle in enumerate(angles[robot, g1.ARMS]):
+            measured[robot, 2 + number] = angle
+    hand.locate_on_paths(angles[:, g1.FINGERS], measured[:, -2:])
 
 
 LAYOUT = ActionLayout(
