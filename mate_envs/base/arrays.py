@@ -6,16 +6,17 @@ Rotations are matrices, quaternions are (w, x, y, z), and leading axes are batch
 from typing import Any, TypeAlias, TypeVar
 
 import mujoco
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from mate_envs.base.compiled import compiled
 
 #: A NumPy array of any dtype.
 Array: TypeAlias = NDArray[Any]
 Angle = TypeVar("Angle", float, Array)
 
 
-@numba.njit(cache=True)
+@compiled
 def _rotation_matrices(quats: Array) -> Array:
     matrices = np.empty((len(quats), 3, 3))
     for i in range(len(quats)):
@@ -82,3 +83,11 @@ def wrap_angle(angle: Angle) -> Angle:
 def clamp(value: Array, low: Array | float, high: Array | float) -> Array:
     """Returns `value` limited to `low` and `high`, faster than `np.clip` on small arrays."""
     return np.minimum(np.maximum(value, low), high)
+
+
+def anywhere(mask: Array) -> bool:
+    """Whether the vector `mask` has a true entry. A rule skips costly tests where it has none.
+
+    For a few environments, this is several times as fast as NumPy's `any`.
+    """
+    return any(mask.tolist())

@@ -4,10 +4,10 @@ The controller knows no simulator: the same code drives MuJoCo and a real G1.
 """
 
 import numpy as np
-from numba import njit
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
+from mate_envs.base.compiled import compiled
 from mate_envs.control.gait import leg_pose
 from mate_envs.control.walkers.finding import shipped_walker
 from mate_envs.control.walkers.interface import WalkerFile
@@ -62,12 +62,14 @@ class Controller:
             torque=np.zeros((count, len(g1.JOINT_NAMES))),
         )
         self._actions = np.zeros((count, action_layout.size))
-        self._arms = _RateLimited(count, action_layout, action_layout.arms)
-        self._hands = _RateLimited(count, action_layout, action_layout.hands)
+        self._max_steps = action_layout.max_rate * TICK_S
+        self._ready = np.array([entry.ready for entry in action_layout.entries], float)
+        self._arm_targets = np.tile(self._ready[action_layout.arms], (count, 1))
+        self._grip_targets = np.tile(self._ready[action_layout.hands], (count, 1))
         self.memory = {
             **self.walker.memory,
-            "arm_targets": self._arms.targets,
-            "grip_targets": self._hands.targets,
+            "arm_targets": self._arm_targets,
+            "grip_targets": self._grip_targets,
         }
         self._warm_up(count)
         self.reset()
@@ -82,8 +84,8 @@ class Controller:
     def reset(self, robots: slice = slice(None)) -> None:
         """Make some `robots` start again, standing in `start_pose()`."""
         self.walker.reset(robots)
-        self._arms.reset(robots)
-        self._hands.reset(robots)
+        self._arm_targets[robots] = self._ready[self.layout.arms]
+        self._grip_targets[robots] = self._ready[self.layout.hands]
 
     def __call__(self, actions: Array, readings: Readings) -> MotorCommand:
         """Run one tick.
@@ -100,11 +102,18 @@ class Controller:
         self._actions[:] = actions  # so that the compiled loops get only one kind of array
         command = self.command
         torques = gravity_torques(readings)
-        command.position[:, g1.ARMS] = self._arms.follow(self._actions)
-        command.torque[:, g1.ARMS] = torques[:, g1.ARMS]
-
-        grips = self._hands.follow(self._actions)
-        command.position[:, g1.FINGERS] = self.layout.finger_targets(grips)
+        _command_servos(
+            self._actions,
+            self._max_steps,
+            self.layout.arms.start,
+            self.layout.hands.start,
+            self._arm_targets,
+            self._grip_targets,
+            torques,
+            command.position,
+            command.torque,
+        )
+        command.position[:, g1.FINGERS] = self.layout.finger_targets(self._grip_targets)
 
         if self.locked_waist:
             readings = self._with_a_free_waist(readings, torques)
@@ -138,33 +147,38 @@ class Controller:
         return result
 
 
-class _RateLimited:
-    """Targets that follow some entries of the actions, no faster than the layout allows."""
+@compiled
+def _command_servos(
+    actions: Array,
+    max_steps: Array,
+    first_arm_entry: int,
+    first_hand_entry: int,
+    arm_targets: Array,
+    grip_targets: Array,
+    gravity: Array,
+    positions: Array,
+    torques: Array,
+) -> None:
+    """Move the targets towards the actions, and tell the arms' motors theirs."""
+    _move_towards(arm_targets, actions, first_arm_entry, max_steps)
+    _move_towards(grip_targets, actions, first_hand_entry, max_steps)
+    for robot, number in np.ndindex(arm_targets.shape):
+        joint = g1.ARMS.start + number
+        positions[robot, joint] = arm_targets[robot, number]
+        torques[robot, joint] = gravity[robot, joint]
 
-    def __init__(self, count: int, layout: ActionLayout, entries: slice) -> None:
-        self._first_entry = entries.start
-        self._max_steps = layout.max_rate[entries] * TICK_S
-        self._ready = np.array([entry.ready for entry in layout.entries[entries]], float)
-        self.targets = np.tile(self._ready, (count, 1))
 
-    def reset(self, robots: slice) -> None:
-        self.targets[robots] = self._ready
-
-    def follow(self, actions: Array) -> Array:
-        _move_towards(self.targets, actions, self._first_entry, self._max_steps)
-        return self.targets
-
-
-@njit(cache=True)
+@compiled
 def _move_towards(targets: Array, actions: Array, first_entry: int, max_steps: Array) -> None:
     for robot in range(len(targets)):
-        for entry, step in enumerate(max_steps):
+        for entry in range(targets.shape[1]):
+            step = max_steps[first_entry + entry]
             goal = actions[robot, first_entry + entry]
             target = targets[robot, entry]
             targets[robot, entry] = min(max(goal, target - step), target + step)
 
 
-@njit(cache=True)
+@compiled
 def _insert_after_gyro(rows: Array, measured: Array, result: Array) -> None:
     inserted = measured.shape[1]
     for robot in range(len(rows)):

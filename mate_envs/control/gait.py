@@ -8,11 +8,11 @@ after changing one in `g1` or `clock`, delete the `__pycache__` folders.
 import math
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
+from mate_envs.base.compiled import compiled
 from mate_envs.robot import g1
 
 #: A standing robot starts to step when it is asked for more than either of these speeds.
@@ -89,12 +89,12 @@ class Gaits:
             commands: Of shape (robots, 5), as `COMMAND_SIZE` describes.
         """
         self._commands[:] = commands  # so that the compiled loop gets only one kind of array
-        _advance(self.records, self._commands)
+        advance_gaits(self.records, self._commands)
 
     def poses(self) -> Array:
         """Returns the 15 float32 angles of each robot's legs and waist at the commanded posture."""
         poses = np.zeros((len(self.values), g1.LOWER_BODY.stop), np.float32)
-        _fill_poses(self.records, poses)
+        fill_poses(self.records, poses)
         return poses
 
 
@@ -165,8 +165,9 @@ def _at_height(angles: tuple[float, ...], height: float) -> float:
     return angles[-1]
 
 
-@njit(cache=True)
-def _fill_poses(gaits: Array, poses: Array) -> None:
+@compiled
+def fill_poses(gaits: Array, poses: Array) -> None:
+    """As `Gaits.poses` for the records `gaits`, for compiled code. `poses` starts as zeros."""
     for robot in range(len(gaits)):
         gait = gaits[robot]
         for joint, angle in enumerate(leg_pose(gait["height"])):
@@ -174,14 +175,15 @@ def _fill_poses(gaits: Array, poses: Array) -> None:
         poses[robot, g1.WAIST.start] = gait["waist_yaw"]
 
 
-@njit(cache=True)
-def _advance(gaits: Array, commands: Array) -> None:
+@compiled
+def advance_gaits(gaits: Array, commands: Array) -> None:
+    """As `Gaits.advance` of the records `gaits` by the `commands`, for compiled code."""
     for robot in range(len(gaits)):
         walking = _follow_command(gaits[robot], commands[robot])
         _advance_clock(gaits[robot], walking)
 
 
-@njit(cache=True)
+@compiled
 def _follow_command(gait: np.void, command: Array) -> bool:
     """Move the commands in force towards `command`. Returns whether the robot should walk."""
     forward, leftward, turn, relative_height, waist_yaw = command
@@ -200,7 +202,7 @@ def _follow_command(gait: np.void, command: Array) -> bool:
     return walking
 
 
-@njit(cache=True)
+@compiled
 def _advance_clock(gait: np.void, walking: bool) -> None:
     speed = math.hypot(math.hypot(gait["forward"], gait["leftward"]), gait["turn"])
     if walking or speed > 1e-4:

@@ -5,9 +5,9 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from mate_envs.base.arrays import Array
+from mate_envs.base.compiled import compiled
 from mate_envs.robot import g1
 from mate_envs.scene.index import SceneIndex
 from mate_envs.sim.world import World
@@ -133,7 +133,7 @@ def _source(index: SceneIndex, entry: _Entry) -> tuple[int, int, bool]:
     return start, "xyz".index(entry.axis), entry.quantity == "position"
 
 
-@njit(cache=True)
+@compiled
 def _write_own(
     states: Array, sources: Array, pelvises: Array, headings: Array, entries: Array
 ) -> None:
@@ -157,7 +157,7 @@ def _write_own(
             entries[env, robot, entry] = _rounded(in_heading_frame[axis])
 
 
-@njit(cache=True)
+@compiled
 def _write_shared(
     states: Array, holds: Array, joints: Array, clocks: Array, entries: Array
 ) -> None:
@@ -176,6 +176,6 @@ def _write_shared(
             entry += 1
 
 
-@njit(cache=True)
+@compiled
 def _rounded(value: float) -> float:
     return round(value / _RESOLUTION) * _RESOLUTION

@@ -1,9 +1,9 @@
 """One grip value per hand: the path that the seven finger joints take from open to closed."""
 
 import numpy as np
-from numba import njit
 
 from mate_envs.base.arrays import Array
+from mate_envs.base.compiled import compiled
 
 # The right hand's angles (thumb 0 1 2, middle 0 1, index 0 1) at evenly spaced grip values.
 # The thumb starts as far back as it goes. The fingertips curl first and sweep the object in,
@@ -65,7 +65,7 @@ def _for_compiled_code(values: Array, width: int) -> Array:
     return np.array(values, np.float64, order="C")
 
 
-@njit(cache=True)
+@compiled
 def _follow_paths(grips: Array, angles: Array) -> None:
     for robot in range(len(grips)):
         for hand in range(_HANDS):
@@ -78,7 +78,7 @@ def _follow_paths(grips: Array, angles: Array) -> None:
                 angles[robot, hand * _JOINTS + joint] = start + share * (end - start)
 
 
-@njit(cache=True)
+@compiled
 def locate_on_paths(angles: Array, grips: Array) -> None:
     """As `measured_grips` of the finger `angles`, for compiled code. It fills `grips`."""
     for robot in range(len(angles)):

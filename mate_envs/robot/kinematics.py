@@ -10,9 +10,9 @@ import math
 
 import mujoco
 import numpy as np
-from numba import njit
 
 from mate_envs.base.arrays import Array
+from mate_envs.base.compiled import compiled
 from mate_envs.robot import g1
 from mate_envs.robot.model import robot_model
 from mate_envs.robot.readings import GRAVITY, JOINT_POS, Readings
@@ -116,7 +116,7 @@ def tilt_quat(gravity: Array) -> Array:
     return body_in_upright
 
 
-@njit(cache=True)
+@compiled
 def _gravity_torques(tree: Array, rows: Array, torques: Array) -> None:
     positions = np.empty((_LINKS, 3))
     quats = np.empty((_LINKS, 4))
@@ -147,7 +147,7 @@ def _gravity_torques(tree: Array, rows: Array, torques: Array) -> None:
                     moments[parent, i] += moments[link, i]
 
 
-@njit(cache=True)
+@compiled
 def _pelvis_heights(tree: Array, rows: Array, heights: Array) -> None:
     positions = np.empty((_LEG_LINKS, 3))
     quats = np.empty((_LEG_LINKS, 4))
@@ -159,7 +159,7 @@ def _pelvis_heights(tree: Array, rows: Array, heights: Array) -> None:
         heights[robot] = max(left, right) + _ANKLE_HEIGHT_M
 
 
-@njit(cache=True)
+@compiled
 def _forward_kinematics(tree: Array, angles: Array, positions: Array, quats: Array) -> None:
     """Fill in the poses of the first links, as many as `positions` has room for."""
     for link in range(len(positions)):
@@ -180,37 +180,36 @@ def _forward_kinematics(tree: Array, angles: Array, positions: Array, quats: Arr
             quats[link, i] = quat[i]
 
 
-# Vectors and quaternions are tuples, which compiled code keeps in registers. These helpers are in
-# this file because Numba's disk cache does not notice when a function in another file changes.
+# Vectors and quaternions are tuples, which compiled code keeps in registers.
 
 
-@njit(cache=True)
+@compiled
 def _vector(vectors: Array, index: int) -> _Vector:
     return vectors[index, 0], vectors[index, 1], vectors[index, 2]
 
 
-@njit(cache=True)
+@compiled
 def _quat(quats: Array, index: int) -> _Quat:
     return quats[index, 0], quats[index, 1], quats[index, 2], quats[index, 3]
 
 
-@njit(cache=True)
+@compiled
 def _dot(a: _Vector, b: _Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@njit(cache=True)
+@compiled
 def _cross(a: _Vector, b: _Vector) -> _Vector:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
-@njit(cache=True)
+@compiled
 def _rotation_about(axis: _Vector, angle: float) -> _Quat:
     sin = math.sin(angle / 2)
     return math.cos(angle / 2), sin * axis[0], sin * axis[1], sin * axis[2]
 
 
-@njit(cache=True)
+@compiled
 def _multiply(a: _Quat, b: _Quat) -> _Quat:
     return (
         a[0] * b[0] - a[1] * b[1] - a[2] * b[2] - a[3] * b[3],
@@ -220,7 +219,7 @@ def _multiply(a: _Quat, b: _Quat) -> _Quat:
     )
 
 
-@njit(cache=True)
+@compiled
 def _rotate(quat: _Quat, vector: _Vector) -> _Vector:
     w, x, y, z = quat
     once = _cross((x, y, z), vector)

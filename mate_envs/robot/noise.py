@@ -3,9 +3,9 @@
 from typing import TypedDict
 
 import numpy as np
-from numba import njit
 
 from mate_envs.base.arrays import Array
+from mate_envs.base.compiled import compiled
 from mate_envs.robot.readings import GRAVITY, GYRO, JOINT_POS, JOINT_VEL
 
 #: Noisy joint readings come in steps, as an encoder's do: 0.5 mrad and 0.03 rad/s.
@@ -43,7 +43,7 @@ def add_noise(rows: Array, noise: SensorNoise, tick: int) -> None:
         _add_uniform(rows, bits, columns.start, columns.stop, float(half_width), step)
 
 
-@njit(cache=True)
+@compiled
 def _add_uniform(
     rows: Array, bits: Array, start: int, stop: int, half_width: float, step: float
 ) -> None:

@@ -7,9 +7,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from mate_envs.base.arrays import Array
+from mate_envs.base.compiled import compiled
 from mate_envs.scene.index import SceneIndex
 
 STILL_M_S = 0.05
@@ -18,68 +18,86 @@ _FALLEN_HEIGHT_M = 0.4
 _FALLEN_TILT_COSINE = math.cos(1.0)
 
 
-# The facts about a prop. `World` has a method for each, which explains it.
-_FACT_COUNT = 5
-HELD, RELEASED, SUPPORTED, LOOSE, FLYING = range(_FACT_COUNT)
+# The facts about a prop, and those about a prop and a robot. `World` explains each.
+_PROP_FACTS = 5
+HELD, RELEASED, SUPPORTED, LOOSE, FLYING = range(_PROP_FACTS)
+_PAIR_FACTS = 2
+HELD_BY, CARRIED_BY = range(_PAIR_FACTS)
 
 
 class Facts(NamedTuple):
-    """Boolean arrays, of which `of_props` is read-only since rules are given its rows.
+    """Boolean arrays. Props have the numbers of `ContactIndex`.
 
     Attributes:
         holds: Whether a hand holds a prop, as (envs, movable props, robots, sides).
-        of_props: Each fact, as (facts, things, envs), by the numbers of `ContactIndex`.
+        of_props: As (facts, props, envs). It is read-only, since rules are given its rows.
+        of_pairs: As (facts, props, robots, envs), and read-only too.
         fallen: Whether a robot has fallen, as (envs, robots).
     """
 
     holds: Array
     of_props: Array
+    of_pairs: Array
     fallen: Array
 
 
 def find_facts(index: SceneIndex, state: Array, touching: Array) -> Facts:
     """Returns the facts that follow from `state` and `touching`, by the scene's `index`."""
-    envs = len(state)
     contacts = index.contacts
+    envs = len(state)
+    things = len(contacts.ids)
     robots, sides, _ = contacts.hands.shape
     holds = np.zeros((envs, len(contacts.movable), robots, sides), bool)
-    of_props = np.zeros((_FACT_COUNT, len(contacts.ids), envs), bool)
+    of_props = np.zeros((_PROP_FACTS, things, envs), bool)
+    of_pairs = np.zeros((_PAIR_FACTS, things, robots, envs), bool)
     fallen = np.zeros((envs, robots), bool)
-    _find_contact_facts(touching, contacts.hands, contacts.props, contacts.movable, holds, of_props)
+    _find_contact_facts(
+        touching, contacts.hands, contacts.props, contacts.movable, holds, of_props, of_pairs
+    )
     _find_falls(state, index.pelvis_heights, index.pelvis_tilt_cosines, fallen)
     of_props.setflags(write=False)
-    return Facts(holds, of_props, fallen)
+    of_pairs.setflags(write=False)
+    return Facts(holds, of_props, of_pairs, fallen)
 
 
-@njit(cache=True)
+@compiled
 def _find_contact_facts(
-    touching: Array, hands: Array, props: Array, movable: Array, holds: Array, facts: Array
+    touching: Array,
+    hands: Array,
+    props: Array,
+    movable: Array,
+    holds: Array,
+    of_props: Array,
+    of_pairs: Array,
 ) -> None:
     for env, number, robot, side in np.ndindex(holds.shape):
-        touched = touching[env, movable[number]]
+        prop = movable[number]
+        touched = touching[env, prop]
         thumb, palm, middle, index = hands[robot, side]
         has_finger = touched[middle] or touched[index]
         is_opposed = touched[thumb] or touched[palm]
         if has_finger and is_opposed:
             holds[env, number, robot, side] = True
-            facts[HELD, movable[number], env] = True
+            of_props[HELD, prop, env] = True
+            of_pairs[HELD_BY, prop, robot, env] = True
 
     for env in range(len(touching)):
         for prop in props:
-            touches_robot = False
-            for robot in range(len(hands)):  # the robots have the first numbers
-                touches_robot |= touching[env, prop, robot]
             is_supported = False
             for other in props:
                 is_supported |= touching[env, prop, other]
-            is_held = facts[HELD, prop, env]
-            facts[RELEASED, prop, env] = not touches_robot
-            facts[SUPPORTED, prop, env] = is_supported
-            facts[LOOSE, prop, env] = not is_held and not is_supported
-            facts[FLYING, prop, env] = not touches_robot and not is_supported
+            is_released = True
+            for robot in range(len(hands)):  # the robots have the first numbers
+                if touching[env, prop, robot]:
+                    is_released = False
+                    of_pairs[CARRIED_BY, prop, robot, env] = not is_supported
+            of_props[RELEASED, prop, env] = is_released
+            of_props[SUPPORTED, prop, env] = is_supported
+            of_props[LOOSE, prop, env] = not of_props[HELD, prop, env] and not is_supported
+            of_props[FLYING, prop, env] = is_released and not is_supported
 
 
-@njit(cache=True)
+@compiled
 def _find_falls(state: Array, heights: Array, tilt_cosines: Array, fallen: Array) -> None:
     for env, robot in np.ndindex(fallen.shape):
         is_low = state[env, heights[robot]] < _FALLEN_HEIGHT_M
@@ -87,7 +105,7 @@ def _find_falls(state: Array, heights: Array, tilt_cosines: Array, fallen: Array
         fallen[env, robot] = is_low or is_tilted
 
 
-@njit(cache=True)
+@compiled
 def are_still(state: Array, velocity: int, angular_velocity: int) -> Array:
     """Whether a frame is at rest in each `state`, by its `velocity` and `angular_velocity`."""
     still = np.zeros(len(state), np.bool_)

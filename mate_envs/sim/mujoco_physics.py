@@ -6,16 +6,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import mujoco
-from numba import njit
 from typing_extensions import override
 
 from mate_envs.base.arrays import Array
+from mate_envs.base.compiled import compiled
 from mate_envs.base.errors import SetupError
 from mate_envs.scene.compiled import CompiledScene
 from mate_envs.sim.physics import PHYSICS_FIELDS, Physics
 
 #: The warnings with which MuJoCo reports a blow-up and resets the data.
 BLOW_UPS = slice(mujoco.mjtWarning.mjWARN_BADQPOS.value, mujoco.mjtWarning.mjWARN_BADQACC.value + 1)
+
+_NO_SENSORS = mujoco.mjtDisableBit.mjDSBL_SENSOR.value
 
 
 class MujocoScene:
@@ -27,12 +29,13 @@ class MujocoScene:
 
     Args:
         scene: The scene.
+        is_threaded: Whether other scenes are integrated at the same time.
 
     Attributes:
         probe: If set, it is called while `data` has the contact forces of the latest step.
     """
 
-    def __init__(self, scene: CompiledScene) -> None:
+    def __init__(self, scene: CompiledScene, is_threaded: bool) -> None:
         self.model = scene.model
         self.data = mujoco.MjData(scene.model)
         self.probe: Callable[[], None] | None = None
@@ -40,6 +43,8 @@ class MujocoScene:
         self.fields: dict[str, Array] = {name: getattr(self.data, name) for name in PHYSICS_FIELDS}
         self.motor_targets = self.data.ctrl[scene.index.motors]
         self.blow_ups = self.data.warning.number[BLOW_UPS]
+        self._is_threaded = is_threaded
+        self._options = scene.model.opt
         self._sensors = self.data.sensordata
         self._contacts = self.data.contact
         self._owners = scene.index.contacts.owners
@@ -49,7 +54,7 @@ class MujocoScene:
         try:
             mujoco.mj_step2(self.model, self.data)
             if substeps > 1:
-                mujoco.mj_step(self.model, self.data, substeps - 1)
+                self._step_between_ticks(substeps - 1)
             if self.probe is not None:
                 self.probe()
             mujoco.mj_step1(self.model, self.data)
@@ -58,11 +63,23 @@ class MujocoScene:
             mujoco.mj_resetData(self.model, self.data)
             self.blow_ups[:] = 1
 
+    def _step_between_ticks(self, substeps: int) -> None:
+        if self._is_threaded:  # other threads share the model, so its options must not change
+            mujoco.mj_step(self.model, self.data, substeps)
+            return
+        flags = self._options.disableflags
+        self._options.disableflags = flags | _NO_SENSORS  # nobody reads them before the last step
+        try:
+            mujoco.mj_step(self.model, self.data, substeps)
+        finally:
+            self._options.disableflags = flags
+
     def read(self, state: Array, touching: Array) -> None:
         """Fill this scene's rows of a `WorldState`: `state` and `touching`."""
-        _copy_state(self.fields["qpos"], self.fields["qvel"], self._sensors, state)
         geom_pairs = self._contacts.geom.copy()  # contiguous, so that one compiled form serves
-        _mark_contacts(geom_pairs, self._owners, touching)
+        qpos = self.fields["qpos"]
+        qvel = self.fields["qvel"]
+        _read(qpos, qvel, self._sensors, geom_pairs, self._owners, state, touching)
 
 
 class MujocoPhysics(Physics):
@@ -75,14 +92,14 @@ class MujocoPhysics(Physics):
     """
 
     def __init__(self, scene: CompiledScene, count: int, threads: int) -> None:
-        self.scenes = [MujocoScene(scene) for _ in range(count)]
         self._helpers = min(threads, count) - 1
+        self.scenes = [MujocoScene(scene, self._helpers > 0) for _ in range(count)]
         self._pool = ThreadPoolExecutor(max(self._helpers, 1), "physics")  # starts them on demand
         self._process = os.getpid()
 
     @override
     def load(self, env: int, scene: CompiledScene) -> None:
-        self.scenes[env] = MujocoScene(scene)
+        self.scenes[env] = MujocoScene(scene, self._helpers > 0)
 
     @override
     def reset(self, env: int) -> None:
@@ -133,8 +150,17 @@ class MujocoPhysics(Physics):
         self.scenes[env].read(state, touching)
 
 
-@njit(cache=True)
-def _copy_state(qpos: Array, qvel: Array, sensors: Array, state: Array) -> None:
+@compiled
+def _read(
+    qpos: Array,
+    qvel: Array,
+    sensors: Array,
+    geom_pairs: Array,
+    owners: Array,
+    state: Array,
+    touching: Array,
+) -> None:
+    _mark_contacts(geom_pairs, owners, touching)
     end = 0
     for values in (qpos, qvel, sensors):
         for value in values:
@@ -142,7 +168,7 @@ def _copy_state(qpos: Array, qvel: Array, sensors: Array, state: Array) -> None:
             end += 1
 
 
-@njit(cache=True)
+@compiled
 def _mark_contacts(geom_pairs: Array, owners: Array, touching: Array) -> None:
     """Mark the owners of every two geoms in contact as touching each other."""
     touching.fill(False)

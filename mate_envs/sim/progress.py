@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ
+from mate_envs.base.compiled import compiled
 from mate_envs.sim.task import Rule, Task
 from mate_envs.sim.world import World
 
@@ -161,7 +161,7 @@ def _hold_ticks(rules: Sequence[Rule]) -> list[int]:
     return [max(1, round(rule.hold_s * TICK_HZ)) for rule in rules]
 
 
-@njit(cache=True)
+@compiled
 def _count_tick(
     envs: Array,
     failing: Array,

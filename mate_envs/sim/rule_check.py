@@ -31,7 +31,7 @@ def check_rules(task: Task, world: World) -> None:
 def _compile_world_loops(world: World) -> None:
     """Ask for each compiled answer once, so that no expert waits for a compiler in real time."""
     agent = world.index.agents[0]
-    world.relative(agent, agent)
+    world.rotation(agent)
     world.still(agent)
 
 

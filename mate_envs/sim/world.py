@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mate_envs.base.arrays import Array, quat_to_matrix, wrap_angle
+from mate_envs.base.arrays import Array, anywhere, quat_to_matrix, wrap_angle
 from mate_envs.scene.index import SceneIndex
 from mate_envs.sim import facts
 
@@ -306,8 +306,8 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        by_side = self.holds[:, self.index.movable_ids[prop], self.index.robots[agent]]
-        return by_side[:, 0] | by_side[:, 1]
+        number = self._contacts.movable_ids[prop]
+        return self._facts.of_pairs[facts.HELD_BY, number, self.index.robots[agent]]
 
     def released(self, prop: str) -> Array:
         """Whether no part of any robot touches a prop.
@@ -363,7 +363,8 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return self.touching(prop, agent) & ~self.supported(prop)
+        number = self._contacts.solid_ids[prop]
+        return self._facts.of_pairs[facts.CARRIED_BY, number, self.index.robots[agent]]
 
     def lifted_by(self, prop: str, agent: str, above: str) -> Array:
         """Whether a robot holds a prop in the air, at least 3 cm higher than a frame.
@@ -376,8 +377,12 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        height = self.position(prop)[:, 2] - self.position(above)[:, 2]
-        return self.held_by(prop, agent) & ~self.supported(prop) & (height > LIFTED_M)
+        position = self.position(prop)
+        reference = self.position(above)
+        is_in_the_air = self.held_by(prop, agent) & self.carried_by(prop, agent)
+        if not anywhere(is_in_the_air):
+            return is_in_the_air
+        return is_in_the_air & (position[:, 2] - reference[:, 2] > LIFTED_M)
 
     def resting_on(self, prop: str, support: str) -> Array:
         """Whether a prop stands on another: within 15 degrees of upright, still, and let go.
@@ -390,6 +395,8 @@ class World:
             Booleans of shape (envs,).
         """
         is_put_down = self.touching(prop, support) & self.released(prop)
+        if not anywhere(is_put_down):
+            return is_put_down
         return is_put_down & ~self.leans(prop, UPRIGHT_RAD) & self.still(prop)
 
     def falls(self) -> Array:

@@ -1,12 +1,12 @@
 """Rules and colours that several tasks share.
 
 The rules run every tick. Each checks a cheap contact condition first, and skips the rest when no
-simulation of the batch meets it. `np.count_nonzero` is the fastest test for that.
+simulation of the batch meets it. `anywhere` is the fastest test for that.
 """
 
 import numpy as np
 
-from mate_envs.base.arrays import Array
+from mate_envs.base.arrays import Array, anywhere
 from mate_envs.sim.facts import STILL_M_S
 from mate_envs.sim.task import Rule
 from mate_envs.sim.world import World
@@ -64,7 +64,7 @@ def placed(name: str, prop: str, *, on: str, at: str, hold_s: float = 0.2) -> Ru
 
     def condition(world: World) -> Array:
         resting = world.resting_on(prop, on)
-        if not np.count_nonzero(resting):
+        if not anywhere(resting):
             return resting
         return resting & world.at(prop, at)
 
@@ -90,13 +90,13 @@ def mishandled(prop: str) -> list[Rule]:
     def slipping(world: World) -> Array:
         """It falls, though it may still brush the fingers."""
         loose = world.loose(prop)
-        if not np.count_nonzero(loose):
+        if not anywhere(loose):
             return loose
         return loose & (world.velocity(prop)[:, 2] < -_DROP_M_S)
 
     def toppled(world: World) -> Array:
         supported = world.supported(prop)
-        if not np.count_nonzero(supported):
+        if not anywhere(supported):
             return supported
         return supported & world.leans(prop, _TOPPLED_RAD)
 

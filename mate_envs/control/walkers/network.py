@@ -5,9 +5,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from mate_envs.base.arrays import Array
+from mate_envs.base.compiled import compiled
 from mate_envs.base.errors import InputError
 
 _LARGEST_WEIGHT = 6e4
@@ -59,8 +59,8 @@ class Network:
         self._inputs = inputs
         self._outputs = outputs
         self._activation = activation.value
-        self._weights = tuple(np.array(layer.weight, np.float32, order="C") for layer in layers)
-        self._biases = tuple(np.array(layer.bias, np.float32) for layer in layers)
+        self.weights = tuple(np.array(layer.weight, np.float32, order="C") for layer in layers)
+        self.biases = tuple(np.array(layer.bias, np.float32) for layer in layers)
 
     def __call__(self, inputs: Array) -> Array:
         """Returns the outputs (batch, outputs) for `inputs` of shape (batch, inputs)."""
@@ -68,7 +68,7 @@ class Network:
         if values.shape[1] != self._inputs:  # compiled loops do not check their indices
             raise ValueError(f"The network takes {self._inputs} numbers, not {values.shape[1]}.")
         outputs = np.empty((len(values), self._outputs), np.float32)
-        _forward(values, self._weights, self._biases, self._activation, outputs)
+        forward(values, self.weights, self.biases, self._activation, outputs)
         return outputs
 
 
@@ -92,14 +92,15 @@ def _is_plausible(values: Array) -> bool:
     return values.dtype.kind == "f" and bool((np.abs(values) < _LARGEST_WEIGHT).all())
 
 
-@njit(cache=True)
-def _forward(
+@compiled
+def forward(
     inputs: Array,
     weights: tuple[Array, ...],
     biases: tuple[Array, ...],
     activation: int,
     outputs: Array,
 ) -> None:
+    """Run the `weights`, `biases` and `activation` of a `Network` from `inputs` to `outputs`."""
     last = len(weights) - 1
     for sample in range(len(inputs)):
         values = inputs[sample]
@@ -111,7 +112,7 @@ def _forward(
             outputs[sample, unit] = values[unit]
 
 
-@njit(cache=True)
+@compiled
 def _linear(inputs: Array, weight: Array, bias: Array) -> Array:
     outputs = bias.copy()
     # Each pass over the outputs adds four inputs, since loads and stores are most of the cost.
@@ -130,7 +131,7 @@ def _linear(inputs: Array, weight: Array, bias: Array) -> Array:
     return outputs
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _activate(values: Array, activation: int) -> None:
     for unit in range(len(values)):
         x = values[unit]

@@ -41,9 +41,7 @@ class OwnWalker(Walker):
 
     @override
     def targets(self, commands: Array, readings: Readings, motors: MotorCommand) -> Array:
-        estimate = self._estimator(self._state.estimator_input(commands, readings))
-        output = self._actor(self._state.actor_input(estimate))
-        return self._state.targets(output)
+        return self._state.tick(commands, readings, self._estimator, self._actor)
 
 
 def read(content: bytes, sha256: str) -> WalkerFile:

@@ -1,4 +1,4 @@
-"""All of MATE's own walker but its two networks: what they see, and what their output does.
+"""MATE's own walker around its two networks: what they see, and what their output does.
 
 Training runs this same code, with the networks that it is training.
 
@@ -12,11 +12,12 @@ body and the gait. The networks' inputs are:
 import math
 
 import numpy as np
-from numba import njit
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
-from mate_envs.control.gait import Gaits
+from mate_envs.base.compiled import compiled
+from mate_envs.control.gait import COMMAND_SIZE, Gaits, advance_gaits, fill_poses
+from mate_envs.control.walkers.network import Activation, Network, forward
 from mate_envs.robot import g1
 from mate_envs.robot.readings import GRAVITY, GYRO, JOINT_POS, JOINT_VEL, Readings
 
@@ -43,13 +44,14 @@ _SLOW_SHARE = 0.06
 _USUAL_HEIGHT_M = 0.72
 # The output is fed back, and would grow without bound if the legs were stuck.
 _LARGEST_OUTPUT = 8.0
+_SILU = Activation.SILU.value
 
 
 class WalkerState:
     """What the walker remembers of some robots.
 
-    In each tick, call `estimator_input`, `actor_input` and `targets`, in this order. Each returns a
-    new float32 array with one row per robot.
+    In each tick, call `tick`. Training, which runs its own networks, calls `estimator_input`,
+    `actor_input` and `targets` in this order. Each returns a new float32 array, a row per robot.
 
     Args:
         count: The number of robots.
@@ -70,6 +72,7 @@ class WalkerState:
         self._averages = np.zeros((count, 2 * _FRAME_SIZE), np.float32)
         self._estimator_input = np.zeros((count, ESTIMATOR_INPUT_SIZE), np.float32)
         # What callers give is copied here, so that the compiled loops get only one kind of array.
+        self._commands = np.zeros((count, COMMAND_SIZE))
         self._estimate = np.zeros((count, ESTIMATE_SIZE), np.float32)
         self.memory: dict[str, Array] = {
             "gait": self.gaits.values,
@@ -95,21 +98,16 @@ class WalkerState:
         Returns:
             The estimator's input.
         """
-        self.gaits.advance(commands)
-        self.pose = self.gaits.poses()
-        inputs = np.empty_like(self._estimator_input)
-        _sense(readings.rows, self.gaits.records, self.pose, self.output, inputs)
-        _recall_and_update_averages(self._averages, inputs)
-        self._estimator_input = inputs
-        return inputs
+        self._set_commands(commands, readings)
+        self.pose, self._estimator_input = _begin_tick(
+            self._commands, readings.rows, self.gaits.records, self.output, self._averages
+        )
+        return self._estimator_input
 
     def actor_input(self, estimate: Array) -> Array:
         """Take in the estimator's output, `estimate`. Returns the actor's input."""
         self._estimate[:] = estimate
-        inputs = np.empty((len(self._estimate), ACTOR_INPUT_SIZE), np.float32)
-        _update_drift(self._drift, self._estimator_input, self._estimate, self.gaits.records)
-        _join(self._estimator_input, self._estimate, self._drift, inputs)
-        return inputs
+        return _actor_inputs(self._estimator_input, self._estimate, self.gaits.records, self._drift)
 
     def targets(self, output: Array) -> Array:
         """End a tick with the actor's `output`. Returns the 15 target angles, in rad."""
@@ -118,8 +116,90 @@ class WalkerState:
         _clip_and_add(self.output, targets)
         return targets
 
+    def tick(
+        self, commands: Array, readings: Readings, estimator: Network, actor: Network
+    ) -> Array:
+        """The three phases in one call, which costs much less for a few robots.
 
-@njit(cache=True)
+        Args:
+            commands: As in `estimator_input`.
+            readings: As in `estimator_input`.
+            estimator: The estimator, with SiLU.
+            actor: The actor, with SiLU.
+
+        Returns:
+            As `targets`.
+        """
+        self._set_commands(commands, readings)
+        targets = np.empty_like(self.pose)
+        _tick(
+            self._commands,
+            readings.rows,
+            self.gaits.records,
+            self.output,
+            self._averages,
+            self._drift,
+            estimator.weights,
+            estimator.biases,
+            actor.weights,
+            actor.biases,
+            targets,
+        )
+        return targets
+
+    def _set_commands(self, commands: Array, readings: Readings) -> None:
+        if len(readings.rows) != len(self._commands):
+            raise ValueError(f"The readings must be those of {len(self._commands)} robots.")
+        self._commands[:] = commands
+
+
+@compiled
+def _tick(
+    commands: Array,
+    rows: Array,
+    gaits: Array,
+    outputs: Array,
+    averages: Array,
+    drift: Array,
+    estimator_weights: tuple[Array, ...],
+    estimator_biases: tuple[Array, ...],
+    actor_weights: tuple[Array, ...],
+    actor_biases: tuple[Array, ...],
+    targets: Array,
+) -> None:
+    poses, estimator_inputs = _begin_tick(commands, rows, gaits, outputs, averages)
+    estimates = np.empty((len(rows), ESTIMATE_SIZE), np.float32)
+    forward(estimator_inputs, estimator_weights, estimator_biases, _SILU, estimates)
+    actor_inputs = _actor_inputs(estimator_inputs, estimates, gaits, drift)
+    forward(actor_inputs, actor_weights, actor_biases, _SILU, outputs)
+    for robot, joint in np.ndindex(poses.shape):
+        targets[robot, joint] = poses[robot, joint]
+    _clip_and_add(outputs, targets)
+
+
+@compiled
+def _begin_tick(
+    commands: Array, rows: Array, gaits: Array, outputs: Array, averages: Array
+) -> tuple[Array, Array]:
+    """Returns the poses that the actor's output is added to, and the estimator's inputs."""
+    advance_gaits(gaits, commands)
+    poses = np.zeros((len(rows), g1.LOWER_BODY.stop), np.float32)
+    fill_poses(gaits, poses)
+    inputs = np.empty((len(rows), ESTIMATOR_INPUT_SIZE), np.float32)
+    _sense(rows, gaits, poses, outputs, inputs)
+    _recall_and_update_averages(averages, inputs)
+    return poses, inputs
+
+
+@compiled
+def _actor_inputs(estimator_inputs: Array, estimates: Array, gaits: Array, drift: Array) -> Array:
+    _update_drift(drift, estimator_inputs, estimates, gaits)
+    inputs = np.empty((len(estimates), ACTOR_INPUT_SIZE), np.float32)
+    _join(estimator_inputs, estimates, drift, inputs)
+    return inputs
+
+
+@compiled
 def _sense(rows: Array, gaits: Array, poses: Array, outputs: Array, inputs: Array) -> None:
     """Write the frame and the context to the start of `inputs`."""
     for robot in range(len(inputs)):
@@ -127,7 +207,7 @@ def _sense(rows: Array, gaits: Array, poses: Array, outputs: Array, inputs: Arra
         _write_context(inputs[robot, _FRAME_SIZE:], rows[robot], gaits[robot])
 
 
-@njit(cache=True)
+@compiled
 def _write_frame(frame: Array, readings: Array, pose: Array, output: Array) -> None:
     angles = readings[JOINT_POS]
     speeds = readings[JOINT_VEL]
@@ -146,7 +226,7 @@ def _write_frame(frame: Array, readings: Array, pose: Array, output: Array) -> N
         end = _append(frame, end, angles[joint] - pose[joint])
 
 
-@njit(cache=True)
+@compiled
 def _write_context(context: Array, readings: Array, gait: np.void) -> None:
     angles = readings[JOINT_POS]
     speeds = readings[JOINT_VEL]
@@ -174,14 +254,14 @@ def _write_context(context: Array, readings: Array, gait: np.void) -> None:
         end = _append(context, end, value)
 
 
-@njit(cache=True, inline="always")
+@compiled
 def _append(values: Array, end: int, value: float) -> int:
     """Write `value` after the `end` entries that are filled. Returns how many are filled then."""
     values[end] = value
     return end + 1
 
 
-@njit(cache=True)
+@compiled
 def _recall_and_update_averages(averages: Array, inputs: Array) -> None:
     """Write the averages of the earlier frames to `inputs`, then take its frame into them."""
     for robot in range(len(inputs)):
@@ -194,7 +274,7 @@ def _recall_and_update_averages(averages: Array, inputs: Array) -> None:
             averages[robot, slow_entry] += _SLOW_SHARE * (newest - averages[robot, slow_entry])
 
 
-@njit(cache=True)
+@compiled
 def _update_drift(drift: Array, frames: Array, estimates: Array, gaits: Array) -> None:
     for robot in range(len(drift)):
         gait = gaits[robot]
@@ -208,7 +288,7 @@ def _update_drift(drift: Array, frames: Array, estimates: Array, gaits: Array) -
             drift[robot, axis] += DRIFT_SHARE * (error - drift[robot, axis])
 
 
-@njit(cache=True)
+@compiled
 def _join(estimator_inputs: Array, estimates: Array, drift: Array, actor_inputs: Array) -> None:
     for robot in range(len(actor_inputs)):
         end = 0
@@ -217,7 +297,7 @@ def _join(estimator_inputs: Array, estimates: Array, drift: Array, actor_inputs:
                 end = _append(actor_inputs[robot], end, value)
 
 
-@njit(cache=True)
+@compiled
 def _clip_and_add(outputs: Array, targets: Array) -> None:
     for robot in range(len(outputs)):
         for joint in range(OUTPUT_SIZE):

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from gymnasium import spaces
-from numba import njit
 from numpy.typing import ArrayLike
 
 from mate_envs.base.arrays import Array
+from mate_envs.base.compiled import compiled
 from mate_envs.base.errors import InputError, unknown
 
 _NUMBER_KINDS = "fiu"
@@ -96,7 +96,7 @@ class ActionSpace:
         return np.clip(values, self.low, self.high).astype(np.float32)
 
 
-@njit(cache=True)
+@compiled
 def _clip_finite(values: Array, low: Array, high: Array, clipped: Array) -> int:
     """Fill `clipped`. Returns the index of the first value that is not finite, or -1."""
     for entry in range(len(values)):
@@ -116,7 +116,7 @@ def by_robot(actions: object, agents: Sequence[str]) -> Mapping[str, object]:
     Returns:
         `actions`, which is now known to be a mapping with exactly these keys.
     """
-    if not isinstance(actions, Mapping):
+    if not isinstance(actions, (dict, Mapping)):  # the test for a dict is the faster one
         raise InputError(
             f"Actions must be a dict with the keys {', '.join(agents)}, "
             f"not {type(actions).__name__}."

@@ -7,10 +7,10 @@ import daqp
 import mujoco
 import numpy as np
 from mink import SO3
-from numba import njit
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
+from mate_envs.base.compiled import compiled
 from mate_envs.robot import g1
 from mate_teleop.retarget.arm_model import arm_model
 from mate_teleop.retarget.poses import Pose, capped, norm
@@ -41,7 +41,7 @@ def _angle_between(first: SO3, second: SO3) -> float:
     return 2 * math.acos(min(1, abs(first.wxyz @ second.wxyz)))
 
 
-@njit(cache=True)
+@compiled
 def _cost(
     jacobian: Array, errors: Array, posture_weights: Array, posture_errors: Array
 ) -> tuple[Array, Array]:
@@ -60,7 +60,7 @@ def _cost(
     return hessian, gradient
 
 
-@njit(cache=True)
+@compiled
 def _bounds(
     angles: Array, low: Array, high: Array, max_steps: Array, distances_m: Array
 ) -> tuple[Array, Array]:

@@ -2,9 +2,9 @@
 
 import mujoco
 import numpy as np
-from numba import njit
 
 from mate_envs.base.arrays import Array
+from mate_envs.base.compiled import compiled
 from mate_envs.robot import g1
 from mate_envs.sim.simulation import Simulation
 
@@ -25,7 +25,7 @@ def _hand_of_each_geom(simulation: Simulation) -> Array:
     return hand_of_body[model.geom_bodyid]
 
 
-@njit(cache=True)
+@compiled
 def _count_touches(
     contact_geoms: Array, hand_of_geom: Array, free_ticks: Array, counts: Array
 ) -> None:

@@ -1,9 +1,9 @@
 """The default action: walking, pelvis height, waist yaw, 14 arm joints and one grip per hand."""
 
 import numpy as np
-from numba import njit
 
 from mate_envs.base.arrays import Array
+from mate_envs.base.compiled import compiled
 from mate_envs.robot import g1, hand
 from mate_envs.robot.actions.layout import ActionEntry, ActionLayout, Part
 from mate_envs.robot.readings import JOINT_POS, Readings
@@ -26,7 +26,7 @@ def _measure(readings: Readings, pelvis_heights: Array) -> Array:
     return measured
 
 
-@njit(cache=True)
+@compiled
 def _write_measured(rows: Array, pelvis_heights: Array, measured: Array) -> None:
     angles = rows[:, JOINT_POS]
     for robot in range(len(rows)):
