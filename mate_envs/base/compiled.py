@@ -11,7 +11,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 _PACKAGE = Path(__file__).parents[1]
 #: Compiled code takes its constants, and the functions that it calls, from these folders.
-_SHARED_FOLDERS = ("base", "robot", "control")
+_SHARED_FOLDERS = ("base", "robot", "control", "sim")
 
 
 def _cache_folder() -> Path:

@@ -14,7 +14,7 @@ from mate_envs.control.walkers.interface import WalkerFile
 from mate_envs.robot import g1, hand
 from mate_envs.robot.actions import STANDARD, ActionLayout
 from mate_envs.robot.hardware import LOCKED
-from mate_envs.robot.kinematics import gravity_torques, pelvis_heights
+from mate_envs.robot.kinematics import link_tree, pelvis_heights, write_gravity_torques
 from mate_envs.robot.motors import MotorCommand
 from mate_envs.robot.readings import GYRO, SIZE, Readings
 
@@ -62,6 +62,8 @@ class Controller:
             torque=np.zeros((count, len(g1.JOINT_NAMES))),
         )
         self._actions = np.zeros((count, action_layout.size))
+        self._links = link_tree()
+        self._gravity_torques = np.zeros((count, g1.BODY.stop))
         self._max_steps = action_layout.max_rate * TICK_S
         self._ready = np.array([entry.ready for entry in action_layout.entries], float)
         self._arm_targets = np.tile(self._ready[action_layout.arms], (count, 1))
@@ -101,22 +103,23 @@ class Controller:
             raise ValueError(f"The readings must be those of {len(self._actions)} robots.")
         self._actions[:] = actions  # so that the compiled loops get only one kind of array
         command = self.command
-        torques = gravity_torques(readings)
         _command_servos(
+            self._links,
+            readings.rows,
             self._actions,
             self._max_steps,
             self.layout.arms.start,
             self.layout.hands.start,
             self._arm_targets,
             self._grip_targets,
-            torques,
+            self._gravity_torques,
             command.position,
             command.torque,
         )
         command.position[:, g1.FINGERS] = self.layout.finger_targets(self._grip_targets)
 
         if self.locked_waist:
-            readings = self._with_a_free_waist(readings, torques)
+            readings = self._with_a_free_waist(readings, self._gravity_torques)
         walking = self._actions.take(self.layout.walking, axis=1)
         command.position[:, g1.LOWER_BODY] = self.walker.targets(walking, readings, command)
         return command
@@ -149,6 +152,8 @@ class Controller:
 
 @compiled
 def _command_servos(
+    links: Array,
+    rows: Array,
     actions: Array,
     max_steps: Array,
     first_arm_entry: int,
@@ -160,6 +165,7 @@ def _command_servos(
     torques: Array,
 ) -> None:
     """Move the targets towards the actions, and tell the arms' motors theirs."""
+    write_gravity_torques(links, rows, gravity)
     _move_towards(arm_targets, actions, first_arm_entry, max_steps)
     _move_towards(grip_targets, actions, first_hand_entry, max_steps)
     for robot, number in np.ndindex(arm_targets.shape):

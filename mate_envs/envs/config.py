@@ -120,6 +120,7 @@ class EnvConfig:
             chosen["depth"],
             chosen["partner_look"],
         )
+        self.has_cameras = chosen["obs_mode"] == "pixels"
         self.image_every = whole_number("image_every", chosen["image_every"], 1, _MOST_STEPS)
         self.fine_images = flag("fine_images", chosen["fine_images"])
         render_mode = chosen["render_mode"]

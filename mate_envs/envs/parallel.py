@@ -152,7 +152,7 @@ class TeamEnv(SubEnv, ParallelEnv, KeepsAttributes):
         robots = self.simulation.index.robots
         team_actions = np.zeros((1, len(robots), self.layout.size), np.float32)
         for agent, action in by_robot(actions, own).items():
-            team_actions[0, robots[agent]] = self.layout.checked(action, agent)
+            self.layout.check_into(action, agent, team_actions[0, robots[agent]])
         rewards = step_together(self.simulation.batch, {self: drivers}, team_actions)
         self._update_window()
         return float(rewards[0])

@@ -235,6 +235,8 @@ class SubEnv:
 
     def info(self) -> Info:
         """Returns how the episode stands."""
+        if self.agents:
+            return {"is_success": False, "milestone": self.simulation.milestone, "failure": ""}
         return {
             "is_success": self.simulation.succeeded,
             "milestone": self.simulation.milestone,
@@ -279,20 +281,18 @@ class SubEnv:
         for agent in agents:
             config = self.observation_config[agent]
             observations[agent] = self.observer.vectors_of(self.number, agent, config)
-        for agent, its_images in self.observe_images(agents).items():
-            observations[agent] |= its_images
+        if self.config.has_cameras:
+            for agent, its_images in self.observe_images(agents).items():
+                observations[agent] |= its_images
         return observations
 
     def observe_images(self, agents: list[str]) -> dict[str, Observation]:
-        """Returns the images that a step gives the caller, for those `agents` that have cameras."""
+        """Returns the images that a step gives the caller, for the robots `agents`."""
         configs = self.observation_config
-        seeing = [agent for agent in agents if configs[agent].cameras]
-        if not seeing:
-            return {}
         ticks_per_image = self.config.image_every * self.config.ticks_per_step
         if not self.agents or (self.simulation.tick - self._first_tick) % ticks_per_image == 0:
             self._held_images.hold(None)
-        return {agent: self._held_images.images(agent, configs[agent]) for agent in seeing}
+        return {agent: self._held_images.images(agent, configs[agent]) for agent in agents}
 
     def renderer(self) -> "Renderer":
         """Returns the batch's renderer, posed as this scene is now."""

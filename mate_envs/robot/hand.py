@@ -62,7 +62,7 @@ def _for_compiled_code(values: Array, width: int) -> Array:
     """Compiled loops do not check their indices, and are compiled again for each kind of array."""
     if values.shape[1:] != (width,):
         raise ValueError(f"Expected the shape (robots, {width}), not {values.shape}.")
-    return np.array(values, np.float64, order="C")
+    return values.astype(np.float64, order="C")
 
 
 @compiled

@@ -44,7 +44,8 @@ _LINK = np.dtype(
 
 
 @functools.cache
-def _link_tree() -> Array:
+def link_tree() -> Array:
+    """Returns the robot's links, as the records that compiled code reads."""
     model = robot_model()
     joints = [model.joint(f"{name}_joint").id for name in g1.JOINT_NAMES[g1.BODY]]
     bodies = model.jnt_bodyid[joints]
@@ -82,7 +83,7 @@ def gravity_torques(readings: Readings) -> Array:
         The torques of `g1.BODY` in N m, of shape (robots, 29).
     """
     torques = np.empty((len(readings.rows), _LINKS))
-    _gravity_torques(_link_tree(), readings.rows, torques)
+    write_gravity_torques(link_tree(), readings.rows, torques)
     return torques
 
 
@@ -96,7 +97,7 @@ def pelvis_heights(readings: Readings) -> Array:
         The heights in metres, of shape (robots,).
     """
     heights = np.empty(len(readings.rows))
-    _pelvis_heights(_link_tree(), readings.rows, heights)
+    _pelvis_heights(link_tree(), readings.rows, heights)
     return heights
 
 
@@ -117,7 +118,8 @@ def tilt_quat(gravity: Array) -> Array:
 
 
 @compiled
-def _gravity_torques(tree: Array, rows: Array, torques: Array) -> None:
+def write_gravity_torques(tree: Array, rows: Array, torques: Array) -> None:
+    """As `gravity_torques`, for compiled code: from the `tree` and the `rows` into `torques`."""
     positions = np.empty((_LINKS, 3))
     quats = np.empty((_LINKS, 4))
     # Of each link and all beyond it: the mass, and the sum of mass times position.

@@ -29,9 +29,8 @@ class Readings:
     def __init__(self, rows: Array) -> None:
         if rows.ndim != 2 or rows.shape[1] != SIZE:  # compiled loops do not check their indices
             raise ValueError(f"Readings must have the shape (robots, {SIZE}), not {rows.shape}.")
-        if not rows.flags.writeable:
-            rows = rows.copy()
-        self.rows = np.ascontiguousarray(rows, np.float64)
+        is_usable = rows.flags.carray and rows.dtype == np.float64
+        self.rows = rows if is_usable else rows.astype(np.float64, order="C")
 
     @property
     def gyro(self) -> Array:

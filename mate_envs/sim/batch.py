@@ -152,12 +152,17 @@ class SimulationBatch:
                 self.sense(env)
         command = self.control(actions, envs)
 
-        delays = {env: self.scenes[env].motor_delay_substeps for env in envs}
-        with_old_targets = {env: delay for env, delay in delays.items() if delay}
+        with_old_targets = {}
+        with_new_targets = {}
+        for env in envs:
+            delay = self.scenes[env].motor_delay_substeps
+            if delay:
+                with_old_targets[env] = delay
+            with_new_targets[env] = SUBSTEPS - delay
         if with_old_targets:
             self.physics.integrate(with_old_targets)
         self.physics.set_motor_targets(envs, command.servo_target.reshape(self.count, -1))
-        self.physics.integrate({env: SUBSTEPS - delay for env, delay in delays.items()})
+        self.physics.integrate(with_new_targets)
 
         return self.finish_tick(envs)
 

@@ -7,6 +7,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.compiled import compiled
@@ -32,32 +33,28 @@ class Facts(NamedTuple):
         holds: Whether a hand holds a prop, as (envs, movable props, robots, sides).
         of_props: As (facts, props, envs). It is read-only, since rules are given its rows.
         of_pairs: As (facts, props, robots, envs), and read-only too.
-        fallen: Whether a robot has fallen, as (envs, robots).
     """
 
     holds: Array
     of_props: Array
     of_pairs: Array
-    fallen: Array
 
 
-def find_facts(index: SceneIndex, state: Array, touching: Array) -> Facts:
-    """Returns the facts that follow from `state` and `touching`, by the scene's `index`."""
+def find_facts(index: SceneIndex, touching: Array) -> Facts:
+    """Returns the facts that follow from `touching`, by the scene's `index`."""
     contacts = index.contacts
-    envs = len(state)
+    envs = len(touching)
     things = len(contacts.ids)
     robots, sides, _ = contacts.hands.shape
     holds = np.zeros((envs, len(contacts.movable), robots, sides), bool)
     of_props = np.zeros((_PROP_FACTS, things, envs), bool)
     of_pairs = np.zeros((_PAIR_FACTS, things, robots, envs), bool)
-    fallen = np.zeros((envs, robots), bool)
     _find_contact_facts(
         touching, contacts.hands, contacts.props, contacts.movable, holds, of_props, of_pairs
     )
-    _find_falls(state, index.pelvis_heights, index.pelvis_tilt_cosines, fallen)
     of_props.setflags(write=False)
     of_pairs.setflags(write=False)
-    return Facts(holds, of_props, of_pairs, fallen)
+    return Facts(holds, of_props, of_pairs)
 
 
 @compiled
@@ -97,12 +94,10 @@ def _find_contact_facts(
             of_props[FLYING, prop, env] = is_released and not is_supported
 
 
-@compiled
-def _find_falls(state: Array, heights: Array, tilt_cosines: Array, fallen: Array) -> None:
-    for env, robot in np.ndindex(fallen.shape):
-        is_low = state[env, heights[robot]] < _FALLEN_HEIGHT_M
-        is_tilted = state[env, tilt_cosines[robot]] < _FALLEN_TILT_COSINE
-        fallen[env, robot] = is_low or is_tilted
+@register_jitable
+def has_fallen(height_m: Array, tilt_cosine: Array) -> Array:
+    """Whether a robot whose pelvis has that `height_m` and `tilt_cosine` has fallen."""
+    return (height_m < _FALLEN_HEIGHT_M) | (tilt_cosine < _FALLEN_TILT_COSINE)
 
 
 @compiled

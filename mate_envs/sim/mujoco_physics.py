@@ -125,7 +125,10 @@ class MujocoPhysics(Physics):
     @override
     def integrate(self, substeps: Mapping[int, int]) -> None:
         queue = iter(list(substeps.items()))  # each thread takes the next scene that is left
-        if self._helpers and os.getpid() != self._process:
+        if not self._helpers:
+            self._work_off(queue)
+            return
+        if os.getpid() != self._process:
             raise SetupError(
                 "This vector environment was made before the process was forked, and its threads "
                 "do not survive that. Make it in the worker."

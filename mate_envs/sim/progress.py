@@ -8,6 +8,7 @@ import numpy as np
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.base.compiled import compiled
+from mate_envs.sim.facts import has_fallen
 from mate_envs.sim.task import Rule, Task
 from mate_envs.sim.world import World
 
@@ -116,14 +117,17 @@ class Progress:
         Returns:
             The reward of every environment. It is 0 outside `envs`.
         """
-        self._failing[: self._robots] = world.falls().T
         for number, rule in enumerate(self._failures, start=self._robots):
             self._failing[number] = rule.condition(world)
         for number in self._next_milestones(self.milestone):
             self._met[number] = self._milestones[number].condition(world)
         counted = np.array(envs, np.int64)
-        rewards = _count_tick(
+        rewards = np.zeros(len(self.milestone))
+        _count_tick(
             counted,
+            world.state,
+            world.index.pelvis_heights,
+            world.index.pelvis_tilt_cosines,
             self._failing,
             self._failure_holds,
             self._met,
@@ -133,6 +137,7 @@ class Progress:
             self._counters.failure,
             self._counters.failure_ticks,
             self._counters.clocks,
+            rewards,
         )
         if self.dense:
             potentials = self._potentials(world, slice(None))[counted]
@@ -164,6 +169,9 @@ def _hold_ticks(rules: Sequence[Rule]) -> list[int]:
 @compiled
 def _count_tick(
     envs: Array,
+    state: Array,
+    heights: Array,
+    tilt_cosines: Array,
     failing: Array,
     failure_holds: Array,
     met: Array,
@@ -173,11 +181,15 @@ def _count_tick(
     failure: Array,
     failure_ticks: Array,
     clocks: Array,
-) -> Array:
-    """Advance the counters by one tick. Returns 1 where a milestone is reached, and else 0."""
-    reached = np.zeros(len(milestone))
+    reached: Array,
+) -> None:
+    """Advance the counters by one tick, and set `reached` to 1 where a milestone is reached."""
     for env in envs:
         is_running = failure[env] == _NO_FAILURE and milestone[env] < len(milestone_holds)
+
+        for robot in range(len(heights)):
+            height_m = state[env, heights[robot]]
+            failing[robot, env] = has_fallen(height_m, state[env, tilt_cosines[robot]])
 
         nearest_failure = 0.0
         for rule in range(len(failure_holds)):
@@ -198,4 +210,3 @@ def _count_tick(
         clocks[env, 0] = milestone[env]
         clocks[env, 1] = milestone_ticks[env] / hold
         clocks[env, 2] = nearest_failure
-    return reached

@@ -1,5 +1,6 @@
 """The true state of the scenes at one tick, in the words that tasks and experts use."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -67,7 +68,7 @@ class World:
         self._touching = arrays.touching
         self._sensors = index.sensors
         self._contacts = index.contacts
-        self._facts = facts.find_facts(index, arrays.state, arrays.touching)
+        self._facts = facts.find_facts(index, arrays.touching)
         self.holds = self._facts.holds
 
     @property
@@ -90,7 +91,7 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return np.array([count in counts for count in self.milestone.tolist()])
+        return _among(tuple(self.milestone.tolist()), counts)
 
     def position(self, frame: str) -> Array:
         """Where a frame is.
@@ -401,7 +402,8 @@ class World:
 
     def falls(self) -> Array:
         """Returns `fallen` for every robot, as booleans of shape (envs, robots)."""
-        return self._facts.fallen
+        heights = self.state[:, self.index.pelvis_heights]
+        return facts.has_fallen(heights, self.state[:, self.index.pelvis_tilt_cosines])
 
     def fallen(self, agent: str) -> Array:
         """Whether a robot's pelvis is lower than 0.4 m, or leans by more than 1 rad.
@@ -414,4 +416,11 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return self.falls()[:, self.index.robots[agent]].copy()
+        return self.falls()[:, self.index.robots[agent]]
+
+
+@functools.lru_cache(maxsize=64)  # milestones change seldom, and rules ask in every tick
+def _among(milestones: tuple[int, ...], counts: tuple[int, ...]) -> Array:
+    answer = np.isin(milestones, counts)
+    answer.setflags(write=False)
+    return answer

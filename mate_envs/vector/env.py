@@ -226,9 +226,10 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
         for agent in self.own:
             config = self.config.observation_config[agent]
             observations[agent] = self._observer.vectors_of(slice(None), agent, config)
-        images = stacked([env.observe_images(self.own) for env in self.sub_envs])
-        for agent, its_images in images.items():
-            observations[agent] |= its_images
+        if self.config.has_cameras:
+            images = stacked([env.observe_images(self.own) for env in self.sub_envs])
+            for agent, its_images in images.items():
+                observations[agent] |= its_images
         return self._for_caller(observations)
 
     def _for_caller(self, observations: dict[str, Observation]) -> Observation:

@@ -45,6 +45,12 @@ class ActionSpace:
         Raises:
             InputError: If it has the wrong shape, or an entry is not a finite number.
         """
+        clipped = np.empty(self.size, np.float32)
+        self.check_into(action, agent, clipped)
+        return clipped
+
+    def check_into(self, action: object, agent: str, clipped: Array) -> None:
+        """As `checked` for the `action` of `agent`, with the result in the float32 `clipped`."""
         try:
             values = np.asarray(action)
         except (TypeError, ValueError, RuntimeError) as error:
@@ -60,13 +66,11 @@ class ActionSpace:
                 f"The action of {agent} has shape {values.shape}; "
                 f"it must have shape {self.low.shape}."
             )
-        clipped = np.empty(self.size, np.float32)
         bad = _clip_finite(values.astype(np.float64), self.low, self.high, clipped)
         if bad >= 0:
             raise InputError(
                 f"The action of {agent} has {values[bad]} in {self.names[bad]} (index {bad})."
             )
-        return clipped
 
     def checked_batch(self, actions: object, count: int, agent: str) -> Array:
         """Check one robot's action in each environment of a vector, and clip them to the bounds.
