@@ -1,13 +1,16 @@
 # `make demo` and `make test` are the README's two commands.
 BIN := .venv/bin
 
-.PHONY: demo test install lint format docs
+.PHONY: demo test test-fast install lint format docs
 
 demo:
 	python3 -m venv .venv && $(BIN)/pip install -q -e . && $(BIN)/mate demo
 
 test: install
 	$(BIN)/pytest
+
+test-fast:
+	$(BIN)/pytest -m quick
 
 install:
 	python3 -m venv .venv && $(BIN)/pip install -q -e ".[g1,lerobot,ray,teleop,walker,docs,dev]"

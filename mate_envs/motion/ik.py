@@ -45,7 +45,9 @@ def arms_spec(sides: Sequence[str]) -> mujoco.MjSpec:
 
 @functools.cache
 def _arm_model(side: str) -> mujoco.MjModel:
-    return arms_spec([side]).compile()
+    spec = arms_spec([side])
+    spec.memory = 2**16  # the default of 13 MB is slow to allocate for thousands of experts
+    return spec.compile()
 
 
 def _limit_step(change: Array, max_rad: float) -> Array:
