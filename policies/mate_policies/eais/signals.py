@@ -7,15 +7,15 @@ import numpy as np
 from mate_envs.base.arrays import Array
 from mate_policies.eais.recording import Recording
 
-#: An entry's gain includes its correlation with itself this much later, to this power.
+#: An entry's gain is autocorrelation(lag) ** power / standard deviation.
 _AUTOCORRELATION_LAG_S = 0.5
 _AUTOCORRELATION_POWER = 4
 #: From this correlation on, a state entry counts as the measurement of an action entry.
 _MEASURED_CORRELATION = 0.9
-#: An entry is two-valued if it is this near an end of its range, in this share of the frames.
+#: An entry is two-valued if, in 85% of the frames, it lies in the outer tenth of its range.
 _NEAR_END = 0.1
 _TWO_VALUED_SHARE = 0.85
-#: The unit of a kind of motion is this share of this quantile.
+#: The unit of a kind of motion is 0.25 times its 90th percentile over the dataset.
 _UNIT_SHARE = 0.25
 _BUSY_QUANTILE = 0.9
 #: A smaller standard deviation, relative to the entry's size, is only rounding.

@@ -1,5 +1,9 @@
 """What the plug-in does while `lerobot-train` sets itself up.
 
+Before its loop, that script calls one function each to make the dataset, the policy, the
+normalising processors and the data loaders. MATE wraps these functions, to add EAIS, its own
+statistics and `mate.json` without a training loop of its own.
+
 `mate_data.exports.lerobot_patches` installs these hooks, and says why LeRobot needs each.
 """
 
