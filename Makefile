@@ -10,7 +10,7 @@ test: install
 	$(BIN)/pytest
 
 test-fast:
-	$(BIN)/pytest -m quick
+	$(BIN)/pytest -m "not slow"
 
 install:
 	python3 -m venv .venv && $(BIN)/pip install -q -e ".[g1,lerobot,ray,teleop,walker,docs,dev]"

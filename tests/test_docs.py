@@ -9,6 +9,8 @@ from mate_envs.base.extras import missing_lerobot
 from tests.docs.pages import PAGES
 from tests.helpers import REFERENCE, ROOT, need, need_extra, python
 
+pytestmark = pytest.mark.slow
+
 
 def text_of(page):
     return page.read_text(encoding="utf-8")

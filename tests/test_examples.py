@@ -8,6 +8,8 @@ import pytest
 from mate_envs.base.extras import missing_lerobot
 from tests.helpers import ROOT, mate, need, python
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = ROOT / "examples/serve_a_drink.py"
 KNOWN = {"env": {"MATE_TASKS": str(EXAMPLE)}}
 

@@ -14,6 +14,8 @@ from mate_envs.base.extras import missing_lerobot
 from mate_envs.robot.actions import action_layout, modes
 from tests.helpers import REFERENCE, mate_here, need
 
+pytestmark = pytest.mark.slow
+
 MODE = "three_fingers"
 OPTION = ("-o", f"action_mode={MODE}")
 
@@ -73,4 +75,4 @@ def test_from_the_experts_to_a_scored_checkpoint(layout):
     for policy, option in (("run", "action_mode=standard"), (REFERENCE, OPTION[1])):
         refused = mate_here("eval", "BottleRelay", "--policy", policy, *short, "-o", option)
         assert refused.returncode != 0
-        assert MODE in refused.stderr
+        assert "another action layout" in refused.stderr

@@ -12,6 +12,8 @@ import pytest
 from mate_envs.base.extras import missing_lerobot
 from tests.helpers import ROOT, changed_walker, mate_here, need
 
+pytestmark = pytest.mark.slow
+
 USER = "j-quillfeather"
 
 

@@ -14,6 +14,8 @@ from tests.docs.pages import commands_of
 from tests.docs.terminal import serving
 from tests.helpers import mate, need, need_extra, need_page
 
+pytestmark = pytest.mark.slow
+
 
 def take(commands, name):
     """The arguments of the page's next command. So none is passed over."""

@@ -8,6 +8,8 @@ import pytest
 from mate_data import EpisodeStore
 from tests.helpers import mate, mate_here, python
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_demo_runs_without_torch_and_its_printed_lines_work(tmp_path):
     (tmp_path / "blocked/torch").mkdir(parents=True)

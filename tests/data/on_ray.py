@@ -39,7 +39,7 @@ def kill_a_busy_worker(command):
     while command.poll() is None:
         for process in psutil.Process().children(recursive=True):
             with contextlib.suppress(psutil.Error):  # it may have ended since it was listed
-                if "ray::_run" in (
+                if "ray::_run_on_worker" in (
                     process.name(),
                     *(word.strip() for word in process.cmdline()[:1]),
                 ):

@@ -16,6 +16,8 @@ from mate_data.recording.collect import Setting, collect
 from mate_envs import InputError
 from tests.helpers import mate, need
 
+pytestmark = pytest.mark.slow
+
 SHORT = Setting("BottleRelay", {"max_cycles": 150})
 COMMAND = ("collect", "BottleRelay", "--episodes", "8", "-o", "max_cycles=150", "--json", "--out")
 

@@ -20,6 +20,8 @@ from mate_data.store.selection import Selection
 from mate_envs.drivers.experts.driver import Expert
 from tests.helpers import mate, mate_here
 
+pytestmark = pytest.mark.slow
+
 BUILD = ("build-dataset", "--scale", 0.004, "--workers", 2, "--json", "--out")
 
 

@@ -11,6 +11,8 @@ from mate_data import EpisodeStore
 from mate_envs.tasks.definition import definition_sha256
 from tests.helpers import mate, python
 
+pytestmark = pytest.mark.slow
+
 TASK = '''
 import dataclasses, functools
 import numpy as np

@@ -16,6 +16,8 @@ from mate_envs.base.cache import cache_folder
 from tests.data import jobs
 from tests.helpers import PRIVATE_NETWORK, ROOT, has_private_network, mate, need, python
 
+pytestmark = pytest.mark.slow
+
 SCRIPT_WITH_A_TASK = """
 import mate_envs
 from mate_data import EpisodeStore

@@ -20,6 +20,8 @@ from mate_envs.robot.actions import action_layout, modes
 from mate_policies.tables import Tables
 from tests.helpers import mate_here, need, ready
 
+pytestmark = pytest.mark.slow
+
 LEROBOT = (
     "export",
     "lerobot",

@@ -25,6 +25,8 @@ from mate_envs import InputError
 from mate_envs.base.extras import missing_lerobot
 from tests.helpers import mate_here, need
 
+pytestmark = pytest.mark.slow
+
 #: Written by MATE 0.1.0 from two scripted episodes of 20 ticks.
 UNLISTED = Path(__file__).with_name("unlisted_exports")
 USERS_FILES = [

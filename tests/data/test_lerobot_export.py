@@ -18,6 +18,8 @@ from mate_envs.rendering.kinds import rendering
 from tests.helpers import mate, mate_here, need
 from tests.policies.conftest import write_foreign
 
+pytestmark = pytest.mark.slow
+
 OUT = Path("my dätaset")
 
 

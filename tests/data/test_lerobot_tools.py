@@ -18,6 +18,8 @@ from mate_envs import InputError
 from mate_envs.base.extras import missing_lerobot
 from tests.helpers import mate, need
 
+pytestmark = pytest.mark.slow
+
 IMAGE, DEPTH = "observation.images.head", "observation.images.depth_head"
 SMALL = View("robot_1", "pixels", image_size=(32, 32))
 

@@ -15,7 +15,7 @@ from mate_data.store.selection import Selection
 from mate_data.verification import verify
 from tests.helpers import changed_walker, falcon_like, mate, python
 
-pytestmark = pytest.mark.usefixtures("own_cache")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("own_cache")]
 
 
 def recorded(walker, **options):

@@ -8,6 +8,8 @@ import pytest
 from mate_data import EpisodeStore
 from tests.helpers import chromium, mate_here
 
+pytestmark = pytest.mark.slow
+
 TYPED = "</script><img src=x onerror=\"document.title='ran'\"> {data} <!-- ünï"
 
 

@@ -14,6 +14,8 @@ from mate_data.recording.recorder import Recorder
 from mate_data.verification import TOLERANCE
 from tests.helpers import mate, ready
 
+pytestmark = pytest.mark.slow
+
 #: Other BLAS and NumPy kernels round as another CPU would.
 OTHER_CPU = {"OPENBLAS_CORETYPE": "Prescott", "NPY_DISABLE_CPU_FEATURES": "X86_V3"}
 

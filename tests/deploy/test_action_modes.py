@@ -40,10 +40,17 @@ def test_unitrees_walking_refuses_a_posture_that_it_cannot_follow():
         check_layout(layout, "builtin")
 
 
+def test_no_layout_has_a_velocity_without_a_speed_limit():
+    with pytest.raises(ValueError, match="must begin with forward_speed, leftward_speed, yaw_rate"):
+        with_entry(3, ActionEntry("upward_speed", Part.VELOCITY, -1, 1))
+
+
 @pytest.mark.parametrize("walking", ["builtin", "lowlevel"])
-def test_a_velocity_without_a_speed_limit_is_refused(walking):
-    layout = with_entry(3, ActionEntry("upward_speed", Part.VELOCITY, -1, 1))
-    with pytest.raises(InputError, match="upward_speed, but a real robot follows exactly"):
+def test_a_posture_that_is_declared_as_a_velocity_is_refused(walking):
+    entries = list(STANDARD.entries)
+    entries[STANDARD.height] = ActionEntry("pelvis_height", Part.VELOCITY, -1, 1)
+    layout = ActionLayout("other", entries, STANDARD.finger_targets, STANDARD.measure)
+    with pytest.raises(InputError, match="pelvis_height, but a real robot follows exactly"):
         check_layout(layout, walking)
 
 

@@ -30,7 +30,7 @@ from tests.deploy.rig import (
     until,
 )
 
-pytestmark = pytest.mark.dds
+pytestmark = [pytest.mark.slow, pytest.mark.dds]
 DEADLINE_S = 0.1
 STEP_S = 0.04
 FRAME_S = 1 / 15

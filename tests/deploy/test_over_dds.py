@@ -24,7 +24,7 @@ from mate_envs.robot.actions import STANDARD
 from tests.deploy.rig import Wire, bus, control_pid, real_env, standin, until
 from tests.helpers import REFERENCE, mate, need
 
-pytestmark = pytest.mark.dds
+pytestmark = [pytest.mark.slow, pytest.mark.dds]
 COMMAND_TOPICS = ("rt/lowcmd", "rt/arm_sdk", "rt/dex3/right/cmd")
 
 

@@ -26,6 +26,8 @@ from tests.helpers import (
     need_teacher,
 )
 
+pytestmark = pytest.mark.slow
+
 RAY = r"ray |.* --ray "
 DDS = r"mate deploy |python -m benchmarks\.rehearsal"
 TELEOPERATION = r"python -m benchmarks\.teleop\."

@@ -11,6 +11,8 @@ import pytest
 from mate_envs import authoring
 from tests.helpers import ROOT, need_chromium, need_extra
 
+pytestmark = pytest.mark.slow
+
 PUBLIC_MODULES = ("mate_envs", "mate_envs.authoring", "mate_data", "mate_policies", "deploy_g1")
 
 

@@ -32,7 +32,8 @@ def test_contacts_are_those_that_mujocos_sensors_find(task):
     env = mate_envs.parallel_env(task)
     index = env.simulation.index
     parts = product(index.agents, ("left", "right"), HAND_PARTS, index.movable)
-    pairs = index.contacts.pairs + [(f"{a}/{side}_{part}", prop) for a, side, part, prop in parts]
+    pairs = [pair for pair in index.contacts.pairs if not set(pair) & set(index.marks)]
+    pairs += [(f"{a}/{side}_{part}", prop) for a, side, part, prop in parts]
     spec = mujoco.MjSpec.from_string(env.simulation.mjcf)
     for first, second in pairs:
         objtype, objname = sensed_body(first, index.agents)

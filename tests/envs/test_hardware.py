@@ -32,7 +32,7 @@ def test_an_ankle_that_is_asked_for_more_gives_its_limit(limits, most_nm):
     env = mate_envs.parallel_env("BottleRelay", torque_limits=limits)
     env.reset(seed=0)
     env.data.actuator("robot_1/left_ankle_pitch").ctrl = 100
-    env.simulation._integrate(1)
+    env.simulation.integrate(1)
     assert env.data.joint("robot_1/left_ankle_pitch_joint").qfrc_actuator == pytest.approx(most_nm)
 
 

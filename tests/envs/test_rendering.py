@@ -14,6 +14,8 @@ from mate_envs.rendering.opengl import shared_context
 from mate_envs.rendering.raycaster import Raycaster
 from tests.helpers import expert_states, mate, need, python
 
+pytestmark = pytest.mark.slow
+
 HEADLESS = dict.fromkeys(("MUJOCO_GL", "PYOPENGL_PLATFORM", "DISPLAY", "WAYLAND_DISPLAY"))
 RENDER = """
 import os, mate_envs

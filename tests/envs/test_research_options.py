@@ -15,6 +15,8 @@ from mate_envs.drivers.experts import handling
 from mate_envs.robot.actions import STANDARD
 from tests.helpers import expert_states, perform, ready, wiggle
 
+pytestmark = pytest.mark.slow
+
 
 def relay(**options):
     return mate_envs.parallel_env("BottleRelay", **options)

@@ -13,7 +13,10 @@ from mate_data.recording.collect import Setting, collect
 from tests.helpers import need, python
 
 HEADLESS = dict.fromkeys(("MUJOCO_GL", "PYOPENGL_PLATFORM", "DISPLAY", "WAYLAND_DISPLAY"))
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the back ends are Linux's")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="the back ends are Linux's"),
+]
 
 THREADS = """
 from concurrent.futures import ThreadPoolExecutor

@@ -17,6 +17,8 @@ from mate_envs.tasks.registry import all_tasks
 from mate_envs.vector.env import TeamVectorEnv
 from tests.helpers import python
 
+pytestmark = pytest.mark.slow
+
 TASK = "mate_envs/BottleRelay-v0"
 #: The tolerance that the docs state. Where it was measured, the difference is 0.
 TOLERANCE = 1e-3

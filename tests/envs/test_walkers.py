@@ -23,7 +23,7 @@ from mate_envs.control.walkers.onnx_network import read_onnx
 from mate_envs.robot.actions import STANDARD
 from tests.helpers import changed_walker, falcon_like, need_extra, python, ready
 
-pytestmark = pytest.mark.usefixtures("own_cache")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("own_cache")]
 KINDS = pytest.mark.parametrize("make", [changed_walker, falcon_like])
 
 

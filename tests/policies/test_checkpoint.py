@@ -14,7 +14,7 @@ from mate_policies import Checkpoint, evaluate
 from mate_policies.drivers.real import RealPolicy
 from tests.helpers import REFERENCE, changed_walker, mate_here
 
-pytestmark = pytest.mark.usefixtures("lerobot")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("lerobot")]
 RELAY = "mate_envs/BottleRelay-v0"
 
 

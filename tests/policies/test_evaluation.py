@@ -19,6 +19,8 @@ from mate_policies.evaluation.markdown import markdown
 from mate_policies.evaluation.statistics import paired, wilson
 from tests.helpers import mate, mate_here
 
+pytestmark = pytest.mark.slow
+
 SHORT = {"max_cycles": 20}
 
 

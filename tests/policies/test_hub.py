@@ -9,7 +9,7 @@ from mate_policies.hub import is_hub_id
 from tests.helpers import REFERENCE, mate, python
 from tests.policies.hub_server import hub
 
-pytestmark = pytest.mark.usefixtures("lerobot")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("lerobot")]
 # The Hub's client would send the model card to the public Hub for a check, whatever
 # HF_ENDPOINT says.
 MATE_WITHOUT_CARD_CHECK = """

@@ -19,7 +19,7 @@ from tests.helpers import REFERENCE, mate, python
 from tests.policies.test_checkpoint import RELAY, edited
 from tests.policies.test_training import TINY
 
-pytestmark = pytest.mark.usefixtures("lerobot")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("lerobot")]
 NO_OPENGL = {"MUJOCO_GL": "disable"}
 
 

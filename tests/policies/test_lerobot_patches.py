@@ -20,7 +20,7 @@ from mate_policies.training.run import complete, train
 from tests.policies.conftest import FAMILIES, write_foreign
 from tests.policies.test_training import TINY
 
-pytestmark = pytest.mark.usefixtures("lerobot")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("lerobot")]
 SCRIPT = "lerobot.scripts.lerobot_train"
 ONE_STEP = TINY | {"steps": 1}
 FRAMES_PER_EPISODE = 40

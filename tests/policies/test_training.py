@@ -24,7 +24,7 @@ from mate_policies.training.run import PLUGIN, complete, describe, train
 from tests.helpers import REFERENCE, mate_here
 from tests.policies.conftest import write_foreign
 
-pytestmark = pytest.mark.usefixtures("lerobot")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("lerobot")]
 TINY = {
     "policy.type": "mate_compact",
     "policy.device": "cpu",

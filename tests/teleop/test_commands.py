@@ -24,7 +24,7 @@ from tests.teleop.wire import Wire
 
 ME = Identity("me", "none", automated=True)
 SECRET = {"MATE_TELEOP_SECRET": "sixteen letters or more"}
-pytestmark = pytest.mark.usefixtures("page_built")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("page_built")]
 
 
 def test_a_kill_loses_no_kept_episode_and_the_client_finds_the_next_server(tmp_path):

@@ -15,6 +15,8 @@ from mate_teleop.session.buttons import Buttons
 from mate_teleop.session.status import status
 from tests.teleop.table import Table
 
+pytestmark = pytest.mark.slow
+
 B = (False, True)
 
 

@@ -28,7 +28,7 @@ from tests.teleop.pages import emulator, join, shows
 from tests.teleop.wire import Wire
 
 TYPED = "<img src=x onerror=alert(1)> ünï"
-pytestmark = pytest.mark.usefixtures("page_built")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("page_built")]
 COUNT_PULSES = """
     window.pulses = 0;
     const { gamepad } = device.controllers.right.inputSource;

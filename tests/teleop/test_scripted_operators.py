@@ -1,8 +1,11 @@
 import minari
+import pytest
 
 from benchmarks.teleop.success import operate
 from mate_data import EpisodeStore, verify
 from tests.helpers import mate_here
+
+pytestmark = pytest.mark.slow
 
 
 def test_two_operators_on_poor_links_hand_the_bottle_over_and_their_episode_is_usable(

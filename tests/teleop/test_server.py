@@ -16,6 +16,8 @@ from mate_teleop.server.connection import MAX_UNAUTHENTICATED
 from mate_teleop.server.peer import WINDOW_FRAMES
 from tests.teleop.wire import Wire
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def server(page_built, tmp_path_factory):

@@ -9,6 +9,8 @@ from mate_teleop.protocol import Hand
 from mate_teleop.session.status import status
 from tests.teleop.test_retargeting import ME, Person, right_hand
 
+pytestmark = pytest.mark.slow
+
 WORKING = ME.at_rest(
     head=ME.head(look=(0.9, 0), down=0.2),
     left=ME.hand(-1, up=-0.2, trigger=0.6),

@@ -7,6 +7,8 @@ from mate_envs.drivers.experts.hauling import push, take_handle
 from mate_envs.drivers.experts.skills import head_for, pause, together
 from tests.helpers import at_milestone, outcome, perform
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_cart_weighs_15_kg_and_rolls_forward_but_not_sideways():
     def coasted(direction):

@@ -13,6 +13,8 @@ from mate_data import EpisodeStore, Record, verify
 from mate_envs.tasks.registry import all_tasks
 from tests.helpers import ready, wiggle
 
+pytestmark = pytest.mark.slow
+
 CASES = [(entry.name, {}) for entry in all_tasks() if entry.id.startswith("mate_envs/")]
 CASES += [("TeamCarry", {"num_robots": count}) for count in (3, 4)]
 

@@ -10,6 +10,8 @@ from mate_envs.drivers.experts.skills import grip, pause, step_back
 from mate_envs.drivers.experts.style import Style
 from tests.helpers import at_milestone, outcome, perform
 
+pytestmark = pytest.mark.slow
+
 
 def let_the_door_go(me):
     yield from grip(me, "right", 0, 0.3)

@@ -17,6 +17,8 @@ from mate_envs.robot import g1
 from mate_envs.tasks.team_carry import clearance
 from tests.helpers import at_milestone, outcome, perform
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("count", "carrier"), [(2, 0), (3, 0), (3, 1), (4, 2)])
 def test_one_robot_cannot_get_the_table_off_the_floor(count, carrier):

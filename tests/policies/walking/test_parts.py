@@ -12,6 +12,8 @@ from mate_policies.walking.robots import JOINTS
 from mate_policies.walking.settings import Settings
 from tests.helpers import ROOT, changed_walker, need_teacher, python
 
+pytestmark = pytest.mark.slow
+
 
 def environment(robots, level, **settings):
     return TrainingEnv(

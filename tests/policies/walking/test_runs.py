@@ -11,6 +11,8 @@ from mate_envs.control.walkers.finding import shipped_walker
 from mate_policies.walking.settings import COMMITTED, settings_from
 from tests.helpers import mate, mate_here, need_teacher, ready
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"robots": 4, "threads": 1, "steps": 4 * 24 * 14, "critic_first": 100, "coarse": 0.3}
 
 
