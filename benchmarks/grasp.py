@@ -21,7 +21,7 @@ from mate_envs.drivers.experts.handling import grasp, grasp_pose, raised, stance
 from mate_envs.drivers.experts.robot import HandPose, Robot
 from mate_envs.drivers.experts.skills import Skill, pause, reach
 from mate_envs.drivers.experts.style import Style
-from mate_envs.scene.build import build_mjcf
+from mate_envs.scene.build import build_scene
 from mate_envs.scene.props import Bottle, Table
 from mate_envs.scene.room import Room
 from mate_envs.sim.simulation import Simulation, single_simulation
@@ -46,7 +46,7 @@ def _simulation(side: str) -> Simulation:
         failures=[],
         time_limit_s=10,
     )
-    return single_simulation(task, build_mjcf(task.agents, task.props))
+    return single_simulation(task, build_scene(task.agents, task.props))
 
 
 def _script(me: Robot, side: str, error: np.ndarray) -> Skill:

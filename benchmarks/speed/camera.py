@@ -10,19 +10,21 @@ from benchmarks.speed.timing import Row, Size, expert_actions, in_turns
 from mate_envs.observations.config import DEFAULT_IMAGE_WIDTH, image_shape
 from mate_envs.rendering.backend import RenderRequest
 from mate_envs.rendering.opengl import shared_context
+from mate_envs.rendering.options import RenderOptions
 from mate_envs.rendering.rasteriser import Rasteriser
 from mate_envs.rendering.renderer import Renderer
 from mate_envs.robot.menagerie import model_path, stock_spec
 from mate_envs.robot.model import COLLIDER_GROUP
 from mate_envs.scene.shapes import LOOKS_ONLY
+from mate_envs.scene.source import SceneSource
 
 CAMERA = "robot_1/head"
 SIZE = image_shape(DEFAULT_IMAGE_WIDTH)
 _PARTNER_PIXELS = 1000
 
 
-def _with_stock_meshes(mjcf: str, agents: list[str]) -> mujoco.MjModel:
-    spec = mujoco.MjSpec.from_string(mjcf)
+def _with_stock_meshes(source: SceneSource, agents: list[str]) -> mujoco.MjModel:
+    spec = source.spec()
     stock = stock_spec()
     for geom in spec.geoms:
         geom.group = 3 if geom.group == COLLIDER_GROUP else geom.group
@@ -51,12 +53,12 @@ def head_camera(size: Size) -> Iterator[Row]:
             poses.append([part.copy() for part in env.simulation.pose])
         if len(poses) == size.images:
             break
-    model = _with_stock_meshes(env.simulation.mjcf, env.possible_agents)
+    model = _with_stock_meshes(env.simulation.source, env.possible_agents)
     data = mujoco.MjData(model)
     backend, context = shared_context()
     stock = Rasteriser(model, data, context, fine=False)
     turn = itertools.cycle(poses)
-    ours = {fine: Renderer(env.simulation.mjcf, fine) for fine in (False, True)}
+    ours = {fine: Renderer(env.simulation.source, RenderOptions(fine)) for fine in (False, True)}
 
     def render_stock() -> int:
         data.qpos, data.mocap_pos, data.mocap_quat = next(turn)

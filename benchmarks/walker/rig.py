@@ -10,7 +10,7 @@ from mate_envs.control.walkers.finding import find_walker
 from mate_envs.drivers.experts.robot import Robot
 from mate_envs.drivers.experts.style import Style
 from mate_envs.robot.hardware import Hardware
-from mate_envs.scene.build import build_mjcf
+from mate_envs.scene.build import build_scene
 from mate_envs.scene.room import Room
 from mate_envs.sim.simulation import single_simulation
 from mate_envs.sim.task import Role, Rule, Start, Task, around
@@ -45,8 +45,10 @@ def _simulation(walker, stands, props):
         time_limit_s=1,
     )
     file = find_walker(walker.name)
-    mjcf = build_mjcf(task.agents, task.props, gains=(file.kp, file.kd), hardware=walker.hardware)
-    return single_simulation(task, mjcf, walker=file)
+    source = build_scene(
+        task.agents, task.props, gains=(file.kp, file.kd), hardware=walker.hardware
+    )
+    return single_simulation(task, source, walker=file)
 
 
 class Rig:

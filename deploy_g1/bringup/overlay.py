@@ -15,7 +15,7 @@ from mate_envs.envs.display import RENDER_SHAPE
 from mate_envs.rendering.renderer import Renderer
 from mate_envs.robot.kinematics import pelvis_heights, tilt_quat
 from mate_envs.robot.readings import Readings
-from mate_envs.scene.build import build_mjcf
+from mate_envs.scene.build import build_scene
 from mate_envs.sim.simulation import single_simulation
 from mate_envs.sim.task import Range, Start, Task
 
@@ -49,7 +49,7 @@ def simulated_view(
     """
     starts = {name: _fixed_at_middle(start) for name, start in task.starts.items()}
     simulation = single_simulation(
-        replace(task, starts=starts), build_mjcf(task.agents, task.props)
+        replace(task, starts=starts), build_scene(task.agents, task.props)
     )
     simulation.reset(0)
     if place:
@@ -62,7 +62,7 @@ def simulated_view(
     simulation.place(agent, np.array([x, y, pelvis_heights(readings)[0]]), quat)
     joint_addresses = simulation.index.joint_qpos[simulation.index.robots[agent]]
     simulation.data.qpos[joint_addresses] = readings.joint_pos[0]
-    with closing(Renderer(simulation.mjcf)) as renderer:
+    with closing(Renderer(simulation.source)) as renderer:
         renderer.set_partner_look(agent, "hidden")
         renderer.pose(*simulation.pose)
         return renderer.rgb(f"{agent}/head", RENDER_SHAPE)

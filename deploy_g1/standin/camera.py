@@ -19,6 +19,7 @@ from mate_envs.rendering.kinds import RAY_CASTING, rendering
 from mate_envs.rendering.opengl import INSTALL_HINT
 from mate_envs.rendering.renderer import Renderer
 from mate_envs.robot import g1
+from mate_envs.scene.source import SceneSource
 
 # The D435's smallest 16:9 mode.
 HEIGHT = 240
@@ -34,9 +35,9 @@ _JPEG_QUALITY = 90
 _POLL_MS = 4
 
 
-def _with_d435(mjcf: str, name: str, options: Options) -> str:
+def _with_d435(source: SceneSource, name: str, options: Options) -> SceneSource:
     """Widen the camera `name` until the 16:9 middle of its image is the D435's view."""
-    spec = mujoco.MjSpec.from_string(mjcf)
+    spec = source.spec()
     camera = spec.camera(name)
     half_height = math.tan(math.radians(camera.fovy) / 2) * _FULL_HEIGHT / HEIGHT
     camera.fovy = 2 * math.degrees(math.atan(half_height))
@@ -45,7 +46,7 @@ def _with_d435(mjcf: str, name: str, options: Options) -> str:
         camera.pos += _MOUNT_ERROR_M * rng.uniform(-1, 1, 3)
         mujoco.mju_quatIntegrate(camera.quat, _MOUNT_ERROR_RAD * rng.uniform(-1, 1, 3), 1)
     spec.compile()
-    return str(spec.to_xml())
+    return SceneSource(spec.to_xml(), source.assets)
 
 
 class _Camera:
@@ -54,7 +55,7 @@ class _Camera:
     def __init__(self, scene: SharedScene, options: Options) -> None:
         self._scene = scene
         self._name = f"{scene.agent}/head"
-        self._renderer = Renderer(_with_d435(scene.mjcf, self._name, options))
+        self._renderer = Renderer(_with_d435(scene.source, self._name, options))
         self._renderer.set_partner_look(scene.agent, "person")
         rng = np.random.default_rng(0)
         self._grain = rng.integers(-_GRAIN, _GRAIN + 1, (2 * HEIGHT, WIDTH, 3), np.int16)

@@ -65,7 +65,7 @@ class Standin:
         self._report = report
         self._body = Body(options)
         simulation = self._body.simulation
-        self._scene = SharedScene(simulation.mjcf, self._body.agent, simulation.pose)
+        self._scene = SharedScene(simulation.source, self._body.agent, simulation.pose)
         self._render_processes = RenderProcesses(self._scene, options)
         bus = sdk.Bus(LOOPBACK, STANDIN_DOMAIN)
         self._onboard = Onboard(options.variant, options.latency_ms / 1000, self._body.ranges)

@@ -5,6 +5,7 @@ import multiprocessing
 import numpy as np
 
 from mate_envs.base.arrays import Array
+from mate_envs.scene.source import SceneSource
 
 #: MuJoCo's `qpos`, `mocap_pos` and `mocap_quat`.
 _Pose = tuple[Array, Array, Array]
@@ -14,13 +15,13 @@ class SharedScene:
     """A scene whose pose lies in shared memory. A reader may get two neighbouring steps mixed.
 
     Args:
-        mjcf: The scene.
+        source: The scene.
         agent: The robot that the stand-in plays.
         pose: The first pose.
     """
 
-    def __init__(self, mjcf: str, agent: str, pose: _Pose) -> None:
-        self.mjcf = mjcf
+    def __init__(self, source: SceneSource, agent: str, pose: _Pose) -> None:
+        self.source = source
         self.agent = agent
         self._shapes = [part.shape for part in pose]
         self._ends = np.cumsum([part.size for part in pose])

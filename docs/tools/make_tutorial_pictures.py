@@ -17,7 +17,8 @@ from PIL import Image, ImageDraw
 from playwright.sync_api import sync_playwright
 
 from mate_data import EpisodeStore, JointEpisode, Record
-from mate_data.playback.rebuild import mjcf_of
+from mate_data.playback.rebuild import source_of
+from mate_envs.rendering.options import RenderOptions
 from mate_envs.rendering.renderer import Renderer
 from mate_envs.scene.room import SCENE_CAMERA
 from mate_policies import Checkpoint
@@ -31,7 +32,7 @@ GRASP_LEAD_TICKS = 60  # from an open hand near the bottle to the lift
 
 def render(episode: JointEpisode, t: int, camera: str = SCENE_CAMERA) -> Image.Image:
     """What a camera shows at time step `t`."""
-    with closing(Renderer(mjcf_of(episode), fine=True)) as renderer:
+    with closing(Renderer(source_of(episode), RenderOptions(fine=True))) as renderer:
         renderer.pose(*episode.pose(t))
         return Image.fromarray(renderer.rgb(camera, (HEIGHT, WIDTH)))
 

@@ -11,12 +11,13 @@ from mate_data.episode.camera_frames import camera_image
 from mate_data.episode.codec import EpisodeFile
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.episode.spans import Span, event_spans, lost_spans, spans_of
-from mate_data.playback.rebuild import mjcf_of, renderer_cache
+from mate_data.playback.rebuild import renderer_cache, source_of
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import MateError
 from mate_envs.base.json_types import JsonObject
 from mate_envs.control.gait import walks
 from mate_envs.scene.room import SCENE_CAMERA
+from mate_envs.scene.source import SceneSource
 
 _THUMBNAIL_SHAPE = (120, 160)
 _MOST_THUMBNAILS = 5
@@ -72,17 +73,17 @@ def _starts(episode: JointEpisode) -> dict[str, list[float]]:
     }
 
 
-def _thumbnail(episode: JointEpisode, mjcf: str | None, t: int) -> Array:
-    if mjcf is None:
+def _thumbnail(episode: JointEpisode, source: SceneSource | None, t: int) -> Array:
+    if source is None:
         return camera_image(episode, episode.agents[0], "head", t, _THUMBNAIL_SHAPE)
-    renderer = renderer_cache().renderer(mjcf, episode.pose(t))
+    renderer = renderer_cache().renderer(source, episode.pose(t))
     return renderer.rgb(SCENE_CAMERA, _THUMBNAIL_SHAPE)
 
 
 def _strip(episode: JointEpisode, ticks: list[int]) -> str:
     """The scene, or else the head camera's frames, side by side, as WebP in base 64."""
-    mjcf = mjcf_of(episode) if episode.scene else None
-    images = [_thumbnail(episode, mjcf, t) for t in ticks]
+    source = source_of(episode) if episode.scene else None
+    images = [_thumbnail(episode, source, t) for t in ticks]
     file = io.BytesIO()
     Image.fromarray(np.hstack(images)).save(file, "WEBP", quality=_WEBP_QUALITY)
     return base64.b64encode(file.getvalue()).decode()

@@ -194,7 +194,7 @@ def source_provenance(env: SubEnv, episode_id: str, drivers: dict[str, JsonObjec
         "restored": env.restored,
         "variation": env.simulation.randomization,
         "control_hz": env.control_hz,
-        "scene_sha256": hashlib.sha256(env.simulation.mjcf.encode()).hexdigest(),
+        "scene_sha256": hashlib.sha256(env.simulation.source.mjcf.encode()).hexdigest(),
         "walker_sha256": env.walker_sha256,
     }
     hashes = definition_hashes(env, drivers)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from mate_data.episode.camera_frames import camera_image
 from mate_data.episode.joint_episode import JointEpisode
-from mate_data.playback.rebuild import mjcf_of, renderer_cache, task_of
+from mate_data.playback.rebuild import renderer_cache, source_of, task_of
 from mate_envs.base.errors import InputError, SetupError, unknown
 from mate_envs.envs.view import ALL
 from mate_envs.observations.config import (
@@ -18,6 +18,7 @@ from mate_envs.observations.config import (
 from mate_envs.observations.observer import images
 from mate_envs.observations.spaces import Observation
 from mate_envs.rendering import kinds
+from mate_envs.rendering.options import RenderOptions
 
 
 @dataclass(frozen=True)
@@ -125,9 +126,9 @@ def rendered(
                 for agent, config in configs.items()
             }
         return
-    mjcf = mjcf_of(episode)
+    source = source_of(episode)
     for tick in ticks:
-        renderer = renderer_cache(fine).renderer(mjcf, episode.pose(tick))
+        renderer = renderer_cache(RenderOptions(fine)).renderer(source, episode.pose(tick))
         yield {agent: images(renderer, agent, config) for agent, config in configs.items()}
 
 

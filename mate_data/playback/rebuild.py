@@ -13,9 +13,11 @@ from mate_envs.base.json_types import JsonObject
 from mate_envs.control.walkers.finding import SHIPPED, find_walker, name_of, read_walker
 from mate_envs.control.walkers.interface import WalkerFile
 from mate_envs.envs.parallel import TeamEnv
+from mate_envs.rendering.options import DEFAULT_OPTIONS, RenderOptions
 from mate_envs.rendering.renderer_cache import RendererCache
 from mate_envs.robot.actions import STANDARD
 from mate_envs.robot.menagerie import MODEL_SHA256
+from mate_envs.scene.source import SceneSource
 from mate_envs.sim.simulation import Simulation, single_simulation
 from mate_envs.sim.task import Task
 from mate_envs.tasks.registry import Entry, all_tasks
@@ -56,7 +58,7 @@ def closed_mjcf(mjcf: str, whose: str) -> str:
     return mjcf
 
 
-def mjcf_of(episode: JointEpisode) -> str:
+def source_of(episode: JointEpisode) -> SceneSource:
     """Returns the scene in `episode`, if it is safe to load and its assets are installed."""
     if episode.scene is None:
         raise InputError(
@@ -69,13 +71,13 @@ def mjcf_of(episode: JointEpisode) -> str:
                 f"Episode {episode.id} needs the asset {name} ({sha256[:12]}), "
                 "which is not installed."
             )
-    return mjcf
+    return SceneSource(mjcf)
 
 
 @per_thread(maxsize=4)
-def renderer_cache(fine: bool = False) -> RendererCache:
-    """Returns this thread's renderers for one episode after another, of `fine` images or not."""
-    return RendererCache(fine)
+def renderer_cache(options: RenderOptions = DEFAULT_OPTIONS) -> RendererCache:
+    """Returns this thread's renderers for one episode after another, with these `options`."""
+    return RendererCache(options)
 
 
 @per_thread(maxsize=2)
@@ -161,4 +163,4 @@ def simulation_of(episode: JointEpisode, walker: WalkerFile | None = None) -> Si
     task = task_of(episode)
     randomization = episode.provenance.get("variation")
     dense = options_of(episode.provenance).get("reward_mode") == "dense"
-    return single_simulation(task, mjcf_of(episode), randomization, dense, walker, episode.layout)
+    return single_simulation(task, source_of(episode), randomization, dense, walker, episode.layout)

@@ -13,13 +13,14 @@ import numpy as np
 
 from mate_data.episode.camera_frames import camera_image
 from mate_data.episode.joint_episode import JointEpisode
-from mate_data.playback.rebuild import mjcf_of
+from mate_data.playback.rebuild import source_of
 from mate_data.store.whole_file import written_whole
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S, ticks_per_step
 from mate_envs.base.errors import unknown
 from mate_envs.base.options import whole_number
 from mate_envs.observations.config import image_shape
+from mate_envs.rendering.options import RenderOptions
 from mate_envs.robot import g1
 from mate_envs.scene.room import SCENE_CAMERA
 
@@ -35,7 +36,7 @@ def play(episode: JointEpisode) -> None:
     """Show `episode` in a window, in real time, until it ends or the window is closed."""
     from mate_envs.rendering.window import Window
 
-    with closing(Window(mjcf_of(episode))) as window:
+    with closing(Window(source_of(episode))) as window:
         for t in range(len(episode) + 1):
             window.show(episode.pose(t), t * TICK_S)
             if not window.is_open:
@@ -78,7 +79,7 @@ def frames(
         return
     if camera not in g1.CAMERAS:
         raise unknown("camera", camera, g1.CAMERAS)
-    with closing(Renderer(mjcf_of(episode), fine)) as renderer:
+    with closing(Renderer(source_of(episode), RenderOptions(fine))) as renderer:
         for t in ticks:
             yield _labelled_views(renderer, episode, t, camera, (height, width))
 

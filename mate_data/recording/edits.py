@@ -8,6 +8,7 @@ import numpy as np
 
 from mate_envs.base.errors import InputError
 from mate_envs.envs.edits import model_edits
+from mate_envs.scene.source import SceneSource
 from mate_envs.sim.forces import applied_forces
 from mate_envs.sim.physics import PHYSICS_FIELDS
 from mate_envs.sim.simulation import Simulation
@@ -28,16 +29,16 @@ class EditWatch:
 
     def __init__(self, simulation: Simulation) -> None:
         self._simulation = simulation
-        self._mjcf = ""
+        self._source: SceneSource | None = None
         self._accepted_model = b""
         self._state = b""
 
     def check(self) -> None:
         """Raise an `InputError` if the model's physics was edited, or a force is applied."""
         model = _bytes_of(self._simulation.model)
-        if self._simulation.mjcf != self._mjcf or model != self._accepted_model:
+        if self._simulation.source != self._source or model != self._accepted_model:
             self._check_fields()
-            self._mjcf = self._simulation.mjcf
+            self._source = self._simulation.source
             self._accepted_model = model
         forces = list(applied_forces(self._simulation.data))
         if forces:
@@ -48,7 +49,7 @@ class EditWatch:
             )
 
     def _check_fields(self) -> None:
-        edited = model_edits(self._simulation.model, self._simulation.mjcf)
+        edited = model_edits(self._simulation.model, self._simulation.source)
         physical = [name for name in edited if not _is_visual(name)]
         if physical:
             raise InputError(

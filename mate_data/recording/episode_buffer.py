@@ -151,7 +151,7 @@ def _stacked(moments: list[dict[str, Array]]) -> dict[str, Array]:
 def _scene_of(simulation: Simulation) -> Scene:
     model = simulation.model
     return Scene(
-        mjcf=simulation.mjcf,
+        mjcf=simulation.source.mjcf,
         assets={f"unitree_g1/{MODEL_FILE}": MODEL_SHA256},
         joint_names=[model.joint(joint).name for joint in range(model.njnt)],
         qpos_addresses=model.jnt_qposadr.tolist(),

@@ -11,7 +11,7 @@ from mate_envs.control.walkers.finding import SHIPPED, find_walker, name_of
 from mate_envs.observations.config import DEFAULT_IMAGE_WIDTH, observation_configs
 from mate_envs.robot.actions import STANDARD, action_layout
 from mate_envs.robot.hardware import Hardware
-from mate_envs.scene.build import build_mjcf
+from mate_envs.scene.build import build_scene
 from mate_envs.scene.compiled import CompiledScene
 from mate_envs.scene.randomization import MAX_LEVEL, Randomization, sample_randomization
 from mate_envs.sim.batch import SimulationConfig
@@ -143,5 +143,5 @@ class EnvConfig:
     def compile_scene(self, randomization: Randomization) -> CompiledScene:
         """Returns the task's scene, built with the sampled values in `randomization`."""
         gains = (self.simulation.walker.kp, self.simulation.walker.kd)
-        mjcf = build_mjcf(self.task.agents, self.task.props, randomization, gains, self.hardware)
-        return CompiledScene(mjcf, randomization)
+        source = build_scene(self.task.agents, self.task.props, randomization, gains, self.hardware)
+        return CompiledScene(source, randomization)

@@ -2,6 +2,7 @@
 
 from mate_envs.envs.config import EnvConfig
 from mate_envs.observations.observer import Observer
+from mate_envs.rendering.options import RenderOptions
 from mate_envs.rendering.renderer_cache import RendererCache
 from mate_envs.sim.rule_check import check_rules
 from mate_envs.sim.simulation import Simulation, new_batch
@@ -25,4 +26,4 @@ def observed_batch(
         first = simulations[0]
         first.reset(0)
         check_rules(config.task, first.world)
-    return simulations, Observer(first.batch, RendererCache(config.fine_images))
+    return simulations, Observer(first.batch, RendererCache(RenderOptions(config.fine_images)))

@@ -42,7 +42,7 @@ class SubEnvCopy(NamedTuple):
     @classmethod
     def of(cls, env: SubEnv) -> "SubEnvCopy":
         """Returns all that a copy of `env` needs."""
-        edits = model_edits(env.simulation.model, env.simulation.mjcf)
+        edits = model_edits(env.simulation.model, env.simulation.source)
         return cls(env.get_state(), edits, env.starts > 0)
 
     def apply(self, env: SubEnv) -> None:

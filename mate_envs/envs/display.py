@@ -6,6 +6,7 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
 from mate_envs.envs.sub_env import SubEnv
 from mate_envs.scene.room import SCENE_CAMERA
+from mate_envs.scene.source import SceneSource
 from mate_envs.sim.simulation import Simulation
 
 if TYPE_CHECKING:  # MuJoCo's viewer is slow to import
@@ -28,17 +29,17 @@ class Display:
 
     def __init__(self) -> None:
         self.window: Window | None = None
-        self._mjcf = ""
+        self._source: SceneSource | None = None
 
     def show(self, simulation: Simulation) -> None:
         """Show the present state of `simulation`, in real time. A new scene gets a new window."""
         from mate_envs.rendering.window import Window
 
-        if simulation.mjcf != self._mjcf:
+        if simulation.source != self._source:
             self.close()
         if self.window is None:
-            self.window = Window(simulation.mjcf)
-            self._mjcf = simulation.mjcf
+            self.window = Window(simulation.source)
+            self._source = simulation.source
         self.window.show(simulation.pose, simulation.tick * TICK_S)
 
     def close(self) -> None:

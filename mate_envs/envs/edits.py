@@ -7,14 +7,15 @@ import mujoco
 import numpy as np
 
 from mate_envs.base.arrays import Array
+from mate_envs.scene.source import SceneSource
 
 #: New values of a model's fields, by a path such as `body_mass` or `opt.gravity`.
 ModelEdits = Mapping[str, Array | float]
 
 
-def model_edits(model: mujoco.MjModel, mjcf: str) -> ModelEdits:
-    """Returns the fields in which `model` differs from the `mjcf` that it was compiled from."""
-    compiled = mujoco.MjModel.from_xml_string(mjcf)
+def model_edits(model: mujoco.MjModel, source: SceneSource) -> ModelEdits:
+    """Returns the fields in which `model` differs from the `source` that it was compiled from."""
+    compiled = source.compile()
     paths = list(_numeric_fields(model))
     paths += [f"opt.{name}" for name in _numeric_fields(model.opt)]
     paths += [f"stat.{name}" for name in _numeric_fields(model.stat)]

@@ -95,4 +95,6 @@ class Observer:
 
     def renderer(self, simulation: Simulation, pose: ScenePose | None = None) -> "Renderer":
         """Returns the renderer with the scene of `simulation`, at `pose` or else as it is now."""
-        return self.renderers.renderer(simulation.mjcf, pose or simulation.pose, simulation.model)
+        return self.renderers.renderer(
+            simulation.source, pose or simulation.pose, model=simulation.model
+        )

@@ -9,10 +9,13 @@ from typing_extensions import override
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import unknown
 from mate_envs.rendering.backend import FAR_M, Backend, RenderRequest, RenderResult
+from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.opengl import INSTALL_HINT, shared_context
+from mate_envs.rendering.options import DEFAULT_OPTIONS, RenderOptions
 from mate_envs.rendering.rasteriser import Rasteriser
 from mate_envs.rendering.raycaster import Raycaster
 from mate_envs.rendering.visual_model import VisualModel
+from mate_envs.scene.source import SceneSource
 
 
 class Renderer(VisualModel):
@@ -21,18 +24,24 @@ class Renderer(VisualModel):
     A camera's whole 4:3 view fills the image, whatever the image's shape.
 
     Args:
-        mjcf: The simulated scene.
-        fine: Whether to use finer meshes, shadows and anti-aliasing.
+        source: The simulated scene.
+        options: How it is rendered.
+        look: The episode's look, or None for the plain room.
     """
 
-    def __init__(self, mjcf: str, fine: bool = False) -> None:
-        super().__init__(mjcf, fine)
-        self._fine = fine
+    def __init__(
+        self,
+        source: SceneSource,
+        options: RenderOptions = DEFAULT_OPTIONS,
+        look: Look | None = None,
+    ) -> None:
+        super().__init__(source, options.fine, look)
+        self._fine = options.fine
         self._cameras = {self.model.camera(i).name: i for i in range(self.model.ncam)}
         self._backend: Backend
         _, context = shared_context()
         if context is not None:
-            self._backend = Rasteriser(self.model, self.data, context, fine)
+            self._backend = Rasteriser(self.model, self.data, context, options.fine)
         else:
             warnings.warn(
                 "No OpenGL here: images are ray cast, which is slower and shows no textures. "

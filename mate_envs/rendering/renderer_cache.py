@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING
 import mujoco
 
 from mate_envs.base.arrays import Array
+from mate_envs.rendering.looks.look import Look
+from mate_envs.rendering.options import DEFAULT_OPTIONS, RenderOptions
+from mate_envs.scene.source import SceneSource
 
 if TYPE_CHECKING:
     from mate_envs.rendering.renderer import Renderer
@@ -14,38 +17,45 @@ class RendererCache:
     """Holds at most one renderer. Nothing is made, and OpenGL is not touched, until it is needed.
 
     Args:
-        fine: Whether to use finer meshes, shadows and anti-aliasing.
+        options: How scenes are rendered.
     """
 
-    def __init__(self, fine: bool = False) -> None:
-        self._fine = fine
-        self._mjcf = ""
+    def __init__(self, options: RenderOptions = DEFAULT_OPTIONS) -> None:
+        self._options = options
+        self._source: SceneSource | None = None
         self._renderer: Renderer | None = None
 
     def renderer(
-        self, mjcf: str, pose: tuple[Array, Array, Array], model: mujoco.MjModel | None = None
+        self,
+        source: SceneSource,
+        pose: tuple[Array, Array, Array],
+        look: Look | None = None,
+        model: mujoco.MjModel | None = None,
     ) -> "Renderer":
         """Get a renderer of a scene in a state.
 
         Args:
-            mjcf: The simulated scene.
+            source: The simulated scene.
             pose: Its `qpos`, `mocap_pos` and `mocap_quat`.
+            look: The episode's look, or None for the plain room.
             model: The compiled scene, if the caller has it. That saves compiling it again.
 
         Returns:
             The renderer. It is valid until the next call.
         """
-        if self._renderer is not None and mjcf != self._mjcf:
+        if self._renderer is not None and look != self._renderer.look:
+            self.close()
+        if self._renderer is not None and source != self._source:
             # Compile first, so that a faulty scene changes nothing.
-            model = model or mujoco.MjModel.from_xml_string(mjcf)
-            self._mjcf = mjcf
+            model = model or source.compile()
+            self._source = source
             if not self._renderer.copy_appearance(model):
                 self.close()
         if self._renderer is None:
             from mate_envs.rendering.renderer import Renderer
 
-            self._renderer = Renderer(mjcf, self._fine)
-            self._mjcf = mjcf
+            self._renderer = Renderer(source, self._options, look)
+            self._source = source
         self._renderer.pose(*pose)
         return self._renderer
 

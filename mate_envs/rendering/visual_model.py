@@ -11,11 +11,15 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.rendering.culling import in_view, pixels_per_m
+from mate_envs.rendering.looks.apply import apply_look
+from mate_envs.rendering.looks.look import Look
+from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.meshes import light_meshes
 from mate_envs.rendering.person import add_person
 from mate_envs.robot.menagerie import stock_spec
 from mate_envs.robot.model import COLLIDER_GROUP
 from mate_envs.scene.shapes import LOOKS_ONLY
+from mate_envs.scene.source import SceneSource
 
 _SHOWN_GROUP = 0
 _HIDDEN_GROUP = 3
@@ -134,16 +138,18 @@ class VisualModel:
     Each robot has the geoms of a G1 and of a person. Their groups decide which are shown.
 
     Args:
-        mjcf: The simulated scene.
+        source: The simulated scene.
         fine: Whether to use finer meshes.
+        look: The episode's look, or None for the plain room.
 
     Attributes:
         model: The compiled model. It has the simulated scene's bodies, joints and cameras.
         data: Its state.
     """
 
-    def __init__(self, mjcf: str, fine: bool = False) -> None:
-        spec = mujoco.MjSpec.from_string(mjcf)
+    def __init__(self, source: SceneSource, fine: bool = False, look: Look | None = None) -> None:
+        self.look = look
+        spec = source.spec()
         scene_geoms = list(spec.geoms)
         for geom in scene_geoms:
             if geom.group == COLLIDER_GROUP:
@@ -158,6 +164,8 @@ class VisualModel:
         # A fine model has one level of detail, which serves at every distance.
         far = near if fine else {agent: _add_robot_meshes(spec, agent, "far") for agent in agents}
         people = {agent: add_person(spec, agent) for agent in agents}
+        if look is not None:
+            apply_look(SceneEditor(spec), look)
 
         # The cost of rendering without a GPU follows the number of triangles.
         spec.visual.quality.numslices = 40 if fine else 16
@@ -178,7 +186,7 @@ class VisualModel:
         self.set_partner_look("", "robot")
 
     def _has_structure_of(self, scene: mujoco.MjModel) -> bool:
-        if scene.nmesh:
+        if scene.nmesh or self.look is not None:
             return False
         for field in _STRUCTURE:
             if not np.array_equal(getattr(self.model, field), getattr(scene, field)):

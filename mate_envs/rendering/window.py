@@ -10,9 +10,11 @@ import numpy as np
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import SetupError
 from mate_envs.rendering.llvm import load_triton_first
+from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.opengl import has_display
 from mate_envs.rendering.visual_model import VisualModel
 from mate_envs.scene.room import SCENE_CAMERA
+from mate_envs.scene.source import SceneSource
 
 _NO_DISPLAY = (
     "No window can be opened: there is no display. `mate replay STORE ID --out FILE.mp4` writes "
@@ -37,7 +39,8 @@ class Window:
     """MuJoCo's viewer on a copy of a scene. Nothing done in the window reaches the simulation.
 
     Args:
-        mjcf: The simulated scene.
+        source: The simulated scene.
+        look: The episode's look, or None for the plain room.
 
     Attributes:
         visual_model: What the window shows.
@@ -46,7 +49,7 @@ class Window:
         SetupError: No window can be opened.
     """
 
-    def __init__(self, mjcf: str) -> None:
+    def __init__(self, source: SceneSource, look: Look | None = None) -> None:
         import glfw
         from mujoco import viewer
 
@@ -56,7 +59,7 @@ class Window:
             warnings.simplefilter("ignore")
             if not has_display() or not glfw.init():
                 raise SetupError(_NO_DISPLAY)
-        self.visual_model = VisualModel(mjcf)
+        self.visual_model = VisualModel(source, look=look)
         model = self.visual_model.model
         earlier_threads = set(threading.enumerate())
         try:

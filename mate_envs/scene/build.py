@@ -16,6 +16,7 @@ from mate_envs.robot.model import robot_spec, set_gains
 from mate_envs.scene.props import Prop
 from mate_envs.scene.randomization import Randomization
 from mate_envs.scene.randomized_spec import apply_randomization
+from mate_envs.scene.source import SceneSource
 
 #: How many steps the physics takes in one tick.
 SUBSTEPS = 4
@@ -32,13 +33,13 @@ _FRAME_SENSORS = {
 }
 
 
-def build_mjcf(
+def build_scene(
     agents: Sequence[str],
     props: Sequence[Prop],
     randomization: Randomization | None = None,
     gains: tuple[Array, Array] = (g1.KP, g1.KD),
     hardware: Hardware = DEFAULT_HARDWARE,
-) -> str:
+) -> SceneSource:
     """Build a scene. Its robots stand at the origin until they are placed.
 
     Args:
@@ -49,7 +50,7 @@ def build_mjcf(
         hardware: How the robots differ from Menagerie's model.
 
     Returns:
-        The MJCF text. It refers to no file.
+        The MJCF text and its assets.
     """
     randomization = randomization or {}
     spec = _empty_scene()
@@ -66,7 +67,7 @@ def build_mjcf(
         spec.compile()
     except ValueError as error:
         raise InputError(f"The task's props do not make a valid scene: {error}") from error
-    return str(spec.to_xml())
+    return SceneSource(spec.to_xml())
 
 
 def set_physics(spec: mujoco.MjSpec) -> None:

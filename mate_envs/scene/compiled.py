@@ -1,12 +1,11 @@
 """A scene that is ready to simulate."""
 
-import mujoco
-
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.base.options import whole_number
 from mate_envs.scene.build import SUBSTEPS
 from mate_envs.scene.index import SceneIndex
 from mate_envs.scene.randomization import Randomization
+from mate_envs.scene.source import SceneSource
 
 
 class CompiledScene:
@@ -15,7 +14,7 @@ class CompiledScene:
     It has no state, so several simulations may share one.
 
     Args:
-        mjcf: The scene, from `build_mjcf` or from a stored episode.
+        source: The scene, from `build_scene` or from a stored episode.
         randomization: What was sampled for it.
 
     Attributes:
@@ -24,10 +23,10 @@ class CompiledScene:
         sensor_noise: The noise on the robots' readings, or None.
     """
 
-    def __init__(self, mjcf: str, randomization: Randomization | None = None) -> None:
-        self.mjcf = mjcf
+    def __init__(self, source: SceneSource, randomization: Randomization | None = None) -> None:
+        self.source = source
         self.randomization: Randomization = randomization or {}
-        self.model = mujoco.MjModel.from_xml_string(mjcf)
+        self.model = source.compile()
         self.index = SceneIndex(self.model)
         self.sensor_noise = self.randomization.get("sensor_noise")
         self.action_delay_ticks = 0

@@ -15,6 +15,7 @@ from mate_envs.robot.actions import STANDARD, ActionLayout
 from mate_envs.robot.motors import MotorCommand
 from mate_envs.scene.compiled import CompiledScene
 from mate_envs.scene.randomization import Randomization
+from mate_envs.scene.source import SceneSource
 from mate_envs.sim.batch import SimulationBatch, SimulationConfig
 from mate_envs.sim.mujoco_physics import MujocoPhysics
 from mate_envs.sim.task import Task
@@ -60,9 +61,9 @@ class Simulation:
         return self.batch.scenes[self.env]
 
     @property
-    def mjcf(self) -> str:
-        """The scene's MJCF text."""
-        return self.scene.mjcf
+    def source(self) -> SceneSource:
+        """The scene's MJCF text and assets."""
+        return self.scene.source
 
     @property
     def randomization(self) -> Randomization:
@@ -261,7 +262,7 @@ def new_batch(
 
 def single_simulation(
     task: Task,
-    mjcf: str,
+    source: SceneSource,
     randomization: Randomization | None = None,
     dense: bool = False,
     walker: WalkerFile | None = None,
@@ -271,7 +272,7 @@ def single_simulation(
 
     Args:
         task: The task, whose rules are applied.
-        mjcf: The scene.
+        source: The scene.
         randomization: What was sampled for the scene, for its sensor noise and latency.
         dense: Whether the reward is the dense one.
         walker: By default, the one that MATE ships.
@@ -281,4 +282,4 @@ def single_simulation(
         Its scene, which has no state until it is reset or restored.
     """
     config = SimulationConfig(task, walker or shipped_walker(), layout, dense)
-    return new_batch(config, CompiledScene(mjcf, randomization))[0]
+    return new_batch(config, CompiledScene(source, randomization))[0]

@@ -1,7 +1,7 @@
 import numpy as np
 
 from mate_data.exports.keypoints import OUTSIDE, keypoints
-from mate_data.playback.rebuild import renderer_cache, simulation_of
+from mate_data.playback.rebuild import renderer_cache, simulation_of, source_of
 from mate_data.playback.replay import video_rows
 
 
@@ -16,7 +16,7 @@ def test_a_spots_corners_surround_its_pixels_in_the_rendered_image(episode):
         if (np.abs(points) < 0.95).all():
             image = (
                 renderer_cache()
-                .renderer(episode.scene.mjcf, episode.pose(row))
+                .renderer(source_of(episode), episode.pose(row))
                 .rgb("robot_1/head", (height, width))
             )
             blue = np.argwhere(image[..., 2] > 2.0 * image[..., 0] + 60)[:, ::-1] + 0.5

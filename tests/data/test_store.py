@@ -19,7 +19,7 @@ from mate_data.audit.episode import episode_entry
 from mate_data.episode.codec import EpisodeFile, read_episode
 from mate_data.episode.events import changes
 from mate_data.episode.joint_episode import StoreError
-from mate_data.playback.rebuild import mjcf_of, rebuild_options
+from mate_data.playback.rebuild import rebuild_options, source_of
 from mate_data.store.whole_file import written_whole
 from mate_envs import MateError
 from mate_envs.robot.actions import STANDARD
@@ -269,7 +269,7 @@ def test_an_embedded_scene_cannot_load_files_or_plug_ins(episode, element):
         episode.scene, mjcf=episode.scene.mjcf.replace("</mujoco>", f"{element}</mujoco>")
     )
     with pytest.raises(StoreError, match="files or plug-ins"):
-        mjcf_of(episode)
+        source_of(episode)
 
 
 def test_what_a_killed_writer_left_is_cleared_and_nothing_else(tmp_path):

@@ -104,6 +104,6 @@ def test_a_renderer_that_is_kept_across_seeds_renders_what_a_new_one_would(task)
     for seed in (1, 2):
         env.reset(seed=seed)
         assert env.renderer() is kept
-        new = Renderer(env.simulation.mjcf)
+        new = Renderer(env.simulation.source)
         new.pose(*env.simulation.pose)
         np.testing.assert_array_equal(views(kept), views(new))

@@ -7,8 +7,9 @@ import pytest
 
 import mate_envs
 from mate_envs.authoring import Can
-from mate_envs.scene.build import build_mjcf
+from mate_envs.scene.build import build_scene
 from mate_envs.scene.contacts import HAND_PARTS
+from mate_envs.scene.source import SceneSource
 from mate_envs.sim.simulation import single_simulation
 from mate_envs.tasks.registry import find_task
 from tests.helpers import expert_states
@@ -34,7 +35,7 @@ def test_contacts_are_those_that_mujocos_sensors_find(task):
     parts = product(index.agents, ("left", "right"), HAND_PARTS, index.movable)
     pairs = [pair for pair in index.contacts.pairs if not set(pair) & set(index.marks)]
     pairs += [(f"{a}/{side}_{part}", prop) for a, side, part, prop in parts]
-    spec = mujoco.MjSpec.from_string(env.simulation.mjcf)
+    spec = env.simulation.source.spec()
     for first, second in pairs:
         objtype, objname = sensed_body(first, index.agents)
         reftype, refname = sensed_body(second, index.agents)
@@ -48,7 +49,7 @@ def test_contacts_are_those_that_mujocos_sensors_find(task):
             intprm=(1, 0, 1),
         )
     spec.compile()
-    simulation = single_simulation(env.task, spec.to_xml())
+    simulation = single_simulation(env.task, SceneSource(spec.to_xml()))
 
     patterns = set()
     for state in expert_states(task):
@@ -66,7 +67,7 @@ def test_each_further_prop_adds_the_same_number_of_sensors():
 
     def sensors(cans):
         props = [*task.props, *(Can(f"can_{number}") for number in range(cans))]
-        return mujoco.MjModel.from_xml_string(build_mjcf(task.agents, props)).nsensor
+        return build_scene(task.agents, props).compile().nsensor
 
     assert sensors(30) - sensors(15) == sensors(15) - sensors(0)
 

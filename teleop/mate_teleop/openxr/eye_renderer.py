@@ -12,6 +12,7 @@ from mate_data.playback.rebuild import closed_mjcf
 from mate_envs.base.arrays import Array, wrap_angle, yaw_of
 from mate_envs.rendering.visual_model import VisualModel
 from mate_envs.robot import g1
+from mate_envs.scene.source import SceneSource
 from mate_teleop.protocol import Frame, RawPose, View
 from mate_teleop.retarget.poses import from_xr, yaw_rotation
 
@@ -46,7 +47,7 @@ class EyeRenderer:
 
     def __init__(self, mjcf: str, seat: str, cameras: Sequence[str], size: tuple[int, int]) -> None:
         has_gpu = b"llvmpipe" not in GL.glGetString(GL.GL_RENDERER)
-        self._visual = VisualModel(closed_mjcf(mjcf, "the server"), has_gpu)
+        self._visual = VisualModel(SceneSource(closed_mjcf(mjcf, "the server")), has_gpu)
         model = self._visual.model
         _hide_head(model, seat)
         model.vis.quality.offsamples = 4 if has_gpu else 0

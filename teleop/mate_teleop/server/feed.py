@@ -47,8 +47,8 @@ class Feed:
         for peer in peers:
             if not peer.can_take_more:
                 continue
-            if peer.hello.scene != "none" and peer.sent_mjcf != simulation.mjcf:
-                peer.sent_mjcf = simulation.mjcf
+            if peer.hello.scene != "none" and peer.sent_mjcf != simulation.source.mjcf:
+                peer.sent_mjcf = simulation.source.mjcf
                 peer.connection.post(self._scene_message(peer.hello.scene))
             # The number staggers the clients, so that no tick pays for all of them.
             period = (session.now + peer.number) // _STATUS_TICKS
@@ -60,11 +60,11 @@ class Feed:
 
     def _scene_message(self, scene_format: SceneFormat) -> str:
         simulation = self._session.env.simulation
-        if simulation.mjcf != self._mjcf:
-            self._mjcf = simulation.mjcf
+        if simulation.source.mjcf != self._mjcf:
+            self._mjcf = simulation.source.mjcf
             self._scene_messages = {}
         if scene_format not in self._scene_messages:
-            as_mjcf = MjcfScene(type="scene", mjcf=simulation.mjcf)
+            as_mjcf = MjcfScene(type="scene", mjcf=simulation.source.mjcf)
             scene = shapes(simulation) if scene_format == "shapes" else as_mjcf
             self._scene_messages[scene_format] = json.dumps(scene, separators=(",", ":"))
         return self._scene_messages[scene_format]

@@ -1,0 +1,1 @@
+"""Looks: rooms, materials, clutter and lights that change the images and never the physics."""

@@ -1,0 +1,16 @@
+"""Gives a scene its look."""
+
+from mate_envs.rendering.looks.clutter.apply import add_clutter
+from mate_envs.rendering.looks.lighting.apply import add_lighting
+from mate_envs.rendering.looks.look import Look
+from mate_envs.rendering.looks.modelling.editor import SceneEditor
+from mate_envs.rendering.looks.rooms.apply import add_room
+from mate_envs.rendering.looks.skins.apply import add_skins
+
+
+def apply_look(editor: SceneEditor, look: Look) -> None:
+    """Add everything that the `look` shows to the scene of the `editor`."""
+    add_room(editor, look)
+    add_skins(editor, look)
+    add_clutter(editor, look)
+    add_lighting(editor, look)

@@ -1,0 +1,1 @@
+"""Small things that lie on a task's tables."""

@@ -1,0 +1,1 @@
+"""The lights and shadows of looks."""

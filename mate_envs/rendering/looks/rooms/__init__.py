@@ -1,0 +1,1 @@
+"""The rooms of looks: floor, walls and furniture."""

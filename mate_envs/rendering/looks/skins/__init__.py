@@ -1,0 +1,1 @@
+"""Real shapes and materials for a task's props."""
