@@ -51,7 +51,7 @@ class Sampler:
 
     def choice(self, alternatives: Sequence[T]) -> T:
         """Returns one of the `alternatives`."""
-        return alternatives[self.rng.integers(len(alternatives))]
+        return alternatives[self.integer(0, len(alternatives) - 1)]
 
     def family(self, families: Families[T]) -> T:
         """Returns one of the usual `families`, or in an unseen look, one of the unseen ones."""
