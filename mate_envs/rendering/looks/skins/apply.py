@@ -1,8 +1,51 @@
-"""Real shapes and materials for a task's props."""
+"""Chooses the skin of each of a task's props."""
+
+import inspect
+
+import mujoco
 
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
+from mate_envs.rendering.looks.skins import drinks
+from mate_envs.rendering.looks.skins.target import Skin, SkinTarget
+from mate_envs.scene.props import Bottle, Can, Prop
+
+#: The skin of each class of prop. Other props are shown as they are simulated.
+SKINS: dict[type, Skin] = {
+    Bottle: drinks.bottle,
+    Can: drinks.can,
+}
+
+
+def _skin_of(prop: Prop) -> Skin | None:
+    """A subclass inherits a skin, unless it overrides a method that makes the geoms."""
+    for base in type(prop).__mro__:
+        if base in SKINS:
+            methods = inspect.getmembers(base, inspect.isfunction)
+            building = [pair for pair in methods if pair[0].startswith(("build", "_add_"))]
+            is_inherited = all(getattr(type(prop), name) is method for name, method in building)
+            return SKINS[base] if is_inherited else None
+    return None
+
+
+def _geom_types(body: mujoco.MjsBody) -> list[mujoco.mjtGeom]:
+    return [geom.type for geom in body.find_all("geom")]
+
+
+def _is_built_by(body: mujoco.MjsBody, prop: Prop) -> bool:
+    """A stored episode has its own scene, and its task may have been edited since."""
+    scratch = mujoco.MjSpec()
+    expected = scratch.worldbody.add_body(name=prop.name)
+    prop.build(expected, scratch)
+    return _geom_types(body) == _geom_types(expected)
 
 
 def add_skins(editor: SceneEditor, look: Look) -> None:
-    """Show the task's props in the shapes and materials of the `look`."""
+    """Show the task's props in the `editor`'s scene in the shapes and materials of the `look`."""
+    if look.has_plain_room:
+        return
+    for prop in look.task.props:
+        skin = _skin_of(prop)
+        body = editor.spec.body(prop.name)
+        if skin is not None and body is not None and _is_built_by(body, prop):
+            skin(SkinTarget(editor, look, prop, body, look.sampler(f"skin of {prop.name}")))
