@@ -1,0 +1,1 @@
+"""Furniture, as code with sampled parameters. Each public function is one family."""
