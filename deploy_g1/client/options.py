@@ -12,6 +12,10 @@ _OF_THE_SCENE = (
     "reward_mode",
     "image_every",
     "fine_images",
+    "look",
+    "renderer",
+    "segmentation",
+    "camera_info",
 )
 _OF_THE_BUILD = ("locked_waist", "torque_limits")
 

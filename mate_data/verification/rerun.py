@@ -16,7 +16,6 @@ from mate_data.verification.mismatch import Mismatch
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.observations.observer import Observer
-from mate_envs.rendering.renderer_cache import RendererCache
 from mate_envs.sim.simulation import Simulation, Snapshot
 
 #: The most that any coordinate (metres, radians, quaternion entries) may drift within one window.
@@ -60,7 +59,7 @@ class Rerun:
 
     def __init__(self, episode: JointEpisode, simulation: Simulation) -> None:
         self.simulation = simulation
-        self.observer = Observer(simulation.batch, RendererCache())
+        self.observer = Observer(simulation.batch)
         self.worst_drift = 0.0
         self.is_exact = True
         self.observations: list[dict[str, Array]] = []

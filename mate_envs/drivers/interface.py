@@ -12,6 +12,8 @@ from mate_envs.observations.config import (
     ObservationConfig,
 )
 from mate_envs.observations.spaces import Observation
+from mate_envs.rendering.looks.option import LookConfig
+from mate_envs.rendering.options import RenderOptions
 from mate_envs.robot.actions import ActionLayout
 from mate_envs.sim.history import History
 from mate_envs.sim.simulation import Simulation
@@ -34,6 +36,8 @@ class DriverContext(Protocol):
     layout: ActionLayout
     observation_config: dict[str, ObservationConfig]
     fine_images: bool
+    render_options: RenderOptions
+    look_config: LookConfig
     walker_sha256: str
     simulation: Simulation
     episode_seed: int

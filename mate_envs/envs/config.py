@@ -9,6 +9,8 @@ from mate_envs.base.json_types import JsonObject
 from mate_envs.base.options import flag, plain, whole_number
 from mate_envs.control.walkers.finding import SHIPPED, find_walker, name_of
 from mate_envs.observations.config import DEFAULT_IMAGE_WIDTH, observation_configs
+from mate_envs.rendering.looks.option import PLAIN, look_config
+from mate_envs.rendering.options import CLASSIC, RENDERERS, RenderOptions
 from mate_envs.robot.actions import STANDARD, action_layout
 from mate_envs.robot.hardware import Hardware
 from mate_envs.scene.build import build_scene
@@ -27,6 +29,10 @@ DEFAULTS: Mapping[str, object] = {
     "cameras": None,
     "image_size": DEFAULT_IMAGE_WIDTH,
     "depth": False,
+    "segmentation": False,
+    "camera_info": False,
+    "look": PLAIN,
+    "renderer": CLASSIC,
     "image_every": 1,
     "fine_images": False,
     "control_hz": TICK_HZ,
@@ -69,6 +75,8 @@ class EnvConfig:
         options: The given options, from which the same environment can be made elsewhere.
         task_options: All of the task's own arguments.
         env_options: The other options that decide what happens in an episode.
+        look_config: The checked option `look`.
+        render_options: The options `fine_images` and `renderer`.
     """
 
     def __init__(self, task: str, options: Mapping[str, object]) -> None:
@@ -119,10 +127,18 @@ class EnvConfig:
             chosen["image_size"],
             chosen["depth"],
             chosen["partner_look"],
+            segmentation=chosen["segmentation"],
+            camera_info=chosen["camera_info"],
         )
         self.has_cameras = chosen["obs_mode"] == "pixels"
         self.image_every = whole_number("image_every", chosen["image_every"], 1, _MOST_STEPS)
         self.fine_images = flag("fine_images", chosen["fine_images"])
+        if chosen["renderer"] not in RENDERERS:
+            raise unknown("renderer", chosen["renderer"], RENDERERS)
+        self.render_options = RenderOptions(self.fine_images, str(chosen["renderer"]))
+        self.look_config = look_config(chosen["look"])
+        if isinstance(chosen["look"], Mapping):
+            self.options["look"] = self.look_config  # a copy may have another working folder
         render_mode = chosen["render_mode"]
         if render_mode is not None and render_mode not in RENDER_MODES:
             raise unknown("render_mode", render_mode, RENDER_MODES)

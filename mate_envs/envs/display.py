@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
 from mate_envs.envs.sub_env import SubEnv
+from mate_envs.rendering.looks.look import Look
 from mate_envs.scene.room import SCENE_CAMERA
 from mate_envs.scene.source import SceneSource
 from mate_envs.sim.simulation import Simulation
@@ -29,17 +30,17 @@ class Display:
 
     def __init__(self) -> None:
         self.window: Window | None = None
-        self._source: SceneSource | None = None
+        self._shown: tuple[SceneSource, Look | None] | None = None
 
-    def show(self, simulation: Simulation) -> None:
-        """Show the present state of `simulation`, in real time. A new scene gets a new window."""
+    def show(self, simulation: Simulation, look: Look | None = None) -> None:
+        """Show `simulation` as it is now, in real time. A new scene or `look` gets a new window."""
         from mate_envs.rendering.window import Window
 
-        if simulation.source != self._source:
+        if (simulation.source, look) != self._shown:
             self.close()
         if self.window is None:
-            self.window = Window(simulation.source)
-            self._source = simulation.source
+            self.window = Window(simulation.source, look)
+            self._shown = (simulation.source, look)
         self.window.show(simulation.pose, simulation.tick * TICK_S)
 
     def close(self) -> None:

@@ -1,11 +1,16 @@
 """The images that the option `image_every` repeats."""
 
 import copy
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from mate_envs.observations.config import ObservationConfig
-from mate_envs.observations.observer import Observer, images
+from mate_envs.observations.observer import images
 from mate_envs.observations.spaces import Observation
 from mate_envs.sim.simulation import ScenePose, Simulation
+
+if TYPE_CHECKING:  # it is slow to import, and many programs never render
+    from mate_envs.rendering.renderer import Renderer
 
 
 class HeldImages:
@@ -13,17 +18,15 @@ class HeldImages:
 
     Args:
         simulation: The scene.
-        observer: Its observer.
 
     Attributes:
         pose: The moment that is shown. A snapshot keeps this in place of the images, so that it
             also serves an environment with other cameras.
     """
 
-    def __init__(self, simulation: Simulation, observer: Observer) -> None:
+    def __init__(self, simulation: Simulation) -> None:
         self.pose: ScenePose | None = None
         self._simulation = simulation
-        self._observer = observer
         self._images: dict[str, Observation] = {}
 
     def hold(self, pose: ScenePose | None) -> None:
@@ -31,11 +34,21 @@ class HeldImages:
         self.pose = copy.deepcopy(pose)
         self._images = {}
 
-    def images(self, agent: str, config: ObservationConfig) -> Observation:
-        """Returns new copies of the images that the robot `agent` has with that `config`."""
+    def images(
+        self, agent: str, config: ObservationConfig, renderer_at: Callable[[ScenePose], "Renderer"]
+    ) -> Observation:
+        """Get one robot's images.
+
+        Args:
+            agent: The robot.
+            config: What it observes.
+            renderer_at: Gives a renderer of the scene in a pose.
+
+        Returns:
+            New copies of the images.
+        """
         if self.pose is None:
-            self.hold(self._simulation.pose)
+            self.pose = copy.deepcopy(self._simulation.pose)
         if agent not in self._images:
-            renderer = self._observer.renderer(self._simulation, self.pose)
-            self._images[agent] = images(renderer, agent, config)
+            self._images[agent] = images(renderer_at(self.pose), agent, config)
         return copy.deepcopy(self._images[agent])

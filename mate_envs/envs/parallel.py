@@ -20,6 +20,7 @@ from mate_envs.envs.display import Display, scene_picture
 from mate_envs.envs.stepping import step_together
 from mate_envs.envs.sub_env import Info, SubEnv
 from mate_envs.observations.spaces import Observation, vector_space
+from mate_envs.rendering.renderer_cache import RendererCache
 from mate_envs.robot.actions.space import by_robot
 
 #: The observations, rewards, terminations, truncations and infos of a step, each by robot.
@@ -65,7 +66,7 @@ class TeamEnv(SubEnv, ParallelEnv, KeepsAttributes):
         self._begin_building()
         config = EnvConfig(task, options)
         simulations, observer = observed_batch(config)
-        super().__init__(config, simulations[0], observer)
+        super().__init__(config, simulations[0], observer, RendererCache(config.render_options))
         self.render_mode = config.render_mode
         self.metadata = {**self.metadata, "name": self.entry.id, "render_fps": self.control_hz}
         self.display = Display()
@@ -170,7 +171,7 @@ class TeamEnv(SubEnv, ParallelEnv, KeepsAttributes):
 
     def _update_window(self) -> None:
         if self.render_mode == "human":
-            self.display.show(self.simulation)
+            self.display.show(self.simulation, self.look)
 
     @override
     def _announce(self, agents: list[str], restored: bool) -> None:
@@ -179,7 +180,7 @@ class TeamEnv(SubEnv, ParallelEnv, KeepsAttributes):
 
     def close(self) -> None:
         """Free the renderer, and close the window."""
-        self.observer.renderers.close()
+        self.renderers.close()
         self.display.close()
 
     def __reduce__(self) -> Reduced:

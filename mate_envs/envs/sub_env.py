@@ -29,11 +29,14 @@ from mate_envs.observations.spaces import (
     observation_space,
     proprio_names,
 )
+from mate_envs.rendering.labels import segmentation_names
+from mate_envs.rendering.looks.look import Look, sample_look
+from mate_envs.rendering.renderer_cache import RendererCache
 from mate_envs.scene.randomization import Randomization
 from mate_envs.sim.forces import applied_forces, apply_forces
 from mate_envs.sim.history import new_history
 from mate_envs.sim.progress import TIME_LIMIT
-from mate_envs.sim.simulation import Simulation, Snapshot, new_batch
+from mate_envs.sim.simulation import ScenePose, Simulation, Snapshot, new_batch
 
 if TYPE_CHECKING:  # it is slow to import, and many programs never render
     from mate_envs.rendering.renderer import Renderer
@@ -65,6 +68,7 @@ class SubEnv:
         config: The task and its options.
         simulation: The scene.
         observer: The observer of the scene's batch.
+        renderers: Where its images are rendered.
 
     Attributes:
         number: Its place in the batch.
@@ -80,7 +84,13 @@ class SubEnv:
         np_random: For wrappers, such as SuperSuit's. `reset` seeds it, and no episode uses it.
     """
 
-    def __init__(self, config: EnvConfig, simulation: Simulation, observer: Observer) -> None:
+    def __init__(
+        self,
+        config: EnvConfig,
+        simulation: Simulation,
+        observer: Observer,
+        renderers: RendererCache,
+    ) -> None:
         self.config = config
         self.entry = config.entry
         self.task = config.task
@@ -91,6 +101,8 @@ class SubEnv:
         self.walker_sha256 = self.walker.sha256
         self.observation_config = config.observation_config
         self.fine_images = config.fine_images
+        self.render_options = config.render_options
+        self.look_config = config.look_config
         self.control_hz = config.control_hz
         self.max_cycles = config.max_cycles
         self.possible_agents = list(config.task.agents)
@@ -98,10 +110,11 @@ class SubEnv:
         self.simulation = simulation
         self.number = simulation.env
         self.observer = observer
+        self.renderers = renderers
         self.history = new_history(simulation)
         self.takes_snapshots = True
         self.listeners: list[Listener] = []
-        self._held_images = HeldImages(simulation, observer)
+        self._held_images = HeldImages(simulation)
 
         self.agents: list[str] = []
         self.episode_seed = 0
@@ -152,7 +165,7 @@ class SubEnv:
     def _play_to_start_milestone(self) -> None:
         # In a batch of its own, since a tick of a large batch costs more.
         simulation = new_batch(self.config.simulation, self.simulation.scene)[0]
-        alone = SubEnv(self.config, simulation, Observer(simulation.batch, self.observer.renderers))
+        alone = SubEnv(self.config, simulation, Observer(simulation.batch), self.renderers)
         alone.episode_seed = self.episode_seed
         self.warm_start = play_until(alone, self.start_milestone)
         self.simulation.restore(simulation.snapshot())
@@ -292,11 +305,27 @@ class SubEnv:
         ticks_per_image = self.config.image_every * self.config.ticks_per_step
         if not self.agents or (self.simulation.tick - self._first_tick) % ticks_per_image == 0:
             self._held_images.hold(None)
-        return {agent: self._held_images.images(agent, configs[agent]) for agent in agents}
+        return {
+            agent: self._held_images.images(agent, configs[agent], self.renderer)
+            for agent in agents
+        }
 
-    def renderer(self) -> "Renderer":
-        """Returns the batch's renderer, posed as this scene is now."""
-        return self.observer.renderer(self.simulation)
+    @property
+    def look(self) -> Look | None:
+        """How the present episode is shown, or None in the plain room."""
+        return sample_look(self.look_config, self.task, self.episode_seed)
+
+    @property
+    def segmentation_names(self) -> tuple[str, ...]:
+        """What each label of a segmentation image stands for. The label is the index."""
+        return segmentation_names(self.simulation.model)
+
+    def renderer(self, pose: ScenePose | None = None) -> "Renderer":
+        """Returns a renderer of this scene in its look, at `pose` or else as the scene is now."""
+        simulation = self.simulation
+        return self.renderers.renderer(
+            simulation.source, pose or simulation.pose, self.look, simulation.model
+        )
 
     def attach_experts(self, experts: Mapping[str, Expert]) -> None:
         """Say that the caller takes its actions in this episode from these `experts`, by robot.

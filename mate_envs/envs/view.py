@@ -4,6 +4,7 @@ Stored Minari datasets name `GymView` by this module's path.
 """
 
 import copy
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from enum import Enum
@@ -24,6 +25,7 @@ from mate_envs.envs.copying import KeepsAttributes, Reduced, rebuilt
 from mate_envs.envs.parallel import TeamEnv, TeamEnvCopy
 from mate_envs.envs.snapshot import EnvSnapshot
 from mate_envs.observations.spaces import Observation
+from mate_envs.rendering.looks.look import Look
 from mate_envs.robot.actions import ActionLayout
 from mate_envs.sim.task import Task
 from mate_envs.tasks.registry import find_task
@@ -64,6 +66,13 @@ class _NoFrameSkip(InputError, TypeError):
     """TorchRL offers every environment `frameskip`, and withdraws it only on Python's own error."""
 
 
+def _with_paths_as_text(look: Mapping[str, object]) -> dict[str, object]:
+    return {
+        key: os.fspath(value) if isinstance(value, os.PathLike) else value
+        for key, value in look.items()
+    }
+
+
 class PlainSpec:
     """Keeps the options in `spec` as plain values, since its `to_json` refuses arrays and enums."""
 
@@ -80,6 +89,8 @@ class PlainSpec:
             options = {}
             for name, value in spec.kwargs.items():
                 options[name] = plain(value.value if isinstance(value, Enum) else value)
+            if isinstance(options.get("look"), Mapping):
+                options["look"] = _with_paths_as_text(options["look"])
             spec = replace(spec, kwargs=options)
         self._spec = spec
 
@@ -151,6 +162,16 @@ class GymView(PlainSpec, gymnasium.Env[Observation, object], KeepsAttributes):
     def episode_seed(self) -> int:
         """The seed that reproduces the present episode's start."""
         return self.team.episode_seed
+
+    @property
+    def look(self) -> Look | None:
+        """How the present episode is shown, or None in the plain room."""
+        return self.team.look
+
+    @property
+    def segmentation_names(self) -> tuple[str, ...]:
+        """What each label of a segmentation image stands for. The label is the index."""
+        return self.team.segmentation_names
 
     def observation_names(self, agent: str) -> dict[str, tuple[str, ...]]:
         """Returns the names of the entries of each vector that the robot `agent` can observe."""

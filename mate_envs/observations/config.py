@@ -28,6 +28,8 @@ class ObservationConfig:
         image_shape: The height and width of its images, in pixels.
         depth: Whether each camera also gives a depth image.
         partner_look: How its images show the other robots: one of `PARTNER_LOOKS`.
+        segmentation: Whether each camera also gives an image of labels.
+        camera_info: Whether each camera also gives its intrinsics and its pose.
     """
 
     obs_mode: str
@@ -35,6 +37,8 @@ class ObservationConfig:
     image_shape: tuple[int, int]
     depth: bool
     partner_look: str
+    segmentation: bool = False
+    camera_info: bool = False
 
 
 def image_shape(size: object) -> tuple[int, int]:
@@ -63,6 +67,9 @@ def observation_configs(
     image_size: object = DEFAULT_IMAGE_WIDTH,
     depth: object = False,
     partner_look: object = "robot",
+    *,
+    segmentation: object = False,
+    camera_info: object = False,
 ) -> dict[str, ObservationConfig]:
     """Check the environment's options of these names.
 
@@ -73,6 +80,8 @@ def observation_configs(
         image_size: As `ImageSize`.
         depth: Whether each camera also gives a depth image.
         partner_look: One of `PARTNER_LOOKS`.
+        segmentation: Whether each camera also gives an image of labels.
+        camera_info: Whether each camera also gives its intrinsics and its pose.
 
     Returns:
         What each robot observes.
@@ -84,12 +93,24 @@ def observation_configs(
     has_depth = flag("depth", depth)
     if obs_mode != "pixels" and (has_depth or cameras is not None):
         raise InputError(f"cameras and depth need obs_mode='pixels', but obs_mode is {obs_mode!r}.")
+    has_labels = flag("segmentation", segmentation)
+    has_info = flag("camera_info", camera_info)
+    if obs_mode != "pixels" and (has_labels or has_info):
+        raise InputError(
+            f"segmentation and camera_info need obs_mode='pixels', but obs_mode is {obs_mode!r}."
+        )
 
     configs = {}
     for agent, chosen in _cameras_by_robot(default_cameras, cameras).items():
         names = _camera_names(chosen) if obs_mode == "pixels" else ()
         configs[agent] = ObservationConfig(
-            str(obs_mode), names, image_shape(image_size), has_depth, str(partner_look)
+            obs_mode=str(obs_mode),
+            cameras=names,
+            image_shape=image_shape(image_size),
+            depth=has_depth,
+            partner_look=str(partner_look),
+            segmentation=has_labels,
+            camera_info=has_info,
         )
     return configs
 

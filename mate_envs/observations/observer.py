@@ -7,9 +7,7 @@ from mate_envs.base.arrays import Array
 from mate_envs.observations.config import ObservationConfig
 from mate_envs.observations.privileged import PrivilegedState
 from mate_envs.observations.spaces import PRIVILEGED_KEY, Observation
-from mate_envs.rendering.renderer_cache import RendererCache
 from mate_envs.sim.batch import SimulationBatch
-from mate_envs.sim.simulation import ScenePose, Simulation
 from mate_envs.sim.world import World
 
 if TYPE_CHECKING:  # it is slow to import, and many programs never render
@@ -25,7 +23,8 @@ def images(renderer: "Renderer", agent: str, config: ObservationConfig) -> Obser
         config: What it observes.
 
     Returns:
-        The entries `pixels` and, with depth, `depth_<camera>` of its observation.
+        The entry `pixels` of its observation, and as far as `config` asks for them,
+        `depth_<camera>`, `segmentation_<camera>`, `intrinsics_<camera>` and `camera_pose_<camera>`.
     """
     entries: Observation = {"pixels": {}}
     renderer.set_partner_look(agent, config.partner_look)
@@ -37,6 +36,11 @@ def images(renderer: "Renderer", agent: str, config: ObservationConfig) -> Obser
         else:
             rgb = renderer.rgb(camera, config.image_shape)
         entries["pixels"][name] = rgb
+        if config.segmentation:
+            entries[f"segmentation_{name}"] = renderer.segmentation(camera, config.image_shape)
+        if config.camera_info:
+            entries[f"intrinsics_{name}"] = renderer.intrinsics(camera, config.image_shape)
+            entries[f"camera_pose_{name}"] = renderer.camera_pose(camera)
     renderer.set_partner_look(agent, "robot")
     return entries
 
@@ -46,12 +50,10 @@ class Observer:
 
     Args:
         batch: The batch.
-        renderers: Where its images are rendered.
     """
 
-    def __init__(self, batch: SimulationBatch, renderers: RendererCache) -> None:
+    def __init__(self, batch: SimulationBatch) -> None:
         self.privileged = PrivilegedState(batch.index)
-        self.renderers = renderers
         self._batch = batch
         self._proprio_slices = batch.config.layout.proprio_parts
         self._observed_world: World | None = None
@@ -92,9 +94,3 @@ class Observer:
     def global_states(self) -> Array:
         """Returns each environment's state for centralised critics, of shape (envs, entries)."""
         return self.privileged.global_state(self._batch.world, self._batch.progress.clocks)
-
-    def renderer(self, simulation: Simulation, pose: ScenePose | None = None) -> "Renderer":
-        """Returns the renderer with the scene of `simulation`, at `pose` or else as it is now."""
-        return self.renderers.renderer(
-            simulation.source, pose or simulation.pose, model=simulation.model
-        )

@@ -8,6 +8,7 @@ from gymnasium import spaces
 
 from mate_envs.observations.config import ObservationConfig
 from mate_envs.rendering.backend import FAR_M
+from mate_envs.rendering.labels import LABEL_DTYPE
 from mate_envs.robot import g1
 from mate_envs.robot.actions import ActionLayout
 
@@ -37,7 +38,11 @@ def proprio_names(layout: ActionLayout) -> dict[str, tuple[str, ...]]:
 
 def vector_space(size: int) -> spaces.Box:
     """Returns the space of any `size` finite numbers."""
-    return spaces.Box(-_LARGEST / 2, _LARGEST / 2, (size,), np.float32)
+    return _finite_space((size,))
+
+
+def _finite_space(shape: tuple[int, ...]) -> spaces.Box:
+    return spaces.Box(-_LARGEST / 2, _LARGEST / 2, shape, np.float32)
 
 
 def observation_space(
@@ -62,10 +67,23 @@ def observation_space(
         shape = (*config.image_shape, 3)
         images = [(name, spaces.Box(0, 255, shape, np.uint8)) for name in config.cameras]
         parts["pixels"] = spaces.Dict(images)  # from a list, which keeps the cameras' order
-    if config.depth:
-        for name in config.cameras:
-            parts[f"depth_{name}"] = spaces.Box(0, FAR_M, config.image_shape, np.float32)
+    for name in config.cameras:
+        parts |= camera_spaces(config, name)
     return spaces.Dict(parts)
+
+
+def camera_spaces(config: ObservationConfig, camera: str) -> dict[str, spaces.Box]:
+    """Returns the spaces of what a `camera` gives with that `config` beside colours, by key."""
+    parts = {}
+    if config.depth:
+        parts[f"depth_{camera}"] = spaces.Box(0, FAR_M, config.image_shape, np.float32)
+    if config.segmentation:
+        highest = np.iinfo(LABEL_DTYPE).max
+        parts[f"segmentation_{camera}"] = spaces.Box(0, highest, config.image_shape, LABEL_DTYPE)
+    if config.camera_info:
+        parts[f"intrinsics_{camera}"] = _finite_space((3, 3))
+        parts[f"camera_pose_{camera}"] = _finite_space((4, 4))
+    return parts
 
 
 def stacked(observations: Sequence[Observation]) -> Observation:

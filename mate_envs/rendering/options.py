@@ -14,10 +14,13 @@ class RenderOptions:
     Attributes:
         fine: Whether to use finer meshes, shadows and anti-aliasing.
         renderer: One of `RENDERERS`.
+        camera_faults: Whether a random look also gives the robots' cameras their mount errors,
+            noise and other faults. Without them, it shows the same room to a perfect camera.
     """
 
     fine: bool = False
     renderer: str = CLASSIC
+    camera_faults: bool = True
 
 
 DEFAULT_OPTIONS = RenderOptions()

@@ -1,5 +1,6 @@
 """Images of a scene in any state, from any of its cameras."""
 
+import functools
 import warnings
 
 import mujoco
@@ -8,7 +9,9 @@ from typing_extensions import override
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import unknown
+from mate_envs.rendering import pinhole
 from mate_envs.rendering.backend import FAR_M, Backend, RenderRequest, RenderResult
+from mate_envs.rendering.labels import geom_labels, segmentation_names
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.opengl import INSTALL_HINT, shared_context
 from mate_envs.rendering.options import DEFAULT_OPTIONS, RenderOptions
@@ -57,12 +60,15 @@ class Renderer(VisualModel):
             self._backend.load_colours()
         return copied
 
+    def _camera_id(self, camera: str) -> int:
+        if camera not in self._cameras:
+            raise unknown("camera", camera, self._cameras)
+        return self._cameras[camera]
+
     def _render(
         self, camera: str, size: tuple[int, int], depth: bool = False, geoms: bool = False
     ) -> RenderResult:
-        if camera not in self._cameras:
-            raise unknown("camera", camera, self._cameras)
-        camera_id = self._cameras[camera]
+        camera_id = self._camera_id(camera)
         height, width = size
         if not self._fine:  # in a fine image, what is out of view may still cast a shadow
             self.cull(camera_id, height)
@@ -94,6 +100,37 @@ class Renderer(VisualModel):
         result = self._render(camera, size, depth=True)
         assert result.depth is not None
         return result.rgb, np.minimum(result.depth, FAR_M)
+
+    @property
+    def segmentation_names(self) -> tuple[str, ...]:
+        """What each label of a segmentation image stands for. The label is the index."""
+        return segmentation_names(self.model)
+
+    @functools.cached_property
+    def _geom_labels(self) -> Array:
+        return geom_labels(self.model)
+
+    def segmentation(self, camera: str, size: tuple[int, int]) -> Array:
+        """Render what each pixel shows. A see-through thing hides what lies behind it.
+
+        Args:
+            camera: A name such as `"scene"` or `"robot_0/head"`.
+            size: (height, width) in pixels.
+
+        Returns:
+            Indices of `segmentation_names`, as int16 of shape (height, width).
+        """
+        geoms = self._render(camera, size, geoms=True).geoms
+        assert geoms is not None
+        return self._geom_labels[geoms]
+
+    def intrinsics(self, camera: str, size: tuple[int, int]) -> Array:
+        """Returns `pinhole.intrinsics` of the `camera`, for images of that `size`."""
+        return pinhole.intrinsics(self.model, self._camera_id(camera), size)
+
+    def camera_pose(self, camera: str) -> Array:
+        """Returns `pinhole.camera_pose` of the `camera`, with its mount error."""
+        return pinhole.camera_pose(self.data, self._camera_id(camera))
 
     def pixels_of(self, camera: str, size: tuple[int, int], frame: str) -> int:
         """Measure how much of something a camera sees.

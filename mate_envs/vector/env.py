@@ -17,7 +17,7 @@ from mate_envs.base.errors import InputError, ResetNeeded, unknown
 from mate_envs.base.options import usable_cores, whole_number
 from mate_envs.drivers.group import DriverGroup, Drivers
 from mate_envs.envs.config import EnvConfig, check_option_names
-from mate_envs.envs.construction import observed_batch
+from mate_envs.envs.construction import observed_batch, renderer_caches
 from mate_envs.envs.copying import KeepsAttributes, Reduced, rebuilt
 from mate_envs.envs.display import scene_picture
 from mate_envs.envs.parallel import start_milestone
@@ -26,6 +26,7 @@ from mate_envs.envs.stepping import step_together
 from mate_envs.envs.sub_env import MAX_SEED, SubEnv
 from mate_envs.envs.view import ALL, GymDict, PlainSpec, driven_by_caller, space_for
 from mate_envs.observations.spaces import Observation, stacked, vector_space
+from mate_envs.rendering.looks.look import Look
 from mate_envs.robot.actions.space import by_robot
 from mate_envs.tasks.registry import find_task
 
@@ -94,7 +95,11 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
 
         simulations, self._observer = observed_batch(self.config, self.num_envs, threads)
         self._batch = simulations[0].batch
-        self.sub_envs = [SubEnv(self.config, each, self._observer) for each in simulations]
+        caches = renderer_caches(self.config, self.num_envs)
+        self.sub_envs = [
+            SubEnv(self.config, simulation, self._observer, renderers)
+            for simulation, renderers in zip(simulations, caches, strict=True)
+        ]
         self._set_partners([_copied(partner) for _ in self.sub_envs])
         self._describe()
         self._end_building()
@@ -127,6 +132,16 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
     def episode_seeds(self) -> list[int]:
         """The seed that reproduces each environment's present start in a single environment."""
         return [env.episode_seed for env in self.sub_envs]
+
+    @property
+    def looks(self) -> list[Look | None]:
+        """How each environment's present episode is shown. None stands for the plain room."""
+        return [env.look for env in self.sub_envs]
+
+    @property
+    def segmentation_names(self) -> tuple[str, ...]:
+        """What each label of a segmentation image stands for. The label is the index."""
+        return self.sub_envs[0].segmentation_names
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: GymDict | None = None
@@ -283,8 +298,9 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
         return tuple(scene_picture(env) for env in self.sub_envs)
 
     def close_extras(self, **kwargs: object) -> None:
-        """Free the renderer. Gymnasium's `close` calls this, with `kwargs` that are not used."""
-        self._observer.renderers.close()
+        """Free the renderers. Gymnasium's `close` calls this, with `kwargs` that are not used."""
+        for env in self.sub_envs:
+            env.renderers.close()
 
     def __reduce__(self) -> Reduced:
         snapshots = [env.get_state() if env.starts else None for env in self.sub_envs]
