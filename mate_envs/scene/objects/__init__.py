@@ -1,0 +1,1 @@
+"""Objects to carry: the built-in kinds, and where a hand holds any shape."""
