@@ -71,6 +71,8 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         cameras: Only `"head"` exists. By default, those of the robot's role.
         image_size: The width of a 4:3 image, or a height and a width.
         depth: Must be False.
+        segmentation: Must be False.
+        camera_info: Must be False.
         control_hz: The steps per second.
         max_cycles: The most steps of a trial. By default, the task's time limit.
         render_mode: None, or `"rgb_array"` for the head camera's image.
@@ -97,6 +99,8 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         cameras: Cameras = None,
         image_size: ImageSize = DEFAULT_IMAGE_WIDTH,
         depth: bool = False,
+        segmentation: bool = False,
+        camera_info: bool = False,
         control_hz: int = 50,
         max_cycles: int | None = None,
         render_mode: str | None = None,
@@ -115,7 +119,15 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         self._task_options = as_json({**self.entry.defaults, **task_options}, "A task option")
         self.agent = self.task.default_agent if agent is None else agent
         self.task_description = self.task.role(self.agent).instruction
-        configs = observation_configs(self.task.cameras, obs_mode, cameras, image_size, depth)
+        configs = observation_configs(
+            self.task.cameras,
+            obs_mode,
+            cameras,
+            image_size,
+            depth,
+            segmentation=segmentation,
+            camera_info=camera_info,
+        )
         self.observation_config = configs[self.agent]
         check_observable(self.observation_config)
 

@@ -14,8 +14,6 @@ _OF_THE_SCENE = (
     "fine_images",
     "look",
     "renderer",
-    "segmentation",
-    "camera_info",
 )
 _OF_THE_BUILD = ("locked_waist", "torque_limits")
 
@@ -45,6 +43,8 @@ def check_observable(config: ObservationConfig) -> None:
         )
     if config.depth:
         raise InputError("teleimager streams no depth, so a real robot has none.")
+    if config.segmentation or config.camera_info:
+        raise InputError("Only a simulator gives segmentation and camera_info.")
     other_cameras = [name for name in config.cameras if name != "head"]
     if other_cameras:
         raise InputError(

@@ -62,6 +62,8 @@ class DriverGroup:
             driver.image_size,
             driver.depth,
             self._env.observation_config[agent].partner_look,
+            segmentation=driver.segmentation,
+            camera_info=driver.camera_info,
         )
         return configs[agent]
 

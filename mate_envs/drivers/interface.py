@@ -21,7 +21,15 @@ from mate_envs.sim.task import Task
 from mate_envs.tasks.registry import Entry
 
 #: The attributes of a driver that say what it observes, and how often.
-SENSING = ("obs_mode", "cameras", "image_size", "depth", "control_hz")
+SENSING = (
+    "obs_mode",
+    "cameras",
+    "image_size",
+    "depth",
+    "segmentation",
+    "camera_info",
+    "control_hz",
+)
 
 #: What an episode's provenance says of a driver. `kind` is expert, scripted, policy or human.
 DriverDescription = dict[str, Json]
@@ -61,6 +69,8 @@ class Driver:
         cameras: As the environment's option.
         image_size: As the environment's option.
         depth: As the environment's option.
+        segmentation: As the environment's option.
+        camera_info: As the environment's option.
         control_hz: How often `act` is called: 50, 25, 10 or 5 times per simulated second.
         intended_action: A driver that adds noise sets this to its latest action without the noise.
             Episodes store both.
@@ -70,6 +80,8 @@ class Driver:
     cameras: Cameras = None
     image_size: ImageSize = DEFAULT_IMAGE_WIDTH
     depth: bool = False
+    segmentation: bool = False
+    camera_info: bool = False
     control_hz: int = 50
     intended_action: Array | None = None
 

@@ -29,6 +29,9 @@ class Rasteriser(Backend):
         self._gl_context = gl_context
         model.vis.quality.offsamples = 4 if fine else 0
         model.vis.quality.shadowsize = 2048 if fine else 0
+        # The buffer grows with the first image. A vector environment keeps many of them.
+        model.vis.global_.offwidth = 1
+        model.vis.global_.offheight = 1
         self._scene = mujoco.MjvScene(model, maxgeom=model.ngeom + 100)
         self._scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = fine
         self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
@@ -102,8 +105,8 @@ class Rasteriser(Backend):
         geom_by_code = np.full(self._scene.ngeom + 1, -1)
         for geom in self._scene.geoms[: self._scene.ngeom]:
             geom_by_code[geom.segid + 1] = geom.objid
-        codes = (id_colours @ (1, 2**8, 2**16)).astype(int)
-        return geom_by_code[codes]
+        red, green, blue = np.moveaxis(id_colours, 2, 0).astype(np.int32)
+        return geom_by_code.take(red | green << 8 | blue << 16)
 
     @override
     def close(self) -> None:

@@ -8,11 +8,18 @@ from typing_extensions import override
 
 from mate_envs.base.arrays import Array
 from mate_envs.rendering.backend import FAR_M, Backend, RenderRequest, RenderResult
+from mate_envs.rendering.colours import geom_colours, mean_texture_colour
 from mate_envs.rendering.culling import tan_half_fovy
+from mate_envs.rendering.labels import SHADOW_PREFIX, geoms_named
 from mate_envs.robot.g1 import CAMERA_ASPECT
+from mate_envs.scene.shapes import INVISIBLE_GROUP
 
 _VISIBLE_GROUPS = np.array([1, 1, 1, 0, 0, 0], np.uint8)
 _NO_BODY = -1
+_COLOUR_ROLES = [
+    mujoco.mjtTextureRole.mjTEXROLE_RGB.value,
+    mujoco.mjtTextureRole.mjTEXROLE_RGBA.value,
+]
 
 
 class _Hits(NamedTuple):
@@ -39,24 +46,24 @@ class Raycaster(Backend):
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         self._model = model
         self._data = data
+        self._painted_shadows = geoms_named(model, SHADOW_PREFIX)
         self.load_colours()
 
     @override
     def load_colours(self) -> None:
         model = self._model
         # The last colour is for rays that hit nothing, whose geom is -1.
-        self._colours = np.vstack([model.geom_rgba[:, :3], np.zeros(3)])
+        self._colours = np.vstack([geom_colours(model)[:, :3], np.zeros(3)])
+        means = [mean_texture_colour(model, texture) for texture in range(model.ntex)]
         for geom in np.flatnonzero(model.geom_matid >= 0):
-            texture = model.mat_texid[model.geom_matid[geom]].max()
+            texture = model.mat_texid[model.geom_matid[geom], _COLOUR_ROLES].max()
             if texture >= 0:
-                start = model.tex_adr[texture]
-                size = 3 * model.tex_height[texture] * model.tex_width[texture]
-                texels = model.tex_data[start : start + size].reshape(-1, 3)
-                self._colours[geom] = texels.mean(axis=0) / 255
+                self._colours[geom] *= means[texture]
 
     @override
     def render(self, request: RenderRequest) -> RenderResult:
         model = self._model
+        model.geom_group[self._painted_shadows] = INVISIBLE_GROUP  # a ray would stop at them
         axes = self._data.cam_xmat[request.camera].reshape(3, 3)
         origin = self._data.cam_xpos[request.camera]
         rays = self._rays(request) @ axes.T

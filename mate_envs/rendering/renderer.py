@@ -1,6 +1,7 @@
 """Images of a scene in any state, from any of its cameras."""
 
 import functools
+import itertools
 import warnings
 
 import mujoco
@@ -11,20 +12,24 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.errors import unknown
 from mate_envs.rendering import pinhole
 from mate_envs.rendering.backend import FAR_M, Backend, RenderRequest, RenderResult
-from mate_envs.rendering.labels import geom_labels, segmentation_names
+from mate_envs.rendering.colours import geom_colours
+from mate_envs.rendering.labels import CLUTTER_PREFIX, geom_labels, geoms_named, segmentation_names
+from mate_envs.rendering.looks.camera.faults import CameraFaults, sample_camera_faults
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.opengl import INSTALL_HINT, shared_context
 from mate_envs.rendering.options import DEFAULT_OPTIONS, RenderOptions
 from mate_envs.rendering.rasteriser import Rasteriser
 from mate_envs.rendering.raycaster import Raycaster
 from mate_envs.rendering.visual_model import VisualModel
+from mate_envs.robot import g1
 from mate_envs.scene.source import SceneSource
 
 
 class Renderer(VisualModel):
     """Renders a scene with OpenGL, or by ray casting where there is none. Call `pose` first.
 
-    A camera's whole 4:3 view fills the image, whatever the image's shape.
+    A camera's whole 4:3 view fills the image, whatever the image's shape. In a random look, the
+    robots' cameras have faults, unless the options turn those off.
 
     Args:
         source: The simulated scene.
@@ -41,6 +46,9 @@ class Renderer(VisualModel):
         super().__init__(source, options.fine, look)
         self._fine = options.fine
         self._cameras = {self.model.camera(i).name: i for i in range(self.model.ncam)}
+        self._faults: dict[str, CameraFaults] = {}
+        if look is not None and look.is_randomized and options.camera_faults:
+            self._add_camera_faults(look)
         self._backend: Backend
         _, context = shared_context()
         if context is not None:
@@ -52,6 +60,13 @@ class Renderer(VisualModel):
                 stacklevel=2,
             )
             self._backend = Raycaster(self.model, self.data)
+
+    def _add_camera_faults(self, look: Look) -> None:
+        for agent, name in itertools.product(self.agents, g1.CAMERAS):
+            camera = f"{agent}/{name}"
+            faults = sample_camera_faults(look, camera)
+            faults.mount.apply(self.model, self._cameras[camera])
+            self._faults[camera] = faults
 
     @override
     def copy_appearance(self, scene: mujoco.MjModel) -> bool:
@@ -70,8 +85,12 @@ class Renderer(VisualModel):
     ) -> RenderResult:
         camera_id = self._camera_id(camera)
         height, width = size
-        if not self._fine:  # in a fine image, what is out of view may still cast a shadow
+        if self._fine:  # what is out of view may still cast a shadow
+            self.show_all()
+        else:
             self.cull(camera_id, height)
+        if geoms:
+            self.hide_painted_shadows()
         return self._backend.render(RenderRequest(camera_id, height, width, depth, geoms))
 
     def rgb(self, camera: str, size: tuple[int, int]) -> Array:
@@ -84,7 +103,11 @@ class Renderer(VisualModel):
         Returns:
             A uint8 array of shape (height, width, 3).
         """
-        return self._render(camera, size).rgb
+        rgb = self._render(camera, size).rgb
+        if camera not in self._faults:
+            return rgb
+        faults = self._faults[camera]
+        return faults.colour.apply(rgb, faults.frame_rng(self.data.qpos))
 
     def rgb_and_depth(self, camera: str, size: tuple[int, int]) -> tuple[Array, Array]:
         """Render a colour image and a depth image.
@@ -95,11 +118,27 @@ class Renderer(VisualModel):
 
         Returns:
             The image as from `rgb`, and float32 metres along the optical axis, up to `FAR_M`, of
-            shape (height, width).
+            shape (height, width). A camera with faults gives 0 where it has no reading.
         """
+        if self.look is not None:
+            return self.rgb(camera, size), self._depth_in_look(camera, size)
         result = self._render(camera, size, depth=True)
         assert result.depth is not None
         return result.rgb, np.minimum(result.depth, FAR_M)
+
+    def _depth_in_look(self, camera: str, size: tuple[int, int]) -> Array:
+        # The depth of a colour image would lack the look's see-through things, such as a bottle.
+        result = self._render(camera, size, depth=True, geoms=True)
+        assert result.depth is not None
+        assert result.geoms is not None
+        depth = np.minimum(result.depth, FAR_M)
+        if camera not in self._faults:
+            return depth
+        faults = self._faults[camera]
+        is_see_through = geom_colours(self.model)[:, 3] < 1
+        focal_length_px = float(self.intrinsics(camera, size)[0, 0])
+        rng = faults.frame_rng(self.data.qpos)
+        return faults.depth.apply(depth, is_see_through[result.geoms], focal_length_px, rng)
 
     @property
     def segmentation_names(self) -> tuple[str, ...]:
@@ -148,8 +187,9 @@ class Renderer(VisualModel):
             in_subtree[child] |= in_subtree[parent]
         geoms = self._render(camera, size, geoms=True).geoms
         assert geoms is not None
-        bodies = self.model.geom_bodyid[geoms[geoms >= 0]]
-        return int(in_subtree[bodies].sum())
+        is_counted = in_subtree[self.model.geom_bodyid]
+        is_counted[geoms_named(self.model, CLUTTER_PREFIX)] = False  # it is fixed to its table
+        return int(is_counted[geoms[geoms >= 0]].sum())
 
     def _body_of(self, frame: str) -> int:
         sensor = self.model.sensor(f"position:{frame}")

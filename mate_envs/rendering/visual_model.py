@@ -11,6 +11,7 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.rendering.culling import in_view, pixels_per_m
+from mate_envs.rendering.labels import SHADOW_PREFIX, geoms_named
 from mate_envs.rendering.looks.apply import apply_look
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
@@ -103,15 +104,18 @@ def visual_geoms() -> list[VisualGeom]:
     ]
 
 
+@functools.cache
+def _mesh_lists(name: str) -> tuple[list[float], list[int]]:
+    """A mesh's vertices and faces. MuJoCo reads lists several times as fast as arrays."""
+    mesh = light_meshes()[name]
+    return mesh.vertices.ravel().tolist(), mesh.faces.ravel().tolist()
+
+
 def _add_mesh_assets(spec: mujoco.MjSpec, details: tuple[str, ...]) -> None:
-    for name, mesh in light_meshes().items():
+    for name in light_meshes():
         if name.endswith(details):
-            spec.add_mesh(
-                name=name,
-                uservert=mesh.vertices.ravel(),
-                userface=mesh.faces.ravel(),
-                inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
-            )
+            asset = spec.add_mesh(name=name, inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL)
+            asset.uservert, asset.userface = _mesh_lists(name)
 
 
 def _add_robot_meshes(spec: mujoco.MjSpec, agent: str, detail: str) -> list[mujoco.MjsGeom]:
@@ -145,6 +149,7 @@ class VisualModel:
     Attributes:
         model: The compiled model. It has the simulated scene's bodies, joints and cameras.
         data: Its state.
+        agents: The robots' names.
     """
 
     def __init__(self, source: SceneSource, fine: bool = False, look: Look | None = None) -> None:
@@ -174,6 +179,8 @@ class VisualModel:
         self.model = spec.compile()
         self.data = mujoco.MjData(self.model)
 
+        self.agents = agents
+        self._painted_shadows = geoms_named(self.model, SHADOW_PREFIX)
         self._scene_geoms = np.sort(_ids(scene_geoms))
         self._geoms_by_look = {
             agent: {"robot": _ids(near[agent]), "person": _ids(people[agent])} for agent in agents
@@ -230,12 +237,20 @@ class VisualModel:
             for look, geoms in geoms_by_look.items():
                 group = _SHOWN_GROUP if look == shown else _HIDDEN_GROUP
                 self._groups_before_culling[geoms] = group
+        self.show_all()
+
+    def show_all(self) -> None:
+        """Undo `cull` and `hide_painted_shadows`."""
         self.model.geom_group = self._groups_before_culling
+
+    def hide_painted_shadows(self) -> None:
+        """Hide the shadows that a look has painted, until the next `cull` or `show_all`."""
+        self.model.geom_group[self._painted_shadows] = _HIDDEN_GROUP
 
     def cull(self, camera: int, height: int) -> None:
         """Hide what a camera cannot see, and use lighter meshes for what looks small.
 
-        It lasts until the next call of this method or of `set_partner_look`.
+        It lasts until the next call of this method, `show_all` or `set_partner_look`.
 
         Args:
             camera: The camera's id.
@@ -258,7 +273,9 @@ class VisualModel:
             mocap_pos: The positions of its mocap bodies, of shape (bodies, 3).
             mocap_quat: Their orientations, of shape (bodies, 4).
         """
-        self.data.qpos = qpos
+        # Episodes store float32. Noise and JPEG would make much of the smallest difference between
+        # an environment's image and an export's.
+        self.data.qpos = qpos if self.look is None else np.asarray(qpos, np.float32)
         self.data.mocap_pos = mocap_pos
         self.data.mocap_quat = mocap_quat
         mujoco.mj_kinematics(self.model, self.data)

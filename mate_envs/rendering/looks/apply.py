@@ -1,5 +1,6 @@
 """Gives a scene its look."""
 
+from mate_envs.rendering.labels import CLUTTER_PREFIX
 from mate_envs.rendering.looks.clutter.apply import add_clutter
 from mate_envs.rendering.looks.lighting.apply import add_lighting
 from mate_envs.rendering.looks.look import Look
@@ -12,5 +13,8 @@ def apply_look(editor: SceneEditor, look: Look) -> None:
     """Add everything that the `look` shows to the scene of the `editor`."""
     add_room(editor, look)
     add_skins(editor, look)
+    first_of_clutter = len(editor.parts)
     add_clutter(editor, look)
+    for number, part in enumerate(editor.parts[first_of_clutter:]):
+        part.geom.name = f"{CLUTTER_PREFIX}{number}"  # for segmentation images
     add_lighting(editor, look)
