@@ -1,0 +1,32 @@
+"""Decals: see-through pictures of shadows, which lie just above a surface.
+
+They cost a fraction of a shadow map. Depth and segmentation images leave them out.
+"""
+
+import mujoco
+
+from mate_envs.base.arrays import Array
+from mate_envs.rendering.looks.modelling.builder import Builder
+from mate_envs.rendering.looks.modelling.editor import SceneEditor
+from mate_envs.rendering.looks.modelling.material import Material, Texture
+
+#: The names of all decals begin with this.
+DECAL = "shadow/"
+#: Above the tape of the marks, so that shadows fall on them too.
+LIFT_M = 0.002
+# MuJoCo uses a texture's alpha only if the colour's is below 1.
+_SEE_THROUGH = (1, 1, 1, 0.99)
+
+
+def decal_material(pixels: Array) -> Material:
+    """Returns the material of a decal with these RGBA `pixels`."""
+    return Material(_SEE_THROUGH, Texture(pixels), roughness=1)
+
+
+def add_decal(
+    editor: SceneEditor, body: mujoco.MjsBody, name: str, rectangle: Builder
+) -> mujoco.MjsGeom:
+    """Add the `rectangle` to a `body` in the `editor`'s scene, and return its geom of that `name`."""
+    [geom] = editor.add(body, rectangle)
+    geom.name = DECAL + name
+    return geom
