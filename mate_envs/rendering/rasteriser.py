@@ -6,8 +6,23 @@ from typing_extensions import override
 
 from mate_envs.base.arrays import Array
 from mate_envs.rendering.backend import Backend, RenderRequest, RenderResult
+from mate_envs.rendering.labels import SHADOW_PREFIX, geoms_named
+from mate_envs.rendering.looks.rooms.shell import SHELL
 from mate_envs.rendering.opengl import SharedContext
 from mate_envs.robot.g1 import CAMERA_ASPECT
+
+_UNDER_CEILING_M = 2.45
+
+
+def _shadowless_geoms(model: mujoco.MjModel) -> set[int]:
+    """The walls, the ceiling and its lamps would put the whole room in shadow."""
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    is_plane = model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE.value
+    is_wall_or_ceiling = is_plane & (data.geom_xmat[:, 8] < 0.5)
+    is_lamp = data.geom_xpos[:, 2] > _UNDER_CEILING_M
+    geoms = np.flatnonzero(is_wall_or_ceiling | is_lamp)
+    return {*geoms, *geoms_named(model, SHELL), *geoms_named(model, SHADOW_PREFIX)}
 
 
 class Rasteriser(Backend):
@@ -17,8 +32,7 @@ class Rasteriser(Backend):
         model: The model to render.
         data: Its state, which the caller keeps up to date.
         gl_context: The process's OpenGL context.
-        fine: Whether to add shadows and anti-aliasing, which take several times as long without
-            a GPU.
+        fine: Whether to add anti-aliasing, which takes several times as long without a GPU.
     """
 
     def __init__(
@@ -28,13 +42,13 @@ class Rasteriser(Backend):
         self._data = data
         self._gl_context = gl_context
         model.vis.quality.offsamples = 4 if fine else 0
-        model.vis.quality.shadowsize = 2048 if fine else 0
         # The buffer grows with the first image. A vector environment keeps many of them.
         model.vis.global_.offwidth = 1
         model.vis.global_.offheight = 1
         self._scene = mujoco.MjvScene(model, maxgeom=model.ngeom + 100)
-        self._scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = fine
+        self._scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = model.vis.quality.shadowsize > 0
         self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
+        self._shadowless = _shadowless_geoms(model) if model.vis.quality.shadowsize else set()
         self._options = mujoco.MjvOption()
         self._options.sitegroup[:] = 0
         self._camera = mujoco.MjvCamera()
@@ -77,10 +91,7 @@ class Rasteriser(Backend):
         )
         if scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW]:
             for geom in scene.geoms[: scene.ngeom]:
-                is_wall_or_ceiling = (
-                    geom.type == mujoco.mjtGeom.mjGEOM_PLANE and geom.mat[2, 2] < 0.5
-                )
-                if is_wall_or_ceiling:
+                if geom.objid in self._shadowless:
                     geom.category = mujoco.mjtCatBit.mjCAT_DECOR  # which casts no shadow
         # The field of view is the camera's, whatever the image's shape.
         for eye in scene.camera:

@@ -13,6 +13,7 @@ from mate_envs.base.arrays import Array
 from mate_envs.rendering.culling import in_view, pixels_per_m
 from mate_envs.rendering.labels import SHADOW_PREFIX, geoms_named
 from mate_envs.rendering.looks.apply import apply_look
+from mate_envs.rendering.looks.lighting.contact import ContactShadows
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.meshes import light_meshes
@@ -169,6 +170,7 @@ class VisualModel:
         # A fine model has one level of detail, which serves at every distance.
         far = near if fine else {agent: _add_robot_meshes(spec, agent, "far") for agent in agents}
         people = {agent: add_person(spec, agent) for agent in agents}
+        spec.visual.quality.shadowsize = 2048 if fine else 0  # a look may ask for shadows too
         if look is not None:
             apply_look(SceneEditor(spec), look)
 
@@ -181,6 +183,7 @@ class VisualModel:
 
         self.agents = agents
         self._painted_shadows = geoms_named(self.model, SHADOW_PREFIX)
+        self._contact_shadows = None if look is None else ContactShadows(self.model, look)
         self._scene_geoms = np.sort(_ids(scene_geoms))
         self._geoms_by_look = {
             agent: {"robot": _ids(near[agent]), "person": _ids(people[agent])} for agent in agents
@@ -262,7 +265,8 @@ class VisualModel:
         replaced = self._near_geoms[is_small]
         groups[replaced] = _HIDDEN_GROUP
         groups[self._far_geoms[is_small]] = self._groups_before_culling[replaced]
-        groups[~in_view(self.model, self.data, camera)] = _HIDDEN_GROUP
+        if not self.model.vis.quality.shadowsize:  # what is out of view may cast a shadow
+            groups[~in_view(self.model, self.data, camera)] = _HIDDEN_GROUP
         self.model.geom_group = groups
 
     def pose(self, qpos: Array, mocap_pos: Array, mocap_quat: Array) -> None:
@@ -281,3 +285,5 @@ class VisualModel:
         mujoco.mj_kinematics(self.model, self.data)
         mujoco.mj_comPos(self.model, self.data)
         mujoco.mj_camlight(self.model, self.data)
+        if self._contact_shadows is not None:
+            self._contact_shadows.follow(self.data)

@@ -1,6 +1,7 @@
 """Lights a look's room."""
 
 from mate_envs.rendering.looks.lighting.baked import add_baked_shadows
+from mate_envs.rendering.looks.lighting.contact import add_contact_shadows
 from mate_envs.rendering.looks.lighting.lights import sample_lighting, set_lights
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
@@ -15,3 +16,4 @@ def add_lighting(editor: SceneEditor, look: Look) -> None:
     lighting = sample_lighting(look)
     set_lights(editor.spec.body(extent.room.name), editor.spec, lighting)
     add_baked_shadows(editor, look, extent, lighting)
+    add_contact_shadows(editor, look)

@@ -6,12 +6,11 @@ They cost a fraction of a shadow map. Depth and segmentation images leave them o
 import mujoco
 
 from mate_envs.base.arrays import Array
+from mate_envs.rendering.labels import SHADOW_PREFIX
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.modelling.material import Material, Texture
 
-#: The names of all decals begin with this.
-DECAL = "shadow/"
 #: Above the tape of the marks, so that shadows fall on them too.
 LIFT_M = 0.002
 # MuJoCo uses a texture's alpha only if the colour's is below 1.
@@ -23,10 +22,7 @@ def decal_material(pixels: Array) -> Material:
     return Material(_SEE_THROUGH, Texture(pixels), roughness=1)
 
 
-def add_decal(
-    editor: SceneEditor, body: mujoco.MjsBody, name: str, rectangle: Builder
-) -> mujoco.MjsGeom:
-    """Add the `rectangle` to a `body` in the `editor`'s scene, and return its geom of that `name`."""
+def add_decal(editor: SceneEditor, body: mujoco.MjsBody, name: str, rectangle: Builder) -> None:
+    """Add the `rectangle`, under that `name`, to a `body` in the `editor`'s scene."""
     [geom] = editor.add(body, rectangle)
-    geom.name = DECAL + name
-    return geom
+    geom.name = SHADOW_PREFIX + name

@@ -81,7 +81,9 @@ def _varied(sampler: Sampler) -> Lighting:
     azimuth = sampler.uniform(0, 360)
     key = Light(_direction(azimuth, sampler.uniform(40, 85)), colour(1.05 - ambient_share))
     fills = tuple(
-        Light(_direction(azimuth + turn, sampler.uniform(-25, 15)), colour(sampler.uniform(0.1, 0.35)))
+        Light(
+            _direction(azimuth + turn, sampler.uniform(-25, 15)), colour(sampler.uniform(0.1, 0.35))
+        )
         for turn in (120, 240)
     )
     return Lighting(colour(ambient_share), key, fills, sampler.chance(_SHADOW_MAP_SHARE))

@@ -75,7 +75,7 @@ class ShadowImage:
             self._darken(nearest < distance_m, blur_m, strength)
 
     def add_corners(self, reach_m: float, strength: float) -> None:
-        """Darken the rectangle's edges, where walls meet it, by `strength`, over about `reach_m`."""
+        """Darken the edges, where walls meet the surface, by `strength`, over about `reach_m`."""
         for axis, count in enumerate(self._light.shape):
             from_edge_m = self._pixel_m * np.minimum(np.arange(count), np.arange(count)[::-1])
             light = 1 - strength * np.exp(-from_edge_m / reach_m, dtype=np.float32)
