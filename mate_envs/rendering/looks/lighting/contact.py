@@ -28,7 +28,7 @@ def _patch_pixels() -> Array:
     across = np.linspace(-1, 1, 32)
     radius = np.cbrt(np.abs(across) ** 3 + np.abs(across[:, None]) ** 3).clip(0, 1)
     pixels = np.zeros((32, 32, 4), np.uint8)
-    pixels[..., 3] = 150 * (1 - radius**2) ** 1.5
+    pixels[..., 3] = 125 * (1 - radius**2) ** 1.5
     return pixels
 
 
