@@ -1,6 +1,6 @@
 """Prints the table of docs/reference/speed.md. Name sections to run only those.
 
-python -m benchmarks.speed [step make team vector make_vec memory camera]
+python -m benchmarks.speed [step make team vector make_vec memory camera looks]
 """
 
 from typing import Annotated
@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from benchmarks.speed import camera, steps, vector
+from benchmarks.speed.looks import look_costs
 from benchmarks.speed.timing import Size
 
 SECTIONS = {
@@ -18,6 +19,7 @@ SECTIONS = {
     "make_vec": vector.make,
     "memory": vector.memory,
     "camera": camera.head_camera,
+    "looks": look_costs,
 }
 
 
@@ -35,8 +37,14 @@ def main(
     processes: Annotated[
         int, typer.Option(min=1, help="Time `make` in this many new processes.")
     ] = Size.processes,
+    looks: Annotated[
+        int, typer.Option(min=1, help="Time images in this many random looks.")
+    ] = Size.looks,
+    resets: Annotated[
+        int, typer.Option(min=4, help="Reset this many times with a new look.")
+    ] = Size.resets,
 ) -> None:
-    size = Size(steps, images, envs, processes)
+    size = Size(steps, images, envs, processes, looks, resets)
     for name in sections or ():
         if name not in SECTIONS:
             raise typer.BadParameter(f"{name} is not one of {', '.join(SECTIONS)}.")

@@ -26,6 +26,10 @@ class Size:
     envs: int = 32
     #: How many new processes are timed, of which the median counts.
     processes: int = 3
+    #: In how many random looks images are timed.
+    looks: int = 100
+    #: How many resets with a new look are timed and watched for a growth of memory.
+    resets: int = 1000
 
 
 def in_turns(contenders: Mapping[str, Callable[[], int]], turns: int) -> dict[str, float]:

@@ -79,6 +79,7 @@ def memory(size: Size) -> Iterator[Row]:
     for label, options in (
         ("state", {}),
         ("pixels, `randomize=2`", {"obs_mode": "pixels", "randomize": 2}),
+        ('pixels, `look="random"`', {"obs_mode": "pixels", "look": "random"}),
     ):
         options = {"control_hz": 10, **options}
         few = _megabytes(4, options, steps)

@@ -27,6 +27,7 @@ from mate_envs.control.walkers.interface import WalkerFile
 from mate_envs.drivers.group import DriverGroup
 from mate_envs.envs.parallel import rollout
 from mate_envs.rendering.kinds import RAY_CASTING, rendering
+from mate_envs.rendering.options import CLASSIC
 
 MAX_EPISODES = 1_000_000
 
@@ -89,6 +90,11 @@ class _Collector:
             distinction.append([look, env.fine_images])
             if rendering(env.fine_images) == RAY_CASTING:
                 distinction.append(RAY_CASTING)
+            # A driver that sees other images plays another episode.
+            if not env.look_config.is_plain:
+                distinction.append({"look": env.look_config.record()})
+            if env.render_options.renderer != CLASSIC:
+                distinction.append({"renderer": env.render_options.renderer})
         if hashes := definition_hashes(env, self._descriptions):
             distinction.append(hashes)
         return distinction

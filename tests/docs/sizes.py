@@ -92,7 +92,9 @@ SMALL = {
         "--tries 1 --slips 1 --slip-seconds 1 --workers 1", "right hand: 1/1"
     ),
     _MEASURE + "walker": Small("--row 5 --workers 1", "moved by 20 N"),
-    _MEASURE + "speed": Small("--steps 2 --images 1 --envs 2 --processes 1", "fine_images"),
+    _MEASURE + "speed": Small(
+        "--steps 2 --images 1 --envs 2 --processes 1 --looks 1 --resets 4", "fine_images"
+    ),
     _MEASURE + "memory": Small(f"{_SHORT} --factor 1", r"\| 1 \| \d+ MB"),
     _MEASURE + "eais_speed": Small("--frames 1000", "numbers a frame"),
     _MEASURE + "eais ": Small(f"{_SHORT} --steps 2 --trainings 1", "Difference: "),
