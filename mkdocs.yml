@@ -109,6 +109,7 @@ nav:
               - reference/tasks/push_hospital_bed.md
               - reference/tasks/team_carry.md
           - reference/robot.md
+          - reference/cameras.md
           - reference/walker.md
       - Formats and methods:
           - reference/episodes.md

@@ -50,8 +50,7 @@ def test_a_known_point_is_projected_onto_its_own_label(look, size):
     in_camera = np.linalg.inv(seen["camera_pose_head_wide"]) @ (*env.data.body("bottle").xipos, 1)
     x, y, z = seen["intrinsics_head_wide"] @ in_camera[:3]
     is_bottle = seen["segmentation_head_wide"] == env.segmentation_names.index("bottle")
-    assert is_bottle[round(y / z), round(x / z)]
-    assert np.nonzero(is_bottle)[1].mean() == pytest.approx(x / z, abs=1)
+    assert np.flatnonzero(is_bottle[round(y / z)]).mean() == pytest.approx(x / z, abs=0.75)
 
 
 @pytest.mark.parametrize("size", [SIZE, (64, 64)])
@@ -61,6 +60,7 @@ def test_the_unprojected_floor_lies_at_height_zero(env, size):
     _, depth = renderer.rgb_and_depth(camera, size)
     points = unprojected(depth, renderer.intrinsics(camera, size), renderer.camera_pose(camera))
     is_floor = renderer.segmentation(camera, size) == renderer.segmentation_names.index("room")
+    is_floor[: size[0] // 4] = False  # the top of the image shows a wall
     assert is_floor.mean() > 0.5
     assert np.abs(points[is_floor, 2]).max() < 0.001
 
