@@ -40,6 +40,7 @@ def _with_stock_meshes(source: SceneSource, agents: list[str]) -> mujoco.MjModel
             body.add_geom(
                 type=mesh, meshname=geom.meshname, pos=geom.pos, quat=geom.quat, **LOOKS_ONLY
             )
+    spec.visual.quality.shadowsize = 0
     return spec.compile()
 
 

@@ -46,7 +46,6 @@ class Rasteriser(Backend):
         model.vis.global_.offwidth = 1
         model.vis.global_.offheight = 1
         self._scene = mujoco.MjvScene(model, maxgeom=model.ngeom + 100)
-        self._scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = model.vis.quality.shadowsize > 0
         self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
         self._shadowless = _shadowless_geoms(model) if model.vis.quality.shadowsize else set()
         self._options = mujoco.MjvOption()
@@ -89,7 +88,9 @@ class Rasteriser(Backend):
         mujoco.mjv_updateScene(
             self._model, self._data, self._options, None, self._camera, everything, scene
         )
-        if scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW]:
+        has_shadows = self._model.vis.quality.shadowsize > 0 and not request.geoms
+        scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = has_shadows
+        if has_shadows:
             for geom in scene.geoms[: scene.ngeom]:
                 if geom.objid in self._shadowless:
                     geom.category = mujoco.mjtCatBit.mjCAT_DECOR  # which casts no shadow

@@ -188,9 +188,9 @@ class _VectorFlat(VectorWrapper):
 def FlatObservations(env: AnyEnv) -> AnyEnv:
     """Give each robot's observation as one float32 vector.
 
-    The vector has the robot's vectors in alphabetical order, then depth images in metres, then
-    colours from 0 to 1. All robots that you drive get the same Box, so a robot with fewer cameras
-    gets zeros at the end.
+    The vector has the robot's vectors in alphabetical order, then depth images in metres, labels
+    and camera matrices, then colours from 0 to 1. All robots that you drive get the same Box, so a
+    robot with fewer cameras gets zeros at the end.
 
     Args:
         env: A PettingZoo, Gymnasium or vector environment of MATE's.
