@@ -11,6 +11,7 @@ import typer
 from mate_data.store.episode_store import EpisodeStore
 from mate_envs.base.errors import InputError
 from mate_envs.base.json_types import Json, JsonObject
+from mate_envs.rendering.looks.option import LOOK_NAMES
 
 _PYTHON_CONSTANTS = {"True": True, "False": False, "None": None}
 
@@ -34,6 +35,19 @@ Fine = Annotated[
     bool,
     typer.Option("--fine", help="Finer meshes, shadows and anti-aliasing: slow without a GPU."),
 ]
+_LOOK = typer.Option(
+    "--look",
+    metavar="LOOK",
+    help=f"The room in the images: {', '.join(LOOK_NAMES)}, a look file, or JSON.",
+)
+_RENDERER = typer.Option(
+    "--renderer", metavar="NAME", help="classic, or filament for physically based materials."
+)
+LookName = Annotated[str, _LOOK]
+RendererName = Annotated[str, _RENDERER]
+#: These two are for commands in which `--option` or a checkpoint may set the same.
+LookFlag = Annotated[str | None, _LOOK]
+RendererFlag = Annotated[str | None, _RENDERER]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace an earlier result of the same name.")
 ]
@@ -116,6 +130,24 @@ def named_values(pairs: list[str] | None) -> JsonObject:
             )
         values[name] = _parsed_value(text)
     return values
+
+
+def with_flags(pairs: list[str] | None, **flags: Json) -> JsonObject:
+    """Join `--option` with the flags that stand for options, such as `--look`.
+
+    Args:
+        pairs: What the user gave as `--option`.
+        **flags: The value of each flag, or None if it was left out.
+
+    Returns:
+        The options by name.
+    """
+    options = named_values(pairs)
+    for name, value in without_none(flags).items():
+        if name in options:
+            raise InputError(f"Give --{name} or --option {name}=..., but not both.")
+        options[name] = value
+    return options
 
 
 def _parsed_value(text: str) -> Json:

@@ -1,6 +1,7 @@
 """`mate demo`: the whole path, small."""
 
 import os
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -46,7 +47,11 @@ Video     {video}
 Episodes  {store.folder}
 Minari    {minari_folder / _DATASET_ID}
 
-Load them in Python:
+See an episode in a kitchen:
+
+    mate replay {shlex.quote(str(store.folder))} {min(store.summaries())} --look kitchen
+
+Load the episodes in Python:
 
     import os, minari, mate_data
     episode = next(iter(mate_data.EpisodeStore({str(store.folder)!r})))
@@ -76,4 +81,4 @@ def _write_video(store: EpisodeStore, video: Path) -> None:
     has_opengl = context is not None
     fps = 25 if has_opengl else 5
     width = 512 if has_opengl else 400
-    episodes.save_video(next(iter(store)), video, fps, width, "head", fine=False, overwrite=False)
+    episodes.save_video(next(iter(store)), video, fps, width)

@@ -12,9 +12,11 @@ from mate_cli.arguments import (
     Drivers,
     EpisodeId,
     Fine,
+    LookName,
     Options,
     Overwrite,
     Ray,
+    RendererName,
     Seed,
     StorePath,
     TaskName,
@@ -27,9 +29,14 @@ from mate_cli.terminal import count_of, say, say_json, tracked
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.jobs.executor import Executor
 from mate_data.playback import replay as playback
+from mate_data.playback.looks import LookKey, look_of, look_seed_of
 from mate_data.recording import collect as collection
 from mate_data.store.episode_store import EpisodeStore
+from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.files import user_path
+from mate_envs.rendering.looks.look import Look
+from mate_envs.rendering.looks.option import PLAIN, look_config
+from mate_envs.rendering.options import CLASSIC, DEFAULT_OPTIONS, RENDERERS, RenderOptions
 
 
 def collect(
@@ -72,7 +79,14 @@ def collect(
 
 
 def save_video(
-    episode: JointEpisode, out: Path, fps: int, width: int, camera: str, fine: bool, overwrite: bool
+    episode: JointEpisode,
+    out: Path,
+    fps: int,
+    width: int,
+    camera: str = "head",
+    options: RenderOptions = DEFAULT_OPTIONS,
+    look: Look | None = None,
+    overwrite: bool = False,
 ) -> None:
     """Write a video of an episode, under a progress bar.
 
@@ -82,12 +96,13 @@ def save_video(
         fps: 50, 25, 10 or 5.
         width: The width of the scene's picture, in pixels.
         camera: The camera that is shown for each robot.
-        fine: Whether to render with finer meshes, shadows and anti-aliasing.
+        options: How to render.
+        look: The episode's look, or None for the plain room.
         overwrite: Whether to replace a file that is there.
     """
     ticks = playback.video_rows(episode, fps)
-    images = tracked(playback.frames(episode, ticks, width, camera, fine), len(ticks), "Rendering")
-    playback.write_video(images, user_path(out), fps, overwrite)
+    images = playback.frames(episode, ticks, width, camera, options, look)
+    playback.write_video(tracked(images, len(ticks), "Rendering"), user_path(out), fps, overwrite)
 
 
 def replay(
@@ -101,14 +116,29 @@ def replay(
     width: Annotated[int, typer.Option(help="Of the scene's picture, in pixels.")] = 640,
     camera: Annotated[str, typer.Option(help="The camera shown for each robot.")] = "head",
     fine: Fine = False,
+    look: LookName = PLAIN,
+    look_seed: Annotated[
+        int | None, typer.Option(min=0, help="Sample the room from this seed, not the episode's.")
+    ] = None,
+    copy: Annotated[int, typer.Option(min=0, help="Show the room of this copy in an export.")] = 0,
+    renderer: RendererName = CLASSIC,
     overwrite: Overwrite = False,
 ) -> None:
     """Play an episode's stored states in a window, or write a video of the scene and each robot's
     view.
     """
+    config = look_config(look)
+    if config.is_plain and (copy or look_seed is not None):
+        raise InputError("--look-seed and --copy choose a room of a look. Give --look too.")
+    if renderer not in RENDERERS:
+        raise unknown("renderer", renderer, RENDERERS)
+    if renderer != CLASSIC and out is None:
+        raise InputError(f"A window has the {CLASSIC} renderer only. Give --out FILE.mp4.")
     episode = existing_store(store)[episode_id]
+    seed = look_seed_of(episode) if look_seed is None else look_seed
+    room = look_of(episode, config, LookKey(seed, copy))
     if out is None:
-        playback.play(episode)
+        playback.play(episode, room)
     else:
-        save_video(episode, out, fps, width, camera, fine, overwrite)
+        save_video(episode, out, fps, width, camera, RenderOptions(fine, renderer), room, overwrite)
         say(f"Wrote {out}")

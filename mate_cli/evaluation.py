@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from mate_cli import arguments
-from mate_cli.arguments import AsJson, Options, Overwrite, Ray, TaskName, Workers, named_values
+from mate_cli.arguments import AsJson, Options, Overwrite, Ray, TaskName, Workers, with_flags
 from mate_cli.terminal import progress, say, say_json
 
 _POLICY_HELP = (
@@ -40,6 +40,8 @@ def evaluate(
     n_action_steps: Annotated[
         int | None, typer.Option(help="How many actions of a chunk are executed.")
     ] = None,
+    look: arguments.LookFlag = None,
+    renderer: arguments.RendererFlag = None,
     allow: arguments.Allow = None,
     against: Annotated[
         str | None, typer.Option(help="Compare with this policy, or with an earlier result.")
@@ -54,8 +56,8 @@ def evaluate(
     ray: Ray = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score a policy on the fixed evaluation seeds. A checkpoint brings its own observations and
-    rate.
+    """Score a policy on the fixed evaluation seeds. A checkpoint brings its own observations,
+    rate and look.
     """
     from mate_policies.evaluation import markdown, run  # slow to import
 
@@ -65,7 +67,8 @@ def evaluate(
         "image_size": image_size and arguments.image_size(image_size),
         "control_hz": control_hz,
     }
-    options = named_values(option) | arguments.without_none(observation_options)
+    options = with_flags(option, look=look, renderer=renderer)
+    options |= arguments.without_none(observation_options)
     with progress("Evaluating") as report:
         result = run.evaluate(
             task,

@@ -10,8 +10,10 @@ from mate_cli.arguments import (
     AsJson,
     Cameras,
     Fine,
+    LookName,
     Overwrite,
     Ray,
+    RendererName,
     StorePath,
     Task,
     Workers,
@@ -23,6 +25,8 @@ from mate_data.jobs.executor import Executor
 from mate_data.store.selection import LeftOut, Selection
 from mate_envs.base.files import user_path
 from mate_envs.observations.config import DEFAULT_IMAGE_WIDTH
+from mate_envs.rendering.looks.option import PLAIN
+from mate_envs.rendering.options import CLASSIC
 
 app = typer.Typer(
     help="Write a store as a dataset for another library.",
@@ -35,6 +39,13 @@ ImageSize = Annotated[str, typer.Option(help="The width of a 4:3 image, or HEIGH
 Depth = Annotated[bool, typer.Option("--depth", help="Add a depth image for each camera.")]
 PartnerLook = Annotated[
     str, typer.Option(help="How a robot sees the others: robot, person or hidden.")
+]
+Copies = Annotated[int, typer.Option(help="With --look: render each episode in this many rooms.")]
+Segmentation = Annotated[
+    bool, typer.Option("--segmentation", help="Add an image of labels for each camera.")
+]
+CameraInfo = Annotated[
+    bool, typer.Option("--camera-info", help="Add each camera's intrinsics and pose.")
 ]
 Origin = Annotated[
     list[str] | None,
@@ -94,6 +105,11 @@ def minari(
     depth: Depth = False,
     partner_look: PartnerLook = "robot",
     fine: Fine = False,
+    look: LookName = PLAIN,
+    copies: Copies = 1,
+    renderer: RendererName = CLASSIC,
+    segmentation: Segmentation = False,
+    camera_info: CameraInfo = False,
     task: Task = None,
     outcome: Outcome = "all",
     origin: Origin = None,
@@ -119,6 +135,11 @@ def minari(
         depth=depth,
         partner_look=partner_look,
         fine=fine,
+        look=look,
+        copies=copies,
+        renderer=renderer,
+        segmentation=segmentation,
+        camera_info=camera_info,
     )
     selection = Selection(
         task=task,
@@ -153,6 +174,11 @@ def lerobot(
     depth: Depth = False,
     partner_look: PartnerLook = "robot",
     fine: Fine = False,
+    look: LookName = PLAIN,
+    copies: Copies = 1,
+    renderer: RendererName = CLASSIC,
+    segmentation: Segmentation = False,
+    camera_info: CameraInfo = False,
     fps: Annotated[
         int, typer.Option(help="50, 25, 10 or 5. Run the policy at the same control_hz.")
     ] = 50,
@@ -184,6 +210,11 @@ def lerobot(
         depth=depth,
         partner_look=partner_look,
         fine=fine,
+        look=look,
+        copies=copies,
+        renderer=renderer,
+        segmentation=segmentation,
+        camera_info=camera_info,
         keypoints=keypoints,
     )
     selection = Selection(

@@ -7,9 +7,19 @@ from typing import Annotated
 import typer
 
 from deploy_g1.standin.options import Options as StandinOptions
-from mate_cli.arguments import Agent, IndexFirst, Options, TaskName, named_values
+from mate_cli.arguments import (
+    Agent,
+    IndexFirst,
+    LookName,
+    Options,
+    RendererName,
+    TaskName,
+    named_values,
+)
 from mate_cli.terminal import say
 from mate_envs.base.json_types import Json
+from mate_envs.rendering.looks.option import PLAIN
+from mate_envs.rendering.options import CLASSIC
 
 
 def standin(
@@ -46,6 +56,8 @@ def standin(
         float, typer.Option(help="Lower this on a slow machine.")
     ] = StandinOptions.camera_fps,
     view: Annotated[bool, typer.Option("--view", help="Show the scene in a window.")] = False,
+    look: LookName = PLAIN,
+    renderer: RendererName = CLASSIC,
     option: Options = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print each event as a line of JSON.")
@@ -79,6 +91,8 @@ def standin(
         camera_port=camera_port,
         camera_fps=camera_fps,
         view=view,
+        look=look,
+        renderer=renderer,
         task_options=named_values(option),
     )
     Standin(options, show_event).run(typed_lines())

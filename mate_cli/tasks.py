@@ -10,11 +10,13 @@ from mate_cli.arguments import (
     Allow,
     AsJson,
     Drivers,
+    LookFlag,
     Options,
+    RendererFlag,
     Seed,
     TaskName,
     drivers,
-    named_values,
+    with_flags,
 )
 from mate_cli.terminal import say, say_json
 from mate_envs.base.errors import InputError
@@ -69,9 +71,13 @@ def view(
     option: Options = None,
     driver: Drivers = None,
     allow: Allow = None,
+    look: LookFlag = None,
+    renderer: RendererFlag = None,
 ) -> None:
-    """Watch the experts or a policy in a window, until it is closed."""
-    options = named_values(option)
+    """Watch the experts or a policy in a window, until it is closed. --renderer changes only a
+    policy's images.
+    """
+    options = with_flags(option, look=look, renderer=renderer)
     for name in _WINDOW_OPTIONS:
         if name in options:
             raise InputError(f"`mate view` sets {name} itself. Leave that option out.")

@@ -15,7 +15,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mate_cli.arguments import Allow, Options, Partners, TaskName, drivers, named_values
+from mate_cli.arguments import (
+    Allow,
+    LookFlag,
+    Options,
+    Partners,
+    RendererFlag,
+    TaskName,
+    drivers,
+    with_flags,
+)
 from mate_cli.terminal import complain, count_of, say
 from mate_data.store.episode_store import EpisodeStore
 from mate_envs.base.errors import InputError
@@ -103,6 +112,8 @@ def serve(
         float | None, typer.Option(metavar="SECONDS", help="Three times the task's, by default.")
     ] = None,
     option: Options = None,
+    look: LookFlag = None,
+    renderer: RendererFlag = None,
     tls: Annotated[bool, typer.Option("--tls", help="Use TLS on loopback too.")] = False,
     cert: Annotated[
         Path | None,
@@ -125,7 +136,9 @@ def serve(
         bool, typer.Option("--json", help="Print the links, then each count, as lines of JSON.")
     ] = False,
 ) -> None:
-    """Run one simulation for remote operators, and record their episodes."""
+    """Run one simulation for remote operators, and record their episodes. --renderer changes only
+    the images of a partner's policy.
+    """
     require_extra()
     page_folder()
     from mate_teleop.server.access import SECRET_VARIABLE
@@ -135,9 +148,8 @@ def serve(
 
     address = Address(host, port, public_url, tls, cert, key)
     print_news = _NewsPrinter(out, as_json)
-    session = Session(
-        task, EpisodeStore(out), named_values(option), drivers(partner, allow), seed, time_limit
-    )
+    options = with_flags(option, look=look, renderer=renderer)
+    session = Session(task, EpisodeStore(out), options, drivers(partner, allow), seed, time_limit)
     server = Server(session, address, ice_server or (), os.environ.get(SECRET_VARIABLE))
     if as_json:
         say(json.dumps(server.invitation._asdict()))

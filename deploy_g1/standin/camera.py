@@ -17,6 +17,7 @@ from deploy_g1.standin.shared_scene import SharedScene, parent_lives
 from mate_envs.base.errors import SetupError
 from mate_envs.rendering.kinds import RAY_CASTING, rendering
 from mate_envs.rendering.opengl import INSTALL_HINT
+from mate_envs.rendering.options import RenderOptions
 from mate_envs.rendering.renderer import Renderer
 from mate_envs.robot import g1
 from mate_envs.scene.source import SceneSource
@@ -55,7 +56,9 @@ class _Camera:
     def __init__(self, scene: SharedScene, options: Options) -> None:
         self._scene = scene
         self._name = f"{scene.agent}/head"
-        self._renderer = Renderer(_with_d435(scene.source, self._name, options))
+        source = _with_d435(scene.source, self._name, options)
+        render_options = RenderOptions(renderer=options.renderer)
+        self._renderer = Renderer(source, render_options, options.sampled_look())
         self._renderer.set_partner_look(scene.agent, "person")
         rng = np.random.default_rng(0)
         self._grain = rng.integers(-_GRAIN, _GRAIN + 1, (2 * HEIGHT, WIDTH, 3), np.int16)
@@ -117,7 +120,8 @@ def serve_camera(scene: SharedScene, options: Options, ready: Callable[[], None]
         options: The stand-in's options.
         ready: Is called after the first image.
     """
-    if rendering(fine=False) == RAY_CASTING:  # a policy would take those images for the camera's
+    kind = rendering(fine=False, renderer=options.renderer)
+    if kind == RAY_CASTING:  # a policy would take those images for the camera's
         warnings.warn(f"Without OpenGL, the stand-in has no camera. {INSTALL_HINT}", stacklevel=1)
         ready()
         return

@@ -5,9 +5,14 @@ from dataclasses import dataclass, field
 
 from deploy_g1.protocol.settings import checked_hands
 from deploy_g1.standin import tables
+from mate_data.playback.looks import LookOption
 from mate_envs.base.errors import unknown
 from mate_envs.base.json_types import Json
 from mate_envs.base.options import number, whole_number
+from mate_envs.rendering.looks.look import Look, sample_look
+from mate_envs.rendering.looks.option import PLAIN, look_config
+from mate_envs.rendering.options import CLASSIC, RENDERERS
+from mate_envs.tasks.registry import find_task
 
 
 def checked_state(text: str) -> int:
@@ -38,6 +43,8 @@ class Options:
         camera_port: Where its teleimager answers.
         camera_fps: How many images it renders per second.
         view: Whether a window shows the scene.
+        look: The room that its camera and its window show. `seed` samples it for all trials.
+        renderer: The renderer of its camera.
         task_options: The task's arguments.
     """
 
@@ -56,6 +63,8 @@ class Options:
     camera_port: int = 60000
     camera_fps: float = 30
     view: bool = False
+    look: LookOption = PLAIN
+    renderer: str = CLASSIC
     task_options: Mapping[str, Json] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -66,3 +75,11 @@ class Options:
         checked_state(str(self.state))
         whole_number("camera_port", self.camera_port, 1024, 65535)
         self.index_first = checked_hands(self.index_first)
+        self.look = look_config(self.look)
+        if self.renderer not in RENDERERS:
+            raise unknown("renderer", self.renderer, RENDERERS)
+
+    def sampled_look(self) -> Look | None:
+        """Returns the room of its camera and its window, or None for the plain room."""
+        task = find_task(self.task).task(self.task_options)
+        return sample_look(look_config(self.look), task, self.seed)

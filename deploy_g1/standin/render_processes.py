@@ -19,7 +19,7 @@ _Job = Callable[[SharedScene, Options, Callable[[], None]], None]
 def _show_window(scene: SharedScene, options: Options, ready: Callable[[], None]) -> None:
     from mate_envs.rendering.window import Window
 
-    with closing(Window(scene.source)) as window:
+    with closing(Window(scene.source, options.sampled_look())) as window:
         window.visual_model.set_partner_look(scene.agent, "person")
         ready()
         frame = 0

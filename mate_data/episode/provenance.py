@@ -197,6 +197,8 @@ def source_provenance(env: SubEnv, episode_id: str, drivers: dict[str, JsonObjec
         "scene_sha256": hashlib.sha256(env.simulation.source.mjcf.encode()).hexdigest(),
         "walker_sha256": env.walker_sha256,
     }
+    if not env.look_config.is_plain:
+        provenance["look"] = env.look_config.record()
     hashes = definition_hashes(env, drivers)
     if "task_sha256" in hashes:
         provenance["task_sha256"] = hashes["task_sha256"]

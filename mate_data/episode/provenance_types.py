@@ -2,7 +2,7 @@
 
 from typing import Literal, Required, TypedDict
 
-from mate_envs.base.json_types import JsonObject
+from mate_envs.base.json_types import Json, JsonObject
 from mate_envs.scene.randomization import Randomization
 
 #: A thing that starts elsewhere in a variant. `from` and `to` are x (m), y (m) and yaw (rad).
@@ -72,6 +72,7 @@ class Provenance(TypedDict, total=False):
         first_tick: The simulation's tick when the recording began.
         restored: Whether it began from a given state, so that the seed does not give its start.
         variation: The randomisation parameters that were sampled.
+        look: The look that its operators and policies saw, unless that was plain.
         scene_sha256: A hash of the scene's MJCF.
         walker_sha256: A hash of the walker's file.
         task_sha256: A hash of the code of a user's own task.
@@ -103,6 +104,7 @@ class Provenance(TypedDict, total=False):
     first_tick: int
     restored: bool
     variation: Randomization
+    look: Json
     scene_sha256: str
     walker_sha256: str
     task_sha256: str

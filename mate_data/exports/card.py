@@ -5,8 +5,10 @@ from collections.abc import Collection, Iterable, Sequence
 
 from mate_data.episode.codec import Summary
 from mate_data.episode.lineage import on_evaluation_seed, root_of
+from mate_data.exports.copies import Copy, copies_of
 from mate_data.exports.private_paths import public
 from mate_data.exports.view import View
+from mate_data.playback.looks import look_text
 from mate_data.store.statistics import (
     drivers_of,
     is_by_people,
@@ -34,7 +36,7 @@ Unitree G1 humanoids at shared tasks: {count} episodes in {families} families, \
 as seen by `{view.agent}` with
 `{view.obs_mode}` observations at {fps} Hz. Worlds: {worlds}. Walkers: {walkers}.{images}
 
-{people}
+{people}{copies}
 
 A derived episode is a simulated, checked variant of a source, and a family is a source with its
 variants. `root_origin` says how a family's source was made.
@@ -68,8 +70,8 @@ def table(episodes: Sequence[Summary]) -> str:
     return "\n".join([heading, "|---|---|--:|--:|--:|--:|", *body])
 
 
-def _split_note(episodes: Sequence[Summary], held_out: Collection[str]) -> str:
-    count = sum(root_of(summary) in held_out for summary in episodes)
+def _split_note(copies: Sequence[Copy], held_out: Collection[str]) -> str:
+    count = sum(root_of(copy.summary) in held_out for copy in copies)
     if not count:
         return (
             "No family is held out here. "
@@ -78,8 +80,8 @@ def _split_note(episodes: Sequence[Summary], held_out: Collection[str]) -> str:
     return f"The last {count} episodes are whole families, held out for validation."
 
 
-def _evaluation_note(episodes: Sequence[Summary]) -> str:
-    count = sum(on_evaluation_seed(summary) for summary in episodes)
+def _evaluation_note(copies: Sequence[Copy]) -> str:
+    count = sum(on_evaluation_seed(copy.summary) for copy in copies)
     if not count:
         return ""
     return f"\n\nEpisodes on the benchmark's evaluation seeds: {count}. They are test data."
@@ -92,7 +94,19 @@ def _image_note(episodes: Sequence[Summary], view: View) -> str:
         values = {record[key] for record in records if record[key]}
         if values:
             note += f" {label}: {listing(values)}."
+    if not view.look_config.is_plain:
+        note += f" Look: {literal(look_text(view.look_config))}."
     return note
+
+
+def _copies_note(episodes: Sequence[Summary], view: View) -> str:
+    if view.copies == 1:
+        return ""
+    return (
+        f"\n\nEach simulated episode is here {view.copies} times, with the same actions in other "
+        "rooms. These copies belong to its family. The paragraph above and the table below count "
+        f"the {len(episodes)} stored episodes, without copies."
+    )
 
 
 def _has_undescribed_driver(summary: Summary) -> bool:
@@ -139,7 +153,7 @@ def card(
 
     Args:
         library: The library that reads the dataset.
-        episodes: Its episodes.
+        episodes: The stored episodes that it is made from.
         held_out: The root id of each family that is held out for validation.
         view: Whose observations it has, and which.
         fps: Its frames per second.
@@ -147,9 +161,10 @@ def card(
     Returns:
         The text of its `README.md`.
     """
+    copies = copies_of(episodes, view)
     return _CARD.format(
         library=library,
-        count=len(episodes),
+        count=len(copies),
         families=len({root_of(summary) for summary in episodes}),
         view=view,
         fps=fps,
@@ -157,19 +172,22 @@ def card(
         walkers=listing(map(walker_name, episodes)),
         images=_image_note(episodes, view),
         people=_people_note(episodes),
+        copies=_copies_note(episodes, view),
         table=table(episodes),
-        split=_split_note(episodes, held_out),
-        evaluation=_evaluation_note(episodes),
+        split=_split_note(copies, held_out),
+        evaluation=_evaluation_note(copies),
     )
 
 
-def episode_record(episode: Summary, view: View) -> dict[str, object]:
-    """Returns what an export with this `view` says of one `episode`, without private paths."""
+def episode_record(copy: Copy, view: View) -> dict[str, object]:
+    """Returns what an export with this `view` says of one `copy`, without private paths."""
+    episode = copy.summary
     return {
         "mate_id": episode.id,
         "task": episode.task,
         "success": episode.success,
         "failure": episode.failure,
         **view.image_record(episode.provenance),
+        **view.room_record(episode.provenance, copy.look_key),
         "provenance": public(episode.provenance),
     }

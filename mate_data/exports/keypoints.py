@@ -8,6 +8,7 @@ import numpy as np
 
 from mate_data.episode.joint_episode import JointEpisode
 from mate_envs.base.arrays import Array
+from mate_envs.rendering.visual_model import VisualModel
 from mate_envs.robot import g1
 from mate_envs.sim.simulation import Simulation
 
@@ -28,13 +29,15 @@ class _Point(NamedTuple):
 
 
 def keypoints(
-    episode: JointEpisode, simulation: Simulation, camera: str, ticks: Array
+    episode: JointEpisode, simulation: Simulation, visual: VisualModel, camera: str, ticks: Array
 ) -> tuple[Array, list[str]]:
     """Projects points on the props and on the hands into an image, even if something hides them.
 
     Args:
         episode: A simulated episode.
-        simulation: One of the episode's scene. Its state is overwritten.
+        simulation: One of the episode's scene, whose props the points lie on.
+        visual: The model that the images are rendered from. A look may have moved its cameras, and
+            changed their fields of view. Its state is overwritten.
         camera: The camera's name, such as `"robot_1/head"`.
         ticks: The ticks to label.
 
@@ -42,8 +45,8 @@ def keypoints(
         Each point's x and y, from -1 (left, top) to 1, of shape (ticks, 2 * points). Then the
         names of these entries.
     """
-    model = simulation.model
-    data = simulation.data
+    model = visual.model
+    data = visual.data
     points = _points(simulation)
     bodies = np.array([point.body for point in points.values()])
     offsets = np.array([point.offset for point in points.values()])
@@ -51,9 +54,7 @@ def keypoints(
 
     in_camera = np.zeros((len(ticks), len(points), 3))
     for frame, tick in enumerate(ticks):
-        data.qpos, data.mocap_pos, data.mocap_quat = episode.pose(tick)
-        mujoco.mj_kinematics(model, data)
-        mujoco.mj_camlight(model, data)
+        visual.pose(*episode.pose(tick))
         in_world = data.xpos[bodies] + np.matvec(data.xmat[bodies].reshape(-1, 3, 3), offsets)
         camera_axes = data.cam_xmat[camera_id].reshape(3, 3)
         in_camera[frame] = (in_world - data.cam_xpos[camera_id]) @ camera_axes

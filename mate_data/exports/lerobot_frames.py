@@ -5,33 +5,31 @@ the keys under `privileged` and `provenance`.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import NamedTuple
 
 import numpy as np
 
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.exports.keypoints import keypoints
-from mate_data.exports.view import View, rendered
-from mate_data.playback.rebuild import simulation_of
+from mate_data.exports.lerobot_labels import (
+    Feature,
+    matrix_feature,
+    png_text,
+    segmentation_feature,
+)
+from mate_data.exports.view import View, label_names, rendered
+from mate_data.playback.looks import LookKey, look_seed_of
+from mate_data.playback.rebuild import renderer_cache, simulation_of, source_of
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import ticks_per_step
 from mate_envs.base.errors import InputError
 from mate_envs.envs.view import ALL
 from mate_envs.observations.privileged import PrivilegedState
-from mate_envs.observations.spaces import PRIVILEGED_KEY
+from mate_envs.observations.spaces import PRIVILEGED_KEY, Observation
 from mate_envs.robot import g1
 
 EVENT_KINDS = ("grasp", "release", "contact_begin", "contact_end", "milestone")
 _SMALLEST_VIDEO_SIDE = 32
-
-
-class Feature(TypedDict):
-    """How LeRobot describes one key of a dataset."""
-
-    dtype: str
-    shape: tuple[int, ...]
-    names: list[str] | None
-    info: NotRequired[dict[str, bool]]
 
 
 class Column(NamedTuple):
@@ -46,6 +44,18 @@ class Column(NamedTuple):
     names: list[str] | None = None
 
 
+class Shot(NamedTuple):
+    """What the cameras give for one frame, by key.
+
+    Attributes:
+        images: uint8 (height, width, 3), or depth in metres (height, width, 1).
+        labels: Segmentation images as text, and the cameras' matrices.
+    """
+
+    images: dict[str, Array]
+    labels: dict[str, Array | str]
+
+
 class Frames:
     """The frames of one episode.
 
@@ -56,6 +66,7 @@ class Frames:
         episode: The episode.
         view: Whose observations to take, and which.
         fps: Frames per second. It must divide 50.
+        look_key: Which room of the view's look to render. By default, the episode's first.
 
     Attributes:
         ticks: The tick of each frame.
@@ -63,9 +74,13 @@ class Frames:
         task: The instruction.
     """
 
-    def __init__(self, episode: JointEpisode, view: View, fps: int) -> None:
+    def __init__(
+        self, episode: JointEpisode, view: View, fps: int, look_key: LookKey | None = None
+    ) -> None:
         self._episode = episode
         self._view = view
+        self._look_key = look_key or LookKey(look_seed_of(episode))
+        self._look = view.look_of(episode, self._look_key)
         self._configs = view.observation_configs(episode)
         self._agents = list(self._configs)
         self._ticks_per_frame = ticks_per_step(fps, "fps")
@@ -88,31 +103,42 @@ class Frames:
                     depth = _video(config.image_shape, channels=1)
                     depth["info"] = {"is_depth_map": True}
                     features[self._image_key(agent, f"depth_{camera}")] = depth
+                if config.segmentation:
+                    labels = segmentation_feature(label_names(self._episode))
+                    features[self._label_key("segmentation", agent, camera)] = labels
+                if config.camera_info:
+                    features[self._label_key("intrinsics", agent, camera)] = matrix_feature(3)
+                    features[self._label_key("camera_pose", agent, camera)] = matrix_feature(4)
         return features
 
     def values(self, frame: int) -> dict[str, Array | str]:
-        """Returns all that the frame with the number `frame` holds but its images, by key."""
+        """Returns all that the frame with the number `frame` holds but its `Shot`, by key."""
         numbers = {key: column.values[frame] for key, column in self.columns.items()}
         return {**numbers, **self._texts, "task": self.task}
 
-    def images(self, ticks: Sequence[int]) -> Iterator[dict[str, Array]]:
-        """Renders images.
+    def shots(self, ticks: Sequence[int]) -> Iterator[Shot]:
+        """Renders the `ticks`, one after the other."""
+        options = self._view.render_options
+        for by_agent in rendered(self._episode, self._configs, ticks, options, self._look):
+            shot = Shot({}, {})
+            for agent, config in self._configs.items():
+                for camera in config.cameras:
+                    self._add_camera(shot, agent, camera, by_agent[agent])
+            yield shot
 
-        Args:
-            ticks: The ticks to show.
-
-        Yields:
-            For each tick, its images by key: uint8 (height, width, 3), or depth in metres
-            (height, width, 1).
-        """
-        for by_agent in rendered(self._episode, self._configs, ticks, self._view.fine):
-            images: dict[str, Array] = {}
-            for agent, observation in by_agent.items():
-                for camera, image in observation.pop("pixels", {}).items():
-                    images[self._image_key(agent, camera)] = image
-                for name, depth in observation.items():
-                    images[self._image_key(agent, name)] = depth[..., None]
-            yield images
+    def _add_camera(self, shot: Shot, agent: str, camera: str, observation: Observation) -> None:
+        config = self._configs[agent]
+        shot.images[self._image_key(agent, camera)] = observation["pixels"][camera]
+        if config.depth:
+            name = f"depth_{camera}"
+            shot.images[self._image_key(agent, name)] = observation[name][..., None]
+        if config.segmentation:
+            text = png_text(observation[f"segmentation_{camera}"])
+            shot.labels[self._label_key("segmentation", agent, camera)] = text
+        if config.camera_info:
+            for kind in ("intrinsics", "camera_pose"):
+                matrix = observation[f"{kind}_{camera}"]
+                shot.labels[self._label_key(kind, agent, camera)] = matrix.ravel()
 
     def _prefix(self, agent: str, separator: str) -> str:
         """Names carry their robot only where all robots are exported."""
@@ -120,6 +146,9 @@ class Frames:
 
     def _image_key(self, agent: str, name: str) -> str:
         return f"observation.images.{self._prefix(agent, '_')}{name}"
+
+    def _label_key(self, kind: str, agent: str, camera: str) -> str:
+        return f"privileged.{kind}.{self._prefix(agent, '_')}{camera}"
 
     def _instruction(self) -> str:
         drivers = self._episode.provenance["drivers"]
@@ -140,6 +169,8 @@ class Frames:
             "walker": provenance.get("walker_sha256", ""),
             **self._view.image_record(provenance),
         }
+        for key, number in self._view.room_record(provenance, self._look_key).items():
+            texts[key] = "" if number is None else str(number)
         return {f"provenance.{key}": text for key, text in texts.items()}
 
     def _side_by_side(
@@ -180,12 +211,14 @@ class Frames:
         if self._view.obs_mode != "pixels":
             raise InputError("Keypoints are places in images, so they need --obs-mode pixels.")
         simulation = simulation_of(self._episode)
+        renderers = renderer_cache(self._view.render_options)
+        visual = renderers.renderer(source_of(self._episode), self._episode.pose(0), self._look)
         columns = {}
         for agent, config in self._configs.items():
             for camera in config.cameras:
-                key = f"privileged.keypoints.{self._prefix(agent, '_')}{camera}"
+                key = self._label_key("keypoints", agent, camera)
                 values, names = keypoints(
-                    self._episode, simulation, f"{agent}/{camera}", self.ticks
+                    self._episode, simulation, visual, f"{agent}/{camera}", self.ticks
                 )
                 columns[key] = Column(values, names)
         return columns

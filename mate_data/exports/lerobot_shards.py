@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING
 import av
 import numpy as np
 
-from mate_data.episode.codec import EpisodeFile
-from mate_data.exports.lerobot_frames import Feature, Frames
+from mate_data.exports.copies import CopyJob
+from mate_data.exports.lerobot_frames import Frames
+from mate_data.exports.lerobot_labels import Feature
 from mate_data.exports.lerobot_patches import exporting
 from mate_data.exports.lerobot_stats import Histograms, histogram
 from mate_data.exports.view import View, check_rendering
@@ -50,7 +51,7 @@ class ShardSettings:
     rendering: str
 
 
-def make_shard(settings: ShardSettings, episodes: Sequence[EpisodeFile]) -> dict[str, bytes]:
+def make_shard(settings: ShardSettings, episodes: Sequence[CopyJob]) -> dict[str, bytes]:
     """Writes one shard. This is a worker's job, which may run on another machine.
 
     Args:
@@ -87,14 +88,14 @@ def histograms_of(shards: Iterable[Path]) -> Iterator[Histograms]:
                 yield dict(arrays)
 
 
-def _write(episodes: Sequence[EpisodeFile], root: Path, settings: ShardSettings) -> None:
+def _write(episodes: Sequence[CopyJob], root: Path, settings: ShardSettings) -> None:
     from mate_data.exports.lerobot_writer import new_writer  # it needs the extra `lerobot`
 
     writer = new_writer(REPO_ID, root, settings.fps, settings.features)
     (root / HISTOGRAMS).mkdir()
     try:
-        for number, file in enumerate(episodes):
-            histograms = _add_episode(writer, file, settings)
+        for number, job in enumerate(episodes):
+            histograms = _add_episode(writer, job, settings)
             path = root / HISTOGRAMS / f"{number:06d}.npz"
             np.savez_compressed(path, allow_pickle=False, **histograms)
     finally:
@@ -103,19 +104,19 @@ def _write(episodes: Sequence[EpisodeFile], root: Path, settings: ShardSettings)
         _set_time_base(video)
 
 
-def _add_episode(writer: "DatasetWriter", file: EpisodeFile, settings: ShardSettings) -> Histograms:
-    episode = file.read()
-    frames = Frames(episode, settings.view, settings.fps)
+def _add_episode(writer: "DatasetWriter", job: CopyJob, settings: ShardSettings) -> Histograms:
+    episode = job.file.read()
+    frames = Frames(episode, settings.view, settings.fps, job.look_key)
     if frames.features() != settings.features:
         raise InputError(
-            f"Episode {episode.id} has other robots, cameras or state entries than the first. "
-            "Choose one task with --task, or the same cameras for all with --cameras."
+            f"Episode {episode.id} has other robots, cameras, labels or state entries than the "
+            "first. Choose one task with --task, or the same cameras for all with --cameras."
         )
     histograms: dict[str, Array] = {}
-    for frame, images in enumerate(frames.images(frames.ticks.tolist())):
-        for key, image in images.items():
+    for frame, shot in enumerate(frames.shots(frames.ticks.tolist())):
+        for key, image in shot.images.items():
             histograms[key] = histograms.get(key, 0) + histogram(image)
-        writer.add_frame({**frames.values(frame), **images})
+        writer.add_frame({**frames.values(frame), **shot.images, **shot.labels})
     writer.save_episode()
     return histograms
 

@@ -10,7 +10,7 @@ from lerobot.datasets.dataset_writer import DatasetWriter
 from lerobot.datasets.video_utils import StreamingVideoEncoder
 from typing_extensions import override
 
-from mate_data.exports.lerobot_frames import Feature
+from mate_data.exports.lerobot_labels import Feature
 
 # With B-frames, LeRobot cannot join a video of a frame or two to a longer one. Without
 # `cpu-independent`, x264's AVX-512 code encodes the same images differently, depending on what the

@@ -8,17 +8,20 @@ from minari.data_collector import EpisodeBuffer
 
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.exports.view import View, rendered
+from mate_data.playback.looks import LookKey
 from mate_data.playback.rebuild import task_of
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.envs.view import ALL
 from mate_envs.observations.config import ObservationConfig
 from mate_envs.observations.spaces import PRIVILEGED_KEY, Observation, stacked
+from mate_envs.rendering.labels import LABEL_DTYPE
 
 #: Minari holds an episode's images in memory, and Arrow's arrays end here.
 MAX_IMAGE_BYTES = 2**31 - 1
 _RGB_BYTES = 3
 _DEPTH_BYTES = 4
+_LABEL_BYTES = np.dtype(LABEL_DTYPE).itemsize
 
 
 def checked_configs(episode: JointEpisode, view: View) -> dict[str, ObservationConfig]:
@@ -42,20 +45,23 @@ def checked_configs(episode: JointEpisode, view: View) -> dict[str, ObservationC
     return view.observation_configs(episode)
 
 
-def episode_buffer(episode: JointEpisode, view: View, number: int) -> EpisodeBuffer:
+def episode_buffer(
+    episode: JointEpisode, view: View, number: int, look_key: LookKey
+) -> EpisodeBuffer:
     """Converts an episode, and renders its images.
 
     Args:
         episode: The episode.
         view: Whose observations to take, and which.
         number: The episode's place in the dataset.
+        look_key: Which room of the view's look to render.
 
     Returns:
         The buffer. In a view of all robots, its observations and actions are dicts by robot.
     """
     configs = checked_configs(episode, view)
     _check_image_bytes(episode, configs.values())
-    observations = _observations(episode, view, configs)
+    observations = _observations(episode, view, configs, look_key)
     actions = {agent: episode.actions[agent] for agent in configs}
     is_last = np.arange(len(episode)) == len(episode) - 1
     provenance = episode.provenance
@@ -80,6 +86,8 @@ def _check_image_bytes(episode: JointEpisode, configs: Collection[ObservationCon
         size += pixels * _RGB_BYTES
         if config.depth:
             size += pixels * _DEPTH_BYTES
+        if config.segmentation:
+            size += pixels * _LABEL_BYTES
     if size > MAX_IMAGE_BYTES:
         raise InputError(
             f"The images of episode {episode.id} take {size / 2**30:.1f} GiB, and a Minari episode "
@@ -89,12 +97,14 @@ def _check_image_bytes(episode: JointEpisode, configs: Collection[ObservationCon
 
 
 def _observations(
-    episode: JointEpisode, view: View, configs: Mapping[str, ObservationConfig]
+    episode: JointEpisode, view: View, configs: Mapping[str, ObservationConfig], look_key: LookKey
 ) -> dict[str, Observation]:
     keys = ["agent_pos", "joint_pos", "joint_vel"]
     if view.obs_mode == "state":
         keys.append(PRIVILEGED_KEY)
-    images = stacked(list(rendered(episode, configs, range(len(episode) + 1), view.fine)))
+    ticks = range(len(episode) + 1)
+    look = view.look_of(episode, look_key)
+    images = stacked(list(rendered(episode, configs, ticks, view.render_options, look)))
     observations = {}
     for agent in configs:
         vectors = {key: episode.observations[agent][key] for key in keys}

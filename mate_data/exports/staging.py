@@ -6,18 +6,23 @@ import json
 import re
 import shutil
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
 
 from mate_data.episode.codec import Summary
 from mate_data.exports.view import View
+from mate_data.playback.looks import look_text
 from mate_data.store.locks import lock_beside, locked
-from mate_envs.base.errors import MateError
+from mate_envs.base.errors import InputError, MateError
+from mate_envs.base.files import replacing
 from mate_envs.base.json_types import Json
+from mate_envs.rendering.looks.option import PLAIN, LookConfig
 
 #: A workspace gets this name while it is being removed.
 _FINISHED = "mate-export-finished"
+#: The file in a workspace that names its look, unless that is plain.
+_LOOK_FILE = "look.txt"
 _OWN_FOLDER = re.compile(f"mate-export-[0-9a-f]{{16}}|{_FINISHED}")
 
 
@@ -37,7 +42,9 @@ def fingerprint(episodes: Sequence[Summary], view: View, *settings: Json) -> str
         A text that is equal for two exports exactly when one may resume the other.
     """
     checksums = [summary.checksum for summary in episodes]
-    job = json.dumps([version("mate-humanoid"), checksums, asdict(view), view.rendering, settings])
+    options = {field.name: getattr(view, field.name) for field in fields(view)}
+    options["look"] = view.look_config.record()
+    job = json.dumps([version("mate-humanoid"), checksums, options, view.rendering, settings])
     return hashlib.sha256(job.encode()).hexdigest()[:16]
 
 
@@ -60,7 +67,7 @@ def reserved(destination: Path) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def workspace(destination: Path, job: str) -> Iterator[Path]:
+def workspace(destination: Path, job: str, look: LookConfig, overwrite: bool) -> Iterator[Path]:
     """A folder that outlives an interruption, so that the same export can resume.
 
     Another export to the same destination clears it.
@@ -68,25 +75,48 @@ def workspace(destination: Path, job: str) -> Iterator[Path]:
     Args:
         destination: The export's final folder, which must be `reserved`.
         job: The export's `fingerprint`.
+        look: The export's look.
+        overwrite: Whether to clear the work of an export that has another look.
 
     Yields:
         The folder to build in.
     """
     parent = destination.with_name(f".{destination.name}.partial")
     folder = parent / f"mate-export-{job}"
+    if not overwrite:
+        _check_same_look(parent, destination, look)
     folder.mkdir(parents=True, exist_ok=True)
     _clear(parent, but=folder)
+    if not look.is_plain:
+        with replacing(folder / _LOOK_FILE) as file:
+            file.write(look_text(look).encode())
     try:
         yield folder
     except ExportError:
         _clear(parent)  # what was written is wrong
         raise
     except MateError:
-        has_work_to_resume = any(path.is_file() for path in folder.rglob("*"))
-        if not has_work_to_resume:
+        if not _has_work(folder):
             _clear(parent)
         raise
     _clear(parent)
+
+
+def _has_work(folder: Path) -> bool:
+    return any(path.is_file() and path.name != _LOOK_FILE for path in folder.rglob("*"))
+
+
+def _check_same_look(parent: Path, destination: Path, look: LookConfig) -> None:
+    """A forgotten `--look`, or a photograph that has changed, must not cost hours of rendering."""
+    for folder in parent.glob("mate-export-" + "[0-9a-f]" * 16):
+        file = folder / _LOOK_FILE
+        begun = file.read_text("utf-8") if file.is_file() else PLAIN
+        if begun != look_text(look) and _has_work(folder):
+            raise InputError(
+                f"An export to {destination} was begun with the look {begun}, and cannot be "
+                f"resumed with {look_text(look)}. Give the same look, or pass --overwrite to start "
+                "again."
+            )
 
 
 def _clear(parent: Path, but: Path | None = None) -> None:

@@ -12,8 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mate_data.episode.codec import EpisodeFile, Summary, read_episode
+from mate_data.episode.codec import read_episode
 from mate_data.exports import card, eais_files, first_release
+from mate_data.exports.copies import Copy, copies_of
 from mate_data.exports.episodes import episodes_to_export
 from mate_data.exports.lerobot_depth import depth_mm
 from mate_data.exports.lerobot_frames import Frames
@@ -74,12 +75,13 @@ def export_lerobot(
         view: Whose observations to take, and which. An empty agent means the task's default one.
         selection: Which episodes to take.
         fps: Frames per second. It must divide 50.
-        overwrite: Whether to replace an earlier export in `out`.
+        overwrite: Whether to replace an earlier export in `out`, or an unfinished one that has
+            another look.
         report: Is called with the number of episodes that are done, and the number of all.
         executor: Where the shards are written.
 
     Returns:
-        The number of episodes.
+        The number of episodes in the dataset. Each copy counts.
     """
     require_lerobot()
     out = user_path(out).resolve()
@@ -87,23 +89,25 @@ def export_lerobot(
     episodes = episodes_to_export(store, selection)
     first = read_episode(episodes[0].path)
     view = replace(view, agent=view.agent or default_agent(first.agents))
+    copies = copies_of(episodes, view)
     # This checks the options. Wrong ones must not clear the work of an interrupted export.
-    features = Frames(first, view, fps).features()
+    features = Frames(first, view, fps, copies[0].look_key).features()
     settings = ShardSettings(view, fps, features, view.rendering)
     text = card.card(_FORMAT.library, episodes, selection.held_out(store), view, fps)
     destination = Destination(out, _FORMAT, text, overwrite)
     with reserved(out):
         destination.check()
-        with workspace(out, fingerprint(episodes, view, fps)) as folder:
-            shards = _write_shards(folder, episodes, settings, report, executor)
+        job = fingerprint(episodes, view, fps)
+        with workspace(out, job, view.look_config, overwrite) as folder:
+            shards = _write_shards(folder, copies, settings, report, executor)
             merged = folder / "merged"
             shutil.rmtree(folder / "cache", ignore_errors=True)
             with exporting(folder / "cache"):
                 _merge(shards, merged)
-                _write_records(merged, episodes, view)
-                _read_back(merged, episodes, view, fps)
+                _write_records(merged, copies, view)
+                _read_back(merged, copies, view, fps)
             destination.publish(merged)
-    return len(episodes)
+    return len(copies)
 
 
 def _check_loadable(out: Path) -> None:
@@ -123,7 +127,7 @@ def _check_loadable(out: Path) -> None:
 
 def _write_shards(
     folder: Path,
-    episodes: Sequence[Summary],
+    episodes: Sequence[Copy],
     settings: ShardSettings,
     report: Report,
     executor: Executor,
@@ -136,7 +140,7 @@ def _write_shards(
     done = len(episodes) - sum(len(shards[shard]) for shard in missing)
     report(done, len(episodes))
 
-    jobs = ([EpisodeFile.at(summary.path) for summary in shards[shard]] for shard in missing)
+    jobs = ([copy.job() for copy in shards[shard]] for shard in missing)
     results = executor.map(functools.partial(make_shard, settings), jobs)
     for files, shard in zip(results, missing, strict=True):
         keep_shard(files, shard)
@@ -156,21 +160,21 @@ def _merge(shards: list[Path], merged: Path) -> None:
     write_statistics(merged, histograms_of(shards))
 
 
-def _write_records(root: Path, episodes: Sequence[Summary], view: View) -> None:
+def _write_records(root: Path, episodes: Sequence[Copy], view: View) -> None:
     with (root / PROVENANCE_FILE).open("w", encoding="utf-8") as file:
-        for index, summary in enumerate(episodes):
-            record = {"episode_index": index, **card.episode_record(summary, view)}
+        for index, copy in enumerate(episodes):
+            record = {"episode_index": index, **card.episode_record(copy, view)}
             print(json.dumps(record), file=file)
 
 
-def _read_back(root: Path, episodes: Sequence[Summary], view: View, fps: int) -> None:
+def _read_back(root: Path, episodes: Sequence[Copy], view: View, fps: int) -> None:
     """Compares each episode's last frame. A frame that was lost or misplaced before it shows."""
     from lerobot.datasets.lerobot_dataset import LeRobotDataset
 
     dataset = LeRobotDataset(REPO_ID, root=root, video_backend="pyav", return_uint8=True)
     written = 0
-    for summary in episodes:
-        frames = Frames(read_episode(summary.path), view, fps)
+    for summary, look_key in episodes:
+        frames = Frames(read_episode(summary.path), view, fps, look_key)
         written += len(frames.ticks)
         last_frame = dataset[min(written, len(dataset)) - 1]
         wrong = _differing_keys(last_frame, frames)
@@ -190,8 +194,11 @@ def _differing_keys(loaded: Mapping[str, object], frames: Frames) -> list[str]:
     for key, column in frames.columns.items():
         if not np.array_equal(np.asarray(loaded[key]).ravel(), column.values[-1]):
             wrong.append(key)
-    images = next(frames.images([frames.ticks[-1]]))
-    for key, image in images.items():
+    shot = next(frames.shots([frames.ticks[-1]]))
+    for key, label in shot.labels.items():
+        if not np.array_equal(np.asarray(loaded[key]), label):
+            wrong.append(key)
+    for key, image in shot.images.items():
         decoded = np.moveaxis(np.asarray(loaded[key], float), 0, -1)
         expected = image if image.dtype == np.uint8 else depth_mm(image)
         if np.abs(decoded - expected).mean() > _VIDEO_ERROR:

@@ -22,21 +22,23 @@ from minari.dataset.minari_storage import MinariStorage
 from minari.namespace import NAMESPACE_METADATA_FILENAME, namespace_hierarchy
 from minari.storage import get_dataset_path
 
-from mate_data.episode.codec import EpisodeFile, Summary, read_episode
+from mate_data.episode.codec import Summary, read_episode
 from mate_data.episode.provenance import options_of
 from mate_data.exports import card, first_release
+from mate_data.exports.copies import Copy, CopyJob, copies_of
 from mate_data.exports.episodes import episodes_to_export
 from mate_data.exports.minari_buffer import checked_configs, episode_buffer
 from mate_data.exports.private_paths import public
 from mate_data.exports.publishing import DatasetFormat, Destination
 from mate_data.exports.staging import ExportError, fingerprint, reserved, workspace
-from mate_data.exports.view import View, check_rendering
+from mate_data.exports.view import View, check_rendering, label_names
 from mate_data.jobs.executor import HERE, Executor, Report
 from mate_data.playback.rebuild import entry_of, rebuild_options, task_of
 from mate_data.store.episode_store import EpisodeStore
 from mate_data.store.selection import Selection
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.base.errors import InputError
+from mate_envs.envs.config import DEFAULTS
 from mate_envs.sim.progress import TIME_LIMIT
 
 _FORMAT = DatasetFormat(
@@ -49,7 +51,7 @@ _FORMAT = DatasetFormat(
 
 class _Job(NamedTuple):
     number: int
-    file: EpisodeFile
+    copy: CopyJob
 
 
 def export_minari(
@@ -69,16 +71,18 @@ def export_minari(
         dataset_id: The dataset's id, such as `"mate/bottle-relay-v0"`.
         view: Whose observations to take, and which.
         selection: Which episodes to take. They must have one task and the same options.
-        overwrite: Whether to replace an earlier export with this id.
+        overwrite: Whether to replace an earlier export with this id, or an unfinished one that has
+            another look.
         report: Is called with the number of episodes that are done, and the number of all.
         executor: Where the episodes are converted and rendered.
         root: The folder that holds the datasets. The default is Minari's own.
 
     Returns:
-        The dataset's folder and its number of episodes.
+        The dataset's folder and its number of episodes. Each copy counts.
     """
     namespaces = _namespaces(dataset_id)
     episodes = episodes_to_export(store, selection)
+    copies = copies_of(episodes, view)
     checked_configs(read_episode(episodes[0].path), view)
     root = root or get_dataset_path()
     out = (root / dataset_id).resolve()
@@ -86,13 +90,14 @@ def export_minari(
     destination = Destination(out, _FORMAT, text, overwrite)
     with reserved(out):
         destination.check()
-        with workspace(out, fingerprint(episodes, view, dataset_id)) as folder:
-            _write(folder / "dataset/data", dataset_id, episodes, view, report, executor)
+        job = fingerprint(episodes, view, dataset_id)
+        with workspace(out, job, view.look_config, overwrite) as folder:
+            _write(folder / "dataset/data", dataset_id, copies, view, report, executor)
             for namespace in namespaces:
                 _mark_as_namespace(root / namespace)
             destination.publish(folder / "dataset")
-    report(len(episodes), len(episodes))
-    return root / dataset_id, len(episodes)
+    report(len(copies), len(copies))
+    return root / dataset_id, len(copies)
 
 
 def _namespaces(dataset_id: str) -> list[str]:
@@ -120,25 +125,26 @@ def _mark_as_namespace(folder: Path) -> None:
 def _write(
     data: Path,
     dataset_id: str,
-    episodes: Sequence[Summary],
+    copies: Sequence[Copy],
     view: View,
     report: Report,
     executor: Executor,
 ) -> None:
+    episodes = [copy.summary for copy in copies]
     storage = _resumed(data) or _create(data, dataset_id, episodes, view)
     missing = range(storage.total_episodes, len(episodes))
-    jobs = (_Job(number, EpisodeFile.at(episodes[number].path)) for number in missing)
+    jobs = (_Job(number, copies[number].job()) for number in missing)
     buffers = executor.map(functools.partial(_convert, view, view.rendering), jobs)
     for number, buffer in zip(missing, buffers, strict=True):
         report(number, len(episodes))
         storage.update_episodes([buffer])
         _read_back(data, number, buffer, episodes[number].id)
-    storage.update_episode_metadata(card.episode_record(summary, view) for summary in episodes)
+    storage.update_episode_metadata(card.episode_record(copy, view) for copy in copies)
 
 
 def _convert(view: View, rendering: str, job: _Job) -> EpisodeBuffer:
     check_rendering(view, rendering)
-    return episode_buffer(job.file.read(), view, job.number)
+    return episode_buffer(job.copy.file.read(), view, job.number, job.copy.look_key)
 
 
 def _resumed(data: Path) -> MinariStorage | None:
@@ -163,12 +169,15 @@ def _create(data: Path, dataset_id: str, episodes: Sequence[Summary], view: View
         # Minari's `recover_environment` will make it from this JSON, so that must work.
         stored_spec = EnvSpec.from_json(env.spec.to_json())
         gymnasium.make(stored_spec).close()
+        options = public(env.spec.kwargs)
+        if not view.look_config.is_plain:  # a record has no folders, so it is not tried above
+            options["look"] = view.look_config.record()
         data.mkdir(parents=True)
         storage = MinariStorage.new(
             data,
             env.observation_space,
             env.action_space,
-            replace(env.spec, kwargs=public(env.spec.kwargs)),
+            replace(env.spec, kwargs=options),
             data_format="arrow" if view.obs_mode == "pixels" else "parquet",
             jpeg_encoding=False,
         )
@@ -176,14 +185,15 @@ def _create(data: Path, dataset_id: str, episodes: Sequence[Summary], view: View
     description = (
         f"{episodes[0].task}, agent {view.agent}, from MATE joint episodes. Origin: {origins}."
     )
-    storage.update_metadata(
-        {
-            "dataset_id": dataset_id,
-            "algorithm_name": origins,
-            "description": description,
-            "minari_version": minari.__version__,
-        }
-    )
+    metadata: dict[str, object] = {
+        "dataset_id": dataset_id,
+        "algorithm_name": origins,
+        "description": description,
+        "minari_version": minari.__version__,
+    }
+    if view.segmentation:
+        metadata["segmentation_names"] = label_names(read_episode(episodes[0].path))
+    storage.update_metadata(metadata)
     return storage
 
 
@@ -211,6 +221,10 @@ def _environment(episodes: Sequence[Summary], view: View) -> gymnasium.Env[objec
             "partner_look": view.partner_look,
             "fine_images": view.fine,
         }
+    # Minari combines only datasets with equal options, and older ones lack these three.
+    for name in ("renderer", "segmentation", "camera_info"):
+        if getattr(view, name) != DEFAULTS[name]:
+            options[name] = getattr(view, name)
     env_id = entry_of(episodes[0].task).id
     return gymnasium.make(env_id, **options)  # type: ignore[arg-type]  # the environment checks
 

@@ -1,13 +1,16 @@
 """Whose observations an export takes, and how they are rendered."""
 
+import functools
 import socket
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from mate_data.episode.camera_frames import camera_image
 from mate_data.episode.joint_episode import JointEpisode
+from mate_data.playback.looks import LookKey, LookOption, look_of, look_text
 from mate_data.playback.rebuild import renderer_cache, source_of, task_of
 from mate_envs.base.errors import InputError, SetupError, unknown
+from mate_envs.base.options import whole_number
 from mate_envs.envs.view import ALL
 from mate_envs.observations.config import (
     DEFAULT_IMAGE_WIDTH,
@@ -18,7 +21,17 @@ from mate_envs.observations.config import (
 from mate_envs.observations.observer import images
 from mate_envs.observations.spaces import Observation
 from mate_envs.rendering import kinds
-from mate_envs.rendering.options import RenderOptions
+from mate_envs.rendering.labels import segmentation_names
+from mate_envs.rendering.looks.look import Look
+from mate_envs.rendering.looks.option import PLAIN, LookConfig, look_config
+from mate_envs.rendering.options import CLASSIC, DEFAULT_OPTIONS, RENDERERS, RenderOptions
+
+MAX_COPIES = 1000
+
+
+def is_rendered(provenance: Mapping[str, object]) -> bool:
+    """Whether the episode with that `provenance` has states, and not a real camera's frames."""
+    return provenance.get("world") == "sim"
 
 
 @dataclass(frozen=True)
@@ -34,6 +47,11 @@ class View:
         partner_look: How images show the other robots.
         fine: Whether images are rendered as with the option `fine_images`.
         keypoints: For LeRobot, whether each image is labelled with where the objects lie in it.
+        look: The rooms that the episodes are rendered in.
+        copies: In how many of them each episode is rendered.
+        renderer: `"classic"` or `"filament"`.
+        segmentation: Whether each camera also gives an image of labels.
+        camera_info: Whether each camera also gives its intrinsics and its pose.
     """
 
     agent: str
@@ -44,11 +62,45 @@ class View:
     partner_look: str = "robot"
     fine: bool = False
     keypoints: bool = False
+    look: LookOption = PLAIN
+    copies: int = 1
+    renderer: str = CLASSIC
+    segmentation: bool = False
+    camera_info: bool = False
+
+    def __post_init__(self) -> None:
+        whole_number("copies", self.copies, 1, MAX_COPIES)
+        if self.renderer not in RENDERERS:
+            raise unknown("renderer", self.renderer, RENDERERS)
+        if self.obs_mode != "pixels" and (self.changes_images or self.copies > 1):
+            raise InputError(
+                "--look, --copies and --renderer change only images, so they need "
+                f"--obs-mode pixels, not {self.obs_mode}."
+            )
+        if self.look_config.is_plain and self.copies > 1:
+            raise InputError(
+                "All copies would be the same in the plain room. Give a look, as in --look random."
+            )
+
+    @functools.cached_property
+    def look_config(self) -> LookConfig:
+        """The checked `look`."""
+        return look_config(self.look)
+
+    @property
+    def changes_images(self) -> bool:
+        """Whether it has another look or another renderer than the default."""
+        return not self.look_config.is_plain or self.renderer != CLASSIC
+
+    @property
+    def render_options(self) -> RenderOptions:
+        """How its images are rendered."""
+        return RenderOptions(self.fine, self.renderer)
 
     @property
     def rendering(self) -> str:
         """The kind of image that this machine renders for the view, or `""` without images."""
-        return kinds.rendering(self.fine) if self.obs_mode == "pixels" else ""
+        return kinds.rendering(self.fine, self.renderer) if self.obs_mode == "pixels" else ""
 
     def image_record(self, provenance: Mapping[str, object]) -> dict[str, str]:
         """Says how an episode's images are made.
@@ -57,13 +109,31 @@ class View:
             provenance: The episode's provenance.
 
         Returns:
-            Its `rendering` and `partner_look`. Either is `""` if it does not apply.
+            Its `rendering`, `partner_look` and `look`. Each is `""` if it does not apply.
         """
         if self.obs_mode != "pixels":
-            return {"rendering": "", "partner_look": ""}
-        if provenance.get("world") != "sim":
-            return {"rendering": kinds.CAMERA, "partner_look": ""}
-        return {"rendering": self.rendering, "partner_look": self.partner_look}
+            return {"rendering": "", "partner_look": "", "look": ""}
+        if not is_rendered(provenance):
+            return {"rendering": kinds.CAMERA, "partner_look": "", "look": ""}
+        look = look_text(self.look_config)
+        return {"rendering": self.rendering, "partner_look": self.partner_look, "look": look}
+
+    def room_record(self, provenance: Mapping[str, object], key: LookKey) -> dict[str, int | None]:
+        """Says which room of the look an exported episode shows.
+
+        Args:
+            provenance: The episode's provenance.
+            key: Its room.
+
+        Returns:
+            Its `copy`, and its `look_seed`, which is None if no room was sampled.
+        """
+        is_sampled = is_rendered(provenance) and not self.look_config.is_plain
+        return {"look_seed": key.seed if is_sampled else None, "copy": key.copy}
+
+    def look_of(self, episode: JointEpisode, key: LookKey | None = None) -> Look | None:
+        """Returns the room `key` for `episode`. None stands for the plain room, or real frames."""
+        return look_of(episode, self.look_config, key) if episode.scene else None
 
     def observation_configs(self, episode: JointEpisode) -> dict[str, ObservationConfig]:
         """Returns what each exported robot of `episode` observes, by robot."""
@@ -80,8 +150,20 @@ class View:
             by_role = task_of(episode).cameras
             defaults = {agent: by_role.get(agent, ()) for agent in agents}
         return observation_configs(
-            defaults, self.obs_mode, self.cameras, self.image_size, self.depth, self.partner_look
+            defaults,
+            self.obs_mode,
+            self.cameras,
+            self.image_size,
+            self.depth,
+            self.partner_look,
+            segmentation=self.segmentation,
+            camera_info=self.camera_info,
         )
+
+
+def label_names(episode: JointEpisode) -> list[str]:
+    """Returns what each label stands for in the segmentation images of `episode`."""
+    return list(segmentation_names(source_of(episode).compile()))
 
 
 def _camera_frames(
@@ -101,7 +183,8 @@ def rendered(
     episode: JointEpisode,
     configs: Mapping[str, ObservationConfig],
     ticks: Sequence[int],
-    fine: bool = False,
+    options: RenderOptions = DEFAULT_OPTIONS,
+    look: Look | None = None,
 ) -> Iterator[dict[str, Observation]]:
     """Renders an episode's images, or takes those of its real cameras.
 
@@ -109,7 +192,8 @@ def rendered(
         episode: The episode.
         configs: What each robot observes, by robot.
         ticks: The ticks to show.
-        fine: Whether to render as with the option `fine_images`.
+        options: How to render.
+        look: The episode's look, or None for the plain room.
 
     Yields:
         For each tick, the image entries of each robot's observation. A robot without cameras has
@@ -128,7 +212,7 @@ def rendered(
         return
     source = source_of(episode)
     for tick in ticks:
-        renderer = renderer_cache(RenderOptions(fine)).renderer(source, episode.pose(tick))
+        renderer = renderer_cache(options).renderer(source, episode.pose(tick), look)
         yield {agent: images(renderer, agent, config) for agent, config in configs.items()}
 
 

@@ -20,7 +20,8 @@ from mate_envs.base.clock import TICK_S, ticks_per_step
 from mate_envs.base.errors import unknown
 from mate_envs.base.options import whole_number
 from mate_envs.observations.config import image_shape
-from mate_envs.rendering.options import RenderOptions
+from mate_envs.rendering.looks.look import Look
+from mate_envs.rendering.options import DEFAULT_OPTIONS, RenderOptions
 from mate_envs.robot import g1
 from mate_envs.scene.room import SCENE_CAMERA
 
@@ -32,11 +33,11 @@ _WIDTH_STEP = 4
 _VIEWS_PER_COLUMN = 2
 
 
-def play(episode: JointEpisode) -> None:
-    """Show `episode` in a window, in real time, until it ends or the window is closed."""
+def play(episode: JointEpisode, look: Look | None = None) -> None:
+    """Show `episode` with that `look` in a window, in real time, until it ends or is closed."""
     from mate_envs.rendering.window import Window
 
-    with closing(Window(source_of(episode))) as window:
+    with closing(Window(source_of(episode), look)) as window:
         for t in range(len(episode) + 1):
             window.show(episode.pose(t), t * TICK_S)
             if not window.is_open:
@@ -54,7 +55,8 @@ def frames(
     ticks: Iterable[int],
     width: int = 640,
     camera: str = "head",
-    fine: bool = False,
+    options: RenderOptions = DEFAULT_OPTIONS,
+    look: Look | None = None,
 ) -> Iterator[Array]:
     """Render an episode: the scene, with each robot's view beside it.
 
@@ -63,7 +65,8 @@ def frames(
         ticks: The states to show.
         width: The width of the scene's image in pixels. It is rounded up to a multiple of 4.
         camera: Which of the robots' cameras to show.
-        fine: Whether to render fine images, which is slower.
+        options: How to render.
+        look: The episode's look, or None for the plain room.
 
     Yields:
         One RGB image per state.
@@ -79,7 +82,7 @@ def frames(
         return
     if camera not in g1.CAMERAS:
         raise unknown("camera", camera, g1.CAMERAS)
-    with closing(Renderer(source_of(episode), RenderOptions(fine))) as renderer:
+    with closing(Renderer(source_of(episode), options, look)) as renderer:
         for t in ticks:
             yield _labelled_views(renderer, episode, t, camera, (height, width))
 

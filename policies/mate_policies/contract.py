@@ -10,7 +10,9 @@ from mate_data.exports.private_paths import revealed
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.json_types import Json, JsonObject
 from mate_envs.base.options import whole_number
-from mate_envs.rendering.kinds import OPENGL, OPENGL_FINE
+from mate_envs.rendering import kinds
+from mate_envs.rendering.looks.option import LOOK_NAMES, PLAIN, RANDOM
+from mate_envs.rendering.options import FILAMENT
 from mate_envs.robot.actions import STANDARD, ActionLayout
 from mate_envs.robot.actions.lookup import layout_with_names
 from mate_policies.json_file import read_json
@@ -18,6 +20,8 @@ from mate_policies.tables import ACTION, DEPTH, ENVIRONMENT, IMAGES, STATE, Tabl
 
 FILE = "mate.json"
 FORMAT = 1
+#: A policy that was trained on several kinds of image is run with the first of them here.
+_PREFERRED_KINDS = (kinds.OPENGL, kinds.OPENGL_FINE, kinds.FILAMENT, kinds.FILAMENT_FINE)
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Contract:
         walkers: The SHA-256 of each walker's weights.
         renderings: The kinds of image, from `mate_envs.rendering.kinds`.
         partner_looks: How those images showed the other robots.
+        looks: The looks of those images: each a name, or the JSON of a look of the user's own.
     """
 
     action_names: list[str]
@@ -53,6 +58,7 @@ class Contract:
     walkers: list[str] = field(default_factory=list)
     renderings: list[str] = field(default_factory=list)
     partner_looks: list[str] = field(default_factory=list)
+    looks: list[str] = field(default_factory=list)
 
     @classmethod
     def of_dataset(cls, tables: Tables) -> "Contract":
@@ -73,6 +79,7 @@ class Contract:
             walkers=tables.distinct("provenance.walker"),
             renderings=tables.distinct("provenance.rendering"),
             partner_looks=tables.distinct("provenance.partner_look"),
+            looks=tables.distinct("provenance.look"),
         )
 
     @classmethod
@@ -200,11 +207,24 @@ class Contract:
         return {"action_mode": layout.mode}
 
     @property
+    def named_look(self) -> str | None:
+        """The look that it is run in by default. None if all its looks are a user's own."""
+        if not self.looks:
+            return PLAIN
+        names = (PLAIN, RANDOM, *LOOK_NAMES)
+        return next((name for name in names if name in self.looks), None)
+
+    @property
     def image_options(self) -> JsonObject:
         """The options that make images look like the training data, where the defaults do not."""
         options: JsonObject = {}
-        if OPENGL_FINE in self.renderings and OPENGL not in self.renderings:
+        trained = next((kind for kind in _PREFERRED_KINDS if kind in self.renderings), kinds.OPENGL)
+        if trained in (kinds.OPENGL_FINE, kinds.FILAMENT_FINE):
             options["fine_images"] = True
+        if trained in (kinds.FILAMENT, kinds.FILAMENT_FINE):
+            options["renderer"] = FILAMENT
+        if self.named_look not in (None, PLAIN):
+            options["look"] = self.named_look
         if self.partner_looks and "robot" not in self.partner_looks:
             options["partner_look"] = self.partner_looks[-1]
         return options

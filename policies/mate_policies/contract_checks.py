@@ -12,8 +12,9 @@ from mate_envs.drivers.interface import DriverContext
 from mate_envs.envs.view import ALL, GymView
 from mate_envs.observations.config import ObservationConfig
 from mate_envs.observations.privileged import PrivilegedState
-from mate_envs.rendering.kinds import OPENGL, OPENGL_FINE, RAY_CASTING, rendering
+from mate_envs.rendering import kinds
 from mate_envs.rendering.opengl import INSTALL_HINT
+from mate_envs.rendering.options import RenderOptions
 from mate_envs.robot.actions import STANDARD, ActionLayout
 from mate_envs.tasks.registry import Entry
 from mate_policies.contract import Contract
@@ -22,6 +23,12 @@ from mate_policies.contract import Contract
 #: mean something else.
 ALLOWABLE = ("task", "agent", "walker", "rendering")
 _SHOWN_HASH_DIGITS = 12
+_OPTIONS_BY_KIND = {
+    kinds.OPENGL: "fine_images=False and renderer=classic",
+    kinds.OPENGL_FINE: "fine_images=True and renderer=classic",
+    kinds.FILAMENT: "fine_images=False and renderer=filament",
+    kinds.FILAMENT_FINE: "fine_images=True and renderer=filament",
+}
 
 
 class Mismatch(InputError):
@@ -48,30 +55,48 @@ def check_allowed(allow: Collection[str]) -> None:
         raise unknown("difference to allow", min(unknown_names), ALLOWABLE)
 
 
-def check_rendering(trained: Collection[str], fine_images: bool, allow: Collection[str]) -> None:
+def check_rendering(
+    trained: Collection[str], options: RenderOptions, allow: Collection[str]
+) -> None:
     """Refuse to show a policy another kind of image than it was trained on.
 
     Args:
-        trained: The kinds in its training data. If there are none, it takes both of OpenGL's.
-        fine_images: The environment's option of that name.
+        trained: The kinds in its training data. If there are none, it takes any with textures.
+        options: How the environment renders.
         allow: The differences that the user accepts.
     """
-    actual = rendering(fine_images)
-    accepted = trained or (OPENGL, OPENGL_FINE)
+    actual = kinds.rendering(options.fine, options.renderer)
+    accepted = trained or _OPTIONS_BY_KIND
     if actual in accepted or "rendering" in allow:
         return
-    if actual == RAY_CASTING:
+    remedies = [remedy for kind, remedy in _OPTIONS_BY_KIND.items() if kind in trained]
+    if actual == kinds.RAY_CASTING:
         advice = f"This machine has no OpenGL. {INSTALL_HINT} "
-    elif OPENGL in trained or OPENGL_FINE in trained:
-        advice = f"For its own, give the option fine_images={not fine_images}. "
+    elif remedies:
+        advice = f"For its own, give the options {remedies[0]}. "
     else:
         advice = ""
-    needed = " or ".join(trained) or OPENGL
+    needed = " or ".join(trained) or kinds.OPENGL
     raise Mismatch(
         f"The policy needs images of the kind {needed}, but would get {actual}. {advice}"
         "To run it all the same, give --allow rendering, or in Python put :allow=rendering "
         "behind its name."
     )
+
+
+def check_look_is_known(contract: Contract, options: Mapping[str, object], flag: str) -> None:
+    """Refuse to score a policy in the plain room only because its own look cannot be rebuilt.
+
+    Args:
+        contract: What the policy was trained on.
+        options: The options that the user has given.
+        flag: How the command takes a look.
+    """
+    if contract.named_look is None and "look" not in options:
+        raise InputError(
+            "The policy was trained in a look of your own, and a checkpoint does not hold its "
+            f"files. Give that look again with {flag}, or another, such as {flag}=plain."
+        )
 
 
 def check_robot(contract: Contract, layout: ActionLayout | None = None) -> None:
@@ -155,7 +180,7 @@ def check_env(contract: Contract, env: gymnasium.Env, allow: Collection[str]) ->
         control_hz = inner.team.control_hz
         check_context(contract, inner.team, inner.agent, allow)
         if contract.cameras:
-            check_rendering(contract.renderings, inner.team.fine_images, allow)
+            check_rendering(contract.renderings, inner.team.render_options, allow)
     else:
         config = inner.observation_config
         control_hz = inner.control_hz

@@ -5,7 +5,7 @@ import numpy as np
 from gymnasium import spaces
 from typing_extensions import override
 
-from mate_data.exports.lerobot_depth import DEPTH_LIMIT_MM
+from mate_data.exports.lerobot_depth import DEPTH_LIMIT_MM, depth_mm
 from mate_envs.base.seeds import EVALUATION_SEEDS
 from mate_envs.envs.view import GymView
 from mate_envs.observations.spaces import Observation
@@ -42,8 +42,7 @@ class LeRobotEnv(gymnasium.ObservationWrapper[Observation, object, Observation])
     @override
     def observation(self, observation: Observation) -> Observation:
         for key in self._depth_keys:
-            depth_mm = np.minimum(1000 * observation.pop(key), DEPTH_LIMIT_MM)
-            observation[IMAGES + key] = depth_mm[np.newaxis]
+            observation[IMAGES + key] = depth_mm(observation.pop(key))[np.newaxis]
         return observation
 
 

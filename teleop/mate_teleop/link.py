@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import io
 import json
 import secrets
 import ssl
@@ -16,6 +17,7 @@ from websockets.sync.client import ClientConnection, connect
 
 from mate_envs.base.errors import InputError, MateError, SetupError
 from mate_teleop.protocol import (
+    MAX_SCENE_BYTES,
     SOCKET_PATH,
     VERSION,
     Frame,
@@ -34,7 +36,6 @@ GIVE_UP_S = 60
 _RETRY_S = 0.5
 _TIMEOUT_S = 5
 _SILENT_S = 1
-_MAX_SCENE_BYTES = 64 * 2**20
 _MAX_SENT_PER_FRAME = 100  # or a stalled link would deliver its backlog as a flood
 _CLOSE_TO_RECONNECT = 4001  # closing with 1000 would give up the seat
 _SOCKET_SCHEMES = {"http": "ws", "https": "wss"}
@@ -90,7 +91,7 @@ def _connect(url: str, fingerprint: str | None) -> ClientConnection:
             ssl=context,
             compression=None,
             proxy=None,
-            max_size=_MAX_SCENE_BYTES,
+            max_size=MAX_SCENE_BYTES,
             close_timeout=1,
         ).__enter__()
     except ssl.SSLCertVerificationError as error:
@@ -243,6 +244,7 @@ class Link:
     def _receive(self) -> None:
         status = None
         scene = None
+        scene_text = io.StringIO()
         while True:
             content = self._socket.recv(_TIMEOUT_S)
             if isinstance(content, bytes):
@@ -256,6 +258,13 @@ class Link:
                     status = message
                 case "scene":
                     scene = message
+                case "scene_part":
+                    scene_text.write(message["text"])
+                    if scene_text.tell() > MAX_SCENE_BYTES:
+                        raise SetupError(f"The server's scene has over {MAX_SCENE_BYTES} bytes.")
+                    if message["last"]:
+                        scene = json.loads(scene_text.getvalue())
+                        scene_text = io.StringIO()
                 case "refusal" if message["code"] in _HARMLESS_REFUSALS:
                     warning = f"The server dropped a message. {message['message']}"
                     warnings.warn(warning, stacklevel=1)

@@ -7,7 +7,8 @@ from mate_data.playback.replay import video_rows
 
 def test_a_spots_corners_surround_its_pixels_in_the_rendered_image(episode):
     rows, (height, width) = np.array(video_rows(episode, 5)[10:40:6]), (240, 320)
-    values, names = keypoints(episode, simulation_of(episode), "robot_1/head", rows)
+    visual = renderer_cache().renderer(source_of(episode), episode.pose(0))
+    values, names = keypoints(episode, simulation_of(episode), visual, "robot_1/head", rows)
     corners = values[:, [name.startswith("midway_spot/") for name in names]].reshape(
         len(rows), 4, 2
     )

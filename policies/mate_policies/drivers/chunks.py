@@ -16,6 +16,7 @@ from mate_envs.base.options import whole_number
 from mate_envs.drivers.interface import Driver, DriverContext
 from mate_envs.envs.view import GymView
 from mate_envs.observations.spaces import PRIVILEGED_KEY, Observation
+from mate_envs.rendering.options import RenderOptions
 from mate_envs.robot.actions import STANDARD
 from mate_policies import contract_checks as checks
 from mate_policies.contract import Contract
@@ -95,8 +96,8 @@ class ChunkDriver(Driver):
         self.layout = STANDARD
         if contract:
             self._adopt(contract)
-        #: The simulator's option `fine_images`. It stays None on a real robot.
-        self._fine_images: bool | None = None
+        #: How the simulator renders. It stays None on a real robot.
+        self._render_options: RenderOptions | None = None
         self._queue: deque[Array] = deque()
         self._seed = 0
         self._chunk_count = 0
@@ -141,7 +142,7 @@ class ChunkDriver(Driver):
             checks.check_context(self.contract, env, agent, self.allow)
         self.instruction = env.task.role(agent).instruction
         self.layout = env.layout
-        self._fine_images = env.fine_images
+        self._render_options = env.render_options
 
     def attach_as_agent(self, env: gymnasium.Env) -> None:
         """Check and prepare it for a loop in which the caller steps `env` with its actions."""
@@ -156,9 +157,9 @@ class ChunkDriver(Driver):
 
         This opens OpenGL, which does not survive a fork. So it waits for the first reset.
         """
-        if self.obs_mode == "pixels" and self._fine_images is not None:
+        if self.obs_mode == "pixels" and self._render_options is not None:
             trained = self.contract.renderings if self.contract else []
-            checks.check_rendering(trained, self._fine_images, self.allow)
+            checks.check_rendering(trained, self._render_options, self.allow)
 
     @override
     def reset(self, seed: int) -> None:

@@ -15,7 +15,7 @@ from lerobot.utils.device_utils import auto_select_torch_device
 from lerobot.utils.import_utils import register_third_party_plugins
 
 import mate_policies.plugin.compact  # noqa: F401  (registers the policy type with LeRobot)
-from mate_data.exports.lerobot_depth import DEPTH_LIMIT_MM
+from mate_data.exports.lerobot_depth import DEPTH_LIMIT_MM, NEAREST_MM
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 
@@ -126,7 +126,7 @@ def _as_batch(values: Array) -> torch.Tensor:
     if values.dtype == np.uint8:
         return channels_first / 255
     depth_mm = 1000 * channels_first
-    return depth_mm.clamp(max=DEPTH_LIMIT_MM)
+    return depth_mm.clamp(NEAREST_MM, DEPTH_LIMIT_MM)
 
 
 @contextlib.contextmanager

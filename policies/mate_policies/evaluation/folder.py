@@ -10,9 +10,12 @@ from mate_data.episode.codec import read_episode
 from mate_data.episode.provenance import has_unknown_weights
 from mate_data.jobs.versions import library_versions
 from mate_data.playback import replay
+from mate_data.playback.looks import look_of
 from mate_data.store.locks import LOCK_NAME, locked
 from mate_data.store.whole_file import written_whole
 from mate_envs.base.errors import InputError
+from mate_envs.rendering.looks.option import PLAIN, LookConfig
+from mate_envs.rendering.options import RenderOptions
 from mate_policies.evaluation.markdown import markdown
 from mate_policies.evaluation.result import FILE, Attempt, Conditions, Result, read_result
 from mate_policies.evaluation.runner import Rollout
@@ -78,6 +81,8 @@ class Folder:
 
         self._check_report_is_unedited()
         header = {**conditions, "first_seed": seeds.start, "versions": library_versions()}
+        if header.get("look") == PLAIN:  # as in the logs that were begun before there were looks
+            del header["look"]
         lines = [json.dumps(header, sort_keys=True)]
         if overwrite:
             self._clear()
@@ -107,8 +112,8 @@ class Folder:
         *whole_lines, _unfinished_line = self._log.read_text(encoding="utf-8").split("\n")
         if whole_lines and whole_lines[0] != header:
             raise InputError(
-                f"{self._path} holds another evaluation, or one by other library versions. "
-                f"{_START_AGAIN}"
+                f"{self._path} holds another evaluation, such as one in another look, or one by "
+                f"other library versions. {_START_AGAIN}"
             )
         if self._result.exists() and not self._can_extend_result(seeds):
             raise InputError(f"{self._path} holds a finished result. {_START_AGAIN}")
@@ -165,17 +170,27 @@ class Folder:
         with self._log.open("a", encoding="utf-8") as log:
             log.write(json.dumps(entry) + "\n")
 
-    def render_videos(self) -> list[str]:
+    def render_videos(self, look: LookConfig, renderer: str) -> list[str]:
         """Replace each kept episode with its video.
 
         The episodes are deleted, since evaluation seeds must not find their way into a store.
+
+        Args:
+            look: The evaluation's look. A video shows the room that the policy saw.
+            renderer: The evaluation's renderer.
 
         Returns:
             The paths of all videos, inside the folder.
         """
         for path in self._failures(".h5"):
             episode = read_episode(path)
-            frames = replay.frames(episode, replay.video_rows(episode, _VIDEO_FPS), _VIDEO_WIDTH)
+            frames = replay.frames(
+                episode,
+                replay.video_rows(episode, _VIDEO_FPS),
+                _VIDEO_WIDTH,
+                options=RenderOptions(renderer=renderer),
+                look=look_of(episode, look),
+            )
             replay.write_video(frames, path.with_suffix(".mp4"), _VIDEO_FPS, overwrite=True)
             path.unlink()
         return [path.relative_to(self._path).as_posix() for path in self._failures(".mp4")]

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from mate_data.exports.card import literal
 from mate_envs.base.json_types import JsonObject
+from mate_envs.rendering.looks.option import PLAIN
 from mate_policies.evaluation.result import Comparison, Result
 
 _PAIRINGS = {
@@ -62,6 +63,9 @@ def _heading(result: Result, escape: _Escape) -> list[str]:
     ]
     if "rendering" in result:
         lines.append(f"Images: {escape(result['rendering'])}.")
+    look = result.get("look", PLAIN)
+    if look != PLAIN:
+        lines.append(f"Look: {escape(str(look))}.")
     return lines
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NotRequired, TypedDict, cast
 
 from mate_envs.base.errors import InputError
-from mate_envs.base.json_types import JsonObject
+from mate_envs.base.json_types import Json, JsonObject
 from mate_policies.json_file import read_json
 
 FILE = "result.json"
@@ -92,6 +92,8 @@ class Conditions(TypedDict):
         task_sha256: The hash of the task's code, if it is a user's own.
         expert_sha256: The hash of that task's expert, if it drives a robot.
         rendering: The kind of image, if any driver observes images.
+        look: The look of the images: a name, or the record of a user's own. A result without it
+            is of the plain room.
     """
 
     task: str
@@ -107,6 +109,7 @@ class Conditions(TypedDict):
     task_sha256: NotRequired[str]
     expert_sha256: NotRequired[str]
     rendering: NotRequired[str]
+    look: NotRequired[Json]
 
 
 class PairedTest(TypedDict):

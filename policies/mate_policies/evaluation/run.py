@@ -53,11 +53,12 @@ def evaluate(
         partner: The driver of the other robots, or a mapping by robot.
         options: Options of the task and the environment. `obs_mode`, `cameras`, `image_size`,
             `depth` and `control_hz` apply to the policy. A checkpoint brings its own, and its
-            action mode.
+            action mode. It is scored in the `look` of its training unless you give another.
         allow: The differences from a checkpoint's training that you accept: any of `"task"`,
             `"agent"`, `"walker"` and `"rendering"`.
         n_action_steps: How many actions of each chunk to execute.
-        against: Another policy to run on the same seeds, or the path of an earlier result.
+        against: Another policy to run on the same seeds and in the same look, or the path of an
+            earlier result.
         out: A folder for the result, its report and videos. With one, an interrupted run resumes.
         videos: With `out`, how many failures get a video.
         overwrite: Whether to replace an earlier evaluation in `out`.
@@ -103,7 +104,9 @@ def evaluate(
             result["comparison"] = compare(result, other_result)
         if folder:
             folder.write(result)  # first without videos, so that their failure loses no score
-            result["videos"] = folder.render_videos() if videos else []
+            look = runner.env.look_config
+            renderer = runner.env.render_options.renderer
+            result["videos"] = folder.render_videos(look, renderer) if videos else []
             folder.write(result)
     return result
 

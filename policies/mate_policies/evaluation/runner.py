@@ -26,6 +26,7 @@ from mate_envs.envs.parallel import TeamEnv, rollout
 from mate_envs.envs.view import ALL
 from mate_envs.observations.config import OBS_MODES
 from mate_envs.rendering.kinds import rendering
+from mate_envs.rendering.looks.option import PLAIN
 from mate_policies.contract_checks import check_rendering
 from mate_policies.drivers.chunks import ChunkDriver
 from mate_policies.evaluation.result import Attempt, Conditions
@@ -87,11 +88,12 @@ class Runner:
             if isinstance(driver, ChunkDriver):
                 driver.check_rendering()
             else:
-                check_rendering((), self.env.fine_images, setup.allow)
+                check_rendering((), self.env.render_options, setup.allow)
 
     def rival(self, policy: Policy) -> "Runner":
-        """Returns a runner of another `policy`, with the same robot, action mode and time limit."""
+        """Returns a runner of another `policy`, with the same robot, actions, look and time."""
         options = dict(self._given_options)
+        options["look"] = self.env.look_config
         if "action_mode" in self._setup.options:
             options["action_mode"] = self._setup.options["action_mode"]
         setup = replace(
@@ -152,6 +154,7 @@ class Runner:
         changed_options = {name: options[name] for name in options if name not in SENSING}
         if "walker" in changed_options:  # a path says nothing of what was in the file
             changed_options["walker"] = name_of(env.walker_sha256)
+        changed_options.pop("look", None)  # it is a condition of its own
         track = self._track()
         conditions = {
             "task": env.entry.id,
@@ -164,10 +167,11 @@ class Runner:
             "changed_options": changed_options,
             "walker_sha256": env.walker_sha256,
             "milestone_names": [rule.name for rule in env.task.milestones],
+            "look": env.look_config.record(),
             **definition_hashes(env, self._descriptions),
         }
         if self._robots_with_cameras():
-            conditions["rendering"] = rendering(env.fine_images)
+            conditions["rendering"] = rendering(env.fine_images, env.render_options.renderer)
         # As they will be when they are read from a file, so that equal ones compare equal.
         return json.loads(json.dumps(conditions, default=list))
 
@@ -210,6 +214,9 @@ class Runner:
         if config and config.cameras:
             details["cameras"] = config.cameras
             details["image_size"] = config.image_shape
+        contract = driver.contract if isinstance(driver, ChunkDriver) else None
+        if contract and set(contract.looks) - {PLAIN}:
+            details["trained_looks"] = contract.looks
         details["n_action_steps"] = getattr(driver, "n_action_steps", None)
         known_details = {name: value for name, value in details.items() if value is not None}
         return {**self._descriptions[agent], **known_details}

@@ -9,6 +9,7 @@ from scipy.stats import binomtest
 
 from mate_envs.base.errors import InputError
 from mate_envs.base.json_types import JsonObject
+from mate_envs.rendering.looks.option import PLAIN
 from mate_policies.evaluation.result import (
     Attempt,
     Comparison,
@@ -76,6 +77,8 @@ def compare(result: Result, other: Result) -> Comparison:
     """Returns the comparison of `result` with the `other` result on the same seeds."""
     shared = [key for key in _COMPARED_IF_PRESENT if key in result and key in other]
     differing = [key for key in (*_COMPARED, *shared) if result.get(key) != other.get(key)]
+    if result.get("look", PLAIN) != other.get("look", PLAIN):
+        differing.append("look")
     return {
         "other": _policy_name(other),
         "other_successes": other["successes"],

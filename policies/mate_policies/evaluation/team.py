@@ -14,7 +14,7 @@ from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.view import driven_by_caller
 from mate_envs.observations.config import OBS_MODES, image_shape
 from mate_policies.contract import Contract
-from mate_policies.contract_checks import check_options
+from mate_policies.contract_checks import check_look_is_known, check_options
 from mate_policies.drivers.checkpoint import Checkpoint
 from mate_policies.drivers.chunks import ChunkDriver
 from mate_policies.drivers.function import Actor, PolicyFunction, as_driver, is_actor
@@ -64,6 +64,7 @@ class Setup:
         contract = _contract_of(policy)
         if contract is None:
             return self
+        check_look_is_known(contract, self.options, "--look")
         defaults = contract.image_options
         if not self.is_rival:
             defaults |= contract.action_options

@@ -15,7 +15,7 @@ from mate_envs.envs.view import GymView
 from mate_envs.tasks.registry import find_task
 from mate_policies import LEROBOT_ENV_ID, hub
 from mate_policies.contract import FILE, Contract
-from mate_policies.contract_checks import check_env
+from mate_policies.contract_checks import check_env, check_look_is_known
 from mate_policies.tables import Tables
 
 #: The options that have a flag of their own.
@@ -36,6 +36,8 @@ class MateEnvConfig(EnvConfig):
         obs_mode: `"state"`, `"pixels"` or `"proprio"`.
         cameras: The cameras that the policy sees.
         image_size: The height and the width of their images.
+        look: The room in the images.
+        renderer: `"classic"` or `"filament"`.
         partner: The driver of the other robots.
         options: Further options of the environment.
         allow: The differences from the training data that are accepted.
@@ -47,6 +49,8 @@ class MateEnvConfig(EnvConfig):
     obs_mode: str | None = None
     cameras: list[str] | None = None
     image_size: list[int] | None = None
+    look: str | None = None
+    renderer: str | None = None
     partner: str = "expert"
     # draccus decodes the flag by this annotation, and only `Any` lets it take every JSON value.
     options: dict[str, Any] = field(default_factory=dict)
@@ -98,7 +102,11 @@ class MateEnvConfig(EnvConfig):
         options.update(revealed(self.options))
         flags = {name: getattr(self, name) for name in _FLAGS}
         flags["control_hz"] = self.fps
+        flags["look"] = revealed(self.look)
+        flags["renderer"] = self.renderer
         options.update({name: value for name, value in flags.items() if value is not None})
+        if contract:
+            check_look_is_known(contract, options, "--env.look")
         if "control_hz" not in options:
             raise InputError(
                 "Neither --policy.path nor --dataset.root gives the policy's rate. Give --env.fps."

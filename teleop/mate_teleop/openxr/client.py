@@ -72,7 +72,7 @@ def _drive(runtime: Runtime, link: Link, eyes: Eyes) -> None:
             link.send(Input(seq, frame.number, space=runtime.space_number))
         if state and state.should_render and update.scene:
             scene = cast(MjcfScene, update.scene)
-            layers.extend(eyes.layers(scene["mjcf"], frame, time_ns))
+            layers.extend(eyes.layers(scene, frame, time_ns))
             layers.append(board.layer(_board_lines(update.status, link.silent), frame.view))
 
 

@@ -1,5 +1,6 @@
 """Renders the scene from one of the operator's eyes, with MuJoCo in the current OpenGL context."""
 
+import base64
 import itertools
 import math
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from mate_envs.rendering.visual_model import VisualModel
 from mate_envs.robot import g1
 from mate_envs.scene.source import SceneSource
 from mate_teleop.protocol import Frame, RawPose, View
+from mate_teleop.protocol.scene import MjcfScene
 from mate_teleop.retarget.poses import from_xr, yaw_rotation
 
 _SMOOTHING_S = 0.1  # takes the edge off the gait's sway
@@ -24,6 +26,11 @@ _OUTLINE_WIDTH_PX = 2
 # Around a camera's image and back to the start. A camera looks along its -z axis.
 _OUTLINE_CORNERS = np.array([(1, 1, -1), (-1, 1, -1), (-1, -1, -1), (1, -1, -1), (1, 1, -1)])
 _SPARE_GEOMS = 100
+
+
+def _source_of(scene: MjcfScene) -> SceneSource:
+    assets = {name: base64.b64decode(text) for name, text in scene.get("assets", {}).items()}
+    return SceneSource(closed_mjcf(scene["mjcf"], "the server"), assets)
 
 
 def _hide_head(model: mujoco.MjModel, seat: str) -> None:
@@ -39,15 +46,17 @@ class EyeRenderer:
     """The operator's room rides on their robot, level and on the floor.
 
     Args:
-        mjcf: The scene's model, from the server.
+        scene: The server's `scene` message.
         seat: The operator's robot.
         cameras: The names of its cameras. What the head cameras see is outlined.
         size: The width and height of the larger eye's image, in pixels.
     """
 
-    def __init__(self, mjcf: str, seat: str, cameras: Sequence[str], size: tuple[int, int]) -> None:
+    def __init__(
+        self, scene: MjcfScene, seat: str, cameras: Sequence[str], size: tuple[int, int]
+    ) -> None:
         has_gpu = b"llvmpipe" not in GL.glGetString(GL.GL_RENDERER)
-        self._visual = VisualModel(SceneSource(closed_mjcf(mjcf, "the server")), has_gpu)
+        self._visual = VisualModel(_source_of(scene), has_gpu)
         model = self._visual.model
         _hide_head(model, seat)
         model.vis.quality.offsamples = 4 if has_gpu else 0

@@ -10,6 +10,7 @@ from mate_teleop.openxr.eye_renderer import EyeRenderer
 from mate_teleop.openxr.runtime import STEREO, Runtime, raw_pose
 from mate_teleop.openxr.swapchain import Swapchain
 from mate_teleop.protocol import Frame
+from mate_teleop.protocol.scene import MjcfScene
 
 _VALID = xr.ViewStateFlags.POSITION_VALID_BIT | xr.ViewStateFlags.ORIENTATION_VALID_BIT
 
@@ -34,14 +35,16 @@ class Eyes:
         ]
         self._framebuffer = GL.glGenFramebuffers(1)
         self._renderer: EyeRenderer | None = None
-        self._mjcf = ""
+        self._scene: MjcfScene | None = None
         self._last_time_ns = 0
 
-    def layers(self, mjcf: str, frame: Frame, time_ns: int) -> list[xr.CompositionLayerProjection]:
+    def layers(
+        self, scene: MjcfScene, frame: Frame, time_ns: int
+    ) -> list[xr.CompositionLayerProjection]:
         """Render both eyes.
 
         Args:
-            mjcf: The scene's model.
+            scene: The newest `scene` message.
             frame: The newest frame.
             time_ns: When the images will be shown.
 
@@ -53,7 +56,7 @@ class Eyes:
         state, eyes = xr.locate_views(self._runtime.session, locate_info)
         if state.view_state_flags & _VALID != _VALID:
             return []
-        renderer = self._renderer_for(mjcf)
+        renderer = self._renderer_for(scene)
         renderer.update(frame, elapsed_s=(time_ns - self._last_time_ns) / 1e9)
         self._last_time_ns = time_ns
 
@@ -76,11 +79,11 @@ class Eyes:
             self._renderer.close()
             self._renderer = None
 
-    def _renderer_for(self, mjcf: str) -> EyeRenderer:
-        if self._renderer is None or mjcf != self._mjcf:
+    def _renderer_for(self, scene: MjcfScene) -> EyeRenderer:
+        if self._renderer is None or scene != self._scene:
             self.close()
             width = max(swapchain.size[0] for swapchain in self._swapchains)
             height = max(swapchain.size[1] for swapchain in self._swapchains)
-            self._renderer = EyeRenderer(mjcf, self._seat, self._cameras, (width, height))
-            self._mjcf = mjcf
+            self._renderer = EyeRenderer(scene, self._seat, self._cameras, (width, height))
+        self._scene = scene  # comparing is quick once both are the same object
         return self._renderer

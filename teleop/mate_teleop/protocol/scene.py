@@ -8,10 +8,13 @@ from typing import Literal, NotRequired, TypedDict
 
 
 class Mesh(TypedDict):
-    """Triangles: float32 vertices and uint32 faces, both in base 64."""
+    """Triangles: uint32 `faces`, and for each vertex the other fields as float32, in base 64."""
 
     vertices: str
     faces: str
+    normals: NotRequired[str]
+    #: A texture's top left corner is (0, 0).
+    uv: NotRequired[str]
 
 
 class Joint(TypedDict):
@@ -47,6 +50,10 @@ class Shape(TypedDict):
     mesh: NotRequired[Mesh | str]
     texture: NotRequired[str]
     repeat: NotRequired[list[float]]
+    #: A mesh's texture, as an index among the scene's `images`.
+    image: NotRequired[int]
+    emission: NotRequired[float]
+    casts_shadow: NotRequired[bool]
 
 
 class Camera(TypedDict):
@@ -75,6 +82,8 @@ class ShapesScene(TypedDict):
     shapes: list[Shape]
     cameras: dict[str, Camera]
     hands: dict[str, list[GraspPoint]]
+    #: The textures of meshes, as data URLs.
+    images: NotRequired[list[str]]
 
 
 class MjcfScene(TypedDict):
@@ -82,3 +91,13 @@ class MjcfScene(TypedDict):
 
     type: Literal["scene"]
     mjcf: str
+    #: The files that `mjcf` names, in base 64.
+    assets: NotRequired[dict[str, str]]
+
+
+class ScenePart(TypedDict):
+    """A piece of a large `scene` message. The texts up to the `last` one make up its JSON."""
+
+    type: Literal["scene_part"]
+    text: str
+    last: bool

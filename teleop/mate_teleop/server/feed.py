@@ -6,10 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from mate_envs.base.arrays import Array
-from mate_teleop.protocol import Frame, SceneFormat, View
-from mate_teleop.protocol.scene import MjcfScene
+from mate_teleop.protocol import Frame, View
 from mate_teleop.server.peer import Peer, StatusKey
-from mate_teleop.server.scenery import shapes
+from mate_teleop.server.scene_messages import SceneMessages
 from mate_teleop.server.touch import Touches
 from mate_teleop.session import Session
 from mate_teleop.session.status import status
@@ -23,14 +22,15 @@ class Feed:
 
     Args:
         session: The session.
+
+    Attributes:
+        scenes: The messages of the session's scene.
     """
 
     def __init__(self, session: Session) -> None:
         self._session = session
         self._touches = Touches(len(session.env.possible_agents))
-        # The scene as JSON, by format, and the model that it was made from.
-        self._scene_messages: dict[SceneFormat, str] = {}
-        self._mjcf = ""
+        self.scenes = SceneMessages(session.env)
 
     def send(self, peers: Sequence[Peer], time_s: float) -> None:
         """Send what is due after a tick. A client that does not keep up is left out.
@@ -47,27 +47,17 @@ class Feed:
         for peer in peers:
             if not peer.can_take_more:
                 continue
-            if peer.hello.scene != "none" and peer.sent_mjcf != simulation.source.mjcf:
-                peer.sent_mjcf = simulation.source.mjcf
-                peer.connection.post(self._scene_message(peer.hello.scene))
+            scene_format = peer.hello.scene
+            has_scene = scene_format == "none" or peer.send_scene(self.scenes.of(scene_format))
             # The number staggers the clients, so that no tick pays for all of them.
             period = (session.now + peer.number) // _STATUS_TICKS
             status_key = StatusKey(session.phase, session.env.starts, voices, period)
             if peer.sent_status != status_key:
                 peer.sent_status = status_key
                 peer.connection.post(json.dumps(status(session, peer.seat, voices)))
-            peer.send_frame(session.now, self._frame(peer.seat, time_s, pose).pack())
-
-    def _scene_message(self, scene_format: SceneFormat) -> str:
-        simulation = self._session.env.simulation
-        if simulation.source.mjcf != self._mjcf:
-            self._mjcf = simulation.source.mjcf
-            self._scene_messages = {}
-        if scene_format not in self._scene_messages:
-            as_mjcf = MjcfScene(type="scene", mjcf=simulation.source.mjcf)
-            scene = shapes(simulation) if scene_format == "shapes" else as_mjcf
-            self._scene_messages[scene_format] = json.dumps(scene, separators=(",", ":"))
-        return self._scene_messages[scene_format]
+            # Buttons count only in answer to a frame, so nobody records in a room they cannot see.
+            if has_scene:
+                peer.send_frame(session.now, self._frame(peer.seat, time_s, pose).pack())
 
     def _frame(self, seat: str | None, time_s: float, pose: Array) -> Frame:
         session = self._session

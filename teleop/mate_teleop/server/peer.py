@@ -1,6 +1,7 @@
 """One client that has been admitted, and what it has been sent."""
 
 from collections import deque
+from concurrent.futures import Future
 from typing import NamedTuple
 
 from websockets.protocol import State
@@ -12,6 +13,7 @@ from mate_teleop.server.connection import Connection
 #: No frame is sent while this many are unanswered. A slow client gets fewer frames, never old ones.
 WINDOW_FRAMES = 25
 _MAX_OUTBOX = 64
+_MAX_SCENE_PARTS_PER_TICK = 4
 _DEAD_TICKS = 5 * TICK_HZ
 
 
@@ -37,7 +39,6 @@ class Peer:
     Attributes:
         outbox: Voice signals and refusals, which go out with the next frame. When it is full, the
             oldest are dropped.
-        sent_mjcf: The model behind the last scene that it was sent.
         sent_status: The key of the last status that it was sent.
     """
 
@@ -49,8 +50,9 @@ class Peer:
         self.seat = seat
         self.number = number
         self.outbox = deque[str](maxlen=_MAX_OUTBOX)
-        self.sent_mjcf: str | None = None
         self.sent_status: StatusKey | None = None
+        self._scene: Future[list[str]] | None = None
+        self._unsent_scene = deque[str]()
         self._last_answer_at = now
         self._newest_sent = now
         self._unanswered = deque[int]()
@@ -71,6 +73,23 @@ class Peer:
         self._last_answer_at = now
         while self._unanswered and self._unanswered[0] <= frame:
             self._unanswered.popleft()
+
+    def send_scene(self, scene: Future[list[str]]) -> bool:
+        """Go on sending a scene, as fast as the connection takes it.
+
+        Args:
+            scene: The messages of the present scene. An earlier scene is sent to its end first.
+
+        Returns:
+            Whether all of it has been sent.
+        """
+        if scene is not self._scene and scene.done() and not self._unsent_scene:
+            self._scene = scene
+            self._unsent_scene.extend(scene.result())
+        for _ in range(_MAX_SCENE_PARTS_PER_TICK):
+            if self._unsent_scene and not self.connection.full:
+                self.connection.post(self._unsent_scene.popleft())
+        return scene is self._scene and not self._unsent_scene
 
     def send_frame(self, number: int, content: bytes) -> None:
         """Send the outbox, and then the frame with this `number` and `content`."""

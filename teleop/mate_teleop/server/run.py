@@ -92,6 +92,7 @@ class Server:
         links = {seat: f"{url}/#{token}" for seat, token in tokens.items()}
         self.invitation = Invitation(links, fingerprint)
         warm_up(session)
+        self._feed.scenes.of("shapes").result()  # a faulty look is refused before anybody joins
 
     def run(self, report: Callable[[Session], None] = lambda session: None) -> None:
         """Serve until Ctrl-C, and then close the session. `report` is called after each tick."""
@@ -127,6 +128,7 @@ class Server:
                 await self._run_ticks(stop, report)
             finally:
                 self._session.close()
+                self._feed.scenes.close()
                 for peer in self._hub.peers:
                     peer.connection.close_timeout = 1
                 sockets.close(reason="The server has stopped.")

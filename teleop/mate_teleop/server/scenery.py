@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Sequence
 
 import mujoco
 import numpy as np
@@ -22,22 +23,26 @@ def _rounded(values: ArrayLike) -> list[float]:
     return np.round(np.asarray(values, float), 6).tolist()
 
 
-def _base64(content: bytes) -> str:
+def as_base64(content: bytes) -> str:
+    """Returns `content` in base 64."""
     return base64.b64encode(content).decode()
 
 
-def _mesh(vertices: Array, faces: Array) -> Mesh:
-    return Mesh(
-        vertices=_base64(vertices.astype("<f4").tobytes()),
-        faces=_base64(faces.astype("<u4").tobytes()),
-    )
+def as_floats(values: Array) -> str:
+    """Returns the `values` as float32, in base 64."""
+    return as_base64(values.astype("<f4").tobytes())
+
+
+def mesh_of(vertices: Array, faces: Array) -> Mesh:
+    """Returns the triangles with these `vertices` and `faces`, as a message holds them."""
+    return Mesh(vertices=as_floats(vertices), faces=as_base64(faces.astype("<u4").tobytes()))
 
 
 def robot_meshes(detail: str) -> dict[str, Mesh]:
     """Returns the robot's meshes by name. `detail` is `"far"`, `"near"` or `"fine"`."""
     suffix = f".{detail}"
     return {
-        name.removesuffix(suffix): _mesh(*mesh)
+        name.removesuffix(suffix): mesh_of(*mesh)
         for name, mesh in light_meshes().items()
         if name.endswith(suffix)
     }
@@ -71,7 +76,7 @@ def _body(model: mujoco.MjModel, body_id: int) -> Body:
 def _texture_url(model: mujoco.MjModel, texture_id: int) -> str:
     file = io.BytesIO()
     Image.fromarray(model.texture(texture_id).data.squeeze()).save(file, "PNG")
-    return f"data:image/png;base64,{_base64(file.getvalue())}"
+    return f"data:image/png;base64,{as_base64(file.getvalue())}"
 
 
 def _model_mesh(model: mujoco.MjModel, mesh_id: int) -> Mesh:
@@ -79,10 +84,11 @@ def _model_mesh(model: mujoco.MjModel, mesh_id: int) -> Mesh:
     first_face = model.mesh_faceadr[mesh_id]
     vertices = model.mesh_vert[first_vertex : first_vertex + model.mesh_vertnum[mesh_id]]
     faces = model.mesh_face[first_face : first_face + model.mesh_facenum[mesh_id]]
-    return _mesh(vertices, faces)
+    return mesh_of(vertices, faces)
 
 
-def _shape(model: mujoco.MjModel, geom_id: int) -> Shape:
+def shape_of(model: mujoco.MjModel, geom_id: int) -> Shape:
+    """Returns the geom `geom_id` of `model`. Only a plane has its texture."""
     geom = model.geom(geom_id)
     kind = mujoco.mjtGeom(geom.type[0])
     shape = Shape(
@@ -137,12 +143,14 @@ def _grasp_points(model: mujoco.MjModel, agent: str) -> list[GraspPoint]:
     return [GraspPoint(body=int(site.bodyid[0]), pos=_rounded(site.pos)) for site in sites]
 
 
-def shapes(simulation: Simulation) -> ShapesScene:
-    """Returns the `scene` message that describes the model of `simulation`."""
-    model = simulation.model
-    agents = simulation.index.agents
-    visible_geoms = np.flatnonzero(model.geom_group < COLLIDER_GROUP).tolist()
-    all_shapes = [_shape(model, geom_id) for geom_id in visible_geoms]
+def visible_geoms(model: mujoco.MjModel) -> list[int]:
+    """Returns the ids of the geoms of `model` that are shown."""
+    return np.flatnonzero(model.geom_group < COLLIDER_GROUP).tolist()
+
+
+def scene_of(model: mujoco.MjModel, agents: Sequence[str], props: Sequence[Shape]) -> ShapesScene:
+    """Returns the `scene` message of `model`, with the shapes `props` and those of the `agents`."""
+    all_shapes = list(props)
     for agent in agents:
         all_shapes += _robot_shapes(model, agent)
     return ShapesScene(
@@ -154,3 +162,10 @@ def shapes(simulation: Simulation) -> ShapesScene:
         cameras=_cameras(model),
         hands={agent: _grasp_points(model, agent) for agent in agents},
     )
+
+
+def shapes(simulation: Simulation) -> ShapesScene:
+    """Returns the `scene` message that describes the model of `simulation`."""
+    model = simulation.model
+    props = [shape_of(model, geom_id) for geom_id in visible_geoms(model)]
+    return scene_of(model, simulation.index.agents, props)

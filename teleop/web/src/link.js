@@ -46,6 +46,8 @@ export class Link {
   #handlers;
   #socket = null;
   #refused = false;
+  /** What has arrived of a scene that comes in parts. */
+  #sceneText = "";
   #lastReceivedMs = 0;
   #lastSentMs = 0;
   #lastInputMs = 0;
@@ -100,6 +102,7 @@ export class Link {
     }
     const socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws`);
     this.#socket = socket;
+    this.#sceneText = "";
     this.frame = null;
     this.#lastReceivedMs = performance.now();
     socket.binaryType = "arraybuffer";
@@ -128,7 +131,17 @@ export class Link {
     const message = JSON.parse(data);
     if (message.type === "welcome") this.#handlers.trouble("");
     if (message.type === "refusal") this.#handlers.trouble(message.message);
+    if (message.type === "scene_part") this.#onScenePart(message);
     this.#handlers[message.type]?.(message);
+  }
+
+  #onScenePart({ text, last }) {
+    this.#sceneText += text;
+    if (!last) return;
+    const scene = JSON.parse(this.#sceneText);
+    this.#sceneText = "";
+    this.frame = null; // it is of the scene before
+    this.#handlers.scene(scene);
   }
 
   /** Acknowledge a frame that no input has answered, or reconnect if the server is silent. */

@@ -26,15 +26,20 @@ function decodeBase64(text) {
   return bytes.buffer;
 }
 
+function attributeOf(text, size) {
+  return new THREE.BufferAttribute(new Float32Array(decodeBase64(text)), size);
+}
+
 /**
- * @param {{vertices: string, faces: string}} mesh Float32 and uint32 values, in base 64.
+ * @param {{vertices: string, faces: string, normals?: string, uv?: string}} mesh In base 64.
  * @returns {THREE.BufferGeometry}
  */
-export function meshGeometry({ vertices, faces }) {
-  const positions = new Float32Array(decodeBase64(vertices));
+export function meshGeometry({ vertices, faces, normals, uv }) {
   const indices = new Uint32Array(decodeBase64(faces));
   const geometry = new THREE.BufferGeometry();
-  geometry.setAttribute("position", new THREE.BufferAttribute(positions, 3));
+  geometry.setAttribute("position", attributeOf(vertices, 3));
+  if (normals) geometry.setAttribute("normal", attributeOf(normals, 3));
+  if (uv) geometry.setAttribute("uv", attributeOf(uv, 2));
   geometry.setIndex(new THREE.BufferAttribute(indices, 1));
   return geometry;
 }
@@ -51,25 +56,48 @@ export function place(object, { pos, quat }) {
   return object;
 }
 
-function textureOf({ texture, repeat, size }) {
-  const map = new THREE.TextureLoader().load(texture);
+function loadTexture(url) {
+  const map = new THREE.TextureLoader().load(url);
   map.wrapS = THREE.RepeatWrapping;
   map.wrapT = THREE.RepeatWrapping;
   map.anisotropy = 4;
   map.colorSpace = THREE.SRGBColorSpace;
+  return map;
+}
+
+function planeTexture({ texture, repeat, size }) {
+  const map = loadTexture(texture);
   map.repeat.set(repeat[0] * size[0], repeat[1] * size[1]);
   return map;
 }
 
-function materialOf(shape) {
+/**
+ * @param {string} url One of the `images` of a `scene` message.
+ * @returns {THREE.Texture} For all the meshes that name it.
+ */
+export function meshTexture(url) {
+  const map = loadTexture(url);
+  map.flipY = false; // MuJoCo's texture coordinates begin at the top
+  return map;
+}
+
+function materialOf(shape, textures) {
   const [red, green, blue, alpha] = shape.rgba;
   const material = new THREE.MeshLambertMaterial({
     color: new THREE.Color().setRGB(red, green, blue, THREE.SRGBColorSpace),
     opacity: alpha,
     transparent: alpha < 1,
-    flatShading: Boolean(shape.mesh), // meshes come without normals
+    flatShading: Boolean(shape.mesh) && !shape.mesh.normals,
   });
-  if (shape.texture) material.map = textureOf(shape);
+  if (shape.texture) material.map = planeTexture(shape);
+  if ("image" in shape) {
+    material.map = textures[shape.image];
+    material.depthWrite = !material.transparent; // or its clear parts would hide what lies behind
+  }
+  if (shape.emission) {
+    material.emissive.copy(material.color).multiplyScalar(shape.emission);
+    material.emissiveMap = material.map;
+  }
   return material;
 }
 
@@ -82,13 +110,14 @@ function geometryOf(shape, robotMeshes) {
 /**
  * @param {object} shape One of the `shapes` of a `scene` message.
  * @param {Record<string, THREE.BufferGeometry>} robotMeshes By name.
+ * @param {THREE.Texture[]} textures One for each of the message's `images`.
  * @returns {THREE.Mesh | null} Null for a type of shape that cannot be rendered.
  */
-export function shapeMesh(shape, robotMeshes) {
+export function shapeMesh(shape, robotMeshes, textures) {
   const geometry = geometryOf(shape, robotMeshes);
   if (!geometry) return null;
-  const mesh = new THREE.Mesh(geometry, materialOf(shape));
-  mesh.castShadow = shape.type !== "plane";
+  const mesh = new THREE.Mesh(geometry, materialOf(shape, textures));
+  mesh.castShadow = shape.casts_shadow ?? shape.type !== "plane";
   mesh.receiveShadow = shape.type !== "robot";
   return place(mesh, shape);
 }

@@ -1,7 +1,7 @@
 // A scene's bodies as a tree of three.js objects, posed from the frames. The z axis is up.
 
 import * as THREE from "../vendor/three.module.js";
-import { place, shapeMesh } from "./shapes.js";
+import { meshTexture, place, shapeMesh } from "./shapes.js";
 
 const SMOOTHING_S = 0.015; // frames come at 50 Hz, and a display wants more
 // These are reused, so that posing the joints leaves no garbage to collect.
@@ -51,10 +51,11 @@ export class VisualModel {
       this.bodies.push(object);
     }
     this.root = this.bodies[0];
+    const textures = (scene.images ?? []).map(meshTexture);
     for (const shape of scene.shapes) {
       const body = this.bodies[shape.body];
       if (shape.mesh === "head_link" && body.name.startsWith(`${seat}/`)) continue;
-      const mesh = shapeMesh(shape, robotMeshes);
+      const mesh = shapeMesh(shape, robotMeshes, textures);
       if (mesh) body.add(mesh);
     }
   }

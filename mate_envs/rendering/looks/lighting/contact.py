@@ -12,6 +12,8 @@ from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.scene.props import Table
 
 _UNDER = "under/"
+#: The names of the patches begin with this.
+CONTACT_SHADOW_PREFIX = SHADOW_PREFIX + _UNDER
 #: The depth and width of the patch under a robot's links, and the x of its middle.
 _ROBOT_PATCHES_M = {
     "pelvis": (0.95, 0.95, 0.02),
@@ -63,7 +65,7 @@ class ContactShadows:
 
     def __init__(self, model: mujoco.MjModel, look: Look) -> None:
         self._model = model
-        self._geoms = geoms_named(model, SHADOW_PREFIX + _UNDER).astype(int)
+        self._geoms = geoms_named(model, CONTACT_SHADOW_PREFIX).astype(int)
         self._bodies = model.geom_bodyid[self._geoms]
         self._sizes_m = model.geom_rbound[self._geoms]
         self._own_axes = np.empty((len(self._geoms), 3, 3))

@@ -1,0 +1,85 @@
+"""The episodes of a dataset: each stored episode, once for each room that it is rendered in."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mate_data.episode.codec import EpisodeFile, Summary
+from mate_data.exports.view import View, is_rendered
+from mate_data.playback.looks import LookKey, look_seed_of, seed_from_id
+from mate_envs.base.errors import InputError
+
+
+class CopyJob(NamedTuple):
+    """A `Copy` with the content of its episode, for a worker on any machine."""
+
+    file: EpisodeFile
+    look_key: LookKey
+
+
+class Copy(NamedTuple):
+    """One episode of a dataset.
+
+    Attributes:
+        summary: The stored episode.
+        look_key: Its room, if the export has a look.
+    """
+
+    summary: Summary
+    look_key: LookKey
+
+    def job(self) -> CopyJob:
+        """Returns what a worker needs to render it."""
+        return CopyJob(EpisodeFile.at(self.summary.path), self.look_key)
+
+
+def copies_of(episodes: Sequence[Summary], view: View) -> list[Copy]:
+    """List the episodes of a dataset.
+
+    Args:
+        episodes: The stored episodes, in order.
+        view: The export's view.
+
+    Returns:
+        `view.copies` of each, one after the other, so that families stay together. An episode with
+        the frames of a real camera has one.
+
+    Raises:
+        InputError: The view asks for something that real frames cannot give.
+    """
+    _check_real_frames(episodes, view)
+    seeds = _look_seeds(episodes)
+    copies = []
+    for summary in episodes:
+        count = view.copies if is_rendered(summary.provenance) else 1
+        copies += [Copy(summary, LookKey(seeds[summary.id], copy)) for copy in range(count)]
+    return copies
+
+
+def _check_real_frames(episodes: Sequence[Summary], view: View) -> None:
+    real = [summary.id for summary in episodes if not is_rendered(summary.provenance)]
+    if real and (view.segmentation or view.camera_info):
+        raise InputError(
+            f"Episode {real[0]} has the frames of a real camera, "
+            "and so no segmentation and no camera info."
+        )
+    if len(real) == len(episodes) and view.changes_images:
+        raise InputError(
+            "All these episodes have the frames of a real camera, which are not rendered. "
+            "Leave out --look and --renderer."
+        )
+
+
+def _look_seeds(episodes: Sequence[Summary]) -> dict[str, int]:
+    """Of several takes of one task and seed, only the oldest gets the rooms of that seed."""
+    taken = set()
+    seeds = {}
+    for summary in sorted(episodes, key=_age):
+        seed = look_seed_of(summary)
+        is_repeated = (summary.task, seed) in taken
+        seeds[summary.id] = seed_from_id(summary.id) if is_repeated else seed
+        taken.add((summary.task, seed))
+    return seeds
+
+
+def _age(summary: Summary) -> tuple[str, str]:
+    return str(summary.provenance.get("created", "")), summary.id

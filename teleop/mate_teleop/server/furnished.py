@@ -1,0 +1,146 @@
+"""Describes a scene that has a look, or meshes and textures of its own.
+
+A client has neither the task's code nor the user's photographs, so the server builds the room.
+"""
+
+import hashlib
+import io
+from collections.abc import Sequence
+
+import mujoco
+import numpy as np
+from PIL import Image
+
+from mate_envs.base.arrays import Array
+from mate_envs.rendering.looks.apply import apply_look
+from mate_envs.rendering.looks.lighting.contact import CONTACT_SHADOW_PREFIX
+from mate_envs.rendering.looks.look import Look
+from mate_envs.rendering.looks.modelling.editor import SceneEditor
+from mate_envs.scene.shapes import INVISIBLE_GROUP
+from mate_envs.scene.source import SceneSource
+from mate_teleop.protocol.scene import Mesh, MjcfScene, Shape, ShapesScene
+from mate_teleop.server import scenery
+
+_MAX_TEXTURE_SIDE = 1024
+_JPEG_QUALITY = 88
+#: MuJoCo shows a geom in its material's colour unless the geom has another colour than this.
+_DEFAULT_RGBA = (0.5, 0.5, 0.5, 1)
+
+
+def as_mjcf(source: SceneSource, look: Look | None) -> MjcfScene:
+    """Returns the `scene` message for a client with MuJoCo: `source` with its `look` built in."""
+    if look is not None:
+        source = _with_textures_as_files(_furnished(source, look))
+    assets = {name: scenery.as_base64(content) for name, content in source.assets.items()}
+    return MjcfScene(type="scene", mjcf=source.mjcf, assets=assets)
+
+
+def as_shapes(source: SceneSource, look: Look | None, agents: Sequence[str]) -> ShapesScene:
+    """Make the `scene` message for a client without MuJoCo.
+
+    Args:
+        source: The simulated scene.
+        look: Its look, or None for the plain room.
+        agents: Its robots.
+
+    Returns:
+        The message. Its meshes have normals and textures.
+    """
+    model = _furnished(source, look).compile()
+    textures: list[int] = []
+    shapes = []
+    for geom_id in scenery.visible_geoms(model):
+        shape = _shape(model, geom_id, textures)
+        body = model.body(shape["body"])
+        is_fixed = body.weldid[0] == 0
+        if look is not None and is_fixed:  # or the ceiling and the walls would darken the room
+            shape["casts_shadow"] = False
+        shapes.append(shape)
+    scene = scenery.scene_of(model, agents, shapes)
+    scene["images"] = [_image_url(model.texture(texture).data) for texture in textures]
+    return scene
+
+
+def _furnished(source: SceneSource, look: Look | None) -> mujoco.MjSpec:
+    spec = source.spec()
+    if look is not None:
+        apply_look(SceneEditor(spec), look)
+        # A client would carry these along with their bodies, and not keep them on the floor.
+        for geom in spec.geoms:
+            if geom.name.startswith(CONTACT_SHADOW_PREFIX):
+                geom.group = INVISIBLE_GROUP
+    return spec
+
+
+def _with_textures_as_files(spec: mujoco.MjSpec) -> SceneSource:
+    """MuJoCo cannot write a texture that lies in memory as XML."""
+    assets = dict(spec.assets)
+    for texture in spec.textures:
+        if len(texture.data) == 0:
+            continue
+        pixels = np.frombuffer(texture.data, np.uint8).reshape(texture.height, texture.width, -1)
+        file = io.BytesIO()
+        _picture(pixels).save(file, "PNG", compress_level=1)
+        content = file.getvalue()
+        texture.data = b""
+        texture.file = f"{hashlib.sha256(content).hexdigest()}.png"
+        assets[texture.file] = content
+    spec.assets = assets
+    return SceneSource(spec.to_xml(), assets)
+
+
+def _picture(pixels: Array) -> Image.Image:
+    is_grey = pixels.shape[2] == 1
+    return Image.fromarray(pixels[..., 0] if is_grey else pixels)
+
+
+def _image_url(pixels: Array) -> str:
+    image = _picture(pixels)
+    image.thumbnail((_MAX_TEXTURE_SIDE, _MAX_TEXTURE_SIDE))
+    kind = "png" if image.has_transparency_data else "jpeg"
+    file = io.BytesIO()
+    image.save(file, kind, quality=_JPEG_QUALITY)
+    return f"data:image/{kind};base64,{scenery.as_base64(file.getvalue())}"
+
+
+def _shape(model: mujoco.MjModel, geom_id: int, textures: list[int]) -> Shape:
+    """`textures` has the id of each of the message's images so far. A new one is added to it."""
+    geom = model.geom(geom_id)
+    shape = scenery.shape_of(model, geom_id)
+    texture = -1
+    if geom.matid[0] >= 0:
+        material = model.material(geom.matid[0])
+        texture = int(material.texid[mujoco.mjtTextureRole.mjTEXROLE_RGB])
+        shape["emission"] = float(material.emission[0])
+        if not np.array_equal(geom.rgba, _DEFAULT_RGBA):
+            shape["rgba"] = geom.rgba.tolist()
+    if shape["type"] != "mesh":
+        return shape
+    mesh_id = int(geom.dataid[0])
+    is_textured = texture >= 0 and model.mesh_texcoordadr[mesh_id] >= 0
+    shape["mesh"] = _shaded_mesh(model, mesh_id, is_textured)
+    if is_textured:
+        if texture not in textures:
+            textures.append(texture)
+        shape["image"] = textures.index(texture)
+    return shape
+
+
+def _shaded_mesh(model: mujoco.MjModel, mesh_id: int, is_textured: bool) -> Mesh:
+    """MuJoCo indexes a corner's position, normal and texture coordinates apart. WebGL cannot."""
+    first_face = model.mesh_faceadr[mesh_id]
+    faces = slice(first_face, first_face + model.mesh_facenum[mesh_id])
+    indices = [
+        model.mesh_vertadr[mesh_id] + model.mesh_face[faces],
+        model.mesh_normaladr[mesh_id] + model.mesh_facenormal[faces],
+    ]
+    if is_textured:
+        indices.append(model.mesh_texcoordadr[mesh_id] + model.mesh_facetexcoord[faces])
+    corners = np.stack(indices, axis=-1).reshape(-1, len(indices))
+    distinct, new_faces = np.unique(corners, axis=0, return_inverse=True)
+
+    mesh = scenery.mesh_of(model.mesh_vert[distinct[:, 0]], new_faces)
+    mesh["normals"] = scenery.as_floats(model.mesh_normal[distinct[:, 1]])
+    if is_textured:
+        mesh["uv"] = scenery.as_floats(model.mesh_texcoord[distinct[:, 2]])
+    return mesh
