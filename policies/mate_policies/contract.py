@@ -207,6 +207,11 @@ class Contract:
         return {"action_mode": layout.mode}
 
     @property
+    def accepted_renderings(self) -> list[str]:
+        """The kinds of image that it may be shown. Both of OpenGL's, if its own are not known."""
+        return self.renderings or [kinds.OPENGL, kinds.OPENGL_FINE]
+
+    @property
     def named_look(self) -> str | None:
         """The look that it is run in by default. None if all its looks are a user's own."""
         if not self.looks:

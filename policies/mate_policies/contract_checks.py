@@ -61,7 +61,7 @@ def check_rendering(
     """Refuse to show a policy another kind of image than it was trained on.
 
     Args:
-        trained: The kinds in its training data. If there are none, it takes any with textures.
+        trained: The kinds that it accepts. Without any, it takes all that show textures.
         options: How the environment renders.
         allow: The differences that the user accepts.
     """
@@ -180,7 +180,7 @@ def check_env(contract: Contract, env: gymnasium.Env, allow: Collection[str]) ->
         control_hz = inner.team.control_hz
         check_context(contract, inner.team, inner.agent, allow)
         if contract.cameras:
-            check_rendering(contract.renderings, inner.team.render_options, allow)
+            check_rendering(contract.accepted_renderings, inner.team.render_options, allow)
     else:
         config = inner.observation_config
         control_hz = inner.control_hz

@@ -158,7 +158,7 @@ class ChunkDriver(Driver):
         This opens OpenGL, which does not survive a fork. So it waits for the first reset.
         """
         if self.obs_mode == "pixels" and self._render_options is not None:
-            trained = self.contract.renderings if self.contract else []
+            trained = self.contract.accepted_renderings if self.contract else []
             checks.check_rendering(trained, self._render_options, self.allow)
 
     @override
