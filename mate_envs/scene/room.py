@@ -17,6 +17,8 @@ from mate_envs.scene.shapes import (
 )
 
 SCENE_CAMERA = "scene"
+#: How far the middle of the plant's pot is from the walls at +x and +y.
+PLANT_INSET_M = 0.35
 _HEIGHT_M = 2.7
 _WALL_THICKNESS_M = 0.5
 _TRIM = (0.95, 0.95, 0.93)
@@ -60,7 +62,7 @@ class Room:
         _add_picture(back, 0.3 * self.length_m, (0.3, 0.42, 0.55))
         _add_door(left, 0.2 * self.width_m)
         _add_picture(right, -0.2 * self.width_m, (0.85, 0.7, 0.3))
-        _add_plant(body, x - 0.35, y - 0.35)
+        _add_plant(body, x - PLANT_INSET_M, y - PLANT_INSET_M)
         self._add_light_and_camera(body)
 
     def _add_ceiling(self, body: mujoco.MjsBody) -> None:

@@ -1,9 +1,82 @@
 """The rooms of looks: floor, walls and furniture."""
 
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
+
+from mate_envs.rendering.looks.furniture.kit import Kit
+from mate_envs.rendering.looks.furniture.palette import Palette
+from mate_envs.rendering.looks.furniture.parts import Family
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
-from mate_envs.rendering.looks.rooms.extent import room_extent
+from mate_envs.rendering.looks.modelling.piece import Piece
+from mate_envs.rendering.looks.rooms import finishes, unseen_plans, usual_plans
+from mate_envs.rendering.looks.rooms.extent import RoomExtent, Wall, room_extent
+from mate_envs.rendering.looks.rooms.lining import Lining, line_walls
+from mate_envs.rendering.looks.rooms.plan import Plan, Row
 from mate_envs.rendering.looks.rooms.shell import add_shell
+from mate_envs.rendering.looks.sampler import Sampler
+from mate_envs.scene.room import PLANT_INSET_M
+
+PLANS = usual_plans.PLANS | unseen_plans.PLANS
+
+#: How much of each wall is furnished at most. The `scene` camera sees the back.
+_FURNISHED_M = {"back": 10.0, "left": 5.0, "right": 5.0, "front": 4.5}
+_DADO_CHANCE = 0.5
+
+
+def _shuffled(families: Sequence[Family], sampler: Sampler) -> list[Family]:
+    return [families[i] for i in sampler.rng.permutation(len(families))]
+
+
+def _endless(families: Sequence[Family], sampler: Sampler) -> Iterator[Family]:
+    while True:
+        yield from _shuffled(families, sampler)
+
+
+def _row(look: Look, plan: Plan, wall: Wall) -> Row:
+    left, right = plan.sides[:: look.sampler("side walls").choice([1, -1])]
+    return {"back": plan.back, "left": left, "right": right, "front": plan.front}[wall.side]
+
+
+def planned_lining(look: Look, palette: Palette, wall: Wall) -> Lining:
+    """Returns what the plan of the `look` offers a `wall`, in the materials of the `palette`."""
+    row = _row(look, PLANS[look.room], wall)
+    sampler = look.sampler(f"{wall.side} furniture")
+
+    def model(family: Family) -> Piece:
+        kit = Kit(sampler, palette)
+        family(kit)
+        return kit.piece()
+
+    main = _shuffled(row.main, sampler) + _shuffled(row.flanks, sampler)
+    return Lining(
+        standing=map(model, chain(main, _endless(row.fillers, sampler))),
+        hung=map(model, row.hung),
+        gap_m=(0, 0) if row.is_fitted else (0.04, 0.2),
+        most_m=_FURNISHED_M[wall.side],
+    )
+
+
+def _add_finishes(editor: SceneEditor, look: Look, extent: RoomExtent, palette: Palette) -> None:
+    plan = PLANS[look.room]
+    room = extent.room
+    sampler = look.sampler("finishes")
+    # Each of these is culled by itself.
+    trims, lamps, floor, corner = (Kit(sampler, palette) for _ in range(4))
+    has_dado = not plan.is_homely and sampler.chance(_DADO_CHANCE)
+    for wall in extent.walls:
+        finishes.trim(trims, extent, wall, plan.is_homely, has_dado)
+    finishes.ceiling_lamps(lamps, extent, plan.is_homely)
+    if sampler.chance(plan.rug_chance):
+        finishes.rug(floor, extent)
+    if plan.has_safety_line:
+        finishes.safety_line(floor, extent)
+    x = room.length_m / 2 - PLANT_INSET_M
+    y = room.width_m / 2 - PLANT_INSET_M
+    sampler.choice(plan.corner)(corner.at(x, y, yaw=sampler.uniform(-3, -1.7)))
+    for kit in (trims, lamps, floor, corner):
+        editor.add(editor.spec.body(room.name), kit.thing())
 
 
 def add_room(editor: SceneEditor, look: Look) -> None:
@@ -13,3 +86,6 @@ def add_room(editor: SceneEditor, look: Look) -> None:
     extent = room_extent(look)
     editor.hide(editor.spec.body(extent.room.name))
     add_shell(editor, look, extent)
+    palette = Palette(look, PLANS[look.room].scheme)
+    _add_finishes(editor, look, extent, palette)
+    line_walls(editor, look, partial(planned_lining, look, palette))

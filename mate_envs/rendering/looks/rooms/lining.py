@@ -1,10 +1,9 @@
 """Lines walls with furniture from any source."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
-
-import numpy as np
 
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.builder import Builder
@@ -17,7 +16,8 @@ _END_M = 0.02  # stays free at each end of a wall
 _NARROWEST_M = 0.35
 _MOST_MISFITS = 3
 _HUNG_CLEARANCE_M = 0.12
-_SECTION_M = 5.0  # the pieces of one section share their geoms, and are culled together
+_SECTION_M = 6.5  # the pieces of one section share their geoms, and are culled together
+_MOST_SECTIONS = 2
 
 
 class Lining(NamedTuple):
@@ -123,7 +123,7 @@ def line_walls(editor: SceneEditor, look: Look, source: Callable[[Wall], Lining]
     extent = room_extent(look)
     body = editor.spec.body(extent.room.name)
     for wall in extent.walls:
-        section_count = np.ceil(wall.length_m / _SECTION_M)
+        section_count = min(math.ceil(wall.length_m / _SECTION_M), _MOST_SECTIONS)
         sections: dict[int, Builder] = defaultdict(Builder)
         for piece, y in arrange(wall, source(wall), look.sampler(f"{wall.side} wall")):
             section = sections[int((y / wall.length_m + 0.5) * section_count)]
