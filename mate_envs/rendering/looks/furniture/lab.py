@@ -175,7 +175,7 @@ def lab_coats(kit: Kit) -> None:
         coat.panel(0.122, (0.03, 0.09), (-0.3, -0.26), kit.accent())
         for side in (-1, 1):
             sleeve = [(0.09, 0.11 * side, -0.05), (0.1, 0.17 * side, -0.62)]
-            coat.rod(0.09, [*sleeve], shaded(WHITE))
+            coat.rod(0.09, sleeve, shaded(WHITE))
 
 
 def periodic_table(kit: Kit) -> None:

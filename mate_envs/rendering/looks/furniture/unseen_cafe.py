@@ -109,7 +109,7 @@ def _bentwood_chair(kit: Kit) -> None:
         kit.rod(0.028, [(0.16, y, 0.003), (0.12, 0.8 * y, 0.44)], BLACK)
         kit.rod(0.028, [(-0.19, y, 0.003), (-0.14, 0.9 * y, 0.45), (-0.2, 1.1 * y, 0.76)], BLACK)
     arch = [(-0.21, 0.165 * math.cos(a), 0.76 + 0.12 * math.sin(a)) for a in (0, 1, 2.14, 3.14)]
-    kit.rod(0.028, [*arch], BLACK)
+    kit.rod(0.028, arch, BLACK)
     kit.rod(0.024, [(-0.18, -0.15, 0.66), (-0.18, 0.15, 0.66)], BLACK)
 
 
@@ -154,8 +154,7 @@ def bar_ledge(kit: Kit) -> None:
 
 def sandwich_board(kit: Kit) -> None:
     """A menu on an A-frame."""
+    menu = kit.palette.printed(_chalk)
     for yaw in (0, math.pi):
         leaf = kit.at(yaw=yaw).at(0.22, pitch=-0.22)
-        framed(
-            leaf, around(0, 0.55), (0, 0.95), kit.palette.printed(_chalk), kit.palette.wood, 0.05
-        )
+        framed(leaf, around(0, 0.55), (0, 0.95), menu, kit.palette.wood, 0.05)

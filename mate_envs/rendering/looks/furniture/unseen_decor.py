@@ -44,7 +44,7 @@ def bunting(kit: Kit) -> None:
     string = [
         (0.02, 0.19 * i, 2.25 - 0.2 * math.sin(math.pi * i / count)) for i in range(count + 1)
     ]
-    kit.rod(0.008, [*string], BLACK)
+    kit.rod(0.008, string, BLACK)
     for x, y, z in string[1:-1]:
         flag = kit.at(x, y, z - 0.05, pitch=math.pi / 2)
         flag.lathe(_PENNANT, (0.2, 1), (0, 0, 0), kit.choice([WHITE, *kit.palette.accents]), 3)

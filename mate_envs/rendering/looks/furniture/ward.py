@@ -93,7 +93,7 @@ def bed_bay(kit: Kit) -> None:
     framed(monitor, around(0, 0.4), (0, 0.32), kit.palette.printed(prints.vital_signs), WHITE)
     # The curtain's track runs out from the wall, and turns along the foot of the bed.
     track = [(0.01, -1.06, 2.3), (1.9, -1.06, 2.3), (2.14, -0.82, 2.3), (2.14, 1.0, 2.3)]
-    kit.rod(0.03, [*track], STEEL)
+    kit.rod(0.03, track, STEEL)
     for x, y, z in track[1::2]:
         kit.rod(0.016, [(x, y, z), (x, y, 2.93)], STEEL)
     gathered = (0.04, kit.uniform(0.6, 1.1))
