@@ -15,6 +15,19 @@ def tan_half_fovy(model: mujoco.MjModel, camera: int) -> float:
     return np.tan(np.radians(model.cam_fovy[camera]) / 2)
 
 
+def _shadow_reach(model: mujoco.MjModel, data: mujoco.MjData, normals: Array) -> Array:
+    """How far each geom's shadows reach against each of the `normals`, as (geoms, normals)."""
+    casts = model.light_castshadow.astype(bool)
+    directions = data.light_xdir[casts]
+    is_sun = model.light_type[casts] == mujoco.mjtLightType.mjLIGHT_DIRECTIONAL.value
+    if not (is_sun & (directions[:, 2] < 0)).all():
+        return np.array(np.inf)
+    # A shadow ends on the floor at the latest.
+    heights = np.maximum(0, data.geom_xpos[:, 2] + model.geom_rbound)
+    per_height = (directions @ normals / directions[:, 2:]).max(axis=0, initial=0)
+    return np.outer(heights, per_height)
+
+
 def in_view(model: mujoco.MjModel, data: mujoco.MjData, camera: int) -> Array:
     """Frustum culling.
 
@@ -25,7 +38,7 @@ def in_view(model: mujoco.MjModel, data: mujoco.MjData, camera: int) -> Array:
 
     Returns:
         A boolean per geom. It is false if the geom's bounding box lies wholly beyond one side of
-        the camera's view.
+        the camera's view, and so does any shadow that the model's shadow map would give it.
     """
     half_height = tan_half_fovy(model, camera)
     half_width = CAMERA_ASPECT * half_height
@@ -41,6 +54,8 @@ def in_view(model: mujoco.MjModel, data: mujoco.MjData, camera: int) -> Array:
     origins = (data.geom_xpos - data.cam_xpos[camera]) @ in_world
     box_centres = origins + np.vecmat(model.geom_aabb[:, :3], in_geoms)
     box_radii = np.vecmat(model.geom_aabb[:, 3:], np.abs(in_geoms))
+    if model.vis.quality.shadowsize:
+        box_radii += _shadow_reach(model, data, in_world)
 
     is_outside = (box_centres > box_radii).any(axis=1)
     is_plane = model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE.value

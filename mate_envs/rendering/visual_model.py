@@ -265,8 +265,7 @@ class VisualModel:
         replaced = self._near_geoms[is_small]
         groups[replaced] = _HIDDEN_GROUP
         groups[self._far_geoms[is_small]] = self._groups_before_culling[replaced]
-        if not self.model.vis.quality.shadowsize:  # what is out of view may cast a shadow
-            groups[~in_view(self.model, self.data, camera)] = _HIDDEN_GROUP
+        groups[~in_view(self.model, self.data, camera)] = _HIDDEN_GROUP
         self.model.geom_group = groups
 
     def pose(self, qpos: Array, mocap_pos: Array, mocap_quat: Array) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image, ImageFilter
 
 from mate_envs.rendering.backend import FAR_M
 from mate_envs.rendering.looks.camera.colour import ColourFaults
@@ -160,3 +161,9 @@ def test_mount_errors_fill_their_ranges_and_never_show_the_robots_own_shell(env)
             turns_deg.append(np.degrees(np.abs([error[2, 1], error[0, 2], error[1, 0]])))
     assert 0.005 < max(shifts_m) < 0.005 * np.sqrt(3)
     np.testing.assert_allclose(np.max(turns_deg, axis=0), (3, 1.5, 1.5), rtol=0.1)
+
+
+def test_blur_agrees_with_pillows_box_blur():
+    rgb = np.random.default_rng(0).integers(0, 256, (336, 896, 3), np.uint8)
+    expected = Image.fromarray(rgb).filter(ImageFilter.BoxBlur((1.6, 0.8)))
+    np.testing.assert_allclose(with_colour_faults(rgb, blur_radius_px=0.4) / 1, expected, atol=1)

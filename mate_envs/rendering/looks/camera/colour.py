@@ -4,11 +4,13 @@ import functools
 import io
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageFilter
+from PIL import Image
 
 from mate_envs.base.arrays import Array
+from mate_envs.rendering.looks.camera.kernels import blurred, expose
 from mate_envs.rendering.looks.camera.noise import white_noise
 from mate_envs.rendering.looks.sampler import Sampler
 
@@ -33,18 +35,37 @@ _MID_GREY = 120
 _AUTO_GAIN = (0.75, 1.6)
 
 
-@functools.lru_cache(maxsize=4)
-def _squared_radii(height: int, width: int) -> Array:
-    """From 0 in the middle to 1 in the corners of the 4:3 view, for each channel of each pixel."""
-    x = np.linspace(-0.8, 0.8, width, dtype=np.float32)
+def _box_weights(radius_px: float) -> Array:
+    """The share of a box, from -0.5 - radius to 0.5 + radius, that lies in each pixel."""
+    reach = math.ceil(radius_px)
+    overlaps = np.minimum(1, radius_px + 1 - np.abs(np.arange(-reach, reach + 1)))
+    return (overlaps / overlaps.sum()).astype(np.float32)
+
+
+class _Lens(NamedTuple):
+    """The arguments of `blurred` and `expose` for one size of image."""
+
+    weights_x: Array
+    weights_y: Array
+    falloff: tuple[Array, Array]
+
+
+@functools.lru_cache(maxsize=64)
+def _lens(blur_radius_px: float, vignetting: float, height: int, width: int) -> _Lens:
+    # The corners of the 4:3 view are at a distance of 1 from its middle.
+    x = np.linspace(-0.8, 0.8, width, dtype=np.float32).repeat(3)
     y = np.linspace(-0.6, 0.6, height, dtype=np.float32)
-    return np.repeat((x**2 + y[:, None] ** 2)[..., None], 3, axis=2)
+    return _Lens(
+        weights_x=_box_weights(blur_radius_px * width / REFERENCE_SIZE[1]),
+        weights_y=_box_weights(blur_radius_px * height / REFERENCE_SIZE[0]),
+        falloff=(vignetting * y**2, vignetting * x**2),
+    )
 
 
-def _through_jpeg(image: Image.Image, quality: int) -> Image.Image:
+def _through_jpeg(rgb: Array, quality: int) -> Array:
     file = io.BytesIO()
-    image.save(file, "JPEG", quality=quality)
-    return Image.open(file, formats=["JPEG"])
+    Image.fromarray(rgb).save(file, "JPEG", quality=quality)
+    return np.array(Image.open(file, formats=["JPEG"]))
 
 
 @dataclass(frozen=True)
@@ -74,34 +95,29 @@ class ColourFaults:
     def apply(self, rgb: Array, rng: np.random.Generator) -> Array:
         """Returns the uint8 image `rgb` as this camera gives it, with noise from `rng`."""
         height, width, _ = rgb.shape
-        scale_x = width / REFERENCE_SIZE[1]
-        scale_y = height / REFERENCE_SIZE[0]
-        blur = ImageFilter.BoxBlur((self.blur_radius_px * scale_x, self.blur_radius_px * scale_y))
-        toned = Image.fromarray(rgb).filter(blur).point(self._tone_curves)
+        lens = _lens(self.blur_radius_px, self.vignetting, height, width)
+        sharp = np.ascontiguousarray(rgb).reshape(height, -1)
+        rows = blurred(sharp, lens.weights_x, lens.weights_y)
 
-        gain = self._exposure_gain(rgb)
-        levels = _squared_radii(height, width) * (-gain * self.vignetting)
-        levels += gain
-        levels *= np.asarray(toned)
+        curves = self._exposure_gain(sharp) * self._tone_curves
         # A small image averages over many of the sensor's pixels, and so has less noise.
-        deviation = self.noise_levels * math.sqrt(min(scale_x, scale_y))
-        levels += deviation * white_noise(rng, rgb.shape)
-        exposed = np.rint(levels, out=levels).clip(0, _WHITE, out=levels).astype(np.uint8)
+        deviation = np.float32(self.noise_levels * math.sqrt(width / REFERENCE_SIZE[1]))
+        expose(rows, curves, lens.falloff, white_noise(rng, rows.shape), deviation)
 
-        if self.jpeg_quality is None:
-            return exposed
-        return np.array(_through_jpeg(Image.fromarray(exposed), self.jpeg_quality))
+        exposed = rows.reshape(rgb.shape)
+        return exposed if self.jpeg_quality is None else _through_jpeg(exposed, self.jpeg_quality)
 
     @functools.cached_property
-    def _tone_curves(self) -> list[int]:
-        """The new level for each level of red, then of green, then of blue."""
-        curves = np.outer(self.channel_gains, _LEVELS).clip(0, 1) ** self.gamma
-        return np.rint(_WHITE * curves).astype(int).ravel().tolist()
+    def _tone_curves(self) -> Array:
+        """The new level for each channel and level, of shape (3, 256)."""
+        curves = np.outer(self.channel_gains, _LEVELS) ** self.gamma
+        return (_WHITE * curves).astype(np.float32)
 
-    def _exposure_gain(self, rgb: Array) -> float:
-        mean_level = max(1.0, float(rgb[::4].mean()))
-        automatic = np.clip((_MID_GREY / mean_level) ** self.auto_exposure, *_AUTO_GAIN)
-        return float(automatic * 2 ** (self.exposure_stops / _DISPLAY_GAMMA))
+    def _exposure_gain(self, rows: Array) -> float:
+        mean_level = max(1.0, float(rows[::8].mean()))
+        lowest, highest = _AUTO_GAIN
+        automatic = min(max((_MID_GREY / mean_level) ** self.auto_exposure, lowest), highest)
+        return automatic * 2 ** (self.exposure_stops / _DISPLAY_GAMMA)
 
 
 def sample_colour_faults(sampler: Sampler) -> ColourFaults:
