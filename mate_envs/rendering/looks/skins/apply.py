@@ -6,14 +6,26 @@ import mujoco
 
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
-from mate_envs.rendering.looks.skins import drinks
+from mate_envs.rendering.looks.skins import bed, doors, drinks, fridge, loads, marks, tables
+from mate_envs.rendering.looks.skins.finishes import Finishes
 from mate_envs.rendering.looks.skins.target import Skin, SkinTarget
-from mate_envs.scene.props import Bottle, Can, Prop
+from mate_envs.scene.doors import Door, Doorway, Fridge
+from mate_envs.scene.loads import Bed, Cart, TeamTable
+from mate_envs.scene.props import Bottle, Can, Lane, Prop, Spot, Table
 
 #: The skin of each class of prop. Other props are shown as they are simulated.
 SKINS: dict[type, Skin] = {
+    Bed: bed.bed,
     Bottle: drinks.bottle,
     Can: drinks.can,
+    Cart: loads.cart,
+    Door: doors.door,
+    Doorway: doors.doorway,
+    Fridge: fridge.fridge,
+    Lane: marks.outline,
+    Spot: marks.outline,
+    Table: tables.table,
+    TeamTable: loads.team_table,
 }
 
 
@@ -44,8 +56,10 @@ def add_skins(editor: SceneEditor, look: Look) -> None:
     """Show the task's props in the `editor`'s scene in the shapes and materials of the `look`."""
     if look.has_plain_room:
         return
+    finishes = Finishes(look)
     for prop in look.task.props:
         skin = _skin_of(prop)
         body = editor.spec.body(prop.name)
         if skin is not None and body is not None and _is_built_by(body, prop):
-            skin(SkinTarget(editor, look, prop, body, look.sampler(f"skin of {prop.name}")))
+            sampler = look.sampler(f"skin of {prop.name}")
+            skin(SkinTarget(editor, look, prop, body, sampler, finishes))

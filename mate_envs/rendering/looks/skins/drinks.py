@@ -95,8 +95,7 @@ def bottle(target: SkinTarget) -> None:
     lid = [(neck_radius, top - 0.02), (cap_radius, top - 0.019), (cap_radius, top - 0.002)]
     lid += [(cap_radius - 0.002, top), (0, top)]
     thing.lathe(lid, _AXIS, Material(cap_colour, roughness=0.45), 12)
-    target.editor.hide(target.body)
-    target.editor.add(target.body, thing)
+    target.show(thing)
 
 
 def can(target: SkinTarget) -> None:
@@ -121,5 +120,4 @@ def can(target: SkinTarget) -> None:
     thing.lathe(ring, (0.01, 0, lid_z), tab, 8)
     thing.box((0.014, 0.011, 0.0015), (-0.001, 0, lid_z + 0.0007), tab)
     thing.lathe([(0.008, 0), (0, 0.0004)], (-0.014, 0, lid_z), tab, 8)
-    target.editor.hide(target.body)
-    target.editor.add(target.body, thing)
+    target.show(thing)

@@ -1,6 +1,5 @@
 """What a skin is given."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -9,21 +8,19 @@ import mujoco
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.sampler import Rgb, Sampler
+from mate_envs.rendering.looks.modelling.builder import Builder
+from mate_envs.rendering.looks.modelling.material import Material
+from mate_envs.rendering.looks.skins.finishes import Finishes
+from mate_envs.rendering.looks.wording import names_a_colour
 from mate_envs.scene.props import Prop
-
-#: A colour word, unless it describes a mark.
-_COLOUR_OF_A_PROP = re.compile(
-    r"\b(red|orange|yellow|green|blue|purple|violet|pink|brown|black|white|gr[ae]y|silver|golden"
-    r"|gold|cyan|teal|turquoise|magenta|beige)\b(?! (spot|mat|lane|mark|tape)s?\b)",
-    re.IGNORECASE,
-)
+from mate_envs.scene.shapes import INVISIBLE_GROUP
 
 
 @dataclass(frozen=True)
 class SkinTarget:
     """One prop that gets a skin.
 
-    A skin measures the body's geoms, calls `editor.hide`, and adds its own with `editor.add`.
+    A skin measures the body's geoms, models a thing of the same size, and calls `show`.
 
     Attributes:
         editor: The scene.
@@ -31,6 +28,7 @@ class SkinTarget:
         prop: The prop as the task declares it, before randomisation scales it.
         body: The prop's body in the scene.
         sampler: Random numbers for this prop alone.
+        finishes: The materials that it shares with the other props.
     """
 
     editor: SceneEditor
@@ -38,6 +36,7 @@ class SkinTarget:
     prop: Prop
     body: mujoco.MjsBody
     sampler: Sampler
+    finishes: Finishes
 
     @property
     def keeps_colour(self) -> bool:
@@ -46,11 +45,27 @@ class SkinTarget:
         If an instruction names one prop by its colour, all props keep theirs. Otherwise, another
         prop could be given the named colour.
         """
-        return any(_COLOUR_OF_A_PROP.search(role.instruction) for role in self.look.task.roles)
+        return names_a_colour(self.look.task)
 
     def colour(self, own: Rgb, sampled: Rgb) -> Rgb:
         """Returns the prop's `own` colour if it must keep that, and otherwise the `sampled` one."""
         return own if self.keeps_colour else sampled
+
+    def material(self, own: Rgb, sampled: Material) -> Material:
+        """Returns paint of the prop's `own` colour if it must keep that, or the `sampled` one."""
+        return Material(own, roughness=0.5) if self.keeps_colour else sampled
+
+    def show(self, thing: Builder, body: mujoco.MjsBody | None = None) -> None:
+        """Show a thing in place of a body's own geoms. The bodies below it are left as they are.
+
+        Args:
+            thing: The thing, in the body's frame.
+            body: The prop's body, by default, or one below it.
+        """
+        body = self.body if body is None else body
+        for geom in body.geoms:
+            geom.group = INVISIBLE_GROUP
+        self.editor.add(body, thing)
 
 
 #: Shows one prop in a real shape and material.
