@@ -1,8 +1,104 @@
-"""Small things that lie on a task's tables."""
+"""Puts small things on a task's tables. They are rendered, and nothing collides with them."""
 
+from collections import Counter
+from collections.abc import Sequence
+
+from mate_envs.rendering.labels import CLUTTER_PREFIX
+from mate_envs.rendering.looks.clutter.catalogue import Kind, Size, suitable
+from mate_envs.rendering.looks.clutter.placement import TableTop
+from mate_envs.rendering.looks.clutter.things.parts import Kit
+from mate_envs.rendering.looks.clutter.zones import needed_zones
 from mate_envs.rendering.looks.look import Look
+from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
+from mate_envs.rendering.looks.modelling.measures import measure
+from mate_envs.rendering.looks.modelling.piece import Piece
+from mate_envs.rendering.looks.sampler import Families, Sampler
+from mate_envs.scene.props import Lane, Spot, Table
+from mate_envs.tasks.rules import BLUE, GREEN
+
+#: After this many things of a size have found no place, only smaller ones are tried.
+_MISSES = {Size.TALL: 2, Size.LOW: 3, Size.TINY: 6}
+
+
+def _count(look: Look, sampler: Sampler) -> int:
+    if look.config.clutter is not None:
+        return look.config.clutter
+    if look.has_plain_room:
+        return 0
+    return sampler.integer(0, 7) if look.is_randomized else sampler.integer(3, 6)
+
+
+class _Stock:
+    """Makes an episode's clutter."""
+
+    def __init__(self, look: Look) -> None:
+        marks = [prop.colour for prop in look.task.props if isinstance(prop, Spot | Lane)]
+        self._kit = Kit(look.sampler("clutter"), [BLUE, GREEN, *marks])
+        self._kinds = {size: suitable(look, size) for size in Size}
+        self._uses: Counter[Kind] = Counter()
+
+    def _least_used(self, kinds: Sequence[Kind]) -> list[Kind]:
+        fewest = min((self._uses[kind] for kind in kinds), default=0)
+        return [kind for kind in kinds if self._uses[kind] == fewest]
+
+    def sample(self, size: Size) -> Piece | None:
+        """Returns a thing of that `size`, or None if the instructions rule out every kind."""
+        sampler = self._kit.sampler
+        kinds = self._kinds[size]
+        if not (kinds.unseen if sampler.unseen else kinds.usual):
+            return None
+        fresh = Families(self._least_used(kinds.usual), self._least_used(kinds.unseen))
+        kind = sampler.family(fresh)
+        self._uses[kind] += 1
+        thing = Builder()
+        kind.family(thing, self._kit)
+        return Piece.of(thing)
+
+
+def _fill(top: TableTop, count: int, stock: _Stock, sampler: Sampler) -> None:
+    """Tall things come first, since few places are free for them."""
+    tall_count = round(count * sampler.uniform(0.35, 0.7))
+    for size, total in ((Size.TALL, tall_count), (Size.LOW, count), (Size.TINY, count)):
+        misses = 0
+        while len(top.footprints) < total and misses < _MISSES[size]:
+            piece = stock.sample(size)
+            if piece is None or not top.place(piece, sampler):
+                misses += 1
+
+
+def lay_clutter(editor: SceneEditor, look: Look) -> dict[str, TableTop]:
+    """Sample the clutter of a look, without adding it to the scene.
+
+    A table gets as many things as the look asks for, and smaller ones as it fills up. If not even
+    a coin finds a place, it gets fewer.
+
+    Args:
+        editor: The scene.
+        look: The episode's look.
+
+    Returns:
+        The top of each `Table` that has clutter, by its name.
+    """
+    stock = _Stock(look)
+    tops = {}
+    for table in look.task.props:
+        # The top of a subclass with its own `build` could be anywhere.
+        if not isinstance(table, Table) or type(table).build is not Table.build:
+            continue
+        sampler = look.sampler(f"clutter on {table.name}")
+        count = _count(look, sampler)
+        body = editor.spec.body(table.name)
+        if count and body is not None:
+            zones = needed_zones(editor.spec, look.task, table)
+            tops[table.name] = TableTop(measure(body)[0].size[:2], zones)
+            _fill(tops[table.name], count, stock, sampler)
+    return tops
 
 
 def add_clutter(editor: SceneEditor, look: Look) -> None:
-    """Put the clutter of the `look` on the task's tables."""
+    """Put the clutter of the `look` on the task's tables in the `editor`'s scene."""
+    for name, top in lay_clutter(editor, look).items():
+        geoms = editor.add(editor.spec.body(name), top.clutter)
+        for number, geom in enumerate(geoms):
+            geom.name = f"{CLUTTER_PREFIX}{name}/{number}"
