@@ -16,6 +16,7 @@ from mate_envs.rendering.looks.apply import apply_look
 from mate_envs.rendering.looks.lighting.contact import ContactShadows
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
+from mate_envs.rendering.looks.people.apply import add_modelled_person
 from mate_envs.rendering.meshes import light_meshes
 from mate_envs.rendering.person import add_person
 from mate_envs.robot.menagerie import stock_spec
@@ -133,6 +134,12 @@ def _add_robot_meshes(spec: mujoco.MjSpec, agent: str, detail: str) -> list[mujo
     ]
 
 
+def _add_person(editor: SceneEditor, look: Look | None, agent: str) -> list[mujoco.MjsGeom]:
+    if look is None or look.has_plain_room:
+        return add_person(editor.spec, agent)
+    return add_modelled_person(editor, look, agent)
+
+
 def _ids(geoms: list[mujoco.MjsGeom]) -> Array:
     return np.array([geom.id for geom in geoms], int)
 
@@ -169,10 +176,11 @@ class VisualModel:
         }
         # A fine model has one level of detail, which serves at every distance.
         far = near if fine else {agent: _add_robot_meshes(spec, agent, "far") for agent in agents}
-        people = {agent: add_person(spec, agent) for agent in agents}
         spec.visual.quality.shadowsize = 2048 if fine else 0  # a look may ask for shadows too
+        editor = SceneEditor(spec)
         if look is not None:
-            apply_look(SceneEditor(spec), look)
+            apply_look(editor, look)
+        people = {agent: _add_person(editor, look, agent) for agent in agents}
 
         # The cost of rendering without a GPU follows the number of triangles.
         spec.visual.quality.numslices = 40 if fine else 16

@@ -1,5 +1,6 @@
 """The sizes and places of a scene's own geoms, which skins and clutter are fitted to."""
 
+from itertools import product
 from typing import NamedTuple
 
 import mujoco
@@ -9,6 +10,7 @@ from mate_envs.base.arrays import Array
 from mate_envs.rendering.looks.sampler import Rgb
 
 _GEOM = mujoco.mjtGeom
+_BOX_CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 #: For each type of geom, the matrix that takes MuJoCo's `size` to the half-lengths along its axes.
 _HALF_LENGTHS = {
     _GEOM.mjGEOM_SPHERE: np.array([(1, 0, 0), (1, 0, 0), (1, 0, 0)]),
@@ -55,6 +57,16 @@ class Shape(NamedTuple):
         return self.centre + np.abs(self.axes) @ self.size / 2
 
 
+def _own_geoms(body: mujoco.MjsBody) -> list[mujoco.MjsGeom]:
+    return [geom for geom in body.geoms if not geom.meshname.startswith("look/")]
+
+
+def _shape(geom: mujoco.MjsGeom) -> Shape:
+    half_lengths = _HALF_LENGTHS.get(geom.type, np.eye(3)) @ geom.size
+    red, green, blue = geom.rgba[:3].tolist()
+    return Shape(2 * half_lengths, geom.pos.copy(), rotation(geom.quat), (red, green, blue))
+
+
 def measure(body: mujoco.MjsBody) -> list[Shape]:
     """Measure a body's own geoms. Randomisation scales props, so a prop's fields do not say this.
 
@@ -64,10 +76,46 @@ def measure(body: mujoco.MjsBody) -> list[Shape]:
     Returns:
         Its geoms, in the order in which the prop's `build` added them.
     """
-    shapes = []
-    for geom in body.geoms:
-        half_lengths = _HALF_LENGTHS.get(geom.type, np.eye(3)) @ geom.size
-        red, green, blue = geom.rgba[:3].tolist()
-        colour = (red, green, blue)
-        shapes.append(Shape(2 * half_lengths, geom.pos.copy(), rotation(geom.quat), colour))
-    return shapes
+    return [_shape(geom) for geom in _own_geoms(body)]
+
+
+def _mesh_corners(mesh: mujoco.MjsMesh, spec: mujoco.MjSpec) -> Array:
+    """The corners of a mesh's bounding box. Only MuJoCo's compiler reads a mesh's file."""
+    scratch = mujoco.MjSpec()
+    scratch.assets = spec.assets
+    scratch.add_mesh(
+        name="mesh",
+        file=mesh.file,
+        uservert=mesh.uservert,
+        userface=mesh.userface,
+        scale=mesh.scale,
+        refpos=mesh.refpos,
+        refquat=mesh.refquat,
+        inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
+    )
+    model = scratch.compile()
+    vertices = model.mesh_vert @ rotation(model.mesh_quat[0]).T + model.mesh_pos[0]
+    return np.where(_BOX_CORNERS > 0, vertices.max(axis=0), vertices.min(axis=0))
+
+
+def corners_of(body: mujoco.MjsBody, spec: mujoco.MjSpec) -> Array:
+    """Find the bounding boxes of a prop's geoms, with its joints at rest.
+
+    Args:
+        body: The prop's body. The bodies below it count too.
+        spec: The scene, which has its meshes.
+
+    Returns:
+        The corners of each box in the body's frame, of shape (geoms, 8, 3).
+    """
+    boxes = [np.empty((0, 8, 3))]
+    for geom in _own_geoms(body):
+        shape = _shape(geom)
+        if geom.type == _GEOM.mjGEOM_MESH:
+            corners = _mesh_corners(spec.mesh(geom.meshname), spec)
+        else:
+            corners = _BOX_CORNERS * shape.size
+        boxes.append((corners @ shape.axes.T + shape.centre)[None])
+    for child in body.bodies:
+        boxes.append(corners_of(child, spec) @ rotation(child.quat).T + child.pos)
+    return np.concatenate(boxes)

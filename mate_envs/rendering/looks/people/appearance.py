@@ -1,6 +1,5 @@
 """What a person looks like and wears."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -61,8 +60,7 @@ _HAIRCUTS = (
 )
 
 
-@dataclass(frozen=True)
-class Appearance:
+class Appearance(NamedTuple):
     """One person. The defaults have the colours of the person in the plain room.
 
     Attributes:
@@ -100,7 +98,9 @@ def _sample_skin(sampler: Sampler) -> Material:
 
 def _sample_garment(sampler: Sampler, usual: tuple[Rgb, ...], usual_share: float) -> Material:
     colour = sampler.choice(usual) if sampler.chance(usual_share) else sampler.colour()
-    return surfaces.cloth(sampler, colour) if sampler.chance(0.45) else Material(colour, roughness=1)
+    return (
+        surfaces.cloth(sampler, colour) if sampler.chance(0.45) else Material(colour, roughness=1)
+    )
 
 
 def sample_appearance(sampler: Sampler) -> Appearance:

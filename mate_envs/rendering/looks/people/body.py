@@ -29,14 +29,15 @@ _CHEST = np.array(
         (-0.03, 0.172, 0.24, 0.002),
         (0.05, 0.162, 0.218, 0.004),
         (0.13, 0.174, 0.236, 0.008),
-        (0.2, 0.17, 0.256, 0.007),
-        (0.255, 0.13, 0.29, 0),
-        (0.284, 0.1, 0.22, -0.003),
+        (0.195, 0.17, 0.262, 0.007),
+        (0.235, 0.148, 0.33, 0.003),
+        (0.262, 0.122, 0.32, 0),
+        (0.286, 0.096, 0.2, -0.003),
         (0.305, 0.074, 0.084, -0.002),
     ]
 )
-_WAIST_SHARES = np.array([0.3, 0.8, 1, 0.5, 0, 0, 0, 0])
-_GIRTH_SHARES = np.array([1, 1, 1, 1, 0.8, 0.4, 0.3, 0])
+_WAIST_SHARES = np.array([0.3, 0.8, 1, 0.5, 0, 0, 0, 0, 0])
+_GIRTH_SHARES = np.array([1, 1, 1, 1, 0.8, 0.4, 0.3, 0.3, 0])
 _THIGH = np.array(
     [
         (-0.222, 0.004, 0.004, -0.078),
@@ -71,9 +72,9 @@ _UPPER_ARM = np.array(
         (-0.102, 0.044, 0.044, 0.016),
         (-0.081, 0.06, 0.06, 0.016),
         (0.0, 0.072, 0.068, 0.008),
-        (0.09, 0.082, 0.076, 0),
-        (0.125, 0.064, 0.058, 0),
-        (0.14, 0.004, 0.004, 0),
+        (0.085, 0.078, 0.07, 0),
+        (0.114, 0.058, 0.05, 0),
+        (0.125, 0.004, 0.004, 0),
     ]
 )
 _FOREARM = np.array(
@@ -158,7 +159,9 @@ def _add_arm(links: dict[str, Builder], side: str, person: Appearance) -> None:
         upper_arm.add(ovals(_thickened(sections, 1.07)), person.shirt)
     else:
         upper_arm.add(ovals(sections[:5]), person.skin)
-        upper_arm.add(ovals(_thickened(sections[3:], np.array([1.17, 1.08, 1.07, 1]))), person.shirt)
+        upper_arm.add(
+            ovals(_thickened(sections[3:], np.array([1.17, 1.08, 1.07, 1]))), person.shirt
+        )
     sleeve = person.shirt if person.has_long_sleeves else person.skin
     forearm = _thickened(_FOREARM, 1.08 if person.has_long_sleeves else 1)
     forearm[:4] = _thickened(forearm[:4], person.girth)

@@ -13,11 +13,11 @@ from mate_envs.rendering.looks.skins.target import SkinTarget
 from mate_envs.rendering.looks.wording import mentions
 
 #: It glows a little, as if the fridge's lamp lit it.
-LINER = Material((0.93, 0.95, 0.96), roughness=0.4, emission=0.12)
+LINER = Material((0.8, 0.82, 0.83), roughness=0.5, emission=0.08)
 _LAMP = Material((1, 0.98, 0.92), emission=1)
 # The shelves are frosted, since a depth image would miss clear ones.
-_FROSTED = Material((0.74, 0.82, 0.85), roughness=0.2)
-_SLOTS = Material((0.62, 0.65, 0.68))
+_FROSTED = Material((0.6, 0.7, 0.74), roughness=0.2)
+_SLOTS = Material((0.55, 0.57, 0.6))
 _FOODS = ((0.8, 0.2, 0.12), (0.95, 0.6, 0.12), (0.92, 0.82, 0.35), (0.5, 0.28, 0.16))
 _LINER_M = 0.001
 
@@ -76,7 +76,7 @@ def _add_carton(thing: Builder, carton: Shape, sampler: Sampler) -> None:
 
 
 def _add_groceries(thing: Builder, shelf: Shape, foods: list[Material], sampler: Sampler) -> None:
-    """They do not collide, so they stand at the back of a shelf that is out of the robots' reach."""
+    """They do not collide, so they stand at the back of a shelf that robots cannot reach."""
     on_shelf = thing.at((shelf.high[0] - 0.16, 0, shelf.high[2]))
     bowl_y, cheese_y, eggs_y = sampler.rng.permutation([-0.32, 0, 0.32]) * shelf.size[1]
     on_shelf.lathe([(0.05, 0), (0.09, 0.035), (0.1, 0.075), (0, 0.06)], (0, bowl_y, 0), CHROME, 10)

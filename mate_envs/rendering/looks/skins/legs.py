@@ -89,7 +89,9 @@ def steel_tubes(under: Underframe) -> None:
     foot = [(radius + 0.002, 0), (radius + 0.002, 0.025), (radius, 0.026)]
     for x, y in under.feet:
         under.thing.lathe(foot, (x, y, 0), RUBBER, 8)
-        under.thing.lathe([(radius, 0.025), (radius, under.height)], (x, y, 0), under.finishes.frame, 8)
+        under.thing.lathe(
+            [(radius, 0.025), (radius, under.height)], (x, y, 0), under.finishes.frame, 8
+        )
     under.add_apron(0.02, 0.03, under.finishes.frame)
 
 

@@ -56,7 +56,9 @@ def add_block(
     thing.box(size, centre, material, radius)
 
 
-def add_border(thing: Builder, size: Vector, centre: Vector, bar_m: float, material: Material) -> None:
+def add_border(
+    thing: Builder, size: Vector, centre: Vector, bar_m: float, material: Material
+) -> None:
     """Add an upright frame of four bars, such as a gasket.
 
     Args:

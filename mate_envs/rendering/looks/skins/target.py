@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import mujoco
 
 from mate_envs.rendering.looks.look import Look
-from mate_envs.rendering.looks.modelling.editor import SceneEditor
-from mate_envs.rendering.looks.sampler import Rgb, Sampler
 from mate_envs.rendering.looks.modelling.builder import Builder
+from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.modelling.material import Material
+from mate_envs.rendering.looks.sampler import Rgb, Sampler
 from mate_envs.rendering.looks.skins.finishes import Finishes
 from mate_envs.rendering.looks.wording import names_a_colour
 from mate_envs.scene.props import Prop

@@ -39,7 +39,9 @@ def slatted_ends(under: Underframe) -> None:
         for z in (0.12, under.height - 0.025):
             under.thing.box((2 * under.x, 0.024, 0.05), (0, y, z), wood)
         for x in np.linspace(-under.x, under.x, 6)[1:-1]:
-            under.thing.box((0.028, 0.01, under.height - 0.12), (x, y, under.height / 2 + 0.06), wood)
+            under.thing.box(
+                (0.028, 0.01, under.height - 0.12), (x, y, under.height / 2 + 0.06), wood
+            )
 
 
 def bamboo(under: Underframe) -> None:

@@ -2,7 +2,25 @@
 
 import numpy as np
 
-from mate_envs.rendering.looks.clutter.things.parts import (BLACK, BROWN, GLASS, GREY, LEAF, ORANGE, ORIGIN, RED, STEEL, TAN, WHITE, YELLOW, Kit, along_x, disc, ring, slab, vessel)
+from mate_envs.rendering.looks.clutter.things.parts import (
+    BLACK,
+    BROWN,
+    GLASS,
+    GREY,
+    LEAF,
+    ORANGE,
+    ORIGIN,
+    RED,
+    STEEL,
+    TAN,
+    WHITE,
+    YELLOW,
+    Kit,
+    disc,
+    ring,
+    slab,
+    vessel,
+)
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.lofts import sweep
 
@@ -77,7 +95,9 @@ def drink_can(thing: Builder, kit: Kit) -> None:
     radius, height = kit.sampler.choice(((0.033, 0.115), (0.027, 0.134), (0.029, 0.09)))
     thing.lathe([(radius, 0), (radius, height - 0.01)], ORIGIN, kit.label)
     rim = radius - 0.005
-    thing.lathe([(radius, -0.01), (rim, 0), (rim - 0.002, -0.003), (0, -0.003)], (0, 0, height), STEEL)
+    thing.lathe(
+        [(radius, -0.01), (rim, 0), (rim - 0.002, -0.003), (0, -0.003)], (0, 0, height), STEEL
+    )
     thing.box((0.022, 0.011, 0.002), (0.006, 0, height - 0.002), GREY)
 
 

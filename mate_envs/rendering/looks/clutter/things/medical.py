@@ -1,10 +1,24 @@
 """Things from a laboratory or a ward."""
 
-import numpy as np
-
-from mate_envs.rendering.looks.clutter.things.parts import (BLACK, BROWN, GLASS, GREY, LEAF, ORANGE, ORIGIN, RED, STEEL, TAN, WHITE, YELLOW, Kit, along_x, disc, ring, slab, vessel)
+from mate_envs.rendering.looks.clutter.things.parts import (
+    BLACK,
+    BROWN,
+    GLASS,
+    GREY,
+    ORANGE,
+    ORIGIN,
+    RED,
+    STEEL,
+    TAN,
+    WHITE,
+    YELLOW,
+    Kit,
+    along_x,
+    disc,
+    slab,
+    vessel,
+)
 from mate_envs.rendering.looks.modelling.builder import Builder
-from mate_envs.rendering.looks.modelling.lofts import sweep
 
 
 def beaker(thing: Builder, kit: Kit) -> None:

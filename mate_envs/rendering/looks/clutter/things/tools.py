@@ -2,7 +2,23 @@
 
 import numpy as np
 
-from mate_envs.rendering.looks.clutter.things.parts import (BLACK, BROWN, GLASS, GREY, LEAF, ORANGE, ORIGIN, RED, STEEL, TAN, WHITE, YELLOW, Kit, along_x, disc, ring, slab, vessel)
+from mate_envs.rendering.looks.clutter.things.parts import (
+    BLACK,
+    BROWN,
+    GREY,
+    ORANGE,
+    ORIGIN,
+    RED,
+    STEEL,
+    TAN,
+    WHITE,
+    YELLOW,
+    Kit,
+    along_x,
+    disc,
+    ring,
+    slab,
+)
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.lofts import sweep
 
@@ -30,7 +46,9 @@ def hammer(thing: Builder, kit: Kit) -> None:
     """Model a hammer as the `thing`, from the `kit`."""
     lying = along_x(thing, 0.012)
     lying.lathe([(0.011, -0.03), (0.008, 0.1)], ORIGIN, TAN, 6)
-    lying.lathe([(0, -0.11), (0.012, -0.108), (0.012, -0.03), (0, -0.028)], ORIGIN, kit.accent(BLACK), 6)
+    lying.lathe(
+        [(0, -0.11), (0.012, -0.108), (0.012, -0.03), (0, -0.028)], ORIGIN, kit.accent(BLACK), 6
+    )
     thing.box((0.022, 0.05, 0.022), (0.1, 0.012, 0.011), GREY)
     thing.add(sweep([(0.1, -0.01, 0.011), (0.096, -0.045, 0.011)], (0.026, 0.006), 4), GREY)
 

@@ -2,7 +2,23 @@
 
 import numpy as np
 
-from mate_envs.rendering.looks.clutter.things.parts import (BLACK, BROWN, GLASS, GREY, LEAF, ORANGE, ORIGIN, RED, STEEL, TAN, WHITE, YELLOW, Kit, along_x, disc, ring, slab, vessel)
+from mate_envs.rendering.looks.clutter.things.parts import (
+    BLACK,
+    BROWN,
+    GLASS,
+    GREY,
+    ORANGE,
+    ORIGIN,
+    RED,
+    STEEL,
+    TAN,
+    WHITE,
+    YELLOW,
+    Kit,
+    disc,
+    ring,
+    slab,
+)
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.lofts import sweep
 
