@@ -8,6 +8,7 @@ thousand solids, so they are only noted here, and those of a piece are computed 
 import functools
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -170,7 +171,7 @@ class Kit(Sampler):
         """Add a cylinder along x, whose `size` is its diameter and its length from `back`."""
         self.at(*back, pitch=math.pi / 2).post(size, (0, 0, 0), material, sides)
 
-    def rod(self, diameter: float, points: list[Vector], material: Material) -> None:
+    def rod(self, diameter: float, points: Sequence[Vector], material: Material) -> None:
         """Add a thin, bent rod with open ends through the `points`."""
         quat = np.empty(4)
         for start, end in pairwise(points):
