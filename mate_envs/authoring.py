@@ -33,6 +33,7 @@ from mate_envs.drivers.experts.skills import (
 )
 from mate_envs.scene.doors import Door, Doorway, Fridge
 from mate_envs.scene.loads import Bed, Cart
+from mate_envs.scene.models.mesh import Mesh
 from mate_envs.scene.props import Bottle, Can, Prop, Spot, Table
 from mate_envs.scene.room import Room
 from mate_envs.sim.task import Role, Rule, Start, Task, around
@@ -49,6 +50,7 @@ __all__ = [
     "Doorway",
     "Fridge",
     "HandPose",
+    "Mesh",
     "Pose",
     "Prop",
     "Robot",

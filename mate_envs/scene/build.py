@@ -13,6 +13,7 @@ from mate_envs.base.errors import InputError
 from mate_envs.robot import g1
 from mate_envs.robot.hardware import DEFAULT_HARDWARE, Hardware
 from mate_envs.robot.model import robot_spec, set_gains
+from mate_envs.scene.assets import check_assets
 from mate_envs.scene.props import Prop
 from mate_envs.scene.randomization import Randomization
 from mate_envs.scene.randomized_spec import apply_randomization
@@ -64,10 +65,11 @@ def build_scene(
         apply_randomization(spec, randomization)
         _add_frame_sensors(spec, agents, [prop.name for prop in props])
         _add_gravity_sensors(spec, agents)
+        check_assets(spec.assets)
         spec.compile()
     except ValueError as error:
         raise InputError(f"The task's props do not make a valid scene: {error}") from error
-    return SceneSource(spec.to_xml())
+    return SceneSource(spec.to_xml(), dict(spec.assets))
 
 
 def set_physics(spec: mujoco.MjSpec) -> None:

@@ -1,4 +1,4 @@
-"""Furniture libraries of Sweet Home 3D: `.sh3f` files, which are zips of models with a catalogue."""
+"""Furniture libraries of Sweet Home 3D: `.sh3f` files, each a zip of models and a catalogue."""
 
 import hashlib
 import io
@@ -19,11 +19,18 @@ from mate_envs.scene.models.model import Model
 from mate_envs.scene.models.reader import read_member
 
 LIBRARY_SUFFIX = ".sh3f"
+_REFERENCE = re.compile(r"(?P<library>.*\.sh3f)(?:#(?P<name>.*))?", re.IGNORECASE)
 _CATALOGUE = "PluginFurnitureCatalog.properties"
 _PROPERTY = re.compile(r"^[ \t]*(\w+)#(\d+)[ \t]*[=:][ \t]*(.*?)[ \t\r]*$", re.MULTILINE)
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\(.)")
 _ZIP_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 _IDENTITY = "1 0 0 0 1 0 0 0 1"
+
+
+def split_reference(file: str) -> tuple[str, str | None]:
+    """Returns the library and the model of a `file` such as `A.sh3f#mug`, or `file` and None."""
+    parts = _REFERENCE.fullmatch(file)
+    return (parts["library"], parts["name"] or "") if parts else (file, None)
 
 
 @dataclass(frozen=True)

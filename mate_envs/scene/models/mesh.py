@@ -1,0 +1,169 @@
+"""The prop that is made from a 3D model's file."""
+
+import os
+import warnings
+from dataclasses import KW_ONLY, dataclass, field, replace
+
+import mujoco
+import numpy as np
+
+from mate_envs.base.errors import InputError, unknown
+from mate_envs.base.options import flag, number
+from mate_envs.scene.models.model import Primitive, Up
+from mate_envs.scene.models.solid import Solid
+from mate_envs.scene.objects.grips import add_grip_sites, find_grips
+from mate_envs.scene.shapes import INVISIBLE_GROUP, LOOKS_ONLY, SMOOTH
+
+UNITS_M = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
+_AXES = ("x", "y", "z")
+_LONGEST_M = 5.0
+#: A longer prop that moves is more likely a small one in centimetres.
+_LONGEST_LOOSE_M = 2.0
+_HARD_CONTACT = (0.01, 1)
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """A rigid prop from an OBJ, GLB, glTF, STL or MJCF file. It needs a `Start`.
+
+    It has the file's colours and textures, and collides as convex pieces that follow its shape.
+    The file is read when an environment is made, not when the prop is declared. Episodes hold the
+    model, so they do not need the file.
+
+    | Frame | Place |
+    |---|---|
+    | `<name>` | The centre of its base |
+    | `<name>/grip` | Where a hand holds it best. Not with `fixed` or `two_handed`. |
+    | `<name>/low`, `<name>/high` | With `two_handed`: two places to hold it |
+
+    Attributes:
+        name: The name of the prop and its frame.
+        file: The model. A relative path starts at the folder of the task's source file.
+            `"LIBRARY.sh3f#NAME"` is a model of a Sweet Home 3D library.
+        mass_kg: Its mass. By default, an MJCF file's own, or else 500 kg per cubic metre.
+        height_m: The height that it is scaled to, whatever the file's unit.
+        fixed: Whether it stays at its `Start`, like furniture.
+        up: The file's axis that points up: `"x"`, `"y"` or `"z"`. By default, it follows from the
+            format, or from the side that the model can stand on.
+        unit: The file's unit, if `height_m` is not given: `"m"`, `"cm"`, `"mm"` or `"in"`.
+        two_handed: Whether it has sites for two hands at once, as a handover needs.
+        scale: A further factor on its size, which leaves its mass as it is.
+        solid: The model once it is read. Environments set it.
+
+    Example:
+        ```python
+        Mesh("mug", "models/mug.glb", mass_kg=0.3, height_m=0.11)
+        ```
+    """
+
+    name: str
+    file: str | os.PathLike[str]
+    mass_kg: float | None = None
+    height_m: float | None = None
+    fixed: bool = False
+    _: KW_ONLY
+    up: Up | None = None
+    unit: str = "m"
+    two_handed: bool = False
+    scale: float = 1.0
+    solid: Solid | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.file, str | os.PathLike):
+            raise InputError(f"The file of {self.name} must be a path, not {self.file!r:.60}.")
+        if self.mass_kg is not None:
+            number(f"The mass_kg of {self.name}", self.mass_kg, 0.001, 1000)
+        if self.height_m is not None:
+            number(f"The height_m of {self.name}", self.height_m, 0.001, _LONGEST_M)
+        number(f"The scale of {self.name}", self.scale, 0.1, 10)
+        flag("fixed", self.fixed)
+        flag("two_handed", self.two_handed)
+        if self.up is not None and self.up not in _AXES:
+            raise unknown("axis for up", self.up, _AXES)
+        if self.unit not in UNITS_M:
+            raise unknown("unit", self.unit, UNITS_M)
+
+    def scaled(self, factor: float) -> "Mesh":
+        """Returns a copy that is `factor` times as large, with the same mass."""
+        return replace(self, scale=factor * self.scale)
+
+    def read(self) -> Solid:
+        """Returns the model: `solid`, or else what is in `file` now."""
+        if self.solid:
+            return self.solid
+        # It is slow to import, and most programs read no model.
+        from mate_envs.scene.models.preparation.prepare import prepare, topples
+
+        longest_m = _LONGEST_M if self.fixed or self.height_m else _LONGEST_LOOSE_M
+        solid = prepare(os.fspath(self.file), self.height_m, self.up, UNITS_M[self.unit], longest_m)
+        if not self.fixed and topples(solid):
+            warnings.warn(
+                f"The model {self.file} will tip over or roll, because its centre of mass is not "
+                "above a flat base. If it is on its side, give the axis that is up, such as "
+                'up="y".',
+                stacklevel=2,
+            )
+        return solid
+
+    def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
+        """Add the model to `body`, and its assets to the scene `spec`."""
+        solid = self.read()
+        shape = solid.shape
+        for name, content in solid.assets.items():
+            if name not in spec.assets:
+                spec.assets[name] = content
+        self._add_visuals(body, spec, solid)
+        self._add_colliders(body, spec, solid)
+        if self.fixed:
+            body.mocap = True
+            return
+        body.add_freejoint(name=self.name)
+        # One geom has all the mass, so that randomisation scales it like that of any other prop.
+        ballast = self._add_primitive(body, shape.inertia_box)
+        ballast.mass = self.mass_kg or shape.mass_kg
+        ballast.contype = 0
+        ballast.conaffinity = 0
+        pieces = [self.scale * collider.points for collider in shape.colliders]
+        centre_of_mass = self.scale * shape.inertia_box.centre
+        add_grip_sites(body, find_grips(pieces, centre_of_mass, self.two_handed))
+
+    def _add_visuals(self, body: mujoco.MjsBody, spec: mujoco.MjSpec, solid: Solid) -> None:
+        for i, visual in enumerate(solid.shape.visuals):
+            name = f"{self.name}/visual_{i}"
+            mesh = spec.add_mesh(name=name, file=visual.mesh, scale=[self.scale] * 3)
+            mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL  # it may have no volume
+            geom = body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, **LOOKS_ONLY)
+            if visual.texture is None:
+                geom.rgba = visual.colour
+                continue
+            if spec.texture(visual.texture) is None:
+                texture = spec.add_texture(name=visual.texture, file=visual.texture)
+                texture.type = mujoco.mjtTexture.mjTEXTURE_2D
+            material = spec.add_material(name=name, rgba=visual.colour, specular=0.2)
+            material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = visual.texture
+            geom.material = name
+
+    def _add_colliders(self, body: mujoco.MjsBody, spec: mujoco.MjSpec, solid: Solid) -> None:
+        for i, collider in enumerate(solid.shape.colliders):
+            if collider.primitive:
+                geom = self._add_primitive(body, collider.primitive)
+            else:
+                mesh = spec.add_mesh(name=f"{self.name}/collider_{i}", scale=[self.scale] * 3)
+                mesh.uservert = collider.points.ravel().tolist()
+                geom = body.add_geom(
+                    type=mujoco.mjtGeom.mjGEOM_MESH, meshname=mesh.name, group=INVISIBLE_GROUP
+                )
+            geom.density = 0
+            geom.friction = SMOOTH
+            geom.solref = _HARD_CONTACT
+
+    def _add_primitive(self, body: mujoco.MjsBody, primitive: Primitive) -> mujoco.MjsGeom:
+        quat = np.zeros(4)
+        mujoco.mju_mat2Quat(quat, primitive.rotation.ravel())
+        return body.add_geom(
+            type=primitive.kind,
+            size=self.scale * primitive.size,
+            pos=self.scale * primitive.centre,
+            quat=quat,
+            group=INVISIBLE_GROUP,
+        )
