@@ -19,6 +19,7 @@ from mate_envs.base.errors import SetupError
 from mate_envs.base.extras import missing, missing_lerobot
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.rendering import opengl
+from mate_envs.rendering.filament.process import shared_process
 from mate_envs.robot.menagerie import model_path
 from mate_teleop.extra import page_folder, require_extra
 
@@ -83,6 +84,14 @@ def _images() -> Finding:
     return Finding(Status.OK, f"OpenGL through {backend}")
 
 
+def _filament() -> Finding:
+    try:
+        device = shared_process().device
+    except SetupError as error:
+        return Finding(Status.LIMITED, str(error))
+    return Finding(Status.OK, f"Vulkan on {device}")
+
+
 def _window() -> Finding:
     if opengl.has_display():
         return Finding(Status.OK, "there is a display")
@@ -138,6 +147,7 @@ _CHECKS = {
     "simulation": _simulation,
     "cache": _cache,
     "images": _images,
+    "filament": _filament,
     "window": _window,
     "video": _video,
     "lerobot": _lerobot,

@@ -14,8 +14,8 @@ from mate_envs.robot.g1 import CAMERA_ASPECT
 _UNDER_CEILING_M = 2.45
 
 
-def _shadowless_geoms(model: mujoco.MjModel) -> set[int]:
-    """The walls, the ceiling and its lamps would put the whole room in shadow."""
+def shadowless_geoms(model: mujoco.MjModel) -> set[int]:
+    """Returns the walls, ceiling and lamps of `model`, which would shade the whole room."""
     data = mujoco.MjData(model)
     mujoco.mj_kinematics(model, data)
     is_plane = model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE.value
@@ -47,7 +47,7 @@ class Rasteriser(Backend):
         model.vis.global_.offheight = 1
         self._scene = mujoco.MjvScene(model, maxgeom=model.ngeom + 100)
         self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
-        self._shadowless = _shadowless_geoms(model) if model.vis.quality.shadowsize else set()
+        self._shadowless = shadowless_geoms(model) if model.vis.quality.shadowsize else set()
         self._options = mujoco.MjvOption()
         self._options.sitegroup[:] = 0
         self._camera = mujoco.MjvCamera()

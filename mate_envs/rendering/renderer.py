@@ -17,7 +17,7 @@ from mate_envs.rendering.labels import CLUTTER_PREFIX, geom_labels, geoms_named,
 from mate_envs.rendering.looks.camera.faults import CameraFaults, sample_camera_faults
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.opengl import INSTALL_HINT, shared_context
-from mate_envs.rendering.options import DEFAULT_OPTIONS, RenderOptions
+from mate_envs.rendering.options import DEFAULT_OPTIONS, FILAMENT, RenderOptions
 from mate_envs.rendering.rasteriser import Rasteriser
 from mate_envs.rendering.raycaster import Raycaster
 from mate_envs.rendering.visual_model import VisualModel
@@ -25,8 +25,13 @@ from mate_envs.robot import g1
 from mate_envs.scene.source import SceneSource
 
 
+def _classic_backend(model: mujoco.MjModel, data: mujoco.MjData, fine: bool) -> Backend:
+    _, context = shared_context()
+    return Raycaster(model, data) if context is None else Rasteriser(model, data, context, fine)
+
+
 class Renderer(VisualModel):
-    """Renders a scene with OpenGL, or by ray casting where there is none. Call `pose` first.
+    """Renders a scene with OpenGL, with Filament, or by ray casting. Call `pose` first.
 
     A camera's whole 4:3 view fills the image, whatever the image's shape. In a random look, the
     robots' cameras have faults, unless the options turn those off.
@@ -49,17 +54,21 @@ class Renderer(VisualModel):
         self._faults: dict[str, CameraFaults] = {}
         if look is not None and look.is_randomized and options.camera_faults:
             self._add_camera_faults(look)
+        self._is_filament = options.renderer == FILAMENT
         self._backend: Backend
-        _, context = shared_context()
-        if context is not None:
-            self._backend = Rasteriser(self.model, self.data, context, options.fine)
+        if self._is_filament:
+            from mate_envs.rendering.filament.backend import FilamentBackend
+
+            classic = functools.partial(_classic_backend, self.model, self.data, fine=False)
+            self._backend = FilamentBackend(self.model, self.data, options.fine, classic)
         else:
+            self._backend = _classic_backend(self.model, self.data, options.fine)
+        if isinstance(self._backend, Raycaster):
             warnings.warn(
                 "No OpenGL here: images are ray cast, which is slower and shows no textures. "
                 f"{INSTALL_HINT}",
                 stacklevel=2,
             )
-            self._backend = Raycaster(self.model, self.data)
 
     def _add_camera_faults(self, look: Look) -> None:
         for agent, name in itertools.product(self.agents, g1.CAMERAS):
@@ -85,7 +94,8 @@ class Renderer(VisualModel):
     ) -> RenderResult:
         camera_id = self._camera_id(camera)
         height, width = size
-        if self._fine:  # what is out of view may still cast a shadow
+        # What is out of view may still cast a shadow.
+        if self._fine or (self._is_filament and not geoms):
             self.show_all()
         else:
             self.cull(camera_id, height)

@@ -1,0 +1,153 @@
+"""Runs Filament in a process of its own, which all renderers of this process share.
+
+Filament must be called from one thread, does not survive a fork, writes to the standard output,
+and aborts if it finds no Vulkan. In another process, none of that reaches the user's program.
+"""
+
+import atexit
+import collections
+import multiprocessing
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import threading
+
+from mate_envs.base.arrays import Array
+from mate_envs.base.errors import SetupError
+from mate_envs.rendering.filament.messages import CloseScene, Message, Render
+
+INSTALL_HINT = (
+    "On Debian or Ubuntu: `apt-get install libvulkan1 mesa-vulkan-drivers`. "
+    "A GPU needs its maker's Vulkan driver too."
+)
+_SERVER = "mate_envs.rendering.filament.server"
+_LOG_LINES = 4
+
+
+class FilamentProcess:
+    """A running Filament. Any thread may use it.
+
+    Attributes:
+        device: The name of the Vulkan device that renders.
+
+    Raises:
+        SetupError: Filament does not start.
+    """
+
+    def __init__(self) -> None:
+        self._owner_pid = os.getpid()
+        self._turn = threading.Lock()
+        self._unused_scenes: collections.deque[int] = collections.deque()
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115  (`stop` closes it)
+        self._connection, theirs = multiprocessing.Pipe()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", _SERVER, str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=self._log,
+                stderr=self._log,
+                pass_fds=[theirs.fileno()],
+                env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "MUJOCO_GL": "disable"},
+                start_new_session=True,  # Ctrl-C is for the user's program
+            )
+        try:
+            self._connection.recv()
+        except (EOFError, OSError):
+            problem = f'renderer="filament" needs Vulkan, which does not work here. {INSTALL_HINT}'
+            raise self._failure(problem) from None
+        device = re.search("Selected physical device '(.*)'", self._output())
+        self.device = device[1] if device else "an unnamed device"
+
+    @property
+    def pid(self) -> int:
+        """The id of Filament's process."""
+        return self._process.pid
+
+    @property
+    def is_usable(self) -> bool:
+        """False once it has stopped, and in a forked child, which needs a process of its own."""
+        return os.getpid() == self._owner_pid and not self._connection.closed
+
+    def _output(self) -> str:
+        log = self._log.fileno()
+        return os.pread(log, os.fstat(log).st_size, 0).decode(errors="replace")
+
+    def _failure(self, problem: str) -> SetupError:
+        lines = [line.strip() for line in self._output().splitlines() if line.strip()]
+        self.stop()
+        return SetupError(f"{problem} Filament's last output: {' | '.join(lines[-_LOG_LINES:])}")
+
+    def render(self, changes: list[Message], request: Render) -> Array:
+        """Render one image.
+
+        Args:
+            changes: What Filament must do first.
+            request: The image.
+
+        Returns:
+            The uint8 RGB image.
+
+        Raises:
+            SetupError: Filament has ended. The next image starts another process.
+        """
+        with self._turn:
+            if self._connection.closed:
+                raise SetupError("Filament has ended during another thread's image.")
+            try:
+                while self._unused_scenes:
+                    self._connection.send(CloseScene(self._unused_scenes.popleft()))
+                for message in (*changes, request):
+                    self._connection.send(message)
+                return self._connection.recv()
+            except (EOFError, OSError):
+                raise self._failure("Filament has ended unexpectedly.") from None
+            except BaseException:
+                self.stop()  # after Ctrl-C, the next answer could be that to this request
+                raise
+
+    def release(self, scene: int) -> None:
+        """Free a `scene` before the next image. The garbage collector may call this at any time."""
+        self._unused_scenes.append(scene)
+
+    def stop(self) -> None:
+        """Give up the process. In a forked child, that leaves it to the parent."""
+        self._connection.close()
+        self._log.close()
+        if os.getpid() == self._owner_pid:
+            self._process.kill()
+            self._process.wait()
+
+
+_starting = threading.Lock()
+_shared: FilamentProcess | None = None
+
+
+def shared_process() -> FilamentProcess:
+    """Returns this process's Filament, which is started if there is none.
+
+    Raises:
+        SetupError: This machine has no Vulkan.
+    """
+    global _shared
+    with _starting:
+        if _shared is None or not _shared.is_usable:
+            _shared = FilamentProcess()
+        return _shared
+
+
+@atexit.register
+def _stop_shared() -> None:
+    if _shared is not None:
+        _shared.stop()
+
+
+def _after_fork() -> None:
+    _starting.release()
+    _stop_shared()  # or the parent's Filament would live for as long as this child
+
+
+os.register_at_fork(
+    before=_starting.acquire, after_in_parent=_starting.release, after_in_child=_after_fork
+)
