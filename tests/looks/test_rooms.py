@@ -118,7 +118,7 @@ def test_every_planned_family_is_shallow_enough_for_its_wall(kind):
     plan = PLANS[kind]
     palette = Palette(look, plan.scheme)
     margins = room_extent(look).margins
-    rows = [(plan.back, margins.back), (plan.front, margins.front)]
+    rows = [(plan.front, margins.front), *((row, margins.back) for row in plan.backs)]
     rows += [(row, margins.sides) for row in plan.sides]
     sampler = look.sampler("test")
     for row, margin_m in rows:

@@ -6,6 +6,7 @@ from mate_envs.rendering.looks.furniture import kitchenware, ornaments
 from mate_envs.rendering.looks.furniture.kit import Kit, Span
 from mate_envs.rendering.looks.furniture.palette import BLACK, GLASS, GREY, STEEL, WHITE
 from mate_envs.rendering.looks.furniture.parts import (
+    CEILING_M,
     around,
     cupboard,
     drawers,
@@ -121,7 +122,7 @@ def cooker(kit: Kit) -> None:
     hood = kit.choice([STEEL, STEEL, BLACK])
     kit.box((0, 0.48), inset(y, 0.02), (1.62, 1.69), hood)
     kit.box((0, 0.38), inset(y, 0.12), (1.69, 1.75), hood)
-    kit.box((0, 0.26), around(middle(y), 0.28), (1.75, 2.6), hood)
+    kit.box((0, 0.26), around(middle(y), 0.28), (1.75, CEILING_M), hood)
 
 
 def oven_tower(kit: Kit) -> None:

@@ -15,6 +15,7 @@ from mate_envs.rendering.looks.furniture.palette import (
     YELLOW,
 )
 from mate_envs.rendering.looks.furniture.parts import (
+    CEILING_M,
     DOME,
     SLEEVE,
     around,
@@ -24,6 +25,7 @@ from mate_envs.rendering.looks.furniture.parts import (
     framed,
     inset,
     middle,
+    open_case,
     shaded,
     shelves,
     sink,
@@ -85,6 +87,17 @@ def analyser_bench(kit: Kit) -> None:
     office.computer(kit.at(0.25, 1.07, _BENCH_M, -0.15))
 
 
+def glassware_cabinet(kit: Kit) -> None:
+    """A short bench, below an open cabinet of glassware."""
+    y = (0, 0.66)
+    _top(kit, y)
+    _base(kit, y)
+    fill(kit.at(0.36, 0, _BENCH_M), y, labware.INSTRUMENTS, 1, 0.42)
+    inner = inset(y, 0.03)
+    open_case(kit.at(z=1.45), 0.28, inner, 0.72, WHITE)
+    shelves(kit, 0.28, inner, (1.53, 1.85), WHITE, labware.GLASSWARE, 0.9)
+
+
 def lab_sink(kit: Kit) -> None:
     """A sink, below a rack on which glassware dries."""
     y = (0, 0.95)
@@ -118,7 +131,7 @@ def fume_hood(kit: Kit) -> None:
     kit.panel(0.682, inset(inner, 0.1), (1.84, 1.88), GLOW)
     kit.box((0.67, 0.72), inner, (sash - 0.04, sash), STEEL)
     fill(kit.at(0.45, 0, _BENCH_M), inner, (labware.retort_stand, *labware.GLASSWARE), 1, 0.3)
-    kit.lathe(SLEEVE, (0.28, 0.64), (0.3, middle(y), 2.3), STEEL, 10)
+    kit.lathe(SLEEVE, (0.28, CEILING_M - 2.3), (0.3, middle(y), 2.3), STEEL, 10)
 
 
 def sample_fridge(kit: Kit) -> None:

@@ -45,9 +45,14 @@ def _seating(kit: Kit, y: Span, seats: int, cloth: Material) -> None:
 
 
 def sofa(kit: Kit) -> None:
-    """A sofa of two or three seats, with cushions."""
-    width = kit.uniform(1.75, 2.4)
-    _seating(kit, (0, width), 3 if width > 2.05 else 2, kit.palette.cloth)
+    """A sofa of two or three seats, behind a coffee table."""
+    width = kit.uniform(1.8, 2.5)
+    _seating(kit, around(0, width), 3 if width > 2.1 else 2, kit.palette.cloth)
+    x = (1.08, 1.56)
+    y = around(kit.uniform(-0.15, 0.15), 0.45 * width)
+    kit.box(x, y, (0.35, 0.385), kit.palette.wood, 0.012)
+    legs(kit, inset(x, 0.04), inset(y, 0.05), 0.35, 0.03, BLACK)
+    fill(kit.at(middle(x), 0, 0.385), y, (ornaments.book_pile, ornaments.small_plant), 0.9, 0.4)
 
 
 def armchair(kit: Kit) -> None:

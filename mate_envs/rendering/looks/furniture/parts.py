@@ -12,6 +12,9 @@ from mate_envs.rendering.looks.modelling.material import Material
 #: A function that models one piece, or one small thing.
 Family = Callable[[Kit], None]
 
+#: The height of every furnished room, up to which ducts and cords reach.
+CEILING_M = 2.95
+
 # Profiles for `Kit.lathe`.
 CONE = ((0.5, 0), (0.33, 1), (0, 1))
 TUB = ((0.38, 0), (0.5, 1), (0, 1))

@@ -11,6 +11,7 @@ from mate_envs.rendering.looks.furniture.parts import (
     around,
     cupboard,
     drawers,
+    framed,
     inset,
     legs,
     middle,
@@ -60,13 +61,15 @@ def wardrobe(kit: Kit) -> None:
 
 
 def dressing_table(kit: Kit) -> None:
-    """A dressing table with an oval mirror, scent bottles and a pouffe."""
+    """A dressing table with a folding mirror, scent bottles and a pouffe."""
     y = around(0, kit.uniform(0.9, 1.15))
     legs(kit, (0.02, 0.4), inset(y, 0.02), 0.62, 0.04, kit.palette.wood)
     for half in split(y, 2):
         drawers(kit, 0.41, half, (0.62, 0.76), kit.palette.front, 1)
-    kit.ball((0.03, 0.52, 0.7), (0.05, 0, 1.1), kit.palette.wood)
-    kit.ball((0.04, 0.46, 0.64), (0.06, 0, 1.1), GLASS)
+    for side in (-1, 0, 1):
+        wing = kit.at(0.04 + 0.045 * abs(side), 0.32 * side, 0.76, -0.4 * side)
+        width, height = (0.22, 0.5) if side else (0.44, 0.64)
+        framed(wing, around(0, width), (0, height), GLASS, kit.palette.wood)
     for place in (-0.36, -0.28, 0.33):
         kit.lathe(BOTTLE, (0.055, kit.uniform(0.08, 0.16)), (0.2, place, 0.76), kit.accent(), 6)
     kit.post((0.38, 0.38), (0.46, 0, 0), kit.palette.cloth, 12)

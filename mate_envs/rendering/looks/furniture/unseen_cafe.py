@@ -8,6 +8,7 @@ from mate_envs.rendering.looks.furniture.kit import Kit
 from mate_envs.rendering.looks.furniture.palette import BLACK, BROWN, GLASS, GLOW, STEEL, WHITE
 from mate_envs.rendering.looks.furniture.parts import (
     BOTTLE,
+    CEILING_M,
     CONE,
     DOME,
     TUB,
@@ -59,7 +60,7 @@ def _cake(kit: Kit) -> None:
 
 
 def _pendant(kit: Kit) -> None:
-    kit.rod(0.01, [(0, 0, 2.1), (0, 0, 2.94)], BLACK)
+    kit.rod(0.01, [(0, 0, 2.1), (0, 0, CEILING_M)], BLACK)
     kit.lathe(DOME, (0.28, 0.17), (0, 0, 1.95), kit.palette.accents[0], 10)
     kit.lathe(((0, 0), (0.38, 0.35), (0.5, 1)), (0.26, 0.06), (0, 0, 1.89), GLOW, 10)
 

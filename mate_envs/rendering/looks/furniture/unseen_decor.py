@@ -46,7 +46,7 @@ def bunting(kit: Kit) -> None:
     ]
     kit.rod(0.008, string, BLACK)
     for x, y, z in string[1:-1]:
-        flag = kit.at(x, y, z - 0.05, pitch=math.pi / 2)
+        flag = kit.at(x, y, z - 0.05, roll=math.pi).at(pitch=math.pi / 2)
         flag.lathe(_PENNANT, (0.2, 1), (0, 0, 0), kit.choice([WHITE, *kit.palette.accents]), 3)
 
 

@@ -42,7 +42,7 @@ def _sacks(kit: Kit) -> None:
     for level in range(kit.integer(2, 3)):
         for y in (-0.24, 0.24):
             sack = kit.at(0, y, _PALLET_M + 0.09 + 0.17 * level, kit.uniform(-0.1, 0.1))
-            sack.ball((0.78, 0.52, 0.24), (0, 0, 0), WHITE)
+            sack.box(around(0, 0.74), around(0, 0.47), around(0, 0.18), WHITE, 0.085)
 
 
 def _canisters(kit: Kit) -> None:
@@ -69,7 +69,7 @@ def pallet_rack(kit: Kit) -> None:
         if z:
             for x in (0.04, 0.86):
                 kit.box(around(x, 0.05), y, (z - 0.1, z), _BEAM)
-        fill(kit.at(0.46, 0, z), y, _LOADS, 0.9, 1.05)
+        fill(kit.at(0.46, 0, z), y, _LOADS, 0.95, 1.05)
 
 
 def loaded_pallet(kit: Kit) -> None:

@@ -17,6 +17,7 @@ from mate_envs.rendering.looks.furniture.palette import (
 )
 from mate_envs.rendering.looks.furniture.parts import (
     BOTTLE,
+    CEILING_M,
     CONE,
     around,
     cupboard,
@@ -95,7 +96,7 @@ def bed_bay(kit: Kit) -> None:
     track = [(0.01, -1.06, 2.3), (1.9, -1.06, 2.3), (2.14, -0.82, 2.3), (2.14, 1.0, 2.3)]
     kit.rod(0.03, track, STEEL)
     for x, y, z in track[1::2]:
-        kit.rod(0.016, [(x, y, z), (x, y, 2.93)], STEEL)
+        kit.rod(0.016, [(x, y, z), (x, y, CEILING_M)], STEEL)
     gathered = (0.04, kit.uniform(0.6, 1.1))
     pleats(kit.at(y=-1.06, yaw=-math.pi / 2), 0, gathered, (0.3, 2.28), kit.palette.curtain)
 

@@ -15,6 +15,7 @@ from mate_envs.rendering.looks.furniture.palette import (
     YELLOW,
 )
 from mate_envs.rendering.looks.furniture.parts import (
+    CEILING_M,
     SLEEVE,
     around,
     drawers,
@@ -220,4 +221,4 @@ def fuse_box(kit: Kit) -> None:
     kit.panel(0.141, around(0, 0.1), (1.74, 1.84), YELLOW)
     kit.box((0.14, 0.165), around(0.1, 0.05), (1.52, 1.57), RED)
     for side in (-0.1, 0, 0.1):
-        kit.rod(0.03, [(0.03, side, 1.95), (0.03, side, 2.94)], GREY)
+        kit.rod(0.03, [(0.03, side, 1.95), (0.03, side, CEILING_M)], GREY)

@@ -35,8 +35,10 @@ def _endless(families: Sequence[Family], sampler: Sampler) -> Iterator[Family]:
 
 
 def _row(look: Look, plan: Plan, wall: Wall) -> Row:
-    left, right = plan.sides[:: look.sampler("side walls").choice([1, -1])]
-    return {"back": plan.back, "left": left, "right": right, "front": plan.front}[wall.side]
+    sampler = look.sampler("rows")
+    back = sampler.choice(plan.backs)
+    left, right = plan.sides if sampler.chance(0.5) else reversed(plan.sides)
+    return {"back": back, "left": left, "right": right, "front": plan.front}[wall.side]
 
 
 def planned_lining(look: Look, palette: Palette, wall: Wall) -> Lining:

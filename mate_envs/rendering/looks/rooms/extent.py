@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mate_envs.base.errors import InputError
+from mate_envs.rendering.looks.furniture.parts import CEILING_M
 from mate_envs.rendering.looks.look import Look
 from mate_envs.scene.room import Room
 from mate_envs.sim.task import Task
 
 _PLAIN_HEIGHT_M = 2.7
-_HEIGHT_M = 2.95
 
 
 class Margins(NamedTuple):
@@ -32,7 +32,7 @@ class Margins(NamedTuple):
 
 _MARGINS = {
     "kitchen": Margins(0.72, 0.72, 0.72),
-    "living_room": Margins(1.0, 0.9, 0.9),
+    "living_room": Margins(1.6, 0.9, 0.9),
     "office": Margins(1.3, 0.7, 0.7),
     "ward": Margins(2.2, 0.65, 0.65),
     "workshop": Margins(0.85, 0.85, 0.7),
@@ -127,4 +127,4 @@ def room_extent(look: Look) -> RoomExtent:
         )
     if look.has_plain_room:
         return RoomExtent(room, Margins(0, 0, 0), _PLAIN_HEIGHT_M)
-    return RoomExtent(room, _MARGINS[look.room], _HEIGHT_M)
+    return RoomExtent(room, _MARGINS[look.room], CEILING_M)

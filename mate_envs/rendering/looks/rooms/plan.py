@@ -30,7 +30,8 @@ class Plan(NamedTuple):
 
     Attributes:
         scheme: Its colours.
-        back: The wall that the `scene` camera faces. It must show what kind of room this is.
+        backs: Alternatives for the wall that the `scene` camera faces. Each must show what kind of
+            room this is.
         sides: The two side walls, in either order.
         front: The wall behind that camera.
         corner: What may stand for the plant's pot of the task's `Room`, which collides. Each is a
@@ -41,7 +42,7 @@ class Plan(NamedTuple):
     """
 
     scheme: Scheme
-    back: Row
+    backs: Sequence[Row]
     sides: tuple[Row, Row]
     front: Row
     corner: Sequence[Family]

@@ -21,7 +21,7 @@ _HANGINGS = (decor.round_mirror, decor.wall_hanging, decor.bunting, decor.hangin
 
 BEDROOM = Plan(
     scheme=Scheme(colours.PAINTED, colours.UPHOLSTERY, colours.WARM),
-    back=Row((bedroom.double_bed, bedroom.wardrobe, curtained_window), _DRESSING, _HANGINGS),
+    backs=[Row((bedroom.double_bed, bedroom.wardrobe, curtained_window), _DRESSING, _HANGINGS)],
     sides=(
         Row((bedroom.dressing_table, curtained_window), _DRESSING, _HANGINGS),
         Row((house_door, bedroom.wardrobe), _DRESSING, _HANGINGS),
@@ -36,7 +36,7 @@ _SEATS = (cafe.bistro_table, cafe.bar_ledge, cafe.booth, decor.cactus)
 
 CAFE = Plan(
     scheme=Scheme(colours.PAINTED, colours.UPHOLSTERY, colours.WARM),
-    back=Row([cafe.coffee_bar], (*_SEATS, cafe.sandwich_board), (high_window, *_HANGINGS)),
+    backs=[Row([cafe.coffee_bar], (*_SEATS, cafe.sandwich_board), (high_window, *_HANGINGS))],
     sides=(
         Row((cafe.booth, cafe.bistro_table), _SEATS, (high_window, *_HANGINGS)),
         Row((swing_door, cafe.sandwich_board), _SEATS, _HANGINGS),
@@ -50,11 +50,13 @@ _GOODS = (storeroom.crates, storeroom.drums, storeroom.sack_truck)
 
 STOREROOM = Plan(
     scheme=Scheme(colours.MACHINE, colours.LINEN, colours.BRIGHT),
-    back=Row(
-        main=(storeroom.pallet_rack, storeroom.pallet_rack, storeroom.loaded_pallet),
-        fillers=(storeroom.pallet_rack, *_GOODS),
-        hung=(storeroom.bay_label, high_window),
-    ),
+    backs=[
+        Row(
+            main=(storeroom.pallet_rack, storeroom.pallet_rack, storeroom.loaded_pallet),
+            fillers=(storeroom.pallet_rack, *_GOODS),
+            hung=(storeroom.bay_label, high_window),
+        )
+    ],
     sides=(
         Row((storeroom.pallet_rack, storeroom.loaded_pallet), _GOODS, [storeroom.bay_label]),
         Row((roller_door, storeroom.loaded_pallet), _GOODS, [storeroom.bay_label]),

@@ -26,12 +26,14 @@ _UNITS = (kitchen.cabinets, kitchen.open_shelves, kitchen.cabinets, kitchen.narr
 
 KITCHEN = Plan(
     scheme=Scheme(colours.PAINTED, colours.LINEN, colours.WARM),
-    back=Row(
-        main=(kitchen.sink_unit, kitchen.cooker, kitchen.microwave_unit, kitchen.cabinets),
-        fillers=_UNITS,
-        is_fitted=True,
-        flanks=(kitchen.refrigerator, kitchen.oven_tower),
-    ),
+    backs=[
+        Row(
+            main=(kitchen.sink_unit, kitchen.cooker, kitchen.microwave_unit, kitchen.cabinets),
+            fillers=_UNITS,
+            is_fitted=True,
+            flanks=(kitchen.refrigerator, kitchen.oven_tower),
+        )
+    ],
     sides=(
         Row((kitchen.cabinets, kitchen.oven_tower), _UNITS, [decor.clock], is_fitted=True),
         Row(
@@ -41,8 +43,8 @@ KITCHEN = Plan(
         ),
     ),
     front=Row(
-        main=(curtained_window, living_room.sideboard),
-        fillers=(house_door, decor.fig_tree, decor.pedal_bin),
+        main=(curtained_window, living_room.sideboard, house_door),
+        fillers=(decor.fig_tree, decor.pedal_bin),
         hung=(decor.wall_shelves, decor.pictures),
     ),
     corner=(*_PLANTS, decor.pedal_bin),
@@ -53,11 +55,19 @@ _LOUNGE = (living_room.side_table, living_room.bookcase, living_room.armchair, d
 
 LIVING_ROOM = Plan(
     scheme=Scheme(colours.PAINTED, colours.UPHOLSTERY, colours.WARM),
-    back=Row(
-        main=(living_room.sofa, living_room.bookcase, curtained_window, living_room.floor_lamp),
-        fillers=(*_LOUNGE, living_room.fireplace, living_room.television),
-        hung=(decor.pictures, decor.wall_shelves, decor.clock),
-    ),
+    backs=[
+        Row(
+            main=(living_room.sofa, living_room.floor_lamp, *features),
+            fillers=_LOUNGE,
+            hung=(decor.pictures, decor.wall_shelves, decor.clock),
+        )
+        for features in (
+            (curtained_window, living_room.bookcase),
+            (curtained_window, living_room.television),
+            (living_room.fireplace, living_room.bookcase, living_room.armchair),
+            (living_room.television, living_room.bookcase),
+        )
+    ],
     sides=(
         Row((living_room.television, living_room.armchair), _LOUNGE, [decor.wall_shelves]),
         Row(
@@ -76,11 +86,13 @@ _FILING = (office.filing_cabinets, office.file_shelves, office.low_cupboard, dec
 
 OFFICE = Plan(
     scheme=Scheme(colours.NEUTRAL, colours.OFFICE_CLOTH, colours.BRIGHT),
-    back=Row(
-        main=(office.desk, office.desk, office.file_shelves, office.filing_cabinets),
-        fillers=(office.desk, office.copier, office.water_cooler, decor.fig_tree),
-        hung=(office.whiteboard, high_window, high_window, decor.clock, office.noticeboard),
-    ),
+    backs=[
+        Row(
+            main=(office.desk, office.desk, office.file_shelves, office.filing_cabinets),
+            fillers=(office.desk, office.copier, office.water_cooler, decor.fig_tree),
+            hung=(office.whiteboard, high_window, high_window, decor.clock, office.noticeboard),
+        )
+    ],
     sides=(
         Row((tall_window, office.copier), _FILING, (office.noticeboard, decor.clock)),
         Row((swing_door, office.water_cooler), _FILING, (office.whiteboard, decor.pictures)),
@@ -93,11 +105,13 @@ _NURSING = (ward.crash_cart, ward.waiting_chairs, ward.wheelchair, decor.pedal_b
 
 WARD = Plan(
     scheme=Scheme(colours.CLINICAL, colours.CLINICAL, colours.COOL),
-    back=Row(
-        main=(ward.bed_bay, ward.bed_bay),
-        fillers=(ward.bed_bay, tall_window, ward.bed_bay, ward.crash_cart),
-        hung=(ward.first_aid_box, decor.clock),
-    ),
+    backs=[
+        Row(
+            main=(ward.bed_bay, ward.bed_bay),
+            fillers=(ward.bed_bay, tall_window, ward.bed_bay, ward.crash_cart),
+            hung=(ward.first_aid_box, decor.clock),
+        )
+    ],
     sides=(
         Row((tall_window, ward.medicine_cabinet), _NURSING, (ward.eye_chart, decor.clock)),
         Row((swing_door, ward.washbasin), _NURSING, (ward.first_aid_box, decor.pictures)),
@@ -114,11 +128,18 @@ _MACHINES = (workshop.drill_press, workshop.timber, workshop.compressor, worksho
 
 WORKSHOP = Plan(
     scheme=Scheme(colours.MACHINE, colours.OFFICE_CLOTH, colours.BRIGHT),
-    back=Row(
-        main=(workshop.workbench, workshop.tool_chest, workshop.drill_press, workshop.steel_rack),
-        fillers=(workshop.workbench, workshop.timber, workshop.compressor, workshop.ladder),
-        hung=(high_window, workshop.fuse_box, decor.warning_sign, decor.clock),
-    ),
+    backs=[
+        Row(
+            main=(
+                workshop.workbench,
+                workshop.tool_chest,
+                workshop.drill_press,
+                workshop.steel_rack,
+            ),
+            fillers=(workshop.workbench, workshop.timber, workshop.compressor, workshop.ladder),
+            hung=(high_window, workshop.fuse_box, decor.warning_sign, decor.clock),
+        )
+    ],
     sides=(
         Row((roller_door, workshop.lockers), _MACHINES, (decor.extinguisher, workshop.fuse_box)),
         Row((workshop.workbench, workshop.steel_rack), _MACHINES, [decor.warning_sign]),
@@ -136,13 +157,15 @@ _STORES = (lab.safety_cabinet, lab.gas_cylinders, lab.sample_fridge, decor.pedal
 
 LAB = Plan(
     scheme=Scheme(colours.LABORATORY, colours.CLINICAL, colours.BRIGHT),
-    back=Row(
-        main=(lab.fume_hood, lab.lab_bench, lab.analyser_bench, lab.lab_sink),
-        fillers=(lab.lab_bench, lab.lab_sink),
-        hung=(lab.periodic_table, decor.warning_sign, decor.clock),
-        is_fitted=True,
-        flanks=(lab.sample_fridge, lab.gas_cylinders),
-    ),
+    backs=[
+        Row(
+            main=(lab.fume_hood, lab.lab_bench, lab.analyser_bench, lab.lab_sink),
+            fillers=(lab.lab_bench, lab.glassware_cabinet),
+            hung=(lab.periodic_table, decor.warning_sign, decor.clock),
+            is_fitted=True,
+            flanks=(lab.sample_fridge, lab.glassware_cabinet),
+        )
+    ],
     sides=(
         Row((lab.lab_bench, lab.analyser_bench), _STORES, (high_window, decor.warning_sign)),
         Row((swing_door, lab.lab_coats, lab.safety_cabinet), _STORES, [decor.extinguisher]),
