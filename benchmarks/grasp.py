@@ -17,7 +17,8 @@ from scipy.spatial.transform import Rotation
 from mate_data.jobs.executor import Executor
 from mate_envs.base.clock import TICK_HZ, TICK_S
 from mate_envs.base.pose import Pose
-from mate_envs.drivers.experts.handling import grasp, grasp_pose, raised, stance
+from mate_envs.drivers.experts.grasping import grasp_pose
+from mate_envs.drivers.experts.handling import grasp, raised, stance
 from mate_envs.drivers.experts.robot import HandPose, Robot
 from mate_envs.drivers.experts.skills import Skill, pause, reach
 from mate_envs.drivers.experts.style import Style

@@ -38,7 +38,7 @@ def list_tasks(as_json: AsJson = False) -> None:
         say(entry.id)
         for agent in task.agents:
             role = task.role(agent)
-            say(f"  {agent} ({role.name}): {role.instruction}")
+            say(f"  {agent} ({role.name}): {task.instruction(agent)}")
 
 
 def _described(entry: Entry) -> dict[str, object]:

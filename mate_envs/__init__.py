@@ -51,7 +51,8 @@ _BUILT_IN_TASKS = {
 for _task_id, _module in _BUILT_IN_TASKS.items():
     _declare = resolve_name(f"mate_envs.tasks.{_module}:{_module}")
     # The experts are given by name, since their IK library is slow to import.
-    register_task(_task_id, _declare, f"mate_envs.drivers.experts.{_module}:SCRIPTS")
+    _expert = f"mate_envs.drivers.experts.{_module}:SCRIPTS"
+    register_task(_task_id, _declare, _expert, added_options=["object"])
 
 
 def parallel_env(task: str, **options: object) -> TeamEnv:

@@ -9,6 +9,7 @@ Lengths are in metres and angles in radians, unless a name ends in `_deg`.
 """
 
 from mate_envs.base.pose import Pose
+from mate_envs.drivers.experts.grasping import grasp_pose_at
 from mate_envs.drivers.experts.handling import (
     approach,
     carry_above,
@@ -34,10 +35,12 @@ from mate_envs.drivers.experts.skills import (
 from mate_envs.scene.doors import Door, Doorway, Fridge
 from mate_envs.scene.loads import Bed, Cart
 from mate_envs.scene.models.mesh import Mesh
+from mate_envs.scene.objects.items import Item, RandomItem
 from mate_envs.scene.props import Bottle, Can, Prop, Spot, Table
 from mate_envs.scene.room import Room
 from mate_envs.sim.task import Role, Rule, Start, Task, around
 from mate_envs.sim.world import World
+from mate_envs.tasks.objects import chosen_object, noun_of
 from mate_envs.tasks.rules import lifted, mishandled, placed
 from mate_envs.tasks.starts import on_table, standing_near
 
@@ -50,9 +53,11 @@ __all__ = [
     "Doorway",
     "Fridge",
     "HandPose",
+    "Item",
     "Mesh",
     "Pose",
     "Prop",
+    "RandomItem",
     "Robot",
     "Role",
     "Room",
@@ -65,14 +70,17 @@ __all__ = [
     "approach",
     "around",
     "carry_above",
+    "chosen_object",
     "deliver",
     "fetch",
     "grasp",
+    "grasp_pose_at",
     "grip",
     "hold_open",
     "let_go",
     "lifted",
     "mishandled",
+    "noun_of",
     "on_table",
     "pause",
     "pick_up",

@@ -116,9 +116,9 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
 
         task_options = _among(options, self.entry.defaults)
         self.task = self.entry.task(task_options)
-        self._task_options = as_json({**self.entry.defaults, **task_options}, "A task option")
+        self._task_options = as_json(self.entry.recorded_options(task_options), "A task option")
         self.agent = self.task.default_agent if agent is None else agent
-        self.task_description = self.task.role(self.agent).instruction
+        self.task_description = self.task.instruction(self.agent)
         configs = observation_configs(
             self.task.cameras,
             obs_mode,

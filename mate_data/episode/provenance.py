@@ -14,6 +14,7 @@ from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.json_types import Json, JsonObject
 from mate_envs.envs.sub_env import SubEnv
 from mate_envs.robot.actions import STANDARD, ActionLayout, action_layout
+from mate_envs.scene.randomization import Randomization
 from mate_envs.sim.task import Task
 
 DRIVER_KINDS = ("expert", "scripted", "policy", "human")
@@ -38,13 +39,19 @@ def as_json(values: Mapping[str, object], what: str) -> JsonObject:
     return json.loads(text)
 
 
-def describe_driver(task: Task, agent: str, description: Mapping[str, object]) -> JsonObject:
+def describe_driver(
+    task: Task,
+    agent: str,
+    description: Mapping[str, object],
+    randomization: Randomization | None = None,
+) -> JsonObject:
     """Make one robot's entry of the provenance's `drivers`.
 
     Args:
         task: The episode's task.
         agent: The robot.
         description: What its driver says of itself. It must have a `kind`.
+        randomization: What the episode has sampled, which its instruction may name.
 
     Returns:
         The description, with the robot's role and instruction.
@@ -53,15 +60,16 @@ def describe_driver(task: Task, agent: str, description: Mapping[str, object]) -
     described = as_json(description, f"The driver of {agent}")
     if described.get("kind") not in DRIVER_KINDS:
         raise unknown("kind of driver", described.get("kind"), DRIVER_KINDS)
-    return {**described, "role": role.name, "instruction": role.instruction}
+    instruction = task.instruction(agent, randomization)
+    return {**described, "role": role.name, "instruction": instruction}
 
 
 def describe_drivers(
     env: SubEnv, descriptions: Mapping[str, Mapping[str, object]]
 ) -> dict[str, JsonObject]:
-    """Returns the provenance's `drivers` for `env`, given the `descriptions` by robot."""
+    """Returns the provenance's `drivers` for the episode in `env`, given their `descriptions`."""
     return {
-        agent: describe_driver(env.task, agent, descriptions[agent])
+        agent: describe_driver(env.task, agent, descriptions[agent], env.simulation.randomization)
         for agent in env.possible_agents
     }
 

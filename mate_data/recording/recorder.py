@@ -35,7 +35,7 @@ class Recorder(Listener):
         self._env = env
         self._new_id = new_id
         self._sink = sink
-        self._drivers = describe_drivers(env, descriptions)
+        self._descriptions = describe_drivers(env, descriptions)
         self._buffer: EpisodeBuffer | None = None
         env.listeners.append(self)
 
@@ -43,7 +43,8 @@ class Recorder(Listener):
     def on_start(self) -> None:
         following = None
         if self._env.agents:
-            following = EpisodeBuffer(self._env, self._new_id(), self._drivers)
+            drivers = describe_drivers(self._env, self._descriptions)  # with this instruction
+            following = EpisodeBuffer(self._env, self._new_id(), drivers)
         try:
             self.interrupt()
         finally:  # a sink that fails must not cost the next episode too

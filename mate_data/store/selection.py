@@ -84,7 +84,7 @@ class LeftOut:
 
 def _recorded_options(summary: Summary) -> JsonObject:
     """With those that an episode leaves out where they have their default."""
-    defaults = {**asdict(DEFAULT_HARDWARE), "action_mode": STANDARD.mode}
+    defaults = {**asdict(DEFAULT_HARDWARE), "action_mode": STANDARD.mode, "object": None}
     return {**defaults, **options_of(summary.provenance), "walker": walker_name(summary)}
 
 

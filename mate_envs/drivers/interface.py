@@ -55,6 +55,9 @@ class DriverContext(Protocol):
     takes_snapshots: bool
     history: History
 
+    def instruction(self, *agents: str) -> str:
+        """Returns the instruction of one robot in this episode, or those of several `agents`."""
+
     def observation(self, agent: str, config: ObservationConfig) -> Observation:
         """Returns what the robot `agent` observes now, with that `config`."""
 

@@ -73,7 +73,7 @@ class EnvConfig:
         entry: The registered task.
         task: Its declaration, with these options.
         options: The given options, from which the same environment can be made elsewhere.
-        task_options: All of the task's own arguments.
+        task_options: The task's own arguments, as episodes record them.
         env_options: The other options that decide what happens in an episode.
         look_config: The checked option `look`.
         render_options: The options `fine_images` and `renderer`.
@@ -84,7 +84,7 @@ class EnvConfig:
         check_option_names(self.entry, options)
         self.options = {name: plain(value) for name, value in options.items()}
         task_options = {name: value for name, value in options.items() if name not in DEFAULTS}
-        self.task_options: JsonObject = plain(self.entry.defaults | task_options)
+        self.task_options: JsonObject = self.entry.recorded_options(task_options)
         self.task = self.entry.task(task_options)
 
         chosen = {**DEFAULTS, **self.options}

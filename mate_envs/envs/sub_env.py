@@ -256,6 +256,11 @@ class SubEnv:
             "failure": TIME_LIMIT if self.truncated else self.simulation.failure,
         }
 
+    def instruction(self, *agents: str) -> str:
+        """Returns the instruction of one robot in this episode, or those of several `agents`."""
+        randomization = self.simulation.randomization
+        return " ".join(self.task.instruction(agent, randomization) for agent in agents)
+
     def new_action_spaces(self) -> dict[str, spaces.Box]:
         """Returns a new action space for each robot."""
         return {agent: self.layout.box() for agent in self.possible_agents}

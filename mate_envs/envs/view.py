@@ -109,9 +109,6 @@ class GymView(PlainSpec, gymnasium.Env[Observation, object], KeepsAttributes):
             actions are dicts by robot.
         partner: The driver of the other robots: one for all, or a mapping by robot.
         **options: The environment's options, and the task's own arguments.
-
-    Attributes:
-        task_description: The instruction of the robot that you drive. LeRobot reads it.
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 50}  # noqa: RUF012
@@ -138,10 +135,21 @@ class GymView(PlainSpec, gymnasium.Env[Observation, object], KeepsAttributes):
         self.metadata = {**self.metadata, "render_fps": team.control_hz}
         self.render_mode = team.render_mode
         self._max_episode_steps = team.max_cycles  # LeRobot's evaluation reads it
-        self.task_description = " ".join(team.task.role(own).instruction for own in self.own)
         self.observation_space = space_for(self.agent, team.observation_spaces)
         self.action_space = space_for(self.agent, team.action_spaces)
         self._end_building()
+
+    @property
+    def task_description(self) -> str:
+        """The instruction of the robot that you drive, in this episode. LeRobot reads it.
+
+        A text that you assign takes its place in every episode.
+        """
+        return vars(self).get("task_description") or self.team.instruction(*self.own)
+
+    @task_description.setter
+    def task_description(self, text: str) -> None:
+        vars(self)["task_description"] = text
 
     @property
     def model(self) -> mujoco.MjModel:

@@ -15,7 +15,7 @@ from mate_envs.robot.hardware import DEFAULT_HARDWARE, Hardware
 from mate_envs.robot.model import robot_spec, set_gains
 from mate_envs.scene.assets import check_assets
 from mate_envs.scene.props import Prop
-from mate_envs.scene.randomization import Randomization
+from mate_envs.scene.randomization import Randomization, as_sampled
 from mate_envs.scene.randomized_spec import apply_randomization
 from mate_envs.scene.source import SceneSource
 
@@ -98,10 +98,7 @@ def _empty_scene() -> mujoco.MjSpec:
 
 def _add_prop(spec: mujoco.MjSpec, prop: Prop, randomization: Randomization) -> None:
     body = spec.worldbody.add_body(name=prop.name)
-    scale = randomization.get("size", {}).get(prop.name)
-    if scale and hasattr(prop, "scaled"):
-        prop = prop.scaled(scale)
-    prop.build(body, spec)
+    as_sampled(prop, randomization).build(body, spec)
 
 
 def _add_robot(

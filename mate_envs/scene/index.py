@@ -10,6 +10,7 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.errors import Names
 from mate_envs.robot import g1
 from mate_envs.scene.contacts import ContactIndex
+from mate_envs.scene.objects.grips import grip_sizes
 
 #: What the sensors measure of each frame, and how many numbers that is. `spin` is the angular
 #: velocity. Stored scenes name their sensors with these words.
@@ -38,6 +39,8 @@ class SceneIndex:
         prop_qpos: The named hinges and slides of props in `qpos`. `prop_qvel` has them in `qvel`.
         readings: Where a state has each robot's `Readings`.
         contacts: The numbers of all that can touch.
+        grip_sizes: The width and length in metres of each grip that is not round, by its site.
+            Unlike all else here, these differ between the scenes of a batch.
     """
 
     def __init__(self, model: mujoco.MjModel) -> None:
@@ -49,6 +52,7 @@ class SceneIndex:
         self._index_prop_joints(model)
         self._index_sensors(model)
         self.contacts = ContactIndex(model, self.agents, self.props, self.movable)
+        self.grip_sizes = grip_sizes(model)
 
     def _index_bodies(self, model: mujoco.MjModel) -> None:
         top_level = np.flatnonzero(model.body_parentid == 0)[1:]  # the first is the world itself

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Protocol, TypedDict
+from typing import ClassVar, Protocol, TypedDict
 
 import mujoco
 import numpy as np
@@ -176,7 +176,8 @@ class _Surface(TypedDict):
     solref: Vector
 
 
-_HARD_AND_SMOOTH = _Surface(friction=SMOOTH, solref=(0.01, 1))
+#: Pass as `**HARD_AND_SMOOTH` for a geom of something to carry.
+HARD_AND_SMOOTH = _Surface(friction=SMOOTH, solref=(0.01, 1))
 
 
 def _vertical(height: float) -> Vector:
@@ -210,6 +211,7 @@ class Bottle:
     mass_kg: float = 0.3
     colour: Vector = (0.9, 0.35, 0.1)
     two_handed: bool = False
+    noun: ClassVar[str] = "bottle"
 
     def scaled(self, factor: float) -> "Bottle":
         """Returns a copy that is `factor` times as wide and tall, with the same mass and sites."""
@@ -228,9 +230,9 @@ class Bottle:
         base = (_vertical(0), _vertical(width / 2))
         trunk = (_vertical(width / 2 + 0.002), _vertical(shoulder))
         cap = (_vertical(self.height_m - 0.025), _vertical(self.height_m))
-        cylinder(body, width, *base, self.colour, density=0, **_HARD_AND_SMOOTH)
-        capsule(body, width, *trunk, self.colour, density=0, **_HARD_AND_SMOOTH)
-        cylinder(body, 0.03, *cap, WHITE, density=0, **_HARD_AND_SMOOTH)
+        cylinder(body, width, *base, self.colour, density=0, **HARD_AND_SMOOTH)
+        capsule(body, width, *trunk, self.colour, density=0, **HARD_AND_SMOOTH)
+        cylinder(body, 0.03, *cap, WHITE, density=0, **HARD_AND_SMOOTH)
 
         # The drink has all the mass.
         drink = (_vertical(0.001), _vertical(0.7 * shoulder))
@@ -270,6 +272,7 @@ class Can:
     height_m: float = 0.123
     mass_kg: float = 0.38
     colour: Vector = (0.8, 0.05, 0.08)
+    noun: ClassVar[str] = "can"
 
     def scaled(self, factor: float) -> "Can":
         """Returns a copy that is `factor` times as wide and tall, with the same mass and site."""
@@ -284,6 +287,6 @@ class Can:
         shell = (_vertical(0), _vertical(top))
         lid = (_vertical(top), _vertical(top + 0.002))
         label = (_vertical(0.45 * top), _vertical(0.58 * top))
-        cylinder(body, width, *shell, self.colour, mass=self.mass_kg, **_HARD_AND_SMOOTH)
+        cylinder(body, width, *shell, self.colour, mass=self.mass_kg, **HARD_AND_SMOOTH)
         cylinder(body, 0.85 * width, *lid, (0.8, 0.8, 0.82), **LOOKS_ONLY)
         cylinder(body, width + 0.001, *label, WHITE, **LOOKS_ONLY)

@@ -7,6 +7,7 @@ import numpy as np
 
 from mate_envs.robot import g1
 from mate_envs.robot.noise import SensorNoise
+from mate_envs.scene.objects.items import ItemParameters, RandomItem
 from mate_envs.scene.props import Prop
 
 MAX_LEVEL = 2
@@ -17,6 +18,7 @@ FLOOR_PATTERNS = ("checker", "tiles", "speckled", "plain")
 SENSOR_NOISE = {"gyro": 0.06, "gravity": 0.015, "joint_pos": 0.004, "joint_vel": 0.3}
 
 _RANDOM_STREAM = 2  # starts and experts sample from other streams of the same seed
+_OBJECT_STREAM = 7
 _DECIMALS = 4
 
 
@@ -69,9 +71,10 @@ class Latency(TypedDict):
 
 
 class Randomization(TypedDict, total=False):
-    """The randomisation parameters of one episode. Level 0 has none.
+    """The randomisation parameters of one episode.
 
     Attributes:
+        objects: At every level: what each `RandomItem` is.
         tint: From level 1, by prop.
         floor: From level 1.
         light: From level 1.
@@ -82,6 +85,7 @@ class Randomization(TypedDict, total=False):
         latency: From level 2.
     """
 
+    objects: dict[str, ItemParameters]
     tint: dict[str, Tint]
     floor: Floor
     light: Light
@@ -158,14 +162,28 @@ def _sample_latency(rng: np.random.Generator) -> Latency:
     )
 
 
+def _sample_objects(seed: int, props: Sequence[Prop]) -> dict[str, ItemParameters]:
+    """They have a stream of their own, so that a seed gives the same objects at every level."""
+    rng = np.random.default_rng([seed, _OBJECT_STREAM])
+    return {prop.name: prop.sample(rng) for prop in props if isinstance(prop, RandomItem)}
+
+
+def as_sampled(prop: Prop, randomization: Randomization) -> Prop:
+    """Returns `prop` with the kind and the size that an episode's `randomization` gives it."""
+    if isinstance(prop, RandomItem):
+        prop = prop.item(randomization.get("objects", {}).get(prop.name))
+    scale = randomization.get("size", {}).get(prop.name)
+    return prop.scaled(scale) if scale and hasattr(prop, "scaled") else prop
+
+
 def sample_randomization(
     level: int, seed: int, agents: Sequence[str], props: Sequence[Prop]
 ) -> Randomization:
     """Sample the randomisation parameters of an episode.
 
     Args:
-        level: 0 for none, 1 for appearance and sizes, 2 also for dynamics, noise and latency.
-            For the same seed, a higher level keeps what the lower ones sample.
+        level: 0 for the task's random objects alone, 1 also for appearance and sizes, 2 also for
+            dynamics, noise and latency. A higher level keeps what the lower ones sample.
         seed: The episode's seed.
         agents: The robots' names.
         props: The task's props.
@@ -176,6 +194,8 @@ def sample_randomization(
     # The order of the samples is part of what a seed means.
     rng = np.random.default_rng([seed, _RANDOM_STREAM])
     sampled = Randomization()
+    if objects := _sample_objects(seed, props):
+        sampled["objects"] = objects
     if level >= 1:
         sampled["tint"] = {prop.name: _sample_tint(rng) for prop in props}
         sampled["floor"] = _sample_floor(rng)

@@ -10,7 +10,9 @@ from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.pose import Pose
 from mate_envs.robot import g1
 from mate_envs.scene.doors import Doorway, Fridge
+from mate_envs.scene.objects.items import RandomItem
 from mate_envs.scene.props import Prop, Table
+from mate_envs.scene.randomization import Randomization
 from mate_envs.sim.world import World
 
 #: (low, high)
@@ -39,6 +41,8 @@ class Role:
         name: A short name, such as `"giver"`. An expert's scripts are listed by it. Several
             robots may have the same role.
         instruction: The job in one sentence. Language-conditioned policies get it as their prompt.
+            The name of a `RandomItem` in braces stands for the episode's kind of object, so read
+            the sentence with `Task.instruction` or an environment's `instruction`.
         cameras: The cameras that the job can be done from, which are the robot's default cameras.
             `"head"` looks down at the hands and a table in front of the robot. `"head_wide"` also
             sees ahead, and a role needs it to watch a partner. The others are `"left_wrist"` and
@@ -260,3 +264,23 @@ class Task:
         if agent not in self.agents:
             raise unknown("robot", agent, self.agents)
         return self.roles[self.agents.index(agent)]
+
+    def instruction(self, agent: str, randomization: Randomization | None = None) -> str:
+        """Word a robot's instruction for one episode. Whatever shows or stores one calls this.
+
+        Args:
+            agent: The robot.
+            randomization: What the episode has sampled. Without it, as on a real robot, a random
+                object is called "object".
+
+        Returns:
+            The instruction of the robot's role, with its fields filled.
+        """
+        text = self.role(agent).instruction
+        objects = (randomization or {}).get("objects", {})
+        for prop in self.props:
+            if isinstance(prop, RandomItem):
+                sampled = objects.get(prop.name)
+                noun = prop.item(sampled).noun if sampled else "object"
+                text = text.replace(f"{{{prop.name}}}", noun)
+        return text

@@ -8,7 +8,8 @@ from mate_envs.scene.props import Bottle, Spot, Table
 from mate_envs.scene.room import Room
 from mate_envs.sim.task import Role, Rule, Start, Task, around
 from mate_envs.sim.world import World
-from mate_envs.tasks.arguments import Layout, arranged, checked_height, checked_scale, enclosing
+from mate_envs.tasks.arguments import Layout, arranged, checked_height, enclosing
+from mate_envs.tasks.objects import ObjectOption, chosen_object, noun_of, start_turn_deg
 from mate_envs.tasks.rules import BLUE, BOTH_HEADS, GREEN, lifted, mishandled, placed
 from mate_envs.tasks.starts import on_table, standing_near
 
@@ -58,31 +59,36 @@ def _out_of_turn(world: World) -> Array:
 
 
 def bottle_handoff(
-    table_height: float = 0.78, object_scale: float = 1.0, layout: Layout | None = None
+    table_height: float = 0.78,
+    object_scale: float = 1.0,
+    layout: Layout | None = None,
+    object: ObjectOption = None,
 ) -> Task:
     """Declare Bottle Handoff.
 
     Args:
         table_height: The height of the tables in metres, from 0.65 to 0.9.
-        object_scale: A factor on the bottle's size, from 0.8 to 1.2.
+        object_scale: A factor on the object's size, from 0.8 to 1.2.
         layout: Places that replace those of `LAYOUT`, each as (x, y, yaw in degrees).
+        object: What is carried in place of the bottle, as `chosen_object` takes it.
 
     Returns:
         The task.
     """
     height = checked_height(table_height)
     at = arranged(LAYOUT, layout)
-    bottle = Bottle(height_m=0.28, mass_kg=0.35, two_handed=True)
+    tall_bottle = Bottle(height_m=0.28, mass_kg=0.35, two_handed=True)
+    bottle = chosen_object(object, tall_bottle, object_scale)
     return Task(
         roles=[
             Role(
                 "giver",
-                "Pick up the bottle, bring it to your partner and hand it over.",
+                f"Pick up the {noun_of(bottle)}, bring it to your partner and hand it over.",
                 BOTH_HEADS,
             ),
             Role(
                 "taker",
-                "Wait on the blue mat, take the bottle from your partner "
+                f"Wait on the blue mat, take the {noun_of(bottle)} from your partner "
                 "and stand it on the green spot.",
                 BOTH_HEADS,
             ),
@@ -92,12 +98,12 @@ def bottle_handoff(
             *(Table(name, at[name], height) for name in ("pickup_table", "goal_table")),
             Spot("meeting_spot", BLUE, 0.5, 0.5),
             Spot("goal_spot", GREEN),
-            bottle.scaled(checked_scale(object_scale)),
+            bottle,
         ],
         starts={
             "robot_0": standing_near(at["robot_0"]),
             "robot_1": standing_near(at["robot_1"]),
-            "bottle": on_table(at["pickup_table"], height),
+            "bottle": on_table(at["pickup_table"], height, turn_deg=start_turn_deg(object)),
             "meeting_spot": Start(
                 around(0, 0.15), around(0, 0.15), around(0, 10), origin=at["meeting_spot"]
             ),

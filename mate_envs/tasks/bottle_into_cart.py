@@ -11,7 +11,8 @@ from mate_envs.scene.props import Bottle, Spot, Table
 from mate_envs.scene.room import Room
 from mate_envs.sim.task import Role, Rule, Start, Task, around
 from mate_envs.sim.world import World
-from mate_envs.tasks.arguments import Layout, arranged, checked_height, checked_scale, enclosing
+from mate_envs.tasks.arguments import Layout, arranged, checked_height, enclosing
+from mate_envs.tasks.objects import ObjectOption, chosen_object, noun_of, start_turn_deg
 from mate_envs.tasks.rules import BOTH_HEADS, GREEN, lifted, mishandled, pushed_by
 from mate_envs.tasks.starts import on_table, standing_near
 
@@ -64,26 +65,32 @@ def _out_of_turn(world: World) -> Array:
 
 
 def bottle_into_cart(
-    table_height: float = 0.78, object_scale: float = 1.0, layout: Layout | None = None
+    table_height: float = 0.78,
+    object_scale: float = 1.0,
+    layout: Layout | None = None,
+    object: ObjectOption = None,
 ) -> Task:
     """Declare Bottle into Cart.
 
     Args:
         table_height: The height of the table in metres, from 0.65 to 0.9.
-        object_scale: A factor on the bottle's size, from 0.8 to 1.2.
+        object_scale: A factor on the object's size, from 0.8 to 1.2.
         layout: Places that replace those of `LAYOUT`, each as (x, y, yaw in degrees).
+        object: What is carried in place of the bottle, as `chosen_object` takes it.
 
     Returns:
         The task.
     """
     height = checked_height(table_height)
     at = arranged(LAYOUT, layout)
+    bottle = chosen_object(object, Bottle(), object_scale)
     return Task(
         roles=[
             Role("driver", "Take the cart by its handle and park it on the green mat.", BOTH_HEADS),
             Role(
                 "loader",
-                "Pick up the bottle and, once the cart is parked, stand it in the cart.",
+                f"Pick up the {noun_of(bottle)} and, once the cart is parked, "
+                "stand it in the cart.",
                 BOTH_HEADS,
             ),
         ],
@@ -92,12 +99,12 @@ def bottle_into_cart(
             Table("pickup_table", at["pickup_table"], height),
             Spot("parking_spot", GREEN, 1.0, 0.8),
             Cart(),
-            Bottle().scaled(checked_scale(object_scale)),
+            bottle,
         ],
         starts={
             "robot_0": standing_near(at["robot_0"]),
             "robot_1": standing_near(at["robot_1"]),
-            "bottle": on_table(at["pickup_table"], height),
+            "bottle": on_table(at["pickup_table"], height, turn_deg=start_turn_deg(object)),
             "cart": Start(around(0, 0.15), around(0, 0.15), around(0, 10), origin=at["cart"]),
             "parking_spot": Start(
                 around(0, 0.2), around(0, 0.2), around(0, 10), origin=at["parking_spot"]

@@ -8,7 +8,8 @@ from mate_envs.scene.props import Bottle, Spot, Table
 from mate_envs.scene.room import Room
 from mate_envs.sim.task import Role, Rule, Task
 from mate_envs.sim.world import World
-from mate_envs.tasks.arguments import Layout, arranged, checked_height, checked_scale, enclosing
+from mate_envs.tasks.arguments import Layout, arranged, checked_height, enclosing
+from mate_envs.tasks.objects import ObjectOption, chosen_object, noun_of, start_turn_deg
 from mate_envs.tasks.rules import BLUE, BOTH_HEADS, GREEN, lifted, mishandled, placed
 from mate_envs.tasks.starts import on_table, standing_near
 
@@ -29,30 +30,35 @@ def _out_of_turn(world: World) -> Array:
 
 
 def bottle_relay(
-    table_height: float = 0.78, object_scale: float = 1.0, layout: Layout | None = None
+    table_height: float = 0.78,
+    object_scale: float = 1.0,
+    layout: Layout | None = None,
+    object: ObjectOption = None,
 ) -> Task:
     """Declare Bottle Relay.
 
     Args:
         table_height: The height of the tables in metres, from 0.65 to 0.9.
-        object_scale: A factor on the bottle's size, from 0.8 to 1.2.
+        object_scale: A factor on the object's size, from 0.8 to 1.2.
         layout: Places that replace those of `LAYOUT`, each as (x, y, yaw in degrees).
+        object: What is carried in place of the bottle, as `chosen_object` takes it.
 
     Returns:
         The task.
     """
     height = checked_height(table_height)
     at = arranged(LAYOUT, layout)
+    bottle = chosen_object(object, Bottle(), object_scale)
     return Task(
         roles=[
             Role(
                 "sender",
-                "Pick up the bottle and stand it on the blue spot on the midway table.",
+                f"Pick up the {noun_of(bottle)} and stand it on the blue spot on the midway table.",
                 BOTH_HEADS,
             ),
             Role(
                 "receiver",
-                "Wait for the bottle on the blue spot, "
+                f"Wait for the {noun_of(bottle)} on the blue spot, "
                 "then carry it to the green spot and stand it there.",
             ),
         ],
@@ -63,12 +69,12 @@ def bottle_relay(
             Table("goal_table", at["goal_table"], height),
             Spot("midway_spot", BLUE),
             Spot("goal_spot", GREEN),
-            Bottle().scaled(checked_scale(object_scale)),
+            bottle,
         ],
         starts={
             "robot_0": standing_near(at["robot_0"]),
             "robot_1": standing_near(at["robot_1"]),
-            "bottle": on_table(at["pickup_table"], height),
+            "bottle": on_table(at["pickup_table"], height, turn_deg=start_turn_deg(object)),
             "midway_spot": on_table(at["midway_table"], height, nearer_m=0),
             "goal_spot": on_table(at["goal_table"], height),
         },

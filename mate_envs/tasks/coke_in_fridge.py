@@ -9,7 +9,8 @@ from mate_envs.scene.props import Can, Spot, Table
 from mate_envs.scene.room import Room
 from mate_envs.sim.task import Role, Rule, Start, Task, around
 from mate_envs.sim.world import World
-from mate_envs.tasks.arguments import Layout, arranged, checked_height, checked_scale, enclosing
+from mate_envs.tasks.arguments import Layout, arranged, checked_height, enclosing
+from mate_envs.tasks.objects import ObjectOption, chosen_object, noun_of, start_turn_deg
 from mate_envs.tasks.rules import BOTH_HEADS, GREEN, door_held, door_opened, lifted, mishandled
 from mate_envs.tasks.starts import on_table, standing_near
 
@@ -43,14 +44,18 @@ def _to_the_shelf(world: World) -> Array:
 
 
 def coke_in_fridge(
-    table_height: float = 0.78, object_scale: float = 1.0, layout: Layout | None = None
+    table_height: float = 0.78,
+    object_scale: float = 1.0,
+    layout: Layout | None = None,
+    object: ObjectOption = None,
 ) -> Task:
     """Declare Coke in Fridge.
 
     Args:
         table_height: The height of the table in metres, from 0.65 to 0.9.
-        object_scale: A factor on the can's size, from 0.8 to 1.2.
+        object_scale: A factor on the object's size, from 0.8 to 1.2.
         layout: Places that replace those of `LAYOUT`, each as (x, y, yaw in degrees).
+        object: What is carried in place of the can, as `chosen_object` takes it.
 
     Returns:
         The task.
@@ -58,12 +63,13 @@ def coke_in_fridge(
     height = checked_height(table_height)
     at = arranged(LAYOUT, layout)
     fridge = Fridge("fridge", at["fridge"])
+    can = chosen_object(object, Can(), object_scale)
     return Task(
         roles=[
             Role("opener", "Pull the fridge door open and hold it.", BOTH_HEADS),
             Role(
                 "stocker",
-                "Pick up the can and, once the door is open, "
+                f"Pick up the {noun_of(can)} and, once the door is open, "
                 "stand it on the green spot in the fridge.",
                 BOTH_HEADS,
             ),
@@ -74,12 +80,12 @@ def coke_in_fridge(
             fridge,
             fridge.door("door"),
             Spot("shelf_spot", GREEN),
-            Can().scaled(checked_scale(object_scale)),
+            can,
         ],
         starts={
             "robot_0": standing_near(at["robot_0"]),
             "robot_1": standing_near(at["robot_1"]),
-            "can": on_table(at["pickup_table"], height),
+            "can": on_table(at["pickup_table"], height, turn_deg=start_turn_deg(object)),
             "shelf_spot": Start(
                 around(0.12, 0.05),
                 around(-0.11, 0.07),

@@ -7,7 +7,7 @@ import os
 import pkgutil
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -19,6 +19,7 @@ import pettingzoo
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.files import user_path
 from mate_envs.base.json_types import JsonObject
+from mate_envs.base.options import plain
 from mate_envs.sim.task import Task
 from mate_envs.tasks.definition import definition_sha256
 
@@ -41,12 +42,14 @@ class Entry:
         expert: Its expert's scripts, their place as `module:attribute`, or None.
         task_sha256: The hash of a user's task, which changes when its code is edited. It is None
             for MATE's own tasks, which get a new id when they change.
+        added_options: The options that episodes leave out while they have their default.
     """
 
     id: str
     declare: Callable[..., Task]
     expert: Scripts | str | None
     task_sha256: str | None
+    added_options: tuple[str, ...] = ()
 
     @functools.cached_property
     def expert_sha256(self) -> str | None:
@@ -76,6 +79,15 @@ class Entry:
         """The task's own options, with their defaults."""
         parameters = inspect.signature(self.declare).parameters
         return {name: parameter.default for name, parameter in parameters.items()}
+
+    def recorded_options(self, options: Mapping[str, object]) -> JsonObject:
+        """Returns the task's arguments with these `options`, as episodes and results hold them."""
+        defaults = plain(self.defaults)
+        return {
+            name: value
+            for name, value in (defaults | plain(options)).items()
+            if name not in self.added_options or value != defaults[name]
+        }
 
     def task(self, options: Mapping[str, object]) -> Task:
         """Returns the task with `options`, which are some of `defaults`."""
@@ -122,7 +134,11 @@ def _check_registration(
 
 
 def register_task(
-    task_id: str, declare: Callable[..., Task], expert: Scripts | str | None = None
+    task_id: str,
+    declare: Callable[..., Task],
+    expert: Scripts | str | None = None,
+    *,
+    added_options: Sequence[str] = (),
 ) -> None:
     """Add a task to Gymnasium's and PettingZoo's registries.
 
@@ -135,6 +151,8 @@ def register_task(
             environment. They need defaults, and their values must be JSON.
         expert: A script for each role's name. A script is a generator function that takes a
             `Robot`. The dict may also be named as `"module:attribute"`, to import it on first use.
+        added_options: Options that the task got after episodes of it were recorded. While such an
+            option has its default, it is not part of an episode's id or of a result.
 
     Example:
         ```python
@@ -144,7 +162,8 @@ def register_task(
     """
     _check_registration(task_id, declare, expert)
     is_built_in = task_id.startswith("mate_envs/") and declare.__module__.startswith("mate_envs.")
-    entry = Entry(task_id, declare, expert, None if is_built_in else definition_sha256(declare))
+    task_sha256 = None if is_built_in else definition_sha256(declare)
+    entry = Entry(task_id, declare, expert, task_sha256, tuple(added_options))
     _ENTRIES[task_id] = entry
     if isinstance(expert, Mapping):
         _ = entry.expert_sha256  # read its source before the file can be edited

@@ -27,7 +27,7 @@ def standing_near(place: Pose) -> Start:
     )
 
 
-def on_table(table: Pose, height_m: float, nearer_m: float = 0.02) -> Start:
+def on_table(table: Pose, height_m: float, nearer_m: float = 0.02, turn_deg: float = 0.0) -> Start:
     """Make the start of a prop or a `Spot` near the middle of a table's top.
 
     It varies by 0.15 m either way along the table's width, and by 0.05 m along its depth. For two
@@ -37,10 +37,15 @@ def on_table(table: Pose, height_m: float, nearer_m: float = 0.02) -> Start:
         table: The table's pose, as given to `Table`.
         height_m: The table's height.
         nearer_m: How far the range is moved towards the -x side, from which robots reach it.
+        turn_deg: By how much its heading may differ from the table's, either way.
 
     Returns:
         A start for a task's `starts`.
     """
     return Start(
-        x=around(-nearer_m, ACROSS_TABLE_M), y=around(0, ALONG_TABLE_M), z=height_m, origin=table
+        x=around(-nearer_m, ACROSS_TABLE_M),
+        y=around(0, ALONG_TABLE_M),
+        yaw_deg=around(0.0, turn_deg),
+        z=height_m,
+        origin=table,
     )

@@ -59,6 +59,7 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
 
     Attributes:
         layout: What the numbers of an action mean.
+        task_description: An instruction that fits every episode. It calls a random object "object".
     """
 
     def __init__(
@@ -120,13 +121,18 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
             "render_fps": config.control_hz,
             "autoreset_mode": self.autoreset_mode,
         }
-        self.task_description = " ".join(config.task.role(own).instruction for own in self.own)
+        self.task_description = " ".join(config.task.instruction(own) for own in self.own)
         first = self.sub_envs[0]
         self.single_observation_space = space_for(self.agent, first.new_observation_spaces())
         self.single_action_space = space_for(self.agent, first.new_action_spaces())
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.single_state_space = vector_space(self.state().shape[1])
+
+    @property
+    def task_descriptions(self) -> list[str]:
+        """The instruction of the robot that you drive, in each environment's present episode."""
+        return [env.instruction(*self.own) for env in self.sub_envs]
 
     @property
     def episode_seeds(self) -> list[int]:

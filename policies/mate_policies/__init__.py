@@ -19,7 +19,10 @@ _MODULES = {
 
 #: LeRobot's workers import the package that an id names, and then make the environment.
 LEROBOT_ENV_ID = "mate_policies/LeRobot-v0"
-gymnasium.register(LEROBOT_ENV_ID, "mate_policies.lerobot_env:make")
+# LeRobot reads `task_description` from the outermost wrapper, so Gymnasium must add none.
+gymnasium.register(
+    LEROBOT_ENV_ID, "mate_policies.lerobot_env:make", order_enforce=False, disable_env_checker=True
+)
 
 
 def __getattr__(name: str) -> object:

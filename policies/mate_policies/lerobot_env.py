@@ -31,6 +31,12 @@ class LeRobotEnv(gymnasium.ObservationWrapper[Observation, object, Observation])
             shape = parts.pop(key).shape or ()
             parts[IMAGES + key] = spaces.Box(0, DEPTH_LIMIT_MM, (1, *shape), np.float32)
         self.observation_space = spaces.Dict(parts)
+        self._view = view
+
+    @property
+    def task_description(self) -> str:
+        """The robot's instruction in this episode, which LeRobot gives to the policy."""
+        return self._view.task_description
 
     @override
     def reset(

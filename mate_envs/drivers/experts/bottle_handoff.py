@@ -3,12 +3,12 @@
 import numpy as np
 
 from mate_envs.base.pose import Pose
+from mate_envs.drivers.experts.grasping import grasp_pose_at
 from mate_envs.drivers.experts.handling import (
     carry_above,
     deliver,
     fetch,
     grasp,
-    grasp_pose,
     in_front,
     let_go,
     stance,
@@ -76,7 +76,7 @@ def taker(me: Robot) -> Skill:
         yield from wait_for(me, bottle_is_held_out, watching="bottle/high", for_s=0.8)
         yield from hesitate(me)
         yield from walk_to(me, lambda: stance(me.position("bottle"), me.pose.yaw), within_m=0.035)
-        yield from grasp(me, "right", lambda: grasp_pose(me, me.position("bottle/high"), "right"))
+        yield from grasp(me, "right", lambda: grasp_pose_at(me, "bottle/high"))
         if me.holds("bottle", "right"):
             break
         yield from let_go(me, "right")

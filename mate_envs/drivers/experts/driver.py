@@ -12,6 +12,7 @@ from typing_extensions import override
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.base.errors import InputError
+from mate_envs.base.options import plain
 from mate_envs.drivers.experts.style import Style, Tremor, Veer
 from mate_envs.drivers.interface import Driver, DriverContext, DriverDescription
 from mate_envs.observations.spaces import Observation
@@ -95,9 +96,11 @@ class Expert(Driver):
         script_rng, tremor_rng, veer_rng = rng.spawn(3)
         self._tremor = Tremor(tremor_rng, env.layout)
         self._veer = Veer(veer_rng, env.layout)
+        options = plain(env.entry.defaults) | env.task_options
         self._robot = Robot(
-            self._agent, env.task, script_rng, state.first_action, env.layout, env.task_options
+            self._agent, env.task, script_rng, state.first_action, env.layout, options
         )
+        self._robot.grip_sizes = env.simulation.scene.index.grip_sizes
         self._running: Iterator[None] | None = self._script(self._robot)
         if not isinstance(self._running, Iterator):
             raise InputError(

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from mate_envs.base.arrays import Array, yaw_matrix
+from mate_envs.base.arrays import Array
 from mate_envs.base.pose import Pose
+from mate_envs.drivers.experts.grasping import HAND_TURN_RAD, grasp_pose_at
 from mate_envs.drivers.experts.robot import HandPose, Robot
 from mate_envs.drivers.experts.skills import (
     Live,
@@ -27,7 +28,6 @@ from mate_envs.robot import g1
 #: A thing is best handled this far ahead of the pelvis, and this far towards the hand's side.
 _REACH_M = 0.38
 _ASIDE_M = 0.12
-_HAND_TURN_RAD = 0.2
 #: The open hand is an L of thumb and fingers, so it approaches along the diagonal. This is the
 #: offset of the right hand's pre-grasp pose, in the hand's frame.
 _PRE_GRASP_M = np.array([-0.08, -0.06, 0.0])
@@ -48,11 +48,6 @@ def stance(point: Array, yaw: float, side: str = "right") -> Pose:
     return Pose(point[0], point[1], yaw).moved(-_REACH_M, inward(side) * _ASIDE_M)
 
 
-def grasp_pose(me: Robot, point: Array, side: str) -> HandPose:
-    """Returns the pose in which the hand `side` of `me` grasps something upright at `point`."""
-    return HandPose(point, yaw_matrix(me.pose.yaw + inward(side) * _HAND_TURN_RAD))
-
-
 def in_front(me: Robot, side: str, forward_m: float, height_m: float) -> HandPose:
     """Make a pose that holds something upright in front of a shoulder.
 
@@ -65,7 +60,7 @@ def in_front(me: Robot, side: str, forward_m: float, height_m: float) -> HandPos
     Returns:
         The pose in the room's frame.
     """
-    return me.ahead(forward_m, -inward(side) * _ASIDE_M, height_m, inward(side) * _HAND_TURN_RAD)
+    return me.ahead(forward_m, -inward(side) * _ASIDE_M, height_m, inward(side) * HAND_TURN_RAD)
 
 
 def backed_off(pose: HandPose, side: str) -> HandPose:
@@ -173,7 +168,7 @@ def pick_up(me: Robot, site: str, yaw: float, side: str = "right") -> Skill:
     while True:
         yield from walk_to(me, lambda: stance(me.position(prop), yaw, side))
         yield from hesitate(me)
-        goal = grasp_pose(me, me.position(site), side)
+        goal = grasp_pose_at(me, site, side)
         yield from grasp(me, side, goal)
         if me.holds(prop, side):
             yield from reach(me, side, raised(goal, _LIFT_M))

@@ -4,7 +4,8 @@ import numpy as np
 
 from mate_envs.base.arrays import wrap_angle
 from mate_envs.base.pose import Pose
-from mate_envs.drivers.experts.handling import grasp, grasp_pose, let_go, prop_of, stance
+from mate_envs.drivers.experts.grasping import grasp_pose
+from mate_envs.drivers.experts.handling import grasp, let_go, prop_of, stance
 from mate_envs.drivers.experts.robot import Robot
 from mate_envs.drivers.experts.skills import (
     Skill,

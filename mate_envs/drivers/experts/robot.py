@@ -65,6 +65,8 @@ class Robot:
         hands: A goal by side, `"left"` or `"right"`. Inverse kinematics keeps that hand at its
             goal in the room, even while the robot walks. An arm without a goal keeps its joint
             targets, so its hand travels with the body: `me.hands.clear()` frees both.
+        grip_sizes: For each grip of an `Item` or a `Mesh` that is not round, by its site: the
+            object's width along the site's x axis and its length along y, in metres.
         tuck_raise_m: How far above the start pose a free hand is kept, to clear a high table.
         decided_on: The frames that were given to `decide_on` in this step.
 
@@ -98,6 +100,7 @@ class Robot:
         self.action = first_action.astype(float)
         self.layout = layout
         self.hands: dict[str, HandPose] = {}
+        self.grip_sizes: Mapping[str, tuple[float, float]] = {}
         self.tuck_raise_m = 0.0
         self.decided_on: list[str] = []
         self._arms = {side: ArmIK(side) for side in g1.SIDES}

@@ -164,3 +164,10 @@ def add_grip_sites(body: mujoco.MjsBody, grips: dict[str, Grip]) -> None:
             site.type = mujoco.mjtGeom.mjGEOM_BOX
             site.size = (grip.width_m / 2, grip.length_m / 2, _HALF_HAND_M)
             site.quat = yaw_quat(grip.yaw)
+
+
+def grip_sizes(model: mujoco.MjModel) -> dict[str, tuple[float, float]]:
+    """Returns the width and length in metres of each grip in `model` that is not round."""
+    is_box = model.site_type == mujoco.mjtGeom.mjGEOM_BOX.value
+    sites = map(model.site, np.flatnonzero(is_box & (model.site_group == _HIDDEN_SITE_GROUP)))
+    return {site.name: tuple((2 * site.size[:2]).tolist()) for site in sites}

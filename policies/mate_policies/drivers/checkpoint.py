@@ -194,4 +194,4 @@ class Checkpoint(ChunkDriver):
 
     def __getstate__(self) -> dict[str, object]:
         """A copy loads the network again."""
-        return vars(self) | {"_loaded_model": None}
+        return super().__getstate__() | {"_loaded_model": None}

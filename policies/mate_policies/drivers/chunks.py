@@ -1,7 +1,8 @@
 """A driver that predicts a chunk of actions at once, and then executes them one by one."""
 
+import functools
 from collections import deque
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 import gymnasium
@@ -80,7 +81,6 @@ class ChunkDriver(Driver):
 
     Attributes:
         n_action_steps: How many actions of each chunk are executed. None means all.
-        instruction: The instruction of its robot's role, for policies that read one.
         layout: The layout of the actions that it must give.
     """
 
@@ -92,7 +92,7 @@ class ChunkDriver(Driver):
         self.name = name
         self.contract = contract
         self.allow = (allow,) if isinstance(allow, str) else tuple(allow)
-        self.instruction = ""
+        self._instruction: str | Callable[[], str] = ""
         self.layout = STANDARD
         if contract:
             self._adopt(contract)
@@ -110,6 +110,19 @@ class ChunkDriver(Driver):
         self.depth = contract.depth
         self.cameras = contract.cameras or None
         self.image_size = contract.image_size or self.image_size
+
+    @property
+    def instruction(self) -> str:
+        """Its robot's instruction in the present episode, unless you have assigned another."""
+        return self._instruction() if callable(self._instruction) else self._instruction
+
+    @instruction.setter
+    def instruction(self, text: str) -> None:
+        self._instruction = text
+
+    def __getstate__(self) -> dict[str, object]:
+        """A copy does not take the environment along."""
+        return vars(self) | {"_instruction": self.instruction}
 
     def set_action_steps(self, n_action_steps: int | None) -> None:
         """Execute `n_action_steps` actions of each chunk. None changes nothing."""
@@ -140,7 +153,7 @@ class ChunkDriver(Driver):
     def attach(self, env: DriverContext, agent: str) -> None:
         if self.contract:
             checks.check_context(self.contract, env, agent, self.allow)
-        self.instruction = env.task.role(agent).instruction
+        self._instruction = functools.partial(env.instruction, agent)
         self.layout = env.layout
         self._render_options = env.render_options
 
@@ -149,7 +162,7 @@ class ChunkDriver(Driver):
         if self.contract:
             checks.check_env(self.contract, env, self.allow)
         inner = checks.single_robot_env(env)
-        self.instruction = inner.task_description
+        self._instruction = lambda: inner.task_description
         self.layout = inner.team.layout if isinstance(inner, GymView) else inner.layout
 
     def check_rendering(self) -> None:

@@ -148,7 +148,7 @@ class Remote(ChunkDriver):
 
     def __getstate__(self) -> dict[str, object]:
         """A copy opens its own connection."""
-        return vars(self) | {"_socket": None, "_close_socket": None}
+        return super().__getstate__() | {"_socket": None, "_close_socket": None}
 
 
 def _without_secrets(url: str) -> str:

@@ -71,7 +71,6 @@ class MateEnvConfig(EnvConfig):
             if contract:
                 check_env(contract, env, self.allow)
             self._fill_fields(task, env, options)
-            self._instruction = env.task_description
             self._layout = env.team.layout
 
     def check(self, contract: Contract) -> None:
@@ -90,7 +89,6 @@ class MateEnvConfig(EnvConfig):
             "kwargs": {
                 "gym_id": LEROBOT_ENV_ID,
                 "gym_kwargs": self._env_options,
-                "instruction": self._instruction,
             },
         }
 

@@ -150,7 +150,7 @@ def status(session: Session, seat: str | None, voices: Mapping[str, int] | None 
 
     lines = [_headline(session)]
     if seat:
-        lines.append(env.task.role(seat).instruction)
+        lines.append(env.instruction(seat))
     lines.append(_milestones_line(milestones, reached))
     for agent, seat_status in seats.items():
         lines.append(_seat_line("You" if agent == seat else agent, seat_status))

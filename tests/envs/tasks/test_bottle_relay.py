@@ -6,6 +6,7 @@ import pytest
 import mate_envs
 from mate_envs.drivers.experts import bottle_relay as expert
 from mate_envs.drivers.experts import handling
+from mate_envs.drivers.experts.grasping import grasp_pose
 from mate_envs.drivers.experts.handling import approach, pick_up, place, raised, stance
 from mate_envs.drivers.experts.skills import grip, pause, reach, step_back, walk_to
 from tests.helpers import expert_states, perform
@@ -85,7 +86,7 @@ def test_a_bottle_that_is_knocked_over_fails(env):
         yield from pause(me, 0.5)
         yield from grip(me, "right", 0)
         yield from reach(me, "right", handling.backed_off(me.aim("right"), "right"))
-        top = raised(handling.grasp_pose(me, me.position("bottle/grip"), "right"), 0.1)
+        top = raised(grasp_pose(me, me.position("bottle/grip"), "right"), 0.1)
         yield from reach(me, "right", handling.backed_off(top, "right"))
         yield from reach(
             me, "right", top._replace(position=top.position + top.rotation @ (0, 0.15, 0)), 0.4

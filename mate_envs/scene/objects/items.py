@@ -1,0 +1,206 @@
+"""The props that are objects of a built-in kind: a fixed one, and one that each episode samples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TypedDict
+
+import mujoco
+import numpy as np
+
+from mate_envs.base.errors import InputError, Names
+from mate_envs.base.options import number
+from mate_envs.scene.objects.form import Kind, Range, Rgb
+from mate_envs.scene.objects.geoms import add_parts, grips_of
+from mate_envs.scene.objects.grips import add_grip_sites
+from mate_envs.scene.objects.kinds import KINDS
+from mate_envs.scene.objects.unseen import UNSEEN_KINDS
+from mate_envs.scene.shapes import Vector
+
+#: Two hands fit on an object of this height, also when `randomize` makes it 8% smaller.
+TWO_HANDED_HEIGHT_M = 0.24
+USUAL_NAMES = tuple(kind.name for kind in KINDS)
+UNSEEN_NAMES = tuple(kind.name for kind in UNSEEN_KINDS)
+
+_KINDS = Names("kind of object", {kind.name: kind for kind in (*KINDS, *UNSEEN_KINDS)})
+_DECIMALS = 4
+
+
+class ItemParameters(TypedDict):
+    """What an episode samples for a `RandomItem`. The size is before `scaled`."""
+
+    kind: str
+    size_m: list[float]
+    mass_kg: float
+    colour: list[float]
+
+
+def _three_numbers(name: str, values: object, low: float, high: float) -> Rgb:
+    if not isinstance(values, Sequence | np.ndarray) or len(values) != 3:
+        raise InputError(f"{name} must be three numbers, not {values!r}.")
+    first, second, third = (number(name, value, low, high) for value in values)
+    return first, second, third
+
+
+@dataclass(frozen=True)
+class Item:
+    """An object of a built-in kind, such as a milk carton. It needs a `Start`, such as `on_table`.
+
+    | Frame | Place |
+    |---|---|
+    | `<name>` | The centre of its base. It is thinnest along x. |
+    | `<name>/grip` | Where a hand holds it, which follows from its shape. Not with `two_handed`. |
+    | `<name>/low`, `<name>/high` | With `two_handed`: two places to hold it |
+
+    Attributes:
+        name: The name of the prop and its frame.
+        kind: The name of its kind, such as `"milk_carton"`.
+        size_m: Its size along x, y and z. By default, the middle of the kind's ranges. A round kind
+            takes its diameter from x.
+        mass_kg: Its mass. By default, a usual one for its kind and size.
+        colour: Its main colour, as RGB from 0 to 1. By default, a usual one.
+        two_handed: Whether it has sites for two hands at once, as a handover needs. Make such an
+            object at least 0.24 m tall.
+
+    Example:
+        ```python
+        Item("milk", "milk_carton", size_m=(0.06, 0.06, 0.2), mass_kg=0.5)
+        ```
+    """
+
+    name: str
+    kind: str
+    size_m: Vector | None = None
+    mass_kg: float | None = None
+    colour: Vector | None = None
+    two_handed: bool = False
+
+    def __post_init__(self) -> None:
+        self.parameters()  # checks the values, which may come from a stored episode
+
+    @property
+    def form(self) -> Kind:
+        """The description of its kind."""
+        return _KINDS[str(self.kind)]
+
+    @property
+    def noun(self) -> str:
+        """What an instruction calls it, such as `"milk carton"`."""
+        return self.kind.replace("_", " ")
+
+    def parameters(self) -> tuple[Rgb, float, Rgb]:
+        """Returns its size in metres, mass in kg and colour, with the defaults filled in."""
+        form = self.form
+        width_m = np.mean(form.width_m)
+        usual_size = (width_m, width_m * np.mean(form.oblong), np.mean(form.height_m))
+        size = usual_size if self.size_m is None else self.size_m
+        size_m = _three_numbers(f"The size_m of {self.name}", size, 0.01, 2)
+        usual_mass = form.litres(size_m) * np.mean(form.kg_per_litre)
+        mass = usual_mass if self.mass_kg is None else self.mass_kg
+        mass_kg = number(f"The mass_kg of {self.name}", mass, 0.001, 100)
+        colour = form.colours[0] if self.colour is None else self.colour
+        return size_m, mass_kg, _three_numbers(f"The colour of {self.name}", colour, 0, 1)
+
+    def scaled(self, factor: float) -> "Item":
+        """Returns a copy that is `factor` times as large, with the same mass."""
+        size_m, mass_kg, _ = self.parameters()
+        return replace(self, size_m=tuple(factor * length for length in size_m), mass_kg=mass_kg)
+
+    def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
+        """Add the object to `body` in the scene `spec`."""
+        size_m, mass_kg, colour = self.parameters()
+        body.add_freejoint(name=self.name)
+        add_grip_sites(body, grips_of(self.form, size_m, self.two_handed))
+        add_parts(body, spec, self.form, size_m, mass_kg, colour)
+        # With these, a stored scene says by itself what it holds.
+        spec.add_text(name=f"{self.name}/kind", data=self.kind)
+        spec.add_numeric(name=f"{self.name}/size_m", data=size_m, size=3)
+        spec.add_numeric(name=f"{self.name}/colour", data=colour, size=3)
+
+
+def item_in(spec: mujoco.MjSpec, name: str) -> Item | None:
+    """Returns the prop `name` of the scene `spec` with its kind, size and colour, or None."""
+    kind = spec.text(f"{name}/kind")
+    size_m = spec.numeric(f"{name}/size_m")
+    colour = spec.numeric(f"{name}/colour")
+    if kind is None or size_m is None or colour is None:
+        return None
+    return Item(name, kind.data, tuple(size_m.data), colour=tuple(colour.data))
+
+
+@dataclass(frozen=True)
+class RandomItem:
+    """An `Item` whose kind, size, mass and colour each episode samples from its seed.
+
+    It has the frames of an `Item`. In an instruction, `{<name>}` stands for the episode's kind.
+
+    Attributes:
+        name: The name of the prop and its frame.
+        kinds: The names of the kinds, which are equally likely. By default, the 14 usual ones.
+        two_handed: Whether it has sites for two hands at once. It is then at least 0.24 m tall,
+            and kinds that are never so tall are left out.
+        scale: A factor on the sampled size.
+    """
+
+    name: str
+    kinds: tuple[str, ...] = USUAL_NAMES
+    two_handed: bool = False
+    scale: float = 1.0
+
+    def __post_init__(self) -> None:
+        if isinstance(self.kinds, str) or not self.kinds:
+            raise InputError(f"The kinds of {self.name} must be a list such as ['jam_jar'].")
+        if not self._possible_kinds():
+            tall = [kind.name for kind in KINDS if kind.height_m[1] > self._least_height_m]
+            at_scale = "" if self.scale == 1 else f" at the scale {self.scale:g}"
+            raise InputError(
+                f"Two hands need an object of {TWO_HANDED_HEIGHT_M} m or more, and no "
+                f"{' or '.join(self.kinds)} is so tall{at_scale}. "
+                f"These kinds are: {', '.join(tall) or '(none)'}."
+            )
+
+    @property
+    def _least_height_m(self) -> float:
+        return TWO_HANDED_HEIGHT_M / self.scale if self.two_handed else 0.0
+
+    def _possible_kinds(self) -> list[Kind]:
+        kinds = [_KINDS[name] for name in self.kinds]
+        return [kind for kind in kinds if kind.height_m[1] > self._least_height_m]
+
+    def _heights_m(self, kind: Kind) -> Range:
+        lowest, highest = kind.height_m
+        return max(lowest, self._least_height_m), highest
+
+    @property
+    def noun(self) -> str:
+        """What an instruction calls it: its only kind, or else a field that each episode fills."""
+        return self.item(None).noun if len(self.kinds) == 1 else f"{{{self.name}}}"
+
+    def scaled(self, factor: float) -> "RandomItem":
+        """Returns a copy whose objects are `factor` times as large, with the same masses."""
+        return replace(self, scale=factor * self.scale)
+
+    def sample(self, rng: np.random.Generator) -> ItemParameters:
+        """Returns the parameters of one object, sampled with `rng`."""
+        kinds = self._possible_kinds()
+        kind = kinds[int(rng.integers(len(kinds)))]
+        width_m = rng.uniform(*kind.width_m)
+        length_m = width_m * rng.uniform(*kind.oblong)
+        height_m = rng.uniform(*self._heights_m(kind))
+        size_m = np.round([width_m, length_m, height_m], _DECIMALS).tolist()
+        mass_kg = round(kind.litres(size_m) * rng.uniform(*kind.kg_per_litre), _DECIMALS)
+        colour = kind.colours[int(rng.integers(len(kind.colours)))]
+        return ItemParameters(kind=kind.name, size_m=size_m, mass_kg=mass_kg, colour=list(colour))
+
+    def item(self, sampled: ItemParameters | None) -> Item:
+        """Returns the object that was `sampled`. With None, it is a usual one of the first kind."""
+        if sampled is None:
+            item = Item(self.name, self._possible_kinds()[0].name)
+        elif isinstance(sampled, dict) and sampled.keys() == ItemParameters.__required_keys__:
+            item = Item(self.name, **sampled)
+        else:
+            raise InputError(f"{sampled!r:.80} does not describe an object.")
+        return replace(item, two_handed=self.two_handed).scaled(self.scale)
+
+    def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
+        """Add to `body` in the scene `spec` the object that is there before the first reset."""
+        self.item(None).build(body, spec)

@@ -1,0 +1,83 @@
+"""The option `object`, which chooses what a task's robots carry."""
+
+from collections.abc import Mapping, Sequence
+
+from mate_envs.base.errors import InputError, unknown
+from mate_envs.scene.objects.items import UNSEEN_NAMES, USUAL_NAMES, RandomItem
+from mate_envs.scene.props import Prop
+from mate_envs.tasks.arguments import checked_scale
+
+#: None, the name of a kind, a list of such names, `"random"`, `"unseen"`, or a model file.
+ObjectOption = str | Sequence[str] | Mapping[str, object] | None
+
+_SETS = {"random": USUAL_NAMES, "unseen": UNSEEN_NAMES}
+_TURN_DEG = 30
+
+
+def _checked_kind(name: object, *others: str) -> str:
+    if name in UNSEEN_NAMES:
+        raise InputError(f'{name} is kept for testing, so only object="unseen" gives it.')
+    if name not in USUAL_NAMES:
+        raise unknown("object", name, [*others, *USUAL_NAMES])
+    return str(name)
+
+
+def _chosen(option: ObjectOption, name: str, two_handed: bool) -> Prop:
+    if isinstance(option, str):
+        kinds = _SETS.get(option) or (_checked_kind(option, *_SETS),)
+    elif isinstance(option, Sequence):
+        kinds = tuple(_checked_kind(kind) for kind in option)
+    else:
+        raise InputError(
+            'object must be a kind, a list of kinds, "random", "unseen" or a model file, '
+            f"not {option!r:.60}."
+        )
+    return RandomItem(name, kinds, two_handed)
+
+
+def chosen_object(option: ObjectOption, default: Prop, scale: float = 1.0) -> Prop:
+    """Make the prop that a task's option `object` asks for.
+
+    Args:
+        option: None for `default`; the name of a kind; a list of such names; `"random"`;
+            `"unseen"`; or a model file, as a path or as a dict with `file` and `mass_kg`.
+        default: The task's own object, such as `Can()`. Any other takes its name, so the task's
+            rules and experts stay as they are. If it is `two_handed`, so is any other.
+        scale: A factor on the object's size, from 0.8 to 1.2.
+
+    Returns:
+        A prop for the task's `props`. `noun_of` gives its word for an instruction.
+
+    Example:
+        ```python
+        def serve(object=None):
+            drink = chosen_object(object, Can("drink"))
+            role = Role("waiter", f"Bring the {noun_of(drink)} to the guest.")
+        ```
+    """
+    two_handed = getattr(default, "two_handed", False)
+    prop = default if option is None else _chosen(option, default.name, two_handed)
+    factor = checked_scale(scale)
+    if hasattr(prop, "scaled"):
+        return prop.scaled(factor)
+    if factor != 1:
+        raise InputError(f"{prop.name} has no method `scaled`, so it cannot take a scale.")
+    return prop
+
+
+def noun_of(prop: Prop) -> str:
+    """Get the word for a prop in an instruction.
+
+    Args:
+        prop: The prop.
+
+    Returns:
+        Its attribute `noun`, such as `"milk carton"`, or else its name. If each episode samples
+        its kind, this is a field such as `"{bottle}"`, which `Task.instruction` fills.
+    """
+    return getattr(prop, "noun", prop.name.replace("_", " "))
+
+
+def start_turn_deg(option: ObjectOption) -> float:
+    """Returns by how much the object of that `option` may be turned either way at the start."""
+    return 0 if option is None else _TURN_DEG
