@@ -95,7 +95,7 @@ class View:
     @property
     def render_options(self) -> RenderOptions:
         """How its images are rendered."""
-        return RenderOptions(self.fine, self.renderer)
+        return RenderOptions(self.fine, self.renderer, people=self.partner_look == "person")
 
     @property
     def rendering(self) -> str:

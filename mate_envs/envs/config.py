@@ -135,7 +135,9 @@ class EnvConfig:
         self.fine_images = flag("fine_images", chosen["fine_images"])
         if chosen["renderer"] not in RENDERERS:
             raise unknown("renderer", chosen["renderer"], RENDERERS)
-        self.render_options = RenderOptions(self.fine_images, str(chosen["renderer"]))
+        self.render_options = RenderOptions(
+            self.fine_images, str(chosen["renderer"]), people=chosen["partner_look"] == "person"
+        )
         self.look_config = look_config(chosen["look"])
         if isinstance(chosen["look"], Mapping):
             self.options["look"] = self.look_config  # a copy may have another working folder

@@ -16,11 +16,13 @@ class RenderOptions:
         renderer: One of `RENDERERS`.
         camera_faults: Whether a random look also gives the robots' cameras their mount errors,
             noise and other faults. Without them, it shows the same room to a perfect camera.
+        people: Whether partners can be shown as people. Without them, a look is made sooner.
     """
 
     fine: bool = False
     renderer: str = CLASSIC
     camera_faults: bool = True
+    people: bool = True
 
 
 DEFAULT_OPTIONS = RenderOptions()

@@ -48,7 +48,7 @@ class Renderer(VisualModel):
         options: RenderOptions = DEFAULT_OPTIONS,
         look: Look | None = None,
     ) -> None:
-        super().__init__(source, options.fine, look)
+        super().__init__(source, options.fine, look, options.people)
         self._fine = options.fine
         self._cameras = {self.model.camera(i).name: i for i in range(self.model.ncam)}
         self._faults: dict[str, CameraFaults] = {}

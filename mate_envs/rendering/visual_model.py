@@ -10,6 +10,7 @@ import mujoco
 import numpy as np
 
 from mate_envs.base.arrays import Array
+from mate_envs.base.errors import InputError
 from mate_envs.rendering.culling import in_view, pixels_per_m
 from mate_envs.rendering.labels import SHADOW_PREFIX, geoms_named
 from mate_envs.rendering.looks.apply import apply_look
@@ -153,6 +154,7 @@ class VisualModel:
         source: The simulated scene.
         fine: Whether to use finer meshes.
         look: The episode's look, or None for the plain room.
+        people: Whether a look gets people, which take time to model.
 
     Attributes:
         model: The compiled model. It has the simulated scene's bodies, joints and cameras.
@@ -160,7 +162,9 @@ class VisualModel:
         agents: The robots' names.
     """
 
-    def __init__(self, source: SceneSource, fine: bool = False, look: Look | None = None) -> None:
+    def __init__(
+        self, source: SceneSource, fine: bool = False, look: Look | None = None, people: bool = True
+    ) -> None:
         self.look = look
         spec = source.spec()
         scene_geoms = list(spec.geoms)
@@ -180,7 +184,11 @@ class VisualModel:
         editor = SceneEditor(spec)
         if look is not None:
             apply_look(editor, look)
-        people = {agent: _add_person(editor, look, agent) for agent in agents}
+        # The plain room's renderer is made only once, so its people cost nothing.
+        self._has_people = people or look is None
+        persons = {
+            agent: _add_person(editor, look, agent) if self._has_people else [] for agent in agents
+        }
 
         # The cost of rendering without a GPU follows the number of triangles.
         spec.visual.quality.numslices = 40 if fine else 16
@@ -194,7 +202,7 @@ class VisualModel:
         self._contact_shadows = None if look is None else ContactShadows(self.model, look)
         self._scene_geoms = np.sort(_ids(scene_geoms))
         self._geoms_by_look = {
-            agent: {"robot": _ids(near[agent]), "person": _ids(people[agent])} for agent in agents
+            agent: {"robot": _ids(near[agent]), "person": _ids(persons[agent])} for agent in agents
         }
         # Entry i of these two is the same mesh at two levels of detail.
         self._near_geoms = _ids([geom for agent in agents for geom in near[agent]])
@@ -243,6 +251,8 @@ class VisualModel:
             viewer: The robot whose cameras are used. It is always shown as a robot.
             partner_look: How all others are shown: `"robot"`, `"person"` or `"hidden"`.
         """
+        if partner_look == "person" and not self._has_people:
+            raise InputError('This renderer has no people. Make it with partner_look="person".')
         for agent, geoms_by_look in self._geoms_by_look.items():
             shown = "robot" if agent == viewer else partner_look
             for look, geoms in geoms_by_look.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import product
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from mate_envs.base.arrays import Array
 from mate_envs.rendering.looks.clutter.placement import Zone
 from mate_envs.rendering.looks.modelling.measures import corners_of, rotation
-from mate_envs.scene.props import Table
+from mate_envs.scene.props import Spot, Table
 from mate_envs.scene.room import Room
 from mate_envs.sim.task import Start, Task
 from mate_envs.tasks.starts import on_table
@@ -28,8 +29,21 @@ _SWEPT_BY_HANDS = np.array(
 #: `placed` accepts an object within 0.06 m of a mark's centre, and the object has a radius.
 _AROUND_MARK_M = 0.06
 _OBJECT_RADIUS_M = 0.04
+_WITH_OUTLINE = 1.15
 _ON_TOP_M = 0.02
 _TALLEST_CLUTTER_M = 0.3
+
+
+class _Range(NamedTuple):
+    """Where a prop's origin may start, and how far the prop reaches from there, as (x, y)."""
+
+    low: Array
+    high: Array
+    reach: Array
+    is_mark: bool
+
+    def meets(self, half_size: Array) -> bool:
+        return bool((self.low < half_size).all() and (self.high > -half_size).all())
 
 
 def _origins(start: Start, table: Table) -> tuple[Array, Array]:
@@ -84,9 +98,8 @@ def needed_zones(spec: mujoco.MjSpec, task: Task, table: Table) -> list[Zone]:
     Returns:
         Zones in the table's frame.
     """
-    half_size = np.array([table.depth_m, table.width_m]) / 2
     zones: list[Zone] = []
-    worked_at: list[tuple[Array, Array]] = []
+    ranges: list[_Range] = []
     for prop in task.props:
         body = spec.body(prop.name)
         if body is None or isinstance(prop, Room | Table):
@@ -95,18 +108,22 @@ def needed_zones(spec: mujoco.MjSpec, task: Task, table: Table) -> list[Zone]:
         if start is None:
             zones += _fixed_zones(body, spec, table)
         elif -_ON_TOP_M < start.z - table.height_m < _TALLEST_CLUTTER_M:
-            low, high = _origins(start, table)
             reach = _reach(body, spec, start, table)
-            if body.mocap:
-                reach = np.maximum(reach + 0.01, _AROUND_MARK_M + _OBJECT_RADIUS_M)
-            zones.append(Zone.between(low - reach, high + reach))
-            if (low < half_size).all() and (high > -half_size).all():
-                worked_at.append((low, high))
+            ranges.append(_Range(*_origins(start, table), reach, isinstance(prop, Spot)))
+
+    radii = [each.reach.max() for each in ranges if not each.is_mark]
+    object_radius = max([_OBJECT_RADIUS_M, *radii])
+    half_size = np.array([table.depth_m, table.width_m]) / 2
+    worked_at = [each for each in ranges if each.meets(half_size)]
     if not worked_at:  # the task may still put something there
-        low, high = _origins(on_table(table.pose, table.height_m), table)
-        zones.append(Zone.between(low - _OBJECT_RADIUS_M, high + _OBJECT_RADIUS_M))
-        worked_at.append((low, high))
+        middle = _origins(on_table(table.pose, table.height_m), table)
+        worked_at = [_Range(*middle, np.full(2, object_radius), is_mark=False)]
+        ranges += worked_at
+    for low, high, reach, is_mark in ranges:
+        around_mark = np.maximum(_WITH_OUTLINE * reach, _AROUND_MARK_M + object_radius)
+        margin = around_mark if is_mark else reach
+        zones.append(Zone.between(low - margin, high + margin))
     headings = _headings(task, table)
-    for low, high in worked_at:
+    for low, high, _, _ in worked_at:
         zones += _hand_zones(low, high, headings)
     return zones

@@ -79,22 +79,8 @@ def measure(body: mujoco.MjsBody) -> list[Shape]:
     return [_shape(geom) for geom in _own_geoms(body)]
 
 
-def _mesh_corners(mesh: mujoco.MjsMesh, spec: mujoco.MjSpec) -> Array:
-    """The corners of a mesh's bounding box. Only MuJoCo's compiler reads a mesh's file."""
-    scratch = mujoco.MjSpec()
-    scratch.assets = spec.assets
-    scratch.add_mesh(
-        name="mesh",
-        file=mesh.file,
-        uservert=mesh.uservert,
-        userface=mesh.userface,
-        scale=mesh.scale,
-        refpos=mesh.refpos,
-        refquat=mesh.refquat,
-        inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
-    )
-    model = scratch.compile()
-    vertices = model.mesh_vert @ rotation(model.mesh_quat[0]).T + model.mesh_pos[0]
+def _mesh_corners(mesh: mujoco.MjsMesh) -> Array:
+    vertices = np.reshape(list(mesh.uservert), (-1, 3)) * mesh.scale
     return np.where(_BOX_CORNERS > 0, vertices.max(axis=0), vertices.min(axis=0))
 
 
@@ -111,10 +97,12 @@ def corners_of(body: mujoco.MjsBody, spec: mujoco.MjSpec) -> Array:
     boxes = [np.empty((0, 8, 3))]
     for geom in _own_geoms(body):
         shape = _shape(geom)
-        if geom.type == _GEOM.mjGEOM_MESH:
-            corners = _mesh_corners(spec.mesh(geom.meshname), spec)
-        else:
+        if geom.type != _GEOM.mjGEOM_MESH:
             corners = _BOX_CORNERS * shape.size
+        elif spec.mesh(geom.meshname).file:
+            continue  # a `Mesh` is shown from files, and collides as hulls that enclose those
+        else:
+            corners = _mesh_corners(spec.mesh(geom.meshname))
         boxes.append((corners @ shape.axes.T + shape.centre)[None])
     for child in body.bodies:
         boxes.append(corners_of(child, spec) @ rotation(child.quat).T + child.pos)

@@ -34,7 +34,7 @@ _CLEAR_PLASTICS = ((0.85, 0.92, 0.97), (0.62, 0.8, 0.95), (0.9, 0.92, 0.92), (0.
 
 
 def _brand_colour(sampler: Sampler) -> Rgb:
-    return sampler.colour(saturation=(0.55, 0.95), value=(0.55, 0.95))
+    return sampler.colour(hue=(-0.08, 0.74), saturation=(0.55, 0.95), value=(0.55, 0.95))
 
 
 def _turned(sampler: Sampler) -> Builder:

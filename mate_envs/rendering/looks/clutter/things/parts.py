@@ -26,6 +26,7 @@ YELLOW = Material((0.95, 0.8, 0.2), roughness=0.5)
 LEAF = Material((0.3, 0.42, 0.18), roughness=0.6)
 
 _ACCENTS = 4
+_COMMON_HUES = (-0.08, 0.74)  # few things are magenta
 #: A colour whose hue is this near a mark's is made greyish.
 _NEAR_HUE = 0.11
 _GREYISH = 0.22
@@ -45,7 +46,7 @@ class Kit:
         self._accents = [Material(self._sample_colour(), roughness=0.45) for _ in range(_ACCENTS)]
 
     def _sample_colour(self) -> Rgb:
-        colour = self.sampler.colour(saturation=(0.45, 0.9), value=(0.45, 0.92))
+        colour = self.sampler.colour(_COMMON_HUES, saturation=(0.45, 0.9), value=(0.4, 0.9))
         hue, _, value = colorsys.rgb_to_hsv(*colour)
         is_near = any(abs((hue - mark + 0.5) % 1 - 0.5) < _NEAR_HUE for mark in self._mark_hues)
         return colorsys.hsv_to_rgb(hue, _GREYISH, value) if is_near else colour

@@ -50,7 +50,7 @@ def hammer(thing: Builder, kit: Kit) -> None:
         [(0, -0.11), (0.012, -0.108), (0.012, -0.03), (0, -0.028)], ORIGIN, kit.accent(BLACK), 6
     )
     thing.box((0.022, 0.05, 0.022), (0.1, 0.012, 0.011), GREY)
-    thing.add(sweep([(0.1, -0.01, 0.011), (0.096, -0.045, 0.011)], (0.026, 0.006), 4), GREY)
+    thing.add(sweep([(0.1, -0.01, 0.011), (0.096, -0.045, 0.011)], (0.022, 0.006), 4), GREY)
 
 
 def tape_roll(thing: Builder, kit: Kit) -> None:

@@ -1,0 +1,225 @@
+"""Skins show what collides, and keep what instructions name."""
+
+import colorsys
+import dataclasses
+import functools
+import itertools
+
+import mujoco
+import numpy as np
+import pytest
+
+import mate_envs
+from mate_envs.rendering.looks.look import Look
+from mate_envs.rendering.looks.modelling.editor import SceneEditor
+from mate_envs.rendering.looks.option import LookConfig, look_config
+from mate_envs.rendering.looks.skins.apply import SKINS, add_skins
+from mate_envs.rendering.options import RenderOptions
+from mate_envs.rendering.renderer import Renderer
+from mate_envs.scene.build import build_scene
+from mate_envs.scene.doors import Fridge
+from mate_envs.scene.props import Can, Lane, Spot, Table
+from mate_envs.scene.room import Room
+from mate_envs.scene.shapes import INVISIBLE_GROUP, box
+from mate_envs.sim.task import Role
+from mate_envs.tasks.coke_in_fridge import coke_in_fridge
+
+pytestmark = pytest.mark.slow
+
+CASES = [
+    ("BottleRelay-v0", {"table_height": 0.65, "object_scale": 1.2}),
+    ("BottleHandoff-v0", {"table_height": 0.9, "object_scale": 0.8}),
+    ("CokeInFridge-v0", {"object_scale": 0.9}),
+    ("BottleIntoCart-v0", {}),
+    ("TeamCarry-v0", {"num_robots": 3, "object_scale": 0.8, "turn_deg": -40}),
+    ("PushHospitalBed-v0", {"object_scale": 1.2}),
+]
+LOOKS = ("random", "unseen", "kitchen", "ward", "living_room", "workshop")
+SHOWN = np.array([1, 1, 1, 0, 0, 0], np.uint8)
+TOUCH_M = 0.003
+#: The folds of a tablecloth and the corners of a pillow stand out this far.
+OUTLINE_M = 0.025
+
+
+@functools.cache
+def scenes(case):
+    """The scene, its pose and a look, for several seeds."""
+    name, options = CASES[case]
+    env = mate_envs.parallel_env(name, randomize=1, **options)
+    found = []
+    for seed, base in enumerate(LOOKS):
+        env.reset(seed=seed)
+        pose = [array.copy() for array in env.simulation.pose]
+        found.append((env.simulation.source, pose, Look(LookConfig(base), env.task, seed)))
+    return found
+
+
+def skinned(source, look):
+    editor = SceneEditor(source.spec())
+    add_skins(editor, look)
+    return editor
+
+
+def posed(spec, pose):
+    for geom in spec.geoms:
+        if geom.parent.name.startswith("robot_"):
+            geom.group = INVISIBLE_GROUP
+    model = spec.compile()
+    data = mujoco.MjData(model)
+    data.qpos, data.mocap_pos, data.mocap_quat = pose
+    mujoco.mj_kinematics(model, data)
+    return model, data
+
+
+def distance(scene, origin, direction):
+    return mujoco.mj_ray(*scene, origin, direction, SHOWN, True, -1, np.zeros(1, np.int32))
+
+
+def rays_at_contacts(scene, task):
+    """Rays at what hands hold from all around, and down on what things are put on."""
+    model, data = scene
+    for site in map(model.site, range(model.nsite)):
+        is_grip = site.name.endswith(("/grip", "/low", "/high", "door/handle"))
+        is_handle = "/handle" in site.name and site.name.endswith(("_left", "_right"))
+        if is_grip or is_handle:
+            for angle in np.linspace(0, 2 * np.pi, 7)[1:]:
+                outward = np.array([np.cos(angle), np.sin(angle), 0])
+                yield site.name, data.site(site.id).xpos + 0.07 * outward, -outward
+    supports = [data.body(prop.name) for prop in task.props if isinstance(prop, Table | Fridge)]
+    supports += [data.site("cart/tray")] if "cart" in task.starts else []
+    for support, x, y in itertools.product(supports, (0.01, 0.16), (-0.2, 0.0, 0.2)):
+        origin = support.xpos + support.xmat.reshape(3, 3) @ (x, y, 0.01)
+        if not any(np.linalg.norm(origin - data.body(name).xpos) < 0.06 for name in task.starts):
+            yield support.name, origin, np.array([0, 0, -1.0])
+
+
+@pytest.mark.parametrize("case", range(len(CASES)))
+def test_skins_lie_on_what_collides_where_hands_hold_and_things_rest(case):
+    for source, pose, look in scenes(case):
+        plain = posed(source.spec(), pose)
+        shown = posed(skinned(source, look).spec, pose)
+        rays = list(rays_at_contacts(plain, look.task))
+        assert len(rays) >= 18
+        for name, origin, direction in rays:
+            expected = distance(plain, origin, direction)
+            assert 0 < expected < 0.07, name
+            assert distance(shown, origin, direction) == pytest.approx(expected, abs=TOUCH_M), name
+
+
+def extent(scene, name):
+    """The bounding box of what is shown of a prop, in its own frame."""
+    model, data = scene
+    body = data.body(name)
+    is_shown = (model.body_rootid[model.geom_bodyid] == body.id) & (model.geom_group == 0)
+    points = []
+    for geom in map(model.geom, np.flatnonzero(is_shown)):
+        if geom.type == mujoco.mjtGeom.mjGEOM_MESH:
+            mesh = model.mesh(geom.dataid[0])
+            local = model.mesh_vert[mesh.vertadr[0] :][: mesh.vertnum[0]]
+        else:
+            local = model.geom_aabb[geom.id, 3:] * list(itertools.product((-1, 1), repeat=3))
+        placed = data.geom(geom.id)
+        points.append(local @ placed.xmat.reshape(3, 3).T + placed.xpos)
+    in_prop = (np.concatenate(points) - body.xpos) @ body.xmat.reshape(3, 3)
+    return np.array([in_prop.min(axis=0), in_prop.max(axis=0)])
+
+
+@pytest.mark.parametrize("case", range(len(CASES)))
+def test_every_prop_of_a_task_gets_a_skin_of_its_size(case):
+    for source, pose, look in scenes(case):
+        plain = posed(source.spec(), pose)
+        editor = skinned(source, look)
+        shown = posed(editor.spec, pose)
+        for prop in look.task.props:
+            if isinstance(prop, Room | Spot | Lane):
+                continue
+            assert type(prop) in SKINS
+            geoms = editor.spec.body(prop.name).find_all("geom")
+            assert all(geom.meshname for geom in geoms if geom.group != INVISIBLE_GROUP)
+            error_m = np.abs(extent(shown, prop.name) - extent(plain, prop.name)).max()
+            assert error_m < (TOUCH_M if prop.name in ("bottle", "can") else OUTLINE_M), prop.name
+        assert sum(len(part.mesh.faces) for part in editor.parts) < 4000
+
+
+def skins_of(built, declared=None, instruction="Lift the can.", seed=0):
+    task = coke_in_fridge()
+    task = dataclasses.replace(
+        task,
+        roles=[Role("lifter", instruction)],
+        props=[Room(), declared or built],
+        starts={"robot_0": task.starts["robot_0"]},
+    )
+    return skinned(build_scene([], [Room(), built]), Look(LookConfig("random"), task, seed)).parts
+
+
+class HeavyCan(Can):
+    pass
+
+
+class CanWithStraw(Can):
+    def build(self, body, spec):
+        super().build(body, spec)
+        box(body, (0.005, 0.005, 0.1), (0, 0, 0.15), (1, 1, 1))
+
+
+def test_a_subclass_inherits_a_skin_unless_it_builds_itself():
+    assert skins_of(HeavyCan(mass_kg=1))
+    assert not skins_of(CanWithStraw())
+
+
+def test_a_stored_prop_keeps_its_geoms_if_its_task_now_declares_another():
+    assert not skins_of(CanWithStraw(), declared=Can())
+    assert not skins_of(Can("old_name"), declared=Can())
+
+
+def main_hue(parts):
+    """The hue of a can's print."""
+    ink = max(parts, key=lambda part: part.material.texture is not None).material
+    pixels = ink.texture.pixels[::4, ::4, :3].reshape(-1, 3) / 255 * ink.colour[:3]
+    return colorsys.rgb_to_hsv(*np.median(pixels, axis=0))[0]
+
+
+def test_a_prop_keeps_its_colour_only_if_an_instruction_names_one():
+    can = Can(colour=(0.9, 0.8, 0.1))
+    own_hue = colorsys.rgb_to_hsv(*can.colour)[0]
+
+    def errors(instruction):
+        hues = [main_hue(skins_of(can, None, instruction, seed)) for seed in range(12)]
+        return np.abs(np.subtract(hues, own_hue))
+
+    assert errors("Put the yellow can on the green spot.").max() < 0.04
+    assert errors("Put the can on the green spot.").max() > 0.15
+
+
+def from_above(source, pose, look, frame):
+    """The colour image of a frame from above, and which pixels show it."""
+    renderer = Renderer(source, RenderOptions(people=False), look)
+    renderer.pose(*pose)
+    camera = renderer.model.camera("scene")
+    camera.pos = renderer.data.body(frame).xpos + (0, 0, 0.4)
+    camera.quat = (1, 0, 0, 0)
+    renderer.pose(*pose)
+    image = renderer.rgb("scene", (120, 160)) / 255
+    labels = renderer.segmentation("scene", (120, 160))
+    is_mark = labels == renderer.segmentation_names.index(frame)
+    renderer.close()
+    return image, is_mark
+
+
+@pytest.mark.parametrize("base", ["random", "unseen"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_mark_keeps_its_hue_and_place_and_stands_out_from_a_table_of_its_colour(base, seed):
+    source, pose, look = scenes(0)[seed]
+    [spot] = [prop for prop in look.task.props if prop.name == "midway_spot"]
+    config = look_config({"base": base, "tables": list(spot.colour)})
+    image, is_mark = from_above(source, pose, Look(config, look.task, seed), spot.name)
+    _, is_tape = from_above(source, pose, None, spot.name)
+
+    assert is_mark[is_tape].all()
+    hue, saturation, value = colorsys.rgb_to_hsv(*np.median(image[is_tape], axis=0))
+    assert hue == pytest.approx(colorsys.rgb_to_hsv(*spot.colour)[0], abs=0.06)
+    assert saturation > 0.4
+    assert value > 0.2
+    outline = np.median(image[is_mark & ~is_tape], axis=0)
+    for pixels in (image[is_tape], image[~is_mark]):
+        assert np.abs(outline - np.median(pixels, axis=0)).max() > 0.2
