@@ -20,7 +20,7 @@ from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.modelling.piece import Piece
-from mate_envs.rendering.looks.option import MAX_CLUTTER, ROOM_KINDS, LookConfig
+from mate_envs.rendering.looks.option import ROOM_KINDS, LookConfig
 from mate_envs.rendering.looks.sampler import Sampler
 from mate_envs.rendering.renderer import Renderer
 from mate_envs.scene.build import build_scene
@@ -34,6 +34,7 @@ from mate_envs.tasks.rules import BLUE, GREEN
 pytestmark = pytest.mark.slow
 
 WITH_TABLES = ("BottleRelay-v0", "BottleHandoff-v0", "CokeInFridge-v0", "BottleIntoCart-v0")
+MAX_CLUTTER = 20
 BASES = ("random", "unseen", *ROOM_KINDS)
 #: Points over the whole of a rectangle from -1 to 1.
 GRID = np.array(list(itertools.product(np.linspace(-1, 1, 9), repeat=2)))
@@ -98,8 +99,9 @@ def test_clutter_lies_on_the_top_apart_from_each_other_and_from_every_start(name
             for first, second in itertools.permutations(top.footprints, 2):
                 assert not contains(first, covered(second)).any()
             ground = np.concatenate([covered(footprint) for footprint in top.footprints])
-            [(places, clear_m)] = starts[key]
-            assert np.abs(ground[:, None] - places).max(axis=2).min() > clear_m
+            assert starts[key]
+            for places, clear_m in starts[key]:
+                assert np.abs(ground[:, None] - places).max(axis=2).min() > clear_m
 
 
 @pytest.mark.parametrize("name", ["TeamCarry-v0", "PushHospitalBed-v0"])

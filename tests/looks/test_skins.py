@@ -87,9 +87,10 @@ def rays_at_contacts(scene, task):
                 yield site.name, data.site(site.id).xpos + 0.07 * outward, -outward
     supports = [data.body(prop.name) for prop in task.props if isinstance(prop, Table | Fridge)]
     supports += [data.site("cart/tray")] if "cart" in task.starts else []
+    drinks = [data.body(name).xpos for name in ("bottle", "can") if name in task.starts]
     for support, x, y in itertools.product(supports, (0.01, 0.16), (-0.2, 0.0, 0.2)):
         origin = support.xpos + support.xmat.reshape(3, 3) @ (x, y, 0.01)
-        if not any(np.linalg.norm(origin - data.body(name).xpos) < 0.06 for name in task.starts):
+        if all(np.linalg.norm(origin - place) > 0.06 for place in drinks):
             yield support.name, origin, np.array([0, 0, -1.0])
 
 

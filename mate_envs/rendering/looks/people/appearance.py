@@ -99,7 +99,9 @@ def _sample_skin(sampler: Sampler) -> Material:
 def _sample_garment(sampler: Sampler, usual: tuple[Rgb, ...], usual_share: float) -> Material:
     colour = sampler.choice(usual) if sampler.chance(usual_share) else sampler.colour()
     return (
-        surfaces.cloth(sampler, colour) if sampler.chance(0.45) else Material(colour, roughness=1)
+        surfaces.cloth(sampler, colour, printed=0.8)
+        if sampler.chance(0.45)
+        else Material(colour, roughness=1)
     )
 
 

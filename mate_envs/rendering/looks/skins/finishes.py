@@ -32,7 +32,7 @@ class Finishes:
 
     @cached_property
     def table_top(self) -> Material:
-        """The top of every table."""
+        """The top that most tables have."""
         return surfaces.table_top(self._look)
 
     @cached_property
@@ -43,7 +43,8 @@ class Finishes:
     @cached_property
     def cloth(self) -> Material:
         """The cloth of tablecloths and blankets."""
-        return surfaces.cloth(self._look.sampler("cloth of props"))
+        printed = 0.7 if self.is_homely else 0.25
+        return surfaces.cloth(self._look.sampler("cloth of props"), printed=printed)
 
     @cached_property
     def frame(self) -> Material:

@@ -69,9 +69,13 @@ def _add_tub(thing: Builder, tub: Shape, food: Material) -> None:
 
 
 def _add_carton(thing: Builder, carton: Shape, sampler: Sampler) -> None:
-    add_box(thing, carton._replace(size=carton.size - (0, 0, 0.002)), surfaces.label(sampler))
-    x, y, _ = carton.centre
-    thing.sheet(carton.size[0], carton.size[1], (x, y, carton.high[2]), WHITE_ENAMEL)
+    colour = sampler.choice(_FOODS)
+    add_box(thing, carton, WHITE_ENAMEL)
+    x, y, z = carton.centre
+    depth, width, height = carton.size + 0.001
+    thing.box((depth, width, 0.4 * height), (x, y, z - 0.3 * height), Material(colour))
+    label = surfaces.label(sampler, colour)
+    thing.box((depth, width, 0.3 * height), (x, y, z + 0.05 * height), label)
     thing.lathe([(0.014, 0), (0.014, 0.004), (0, 0.004)], (x - 0.02, y, carton.high[2]), _SLOTS, 8)
 
 

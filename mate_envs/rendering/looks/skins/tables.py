@@ -1,7 +1,8 @@
-"""The skin of `Table`. The tables of an episode match each other."""
+"""The skin of `Table`. An episode's tables have the same legs, and mostly the same top."""
 
 import numpy as np
 
+from mate_envs.rendering.looks import surfaces
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.lofts import loft
@@ -68,7 +69,10 @@ def add_top(thing: Builder, top: Shape, target: SkinTarget, sampler: Sampler) ->
         target: The table.
         sampler: Samples the kind of edge.
     """
-    surface = target.material(top.colour, target.finishes.table_top)
+    look = target.look
+    is_odd = look.is_randomized and target.sampler.chance(0.3)
+    sampled = surfaces.table_top(look, target.prop.name) if is_odd else target.finishes.table_top
+    surface = target.material(top.colour, sampled)
     if target.finishes.is_homely or sampler.chance(0.4):
         add_box(thing, top, surface, radius=sampler.uniform(0.003, 0.007))
         return

@@ -125,8 +125,10 @@ def food_box(thing: Builder, kit: Kit) -> None:
     depth = kit.sampler.uniform(0.035, 0.05)
     width = kit.sampler.uniform(0.07, 0.11)
     height = kit.sampler.uniform(0.09, 0.15)
-    slab(thing, (depth, width, height), 0, kit.label)
-    slab(thing, (depth + 0.001, width + 0.001, 0.004), height - 0.003, kit.accent(WHITE))
+    slab(thing, (depth, width, height), 0, kit.accent(WHITE))
+    label_height = 0.65 * width
+    label_size = (depth + 0.001, width + 0.001, label_height)
+    slab(thing, label_size, 0.93 * height - label_height, kit.label)
 
 
 def sugar_lumps(thing: Builder, kit: Kit) -> None:
