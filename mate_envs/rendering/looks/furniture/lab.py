@@ -74,16 +74,21 @@ def lab_bench(kit: Kit) -> None:
 
 
 def analyser_bench(kit: Kit) -> None:
-    """A large instrument and its computer, on a bench."""
+    """A chromatograph and its computer, on a bench."""
     y = (0, 1.4)
     _top(kit, y)
     for half in split(y, 2):
         _base(kit, half)
-    top = _BENCH_M + kit.uniform(0.38, 0.48)
-    kit.box((0.06, 0.56), (0.06, 0.72), (_BENCH_M, top), WHITE, 0.025)
-    kit.panel(0.562, (0.11, 0.45), (0.97, top - 0.06), BLACK)
-    kit.panel(0.562, (0.5, 0.67), (top - 0.18, top - 0.06), kit.palette.screen)
-    kit.panel(0.562, (0.5, 0.67), (0.97, 1.02), kit.accent())
+    tower = (0.14, 0.56)
+    top = _BENCH_M + 0.42
+    kit.box((0.09, 0.52), inset(tower, 0.005), (_BENCH_M, top), BLACK)
+    stripe = kit.accent()
+    for module in split((_BENCH_M, top), 3, 0.012):
+        kit.box((0.08, 0.54), tower, module, WHITE)
+        kit.panel(0.541, (0.14, 0.2), module, stripe)
+        kit.panel(0.541, (0.42, 0.53), around(middle(module), 0.045), GREY)
+    kit.rod(0.012, [(0.55, 0.27, top), (0.58, 0.3, 1.1), (0.55, 0.34, 0.96)], GREY)
+    labware.test_tubes(kit.at(0.52, 0.72, _BENCH_M))
     office.computer(kit.at(0.25, 1.07, _BENCH_M, -0.15))
 
 
@@ -143,7 +148,8 @@ def sample_fridge(kit: Kit) -> None:
         kit.box((0, 0.62), inner, z, WHITE)
     for side in ((y[0], inner[0]), (inner[1], y[1])):
         kit.box((0, 0.62), side, (0, 1.95), WHITE)
-    shelves(kit.at(0.4), 0.2, inner, (0.28, 0.65, 1.02, 1.39), WHITE, [labware.reagents], 0.75)
+    stock = (labware.reagents, labware.test_tubes)
+    shelves(kit.at(0.4), 0.2, inner, (0.28, 0.65, 1.02, 1.39), WHITE, stock, 0.9, 0.27)
     kit.panel(0.621, around(0.35, 0.18), (1.82, 1.88), BLACK)
     kit.panel(0.621, inset(y, 0.08), (0.05, 0.17), GREY)
     kit.box((0.62, 0.66), (0.66, 0.685), (0.85, 1.3), STEEL)

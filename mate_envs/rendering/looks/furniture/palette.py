@@ -1,12 +1,13 @@
 """The few materials that all furniture of one room shares, so that it matches and is cheap."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from mate_envs.rendering.looks import surfaces
 from mate_envs.rendering.looks.look import Look
-from mate_envs.rendering.looks.modelling.material import Material
+from mate_envs.rendering.looks.modelling.material import Material, Texture
 from mate_envs.rendering.looks.sampler import Rgb, Sampler
 
 WHITE = Material((0.93, 0.93, 0.91), roughness=0.45)
@@ -81,6 +82,14 @@ class Palette:
     def wood(self) -> Material:
         """The wood of all furniture."""
         return surfaces.wood(self._sampler("wood"))
+
+    @cached_property
+    def upright_wood(self) -> Material:
+        """The same wood with its grain running up, for doors and planks."""
+        level = self.wood.texture
+        assert level is not None and level.size_m is not None
+        upright = Texture(level.pixels.swapaxes(0, 1), level.size_m[::-1])
+        return replace(self.wood, texture=upright)
 
     @cached_property
     def worktop(self) -> Material:

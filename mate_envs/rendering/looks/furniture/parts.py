@@ -175,12 +175,13 @@ def pleats(kit: Kit, x: float, y: Span, z: Span, material: Material) -> None:
     """Add a gathered curtain of 7 cm depth around `x`. It is seen from both sides."""
     folds = split(y, 2 * max(2, round((y[1] - y[0]) / 0.13)))
     step = folds[0][1] - folds[0][0]
-    cloths = (material, shaded(material, 0.8))
+    # From one side, only every second face is seen, and those must differ too.
+    cloths = (material, material, shaded(material, 0.84), shaded(material, 0.84))
     for i, fold in enumerate(folds):
         yaw = math.atan2(0.06, step) * (-1) ** i
         width = around(0, math.hypot(0.06, step))
         for turn in (0, math.pi):
-            kit.at(x, middle(fold), yaw=yaw + turn).panel(0, width, z, cloths[i % 2])
+            kit.at(x, middle(fold), yaw=yaw + turn).panel(0, width, z, cloths[i % 4])
 
 
 def sink(kit: Kit, y: float, z: float) -> None:

@@ -50,7 +50,7 @@ def wardrobe(kit: Kit) -> None:
     """A wardrobe with a cornice and a mirror, and a suitcase on top."""
     doors = kit.integer(2, 3)
     y = (0, 0.48 * doors)
-    material = kit.choice([kit.palette.wood, kit.palette.front])
+    material = kit.choice([kit.palette.upright_wood, kit.palette.front])
     legs(kit, (0, 0.55), y, 0.08, 0.07, BROWN)
     for half in split(y, 2):
         drawers(kit, 0.56, half, (0.08, 0.36), material, 1)

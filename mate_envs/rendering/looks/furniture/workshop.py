@@ -185,8 +185,8 @@ def timber(kit: Kit) -> None:
         length = kit.uniform(1.5, 2.4)
         lean = kit.uniform(0.1, 0.17)
         plank = kit.at(length * math.sin(lean), pitch=-lean)
-        wood = shaded(kit.palette.wood) if i % 2 else kit.palette.wood
-        plank.box((0, 0.035), y, (0, length), wood)
+        wood = kit.palette.upright_wood
+        plank.box((0, 0.035), y, (0, length), shaded(wood) if i % 2 else wood)
 
 
 def ladder(kit: Kit) -> None:

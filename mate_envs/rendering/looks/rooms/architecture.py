@@ -26,7 +26,7 @@ def _door_frame(kit: Kit, y: Span) -> None:
 def house_door(kit: Kit) -> None:
     """A panelled door with a lever."""
     y = (0, 0.86)
-    leaf = kit.choice([WHITE, kit.palette.wood])
+    leaf = kit.choice([WHITE, kit.palette.upright_wood])
     _door_frame(kit, y)
     kit.box((0, 0.03), inset(y, 0.005), (0.008, _DOOR_M - 0.005), leaf)
     for column in split(inset(y, 0.07), kit.integer(1, 2), 0.1):
@@ -40,7 +40,7 @@ def swing_door(kit: Kit) -> None:
     """One or two leaves with a pane and a kick plate."""
     count = kit.integer(1, 2)
     y = (0, 0.95 if count == 1 else 1.5)
-    material = kit.choice([kit.palette.front, kit.palette.wood])
+    material = kit.choice([kit.palette.front, kit.palette.upright_wood])
     _door_frame(kit, y)
     for i, leaf in enumerate(split(y, count, 0.01)):
         kit.box((0, 0.03), leaf, (0.008, _DOOR_M - 0.005), material)
