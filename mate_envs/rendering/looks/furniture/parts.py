@@ -69,7 +69,8 @@ def handle(kit: Kit, x: float, y: float, z: float, is_upright: bool = False) -> 
 
 def _carcass(kit: Kit, depth: float, y: Span, z: Span, material: Material) -> None:
     kit.box((0, depth), y, z, material)
-    kit.panel(depth + 0.001, inset(y, 0.002), z, BLACK)  # shows in the gaps between the fronts
+    # This shows in the gaps between the fronts. Black would flicker in a small image.
+    kit.panel(depth + 0.001, inset(y, 0.002), z, shaded(material, 0.5))
 
 
 def cupboard(kit: Kit, depth: float, y: Span, z: Span, material: Material) -> None:

@@ -6,6 +6,7 @@ from mate_envs.base.arrays import Array
 from mate_envs.rendering.looks.modelling.material import Material, Texture
 from mate_envs.rendering.looks.sampler import Sampler
 
+_SPINE_HUES = ((0, 0.13), (0, 0.13), (0.42, 0.62))
 _INKS = ((30, 50, 140), (170, 35, 35), (30, 30, 35))
 
 
@@ -31,7 +32,7 @@ def spines(sampler: Sampler) -> Material:
     column = 0
     while column < 256:
         width = sampler.integer(5, 11)
-        colour = sampler.colour(hue=(-0.45, 0.17), saturation=(0.05, 0.65), value=(0.25, 0.9))
+        colour = sampler.colour(sampler.choice(_SPINE_HUES), (0.05, 0.65), (0.25, 0.9))
         pixels[:, column : column + width - 1] = _bytes(colour)
         pixels[sampler.integer(0, 15), column + 1 : column + width - 2] = (225, 215, 185)
         column += width

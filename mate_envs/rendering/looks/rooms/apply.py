@@ -1,8 +1,8 @@
 """The rooms of looks: floor, walls and furniture."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from functools import partial
-from itertools import chain
 
 from mate_envs.rendering.looks.furniture.kit import Kit
 from mate_envs.rendering.looks.furniture.palette import Palette
@@ -22,16 +22,15 @@ PLANS = usual_plans.PLANS | unseen_plans.PLANS
 
 #: How much of each wall is furnished at most. The `scene` camera sees the back.
 _FURNISHED_M = {"back": 10.0, "left": 5.0, "right": 5.0, "front": 4.5}
+#: A row's fillers are offered once for each such length of wall. Cabinets may repeat, but two
+#: equal plants side by side look wrong.
+_FITTED_ROUND_M = 2.0
+_LOOSE_ROUND_M = 9.0
 _DADO_CHANCE = 0.5
 
 
 def _shuffled(families: Sequence[Family], sampler: Sampler) -> list[Family]:
     return [families[i] for i in sampler.rng.permutation(len(families))]
-
-
-def _endless(families: Sequence[Family], sampler: Sampler) -> Iterator[Family]:
-    while True:
-        yield from _shuffled(families, sampler)
 
 
 def _row(look: Look, plan: Plan, wall: Wall) -> Row:
@@ -51,9 +50,11 @@ def planned_lining(look: Look, palette: Palette, wall: Wall) -> Lining:
         family(kit)
         return kit.piece()
 
-    main = _shuffled(row.main, sampler) + _shuffled(row.flanks, sampler)
+    rounds = math.ceil(wall.length_m / (_FITTED_ROUND_M if row.is_fitted else _LOOSE_ROUND_M))
+    groups = [row.main, row.flanks, *[row.fillers] * rounds]
+    families = [family for group in groups for family in _shuffled(group, sampler)]
     return Lining(
-        standing=map(model, chain(main, _endless(row.fillers, sampler))),
+        standing=map(model, families),
         hung=map(model, row.hung),
         gap_m=(0, 0) if row.is_fitted else (0.04, 0.2),
         most_m=_FURNISHED_M[wall.side],

@@ -19,7 +19,7 @@ def _door_frame(kit: Kit, y: Span) -> None:
     for jamb in ((y[0] - 0.07, y[0]), (y[1], y[1] + 0.07)):
         kit.box((0, 0.045), jamb, (0, _DOOR_M), WHITE)
     kit.box((0, 0.045), inset(y, -0.07), (_DOOR_M, _DOOR_M + 0.07), WHITE)
-    kit.panel(0.02, y, (0, _DOOR_M), BLACK)
+    kit.panel(0.02, y, (0, _DOOR_M), GREY)
     kit.box((0, 0.025), around(y[1] + 0.18, 0.08), around(1.1, 0.08), WHITE)  # the light switch
 
 

@@ -38,7 +38,7 @@ KITCHEN = Plan(
         Row((kitchen.cabinets, kitchen.oven_tower), _UNITS, [decor.clock], is_fitted=True),
         Row(
             main=(kitchen.breakfast_table, house_door),
-            fillers=(decor.pedal_bin, curtained_window, decor.yucca),
+            fillers=(curtained_window, living_room.sideboard, decor.yucca),
             hung=(decor.pictures, decor.clock),
         ),
     ),
@@ -97,11 +97,11 @@ OFFICE = Plan(
         Row((tall_window, office.copier), _FILING, (office.noticeboard, decor.clock)),
         Row((swing_door, office.water_cooler), _FILING, (office.whiteboard, decor.pictures)),
     ),
-    front=Row((tall_window, office.low_cupboard), _FILING, (decor.pictures, decor.extinguisher)),
+    front=Row([tall_window], _FILING, (decor.pictures, decor.extinguisher)),
     corner=_PLANTS,
 )
 
-_NURSING = (ward.crash_cart, ward.waiting_chairs, ward.wheelchair, decor.pedal_bin)
+_NURSING = (ward.crash_cart, ward.waiting_chairs, ward.wheelchair)
 
 WARD = Plan(
     scheme=Scheme(colours.CLINICAL, colours.CLINICAL, colours.COOL),
@@ -117,7 +117,7 @@ WARD = Plan(
         Row((swing_door, ward.washbasin), _NURSING, (ward.first_aid_box, decor.pictures)),
     ),
     front=Row(
-        main=(swing_door, ward.waiting_chairs, ward.medicine_cabinet),
+        main=(swing_door, ward.medicine_cabinet),
         fillers=_NURSING,
         hung=(office.noticeboard, decor.extinguisher),
     ),
@@ -153,7 +153,7 @@ WORKSHOP = Plan(
     has_safety_line=True,
 )
 
-_STORES = (lab.safety_cabinet, lab.gas_cylinders, lab.sample_fridge, decor.pedal_bin)
+_STORES = (lab.safety_cabinet, lab.gas_cylinders, lab.sample_fridge)
 
 LAB = Plan(
     scheme=Scheme(colours.LABORATORY, colours.CLINICAL, colours.BRIGHT),
@@ -168,7 +168,7 @@ LAB = Plan(
     ],
     sides=(
         Row((lab.lab_bench, lab.analyser_bench), _STORES, (high_window, decor.warning_sign)),
-        Row((swing_door, lab.lab_coats, lab.safety_cabinet), _STORES, [decor.extinguisher]),
+        Row((swing_door, lab.lab_coats, lab.glassware_cabinet), _STORES, [decor.extinguisher]),
     ),
     front=Row((tall_window, lab.lab_sink), _STORES, (office.whiteboard, decor.clock)),
     corner=[decor.pedal_bin],
