@@ -139,7 +139,7 @@ class EnvConfig:
             self.fine_images, str(chosen["renderer"]), people=chosen["partner_look"] == "person"
         )
         self.look_config = look_config(chosen["look"])
-        if isinstance(chosen["look"], Mapping):
+        if chosen["look"] != self.look_config.base:
             self.options["look"] = self.look_config  # a copy may have another working folder
         render_mode = chosen["render_mode"]
         if render_mode is not None and render_mode not in RENDER_MODES:

@@ -22,6 +22,7 @@ LIBRARY_SUFFIX = ".sh3f"
 _REFERENCE = re.compile(r"(?P<library>.*\.sh3f)(?:#(?P<name>.*))?", re.IGNORECASE)
 _CATALOGUE = "PluginFurnitureCatalog.properties"
 _PROPERTY = re.compile(r"^[ \t]*(\w+)#(\d+)[ \t]*[=:][ \t]*(.*?)[ \t\r]*$", re.MULTILINE)
+_LICENCE = re.compile(r"^license[ \t]*[=:][ \t]*(.*?)[ \t\r]*$", re.MULTILINE)
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\(.)")
 _ZIP_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 _IDENTITY = "1 0 0 0 1 0 0 0 1"
@@ -89,6 +90,7 @@ class Library:
 
     Attributes:
         entries: Its models, in the catalogue's order.
+        licence: What the catalogue says of their licence.
 
     Raises:
         ModelError: The file is not a library.
@@ -98,7 +100,10 @@ class Library:
         self.path: Path = user_path(file)
         try:
             with zipfile.ZipFile(self.path) as archive:
-                self.entries = _entries(_Members(archive)[_CATALOGUE].decode("latin-1"))
+                catalogue = _Members(archive)[_CATALOGUE].decode("latin-1")
+            self.entries = _entries(catalogue)
+            licence = _LICENCE.search(catalogue)
+            self.licence = _ESCAPE.sub(_unescaped, licence[1]) if licence else ""
         except (*_ZIP_ERRORS, KeyError, ValueError) as error:
             raise ModelError(
                 f"{self.path} cannot be read as a furniture library of Sweet Home 3D "

@@ -42,7 +42,7 @@ class Finishes:
 
     @cached_property
     def cloth(self) -> Material:
-        """The cloth of tablecloths and blankets."""
+        """The cloth of blankets."""
         printed = 0.7 if self.is_homely else 0.25
         return surfaces.cloth(self._look.sampler("cloth of props"), printed=printed)
 

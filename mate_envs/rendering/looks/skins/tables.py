@@ -72,7 +72,7 @@ def add_top(thing: Builder, top: Shape, target: SkinTarget, sampler: Sampler) ->
     look = target.look
     is_odd = look.is_randomized and target.sampler.chance(0.3)
     sampled = surfaces.table_top(look, target.prop.name) if is_odd else target.finishes.table_top
-    surface = target.material(top.colour, sampled)
+    surface = sampled if look.config.tables else target.material(top.colour, sampled)
     if target.finishes.is_homely or sampler.chance(0.4):
         add_box(thing, top, surface, radius=sampler.uniform(0.003, 0.007))
         return
@@ -91,9 +91,9 @@ def table(target: SkinTarget) -> None:
     add_legs = _sample_legs(target.look, sampler)
     add_legs(Underframe(on_floor, x, y, leg.size[2], leg.size[0], target.finishes))
 
-    may_cover = target.finishes.is_homely and not target.keeps_colour
-    if may_cover and sampler.chance(0.3):
-        _add_tablecloth(thing, top, target.finishes.cloth, sampler)
+    cloth = surfaces.tablecloth(target.look, target.prop.name if target.look.is_randomized else "")
+    if cloth and not target.keeps_colour:
+        _add_tablecloth(thing, top, cloth, sampler)
     else:
         add_top(thing, top, target, sampler)
     target.show(thing)

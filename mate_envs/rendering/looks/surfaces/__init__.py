@@ -15,7 +15,7 @@ from mate_envs.rendering.looks.surfaces.materials import (
     tiles,
     wood,
 )
-from mate_envs.rendering.looks.surfaces.room import floor, table_top, walls
+from mate_envs.rendering.looks.surfaces.room import floor, table_top, tablecloth, walls
 
 __all__ = [
     "cardboard",
@@ -31,6 +31,7 @@ __all__ = [
     "screen",
     "stone",
     "table_top",
+    "tablecloth",
     "tiles",
     "walls",
     "wood",

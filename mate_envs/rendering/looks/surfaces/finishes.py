@@ -145,8 +145,8 @@ _UNSEEN_CLOTHS = [
 ]
 
 TABLE_TOPS: ByRoom = {
-    "kitchen": [_BOARDS, _BOARDS, _STAVES, _MARBLE, _GRANITE, _PALE_LAMINATE, *_CLOTHS[:3]],
-    "living_room": [_VENEER, _VENEER, _VENEER, _BOARDS, _BOARDS, _MARBLE, *_CLOTHS[2:]],
+    "kitchen": [_BOARDS, _BOARDS, _STAVES, _MARBLE, _GRANITE, _PALE_LAMINATE],
+    "living_room": [_VENEER, _VENEER, _VENEER, _BOARDS, _BOARDS, _MARBLE],
     "office": [_VENEER, _VENEER, _PALE_LAMINATE, _DARK_LAMINATE],
     "ward": [
         _PALE_LAMINATE,
@@ -156,14 +156,10 @@ TABLE_TOPS: ByRoom = {
     ],
     "workshop": [_STAVES, _BOARDS, _BOARDS, _STEEL, _DARK_LAMINATE],
     "lab": [_PALE_LAMINATE, _PALE_LAMINATE, _DARK_LAMINATE, _DARK_LAMINATE, _STEEL],
-    "bedroom": [_BAMBOO, _BAMBOO, _CORK, *_UNSEEN_CLOTHS],
-    "cafe": [
-        _BAMBOO,
-        _TRAVERTINE,
-        Finish(unseen_hard.hexagons, (WHITE, CHARCOAL), 256),
-        *_UNSEEN_CLOTHS,
-    ],
+    "bedroom": [_BAMBOO, _BAMBOO, _CORK, _TRAVERTINE],
+    "cafe": [_BAMBOO, _TRAVERTINE, Finish(unseen_hard.hexagons, (WHITE, CHARCOAL), 256)],
     "storeroom": [_CHIPBOARD, _CORK, Finish(unseen_hard.galvanised_steel, (STEEL, CHARCOAL), 256)],
 }
-#: What a table may have on it in any room of a randomised look.
 TABLECLOTHS = Families(usual=[_CLOTHS[0], *_CLOTHS], unseen=_UNSEEN_CLOTHS)
+#: In a randomised look, the other rooms have them too.
+ROOMS_WITH_TABLECLOTHS = ("kitchen", "living_room")

@@ -6,15 +6,17 @@ import numpy as np
 
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.material import Material
-from mate_envs.rendering.looks.sampler import Sampler
+from mate_envs.rendering.looks.own.photos import Photos
+from mate_envs.rendering.looks.sampler import Rgb, Sampler
 from mate_envs.rendering.looks.surfaces import finishes
 from mate_envs.rendering.looks.surfaces.colours import EXTREMES, mix, sample_colour, unlike_marks
 from mate_envs.rendering.looks.surfaces.finishes import Finish
 from mate_envs.rendering.looks.surfaces.pattern import Pattern
 
-#: In a randomised look: the share of surfaces with extreme colours, and of tables with a cloth.
+#: The share of a randomised look's surfaces that have extreme colours.
 _EXTREME_SHARE = 0.4
-_TABLECLOTH_SHARE = 0.25
+_TABLECLOTH_SHARE = 0.3
+_OWN_ROUGHNESS = 0.85  # a photograph has its highlights in it already
 
 
 def _extreme(sampler: Sampler, finish: Finish) -> Pattern:
@@ -41,23 +43,40 @@ def _under_marks(pattern: Pattern) -> Material:
     return replace(pattern, palette=[unlike_marks(colour) for colour in pattern.palette]).material()
 
 
+def _own(surface: Photos | Rgb, sampler: Sampler) -> Material:
+    if isinstance(surface, Photos):
+        return Material(texture=surface.sample(sampler), roughness=_OWN_ROUGHNESS)
+    return Material(surface, roughness=_OWN_ROUGHNESS)
+
+
 def floor(look: Look) -> Material:
     """Returns the floor of the `look`."""
     sampler = look.sampler("floor")
+    if look.config.floor:
+        return _own(look.config.floor, sampler)
     return _under_marks(_pattern(look, sampler, sampler.choice(finishes.FLOORS[look.room])))
 
 
 def walls(look: Look) -> Material:
     """Returns the walls of the `look`."""
     sampler = look.sampler("walls")
+    if look.config.walls:
+        return _own(look.config.walls, sampler)
     return _pattern(look, sampler, sampler.choice(finishes.WALLS[look.room])).material()
 
 
 def table_top(look: Look, table: str = "") -> Material:
-    """Returns the top of a table in the `look`. Each name of a `table` gives another top."""
+    """Returns the bare top of a table in the `look`. Each name of a `table` gives another."""
     sampler = look.sampler(f"table top {table}")
-    if look.is_randomized and sampler.chance(_TABLECLOTH_SHARE):
-        finish = sampler.family(finishes.TABLECLOTHS)
-    else:
-        finish = sampler.choice(finishes.TABLE_TOPS[look.room])
-    return _under_marks(_pattern(look, sampler, finish))
+    if look.config.tables:
+        return _own(look.config.tables, sampler)
+    return _under_marks(_pattern(look, sampler, sampler.choice(finishes.TABLE_TOPS[look.room])))
+
+
+def tablecloth(look: Look, table: str = "") -> Material | None:
+    """Returns the cloth on a table in the `look`, if it has one. Each `table` gives another."""
+    sampler = look.sampler(f"tablecloth {table}")
+    may_have_one = look.is_randomized or look.room in finishes.ROOMS_WITH_TABLECLOTHS
+    if look.config.tables or not may_have_one or not sampler.chance(_TABLECLOTH_SHARE):
+        return None
+    return _under_marks(_pattern(look, sampler, sampler.family(finishes.TABLECLOTHS)))

@@ -99,9 +99,11 @@ def motif_coordinates(size: int, repeats: int) -> tuple[Array, Array]:
 
 def invented_word(sampler: Sampler) -> str:
     """Returns a word that can be pronounced, and means nothing."""
-    onsets = ("b", "br", "d", "fl", "g", "kr", "l", "m", "n", "pl", "r", "sv", "t", "v", "z")
-    endings = ("lux", "ndo", "rva", "mik", "sko", "lby", "vin", "zzo", "rem", "ntu")
-    word = sampler.choice(onsets) + sampler.choice("aeiou") + sampler.choice(endings)
+    # Short or smooth words would often be real ones, or brands.
+    onsets = ("br", "dw", "fl", "gl", "kr", "pl", "sk", "sv", "tr", "zl")
+    middles = ("lb", "mp", "nz", "rv", "sk", "lm")
+    endings = ("uvo", "ipa", "oku", "eju", "azi", "umo")
+    word = "".join(sampler.choice(sounds) for sounds in (onsets, "aeiou", middles, endings))
     return word.upper() if sampler.chance(0.5) else word.capitalize()
 
 
