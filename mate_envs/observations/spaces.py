@@ -74,7 +74,7 @@ def observation_space(
 
 def camera_spaces(config: ObservationConfig, camera: str) -> dict[str, spaces.Box]:
     """Returns the spaces of what a `camera` gives with that `config` beside colours, by key."""
-    parts = {}
+    parts: dict[str, spaces.Box] = {}
     if config.depth:
         parts[f"depth_{camera}"] = spaces.Box(0, FAR_M, config.image_shape, np.float32)
     if config.segmentation:
