@@ -2,7 +2,6 @@
 
 from mate_envs.envs.config import EnvConfig
 from mate_envs.observations.observer import Observer
-from mate_envs.rendering.renderer_cache import RendererCache
 from mate_envs.sim.rule_check import check_rules
 from mate_envs.sim.simulation import Simulation, new_batch
 
@@ -26,21 +25,3 @@ def observed_batch(
         first.reset(0)
         check_rules(config.task, first.world)
     return simulations, Observer(first.batch)
-
-
-def renderer_caches(config: EnvConfig, count: int) -> list[RendererCache]:
-    """Say where the environments of a batch render.
-
-    Plain rooms differ only in what one renderer can take over quickly, so they share one. With a
-    look, each environment has a room of its own, and keeps its renderer for the whole episode.
-
-    Args:
-        config: The task and its options.
-        count: The number of environments.
-
-    Returns:
-        The cache of each environment.
-    """
-    if config.look_config.is_plain:
-        return [RendererCache(config.render_options)] * count
-    return [RendererCache(config.render_options) for _ in range(count)]

@@ -6,7 +6,7 @@ import mujoco
 
 from mate_envs.base.arrays import Array
 from mate_envs.rendering.looks.look import Look
-from mate_envs.rendering.options import DEFAULT_OPTIONS, RenderOptions
+from mate_envs.rendering.options import DEFAULT_OPTIONS, FILAMENT, RenderOptions
 from mate_envs.scene.source import SceneSource
 
 if TYPE_CHECKING:
@@ -18,10 +18,15 @@ class RendererCache:
 
     Args:
         options: How scenes are rendered.
+        shared: A cache that several of these have in common. It serves every scene that needs no
+            new renderer there, and this cache serves the others.
     """
 
-    def __init__(self, options: RenderOptions = DEFAULT_OPTIONS) -> None:
+    def __init__(
+        self, options: RenderOptions = DEFAULT_OPTIONS, shared: "RendererCache | None" = None
+    ) -> None:
         self._options = options
+        self._shared = shared
         self._source: SceneSource | None = None
         self._renderer: Renderer | None = None
 
@@ -43,14 +48,17 @@ class RendererCache:
         Returns:
             The renderer. It is valid until the next call.
         """
+        if self._shared is not None and look is None and self._shared._suits(source, model):
+            self._close_own()
+            return self._shared.renderer(source, pose, model=model)
         if self._renderer is not None and look != self._renderer.look:
-            self.close()
+            self._close_own()
         if self._renderer is not None and source != self._source:
             # Compile first, so that a faulty scene changes nothing.
             model = model or source.compile()
             self._source = source
             if not self._renderer.copy_appearance(model):
-                self.close()
+                self._close_own()
         if self._renderer is None:
             from mate_envs.rendering.renderer import Renderer
 
@@ -59,8 +67,21 @@ class RendererCache:
         self._renderer.pose(*pose)
         return self._renderer
 
+    def _suits(self, source: SceneSource, model: mujoco.MjModel | None) -> bool:
+        """Whether it can turn to this plain scene, and later back, at little cost."""
+        if self._renderer is None or source == self._source:
+            return True
+        if self._options.renderer == FILAMENT:  # it would load all geoms again
+            return False
+        return self._renderer.has_structure_of(model or source.compile())
+
     def close(self) -> None:
-        """Free the renderer. The next call of `renderer` makes a new one."""
+        """Free the renderer, also the shared one. The next call of `renderer` makes a new one."""
+        self._close_own()
+        if self._shared is not None:
+            self._shared.close()
+
+    def _close_own(self) -> None:
         if self._renderer is not None:
             self._renderer.close()
             self._renderer = None

@@ -211,7 +211,8 @@ class VisualModel:
         self._groups_before_culling[self._far_geoms] = _HIDDEN_GROUP
         self.set_partner_look("", "robot")
 
-    def _has_structure_of(self, scene: mujoco.MjModel) -> bool:
+    def has_structure_of(self, scene: mujoco.MjModel) -> bool:
+        """Returns whether `copy_appearance` can take over the simulated `scene`."""
         if scene.nmesh or self.look is not None:
             return False
         for field in _STRUCTURE:
@@ -235,7 +236,7 @@ class VisualModel:
         Returns:
             Whether it was possible. If not, nothing has changed.
         """
-        if not self._has_structure_of(scene):
+        if not self.has_structure_of(scene):
             return False
         for field in _GEOM_APPEARANCE:
             getattr(self.model, field)[self._scene_geoms] = getattr(scene, field)

@@ -17,7 +17,7 @@ from mate_envs.base.errors import InputError, ResetNeeded, unknown
 from mate_envs.base.options import usable_cores, whole_number
 from mate_envs.drivers.group import DriverGroup, Drivers
 from mate_envs.envs.config import EnvConfig, check_option_names
-from mate_envs.envs.construction import observed_batch, renderer_caches
+from mate_envs.envs.construction import observed_batch
 from mate_envs.envs.copying import KeepsAttributes, Reduced, rebuilt
 from mate_envs.envs.display import scene_picture
 from mate_envs.envs.parallel import start_milestone
@@ -27,6 +27,7 @@ from mate_envs.envs.sub_env import MAX_SEED, SubEnv
 from mate_envs.envs.view import ALL, GymDict, PlainSpec, driven_by_caller, space_for
 from mate_envs.observations.spaces import Observation, stacked, vector_space
 from mate_envs.rendering.looks.look import Look
+from mate_envs.rendering.renderer_cache import RendererCache
 from mate_envs.robot.actions.space import by_robot
 from mate_envs.tasks.registry import find_task
 
@@ -96,10 +97,12 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
 
         simulations, self._observer = observed_batch(self.config, self.num_envs, threads)
         self._batch = simulations[0].batch
-        caches = renderer_caches(self.config, self.num_envs)
+        # With one renderer for all, each image of another look or object would need a new one.
+        render_options = self.config.render_options
+        shared = RendererCache(render_options)
         self.sub_envs = [
-            SubEnv(self.config, simulation, self._observer, renderers)
-            for simulation, renderers in zip(simulations, caches, strict=True)
+            SubEnv(self.config, simulation, self._observer, RendererCache(render_options, shared))
+            for simulation in simulations
         ]
         self._set_partners([_copied(partner) for _ in self.sub_envs])
         self._describe()

@@ -189,6 +189,19 @@ def test_plain_rooms_share_one_renderer(renderers_made):
     assert renderers_made == [None]
 
 
+def test_plain_rooms_with_other_objects_make_no_renderer_at_a_step(renderers_made):
+    envs = gym.make_vec(RELAY, 4, object="random", num_threads=1, **SMALL)
+    envs.reset(seed=0)
+    made_at_reset = len(renderers_made)
+    observations, *_ = envs.step(np.array([WALK] * 4))
+    assert 1 < made_at_reset == len(renderers_made) <= 4
+    single = gym.make(RELAY, object="random", **SMALL)
+    for seed in range(4):
+        single.reset(seed=seed)
+        np.testing.assert_equal(head(single.step(WALK)[0]), head(observations)[seed])
+        assert single.unwrapped.segmentation_names == envs.segmentation_names
+
+
 def test_a_look_of_files_fits_in_a_spec_and_is_copied_from_another_folder(tmp_path, monkeypatch):
     Image.new("RGB", (8, 8), (200, 30, 30)).save("floor.png")
     relative = (tmp_path / "floor.png").relative_to(tmp_path)
