@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+from functools import partial
 
 import mujoco
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 
 from mate_envs.authoring import Role, Room, Rule, Start, Task
 from mate_envs.base.errors import InputError
+from mate_envs.base.pose import Pose
 from mate_envs.rendering.looks.furniture.kit import Kit
 from mate_envs.rendering.looks.furniture.palette import WHITE, Palette
 from mate_envs.rendering.looks.look import Look
@@ -18,9 +20,10 @@ from mate_envs.rendering.looks.modelling.piece import Piece
 from mate_envs.rendering.looks.option import ROOM_KINDS, LookConfig
 from mate_envs.rendering.looks.rooms.apply import PLANS, add_room, planned_lining
 from mate_envs.rendering.looks.rooms.extent import Wall, room_extent
-from mate_envs.rendering.looks.rooms.lining import Lining, arrange
+from mate_envs.rendering.looks.rooms.lining import Lining, arrange, line_walls
 from mate_envs.rendering.looks.rooms.shell import SHELL
 from mate_envs.rendering.looks.sampler import Sampler
+from mate_envs.scene.doors import Doorway, Fridge
 from mate_envs.scene.shapes import INVISIBLE_GROUP, box
 
 pytestmark = pytest.mark.slow
@@ -32,10 +35,10 @@ HEADROOM_M = 2.7
 PLANT_REACH_M = 0.38
 
 
-def task_in(room):
+def task_in(room, *props):
     return Task(
         roles=[Role("only", "Stand.")],
-        props=[room],
+        props=[room, *props],
         starts={"robot_0": Start((0, 0), (0, 0))},
         milestones=[Rule("never", lambda world: world.fallen("robot_0"))],
         failures=[],
@@ -51,7 +54,7 @@ def looks_of(kind, room, count):
 
 
 def furnished(look):
-    [room] = look.task.props
+    room = look.task.props[0]
     editor = SceneEditor(mujoco.MjSpec())
     room.build(editor.spec.worldbody.add_body(name=room.name), editor.spec)
     add_room(editor, look)
@@ -152,6 +155,31 @@ def test_the_shell_replaces_the_plain_room_and_is_seen_from_inside_only():
     extent = room_extent(look)
     assert (volumes > 0).all()
     assert volumes.sum() == pytest.approx(4 * np.prod(extent.half_size_m) * extent.height_m)
+
+
+@pytest.mark.parametrize("yaw", [0, 0.3, np.pi / 2, np.pi])
+def test_no_furniture_stands_in_the_wall_of_a_doorway(yaw):
+    pose = Pose(0.6, 0.2, yaw)
+    task = task_in(Room(10, 5.4), Doorway("doorway", pose, wall_m=14))
+    for kind in ROOM_KINDS:
+        look = Look(LookConfig(kind), task, 0)
+        editor = SceneEditor(mujoco.MjSpec())
+        editor.spec.worldbody.add_body(name="room")
+        line_walls(editor, look, partial(planned_lining, look, Palette(look, PLANS[kind].scheme)))
+        ahead_m = (corners_of(editor.parts)[..., :2] - pose[:2]) @ (np.cos(yaw), np.sin(yaw))
+        is_before = ahead_m.max(axis=1) < 0
+        is_behind = ahead_m.min(axis=1) > 0.1
+        assert (is_before | is_behind).all()
+        assert is_before.any() and is_behind.any()
+
+
+def test_a_task_with_a_fridge_gets_a_kitchen_without_one():
+    def pieces_offered(*props):
+        look = Look(LookConfig("kitchen"), task_in(Room(), *props), 0)
+        back = room_extent(look).walls[0]
+        return list(planned_lining(look, Palette(look, PLANS["kitchen"].scheme), back).standing)
+
+    assert len(pieces_offered(Fridge("fridge", Pose(0, 1, 0)))) == len(pieces_offered()) - 1
 
 
 def block(width, depth, bottom, top):

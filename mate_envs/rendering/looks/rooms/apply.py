@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
+from mate_envs.rendering.looks.furniture import kitchen, lab
 from mate_envs.rendering.looks.furniture.kit import Kit
 from mate_envs.rendering.looks.furniture.palette import Palette
 from mate_envs.rendering.looks.furniture.parts import Family
@@ -16,6 +17,7 @@ from mate_envs.rendering.looks.rooms.lining import Lining, line_walls
 from mate_envs.rendering.looks.rooms.plan import Plan, Row
 from mate_envs.rendering.looks.rooms.shell import add_shell
 from mate_envs.rendering.looks.sampler import Sampler
+from mate_envs.scene.doors import Fridge
 from mate_envs.scene.room import PLANT_INSET_M
 
 PLANS = usual_plans.PLANS | unseen_plans.PLANS
@@ -27,6 +29,7 @@ _FURNISHED_M = {"back": 10.0, "left": 5.0, "right": 5.0, "front": 4.5}
 _FITTED_ROUND_M = 2.0
 _LOOSE_ROUND_M = 9.0
 _DADO_CHANCE = 0.5
+_FRIDGES = (kitchen.refrigerator, lab.sample_fridge)
 
 
 def _shuffled(families: Sequence[Family], sampler: Sampler) -> list[Family]:
@@ -43,7 +46,7 @@ def _row(look: Look, plan: Plan, wall: Wall) -> Row:
 def planned_lining(look: Look, palette: Palette, wall: Wall) -> Lining:
     """Returns what the plan of the `look` offers a `wall`, in the materials of the `palette`."""
     row = _row(look, PLANS[look.room], wall)
-    sampler = look.sampler(f"{wall.side} furniture")
+    sampler = look.sampler(f"{wall.side} furniture {wall.stretch}")
 
     def model(family: Family) -> Piece:
         kit = Kit(sampler, palette)
@@ -53,6 +56,9 @@ def planned_lining(look: Look, palette: Palette, wall: Wall) -> Lining:
     rounds = math.ceil(wall.length_m / (_FITTED_ROUND_M if row.is_fitted else _LOOSE_ROUND_M))
     groups = [row.main, row.flanks, *[row.fillers] * rounds]
     families = [family for group in groups for family in _shuffled(group, sampler)]
+    if any(isinstance(prop, Fridge) for prop in look.task.props):
+        # The instruction says "the fridge", so the room must not show another.
+        families = [family for family in families if family not in _FRIDGES]
     return Lining(
         standing=map(model, families),
         hung=map(model, row.hung),

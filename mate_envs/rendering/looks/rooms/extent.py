@@ -52,6 +52,7 @@ class Wall(NamedTuple):
         yaw: The direction of its x axis, in radians.
         length_m: The length that furniture may take. The corners belong to the back and the front.
         depth_m: How deep that furniture may be.
+        stretch: Which part of the wall this is, if a task's `Doorway` divides it.
     """
 
     side: str
@@ -59,6 +60,7 @@ class Wall(NamedTuple):
     yaw: float
     length_m: float
     depth_m: float
+    stretch: int = 0
 
 
 class RoomExtent(NamedTuple):

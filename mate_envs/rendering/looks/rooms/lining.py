@@ -5,16 +5,20 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from mate_envs.base.pose import Pose
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.modelling.piece import Piece
 from mate_envs.rendering.looks.rooms.extent import Wall, room_extent
 from mate_envs.rendering.looks.sampler import Range, Sampler
+from mate_envs.scene.doors import Doorway
+from mate_envs.sim.task import Task
 
 _END_M = 0.02  # stays free at each end of a wall
 _NARROWEST_M = 0.35
 _MOST_MISFITS = 3
+_PARTITION_M = 0.1  # the thickness of a doorway's wall
 _HUNG_CLEARANCE_M = 0.12
 _SECTION_M = 6.5  # the pieces of one section share their geoms, and are culled together
 _MOST_SECTIONS = 2
@@ -76,23 +80,30 @@ def _stand(wall: Wall, lining: Lining, sampler: Sampler) -> list[Placed]:
     return placed
 
 
+def _free_spans(wall: Wall, taken: list[Range]) -> list[Range]:
+    """The spans of y along a `wall` that lie between those that are `taken`."""
+    end = wall.length_m / 2
+    start = -end
+    spans = []
+    for left, right in [*sorted(taken), (end, end)]:
+        if min(left, end) > start:
+            spans.append((start, min(left, end)))
+        start = max(start, right)
+    return spans
+
+
 def _places_to_hang(wall: Wall, piece: Piece, placed: list[Placed]) -> list[float]:
     """Free places that are centred above another piece, or else in a free stretch of wall."""
     reach = piece.width_m / 2 + _HUNG_CLEARANCE_M
-    taken = sorted(
+    taken = [
         (y - other.width_m / 2, y + other.width_m / 2)
         for other, y in placed
         if other.height_m > piece.bottom_m and other.bottom_m < piece.height_m
-    )
-    end = wall.length_m / 2
-    start = -end
-    stretches = []
-    for left, right in [*taken, (end, end)]:
-        if left - start >= 2 * reach:
-            stretches.append((start + reach, left - reach))
-        start = max(start, right)
-    centred = [y for _, y in placed if any(low <= y <= high for low, high in stretches)]
-    return centred or [(low + high) / 2 for low, high in stretches]
+    ]
+    spans = _free_spans(wall, taken)
+    middles = [(left + reach, right - reach) for left, right in spans if right - left >= 2 * reach]
+    centred = [y for _, y in placed if any(low <= y <= high for low, high in middles)]
+    return centred or [(low + high) / 2 for low, high in middles]
 
 
 def arrange(wall: Wall, lining: Lining, sampler: Sampler) -> list[Placed]:
@@ -112,21 +123,56 @@ def arrange(wall: Wall, lining: Lining, sampler: Sampler) -> list[Placed]:
     return placed
 
 
+def _crossing(wall: Wall, doorway: Doorway) -> Range | None:
+    """The span of y in which the wall of a `doorway` cuts through the furniture's space."""
+    middle = doorway.pose.moved(_PARTITION_M / 2)
+    east = middle.x - wall.origin[0]
+    north = middle.y - wall.origin[1]
+    x = east * math.cos(wall.yaw) + north * math.sin(wall.yaw)
+    y = north * math.cos(wall.yaw) - east * math.sin(wall.yaw)
+    turn = middle.yaw - wall.yaw
+    reach_m = (doorway.wall_m + doorway.opening_m) / 2
+    if x - reach_m * abs(math.sin(turn)) >= wall.depth_m:
+        return None
+    ends = [y + (x - depth_m) / math.tan(turn) for depth_m in (0, wall.depth_m)]
+    clearance_m = _PARTITION_M / abs(math.sin(turn))
+    return min(ends) - clearance_m, max(ends) + clearance_m
+
+
+def _stretches(wall: Wall, task: Task) -> list[Wall]:
+    """The parts into which the doorways of a `task` divide a `wall`."""
+    crossings = [_crossing(wall, prop) for prop in task.props if isinstance(prop, Doorway)]
+    spans = _free_spans(wall, [crossing for crossing in crossings if crossing])
+    stretches = []
+    for number, (left, right) in enumerate(spans):
+        middle = Pose(*wall.origin[:2], wall.yaw).moved(0, (left + right) / 2)
+        origin = (middle.x, middle.y, 0)
+        stretches.append(wall._replace(origin=origin, length_m=right - left, stretch=number))
+    return stretches
+
+
+def _add_pieces(editor: SceneEditor, room: str, wall: Wall, placed: list[Placed]) -> None:
+    section_count = min(math.ceil(wall.length_m / _SECTION_M), _MOST_SECTIONS)
+    sections: dict[int, Builder] = defaultdict(Builder)
+    for piece, y in placed:
+        section = sections[int((y / wall.length_m + 0.5) * section_count)]
+        piece.add_to(section.at(wall.origin, wall.yaw).at((0, y, 0)))
+    for section in sections.values():
+        editor.add(editor.spec.body(room), section)
+
+
 def line_walls(editor: SceneEditor, look: Look, source: Callable[[Wall], Lining]) -> None:
     """Furnish the four walls of a room.
 
     Args:
         editor: The scene.
         look: Its look.
-        source: Gives the pieces for a wall.
+        source: Gives the pieces for a wall, or for each stretch of one that a doorway divides.
     """
     extent = room_extent(look)
-    body = editor.spec.body(extent.room.name)
     for wall in extent.walls:
-        section_count = min(math.ceil(wall.length_m / _SECTION_M), _MOST_SECTIONS)
-        sections: dict[int, Builder] = defaultdict(Builder)
-        for piece, y in arrange(wall, source(wall), look.sampler(f"{wall.side} wall")):
-            section = sections[int((y / wall.length_m + 0.5) * section_count)]
-            piece.add_to(section.at(wall.origin, wall.yaw).at((0, y, 0)))
-        for section in sections.values():
-            editor.add(body, section)
+        sampler = look.sampler(f"{wall.side} wall")
+        for stretch in _stretches(wall, look.task):
+            lining = source(stretch)
+            share = lining._replace(most_m=lining.most_m * stretch.length_m / wall.length_m)
+            _add_pieces(editor, extent.room.name, stretch, arrange(stretch, share, sampler))
