@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias, TypedDict, cast
 
 import numpy as np
 
-from mate_data.episode.container import FORMAT_VERSION, Fields, opened, pack, unpack
+from mate_data.episode.container import Fields, opened, pack, unpack
 from mate_data.episode.joint_episode import Event, JointEpisode, Scene, StoreError
 from mate_data.episode.provenance import layout_of
 from mate_data.episode.provenance_types import Provenance
@@ -103,7 +103,9 @@ def _event_fields(events: list[Event]) -> Fields:
 
 
 def _scene_fields(scene: Scene) -> Fields:
+    files = {name: np.frombuffer(content, np.uint8) for name, content in scene.files.items()}
     return {
+        **_flattened("scene/files", files),
         "scene/mjcf": _text_array([scene.mjcf]),
         "scene/assets": _text_array([json.dumps(scene.assets)]),
         "scene/joint_names": _text_array(scene.joint_names),
@@ -119,7 +121,8 @@ def encode(episode: JointEpisode) -> bytes:
         raise StoreError(f"Episode {episode.id} is not stored: {'; '.join(errors)}.")
     fields: Fields = {
         **episode.extras,
-        "@format_version": FORMAT_VERSION,
+        # The oldest format that can hold it, so that older versions of MATE read what they can use.
+        "@format_version": 2 if episode.scene and episode.scene.files else 1,
         "@id": episode.id,
         "@task": episode.task,
         "@success": episode.success,
@@ -214,7 +217,9 @@ def _pop_events(fields: Fields) -> list[Event]:
 
 
 def _pop_scene(fields: Fields) -> Scene:
+    files = _pop_group(fields, "scene/files")
     return Scene(
+        files={name: content.tobytes() for name, content in files.items()},
         mjcf=_pop_texts(fields, "scene/mjcf")[0],
         assets=json.loads(_pop_texts(fields, "scene/assets")[0]),
         joint_names=_pop_texts(fields, "scene/joint_names"),

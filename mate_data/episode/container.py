@@ -10,7 +10,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, TypeAlias, cast
 
 import h5py
 import numpy as np
@@ -18,7 +18,8 @@ import numpy as np
 from mate_data.episode.joint_episode import FieldValue, StoreError
 from mate_envs.base.arrays import Array
 
-FORMAT_VERSION = 1
+#: The newest format that can be read.
+FORMAT_VERSION = 2
 #: No file, and no episode once unpacked, may be larger.
 MAX_BYTES = 4 * 2**30
 
@@ -64,7 +65,7 @@ def _write_attribute(file: h5py.File, key: str, value: FieldValue) -> None:
 
 
 def pack(fields: Fields) -> bytes:
-    """Returns the bytes of a file that holds the `fields`."""
+    """Returns the bytes of a file that holds the `fields`, with their `@format_version`."""
     buffer = io.BytesIO()
     with h5py.File(buffer, "w", userblock_size=_HEADER_BYTES, libver=("v110", "v110")) as file:
         for key, value in fields.items():
@@ -75,7 +76,8 @@ def pack(fields: Fields) -> bytes:
                 _write_attribute(file, key, value)
     body = buffer.getvalue()[_HEADER_BYTES:]
     checksum = hashlib.sha256(body).hexdigest()
-    header = f"MATE joint episode\nformat {FORMAT_VERSION}\nsha256 {checksum}\n"
+    version = int(cast(int, fields["@format_version"]))
+    header = f"MATE joint episode\nformat {version}\nsha256 {checksum}\n"
     return header.encode().ljust(_HEADER_BYTES, b"\0") + body
 
 

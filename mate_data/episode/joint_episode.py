@@ -46,10 +46,11 @@ class Scene:
 
     Attributes:
         mjcf: The whole scene, as MuJoCo's XML.
-        assets: The SHA-256 of each file that is needed to render it, by name.
+        assets: The SHA-256 of each installed file that is needed to render it, by name.
         joint_names: The name of each joint.
         qpos_addresses: The first column of each joint in `qpos`.
         qvel_addresses: The first column of each joint in `qvel`.
+        files: The meshes, textures and shapes of its `Mesh` props, named by their hashes.
     """
 
     mjcf: str
@@ -57,6 +58,7 @@ class Scene:
     joint_names: list[str]
     qpos_addresses: list[int]
     qvel_addresses: list[int]
+    files: dict[str, bytes] = field(default_factory=dict, repr=False)
 
     def columns(self, agent: str) -> dict[str, list[int]]:
         """Find a robot's joints in the scene's state.

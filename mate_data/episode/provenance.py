@@ -207,6 +207,8 @@ def source_provenance(env: SubEnv, episode_id: str, drivers: dict[str, JsonObjec
     }
     if not env.look_config.is_plain:
         provenance["look"] = env.look_config.record()
+    if env.config.own_model_hashes:
+        provenance["model_sha256"] = dict(env.config.own_model_hashes)
     hashes = definition_hashes(env, drivers)
     if "task_sha256" in hashes:
         provenance["task_sha256"] = hashes["task_sha256"]

@@ -76,6 +76,7 @@ class Provenance(TypedDict, total=False):
         scene_sha256: A hash of the scene's MJCF.
         walker_sha256: A hash of the walker's file.
         task_sha256: A hash of the code of a user's own task.
+        model_sha256: By `Mesh` whose file that code chooses, a hash of the model's files.
         expert_sha256: A hash of the code of that task's expert, if it drove a robot.
         partner: In a trial of a real robot or the stand-in, `"person"` or `"scripted"`.
         robot: In such a trial, the robot's settings and limits.
@@ -108,6 +109,7 @@ class Provenance(TypedDict, total=False):
     scene_sha256: str
     walker_sha256: str
     task_sha256: str
+    model_sha256: dict[str, str]
     expert_sha256: str
 
     partner: str

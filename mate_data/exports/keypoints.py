@@ -10,11 +10,13 @@ from mate_data.episode.joint_episode import JointEpisode
 from mate_envs.base.arrays import Array
 from mate_envs.rendering.visual_model import VisualModel
 from mate_envs.robot import g1
+from mate_envs.scene.shapes import INVISIBLE_GROUP
 from mate_envs.sim.simulation import Simulation
 
 #: Both coordinates of a point that is far outside the image, or behind the camera.
 OUTSIDE = 2.0
 #: Those of a box that reaches from -1 to 1.
+_MESH = mujoco.mjtGeom.mjGEOM_MESH.value
 _CORNERS = np.array(list(product((-1, 1), repeat=3)))
 #: A fixed prop with a smaller half height is flat, and has only its upper corners.
 _FLAT_M = 0.01
@@ -97,6 +99,9 @@ def _outline(model: mujoco.MjModel, prop: str) -> dict[str, _Point]:
     geoms = np.flatnonzero(model.geom_bodyid == body)
     if not len(geoms):
         return {}
+    if (model.geom_type[geoms] == _MESH).any():  # the box that has its mass may stick out
+        is_ballast = (model.geom_group[geoms] == INVISIBLE_GROUP) & (model.geom_contype[geoms] == 0)
+        geoms = geoms[~is_ballast | (model.geom_type[geoms] == _MESH)]
     geom_corners = np.concatenate([_corners_of(model, geom) for geom in geoms.tolist()])
     lowest = geom_corners.min(axis=0)
     highest = geom_corners.max(axis=0)
@@ -115,8 +120,13 @@ def _outline(model: mujoco.MjModel, prop: str) -> dict[str, _Point]:
 
 
 def _corners_of(model: mujoco.MjModel, geom: int) -> Array:
-    """Those of the geom's bounding box, in its body's frame."""
+    """A mesh's vertices, or the corners of another geom's bounding box, in its body's frame."""
     rotation = np.zeros(9)
     mujoco.mju_quat2Mat(rotation, model.geom_quat[geom])
-    centre, half_size = model.geom_aabb[geom].reshape(2, 3)
-    return model.geom_pos[geom] + (centre + _CORNERS * half_size) @ rotation.reshape(3, 3).T
+    if model.geom_type[geom] == _MESH:  # its bounding box lies along its axes of inertia
+        mesh = model.mesh(model.geom_dataid[geom])
+        corners = model.mesh_vert[mesh.vertadr[0] : mesh.vertadr[0] + mesh.vertnum[0]]
+    else:
+        centre, half_size = model.geom_aabb[geom].reshape(2, 3)
+        corners = centre + _CORNERS * half_size
+    return model.geom_pos[geom] + corners @ rotation.reshape(3, 3).T

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from xml.etree import ElementTree
+from collections.abc import Mapping
 
 from mate_data.episode.joint_episode import JointEpisode, StoreError
 from mate_data.episode.provenance import options_of
@@ -17,45 +17,34 @@ from mate_envs.rendering.options import DEFAULT_OPTIONS, RenderOptions
 from mate_envs.rendering.renderer_cache import RendererCache
 from mate_envs.robot.actions import STANDARD
 from mate_envs.robot.menagerie import MODEL_SHA256
+from mate_envs.scene.closed import check_closed
+from mate_envs.scene.models.solid import read_solid
 from mate_envs.scene.source import SceneSource
 from mate_envs.sim.simulation import Simulation, single_simulation
 from mate_envs.sim.task import Task
+from mate_envs.tasks.meshes import MESH_OPTION, meshes_of
 from mate_envs.tasks.registry import Entry, all_tasks
 
-#: Elements of MJCF that load a file or a plug-in.
-_LOADING_TAGS = {"include", "extension", "plugin", "model", "attach"}
 #: Options of the environment that are safe to take from a file.
 _SCENE_OPTIONS = ("reward_mode", "randomize", "locked_waist", "torque_limits")
 
 
-def _refers_outside(mjcf: str) -> bool:
-    has_declaration = "<!" in mjcf.replace("<!--", "")  # such as an entity, which can name a file
-    if has_declaration:
-        return True
-    for element in ElementTree.fromstring(mjcf).iter():
-        names_file = any(attribute.startswith("file") for attribute in element.attrib)
-        if names_file or element.tag in _LOADING_TAGS:
-            return True
-    return False
-
-
-def closed_mjcf(mjcf: str, whose: str) -> str:
+def closed_source(mjcf: str, assets: Mapping[str, bytes], whose: str) -> SceneSource:
     """Check that a scene from elsewhere opens no file and loads no plug-in.
 
     Args:
         mjcf: The scene, as MuJoCo's XML.
+        assets: The meshes and textures that came with it, by name.
         whose: Where it is from, for the error message.
 
     Returns:
-        `mjcf`, which is safe to load.
+        The scene, which is safe to load.
     """
     try:
-        refers_outside = _refers_outside(mjcf)
-    except ElementTree.ParseError as error:
-        raise StoreError(f"The scene of {whose} is not XML: {error}") from error
-    if refers_outside:
-        raise StoreError(f"The scene of {whose} refers to files or plug-ins, so it is not loaded.")
-    return mjcf
+        check_closed(mjcf, assets)
+    except InputError as error:
+        raise StoreError(f"The scene of {whose} {error}, so it is not loaded.") from error
+    return SceneSource(mjcf, assets)
 
 
 def source_of(episode: JointEpisode) -> SceneSource:
@@ -64,14 +53,14 @@ def source_of(episode: JointEpisode) -> SceneSource:
         raise InputError(
             f"Episode {episode.id} has no scene state, so it cannot be rendered or simulated."
         )
-    mjcf = closed_mjcf(episode.scene.mjcf, f"episode {episode.id}")
+    source = closed_source(episode.scene.mjcf, episode.scene.files, f"episode {episode.id}")
     for name, sha256 in episode.scene.assets.items():
         if sha256 != MODEL_SHA256:
             raise StoreError(
                 f"Episode {episode.id} needs the asset {name} ({sha256[:12]}), "
                 "which is not installed."
             )
-    return SceneSource(mjcf)
+    return source
 
 
 @per_thread(maxsize=4)
@@ -129,6 +118,19 @@ def walker_of(episode: JointEpisode) -> WalkerFile:
     return find_walker(name_of(sha256))
 
 
+def _mesh_hashes(episode: JointEpisode) -> dict[str, str]:
+    """The hash of each `Mesh` prop's model in the episode. Afterwards that hash finds the model."""
+    recorded = options_of(episode.provenance).get(MESH_OPTION)
+    hashes = {}
+    for mesh in meshes_of(task_of(episode)):
+        if episode.scene and isinstance(recorded, dict) and mesh.name in recorded:
+            hashes[mesh.name] = read_solid(str(recorded[mesh.name]), episode.scene.files).sha256
+        elif mesh.file not in [own.file for own in meshes_of(entry_of(episode.task).task({}))]:
+            # The episode's options have chosen that file, so it must not be opened.
+            raise StoreError(f"Episode {episode.id} does not hold the model of {mesh.name}.")
+    return hashes
+
+
 def rebuild_options(episode: JointEpisode) -> JsonObject:
     """Get the options that make an episode's environment on this machine.
 
@@ -136,7 +138,7 @@ def rebuild_options(episode: JointEpisode) -> JsonObject:
         episode: The episode, which may come from anywhere.
 
     Returns:
-        The options. None of them names a driver or a file: a walker is named by its hash.
+        The options. None of them loads a driver or a file: walkers and models go by their hashes.
     """
     safe = {*entry_of(episode.task).defaults, *_SCENE_OPTIONS}
     recorded = options_of(episode.provenance)
@@ -147,6 +149,8 @@ def rebuild_options(episode: JointEpisode) -> JsonObject:
         walker = name_of(walker_of(episode).sha256)
         if walker != SHIPPED:
             options["walker"] = walker
+    if hashes := _mesh_hashes(episode):
+        options[MESH_OPTION] = hashes
     return options
 
 

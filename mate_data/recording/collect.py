@@ -1,8 +1,10 @@
 """Collects episodes of experts or policies into a store, one per seed."""
 
+import functools
 import json
+import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -28,6 +30,9 @@ from mate_envs.drivers.group import DriverGroup
 from mate_envs.envs.parallel import rollout
 from mate_envs.rendering.kinds import RAY_CASTING, rendering
 from mate_envs.rendering.options import CLASSIC
+from mate_envs.scene.models.solid import Solid
+from mate_envs.tasks.meshes import MESH_OPTION, read_solids
+from mate_envs.tasks.registry import find_task
 
 MAX_EPISODES = 1_000_000
 
@@ -73,7 +78,7 @@ class _Collector:
         drivers = DriverGroup(env, env.possible_agents, setting.driver).drivers
         for driver in drivers.values():
             driver.control_hz = min(driver.control_hz, env.control_hz)
-        self.entry = env.entry
+        self.config = env.config
         self._env = env
         self._drivers = DriverGroup(env, env.possible_agents, drivers)
         self._descriptions = {agent: driver.describe() for agent, driver in drivers.items()}
@@ -128,24 +133,42 @@ class _Job(NamedTuple):
     id: str
     #: The setting names its walker by hash. Carrying it here makes the hash known to any worker.
     walker: WalkerFile | None
+    #: Likewise for the models of its `Mesh` props.
+    solids: Mapping[str, Solid]
 
 
-def _walker_name(value: object) -> str:
-    if not isinstance(value, WalkerFile):
-        raise InputError(
-            f"An option cannot be recorded: {value!r:.60} is no number, text, list or dict."
-        )
-    return name_of(value.sha256)
+def _as_text(value: object) -> str:
+    if isinstance(value, WalkerFile):
+        return name_of(value.sha256)
+    if isinstance(value, Solid):
+        return value.sha256
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    raise InputError(
+        f"An option cannot be recorded: {value!r:.60} is no number, text, list or dict."
+    )
 
 
-def _make_job(setting: Setting, seed: int) -> _Job:
-    options = pinned(setting.options)
+def _solids(task: str, options_json: str) -> dict[str, Solid]:
+    options = json.loads(options_json)
+    entry = find_task(task)
+    task_options = {name: value for name, value in options.items() if name in entry.defaults}
+    return read_solids(entry.task(task_options), options.get(MESH_OPTION))
+
+
+def _make_job(
+    setting: Setting, seed: int, solids_of: Callable[[str, str], dict[str, Solid]]
+) -> _Job:
+    options: dict[str, object] = pinned(setting.options)
+    solids = solids_of(setting.task, json.dumps(options, default=_as_text))
+    if solids:
+        options[MESH_OPTION] = solids
     fields = {"task": setting.task, "options": options, "driver": setting.driver}
     # Interned, so that a million jobs share one text.
-    setting_json = sys.intern(json.dumps(fields, default=_walker_name))
+    setting_json = sys.intern(json.dumps(fields, default=_as_text))
     walker = options.get("walker")
     assert walker is None or isinstance(walker, WalkerFile)
-    return _Job(setting_json, seed, _collector(setting_json).id_of(seed), walker)
+    return _Job(setting_json, seed, _collector(setting_json).id_of(seed), walker, solids)
 
 
 def _collect_one(job: _Job) -> tuple[Outcome, bytes]:
@@ -186,14 +209,17 @@ def _checked_jobs(
 ) -> list[_Job]:
     """A job for each episode, once its task and its policy are known to fit the store."""
     jobs = []
+    solids_of = functools.cache(_solids)  # each file is read once, and again by the next command
     checked_tasks: set[str] = set()
     checked_settings: set[str] = set()
     for setting, seed in wanted:
-        job = _make_job(setting, seed)
+        job = _make_job(setting, seed, solids_of)
         collector = _collector(job.setting_json)
-        if collector.entry.id not in checked_tasks:
-            check_same_task(store, collector.entry)
-            checked_tasks.add(collector.entry.id)
+        config = collector.config
+        task = f"{config.entry.id} {config.own_model_hashes}"
+        if task not in checked_tasks:
+            check_same_task(store, config)
+            checked_tasks.add(task)
         if collector.has_unknown_weights and job.setting_json not in checked_settings:
             _check_same_policy(job, stored.values(), executor)
             checked_settings.add(job.setting_json)

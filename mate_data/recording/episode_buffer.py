@@ -156,4 +156,5 @@ def _scene_of(simulation: Simulation) -> Scene:
         joint_names=[model.joint(joint).name for joint in range(model.njnt)],
         qpos_addresses=model.jnt_qposadr.tolist(),
         qvel_addresses=model.jnt_dofadr.tolist(),
+        files=dict(simulation.source.assets),
     )

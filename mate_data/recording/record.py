@@ -70,7 +70,7 @@ class _Recording:
         descriptions = _own_descriptions(own, drivers)
         episodes = as_store(store)
         episodes.prepare()
-        check_same_task(episodes, sub_envs[0].entry)
+        check_same_task(episodes, sub_envs[0].config)
         self.recorders = []
         for each in sub_envs:
             partners = {agent: driver.describe() for agent, driver in each.partners.drivers.items()}

@@ -3,6 +3,7 @@
 from mate_data.episode.provenance_types import Provenance
 from mate_data.store.episode_store import EpisodeStore
 from mate_envs.base.errors import InputError
+from mate_envs.envs.config import EnvConfig
 from mate_envs.tasks.registry import Entry
 
 
@@ -19,11 +20,28 @@ def edited_error(entry: Entry, since: str) -> InputError:
     )
 
 
-def check_same_task(store: EpisodeStore, entry: Entry) -> None:
-    """Refuse to add episodes of `entry` to a `store` with those of an earlier definition."""
+def _changed_models(config: EnvConfig, provenance: Provenance) -> list[str]:
+    """The props whose files have changed. With other options, the code may choose other files."""
+    if provenance.get("task_options") != config.task_options:
+        return []
+    recorded = provenance.get("model_sha256", {})
+    hashes = config.own_model_hashes
+    return [prop for prop, sha256 in hashes.items() if recorded.get(prop, sha256) != sha256]
+
+
+def check_same_task(store: EpisodeStore, config: EnvConfig) -> None:
+    """Refuse to add episodes of `config` to a `store` with those of other code or other models."""
+    entry = config.entry
     if entry.task_sha256 is None:
         return
     for summary in store.summaries().values():
-        if summary.task == entry.id and is_edited(entry, summary.provenance):
-            error = edited_error(entry, f"{summary.id} was recorded in {store.folder}")
-            raise InputError(f"{error} Or record into another store.")
+        if summary.task != entry.id:
+            continue
+        since = f"{summary.id} was recorded in {store.folder}"
+        if is_edited(entry, summary.provenance):
+            raise InputError(f"{edited_error(entry, since)} Or record into another store.")
+        if props := _changed_models(config, summary.provenance):
+            raise InputError(
+                f"The model of {' and '.join(props)} in {entry.id} has changed since {since}. "
+                "Register the changed task with the next -vN, or record into another store."
+            )

@@ -18,6 +18,14 @@ from mate_envs.scene.compiled import CompiledScene
 from mate_envs.scene.randomization import MAX_LEVEL, Randomization, sample_randomization
 from mate_envs.sim.batch import SimulationConfig
 from mate_envs.sim.progress import REWARD_MODES
+from mate_envs.tasks.meshes import (
+    MESH_OPTION,
+    is_named_by,
+    meshes_of,
+    read_solids,
+    with_solids,
+    without_folders,
+)
 from mate_envs.tasks.registry import Entry, find_task
 
 RENDER_MODES = ["rgb_array", "human"]
@@ -45,6 +53,7 @@ DEFAULTS: Mapping[str, object] = {
     "locked_waist": False,
     "torque_limits": "menagerie",
     "action_mode": STANDARD.mode,
+    MESH_OPTION: None,
 }
 
 
@@ -75,6 +84,7 @@ class EnvConfig:
         options: The given options, from which the same environment can be made elsewhere.
         task_options: The task's own arguments, as episodes record them.
         env_options: The other options that decide what happens in an episode.
+        own_model_hashes: By `Mesh` whose file the task's code chooses, a hash of the model's files.
         look_config: The checked option `look`.
         render_options: The options `fine_images` and `renderer`.
     """
@@ -91,6 +101,7 @@ class EnvConfig:
         self._read_dynamics(chosen)
         self._read_images(chosen)
         self._read_timing(chosen)
+        self._read_meshes(chosen[MESH_OPTION])
 
     def _read_dynamics(self, chosen: Mapping[str, object]) -> None:
         reward_mode = chosen["reward_mode"]
@@ -118,6 +129,23 @@ class EnvConfig:
         else:
             self.env_options["walker"] = walker_name
             self.options["walker"] = walker  # its file may change, or be missing elsewhere
+
+    def _read_meshes(self, given: object) -> None:
+        solids = read_solids(self.task, given)
+        self.own_model_hashes: dict[str, str] = {}
+        if not solids:
+            return
+        defaults = plain(self.entry.defaults)
+        typed = {
+            name: value for name, value in self.task_options.items() if value != defaults[name]
+        }
+        for mesh in meshes_of(self.task):
+            if not is_named_by(mesh, typed):
+                self.own_model_hashes[mesh.name] = solids[mesh.name].shape.files_sha256
+        self.task_options = without_folders(self.task_options, defaults, self.task)
+        self.task = with_solids(self.task, solids)
+        self.env_options[MESH_OPTION] = {name: solid.sha256 for name, solid in solids.items()}
+        self.options[MESH_OPTION] = solids  # their files may change, or be missing elsewhere
 
     def _read_images(self, chosen: Mapping[str, object]) -> None:
         self.observation_config = observation_configs(

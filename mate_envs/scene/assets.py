@@ -8,7 +8,6 @@ import io
 import re
 import struct
 from collections.abc import Mapping
-from xml.etree import ElementTree
 
 import numpy as np
 from PIL import Image
@@ -77,16 +76,23 @@ def check_assets(assets: Mapping[str, bytes]) -> None:
         suffix = f".{name.rpartition('.')[2]}"
         if not is_asset_name(name) or name != asset_name(content, suffix):
             raise InputError(f"the asset {name!r:.80} is not named by the hash of its contents")
-        total_bytes += _unpacked_bytes(name, content) if suffix == ".png" else len(content)
+        if suffix == ".png" and not _is_png(content):
+            raise InputError(f"the asset {name} is not a PNG file")
+        total_bytes += unpacked_bytes(content)
         if total_bytes > MAX_SCENE_BYTES:
             raise InputError(f"the assets hold more than {MAX_SCENE_BYTES // 2**20} MiB")
         if suffix == ".obj" and not _is_plain_obj(content):
             raise InputError(f"the asset {name} is not a plain list of triangles")
 
 
-def _unpacked_bytes(name: str, content: bytes) -> int:
-    if len(content) < _PNG_HEADER.size or not content.startswith(_PNG_START):
-        raise InputError(f"the asset {name} is not a PNG file")
+def _is_png(content: bytes) -> bool:
+    return len(content) >= _PNG_HEADER.size and content.startswith(_PNG_START)
+
+
+def unpacked_bytes(content: bytes) -> int:
+    """Returns about how much memory the asset with that `content` takes once MuJoCo has read it."""
+    if not _is_png(content):
+        return len(content)
     _, width, height = _PNG_HEADER.unpack_from(content)
     return max(4 * width * height, len(content))
 
@@ -102,8 +108,6 @@ def _is_plain_obj(content: bytes) -> bool:
     return len(counts) == 1 and bool(((indices >= 1) & (indices <= counts.pop())).all())
 
 
-def parsed_mjcf(text: str) -> ElementTree.Element:
-    """Returns the root of an XML `text`. Declarations are refused, as an entity can name a file."""
-    if "<!" in text.replace("<!--", ""):
-        raise ElementTree.ParseError("it has a declaration such as <!DOCTYPE>")
-    return ElementTree.fromstring(text)
+def has_declaration(xml: str) -> bool:
+    """Whether `xml` has a declaration, such as that of an entity, which can name a file."""
+    return "<!" in xml.replace("<!--", "")

@@ -61,7 +61,7 @@ class Prop(Protocol):
         """A name that is unique in the task, of letters, digits and `_`."""
 
     def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
-        """Add the prop's geoms, sites, joints and child bodies. They may not refer to files.
+        """Add the prop's geoms, sites, joints and child bodies. For files, use `Mesh`.
 
         Args:
             body: An empty body at the room's origin, which has the prop's name.

@@ -22,6 +22,7 @@ from mate_envs.base.json_types import JsonObject
 from mate_envs.base.options import plain
 from mate_envs.sim.task import Task
 from mate_envs.tasks.definition import definition_sha256
+from mate_envs.tasks.meshes import located, meshes_of
 
 #: Each entry point names a module that registers tasks when it is imported.
 ENTRY_POINT_GROUP = "mate_envs.tasks"
@@ -96,7 +97,20 @@ class Entry:
             if name not in valid:
                 raise unknown(f"option of {self.id}", name, valid)
         with self.naming_text_options(options):
-            return self.declare(**options)
+            task = self.declare(**options)
+        if not isinstance(task, Task) or not meshes_of(task):
+            return task
+        typed = {
+            name: value for name, value in options.items() if plain(value) != plain(valid[name])
+        }
+        return located(task, self._folder, typed)
+
+    @property
+    def _folder(self) -> Path:
+        """The folder of its source file. A task that was typed at a prompt has the working one."""
+        function = getattr(self.declare, "func", self.declare)  # it may be a functools.partial
+        variables = getattr(inspect.unwrap(function), "__globals__", {})
+        return Path(variables.get("__file__", "")).parent
 
     @contextmanager
     def naming_text_options(self, options: Mapping[str, object]) -> Iterator[None]:

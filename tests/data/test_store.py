@@ -209,7 +209,7 @@ def test_look_up_explains_a_miss(store):
 def test_damaged_and_foreign_files_are_named_and_the_rest_open(store):
     cut, newer, good = paths(store)
     cut.write_bytes(cut.read_bytes()[:5000])
-    newer.write_bytes(newer.read_bytes().replace(b"format 1", b"format 2", 1))
+    newer.write_bytes(newer.read_bytes().replace(b"format 1", b"format 3", 1))
     (store.folder / "notes.txt").write_text("hello")
     h5py.File(store.folder / "other.h5", "w").close()
     with pytest.warns(UserWarning, match="Skipped") as caught:
@@ -217,7 +217,7 @@ def test_damaged_and_foreign_files_are_named_and_the_rest_open(store):
     text = "\n".join(str(warning.message) for warning in caught)
     for expected in (
         f"{cut.name}: damaged",
-        f"{newer.name}: format 2 is newer",
+        f"{newer.name}: format 3 is newer",
         "notes.txt: not a",
         "other.h5: not a",
     ):

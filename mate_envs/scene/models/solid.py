@@ -105,7 +105,7 @@ def new_solid(shape: Shape, assets: Mapping[str, bytes]) -> Solid:
 def read_solid(sha256: str, assets: Mapping[str, bytes]) -> Solid:
     """Returns the solid `sha256` among `assets`. Afterwards its hash finds it on this machine."""
     solid = Solid(sha256, assets.__getitem__)
-    if sha256 not in _known:
+    if _cached(sha256) is None:
         for name, content in solid.assets.items():
             keep(cache_folder() / "assets" / name, content)
     _known.pop(sha256, None)
@@ -117,8 +117,10 @@ def read_solid(sha256: str, assets: Mapping[str, bytes]) -> Solid:
 
 def find_solid(sha256: str) -> Solid | None:
     """Returns the solid `sha256`, if this process has it or the cache has it whole."""
-    if solid := _known.get(sha256):
-        return solid
+    return _known.get(sha256) or _cached(sha256)
+
+
+def _cached(sha256: str) -> Solid | None:
     try:
         return Solid(sha256, lambda name: (cache_folder() / "assets" / name).read_bytes())
     except InputError:

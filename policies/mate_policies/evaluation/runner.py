@@ -27,6 +27,7 @@ from mate_envs.envs.view import ALL
 from mate_envs.observations.config import OBS_MODES
 from mate_envs.rendering.kinds import rendering
 from mate_envs.rendering.looks.option import PLAIN
+from mate_envs.tasks.meshes import MESH_OPTION
 from mate_policies.contract_checks import check_rendering
 from mate_policies.drivers.chunks import ChunkDriver
 from mate_policies.evaluation.result import Attempt, Conditions
@@ -138,8 +139,11 @@ class Runner:
         """Returns the rollouts of `jobs` in their order, as the `executor` finishes them."""
         if executor.is_here:
             return map(self.run, jobs)
+        setup = self._setup
+        if solids := self.env.config.options.get(MESH_OPTION):  # a worker may lack their files
+            setup = replace(setup, options={**setup.options, MESH_OPTION: solids})
         try:
-            pickled = pickle.dumps((self._setup, self.conditions()))
+            pickled = pickle.dumps((setup, self.conditions()))
         except (pickle.PicklingError, AttributeError, TypeError) as error:
             raise InputError(
                 f"Workers cannot be sent this policy ({error}). Name it as module:function."
@@ -155,6 +159,10 @@ class Runner:
         if "walker" in changed_options:  # a path says nothing of what was in the file
             changed_options["walker"] = name_of(env.walker_sha256)
         changed_options.pop("look", None)  # it is a condition of its own
+        if MESH_OPTION in env.env_options:  # as in `options`, where a model has no folder
+            changed_options.pop(MESH_OPTION, None)
+            for name in changed_options.keys() & env.task_options.keys():
+                changed_options[name] = env.task_options[name]
         track = self._track()
         conditions = {
             "task": env.entry.id,

@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 from OpenGL import GL
 
-from mate_data.playback.rebuild import closed_mjcf
+from mate_data.playback.rebuild import closed_source
 from mate_envs.base.arrays import Array, wrap_angle, yaw_of
 from mate_envs.rendering.visual_model import VisualModel
 from mate_envs.robot import g1
@@ -30,7 +30,7 @@ _SPARE_GEOMS = 100
 
 def _source_of(scene: MjcfScene) -> SceneSource:
     assets = {name: base64.b64decode(text) for name, text in scene.get("assets", {}).items()}
-    return SceneSource(closed_mjcf(scene["mjcf"], "the server"), assets)
+    return closed_source(scene["mjcf"], assets, "the server")
 
 
 def _hide_head(model: mujoco.MjModel, seat: str) -> None:

@@ -72,7 +72,7 @@ class Session:
         self._buffer: EpisodeBuffer | None = None
         self._seeds = fresh_seeds(self.env, store, seed)
         store.prepare()
-        check_same_task(store, self.env.entry)
+        check_same_task(store, self.env.config)
         self._next_scene()
 
     @property

@@ -1,6 +1,7 @@
 """MuJoCo's XML. The whole file becomes one rigid model, with its joints at their zero."""
 
 import posixpath
+import re
 from xml.etree import ElementTree
 
 import mujoco
@@ -8,7 +9,7 @@ import numpy as np
 import trimesh
 
 from mate_envs.base.arrays import Array
-from mate_envs.scene.assets import asset_name, parsed_mjcf, png
+from mate_envs.scene.assets import asset_name, has_declaration, png
 from mate_envs.scene.models.formats.files import ModelFiles, decoded
 from mate_envs.scene.models.formats.parts import Material, make_part, merged, rgba
 from mate_envs.scene.models.limits import MAX_TEXTURE_PX, ModelError, check_parts, check_triangles
@@ -45,8 +46,16 @@ def read_mjcf(files: ModelFiles, name: str) -> Model:
     return _rigid(model, mass_kg or None)
 
 
+def _parsed(content: bytes) -> ElementTree.Element:
+    # MuJoCo accepts comments that XML forbids, such as those with "--" in them.
+    text = re.sub(r"<!--.*?(?:-->|$)", "", decoded(content), flags=re.DOTALL)
+    if has_declaration(text):
+        raise ModelError("it has a declaration such as <!DOCTYPE>, which MJCF does not need")
+    return ElementTree.fromstring(text.lstrip())
+
+
 def _with_includes(files: ModelFiles, content: bytes, folder: str) -> ElementTree.Element:
-    root = parsed_mjcf(decoded(content))
+    root = _parsed(content)
     if root.tag != "mujoco":
         raise ModelError(f"its root is <{root.tag}>, so it is not MJCF")
     for _ in range(_MAX_INCLUDES):
@@ -55,7 +64,7 @@ def _with_includes(files: ModelFiles, content: bytes, folder: str) -> ElementTre
             return root
         index = [child.tag for child in parent].index("include")
         included = files.required(parent[index].attrib["file"], folder)
-        parent[index : index + 1] = list(parsed_mjcf(decoded(included)))
+        parent[index : index + 1] = list(_parsed(included))
     raise ModelError(f"it has {_MAX_INCLUDES} or more includes, or includes itself")
 
 

@@ -1,20 +1,15 @@
 """The convex pieces that a model collides with, since MuJoCo's geoms are convex."""
 
-import contextlib
-import hashlib
-import io
 import os
 import subprocess
 import sys
 import tempfile
-import zipfile
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial import ConvexHull, KDTree
 
 from mate_envs.base.arrays import Array
-from mate_envs.base.cache import cache_folder, keep
 from mate_envs.scene.models.limits import ModelError
 from mate_envs.scene.models.model import Collider, Model
 from mate_envs.scene.models.preparation.voxels import closed_surface
@@ -50,7 +45,7 @@ def colliders(model: Model) -> tuple[Collider, ...]:
 
     Returns:
         Its own colliders if it has any, or its hull if that is close enough, or else a convex
-        decomposition. That takes some seconds the first time, and is then cached.
+        decomposition. That takes some seconds.
     """
     if model.colliders:
         return tuple(Collider(_corners(each.points), each.primitive) for each in model.colliders)
@@ -112,21 +107,6 @@ def _piece(points: Array) -> Array:
 
 
 def _decomposition(vertices: Array, faces: Array) -> list[Array]:
-    key = hashlib.sha256(_PROGRAM.read_bytes() + vertices.tobytes() + faces.tobytes())
-    path = cache_folder() / "decompositions" / f"{key.hexdigest()}.npz"
-    with contextlib.suppress(OSError, ValueError, EOFError, zipfile.BadZipFile):
-        return _pieces_in(path.read_bytes())
-    content = _run_coacd(vertices, faces)
-    keep(path, content)
-    return _pieces_in(content)
-
-
-def _pieces_in(content: bytes) -> list[Array]:
-    with np.load(io.BytesIO(content)) as arrays:
-        return list(arrays.values())
-
-
-def _run_coacd(vertices: Array, faces: Array) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         mesh_file = Path(folder, "mesh.npz")
         pieces_file = Path(folder, "pieces.npz")
@@ -145,4 +125,5 @@ def _run_coacd(vertices: Array, faces: Array) -> bytes:
                 f"CoACD could not split it into convex pieces ({reason or type(error).__name__}). "
                 "Give it collision geoms in an MJCF file"
             ) from error
-        return pieces_file.read_bytes()
+        with np.load(pieces_file) as arrays:
+            return list(arrays.values())

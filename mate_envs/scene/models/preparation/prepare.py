@@ -1,10 +1,14 @@
 """From a model's file to a `Solid`."""
 
+import contextlib
+import hashlib
 import warnings
+from pathlib import Path
 
 import numpy as np
 from scipy.spatial import QhullError
 
+from mate_envs.base.cache import cache_folder, keep
 from mate_envs.scene.models.library import Library, split_reference
 from mate_envs.scene.models.limits import ModelError
 from mate_envs.scene.models.model import Model, Up
@@ -13,7 +17,7 @@ from mate_envs.scene.models.preparation.inertia import volume_and_inertia_box
 from mate_envs.scene.models.preparation.standing import find_up, in_metres, stands_upright
 from mate_envs.scene.models.preparation.visuals import visuals
 from mate_envs.scene.models.reader import read_model
-from mate_envs.scene.models.solid import Shape, Solid, new_solid
+from mate_envs.scene.models.solid import Shape, Solid, find_solid, new_solid
 
 #: The longest side of a prop's textures. A prop rarely fills a camera's image.
 PROP_TEXTURE_PX = 512
@@ -47,8 +51,9 @@ def prepare(
             stacklevel=2,
         )
     try:
-        upright = model.z_up(up or _up(model, file))
-        return _solid(in_metres(upright, height_m, unit_m, longest_m))
+        up = up or _up(model, file)
+        upright = in_metres(model.z_up(up), height_m, unit_m, longest_m)
+        return _cached_solid(upright, repr((up, height_m, unit_m)))
     except ModelError as error:
         raise ModelError(f"The model {file} cannot be used: {error}.") from None
     except QhullError as error:
@@ -79,6 +84,20 @@ def _up(model: Model, file: str) -> Up:
         'an OBJ file does not say which axis is up, and its shape fits both. Give up="y" or "z", '
         "or move the model so that it stands on the origin"
     )
+
+
+def _cached_solid(model: Model, settings: str) -> Solid:
+    """The cache has the solid's hash under a hash of the files, the settings and this package."""
+    key = hashlib.sha256(f"{model.sha256} {settings}".encode())
+    for source in sorted(Path(__file__).parent.parent.rglob("*.py")):
+        key.update(source.read_bytes())
+    path = cache_folder() / "models" / key.hexdigest()
+    with contextlib.suppress(OSError, ValueError):
+        if solid := find_solid(path.read_text(encoding="ascii")):
+            return solid
+    solid = _solid(model)
+    keep(path, solid.sha256.encode())
+    return solid
 
 
 def _solid(model: Model) -> Solid:
