@@ -1,8 +1,9 @@
 """How a task is declared: roles, props, start ranges, milestones, failures and a time limit."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import mujoco
 import numpy as np
 
 from mate_envs.base.arrays import Array
@@ -10,7 +11,7 @@ from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.pose import Pose
 from mate_envs.robot import g1
 from mate_envs.scene.doors import Doorway, Fridge
-from mate_envs.scene.objects.items import RandomItem
+from mate_envs.scene.objects.items import RandomItem, item_in, noun_of_kind
 from mate_envs.scene.props import Prop, Table
 from mate_envs.scene.randomization import Randomization
 from mate_envs.sim.world import World
@@ -149,6 +150,13 @@ def default_agent(agents: Sequence[str]) -> str:
     return agents[1] if len(agents) > 1 else agents[0]
 
 
+def _filled(instruction: str, words: Mapping[str, str]) -> str:
+    """Unlike `str.format`, this leaves all other braces alone."""
+    for field, word in words.items():
+        instruction = instruction.replace(f"{{{field}}}", word)
+    return instruction
+
+
 def _check_types(field: str, items: Iterable[object], expected: type) -> None:
     for item in items:
         if not isinstance(item, expected):
@@ -276,11 +284,18 @@ class Task:
         Returns:
             The instruction of the robot's role, with its fields filled.
         """
-        text = self.role(agent).instruction
         objects = (randomization or {}).get("objects", {})
+        nouns = {}
         for prop in self.props:
             if isinstance(prop, RandomItem):
                 sampled = objects.get(prop.name)
-                noun = prop.item(sampled).noun if sampled else "object"
-                text = text.replace(f"{{{prop.name}}}", noun)
-        return text
+                nouns[prop.name] = noun_of_kind(sampled["kind"]) if sampled else "object"
+        return _filled(self.role(agent).instruction, nouns)
+
+    def as_built(self, spec: mujoco.MjSpec) -> "Task":
+        """Returns the task with the objects of the scene `spec`, also in its instructions."""
+        sampled = [item_in(spec, prop.name) for prop in self.props if isinstance(prop, RandomItem)]
+        items = {item.name: item for item in sampled if item is not None}
+        nouns = {name: item.noun for name, item in items.items()}
+        roles = [replace(role, instruction=_filled(role.instruction, nouns)) for role in self.roles]
+        return replace(self, roles=roles, props=[items.get(prop.name, prop) for prop in self.props])

@@ -1,16 +1,22 @@
 """The option `object`, which chooses what a task's robots carry."""
 
+import os
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from mate_envs.base.errors import InputError, unknown
+from mate_envs.scene.models.mesh import Mesh
 from mate_envs.scene.objects.items import UNSEEN_NAMES, USUAL_NAMES, RandomItem
 from mate_envs.scene.props import Prop
 from mate_envs.tasks.arguments import checked_scale
 
 #: None, the name of a kind, a list of such names, `"random"`, `"unseen"`, or a model file.
-ObjectOption = str | Sequence[str] | Mapping[str, object] | None
+ObjectOption = str | os.PathLike[str] | Sequence[str] | Mapping[str, object] | None
 
 _SETS = {"random": USUAL_NAMES, "unseen": UNSEEN_NAMES}
+_FILE_KEYS = ("file", "mass_kg", "height_m", "up", "unit", "noun")
 _TURN_DEG = 30
 
 
@@ -22,7 +28,30 @@ def _checked_kind(name: object, *others: str) -> str:
     return str(name)
 
 
+def _noun_of_file(file: str | os.PathLike[str]) -> str:
+    """`Blue_mug-2.glb` gives "blue mug", and `library.sh3f#Milk bottle` gives "milk bottle"."""
+    path = Path(file)
+    title = path.name.partition("#")[2] or path.stem
+    return " ".join(re.findall(r"[^\W\d_]+", title)).lower() or "object"
+
+
+def _from_file(settings: Mapping[str, object], name: str, two_handed: bool) -> Mesh:
+    for key in settings:
+        if key not in _FILE_KEYS:
+            raise unknown("key of object", key, _FILE_KEYS)
+    if "file" not in settings:
+        raise InputError('object needs a file, as in {"file": "mug.glb", "mass_kg": 0.3}.')
+    mesh = Mesh(name, two_handed=two_handed, **settings)  # type: ignore[arg-type]  # it checks them
+    if not isinstance(mesh.noun, str | None):
+        raise InputError(f"The noun of object must be text, not {mesh.noun!r:.60}.")
+    return replace(mesh, noun=mesh.noun or _noun_of_file(mesh.file))
+
+
 def _chosen(option: ObjectOption, name: str, two_handed: bool) -> Prop:
+    if isinstance(option, Mapping):
+        return _from_file(option, name, two_handed)
+    if isinstance(option, os.PathLike) or (isinstance(option, str) and "." in option):
+        return _from_file({"file": option}, name, two_handed)
     if isinstance(option, str):
         kinds = _SETS.get(option) or (_checked_kind(option, *_SETS),)
     elif isinstance(option, Sequence):
@@ -40,7 +69,8 @@ def chosen_object(option: ObjectOption, default: Prop, scale: float = 1.0) -> Pr
 
     Args:
         option: None for `default`; the name of a kind; a list of such names; `"random"`;
-            `"unseen"`; or a model file, as a path or as a dict with `file` and `mass_kg`.
+            `"unseen"`; or a model file. A file is a path, or a dict with `file` and any of `Mesh`'s
+            `mass_kg`, `height_m`, `up`, `unit` and `noun`.
         default: The task's own object, such as `Can()`. Any other takes its name, so the task's
             rules and experts stay as they are. If it is `two_handed`, so is any other.
         scale: A factor on the object's size, from 0.8 to 1.2.
@@ -75,7 +105,7 @@ def noun_of(prop: Prop) -> str:
         Its attribute `noun`, such as `"milk carton"`, or else its name. If each episode samples
         its kind, this is a field such as `"{bottle}"`, which `Task.instruction` fills.
     """
-    return getattr(prop, "noun", prop.name.replace("_", " "))
+    return getattr(prop, "noun", None) or prop.name.replace("_", " ")
 
 
 def start_turn_deg(option: ObjectOption) -> float:

@@ -1,5 +1,7 @@
 """Gives a scene its look."""
 
+from dataclasses import replace
+
 from mate_envs.rendering.labels import CLUTTER_PREFIX
 from mate_envs.rendering.looks.clutter.apply import add_clutter
 from mate_envs.rendering.looks.lighting.apply import add_lighting
@@ -11,6 +13,7 @@ from mate_envs.rendering.looks.skins.apply import add_skins
 
 def apply_look(editor: SceneEditor, look: Look) -> None:
     """Add everything that the `look` shows to the scene of the `editor`."""
+    look = replace(look, task=look.task.as_built(editor.spec))
     add_room(editor, look)
     add_skins(editor, look)
     first_of_clutter = len(editor.parts)

@@ -19,6 +19,7 @@ _AXES = ("x", "y", "z")
 _LONGEST_M = 5.0
 #: A longer prop that moves is more likely a small one in centimetres.
 _LONGEST_LOOSE_M = 2.0
+_LOWEST_TWO_HANDED_M = 0.2
 _HARD_CONTACT = (0.01, 1)
 
 
@@ -48,6 +49,7 @@ class Mesh:
         unit: The file's unit, if `height_m` is not given: `"m"`, `"cm"`, `"mm"` or `"in"`.
         two_handed: Whether it has sites for two hands at once, as a handover needs.
         scale: A further factor on its size, which leaves its mass as it is.
+        noun: What `noun_of` gives for an instruction. By default, its name.
         solid: The model once it is read. Environments set it.
 
     Example:
@@ -66,6 +68,7 @@ class Mesh:
     unit: str = "m"
     two_handed: bool = False
     scale: float = 1.0
+    noun: str | None = None
     solid: Solid | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
@@ -96,6 +99,12 @@ class Mesh:
 
         longest_m = _LONGEST_M if self.fixed or self.height_m else _LONGEST_LOOSE_M
         solid = prepare(os.fspath(self.file), self.height_m, self.up, UNITS_M[self.unit], longest_m)
+        top_m = self.scale * max(each.points[:, 2].max() for each in solid.shape.colliders)
+        if self.two_handed and top_m < _LOWEST_TWO_HANDED_M:
+            raise InputError(
+                f"Two hands need an object of {_LOWEST_TWO_HANDED_M} m or more, and the model "
+                f"{self.file} is {top_m:.3f} m tall."
+            )
         if not self.fixed and topples(solid):
             warnings.warn(
                 f"The model {self.file} will tip over or roll, because its centre of mass is not "

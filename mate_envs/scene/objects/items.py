@@ -34,6 +34,11 @@ class ItemParameters(TypedDict):
     colour: list[float]
 
 
+def noun_of_kind(kind: str) -> str:
+    """Returns what instructions call an object of that `kind`."""
+    return kind.replace("_", " ")
+
+
 def _three_numbers(name: str, values: object, low: float, high: float) -> Rgb:
     if not isinstance(values, Sequence | np.ndarray) or len(values) != 3:
         raise InputError(f"{name} must be three numbers, not {values!r}.")
@@ -85,7 +90,7 @@ class Item:
     @property
     def noun(self) -> str:
         """What an instruction calls it, such as `"milk carton"`."""
-        return self.kind.replace("_", " ")
+        return noun_of_kind(self.kind)
 
     def parameters(self) -> tuple[Rgb, float, Rgb]:
         """Returns its size in metres, mass in kg and colour, with the defaults filled in."""
@@ -173,7 +178,7 @@ class RandomItem:
     @property
     def noun(self) -> str:
         """What an instruction calls it: its only kind, or else a field that each episode fills."""
-        return self.item(None).noun if len(self.kinds) == 1 else f"{{{self.name}}}"
+        return noun_of_kind(self.kinds[0]) if len(self.kinds) == 1 else f"{{{self.name}}}"
 
     def scaled(self, factor: float) -> "RandomItem":
         """Returns a copy whose objects are `factor` times as large, with the same masses."""

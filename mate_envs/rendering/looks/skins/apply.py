@@ -6,11 +6,21 @@ import mujoco
 
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
-from mate_envs.rendering.looks.skins import bed, doors, drinks, fridge, loads, marks, tables
+from mate_envs.rendering.looks.skins import (
+    bed,
+    doors,
+    drinks,
+    fridge,
+    loads,
+    marks,
+    objects,
+    tables,
+)
 from mate_envs.rendering.looks.skins.finishes import Finishes
 from mate_envs.rendering.looks.skins.target import Skin, SkinTarget
 from mate_envs.scene.doors import Door, Doorway, Fridge
 from mate_envs.scene.loads import Bed, Cart, TeamTable
+from mate_envs.scene.objects.items import Item
 from mate_envs.scene.props import Bottle, Can, Lane, Prop, Spot, Table
 
 #: The skin of each class of prop. Other props are shown as they are simulated.
@@ -22,6 +32,7 @@ SKINS: dict[type, Skin] = {
     Door: doors.door,
     Doorway: doors.doorway,
     Fridge: fridge.fridge,
+    Item: objects.item,
     Lane: marks.outline,
     Spot: marks.outline,
     Table: tables.table,
