@@ -173,6 +173,17 @@ def test_no_furniture_stands_in_the_wall_of_a_doorway(yaw):
         assert is_before.any() and is_behind.any()
 
 
+def test_only_flat_things_hang_on_the_wall_of_a_doorway():
+    doorway = Doorway("doorway", Pose(0.6, 0, 0))
+    for kind in ROOM_KINDS:
+        editor = furnished(Look(LookConfig(kind), task_in(Room(10, 5.4), doorway), 0))
+        x, y, z = corners_of(editor.parts).reshape(-1, 3).T
+        is_inside = (np.abs(x) < 4) & (np.abs(y) < 2.7) & (z > TAPE_M) & (z < HEADROOM_M - 1e-6)
+        assert is_inside.any()
+        assert (np.abs(x[is_inside] - 0.575) < 0.026).all()
+        assert (np.abs(y[is_inside]) > doorway.opening_m / 2).all()
+
+
 def test_a_task_with_a_fridge_gets_a_kitchen_without_one():
     def pieces_offered(*props):
         look = Look(LookConfig("kitchen"), task_in(Room(), *props), 0)

@@ -40,6 +40,11 @@ class Piece(NamedTuple):
             moved.parts[material] = [mesh]
         return cls(moved, float(right - left), float(front - back), float(top), float(bottom))
 
+    @property
+    def triangles(self) -> int:
+        """How many triangles it has."""
+        return sum(len(mesh.faces) for meshes in self.thing.parts.values() for mesh in meshes)
+
     def add_to(self, builder: Builder) -> None:
         """Add the piece at the origin of the `builder`."""
         for material, meshes in self.thing.parts.items():

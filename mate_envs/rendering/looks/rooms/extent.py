@@ -13,7 +13,7 @@ from mate_envs.rendering.looks.look import Look
 from mate_envs.scene.room import Room
 from mate_envs.sim.task import Task
 
-_PLAIN_HEIGHT_M = 2.7
+PLAIN_HEIGHT_M = 2.7
 
 
 class Margins(NamedTuple):
@@ -128,5 +128,5 @@ def room_extent(look: Look) -> RoomExtent:
             'Room() and make its other fixtures props of their own, or use look="plain".'
         )
     if look.has_plain_room:
-        return RoomExtent(room, Margins(0, 0, 0), _PLAIN_HEIGHT_M)
+        return RoomExtent(room, Margins(0, 0, 0), PLAIN_HEIGHT_M)
     return RoomExtent(room, _MARGINS[look.room], CEILING_M)

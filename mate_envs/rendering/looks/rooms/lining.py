@@ -11,6 +11,7 @@ from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.modelling.piece import Piece
 from mate_envs.rendering.looks.rooms.extent import Wall, room_extent
+from mate_envs.rendering.looks.rooms.partitions import crossing
 from mate_envs.rendering.looks.sampler import Range, Sampler
 from mate_envs.scene.doors import Doorway
 from mate_envs.sim.task import Task
@@ -18,7 +19,6 @@ from mate_envs.sim.task import Task
 _END_M = 0.02  # stays free at each end of a wall
 _NARROWEST_M = 0.35
 _MOST_MISFITS = 3
-_PARTITION_M = 0.1  # the thickness of a doorway's wall
 _HUNG_CLEARANCE_M = 0.12
 _SECTION_M = 6.5  # the pieces of one section share their geoms, and are culled together
 _MOST_SECTIONS = 2
@@ -33,12 +33,14 @@ class Lining(NamedTuple):
         gap_m: The range of the least gap between neighbours. With (0, 0) they touch, as fitted
             cabinets do. Otherwise they spread over the wall.
         most_m: The most that their widths add up to. It bounds the cost of a very large room.
+        most_triangles: The same for the triangles of the standing pieces.
     """
 
     standing: Iterable[Piece]
     hung: Iterable[Piece] = ()
     gap_m: Range = (0.05, 0.25)
     most_m: float = 11.0
+    most_triangles: float = math.inf
 
 
 class Placed(NamedTuple):
@@ -51,12 +53,13 @@ class Placed(NamedTuple):
 def _stand(wall: Wall, lining: Lining, sampler: Sampler) -> list[Placed]:
     free_m = wall.length_m - 2 * _END_M
     allowed_m = lining.most_m
+    allowed_triangles = lining.most_triangles
     row: list[tuple[Piece, float]] = []
     lopsided_m = 0.0
     misfits = 0
     for piece in lining.standing:
         slot_m = piece.width_m + sampler.uniform(*lining.gap_m)
-        if slot_m > free_m or piece.depth_m > wall.depth_m:
+        if slot_m > free_m or piece.depth_m > wall.depth_m or piece.triangles > allowed_triangles:
             misfits += 1
         else:
             # The row grows at its shorter end, so that the first pieces stay in the middle.
@@ -65,6 +68,7 @@ def _stand(wall: Wall, lining: Lining, sampler: Sampler) -> list[Placed]:
             lopsided_m += -slot_m if goes_left else slot_m
             free_m -= slot_m
             allowed_m -= piece.width_m
+            allowed_triangles -= piece.triangles
         if misfits == _MOST_MISFITS or min(free_m, allowed_m) < _NARROWEST_M:
             break
 
@@ -123,26 +127,10 @@ def arrange(wall: Wall, lining: Lining, sampler: Sampler) -> list[Placed]:
     return placed
 
 
-def _crossing(wall: Wall, doorway: Doorway) -> Range | None:
-    """The span of y in which the wall of a `doorway` cuts through the furniture's space."""
-    middle = doorway.pose.moved(_PARTITION_M / 2)
-    east = middle.x - wall.origin[0]
-    north = middle.y - wall.origin[1]
-    x = east * math.cos(wall.yaw) + north * math.sin(wall.yaw)
-    y = north * math.cos(wall.yaw) - east * math.sin(wall.yaw)
-    turn = middle.yaw - wall.yaw
-    reach_m = (doorway.wall_m + doorway.opening_m) / 2
-    if x - reach_m * abs(math.sin(turn)) >= wall.depth_m:
-        return None
-    ends = [y + (x - depth_m) / math.tan(turn) for depth_m in (0, wall.depth_m)]
-    clearance_m = _PARTITION_M / abs(math.sin(turn))
-    return min(ends) - clearance_m, max(ends) + clearance_m
-
-
 def _stretches(wall: Wall, task: Task) -> list[Wall]:
     """The parts into which the doorways of a `task` divide a `wall`."""
-    crossings = [_crossing(wall, prop) for prop in task.props if isinstance(prop, Doorway)]
-    spans = _free_spans(wall, [crossing for crossing in crossings if crossing])
+    crossings = [crossing(wall, prop) for prop in task.props if isinstance(prop, Doorway)]
+    spans = _free_spans(wall, [span for span in crossings if span])
     stretches = []
     for number, (left, right) in enumerate(spans):
         middle = Pose(*wall.origin[:2], wall.yaw).moved(0, (left + right) / 2)
@@ -151,7 +139,8 @@ def _stretches(wall: Wall, task: Task) -> list[Wall]:
     return stretches
 
 
-def _add_pieces(editor: SceneEditor, room: str, wall: Wall, placed: list[Placed]) -> None:
+def add_pieces(editor: SceneEditor, room: str, wall: Wall, placed: list[Placed]) -> None:
+    """Add the pieces that are `placed` on a `wall` to the body `room` of the `editor`'s scene."""
     section_count = min(math.ceil(wall.length_m / _SECTION_M), _MOST_SECTIONS)
     sections: dict[int, Builder] = defaultdict(Builder)
     for piece, y in placed:
@@ -175,4 +164,4 @@ def line_walls(editor: SceneEditor, look: Look, source: Callable[[Wall], Lining]
         for stretch in _stretches(wall, look.task):
             lining = source(stretch)
             share = lining._replace(most_m=lining.most_m * stretch.length_m / wall.length_m)
-            _add_pieces(editor, extent.room.name, stretch, arrange(stretch, share, sampler))
+            add_pieces(editor, extent.room.name, stretch, arrange(stretch, share, sampler))
