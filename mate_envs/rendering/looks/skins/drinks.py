@@ -38,8 +38,8 @@ def _brand_colour(sampler: Sampler) -> Rgb:
 
 
 def _turned(sampler: Sampler) -> Builder:
-    """A drink always starts with the same heading, but its label should face any way."""
-    return Builder().at(yaw=sampler.uniform(-np.pi, np.pi))
+    """A drink always starts with the same heading. Its label may face any way, but mostly -x."""
+    return Builder().at(yaw=sampler.rng.normal(np.pi, 1.2))
 
 
 def _grooves(radius: float, low: float, high: float, count: int) -> Profile:
@@ -85,7 +85,7 @@ def bottle(target: SkinTarget) -> None:
         tint = sampler.choice(_CLEAR_PLASTICS) if is_water else _CLEAR_PLASTICS[0]
         plastic = Material((*tint, sampler.uniform(0.25, 0.4)), roughness=0.1)
     else:
-        colour = sampler.choice((_brand_colour(sampler), (0.94, 0.94, 0.92), brand))
+        colour = sampler.choice((_brand_colour(sampler), (0.94, 0.94, 0.92)))
         plastic = Material(target.colour(trunk.colour, colour), roughness=0.3)
     thing.lathe(wall, _AXIS, plastic, _SIDES)
 
