@@ -22,6 +22,7 @@ from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.modelling.piece import Piece
 from mate_envs.rendering.looks.option import ROOM_KINDS, LookConfig
 from mate_envs.rendering.looks.sampler import Sampler
+from mate_envs.rendering.looks.wording import instruction_words
 from mate_envs.rendering.renderer import Renderer
 from mate_envs.scene.build import build_scene
 from mate_envs.scene.props import Spot, Table
@@ -111,9 +112,9 @@ def test_a_load_carries_no_clutter(name):
     assert not tops(env.simulation.source, env.task, 0, clutter=5)
 
 
-def swept_points(name, seed):
+def swept_points(name, seed, **options):
     """By table, points of the robots and of the object that an expert episode moves over it."""
-    env = mate_envs.parallel_env(name)
+    env = mate_envs.parallel_env(name, **options)
     env.reset(seed=seed)
     model = env.simulation.source.compile()
     data = mujoco.MjData(model)
@@ -134,7 +135,6 @@ def swept_points(name, seed):
         for key, found in swept.items():
             points = (in_room - data.body(key).xpos) @ data.body(key).xmat.reshape(3, 3)
             found.append(points[(np.abs(points - (0, 0, 0.1)) < (0.18, 0.45, 0.1)).all(axis=1)])
-    assert env.info()["is_success"]
     return env, {key: np.concatenate(found) for key, found in swept.items()}
 
 
@@ -154,6 +154,7 @@ def share_touched(env, swept, seeds):
 @pytest.mark.parametrize("name", WITH_TABLES)
 def test_the_experts_hands_and_objects_seldom_pass_through_clutter(name):
     env, swept = swept_points(name, seed=7)
+    assert env.info()["is_success"]
     assert all(len(points) > 100 for points in swept.values())
     assert share_touched(env, swept, range(16)) < 0.03
 
@@ -208,8 +209,8 @@ def test_a_thing_stands_on_the_table_and_has_the_size_that_it_is_listed_with(kin
 
 def test_clutter_is_never_what_an_instruction_names():
     def families(task):
-        look = Look(LookConfig("kitchen"), task, 0)
-        return {kind.family for size in Size for kind in suitable(look, size).usual}
+        words = instruction_words(task, build_scene([], task.props).spec())
+        return {kind.family for size in Size for kind in suitable(size, "kitchen", words).usual}
 
     assert kitchen.drink_can in families(bottle_relay())
     assert kitchen.drink_bottle not in families(bottle_relay())
@@ -217,6 +218,10 @@ def test_clutter_is_never_what_an_instruction_names():
     assert kitchen.drink_can not in families(coke_in_fridge())
     with_cups = dataclasses.replace(bottle_relay(), roles=[Role("waiter", "Fetch the Cups.")] * 2)
     assert not families(with_cups) & {kitchen.mug, kitchen.drinking_glass}
+    # The instruction has a field for the kind, and the scene holds the first of these.
+    with_jar = families(bottle_relay(object=["jam_jar", "soda_can"]))
+    assert kitchen.jam_jar not in with_jar
+    assert kitchen.drink_bottle in with_jar
 
 
 def test_the_plain_room_gets_only_the_clutter_that_is_asked_for_and_labels_it():

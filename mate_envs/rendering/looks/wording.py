@@ -1,8 +1,10 @@
 """What a task's instructions say, so that a look shows nothing that makes them ambiguous."""
 
 import re
-from collections.abc import Iterable
 
+import mujoco
+
+from mate_envs.scene.objects.items import item_in
 from mate_envs.sim.task import Task
 
 #: A colour word, unless it describes a mark.
@@ -12,16 +14,25 @@ _COLOUR_OF_A_PROP = re.compile(
 )
 
 
-def _instructions(task: Task) -> str:
-    return " ".join(role.instruction for role in task.roles).lower()
-
-
 def names_a_colour(task: Task) -> bool:
     """Returns whether an instruction of the `task` names a colour other than that of a mark."""
-    return _COLOUR_OF_A_PROP.search(_instructions(task)) is not None
+    return any(_COLOUR_OF_A_PROP.search(role.instruction.lower()) for role in task.roles)
 
 
-def mentions(task: Task, nouns: Iterable[str]) -> bool:
-    """Returns whether an instruction of the `task` has one of the `nouns`, or its plural."""
-    words = set(re.findall(r"[^\W\d_]+", _instructions(task)))
-    return any(words & {noun, f"{noun}s", f"{noun}es"} for noun in map(str.lower, nouns))
+def instruction_words(task: Task, spec: mujoco.MjSpec) -> set[str]:
+    """List the words of an episode's instructions.
+
+    Args:
+        task: The episode's task.
+        spec: Its scene, which says what kind of object a field such as `{bottle}` stands for.
+
+    Returns:
+        The words in lower case. A word that may be a plural is listed without its ending too.
+    """
+    text = " ".join(role.instruction for role in task.roles)
+    for prop in task.props:
+        item = item_in(spec, prop.name)
+        if item is not None:
+            text = text.replace(f"{{{prop.name}}}", item.noun)
+    words = re.findall(r"[^\W\d_]+", text.lower())
+    return {word.removesuffix(ending) for word in words for ending in ("", "s", "es")}

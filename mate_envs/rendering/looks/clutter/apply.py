@@ -14,6 +14,7 @@ from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.modelling.measures import measure
 from mate_envs.rendering.looks.modelling.piece import Piece
 from mate_envs.rendering.looks.sampler import Families, Sampler
+from mate_envs.rendering.looks.wording import instruction_words
 from mate_envs.scene.props import Lane, Spot, Table
 from mate_envs.tasks.rules import BLUE, GREEN
 
@@ -30,12 +31,13 @@ def _count(look: Look, sampler: Sampler) -> int:
 
 
 class _Stock:
-    """Makes an episode's clutter."""
+    """Makes an episode's clutter, but nothing that one of the instructions' `words` names."""
 
-    def __init__(self, look: Look) -> None:
+    def __init__(self, look: Look, words: set[str]) -> None:
         marks = [prop.colour for prop in look.task.props if isinstance(prop, Spot | Lane)]
         self._kit = Kit(look.sampler("clutter"), [BLUE, GREEN, *marks])
-        self._kinds = {size: suitable(look, size) for size in Size}
+        room = look.room
+        self._kinds = {size: suitable(size, room, words) for size in Size}
         self._uses: Counter[Kind] = Counter()
 
     def _least_used(self, kinds: Sequence[Kind]) -> list[Kind]:
@@ -80,7 +82,7 @@ def lay_clutter(editor: SceneEditor, look: Look) -> dict[str, TableTop]:
     Returns:
         The top of each `Table` that has clutter, by its name.
     """
-    stock = _Stock(look)
+    stock = _Stock(look, instruction_words(look.task, editor.spec))
     tops = {}
     for table in look.task.props:
         # The top of a subclass with its own `build` could be anywhere.

@@ -5,10 +5,8 @@ from typing import NamedTuple
 
 from mate_envs.rendering.looks.clutter.things import desk, kitchen, medical, tools, unseen
 from mate_envs.rendering.looks.clutter.things.parts import Family
-from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.option import ROOM_KINDS
 from mate_envs.rendering.looks.sampler import Families
-from mate_envs.rendering.looks.wording import mentions
 
 
 class Size(Enum):
@@ -43,9 +41,9 @@ _BENCHES = ("workshop", "lab")
 _WORKSHOP = ("workshop",)
 _CLINICAL = ("ward", "lab")
 _CUP = ("cup", "mug", "glass", "tumbler", "beaker")
-_CAN = ("can", "tin", "canister", "coke", "soda")
+_CAN = ("can", "tin", "canister", "tube", "coke", "soda")
 _BOTTLE = ("bottle", "flask", "thermos")
-_BOX = ("box", "carton", "parcel", "package", "packet")
+_BOX = ("box", "carton", "parcel", "package", "packet", "bar")
 
 USUAL = (
     Kind(kitchen.mug, Size.TALL, _CUP),
@@ -111,14 +109,13 @@ UNSEEN = (
 )
 
 
-def suitable(look: Look, size: Size) -> Families[Kind]:
-    """Returns the kinds of that `size` that suit the room and the instructions of the `look`."""
-    room = look.room
+def suitable(size: Size, room: str, words: set[str]) -> Families[Kind]:
+    """Returns the kinds of that `size` that suit the `room` and that none of the `words` names."""
 
     def among(kinds: tuple[Kind, ...]) -> list[Kind]:
         sized = [kind for kind in kinds if kind.size is size]
         # The plain room and the unseen rooms are of no kind that is listed here.
         at_home = [kind for kind in sized if room in kind.rooms] or sized
-        return [kind for kind in at_home if not mentions(look.task, kind.nouns)]
+        return [kind for kind in at_home if words.isdisjoint(kind.nouns)]
 
     return Families(among(USUAL), among(UNSEEN))

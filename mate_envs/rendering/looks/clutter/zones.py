@@ -15,8 +15,9 @@ from mate_envs.scene.room import Room
 from mate_envs.sim.task import Start, Task
 from mate_envs.tasks.starts import on_table
 
-#: The experts' hands and forearms stay this high above a table.
+#: The experts' hands stay this high above a table, unless they hold a short object.
 HAND_CLEARANCE_M = 0.028
+_BELOW_GRIP_M = 0.044  # a hand's lower edge
 #: What the hands sweep, from the point that they reach for: the lowest and the highest (x, y),
 #: for a robot that faces +x. These were measured in expert episodes.
 _SWEPT_BY_HANDS = np.array(
@@ -63,11 +64,17 @@ def _reach(body: mujoco.MjsBody, spec: mujoco.MjSpec, start: Start, table: Table
     return np.array([along_x, along_y])
 
 
-def _hand_zones(low: Array, high: Array, sides: set[int]) -> Iterator[Zone]:
+def _hand_clearance(spec: mujoco.MjSpec, task: Task) -> float:
+    sites = [spec.site(f"{prop}/{name}") for prop in task.starts for name in ("grip", "low")]
+    grips = [site.pos[2] for site in sites if site is not None]
+    return min([HAND_CLEARANCE_M, *(round(z - _BELOW_GRIP_M, 4) for z in grips)])
+
+
+def _hand_zones(low: Array, high: Array, sides: set[int], clearance_m: float) -> Iterator[Zone]:
     """Where hands go that reach for any point from `low` to `high`."""
     for side, swept in product(sorted(sides), _SWEPT_BY_HANDS):
         offsets = side * swept
-        yield Zone.between(low + offsets.min(axis=0), high + offsets.max(axis=0), HAND_CLEARANCE_M)
+        yield Zone.between(low + offsets.min(axis=0), high + offsets.max(axis=0), clearance_m)
 
 
 def _headings(task: Task, table: Table) -> set[int]:
@@ -124,6 +131,7 @@ def needed_zones(spec: mujoco.MjSpec, task: Task, table: Table) -> list[Zone]:
         margin = around_mark if is_mark else reach
         zones.append(Zone.between(low - margin, high + margin))
     headings = _headings(task, table)
+    clearance_m = _hand_clearance(spec, task)
     for low, high, _, _ in worked_at:
-        zones += _hand_zones(low, high, headings)
+        zones += _hand_zones(low, high, headings, clearance_m)
     return zones

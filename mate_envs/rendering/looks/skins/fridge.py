@@ -10,7 +10,7 @@ from mate_envs.rendering.looks.sampler import Sampler
 from mate_envs.rendering.looks.skins.finishes import BLACK_STEEL, CHROME, WHITE_ENAMEL
 from mate_envs.rendering.looks.skins.parts import SIDES, add_block, add_border, add_box
 from mate_envs.rendering.looks.skins.target import SkinTarget
-from mate_envs.rendering.looks.wording import mentions
+from mate_envs.rendering.looks.wording import instruction_words
 
 #: It glows a little, as if the fridge's lamp lit it.
 LINER = Material((0.8, 0.82, 0.83), roughness=0.5, emission=0.08)
@@ -112,7 +112,7 @@ def fridge(target: SkinTarget) -> None:
         add_box(thing, glass, _FROSTED)
         thing.box((0.02, glass.size[1], glass.size[2] + 0.001), (0.009, 0, glass.centre[2]), trim)
     _add_tub(thing, tub, foods[0])
-    if mentions(target.look.task, ("carton", "box")):
+    if instruction_words(target.look.task, target.editor.spec) & {"carton", "box"}:
         for level in (-1, 0, 1):
             size = carton.size / (1, 1, 3)
             storey = carton._replace(size=size, centre=carton.centre + (0, 0, level * size[2]))
