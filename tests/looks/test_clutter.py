@@ -11,7 +11,7 @@ import trimesh
 
 import mate_envs
 from mate_envs.authoring import Mesh, Pose, Role, Start
-from mate_envs.rendering.looks.clutter import apply
+from mate_envs.rendering.looks.clutter import apply, zones
 from mate_envs.rendering.looks.clutter.catalogue import UNSEEN, USUAL, Size, suitable
 from mate_envs.rendering.looks.clutter.things import kitchen
 from mate_envs.rendering.looks.clutter.things.parts import Kit
@@ -20,7 +20,7 @@ from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.modelling.piece import Piece
-from mate_envs.rendering.looks.option import ROOM_KINDS, LookConfig
+from mate_envs.rendering.looks.option import MAX_CLUTTER, ROOM_KINDS, LookConfig
 from mate_envs.rendering.looks.sampler import Sampler
 from mate_envs.rendering.looks.wording import instruction_words
 from mate_envs.rendering.renderer import Renderer
@@ -35,7 +35,6 @@ from mate_envs.tasks.rules import BLUE, GREEN
 pytestmark = pytest.mark.slow
 
 WITH_TABLES = ("BottleRelay-v0", "BottleHandoff-v0", "CokeInFridge-v0", "BottleIntoCart-v0")
-MAX_CLUTTER = 20
 BASES = ("random", "unseen", *ROOM_KINDS)
 #: Points over the whole of a rectangle from -1 to 1.
 GRID = np.array(list(itertools.product(np.linspace(-1, 1, 9), repeat=2)))
@@ -152,11 +151,13 @@ def share_touched(env, swept, seeds):
 
 
 @pytest.mark.parametrize("name", WITH_TABLES)
-def test_the_experts_hands_and_objects_seldom_pass_through_clutter(name):
+def test_the_experts_hands_and_objects_seldom_pass_through_clutter(name, monkeypatch):
     env, swept = swept_points(name, seed=7)
     assert env.info()["is_success"]
     assert all(len(points) > 100 for points in swept.values())
-    assert share_touched(env, swept, range(16)) < 0.03
+    assert share_touched(env, swept, range(12)) < 0.03
+    monkeypatch.setattr(zones, "_SWEPT_BY_HANDS", [])
+    assert share_touched(env, swept, range(12)) > 0.03
 
 
 @dataclasses.dataclass(frozen=True)

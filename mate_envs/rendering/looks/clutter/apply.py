@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from mate_envs.rendering.labels import CLUTTER_PREFIX
 from mate_envs.rendering.looks.clutter.catalogue import Kind, Size, suitable
 from mate_envs.rendering.looks.clutter.placement import TableTop
 from mate_envs.rendering.looks.clutter.things.parts import Kit
@@ -101,6 +100,4 @@ def lay_clutter(editor: SceneEditor, look: Look) -> dict[str, TableTop]:
 def add_clutter(editor: SceneEditor, look: Look) -> None:
     """Put the clutter of the `look` on the task's tables in the `editor`'s scene."""
     for name, top in lay_clutter(editor, look).items():
-        geoms = editor.add(editor.spec.body(name), top.clutter)
-        for number, geom in enumerate(geoms):
-            geom.name = f"{CLUTTER_PREFIX}{name}/{number}"
+        editor.add(editor.spec.body(name), top.clutter)
