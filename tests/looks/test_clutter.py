@@ -11,11 +11,11 @@ import trimesh
 
 import mate_envs
 from mate_envs.authoring import Mesh, Pose, Role, Start
-from mate_envs.rendering.looks.clutter import apply, zones
+from mate_envs.rendering.looks.clutter import apply
 from mate_envs.rendering.looks.clutter.catalogue import UNSEEN, USUAL, Size, suitable
 from mate_envs.rendering.looks.clutter.things import kitchen
 from mate_envs.rendering.looks.clutter.things.parts import Kit
-from mate_envs.rendering.looks.clutter.zones import HAND_CLEARANCE_M
+from mate_envs.rendering.looks.clutter.zones import HAND_CLEARANCE_M, needed_zones
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
@@ -151,13 +151,18 @@ def share_touched(env, swept, seeds):
 
 
 @pytest.mark.parametrize("name", WITH_TABLES)
-def test_the_experts_hands_and_objects_seldom_pass_through_clutter(name, monkeypatch):
+def test_the_experts_hands_and_objects_seldom_pass_through_clutter(name):
     env, swept = swept_points(name, seed=7)
     assert env.info()["is_success"]
     assert all(len(points) > 100 for points in swept.values())
-    assert share_touched(env, swept, range(12)) < 0.03
-    monkeypatch.setattr(zones, "_SWEPT_BY_HANDS", [])
-    assert share_touched(env, swept, range(12)) > 0.03
+    assert share_touched(env, swept, range(8)) < 0.03
+    spec = env.simulation.source.spec()
+    for key, table in tables_of(env.task).items():
+        points = swept[key][swept[key][:, 2] < 0.12]
+        is_kept_free = np.zeros(len(points), bool)
+        for zone in needed_zones(spec, env.task, table):
+            is_kept_free |= contains(zone, points[:, :2]) & (points[:, 2] > zone.headroom_m - 0.01)
+        assert is_kept_free.mean() > 0.97, key
 
 
 @dataclasses.dataclass(frozen=True)

@@ -18,7 +18,9 @@ from mate_envs.scene.props import Lane, Spot, Table
 from mate_envs.tasks.rules import BLUE, GREEN
 
 #: After this many things of a size have found no place, only smaller ones are tried.
-_MISSES = {Size.TALL: 2, Size.LOW: 3, Size.TINY: 6}
+_MISSES = {Size.TALL: 2, Size.LOW: 3, Size.TINY: 10}
+#: The number of things on a table, with those that are not tiny counted twice, is at most this.
+_CROWDED = 38
 
 
 def _count(look: Look, sampler: Sampler) -> int:
@@ -59,8 +61,9 @@ class _Stock:
 
 def _fill(top: TableTop, count: int, stock: _Stock, sampler: Sampler) -> None:
     """Tall things come first, since few places are free for them."""
-    tall_count = round(count * sampler.uniform(0.35, 0.7))
-    for size, total in ((Size.TALL, tall_count), (Size.LOW, count), (Size.TINY, count)):
+    large_count = min(count, _CROWDED - count)
+    tall_count = round(large_count * sampler.uniform(0.35, 0.7))
+    for size, total in ((Size.TALL, tall_count), (Size.LOW, large_count), (Size.TINY, count)):
         misses = 0
         while len(top.footprints) < total and misses < _MISSES[size]:
             piece = stock.sample(size)

@@ -1,5 +1,6 @@
 """Triangle meshes of simple solids, around the origin."""
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -123,6 +124,23 @@ def lathe(profile: Sequence[Sequence[float]], sides: int = 12) -> Triangles:
     Returns:
         The solid. A picture goes once around it, with its middle at +x.
     """
+    return _lathe(tuple(map(tuple, profile)), sides)
+
+
+@functools.cache
+def _turns(sides: int) -> tuple[Array, Array]:
+    """For each corner: its share of a full turn, and a matrix from (radius, z) to (x, y, z)."""
+    around = np.linspace(0, 1, sides + 1)
+    angles = 2 * np.pi * (around - 0.5)
+    turns = np.zeros((sides + 1, 2, 3))
+    turns[:, 0, 0] = np.cos(angles)
+    turns[:, 0, 1] = np.sin(angles)
+    turns[:, 1, 2] = 1
+    return around, turns
+
+
+@functools.lru_cache(maxsize=256)  # legs, wheels and knobs repeat
+def _lathe(profile: tuple[tuple[float, ...], ...], sides: int) -> Triangles:
     points = np.asarray(profile, float)
     steps = np.diff(points, axis=0)
     lengths = np.linalg.norm(steps, axis=1)
@@ -135,19 +153,15 @@ def lathe(profile: Sequence[Sequence[float]], sides: int = 12) -> Triangles:
         ring_normals[stretch, 1] = ring_normals[stretch + 1, 0] = mean / np.linalg.norm(mean)
     rings = np.stack([points[:-1], points[1:]], axis=1).reshape(-1, 2)
 
-    around = np.linspace(0, 1, sides + 1)
-    angles = 2 * np.pi * (around - 0.5)
-    # Each of these takes a (radius, z) to an (x, y, z).
-    turns = np.zeros((sides + 1, 2, 3))
-    turns[:, 0, 0] = np.cos(angles)
-    turns[:, 0, 1] = np.sin(angles)
-    turns[:, 1, 2] = 1
+    around, turns = _turns(sides)
     vertices = (rings @ turns).swapaxes(0, 1).reshape(-1, 3)
     normals = (ring_normals.reshape(-1, 2) @ turns).swapaxes(0, 1).reshape(-1, 3)
 
     along_m = np.repeat(np.cumsum([0, *lengths]), 2)[1:-1]
     total_m = along_m[-1]
-    uv = np.stack(np.meshgrid(around, 1 - along_m / total_m), axis=-1).reshape(-1, 2)
+    uv = np.empty((len(vertices), 2))
+    uv[:, 0] = np.tile(around, len(rings))
+    uv[:, 1] = np.repeat(1 - along_m / total_m, sides + 1)
     uv_m = uv * (2 * np.pi * points[:, 0].max(), total_m)
 
     ring_size = sides + 1

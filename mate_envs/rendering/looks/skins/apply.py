@@ -1,7 +1,5 @@
 """Chooses the skin of each of a task's props."""
 
-import inspect
-
 import mujoco
 
 from mate_envs.rendering.looks.look import Look
@@ -44,9 +42,8 @@ def _skin_of(prop: Prop) -> Skin | None:
     """A subclass inherits a skin, unless it overrides a method that makes the geoms."""
     for base in type(prop).__mro__:
         if base in SKINS:
-            methods = inspect.getmembers(base, inspect.isfunction)
-            building = [pair for pair in methods if pair[0].startswith(("build", "_add_"))]
-            is_inherited = all(getattr(type(prop), name) is method for name, method in building)
+            methods = [name for name in vars(base) if name.startswith(("build", "_add_"))]
+            is_inherited = all(getattr(type(prop), name) is getattr(base, name) for name in methods)
             return SKINS[base] if is_inherited else None
     return None
 
