@@ -9,6 +9,8 @@ import numpy as np
 import trimesh
 from PIL import Image
 
+from mate_data.playback.replay import frames
+
 RED, BLUE = (255, 0, 0), (0, 0, 255)
 
 TASK = """
@@ -91,6 +93,10 @@ def write_task(folder):
     file = Path(folder, "move_task.py")
     file.write_text(TASK)
     return file
+
+
+def first_frame(episode_file):
+    return next(frames(episode_file.read(), [0], width=160)).tobytes()
 
 
 def edited_glb(content, edit):
