@@ -18,7 +18,7 @@ from mate_envs.observations.spaces import picked
 from mate_envs.rendering.looks.option import LOOK_NAMES
 from mate_envs.rendering.renderer import Renderer
 from mate_envs.robot.actions import STANDARD
-from tests.helpers import wiggle
+from tests.helpers import python, wiggle
 
 pytestmark = pytest.mark.slow
 
@@ -200,6 +200,19 @@ def test_plain_rooms_with_other_objects_make_no_renderer_at_a_step(renderers_mad
         single.reset(seed=seed)
         np.testing.assert_equal(head(single.step(WALK)[0]), head(observations)[seed])
         assert single.unwrapped.segmentation_names == envs.segmentation_names
+
+
+def test_without_opengl_a_look_is_ray_cast():
+    code = f"""
+import gymnasium as gym, mate_envs
+env = gym.make("{RELAY}", agent="robot_0", cameras="head_wide", **{EVERYTHING})
+seen = env.reset(seed=0)[0]
+assert seen in env.observation_space and seen["pixels"]["head_wide"].std() > 10
+print(*(env.unwrapped.segmentation_names[i] for i in set(seen["segmentation_head_wide"].flat)))
+"""
+    result = python(code, env={"MUJOCO_GL": "off"})
+    assert "ray cast" in result.stderr
+    assert {"room", "pickup_table", "robot_0"} <= set(result.stdout.split()), result.stderr
 
 
 def test_a_look_of_files_fits_in_a_spec_and_is_copied_from_another_folder(tmp_path, monkeypatch):
