@@ -8,7 +8,6 @@ from mate_data.episode.lineage import on_evaluation_seed, root_of
 from mate_data.exports.copies import Copy, copies_of
 from mate_data.exports.private_paths import public
 from mate_data.exports.view import View
-from mate_data.playback.looks import look_text
 from mate_data.store.statistics import (
     drivers_of,
     is_by_people,
@@ -95,7 +94,9 @@ def _image_note(episodes: Sequence[Summary], view: View) -> str:
         if values:
             note += f" {label}: {listing(values)}."
     if not view.look_config.is_plain:
-        note += f" Look: {literal(look_text(view.look_config))}."
+        record = view.look_config.record()
+        name = record if isinstance(record, str) else "the author's own, as each episode records it"
+        note += f" Look: {name}."
     return note
 
 

@@ -15,8 +15,8 @@ from mate_envs.sim.simulation import Simulation
 
 #: Both coordinates of a point that is far outside the image, or behind the camera.
 OUTSIDE = 2.0
-#: Those of a box that reaches from -1 to 1.
 _MESH = mujoco.mjtGeom.mjGEOM_MESH.value
+#: Those of a box that reaches from -1 to 1.
 _CORNERS = np.array(list(product((-1, 1), repeat=3)))
 #: A fixed prop with a smaller half height is flat, and has only its upper corners.
 _FLAT_M = 0.01

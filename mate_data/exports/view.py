@@ -24,6 +24,7 @@ from mate_envs.rendering import kinds
 from mate_envs.rendering.labels import segmentation_names
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.option import PLAIN, LookConfig, look_config
+from mate_envs.rendering.looks.own.photos import Photos
 from mate_envs.rendering.options import CLASSIC, DEFAULT_OPTIONS, RENDERERS, RenderOptions
 
 MAX_COPIES = 1000
@@ -32,6 +33,12 @@ MAX_COPIES = 1000
 def is_rendered(provenance: Mapping[str, object]) -> bool:
     """Whether the episode with that `provenance` has states, and not a real camera's frames."""
     return provenance.get("world") == "sim"
+
+
+def _has_one_room(look: LookConfig) -> bool:
+    surfaces = (look.floor, look.walls, look.tables)
+    has_choice = any(isinstance(each, Photos) and len(each.files) > 1 for each in surfaces)
+    return look.base == PLAIN and not (has_choice or look.clutter or look.furniture)
 
 
 @dataclass(frozen=True)
@@ -77,9 +84,9 @@ class View:
                 "--look, --copies and --renderer change only images, so they need "
                 f"--obs-mode pixels, not {self.obs_mode}."
             )
-        if self.look_config.is_plain and self.copies > 1:
+        if self.copies > 1 and _has_one_room(self.look_config):
             raise InputError(
-                "All copies would be the same in the plain room. Give a look, as in --look random."
+                "All copies would show the same room. Give a look that varies, as in --look random."
             )
 
     @functools.cached_property

@@ -212,12 +212,13 @@ class Contract:
         return self.renderings or [kinds.OPENGL, kinds.OPENGL_FINE]
 
     @property
-    def named_look(self) -> str | None:
-        """The look that it is run in by default. None if all its looks are a user's own."""
+    def default_look(self) -> str | None:
+        """The look that it is run in by default. None if all its looks need a user's files."""
         if not self.looks:
             return PLAIN
-        names = (PLAIN, RANDOM, *LOOK_NAMES)
-        return next((name for name in names if name in self.looks), None)
+        named = [name for name in (PLAIN, RANDOM, *LOOK_NAMES) if name in self.looks]
+        own = [text for text in self.looks if _needs_no_file(text)]
+        return next(iter(named + own), None)
 
     @property
     def image_options(self) -> JsonObject:
@@ -228,8 +229,8 @@ class Contract:
             options["fine_images"] = True
         if trained in (kinds.FILAMENT, kinds.FILAMENT_FINE):
             options["renderer"] = FILAMENT
-        if self.named_look not in (None, PLAIN):
-            options["look"] = self.named_look
+        if self.default_look not in (None, PLAIN):
+            options["look"] = self.default_look
         if self.partner_looks and "robot" not in self.partner_looks:
             options["partner_look"] = self.partner_looks[-1]
         return options
@@ -241,6 +242,19 @@ class Contract:
         if self.agent:
             options["agent"] = self.agent
         return options
+
+
+def _needs_no_file(look: str) -> bool:
+    """Whether a look's JSON holds only a base and numbers. A checkpoint must not name a path."""
+    try:
+        entries = json.loads(look)
+    except ValueError:
+        return False
+    if not isinstance(entries, dict):
+        return False
+    entries.pop("base", None)
+    values = [value if isinstance(value, list) else [value] for value in entries.values()]
+    return all(isinstance(number, int | float) for numbers in values for number in numbers)
 
 
 def _check_type(what: str, value: Json, expected: object) -> None:

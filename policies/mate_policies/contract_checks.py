@@ -92,7 +92,7 @@ def check_look_is_known(contract: Contract, options: Mapping[str, object], flag:
         options: The options that the user has given.
         flag: How the command takes a look.
     """
-    if contract.named_look is None and "look" not in options:
+    if contract.default_look is None and "look" not in options:
         raise InputError(
             "The policy was trained in a look of your own, and a checkpoint does not hold its "
             f"files. Give that look again with {flag}, or another, such as {flag}=plain."

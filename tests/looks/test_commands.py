@@ -107,6 +107,8 @@ def test_a_result_from_before_looks_is_one_of_the_plain_room():
         ({"looks": ["kitchen"]}, {"look": "kitchen"}),
         ({"looks": ["kitchen", "plain"]}, {}),
         ({"looks": ["kitchen", "random"]}, {"look": "random"}),
+        ({"looks": ['{"base": "lab", "clutter": 2}']}, {"look": '{"base": "lab", "clutter": 2}'}),
+        ({"looks": ['{"floor": "/a/floor.jpg"}', '{"floor": ["a.jpg"]}', "[", "7"]}, {}),
         ({"renderings": ["filament_fine"]}, {"fine_images": True, "renderer": "filament"}),
         ({"renderings": ["filament", "opengl"]}, {}),
     ],

@@ -27,6 +27,7 @@ from mate_envs import InputError
 from mate_envs.base.extras import missing_lerobot
 from mate_envs.base.seeds import is_evaluation_seed
 from mate_envs.rendering.renderer import Renderer
+from mate_policies import evaluate
 from mate_policies.contract import Contract
 from mate_policies.eais.stored import DatasetWeights
 from mate_policies.tables import Tables
@@ -286,6 +287,7 @@ def test_a_real_cameras_frames_are_exported_once_and_as_they_are(brief):
         ("--copies 2", "need --obs-mode pixels"),
         ("--segmentation", "need obs_mode='pixels'"),
         ("--obs-mode pixels --copies 2", "Give a look"),
+        ('--obs-mode pixels --copies 2 --look {"base":"plain","floor":[1,0,0]}', "Give a look"),
         ("--obs-mode pixels --look random --copies 0", "copies"),
         ("--obs-mode pixels --look kitchn", "kitchen"),
         ("--obs-mode pixels --renderer filamnt", "filament"),
@@ -309,3 +311,40 @@ def test_workers_render_the_same_rooms(brief):
         datasets.append(minari.load_dataset(f"mate/by-{workers}-v0"))
     for alone, together in zip(*datasets, strict=True):
         assert data_equivalence(alone.observations, together.observations, exact=True)
+
+
+def test_episodes_with_other_objects_share_their_labels_and_one_validation_share():
+    need(not missing_lerobot(), missing_lerobot())
+    from mate_policies.plugin.split import split_by_family
+
+    store = EpisodeStore("objects")
+    list(collect(Setting("BottleRelay", {"max_cycles": 2, "object": "random"}), store, 4))
+    view = View("robot_0", "pixels", image_size=44, keypoints=True, segmentation=True, look="lab")
+    to_lerobot.export_lerobot(store, Path("data"), view, Selection())
+    assert len(load("data").meta.tasks) > 1
+    assert split_by_family(Tables("data"), range(4), share=0.25) == ([0, 1, 2], [3])
+
+
+def test_a_look_of_photographs_is_recorded_without_folders_and_by_its_contents(brief, tmp_path):
+    photo = tmp_path / "private lab" / "floor.png"
+    photo.parent.mkdir()
+    Image.new("RGB", (64, 64), (220, 30, 30)).save(photo)
+    look = photo.with_name("look.json")
+    look.write_text(json.dumps({"base": "plain", "floor": "floor.png"}))
+    line = ("export", "minari", brief.folder, "--id", "mate/own-v0", "--obs-mode", "pixels")
+    result = mate_here(*line, "--agent", "robot_1", "--image-size", 32, "--look", look)
+    assert result.returncode == 0, result.stderr
+    dataset = minari.load_dataset("mate/own-v0")
+    with pytest.raises(InputError, match="floor"):
+        dataset.recover_environment()
+    shown, _ = dataset.recover_environment(look=str(look)).reset(seed=3)
+    assert data_equivalence(shown, at(dataset[0].observations, 0), exact=True)
+
+    options = {"max_cycles": 1, "look": look}
+    result = evaluate("BottleRelay", "zero", 1, options=options, out="score", videos=0)
+    assert result["look"]["floor"]["files"][0]["name"] == "floor.png"
+    files = [*Path("minari").rglob("*"), *Path("score").rglob("*")]
+    assert not [file for file in files if file.is_file() and b"private" in file.read_bytes()]
+    Image.new("RGB", (64, 64), (30, 30, 220)).save(photo)
+    with pytest.raises(InputError, match="another look"):
+        evaluate("BottleRelay", "zero", 2, options=options, out="score")

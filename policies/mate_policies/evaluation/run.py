@@ -9,6 +9,7 @@ from mate_data.jobs.versions import library_versions
 from mate_envs.base.files import user_path
 from mate_envs.base.options import whole_number
 from mate_envs.control.walkers.finding import pinned
+from mate_envs.rendering.looks.option import look_config
 from mate_policies.evaluation.folder import LOG, Folder, open_folder
 from mate_policies.evaluation.result import FORMAT, Result, read_result
 from mate_policies.evaluation.runner import Job, Runner
@@ -74,7 +75,10 @@ def evaluate(
     videos = whole_number("videos", videos, 0, MAX_VIDEOS)
     seeds = range(seed, seed + episodes)
     executor = Executor(workers, ray)
-    setup = Setup(task, policy, agent, partner, pinned(options or {}), allow, n_action_steps)
+    chosen = dict(pinned(options or {}))
+    if "look" in chosen:  # so that workers and a rival get its files as they are now
+        chosen["look"] = look_config(chosen["look"])
+    setup = Setup(task, policy, agent, partner, chosen, allow, n_action_steps)
 
     with ExitStack() as exits:
 

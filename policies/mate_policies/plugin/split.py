@@ -22,13 +22,15 @@ MakeDatasets = Callable[[TrainPipelineConfig], Datasets]
 
 _ROOT = "provenance.root_id"
 _TASK = "provenance.task"
+_AGENT = "provenance.agent"
 _SEED = "provenance.seed"
 _NO_SEED = (None, "", "None")
 
 
 @dataclass(frozen=True)
 class _Episode:
-    task_index: int
+    #: The task and the robot. An instruction would not do, since it may name the episode's object.
+    job: tuple[object, object]
     family: str
     #: An episode without a seed has its family as its start.
     start: str
@@ -88,7 +90,7 @@ def split_by_family(
     chosen = [described[index] for index in episodes]
     by_task = defaultdict(list)
     for episode in chosen:
-        by_task[episode.task_index].append(episode)
+        by_task[episode.job].append(episode)
 
     last_families: set[str] = set()
     for of_task in by_task.values():
@@ -109,7 +111,7 @@ def split_by_family(
 
 def _describe_episodes(tables: Tables) -> dict[int, _Episode]:
     """By index, from each episode's first frame."""
-    optional_keys = [key for key in (_TASK, _SEED) if key in tables.features]
+    optional_keys = [key for key in (_TASK, _AGENT, _SEED) if key in tables.features]
     keys = ["task_index", _ROOT, *optional_keys]
     by_episode = tables.table(["episode_index", *keys]).group_by("episode_index", use_threads=False)
     first_frames = by_episode.aggregate([(key, "first") for key in keys])
@@ -119,7 +121,8 @@ def _describe_episodes(tables: Tables) -> dict[int, _Episode]:
         task = first.get(_TASK, first["task_index"])
         seed = first.get(_SEED)
         start = first[_ROOT] if seed in _NO_SEED else f"{task} {seed}"
-        episodes[record["episode_index"]] = _Episode(first["task_index"], first[_ROOT], start)
+        job = (task, first.get(_AGENT))
+        episodes[record["episode_index"]] = _Episode(job, first[_ROOT], start)
     return episodes
 
 

@@ -1,6 +1,5 @@
 """Renders the scene from one of the operator's eyes, with MuJoCo in the current OpenGL context."""
 
-import base64
 import itertools
 import math
 from collections.abc import Sequence
@@ -9,14 +8,13 @@ import mujoco
 import numpy as np
 from OpenGL import GL
 
-from mate_data.playback.rebuild import closed_source
 from mate_envs.base.arrays import Array, wrap_angle, yaw_of
 from mate_envs.rendering.visual_model import VisualModel
 from mate_envs.robot import g1
-from mate_envs.scene.source import SceneSource
 from mate_teleop.protocol import Frame, RawPose, View
 from mate_teleop.protocol.scene import MjcfScene
 from mate_teleop.retarget.poses import from_xr, yaw_rotation
+from mate_teleop.scene_source import received_source
 
 _SMOOTHING_S = 0.1  # takes the edge off the gait's sway
 _NEAR_M = 0.03
@@ -26,11 +24,6 @@ _OUTLINE_WIDTH_PX = 2
 # Around a camera's image and back to the start. A camera looks along its -z axis.
 _OUTLINE_CORNERS = np.array([(1, 1, -1), (-1, 1, -1), (-1, -1, -1), (1, -1, -1), (1, 1, -1)])
 _SPARE_GEOMS = 100
-
-
-def _source_of(scene: MjcfScene) -> SceneSource:
-    assets = {name: base64.b64decode(text) for name, text in scene.get("assets", {}).items()}
-    return closed_source(scene["mjcf"], assets, "the server")
 
 
 def _hide_head(model: mujoco.MjModel, seat: str) -> None:
@@ -56,7 +49,7 @@ class EyeRenderer:
         self, scene: MjcfScene, seat: str, cameras: Sequence[str], size: tuple[int, int]
     ) -> None:
         has_gpu = b"llvmpipe" not in GL.glGetString(GL.GL_RENDERER)
-        self._visual = VisualModel(_source_of(scene), has_gpu)
+        self._visual = VisualModel(received_source(scene), has_gpu)
         model = self._visual.model
         _hide_head(model, seat)
         model.vis.quality.offsamples = 4 if has_gpu else 0

@@ -3,7 +3,6 @@
 A client has neither the task's code nor the user's photographs, so the server builds the room.
 """
 
-import hashlib
 import io
 from collections.abc import Sequence
 
@@ -16,6 +15,7 @@ from mate_envs.rendering.looks.apply import apply_look
 from mate_envs.rendering.looks.lighting.contact import CONTACT_SHADOW_PREFIX
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
+from mate_envs.scene.assets import asset_name, png
 from mate_envs.scene.shapes import INVISIBLE_GROUP
 from mate_envs.scene.source import SceneSource
 from mate_teleop.protocol.scene import Mesh, MjcfScene, Shape, ShapesScene
@@ -64,6 +64,7 @@ def as_shapes(source: SceneSource, look: Look | None, agents: Sequence[str]) -> 
 def _furnished(source: SceneSource, look: Look | None) -> mujoco.MjSpec:
     spec = source.spec()
     if look is not None:
+        spec.visual.quality.shadowsize = 0  # so that the look paints the shadows of fixed things
         apply_look(SceneEditor(spec), look)
         # A client would carry these along with their bodies, and not keep them on the floor.
         for geom in spec.geoms:
@@ -79,23 +80,16 @@ def _with_textures_as_files(spec: mujoco.MjSpec) -> SceneSource:
         if len(texture.data) == 0:
             continue
         pixels = np.frombuffer(texture.data, np.uint8).reshape(texture.height, texture.width, -1)
-        file = io.BytesIO()
-        _picture(pixels).save(file, "PNG", compress_level=1)
-        content = file.getvalue()
+        content = png(pixels)
         texture.data = b""
-        texture.file = f"{hashlib.sha256(content).hexdigest()}.png"
+        texture.file = asset_name(content, ".png")
         assets[texture.file] = content
     spec.assets = assets
     return SceneSource(spec.to_xml(), assets)
 
 
-def _picture(pixels: Array) -> Image.Image:
-    is_grey = pixels.shape[2] == 1
-    return Image.fromarray(pixels[..., 0] if is_grey else pixels)
-
-
 def _image_url(pixels: Array) -> str:
-    image = _picture(pixels)
+    image = Image.fromarray(pixels)
     image.thumbnail((_MAX_TEXTURE_SIDE, _MAX_TEXTURE_SIDE))
     kind = "png" if image.has_transparency_data else "jpeg"
     file = io.BytesIO()

@@ -90,9 +90,12 @@ function materialOf(shape, textures) {
     flatShading: Boolean(shape.mesh) && !shape.mesh.normals,
   });
   if (shape.texture) material.map = planeTexture(shape);
-  if ("image" in shape) {
-    material.map = textures[shape.image];
-    material.depthWrite = !material.transparent; // or its clear parts would hide what lies behind
+  if ("image" in shape) material.map = textures[shape.image];
+  if ("image" in shape && material.transparent) {
+    // A painted shadow lies just above its surface, and must neither flicker nor hide it.
+    material.depthWrite = false;
+    material.polygonOffset = true;
+    material.polygonOffsetFactor = -1;
   }
   if (shape.emission) {
     material.emissive.copy(material.color).multiplyScalar(shape.emission);
