@@ -117,8 +117,8 @@ def warning_sign(kit: Kit) -> None:
         sign.at(x, pitch=math.pi / 2).lathe(_DISC, (size, 1), (0, 0, 0), colour, 3)
     for z in ((-0.055, -0.03), (-0.015, 0.08)):
         sign.panel(0.038, around(0, 0.022), z, BLACK)
-    for z in (-0.14, -0.185):
-        sign.panel(0.034, around(0, kit.uniform(0.18, 0.28)), around(z, 0.022), BLACK)
+    for line in (-0.14, -0.185):
+        sign.panel(0.034, around(0, kit.uniform(0.18, 0.28)), around(line, 0.022), BLACK)
 
 
 def extinguisher(kit: Kit) -> None:

@@ -169,7 +169,8 @@ class Kit(Sampler):
 
     def wheel(self, size: Span, back: Vector, material: Material, sides: int = 10) -> None:
         """Add a cylinder along x, whose `size` is its diameter and its length from `back`."""
-        self.at(*back, pitch=math.pi / 2).post(size, (0, 0, 0), material, sides)
+        x, y, z = back
+        self.at(x, y, z, pitch=math.pi / 2).post(size, (0, 0, 0), material, sides)
 
     def rod(self, diameter: float, points: Sequence[Vector], material: Material) -> None:
         """Add a thin, bent rod with open ends through the `points`."""

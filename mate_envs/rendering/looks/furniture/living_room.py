@@ -31,8 +31,8 @@ def _seating(kit: Kit, y: Span, seats: int, cloth: Material) -> None:
     legs(kit, (0.05, 0.75), inset(y, 0.04), clearance + 0.02, 0.05, BROWN)
     kit.box((0.03, 0.78), inset(inner, -0.03), (clearance, 0.3), cloth)
     kit.box((0, 0.18), inset(y, 0.04), (clearance, 0.78), cloth, radius)
-    for side in ((y[0], inner[0]), (inner[1], y[1])):
-        kit.box((0.02, 0.8), side, (clearance, arm_height), cloth, radius)
+    for armrest in ((y[0], inner[0]), (inner[1], y[1])):
+        kit.box((0.02, 0.8), armrest, (clearance, arm_height), cloth, radius)
     back = kit.at(0.17, 0, 0.42, pitch=-0.18)
     back_height = kit.uniform(0.42, 0.5)
     for seat in split(inner, seats, 0.008):
