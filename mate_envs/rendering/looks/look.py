@@ -40,8 +40,10 @@ class Look:
         """Returns a new sampler for one `part` of the look, such as `"floor"`.
 
         Each part has random numbers of its own, so fixing one part does not change the others.
+        So has each base: an unseen look does not repeat the colours of the random one of its seed.
         """
-        entropy = [self.seed, _LOOK_STREAM, self.copy, zlib.crc32(part.encode())]
+        stream = zlib.crc32(f"{self.config.base} {part}".encode())
+        entropy = [self.seed, _LOOK_STREAM, self.copy, stream]
         return Sampler(np.random.default_rng(entropy), self.config.base == UNSEEN)
 
     @property
