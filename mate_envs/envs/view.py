@@ -67,10 +67,13 @@ class _NoFrameSkip(InputError, TypeError):
 
 
 def _with_paths_as_text(look: Mapping[str, object]) -> dict[str, object]:
-    return {
-        key: os.fspath(value) if isinstance(value, os.PathLike) else value
-        for key, value in look.items()
-    }
+    entries = dict(look)
+    for key, value in look.items():
+        if isinstance(value, os.PathLike):
+            entries[key] = os.fspath(value)
+        elif isinstance(value, Mapping):
+            entries[key] = _with_paths_as_text(value)
+    return entries
 
 
 class PlainSpec:

@@ -10,7 +10,7 @@ from mate_envs.base.files import user_path
 from mate_envs.base.json_types import Json, JsonObject
 from mate_envs.base.options import whole_number
 from mate_envs.rendering.looks.own.entries import furniture_entry, surface_entry
-from mate_envs.rendering.looks.own.furniture import Furniture
+from mate_envs.rendering.looks.own.furniture import Furniture, Use
 from mate_envs.rendering.looks.own.look_file import LOOK_FILE_SUFFIXES, parse_json, read_look_file
 from mate_envs.rendering.looks.own.photos import Photos
 from mate_envs.rendering.looks.sampler import Rgb
@@ -50,6 +50,11 @@ class LookConfig:
     def is_plain(self) -> bool:
         """Whether the scene is shown as it is simulated."""
         return self == LookConfig()
+
+    @property
+    def has_large_furniture(self) -> bool:
+        """Whether the user's models take the place of the built-in furniture."""
+        return bool(self.furniture and self.furniture.for_use(Use.FLOOR))
 
     def record(self) -> Json:
         """Returns what exports, checkpoints and results store. It names no folder of the user."""

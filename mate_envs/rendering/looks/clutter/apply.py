@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from mate_envs.rendering.looks.clutter.catalogue import Kind, Size, suitable
+from mate_envs.rendering.looks.clutter.own_things import OwnThings
 from mate_envs.rendering.looks.clutter.placement import TableTop
 from mate_envs.rendering.looks.clutter.things.parts import Kit
 from mate_envs.rendering.looks.clutter.zones import needed_zones
@@ -39,6 +40,7 @@ class _Stock:
         self._kit = Kit(look.sampler("clutter"), [BLUE, GREEN, *marks])
         room = look.room
         self._kinds = {size: suitable(size, room, words) for size in Size}
+        self._own = OwnThings(look, words)
         self._uses: Counter[Kind] = Counter()
 
     def _least_used(self, kinds: Sequence[Kind]) -> list[Kind]:
@@ -48,6 +50,8 @@ class _Stock:
     def sample(self, size: Size) -> Piece | None:
         """Returns a thing of that `size`, or None if the instructions rule out every kind."""
         sampler = self._kit.sampler
+        if own := self._own.sample(size, sampler):
+            return own
         kinds = self._kinds[size]
         if not (kinds.unseen if sampler.unseen else kinds.usual):
             return None

@@ -80,6 +80,16 @@ class Furniture:
         """Returns the models that have that `use`."""
         return [model for model in self.models if model.use is use]
 
+    @property
+    def depth_m(self) -> float:
+        """How deep the pieces along the walls may be.
+
+        The deepest tenth of a library is left out, or the others would stand far from the robots.
+        """
+        depths = sorted(model.size_m[1] for model in self.for_use(Use.FLOOR))
+        has_library = any(model.entry for model in self.models)
+        return depths[int(0.9 * len(depths))] if has_library else depths[-1]
+
     def credits(self) -> list[str]:
         """Returns a line for each model from a library, with its creator and licence."""
         return [

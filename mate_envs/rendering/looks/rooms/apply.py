@@ -14,6 +14,8 @@ from mate_envs.rendering.looks.modelling.piece import Piece
 from mate_envs.rendering.looks.rooms import finishes, partitions, unseen_plans, usual_plans
 from mate_envs.rendering.looks.rooms.extent import RoomExtent, Wall, room_extent
 from mate_envs.rendering.looks.rooms.lining import Lining, add_pieces, arrange, line_walls
+from mate_envs.rendering.looks.rooms.own_lining import own_lining
+from mate_envs.rendering.looks.rooms.plain_room import change_plain_room
 from mate_envs.rendering.looks.rooms.plan import Plan, Row
 from mate_envs.rendering.looks.rooms.shell import add_shell
 from mate_envs.rendering.looks.sampler import Sampler
@@ -70,6 +72,11 @@ def planned_lining(look: Look, palette: Palette, wall: Wall) -> Lining:
     )
 
 
+def _lining(look: Look, palette: Palette, wall: Wall) -> Lining:
+    planned = planned_lining(look, palette, wall)
+    return own_lining(look, wall, planned.hung) if look.config.has_large_furniture else planned
+
+
 def _add_finishes(editor: SceneEditor, look: Look, extent: RoomExtent, palette: Palette) -> None:
     plan = PLANS[look.room]
     room = extent.room
@@ -106,6 +113,7 @@ def _decorate_doorways(editor: SceneEditor, look: Look, room: Room, palette: Pal
 def add_room(editor: SceneEditor, look: Look) -> None:
     """Show the room of the `look` in place of the plain one."""
     if look.has_plain_room:
+        change_plain_room(editor, look)
         return
     extent = room_extent(look)
     editor.hide(editor.spec.body(extent.room.name))
@@ -113,4 +121,4 @@ def add_room(editor: SceneEditor, look: Look) -> None:
     palette = Palette(look, PLANS[look.room].scheme)
     _decorate_doorways(editor, look, extent.room, palette)
     _add_finishes(editor, look, extent, palette)
-    line_walls(editor, look, partial(planned_lining, look, palette))
+    line_walls(editor, look, partial(_lining, look, palette))

@@ -14,6 +14,7 @@ from mate_envs.scene.room import Room
 from mate_envs.sim.task import Task
 
 PLAIN_HEIGHT_M = 2.7
+_FURNITURE_CLEARANCE_M = 0.02
 
 
 class Margins(NamedTuple):
@@ -127,6 +128,11 @@ def room_extent(look: Look) -> RoomExtent:
             "room in its own way, so the look cannot know where the walls are. Give the task a "
             'Room() and make its other fixtures props of their own, or use look="plain".'
         )
+    furniture = look.config.furniture
+    if furniture and look.config.has_large_furniture:
+        margin_m = furniture.depth_m + _FURNITURE_CLEARANCE_M
+        height_m = PLAIN_HEIGHT_M if look.has_plain_room else CEILING_M
+        return RoomExtent(room, Margins(margin_m, margin_m, margin_m), height_m)
     if look.has_plain_room:
         return RoomExtent(room, Margins(0, 0, 0), PLAIN_HEIGHT_M)
     return RoomExtent(room, _MARGINS[look.room], CEILING_M)

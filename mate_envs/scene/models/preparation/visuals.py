@@ -25,7 +25,7 @@ _POSITION_DECIMALS = 5
 def visuals(model: Model) -> tuple[tuple[Visual, ...], dict[str, bytes]]:
     """Returns the visible parts of a `model` in metres, and the assets that they name."""
     model = _simplified(model)
-    has_inside_in_view = not _is_closed(model.triangles)
+    has_inside_in_view = not is_closed(model.triangles)
     assets: dict[str, bytes] = {}
 
     def add(content: bytes, suffix: str) -> str:
@@ -35,11 +35,11 @@ def visuals(model: Model) -> tuple[tuple[Visual, ...], dict[str, bytes]]:
 
     result = []
     for part in model.parts:
-        if _area_m2(part) < _SMALLEST_PART_M2:
+        if area_m2(part) < _SMALLEST_PART_M2:
             continue
         *rgb, alpha = np.round(part.colour, 4).tolist()
         if (has_inside_in_view and alpha == 1) or len(part.vertices) < 4:
-            part = _two_sided(part)
+            part = two_sided(part)
         uv = None if part.texture is None else part.uv
         mesh = add(obj(part.vertices, part.normals, uv, part.faces), ".obj")
         texture = None if part.texture is None else add(png(part.texture), ".png")
@@ -47,12 +47,13 @@ def visuals(model: Model) -> tuple[tuple[Visual, ...], dict[str, bytes]]:
     return tuple(result), assets
 
 
-def _area_m2(part: Part) -> float:
+def area_m2(part: Part) -> float:
+    """Returns the area of the triangles of a `part`."""
     first, second, third = part.vertices.round(_POSITION_DECIMALS)[part.faces].swapaxes(0, 1)
     return float(np.linalg.norm(np.cross(second - first, third - first), axis=1).sum() / 2)
 
 
-def _is_closed(triangles: Array) -> bool:
+def is_closed(triangles: Array) -> bool:
     """Whether each edge has its reverse, and the faces look outwards."""
     _, starts = unique_rows(triangles.reshape(-1, 3).round(_POSITION_DECIMALS))
     ends = np.roll(starts.reshape(-1, 3), 1, axis=1).ravel()
@@ -60,7 +61,7 @@ def _is_closed(triangles: Array) -> bool:
     return bool(has_reverse.all() and np.linalg.det(triangles).sum() > 0)
 
 
-def _two_sided(part: Part) -> Part:
+def two_sided(part: Part) -> Part:
     """MuJoCo does not render the back of a face."""
     return replace(
         part,
