@@ -18,7 +18,7 @@ from mate_envs.rendering.options import RenderOptions
 from mate_envs.rendering.renderer import Renderer
 from mate_envs.scene.build import build_scene
 from mate_envs.scene.doors import Fridge
-from mate_envs.scene.props import Can, Lane, Spot, Table
+from mate_envs.scene.props import Can, Table
 from mate_envs.scene.room import Room
 from mate_envs.scene.shapes import INVISIBLE_GROUP, box
 from mate_envs.sim.task import Role
@@ -37,8 +37,14 @@ CASES = [
 LOOKS = ("random", "unseen", "kitchen", "ward", "living_room", "workshop")
 SHOWN = np.array([1, 1, 1, 0, 0, 0], np.uint8)
 TOUCH_M = 0.003
-#: The folds of a tablecloth and the corners of a pillow stand out this far.
-OUTLINE_M = 0.025
+#: A tablecloth's folds stand out up to 0.022 m, and a mat's outline 0.035 m at its corners.
+TOLERANCES_M = {
+    "bottle": TOUCH_M,
+    "can": TOUCH_M,
+    "lane": 0.036,
+    "meeting_spot": 0.026,
+    "parking_spot": 0.026,
+}
 
 
 @functools.cache
@@ -132,13 +138,13 @@ def test_every_prop_of_a_task_gets_a_skin_of_its_size(case):
         editor = skinned(source, look)
         shown = posed(editor.spec, pose)
         for prop in look.task.props:
-            if isinstance(prop, Room | Spot | Lane):
+            if isinstance(prop, Room):
                 continue
             assert type(prop) in SKINS
             geoms = editor.spec.body(prop.name).find_all("geom")
             assert all(geom.meshname for geom in geoms if geom.group != INVISIBLE_GROUP)
             error_m = np.abs(extent(shown, prop.name) - extent(plain, prop.name)).max()
-            assert error_m < (TOUCH_M if prop.name in ("bottle", "can") else OUTLINE_M), prop.name
+            assert error_m < TOLERANCES_M.get(prop.name, 0.025), prop.name
         assert sum(len(part.mesh.faces) for part in editor.parts) < 4000
 
 

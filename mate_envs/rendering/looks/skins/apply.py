@@ -31,8 +31,8 @@ SKINS: dict[type, Skin] = {
     Doorway: doors.doorway,
     Fridge: fridge.fridge,
     Item: objects.item,
-    Lane: marks.outline,
-    Spot: marks.outline,
+    Lane: marks.taped,
+    Spot: marks.taped,
     Table: tables.table,
     TeamTable: loads.team_table,
 }

@@ -9,7 +9,9 @@ from mate_envs.rendering.looks.modelling.triangles import Triangles
 from mate_envs.rendering.looks.skins.parts import CORNERS
 from mate_envs.rendering.looks.skins.target import SkinTarget
 
-_WHITE_TAPE = Material((0.96, 0.96, 0.94), roughness=0.9)
+#: Tape glows a little, so that its colour shows in a dim room and in a shadow.
+_GLOW = 0.2
+_WHITE_TAPE = Material((0.96, 0.96, 0.94), roughness=0.9, emission=_GLOW)
 _OUTLINE_SHARE = 0.05  # of a mark's length
 _WIDEST_OUTLINE_M = 0.025
 #: Vertices 0 to 3 are the mark's corners, and 4 to 7 those of its outline.
@@ -29,10 +31,13 @@ def _outline_of(tape: Shape) -> Triangles:
     return Triangles(vertices, _UPWARD, _NO_UV, _NO_UV, _FACES)
 
 
-def outline(target: SkinTarget) -> None:
-    """Keep the `target` as it is, and outline it in white, so that it shows on its own colour."""
+def taped(target: SkinTarget) -> None:
+    """Show the `target` as tape with a white outline, which shows even on the tape's colour."""
     for body in (target.body, *target.body.bodies):
         thing = Builder()
         for tape in measure(body):
+            heading = np.arctan2(tape.axes[1, 0], tape.axes[0, 0])
+            material = Material(tape.colour, roughness=0.9, emission=_GLOW)
+            thing.at(tape.centre.tolist(), heading).box(tape.size.tolist(), (0, 0, 0), material)
             thing.add(_outline_of(tape), _WHITE_TAPE)
-        target.editor.add(body, thing)
+        target.show(thing, body)
