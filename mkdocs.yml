@@ -80,6 +80,7 @@ nav:
       - Simulation:
           - how_to/drivers.md
           - how_to/own_tasks.md
+          - how_to/own_room.md
           - how_to/walker.md
       - Data:
           - how_to/record.md

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -33,6 +34,8 @@ def test_an_example_runs(code):
     if "Checkpoint(" in code:
         need(not missing_lerobot(), missing_lerobot())
         shutil.copytree(REFERENCE, REFERENCE.relative_to(ROOT))
+    if "/usr/share/sweethome3d" in code:
+        need(Path("/usr/share/sweethome3d").is_dir(), "Install Debian's sweethome3d-furniture.")
     libraries = ("stable_baselines3", "supersuit", "torchrl")
     need_extra(*(library for library in libraries if library in code))
     result = python(code)

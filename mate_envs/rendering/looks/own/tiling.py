@@ -9,7 +9,9 @@ from mate_envs.base.arrays import Array
 PHOTO_PX = 768
 _SHORTEST_PX = 64
 _BLEND_SHARE = 0.08
-_LEAST_KEPT_SHARE = 0.6
+_LEAST_KEPT_SHARE = 0.5
+_LENGTH_BONUS = 0.3  # a photograph without a pattern is kept nearly whole
+_FAINT_VARIANCE = 4.0
 _LIGHT_GAINS = (0.7, 1.4)
 
 
@@ -24,14 +26,20 @@ def _evenly_lit(pixels: Array) -> Array:
     return pixels * (brightness.mean() / light).clip(*_LIGHT_GAINS)[..., None]
 
 
+def _likeness(grey: Array, shift: int) -> float:
+    """The correlation of an image with itself, `shift` rows further down. Plain rows give 0."""
+    upper = grey[:-shift] - grey[:-shift].mean(axis=0)
+    lower = grey[shift:] - grey[shift:].mean(axis=0)
+    return float((upper * lower).mean() / (upper.std() * lower.std() + _FAINT_VARIANCE))
+
+
 def _joined_vertically(pixels: Array) -> Array:
-    """Cuts where the rows look most like the first ones, so that joints line up, and blends."""
+    """Cuts where the pattern begins again, so that joints line up, and blends the two edges."""
     height = len(pixels)
     blend = round(_BLEND_SHARE * height)
-    grey = pixels[:, ::2].mean(axis=2)
-    # The longest comes first, so that it wins in a photograph without a pattern.
-    cuts = range(height - blend, round(_LEAST_KEPT_SHARE * height), -1)
-    cut = min(cuts, key=lambda row: np.square(grey[row : row + blend] - grey[:blend]).mean())
+    grey = pixels[:, ::4].mean(axis=2)
+    cuts = range(round(_LEAST_KEPT_SHARE * height), height - blend + 1)
+    cut = max(cuts, key=lambda row: _likeness(grey, row) + _LENGTH_BONUS * row / height)
     share = np.linspace(0, 1, blend)[:, None, None]
     tile = pixels[:cut].copy()
     tile[:blend] = share * pixels[:blend] + (1 - share) * pixels[cut : cut + blend]

@@ -49,7 +49,7 @@ STEEL = Tones((0.55, 0.62), (0.0, 0.04), (0.62, 0.8))
 WOODS = (PALE_WOOD, OAK, OAK, CHERRY, WALNUT, WEATHERED)
 STONES = (WHITE, CREAM, LIGHT_GREY, GREY, CHARCOAL)
 #: What a tasteful room seldom has, and a policy must still cope with.
-EXTREMES = (BLACK, DEEP, WHITE, VIVID, VIVID, MUTED)
+EXTREMES = (BLACK, DEEP, WHITE, VIVID, VIVID, DYED)
 
 
 def sample_colour(sampler: Sampler, ranges: Sequence[Tones]) -> Rgb:
