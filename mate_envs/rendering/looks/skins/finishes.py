@@ -50,7 +50,7 @@ class Finishes:
     def frame(self) -> Material:
         """The metal of legs and frames."""
         sampler = self._look.sampler("frames of props")
-        if sampler.chance(0.4 if self._look.is_randomized else 0.15):
+        if self._look.is_randomized and sampler.chance(0.4):
             return Material(sampler.colour(saturation=(0.3, 0.8), value=(0.3, 0.7)), roughness=0.45)
         return sampler.choice((CHROME, STAINLESS, BLACK_STEEL, GREY_STEEL, WHITE_ENAMEL))
 
