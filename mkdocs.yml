@@ -109,6 +109,7 @@ nav:
               - reference/tasks/bottle_into_cart.md
               - reference/tasks/push_hospital_bed.md
               - reference/tasks/team_carry.md
+          - reference/objects.md
           - reference/robot.md
           - reference/cameras.md
           - reference/walker.md
