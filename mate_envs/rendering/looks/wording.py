@@ -4,7 +4,6 @@ import re
 
 import mujoco
 
-from mate_envs.scene.objects.items import item_in
 from mate_envs.sim.task import Task
 
 #: A colour word, unless it describes a mark.
@@ -29,10 +28,6 @@ def instruction_words(task: Task, spec: mujoco.MjSpec) -> set[str]:
     Returns:
         The words in lower case. A word that may be a plural is listed without its ending too.
     """
-    text = " ".join(role.instruction for role in task.roles)
-    for prop in task.props:
-        item = item_in(spec, prop.name)
-        if item is not None:
-            text = text.replace(f"{{{prop.name}}}", item.noun)
+    text = " ".join(role.instruction for role in task.as_built(spec).roles)
     words = re.findall(r"[^\W\d_]+", text.lower())
     return {word.removesuffix(ending) for word in words for ending in ("", "s", "es")}
