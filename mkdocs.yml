@@ -81,6 +81,7 @@ nav:
           - how_to/drivers.md
           - how_to/own_tasks.md
           - how_to/own_room.md
+          - how_to/own_objects.md
           - how_to/walker.md
       - Data:
           - how_to/record.md

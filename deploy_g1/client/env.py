@@ -29,7 +29,7 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ, ticks_per_step
 from mate_envs.base.errors import InputError, ResetNeeded, unknown
 from mate_envs.base.json_types import JsonObject
-from mate_envs.base.options import flag, whole_number
+from mate_envs.base.options import flag, plain, whole_number
 from mate_envs.control.walkers.finding import find_walker, name_of
 from mate_envs.envs.display import RENDER_SHAPE
 from mate_envs.observations.config import (
@@ -40,6 +40,7 @@ from mate_envs.observations.config import (
 )
 from mate_envs.observations.spaces import Observation, observation_space, proprio_names
 from mate_envs.sim.progress import TIME_LIMIT
+from mate_envs.tasks.meshes import without_folders
 from mate_envs.tasks.registry import find_task
 
 #: What stands for a walker's hash when Unitree's controller walks.
@@ -116,7 +117,9 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
 
         task_options = _among(options, self.entry.defaults)
         self.task = self.entry.task(task_options)
-        self._task_options = as_json(self.entry.recorded_options(task_options), "A task option")
+        recorded = self.entry.recorded_options(task_options)
+        recorded = without_folders(recorded, plain(self.entry.defaults), self.task)
+        self._task_options = as_json(recorded, "A task option")
         self.agent = self.task.default_agent if agent is None else agent
         self.task_description = self.task.instruction(self.agent)
         configs = observation_configs(

@@ -16,7 +16,7 @@ from mate_envs.tasks.arguments import checked_scale
 ObjectOption = str | os.PathLike[str] | Sequence[str] | Mapping[str, object] | None
 
 _SETS = {"random": USUAL_NAMES, "unseen": UNSEEN_NAMES}
-_FILE_KEYS = ("file", "mass_kg", "height_m", "up", "unit", "noun")
+_FILE_KEYS = ("file", "mass_kg", "height_m", "up", "unit", "yaw_deg", "noun")
 _TURN_DEG = 30
 
 
@@ -70,7 +70,7 @@ def chosen_object(option: ObjectOption, default: Prop, scale: float = 1.0) -> Pr
     Args:
         option: None for `default`; the name of a kind; a list of such names; `"random"`;
             `"unseen"`; or a model file. A file is a path, or a dict with `file` and any of `Mesh`'s
-            `mass_kg`, `height_m`, `up`, `unit` and `noun`.
+            `mass_kg`, `height_m`, `up`, `unit`, `yaw_deg` and `noun`.
         default: The task's own object, such as `Can()`. Any other takes its name, so the task's
             rules and experts stay as they are. If it is `two_handed`, so is any other.
         scale: A factor on the object's size, from 0.8 to 1.2.

@@ -20,7 +20,7 @@ from mate_envs.authoring import *
 TABLE = Pose(0.9, 0, 0)
 
 
-def move(model="models/tin.obj", mass_kg=0.3):
+def move(model="models/tin.obj", mass_kg=0.3, yaw_deg=0):
     return Task(
         roles=[Role("mover", "Stand the thing on the green spot.")],
         props=[
@@ -28,7 +28,7 @@ def move(model="models/tin.obj", mass_kg=0.3):
             Table("table", TABLE),
             Table("far_table", TABLE.moved(left=1.3)),
             Spot("spot", (0.1, 0.7, 0.2)),
-            Mesh("thing", model, mass_kg=mass_kg),
+            Mesh("thing", model, mass_kg=mass_kg, yaw_deg=yaw_deg),
         ],
         starts={
             "robot_0": standing_near(TABLE.moved(-1.1)),

@@ -12,6 +12,7 @@ import pytest
 import trimesh
 
 import mate_envs
+from mate_data.exports.keypoints import _corners_of
 from mate_envs.authoring import Mesh, Pose, Room, Table
 from mate_envs.base.errors import InputError
 from mate_envs.scene.build import build_scene
@@ -119,6 +120,15 @@ def test_a_concave_model_is_hollow_rests_still_and_is_decomposed_once(monkeypatc
     monkeypatch.setattr(collision, "_decomposition", None)
     assert arch.read() == first
     assert len(Mesh("tin", write_tin(".")).read().shape.colliders) == 1
+
+
+def test_a_turned_model_is_seen_where_it_collides():
+    trimesh.creation.box((0.05, 0.2, 0.1)).export("box.stl")
+    model = compiled(Mesh("box", "box.stl", yaw_deg=30).scaled(1.5))
+    outlines = [_corners_of(model, geom) for geom in (0, 1)]
+    along = (-np.sin(np.pi / 6), np.cos(np.pi / 6), 0)
+    assert [np.ptp(outline @ along) for outline in outlines] == pytest.approx([0.3, 0.3], abs=1e-4)
+    assert np.ptp(_corners_of(model, 2) @ along) == pytest.approx(0.3, abs=1e-4)  # its mass
 
 
 def test_a_fixed_mesh_carries_another():

@@ -7,9 +7,10 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 import mujoco
 import numpy as np
 
+from mate_envs.base.arrays import yaw_matrix, yaw_quat
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.options import flag, number
-from mate_envs.scene.models.model import Primitive, Up
+from mate_envs.scene.models.model import Collider, Primitive, Up
 from mate_envs.scene.models.solid import Solid
 from mate_envs.scene.objects.grips import add_grip_sites, find_grips
 from mate_envs.scene.shapes import INVISIBLE_GROUP, LOOKS_ONLY, SMOOTH
@@ -48,6 +49,8 @@ class Mesh:
             format, or from the side that the model can stand on.
         unit: The file's unit, if `height_m` is not given: `"m"`, `"cm"`, `"mm"` or `"in"`.
         two_handed: Whether it has sites for two hands at once, as a handover needs.
+        yaw_deg: By how much the model is turned to the left in its frame, such as to keep a
+            handle away from the hand.
         scale: A further factor on its size, which leaves its mass as it is.
         noun: What `noun_of` gives for an instruction. By default, its name.
         solid: The model once it is read. Environments set it.
@@ -67,6 +70,7 @@ class Mesh:
     up: Up | None = None
     unit: str = "m"
     two_handed: bool = False
+    yaw_deg: float = 0.0
     scale: float = 1.0
     noun: str | None = None
     solid: Solid | None = field(default=None, repr=False)
@@ -79,6 +83,7 @@ class Mesh:
         if self.height_m is not None:
             number(f"The height_m of {self.name}", self.height_m, 0.001, _LONGEST_M)
         number(f"The scale of {self.name}", self.scale, 0.1, 10)
+        number(f"The yaw_deg of {self.name}", self.yaw_deg, -360, 360)
         flag("fixed", self.fixed)
         flag("two_handed", self.two_handed)
         if self.up is not None and self.up not in _AXES:
@@ -122,19 +127,21 @@ class Mesh:
             if name not in spec.assets:
                 spec.assets[name] = content
         self._add_visuals(body, spec, solid)
-        self._add_colliders(body, spec, solid)
+        to_body = self.scale * yaw_matrix(np.radians(self.yaw_deg))
+        colliders = [collider.transformed(to_body) for collider in shape.colliders]
+        self._add_colliders(body, spec, colliders)
         if self.fixed:
             body.mocap = True
             return
         body.add_freejoint(name=self.name)
         # One geom has all the mass, so that randomisation scales it like that of any other prop.
-        ballast = self._add_primitive(body, shape.inertia_box)
+        inertia_box = shape.inertia_box.transformed(to_body)
+        ballast = _add_primitive(body, inertia_box)
         ballast.mass = self.mass_kg or shape.mass_kg
         ballast.contype = 0
         ballast.conaffinity = 0
-        pieces = [self.scale * collider.points for collider in shape.colliders]
-        centre_of_mass = self.scale * shape.inertia_box.centre
-        add_grip_sites(body, find_grips(pieces, centre_of_mass, self.two_handed))
+        pieces = [collider.points for collider in colliders]
+        add_grip_sites(body, find_grips(pieces, inertia_box.centre, self.two_handed))
 
     def _add_visuals(self, body: mujoco.MjsBody, spec: mujoco.MjSpec, solid: Solid) -> None:
         for i, visual in enumerate(solid.shape.visuals):
@@ -142,6 +149,7 @@ class Mesh:
             mesh = spec.add_mesh(name=name, file=visual.mesh, scale=[self.scale] * 3)
             mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL  # it may have no volume
             geom = body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, **LOOKS_ONLY)
+            geom.quat = yaw_quat(np.radians(self.yaw_deg))
             if visual.texture is None:
                 geom.rgba = visual.colour
                 continue
@@ -152,12 +160,14 @@ class Mesh:
             material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = visual.texture
             geom.material = name
 
-    def _add_colliders(self, body: mujoco.MjsBody, spec: mujoco.MjSpec, solid: Solid) -> None:
-        for i, collider in enumerate(solid.shape.colliders):
+    def _add_colliders(
+        self, body: mujoco.MjsBody, spec: mujoco.MjSpec, colliders: list[Collider]
+    ) -> None:
+        for i, collider in enumerate(colliders):
             if collider.primitive:
-                geom = self._add_primitive(body, collider.primitive)
+                geom = _add_primitive(body, collider.primitive)
             else:
-                mesh = spec.add_mesh(name=f"{self.name}/collider_{i}", scale=[self.scale] * 3)
+                mesh = spec.add_mesh(name=f"{self.name}/collider_{i}")
                 mesh.uservert = collider.points.ravel().tolist()
                 geom = body.add_geom(
                     type=mujoco.mjtGeom.mjGEOM_MESH, meshname=mesh.name, group=INVISIBLE_GROUP
@@ -166,13 +176,9 @@ class Mesh:
             geom.friction = SMOOTH
             geom.solref = _HARD_CONTACT
 
-    def _add_primitive(self, body: mujoco.MjsBody, primitive: Primitive) -> mujoco.MjsGeom:
-        quat = np.zeros(4)
-        mujoco.mju_mat2Quat(quat, primitive.rotation.ravel())
-        return body.add_geom(
-            type=primitive.kind,
-            size=self.scale * primitive.size,
-            pos=self.scale * primitive.centre,
-            quat=quat,
-            group=INVISIBLE_GROUP,
-        )
+
+def _add_primitive(body: mujoco.MjsBody, primitive: Primitive) -> mujoco.MjsGeom:
+    geom = body.add_geom(type=primitive.kind, size=primitive.size, pos=primitive.centre)
+    geom.group = INVISIBLE_GROUP
+    mujoco.mju_mat2Quat(geom.quat, primitive.rotation.ravel())
+    return geom

@@ -69,6 +69,12 @@ class Primitive:
     centre: Array
     rotation: Array
 
+    def transformed(self, matrix: Array, offset: ArrayLike = (0, 0, 0)) -> "Primitive":
+        """Returns it moved by `offset` after a `matrix` that turns it and scales it evenly."""
+        scale = np.cbrt(np.linalg.det(matrix))
+        centre = matrix @ self.centre + np.asarray(offset)
+        return Primitive(self.kind, abs(scale) * self.size, centre, matrix / scale @ self.rotation)
+
 
 @dataclass(frozen=True, eq=False)
 class Collider:
@@ -85,18 +91,11 @@ class Collider:
     def transformed(self, matrix: Array, offset: ArrayLike = (0, 0, 0)) -> "Collider":
         """Returns the piece with `matrix @ point + offset` for each point."""
         points = self.points @ matrix.T + np.asarray(offset)
-        scale = np.cbrt(np.linalg.det(matrix))
-        rotation = matrix / scale
+        rotation = matrix / np.cbrt(np.linalg.det(matrix))
         keeps_shape = np.allclose(rotation @ rotation.T, np.eye(3))
         if self.primitive is None or not keeps_shape:
             return Collider(points)
-        primitive = Primitive(
-            kind=self.primitive.kind,
-            size=abs(scale) * self.primitive.size,
-            centre=matrix @ self.primitive.centre + np.asarray(offset),
-            rotation=rotation @ self.primitive.rotation,
-        )
-        return Collider(points, primitive)
+        return Collider(points, self.primitive.transformed(matrix, offset))
 
 
 @dataclass(frozen=True, eq=False)

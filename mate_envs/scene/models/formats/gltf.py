@@ -6,16 +6,23 @@ import json
 import posixpath
 import struct
 from dataclasses import dataclass, field
+from typing import cast
 from urllib.parse import unquote
 
 import numpy as np
 import trimesh
 
 from mate_envs.base.arrays import Array
-from mate_envs.base.json_types import JsonObject
+from mate_envs.scene.models.formats import gltf_types as gltf
 from mate_envs.scene.models.formats.files import ModelFiles, decoded
 from mate_envs.scene.models.formats.parts import Material, make_part, merged, rgba
-from mate_envs.scene.models.limits import MAX_TRIANGLES, ModelError, check_parts, check_triangles
+from mate_envs.scene.models.limits import (
+    MAX_BYTES,
+    MAX_TRIANGLES,
+    ModelError,
+    check_parts,
+    check_triangles,
+)
 from mate_envs.scene.models.model import GREY, Model, Part
 
 _GLB_HEADER = struct.Struct("<4sIII4s")
@@ -62,7 +69,7 @@ def read_gltf(files: ModelFiles, name: str) -> Model:
     return Model(merged(parts), up="y")
 
 
-def _unpacked(content: bytes) -> tuple[JsonObject, bytes]:
+def _unpacked(content: bytes) -> tuple[gltf.Header, bytes]:
     """The JSON of a file, and the binary chunk if it is a GLB."""
     if not content.startswith(b"glTF"):
         return json.loads(decoded(content)), b""
@@ -76,11 +83,11 @@ def _unpacked(content: bytes) -> tuple[JsonObject, bytes]:
     return header, content[json_end + _CHUNK_HEADER_BYTES : length]
 
 
-def _primitives(header: JsonObject) -> list[JsonObject]:
+def _primitives(header: gltf.Header) -> list[gltf.Primitive]:
     return [primitive for mesh in header.get("meshes", []) for primitive in mesh["primitives"]]
 
 
-def _check_encoding(header: JsonObject) -> None:
+def _check_encoding(header: gltf.Header) -> None:
     for extension in header.get("extensionsRequired", []):
         if not extension.startswith(_HARMLESS_EXTENSIONS):
             what = "Draco compression" if "draco" in extension else f"the extension {extension}"
@@ -92,14 +99,16 @@ def _check_encoding(header: JsonObject) -> None:
                 raise ModelError(f"its {name} is quantised or sparse. Export it again without that")
 
 
-def _check_size(header: JsonObject) -> None:
+def _check_size(header: gltf.Header) -> None:
     """Refuse from the JSON alone what would take long to read."""
     accessors = header.get("accessors", [])
     corners = 0
     for primitive in _primitives(header):
         corners += accessors[primitive.get("indices", primitive["attributes"]["POSITION"])]["count"]
     check_triangles(corners // 3)
-    if sum(abs(accessor["count"]) for accessor in accessors) > 50 * MAX_TRIANGLES:
+    entries = sum(abs(accessor["count"]) for accessor in accessors)
+    viewed_bytes = sum(abs(view["byteLength"]) for view in header.get("bufferViews", []))
+    if entries > 50 * MAX_TRIANGLES or viewed_bytes > 2 * MAX_BYTES:
         raise ModelError("it holds too much data besides its triangles, such as animations")
     check_parts(len(header.get("materials", [])), "materials")
 
@@ -107,7 +116,7 @@ def _check_size(header: JsonObject) -> None:
     instances = [header["meshes"][node["mesh"]] for node in nodes if "mesh" in node]
     if len(nodes) + sum(len(mesh["primitives"]) for mesh in instances) > _MAX_NODES:
         raise ModelError(f"it has more than {_MAX_NODES:,} nodes and primitives")
-    scene = header.get("scenes", [{}])[header.get("scene", 0)]
+    scene = header.get("scenes", [gltf.Scene()])[header.get("scene", 0)]
     placed = [child for node in nodes for child in node.get("children", [])]
     placed += scene.get("nodes", [])
     if len(set(placed)) < len(placed) or min(placed, default=0) < 0:
@@ -122,7 +131,7 @@ def _displayed(linear: Array) -> Array:
 class _Document:
     """The buffers and materials of one file, which lies in `folder`."""
 
-    def __init__(self, files: ModelFiles, folder: str, header: JsonObject, binary: bytes) -> None:
+    def __init__(self, files: ModelFiles, folder: str, header: gltf.Header, binary: bytes) -> None:
         self._files = files
         self._folder = folder
         self._header = header
@@ -135,7 +144,8 @@ class _Document:
 
     def scene(self) -> trimesh.Scene:
         """The geometry. A material's name is its number."""
-        geometry = {key: self._header[key] for key in _GEOMETRY_KEYS if key in self._header}
+        kept = {key: value for key, value in self._header.items() if key in _GEOMETRY_KEYS}
+        geometry = cast(gltf.Header, kept)
         for primitive in _primitives(geometry):
             primitive.setdefault("material", len(self._materials) - 1)
             primitive.pop("extensions", None)
@@ -169,7 +179,7 @@ class _Document:
             return base64.b64decode(uri.partition(",")[2])
         return self._files.required(unquote(uri), self._folder)
 
-    def _mapped(self, material: JsonObject) -> _Mapped:
+    def _mapped(self, material: gltf.Material) -> _Mapped:
         metal = material.get("pbrMetallicRoughness", {})
         gloss = material.get("extensions", {}).get("KHR_materials_pbrSpecularGlossiness", {})
         *linear, alpha = gloss.get("diffuseFactor") or metal.get("baseColorFactor", (1, 1, 1, 1))
@@ -187,7 +197,7 @@ class _Document:
         matrix = rotation * transform.get("scale", (1, 1))
         return _Mapped(Material(colour, pixels), matrix, np.array(transform.get("offset", (0, 0))))
 
-    def _pixels(self, texture: JsonObject) -> Array | None:
+    def _pixels(self, texture: gltf.Texture) -> Array | None:
         number = texture.get("extensions", {}).get("EXT_texture_webp", texture).get("source")
         if number is None:
             return None

@@ -51,8 +51,8 @@ def read_obj(files: ModelFiles, name: str) -> Model:
 
     # Numbers stand for the materials, so that trimesh keeps them apart and needs no MTL file.
     lines = ["mtllib numbers", *statements.vertices]
-    for number, faces in enumerate(statements.faces.values()):
-        lines += [f"usemtl {number}", *faces]
+    for number, face_lines in enumerate(statements.faces.values()):
+        lines += [f"usemtl {number}", *face_lines]
     names = list(statements.faces)
     numbers = "".join(f"newmtl {number}\n" for number in range(len(names)))
     loaded = load_obj(io.StringIO("\n".join(lines)), resolver={"numbers": numbers.encode()})

@@ -101,9 +101,6 @@ def _cached_solid(model: Model, settings: str) -> Solid:
 
 
 def _solid(model: Model) -> Solid:
-    if model.colliders:  # they decide where it rests
-        lowest_m = min(collider.points[:, 2].min() for collider in model.colliders)
-        model = model.transformed(np.eye(3), (0, 0, -lowest_m))
     pieces = colliders(model)
     volume_m3, inertia_box = volume_and_inertia_box(pieces)
     seen, assets = visuals(model)

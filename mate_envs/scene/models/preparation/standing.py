@@ -12,6 +12,7 @@ _OTHER_AXIS = "Check which axis is up"
 _AXES: dict[Up, int] = {"y": 1, "z": 2}
 _ON_ORIGIN_SHARE = 0.03
 _BASE_SHARE = 0.004
+_FOOT_SHARE = 0.05
 _CLEARLY_FLATTER = 2.0
 
 
@@ -71,7 +72,17 @@ def in_metres(model: Model, height_m: float | None, unit_m: float, longest_m: fl
             f"it measures {sides} m, but its longest side must be from {_SMALLEST_M} to "
             f"{longest_m:g} m. {cause}"
         )
-    return model.scaled(factor).on_origin()
+    return _on_base(model.scaled(factor))
+
+
+def _on_base(model: Model) -> Model:
+    """The origin is in the middle of what it stands on, so a mug's handle does not shift it."""
+    own_points = [collider.points for collider in model.colliders]
+    points = np.concatenate(own_points) if own_points else model.vertices
+    heights = points[:, 2]
+    base = points[heights <= heights.min() + _FOOT_SHARE * np.ptp(heights), :2]
+    centre = (base.min(axis=0) + base.max(axis=0)) / 2
+    return model.transformed(np.eye(3), -np.append(centre, heights.min()))
 
 
 def _unit_advice(length_m: float) -> str:
