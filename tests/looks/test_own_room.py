@@ -136,6 +136,13 @@ def test_a_model_in_centimetres_is_refused_until_its_unit_is_given():
     assert piece_of(sofa)[1:4] == pytest.approx((2, 0.9, 0.8))
 
 
+def test_a_model_without_its_materials_gives_a_warning():
+    save_box("models/chest.obj", (1, 0.5, 0.8))
+    Path("models/chest.mtl").unlink()
+    with pytest.warns(UserWarning, match=r"lacks some colours: chest\.mtl"):
+        look_config({"furniture": "models"})
+
+
 def test_a_changed_material_changes_the_record_and_stops_a_worker():
     save_box("models/chest.obj", (1, 0.5, 0.8))
     config = pickle.loads(pickle.dumps(look_config({"furniture": "models"})))

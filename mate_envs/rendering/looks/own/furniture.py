@@ -1,6 +1,7 @@
 """The user's furniture: which models there are, and what each is good for."""
 
 import functools
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -146,6 +147,9 @@ def _file_model(
     path: Path, unit_m: float, up: Up | None
 ) -> tuple[PinnedFile, FurnitureModel | None]:
     model = read_model(path, TEXTURE_PX)
+    if model.missing:
+        missing = ", ".join(model.missing)
+        warnings.warn(f"{path} lacks some colours: {missing} cannot be read.", stacklevel=1)
     file = PinnedFile(path.name, model.sha256, path)
     up = model.up or up or _up_of(model, path)
     unit_m = 1.0 if model.up else unit_m  # the formats that define their top define metres too

@@ -57,7 +57,7 @@ def _cover_tables(editor: SceneEditor, look: Look) -> None:
             top = measure(body)[0]
             body.geoms[0].group = INVISIBLE_GROUP
             thing = Builder()
-            thing.box(top.size, top.centre, material)
+            thing.box(top.size.tolist(), top.centre.tolist(), material)
             editor.add(body, thing)
 
 

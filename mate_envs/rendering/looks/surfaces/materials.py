@@ -133,7 +133,7 @@ def cardboard(sampler: Sampler, colour: Rgb | None = None) -> Material:
 def rug(sampler: Sampler, colour: Rgb | None = None) -> Material:
     """Returns a whole rug, as a picture. It is never as blue or green as a goal mark."""
     tones = (colours.MUTED, colours.TERRACOTTA, colours.SAND, colours.SLATE, colours.CREAM)
-    pattern = sampler.family(_RUGS)(sampler, colour or sample_colour(sampler, tones), 256)
+    pattern = sampler.family(_RUGS)(sampler, colour or sample_colour(sampler, tones), 512)
     pattern = replace(pattern, palette=[unlike_marks(entry) for entry in pattern.palette])
     pixels = pattern.pixels(colour and unlike_marks(colour))
     return Material(texture=Texture(pixels), roughness=pattern.roughness)

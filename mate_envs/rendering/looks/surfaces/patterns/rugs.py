@@ -16,19 +16,27 @@ from mate_envs.rendering.looks.surfaces.patterns.parts import mottle, phase, thr
 
 def medallion_rug(sampler: Sampler, colour: Rgb, size: int) -> Pattern:
     """Returns a rug with a medallion, small ornaments and borders."""
-    palette = [colour, darker(companion(sampler, colour), 0.45), mix(colour, CHALK, 0.7)]
-    x = np.abs(2 * phase(size, 1) - 1)
+    border = darker(companion(sampler, colour), 0.45)
+    cream = mix(colour, CHALK, 0.6)
+    palette = [colour, border, cream, mix(colour, border, 0.6), mix(border, cream, 0.6)]
+    # One quarter is made, and mirrored.
+    x = phase(size // 2, 1)
     y = x[:, None]
-    wave = np.cos(np.pi * sampler.integer(12, 20) * x)
-    ornament = wave * wave[:, None]
-    regions = (ornament > 0.6).astype(np.uint8)
-    rings = (x + y + 0.03 * ornament) * sampler.uniform(9, 13)
-    regions = np.where(rings < 6, (rings.astype(np.uint8) + 2) % 3, regions)
+    repeats = sampler.integer(6, 9)
+    in_motif = np.abs(2 * phase(size // 2, repeats) - 1)
+    lozenges = (in_motif + in_motif[:, None]) * sampler.uniform(2.5, 4)
+    hooks = np.cos(4 * np.pi * repeats * x) * np.cos(4 * np.pi * repeats * y)
+    is_ornament = (lozenges + 0.35 * hooks) % 2 < 0.6
+
+    rings = ((x + y + 0.012 * hooks) * sampler.uniform(15, 20)).astype(int)
     outward = np.maximum(x, y)
-    regions = np.where(outward > 0.76, 1 + (np.abs(ornament) > 0.6), regions)
-    regions[np.abs(np.abs(outward - 0.85) - 0.09) < 0.012] = 2
-    regions[outward > 0.955] = 0
-    return Pattern(palette, mottle(sampler, size, 0.04, 0.06), 2.0, regions, roughness=1.0)
+    in_border = (outward > 0.76) & (outward < 0.96)
+    is_dark = in_border | np.isin(rings, (0, 3, 4, 5, 8, 22))
+    regions = np.where(is_ornament, 3 + is_dark, is_dark)
+    regions[np.isin(rings, (2, 6)) | (np.abs(np.abs(outward - 0.86) - 0.09) < 0.007)] = 2
+    regions[outward > 0.96] = 0
+    regions = np.pad(regions, (size // 2, 0), mode="symmetric")
+    return Pattern(palette, mottle(sampler, size, 0.035, 0.05), 2.0, regions, roughness=1.0)
 
 
 def bordered_rug(sampler: Sampler, colour: Rgb, size: int) -> Pattern:
