@@ -88,6 +88,7 @@ nav:
           - how_to/teleoperate.md
           - how_to/augment.md
           - how_to/export.md
+          - how_to/other_renderers.md
       - Learning:
           - how_to/train.md
           - how_to/eais.md

@@ -8,10 +8,13 @@ from typing import Annotated
 
 import typer
 
+from mate_data.episode.joint_episode import JointEpisode
+from mate_data.playback.looks import LookKey, look_of, look_seed_of
 from mate_data.store.episode_store import EpisodeStore
 from mate_envs.base.errors import InputError
 from mate_envs.base.json_types import Json, JsonObject
-from mate_envs.rendering.looks.option import LOOK_NAMES
+from mate_envs.rendering.looks.look import Look
+from mate_envs.rendering.looks.option import LOOK_NAMES, look_config
 
 _PYTHON_CONSTANTS = {"True": True, "False": False, "None": None}
 
@@ -44,6 +47,10 @@ _RENDERER = typer.Option(
     "--renderer", metavar="NAME", help="classic, or filament for physically based materials."
 )
 LookName = Annotated[str, _LOOK]
+LookSeed = Annotated[
+    int | None, typer.Option(min=0, help="Sample the room from this seed, not the episode's.")
+]
+LookCopy = Annotated[int, typer.Option(min=0, help="Show the room of this copy in an export.")]
 RendererName = Annotated[str, _RENDERER]
 #: These two are for commands in which `--option` or a checkpoint may set the same.
 LookFlag = Annotated[str | None, _LOOK]
@@ -199,3 +206,12 @@ def image_size(text: str) -> int | tuple[int, int]:
         raise InputError(
             f"An image size is a width, such as 224, or HEIGHTxWIDTH, but not {text!r}."
         ) from None
+
+
+def episode_look(episode: JointEpisode, look: str, look_seed: int | None, copy: int) -> Look | None:
+    """Returns the room of `episode` that `--look`, `--look-seed` and `--copy` choose."""
+    config = look_config(look)
+    if config.is_plain and (copy or look_seed is not None):
+        raise InputError("--look-seed and --copy choose a room of a look. Give --look too.")
+    seed = look_seed_of(episode) if look_seed is None else look_seed
+    return look_of(episode, config, LookKey(seed, copy))

@@ -19,7 +19,7 @@ from mate_envs.base.errors import SetupError
 from mate_envs.base.extras import missing, missing_lerobot
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.rendering import opengl
-from mate_envs.rendering.filament.process import shared_process
+from mate_envs.rendering.filament.process import vulkan_device
 from mate_envs.robot.menagerie import model_path
 from mate_teleop.extra import page_folder, require_extra
 
@@ -86,7 +86,7 @@ def _images() -> Finding:
 
 def _filament() -> Finding:
     try:
-        device = shared_process().device
+        device = vulkan_device()
     except SetupError as error:
         return Finding(Status.LIMITED, str(error))
     return Finding(Status.OK, f"Vulkan on {device}")

@@ -12,7 +12,9 @@ from mate_cli.arguments import (
     Drivers,
     EpisodeId,
     Fine,
+    LookCopy,
     LookName,
+    LookSeed,
     Options,
     Overwrite,
     Ray,
@@ -22,6 +24,7 @@ from mate_cli.arguments import (
     TaskName,
     Workers,
     drivers,
+    episode_look,
     existing_store,
     named_values,
 )
@@ -29,13 +32,12 @@ from mate_cli.terminal import count_of, say, say_json, tracked
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.jobs.executor import Executor
 from mate_data.playback import replay as playback
-from mate_data.playback.looks import LookKey, look_of, look_seed_of
 from mate_data.recording import collect as collection
 from mate_data.store.episode_store import EpisodeStore
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.files import user_path
 from mate_envs.rendering.looks.look import Look
-from mate_envs.rendering.looks.option import PLAIN, look_config
+from mate_envs.rendering.looks.option import PLAIN
 from mate_envs.rendering.options import CLASSIC, DEFAULT_OPTIONS, RENDERERS, RenderOptions
 
 
@@ -117,26 +119,20 @@ def replay(
     camera: Annotated[str, typer.Option(help="The camera shown for each robot.")] = "head",
     fine: Fine = False,
     look: LookName = PLAIN,
-    look_seed: Annotated[
-        int | None, typer.Option(min=0, help="Sample the room from this seed, not the episode's.")
-    ] = None,
-    copy: Annotated[int, typer.Option(min=0, help="Show the room of this copy in an export.")] = 0,
+    look_seed: LookSeed = None,
+    copy: LookCopy = 0,
     renderer: RendererName = CLASSIC,
     overwrite: Overwrite = False,
 ) -> None:
     """Play an episode's stored states in a window, or write a video of the scene and each robot's
     view.
     """
-    config = look_config(look)
-    if config.is_plain and (copy or look_seed is not None):
-        raise InputError("--look-seed and --copy choose a room of a look. Give --look too.")
     if renderer not in RENDERERS:
         raise unknown("renderer", renderer, RENDERERS)
     if renderer != CLASSIC and out is None:
         raise InputError(f"A window has the {CLASSIC} renderer only. Give --out FILE.mp4.")
     episode = existing_store(store)[episode_id]
-    seed = look_seed_of(episode) if look_seed is None else look_seed
-    room = look_of(episode, config, LookKey(seed, copy))
+    room = episode_look(episode, look, look_seed, copy)
     if out is None:
         playback.play(episode, room)
     else:

@@ -1,4 +1,4 @@
-"""`mate export minari` and `mate export lerobot`."""
+"""`mate export minari`, `mate export lerobot` and `mate export usd`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,8 +9,11 @@ from mate_cli import arguments
 from mate_cli.arguments import (
     AsJson,
     Cameras,
+    EpisodeId,
     Fine,
+    LookCopy,
     LookName,
+    LookSeed,
     Overwrite,
     Ray,
     RendererName,
@@ -29,7 +32,7 @@ from mate_envs.rendering.looks.option import PLAIN
 from mate_envs.rendering.options import CLASSIC
 
 app = typer.Typer(
-    help="Write a store as a dataset for another library.",
+    help="Write a store as a dataset for another library, or an episode as a USD scene.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
@@ -237,3 +240,31 @@ def lerobot(
             episodes, out, view, selection, fps, overwrite, report, Executor(workers, ray)
         )
     _say_result(count, left_out, out, f"LeRobotDataset({REPO_ID!r}, root={str(out)!r})", as_json)
+
+
+@app.command()
+def usd(
+    store: StorePath,
+    episode_id: EpisodeId,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The scene's folder.")],
+    fps: Annotated[int, typer.Option(help="50, 25, 10 or 5.")] = 25,
+    look: LookName = PLAIN,
+    look_seed: LookSeed = None,
+    copy: LookCopy = 0,
+    partner_look: PartnerLook = "robot",
+    agent: Annotated[
+        str, typer.Option(help="The robot that --partner-look leaves alone. By default robot_1.")
+    ] = "",
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write one episode as a USD scene for Isaac Sim or Blender. Needs the `usd` extra."""
+    from mate_data.exports.to_usd import UsdView, export_usd  # slow to import
+
+    episode = existing_store(store)[episode_id]
+    room = arguments.episode_look(episode, look, look_seed, copy)
+    file = export_usd(episode, out, UsdView(fps, room, agent, partner_look), overwrite)
+    if as_json:
+        say_json({"episode": episode.id, "path": str(file)})
+    else:
+        say(f"Wrote {episode.id} to {file}")

@@ -21,6 +21,7 @@ from mate_envs.base.errors import SetupError
 from mate_envs.control.walkers.finding import shipped_walker
 from mate_envs.drivers.experts.driver import Expert
 from mate_envs.drivers.group import DriverGroup
+from mate_envs.rendering.filament.process import vulkan_device
 from mate_envs.robot.actions import STANDARD
 from mate_teleop.extra import page_folder
 
@@ -168,6 +169,13 @@ def has_private_network():
         bool(shutil.which("unshare"))
         and subprocess.run([*PRIVATE_NETWORK, "true"], check=False).returncode == 0
     )
+
+
+def need_vulkan():
+    try:
+        vulkan_device()
+    except SetupError as error:
+        need(False, str(error))
 
 
 def need_extra(*modules):

@@ -8,7 +8,7 @@ import pytest
 
 from mate_envs.base.extras import missing_lerobot
 from tests.docs.pages import PAGES
-from tests.helpers import REFERENCE, ROOT, need, need_extra, python
+from tests.helpers import REFERENCE, ROOT, need, need_extra, need_vulkan, python
 
 pytestmark = pytest.mark.slow
 
@@ -36,6 +36,8 @@ def test_an_example_runs(code):
         shutil.copytree(REFERENCE, REFERENCE.relative_to(ROOT))
     if "/usr/share/sweethome3d" in code:
         need(Path("/usr/share/sweethome3d").is_dir(), "Install Debian's sweethome3d-furniture.")
+    if 'renderer="filament"' in code:
+        need_vulkan()
     libraries = ("stable_baselines3", "supersuit", "torchrl")
     need_extra(*(library for library in libraries if library in code))
     result = python(code)

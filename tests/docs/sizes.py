@@ -63,6 +63,7 @@ SMALL = {
     r"mate export lerobot": Small(
         "--outcome all --workers 1 --image-size 64", "Wrote [12] episode"
     ),
+    r"mate export usd": Small("--fps 5", "episode.usdc"),
     r"mate eais": Small(prints="Effective sample size"),
     r"mate train walker .*--from zero": Small(f"{_LEAST_WALKER} --imitation-steps=96", "imitation"),
     r"mate train walker": Small(_LEAST_WALKER, "The walker is in"),

@@ -24,6 +24,7 @@ from tests.helpers import (
     need_extra,
     need_page,
     need_teacher,
+    need_vulkan,
 )
 
 pytestmark = pytest.mark.slow
@@ -63,6 +64,10 @@ def reader(commands, shared_dataset, own_cache_with_meshes):
         need(not missing_lerobot(), missing_lerobot())
     if any_match(commands, r"mate train walker"):
         need_extra("torch", "onnx")
+    if any_match(commands, r"mate export usd"):
+        need_extra("pxr")
+    if any_match(commands, r".*--renderer filament"):
+        need_vulkan()
     if any_match(commands, r".*--from zero"):
         need_teacher()
     if any_match(commands, r".*teleop"):

@@ -11,7 +11,7 @@ from mate_envs.base.arrays import Array
 from mate_envs.rendering.backend import Backend, RenderRequest, RenderResult
 from mate_envs.rendering.culling import tan_half_fovy
 from mate_envs.rendering.filament.messages import AddGeoms, Camera, Message, OpenScene, Render
-from mate_envs.rendering.filament.process import FilamentProcess, shared_process
+from mate_envs.rendering.filament.process import FilamentProcess, shared_process, vulkan_device
 from mate_envs.rendering.pbr.geoms import PbrGeoms
 from mate_envs.rendering.pbr.lights import model_lights
 from mate_envs.rendering.rasteriser import shadowless_geoms
@@ -106,7 +106,7 @@ class FilamentBackend(Backend):
         fine: bool,
         make_classic: Callable[[], Backend],
     ) -> None:
-        shared_process()  # to fail now, and not with the first image
+        vulkan_device()  # to fail now, and not with the first image
         self._model = model
         self._data = data
         self._fine = fine
@@ -119,10 +119,10 @@ class FilamentBackend(Backend):
         self._scene = None
 
     def _colours(self, request: RenderRequest) -> Array:
-        process = shared_process()
-        if self._scene is None or self._scene.process is not process:
-            self._scene = _RemoteScene(process, self._model, self._data, self._fine)
-        return self._scene.render(request)
+        with shared_process() as process:
+            if self._scene is None or self._scene.process is not process:
+                self._scene = _RemoteScene(process, self._model, self._data, self._fine)
+            return self._scene.render(request)
 
     @override
     def render(self, request: RenderRequest) -> RenderResult:

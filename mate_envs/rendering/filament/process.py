@@ -6,6 +6,7 @@ and aborts if it finds no Vulkan. In another process, none of that reaches the u
 
 import atexit
 import collections
+import contextlib
 import multiprocessing
 import os
 import re
@@ -13,6 +14,9 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Iterator
+
+import psutil
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import SetupError
@@ -24,10 +28,14 @@ INSTALL_HINT = (
 )
 _SERVER = "mate_envs.rendering.filament.server"
 _LOG_LINES = 4
+#: Mesa 22's software Vulkan loses memory with every image. A process that has grown beyond this
+#: is replaced, but only after enough images to be worth its start.
+_MEMORY_LIMIT_BYTES = 1e9
+_FEWEST_IMAGES = 100
 
 
 class FilamentProcess:
-    """A running Filament. Any thread may use it.
+    """A running Filament. One thread at a time may use it.
 
     Attributes:
         device: The name of the Vulkan device that renders.
@@ -38,7 +46,7 @@ class FilamentProcess:
 
     def __init__(self) -> None:
         self._owner_pid = os.getpid()
-        self._turn = threading.Lock()
+        self._images = 0
         self._unused_scenes: collections.deque[int] = collections.deque()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115  (`stop` closes it)
         self._connection, theirs = multiprocessing.Pipe()
@@ -57,6 +65,9 @@ class FilamentProcess:
         except (EOFError, OSError):
             problem = f'renderer="filament" needs Vulkan, which does not work here. {INSTALL_HINT}'
             raise self._failure(problem) from None
+        except BaseException:
+            self.stop()
+            raise
         device = re.search("Selected physical device '(.*)'", self._output())
         self.device = device[1] if device else "an unnamed device"
 
@@ -66,9 +77,15 @@ class FilamentProcess:
         return self._process.pid
 
     @property
-    def is_usable(self) -> bool:
-        """False once it has stopped, and in a forked child, which needs a process of its own."""
-        return os.getpid() == self._owner_pid and not self._connection.closed
+    def has_stopped(self) -> bool:
+        """Whether it has been given up."""
+        return self._connection.closed
+
+    def has_leaked(self) -> bool:
+        """Returns whether it is time to replace it with a new one, to get its memory back."""
+        if "llvmpipe" not in self.device or self._images < _FEWEST_IMAGES:
+            return False
+        return psutil.Process(self.pid).memory_info().rss > _MEMORY_LIMIT_BYTES
 
     def _output(self) -> str:
         log = self._log.fileno()
@@ -92,20 +109,18 @@ class FilamentProcess:
         Raises:
             SetupError: Filament has ended. The next image starts another process.
         """
-        with self._turn:
-            if self._connection.closed:
-                raise SetupError("Filament has ended during another thread's image.")
-            try:
-                while self._unused_scenes:
-                    self._connection.send(CloseScene(self._unused_scenes.popleft()))
-                for message in (*changes, request):
-                    self._connection.send(message)
-                return self._connection.recv()
-            except (EOFError, OSError):
-                raise self._failure("Filament has ended unexpectedly.") from None
-            except BaseException:
-                self.stop()  # after Ctrl-C, the next answer could be that to this request
-                raise
+        self._images += 1
+        try:
+            while self._unused_scenes:
+                self._connection.send(CloseScene(self._unused_scenes.popleft()))
+            for message in (*changes, request):
+                self._connection.send(message)
+            return self._connection.recv()
+        except (EOFError, OSError):
+            raise self._failure("Filament has ended unexpectedly.") from None
+        except BaseException:
+            self.stop()  # after Ctrl-C, the next answer could be that to this request
+            raise
 
     def release(self, scene: int) -> None:
         """Free a `scene` before the next image. The garbage collector may call this at any time."""
@@ -120,21 +135,36 @@ class FilamentProcess:
             self._process.wait()
 
 
-_starting = threading.Lock()
+_turn = threading.RLock()
 _shared: FilamentProcess | None = None
 
 
-def shared_process() -> FilamentProcess:
-    """Returns this process's Filament, which is started if there is none.
+@contextlib.contextmanager
+def shared_process() -> Iterator[FilamentProcess]:
+    """Wait until no other thread uses this process's Filament, and start one if need be.
+
+    Yields:
+        The Filament to use in a `with` block. It may be another one than the last time.
 
     Raises:
         SetupError: This machine has no Vulkan.
     """
     global _shared
-    with _starting:
-        if _shared is None or not _shared.is_usable:
+    with _turn:
+        if _shared is None or _shared.has_stopped or _shared.has_leaked():
+            _stop_shared()
             _shared = FilamentProcess()
-        return _shared
+        yield _shared
+
+
+def vulkan_device() -> str:
+    """Returns the name of the device that Filament renders on.
+
+    Raises:
+        SetupError: This machine has no Vulkan.
+    """
+    with shared_process() as process:
+        return process.device
 
 
 @atexit.register
@@ -144,10 +174,8 @@ def _stop_shared() -> None:
 
 
 def _after_fork() -> None:
-    _starting.release()
-    _stop_shared()  # or the parent's Filament would live for as long as this child
+    _turn.release()
+    _stop_shared()  # the child needs a Filament of its own
 
 
-os.register_at_fork(
-    before=_starting.acquire, after_in_parent=_starting.release, after_in_child=_after_fork
-)
+os.register_at_fork(before=_turn.acquire, after_in_parent=_turn.release, after_in_child=_after_fork)

@@ -43,6 +43,7 @@ def _settings_model(fine: bool) -> mujoco.MjModel:
         else:
             spec.add_numeric(name=f"filament.{name}", data=[value], size=1)
     spec.visual.quality.offsamples = 0
+    spec.visual.headlight.active = False
     return spec.compile()
 
 

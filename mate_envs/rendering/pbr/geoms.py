@@ -54,7 +54,7 @@ class PbrGeoms:
         self._is_real[geoms_named(model, SHADOW_PREFIX)] = False
 
     def shown(self) -> Array:
-        """Returns the ids of the geoms that the model's groups show now, without painted shadows."""
+        """Returns the ids of the geoms that the model's groups show, without painted shadows."""
         return np.flatnonzero(self._is_real & (self._model.geom_group < _FIRST_HIDDEN_GROUP))
 
     def convert(self, geom: int) -> PbrGeom:

@@ -1,0 +1,1 @@
+"""One episode as an animated USD scene, for Isaac Sim and Blender."""
