@@ -23,8 +23,8 @@ _SETTINGS: dict[str, str | float] = {
     "aa.fxaa": 0,
     "shadows.type": "pcf",
     "ao.quality": "low",
-    "ao.radius": 0.7,
-    "ao.power": 2.0,
+    "ao.radius": 0.9,
+    "ao.power": 2.4,
 }
 #: With these, a shadow gets softer with the distance from what casts it.
 _FINE_SETTINGS = _SETTINGS | {"shadows.type": "pcss", "ao.quality": "medium", "aa.fxaa": 1}

@@ -16,7 +16,7 @@ _BOUNCE = 0.3
 _DIRECT_SHARE = 0.5
 #: How far the exposure makes up for dark or bright lights, from 0 to 1, as a camera's does.
 _AUTO_EXPOSURE = 0.7
-_TARGET_BRIGHTNESS = 1.05
+_TARGET_BRIGHTNESS = 0.9
 
 
 class DirectionalLight(NamedTuple):
