@@ -96,6 +96,7 @@ SMALL = {
     _MEASURE + "speed": Small(
         "--steps 2 --images 1 --envs 2 --processes 1 --looks 1 --resets 4", "fine_images"
     ),
+    _MEASURE + "filament": Small("--seeds 1", "filament, fine, random: image"),
     _MEASURE + "memory": Small(f"{_SHORT} --factor 1", r"\| 1 \| \d+ MB"),
     _MEASURE + "eais_speed": Small("--frames 1000", "numbers a frame"),
     _MEASURE + "eais ": Small(f"{_SHORT} --steps 2 --trainings 1", "Difference: "),

@@ -66,7 +66,7 @@ def reader(commands, shared_dataset, own_cache_with_meshes):
         need_extra("torch", "onnx")
     if any_match(commands, r"mate export usd"):
         need_extra("pxr")
-    if any_match(commands, r".*--renderer filament"):
+    if any_match(commands, r".*filament"):
         need_vulkan()
     if any_match(commands, r".*--from zero"):
         need_teacher()

@@ -169,7 +169,8 @@ def test_a_room_looks_like_the_classic_one_and_has_the_same_labels(env, look, se
         closing(task_renderer(env, look, seed, CLASSIC)) as classic,
     ):
         image = filament.rgb("scene", size)
-        assert np.corrcoef(image.ravel(), classic.rgb("scene", size).ravel())[0, 1] > 0.7
+        expected = classic.rgb("scene", (288, 384)).reshape(72, 4, 96, 4, 3).mean(axis=(1, 3))
+        assert np.corrcoef(image.ravel(), expected.ravel())[0, 1] > 0.7
         assert 60 < image.mean() < 200
         assert (image.min(axis=2) > 250).mean() < 0.02
         labels = filament.segmentation("scene", size)

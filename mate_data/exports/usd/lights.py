@@ -17,7 +17,7 @@ _LARGEST_ROOM_M = 14.0
 _PANEL_M = 1.2
 _MAIN_PANEL_M = 0.7
 #: The light on the floor, with what the walls return, as a share of the light from the panels.
-_UTILISATION = 1.2
+_UTILISATION = 0.8
 #: A `RectLight` shines along its -z.
 _DOWNWARD = np.array([1.0, 0, 0, 0])
 

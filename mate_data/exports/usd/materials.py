@@ -51,6 +51,7 @@ class Materials:
         surface.CreateInput("metallic", _TYPES.Float).Set(material.metallic)
         diffuse = surface.CreateInput("diffuseColor", _TYPES.Color3f)
         emissive = surface.CreateInput("emissiveColor", _TYPES.Color3f)
+        emissive.Set(Gf.Vec3f(0))  # Blender reports an input without a value as an error
         opacity = surface.CreateInput("opacity", _TYPES.Float)
         opacity.Set(material.rgba[3])
         if material.texture is None:

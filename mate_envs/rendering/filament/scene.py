@@ -10,8 +10,8 @@ from PIL import Image
 from mate_envs.base.arrays import Array
 from mate_envs.rendering.filament.environment import environment_ktx
 from mate_envs.rendering.filament.messages import AddGeoms, Camera, OpenScene, Render
-from mate_envs.rendering.filament.uploads import Uploads, upload_texture
-from mate_envs.rendering.pbr.lights import DirectionalLight, PbrLights
+from mate_envs.rendering.filament.uploads import Uploads
+from mate_envs.rendering.pbr.lights import DirectionalLight
 
 #: The luminance that Filament's camera shows as white: f/16, 1/125 s and ISO 100.
 _WHITE_NITS = 1.2 * 16**2 * 125
@@ -82,22 +82,13 @@ class FilamentScene:
         self._uploads = Uploads(context)
         self._renderables: dict[int, mjrf.Renderable] = {}
         self._geoms: dict[int, _UploadedGeom] = {}
-        self._environment = self._upload_environment(message.lights)
+        ktx = environment_ktx(message.lights.ambient, message.lights.directional[1:])
+        self._environment = self._uploads.environment(ktx)
         self._lights = [self._environment_light()]
         for light in message.lights.directional[:1]:  # only one can cast shadows
             self._lights.append(self._key_light(light, message.fine))
         for light in self._lights:
             self._scene.add_light(light)
-
-    def _upload_environment(self, lights: PbrLights) -> mjrf.Texture:
-        config = mjrf.TextureConfig(
-            width=1,
-            height=1,
-            format=mjrf.PixelFormat.PIXEL_FORMAT_KTX,
-            sampler_type=mjrf.SamplerType.TEXTURE_CUBE,
-        )
-        ktx = environment_ktx(lights.ambient, lights.directional[1:])
-        return upload_texture(self._context, config, ktx)
 
     def _environment_light(self) -> mjrf.Light:
         return self._context.create_light(
@@ -178,6 +169,7 @@ class FilamentScene:
         read = mjrf.ReadRequest(target=target)
         read.set_buffer(image)
         self._context.wait_for_frame(self._context.render([request], [read]))
+        self._uploads.free_sources()
         return np.array(Image.fromarray(image).reduce(samples))
 
     def close(self) -> None:

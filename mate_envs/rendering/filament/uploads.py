@@ -12,15 +12,6 @@ _TYPE = mjrf.VertexAttributeType
 _WHITE = PbrTexture(np.full((1, 1, 3), 255, np.uint8))
 
 
-def upload_texture(context: mjrf.Context, config: mjrf.TextureConfig, image: bytes) -> mjrf.Texture:
-    """Returns a new texture of `context`, with the bytes of an `image` that `config` describes."""
-    texture = context.create_texture(config)
-    data = mjrf.TextureData()
-    data.set_image(image)
-    texture.upload(data)
-    return texture
-
-
 class Uploads:
     """Holds what one scene has uploaded, for as long as the scene needs it.
 
@@ -33,6 +24,7 @@ class Uploads:
         self._meshes: dict[PbrMesh, mjrf.Mesh] = {}
         self._textures: dict[tuple[PbrTexture, bool], mjrf.Texture] = {}
         self._glows: list[mjrf.Texture] = []
+        self._in_transit: list[mjrf.TextureData | mjrf.MeshData] = []
         self._white = self._upload_pixels(_WHITE.pixels)
 
     def mesh(self, mesh: PbrMesh) -> mjrf.Mesh:
@@ -61,6 +53,29 @@ class Uploads:
             result.emissive_texture = self._glows[-1]
         return result
 
+    def environment(self, ktx: bytes) -> mjrf.Texture:
+        """Returns Filament's copy of the cube map in the file `ktx`. The caller must hold it."""
+        config = mjrf.TextureConfig(
+            width=1,
+            height=1,
+            format=mjrf.PixelFormat.PIXEL_FORMAT_KTX,
+            sampler_type=mjrf.SamplerType.TEXTURE_CUBE,
+        )
+        return self._upload_texture(config, ktx)
+
+    def free_sources(self) -> None:
+        """Call this after an image. MuJoCo copies what it uploads, and never frees the copies."""
+        while self._in_transit:
+            self._in_transit.pop().free()
+
+    def _upload_texture(self, config: mjrf.TextureConfig, image: bytes) -> mjrf.Texture:
+        texture = self._context.create_texture(config)
+        data = mjrf.TextureData()
+        data.set_image(image)
+        texture.upload(data)
+        self._in_transit.append(data)
+        return texture
+
     def _upload_pixels(self, pixels: Array) -> mjrf.Texture:
         height, width, channels = pixels.shape
         rgba = np.full((height, width, 4), 255, np.uint8)  # few GPUs have a format without alpha
@@ -74,7 +89,7 @@ class Uploads:
             color_space=mjrf.ColorSpace.COLORSPACE_SRGB,
             sampler_type=mjrf.SamplerType.TEXTURE_2D,
         )
-        return upload_texture(self._context, config, rgba.tobytes())
+        return self._upload_texture(config, rgba.tobytes())
 
     def _upload_mesh(self, mesh: PbrMesh) -> mjrf.Mesh:
         vector = _TYPE.VERTEX_ATTRIBUTE_TYPE_FLOAT3
@@ -98,4 +113,5 @@ class Uploads:
         data.set_indices(config, mesh.faces.astype(np.uint32).tobytes())
         result = self._context.create_mesh(config)
         result.upload(data)
+        self._in_transit.append(data)
         return result

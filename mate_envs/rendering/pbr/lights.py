@@ -13,7 +13,7 @@ _HEADLIGHT_SHARE = 0.6
 #: The share of the direct light that the room scatters.
 _BOUNCE = 0.3
 #: The share of a directional light that falls on a typical surface.
-_DIRECT_SHARE = 0.5
+_DIRECT_SHARE = 0.7
 #: How far the exposure makes up for dark or bright lights, from 0 to 1, as a camera's does.
 _AUTO_EXPOSURE = 0.7
 _TARGET_BRIGHTNESS = 0.9
