@@ -3,13 +3,13 @@
 Times are CPU times of this process and of Filament's together.
 """
 
-import argparse
 import time
 from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
 import psutil
+import typer
 
 import mate_envs
 from mate_envs.observations.config import DEFAULT_IMAGE_WIDTH, image_shape
@@ -57,16 +57,13 @@ def _cost(env: mate_envs.TeamEnv, options: RenderOptions, look: str, seed: int) 
         return Cost(ready - start, (_cpu_s() - ready) / len(cameras))
 
 
-def main() -> None:
-    """Print the median cost over several seeds."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=5)
-    seeds = range(parser.parse_args().seeds)
+def main(seeds: int = 5) -> None:
+    """Print the median costs over this many `seeds`."""
     env = mate_envs.parallel_env("BottleRelay")
     print(f"Vulkan on {vulkan_device()}")
     for name, options in OPTIONS.items():
         for look in (PLAIN, RANDOM):
-            costs = [_cost(env, options, look, seed) for seed in seeds]
+            costs = [_cost(env, options, look, seed) for seed in range(seeds)]
             first_s, image_s = np.median(costs, axis=0)
             print(f"{name}, {look}: image {1e3 * image_s:.0f} ms, new renderer {first_s:.2f} s")
     memory = sum(child.memory_info().rss for child in psutil.Process().children())
@@ -74,4 +71,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

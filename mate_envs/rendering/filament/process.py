@@ -45,6 +45,8 @@ class FilamentProcess:
     """
 
     def __init__(self) -> None:
+        if sys.platform == "win32":
+            raise SetupError('renderer="filament" does not run on Windows.')
         self._owner_pid = os.getpid()
         self._images = 0
         self._unused_scenes: collections.deque[int] = collections.deque()
@@ -178,4 +180,7 @@ def _after_fork() -> None:
     _stop_shared()  # the child needs a Filament of its own
 
 
-os.register_at_fork(before=_turn.acquire, after_in_parent=_turn.release, after_in_child=_after_fork)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_turn.acquire, after_in_parent=_turn.release, after_in_child=_after_fork
+    )

@@ -11,7 +11,7 @@ from mate_envs.rendering.pbr.colour import linear_rgb, luminance
 #: The share of the headlight that falls on a typical surface. It becomes ambient light.
 _HEADLIGHT_SHARE = 0.6
 #: The share of the direct light that the room scatters.
-_BOUNCE = 0.3
+_BOUNCE = 0.22
 #: The share of a directional light that falls on a typical surface.
 _DIRECT_SHARE = 0.7
 #: How far the exposure makes up for dark or bright lights, from 0 to 1, as a camera's does.

@@ -51,7 +51,7 @@ class _Finish(NamedTuple):
     metallic: float = 0.0
 
 
-_ALUMINIUM = _Finish(0.42, 0.7)
+_ALUMINIUM = _Finish(0.4, 0.5)
 _STEEL = _Finish(0.35, 0.9)
 _PLASTIC = _Finish(0.45)
 _GLASS = _Finish(0.1)
