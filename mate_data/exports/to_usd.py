@@ -15,7 +15,6 @@ from mate_envs.base.clock import ticks_per_step
 from mate_envs.base.errors import unknown
 from mate_envs.base.extras import require
 from mate_envs.base.files import user_path
-from mate_envs.base.json_types import JsonObject
 from mate_envs.observations.config import PARTNER_LOOKS
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.option import PLAIN
@@ -61,8 +60,8 @@ class UsdView:
     partner_look: str = "robot"
 
 
-def _record(episode: JointEpisode, view: UsdView, agent: str) -> JsonObject:
-    record: JsonObject = {
+def _record(episode: JointEpisode, view: UsdView, agent: str) -> dict[str, object]:
+    record: dict[str, object] = {
         "mate_id": episode.id,
         "task": episode.task,
         "success": episode.success,
@@ -70,7 +69,7 @@ def _record(episode: JointEpisode, view: UsdView, agent: str) -> JsonObject:
         "agent": agent,
         "partner_look": view.partner_look,
         "look": PLAIN,
-        "provenance": public(dict(episode.provenance)),
+        "provenance": public(episode.provenance),
     }
     if view.look is not None:
         record["look"] = view.look.config.record()
