@@ -7,6 +7,7 @@ import numpy as np
 
 from mate_envs.robot import g1
 from mate_envs.robot.noise import SensorNoise
+from mate_envs.scene.models.mesh import Mesh
 from mate_envs.scene.objects.items import ItemParameters, RandomItem
 from mate_envs.scene.props import Prop
 
@@ -168,6 +169,11 @@ def _sample_objects(seed: int, props: Sequence[Prop]) -> dict[str, ItemParameter
     return {prop.name: prop.sample(rng) for prop in props if isinstance(prop, RandomItem)}
 
 
+def _gets_random_size(prop: Prop) -> bool:
+    is_furniture = isinstance(prop, Mesh) and prop.fixed  # other props start at its height
+    return hasattr(prop, "scaled") and not is_furniture
+
+
 def as_sampled(prop: Prop, randomization: Randomization) -> Prop:
     """Returns `prop` with the kind and the size that an episode's `randomization` gives it."""
     if isinstance(prop, RandomItem):
@@ -200,7 +206,7 @@ def sample_randomization(
         sampled["tint"] = {prop.name: _sample_tint(rng) for prop in props}
         sampled["floor"] = _sample_floor(rng)
         sampled["light"] = _sample_light(rng)
-        scalable = [prop for prop in props if hasattr(prop, "scaled")]
+        scalable = [prop for prop in props if _gets_random_size(prop)]
         sampled["size"] = {prop.name: _uniform(rng, 0.92, 1.08) for prop in scalable}
     if level >= 2:
         sampled["props"] = {prop.name: _sample_prop(rng) for prop in props}

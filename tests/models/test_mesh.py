@@ -18,6 +18,7 @@ from mate_envs.base.errors import InputError
 from mate_envs.scene.build import build_scene
 from mate_envs.scene.models.preparation import collision, visuals
 from mate_envs.scene.models.reader import read_model
+from mate_envs.scene.randomization import sample_randomization
 from tests.helpers import ready
 from tests.models.conftest import TASK_ID
 from tests.models.made import cylinder, obj_text, write_tin
@@ -133,7 +134,9 @@ def test_a_turned_model_is_seen_where_it_collides():
 
 def test_a_fixed_mesh_carries_another():
     cylinder(0.3, 0.5).export("plinth.stl")
-    model = compiled(Room(), Mesh("plinth", "plinth.stl", fixed=True), Mesh("tin", write_tin(".")))
+    props = [Room(), Mesh("plinth", "plinth.stl", fixed=True), Mesh("tin", write_tin("."))]
+    model = compiled(*props, randomization=sample_randomization(1, 0, [], props))
+    assert model.site("plinth/top").pos[2] == pytest.approx(0.5)
     data = settled(model, {"tin": (0, 0, 0.5)})
     assert data.body("tin").xpos[2] == pytest.approx(0.5, abs=1e-3)
     assert model.nv == 6

@@ -37,6 +37,7 @@ class Mesh:
     | `<name>` | The centre of its base |
     | `<name>/grip` | Where a hand holds it best. Not with `fixed` or `two_handed`. |
     | `<name>/low`, `<name>/high` | With `two_handed`: two places to hold it |
+    | `<name>/top` | With `fixed`: above the centre of its base, at its full height |
 
     Attributes:
         name: The name of the prop and its frame.
@@ -44,7 +45,7 @@ class Mesh:
             `"LIBRARY.sh3f#NAME"` is a model of a Sweet Home 3D library.
         mass_kg: Its mass. By default, an MJCF file's own, or else 500 kg per cubic metre.
         height_m: The height that it is scaled to, whatever the file's unit.
-        fixed: Whether it stays at its `Start`, like furniture.
+        fixed: Whether it stays at its `Start`, like furniture. Its size is then not randomised.
         up: The file's axis that points up: `"x"`, `"y"` or `"z"`. By default, it follows from the
             format, or from the side that the model can stand on.
         unit: The file's unit, if `height_m` is not given: `"m"`, `"cm"`, `"mm"` or `"in"`.
@@ -132,6 +133,8 @@ class Mesh:
         self._add_colliders(body, spec, colliders)
         if self.fixed:
             body.mocap = True
+            top_m = max(collider.points[:, 2].max() for collider in colliders)
+            body.add_site(name=f"{self.name}/top", pos=(0, 0, top_m), group=INVISIBLE_GROUP)
             return
         body.add_freejoint(name=self.name)
         # One geom has all the mass, so that randomisation scales it like that of any other prop.
