@@ -7,7 +7,7 @@ import os
 from dataclasses import dataclass
 
 NOT_RUN = {
-    r"python3 -m venv |(\w+=\S+ )?pip |git clone ": "installs from the internet",
+    r"python3 -m venv |(\w+=\S+ )?pip |git clone |make install$": "installs from the internet",
     r"sudo |(mkdir|ln -s) .*~/cyclonedds": "needs root, or links what root has installed",
     r"bash ~/teleimager/|teleimager-server ": "runs on the robot's computer, with its camera",
     r"hf |minari upload": "needs a login at the Hub",
