@@ -80,6 +80,7 @@ nav:
       - Simulation:
           - how_to/drivers.md
           - how_to/own_tasks.md
+          - how_to/looks.md
           - how_to/own_room.md
           - how_to/own_objects.md
           - how_to/walker.md
@@ -112,6 +113,7 @@ nav:
               - reference/tasks/push_hospital_bed.md
               - reference/tasks/team_carry.md
           - reference/objects.md
+          - reference/gallery.md
           - reference/robot.md
           - reference/cameras.md
           - reference/walker.md

@@ -1,43 +1,60 @@
-"""Renders the pictures of the task pages from scripted episodes.
+"""Renders the gallery, the task pages' pictures and the animation, from scripted episodes.
 
 python docs/tools/make_pictures.py [TASK ...]
 """
 
 import sys
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from PIL import Image
 
 import mate_envs
 from mate_data import EpisodeStore, JointEpisode, Record
-from mate_data.playback.replay import frames
+from mate_data.playback.rebuild import source_of, task_of
+from mate_envs.base.arrays import Array
+from mate_envs.rendering.looks.look import sample_look
+from mate_envs.rendering.looks.option import look_config
+from mate_envs.rendering.options import FILAMENT, RenderOptions
+from mate_envs.rendering.renderer import Renderer
+from mate_envs.scene.room import SCENE_CAMERA
 from mate_envs.tasks.registry import find_task
 
 IMAGES = Path(__file__).parents[1] / "images"
+BEST = RenderOptions(fine=True, renderer=FILAMENT)
+SHEET_CELL = (168, 224)
 
 
 @dataclass(frozen=True)
 class Picture:
-    """What a task's page shows.
+    """How a task is shown.
 
     Attributes:
-        moment: The fraction of the episode at which a still is taken. None gives an animation.
+        room: The look.
+        look_seed: The look's seed.
+        moment: The fraction of the episode at which the still is taken.
+        cameras: The two views beside the scene.
         options: The task's arguments.
     """
 
-    moment: float | None
+    room: str
+    look_seed: int
+    moment: float
+    cameras: tuple[str, str] = ("robot_0/head", "robot_1/head_wide")
     options: dict[str, int] = field(default_factory=dict)
 
 
 PICTURES = {
-    "BottleRelay": Picture(None),
-    "BottleHandoff": Picture(0.6),
-    "CokeInFridge": Picture(0.68),
-    "BottleIntoCart": Picture(0.9),
-    "PushHospitalBed": Picture(0.64),
-    "TeamCarry": Picture(0.55, {"num_robots": 4}),
+    "BottleRelay": Picture("office", 0, 0.42),
+    "BottleHandoff": Picture("living_room", 0, 0.6),
+    "CokeInFridge": Picture("kitchen", 0, 0.68),
+    "BottleIntoCart": Picture("lab", 0, 0.86),
+    "PushHospitalBed": Picture("ward", 0, 0.5),
+    "TeamCarry": Picture("workshop", 0, 0.55, options={"num_robots": 4}),
 }
 
 
@@ -53,20 +70,50 @@ def expert_episode(task: str, **options: int) -> JointEpisode:
     return episode
 
 
-def save_still(episode: JointEpisode, moment: float, path: Path) -> None:
-    """Save the scene and the robots' views at a fraction of the episode."""
-    t = round(moment * len(episode))
-    (still,) = frames(episode, [t], 560, "head_wide", fine=True)
-    Image.fromarray(still).save(path, quality=85)
+def renderer_of(episode: JointEpisode, name: str, seed: int, options: RenderOptions) -> Renderer:
+    """Make a renderer of an `episode` with these `options`, in the look of that `name` and `seed`."""
+    look = sample_look(look_config(name), task_of(episode), seed)
+    return Renderer(source_of(episode), options, look)
+
+
+def views(renderer: Renderer, cameras: Sequence[str], height: int) -> Image.Image:
+    """The scene, `height` pixels high, with two `cameras` of the `renderer` beside it."""
+    width = 4 * height // 3
+    beside = np.vstack([renderer.rgb(camera, (height // 2, width // 2)) for camera in cameras])
+    return Image.fromarray(np.hstack([renderer.rgb(SCENE_CAMERA, (height, width)), beside]))
+
+
+def save_still(episode: JointEpisode, picture: Picture, path: Path) -> None:
+    """Save the `picture` of an `episode` at `path`."""
+    with closing(renderer_of(episode, picture.room, picture.look_seed, BEST)) as renderer:
+        renderer.pose(*episode.pose(round(picture.moment * len(episode))))
+        views(renderer, picture.cameras, 720).save(path, quality=84)
 
 
 def save_animation(episode: JointEpisode, path: Path) -> None:
-    """Save the whole episode as a GIF. One palette for all frames keeps the file small."""
-    times = range(0, len(episode), 15)
-    images = [Image.fromarray(frame) for frame in frames(episode, times, 400, fine=True)]
-    palette = images[len(images) // 2].quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=3)
-    first, *rest = [image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images]
-    first.save(path, save_all=True, append_images=rest, duration=120, loop=0, optimize=True)
+    """Save the whole `episode` at `path`, in a new room for each quarter of it."""
+    rooms = (("kitchen", 0), ("living_room", 1), ("lab", 0), ("office", 0))
+    quarters = np.array_split(range(0, len(episode), 12), len(rooms))
+    images = []
+    for (room, seed), times in zip(rooms, quarters, strict=True):
+        with closing(renderer_of(episode, room, seed, RenderOptions(fine=True))) as renderer:
+            for t in times:
+                renderer.pose(*episode.pose(t))
+                images.append(views(renderer, ("robot_0/head", "robot_1/head"), 420))
+    first, *rest = images
+    first.save(path, save_all=True, append_images=rest, duration=100, loop=0, quality=60)
+
+
+def sheet(episode: JointEpisode, look: str) -> Array:
+    """One moment of Bottle Relay's `episode` in a `look` with ten seeds, as a policy sees it."""
+    columns = []
+    for seed in range(10):
+        with closing(renderer_of(episode, look, seed, RenderOptions())) as renderer:
+            renderer.set_partner_look("robot_1", "person")
+            renderer.pose(*episode.pose(round(0.53 * len(episode))))
+            cameras = ("robot_1/head_wide", "robot_1/head")
+            columns.append(np.vstack([renderer.rgb(camera, SHEET_CELL) for camera in cameras]))
+    return np.vstack([np.hstack(columns[:5]), np.hstack(columns[5:])])
 
 
 def main() -> None:
@@ -75,10 +122,11 @@ def main() -> None:
         picture = PICTURES[task]
         episode = expert_episode(task, **picture.options)
         path = IMAGES / find_task(task).declare.__name__
-        if picture.moment is None:
-            save_animation(episode, path.with_suffix(".gif"))
-        else:
-            save_still(episode, picture.moment, path.with_suffix(".jpg"))
+        save_still(episode, picture, path.with_suffix(".jpg"))
+        if task == "BottleRelay":
+            save_animation(episode, path.with_suffix(".webp"))
+            for look in ("random", "unseen"):
+                Image.fromarray(sheet(episode, look)).save(IMAGES / f"look_{look}.jpg", quality=86)
 
 
 if __name__ == "__main__":

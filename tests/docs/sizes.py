@@ -12,7 +12,7 @@ NOT_RUN = {
     r"bash ~/teleimager/|teleimager-server ": "runs on the robot's computer, with its camera",
     r"hf |minari upload": "needs a login at the Hub",
     r"adb |mate teleop join (?!.*--scripted)": "needs a headset",
-    r"pytest|make (test|test-fast|lint)$": "is the test command itself",
+    r"pytest|make (install|test|test-fast|lint)$": "is the test command itself",
     r"make format$": "edits the source",
     r"make docs$": "is run by tests/docs/test_site.py",
     r"mate demo$": "has one size only, which tests/cli/test_commands.py runs",
