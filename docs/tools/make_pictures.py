@@ -49,12 +49,12 @@ class Picture:
 
 
 PICTURES = {
-    "BottleRelay": Picture("office", 0, 0.42),
-    "BottleHandoff": Picture("living_room", 0, 0.6),
-    "CokeInFridge": Picture("kitchen", 0, 0.68),
-    "BottleIntoCart": Picture("lab", 0, 0.86),
-    "PushHospitalBed": Picture("ward", 0, 0.5),
-    "TeamCarry": Picture("workshop", 0, 0.55, options={"num_robots": 4}),
+    "BottleRelay": Picture("office", 2, 0.42),
+    "BottleHandoff": Picture("living_room", 2, 0.6),
+    "CokeInFridge": Picture("kitchen", 2, 0.68, ("robot_1/head", "robot_1/head_wide")),
+    "BottleIntoCart": Picture("lab", 1, 0.86),
+    "PushHospitalBed": Picture("ward", 2, 0.5, ("robot_1/head", "robot_1/head_wide")),
+    "TeamCarry": Picture("workshop", 3, 0.55, options={"num_robots": 4}),
 }
 
 
@@ -71,7 +71,7 @@ def expert_episode(task: str, **options: int) -> JointEpisode:
 
 
 def renderer_of(episode: JointEpisode, name: str, seed: int, options: RenderOptions) -> Renderer:
-    """Make a renderer of an `episode` with these `options`, in the look of that `name` and `seed`."""
+    """A renderer of an `episode` with these `options`, in the look of that `name` and `seed`."""
     look = sample_look(look_config(name), task_of(episode), seed)
     return Renderer(source_of(episode), options, look)
 
@@ -92,7 +92,7 @@ def save_still(episode: JointEpisode, picture: Picture, path: Path) -> None:
 
 def save_animation(episode: JointEpisode, path: Path) -> None:
     """Save the whole `episode` at `path`, in a new room for each quarter of it."""
-    rooms = (("kitchen", 0), ("living_room", 1), ("lab", 0), ("office", 0))
+    rooms = (("kitchen", 3), ("living_room", 2), ("lab", 1), ("workshop", 3))
     quarters = np.array_split(range(0, len(episode), 12), len(rooms))
     images = []
     for (room, seed), times in zip(rooms, quarters, strict=True):
