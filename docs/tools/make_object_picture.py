@@ -54,7 +54,7 @@ def main() -> None:
     simulation = single_simulation(task, build_scene(task.agents, task.props))
     simulation.reset(0)
     rows = []
-    for option in ("plain", {"base": "office", "clutter": 0}):
+    for option in ("plain", {"base": "ward", "clutter": 0}):
         look = sample_look(look_config(option), task, seed=2)
         renderer = Renderer(simulation.source, RenderOptions(), look)
         renderer.pose(*simulation.pose)

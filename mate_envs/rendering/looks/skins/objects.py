@@ -13,6 +13,7 @@ from mate_envs.rendering.looks.modelling.material import Material
 from mate_envs.rendering.looks.modelling.triangles import Triangles
 from mate_envs.rendering.looks.sampler import Rgb, Sampler
 from mate_envs.rendering.looks.skins.target import SkinTarget
+from mate_envs.rendering.looks.surfaces.colours import unlike_marks
 from mate_envs.scene.objects.form import Finish, Outline, Part
 from mate_envs.scene.objects.items import item_in
 
@@ -132,7 +133,7 @@ def item(target: SkinTarget) -> None:
     sampler = target.sampler
     parts = built.form.parts
     size_m, _, own = built.parameters()
-    any_colour = sampler.colour(saturation=(0.5, 0.9), value=(0.4, 0.85))
+    any_colour = unlike_marks(sampler.colour(saturation=(0.5, 0.9), value=(0.4, 0.85)))
     brand = target.colour(own, sampler.choice((own, any_colour, any_colour)))
     materials = _materials(sampler, own, brand)
     if any(part.finish is Finish.WOOD for part in parts):
@@ -147,7 +148,8 @@ def item(target: SkinTarget) -> None:
     for part in parts:
         slices = part.slices(size_m)
         axis = (part.shift * size_m[0], 0, 0)
-        closed = (True, True)
+        goes_on = any(other.rings[0] == part.rings[-1] for other in parts)
+        closed = (True, not goes_on)
         if part.finish is Finish.CLEAR:
             closed = (part is clear_parts[0], False)  # or one would see floors inside the bottle
             if part is clear_parts[0] and part.label:
