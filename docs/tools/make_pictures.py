@@ -51,7 +51,7 @@ class Picture:
 PICTURES = {
     "BottleRelay": Picture("office", 2, 0.42),
     "BottleHandoff": Picture("living_room", 2, 0.6),
-    "CokeInFridge": Picture("kitchen", 2, 0.68, ("robot_1/head", "robot_1/head_wide")),
+    "CokeInFridge": Picture("kitchen", 3, 0.8, ("robot_1/head", "robot_1/head_wide")),
     "BottleIntoCart": Picture("lab", 1, 0.86),
     "PushHospitalBed": Picture("ward", 2, 0.5, ("robot_1/head", "robot_1/head_wide")),
     "TeamCarry": Picture("workshop", 3, 0.55, options={"num_robots": 4}),
@@ -96,12 +96,12 @@ def save_animation(episode: JointEpisode, path: Path) -> None:
     quarters = np.array_split(range(0, len(episode), 12), len(rooms))
     images = []
     for (room, seed), times in zip(rooms, quarters, strict=True):
-        with closing(renderer_of(episode, room, seed, RenderOptions(fine=True))) as renderer:
+        with closing(renderer_of(episode, room, seed, BEST)) as renderer:
             for t in times:
                 renderer.pose(*episode.pose(t))
                 images.append(views(renderer, ("robot_0/head", "robot_1/head"), 420))
     first, *rest = images
-    first.save(path, save_all=True, append_images=rest, duration=100, loop=0, quality=60)
+    first.save(path, save_all=True, append_images=rest, duration=100, loop=0, quality=66)
 
 
 def sheet(episode: JointEpisode, look: str) -> Array:

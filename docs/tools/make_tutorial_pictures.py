@@ -17,7 +17,10 @@ from PIL import Image, ImageDraw
 from playwright.sync_api import sync_playwright
 
 from mate_data import EpisodeStore, JointEpisode, Record
-from mate_data.playback.rebuild import source_of
+from mate_data.playback.rebuild import source_of, task_of
+from mate_data.playback.replay import frames
+from mate_envs.rendering.looks.look import sample_look
+from mate_envs.rendering.looks.option import look_config
 from mate_envs.rendering.options import RenderOptions
 from mate_envs.rendering.renderer import Renderer
 from mate_envs.scene.room import SCENE_CAMERA
@@ -61,7 +64,7 @@ def scene_panels(episode: JointEpisode, times: dict[str, int]) -> dict[str, Imag
 
 
 def run_and_record() -> None:
-    """The milestones of Bottle Relay, and the receiver's cameras."""
+    """The milestones of Bottle Relay, the receiver's cameras, and a frame of the video."""
     episode = expert_episode("BottleRelay")
     times = milestone_times(episode)
     save_grid(scene_panels(episode, times), "tutorial_milestones.jpg")
@@ -70,6 +73,10 @@ def run_and_record() -> None:
     cameras = ("head", "head_wide", "right_wrist")
     views = {camera: render(episode, t, f"robot_1/{camera}") for camera in cameras}
     save_grid(views, "tutorial_cameras.jpg", columns=3)
+
+    office = sample_look(look_config("office"), task_of(episode), seed=0)
+    (frame,) = frames(episode, [t], look=office)
+    Image.fromarray(frame).save(IMAGES / "tutorial_replay.jpg", quality=85)
 
 
 def report() -> None:
