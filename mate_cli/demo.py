@@ -73,7 +73,7 @@ def _export(store: EpisodeStore, minari_folder: Path) -> None:
 
 
 def _write_video(store: EpisodeStore, video: Path) -> None:
-    from mate_envs.rendering.opengl import shared_context
+    from mate_envs.rendering.classic.opengl import shared_context
 
     say("Rendering the video. The first time, the robot's meshes are made too.")
     _, context = shared_context()

@@ -18,7 +18,7 @@ from mate_envs.base.clock import TICK_HZ
 from mate_envs.base.errors import SetupError
 from mate_envs.base.extras import missing, missing_lerobot
 from mate_envs.envs.parallel import TeamEnv
-from mate_envs.rendering import opengl
+from mate_envs.rendering.classic import opengl
 from mate_envs.rendering.filament.process import vulkan_device
 from mate_envs.robot.menagerie import model_path
 from mate_teleop.extra import page_folder, require_extra

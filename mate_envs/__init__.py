@@ -2,8 +2,8 @@
 
 from pkgutil import resolve_name
 
-import mate_envs.rendering.forks  # it must see every fork, also those before the first image
-import mate_envs.rendering.llvm  # noqa: F401  (it must come before mujoco)
+import mate_envs.rendering.classic.forks  # it must see the forks before the first image too
+import mate_envs.rendering.classic.llvm  # noqa: F401  (it must come before mujoco)
 from mate_envs.base.errors import InputError, MateError
 from mate_envs.drivers.interface import Driver
 from mate_envs.envs.parallel import TeamEnv

@@ -9,7 +9,7 @@ import mate_data
 import mate_envs
 from mate_data.recording.collect import Setting, collect
 from mate_envs.base.cache import cache_folder
-from mate_envs.rendering.meshes import light_meshes
+from mate_envs.rendering.robot.meshes import light_meshes
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")

@@ -9,9 +9,9 @@ import mate_envs
 from benchmarks.speed.timing import Row, Size, expert_actions, in_turns
 from mate_envs.observations.config import DEFAULT_IMAGE_WIDTH, image_shape
 from mate_envs.rendering.backend import RenderRequest
-from mate_envs.rendering.opengl import shared_context
+from mate_envs.rendering.classic.opengl import shared_context
+from mate_envs.rendering.classic.rasteriser import Rasteriser
 from mate_envs.rendering.options import RenderOptions
-from mate_envs.rendering.rasteriser import Rasteriser
 from mate_envs.rendering.renderer import Renderer
 from mate_envs.robot.menagerie import model_path, stock_spec
 from mate_envs.robot.model import COLLIDER_GROUP

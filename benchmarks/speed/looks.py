@@ -14,9 +14,9 @@ import psutil
 import mate_envs
 from benchmarks.speed.timing import Row, Size, expert_actions
 from mate_envs.observations.config import DEFAULT_IMAGE_WIDTH, image_shape
+from mate_envs.rendering.classic.opengl import shared_context
 from mate_envs.rendering.looks.look import sample_look
 from mate_envs.rendering.looks.option import RANDOM, look_config
-from mate_envs.rendering.opengl import shared_context
 from mate_envs.rendering.renderer import Renderer
 from mate_envs.sim.simulation import ScenePose
 

@@ -15,8 +15,8 @@ from deploy_g1.standin.delay import Delay
 from deploy_g1.standin.options import Options
 from deploy_g1.standin.shared_scene import SharedScene, parent_lives
 from mate_envs.base.errors import SetupError
+from mate_envs.rendering.classic.opengl import INSTALL_HINT
 from mate_envs.rendering.kinds import RAY_CASTING, rendering
-from mate_envs.rendering.opengl import INSTALL_HINT
 from mate_envs.rendering.options import RenderOptions
 from mate_envs.rendering.renderer import Renderer
 from mate_envs.robot import g1

@@ -15,7 +15,7 @@ from mate_envs.base.errors import InputError
 from mate_envs.envs.view import ALL
 from mate_envs.observations.config import ObservationConfig
 from mate_envs.observations.spaces import PRIVILEGED_KEY, Observation, stacked
-from mate_envs.rendering.labels import LABEL_DTYPE
+from mate_envs.rendering.queries.labels import LABEL_DTYPE
 
 #: Minari holds an episode's images in memory, and Arrow's arrays end here.
 MAX_IMAGE_BYTES = 2**31 - 1

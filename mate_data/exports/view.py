@@ -21,11 +21,11 @@ from mate_envs.observations.config import (
 from mate_envs.observations.observer import images
 from mate_envs.observations.spaces import Observation
 from mate_envs.rendering import kinds
-from mate_envs.rendering.labels import segmentation_names
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.option import PLAIN, LookConfig, look_config
 from mate_envs.rendering.looks.own.photos import Photos
 from mate_envs.rendering.options import CLASSIC, DEFAULT_OPTIONS, RENDERERS, RenderOptions
+from mate_envs.rendering.queries.labels import segmentation_names
 
 MAX_COPIES = 1000
 

@@ -29,8 +29,8 @@ from mate_envs.observations.spaces import (
     observation_space,
     proprio_names,
 )
-from mate_envs.rendering.labels import segmentation_names
 from mate_envs.rendering.looks.look import Look, sample_look
+from mate_envs.rendering.queries.labels import segmentation_names
 from mate_envs.rendering.renderer_cache import RendererCache
 from mate_envs.scene.randomization import Randomization
 from mate_envs.sim.forces import applied_forces, apply_forces

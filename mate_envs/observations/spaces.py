@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from mate_envs.observations.config import ObservationConfig
 from mate_envs.rendering.backend import FAR_M
-from mate_envs.rendering.labels import LABEL_DTYPE
+from mate_envs.rendering.queries.labels import LABEL_DTYPE
 from mate_envs.robot import g1
 from mate_envs.robot.actions import ActionLayout
 

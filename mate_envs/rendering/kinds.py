@@ -31,7 +31,7 @@ def rendering(fine: bool, renderer: str = options.CLASSIC) -> str:
     if renderer == options.FILAMENT:
         return FILAMENT_FINE if fine else FILAMENT
     # Only those who render pay for finding OpenGL.
-    from mate_envs.rendering.opengl import shared_context
+    from mate_envs.rendering.classic.opengl import shared_context
 
     _, context = shared_context()
     if context is None:

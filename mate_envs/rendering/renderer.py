@@ -10,16 +10,17 @@ from typing_extensions import override
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import unknown
-from mate_envs.rendering import pinhole
 from mate_envs.rendering.backend import FAR_M, Backend, RenderRequest, RenderResult
-from mate_envs.rendering.colours import geom_colours
-from mate_envs.rendering.labels import CLUTTER_PREFIX, geom_labels, geoms_named, segmentation_names
+from mate_envs.rendering.classic.opengl import INSTALL_HINT, shared_context
+from mate_envs.rendering.classic.rasteriser import Rasteriser
+from mate_envs.rendering.classic.raycaster import Raycaster
 from mate_envs.rendering.looks.camera.faults import CameraFaults, sample_camera_faults
 from mate_envs.rendering.looks.look import Look
-from mate_envs.rendering.opengl import INSTALL_HINT, shared_context
 from mate_envs.rendering.options import DEFAULT_OPTIONS, FILAMENT, RenderOptions
-from mate_envs.rendering.rasteriser import Rasteriser
-from mate_envs.rendering.raycaster import Raycaster
+from mate_envs.rendering.queries import pinhole
+from mate_envs.rendering.queries.colours import geom_colours
+from mate_envs.rendering.queries.geom_names import CLUTTER_PREFIX, geoms_named
+from mate_envs.rendering.queries.labels import geom_labels, segmentation_names
 from mate_envs.rendering.visual_model import VisualModel
 from mate_envs.robot import g1
 from mate_envs.scene.source import SceneSource

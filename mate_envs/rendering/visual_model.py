@@ -11,15 +11,15 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
-from mate_envs.rendering.culling import in_view, pixels_per_m
-from mate_envs.rendering.labels import SHADOW_PREFIX, geoms_named
 from mate_envs.rendering.looks.apply import apply_look
 from mate_envs.rendering.looks.lighting.contact import ContactShadows
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.people.apply import add_modelled_person
-from mate_envs.rendering.meshes import light_meshes
-from mate_envs.rendering.person import add_person
+from mate_envs.rendering.queries.culling import in_view, pixels_per_m
+from mate_envs.rendering.queries.geom_names import SHADOW_PREFIX, geoms_named
+from mate_envs.rendering.robot.meshes import light_meshes
+from mate_envs.rendering.robot.person import add_person
 from mate_envs.robot.menagerie import stock_spec
 from mate_envs.robot.model import COLLIDER_GROUP
 from mate_envs.scene.shapes import LOOKS_ONLY

@@ -9,9 +9,9 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import SetupError
-from mate_envs.rendering.llvm import load_triton_first
+from mate_envs.rendering.classic.llvm import load_triton_first
+from mate_envs.rendering.classic.opengl import has_display
 from mate_envs.rendering.looks.look import Look
-from mate_envs.rendering.opengl import has_display
 from mate_envs.rendering.visual_model import VisualModel
 from mate_envs.scene.room import SCENE_CAMERA
 from mate_envs.scene.source import SceneSource

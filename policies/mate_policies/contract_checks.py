@@ -13,7 +13,7 @@ from mate_envs.envs.view import ALL, GymView
 from mate_envs.observations.config import ObservationConfig
 from mate_envs.observations.privileged import PrivilegedState
 from mate_envs.rendering import kinds
-from mate_envs.rendering.opengl import INSTALL_HINT
+from mate_envs.rendering.classic.opengl import INSTALL_HINT
 from mate_envs.rendering.options import RenderOptions
 from mate_envs.robot.actions import STANDARD, ActionLayout
 from mate_envs.tasks.registry import Entry

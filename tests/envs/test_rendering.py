@@ -10,8 +10,8 @@ import pytest
 import mate_envs
 from mate_envs.base.cache import cache_folder
 from mate_envs.rendering.backend import RenderRequest
-from mate_envs.rendering.opengl import shared_context
-from mate_envs.rendering.raycaster import Raycaster
+from mate_envs.rendering.classic.opengl import shared_context
+from mate_envs.rendering.classic.raycaster import Raycaster
 from tests.helpers import expert_states, mate, need, python
 
 pytestmark = pytest.mark.slow
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 HEADLESS = dict.fromkeys(("MUJOCO_GL", "PYOPENGL_PLATFORM", "DISPLAY", "WAYLAND_DISPLAY"))
 RENDER = """
 import os, mate_envs
-from mate_envs.rendering.opengl import shared_context
+from mate_envs.rendering.classic.opengl import shared_context
 env = mate_envs.parallel_env("BottleRelay", obs_mode="pixels")
 image = env.reset(seed=0)[0]["robot_1"]["pixels"]["head"]
 assert image.std() > 10
@@ -114,7 +114,7 @@ def test_the_head_camera_is_the_stock_d435(env):
 
 
 def test_a_damaged_mesh_cache_is_made_again(own_cache_with_meshes):
-    code = "from mate_envs.rendering.meshes import light_meshes as m\n"
+    code = "from mate_envs.rendering.robot.meshes import light_meshes as m\n"
     code += "print(sum(len(m()[k][1]) for k in m() if 'near' in k))"
     made = python(code).stdout
     sizes = {path: path.stat().st_size for path in cache_folder().iterdir()}

@@ -19,6 +19,7 @@ from mate_envs.rendering.filament import process
 from mate_envs.rendering.looks.look import sample_look
 from mate_envs.rendering.looks.option import look_config
 from mate_envs.rendering.options import RenderOptions
+from mate_envs.rendering.queries.geom_names import SHADOW_PREFIX
 from mate_envs.rendering.renderer import Renderer
 from mate_envs.scene.source import SceneSource
 from tests.helpers import mate, need_vulkan, python
@@ -150,7 +151,7 @@ def test_a_shadow_falls_away_from_the_light(fine):
 def test_painted_shadows_and_hidden_groups_are_left_out():
     box = 'type="box" size="0.2 0.2 0.2" pos="-0.6 0 0.2"'
     without = ball_image()
-    assert np.array_equal(ball_image(more=f'<geom name="shadow/box" {box}/>'), without)
+    assert np.array_equal(ball_image(more=f'<geom name="{SHADOW_PREFIX}box" {box}/>'), without)
     assert np.array_equal(ball_image(more=f'<geom group="3" {box}/>'), without)
     assert not np.array_equal(ball_image(more=f"<geom {box}/>"), without)
 

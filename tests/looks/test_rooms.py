@@ -21,8 +21,8 @@ from mate_envs.rendering.looks.option import ROOM_KINDS, LookConfig
 from mate_envs.rendering.looks.rooms.apply import PLANS, add_room, planned_lining
 from mate_envs.rendering.looks.rooms.extent import Wall, room_extent
 from mate_envs.rendering.looks.rooms.lining import Lining, arrange, line_walls
-from mate_envs.rendering.looks.rooms.shell import SHELL
 from mate_envs.rendering.looks.sampler import Sampler
+from mate_envs.rendering.queries.geom_names import SHELL_PREFIX
 from mate_envs.scene.doors import Doorway, Fridge
 from mate_envs.scene.shapes import INVISIBLE_GROUP, box
 
@@ -149,7 +149,7 @@ def test_the_shell_replaces_the_plain_room_and_is_seen_from_inside_only():
     shown = [geom for geom in editor.spec.geoms if geom.group != INVISIBLE_GROUP]
     assert len(shown) == len(editor.parts)
 
-    corners = corners_of(part for part in editor.parts if part.geom.name.startswith(SHELL))
+    corners = corners_of(part for part in editor.parts if part.geom.name.startswith(SHELL_PREFIX))
     areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
     volumes = np.vecdot(areas, (0, 0, 1) - corners[:, 0]) / 3
     extent = room_extent(look)

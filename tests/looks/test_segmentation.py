@@ -7,12 +7,13 @@ import pytest
 import mate_envs
 from mate_envs.rendering import visual_model
 from mate_envs.rendering.backend import RenderRequest
-from mate_envs.rendering.labels import CLUTTER_PREFIX, SHADOW_PREFIX, geom_labels
+from mate_envs.rendering.classic.opengl import shared_context
+from mate_envs.rendering.classic.raycaster import Raycaster
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.option import LookConfig, look_config
-from mate_envs.rendering.opengl import shared_context
 from mate_envs.rendering.options import RenderOptions
-from mate_envs.rendering.raycaster import Raycaster
+from mate_envs.rendering.queries.geom_names import CLUTTER_PREFIX, SHADOW_PREFIX
+from mate_envs.rendering.queries.labels import geom_labels
 from mate_envs.rendering.renderer import Renderer
 from mate_envs.scene.shapes import LOOKS_ONLY, box
 from tests.helpers import need, ready

@@ -16,7 +16,7 @@ from benchmarks.teleop.server import TELEOP, serving
 from mate_data import EpisodeStore, verify
 from mate_envs.base.cache import cache_folder
 from mate_envs.base.errors import InputError, SetupError
-from mate_envs.rendering.meshes import light_meshes
+from mate_envs.rendering.robot.meshes import light_meshes
 from mate_teleop.link import Identity, Link
 from mate_teleop.server.tls import _self_signed
 from tests.helpers import PRIVATE_NETWORK, ROOT, has_private_network, mate, need, python

@@ -15,7 +15,7 @@ from PIL import Image
 import mate_envs
 from benchmarks.teleop.server import serving
 from mate_envs.base.errors import InputError, MateError
-from mate_envs.rendering.opengl import shared_context
+from mate_envs.rendering.classic.opengl import shared_context
 from mate_envs.rendering.options import RenderOptions
 from mate_envs.rendering.renderer import Renderer
 from mate_teleop.link import Identity, Link

@@ -12,10 +12,11 @@ from mate_data.exports.usd.lights import add_lights
 from mate_data.exports.usd.materials import UV_NAME, Materials
 from mate_data.exports.usd.motion import episode_motion
 from mate_data.exports.usd.prims import Track, free_path, set_pose, set_track
-from mate_envs.rendering.culling import tan_half_fovy
 from mate_envs.rendering.pbr.geoms import PbrGeoms
 from mate_envs.rendering.pbr.lights import model_lights
 from mate_envs.rendering.pbr.meshes import PbrMesh
+from mate_envs.rendering.queries.culling import tan_half_fovy
+from mate_envs.rendering.queries.geom_names import LOOK_PREFIX
 from mate_envs.rendering.visual_model import VisualModel
 from mate_envs.robot.g1 import CAMERA_ASPECT
 
@@ -61,7 +62,8 @@ def _add_mesh(stage: Usd.Stage, path: Sdf.Path, mesh: PbrMesh) -> None:
 
 def _geom_name(model: mujoco.MjModel, geom: int) -> str:
     geom_type = mujoco.mjtGeom(model.geom_type[geom])
-    return model.geom(geom).name or geom_type.name.removeprefix("mjGEOM_").lower()
+    name = model.geom(geom).name.removeprefix(LOOK_PREFIX)
+    return name or geom_type.name.removeprefix("mjGEOM_").lower()
 
 
 def _add_geoms(

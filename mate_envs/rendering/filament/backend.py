@@ -9,12 +9,12 @@ from typing_extensions import override
 
 from mate_envs.base.arrays import Array
 from mate_envs.rendering.backend import Backend, RenderRequest, RenderResult
-from mate_envs.rendering.culling import tan_half_fovy
 from mate_envs.rendering.filament.messages import AddGeoms, Camera, Message, OpenScene, Render
 from mate_envs.rendering.filament.process import FilamentProcess, shared_process, vulkan_device
 from mate_envs.rendering.pbr.geoms import PbrGeoms
 from mate_envs.rendering.pbr.lights import model_lights
-from mate_envs.rendering.rasteriser import shadowless_geoms
+from mate_envs.rendering.queries.culling import tan_half_fovy
+from mate_envs.rendering.queries.shadows import shadowless_geoms
 from mate_envs.robot.g1 import CAMERA_ASPECT
 
 _scene_numbers = itertools.count()

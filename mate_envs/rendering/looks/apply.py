@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from mate_envs.rendering.labels import CLUTTER_PREFIX
 from mate_envs.rendering.looks.clutter.apply import add_clutter
 from mate_envs.rendering.looks.lighting.apply import add_lighting
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.rooms.apply import add_room
 from mate_envs.rendering.looks.skins.apply import add_skins
+from mate_envs.rendering.queries.geom_names import CLUTTER_PREFIX
 
 
 def apply_look(editor: SceneEditor, look: Look) -> None:

@@ -7,8 +7,6 @@ import mujoco
 import numpy as np
 
 from mate_envs.base.arrays import Array
-from mate_envs.rendering.colours import geom_colours
-from mate_envs.rendering.labels import SHADOW_PREFIX, geoms_named
 from mate_envs.rendering.pbr.materials import (
     PbrMaterial,
     PbrTexture,
@@ -17,6 +15,8 @@ from mate_envs.rendering.pbr.materials import (
     model_texture,
 )
 from mate_envs.rendering.pbr.meshes import PbrMesh, asset_mesh, primitive_mesh, smoothed_mesh
+from mate_envs.rendering.queries.colours import geom_colours
+from mate_envs.rendering.queries.geom_names import SHADOW_PREFIX, geoms_named
 
 #: MuJoCo shows the geoms of the groups below this one.
 _FIRST_HIDDEN_GROUP = 3

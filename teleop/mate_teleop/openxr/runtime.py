@@ -13,7 +13,7 @@ from mujoco.glfw import GLContext
 from xr.utils.gl import GLXGraphicsBinding, WGLGraphicsBinding
 
 from mate_envs.base.errors import SetupError
-from mate_envs.rendering.opengl import has_display
+from mate_envs.rendering.classic.opengl import has_display
 from mate_teleop.protocol import RawPose
 
 STEREO = xr.ViewConfigurationType.PRIMARY_STEREO

@@ -12,9 +12,9 @@ from PIL import Image
 
 from mate_envs.base.arrays import Array
 from mate_envs.rendering.looks.apply import apply_look
-from mate_envs.rendering.looks.lighting.contact import CONTACT_SHADOW_PREFIX
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
+from mate_envs.rendering.queries.geom_names import CONTACT_SHADOW_PREFIX
 from mate_envs.scene.assets import asset_name, png
 from mate_envs.scene.shapes import INVISIBLE_GROUP
 from mate_envs.scene.source import SceneSource

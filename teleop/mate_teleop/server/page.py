@@ -8,7 +8,7 @@ from pathlib import Path
 from websockets.datastructures import Headers
 from websockets.http11 import Request, Response
 
-from mate_envs.rendering.meshes import DETAILS
+from mate_envs.rendering.robot.meshes import DETAILS
 from mate_teleop.server.scenery import robot_meshes
 
 _FILE_PATTERNS = ("src/*.js", "vendor/*.js")

@@ -14,8 +14,8 @@ from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.modelling.triangles import Triangles, rectangle
 from mate_envs.rendering.looks.rooms.extent import RoomExtent
-from mate_envs.rendering.looks.rooms.shell import SHELL
 from mate_envs.rendering.looks.sampler import Sampler
+from mate_envs.rendering.queries.geom_names import SHADOW_PREFIX, SHELL_PREFIX
 from mate_envs.scene.props import Table
 
 #: A triangle that stays this near to a surface, like a rug or a tablecloth, is part of it.
@@ -63,7 +63,7 @@ def _fixed_triangles(editor: SceneEditor) -> Array:
     triangles = [np.empty((0, 3, 3))]
     for part in editor.parts:
         pose = _fixed_pose(part.geom.parent)
-        if pose is not None and not part.geom.name.startswith(SHELL):
+        if pose is not None and not part.geom.name.startswith(SHELL_PREFIX):
             origin, axes = pose
             triangles.append((part.mesh.vertices @ axes.T + origin)[part.mesh.faces])
     return np.concatenate(triangles)
@@ -135,7 +135,7 @@ def add_baked_shadows(
     def add(receiver: _Receiver, image: ShadowImage) -> None:
         decal = Builder()
         decal.add(receiver.mesh(), decal_material(image.pixels()))
-        add_decal(editor, editor.spec.body(extent.room.name), receiver.name, decal)
+        add_decal(editor, editor.spec.body(extent.room.name), SHADOW_PREFIX + receiver.name, decal)
 
     half_length, half_width = extent.half_size_m
     floor_size = (2 * half_length, 2 * half_width)

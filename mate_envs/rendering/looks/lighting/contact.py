@@ -4,16 +4,13 @@ import mujoco
 import numpy as np
 
 from mate_envs.base.arrays import Array
-from mate_envs.rendering.labels import SHADOW_PREFIX, geoms_named
 from mate_envs.rendering.looks.lighting.decals import LIFT_M, add_decal, decal_material
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
+from mate_envs.rendering.queries.geom_names import CONTACT_SHADOW_PREFIX, geoms_named
 from mate_envs.scene.props import Table
 
-_UNDER = "under/"
-#: The names of the patches begin with this.
-CONTACT_SHADOW_PREFIX = SHADOW_PREFIX + _UNDER
 #: The depth and width of the patch under a robot's links, and the x of its middle.
 _ROBOT_PATCHES_M = {
     "pelvis": (0.95, 0.95, 0.02),
@@ -41,7 +38,7 @@ def add_contact_shadows(editor: SceneEditor, look: Look) -> None:
     def add(body: mujoco.MjsBody, depth_m: float, width_m: float, x: float) -> None:
         patch = Builder()
         patch.sheet(depth_m, width_m, (x, 0, 0), material)
-        add_decal(editor, body, _UNDER + body.name, patch)
+        add_decal(editor, body, CONTACT_SHADOW_PREFIX + body.name, patch)
 
     for prop in look.task.props:
         body = editor.spec.body(prop.name)

@@ -6,7 +6,6 @@ They cost a fraction of a shadow map. Depth and segmentation images leave them o
 import mujoco
 
 from mate_envs.base.arrays import Array
-from mate_envs.rendering.labels import SHADOW_PREFIX
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.modelling.material import Material, Texture
@@ -23,6 +22,6 @@ def decal_material(pixels: Array) -> Material:
 
 
 def add_decal(editor: SceneEditor, body: mujoco.MjsBody, name: str, rectangle: Builder) -> None:
-    """Add the `rectangle`, under that `name`, to a `body` in the `editor`'s scene."""
+    """Add the `rectangle` to a `body` of the `editor`. Its `name` begins with `SHADOW_PREFIX`."""
     [geom] = editor.add(body, rectangle)
-    geom.name = SHADOW_PREFIX + name
+    geom.name = name

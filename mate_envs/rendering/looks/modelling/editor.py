@@ -8,6 +8,7 @@ import numpy as np
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.material import Material, Texture
 from mate_envs.rendering.looks.modelling.triangles import Triangles, joined
+from mate_envs.rendering.queries.geom_names import LOOK_PREFIX
 from mate_envs.scene.shapes import INVISIBLE_GROUP, LOOKS_ONLY
 
 
@@ -65,7 +66,7 @@ class SceneEditor:
         return geoms
 
     def _add_mesh(self, mesh: Triangles, texture: Texture | None) -> str:
-        name = f"look/{len(self.parts)}"
+        name = f"{LOOK_PREFIX}{len(self.parts)}"
         asset = self.spec.add_mesh(name=name, inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL)
         faces = mesh.faces.ravel().tolist()
         asset.uservert = mesh.vertices.ravel().tolist()
@@ -79,7 +80,7 @@ class SceneEditor:
 
     def _material_name(self, material: Material) -> str:
         if material not in self._materials:
-            self._materials[material] = f"look/{len(self._materials)}"
+            self._materials[material] = f"{LOOK_PREFIX}{len(self._materials)}"
             gloss = 1 - material.roughness
             asset = self.spec.add_material(
                 name=self._materials[material],
@@ -97,7 +98,7 @@ class SceneEditor:
 
     def _texture_name(self, texture: Texture) -> str:
         if texture not in self._textures:
-            self._textures[texture] = f"look/{len(self._textures)}"
+            self._textures[texture] = f"{LOOK_PREFIX}{len(self._textures)}"
             height, width, channels = texture.pixels.shape
             asset = self.spec.add_texture(
                 name=self._textures[texture],

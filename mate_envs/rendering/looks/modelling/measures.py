@@ -8,6 +8,7 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.rendering.looks.sampler import Rgb
+from mate_envs.rendering.queries.geom_names import LOOK_PREFIX
 
 _GEOM = mujoco.mjtGeom
 _BOX_CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
@@ -58,7 +59,7 @@ class Shape(NamedTuple):
 
 
 def _own_geoms(body: mujoco.MjsBody) -> list[mujoco.MjsGeom]:
-    return [geom for geom in body.geoms if not geom.meshname.startswith("look/")]
+    return [geom for geom in body.geoms if not geom.meshname.startswith(LOOK_PREFIX)]
 
 
 def _shape(geom: mujoco.MjsGeom) -> Shape:

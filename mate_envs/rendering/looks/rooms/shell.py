@@ -11,12 +11,7 @@ from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.modelling.material import Material
 from mate_envs.rendering.looks.modelling.triangles import Triangles
 from mate_envs.rendering.looks.rooms.extent import RoomExtent
-
-#: The names of the shell's geoms. A wall's name is `WALL` and its side, such as "shell/wall/back".
-SHELL = "shell/"
-FLOOR = "shell/floor"
-CEILING = "shell/ceiling"
-WALL = "shell/wall/"
+from mate_envs.rendering.queries.geom_names import SHELL_PREFIX
 
 _CELL_M = 0.8  # the classic renderer lights vertices, so a large face needs some in its middle
 _MOST_CELLS = 14
@@ -46,13 +41,13 @@ def add_shell(editor: SceneEditor, look: Look, extent: RoomExtent) -> None:
     def add(name: str, frame: Builder, size: tuple[float, float], material: Material) -> None:
         frame.add(_grid(*size), material)
         [geom] = editor.add(body, frame)
-        geom.name = name
+        geom.name = SHELL_PREFIX + name
 
     plan = (2 * half_length, 2 * half_width)
-    add(FLOOR, Builder().at((x, y, 0), -np.pi / 2, -np.pi / 2), plan, surfaces.floor(look))
-    add(CEILING, Builder().at((x, y, extent.height_m), np.pi / 2, np.pi / 2), plan, _CEILING)
+    add("floor", Builder().at((x, y, 0), -np.pi / 2, -np.pi / 2), plan, surfaces.floor(look))
+    add("ceiling", Builder().at((x, y, extent.height_m), np.pi / 2, np.pi / 2), plan, _CEILING)
     material = surfaces.walls(look)
     for wall in extent.walls:
         middle, length = extent.span(wall)
         frame = Builder().at(wall.origin, wall.yaw).at((0, middle, extent.height_m / 2))
-        add(WALL + wall.side, frame, (length, extent.height_m), material)
+        add(f"wall/{wall.side}", frame, (length, extent.height_m), material)

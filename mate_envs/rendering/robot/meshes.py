@@ -37,7 +37,7 @@ def _read_stl(path: Path) -> Array:
 
 
 def _simplify_all() -> dict[str, Array]:
-    from mate_envs.rendering.simplify import light_mesh  # slow to import, and seldom needed
+    from mate_envs.rendering.robot.simplify import light_mesh  # slow to import, and seldom needed
 
     arrays = {}
     for mesh in stock_spec().meshes:

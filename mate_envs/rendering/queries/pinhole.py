@@ -4,7 +4,7 @@ import mujoco
 import numpy as np
 
 from mate_envs.base.arrays import Array
-from mate_envs.rendering.culling import tan_half_fovy
+from mate_envs.rendering.queries.culling import tan_half_fovy
 from mate_envs.robot.g1 import CAMERA_ASPECT
 
 #: MuJoCo's cameras have y up, and look along -z.

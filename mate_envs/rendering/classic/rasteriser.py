@@ -6,23 +6,9 @@ from typing_extensions import override
 
 from mate_envs.base.arrays import Array
 from mate_envs.rendering.backend import Backend, RenderRequest, RenderResult
-from mate_envs.rendering.labels import SHADOW_PREFIX, geoms_named
-from mate_envs.rendering.looks.rooms.shell import SHELL
-from mate_envs.rendering.opengl import SharedContext
+from mate_envs.rendering.classic.opengl import SharedContext
+from mate_envs.rendering.queries.shadows import shadowless_geoms
 from mate_envs.robot.g1 import CAMERA_ASPECT
-
-_UNDER_CEILING_M = 2.45
-
-
-def shadowless_geoms(model: mujoco.MjModel) -> set[int]:
-    """Returns the walls, ceiling and lamps of `model`, which would shade the whole room."""
-    data = mujoco.MjData(model)
-    mujoco.mj_kinematics(model, data)
-    is_plane = model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE.value
-    is_wall_or_ceiling = is_plane & (data.geom_xmat[:, 8] < 0.5)
-    is_lamp = data.geom_xpos[:, 2] > _UNDER_CEILING_M
-    geoms = np.flatnonzero(is_wall_or_ceiling | is_lamp)
-    return {*geoms, *geoms_named(model, SHELL), *geoms_named(model, SHADOW_PREFIX)}
 
 
 class Rasteriser(Backend):

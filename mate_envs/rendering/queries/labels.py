@@ -4,16 +4,13 @@ import mujoco
 import numpy as np
 
 from mate_envs.base.arrays import Array
+from mate_envs.rendering.queries.geom_names import CLUTTER_PREFIX, geoms_named
 
 LABEL_DTYPE = np.int16
 #: Floor, walls, a look's furniture, and pixels that show nothing.
 ROOM = "room"
 #: The small things that a look puts on the tables.
 CLUTTER = "clutter"
-#: The names of the geoms of clutter begin with this.
-CLUTTER_PREFIX = "clutter/"
-#: The names of painted shadows begin with this. They show in colour images only.
-SHADOW_PREFIX = "shadow/"
 
 
 def _names_by_root(model: mujoco.MjModel) -> dict[int, str]:
@@ -33,14 +30,6 @@ def segmentation_names(model: mujoco.MjModel) -> tuple[str, ...]:
         `"room"`, `"clutter"`, the props and the robots. A name's index is its label.
     """
     return tuple(dict.fromkeys([ROOM, CLUTTER, *_names_by_root(model).values()]))
-
-
-def geoms_named(model: mujoco.MjModel, prefix: str) -> Array:
-    """Returns the ids of the geoms of `model` whose names begin with `prefix`."""
-    names = model.names
-    start = prefix.encode()
-    addresses = model.name_geomadr.tolist()
-    return np.flatnonzero([names.startswith(start, address) for address in addresses])
 
 
 def geom_labels(model: mujoco.MjModel) -> Array:

@@ -8,9 +8,9 @@ from typing_extensions import override
 
 from mate_envs.base.arrays import Array
 from mate_envs.rendering.backend import FAR_M, Backend, RenderRequest, RenderResult
-from mate_envs.rendering.colours import geom_colours, mean_texture_colour
-from mate_envs.rendering.culling import tan_half_fovy
-from mate_envs.rendering.labels import SHADOW_PREFIX, geoms_named
+from mate_envs.rendering.queries.colours import geom_colours, mean_texture_colour
+from mate_envs.rendering.queries.culling import tan_half_fovy
+from mate_envs.rendering.queries.geom_names import SHADOW_PREFIX, geoms_named
 from mate_envs.robot.g1 import CAMERA_ASPECT
 from mate_envs.scene.shapes import INVISIBLE_GROUP
 

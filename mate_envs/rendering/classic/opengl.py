@@ -14,8 +14,8 @@ from typing import Protocol
 import mujoco
 
 from mate_envs.base.errors import SetupError
-from mate_envs.rendering.forks import FORKED, refuse_inherited_driver
-from mate_envs.rendering.llvm import load_triton_first
+from mate_envs.rendering.classic.forks import FORKED, refuse_inherited_driver
+from mate_envs.rendering.classic.llvm import load_triton_first
 
 INSTALL_HINT = "On Debian or Ubuntu: `apt-get install libegl1 libegl-mesa0 libgl1-mesa-dri`."
 
