@@ -14,7 +14,7 @@ import numpy as np
 
 from mate_envs.base.arrays import Array, yaw_matrix, yaw_quat
 
-#: The open hand takes nothing wider than this between thumb and fingers.
+#: Anything wider leaves the open hand little room for error.
 WIDEST_GRIP_M = 0.09
 #: The least difference in height of two hands on one object. A hand is 0.084 m high.
 HANDS_APART_M = 0.105
