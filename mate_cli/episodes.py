@@ -34,11 +34,16 @@ from mate_data.jobs.executor import Executor
 from mate_data.playback import replay as playback
 from mate_data.recording import collect as collection
 from mate_data.store.episode_store import EpisodeStore
-from mate_envs.base.errors import InputError, unknown
+from mate_envs.base.errors import InputError
 from mate_envs.base.files import user_path
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.option import PLAIN
-from mate_envs.rendering.options import CLASSIC, DEFAULT_OPTIONS, RENDERERS, RenderOptions
+from mate_envs.rendering.options import (
+    CLASSIC,
+    DEFAULT_OPTIONS,
+    RenderOptions,
+    checked_renderer,
+)
 
 
 def collect(
@@ -127,8 +132,7 @@ def replay(
     """Play an episode's stored states in a window, or write a video of the scene and each robot's
     view.
     """
-    if renderer not in RENDERERS:
-        raise unknown("renderer", renderer, RENDERERS)
+    checked_renderer(renderer)
     if renderer != CLASSIC and out is None:
         raise InputError(f"A window has the {CLASSIC} renderer only. Give --out FILE.mp4.")
     episode = existing_store(store)[episode_id]

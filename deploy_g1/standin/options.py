@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 
 from deploy_g1.protocol.settings import checked_hands
 from deploy_g1.standin import tables
-from mate_data.playback.looks import LookOption
 from mate_envs.base.errors import unknown
 from mate_envs.base.json_types import Json
 from mate_envs.base.options import number, whole_number
 from mate_envs.rendering.looks.look import Look, sample_look
-from mate_envs.rendering.looks.option import PLAIN, look_config
-from mate_envs.rendering.options import CLASSIC, RENDERERS
+from mate_envs.rendering.looks.option import PLAIN, LookOption, look_config
+from mate_envs.rendering.options import CLASSIC, checked_renderer
 from mate_envs.tasks.registry import find_task
 
 
@@ -76,8 +75,7 @@ class Options:
         whole_number("camera_port", self.camera_port, 1024, 65535)
         self.index_first = checked_hands(self.index_first)
         self.look = look_config(self.look)
-        if self.renderer not in RENDERERS:
-            raise unknown("renderer", self.renderer, RENDERERS)
+        checked_renderer(self.renderer)
 
     def sampled_look(self) -> Look | None:
         """Returns the room of its camera and its window, or None for the plain room."""

@@ -70,7 +70,7 @@ def _check_real_frames(episodes: Sequence[Summary], view: View) -> None:
 
 
 def _look_seeds(episodes: Sequence[Summary]) -> dict[str, int]:
-    """Of several takes of one task and seed, only the oldest gets the rooms of that seed."""
+    """Of several episodes of one task and seed, only the oldest gets the rooms of that seed."""
     taken = set()
     seeds = {}
     for summary in sorted(episodes, key=_age):

@@ -13,8 +13,9 @@ from mate_data.episode.codec import Summary
 from mate_data.episode.lineage import root_of
 from mate_data.episode.provenance_types import Provenance
 from mate_data.exports import card
-from mate_data.exports.manifest import Manifest, sha256_of
+from mate_data.exports.manifest import Manifest
 from mate_data.store.statistics import is_by_people, walker_name
+from mate_envs.base.files import sha256_of
 
 _NOT_AN_EXPORT = (OSError, ValueError, LookupError, TypeError, AttributeError)
 _MINARI_KEYS = {

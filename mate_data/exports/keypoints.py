@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from mate_data.episode.joint_episode import JointEpisode
-from mate_envs.base.arrays import Array
+from mate_envs.base.arrays import Array, quat_to_matrix
 from mate_envs.rendering.visual_model import VisualModel
 from mate_envs.robot import g1
 from mate_envs.scene.shapes import INVISIBLE_GROUP
@@ -121,12 +121,10 @@ def _outline(model: mujoco.MjModel, prop: str) -> dict[str, _Point]:
 
 def _corners_of(model: mujoco.MjModel, geom: int) -> Array:
     """A mesh's vertices, or the corners of another geom's bounding box, in its body's frame."""
-    rotation = np.zeros(9)
-    mujoco.mju_quat2Mat(rotation, model.geom_quat[geom])
     if model.geom_type[geom] == _MESH:  # its bounding box lies along its axes of inertia
         mesh = model.mesh(model.geom_dataid[geom])
         corners = model.mesh_vert[mesh.vertadr[0] : mesh.vertadr[0] + mesh.vertnum[0]]
     else:
         centre, half_size = model.geom_aabb[geom].reshape(2, 3)
         corners = centre + _CORNERS * half_size
-    return model.geom_pos[geom] + corners @ rotation.reshape(3, 3).T
+    return model.geom_pos[geom] + corners @ quat_to_matrix(model.geom_quat[geom]).T

@@ -44,7 +44,7 @@ class Column(NamedTuple):
     names: list[str] | None = None
 
 
-class Shot(NamedTuple):
+class CameraValues(NamedTuple):
     """What the cameras give for one frame, by key.
 
     Attributes:
@@ -112,33 +112,35 @@ class Frames:
         return features
 
     def values(self, frame: int) -> dict[str, Array | str]:
-        """Returns all that the frame with the number `frame` holds but its `Shot`, by key."""
+        """Returns all that the frame number `frame` holds but its `CameraValues`, by key."""
         numbers = {key: column.values[frame] for key, column in self.columns.items()}
         return {**numbers, **self._texts, "task": self.task}
 
-    def shots(self, ticks: Sequence[int]) -> Iterator[Shot]:
+    def camera_values(self, ticks: Sequence[int]) -> Iterator[CameraValues]:
         """Renders the `ticks`, one after the other."""
         options = self._view.render_options
         for by_agent in rendered(self._episode, self._configs, ticks, options, self._look):
-            shot = Shot({}, {})
+            values = CameraValues({}, {})
             for agent, config in self._configs.items():
                 for camera in config.cameras:
-                    self._add_camera(shot, agent, camera, by_agent[agent])
-            yield shot
+                    self._add_camera(values, agent, camera, by_agent[agent])
+            yield values
 
-    def _add_camera(self, shot: Shot, agent: str, camera: str, observation: Observation) -> None:
+    def _add_camera(
+        self, values: CameraValues, agent: str, camera: str, observation: Observation
+    ) -> None:
         config = self._configs[agent]
-        shot.images[self._image_key(agent, camera)] = observation["pixels"][camera]
+        values.images[self._image_key(agent, camera)] = observation["pixels"][camera]
         if config.depth:
             name = f"depth_{camera}"
-            shot.images[self._image_key(agent, name)] = observation[name][..., None]
+            values.images[self._image_key(agent, name)] = observation[name][..., None]
         if config.segmentation:
             text = png_text(observation[f"segmentation_{camera}"])
-            shot.labels[self._label_key("segmentation", agent, camera)] = text
+            values.labels[self._label_key("segmentation", agent, camera)] = text
         if config.camera_info:
             for kind in ("intrinsics", "camera_pose"):
                 matrix = observation[f"{kind}_{camera}"]
-                shot.labels[self._label_key(kind, agent, camera)] = matrix.ravel()
+                values.labels[self._label_key(kind, agent, camera)] = matrix.ravel()
 
     def _prefix(self, agent: str, separator: str) -> str:
         """Names carry their robot only where all robots are exported."""

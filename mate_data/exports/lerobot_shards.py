@@ -113,10 +113,10 @@ def _add_episode(writer: "DatasetWriter", job: CopyJob, settings: ShardSettings)
             "first. Choose one task with --task, or the same cameras for all with --cameras."
         )
     histograms: dict[str, Array] = {}
-    for frame, shot in enumerate(frames.shots(frames.ticks.tolist())):
-        for key, image in shot.images.items():
+    for frame, cameras in enumerate(frames.camera_values(frames.ticks.tolist())):
+        for key, image in cameras.images.items():
             histograms[key] = histograms.get(key, 0) + histogram(image)
-        writer.add_frame({**frames.values(frame), **shot.images, **shot.labels})
+        writer.add_frame({**frames.values(frame), **cameras.images, **cameras.labels})
     writer.save_episode()
     return histograms
 

@@ -1,19 +1,12 @@
 """An export's list of the files that MATE wrote. No other file is ever removed or replaced."""
 
-import hashlib
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path, PurePath
 
-from mate_envs.base.files import replacing
+from mate_envs.base.files import replacing, sha256_of
 
 NAME = ".mate-files.json"
-
-
-def sha256_of(path: Path) -> str:
-    """Returns the SHA-256 of the content of the file `path`, in hexadecimal."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,9 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from mate_data.exports import card, manifest
-from mate_data.exports.manifest import Manifest, sha256_of
+from mate_data.exports.manifest import Manifest
 from mate_envs.base.errors import InputError
+from mate_envs.base.files import sha256_of
 
 #: An error names at most this many files.
 _FILES_NAMED = 10

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from mate_data.episode.codec import Summary
 from mate_data.exports.view import View
-from mate_data.playback.looks import look_text
 from mate_data.store.locks import lock_beside, locked
 from mate_envs.base.errors import InputError, MateError
 from mate_envs.base.files import replacing
@@ -89,7 +88,7 @@ def workspace(destination: Path, job: str, look: LookConfig, overwrite: bool) ->
     _clear(parent, but=folder)
     if not look.is_plain:
         with replacing(folder / _LOOK_FILE) as file:
-            file.write(look_text(look).encode())
+            file.write(look.text().encode())
     try:
         yield folder
     except ExportError:
@@ -111,10 +110,10 @@ def _check_same_look(parent: Path, destination: Path, look: LookConfig) -> None:
     for folder in parent.glob("mate-export-" + "[0-9a-f]" * 16):
         file = folder / _LOOK_FILE
         begun = file.read_text("utf-8") if file.is_file() else PLAIN
-        if begun != look_text(look) and _has_work(folder):
+        if begun != look.text() and _has_work(folder):
             raise InputError(
                 f"An export to {destination} was begun with the look {begun}, and cannot be "
-                f"resumed with {look_text(look)}. Give the same look, or pass --overwrite to start "
+                f"resumed with {look.text()}. Give the same look, or pass --overwrite to start "
                 "again."
             )
 

@@ -194,11 +194,11 @@ def _differing_keys(loaded: Mapping[str, object], frames: Frames) -> list[str]:
     for key, column in frames.columns.items():
         if not np.array_equal(np.asarray(loaded[key]).ravel(), column.values[-1]):
             wrong.append(key)
-    shot = next(frames.shots([frames.ticks[-1]]))
-    for key, label in shot.labels.items():
+    cameras = next(frames.camera_values([frames.ticks[-1]]))
+    for key, label in cameras.labels.items():
         if not np.array_equal(np.asarray(loaded[key]), label):
             wrong.append(key)
-    for key, image in shot.images.items():
+    for key, image in cameras.images.items():
         decoded = np.moveaxis(np.asarray(loaded[key], float), 0, -1)
         expected = image if image.dtype == np.uint8 else depth_mm(image)
         if np.abs(decoded - expected).mean() > _VIDEO_ERROR:

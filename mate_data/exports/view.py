@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from mate_data.episode.camera_frames import camera_image
 from mate_data.episode.joint_episode import JointEpisode
-from mate_data.playback.looks import LookKey, LookOption, look_of, look_text
+from mate_data.playback.looks import LookKey, look_of
 from mate_data.playback.rebuild import renderer_cache, source_of, task_of
 from mate_envs.base.errors import InputError, SetupError, unknown
 from mate_envs.base.options import whole_number
@@ -22,9 +22,13 @@ from mate_envs.observations.observer import images
 from mate_envs.observations.spaces import Observation
 from mate_envs.rendering import kinds
 from mate_envs.rendering.looks.look import Look
-from mate_envs.rendering.looks.option import PLAIN, LookConfig, look_config
-from mate_envs.rendering.looks.own.photos import Photos
-from mate_envs.rendering.options import CLASSIC, DEFAULT_OPTIONS, RENDERERS, RenderOptions
+from mate_envs.rendering.looks.option import PLAIN, LookConfig, LookOption, look_config
+from mate_envs.rendering.options import (
+    CLASSIC,
+    DEFAULT_OPTIONS,
+    RenderOptions,
+    checked_renderer,
+)
 from mate_envs.rendering.queries.labels import segmentation_names
 
 MAX_COPIES = 1000
@@ -33,12 +37,6 @@ MAX_COPIES = 1000
 def is_rendered(provenance: Mapping[str, object]) -> bool:
     """Whether the episode with that `provenance` has states, and not a real camera's frames."""
     return provenance.get("world") == "sim"
-
-
-def _has_one_room(look: LookConfig) -> bool:
-    surfaces = (look.floor, look.walls, look.tables)
-    has_choice = any(isinstance(each, Photos) and len(each.files) > 1 for each in surfaces)
-    return look.base == PLAIN and not (has_choice or look.clutter or look.furniture)
 
 
 @dataclass(frozen=True)
@@ -77,14 +75,13 @@ class View:
 
     def __post_init__(self) -> None:
         whole_number("copies", self.copies, 1, MAX_COPIES)
-        if self.renderer not in RENDERERS:
-            raise unknown("renderer", self.renderer, RENDERERS)
+        checked_renderer(self.renderer)
         if self.obs_mode != "pixels" and (self.changes_images or self.copies > 1):
             raise InputError(
                 "--look, --copies and --renderer change only images, so they need "
                 f"--obs-mode pixels, not {self.obs_mode}."
             )
-        if self.copies > 1 and _has_one_room(self.look_config):
+        if self.copies > 1 and self.look_config.has_one_room:
             raise InputError(
                 "All copies would show the same room. Give a look that varies, as in --look random."
             )
@@ -122,7 +119,7 @@ class View:
             return {"rendering": "", "partner_look": "", "look": ""}
         if not is_rendered(provenance):
             return {"rendering": kinds.CAMERA, "partner_look": "", "look": ""}
-        look = look_text(self.look_config)
+        look = self.look_config.text()
         return {"rendering": self.rendering, "partner_look": self.partner_look, "look": look}
 
     def room_record(self, provenance: Mapping[str, object], key: LookKey) -> dict[str, int | None]:

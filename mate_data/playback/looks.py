@@ -1,8 +1,6 @@
 """The look in which a stored episode is rendered."""
 
 import hashlib
-import json
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from mate_data.episode.codec import Summary
@@ -12,9 +10,6 @@ from mate_envs.base.errors import InputError
 from mate_envs.base.seeds import MAX_TRAINING_SEED
 from mate_envs.rendering.looks.look import Look, sample_look
 from mate_envs.rendering.looks.option import LookConfig
-
-#: What a user may give as the option `look`.
-LookOption = str | Mapping[str, object] | LookConfig
 
 
 class LookKey(NamedTuple):
@@ -62,9 +57,3 @@ def look_of(episode: JointEpisode, config: LookConfig, key: LookKey | None = Non
         )
     seed, copy = key or LookKey(look_seed_of(episode))
     return sample_look(config, task_of(episode), seed, copy)
-
-
-def look_text(config: LookConfig) -> str:
-    """Returns the record of `config` as one text: a look's name, or else JSON."""
-    record = config.record()
-    return record if isinstance(record, str) else json.dumps(record, sort_keys=True)

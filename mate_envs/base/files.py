@@ -1,6 +1,7 @@
 """Paths that users type, and files that appear only when they are whole."""
 
 import contextlib
+import hashlib
 import os
 import time
 import uuid
@@ -15,6 +16,12 @@ _ABANDONED_AFTER_S = 600
 def user_path(path: str | os.PathLike[str]) -> Path:
     """Returns `path` with `~` expanded. A name such as `~data`, which is nobody's home, stays."""
     return Path(os.path.expanduser(path))  # noqa: PTH111, pathlib's raises instead
+
+
+def sha256_of(path: Path) -> str:
+    """Returns the SHA-256 of the content of the file `path`, in hexadecimal."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextlib.contextmanager

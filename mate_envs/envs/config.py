@@ -10,7 +10,7 @@ from mate_envs.base.options import flag, plain, whole_number
 from mate_envs.control.walkers.finding import SHIPPED, find_walker, name_of
 from mate_envs.observations.config import DEFAULT_IMAGE_WIDTH, observation_configs
 from mate_envs.rendering.looks.option import PLAIN, look_config
-from mate_envs.rendering.options import CLASSIC, RENDERERS, RenderOptions
+from mate_envs.rendering.options import CLASSIC, RenderOptions, checked_renderer
 from mate_envs.robot.actions import STANDARD, action_layout
 from mate_envs.robot.hardware import Hardware
 from mate_envs.scene.build import build_scene
@@ -161,10 +161,9 @@ class EnvConfig:
         self.has_cameras = chosen["obs_mode"] == "pixels"
         self.image_every = whole_number("image_every", chosen["image_every"], 1, _MOST_STEPS)
         self.fine_images = flag("fine_images", chosen["fine_images"])
-        if chosen["renderer"] not in RENDERERS:
-            raise unknown("renderer", chosen["renderer"], RENDERERS)
+        renderer = checked_renderer(chosen["renderer"])
         self.render_options = RenderOptions(
-            self.fine_images, str(chosen["renderer"]), people=chosen["partner_look"] == "person"
+            self.fine_images, renderer, people=chosen["partner_look"] == "person"
         )
         self.look_config = look_config(chosen["look"])
         if chosen["look"] != self.look_config.base:

@@ -2,9 +2,18 @@
 
 from dataclasses import dataclass
 
+from mate_envs.base.errors import unknown
+
 CLASSIC = "classic"
 FILAMENT = "filament"
 RENDERERS = (CLASSIC, FILAMENT)
+
+
+def checked_renderer(name: object) -> str:
+    """Returns the option `renderer`, if that `name` is one of `RENDERERS`."""
+    if name not in RENDERERS:
+        raise unknown("renderer", name, RENDERERS)
+    return str(name)
 
 
 @dataclass(frozen=True)

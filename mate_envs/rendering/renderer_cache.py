@@ -13,6 +13,13 @@ if TYPE_CHECKING:
     from mate_envs.rendering.renderer import Renderer
 
 
+def _is_same(look: Look | None, other: Look | None) -> bool:
+    """Two tasks can have one scene, and still other clutter and colours in equal looks."""
+    if look is None or other is None:
+        return look is other
+    return look == other and look.task is other.task
+
+
 class RendererCache:
     """Holds at most one renderer. Nothing is made, and OpenGL is not touched, until it is needed.
 
@@ -51,7 +58,7 @@ class RendererCache:
         if self._shared is not None and look is None and self._shared._suits(source, model):
             self._close_own()
             return self._shared.renderer(source, pose, model=model)
-        if self._renderer is not None and look != self._renderer.look:
+        if self._renderer is not None and not _is_same(look, self._renderer.look):
             self._close_own()
         if self._renderer is not None and source != self._source:
             # Compile first, so that a faulty scene changes nothing.

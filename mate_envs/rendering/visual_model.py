@@ -3,9 +3,6 @@
 The simulated model has no meshes, which keeps it quick to make and to step.
 """
 
-import functools
-from typing import NamedTuple
-
 import mujoco
 import numpy as np
 
@@ -18,16 +15,13 @@ from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.people.apply import add_modelled_person
 from mate_envs.rendering.queries.culling import in_view, pixels_per_m
 from mate_envs.rendering.queries.geom_names import SHADOW_PREFIX, geoms_named
-from mate_envs.rendering.robot.meshes import light_meshes
+from mate_envs.rendering.robot.geoms import add_mesh_assets, add_robot_meshes
 from mate_envs.rendering.robot.person import add_person
-from mate_envs.robot.menagerie import stock_spec
 from mate_envs.robot.model import COLLIDER_GROUP
-from mate_envs.scene.shapes import LOOKS_ONLY
 from mate_envs.scene.source import SceneSource
 
 _SHOWN_GROUP = 0
 _HIDDEN_GROUP = 3
-_MATERIAL_RGBA = {"black": (0.17, 0.17, 0.18, 1), "metal": (0.78, 0.79, 0.81, 1)}
 _FAR_PIXELS_PER_M = 200  # below this scale, the far meshes are wrong by less than a pixel
 
 #: The fields of a model that `copy_appearance` copies.
@@ -72,69 +66,6 @@ _STRUCTURE = (
 )
 
 
-class VisualGeom(NamedTuple):
-    """One of the robot's visible meshes.
-
-    Attributes:
-        link: The body that it belongs to.
-        mesh: Menagerie's name of the mesh.
-        pos: Its position in the link's frame.
-        quat: Its orientation in the link's frame.
-        rgba: Its colour.
-    """
-
-    link: str
-    mesh: str
-    pos: Array
-    quat: Array
-    rgba: tuple[float, ...]
-
-
-@functools.cache
-def visual_geoms() -> list[VisualGeom]:
-    """Returns the visible meshes of one G1."""
-    stock = stock_spec()
-    return [
-        VisualGeom(
-            link=geom.parent.name,
-            mesh=geom.meshname,
-            pos=geom.pos.copy(),
-            quat=geom.quat.copy(),
-            rgba=_MATERIAL_RGBA[geom.material],
-        )
-        for geom in stock.geoms
-        if geom.meshname and not geom.contype
-    ]
-
-
-@functools.cache
-def _mesh_lists(name: str) -> tuple[list[float], list[int]]:
-    """A mesh's vertices and faces. MuJoCo reads lists several times as fast as arrays."""
-    mesh = light_meshes()[name]
-    return mesh.vertices.ravel().tolist(), mesh.faces.ravel().tolist()
-
-
-def _add_mesh_assets(spec: mujoco.MjSpec, details: tuple[str, ...]) -> None:
-    for name in light_meshes():
-        if name.endswith(details):
-            asset = spec.add_mesh(name=name, inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL)
-            asset.uservert, asset.userface = _mesh_lists(name)
-
-
-def _add_robot_meshes(spec: mujoco.MjSpec, agent: str, detail: str) -> list[mujoco.MjsGeom]:
-    return [
-        spec.body(f"{agent}/{geom.link}").add_geom(
-            type=mujoco.mjtGeom.mjGEOM_MESH,
-            meshname=f"{geom.mesh}.{detail}",
-            pos=geom.pos,
-            quat=geom.quat,
-            rgba=geom.rgba,
-            **LOOKS_ONLY,
-        )
-        for geom in visual_geoms()
-    ]
-
-
 def _add_person(editor: SceneEditor, look: Look | None, agent: str) -> list[mujoco.MjsGeom]:
     if look is None or look.has_plain_room:
         return add_person(editor.spec, agent)
@@ -174,12 +105,12 @@ class VisualModel:
         pelvises = [body.name for body in spec.bodies if body.name.endswith("/pelvis")]
         agents = [name.removesuffix("/pelvis") for name in pelvises]
 
-        _add_mesh_assets(spec, ("fine",) if fine else ("near", "far"))
+        add_mesh_assets(spec, ("fine",) if fine else ("near", "far"))
         near = {
-            agent: _add_robot_meshes(spec, agent, "fine" if fine else "near") for agent in agents
+            agent: add_robot_meshes(spec, agent, "fine" if fine else "near") for agent in agents
         }
         # A fine model has one level of detail, which serves at every distance.
-        far = near if fine else {agent: _add_robot_meshes(spec, agent, "far") for agent in agents}
+        far = near if fine else {agent: add_robot_meshes(spec, agent, "far") for agent in agents}
         spec.visual.quality.shadowsize = 2048 if fine else 0  # a look may ask for shadows too
         editor = SceneEditor(spec)
         if look is not None:

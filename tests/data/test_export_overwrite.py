@@ -23,6 +23,7 @@ from mate_data.exports.view import View
 from mate_data.store.selection import Selection
 from mate_envs import InputError
 from mate_envs.base.extras import missing_lerobot
+from mate_envs.base.files import sha256_of
 from tests.helpers import mate_here, need
 
 pytestmark = pytest.mark.slow
@@ -282,7 +283,7 @@ def test_a_kill_at_any_step_of_publishing_loses_nothing_and_mixes_nothing(follow
 def test_a_manifest_cannot_name_a_file_outside_its_folder():
     publish(Path("dataset"), OLD)
     fill(Path(), {"outside": "old"})
-    files = {"../outside": [manifest.sha256_of(Path("outside"))]}
+    files = {"../outside": [sha256_of(Path("outside"))]}
     fill(Path("dataset"), {manifest.NAME: json.dumps({"library": "Toy", "files": files})})
     with pytest.raises(InputError, match="left alone"):
         publish(Path("dataset"), NEW)

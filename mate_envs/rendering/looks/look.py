@@ -1,8 +1,10 @@
 """One episode's look."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import cloudpickle
 import numpy as np
 
 from mate_envs.rendering.looks.option import (
@@ -21,12 +23,12 @@ _ROOMS = Families(usual=ROOM_KINDS, unseen=("bedroom", "cafe", "storeroom"))
 
 @dataclass(frozen=True)
 class Look:
-    """How one episode is shown. Equal looks give equal images of the same scene.
+    """How one episode is shown. Equal looks give equal images of the same task and scene.
 
     Attributes:
         config: The option `look`.
         task: The episode's task. Its props say what each body is, and its starts where clutter
-            must not lie.
+            must not lie. It does not count for equality, since its rules cannot be compared.
         seed: The episode's seed.
         copy: Which of an export's copies of the episode this is. An environment shows copy 0.
     """
@@ -35,6 +37,10 @@ class Look:
     task: Task = field(compare=False, repr=False)
     seed: int
     copy: int = 0
+
+    def __reduce__(self) -> tuple[Callable[..., "Look"], tuple[object, ...]]:
+        """A worker process may send a look, and plain pickle refuses the lambdas in a task."""
+        return _unpickled, (self.config, cloudpickle.dumps(self.task), self.seed, self.copy)
 
     def sampler(self, part: str) -> Sampler:
         """Returns a new sampler for one `part` of the look, such as `"floor"`.
@@ -60,6 +66,10 @@ class Look:
     def room(self) -> str:
         """The kind of room, such as `"kitchen"`."""
         return self.sampler("room kind").family(_ROOMS) if self.is_randomized else self.config.base
+
+
+def _unpickled(config: LookConfig, task: bytes, seed: int, copy: int) -> Look:
+    return Look(config, cloudpickle.loads(task), seed, copy)
 
 
 def sample_look(config: LookConfig, task: Task, seed: int, copy: int = 0) -> Look | None:

@@ -1,5 +1,6 @@
 """The option `look`."""
 
+import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -56,6 +57,13 @@ class LookConfig:
         """Whether the user's models take the place of the built-in furniture."""
         return bool(self.furniture and self.furniture.for_use(Use.FLOOR))
 
+    @property
+    def has_one_room(self) -> bool:
+        """Whether every seed gives the same room."""
+        surfaces = (self.floor, self.walls, self.tables)
+        has_choice = any(isinstance(each, Photos) and len(each.files) > 1 for each in surfaces)
+        return self.base == PLAIN and not (has_choice or self.clutter or self.furniture)
+
     def record(self) -> Json:
         """Returns what exports, checkpoints and results store. It names no folder of the user."""
         if self == LookConfig(self.base):
@@ -69,6 +77,14 @@ class LookConfig:
                 record[key] = list(value) if isinstance(value, tuple) else value
         return record
 
+    def text(self) -> str:
+        """Returns the `record` as one text: a look's name, or else JSON."""
+        record = self.record()
+        return record if isinstance(record, str) else json.dumps(record, sort_keys=True)
+
+
+#: What a user may give as the option `look`.
+LookOption = str | os.PathLike[str] | Mapping[str, object] | LookConfig
 
 _KEYS = tuple(field.name for field in fields(LookConfig))
 

@@ -2,15 +2,13 @@
 
 import functools
 import hashlib
-import io
-import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from mate_envs.base.arrays import Array
-from mate_envs.base.cache import cache_folder, keep
+from mate_envs.base.cache import cached_arrays
 from mate_envs.base.errors import SetupError
 from mate_envs.robot.menagerie import MODEL_SHA256, model_path, stock_spec
 
@@ -54,14 +52,6 @@ def _simplify_all() -> dict[str, Array]:
 def light_meshes() -> dict[str, Mesh]:
     """Returns the meshes by Menagerie's name and the level of detail, as in `pelvis.far`."""
     key = hashlib.sha256(f"{MODEL_SHA256} {_RECIPE}".encode()).hexdigest()[:16]
-    path = cache_folder() / f"g1-meshes-{key}.npz"
-    try:
-        with np.load(path, allow_pickle=False) as file:
-            arrays = dict(file)
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile):
-        arrays = _simplify_all()
-        packed = io.BytesIO()
-        np.savez(packed, allow_pickle=False, **arrays)
-        keep(path, packed.getvalue())
+    arrays = cached_arrays(f"g1-meshes-{key}.npz", _simplify_all)
     names = [key.removesuffix(".faces") for key in arrays if key.endswith(".faces")]
     return {name: Mesh(arrays[f"{name}.vertices"], arrays[f"{name}.faces"]) for name in names}

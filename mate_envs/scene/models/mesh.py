@@ -3,6 +3,7 @@
 import os
 import warnings
 from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import get_args
 
 import mujoco
 import numpy as np
@@ -13,15 +14,15 @@ from mate_envs.base.options import flag, number
 from mate_envs.scene.models.model import Collider, Primitive, Up
 from mate_envs.scene.models.solid import Solid
 from mate_envs.scene.objects.grips import add_grip_sites, find_grips
-from mate_envs.scene.shapes import INVISIBLE_GROUP, LOOKS_ONLY, SMOOTH
+from mate_envs.scene.props import HARD_AND_SMOOTH
+from mate_envs.scene.shapes import INVISIBLE_GROUP, LOOKS_ONLY
 
 UNITS_M = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
-_AXES = ("x", "y", "z")
+_AXES = get_args(Up)
 _LONGEST_M = 5.0
 #: A longer prop that moves is more likely a small one in centimetres.
 _LONGEST_LOOSE_M = 2.0
 _LOWEST_TWO_HANDED_M = 0.2
-_HARD_CONTACT = (0.01, 1)
 
 
 @dataclass(frozen=True)
@@ -176,8 +177,8 @@ class Mesh:
                     type=mujoco.mjtGeom.mjGEOM_MESH, meshname=mesh.name, group=INVISIBLE_GROUP
                 )
             geom.density = 0
-            geom.friction = SMOOTH
-            geom.solref = _HARD_CONTACT
+            geom.friction = HARD_AND_SMOOTH["friction"]
+            geom.solref = HARD_AND_SMOOTH["solref"]
 
 
 def _add_primitive(body: mujoco.MjsBody, primitive: Primitive) -> mujoco.MjsGeom:

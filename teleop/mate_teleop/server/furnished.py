@@ -14,6 +14,8 @@ from mate_envs.base.arrays import Array
 from mate_envs.rendering.looks.apply import apply_look
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
+from mate_envs.rendering.pbr.meshes import asset_mesh
+from mate_envs.rendering.queries.colours import geom_colours
 from mate_envs.rendering.queries.geom_names import CONTACT_SHADOW_PREFIX
 from mate_envs.scene.assets import asset_name, png
 from mate_envs.scene.shapes import INVISIBLE_GROUP
@@ -23,8 +25,6 @@ from mate_teleop.server import scenery
 
 _MAX_TEXTURE_SIDE = 1024
 _JPEG_QUALITY = 88
-#: MuJoCo shows a geom in its material's colour unless the geom has another colour than this.
-_DEFAULT_RGBA = (0.5, 0.5, 0.5, 1)
 
 
 def as_mjcf(source: SceneSource, look: Look | None) -> MjcfScene:
@@ -48,9 +48,11 @@ def as_shapes(source: SceneSource, look: Look | None, agents: Sequence[str]) -> 
     """
     model = _furnished(source, look).compile()
     textures: list[int] = []
+    colours = geom_colours(model)
     shapes = []
     for geom_id in scenery.visible_geoms(model):
         shape = _shape(model, geom_id, textures)
+        shape["rgba"] = colours[geom_id].tolist()
         body = model.body(shape["body"])
         is_fixed = body.weldid[0] == 0
         if look is not None and is_fixed:  # or the ceiling and the walls would darken the room
@@ -106,8 +108,6 @@ def _shape(model: mujoco.MjModel, geom_id: int, textures: list[int]) -> Shape:
         material = model.material(geom.matid[0])
         texture = int(material.texid[mujoco.mjtTextureRole.mjTEXROLE_RGB])
         shape["emission"] = float(material.emission[0])
-        if not np.array_equal(geom.rgba, _DEFAULT_RGBA):
-            shape["rgba"] = geom.rgba.tolist()
     if shape["type"] != "mesh":
         return shape
     mesh_id = int(geom.dataid[0])
@@ -121,20 +121,9 @@ def _shape(model: mujoco.MjModel, geom_id: int, textures: list[int]) -> Shape:
 
 
 def _shaded_mesh(model: mujoco.MjModel, mesh_id: int, is_textured: bool) -> Mesh:
-    """MuJoCo indexes a corner's position, normal and texture coordinates apart. WebGL cannot."""
-    first_face = model.mesh_faceadr[mesh_id]
-    faces = slice(first_face, first_face + model.mesh_facenum[mesh_id])
-    indices = [
-        model.mesh_vertadr[mesh_id] + model.mesh_face[faces],
-        model.mesh_normaladr[mesh_id] + model.mesh_facenormal[faces],
-    ]
+    shaded = asset_mesh(model, mesh_id)
+    mesh = scenery.mesh_of(shaded.vertices, shaded.faces)
+    mesh["normals"] = scenery.as_floats(shaded.normals)
     if is_textured:
-        indices.append(model.mesh_texcoordadr[mesh_id] + model.mesh_facetexcoord[faces])
-    corners = np.stack(indices, axis=-1).reshape(-1, len(indices))
-    distinct, new_faces = np.unique(corners, axis=0, return_inverse=True)
-
-    mesh = scenery.mesh_of(model.mesh_vert[distinct[:, 0]], new_faces)
-    mesh["normals"] = scenery.as_floats(model.mesh_normal[distinct[:, 1]])
-    if is_textured:
-        mesh["uv"] = scenery.as_floats(model.mesh_texcoord[distinct[:, 2]])
+        mesh["uv"] = scenery.as_floats(shaded.uv)
     return mesh

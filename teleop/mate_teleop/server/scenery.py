@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from mate_envs.base.arrays import Array
+from mate_envs.rendering.robot.geoms import visual_geoms
 from mate_envs.rendering.robot.meshes import light_meshes
-from mate_envs.rendering.visual_model import visual_geoms
 from mate_envs.robot import g1
 from mate_envs.robot.model import COLLIDER_GROUP
 from mate_envs.sim.simulation import Simulation

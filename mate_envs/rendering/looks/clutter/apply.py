@@ -11,11 +11,11 @@ from mate_envs.rendering.looks.clutter.zones import needed_zones
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
-from mate_envs.rendering.looks.modelling.measures import measure
+from mate_envs.rendering.looks.modelling.measures import measure, standard_tables
 from mate_envs.rendering.looks.modelling.piece import Piece
 from mate_envs.rendering.looks.sampler import Families, Sampler
 from mate_envs.rendering.looks.wording import instruction_words
-from mate_envs.scene.props import Lane, Spot, Table
+from mate_envs.scene.props import Lane, Spot
 from mate_envs.tasks.rules import BLUE, GREEN
 
 #: After this many things of a size have found no place, only smaller ones are tried.
@@ -90,14 +90,11 @@ def lay_clutter(editor: SceneEditor, look: Look) -> dict[str, TableTop]:
     """
     stock = _Stock(look, instruction_words(look.task, editor.spec))
     tops = {}
-    for table in look.task.props:
-        # The top of a subclass with its own `build` could be anywhere.
-        if not isinstance(table, Table) or type(table).build is not Table.build:
-            continue
+    for table in standard_tables(editor.spec, look.task):
         sampler = look.sampler(f"clutter on {table.name}")
         count = _count(look, sampler)
-        body = editor.spec.body(table.name)
-        if count and body is not None:
+        if count:
+            body = editor.spec.body(table.name)
             zones = needed_zones(editor.spec, look.task, table)
             tops[table.name] = TableTop(measure(body)[0].size[:2], zones)
             _fill(tops[table.name], count, stock, sampler)

@@ -5,7 +5,6 @@ the piece, and z up. A solid is given by its spans along these axes, in metres. 
 thousand solids, so they are only noted here, and those of a piece are computed in one go.
 """
 
-import functools
 import math
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,7 +14,7 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from mate_envs.base.arrays import Array
+from mate_envs.base.arrays import Array, quat_to_matrix
 from mate_envs.rendering.looks.furniture.palette import Palette
 from mate_envs.rendering.looks.modelling import triangles
 from mate_envs.rendering.looks.modelling.builder import Builder
@@ -30,7 +29,6 @@ Span = tuple[float, float]
 #: Points (radius, z), as for `triangles.lathe`.
 Profile = tuple[tuple[float, float], ...]
 
-_lathe = functools.lru_cache(maxsize=256)(triangles.lathe)
 _CYLINDER = ((0, 0), (0.5, 0), (0.5, 1), (0, 1))
 _PIPE = ((0.5, 0), (0.5, 1))
 _CUBE = triangles.box((1, 1, 1))
@@ -119,10 +117,8 @@ class Kit(Sampler):
         return moved
 
     def _frame_at(self, origin: Vector, quat: Array) -> Array:
-        axes = np.empty(9)
-        mujoco.mju_quat2Mat(axes, quat)
         frame = _IDENTITY.copy()
-        frame[:3, :3] = axes.reshape(3, 3)
+        frame[:3, :3] = quat_to_matrix(quat)
         frame[:3, 3] = origin
         return self._frame @ frame
 
@@ -161,7 +157,7 @@ class Kit(Sampler):
             sides: The number of corners around its axis.
         """
         diameter, height = size
-        self._add(_lathe(profile, sides), (diameter, diameter, height), base, material)
+        self._add(triangles.lathe(profile, sides), (diameter, diameter, height), base, material)
 
     def post(self, size: Span, base: Vector, material: Material, sides: int = 8) -> None:
         """Add an upright cylinder. The arguments are those of `lathe`."""
@@ -178,7 +174,7 @@ class Kit(Sampler):
         for start, end in pairwise(points):
             mujoco.mju_quatZ2Vec(quat, np.subtract(end, start, dtype=float))
             scale = (diameter, diameter, math.dist(start, end))
-            solid = _Solid(_lathe(_PIPE, 4), scale, (0, 0, 0), self._frame_at(start, quat))
+            solid = _Solid(triangles.lathe(_PIPE, 4), scale, (0, 0, 0), self._frame_at(start, quat))
             self._solids[material].append(solid)
 
     def ball(self, size: Vector, centre: Vector, material: Material) -> None:

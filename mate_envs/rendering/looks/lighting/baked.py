@@ -5,18 +5,18 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from mate_envs.base.arrays import Array
+from mate_envs.base.arrays import Array, quat_to_matrix
 from mate_envs.rendering.looks.lighting.decals import LIFT_M, add_decal, decal_material
 from mate_envs.rendering.looks.lighting.lights import Lighting
 from mate_envs.rendering.looks.lighting.occlusion import ShadowImage
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
+from mate_envs.rendering.looks.modelling.measures import standard_tables
 from mate_envs.rendering.looks.modelling.triangles import Triangles, rectangle
 from mate_envs.rendering.looks.rooms.extent import RoomExtent
 from mate_envs.rendering.looks.sampler import Sampler
 from mate_envs.rendering.queries.geom_names import SHADOW_PREFIX, SHELL_PREFIX
-from mate_envs.scene.props import Table
 
 #: A triangle that stays this near to a surface, like a rug or a tablecloth, is part of it.
 _FLAT_M = 0.006
@@ -53,9 +53,7 @@ def _fixed_pose(body: mujoco.MjsBody) -> tuple[Array, Array] | None:
     if parent is None:
         return None
     origin, axes = parent
-    turn = np.empty(9)
-    mujoco.mju_quat2Mat(turn, body.quat)
-    return origin + axes @ body.pos, axes @ turn.reshape(3, 3)
+    return origin + axes @ body.pos, axes @ quat_to_matrix(body.quat)
 
 
 def _fixed_triangles(editor: SceneEditor) -> Array:
@@ -99,9 +97,9 @@ def _walls(extent: RoomExtent) -> list[_Receiver]:
 
 def _table_tops(editor: SceneEditor, look: Look) -> list[_Receiver]:
     receivers = []
-    for table in look.task.props:
-        pose = _fixed_pose(editor.spec.body(table.name)) if type(table) is Table else None
-        if isinstance(table, Table) and pose is not None:
+    for table in standard_tables(editor.spec, look.task):
+        pose = _fixed_pose(editor.spec.body(table.name))
+        if pose is not None:
             size = (table.depth_m, table.width_m)
             receivers.append(_Receiver(f"table/{table.name}", *pose, size))
     return receivers

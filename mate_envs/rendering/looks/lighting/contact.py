@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from mate_envs.base.arrays import Array
+from mate_envs.base.arrays import Array, quat_to_matrix, yaw_matrix, yaw_of
 from mate_envs.rendering.looks.lighting.decals import LIFT_M, add_decal, decal_material
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.builder import Builder
@@ -42,9 +42,8 @@ def add_contact_shadows(editor: SceneEditor, look: Look) -> None:
 
     for prop in look.task.props:
         body = editor.spec.body(prop.name)
-        is_free = any(joint.type == mujoco.mjtJoint.mjJNT_FREE for joint in body.joints)
         skin = [part.mesh.vertices for part in editor.parts if part.geom.parent.name == prop.name]
-        if is_free and skin:
+        if skin and any(joint.type == mujoco.mjtJoint.mjJNT_FREE for joint in body.joints):
             depth_m, width_m, _ = _SPREAD * np.ptp(np.concatenate(skin), axis=0)
             add(body, depth_m, width_m, 0)
     for agent in look.task.agents:
@@ -62,12 +61,12 @@ class ContactShadows:
 
     def __init__(self, model: mujoco.MjModel, look: Look) -> None:
         self._model = model
-        self._geoms = geoms_named(model, CONTACT_SHADOW_PREFIX).astype(int)
+        self._geoms = geoms_named(model, CONTACT_SHADOW_PREFIX)
         self._bodies = model.geom_bodyid[self._geoms]
         self._sizes_m = model.geom_rbound[self._geoms]
-        self._own_axes = np.empty((len(self._geoms), 3, 3))
-        for axes, quat in zip(self._own_axes, model.geom_quat[self._geoms], strict=True):
-            mujoco.mju_quat2Mat(axes.reshape(9), quat)
+        self._own_axes = np.reshape(
+            [quat_to_matrix(quat) for quat in model.geom_quat[self._geoms]], (-1, 3, 3)
+        )
         self._tables = [prop for prop in look.task.props if isinstance(prop, Table)]
 
     def _surface_below(self, points: Array) -> Array:
@@ -75,7 +74,7 @@ class ContactShadows:
         heights = np.zeros(len(points))
         for table in self._tables:
             x, y, yaw = table.pose
-            table_axes = np.array([(np.cos(yaw), -np.sin(yaw)), (np.sin(yaw), np.cos(yaw))])
+            table_axes = yaw_matrix(yaw)[:2, :2]
             offsets = np.abs((points[:, :2] - (x, y)) @ table_axes)
             is_over = (offsets < (table.depth_m / 2, table.width_m / 2)).all(axis=1)
             heights[is_over & (points[:, 2] > table.height_m - 0.01)] = table.height_m
@@ -83,13 +82,7 @@ class ContactShadows:
 
     def follow(self, data: mujoco.MjData) -> None:
         """Place the patches in `data`, whose kinematics have just been computed."""
-        forward = data.xmat[self._bodies]
-        yaw = np.arctan2(forward[:, 3], forward[:, 0])
-        turns = np.zeros((len(yaw), 3, 3))
-        turns[:, 0, 0] = turns[:, 1, 1] = np.cos(yaw)
-        turns[:, 1, 0] = np.sin(yaw)
-        turns[:, 0, 1] = -turns[:, 1, 0]
-        turns[:, 2, 2] = 1
+        turns = yaw_matrix(yaw_of(data.xmat[self._bodies].reshape(-1, 3, 3)))
         data.geom_xmat[self._geoms] = (turns @ self._own_axes).reshape(-1, 9)
 
         points = data.geom_xpos[self._geoms]

@@ -6,19 +6,13 @@ from itertools import pairwise
 import mujoco
 import numpy as np
 
-from mate_envs.base.arrays import Array
+from mate_envs.base.arrays import Array, quat_to_matrix
 from mate_envs.rendering.looks.modelling import triangles
 from mate_envs.rendering.looks.modelling.material import Material
 from mate_envs.rendering.looks.modelling.triangles import Triangles
 from mate_envs.scene.shapes import Vector
 
 _ORIGIN = (0, 0, 0)
-
-
-def _matrix(quat: Array) -> Array:
-    matrix = np.empty(9)
-    mujoco.mju_quat2Mat(matrix, quat)
-    return matrix.reshape(3, 3)
 
 
 class Builder:
@@ -56,7 +50,7 @@ class Builder:
         """
         quat = np.empty(4)
         mujoco.mju_euler2Quat(quat, (yaw, pitch, roll), "zyx")
-        return self._child(origin, _matrix(quat))
+        return self._child(origin, quat_to_matrix(quat))
 
     def add(self, mesh: Triangles, material: Material, centre: Vector = _ORIGIN) -> None:
         """Add a `mesh` of that `material`, with its origin at `centre`."""
@@ -111,7 +105,7 @@ class Builder:
         mujoco.mju_quatZ2Vec(quat, axis)
         radius = diameter / 2
         profile = [(0, 0), (radius, 0), (radius, length), (0, length)]
-        self._child(start, _matrix(quat)).lathe(profile, _ORIGIN, material, sides)
+        self._child(start, quat_to_matrix(quat)).lathe(profile, _ORIGIN, material, sides)
 
     def tube(
         self, diameter: float, points: Sequence[Vector], material: Material, sides: int = 6

@@ -6,9 +6,11 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from mate_envs.base.arrays import Array
+from mate_envs.base.arrays import Array, quat_to_matrix
 from mate_envs.rendering.looks.sampler import Rgb
 from mate_envs.rendering.queries.geom_names import LOOK_PREFIX
+from mate_envs.scene.props import Table
+from mate_envs.sim.task import Task
 
 _GEOM = mujoco.mjtGeom
 _BOX_CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
@@ -22,9 +24,7 @@ _HALF_LENGTHS = {
 
 def rotation(quat: Array) -> Array:
     """Returns the rotation matrix of the quaternion `quat`, which need not have unit length."""
-    matrix = np.empty(9)
-    mujoco.mju_quat2Mat(matrix, quat / np.linalg.norm(quat))
-    return matrix.reshape(3, 3)
+    return quat_to_matrix(quat / np.linalg.norm(quat))
 
 
 class Shape(NamedTuple):
@@ -108,3 +108,13 @@ def corners_of(body: mujoco.MjsBody, spec: mujoco.MjSpec) -> Array:
     for child in body.bodies:
         boxes.append(corners_of(child, spec) @ rotation(child.quat).T + child.pos)
     return np.concatenate(boxes)
+
+
+def standard_tables(spec: mujoco.MjSpec, task: Task) -> list[Table]:
+    """Returns the tables of the `task` that are in the scene `spec`, and whose top is known.
+
+    The top of a subclass with its own `build` could be anywhere.
+    """
+    tables = [prop for prop in task.props if isinstance(prop, Table)]
+    standard = [table for table in tables if type(table).build is Table.build]
+    return [table for table in standard if spec.body(table.name) is not None]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mate_envs.base.errors import InputError
+from mate_envs.base.files import sha256_of
 from mate_envs.base.json_types import JsonObject
 
 #: The most files of any kind in a folder and below it.
@@ -53,8 +54,7 @@ def stamp(path: Path) -> tuple[int, int, int]:
 
 @functools.lru_cache(maxsize=2048)
 def _sha256(path: Path, _stamp: tuple[int, int, int]) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return sha256_of(path)
 
 
 def pin(path: Path) -> PinnedFile:

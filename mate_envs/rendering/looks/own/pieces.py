@@ -23,8 +23,8 @@ _FACING_X = ((0, -1, 0), (1, 0, 0), (0, 0, 1))  # a model's front faces -y
 _CUT_OUT_OPACITY = 0.99  # MuJoCo shows a texture's alpha only in a material that is not opaque
 
 
-def _read(model: FurnitureModel) -> Model | None:
-    """The model in metres. A library's model that cannot be read gives None."""
+def _read(model: FurnitureModel) -> Model:
+    """The model in metres."""
     file = model.file
     if model.entry is None:
         if not file.path.is_file():
@@ -33,18 +33,13 @@ def _read(model: FurnitureModel) -> Model | None:
         file.check(own.sha256)
         return own.z_up(model.up).scaled(model.unit_m).on_origin()
     file.check()
-    try:
-        return Library(file.path).read(model.entry, TEXTURE_PX)
-    except ModelError as error:
-        warnings.warn(f"The look leaves out {model.name} of {file.name}. {error}", stacklevel=1)
-        return None
+    return Library(file.path).read(model.entry, TEXTURE_PX)
 
 
 def _prepare(model: FurnitureModel) -> Arrays:
-    from mate_envs.rendering.looks.own.lightening import lightened  # SciPy is slow to import
+    from mate_envs.rendering.looks.own.simplification import simplified  # slow to import
 
-    shape = _read(model)
-    parts = lightened(shape, TRIANGLES[model.use]) if shape else ()
+    parts = simplified(_read(model), TRIANGLES[model.use])
     arrays = {"colours": np.array([part.colour for part in parts])}
     for index, part in enumerate(parts):
         turned = part.transformed(np.array(_FACING_X, float))
@@ -59,7 +54,15 @@ def _prepare(model: FurnitureModel) -> Arrays:
 @functools.lru_cache(maxsize=64)
 def piece_of(model: FurnitureModel) -> Piece | None:
     """Returns the `model` as a piece, or None if its library holds nothing that can be read."""
-    arrays = prepared(repr(model), functools.partial(_prepare, model))
+    try:
+        arrays = prepared(repr(model), functools.partial(_prepare, model))
+    except ModelError as error:  # it may be a passing fault, so the cache on disk must not keep it
+        if model.entry is None:
+            raise
+        warnings.warn(
+            f"The look leaves out {model.name} of {model.file.name}. {error}", stacklevel=1
+        )
+        return None
     bottom_m = model.entry.elevation_m if model.entry and model.use is Use.WALL else 0.0
     thing = Builder()
     for index, (*rgb, opacity) in enumerate(arrays["colours"].tolist()):

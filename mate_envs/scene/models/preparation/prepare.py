@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import QhullError
 
-from mate_envs.base.cache import cache_folder, keep
+from mate_envs.base.cache import cache_folder, code_hash, keep
 from mate_envs.scene.models.library import Library, split_reference
 from mate_envs.scene.models.limits import ModelError
 from mate_envs.scene.models.model import Model, Up
@@ -23,6 +23,8 @@ from mate_envs.scene.models.solid import Shape, Solid, find_solid, new_solid
 PROP_TEXTURE_PX = 512
 #: The density of a model without a mass: that of a half-full container.
 DENSITY_KG_M3 = 500
+#: The code that turns a file into a solid.
+_CODE = (Path(__file__).parent.parent, Path(__file__).parents[2] / "assets.py")
 
 
 def prepare(
@@ -87,10 +89,8 @@ def _up(model: Model, file: str) -> Up:
 
 
 def _cached_solid(model: Model, settings: str) -> Solid:
-    """The cache has the solid's hash under a hash of the files, the settings and this package."""
-    key = hashlib.sha256(f"{model.sha256} {settings}".encode())
-    for source in sorted(Path(__file__).parent.parent.rglob("*.py")):
-        key.update(source.read_bytes())
+    """The cache has the solid's hash under a hash of the files, the settings and the code."""
+    key = hashlib.sha256(f"{model.sha256} {settings} {code_hash(*_CODE)}".encode())
     path = cache_folder() / "models" / key.hexdigest()
     with contextlib.suppress(OSError, ValueError):
         if solid := find_solid(path.read_text(encoding="ascii")):

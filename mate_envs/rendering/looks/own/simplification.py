@@ -81,7 +81,7 @@ def _outline(triangles: Array) -> Array:
     return np.append(np.sqrt(np.abs(_area_vectors(triangles)).sum(axis=0) / 4), reach)
 
 
-def _simplified(part: Part, count: int) -> Part | None:
+def _simplified_part(part: Part, count: int) -> Part | None:
     if len(part.faces) <= count:
         return part
     wanted = _outline(part.vertices[part.faces])
@@ -148,7 +148,7 @@ def _seen_from_both_sides(part: Part) -> Part:
     return part if is_closed(part.vertices[part.faces]) else two_sided(part)
 
 
-def lightened(model: Model, triangles: int) -> tuple[Part, ...]:
+def simplified(model: Model, triangles: int) -> tuple[Part, ...]:
     """Simplify a model.
 
     Args:
@@ -161,6 +161,6 @@ def lightened(model: Model, triangles: int) -> tuple[Part, ...]:
     """
     parts = [part for part in model.parts if area_m2(part) > _SMALLEST_PART_M2]
     shares = zip(parts, _shares(parts, triangles), strict=True)
-    simple = filter(None, (_simplified(part, share) for part, share in shares if share))
+    simple = filter(None, (_simplified_part(part, share) for part, share in shares if share))
     visible = [_seen_from_both_sides(part) for part in simple if area_m2(part) > _SMALLEST_PART_M2]
     return _with_few_materials(visible)
