@@ -20,6 +20,9 @@ from mate_envs.rendering.queries.geom_names import SHADOW_PREFIX, SHELL_PREFIX
 
 #: A triangle that stays this near to a surface, like a rug or a tablecloth, is part of it.
 _FLAT_M = 0.006
+#: What reaches higher, such as a ceiling lamp, casts no shadow downwards.
+_HIGHEST_CASTER_M = 2.3
+_WALL_REACH_M = 0.9
 _DAPPLED_SHARE = 0.35
 
 
@@ -31,7 +34,7 @@ class _Receiver(NamedTuple):
     axes: Array
     size_m: tuple[float, float]
 
-    def in_front(self, triangles: Array, reach_m: float) -> Array:
+    def in_front(self, triangles: Array, reach_m: float = np.inf) -> Array:
         """Those of the room's `triangles` that come within `reach_m`, in the receiver's frame."""
         local = (triangles.reshape(-1, 3) @ self.axes - self.centre @ self.axes).reshape(-1, 3, 3)
         heights = np.maximum(np.maximum(local[:, 0, 2], local[:, 1, 2]), local[:, 2, 2])
@@ -118,16 +121,17 @@ def add_baked_shadows(
     """
     fixed = _fixed_triangles(editor)
     has_shadow_map = editor.spec.visual.quality.shadowsize > 0
-    casting = fixed[:0] if has_shadow_map else fixed
+    low = fixed[fixed[..., 2].max(axis=1) < _HIGHEST_CASTER_M]
+    casting = low[:0] if has_shadow_map else low
     sampler = look.sampler("shadows")
     if look.is_randomized and sampler.chance(_DAPPLED_SHARE):
         casting = np.concatenate([casting, _invisible_blinds(sampler, extent)])
 
     def shade_from_above(receiver: _Receiver, pixel_m: float) -> ShadowImage:
         image = ShadowImage(receiver.size_m, pixel_m)
-        image.add_ambient_occlusion(receiver.in_front(fixed, 2.3))
+        image.add_ambient_occlusion(receiver.in_front(low))
         direction = lighting.key.direction @ receiver.axes
-        image.add_cast_shadows(receiver.in_front(casting, 2.3), direction, 0.7 * lighting.key_share)
+        image.add_cast_shadows(receiver.in_front(casting), direction, 0.7 * lighting.key_share)
         return image
 
     def add(receiver: _Receiver, image: ShadowImage) -> None:
@@ -145,6 +149,6 @@ def add_baked_shadows(
         add(top, shade_from_above(top, pixel_m=0.008))
     for wall in _walls(extent):
         image = ShadowImage(wall.size_m, pixel_m=0.04)
-        image.add_ambient_occlusion(wall.in_front(fixed, 0.9))
+        image.add_ambient_occlusion(wall.in_front(fixed, _WALL_REACH_M))
         image.add_corners(reach_m=0.35, strength=0.22)
         add(wall, image)

@@ -10,8 +10,6 @@ _MOST_PIXELS = 320
 #: Ambient occlusion at three scales: what is nearer than the first number (m) darkens the surface,
 #: blurred by the second (m), by up to the third.
 _SCALES = ((0.05, 0.015, 0.4), (0.3, 0.08, 0.3), (1.1, 0.28, 0.36))
-#: What lies further from the surface, such as a lamp under the ceiling, casts no shadow.
-_REACH_M = 2.2
 _PENUMBRA_M = 0.02
 
 
@@ -91,7 +89,7 @@ class ShadowImage:
         """
         slant = direction * (1, 1, 0) / -direction[2]
         projected = triangles + triangles[..., 2:] * slant
-        self._darken(self._nearest(projected) < _REACH_M, _PENUMBRA_M, strength)
+        self._darken(np.isfinite(self._nearest(projected)), _PENUMBRA_M, strength)
 
     def pixels(self) -> Array:
         """Returns a black RGBA image that is as opaque as the shadow is dark."""
