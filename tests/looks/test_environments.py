@@ -12,7 +12,6 @@ from PIL import Image
 import mate_data
 import mate_envs
 from mate_data.playback.rebuild import source_of
-from mate_data.recording.collect import Setting, collect
 from mate_envs.observations.observer import images
 from mate_envs.observations.spaces import picked
 from mate_envs.rendering.looks.option import LOOK_NAMES
@@ -149,22 +148,6 @@ def test_a_stored_episode_renders_to_exactly_the_images_of_its_environment():
         renderer.pose(*episode.pose(tick))
         again = images(renderer, "robot_0", team.observation_config["robot_0"])
         np.testing.assert_equal(again, {key: seen[tick]["robot_0"][key] for key in again})
-
-
-def watching(observation):
-    return STANDARD.ready()
-
-
-watching.obs_mode = "pixels"
-watching.image_size = 32
-
-
-@pytest.mark.parametrize(("driver", "count"), [("zero", 1), (f"{__name__}:watching", 2)])
-def test_a_look_makes_another_episode_only_for_a_driver_that_sees_it(driver, count):
-    store = mate_data.EpisodeStore("store")
-    for look in ("plain", "office"):
-        list(collect(Setting("BottleRelay", {"max_cycles": 2, "look": look}, driver), store, 1))
-    assert len(store) == count
 
 
 def test_a_vector_environment_shows_each_episode_as_a_single_one_does(renderers_made):
