@@ -63,6 +63,21 @@ def test_a_look_is_the_same_as_a_dict_as_text_and_as_a_file():
     assert {*configs, pickle.loads(pickle.dumps(configs[0]))} == {look_config(from_here)}
 
 
+def test_a_look_file_from_windows_works_or_says_what_to_change():
+    expected = look_config({"floor": photo("photos/Floor.JPG")})
+    Path("look.toml").write_text("floor = 'photos\\Floor.JPG'\r\n", "utf-16")
+    assert look_config("look.toml") == expected
+    for typed, advice in [
+        ("photos\\Floor.JPG", "write / in place of"),
+        ("C:\\Users\\me\\Floor.JPG", "write / in place of"),
+        ("photos\\floor.jpg", "so write / instead"),
+        ("photos/floor.jpg", "Did you mean 'Floor.JPG'"),
+    ]:
+        Path("look.toml").write_text(f'floor = "{typed}"')
+        with pytest.raises(InputError, match=advice):
+            look_config("look.toml")
+
+
 def test_the_record_has_names_and_hashes_but_no_folder(tmp_path):
     file = Path(photo("secret/floor.png"))
     record = look_config({"floor": tmp_path / "secret", "tables": (0, 0, 0.5)}).record()
@@ -90,6 +105,10 @@ def test_the_record_of_many_files_is_short_and_changes_with_each():
     [
         ("kitchn", "Did you mean 'kitchen'"),
         (None, "Unknown look"),
+        (["kitchen", "lab"], "Give one look"),
+        ('{"tables": "photos\\tables"}', "A backslash changed the letter"),
+        ('{"walls": "photos\\walls"}', "write / in place of"),
+        ({"floor": "C:\\Users\\me\\floor.jpg"}, "no C:/Users/me/floor.jpg on this machine"),
         ({"wall": (1, 1, 1)}, "Did you mean 'walls'"),
         ({"base": ["lab"]}, "Unknown base"),
         ({"floor": (255, 51, 0)}, r"write \[1.0, 0.2, 0.0\]"),

@@ -126,6 +126,8 @@ def look_config(value: object) -> LookConfig:
         return value
     if isinstance(value, Mapping):
         return _from_entries(value, Path())
+    if isinstance(value, list | tuple):
+        raise InputError(f'Give one look, not {value!r:.60}. "random" mixes all kinds of room.')
     if not isinstance(value, str | os.PathLike):
         raise unknown("look", value, LOOK_NAMES)
     text = os.fspath(value)

@@ -1,9 +1,10 @@
 """Checks the entries of a look that name colours and files."""
 
+import difflib
 import os
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import cast, get_args
 
 from mate_envs.base.errors import InputError, unknown
@@ -19,6 +20,8 @@ from mate_envs.scene.models.model import Up
 _PHOTO_SIZES_M = {"floor": 2.0, "walls": 2.0, "tables": 1.0}
 _SURFACE = "an image file, a folder of images, or red, green and blue from 0 to 1"
 _FURNITURE = "a folder of models or a .sh3f library"
+#: What quoted text makes of `\tables`, `\floor`, `\room`, `\new` and `\bench`.
+_ESCAPED = "\t\f\r\n\b"
 
 
 def _settings(key: str, value: object, optional: Sequence[str]) -> Mapping[str, object]:
@@ -28,7 +31,7 @@ def _settings(key: str, value: object, optional: Sequence[str]) -> Mapping[str, 
     if "files" in value or "file_count" in value:
         raise InputError(
             f"The look's {key} is a record, which names files by their hashes and cannot find "
-            "them. Give the path of those files in its place."
+            "them. Give the look that names those files, as in look='my_lab.toml'."
         )
     wrong = [name for name in value if name not in ("path", *optional)]
     if wrong:
@@ -38,13 +41,31 @@ def _settings(key: str, value: object, optional: Sequence[str]) -> Mapping[str, 
     return value
 
 
+def _why_missing(text: str, path: Path) -> str:
+    """The end of the message for a `path` that does not exist, which the user gave as `text`."""
+    if any(character in text for character in _ESCAPED):
+        return f"there is no {text!r}. A backslash changed the letter after it, so write / instead."
+    if PureWindowsPath(text).drive:
+        return f"there is no {text} on this machine. Give a path that starts at the look's folder."
+    try:
+        neighbours = [each.name for each in path.parent.iterdir()]
+    except (OSError, ValueError):
+        neighbours = []
+    by_lower_case = {name.lower(): name for name in neighbours}
+    nearest = difflib.get_close_matches(path.name.lower(), by_lower_case, n=1, cutoff=0.7)
+    hint = f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""
+    return f"there is no {path}.{hint}"
+
+
 def _path(key: str, value: object, folder: Path, expected: str) -> Path:
     if not isinstance(value, str | os.PathLike) or value == "":
         raise InputError(f"The look's {key} must be {expected}, not {value!r:.80}.")
-    path = (folder / user_path(value)).absolute()
+    # A look file that was written on Windows has backslashes between its folders.
+    text = os.fspath(value).replace("\\", "/")
+    path = (folder / user_path(text)).absolute()
     # Unlike pathlib's, these tests raise nothing for a name that is too long or not allowed.
     if not os.path.isfile(path) and not os.path.isdir(path):  # noqa: PTH112, PTH113
-        raise InputError(f"The look's {key} must be {expected}, but there is no {path}.")
+        raise InputError(f"The look's {key} must be {expected}, but {_why_missing(text, path)}")
     return path
 
 

@@ -1,5 +1,6 @@
 """Reads a look from JSON or TOML."""
 
+import codecs
 import json
 import tomllib
 from collections import Counter
@@ -19,12 +20,20 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return dict(pairs)
 
 
+def _backslash_hint(error: Exception) -> str:
+    """Both parsers speak of an escape where a Windows path is in double quotes."""
+    is_escape = "escape" in str(error) or "hex value" in str(error)
+    return " In a path, write / in place of \\." if is_escape else ""
+
+
 def parse_json(text: str | bytes, what: str) -> dict[str, object]:
     """Returns the dict in a JSON `text`. An error calls the text `what`."""
     try:
         entries = json.loads(text, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{what} is not valid JSON: {error}. An example: {_EXAMPLE}") from error
+        raise InputError(
+            f"{what} is not valid JSON: {error}.{_backslash_hint(error)} An example: {_EXAMPLE}"
+        ) from error
     if not isinstance(entries, dict):
         raise InputError(f"{what} must hold a dict, such as {_EXAMPLE}")
     return entries
@@ -41,10 +50,13 @@ def read_look_file(path: Path) -> dict[str, object]:
         raise InputError(f"The look file {path} is larger than the limit of 1 MiB.")
     if path.suffix.lower() == ".json":
         return parse_json(content, f"The look file {path}")
+    is_utf16 = content.startswith(codecs.BOM_UTF16_LE)  # as PowerShell writes it
     try:
-        entries = tomllib.loads(content.decode("utf-8-sig"))
+        entries = tomllib.loads(content.decode("utf-16" if is_utf16 else "utf-8-sig"))
     except (ValueError, RecursionError) as error:
-        raise InputError(f"The look file {path} is not valid TOML in UTF-8: {error}.") from error
+        raise InputError(
+            f"The look file {path} is not valid TOML: {error}.{_backslash_hint(error)}"
+        ) from error
     if not entries:
         raise InputError(f'The look file {path} is empty. An example of a line: base = "lab"')
     return entries
