@@ -18,6 +18,11 @@ ObjectOption = str | os.PathLike[str] | Sequence[str] | Mapping[str, object] | N
 _SETS = {"random": USUAL_NAMES, "unseen": UNSEEN_NAMES}
 _FILE_KEYS = ("file", "mass_kg", "height_m", "up", "unit", "yaw_deg", "noun")
 _TURN_DEG = 30
+#: Words in the names of model files that say nothing about the thing, such as YCB's `textured.obj`.
+_FILE_WORDS = frozenset(
+    {"model", "mesh", "scene", "scan", "textured", "nontextured", "simple", "visual", "collision"}
+    | {"untitled", "export", "final", "copy", "lowpoly", "obj", "stl", "glb", "gltf"}
+)
 
 
 def _checked_kind(name: object, *others: str) -> str:
@@ -32,7 +37,14 @@ def _noun_of_file(file: str | os.PathLike[str]) -> str:
     """`Blue_mug-2.glb` gives "blue mug", and `library.sh3f#Milk bottle` gives "milk bottle"."""
     path = Path(file)
     title = path.name.partition("#")[2] or path.stem
-    return " ".join(re.findall(r"[^\W\d_]+", title)).lower() or "object"
+    words = []
+    for part in re.findall(r"[^\W_]+", title):
+        letters = part.strip("0123456789")
+        if letters.isalpha():  # or else it is a number or a hash
+            words += re.sub(r"(?<=[a-z])(?=[A-Z])", " ", letters).lower().split()
+    # A single letter is what remains of `v2` or `16k`.
+    words = [word for word in words if not re.fullmatch("[a-z]", word)]
+    return " ".join(word for word in words if word not in _FILE_WORDS) or "object"
 
 
 def _from_file(settings: Mapping[str, object], name: str, two_handed: bool) -> Mesh:
@@ -50,11 +62,19 @@ def _from_file(settings: Mapping[str, object], name: str, two_handed: bool) -> M
 def _chosen(option: ObjectOption, name: str, two_handed: bool) -> Prop:
     if isinstance(option, Mapping):
         return _from_file(option, name, two_handed)
+    if isinstance(option, str) and re.fullmatch(r"\[.*\]|\{.*\}|[^.]*,[^.]*", option):
+        raise InputError(
+            f"object is the text {option!r:.80}, and not a list or a dict. In a command, write "
+            """JSON in single quotes, as in -o 'object=["jam_jar", "soda_can"]' or """
+            """-o 'object={"file": "mug.stl", "unit": "mm"}'."""
+        )
     if isinstance(option, os.PathLike) or (isinstance(option, str) and "." in option):
         return _from_file({"file": option}, name, two_handed)
     if isinstance(option, str):
         kinds = _SETS.get(option) or (_checked_kind(option, *_SETS),)
     elif isinstance(option, Sequence):
+        if any("." in str(kind) for kind in option):
+            raise InputError("A list for object holds only kinds. Give one model file at a time.")
         kinds = tuple(_checked_kind(kind) for kind in option)
     else:
         raise InputError(

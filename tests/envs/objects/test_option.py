@@ -107,6 +107,10 @@ def test_each_value_gives_its_kinds(option, kinds):
         ("BottleRelay", {"object": "vase"}, 'only object="unseen"'),
         ("BottleRelay", {"object": ["jam_jar", "vase"]}, 'only object="unseen"'),
         ("BottleRelay", {"object": []}, "must be a list such as"),
+        ("BottleRelay", {"object": "[jam_jar,soda_can]"}, "JSON in single quotes"),
+        ("BottleRelay", {"object": "jam_jar,soda_can"}, "JSON in single quotes"),
+        ("BottleRelay", {"object": "{file:mug.stl,unit:mm}"}, "JSON in single quotes"),
+        ("BottleRelay", {"object": ["mug.glb", "cup.glb"]}, "one model file at a time"),
         ("BottleRelay", {"object": 3}, "object must be a kind"),
         ("BottleRelay", {"object": "missing.glb"}, "missing.glb"),
         ("BottleRelay", {"object": {"mass_kg": 1}}, "needs a file"),
@@ -144,6 +148,22 @@ def test_a_model_file_is_carried_and_named_though_it_lies_crosswise():
     assert by_path.model.body("bottle").mass[0] == pytest.approx(500 * box.volume, 0.05)
     with pytest.raises(InputError, match=r"Two hands need.*0\.170 m tall"):
         mate_envs.parallel_env("BottleHandoff", object="Tea_box-2.stl")
+
+
+@pytest.mark.parametrize(
+    ("file", "noun"),
+    [
+        ("Ketchup Bottle_v2 (1).obj", "ketchup bottle"),
+        ("[scan] WaterBottle2, final.glb", "water bottle"),
+        ("006_mustard_bottle.stl", "mustard bottle"),
+        ("006_mustard_bottle/google_16k/textured.obj", "object"),
+        ("8476c4170df24cf5bbe6967222d1a42d.glb", "object"),
+        ("library.sh3f#Crème-jar", "crème jar"),
+        ("瓶.stl", "瓶"),
+    ],
+)
+def test_an_instruction_takes_only_the_words_of_a_files_name_that_name_a_thing(file, noun):
+    assert noun_of(chosen_object(file, Can())) == noun
 
 
 def test_a_users_task_keeps_its_own_name_for_the_prop():
