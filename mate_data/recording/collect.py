@@ -16,7 +16,6 @@ from mate_data.episode.joint_episode import JointEpisode
 from mate_data.episode.provenance import definition_hashes, episode_id, has_unknown_weights
 from mate_data.jobs.executor import HERE, Executor
 from mate_data.jobs.per_thread import per_thread
-from mate_data.playback.rebuild import environment
 from mate_data.recording.recorder import Recorder
 from mate_data.store.definitions import check_same_task
 from mate_data.store.episode_store import EpisodeStore
@@ -27,8 +26,9 @@ from mate_envs.base.seeds import MAX_TRAINING_SEED
 from mate_envs.control.walkers.finding import name_of, pinned
 from mate_envs.control.walkers.interface import WalkerFile
 from mate_envs.drivers.group import DriverGroup
-from mate_envs.envs.parallel import rollout
+from mate_envs.envs.parallel import TeamEnv, rollout
 from mate_envs.rendering.kinds import RAY_CASTING, rendering
+from mate_envs.rendering.looks.option import PLAIN, look_config
 from mate_envs.rendering.options import CLASSIC
 from mate_envs.scene.models.solid import Solid
 from mate_envs.tasks.meshes import MESH_OPTION, read_solids
@@ -74,7 +74,7 @@ class _Collector:
     """The environment and the drivers of one setting."""
 
     def __init__(self, setting: Setting) -> None:
-        env = environment(setting.task, json.dumps(setting.options))
+        env = TeamEnv(setting.task, **setting.options)
         drivers = DriverGroup(env, env.possible_agents, setting.driver).drivers
         for driver in drivers.values():
             driver.control_hz = min(driver.control_hz, env.control_hz)
@@ -124,7 +124,8 @@ class _Collector:
 
 @per_thread(maxsize=1)
 def _collector(setting_json: str) -> _Collector:
-    return _Collector(Setting(**json.loads(setting_json)))
+    fields = json.loads(setting_json)
+    return _Collector(Setting(fields["task"], fields["options"], fields["driver"]))
 
 
 class _Job(NamedTuple):
@@ -156,14 +157,23 @@ def _solids(task: str, options_json: str) -> dict[str, Solid]:
     return read_solids(entry.task(task_options), options.get(MESH_OPTION))
 
 
+def _look_record(look_json: str) -> Json:
+    return look_config(json.loads(look_json)).record()
+
+
 def _make_job(
-    setting: Setting, seed: int, solids_of: Callable[[str, str], dict[str, Solid]]
+    setting: Setting,
+    seed: int,
+    solids_of: Callable[[str, str], dict[str, Solid]],
+    record_of: Callable[[str], Json],
 ) -> _Job:
     options: dict[str, object] = pinned(setting.options)
     solids = solids_of(setting.task, json.dumps(options, default=_as_text))
     if solids:
         options[MESH_OPTION] = solids
-    fields = {"task": setting.task, "options": options, "driver": setting.driver}
+    # With the hashes of its files, so that an edited look gets a new collector.
+    look = record_of(json.dumps(options.get("look", PLAIN), default=_as_text))
+    fields = {"task": setting.task, "options": options, "driver": setting.driver, "look": look}
     # Interned, so that a million jobs share one text.
     setting_json = sys.intern(json.dumps(fields, default=_as_text))
     walker = options.get("walker")
@@ -210,10 +220,11 @@ def _checked_jobs(
     """A job for each episode, once its task and its policy are known to fit the store."""
     jobs = []
     solids_of = functools.cache(_solids)  # each file is read once, and again by the next command
+    record_of = functools.cache(_look_record)
     checked_tasks: set[str] = set()
     checked_settings: set[str] = set()
     for setting, seed in wanted:
-        job = _make_job(setting, seed, solids_of)
+        job = _make_job(setting, seed, solids_of, record_of)
         collector = _collector(job.setting_json)
         config = collector.config
         task = f"{config.entry.id} {config.own_model_hashes}"

@@ -152,6 +152,15 @@ def test_a_policys_episodes_in_two_looks_are_two_episodes_and_an_experts_are_one
     assert len(EpisodeStore("expert")) == 1
 
 
+def test_collect_reads_a_look_file_again_after_it_has_changed():
+    driver = {"robot_1": f"{__name__}:stand"}
+    setting = Setting(TASK, {"max_cycles": 1, "look": "look.json"}, driver)
+    for base in ("lab", "ward"):
+        Path("look.json").write_text(json.dumps({"base": base}))
+        list(collect(setting, EpisodeStore("store"), 1))
+    assert {episode.provenance["look"] for episode in EpisodeStore("store")} == {"lab", "ward"}
+
+
 def test_the_stand_ins_camera_shows_the_room_of_its_seed():
     env = mate_envs.parallel_env(TASK)
     env.reset(seed=0)

@@ -182,6 +182,22 @@ def test_a_scene_that_no_client_would_accept_is_refused(monkeypatch):
         scenes.of("shapes").result()
 
 
+def test_a_scene_that_cannot_be_sent_ends_only_that_clients_connection(tmp_path, monkeypatch):
+    monkeypatch.setattr(scene_messages, "MAX_SCENE_BYTES", 1000)
+    table = Table(tmp_path, options={"look": "office"})
+    feed = Feed(table.session)
+    peer, _ = watcher(table.session)
+    refusals = []
+    peer.connection.refuse = refusals.append
+    other, sent_to_other = watcher(table.session)
+    other.hello = replace(other.hello, scene="none")
+    with closing(feed.scenes), closing(table.session):
+        feed.scenes.of("shapes").exception()
+        feed.send([peer, other], 0.0)
+    assert [refusal.code for refusal in refusals] == ["no_scene"]
+    assert kinds(sent_to_other) == ["status", "frame"]
+
+
 POSTER_TASK = """
 from mate_envs import register_task
 from mate_envs.authoring import Mesh, Role, Room, Rule, Start, Task

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from websockets.protocol import State
 
 from mate_envs.base.clock import TICK_HZ
+from mate_envs.base.errors import MateError
 from mate_teleop.protocol import Hello, Phase, Refusal
 from mate_teleop.server.connection import Connection
 
@@ -84,6 +85,9 @@ class Peer:
             Whether all of it has been sent.
         """
         if scene is not self._scene and scene.done() and not self._unsent_scene:
+            if isinstance(error := scene.exception(), MateError):  # the session must go on
+                self.connection.refuse(Refusal("no_scene", str(error)))
+                return False
             self._scene = scene
             self._unsent_scene.extend(scene.result())
         for _ in range(_MAX_SCENE_PARTS_PER_TICK):
