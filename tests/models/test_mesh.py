@@ -55,6 +55,13 @@ def test_a_model_stands_up_whichever_axis_its_file_has_up(file, shift):
         np.testing.assert_allclose(size_of(Mesh("tin", file)), (0.06, 0.06, 0.16), atol=1e-5)
 
 
+def test_a_mass_in_grams_is_refused_and_that_of_solid_steel_is_not():
+    cylinder().export("tin.stl")
+    with pytest.raises(InputError, match=r"in grams, write 0\.3\."):
+        Mesh("tin", "tin.stl", mass_kg=300).read()
+    assert compiled(Mesh("tin", "tin.stl", mass_kg=3.5)).body("tin").mass == pytest.approx(3.5)
+
+
 def test_where_the_top_is_in_doubt_the_message_says_so():
     trimesh.creation.box((0.05, 0.2, 0.1)).export("box.obj")
     with pytest.raises(InputError, match='up="y" or "z"'):

@@ -22,6 +22,8 @@ _AXES = get_args(Up)
 _LONGEST_M = 5.0
 #: A longer prop that moves is more likely a small one in centimetres.
 _LONGEST_LOOSE_M = 2.0
+#: No material is denser, so a heavier prop has its mass in grams.
+_DENSEST_KG_M3 = 23_000
 _LOWEST_TWO_HANDED_M = 0.2
 
 
@@ -112,6 +114,7 @@ class Mesh:
                 f"Two hands need an object of {_LOWEST_TWO_HANDED_M} m or more, and the model "
                 f"{self.file} is {top_m:.3f} m tall."
             )
+        self._check_mass(solid)
         if not self.fixed and topples(solid):
             warnings.warn(
                 f"The model {self.file} will tip over or roll, because its centre of mass is not "
@@ -120,6 +123,15 @@ class Mesh:
                 stacklevel=2,
             )
         return solid
+
+    def _check_mass(self, solid: Solid) -> None:
+        points = np.concatenate([collider.points for collider in solid.shape.colliders])
+        box_m3 = np.prod(self.scale * np.ptp(points, axis=0))
+        if self.mass_kg and self.mass_kg > _DENSEST_KG_M3 * box_m3:
+            raise InputError(
+                f"With mass_kg={self.mass_kg:g}, the model {self.file} is denser than any "
+                f"material. If that is in grams, write {self.mass_kg / 1000:g}."
+            )
 
     def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
         """Add the model to `body`, and its assets to the scene `spec`."""
