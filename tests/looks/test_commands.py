@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -22,6 +23,7 @@ from mate_envs.base.extras import missing_lerobot
 from mate_envs.base.seeds import EVALUATION_SEEDS
 from mate_policies import evaluate
 from mate_policies.contract import Contract
+from mate_policies.evaluation.markdown import markdown
 from tests.helpers import REFERENCE, mate_here, need
 from tests.policies.test_checkpoint import edited
 
@@ -90,6 +92,19 @@ def test_a_result_says_its_look_and_is_never_taken_for_one_of_another():
     assert (plain["look"], plain["comparison"]["differs_in"]) == ("plain", ["look"])
 
 
+def test_a_report_names_a_look_of_ones_own_in_a_few_words():
+    Image.new("RGB", (64, 64)).save("floor.png")
+    look = {"base": "lab", "floor": "floor.png", "clutter": 2}
+    result = evaluate(TASK, "zero", 1, options=BRIEF | {"look": look}, videos=0)
+    trained = ["random", json.dumps(result["look"], sort_keys=True)]
+    result["drivers"]["robot_1"]["trained_looks"] = trained
+    text = markdown(result)
+    (name,) = re.findall(r"Look: (lab with its own clutter, floor \(\w{12}\))\.", text)
+    assert f"trained_looks random and {name} |" in text
+    result["look"]["clutter"] = 3
+    assert f"Look: {name}" not in markdown(result)
+
+
 def test_a_result_from_before_looks_is_one_of_the_plain_room():
     result = evaluate(TASK, "zero", 1, options=BRIEF, out="old", videos=0)
     del result["look"]
@@ -98,6 +113,8 @@ def test_a_result_from_before_looks_is_one_of_the_plain_room():
     options = BRIEF | {"look": "plain"}
     again = evaluate(TASK, "zero", 1, options=options, out="old", videos=0, against="old")
     assert again["comparison"]["differs_in"] == []
+    with pytest.raises(InputError, match=r"differ in their options \(object\)"):
+        evaluate(TASK, "zero", 1, options=BRIEF | {"object": "unseen"}, against="old")
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,13 @@ A stored `result.md` counts as unedited only if it equals this text. So a change
 every earlier report look edited.
 """
 
+import contextlib
+import hashlib
+import json
 from collections.abc import Callable, Iterable, Mapping
 
 from mate_data.exports.card import literal
-from mate_envs.base.json_types import JsonObject
+from mate_envs.base.json_types import Json, JsonObject
 from mate_envs.rendering.looks.option import PLAIN
 from mate_policies.evaluation.result import Comparison, Result
 
@@ -65,8 +68,20 @@ def _heading(result: Result, escape: _Escape) -> list[str]:
         lines.append(f"Images: {escape(result['rendering'])}.")
     look = result.get("look", PLAIN)
     if look != PLAIN:
-        lines.append(f"Look: {escape(str(look))}.")
+        lines.append(f"Look: {escape(_look_text(look))}.")
     return lines
+
+
+def _look_text(look: Json) -> str:
+    """A look's name. One of the user's own is too long to read, so a hash stands for its values."""
+    if isinstance(look, str):
+        with contextlib.suppress(ValueError):  # a checkpoint holds a name, or JSON text
+            look = json.loads(look)
+    if not isinstance(look, dict):
+        return str(look)
+    changed = ", ".join(sorted(look.keys() - {"base"}))
+    digest = hashlib.sha256(json.dumps(look, sort_keys=True).encode()).hexdigest()
+    return f"{look.get('base')} with its own {changed} ({digest[:_SHOWN_HASH_DIGITS]})"
 
 
 def _comparison(comparison: Comparison, escape: _Escape) -> list[str]:
@@ -94,6 +109,8 @@ def _driver_text(driver: JsonObject) -> str:
         if key in ("kind", "name"):
             continue
         text = str(value)
+        if key == "trained_looks" and isinstance(value, list):
+            text = " and ".join(map(_look_text, value))
         if "sha" in key:
             text = text[:_SHOWN_HASH_DIGITS]
         parts.append(f"{key} {text}")

@@ -62,8 +62,11 @@ def check_comparable(conditions: Conditions, seeds: Iterable[int], other: Result
     reason = "so their seeds do not give the same starts"
     if conditions["task"] != other["task"]:
         raise InputError(f"The two results differ in their task, {reason}.")
-    if _start_options(conditions) != _start_options(other):
-        raise InputError(f"The two results differ in their options, {reason}.")
+    mine = _start_options(conditions)
+    theirs = _start_options(other)
+    if mine != theirs:
+        names = [name for name in mine | theirs if mine.get(name) != theirs.get(name)]
+        raise InputError(f"The two results differ in their options ({', '.join(names)}), {reason}.")
     task_hashes = {conditions.get("task_sha256"), other.get("task_sha256")} - {None}
     if len(task_hashes) > 1:
         raise InputError(f"The task {other['task']} has been edited between the two results.")
