@@ -37,8 +37,8 @@ def info(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Count episodes and hours by task, origin, operator and outcome, with sources and variants
-    apart.
+    """Count episodes and hours by task, origin, operator, outcome and object, with sources and
+    variants apart.
     """
     by_id, problems = existing_store(store).scan()
     summaries = list(by_id.values())

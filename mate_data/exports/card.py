@@ -10,11 +10,13 @@ from mate_data.exports.private_paths import public
 from mate_data.exports.view import View
 from mate_data.store.statistics import (
     drivers_of,
+    has_unseen_object,
     is_by_people,
     is_derived,
     statistics_table,
     walker_name,
 )
+from mate_envs.rendering.looks.option import UNSEEN
 
 NAME = "README.md"
 #: The name that ``Record`` gives to a driver that its caller did not describe.
@@ -42,7 +44,7 @@ variants. `root_origin` says how a family's source was made.
 
 {table}
 
-Episodes are ordered by family. {split}{evaluation}
+Episodes are ordered by family. {split}{evaluation}{unseen}
 """
 #: All but letters, digits and harmless punctuation. An underscore at the edge of a word would
 #: begin italics, and the dot after `www` a link.
@@ -84,6 +86,14 @@ def _evaluation_note(copies: Sequence[Copy]) -> str:
     if not count:
         return ""
     return f"\n\nEpisodes on the benchmark's evaluation seeds: {count}. They are test data."
+
+
+def _unseen_note(copies: Sequence[Copy], view: View) -> str:
+    every_room = view.look_config.base == UNSEEN
+    count = sum(every_room or has_unseen_object(copy.summary) for copy in copies)
+    if not count:
+        return ""
+    return f"\n\nEpisodes with an `unseen` room or object: {count}. They are test data."
 
 
 def _image_note(episodes: Sequence[Summary], view: View) -> str:
@@ -177,6 +187,7 @@ def card(
         table=table(episodes),
         split=_split_note(copies, held_out),
         evaluation=_evaluation_note(copies),
+        unseen=_unseen_note(copies, view),
     )
 
 

@@ -1,5 +1,6 @@
 """Which episodes of a store to take, and in which order."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -153,7 +154,8 @@ class Selection:
         if not chosen:
             count = len(store.summaries())
             problem = f"None of the {count} episodes in {store.folder} is selected."
-            raise InputError(" ".join([problem, *left_out.sentences()]))
+            reasons = [*self._unmatched_options(store), *left_out.sentences()]
+            raise InputError(" ".join([problem, *reasons]))
         return sorted(chosen, key=lambda summary: (root_of(summary) in held, family_order(summary)))
 
     def left_out(self, store: EpisodeStore) -> LeftOut:
@@ -161,6 +163,18 @@ class Selection:
         matching = self._matching(store, self.held_out(store))
         _, left_out = self._by_seed_and_outcome(matching)
         return left_out
+
+    def _unmatched_options(self, store: EpisodeStore) -> list[str]:
+        """A sentence for each wanted option whose value no episode has."""
+        stored = list(store.summaries().values())
+        recorded = [_recorded_options(summary) for summary in stored]
+        sentences = []
+        for name, wanted in self._wanted_options(stored).items():
+            values = [options[name] for options in recorded if name in options]
+            if wanted not in values:
+                texts = sorted({json.dumps(value, ensure_ascii=False) for value in values})
+                sentences.append(f"They were recorded with {name} {_first_few(texts)}.")
+        return sentences
 
     def _by_seed_and_outcome(self, episodes: Sequence[Summary]) -> tuple[list[Summary], LeftOut]:
         chosen = []

@@ -2,13 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection
+from pathlib import PurePath
 from typing import TypedDict
 
 from mate_data.episode.codec import Summary
+from mate_data.episode.provenance import options_of
 from mate_envs.base.json_types import JsonObject
 from mate_envs.control.walkers.finding import name_of
+from mate_envs.scene.objects.items import UNSEEN_NAMES
 
 _NO_OPERATOR = "(none)"
+_DEFAULT_OBJECT = "(default)"
 _SECONDS_PER_HOUR = 3600
 
 
@@ -46,6 +50,31 @@ def operators_of(summary: Summary) -> list[str]:
     return sorted({str(driver["operator"]) for driver in drivers if driver.get("operator")})
 
 
+def _sampled_kinds(summary: Summary) -> set[str]:
+    variation = summary.provenance.get("variation")
+    objects = variation.get("objects") if isinstance(variation, dict) else None
+    if not isinstance(objects, dict):
+        return set()
+    return {str(each.get("kind")) for each in objects.values() if isinstance(each, dict)}
+
+
+def has_unseen_object(summary: Summary) -> bool:
+    """Whether the episode of `summary` has a kind of object that is kept for testing."""
+    return not _sampled_kinds(summary).isdisjoint(UNSEEN_NAMES)
+
+
+def _objects_of(summary: Summary) -> list[str]:
+    """The kinds that the episode sampled, and the model file that its option `object` names."""
+    kinds = _sampled_kinds(summary)
+    names = [f"{kind} (unseen)" if kind in UNSEEN_NAMES else kind for kind in kinds]
+    options = options_of(summary.provenance)
+    option = options.get("object")
+    file = option.get("file") if isinstance(option, dict) else option
+    if "mesh_sha256" in options and isinstance(file, str) and "." in file:
+        names.append(PurePath(file).name)
+    return names or [_DEFAULT_OBJECT]
+
+
 def _root_origin(summary: Summary) -> str:
     return str(summary.provenance.get("root_origin", summary.provenance["origin"]))
 
@@ -57,6 +86,7 @@ _GROUPINGS: dict[str, Callable[[Summary], list[str]]] = {
     "root_origin": lambda summary: [_root_origin(summary)],
     "operator": lambda summary: operators_of(summary) or [_NO_OPERATOR],
     "outcome": lambda summary: [outcome_of(summary)],
+    "object": _objects_of,
 }
 
 
@@ -82,13 +112,14 @@ def totals(episodes: Collection[Summary]) -> Totals:
 
 
 def breakdown(episodes: Collection[Summary]) -> dict[str, dict[str, Totals]]:
-    """Count episodes by task, origin, root origin, operator and outcome.
+    """Count episodes by task, origin, root origin, operator, outcome and object.
 
     Args:
         episodes: The episodes. One with two operators counts for each.
 
     Returns:
-        The totals by grouping, such as `"outcome"`, and group, such as `"success"`.
+        The totals by grouping, such as `"outcome"`, and group, such as `"success"`. There is no
+        grouping `"object"` if every episode has its task's own.
     """
     result = {}
     for grouping, groups_of in _GROUPINGS.items():
@@ -97,6 +128,8 @@ def breakdown(episodes: Collection[Summary]) -> dict[str, dict[str, Totals]]:
             for group in groups_of(summary):
                 groups[group].append(summary)
         result[grouping] = {group: totals(groups[group]) for group in sorted(groups)}
+    if result["object"].keys() <= {_DEFAULT_OBJECT}:
+        del result["object"]
     return result
 
 

@@ -14,11 +14,13 @@ import mate_data
 import mate_envs
 from mate_data.augment.run import Order, augment
 from mate_data.episode.provenance import episode_id
+from mate_data.exports.card import card
 from mate_data.exports.lerobot_frames import Frames
 from mate_data.exports.view import View
 from mate_data.playback.rebuild import source_of
 from mate_data.recording.collect import Setting, collect
 from mate_data.store.selection import Selection
+from mate_data.store.statistics import breakdown
 from mate_data.verification import verify
 from mate_envs import InputError
 from mate_envs.authoring import Can, chosen_object, noun_of
@@ -247,6 +249,29 @@ def test_recorded_episodes_and_their_exports_name_their_own_object():
         )
         assert verify(episode).ok
     assert len(nouns) == 4
+
+
+def test_counts_cards_and_selections_say_which_objects_a_store_has():
+    store = mate_data.EpisodeStore("store")
+    list(collect(Setting(RELAY, {"max_cycles": 1}), store, 1))
+    assert "object" not in breakdown(store.summaries().values())
+    assert "unseen" not in card("LeRobot", Selection().of(store), (), View("robot_1", "state"), 10)
+    in_unseen_rooms = View("robot_1", "pixels", look="unseen")
+    text = card("LeRobot", Selection().of(store), (), in_unseen_rooms, 10)
+    assert "`unseen` room or object: 1." in text
+
+    trimesh.creation.cylinder(radius=0.03, height=0.15).export("tin.stl")
+    for option in ("jam_jar", "unseen", {"file": str(Path("tin.stl").absolute())}):
+        list(collect(Setting(RELAY, {"max_cycles": 1, "object": option}), store, 1))
+    (unseen,) = Selection(options={"object": "unseen"}).of(store)
+    kind = item_in(source_of(store[unseen.id]).spec(), "bottle").noun.replace(" ", "_")
+    counts = breakdown(store.summaries().values())["object"]
+    assert set(counts) == {"(default)", "jam_jar", f"{kind} (unseen)", "tin.stl"}
+    text = card("LeRobot", Selection().of(store), (), View("robot_1", "state"), 10)
+    assert "| object | jam_jar | 1 |" in text
+    assert "`unseen` room or object: 1." in text
+    with pytest.raises(InputError, match='recorded with object "jam_jar", "unseen", null and 1'):
+        Selection(options={"object": "soda_can"}).of(store)
 
 
 def test_a_variant_keeps_its_sources_object():
