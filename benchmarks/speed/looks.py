@@ -3,8 +3,10 @@
 Times are CPU times, so that the threads of a software renderer all count.
 """
 
+import multiprocessing
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 
 import gymnasium as gym
@@ -28,7 +30,9 @@ _POSES_PER_LOOK = 12
 
 def look_costs(size: Size) -> Iterator[Row]:
     yield _head_image(size)
-    yield from _resets(size.resets)
+    # In a new process, since memory that other measurements have freed would hide a leak.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        yield from pool.submit(_resets, size.resets).result()
 
 
 def _episode_poses(env: mate_envs.TeamEnv, steps: int | None) -> list[ScenePose]:
@@ -73,7 +77,7 @@ def _head_image(size: Size) -> Row:
     )
 
 
-def _resets(count: int) -> Iterator[Row]:
+def _resets(count: int) -> list[Row]:
     env = gym.make(TASK, obs_mode="pixels", look=RANDOM)
     env.reset(seed=count)  # loads the code, and makes what all looks share
     process = psutil.Process()
@@ -85,14 +89,15 @@ def _resets(count: int) -> Iterator[Row]:
         seconds.append(time.process_time() - start)
         megabytes.append(process.memory_info().rss / 1e6)
     env.close()
-    yield Row(
+    duration = Row(
         "`reset` with a new look, and its first image",
         f"{np.mean(seconds):.3f} s",
         f"mean of {count}, the slowest {max(seconds):.3f} s",
     )
     quarters = [np.median(part) for part in np.array_split(megabytes, 4)]
-    yield Row(
+    memory = Row(
         f"Memory over {count} such resets, the last quarter against the second",
         f"{quarters[-1] - quarters[1]:+.0f} MB",
         f"{', '.join(f'{quarter:.0f}' for quarter in quarters)} MB in the four quarters",
     )
+    return [duration, memory]

@@ -21,6 +21,7 @@ PLACEHOLDERS = {
     "ID": "BottleRelay-000000",
     "DATASET": "my-dataset",
     "DIR": "my-dataset",
+    "FOLDER": "scene",
     "RECIPE": "compact-state",
     "POLICY": "policies/bottle-relay-pixels",
     "WALKER...": "mate",

@@ -88,9 +88,7 @@ def test_fine_images_depth_and_the_partners_look_last_from_the_export_to_every_e
     assert stock.returncode == 0, stock.stderr
 
     env = gymnasium.make(LEROBOT_ENV_ID, task=RELAY, **Checkpoint(folder).env_options)
-    observation = env.env.env.observation(
-        env.unwrapped.reset(seed=1)[0]
-    )  # the export's first start
+    observation = env.observation(env.unwrapped.reset(seed=1)[0])  # the export's first start
     stored = LeRobotDataset("a/b", "data", video_backend="pyav")[0][
         "observation.images.depth_head"
     ].numpy()
