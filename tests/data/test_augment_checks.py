@@ -21,6 +21,8 @@ from mate_envs.robot.actions import STANDARD
 from mate_envs.scene.shapes import WHITE, box
 from mate_envs.tasks import registry
 
+pytestmark = pytest.mark.slow
+
 
 @dataclasses.dataclass(frozen=True)
 class Safe:

@@ -21,6 +21,8 @@ from mate_envs import InputError, parallel_env
 from mate_envs.rendering.kinds import rendering
 from tests.helpers import ready
 
+pytestmark = pytest.mark.slow
+
 JOINT, EVERY = View("all", "state"), Selection()
 
 

@@ -30,6 +30,8 @@ from mate_policies import Checkpoint
 from tests.deploy.rig import real_env
 from tests.helpers import REFERENCE, mate_here, need
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def with_sdk():

@@ -17,6 +17,8 @@ from tests.helpers import REFERENCE
 from tests.policies.test_checkpoint import RELAY, edited
 from tests.policies.test_remote import server
 
+pytestmark = pytest.mark.slow
+
 MODE = "two_per_hand"
 MODE_FILE = """
 from dataclasses import replace
