@@ -127,25 +127,25 @@ def _check_loadable(out: Path) -> None:
 
 def _write_shards(
     folder: Path,
-    episodes: Sequence[Copy],
+    copies: Sequence[Copy],
     settings: ShardSettings,
     report: Report,
     executor: Executor,
 ) -> list[Path]:
     """Writes the shards that the folder lacks. Returns all, in order."""
     shards = {}
-    for start in range(0, len(episodes), EPISODES_PER_SHARD):
-        shards[folder / f"shard-{start}"] = episodes[start : start + EPISODES_PER_SHARD]
+    for start in range(0, len(copies), EPISODES_PER_SHARD):
+        shards[folder / f"shard-{start}"] = copies[start : start + EPISODES_PER_SHARD]
     missing = [shard for shard in shards if not shard.exists()]
-    done = len(episodes) - sum(len(shards[shard]) for shard in missing)
-    report(done, len(episodes))
+    done = len(copies) - sum(len(shards[shard]) for shard in missing)
+    report(done, len(copies))
 
     jobs = ([copy.job() for copy in shards[shard]] for shard in missing)
     results = executor.map(functools.partial(make_shard, settings), jobs)
     for files, shard in zip(results, missing, strict=True):
         keep_shard(files, shard)
         done += len(shards[shard])
-        report(done, len(episodes))
+        report(done, len(copies))
     return list(shards)
 
 
@@ -160,20 +160,20 @@ def _merge(shards: list[Path], merged: Path) -> None:
     write_statistics(merged, histograms_of(shards))
 
 
-def _write_records(root: Path, episodes: Sequence[Copy], view: View) -> None:
+def _write_records(root: Path, copies: Sequence[Copy], view: View) -> None:
     with (root / PROVENANCE_FILE).open("w", encoding="utf-8") as file:
-        for index, copy in enumerate(episodes):
+        for index, copy in enumerate(copies):
             record = {"episode_index": index, **card.episode_record(copy, view)}
             print(json.dumps(record), file=file)
 
 
-def _read_back(root: Path, episodes: Sequence[Copy], view: View, fps: int) -> None:
+def _read_back(root: Path, copies: Sequence[Copy], view: View, fps: int) -> None:
     """Compares each episode's last frame. A frame that was lost or misplaced before it shows."""
     from lerobot.datasets.lerobot_dataset import LeRobotDataset
 
     dataset = LeRobotDataset(REPO_ID, root=root, video_backend="pyav", return_uint8=True)
     written = 0
-    for summary, look_key in episodes:
+    for summary, look_key in copies:
         frames = Frames(read_episode(summary.path), view, fps, look_key)
         written += len(frames.ticks)
         last_frame = dataset[min(written, len(dataset)) - 1]

@@ -150,29 +150,27 @@ def _as_text(value: object) -> str:
     )
 
 
-def _solids(task: str, options_json: str) -> dict[str, Solid]:
+class _Files(NamedTuple):
+    """What the user's files hold: the model of each `Mesh`, and the look's record."""
+
+    solids: dict[str, Solid]
+    look: Json
+
+
+def _read_files(task: str, options_json: str) -> _Files:
     options = json.loads(options_json)
     entry = find_task(task)
     task_options = {name: value for name, value in options.items() if name in entry.defaults}
-    return read_solids(entry.task(task_options), options.get(MESH_OPTION))
+    solids = read_solids(entry.task(task_options), options.get(MESH_OPTION))
+    return _Files(solids, look_config(options.get("look", PLAIN)).record())
 
 
-def _look_record(look_json: str) -> Json:
-    return look_config(json.loads(look_json)).record()
-
-
-def _make_job(
-    setting: Setting,
-    seed: int,
-    solids_of: Callable[[str, str], dict[str, Solid]],
-    record_of: Callable[[str], Json],
-) -> _Job:
+def _make_job(setting: Setting, seed: int, read_files: Callable[[str, str], _Files]) -> _Job:
     options: dict[str, object] = pinned(setting.options)
-    solids = solids_of(setting.task, json.dumps(options, default=_as_text))
+    solids, look = read_files(setting.task, json.dumps(options, default=_as_text))
     if solids:
         options[MESH_OPTION] = solids
-    # With the hashes of its files, so that an edited look gets a new collector.
-    look = record_of(json.dumps(options.get("look", PLAIN), default=_as_text))
+    # The look's record has the hashes of its files, so an edited look gets a new collector.
     fields = {"task": setting.task, "options": options, "driver": setting.driver, "look": look}
     # Interned, so that a million jobs share one text.
     setting_json = sys.intern(json.dumps(fields, default=_as_text))
@@ -219,12 +217,11 @@ def _checked_jobs(
 ) -> list[_Job]:
     """A job for each episode, once its task and its policy are known to fit the store."""
     jobs = []
-    solids_of = functools.cache(_solids)  # each file is read once, and again by the next command
-    record_of = functools.cache(_look_record)
+    read_files = functools.cache(_read_files)  # once for this command, and again for the next
     checked_tasks: set[str] = set()
     checked_settings: set[str] = set()
     for setting, seed in wanted:
-        job = _make_job(setting, seed, solids_of, record_of)
+        job = _make_job(setting, seed, read_files)
         collector = _collector(job.setting_json)
         config = collector.config
         task = f"{config.entry.id} {config.own_model_hashes}"

@@ -35,7 +35,7 @@ class Recorder(Listener):
         self._env = env
         self._new_id = new_id
         self._sink = sink
-        self._descriptions = describe_drivers(env, descriptions)
+        self._descriptions = describe_drivers(env, descriptions)  # refuses bad ones at once
         self._buffer: EpisodeBuffer | None = None
         env.listeners.append(self)
 
@@ -43,7 +43,8 @@ class Recorder(Listener):
     def on_start(self) -> None:
         following = None
         if self._env.agents:
-            drivers = describe_drivers(self._env, self._descriptions)  # with this instruction
+            # Again, since the instructions may name this episode's object.
+            drivers = describe_drivers(self._env, self._descriptions)
             following = EpisodeBuffer(self._env, self._new_id(), drivers)
         try:
             self.interrupt()

@@ -10,6 +10,7 @@ from mate_data.episode.provenance import options_of
 from mate_envs.base.json_types import JsonObject
 from mate_envs.control.walkers.finding import name_of
 from mate_envs.scene.objects.items import UNSEEN_NAMES
+from mate_envs.tasks.meshes import MESH_OPTION
 
 _NO_OPERATOR = "(none)"
 _DEFAULT_OBJECT = "(default)"
@@ -70,7 +71,7 @@ def _objects_of(summary: Summary) -> list[str]:
     options = options_of(summary.provenance)
     option = options.get("object")
     file = option.get("file") if isinstance(option, dict) else option
-    if "mesh_sha256" in options and isinstance(file, str) and "." in file:
+    if MESH_OPTION in options and isinstance(file, str) and "." in file:
         names.append(PurePath(file).name)
     return names or [_DEFAULT_OBJECT]
 

@@ -29,8 +29,8 @@ _NO_SEED = (None, "", "None")
 
 @dataclass(frozen=True)
 class _Episode:
-    #: The task and the robot. An instruction would not do, since it may name the episode's object.
-    job: tuple[object, object]
+    #: An instruction would not do for grouping, since it may name the episode's object.
+    task_and_robot: tuple[object, object]
     family: str
     #: An episode without a seed has its family as its start.
     start: str
@@ -90,7 +90,7 @@ def split_by_family(
     chosen = [described[index] for index in episodes]
     by_task = defaultdict(list)
     for episode in chosen:
-        by_task[episode.job].append(episode)
+        by_task[episode.task_and_robot].append(episode)
 
     last_families: set[str] = set()
     for of_task in by_task.values():
@@ -121,8 +121,8 @@ def _describe_episodes(tables: Tables) -> dict[int, _Episode]:
         task = first.get(_TASK, first["task_index"])
         seed = first.get(_SEED)
         start = first[_ROOT] if seed in _NO_SEED else f"{task} {seed}"
-        job = (task, first.get(_AGENT))
-        episodes[record["episode_index"]] = _Episode(job, first[_ROOT], start)
+        task_and_robot = (task, first.get(_AGENT))
+        episodes[record["episode_index"]] = _Episode(task_and_robot, first[_ROOT], start)
     return episodes
 
 
