@@ -99,8 +99,9 @@ class Item:
         usual_size = (width_m, width_m * np.mean(form.oblong), np.mean(form.height_m))
         size = usual_size if self.size_m is None else self.size_m
         size_m = _three_numbers(f"The size_m of {self.name}", size, 0.01, 2)
-        usual_mass = form.litres(size_m) * np.mean(form.kg_per_litre)
-        mass = usual_mass if self.mass_kg is None else self.mass_kg
+        mass = self.mass_kg
+        if mass is None:
+            mass = form.litres(size_m) * float(np.mean(form.kg_per_litre))
         mass_kg = number(f"The mass_kg of {self.name}", mass, 0.001, 100)
         colour = form.colours[0] if self.colour is None else self.colour
         return size_m, mass_kg, _three_numbers(f"The colour of {self.name}", colour, 0, 1)
