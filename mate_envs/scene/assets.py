@@ -44,6 +44,11 @@ def png(pixels: Array) -> bytes:
     return file.getvalue()
 
 
+def flipped_v(uv: Array) -> Array:
+    """Returns the texture coordinates `uv` with 1 - v. In OBJ, v runs up, and in glTF down."""
+    return uv * (1, -1) + (0, 1)
+
+
 def obj(vertices: Array, normals: Array, uv: Array | None, faces: Array) -> bytes:
     """Write triangles as an OBJ file, in the one form that `check_assets` accepts.
 
@@ -60,13 +65,15 @@ def obj(vertices: Array, normals: Array, uv: Array | None, faces: Array) -> byte
     if uv is None:
         blocks.append(_lines("f %d//%d %d//%d %d//%d", np.repeat(faces + 1, 2, axis=1)))
     else:
-        blocks.append(_lines("vt %.4f %.4f", uv * (1, -1) + (0, 1)))
+        blocks.append(_lines("vt %.4f %.4f", flipped_v(uv)))
         blocks.append(_lines("f %d/%d/%d %d/%d/%d %d/%d/%d", np.repeat(faces + 1, 3, axis=1)))
     return "".join(blocks).encode()
 
 
 def _lines(pattern: str, rows: Array) -> str:
-    return f"{pattern}\n" * len(rows) % tuple(rows.ravel().tolist())
+    """One line for each row. They are formatted in one call, since a mesh has so many."""
+    template = f"{pattern}\n" * len(rows)
+    return template % tuple(rows.ravel().tolist())
 
 
 def check_assets(assets: Mapping[str, bytes]) -> None:

@@ -1,11 +1,11 @@
 """Reads a model from a file or an archive. It opens nothing outside the model's own folder tree."""
 
-import importlib
 import os
 import posixpath
 import struct
 from collections.abc import Mapping
 from dataclasses import replace
+from pkgutil import resolve_name
 
 from mate_envs.base.files import user_path
 from mate_envs.scene.models.formats.files import ArchiveFiles, FolderFiles, ModelFiles
@@ -94,8 +94,8 @@ def _parse(files: ModelFiles, name: str) -> Model:
     if content.startswith(b"version https://git-lfs"):
         raise ModelError("the file is only a pointer of Git LFS. Run `git lfs pull`")
     # The readers are imported on first use, because importing trimesh is slow.
-    module = importlib.import_module(f"mate_envs.scene.models.formats.{kind}")
-    model: Model = getattr(module, f"read_{kind}")(files, name)
+    read = resolve_name(f"mate_envs.scene.models.formats.{kind}:read_{kind}")
+    model: Model = read(files, name)
     if not model.parts:
         raise ModelError("it has no triangles")
     check_triangles(model.triangle_count)

@@ -128,7 +128,7 @@ def _cached(sha256: str) -> Solid | None:
 
 
 def _rounded(values: Array) -> list[object]:
-    return (np.round(values, _DECIMALS) + 0.0).tolist()
+    return (np.round(values, _DECIMALS) + 0.0).tolist()  # adding zero turns -0.0 into 0.0
 
 
 def _primitive_fields(primitive: Primitive) -> list[object]:
@@ -140,7 +140,7 @@ def _encoded(shape: Shape) -> bytes:
     description = {
         "visuals": [[each.mesh, each.texture, each.colour] for each in shape.visuals],
         "colliders": [
-            [_rounded(each.points), each.primitive and _primitive_fields(each.primitive)]
+            [_rounded(each.points), _primitive_fields(each.primitive) if each.primitive else None]
             for each in shape.colliders
         ],
         "inertia_box": _primitive_fields(shape.inertia_box),

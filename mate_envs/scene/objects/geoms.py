@@ -39,7 +39,8 @@ def _add_geom(
         box(body, (width, length, top - bottom), (x, 0, (bottom + top) / 2), colour, **options)
     else:
         name = f"{body.name}/{len(body.geoms)}"
-        spec.add_mesh(name=name, uservert=part.corners(slices).round(5).ravel() + 0.0)
+        corners = part.corners(slices).round(5) + 0.0  # adding zero turns -0.0 into 0.0
+        spec.add_mesh(name=name, uservert=corners.ravel())
         mesh = mujoco.mjtGeom.mjGEOM_MESH
         body.add_geom(type=mesh, meshname=name, pos=(x, 0, 0), rgba=(*colour, 1), **options)
 

@@ -110,8 +110,11 @@ def _grip_at(height_m: float, heights: Array, extents: Array, centre_of_mass: Ar
     digit_levels = [np.abs(heights - height_m - digit).argmin() for digit in _DIGITS_M]
     # A finger is 2 cm thick, so the level above its middle must be there too.
     at_digits_m = _widths(np.minimum(extents[:-2], extents[2:])[digit_levels])[:, thinnest]
-    cost = _cost(position, front + back, at_digits_m, centre_of_mass)
-    return Grip(position.round(6) + 0.0, yaw, front + back, left + right, is_round, cost)
+    width_m = front + back
+    length_m = left + right
+    cost = _cost(position, width_m, at_digits_m, centre_of_mass)
+    rounded = position.round(6) + 0.0  # adding zero turns -0.0 into 0.0
+    return Grip(rounded, yaw, width_m, length_m, is_round, cost)
 
 
 def find_grips(
@@ -139,7 +142,8 @@ def find_grips(
 
     grips = []
     for height_m in np.arange(_LOWEST_M, top_m, _STEP_M):
-        in_the_air = Grip(np.array([*centre_of_mass[:2], height_m]), 0, 0, 0, True, np.inf)
+        position = np.array([*centre_of_mass[:2], height_m])
+        in_the_air = Grip(position, yaw=0, width_m=0, length_m=0, is_round=True, cost=np.inf)
         grips.append(_grip_at(height_m, heights, extents, centre_of_mass) or in_the_air)
     if not two_handed:
         return {"grip": min(grips, key=lambda grip: grip.cost)}

@@ -57,7 +57,7 @@ class ModelFiles(ABC):
 
     @abstractmethod
     def _load(self, name: str) -> bytes:
-        """A file's contents. It may stop after `MAX_BYTES` and one more."""
+        """A file's contents. `read` limits the size of all files together."""
 
     def find(self, reference: str, folder: str = "") -> str | None:
         """Returns the name of the file that a file in `folder` means, or notes it as missing."""

@@ -13,6 +13,7 @@ import numpy as np
 import trimesh
 
 from mate_envs.base.arrays import Array
+from mate_envs.scene.assets import flipped_v
 from mate_envs.scene.models.formats import gltf_types as gltf
 from mate_envs.scene.models.formats.files import ModelFiles, decoded
 from mate_envs.scene.models.formats.parts import Material, make_part, merged, rgba
@@ -164,7 +165,7 @@ class _Document:
         mapped = self._materials[int(visual.material.name)]
         uv = visual.uv
         if uv is not None:
-            as_in_file = uv * (1, -1) + (0, 1)  # trimesh turns v up
+            as_in_file = flipped_v(uv)  # trimesh turns v up
             uv = as_in_file @ mapped.uv_matrix.T + mapped.uv_offset
         colours = visual.vertex_attributes.get("color")
         if colours is not None:

@@ -9,6 +9,7 @@ import numpy as np
 from trimesh.exchange.obj import load_obj
 from trimesh.geometry import triangulate_quads
 
+from mate_envs.scene.assets import flipped_v
 from mate_envs.scene.models.formats.files import ModelFiles, decoded
 from mate_envs.scene.models.formats.parts import Material, make_part, merged, rgba
 from mate_envs.scene.models.limits import check_parts, check_triangles
@@ -62,7 +63,7 @@ def read_obj(files: ModelFiles, name: str) -> Model:
         entry = entries.get(names[int(mesh["visual"].material.name)], _MtlEntry())
         uv = mesh["visual"].uv
         if uv is not None:
-            uv = (uv * entry.uv_scale + entry.uv_offset) * (1, -1) + (0, 1)
+            uv = flipped_v(uv * entry.uv_scale + entry.uv_offset)
         colours = mesh.get("vertex_colors")
         if colours is not None and colours.max() > 1:
             colours = colours / 255
@@ -132,7 +133,7 @@ def _read_mtl(files: ModelFiles, references: str, obj_name: str) -> dict[str, _M
             elif keyword == "map_kd":
                 _set_image(entry, rest)
             elif keyword == "kd" and (values := _numbers(rest)):
-                entry.diffuse = (values * 3)[:3]
+                entry.diffuse = (values * 3)[:3]  # a single value is a grey
             elif keyword == "d" and (values := _numbers(rest)):
                 # Some programs write 0 for an opaque material.
                 entry.opacity = values[0] or 1.0

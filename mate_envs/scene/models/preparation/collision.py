@@ -60,7 +60,7 @@ def colliders(model: Model) -> tuple[Collider, ...]:
     points = np.concatenate([vertices, surface])
     pieces = _decomposition(*closed_surface(points))
     # CoACD's pieces are a few millimetres too large. So each only selects points of the model.
-    selections = [points[_is_inside(points, piece)] for piece in pieces]
+    selections = [points[_indices_inside(points, piece)] for piece in pieces]
     return tuple(Collider(_piece(selected)) for selected in selections if len(selected) > 3)
 
 
@@ -72,7 +72,8 @@ def _surface_points(triangles: Array, count: int) -> Array:
     return np.vecmat(rng.dirichlet((1, 1, 1), count), triangles[chosen])
 
 
-def _is_inside(points: Array, piece: Array) -> Array:
+def _indices_inside(points: Array, piece: Array) -> Array:
+    """The indices of the `points` that lie in a convex `piece`."""
     margin_m = 0.005 * np.ptp(points, axis=0).max()  # so that neighbours leave no gap
     inside = np.arange(len(points))
     for *normal, offset in ConvexHull(_outermost(piece), qhull_options="QJ").equations:
@@ -100,6 +101,7 @@ def _outermost(corners: Array) -> Array:
 
 
 def _piece(points: Array) -> Array:
+    """The corners of one collider around some points, flat where it stands on the floor."""
     on_base = points[:, 2] < _BASE_M
     corners = _corners(np.where(on_base[:, None], points * (1, 1, 0), points))
     corners[:, 2] = np.maximum(corners[:, 2], 0)

@@ -62,7 +62,7 @@ def is_closed(triangles: Array) -> bool:
 
 
 def two_sided(part: Part) -> Part:
-    """MuJoCo does not render the back of a face."""
+    """Returns the `part` with a reversed copy of each face, as MuJoCo renders no back faces."""
     return replace(
         part,
         vertices=np.concatenate([part.vertices, part.vertices]),
