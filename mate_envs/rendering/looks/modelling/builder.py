@@ -1,7 +1,6 @@
 """Puts solids together into a thing, such as a chair. Sizes are full lengths in metres."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import mujoco
 import numpy as np
@@ -106,13 +105,6 @@ class Builder:
         radius = diameter / 2
         profile = [(0, 0), (radius, 0), (radius, length), (0, length)]
         self._child(start, quat_to_matrix(quat)).lathe(profile, _ORIGIN, material, sides)
-
-    def tube(
-        self, diameter: float, points: Sequence[Vector], material: Material, sides: int = 6
-    ) -> None:
-        """Add a bent tube of that `diameter` through the `points`."""
-        for start, end in pairwise(points):
-            self.cylinder(diameter, start, end, material, sides)
 
     def ellipsoid(self, size: Vector, centre: Vector, material: Material, sides: int = 10) -> None:
         """Add an ellipsoid with the diameters `size` along x, y and z."""

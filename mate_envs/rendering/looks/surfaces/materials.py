@@ -44,7 +44,6 @@ _PRINTED_CLOTHS = Families[PatternFamily](
     [cloths.stripes, cloths.gingham, cloths.windowpane, cloths.floral],
     [unseen_soft.dots, unseen_soft.tartan, unseen_soft.chevrons],
 )
-_METALS = Families[PatternFamily]([coatings.brushed_metal], [unseen_hard.galvanised_steel])
 _CARDS = Families[PatternFamily]([coatings.corrugated_card], [unseen_soft.sponged_paint])
 _RUGS = Families[PatternFamily](
     [rugs.medallion_rug, rugs.bordered_rug, rugs.rag_rug],
@@ -106,23 +105,6 @@ def cloth(sampler: Sampler, colour: Rgb | None = None, printed: float = 0.15) ->
     families = _PRINTED_CLOTHS if sampler.chance(printed) else _PLAIN_CLOTHS
     tones = (colours.MUTED, colours.SLATE, colours.SAND, colours.GREY, colours.CREAM)
     return _repeating(sampler, families, colour, tones)
-
-
-def paint(sampler: Sampler, colour: Rgb | None = None) -> Material:
-    """Returns smooth paint, which has no texture."""
-    tones = (colours.WHITE, colours.CREAM, colours.PASTEL, colours.SLATE, colours.MUTED)
-    return Material(colour or sample_colour(sampler, tones), roughness=sampler.uniform(0.4, 0.7))
-
-
-def metal(sampler: Sampler, colour: Rgb | None = None) -> Material:
-    """Returns bare metal."""
-    return _repeating(sampler, _METALS, colour, [colours.STEEL])
-
-
-def plastic(sampler: Sampler, colour: Rgb | None = None) -> Material:
-    """Returns plastic, which has no texture."""
-    tones = (colours.WHITE, colours.CHARCOAL, colours.VIVID, colours.MUTED)
-    return Material(colour or sample_colour(sampler, tones), roughness=sampler.uniform(0.25, 0.5))
 
 
 def cardboard(sampler: Sampler, colour: Rgb | None = None) -> Material:
