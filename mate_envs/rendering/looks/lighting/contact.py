@@ -8,6 +8,7 @@ from mate_envs.rendering.looks.lighting.decals import LIFT_M, add_decal, decal_m
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
+from mate_envs.rendering.looks.modelling.material import NEARLY_OPAQUE
 from mate_envs.rendering.queries.geom_names import CONTACT_SHADOW_PREFIX, geoms_named
 from mate_envs.scene.props import Table
 
@@ -90,4 +91,4 @@ class ContactShadows:
         data.geom_xpos[self._geoms, 2] = surface + _LIFT_M
         # A patch fades as its thing rises.
         opacity = 1 / (1 + ((points[:, 2] - surface) / self._sizes_m) ** 2)
-        self._model.geom_rgba[self._geoms, 3] = 0.99 * opacity
+        self._model.geom_rgba[self._geoms, 3] = NEARLY_OPAQUE * opacity

@@ -8,17 +8,15 @@ import mujoco
 from mate_envs.base.arrays import Array
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
-from mate_envs.rendering.looks.modelling.material import Material, Texture
+from mate_envs.rendering.looks.modelling.material import NEARLY_OPAQUE, Material, Texture
 
 #: Above the tape of the marks, so that shadows fall on them too.
 LIFT_M = 0.002
-# MuJoCo uses a texture's alpha only if the colour's is below 1.
-_SEE_THROUGH = (1, 1, 1, 0.99)
 
 
 def decal_material(pixels: Array) -> Material:
     """Returns the material of a decal with these RGBA `pixels`."""
-    return Material(_SEE_THROUGH, Texture(pixels), roughness=1)
+    return Material((1, 1, 1, NEARLY_OPAQUE), Texture(pixels), roughness=1)
 
 
 def add_decal(editor: SceneEditor, body: mujoco.MjsBody, name: str, rectangle: Builder) -> None:

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from mate_envs.base.arrays import Array
 
+#: MuJoCo shows a texture's alpha only if the alpha of the material's colour is below 1.
+NEARLY_OPAQUE = 0.99
+
 
 @dataclass(frozen=True, eq=False)
 class Texture:

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 
 from mate_envs.rendering.looks.modelling.builder import Builder
-from mate_envs.rendering.looks.modelling.material import Material, Texture
+from mate_envs.rendering.looks.modelling.material import NEARLY_OPAQUE, Material, Texture
 from mate_envs.rendering.looks.modelling.piece import Piece
 from mate_envs.rendering.looks.modelling.triangles import Triangles
 from mate_envs.rendering.looks.own.cache import Arrays, prepared
@@ -20,7 +20,6 @@ from mate_envs.scene.models.reader import read_model
 TRIANGLES = {Use.FLOOR: 1500, Use.WALL: 600, Use.TABLE: 500}
 
 _FACING_X = ((0, -1, 0), (1, 0, 0), (0, 0, 1))  # a model's front faces -y
-_CUT_OUT_OPACITY = 0.99  # MuJoCo shows a texture's alpha only in a material that is not opaque
 
 
 def _read(model: FurnitureModel) -> Model:
@@ -68,7 +67,7 @@ def piece_of(model: FurnitureModel) -> Piece | None:
     for index, (*rgb, opacity) in enumerate(arrays["colours"].tolist()):
         pixels = arrays.get(f"texture_{index}")
         if pixels is not None and pixels.shape[2] == 4:
-            opacity = min(opacity, _CUT_OUT_OPACITY)
+            opacity = min(opacity, NEARLY_OPAQUE)
         material = Material((*rgb, opacity), None if pixels is None else Texture(pixels))
         vertices, normals, uv = np.hsplit(arrays[f"vertices_{index}"].astype(float), (3, 6))
         mesh = Triangles(vertices, normals, uv, uv, arrays[f"faces_{index}"])
