@@ -107,6 +107,7 @@ class Furniture:
 
 
 def _use(size_m: Sequence[float], elevation_m: float = 0.0) -> Use | None:
+    """Where a model of this size and height above the floor goes, or None if it fits nowhere."""
     width, depth, height = size_m
     if elevation_m > 0.05:
         hangs = elevation_m >= 0.9 and elevation_m + height <= 2.6 and width >= 0.3 and depth <= 0.5
@@ -167,7 +168,9 @@ def _file_model(
         )
     size_m = (width, depth, height)
     use = _use(size_m)
-    return file, use and FurnitureModel(path.stem, use, size_m, file, unit_m=unit_m, up=up)
+    if use is None:
+        return file, None
+    return file, FurnitureModel(path.stem, use, size_m, file, unit_m=unit_m, up=up)
 
 
 def _model_files(paths: Sequence[Path]) -> list[Path]:
@@ -191,6 +194,7 @@ def _model_files(paths: Sequence[Path]) -> list[Path]:
 def _read(
     source: Path, paths: tuple[Path, ...], _stamps: object, unit_m: float, up: Up | None
 ) -> Furniture:
+    """`_stamps` is only a key of the cache, so that changed files are read again."""
     files = [pin(path) for path in paths if path.suffix.lower() == LIBRARY_SUFFIX]
     models = [model for file in files for model in _library_models(file)]
     model_files = _model_files(paths)
@@ -201,7 +205,8 @@ def _read(
     for path in model_files:
         file, model = _file_model(path, unit_m, up)
         files.append(file)
-        models += [model] if model else []
+        if model is not None:
+            models.append(model)
     if not files:
         suffixes = ", ".join([LIBRARY_SUFFIX, *SUFFIXES])
         raise InputError(f"{source} holds no model or library. Their names end in {suffixes}.")

@@ -16,7 +16,9 @@ _SMALLEST_PART_M2 = 1e-6  # MuJoCo refuses a mesh without area
 _GLASS = (0.8, 0.86, 0.9, 0.35)
 _SWATCH_PX = 4
 _WELD_DECIMALS = 5
+#: The factor by which the cells of vertex clustering grow, until few enough triangles are left.
 _COARSER = 1.2
+#: A simplified part has shrivelled if its `_outline` has changed by more than this share.
 _SHRIVELLED = 0.06
 
 
@@ -47,6 +49,7 @@ def _areas(triangles: Array) -> Array:
 
 
 def _proper(faces: Array) -> Array:
+    """The faces that have three different vertices."""
     return faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
 
 

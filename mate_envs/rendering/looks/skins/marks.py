@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mate_envs.base.arrays import yaw_of
 from mate_envs.rendering.looks import surfaces
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.builder import Builder
@@ -59,9 +60,10 @@ def taped(target: SkinTarget) -> None:
     for body in (target.body, *target.body.bodies):
         thing = Builder()
         tapes = measure(body)
-        is_outlined = is_outlined or any(_blends_in(tape, target.look) for tape in tapes[:1])
+        if tapes and not is_outlined:
+            is_outlined = _blends_in(tapes[0], target.look)
         for tape in tapes:
-            heading = np.arctan2(tape.axes[1, 0], tape.axes[0, 0])
+            heading = float(yaw_of(tape.axes))
             material = Material(tape.colour, roughness=0.9, emission=_GLOW)
             thing.at(tape.centre.tolist(), heading).box(tape.size.tolist(), (0, 0, 0), material)
             if is_outlined:
