@@ -8,7 +8,7 @@ from typing_extensions import override
 
 from mate_envs.base.arrays import Array
 from mate_envs.rendering.backend import FAR_M, Backend, RenderRequest, RenderResult
-from mate_envs.rendering.queries.colours import geom_colours, mean_texture_colour
+from mate_envs.rendering.queries.colours import COLOUR_ROLES, geom_colours, mean_texture_colour
 from mate_envs.rendering.queries.culling import tan_half_fovy
 from mate_envs.rendering.queries.geom_names import SHADOW_PREFIX, geoms_named
 from mate_envs.robot.g1 import CAMERA_ASPECT
@@ -16,10 +16,6 @@ from mate_envs.scene.shapes import INVISIBLE_GROUP
 
 _VISIBLE_GROUPS = np.array([1, 1, 1, 0, 0, 0], np.uint8)
 _NO_BODY = -1
-_COLOUR_ROLES = [
-    mujoco.mjtTextureRole.mjTEXROLE_RGB.value,
-    mujoco.mjtTextureRole.mjTEXROLE_RGBA.value,
-]
 
 
 class _Hits(NamedTuple):
@@ -56,7 +52,7 @@ class Raycaster(Backend):
         self._colours = np.vstack([geom_colours(model)[:, :3], np.zeros(3)])
         means = [mean_texture_colour(model, texture) for texture in range(model.ntex)]
         for geom in np.flatnonzero(model.geom_matid >= 0):
-            texture = model.mat_texid[model.geom_matid[geom], _COLOUR_ROLES].max()
+            texture = model.mat_texid[model.geom_matid[geom], COLOUR_ROLES].max()
             if texture >= 0:
                 self._colours[geom] *= means[texture]
 

@@ -8,6 +8,7 @@ import mujoco
 import numpy as np
 
 from mate_envs.base.arrays import Array
+from mate_envs.rendering.queries.colours import COLOUR_ROLES
 from mate_envs.scene.shapes import STEEL
 
 
@@ -113,9 +114,8 @@ def geom_material(
     if roughness < 0:  # it was made for the classic renderer
         gloss = model.mat_specular[material] * model.mat_shininess[material]
         roughness = _PAINT.roughness - (_PAINT.roughness - _GLASS.roughness) * min(gloss, 1)
-    roles = [mujoco.mjtTextureRole.mjTEXROLE_RGB, mujoco.mjtTextureRole.mjTEXROLE_RGBA]
-    textures = [model.mat_texid[material, role] for role in roles]
-    texture = next((texture_of(int(texture)) for texture in textures if texture >= 0), None)
+    textures = model.mat_texid[material, COLOUR_ROLES].tolist()
+    texture = next((texture_of(texture) for texture in textures if texture >= 0), None)
     return PbrMaterial(
         rgba=rgba,
         texture=texture,

@@ -5,6 +5,11 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 
+#: The columns of `mat_texid` that can hold a material's colours.
+COLOUR_ROLES = [
+    mujoco.mjtTextureRole.mjTEXROLE_RGB.value,
+    mujoco.mjtTextureRole.mjTEXROLE_RGBA.value,
+]
 #: A geom with a material has the material's colour, unless it has another one than this.
 _DEFAULT_RGBA = (0.5, 0.5, 0.5, 1)
 
