@@ -95,7 +95,7 @@ class Renderer(VisualModel):
     ) -> RenderResult:
         camera_id = self._camera_id(camera)
         height, width = size
-        # What is out of view may still cast a shadow.
+        # These images are not culled, because what is out of view may still cast a shadow.
         if self._fine or (self._is_filament and not geoms):
             self.show_all()
         else:

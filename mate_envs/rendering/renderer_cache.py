@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def _is_same(look: Look | None, other: Look | None) -> bool:
-    """Two tasks can have one scene, and still other clutter and colours in equal looks."""
+    """`==` ignores a look's task, but the task's instructions change its clutter and colours."""
     if look is None or other is None:
         return look is other
     return look == other and look.task is other.task
@@ -25,8 +25,8 @@ class RendererCache:
 
     Args:
         options: How scenes are rendered.
-        shared: A cache that several of these have in common. It serves every scene that needs no
-            new renderer there, and this cache serves the others.
+        shared: A cache that several environments have in common. It renders each plain scene that
+            it can show without replacing its renderer. This cache renders all other scenes.
     """
 
     def __init__(

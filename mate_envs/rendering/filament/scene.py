@@ -82,10 +82,11 @@ class FilamentScene:
         self._uploads = Uploads(context)
         self._renderables: dict[int, mjrf.Renderable] = {}
         self._geoms: dict[int, _UploadedGeom] = {}
+        # Only one light can cast shadows. The weaker ones become part of the light from all around.
         ktx = environment_ktx(message.lights.ambient, message.lights.directional[1:])
         self._environment = self._uploads.environment(ktx)
         self._lights = [self._environment_light()]
-        for light in message.lights.directional[:1]:  # only one can cast shadows
+        for light in message.lights.directional[:1]:
             self._lights.append(self._key_light(light, message.fine))
         for light in self._lights:
             self._scene.add_light(light)
