@@ -14,10 +14,9 @@ from mate_envs.rendering.looks.camera.depth import DepthFaults
 from mate_envs.rendering.looks.camera.faults import sample_camera_faults
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.option import look_config
-from mate_envs.rendering.options import RenderOptions
-from mate_envs.rendering.renderer import Renderer
 from mate_envs.robot import g1
 from mate_envs.tasks.registry import find_task
+from tests.looks.helpers import posed
 
 SIZE = (168, 224)
 HEAD = "robot_0/head"
@@ -28,14 +27,8 @@ GREY = np.full((*SIZE, 3), 100, np.uint8)
 OPAQUE = np.zeros(SIZE, bool)
 
 
-def look_of(seed, name="random"):
-    return Look(look_config(name), TASK, seed)
-
-
-def posed(env, look, **options):
-    renderer = Renderer(env.simulation.source, RenderOptions(**options), look)
-    renderer.pose(*env.simulation.pose)
-    return renderer
+def look_of(seed):
+    return Look(look_config("random"), TASK, seed)
 
 
 def with_colour_faults(rgb, **faults):
@@ -115,20 +108,20 @@ def test_any_camera_keeps_the_shape_type_and_range_of_any_image(seed, height, wi
 
 
 def test_only_the_robots_cameras_of_a_random_look_have_faults(env):
-    faulty = posed(env, look_of(1))
-    perfect = posed(env, look_of(1), camera_faults=False)
+    faulty = posed(env, "random", seed=1)
+    perfect = posed(env, "random", seed=1, camera_faults=False)
     np.testing.assert_equal(
         faulty.rgb_and_depth("scene", SIZE), perfect.rgb_and_depth("scene", SIZE)
     )
     assert (faulty.rgb(HEAD, SIZE) != perfect.rgb(HEAD, SIZE)).mean() > 0.5
     assert (faulty.rgb_and_depth(HEAD, SIZE)[1] == 0).any()
-    for clean in (perfect, posed(env, look_of(1, "kitchen"))):
+    for clean in (perfect, posed(env, "kitchen", seed=1)):
         assert clean.rgb_and_depth(HEAD, SIZE)[1].all()
         np.testing.assert_array_equal(clean.model.cam_pos, env.model.cam_pos)
 
 
 def test_noise_is_new_in_each_state_and_repeats_in_the_same_one(env):
-    renderer = posed(env, look_of(2))
+    renderer = posed(env, "random", seed=2)
     rgb, depth = renderer.rgb_and_depth(HEAD, SIZE)
     qpos, *mocap = env.simulation.pose
     moved = qpos.copy()
@@ -142,7 +135,7 @@ def test_noise_is_new_in_each_state_and_repeats_in_the_same_one(env):
 
 
 def test_mount_errors_fill_their_ranges_and_never_show_the_robots_own_shell(env):
-    renderer = posed(env, None)
+    renderer = posed(env)
     model = renderer.model
     nominal = {name: getattr(model, name).copy() for name in ("cam_pos", "cam_quat", "cam_fovy")}
     cameras = [f"robot_0/{name}" for name in g1.CAMERAS]

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import mate_envs
 from mate_envs.rendering.looks.apply import apply_look
 from mate_envs.rendering.looks.lighting.lights import sample_lighting
 from mate_envs.rendering.looks.lighting.occlusion import ShadowImage
@@ -16,13 +15,6 @@ from mate_envs.rendering.queries.geom_names import SHADOW_PREFIX
 from mate_envs.rendering.visual_model import VisualModel
 
 PIXEL_M = 0.02
-
-
-@pytest.fixture(scope="module")
-def env():
-    env = mate_envs.parallel_env("BottleRelay")
-    env.reset(seed=0)
-    return env
 
 
 @given(height=st.floats(0.1, 1), slant=st.tuples(st.floats(-1, 1), st.floats(-1, 1)))

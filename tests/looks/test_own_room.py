@@ -20,8 +20,8 @@ from mate_envs.rendering.looks.own.furniture import Use
 from mate_envs.rendering.looks.own.pieces import TRIANGLES, piece_of
 from mate_envs.rendering.looks.rooms import own_lining
 from mate_envs.rendering.looks.rooms.extent import standard_room
-from mate_envs.rendering.renderer import Renderer
 from tests.helpers import need
+from tests.looks.helpers import posed
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("own_cache_with_meshes")]
 
@@ -44,9 +44,7 @@ def relay():
 
 
 def image_of(env, look, seed=0):
-    sampled = look and Look(look_config(look), env.task, seed)
-    renderer = Renderer(env.simulation.source, look=sampled)
-    renderer.pose(*env.simulation.pose)
+    renderer = posed(env, look, seed)
     image = renderer.rgb("scene", SIZE).astype(int)
     renderer.close()
     return image
@@ -82,7 +80,7 @@ def save_box(name, size, colour=MAGENTA):
 @pytest.mark.parametrize(("key", "share"), [("floor", 0.4), ("walls", 0.15), ("tables", 0.005)])
 def test_a_plain_base_changes_only_what_is_named(relay, key, share):
     Image.new("RGB", (50, 37), (255, 0, 255)).save("photo.png")
-    plain = image_of(relay, None)
+    plain = image_of(relay, "plain")
     for value in (MAGENTA, "photo.png"):
         changed = image_of(relay, {"base": "plain", key: value})
         named = is_magenta(changed)

@@ -10,15 +10,8 @@ from mate_envs.rendering.looks.option import LookConfig
 from mate_envs.rendering.looks.people.appearance import sample_appearance
 from mate_envs.rendering.looks.people.body import model_person
 from mate_envs.rendering.looks.sampler import Sampler
-from mate_envs.rendering.renderer import Renderer
 from mate_envs.rendering.visual_model import VisualModel
-
-
-@pytest.fixture(scope="module")
-def env():
-    env = mate_envs.parallel_env("BottleRelay-v0")
-    env.reset(seed=0)
-    return env
+from tests.looks.helpers import posed
 
 
 def test_sampled_people_vary_and_every_face_points_outwards():
@@ -39,10 +32,9 @@ def test_sampled_people_vary_and_every_face_points_outwards():
 
 def test_a_modelled_person_stands_where_the_plain_one_does(env):
     masks = []
-    for look in (None, Look(LookConfig("random"), env.task, 0)):
-        renderer = Renderer(env.simulation.source, look=look)
+    for look in ("plain", "random"):
+        renderer = posed(env, look)
         renderer.set_partner_look("robot_0", "person")
-        renderer.pose(*env.simulation.pose)
         labels = renderer.segmentation("scene", (360, 480))
         masks.append(labels == renderer.segmentation_names.index("robot_1"))
         renderer.close()

@@ -9,27 +9,18 @@ from mate_envs.rendering import visual_model
 from mate_envs.rendering.backend import RenderRequest
 from mate_envs.rendering.classic.opengl import shared_context
 from mate_envs.rendering.classic.raycaster import Raycaster
-from mate_envs.rendering.looks.look import Look
-from mate_envs.rendering.looks.option import LookConfig, look_config
-from mate_envs.rendering.options import RenderOptions
+from mate_envs.rendering.looks.option import LookConfig
 from mate_envs.rendering.queries.geom_names import CLUTTER_PREFIX, SHADOW_PREFIX
 from mate_envs.rendering.queries.labels import geom_labels
-from mate_envs.rendering.renderer import Renderer
 from mate_envs.scene.shapes import LOOKS_ONLY, box
 from tests.helpers import need, ready
+from tests.looks.helpers import posed
 
 pytestmark = pytest.mark.slow
 
 SIZE = (168, 224)
 WIDE = "robot_0/head_wide"
 EVERYTHING = {"obs_mode": "pixels", "depth": True, "segmentation": True, "camera_info": True}
-
-
-def posed(env, look="plain", seed=0, **options):
-    sampled = None if look == "plain" else Look(look_config(look), env.task, seed)
-    renderer = Renderer(env.simulation.source, RenderOptions(**options), sampled)
-    renderer.pose(*env.simulation.pose)
-    return renderer
 
 
 def unprojected(depth, intrinsics, pose):
@@ -103,8 +94,7 @@ def test_a_partner_keeps_its_label_as_a_person_and_has_none_when_hidden(env):
 
 
 def test_clutter_has_its_own_label_and_is_no_part_of_its_table(env):
-    renderer = Renderer(env.simulation.source, look=Look(LookConfig(clutter=4), env.task, 0))
-    renderer.pose(*env.simulation.pose)
+    renderer = posed(env, LookConfig(clutter=4))
     names = renderer.segmentation_names
     counts = np.bincount(renderer.segmentation("scene", SIZE).ravel())
     assert counts[names.index("clutter")] > 0
