@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mate_envs.base.errors import InputError
+from mate_envs.base.pose import Pose
 from mate_envs.rendering.looks.furniture.parts import CEILING_M
 from mate_envs.rendering.looks.look import Look
 from mate_envs.scene.room import Room
@@ -62,6 +63,11 @@ class Wall(NamedTuple):
     length_m: float
     depth_m: float
     stretch: int = 0
+
+    @property
+    def pose(self) -> Pose:
+        """Its frame, as a pose on the floor."""
+        return Pose(*self.origin[:2], self.yaw)
 
 
 class RoomExtent(NamedTuple):

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from mate_envs.base.pose import Pose
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
@@ -133,7 +132,7 @@ def _stretches(wall: Wall, task: Task) -> list[Wall]:
     spans = _free_spans(wall, [span for span in crossings if span])
     stretches = []
     for number, (left, right) in enumerate(spans):
-        middle = Pose(*wall.origin[:2], wall.yaw).moved(0, (left + right) / 2)
+        middle = wall.pose.moved(0, (left + right) / 2)
         origin = (middle.x, middle.y, 0)
         stretches.append(wall._replace(origin=origin, length_m=right - left, stretch=number))
     return stretches

@@ -20,14 +20,12 @@ _FLAT_M = 0.045
 def crossing(wall: Wall, doorway: Doorway) -> Range | None:
     """Returns the span of y along a `wall` in which a `doorway` leaves no space for furniture."""
     middle = doorway.pose.moved(_THICKNESS_M / 2)
-    east = middle.x - wall.origin[0]
-    north = middle.y - wall.origin[1]
-    x = east * math.cos(wall.yaw) + north * math.sin(wall.yaw)
-    y = north * math.cos(wall.yaw) - east * math.sin(wall.yaw)
+    x, y, _ = wall.pose.error_to(middle)
     turn = middle.yaw - wall.yaw
     reach_m = (doorway.wall_m + doorway.opening_m) / 2
     if x - reach_m * abs(math.sin(turn)) >= wall.depth_m:
         return None
+    # The doorway's wall may be oblique, so it passes the furniture's back and front at different y.
     ends = [y + (x - depth_m) / math.tan(turn) for depth_m in (0, wall.depth_m)]
     clearance_m = _THICKNESS_M / abs(math.sin(turn))
     return min(ends) - clearance_m, max(ends) + clearance_m
