@@ -16,7 +16,9 @@ from mate_envs.rendering.looks.furniture.palette import (
     YELLOW,
 )
 from mate_envs.rendering.looks.furniture.parts import (
+    DISC,
     DOME,
+    GOLDEN_ANGLE,
     SLEEVE,
     around,
     framed,
@@ -28,9 +30,7 @@ from mate_envs.rendering.looks.furniture.parts import (
 from mate_envs.rendering.looks.modelling.material import Material
 from mate_envs.rendering.looks.sampler import Sampler
 
-_GOLDEN_ANGLE = 2.4
 _POT = ((0.4, 0), (0.5, 1), (0.44, 1), (0.43, 0.9))
-_DISC = ((0.5, 0), (0, 0))
 
 
 def _second_poster(sampler: Sampler) -> Material:
@@ -39,7 +39,7 @@ def _second_poster(sampler: Sampler) -> Material:
 
 def _pot(kit: Kit) -> None:
     kit.lathe(_POT, (0.3, 0.35), (0, 0, 0), kit.choice([WHITE, GREY, kit.accent()]), 12)
-    kit.lathe(_DISC, (0.27, 1), (0, 0, 0.32), BROWN)
+    kit.lathe(DISC, (0.27, 1), (0, 0, 0.32), BROWN)
 
 
 def fig_tree(kit: Kit) -> None:
@@ -51,7 +51,7 @@ def fig_tree(kit: Kit) -> None:
     for i in range(count):
         rise = i / (count - 1)
         pitch = -0.1 - 0.9 * rise**2 - kit.uniform(0, 0.4)
-        stalk = kit.at(z=0.62 + rise * (height - 0.62), yaw=_GOLDEN_ANGLE * i, pitch=pitch)
+        stalk = kit.at(z=0.62 + rise * (height - 0.62), yaw=GOLDEN_ANGLE * i, pitch=pitch)
         stalk.leaf(kit.uniform(0.24, 0.31), 0.19, LEAF if i % 3 else shaded(LEAF, 1.35))
 
 
@@ -61,7 +61,7 @@ def yucca(kit: Kit) -> None:
     for y, height in ((-0.04, kit.uniform(0.55, 0.75)), (0.04, kit.uniform(0.95, 1.25))):
         kit.rod(0.045, [(0, y / 2, 0.3), (0, y, height)], BROWN)
         for i in range(14):
-            stalk = kit.at(0, y, height - 0.02, _GOLDEN_ANGLE * i, -0.2 - 0.1 * i)
+            stalk = kit.at(0, y, height - 0.02, GOLDEN_ANGLE * i, -0.2 - 0.1 * i)
             stalk.leaf(0.28 + 0.014 * i, 0.07, LEAF if i % 3 else shaded(LEAF, 1.35))
 
 
@@ -100,7 +100,7 @@ def clock(kit: Kit) -> None:
     size = kit.uniform(0.3, 0.38)
     face = kit.at(z=kit.uniform(2.0, 2.15))
     face.wheel((size, 0.035), (0, 0, 0), kit.choice([BLACK, kit.accent()]), 16)
-    face.at(0.037, pitch=math.pi / 2).lathe(_DISC, (0.87 * size, 1), (0, 0, 0), WHITE, 16)
+    face.at(0.037, pitch=math.pi / 2).lathe(DISC, (0.87 * size, 1), (0, 0, 0), WHITE, 16)
     for hour in range(12):
         tick = face.at(roll=hour * math.pi / 6)
         tick.panel(0.039, around(0, 0.01), (0.33 * size, 0.4 * size), BLACK)
@@ -114,7 +114,7 @@ def warning_sign(kit: Kit) -> None:
     sign = kit.at(z=kit.uniform(1.6, 1.8))
     framed(sign, around(0, 0.36), (-0.24, 0.22), WHITE, WHITE)
     for x, size, colour in ((0.034, 0.37, BLACK), (0.036, 0.29, YELLOW)):
-        sign.at(x, pitch=math.pi / 2).lathe(_DISC, (size, 1), (0, 0, 0), colour, 3)
+        sign.at(x, pitch=math.pi / 2).lathe(DISC, (size, 1), (0, 0, 0), colour, 3)
     for z in ((-0.055, -0.03), (-0.015, 0.08)):
         sign.panel(0.038, around(0, 0.022), z, BLACK)
     for line in (-0.14, -0.185):

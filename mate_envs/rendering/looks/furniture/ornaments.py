@@ -3,10 +3,9 @@
 from mate_envs.rendering.looks.furniture import prints
 from mate_envs.rendering.looks.furniture.kit import Kit
 from mate_envs.rendering.looks.furniture.palette import BLACK, GLASS, GLOW, LEAF, WHITE
-from mate_envs.rendering.looks.furniture.parts import CONE, TUB, around, split
+from mate_envs.rendering.looks.furniture.parts import CONE, GOLDEN_ANGLE, TUB, around, split
 
 _VASE = ((0.3, 0), (0.5, 0.35), (0.2, 0.8), (0.27, 1))
-_GOLDEN_ANGLE = 2.4
 
 
 def books(kit: Kit) -> None:
@@ -34,7 +33,7 @@ def small_plant(kit: Kit) -> None:
     """A plant in a small pot."""
     kit.lathe(TUB, (0.12, 0.1), (0, 0, 0), kit.choice([WHITE, kit.accent()]), 7)
     for i in range(7):
-        stalk = kit.at(z=0.09, yaw=_GOLDEN_ANGLE * i, pitch=-0.75 - 0.12 * i)
+        stalk = kit.at(z=0.09, yaw=GOLDEN_ANGLE * i, pitch=-0.75 - 0.12 * i)
         stalk.leaf(kit.uniform(0.14, 0.19), 0.07, LEAF)
 
 

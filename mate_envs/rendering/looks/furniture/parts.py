@@ -14,6 +14,8 @@ Family = Callable[[Kit], None]
 
 #: The height of every furnished room, up to which ducts and cords reach.
 CEILING_M = 2.95
+#: The turn from one leaf of a plant to the next, in radians.
+GOLDEN_ANGLE = 2.4
 
 # Profiles for `Kit.lathe`.
 CONE = ((0.5, 0), (0.33, 1), (0, 1))
@@ -22,6 +24,7 @@ BOWL = ((0.22, 0), (0.5, 1), (0, 0.45))
 BOTTLE = ((0.5, 0), (0.5, 0.6), (0.18, 0.78), (0.18, 1))
 DOME = ((0.5, 0), (0.38, 0.65), (0, 1))
 SLEEVE = ((0.5, 0), (0.5, 1))
+DISC = ((0.5, 0), (0, 0))  # flat, and a triangle if it has three sides
 
 _FRONT_M = 0.018
 _GAP_M = 0.008

@@ -4,11 +4,18 @@ import math
 
 from mate_envs.rendering.looks.furniture.kit import Kit
 from mate_envs.rendering.looks.furniture.palette import BLACK, BROWN, GLASS, LEAF, WHITE
-from mate_envs.rendering.looks.furniture.parts import BOWL, SLEEVE, around, middle, split
+from mate_envs.rendering.looks.furniture.parts import (
+    BOWL,
+    DISC,
+    GOLDEN_ANGLE,
+    SLEEVE,
+    around,
+    middle,
+    split,
+)
 
 _URN = ((0.36, 0), (0.5, 0.35), (0.5, 0.7), (0.42, 1), (0, 0.95))
 _STEM = ((0.42, 0), (0.5, 0.5), (0.42, 0.92), (0, 1))
-_PENNANT = ((0.5, 0), (0, 0))
 
 
 def cactus(kit: Kit) -> None:
@@ -47,7 +54,7 @@ def bunting(kit: Kit) -> None:
     kit.rod(0.008, string, BLACK)
     for x, y, z in string[1:-1]:
         flag = kit.at(x, y, z - 0.05, roll=math.pi).at(pitch=math.pi / 2)
-        flag.lathe(_PENNANT, (0.2, 1), (0, 0, 0), kit.choice([WHITE, *kit.palette.accents]), 3)
+        flag.lathe(DISC, (0.2, 1), (0, 0, 0), kit.choice([WHITE, *kit.palette.accents]), 3)
 
 
 def wall_hanging(kit: Kit) -> None:
@@ -66,5 +73,5 @@ def hanging_basket(kit: Kit) -> None:
     kit.lathe(BOWL, (0.26, 0.14), (0.24, 0, 1.85), BROWN)
     kit.lathe(SLEEVE, (0.2, 0.05), (0.24, 0, 1.97), LEAF)
     for i in range(18):
-        sprig = kit.at(0.24, 0, 2.06 - 0.022 * i, 2.4 * i).at(0.09, pitch=0.07 * i - 0.2)
+        sprig = kit.at(0.24, 0, 2.06 - 0.022 * i, GOLDEN_ANGLE * i).at(0.09, pitch=0.07 * i - 0.2)
         sprig.leaf(0.13, 0.1, LEAF)
