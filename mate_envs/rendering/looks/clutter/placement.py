@@ -45,7 +45,8 @@ class Zone(NamedTuple):
 
 def _is_clear(places: Array, yaws: Array, half_size: Array, zones: Sequence[Zone]) -> Array:
     """Whether a rectangle at each place misses all zones, by the separating axis theorem."""
-    x, y, half_x, half_y, zone_yaws, _ = np.reshape(zones, (-1, len(Zone._fields))).T[..., None]
+    fields = np.reshape(zones, (-1, len(Zone._fields))).T
+    x, y, half_x, half_y, zone_yaws, _ = fields[..., None]
     own_x, own_y = half_size
     # From here on, arrays have the shape (zones, places).
     dx = places[:, 0] - x
@@ -106,5 +107,6 @@ class TableTop:
         chosen = free[np.linalg.norm(places[free], axis=1).argmin()]
         x, y = places[chosen]
         self.footprints.append(Zone(x, y, half_size[0], half_size[1], yaws[chosen]))
-        piece.add_to(self.clutter.at((x, y, 0), yaws[chosen]).at((-half_size[0], 0, 0)))
+        middle = self.clutter.at((x, y, 0), yaws[chosen])
+        piece.add_to(middle.at((-half_size[0], 0, 0)))  # a piece's origin is at its back
         return True

@@ -44,6 +44,7 @@ class _Range(NamedTuple):
     is_mark: bool
 
     def meets(self, half_size: Array) -> bool:
+        """Whether the origin may start over a table's top of that `half_size`."""
         return bool((self.low < half_size).all() and (self.high > -half_size).all())
 
 
@@ -65,15 +66,16 @@ def _reach(body: mujoco.MjsBody, spec: mujoco.MjSpec, start: Start, table: Table
 
 
 def _hand_clearance(spec: mujoco.MjSpec, task: Task) -> float:
+    """The height of the tallest thing that the hands pass over in this `task`, in metres."""
     sites = [spec.site(f"{prop}/{name}") for prop in task.starts for name in ("grip", "low")]
     grips = [site.pos[2] for site in sites if site is not None]
     return min([HAND_CLEARANCE_M, *(round(z - _BELOW_GRIP_M, 4) for z in grips)])
 
 
-def _hand_zones(low: Array, high: Array, sides: set[int], clearance_m: float) -> Iterator[Zone]:
+def _hand_zones(low: Array, high: Array, headings: set[int], clearance_m: float) -> Iterator[Zone]:
     """Where hands go that reach for any point from `low` to `high`."""
-    for side, swept in product(sorted(sides), _SWEPT_BY_HANDS):
-        offsets = side * swept
+    for heading, swept in product(sorted(headings), _SWEPT_BY_HANDS):
+        offsets = heading * swept
         yield Zone.between(low + offsets.min(axis=0), high + offsets.max(axis=0), clearance_m)
 
 

@@ -34,6 +34,7 @@ _POT = ((0.4, 0), (0.5, 1), (0.44, 1), (0.43, 0.9))
 
 
 def _second_poster(sampler: Sampler) -> Material:
+    """`Palette.printed` keeps one material per function, so another poster needs its own."""
     return surfaces.poster(sampler)
 
 

@@ -64,6 +64,7 @@ class _Solid(NamedTuple):
 
 
 def _meshed(solids: list[_Solid]) -> Triangles:
+    """One mesh of all `solids`, with their vertices and faces in the same order."""
     meshes, scales, offsets, frames = zip(*solids, strict=True)
     sizes = [len(mesh.vertices) for mesh in meshes]
     scale = np.repeat(scales, sizes, axis=0)
@@ -194,12 +195,18 @@ class Kit(Sampler):
         first_vertex = 0
         first_face = 0
         for material, solids in self._solids.items():
-            rows = slice(first_vertex, first_vertex + sum(len(s.mesh.vertices) for s in solids))
-            faces = whole.faces[first_face:][: sum(len(s.mesh.faces) for s in solids)]
-            vertices, normals, uv, uv_m = (values[rows] for values in whole[:4])
-            thing.parts[material] = [Triangles(vertices, normals, uv, uv_m, faces - first_vertex)]
-            first_vertex = rows.stop
-            first_face += len(faces)
+            end_vertex = first_vertex + sum(len(solid.mesh.vertices) for solid in solids)
+            end_face = first_face + sum(len(solid.mesh.faces) for solid in solids)
+            mesh = Triangles(
+                vertices=whole.vertices[first_vertex:end_vertex],
+                normals=whole.normals[first_vertex:end_vertex],
+                uv=whole.uv[first_vertex:end_vertex],
+                uv_m=whole.uv_m[first_vertex:end_vertex],
+                faces=whole.faces[first_face:end_face] - first_vertex,
+            )
+            thing.parts[material] = [mesh]
+            first_vertex = end_vertex
+            first_face = end_face
         return thing
 
     def piece(self) -> Piece:

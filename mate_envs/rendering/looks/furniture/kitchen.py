@@ -145,7 +145,7 @@ def refrigerator(kit: Kit) -> None:
     kit.box((0.02, 0.58), inset(y, 0.02), (0, 1.84), GREY)
     kit.box((0.58, 0.65), inset(y, 0.015), (0.05, 0.66), colour, 0.02)
     kit.box((0.65, 0.685), inset(y, 0.1), (0.57, 0.595), GREY)
-    for i, door in enumerate(split(inset(y, 0.01), 1 + is_wide, 0.01)):
+    for i, door in enumerate(split(inset(y, 0.01), 2 if is_wide else 1, 0.01)):
         kit.box((0.58, 0.65), door, (0.675, 1.84), colour, 0.02)
         edge = door[0] + 0.05 if i else door[1] - 0.05
         kit.box((0.65, 0.685), around(edge, 0.025), (0.85, 1.4), GREY)

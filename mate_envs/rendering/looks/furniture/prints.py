@@ -104,5 +104,7 @@ def elements(sampler: Sampler) -> Material:
         colour = _bytes(sampler.colour((hue, hue), (0.4, 0.6), (0.75, 0.9)))
         for period in periods:
             for group in groups:
-                pixels[12 + 8 * period :][:7, 8 + 8 * group :][:, :7] = colour
+                row = 12 + 8 * period
+                column = 8 + 8 * group
+                pixels[row : row + 7, column : column + 7] = colour
     return Material(texture=Texture(pixels))

@@ -50,11 +50,12 @@ class Placed(NamedTuple):
 
 
 def _stand(wall: Wall, lining: Lining, sampler: Sampler) -> list[Placed]:
+    """Puts standing pieces in a row until the wall is full, then shares out the free length."""
     free_m = wall.length_m - 2 * _END_M
     allowed_m = lining.most_m
     allowed_triangles = lining.most_triangles
     row: list[tuple[Piece, float]] = []
-    lopsided_m = 0.0
+    lopsided_m = 0.0  # how much more the row has grown to the right than to the left
     misfits = 0
     for piece in lining.standing:
         slot_m = piece.width_m + sampler.uniform(*lining.gap_m)
@@ -72,7 +73,7 @@ def _stand(wall: Wall, lining: Lining, sampler: Sampler) -> list[Placed]:
             break
 
     shares = sampler.rng.uniform(0.5, 1, len(row) + 1)
-    if lining.gap_m[1] == 0:
+    if lining.gap_m[1] == 0:  # fitted pieces touch, so only the row's ends get space
         shares[1:-1] = 0
     spaces = free_m * shares / shares.sum()
     placed = []

@@ -12,7 +12,7 @@ from mate_envs.rendering.looks.rooms.lining import Lining
 from mate_envs.rendering.looks.sampler import Sampler
 
 #: The most pieces that stand at one wall.
-MOST_PIECES = {"back": 7, "left": 4, "right": 4, "front": 4}
+_MOST_PIECES = {"back": 7, "left": 4, "right": 4, "front": 4}
 
 #: The categories of a Sweet Home 3D library that suit each kind of room.
 _CATEGORIES = {
@@ -57,7 +57,7 @@ def own_lining(look: Look, wall: Wall, hung: Iterable[Piece] | None = None) -> L
     """
     sampler = look.sampler(f"own furniture at the {wall.side}")
     models = [model for model in _suitable(look, Use.FLOOR) if model.size_m[1] < wall.depth_m]
-    standing = _pieces(models, MOST_PIECES[wall.side], sampler)
+    standing = _pieces(models, _MOST_PIECES[wall.side], sampler)
     if hung is None:
         return Lining(standing)
     return Lining(standing, chain(hung, _pieces(_suitable(look, Use.WALL), 1, sampler)))
