@@ -221,20 +221,22 @@ def filament_pid():
         return running.pid
 
 
-def test_renderers_that_are_dropped_cost_no_more_memory_than_their_images():
+def test_renderers_that_are_dropped_cost_no_more_memory_than_their_images(monkeypatch):
     """Some drivers lose memory with each image, so as many images of one renderer are the base."""
     kept = ball_scene()
 
-    def growth(renderer_for_image):
+    def growth(renderer_for_image, images=45):
         before = psutil.Process(pid).memory_info().rss
-        for _ in range(15):
+        for _ in range(images):
             renderer_for_image().rgb("front", (12, 16))
         return psutil.Process(pid).memory_info().rss - before
 
-    process._stop_shared()  # so that it is not replaced during the test
+    process._stop_shared()
+    monkeypatch.setattr(process, "_MEMORY_LIMIT_BYTES", float("inf"))  # it must not be replaced
     pid = filament_pid()
-    growth(ball_scene)
-    assert growth(ball_scene) < growth(lambda: kept) + 20e6  # their textures have 80 MB
+    growth(ball_scene, images=30)  # the allocator's pools grow at first
+    # Their textures have 250 MB, and the pools come and go by about 40 MB.
+    assert growth(ball_scene) < growth(lambda: kept) + 125e6
 
 
 def test_a_filament_that_has_grown_too_large_is_replaced_unnoticed(monkeypatch):
