@@ -2,7 +2,7 @@
 
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -16,6 +16,9 @@ from mate_envs.base.errors import InputError
 from mate_envs.base.json_types import JsonObject
 from mate_envs.base.options import number, whole_number
 from mate_envs.tasks.registry import find_task
+
+if TYPE_CHECKING:
+    from deploy_g1.bringup.sightings import Finder
 
 app = typer.Typer(
     help="A physical G1, or its stand-in.", no_args_is_help=True, rich_markup_mode=None
@@ -47,6 +50,22 @@ def _place(text: str | None) -> list[float] | None:
     return [number("Each number of --at", value, -360, 360) for value in (x, y, yaw)]
 
 
+def _finder(policy: str) -> "Finder":
+    """The detector of the checkpoint that `--policy` names."""
+    from deploy_g1.bringup.sightings import Finder  # these are slow to import
+    from mate_policies.drivers.checkpoint import Checkpoint
+
+    checkpoint = Checkpoint(policy)
+    detector = checkpoint.detector()
+    if detector is None or checkpoint.contract.cameras != ["head"]:
+        raise InputError(
+            f"{policy} finds no named keypoints in the head image, so it has nothing to show. "
+            "Leave out --policy, or give one from `mate train robust-pixels`."
+        )
+    height, width = checkpoint.contract.image_size
+    return Finder((height, width), detector.locate)
+
+
 def _confirm_bend(side: str) -> None:
     typer.confirm(
         f"One finger of the {side} hand will bend. Is it empty and clear?", abort=True, err=True
@@ -75,6 +94,10 @@ def check(
     overlay: Annotated[
         Path | None, typer.Option(metavar="FILE.png", help="Compare the real and simulated image.")
     ] = None,
+    policy: Annotated[
+        str | None,
+        typer.Option(metavar="CHECKPOINT", help="With --overlay: also show what it finds."),
+    ] = None,
     task: Annotated[str, typer.Option(help="The scene of the overlay.")] = "BottleRelay",
     agent: Agent = None,
     at: Annotated[
@@ -96,11 +119,14 @@ def check(
     place = _place(at)
     agent = agent or scene.default_agent
     scene.role(agent)  # refuses an unknown robot
+    if policy and not overlay:
+        raise InputError("--policy adds a picture to the overlay. Give --overlay FILE.png too.")
+    finder = _finder(policy) if policy else None
     camera = camera_address(camera_host, interface)
     preflight = Preflight(settings, camera, checked_fovy(camera_fovy_deg))
     findings = list(preflight.findings())
     if overlay:
-        findings += preflight.overlay(overlay, overwrite, scene, agent, place)
+        findings += preflight.overlay(overlay, overwrite, scene, agent, place, finder)
     if fingers:
         findings += preflight.fingers(_confirm_bend, _which_finger)
     if as_json:

@@ -8,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from mate_cli.arguments import named_values, without_none
+from mate_cli.arguments import Agent, Options, named_values, without_none
+from mate_cli.pipeline import PipelineFlags, train_pipeline
 from mate_cli.terminal import say
 from mate_cli.walker import train_walker
 from mate_envs.base.errors import InputError
@@ -31,11 +32,22 @@ def train(
     recipe: Annotated[
         str,
         typer.Argument(
-            metavar="RECIPE", help="Such as compact-state or act-cpu, a TOML file, or walker."
+            metavar="RECIPE", help="Such as robust-pixels or act-cpu, a TOML file, or walker."
         ),
     ],
     dataset: Annotated[
         str | None, typer.Option(metavar="DIR", help="From `mate export lerobot`.")
+    ] = None,
+    task: Annotated[
+        str | None, typer.Option(help="For robust-pixels, which makes its own data: the task.")
+    ] = None,
+    agent: Agent = None,
+    look: Annotated[
+        str | None, typer.Option(help="With --task: your own look, for half of all rooms.")
+    ] = None,
+    option: Options = None,
+    workers: Annotated[
+        int | None, typer.Option(help="With --task: how many processes. By default, one per core.")
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The run's folder: by default, runs/RECIPE.")
@@ -58,36 +70,49 @@ def train(
         typer.Option(
             "--from",
             metavar="zero|RUN",
-            help="For the walker: by default, the shipped one's checkpoint.",
+            help="With --task: a policy to fine-tune. For the walker: by default, the shipped one.",
         ),
     ] = None,
 ) -> None:
     """Train a policy with lerobot-train, or the walker. Any --NAME=VALUE is a setting. Run it again
     to resume.
     """
-    from mate_policies.training.recipe import WALKER, read_recipe  # slow to import
+    from mate_policies.training.recipe import WALKER, is_pipeline, read_recipe  # slow to import
 
+    flags = PipelineFlags(task, agent, look, option, workers)
     if recipe.lower() == WALKER and not Path(recipe).is_file():
         if any(value is not None for value in (dataset, use_eais, validation)):
             raise InputError(
                 "The walker learns in simulation, so it takes no --dataset, --eais or --validation."
             )
+        flags.refuse(recipe)
         given = without_none({"steps": steps, "seed": seed, "start": start})
         given |= _extra_settings(context.args)
         train_walker(given, user_path(out or Path("runs", WALKER)), dry_run)
         return
 
-    if start is not None:
-        raise InputError(
-            "--from is for `mate train walker`. "
-            "A policy starts from another with --policy.path=DIR."
-        )
     given = without_none(
         {"steps": steps, "seed": seed, "mate.eais": use_eais, "dataset.eval_split": validation}
     )
-    settings = read_recipe(recipe) | given | _extra_settings(context.args)
-    default_out = settings.get("output_dir") or Path("runs", Path(recipe).stem)
-    _train_policy(settings, dataset, user_path(out or str(default_out)), dry_run)
+    given |= _extra_settings(context.args)
+    of_recipe = read_recipe(recipe)
+    settings = of_recipe | given
+    folder = user_path(out or str(settings.get("output_dir") or Path("runs", Path(recipe).stem)))
+    if not sys.stderr.isatty():  # LeRobot's progress bar would fill a log
+        os.environ.setdefault("TQDM_MININTERVAL", "60")
+    if is_pipeline(of_recipe):
+        if dataset is not None:
+            raise InputError(f"{recipe} makes its own data. Give --task in place of --dataset.")
+        train_pipeline(of_recipe, given, flags, start, folder, dry_run)
+        return
+
+    flags.refuse(recipe)
+    if start is not None:
+        raise InputError(
+            "--from is for `mate train walker` and `mate train robust-pixels`. "
+            "Another policy starts from a checkpoint with --policy.path=DIR."
+        )
+    _train_policy(settings, dataset, folder, dry_run)
 
 
 def _train_policy(settings: JsonObject, dataset: str | None, out: Path, dry_run: bool) -> None:
@@ -102,8 +127,6 @@ def _train_policy(settings: JsonObject, dataset: str | None, out: Path, dry_run:
     if dry_run:
         say(run.describe(settings, out))
         return
-    if not sys.stderr.isatty():  # LeRobot's progress bar would fill a log
-        os.environ.setdefault("TQDM_MININTERVAL", "60")
     run.train(settings, out)
     say(f"The trained policy is in {out}. Score it with:")
     say(f"  mate eval TASK --policy {shlex.quote(str(out))}")

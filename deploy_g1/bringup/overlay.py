@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import BinaryIO
 
 import mujoco
 import numpy as np
 from PIL import Image, ImageFilter
 
-from mate_data.episode.camera_frames import Box, picture
 from mate_envs.base.arrays import Array, yaw_quat
 from mate_envs.envs.display import RENDER_SHAPE
 from mate_envs.rendering.renderer import Renderer
@@ -68,17 +66,8 @@ def simulated_view(
         return renderer.rgb(f"{agent}/head", RENDER_SHAPE)
 
 
-def write_overlay(file: BinaryIO, jpeg: bytes, box: Box, simulated: Array) -> None:
-    """Write a PNG of the real image, the simulated one, and the real one under simulated edges.
-
-    Args:
-        file: Where to write.
-        jpeg: The real image.
-        box: The part of it that the simulated camera would see.
-        simulated: From `simulated_view`.
-    """
-    real = picture(jpeg, box, RENDER_SHAPE)
+def with_edges(real: Array, simulated: Array) -> Array:
+    """Returns the `real` image under the edges of the `simulated` one, which has the same size."""
     edge_strength = np.array(Image.fromarray(simulated).filter(ImageFilter.FIND_EDGES))
     is_edge = edge_strength.max(axis=2, keepdims=True) > _EDGE_THRESHOLD
-    with_edges = np.where(is_edge, _EDGE_COLOUR, real)
-    Image.fromarray(np.hstack([real, simulated, with_edges])).save(file, "PNG")
+    return np.where(is_edge, _EDGE_COLOUR, real)

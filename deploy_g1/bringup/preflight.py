@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from deploy_g1.bringup.fingers import curl
-from deploy_g1.bringup.overlay import simulated_view, write_overlay
+from deploy_g1.bringup.overlay import simulated_view, with_edges
+from deploy_g1.bringup.sightings import Finder, marked, verdict
 from deploy_g1.client.connection import ProcessStatus, status
 from deploy_g1.control.safety import STATE_TIMEOUT_S, hazards
 from deploy_g1.control.walking import walking_for
@@ -20,10 +22,11 @@ from deploy_g1.link.wire import hand_joints
 from deploy_g1.protocol import sdk
 from deploy_g1.protocol.builds import BUILDS, Build
 from deploy_g1.protocol.settings import BUILTIN, ConnectionSettings
-from mate_data.episode.camera_frames import Box
+from mate_data.episode.camera_frames import Box, picture
 from mate_data.store.whole_file import written_whole
 from mate_envs.base.clock import TICK_S
 from mate_envs.base.errors import MateError
+from mate_envs.envs.display import RENDER_SHAPE
 from mate_envs.robot import g1
 from mate_envs.sim.task import Task
 
@@ -104,7 +107,13 @@ class Preflight:
             yield _run_check("camera", self._check_camera)
 
     def overlay(
-        self, path: Path, overwrite: bool, task: Task, agent: str, place: Sequence[float] | None
+        self,
+        path: Path,
+        overwrite: bool,
+        task: Task,
+        agent: str,
+        place: Sequence[float] | None,
+        finder: Finder | None = None,
     ) -> Iterator[Finding]:
         """Write the real image beside the simulated one, if `findings` has seen robot and camera.
 
@@ -114,17 +123,28 @@ class Preflight:
             task: The scene.
             agent: Which robot of the task the real one is.
             place: Its x and y (m) and yaw (degrees), or None for the middle of its start range.
+            finder: A policy's. With one, a further picture shows what it finds in the real image.
 
         Yields:
-            One finding, if the file was written.
+            One finding if the file was written, and then one about the policy.
         """
         if not self._sensors or not self._image:
             return
         jpeg, box = self._image
+        real = picture(jpeg, box, RENDER_SHAPE)
+        simulated = simulated_view(task, agent, self._sensors.state.readings, place)
+        pictures = [real, simulated, with_edges(real, simulated)]
+        findings = [Finding("overlay", True, f"Wrote {path}")]
+        if finder:
+            height, width = finder.image_shape
+            found = finder.sightings(picture(jpeg, box, finder.image_shape))
+            reduced = Image.fromarray(simulated).resize((width, height))
+            expected = finder.sightings(np.array(reduced))
+            pictures.append(marked(real, found))
+            findings.append(_run_check("policy", lambda: verdict(found, expected, task.agents)))
         with written_whole(path, ".png", overwrite) as file:
-            simulated = simulated_view(task, agent, self._sensors.state.readings, place)
-            write_overlay(file, jpeg, box, simulated)
-        yield Finding("overlay", True, f"Wrote {path}")
+            Image.fromarray(np.hstack(pictures)).save(file, "PNG")
+        yield from findings
 
     def fingers(
         self, confirm: Callable[[str], object], ask: Callable[[], str]

@@ -6,7 +6,7 @@ pytestmark = pytest.mark.usefixtures("lerobot")
 def test_heat_maps_that_fit_their_labels_give_the_points_back():
     import torch
 
-    from mate_policies.plugin.compact.encoder import HeatMaps
+    from mate_policies.perception.heat_maps import HeatMaps
 
     labels = torch.tensor([[[0.31, -0.62], [-0.8, 0.07], [2.0, 2.0]]])
     scores, absent = (

@@ -25,6 +25,7 @@ from mate_policies.tables import ENVIRONMENT, IMAGES
 
 if TYPE_CHECKING:
     from mate_policies.drivers.model import Model
+    from mate_policies.perception.detector import Detector
 
 _CONFIG = "config.json"
 #: Where the model lies in its own folder, in a checkpoint, and in a training run.
@@ -120,6 +121,10 @@ class Checkpoint(ChunkDriver):
     def load(self) -> None:
         """Read the network from its files. Otherwise, the first reset does."""
         self._model.reset()
+
+    def detector(self) -> "Detector | None":
+        """Returns the network with which it finds keypoints. Only `mate_keypoint` has one."""
+        return self._model.detector
 
     @property
     def _model(self) -> "Model":

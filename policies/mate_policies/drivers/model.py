@@ -14,10 +14,11 @@ from lerobot.processor.relative_action_processor import bind_relative_anchor
 from lerobot.utils.device_utils import auto_select_torch_device
 from lerobot.utils.import_utils import register_third_party_plugins
 
-import mate_policies.plugin.compact  # noqa: F401  (registers the policy type with LeRobot)
+import mate_policies.plugin  # noqa: F401  (registers the policy types with LeRobot)
 from mate_data.exports.lerobot_depth import DEPTH_LIMIT_MM, NEAREST_MM
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
+from mate_policies.perception.detector import Detector
 
 #: Where LeRobot's policies keep what they remember of earlier steps. LeRobot has no public way to
 #: save and restore that.
@@ -63,6 +64,12 @@ class Model:
             or getattr(config, "use_visual_memory", False)
             or getattr(config, "use_proprioceptive_memory", False)
         )
+
+    @property
+    def detector(self) -> Detector | None:
+        """The network with which it finds named keypoints, if it has one."""
+        detector = getattr(self._policy, "detector", None)
+        return detector if isinstance(detector, Detector) else None
 
     def reset(self) -> None:
         """Forget all earlier steps."""

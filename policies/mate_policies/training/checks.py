@@ -15,7 +15,7 @@ from mate_policies.training.recipe import EXTRAS_TABLE, Settings, flags_of
 
 
 def check(settings: Settings) -> None:
-    """Refuses unknown keys, wrong values, and a dataset in another format.
+    """Refuses unknown keys, wrong values, and a dataset in another format if they name one.
 
     The settings of a policy from `policy.path` are checked later, when it loads.
 
@@ -23,7 +23,8 @@ def check(settings: Settings) -> None:
         settings: The complete settings of a run.
     """
     _check_keys(settings, TrainPipelineConfig, "")
-    _check_format(Tables(str(settings["dataset.root"])))
+    if "dataset.root" in settings:
+        _check_format(Tables(str(settings["dataset.root"])))
     flags = filter_path_args(TrainPipelineConfig.__get_path_fields__(), flags_of(settings))
     try:
         draccus.parse(TrainPipelineConfig, args=flags)

@@ -57,6 +57,11 @@ def read_recipe(recipe: str) -> dict[str, Json]:
         raise InputError(f"{path} is not TOML: {error}{_quote_line(text, error)}") from error
 
 
+def is_pipeline(recipe: Settings) -> bool:
+    """Whether the `recipe` makes its own data from a task, and so takes no dataset."""
+    return any(key.startswith("demonstrations.") for key in recipe)
+
+
 def extras_of(settings: Settings) -> Extras:
     """Returns those of the `settings` that are under `[mate]`, checked."""
     given = {key: value for key, value in settings.items() if key.startswith(_EXTRAS_PREFIX)}

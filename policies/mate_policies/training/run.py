@@ -43,6 +43,16 @@ def complete(settings: Settings, dataset: Path | str) -> dict[str, Json]:
     Returns:
         The settings for `train` and `describe`.
     """
+    completed = _with_defaults(settings)
+    tables = Tables(dataset)
+    completed["dataset.root"] = str(tables.root)
+    ignored = completed.get("policy.ignored_state")
+    if isinstance(ignored, list):
+        completed["policy.ignored_state"] = _state_indices(ignored, tables)
+    return completed
+
+
+def _with_defaults(settings: Settings) -> dict[str, Json]:
     whole_number("steps", settings.get("steps", 1), 1, 10**9)
     completed = dict(DEFAULTS)
     if extras_of(settings).eais:
@@ -52,13 +62,14 @@ def complete(settings: Settings, dataset: Path | str) -> dict[str, Json]:
     completed.update(settings)
     if "policy.path" in completed:  # the checkpoint has its own type, and LeRobot refuses both
         completed.pop("policy.type", None)
-
-    tables = Tables(dataset)
-    completed["dataset.root"] = str(tables.root)
-    ignored = completed.get("policy.ignored_state")
-    if isinstance(ignored, list):
-        completed["policy.ignored_state"] = _state_indices(ignored, tables)
     return completed
+
+
+def check_without_dataset(settings: Settings) -> None:
+    """Refuses what is wrong with a recipe's `settings`, as far as that shows without the data."""
+    completed = _with_defaults(settings)
+    completed.pop("policy.ignored_state", None)  # only the dataset can turn its names into indices
+    _checked_script(completed)
 
 
 def describe(settings: Settings, out: Path) -> str:
@@ -82,12 +93,13 @@ def describe(settings: Settings, out: Path) -> str:
     return f"{shlex.join(words)}\n# and, from `mate train` alone: {extras_of(settings)}"
 
 
-def train(settings: Settings, out: Path) -> Path:
+def train(settings: Settings, out: Path, log: logging.Handler | None = None) -> Path:
     """Trains a policy, or resumes the same run from its last checkpoint.
 
     Args:
         settings: The result of `complete`.
         out: The run's folder.
+        log: It also gets the lines that LeRobot logs.
 
     Returns:
         The folder of the model in the last checkpoint.
@@ -98,11 +110,11 @@ def train(settings: Settings, out: Path) -> Path:
         done = folder.steps_done()
         if not done:
             folder.clear()
-            _run_script(settings, flags_of(settings), folder)
+            _run_script(settings, flags_of(settings), folder, log)
         elif done != settings.get("steps"):
             changes = {key: value for key, value in settings.items() if key in CHANGEABLE}
             flags = [f"--config_path={folder.last_model}", "--resume=true", *flags_of(changes)]
-            _run_script(settings, flags, folder)
+            _run_script(settings, flags, folder, log)
     return folder.last_model
 
 
@@ -132,7 +144,9 @@ def _checked_script(settings: Settings) -> ModuleType:
     return script
 
 
-def _run_script(settings: Settings, flags: Sequence[str], folder: RunFolder) -> None:
+def _run_script(
+    settings: Settings, flags: Sequence[str], folder: RunFolder, log: logging.Handler | None
+) -> None:
     from draccus import ParsingError
 
     from mate_policies.plugin.hooks import install
@@ -141,11 +155,17 @@ def _run_script(settings: Settings, flags: Sequence[str], folder: RunFolder) -> 
     script = _checked_script(settings)
     hooks = install(script)
     logging.getLogger().addFilter(_is_not_configuration)
+    log = log or logging.NullHandler()
+
+    def on_start() -> None:
+        folder.write_record()
+        logging.getLogger().addHandler(log)  # LeRobot has removed all others by now
+
     own_arguments = sys.argv
     # LeRobot reads its flags from here, in many places.
     sys.argv = ["lerobot-train", *flags, f"--output_dir={folder.path}"]
     try:
-        with hooks.recipe(extras_of(settings), on_start=folder.write_record):
+        with hooks.recipe(extras_of(settings), on_start):
             script.main()
     except MateError:
         raise
@@ -155,6 +175,7 @@ def _run_script(settings: Settings, flags: Sequence[str], folder: RunFolder) -> 
         raise TrainingError(f"LeRobot stopped: {error}") from error
     finally:
         sys.argv = own_arguments
+        logging.getLogger().removeHandler(log)
 
 
 def _is_not_configuration(record: logging.LogRecord) -> bool:

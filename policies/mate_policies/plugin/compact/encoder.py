@@ -9,6 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from typing_extensions import override
 
+from mate_policies.perception.heat_maps import HeatMaps
+
 #: The height and the width of the grid from which the whole image is described.
 _COARSE_GRID = (3, 4)
 #: Multiplies the scores of the heat maps.
@@ -43,11 +45,6 @@ def jittered(images: Tensor, shift_px: int, gain: float) -> tuple[Tensor, Tensor
     return torch.stack(crops).mul_(gains.to(images.device)), moved[:, None].to(images.device)
 
 
-def in_view(points: Tensor) -> Tensor:
-    """Returns 1 for each of `points` (..., 2) that is in the image, else 0, as shape (..., 1)."""
-    return (points.abs() < 1).all(-1, keepdim=True).float()
-
-
 def keypoint_features(points: Tensor, seen: Tensor) -> Tensor:
     """The policy's inputs for keypoints. Those that are out of view give zeros.
 
@@ -59,52 +56,6 @@ def keypoint_features(points: Tensor, seen: Tensor) -> Tensor:
         Inputs of shape (batch, 3 * keypoints).
     """
     return torch.cat([_KEYPOINT_SCALE * points * seen, seen], -1).flatten(1)
-
-
-class HeatMaps:
-    """For each keypoint, the probability of each cell of a grid, and that of being out of view.
-
-    Args:
-        scores: The logits of the cells, of shape (batch, keypoints, height, width).
-        absent: The logit of being out of view, of shape (keypoints, 1).
-    """
-
-    def __init__(self, scores: Tensor, absent: Tensor) -> None:
-        count, _, height, width = scores.shape
-        self._ys = _cell_centres(height, scores.device)
-        self._xs = _cell_centres(width, scores.device)
-        logits = torch.cat([scores.flatten(2), absent.expand(count, -1, 1)], 2)
-        self._log_probabilities = logits.float().log_softmax(2)
-
-    def points(self) -> tuple[Tensor, Tensor]:
-        """Reads the keypoints off the maps.
-
-        Returns:
-            Each keypoint's expected x and y, of shape (batch, keypoints, 2), and the probability
-            that it is in view, of shape (batch, keypoints, 1).
-        """
-        probabilities = self._log_probabilities[..., :-1].exp()
-        seen = probabilities.sum(-1, keepdim=True)
-        cell_xy = torch.cartesian_prod(self._ys, self._xs).flip(1)
-        return probabilities @ cell_xy / (seen + 1e-6), seen
-
-    def loss(self, points: Tensor) -> Tensor:
-        """The cross-entropy with labelled keypoints.
-
-        Each label is shared among its four nearest cells, so that its expectation is exact.
-
-        Args:
-            points: The labels, of shape (batch, keypoints, 2).
-
-        Returns:
-            The mean over the batch and the keypoints.
-        """
-        across = _linear_shares(points[..., 0], self._xs)
-        down = _linear_shares(points[..., 1], self._ys)
-        by_cell = (down[..., None] * across[..., None, :]).flatten(2)
-        seen = in_view(points)
-        target = torch.cat([by_cell * seen, 1 - seen], 2)
-        return -(target * self._log_probabilities).sum(2).mean()
 
 
 class Encoder(nn.Module):
@@ -162,15 +113,3 @@ def _layer(
 ) -> nn.Module:
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
-
-
-def _cell_centres(count: int, device: torch.device) -> Tensor:
-    """Those of equal cells between -1 and 1."""
-    return (2 * torch.arange(count, device=device) + 1) / count - 1
-
-
-def _linear_shares(coordinates: Tensor, centres: Tensor) -> Tensor:
-    """The weights with which linear interpolation between the centres gives each coordinate."""
-    inside = coordinates[..., None].clamp(centres[0], centres[-1])
-    distance_in_cells = (inside - centres).abs() * len(centres) / 2
-    return (1 - distance_in_cells).relu()

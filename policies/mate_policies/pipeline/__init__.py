@@ -1,0 +1,1 @@
+"""From a task's experts to a keypoint policy: the stages of `mate train robust-pixels`."""

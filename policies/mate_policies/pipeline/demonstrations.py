@@ -1,0 +1,108 @@
+"""Scripted episodes that vary in all that matters to control, but not in how the room looks."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mate_data.recording.collect import MAX_EPISODES, Setting
+from mate_envs.base.errors import InputError
+from mate_envs.base.json_types import Json, JsonObject
+from mate_envs.base.options import number, whole_number
+from mate_envs.base.seeds import MAX_TRAINING_SEED
+from mate_envs.envs.config import DEFAULTS
+from mate_envs.tasks.registry import Entry
+
+#: Episodes that share their options also share an environment, which takes time to make.
+_EPISODES_PER_SETTING = 5
+_DECIMALS = 3
+_LARGEST = 1e9
+
+#: The range of each option of an expert. The learner's noise takes it off its path, and its labels
+#: show the way back. Its pace is fixed, because a policy could not tell which one to imitate.
+_LEARNER = {"noise": (0.015, 0.045), "veer": (0.0, 0.8)}
+_PARTNER = {"pace": (0.75, 1.5), "hesitation": (0.0, 1.0), "placement": (0.02, 0.04)}
+
+
+@dataclass(frozen=True)
+class Demonstrations:
+    """The table `[demonstrations]` of a recipe.
+
+    Attributes:
+        episodes: How many to collect.
+        seed: That of the first. The next ones count up.
+        control_hz: The rate of the experts, and of the policy.
+        options: By option of the task or the environment, the values that it takes: a list, or a
+            range such as `{"low": 0.7, "high": 0.9}`. Those that the task lacks are ignored.
+        default_share: The share of episodes in which one of these options keeps its default.
+    """
+
+    episodes: int = 1000
+    seed: int = 0
+    control_hz: int = 10
+    options: JsonObject = field(default_factory=dict)
+    default_share: float = 0.25
+
+    def __post_init__(self) -> None:
+        whole_number("demonstrations.episodes", self.episodes, 1, MAX_EPISODES)
+        whole_number("demonstrations.seed", self.seed, 0, MAX_TRAINING_SEED - self.episodes + 1)
+        number("demonstrations.default_share", self.default_share, 0, 1)
+        if not isinstance(self.options, dict):
+            raise InputError(f"demonstrations.options must be a table, not {self.options!r:.60}.")
+        for name, values in self.options.items():
+            _sample_value(name, values, np.random.default_rng(0))  # refuses a wrong form
+
+    def ignored_options(self, entry: Entry) -> list[str]:
+        """Returns those of the `options` that neither the task `entry` nor its environment has."""
+        return [name for name in self.options if name not in {*DEFAULTS, *entry.defaults}]
+
+    def wanted(
+        self, entry: Entry, agent: str, fixed: Mapping[str, Json]
+    ) -> Iterator[tuple[Setting, int]]:
+        """Plan the episodes. A longer plan begins with the same ones.
+
+        Args:
+            entry: The task.
+            agent: The robot that is to learn.
+            fixed: Options that are the same in all episodes.
+
+        Yields:
+            Each episode's setting and seed, for `collect_each`.
+        """
+        agents = entry.task({name: fixed[name] for name in fixed if name in entry.defaults}).agents
+        for first in range(0, self.episodes, _EPISODES_PER_SETTING):
+            rng = np.random.default_rng([self.seed, first])
+            options = {**self._sample_options(entry, rng), **fixed, "control_hz": self.control_hz}
+            drivers = {
+                robot: _sample_expert(_LEARNER if robot == agent else _PARTNER, rng)
+                for robot in agents
+            }
+            setting = Setting(entry.id, options, drivers)
+            for episode in range(first, min(first + _EPISODES_PER_SETTING, self.episodes)):
+                yield setting, self.seed + episode
+
+    def _sample_options(self, entry: Entry, rng: np.random.Generator) -> JsonObject:
+        sampled = {}
+        for name in sorted(self.options.keys() - self.ignored_options(entry)):
+            if rng.random() >= self.default_share:
+                sampled[name] = _sample_value(name, self.options[name], rng)
+        return sampled
+
+
+def _sample_value(name: str, values: Json, rng: np.random.Generator) -> Json:
+    what = f"demonstrations.options.{name}"
+    if isinstance(values, list) and values:
+        return values[rng.integers(len(values))]
+    if not isinstance(values, dict) or values.keys() != {"low", "high"}:
+        raise InputError(
+            f"{what} must be a list of values, or a range such as {{ low = 0.7, high = 0.9 }}, "
+            f"not {values!r:.60}."
+        )
+    low = number(f"{what}.low", values["low"], -_LARGEST, _LARGEST)
+    high = number(f"{what}.high", values["high"], low, _LARGEST)
+    return round(rng.uniform(low, high), _DECIMALS)
+
+
+def _sample_expert(ranges: Mapping[str, tuple[float, float]], rng: np.random.Generator) -> str:
+    style = [f"{name}={rng.uniform(low, high):.3f}" for name, (low, high) in ranges.items()]
+    return f"expert:{','.join(style)}"

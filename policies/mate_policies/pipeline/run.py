@@ -1,0 +1,212 @@
+"""Runs the stages that lead from a task to a keypoint policy, or resumes them."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+import torch
+
+from mate_data.exports.episodes import episodes_to_export
+from mate_data.exports.to_lerobot import export_lerobot
+from mate_data.exports.view import View
+from mate_data.jobs.executor import Executor
+from mate_data.recording.collect import collect_each
+from mate_data.store.episode_store import EpisodeStore
+from mate_data.store.locks import lock_beside, locked
+from mate_data.store.selection import Selection
+from mate_envs.base.errors import MateError, SetupError
+from mate_envs.base.files import sha256_of
+from mate_envs.base.json_types import JsonObject
+from mate_envs.rendering import kinds
+from mate_envs.rendering.classic.opengl import INSTALL_HINT
+from mate_policies.perception import detections
+from mate_policies.perception.detector import Detector, best_device
+from mate_policies.perception.images import (
+    LabelledImages,
+    check_same_keypoints,
+    image_files,
+    render_images,
+)
+from mate_policies.perception.pretrained import read_weights
+from mate_policies.perception.training import accuracy, train_detector
+from mate_policies.pipeline.checkpoint import detector_to_tune, write_checkpoint
+from mate_policies.pipeline.plan import Plan
+from mate_policies.pipeline.stages import Stages
+from mate_policies.training import run as lerobot_run
+from mate_policies.training.folder import CHANGEABLE
+
+#: The folder of the finished policy. A run's folder can stand for it wherever a policy is named.
+MODEL = "pretrained_model"
+_DETECTOR_FILE = "detector/detector.safetensors"
+_SUCCESSES = Selection(outcome="success")
+#: One in this many files of images is kept out of the detector's training, to measure it.
+_VALIDATE_EVERY = 50
+_IMAGE_SETTINGS = ("camera", "image_size", "rooms", "images_per_room")
+
+
+def stage_settings(plan: Plan) -> dict[str, JsonObject]:
+    """Returns the stages of the `plan` in order, each with the settings that first matter there."""
+    demonstrations = {f"demonstrations.{key}": v for key, v in asdict(plan.demonstrations).items()}
+    detector = {f"detector.{key}": value for key, value in asdict(plan.detector).items()}
+    images = {f"detector.{key}": detector[f"detector.{key}"] for key in _IMAGE_SETTINGS}
+    task: JsonObject = {"task": plan.entry.id, "agent": plan.viewer.agent, "options": plan.options}
+    task["task_sha256"] = plan.entry.task_sha256
+    own_look = plan.viewer.own_look
+    start = plan.start and sha256_of(plan.start / "model.safetensors")
+    stages: dict[str, JsonObject] = {
+        "episodes": task | demonstrations,
+        "images": images | {"look": own_look and own_look.record()},
+        "detector": detector | {"seed": plan.seed, "from": start},
+    }
+    if plan.start is None:
+        controller = {
+            key: value
+            for key, value in plan.controller.items()
+            if key == "steps" or key not in CHANGEABLE
+        }
+        stages |= {"dataset": {}, "detections": {}, "controller": controller}
+    return stages | {MODEL: {}}
+
+
+def check(plan: Plan) -> None:
+    """Refuse a `plan` that would fail only after its first stages have taken their time."""
+    if kinds.rendering(fine=False) == kinds.RAY_CASTING:
+        raise SetupError(f"Rooms have textures, which need OpenGL. {INSTALL_HINT}")
+    lerobot_run.check_without_dataset(plan.controller)
+    if plan.start:
+        detector_to_tune(plan, plan.start)
+    elif plan.detector.backbone:
+        read_weights(plan.detector.backbone)
+
+
+def train(plan: Plan, out: Path, executor: Executor) -> Path:
+    """Make a policy. If the run is stopped, the same call resumes it.
+
+    Args:
+        plan: What to make.
+        out: The run's folder.
+        executor: The processes on this machine that simulate and render.
+
+    Returns:
+        The folder of the policy.
+    """
+    check(plan)
+    with locked(out, lock_beside(out)):
+        settings = stage_settings(plan)
+        stages = Stages(out, settings)
+        with stages.logging_to_file() as log:
+            work = _Run(plan, stages, executor, log).work_by_stage()
+            for name in settings:
+                if not stages.is_done(name):
+                    with stages.running(name) as folder:
+                        work[name](folder)
+    return out / MODEL
+
+
+class _Run:
+    """The work of each stage. A stage reads what it needs from the folders of earlier ones."""
+
+    def __init__(
+        self, plan: Plan, stages: Stages, executor: Executor, log: logging.Handler
+    ) -> None:
+        self._plan = plan
+        self._stages = stages
+        self._out = stages.folder
+        self._executor = executor
+        self._log = log
+        self._store = EpisodeStore(self._out / "episodes")
+
+    def work_by_stage(self) -> dict[str, Callable[[Path], None]]:
+        return {
+            "episodes": self._collect,
+            "images": self._render,
+            "detector": self._train_detector,
+            "dataset": self._export,
+            "detections": self._detect,
+            "controller": self._train_controller,
+            MODEL: self._join,
+        }
+
+    def _collect(self, folder: Path) -> None:
+        plan = self._plan
+        if ignored := plan.demonstrations.ignored_options(plan.entry):
+            self._stages.say(f"the task has no {', '.join(ignored)} to vary")
+        wanted = plan.demonstrations.wanted(plan.entry, plan.viewer.agent, plan.options)
+        outcomes: Counter[str] = Counter()
+        for outcome in collect_each(wanted, EpisodeStore(folder), self._executor):
+            outcomes["success" if outcome.success else outcome.failure] += 1
+            self._stages.report(outcomes.total(), plan.demonstrations.episodes)
+        counts = ", ".join(f"{count} {kind}" for kind, count in outcomes.most_common())
+        if not outcomes["success"]:
+            raise MateError(f"The experts never succeeded, so there is nothing to learn: {counts}.")
+        self._stages.say(counts)
+
+    def _render(self, folder: Path) -> None:
+        plan = self._plan
+        summaries = self._store.summaries().values()
+        episodes = [each.path for each in sorted(summaries, key=lambda each: each.id)]
+        report = self._stages.report
+        render_images(folder, episodes, plan.viewer, plan.detector, self._executor, report)
+
+    def _train_detector(self, folder: Path) -> None:
+        plan = self._plan
+        files = image_files(self._out / "images")
+        training_count = len(files) - len(files) // _VALIDATE_EVERY
+        images = LabelledImages(files[:training_count])
+        detector = self._first_detector(images.names)
+
+        def report(step: int, loss: float) -> None:
+            self._stages.report(step, plan.detector.steps, f", loss {loss:.3f}")
+
+        self._stages.say(f"{len(images)} images, on the device {best_device()}")
+        train_detector(detector, images, plan.detector, plan.seed, folder / "state.pt", report)
+        detector.write(self._out / _DETECTOR_FILE)
+        if held_out := files[training_count:]:
+            for owner, result in accuracy(detector, LabelledImages(held_out)).items():
+                self._stages.say(
+                    f"in new rooms, it finds {result.found_share:.0%} of the points of {owner}, "
+                    f"with a median error of {result.median_error_px:.1f} px"
+                )
+
+    def _first_detector(self, names: list[str]) -> Detector:
+        plan = self._plan
+        if plan.start:
+            detector = detector_to_tune(plan, plan.start)
+            check_same_keypoints(detector.names, names)
+            return detector.requires_grad_(True)
+        torch.manual_seed(plan.seed)
+        detector = Detector(names)
+        if plan.detector.backbone:
+            detector.load_backbone(plan.detector.backbone)
+        return detector
+
+    def _export(self, folder: Path) -> None:
+        view = View(self._plan.viewer.agent, "proprio")
+        fps = self._plan.demonstrations.control_hz
+        report = self._stages.report
+        # The export may be there already, if the run stopped just after it.
+        export_lerobot(
+            self._store, folder, view, _SUCCESSES, fps, True, report, executor=self._executor
+        )
+
+    def _detect(self, folder: Path) -> None:
+        plan = self._plan
+        episodes = [summary.path for summary in episodes_to_export(self._store, _SUCCESSES)]
+        fps = plan.demonstrations.control_hz
+        detector = Detector.read(self._out / _DETECTOR_FILE).to(best_device())
+        report = self._stages.report
+        found = detections.detect(
+            folder, episodes, fps, plan.viewer, detector, self._executor, report
+        )
+        found.write(self._out / "dataset" / detections.DATASET_FILE)
+
+    def _train_controller(self, folder: Path) -> None:
+        names = Detector.read(self._out / _DETECTOR_FILE).names
+        settings = {**self._plan.controller, "policy.keypoints": list(names)}
+        lerobot_run.train(lerobot_run.complete(settings, self._out / "dataset"), folder, self._log)
+
+    def _join(self, folder: Path) -> None:
+        controller = self._plan.start or self._out / "controller/checkpoints/last" / MODEL
+        write_checkpoint(folder, controller, Detector.read(self._out / _DETECTOR_FILE), self._plan)
