@@ -4,6 +4,7 @@ import json
 from collections import OrderedDict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Self
 
 import torch
 from safetensors import safe_open
@@ -96,6 +97,19 @@ class Detector(nn.Module):
             self.backbone.load_state_dict(used)
         except RuntimeError as error:
             raise InputError(f"{source} does not hold the weights of a resnet18.") from error
+
+    def freeze_first_stage(self) -> None:
+        """Let training change all but the first stage, the slowest and the most general."""
+        self.requires_grad_(True)
+        self.backbone[:-2].requires_grad_(False)
+
+    @override
+    def train(self, mode: bool = True) -> Self:
+        """As in PyTorch, but a frozen first stage also keeps its statistics."""
+        super().train(mode)
+        if not next(self.backbone.parameters()).requires_grad:
+            self.backbone[:-2].eval()
+        return self
 
     def write(self, path: Path) -> None:
         """Write the weights and the names to the safetensors file `path`."""

@@ -39,7 +39,7 @@ def _as_jpeg(image: Array) -> bytes:
 def _render(job: _Job) -> bytes:
     """The content of one file."""
     episode = job.file.read()
-    jpegs = []
+    jpegs: list[bytes] = []
     points = []
     for copy in job.copies:
         rng = np.random.default_rng([look_seed_of(episode), copy])

@@ -131,7 +131,7 @@ class Viewer:
             for number, tick in enumerate(shown):
                 renderer.pose(*episode.pose(tick))
                 image = Image.fromarray(renderer.rgb(camera, rendered_shape))
-                images[number] = image.reduce(room.supersampling)
+                images[number] = np.asarray(image.reduce(room.supersampling))
             values, entries = keypoints(episode, simulation_of(episode), renderer, camera, labelled)
         names = [entry.removesuffix(".x") for entry in entries[::2]]
         return Sample(images, values.reshape(len(labelled), -1, 2), names)

@@ -27,13 +27,13 @@ class DetectorSettings:
 
     camera: str = ""
     image_size: int = 160
-    rooms: int = 5000
+    rooms: int = 3000
     images_per_room: int = 25
     backbone: str = ""
     augment: bool = True
     steps: int = 7000
-    batch_size: int = 64
-    learning_rate: float = 1.5e-3
+    batch_size: int = 32
+    learning_rate: float = 1.2e-3
 
     def __post_init__(self) -> None:
         if not isinstance(self.camera, str) or self.camera not in ("", *g1.CAMERAS):

@@ -54,10 +54,10 @@ def stage_settings(plan: Plan) -> dict[str, JsonObject]:
     task: JsonObject = {"task": plan.entry.id, "agent": plan.viewer.agent, "options": plan.options}
     task["task_sha256"] = plan.entry.task_sha256
     own_look = plan.viewer.own_look
-    start = plan.start and sha256_of(plan.start / "model.safetensors")
+    start = sha256_of(plan.start / "model.safetensors") if plan.start else None
     stages: dict[str, JsonObject] = {
         "episodes": task | demonstrations,
-        "images": images | {"look": own_look and own_look.record()},
+        "images": images | {"look": own_look.record() if own_look else None},
         "detector": detector | {"seed": plan.seed, "from": start},
     }
     if plan.start is None:
@@ -172,14 +172,16 @@ class _Run:
 
     def _first_detector(self, names: list[str]) -> Detector:
         plan = self._plan
+        torch.manual_seed(plan.seed)
         if plan.start:
             detector = detector_to_tune(plan, plan.start)
             check_same_keypoints(detector.names, names)
-            return detector.requires_grad_(True)
-        torch.manual_seed(plan.seed)
-        detector = Detector(names)
-        if plan.detector.backbone:
+        elif plan.detector.backbone:
+            detector = Detector(names)
             detector.load_backbone(plan.detector.backbone)
+        else:
+            return Detector(names)
+        detector.freeze_first_stage()
         return detector
 
     def _export(self, folder: Path) -> None:
