@@ -33,6 +33,7 @@ def standin(seed, arguments):
     command += ["--model-error", "--scripted-operator", "--camera-fps", "15"]
     command += ["--seed", str(EVALUATION_SEEDS[seed])]
     command += ["--latency-ms", str(arguments.latency_ms)]
+    command += ["--look", arguments.look]
     command += ["--mode-machine", str(arguments.mode_machine)]
     if arguments.walking == "lowlevel":
         command.append("--hanging")
@@ -88,6 +89,7 @@ def main():
     parser.add_argument("--episodes", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0, help="the first evaluation seed")
     parser.add_argument("--mode-machine", type=int, default=5, help="6 has a locked waist")
+    parser.add_argument("--look", default="plain", help="the stand-in's room")
     parser.add_argument("--latency-ms", type=float, default=40)
     parser.add_argument("--n-action-steps", type=int, help="as in mate deploy run")
     parser.add_argument(
@@ -95,9 +97,10 @@ def main():
     )
     arguments = parser.parse_args()
     policy = RealPolicy(arguments.policy, ["walker"], arguments.n_action_steps)
+    condition = f"{arguments.walking}-{arguments.mode_machine}-{Path(arguments.look).stem}"
     results = []
     for seed in range(arguments.seed, arguments.seed + arguments.episodes):
-        file = arguments.out / f"{arguments.walking}-{arguments.mode_machine}-{seed}.json"
+        file = arguments.out / f"{condition}-{seed}.json"
         if not file.exists():
             result = rehearse(policy, seed, arguments)
             file.write_text(json.dumps(result))

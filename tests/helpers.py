@@ -27,6 +27,8 @@ from mate_teleop.extra import page_folder
 
 ROOT = Path(__file__).parent.parent
 REFERENCE = ROOT / "policies/bottle-relay-pixels"
+#: The reference policy of the last release, byte for byte.
+RELEASED = ROOT / "policies/bottle-relay-compact"
 
 
 def need(condition, reason):

@@ -3,6 +3,7 @@
 import functools
 import glob
 import json
+import math
 import os
 import re
 import shutil
@@ -43,6 +44,7 @@ __all__ = ["PROVENANCE_FILE", "REPO_ID", "export_lerobot"]
 
 PROVENANCE_FILE = "meta/mate_episodes.jsonl"
 EPISODES_PER_SHARD = 5
+_MERGED_AT_ONCE = 16
 #: The mean error, out of 255, above which a decoded image is not the one that was written.
 _VIDEO_ERROR = 12
 #: LeRobot's loader reads a path as a pattern, and finds no files if it has one of these in it.
@@ -150,14 +152,28 @@ def _write_shards(
 
 
 def _merge(shards: list[Path], merged: Path) -> None:
-    from lerobot.datasets.aggregate import aggregate_datasets
-
     shutil.rmtree(merged, ignore_errors=True)
     if len(shards) == 1:
         shutil.copytree(shards[0], merged, ignore=shutil.ignore_patterns(HISTOGRAMS))
     else:
-        aggregate_datasets([REPO_ID] * len(shards), REPO_ID, shards, merged)
+        _aggregate(shards, merged)
     write_statistics(merged, histograms_of(shards))
+
+
+def _aggregate(datasets: list[Path], merged: Path) -> None:
+    """LeRobot rewrites all that it has for each dataset that it adds, so many go in groups."""
+    from lerobot.datasets.aggregate import aggregate_datasets
+
+    groups = merged.with_name(f"{merged.name}-groups")
+    shutil.rmtree(groups, ignore_errors=True)
+    if len(datasets) > _MERGED_AT_ONCE:
+        size = math.ceil(len(datasets) / _MERGED_AT_ONCE)
+        starts = range(0, len(datasets), size)
+        for start in starts:
+            _aggregate(datasets[start : start + size], groups / str(start))
+        datasets = [groups / str(start) for start in starts]
+    aggregate_datasets([REPO_ID] * len(datasets), REPO_ID, datasets, merged)
+    shutil.rmtree(groups, ignore_errors=True)
 
 
 def _write_records(root: Path, copies: Sequence[Copy], view: View) -> None:

@@ -28,16 +28,30 @@ def lerobot():
     need(not missing_lerobot(), missing_lerobot())
 
 
-def load():
+def load(root=OUT):
     from lerobot.datasets.lerobot_dataset import LeRobotDataset
 
-    return LeRobotDataset("local/mate", root=OUT)
+    return LeRobotDataset("local/mate", root=root)
 
 
 def policy_keys(dataset):
     from lerobot.utils.feature_utils import dataset_to_policy_features
 
     return set(dataset_to_policy_features(dataset.features))
+
+
+def test_shards_that_are_merged_in_groups_give_the_same_frames(short_store, monkeypatch):
+    monkeypatch.setattr(to_lerobot, "EPISODES_PER_SHARD", 1)
+    view = View("robot_1", "pixels", image_size=64, look="random", copies=3)
+    export_lerobot(short_store, Path("at once"), view, Selection(), fps=5)
+    monkeypatch.setattr(to_lerobot, "_MERGED_AT_ONCE", 2)
+    export_lerobot(short_store, OUT, view, Selection(), fps=5)
+    grouped, at_once = load(), load(Path("at once"))
+    assert len(grouped) == len(at_once) == 90
+    for frame in range(0, 90, 7):
+        item = grouped[frame]
+        for key, value in at_once[frame].items():
+            np.testing.assert_array_equal(item[key], value, key)
 
 
 def test_one_robots_frames_match_the_store_and_image_t_shows_state_t(short_store, monkeypatch):

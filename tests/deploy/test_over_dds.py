@@ -1,6 +1,7 @@
 """The environment and the commands against the stand-in. Here the tests are the operator."""
 
 import json
+import re
 import subprocess
 import sys
 import threading
@@ -200,6 +201,23 @@ def test_the_check_passes_writes_the_overlay_and_commands_nothing(robot):
     assert (
         np.abs(real - simulated).mean() < 0.5 * np.abs(real - np.roll(simulated, 40, axis=1)).mean()
     )
+
+
+def test_the_overlay_shows_what_a_policy_finds_and_fails_where_the_room_lacks_the_mark(robot):
+    need(not missing_lerobot(), missing_lerobot())
+    check = ("deploy", "check", "--interface", "lo", "--policy", REFERENCE, "--json")
+    (x, y, yaw) = robot.enter("status")["place"]
+
+    def finding(file, place):
+        findings = json.loads(mate(*check, "--overlay", file, "--at", place).stdout)
+        return next(each for each in findings if each["name"] == "policy")
+
+    at_start = finding("start.png", f"{x},{y},{np.degrees(yaw)}")
+    assert at_start["ok"] and at_start["detail"].startswith("It finds midway_table")
+    real, _, _, marked = np.hsplit(np.array(Image.open("start.png")), 4)
+    assert 0 < (real != marked).any(axis=2).mean() < 0.1
+    at_goal = finding("goal.png", "1.3,0.92,90")  # where the robot does not stand
+    assert not at_goal["ok"] and re.search("misses .*goal_spot", at_goal["detail"])
 
 
 def test_the_finger_test_finds_the_hand_with_the_other_order(robot):

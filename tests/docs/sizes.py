@@ -34,6 +34,10 @@ class Small:
 _SHORT = "--episodes 1 -o max_cycles=10"
 _LEAST_DATASET = "--scale 0.001 --workers 1"
 _LEAST_WALKER = "--steps 96 --robots=4 --threads=1"
+_LEAST_PIPELINE = (
+    "--demonstrations.episodes=2 --detector.rooms=1 --detector.steps=1 --detector.batch_size=2 "
+    "--detector.backbone= --steps 2 --batch_size=4 --workers 1"
+)
 _MEASURE = r"python -m benchmarks\."
 
 SMALL = {
@@ -67,6 +71,7 @@ SMALL = {
     r"mate eais": Small(prints="Effective sample size"),
     r"mate train walker .*--from zero": Small(f"{_LEAST_WALKER} --imitation-steps=96", "imitation"),
     r"mate train walker": Small(_LEAST_WALKER, "The walker is in"),
+    r"mate train robust-pixels": Small(_LEAST_PIPELINE, "The trained policy is in"),
     r"mate train": Small("--steps 2 --batch_size=4", "The trained policy is in"),
     r"mate eval": Small(f"{_SHORT} --workers 1 --videos 0", "time_limit"),
     r"mate teleop serve": Small("--host 127.0.0.1 --port 0 --time-limit 1 --json"),

@@ -19,6 +19,7 @@ from mate_data.store.selection import Selection
 from mate_envs.base.errors import MateError, SetupError
 from mate_envs.base.files import sha256_of
 from mate_envs.base.json_types import JsonObject
+from mate_envs.envs.config import EnvConfig
 from mate_envs.rendering import kinds
 from mate_envs.rendering.classic.opengl import INSTALL_HINT
 from mate_policies.perception import detections
@@ -74,6 +75,8 @@ def check(plan: Plan) -> None:
     """Refuse a `plan` that would fail only after its first stages have taken their time."""
     if kinds.rendering(fine=False) == kinds.RAY_CASTING:
         raise SetupError(f"Rooms have textures, which need OpenGL. {INSTALL_HINT}")
+    for setting, _ in plan.demonstrations.wanted(plan.entry, plan.viewer.agent, plan.options):
+        EnvConfig(setting.task, setting.options)
     lerobot_run.check_without_dataset(plan.controller)
     if plan.start:
         detector_to_tune(plan, plan.start)

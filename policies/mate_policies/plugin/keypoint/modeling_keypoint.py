@@ -71,8 +71,11 @@ class MateKeypointPolicy(Regressor):
 
     def _keypoints(self, batch: dict[str, Tensor]) -> Keypoints:
         if self.detector is not None:
-            (camera,) = self.config.image_features
-            return self.detector.find(batch[camera])
+            ((camera, feature),) = self.config.image_features.items()
+            # A dataset for fine-tuning may have images of another size.
+            size = feature.shape[1:]
+            images = functional.interpolate(batch[camera], size, mode="bilinear", antialias=True)
+            return self.detector.find(images)
         frames = batch["index"].cpu()
         source = self._from_dataset
         points, confidence = source.sample(frames) if self.training else source.recorded(frames)
