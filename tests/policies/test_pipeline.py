@@ -4,6 +4,7 @@ import json
 import shutil
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from PIL import Image
 from mate_data import EpisodeStore
 from mate_envs.tasks.registry import find_task
 from mate_policies import Checkpoint, evaluate
+from mate_policies.pipeline import stages
 from mate_policies.pipeline.demonstrations import Demonstrations
 from mate_policies.tables import Tables
 from tests.helpers import REFERENCE, RELEASED, ROOT, mate, mate_here
@@ -130,6 +132,25 @@ def test_a_stage_is_not_made_again_under_those_that_came_from_it(run):
     assert "was made from detector, which is gone" in train(run).stderr
 
 
+def test_progress_is_logged_twice_a_minute_with_the_time_left_at_the_present_pace(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: now_s)
+    monkeypatch.setattr(stages, "time", clock)
+    now_s = 0.0
+    run = stages.Stages(Path("run"), {"work": {}})
+    with run.logging_to_file(), run.running("work"):
+        for done in range(1, 1201):
+            now_s += 0.5 if done > 1000 else 0  # the first thousand were there already
+            run.report(done, 2000)
+    lines = Path("run/train.log").read_text().splitlines()
+    assert [line.partition("work: ")[2] for line in lines] == [
+        "begins",
+        "1060 of 2000, 8 min left",
+        "1120 of 2000, 7 min left",
+        "1180 of 2000, 7 min left",
+        "done, in 1.7 min",
+    ]
+
+
 def test_a_folder_with_other_files_is_left_alone():
     Path("mine").mkdir()
     Path("mine/notes.txt").write_text("keep")
@@ -194,10 +215,10 @@ def test_another_recipe_refuses_the_flags_that_it_would_ignore():
 
 def test_a_dry_run_prints_the_settings_of_fine_tuning_with_those_that_were_typed():
     flags = ("--from", REFERENCE, "--detector.steps=7", "--dry-run")
-    stages = json.loads(mate_here(*COMMAND, *RELAY, *flags).stdout)
-    assert list(stages) == ["episodes", "images", "detector", "pretrained_model"]
-    assert stages["detector"]["detector.steps"] == 7
-    assert stages["episodes"]["demonstrations.episodes"] < 100
+    planned = json.loads(mate_here(*COMMAND, *RELAY, *flags).stdout)
+    assert list(planned) == ["episodes", "images", "detector", "pretrained_model"]
+    assert planned["detector"]["detector.steps"] == 7
+    assert planned["episodes"]["demonstrations.episodes"] < 100
 
 
 def test_episodes_vary_within_their_ranges_and_a_longer_plan_begins_with_the_same_ones():

@@ -31,7 +31,7 @@ class DetectorSettings:
     images_per_room: int = 25
     backbone: str = ""
     augment: bool = True
-    steps: int = 7000
+    steps: int = 6000
     batch_size: int = 32
     learning_rate: float = 1.2e-3
 

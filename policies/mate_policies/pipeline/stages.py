@@ -113,10 +113,10 @@ class Stages:
     def report(self, done: int, total: int, detail: str = "") -> None:
         """Log now and then that `done` of `total` things are done, with any `detail`."""
         now_s = time.monotonic()
-        # A resumed stage first goes through what it has, in no time.
-        if self._first_report is None or now_s - self._first_report[0] < 1:
-            self._first_report = (now_s, done)
-        first_s, first_done = self._first_report
+        first_s, first_done = self._first_report or (now_s, done)
+        if now_s - first_s < 1:  # a resumed stage first goes through what it has, in no time
+            first_done = done
+        self._first_report = (first_s, first_done)
         if now_s - self._last_line_s >= _REPORT_EVERY_S and done > first_done:
             left_s = (total - done) * (now_s - first_s) / (done - first_done)
             self.say(f"{done} of {total}{detail}, {left_s / 60:.0f} min left")
