@@ -92,11 +92,13 @@ class Regressor(PreTrainedPolicy):
         """The chunk (batch, chunk_size, entries), and the loss of `_camera_inputs`."""
         vector_inputs = self._vector_inputs(batch)
         camera_inputs, camera_loss = self._camera_inputs(batch)
-        hidden = self.entry(torch.cat([*vector_inputs, *camera_inputs], 1))
+        return self._chunk(torch.cat([*vector_inputs, *camera_inputs], 1)), camera_loss
+
+    def _chunk(self, inputs: Tensor) -> Tensor:
+        hidden = self.entry(inputs)
         for block in self.blocks:
             hidden = hidden + block(hidden)
-        chunk = self.head(hidden).unflatten(1, (self.config.chunk_size, -1))
-        return chunk, camera_loss
+        return self.head(hidden).unflatten(1, (self.config.chunk_size, -1))
 
     def _vector_inputs(self, batch: dict[str, Tensor]) -> list[Tensor]:
         """The state, and sines of it."""
