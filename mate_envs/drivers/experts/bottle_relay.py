@@ -8,6 +8,10 @@ from mate_envs.drivers.experts.skills import Skill, hesitate, step_back, wait_fo
 
 #: From this far, the head camera sees a bottle on the table and the hand that lets it go.
 _WAITING_M = 0.58
+#: Over a higher table than this, the hand is in view only from nearer by.
+_USUAL_TABLE_M = 0.78
+_NEARER_PER_HEIGHT = 2.0
+_NEAREST_WAITING_M = 0.44
 
 
 def sender(me: Robot) -> Skill:
@@ -23,12 +27,17 @@ def _bottle_is_free(me: Robot) -> bool:
     return standing[0] and me.world.reach("robot_0", "bottle/grip")[0] > 0.1
 
 
+def _waiting_distance_m(table_height_m: float) -> float:
+    extra_height_m = max(0.0, table_height_m - _USUAL_TABLE_M)
+    return max(_NEAREST_WAITING_M, _WAITING_M - _NEARER_PER_HEIGHT * extra_height_m)
+
+
 def receiver(me: Robot) -> Skill:
     """Let `me` wait at the far side of the midway table, and take the bottle on to the goal."""
     table = me.pose_of("midway_table").moved(turn=np.pi)
     yield from hesitate(me)
     yield from approach(me, "midway_table", turn=np.pi)
-    yield from walk_to(me, table.moved(-_WAITING_M))
+    yield from walk_to(me, table.moved(-_waiting_distance_m(me.position("midway_table")[2])))
     yield from wait_for(me, lambda: _bottle_is_free(me), watching="bottle", for_s=0.3)
     yield from pick_up(me, "bottle/grip", table.yaw)
     yield from step_back(me)
