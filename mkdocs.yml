@@ -92,6 +92,7 @@ nav:
           - how_to/other_renderers.md
       - Learning:
           - how_to/train.md
+          - how_to/robust_policy.md
           - how_to/eais.md
           - how_to/evaluate.md
           - how_to/reinforcement_learning.md

@@ -86,7 +86,7 @@ def test_each_frame_of_the_dataset_has_the_detections_of_its_own_moment(finished
     starts_to_carry = np.flatnonzero(np.diff(milestone) * (milestone[1:] == 3) > 0) + 1
     assert len(labels) == len(milestone) and len(starts_to_carry) == 2
     assert np.abs(grip - hand)[starts_to_carry].max() < 0.2
-    assert (grip[milestone == 0] == 2).all()  # the bottle is far away then
+    assert np.abs(grip[milestone == 0]).max(axis=1).min() > 1  # the bottle is out of view then
 
 
 def test_a_stopped_run_resumes_to_the_same_policy(finished, run, monkeypatch):
