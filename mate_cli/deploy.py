@@ -50,8 +50,8 @@ def _place(text: str | None) -> list[float] | None:
     return [number("Each number of --at", value, -360, 360) for value in (x, y, yaw)]
 
 
-def _finder(policy: str) -> "Finder":
-    """The detector of the checkpoint that `--policy` names."""
+def _finder(policy: str, task_id: str, agent: str) -> "Finder":
+    """The detector of the checkpoint that `--policy` names, which must be for that robot."""
     from deploy_g1.bringup.sightings import Finder  # these are slow to import
     from mate_policies.drivers.checkpoint import Checkpoint
 
@@ -62,7 +62,13 @@ def _finder(policy: str) -> "Finder":
             f"{policy} finds no named keypoints in the head image, so it has nothing to show. "
             "Leave out --policy, or give one from `mate train robust-pixels`."
         )
-    height, width = checkpoint.contract.image_size
+    contract = checkpoint.contract
+    if (contract.task, contract.agent) != (task_id, agent):
+        raise InputError(
+            f"{policy} drives {contract.agent} of {contract.task}, but the overlay would show "
+            f"{agent} of {task_id}. Give --task and --agent."
+        )
+    height, width = contract.image_size
     return Finder((height, width), detector.locate)
 
 
@@ -115,13 +121,14 @@ def check(
     from deploy_g1.link.camera import camera_address, checked_fovy
 
     settings = ConnectionSettings(interface, domain, walking, index_first)
-    scene = find_task(task).task(named_values(option))
+    entry = find_task(task)
+    scene = entry.task(named_values(option))
     place = _place(at)
     agent = agent or scene.default_agent
     scene.role(agent)  # refuses an unknown robot
     if policy and not overlay:
         raise InputError("--policy adds a picture to the overlay. Give --overlay FILE.png too.")
-    finder = _finder(policy) if policy else None
+    finder = _finder(policy, entry.id, agent) if policy else None
     camera = camera_address(camera_host, interface)
     preflight = Preflight(settings, camera, checked_fovy(camera_fovy_deg))
     findings = list(preflight.findings())

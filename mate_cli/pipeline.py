@@ -63,7 +63,8 @@ def train_pipeline(
         raise InputError("Name the task to learn, as in --task BottleRelay.")
     require_lerobot()
     from mate_policies.pipeline import run  # these are slow to import
-    from mate_policies.pipeline.plan import make_plan
+    from mate_policies.pipeline.checks import check
+    from mate_policies.pipeline.plan import make_plan, stage_settings
     from mate_policies.pipeline.stages import LOG_FILE, LOGGER
 
     plan = make_plan(
@@ -79,8 +80,8 @@ def train_pipeline(
         min(usable_cores(), MAX_WORKERS) if flags.workers is None else flags.workers
     )
     if dry_run:
-        run.check(plan)
-        say_json(run.stage_settings(plan))
+        check(plan, out)
+        say_json(stage_settings(plan))
         return
 
     terminal = _Terminal()
@@ -90,4 +91,7 @@ def train_pipeline(
     finally:
         LOGGER.removeHandler(terminal)
     say(f"The trained policy is in {out}, and its log in {out / LOG_FILE}. Score it with:")
-    say(f"  mate eval {plan.entry.name} --policy {shlex.quote(str(out))} --look unseen")
+    words = ["mate", "eval", plan.entry.name, "--policy", str(out), "--look", "unseen"]
+    for option in flags.option or []:
+        words += ["-o", option]
+    say(f"  {shlex.join(words)}")

@@ -57,6 +57,8 @@ def score(name: str, arguments: argparse.Namespace) -> dict:
     for option in ("policy", "episodes", "seed", "workers", "videos"):
         command += [f"--{option}", str(getattr(arguments, option))]
     command += ["--out", str(arguments.out / name)]
+    for option in arguments.option:
+        command += ["--option", option]
     if name == SWEET_HOME:
         command += ["--look", str(sweet_home.write_look(arguments.out / "sweet-home-look"))]
     environment = os.environ | {"MATE_TASKS": row.task_file}
@@ -72,6 +74,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="the first evaluation seed")
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--videos", type=int, default=3, help="how many failures of a row to film")
+    parser.add_argument("--option", "-o", action="append", default=[], help="as in mate eval")
     arguments = parser.parse_args()
     for name in arguments.rows:
         result = score(name, arguments)

@@ -50,8 +50,9 @@ def marked(image: Array, sightings: Sightings) -> Array:
     found = [owner for owner, points in sightings.items() if points]
     for line, (owner, colour) in enumerate(zip(found, cycle(_COLOURS))):
         for x, y in sightings[owner]:
-            centre = ((x + 1) / 2 * picture.width, (y + 1) / 2 * picture.height)
-            pen.circle(centre, _DOT_RADIUS_PX, fill=colour, outline="black", width=2)
+            centre = np.array([x + 1, y + 1]) / 2 * picture.size
+            box = [*(centre - _DOT_RADIUS_PX), *(centre + _DOT_RADIUS_PX)]
+            pen.ellipse(box, fill=colour, outline="black", width=2)
         corner = (8, 6 + line * (_TEXT_PX + 4))
         pen.text(corner, owner, colour, font, stroke_width=2, stroke_fill="black")
     return np.array(picture)

@@ -66,6 +66,11 @@ def keypoints(
     return in_image.reshape(len(ticks), -1).astype(np.float32), names
 
 
+def keypoint_names(simulation: Simulation) -> list[str]:
+    """Returns the name of each point that `keypoints` gives for the scene of the `simulation`."""
+    return list(_points(simulation))
+
+
 def _project(in_camera: Array, fovy_deg: float) -> Array:
     """A MuJoCo camera looks along its -z axis. Its y axis points up, and an image's down."""
     depth = -in_camera[..., 2]

@@ -40,7 +40,7 @@ from mate_envs.base.extras import require_lerobot
 from mate_envs.base.files import user_path
 from mate_envs.sim.task import default_agent
 
-__all__ = ["PROVENANCE_FILE", "REPO_ID", "export_lerobot"]
+__all__ = ["PROVENANCE_FILE", "REPO_ID", "check_loadable", "export_lerobot"]
 
 PROVENANCE_FILE = "meta/mate_episodes.jsonl"
 EPISODES_PER_SHARD = 5
@@ -87,7 +87,7 @@ def export_lerobot(
     """
     require_lerobot()
     out = user_path(out).resolve()
-    _check_loadable(out)
+    check_loadable(out)
     episodes = episodes_to_export(store, selection)
     first = read_episode(episodes[0].path)
     view = replace(view, agent=view.agent or default_agent(first.agents))
@@ -112,7 +112,8 @@ def export_lerobot(
     return len(copies)
 
 
-def _check_loadable(out: Path) -> None:
+def check_loadable(out: Path) -> None:
+    """Refuses an absolute path `out` from which LeRobot would not load a dataset."""
     problem = f"LeRobot could not load a dataset from {out}, because it reads a path as a pattern"
     syntax = _PATTERN_SYNTAX.search(str(out))
     if syntax:

@@ -36,7 +36,7 @@ _LEAST_DATASET = "--scale 0.001 --workers 1"
 _LEAST_WALKER = "--steps 96 --robots=4 --threads=1"
 _LEAST_PIPELINE = (
     "--demonstrations.episodes=2 --detector.rooms=1 --detector.steps=1 --detector.batch_size=2 "
-    "--detector.backbone= --steps 2 --batch_size=4 --workers 1"
+    "--detector.backbone= --workers 1"
 )
 _MEASURE = r"python -m benchmarks\."
 
@@ -71,7 +71,10 @@ SMALL = {
     r"mate eais": Small(prints="Effective sample size"),
     r"mate train walker .*--from zero": Small(f"{_LEAST_WALKER} --imitation-steps=96", "imitation"),
     r"mate train walker": Small(_LEAST_WALKER, "The walker is in"),
-    r"mate train robust-pixels": Small(_LEAST_PIPELINE, "The trained policy is in"),
+    r"mate train robust-pixels .*--from": Small(_LEAST_PIPELINE, "The trained policy is in"),
+    r"mate train robust-pixels": Small(
+        f"{_LEAST_PIPELINE} --steps 2 --batch_size=4", "The trained policy is in"
+    ),
     r"mate train": Small("--steps 2 --batch_size=4", "The trained policy is in"),
     r"mate eval": Small(f"{_SHORT} --workers 1 --videos 0", "time_limit"),
     r"mate teleop serve": Small("--host 127.0.0.1 --port 0 --time-limit 1 --json"),
@@ -105,6 +108,7 @@ SMALL = {
     _MEASURE + "memory": Small(f"{_SHORT} --factor 1", r"\| 1 \| \d+ MB"),
     _MEASURE + "eais_speed": Small("--frames 1000", "numbers a frame"),
     _MEASURE + "eais ": Small(f"{_SHORT} --steps 2 --trainings 1", "Difference: "),
+    _MEASURE + "robustness": Small(f"{_SHORT} --rows clutter --videos 0 --workers 1", ": 0 of 1"),
     _MEASURE + "rehearsal": Small(_SHORT, ": 0 of 1"),
     _MEASURE + "teleop.reach": Small("--poses 1", "within 2 cm: 2 of 2"),
     _MEASURE + "teleop.success": Small("--episodes 1 --time-limit 1", r"verified: (\d) of \1"),

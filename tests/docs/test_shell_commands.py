@@ -17,6 +17,7 @@ from tests.docs.sizes import NOT_RUN, SMALL, is_run, small
 from tests.docs.terminal import Terminal
 from tests.helpers import (
     REFERENCE,
+    RELEASED,
     ROOT,
     mate_here,
     need,
@@ -76,7 +77,8 @@ def reader(commands, shared_dataset, own_cache_with_meshes):
     if any_match(commands, r".*teleop\.keyboard"):
         need_chromium()
 
-    shutil.copytree(REFERENCE, REFERENCE.relative_to(ROOT))
+    for policy in (REFERENCE, RELEASED):
+        shutil.copytree(policy, policy.relative_to(ROOT))
     shutil.copytree(ROOT / "examples", "examples")
     for store in ("dataset", "small"):
         Path(store).symlink_to(shared_dataset)

@@ -13,7 +13,7 @@ from mate_envs.robot.actions import STANDARD, action_layout, lookup, modes
 from mate_policies import Checkpoint, evaluate
 from mate_policies.contract import Contract
 from mate_policies.tables import Tables
-from tests.helpers import REFERENCE
+from tests.helpers import REFERENCE, RELEASED
 from tests.policies.test_checkpoint import RELAY, edited
 from tests.policies.test_remote import server
 
@@ -61,7 +61,7 @@ def names_of(layout):
 
 
 def test_a_released_contract_means_the_standard_mode(wider):
-    released = Contract.of_checkpoint(Path(REFERENCE))
+    released = Contract.of_checkpoint(Path(RELEASED))
     assert released.layout is STANDARD
     assert "action_mode" not in released.env_options
     assert Contract.parse({"format": 1, "control_hz": 10}, "mine").layout is STANDARD

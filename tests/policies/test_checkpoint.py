@@ -12,7 +12,7 @@ from mate_data.recording.collect import Setting, collect
 from mate_envs import ACTION_NAMES, InputError
 from mate_policies import Checkpoint, evaluate
 from mate_policies.drivers.real import RealPolicy
-from tests.helpers import REFERENCE, changed_walker, mate_here
+from tests.helpers import REFERENCE, RELEASED, changed_walker, mate_here
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("lerobot")]
 RELAY = "mate_envs/BottleRelay-v0"
@@ -24,11 +24,12 @@ def edited(name="mate.json", **changes):
     return folder
 
 
-def test_the_reference_relays_the_bottle_from_pixels_in_a_users_own_loop():
-    assert sum(path.stat().st_size for path in REFERENCE.iterdir()) < 30e6
-    policy = Checkpoint(REFERENCE)
+@pytest.mark.parametrize(("folder", "look"), [(REFERENCE, "unseen"), (RELEASED, "plain")])
+def test_a_shipped_policy_relays_the_bottle_from_pixels_in_a_users_own_loop(folder, look):
+    assert sum(path.stat().st_size for path in folder.iterdir()) < 25e6
+    policy = Checkpoint(folder)
     successes = []
-    env = gymnasium.make(RELAY, **policy.env_options, image_every=4)
+    env = gymnasium.make(RELAY, **policy.env_options, image_every=4, look=look)
     policy.check(env)
     while len(successes) < 3 and not any(successes):
         observation, info = env.reset(seed=len(successes))
@@ -39,6 +40,13 @@ def test_the_reference_relays_the_bottle_from_pixels_in_a_users_own_loop():
             ended = terminated or truncated
         successes.append(info["is_success"])
     assert any(successes) and "environment_state" not in observation
+
+
+def test_the_released_policy_gives_its_optimiser_the_parameters_in_the_released_order():
+    policy = Checkpoint(RELEASED)._model._policy
+    names = {parameter: name for name, parameter in policy.named_parameters()}
+    parts = [names.pop(each).partition(".")[0] for each in policy.get_optim_params()]
+    assert list(dict.fromkeys(parts)) == ["encoders", "entry", "blocks", "head"] and not names
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from mate_envs import InputError
 from mate_policies import Checkpoint
 from mate_policies.hub import is_hub_id
-from tests.helpers import REFERENCE, mate, python
+from tests.helpers import RELEASED, mate, python
 from tests.policies.hub_server import hub
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("lerobot")]
@@ -100,6 +100,6 @@ def test_a_downloaded_model_is_not_described_by_a_dataset_that_happens_to_lie_he
     Path("data").symlink_to(pixel_dataset)  # the name in its train_config.json
     Path("model").mkdir()
     for name in ("config.json", "train_config.json"):
-        Path("model", name).symlink_to(REFERENCE / name)
+        Path("model", name).symlink_to(RELEASED / name)
     with pytest.raises(InputError, match=r"has no mate\.json"):
         Checkpoint("model")

@@ -28,11 +28,8 @@ TINY = (
     "--detector.steps=2",
     "--detector.batch_size=2",
     "--detector.backbone=",
-    "--steps=3",
-    "--batch_size=8",
-    "--log_freq=1",
 )
-SMALL_IMAGES = "--detector.image_size=64"
+FROM_NOTHING = (*TINY, "--detector.image_size=64", "--steps=3", "--batch_size=8", "--log_freq=1")
 
 
 def weights(model, part):
@@ -43,7 +40,7 @@ def weights(model, part):
 
 
 def train(out, *flags):
-    return mate_here(*COMMAND, *RELAY, *TINY, SMALL_IMAGES, "--out", out, *flags)
+    return mate_here(*COMMAND, *RELAY, *FROM_NOTHING, "--out", out, *flags)
 
 
 @pytest.fixture(scope="module")
@@ -175,7 +172,7 @@ def test_a_lab_fine_tunes_the_references_detector_on_its_photograph_and_keeps_th
 def test_it_learns_a_users_own_task_with_the_camera_that_the_role_needs():
     result = mate(
         *COMMAND,
-        *("--task", "ServeAGuest", "--agent", "robot_0", "--out", "run", *TINY, SMALL_IMAGES),
+        *("--task", "ServeAGuest", "--agent", "robot_0", "--out", "run", *FROM_NOTHING),
         env={"MATE_TASKS": str(ROOT / "examples/serve_a_guest.py")},
     )
     assert result.returncode == 0, result.stderr
@@ -191,6 +188,10 @@ def test_it_learns_a_users_own_task_with_the_camera_that_the_role_needs():
         ((), "Name the task"),
         ((*RELAY, "--dataset", "data"), "makes its own data"),
         ((*RELAY, "--look", "unseen"), "kept for testing"),
+        ((*RELAY, "-o", "object=unseen"), "kept for testing"),
+        ((*RELAY, "-o", "renderer=filament"), "does not take the option renderer"),
+        ((*RELAY, "--out", "runs/a[1]"), "reads a path as a pattern"),
+        ((*RELAY, "--from", REFERENCE, "--steps", 9), "--detector.steps"),
         ((*RELAY, "--agent", "robot_7"), "Unknown robot"),
         ((*RELAY, "-o", "look=lab"), "Give --look"),
         ((*RELAY, "-o", "table_height=2"), "table_height"),
@@ -207,6 +208,18 @@ def test_what_cannot_work_is_refused_before_anything_is_written(flags, message):
     result = mate_here(*COMMAND, "--detector.backbone=", *flags)
     assert result.returncode == 1 and message in result.stderr
     assert not Path("runs/robust-pixels").exists()
+
+
+def test_an_edited_expert_is_another_setting_of_the_episodes():
+    task_file = Path(shutil.copy(ROOT / "examples/serve_a_guest.py", "my_task.py"))
+
+    def settings():
+        line = (*COMMAND, "--task", "ServeAGuest", "--detector.backbone=", "--dry-run")
+        return json.loads(mate(*line, env={"MATE_TASKS": str(task_file)}).stdout)["episodes"]
+
+    before = settings()
+    task_file.write_text(task_file.read_text().replace("uniform(0.0, 3.0)", "uniform(0.0, 1.25)"))
+    assert settings()["expert_sha256"] != before["expert_sha256"]
 
 
 def test_another_recipe_refuses_the_flags_that_it_would_ignore():

@@ -21,7 +21,7 @@ from mate_policies.eais.stored import DatasetWeights, StaleWeights
 from mate_policies.tables import Tables
 from mate_policies.training.recipe import built_in, flags_of, read_recipe
 from mate_policies.training.run import PLUGIN, complete, describe, train
-from tests.helpers import REFERENCE, mate_here
+from tests.helpers import REFERENCE, RELEASED, mate_here
 from tests.policies.conftest import write_foreign
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("lerobot")]
@@ -101,7 +101,7 @@ def test_ignored_entries_of_the_state_are_found_by_name(foreign, pixel_dataset, 
     def ignored(settings, dataset):
         return complete(settings, dataset)["policy.ignored_state"]
 
-    released = json.loads((REFERENCE / "config.json").read_text())
+    released = json.loads((RELEASED / "config.json").read_text())
     assert ignored(read_recipe("compact-pixels"), pixel_dataset) == released["ignored_state"]
     assert ignored({"policy.ignored_state": ["gripper", 0, "gyro_x"]}, foreign) == [2, 0]
     assert "ignored_state has 'gyro_x'" in caplog.text

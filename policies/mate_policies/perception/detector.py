@@ -133,7 +133,10 @@ def best_device() -> torch.device:
 
 def fast_precision(device: torch.device) -> torch.autocast:
     """Returns a context that computes in bfloat16, unless the `device` would be slow at that."""
-    is_fast = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    if device.type == "cuda":
+        is_fast = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        is_fast = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     return torch.autocast(device.type, torch.bfloat16, enabled=is_fast)
 
 

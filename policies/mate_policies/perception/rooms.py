@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from mate_data.episode.joint_episode import JointEpisode
-from mate_data.exports.keypoints import keypoints
+from mate_data.exports.keypoints import keypoint_names, keypoints
 from mate_data.playback.looks import LookKey, look_of, look_seed_of
 from mate_data.playback.rebuild import simulation_of, source_of
 from mate_envs.base.arrays import Array
@@ -132,6 +132,6 @@ class Viewer:
                 renderer.pose(*episode.pose(tick))
                 image = Image.fromarray(renderer.rgb(camera, rendered_shape))
                 images[number] = np.asarray(image.reduce(room.supersampling))
-            values, entries = keypoints(episode, simulation_of(episode), renderer, camera, labelled)
-        names = [entry.removesuffix(".x") for entry in entries[::2]]
-        return Sample(images, values.reshape(len(labelled), -1, 2), names)
+            simulation = simulation_of(episode)
+            values, _ = keypoints(episode, simulation, renderer, camera, labelled)
+        return Sample(images, values.reshape(len(labelled), -1, 2), keypoint_names(simulation))

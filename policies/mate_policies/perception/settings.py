@@ -14,7 +14,7 @@ class DetectorSettings:
     """The table `[detector]` of a recipe.
 
     Attributes:
-        camera: The one camera that the policy has. By default, the role's widest.
+        camera: The one camera that the policy has. By default, the role's widest on the head.
         image_size: The width of the 4:3 image in pixels.
         rooms: How many rooms are rendered for its training.
         images_per_room: A new room costs about as much as 50 images.

@@ -56,6 +56,14 @@ class Demonstrations:
         """Returns those of the `options` that neither the task `entry` nor its environment has."""
         return [name for name in self.options if name not in {*DEFAULTS, *entry.defaults}]
 
+    def extremes(self, entry: Entry) -> Iterator[JsonObject]:
+        """Yields each listed value and each end of a range, as options of the task `entry`."""
+        for name in sorted(self.options.keys() - self.ignored_options(entry)):
+            values = self.options[name]
+            assert isinstance(values, list | dict)
+            for value in values.values() if isinstance(values, dict) else values:
+                yield {name: value}
+
     def wanted(
         self, entry: Entry, agent: str, fixed: Mapping[str, Json]
     ) -> Iterator[tuple[Setting, int]]:

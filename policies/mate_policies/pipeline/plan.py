@@ -1,31 +1,38 @@
 """All that decides what a run of the pipeline makes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import TypeVar
 
 from mate_envs.base.errors import InputError, unknown
+from mate_envs.base.files import sha256_of
 from mate_envs.base.json_types import Json, JsonObject
 from mate_envs.base.options import whole_number
-from mate_envs.envs.config import EnvConfig
+from mate_envs.envs.config import DEFAULTS, EnvConfig
 from mate_envs.rendering.looks.option import UNSEEN, LookConfig, look_config
-from mate_envs.robot import g1
-from mate_envs.sim.task import Role, Task
+from mate_envs.sim.task import Role
 from mate_envs.tasks.registry import Entry, find_task
+from mate_policies.contract import Contract
 from mate_policies.drivers.checkpoint import checkpoint_folder
 from mate_policies.perception.rooms import Viewer
 from mate_policies.perception.settings import DetectorSettings
 from mate_policies.pipeline.demonstrations import Demonstrations
+from mate_policies.training.folder import CHANGEABLE
 from mate_policies.training.recipe import Settings
 
 POLICY_TYPE = "mate_keypoint"
+#: The folder of the finished policy. A run's folder can stand for it wherever a policy is named.
+MODEL = "pretrained_model"
+_IMAGE_SETTINGS = ("camera", "image_size", "rooms", "images_per_room")
 _DEMONSTRATIONS = "demonstrations."
 _DETECTOR = "detector."
 _FINE_TUNING = "fine_tuning."
 _DEFAULT_SEED = 1000  # LeRobot's
-#: The pipeline sets these options of the environment itself.
-_OWN_OPTIONS = {
+_HEAD_CAMERAS = ("head_wide", "head")
+#: The options of the environment that may be given. The pipeline sets those about images itself.
+_ENV_OPTIONS = ("randomize", "walker", "locked_waist", "torque_limits", "action_mode", "max_cycles")
+_FLAGS_FOR_OPTIONS = {
     "look": "--look",
     "control_hz": "--demonstrations.control_hz=HZ",
     "cameras": "--detector.camera=NAME",
@@ -85,8 +92,9 @@ def make_plan(
         The plan.
     """
     settings = {key: value for key, value in recipe.items() if not key.startswith(_FINE_TUNING)}
-    if start is not None:
-        settings |= _section(recipe, _FINE_TUNING)
+    start_folder = None if start is None else checkpoint_folder(start)
+    if start_folder:
+        settings |= _fine_tuning_settings(recipe, changes, start_folder)
     settings |= changes
     controller = {
         key: value
@@ -97,22 +105,54 @@ def make_plan(
         raise InputError(f'A recipe with [demonstrations] needs policy.type = "{POLICY_TYPE}".')
 
     fixed = dict(options or {})
-    declared = _checked_task(task, fixed)
+    entry = find_task(task)
+    demonstrations = _table(Demonstrations, settings, _DEMONSTRATIONS)
+    for given in (fixed, *demonstrations.extremes(entry)):
+        for name, value in given.items():
+            _check_option(name, value)
+    declared = EnvConfig(task, fixed).task
     agent = agent or declared.default_agent
     role = declared.role(agent)
     detector = _table(DetectorSettings, settings, _DETECTOR)
-    camera = detector.camera or _widest_camera(role)
+    camera = detector.camera or _default_camera(role)
     own_look = None if look is None else _checked_look(look)
     return Plan(
-        entry=find_task(task),
+        entry=entry,
         viewer=Viewer(agent, camera, detector.image_shape, own_look),
         options=fixed,
-        start=None if start is None else checkpoint_folder(start),
+        start=start_folder,
         seed=whole_number("seed", controller.get("seed", _DEFAULT_SEED), 0, 2**32 - 1),
-        demonstrations=_table(Demonstrations, settings, _DEMONSTRATIONS),
+        demonstrations=demonstrations,
         detector=detector,
         controller=controller,
     )
+
+
+def stage_settings(plan: Plan) -> dict[str, JsonObject]:
+    """Returns the stages of the `plan` in order, each with the settings that first matter there."""
+    config = EnvConfig(plan.entry.id, plan.options)
+    episodes: JsonObject = {
+        "task": plan.entry.id,
+        "task_sha256": plan.entry.task_sha256,
+        "expert_sha256": plan.entry.expert_sha256,
+        "agent": plan.viewer.agent,
+        # The environment names a walker or a model by the hash of its file.
+        "options": {**plan.options, **config.task_options, **config.env_options},
+    }
+    episodes |= {_DEMONSTRATIONS + key: value for key, value in asdict(plan.demonstrations).items()}
+
+    detector = {_DETECTOR + key: value for key, value in asdict(plan.detector).items()}
+    images = {_DETECTOR + key: detector.pop(_DETECTOR + key) for key in _IMAGE_SETTINGS}
+    images["look"] = plan.viewer.own_look.record() if plan.viewer.own_look else None
+    detector["seed"] = plan.seed
+    detector["from"] = sha256_of(plan.start / "model.safetensors") if plan.start else None
+    stages = {"episodes": episodes, "images": images, "detector": detector}
+
+    if plan.start is None:
+        changeable = set(CHANGEABLE) - {"steps"}  # a finished stage would ignore more steps
+        controller = {key: value for key, value in plan.controller.items() if key not in changeable}
+        stages |= {"dataset": {}, "detections": {}, "controller": controller}
+    return stages | {MODEL: {}}
 
 
 def _section(settings: Settings, prefix: str) -> JsonObject:
@@ -128,16 +168,33 @@ def _table(kind: type[_Table], settings: Settings, prefix: str) -> _Table:
     return kind(**given)  # type: ignore[arg-type]  # it checks the types itself
 
 
-def _checked_task(task: str, options: JsonObject) -> Task:
-    for name, flag in _OWN_OPTIONS.items():
-        if name in options:
-            raise InputError(f"Give {flag} in place of the option {name}.")
-    return EnvConfig(task, options).task
+def _fine_tuning_settings(recipe: Settings, changes: Settings, start: Path) -> JsonObject:
+    for key in changes:
+        if key != "seed" and not key.startswith((_DEMONSTRATIONS, _DETECTOR)):
+            raise InputError(
+                f"With --from, only the detector trains, so {key} would have no effect. "
+                "Set how long it trains with --detector.steps=N."
+            )
+    settings = _section(recipe, _FINE_TUNING)
+    contract = Contract.of_checkpoint(start)
+    if contract.cameras:
+        settings["detector.camera"] = contract.cameras[0]
+        settings["detector.image_size"] = contract.image_size[1]
+    return settings
 
 
-def _widest_camera(role: Role) -> str:
-    """What an expert waits for may be visible to that camera alone."""
-    return max(role.cameras, key=lambda name: g1.CAMERAS[name].fovy_deg, default="head")
+def _check_option(name: str, value: Json) -> None:
+    if name in _FLAGS_FOR_OPTIONS:
+        raise InputError(f"Give {_FLAGS_FOR_OPTIONS[name]} in place of the option {name}.")
+    if name in DEFAULTS and name not in _ENV_OPTIONS:
+        raise InputError(f"This recipe does not take the option {name}.")
+    if (name, value) == ("object", UNSEEN):
+        raise InputError('The objects "unseen" are kept for testing. Train with "random".')
+
+
+def _default_camera(role: Role) -> str:
+    """What an expert waits for may be visible to the wide camera alone."""
+    return next((name for name in (*_HEAD_CAMERAS, *role.cameras) if name in role.cameras), "head")
 
 
 def _checked_look(look: object) -> LookConfig:

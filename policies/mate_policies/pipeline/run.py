@@ -1,9 +1,9 @@
 """Runs the stages that lead from a task to a keypoint policy, or resumes them."""
 
 import logging
+import shutil
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 
 import torch
@@ -16,72 +16,25 @@ from mate_data.recording.collect import collect_each
 from mate_data.store.episode_store import EpisodeStore
 from mate_data.store.locks import lock_beside, locked
 from mate_data.store.selection import Selection
-from mate_envs.base.errors import MateError, SetupError
-from mate_envs.base.files import sha256_of
-from mate_envs.base.json_types import JsonObject
-from mate_envs.envs.config import EnvConfig
-from mate_envs.rendering import kinds
-from mate_envs.rendering.classic.opengl import INSTALL_HINT
+from mate_envs.base.errors import MateError
 from mate_policies.perception import detections
 from mate_policies.perception.detector import Detector, best_device
 from mate_policies.perception.images import (
     LabelledImages,
-    check_same_keypoints,
     image_files,
     render_images,
 )
-from mate_policies.perception.pretrained import read_weights
 from mate_policies.perception.training import accuracy, train_detector
 from mate_policies.pipeline.checkpoint import detector_to_tune, write_checkpoint
-from mate_policies.pipeline.plan import Plan
+from mate_policies.pipeline.checks import check
+from mate_policies.pipeline.plan import MODEL, Plan, stage_settings
 from mate_policies.pipeline.stages import Stages
 from mate_policies.training import run as lerobot_run
-from mate_policies.training.folder import CHANGEABLE
 
-#: The folder of the finished policy. A run's folder can stand for it wherever a policy is named.
-MODEL = "pretrained_model"
 _DETECTOR_FILE = "detector/detector.safetensors"
 _SUCCESSES = Selection(outcome="success")
 #: One in this many files of images is kept out of the detector's training, to measure it.
 _VALIDATE_EVERY = 50
-_IMAGE_SETTINGS = ("camera", "image_size", "rooms", "images_per_room")
-
-
-def stage_settings(plan: Plan) -> dict[str, JsonObject]:
-    """Returns the stages of the `plan` in order, each with the settings that first matter there."""
-    demonstrations = {f"demonstrations.{key}": v for key, v in asdict(plan.demonstrations).items()}
-    detector = {f"detector.{key}": value for key, value in asdict(plan.detector).items()}
-    images = {f"detector.{key}": detector[f"detector.{key}"] for key in _IMAGE_SETTINGS}
-    task: JsonObject = {"task": plan.entry.id, "agent": plan.viewer.agent, "options": plan.options}
-    task["task_sha256"] = plan.entry.task_sha256
-    own_look = plan.viewer.own_look
-    start = sha256_of(plan.start / "model.safetensors") if plan.start else None
-    stages: dict[str, JsonObject] = {
-        "episodes": task | demonstrations,
-        "images": images | {"look": own_look.record() if own_look else None},
-        "detector": detector | {"seed": plan.seed, "from": start},
-    }
-    if plan.start is None:
-        controller = {
-            key: value
-            for key, value in plan.controller.items()
-            if key == "steps" or key not in CHANGEABLE
-        }
-        stages |= {"dataset": {}, "detections": {}, "controller": controller}
-    return stages | {MODEL: {}}
-
-
-def check(plan: Plan) -> None:
-    """Refuse a `plan` that would fail only after its first stages have taken their time."""
-    if kinds.rendering(fine=False) == kinds.RAY_CASTING:
-        raise SetupError(f"Rooms have textures, which need OpenGL. {INSTALL_HINT}")
-    for setting, _ in plan.demonstrations.wanted(plan.entry, plan.viewer.agent, plan.options):
-        EnvConfig(setting.task, setting.options)
-    lerobot_run.check_without_dataset(plan.controller)
-    if plan.start:
-        detector_to_tune(plan, plan.start)
-    elif plan.detector.backbone:
-        read_weights(plan.detector.backbone)
 
 
 def train(plan: Plan, out: Path, executor: Executor) -> Path:
@@ -95,7 +48,7 @@ def train(plan: Plan, out: Path, executor: Executor) -> Path:
     Returns:
         The folder of the policy.
     """
-    check(plan)
+    check(plan, out)
     with locked(out, lock_beside(out)):
         settings = stage_settings(plan)
         stages = Stages(out, settings)
@@ -178,7 +131,6 @@ class _Run:
         torch.manual_seed(plan.seed)
         if plan.start:
             detector = detector_to_tune(plan, plan.start)
-            check_same_keypoints(detector.names, names)
         elif plan.detector.backbone:
             detector = Detector(names)
             detector.load_backbone(plan.detector.backbone)
@@ -193,7 +145,14 @@ class _Run:
         report = self._stages.report
         # The export may be there already, if the run stopped just after it.
         export_lerobot(
-            self._store, folder, view, _SUCCESSES, fps, True, report, executor=self._executor
+            self._store,
+            folder,
+            view,
+            _SUCCESSES,
+            fps,
+            overwrite=True,
+            report=report,
+            executor=self._executor,
         )
 
     def _detect(self, folder: Path) -> None:
@@ -208,6 +167,8 @@ class _Run:
         found.write(self._out / "dataset" / detections.DATASET_FILE)
 
     def _train_controller(self, folder: Path) -> None:
+        if not (folder / "checkpoints/last").exists():  # it was stopped before or while it saved
+            shutil.rmtree(folder, ignore_errors=True)
         names = Detector.read(self._out / _DETECTOR_FILE).names
         settings = {**self._plan.controller, "policy.keypoints": list(names)}
         lerobot_run.train(lerobot_run.complete(settings, self._out / "dataset"), folder, self._log)

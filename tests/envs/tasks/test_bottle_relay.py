@@ -9,7 +9,8 @@ from mate_envs.drivers.experts import handling
 from mate_envs.drivers.experts.grasping import grasp_pose
 from mate_envs.drivers.experts.handling import approach, pick_up, place, raised, stance
 from mate_envs.drivers.experts.skills import grip, pause, reach, step_back, walk_to
-from tests.helpers import expert_states, perform
+from mate_envs.robot import g1
+from tests.helpers import at_milestone, expert_states, perform
 
 NORTH = np.pi / 2
 
@@ -149,3 +150,11 @@ def test_the_receiver_waits_for_a_late_sender_and_can_see_its_cue():
     env.reset(seed=3)
     assert perform(env, 60, robot_0=late, robot_1=watched)["is_success"]
     assert seen[0] > 200
+
+
+@pytest.mark.parametrize("table_height", [0.7, 0.78, 0.86])
+def test_the_waiting_receiver_sees_the_place_where_the_sender_holds_the_bottle(table_height):
+    """Otherwise a policy could not tell when the bottle is free."""
+    world = at_milestone("BottleRelay", 2, table_height=table_height).simulation.world
+    grip_point = world.relative("bottle/grip", "robot_1/torso")[0]
+    assert g1.CAMERAS["head"].covers(grip_point)

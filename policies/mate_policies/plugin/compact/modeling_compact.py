@@ -1,5 +1,7 @@
 """A policy whose small image encoder learns together with its actions."""
 
+from collections.abc import Iterator
+
 import torch
 from lerobot.datasets.dataset_metadata import LeRobotDatasetMetadata
 from torch import Tensor, nn
@@ -45,6 +47,12 @@ class MateCompactPolicy(Regressor):
         super().__init__(config, input_size)
         self.encoders = encoders
         self._labels = _read_labels(config, dataset_meta)
+
+    @override
+    def get_optim_params(self) -> Iterator[nn.Parameter]:
+        """A stored run has its optimiser's state in this order."""
+        for part in (self.encoders, self.entry, self.blocks, self.head):
+            yield from part.parameters()
 
     @override
     def _camera_inputs(self, batch: dict[str, Tensor]) -> tuple[list[Tensor], Tensor | float]:

@@ -1,0 +1,46 @@
+"""Refuses a plan that would fail only after its first stages have taken their time."""
+
+from contextlib import closing
+from pathlib import Path
+
+from mate_data.exports.keypoints import keypoint_names
+from mate_data.exports.to_lerobot import check_loadable
+from mate_envs.base.errors import InputError, SetupError
+from mate_envs.base.json_types import JsonObject
+from mate_envs.envs.parallel import TeamEnv
+from mate_envs.rendering import kinds
+from mate_envs.rendering.classic.opengl import INSTALL_HINT
+from mate_policies.perception.detector import Detector
+from mate_policies.perception.images import check_same_keypoints
+from mate_policies.pipeline.checkpoint import detector_to_tune
+from mate_policies.pipeline.plan import Plan
+from mate_policies.training.run import check_without_dataset
+
+
+def check(plan: Plan, out: Path) -> None:
+    """Check the `plan` against this machine, its task, and the run's folder `out`."""
+    if kinds.rendering(fine=False) == kinds.RAY_CASTING:
+        raise SetupError(f"Rooms have textures, which need OpenGL. {INSTALL_HINT}")
+    check_loadable(out.resolve())
+    check_without_dataset(plan.controller)
+
+    names = _keypoint_names(plan, {})
+    if plan.start:
+        check_same_keypoints(detector_to_tune(plan, plan.start).names, names)
+    elif plan.detector.backbone:
+        Detector(names).load_backbone(plan.detector.backbone)
+    for varied in plan.demonstrations.extremes(plan.entry):
+        try:
+            check_same_keypoints(names, _keypoint_names(plan, varied))
+        except InputError as error:
+            raise InputError(
+                f"demonstrations.options has {varied}, which does not suit this task: {error} "
+                "Fix that option with -o, or change the recipe."
+            ) from error
+
+
+def _keypoint_names(plan: Plan, varied: JsonObject) -> list[str]:
+    options = {**varied, **plan.options, "control_hz": plan.demonstrations.control_hz}
+    with closing(TeamEnv(plan.entry.id, **options)) as env:
+        env.begin(seed=0)
+        return keypoint_names(env.simulation)
