@@ -109,6 +109,7 @@ SMALL = {
     _MEASURE + "eais_speed": Small("--frames 1000", "numbers a frame"),
     _MEASURE + "eais ": Small(f"{_SHORT} --steps 2 --trainings 1", "Difference: "),
     _MEASURE + "robustness": Small(f"{_SHORT} --rows clutter --videos 0 --workers 1", ": 0 of 1"),
+    _MEASURE + "inference": Small("--calls 2", "A prediction takes"),
     _MEASURE + "rehearsal": Small(_SHORT, ": 0 of 1"),
     _MEASURE + "teleop.reach": Small("--poses 1", "within 2 cm: 2 of 2"),
     _MEASURE + "teleop.success": Small("--episodes 1 --time-limit 1", r"verified: (\d) of \1"),

@@ -19,7 +19,7 @@ from mate_envs import InputError, MateError
 from mate_policies import Checkpoint, evaluate
 from mate_policies.eais.stored import DatasetWeights, StaleWeights
 from mate_policies.tables import Tables
-from mate_policies.training.recipe import built_in, flags_of, read_recipe
+from mate_policies.training.recipe import built_in, flags_of, is_pipeline, read_recipe
 from mate_policies.training.run import PLUGIN, complete, describe, train
 from tests.helpers import REFERENCE, RELEASED, mate_here
 from tests.policies.conftest import write_foreign
@@ -230,11 +230,15 @@ def test_lerobot_accepts_every_recipe_and_uploads_nothing(recipe, foreign):
     import draccus
     from lerobot.configs.train import TrainPipelineConfig
 
+    from mate_policies.pipeline.plan import make_plan
     from mate_policies.training.checks import check
 
     for module in (PLUGIN, "lerobot.policies"):  # they register the types that recipes name
         importlib.import_module(module)
-    check(settings := complete(read_recipe(recipe), foreign))
+    settings = read_recipe(recipe)
+    if is_pipeline(settings):
+        settings = make_plan(settings, {}, "BottleRelay").controller
+    check(settings := complete(settings, foreign))
     config = draccus.parse(TrainPipelineConfig, args=flags_of(settings))
     assert not (config.policy.push_to_hub or config.trackio.enable or config.save_checkpoint_to_hub)
     assert config.policy.n_action_steps < len(config.policy.action_delta_indices)
