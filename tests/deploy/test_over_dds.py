@@ -174,7 +174,7 @@ def test_the_reference_policy_runs_and_its_trials_are_stored(robot):
         json.loads(result.stdout).items()
         >= {"episodes": 1, "successes": 0, "world": "standin"}.items()
     )
-    assert 0.4 < robot.enter("status")["place"][0] < 0.75 < before  # it has walked up to the table
+    assert 0.45 < robot.enter("status")["place"][0] < 0.75 < before  # it has walked up to the table
     (episode,) = mate_data.EpisodeStore("store")
     assert (episode.failure, episode.provenance["origin"]) == ("time_limit", "policy")
     assert episode.provenance["drivers"]["robot_1"]["checkpoint_sha256"]
