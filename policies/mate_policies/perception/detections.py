@@ -5,7 +5,6 @@ the confidence of the nearest rendered frame.
 """
 
 import functools
-import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -46,11 +45,9 @@ class Detections(NamedTuple):
 
     def write(self, path: Path) -> None:
         """Write the file `path`."""
-        content = io.BytesIO()
         halves = {name: values.astype(np.float16) for name, values in self._asdict().items()}
-        np.savez(content, allow_pickle=False, **halves)
         with replacing(path) as file:
-            file.write(content.getbuffer())
+            np.savez(file, allow_pickle=False, **halves)
 
     @classmethod
     def read(cls, *paths: Path) -> "Detections":

@@ -10,16 +10,20 @@ import numpy as np
 from PIL import Image
 
 from mate_data.episode.codec import EpisodeFile
+from mate_data.episode.joint_episode import JointEpisode
 from mate_data.jobs.executor import Executor, Report
 from mate_data.playback.looks import look_seed_of
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.base.files import replacing
+from mate_policies.perception.displacement import displaced
 from mate_policies.perception.rooms import Viewer
 from mate_policies.perception.settings import DetectorSettings
 
 _ROOMS_PER_EPISODE = 10
 _JPEG_QUALITY = 95
+#: In this share of the images, the robot stands where it stood at another time.
+_DISPLACED_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -36,9 +40,16 @@ def _as_jpeg(image: Array) -> bytes:
     return file.getvalue()
 
 
+def _partly_displaced(episode: JointEpisode, agent: str) -> JointEpisode:
+    rng = np.random.default_rng(look_seed_of(episode))
+    ticks = np.arange(len(episode.qpos))
+    is_displaced = rng.random(len(ticks)) < _DISPLACED_SHARE
+    return displaced(episode, agent, np.where(is_displaced, rng.permutation(ticks), ticks))
+
+
 def _render(job: _Job) -> bytes:
     """The content of one file."""
-    episode = job.file.read()
+    episode = _partly_displaced(job.file.read(), job.viewer.agent)
     jpegs: list[bytes] = []
     points = []
     for copy in job.copies:

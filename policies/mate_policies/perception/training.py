@@ -1,8 +1,7 @@
 """Trains a detector on labelled images."""
 
-import io
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -35,13 +34,13 @@ def _learning_rate(step: int, settings: DetectorSettings) -> float:
     return settings.learning_rate * warmup * decay
 
 
-def _batches(image_count: int, settings: DetectorSettings, seed: int) -> Iterator[list[int]]:
+def _batches(image_count: int, settings: DetectorSettings, seed: int) -> list[list[int]]:
     """The numbers of each step's images. Each is used once before any is used again."""
     rng = np.random.default_rng(seed)
     epochs = math.ceil(settings.steps * settings.batch_size / image_count)
     order = np.concatenate([rng.permutation(image_count) for _ in range(epochs)])
-    for step in range(settings.steps):
-        yield order[step * settings.batch_size :][: settings.batch_size].tolist()
+    needed = order[: settings.steps * settings.batch_size]
+    return list(needed.reshape(settings.steps, settings.batch_size).tolist())
 
 
 def train_detector(
@@ -75,7 +74,7 @@ def train_detector(
     loader = DataLoader(
         cast(Dataset[tuple[Tensor, Tensor]], images),
         batch_size=None,
-        sampler=list(_batches(len(images), settings, seed))[done:],
+        sampler=_batches(len(images), settings, seed)[done:],
         num_workers=usable_cores() // _CORES_PER_DECODER if device.type == "cuda" else 0,
     )
     for step, (pixels, points) in enumerate(loader, start=done):
@@ -99,10 +98,8 @@ def _save_state(
     path: Path, detector: Detector, optimizer: torch.optim.Optimizer, step: int
 ) -> None:
     state = {"detector": detector.state_dict(), "optimizer": optimizer.state_dict(), "step": step}
-    content = io.BytesIO()
-    torch.save(state, content)
     with replacing(path) as file:
-        file.write(content.getbuffer())
+        torch.save(state, file)
 
 
 class Accuracy(NamedTuple):

@@ -146,13 +146,20 @@ def stage_settings(plan: Plan) -> dict[str, JsonObject]:
     images["look"] = plan.viewer.own_look.record() if plan.viewer.own_look else None
     detector["seed"] = plan.seed
     detector["from"] = sha256_of(plan.start / "model.safetensors") if plan.start else None
-    stages = {"episodes": episodes, "images": images, "detector": detector}
+    if plan.start:
+        return {"episodes": episodes, "images": images, "detector": detector, MODEL: {}}
 
-    if plan.start is None:
-        changeable = set(CHANGEABLE) - {"steps"}  # a finished stage would ignore more steps
-        controller = {key: value for key, value in plan.controller.items() if key not in changeable}
-        stages |= {"dataset": {}, "detections": {}, "controller": controller}
-    return stages | {MODEL: {}}
+    changeable = set(CHANGEABLE) - {"steps"}  # a finished stage would ignore more steps
+    controller = {key: value for key, value in plan.controller.items() if key not in changeable}
+    return {
+        "episodes": episodes,
+        "dataset": {},
+        "images": images,
+        "detector": detector,
+        "detections": {},
+        "controller": controller,
+        MODEL: {},
+    }
 
 
 def _section(settings: Settings, prefix: str) -> JsonObject:
@@ -194,7 +201,10 @@ def _check_option(name: str, value: Json) -> None:
 
 def _default_camera(role: Role) -> str:
     """What an expert waits for may be visible to the wide camera alone."""
-    return next((name for name in (*_HEAD_CAMERAS, *role.cameras) if name in role.cameras), "head")
+    for name in _HEAD_CAMERAS:
+        if name in role.cameras:
+            return name
+    return role.cameras[0] if role.cameras else "head"
 
 
 def _checked_look(look: object) -> LookConfig:

@@ -77,9 +77,9 @@ class _Run:
     def work_by_stage(self) -> dict[str, Callable[[Path], None]]:
         return {
             "episodes": self._collect,
+            "dataset": self._export,
             "images": self._render,
             "detector": self._train_detector,
-            "dataset": self._export,
             "detections": self._detect,
             "controller": self._train_controller,
             MODEL: self._join,

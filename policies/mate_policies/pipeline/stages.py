@@ -79,6 +79,7 @@ class Stages:
         """Yields the handler that appends to the run's log during the block."""
         self._write_records()
         handler = logging.FileHandler(self.folder / LOG_FILE, encoding="utf-8")
+        handler.setLevel(logging.INFO)  # LeRobot lets every library's debugging lines through
         handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
         LOGGER.addHandler(handler)
         try:
