@@ -20,7 +20,7 @@ lint:
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	cd teleop/web && npm install --ignore-scripts --no-audit --no-fund && npx biome ci .
+	cd mate_web/static && npm install --ignore-scripts --no-audit --no-fund && npx biome ci .
 
 format:
 	$(BIN)/ruff check --fix .

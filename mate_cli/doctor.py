@@ -21,7 +21,8 @@ from mate_envs.envs.parallel import TeamEnv
 from mate_envs.rendering.classic import opengl
 from mate_envs.rendering.filament.process import vulkan_device
 from mate_envs.robot.menagerie import model_path
-from mate_teleop.extra import page_folder, require_extra
+from mate_teleop.extra import require_extra
+from mate_web.files import STATIC, require_three
 
 
 class Status(StrEnum):
@@ -130,7 +131,8 @@ def _walker() -> Finding:
 def _teleop() -> Finding:
     try:
         require_extra()
-        return Finding(Status.OK, f"the page is in {page_folder()}")
+        require_three()
+        return Finding(Status.OK, f"the page is in {STATIC}")
     except SetupError as error:
         return Finding(Status.LIMITED, str(error))
 

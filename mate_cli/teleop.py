@@ -29,7 +29,8 @@ from mate_cli.terminal import complain, count_of, say
 from mate_data.store.episode_store import EpisodeStore
 from mate_envs.base.errors import InputError
 from mate_envs.base.options import whole_number
-from mate_teleop.extra import page_folder, require_extra, require_openxr
+from mate_teleop.extra import require_extra, require_openxr
+from mate_web.files import require_three
 
 if TYPE_CHECKING:
     from mate_teleop.server.run import Invitation
@@ -140,7 +141,7 @@ def serve(
     the images of a partner's policy.
     """
     require_extra()
-    page_folder()
+    require_three()
     from mate_teleop.server.access import SECRET_VARIABLE
     from mate_teleop.server.address import Address
     from mate_teleop.server.run import Server

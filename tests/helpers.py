@@ -23,7 +23,7 @@ from mate_envs.drivers.experts.driver import Expert
 from mate_envs.drivers.group import DriverGroup
 from mate_envs.rendering.filament.process import vulkan_device
 from mate_envs.robot.actions import STANDARD
-from mate_teleop.extra import page_folder
+from mate_web.files import require_three
 
 ROOT = Path(__file__).parent.parent
 REFERENCE = ROOT / "policies/bottle-relay-pixels"
@@ -186,7 +186,7 @@ def need_extra(*modules):
 
 def need_page():
     try:
-        page_folder()
+        require_three()
     except SetupError as error:
         need(False, str(error))
 

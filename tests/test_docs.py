@@ -71,7 +71,7 @@ def test_links_lead_to_a_file_and_a_heading():
 def test_the_pages_that_the_source_names_exist():
     folders = ("mate_*", "deploy_g1", "policies", "teleop/mate_teleop", "benchmarks", "examples")
     files = [file for folder in folders for file in ROOT.glob(f"{folder}/**/*.py")]
-    files += [ROOT / "pyproject.toml", ROOT / "CHANGELOG.md", *ROOT.glob("teleop/web/src/*.js")]
+    files += [ROOT / "pyproject.toml", ROOT / "CHANGELOG.md", *ROOT.glob("mate_web/static/*/*.js")]
     named = {page for file in files for page in re.findall(r"docs/[\w/]+\.md", text_of(file))}
     assert named
     assert {page for page in named if not (ROOT / page).exists()} == set()

@@ -29,7 +29,8 @@ from mate_teleop.protocol import (
     Welcome,
     encode,
 )
-from mate_teleop.protocol.scene import MjcfScene, ShapesScene
+from mate_teleop.protocol.scene import MjcfScene
+from mate_web.scene.description import ShapesScene
 
 #: For how long a broken link is tried again.
 GIVE_UP_S = 60

@@ -3,9 +3,9 @@
 import shutil
 import subprocess
 
-from tests.helpers import ROOT, need
+from mate_web.files import STATIC
+from tests.helpers import need
 
-WEB = ROOT / "teleop" / "web"
 SMALL = {"width": 320, "height": 200}  # it is drawn in software
 _SET_UP = """
     window.device = new IWER.XRDevice(IWER.metaQuest3, {stereoEnabled: true});
@@ -15,11 +15,13 @@ _SET_UP = """
 
 def emulator():
     """Meta's WebXR emulator, as a script that sets up ``device``."""
-    script = WEB / "node_modules" / "iwer" / "build" / "iwer.min.js"
+    script = STATIC / "node_modules" / "iwer" / "build" / "iwer.min.js"
     if not script.exists():
         need(shutil.which("npm"), "needs npm")
         subprocess.run(
-            ["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund"], cwd=WEB, check=True
+            ["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund"],
+            cwd=STATIC,
+            check=True,
         )
     return f"{script.read_text(encoding='utf-8')};{_SET_UP}"
 

@@ -226,12 +226,10 @@ def test_a_wheel_has_the_page_if_npm_is_there_and_else_says_what_is_missing(tmp_
     )
     assert built.returncode == 0, built.stderr
     shutil.unpack_archive(next(source.glob("dist/*.whl")), tmp_path / "site", "zip")
-    ask = (
-        "from mate_teleop.extra import page_folder\n"
-        "print(*sorted(path.name for path in page_folder().iterdir()))"
-    )
+    ask = "from mate_web.files import require_three; require_three()"
     result = subprocess.run(
         [sys.executable, "-c", ask], cwd=tmp_path / "site", capture_output=True, text=True
     )
-    assert result.stdout.split() == ["index.html", "src", "style.css", "vendor"] * has_npm
+    assert (tmp_path / "site/mate_web/static/operator/index.html").is_file()
+    assert (result.returncode == 0) == has_npm
     assert ("Install Node.js with npm" in result.stderr) != has_npm

@@ -21,9 +21,11 @@ from mate_envs.rendering.renderer import Renderer
 from mate_teleop.link import Identity, Link
 from mate_teleop.protocol import Frame, View
 from mate_teleop.scene_source import received_source
-from mate_teleop.server import furnished, scene_messages
+from mate_teleop.server import scene_messages
 from mate_teleop.server.feed import Feed
+from mate_teleop.server.mjcf_scene import as_mjcf
 from mate_teleop.server.peer import Peer
+from mate_web.scene import furnished
 from tests.helpers import chromium, need, need_extra
 from tests.teleop.pages import join
 from tests.teleop.table import Table, hello
@@ -120,7 +122,7 @@ def test_the_openxr_client_shows_the_looks_floor():
     env.reset(seed=0)
     shares = []
     for look in (env.look, None):
-        scene = furnished.as_mjcf(env.simulation.source, look)
+        scene = as_mjcf(env.simulation.source, look)
         red, green, blue = np.moveaxis(through_a_headset(scene, env.simulation.pose), -1, 0)
         shares.append(np.mean(red > 2 * (green + blue) + 20))
     assert shares[0] > 0.1

@@ -14,7 +14,7 @@ import mate_envs
 from benchmarks.teleop.server import serving
 from mate_data import EpisodeStore, verify
 from mate_envs.robot.actions import STANDARD
-from mate_teleop.server.scenery import shapes
+from mate_web.scene.scenery import shapes
 from tests.helpers import (
     PRIVATE_NETWORK,
     ROOT,
@@ -323,7 +323,7 @@ def test_in_vr_a_reload_keeps_the_robots_pose_and_the_sticks_discard_and_restore
 
 
 POSE = """async ([scene, pose]) => {
-    const { VisualModel } = await import('/src/visual_model.js');
+    const { VisualModel } = await import('/viewer/visual_model.js');
     const model = new VisualModel(scene, {}, null);
     model.pose({ pose: new Float32Array(pose), tick: 0 }, 0);
     model.root.updateMatrixWorld();

@@ -4,7 +4,6 @@ import base64
 import hmac
 import secrets
 from collections.abc import Mapping, Sequence
-from urllib.parse import urlsplit
 
 from mate_envs.base.errors import InputError
 from mate_teleop.protocol import Refusal
@@ -57,17 +56,3 @@ def seat_of(token: str, tokens: Mapping[str, str]) -> str | None:
     raise Refusal(
         "wrong_token", "This link is not valid here. Use one that the running server printed."
     )
-
-
-def origin_allowed(origins: Sequence[str], hosts: Sequence[str], public_url: str | None) -> bool:
-    """Whether a request comes from the server's own page, or from no page at all.
-
-    Args:
-        origins: The request's `Origin` headers. A client that is no browser sends none.
-        hosts: The request's `Host` headers.
-        public_url: Where others reach the server, if that is through a router or a tunnel.
-    """
-    own_hosts = {host.lower() for host in hosts}
-    if public_url:
-        own_hosts.add(urlsplit(public_url).netloc.lower())
-    return all(origin.lower().partition("://")[2] in own_hosts for origin in origins)

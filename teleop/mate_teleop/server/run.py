@@ -17,18 +17,18 @@ from websockets.asyncio.server import ServerConnection, serve
 from websockets.http11 import Request, Response
 
 from mate_envs.base.clock import TICK_HZ, TICK_S
-from mate_teleop.extra import page_folder
 from mate_teleop.protocol import MAX_MESSAGE_BYTES, SOCKET_PATH
-from mate_teleop.server.access import make_tokens, origin_allowed
+from mate_teleop.server.access import make_tokens
 from mate_teleop.server.address import Address
 from mate_teleop.server.connection import Connection
 from mate_teleop.server.feed import Feed
 from mate_teleop.server.hub import Hub
 from mate_teleop.server.ice import ice_server
-from mate_teleop.server.page import Page
 from mate_teleop.server.tls import server_context
 from mate_teleop.server.warm_up import warm_up
 from mate_teleop.session import Session
+from mate_web.serving.origin import origin_allowed
+from mate_web.serving.page import Page
 
 # Windows has no SIGHUP.
 _STOP_SIGNALS = [
@@ -80,7 +80,7 @@ class Server:
         self._session = session
         self._feed = Feed(session)
         self._hub = Hub(session, tokens, [ice_server(text) for text in ice_servers])
-        self._page = Page(page_folder())
+        self._page = Page("operator")
         self._listener = address.listen()
 
         url = self._listener.url

@@ -10,8 +10,9 @@ from mate_envs.rendering.looks.look import Look
 from mate_envs.scene.source import SceneSource
 from mate_teleop.protocol import MAX_SCENE_BYTES, SceneFormat
 from mate_teleop.protocol.scene import MjcfScene, ScenePart
-from mate_teleop.server import furnished
-from mate_teleop.server.scenery import shapes
+from mate_teleop.server.mjcf_scene import as_mjcf
+from mate_web.scene import furnished
+from mate_web.scene.scenery import shapes
 
 #: Clients take 5 s without a message for a broken link. This much arrives sooner even at 1 Mbit/s.
 _PART_CHARACTERS = 2**16
@@ -60,8 +61,8 @@ class SceneMessages:
         if look is not None or source.assets:
             agents = self._env.possible_agents
             return self._builder.submit(_in_parts, scene_format, source, look, agents)
-        as_mjcf = MjcfScene(type="scene", mjcf=source.mjcf)
-        scene = shapes(self._env.simulation) if scene_format == "shapes" else as_mjcf
+        plain = MjcfScene(type="scene", mjcf=source.mjcf)
+        scene = shapes(self._env.simulation) if scene_format == "shapes" else plain
         messages = Future[list[str]]()
         messages.set_result([_COMPACT.encode(scene)])
         return messages
@@ -73,7 +74,7 @@ def _in_parts(
     if scene_format == "shapes":
         scene: object = furnished.as_shapes(source, look, agents)
     else:
-        scene = furnished.as_mjcf(source, look)
+        scene = as_mjcf(source, look)
     text = "".join(_COMPACT.iterencode(scene))  # piece by piece, so that ticks can run in between
     if len(text) > MAX_SCENE_BYTES:
         raise InputError(

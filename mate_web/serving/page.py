@@ -1,4 +1,4 @@
-"""Serves the web page. Its files are all read at the start, so no request ever names a path."""
+"""Serves a page. Its files are all read at the start, so no request ever names a path."""
 
 import gzip
 import json
@@ -9,9 +9,10 @@ from websockets.datastructures import Headers
 from websockets.http11 import Request, Response
 
 from mate_envs.rendering.robot.meshes import DETAILS
-from mate_teleop.server.scenery import robot_meshes
+from mate_web.files import STATIC, require_three
+from mate_web.scene.scenery import robot_meshes
 
-_FILE_PATTERNS = ("src/*.js", "vendor/*.js")
+_SHARED_FOLDERS = ("shared", "viewer", "vendor")
 _CONTENT_TYPES = {
     ".html": "text/html",
     ".css": "text/css",
@@ -33,16 +34,16 @@ class Page:
     """The page's files and the robot's meshes, in memory.
 
     Args:
-        folder: The folder that holds `index.html`.
+        name: The page's folder in `static`. Its `index.html` is the answer to `/`.
     """
 
-    def __init__(self, folder: Path) -> None:
-        paths = [folder / "index.html", folder / "style.css"]
-        for pattern in _FILE_PATTERNS:
-            paths += folder.glob(pattern)
-        self._files = {}
-        for path in paths:
-            self._files[f"/{path.relative_to(folder).as_posix()}"] = path.read_bytes()
+    def __init__(self, name: str) -> None:
+        require_three()
+        self._files = {"/index.html": (STATIC / name / "index.html").read_bytes()}
+        for folder in (name, *_SHARED_FOLDERS):
+            for path in (STATIC / folder).rglob("*"):
+                if path.suffix in (".css", ".js"):
+                    self._files[f"/{path.relative_to(STATIC).as_posix()}"] = path.read_bytes()
         for detail in DETAILS:
             self._files[f"/meshes/{detail}.json"] = json.dumps(robot_meshes(detail)).encode()
         self._gzipped = {

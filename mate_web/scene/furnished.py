@@ -7,7 +7,6 @@ import io
 from collections.abc import Sequence
 
 import mujoco
-import numpy as np
 from PIL import Image
 
 from mate_envs.base.arrays import Array
@@ -17,22 +16,13 @@ from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.pbr.meshes import asset_mesh
 from mate_envs.rendering.queries.colours import geom_colours
 from mate_envs.rendering.queries.geom_names import CONTACT_SHADOW_PREFIX
-from mate_envs.scene.assets import asset_name, png
 from mate_envs.scene.shapes import INVISIBLE_GROUP
 from mate_envs.scene.source import SceneSource
-from mate_teleop.protocol.scene import Mesh, MjcfScene, Shape, ShapesScene
-from mate_teleop.server import scenery
+from mate_web.scene import scenery
+from mate_web.scene.description import Mesh, Shape, ShapesScene
 
 _MAX_TEXTURE_SIDE = 1024
 _JPEG_QUALITY = 88
-
-
-def as_mjcf(source: SceneSource, look: Look | None) -> MjcfScene:
-    """Returns the `scene` message for a client with MuJoCo: `source` with its `look` built in."""
-    if look is not None:
-        source = _with_textures_as_files(_furnished(source, look))
-    assets = {name: scenery.as_base64(content) for name, content in source.assets.items()}
-    return MjcfScene(type="scene", mjcf=source.mjcf, assets=assets)
 
 
 def as_shapes(source: SceneSource, look: Look | None, agents: Sequence[str]) -> ShapesScene:
@@ -46,7 +36,7 @@ def as_shapes(source: SceneSource, look: Look | None, agents: Sequence[str]) -> 
     Returns:
         The message. Its meshes have normals and textures.
     """
-    model = _furnished(source, look).compile()
+    model = furnished_spec(source, look).compile()
     textures: list[int] = []
     colours = geom_colours(model)
     shapes = []
@@ -63,7 +53,8 @@ def as_shapes(source: SceneSource, look: Look | None, agents: Sequence[str]) -> 
     return scene
 
 
-def _furnished(source: SceneSource, look: Look | None) -> mujoco.MjSpec:
+def furnished_spec(source: SceneSource, look: Look | None) -> mujoco.MjSpec:
+    """Returns the scene `source` with its `look` built in, for a client to render."""
     spec = source.spec()
     if look is not None:
         spec.visual.quality.shadowsize = 0  # so that the look paints the shadows of fixed things
@@ -73,21 +64,6 @@ def _furnished(source: SceneSource, look: Look | None) -> mujoco.MjSpec:
             if geom.name.startswith(CONTACT_SHADOW_PREFIX):
                 geom.group = INVISIBLE_GROUP
     return spec
-
-
-def _with_textures_as_files(spec: mujoco.MjSpec) -> SceneSource:
-    """MuJoCo cannot write a texture that lies in memory as XML."""
-    assets = dict(spec.assets)
-    for texture in spec.textures:
-        if len(texture.data) == 0:
-            continue
-        pixels = np.frombuffer(texture.data, np.uint8).reshape(texture.height, texture.width, -1)
-        content = png(pixels)
-        texture.data = b""
-        texture.file = asset_name(content, ".png")
-        assets[texture.file] = content
-    spec.assets = assets
-    return SceneSource(spec.to_xml(), assets)
 
 
 def _image_url(pixels: Array) -> str:

@@ -1,6 +1,7 @@
 // Asks for a pseudonym and the microphone, then joins the session.
 
-import { Client, element } from "./client.js";
+import { element } from "../shared/dom.js";
+import { Client } from "./client.js";
 import { Display } from "./display.js";
 import { Headset } from "./headset.js";
 import { Voice } from "./voice.js";
@@ -24,7 +25,7 @@ async function start() {
   const randomName = `operator-${crypto.randomUUID().slice(0, 4)}`;
   element("name").value = localStorage.getItem("pseudonym") ?? randomName;
   const submitted = formSubmitted();
-  await display.loadMeshes();
+  await display.viewer.loadMeshes();
   element("submit").disabled = false;
   await submitted;
 

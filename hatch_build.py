@@ -1,4 +1,4 @@
-"""The build hook that fetches three.js and puts the web page into the wheel.
+"""The build hook that fetches three.js for the pages.
 
 Without npm, the rest of MATE is still built.
 """
@@ -11,9 +11,8 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-# The files of three.js's package that go into the page's folder `vendor`.
+# The files of three.js's package that go into the pages' folder `vendor`.
 _VENDORED_FILES = ("build/three.module.js", "build/three.core.js", "LICENSE")
-_PAGE_PARTS = ("index.html", "style.css", "src", "vendor")
 _NPM_OPTIONS = (
     "--omit=dev",
     "--ignore-scripts",
@@ -42,21 +41,18 @@ class BuildPage(BuildHookInterface):
     """Hatchling runs this before it builds a wheel."""
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        """Fetch three.js, and add the page to the wheel.
+        """Fetch three.js, and add it to the wheel.
 
         Args:
-            version: The kind of wheel. An editable one uses the page where it is.
+            version: The kind of wheel. An editable one uses it where it is.
             build_data: Hatchling's settings for this build, which are changed in place.
         """
-        web = Path(self.root, "teleop", "web")
+        web = Path(self.root, "mate_web", "static")
         try:
             _fetch_three(web)
         except (OSError, subprocess.SubprocessError) as error:
             self.app.display_warning(
-                f"three.js was not fetched, and `mate teleop serve` needs it: {error}"
+                f"three.js was not fetched, and the pages in 3D need it: {error}"
             )
-        if version == "editable":
-            return
-        for name in _PAGE_PARTS:
-            if (web / name).exists():
-                build_data["force_include"][str(web / name)] = f"mate_teleop/web/{name}"
+        if version != "editable":
+            build_data["artifacts"].append("mate_web/static/vendor")  # Git ignores that folder

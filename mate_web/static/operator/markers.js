@@ -1,7 +1,7 @@
 // Aids that only the operator sees. None of them reaches an episode's images.
 
 import * as THREE from "../vendor/three.module.js";
-import { place } from "./shapes.js";
+import { place } from "../viewer/shapes.js";
 
 const CAMERA_ASPECT = 4 / 3;
 const OUTLINE_DISTANCE_M = 0.5;

@@ -62,7 +62,7 @@ export class VisualModel {
 
   /**
    * Move the bodies smoothly towards a frame.
-   * @param {import("./link.js").Frame} frame
+   * @param {{pose: Float32Array, tick: number}} frame `pose` is qpos, mocap_pos and mocap_quat.
    * @param {number} elapsedS The time since the last call.
    * @returns {boolean} Whether they jumped there, as they do when a scene begins.
    */

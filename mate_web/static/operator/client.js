@@ -1,5 +1,6 @@
 // Connects the parts: the server's messages go to the display and the panel, and inputs go back.
 
+import { element } from "../shared/dom.js";
 import { DESK, Desk } from "./desk.js";
 import { Headset } from "./headset.js";
 import { Keys } from "./keys.js";
@@ -9,14 +10,6 @@ import { Panel } from "./panel.js";
 const DESK_PERIOD_MS = 20;
 const MAX_STEP_S = 0.1;
 const HELD_BUTTONS = ["discard", "restore"];
-
-/**
- * @param {string} id
- * @returns {HTMLElement | null} The page's element with that id.
- */
-export function element(id) {
-  return document.getElementById(id);
-}
 
 /** An operator's or a spectator's side of a session. It runs from when it is made. */
 export class Client {
@@ -58,7 +51,7 @@ export class Client {
       },
     );
     display.rig.add(this.#panel.board);
-    display.renderer.setAnimationLoop((timeMs, xrFrame) => this.#render(timeMs, xrFrame));
+    display.viewer.renderer.setAnimationLoop((timeMs, xrFrame) => this.#render(timeMs, xrFrame));
     setInterval(() => this.#readDesk(), DESK_PERIOD_MS);
     element("enter").onclick = () => this.#enterVr();
     element("mute").onclick = () => this.#toggleMute();
@@ -132,10 +125,10 @@ export class Client {
   async #enterVr() {
     const onEnd = () => {
       this.#useControls(null);
-      this.#display.fitWindow();
+      this.#display.viewer.fitCanvas();
     };
     try {
-      this.#useControls(await Headset.enter(this.#display.renderer, onEnd));
+      this.#useControls(await Headset.enter(this.#display.viewer.renderer, onEnd));
     } catch (error) {
       element("trouble").textContent = `VR did not start: ${error.message}`;
     }

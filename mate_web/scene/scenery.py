@@ -15,7 +15,7 @@ from mate_envs.rendering.robot.meshes import light_meshes
 from mate_envs.robot import g1
 from mate_envs.robot.model import COLLIDER_GROUP
 from mate_envs.sim.simulation import Simulation
-from mate_teleop.protocol.scene import Body, Camera, GraspPoint, Joint, Mesh, Shape, ShapesScene
+from mate_web.scene.description import Body, Camera, GraspPoint, Joint, Mesh, Shape, ShapesScene
 
 
 def _rounded(values: ArrayLike) -> list[float]:

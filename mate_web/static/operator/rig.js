@@ -2,7 +2,7 @@
 // Inside the room, the head moves without waiting for the network.
 
 import * as THREE from "../vendor/three.module.js";
-import { place } from "./shapes.js";
+import { place } from "../viewer/shapes.js";
 
 const { lerp } = THREE.MathUtils;
 const SMOOTHING_S = 0.1; // takes the edge off the gait's sway
@@ -54,7 +54,7 @@ export class Rig extends THREE.Group {
 
   /**
    * For a spectator. On a screen, the view is the camera's. In a headset, they stand below it.
-   * @param {import("./visual_model.js").VisualModel} model
+   * @param {import("../viewer/visual_model.js").VisualModel} model
    * @param {string} name The name of one of the scene's cameras.
    * @param {boolean} inHeadset
    */

@@ -1,0 +1,1 @@
+"""A scene as bodies, joints and shapes, for a browser."""

@@ -1,0 +1,1 @@
+"""What a server of one of the pages needs."""
