@@ -19,3 +19,9 @@ export function make(tag, properties = {}, ...children) {
   made.append(...children);
   return made;
 }
+
+/** @returns {Array | null} The items that `write_single_file` put in. A served page has none. */
+export function embeddedData() {
+  const slot = element("embedded-data");
+  return slot && JSON.parse(slot.textContent);
+}
