@@ -217,10 +217,8 @@ def test_the_overlay_shows_what_a_policy_finds_and_fails_where_the_room_lacks_th
     assert "midway_table" in found and "bottle" not in found
     real, _, _, marked = np.hsplit(np.array(Image.open("start.png")), 4)
     assert 0 < (real != marked).any(axis=2).mean() < 0.1
-    at_table = finding("table.png", "0.58,0,180")  # the robot stands further back
-    sees_the_mark = "midway_spot" in found  # only from the very nearest starts
-    assert at_table["ok"] == sees_the_mark
-    assert ("misses midway_spot" in at_table["detail"]) != sees_the_mark
+    at_goal = finding("goal.png", "1.3,0.92,90")  # where the robot does not stand
+    assert not at_goal["ok"] and re.search("misses .*goal_spot", at_goal["detail"])
 
 
 def test_the_finger_test_finds_the_hand_with_the_other_order(robot):

@@ -108,6 +108,9 @@ SMALL = {
     _MEASURE + "memory": Small(f"{_SHORT} --factor 1", r"\| 1 \| \d+ MB"),
     _MEASURE + "eais_speed": Small("--frames 1000", "numbers a frame"),
     _MEASURE + "eais ": Small(f"{_SHORT} --steps 2 --trainings 1", "Difference: "),
+    _MEASURE + "robustness.ablation": Small(
+        "--steps 1 --episodes 1 --rows random-backbone", ": 0 of 1"
+    ),
     _MEASURE + "robustness": Small(f"{_SHORT} --rows clutter --videos 0 --workers 1", ": 0 of 1"),
     _MEASURE + "inference": Small("--calls 2", "A prediction takes"),
     _MEASURE + "rehearsal": Small(_SHORT, ": 0 of 1"),

@@ -2,12 +2,16 @@
 
 from pathlib import Path
 
+import mujoco
 import numpy as np
 import pytest
 
 from mate_data.exports.keypoints import OUTSIDE
+from mate_data.playback.rebuild import simulation_of
 from mate_envs import InputError
 from mate_envs.rendering.looks.option import UNSEEN, look_config
+from mate_policies import Checkpoint
+from tests.helpers import REFERENCE
 
 pytest.importorskip("torchvision")
 
@@ -19,7 +23,8 @@ from mate_policies.perception import rooms, training
 from mate_policies.perception.augmentation import augmented
 from mate_policies.perception.detections import tracked
 from mate_policies.perception.detector import Detector
-from mate_policies.perception.heat_maps import HeatMaps
+from mate_policies.perception.displacement import displaced
+from mate_policies.perception.heat_maps import HeatMaps, owner_of
 from mate_policies.perception.settings import DetectorSettings
 
 pytestmark = pytest.mark.slow
@@ -103,6 +108,51 @@ def test_the_labels_of_a_mark_surround_it_in_the_image_of_a_random_room(
         is_mark = blue - red > 0.6 * (blue - red).max()
         corners = sample.labels[0, [name.startswith("midway_spot/") for name in sample.names]]
         assert np.abs(middle_of(is_mark) - corners.mean(axis=0)).max() < 0.025
+
+
+def relative_pose(episode, tick, body):
+    """The position and the axes of a body in the frame of robot_1's pelvis."""
+    simulation = simulation_of(episode)
+    data = mujoco.MjData(simulation.model)
+    data.qpos = episode.qpos[tick]
+    mujoco.mj_kinematics(simulation.model, data)
+    pelvis = data.body("robot_1/pelvis")
+    other = data.body(body)
+    in_world = np.column_stack([other.xpos - pelvis.xpos, other.xmat.reshape(3, 3)])
+    return pelvis.xmat.reshape(3, 3).T @ in_world
+
+
+def test_a_displaced_robot_takes_along_what_it_holds_and_nothing_else(episode):
+    waiting = 250
+    carrying = np.flatnonzero(episode.milestones == 3)[100]
+    other_ticks = np.arange(len(episode.qpos))
+    other_ticks[[waiting, carrying]] = carrying, waiting
+    moved = displaced(episode, "robot_1", other_ticks)
+
+    bottle_from_waiting_place = relative_pose(episode, waiting, "bottle")
+    assert np.abs(relative_pose(moved, waiting, "bottle") - bottle_from_waiting_place).max() > 0.1
+    for body in ("bottle", "robot_1/right_wrist_yaw_link"):
+        held = relative_pose(episode, carrying, body)
+        np.testing.assert_allclose(relative_pose(moved, carrying, body), held, atol=1e-4)
+    table_from_there = relative_pose(episode, waiting, "goal_table")[:2, 0]
+    table_now = relative_pose(moved, carrying, "goal_table")[:2, 0]
+    np.testing.assert_allclose(table_now, table_from_there, atol=0.08)  # its pelvis tilts otherwise
+
+
+@pytest.mark.usefixtures("lerobot")
+def test_the_reference_tells_the_marks_apart_whatever_its_hand_holds(episode):
+    waiting = 250
+    at_goal = len(episode) - 10
+    other_ticks = np.arange(len(episode.qpos))
+    other_ticks[[waiting, at_goal]] = at_goal, waiting
+    swapped = displaced(episode, "robot_1", other_ticks)
+    detector = Checkpoint(REFERENCE).detector()
+    ticks = np.array([waiting, at_goal])
+    for room in range(4):
+        sample = rooms.Viewer("robot_1", "head", (120, 160)).sample(swapped, room, ticks, ticks)
+        for image, mark in zip(sample.images, ("goal_spot", "midway_spot"), strict=True):
+            found = {owner_of(name) for name, point in detector.locate(image).items() if point}
+            assert found & {"goal_spot", "midway_spot"} == {mark}
 
 
 def test_no_room_for_training_is_unseen_and_half_are_the_users():

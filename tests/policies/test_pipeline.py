@@ -68,6 +68,7 @@ def test_it_makes_a_policy_for_the_head_camera_with_eais_and_logs_each_stage(fin
     log = (finished / "train.log").read_text(encoding="utf-8")
     assert log.count(": done, in") == 7
     assert "EAIS with n_action_steps 4" in log and "loss:" in log
+    assert "acquire lock" not in log
     for file in (finished / "pretrained_model").glob("*.json"):
         assert str(finished.parent) not in file.read_text(encoding="utf-8")
 

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from mate_envs.drivers.experts.handling import approach, deliver, fetch, pick_up
+from mate_envs.drivers.experts.handling import EASY_TABLE_M, approach, deliver, fetch, pick_up
 from mate_envs.drivers.experts.robot import Robot
 from mate_envs.drivers.experts.skills import Skill, hesitate, step_back, wait_for, walk_to
 
 #: From this far, the head camera sees a bottle on the table and the hand that lets it go.
 _WAITING_M = 0.58
-#: Over a higher table than this, the hand is in view only from nearer by.
-_USUAL_TABLE_M = 0.78
+#: Over a higher table than `EASY_TABLE_M`, the hand is in view only from nearer by.
 _NEARER_PER_HEIGHT = 2.0
 _NEAREST_WAITING_M = 0.44
 
@@ -28,7 +27,7 @@ def _bottle_is_free(me: Robot) -> bool:
 
 
 def _waiting_distance_m(table_height_m: float) -> float:
-    extra_height_m = max(0.0, table_height_m - _USUAL_TABLE_M)
+    extra_height_m = max(0.0, table_height_m - EASY_TABLE_M)
     return max(_NEAREST_WAITING_M, _WAITING_M - _NEARER_PER_HEIGHT * extra_height_m)
 
 

@@ -34,7 +34,7 @@ _PRE_GRASP_M = np.array([-0.08, -0.06, 0.0])
 _LIFT_M = 0.07
 _CARRY_AHEAD_M = 0.3
 _LOWERING_M_S = 0.04
-_EASY_TABLE_M = 0.78  # a lower one calls for a crouch, and a higher one for raised hands
+EASY_TABLE_M = 0.78  # a lower one calls for a crouch, and a higher one for raised hands
 IN_VIEW_M = 0.66  # from this far, the head camera sees a whole table top
 
 
@@ -76,10 +76,10 @@ def raised(pose: HandPose, height_m: float) -> HandPose:
 
 def _adapt_posture(me: Robot, surface_m: float) -> Skill:
     """Take the posture for work at that height."""
-    me.tuck_raise_m = max(0.0, surface_m - _EASY_TABLE_M)
+    me.tuck_raise_m = max(0.0, surface_m - EASY_TABLE_M)
     open_sides = [side for side in g1.SIDES if me.layout.grip(me.action, side) < 0.5]
     tucks = [tuck(me, side, me.tuck_raise_m) for side in open_sides]
-    yield from together(crouch(me, max(0.0, _EASY_TABLE_M - surface_m)), *tucks)
+    yield from together(crouch(me, max(0.0, EASY_TABLE_M - surface_m)), *tucks)
 
 
 def approach(me: Robot, furniture: str, distance_m: float = IN_VIEW_M, turn: float = 0.0) -> Skill:

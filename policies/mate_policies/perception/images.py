@@ -22,6 +22,8 @@ from mate_policies.perception.settings import DetectorSettings
 
 _ROOMS_PER_EPISODE = 10
 _JPEG_QUALITY = 95
+#: One in this many files is kept out of the detector's training, to measure it.
+_VALIDATE_EVERY = 50
 #: In this share of the images, the robot stands where it stood at another time.
 _DISPLACED_SHARE = 0.3
 
@@ -114,9 +116,11 @@ def _parts(folder: Path, episodes: Sequence[Path], rooms: int) -> Iterator[_Part
         yield _Part(folder / f"{number:06d}.npz", episodes[number % len(episodes)], copies)
 
 
-def image_files(folder: Path) -> list[Path]:
-    """Returns the files that `render_images` has written to `folder`, in order."""
-    return sorted(folder.glob("*.npz"))
+def image_files(folder: Path) -> tuple[list[Path], list[Path]]:
+    """Returns the files of `render_images` in `folder`: those to train on, and those held out."""
+    files = sorted(folder.glob("*.npz"))
+    training_count = len(files) - len(files) // _VALIDATE_EVERY
+    return files[:training_count], files[training_count:]
 
 
 class LabelledImages:

@@ -1,9 +1,10 @@
-"""Joins a controller and a detector into one LeRobot checkpoint."""
+"""The weights that a run begins with, and the LeRobot checkpoint that it ends with."""
 
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import torch
 from lerobot.configs import FeatureType, PolicyFeature, PreTrainedConfig
 from safetensors.torch import load_file
 
@@ -13,6 +14,7 @@ from mate_envs.rendering.looks.option import PLAIN, RANDOM
 from mate_policies.contract import Contract
 from mate_policies.drivers.checkpoint import Checkpoint
 from mate_policies.perception.detector import Detector
+from mate_policies.perception.images import check_same_keypoints
 from mate_policies.perception.rooms import PARTNER_LOOKS
 from mate_policies.pipeline.plan import Plan
 from mate_policies.plugin.checkpoint_paths import hide_paths_of_policy
@@ -22,7 +24,7 @@ from mate_policies.tables import IMAGES
 _WEIGHTS = "model.safetensors"
 
 
-def detector_to_tune(plan: Plan, start: Path) -> Detector:
+def _detector_to_tune(plan: Plan, start: Path) -> Detector:
     """Returns the detector of the checkpoint `start`, if its controller suits the `plan`."""
     checkpoint = Checkpoint(start)
     detector = checkpoint.detector()
@@ -37,6 +39,21 @@ def detector_to_tune(plan: Plan, start: Path) -> Detector:
             f"--from keeps the controller, which drives {role.format(*trained)}. "
             f"To train {role.format(*wanted)}, leave --from out."
         )
+    return detector
+
+
+def first_detector(plan: Plan, names: list[str]) -> Detector:
+    """Returns the detector of the keypoints `names`, as the `plan`'s training begins with it."""
+    torch.manual_seed(plan.seed)
+    if plan.start:
+        detector = _detector_to_tune(plan, plan.start)
+        check_same_keypoints(detector.names, names)
+    elif plan.detector.backbone:
+        detector = Detector(names)
+        detector.load_backbone(plan.detector.backbone)
+    else:
+        return Detector(names)
+    detector.freeze_first_stage()
     return detector
 
 

@@ -10,9 +10,8 @@ from mate_envs.base.json_types import JsonObject
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.rendering import kinds
 from mate_envs.rendering.classic.opengl import INSTALL_HINT
-from mate_policies.perception.detector import Detector
 from mate_policies.perception.images import check_same_keypoints
-from mate_policies.pipeline.checkpoint import detector_to_tune
+from mate_policies.pipeline.checkpoint import first_detector
 from mate_policies.pipeline.plan import Plan
 from mate_policies.training.run import check_without_dataset
 
@@ -25,10 +24,7 @@ def check(plan: Plan, out: Path) -> None:
     check_without_dataset(plan.controller)
 
     names = _keypoint_names(plan, {})
-    if plan.start:
-        check_same_keypoints(detector_to_tune(plan, plan.start).names, names)
-    elif plan.detector.backbone:
-        Detector(names).load_backbone(plan.detector.backbone)
+    first_detector(plan, names)
     for varied in plan.demonstrations.extremes(plan.entry):
         try:
             check_same_keypoints(names, _keypoint_names(plan, varied))

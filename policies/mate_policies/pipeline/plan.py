@@ -1,11 +1,10 @@
 """All that decides what a run of the pipeline makes."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TypeVar
 
-from mate_envs.base.errors import InputError, unknown
+from mate_envs.base.errors import InputError
 from mate_envs.base.files import sha256_of
 from mate_envs.base.json_types import Json, JsonObject
 from mate_envs.base.options import whole_number
@@ -19,7 +18,7 @@ from mate_policies.perception.rooms import Viewer
 from mate_policies.perception.settings import DetectorSettings
 from mate_policies.pipeline.demonstrations import Demonstrations
 from mate_policies.training.folder import CHANGEABLE
-from mate_policies.training.recipe import Settings
+from mate_policies.training.recipe import Settings, section_of, table_of
 
 POLICY_TYPE = "mate_keypoint"
 #: The folder of the finished policy. A run's folder can stand for it wherever a policy is named.
@@ -38,8 +37,6 @@ _FLAGS_FOR_OPTIONS = {
     "cameras": "--detector.camera=NAME",
     "image_size": "--detector.image_size=WIDTH",
 }
-
-_Table = TypeVar("_Table", Demonstrations, DetectorSettings)
 
 
 @dataclass(frozen=True)
@@ -106,14 +103,14 @@ def make_plan(
 
     fixed = dict(options or {})
     entry = find_task(task)
-    demonstrations = _table(Demonstrations, settings, _DEMONSTRATIONS)
+    demonstrations = table_of(Demonstrations, settings, _DEMONSTRATIONS)
     for given in (fixed, *demonstrations.extremes(entry)):
         for name, value in given.items():
             _check_option(name, value)
     declared = EnvConfig(task, fixed).task
     agent = agent or declared.default_agent
     role = declared.role(agent)
-    detector = _table(DetectorSettings, settings, _DETECTOR)
+    detector = table_of(DetectorSettings, settings, _DETECTOR)
     camera = detector.camera or _default_camera(role)
     own_look = None if look is None else _checked_look(look)
     return Plan(
@@ -162,19 +159,6 @@ def stage_settings(plan: Plan) -> dict[str, JsonObject]:
     }
 
 
-def _section(settings: Settings, prefix: str) -> JsonObject:
-    return {key.removeprefix(prefix): settings[key] for key in settings if key.startswith(prefix)}
-
-
-def _table(kind: type[_Table], settings: Settings, prefix: str) -> _Table:
-    given = _section(settings, prefix)
-    known = [field.name for field in fields(kind)]
-    wrong = sorted(given.keys() - known)
-    if wrong:
-        raise unknown("setting", prefix + wrong[0], [prefix + name for name in known])
-    return kind(**given)  # type: ignore[arg-type]  # it checks the types itself
-
-
 def _fine_tuning_settings(recipe: Settings, changes: Settings, start: Path) -> JsonObject:
     for key in changes:
         if key != "seed" and not key.startswith((_DEMONSTRATIONS, _DETECTOR)):
@@ -182,7 +166,7 @@ def _fine_tuning_settings(recipe: Settings, changes: Settings, start: Path) -> J
                 f"With --from, only the detector trains, so {key} would have no effect. "
                 "Set how long it trains with --detector.steps=N."
             )
-    settings = _section(recipe, _FINE_TUNING)
+    settings = section_of(recipe, _FINE_TUNING)
     contract = Contract.of_checkpoint(start)
     if contract.cameras:
         settings["detector.camera"] = contract.cameras[0]

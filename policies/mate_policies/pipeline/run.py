@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-import torch
-
 from mate_data.exports.episodes import episodes_to_export
 from mate_data.exports.to_lerobot import export_lerobot
 from mate_data.exports.view import View
@@ -25,7 +23,7 @@ from mate_policies.perception.images import (
     render_images,
 )
 from mate_policies.perception.training import accuracy, train_detector
-from mate_policies.pipeline.checkpoint import detector_to_tune, write_checkpoint
+from mate_policies.pipeline.checkpoint import first_detector, write_checkpoint
 from mate_policies.pipeline.checks import check
 from mate_policies.pipeline.plan import MODEL, Plan, stage_settings
 from mate_policies.pipeline.stages import Stages
@@ -33,8 +31,6 @@ from mate_policies.training import run as lerobot_run
 
 _DETECTOR_FILE = "detector/detector.safetensors"
 _SUCCESSES = Selection(outcome="success")
-#: One in this many files of images is kept out of the detector's training, to measure it.
-_VALIDATE_EVERY = 50
 
 
 def train(plan: Plan, out: Path, executor: Executor) -> Path:
@@ -108,10 +104,9 @@ class _Run:
 
     def _train_detector(self, folder: Path) -> None:
         plan = self._plan
-        files = image_files(self._out / "images")
-        training_count = len(files) - len(files) // _VALIDATE_EVERY
-        images = LabelledImages(files[:training_count])
-        detector = self._first_detector(images.names)
+        for_training, held_out = image_files(self._out / "images")
+        images = LabelledImages(for_training)
+        detector = first_detector(plan, images.names)
 
         def report(step: int, loss: float) -> None:
             self._stages.report(step, plan.detector.steps, f", loss {loss:.3f}")
@@ -119,25 +114,12 @@ class _Run:
         self._stages.say(f"{len(images)} images, on the device {best_device()}")
         train_detector(detector, images, plan.detector, plan.seed, folder / "state.pt", report)
         detector.write(self._out / _DETECTOR_FILE)
-        if held_out := files[training_count:]:
+        if held_out:
             for owner, result in accuracy(detector, LabelledImages(held_out)).items():
                 self._stages.say(
                     f"in new rooms, it finds {result.found_share:.0%} of the points of {owner}, "
                     f"with a median error of {result.median_error_px:.1f} px"
                 )
-
-    def _first_detector(self, names: list[str]) -> Detector:
-        plan = self._plan
-        torch.manual_seed(plan.seed)
-        if plan.start:
-            detector = detector_to_tune(plan, plan.start)
-        elif plan.detector.backbone:
-            detector = Detector(names)
-            detector.load_backbone(plan.detector.backbone)
-        else:
-            return Detector(names)
-        detector.freeze_first_stage()
-        return detector
 
     def _export(self, folder: Path) -> None:
         view = View(self._plan.viewer.agent, "proprio")

@@ -7,11 +7,17 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.files import user_path
 from mate_envs.base.json_types import Json
 from mate_policies.training_extras import Extras
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+_Table = TypeVar("_Table", bound="DataclassInstance")
 
 #: The settings of a run, under dotted names such as `policy.type`.
 Settings = Mapping[str, Json]
@@ -62,15 +68,24 @@ def is_pipeline(recipe: Settings) -> bool:
     return any(key.startswith("demonstrations.") for key in recipe)
 
 
-def extras_of(settings: Settings) -> Extras:
-    """Returns those of the `settings` that are under `[mate]`, checked."""
-    given = {key: value for key, value in settings.items() if key.startswith(_EXTRAS_PREFIX)}
-    known = [_EXTRAS_PREFIX + field.name for field in fields(Extras)]
+def section_of(settings: Settings, prefix: str) -> dict[str, Json]:
+    """Returns those of the `settings` that begin with `prefix`, under the rest of their names."""
+    return {key.removeprefix(prefix): settings[key] for key in settings if key.startswith(prefix)}
+
+
+def table_of(kind: type[_Table], settings: Settings, prefix: str) -> _Table:
+    """Returns the `settings` under `prefix` as the dataclass `kind`, which checks their values."""
+    given = section_of(settings, prefix)
+    known = [field.name for field in fields(kind)]
     unknown_keys = sorted(given.keys() - known)
     if unknown_keys:
-        raise unknown("setting", unknown_keys[0], known)
-    values = {key.removeprefix(_EXTRAS_PREFIX): value for key, value in given.items()}
-    return Extras(**values)  # type: ignore[arg-type]  # it checks the types itself
+        raise unknown("setting", prefix + unknown_keys[0], [prefix + name for name in known])
+    return kind(**given)
+
+
+def extras_of(settings: Settings) -> Extras:
+    """Returns those of the `settings` that are under `[mate]`, checked."""
+    return table_of(Extras, settings, _EXTRAS_PREFIX)
 
 
 def flags_of(settings: Settings) -> list[str]:

@@ -47,7 +47,7 @@ class MateKeypointPolicy(Regressor):
         super().__init__(config, _INPUTS_PER_KEYPOINT * len(config.keypoints))
         names = [owner_of(name) for name in config.keypoints]
         owners = torch.tensor([names.index(name) for name in names])
-        same_owner = functional.one_hot(owners, len(names))[:, owners].float()
+        same_owner = (owners[:, None] == owners).float()
         self.register_buffer("same_owner", same_owner, persistent=False)
 
         self.detector: Detector | None = None

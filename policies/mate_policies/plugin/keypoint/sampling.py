@@ -1,4 +1,4 @@
-"""The keypoints that a controller trains on: a dataset's detections, with more faults each time."""
+"""The keypoints that a controller trains on: a dataset's detections, with new noise each time."""
 
 from pathlib import Path
 
@@ -41,14 +41,14 @@ class TrainingKeypoints:
         self._owners = owners
 
     def recorded(self, frames: Tensor) -> Keypoints:
-        """Returns the keypoints of these `frames`, without further faults."""
+        """Returns the keypoints of these `frames`, without added noise."""
         if self._config.detector_errors:
             return Keypoints(self._points[frames].float(), self._confidence[frames].float())
         labels = self._labels[frames].float()
         return Keypoints(labels, in_view(labels)[..., 0])
 
     def sample(self, frames: Tensor) -> Keypoints:
-        """Returns the keypoints of these `frames`, with faults from PyTorch's random numbers."""
+        """Returns the keypoints of these `frames`, with noise from PyTorch's random numbers."""
         config = self._config
         points, confidence = self.recorded(frames)
         errors = points - self._labels[frames]

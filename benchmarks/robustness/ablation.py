@@ -1,0 +1,68 @@
+"""Trains short detectors that each lack one part of the recipe, and scores them in unseen rooms.
+
+    python -m benchmarks.robustness.ablation RUN --out DIR
+
+`RUN` is the folder of `mate train robust-pixels --task BottleRelay`. Each detector trains on its
+images, and drives its controller. Run it again to resume.
+"""
+
+import argparse
+from pathlib import Path
+
+from mate_policies import evaluate
+from mate_policies.evaluation.statistics import wilson
+from mate_policies.perception.images import LabelledImages, image_files
+from mate_policies.perception.training import train_detector
+from mate_policies.pipeline.checkpoint import first_detector, write_checkpoint
+from mate_policies.pipeline.plan import MODEL, make_plan
+from mate_policies.training.recipe import read_recipe
+
+FIRST_TUNING_SEED = 1000
+ROOMS_PER_FILE = 10
+CHANGES = {
+    "whole-recipe": {},
+    "random-backbone": {"detector.backbone": ""},
+    "no-augmentation": {"detector.augment": False},
+    "30-rooms": {"detector.rooms": 30},
+}
+
+
+def train(changes, run, folder):
+    """Write a policy with the run's controller and a new detector."""
+    plan = make_plan(read_recipe("robust-pixels"), changes, "BottleRelay")
+    files, _ = image_files(run / "images")
+    images = LabelledImages(files[: plan.detector.rooms // ROOMS_PER_FILE])
+    detector = first_detector(plan, images.names)
+    state_file = folder / "state.pt"
+    train_detector(detector, images, plan.detector, plan.seed, state_file, lambda step, loss: None)
+    write_checkpoint(folder / MODEL, run / MODEL, detector, plan)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", type=Path)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--rows", nargs="+", choices=CHANGES, default=list(CHANGES))
+    parser.add_argument("--steps", type=int, default=400)
+    parser.add_argument("--episodes", type=int, default=20)
+    arguments = parser.parse_args()
+    for name in arguments.rows:
+        folder = arguments.out / name
+        if not (folder / MODEL).exists():
+            train({**CHANGES[name], "detector.steps": arguments.steps}, arguments.run, folder)
+        result = evaluate(
+            "BottleRelay",
+            folder / MODEL,
+            arguments.episodes,
+            seed=FIRST_TUNING_SEED,
+            options={"look": "unseen"},
+            out=folder / "result",
+            videos=0,
+        )
+        low, high = wilson(result["successes"], arguments.episodes)
+        count = f"{result['successes']} of {arguments.episodes}"
+        print(f"{name}: {count} ({low:.0%} to {high:.0%}) {result['failures']}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
