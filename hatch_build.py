@@ -13,6 +13,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 # The files of three.js's package that go into the pages' folder `vendor`.
 _VENDORED_FILES = ("build/three.module.js", "build/three.core.js", "LICENSE")
+_ORBIT_CONTROLS = "examples/jsm/controls/OrbitControls.js"
 _NPM_OPTIONS = (
     "--omit=dev",
     "--ignore-scripts",
@@ -32,9 +33,13 @@ def _fetch_three(web: Path) -> None:
         command = [npm, "install", *_NPM_OPTIONS]
         subprocess.run(command, cwd=folder, check=True, capture_output=True, timeout=180)
         (web / "vendor").mkdir(exist_ok=True)
+        package = Path(folder, "node_modules", "three")
         for name in _VENDORED_FILES:
-            source = Path(folder, "node_modules", "three", name)
-            shutil.copyfile(source, web / "vendor" / source.name)
+            shutil.copyfile(package / name, web / "vendor" / Path(name).name)
+        # A browser finds a module only by its path.
+        controls = (package / _ORBIT_CONTROLS).read_bytes()
+        controls = controls.replace(b"from 'three';", b"from './three.module.js';")
+        (web / "vendor" / "OrbitControls.js").write_bytes(controls)
 
 
 class BuildPage(BuildHookInterface):

@@ -8,12 +8,10 @@ from typing import Annotated
 
 import typer
 
-from mate_data.episode.joint_episode import JointEpisode
-from mate_data.playback.looks import LookKey, look_of, look_seed_of
+from mate_data.playback.looks import LookChoice
 from mate_data.store.episode_store import EpisodeStore
 from mate_envs.base.errors import InputError
 from mate_envs.base.json_types import Json, JsonObject
-from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.option import LOOK_NAMES, look_config
 
 _PYTHON_CONSTANTS = {"True": True, "False": False, "None": None}
@@ -208,10 +206,9 @@ def image_size(text: str) -> int | tuple[int, int]:
         ) from None
 
 
-def episode_look(episode: JointEpisode, look: str, look_seed: int | None, copy: int) -> Look | None:
-    """Returns the room of `episode` that `--look`, `--look-seed` and `--copy` choose."""
+def look_choice(look: str, look_seed: int | None, copy: int) -> LookChoice:
+    """Returns the rooms that `--look`, `--look-seed` and `--copy` choose."""
     config = look_config(look)
     if config.is_plain and (copy or look_seed is not None):
         raise InputError("--look-seed and --copy choose a room of a look. Give --look too.")
-    seed = look_seed_of(episode) if look_seed is None else look_seed
-    return look_of(episode, config, LookKey(seed, copy))
+    return LookChoice(config, look_seed, copy)

@@ -9,7 +9,9 @@ import typer
 
 from mate_cli import audit, episodes
 from mate_cli.terminal import progress, say
+from mate_cli.watching import VideoSettings
 from mate_data.exports.view import View
+from mate_data.playback.replay import write_video
 from mate_data.store.episode_store import EpisodeStore
 from mate_data.store.selection import Selection
 from mate_envs.base.errors import InputError
@@ -47,7 +49,8 @@ Video     {video}
 Episodes  {store.folder}
 Minari    {minari_folder / _DATASET_ID}
 
-See an episode in a kitchen:
+See an episode in a kitchen. With --web it plays in your browser, also from a server without a
+display, and --out FILE.html writes it as one file:
 
     mate replay {shlex.quote(str(store.folder))} {min(store.summaries())} --look kitchen
 
@@ -81,4 +84,4 @@ def _write_video(store: EpisodeStore, video: Path) -> None:
     has_opengl = context is not None
     fps = 25 if has_opengl else 5
     width = 512 if has_opengl else 400
-    episodes.save_video(next(iter(store)), video, fps, width)
+    write_video(VideoSettings(fps, width).images(next(iter(store))), video, fps)

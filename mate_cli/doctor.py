@@ -12,6 +12,7 @@ import typer
 from deploy_g1.protocol.sdk import missing_sdk
 from mate_cli.arguments import AsJson
 from mate_cli.terminal import say_json, say_table
+from mate_cli.watching import require_player
 from mate_data.jobs.versions import library_versions
 from mate_envs.base.cache import cache_folder
 from mate_envs.base.clock import TICK_HZ
@@ -94,10 +95,20 @@ def _filament() -> Finding:
 
 
 def _window() -> Finding:
-    if opengl.has_display():
+    from mate_envs.rendering.window import can_open_window  # slow to import
+
+    if can_open_window():
         return Finding(Status.OK, "there is a display")
-    advice = "`mate replay --out FILE.mp4` writes a video instead."
-    return Finding(Status.LIMITED, f"no display, so `mate view` cannot open. {advice}")
+    advice = "Give `mate view` and `mate replay` --web for a browser, or --out FILE.mp4."
+    return Finding(Status.LIMITED, f"no display, so no window can open. {advice}")
+
+
+def _web() -> Finding:
+    try:
+        require_player()
+    except SetupError as error:
+        return Finding(Status.LIMITED, str(error))
+    return Finding(Status.OK, "three.js is there, for --web, --out FILE.html and notebooks")
 
 
 def _video() -> Finding:
@@ -151,6 +162,7 @@ _CHECKS = {
     "images": _images,
     "filament": _filament,
     "window": _window,
+    "web": _web,
     "video": _video,
     "lerobot": _lerobot,
     "ray": _ray,

@@ -262,7 +262,7 @@ def usd(
     from mate_data.exports.to_usd import UsdView, export_usd  # slow to import
 
     episode = existing_store(store)[episode_id]
-    room = arguments.episode_look(episode, look, look_seed, copy)
+    room = arguments.look_choice(look, look_seed, copy).of(episode)
     file = export_usd(episode, out, UsdView(fps, room, agent, partner_look), overwrite)
     if as_json:
         say_json({"episode": episode.id, "path": str(file)})

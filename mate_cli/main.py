@@ -14,10 +14,12 @@ from mate_cli import (
     episodes,
     evaluation,
     export,
+    replay,
     tasks,
     teleop,
     training,
     variants,
+    view,
 )
 from mate_cli.terminal import complain
 from mate_envs.base.errors import MateError
@@ -33,7 +35,7 @@ app = typer.Typer(
 )
 app.command()(demo.demo)
 app.command("list")(tasks.list_tasks)
-app.command()(tasks.view)
+app.command()(view.view)
 app.command()(doctor.doctor)
 app.command()(episodes.collect)
 app.command()(variants.augment)
@@ -42,7 +44,7 @@ app.command()(audit.info)
 app.command()(audit.verify)
 app.command()(audit.lineage)
 app.command()(audit.report)
-app.command()(episodes.replay)
+app.command()(replay.replay)
 app.add_typer(export.app, name="export")
 app.command()(eais.eais)
 app.command(context_settings=_TAKES_ANY_FLAG)(training.train)

@@ -1,8 +1,9 @@
 """A joint episode: every robot and object of one scene on one 50 Hz clock."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import zip_longest
-from typing import NamedTuple, TypeAlias
+from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -80,7 +81,7 @@ class Scene:
 class JointEpisode:
     """An episode of T ticks and T + 1 states. Action t leads from state t to state t + 1.
 
-    `len(episode)` is T.
+    `len(episode)` is T. A notebook shows the episode as a player in 3D.
 
     Attributes:
         id: Its name in a store.
@@ -132,6 +133,9 @@ class JointEpisode:
     action_names: tuple[str, ...] = ()
     agent_pos_names: tuple[str, ...] = ()
 
+    #: Makes the player that a notebook shows. That needs higher layers, so `mate_data` sets it.
+    _player_html: ClassVar[Callable[["JointEpisode"], str | None]]
+
     def __post_init__(self) -> None:
         if not self.action_names:
             self.action_names = layout_of(self.provenance).names
@@ -145,6 +149,9 @@ class JointEpisode:
         outcome = "success" if self.success else self.failure
         size = f"{len(self.agents)} robots, {self.duration_s:.1f} s"
         return f"<JointEpisode {self.id}: {size}, {outcome}>"
+
+    def _repr_html_(self) -> str | None:
+        return JointEpisode._player_html(self)
 
     @property
     def agents(self) -> list[str]:

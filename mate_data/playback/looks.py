@@ -1,6 +1,7 @@
 """The look in which a stored episode is rendered."""
 
 import hashlib
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from mate_data.episode.codec import Summary
@@ -57,3 +58,23 @@ def look_of(episode: JointEpisode, config: LookConfig, key: LookKey | None = Non
         )
     seed, copy = key or LookKey(look_seed_of(episode))
     return sample_look(config, task_of(episode), seed, copy)
+
+
+@dataclass(frozen=True)
+class LookChoice:
+    """Selects a room for any episode.
+
+    Attributes:
+        config: The option `look`.
+        seed: The seed that the room is sampled from. By default, each episode's `look_seed_of`.
+        copy: Which room of that seed it is.
+    """
+
+    config: LookConfig
+    seed: int | None = None
+    copy: int = 0
+
+    def of(self, episode: JointEpisode) -> Look | None:
+        """Returns the look of `episode`, or None for the plain room."""
+        seed = look_seed_of(episode) if self.seed is None else self.seed
+        return look_of(episode, self.config, LookKey(seed, self.copy))

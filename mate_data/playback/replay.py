@@ -50,6 +50,11 @@ def video_rows(episode: JointEpisode, fps: int) -> list[int]:
     return [*range(0, len(episode), stride), len(episode)]
 
 
+def video_width(width: int) -> int:
+    """Returns the `width` of a scene's image in pixels, checked and rounded up as a video needs."""
+    return _WIDTH_STEP * math.ceil(whole_number("width", width, 64, 2048) / _WIDTH_STEP)
+
+
 def frames(
     episode: JointEpisode,
     ticks: Iterable[int],
@@ -57,6 +62,7 @@ def frames(
     camera: str = "head",
     options: RenderOptions = DEFAULT_OPTIONS,
     look: Look | None = None,
+    title: str | None = None,
 ) -> Iterator[Array]:
     """Render an episode: the scene, with each robot's view beside it.
 
@@ -67,14 +73,14 @@ def frames(
         camera: Which of the robots' cameras to show.
         options: How to render.
         look: The episode's look, or None for the plain room.
+        title: What the scene's image says before the time. By default, the episode's origin.
 
     Yields:
         One RGB image per state.
     """
     from mate_envs.rendering.renderer import Renderer
 
-    width = whole_number("width", width, 64, 2048)
-    width = _WIDTH_STEP * math.ceil(width / _WIDTH_STEP)
+    width = video_width(width)
     height = image_shape(width)[0]
     if episode.scene is None:
         for t in ticks:
@@ -82,13 +88,19 @@ def frames(
         return
     if camera not in g1.CAMERAS:
         raise unknown("camera", camera, g1.CAMERAS)
+    title = title or episode.provenance["origin"]
     with closing(Renderer(source_of(episode), options, look)) as renderer:
         for t in ticks:
-            yield _labelled_views(renderer, episode, t, camera, (height, width))
+            yield _labelled_views(renderer, episode, t, camera, (height, width), title)
 
 
 def _labelled_views(
-    renderer: "Renderer", episode: JointEpisode, t: int, camera: str, shape: tuple[int, int]
+    renderer: "Renderer",
+    episode: JointEpisode,
+    t: int,
+    camera: str,
+    shape: tuple[int, int],
+    title: str,
 ) -> Array:
     from PIL import Image, ImageDraw
 
@@ -100,7 +112,7 @@ def _labelled_views(
 
     renderer.pose(*episode.pose(t))
     canvas.paste(Image.fromarray(renderer.rgb(SCENE_CAMERA, shape)))
-    labels = {(0, 0): f"{episode.provenance['origin']}  {t * TICK_S:.1f} s"}
+    labels = {(0, 0): f"{title}  {t * TICK_S:.1f} s"}
     for robot, agent in enumerate(episode.agents):
         column, line = divmod(robot, _VIEWS_PER_COLUMN)
         corner = (width + column * view_width, line * view_height)

@@ -17,11 +17,23 @@ from mate_envs.scene.room import SCENE_CAMERA
 from mate_envs.scene.source import SceneSource
 
 _NO_DISPLAY = (
-    "No window can be opened: there is no display. `mate replay STORE ID --out FILE.mp4` writes "
-    "a video, and in Python, render_mode='rgb_array' gives images."
+    "No window can be opened: there is no display. `mate view TASK --web` shows a task in a "
+    "browser, and in Python, render_mode='rgb_array' gives images."
 )
 _ORBIT_RADIUS_M = 3.0
 _MAX_WAIT_S = 1.0
+
+
+def can_open_window() -> bool:
+    """Whether there is a display that answers. `DISPLAY` may be left over from an earlier login."""
+    if not has_display():
+        return False
+    import glfw
+
+    load_triton_first()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return bool(glfw.init())
 
 
 def _start_at_scene_camera(camera: mujoco.MjvCamera, model: mujoco.MjModel) -> None:
@@ -50,15 +62,10 @@ class Window:
     """
 
     def __init__(self, source: SceneSource, look: Look | None = None) -> None:
-        import glfw
         from mujoco import viewer
 
-        load_triton_first()
-        # The viewer ends the whole process if it cannot start, so ask first.
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            if not has_display() or not glfw.init():
-                raise SetupError(_NO_DISPLAY)
+        if not can_open_window():  # the viewer would end the whole process
+            raise SetupError(_NO_DISPLAY)
         self.visual_model = VisualModel(source, look=look)
         model = self.visual_model.model
         earlier_threads = set(threading.enumerate())

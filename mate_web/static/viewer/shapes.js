@@ -26,8 +26,16 @@ function decodeBase64(text) {
   return bytes.buffer;
 }
 
+/**
+ * @param {string} text Float32 numbers in base 64.
+ * @returns {Float32Array}
+ */
+export function decodeFloats(text) {
+  return new Float32Array(decodeBase64(text));
+}
+
 function attributeOf(text, size) {
-  return new THREE.BufferAttribute(new Float32Array(decodeBase64(text)), size);
+  return new THREE.BufferAttribute(decodeFloats(text), size);
 }
 
 /**
@@ -120,6 +128,7 @@ export function shapeMesh(shape, robotMeshes, textures) {
   const geometry = geometryOf(shape, robotMeshes);
   if (!geometry) return null;
   const mesh = new THREE.Mesh(geometry, materialOf(shape, textures));
+  if (shape.type === "robot") mesh.name = shape.mesh;
   mesh.castShadow = shape.casts_shadow ?? shape.type !== "plane";
   mesh.receiveShadow = shape.type !== "robot";
   return place(mesh, shape);

@@ -12,6 +12,7 @@ function rendersInSoftware() {
   if (!gl) throw new Error("This browser has no WebGL 2, so it cannot draw the scene.");
   const debugInfo = gl.getExtension("WEBGL_debug_renderer_info");
   const renderer = gl.getParameter(debugInfo?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER);
+  gl.getExtension("WEBGL_lose_context")?.loseContext(); // a browser grants only a few at once
   return /swiftshader|llvmpipe|software/i.test(renderer);
 }
 
@@ -61,6 +62,11 @@ export class Viewer {
     this.renderer.shadowMap.enabled = !inSoftware && !isMobile;
     this.world.add(sky(), sun());
     new ResizeObserver(() => this.fitCanvas()).observe(canvas);
+  }
+
+  /** @returns {string} The robot's meshes that suit this device: "far", "near" or "fine". */
+  get detail() {
+    return this.#detail;
   }
 
   /** Fetch the robot's meshes from the page's server, in the detail that suits this device. */
