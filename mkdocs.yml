@@ -78,6 +78,7 @@ nav:
           - how_to/workers.md
           - Upgrade: how_to/upgrade.md
       - Simulation:
+          - how_to/watch.md
           - how_to/drivers.md
           - how_to/own_tasks.md
           - how_to/looks.md

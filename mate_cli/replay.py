@@ -27,7 +27,7 @@ from mate_cli.watching import (
     asked_output,
     check_camera,
     save_html,
-    serving,
+    serve,
     window_or_web,
 )
 from mate_data.playback import replay as playback
@@ -72,8 +72,8 @@ def replay(
     if output is Output.WINDOW:
         playback.play(episode, looks.of(episode))
     elif out is None:
-        with serving(ServedStore(episodes, episode.id, looks.of, camera).talk, port):
-            threading.Event().wait()
+        served = ServedStore(episodes, episode.id, looks.of, camera)
+        serve(served.talk, port, threading.Event().wait)
     elif output is Output.HTML:
         save_html(lambda: replay_of(episode, looks.of, camera), out, overwrite)
     else:

@@ -34,7 +34,7 @@ from mate_cli.watching import (
     asked_output,
     check_camera,
     save_html,
-    serving,
+    serve,
     window_or_web,
 )
 from mate_data.episode.joint_episode import JointEpisode
@@ -69,6 +69,11 @@ def _load_checkpoints(group: DriverGroup) -> None:
 
 def _say_outcome(env: TeamEnv) -> None:
     say(f"seed {env.episode_seed}: {env.info()['failure'] or 'success'}")
+
+
+def _say_results(results: Iterable[tuple[int, str]]) -> None:
+    for seed, ending in results:
+        say(f"seed {seed}: {ending}")
 
 
 def _show_in_window(env: TeamEnv, group: DriverGroup, seeds: Iterable[int]) -> None:
@@ -153,9 +158,7 @@ def view(
             _show_in_window(env, group, itertools.islice(itertools.count(seed), episodes))
         elif out is None:
             run = LiveRun(env, group, seed, episodes, camera)
-            with serving(run.audience.talk, port):
-                for result in run.results():
-                    say(f"seed {result.seed}: {result.ending}")
+            serve(run.audience.talk, port, lambda: _say_results(run.results()))
         elif output is Output.HTML:
             _save_html(env, group, seed, camera, out, overwrite)
         else:

@@ -112,15 +112,17 @@ def window_or_web() -> Output:
     )
 
 
-@contextlib.contextmanager
-def serving(
-    talk: Callable[["ServerConnection"], Awaitable[None]], port: int | None
-) -> Iterator[None]:
-    """Serve the player and say how to reach it, until the block ends or Ctrl-C ends it.
+def serve(
+    talk: Callable[["ServerConnection"], Awaitable[None]],
+    port: int | None,
+    run: Callable[[], object],
+) -> None:
+    """Serve the player, and say how to reach it.
 
     Args:
         talk: Talks to one tab.
         port: The value of `--port`.
+        run: The server stops when this returns, or at Ctrl-C.
     """
     from mate_web.serving.loopback import HOST, LoopbackServer  # slow to import
     from mate_web.watch.description import PAGE
@@ -133,7 +135,7 @@ def serving(
             f"log in to:\n\n    {tunnel}\n\n"
             "Ctrl-C stops the server."
         )
-        yield
+        run()
 
 
 def save_html(make_replay: Callable[[], "Replay"], out: Path, overwrite: bool) -> None:

@@ -105,13 +105,16 @@ class Audience:
 
     async def _send(self, tab: ServerConnection) -> None:
         sent: dict[str, str] = {}
+        sent_pace = ""
         heartbeat_s = time.monotonic()
         while "end" not in sent:
-            if time.monotonic() > heartbeat_s:
+            pace = self._pace()
+            if pace != sent_pace or time.monotonic() > heartbeat_s:
+                await tab.send(pace)
+                sent_pace = pace
                 heartbeat_s = time.monotonic() + _HEARTBEAT_S
-                sent.pop("pace", None)
-            for kind, message in ({"pace": self._pace()} | self._messages).items():
-                if sent.get(kind) != message:
+            for kind, message in self._messages.items():
+                if sent.get(kind) is not message:  # a new episode may begin with an equal frame
                     await tab.send(message)
                     sent[kind] = message
             await asyncio.sleep(POLL_S)

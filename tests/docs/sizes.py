@@ -11,6 +11,7 @@ NOT_RUN = {
     r"sudo |(mkdir|ln -s) .*~/cyclonedds": "needs root, or links what root has installed",
     r"bash ~/teleimager/|teleimager-server ": "runs on the robot's computer, with its camera",
     r"hf |minari upload": "needs a login at the Hub",
+    r"ssh ": "needs another computer",
     r"adb |mate teleop join (?!.*--scripted)": "needs a headset",
     r"pytest|make (install|test|test-fast|lint)$": "is the test command itself",
     r"make format$": "edits the source",
@@ -43,6 +44,8 @@ _MEASURE = r"python -m benchmarks\."
 SMALL = {
     r"mate list": Small(prints="BottleRelay"),
     r"mate doctor": Small(prints="simulation +ok"),
+    r"mate (view|replay) .*--web": Small(),
+    r"mate view .*--out": Small(f"{_SHORT} --fps 5 --width 64", "seed 0: time_limit"),
     r"mate view": Small(_SHORT, "seed 0: time_limit"),
     r"mate replay .*--out": Small("--fps 5 --width 64"),
     r"mate replay": Small(),

@@ -17,9 +17,11 @@ from unittest import mock
 
 from tests.docs.sizes import small
 from tests.helpers import ROOT, need
+from tests.web.player import served
 
 _SERVER = r"mate (teleop serve|deploy standin)"
-_WINDOW = r"mate view|mate replay(?!.* --out)"
+_PLAYER = r"mate (view|replay) .*--web"
+_WINDOW = r"mate (view|replay)(?!.* --out)"
 #: A new process takes many seconds to import LeRobot. So only the commands that load our plug-in,
 #: or that measure processes, get one.
 _IN_THIS_PROCESS = r"mate (?!.*--ray )|lerobot-edit-dataset|python -m benchmarks\.(?!memory|teleop)"
@@ -40,6 +42,10 @@ class Terminal(contextlib.ExitStack):
             if command.matches(_SERVER):
                 self.close()
                 self.link = self.enter_context(serving(words)).get("links", {}).get("robot_1")
+                return
+            if command.matches(_PLAYER):
+                with served(*words[1:]) as server:
+                    assert server.interrupt() == 0, server.errors()
                 return
             if command.matches(_WINDOW):
                 result = _run_apart([*virtual_display(), *_program_line(words)])

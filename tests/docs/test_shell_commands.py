@@ -74,6 +74,8 @@ def reader(commands, shared_dataset, own_cache_with_meshes):
     if any_match(commands, r".*teleop"):
         need_extra("msgspec")
         need_page()
+    if any_match(commands, r"mate (view|replay) .*(--web|\.html)"):
+        need_page()
     if any_match(commands, r".*teleop\.keyboard"):
         need_chromium()
 

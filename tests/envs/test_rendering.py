@@ -146,9 +146,8 @@ check_env(gym.make("mate_envs/BottleRelay-v0").unwrapped)
 
 @linux
 def test_without_a_display_the_window_says_so():
-    result = mate("view", "BottleRelay", env=HEADLESS)
-    assert result.returncode == 1
-    assert result.stderr.startswith("Error: No window can be opened")
+    code = "import mate_envs; mate_envs.parallel_env('BottleRelay', render_mode='human').reset()"
+    assert "SetupError: No window can be opened" in python(code, env=HEADLESS).stderr
 
 
 @linux

@@ -5,6 +5,8 @@ import * as THREE from "../vendor/three.module.js";
 
 const AT_WALL_M = 0.15; // pictures and doors reach this far into the room
 const OVERHEAD_M = 1.9;
+const ABOVE_ROOM_M = 2.7;
+const FLAT_M = 0.03; // a floor or a ceiling
 
 /** Hides parts of the body `room`. A task's own props always stay. */
 export class Cutaway {
@@ -26,6 +28,7 @@ export class Cutaway {
   /** @param {THREE.Vector3} eye Hide what is in the way from there. */
   openTowards(eye) {
     const [x, y] = this.#halfSizeM.map((half) => half - AT_WALL_M);
+    const isOutside = Math.abs(eye.x) > x || Math.abs(eye.y) > y || eye.z > ABOVE_ROOM_M;
     for (const { mesh, box } of this.#parts) {
       const { min, max } = box;
       const isAtNearWall =
@@ -35,7 +38,10 @@ export class Cutaway {
         (eye.y < -y && max.y < -y);
       const isOverRoom = min.x < x && max.x > -x && min.y < y && max.y > -y;
       const isOverhead = isOverRoom && min.z > OVERHEAD_M && eye.z > min.z;
-      mesh.visible = !(isAtNearWall || isOverhead);
+      // The mouldings of all four walls are one mesh.
+      const isAllAround = min.x < -x && max.x > x && min.y < -y && max.y > y;
+      const isMoulding = isAllAround && max.z - min.z > FLAT_M;
+      mesh.visible = !(isAtNearWall || isOverhead || (isMoulding && isOutside));
     }
   }
 

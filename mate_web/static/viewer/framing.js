@@ -5,7 +5,7 @@ import * as THREE from "../vendor/three.module.js";
 const UP = new THREE.Vector3(0, 0, 1);
 const ROBOT_HEIGHT_M = 1.35;
 const CHEST_HEIGHT_M = 1;
-const MARGIN_M = 0.4;
+const MARGIN_M = 0.45;
 // The views to try, best first. A turn is relative to the task's own `scene` camera.
 const ELEVATIONS_DEG = [24, 40, 62];
 const TURNS_DEG = [0, 25, -25, 50, -50, 80, -80];
@@ -50,6 +50,18 @@ function sceneCameraAzimuthRad(model) {
   return Math.atan2(backward.y, backward.x);
 }
 
+/** Where the eye is when the picture's two edges across `axis` both touch the points' margin. */
+function fitAlong(offsets, axis, backward, slope) {
+  const reachM = (sign) => {
+    const reaches = offsets.map((offset) => sign * offset.dot(axis) + slope * offset.dot(backward));
+    return Math.max(...reaches) + MARGIN_M;
+  };
+  return {
+    shiftM: (reachM(1) - reachM(-1)) / 2,
+    distanceM: (reachM(1) + reachM(-1)) / (2 * slope),
+  };
+}
+
 /** The nearest view from that direction that holds all the points. */
 function fittedView(points, camera, azimuthRad, elevationRad) {
   const backward = new THREE.Vector3(Math.cos(azimuthRad), Math.sin(azimuthRad), 0)
@@ -58,15 +70,13 @@ function fittedView(points, camera, azimuthRad, elevationRad) {
   const right = UP.clone().cross(backward).normalize();
   const up = backward.clone().cross(right);
   const slopeUp = Math.tan(THREE.MathUtils.degToRad(camera.fov / 2));
-  const slopeRight = slopeUp * camera.aspect;
-  const target = new THREE.Box3().setFromPoints(points).getCenter(new THREE.Vector3());
-  const distancesM = points.map((point) => {
-    const offset = point.clone().sub(target);
-    const forWidthM = (Math.abs(offset.dot(right)) + MARGIN_M) / slopeRight;
-    const forHeightM = (Math.abs(offset.dot(up)) + MARGIN_M) / slopeUp;
-    return offset.dot(backward) + Math.max(forWidthM, forHeightM);
-  });
-  return { eye: target.clone().addScaledVector(backward, Math.max(...distancesM)), target };
+  const centre = new THREE.Box3().setFromPoints(points).getCenter(new THREE.Vector3());
+  const offsets = points.map((point) => point.clone().sub(centre));
+  const across = fitAlong(offsets, right, backward, slopeUp * camera.aspect);
+  const upward = fitAlong(offsets, up, backward, slopeUp);
+  const target = centre.addScaledVector(right, across.shiftM).addScaledVector(up, upward.shiftM);
+  const distanceM = Math.max(across.distanceM, upward.distanceM);
+  return { eye: target.clone().addScaledVector(backward, distanceM), target };
 }
 
 function hiddenCount(model, eye, chests) {

@@ -40,6 +40,7 @@ export class Chooser {
   open() {
     this.#search();
     element("chooser").showModal();
+    element("search").focus();
     element("search").select();
   }
 

@@ -46,6 +46,7 @@ function chart(series) {
   for (const [name, values] of Object.entries(series)) {
     const heightOf = (t) => (0.5 - (values[t] - middle) / span).toFixed(3);
     const points = plottedTicks(values).map((t) => `${t},${heightOf(t)}`);
+    points.push(`${values.length},${heightOf(values.length - 1)}`); // it is held for its tick
     svg.append(svgElement("polyline", { class: name, points: points.join(" ") }));
   }
   return make("div", { className: "chart" }, svg);

@@ -39,7 +39,7 @@ export class Replay {
   /** @param {import("./screen.js").Screen} screen */
   constructor(screen) {
     this.#screen = screen;
-    const option = (speed) => new Option(`${speed}× speed`, speed, false, speed === 1);
+    const option = (speed) => new Option(`${speed}×`, speed, false, speed === 1);
     element("speed").replaceChildren(...SPEEDS.map(option));
     element("play").onclick = () => this.#toggle();
     element("back").onclick = () => this.#step(-1);
@@ -102,7 +102,7 @@ export class Replay {
     this.#showTrack();
     this.#showPicture = data.motion ? this.#showScene() : this.#showFrames();
     const isEmpty = !data.motion && data.cameraFrames.length === 0;
-    element("note").textContent = isEmpty ? NOTHING_TO_SEE : data.note;
+    element("remark").textContent = isEmpty ? NOTHING_TO_SEE : data.note;
     this.waitAt(timeS ?? 0);
     const avoidsMotion = matchMedia("(prefers-reduced-motion: reduce)").matches;
     if (timeS === null && !IS_FRAMED && !avoidsMotion) this.#play();

@@ -21,7 +21,11 @@ const CONTEXT_LOST =
 export function layOutCameras(captions, hasOrbit) {
   const figures = captions.map((caption) => make("figure", {}, make("figcaption", {}, caption)));
   element("stage").classList.toggle("flat", !hasOrbit);
-  element("cameras").style.setProperty("--count", Math.max(figures.length, 1));
+  const count = Math.max(figures.length, 1);
+  const mostRows = hasOrbit ? 2 : 1;
+  const columns = Math.ceil(count / mostRows);
+  element("cameras").style.setProperty("--columns", columns);
+  element("cameras").style.setProperty("--rows", Math.ceil(count / columns));
   element("cameras").replaceChildren(...figures);
   return figures;
 }
