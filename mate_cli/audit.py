@@ -13,7 +13,14 @@ from mate_data.episode import lineage as ancestry
 from mate_data.episode.codec import Summary
 from mate_data.jobs.executor import Executor
 from mate_data.store.episode_store import SUFFIX
-from mate_data.store.statistics import breakdown, outcome_of, statistics_table, totals
+from mate_data.store.statistics import (
+    breakdown,
+    grouped,
+    outcome_of,
+    statistics_table,
+    tallies,
+    totals,
+)
 from mate_data.verification import Verdict, verify_all
 from mate_envs.base.errors import InputError
 from mate_envs.base.files import user_path
@@ -37,8 +44,8 @@ def info(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Count episodes and hours by task, origin, operator, outcome and object, with sources and
-    variants apart.
+    """Count episodes, successes and time by task, origin, operator, outcome and object, with
+    sources and variants apart.
     """
     by_id, problems = existing_store(store).scan()
     summaries = list(by_id.values())
@@ -56,6 +63,16 @@ def info(
         say(f"and {len(summaries) - len(listed)} more; --all lists them")
 
 
+def _successes(summaries: list[Summary]) -> dict[str, float | None]:
+    """The number and the share of successes. Without episodes, there is no share."""
+    figures: dict[str, float | None] = {}
+    for kind, tally in zip(("source", "derived"), tallies(summaries), strict=True):
+        rate = tally.successes / tally.episodes if tally.episodes else None
+        figures[f"{kind}_successes"] = tally.successes
+        figures[f"{kind}_success_rate"] = rate
+    return figures
+
+
 def _counts(summaries: list[Summary]) -> dict[str, object]:
     """The figures that `mate info --json` prints."""
     overall = totals(summaries)
@@ -64,6 +81,7 @@ def _counts(summaries: list[Summary]) -> dict[str, object]:
         "episodes": len(summaries),
         "hours": overall["source_hours"] + overall["derived_hours"],
         **overall,
+        **_successes(summaries),
     }
     for grouping, groups in groupings.items():
         counts[f"by_{grouping}"] = {
@@ -71,6 +89,8 @@ def _counts(summaries: list[Summary]) -> dict[str, object]:
             for name, group in groups.items()
         }
     counts["breakdown"] = groupings
+    by_task = grouped(summaries)["task"]
+    counts["successes_by_task"] = {task: _successes(members) for task, members in by_task.items()}
     return counts
 
 
@@ -193,16 +213,21 @@ def report(
     ray: Ray = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write one self-contained HTML page: composition, starts, durations, and each episode's
-    timeline.
+    """Write one self-contained HTML page: successes, composition, starts, durations, and each
+    episode's timeline.
     """
     from mate_data.audit.page import write_report  # slow to import
 
     with progress("Rendering") as advance:
-        episodes = write_report(
+        written = write_report(
             existing_store(store), user_path(out), overwrite, Executor(workers, ray), advance
         )
+    for problem in written.skipped:
+        complain(f"Skipped {problem}")
     if as_json:
-        say_json({"episodes": episodes, "path": str(out)})
+        say_json({"episodes": written.episodes, "path": str(out), "skipped": written.skipped})
     else:
-        say(f"Wrote {count_of(episodes, 'episode')} to {out}")
+        skipped = (
+            f", and skipped {count_of(len(written.skipped), 'file')}" if written.skipped else ""
+        )
+        say(f"Wrote {count_of(written.episodes, 'episode')} to {out}{skipped}")

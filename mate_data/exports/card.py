@@ -61,14 +61,15 @@ def listing(names: Iterable[str]) -> str:
     return ", ".join(sorted({literal(name) for name in names}))
 
 
-def table(episodes: Sequence[Summary]) -> str:
-    """Returns the counts and hours of the `episodes` as a Markdown table."""
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """Returns a heading and further `rows`, each of two names and some figures, as Markdown."""
     lines = []
-    for cells in statistics_table(episodes):
-        escaped = " | ".join(literal(cell) for cell in cells)
-        lines.append(f"| {escaped} |")
+    for grouping, group, *figures in rows:
+        cells = " | ".join([literal(grouping), literal(group), *figures])
+        lines.append(f"| {cells} |")
     heading, *body = lines
-    return "\n".join([heading, "|---|---|--:|--:|--:|--:|", *body])
+    alignment = "|---|---|" + "--:|" * (len(rows[0]) - 2)
+    return "\n".join([heading, alignment, *body])
 
 
 def _split_note(copies: Sequence[Copy], held_out: Collection[str]) -> str:
@@ -184,7 +185,7 @@ def card(
         images=_image_note(episodes, view),
         people=_people_note(episodes),
         copies=_copies_note(episodes, view),
-        table=table(episodes),
+        table=table(statistics_table(episodes)),
         split=_split_note(copies, held_out),
         evaluation=_evaluation_note(copies),
         unseen=_unseen_note(copies, view),

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TypedDict
@@ -14,7 +15,14 @@ from mate_data.episode.lineage import root_of
 from mate_data.episode.provenance_types import Provenance
 from mate_data.exports import card
 from mate_data.exports.manifest import Manifest
-from mate_data.store.statistics import is_by_people, walker_name
+from mate_data.store.statistics import (
+    NO_OPERATOR,
+    grouped,
+    is_by_people,
+    pseudonyms_of,
+    tallies,
+    walker_name,
+)
 from mate_envs.base.files import sha256_of
 
 _NOT_AN_EXPORT = (OSError, ValueError, LookupError, TypeError, AttributeError)
@@ -78,6 +86,8 @@ _UNKNOWN_PARTS = re.compile(
     r"|No family is held out here\. "
     r"Split between families only, or a variant will validate its own source\."
 )
+#: The records do not give the hours. This stands for them, as one of the unknown parts.
+_ANY_HOURS = "0.000"
 #: A file's path that cannot lead out of a LeRobot dataset.
 _LEROBOT_PATH = re.compile(r"(meta|data|videos)(/\w[\w.-]*)+")
 
@@ -188,9 +198,27 @@ def _is_unedited(text: str, library: str, records: Sequence[_Record]) -> bool:
         worlds=card.listing(str(summary.provenance.get("world")) for summary in episodes),
         walkers=card.listing(map(walker_name, episodes)),
         by_people=sum(map(is_by_people, episodes)) or "none",
-        table=card.table(episodes),
+        table=card.table(_statistics(episodes)),
     )
     return _UNKNOWN_PARTS.sub("?", text) == _UNKNOWN_PARTS.sub("?", written)
+
+
+def _statistics(episodes: Sequence[Summary]) -> list[list[str]]:
+    """The rows of that release's table, in which each spelling of a pseudonym is an operator."""
+    by_spelling = defaultdict(list)
+    for summary in episodes:
+        for pseudonym in pseudonyms_of(summary) or [NO_OPERATOR]:
+            by_spelling[pseudonym].append(summary)
+    groupings = {"all": {"": list(episodes)}, **grouped(episodes)}
+    groupings["operator"] = {name: by_spelling[name] for name in sorted(by_spelling)}
+
+    rows = [["by", "", "source episodes", "source hours", "derived episodes", "derived hours"]]
+    for grouping, groups in groupings.items():
+        for group, members in groups.items():
+            sources, variants = tallies(members)
+            figures = [str(sources.episodes), _ANY_HOURS, str(variants.episodes), _ANY_HOURS]
+            rows.append([grouping, group, *figures])
+    return rows
 
 
 def _summary(record: _Record) -> Summary:

@@ -8,9 +8,10 @@ from dataclasses import asdict, dataclass, field
 from mate_data.episode.codec import Summary
 from mate_data.episode.lineage import family_order, on_evaluation_seed, root_of
 from mate_data.episode.provenance import options_of
+from mate_data.episode.pseudonyms import pseudonym_key
 from mate_data.store.episode_store import EpisodeStore
 from mate_data.store.split import validation_roots
-from mate_data.store.statistics import operators_of, outcome_of, walker_name
+from mate_data.store.statistics import Operators, outcome_of, pseudonyms_of, walker_name
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.json_types import JsonObject
 from mate_envs.base.options import number
@@ -98,7 +99,8 @@ class Selection:
         outcome: `"all"`, `"success"` or `"failure"`.
         options: Options of the task or the environment that it must have been recorded with.
         origins: If any are given, it must have one of these origins.
-        operators: If any are given, one of these operators must have taken part.
+        operators: If any are given, one of these operators must have taken part. The letter case
+            and the Unicode form of a pseudonym do not matter.
         validation: The share of each task's starts that is held out.
         split: `"all"`, `"train"` or `"validation"`.
         evaluation_seeds: Whether to take episodes on evaluation seeds, and their variants.
@@ -212,7 +214,8 @@ class Selection:
         return [summary for summary in stored if matches(summary)]
 
     def _has_operator(self, summary: Summary) -> bool:
-        return any(operator in self.operators for operator in operators_of(summary))
+        wanted = {pseudonym_key(name) for name in self.operators}
+        return any(pseudonym_key(name) in wanted for name in pseudonyms_of(summary))
 
     def _task_id(self, stored: Sequence[Summary]) -> str | None:
         """A task that is not installed can be named by its full id."""
@@ -221,9 +224,9 @@ class Selection:
         return find_task(self.task).id
 
     def _check_operators(self, stored: Sequence[Summary]) -> None:
-        known = {name for summary in stored for name in operators_of(summary)}
-        if misspelt := sorted(set(self.operators) - known):
-            raise unknown("operator", misspelt[0], sorted(known))
+        known = Operators(stored)
+        if misspelt := sorted(name for name in self.operators if name not in known):
+            raise unknown("operator", misspelt[0], known.names)
 
     def _wanted_options(self, stored: Sequence[Summary]) -> dict[str, object]:
         """The options as episodes record them: a walker goes by its name or its hash."""

@@ -1,19 +1,21 @@
-"""Counts and hours. Recorded and derived episodes are always counted apart."""
+"""Counts, successes and durations. Recorded and derived episodes are always counted apart."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from pathlib import PurePath
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from mate_data.episode.codec import Summary
 from mate_data.episode.provenance import options_of
+from mate_data.episode.pseudonyms import pseudonym_key, usual_spellings
 from mate_envs.base.json_types import JsonObject
 from mate_envs.control.walkers.finding import name_of
 from mate_envs.scene.objects.items import UNSEEN_NAMES
 from mate_envs.tasks.meshes import MESH_OPTION
 
-_NO_OPERATOR = "(none)"
+NO_OPERATOR = "(none)"
 _DEFAULT_OBJECT = "(default)"
+_SECONDS_PER_MINUTE = 60
 _SECONDS_PER_HOUR = 3600
 
 
@@ -45,10 +47,34 @@ def walker_name(summary: Summary) -> str:
     return name_of(str(summary.provenance.get("walker_sha256")))
 
 
-def operators_of(summary: Summary) -> list[str]:
-    """Returns the pseudonyms of the operators of `summary`. A variant has those of its source."""
+def pseudonyms_of(summary: Summary) -> list[str]:
+    """Returns the pseudonyms in `summary` as they were typed. A variant has those of its source."""
     drivers = drivers_of(summary).values()
     return sorted({str(driver["operator"]) for driver in drivers if driver.get("operator")})
+
+
+class Operators:
+    """The operators of some episodes. Each goes by the most frequent spelling of their pseudonym.
+
+    Args:
+        episodes: The episodes.
+    """
+
+    def __init__(self, episodes: Collection[Summary]) -> None:
+        typed = [pseudonym for summary in episodes for pseudonym in pseudonyms_of(summary)]
+        self._spellings = usual_spellings(typed)
+
+    def __contains__(self, pseudonym: str) -> bool:
+        return pseudonym_key(pseudonym) in self._spellings
+
+    @property
+    def names(self) -> list[str]:
+        """All of them, sorted."""
+        return sorted(self._spellings.values())
+
+    def of(self, summary: Summary) -> list[str]:
+        """Returns those who took part in `summary`, which is one of the episodes."""
+        return sorted({self._spellings[pseudonym_key(name)] for name in pseudonyms_of(summary)})
 
 
 def _sampled_kinds(summary: Summary) -> set[str]:
@@ -80,15 +106,76 @@ def _root_origin(summary: Summary) -> str:
     return str(summary.provenance.get("root_origin", summary.provenance["origin"]))
 
 
-#: For each way to group episodes, the groups that an episode is in.
-_GROUPINGS: dict[str, Callable[[Summary], list[str]]] = {
-    "task": lambda summary: [summary.task],
-    "origin": lambda summary: [summary.provenance["origin"]],
-    "root_origin": lambda summary: [_root_origin(summary)],
-    "operator": lambda summary: operators_of(summary) or [_NO_OPERATOR],
-    "outcome": lambda summary: [outcome_of(summary)],
-    "object": _objects_of,
-}
+def grouped(episodes: Collection[Summary]) -> dict[str, dict[str, list[Summary]]]:
+    """Group episodes by task, origin, root origin, operator, outcome and object.
+
+    Args:
+        episodes: The episodes. One with two operators is in the group of each.
+
+    Returns:
+        The episodes by grouping, such as `"outcome"`, and group, such as `"success"`. There is no
+        grouping `"object"` if every episode has its task's own.
+    """
+    operators = Operators(episodes)
+    groupings: dict[str, Callable[[Summary], list[str]]] = {
+        "task": lambda summary: [summary.task],
+        "origin": lambda summary: [summary.provenance["origin"]],
+        "root_origin": lambda summary: [_root_origin(summary)],
+        "operator": lambda summary: operators.of(summary) or [NO_OPERATOR],
+        "outcome": lambda summary: [outcome_of(summary)],
+        "object": _objects_of,
+    }
+    result = {}
+    for grouping, groups_of in groupings.items():
+        groups = defaultdict(list)
+        for summary in episodes:
+            for group in groups_of(summary):
+                groups[group].append(summary)
+        result[grouping] = {group: groups[group] for group in sorted(groups)}
+    if result["object"].keys() <= {_DEFAULT_OBJECT}:
+        del result["object"]
+    return result
+
+
+def duration_text(seconds: float) -> str:
+    """Returns `seconds` in the unit that suits them, such as "6.0 s", "2.5 min" or "1.63 h"."""
+    if seconds < 1:
+        return f"{seconds:.2f} s"
+    if seconds < _SECONDS_PER_MINUTE:
+        return f"{seconds:.1f} s"
+    if seconds < _SECONDS_PER_HOUR:
+        return f"{seconds / _SECONDS_PER_MINUTE:.1f} min"
+    return f"{seconds / _SECONDS_PER_HOUR:.2f} h"
+
+
+def share_text(part: int, whole: int) -> str:
+    """Returns `part` of `whole` as a percentage, which is "0%" only for none, "100%" for all."""
+    percent = round(100 * part / whole, 1)
+    if percent == 0 and part > 0:
+        return "<0.1%"
+    if percent == 100 and part < whole:
+        return ">99.9%"
+    return f"{percent:g}%"
+
+
+class Tally(NamedTuple):
+    """How many episodes there are, how many of them succeed, and how long they are together."""
+
+    episodes: int
+    successes: int
+    duration_s: float
+
+
+def _tally(episodes: Collection[Summary]) -> Tally:
+    successes = sum(summary.success for summary in episodes)
+    return Tally(len(episodes), successes, sum(summary.duration_s for summary in episodes))
+
+
+def tallies(episodes: Collection[Summary]) -> tuple[Tally, Tally]:
+    """Returns the tally of the sources among `episodes`, and that of the variants."""
+    sources = [summary for summary in episodes if not is_derived(summary)]
+    variants = [summary for summary in episodes if is_derived(summary)]
+    return _tally(sources), _tally(variants)
 
 
 class Totals(TypedDict):
@@ -102,53 +189,40 @@ class Totals(TypedDict):
 
 def totals(episodes: Collection[Summary]) -> Totals:
     """Returns the totals of all the `episodes`."""
-    source_s = [summary.duration_s for summary in episodes if not is_derived(summary)]
-    derived_s = [summary.duration_s for summary in episodes if is_derived(summary)]
+    sources, variants = tallies(episodes)
     return Totals(
-        source_episodes=len(source_s),
-        source_hours=sum(source_s) / _SECONDS_PER_HOUR,
-        derived_episodes=len(derived_s),
-        derived_hours=sum(derived_s) / _SECONDS_PER_HOUR,
+        source_episodes=sources.episodes,
+        source_hours=sources.duration_s / _SECONDS_PER_HOUR,
+        derived_episodes=variants.episodes,
+        derived_hours=variants.duration_s / _SECONDS_PER_HOUR,
     )
 
 
 def breakdown(episodes: Collection[Summary]) -> dict[str, dict[str, Totals]]:
-    """Count episodes by task, origin, root origin, operator, outcome and object.
-
-    Args:
-        episodes: The episodes. One with two operators counts for each.
-
-    Returns:
-        The totals by grouping, such as `"outcome"`, and group, such as `"success"`. There is no
-        grouping `"object"` if every episode has its task's own.
-    """
-    result = {}
-    for grouping, groups_of in _GROUPINGS.items():
-        groups = defaultdict(list)
-        for summary in episodes:
-            for group in groups_of(summary):
-                groups[group].append(summary)
-        result[grouping] = {group: totals(groups[group]) for group in sorted(groups)}
-    if result["object"].keys() <= {_DEFAULT_OBJECT}:
-        del result["object"]
-    return result
+    """Returns the totals of each group of the `episodes`, as `grouped` makes them."""
+    return {
+        grouping: {group: totals(members) for group, members in groups.items()}
+        for grouping, groups in grouped(episodes).items()
+    }
 
 
-def _cells(counts: Totals) -> list[str]:
-    return [
-        str(counts["source_episodes"]),
-        f"{counts['source_hours']:.3f}",
-        str(counts["derived_episodes"]),
-        f"{counts['derived_hours']:.3f}",
-    ]
+def _cells(episodes: Collection[Summary]) -> list[str]:
+    cells = []
+    for count, successes, duration_s in tallies(episodes):
+        if count:
+            share = share_text(successes, count)
+            cells += [str(count), f"{successes} ({share})", duration_text(duration_s)]
+        else:
+            cells += ["0", "-", "-"]
+    return cells
 
 
 def statistics_table(episodes: Collection[Summary]) -> list[list[str]]:
-    """Returns the `breakdown` of `episodes` as rows of text, after a heading and the totals."""
+    """Returns a row of text for each group of the `episodes`, after a heading and the totals."""
     rows = [
-        ["by", "", "source episodes", "source hours", "derived episodes", "derived hours"],
-        ["all", "", *_cells(totals(episodes))],
+        ["by", "", "sources", "succeeded", "duration", "variants", "succeeded", "duration"],
+        ["all", "", *_cells(episodes)],
     ]
-    for grouping, groups in breakdown(episodes).items():
-        rows += [[grouping, group, *_cells(counts)] for group, counts in groups.items()]
+    for grouping, groups in grouped(episodes).items():
+        rows += [[grouping, group, *_cells(members)] for group, members in groups.items()]
     return rows

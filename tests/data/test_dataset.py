@@ -173,25 +173,14 @@ def test_episodes_marked_as_peoples_become_the_sources_and_their_variants_are_no
     )
 
 
-def test_info_shows_source_and_derived_hours_apart(built):
-    heading, whole = (
-        line.split() for line in mate_here("info", built.folder).stdout.splitlines()[1:3]
-    )
-    hours = [
-        sum(e.duration_s for e in Selection(origins=[origin]).of(built)) / 3600
+def test_info_shows_the_durations_of_sources_and_variants_apart(built):
+    whole = mate_here("info", built.folder).stdout.splitlines()[2]
+    sources_min, variants_min = (
+        sum(each.duration_s for each in Selection(origins=[origin]).of(built)) / 60
         for origin in ("scripted", "variant")
-    ]
-    assert heading[1:] == [
-        "source",
-        "episodes",
-        "source",
-        "hours",
-        "derived",
-        "episodes",
-        "derived",
-        "hours",
-    ]
-    assert whole == ["all", "5", f"{hours[0]:.3f}", "5", f"{hours[1]:.3f}"]
+    )
+    expected = f"all 5 5 (100%) {sources_min:.1f} min 5 5 (100%) {variants_min:.1f} min"
+    assert whole.split() == expected.split()
 
 
 def test_an_export_keeps_families_together_and_its_card_counts_them(built):
@@ -208,6 +197,6 @@ def test_an_export_keeps_families_together_and_its_card_counts_them(built):
     last = selection.held_out(store) == {source.id}
     assert ids == ([other.id, source.id, variant.id] if last else [source.id, variant.id, other.id])
     card = (path / "README.md").read_text()
-    assert f"| origin | variant | 0 | 0.000 | 1 | {variant.duration_s / 3600:.3f} |" in card
+    assert f"| origin | variant | 0 | - | - | 1 | 1 (100%) | {variant.duration_s:.1f} s |" in card
     assert f"The last {1 + last} episodes are whole families" in card
     assert "held the controls in none of these" in card

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -8,6 +9,7 @@ from mate_data.episode.lineage import root_of
 from mate_data.exports.card import card
 from mate_data.exports.view import View
 from mate_data.store.selection import Selection
+from mate_envs.base.errors import InputError
 from mate_envs.base.seeds import EVALUATION_SEEDS
 
 TASKS = ("mate_envs/BottleRelay-v0", "mate_envs/CokeInFridge-v0")
@@ -64,6 +66,15 @@ def test_the_split_does_not_depend_on_what_else_is_selected():
     variants = Selection(origins=["variant"], validation=0.2, split="train").of(store)
     assert (len(sources), len(variants)) == (4, 32)
     assert not set(map(root_of, sources)) & set(map(root_of, variants))
+
+
+def test_an_operator_is_selected_in_any_letter_case_and_unicode_form():
+    store = Listed([1] * 7, operator="Zo\u00eb")
+    store.episodes["r6"].provenance["drivers"]["robot_0"]["operator"] = "ZOE\u03080"
+    for typed in ("Zo\u00eb0", "zoe\u03080"):
+        assert [each.id for each in Selection(operators=[typed]).of(store)] == ["r0", "r6"]
+    with pytest.raises(InputError, match="Zoe0"):
+        Selection(operators=["Zoe0"]).of(store)
 
 
 def test_an_operator_selects_their_recordings_and_the_variants_of_those():

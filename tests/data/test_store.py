@@ -15,7 +15,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mate_data import EpisodeStore, Event, verify
-from mate_data.audit.episode import episode_entry
+from mate_data.audit.episode import episode_details
 from mate_data.episode.codec import EpisodeFile, read_episode
 from mate_data.episode.events import changes
 from mate_data.episode.joint_episode import StoreError
@@ -175,7 +175,7 @@ def test_an_episode_with_other_entries_opens_and_shows_but_is_not_simulated(
     resealed(path, edit)
     episode = read_episode(path)
     assert len(episode.action_names) == episode.actions["robot_0"].shape[1]
-    assert "strip" in episode_entry(EpisodeFile.at(path))
+    assert episode_details(EpisodeFile.at(path))["pictures"]["strip"]
     assert re.search(message, verify(episode).problem)
     with pytest.raises(MateError, match=message):
         rebuild_options(episode)

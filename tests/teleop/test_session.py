@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from mate_data import EpisodeStore, verify
-from mate_data.audit.episode import _lanes
 from mate_data.episode.joint_episode import StoreError
+from mate_data.episode.timeline import timeline_of
 from mate_envs import Driver, parallel_env
 from mate_envs.base.errors import InputError
 from mate_envs.robot.actions import STANDARD
@@ -101,7 +101,8 @@ def test_gaps_are_marked_and_the_seat_is_kept(table):
     assert np.flatnonzero(actions[:, 0] == 0).tolist() == [*range(51, 90), *range(110, 120)]
     assert (actions[51:90, 3:] == actions[50, 3:]).all()
     assert episode.provenance["drivers"]["robot_1"]["device"] == "test rig, then other rig"
-    assert ("lost", "link", 51, 90) in _lanes(episode)["robot_1"]
+    lost = {"kind": "lost", "what": "the link", "beginS": 1.02, "endS": 1.8}
+    assert lost in timeline_of(episode)["lanes"][1]["spans"]
 
 
 def test_discarding_repeats_the_scene_and_b_skips_it(table):

@@ -53,7 +53,15 @@ export function timelineLines({ lanes, marks }) {
  * @returns {HTMLElement} The `timelineLines` as a list.
  */
 export function timelineText(data) {
-  const items = timelineLines(data).map(({ text }) => make("li", {}, text));
+  const items = timelineLines(data).map(({ text }) => {
+    const cut = text.lastIndexOf(", ") + 2; // the times follow, and no line may end among them
+    return make(
+      "li",
+      {},
+      text.slice(0, cut),
+      make("span", { className: "number" }, text.slice(cut)),
+    );
+  });
   if (items.length === 0) items.push(make("li", {}, "No events were recorded."));
   return make("ul", { className: "timeline-text" }, ...items);
 }
