@@ -89,6 +89,7 @@ nav:
           - how_to/record.md
           - how_to/teleoperate.md
           - how_to/augment.md
+          - how_to/audit.md
           - how_to/export.md
           - how_to/other_renderers.md
       - Learning:

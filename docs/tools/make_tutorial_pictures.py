@@ -3,6 +3,7 @@
 python docs/tools/make_tutorial_pictures.py
 """
 
+import io
 import runpy
 import shutil
 import subprocess
@@ -30,6 +31,8 @@ ROOT = Path(__file__).parents[2]
 HEIGHT = 360
 WIDTH = 480
 GAP = 6
+REPORT_HEIGHT = 780
+REPORT_WIDTH = 740
 GRASP_LEAD_TICKS = 60  # from an open hand near the bottle to the lift
 
 
@@ -80,7 +83,7 @@ def run_and_record() -> None:
 
 
 def report() -> None:
-    """The report of three episodes, in a browser."""
+    """The report of three episodes in a browser: its top, and its list."""
     with TemporaryDirectory() as folder, sync_playwright() as playwright:
         for arguments in (
             "collect BottleRelay --episodes 3 --out my-store",
@@ -89,9 +92,16 @@ def report() -> None:
             command = [sys.executable, "-m", "mate_cli", *arguments.split()]
             subprocess.run(command, cwd=folder, check=True)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1100, "height": 1320})
+        page = browser.new_page(viewport={"width": REPORT_WIDTH, "height": REPORT_HEIGHT})
         page.goto(Path(folder, "report.html").as_uri())
-        page.screenshot(path=IMAGES / "tutorial_report.png")
+        page.wait_for_selector("article")
+        overview = page.screenshot()
+        page.click("#skip")
+        episodes = page.screenshot()
+    picture = Image.new("RGB", (2 * REPORT_WIDTH + GAP, REPORT_HEIGHT), "white")
+    picture.paste(Image.open(io.BytesIO(overview)), (0, 0))
+    picture.paste(Image.open(io.BytesIO(episodes)), (REPORT_WIDTH + GAP, 0))
+    picture.save(IMAGES / "tutorial_report.jpg", quality=70)
 
 
 def train_and_score() -> None:

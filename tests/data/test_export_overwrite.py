@@ -163,6 +163,23 @@ def test_what_a_user_has_changed_is_named_before_any_work_and_left_alone(existin
         assert contents(folder) == before
 
 
+def test_a_first_releases_card_with_two_spellings_of_a_pseudonym_is_not_taken_for_edited(
+    short_store,
+):
+    export = Export("Minari", short_store)
+    export.unpack_unlisted()
+    for number, name in enumerate(("Ada", "ada")):
+        path = export.folder / f"data/{number}/metadata.json"
+        record = json.loads(path.read_text())
+        record["provenance"]["drivers"]["robot_0"]["operator"] = name
+        path.write_text(json.dumps(record))
+    card = export.folder / "README.md"
+    rows = "| operator | Ada | 1 | 0.000 | 0 | 0.000 |\n| operator | ada | 1 |"
+    card.write_text(card.read_text().replace("| operator | (none) | 2 |", rows))
+    export.write(overwrite=True)
+    assert export.holds("robot_1")
+
+
 def test_an_edited_card_stays_as_long_as_it_is_true(export):
     export.write()
     card = export.folder / "README.md"

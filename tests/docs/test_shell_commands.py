@@ -76,7 +76,7 @@ def reader(commands, shared_dataset, own_cache_with_meshes):
         need_page()
     if any_match(commands, r"mate (view|replay) .*(--web|\.html)"):
         need_page()
-    if any_match(commands, r".*teleop\.keyboard"):
+    if any_match(commands, r".*(teleop\.keyboard|benchmarks\.pages)"):
         need_chromium()
 
     for policy in (REFERENCE, RELEASED):

@@ -118,12 +118,12 @@ def test_each_task_has_its_share_of_successes_with_sources_and_variants_apart(
     visit(page, url)
     sources_min = (reported[SOURCE].duration_s + 21 * 3) / 60
     assert texts(page, "#successes tr:has-text('BottleRelay') td") == [
-        f"4.5% 1 of 22 {sources_min:.1f} min",
-        f"25% 1 of 4 {variant.duration_s + 3 * 3:.1f} s",
+        f"4.5% 1 of 22 {sources_min:.1f} min in all",
+        f"25% 1 of 4 {variant.duration_s + 3 * 3:.1f} s in all",
     ]
-    assert texts(page, "#successes tr:has-text('onerror') td") == ["0% 0 of 1 3.0 s", "none"]
+    assert texts(page, "#successes tr:has-text('onerror') td") == ["0% 0 of 1 3.0 s in all", "none"]
     failures = texts(page, "#composition tr:has-text('time ran out') td")
-    assert failures == ["21 episodes 1.1 min", "3 episodes 9.0 s"]
+    assert failures == ["21 episodes 1.1 min in all", "3 episodes 9.0 s in all"]
     assert "cut<i>.h5: damaged" in page.inner_text("#skipped")
     assert "1 episode on evaluation seeds" in page.inner_text("#warnings")
 
@@ -204,6 +204,9 @@ def test_a_link_opens_its_list_in_view(page, url):
     wait_for_list(page, "1 to 20 of 24", outcome="time_limit")
     page.click("text=Clear the filters")
     wait_for_list(page, "1 to 20 of 27")
+    page.goto(f"{url}#episode=typed")
+    page.click("text=Back to the list")
+    wait_for_list(page, "21 to 27 of 27")
 
 
 def test_a_bad_address_says_what_is_wrong_with_it(page, url):
@@ -256,7 +259,8 @@ def test_checks_are_a_table_with_units_and_limits(page, url, variant):
     assert "Succeeds by the task's rules yes yes ✓" in rows
     assert len(texts(page, ".changes li")) == len(variant.provenance["transforms"])
 
-    visit(page, f"{url}#search=doubtful")
+    page.click("text=Back to the list")
+    page.click("#failing a:text-is('doubtful')")
     page.wait_for_selector("summary:has-text('0 of 3 checks passed')")
     assert texts(page, ".checks tr")[1].endswith("512 N ≤ 340 N failed")
     change = "robot_1 moves at 0.8 × the source's pace; waits 1.5 s at the source's 1.0 s"  # noqa: RUF001
@@ -308,7 +312,7 @@ def test_the_spellings_of_a_pseudonym_are_one_operator(page, url):
     assert operators == ["all", "(none)", TYPED, "Zo\u00eb"]
     assert page.input_value("[name=operator]") == "Zo\u00eb"
     assert page.inner_text("#upper-pager .position") == "1 to 18 of 18"
-    assert texts(page, "#composition tr:has-text('Zo\u00eb') td")[0] == "0% 0 of 18 54.0 s"
+    assert texts(page, "#composition tr:has-text('Zo\u00eb') td")[0] == "0% 0 of 18 54.0 s in all"
 
 
 def test_a_shell_gives_the_replay_command_the_stores_name_as_it_is(page, url):
@@ -357,3 +361,19 @@ def test_it_is_printed_dark_on_white_without_its_buttons(page, url):
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"
     assert page.locator("button:visible").count() == 0
     assert page.locator(".starts:visible").count() == 2
+
+
+def test_it_works_in_a_sandboxed_frame_and_runs_no_other_script(browser, reported, url):
+    html = (reported.folder.parent / "report.html").read_text()
+    assert "WebGLRenderer" not in html
+    added = "<script>document.body.dataset.ran = 'yes'</script></body>"
+    page = browser.new_page()
+    page.set_content("<iframe sandbox='allow-scripts'></iframe>")
+    page.locator("iframe").evaluate(
+        "(frame, html) => frame.srcdoc = html", html.replace("</body>", added)
+    )
+    frame = page.frame_locator("iframe")
+    frame.locator("#upper-pager [name=next]").click()
+    assert frame.locator("#upper-pager .position").inner_text() == "21 to 27 of 27"
+    assert frame.locator("body").get_attribute("data-ran") is None
+    page.close()

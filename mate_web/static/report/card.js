@@ -11,8 +11,8 @@ const PROVENANCE_LABELS = {
   world: "world",
   seed: "seed",
   created: "created",
-  root_id: "first of its family",
-  root_origin: "origin of the family",
+  root_id: "root",
+  root_origin: "root origin",
 };
 
 function separated(items, separator) {
@@ -30,9 +30,8 @@ function heading(episode, view) {
 }
 
 function facts(episode, catalogue) {
-  const duration = figure(
-    `${episode.timeline.durationS.toFixed(episode.timeline.durationS < 1 ? 2 : 1)} s`,
-  );
+  const { durationS } = episode.timeline;
+  const duration = figure(`${durationS.toFixed(durationS < 1 ? 2 : 1)} s`);
   const items = [taskLabel(episode.task), episode.origin, duration];
   const operators = catalogue.operatorsOf(episode).map((name) => make("bdi", {}, name));
   const by = isVariant(episode) ? "source by " : "by ";
@@ -40,30 +39,41 @@ function facts(episode, catalogue) {
   return make("p", { className: "facts muted" }, ...separated(items, " · "));
 }
 
-function family(episode, catalogue, view) {
-  const linkTo = (id) => link({ ...view, episode: id }, id);
-  const warning = (text) => make("p", { className: "notice warning" }, text);
-  const { id, parent } = episode;
-  const problem = catalogue.lineageProblem(episode);
-  const lines = [];
+function warning(text) {
+  return make("p", { className: "notice warning" }, text);
+}
+
+function sourceLines(episode, catalogue, view) {
+  const { parent } = episode;
   if (parent !== null && !catalogue.episode(parent)) {
-    lines.push(warning(`Its source ${parent} is missing or damaged, so it cannot be verified.`));
-  } else {
-    if (parent !== null)
-      lines.push(make("p", { className: "family" }, "Variant of ", linkTo(parent)));
-    if (problem) lines.push(warning(`Its lineage is wrong: ${problem}.`));
+    return [warning(`Its source ${parent} is missing or damaged, so it cannot be verified.`)];
   }
-  const variants = catalogue.variantsOf(id);
-  if (variants.length > 0) {
-    const all = link({ source: id }, countOf(variants.length, "variant"));
-    const each = variants.length > MOST_LINKED_VARIANTS ? [] : variants.map(({ id }) => linkTo(id));
-    const names = each.length > 0 ? [": ", ...separated(each, ", ")] : [];
-    lines.push(make("p", { className: "family" }, "Source of ", all, ...names));
+  const lines = [];
+  if (parent !== null) {
+    const source = link({ ...view, episode: parent }, parent);
+    lines.push(make("p", { className: "family" }, "Variant of ", source));
   }
+  const problem = catalogue.lineageProblem(episode);
+  if (problem) lines.push(warning(`Its lineage is wrong: ${problem}.`));
   return lines;
 }
 
-/** Each caption names its moment, so that the times are not taken for an axis. */
+function variantLines({ id }, catalogue, view) {
+  const variants = catalogue.variantsOf(id);
+  if (variants.length === 0) return [];
+  const all = link({ source: id }, countOf(variants.length, "variant"));
+  const line = make("p", { className: "family" }, "Source of ", all);
+  if (variants.length <= MOST_LINKED_VARIANTS) {
+    // A variant's id begins with that of its source.
+    const each = variants.map((variant) =>
+      link({ ...view, episode: variant.id }, variant.id.replace(`${id}-`, "")),
+    );
+    line.append(": ", ...separated(each, ", "));
+  }
+  return [line];
+}
+
+/** They go below the timeline's key and name their moments, so that none is read as an axis. */
 function pictures({ pictures, timeline }) {
   if (typeof pictures === "string") {
     return make("p", { className: "muted no-pictures" }, `No pictures. ${pictures}`);
@@ -92,14 +102,17 @@ function provenance(episode) {
   const ofDrivers = Object.entries(episode.drivers).map(([robot, driver]) =>
     properties(robot, Object.entries(driver)),
   );
+  const spaced = (value) => valueText(value).replace(/^(\d{4}-\d\d-\d\d)T/, "$1 "); // a date
   const entries = Object.entries(PROVENANCE_LABELS)
     .filter(([key]) => key in episode.provenance)
-    .map(([key, label]) => [label, episode.provenance[key]]);
+    .map(([key, label]) => [label, spaced(episode.provenance[key])]);
   return make("div", { className: "columns" }, ...ofDrivers, properties("Episode", entries));
 }
 
 function replayCommand({ command }) {
-  const code = make("code", {}, command);
+  // A line would otherwise end after the dashes of an option.
+  const words = command.split(" ").map((word) => make("span", {}, word));
+  const code = make("code", {}, ...separated(words, " "));
   const copy = make(
     "button",
     { type: "button", title: "Run it in the folder that holds the store" },
@@ -130,9 +143,10 @@ export function episodeCard(episode, catalogue, view) {
     { className: "card episode" },
     heading(episode, view),
     facts(episode, catalogue),
-    ...family(episode, catalogue, view),
-    pictures(episode),
+    ...sourceLines(episode, catalogue, view),
+    ...variantLines(episode, catalogue, view),
     new Timeline(episode.timeline).element,
+    pictures(episode),
     make(
       "div",
       {},

@@ -33,8 +33,11 @@ function renderList() {
 }
 
 function renderEpisode() {
-  const back = make("p", {}, link({ ...view, episode: "" }, "← Back to the list"));
-  const card = episodeCard(catalogue.episode(view.episode), catalogue, view);
+  const episode = catalogue.episode(view.episode);
+  const place = catalogue.find(view).indexOf(episode); // a link may have led out of the list
+  const page = place < 0 ? view.page : Math.floor(place / PAGE_SIZE) + 1;
+  const back = make("p", {}, link({ ...view, page, episode: "" }, "← Back to the list"));
+  const card = episodeCard(episode, catalogue, view);
   element("episodes").replaceChildren();
   element("single").replaceChildren(back, card);
 }

@@ -2,9 +2,10 @@
 
 import { element, make } from "../shared/dom.js";
 import { FILTERS } from "./address.js";
-import { taskLabel } from "./catalogue.js";
+import { isVariant, taskLabel } from "./catalogue.js";
 import { plotsOf } from "./plots.js";
 import { countOf, countText, disclosure, figure, link } from "./text.js";
+import { failedChecks } from "./variant.js";
 
 const HEADINGS = {
   task: "Task",
@@ -59,11 +60,15 @@ function warnings(catalogue) {
     .filter((episode) => catalogue.lineageProblem(episode))
     .filter(({ parent }) => parent === null || catalogue.episode(parent))
     .map(({ id }) => link({ episode: id }, id));
+  const failing = catalogue.episodes
+    .filter((episode) => isVariant(episode) && failedChecks(episode) > 0)
+    .map(({ id }) => link({ episode: id }, id));
   const testData = `Test data: ${countOf(onEvaluationSeeds, "episode")} on evaluation seeds.`;
   return [
     ...warning("skipped", `${countOf(skipped.length, "file")} skipped, and not counted`, skipped),
     ...warning("missing", `${countOf(missing.length, "source")} missing or damaged`, missing),
     ...warning("doubtful", `${countOf(doubtful.length, "episode")} with a wrong lineage`, doubtful),
+    ...warning("failing", `${countOf(failing.length, "variant")} with a failed check`, failing),
     ...(onEvaluationSeeds > 0 ? [make("p", { className: "notice warning" }, testData)] : []),
   ];
 }
@@ -75,7 +80,13 @@ function successes(figures) {
     make("span", { className: "meter" }, bar),
     make("strong", { className: "number share" }, figures.share),
     " ",
-    figure(`${countText(figures.successes)} of ${countText(figures.episodes)}`),
+    make(
+      "span",
+      {},
+      figure(countText(figures.successes)),
+      " ",
+      figure(`of ${countText(figures.episodes)}`),
+    ),
   ];
 }
 
@@ -83,8 +94,15 @@ function successes(figures) {
 function figuresCell(grouping, figures, kind) {
   if (!figures) return make("td", { className: "muted" }, "none");
   const isOutcome = grouping === "outcome";
-  const counts = isOutcome ? [figure(countOf(figures.episodes, "episode"))] : successes(figures);
-  const duration = make("span", { className: "number muted duration" }, figures.duration);
+  const counts = isOutcome
+    ? [make("span", {}, countOf(figures.episodes, "episode"))]
+    : successes(figures);
+  const duration = make(
+    "span",
+    { className: "muted duration" },
+    figure(figures.duration),
+    " in all",
+  );
   return make("td", {}, make("div", { className: `figures ${kind}` }, ...counts, " ", duration));
 }
 

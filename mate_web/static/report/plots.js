@@ -4,7 +4,7 @@
 import { make } from "../shared/dom.js";
 import { roundStep } from "../shared/timeline.js";
 import { isVariant } from "./catalogue.js";
-import { countOf, countText } from "./text.js";
+import { countOf, countText, figure } from "./text.js";
 
 // The plot of starts, in the pixels that it has on a phone.
 const WIDTH = 320;
@@ -43,7 +43,7 @@ function kindOf(episode) {
 }
 
 function captioned(caption, ...content) {
-  return make("figure", {}, make("figcaption", { className: "muted" }, caption), ...content);
+  return make("figure", {}, make("figcaption", { className: "muted" }, ...caption), ...content);
 }
 
 /** Each name goes above its dots, or else to the nearest place that no other name has. */
@@ -72,7 +72,7 @@ function startsPlot(episodes) {
   const starts = episodes.flatMap((episode) =>
     Object.entries(episode.starts).map(([name, [x, y]]) => ({ name, x, y, kind: kindOf(episode) })),
   );
-  if (starts.length === 0) return captioned("These episodes have no start positions.");
+  if (starts.length === 0) return captioned(["These episodes have no start positions."]);
   const xs = extent(starts.map((start) => start.x));
   const ys = extent(starts.map((start) => start.y));
   const pixelsPerM = Math.min(
@@ -98,7 +98,7 @@ function startsPlot(episodes) {
     ...labels(dots),
     styled(scale, { width: percent(scaleM * pixelsPerM, WIDTH) }),
   );
-  return captioned("Start positions, from above", plot);
+  return captioned(["Start positions, from above"], plot);
 }
 
 function durationsPlot(episodes) {
@@ -129,7 +129,7 @@ function durationsPlot(episodes) {
   const area = make("div", {}, ...columns, ...axis, top);
   const plot = make("div", { className: "durations", role: "img", ariaLabel: "Durations" }, area);
   const range = `${durations.low.toFixed(1)} to ${durations.high.toFixed(1)} s`;
-  return captioned(`Episodes by duration, ${range}`, plot);
+  return captioned(["Episodes by duration, ", figure(range)], plot);
 }
 
 /**

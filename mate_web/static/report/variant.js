@@ -20,7 +20,7 @@ const yesOrNo = (value) => (value >= 1 ? "yes" : "no");
 const CHECKS = new Map([
   ["geometry.start_overlap_m", ["Deepest overlap at the start", millimetres]],
   ["geometry.outside_start_range", ["Start outside the task's ranges, in m or rad", rounded]],
-  ["geometry.shift_m", ["Largest move of a start", centimetres]],
+  ["geometry.shift_m", ["Largest move of an object or goal", centimetres]],
   ["geometry.task_success", ["Succeeds by the task's rules", yesOrNo]],
   ["smoothness.arm_step", ["Largest step of an arm, relative to the source", ratio]],
   ["smoothness.arm_jerk", ["Jerk of the arms, relative to the source", ratio]],
@@ -38,10 +38,22 @@ function passed(record) {
   return record.passed === true && (bound === "min" ? value >= limit : value <= limit);
 }
 
+function checksOf({ provenance: { validation } }) {
+  return validation instanceof Object ? Object.entries(validation) : [];
+}
+
+/**
+ * @param {import("./catalogue.js").Episode} episode
+ * @returns {number} How many of its checks it did not pass.
+ */
+export function failedChecks(episode) {
+  return checksOf(episode).filter(([, record]) => !passed(record)).length;
+}
+
 function checkRow([name, record]) {
   const [label, withUnit] = CHECKS.get(name) ?? [name, rounded];
   const cell = (number, prefix = "") => {
-    if (!Number.isFinite(number)) return make("td", {}, valueText(number ?? "missing"));
+    if (!Number.isFinite(number)) return make("td", {}, valueText(number ?? "–"));
     return make("td", { className: "number" }, prefix + withUnit(number));
   };
   const sign = record?.bound === "min" ? "≥ " : "≤ ";
@@ -113,15 +125,19 @@ function changeWords(change) {
  * @param {boolean} open Whether they are shown at once. They always are if a check failed.
  * @returns {HTMLElement} Its checks and its changes.
  */
-export function checksAndChanges({ provenance: { transforms, validation } }, open) {
-  const checks = validation instanceof Object ? Object.entries(validation) : [];
-  const failed = checks.filter(([, record]) => !passed(record)).length;
+export function checksAndChanges(episode, open) {
+  const { transforms } = episode.provenance;
+  const checks = checksOf(episode);
+  const failed = failedChecks(episode);
   const changes = (Array.isArray(transforms) ? transforms : []).map((change) =>
     make("li", {}, ...changeWords(change)),
   );
   const content = make("div", { className: "columns" });
   if (checks.length > 0) content.append(checksTable(checks));
-  if (changes.length > 0) content.append(make("ul", { className: "changes" }, ...changes));
+  if (changes.length > 0) {
+    const heading = make("p", { className: "muted" }, "Changes from the source");
+    content.append(make("div", { className: "changes" }, heading, make("ul", {}, ...changes)));
+  }
 
   let verdict = `${checks.length - failed} of ${countOf(checks.length, "check")} passed`;
   if (checks.length === 0) verdict = "No checks are recorded";

@@ -133,7 +133,8 @@ export class Timeline {
   #spanLane(lane) {
     const groups = Map.groupBy(lane.spans, ({ kind, what }) => `${kind} ${what}`);
     const bar = (span) => {
-      const label = make("span", {}, span.what || VERBS[span.kind]);
+      const verb = make("span", { className: span.what ? "verb" : "" }, `${VERBS[span.kind]} `);
+      const label = make("div", {}, verb, span.what);
       const properties = { className: `timeline-span ${span.kind}`, title: spanText(lane, span) };
       const element = make("div", properties, label);
       element.style.width = this.#percent(span.endS - span.beginS);
