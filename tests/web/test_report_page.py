@@ -67,7 +67,6 @@ def page(browser, url):
             faults.append(request.url)
 
     tab = browser.new_page(offline=True, viewport={"width": 1000, "height": 700})
-    tab.set_default_timeout(6000)  # DEV
     tab.on("pageerror", lambda error: faults.append(error))
     tab.on("console", lambda message: faults.append(message.text))
     tab.on("request", check_request)

@@ -146,6 +146,7 @@ export function checksAndChanges(episode, open) {
     open || failed > 0,
     content,
   );
+  details.className = "verdict";
   details.firstChild.classList.toggle("bad", failed > 0 || checks.length === 0);
   return details;
 }
