@@ -198,7 +198,7 @@ def _join_with_headset(url: str, name: str, fingerprint: str | None, automated: 
     from mate_teleop.openxr.client import run
 
     def connect(device: str) -> Link:
-        return Link(url, Identity(name, device, automated), "mjcf", fingerprint)
+        return Link(url, Identity(name, device, automated, assisted=True), "mjcf", fingerprint)
 
     run(connect, say)
 

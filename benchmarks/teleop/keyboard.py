@@ -21,7 +21,7 @@ from mate_envs.motion.steering import facing_travel, pose_of
 from mate_teleop.link import Identity, Link
 from mate_teleop.protocol import Seen
 from tests.helpers import chromium
-from tests.teleop.pages import join, shows
+from tests.teleop.pages import FEW_IMAGES, join, press
 
 ME = "robot_1"
 HAND = "robot_1/right_hand"
@@ -49,11 +49,11 @@ def _keys_towards(error, within_m):
 
 
 class Player:
-    def __init__(self, page, spectator):
+    def __init__(self, page, spectator, **options):
         self._page = page
         self._spectator = spectator
         self._down = set()
-        self._env = mate_envs.parallel_env("BottleRelay")
+        self._env = mate_envs.parallel_env("BottleRelay", **options)
 
     def look(self, ms=30):
         self._page.wait_for_timeout(ms)
@@ -142,18 +142,14 @@ def main(episodes: int = 5, seed: int = 10_000, time_limit: float = 120):
     with tempfile.TemporaryDirectory() as store, serving("BottleRelay", store, *options) as server:
         spectator = Link(server.links["spectators"], Identity("keys", "none", automated=True))
         with chromium() as browser, contextlib.closing(spectator):
-            page, _ = join(browser, server.links[ME], size={"width": 160, "height": 120})
+            page, _ = join(browser, server.links[ME], script=FEW_IMAGES)
             player = Player(page, spectator)
             for kept in range(1, episodes + 1):
-                page.wait_for_timeout(1000)
-                page.keyboard.press("Enter")
-                shows(page, "RECORDING")
+                press(page, "a", "RECORDING")
                 with contextlib.suppress(Over):
                     player.play()
                 player.hold(set())
-                page.wait_for_timeout(1000)
-                page.keyboard.press("Enter")
-                shows(page, f"Kept {kept}")
+                press(page, "a", f"Kept {kept}")
         for episode in EpisodeStore(store):
             outcome = episode.failure or "success"
             milestones = episode.milestones[-1]

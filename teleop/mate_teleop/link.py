@@ -21,6 +21,7 @@ from mate_teleop.protocol import (
     SOCKET_PATH,
     VERSION,
     Frame,
+    HandCue,
     Hello,
     Message,
     Refusal,
@@ -51,6 +52,7 @@ class Identity(NamedTuple):
     device: str
     automated: bool
     virtual: bool = False
+    assisted: bool = False
 
 
 class Update(NamedTuple):
@@ -124,6 +126,7 @@ class Link:
 
     Attributes:
         welcome: The server's answer to the newest hello.
+        hands: The newest cues for grasping, if the client is `assisted`.
     """
 
     welcome: Welcome
@@ -141,12 +144,15 @@ class Link:
             self._hello = Hello(VERSION, token, client=client, scene=scene, **who._asdict())
         except ValueError as error:
             raise InputError(f"The {error}.") from None
+        except Refusal as refusal:
+            raise InputError(str(refusal)) from None
         self._fingerprint = None
         if fingerprint:
             if not self._url.startswith("wss"):
                 raise InputError("A fingerprint needs a link that begins with https.")
             self._fingerprint = fingerprint.lower().replace(":", "").strip()
 
+        self.hands: list[HandCue] = []
         self._changed = threading.Condition()
         self._closed = False
         self._update: Update | None = None
@@ -224,6 +230,7 @@ class Link:
                 self._reconnect()
         except MateError as error:
             self._fail(error)
+            self._socket.close()
         except Exception as error:
             self._fail(SetupError(f"The link broke: {error!r}"))
 
@@ -257,6 +264,10 @@ class Link:
             match message["type"]:
                 case "status":
                     status = message
+                case "hands":
+                    self.hands = message["hands"]
+                case "stopped":
+                    raise SetupError(message["message"])
                 case "scene":
                     scene = message
                 case "scene_part":

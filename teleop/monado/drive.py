@@ -86,7 +86,7 @@ class Player:
 
     def press(self, controller: Controller, button: str, until: Condition) -> None:
         """Hold the `button` of a `controller` down `until` the status meets a condition."""
-        self.hold_for(1)
+        self.hold_for(2.5)  # buttons wait for 2 s after a change
         setattr(controller, button, True)
         self.hold_until(until)
         setattr(controller, button, False)

@@ -9,10 +9,11 @@ from mate_envs.robot.actions import STANDARD
 from mate_teleop.protocol import Hello
 from mate_teleop.retarget.inverse import InverseRetargeter
 from mate_teleop.session import Session
+from mate_teleop.session.status import status
 
 
-def hello(name="ada", automated=False, device="test rig", virtual=False):
-    return Hello(1, "", automated, name, device, "12345678", virtual=virtual)
+def hello(name="ada", automated=False, device="test rig", **options):
+    return Hello(1, "", automated, name, device, "12345678", **options)
 
 
 class Table:
@@ -29,6 +30,14 @@ class Table:
         self.session.join(agent, hello(*who, **more))
         self.sending.add(agent)
 
+    @property
+    def news(self):
+        """The newest line of the log."""
+        return self.session.log.last(1)[0]
+
+    def hints(self, agent="robot_1"):
+        return " ".join(status(self.session, agent)["words"]["hints"])
+
     def run(self, ticks, lag=0, by=None, buttons=(False, False), **changes):
         session = self.session
         for _ in range(ticks):
@@ -42,8 +51,14 @@ class Table:
                 session.receive(agent, replace(tracking, **changes))
             session.tick(session.now + 1)
 
-    def press(self, button, by=None):
+    def settle(self, button):
+        """Run until a person has had time to see what `button` does now."""
         self.run(16)
+        while any(button in status(self.session, agent)["waiting"] for agent in self.sending):
+            self.run(1)
+
+    def press(self, button, by=None):
+        self.settle(button)
         self.run(1, by=by, buttons=(button == "a", button == "b"))
 
     def record(self):
@@ -62,7 +77,7 @@ class Table:
 
     def hold(self, button):
         """Everybody holds "discard" or "restore" for just over a second."""
-        self.run(16)
+        self.settle(button)
         self.run(51, **{button: True})
         self.wait_for_the_disk()
 

@@ -38,7 +38,7 @@ def test_no_repeated_or_held_stop_of_either_operator_discards(table):
             table.run(1, by=agent, buttons=B)
     table.run(150, buttons=B)
     assert (table.session.phase, table.session.episode) == ("review", take)
-    assert "has stopped already" in table.session.notice
+    assert "has stopped already" in table.hints()
 
 
 def test_a_stop_just_after_the_time_limit_does_not_discard(tmp_path):
@@ -87,7 +87,7 @@ def test_every_discarded_take_leaves_the_memory_and_comes_back_whole(table):
         table.hold("discard")
         gc.collect()
         assert episode() is None
-    assert session.notice == "ada discarded take 3. It can be restored until the server stops."
+    assert table.news == "ada discarded take 3. It can be restored until the server stops."
     assert len(table.store) == 0
 
     for number, verdict in ((3, "discard"), (2, "keep"), (1, "keep"), (3, "keep")):
@@ -125,7 +125,7 @@ def test_a_take_that_cannot_be_set_aside_stays_in_review(table):
     table.store.folder.touch()
     table.hold("discard")
     assert (table.session.phase, table.session.episode) == ("review", take)
-    assert table.session.notice.startswith("Not discarded")
+    assert table.news.startswith("Not discarded")
     table.store.folder.unlink()
 
 
@@ -135,7 +135,7 @@ def test_a_damaged_file_does_not_block_the_older_takes(table):
         table.hold("discard")
     table.session.archive.discarded.first.path.write_bytes(b"damaged")
     table.hold("restore")
-    assert table.session.notice.startswith("Take 2 cannot be restored")
+    assert table.news.startswith("Take 2 cannot be restored")
     table.hold("restore")
     assert (table.session.phase, table.session.archive.pending.number) == ("review", 1)
 

@@ -27,9 +27,8 @@ from mate_teleop.server.mjcf_scene import as_mjcf
 from mate_teleop.server.peer import Peer
 from mate_web.scene import furnished
 from tests.helpers import chromium, need, need_extra
-from tests.teleop.pages import join
+from tests.teleop.pages import join, picture
 from tests.teleop.table import Table, hello
-from tests.teleop.test_page import picture
 
 pytestmark = pytest.mark.slow
 
@@ -49,6 +48,12 @@ def likeness(first, second):
     return np.corrcoef(first.ravel(), second.ravel())[0, 1]
 
 
+_ONLY_THE_SCENE = """
+    for (const part of document.querySelectorAll('header, #dock, #side')) part.hidden = true;
+    session.style.gridTemplate = '"stage" 1fr / 1fr';
+"""
+
+
 def mujoco_update(server):
     who = Identity("mujoco", "none", automated=True)
     with closing(Link(server.links["spectators"], who, "mjcf")) as link:
@@ -61,7 +66,7 @@ def screenshot(server):
         size = {"height": SIZE[0], "width": SIZE[1]}
         page, faults = join(browser, server.links["spectators"], size=size)
         page.wait_for_selector("#camera option", state="attached")
-        page.evaluate("for (const id of ['panel', 'tools']) window[id].style.opacity = 0")
+        page.evaluate(_ONLY_THE_SCENE)
         page.wait_for_timeout(2000)
         shown = picture(page)
     assert faults == []
@@ -170,7 +175,7 @@ def test_ticks_go_on_while_a_room_is_built_and_frames_wait_for_it(tmp_path, monk
 def test_a_plain_scene_is_one_message_in_the_first_tick(table):
     peer, sent = watcher(table.session)
     Feed(table.session).send([peer], 0.0)
-    assert kinds(sent) == ["scene", "status", "frame"]
+    assert kinds(sent) == ["scene", "log", "status", "frame"]
     assert "images" not in json.loads(sent[0])
 
 

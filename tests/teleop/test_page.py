@@ -1,14 +1,12 @@
 """The page, in a real browser. The headset is Meta's emulator."""
 
 import contextlib
-import io
 import json
 import ssl
 
 import mujoco
 import numpy as np
 import pytest
-from PIL import Image
 
 import mate_envs
 from benchmarks.teleop.server import serving
@@ -24,7 +22,20 @@ from tests.helpers import (
     need_chromium,
     python,
 )
-from tests.teleop.pages import emulator, join, shows
+from tests.teleop.pages import (
+    FEW_IMAGES,
+    board_shows,
+    counts_now,
+    emulator,
+    join,
+    next_images,
+    picture,
+    press,
+    put,
+    shows,
+    submit,
+    tap,
+)
 from tests.teleop.wire import Wire
 
 TYPED = "<img src=x onerror=alert(1)> ünï"
@@ -44,21 +55,6 @@ def seated(store, *options, **how):
         assert faults == []
 
 
-def tap(page, hand, button, until):
-    page.wait_for_timeout(1000)
-    page.evaluate(f"device.controllers.{hand}.updateButtonValue('{button}-button', 1)")
-    shows(page, until)
-    page.evaluate(f"device.controllers.{hand}.updateButtonValue('{button}-button', 0)")
-
-
-def put(page, hand, *place):
-    page.evaluate(f"device.controllers.{hand}.position.set{place}")
-
-
-def picture(page):
-    return np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"), float)
-
-
 def hand_height(watcher, env):
     env.data.qpos = watcher.frame.pose[: env.model.nq]
     env.simulation.sense()
@@ -75,8 +71,8 @@ def test_in_vr_an_operator_calibrates_moves_a_hand_and_records_an_episode(tmp_pa
         page.click("#enter")
         put(page, "left", -0.18, 1.38, -0.55)
         put(page, "right", 0.18, 1.38, -0.55)
-        shows(page, "X: calibrate")
-        tap(page, "left", "x", "page: calibrated")
+        board_shows(page, "X: calibrate")
+        tap(page, "left", "x", "page calibrated")
         put(page, "left", -0.2, 1.1, -0.3)
         put(page, "right", 0.2, 1.1, -0.3)
         tap(page, "right", "a", "RECORDING")
@@ -126,28 +122,25 @@ PAD = """
 
 
 def test_at_a_desk_keys_mouse_and_gamepad_drive_and_names_stay_text(tmp_path):
-    with seated(tmp_path, name=TYPED, script=PAD) as (page, server, browser):
+    with seated(tmp_path, name=TYPED, script=PAD + FEW_IMAGES) as (page, server, browser):
         shows(page, f"{TYPED}, lag")
-        page.wait_for_timeout(500)
-        page.keyboard.press("Enter")
-        shows(page, "RECORDING")
+        record(page)
         hold(page, "KeyS", 700)
         hold(page, "KeyQ", 700)
         page.keyboard.press("Space")
-        page.mouse.move(300, 190)
+        page.mouse.move(200, 160)
         page.mouse.down()
-        page.mouse.move(300, 90, steps=2)
+        page.mouse.move(200, 60, steps=2)
         page.mouse.up()
         page.evaluate("plugged = true; pad.axes[0] = 1; pad.buttons[6].value = 0.5")
         page.wait_for_timeout(1500)
         page.evaluate("pad.buttons[1].value = 1")
-        shows(page, "A: keep")
-        page.wait_for_timeout(500)
-        page.keyboard.press("Enter")
-        shows(page, "Kept 1")
+        shows(page, "Keep A")
+        press(page, "a", "Kept 1")
         assert page.locator("img").count() == 0
         second, _ = join(browser, server.links["robot_1"])
-        assert second.inner_text("#trouble") == f"robot_1 is taken by {TYPED}."
+        shows(second, f"robot_1 is taken by {TYPED}.", "#refusal")
+        assert second.locator("img").count() == 0
 
     (episode,) = EpisodeStore(tmp_path)
     actions = episode.actions["robot_1"]
@@ -160,31 +153,25 @@ def test_at_a_desk_keys_mouse_and_gamepad_drive_and_names_stay_text(tmp_path):
 
 
 def record(page):
-    page.wait_for_timeout(500)
-    page.keyboard.press("Enter")
-    shows(page, "RECORDING")
-    page.wait_for_timeout(500)
+    press(page, "a", "RECORDING")
+    counts_now(page, "b")
 
 
 def test_at_a_desk_no_stop_discards_and_keys_mouse_and_gamepad_discard_and_restore(tmp_path):
-    with seated(tmp_path, script=PAD) as (page, _, _):
-
-        def held(down, up, until):
-            page.wait_for_timeout(500)
-            down()
-            shows(page, until)
-            up()
-
-        def hold_key(key, until):
-            held(lambda: page.keyboard.down(key), lambda: page.keyboard.up(key), until)
+    with seated(tmp_path, script=PAD + FEW_IMAGES) as (page, _, _):
 
         def hold_mouse(button, until):
-            page.hover(button)
-            held(page.mouse.down, page.mouse.up, until)
+            counts_now(page, button)
+            page.hover(f"#{button}")
+            page.mouse.down()
+            shows(page, until)
+            page.mouse.up()
 
-        def hold_stick(number, until):
-            value = f"plugged = true; pad.buttons[{number}].value = "
-            held(lambda: page.evaluate(value + "1"), lambda: page.evaluate(value + "0"), until)
+        def hold_stick(button, number, until):
+            counts_now(page, button)
+            page.evaluate(f"plugged = true; pad.buttons[{number}].value = 1")
+            shows(page, until)
+            page.evaluate(f"pad.buttons[{number}].value = 0")
 
         record(page)
         for key in ("Backspace", "Backspace", "Backspace", "Delete"):
@@ -192,19 +179,18 @@ def test_at_a_desk_no_stop_discards_and_keys_mouse_and_gamepad_discard_and_resto
             page.wait_for_timeout(700)
         page.click("#discard")
         hold(page, "Backspace", 1500)
-        shows(page, "Enter: keep     Hold Delete: discard")
-        assert "discarded 1" not in page.inner_text("#panel")
+        shows(page, "Hold to discard Delete")
+        assert "discarded 1" not in page.inner_text("#counts")
 
-        hold_key("Delete", "Hold U: restore take 1")
+        press(page, "discard", "Hold to restore take 1 U")
         shows(page, "page discarded take 1")
-        hold_key("KeyU", "Take 1, scene 0")
-        hold_mouse("#discard", "Practice, scene 0")
-        hold_mouse("#restore", "Take 1, scene 0")
-        hold_stick(10, "Hold right stick in: restore take 1")
-        hold_stick(11, "Take 1, scene 0")
-        page.wait_for_timeout(500)
-        page.keyboard.press("Enter")
-        shows(page, "Kept 1")
+        press(page, "restore", "Take 1, scene 0")
+        shows(page, "page restored take 1", "#log")
+        hold_mouse("discard", "Practice, scene 0")
+        hold_mouse("restore", "Take 1, scene 0")
+        hold_stick("discard", 10, "Hold to restore take 1 right stick in")
+        hold_stick("restore", 11, "Take 1, scene 0")
+        press(page, "a", "Kept 1")
     assert [verify(episode).ok for episode in EpisodeStore(tmp_path)] == [True]
 
 
@@ -239,24 +225,21 @@ def reload_in_recording(page, server):
     """Returns a tick between the old page's last input and the new page's first."""
     page.reload()
     tick = tick_of(server)
-    page.wait_for_selector("#submit:enabled")
-    page.set_checked("#speak", False)
-    page.press("#name", "Enter")  # the page remembers the pseudonym
-    page.wait_for_selector("#panel div")
+    submit(page)  # the page remembers the pseudonym
     return tick
 
 
 def test_a_desk_goes_on_from_the_robots_pose_after_a_reload_and_after_a_reconnect(tmp_path):
-    with seated(tmp_path, script=OVERHEAR + PAD) as (page, server, _):
+    with seated(tmp_path, script=OVERHEAR + PAD + FEW_IMAGES) as (page, server, _):
         record(page)
         page.keyboard.press("Digit3")
         page.keyboard.press("Space")
         hold_until(page, "KeyC", "sent.head[1] < 1.4")
         hold(page, "KeyR", 500)
         hold(page, "KeyT", 300)
-        page.mouse.move(300, 190)
+        page.mouse.move(260, 100)
         page.mouse.down(button="right")
-        page.mouse.move(50, 190, steps=2)
+        page.mouse.move(10, 100, steps=2)
         page.mouse.up(button="right")
         tick_of(server)
         before = reload_in_recording(page, server)
@@ -285,8 +268,8 @@ def test_a_desk_goes_on_from_the_robots_pose_after_a_reload_and_after_a_reconnec
 def test_in_vr_a_reload_keeps_the_robots_pose_and_the_sticks_discard_and_restore(tmp_path):
     with seated(tmp_path, script=emulator() + OVERHEAR) as (page, server, _):
 
-        def hold_stick(hand, until):
-            page.wait_for_timeout(1000)
+        def hold_stick(hand, button, until):
+            counts_now(page, button)
             page.evaluate(f"device.controllers.{hand}.updateButtonValue('thumbstick', 1)")
             shows(page, until)
             page.evaluate(f"device.controllers.{hand}.updateButtonValue('thumbstick', 0)")
@@ -295,7 +278,7 @@ def test_in_vr_a_reload_keeps_the_robots_pose_and_the_sticks_discard_and_restore
         page.wait_for_function(
             "() => window.sent?.space !== undefined", polling=100
         )  # the headset's first input
-        tap(page, "left", "x", "page: recentred")
+        tap(page, "left", "x", "page recentred")
         put(page, "left", -0.2, 1.1, -0.3)
         put(page, "right", 0.2, 1.1, -0.3)
         page.evaluate(
@@ -312,8 +295,8 @@ def test_in_vr_a_reload_keeps_the_robots_pose_and_the_sticks_discard_and_restore
         shows(page, "The robot keeps its height")
         after = tick_of(server)
         tap(page, "right", "b", "A: keep")
-        hold_stick("left", "page discarded take 1")
-        hold_stick("right", "page restored take 1")
+        hold_stick("left", "discard", "page discarded take 1")
+        hold_stick("right", "restore", "page restored take 1")
 
     (episode,) = EpisodeStore(tmp_path)
     actions = episode.actions["robot_1"]
@@ -334,10 +317,11 @@ POSE = """async ([scene, pose]) => {
 def test_a_spectator_sees_the_scene_with_every_body_where_mujoco_has_it(tmp_path):
     with serving("CokeInFridge", tmp_path) as server, chromium() as browser:
         page, faults = join(browser, server.links["spectators"])
-        page.wait_for_timeout(1000)
+        page.wait_for_selector("#camera option", state="attached")
+        next_images(page)
         whole = picture(page)
         page.select_option("#camera", "robot_0/head_wide")
-        page.wait_for_timeout(1000)
+        next_images(page)
         assert np.abs(picture(page) - whole).mean() > 5
         for task in ("CokeInFridge", "PushHospitalBed"):
             simulation = mate_envs.parallel_env(task).simulation

@@ -160,9 +160,9 @@ def test_a_partner_that_raises_ends_the_episode_and_not_the_session(tmp_path):
     table.seat("robot_1")
     table.record()
     table.run(20)
-    assert (table.session.phase, table.session.notice) == (
+    assert (table.session.phase, table.session.log.last(2)) == (
         "review",
-        "A driver failed: StopIteration()",
+        ["A driver failed: StopIteration()", "Take 1 ended after 0 s: a driver failed."],
     )
     table.keep()
     assert [(len(each), len(each.streams["robot_1"]["head"])) for each in table.store] == [(10, 10)]
@@ -183,7 +183,7 @@ def test_the_time_limit_ends_a_recording(tmp_path):
     table.seat("robot_0")
     table.record()
     table.run(60)
-    assert status(table.session, None)["lines"][0] == "No success: time_limit, after 1 s"
+    assert status(table.session, None)["lines"][0] == "No success: time ran out, after 1 s"
     with pytest.raises(InputError, match="time limit must be a number from 1 to 600"):
         Table(tmp_path, time_limit_s=1e6)
 
@@ -233,7 +233,7 @@ def test_a_partner_that_cannot_start_leaves_the_session_in_practice(tmp_path):
     table.seat("robot_1")
     table.press("a")
     table.run(155)
-    assert (table.session.phase, table.session.notice) == (
+    assert (table.session.phase, table.news) == (
         "practice",
         "A driver failed: OSError('no weights')",
     )

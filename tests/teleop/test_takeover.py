@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from mate_envs.robot.actions import STANDARD
 from mate_teleop.protocol import Hand
+from mate_teleop.session.presses import NOTICE_TICKS
 from mate_teleop.session.status import status
 from tests.teleop.test_retargeting import ME, Person, right_hand
 
@@ -32,7 +33,7 @@ def send(table, tracking, ticks):
 
 
 def press(table, tracking, buttons):
-    send(table, tracking, 16)
+    send(table, tracking, NOTICE_TICKS)
     send(table, replace(tracking, right=replace(tracking.right, buttons=buttons)), 1)
 
 

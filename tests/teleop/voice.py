@@ -8,7 +8,7 @@ import sys
 
 from benchmarks.teleop.server import serving
 from tests.helpers import chromium
-from tests.teleop.pages import join, shows
+from tests.teleop.pages import FEW_IMAGES, join, shows
 
 FAKE = (
     "--use-fake-device-for-media-stream",
@@ -19,6 +19,16 @@ NOTE_CALLS = """
     const Plain = RTCPeerConnection;
     window.RTCPeerConnection = class extends Plain {
         constructor(options) { super(options); window.call = this; }
+    };
+"""
+# The microphone is allowed only after the call has begun.
+SLOW_TO_ALLOW = """
+    const ask = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+    navigator.mediaDevices.getUserMedia = async (wanted) => {
+        while (window.call?.connectionState !== 'connected') {
+            await new Promise((done) => setTimeout(done, 100));
+        }
+        return ask(wanted);
     };
 """
 ENERGY = """async () => {
@@ -39,18 +49,12 @@ def heard(*pages):
 def main(store):
     with serving("BottleHandoff", store) as server, chromium(*FAKE) as browser:
 
-        def seat(name):
-            return join(
-                browser,
-                server.links[name],
-                name,
-                NOTE_CALLS,
-                speak=True,
-                size={"width": 160, "height": 100},
-            )[0]
+        def seat(name, script=""):
+            script += NOTE_CALLS + FEW_IMAGES
+            return join(browser, server.links[name], name, script, speak=True)[0]
 
         first = seat("robot_0")
-        second = seat("robot_1")
+        second = seat("robot_1", SLOW_TO_ALLOW)
         results = {"both": heard(first, second)}
         second.close()
         shows(first, "LINK LOST")

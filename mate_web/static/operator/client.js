@@ -1,136 +1,212 @@
 // Connects the parts: the server's messages go to the display and the panel, and inputs go back.
 
 import { element } from "../shared/dom.js";
-import { DESK, Desk } from "./desk.js";
+import { Board } from "./board.js";
+import { Controls } from "./controls.js";
+import { DESK } from "./desk.js";
+import { focusScene, manageFocus } from "./focus.js";
+import { Guide } from "./guide.js";
 import { Headset } from "./headset.js";
-import { Keys } from "./keys.js";
 import { Link } from "./link.js";
-import { Panel } from "./panel.js";
+import { Log } from "./log.js";
+import { fill, showButtons, showStatus, showTrouble } from "./panel.js";
+import { Player } from "./player.js";
+import { linkLost, serverRestarted, serverStopped } from "./trouble.js";
 
-const DESK_PERIOD_MS = 20;
-const MAX_STEP_S = 0.1;
-const HELD_BUTTONS = ["discard", "restore"];
+const DESK_IS_IDLE = "Press a key or click the scene to drive from this desk.";
+const BOARD_RAISED_FOR_TAKE_M = 0.35;
 
-/** An operator's or a spectator's side of a session. It runs from when it is made. */
+/** An operator's or a spectator's side of a session. */
 export class Client {
   #display;
   #voice;
-  #link;
-  #keys;
-  #panel = new Panel(element("panel"));
+  #guide;
+  #controls;
+  #board = new Board();
+  #log = new Log(element("log"));
+  #player = new Player((message) => this.#link?.send(message));
+  #link = null;
   #welcome = null;
   #status = null;
+  /** @type {import("./trouble.js").Trouble | null} Set while the status cannot be trusted. */
+  #trouble = null;
+  #heardStop = false;
   /** Counts the scene's resets. */
   #start = null;
-  #desk = null;
-  /** The desk, a headset, or null once a headset has been taken off. The robot then holds still. */
-  #controls = null;
-  #lastTouches = null;
-  #muteWasDown = false;
-  #lastReadMs = 0;
   #lastRenderMs = 0;
 
   /**
    * @param {import("./display.js").Display} display
    * @param {import("./voice.js").Voice} voice
-   * @param {{token: string, name: string, automated: boolean}} hello Who joins.
    */
-  constructor(display, voice, hello) {
+  constructor(display, voice) {
     this.#display = display;
     this.#voice = voice;
-    const onKeysUsed = () => this.#useControls(this.#controls ?? this.#desk);
-    this.#keys = new Keys(element("view"), HELD_BUTTONS.map(element), onKeysUsed);
-    this.#link = new Link(
-      { ...hello, device: DESK, virtual: true, voice: true },
-      {
-        welcome: (welcome) => this.#onWelcome(welcome),
-        scene: (scene) => this.#onScene(scene),
-        status: (status) => this.#onStatus(status),
-        signal: (signal) => voice.onSignal(signal),
-        trouble: (text) => this.#onTrouble(text),
-      },
-    );
-    display.rig.add(this.#panel.board);
+    this.#guide = new Guide(display);
+    this.#controls = new Controls({
+      send: (input) => this.#sendInput(input),
+      onChange: () => this.#update(),
+      onTapY: () => this.#toggleMute(),
+      onHoldY: () => this.#guide.toggle(),
+    });
+    manageFocus();
+    display.rig.add(this.#board.mesh);
     display.viewer.renderer.setAnimationLoop((timeMs, xrFrame) => this.#render(timeMs, xrFrame));
-    setInterval(() => this.#readDesk(), DESK_PERIOD_MS);
     element("enter").onclick = () => this.#enterVr();
     element("mute").onclick = () => this.#toggleMute();
-    element("camera").onchange = ({ target }) => {
-      display.cameraName = target.value;
-    };
+    Headset.available().then((available) => {
+      element("enter").hidden = !available;
+    });
+  }
+
+  /**
+   * Take part in the session, through any number of reconnections.
+   * @param {{token: string, name: string, automated: boolean}} hello Who joins.
+   * @param {() => void} onWelcome
+   * @returns {Promise<import("./link.js").Refusal>} Once the server refuses, if it ever does.
+   */
+  join(hello, onWelcome) {
+    return new Promise((resolve) => {
+      const handlers = {
+        welcome: (welcome) => {
+          onWelcome();
+          this.#onWelcome(welcome);
+        },
+        scene: (scene) => this.#display.show(scene, this.#welcome),
+        status: (status) => this.#onStatus(status),
+        log: ({ entries }) => this.#log.addEntries(entries),
+        hands: ({ hands }) => this.#onCues(hands),
+        signal: (signal) => this.#voice.onSignal(signal),
+        stopped: (stopped) => this.#onStopped(stopped),
+        lost: () => this.#onLost(),
+        refused: (refusal) => resolve(this.#leave(refusal)),
+      };
+      const abilities = { device: DESK, virtual: true, voice: true, assisted: true };
+      this.#link = new Link({ ...hello, ...abilities }, handlers);
+    });
   }
 
   #onWelcome(welcome) {
-    const isOperator = Boolean(welcome.seat);
-    this.#voice.begin(welcome, (message) => this.#link.send(message));
-    if (isOperator && !this.#desk) {
-      this.#desk = new Desk(this.#keys, welcome.rest);
-      this.#controls = this.#desk;
+    const { seat, name, session } = welcome;
+    if (this.#welcome && session !== this.#welcome.session) {
+      this.#log.add("stopped", serverRestarted(this.#heardStop ? null : this.#status));
+      this.#log.restart();
     }
-    if (isOperator) this.#desk.resume(welcome.present);
-    this.#start = welcome.start;
     this.#welcome = welcome;
-    this.#lastTouches = null;
-    element("tools").hidden = false;
-    element("keys").hidden = !isOperator;
-    element("camera").hidden = isOperator;
-    element("mute").hidden = !isOperator || !this.#voice.canSpeak;
-  }
-
-  #onScene(scene) {
-    this.#display.show(scene, this.#welcome);
-    const options = Object.keys(scene.cameras).map((name) => {
-      const selected = name === this.#display.cameraName;
-      return new Option(name, name, false, selected);
-    });
-    element("camera").replaceChildren(...options);
+    this.#start = welcome.start;
+    this.#heardStop = false;
+    this.#voice.begin(welcome, (message) => this.#link?.send(message));
+    this.#controls.begin(welcome);
+    if (seat) localStorage.setItem("pseudonym", name);
+    element("close-up").hidden = !seat;
+    element("frames-note").hidden = !seat;
+    element("show-help").hidden = !seat;
+    if (element("session").hidden) {
+      element("session").hidden = false;
+      element("tools").hidden = false;
+      focusScene();
+    }
   }
 
   #onStatus(status) {
-    if (status.start !== this.#start) this.#desk?.reset();
+    if (status.start !== this.#start) this.#controls.desk?.reset();
+    if (this.#trouble) this.#log.add("joined", "This page is connected again.");
     this.#start = status.start;
     this.#status = status;
-    for (const button of HELD_BUTTONS) element(button).hidden = !(button in status.buttons);
-    document.body.dataset.phase = status.phase;
+    this.#trouble = null;
     this.#voice.update(status.voices);
-    this.#updatePanel();
+    this.#update();
   }
 
-  #onTrouble(text) {
-    element("trouble").textContent = text;
-    this.#updatePanel();
+  #onCues(cues) {
+    this.#display.cues = cues;
+    this.#controls.handButtons.showCues(cues);
   }
 
-  #updatePanel() {
-    if (!this.#status) return;
-    const { lines, buttons } = this.#status;
-    const hints = [];
-    for (const [button, name] of Object.entries(this.#controls?.buttonNames ?? {})) {
-      if (button in buttons) hints.push(`${name}: ${buttons[button]}`);
+  #onStopped(stopped) {
+    this.#heardStop = true;
+    this.#trouble = serverStopped(stopped);
+    this.#update();
+  }
+
+  #onLost() {
+    if (this.#trouble) return;
+    this.#trouble = linkLost(this.#status);
+    this.#log.add("fault", "This page lost its connection to the server.");
+    this.#update();
+  }
+
+  /** Returns the refusal for the form, with what this page knows about the last take. */
+  #leave({ code, message }) {
+    const earlier = code === "wrong_token" ? this.#trouble?.fate : null;
+    this.#link = null;
+    this.#voice.end();
+    this.#display.viewer.renderer.xr.getSession()?.end(); // the form is not seen in a headset
+    element("help").close();
+    element("session").hidden = true;
+    element("tools").hidden = true;
+    fill("who", "");
+    return { code, message: earlier ? `${earlier} ${message}` : message };
+  }
+
+  /** Bring all text up to date, on the page and in the headset. */
+  #update() {
+    if (!this.#link) return;
+    const status = this.#trouble ? null : this.#status;
+    const { seat } = this.#welcome;
+    const isReviewing = seat && status?.phase === "review";
+    this.#player.show(isReviewing ? status.take : null);
+    if (status) this.#display.watching = this.#player.watching;
+    this.#display.showsCues = Boolean(status) && !status.take;
+    element("hands").hidden = !this.#display.showsCues;
+    this.#guide.useDevice(this.#controls.kind);
+    this.#guide.onStatus(status?.phase ?? null, status?.seats[seat]);
+    element("camera-field").hidden = Boolean(seat) && !this.#player.watching;
+    element("mute").hidden = !seat || !this.#voice.canSpeak;
+    this.#board.mesh.visible = this.#controls.inHeadset;
+    if (status) {
+      this.#showSession(status);
+    } else if (this.#trouble) {
+      showTrouble(this.#trouble);
+      showButtons({}, [], {});
+      this.#board.show([this.#trouble.headline, this.#trouble.text]);
     }
-    if (this.#welcome.seat && !this.#controls) {
-      hints.push("Click the picture to drive from this desk.");
-    }
-    // In a headset, the page's own line for trouble cannot be seen.
-    const trouble = this.#panel.board.visible ? element("trouble").textContent : "";
-    const allLines = [trouble, ...lines, ...this.#voice.lines, hints.join("     ")];
-    this.#panel.show(allLines.filter(Boolean));
   }
 
-  #useControls(controls) {
-    this.#controls = controls;
-    this.#panel.board.visible = controls instanceof Headset;
+  #showSession(status) {
+    const { seat, name } = this.#welcome;
+    const { desk, active, kind } = this.#controls;
+    const { hints, roles } = status.words;
+    fill("who", seat ? `${name} drives ${seat}, the ${roles[seat]}` : "Spectator");
+    showStatus(status, seat, seat && !active ? [...hints, DESK_IS_IDLE] : hints);
+    fill("voice", this.#voice.lines.join(" "));
+    const labels = { ...status.buttons };
+    // A keyboard has the player's own button for that.
+    if (kind === "keyboard" && status.take && !this.#player.watching) delete labels.b;
+    showButtons(labels, status.waiting, desk?.buttonNames);
+    if (this.#controls.inHeadset) this.#board.show(this.#boardLines(status).filter(Boolean));
+  }
+
+  #boardLines({ lines, words, buttons, phase }) {
+    const { active, desk } = this.#controls;
+    const labelled = Object.entries(active.buttonNames).filter(([button]) => button in buttons);
+    const keys = labelled.map(([button, name]) => `${name}: ${buttons[button]}`);
+    const guideLines = this.#guide.lines;
+    if (this.#guide.learning) return [...guideLines, ...words.hints, "Hold Y: skip the practice"];
+    if (desk && phase === "practice") keys.push("Hold Y: guided practice");
+    if (guideLines.length > 0) return [...guideLines, ...words.hints, keys.join("     ")];
+    if (this.#player.watching) return [words.headline, ...words.hints, keys.join("     ")];
+    return [...lines, ...this.#voice.lines, keys.join("     ")];
   }
 
   async #enterVr() {
-    const onEnd = () => {
-      this.#useControls(null);
-      this.#display.viewer.fitCanvas();
-    };
     try {
-      this.#useControls(await Headset.enter(this.#display.viewer.renderer, onEnd));
+      await this.#controls.enterVr(this.#display.viewer);
     } catch (error) {
-      element("trouble").textContent = `VR did not start: ${error.message}`;
+      this.#log.add(
+        "fault",
+        `VR did not start: ${error.message} Check the headset, and try again.`,
+      );
     }
   }
 
@@ -140,39 +216,27 @@ export class Client {
   }
 
   #sendInput(input) {
-    if (!this.#welcome?.seat) return;
-    if (this.#controls) this.#link.useDevice(this.#controls);
-    this.#link.sendInput(input);
-    const muteIsDown = Boolean(input.left?.buttons?.[1]);
-    if (muteIsDown && !this.#muteWasDown) this.#toggleMute();
-    this.#muteWasDown = muteIsDown;
-    this.#pulseOnTouch();
-  }
-
-  #pulseOnTouch() {
-    const before = this.#lastTouches;
-    const touches = this.#link.frame?.touches;
-    this.#lastTouches = touches;
-    if (!before || !touches) return;
-    for (const side of [0, 1]) {
-      if (touches[side] !== before[side]) this.#controls?.pulse(side);
-    }
-  }
-
-  #readDesk() {
-    const nowMs = performance.now();
-    const elapsedS = Math.min(MAX_STEP_S, (nowMs - this.#lastReadMs) / 1000);
-    this.#lastReadMs = nowMs;
-    if (!this.#controls) this.#sendInput({});
-    else if (this.#controls === this.#desk) this.#sendInput(this.#desk.read(elapsedS));
+    const link = this.#link;
+    if (!link) return;
+    if (this.#controls.active) link.useDevice(this.#controls.active);
+    link.sendInput({ ...input, learning: this.#guide.learning });
+    if (link.frame) this.#controls.pulseOnTouch(link.frame.touches);
   }
 
   #render(timeMs, xrFrame) {
     const elapsedS = Math.max(0, timeMs - this.#lastRenderMs) / 1000;
-    const frame = this.#link.frame;
+    const display = this.#display;
     this.#lastRenderMs = timeMs;
-    if (this.#controls instanceof Headset) this.#sendInput(this.#controls.read(xrFrame));
-    if (frame) this.#panel.placeBoard(frame.view);
-    this.#display.render(frame, this.#desk?.head, elapsedS);
+    this.#controls.readHeadset(xrFrame);
+    if (!display.viewer.model || element("session").hidden) return;
+    const frame = this.#link.frame;
+    const head = this.#controls.desk?.head;
+    display.selectedHands = this.#controls.selectedHands;
+    if (frame) {
+      this.#board.place(frame.view, display.watching ? BOARD_RAISED_FOR_TAKE_M : 0);
+      this.#player.follow(frame.tick);
+      this.#guide.update(head, display.pose(frame, elapsedS));
+    }
+    display.render(head);
   }
 }

@@ -14,6 +14,7 @@ const MAX_CROUCH_M = 0.27;
 const MAX_LOOK_YAW_RAD = 1.5;
 const MIN_LOOK_PITCH_RAD = -1.4;
 const MAX_LOOK_PITCH_RAD = 0.6;
+const REST_PITCH_RAD = -0.72;
 const HOMING_M_S = 0.4;
 const HOMING_RAD_S = 2;
 const GRIP_TOLERANCE = 0.1;
@@ -56,7 +57,7 @@ export class Desk {
   #hands;
   #crouchM;
   #lookYaw = 0;
-  #lookPitch = -0.55;
+  #lookPitch = REST_PITCH_RAD;
 
   /**
    * @param {import("./keys.js").Keys} keys
@@ -116,6 +117,10 @@ export class Desk {
    */
   read(elapsedS) {
     const commands = this.#keys.read(elapsedS);
+    if (commands.lookAhead) {
+      this.#lookYaw = 0;
+      this.#lookPitch = REST_PITCH_RAD;
+    }
     const [yaw, pitch] = commands.look;
     this.#lookYaw = clamp(this.#lookYaw + yaw, -MAX_LOOK_YAW_RAD, MAX_LOOK_YAW_RAD);
     this.#lookPitch = clamp(this.#lookPitch + pitch, MIN_LOOK_PITCH_RAD, MAX_LOOK_PITCH_RAD);

@@ -1,20 +1,39 @@
 // What an operator or a spectator sees, on the screen or in the headset.
 
+import { element } from "../shared/dom.js";
 import { newCamera, Viewer } from "../viewer/viewer.js";
+import { CloseUp } from "./close_up.js";
 import { Markers } from "./markers.js";
-import { Rig } from "./rig.js";
+import { headingOf, Rig } from "./rig.js";
 
 const OPERATOR_FOVY_DEG = 85;
 const IDENTITY_POSE = [0, 0, 0, 0, 0, 0, 1];
+const OVERVIEW = "scene";
+const NO_CUE = { grip: 0, touching: false, in_reach: null, holding: null, surface_m: 0 };
+
+function cameraLabel(name) {
+  if (name === OVERVIEW) return "Overview";
+  const [owner, camera] = name.split("/");
+  return camera ? `${owner}: ${camera.replaceAll("_", " ")}` : owner.replaceAll("_", " ");
+}
 
 /** The viewer, with a camera that rides on the operator's robot. */
 export class Display {
   rig = new Rig();
-  /** The camera whose view a spectator has. */
-  cameraName = "scene";
+  /** @type {import("./hands.js").HandCue[]} */
+  cues = [NO_CUE, NO_CUE];
+  /** The hands that the operator moves. The close-up shows the last of them. */
+  selectedHands = [1];
+  /** Whether the frames show a take. The operator then looks on, as a spectator does. */
+  watching = false;
+  /** The cues are of the simulation, so they say nothing about a take in review. */
+  showsCues = true;
   #camera = newCamera(OPERATOR_FOVY_DEG);
+  #closeUp = new CloseUp();
   #markers = null;
   #seat = null;
+  #meshesLoaded = null;
+  #wasRiding = false;
 
   /** @param {HTMLCanvasElement} canvas */
   constructor(canvas) {
@@ -22,6 +41,15 @@ export class Display {
     this.viewer.renderer.xr.enabled = true;
     this.rig.add(this.#camera);
     this.viewer.world.add(this.rig);
+  }
+
+  /** Fetch the robot's meshes, unless that has worked before or is under way. */
+  loadMeshes() {
+    this.#meshesLoaded ??= this.viewer.loadMeshes().catch((error) => {
+      this.#meshesLoaded = null;
+      throw error;
+    });
+    return this.#meshesLoaded;
   }
 
   /**
@@ -33,38 +61,71 @@ export class Display {
     this.viewer.show(scene, seat);
     this.#seat = seat;
     this.#markers = seat ? new Markers(this.viewer.model, seat, cameras[seat]) : null;
+    if (seat) this.#closeUp.mount(this.viewer, seat);
+    const chosen = element("camera").value || OVERVIEW;
+    const option = (name) => new Option(cameraLabel(name), name, false, name === chosen);
+    element("camera").replaceChildren(...Object.keys(scene.cameras).map(option));
+  }
+
+  /** The operator's robot as it is shown: its `pelvis`, its `torso` and its `graspPoints`. */
+  get robot() {
+    const link = (name) => this.viewer.model.root.getObjectByName(`${this.#seat}/${name}`);
+    const graspPoints = this.#markers.hands.map((hand) => hand.position);
+    return { pelvis: link("pelvis"), torso: link("torso_link"), graspPoints };
   }
 
   /**
-   * @param {import("./link.js").Frame | null} frame The newest frame.
-   * @param {number[] | undefined} head The pose to render from on a screen. A headset has its own.
+   * Move everything towards a frame.
+   * @param {import("./link.js").Frame} frame
    * @param {number} elapsedS The time since the last call.
+   * @returns {boolean} Whether it all jumped, as it does when a scene begins.
    */
-  render(frame, head, elapsedS) {
-    if (!this.viewer.model) return;
-    const inHeadset = this.viewer.renderer.xr.isPresenting;
-    if (frame) this.#applyFrame(frame, inHeadset, elapsedS);
-    if (!inHeadset) this.#placeCamera(head ?? IDENTITY_POSE);
-    this.viewer.render(this.#camera);
-  }
-
-  #applyFrame(frame, inHeadset, elapsedS) {
-    const { model } = this.viewer;
+  pose(frame, elapsedS) {
+    const { model, renderer } = this.viewer;
     const jumped = model.pose(frame, elapsedS);
-    if (this.#seat) {
-      const pelvis = model.root.getObjectByName(`${this.#seat}/pelvis`);
-      this.rig.followRobot(pelvis, frame.view, jumped ? Number.POSITIVE_INFINITY : elapsedS);
-      this.#markers.update();
+    const rides = this.#rides;
+    if (rides) {
+      const glides = this.#wasRiding && !jumped;
+      this.rig.followRobot(this.robot.pelvis, frame.view, glides ? elapsedS : Infinity);
+    } else if (renderer.xr.isPresenting) {
+      // The viewpoint stands still, since a ride that one does not steer makes people ill.
+      this.rig.standBelowCamera(model, this.#seat ? OVERVIEW : element("camera").value, frame.view);
     } else {
-      this.rig.followCamera(model, this.cameraName, inHeadset);
+      this.rig.followCamera(model, element("camera").value);
     }
+    this.#wasRiding = rides;
+    this.#markers?.update(this.cues, this.selectedHands, this.showsCues);
+    return jumped;
   }
 
-  #placeCamera(pose) {
-    const camera = this.#camera;
-    const { cameras } = this.viewer.model.scene;
-    camera.position.fromArray(pose);
-    camera.quaternion.fromArray(pose, 3);
-    camera.fov = this.#seat ? OPERATOR_FOVY_DEG : cameras[this.cameraName].fovy;
+  /** @param {number[] | undefined} head The pose to render from on a screen. A headset has its own. */
+  render(head) {
+    const { model, renderer } = this.viewer;
+    const rides = this.#rides;
+    this.#markers?.showOutlines(rides);
+    if (model.ownHead) model.ownHead.visible = !rides;
+    if (renderer.xr.isPresenting) {
+      this.viewer.render(this.#camera);
+      return;
+    }
+    const pose = (rides && head) || IDENTITY_POSE;
+    const { cameras } = model.scene;
+    this.#camera.position.fromArray(pose);
+    this.#camera.quaternion.fromArray(pose, 3);
+    this.#camera.fov = rides ? OPERATOR_FOVY_DEG : cameras[element("camera").value].fovy;
+    this.viewer.render(this.#camera, element("stage"));
+    if (this.#seat) this.#renderCloseUp();
+  }
+
+  get #rides() {
+    return Boolean(this.#seat) && !this.watching;
+  }
+
+  #renderCloseUp() {
+    const side = this.selectedHands.at(-1);
+    const { pelvis, graspPoints } = this.robot;
+    const camera = this.#closeUp.camera(side, graspPoints[side], headingOf(pelvis));
+    this.#markers.showOutlines(false);
+    this.viewer.render(camera, element("inset"));
   }
 }

@@ -1,5 +1,8 @@
 // Keyboard, mouse and gamepad, read as one set of operator commands.
 
+import { element } from "../shared/dom.js";
+import { focusScene, isForControl } from "./focus.js";
+
 const HAND_M_S = 0.24;
 const TURN_RAD_S = 1;
 const M_PER_PIXEL = 0.0008;
@@ -8,7 +11,11 @@ const WHEEL_PER_PIXEL = 8;
 const SLOW_FACTOR = 0.5;
 const DEAD_ZONE = 0.12;
 const HANDS_BY_KEY = { Digit1: [0], Digit2: [1], Digit3: [0, 1] };
-const USED_KEYS = /^(Arrow.*|Space|Enter|Backspace|Delete|Digit[123]|Key[WASDQERFZXTGHCVMU])$/;
+const USED_KEYS = /^(Arrow.*|Space|Enter|Backspace|Delete|Digit[123]|Key[WASDQERFZXTGHCVMUIJKLO])$/;
+const ALIASES = { NumpadEnter: "Enter" };
+// The page's buttons act as these keys.
+const TAPPED_BUTTONS = { a: "Enter", b: "Backspace" };
+const HELD_BUTTONS = { discard: "Delete", restore: "KeyU" };
 // The values of a pointer event's `buttons`.
 const LEFT_MOUSE = 1;
 const RIGHT_MOUSE = 2;
@@ -48,6 +55,7 @@ function sticksOf({ axes }) {
  * @property {number[]} move Right, up and back, in metres.
  * @property {number[]} twist A hand's yaw and pitch, in radians.
  * @property {number[]} look The head's yaw and pitch, in radians.
+ * @property {boolean} lookAhead
  * @property {number} crouch Down, in metres.
  * @property {boolean} toggleGrip
  * @property {number[]} triggers Left and right, from 0 to 1.
@@ -61,24 +69,21 @@ function sticksOf({ axes }) {
 
 /** Collects the events of keyboard and mouse between two readings. */
 export class Keys {
-  #chosenHands = [1];
+  /** The hands that the keys and the mouse move: 0 is left, and 1 is right. */
+  chosenHands = [1];
   #down = new Set();
   /** So that a tap between two readings counts. */
   #tapped = new Set();
-  /** The id of the page's button on which the pointer is down. */
-  #heldButton = null;
+  /** Those of the keys to hold that were down in the last reading. */
+  #wasHeld = new Set();
   #handPixels = [0, 0, 0];
   #lookPixels = [0, 0];
 
-  /**
-   * @param {HTMLCanvasElement} canvas Where the mouse drags.
-   * @param {HTMLElement[]} buttons For discarding and restoring. Like the keys, they must be held.
-   * @param {() => void} onUse Called whenever one of these controls is used.
-   */
-  constructor(canvas, buttons, onUse) {
+  /** @param {() => void} onUse Called whenever one of these controls is used. */
+  constructor(onUse) {
     this.#listenToKeyboard(onUse);
-    this.#listenToButtons(buttons, onUse);
-    this.#listenToCanvas(canvas, onUse);
+    this.#listenToButtons(onUse);
+    this.#listenToStage(element("stage"), onUse);
   }
 
   /**
@@ -92,6 +97,7 @@ export class Keys {
     // A bumper gives the sticks to that hand.
     const bumperHands = [0, 1].filter((side) => padDown(PAD.bumpers[side]));
     const usesBumper = bumperHands.length > 0;
+    if (usesBumper) this.chosenHands = bumperHands;
     const handSticks = sticksOf(usesBumper ? pad : NO_PAD);
     const bodySticks = sticksOf(usesBumper ? NO_PAD : pad);
 
@@ -101,23 +107,26 @@ export class Keys {
     const stepRad = TURN_RAD_S * elapsedS;
     const handYaw = stepRad * (this.#axis("KeyZ", "KeyX") - handSticks.rightX);
     const handPitch = stepRad * this.#axis("KeyT", "KeyG");
-    const lookYaw = RAD_PER_PIXEL * this.#lookPixels[0];
-    const lookPitch = RAD_PER_PIXEL * this.#lookPixels[1] - stepRad * bodySticks.rightY;
+    const lookLeft = this.#axis("KeyJ", "KeyL");
+    const lookUp = this.#axis("KeyI", "KeyK") - bodySticks.rightY;
+    const lookYaw = RAD_PER_PIXEL * this.#lookPixels[0] + stepRad * lookLeft;
+    const lookPitch = RAD_PER_PIXEL * this.#lookPixels[1] + stepRad * lookUp;
     const commands = {
-      hands: usesBumper ? bumperHands : this.#chosenHands,
+      hands: this.chosenHands,
       walk: [right, forward],
       turn: this.#axis("KeyE", "KeyQ") || bodySticks.rightX,
       move: this.#handMove(handSticks, elapsedS),
       twist: [handYaw, handPitch],
       look: [lookYaw, lookPitch],
+      lookAhead: this.#pressed("KeyO"),
       crouch: HAND_M_S * elapsedS * crouch,
       toggleGrip: this.#tapped.has("Space"),
       triggers: PAD.triggers.map(padValue),
       home: this.#pressed("KeyH") || padDown(PAD.x),
       a: this.#pressed("Enter") || padDown(PAD.a),
       b: this.#pressed("Backspace") || padDown(PAD.b),
-      discard: this.#held("Delete", "discard") || padDown(PAD.leftStick),
-      restore: this.#held("KeyU", "restore") || padDown(PAD.rightStick),
+      discard: this.#held("discard") || padDown(PAD.leftStick),
+      restore: this.#held("restore") || padDown(PAD.rightStick),
       mute: this.#pressed("KeyM") || padDown(PAD.y),
     };
     this.#tapped.clear();
@@ -130,9 +139,19 @@ export class Keys {
     return this.#down.has(code) || this.#tapped.has(code);
   }
 
-  /** Taps do not count here, or a series of them would look like a hold on a slow page. */
-  #held(code, buttonId) {
-    return this.#down.has(code) || this.#heldButton === buttonId;
+  /** A tap counts for one reading only, or a series would look like a hold on a slow page. */
+  #held(buttonId) {
+    const code = HELD_BUTTONS[buttonId];
+    const wasHeld = this.#wasHeld.delete(code);
+    const isHeld = this.#tapped.has(code) ? !wasHeld : this.#down.has(code);
+    if (isHeld) this.#wasHeld.add(code);
+    element(buttonId).classList.toggle("held", isHeld);
+    return isHeld;
+  }
+
+  #press(code) {
+    this.#tapped.add(code);
+    this.#down.add(code);
   }
 
   get #speed() {
@@ -158,44 +177,58 @@ export class Keys {
   }
 
   #listenToKeyboard(onUse) {
+    const codeOf = (event) => ALIASES[event.code] ?? event.code;
     addEventListener("keydown", (event) => {
-      if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("form")) return;
-      if (USED_KEYS.test(event.code)) {
+      if (event.ctrlKey || event.metaKey || event.altKey || isForControl(event)) return;
+      const code = codeOf(event);
+      if (USED_KEYS.test(code)) {
         event.preventDefault();
         onUse();
       }
-      this.#chosenHands = HANDS_BY_KEY[event.code] ?? this.#chosenHands;
-      if (event.repeat) return; // a key that has been held since before a reload is no press
-      this.#tapped.add(event.code);
-      this.#down.add(event.code);
+      this.chosenHands = HANDS_BY_KEY[code] ?? this.chosenHands;
+      if (!event.repeat) this.#press(code); // a key held since before a reload is no press
     });
-    addEventListener("keyup", (event) => this.#down.delete(event.code));
+    addEventListener("keyup", (event) => this.#down.delete(codeOf(event)));
     addEventListener("blur", () => this.#down.clear());
   }
 
-  #listenToButtons(buttons, onUse) {
-    const release = () => {
-      this.#heldButton = null;
-    };
-    for (const button of buttons) {
-      button.addEventListener("pointerdown", (event) => {
-        if (event.button !== 0) return;
-        this.#heldButton = button.id;
+  #listenToButtons(onUse) {
+    for (const [id, code] of Object.entries(TAPPED_BUTTONS)) {
+      element(id).addEventListener("click", () => {
+        this.#tapped.add(code);
         onUse();
       });
-      button.addEventListener("contextmenu", (event) => event.preventDefault());
-      button.addEventListener("pointerleave", release);
     }
-    for (const type of ["pointerup", "pointercancel", "blur"]) addEventListener(type, release);
+    for (const [id, code] of Object.entries(HELD_BUTTONS)) {
+      const button = element(id);
+      const press = (event, ...endings) => {
+        this.#press(code);
+        onUse();
+        // The button may be gone by then, so the window hears the end.
+        for (const type of endings) {
+          addEventListener(type, () => this.#down.delete(code), { once: true });
+        }
+        event.preventDefault();
+      };
+      button.addEventListener("pointerdown", (event) => {
+        if (event.button === 0) press(event, "pointerup", "pointercancel");
+      });
+      button.addEventListener("keydown", (event) => {
+        if (isForControl(event) && !event.repeat) press(event, "keyup");
+      });
+      button.addEventListener("pointerleave", () => this.#down.delete(code));
+      button.addEventListener("contextmenu", (event) => event.preventDefault());
+    }
   }
 
-  #listenToCanvas(canvas, onUse) {
-    canvas.addEventListener("contextmenu", (event) => event.preventDefault());
-    canvas.addEventListener("pointerdown", (event) => {
-      canvas.setPointerCapture(event.pointerId);
+  #listenToStage(stage, onUse) {
+    stage.addEventListener("contextmenu", (event) => event.preventDefault());
+    stage.addEventListener("pointerdown", (event) => {
+      stage.setPointerCapture(event.pointerId);
+      focusScene();
       onUse();
     });
-    canvas.addEventListener("pointermove", ({ buttons, movementX, movementY }) => {
+    stage.addEventListener("pointermove", ({ buttons, movementX, movementY }) => {
       if (buttons === LEFT_MOUSE) {
         this.#handPixels[0] += movementX;
         this.#handPixels[2] += movementY;
@@ -207,6 +240,6 @@ export class Keys {
     const onWheel = ({ deltaY }) => {
       this.#handPixels[1] -= deltaY / WHEEL_PER_PIXEL;
     };
-    canvas.addEventListener("wheel", onWheel, { passive: true });
+    stage.addEventListener("wheel", onWheel, { passive: true });
   }
 }

@@ -1,14 +1,24 @@
 // The WebSocket of docs/reference/teleop_protocol.md. It reconnects by itself when it breaks.
 
 const PROTOCOL = 1;
+const CLIENT = crypto.randomUUID();
 const HEADER_BYTES = 48;
 const TIMEOUT_MS = 5000;
 const RETRY_MS = 500;
 const SEEN_PERIOD_MS = 100;
+// Silence is counted in checks, and not by the clock, since a busy page reads no messages either.
+const LOST_CHECKS = 20;
+const TIMEOUT_CHECKS = TIMEOUT_MS / SEEN_PERIOD_MS;
 const MIN_INPUT_PERIOD_MS = 5.5; // a display may be faster than the server allows
 const MAX_SENT_PER_FRAME = 100; // or a stalled link would deliver its backlog as a flood
 const CLOSE_REFUSED = 4000;
 const CLOSE_TO_RECONNECT = 4001; // closing with 1000 would give up the seat
+const UNREACHABLE = {
+  code: "unreachable",
+  message: "The server does not answer. Check that it is running, and then press the button again.",
+};
+
+/** @typedef {{code: string, message: string}} Refusal */
 
 /**
  * The state of the scene after one tick.
@@ -38,6 +48,24 @@ function unpackFrame(buffer) {
   };
 }
 
+function openSocket() {
+  return new WebSocket(`${location.origin.replace("http", "ws")}/ws`);
+}
+
+/**
+ * Ask what a token is for, without taking its seat.
+ * @param {string} token
+ * @returns {Promise<object>} The `preview` message, or a `Refusal`.
+ */
+export function peek(token) {
+  return new Promise((resolve) => {
+    const socket = openSocket();
+    socket.onopen = () => socket.send(JSON.stringify({ type: "peek", token }));
+    socket.onmessage = ({ data }) => resolve(JSON.parse(data));
+    socket.onclose = () => resolve(UNREACHABLE);
+  });
+}
+
 /** The connection to the server. */
 export class Link {
   /** @type {Frame | null} The newest frame, or null while the link is down. */
@@ -45,10 +73,13 @@ export class Link {
   #hello;
   #handlers;
   #socket = null;
-  #refused = false;
+  #timer;
+  #wasWelcomed = false;
+  /** The server's newest. It ends the link only if the socket closes after it. */
+  #refusal = null;
   /** What has arrived of a scene that comes in parts. */
   #sceneText = "";
-  #lastReceivedMs = 0;
+  #silentChecks = 0;
   #lastSentMs = 0;
   #lastInputMs = 0;
   #seq = 0;
@@ -56,15 +87,14 @@ export class Link {
 
   /**
    * @param {object} hello The fields of the `hello` message that say who joins.
-   * @param {Record<string, Function>} handlers One for each type of message. Besides, `trouble`
-   *   gets text for the operator, or "" once all is well.
+   * @param {Record<string, Function>} handlers One for each type of message. Besides, `lost` is
+   *   called while the server does not answer, and `refused` gets the `Refusal` that ends the link.
    */
   constructor(hello, handlers) {
-    const client = crypto.randomUUID();
-    this.#hello = { type: "hello", protocol: PROTOCOL, client, scene: "shapes", ...hello };
+    this.#hello = { type: "hello", protocol: PROTOCOL, client: CLIENT, scene: "shapes", ...hello };
     this.#handlers = handlers;
     this.#connect();
-    setInterval(() => this.#keepAlive(), SEEN_PERIOD_MS);
+    this.#timer = setInterval(() => this.#keepAlive(), SEEN_PERIOD_MS);
   }
 
   /**
@@ -72,7 +102,7 @@ export class Link {
    * @param {{device: string, virtual: boolean}} controls
    */
   useDevice({ device, virtual }) {
-    if (device === this.#hello.device || this.#refused) return;
+    if (device === this.#hello.device) return;
     this.#hello.device = device;
     this.#hello.virtual = virtual;
     this.#connect();
@@ -92,45 +122,57 @@ export class Link {
     if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(message));
   }
 
+  #disconnect() {
+    const socket = this.#socket;
+    if (!socket) return;
+    socket.onopen = null;
+    socket.onmessage = null;
+    socket.onclose = null;
+    socket.close(CLOSE_TO_RECONNECT);
+  }
+
   #connect() {
-    const old = this.#socket;
-    if (old) {
-      old.onopen = null;
-      old.onmessage = null;
-      old.onclose = null;
-      old.close(CLOSE_TO_RECONNECT);
-    }
-    const socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws`);
+    this.#disconnect();
+    const socket = openSocket();
     this.#socket = socket;
     this.#sceneText = "";
     this.frame = null;
-    this.#lastReceivedMs = performance.now();
+    this.#silentChecks = 0;
     socket.binaryType = "arraybuffer";
     socket.onopen = () => socket.send(JSON.stringify(this.#hello));
     socket.onmessage = ({ data }) => this.#onMessage(data);
     socket.onclose = (event) => this.#onClose(socket, event);
   }
 
-  #onClose(socket, { code, reason }) {
+  #end(refusal) {
+    clearInterval(this.#timer);
+    this.#disconnect();
+    this.#handlers.refused(refusal);
+  }
+
+  #onClose(socket, { code }) {
     this.frame = null;
-    this.#refused = code === CLOSE_REFUSED;
-    if (this.#refused) return; // a refusal has said why
-    this.#handlers.trouble(`${reason || "The link is lost."} Trying again…`);
+    if (code === CLOSE_REFUSED || !this.#wasWelcomed) {
+      this.#end(this.#refusal ?? UNREACHABLE);
+      return;
+    }
+    this.#handlers.lost();
     setTimeout(() => {
       if (this.#socket === socket) this.#connect();
     }, RETRY_MS);
   }
 
   #onMessage(data) {
-    this.#lastReceivedMs = performance.now();
+    this.#silentChecks = 0;
     if (data instanceof ArrayBuffer) {
       this.frame = unpackFrame(data);
       this.#sentSinceFrame = 0;
       return;
     }
     const message = JSON.parse(data);
-    if (message.type === "welcome") this.#handlers.trouble("");
-    if (message.type === "refusal") this.#handlers.trouble(message.message);
+    if (message.type === "welcome") this.#wasWelcomed = true;
+    if (message.type === "refusal") this.#refusal = message;
+    if (message.type === "scene") this.frame = null; // it is of the scene before
     if (message.type === "scene_part") this.#onScenePart(message);
     this.#handlers[message.type]?.(message);
   }
@@ -150,9 +192,12 @@ export class Link {
     const hasUnansweredFrame = this.frame && this.#sentSinceFrame === 0;
     if (hasUnansweredFrame && nowMs - this.#lastSentMs >= SEEN_PERIOD_MS) {
       this.#answerFrame({ type: "seen" });
-    } else if (nowMs - this.#lastReceivedMs > TIMEOUT_MS && !this.#refused) {
-      this.#connect();
     }
+    this.#silentChecks += 1;
+    if (this.#silentChecks === LOST_CHECKS && this.#wasWelcomed) this.#handlers.lost();
+    if (this.#silentChecks < TIMEOUT_CHECKS) return;
+    if (this.#wasWelcomed) this.#connect();
+    else this.#end(UNREACHABLE);
   }
 
   #answerFrame(message) {

@@ -1,47 +1,26 @@
-// Asks for a pseudonym and the microphone, then joins the session.
+// Shows the form, and then the session. Whenever the server refuses, the form comes back.
 
 import { element } from "../shared/dom.js";
 import { Client } from "./client.js";
 import { Display } from "./display.js";
-import { Headset } from "./headset.js";
+import { JoinForm } from "./join_form.js";
 import { Voice } from "./voice.js";
 
-function formSubmitted() {
-  return new Promise((resolve) => {
-    element("join").onsubmit = (event) => {
-      event.preventDefault();
-      resolve();
-    };
-  });
-}
-
-async function start() {
-  const token = location.hash.slice(1);
-  if (!token) {
-    throw new Error("This link lacks its token. Use the whole of one that the server printed.");
-  }
+async function start(form) {
   const display = new Display(element("view"));
   const voice = new Voice();
-  const randomName = `operator-${crypto.randomUUID().slice(0, 4)}`;
-  element("name").value = localStorage.getItem("pseudonym") ?? randomName;
-  const submitted = formSubmitted();
-  await display.viewer.loadMeshes();
-  element("submit").disabled = false;
-  await submitted;
-
-  const name = element("name").value.trim();
-  const speaks = element("speak").checked;
-  localStorage.setItem("pseudonym", name);
-  element("join").remove();
-  if (speaks) await voice.openMicrophone();
-  // A browser that a program drives says so, and its episodes are not recorded as a person's.
-  const automated = navigator.webdriver === true;
-  new Client(display, voice, { token, name, automated });
-  element("enter").hidden = !(await Headset.available());
+  const client = new Client(display, voice);
+  await form.describeSeat();
+  for (;;) {
+    const { token, name, speaks } = await form.submitted(() => display.loadMeshes());
+    if (speaks) voice.openMicrophone(); // not awaited: the prompt may never be answered
+    // A browser that a program drives says so, and its episodes are not recorded as a person's.
+    const automated = navigator.webdriver === true;
+    const refusal = await client.join({ token, name, automated }, () => form.hide());
+    form.refuse(refusal);
+  }
 }
 
 addEventListener("hashchange", () => location.reload());
-start().catch((error) => {
-  element("join")?.remove();
-  element("trouble").textContent = error.message;
-});
+const form = new JoinForm();
+start(form).catch((error) => form.refuse({ code: "browser", message: error.message }));

@@ -1,94 +1,117 @@
-// The session's status as text: on the page, and on a board that floats in a headset.
+// The session's status on the page: the headline, the buttons, and the panel beside the scene.
 
-import * as THREE from "../vendor/three.module.js";
+import { element, make } from "../shared/dom.js";
 
-const WIDTH_PX = 1024;
-const HEIGHT_PX = 512;
-const LINE_PX = 38;
-const MARGIN_PX = 16;
-const BACKGROUND = "#1b1f27d0";
-const HEADLINE = { font: "bold 36px sans-serif", color: "#ffd166" };
-const TEXT = { font: "28px sans-serif", color: "#f2f4f8" };
-const ROBOT_EYES_M = 1.21;
-const AHEAD_M = 1.3;
-const ABOVE_EYES_M = 0.1;
+const TAPPED_BUTTONS = ["a", "b"];
+const HELD_BUTTONS = ["discard", "restore"];
+const ALARM = /^[A-Z ]+$/; // the server writes what needs attention in capitals
+/** What each element was last filled from. Statuses come often, and change little. */
+const shown = new WeakMap();
 
-function wrap(context, text) {
-  const lines = [];
-  let line = "";
-  for (const word of text.split(" ")) {
-    const tooLong = context.measureText(`${line}${word} `).width > WIDTH_PX - MARGIN_PX;
-    if (tooLong && line) {
-      lines.push(line);
-      line = "";
-    }
-    line += `${word} `;
-  }
-  lines.push(line);
-  return lines;
+/**
+ * Replace an element's children, unless they would be the same as before.
+ * @param {string} id
+ * @param {*} content Anything that JSON can hold.
+ * @param {(content: *) => (Node | string)[]} build Makes the children. By default, one text.
+ */
+export function fill(id, content, build = (text) => (text ? [text] : [])) {
+  const target = element(id);
+  const key = JSON.stringify(content);
+  if (shown.get(target) === key) return;
+  shown.set(target, key);
+  target.replaceChildren(...build(content));
 }
 
-function textElement(text) {
-  const element = document.createElement("div");
-  element.textContent = text;
-  return element;
+/**
+ * @param {string} id A button's.
+ * @param {string} label
+ * @param {string} key What else presses it.
+ */
+export function labelButton(id, label, key) {
+  fill(id, [label, key], () => [label, " ", make("kbd", {}, key)]);
 }
 
-/** Shows lines of text. Its `board` is the three.js mesh for a headset. */
-export class Panel {
-  #element;
-  #context;
-  #shown = "";
+/** @returns {string} The text, with a capital first letter. */
+export function capitalised(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
 
-  /** @param {HTMLElement} element Where the lines go on the page. */
-  constructor(element) {
-    const canvas = document.createElement("canvas");
-    canvas.width = WIDTH_PX;
-    canvas.height = HEIGHT_PX;
-    const map = new THREE.CanvasTexture(canvas);
-    map.colorSpace = THREE.SRGBColorSpace;
-    map.generateMipmaps = false;
-    map.minFilter = THREE.LinearFilter;
-    const material = new THREE.MeshBasicMaterial({ map, transparent: true, depthTest: false });
-    this.#element = element;
-    this.#context = canvas.getContext("2d");
-    this.board = new THREE.Mesh(new THREE.PlaneGeometry(1.2, 0.6), material);
-    this.board.visible = false;
-  }
+function milestoneItems({ names, reached }) {
+  return names.map((name, index) => {
+    const item = make("li", {}, capitalised(name));
+    item.classList.toggle("reached", index < reached);
+    item.classList.toggle("next", index === reached);
+    return item;
+  });
+}
 
-  /**
-   * Put the board above the operator's line of sight, so that it hides no work.
-   * @param {import("./link.js").View} view
-   */
-  placeBoard({ x, y, z, yaw, scale }) {
-    this.board.position.x = x - AHEAD_M * Math.sin(yaw);
-    this.board.position.y = y + ROBOT_EYES_M / scale + ABOVE_EYES_M;
-    this.board.position.z = z - AHEAD_M * Math.cos(yaw);
-    this.board.rotation.y = yaw;
-  }
+function noteElement(note) {
+  let className = "muted";
+  if (ALARM.test(note)) className = "bad";
+  if (note === "ready") className = "good";
+  return make("span", { className }, note);
+}
 
-  /** @param {string[]} lines Plain text. The first line is the headline. */
-  show(lines) {
-    const content = JSON.stringify([this.board.visible, lines]);
-    if (content === this.#shown) return;
-    this.#shown = content;
-    this.#element.replaceChildren(...lines.map(textElement));
-    if (this.board.visible) this.#renderBoard(lines);
-  }
+function seatItem({ label, operator, notes }) {
+  const parts = notes.map(noteElement);
+  if (operator) parts.unshift(make("b", {}, operator));
+  const separated = parts.flatMap((part) => [", ", part]).slice(1);
+  return make("li", {}, `${label}: `, ...separated);
+}
 
-  #renderBoard(lines) {
-    const context = this.#context;
-    context.font = TEXT.font;
-    const wrapped = lines.flatMap((line) => wrap(context, line));
-    context.clearRect(0, 0, WIDTH_PX, HEIGHT_PX);
-    context.fillStyle = BACKGROUND;
-    context.fillRect(0, 0, WIDTH_PX, wrapped.length * LINE_PX + 2 * MARGIN_PX);
-    for (const [index, line] of wrapped.entries()) {
-      const style = index === 0 ? HEADLINE : TEXT;
-      context.font = style.font;
-      context.fillStyle = style.color;
-      context.fillText(line, MARGIN_PX, MARGIN_PX + (index + 0.8) * LINE_PX);
-    }
-    this.board.material.map.needsUpdate = true;
+function showSeats({ seats, words }, ownSeat) {
+  const rows = Object.entries(seats).map(([agent, { operator, notes }]) => {
+    const label = `${agent === ownSeat ? "You" : agent} (${words.roles[agent]})`;
+    return { label, operator, notes };
+  });
+  fill("seats", rows, () => rows.map(seatItem));
+}
+
+function showInstructions({ roles, instructions }, seat) {
+  const ofRole = (agent) => `${capitalised(roles[agent])}: ${instructions[agent]}`;
+  const texts = seat ? [instructions[seat]] : [...new Set(Object.keys(roles).map(ofRole))];
+  fill("instructions", texts, () => texts.map((text) => make("p", {}, text)));
+}
+
+/**
+ * @param {object} status A `status` message.
+ * @param {string | null} seat This page's.
+ * @param {string[]} hints What the operator should know now.
+ */
+export function showStatus(status, seat, hints) {
+  const { words, reached } = status;
+  const notice = (hint) => make("p", { className: "notice warning" }, hint);
+  document.body.dataset.phase = status.phase;
+  fill("headline", words.headline);
+  fill("trouble", "");
+  fill("hints", hints, () => hints.map(notice));
+  showInstructions(words, seat);
+  fill("milestones", { names: words.milestones, reached }, milestoneItems);
+  showSeats(status, seat);
+  fill("counts", words.counts);
+}
+
+/** @param {import("./trouble.js").Trouble} trouble It replaces all that may be out of date. */
+export function showTrouble({ headline, text, tone }) {
+  document.body.dataset.phase = "lost";
+  fill("headline", headline);
+  fill("trouble", text);
+  element("trouble").className = `notice ${tone}`;
+  for (const id of ["hints", "seats", "voice"]) fill(id, "");
+}
+
+/**
+ * @param {Record<string, string>} labels What each of the protocol's buttons does.
+ * @param {string[]} waiting Those that do not count yet.
+ * @param {Record<string, string>} keyNames The key of each.
+ */
+export function showButtons(labels, waiting, keyNames) {
+  for (const id of [...TAPPED_BUTTONS, ...HELD_BUTTONS]) {
+    const button = element(id);
+    button.hidden = !(id in labels);
+    if (button.hidden) continue;
+    const label = HELD_BUTTONS.includes(id) ? `Hold to ${labels[id]}` : capitalised(labels[id]);
+    labelButton(id, label, keyNames[id].replace(/^Hold /, ""));
+    button.ariaDisabled = String(waiting.includes(id));
   }
 }

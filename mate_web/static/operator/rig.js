@@ -9,10 +9,13 @@ const SMOOTHING_S = 0.1; // takes the edge off the gait's sway
 const UP = new THREE.Vector3(0, 0, 1);
 // From a headset's axes (y up, -z ahead) to the scene's (z up, x ahead).
 const FROM_XR = new THREE.Quaternion(0.5, -0.5, -0.5, 0.5);
-const IDENTITY_VIEW = { x: 0, y: 0, z: 0, yaw: 0, scale: 1 };
 
-/** The yaw in the scene of the direction `ahead`, which is in the object's frame. */
-function headingOf(object, ahead) {
+/**
+ * @param {THREE.Object3D} object
+ * @param {THREE.Vector3} ahead A direction in the object's frame.
+ * @returns {number} The yaw of that direction in the scene.
+ */
+export function headingOf(object, ahead = new THREE.Vector3(1, 0, 0)) {
   const { x, y } = ahead.transformDirection(object.matrixWorld);
   return Math.atan2(y, x);
 }
@@ -36,7 +39,7 @@ export class Rig extends THREE.Group {
   followRobot(pelvis, view, elapsedS) {
     const blend = 1 - Math.exp(-elapsedS / SMOOTHING_S);
     const belowPelvis = pelvis.getWorldPosition(new THREE.Vector3()).setZ(0);
-    const pelvisYaw = headingOf(pelvis, new THREE.Vector3(1, 0, 0));
+    const pelvisYaw = headingOf(pelvis);
     this.#base.lerp(belowPelvis, blend);
     this.#yaw += blend * wrapAngle(pelvisYaw - this.#yaw);
 
@@ -53,23 +56,31 @@ export class Rig extends THREE.Group {
   }
 
   /**
-   * For a spectator. On a screen, the view is the camera's. In a headset, they stand below it.
+   * For an onlooker at a screen, whose view is a camera's.
    * @param {import("../viewer/visual_model.js").VisualModel} model
    * @param {string} name The name of one of the scene's cameras.
-   * @param {boolean} inHeadset
    */
-  followCamera(model, name, inHeadset) {
+  followCamera(model, name) {
     const camera = model.scene.cameras[name];
     const eye = place(new THREE.Object3D(), camera);
     model.bodies[camera.body].add(eye);
     eye.updateWorldMatrix(true, false);
     eye.matrixWorld.decompose(this.position, this.quaternion, this.scale);
-    if (inHeadset) {
-      this.#base.copy(this.position).setZ(0);
-      this.#yaw = headingOf(eye, new THREE.Vector3(0, 0, -1));
-      this.#placeRoom(IDENTITY_VIEW);
-    }
     eye.removeFromParent();
+  }
+
+  /**
+   * For an onlooker in a headset, who stands on the floor and faces the way a camera does.
+   * @param {import("../viewer/visual_model.js").VisualModel} model
+   * @param {string} name The name of one of the scene's cameras.
+   * @param {import("./link.js").View} view Where the onlooker is in their room.
+   */
+  standBelowCamera(model, name, view) {
+    this.followCamera(model, name);
+    this.updateMatrixWorld();
+    this.#base.copy(this.position).setZ(0);
+    this.#yaw = headingOf(this, new THREE.Vector3(0, 0, -1));
+    this.#placeRoom(view);
   }
 
   /** Put the view's point of the room on the base. */

@@ -6,6 +6,7 @@ const RETRY_MS = 15000;
 export class Voice {
   muted = false;
   #microphone = null;
+  #isAsking = false;
   /** By the other operator's seat. */
   #calls = new Map();
   #seat = null;
@@ -14,8 +15,17 @@ export class Voice {
 
   /** Ask for the microphone. Without one, an operator still hears the others. */
   async openMicrophone() {
+    if (this.#microphone || this.#isAsking) return;
+    this.#isAsking = true;
     const stream = await navigator.mediaDevices?.getUserMedia({ audio: true }).catch(() => null);
+    this.#isAsking = false;
     this.#microphone = stream?.getAudioTracks()[0] ?? null;
+    if (!this.#microphone) return;
+    this.#microphone.enabled = !this.muted;
+    // Calls may have begun while the browser was asking.
+    for (const call of this.#calls.values()) {
+      this.#enqueue(call, () => call.peer.getSenders()[0]?.replaceTrack(this.#microphone));
+    }
   }
 
   /** Whether there is a microphone. */
@@ -25,6 +35,7 @@ export class Voice {
 
   /** One line for the panel, or none if there is nobody to talk to. */
   get lines() {
+    if (this.#isAsking) return ["Voice: nobody hears you until you allow the microphone."];
     if (this.#calls.size === 0) return [];
     const notes = [...this.#calls].map(([other, { peer }]) => `${other} ${peer.connectionState}`);
     if (!this.canSpeak) notes.push("no microphone");
@@ -47,6 +58,11 @@ export class Voice {
     this.#seat = welcome.seat;
     this.#iceServers = welcome.ice_servers;
     this.#send = send;
+    this.end();
+  }
+
+  /** Hang up on everybody. */
+  end() {
     for (const other of this.#calls.keys()) this.#hangUp(other);
   }
 

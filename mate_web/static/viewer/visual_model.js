@@ -38,7 +38,7 @@ export class VisualModel {
   /**
    * @param {object} scene The `scene` message.
    * @param {Record<string, THREE.BufferGeometry>} robotMeshes By name.
-   * @param {string | null} seat This robot's head is left out, since the view is from inside it.
+   * @param {string | null} seat The view is from inside this robot, so its `ownHead` is hidden.
    */
   constructor(scene, robotMeshes, seat) {
     this.scene = scene;
@@ -54,9 +54,13 @@ export class VisualModel {
     const textures = (scene.images ?? []).map(meshTexture);
     for (const shape of scene.shapes) {
       const body = this.bodies[shape.body];
-      if (shape.mesh === "head_link" && body.name.startsWith(`${seat}/`)) continue;
       const mesh = shapeMesh(shape, robotMeshes, textures);
-      if (mesh) body.add(mesh);
+      if (!mesh) continue;
+      body.add(mesh);
+      if (shape.mesh === "head_link" && body.name.startsWith(`${seat}/`)) {
+        mesh.visible = false;
+        this.ownHead = mesh;
+      }
     }
   }
 

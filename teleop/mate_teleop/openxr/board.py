@@ -13,16 +13,16 @@ from mate_teleop.protocol import View
 from mate_teleop.retarget.calibration import ROBOT_EYES_M
 
 _WIDTH_PX = 1024
-_HEIGHT_PX = 512
+_HEIGHT_PX = 768
 _LINE_PX = 38
 _MARGIN_PX = 16
 _LINE_LENGTH = 72
 _BACKGROUND = "#1b1f27d0"
 _HEADLINE_COLOUR = "#ffd166"
 _TEXT_COLOUR = "#f2f4f8"
-_SIZE_M = (1.2, 0.6)
+_SIZE_M = (1.2, 0.9)
 _AHEAD_M = 1.3
-_ABOVE_EYES_M = 0.1
+_ABOVE_EYES_M = 0.25
 
 
 class Board:
@@ -64,9 +64,11 @@ class Board:
             wrapped += textwrap.wrap(line, _LINE_LENGTH)
         image = Image.new("RGBA", (_WIDTH_PX, _HEIGHT_PX))
         canvas = ImageDraw.Draw(image)
-        canvas.rectangle((0, 0, _WIDTH_PX, len(wrapped) * _LINE_PX + 2 * _MARGIN_PX), _BACKGROUND)
+        # The text grows upwards, away from the work. The buttons, which come last, always fit.
+        top_px = _HEIGHT_PX - len(wrapped) * _LINE_PX - 2 * _MARGIN_PX
+        canvas.rectangle((0, top_px, _WIDTH_PX, _HEIGHT_PX), _BACKGROUND)
         for index, line in enumerate(wrapped):
-            corner = (_MARGIN_PX, _MARGIN_PX + index * _LINE_PX)
+            corner = (_MARGIN_PX, top_px + _MARGIN_PX + index * _LINE_PX)
             text = line.replace("\N{NO-BREAK SPACE}", " ")
             if index == 0:
                 canvas.text(corner, text, _HEADLINE_COLOUR, self._headline_font)

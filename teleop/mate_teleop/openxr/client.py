@@ -1,39 +1,24 @@
 """The loop of `mate teleop join`: read the controllers, send them, render the newest frame."""
 
 import contextlib
+import time
 from collections.abc import Callable
 from typing import cast
 
 import xr
 
-from mate_envs.base.errors import InputError, SetupError
+from mate_envs.base.errors import InputError, MateError, SetupError
 from mate_teleop.link import Link
 from mate_teleop.openxr.board import Board
 from mate_teleop.openxr.controllers import Controllers
+from mate_teleop.openxr.eye_renderer import Cues
 from mate_teleop.openxr.eyes import Eyes
+from mate_teleop.openxr.lines import board_lines
 from mate_teleop.openxr.runtime import Runtime
-from mate_teleop.protocol import Frame, Input, Status
+from mate_teleop.protocol import Frame, Input, View
 from mate_teleop.protocol.scene import MjcfScene
 
-_BUTTON_NAMES = {
-    "a": "A",
-    "b": "B",
-    "x": "X",
-    "discard": "Hold left stick in",
-    "restore": "Hold right stick in",
-}
-
-
-def _board_lines(status: Status, link_lost: bool) -> list[str]:
-    button_hints = [
-        f"{_BUTTON_NAMES[button]}: {label}"
-        for button, label in status["buttons"].items()
-        if button in _BUTTON_NAMES
-    ]
-    lines = [*status["lines"], "     ".join(button_hints)]
-    if link_lost:
-        lines.insert(0, "The link is lost.")
-    return lines
+_FAREWELL_S = 6
 
 
 def _read_input(
@@ -57,11 +42,23 @@ def _drive(runtime: Runtime, link: Link, eyes: Eyes) -> None:
     controllers = Controllers(runtime)
     board = Board(runtime)
     last_focused_frame = None
+    view = View()
+    ended_s = None
     for seq, (state, layers) in enumerate(runtime.frames(), start=1):
-        update = link.newest()
+        try:
+            update = link.newest()
+        except MateError as error:
+            # An operator in a headset does not see the terminal.
+            ended_s = ended_s or time.monotonic()
+            if time.monotonic() - ended_s > _FAREWELL_S:
+                raise
+            if state and state.should_render:
+                layers.append(board.layer(["The session has ended", str(error)], view))
+            continue
         if update is None:
             continue
         frame = update.frame
+        view = frame.view
         time_ns = state.predicted_display_time if state else 0
         if state and runtime.focused:
             link.send(_read_input(runtime, controllers, seq, frame.number, time_ns))
@@ -72,8 +69,10 @@ def _drive(runtime: Runtime, link: Link, eyes: Eyes) -> None:
             link.send(Input(seq, frame.number, space=runtime.space_number))
         if state and state.should_render and update.scene:
             scene = cast(MjcfScene, update.scene)
-            layers.extend(eyes.layers(scene, frame, time_ns))
-            layers.append(board.layer(_board_lines(update.status, link.silent), frame.view))
+            take = update.status["take"]
+            cues = Cues(watching=take["watching"]) if take else Cues(link.hands)
+            layers.extend(eyes.layers(scene, frame, cues, time_ns))
+            layers.append(board.layer(board_lines(update.status, link.silent), view))
 
 
 def run(connect: Callable[[str], Link], say: Callable[[str], None]) -> None:

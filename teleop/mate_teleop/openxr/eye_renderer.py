@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
@@ -11,28 +12,35 @@ from OpenGL import GL
 from mate_envs.base.arrays import Array, wrap_angle, yaw_of
 from mate_envs.rendering.visual_model import VisualModel
 from mate_envs.robot import g1
-from mate_teleop.protocol import Frame, RawPose, View
+from mate_envs.scene.room import SCENE_CAMERA
+from mate_teleop.openxr import markers
+from mate_teleop.protocol import Frame, HandCue, RawPose, View
 from mate_teleop.protocol.scene import MjcfScene
 from mate_teleop.retarget.poses import from_xr, yaw_rotation
 from mate_teleop.scene_source import received_source
 
 _SMOOTHING_S = 0.1  # takes the edge off the gait's sway
 _NEAR_M = 0.03
-_OUTLINE_DISTANCE_M = 0.5
-_OUTLINE_RGBA = np.array([1, 0.64, 0, 1], np.float32)
-_OUTLINE_WIDTH_PX = 2
-# Around a camera's image and back to the start. A camera looks along its -z axis.
-_OUTLINE_CORNERS = np.array([(1, 1, -1), (-1, 1, -1), (-1, -1, -1), (1, -1, -1), (1, 1, -1)])
-_SPARE_GEOMS = 100
 
 
-def _hide_head(model: mujoco.MjModel, seat: str) -> None:
-    """The operator's view is from inside it."""
+class Cues(NamedTuple):
+    """The server's cues for the `hands`, and whether the operator is `watching` a take."""
+
+    hands: Sequence[HandCue] = ()
+    watching: bool = False
+
+
+_NO_CUES = Cues()
+
+
+def _head_geoms(model: mujoco.MjModel, seat: str) -> list[int]:
     torso = model.body(f"{seat}/torso_link").id
+    geoms = []
     for geom in np.flatnonzero(model.geom_bodyid == torso):
         mesh = model.geom_dataid[geom]
         if mesh >= 0 and model.mesh(mesh).name.startswith("head_link"):
-            model.geom_rgba[geom, 3] = 0
+            geoms.append(int(geom))
+    return geoms
 
 
 class EyeRenderer:
@@ -51,11 +59,11 @@ class EyeRenderer:
         has_gpu = b"llvmpipe" not in GL.glGetString(GL.GL_RENDERER)
         self._visual = VisualModel(received_source(scene), has_gpu)
         model = self._visual.model
-        _hide_head(model, seat)
+        self._head_geoms = _head_geoms(model, seat)
         model.vis.quality.offsamples = 4 if has_gpu else 0
         model.vis.quality.shadowsize = 0
         model.vis.global_.offwidth, model.vis.global_.offheight = size
-        self._scene = mujoco.MjvScene(model, model.ngeom + _SPARE_GEOMS)
+        self._scene = mujoco.MjvScene(model, model.ngeom + markers.MAX_GEOMS)
         self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = 0
         self._options = mujoco.MjvOption()
         self._options.sitegroup[:] = 0
@@ -64,18 +72,26 @@ class EyeRenderer:
             model.camera(f"{seat}/{name}").id for name in cameras if name.startswith("head")
         ]
         self._pelvis = self._visual.data.body(f"{seat}/pelvis")
+        self._hands = [self._visual.data.site(f"{seat}/{side}_hand") for side in g1.SIDES]
+        self._watching = False
         self._base = np.zeros(3)
         self._yaw = 0.0
         self._view = View()
         self._tick = math.inf
 
-    def update(self, frame: Frame, elapsed_s: float) -> None:
-        """Pose the scene as in `frame`. `elapsed_s` is the time since the last call."""
+    def update(self, frame: Frame, elapsed_s: float, cues: Cues = _NO_CUES) -> None:
+        """Pose the scene as in `frame`, with `cues`. `elapsed_s` has passed since the last call."""
         model = self._visual.model
         sections = [model.nq, model.nq + 3 * model.nmocap]
         qpos, mocap_pos, mocap_quat = np.split(frame.pose, sections)
         self._visual.pose(qpos, mocap_pos.reshape(-1, 3), mocap_quat.reshape(-1, 4))
-        self._follow_robot(frame, elapsed_s)
+        if cues.watching:
+            self._stand_aside(frame)
+        else:
+            self._follow_robot(frame, math.inf if self._watching else elapsed_s)
+        self._watching = cues.watching
+        # An operator who drives sees from inside the head.
+        model.geom_rgba[self._head_geoms, 3] = 1 if cues.watching else 0
         mujoco.mjv_updateScene(
             model,
             self._visual.data,
@@ -85,8 +101,12 @@ class EyeRenderer:
             mujoco.mjtCatBit.mjCAT_ALL,
             self._scene,
         )
+        if cues.watching:
+            return
         for camera in self._head_cameras:
-            self._add_outline(camera)
+            markers.add_outline(self._scene, model, self._visual.data, camera)
+        for hand, cue in zip(self._hands, cues.hands, strict=False):
+            markers.add_hand(self._scene, hand.xpos, hand.xmat.reshape(3, 3), cue)
 
     def render(self, eye: RawPose, angles: Array, size: tuple[int, int], framebuffer: int) -> None:
         """Render one eye's image.
@@ -133,19 +153,13 @@ class EyeRenderer:
         z = old.z + view_blend * (new.z - old.z)
         self._view = new._replace(x=x, z=z)
 
-    def _add_outline(self, camera: int) -> None:
-        """Mark the edge of what a policy will see through this camera."""
-        data = self._visual.data
-        half_height = math.tan(math.radians(self._visual.model.cam_fovy[camera]) / 2)
-        in_camera = _OUTLINE_CORNERS * (g1.CAMERA_ASPECT * half_height, half_height, 1)
-        rotation = data.cam_xmat[camera].reshape(3, 3)
-        corners = data.cam_xpos[camera] + _OUTLINE_DISTANCE_M * in_camera @ rotation.T
-        line = mujoco.mjtGeom.mjGEOM_LINE
-        for start, end in itertools.pairwise(corners):
-            geom = self._scene.geoms[self._scene.ngeom]
-            mujoco.mjv_initGeom(geom, line, np.zeros(3), np.zeros(3), np.zeros(9), _OUTLINE_RGBA)
-            mujoco.mjv_connector(geom, line, _OUTLINE_WIDTH_PX, start, end)
-            self._scene.ngeom += 1
+    def _stand_aside(self, frame: Frame) -> None:
+        """Stand still below the scene's camera, since a ride that one does not steer makes ill."""
+        camera = self._visual.data.camera(SCENE_CAMERA)
+        backward = camera.xmat.reshape(3, 3)[:, 2]
+        self._base = camera.xpos * (1, 1, 0)
+        self._yaw = math.atan2(-backward[1], -backward[0])
+        self._view = frame.view
 
     def _place_camera(self, eye: RawPose, angles: Array) -> None:
         view = self._view

@@ -6,7 +6,7 @@ import numpy as np
 import xr
 from OpenGL import GL
 
-from mate_teleop.openxr.eye_renderer import EyeRenderer
+from mate_teleop.openxr.eye_renderer import Cues, EyeRenderer
 from mate_teleop.openxr.runtime import STEREO, Runtime, raw_pose
 from mate_teleop.openxr.swapchain import Swapchain
 from mate_teleop.protocol import Frame
@@ -39,13 +39,14 @@ class Eyes:
         self._last_time_ns = 0
 
     def layers(
-        self, scene: MjcfScene, frame: Frame, time_ns: int
+        self, scene: MjcfScene, frame: Frame, cues: Cues, time_ns: int
     ) -> list[xr.CompositionLayerProjection]:
         """Render both eyes.
 
         Args:
             scene: The newest `scene` message.
             frame: The newest frame.
+            cues: What to show besides the scene.
             time_ns: When the images will be shown.
 
         Returns:
@@ -57,7 +58,7 @@ class Eyes:
         if state.view_state_flags & _VALID != _VALID:
             return []
         renderer = self._renderer_for(scene)
-        renderer.update(frame, elapsed_s=(time_ns - self._last_time_ns) / 1e9)
+        renderer.update(frame, elapsed_s=(time_ns - self._last_time_ns) / 1e9, cues=cues)
         self._last_time_ns = time_ns
 
         views = []

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from mate_teleop.protocol.limits import VERSION, Refusal
+from mate_teleop.protocol.limits import MAX_NAME_CHARACTERS, VERSION, Refusal
 
 _MAX_DISTANCE_M = 100
 
@@ -31,6 +31,27 @@ def _check_pose(pose: RawPose | None) -> None:
         )
 
 
+def is_pseudonym(name: str) -> bool:
+    """Whether `name`, without its stray spaces, can be an operator's."""
+    tidy = " ".join(name.split())
+    return tidy.isprintable() and 1 <= len(tidy) <= MAX_NAME_CHARACTERS
+
+
+def _check_name(name: str) -> None:
+    if not is_pseudonym(name):
+        raise Refusal(
+            "malformed",
+            f"The name must be printable text of 1 to {MAX_NAME_CHARACTERS} characters, "
+            "and not only spaces. Choose another pseudonym.",
+        )
+
+
+class Peek(Struct, tag="peek", frozen=True):
+    """In place of a hello: asks what the `token` is for, and takes no seat."""
+
+    token: Annotated[str, Meta(max_length=200)]
+
+
 class Hello(Struct, tag="hello", frozen=True):
     """A client's first message.
 
@@ -45,22 +66,25 @@ class Hello(Struct, tag="hello", frozen=True):
         voice: Whether the client takes part in voice calls.
         virtual: Whether a program makes the poses up, for the same body as the welcome's `rest`.
             That body needs no calibration.
+        assisted: Whether the client wants the aids for a person: it gets `hands` messages, B plays
+            the take in review, and its presses wait as a person's do, even if it is `automated`.
     """
 
     protocol: int
     token: Annotated[str, Meta(max_length=200)]
     automated: bool
-    name: Annotated[str, Meta(min_length=1, max_length=40)]
+    name: str
     device: Annotated[str, Meta(min_length=1, max_length=200)]
     client: Annotated[str, Meta(min_length=8, max_length=64)]
     scene: SceneFormat = "none"
     voice: bool = False
     virtual: bool = False
+    assisted: bool = False
 
     def __post_init__(self) -> None:
-        for field, text in (("name", self.name), ("device", self.device)):
-            if not text.isprintable() or not text.strip():
-                raise ValueError(f"{field} must be printable text, not {text!r}")
+        _check_name(self.name)
+        if not self.device.isprintable() or not self.device.strip():
+            raise ValueError(f"device must be printable text, not {self.device!r}")
 
 
 class Hand(Struct, frozen=True):
@@ -96,6 +120,7 @@ class Input(Struct, tag="input", frozen=True):
         space: Changes whenever the origin of the poses does.
         discard: Whether the control that discards an episode is down. It must be held for 1 s.
         restore: The same for restoring an episode.
+        learning: Whether the operator is in the guided practice.
     """
 
     seq: Count
@@ -106,6 +131,7 @@ class Input(Struct, tag="input", frozen=True):
     space: Count = 0
     discard: bool = False
     restore: bool = False
+    learning: bool = False
 
     def __post_init__(self) -> None:
         _check_pose(self.head)
@@ -129,7 +155,21 @@ class Signal(Struct, tag="signal", frozen=True):
     data: str
 
 
-Message = Hello | Input | Seen | Signal
+class Watch(Struct, tag="watch", frozen=True):
+    """Shows the sender the take in review, in place of the scene. Nobody else sees it.
+
+    Attributes:
+        take: The take's number. If another is in review, or none, nothing happens.
+        tick: The state to go to. None stops watching.
+        playing: Whether it plays on from there.
+    """
+
+    take: Count
+    tick: Count | None = None
+    playing: bool = False
+
+
+Message = Hello | Peek | Input | Seen | Signal | Watch
 
 
 def parse(text: str | bytes) -> Message:

@@ -10,6 +10,9 @@ MAX_MESSAGE_BYTES = 16_384
 MAX_MESSAGES_PER_S = 200
 MAX_BYTES_PER_S = 200_000
 MAX_SPECTATORS = 8
+MAX_NAME_CHARACTERS = 40
+#: A session forgets older lines of its log.
+MAX_LOG_ENTRIES = 200
 #: Of the `scene` message, which is the only large one that a server sends.
 MAX_SCENE_BYTES = 64 * 2**20
 #: The code with which a socket is closed after a refusal.

@@ -54,5 +54,7 @@ def seat_of(token: str, tokens: Mapping[str, str]) -> str | None:
         if hmac.compare_digest(given, known.encode()):
             return None if seat == SPECTATORS else seat
     raise Refusal(
-        "wrong_token", "This link is not valid here. Use one that the running server printed."
+        "wrong_token",
+        "This link is not valid here. The links change each time the server starts, "
+        "so ask for one that the running server printed.",
     )

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import json
+import secrets
 from collections.abc import Mapping, Sequence
 
 import msgspec
@@ -17,10 +18,12 @@ from mate_teleop.protocol import (
     Hello,
     IceServer,
     Input,
+    Peek,
     Refusal,
     RelayedSignal,
     Seen,
     Signal,
+    Watch,
     Welcome,
     parse,
 )
@@ -29,16 +32,17 @@ from mate_teleop.server.access import seat_of
 from mate_teleop.server.connection import Connection
 from mate_teleop.server.peer import Peer
 from mate_teleop.session import Session
+from mate_teleop.session.status import preview
 
 HELLO_WITHIN_S = 5
 
 
-async def _receive_hello(connection: Connection) -> Hello:
+async def _receive_first(connection: Connection) -> Hello | Peek:
     try:
         message = parse(await asyncio.wait_for(connection.recv(), HELLO_WITHIN_S))
     except TimeoutError:
         raise Refusal("malformed", f"No hello came within {HELLO_WITHIN_S} s.") from None
-    if not isinstance(message, Hello):
+    if not isinstance(message, Hello | Peek):
         raise Refusal("malformed", "The first message must be a hello.")
     return message
 
@@ -62,6 +66,7 @@ class Hub:
         self._session = session
         self._tokens = tokens
         self._ice_servers = list(ice_servers)
+        self._session_id = secrets.token_hex(8)
         self._numbers = itertools.count(1)
         self._input_for = InverseRetargeter(session.env.layout)
         self._rest_input = msgspec.to_builtins(self._input_for(session.env.layout.ready()))
@@ -70,8 +75,12 @@ class Hub:
         """Serve one `connection` from its hello to its end."""
         assert isinstance(connection, Connection)
         try:
-            hello = await _receive_hello(connection)
-            peer = self._admit(connection, hello)
+            first = await _receive_first(connection)
+            if isinstance(first, Peek):
+                seat = seat_of(first.token, self._tokens)
+                connection.post(json.dumps(preview(self._session, seat)))
+                return
+            peer = self._admit(connection, first)
         except Refusal as refusal:
             connection.refuse(refusal)
         except ConnectionClosed:
@@ -91,7 +100,8 @@ class Hub:
         if seat is not None:
             self._give_seat(seat, hello)
         elif sum(peer.seat is None for peer in self.peers) >= MAX_SPECTATORS:
-            raise Refusal("full", f"There are {MAX_SPECTATORS} spectators already.")
+            reason = f"There are {MAX_SPECTATORS} spectators already. Join again when one has left."
+            raise Refusal("full", reason)
         peer = Peer(connection, hello, seat, next(self._numbers), self._session.now)
         self.peers.append(peer)
         connection.leave_unauthenticated()
@@ -102,11 +112,19 @@ class Hub:
         """A client may replace its own earlier connection, or one that has gone silent."""
         old = self._peer_in(seat)
         if old and old.hello.client != hello.client and old.alive(self._session.now):
-            raise Refusal("seat_taken", f"{seat} is taken by {old.hello.name}.")
+            raise Refusal(
+                "seat_taken",
+                f"{seat} is taken by {self._session.seats.operators[seat].name}. If that is you, "
+                "close the other window and join again. If not, ask for another seat's link.",
+            )
         self._session.join(seat, hello)
         if old:
             self.peers.remove(old)
-            old.connection.refuse(Refusal("replaced", f"Another connection has taken over {seat}."))
+            reason = (
+                f"{self._session.seats.operators[seat].name} has taken over {seat} from another "
+                "window. Join again once that is closed, or ask for another seat's link."
+            )
+            old.connection.refuse(Refusal("replaced", reason))
 
     def _welcome(self, seat: str | None) -> Welcome:
         env = self._session.env
@@ -118,6 +136,8 @@ class Hub:
         return Welcome(
             type="welcome",
             protocol=VERSION,
+            name=self._session.seats.operators[seat].name if seat else None,
+            session=self._session_id,
             task=env.entry.id,
             options={**env.task_options, **env.env_options},
             cameras={agent: list(names) for agent, names in env.task.cameras.items()},
@@ -149,7 +169,7 @@ class Hub:
 
     def _on_message(self, peer: Peer, text: str | bytes) -> None:
         message = parse(text)
-        if isinstance(message, Hello):
+        if isinstance(message, Hello | Peek):
             raise Refusal("malformed", "There has been a hello already.")
         if isinstance(message, Seen | Input):
             peer.acknowledge(message.frame, self._session.now)
@@ -159,6 +179,8 @@ class Hub:
             raise Refusal("spectator", "A spectator cannot act or speak.")
         if isinstance(message, Input):
             self._session.receive(peer.seat, message)
+        elif isinstance(message, Watch):
+            self._session.watch(peer.seat, message)
         else:
             self._relay(message, peer.seat, peer.number)
 

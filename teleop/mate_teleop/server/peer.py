@@ -8,7 +8,7 @@ from websockets.protocol import State
 
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.base.errors import MateError
-from mate_teleop.protocol import Hello, Phase, Refusal
+from mate_teleop.protocol import HandCue, Hello, Phase, Refusal
 from mate_teleop.server.connection import Connection
 
 #: No frame is sent while this many are unanswered. A slow client gets fewer frames, never old ones.
@@ -24,6 +24,9 @@ class StatusKey(NamedTuple):
     phase: Phase
     start: int
     voices: dict[str, int]
+    #: None, or whether the take that the client watches is playing.
+    playing: bool | None
+    newest_log_entry: int
     period: int
 
 
@@ -41,6 +44,8 @@ class Peer:
         outbox: Voice signals and refusals, which go out with the next frame. When it is full, the
             oldest are dropped.
         sent_status: The key of the last status that it was sent.
+        sent_log_entry: The number of the last entry of the log that it was sent.
+        sent_cues: The last cues that it was sent.
     """
 
     def __init__(
@@ -52,6 +57,8 @@ class Peer:
         self.number = number
         self.outbox = deque[str](maxlen=_MAX_OUTBOX)
         self.sent_status: StatusKey | None = None
+        self.sent_log_entry = 0
+        self.sent_cues: list[HandCue] = []
         self._scene: Future[list[str]] | None = None
         self._unsent_scene = deque[str]()
         self._last_answer_at = now

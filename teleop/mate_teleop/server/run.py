@@ -16,8 +16,9 @@ from urllib.parse import urlsplit
 from websockets.asyncio.server import ServerConnection, serve
 from websockets.http11 import Request, Response
 
+from mate_data.episode.joint_episode import StoreError
 from mate_envs.base.clock import TICK_HZ, TICK_S
-from mate_teleop.protocol import MAX_MESSAGE_BYTES, SOCKET_PATH
+from mate_teleop.protocol import MAX_MESSAGE_BYTES, SOCKET_PATH, Stopped
 from mate_teleop.server.access import make_tokens
 from mate_teleop.server.address import Address
 from mate_teleop.server.connection import Connection
@@ -34,6 +35,7 @@ from mate_web.serving.page import Page
 _STOP_SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
 ]
+_STOPPED = "The server has stopped."
 _MAX_CATCH_UP_TICKS = 5
 _MIN_SLEEP_S = 1e-6  # any sleep above zero lets the sockets be read before a late tick
 
@@ -127,11 +129,27 @@ class Server:
             try:
                 await self._run_ticks(stop, report)
             finally:
-                self._session.close()
-                self._feed.scenes.close()
-                for peer in self._hub.peers:
-                    peer.connection.close_timeout = 1
-                sockets.close(reason="The server has stopped.")
+                try:
+                    self._close_session()
+                finally:
+                    self._feed.scenes.close()
+                    for peer in self._hub.peers:
+                        peer.connection.close_timeout = 1
+                    sockets.close(reason=_STOPPED)
+
+    def _close_session(self) -> None:
+        """Save what can be saved, and tell the clients whether that has worked."""
+        saved = False
+        news = "The take was not saved."
+        try:
+            news = self._session.close()
+            saved = True
+        except StoreError as error:
+            news = f"The take is not in the store. {error}"
+            raise
+        finally:
+            stopped = Stopped(type="stopped", message=f"{_STOPPED} {news}", saved=saved)
+            self._feed.send_last(self._hub.peers, stopped)
 
     async def _run_ticks(self, stop: asyncio.Event, report: Callable[[Session], None]) -> None:
         """Frame n is due n ticks after the start. Late ticks are made up for, unless many are."""

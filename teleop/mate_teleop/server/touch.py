@@ -63,6 +63,11 @@ class Touches:
         self._free_ticks = np.full(self.counts.size, _MIN_FREE_TICKS)
         self._model: mujoco.MjModel | None = None
 
+    @property
+    def touching(self) -> Array:
+        """Whether each hand is in contact, or was a moment ago, in the shape of `counts`."""
+        return (self._free_ticks < _MIN_FREE_TICKS).reshape(self.counts.shape)
+
     def update(self, simulation: Simulation) -> None:
         """Count the new contacts in `simulation`. Call it once after each tick."""
         if simulation.model is not self._model:

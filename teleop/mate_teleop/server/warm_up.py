@@ -34,4 +34,4 @@ def warm_up(session: Session) -> None:
     Feed(session).send(peers=[], time_s=0.0)
     status(session, seat=None)
     buffer.finish()
-    session.begin_practice()
+    session.reset_scene()

@@ -5,11 +5,14 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import Enum, auto
+from pathlib import Path
 
 from mate_data.episode.joint_episode import JointEpisode, StoreError
 from mate_data.store.episode_store import EpisodeStore
 from mate_envs.base.cache import cache_folder
+from mate_teleop.protocol import LogKind
 from mate_teleop.session.discarded import DiscardedEpisodes
+from mate_teleop.session.log import Log
 
 _MAX_JOURNAL_LINES = 100
 
@@ -27,6 +30,19 @@ class PendingEpisode:
     episode: JointEpisode
     number: int
     restored: bool = False
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What became of an episode: a sentence that says so, and its file's name if it was kept."""
+
+    text: str
+    file_name: str = ""
+
+    @property
+    def kept(self) -> bool:
+        """Whether it is in the store."""
+        return bool(self.file_name)
 
 
 class Outcome(Enum):
@@ -49,42 +65,50 @@ class Archive:
 
     Args:
         store: Where kept episodes go.
-        notify: Shows a line of text to the operators.
+        log: It is told what becomes of each episode.
 
     Attributes:
         pending: The episode in review, if there is one.
         discarded: The episodes that can be restored.
         kept: How many episodes are on the disk. One counts only once it is written.
         successes: How many of those succeeded.
+        verdict: On the last episode that was kept or discarded.
         save_failure: Why the pending episode could not be written, or `""`.
         journal: Lines for the server's terminal. Whoever prints one removes it.
     """
 
-    def __init__(self, store: EpisodeStore, notify: Callable[[str], None]) -> None:
+    def __init__(self, store: EpisodeStore, log: Log) -> None:
         self.pending: PendingEpisode | None = None
         self.discarded = DiscardedEpisodes(store)
         self.kept = 0
         self.successes = 0
+        self.verdict: Verdict | None = None
         self.save_failure = ""
         self.journal = deque[str](maxlen=_MAX_JOURNAL_LINES)
         self._store = store
-        self._notify = notify
+        self._log = log
         self._episode_count = 0
         self._disk = ThreadPoolExecutor(1)
         self._job: Future[object] = Future()
         self._on_job_done: Callable[[], Outcome] = self._finish_keeping
         self._operator_name = ""
 
+    @property
+    def next_number(self) -> int:
+        """The number that the next episode gets."""
+        return self._episode_count + 1
+
     def review(self, episode: JointEpisode) -> None:
         """Give a newly recorded `episode` its number, and make it the pending one."""
         self._episode_count += 1
         self.pending = PendingEpisode(episode, self._episode_count)
 
-    def start_keeping(self) -> None:
-        """Begin to write the pending episode into the store."""
+    def start_keeping(self, name: str) -> None:
+        """Begin to write the pending episode, for the operator of that `name`, or `""` for none."""
         assert self.pending is not None
         self._job = self._disk.submit(self._store.add, self.pending.episode)
         self._on_job_done = self._finish_keeping
+        self._operator_name = name
 
     def start_discarding(self, name: str) -> None:
         """Begin to set a newly recorded episode aside, for the operator of that `name`."""
@@ -100,6 +124,7 @@ class Archive:
 
     def start_restoring(self, name: str) -> None:
         """Begin to read the first discarded episode, for the operator of that `name`."""
+        self.verdict = None
         self._job = self._disk.submit(self.discarded.read_first)
         self._on_job_done = self._finish_restoring
         self._operator_name = name
@@ -113,32 +138,50 @@ class Archive:
         """Returns how the last job ends, after waiting for it and informing the operators."""
         return self._on_job_done()
 
-    def close(self) -> None:
+    def close(self) -> str:
         """Keep the pending episode, if there is one, and delete the discarded ones.
+
+        Returns:
+            What became of them, for the operators.
 
         Raises:
             StoreError: If the store cannot be written. The episode is then in the cache folder.
         """
         self._disk.shutdown()
+        news = "No take was waiting to be saved."
         if self.pending is not None:
+            number = self.pending.number
             try:
-                self._store.add(self.pending.episode)
+                path = self._store.add(self.pending.episode)
             except StoreError as error:
                 path = EpisodeStore(cache_folder() / "unsaved").add(self.pending.episode)
                 message = f"{error} The last one is in {path}. Move it into a store."
                 raise StoreError(message) from error
-            self._count_as_kept()
+            news = f"Take {number} was saved unreviewed, as episode {self.pending.episode.id}."
+            self._count_as_kept(Verdict(news, path.name))
         if self.discarded:
-            self.journal.append(f"Discarded takes deleted: {len(self.discarded)}.")
+            deleted = f"Discarded takes deleted: {len(self.discarded)}."
+            self.journal.append(deleted)
+            news = f"{news} {deleted}"
         self.discarded.close()
+        return news
 
     def _finish_keeping(self) -> Outcome:
         error = self._job.exception()
         if error:
             return self._write_failed(f"Not saved. {error}")
         assert self.pending is not None
-        self._notify(f"Take {self.pending.number} is kept.")
-        self._count_as_kept()
+        path = self._job.result()
+        assert isinstance(path, Path)
+        number = self.pending.number
+        stored_as = f"episode {self.pending.episode.id}"
+        if self._operator_name:
+            decision = f"{self._operator_name} kept take {number}"
+            self._log.add("kept", f"{decision}, as {stored_as}.")
+        else:
+            decision = f"Take {number} was kept unreviewed"
+            self._log.add("kept", f"{decision}, since its operators had gone. It is {stored_as}.")
+        self._count_as_kept(Verdict(f"{decision}.", path.name))
         return Outcome.KEPT
 
     def _finish_discarding(self) -> Outcome:
@@ -152,23 +195,26 @@ class Archive:
         number = self.discarded.first.number
         error = self._job.exception()
         if error:
-            self._announce(f"Take {number} cannot be restored. {error}")
+            self._announce("fault", f"Take {number} cannot be restored. {error}")
             self.discarded.move_first_to_end()
             return Outcome.READ_FAILED
         episode = self._job.result()
         assert isinstance(episode, JointEpisode)
         self.pending = PendingEpisode(episode, number, restored=True)
         name = self._operator_name
-        self._announce(f"{name} restored take {number}. It waits to be kept or discarded.")
+        notice = f"{name} restored take {number}. It waits to be kept or discarded."
+        self._announce("restored", notice)
         return Outcome.RESTORED
 
     def _write_failed(self, reason: str) -> Outcome:
         self.save_failure = reason
-        self._notify(reason)
+        assert self.pending is not None
+        self._log.add("fault", f"{reason} Take {self.pending.number} stays in review: try again.")
         return Outcome.WRITE_FAILED
 
-    def _count_as_kept(self) -> None:
+    def _count_as_kept(self, verdict: Verdict) -> None:
         assert self.pending is not None
+        self.verdict = verdict
         self.kept += 1
         if self.pending.episode.success:
             self.successes += 1
@@ -178,13 +224,14 @@ class Archive:
 
     def _announce_discarded(self, name: str) -> None:
         first = self.discarded.first
-        notice = f"{name} discarded take {first.number}. It can be restored until the server stops."
-        self._notify(notice)
+        self.verdict = Verdict(f"{name} discarded take {first.number}.")
+        notice = f"{self.verdict.text} It can be restored until the server stops."
+        self._log.add("discarded", notice)
         self.journal.append(f"{notice} Its file is {first.path}")
         self._end_review()
 
-    def _announce(self, notice: str) -> None:
-        self._notify(notice)
+    def _announce(self, kind: LogKind, notice: str) -> None:
+        self._log.add(kind, notice)
         self.journal.append(notice)
 
     def _end_review(self) -> None:

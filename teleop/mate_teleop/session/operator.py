@@ -12,12 +12,14 @@ from mate_teleop.protocol import Hello, Input, View
 from mate_teleop.retarget.calibration import Calibration
 from mate_teleop.retarget.retargeter import Retargeter
 from mate_teleop.session.buttons import Buttons, Press
+from mate_teleop.session.playback import Playback
 from mate_teleop.session.tracking_log import TrackingLog
 
 #: The link counts as lost after this long without an input.
 SILENT_TICKS = round(0.25 * TICK_HZ)
 #: It also counts as lost once the newest input answers a frame that is this old.
 STALE_TICKS = round(0.6 * TICK_HZ)
+_ADVICE_TICKS = 15 * TICK_HZ
 
 
 class Operator(Driver):
@@ -32,8 +34,11 @@ class Operator(Driver):
 
     Attributes:
         newest: The newest input.
+        joined_at: When the newest connection began.
         gone_at: When the connection ended, if it has.
-        ready: Whether the operator wants to start recording.
+        ready_at: Since when the operator has wanted to start recording, if they do.
+        learning: Whether they are in the guided practice.
+        playback: Where they are in the episode in review, if they are watching it.
         calibrated: Whether the operator's arms have been measured with this device.
         log: The inputs of the episode that this operator is recording, if there is one.
     """
@@ -43,8 +48,11 @@ class Operator(Driver):
     def __init__(self, hello: Hello, layout: ActionLayout, now: int) -> None:
         self.hello = hello
         self.newest = Input(0, now)
+        self.joined_at = now
         self.gone_at: int | None = None
-        self.ready = False
+        self.ready_at: int | None = None
+        self.learning = False
+        self.playback: Playback | None = None
         self.calibrated = False
         self.log: TrackingLog | None = None
         self.buttons = Buttons()
@@ -52,9 +60,26 @@ class Operator(Driver):
         self.retargeter.practising = True
         self.retargeter.use_device(None, hello.virtual)
         self._now = now
+        self._advice = ""
+        self._advised_at = now
         self._last_input_at = now - SILENT_TICKS - 1
         # The last calibration, by its device. A reloaded headset page comes back as a desk first.
         self._calibrations: dict[str, Calibration | None] = {}
+
+    @property
+    def name(self) -> str:
+        """The pseudonym."""
+        return self.hello.name
+
+    @property
+    def ready(self) -> bool:
+        """Whether the operator wants to start recording."""
+        return self.ready_at is not None
+
+    @property
+    def advice(self) -> str:
+        """What this operator alone was last told, or `""` once that is old."""
+        return self._advice if self._now - self._advised_at < _ADVICE_TICKS else ""
 
     @property
     def lag_ticks(self) -> int:
@@ -89,6 +114,11 @@ class Operator(Driver):
         calibration = self.retargeter.calibration
         return calibration.view if calibration else View()
 
+    def advise(self, advice: str) -> None:
+        """Show the operator this `advice`, in place of the last."""
+        self._advice = advice
+        self._advised_at = self._now
+
     def is_same(self, hello: Hello) -> bool:
         """Whether `hello` comes from this operator."""
         return hello.name == self.hello.name and hello.automated == self.hello.automated
@@ -99,6 +129,7 @@ class Operator(Driver):
             self.retargeter.use_device(self._calibrations.get(hello.device), hello.virtual)
             self.calibrated = hello.device in self._calibrations
         self.hello = hello
+        self.joined_at = self._now
         self.gone_at = None
         self.buttons = Buttons()
         self._last_input_at = self._now - SILENT_TICKS - 1  # ignore the old connection's last input
@@ -133,6 +164,8 @@ class Operator(Driver):
 
     def tick(self, now: int) -> None:
         """Advance to the frame `now`. Call it in every tick, also if the robot is not driven."""
+        if self.playback is not None:
+            self.playback.advance(now - self._now)
         self._now = now
         self.retargeter.observe(self.newest if self.linked else None)
 

@@ -1,4 +1,4 @@
-"""A session's environment, and the seeds that it goes through."""
+"""A session's environment, its drivers in practice, and the seeds that it goes through."""
 
 import itertools
 from collections.abc import Iterator, Mapping
@@ -9,8 +9,11 @@ from mate_envs.base.clock import TICK_HZ
 from mate_envs.base.errors import InputError
 from mate_envs.base.options import number, whole_number
 from mate_envs.base.seeds import MAX_TRAINING_SEED
+from mate_envs.drivers.group import DriverGroup
+from mate_envs.drivers.interface import DriverLike
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.tasks.registry import find_task
+from mate_teleop.session.operator import Operator
 
 MAX_TIME_LIMIT_S = 600
 _TIME_LIMIT_FACTOR = 3  # operators are slower than the experts that a task's limit is made for
@@ -42,6 +45,20 @@ def make_env(task: str, options: Mapping[str, object], time_limit_s: float | Non
         time_limit_s = min(MAX_TIME_LIMIT_S, _TIME_LIMIT_FACTOR * task_limit_s)
     ticks = round(number("time limit", time_limit_s, 1, MAX_TIME_LIMIT_S) * TICK_HZ)
     return TeamEnv(task, **options, max_cycles=ticks)
+
+
+def practice_drivers(env: TeamEnv, operators: Mapping[str, Operator]) -> DriverGroup:
+    """Returns drivers for `env`: the `operators` go on from their robots' poses, others stand."""
+    standing = env.layout.ready()
+    drivers: dict[str, DriverLike] = {}
+    for agent, action in zip(env.possible_agents, env.simulation.holding_actions(), strict=True):
+        operator = operators.get(agent)
+        if operator is None:
+            drivers[agent] = lambda observation: standing
+        else:
+            operator.retargeter.restart(action)
+            drivers[agent] = operator
+    return DriverGroup(env, env.possible_agents, drivers)
 
 
 def _teleoperated_seeds(store: EpisodeStore, task_id: str) -> set[int | None]:

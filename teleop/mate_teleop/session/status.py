@@ -4,18 +4,17 @@ import math
 from collections.abc import Mapping
 
 from mate_envs.base.clock import TICK_S
-from mate_teleop.protocol import Phase, SeatStatus, Status
+from mate_teleop.protocol import Phase, Preview, SeatStatus, Status, TakeStatus
+from mate_teleop.protocol.server_messages import Words
 from mate_teleop.session.archive import Archive, PendingEpisode
-from mate_teleop.session.buttons import Button
-from mate_teleop.session.state_machine import COUNTDOWN_TICKS, Session
+from mate_teleop.session.buttons import Button, Press
+from mate_teleop.session.controls import Session
+from mate_teleop.session.playback import Playback
+from mate_teleop.session.state_machine import COUNTDOWN_TICKS
+from mate_web.words import in_words, task_title
 
-_BUTTON_LABELS: dict[Phase, dict[str, str]] = {
-    Phase.PRACTICE: {Button.A: "ready", Button.B: "next scene"},
-    Phase.COUNTDOWN: {Button.B: "cancel"},
-    Phase.RECORDING: {Button.B: "stop"},
-    Phase.REVIEW: {Button.A: "keep", Button.DISCARD: "discard"},
-    Phase.SAVING: {},
-}
+_LOG_LINES = 3
+_STATUS_LEAD_TICKS = 2  # a press that answers a status may still name the frame before it
 _TAKEOVER_HINTS = {
     "height": "The robot keeps its height until you crouch or stand as it does.",
     "waist": "The waist stays until you look the way it faces.",
@@ -24,64 +23,80 @@ _TAKEOVER_HINTS = {
 }
 
 
+def _lag_ms(lag_ticks: int) -> int:
+    return round(1000 * TICK_S * lag_ticks)
+
+
+def _operator_notes(session: Session, agent: str) -> list[str]:
+    operator = session.seats.operators[agent]
+    if not operator.linked:
+        return ["LINK LOST"]
+    notes = [f"lag {_lag_ms(operator.lag_ticks)} ms"]
+    notes += [f"{part.upper()} NOT TRACKED" for part in operator.untracked]
+    if operator.ready:
+        notes.append("ready")
+    if operator.learning:
+        notes.append("in the guided practice")
+    if operator.playback:
+        notes.append("watching the take")
+    if not session.seats.takes_part(agent):
+        notes.append("drives from the next take on")
+    return notes
+
+
 def _seat_status(session: Session, agent: str) -> SeatStatus:
     role = session.env.task.role(agent).name
     operator = session.seats.operators.get(agent)
     if operator is None:
-        kind = session.partners[agent].describe()["kind"]
-        return SeatStatus(role=role, operator=None, partner=str(kind))
+        kind = str(session.partners[agent].describe()["kind"])
+        return SeatStatus(role=role, operator=None, partner=kind, notes=[in_words(kind)])
     return SeatStatus(
         role=role,
-        operator=operator.hello.name,
+        operator=operator.name,
         driving=session.seats.takes_part(agent),
         ready=operator.ready,
+        learning=operator.learning,
         calibrated=operator.calibrated,
         linked=operator.linked,
         untracked=operator.untracked,
         held=operator.retargeter.held,
-        lag_ms=round(1000 * TICK_S * operator.lag_ticks),
+        lag_ms=_lag_ms(operator.lag_ticks),
+        notes=_operator_notes(session, agent),
     )
 
 
 def _seat_line(name: str, seat: SeatStatus) -> str:
-    who = f"{name} ({seat['role']})"
-    if seat["operator"] is None:
-        return f"{who}: {seat['partner']}"
-    if not seat["linked"]:
-        return f"{who}: {seat['operator']}, LINK LOST"
-    notes = [seat["operator"], f"lag {seat['lag_ms']} ms"]
-    notes += [f"{part.upper()} NOT TRACKED" for part in seat["untracked"]]
-    if seat["ready"]:
-        notes.append("ready")
-    if not seat["driving"]:
-        notes.append("in the next episode")
-    return f"{who}: {', '.join(notes)}"
+    operator = [seat["operator"]] if seat["operator"] else []
+    return f"{name} ({in_words(seat['role'])}): {', '.join(operator + seat['notes'])}"
 
 
-def _review_headline(pending: PendingEpisode) -> str:
+def _review_headline(pending: PendingEpisode, playback: Playback | None) -> str:
     episode = pending.episode
-    outcome = "Success" if episode.success else f"No success: {episode.failure}"
+    if playback:
+        position = f"{playback.tick * TICK_S:.0f} of {episode.duration_s:.0f} s"
+        return f"Watching take {pending.number}, {position}"
+    outcome = "Success" if episode.success else f"No success: {in_words(episode.failure)}"
     headline = f"{outcome}, after {episode.duration_s:.0f} s"
     if pending.restored:
         return f"Take {pending.number}, scene {episode.provenance['seed']}. {headline}"
     return headline
 
 
-def _headline(session: Session) -> str:
+def _headline(session: Session, playback: Playback | None) -> str:
     pending = session.archive.pending
     if session.phase == Phase.PRACTICE:
         if not session.seats.operators:
             return "Waiting for an operator"
         return f"Practice, scene {session.seed}"
     if session.phase == Phase.COUNTDOWN:
-        ticks_left = session.phase_began + COUNTDOWN_TICKS - session.now
+        ticks_left = session.change.frame + COUNTDOWN_TICKS - session.now
         return f"Recording in {max(1, math.ceil(ticks_left * TICK_S))}"
     if session.phase == Phase.RECORDING:
         ticks_left = session.env.max_cycles - session.env.simulation.tick
         return f"RECORDING, {math.ceil(ticks_left * TICK_S)} s left"
     if pending is None:
         return "Restoring"
-    return _review_headline(pending) if session.phase == Phase.REVIEW else "Saving"
+    return _review_headline(pending, playback) if session.phase == Phase.REVIEW else "Saving"
 
 
 def _milestones_line(names: list[str], reached: int) -> str:
@@ -103,28 +118,83 @@ def _counts_line(archive: Archive, seconds_per_success: float | None) -> str:
 
 
 def _button_labels(session: Session, seat: str) -> dict[str, str]:
-    labels = dict(_BUTTON_LABELS[session.phase]) if session.seats.takes_part(seat) else {}
-    discarded = session.archive.discarded
-    if session.phase == Phase.PRACTICE and discarded:
-        labels[Button.RESTORE] = f"restore take {discarded.first.number}"
+    labels = {str(button): label for button, label in session.meanings(seat).items()}
     # Calibration is not offered in a recording, since the robot would stretch its arms too.
     if not session.seats.operators[seat].calibrated and session.phase != Phase.RECORDING:
         labels[Button.X] = "calibrate, upright with both arms stretched out"
     return labels
 
 
-def _hints(session: Session, seat: str, labels: Mapping[str, str]) -> list[str]:
-    """What the operator has to do next: go on holding a button, or take over part of the robot."""
-    operator = session.seats.operators[seat]
-    if not operator.linked:
+def _waiting_buttons(session: Session, seat: str) -> list[str]:
+    frame = session.now - _STATUS_LEAD_TICKS
+    buttons = session.meanings(seat)
+    return [button for button in buttons if not session.accepts(seat, Press(button, frame))]
+
+
+def _learner_hints(session: Session, seat: str) -> list[str]:
+    ticks = session.seats.learners_awaited_ticks
+    if not ticks:
         return []
-    hints = []
+    soon = f"in {math.ceil(ticks * TICK_S)} s"
+    if session.seats.operators[seat].learning:
+        return [f"The others are ready. They start without you {soon}, unless you are ready too."]
+    return [f"Somebody is in the guided practice. You start when they are ready, or else {soon}."]
+
+
+def _hints(session: Session, seat: str) -> list[str]:
+    """What the operator has to do next, such as go on holding a button."""
+    operator = session.seats.operators[seat]
+    hints = [operator.advice] if operator.advice else []
+    if not operator.linked:
+        return hints
     for press in operator.buttons.holding:
-        if press.button in labels and session.accepts(seat, press):
-            hints.append(f"Keep holding to {labels[press.button]}.")
+        if session.accepts(seat, press):
+            hints.append(f"Keep holding to {session.meanings(seat)[press.button]}.")
     if session.phase in (Phase.PRACTICE, Phase.RECORDING):
         hints += [_TAKEOVER_HINTS[part] for part in operator.retargeter.held]
-    return hints
+    return hints + _learner_hints(session, seat)
+
+
+def _roles(session: Session) -> dict[str, str]:
+    env = session.env
+    return {agent: in_words(env.task.role(agent).name) for agent in env.possible_agents}
+
+
+def _instructions(session: Session) -> dict[str, str]:
+    return {agent: session.env.instruction(agent) for agent in session.env.possible_agents}
+
+
+def _take(pending: PendingEpisode, playback: Playback | None) -> TakeStatus:
+    return TakeStatus(
+        number=pending.number,
+        ticks=len(pending.episode),
+        watching=playback is not None,
+        playing=playback is not None and playback.playing,
+    )
+
+
+def _lines(words: Words, seat: str | None, seats: dict[str, SeatStatus], reached: int) -> list[str]:
+    lines = [words["headline"]]
+    if seat:
+        lines.append(words["instructions"][seat])
+    lines.append(_milestones_line(words["milestones"], reached))
+    for agent, seat_status in seats.items():
+        lines.append(_seat_line("You" if agent == seat else agent, seat_status))
+    lines.append(words["counts"])
+    return lines
+
+
+def preview(session: Session, seat: str | None) -> Preview:
+    """Returns what the holder of a token for `seat` of the `session` reads before joining."""
+    operator = session.seats.operators.get(seat or "")
+    return Preview(
+        type="preview",
+        title=task_title(session.env.entry.id),
+        seat=seat,
+        roles=_roles(session),
+        instructions=_instructions(session),
+        operator=operator.name if operator else None,
+    )
 
 
 def status(session: Session, seat: str | None, voices: Mapping[str, int] | None = None) -> Status:
@@ -140,26 +210,25 @@ def status(session: Session, seat: str | None, voices: Mapping[str, int] | None 
     """
     env = session.env
     archive = session.archive
+    pending = archive.pending
+    playback = session.seats.operators[seat].playback if seat else None
     seats = {agent: _seat_status(session, agent) for agent in env.possible_agents}
     milestones = [rule.name for rule in env.task.milestones]
     reached = env.info()["milestone"]
-    labels = _button_labels(session, seat) if seat else {}
+    if pending:
+        reached = int(pending.episode.milestones[playback.tick if playback else -1])
     seconds_per_success = None
     if archive.successes:
         seconds_per_success = round(session.attended_ticks * TICK_S / archive.successes, 1)
 
-    lines = [_headline(session)]
-    if seat:
-        lines.append(env.instruction(seat))
-    lines.append(_milestones_line(milestones, reached))
-    for agent, seat_status in seats.items():
-        lines.append(_seat_line("You" if agent == seat else agent, seat_status))
-    lines.append(_counts_line(archive, seconds_per_success))
-    if seat:
-        lines += _hints(session, seat, labels)
-    if session.notice:
-        lines.append(session.notice)
-
+    words = Words(
+        headline=_headline(session, playback),
+        roles=_roles(session),
+        instructions=_instructions(session),
+        milestones=[in_words(name) for name in milestones],
+        counts=_counts_line(archive, seconds_per_success),
+        hints=_hints(session, seat) if seat else [],
+    )
     return Status(
         type="status",
         phase=session.phase,
@@ -167,13 +236,16 @@ def status(session: Session, seat: str | None, voices: Mapping[str, int] | None 
         start=env.starts,
         milestones=milestones,
         reached=reached,
-        failure=archive.pending.episode.failure if archive.pending else None,
+        failure=pending.episode.failure if pending else None,
         seats=seats,
         kept=archive.kept,
         successes=archive.successes,
         discarded=len(archive.discarded),
         seconds_per_success=seconds_per_success,
-        lines=lines,
-        buttons=labels,
+        lines=_lines(words, seat, seats, reached) + session.log.last(_LOG_LINES) + words["hints"],
+        buttons=_button_labels(session, seat) if seat else {},
+        waiting=_waiting_buttons(session, seat) if seat else [],
+        take=_take(pending, playback) if pending else None,
+        words=words,
         voices=dict(voices or {}),
     )
