@@ -254,13 +254,14 @@ def test_the_desks_guided_practice_waits_for_each_deed_and_is_remembered(seat, s
 
 
 def test_in_a_headset_an_operator_is_guided_and_watches_a_take_from_a_fixed_place(seat, server):
-    page = seat(emulator(), first_time=True)
+    page = seat(emulator() + OVERHEAR, first_time=True)
 
     def control(hand, call):
         page.evaluate(f"device.controllers.{hand}.{call}")
 
     page.click("#enter")
     board_shows(page, "Guided practice, 1 of 6")
+    page.wait_for_function("() => window.sent?.space !== undefined", polling=100)
     put(page, "left", -0.18, 1.38, -0.55)
     put(page, "right", 0.18, 1.38, -0.55)
     next_images(page)
@@ -283,7 +284,7 @@ def test_in_a_headset_an_operator_is_guided_and_watches_a_take_from_a_fixed_plac
         control(hand, f"updateAxes('thumbstick', {stick})")
         board_shows(page, text)
         control(hand, "updateAxes('thumbstick', 0, 0)")
-    tap(page, "left", "y", "Guided practice, 2 of 6")
+    tap(page, "left", "y", "Hold Y: skip")
     tap(page, "left", "y", "Practice, scene")
 
     tap(page, "right", "a", "RECORDING")

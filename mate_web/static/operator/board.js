@@ -11,7 +11,7 @@ const HEADLINE = { font: "bold 36px sans-serif", color: "#ffc45c" };
 const TEXT = { font: "28px sans-serif", color: "#eef1f6" };
 const ROBOT_EYES_M = 1.21;
 const AHEAD_M = 1.3;
-const ABOVE_EYES_M = 0.25;
+const ABOVE_EYES_M = 0.38;
 const LABEL_PX = [384, 48];
 
 function wrap(context, text) {

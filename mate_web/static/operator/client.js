@@ -14,7 +14,7 @@ import { Player } from "./player.js";
 import { linkLost, serverRestarted, serverStopped } from "./trouble.js";
 
 const DESK_IS_IDLE = "Press a key or click the scene to drive from this desk.";
-const BOARD_RAISED_FOR_TAKE_M = 0.35;
+const BOARD_RAISED_FOR_TAKE_M = 0.2;
 
 /** An operator's or a spectator's side of a session. */
 export class Client {

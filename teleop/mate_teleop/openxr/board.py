@@ -22,7 +22,7 @@ _HEADLINE_COLOUR = "#ffd166"
 _TEXT_COLOUR = "#f2f4f8"
 _SIZE_M = (1.2, 0.9)
 _AHEAD_M = 1.3
-_ABOVE_EYES_M = 0.25
+_ABOVE_EYES_M = 0.38
 
 
 class Board:
