@@ -2,7 +2,7 @@
 
 from mate_data.episode.pseudonyms import pseudonym_key, usual_spellings
 from mate_data.store.episode_store import EpisodeStore
-from mate_data.store.statistics import operators_of
+from mate_data.store.statistics import pseudonyms_of
 from mate_teleop.protocol.client_messages import is_pseudonym
 
 
@@ -14,7 +14,7 @@ class Pseudonyms:
     """
 
     def __init__(self, store: EpisodeStore) -> None:
-        stored = [name for each in store.summaries().values() for name in operators_of(each)]
+        stored = [name for each in store.summaries().values() for name in pseudonyms_of(each)]
         # A store may come from elsewhere, so it may have names that no hello could give.
         usable = [name for name in stored if is_pseudonym(name)]
         self._spellings = usual_spellings(usable)
