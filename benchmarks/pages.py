@@ -1,5 +1,6 @@
 """How large the single-file pages are, and how soon Chromium shows them from `file://`.
 
+python -m benchmarks.pages replay FILE.html
 python -m benchmarks.pages report STORE
 """
 
@@ -12,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Annotated
 
 import typer
 from playwright.sync_api import Page, sync_playwright
@@ -58,6 +60,21 @@ def timed(tab: Page, times_s: list[float]) -> Iterator[None]:
 def times_text(times_s: list[float]) -> str:
     """Returns the median and the largest of `times_s`."""
     return f"median {statistics.median(times_s):.2f} s, at most {max(times_s):.2f} s"
+
+
+@app.command()
+def replay(file: Annotated[Path, typer.Argument(exists=True)], repeats: int = 5) -> None:
+    """Open a FILE that `mate replay` or `mate view` has written, until it shows its scene."""
+    opening_s: list[float] = []
+    for _ in range(repeats):
+        with new_tab() as tab:
+            with timed(tab, opening_s):
+                tab.goto(f"{file.resolve().as_uri()}#t=0")
+                tab.wait_for_function("() => document.querySelector('[data-rendered]') !== null")
+            clock = tab.inner_text("#clock")
+    duration = clock.partition(" / ")[2]
+    print(f"A replay of {duration} has {file.stat().st_size / 1e6:.1f} MB.")
+    print(f"It opens in: {times_text(opening_s)}")
 
 
 def _repeated(store: EpisodeStore) -> Iterator[tuple[Summary, Details | str]]:
