@@ -15,6 +15,10 @@ from mate_envs.base.json_types import Json, JsonObject
 from mate_envs.rendering.looks.option import LOOK_NAMES, look_config
 
 _PYTHON_CONSTANTS = {"True": True, "False": False, "None": None}
+POLICY_HELP = (
+    "expert, zero, a checkpoint's folder or Hub id, module:function, file.py:function, "
+    "or a ws:// URL."
+)
 
 TaskName = Annotated[
     str, typer.Argument(metavar="TASK", help="A task from `mate list`, such as BottleRelay.")
@@ -91,6 +95,9 @@ IndexFirst = Annotated[
 ]
 Agent = Annotated[
     str | None, typer.Option(help="The robot's place in the task: by default, robot_1.")
+]
+PolicyAgent = Annotated[
+    str | None, typer.Option(help="The policy's robot, or all. By default its own, or robot_1.")
 ]
 
 

@@ -9,22 +9,15 @@ from mate_cli import arguments
 from mate_cli.arguments import AsJson, Options, Overwrite, Ray, TaskName, Workers, with_flags
 from mate_cli.terminal import progress, say, say_json
 
-_POLICY_HELP = (
-    "expert, zero, a checkpoint's folder or Hub id, module:function, file.py:function, "
-    "or a ws:// URL."
-)
-
 
 def evaluate(
     task: TaskName,
-    policy: Annotated[str, typer.Option(help=_POLICY_HELP)],
+    policy: Annotated[str, typer.Option(help=arguments.POLICY_HELP)],
     episodes: Annotated[int, typer.Option(help="How many evaluation seeds to run.")] = 50,
     seed: Annotated[
         int, typer.Option(help="The first evaluation seed. Tune from 1000 on, and publish from 0.")
     ] = 0,
-    agent: Annotated[
-        str | None, typer.Option(help="The policy's robot, or all. By default its own, or robot_1.")
-    ] = None,
+    agent: arguments.PolicyAgent = None,
     partner: arguments.Partners = None,
     track: Annotated[
         str | None,

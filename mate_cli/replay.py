@@ -1,9 +1,11 @@
 """`mate replay`."""
 
 import threading
+from typing import Annotated
+
+import typer
 
 from mate_cli.arguments import (
-    EpisodeId,
     Fine,
     LookCopy,
     LookName,
@@ -31,15 +33,30 @@ from mate_cli.watching import (
     window_or_web,
 )
 from mate_data.playback import replay as playback
+from mate_data.store.episode_store import EpisodeStore
 from mate_envs.base.errors import InputError
 from mate_envs.base.files import user_path
 from mate_envs.rendering.looks.option import PLAIN
 from mate_envs.rendering.options import CLASSIC, RenderOptions, checked_renderer
 
+EpisodeOrFirst = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="ID", help="An id from `mate info`, or the start of one. By default, the first."
+    ),
+]
+
+
+def _first_id(store: EpisodeStore) -> str:
+    summaries = store.summaries()
+    if not summaries:
+        raise InputError(f"{store.folder} holds no episodes.")
+    return next(iter(summaries))
+
 
 def replay(
     store: StorePath,
-    episode_id: EpisodeId,
+    episode_id: EpisodeOrFirst = None,
     web: Web = False,
     port: Port = None,
     out: OutFile = None,
@@ -64,7 +81,7 @@ def replay(
         raise InputError(f"Only a video has the renderer {renderer}. Give --out FILE.mp4.")
     check_camera(camera)
     episodes = existing_store(store)
-    episode = episodes[episode_id]
+    episode = episodes[_first_id(episodes) if episode_id is None else episode_id]
     looks = look_choice(look, look_seed, copy)
     if output is Output.WINDOW:
         output = window_or_web()
@@ -73,7 +90,7 @@ def replay(
         playback.play(episode, looks.of(episode))
     elif out is None:
         served = ServedStore(episodes, episode.id, looks.of, camera)
-        serve(served.talk, port, threading.Event().wait)
+        serve(served.serve, port, threading.Event().wait)
     elif output is Output.HTML:
         save_html(lambda: replay_of(episode, looks.of, camera), out, overwrite)
     else:

@@ -2,19 +2,21 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mate_cli.arguments import (
+    POLICY_HELP,
     Allow,
     Drivers,
     Fine,
     LookFlag,
     Options,
     Overwrite,
+    PolicyAgent,
     RendererFlag,
     Seed,
     TaskName,
@@ -43,9 +45,13 @@ from mate_data.recording.recorder import Recorder
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.base.files import user_path
+from mate_envs.base.json_types import JsonObject
 from mate_envs.drivers.group import DriverGroup
 from mate_envs.envs.parallel import TeamEnv, rollout
 from mate_envs.rendering.options import RenderOptions
+
+if TYPE_CHECKING:
+    from mate_policies.evaluation.team import Setup
 
 _CONTROL_HZ = 25
 _OWN_OPTIONS = ("render_mode", "control_hz")
@@ -65,6 +71,28 @@ def _load_checkpoints(group: DriverGroup) -> None:
     for driver in group.drivers.values():
         if isinstance(driver, Checkpoint):
             driver.load()
+
+
+@contextmanager
+def _team_of_drivers(
+    task: str, options: JsonObject, driver: list[str] | None, allow: list[str] | None
+) -> Iterator[tuple[TeamEnv, DriverGroup]]:
+    with closing(TeamEnv(task, **options, control_hz=_CONTROL_HZ)) as env:
+        group = DriverGroup(env, env.possible_agents, drivers(driver, allow))
+        if driver:
+            _load_checkpoints(group)
+        yield env, group
+
+
+@contextmanager
+def _team_of_policy(setup: "Setup") -> Iterator[tuple[TeamEnv, DriverGroup]]:
+    """As in `mate eval`, a checkpoint brings its own robot, look, renderer and action mode."""
+    from mate_policies.evaluation.team import make_team  # slow to import
+
+    policy = setup.make_policy()
+    setup = setup.with_defaults_of(policy)
+    with closing(TeamEnv(setup.task, **setup.options, control_hz=_CONTROL_HZ)) as env:
+        yield env, DriverGroup(env, env.possible_agents, make_team(setup, env, policy).drivers)
 
 
 def _say_outcome(env: TeamEnv) -> None:
@@ -124,6 +152,8 @@ def view(
     seed: Seed = 0,
     episodes: Episodes = None,
     option: Options = None,
+    policy: Annotated[str | None, typer.Option(help=POLICY_HELP)] = None,
+    agent: PolicyAgent = None,
     driver: Drivers = None,
     allow: Allow = None,
     look: LookFlag = None,
@@ -135,7 +165,7 @@ def view(
     overwrite: Overwrite = False,
 ) -> None:
     """Watch the experts or a policy in a window or a browser, or write a video or a page.
-    --renderer changes a video and a policy's images.
+    With --policy, --driver names the partners. --renderer changes a video and a policy's images.
     """
     from mate_web.watch.live import LiveRun  # slow to import
 
@@ -147,10 +177,15 @@ def view(
     for name in _OWN_OPTIONS:
         if name in options:
             raise InputError(f"`mate view` sets {name} itself. Leave that option out.")
-    with closing(TeamEnv(task, **options, control_hz=_CONTROL_HZ)) as env:
-        group = DriverGroup(env, env.possible_agents, drivers(driver, allow))
-        if driver:
-            _load_checkpoints(group)
+    if policy is not None:
+        from mate_policies.evaluation.team import Setup  # slow to import
+
+        team = _team_of_policy(Setup(task, policy, agent, drivers(driver), options, allow or ()))
+    elif agent is not None:
+        raise InputError("--agent chooses the robot of --policy. Give --policy too.")
+    else:
+        team = _team_of_drivers(task, options, driver, allow)
+    with team as (env, group):
         if output is Output.WINDOW:
             output = window_or_web()
 
@@ -158,7 +193,7 @@ def view(
             _show_in_window(env, group, itertools.islice(itertools.count(seed), episodes))
         elif out is None:
             run = LiveRun(env, group, seed, episodes, camera)
-            serve(run.audience.talk, port, lambda: _say_results(run.results()))
+            serve(run.clients.serve, port, lambda: _say_results(run.results()))
         elif output is Output.HTML:
             _save_html(env, group, seed, camera, out, overwrite)
         else:

@@ -113,21 +113,21 @@ def window_or_web() -> Output:
 
 
 def serve(
-    talk: Callable[["ServerConnection"], Awaitable[None]],
+    handler: Callable[["ServerConnection"], Awaitable[None]],
     port: int | None,
     run: Callable[[], object],
 ) -> None:
     """Serve the player, and say how to reach it.
 
     Args:
-        talk: Talks to one tab.
+        handler: Serves one tab.
         port: The value of `--port`.
         run: The server stops when this returns, or at Ctrl-C.
     """
     from mate_web.serving.loopback import HOST, LoopbackServer  # slow to import
     from mate_web.watch.description import PAGE
 
-    with contextlib.suppress(KeyboardInterrupt), LoopbackServer(PAGE, talk, port) as server:
+    with contextlib.suppress(KeyboardInterrupt), LoopbackServer(PAGE, handler, port) as server:
         tunnel = f"ssh -N -L {server.port}:{HOST}:{server.port} {socket.gethostname()}"
         say(
             f"Open this link in a browser:\n\n    {server.link}\n\n"

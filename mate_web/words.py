@@ -10,6 +10,16 @@ def in_words(name: str) -> str:
     return _PHRASES.get(name, name.replace("_", " "))
 
 
+def failure_text(failure: str) -> str:
+    """Returns the name of a `failure` in words. One from another program may have no name."""
+    return in_words(failure) or "no reason given"
+
+
+def outcome_text(success: bool, failure: str) -> str:
+    """Returns "Success" for a `success`, and else such as "Failure: time ran out" for `failure`."""
+    return "Success" if success else f"Failure: {failure_text(failure)}"
+
+
 def task_title(task_id: str) -> str:
     """Returns "Bottle Relay" for the `task_id` `"mate_envs/BottleRelay-v0"`."""
     name = task_id.rpartition("/")[2].rpartition("-v")[0]

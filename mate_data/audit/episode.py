@@ -42,14 +42,12 @@ class Details(TypedDict):
         timeline: Its lanes and milestones.
         starts: The x and y at which each robot, loose prop and mark begins, in metres.
         pictures: Its thumbnails, or why it cannot be rendered.
-        hasScene: False for a trial of a real robot or the stand-in.
         digest: What its variants know it by.
     """
 
     timeline: Timeline
     starts: dict[str, list[float]]
     pictures: Pictures | str
-    hasScene: bool
     digest: str
 
 
@@ -109,7 +107,6 @@ def episode_details(file: EpisodeFile) -> Details | str:
             timeline=timeline_of(episode),
             starts=_starts(episode),
             pictures=_pictures(episode),
-            hasScene=episode.scene is not None,
             digest=digest(episode),
         )
     except (LookupError, TypeError, ValueError) as error:  # an array is missing, or misshapen

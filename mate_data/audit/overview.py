@@ -15,7 +15,7 @@ from mate_data.store.statistics import (
     share_text,
     tallies,
 )
-from mate_web.words import in_words
+from mate_web.words import failure_text
 
 
 class Figures(TypedDict):
@@ -67,11 +67,6 @@ class Overview(TypedDict):
     skipped: list[str]
 
 
-def outcome_in_words(outcome: str) -> str:
-    """Returns an `outcome` as the page shows it. Another program's failure may have no name."""
-    return in_words(outcome) or "no reason given"
-
-
 def _figures(tally: Tally) -> Figures | None:
     if not tally.episodes:
         return None
@@ -85,7 +80,7 @@ def _figures(tally: Tally) -> Figures | None:
 
 def _group(grouping: str, name: str, members: Collection[Summary]) -> Group:
     sources, variants = tallies(members)
-    label = outcome_in_words(name) if grouping == "outcome" else name
+    label = failure_text(name) if grouping == "outcome" else name
     return Group(name=name, label=label, sources=_figures(sources), variants=_figures(variants))
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from mate_data.audit.episode import Details, episode_details
-from mate_data.audit.overview import Overview, outcome_in_words, overview_of
+from mate_data.audit.overview import Overview, overview_of
 from mate_data.episode.codec import Summary
 from mate_data.episode.lineage import family_order, on_evaluation_seed, parent_of
 from mate_data.jobs.executor import HERE, Executor, Report
@@ -17,6 +17,7 @@ from mate_data.store.whole_file import written_whole
 from mate_envs.base.errors import InputError
 from mate_envs.base.json_types import JsonObject
 from mate_web.single_file import write_single_file
+from mate_web.words import outcome_text
 
 #: About 200 MB of page. Browsers do not cope with much more.
 MAX_EPISODES = 20_000
@@ -60,12 +61,11 @@ class WrittenReport(NamedTuple):
     skipped: list[str]
 
 
-def _replay_command(store_name: str, episode_id: str, has_scene: bool) -> str:
+def _replay_command(store_name: str, episode_id: str) -> str:
     """For a shell in the folder that holds the store. The report does not say where that is."""
     is_misread = store_name.startswith(("-", "~"))  # as an option, or as somebody's home
     store = f"./{store_name}" if is_misread else store_name
-    output = ["--web"] if has_scene else ["--out", f"{episode_id}.mp4"]
-    return shlex.join(["mate", "replay", store, episode_id, *output])
+    return shlex.join(["mate", "replay", store, episode_id, "--web"])
 
 
 def _entry(store_name: str, summary: Summary, details: Details) -> _Entry:
@@ -76,10 +76,10 @@ def _entry(store_name: str, summary: Summary, details: Details) -> _Entry:
         origin=provenance["origin"],
         success=summary.success,
         outcome=outcome_of(summary),
-        outcomeLabel=outcome_in_words(outcome_of(summary)),
+        outcomeLabel=outcome_text(summary.success, summary.failure),
         parent=parent_of(summary),
         onEvaluationSeed=on_evaluation_seed(summary),
-        command=_replay_command(store_name, summary.id, details["hasScene"]),
+        command=_replay_command(store_name, summary.id),
         drivers=drivers_of(summary),
         provenance={key: provenance.get(key) for key in _SHOWN_PROVENANCE if key in provenance},
         **details,

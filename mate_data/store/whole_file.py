@@ -30,6 +30,8 @@ def written_whole(path: Path, suffix: str, overwrite: bool) -> Iterator[BinaryIO
     with contextlib.ExitStack() as stack:
         try:
             file = stack.enter_context(replacing(path))
+        except (FileExistsError, NotADirectoryError) as error:
+            raise InputError(f"Cannot write {path}: {path.parent} is not a folder.") from error
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from error
         clear_abandoned(path.parent)

@@ -61,7 +61,7 @@ class LoopbackServer:
 
     Args:
         page: The page's folder in `static`.
-        talk: Talks to one tab that has given the token.
+        handler: Serves one tab that has given the token.
         port: 0 takes any free port. None takes `USUAL_PORT` if that is free, and else any.
 
     Attributes:
@@ -70,10 +70,10 @@ class LoopbackServer:
     """
 
     def __init__(
-        self, page: str, talk: Callable[[ServerConnection], Awaitable[None]], port: int | None
+        self, page: str, handler: Callable[[ServerConnection], Awaitable[None]], port: int | None
     ) -> None:
         self._page = Page(page)
-        self._talk = talk
+        self._handler = handler
         self._socket = _listen(port)
         self._token = secrets.token_hex(16)
         self._stopped = threading.Event()
@@ -129,6 +129,6 @@ class LoopbackServer:
             except TimeoutError:
                 return
             if hmac.compare_digest(given, self._token.encode()):
-                await self._talk(tab)
+                await self._handler(tab)
             else:
                 await tab.close(WRONG_TOKEN_CODE, "wrong token")

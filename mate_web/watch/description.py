@@ -8,13 +8,13 @@ from mate_envs.rendering.looks.look import Look
 from mate_envs.scene.source import SceneSource
 from mate_web.scene.description import ShapesScene
 from mate_web.scene.furnished import as_shapes
-from mate_web.words import in_words
+from mate_web.words import in_words, outcome_text
 
 #: The player's folder in `static`.
 PAGE = "watch"
 
 
-class Stage(TypedDict):
+class Room(TypedDict):
     """A scene in its look."""
 
     scene: ShapesScene
@@ -45,13 +45,13 @@ class Outcome(TypedDict):
     text: str
 
 
-def stage_of(source: SceneSource, look: Look | None, agents: Sequence[str]) -> Stage:
+def room_of(source: SceneSource, look: Look | None, agents: Sequence[str]) -> Room:
     """Returns the scene `source` with its `agents`, in that `look` or in the plain room."""
     spec = source.spec()
     floor = spec.geom("floor")
     has_walls = floor is not None and floor.size[:2].all()  # a plane of size 0 is endless
     half_size_m = floor.size[:2].tolist() if has_walls else None
-    return Stage(scene=as_shapes(source, look, agents), roomHalfSizeM=half_size_m)
+    return Room(scene=as_shapes(source, look, agents), roomHalfSizeM=half_size_m)
 
 
 def robot_of(agent: str, driver: Mapping[str, object]) -> Robot:
@@ -74,13 +74,7 @@ def robot_of(agent: str, driver: Mapping[str, object]) -> Robot:
 
 def outcome_of(success: bool, failure: str) -> Outcome:
     """Returns the outcome of an episode that is a `success`, or else ended in that `failure`."""
-    text = "Success" if success else f"Failure: {in_words(failure or 'unknown')}"
-    return Outcome(success=success, text=text)
-
-
-def task_title(task_id: str) -> str:
-    """Returns a `task_id` without its namespace, such as `BottleRelay-v0`."""
-    return task_id.rpartition("/")[2]
+    return Outcome(success=success, text=outcome_text(success, failure))
 
 
 def message_of(kind: str, content: object) -> str:

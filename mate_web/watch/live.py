@@ -14,19 +14,18 @@ from mate_envs.envs.parallel import TeamEnv
 from mate_envs.rendering.looks.look import Look
 from mate_envs.scene.source import SceneSource
 from mate_web.scene.scenery import as_floats
-from mate_web.watch.audience import POLL_S, Audience
+from mate_web.watch.clients import POLL_S, Clients
 from mate_web.watch.description import (
     Milestone,
     Outcome,
     Robot,
     outcome_of,
     robot_of,
-    stage_of,
-    task_title,
+    room_of,
 )
-from mate_web.words import in_words
+from mate_web.words import in_words, task_title
 
-_LINGER_S = 2.0  # to see how an episode ended
+_ENDING_SHOWN_S = 2.0
 _SPEED_STEPS = 50  # a policy may think long at some steps, and not at all at the others
 _FEWEST_SPEED_STEPS = 5
 _SHOWN_RESULTS = 8
@@ -69,7 +68,7 @@ class _Frame(TypedDict):
 
 
 class LiveRun:
-    """Episodes that an audience watches. Nothing is simulated while no tab is open.
+    """Episodes that are watched in a browser. Nothing is simulated while no tab is open.
 
     The first episode begins at once, so that a faulty seed, look or driver is refused early.
 
@@ -81,13 +80,13 @@ class LiveRun:
         camera: The robots' camera that the page shows at first.
 
     Attributes:
-        audience: The tabs.
+        clients: The tabs.
     """
 
     def __init__(
         self, env: TeamEnv, drivers: DriverGroup, seed: int, count: int | None, camera: str
     ) -> None:
-        self.audience = Audience()
+        self.clients = Clients()
         self._env = env
         self._drivers = drivers
         self._last_seed = None if count is None else seed + count - 1
@@ -109,60 +108,60 @@ class LiveRun:
                 yield self._conclude()
                 if self._env.episode_seed == self._last_seed:
                     break
-                self._linger()
+                self._show_ending()
                 self._begin(self._env.episode_seed + 1)
         except Exception as error:
             cause = error if isinstance(error, MateError) else f"{type(error).__name__}: {error}"
             when = f"at {self._time_s:.2f} s of seed {self._env.episode_seed}"
-            self.audience.dismiss(f"The run failed {when}. {cause}", is_error=True)
+            self.clients.close(f"The run failed {when}. {cause}", is_error=True)
             raise
-        self.audience.dismiss("That was the last episode, so the server has stopped.")
+        self.clients.close("That was the last episode, so the server has stopped.")
 
     @property
     def _time_s(self) -> float:
         return round(self._env.simulation.tick * TICK_S, 3)
 
     @property
-    def _is_left(self) -> bool:
-        return self.audience.seed_to_leave == str(self._env.episode_seed)
+    def _is_skipped(self) -> bool:
+        return self.clients.skipped_seed == str(self._env.episode_seed)
 
     @property
     def _is_watched(self) -> bool:
-        return self.audience.tabs > 0 and not self.audience.is_paused
+        return self.clients.tabs > 0 and not self.clients.is_paused
 
     def _begin(self, seed: int) -> None:
         env = self._env
         env.begin(seed)
         self._drivers.reset()
         self._milestone_times_s = []
-        self.audience.forget_steps()
+        self.clients.forget_steps()
         contents: dict[str, object] = {}
         scene = (env.simulation.source, env.look)
         if scene != self._scene:
             self._scene = scene
-            contents["stage"] = stage_of(*scene, env.possible_agents)
-        self.audience.publish(contents | {"episode": self._episode(), "frame": self._frame()})
+            contents["room"] = room_of(*scene, env.possible_agents)
+        self.clients.publish(contents | {"episode": self._episode(), "frame": self._frame()})
 
     def _play(self) -> None:
-        while self._env.agents and not self._is_left:
-            if self._is_watched or self.audience.take_step():
+        while self._env.agents and not self._is_skipped:
+            if self._is_watched or self.clients.take_step():
                 self._step()
             else:
                 time.sleep(POLL_S)
 
     def _step(self) -> None:
         start_s = time.monotonic()
-        self.audience.busy_since_s = start_s
+        self.clients.busy_since_s = start_s
         try:
             self._env.advance({}, self._drivers)
         finally:
-            self.audience.busy_since_s = None
+            self.clients.busy_since_s = None
         self._step_durations_s.append(max(time.monotonic() - start_s, self._step_s))
         contents: dict[str, object] = {"frame": self._frame()}
         while len(self._milestone_times_s) < self._env.info()["milestone"]:
             self._milestone_times_s.append(self._time_s)
             contents["episode"] = self._episode()
-        self.audience.publish(contents)
+        self.clients.publish(contents)
         time.sleep(max(0, start_s + self._step_s - time.monotonic()))
 
     def _conclude(self) -> Result:
@@ -176,12 +175,12 @@ class LiveRun:
         self._results.appendleft(
             _ShownResult(seed=str(seed), outcome=outcome, durationS=self._time_s)
         )
-        self.audience.publish({"episode": self._episode()})
+        self.clients.publish({"episode": self._episode()})
         return Result(seed, ending)
 
-    def _linger(self) -> None:
+    def _show_ending(self) -> None:
         watched_s = 0.0
-        while watched_s < _LINGER_S and not self._is_left:
+        while watched_s < _ENDING_SHOWN_S and not self._is_skipped:
             time.sleep(POLL_S)
             if self._is_watched:
                 watched_s += POLL_S

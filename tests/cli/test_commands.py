@@ -98,7 +98,7 @@ def test_replay_writes_the_scene_beside_each_robots_view_and_keeps_an_old_video(
         ("export minari STORE --id a-v0 --operator ann", "Unknown operator 'ann'"),
         ("export minari STORE --id a-v0 --split train", "--validation 0.1"),
         ("export minari STORE --id a-v0 -o randomise=0", "Did you mean 'randomize'"),
-        ("replay STORE BottleRelay-000001 --out file/a.mp4", "Cannot write file/a.mp4"),
+        ("replay STORE BottleRelay-000001 --out file/a.mp4", "a.mp4: file is not a folder"),
         ("collect BottleRelay --out s -o depth=True", "depth need obs_mode='pixels'"),
         ("collect BottleRelay --out s --allow walkr", "Did you mean 'walker'"),
         ("augment STORE", "has no source"),

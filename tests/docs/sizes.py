@@ -109,6 +109,7 @@ SMALL = {
     ),
     _MEASURE + "filament": Small("--seeds 1", "filament, fine, random: image"),
     _MEASURE + "memory": Small(f"{_SHORT} --factor 1", r"\| 1 \| \d+ MB"),
+    _MEASURE + "pages replay": Small("--repeats 1", "It opens in"),
     _MEASURE + "pages report": Small("--episodes 30 --repeats 1", "It opens in"),
     _MEASURE + "eais_speed": Small("--frames 1000", "numbers a frame"),
     _MEASURE + "eais ": Small(f"{_SHORT} --steps 2 --trainings 1", "Difference: "),

@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from tests.helpers import chromium, mate_here
+from tests.helpers import mate_here
+from tests.web.player import press
 from tests.web.reported_store import FOLDER, SOURCE, TYPED, reported_store
 
 pytestmark = pytest.mark.slow
@@ -51,12 +52,6 @@ def url(reported):
     return path.as_uri()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
 @pytest.fixture
 def page(browser, url):
     """An empty tab. It must end without an error, and without a request for another file."""
@@ -78,11 +73,6 @@ def page(browser, url):
 def visit(page, address):
     page.goto(address)
     page.wait_for_selector("#loading", state="detached")
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key, delay=KEY_MS)
 
 
 def texts(page, selector):
@@ -305,6 +295,11 @@ def test_the_search_ignores_letter_case_and_is_one_step_back(page, url):
     wait_for_list(page, "1 to 20 of 27")
 
 
+def test_an_outcome_reads_and_is_found_as_in_the_player(page, url):
+    visit(page, f"{url}#search=relay-0+failure")
+    assert texts(page, "article .badge") == ["Failure: time ran out"] * 2
+
+
 def test_the_spellings_of_a_pseudonym_are_one_operator(page, url):
     visit(page, f"{url}#operator=zOE\u0308")
     operators = page.locator("[name=operator] option").all_text_contents()
@@ -327,7 +322,7 @@ def test_a_shell_gives_the_replay_command_the_stores_name_as_it_is(page, url):
 
     visit(page, f"{url}#episode=no-scene")
     wait_for_episode(page, "no-scene")
-    assert page.inner_text(".command code").endswith("--out no-scene.mp4")
+    assert page.inner_text(".command code").endswith("no-scene --web")
     assert "has no scene state" in page.inner_text(".no-pictures")
 
 

@@ -1,8 +1,11 @@
 """The player as one file and in a notebook, videos, and machines without a display."""
 
+import filecmp
+import json
 import os
 import pty
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -19,7 +22,7 @@ from mate_data.playback.player import replay_data
 from mate_data.recording.collect import Setting, collect
 from mate_envs.base.errors import InputError
 from mate_web.files import STATIC
-from tests.helpers import ROOT, chromium, mate_here, need_extra, need_page, need_vulkan
+from tests.helpers import ROOT, mate_here, need_extra, need_page, need_vulkan
 from tests.web.player import (
     MARKUP,
     clock_s,
@@ -35,13 +38,6 @@ pytestmark = pytest.mark.slow
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 BRIEF = ("view", "BottleRelay", "-o", "max_cycles=5")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    need_page()
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture
@@ -127,7 +123,7 @@ def test_no_wall_furniture_or_ceiling_hides_a_robot(browser, task, look, keys):
 def test_an_episode_whose_task_is_not_installed_plays_in_the_plain_room(browser, short_store):
     short_store.add(replace(next(iter(short_store)), id="other", task="lab/Gone-v0"))
     result = mate_here("replay", short_store.folder, "other", "--look", "lab", "--out", "a.html")
-    assert "Warning: A look needs Gone-v0 installed" in result.stderr
+    assert "Warning: A look needs lab/Gone-v0 installed" in result.stderr
     with tab(browser, f"{Path('a.html').resolve().as_uri()}#t=1") as page:
         assert picture(page).std() > 15
         expect(page.locator("#remark")).to_contain_text("this is the plain room")
@@ -142,6 +138,19 @@ def test_view_writes_a_page_without_the_path_of_its_policy(browser):
     with tab(browser, file.as_uri()) as page:
         expect(page.locator("#title")).to_have_text("BottleRelay-000003")
         expect(page.locator("#clock")).to_have_text("0.20 / 0.20 s")
+
+
+def test_a_checkpoint_is_watched_on_its_robot_and_in_its_look(browser):
+    need_extra("lerobot")
+    policy = shutil.copytree(ROOT / "policies/bottle-relay-pixels", Path("policy"))
+    contract = json.loads((policy / "mate.json").read_text())
+    (policy / "mate.json").write_text(json.dumps(contract | {"looks": ["lab"]}))
+    file = written(*BRIEF, "--policy", policy, "--driver", "zero")
+    named = ("--driver", f"robot_1={policy}", "--driver", "robot_0=zero")
+    by_hand = written(*BRIEF, *named, "--look", "lab", name="by_hand.html")
+    assert filecmp.cmp(file, by_hand, shallow=False)
+    with tab(browser, file.as_uri()) as page:
+        expect(page.locator("#robots")).to_contain_text("robot_1 receiver · policy")
 
 
 def video_of(name):
@@ -179,6 +188,9 @@ def test_views_renderer_applies_to_the_video():
         ("view BottleRelay --web --camera hed", "Did you mean 'head'"),
         ("view BottleRelay --web --seed -1", "seed must be"),
         ("view BottleRelay --port 70000", "65535"),
+        ("view BottleRelay --out a.mp4 --agent robot_0", "Give --policy too"),
+        ("view BottleRelay --out a.mp4 --policy zero --agent robot_7", "robot_7"),
+        ("replay . --out a.html", "holds no episodes"),
         ("replay STORE nothing --web", "has no episode 'nothing'"),
         ("replay STORE BottleRelay-000001 --web --look kichen", "kitchen"),
         ("replay STORE BottleRelay-000001 --web --renderer filament", "Give --out FILE.mp4"),
@@ -214,8 +226,8 @@ def test_without_a_display_a_script_is_told_what_to_run(short_store):
 @pytest.mark.usefixtures("headless")
 @pytest.mark.parametrize("command", ["view", "replay"])
 def test_without_a_display_a_terminal_goes_on_in_the_browser(browser, collected, command):
-    subject = ["BottleRelay"] if command == "view" else [collected.folder, "BottleRelay-000001"]
-    line = [sys.executable, "-m", "mate_cli", command, *subject]
+    subject = "BottleRelay" if command == "view" else collected.folder
+    line = [sys.executable, "-m", "mate_cli", command, subject]
     ours, theirs = pty.openpty()
     with (
         subprocess.Popen(line, stdin=theirs, stdout=theirs, stderr=theirs) as process,
@@ -229,7 +241,7 @@ def test_without_a_display_a_terminal_goes_on_in_the_browser(browser, collected,
             assert "There is no display, so this goes on in your browser" in printed
             assert "--out FILE.mp4" in printed
             with tab(browser, re.search(r"http://\S+", printed)[0]) as page:
-                expect(page.locator("#title")).to_contain_text("BottleRelay")
+                expect(page.locator("#title")).to_contain_text(re.compile("Bottle ?Relay"))
             process.send_signal(signal.SIGINT)
             assert process.wait(60) == 0
         finally:

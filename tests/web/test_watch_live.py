@@ -15,7 +15,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from tests.helpers import chromium, mate_here, need_page
+from tests.helpers import mate_here, need_page
 from tests.web.player import (
     MARKUP,
     PHONE,
@@ -42,13 +42,6 @@ def act(observation):
         raise ArithmeticError(pathlib.Path("crash").read_text())
     return [0, 0, 0, *observation["agent_pos"][3:21]]
 """
-
-
-@pytest.fixture(scope="module")
-def browser():
-    need_page()
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")
@@ -231,8 +224,8 @@ def test_the_seeds_follow_each_other_until_ctrl_c_and_the_page_says_that_it_stop
 
 def test_a_slow_a_hanging_and_a_crashing_policy_are_each_explained(browser):
     Path("policy.py").write_text(POLICY)
-    driver = ("--driver", "robot_1=policy.py:act")
-    with served("view", "BottleRelay", *driver) as server, tab(browser, server.link) as page:
+    policy = ("--policy", "policy.py:act")
+    with served("view", "BottleRelay", *policy) as server, tab(browser, server.link) as page:
         expect(page.locator("#robots")).to_contain_text("robot_1 receiver · policy")
         expect(page.locator("#note")).to_contain_text(re.compile(r"Running at 0\.\d+. real time"))
         Path("hang").touch()

@@ -18,7 +18,7 @@ from mate_data.episode.camera_frames import as_streams
 from mate_data.recording.collect import Setting, collect
 from mate_envs.robot.actions import modes
 from mate_envs.tasks import registry
-from tests.helpers import ROOT, chromium, need_page
+from tests.helpers import ROOT, need_page
 from tests.models.conftest import TASK_ID
 from tests.models.made import write_task
 from tests.web.player import (
@@ -119,12 +119,6 @@ def server(mixed):
     need_page()
     with served("replay", mixed.folder, "BottleRelay-000000") as server:
         yield server
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 def shows_time(page, time_s):

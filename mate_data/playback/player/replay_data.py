@@ -26,11 +26,10 @@ from mate_web.watch.description import (
     Milestone,
     Outcome,
     Robot,
-    Stage,
+    Room,
     outcome_of,
     robot_of,
-    stage_of,
-    task_title,
+    room_of,
 )
 from mate_web.words import in_words
 
@@ -48,7 +47,7 @@ _WORLDS = {"hardware": "real robot", "standin": "stand-in"}
 class Motion(TypedDict):
     """A simulated scene. Row t of `poses` is `qpos`, `mocap_pos` and `mocap_quat` in state t."""
 
-    stage: Stage
+    room: Room
     poses: str
 
 
@@ -92,6 +91,10 @@ def _finite_floats(values: Array) -> str:
     return as_floats(np.nan_to_num(values, posinf=0, neginf=0))
 
 
+def _task_label(episode: JointEpisode) -> str:
+    return episode.task.removeprefix("mate_envs/")
+
+
 def _robots(episode: JointEpisode) -> list[Robot]:
     drivers = episode.provenance.get("drivers", {})
     return [robot_of(agent, drivers.get(agent, {})) for agent in episode.agents]
@@ -127,14 +130,14 @@ def _actions(episode: JointEpisode, agent: str) -> Actions:
 
 
 def _motion(episode: JointEpisode, look: Look | None) -> Motion:
-    stage = stage_of(source_of(episode), look, episode.agents)
+    room = room_of(source_of(episode), look, episode.agents)
     _, mocap_pos, mocap_quat = episode.pose(0)
     mocap = np.concatenate([mocap_pos.ravel(), mocap_quat.ravel()])
     poses = np.hstack([episode.qpos, np.tile(mocap, (len(episode.qpos), 1))])
-    scene = stage["scene"]
+    scene = room["scene"]
     if poses.shape[1] != scene["nq"] + 7 * scene["nmocap"]:
         raise StoreError(f"The states of episode {episode.id} do not fit its scene.")
-    return Motion(stage=stage, poses=_finite_floats(poses))
+    return Motion(room=room, poses=_finite_floats(poses))
 
 
 def _jpeg_url(pixels: Array) -> str:
@@ -166,7 +169,7 @@ def _look_and_note(episode: JointEpisode, look_of: LookOf) -> tuple[Look | None,
     except InputError:
         if episode.scene is None:
             return None, "This episode has the frames of a real camera, so it has no look."
-        task = task_title(episode.task)
+        task = _task_label(episode)
         return None, f"A look needs {task} installed as it was recorded, so this is the plain room."
 
 
@@ -181,7 +184,7 @@ def _replay(episode: JointEpisode, look_of: LookOf, camera: str) -> Replay:
     look, note = _look_and_note(episode, look_of)
     return Replay(
         id=episode.id,
-        task=task_title(episode.task),
+        task=_task_label(episode),
         origin=origin_of(episode.provenance),
         outcome=outcome_of(bool(episode.success), episode.failure),
         note=note,

@@ -46,7 +46,7 @@ class ServedStore:
         self._lock = threading.Lock()  # a store's index is not made for threads
         self._first = self._replay(first_id)
 
-    async def talk(self, tab: ServerConnection) -> None:
+    async def serve(self, tab: ServerConnection) -> None:
         """Serve one `tab`, until it leaves."""
         await tab.send(message_of("welcome", "store"))
         async for command in tab:

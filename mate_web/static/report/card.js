@@ -1,9 +1,10 @@
 // One episode, in the list or by itself.
 
 import { make } from "../shared/dom.js";
+import { countOf } from "../shared/text.js";
 import { Timeline, timelineText } from "../shared/timeline.js";
 import { isVariant, taskLabel } from "./catalogue.js";
-import { countOf, disclosure, figure, link, valueText } from "./text.js";
+import { disclosure, figure, link, valueText } from "./elements.js";
 import { checksAndChanges } from "./variant.js";
 
 const MOST_LINKED_VARIANTS = 3;

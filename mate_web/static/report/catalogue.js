@@ -1,5 +1,7 @@
 // The report's episodes, and which of them a choice of filters finds.
 
+import { folded } from "../shared/text.js";
+
 /**
  * @typedef {object} Episode `mate_data.audit.page` writes it.
  * @property {string} id
@@ -7,7 +9,7 @@
  * @property {string} origin
  * @property {boolean} success
  * @property {string} outcome "success", or the name of the failure.
- * @property {string} outcomeLabel The same in words.
+ * @property {string} outcomeLabel The same in words, such as "Failure: time ran out".
  * @property {string | null} parent The id of a variant's source.
  * @property {boolean} onEvaluationSeed
  * @property {string} command The shell command that plays it.
@@ -21,11 +23,6 @@
 export const PAGE_SIZE = 20;
 export const NO_OPERATOR = "(none)";
 const ANY_FAILURE = "failure";
-
-/** Lower case alone would tell "ß" from "SS", and upper case alone "ẞ" from "ß". */
-function folded(text) {
-  return text.normalize("NFKC").toLowerCase().toUpperCase().replace(/\s+/g, " ").trim();
-}
 
 /**
  * @param {Episode} episode

@@ -2,7 +2,7 @@
 
 import { make } from "../shared/dom.js";
 import { FILTERS, WHOLE_LIST } from "./address.js";
-import { link } from "./text.js";
+import { link } from "./elements.js";
 
 const LABELS = { task: "Task", origin: "Origin", outcome: "Outcome", operator: "Operator" };
 

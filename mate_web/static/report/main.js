@@ -4,10 +4,10 @@ import { element, embeddedData, make } from "../shared/dom.js";
 import { addressOf, readAddress, WHOLE_LIST } from "./address.js";
 import { episodeCard } from "./card.js";
 import { Catalogue, PAGE_SIZE } from "./catalogue.js";
+import { link } from "./elements.js";
 import { Filters } from "./filters.js";
 import { showOverview } from "./overview.js";
 import { Pager } from "./pager.js";
-import { link } from "./text.js";
 
 /** The state of each entry of the history that has been shown. A new address has none. */
 const VISITED = "visited";

@@ -1,10 +1,11 @@
 // The store as a whole: its totals, what is wrong with it, and its groups of episodes.
 
 import { element, make } from "../shared/dom.js";
+import { countOf, countText } from "../shared/text.js";
 import { FILTERS } from "./address.js";
 import { isVariant, taskLabel } from "./catalogue.js";
+import { disclosure, figure, link } from "./elements.js";
 import { plotsOf } from "./plots.js";
-import { countOf, countText, disclosure, figure, link } from "./text.js";
 import { failedChecks } from "./variant.js";
 
 const HEADINGS = {

@@ -1,8 +1,8 @@
 // Turns the pages of the list. Its controls are never replaced or disabled, so they keep the focus.
 
 import { make } from "../shared/dom.js";
+import { countText } from "../shared/text.js";
 import { PAGE_SIZE, pageCount } from "./catalogue.js";
-import { countText } from "./text.js";
 
 /** One of the two pagers, in its `element`. */
 export class Pager {

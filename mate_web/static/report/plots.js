@@ -2,9 +2,10 @@
 // All text is HTML, placed in percent, so that it keeps its size on a phone.
 
 import { make } from "../shared/dom.js";
+import { countOf, countText } from "../shared/text.js";
 import { roundStep } from "../shared/timeline.js";
 import { isVariant } from "./catalogue.js";
-import { countOf, countText, figure } from "./text.js";
+import { figure } from "./elements.js";
 
 // The plot of starts, in the pixels that it has on a phone.
 const WIDTH = 320;

@@ -1,7 +1,8 @@
 // How a variant differs from its source, and the checks that it passed.
 
 import { make } from "../shared/dom.js";
-import { countOf, disclosure, figure, valueText } from "./text.js";
+import { countOf } from "../shared/text.js";
+import { disclosure, figure, valueText } from "./elements.js";
 
 const TICK_S = 0.02;
 

@@ -1,7 +1,7 @@
 // The frames of a real robot's cameras, in the place of the scene.
 
 import { make } from "../shared/dom.js";
-import { layOutCameras } from "./screen.js";
+import { layOutCameras } from "./scene_view.js";
 
 /** Shows each camera's latest frame. */
 export class CameraFrames {

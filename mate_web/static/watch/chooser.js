@@ -1,13 +1,10 @@
 // The dialog in which one of a store's episodes is chosen.
 
 import { element, make } from "../shared/dom.js";
+import { countOf, countText, folded } from "../shared/text.js";
 import { toneOf } from "./panels.js";
 
 const ROWS_AT_ONCE = 100;
-
-function countText(count) {
-  return `${count.toLocaleString("en")} episode${count === 1 ? "" : "s"}`;
-}
 
 /** Lists the episodes that have all the words of the search. */
 export class Chooser {
@@ -30,7 +27,7 @@ export class Chooser {
   /** @param {[string, string, number, import("./panels.js").Outcome][]} listing */
   setListing(listing) {
     this.#episodes = listing.map(([id, origin, durationS, outcome]) => {
-      const words = `${id} ${origin} ${outcome.text}`.toLowerCase();
+      const words = folded(`${id} ${origin} ${outcome.text}`);
       return { id, origin, durationS, outcome, words };
     });
     this.#search();
@@ -56,12 +53,12 @@ export class Chooser {
   }
 
   #search() {
-    const wanted = element("search").value.toLowerCase().split(/\s+/);
+    const wanted = folded(element("search").value).split(" ");
     const isMatch = ({ words }) => wanted.every((word) => words.includes(word));
     this.#matches = this.#episodes.filter(isMatch);
-    const all = countText(this.#episodes.length);
+    const all = countOf(this.#episodes.length, "episode");
     const isAll = this.#matches.length === this.#episodes.length;
-    const some = `${this.#matches.length.toLocaleString("en")} of ${all}`;
+    const some = `${countText(this.#matches.length)} of ${all}`;
     element("found").textContent = isAll ? all : some;
     element("episodes").replaceChildren();
     element("listing").scrollTop = 0;

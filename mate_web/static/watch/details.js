@@ -39,7 +39,7 @@ export class Details {
     });
     const items = this.#events.map(({ button }) => make("li", {}, button));
     if (items.length === 0) items.push(make("li", {}, "No events were recorded."));
-    element("events").replaceChildren(...items);
+    element("event-list").replaceChildren(...items);
 
     const chosen = element("plotted").value;
     const option = ({ name }) => new Option(name, name, false, name === chosen);

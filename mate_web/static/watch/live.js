@@ -28,11 +28,11 @@ function resultRow({ seed, outcome, durationS }) {
   );
 }
 
-/** The messages are those of `live.py` and `audience.py`. */
+/** The messages are those of `live.py` and `clients.py`. */
 export class Live {
-  #link;
-  #screen;
-  #stage = null;
+  #connection;
+  #view;
+  #room = null;
   #episode = null;
   #pace = { isPaused: false, waitingS: 0 };
   #speed = 1;
@@ -40,28 +40,28 @@ export class Live {
   #isOver = false;
 
   /**
-   * @param {import("./link.js").Link} link
-   * @param {import("./screen.js").Screen} screen
+   * @param {import("./connection.js").Connection} connection
+   * @param {import("./scene_view.js").SceneView} view
    */
-  constructor(link, screen) {
-    this.#link = link;
-    this.#screen = screen;
-    link.handlers.stage = (stage) => {
-      this.#stage = stage;
+  constructor(connection, view) {
+    this.#connection = connection;
+    this.#view = view;
+    connection.handlers.room = (room) => {
+      this.#room = room;
     };
-    link.handlers.episode = (episode) => this.#onEpisode(episode);
-    link.handlers.frame = (frame) => this.#onFrame(frame);
-    link.handlers.pace = (pace) => {
+    connection.handlers.episode = (episode) => this.#onEpisode(episode);
+    connection.handlers.frame = (frame) => this.#onFrame(frame);
+    connection.handlers.pace = (pace) => {
       this.#pace = pace;
       this.#showState();
     };
-    link.handlers.end = ({ text, isError }) => {
-      link.onClose = () => {};
+    connection.handlers.end = ({ text, isError }) => {
+      connection.onClose = () => {};
       showTrouble(text, { tone: isError ? "bad" : "muted" });
       this.disconnect();
     };
-    element("play").onclick = () => link.send("toggle");
-    element("step").onclick = () => link.send("step");
+    element("play").onclick = () => connection.send("toggle");
+    element("step").onclick = () => connection.send("step");
     element("next-seed").onclick = () => this.#nextSeed();
     reveal("next-seed");
     setInterval(() => this.#showState(), 1000);
@@ -84,15 +84,15 @@ export class Live {
   }
 
   #nextSeed() {
-    if (this.#episode) this.#link.send(`next ${this.#episode.seed}`);
+    if (this.#episode) this.#connection.send(`next ${this.#episode.seed}`);
   }
 
   #onEpisode(episode) {
     const { task, seed, robots, milestones, outcome, results, successes, finished } = episode;
     showPlayer();
-    if (this.#stage) this.#screen.show(this.#stage, episode.camera);
+    if (this.#room) this.#view.show(this.#room, episode.camera);
     this.#needsFraming ||= seed !== this.#episode?.seed;
-    this.#stage = null;
+    this.#room = null;
     this.#episode = episode;
     showHeader(task, `seed ${seed}`);
     showRobots(robots);
@@ -105,8 +105,8 @@ export class Live {
 
   #onFrame({ timeS, pose, speed }) {
     const values = decodeFloats(pose);
-    this.#screen.setPose(values);
-    if (this.#needsFraming) this.#screen.frame([values]);
+    this.#view.setPose(values);
+    if (this.#needsFraming) this.#view.frame([values]);
     this.#needsFraming = false;
     this.#speed = speed;
     setText(element("clock"), `${timeS.toFixed(2)} s`);
@@ -130,7 +130,7 @@ export class Live {
   #note() {
     const { isPaused, waitingS } = this.#pace;
     if (this.#isOver) return "";
-    if (performance.now() - this.#link.heardAtMs > SILENCE_MS) {
+    if (performance.now() - this.#connection.heardAtMs > SILENCE_MS) {
       return "The server is silent. The connection may be slow or broken.";
     }
     if (waitingS >= LONG_WAIT_S) return `Waiting for the policy's action for ${waitingS} s.`;

@@ -2,12 +2,12 @@
 
 import { element, embeddedData } from "../shared/dom.js";
 import { readAddress } from "./address.js";
+import { Connection } from "./connection.js";
 import { bindKeys } from "./keys.js";
-import { Link } from "./link.js";
 import { Live } from "./live.js";
 import { reveal, showTrouble } from "./panels.js";
 import { Replay } from "./replay.js";
-import { Screen } from "./screen.js";
+import { SceneView } from "./scene_view.js";
 import { Store } from "./store.js";
 
 /** A notebook may have more players than a browser has 3D views, and each takes time to start. */
@@ -24,12 +24,12 @@ function scrolledIntoView() {
 
 async function playFile({ threeLicence, meshes, replay: data }) {
   await scrolledIntoView();
-  const screen = new Screen();
-  const replay = new Replay(screen);
-  screen.viewer.setMeshes(meshes[screen.viewer.detail] ?? meshes.near ?? {});
+  const view = new SceneView();
+  const replay = new Replay(view);
+  view.viewer.setMeshes(meshes[view.viewer.detail] ?? meshes.near ?? {});
   element("licence-text").textContent = threeLicence;
   reveal("licence");
-  bindKeys([...replay.bindings, ...screen.bindings]);
+  bindKeys([...replay.bindings, ...view.bindings]);
   replay.show(data, readAddress().timeS);
   addEventListener("hashchange", () => replay.waitAt(readAddress().timeS ?? 0));
 }
@@ -42,17 +42,17 @@ async function joinServer() {
   if (!token) {
     throw new Error("This link lacks its token. Use the whole link that is in the terminal.");
   }
-  const screen = new Screen();
-  await screen.viewer.loadMeshes();
-  const link = new Link(token);
+  const view = new SceneView();
+  await view.viewer.loadMeshes();
+  const connection = new Connection(token);
   let source = null;
-  link.onClose = (text, mayRecover) => {
+  connection.onClose = (text, mayRecover) => {
     showTrouble(text, { offersReload: mayRecover });
     source?.disconnect();
   };
-  link.handlers.welcome = (kind) => {
-    source = kind === "live" ? new Live(link, screen) : new Store(link, screen);
-    bindKeys([...source.bindings, ...screen.bindings]);
+  connection.handlers.welcome = (kind) => {
+    source = kind === "live" ? new Live(connection, view) : new Store(connection, view);
+    bindKeys([...source.bindings, ...view.bindings]);
   };
 }
 

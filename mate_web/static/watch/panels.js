@@ -53,7 +53,7 @@ export function showBadge(text, tone) {
 }
 
 /**
- * @param {string} text What is wrong, and what to do. Nothing removes the notice.
+ * @param {string} text What is wrong, and what to do. An empty text removes the notice.
  * @param {{tone?: string, offersReload?: boolean}} options
  */
 export function showTrouble(text, { tone = "bad", offersReload = false } = {}) {

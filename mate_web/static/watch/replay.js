@@ -27,7 +27,7 @@ const NOTHING_TO_SEE = "This episode has neither a scene nor camera frames.";
 export class Replay {
   /** @type {object | null} The episode, as a `Replay` of `replay_data.py`. */
   data = null;
-  #screen;
+  #view;
   #details = new Details((tick) => this.#seek(tick));
   #milestones = null;
   #showPicture = null;
@@ -36,9 +36,9 @@ export class Replay {
   #animation = null;
   #addressTimer = null;
 
-  /** @param {import("./screen.js").Screen} screen */
-  constructor(screen) {
-    this.#screen = screen;
+  /** @param {import("./scene_view.js").SceneView} screen */
+  constructor(view) {
+    this.#view = view;
     const option = (speed) => new Option(`${speed}×`, speed, false, speed === 1);
     element("speed").replaceChildren(...SPEEDS.map(option));
     element("play").onclick = () => this.#toggle();
@@ -163,13 +163,13 @@ export class Replay {
     const width = poses.length / (ticks + 1);
     const poseAt = (tick) => poses.subarray(tick * width, (tick + 1) * width);
     const sample = (_, index) => poseAt(Math.round((ticks * index) / (FRAMING_POSES - 1)));
-    this.#screen.show(motion.stage, camera);
-    this.#screen.frame(Array.from({ length: FRAMING_POSES }, sample));
-    return (tick) => this.#screen.setPose(poseAt(tick));
+    this.#view.show(motion.room, camera);
+    this.#view.frame(Array.from({ length: FRAMING_POSES }, sample));
+    return (tick) => this.#view.setPose(poseAt(tick));
   }
 
   #showFrames() {
-    this.#screen.hide();
+    this.#view.hide();
     const frames = new CameraFrames(this.data.cameraFrames);
     return (tick) => frames.setTick(tick);
   }

@@ -8,22 +8,22 @@ import { Replay } from "./replay.js";
 
 /** A replay, with a choice of episode. */
 export class Store {
-  #link;
+  #connection;
   #replay;
   #chooser = new Chooser((id) => this.#choose(id));
   /** The id that the server is working on. There is one at most, however fast a key is pressed. */
   #awaitedId = null;
 
   /**
-   * @param {import("./link.js").Link} link
-   * @param {import("./screen.js").Screen} screen
+   * @param {import("./connection.js").Connection} connection
+   * @param {import("./scene_view.js").SceneView} view
    */
-  constructor(link, screen) {
-    this.#link = link;
-    this.#replay = new Replay(screen);
-    link.handlers.replay = (data) => this.#onAnswer(() => this.#show(data));
-    link.handlers.refusal = (text) => this.#onAnswer(() => this.#refuse(text));
-    link.handlers.listing = (listing) => {
+  constructor(connection, view) {
+    this.#connection = connection;
+    this.#replay = new Replay(view);
+    connection.handlers.replay = (data) => this.#onAnswer(() => this.#show(data));
+    connection.handlers.refusal = (text) => this.#onAnswer(() => this.#refuse(text));
+    connection.handlers.listing = (listing) => {
       this.#chooser.setListing(listing);
       reveal("previous-episode", "choose", "next-episode");
       this.#updateButtons();
@@ -34,7 +34,7 @@ export class Store {
     element("next-episode").onclick = () => this.#move(1);
     addEventListener("hashchange", () => this.#followAddress());
     this.#followAddress();
-    link.send("list");
+    connection.send("list");
   }
 
   /** @returns {import("./keys.js").Binding[]} */
@@ -57,7 +57,7 @@ export class Store {
   }
 
   #openChooser() {
-    if (this.#link.isOpen) this.#chooser.open();
+    if (this.#connection.isOpen) this.#chooser.open();
   }
 
   #move(sign) {
@@ -66,7 +66,7 @@ export class Store {
   }
 
   #choose(id) {
-    if (!this.#link.isOpen) return;
+    if (!this.#connection.isOpen) return;
     if (this.#replay.data?.id === readAddress().episode) this.#replay.saveTime();
     writeAddress({ episode: id, t: null }, true);
     this.#followAddress();
@@ -74,7 +74,7 @@ export class Store {
 
   #followAddress() {
     const { episode, timeS } = readAddress();
-    if (!this.#link.isOpen) return;
+    if (!this.#connection.isOpen) return;
     this.#replay.leave();
     this.#chooser.currentId = episode;
     this.#updateButtons();
@@ -87,7 +87,7 @@ export class Store {
     }
     this.#awaitedId = episode;
     element("player").ariaBusy = true;
-    this.#link.send(`open ${episode}`);
+    this.#connection.send(`open ${episode}`);
   }
 
   #onAnswer(accept) {
@@ -111,7 +111,7 @@ export class Store {
   }
 
   #updateButtons() {
-    const { isOpen } = this.#link;
+    const { isOpen } = this.#connection;
     element("choose").disabled = !isOpen;
     element("previous-episode").disabled = !isOpen || !this.#chooser.neighbour(-1);
     element("next-episode").disabled = !isOpen || !this.#chooser.neighbour(1);

@@ -35,7 +35,7 @@ function inWords(name) {
 }
 
 /** Renders only when something has changed. */
-export class Screen {
+export class SceneView {
   viewer = new Viewer(element("canvas"));
   #orbit = new Orbit(element("orbit"), () => this.#invalidate());
   #cutaway = null;
@@ -91,7 +91,7 @@ export class Screen {
 
   /**
    * Replace the scene. Then call `frame` and `setPose`.
-   * @param {{scene: object, roomHalfSizeM: number[] | null}} stage
+   * @param {{scene: object, roomHalfSizeM: number[] | null}} room
    * @param {string} camera The robots' camera, unless the user has chosen one before.
    */
   show({ scene, roomHalfSizeM }, camera) {

@@ -17,7 +17,7 @@ function whyClosed(code) {
 }
 
 /** Gives the server the token, and then calls a handler for each of its messages. */
-export class Link {
+export class Connection {
   /** @type {Record<string, (content: any) => void>} By the type of message. */
   handlers = {};
   /** @type {(text: string, mayRecover: boolean) => void} */

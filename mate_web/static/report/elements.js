@@ -1,4 +1,4 @@
-// Small pieces of text that several parts of the report share.
+// Small elements that several parts of the report share.
 
 import { make } from "../shared/dom.js";
 import { addressOf } from "./address.js";
@@ -9,23 +9,6 @@ import { addressOf } from "./address.js";
  */
 export function figure(text) {
   return make("span", { className: "number" }, text);
-}
-
-/**
- * @param {number} count
- * @returns {string} Such as "2,500".
- */
-export function countText(count) {
-  return count.toLocaleString("en");
-}
-
-/**
- * @param {number} count
- * @param {string} noun
- * @returns {string} Such as "1 variant" or "2 variants".
- */
-export function countOf(count, noun) {
-  return `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /**

@@ -17,12 +17,12 @@ from mate_web.watch.description import message_of
 
 POLL_S = 0.01
 _HEARTBEAT_S = 1.0
-_FAREWELL_S = 3.0
+_CLOSE_TIMEOUT_S = 3.0
 #: A key that is held down must not pile up steps for a slow policy.
 _MOST_WAITING_STEPS = 10
 
 
-class Audience:
+class Clients:
     """Passes messages from a run to its tabs, and their commands back.
 
     A tab sends `toggle` to pause or go on, `step`, or `next SEED` to leave the episode of that
@@ -31,14 +31,14 @@ class Audience:
     Attributes:
         tabs: How many are connected.
         is_paused: Whether a tab has paused the run.
-        seed_to_leave: The seed of the latest `next`, as text.
+        skipped_seed: The seed of the latest `next`, as text.
         busy_since_s: When the step in progress began, by `time.monotonic`.
     """
 
     def __init__(self) -> None:
         self.tabs = 0
         self.is_paused = False
-        self.seed_to_leave = ""
+        self.skipped_seed = ""
         self.busy_since_s: float | None = None
         self._steps: queue.Queue[None] = queue.Queue(_MOST_WAITING_STEPS)
         self._messages: dict[str, str] = {}
@@ -61,14 +61,14 @@ class Audience:
         while self.take_step():
             pass
 
-    def dismiss(self, text: str, is_error: bool = False) -> None:
+    def close(self, text: str, is_error: bool = False) -> None:
         """Tell the tabs in a `text` why the run ends, and wait a moment for them to get it."""
         self.publish({"end": {"text": text, "isError": is_error}})
-        deadline_s = time.monotonic() + _FAREWELL_S
+        deadline_s = time.monotonic() + _CLOSE_TIMEOUT_S
         while self.tabs and time.monotonic() < deadline_s:
             time.sleep(POLL_S)
 
-    async def talk(self, tab: ServerConnection) -> None:
+    async def serve(self, tab: ServerConnection) -> None:
         """Serve one `tab`, until it leaves or the run ends."""
         self.tabs += 1
         listening = asyncio.create_task(self._listen(tab))
@@ -83,9 +83,9 @@ class Audience:
     async def _listen(self, tab: ServerConnection) -> None:
         with contextlib.suppress(ConnectionClosed):
             async for command in tab:
-                self._obey(str(command))
+                self._handle(str(command))
 
-    def _obey(self, command: str) -> None:
+    def _handle(self, command: str) -> None:
         name, _, seed = command.partition(" ")
         if name == "toggle":
             self.is_paused = not self.is_paused
@@ -95,7 +95,7 @@ class Audience:
             with contextlib.suppress(queue.Full):
                 self._steps.put_nowait(None)
         elif name == "next":
-            self.seed_to_leave = seed
+            self.skipped_seed = seed
 
     def _pace(self) -> str:
         """This goes on while the run's thread is held up by a policy."""
