@@ -49,7 +49,8 @@ def _keys_towards(error, within_m):
 
 
 class Player:
-    def __init__(self, page, spectator, **options):
+    def __init__(self, page, spectator, seat=ME, **options):
+        self._seat = seat
         self._page = page
         self._spectator = spectator
         self._down = set()
@@ -80,11 +81,11 @@ class Player:
     def walk(self, goal, within_m=0.04):
         tolerance = (within_m + 0.02, within_m + 0.02, 0.15)
         while True:
-            settled_error = pose_of(self.look(900), ME).error_to(goal)
+            settled_error = pose_of(self.look(900), self._seat).error_to(goal)
             if (np.abs(settled_error) <= tolerance).all():
                 return
             while True:
-                error = facing_travel(pose_of(self.look(), ME).error_to(goal))
+                error = facing_travel(pose_of(self.look(), self._seat).error_to(goal))
                 keys = _keys_towards(error, within_m)
                 self.hold(keys)
                 if not keys:
@@ -92,7 +93,8 @@ class Player:
 
     def nudge(self, shift):
         """Drag the hand by `shift`, in metres and the room's axes."""
-        ahead, left, up = shift @ yaw_matrix(pose_of(self.look(0), ME).yaw) / _M_PER_PIXEL
+        heading = pose_of(self.look(0), self._seat).yaw
+        ahead, left, up = shift @ yaw_matrix(heading) / _M_PER_PIXEL
         mouse = self._page.mouse
         mouse.move(40, 80)
         mouse.down()
@@ -108,6 +110,13 @@ class Player:
                 return
             self.nudge(error * min(0.5, _STEP_M / distance))
 
+    def reach_for_bottle(self, yaw):
+        """Walk up to it along `yaw`, and stop with the open hand beside it. Returns its grip."""
+        grip = self.look().position("bottle/grip")[0]
+        self.walk(stance(grip, yaw))
+        self.bring(f"{self._seat}/right_hand", grip + yaw_matrix(yaw) @ (-0.08, -0.06, 0), 0.015)
+        return grip
+
     def play(self):
         world = self.look()
         midway = pose_of(world, "midway_table").moved(turn=np.pi)
@@ -116,10 +125,7 @@ class Player:
         world = self.look(200)
         while world.reach("robot_0", "bottle/grip")[0] < 0.3 or self.reached < 2:
             world = self.look(200)
-        grip = world.position("bottle/grip")[0]
-        self.walk(stance(grip, midway.yaw))
-        self.bring(HAND, grip + yaw_matrix(midway.yaw) @ (-0.08, -0.06, 0), 0.015)
-        self.bring(HAND, grip)
+        self.bring(HAND, self.reach_for_bottle(midway.yaw))
         self._page.keyboard.press("Space")
         self.bring(HAND, self.look(1000).position(HAND)[0] + (0, 0, 0.09), 0.02)
         self.walk(midway.moved(-0.9), 0.1)

@@ -82,5 +82,7 @@ class ShapesScene(TypedDict):
     shapes: list[Shape]
     cameras: dict[str, Camera]
     hands: dict[str, list[GraspPoint]]
+    #: The distances from the origin to the walls that collide, along x and y.
+    room_half_size_m: list[float] | None
     #: The textures of meshes, as data URLs.
     images: NotRequired[list[str]]

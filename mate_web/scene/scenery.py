@@ -143,6 +143,13 @@ def _grasp_points(model: mujoco.MjModel, agent: str) -> list[GraspPoint]:
     return [GraspPoint(body=int(site.bodyid[0]), pos=_rounded(site.pos)) for site in sites]
 
 
+def _room_half_size_m(model: mujoco.MjModel) -> list[float] | None:
+    floor_id = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, "floor")
+    if floor_id < 0 or not model.geom_size[floor_id, :2].all():  # a plane of size 0 is endless
+        return None
+    return _rounded(model.geom_size[floor_id, :2])
+
+
 def visible_geoms(model: mujoco.MjModel) -> list[int]:
     """Returns the ids of the geoms of `model` that are shown."""
     return np.flatnonzero(model.geom_group < COLLIDER_GROUP).tolist()
@@ -161,6 +168,7 @@ def scene_of(model: mujoco.MjModel, agents: Sequence[str], props: Sequence[Shape
         shapes=all_shapes,
         cameras=_cameras(model),
         hands={agent: _grasp_points(model, agent) for agent in agents},
+        room_half_size_m=_room_half_size_m(model),
     )
 
 

@@ -47,11 +47,8 @@ class Outcome(TypedDict):
 
 def room_of(source: SceneSource, look: Look | None, agents: Sequence[str]) -> Room:
     """Returns the scene `source` with its `agents`, in that `look` or in the plain room."""
-    spec = source.spec()
-    floor = spec.geom("floor")
-    has_walls = floor is not None and floor.size[:2].all()  # a plane of size 0 is endless
-    half_size_m = floor.size[:2].tolist() if has_walls else None
-    return Room(scene=as_shapes(source, look, agents), roomHalfSizeM=half_size_m)
+    scene = as_shapes(source, look, agents)
+    return Room(scene=scene, roomHalfSizeM=scene["room_half_size_m"])
 
 
 def robot_of(agent: str, driver: Mapping[str, object]) -> Robot:

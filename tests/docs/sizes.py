@@ -119,6 +119,7 @@ SMALL = {
     _MEASURE + "robustness": Small(f"{_SHORT} --rows clutter --videos 0 --workers 1", ": 0 of 1"),
     _MEASURE + "inference": Small("--calls 2", "A prediction takes"),
     _MEASURE + "rehearsal": Small(_SHORT, ": 0 of 1"),
+    _MEASURE + "teleop.in_reach": Small("--trials 1", r"unseen, seed 5: lifted \d of \d"),
     _MEASURE + "teleop.reach": Small("--poses 1", "within 2 cm: 2 of 2"),
     _MEASURE + "teleop.success": Small("--episodes 1 --time-limit 1", r"verified: (\d) of \1"),
     _MEASURE + "teleop.keyboard": Small("--episodes 1 --time-limit 2", r"after \d+ s"),

@@ -18,6 +18,16 @@ FEW_IMAGES = """
     window.requestAnimationFrame = (render) => setTimeout(() => render(performance.now()), 250);
     window.cancelAnimationFrame = clearTimeout;
 """
+#: Gives a test the page's `socket`, its `client` and the last input that it has `sent`.
+OVERHEAR = """
+    const send = WebSocket.prototype.send;
+    WebSocket.prototype.send = function (text) {
+        window.socket = this;
+        window.sent = JSON.parse(text).head ? JSON.parse(text) : window.sent;
+        window.client = JSON.parse(text).client ?? window.client;
+        send.call(this, text);
+    };
+"""
 _PRACTISED = """
     localStorage.setItem('practised at a desk', 'yes');
     localStorage.setItem('practised in a headset', 'yes');

@@ -24,6 +24,7 @@ from tests.helpers import (
 )
 from tests.teleop.pages import (
     FEW_IMAGES,
+    OVERHEAR,
     board_shows,
     counts_now,
     emulator,
@@ -194,16 +195,6 @@ def test_at_a_desk_no_stop_discards_and_keys_mouse_and_gamepad_discard_and_resto
     assert [verify(episode).ok for episode in EpisodeStore(tmp_path)] == [True]
 
 
-OVERHEAR = """
-    const send = WebSocket.prototype.send;
-    WebSocket.prototype.send = function (text) {
-        window.socket = this;
-        window.sent = JSON.parse(text).head ? JSON.parse(text) : window.sent;
-        send.call(this, text);
-    };
-"""
-
-
 def hold_until(page, key, condition):
     page.keyboard.down(key)
     page.wait_for_function(f"() => {condition}", polling=50)
@@ -319,10 +310,24 @@ def test_a_spectator_sees_the_scene_with_every_body_where_mujoco_has_it(tmp_path
         page, faults = join(browser, server.links["spectators"])
         page.wait_for_selector("#camera option", state="attached")
         next_images(page)
-        whole = picture(page)
+
+        def view():
+            next_images(page)
+            return picture(page, clip=page.locator("#stage").bounding_box())
+
+        whole = view()
+        page.mouse.move(100, 100)
+        page.mouse.down()
+        page.mouse.move(130, 100, steps=2)
+        page.mouse.up()
+        dragged = view()
+        page.keyboard.press("KeyI", delay=80)
+        raised = view()
+        page.keyboard.press("KeyO", delay=80)
+        assert np.median(np.abs(view() - whole)) == 0
+        assert min(np.abs(dragged - whole).mean(), np.abs(raised - dragged).mean()) > 3
         page.select_option("#camera", "robot_0/head_wide")
-        next_images(page)
-        assert np.abs(picture(page) - whole).mean() > 5
+        assert np.abs(view() - whole).mean() > 5
         for task in ("CokeInFridge", "PushHospitalBed"):
             simulation = mate_envs.parallel_env(task).simulation
             model = simulation.model

@@ -10,13 +10,12 @@ import pytest
 from benchmarks.teleop.keyboard import HAND, Player
 from benchmarks.teleop.server import serving
 from mate_data import EpisodeStore
-from mate_envs.base.arrays import yaw_matrix
-from mate_envs.drivers.experts.handling import stance
 from mate_envs.motion.steering import pose_of
 from mate_teleop.link import Identity, Link
 from tests.helpers import chromium
 from tests.teleop.pages import (
     FEW_IMAGES,
+    OVERHEAR,
     board_shows,
     counts_now,
     emulator,
@@ -38,6 +37,7 @@ LAYOUT = {"robot_1": (-1.5, 0.4, 90), "robot_0": (1.3, 0, 180)}
 LAPTOP = {"width": 800, "height": 500}
 PHONE = {"width": 390, "height": 760}
 GREEN = (0x19, 0xE6, 0x73)
+PINK = (0xFF, 0x59, 0xCC)
 BLUE = (0x1E, 0x90, 0xFF)
 UNCOVERED = """() => {
     const { left, top, width, height } = stage.getBoundingClientRect();
@@ -45,13 +45,6 @@ UNCOVERED = """() => {
     const points = shares.flatMap((x) => shares.map((y) => [left + x * width, top + y * height]));
     return points.every((point) => document.elementFromPoint(...point) === stage);
 }"""
-OVERHEAR = """
-    const send = WebSocket.prototype.send;
-    WebSocket.prototype.send = function (text) {
-        window.sent = JSON.parse(text).head ? JSON.parse(text) : window.sent;
-        send.call(this, text);
-    };
-"""
 
 
 @pytest.fixture(scope="module")
@@ -101,14 +94,11 @@ def hold_until(page, key, text, where="#guide"):
 
 def test_the_ring_turns_green_in_reach_and_closing_the_hand_then_gets_the_bottle(seat, server):
     page = seat(size=LAPTOP)
+    assert pixels_of(page, PINK) == 0
     spectator = Link(server.links["spectators"], Identity("keys", "none", automated=True))
     with closing(spectator):
         player = Player(page, spectator, layout=LAYOUT)
-        world = player.look()
-        grip = world.position("bottle/grip")[0]
-        yaw = pose_of(world, "pickup_table").yaw
-        player.walk(stance(grip, yaw))
-        player.bring(HAND, grip + yaw_matrix(yaw) @ (-0.08, -0.06, 0), 0.015)
+        grip = player.reach_for_bottle(pose_of(player.look(), "pickup_table").yaw)
         assert "in reach" not in page.inner_text("#right")
         assert pixels_of(page, GREEN) == 0
         assert min(pixels_of(page, BLUE), pixels_of(page, BLUE, "#inset")) > 20
@@ -119,6 +109,7 @@ def test_the_ring_turns_green_in_reach_and_closing_the_hand_then_gets_the_bottle
         page.keyboard.press("Space", delay=80)
         shows(page, "Holds bottle", "#right")
         assert player.look().held_by("bottle", "robot_1")[0]
+        assert pixels_of(page, PINK) > 5
     shows(page, "Open", "#left")
     shows(page, "The orange frames show what your robot's cameras record")
     press(page, "b", "Ada skipped scene")
@@ -169,7 +160,6 @@ def test_the_keyboard_alone_reaches_every_control_and_drives_after_each(seat):
     tab_to("camera")
     page.keyboard.press("ArrowDown", delay=80)
     assert page.input_value("#camera") != "scene"
-    drives()
     tab_to("discard")
     press(page, "discard", "Practice, scene", key="Space")
     drives()
@@ -189,7 +179,7 @@ def expect_in_view(page, part):
 
 
 def test_a_take_is_played_paused_and_sought_before_it_is_kept(seat, server, store):
-    page = seat()
+    page = seat(FEW_IMAGES + OVERHEAR)
     press(page, "a", "RECORDING")
     page.keyboard.down("KeyS")
     with Wire(server.links["spectators"]) as watcher:
@@ -215,6 +205,10 @@ def test_a_take_is_played_paused_and_sought_before_it_is_kept(seat, server, stor
     later = image_at(200)
     page.keyboard.press("Home", delay=80)
     assert np.abs(image_at(0) - start).max() < 10 < np.abs(later - start).max()
+    head = page.evaluate("sent.head")
+    page.keyboard.press("KeyI", delay=200)
+    assert np.abs(image_at(0) - start).mean() > 3
+    assert page.evaluate("sent.head") == head
     press(page, "a", "Ada kept take")
     assert not page.is_visible("#player")
     assert [len(episode) > 200 for episode in EpisodeStore(store)] == [True]

@@ -12,7 +12,7 @@ from benchmarks.teleop.server import serving
 from mate_data import EpisodeStore
 from mate_teleop.protocol import MAX_SPECTATORS
 from tests.helpers import chromium, mate_here
-from tests.teleop.pages import FEW_IMAGES, counts_now, open_page, press, shows, submit
+from tests.teleop.pages import FEW_IMAGES, OVERHEAR, counts_now, open_page, press, shows, submit
 from tests.teleop.wire import Wire
 
 pytestmark = pytest.mark.slow
@@ -171,14 +171,7 @@ def test_a_bad_link_learns_nothing_and_can_be_mended_in_the_form(visit, server, 
 
 
 def test_a_name_of_spaces_a_taken_seat_and_a_replaced_page_keep_the_form(visit, server):
-    overhear = """
-        const send = WebSocket.prototype.send;
-        WebSocket.prototype.send = function (text) {
-            window.client = JSON.parse(text).client ?? window.client;
-            send.call(this, text);
-        };
-    """
-    page = visit(server.links["robot_1"], overhear)
+    page = visit(server.links["robot_1"], OVERHEAR)
     submit(page, "   ")
     shows(page, "Type a pseudonym", "#refusal")
     with Wire(server.links["robot_1"], {"name": "bob"}) as other:
@@ -227,12 +220,9 @@ def test_an_unanswered_microphone_prompt_does_not_block_joining(visit, server):
 
 
 def test_who_returns_after_the_take_was_kept_unreviewed_reads_so(visit, server, store):
-    close_for_good = """
-        const send = WebSocket.prototype.send;
-        WebSocket.prototype.send = function (text) { window.socket = this; send.call(this, text); };
-        addEventListener('beforeunload', () => socket.close(1000));  // as 30 s of absence do
-    """
-    page = visit(server.links["robot_1"], close_for_good)
+    # Closing with this code has the same effect as 30 s of absence.
+    close_for_good = "addEventListener('beforeunload', () => socket.close(1000));"
+    page = visit(server.links["robot_1"], OVERHEAR + close_for_good)
     submit(page, "Ada")
     press(page, "a", "No success")
     page.reload()

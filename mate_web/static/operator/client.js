@@ -99,7 +99,6 @@ export class Client {
     this.#controls.begin(welcome);
     if (seat) localStorage.setItem("pseudonym", name);
     element("close-up").hidden = !seat;
-    element("frames-note").hidden = !seat;
     element("show-help").hidden = !seat;
     if (element("session").hidden) {
       element("session").hidden = false;
@@ -157,11 +156,13 @@ export class Client {
     const isReviewing = seat && status?.phase === "review";
     this.#player.show(isReviewing ? status.take : null);
     if (status) this.#display.watching = this.#player.watching;
+    if (seat) this.#controls.desk.turnsHead = !this.#player.watching;
     this.#display.showsCues = Boolean(status) && !status.take;
     element("hands").hidden = !this.#display.showsCues;
     this.#guide.useDevice(this.#controls.kind);
     this.#guide.onStatus(status?.phase ?? null, status?.seats[seat]);
     element("camera-field").hidden = Boolean(seat) && !this.#player.watching;
+    element("frames-note").hidden = !seat || !status || this.#player.watching;
     element("mute").hidden = !seat || !this.#voice.canSpeak;
     this.#board.mesh.visible = this.#controls.inHeadset;
     if (status) {

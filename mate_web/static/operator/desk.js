@@ -51,6 +51,8 @@ export const DESK = "keyboard, mouse or gamepad";
 export class Desk {
   device = DESK;
   virtual = true;
+  /** While a take is watched, the keys that look around orbit it instead. */
+  turnsHead = true;
   #keys;
   #rest;
   /** For each hand: its `shift` and `twist` from the start pose, and its `grip`. */
@@ -117,13 +119,7 @@ export class Desk {
    */
   read(elapsedS) {
     const commands = this.#keys.read(elapsedS);
-    if (commands.lookAhead) {
-      this.#lookYaw = 0;
-      this.#lookPitch = REST_PITCH_RAD;
-    }
-    const [yaw, pitch] = commands.look;
-    this.#lookYaw = clamp(this.#lookYaw + yaw, -MAX_LOOK_YAW_RAD, MAX_LOOK_YAW_RAD);
-    this.#lookPitch = clamp(this.#lookPitch + pitch, MIN_LOOK_PITCH_RAD, MAX_LOOK_PITCH_RAD);
+    if (this.turnsHead) this.#turnHead(commands);
     this.#crouchM = clamp(this.#crouchM + commands.crouch, 0, MAX_CROUCH_M);
     for (const side of commands.hands) this.#moveHand(this.#hands[side], commands, elapsedS);
     return {
@@ -146,6 +142,15 @@ export class Desk {
   /** Make the gamepad rumble briefly, if there is one. */
   pulse() {
     gamepad()?.vibrationActuator?.playEffect("dual-rumble", { duration: 60, weakMagnitude: 0.6 });
+  }
+
+  #turnHead({ look: [yaw, pitch], lookAhead }) {
+    if (lookAhead) {
+      this.#lookYaw = 0;
+      this.#lookPitch = REST_PITCH_RAD;
+    }
+    this.#lookYaw = clamp(this.#lookYaw + yaw, -MAX_LOOK_YAW_RAD, MAX_LOOK_YAW_RAD);
+    this.#lookPitch = clamp(this.#lookPitch + pitch, MIN_LOOK_PITCH_RAD, MAX_LOOK_PITCH_RAD);
   }
 
   #moveHand(hand, commands, elapsedS) {

@@ -4,18 +4,11 @@ import { element } from "../shared/dom.js";
 import { newCamera, Viewer } from "../viewer/viewer.js";
 import { CloseUp } from "./close_up.js";
 import { Markers } from "./markers.js";
+import { Onlooker, OVERVIEW } from "./onlooker.js";
 import { headingOf, Rig } from "./rig.js";
 
 const OPERATOR_FOVY_DEG = 85;
-const IDENTITY_POSE = [0, 0, 0, 0, 0, 0, 1];
-const OVERVIEW = "scene";
 const NO_CUE = { grip: 0, touching: false, in_reach: null, holding: null, surface_m: 0 };
-
-function cameraLabel(name) {
-  if (name === OVERVIEW) return "Overview";
-  const [owner, camera] = name.split("/");
-  return camera ? `${owner}: ${camera.replaceAll("_", " ")}` : owner.replaceAll("_", " ");
-}
 
 /** The viewer, with a camera that rides on the operator's robot. */
 export class Display {
@@ -30,6 +23,7 @@ export class Display {
   showsCues = true;
   #camera = newCamera(OPERATOR_FOVY_DEG);
   #closeUp = new CloseUp();
+  #onlooker;
   #markers = null;
   #seat = null;
   #meshesLoaded = null;
@@ -38,7 +32,9 @@ export class Display {
   /** @param {HTMLCanvasElement} canvas */
   constructor(canvas) {
     this.viewer = new Viewer(canvas);
+    this.#onlooker = new Onlooker(this.viewer);
     this.viewer.renderer.xr.enabled = true;
+    this.viewer.renderer.setClearColor(getComputedStyle(document.body).backgroundColor);
     this.rig.add(this.#camera);
     this.viewer.world.add(this.rig);
   }
@@ -62,9 +58,7 @@ export class Display {
     this.#seat = seat;
     this.#markers = seat ? new Markers(this.viewer.model, seat, cameras[seat]) : null;
     if (seat) this.#closeUp.mount(this.viewer, seat);
-    const chosen = element("camera").value || OVERVIEW;
-    const option = (name) => new Option(cameraLabel(name), name, false, name === chosen);
-    element("camera").replaceChildren(...Object.keys(scene.cameras).map(option));
+    this.#onlooker.mount();
   }
 
   /** The operator's robot as it is shown: its `pelvis`, its `torso` and its `graspPoints`. */
@@ -82,16 +76,17 @@ export class Display {
    */
   pose(frame, elapsedS) {
     const { model, renderer } = this.viewer;
-    const jumped = model.pose(frame, elapsedS);
     const rides = this.#rides;
+    this.#onlooker.use(!rides && !renderer.xr.isPresenting);
+    this.#onlooker.frame(frame.pose);
+    const jumped = model.pose(frame, elapsedS);
     if (rides) {
       const glides = this.#wasRiding && !jumped;
       this.rig.followRobot(this.robot.pelvis, frame.view, glides ? elapsedS : Infinity);
     } else if (renderer.xr.isPresenting) {
       // The viewpoint stands still, since a ride that one does not steer makes people ill.
-      this.rig.standBelowCamera(model, this.#seat ? OVERVIEW : element("camera").value, frame.view);
-    } else {
-      this.rig.followCamera(model, element("camera").value);
+      const name = this.#seat ? OVERVIEW : this.#onlooker.cameraName;
+      this.rig.standBelow(this.#onlooker.camera(name), frame.view);
     }
     this.#wasRiding = rides;
     this.#markers?.update(this.cues, this.selectedHands, this.showsCues);
@@ -108,12 +103,14 @@ export class Display {
       this.viewer.render(this.#camera);
       return;
     }
-    const pose = (rides && head) || IDENTITY_POSE;
-    const { cameras } = model.scene;
-    this.#camera.position.fromArray(pose);
-    this.#camera.quaternion.fromArray(pose, 3);
-    this.#camera.fov = rides ? OPERATOR_FOVY_DEG : cameras[element("camera").value].fovy;
-    this.viewer.render(this.#camera, element("stage"));
+    if (rides) {
+      this.#camera.position.fromArray(head);
+      this.#camera.quaternion.fromArray(head, 3);
+      this.#camera.fov = OPERATOR_FOVY_DEG; // a headset leaves its own behind
+      this.viewer.render(this.#camera, element("stage"));
+    } else {
+      this.#onlooker.render();
+    }
     if (this.#seat) this.#renderCloseUp();
   }
 
@@ -126,6 +123,8 @@ export class Display {
     const { pelvis, graspPoints } = this.robot;
     const camera = this.#closeUp.camera(side, graspPoints[side], headingOf(pelvis));
     this.#markers.showOutlines(false);
+    this.#markers.showThrough(side);
     this.viewer.render(camera, element("inset"));
+    this.#markers.showThrough(null);
   }
 }

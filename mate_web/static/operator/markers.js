@@ -6,7 +6,8 @@ import { label } from "./board.js";
 
 const CAMERA_ASPECT = 4 / 3;
 const OUTLINE_DISTANCE_M = 0.5;
-const LABEL_WIDTH_M = 0.27;
+const WIDE_FOVY_DEG = 60;
+const LABEL_WIDTH_M = 0.22;
 const COLORS = {
   frame: "#ffa200",
   selected: "#1e90ff",
@@ -38,7 +39,8 @@ function cameraOutline(camera, name) {
   const geometry = new THREE.BufferGeometry().setFromPoints(corners);
   const outline = new THREE.LineLoop(geometry, new THREE.LineBasicMaterial(style));
   const caption = label(`${name.replaceAll("_", " ")} camera`, COLORS.frame, LABEL_WIDTH_M);
-  caption.position.copy(corners[0]);
+  // A wide camera's upper edge is out of sight.
+  caption.position.copy(corners[camera.fovy > WIDE_FOVY_DEG ? 3 : 0]);
   return place(outline.add(caption), camera);
 }
 
@@ -47,7 +49,7 @@ class HandMarker extends THREE.Group {
   #hand;
   #graspPoint;
   #tint = material({ opacity: 0.9 });
-  #ring = new THREE.Mesh(new THREE.TorusGeometry(1, 0.06, 6, 28), this.#tint);
+  #ring = new THREE.Mesh(new THREE.TorusGeometry(1, 0.06, 6, 28), material({ opacity: 0.9 }));
   #filling = new THREE.Mesh(
     new THREE.CircleGeometry(1, 28),
     material({ color: COLORS.reach, opacity: 0.45, depthTest: false }),
@@ -78,6 +80,12 @@ class HandMarker extends THREE.Group {
     this.#contact.visible = touching;
     const idleColor = isSelected ? COLORS.selected : COLORS.other;
     this.#tint.color.set(inReach || holding ? COLORS.reach : idleColor);
+    this.#ring.material.color.copy(this.#tint.color);
+  }
+
+  /** @param {boolean} shows Whether the ring shows through the hand. */
+  showThrough(shows) {
+    this.#ring.material.depthTest = !shows;
   }
 }
 
@@ -115,6 +123,11 @@ export class Markers {
       hand.update(cues[side], selected.includes(side));
       hand.visible = visible;
     }
+  }
+
+  /** @param {number | null} side Whose ring shows through the hand, which hides it in a close-up. */
+  showThrough(side) {
+    for (const [each, hand] of this.hands.entries()) hand.showThrough(each === side);
   }
 
   /** @param {boolean} visible The outlines make sense only as seen from the head. */

@@ -38,8 +38,10 @@ export function capitalised(text) {
 
 function milestoneItems({ names, reached }) {
   return names.map((name, index) => {
-    const item = make("li", {}, capitalised(name));
-    item.classList.toggle("reached", index < reached);
+    const isReached = index < reached;
+    const tick = make("span", { className: "tick" }, isReached ? "✓" : "");
+    const item = make("li", {}, tick, capitalised(name));
+    item.classList.toggle("reached", isReached);
     item.classList.toggle("next", index === reached);
     return item;
   });
@@ -52,17 +54,18 @@ function noteElement(note) {
   return make("span", { className }, note);
 }
 
-function seatItem({ label, operator, notes }) {
+function seatItem({ label, role, operator, notes }) {
   const parts = notes.map(noteElement);
-  if (operator) parts.unshift(make("b", {}, operator));
+  if (operator) parts.unshift(make("bdi", {}, operator));
   const separated = parts.flatMap((part) => [", ", part]).slice(1);
-  return make("li", {}, `${label}: `, ...separated);
+  const job = make("span", { className: "muted" }, ` ${role} · `);
+  return make("li", {}, make("strong", {}, label), job, ...separated);
 }
 
 function showSeats({ seats, words }, ownSeat) {
   const rows = Object.entries(seats).map(([agent, { operator, notes }]) => {
-    const label = `${agent === ownSeat ? "You" : agent} (${words.roles[agent]})`;
-    return { label, operator, notes };
+    const label = agent === ownSeat ? "You" : agent;
+    return { label, role: words.roles[agent], operator, notes };
   });
   fill("seats", rows, () => rows.map(seatItem));
 }
@@ -83,6 +86,8 @@ export function showStatus(status, seat, hints) {
   const notice = (hint) => make("p", { className: "notice warning" }, hint);
   document.body.dataset.phase = status.phase;
   fill("headline", words.headline);
+  element("stage").dataset.headline = words.headline;
+  element("robots").hidden = false;
   fill("trouble", "");
   fill("hints", hints, () => hints.map(notice));
   showInstructions(words, seat);
@@ -97,7 +102,8 @@ export function showTrouble({ headline, text, tone }) {
   fill("headline", headline);
   fill("trouble", text);
   element("trouble").className = `notice ${tone}`;
-  for (const id of ["hints", "seats", "voice"]) fill(id, "");
+  for (const id of ["hints", "seats", "counts", "voice"]) fill(id, "");
+  element("robots").hidden = true;
 }
 
 /**

@@ -2,7 +2,6 @@
 // Inside the room, the head moves without waiting for the network.
 
 import * as THREE from "../vendor/three.module.js";
-import { place } from "../viewer/shapes.js";
 
 const { lerp } = THREE.MathUtils;
 const SMOOTHING_S = 0.1; // takes the edge off the gait's sway
@@ -56,30 +55,13 @@ export class Rig extends THREE.Group {
   }
 
   /**
-   * For an onlooker at a screen, whose view is a camera's.
-   * @param {import("../viewer/visual_model.js").VisualModel} model
-   * @param {string} name The name of one of the scene's cameras.
-   */
-  followCamera(model, name) {
-    const camera = model.scene.cameras[name];
-    const eye = place(new THREE.Object3D(), camera);
-    model.bodies[camera.body].add(eye);
-    eye.updateWorldMatrix(true, false);
-    eye.matrixWorld.decompose(this.position, this.quaternion, this.scale);
-    eye.removeFromParent();
-  }
-
-  /**
    * For an onlooker in a headset, who stands on the floor and faces the way a camera does.
-   * @param {import("../viewer/visual_model.js").VisualModel} model
-   * @param {string} name The name of one of the scene's cameras.
+   * @param {THREE.Camera} camera One of the scene's.
    * @param {import("./link.js").View} view Where the onlooker is in their room.
    */
-  standBelowCamera(model, name, view) {
-    this.followCamera(model, name);
-    this.updateMatrixWorld();
-    this.#base.copy(this.position).setZ(0);
-    this.#yaw = headingOf(this, new THREE.Vector3(0, 0, -1));
+  standBelow(camera, view) {
+    camera.getWorldPosition(this.#base).setZ(0);
+    this.#yaw = headingOf(camera, new THREE.Vector3(0, 0, -1));
     this.#placeRoom(view);
   }
 

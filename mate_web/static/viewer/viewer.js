@@ -6,6 +6,7 @@ import { VisualModel } from "./visual_model.js";
 
 const NEAR_M = 0.03;
 const FAR_M = 50;
+const HEAD = "head_link";
 
 function rendersInSoftware() {
   const gl = document.createElement("canvas").getContext("webgl2");
@@ -127,6 +128,10 @@ export class Viewer {
       camera.updateProjectionMatrix();
     }
     renderer.setScissorTest(!renderer.xr.isPresenting);
+    // A camera that sits inside a head must not see it.
+    const head = camera.parent?.children.find(({ name, visible }) => visible && name === HEAD);
+    if (head) head.visible = false;
     renderer.render(this.world, camera);
+    if (head) head.visible = true;
   }
 }

@@ -178,9 +178,7 @@ export class SceneView {
     for (const { camera } of this.#insets) camera.removeFromParent();
     this.#insets = robots.map((robot, index) => {
       const camera = this.viewer.mountedCamera(`${robot}/${name}`);
-      // A camera that sits inside the head must not see it.
-      const head = camera.parent.children.find((child) => child.name === "head_link");
-      return { camera, head, area: areas[index] };
+      return { camera, area: areas[index] };
     });
     this.#invalidate();
   }
@@ -202,11 +200,7 @@ export class SceneView {
     this.#cutaway.openTowards(this.#orbit.camera.position);
     viewer.render(this.#orbit.camera, element("orbit"));
     this.#cutaway.close();
-    for (const { camera, head, area } of this.#insets) {
-      if (head) head.visible = false;
-      viewer.render(camera, area);
-      if (head) head.visible = true;
-    }
+    for (const { camera, area } of this.#insets) viewer.render(camera, area);
     element("stage").dataset.rendered = viewer.detail;
   }
 }
