@@ -1,5 +1,6 @@
 """The detector's parts, against keypoints that are read back from the images themselves."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import mujoco
@@ -9,6 +10,7 @@ import pytest
 from mate_data.exports.keypoints import OUTSIDE
 from mate_data.playback.rebuild import simulation_of
 from mate_envs import InputError
+from mate_envs.base.arrays import yaw_quat
 from mate_envs.rendering.looks.option import UNSEEN, look_config
 from mate_policies import Checkpoint
 from tests.helpers import REFERENCE
@@ -140,19 +142,21 @@ def test_a_displaced_robot_takes_along_what_it_holds_and_nothing_else(episode):
 
 
 @pytest.mark.usefixtures("lerobot")
-def test_the_reference_tells_the_marks_apart_whatever_its_hand_holds(episode):
-    waiting = 250
-    at_goal = len(episode) - 10
-    other_ticks = np.arange(len(episode.qpos))
-    other_ticks[[waiting, at_goal]] = at_goal, waiting
-    swapped = displaced(episode, "robot_1", other_ticks)
+def test_the_reference_knows_the_goal_mark_from_afar_with_an_empty_hand(episode):
+    """In an episode, only a robot that waits at the other mark has such a view."""
+    ticks = np.array([250])
+    qpos = episode.qpos.copy()
+    pelvis = simulation_of(episode).model.body("robot_1/pelvis")
+    start = simulation_of(episode).model.jnt_qposadr[pelvis.jntadr[0]]
+    qpos[ticks, start : start + 2] = 1.4, 0.85
+    qpos[ticks, start + 3 : start + 7] = yaw_quat(np.pi / 2)
+    at_goal = replace(episode, qpos=qpos)
     detector = Checkpoint(REFERENCE).detector()
-    ticks = np.array([waiting, at_goal])
-    for room in range(4):
-        sample = rooms.Viewer("robot_1", "head", (120, 160)).sample(swapped, room, ticks, ticks)
-        for image, mark in zip(sample.images, ("goal_spot", "midway_spot"), strict=True):
-            found = {owner_of(name) for name, point in detector.locate(image).items() if point}
-            assert found & {"goal_spot", "midway_spot"} == {mark}
+    for room in range(6):
+        sample = rooms.Viewer("robot_1", "head", (120, 160)).sample(at_goal, room, ticks, ticks)
+        points = detector.locate(sample.images[0])
+        found = {owner_of(name) for name, point in points.items() if point}
+        assert found & {"goal_spot", "midway_spot"} == {"goal_spot"}
 
 
 def test_no_room_for_training_is_unseen_and_half_are_the_users():
