@@ -93,9 +93,7 @@ def test_every_discarded_take_leaves_the_memory_and_comes_back_whole(table):
     for number, verdict in ((3, "discard"), (2, "keep"), (1, "keep"), (3, "keep")):
         assert status(session, "robot_1")["buttons"]["restore"] == f"restore take {number}"
         table.hold("restore")
-        assert status(session, "robot_1")["lines"][0].startswith(
-            f"Take {number}, scene 5. No success"
-        )
+        assert status(session, "robot_1")["lines"][0].startswith(f"Take {number}, scene 5. Failure")
         table.keep() if verdict == "keep" else table.hold("discard")
     np.testing.assert_equal({episode.id: asdict(episode) for episode in table.store}, contents)
     assert all(verify(episode).ok for episode in table.store)

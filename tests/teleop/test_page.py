@@ -92,7 +92,7 @@ def test_in_vr_an_operator_calibrates_moves_a_hand_and_records_an_episode(tmp_pa
         page.evaluate("device.updateVisibilityState('visible-blurred')")
         shows(page, "HEAD NOT TRACKED")
         page.evaluate("device.updateVisibilityState('visible')")
-        tap(page, "right", "b", "No success: interrupted")
+        tap(page, "right", "b", "Failure: interrupted")
         tap(page, "right", "a", "Kept 1")
 
     (episode,) = EpisodeStore(tmp_path)
@@ -223,10 +223,12 @@ def reload_in_recording(page, server):
 def test_a_desk_goes_on_from_the_robots_pose_after_a_reload_and_after_a_reconnect(tmp_path):
     with seated(tmp_path, script=OVERHEAR + PAD + FEW_IMAGES) as (page, server, _):
         record(page)
+        upright_m = page.evaluate("sent.head[1]")
         page.keyboard.press("Digit3")
         page.keyboard.press("Space")
-        hold_until(page, "KeyC", "sent.head[1] < 1.4")
-        hold(page, "KeyR", 500)
+        hold_until(page, "KeyC", "sent.head[1] < 1.33")
+        low_m = page.evaluate("sent.right.pose[1]")
+        hold_until(page, "KeyR", f"sent.right.pose[1] > {low_m + 0.12}")
         hold(page, "KeyT", 300)
         page.mouse.move(260, 100)
         page.mouse.down(button="right")
@@ -241,7 +243,7 @@ def test_a_desk_goes_on_from_the_robots_pose_after_a_reload_and_after_a_reconnec
 
         page.keyboard.press("Space")  # the right hand
         page.evaluate("plugged = true; pad.buttons[6].value = 1")
-        hold(page, "KeyV", 2000)
+        hold_until(page, "KeyV", f"sent.head[1] > {upright_m - 1e-4}")
         page.evaluate("pad.buttons[6].value = 0")
         tick_of(server)
 

@@ -154,7 +154,7 @@ def test_the_keyboard_alone_reaches_every_control_and_drives_after_each(seat):
     tab_to("a")
     page.keyboard.press("Space", delay=80)
     shows(page, "RECORDING")
-    press(page, "b", "No success")
+    press(page, "b", "Failure")
     page.keyboard.press("Space", delay=80)
     page.wait_for_selector("#camera")
     tab_to("camera")
@@ -185,7 +185,7 @@ def test_a_take_is_played_paused_and_sought_before_it_is_kept(seat, server, stor
     with Wire(server.links["spectators"]) as watcher:
         watcher.until(lambda status: watcher.frame.tick > 200)
     page.keyboard.up("KeyS")
-    press(page, "b", "No success")
+    press(page, "b", "Failure")
 
     def image_at(tick):
         page.wait_for_function("(tick) => seek.valueAsNumber === tick", arg=tick, polling=50)
@@ -207,7 +207,7 @@ def test_a_take_is_played_paused_and_sought_before_it_is_kept(seat, server, stor
     assert np.abs(image_at(0) - start).max() < 10 < np.abs(later - start).max()
     head = page.evaluate("sent.head")
     page.keyboard.press("KeyI", delay=200)
-    assert np.abs(image_at(0) - start).mean() > 3
+    assert np.abs(image_at(0) - start).max() > 10
     assert page.evaluate("sent.head") == head
     press(page, "a", "Ada kept take")
     assert not page.is_visible("#player")

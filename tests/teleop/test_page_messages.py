@@ -79,7 +79,7 @@ def newest_episode(store):
 
 def test_skipping_discarding_and_keeping_each_leave_a_line_in_plain_words(page, store):
     press(page, "b", "Ada skipped scene")
-    press(page, "a", "No success: time ran out")
+    press(page, "a", "Failure: time ran out")
     shows(page, "Lifted by sender", "#milestones")
     press(page, "discard", "Ada discarded take")
     press(page, "restore", "Ada restored take")
@@ -119,7 +119,7 @@ def test_a_discard_a_second_after_the_partner_kept_skips_nothing(page, server, s
 
 
 def test_enter_twice_in_review_starts_no_countdown(page, server):
-    press(page, "a", "No success")
+    press(page, "a", "Failure")
     counts_now(page, "a")
     with Wire(server.links["spectators"]) as watcher:
         page.keyboard.press("Enter", delay=80)
@@ -131,7 +131,7 @@ def test_enter_twice_in_review_starts_no_countdown(page, server):
 
 
 def test_the_pseudonym_in_another_case_gets_the_seat_back_and_counts_once(page, store):
-    press(page, "a", "No success")
+    press(page, "a", "Failure")
     page.reload()
     submit(page, "Eve")
     shows(page, "kept for Ada until this take is kept or discarded. If that is you", "#refusal")
@@ -224,7 +224,7 @@ def test_who_returns_after_the_take_was_kept_unreviewed_reads_so(visit, server, 
     close_for_good = "addEventListener('beforeunload', () => socket.close(1000));"
     page = visit(server.links["robot_1"], OVERHEAR + close_for_good)
     submit(page, "Ada")
-    press(page, "a", "No success")
+    press(page, "a", "Failure")
     page.reload()
     with Wire(server.links["spectators"]) as watcher:
         watcher.until(lambda status: status["phase"] == "practice")
@@ -257,7 +257,7 @@ def test_a_server_that_cannot_save_at_sigterm_says_where_the_take_is(visit, tmp_
         page = visit(server.links["robot_1"])
         submit(page, "Ada")
         press(page, "a", "RECORDING")
-        press(page, "b", "No success")
+        press(page, "b", "Failure")
         store.rename(tmp_path / "moved")
         store.touch()
         press(page, "a", "Take 1 stays in review: try again.")

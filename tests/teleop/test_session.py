@@ -183,7 +183,7 @@ def test_the_time_limit_ends_a_recording(tmp_path):
     table.seat("robot_0")
     table.record()
     table.run(60)
-    assert status(table.session, None)["lines"][0] == "No success: time ran out, after 1 s"
+    assert status(table.session, None)["lines"][0] == "Failure: time ran out, after 1 s"
     with pytest.raises(InputError, match="time limit must be a number from 1 to 600"):
         Table(tmp_path, time_limit_s=1e6)
 

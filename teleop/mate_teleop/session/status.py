@@ -11,7 +11,7 @@ from mate_teleop.session.buttons import Button, Press
 from mate_teleop.session.controls import Session
 from mate_teleop.session.playback import Playback
 from mate_teleop.session.state_machine import COUNTDOWN_TICKS
-from mate_web.words import in_words, task_title
+from mate_web.words import in_words, outcome_text, task_title
 
 _LOG_LINES = 3
 _STATUS_LEAD_TICKS = 2  # a press that answers a status may still name the frame before it
@@ -75,7 +75,7 @@ def _review_headline(pending: PendingEpisode, playback: Playback | None) -> str:
     if playback:
         position = f"{playback.tick * TICK_S:.0f} of {episode.duration_s:.0f} s"
         return f"Watching take {pending.number}, {position}"
-    outcome = "Success" if episode.success else f"No success: {in_words(episode.failure)}"
+    outcome = outcome_text(episode.success, episode.failure)
     headline = f"{outcome}, after {episode.duration_s:.0f} s"
     if pending.restored:
         return f"Take {pending.number}, scene {episode.provenance['seed']}. {headline}"
