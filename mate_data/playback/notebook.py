@@ -14,7 +14,7 @@ from mate_envs.robot import g1
 
 #: A notebook stores each output. The finest meshes would add 2.5 MB to each, for a small picture.
 _DETAILS = ("far", "near")
-_HEIGHT_PX = 720
+_HEIGHT_PX = 800
 
 
 @dataclass(frozen=True, repr=False)
