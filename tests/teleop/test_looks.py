@@ -27,7 +27,7 @@ from mate_teleop.server.mjcf_scene import as_mjcf
 from mate_teleop.server.peer import Peer
 from mate_web.scene import furnished
 from tests.helpers import chromium, need, need_extra
-from tests.teleop.pages import join, picture
+from tests.teleop.pages import join, next_images, picture
 from tests.teleop.table import Table, hello
 
 pytestmark = pytest.mark.slow
@@ -65,9 +65,10 @@ def screenshot(server):
     with chromium() as browser:
         size = {"height": SIZE[0], "width": SIZE[1]}
         page, faults = join(browser, server.links["spectators"], size=size)
-        page.wait_for_selector("#camera option", state="attached")
+        page.select_option("#camera", "scene")
         page.evaluate(_ONLY_THE_SCENE)
         page.wait_for_timeout(2000)
+        next_images(page)
         shown = picture(page)
     assert faults == []
     return shown

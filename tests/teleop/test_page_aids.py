@@ -159,7 +159,7 @@ def test_the_keyboard_alone_reaches_every_control_and_drives_after_each(seat):
     page.wait_for_selector("#camera")
     tab_to("camera")
     page.keyboard.press("ArrowDown", delay=80)
-    assert page.input_value("#camera") != "scene"
+    assert page.input_value("#camera") == "scene"
     tab_to("discard")
     press(page, "discard", "Practice, scene", key="Space")
     drives()

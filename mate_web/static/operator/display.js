@@ -85,7 +85,7 @@ export class Display {
       this.rig.followRobot(this.robot.pelvis, frame.view, glides ? elapsedS : Infinity);
     } else if (renderer.xr.isPresenting) {
       // The viewpoint stands still, since a ride that one does not steer makes people ill.
-      const name = this.#seat ? OVERVIEW : this.#onlooker.cameraName;
+      const name = this.#seat ? OVERVIEW : this.#onlooker.cameraName || OVERVIEW;
       this.rig.standBelow(this.#onlooker.camera(name), frame.view);
     }
     this.#wasRiding = rides;

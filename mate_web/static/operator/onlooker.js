@@ -6,14 +6,16 @@ import { actionOf, framedView } from "../viewer/framing.js";
 import { Orbit } from "../viewer/orbit.js";
 import { isForControl } from "./focus.js";
 
-/** The task's own camera. On a screen, the orbit view takes its place. */
+/** The task's own camera. */
 export const OVERVIEW = "scene";
+const ORBIT = "";
 /** Right and up. These keys look around while one drives, too. */
 const NUDGES = { KeyI: [0, 1], KeyJ: [-1, 0], KeyK: [0, -1], KeyL: [1, 0] };
 const ZOOMS = { "+": 1, "=": 1, "-": -1 };
 
 function cameraLabel(name) {
-  return name === OVERVIEW ? "Overview" : name.replace(/(?<=\/.*)_/g, " ").replace("/", " · ");
+  if (name === ORBIT) return "Orbit view";
+  return name === OVERVIEW ? "Fixed overview" : name.replace(/(?<=\/.*)_/g, " ").replace("/", " · ");
 }
 
 /** Renders the orbit view, or the camera that is chosen in the panel. */
@@ -32,7 +34,7 @@ export class Onlooker {
     addEventListener("keydown", (event) => this.#onKey(event));
   }
 
-  /** The name of the chosen camera. */
+  /** The name of the chosen camera, or "" for the orbit view. */
   get cameraName() {
     return element("camera").value;
   }
@@ -46,9 +48,9 @@ export class Onlooker {
   mount() {
     const { model } = this.#viewer;
     const names = Object.keys(model.scene.cameras);
-    const chosen = this.cameraName || OVERVIEW;
+    const chosen = this.cameraName;
     const option = (name) => new Option(cameraLabel(name), name, false, name === chosen);
-    element("camera").replaceChildren(...names.map(option));
+    element("camera").replaceChildren(...[ORBIT, ...names].map(option));
     this.#cameras = {};
     for (const name of names) this.#cameras[name] = this.#viewer.mountedCamera(name);
     this.#cutaway = new Cutaway(model, model.scene.room_half_size_m);
@@ -57,7 +59,7 @@ export class Onlooker {
 
   /** @param {boolean} isUsed Otherwise the mouse and the keys are the robot's. */
   use(isUsed) {
-    const orbits = isUsed && this.cameraName === OVERVIEW;
+    const orbits = isUsed && this.cameraName === ORBIT;
     this.#orbit.controls.enabled = orbits;
     element("stage").classList.toggle("orbits", orbits);
     element("orbit-note").hidden = !orbits;
@@ -75,7 +77,7 @@ export class Onlooker {
   }
 
   render() {
-    if (this.cameraName !== OVERVIEW) {
+    if (this.cameraName !== ORBIT) {
       this.#viewer.render(this.camera(this.cameraName), element("stage"));
       return;
     }
