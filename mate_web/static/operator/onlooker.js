@@ -15,7 +15,9 @@ const ZOOMS = { "+": 1, "=": 1, "-": -1 };
 
 function cameraLabel(name) {
   if (name === ORBIT) return "Orbit view";
-  return name === OVERVIEW ? "Fixed overview" : name.replace(/(?<=\/.*)_/g, " ").replace("/", " · ");
+  if (name === OVERVIEW) return "Fixed overview";
+  const [owner, camera] = name.split("/");
+  return camera ? `${owner} · ${camera.replaceAll("_", " ")}` : owner.replaceAll("_", " ");
 }
 
 /** Renders the orbit view, or the camera that is chosen in the panel. */
