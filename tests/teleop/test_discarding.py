@@ -124,6 +124,7 @@ def test_a_take_that_cannot_be_set_aside_stays_in_review(table):
     table.hold("discard")
     assert (table.session.phase, table.session.episode) == ("review", take)
     assert table.news.startswith("Not discarded")
+    assert str(table.store.folder) not in table.news
     table.store.folder.unlink()
 
 
@@ -134,6 +135,8 @@ def test_a_damaged_file_does_not_block_the_older_takes(table):
     table.session.archive.discarded.first.path.write_bytes(b"damaged")
     table.hold("restore")
     assert table.news.startswith("Take 2 cannot be restored")
+    assert str(table.store.folder) not in table.news
+    assert str(table.store.folder) in table.session.archive.journal[-1]
     table.hold("restore")
     assert (table.session.phase, table.session.archive.pending.number) == ("review", 1)
 

@@ -258,3 +258,17 @@ def test_the_openxr_board_does_not_claim_a_recording_once_the_link_is_lost(table
     text = " ".join(board_lines(told, link_lost=True))
     assert "RECORDING" not in text
     assert "not known whether the take is saved" in text
+
+
+def test_a_recording_leaves_on_the_board_only_what_the_work_needs(table):
+    def board():
+        return board_lines(status(table.session, ADA), link_lost=False)
+
+    table.seat(BOB, "bob")
+    table.record()
+    headline, *rest = board()
+    assert headline.startswith("RECORDING")
+    assert rest == ["Next: lifted by sender", "B: stop"]
+    table.sending.remove(BOB)
+    table.run(20)
+    assert board()[2] == "robot_0 (sender): bob, LINK LOST"

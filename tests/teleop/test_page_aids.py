@@ -189,7 +189,7 @@ def test_a_take_is_played_paused_and_sought_before_it_is_kept(seat, server, stor
 
     def image_at(tick):
         page.wait_for_function("(tick) => seek.valueAsNumber === tick", arg=tick, polling=50)
-        shows(page, f", {tick // 50} of", "#headline")
+        shows(page, f"at {tick / 50:.1f} of", "#headline")
         next_images(page)
         return picture(page, clip=page.locator("#stage").bounding_box())
 

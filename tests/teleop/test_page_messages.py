@@ -3,6 +3,7 @@
 import contextlib
 import re
 import signal
+import subprocess
 import threading
 from pathlib import Path
 
@@ -20,6 +21,13 @@ pytestmark = pytest.mark.slow
 MARKUP = "<img src=x onerror=alert(1)>"
 CODE_NAME = re.compile(r"\b(?!robot_\d)[a-z]+_\w+")
 NEVER_ANSWERED = "navigator.mediaDevices.getUserMedia = () => new Promise(() => {});"
+#: The prompt stays open until a test calls `allow`.
+ANSWERED_LATER = """
+    window.sound = new AudioContext().createMediaStreamDestination().stream;
+    navigator.mediaDevices.getUserMedia = () => new Promise((grant) => {
+        window.allow = () => grant(sound);
+    });
+"""
 
 
 @pytest.fixture(scope="module")
@@ -214,9 +222,24 @@ def test_one_spectator_too_many_is_told_when_to_try_again(visit, server):
 def test_an_unanswered_microphone_prompt_does_not_block_joining(visit, server):
     page = visit(server.links["robot_1"], NEVER_ANSWERED)
     submit(page, "Ada", speak=True)
-    shows(page, "nobody hears you until you allow the microphone")
+    shows(page, "Nobody hears you until you allow the microphone", "#hints")
     press(page, "a", "Recording in")
     press(page, "b", "Ada cancelled the countdown")
+
+
+@pytest.mark.parametrize("allowed_at_once", [True, False])
+def test_who_unticks_voice_after_a_refusal_is_not_heard(visit, server, allowed_at_once):
+    page = visit(server.links["robot_1"], OVERHEAR + ANSWERED_LATER)
+    submit(page, "Ada", speak=True)
+    if allowed_at_once:
+        page.evaluate("allow()")
+        page.wait_for_selector("#mute")
+    with Wire(server.links["robot_1"], {"name": "bob", "client": page.evaluate("client")}):
+        shows(page, "bob has taken over", "#refusal")
+    submit(page, speak=False)
+    shows(page, "Ada drives robot_1", "#who")
+    page.evaluate("allow()")
+    assert page.evaluate("sound.getAudioTracks()[0].readyState") == "ended"
 
 
 def test_who_returns_after_the_take_was_kept_unreviewed_reads_so(visit, server, store):
@@ -251,9 +274,9 @@ def test_ctrl_c_in_a_recording_says_that_the_take_is_saved(visit, tmp_path):
     assert late.input_value("#name") == "Bob"
 
 
-def test_a_server_that_cannot_save_at_sigterm_says_where_the_take_is(visit, tmp_path):
+def test_only_the_terminal_says_where_a_take_is_that_the_store_refused(visit, tmp_path):
     store = tmp_path / "store"
-    with serving("BottleRelay", store) as server:
+    with serving("BottleRelay", store, stderr=subprocess.PIPE) as server:
         page = visit(server.links["robot_1"])
         submit(page, "Ada")
         press(page, "a", "RECORDING")
@@ -261,9 +284,12 @@ def test_a_server_that_cannot_save_at_sigterm_says_where_the_take_is(visit, tmp_
         store.rename(tmp_path / "moved")
         store.touch()
         press(page, "a", "Take 1 stays in review: try again.")
+        server.process.terminate()
+        terminal = server.process.communicate()[1]
     shows(page, "The take is not in the store.", "#trouble")
-    rescued = Path(re.search(r"is in (\S+\.h5)", page.inner_text("#trouble"))[1])
+    rescued = Path(re.search(r"is\s+in\s+(\S+\.h5)", terminal)[1])
     rescued.unlink()
+    assert "/" not in page.inner_text("#trouble") + page.inner_text("#log")
 
 
 def test_a_killed_server_is_not_said_to_record_and_the_next_one_gives_the_form(visit, tmp_path):

@@ -148,7 +148,8 @@ def test_an_episode_that_cannot_be_saved_is_not_counted_or_lost(table):
     table.store.folder.touch()
     table.keep()
     assert (table.session.phase, table.session.archive.kept) == ("review", 0)
-    assert "Not saved. Cannot write" in status(table.session, "robot_1")["lines"][-1]
+    assert table.news == "Not saved. File exists. Take 1 stays in review: try again."
+    assert str(table.store.folder) in table.session.archive.save_failure
     table.store.folder.unlink()
     table.keep()
     assert (table.session.archive.kept, len(table.store)) == (1, 1)
@@ -162,7 +163,10 @@ def test_a_partner_that_raises_ends_the_episode_and_not_the_session(tmp_path):
     table.run(20)
     assert (table.session.phase, table.session.log.last(2)) == (
         "review",
-        ["A driver failed: StopIteration()", "Take 1 ended after 0 s: a driver failed."],
+        [
+            "A driver failed with StopIteration. The server's terminal says more.",
+            "Take 1 ended after 0 s: a driver failed.",
+        ],
     )
     table.keep()
     assert [(len(each), len(each.streams["robot_1"]["head"])) for each in table.store] == [(10, 10)]
@@ -235,8 +239,9 @@ def test_a_partner_that_cannot_start_leaves_the_session_in_practice(tmp_path):
     table.run(155)
     assert (table.session.phase, table.news) == (
         "practice",
-        "A driver failed: OSError('no weights')",
+        "A driver failed with OSError. The server's terminal says more.",
     )
+    assert list(table.session.archive.journal) == ["A driver failed: OSError('no weights')"]
 
 
 def test_seeds_at_which_things_overlap_are_passed_over(tmp_path):

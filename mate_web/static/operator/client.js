@@ -140,6 +140,7 @@ export class Client {
     const earlier = code === "wrong_token" ? this.#trouble?.fate : null;
     this.#link = null;
     this.#voice.end();
+    this.#voice.closeMicrophone(); // the form asks again whether to talk
     this.#display.viewer.renderer.xr.getSession()?.end(); // the form is not seen in a headset
     element("help").close();
     element("session").hidden = true;
@@ -177,9 +178,11 @@ export class Client {
   #showSession(status) {
     const { seat, name } = this.#welcome;
     const { desk, active, kind } = this.#controls;
-    const { hints, roles } = status.words;
+    const { roles } = status.words;
+    const hints = [...status.words.hints, ...this.#voice.hints];
+    if (seat && !active) hints.push(DESK_IS_IDLE);
     fill("who", seat ? `${name} drives ${seat}, the ${roles[seat]}` : "Spectator");
-    showStatus(status, seat, seat && !active ? [...hints, DESK_IS_IDLE] : hints);
+    showStatus(status, seat, hints);
     fill("voice", this.#voice.lines.join(" "));
     const labels = { ...status.buttons };
     // A keyboard has the player's own button for that.
@@ -197,7 +200,8 @@ export class Client {
     if (desk && phase === "practice") keys.push("Hold Y: guided practice");
     if (guideLines.length > 0) return [...guideLines, ...words.hints, keys.join("     ")];
     if (this.#player.watching) return [words.headline, ...words.hints, keys.join("     ")];
-    return [...lines, ...this.#voice.lines, keys.join("     ")];
+    const showsVoice = phase !== "recording" || this.#voice.muted;
+    return [...lines, ...(showsVoice ? this.#voice.lines : []), keys.join("     ")];
   }
 
   async #enterVr() {

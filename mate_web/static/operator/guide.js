@@ -58,7 +58,7 @@ export class Guide {
       return [title, step.texts[this.#device], this.#tip];
     }
     const isClosing = this.#inPractice && performance.now() < this.#closingUntilMs;
-    return isClosing ? ["Well done", CLOSING, ""] : [];
+    return isClosing ? ["Well done", CLOSING[this.#device], ""] : [];
   }
 
   /** @param {"keyboard" | "gamepad" | "headset" | null} device What the operator uses now. */

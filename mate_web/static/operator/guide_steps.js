@@ -41,16 +41,16 @@ export const STEPS = [
   },
   {
     texts: {
-      keyboard: "Close the hand with Space. On a real object, wait until the ring turns green.",
-      gamepad: "Pull the trigger to close the hand. On a real object, wait for a green ring.",
-      headset: "Pull the trigger to close the hand. On a real object, wait for a green ring.",
+      keyboard: "Close the hand with Space. At a real object, first wait for a green ring.",
+      gamepad: "Pull the trigger to close the hand. At a real object, first wait for a green ring.",
+      headset: "Pull the trigger to close the hand. At a real object, first wait for a green ring.",
     },
     isDone: ({ grip }) => grip > 0.9,
     hasBall: true,
   },
   {
     texts: {
-      keyboard: "Open it with Space. The line below the ring shows where an object would land.",
+      keyboard: "Open the hand with Space. The line below the ring shows where things would land.",
       gamepad: "Let the trigger go. The line below the ring shows where an object would land.",
       headset: "Let the trigger go. The line below the ring shows where an object would land.",
     },
@@ -74,17 +74,21 @@ export const STEPS = [
   },
   {
     texts: {
-      keyboard: "Look around with I, J, K and L. O looks ahead again.",
+      keyboard: "Look around with I, J, K and L.",
       gamepad: "Look up or down with the right stick.",
     },
     isDone: (now, start) => now.gaze.angleTo(start.gaze) > LOOK_RAD,
   },
 ];
 
-/** What the operator reads at the end. */
-export const CLOSING =
-  "The orange frames show what your robot's cameras record, so work inside them. " +
-  "Say that you are ready, and the first take begins.";
+const FRAMES = "The orange frames show what your robot's cameras record, so work inside them.";
+
+/** What the operator reads at the end, by device. */
+export const CLOSING = {
+  keyboard: `Press O to look ahead again. ${FRAMES} Press Enter when you are ready to record.`,
+  gamepad: `${FRAMES} Press A when you are ready to record.`,
+  headset: `${FRAMES} Press A when you are ready to record.`,
+};
 
 /**
  * @param {Observation} observation

@@ -1,12 +1,14 @@
 // Voice between operators: one WebRTC call per pair. The server relays only the set-up.
 
 const RETRY_MS = 15000;
+const UNANSWERED = "Nobody hears you until you allow the microphone.";
 
 /** The microphone, and a call with each other operator. */
 export class Voice {
   muted = false;
   #microphone = null;
   #isAsking = false;
+  #wantsMicrophone = false;
   /** By the other operator's seat. */
   #calls = new Map();
   #seat = null;
@@ -15,11 +17,13 @@ export class Voice {
 
   /** Ask for the microphone. Without one, an operator still hears the others. */
   async openMicrophone() {
+    this.#wantsMicrophone = true;
     if (this.#microphone || this.#isAsking) return;
     this.#isAsking = true;
     const stream = await navigator.mediaDevices?.getUserMedia({ audio: true }).catch(() => null);
     this.#isAsking = false;
     this.#microphone = stream?.getAudioTracks()[0] ?? null;
+    if (!this.#wantsMicrophone) this.closeMicrophone();
     if (!this.#microphone) return;
     this.#microphone.enabled = !this.muted;
     // Calls may have begun while the browser was asking.
@@ -28,14 +32,25 @@ export class Voice {
     }
   }
 
+  /** Give the microphone back, also if the browser grants it only later. */
+  closeMicrophone() {
+    this.#wantsMicrophone = false;
+    this.#microphone?.stop();
+    this.#microphone = null;
+  }
+
   /** Whether there is a microphone. */
   get canSpeak() {
     return this.#microphone !== null;
   }
 
+  /** What the operator must do to be heard. */
+  get hints() {
+    return this.#isAsking && this.#wantsMicrophone ? [UNANSWERED] : [];
+  }
+
   /** One line for the panel, or none if there is nobody to talk to. */
   get lines() {
-    if (this.#isAsking) return ["Voice: nobody hears you until you allow the microphone."];
     if (this.#calls.size === 0) return [];
     const notes = [...this.#calls].map(([other, { peer }]) => `${other} ${peer.connectionState}`);
     if (!this.canSpeak) notes.push("no microphone");

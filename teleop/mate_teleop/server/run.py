@@ -16,7 +16,6 @@ from urllib.parse import urlsplit
 from websockets.asyncio.server import ServerConnection, serve
 from websockets.http11 import Request, Response
 
-from mate_data.episode.joint_episode import StoreError
 from mate_envs.base.clock import TICK_HZ, TICK_S
 from mate_teleop.protocol import MAX_MESSAGE_BYTES, SOCKET_PATH, Stopped
 from mate_teleop.server.access import make_tokens
@@ -140,13 +139,10 @@ class Server:
     def _close_session(self) -> None:
         """Save what can be saved, and tell the clients whether that has worked."""
         saved = False
-        news = "The take was not saved."
+        news = "The take is not in the store. The server's terminal says what became of it."
         try:
             news = self._session.close()
             saved = True
-        except StoreError as error:
-            news = f"The take is not in the store. {error}"
-            raise
         finally:
             stopped = Stopped(type="stopped", message=f"{_STOPPED} {news}", saved=saved)
             self._feed.send_last(self._hub.peers, stopped)

@@ -25,7 +25,7 @@ def _in_practice(button: Button, change: Change, archive: Archive) -> str:
     elif change.previous == Phase.COUNTDOWN:
         cause = "The countdown was cancelled already."
     if button == Button.A:
-        return f"{cause} No countdown was started. {_AGAIN.format('say that you are ready')}"
+        return f"{cause} No countdown was started. {_AGAIN.format('record the next take')}"
     if verdict is not None and verdict.kept:
         remedy = f"To drop it, have {verdict.file_name} deleted from the store."
         return f"{cause} Nothing was discarded or skipped. {remedy}"

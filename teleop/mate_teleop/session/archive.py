@@ -1,5 +1,6 @@
 """What becomes of a finished episode: it is reviewed, and then kept or discarded."""
 
+import os
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,7 +11,6 @@ from pathlib import Path
 from mate_data.episode.joint_episode import JointEpisode, StoreError
 from mate_data.store.episode_store import EpisodeStore
 from mate_envs.base.cache import cache_folder
-from mate_teleop.protocol import LogKind
 from mate_teleop.session.discarded import DiscardedEpisodes
 from mate_teleop.session.log import Log
 
@@ -57,6 +57,14 @@ class Outcome(Enum):
     READ_FAILED = auto()
 
 
+def _public_reason(error: BaseException) -> str:
+    """The error's own text may name the server's folders, which clients must not learn."""
+    for each in (error, error.__cause__):
+        if isinstance(each, OSError) and each.errno:
+            return f"{os.strerror(each.errno)}."
+    return "The server's terminal says why."
+
+
 class Archive:
     """Keeps, discards and restores episodes. The disk is used in a thread, so that no tick waits.
 
@@ -73,7 +81,7 @@ class Archive:
         kept: How many episodes are on the disk. One counts only once it is written.
         successes: How many of those succeeded.
         verdict: On the last episode that was kept or discarded.
-        save_failure: Why the pending episode could not be written, or `""`.
+        save_failure: Why the pending episode could not be written, or `""`. For the terminal.
         journal: Lines for the server's terminal. Whoever prints one removes it.
     """
 
@@ -169,7 +177,7 @@ class Archive:
     def _finish_keeping(self) -> Outcome:
         error = self._job.exception()
         if error:
-            return self._write_failed(f"Not saved. {error}")
+            return self._write_failed("Not saved.", error)
         assert self.pending is not None
         path = self._job.result()
         assert isinstance(path, Path)
@@ -187,7 +195,7 @@ class Archive:
     def _finish_discarding(self) -> Outcome:
         error = self._job.exception()
         if error:
-            return self._write_failed(f"Not discarded, since it could not be set aside. {error}")
+            return self._write_failed("Not discarded, since it could not be set aside.", error)
         self._announce_discarded(self._operator_name)
         return Outcome.DISCARDED
 
@@ -195,7 +203,9 @@ class Archive:
         number = self.discarded.first.number
         error = self._job.exception()
         if error:
-            self._announce("fault", f"Take {number} cannot be restored. {error}")
+            news = f"Take {number} cannot be restored."
+            self._log.add("fault", f"{news} {_public_reason(error)}")
+            self.journal.append(f"{news} {error}")
             self.discarded.move_first_to_end()
             return Outcome.READ_FAILED
         episode = self._job.result()
@@ -203,13 +213,15 @@ class Archive:
         self.pending = PendingEpisode(episode, number, restored=True)
         name = self._operator_name
         notice = f"{name} restored take {number}. It waits to be kept or discarded."
-        self._announce("restored", notice)
+        self._log.add("restored", notice)
+        self.journal.append(notice)
         return Outcome.RESTORED
 
-    def _write_failed(self, reason: str) -> Outcome:
-        self.save_failure = reason
+    def _write_failed(self, news: str, error: BaseException) -> Outcome:
         assert self.pending is not None
-        self._log.add("fault", f"{reason} Take {self.pending.number} stays in review: try again.")
+        self.save_failure = f"{news} {error}"
+        remedy = f"Take {self.pending.number} stays in review: try again."
+        self._log.add("fault", f"{news} {_public_reason(error)} {remedy}")
         return Outcome.WRITE_FAILED
 
     def _count_as_kept(self, verdict: Verdict) -> None:
@@ -229,10 +241,6 @@ class Archive:
         self._log.add("discarded", notice)
         self.journal.append(f"{notice} Its file is {first.path}")
         self._end_review()
-
-    def _announce(self, kind: LogKind, notice: str) -> None:
-        self._log.add(kind, notice)
-        self.journal.append(notice)
 
     def _end_review(self) -> None:
         self.pending = None

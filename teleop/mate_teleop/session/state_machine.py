@@ -119,7 +119,7 @@ class StateMachine:
                 self._advance()
             except Exception as error:
                 # A policy may raise anything, and the operators' work must outlive that.
-                self.log.add("fault", f"A driver failed: {error!r:.200}")
+                self._report_driver_failure(error)
                 if self._buffer is None:
                     self._begin_practice()
                 else:
@@ -145,6 +145,13 @@ class StateMachine:
             return self.archive.close()
         finally:
             self.env.close()
+
+    def _report_driver_failure(self, error: Exception) -> None:
+        """Only the terminal gets the error's text, which may hold the server's paths or keys."""
+        news = f"A driver failed with {type(error).__name__}. The server's terminal says more."
+        if self.log.last(1) != [news]:
+            self.log.add("fault", news)
+            self.archive.journal.append(f"A driver failed: {error!r:.200}")
 
     def _on_seats_changed(self) -> None:
         if self.phase == Phase.COUNTDOWN:

@@ -73,7 +73,7 @@ def _seat_line(name: str, seat: SeatStatus) -> str:
 def _review_headline(pending: PendingEpisode, playback: Playback | None) -> str:
     episode = pending.episode
     if playback:
-        position = f"{playback.tick * TICK_S:.0f} of {episode.duration_s:.0f} s"
+        position = f"at {playback.tick * TICK_S:.1f} of {episode.duration_s:.1f} s"
         return f"Watching take {pending.number}, {position}"
     outcome = outcome_text(episode.success, episode.failure)
     headline = f"{outcome}, after {episode.duration_s:.0f} s"
@@ -184,6 +184,19 @@ def _lines(words: Words, seat: str | None, seats: dict[str, SeatStatus], reached
     return lines
 
 
+def _lines_at_work(
+    words: Words, seat: str, seats: dict[str, SeatStatus], reached: int
+) -> list[str]:
+    """An operator who is being recorded has no time to read more than this."""
+    lines = [words["headline"]]
+    if reached < len(words["milestones"]):
+        lines.append(f"Next: {words['milestones'][reached]}")
+    for agent, each in seats.items():
+        if each["operator"] and (not each["linked"] or each["untracked"]):
+            lines.append(_seat_line("You" if agent == seat else agent, each))
+    return lines
+
+
 def preview(session: Session, seat: str | None) -> Preview:
     """Returns what the holder of a token for `seat` of the `session` reads before joining."""
     operator = session.seats.operators.get(seat or "")
@@ -229,6 +242,10 @@ def status(session: Session, seat: str | None, voices: Mapping[str, int] | None 
         counts=_counts_line(archive, seconds_per_success),
         hints=_hints(session, seat) if seat else [],
     )
+    if seat and session.phase == Phase.RECORDING and session.seats.takes_part(seat):
+        lines = _lines_at_work(words, seat, seats, reached)
+    else:
+        lines = _lines(words, seat, seats, reached) + session.log.last(_LOG_LINES)
     return Status(
         type="status",
         phase=session.phase,
@@ -242,7 +259,7 @@ def status(session: Session, seat: str | None, voices: Mapping[str, int] | None 
         successes=archive.successes,
         discarded=len(archive.discarded),
         seconds_per_success=seconds_per_success,
-        lines=_lines(words, seat, seats, reached) + session.log.last(_LOG_LINES) + words["hints"],
+        lines=lines + words["hints"],
         buttons=_button_labels(session, seat) if seat else {},
         waiting=_waiting_buttons(session, seat) if seat else [],
         take=_take(pending, playback) if pending else None,
