@@ -134,6 +134,12 @@ def press(page, button, until, key=None):
         page.keyboard.up(key)
 
 
+def enter_vr(page):
+    """Needs `OVERHEAR`. It waits for the headset's first input, in which no press would count."""
+    page.click("#enter")
+    page.wait_for_function("() => window.sent?.space !== undefined", polling=100)
+
+
 def tap(page, hand, button, until):
     """Press a button of the emulated headset, until its board shows a text."""
     if button in "ab":

@@ -28,6 +28,7 @@ from tests.teleop.pages import (
     board_shows,
     counts_now,
     emulator,
+    enter_vr,
     join,
     next_images,
     picture,
@@ -63,13 +64,14 @@ def hand_height(watcher, env):
 
 
 def test_in_vr_an_operator_calibrates_moves_a_hand_and_records_an_episode(tmp_path, env):
-    with seated(tmp_path, "--tls", script=emulator() + COUNT_PULSES) as (page, server, _):
+    script = emulator() + OVERHEAR + COUNT_PULSES
+    with seated(tmp_path, "--tls", script=script) as (page, server, _):
 
         def reaches(height_m):
             with Wire(server.links["spectators"], ssl=ssl._create_unverified_context()) as watcher:
                 watcher.until(lambda status: abs(hand_height(watcher, env) - height_m) < 0.04)
 
-        page.click("#enter")
+        enter_vr(page)
         put(page, "left", -0.18, 1.38, -0.55)
         put(page, "right", 0.18, 1.38, -0.55)
         board_shows(page, "X: calibrate")
@@ -267,10 +269,7 @@ def test_in_vr_a_reload_keeps_the_robots_pose_and_the_sticks_discard_and_restore
             shows(page, until)
             page.evaluate(f"device.controllers.{hand}.updateButtonValue('thumbstick', 0)")
 
-        page.click("#enter")
-        page.wait_for_function(
-            "() => window.sent?.space !== undefined", polling=100
-        )  # the headset's first input
+        enter_vr(page)
         tap(page, "left", "x", "page recentred")
         put(page, "left", -0.2, 1.1, -0.3)
         put(page, "right", 0.2, 1.1, -0.3)

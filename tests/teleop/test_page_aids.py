@@ -19,6 +19,7 @@ from tests.teleop.pages import (
     board_shows,
     counts_now,
     emulator,
+    enter_vr,
     join,
     next_images,
     picture,
@@ -253,9 +254,8 @@ def test_in_a_headset_an_operator_is_guided_and_watches_a_take_from_a_fixed_plac
     def control(hand, call):
         page.evaluate(f"device.controllers.{hand}.{call}")
 
-    page.click("#enter")
+    enter_vr(page)
     board_shows(page, "Guided practice, 1 of 6")
-    page.wait_for_function("() => window.sent?.space !== undefined", polling=100)
     put(page, "left", -0.18, 1.38, -0.55)
     put(page, "right", 0.18, 1.38, -0.55)
     next_images(page)

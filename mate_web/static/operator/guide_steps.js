@@ -103,5 +103,5 @@ export function wayToBall({ toBall }) {
   ];
   const needed = axes.filter(([offsetM]) => Math.abs(offsetM) > BALL_WITHIN_M / 2);
   const ways = needed.map(([offsetM, plus, minus]) => (offsetM > 0 ? plus : minus));
-  return `Go ${ways.join(", ")}.`;
+  return `Move the hand ${ways.join(", ")}.`;
 }
