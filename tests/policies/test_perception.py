@@ -1,5 +1,6 @@
 """The detector's parts, against keypoints that are read back from the images themselves."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,9 +9,13 @@ import numpy as np
 import pytest
 
 from mate_data.exports.keypoints import OUTSIDE
-from mate_data.playback.rebuild import simulation_of
+from mate_data.playback.looks import LookKey, look_of
+from mate_data.playback.rebuild import simulation_of, source_of, task_of
 from mate_envs import InputError
 from mate_envs.base.arrays import yaw_quat
+from mate_envs.base.pose import Pose
+from mate_envs.rendering.looks.clutter.apply import lay_clutter
+from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.option import UNSEEN, look_config
 from mate_policies import Checkpoint
 from tests.helpers import REFERENCE
@@ -23,6 +28,7 @@ from torchvision.models import resnet18
 
 from mate_policies.perception import rooms, training
 from mate_policies.perception.augmentation import augmented
+from mate_policies.perception.decoys import with_decoys
 from mate_policies.perception.detections import tracked
 from mate_policies.perception.detector import Detector
 from mate_policies.perception.displacement import displaced
@@ -157,6 +163,23 @@ def test_the_reference_knows_the_goal_mark_from_afar_with_an_empty_hand(episode)
         points = detector.locate(sample.images[0])
         found = {owner_of(name) for name, point in points.items() if point}
         assert found & {"goal_spot", "midway_spot"} == {"goal_spot"}
+
+
+def test_decoys_stand_near_a_mark_and_never_on_it(episode):
+    _, mocap_pos, _ = episode.pose(0)
+    mark = simulation_of(episode).model.body("goal_spot")
+    table = next(prop for prop in task_of(episode).props if prop.name == "goal_table")
+    mark_xy = table.pose.error_to(Pose(*mocap_pos[mark.mocapid[0], :2], 0))[:2]
+
+    def nearest_m(look):
+        top = lay_clutter(SceneEditor(source_of(episode).spec()), look)["goal_table"]
+        return min(math.dist((zone.x, zone.y), mark_xy) for zone in top.footprints)
+
+    config = look_config({"base": "random", "clutter": 6})
+    looks = [look_of(episode, config, LookKey(0, copy)) for copy in range(8)]
+    near = [nearest_m(with_decoys(look, episode)) for look in looks]
+    assert min(near) > 0.1
+    assert np.median(near) < 0.18 < np.median([nearest_m(look) for look in looks])
 
 
 def test_no_room_for_training_is_unseen_and_half_are_the_users():

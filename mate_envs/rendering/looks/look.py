@@ -31,16 +31,20 @@ class Look:
             must not lie. It does not count for equality, since its rules cannot be compared.
         seed: The episode's seed.
         copy: Which of an export's copies of the episode this is. An environment shows copy 0.
+        has_decoys: Whether most clutter is shaped like an object to grasp, and also stands in the
+            hands' way. A hand may pass through it, so this suits still images alone.
     """
 
     config: LookConfig
     task: Task = field(compare=False, repr=False)
     seed: int
     copy: int = 0
+    has_decoys: bool = False
 
     def __reduce__(self) -> tuple[Callable[..., "Look"], tuple[object, ...]]:
         """A worker process may send a look, and plain pickle refuses the lambdas in a task."""
-        return _unpickled, (self.config, cloudpickle.dumps(self.task), self.seed, self.copy)
+        task = cloudpickle.dumps(self.task)
+        return _unpickled, (self.config, task, self.seed, self.copy, self.has_decoys)
 
     def sampler(self, part: str) -> Sampler:
         """Returns a new sampler for one `part` of the look, such as `"floor"`.
@@ -68,8 +72,8 @@ class Look:
         return self.sampler("room kind").family(_ROOMS) if self.is_randomized else self.config.base
 
 
-def _unpickled(config: LookConfig, task: bytes, seed: int, copy: int) -> Look:
-    return Look(config, cloudpickle.loads(task), seed, copy)
+def _unpickled(config: LookConfig, task: bytes, seed: int, copy: int, has_decoys: bool) -> Look:
+    return Look(config, cloudpickle.loads(task), seed, copy, has_decoys)
 
 
 def sample_look(config: LookConfig, task: Task, seed: int, copy: int = 0) -> Look | None:

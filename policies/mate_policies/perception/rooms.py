@@ -16,6 +16,7 @@ from mate_envs.rendering.looks.option import PLAIN, RANDOM, LookConfig
 from mate_envs.rendering.looks.sampler import Rgb
 from mate_envs.rendering.options import RenderOptions
 from mate_envs.rendering.renderer import Renderer
+from mate_policies.perception.decoys import with_decoys
 
 PARTNER_LOOKS = ("person", "robot")
 
@@ -27,6 +28,7 @@ _CHANGED_PLAIN_SHARE = 0.06
 #: The tables of "random" avoid the colours of the marks, and real tables do not.
 _ANY_COLOUR_SHARE = 0.1
 _MOST_CLUTTER = 12
+_DECOY_SHARE = 0.5
 #: A real image is reduced from a larger one, and so has smooth edges.
 _SUPERSAMPLED_SHARE = 0.4
 
@@ -38,11 +40,13 @@ class _Room(NamedTuple):
         look: The range of rooms.
         partner_look: How the other robots are shown.
         supersampling: Images are rendered this many times as wide and high, and then reduced.
+        has_decoys: Whether cans and cups stand near the marks.
     """
 
     look: LookConfig
     partner_look: str
     supersampling: int
+    has_decoys: bool
 
 
 def _sample_colour(rng: np.random.Generator) -> Rgb:
@@ -71,6 +75,7 @@ def _sample_room(own_look: LookConfig | None, rng: np.random.Generator) -> _Room
         look=_sample_look(own_look, rng),
         partner_look=str(rng.choice(PARTNER_LOOKS)),
         supersampling=2 if rng.random() < _SUPERSAMPLED_SHARE else 1,
+        has_decoys=rng.random() < _DECOY_SHARE,
     )
 
 
@@ -121,6 +126,8 @@ class Viewer:
         room = _sample_room(self.own_look, np.random.default_rng([*key, _ROOM_STREAM]))
         options = RenderOptions(people=room.partner_look == "person")
         look = look_of(episode, room.look, key)
+        if look is not None and room.has_decoys:
+            look = with_decoys(look, episode)
         camera = f"{self.agent}/{self.camera}"
         height, width = self.image_shape
         rendered_shape = (room.supersampling * height, room.supersampling * width)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from mate_envs.rendering.looks.clutter.catalogue import Kind, Size, suitable
+from mate_envs.rendering.looks.clutter.catalogue import Kind, Size, decoys, suitable
 from mate_envs.rendering.looks.clutter.own_things import OwnThings
 from mate_envs.rendering.looks.clutter.placement import TableTop
 from mate_envs.rendering.looks.clutter.things.parts import Kit
@@ -16,12 +16,15 @@ from mate_envs.rendering.looks.modelling.piece import Piece
 from mate_envs.rendering.looks.sampler import Families, Sampler
 from mate_envs.rendering.looks.wording import instruction_words
 from mate_envs.scene.props import Lane, Spot
+from mate_envs.sim.task import Range
 from mate_envs.tasks.rules import BLUE, GREEN
 
 #: After this many things of a size have found no place, only smaller ones are tried.
 _MISSES = {Size.TALL: 2, Size.LOW: 3, Size.TINY: 10}
 #: The number of things on a table, with those that are not tiny counted twice, is at most this.
 _CROWDED = 38
+_TALL_SHARE = (0.35, 0.7)
+_TALL_SHARE_WITH_DECOYS = (0.7, 1.0)
 
 
 def _count(look: Look, sampler: Sampler) -> int:
@@ -40,6 +43,8 @@ class _Stock:
         self._kit = Kit(look.sampler("clutter"), [BLUE, GREEN, *marks])
         room = look.room
         self._kinds = {size: suitable(size, room, words) for size in Size}
+        if look.has_decoys:
+            self._kinds[Size.TALL] = decoys(words)
         self._own = OwnThings(look, words)
         self._uses: Counter[Kind] = Counter()
 
@@ -63,10 +68,10 @@ class _Stock:
         return Piece.of(thing)
 
 
-def _fill(top: TableTop, count: int, stock: _Stock, sampler: Sampler) -> None:
+def _fill(top: TableTop, count: int, tall_share: Range, stock: _Stock, sampler: Sampler) -> None:
     """Tall things come first, since few places are free for them."""
     large_count = min(count, _CROWDED - count)
-    tall_count = round(large_count * sampler.uniform(0.35, 0.7))
+    tall_count = round(large_count * sampler.uniform(*tall_share))
     for size, total in ((Size.TALL, tall_count), (Size.LOW, large_count), (Size.TINY, count)):
         misses = 0
         while len(top.footprints) < total and misses < _MISSES[size]:
@@ -89,15 +94,16 @@ def lay_clutter(editor: SceneEditor, look: Look) -> dict[str, TableTop]:
         The top of each `Table` that has clutter, by its name.
     """
     stock = _Stock(look, instruction_words(look.task, editor.spec))
+    tall_share = _TALL_SHARE_WITH_DECOYS if look.has_decoys else _TALL_SHARE
     tops = {}
     for table in standard_tables(editor.spec, look.task):
         sampler = look.sampler(f"clutter on {table.name}")
         count = _count(look, sampler)
         if count:
             body = editor.spec.body(table.name)
-            zones = needed_zones(editor.spec, look.task, table)
+            zones = needed_zones(editor.spec, look.task, table, with_hands=not look.has_decoys)
             tops[table.name] = TableTop(measure(body)[0].size[:2], zones)
-            _fill(tops[table.name], count, stock, sampler)
+            _fill(tops[table.name], count, tall_share, stock, sampler)
     return tops
 
 

@@ -119,3 +119,10 @@ def suitable(size: Size, room: str, words: set[str]) -> Families[Kind]:
         return [kind for kind in at_home if words.isdisjoint(kind.nouns)]
 
     return Families(among(USUAL), among(UNSEEN))
+
+
+def decoys(words: set[str]) -> Families[Kind]:
+    """Returns the usual cans, bottles and cups of all rooms that none of the `words` names."""
+    upright = {*_CAN, *_BOTTLE, *_CUP}
+    kinds = [kind for kind in USUAL if kind.size is Size.TALL and upright.intersection(kind.nouns)]
+    return Families([kind for kind in kinds if words.isdisjoint(kind.nouns)], [])

@@ -96,13 +96,16 @@ def _fixed_zones(body: mujoco.MjsBody, spec: mujoco.MjSpec, table: Table) -> Ite
             yield Zone.between(low[:2], high[:2])
 
 
-def needed_zones(spec: mujoco.MjSpec, task: Task, table: Table) -> list[Zone]:
+def needed_zones(
+    spec: mujoco.MjSpec, task: Task, table: Table, with_hands: bool = True
+) -> list[Zone]:
     """Find where clutter would be in a task's way. It is the same for every start of the task.
 
     Args:
         spec: The episode's scene, which has the props' sizes.
         task: The episode's task.
         table: One of its tables.
+        with_hands: Whether the way of the hands counts, besides objects and marks.
 
     Returns:
         Zones in the table's frame.
@@ -132,6 +135,8 @@ def needed_zones(spec: mujoco.MjSpec, task: Task, table: Table) -> list[Zone]:
         around_mark = np.maximum(_WITH_OUTLINE * reach, _AROUND_MARK_M + object_radius)
         margin = around_mark if is_mark else reach
         zones.append(Zone.between(low - margin, high + margin))
+    if not with_hands:
+        return zones
     headings = _headings(task, table)
     clearance_m = _hand_clearance(spec, task)
     for low, high, _, _ in worked_at:
