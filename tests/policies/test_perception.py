@@ -1,6 +1,5 @@
 """The detector's parts, against keypoints that are read back from the images themselves."""
 
-import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -172,14 +171,16 @@ def test_decoys_stand_near_a_mark_and_never_on_it(episode):
     mark_xy = table.pose.error_to(Pose(*mocap_pos[mark.mocapid[0], :2], 0))[:2]
 
     def nearest_m(look):
+        """From the mark's middle to the nearest tall thing."""
         top = lay_clutter(SceneEditor(source_of(episode).spec()), look)["goal_table"]
-        return min(math.dist((zone.x, zone.y), mark_xy) for zone in top.footprints)
+        points = np.vstack([mesh.vertices for part in top.clutter.parts.values() for mesh in part])
+        return np.linalg.norm(points[points[:, 2] > 0.05, :2] - mark_xy, axis=1).min(initial=1)
 
     config = look_config({"base": "random", "clutter": 6})
     looks = [look_of(episode, config, LookKey(0, copy)) for copy in range(8)]
     near = [nearest_m(with_decoys(look, episode)) for look in looks]
     assert min(near) > 0.1
-    assert np.median(near) < 0.18 < np.median([nearest_m(look) for look in looks])
+    assert np.median(near) < 0.15 < np.median([nearest_m(look) for look in looks])
 
 
 def test_no_room_for_training_is_unseen_and_half_are_the_users():
