@@ -90,7 +90,7 @@ def write_checkpoint(folder: Path, controller: Path, detector: Detector, plan: P
     unfinished = folder.with_name(f".{folder.name}.unfinished")
     for old in (unfinished, folder):
         shutil.rmtree(old, ignore_errors=True)
-    unfinished.mkdir()
+    unfinished.mkdir(parents=True)
     for file in [*controller.glob("policy_*processor*"), *controller.glob("train_config.json")]:
         shutil.copyfile(file, unfinished / file.name)
     policy.save_pretrained(unfinished)
