@@ -86,11 +86,15 @@ class Wire:
             return self.heard.get("refusal"), closed.rcvd
 
     def record(self):
-        self.until(
-            lambda status: (
-                status["seats"][self.heard["welcome"]["seat"]]["ready"]
-                or status["phase"] != "practice"
-            ),
-            "a",
-        )
-        self.until(lambda status: status["phase"] == "recording")
+        """If the status comes late, a second press takes back the first, and a third is needed."""
+
+        def is_unready(status):
+            seat = status["seats"][self.heard["welcome"]["seat"]]
+            return status["phase"] == "practice" and not seat["ready"]
+
+        for _ in range(10):
+            self.until(lambda status: not is_unready(status), "a")
+            self.until(lambda status: status["phase"] == "recording" or is_unready(status))
+            if self.heard["status"]["phase"] == "recording":
+                return
+        raise AssertionError(self.heard)
