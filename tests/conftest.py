@@ -10,6 +10,7 @@ import mate_envs
 from mate_data.recording.collect import Setting, collect
 from mate_envs.base.cache import cache_folder
 from mate_envs.rendering.robot.meshes import light_meshes
+from tests.helpers import chromium, need_page
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -50,6 +51,13 @@ def own_cache_with_meshes(mesh_files, own_cache):
     own_cache.mkdir()
     for file in mesh_files:
         shutil.copy(file, own_cache)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    need_page()
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture

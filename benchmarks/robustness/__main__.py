@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.robustness import sweet_home
-from mate_policies.evaluation.statistics import wilson
+from benchmarks.robustness.printing import print_row
 
 HERE = Path(__file__).parent
 SWEET_HOME = "sweet-home"
@@ -78,9 +78,7 @@ def main():
     arguments = parser.parse_args()
     for name in arguments.rows:
         result = score(name, arguments)
-        low, high = wilson(result["successes"], arguments.episodes)
-        count = f"{result['successes']} of {arguments.episodes}"
-        print(f"{name}: {count} ({low:.0%} to {high:.0%}) {result['failures']}", flush=True)
+        print_row(name, result, arguments.episodes)
 
 
 if __name__ == "__main__":

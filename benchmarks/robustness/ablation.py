@@ -9,16 +9,15 @@ images, and drives its controller. Run it again to resume.
 import argparse
 from pathlib import Path
 
+from benchmarks.robustness.printing import print_row
 from mate_policies import evaluate
-from mate_policies.evaluation.statistics import wilson
-from mate_policies.perception.images import LabelledImages, image_files
+from mate_policies.perception.images import ROOMS_PER_FILE, LabelledImages, image_files
 from mate_policies.perception.training import train_detector
 from mate_policies.pipeline.checkpoint import first_detector, write_checkpoint
 from mate_policies.pipeline.plan import MODEL, make_plan
 from mate_policies.training.recipe import read_recipe
 
 FIRST_TUNING_SEED = 1000
-ROOMS_PER_FILE = 10
 CHANGES = {
     "whole-recipe": {},
     "random-backbone": {"detector.backbone": ""},
@@ -59,9 +58,7 @@ def main():
             out=folder / "result",
             videos=0,
         )
-        low, high = wilson(result["successes"], arguments.episodes)
-        count = f"{result['successes']} of {arguments.episodes}"
-        print(f"{name}: {count} ({low:.0%} to {high:.0%}) {result['failures']}", flush=True)
+        print_row(name, result, arguments.episodes)
 
 
 if __name__ == "__main__":

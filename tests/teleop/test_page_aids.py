@@ -12,7 +12,6 @@ from benchmarks.teleop.server import serving
 from mate_data import EpisodeStore
 from mate_envs.motion.steering import pose_of
 from mate_teleop.link import Identity, Link
-from tests.helpers import chromium
 from tests.teleop.pages import (
     FEW_IMAGES,
     OVERHEAR,
@@ -57,12 +56,6 @@ def store(tmp_path_factory):
 def server(page_built, store):
     with serving("BottleRelay", store, "-o", f"layout={json.dumps(LAYOUT)}") as served:
         yield served
-
-
-@pytest.fixture(scope="module")
-def browser(page_built):
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import pytest
 from benchmarks.teleop.server import serving
 from mate_data import EpisodeStore
 from mate_teleop.protocol import MAX_SPECTATORS
-from tests.helpers import chromium, mate_here
+from tests.helpers import mate_here
 from tests.teleop.pages import FEW_IMAGES, OVERHEAR, counts_now, open_page, press, shows, submit
 from tests.teleop.wire import Wire
 
@@ -28,12 +28,6 @@ ANSWERED_LATER = """
         window.allow = () => grant(sound);
     });
 """
-
-
-@pytest.fixture(scope="module")
-def browser(page_built):
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture(scope="module")

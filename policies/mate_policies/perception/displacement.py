@@ -30,15 +30,15 @@ def displaced(episode: JointEpisode, agent: str, other_ticks: Array) -> JointEpi
         An episode that is good for rendering alone.
     """
     simulation = simulation_of(episode)
-    starts = _free_joints(simulation.model)
-    pelvis = episode.qpos[:, starts[agent] : starts[agent] + 7]
+    columns = _free_joints(simulation.model)
+    pelvis = episode.qpos[:, columns[agent] : columns[agent] + 7]
     yaws = yaw_of(quat_to_matrix(pelvis[:, 3:]))
     turns = Rotation.from_rotvec(np.outer(yaws[other_ticks] - yaws, (0, 0, 1)))
     places = pelvis[:, :3] * (1, 1, 0)
 
     qpos = episode.qpos.copy()
-    for owner in starts.keys() & {agent, *simulation.index.props}:
-        poses = qpos[:, starts[owner] : starts[owner] + 7]
+    for owner in columns.keys() & {agent, *simulation.index.props}:
+        poses = qpos[:, columns[owner] : columns[owner] + 7]
         offsets = poses[:, :3] - places
         positions = places[other_ticks] + turns.apply(offsets)
         rotations = turns * Rotation.from_quat(poses[:, 3:], scalar_first=True)

@@ -20,7 +20,7 @@ from mate_policies.perception.displacement import displaced
 from mate_policies.perception.rooms import Viewer
 from mate_policies.perception.settings import DetectorSettings
 
-_ROOMS_PER_EPISODE = 10
+ROOMS_PER_FILE = 10
 _JPEG_QUALITY = 95
 #: One in this many files is kept out of the detector's training, to measure it.
 _VALIDATE_EVERY = 50
@@ -111,8 +111,8 @@ class _Part(NamedTuple):
 
 
 def _parts(folder: Path, episodes: Sequence[Path], rooms: int) -> Iterator[_Part]:
-    for number, first in enumerate(range(0, rooms, _ROOMS_PER_EPISODE)):
-        copies = range(first, min(first + _ROOMS_PER_EPISODE, rooms))
+    for number, first in enumerate(range(0, rooms, ROOMS_PER_FILE)):
+        copies = range(first, min(first + ROOMS_PER_FILE, rooms))
         yield _Part(folder / f"{number:06d}.npz", episodes[number % len(episodes)], copies)
 
 
