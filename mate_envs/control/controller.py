@@ -8,8 +8,9 @@ import numpy as np
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
 from mate_envs.base.compiled import compiled
+from mate_envs.base.errors import InputError
 from mate_envs.control.gait import leg_pose
-from mate_envs.control.walkers.finding import shipped_walker
+from mate_envs.control.walkers.finding import WHOLE_BODY, find_walker
 from mate_envs.control.walkers.interface import WalkerFile
 from mate_envs.robot import g1, hand
 from mate_envs.robot.actions import STANDARD, ActionLayout
@@ -26,6 +27,23 @@ def start_pose() -> Array:
     return np.concatenate([legs, waist, g1.ARMS_READY, hand.OPEN])
 
 
+def check_can_lean(layout: ActionLayout, walker: WalkerFile, locked_waist: bool) -> None:
+    """Refuse a `layout` with a lean that this `walker`, or a `locked_waist`, cannot follow."""
+    if layout.lean is None:
+        return
+    if not walker.bends:
+        raise InputError(
+            f"action_mode={layout.mode!r} needs a walker that squats and leans, and this one "
+            f"cannot. Give walker={WHOLE_BODY!r}, or a run of "
+            "`mate train walker --whole-body=true`."
+        )
+    if locked_waist:
+        raise InputError(
+            f"action_mode={layout.mode!r} leans with the waist, so it needs a G1 whose waist is "
+            "not locked."
+        )
+
+
 class Controller:
     """The 50 Hz controller of some robots: a walker for legs and waist, and servos for the rest.
 
@@ -34,7 +52,7 @@ class Controller:
 
     Args:
         count: The number of robots.
-        walker: The controller of the legs and the waist. The default is the shipped walker.
+        walker: The controller of the legs and the waist. The default is the mode's own.
         locked_waist: Whether the waist's roll and pitch are locked.
         action_layout: What the numbers of an action mean.
 
@@ -51,7 +69,8 @@ class Controller:
         locked_waist: bool = False,
         action_layout: ActionLayout = STANDARD,
     ) -> None:
-        walker = walker or shipped_walker()
+        walker = find_walker(walker, action_layout)
+        check_can_lean(action_layout, walker, locked_waist)
         self.layout = action_layout
         self.locked_waist = locked_waist
         self.walker = walker.start(count)

@@ -54,10 +54,10 @@ _WAIST_STEP = g1.WAIST_SPEED_RAD_S * TICK_S
 _STRIDE_STEP = 0.125
 
 # The leg angles that keep the feet flat at some pelvis heights.
-_CROUCH_HEIGHTS_M = (0.55, 0.60, 0.64, 0.68, 0.72, 0.76)
-_CROUCH_HIP_PITCH = (-1.150, -0.955, -0.790, -0.610, -0.481, -0.311)
-_CROUCH_KNEE = (1.800, 1.590, 1.410, 1.203, 0.959, 0.636)
-_CROUCH_ANKLE_PITCH = (-0.810, -0.735, -0.670, -0.593, -0.478, -0.325)
+CROUCH_HEIGHTS_M = (0.55, 0.60, 0.64, 0.68, 0.72, 0.76)
+CROUCH_HIP_PITCH = (-1.150, -0.955, -0.790, -0.610, -0.481, -0.311)
+CROUCH_KNEE = (1.800, 1.590, 1.410, 1.203, 0.959, 0.636)
+CROUCH_ANKLE_PITCH = (-0.810, -0.735, -0.670, -0.593, -0.478, -0.325)
 
 
 class Gaits:
@@ -144,9 +144,9 @@ def walks(forward: float, leftward: float, turn: float, stepping: float) -> bool
 @register_jitable
 def leg_pose(height: float) -> tuple[float, ...]:
     """Returns the 12 leg angles (rad) that put the pelvis at `height` (m), with the feet flat."""
-    hip = _at_height(_CROUCH_HIP_PITCH, height)
-    knee = _at_height(_CROUCH_KNEE, height)
-    ankle = _at_height(_CROUCH_ANKLE_PITCH, height)
+    hip = _at_height(CROUCH_HIP_PITCH, height)
+    knee = _at_height(CROUCH_KNEE, height)
+    ankle = _at_height(CROUCH_ANKLE_PITCH, height)
     leg = (hip, 0.0, 0.0, knee, ankle, 0.0)
     return leg + leg
 
@@ -154,13 +154,13 @@ def leg_pose(height: float) -> tuple[float, ...]:
 @register_jitable
 def _at_height(angles: tuple[float, ...], height: float) -> float:
     """Interpolate as `np.interp` does, which takes seconds to compile."""
-    if height <= _CROUCH_HEIGHTS_M[0]:
+    if height <= CROUCH_HEIGHTS_M[0]:
         return angles[0]
     for upper in range(1, len(angles)):
-        if height < _CROUCH_HEIGHTS_M[upper]:
+        if height < CROUCH_HEIGHTS_M[upper]:
             lower = upper - 1
-            rise = _CROUCH_HEIGHTS_M[upper] - _CROUCH_HEIGHTS_M[lower]
-            share = (height - _CROUCH_HEIGHTS_M[lower]) / rise
+            rise = CROUCH_HEIGHTS_M[upper] - CROUCH_HEIGHTS_M[lower]
+            share = (height - CROUCH_HEIGHTS_M[lower]) / rise
             return angles[lower] + share * (angles[upper] - angles[lower])
     return angles[-1]
 

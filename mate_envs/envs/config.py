@@ -7,6 +7,7 @@ from mate_envs.base.clock import TICK_HZ, ticks_per_step
 from mate_envs.base.errors import unknown
 from mate_envs.base.json_types import JsonObject
 from mate_envs.base.options import flag, plain, whole_number
+from mate_envs.control.controller import check_can_lean
 from mate_envs.control.walkers.finding import SHIPPED, find_walker, name_of
 from mate_envs.observations.config import DEFAULT_IMAGE_WIDTH, observation_configs
 from mate_envs.rendering.looks.option import PLAIN, look_config
@@ -49,7 +50,7 @@ DEFAULTS: Mapping[str, object] = {
     "reward_mode": "sparse",
     "randomize": 0,
     "partner_look": "robot",
-    "walker": SHIPPED,
+    "walker": None,
     "locked_waist": False,
     "torque_limits": "menagerie",
     "action_mode": STANDARD.mode,
@@ -111,7 +112,8 @@ class EnvConfig:
         locked_waist = flag("locked_waist", chosen["locked_waist"])
         self.hardware = Hardware(locked_waist, str(chosen["torque_limits"]))
         layout = action_layout(chosen["action_mode"])
-        walker = find_walker(chosen["walker"])
+        walker = find_walker(chosen["walker"], layout)
+        check_can_lean(layout, walker, locked_waist)
         self.simulation = SimulationConfig(self.task, walker, layout, reward_mode == "dense")
 
         # An episode's id follows from these options. So an option that is newer than the episode

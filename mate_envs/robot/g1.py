@@ -7,11 +7,16 @@ import numpy as np
 from mate_envs.base.arrays import Array, yaw_matrix
 
 STANDING_HEIGHT_M = 0.75
+#: The pelvis's height in the deepest squat.
+SQUAT_HEIGHT_M = 0.35
+#: The torso's largest forward lean. There, the waist needs 31 of the 35 N m in Unitree's URDF.
+MAX_LEAN_RAD = 1.0
 CAMERA_ASPECT = 4 / 3
 
 # How fast the controller follows the targets of an action.
 HEIGHT_SPEED_M_S = 0.3
 WAIST_SPEED_RAD_S = 1.5
+LEAN_SPEED_RAD_S = 0.8
 ARM_SPEED_RAD_S = 3.0  # faster arms can knock the walker over
 GRIP_SPEED_PER_S = 2.0
 

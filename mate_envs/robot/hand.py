@@ -5,10 +5,10 @@ import numpy as np
 from mate_envs.base.arrays import Array
 from mate_envs.base.compiled import compiled
 
-# The right hand's angles (thumb 0 1 2, middle 0 1, index 0 1) at evenly spaced grip values.
-# The thumb starts as far back as it goes. The fingertips curl first and sweep the object in,
-# and the thumb closes on it last.
-_RIGHT_PATH = np.array(
+#: The right hand's angles (thumb 0 1 2, middle 0 1, index 0 1) at evenly spaced grip values.
+#: The thumb starts as far back as it goes. The fingertips curl first and sweep the object in,
+#: and the thumb closes on it last.
+RIGHT_PATH = np.array(
     [
         (0, 0.72, 0.0, 0.0, 0.0, 0.0, 0.0),
         (0, 0.45, -0.15, 0.4, 0.55, 0.4, 0.55),
@@ -16,8 +16,9 @@ _RIGHT_PATH = np.array(
         (0, -0.8, -1.2, 1.0, 1.4, 1.0, 1.4),
     ]
 )
-_MIRROR = np.array([1, -1, -1, -1, -1, -1, -1])
-_PATHS = np.array([_RIGHT_PATH * _MIRROR, _RIGHT_PATH])  # (hands, waypoints, joints)
+#: Multiply a right hand's angles by this to get the left hand's mirror image.
+MIRROR = np.array([1, -1, -1, -1, -1, -1, -1])
+_PATHS = np.array([RIGHT_PATH * MIRROR, RIGHT_PATH])  # (hands, waypoints, joints)
 _HANDS, _WAYPOINTS, _JOINTS = _PATHS.shape
 _SEGMENTS = _WAYPOINTS - 1
 

@@ -23,6 +23,7 @@ _LINKS = g1.BODY.stop
 _LEG_LINKS = g1.LEGS.stop
 _LEFT_FOOT = g1.JOINT_NAMES.index("left_ankle_roll")
 _RIGHT_FOOT = g1.JOINT_NAMES.index("right_ankle_roll")
+_WAIST_PITCH = g1.JOINT_NAMES.index("waist_pitch")
 _PELVIS = -1  # in place of a link's index
 
 _Vector = tuple[float, float, float]
@@ -99,6 +100,19 @@ def pelvis_heights(readings: Readings) -> Array:
     heights = np.empty(len(readings.rows))
     _pelvis_heights(link_tree(), readings.rows, heights)
     return heights
+
+
+def torso_leans(readings: Readings) -> Array:
+    """How far each torso tips forward: the pelvis's pitch and the waist's together.
+
+    Args:
+        readings: The robots' joint angles and directions of gravity.
+
+    Returns:
+        The leans in rad, of shape (robots,).
+    """
+    pelvis_pitch = np.arctan2(readings.gravity[:, 0], -readings.gravity[:, 2])
+    return pelvis_pitch + readings.joint_pos[:, _WAIST_PITCH]
 
 
 def tilt_quat(gravity: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from mate_envs.base.arrays import Array, yaw_quat
 from mate_envs.base.errors import InputError
 from mate_envs.control.controller import start_pose
-from mate_envs.control.walkers.finding import shipped_walker
+from mate_envs.control.walkers.finding import find_walker
 from mate_envs.control.walkers.interface import WalkerFile
 from mate_envs.robot.actions import STANDARD, ActionLayout
 from mate_envs.robot.motors import MotorCommand
@@ -281,5 +281,5 @@ def single_simulation(
     Returns:
         Its scene, which has no state until it is reset or restored.
     """
-    config = SimulationConfig(task, walker or shipped_walker(), layout, dense)
+    config = SimulationConfig(task, find_walker(walker, layout), layout, dense)
     return new_batch(config, CompiledScene(source, randomization))[0]

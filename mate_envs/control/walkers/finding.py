@@ -16,14 +16,17 @@ from mate_envs.base.extras import require
 from mate_envs.base.files import user_path
 from mate_envs.control.walkers import falcon, own
 from mate_envs.control.walkers.interface import WalkerFile
+from mate_envs.robot.actions import STANDARD, ActionLayout
 
 SHIPPED = "mate"
+WHOLE_BODY = "whole_body"
 FALCON = "falcon"
 #: The name of the walker's file in the folder of a training run.
 FILE_NAME = "walker.npz"
 #: What the option `walker` may be.
 WalkerName = str | os.PathLike[str] | WalkerFile
 
+_SHIPPED_FILES = {SHIPPED: FILE_NAME, WHOLE_BODY: "whole_body.npz"}
 _Option = TypeVar("_Option")
 _DOWNLOAD_TIMEOUT_S = 30
 _ZIP_SIGNATURE = b"PK"
@@ -31,12 +34,13 @@ _ZIP_SIGNATURE = b"PK"
 _read: dict[str, WalkerFile] = {}
 
 
-def find_walker(name: object) -> WalkerFile:
+def find_walker(name: object, layout: ActionLayout = STANDARD) -> WalkerFile:
     """Find the walker that a user names.
 
     Args:
-        name: `"mate"` (or None), `"falcon"`, a file, the folder of a training run, the SHA-256 of a
-            walker that was loaded on this machine before, or a `WalkerFile`.
+        name: `"mate"`, `"whole_body"`, `"falcon"`, a file, the folder of a training run, the
+            SHA-256 of a walker that was loaded on this machine before, a `WalkerFile`, or None.
+        layout: The action mode, whose own walker is the one for None.
 
     Returns:
         The walker.
@@ -46,18 +50,19 @@ def find_walker(name: object) -> WalkerFile:
         SetupError: If FALCON cannot be had.
     """
     if name is None:
-        return shipped_walker()
+        return shipped_walker(SHIPPED if layout.lean is None else WHOLE_BODY)
     if isinstance(name, WalkerFile):
         return name
     if isinstance(name, os.PathLike):
         return _by_path(user_path(name))
     if not isinstance(name, str):
         raise InputError(
-            f"walker must be {SHIPPED!r}, {FALCON!r} or the path of a file, not {name!r:.60}."
+            f"walker must be {SHIPPED!r}, {WHOLE_BODY!r}, {FALCON!r} or the path of a file, "
+            f"not {name!r:.60}."
         )
     word = name_of(name.lower())
-    if word == SHIPPED:
-        return shipped_walker()
+    if word in _SHIPPED_FILES:
+        return shipped_walker(word)
     if word == FALCON:
         return _falcon()
     if is_hash(word):
@@ -65,10 +70,14 @@ def find_walker(name: object) -> WalkerFile:
     return _by_path(user_path(name))
 
 
+def shipped_walker(name: str = SHIPPED) -> WalkerFile:
+    """Returns the walker that comes with MATE under this `name`: `SHIPPED` or `WHOLE_BODY`."""
+    return _read_shipped(name)
+
+
 @functools.cache
-def shipped_walker() -> WalkerFile:
-    """Returns the walker that comes with MATE."""
-    content = Path(__file__).with_name(FILE_NAME).read_bytes()
+def _read_shipped(name: str) -> WalkerFile:
+    content = Path(__file__).with_name(_SHIPPED_FILES[name]).read_bytes()
     return own.read(content, _hash(content))
 
 
@@ -83,8 +92,8 @@ def read_walker(content: bytes, source: object) -> WalkerFile:
         The walker.
     """
     sha256 = _hash(content)
-    if sha256 == shipped_walker().sha256:
-        return shipped_walker()
+    if name_of(sha256) in _SHIPPED_FILES:
+        return shipped_walker(name_of(sha256))
     if sha256 not in _read:
         try:
             _read[sha256] = _parse(content, sha256)
@@ -97,7 +106,8 @@ def read_walker(content: bytes, source: object) -> WalkerFile:
 
 def name_of(sha256: str) -> str:
     """Returns the value of `walker` that finds the walker `sha256`, even if its file is gone."""
-    names = {shipped_walker().sha256: SHIPPED, falcon.SHA256: FALCON}
+    names = {shipped_walker(name).sha256: name for name in _SHIPPED_FILES}
+    names[falcon.SHA256] = FALCON
     return names.get(sha256, sha256)
 
 
@@ -116,7 +126,7 @@ def pinned(options: Mapping[str, _Option]) -> dict[str, _Option | WalkerFile]:
         A copy of them. If it has a `walker`, that is a `WalkerFile`.
     """
     result: dict[str, _Option | WalkerFile] = dict(options)
-    if "walker" in options:
+    if options.get("walker") is not None:
         result["walker"] = find_walker(options["walker"])
     return result
 
@@ -169,7 +179,7 @@ def _by_path(path: Path) -> WalkerFile:
     if not os.path.isfile(path):  # noqa: PTH113
         raise InputError(
             f"There is no walker at {path}. "
-            f"Give {SHIPPED!r}, {FALCON!r}, or what `mate train walker` wrote."
+            f"Give {SHIPPED!r}, {WHOLE_BODY!r}, {FALCON!r}, or what `mate train walker` wrote."
         )
     return read_walker(_content(path), path)
 

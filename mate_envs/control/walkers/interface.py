@@ -28,7 +28,8 @@ class Walker(Protocol):
 
         Args:
             commands: The forward and leftward speed (m/s), the yaw rate (rad/s), the pelvis height
-                relative to standing (m) and the waist's yaw (rad), of shape (robots, 5).
+                relative to standing (m) and the waist's yaw (rad), of shape (robots, 5). A walker
+                that `bends` also takes the torso's lean (rad) as a sixth.
             readings: The robots' sensor readings.
             motors: The command that the arms get in this tick.
 
@@ -47,6 +48,7 @@ class WalkerFile:
         start: Makes a `Walker` for a number of robots.
         kp: The stiffness of all 43 servos, in N m/rad.
         kd: Their damping, in N m s/rad.
+        bends: Whether it can squat below 0.55 m, and lean.
     """
 
     sha256: str
@@ -54,3 +56,4 @@ class WalkerFile:
     start: Callable[[int], Walker]
     kp: Array
     kd: Array
+    bends: bool = False

@@ -10,6 +10,7 @@ from typing_extensions import override
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.control.walkers import own_state
+from mate_envs.control.walkers.bending import BEND_INPUTS, BendingWalker
 from mate_envs.control.walkers.interface import Walker, WalkerFile
 from mate_envs.control.walkers.network import Activation, Layer, Network
 from mate_envs.robot import g1
@@ -18,6 +19,8 @@ from mate_envs.robot.readings import Readings
 
 #: The largest size of a walker's file, also when it is unpacked.
 MAX_BYTES = 32 * 2**20
+#: In a walker's file, the names of the networks that squat and lean start with this.
+BENT_PREFIX = "bent_"
 
 
 class OwnWalker(Walker):
@@ -49,7 +52,8 @@ def read(content: bytes, sha256: str) -> WalkerFile:
 
     Args:
         content: An .npz file with the arrays `estimator_w0`, `estimator_b0`, `estimator_w1` and so
-            on, and the same for `actor`.
+            on, and the same for `actor`. A whole-body walker also has `bent_estimator` and
+            `bent_actor`.
         sha256: The hash of `content`.
 
     Returns:
@@ -59,17 +63,27 @@ def read(content: bytes, sha256: str) -> WalkerFile:
         InputError: If the file is no such walker. The message continues a sentence about the file.
     """
     arrays = _unpack(content)
+    upright = _networks(arrays, "", 0)
+    if not any(name.startswith(BENT_PREFIX) for name in arrays):
+        return WalkerFile(sha256, content, functools.partial(OwnWalker, *upright), g1.KP, g1.KD)
+    start = functools.partial(BendingWalker, upright, _networks(arrays, BENT_PREFIX, BEND_INPUTS))
+    return WalkerFile(sha256, content, start, g1.KP, g1.KD, bends=True)
+
+
+def _networks(arrays: dict[str, Array], prefix: str, more_inputs: int) -> tuple[Network, Network]:
     estimator = Network(
-        _layers(arrays, "estimator"),
+        _layers(arrays, f"{prefix}estimator"),
         Activation.SILU,
-        own_state.ESTIMATOR_INPUT_SIZE,
+        own_state.ESTIMATOR_INPUT_SIZE + more_inputs,
         own_state.ESTIMATE_SIZE,
     )
     actor = Network(
-        _layers(arrays, "actor"), Activation.SILU, own_state.ACTOR_INPUT_SIZE, own_state.OUTPUT_SIZE
+        _layers(arrays, f"{prefix}actor"),
+        Activation.SILU,
+        own_state.ACTOR_INPUT_SIZE + more_inputs,
+        own_state.OUTPUT_SIZE,
     )
-    start = functools.partial(OwnWalker, estimator, actor)
-    return WalkerFile(sha256, content, start, g1.KP, g1.KD)
+    return estimator, actor
 
 
 def _unpack(content: bytes) -> dict[str, Array]:

@@ -241,7 +241,7 @@ def reach(me: Robot, side: str, goal: Live[HandPose], seconds: float | None = No
         yield
 
 
-def ease(me: Robot, entries: int | slice, values: Array | float, seconds: float) -> Skill:
+def ease(me: Robot, entries: int | slice | Array, values: Array | float, seconds: float) -> Skill:
     """Bring some entries of the action smoothly to new values.
 
     Args:
@@ -276,7 +276,7 @@ def grip(me: Robot, side: str, closed: float, seconds: float = 0.7) -> Skill:
     Yields:
         Once per step.
     """
-    yield from ease(me, me.layout.hand[side], closed, seconds)
+    yield from ease(me, me.layout.curls[side], closed, seconds)
 
 
 def lock_arm(me: Robot, side: str) -> None:

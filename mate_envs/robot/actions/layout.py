@@ -12,6 +12,8 @@ from mate_envs.robot.actions.space import ActionSpace
 from mate_envs.robot.readings import Readings
 
 _WALKING_NAMES = ("forward_speed", "leftward_speed", "yaw_rate", "pelvis_height", "waist_yaw")
+#: The name of the entry that leans the torso forward, in the modes that have one.
+LEAN = "torso_lean"
 _GYRO_NAMES = ("gyro_x", "gyro_y", "gyro_z")
 _GRAVITY_NAMES = ("gravity_x", "gravity_y", "gravity_z")
 
@@ -38,6 +40,7 @@ class ActionEntry:
         high: Its highest value.
         max_rate: How fast the controller follows it, per second. A velocity has none.
         ready: Its value in the pose that an episode starts in.
+        closes_hand: For an entry of a hand: whether it is a curl, with 0 for open and 1 for closed.
     """
 
     name: str
@@ -46,6 +49,7 @@ class ActionEntry:
     high: float
     max_rate: float = 0.0
     ready: float = 0.0
+    closes_hand: bool = True
 
 
 class ActionLayout(ActionSpace):
@@ -67,9 +71,11 @@ class ActionLayout(ActionSpace):
         targets: All other entries.
         height: The pelvis height relative to standing.
         waist_yaw: The waist's yaw.
+        lean: The torso's forward lean, or None if this mode has none.
         walking: The entries that the walker follows: the velocities and the posture.
         arms: The joint targets of both arms. `arm[side]` is one arm's.
-        hands: The entries of both hands. `hand[side]` is one hand's: 0 is open and 1 is closed.
+        hands: The entries of both hands. `hand[side]` is one hand's.
+        curls: By side, those of a hand's entries that close it: 0 is open and 1 is closed.
         max_rate: How fast the controller follows each entry, per second.
         agent_pos_names: The name of each entry of the observation `agent_pos`.
         measured: Where `agent_pos` has the measured counterparts of `targets`.
@@ -99,6 +105,7 @@ class ActionLayout(ActionSpace):
         self.targets = slice(self.velocity.stop, self.size)
         self.height = self.names.index("pelvis_height")
         self.waist_yaw = self.names.index("waist_yaw")
+        self.lean = self.names.index(LEAN) if LEAN in self.names else None
         self.walking = self.indices(Part.VELOCITY, Part.POSTURE)
         walking_names = tuple(self.names[index] for index in self.walking)
         if walking_names[: len(_WALKING_NAMES)] != _WALKING_NAMES:
@@ -107,6 +114,7 @@ class ActionLayout(ActionSpace):
         self.hands = self._span(Part.LEFT_HAND, Part.RIGHT_HAND)
         self.arm = {side: self._span(Part(f"{side}_arm")) for side in g1.SIDES}
         self.hand = {side: self._span(Part(f"{side}_hand")) for side in g1.SIDES}
+        self.curls = {side: self._curls(self.hand[side]) for side in g1.SIDES}
 
         target_names = self.names[self.targets]
         self.agent_pos_names = (*_GYRO_NAMES, *target_names, *_GRAVITY_NAMES)
@@ -137,6 +145,9 @@ class ActionLayout(ActionSpace):
             raise ValueError(f"The entries of {parts} do not lie next to each other.")
         return span
 
+    def _curls(self, hand: slice) -> Array:
+        return hand.start + np.flatnonzero([entry.closes_hand for entry in self.entries[hand]])
+
     def ready(self) -> Array:
         """Returns a new float32 action that keeps the pose in which an episode starts."""
         return np.array([entry.ready for entry in self.entries], np.float32)
@@ -149,9 +160,9 @@ class ActionLayout(ActionSpace):
             side: `"left"` or `"right"`.
 
         Returns:
-            The mean of the hand's entries, from 0 (open) to 1 (closed), of shape (...).
+            The mean of the hand's curls, from 0 (open) to 1 (closed), of shape (...).
         """
-        return action[..., self.hand[side]].mean(axis=-1)
+        return action[..., self.curls[side]].mean(axis=-1)
 
     def __deepcopy__(self, memo: dict[int, object]) -> "ActionLayout":
         return self  # it never changes, and layouts are compared by identity

@@ -43,6 +43,7 @@ class Checkpoint(TypedDict):
         agent: The weights. Each of the three networks also has its optimiser's state.
         steps: The steps of all runs so far.
         level: The difficulty that they have reached.
+        upright: For a whole-body walker, the weights that walk. `agent` then squats and leans.
         run: The committed checkpoint lacks this.
         format: The version of the file's format.
         sha256: The hash of the file. It is not stored, but added by `read_checkpoint`.
@@ -54,6 +55,7 @@ class Checkpoint(TypedDict):
     estimator_optimizer: StateDict
     steps: int
     level: float
+    upright: NotRequired[dict[str, Tensor]]
     run: NotRequired[RunState]
     format: NotRequired[int]
     sha256: NotRequired[str]

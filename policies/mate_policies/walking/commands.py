@@ -39,13 +39,15 @@ class RandomCommands:
         erratic: Which robots are driven as an untrained agent would drive them.
 
     Attributes:
-        walking: The walker's commands, of shape (robots, 5).
+        walking: The walker's commands, of shape (robots, `size`).
     """
+
+    size = COMMAND_SIZE
 
     def __init__(self, state: EpisodeState, sampler: Sampler, erratic: Array) -> None:
         self._sampler = sampler
         self._erratic = erratic
-        self.walking = state.zeros(COMMAND_SIZE)
+        self.walking = state.zeros(self.size)
         self._walking_timers = state.zeros()
         # These have one row per arm: left, right, left and so on. Right arms are mirrored.
         self._arm_angles = state.zeros(2, _ARM_JOINTS).reshape(-1, _ARM_JOINTS)
@@ -74,7 +76,8 @@ class RandomCommands:
             holding: Which robots share a load. They keep their arms and their waist as they are.
             waist_yaw: The waist's yaw that is in force for each robot, in rad.
         """
-        self._resample_walking(difficulty)
+        robots = self._sampler.count_down(self._walking_timers, 0.8, 5.5, self._erratic)
+        self.walking[robots] = self._sample_walking(robots, difficulty)
         self._resample_arm_goals(difficulty)
         held_arms = holding.repeat(2)
         self._arm_goals[held_arms] = self._arm_angles[held_arms]
@@ -82,9 +85,8 @@ class RandomCommands:
         steps = self._arm_steps[:, None]
         self._arm_angles += np.clip(self._arm_goals - self._arm_angles, -steps, steps)
 
-    def _resample_walking(self, difficulty: float) -> None:
+    def _sample_walking(self, robots: Array, difficulty: float) -> Array:
         sampler = self._sampler
-        robots = sampler.count_down(self._walking_timers, 0.8, 5.5, self._erratic)
         count = len(robots)
         walks = sampler.chance(0.62, count)
         commands = sampler.uniform(_LOW, _HIGH, (count, COMMAND_SIZE))
@@ -100,7 +102,7 @@ class RandomCommands:
         commands[:, HEIGHT] = sampler.uniform(np.where(upright, -highest, lowest), highest, count)
 
         commands[:, WAIST_YAW] *= difficulty * sampler.chance(0.2, count)
-        self.walking[robots] = commands
+        return commands
 
     def _resample_arm_goals(self, difficulty: float) -> None:
         sampler = self._sampler

@@ -7,6 +7,7 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
+from mate_envs.control.walkers.bending import BendingState
 from mate_envs.control.walkers.own_state import (
     DRIFT_SHARE,
     OUTPUT_SIZE,
@@ -26,7 +27,7 @@ from mate_policies.walking.rewards import (
     reward_terms,
     yielding_velocity,
 )
-from mate_policies.walking.robots import ARMS, Robots
+from mate_policies.walking.robots import ARMS, GroundTruth, Robots
 from mate_policies.walking.sampling import Sampler
 from mate_policies.walking.settings import Settings
 from mate_policies.walking.vectors import rotate_about_z, squared_norm
@@ -49,6 +50,7 @@ class Observations(NamedTuple):
         actor: The actor's input.
         critic: The critic's input.
         stepping: 1 for a robot that steps, and 0 for the others.
+        in_control: Whether the networks' outputs have any effect on each robot.
     """
 
     estimator: Array
@@ -56,6 +58,7 @@ class Observations(NamedTuple):
     actor: Array
     critic: Array
     stepping: Array
+    in_control: Array
 
 
 class StepResult(NamedTuple):
@@ -100,6 +103,10 @@ class TrainingEnv:
             `measure`. Checkpoints hold them in this order.
     """
 
+    _commands_class = RandomCommands
+    _shove_m_s = 0.5  # the largest change of a standing robot's speed
+    _firm_grip_n = 55
+
     def __init__(
         self, settings: Settings, substeps: int, difficulty: float, rng: np.random.Generator
     ) -> None:
@@ -116,17 +123,22 @@ class TrainingEnv:
         self._bias = once.uniform(-1, 1, (count, readings.SIZE)) * _BIAS * self._noise_scale
 
         self._state = EpisodeState(count)
-        self._commands = RandomCommands(self._state, self._sampler, erratic)
-        self._loads = RandomLoads(self._state, self._sampler, erratic, settings.push_n)
+        self._commands = self._commands_class(self._state, self._sampler, erratic)
+        self._loads = RandomLoads(
+            self._state, self._sampler, erratic, settings.push_n, self._firm_grip_n
+        )
         self.age_s = self._state.zeros()
         self._true_drift = self._state.zeros(3)
         self._older_action = self._state.zeros(OUTPUT_SIZE)
-        self._walker = WalkerState(count)
+        self._walker = self._new_walker(count)
         self.arrays = [*self.robots.arrays, *self._state.arrays, *self._walker.memory.values()]
 
         self._reset(np.arange(count))
         self.age_s[:] = self._sampler.uniform(0, EPISODE_S, count)  # so they do not end together
         self._sample_events()
+
+    def _new_walker(self, count: int) -> WalkerState | BendingState:
+        return WalkerState(count)
 
     @property
     def gait(self) -> GaitArrays:
@@ -156,7 +168,7 @@ class TrainingEnv:
         self._commands.advance(self.difficulty, self._loads.holding > 0, gait.waist_yaw)
 
         shoved = np.flatnonzero(sampler.chance(TICK_S / _SHOVE_EVERY_S, len(self.age_s)))
-        top_speed = 0.5 + 0.3 * gait.stepping[shoved, None]
+        top_speed = self._shove_m_s + 0.3 * gait.stepping[shoved, None]
         speed = sampler.uniform(0, self.difficulty, (len(shoved), 1)) * top_speed
         self.robots.qvel[shoved, :2] += speed * sampler.uniform(-1, 1, (len(shoved), 2))
         self.measure()
@@ -171,8 +183,16 @@ class TrainingEnv:
         critic_parts = [sensed, true_estimate, *self._privileged(gait)]
         critic_input = np.concatenate(critic_parts, axis=1, dtype=np.float32)
         return Observations(
-            estimator_input, true_estimate, actor_input, critic_input, gait.stepping
+            estimator_input,
+            true_estimate,
+            actor_input,
+            critic_input,
+            gait.stepping,
+            self._in_control(),
         )
+
+    def _in_control(self) -> Array:
+        return np.ones(len(self.age_s), bool)
 
     def preview(self, estimator: Estimator) -> Observations:
         """Returns what `observe` gives for this `estimator`, and lets the walker forget it."""
@@ -191,22 +211,28 @@ class TrainingEnv:
     def _true_estimate(self, gait: GaitArrays) -> Array:
         """In the order of `signals.ESTIMATE`."""
         truth = self.truth
-        forces = rotate_about_z(self._loads.forces, -truth.yaw)
-        between_feet = truth.soles.mean(axis=1) * (1, 1, 0)
-        moment = np.cross(truth.hands - between_feet[:, None], forces).sum(axis=1)
-        # Where the centre of pressure would have to be for the robot to hold still.
-        tipping = np.column_stack([moment[:, 1], -moment[:, 0]])
-        centre_of_mass = (truth.centre_of_mass - between_feet)[:, :2]
-        balance_point = centre_of_mass + tipping / self.robots.weight_n[:, None]
         parts = (
             truth.velocity,
-            forces.sum(axis=1),
-            moment[:, 2],
-            balance_point,
+            rotate_about_z(self._loads.forces, -truth.yaw).sum(axis=1),
+            self._load_moment(truth)[:, 2],
+            self._balance_point(truth),
             truth.height - gait.height,
             truth.clearances < CONTACT_M,
         )
         return np.column_stack(parts).astype(np.float32)
+
+    def _load_moment(self, truth: GroundTruth) -> Array:
+        """Of the forces on the hands, about the floor between the feet."""
+        forces = rotate_about_z(self._loads.forces, -truth.yaw)
+        between_feet = truth.soles.mean(axis=1) * (1, 1, 0)
+        return np.cross(truth.hands - between_feet[:, None], forces).sum(axis=1)
+
+    def _balance_point(self, truth: GroundTruth) -> Array:
+        """Where the centre of pressure would have to be for the robot to hold still."""
+        moment = self._load_moment(truth)
+        tipping = np.column_stack([moment[:, 1], -moment[:, 0]])
+        centre_of_mass = (truth.centre_of_mass - truth.soles.mean(axis=1))[:, :2]
+        return centre_of_mass + tipping / self.robots.weight_n[:, None]
 
     def _privileged(self, gait: GaitArrays) -> list[Array]:
         """The end of `signals.CRITIC_INPUT`: what only the simulator knows."""
@@ -237,6 +263,7 @@ class TrainingEnv:
         gait = self.gait
         last_action = self._walker.output.copy()
         targets = self._walker.targets(action)
+        action = self._walker.output.copy()
         robots.ctrl[:, g1.LOWER_BODY] = targets
         robots.ctrl[:, ARMS] = self._commands.arm_targets
         robots.ctrl[:, g1.LEGS] += RAD_PER_OUTPUT * self._lag * (last_action - action)
@@ -262,12 +289,17 @@ class TrainingEnv:
             struggle_n=self._loads.holding * spring_n,
             leg_ranges=robots.leg_ranges,
         )
-        reward = np.maximum(sum(reward_terms(transition).values()), 0)
+        reward = np.maximum(sum(self._reward_terms(transition).values()), 0)
         self._older_action[:] = last_action
 
-        upright = (now.height > gait.height - 0.2) & (squared_norm(now.gravity[:, :2]) < 0.5)
-        fell = diverged | ~upright | ~np.isfinite(reward)
+        fell = diverged | ~self._is_up(now, gait) | ~np.isfinite(reward)
         return self._end_tick(reward, fell)
+
+    def _reward_terms(self, transition: Transition) -> dict[str, Array]:
+        return reward_terms(transition)
+
+    def _is_up(self, now: GroundTruth, gait: GaitArrays) -> Array:
+        return (now.height > gait.height - 0.2) & (squared_norm(now.gravity[:, :2]) < 0.5)
 
     def _end_tick(self, reward: Array, fell: Array) -> StepResult:
         self.age_s += TICK_S

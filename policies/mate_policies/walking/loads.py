@@ -9,7 +9,9 @@ from mate_policies.walking.robots import GroundTruth
 from mate_policies.walking.sampling import Sampler
 from mate_policies.walking.vectors import rotate_about_z, squared_norm
 
-_FIRM_GRIP_N = 55
+# The floor pushes a hand up, like a spring, from where the fingers touch it.
+_FINGERS_M = 0.06
+_FLOOR_N_PER_M = 1000
 _STEADY, _NONE, _DRAG, _SHARED = range(4)
 _KIND_PROBABILITIES = (0.3, 0.22, 0.13, 0.35)
 _NEWTONS_PER_M_S = 400 / 3  # puts a partner's difference in speed on the scale of the forces
@@ -27,6 +29,7 @@ class RandomLoads:
         sampler: The source of randomness.
         erratic: Which robots are driven as an untrained agent would drive them. They get no loads.
         max_force_n: The largest steady force on both hands together.
+        firm_grip_n: The force at which a hand slips on a shared load.
 
     Attributes:
         holding: 1 for a robot that shares a load, and 0 for the others.
@@ -36,15 +39,20 @@ class RandomLoads:
     """
 
     def __init__(
-        self, state: EpisodeState, sampler: Sampler, erratic: Array, max_force_n: float
+        self,
+        state: EpisodeState,
+        sampler: Sampler,
+        erratic: Array,
+        max_force_n: float,
+        firm_grip_n: float,
     ) -> None:
         self._sampler = sampler
         self._erratic = erratic
         self._max_force_n = max_force_n
+        self._firm_grip_n = firm_grip_n
         self._timers = state.zeros()
-        self._rate = state.zeros(
-            1, 1
-        )  # the share of the way to its goal that a force goes per tick
+        # The share of the way to its goal that a force goes per tick.
+        self._rate = state.zeros(1, 1)
         self._stiffness = state.zeros(1, 1)
         self._steady = state.zeros(2, 3)  # in the heading frame, like its goal
         self._steady_goal = state.zeros(2, 3)
@@ -88,7 +96,7 @@ class RandomLoads:
 
         gripping = sampler.chance(0.5, (count, 1)) | (shares > 0.2)
         drag_n = sizes_n * (kind == _DRAG)[:, None]
-        self.slip_n[robots, :, 0] = np.where(holding[:, None], _FIRM_GRIP_N * gripping, drag_n)
+        self.slip_n[robots, :, 0] = np.where(holding[:, None], self._firm_grip_n * gripping, drag_n)
         self._stiffness[robots, 0, 0] = sampler.uniform(100, 600, count) + 400 * holding
         mismatch = sampler.uniform(-0.3, 0.3, (count, 2)) * sampler.uniform(0, 1, (count, 1)) ** 2
         self._partner_mismatch[robots, :2] = mismatch * holding[:, None]
@@ -133,3 +141,4 @@ class RandomLoads:
 
         self.forces[:] = rotate_about_z(self._steady, truth.yaw)
         self.forces[..., :2] += self.spring_forces
+        self.forces[..., 2] += _FLOOR_N_PER_M * np.maximum(_FINGERS_M - hands[..., 2], 0)

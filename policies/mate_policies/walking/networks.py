@@ -1,6 +1,5 @@
 """The estimator, the actor and the critic. Each is exactly left-right symmetric."""
 
-import io
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -121,13 +120,14 @@ class Agent(nn.Module):
 
     Args:
         rng: The source of the first weights.
+        inputs: What the networks take.
     """
 
-    def __init__(self, rng: np.random.Generator) -> None:
+    def __init__(self, rng: np.random.Generator, inputs: signals.Inputs = signals.UPRIGHT) -> None:
         super().__init__()
-        self.estimator = MirrorNetwork(signals.ESTIMATOR_INPUT, (192, 96), signals.ESTIMATE, rng)
-        self.actor = MirrorNetwork(signals.ACTOR_INPUT, (256, 128, 64), signals.ACTION, rng)
-        self.critic = MirrorNetwork(signals.CRITIC_INPUT, (256, 128), signals.VALUE, rng)
+        self.estimator = MirrorNetwork(inputs.estimator, (192, 96), signals.ESTIMATE, rng)
+        self.actor = MirrorNetwork(inputs.actor, (256, 128, 64), signals.ACTION, rng)
+        self.critic = MirrorNetwork(inputs.critic, (256, 128), signals.VALUE, rng)
         # For the joints of one leg, standing and stepping.
         self.log_std = nn.Parameter(torch.zeros(2, signals.ACTION.size // 2))
 
@@ -148,13 +148,17 @@ class Agent(nn.Module):
         standing_std, stepping_std = exploration * both_legs * shares
         return torch.lerp(standing_std, stepping_std, stepping[:, None])
 
-    def walker_file(self) -> bytes:
-        """Returns the content of the .npz file that the option `walker=PATH` loads."""
+    def start_from(self, other: "Agent") -> None:
+        """Take on the weights of `other`. Inputs that it lacks come last, and have no effect."""
+        for own, theirs in zip(self.parameters(), other.parameters(), strict=True):
+            missing_inputs = own.shape[-1] - theirs.shape[-1]
+            own.data = nn.functional.pad(theirs.data, (0, missing_inputs)).clone()
+
+    def arrays(self, prefix: str = "") -> dict[str, Array]:
+        """Returns the estimator and the actor for a walker's file. Names start with `prefix`."""
         arrays = {}
         for name, network in (("estimator", self.estimator), ("actor", self.actor)):
             for number, (weight, bias) in enumerate(network.plain_layers()):
-                arrays[f"{name}_w{number}"] = weight.detach().T.contiguous().numpy()
-                arrays[f"{name}_b{number}"] = bias.detach().numpy()
-        file = io.BytesIO()
-        np.savez(file, allow_pickle=False, **arrays)
-        return file.getvalue()
+                arrays[f"{prefix}{name}_w{number}"] = weight.detach().T.contiguous().numpy()
+                arrays[f"{prefix}{name}_b{number}"] = bias.detach().numpy()
+        return arrays

@@ -33,6 +33,7 @@ class Rollout(NamedTuple):
     actor: Tensor
     critic: Tensor
     stepping: Tensor
+    in_control: Tensor
     reward: Tensor
     fell: Tensor
     timed_out: Tensor
@@ -78,8 +79,11 @@ def iterate(
     for batch in batches:
         error = agent.critic(samples.critic.index_select(0, batch))[:, 0] - critic_target[batch]
         gradient_step(learner.critic_optimizer, error.square().mean())
+
+    batches = [batch[samples.in_control[batch] > 0] for batch in batches]
+    batches = [batch for batch in batches if len(batch)]
     kl = 0.0
-    if target_kl is not None:
+    if target_kl is not None and batches:
         kl = _improve_actor(learner, samples, advantage, exploration, batches)
         _adapt_learning_rates(learner, kl, target_kl)
     estimator_loss = regress(

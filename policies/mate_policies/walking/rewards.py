@@ -14,6 +14,7 @@ from mate_policies.walking.vectors import HORIZONTAL, squared_norm
 CONTACT_M = 0.001
 _STANCE_WIDTH_M = 0.23
 _PITCH_JOINTS = [g1.LEG_JOINTS.index(name) for name in ("hip_pitch", "knee", "ankle_pitch")]
+_SPLAY_JOINTS = [g1.LEG_JOINTS.index(name) for name in ("hip_roll", "hip_yaw")]
 
 
 class GaitArrays(NamedTuple):
@@ -71,6 +72,38 @@ def reward_terms(transition: Transition) -> dict[str, Array]:
     """Returns each term of the reward for `transition` by name, with one entry per robot."""
     terms = _tracking(transition) | _posture(transition)
     return terms | _swing(transition) | _stance(transition) | _effort(transition)
+
+
+def bent_reward_terms(transition: Transition, balance_point: Array) -> dict[str, Array]:
+    """As `reward_terms`, for a robot that stands in a squat or a lean.
+
+    Args:
+        transition: The tick.
+        balance_point: Where the centre of pressure would have to be for each robot to hold still,
+            in metres from between its feet, of shape (robots, 2).
+
+    Returns:
+        Each term by name.
+    """
+    now = transition.now
+    pelvis_pitch = -transition.pose[:, _PITCH_JOINTS].sum(axis=1)
+    pitch_error = np.arctan2(now.gravity[:, 0], -now.gravity[:, 2]) - pelvis_pitch
+    legs = now.angles[:, g1.LEGS].reshape(-1, 2, len(g1.LEG_JOINTS))
+    splay = legs[..., _SPLAY_JOINTS].reshape(len(legs), -1)
+    foot_tilt = squared_norm(now.sole_directions[..., 2]) + squared_norm(now.sole_rolls)
+    terms = {
+        "alive": np.ones_like(now.height),
+        "height": _closeness((now.height - transition.gait.height) ** 2, 0.015),
+        "pitch": _closeness(pitch_error**2, 0.04),
+        "level": 0.5 * _closeness(now.gravity[:, 1] ** 2, 0.03),
+        "balanced": 1.5 * _closeness(squared_norm(balance_point), 0.025),
+        "still": 1.2 * _closeness(squared_norm(now.velocity[:, :2]), 0.08),
+        "turn": 0.5 * _closeness(now.twist[:, 2] ** 2, 0.15),
+        "knees_ahead": 0.6 * _closeness(squared_norm(splay), 0.15),
+        "flat_feet": -20 * np.minimum(foot_tilt, 0.05),
+        "wobble": -0.2 * np.minimum(squared_norm(now.gyro[:, :2]), 3),
+    }
+    return terms | _stance(transition) | _effort(transition)
 
 
 def yielding_velocity(force: Array, stepping: Array) -> Array:

@@ -12,6 +12,7 @@ from mate_envs.base.clock import TICK_S
 from mate_envs.control.gait import leg_pose
 from mate_envs.control.walkers.own_state import SEEN_ARM_JOINTS
 from mate_envs.robot import g1, readings
+from mate_envs.robot.hardware import Hardware
 from mate_envs.scene.lone_robot import lone_robot
 from mate_envs.sim.mujoco_physics import BLOW_UPS
 from mate_policies.walking.sampling import Sampler
@@ -80,9 +81,10 @@ class GroundTruth(NamedTuple):
         return rows
 
 
-def _model(substeps: int) -> mujoco.MjModel:
+def _model(substeps: int, hardware: Hardware) -> mujoco.MjModel:
     """A robot that is cheap to simulate: its wrists and fingers are rigid, only soles collide."""
     spec = lone_robot(g1.KP, g1.KD, "hand", "wrist")
+    hardware.apply(spec)
     for element in (*spec.excludes, *spec.cameras):  # the bodies that they name would not be fused
         spec.delete(element)
     for geom in spec.body("pelvis").find_all("geom"):
@@ -116,7 +118,9 @@ class Robots:
     """
 
     def __init__(self, settings: Settings, substeps: int, sampler: Sampler) -> None:
-        model = _model(substeps)
+        # A lean takes the waist to its limit, so it is learnt with the weaker of the two.
+        hardware = Hardware(torque_limits="urdf" if settings.whole_body else "menagerie")
+        model = _model(substeps, hardware)
         self._count = settings.robots
         self._batch = Batch(model, self._count, settings.threads)
         self._substeps = substeps

@@ -14,6 +14,7 @@ from mate_envs.base.json_types import JsonObject
 from mate_envs.base.options import plain, usable_cores
 from mate_envs.scene.build import SUBSTEPS
 from mate_policies.walking import ppo
+from mate_policies.walking.bending import BendingEnv
 from mate_policies.walking.checkpoints import (
     Checkpoint,
     RunState,
@@ -50,12 +51,17 @@ class Run:
         self._out = out
         torch.set_num_threads(self._settings.threads)
         self._rng = np.random.default_rng([settings.seed, 2])
-        self._learner = Learner(self._rng)
+        self._learner = Learner(self._rng, settings.whole_body)
         self._done = 0
         self._env_arrays: Sequence[Array] = ()  # empty until PPO has begun
 
         earlier = earlier_run(out)
         start = None if settings.start == ZERO else read_checkpoint(Path(settings.start))
+        if start and "upright" in start and not settings.whole_body:
+            raise InputError(
+                f"{settings.start} is a whole-body walker. Add --whole-body=true to fine-tune its "
+                "squat and lean, or fine-tune its walk --from the run that it was made from."
+            )
         self._fixed_settings = _fixed_settings(settings, start)
         self._teacher = None
         if settings.imitation_steps and not earlier:
@@ -110,7 +116,9 @@ class Run:
     def _environment(self, substeps: int) -> TrainingEnv:
         """An environment that continues where the last one stopped."""
         rng_state = self._rng.bit_generator.state
-        env = TrainingEnv(self._settings, substeps, self._learner.difficulty, self._rng)
+        arguments = (self._settings, substeps, self._learner.difficulty, self._rng)
+        upright = self._learner.upright
+        env = BendingEnv(*arguments, upright) if upright else TrainingEnv(*arguments)
         if self._env_arrays:
             for values, saved in zip(env.arrays, self._env_arrays, strict=True):
                 values[:] = saved
@@ -155,7 +163,7 @@ class Run:
             rng=json.dumps(self._rng.bit_generator.state),
             world=[torch.as_tensor(values).clone() for values in self._env_arrays],
         )
-        write_run(self._out, checkpoint, agent.walker_file())
+        write_run(self._out, checkpoint, self._learner.walker_file())
 
     def _resume(self, checkpoint: Checkpoint) -> None:
         run = checkpoint["run"]

@@ -9,7 +9,7 @@ import numpy as np
 
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.files import user_path
-from mate_envs.base.options import number, whole_number
+from mate_envs.base.options import flag, number, whole_number
 
 #: The value of `start` for a run that starts from random weights.
 ZERO = "zero"
@@ -33,6 +33,7 @@ class Settings:
 
     Attributes:
         start: A checkpoint, a run's folder, or `ZERO`.
+        whole_body: Whether to train the networks that squat and lean, and not those that walk.
         steps: The steps of PPO.
         seed: The seed of all randomness.
         payload_kg: The largest mass that a hand holds.
@@ -49,6 +50,7 @@ class Settings:
     """
 
     start: str = str(COMMITTED)
+    whole_body: bool = False
     steps: int = 5_000_000
     seed: int = 0
     payload_kg: float = 1.5
@@ -78,6 +80,11 @@ class Settings:
         _check_schedule("kl", self.kl)
         _check_path("start", self.start)
         _check_path("teacher", self.teacher)
+        if flag("whole_body", self.whole_body) and (self.start == ZERO or self.imitation_steps):
+            raise InputError(
+                "A whole-body walker builds on one that walks, and has no teacher. Train that one "
+                "first, with --from zero, and then give its run to --from."
+            )
 
         critic_iterations = math.ceil(self.critic_first / self.iteration_steps)
         if critic_iterations * self.iteration_steps >= self.steps:
@@ -119,6 +126,14 @@ _DEFAULTS_FROM_ZERO: dict[str, object] = {
     "coarse": 0.7,
     "imitation_steps": 750_000,
 }
+_DEFAULTS_FOR_THE_WHOLE_BODY: dict[str, object] = {
+    "steps": 12_000_000,
+    "push_n": 30.0,
+    "exploration": (0.18, 0.15, 0.12, 0.09, 0.07),
+    "kl": (0.02, 0.016, 0.012, 0.006, 0.0005),
+    "coarse": 0.8,
+    "robots": 1024,
+}
 
 
 def settings_from(given: Mapping[str, object]) -> Settings:
@@ -128,7 +143,7 @@ def settings_from(given: Mapping[str, object]) -> Settings:
         given: The values that the user gave, by name.
 
     Returns:
-        The settings. The defaults depend on whether the run starts from zero, and on its length.
+        The settings. The defaults depend on what the run trains, on its start and on its length.
     """
     names = [field.name for field in fields(Settings)]
     unknown_names = sorted(given.keys() - names)
@@ -138,6 +153,8 @@ def settings_from(given: Mapping[str, object]) -> Settings:
     values = dict(given)
     if given.get("start") == ZERO:
         values = _DEFAULTS_FROM_ZERO | values
+    elif given.get("whole_body") is True:
+        values = _DEFAULTS_FOR_THE_WHOLE_BODY | values
     for name in ("start", "teacher"):
         path = values.get(name)
         # Other paths are left as they are, because ./zero must not become zero.

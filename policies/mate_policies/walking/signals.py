@@ -108,3 +108,20 @@ CRITIC_INPUT = joined(
     # The friction, the drag on the hands, and the coming change of height.
     single((1, 1, 1), (3, 0.05, 12)),
 )
+
+
+class Inputs(NamedTuple):
+    """What each of an agent's three networks takes."""
+
+    estimator: Signal
+    actor: Signal
+    critic: Signal
+
+
+UPRIGHT = Inputs(ESTIMATOR_INPUT, ACTOR_INPUT, CRITIC_INPUT)
+_BEND = single((1, 1), (10, 2))  # the depth of the squat, and the bow
+BENT = Inputs(
+    joined(ESTIMATOR_INPUT, _BEND),
+    joined(ACTOR_INPUT, _BEND),
+    joined(CRITIC_INPUT, _BEND, single((1,), 2)),  # the coming change of the lean
+)

@@ -196,7 +196,7 @@ class Retargeter:
         action[layout.waist_yaw] = self._waist_rad
         action[layout.arms] = self._arms.joints
         for name, hand in zip(g1.SIDES, self._hands, strict=True):
-            action[layout.hand[name]] = hand.grip
+            action[layout.curls[name]] = hand.grip
         return action
 
     def _take_over_posture(self) -> None:

@@ -34,7 +34,7 @@ def played(env, agent, act, ticks):
 def test_the_committed_checkpoint_is_the_shipped_walker(trained):
     made, shipped = (
         dict(np.load(io.BytesIO(each)))
-        for each in (trained.agent.walker_file(), shipped_walker().content)
+        for each in (trained.walker_file(), shipped_walker().content)
     )
     assert made.keys() == shipped.keys()
     for name, values in shipped.items():
