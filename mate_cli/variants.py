@@ -57,6 +57,7 @@ def _named_sources(store: EpisodeStore, ids: list[str], evaluation_seeds: bool) 
     summaries = [store.summary(episode_id) for episode_id in sorted(ids)]
     sources = {summary.id: summary for summary in summaries}  # two prefixes may name one episode
     for source in sources.values():
+        source.layout.require_walker(f"A variant of {source.id}")
         if not can_be_source(source):
             raise InputError(
                 f"{source.id} cannot be a source: it must have been simulated, and have succeeded."

@@ -7,6 +7,7 @@ import mate_envs.rendering.classic.llvm  # noqa: F401  (it must come before mujo
 from mate_envs.base.errors import InputError, MateError
 from mate_envs.drivers.interface import Driver
 from mate_envs.envs.parallel import TeamEnv
+from mate_envs.robot import g1
 from mate_envs.robot.actions import STANDARD, ActionLayout
 from mate_envs.robot.g1 import JOINT_NAMES
 from mate_envs.tasks.registry import register_task
@@ -18,6 +19,8 @@ from mate_envs.wrappers.numeric import NumericInfos
 __all__ = [
     "ACTION_NAMES",
     "AGENT_POS_NAMES",
+    "JOINT_KD",
+    "JOINT_KP",
     "JOINT_NAMES",
     "ActionLayout",
     "Driver",
@@ -37,6 +40,12 @@ ACTION_NAMES = STANDARD.names
 
 AGENT_POS_NAMES = STANDARD.agent_pos_names
 """The names of the 24 entries of the observation `agent_pos`, with the standard action."""
+
+JOINT_KP: tuple[float, ...] = tuple(g1.KP.tolist())
+"""The stiffness of each joint's servo with `action_mode="joints"`, in N m/rad."""
+
+JOINT_KD: tuple[float, ...] = tuple(g1.KD.tolist())
+"""The damping of each joint's servo with `action_mode="joints"`, in N m s/rad."""
 
 #: Each task's id, and the name of its module in both `tasks` and `drivers.experts`.
 _BUILT_IN_TASKS = {

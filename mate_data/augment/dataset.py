@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -137,7 +138,8 @@ def build_dataset(
 
     scripted_tasks = [task for task in tasks if not source_ids[task]]
     for task in scripted_tasks:  # so that an option which only the last task lacks is refused early
-        TeamEnv(task, **options).close()
+        with closing(TeamEnv(task, **options)) as env:
+            env.layout.require_walker("A dataset with variants")
     wanted = Counter(dict.fromkeys(scripted_tasks, round(SOURCE_SHARE * per_task)))
     first_seed = _SEEDS_PER_BUILD * seed
     for outcome in _collect_successes(store, wanted, pinned(options), first_seed, executor):

@@ -58,7 +58,7 @@ def _world_over_time(episode: JointEpisode) -> World:
         states.append(simulation.world.arrays)
     fields = [np.concatenate(values) for values in zip(*states, strict=True)]
     arrays = WorldState(*fields)._replace(milestone=episode.milestones.astype(np.int64))
-    return World(simulation.index, arrays)
+    return World(simulation.index, arrays, simulation.layout.fallen_height_m)
 
 
 def _one_per_state(actions: dict[str, Array]) -> dict[str, Array]:
@@ -89,6 +89,7 @@ class Reference:
     def __init__(self, episode: JointEpisode) -> None:
         self.episode = episode
         self.layout = episode.layout
+        self.layout.require_walker("A variant")
         self.world = _world_over_time(episode)
         self.last_tick = len(episode)
         self.agents = self.world.index.agents
@@ -98,7 +99,8 @@ class Reference:
         self.touches = self._find_touches()
 
     def _find_walking(self, agent: str) -> Array:
-        walking = gait.walking_ticks(self.actions[agent][:, self.layout.walking])
+        without_lean = self.layout.walking[: gait.COMMAND_SIZE]
+        walking = gait.walking_ticks(self.actions[agent][:, without_lean])
         spans = spans_of(walking, gap=_STRIDE_TICKS // 2)
         return mask_of(spans, len(walking))
 

@@ -117,8 +117,9 @@ class Tally:
 
 
 def can_be_source(summary: Summary) -> bool:
-    """Whether the episode of `summary` was simulated and succeeded."""
-    return summary.success and summary.provenance.get("world") == "sim"
+    """Whether the episode of `summary` was simulated with a walker, and succeeded."""
+    is_simulated = summary.provenance.get("world") == "sim"
+    return summary.success and is_simulated and summary.layout.has_walker
 
 
 def _kinds(variants: int, kind: str) -> list[str]:
@@ -156,7 +157,7 @@ class Order:
         if not sources:
             raise InputError(
                 "The store has no source: an episode that was simulated, succeeded and is no "
-                "variant."
+                "variant. A source needs a walker, and action_mode='joints' has none."
             )
         self._rounds = _shuffled_rounds(sources, seed)
         self._wanted_kinds = _kinds(variants, kind)

@@ -63,10 +63,12 @@ def seconds_of(ticks: int) -> float:
 
 def _walking_spans(episode: JointEpisode, agent: str) -> list[Span]:
     try:
-        velocity = episode.layout.velocity
+        layout = episode.layout
     except MateError:  # the rest of an episode with unknown actions can still be shown
         return []
-    commands = episode.actions[agent][:, velocity].tolist()
+    if not layout.has_walker:
+        return []
+    commands = episode.actions[agent][:, layout.velocity].tolist()
     walking = [walks(forward, leftward, turn, 0) for forward, leftward, turn in commands]
     return spans_of(np.array(walking, bool), _WALKING_GAP_TICKS)
 

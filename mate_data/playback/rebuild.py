@@ -10,12 +10,12 @@ from mate_data.jobs.per_thread import per_thread
 from mate_data.store.definitions import edited_error, is_edited
 from mate_envs.base.errors import InputError
 from mate_envs.base.json_types import JsonObject
-from mate_envs.control.walkers.finding import SHIPPED, find_walker, name_of, read_walker
+from mate_envs.control.walkers.finding import find_walker, name_of, read_walker
 from mate_envs.control.walkers.interface import WalkerFile
+from mate_envs.envs.config import mode_option
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.rendering.options import DEFAULT_OPTIONS, RenderOptions
 from mate_envs.rendering.renderer_cache import RendererCache
-from mate_envs.robot.actions import STANDARD
 from mate_envs.robot.menagerie import MODEL_SHA256
 from mate_envs.scene.closed import check_closed
 from mate_envs.scene.models.solid import read_solid
@@ -105,8 +105,10 @@ def task_of(episode: JointEpisode) -> Task:
     return entry_of(episode.task).task(episode.provenance.get("task_options", {}))
 
 
-def walker_of(episode: JointEpisode) -> WalkerFile:
-    """Returns the walker in `episode`, or an installed one. Afterwards its hash finds it too."""
+def walker_of(episode: JointEpisode) -> WalkerFile | None:
+    """Returns the walker in `episode`, an installed one, or None. Its hash then finds it too."""
+    if not episode.layout.has_walker:
+        return None
     sha256 = str(episode.provenance.get("walker_sha256"))
     if episode.walker and hashlib.sha256(episode.walker).hexdigest() == sha256:
         return read_walker(episode.walker, f"The walker of episode {episode.id}")
@@ -143,12 +145,10 @@ def rebuild_options(episode: JointEpisode) -> JsonObject:
     safe = {*entry_of(episode.task).defaults, *_SCENE_OPTIONS}
     recorded = options_of(episode.provenance)
     options = {name: value for name, value in recorded.items() if name in safe}
-    if episode.layout is not STANDARD:
-        options["action_mode"] = episode.layout.mode
-    if episode.scene:
-        walker = name_of(walker_of(episode).sha256)
-        if walker != SHIPPED:
-            options["walker"] = walker
+    options |= mode_option(episode.layout, task_of(episode))
+    walker = walker_of(episode) if episode.scene else None
+    if walker and walker is not find_walker(None, episode.layout):
+        options["walker"] = name_of(walker.sha256)
     if hashes := _mesh_hashes(episode):
         options[MESH_OPTION] = hashes
     return options

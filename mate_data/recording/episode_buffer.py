@@ -115,7 +115,7 @@ class EpisodeBuffer:
             index, states.contacts, states.holds, states.milestone, milestone_names
         )
         walker = self._env.walker
-        is_users_walker = name_of(walker.sha256) == walker.sha256
+        is_users_walker = name_of(self._env.walker_sha256) == self._env.walker_sha256
         return JointEpisode(
             id=self._id,
             task=self._env.entry.id,
@@ -134,7 +134,7 @@ class EpisodeBuffer:
             qvel=states.qvel,
             objects={name: states.object_poses[:, i] for i, name in enumerate(self._objects)},
             snapshots=_stacked(self._snapshots),
-            walker=walker.content if is_users_walker else b"",
+            walker=walker.content if walker and is_users_walker else b"",
         )
 
     def _by_robot(self, per_tick: list[Array]) -> dict[str, Array]:

@@ -3,7 +3,10 @@
 The controller knows no simulator: the same code drives MuJoCo and a real G1.
 """
 
+from abc import ABC, abstractmethod
+
 import numpy as np
+from typing_extensions import override
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
@@ -44,22 +47,73 @@ def check_can_lean(layout: ActionLayout, walker: WalkerFile, locked_waist: bool)
         )
 
 
-class Controller:
-    """The 50 Hz controller of some robots: a walker for legs and waist, and servos for the rest.
+class MotorController(ABC):
+    """Turns the actions of some robots into motor commands, at 50 Hz.
 
     A robot's result does not depend on the other robots. All compiled code has run once when the
     constructor returns, so a real-time loop never waits for the compiler.
 
     Args:
         count: The number of robots.
+        layout: What the numbers of an action mean.
+        kp: The stiffness that the 43 servos are taken to have, in N m/rad.
+        kd: Their damping, in N m s/rad.
+
+    Attributes:
+        command: The latest command.
+        memory: All that the controller remembers, as live arrays with one row per robot.
+    """
+
+    def __init__(self, count: int, layout: ActionLayout, kp: Array, kd: Array) -> None:
+        self.layout = layout
+        self.command = MotorCommand(
+            position=np.zeros((count, len(g1.JOINT_NAMES))),
+            kp=np.tile(kp, (count, 1)),
+            kd=np.tile(kd, (count, 1)),
+            torque=np.zeros((count, len(g1.JOINT_NAMES))),
+        )
+        self.memory: dict[str, Array] = {}
+
+    @abstractmethod
+    def reset(self, robots: slice = slice(None)) -> None:
+        """Make some `robots` start again, standing in `start_pose()`."""
+
+    @abstractmethod
+    def __call__(self, actions: Array, readings: Readings) -> MotorCommand:
+        """Run one tick.
+
+        Args:
+            actions: Of shape (robots, `layout.size`), finite and within the layout's bounds.
+            readings: The robots' sensor readings.
+
+        Returns:
+            The command, with arrays of shape (robots, 43). The next call overwrites them.
+        """
+
+    def proprioception(self, readings: Readings) -> Array:
+        """What a policy observes of its own body.
+
+        Args:
+            readings: The robots' sensor readings.
+
+        Returns:
+            A new float32 array with one row per robot. It has `agent_pos`, `joint_pos` and
+            `joint_vel` side by side, as `layout.proprio_parts` says.
+        """
+        measured = self.layout.measure(readings, pelvis_heights(readings))
+        result = np.empty((len(measured), SIZE + measured.shape[1]), np.float32)
+        _insert_after_gyro(readings.rows, measured, result)
+        return result
+
+
+class Controller(MotorController):
+    """A walker for the legs and the waist, and servos with rate limits for the arms and hands.
+
+    Args:
+        count: The number of robots.
         walker: The controller of the legs and the waist. The default is the mode's own.
         locked_waist: Whether the waist's roll and pitch are locked.
         action_layout: What the numbers of an action mean.
-
-    Attributes:
-        layout: The `action_layout`.
-        command: The latest command. Its gains are those that the motors are taken to have.
-        memory: All that the controller remembers, as live arrays with one row per robot.
     """
 
     def __init__(
@@ -71,15 +125,9 @@ class Controller:
     ) -> None:
         walker = find_walker(walker, action_layout)
         check_can_lean(action_layout, walker, locked_waist)
-        self.layout = action_layout
+        super().__init__(count, action_layout, walker.kp, walker.kd)
         self.locked_waist = locked_waist
         self.walker = walker.start(count)
-        self.command = MotorCommand(
-            position=np.zeros((count, len(g1.JOINT_NAMES))),
-            kp=np.tile(walker.kp, (count, 1)),
-            kd=np.tile(walker.kd, (count, 1)),
-            torque=np.zeros((count, len(g1.JOINT_NAMES))),
-        )
         self._actions = np.zeros((count, action_layout.size))
         self._links = link_tree()
         self._gravity_torques = np.zeros((count, g1.BODY.stop))
@@ -102,22 +150,14 @@ class Controller:
         self(np.tile(action, (count, 1)), readings)
         self.proprioception(readings)
 
+    @override
     def reset(self, robots: slice = slice(None)) -> None:
-        """Make some `robots` start again, standing in `start_pose()`."""
         self.walker.reset(robots)
         self._arm_targets[robots] = self._ready[self.layout.arms]
         self._grip_targets[robots] = self._ready[self.layout.hands]
 
+    @override
     def __call__(self, actions: Array, readings: Readings) -> MotorCommand:
-        """Run one tick.
-
-        Args:
-            actions: Of shape (robots, `layout.size`), finite and within the layout's bounds.
-            readings: The robots' sensor readings.
-
-        Returns:
-            The command, with arrays of shape (robots, 43). The next call overwrites them.
-        """
         if len(readings.rows) != len(self._actions):  # compiled loops do not check their indices
             raise ValueError(f"The readings must be those of {len(self._actions)} robots.")
         self._actions[:] = actions  # so that the compiled loops get only one kind of array
@@ -152,21 +192,6 @@ class Controller:
         bent = Readings(readings.rows.copy())
         bent.joint_pos[:, LOCKED] = -torques[:, LOCKED] / self.command.kp[:, LOCKED]
         return bent
-
-    def proprioception(self, readings: Readings) -> Array:
-        """What a policy observes of its own body.
-
-        Args:
-            readings: The robots' sensor readings.
-
-        Returns:
-            A new float32 array with one row per robot. It has `agent_pos`, `joint_pos` and
-            `joint_vel` side by side, as `layout.proprio_parts` says.
-        """
-        measured = self.layout.measure(readings, pelvis_heights(readings))
-        result = np.empty((len(measured), SIZE + measured.shape[1]), np.float32)
-        _insert_after_gyro(readings.rows, measured, result)
-        return result
 
 
 @compiled

@@ -75,6 +75,8 @@ class Driver:
         segmentation: As the environment's option.
         camera_info: As the environment's option.
         control_hz: How often `act` is called: 50, 25, 10 or 5 times per simulated second.
+        action_mode: The mode that its actions are for. An environment with another refuses it.
+            None accepts any.
         intended_action: A driver that adds noise sets this to its latest action without the noise.
             Episodes store both.
     """
@@ -86,6 +88,7 @@ class Driver:
     segmentation: bool = False
     camera_info: bool = False
     control_hz: int = 50
+    action_mode: str | None = None
     intended_action: Array | None = None
 
     def attach(self, env: DriverContext, agent: str) -> None:

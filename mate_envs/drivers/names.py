@@ -8,6 +8,7 @@ from typing_extensions import override
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
+from mate_envs.control.joints import WalkerAsJoints
 from mate_envs.drivers.experts.driver import Expert
 from mate_envs.drivers.experts.style import SLOPPY, Style
 from mate_envs.drivers.interface import (
@@ -18,6 +19,8 @@ from mate_envs.drivers.interface import (
     DriverLike,
 )
 from mate_envs.observations.spaces import Observation
+from mate_envs.robot.actions import STANDARD
+from mate_envs.robot.hardware import has_locked_waist
 
 #: Each entry point is `resolve(name, env, agent)`. It returns a driver, or None if the name is not
 #: its own.
@@ -42,13 +45,45 @@ class _Zero(Driver):
         return {"kind": "scripted", "name": "zero"}
 
 
+class _ZeroForWalker(_Zero):
+    """Without a walker, a robot with zero targets falls. So this gives the zeros to a walker."""
+
+    def __init__(self, env: DriverContext, agent: str) -> None:
+        super().__init__(STANDARD.size)
+        self._simulation = env.simulation
+        index = env.simulation.index
+        self._readings = index.readings[index.robots[agent]]
+        self.reset(env.episode_seed)
+
+    @override
+    def reset(self, seed: int) -> None:
+        locked_waist = has_locked_waist(self._simulation.model)
+        self._walker = WalkerAsJoints(STANDARD, locked_waist, self.control_hz)
+
+    @override
+    def act(self, observation: Observation) -> Array:
+        zeros = super().act(observation)
+        readings = self._simulation.world.state[0, self._readings]
+        targets, _ = self._walker(zeros, zeros, readings)
+        return targets
+
+    @override
+    def get_state(self) -> dict[str, Array]:
+        return {name: values.copy() for name, values in self._walker.memory.items()}
+
+    @override
+    def set_state(self, state: dict[str, Array]) -> None:
+        for name, values in state.items():
+            self._walker.memory[name][:] = values
+
+
 class _Adapted(Driver):
     """A function or a foreign object, with `Driver`'s defaults for what it lacks."""
 
     def __init__(self, source: object, act: Callable[[Observation], Array]) -> None:
         self._source = source
         self._act = act
-        for name in (*SENSING, *_OPTIONAL_METHODS):
+        for name in (*SENSING, "action_mode", *_OPTIONAL_METHODS):
             if hasattr(source, name):
                 setattr(self, name, getattr(source, name))
 
@@ -76,6 +111,7 @@ def resolve_driver(driver: DriverLike, env: DriverContext, agent: str) -> Driver
         The driver.
     """
     resolved = _as_driver(driver, env, agent)
+    env.layout.check_mode(resolved.action_mode, f"The driver of {agent}")
     resolved.attach(env, agent)
     return resolved
 
@@ -88,7 +124,7 @@ def _as_driver(driver: object, env: DriverContext, agent: str) -> Driver:
     if callable(driver):
         return _Adapted(driver, driver)
     if driver == "zero":
-        return _Zero(env.layout.size)
+        return _Zero(env.layout.size) if env.layout.has_walker else _ZeroForWalker(env, agent)
     if driver == "sloppy":
         return Expert(env, agent, style=SLOPPY)
     name, _, options = str(driver).partition(":")

@@ -7,18 +7,18 @@ from mate_envs.base.clock import TICK_HZ, ticks_per_step
 from mate_envs.base.errors import unknown
 from mate_envs.base.json_types import JsonObject
 from mate_envs.base.options import flag, plain, whole_number
-from mate_envs.control.controller import check_can_lean
-from mate_envs.control.walkers.finding import SHIPPED, find_walker, name_of
+from mate_envs.control.walkers.finding import name_of
 from mate_envs.observations.config import DEFAULT_IMAGE_WIDTH, observation_configs
 from mate_envs.rendering.looks.option import PLAIN, look_config
 from mate_envs.rendering.options import CLASSIC, RenderOptions, checked_renderer
-from mate_envs.robot.actions import STANDARD, action_layout
+from mate_envs.robot.actions import STANDARD, ActionLayout, action_layout
 from mate_envs.robot.hardware import Hardware
 from mate_envs.scene.build import build_scene
 from mate_envs.scene.compiled import CompiledScene
 from mate_envs.scene.randomization import MAX_LEVEL, Randomization, sample_randomization
-from mate_envs.sim.batch import SimulationConfig
+from mate_envs.sim.batch import SimulationConfig, walker_for
 from mate_envs.sim.progress import REWARD_MODES
+from mate_envs.sim.task import Task
 from mate_envs.tasks.meshes import (
     MESH_OPTION,
     is_named_by,
@@ -53,7 +53,7 @@ DEFAULTS: Mapping[str, object] = {
     "walker": None,
     "locked_waist": False,
     "torque_limits": "menagerie",
-    "action_mode": STANDARD.mode,
+    "action_mode": None,
     MESH_OPTION: None,
 }
 
@@ -70,6 +70,13 @@ def check_option_names(entry: Entry, names: Iterable[str], *others: str) -> None
     for name in sorted(names):
         if name not in known:
             raise unknown("option", name, [*others, *known])
+
+
+def mode_option(layout: ActionLayout, task: Task) -> JsonObject:
+    """Returns the option that selects `layout`, unless that and the `task`'s own are standard."""
+    if layout is STANDARD and task.action_mode == STANDARD.mode:
+        return {}
+    return {"action_mode": layout.mode}
 
 
 class EnvConfig:
@@ -111,9 +118,9 @@ class EnvConfig:
         self.randomize = whole_number("randomize", chosen["randomize"], 0, MAX_LEVEL)
         locked_waist = flag("locked_waist", chosen["locked_waist"])
         self.hardware = Hardware(locked_waist, str(chosen["torque_limits"]))
-        layout = action_layout(chosen["action_mode"])
-        walker = find_walker(chosen["walker"], layout)
-        check_can_lean(layout, walker, locked_waist)
+        mode = chosen["action_mode"]
+        layout = action_layout(self.task.action_mode if mode is None else mode)
+        walker = walker_for(layout, chosen["walker"], locked_waist)
         self.simulation = SimulationConfig(self.task, walker, layout, reward_mode == "dense")
 
         # An episode's id follows from these options. So an option that is newer than the episode
@@ -123,13 +130,11 @@ class EnvConfig:
             "randomize": self.randomize,
         }
         self.env_options |= self.hardware.changed_options()
-        if layout is not STANDARD:
-            self.env_options["action_mode"] = layout.mode
-        walker_name = name_of(walker.sha256)
-        if walker_name == SHIPPED:
+        self.env_options |= mode_option(layout, self.task)
+        if walker is None or walker is walker_for(layout, None):
             self.options.pop("walker", None)
         else:
-            self.env_options["walker"] = walker_name
+            self.env_options["walker"] = name_of(walker.sha256)
             self.options["walker"] = walker  # its file may change, or be missing elsewhere
 
     def _read_meshes(self, given: object) -> None:
@@ -189,6 +194,6 @@ class EnvConfig:
 
     def compile_scene(self, randomization: Randomization) -> CompiledScene:
         """Returns the task's scene, built with the sampled values in `randomization`."""
-        gains = (self.simulation.walker.kp, self.simulation.walker.kd)
+        gains = self.simulation.gains
         source = build_scene(self.task.agents, self.task.props, randomization, gains, self.hardware)
         return CompiledScene(source, randomization)

@@ -98,7 +98,7 @@ class SubEnv:
         self.env_options = config.env_options
         self.layout = config.simulation.layout
         self.walker = config.simulation.walker
-        self.walker_sha256 = self.walker.sha256
+        self.walker_sha256 = config.simulation.walker_sha256
         self.observation_config = config.observation_config
         self.fine_images = config.fine_images
         self.render_options = config.render_options

@@ -9,6 +9,10 @@ from mate_envs.base.arrays import Array, yaw_matrix
 STANDING_HEIGHT_M = 0.75
 #: The pelvis's height in the deepest squat.
 SQUAT_HEIGHT_M = 0.35
+#: A robot has fallen when its pelvis is lower than this, unless its action lets it squat.
+FALLEN_HEIGHT_M = 0.4
+#: The same for a robot that may squat. It lies between the deepest squat and sitting on the floor.
+FALLEN_FROM_SQUAT_M = 0.25
 #: The torso's largest forward lean. There, the waist needs 31 of the 35 N m in Unitree's URDF.
 MAX_LEAN_RAD = 1.0
 CAMERA_ASPECT = 4 / 3
@@ -86,6 +90,35 @@ ARM_RANGE = np.concatenate([_LEFT_ARM_RANGE, _RIGHT_ARM_RANGE])
 _RIGHT_ARM_READY = np.array([0.5, -0.35, 0, -0.5, 0, 0, 0])
 #: Elbows back and forearms level, so that the hands clear a table. Episodes start in this pose.
 ARMS_READY = np.concatenate([_RIGHT_ARM_READY * ARM_MIRROR, _RIGHT_ARM_READY])
+#: The angles of the legs and the waist in which episodes start, at `STANDING_HEIGHT_M`.
+LOWER_BODY_READY = np.array([*(-0.3535, 0, 0, 0.71675, -0.36325, 0) * 2, 0, 0, 0])
+
+_RIGHT_LEG_RANGE = np.array(
+    [
+        (-2.5307, 2.8798),
+        (-2.9671, 0.5236),
+        (-2.7576, 2.7576),
+        (-0.087267, 2.8798),
+        (-0.87267, 0.5236),
+        (-0.2618, 0.2618),
+    ]
+)
+_LEG_MIRROR = np.array([1, -1, -1, 1, 1, -1])
+_WAIST_RANGE = np.array([(-2.618, 2.618), (-0.52, 0.52), (-0.52, 0.52)])
+_RIGHT_HAND_RANGE = np.array(
+    [(-1.0472, 1.0472), (-1.0472, 0.724312), (-1.74533, 0), *[(0, 1.5708), (0, 1.74533)] * 2]
+)
+#: The lowest and the highest angle of each of `JOINT_NAMES` in rad, of shape (43, 2).
+JOINT_RANGE = np.concatenate(
+    [
+        np.sort(_RIGHT_LEG_RANGE * _LEG_MIRROR[:, None]),
+        _RIGHT_LEG_RANGE,
+        _WAIST_RANGE,
+        ARM_RANGE,
+        np.sort(-_RIGHT_HAND_RANGE),
+        _RIGHT_HAND_RANGE,
+    ]
+)
 
 #: Where an object should be for an open hand to grasp it, in the frame of the right
 #: `wrist_yaw_link`. For the left hand, negate y.

@@ -11,8 +11,11 @@ import numpy as np
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
 from mate_envs.base.errors import InputError
-from mate_envs.control.controller import Controller
+from mate_envs.control.controller import Controller, MotorController, check_can_lean
+from mate_envs.control.joints import JointController
+from mate_envs.control.walkers.finding import NO_WALKER, find_walker
 from mate_envs.control.walkers.interface import WalkerFile
+from mate_envs.robot import g1
 from mate_envs.robot.actions import ActionLayout
 from mate_envs.robot.hardware import has_locked_waist
 from mate_envs.robot.motors import MotorCommand
@@ -32,15 +35,49 @@ class SimulationConfig:
 
     Attributes:
         task: The task, whose rules are applied.
-        walker: The policy that moves every robot's legs.
+        walker: The policy that moves every robot's legs, or None if the layout has no walker.
         layout: What the numbers of an action mean.
         dense: Whether the reward is the dense one.
     """
 
     task: Task
-    walker: WalkerFile
+    walker: WalkerFile | None
     layout: ActionLayout
     dense: bool = False
+
+    @property
+    def walker_sha256(self) -> str:
+        """The walker's hash, or `NO_WALKER`."""
+        return self.walker.sha256 if self.walker else NO_WALKER
+
+    @property
+    def gains(self) -> tuple[Array, Array]:
+        """The stiffness (N m/rad) and the damping (N m s/rad) that each robot's 43 servos need."""
+        return (self.walker.kp, self.walker.kd) if self.walker else (g1.KP, g1.KD)
+
+    def controller(self, robots: int, locked_waist: bool) -> MotorController:
+        """Returns a new controller for that many `robots`, which may have a `locked_waist`."""
+        if self.layout.has_walker:
+            return Controller(robots, self.walker, locked_waist, self.layout)
+        return JointController(robots, self.layout)
+
+
+def walker_for(layout: ActionLayout, name: object, locked_waist: bool = False) -> WalkerFile | None:
+    """Choose the walker of an action mode, and refuse one that cannot follow its actions.
+
+    Args:
+        layout: The action mode.
+        name: The option `walker`. None is the mode's own.
+        locked_waist: Whether the waist's roll and pitch are locked.
+
+    Returns:
+        The walker, or None if the mode has none.
+    """
+    if name is None and not layout.has_walker:
+        return None
+    walker = find_walker(name, layout)
+    check_can_lean(layout, walker, locked_waist)
+    return walker
 
 
 class SimulationBatch:
@@ -74,7 +111,7 @@ class SimulationBatch:
 
         robots = len(self.index.agents)
         locked_waist = has_locked_waist(scene.model)
-        self.controller = Controller(count * robots, config.walker, locked_waist, config.layout)
+        self.controller = config.controller(count * robots, locked_waist)
         self._due_actions = np.zeros((count, robots, config.layout.size), np.float32)
         self.action_queues = [self._new_queue(scene) for _ in range(count)]
 
@@ -85,7 +122,9 @@ class SimulationBatch:
         self._readings: Readings | None = None
 
     def _new_queue(self, scene: CompiledScene) -> Array:
-        return np.zeros((1 + scene.action_delay_ticks, *self._due_actions.shape[1:]), np.float32)
+        # Without a walker, the user's controller runs in its place, after the action's delay.
+        delay = scene.action_delay_ticks if self.config.layout.has_walker else 0
+        return np.zeros((1 + delay, *self._due_actions.shape[1:]), np.float32)
 
     def load(self, env: int, scene: CompiledScene) -> None:
         """Replace scene `env` by another `scene` of the task. Reset or restore it afterwards."""
@@ -106,7 +145,7 @@ class SimulationBatch:
         if self._world is None:
             milestone = self.progress.milestone.copy()
             arrays = WorldState(self._state.copy(), self._touching.copy(), milestone)
-            self._world = World(self.index, arrays)
+            self._world = World(self.index, arrays, self.config.layout.fallen_height_m)
         return self._world
 
     def world_of(self, env: int) -> World:
@@ -114,7 +153,7 @@ class SimulationBatch:
         if self.count == 1:
             return self.world
         present = WorldState(self._state, self._touching, self.progress.milestone)
-        return World(self.index, present.take([env]))
+        return World(self.index, present.take([env]), self.config.layout.fallen_height_m)
 
     @property
     def readings(self) -> Readings:

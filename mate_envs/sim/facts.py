@@ -15,7 +15,6 @@ from mate_envs.scene.index import SceneIndex
 
 STILL_M_S = 0.05
 STILL_RAD_S = 0.5
-_FALLEN_HEIGHT_M = 0.4
 _FALLEN_TILT_COSINE = math.cos(1.0)
 
 
@@ -95,9 +94,9 @@ def _find_contact_facts(
 
 
 @register_jitable
-def has_fallen(height_m: Array, tilt_cosine: Array) -> Array:
-    """Whether a robot whose pelvis has that `height_m` and `tilt_cosine` has fallen."""
-    return (height_m < _FALLEN_HEIGHT_M) | (tilt_cosine < _FALLEN_TILT_COSINE)
+def has_fallen(height_m: Array, tilt_cosine: Array, fallen_height_m: float) -> Array:
+    """Whether a pelvis's `height_m` is under `fallen_height_m`, or its `tilt_cosine` too small."""
+    return (height_m < fallen_height_m) | (tilt_cosine < _FALLEN_TILT_COSINE)
 
 
 @compiled

@@ -128,6 +128,7 @@ class Progress:
             world.state,
             world.index.pelvis_heights,
             world.index.pelvis_tilt_cosines,
+            world.fallen_height_m,
             self._failing,
             self._failure_holds,
             self._met,
@@ -172,6 +173,7 @@ def _count_tick(
     state: Array,
     heights: Array,
     tilt_cosines: Array,
+    fallen_height_m: float,
     failing: Array,
     failure_holds: Array,
     met: Array,
@@ -189,7 +191,8 @@ def _count_tick(
 
         for robot in range(len(heights)):
             height_m = state[env, heights[robot]]
-            failing[robot, env] = has_fallen(height_m, state[env, tilt_cosines[robot]])
+            tilt_cosine = state[env, tilt_cosines[robot]]
+            failing[robot, env] = has_fallen(height_m, tilt_cosine, fallen_height_m)
 
         nearest_failure = 0.0
         for rule in range(len(failure_holds)):

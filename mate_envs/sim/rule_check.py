@@ -20,7 +20,7 @@ def check_rules(task: Task, world: World) -> None:
         task: The task.
         world: A state of its scene.
     """
-    batch = World(world.index, world.arrays.take([0] * _ENVS))
+    batch = world.with_state(world.arrays.take([0] * _ENVS))
     _compile_world_loops(batch)
     for rule in (*task.milestones, *task.failures):
         _check(rule, "condition", rule.condition, "boolean", batch)

@@ -9,14 +9,13 @@ import numpy as np
 from mate_envs.base.arrays import Array, yaw_quat
 from mate_envs.base.errors import InputError
 from mate_envs.control.controller import start_pose
-from mate_envs.control.walkers.finding import find_walker
 from mate_envs.control.walkers.interface import WalkerFile
 from mate_envs.robot.actions import STANDARD, ActionLayout
 from mate_envs.robot.motors import MotorCommand
 from mate_envs.scene.compiled import CompiledScene
 from mate_envs.scene.randomization import Randomization
 from mate_envs.scene.source import SceneSource
-from mate_envs.sim.batch import SimulationBatch, SimulationConfig
+from mate_envs.sim.batch import SimulationBatch, SimulationConfig, walker_for
 from mate_envs.sim.mujoco_physics import MujocoPhysics
 from mate_envs.sim.task import Task
 from mate_envs.sim.world import World
@@ -275,11 +274,11 @@ def single_simulation(
         source: The scene.
         randomization: What was sampled for the scene, for its sensor noise and latency.
         dense: Whether the reward is the dense one.
-        walker: By default, the one that MATE ships.
+        walker: By default, the action mode's own.
         layout: What the numbers of an action mean.
 
     Returns:
         Its scene, which has no state until it is reset or restored.
     """
-    config = SimulationConfig(task, find_walker(walker, layout), layout, dense)
+    config = SimulationConfig(task, walker_for(layout, walker), layout, dense)
     return new_batch(config, CompiledScene(source, randomization))[0]

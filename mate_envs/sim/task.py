@@ -10,6 +10,7 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.pose import Pose
 from mate_envs.robot import g1
+from mate_envs.robot.actions import STANDARD, action_layout
 from mate_envs.scene.doors import Doorway, Fridge
 from mate_envs.scene.objects.items import RandomItem, item_in, noun_of_kind
 from mate_envs.scene.props import Prop, Table
@@ -196,6 +197,8 @@ class Task:
         failures: Rules that end the episode as a failure. All are checked all the time; use
             `world.after` to limit one to a part of the task. A fall is a failure in every task.
         time_limit_s: The simulated seconds after which an episode is truncated.
+        action_mode: The default of the environment's option `action_mode`. A task that reaches the
+            floor or needs single fingers gives `"whole_body"`.
 
     Example:
         ```python
@@ -221,6 +224,7 @@ class Task:
     milestones: Sequence[Rule]
     failures: Sequence[Rule]
     time_limit_s: float
+    action_mode: str = STANDARD.mode
 
     def __post_init__(self) -> None:
         if not self.roles or not self.milestones or self.time_limit_s <= 0:
@@ -232,6 +236,7 @@ class Task:
         for prop in self.props:
             _check_prop(prop)
         self._check_names()
+        action_layout(self.action_mode)  # refuses an unknown mode
 
     def _check_names(self) -> None:
         names = [*self.agents, *(prop.name for prop in self.props)]

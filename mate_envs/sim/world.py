@@ -60,8 +60,9 @@ class World:
         holds: Who holds what, as booleans of shape (envs, movable props, robots, sides).
     """
 
-    def __init__(self, index: SceneIndex, arrays: WorldState) -> None:
+    def __init__(self, index: SceneIndex, arrays: WorldState, fallen_height_m: float) -> None:
         self.index = index
+        self.fallen_height_m = fallen_height_m
         self.arrays = arrays
         self.state = arrays.state
         self.milestone = arrays.milestone
@@ -70,6 +71,10 @@ class World:
         self._contacts = index.contacts
         self._facts = facts.find_facts(index, arrays.touching)
         self.holds = self._facts.holds
+
+    def with_state(self, arrays: WorldState) -> "World":
+        """Returns the same scene in the state `arrays`."""
+        return World(self.index, arrays, self.fallen_height_m)
 
     @property
     def qpos(self) -> Array:
@@ -403,11 +408,13 @@ class World:
     def falls(self) -> Array:
         """Returns `fallen` for every robot, as booleans of shape (envs, robots)."""
         heights = self.state[:, self.index.pelvis_heights]
-        return facts.has_fallen(heights, self.state[:, self.index.pelvis_tilt_cosines])
+        tilt_cosines = self.state[:, self.index.pelvis_tilt_cosines]
+        return facts.has_fallen(heights, tilt_cosines, self.fallen_height_m)
 
     def fallen(self, agent: str) -> Array:
         """Whether a robot's pelvis is lower than 0.4 m, or leans by more than 1 rad.
 
+        In the action modes that can squat, `"whole_body"` and `"joints"`, that height is 0.25 m.
         A fall is a failure in every task, without a rule for it.
 
         Args:

@@ -21,6 +21,8 @@ from mate_envs.robot.actions import STANDARD, ActionLayout
 SHIPPED = "mate"
 WHOLE_BODY = "whole_body"
 FALCON = "falcon"
+#: What stands for the walker's hash in an action mode that has no walker.
+NO_WALKER = "none"
 #: The name of the walker's file in the folder of a training run.
 FILE_NAME = "walker.npz"
 #: What the option `walker` may be.
@@ -46,9 +48,14 @@ def find_walker(name: object, layout: ActionLayout = STANDARD) -> WalkerFile:
         The walker.
 
     Raises:
-        InputError: If there is no such walker, or its file is not a walker's.
+        InputError: If there is no such walker, its file is not a walker's, or the mode has none.
         SetupError: If FALCON cannot be had.
     """
+    if not layout.has_walker:
+        raise InputError(
+            f"action_mode={layout.mode!r} has no walker: its action moves every joint. "
+            "Leave out the option walker, or choose another action_mode."
+        )
     if name is None:
         return shipped_walker(SHIPPED if layout.lean is None else WHOLE_BODY)
     if isinstance(name, WalkerFile):

@@ -13,9 +13,12 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.base.errors import InputError
 from mate_envs.base.options import plain
+from mate_envs.control.joints import WalkerAsJoints
 from mate_envs.drivers.experts.style import Style, Tremor, Veer
 from mate_envs.drivers.interface import Driver, DriverContext, DriverDescription
 from mate_envs.observations.spaces import Observation
+from mate_envs.robot.actions import STANDARD, ActionLayout, action_layout
+from mate_envs.robot.hardware import has_locked_waist
 from mate_envs.sim.world import World, WorldState
 
 if TYPE_CHECKING:
@@ -49,6 +52,9 @@ class Expert(Driver):
     A generator cannot be copied. So the expert's state is all that it has seen in the episode, and
     `set_state` runs the script over that again.
 
+    A script always commands a walker. In an action mode without one, the expert runs the walker
+    itself, and gives the resulting joint targets.
+
     Args:
         env: The environment.
         agent: The robot.
@@ -70,6 +76,7 @@ class Expert(Driver):
         self.control_hz = control_hz
         self._env = env
         self._agent = agent
+        self._layout = _layout_of_scripts(env)
         self._style = style or Style()
         self._plays_its_role = script is None
         self._script = script or _script_of_role(env, agent)
@@ -83,7 +90,10 @@ class Expert(Driver):
             self.set_state(warm_start)
             return
         simulation = self._env.simulation
-        holding = simulation.holding_actions()[simulation.index.robots[self._agent]]
+        if self._env.layout.has_walker:
+            holding = simulation.holding_actions()[simulation.index.robots[self._agent]]
+        else:
+            holding = self._layout.ready()
         self.set_state(ExpertState(seed, holding, steps=()))
 
     @override
@@ -94,11 +104,15 @@ class Expert(Driver):
         index = env.simulation.index
         rng = np.random.default_rng([state.seed, _RANDOM_STREAM, index.robots[self._agent]])
         script_rng, tremor_rng, veer_rng = rng.spawn(3)
-        self._tremor = Tremor(tremor_rng, env.layout)
-        self._veer = Veer(veer_rng, env.layout)
+        self._tremor = Tremor(tremor_rng, self._layout)
+        self._veer = Veer(veer_rng, self._layout)
+        self._own_walker = None
+        if not env.layout.has_walker:
+            locked_waist = has_locked_waist(env.simulation.model)
+            self._own_walker = WalkerAsJoints(self._layout, locked_waist, self.control_hz)
         options = plain(env.entry.defaults) | env.task_options
         self._robot = Robot(
-            self._agent, env.task, script_rng, state.first_action, env.layout, options
+            self._agent, env.task, script_rng, state.first_action, self._layout, options
         )
         self._robot.grip_sizes = env.simulation.scene.index.grip_sizes
         self._running: Iterator[None] | None = self._script(self._robot)
@@ -114,7 +128,8 @@ class Expert(Driver):
         self._steps_s = array("d")
         self._latest_action = state.first_action
         for step in state.steps:
-            self._decide(World(index, step.world), step.step_s, step.style)
+            world = World(index, step.world, env.layout.fallen_height_m)
+            self._decide(world, step.step_s, step.style)
 
     @override
     def get_state(self) -> ExpertState:
@@ -134,6 +149,7 @@ class Expert(Driver):
         """Returns the action for a step that lasts `step_s` seconds."""
         style = self._style
         changes_its_state = self._running is not None or style.noise or style.veer
+        changes_its_state = changes_its_state or self._own_walker is not None
         if self._env.takes_snapshots and changes_its_state:
             self._bookmarks.append(self._history.bookmark())
             self._steps_s.append(step_s)
@@ -157,6 +173,9 @@ class Expert(Driver):
             action = self._tremor(action, style.noise, step_s)
         if style.veer:
             action = self._veer(action, intended, style.veer, step_s)
+        if self._own_walker:
+            readings = world.state[0, world.index.readings[world.index.robots[self._agent]]]
+            action, self.intended_action = self._own_walker(action, intended, readings)
         return action
 
     def _advance_script(self) -> None:
@@ -182,6 +201,12 @@ class Expert(Driver):
     @override
     def describe(self) -> DriverDescription:
         return {"kind": "expert", **self._style.unusual()}
+
+
+def _layout_of_scripts(env: DriverContext) -> ActionLayout:
+    """The environment's action mode if it has a walker, or else the task's, or the standard one."""
+    candidates = (env.layout, action_layout(env.task.action_mode), STANDARD)
+    return next(layout for layout in candidates if layout.has_walker)
 
 
 def _script_of_role(env: DriverContext, agent: str) -> Script:

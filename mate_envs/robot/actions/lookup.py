@@ -32,17 +32,22 @@ def layout_with_names(names: Sequence[str]) -> ActionLayout | None:
     Returns:
         The layout with exactly these entries, or None if no action mode has them.
     """
-    known = [module.name for module in pkgutil.iter_modules(modes.__path__)]
-    for mode in ["standard", *known]:  # the default wins if two modes have the same names
-        layout = action_layout(mode)
-        if layout.names == tuple(names):
-            return layout
-    return None
+    return next((layout for layout in all_layouts() if layout.names == tuple(names)), None)
+
+
+def all_layouts() -> list[ActionLayout]:
+    """Returns the layout of every action mode, the standard one first."""
+    names = dict.fromkeys(["standard", *_mode_names()])
+    return [action_layout(name) for name in names]
+
+
+def _mode_names() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(modes.__path__)]
 
 
 @functools.cache
 def _imported(mode: str) -> ActionLayout:
-    known = [module.name for module in pkgutil.iter_modules(modes.__path__)]
+    known = _mode_names()
     if mode not in known:
         raise unknown("action_mode", mode, known)
     return importlib.import_module(f"{modes.__name__}.{mode}").LAYOUT

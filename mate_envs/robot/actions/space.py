@@ -64,7 +64,7 @@ class ActionSpace:
         if values.shape != self.low.shape:
             raise InputError(
                 f"The action of {agent} has shape {values.shape}; "
-                f"it must have shape {self.low.shape}."
+                f"it must have shape {self.low.shape}.{self._shape_advice()}"
             )
         bad = _clip_finite(values.astype(np.float64), self.low, self.high, clipped)
         if bad >= 0:
@@ -93,11 +93,16 @@ class ActionSpace:
         if values.shape != shape:
             raise InputError(
                 f"The actions of {agent} have shape {values.shape}; they must have shape {shape}."
+                f"{self._shape_advice()}"
             )
         if values.dtype.kind not in _NUMBER_KINDS or not np.isfinite(values).all():
             for env, action in enumerate(values):
                 self.checked(action, f"{agent} in environment {env}")
         return np.clip(values, self.low, self.high).astype(np.float32)
+
+    def _shape_advice(self) -> str:
+        """What follows the refusal of a wrong shape."""
+        return ""
 
 
 @compiled

@@ -38,4 +38,5 @@ LAYOUT = ActionLayout(
     entries=[*_body_entries(), *_hand_entries("left"), *_hand_entries("right")],
     finger_targets=fingers.finger_targets,
     measure=_measure,
+    fallen_height_m=g1.FALLEN_FROM_SQUAT_M,
 )
