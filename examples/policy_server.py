@@ -12,7 +12,14 @@ from openpi_client import msgpack_numpy
 from websockets.sync.server import serve
 
 # What the model was trained on. MATE gives it these observations, at this rate.
-METADATA = {"mate": {"control_hz": 10, "cameras": ["head"], "image_size": [168, 224]}}
+METADATA = {
+    "mate": {
+        "action_mode": "standard",
+        "control_hz": 10,
+        "cameras": ["head"],
+        "image_size": [168, 224],
+    }
+}
 
 
 def infer(observation):

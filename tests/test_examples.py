@@ -85,3 +85,11 @@ def test_the_mappo_example_trains_and_scores():
     labels = [line.partition(":")[0] for line in result.stdout.splitlines()]
     assert labels == ["untrained", "iteration 0", "iteration 1", "trained"]
     assert "nan" not in result.stdout
+
+
+def test_the_joints_example_falls_without_its_feedback_and_stands_with_it():
+    result = python(str(ROOT / "examples/balance_with_joints.py"), command="-u")
+    assert result.returncode == 0, result.stderr
+    without, with_feedback = (float(line.split()[-2]) for line in result.stdout.splitlines())
+    assert without < 5
+    assert with_feedback == 10

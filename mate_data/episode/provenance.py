@@ -138,10 +138,14 @@ def options_of(provenance: Provenance) -> JsonObject:
     return {**provenance.get("task_options", {}), **provenance.get("env_options", {})}
 
 
+def mode_of(provenance: Provenance) -> str:
+    """Returns the action mode that `provenance` records, which need not be installed."""
+    return str(provenance.get("env_options", {}).get("action_mode", STANDARD.mode))
+
+
 def layout_of(provenance: Provenance) -> ActionLayout:
     """Returns the installed layout of the action mode that `provenance` records."""
-    mode = provenance.get("env_options", {}).get("action_mode", STANDARD.mode)
-    return action_layout(mode)
+    return action_layout(mode_of(provenance))
 
 
 def _origin(drivers: Mapping[str, JsonObject]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from mate_data.episode.codec import Summary
 from mate_data.episode.lineage import on_evaluation_seed, root_of
+from mate_data.episode.provenance import mode_of
 from mate_data.exports.copies import Copy, copies_of
 from mate_data.exports.private_paths import public
 from mate_data.exports.view import View
@@ -17,6 +18,7 @@ from mate_data.store.statistics import (
     walker_name,
 )
 from mate_envs.rendering.looks.option import UNSEEN
+from mate_envs.robot.actions import STANDARD
 
 NAME = "README.md"
 #: The name that ``Record`` gives to a driver that its caller did not describe.
@@ -35,7 +37,7 @@ tags:
 
 Unitree G1 humanoids at shared tasks: {count} episodes in {families} families, \
 as seen by `{view.agent}` with
-`{view.obs_mode}` observations at {fps} Hz. Worlds: {worlds}. Walkers: {walkers}.{images}
+`{view.obs_mode}` observations at {fps} Hz. Worlds: {worlds}. Walkers: {walkers}.{mode}{images}
 
 {people}{copies}
 
@@ -95,6 +97,11 @@ def _unseen_note(copies: Sequence[Copy], view: View) -> str:
     if not count:
         return ""
     return f"\n\nEpisodes with an `unseen` room or object: {count}. They are test data."
+
+
+def _mode_note(episodes: Sequence[Summary]) -> str:
+    mode = mode_of(episodes[0].provenance)
+    return "" if mode == STANDARD.mode else f" Action mode: {literal(mode)}."
 
 
 def _image_note(episodes: Sequence[Summary], view: View) -> str:
@@ -182,6 +189,7 @@ def card(
         fps=fps,
         worlds=listing(str(summary.provenance.get("world")) for summary in episodes),
         walkers=listing(map(walker_name, episodes)),
+        mode=_mode_note(episodes),
         images=_image_note(episodes, view),
         people=_people_note(episodes),
         copies=_copies_note(episodes, view),

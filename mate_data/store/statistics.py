@@ -6,10 +6,11 @@ from pathlib import PurePath
 from typing import NamedTuple, TypedDict
 
 from mate_data.episode.codec import Summary
-from mate_data.episode.provenance import options_of
+from mate_data.episode.provenance import mode_of, options_of
 from mate_data.episode.pseudonyms import pseudonym_key, usual_spellings
 from mate_envs.base.json_types import JsonObject
 from mate_envs.control.walkers.finding import name_of
+from mate_envs.robot.actions import STANDARD
 from mate_envs.scene.objects.items import UNSEEN_NAMES
 from mate_envs.tasks.meshes import MESH_OPTION
 
@@ -107,14 +108,15 @@ def _root_origin(summary: Summary) -> str:
 
 
 def grouped(episodes: Collection[Summary]) -> dict[str, dict[str, list[Summary]]]:
-    """Group episodes by task, origin, root origin, operator, outcome and object.
+    """Group episodes by task, origin, root origin, operator, outcome, object and action mode.
 
     Args:
         episodes: The episodes. One with two operators is in the group of each.
 
     Returns:
         The episodes by grouping, such as `"outcome"`, and group, such as `"success"`. There is no
-        grouping `"object"` if every episode has its task's own.
+        grouping `"object"` if every episode has its task's own, and none `"action_mode"` if every
+        episode has the standard one.
     """
     operators = Operators(episodes)
     groupings: dict[str, Callable[[Summary], list[str]]] = {
@@ -124,6 +126,7 @@ def grouped(episodes: Collection[Summary]) -> dict[str, dict[str, list[Summary]]
         "operator": lambda summary: operators.of(summary) or [NO_OPERATOR],
         "outcome": lambda summary: [outcome_of(summary)],
         "object": _objects_of,
+        "action_mode": lambda summary: [mode_of(summary.provenance)],
     }
     result = {}
     for grouping, groups_of in groupings.items():
@@ -134,6 +137,8 @@ def grouped(episodes: Collection[Summary]) -> dict[str, dict[str, list[Summary]]
         result[grouping] = {group: groups[group] for group in sorted(groups)}
     if result["object"].keys() <= {_DEFAULT_OBJECT}:
         del result["object"]
+    if result["action_mode"].keys() <= {STANDARD.mode}:
+        del result["action_mode"]
     return result
 
 

@@ -13,8 +13,9 @@ from mate_envs.base.options import whole_number
 from mate_envs.rendering import kinds
 from mate_envs.rendering.looks.option import LOOK_NAMES, PLAIN, RANDOM
 from mate_envs.rendering.options import FILAMENT
-from mate_envs.robot.actions import STANDARD, ActionLayout
+from mate_envs.robot.actions import STANDARD, ActionLayout, action_layout
 from mate_envs.robot.actions.lookup import layout_with_names
+from mate_envs.tasks.registry import all_tasks
 from mate_policies.json_file import read_json
 from mate_policies.tables import ACTION, DEPTH, ENVIRONMENT, IMAGES, STATE, Tables
 
@@ -132,8 +133,8 @@ class Contract:
         """Check the content of a `mate.json`, and make a contract of it.
 
         Args:
-            content: The JSON object. It must give `control_hz`. Without `action_names` and
-                `state_names`, it means the standard action mode.
+            content: The JSON object. It must give `control_hz`. In place of `action_names` and
+                `state_names`, it may give `action_mode`. Without these, it means the standard mode.
             source: Where it comes from, for error messages.
 
         Returns:
@@ -147,17 +148,23 @@ class Contract:
             raise InputError(
                 f"{source} has format {version!r}, and this MATE reads {FORMAT}. Upgrade it."
             )
+        layout = action_layout(content.get("action_mode", STANDARD.mode))
         values: JsonObject = {
-            "action_names": list(STANDARD.names),
-            "state_names": list(STANDARD.agent_pos_names),
+            "action_names": list(layout.names),
+            "state_names": list(layout.agent_pos_names),
             "control_hz": None,  # it has no default, so the check of its type refuses this
             **content,
         }
         values.pop("format", None)
+        if values.pop("action_mode", None) and values["action_names"] != list(layout.names):
+            raise InputError(
+                f"In {source}, action_names are not those of action_mode={layout.mode!r}. "
+                "Give only one of the two."
+            )
         field_types = {each.name: each.type for each in fields(cls)}
         for name, value in values.items():
             if name not in field_types:
-                raise unknown(f"key in {source}:", name, field_types)
+                raise unknown(f"key in {source}:", name, [*field_types, "action_mode"])
             _check_type(f"In {source}, {name}", value, field_types[name])
         return cls(**values)  # type: ignore[arg-type]
 
@@ -200,11 +207,12 @@ class Contract:
 
     @property
     def action_options(self) -> JsonObject:
-        """The option `action_mode`, unless the policy uses the default."""
-        layout = self.layout
-        if layout is None or layout is STANDARD:
+        """The option `action_mode`, unless both the policy and its tasks have the standard one."""
+        if self.layout is None:
             return {}
-        return {"action_mode": layout.mode}
+        tasks = [entry.declare() for entry in all_tasks() if entry.id in self.tasks]
+        modes = {self.layout.mode, *(task.action_mode for task in tasks)}
+        return {} if modes == {STANDARD.mode} else {"action_mode": self.layout.mode}
 
     @property
     def accepted_renderings(self) -> list[str]:

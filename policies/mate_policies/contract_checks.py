@@ -121,6 +121,21 @@ def check_robot(contract: Contract, layout: ActionLayout | None = None) -> None:
         )
 
 
+def check_fine_tuning(start: Contract, dataset: Contract) -> None:
+    """Refuse to train a checkpoint further on the actions of another mode.
+
+    Args:
+        start: What the checkpoint was trained on.
+        dataset: What it is about to be trained on.
+    """
+    if start.layout and dataset.layout and start.layout is not dataset.layout:
+        raise Mismatch(
+            f"The checkpoint is for action_mode={start.layout.mode!r}, but the dataset has "
+            f"action_mode={dataset.layout.mode!r}. Train a new policy, or collect episodes with "
+            f"action_mode={start.layout.mode}."
+        )
+
+
 def check_options(contract: Contract, options: Mapping[str, object]) -> None:
     """Refuse other observations, or another rate, than the policy was trained with.
 
@@ -199,10 +214,9 @@ def check_env(contract: Contract, env: gymnasium.Env, allow: Collection[str]) ->
 def _check_layout(contract: Contract, layout: ActionLayout) -> None:
     difference = _difference(contract.action_names, layout.names)
     if difference:
-        advice = ""
         if contract.layout:
-            advice = f" For its own, give the option action_mode={contract.layout.mode}."
-        raise Mismatch(f"The policy has another action layout: {difference}.{advice}")
+            layout.check_mode(contract.layout.mode, "The policy")
+        raise Mismatch(f"The policy has another action layout: {difference}.")
     difference = _difference(contract.state_names, layout.agent_pos_names)
     if difference:
         raise Mismatch(f"The policy has another state layout: {difference}.")

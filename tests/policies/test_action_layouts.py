@@ -1,6 +1,6 @@
-"""Policies follow the environment's action layout, and are refused with another."""
+"""Policies follow the environment's action mode, and are refused in another."""
 
-import sys
+from dataclasses import replace
 from pathlib import Path
 
 import gymnasium
@@ -8,63 +8,75 @@ import msgpack
 import numpy as np
 import pytest
 
+import mate_envs
+from mate_data import EpisodeStore
+from mate_data.playback.rebuild import rebuild_options
+from mate_data.recording.collect import Setting, collect
 from mate_envs import InputError
-from mate_envs.robot.actions import STANDARD, action_layout, lookup, modes
+from mate_envs.robot.actions import STANDARD, WHOLE_BODY
+from mate_envs.tasks import registry
+from mate_envs.tasks.bottle_relay import bottle_relay
 from mate_policies import Checkpoint, evaluate
 from mate_policies.contract import Contract
+from mate_policies.pipeline.plan import make_plan
 from mate_policies.tables import Tables
-from tests.helpers import REFERENCE, RELEASED
+from mate_policies.training.recipe import read_recipe
+from tests.helpers import REFERENCE, RELEASED, mate_here
 from tests.policies.test_checkpoint import RELAY, edited
 from tests.policies.test_remote import server
 
 pytestmark = pytest.mark.slow
 
-MODE = "two_per_hand"
-MODE_FILE = """
-from dataclasses import replace
+BENT_RELAY = "tests/BentRelay-v0"
+SHORT = {"obs_mode": "proprio", "max_cycles": 2}
 
-import numpy as np
 
-from mate_envs.robot.actions import STANDARD, ActionLayout
+def both_modes(of_policy, of_environment):
+    """The refusal names both modes, and the option that mends it."""
+    pattern = f"'{of_policy}', but .*'{of_environment}'.*option action_mode={of_policy}"
+    return pytest.raises(InputError, match=pattern)
 
-def finger_targets(hands):
-    return STANDARD.finger_targets(hands.reshape(-1, 2, 2).mean(axis=2))
 
-def measure(readings, heights):
-    measured = STANDARD.measure(readings, heights)
-    return np.hstack([measured[:, :-2], np.repeat(measured[:, -2:], 2, axis=1)])
+def standing(layout, **attributes):
+    def stand(observation):
+        return layout.ready()
 
-hands = [
-    replace(entry, name=f"{entry.name}_{half}")
-    for entry in STANDARD.entries[STANDARD.hands]
-    for half in ("a", "b")
-]
-entries = [*STANDARD.entries[: STANDARD.hands.start], *hands]
-LAYOUT = ActionLayout("two_per_hand", entries, finger_targets, measure)
-"""
+    vars(stand).update(attributes)
+    return stand
+
+
+def whole_body_checkpoint():
+    names = list(WHOLE_BODY.names)
+    return edited(action_names=names, state_names=list(WHOLE_BODY.agent_pos_names), walkers=[])
 
 
 @pytest.fixture
-def wider(monkeypatch, tmp_path):
-    """A second action mode, installed as one file."""
-    folder = tmp_path / "modes"
-    folder.mkdir()
-    (folder / f"{MODE}.py").write_text(MODE_FILE)
-    monkeypatch.setattr(modes, "__path__", [*modes.__path__, str(folder)])
-    yield action_layout(MODE)
-    del sys.modules[f"{modes.__name__}.{MODE}"]
-    lookup._imported.cache_clear()
+def bent_relay(monkeypatch):
+    """A task whose own mode is not the standard one."""
+    monkeypatch.setattr(registry, "_ENTRIES", dict(registry._ENTRIES))
+    monkeypatch.setattr(gymnasium.envs.registration, "registry", dict(gymnasium.registry))
+    monkeypatch.setattr(registry.pettingzoo, "register", lambda *arguments, **options: None)
+    mate_envs.register_task(
+        BENT_RELAY,
+        lambda: replace(bottle_relay(), action_mode="whole_body"),
+        "mate_envs.drivers.experts.bottle_relay:SCRIPTS",
+    )
 
 
-def names_of(layout):
-    return {"action_names": list(layout.names), "state_names": list(layout.agent_pos_names)}
-
-
-def test_a_released_contract_means_the_standard_mode(wider):
+def test_a_contract_without_a_mode_means_the_standard_one():
     released = Contract.of_checkpoint(Path(RELEASED))
     assert released.layout is STANDARD
     assert "action_mode" not in released.env_options
     assert Contract.parse({"format": 1, "control_hz": 10}, "mine").layout is STANDARD
+
+
+def test_a_contract_may_name_its_mode_in_place_of_the_entries():
+    content = {"control_hz": 10, "action_mode": "whole_body"}
+    contract = Contract.parse(content, "mine")
+    assert contract.layout is WHOLE_BODY
+    assert contract.state_names == list(WHOLE_BODY.agent_pos_names)
+    with pytest.raises(InputError, match="not those of action_mode='whole_body'"):
+        Contract.parse(content | {"action_names": list(STANDARD.names)}, "mine")
 
 
 def test_a_dataset_has_the_layout_that_its_action_names_describe(pixel_dataset, foreign):
@@ -72,43 +84,102 @@ def test_a_dataset_has_the_layout_that_its_action_names_describe(pixel_dataset, 
     assert Tables(foreign).layout is None
 
 
-def test_a_standard_checkpoint_is_refused_in_another_mode(lerobot, wider):
-    policy = Checkpoint(REFERENCE)
+@pytest.mark.parametrize("mode", ["whole_body", "joints"])
+@pytest.mark.parametrize("folder", [REFERENCE, RELEASED])
+def test_a_standard_checkpoint_is_refused_in_another_mode(lerobot, folder, mode):
+    policy = Checkpoint(folder, allow=["task", "agent", "walker"])
+    options = {"action_mode": mode}
     for run in (
-        lambda: policy.check(gymnasium.make(RELAY, **policy.env_options, action_mode=MODE)),
-        lambda: gymnasium.make(RELAY, agent="robot_0", partner=policy, action_mode=MODE),
-        lambda: evaluate(RELAY, REFERENCE, 1, options={"action_mode": MODE}),
+        lambda: policy.check(gymnasium.make(RELAY, **policy.env_options, **options)),
+        lambda: gymnasium.make(RELAY, agent="robot_0", partner=policy, **options),
+        lambda: gymnasium.make_vec(RELAY, 2, agent="robot_0", partner=str(folder), **options),
+        lambda: evaluate(RELAY, folder, 1, options=options),
+        lambda: collect(Setting(RELAY, options, {"robot_1": str(folder)}), EpisodeStore("a"), 1),
     ):
-        with pytest.raises(InputError, match=r"another action layout.*action_mode=standard"):
-            run()
+        with both_modes("standard", mode):
+            list(run())
 
 
-def test_a_checkpoint_of_another_mode_asks_for_it_and_is_refused_without_it(lerobot, wider):
-    folder = edited(**names_of(wider))
+def test_a_checkpoint_of_another_mode_asks_for_it_and_is_refused_without_it(lerobot):
+    folder = whole_body_checkpoint()
     policy = Checkpoint(folder)
-    assert policy.env_options["action_mode"] == MODE
+    assert policy.env_options["action_mode"] == "whole_body"
     policy.check(gymnasium.make(RELAY, **policy.env_options))
     for run in (
         lambda: gymnasium.make(RELAY, agent="robot_0", partner=policy),
         lambda: evaluate(RELAY, "zero", 1, against=folder),
     ):
-        with pytest.raises(InputError, match=f"another action layout.*action_mode={MODE}"):
+        with both_modes("whole_body", "standard"):
             run()
 
 
-def test_a_function_must_give_as_many_numbers_as_the_layout_has(wider):
-    options = {"action_mode": MODE, "obs_mode": "proprio", "max_cycles": 4}
-    result = evaluate(RELAY, lambda seen: np.tile(wider.ready(), (2, 1)), 1, options=options)
+def test_a_function_that_names_its_mode_brings_it_and_is_refused_in_another():
+    policy = standing(WHOLE_BODY, action_mode="whole_body")
+    assert evaluate(RELAY, policy, 1, options=SHORT)["options"]["action_mode"] == "whole_body"
+    with both_modes("whole_body", "joints"):
+        evaluate(RELAY, policy, 1, options=SHORT | {"action_mode": "joints"})
+
+
+def test_a_function_that_names_no_mode_is_refused_by_the_size_of_its_first_action():
+    options = SHORT | {"action_mode": "whole_body"}
+    result = evaluate(RELAY, lambda seen: np.tile(WHOLE_BODY.ready(), (2, 1)), 1, options=options)
     assert result["failures"] == {"time_limit": 1}
-    with pytest.raises(InputError, match=r"not \(23,\) or \(steps, 23\)"):
-        evaluate(RELAY, lambda seen: STANDARD.ready(), 1, options=options)
+    with pytest.raises(InputError, match=r"\(steps, 28\).*'whole_body'.*action_mode=standard"):
+        evaluate(RELAY, standing(STANDARD), 1, options=options)
 
 
-def test_a_server_brings_its_action_mode_and_a_rival_shares_it(wider):
+def test_a_server_brings_its_action_mode_and_a_rival_shares_it():
     def answer(message, connection):
-        return msgpack.packb({"actions": wider.ready().tolist()})
+        return msgpack.packb({"actions": WHOLE_BODY.ready().tolist()})
 
-    with server({"mate": {"control_hz": 10, **names_of(wider)}}, answer) as url:
+    with server({"mate": {"control_hz": 10, "action_mode": "whole_body"}}, answer) as url:
         result = evaluate(RELAY, url, 1, options={"max_cycles": 2}, against="zero")
-    assert result["options"]["action_mode"] == MODE
+        with both_modes("whole_body", "standard"):
+            evaluate(RELAY, url, 1, options={"action_mode": "standard"})
+    assert result["options"]["action_mode"] == "whole_body"
     assert result["comparison"]["neither"] == 1
+
+
+def test_results_of_two_modes_can_be_compared():
+    evaluate(RELAY, "zero", 1, options=SHORT, out="standard", videos=0)
+    options = SHORT | {"action_mode": "whole_body"}
+    result = evaluate(RELAY, "zero", 1, options=options, against="standard")
+    assert "changed_options" in result["comparison"]["differs_in"]
+
+
+def test_a_tasks_own_mode_is_the_default_and_a_standard_policy_still_brings_its_own(bent_relay):
+    assert mate_envs.parallel_env(BENT_RELAY).layout is WHOLE_BODY
+    for layout, changed in ((WHOLE_BODY, None), (STANDARD, "standard")):
+        result = evaluate(BENT_RELAY, standing(layout, action_mode=layout.mode), 1, options=SHORT)
+        assert result["options"]["action_mode"] == layout.mode
+        assert result["changed_options"].get("action_mode") == changed
+    contract = Contract.parse({"control_hz": 10, "tasks": [BENT_RELAY]}, "mine")
+    assert contract.env_options["action_mode"] == "standard"
+
+
+@pytest.mark.parametrize(
+    ("options", "layout"), [({}, WHOLE_BODY), ({"action_mode": "standard"}, STANDARD)]
+)
+def test_an_episode_of_such_a_task_is_rebuilt_in_the_mode_that_it_had(bent_relay, options, layout):
+    store = EpisodeStore("store")
+    list(collect(Setting(BENT_RELAY, options | {"max_cycles": 5}), store, 1))
+    (episode,) = store
+    assert episode.layout is layout
+    assert mate_envs.parallel_env(BENT_RELAY, **rebuild_options(episode)).layout is layout
+    assert mate_here("verify", "store", "--workers", 1).returncode == 0
+
+
+def test_the_robust_recipe_follows_the_mode(lerobot):
+    recipe = read_recipe("robust-pixels")
+    plan = make_plan(recipe, {}, RELAY, options={"action_mode": "whole_body"})
+    wanted = plan.demonstrations.wanted(plan.entry, "robot_1", plan.options)
+    assert not any(setting.options["locked_waist"] for setting, _ in wanted)
+    tuning = make_plan(recipe, {}, RELAY, start=whole_body_checkpoint())
+    assert tuning.options["action_mode"] == "whole_body"
+
+    with both_modes("standard", "whole_body"):
+        make_plan(recipe, {}, RELAY, options={"action_mode": "whole_body"}, start=REFERENCE)
+    with pytest.raises(InputError, match="needs a walker"):
+        make_plan(recipe, {}, RELAY, options={"action_mode": "joints"})
+    with pytest.raises(InputError, match="cannot vary it"):
+        make_plan(recipe, {"demonstrations.options": {"action_mode": ["whole_body"]}}, RELAY)

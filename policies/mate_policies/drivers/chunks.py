@@ -19,6 +19,7 @@ from mate_envs.envs.view import GymView
 from mate_envs.observations.spaces import PRIVILEGED_KEY, Observation
 from mate_envs.rendering.options import RenderOptions
 from mate_envs.robot.actions import STANDARD
+from mate_envs.robot.actions.lookup import all_layouts
 from mate_policies import contract_checks as checks
 from mate_policies.contract import Contract
 from mate_policies.tables import DEPTH, ENVIRONMENT, IMAGES, STATE
@@ -105,6 +106,7 @@ class ChunkDriver(Driver):
     def _adopt(self, contract: Contract) -> None:
         checks.check_robot(contract)
         self.layout = contract.layout or self.layout
+        self.action_mode = self.layout.mode
         self.obs_mode = contract.obs_mode
         self.control_hz = int(contract.control_hz)
         self.depth = contract.depth
@@ -164,6 +166,7 @@ class ChunkDriver(Driver):
         inner = checks.single_robot_env(env)
         self._instruction = lambda: inner.task_description
         self.layout = inner.team.layout if isinstance(inner, GymView) else inner.layout
+        self.layout.check_mode(self.action_mode, "The policy")
 
     def check_rendering(self) -> None:
         """Refuse another kind of image than the policy was trained on.
@@ -209,9 +212,19 @@ class ChunkDriver(Driver):
         if actions.shape[1:] != (size,) or len(actions) == 0:
             raise InputError(
                 f"{self.name} gave the shape {np.shape(predicted)}, "
-                f"not ({size},) or (steps, {size})."
+                f"not ({size},) or (steps, {size}).{self._mode_advice(actions.shape[-1])}"
             )
         return actions
+
+    def _mode_advice(self, size: int) -> str:
+        """A sentence on the other action mode that has actions of this size, if there is one."""
+        for other in all_layouts():
+            if other.size == size and other is not self.layout:
+                return (
+                    f" The environment has action_mode={self.layout.mode!r}. "
+                    f"For actions of {size} numbers, give the option action_mode={other.mode}."
+                )
+        return ""
 
     @override
     def act(self, observation: Observation) -> Array:

@@ -56,7 +56,7 @@ class FunctionDriver(ChunkDriver):
         name = getattr(function, "__name__", type(function).__name__)
         super().__init__(name, allow=allow)
         self._function = function
-        for attribute in SENSING:
+        for attribute in (*SENSING, "action_mode"):
             if hasattr(function, attribute):
                 setattr(self, attribute, getattr(function, attribute))
 

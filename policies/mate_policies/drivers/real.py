@@ -44,7 +44,8 @@ class RealPolicy:
         """The options of the real robot's environment that the policy needs."""
         contract = self.driver.contract
         if contract is None:
-            return {name: getattr(self.driver, name) for name in SENSING}
+            names = (*SENSING, "action_mode") if self.driver.action_mode else SENSING
+            return {name: getattr(self.driver, name) for name in names}
         options = contract.observation_options | contract.action_options
         if contract.agent:
             options["agent"] = contract.agent

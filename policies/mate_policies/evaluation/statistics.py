@@ -136,8 +136,9 @@ def paired(first: Result, second: Result) -> PairedTest:
 
 
 def _start_options(conditions: Conditions) -> JsonObject:
-    """The options that may change an episode's start. Every walker has the same starts."""
-    return {name: value for name, value in conditions["options"].items() if name != "walker"}
+    """The options that may change an episode's start. The walker and the action mode do not."""
+    options = conditions["options"]
+    return {name: options[name] for name in options if name not in ("walker", "action_mode")}
 
 
 def _success_by_seed(result: Result) -> dict[int, bool]:

@@ -13,6 +13,7 @@ from mate_envs.drivers.names import resolve_driver
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.view import driven_by_caller
 from mate_envs.observations.config import OBS_MODES, image_shape
+from mate_envs.tasks.registry import find_task
 from mate_policies.contract import Contract
 from mate_policies.contract_checks import check_look_is_known, check_options
 from mate_policies.drivers.checkpoint import Checkpoint
@@ -61,14 +62,20 @@ class Setup:
 
     def with_defaults_of(self, policy: Actor | str) -> "Setup":
         """Returns this with the images and action mode of `policy`, where no option sets them."""
+        defaults: dict[str, object] = {}
         contract = _contract_of(policy)
-        if contract is None:
-            return self
-        check_look_is_known(contract, self.options, "--look")
-        defaults = contract.image_options
-        if not self.is_rival:
-            defaults |= contract.action_options
+        if contract:
+            check_look_is_known(contract, self.options, "--look")
+            defaults |= contract.image_options
+        mode = getattr(policy, "action_mode", None)
+        if mode and not self.is_rival and mode != self._mode_of_task():
+            defaults["action_mode"] = mode
         return replace(self, options={**defaults, **self.options})
+
+    def _mode_of_task(self) -> str:
+        entry = find_task(self.task)
+        options = {name: value for name, value in self.options.items() if name in entry.defaults}
+        return entry.task(options).action_mode
 
     def env_options(self, cycle_hz: int) -> dict[str, object]:
         """The options for an environment that steps at every tick.

@@ -13,6 +13,7 @@ from mate_envs.rendering.looks.option import UNSEEN, LookConfig, look_config
 from mate_envs.sim.task import Role
 from mate_envs.tasks.registry import Entry, find_task
 from mate_policies.contract import Contract
+from mate_policies.contract_checks import check_robot
 from mate_policies.drivers.checkpoint import checkpoint_folder
 from mate_policies.perception.rooms import Viewer
 from mate_policies.perception.settings import DetectorSettings
@@ -101,12 +102,14 @@ def make_plan(
     if controller.get("policy.type") != POLICY_TYPE:
         raise InputError(f'A recipe with [demonstrations] needs policy.type = "{POLICY_TYPE}".')
 
-    fixed = dict(options or {})
     entry = find_task(task)
     demonstrations = table_of(Demonstrations, settings, _DEMONSTRATIONS)
-    for given in (fixed, *demonstrations.extremes(entry)):
+    for given in (options or {}, *demonstrations.extremes(entry)):
         for name, value in given.items():
             _check_option(name, value)
+    if "action_mode" in demonstrations.options:
+        raise InputError("A policy has one action mode, so demonstrations.options cannot vary it.")
+    fixed = _fixed_options(task, options or {}, start_folder)
     declared = EnvConfig(task, fixed).task
     agent = agent or declared.default_agent
     role = declared.role(agent)
@@ -172,6 +175,19 @@ def _fine_tuning_settings(recipe: Settings, changes: Settings, start: Path) -> J
         settings["detector.camera"] = contract.cameras[0]
         settings["detector.image_size"] = contract.image_size[1]
     return settings
+
+
+def _fixed_options(task: str, given: Mapping[str, Json], start: Path | None) -> JsonObject:
+    """The user's options, and those that follow from the action mode."""
+    contract = Contract.of_checkpoint(start) if start else None
+    fixed = {**contract.action_options, **given} if contract else dict(given)
+    layout = EnvConfig(task, fixed).simulation.layout
+    layout.require_walker("This recipe")
+    if contract:
+        check_robot(contract, layout)
+    if layout.lean is not None:
+        fixed["locked_waist"] = False  # a lean needs the waist, so the recipe must not vary this
+    return fixed
 
 
 def _check_option(name: str, value: Json) -> None:

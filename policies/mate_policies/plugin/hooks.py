@@ -27,7 +27,8 @@ from torch.utils.data import DataLoader
 
 from mate_data.exports.lerobot_patches import TrainingReplacements, incompatible, patch_training
 from mate_envs.base.errors import InputError
-from mate_policies.contract import Contract
+from mate_policies.contract import FILE, Contract
+from mate_policies.contract_checks import check_fine_tuning
 from mate_policies.plugin import backbone, checkpoint_paths, memory, normalising, split
 from mate_policies.plugin.env import MateEnvConfig
 from mate_policies.plugin.normalising import Processors, Statistics
@@ -119,6 +120,9 @@ class Hooks:
         if not cfg.dataset.streaming and training.meta.storage_format == "lerobot":
             self._tables = Tables(training.root)
             self._contract = Contract.of_dataset(self._tables)
+            start = cfg.trainable_config.pretrained_path
+            if start and (Path(start) / FILE).is_file():
+                check_fine_tuning(Contract.of_checkpoint(Path(start)), self._contract)
             if isinstance(cfg.env, MateEnvConfig):
                 cfg.env.check(self._contract)
             training, validation = split.resplit(original, cfg, self._tables, training, validation)

@@ -55,7 +55,8 @@ def relative_entries(tables: Tables, words: Sequence[str]) -> Array:
     for index in np.flatnonzero(is_relative):
         if len(states) < len(actions) or states[index] != actions[index]:
             raise InputError(
-                f"{actions[index]} cannot be relative: {STATE} does not have it at index {index}."
+                f"{actions[index]} cannot be relative: {STATE} does not have it at index {index}. "
+                "To train with absolute actions, give '--mate.relative_actions=[]'."
             )
     return is_relative
 
