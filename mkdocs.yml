@@ -106,6 +106,7 @@ nav:
   - Reference:
       - Simulation:
           - reference/environment.md
+          - reference/action_modes.md
           - reference/vector.md
           - Tasks:
               - reference/tasks/index.md

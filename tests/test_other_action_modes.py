@@ -84,7 +84,7 @@ def test_variants_are_made_of_whole_body_episodes_and_refused_without_a_walker(s
     without_walker = "needs a walker, and action_mode='joints' has none"
     assert without_walker in refusal("augment", "store", "--source", episode_of(store, JOINTS).id)
     assert without_walker in refusal("build-dataset", "--out", "new", *only(JOINTS))
-    assert not list(Path("new").glob("**/*.npz"))
+    assert not list(Path("new").glob("*.h5"))
 
 
 def test_an_export_of_several_modes_is_refused(store):

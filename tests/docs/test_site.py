@@ -68,3 +68,11 @@ def test_the_search_works_from_a_folder(site):
         page.get_by_role("textbox", name="Search").press_sequentially("hold_open")
         first_result = page.locator(".md-search-result__link").first
         assert "api/skills.html" in first_result.get_attribute("href", timeout=120_000)
+
+
+def test_the_page_of_examples_shows_their_code(site):
+    """Ruff takes a line that includes a file for Python, and breaks it, unless it is turned off."""
+    html = (site / "reference/examples.html").read_text(encoding="utf-8")
+    text = re.sub(r"<[^>]*>", "", html)
+    assert "import mate_envs" in text
+    assert "--8" not in text
