@@ -71,7 +71,7 @@ def placed(name: str, prop: str, *, on: str, at: str, hold_s: float = 0.2) -> Ru
     return Rule(name, condition, hold_s, distance=lambda world: world.distance(prop, at))
 
 
-def mishandled(prop: str) -> list[Rule]:
+def mishandled(prop: str, *, floor_allowed: bool = False) -> list[Rule]:
     """Make the failures of something that must be carried and stay upright.
 
     The reason is `<prop>_dropped` if it falls by about 5 cm or touches the room, and
@@ -79,12 +79,16 @@ def mishandled(prop: str) -> list[Rule]:
 
     Args:
         prop: The prop, such as `"bottle"`.
+        floor_allowed: Whether it may touch the room, as a prop that starts or ends on the floor
+            must. A fall still counts.
 
     Returns:
         A list of rules. Unpack it among others: `failures=[*mishandled("can"), other_rule]`.
     """
 
     def dropped(world: World) -> Array:
+        if floor_allowed:
+            return world.flying(prop)
         return world.flying(prop) | world.touching(prop, "room")
 
     def slipping(world: World) -> Array:

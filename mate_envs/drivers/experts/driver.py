@@ -114,6 +114,7 @@ class Expert(Driver):
         self._robot = Robot(
             self._agent, env.task, script_rng, state.first_action, self._layout, options
         )
+        self._robot.model = env.simulation.model
         self._robot.grip_sizes = env.simulation.scene.index.grip_sizes
         self._running: Iterator[None] | None = self._script(self._robot)
         if not isinstance(self._running, Iterator):

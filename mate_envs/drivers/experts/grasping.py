@@ -1,10 +1,12 @@
 """The pose in which a hand grasps an upright thing, round or not."""
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from mate_envs.base.arrays import Array, wrap_angle, yaw_matrix
 from mate_envs.drivers.experts.robot import HandPose, Robot
 from mate_envs.drivers.experts.skills import inward
+from mate_envs.motion.hand_points import grasp_point
 from mate_envs.scene.objects.grips import WIDEST_GRIP_M
 
 #: At ease, the fingers point this far inwards of the robot's heading.
@@ -21,6 +23,26 @@ _PALM_M = 0.045
 def grasp_pose(me: Robot, point: Array, side: str) -> HandPose:
     """Returns the pose in which the hand `side` of `me` grasps something round at `point`."""
     return HandPose(point, yaw_matrix(me.pose.yaw + inward(side) * HAND_TURN_RAD))
+
+
+def pitched(yaw: float, pitch: float) -> Array:
+    """Returns the rotation of a hand whose fingers point along `yaw`, and down by `pitch`."""
+    return Rotation.from_euler("ZY", (yaw, pitch)).as_matrix()
+
+
+def pose_with(point: Array, position: Array, rotation: Array, side: str) -> HandPose:
+    """Make the goal that brings some other point of a hand than its grasp point to a place.
+
+    Args:
+        point: That point, as from `mate_envs.motion.hand_points`.
+        position: The place, in the room's frame.
+        rotation: The hand's rotation.
+        side: `"left"` or `"right"`.
+
+    Returns:
+        The goal for that hand.
+    """
+    return HandPose(position + rotation @ (grasp_point(side) - point), rotation)
 
 
 def grasp_pose_at(me: Robot, site: str, side: str = "right") -> HandPose:

@@ -11,11 +11,13 @@ from mate_envs.drivers.experts.skills import (
     Skill,
     crouch,
     current,
+    ease,
     grip,
     head_for,
     hesitate,
     inward,
     lock_arm,
+    open_hand,
     pause,
     reach,
     step_back,
@@ -65,7 +67,11 @@ def in_front(me: Robot, side: str, forward_m: float, height_m: float) -> HandPos
 
 def backed_off(pose: HandPose, side: str) -> HandPose:
     """Returns the pre-grasp pose, from which the open hand `side` reaches `pose` untouched."""
-    offset = _PRE_GRASP_M * (1, inward(side), 1)
+    return shifted(pose, _PRE_GRASP_M * (1, inward(side), 1))
+
+
+def shifted(pose: HandPose, offset: Array) -> HandPose:
+    """Returns `pose` moved by `offset`, in metres along its own axes."""
     return HandPose(pose.position + pose.rotation @ offset, pose.rotation)
 
 
@@ -142,9 +148,20 @@ def let_go(me: Robot, side: str) -> Skill:
     Yields:
         Once per step.
     """
-    yield from grip(me, side, 0.0, 0.8)
-    yield from reach(me, side, backed_off(me.aim(side), side))
+    yield from withdraw(me, side)
     yield from tuck(me, side, me.tuck_raise_m)
+
+
+def withdraw(me: Robot, side: str) -> Skill:
+    """Open the hand `side` of `me`, and move it just clear of what it held."""
+    opening = me.openings.pop(side, None)
+    if opening is None:
+        yield from grip(me, side, 0.0, 0.8)
+        yield from reach(me, side, backed_off(me.aim(side), side))
+        return
+    yield from ease(me, me.layout.hand[side], opening.hand, 0.6)
+    yield from reach(me, side, shifted(me.aim(side), opening.way_out))
+    yield from open_hand(me, side)
 
 
 def pick_up(me: Robot, site: str, yaw: float, side: str = "right") -> Skill:
@@ -227,8 +244,8 @@ def standing_at(me: Robot, prop: str, point: Array, side: str) -> HandPose:
     return HandPose(point + upright @ base_to_hand, upright @ aim.rotation)
 
 
-def set_down(me: Robot, prop: str, point: Array, side: str = "right") -> Skill:
-    """Lower a held prop until it touches a surface, and let go. The robot does not walk.
+def lower_onto(me: Robot, prop: str, point: Array, side: str) -> Skill:
+    """Lower a held prop until it stands on a surface. The robot neither walks nor lets go.
 
     Args:
         me: The robot.
@@ -247,6 +264,11 @@ def set_down(me: Robot, prop: str, point: Array, side: str = "right") -> Skill:
         me.hands[side] = raised(me.hands[side], -_LOWERING_M_S * me.step_s)
         yield
     yield from reach(me, side, raised(me.hands[side], -0.005), 0.15)
+
+
+def set_down(me: Robot, prop: str, point: Array, side: str = "right") -> Skill:
+    """Let `me` stand the `prop` in the hand `side` at `point`, and let go. It does not walk."""
+    yield from lower_onto(me, prop, point, side)
     yield from let_go(me, side)
 
 

@@ -1,20 +1,27 @@
 """What an expert's script knows of its robot, and what it can command."""
 
+import functools
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import mujoco
 import numpy as np
 
-from mate_envs.base.arrays import Array, yaw_matrix
+from mate_envs.base.arrays import Array, yaw_matrix, yaw_of
 from mate_envs.base.json_types import Json
 from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.style import Style
 from mate_envs.motion.ik import ArmIK
+from mate_envs.motion.lower_body import Legs, LowerBody
 from mate_envs.motion.steering import pose_of
 from mate_envs.robot import g1
 from mate_envs.robot.actions import STANDARD, ActionLayout
+from mate_envs.scene.bounds import prop_size
+from mate_envs.scene.contacts import HAND_PARTS
 from mate_envs.sim.task import Task
 from mate_envs.sim.world import World
+
+_ROUNDING_M = 1e-6  # actions are float32
 
 
 class HandPose(NamedTuple):
@@ -37,6 +44,18 @@ class HandPose(NamedTuple):
     rotation: Array
 
 
+class Opening(NamedTuple):
+    """How a hand that pinches something lets go of it.
+
+    Attributes:
+        hand: The hand's entries of the action when it has opened far enough.
+        way_out: The move that then frees it, in metres in the hand's frame.
+    """
+
+    hand: Array
+    way_out: Array
+
+
 class Robot:
     """The argument of an expert's script, by convention named `me`. MATE makes it for you.
 
@@ -51,6 +70,7 @@ class Robot:
         name: The robot's name, such as `"robot_0"`.
         task: The task's declaration.
         options: The task's arguments by name, with their defaults where the user gave none.
+        model: MuJoCo's model of this episode's scene. Do not change it.
         world: The true state at this step. It is a batch of one simulation, so take `[0]` of its
             answers: `me.world.held("can")[0]`. It is replaced at each step.
         step_s: The length of this step in seconds.
@@ -61,10 +81,16 @@ class Robot:
         layout: Where things are in `action`. `layout.velocity` has the forward speed, leftward
             speed (m/s) and yaw rate (rad/s). `layout.height` has the pelvis height relative to
             standing (m), `layout.waist_yaw` the waist's yaw (rad), `layout.arm[side]` seven joint
-            targets (rad), and `layout.hand[side]` the grip, from 0 (open) to 1 (closed).
+            targets (rad), and `layout.hand[side]` the grip, from 0 (open) to 1 (closed). In the
+            `whole_body` mode, a hand has four entries, and `layout.lean` has the torso's lean.
         hands: A goal by side, `"left"` or `"right"`. Inverse kinematics keeps that hand at its
             goal in the room, even while the robot walks. An arm without a goal keeps its joint
-            targets, so its hand travels with the body: `me.hands.clear()` frees both.
+            targets, so its hand travels with the body: `me.hands.clear()` frees both. In a squat or
+            a lean, both arms also keep clear of the legs.
+        forces: By side, a force for that hand to exert, in newtons in the hand's own frame. It
+            shifts the arm's targets in the action that is sent, so a hand that meets nothing
+            moves by some centimetres.
+        openings: By side, how `let_go` opens a hand that pinches.
         grip_sizes: For each grip of an `Item` or a `Mesh` that is not round, by its site: the
             object's width along the site's x axis and its length along y, in metres.
         tuck_raise_m: How far above the start pose a free hand is kept, to clear a high table.
@@ -80,6 +106,7 @@ class Robot:
         ```
     """
 
+    model: mujoco.MjModel
     world: World
     step_s: float
     style: Style
@@ -100,6 +127,8 @@ class Robot:
         self.action = first_action.astype(float)
         self.layout = layout
         self.hands: dict[str, HandPose] = {}
+        self.forces: dict[str, Array] = {}
+        self.openings: dict[str, Opening] = {}
         self.grip_sizes: Mapping[str, tuple[float, float]] = {}
         self.tuck_raise_m = 0.0
         self.decided_on: list[str] = []
@@ -125,15 +154,33 @@ class Robot:
         Returns:
             The float32 action within its bounds, with the arms moved towards `hands`.
         """
-        for side, goal in self.hands.items():
-            origin, axes = self._torso_frame()
-            position = (goal.position - origin) @ axes
-            rotation = axes.T @ goal.rotation
+        legs = self._lower_body.legs(self._lower_angles()) if self.is_bent else None
+        for side in g1.SIDES:
+            self._move_arm(side, legs)
+        action = self.action.copy()
+        for side, force in self.forces.items():
             arm = self.layout.arm[side]
-            self.action[arm] = self._arms[side].track(
-                self.action[arm], position, rotation, self.step_s
-            )
-        return np.clip(self.action, self.layout.low, self.layout.high).astype(np.float32)
+            action[arm] += self._arms[side].deflection(action[arm], force)
+        return np.clip(action, self.layout.low, self.layout.high).astype(np.float32)
+
+    def _move_arm(self, side: str, legs: Legs | None) -> None:
+        ik = self._arms[side]
+        joints = self.action[self.layout.arm[side]]
+        if side in self.hands:
+            origin, axes = self._torso_frame()
+            position = (self.hands[side].position - origin) @ axes
+            rotation = axes.T @ self.hands[side].rotation
+            joints[:] = ik.track(joints, position, rotation, self.step_s, legs=legs)
+        elif legs is not None and ik.intrusion(joints, legs) > 0:
+            joints[:] = ik.track(joints, *ik.pose(joints), self.step_s, posture=joints, legs=legs)
+
+    @functools.cached_property
+    def _lower_body(self) -> LowerBody:
+        return LowerBody()
+
+    def _lower_angles(self) -> Array:
+        index = self.world.index
+        return self.world.qpos[0, index.joint_qpos[index.robots[self.name], g1.LOWER_BODY]]
 
     def _torso_frame(self) -> tuple[Array, Array]:
         torso = f"{self.name}/torso"
@@ -159,10 +206,29 @@ class Robot:
         """Returns the position and heading of `frame` on the floor, in the room's frame."""
         return pose_of(self.world, frame)
 
+    def size_of(self, prop: str) -> Array:
+        """Returns the lengths of the box around `prop` along its own x, y and z axes, in metres."""
+        return prop_size(self.model, prop)
+
     @property
     def pose(self) -> Pose:
         """The position and heading of this robot's pelvis on the floor."""
         return self.pose_of(self.name)
+
+    @property
+    def footing(self) -> Pose:
+        """Where the robot stands, judged by its feet. Unlike `pose`, it stays put in a squat."""
+        pelvis = (self.position(self.name), self.rotation(self.name))
+        origin, axes = self._lower_body.ground_frame(self._lower_angles(), *pelvis)
+        return Pose(origin[0], origin[1], float(yaw_of(axes)))
+
+    @property
+    def is_bent(self) -> bool:
+        """Whether `action` asks for a lean, or for a squat below the standard mode's crouch."""
+        if self.layout.lean is None:
+            return False
+        squats = self.action[self.layout.height] < STANDARD.low[STANDARD.height] - _ROUNDING_M
+        return bool(squats or self.action[self.layout.lean] > 0)
 
     @property
     def partners(self) -> list[str]:
@@ -216,6 +282,19 @@ class Robot:
         index = self.world.index
         prop_number = index.movable_ids[prop]
         return bool(self.world.holds[0, prop_number, index.robots[self.name], g1.SIDES.index(side)])
+
+    def touches(self, prop: str, side: str) -> set[str]:
+        """Find the parts of one hand that touch a prop.
+
+        Args:
+            prop: The name of a solid prop.
+            side: `"left"` or `"right"`.
+
+        Returns:
+            Some of `"thumb"`, `"palm"`, `"index"` and `"middle"`, or none.
+        """
+        hand = f"{self.name}/{side}"
+        return {part for part in HAND_PARTS if self.world.touching(prop, f"{hand}_{part}")[0]}
 
     def sees(self, frame: str) -> bool:
         """Whether `frame` is in the field of view of one of the role's head cameras.

@@ -279,18 +279,48 @@ def grip(me: Robot, side: str, closed: float, seconds: float = 0.7) -> Skill:
     yield from ease(me, me.layout.curls[side], closed, seconds)
 
 
+def open_hand(me: Robot, side: str) -> Skill:
+    """Bring all entries of the hand `side` of `me` back to those that episodes start with."""
+    hand = me.layout.hand[side]
+    yield from ease(me, hand, me.layout.ready()[hand], 0.5)
+
+
+def exert(me: Robot, side: str, force: Array, seconds: float = 0.5) -> Skill:
+    """Bring the force with which a hand pushes smoothly to a new value. It is kept afterwards.
+
+    The arm's servos act as springs, and their targets move by as much as gives this force. So the
+    hand must touch what it pushes on. The wrist's motors allow about 40 N.
+
+    Args:
+        me: The robot.
+        side: `"left"` or `"right"`.
+        force: In newtons, in the hand's frame. The right palm faces +y, and the left one -y.
+        seconds: How long the change takes.
+
+    Yields:
+        Once per step.
+    """
+    start = me.forces.get(side, np.zeros(3))
+    for fraction in ramp(me, seconds):
+        me.forces[side] = start + fraction * (force - start)
+        yield
+    if not np.any(force):
+        me.forces.pop(side, None)
+
+
 def lock_arm(me: Robot, side: str) -> None:
     """Keep the joint targets of the arm of `me` on `side`, so the hand travels with the body."""
     me.hands.pop(side, None)
 
 
-def tuck(me: Robot, side: str, raise_m: float = 0.0) -> Skill:
+def tuck(me: Robot, side: str, raise_m: float = 0.0, seconds: float = 0.7) -> Skill:
     """Bring an arm back to the pose that episodes start in.
 
     Args:
         me: The robot.
         side: `"left"` or `"right"`.
         raise_m: By about how much the hand is higher than in that pose.
+        seconds: How long it takes.
 
     Yields:
         Once per step.
@@ -299,4 +329,4 @@ def tuck(me: Robot, side: str, raise_m: float = 0.0) -> Skill:
     joints = g1.ARMS_READY.reshape(2, 7)[g1.SIDES.index(side)].copy()
     joints[_ELBOW] -= 4.5 * raise_m
     joints[_WRIST_PITCH] += 2.5 * raise_m  # keeps the hand level
-    yield from ease(me, me.layout.arm[side], joints, 0.7)
+    yield from ease(me, me.layout.arm[side], joints, seconds)

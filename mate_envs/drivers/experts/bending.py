@@ -1,0 +1,162 @@
+"""Skills that squat and lean, so that the hands reach low down. They need the `whole_body` mode."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from mate_envs.base.arrays import yaw_matrix
+from mate_envs.base.errors import InputError
+from mate_envs.base.options import number
+from mate_envs.drivers.experts.handling import in_front
+from mate_envs.drivers.experts.robot import HandPose, Robot
+from mate_envs.drivers.experts.skills import Skill, ease, pause, reach, together, tuck
+from mate_envs.motion.reaching import Reach, arm_aside, choose_posture
+from mate_envs.robot import g1
+
+_SMOOTH_PEAK = 1.5  # the top speed of a ramp, relative to its mean
+_LEAST_S = 0.8
+_SETTLE_S = 0.3
+_CARRY_AHEAD_M = 0.28
+_CARRY_HEIGHT_M = 0.9
+
+
+def need_whole_body(me: Robot, skill: str) -> int:
+    """Refuse the `skill` if `me` has no whole-body action. Returns the lean's place in it."""
+    if me.layout.lean is None:
+        raise InputError(
+            f"The skill {skill} needs a deep squat, a lean or single fingers, which "
+            f"action_mode={me.layout.mode!r} lacks. Give action_mode='whole_body'."
+        )
+    return me.layout.lean
+
+
+def posture_for(
+    me: Robot, goals: Mapping[str, HandPose], max_lean_rad: float = g1.MAX_LEAN_RAD
+) -> Reach:
+    """Choose the height and the lean for some goals of the hands, from where the robot stands.
+
+    Args:
+        me: The robot.
+        goals: By side, a pose in the room's frame.
+        max_lean_rad: The largest lean to choose.
+
+    Returns:
+        The posture, and by how much it misses the goals.
+    """
+    footing = me.footing
+    origin = (footing.x, footing.y, 0)
+    axes = yaw_matrix(footing.yaw)
+    from_the_feet = {
+        side: ((goal.position - origin) @ axes, axes.T @ goal.rotation)
+        for side, goal in goals.items()
+    }
+    return choose_posture(from_the_feet, max_lean_rad)
+
+
+def _change_posture(
+    me: Robot, height_m: float, lean_rad: float, goals: Mapping[str, HandPose]
+) -> Skill:
+    """Move the body, and in the same time the hands. An idle arm makes way for the knee."""
+    lean = need_whole_body(me, "bend")
+    height_s = abs(height_m - me.action[me.layout.height]) / g1.HEIGHT_SPEED_M_S
+    lean_s = abs(lean_rad - me.action[lean]) / g1.LEAN_SPEED_RAD_S
+    seconds = max(_LEAST_S, _SMOOTH_PEAK * height_s, _SMOOTH_PEAK * lean_s) / min(me.style.pace, 1)
+    motions = [ease(me, me.layout.height, height_m, seconds), ease(me, lean, lean_rad, seconds)]
+    for side in g1.SIDES:
+        is_idle = side not in me.hands and side not in me.forces
+        if side in goals:
+            motions.append(reach(me, side, goals[side], max(seconds, _reach_s(me, side, goals))))
+        elif is_idle and (height_m < 0 or lean_rad > 0):
+            motions.append(ease(me, me.layout.arm[side], arm_aside(side), seconds))
+        elif is_idle:
+            motions.append(tuck(me, side, me.tuck_raise_m, seconds))
+    yield from together(*motions)
+    yield from pause(me, _SETTLE_S)
+
+
+def _reach_s(me: Robot, side: str, goals: Mapping[str, HandPose]) -> float:
+    """How long the arm needs for a long turn of the hand."""
+    turn = np.linalg.norm(me.aim(side).rotation - goals[side].rotation)
+    return float(turn) / me.style.pace
+
+
+def bend(me: Robot, depth_m: float, lean_rad: float) -> Skill:
+    """Squat and lean, and keep that posture. It needs the `whole_body` mode.
+
+    A hand with a goal in `me.hands` stays at that goal. Any other arm moves aside, clear of the
+    knee. The robot must stand still before, and `stand_up` before it walks.
+
+    Args:
+        me: The robot.
+        depth_m: How far the pelvis is below its standing height, from 0 to 0.4.
+        lean_rad: The torso's forward lean, from 0 to 1.
+
+    Yields:
+        Once per step.
+    """
+    depth_m = number("depth_m", depth_m, 0, g1.STANDING_HEIGHT_M - g1.SQUAT_HEIGHT_M)
+    lean_rad = number("lean_rad", lean_rad, 0, g1.MAX_LEAN_RAD)
+    yield from _change_posture(me, -depth_m, lean_rad, {})
+
+
+def bend_to(
+    me: Robot,
+    goals: Mapping[str, HandPose],
+    stop_at: Mapping[str, HandPose] | None = None,
+    max_lean_rad: float = g1.MAX_LEAN_RAD,
+) -> Skill:
+    """Bring one hand or both to their goals, and squat and lean as little as that needs.
+
+    It is `reach` for the whole body, and needs the `whole_body` mode. The robot does not walk. The
+    arms keep clear of the knees, so a goal near the floor must be beside the legs: the right hand
+    works best 0.3 m ahead and 0.2 m to the right. A goal out of reach is missed. The goals stay
+    in `me.hands`.
+
+    Args:
+        me: The robot.
+        goals: By side, a pose in the room's frame.
+        stop_at: Poses at which the hands stop instead, such as just before a grasp. The posture
+            is still the one for `goals`.
+        max_lean_rad: The largest lean. With the waist's torque of a real G1, use 0.7 for a load
+            of 2 kg or more.
+
+    Yields:
+        Once per step.
+
+    Example:
+        ```python
+        yield from bend_to(me, {"right": me.ahead(0.35, -0.2, 0.3)})
+        yield from grip(me, "right", 1)
+        yield from stand_up(me)
+        ```
+    """
+    need_whole_body(me, "bend_to")
+    posture = posture_for(me, goals, max_lean_rad)
+    yield from _change_posture(me, posture.height_m, posture.lean_rad, stop_at or goals)
+
+
+def stand_up(me: Robot, goals: Mapping[str, HandPose] | None = None) -> Skill:
+    """Rise from a squat or a lean. Afterwards the robot is ready to walk.
+
+    A hand with a goal in `me.hands` comes to the front of the body without turning, so what it
+    holds stays upright. Any other arm returns to its start pose. It needs the `whole_body` mode.
+
+    Args:
+        me: The robot.
+        goals: By side, other poses for the hands to end at, in the room's frame.
+
+    Yields:
+        Once per step.
+    """
+    need_whole_body(me, "stand_up")
+    ends = {side: _carry_pose(me, side) for side in me.hands}
+    yield from _change_posture(me, 0, 0, ends | dict(goals or {}))
+    me.hands.clear()
+
+
+def _carry_pose(me: Robot, side: str) -> HandPose:
+    """The hand as it is turned now, in front of the upright body, and no lower than it is."""
+    height_m = max(_CARRY_HEIGHT_M, me.aim(side).position[2])
+    to_upright_pelvis = np.subtract(me.footing, me.pose) * (1, 1, 0)
+    position = in_front(me, side, _CARRY_AHEAD_M, height_m).position + to_upright_pelvis
+    return HandPose(position, me.aim(side).rotation)

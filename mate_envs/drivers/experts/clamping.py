@@ -1,0 +1,247 @@
+"""Skills that hold a box between both palms, by friction alone: clamp, lift, move and put down.
+
+A *hold* is a frame on top of the box, whose x axis points the way that the robot faces. The palms
+press just below the frames `<hold>_left` and `<hold>_right`, which lie on the top edges. The thumbs
+cannot fold flat, so they stay above the box.
+"""
+
+import numpy as np
+
+from mate_envs.base.arrays import Array, yaw_matrix
+from mate_envs.base.options import number
+from mate_envs.base.pose import Pose
+from mate_envs.drivers.experts.bending import bend_to, need_whole_body, stand_up
+from mate_envs.drivers.experts.grasping import pitched, pose_with
+from mate_envs.drivers.experts.handling import prop_of, raised, shifted
+from mate_envs.drivers.experts.low_work import walk_up
+from mate_envs.drivers.experts.robot import HandPose, Robot
+from mate_envs.drivers.experts.skills import (
+    Live,
+    Skill,
+    current,
+    exert,
+    grip,
+    inward,
+    pause,
+    reach,
+    together,
+)
+from mate_envs.motion.hand_points import palm_point
+from mate_envs.robot import g1
+
+_SQUEEZE_N = 28.0
+_MOST_SQUEEZE_N = 40  # the wrist's motor gives 5 N m
+#: How far ahead the box's near side is when the robot takes or leaves it: beyond the knees.
+_NEAR_SIDE_M = 0.28
+#: Where the hold is while the robot carries the box.
+_CARRY_AHEAD_M = 0.3
+_CARRY_HEIGHT_M = 0.87
+#: The waist's torque, as in Unitree's URDF, allows this lean with 2 kg.
+_MAX_LEAN_RAD = 0.7
+#: The fingers point down by this much at these heights of the hold.
+_PITCHES_RAD = (0.8, 0.45)
+_HEIGHTS_M = (0.3, 0.9)
+#: The root of the thumb, in the wrist's frame, and how far it stays above the top edge.
+_THUMB_ROOT_M = np.array([0.06, 0, 0])
+_THUMB_ABOVE_M = 0.02
+_FINGER_CURL = 0.1
+_SPREAD_M = 0.04
+_LIFT_M = 0.06
+_LOWERING_M_S = 0.04
+
+_Goals = dict[str, HandPose]
+
+
+def _palm_pose(me: Robot, hold: str, side: str) -> HandPose:
+    edge = me.position(f"{hold}_{side}")
+    pitch = float(np.interp(edge[2], _HEIGHTS_M, _PITCHES_RAD))
+    rotation = pitched(me.pose_of(hold).yaw, pitch)
+    below_thumb_m = (rotation @ (_THUMB_ROOT_M - palm_point(side)))[2]
+    palm = np.add(edge, (0, 0, _THUMB_ABOVE_M - below_thumb_m))
+    return pose_with(palm_point(side), palm, rotation, side)
+
+
+def _ahead_m(me: Robot, hold: str) -> float:
+    """How far ahead of the robot the hold is when it takes or leaves the box."""
+    prop = prop_of(hold)
+    forward = me.rotation(hold)[:, 0] @ me.rotation(prop)  # in the prop's frame
+    depth_m = np.abs(forward) @ me.size_of(prop)
+    return float(_NEAR_SIDE_M + depth_m / 2 - me.world.relative(prop, hold)[0, 0])
+
+
+def _spread(pose: HandPose, side: str) -> HandPose:
+    return shifted(pose, np.array([0, -inward(side) * _SPREAD_M, 0]))
+
+
+def _reach_both(me: Robot, goals: _Goals, seconds: float) -> Skill:
+    yield from together(*(reach(me, side, goal, seconds) for side, goal in goals.items()))
+
+
+def _squeeze(me: Robot, force_n: float, curl: float) -> Skill:
+    motions = []
+    for side in g1.SIDES:
+        motions.append(exert(me, side, np.array([0, inward(side) * force_n, 0]), 0.6))
+        motions.append(grip(me, side, curl, 0.6))
+    yield from together(*motions)
+
+
+def _is_clamped(me: Robot, prop: str) -> bool:
+    return all(me.touches(prop, side) for side in g1.SIDES)
+
+
+def _carrying(me: Robot, frame: str, point: Array, yaw: float) -> _Goals:
+    """The hands' goals that take a frame of the held box to a point. They allow for the sag."""
+    turn = yaw_matrix(yaw - me.pose_of(frame).yaw)
+    goals = {}
+    for side in g1.SIDES:
+        aim = me.aim(side)
+        position = point + turn @ (aim.position - me.position(frame))
+        goals[side] = HandPose(position, turn @ aim.rotation)
+    return goals
+
+
+def clamp_box(me: Robot, hold: str, squeeze_n: float = _SQUEEZE_N) -> Skill:
+    """Walk to a box, bend as far as needed, and press both palms on its sides. It does not lift.
+
+    It needs the `whole_body` mode, and empty hands. The hands' goals stay in `me.hands`, and their
+    forces in `me.forces`. Robots that share a load wait for each other next, and then `move_box`.
+
+    Args:
+        me: The robot.
+        hold: A frame on the top of the box, such as `"box/hold"`, along whose x axis the robot
+            faces. The palms press just below the frames `<hold>_left` and `<hold>_right`. These
+            must be 0.2 to 0.45 m apart, and 0.2 m or more above the floor.
+        squeeze_n: The force of each palm, up to 40 N. The default holds 2 kg with a good margin.
+
+    Yields:
+        Once per step.
+    """
+    need_whole_body(me, "clamp_box")
+    squeeze_n = number("squeeze_n", squeeze_n, 0, _MOST_SQUEEZE_N)
+    me.decide_on(prop_of(hold))
+    yield from walk_up(me, lambda: me.pose_of(hold).moved(-_ahead_m(me, hold)))
+    goals = {side: _palm_pose(me, hold, side) for side in g1.SIDES}
+    spread = {side: _spread(goal, side) for side, goal in goals.items()}
+    above = {side: raised(goal, _LIFT_M) for side, goal in spread.items()}
+    yield from bend_to(me, goals, stop_at=above, max_lean_rad=_MAX_LEAN_RAD)
+    yield from _reach_both(me, spread, 0.5)
+    yield from _reach_both(me, goals, 0.5)
+    yield from _squeeze(me, squeeze_n, _FINGER_CURL)
+
+
+def move_box(me: Robot, hold: str, height_m: float = _CARRY_HEIGHT_M) -> Skill:
+    """Stand upright, with the clamped box in front of the body. The robot is then ready to walk.
+
+    Args:
+        me: The robot, holding the box as after `clamp_box` or `lift_box`.
+        hold: The frame that it holds the box by.
+        height_m: The height of that frame above the floor, up to about 1.1 m. Before `put_box` on
+            a table, give the height at which the box clears it.
+
+    Yields:
+        Once per step.
+    """
+    need_whole_body(me, "move_box")
+    x, y, yaw = me.footing.moved(_CARRY_AHEAD_M)
+    yield from stand_up(me, _carrying(me, hold, np.array([x, y, height_m]), yaw))
+
+
+def release_box(me: Robot) -> Skill:
+    """Take both palms off a box that stands on something, and stand up.
+
+    Args:
+        me: The robot, holding the box.
+
+    Yields:
+        Once per step.
+    """
+    need_whole_body(me, "release_box")
+    yield from _squeeze(me, 0, 0)
+    spread = {side: _spread(me.aim(side), side) for side in g1.SIDES}
+    yield from _reach_both(me, spread, 0.5)
+    yield from _reach_both(me, {side: raised(spread[side], _LIFT_M) for side in g1.SIDES}, 0.5)
+    me.hands.clear()
+    yield from stand_up(me)
+
+
+def lift_box(me: Robot, hold: str, squeeze_n: float = _SQUEEZE_N) -> Skill:
+    """Walk to a box on the floor or a table, and lift it between both palms.
+
+    It is `clamp_box` and `move_box`, and needs the `whole_body` mode. If the box stays behind, the
+    robot tries again. Afterwards it is ready to walk, and its palms keep pressing.
+
+    Args:
+        me: The robot.
+        hold: As in `clamp_box`.
+        squeeze_n: As in `clamp_box`.
+
+    Yields:
+        Once per step.
+
+    Example:
+        ```python
+        yield from lift_box(me, "box/hold")
+        yield from put_box(me, "box/hold", me.position("mat"), me.pose_of("mat").yaw)
+        ```
+    """
+    need_whole_body(me, "lift_box")
+    prop = prop_of(hold)
+    while True:
+        yield from clamp_box(me, hold, squeeze_n)
+        for _ in pause(me, 2):
+            if not me.world.supported(prop)[0]:
+                break
+            _raise_hands(me, 2 * _LOWERING_M_S)
+            yield
+        yield from _reach_both(me, {side: raised(me.aim(side), 0.03) for side in g1.SIDES}, 0.4)
+        if _is_clamped(me, prop) and not me.world.supported(prop)[0]:
+            break
+        yield from release_box(me)
+    yield from move_box(me, hold, max(_CARRY_HEIGHT_M, me.position(hold)[2] + 0.02))
+
+
+def _raise_hands(me: Robot, speed_m_s: float) -> None:
+    for side in g1.SIDES:
+        me.hands[side] = raised(me.aim(side), speed_m_s * me.step_s)
+
+
+def put_box(me: Robot, hold: str, point: Live[Array], yaw: float) -> Skill:
+    """Carry the clamped box to a point on the floor or a table, set it down and let go.
+
+    For a table, `move_box` must first raise the box above it. Afterwards the robot stands upright,
+    and should `step_back` before it turns. The result is not checked.
+
+    Args:
+        me: The robot, holding the box as after `lift_box`.
+        hold: The frame that it holds the box by.
+        point: The (x, y, z) on a surface where the box's own frame should be, in the room's frame,
+            or a function without arguments that returns it.
+        yaw: The robot's heading while it does so, in radians in the room's frame.
+
+    Yields:
+        Once per step.
+    """
+    need_whole_body(me, "put_box")
+    prop = prop_of(hold)
+    beyond_m, left_m, _ = me.world.relative(prop, hold)[0]
+    ahead_m = _ahead_m(me, hold)
+
+    def stand() -> Pose:
+        return Pose(*current(point)[:2], yaw).moved(-ahead_m - beyond_m, -left_m)
+
+    def above_point(height_m: float) -> _Goals:
+        box_yaw = yaw + me.pose_of(prop).yaw - me.pose_of(hold).yaw
+        return _carrying(me, prop, np.add(current(point), (0, 0, height_m)), box_yaw)
+
+    yield from walk_up(me, stand)
+    height_m = me.position(prop)[2] - current(point)[2]
+    yield from _reach_both(me, above_point(height_m), 0.7)  # clear of the knees on the way down
+    yield from bend_to(me, above_point(0), above_point(_LIFT_M), _MAX_LEAN_RAD)
+    yield from _reach_both(me, above_point(0.01), 0.8)
+    for _ in pause(me, 3):
+        sag_m = min(me.aim(side).position[2] - me.hand(side).position[2] for side in g1.SIDES)
+        if me.world.supported(prop)[0] and sag_m < 0.005:
+            break
+        _raise_hands(me, -_LOWERING_M_S)
+        yield
+    yield from release_box(me)

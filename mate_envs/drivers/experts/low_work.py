@@ -1,0 +1,130 @@
+"""Where a robot stands to work at some height, and how its hand gets in and out of a low shelf."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mate_envs.base.arrays import Array
+from mate_envs.base.pose import Pose
+from mate_envs.drivers.experts.bending import bend_to, stand_up
+from mate_envs.drivers.experts.handling import stance
+from mate_envs.drivers.experts.robot import HandPose, Robot
+from mate_envs.drivers.experts.skills import (
+    Skill,
+    head_for,
+    hesitate,
+    inward,
+    lock_arm,
+    reach,
+    walk_to,
+)
+
+#: A surface below this counts as the floor.
+FLOOR_M = 0.04
+_TABLE_M = 0.6
+# How far ahead of the robot a thing is best handled, and how far towards the hand's side. The arm
+# passes outside the knee. At a shelf, the knees and the head must stay in front of the boards.
+_ON_FLOOR_M = (0.31, 0.22)
+_ON_SHELF_M = (0.42, 0.2)
+_BEFORE_SHELF_M = (0.22, 0.27)
+_RUN_UP_M = 0.3
+_WITHIN_M = 0.015
+
+
+def _is_shelf(surface_m: float) -> bool:
+    return FLOOR_M < surface_m < _TABLE_M
+
+
+def _stance(point: Array, yaw: float, side: str) -> Pose:
+    if point[2] >= _TABLE_M:
+        return stance(point, yaw, side)
+    ahead_m, aside_m = _ON_SHELF_M if _is_shelf(point[2]) else _ON_FLOOR_M
+    return Pose(point[0], point[1], yaw).moved(-ahead_m, inward(side) * aside_m)
+
+
+def _direct_heading(me: Robot, point: Array, side: str) -> float:
+    """The heading with which the stance for `point` lies straight ahead of the robot."""
+    ahead_m, left_m, _ = me.pose.error_to(Pose(point[0], point[1], 0))
+    aside_m = _stance(point, 0, side).y - point[1]
+    sine = np.clip(aside_m / np.hypot(ahead_m, left_m), -1, 1)
+    return float(me.pose.yaw + np.arctan2(left_m, ahead_m) + np.arcsin(sine))
+
+
+def walk_up(me: Robot, stand: Callable[[], Pose]) -> Skill:
+    """Let `me` walk to the pose `stand()` from behind it, clear of what lies ahead of that pose."""
+    ahead_m, left_m, turn = stand().error_to(me.pose)
+    is_lined_up = abs(left_m) < 0.1 - 0.2 * ahead_m and abs(turn) < 0.5
+    if not is_lined_up:
+        yield from head_for(me, stand().moved(-_RUN_UP_M), 0.1, 0.2)
+    yield from walk_to(me, stand, _WITHIN_M)
+    yield from hesitate(me)
+
+
+def step_up_to(me: Robot, point: Callable[[], Array], yaw: float | None, side: str) -> Skill:
+    """Walk to where a hand can work at a point.
+
+    Args:
+        me: The robot.
+        point: Returns the point, on a surface of any height.
+        yaw: The heading to end with, or None for the one of the direct way.
+        side: The hand.
+
+    Yields:
+        Once per step.
+    """
+    heading = _direct_heading(me, point(), side) if yaw is None else yaw
+    yield from walk_up(me, lambda: _stance(point(), heading, side))
+
+
+def _before_shelf(me: Robot, pose: HandPose, side: str) -> HandPose:
+    ahead_m, aside_m = _BEFORE_SHELF_M
+    x, y, _ = me.footing.moved(ahead_m, -inward(side) * aside_m)
+    return HandPose(np.array([x, y, pose.position[2]]), pose.rotation)
+
+
+def _above(pose: HandPose, level: HandPose) -> HandPose:
+    return HandPose(np.append(pose.position[:2], level.position[2]), pose.rotation)
+
+
+def reach_in(
+    me: Robot, side: str, goal: HandPose, near: HandPose, surface_m: float, is_empty: bool = True
+) -> Skill:
+    """Take the posture for a goal, and bring the hand near it.
+
+    Args:
+        me: The robot.
+        side: The hand.
+        goal: Where the hand will work.
+        near: Where it stops.
+        surface_m: The height of the surface. A hand enters a low shelf from the front.
+        is_empty: Whether the hand carries nothing.
+
+    Yields:
+        Once per step.
+    """
+    stop = _before_shelf(me, near, side) if _is_shelf(surface_m) else near
+    if not is_empty and surface_m < _TABLE_M:
+        # The IK keeps only the arm clear of the knee. So a load moves out before it goes down.
+        yield from reach(me, side, _above(stop, me.aim(side)))
+    yield from bend_to(me, {side: goal}, stop_at={side: stop})
+    if _is_shelf(surface_m):
+        yield from reach(me, side, near)
+
+
+def come_up(me: Robot, side: str, surface_m: float, is_empty: bool) -> Skill:
+    """Take the hand away from a surface, and stand up.
+
+    Args:
+        me: The robot.
+        side: The hand.
+        surface_m: The height of the surface. A hand leaves a low shelf by the front.
+        is_empty: Whether the arm returns to its start pose, and does not carry something.
+
+    Yields:
+        Once per step.
+    """
+    if _is_shelf(surface_m):
+        yield from reach(me, side, _before_shelf(me, me.aim(side), side))
+    if is_empty:
+        lock_arm(me, side)
+    yield from stand_up(me)
