@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deploy_g1.protocol.phases import Phase
-from deploy_g1.protocol.settings import BUILTIN, D435_FOVY_DEG, ConnectionSettings
+from deploy_g1.protocol.settings import BUILTIN, D435_FOVY_DEG, ConnectionSettings, settings_for
 from mate_cli import arguments
 from mate_cli.arguments import Agent, AsJson, IndexFirst, Options, Overwrite, named_values
 from mate_cli.standin import standin
@@ -120,9 +120,18 @@ def check(
     from deploy_g1.bringup.preflight import Preflight  # slow to import
     from deploy_g1.link.camera import camera_address, checked_fovy
 
-    settings = ConnectionSettings(interface, domain, walking, index_first)
+    task_options = named_values(option)
+    robot_options: JsonObject = {
+        "interface": interface,
+        "domain": domain,
+        "walking": walking,
+        "index_first": index_first,
+        "action_mode": task_options.pop("action_mode", None),
+        "walker": task_options.pop("walker", None),
+    }
     entry = find_task(task)
-    scene = entry.task(named_values(option))
+    scene = entry.task(task_options)
+    settings = settings_for(scene, robot_options)
     place = _place(at)
     agent = agent or scene.default_agent
     scene.role(agent)  # refuses an unknown robot

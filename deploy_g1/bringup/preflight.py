@@ -21,6 +21,7 @@ from deploy_g1.link.state import RobotState, Sensors
 from deploy_g1.link.wire import hand_joints
 from deploy_g1.protocol import sdk
 from deploy_g1.protocol.builds import BUILDS, Build
+from deploy_g1.protocol.phases import HOW_TO_RISE
 from deploy_g1.protocol.settings import BUILTIN, ConnectionSettings
 from mate_data.episode.camera_frames import Box, picture
 from mate_data.store.whole_file import written_whole
@@ -28,6 +29,7 @@ from mate_envs.base.clock import TICK_S
 from mate_envs.base.errors import MateError
 from mate_envs.envs.display import RENDER_SHAPE
 from mate_envs.robot import g1
+from mate_envs.robot.actions import STANDARD
 from mate_envs.sim.task import Task
 
 _LISTENING_S = 1.0
@@ -74,7 +76,7 @@ def _describe_robot(state: RobotState) -> str:
     battery = "not reported" if state.battery_percent is None else f"{state.battery_percent}%"
     return (
         f"{robot}, mode_machine {state.mode_machine}, with two hands. "
-        f"Tilt {np.degrees(state.tilt_rad):.0f} degrees, "
+        f"Tilt {np.degrees(state.tilt_rad()):.0f} degrees, "
         f"motors up to {state.temperatures_c.max():.0f} C, battery {battery}. "
         "No other controller is heard."
     )
@@ -93,6 +95,7 @@ class Preflight:
         self, settings: ConnectionSettings, camera_address: camera.CameraAddress, fovy_deg: float
     ) -> None:
         self._settings = settings
+        self._layout = settings.load_layout()
         self._camera_address = camera_address
         self._fovy_deg = fovy_deg
         self._sensors: Sensors | None = None
@@ -194,7 +197,7 @@ class Preflight:
         state = sensors.discover()
         fresh_share = _fresh_share(sensors)
         process = status(self._settings)
-        found = hazards(state, we_balance=False)
+        found = hazards(state, we_balance=False, layout=self._layout)
         if state.state_age_s > STATE_TIMEOUT_S:
             yield Finding("state", False, found[0].detail)
             return
@@ -205,10 +208,13 @@ class Preflight:
         yield Finding("state", is_steady, f"It is new in {fresh_share:.0%} of ticks.{advice}")
         if process:
             found = [hazard for hazard in found if hazard.reason != "competing_controller"]
-            detail = f"MATE's control process is {process.phase}; a new run will use it."
-            yield Finding("control", True, detail)
+            yield _run_check("control", lambda: self._check_process(process))
+        may_be_bent = process is not None and process.action_mode != STANDARD.mode
         for hazard in found:
-            yield Finding(hazard.reason, False, hazard.detail)
+            if may_be_bent and hazard.reason in ("tilt", "torso_tilt"):
+                yield Finding(hazard.reason, False, f"The robot is not upright. {HOW_TO_RISE}")
+            else:
+                yield Finding(hazard.reason, False, hazard.detail)
         if not found:
             yield Finding("robot", True, _describe_robot(state))
             yield Finding("remote", True, "The robot hears it.")
@@ -216,9 +222,19 @@ class Preflight:
             yield Finding("build", True, self._describe_build(BUILDS[state.mode_machine]))
         yield _run_check("walking", lambda: self._check_walking(state, process))
 
+    def _check_process(self, process: ProcessStatus) -> str:
+        settings = self._settings
+        if process.action_mode != settings.action_mode:
+            raise MateError(
+                f"MATE holds the robot with action_mode={process.action_mode!r}, not "
+                f"{settings.action_mode!r}. Give -o action_mode={process.action_mode}, or run "
+                f"`mate deploy release --interface {settings.interface}` first."
+            )
+        return f"MATE's control process is {process.phase}; a new run will use it."
+
     def _describe_build(self, build: Build) -> str:
         advice = ""
-        if build.locked_waist:
+        if build.locked_waist and self._layout.lean is None:
             advice = " The simulator has the same with -o locked_waist=true."
         elif self._settings.walking == BUILTIN:
             advice = (

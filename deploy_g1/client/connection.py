@@ -39,10 +39,11 @@ class ControlProcessEnded(RobotError):
 
 
 class ProcessStatus(NamedTuple):
-    """The phase of a control process, and its way of walking."""
+    """The phase of a control process, its way of walking, and its action mode."""
 
     phase: str
     walking: str
+    action_mode: str
 
 
 def _log_path() -> Path:
@@ -133,7 +134,10 @@ class Connection:
         while True:
             message = self._next_message(timeout_s)
             if message["kind"] == "status":
-                return ProcessStatus(message["phase"], message[STATUS_SETTINGS]["walking"])
+                settings = message[STATUS_SETTINGS]
+                # The process may be of a version without action modes, and must be released.
+                action_mode = settings.get("action_mode", ConnectionSettings.action_mode)
+                return ProcessStatus(message["phase"], settings["walking"], action_mode)
 
     def next_report(self) -> Report:
         """Wait for the next report, and return it."""

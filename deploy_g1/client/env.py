@@ -19,9 +19,15 @@ from deploy_g1.client.trial import Trial, TrialSetup
 from deploy_g1.link.camera import camera_address, checked_fovy
 from deploy_g1.protocol.errors import RobotError
 from deploy_g1.protocol.messages import PROTOCOL, Act, Attach, Detach, Report, Start, Stop
-from deploy_g1.protocol.phases import BAD_ACTION, CONFIRMING, IN_TRIAL, Phase, prompt
+from deploy_g1.protocol.phases import BAD_ACTION, CONFIRMING, HOW_TO_RISE, IN_TRIAL, Phase, prompt
 from deploy_g1.protocol.sdk import require_sdk
-from deploy_g1.protocol.settings import BUILTIN, D435_FOVY_DEG, ConnectionSettings, Limits
+from deploy_g1.protocol.settings import (
+    BUILTIN,
+    D435_FOVY_DEG,
+    SETTING_NAMES,
+    Limits,
+    settings_for,
+)
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.episode.provenance import as_json, describe_driver
 from mate_data.recording.recorder import INTERRUPTED
@@ -30,7 +36,7 @@ from mate_envs.base.clock import TICK_HZ, ticks_per_step
 from mate_envs.base.errors import InputError, ResetNeeded, unknown
 from mate_envs.base.json_types import JsonObject
 from mate_envs.base.options import flag, plain, whole_number
-from mate_envs.control.walkers.finding import find_walker, name_of
+from mate_envs.control.walkers.finding import find_walker
 from mate_envs.envs.display import RENDER_SHAPE
 from mate_envs.observations.config import (
     DEFAULT_IMAGE_WIDTH,
@@ -47,7 +53,6 @@ from mate_envs.tasks.registry import find_task
 BUILTIN_WALKER = "unitree"
 MAX_TRIAL_S = 600
 _MAX_DETAIL_CHARACTERS = 1000
-_SETTING_NAMES = [field.name for field in fields(ConnectionSettings)]
 _LIMIT_NAMES = [field.name for field in fields(Limits)]
 
 _Sink = Callable[[JointEpisode], object]
@@ -112,7 +117,7 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
     ) -> None:
         self.entry = find_task(task)
         own_names = inspect.signature(G1RealEnv).parameters.keys() - {"options"}
-        known = [*sorted(own_names), *_SETTING_NAMES, *_LIMIT_NAMES, *self.entry.defaults]
+        known = [*sorted(own_names), *SETTING_NAMES, *_LIMIT_NAMES, *self.entry.defaults]
         check_option_names(options, known)
 
         task_options = _among(options, self.entry.defaults)
@@ -149,9 +154,8 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         self._uses_keyboard = flag("keyboard", keyboard)
         self._camera_address = camera_address(camera_host, interface)
         self._fovy_deg = checked_fovy(camera_fovy_deg)
-        walker_sha256 = find_walker(options.get("walker")).sha256
-        options["walker"] = name_of(walker_sha256)
-        self.settings = ConnectionSettings(interface, **_among(options, _SETTING_NAMES))
+        self.settings = settings_for(self.task, {**options, "interface": interface})
+        walker_sha256 = find_walker(self.settings.walker).sha256
         self.walker_sha256 = BUILTIN_WALKER if self.settings.walking == BUILTIN else walker_sha256
         self.layout = self.settings.load_layout()
         self.action_space = self.layout.box()
@@ -261,7 +265,7 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         return self._camera.image(RENDER_SHAPE)
 
     def close(self) -> None:
-        """Disconnect. An armed robot stands, with its arms and grip held, until it is released."""
+        """Disconnect. An armed robot keeps its posture, arms and grip until it is released."""
         try:
             self.interrupt()
         finally:
@@ -302,9 +306,10 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
                 return
             goes_limp = self.settings.walking != BUILTIN
             warning = "HANG IT UP, since it will go limp. Then " if goes_limp else ""
+            rising = "" if self.layout.lean is None else f"{HOW_TO_RISE} "
             notify(
-                f"The robot stands and holds its pose. To give it up: {warning}hold Select on the "
-                "remote for 2 s, or run "
+                f"The robot stands and holds its pose. {rising}To give it up: {warning}hold Select "
+                "on the remote for 2 s, or run "
                 f"`mate deploy release --interface {self.settings.interface}`."
             )
 
@@ -332,7 +337,8 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
                     detail += " It is limp: close the environment, and bring it up again."
                 raise RobotError(detail)
             if phase != last_phase and phase in CONFIRMING:
-                notify(prompt(phase, has_keyboard=bool(self._terminal)))
+                can_bend = self.layout.lean is not None
+                notify(prompt(phase, has_keyboard=bool(self._terminal), can_bend=can_bend))
             last_phase = phase
 
     def _execute(self, action: Array, trial: Trial, connection: Connection) -> None:

@@ -13,7 +13,8 @@ from mate_data.episode.provenance import actions_sha256, common_provenance
 from mate_data.episode.provenance_types import Provenance
 from mate_envs.base.arrays import Array
 from mate_envs.base.json_types import JsonObject
-from mate_envs.robot.actions import STANDARD, ActionLayout
+from mate_envs.envs.config import mode_option
+from mate_envs.robot.actions import ActionLayout
 from mate_envs.sim.task import Task
 from mate_envs.tasks.registry import Entry
 
@@ -164,8 +165,8 @@ class Trial:
         provenance["control_hz"] = setup.control_hz
         provenance["walker_sha256"] = setup.walker_sha256
         provenance["robot"] = {**setup.robot, "mode_machine": self.reports[0]["mode_machine"]}
-        if setup.layout is not STANDARD:
-            provenance["env_options"] = {"action_mode": setup.layout.mode}
+        if env_options := mode_option(setup.layout, self.task):
+            provenance["env_options"] = env_options
         return provenance
 
     def _streams(self) -> dict[str, Array]:

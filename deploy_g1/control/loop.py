@@ -127,6 +127,7 @@ class Loop:
             phase=supervisor.phase,
             reason=supervisor.ending.reason,
             controlled=supervisor.motion.controlled,
+            bent=supervisor.motion.is_bent,
         )
         text = json.dumps(announcement)
         is_due = text != self._announced or now - self._announced_at > _ANNOUNCE_EVERY_S

@@ -2,13 +2,16 @@
 
 import numpy as np
 
+from deploy_g1.control.bending import Bending
 from deploy_g1.control.delay_compensation import DelayCompensation
 from deploy_g1.control.safety import limited
+from deploy_g1.link.state import Bend
 from deploy_g1.protocol.builds import joint_ranges
 from deploy_g1.protocol.settings import BUILTIN, ConnectionSettings, Limits
 from mate_envs.base.arrays import Array, clamp
 from mate_envs.base.clock import TICK_S
 from mate_envs.control.controller import Controller, start_pose
+from mate_envs.control.walkers.bending import BendingWalker
 from mate_envs.control.walkers.finding import find_walker
 from mate_envs.control.walkers.interface import WalkerFile
 from mate_envs.robot import g1
@@ -74,6 +77,9 @@ class Motion:
         self._latency_s = latency_s
         self._delay_compensation: DelayCompensation | None = None
         self._ranges = joint_ranges()
+        self._bending: Bending | None = None
+        if layout.lean is not None and isinstance(self.controller.walker, BendingWalker):
+            self._bending = Bending(self.controller.walker.state, layout)
         self.reset()
 
     def reset(self) -> None:
@@ -106,6 +112,16 @@ class Motion:
         return self.action[self.layout.velocity]
 
     @property
+    def bend(self) -> Bend | None:
+        """The posture in force, if the controller drives in an action mode that can bend."""
+        return self._bending.bend if self._bending and self.controlled else None
+
+    @property
+    def is_bent(self) -> bool:
+        """Whether the robot squats or leans, and so must straighten up before it can step."""
+        return self._bending is not None and self.controlled and self._bending.is_bent
+
+    @property
     def at_start(self) -> bool:
         """Whether the ramp is complete."""
         if self.weight != 1:
@@ -115,7 +131,13 @@ class Motion:
         return np.array_equal(self._pose, start_pose())
 
     def ramp(self) -> None:
-        """Move one tick towards the start pose."""
+        """Move one tick towards the start pose.
+
+        A bent robot rises first. Down there, the arms' way would lead through its legs or the
+        floor.
+        """
+        if self.rise():
+            return
         step = RAMP_RAD_S * TICK_S
         if self.controlled:
             steps = np.full(self.layout.size, step)
@@ -124,6 +146,10 @@ class Motion:
         else:
             self._pose = clamp(start_pose(), self._pose - step, self._pose + step)
         self.weight = min(1.0, self.weight + TICK_S / BLEND_S)
+
+    def rise(self) -> bool:
+        """Straighten up by one tick, with arms and hands held. Returns whether that was needed."""
+        return self._bending is not None and self.controlled and self._bending.rise(self.action)
 
     def fade(self) -> None:
         """Give the arms back to Unitree's walking, by one tick's share."""
@@ -139,8 +165,10 @@ class Motion:
         self.action = limited(goal, self.action, self.limits, self.layout)
 
     def stand(self) -> None:
-        """Stop walking. Arms and grip stay where they have been told to be so far."""
+        """Stop walking. Posture, arms and hands stay where they have been told to be so far."""
         self.action[self.layout.velocity] = 0
+        if self._bending and self.controlled:
+            self._bending.hold(self.action)
 
     def command(self, readings: Readings) -> MotorCommand:
         """Returns the command for all 43 joints, given the `readings`. Call it once per tick."""
@@ -168,4 +196,5 @@ class Motion:
 def motion_for(settings: ConnectionSettings) -> Motion:
     """Returns a new `Motion`, with the walker and the action mode that `settings` name."""
     latency_s = None if settings.walking == BUILTIN else settings.motor_latency_ms / 1000
-    return Motion(latency_s, find_walker(settings.walker), settings.load_layout())
+    layout = settings.load_layout()
+    return Motion(latency_s, find_walker(settings.walker, layout), layout)

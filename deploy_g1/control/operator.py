@@ -24,6 +24,7 @@ class OperatorCommand(Enum):
     SUCCESS = auto()
     RELEASE = auto()
     CONFIRM = auto()
+    RISE = auto()
 
 
 #: Any other key stops the robot.
@@ -39,6 +40,7 @@ _SINGLE_BUTTONS = {
     "A": OperatorCommand.CONFIRM,
     "X": OperatorCommand.SUCCESS,
     "Y": OperatorCommand.FAILURE,
+    "Up": OperatorCommand.RISE,
 }
 
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from deploy_g1.link import wire
-from deploy_g1.link.state import RobotState
+from deploy_g1.link.state import UPRIGHT, Bend, RobotState
 from deploy_g1.protocol.builds import BUILDS, UNFIT, locked_joints
 from deploy_g1.protocol.settings import Limits
 from mate_envs.base.arrays import Array, clamp
 from mate_envs.base.clock import TICK_S
 from mate_envs.robot import g1
-from mate_envs.robot.actions import ActionLayout
+from mate_envs.robot.actions import STANDARD, ActionLayout
+from mate_envs.robot.kinematics import pelvis_heights
 
 
 class Thresholds(NamedTuple):
@@ -33,10 +34,11 @@ IMAGE_TIMEOUT_S = 0.5
 #: Unitree's own code allows 3 s, in which a robot without its stop button would walk 1.5 m.
 REMOTE_TIMEOUT_S = 0.5
 
+#: Both tilts are measured from the posture that the walker is told to have.
 TILT_RAD = Thresholds(hold=0.5, damp=1.0)
 CASING_C = Thresholds(hold=75, damp=85)
 WINDING_C = Thresholds(hold=110, damp=120)
-#: In the tasks, the torso leans by less than 0.1 rad.
+#: In the standard tasks, the torso leans by less than 0.1 rad.
 TORSO_TILT_RAD = 0.3
 #: For the arms only. A leg is faster than this as its foot lands.
 JOINT_SPEED_RAD_S = 10.0
@@ -67,12 +69,19 @@ def gravest_first(causes: Iterable[Hazard]) -> list[Hazard]:
     return sorted(causes, key=lambda cause: not cause.damps)
 
 
-def hazards(state: RobotState, we_balance: bool) -> list[Hazard]:
+def hazards(
+    state: RobotState,
+    we_balance: bool,
+    layout: ActionLayout = STANDARD,
+    bend: Bend | None = None,
+) -> list[Hazard]:
     """Check all that the robot reports.
 
     Args:
         state: What it reports.
         we_balance: Whether our walker keeps it up at the moment.
+        layout: The action mode, which its build must be able to follow.
+        bend: The posture in force, while a walker that may squat and lean drives it.
 
     Returns:
         What is wrong, the gravest first.
@@ -84,12 +93,12 @@ def hazards(state: RobotState, we_balance: bool) -> list[Hazard]:
         )
         return [Hazard("state_lost", detail, damps=we_balance)]
     found = [
-        *_tilt(state),
+        *(_tilt(state) if bend is None else _fall_while_bending(state, bend)),
         *_overheating(state),
         *_arm_speed(state),
         *_motor_errors(state),
         *_battery(state),
-        *_build(state),
+        *_build(state, layout),
         *_lost_parts(state),
         *_competing_controllers(state, we_balance),
     ]
@@ -97,18 +106,40 @@ def hazards(state: RobotState, we_balance: bool) -> list[Hazard]:
 
 
 def _tilt(state: RobotState) -> Iterator[Hazard]:
-    tilt = state.tilt_rad
+    tilt = state.tilt_rad()
     if tilt > TILT_RAD.hold:
         detail = f"The robot leans by {np.degrees(tilt):.0f} degrees. Set it upright."
         yield Hazard("tilt", detail, damps=tilt > TILT_RAD.damp)
         return
-    torso_tilt = state.torso_tilt_rad
+    torso_tilt = state.torso_tilt_rad()
     if torso_tilt > TORSO_TILT_RAD and not locked_joints(state.mode_machine):
         detail = (
             f"The torso leans by {np.degrees(torso_tilt):.0f} degrees. "
             "Lower the arms, or fit Unitree's waist lock."
         )
         yield Hazard("torso_tilt", detail)
+
+
+def _fall_while_bending(state: RobotState, bend: Bend) -> Iterator[Hazard]:
+    """As `_tilt`, but from the posture in force. A squatting robot can also fall without a tilt."""
+    tilt = state.tilt_rad(bend)
+    # Unitree's limit stays in force from the vertical too. No posture comes near it.
+    has_tipped_over = max(tilt, state.tilt_rad(UPRIGHT)) > TILT_RAD.damp
+    torso_tilt = state.torso_tilt_rad(bend)
+    if tilt > TILT_RAD.hold or has_tipped_over:
+        detail = f"The robot is {np.degrees(tilt):.0f} degrees off its posture. Set it upright."
+        yield Hazard("tilt", detail, damps=has_tipped_over)
+    elif torso_tilt > TORSO_TILT_RAD:
+        detail = (
+            f"The torso is {np.degrees(torso_tilt):.0f} degrees off its posture. "
+            "Look for a collision, a tight rope or too heavy a load."
+        )
+        yield Hazard("torso_tilt", detail)
+
+    height = pelvis_heights(state.readings)[0]
+    if height < g1.FALLEN_FROM_SQUAT_M:
+        detail = f"The pelvis is only {height:.2f} m above the feet. Hang the robot up."
+        yield Hazard("collapsed", detail, damps=True)
 
 
 def _overheating(state: RobotState) -> Iterator[Hazard]:
@@ -146,12 +177,18 @@ def _battery(state: RobotState) -> Iterator[Hazard]:
         yield Hazard("battery_low", detail)
 
 
-def _build(state: RobotState) -> Iterator[Hazard]:
+def _build(state: RobotState, layout: ActionLayout) -> Iterator[Hazard]:
     build = state.mode_machine
     if build not in BUILDS:
         problem = f"has {UNFIT[build]}" if build in UNFIT else "is an unknown build"
         known = ", ".join(map(str, BUILDS))
         detail = f"This G1 {problem} (mode_machine {build}). MATE needs one of {known}."
+        yield Hazard("wrong_variant", detail)
+    elif layout.lean is not None and BUILDS[build].locked_waist:
+        detail = (
+            f"This G1 has a locked waist (mode_machine {build}), and action_mode={layout.mode!r} "
+            "leans with the waist. Remove the lock, or use the standard mode."
+        )
         yield Hazard("wrong_variant", detail)
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
+import numpy as np
+
 from deploy_g1.control.legs import STEP_WITHIN_S, LegWatch
 from deploy_g1.control.motion import Motion
 from deploy_g1.control.operator import OperatorCommand
@@ -74,6 +76,7 @@ class Supervisor:
         self._commands: Collection[OperatorCommand] = ()
         self._now = 0.0
         self._confirmed_at = 0.0
+        self._may_rise = False
         self._goal: Array | None = None
         self._goal_expires_at = 0.0
 
@@ -162,22 +165,41 @@ class Supervisor:
         if self.engaged and self._state.state_age_s > _SILENT_S:
             self._disarm()
 
+        self._rise_on_command()
         self._advance_procedure()
         self._send()
         if OperatorCommand.CONFIRM in commands:
             self._confirmed_at = now
 
     def _robot_hazards(self) -> list[Hazard]:
-        found = hazards(self._state, we_balance=self._walking.we_balance and self.engaged)
+        motion = self.motion
+        we_balance = self._walking.we_balance and self.engaged
+        found = hazards(self._state, we_balance, motion.layout, motion.bend)
         if self.engaged:
             found += self._walking.hazards()
-            if self._legs.is_stalled(self.motion.speeds, self._state.readings.joint_pos[0]):
+            # No step is due while the robot straightens up to walk.
+            speeds = np.zeros_like(motion.speeds) if motion.is_bent else motion.speeds
+            if self._legs.is_stalled(speeds, self._state.readings.joint_pos[0]):
                 found.append(_LEGS_STALLED)
         return found
 
     def _operator_stops(self) -> list[Hazard]:
         endings = (_STOPS | _MARKS) if self.phase in IN_TRIAL else _STOPS
         return [ending for command, ending in endings.items() if command in self._commands]
+
+    def _rise_on_command(self) -> None:
+        """A robot that holds straightens up for as long as the operator keeps the button down.
+
+        This needs no client, and works despite a fault: a squat heats the motors, and a hot motor
+        refuses the next trial. After a stop, the button must be pressed anew.
+        """
+        is_holding = self.phase in (Phase.HOLDING, Phase.CONFIRM_RAMP)
+        if not is_holding or self._operator_stops():
+            self._may_rise = False
+        elif OperatorCommand.RISE not in self._commands:
+            self._may_rise = True
+        elif self._may_rise:
+            self.motion.rise()
 
     def _advance_procedure(self) -> None:
         if self._procedure is None:

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,6 +39,31 @@ def _angle_of(cosine: float) -> float:
     return math.acos(min(1.0, max(-1.0, cosine)))
 
 
+def _down_in_torso(down_in_pelvis: Array, yaw: float, roll: float, pitch: float) -> Array:
+    """Carry the direction of gravity through the waist's three joints."""
+    x, y, z = (down_in_pelvis @ yaw_matrix(yaw)).tolist()
+    leftward = y * math.cos(roll) + z * math.sin(roll)
+    rolled_z = z * math.cos(roll) - y * math.sin(roll)
+    forward = x * math.cos(pitch) - rolled_z * math.sin(pitch)
+    upward = x * math.sin(pitch) + rolled_z * math.cos(pitch)
+    return np.array([forward, leftward, upward])
+
+
+class Bend(NamedTuple):
+    """How far a robot is meant to tip forward, in rad: its pelvis, and its waist on top of that."""
+
+    pelvis_pitch: float = 0.0
+    waist_pitch: float = 0.0
+
+    @property
+    def down_in_pelvis(self) -> Array:
+        """The direction of gravity that the IMU then reports."""
+        return np.array([math.sin(self.pelvis_pitch), 0, -math.cos(self.pelvis_pitch)])
+
+
+UPRIGHT = Bend()
+
+
 @dataclass
 class RobotState:
     """The newest of everything that the robot reports. An age is infinite until the first message.
@@ -68,20 +94,16 @@ class RobotState:
     remote_age_s: float = math.inf
     competing_topics: tuple[str, ...] = ()
 
-    @property
-    def tilt_rad(self) -> float:
-        """The angle between the pelvis's z axis and the vertical."""
-        return _angle_of(-self.readings.gravity[0, 2])
+    def tilt_rad(self, bend: Bend = UPRIGHT) -> float:
+        """Returns how far the pelvis is tilted away from a `bend`, in any direction."""
+        return _angle_of(self.readings.gravity[0] @ bend.down_in_pelvis)
 
-    @property
-    def torso_tilt_rad(self) -> float:
-        """The same for the torso, from the pelvis's IMU and the waist's three angles."""
+    def torso_tilt_rad(self, bend: Bend = UPRIGHT) -> float:
+        """Returns the same for the torso and that `bend`, from the IMU and the waist's angles."""
         yaw, roll, pitch = self.readings.joint_pos[0, g1.WAIST].tolist()
-        forward = math.sin(pitch)
-        leftward = -math.sin(roll) * math.cos(pitch)
-        upward = math.cos(roll) * math.cos(pitch)
-        torso_axis = yaw_matrix(yaw) @ (forward, leftward, upward)  # in the pelvis frame
-        return _angle_of(-self.readings.gravity[0] @ torso_axis)
+        measured = _down_in_torso(self.readings.gravity[0], yaw, roll, pitch)
+        meant = _down_in_torso(bend.down_in_pelvis, yaw, 0, bend.waist_pitch)
+        return _angle_of(measured @ meant)
 
 
 def _pressed_buttons(wireless_remote: list[int]) -> frozenset[str]:

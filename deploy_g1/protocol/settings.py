@@ -1,15 +1,17 @@
 """How the robot is reached and driven."""
 
 import socket
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
 from typing import TypedDict, cast
 
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.options import flag, number, whole_number
-from mate_envs.control.walkers.finding import SHIPPED
+from mate_envs.control.controller import check_can_lean
+from mate_envs.control.walkers.finding import SHIPPED, find_walker, name_of
 from mate_envs.robot import g1
 from mate_envs.robot.actions import STANDARD, ActionLayout, Part, action_layout
+from mate_envs.sim.task import Task
 
 BUILTIN = "builtin"
 WALKING = (BUILTIN, "lowlevel")
@@ -57,6 +59,11 @@ def check_layout(layout: ActionLayout, walking: str) -> None:
     Raises:
         InputError: If that way of walking cannot follow some entry.
     """
+    if not layout.has_walker:
+        raise InputError(
+            f"action_mode={layout.mode!r} is for simulation only: no walker would keep a real "
+            "robot up when the policy is late or stopped. Use 'standard' or 'whole_body'."
+        )
     velocities = layout.names[layout.velocity]
     if velocities != _VELOCITIES:
         raise InputError(
@@ -68,7 +75,8 @@ def check_layout(layout: ActionLayout, walking: str) -> None:
     if walking == BUILTIN and not_followed:
         raise InputError(
             f"Unitree's walking cannot follow {', '.join(not_followed)} of "
-            f"action_mode={layout.mode!r}. Give walking='lowlevel', or another action_mode."
+            f"action_mode={layout.mode!r}: it neither leans nor squats for us. "
+            "Give walking='lowlevel', or another action_mode."
         )
 
 
@@ -81,8 +89,8 @@ class SettingValues(TypedDict):
     index_first: str | Sequence[str]
     motor_latency_ms: float
     dry_run: bool
-    walker: str
     action_mode: str
+    walker: str
 
 
 @dataclass
@@ -98,8 +106,8 @@ class ConnectionSettings:
         index_first: The hands whose slots 3 and 4 are the index finger, not the middle one.
         motor_latency_ms: With `"lowlevel"`, the time from a reading to its command's effect.
         dry_run: Whether no command is ever sent.
-        walker: With `"lowlevel"`, the walker's name as `name_of` gives it.
         action_mode: What the numbers of an action mean.
+        walker: With `"lowlevel"`, the walker's name as `name_of` gives it.
     """
 
     interface: str
@@ -108,8 +116,8 @@ class ConnectionSettings:
     index_first: str | Sequence[str] = ()
     motor_latency_ms: float = 20
     dry_run: bool = False
-    walker: str = SHIPPED
     action_mode: str = STANDARD.mode
+    walker: str = SHIPPED
 
     def __post_init__(self) -> None:
         interfaces = [name for _, name in socket.if_nameindex()]
@@ -138,6 +146,31 @@ class ConnectionSettings:
     def as_dict(self) -> SettingValues:
         """Returns the fields, for a message."""
         return cast(SettingValues, asdict(self))
+
+
+SETTING_NAMES = [field.name for field in fields(ConnectionSettings)]
+
+
+def settings_for(task: Task, options: Mapping[str, object]) -> ConnectionSettings:
+    """Make the settings from a user's options, and refuse what no robot could follow.
+
+    Args:
+        task: Its action mode is the default one.
+        options: Those that are fields of `ConnectionSettings` are used. As in the simulator, the
+            default `walker` is the action mode's own.
+
+    Returns:
+        The settings, with the action mode and the walker named.
+    """
+    given = {name: options[name] for name in SETTING_NAMES if name in options}
+    walker_name = given.pop("walker", None)
+    if given.get("action_mode") is None:
+        given["action_mode"] = task.action_mode
+    settings = ConnectionSettings(**cast(SettingValues, given))
+    layout = settings.load_layout()
+    walker = find_walker(walker_name, layout)
+    check_can_lean(layout, walker, locked_waist=False)  # only the robot can tell its build
+    return replace(settings, walker=name_of(walker.sha256))
 
 
 class LimitValues(TypedDict):

@@ -13,6 +13,7 @@ from mate_envs.base.json_types import JsonObject
 from mate_envs.drivers.group import DriverGroup
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.robot import g1
+from mate_envs.robot.actions import WHOLE_BODY
 from mate_envs.scene.build import SUBSTEPS
 from mate_envs.scene.randomization import MAX_LEVEL, SENSOR_NOISE
 from mate_envs.tasks.registry import find_task
@@ -48,10 +49,14 @@ class _Posture(NamedTuple):
 
 def _new_env(options: Options) -> TeamEnv:
     find_task(options.task).task(options.task_options)  # refuses the options of the environment
+    locked_waist = options.variant in tables.LOCKED_BUILDS
+    # A robot is not told its client's action mode. If it can squat, the rules must allow that.
+    can_bend = options.hanging and not locked_waist
     env = TeamEnv(
         options.task,
         randomize=MAX_LEVEL if options.model_error else 0,
-        locked_waist=options.variant in tables.LOCKED_BUILDS,
+        locked_waist=locked_waist,
+        action_mode=WHOLE_BODY.mode if can_bend else None,
         torque_limits="urdf",
         **options.task_options,
     )

@@ -65,6 +65,7 @@ class People:
         self.controlled = False
         self._phase = ""
         self._reason = ""
+        self._is_bent = False
         #: The button that marks the outcome of this scene's trial, once that has ended.
         self._mark_button = ""
 
@@ -80,7 +81,8 @@ class People:
     def update(self, now: float) -> None:
         """Call this once in each tick, with the time `now`."""
         self._read_announcements()
-        if self._phase in CONFIRMING and self._mark_button:
+        # A start has room for a robot that stands, so a bent one rises where it is.
+        if self._phase in CONFIRMING and self._mark_button and not self._is_bent:
             self.seed += 1
             self._mark_button = ""
             self._body.set_scene(self.seed, keep_posture=True)
@@ -98,6 +100,7 @@ class People:
             self._phase = announcement["phase"]
             self._reason = announcement["reason"]
             self.controlled = announcement["controlled"]
+            self._is_bent = announcement["bent"]
 
     def _end_trial(self, now: float) -> None:
         simulation = self._body.simulation

@@ -22,7 +22,8 @@ def test_a_restart_forgets_a_phase_that_has_not_been_read():
     people = People(bus(), Body(Options("BottleRelay")), seed=0, operator=False, report=print)
     text = sdk.message("std_msgs", "String")
     phases = sdk.Bus("lo", 1).writer(PHASE_TOPIC, text)
-    last_word = text(json.dumps({"phase": "damped", "reason": "tilt", "controlled": True}))
+    announcement = {"phase": "damped", "reason": "tilt", "controlled": True, "bent": False}
+    last_word = text(json.dumps(announcement))
     until(lambda: phases.write(last_word) or people.update(0) or people.controlled)
     phases.write(last_word)
     time.sleep(0.5)

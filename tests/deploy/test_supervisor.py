@@ -27,7 +27,7 @@ from tests.helpers import falcon_like
 class Bench:
     """A supervisor whose commands go into a list."""
 
-    def __init__(self, we_balance=False, walker=None, latency_s=None):
+    def __init__(self, we_balance=False, walker=None, latency_s=None, layout=STANDARD):
         self.we_balance = we_balance
         self.sent = []
         self.now = 0.0
@@ -35,9 +35,8 @@ class Bench:
             state_age_s=0, hand_ages_s={"left": 0, "right": 0}, mode_machine=5, remote_age_s=0
         )
         self.state.readings.joint_pos[0, [18, 25]] = 1.2
-        self.supervisor = Supervisor(
-            self, Motion(latency_s, find_walker(walker)), self.state, dry_run=False
-        )
+        self.motion = Motion(latency_s, find_walker(walker, layout), layout)
+        self.supervisor = Supervisor(self, self.motion, self.state, dry_run=False)
 
     def check(self):
         yield
@@ -261,7 +260,7 @@ def test_the_torsos_tilt_is_the_one_that_the_model_has(pelvis_turn, waist):
     state.readings.joint_pos[0, g1.WAIST] = waist
     mujoco.mj_kinematics(model, data)
     state.readings.gravity[0] = -data.body("pelvis").xmat[6:]
-    assert np.cos(state.torso_tilt_rad) == pytest.approx(data.body("torso_link").xmat[8])
+    assert np.cos(state.torso_tilt_rad()) == pytest.approx(data.body("torso_link").xmat[8])
 
 
 @pytest.mark.parametrize("hardware", [{}, {"locked_waist": True, "torque_limits": "urdf"}])

@@ -80,6 +80,12 @@ class BendingState:
         """The 15 angles of the legs and the waist at the commanded posture, in rad."""
         return self._upright.pose + self._bend
 
+    @property
+    def holding_commands(self) -> tuple[Array, Array]:
+        """The heights relative to standing (m) and the leans (rad) that keep `posture` as it is."""
+        heights = self.gaits.records["height"] - self._depth - g1.STANDING_HEIGHT_M
+        return heights, self._lean.copy()
+
     def reset(self, robots: Array | slice = slice(None)) -> None:
         """Make some `robots` start again, standing."""
         self._upright.reset(robots)
@@ -141,23 +147,26 @@ class BendingWalker(Walker):
         upright: The estimator and the actor that walk.
         bent: The estimator and the actor that squat and lean.
         count: The number of robots.
+
+    Attributes:
+        state: What it remembers, with the posture that is in force.
     """
 
     def __init__(
         self, upright: tuple[Network, Network], bent: tuple[Network, Network], count: int
     ) -> None:
         self._estimator, self._actor = bent
-        self._state = BendingState(count, *upright)
-        self.memory = self._state.memory
+        self.state = BendingState(count, *upright)
+        self.memory = self.state.memory
 
     @override
     def reset(self, robots: slice = slice(None)) -> None:
-        self._state.reset(robots)
+        self.state.reset(robots)
 
     @override
     def targets(self, commands: Array, readings: Readings, motors: MotorCommand) -> Array:
-        estimate = self._estimator(self._state.estimator_input(commands, readings))
-        return self._state.targets(self._actor(self._state.actor_input(estimate)))
+        estimate = self._estimator(self.state.estimator_input(commands, readings))
+        return self.state.targets(self._actor(self.state.actor_input(estimate)))
 
 
 @compiled
