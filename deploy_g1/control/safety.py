@@ -123,7 +123,7 @@ def _tilt(state: RobotState) -> Iterator[Hazard]:
 def _fall_while_bending(state: RobotState, bend: Bend) -> Iterator[Hazard]:
     """As `_tilt`, but from the posture in force. A squatting robot can also fall without a tilt."""
     tilt = state.tilt_rad(bend)
-    # Unitree's limit stays in force from the vertical too. No posture comes near it.
+    # Unitree's limit stays in force from the vertical too. A posture needs 0.6 rad at most.
     has_tipped_over = max(tilt, state.tilt_rad(UPRIGHT)) > TILT_RAD.damp
     torso_tilt = state.torso_tilt_rad(bend)
     if tilt > TILT_RAD.hold or has_tipped_over:

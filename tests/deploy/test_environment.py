@@ -62,6 +62,23 @@ def test_the_spaces_are_the_simulators(with_sdk, options):
         real.unwrapped.step(STANDARD.ready())
 
 
+def test_the_whole_body_spaces_and_walker_are_the_simulators(with_sdk):
+    options = {"action_mode": "whole_body", "obs_mode": "proprio"}
+    real = real_env(walking="lowlevel", **options).unwrapped
+    simulated = gym.make("mate_envs/BottleRelay-v0", **options).unwrapped
+    assert real.observation_space == simulated.observation_space
+    assert real.action_space == simulated.action_space
+    assert real.walker_sha256 == simulated.team.walker_sha256
+
+
+def test_a_policy_of_another_mode_is_refused_before_anything_is_reached(with_sdk):
+    need(not missing_lerobot(), missing_lerobot())
+    line = ("deploy", "run", REFERENCE, "--interface", "lo", "--walking", "lowlevel")
+    result = mate_here(*line, "--allow", "walker", "-o", "action_mode=whole_body")
+    assert result.returncode != 0
+    assert "action_mode=standard" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -79,6 +96,8 @@ def test_the_spaces_are_the_simulators(with_sdk, options):
         ({"camera_host": "tcp://x"}, "HOST or HOST:PORT"),
         ({"dry_run": "no"}, "True or False"),
         ({"action_mode": "standart"}, "Did you mean 'standard'"),
+        ({"action_mode": "whole_body"}, "Give walking='lowlevel'"),
+        ({"action_mode": "joints", "walking": "lowlevel"}, "for simulation only"),
     ],
 )
 def test_bad_options_are_refused_before_anything_is_reached(options, message):

@@ -14,6 +14,7 @@ from deploy_g1.standin import tables
 from deploy_g1.standin.body import Body
 from deploy_g1.standin.onboard import Onboard
 from deploy_g1.standin.options import Options
+from mate_envs.robot.actions import WHOLE_BODY
 from mate_envs.scene.build import SUBSTEPS
 from tests.deploy.test_supervisor import Bench
 from tests.helpers import ROOT
@@ -37,6 +38,15 @@ def control_loop():
     assert not recorder.buffer
 
 
+def bending_control_loop():
+    bench = Bench(we_balance=True, latency_s=0.02, layout=WHOLE_BODY)
+    with event.install_recorder(COMPILER_LOCK) as recorder:
+        bench.begin().supervisor.act(WHOLE_BODY.ready() + np.eye(28)[19], bench.now + 0.1)
+        assert bench.run(0.1) == "running"
+        bench.motion.proprioception(bench.state.readings)
+    assert not recorder.buffer
+
+
 def standin_loop():
     body = Body(Options("BottleRelay", model_error=True))
     body.set_scene(0, keep_posture=False, arms=np.array(tables.HANGING_ARMS))
@@ -57,7 +67,7 @@ def standin_loop():
     assert not recorder.buffer
 
 
-@pytest.mark.parametrize("loop", [control_loop, standin_loop])
+@pytest.mark.parametrize("loop", [control_loop, bending_control_loop, standin_loop])
 def test_all_is_compiled_before_the_loop_begins(loop):
     code = f"from {__name__} import {loop.__name__}; {loop.__name__}()"
     result = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
