@@ -4,8 +4,8 @@ import time
 
 import numpy as np
 
-from deploy_g1.control.motion import DAMPING, KD, KP, RAMP_RAD_S
-from deploy_g1.control.safety import hazards
+from deploy_g1.control.motion import DAMPING, KD, KP
+from deploy_g1.control.safety import RAMP_RAD_S, hazards
 from deploy_g1.link import wire
 from deploy_g1.link.state import RobotState, Sensors
 from deploy_g1.protocol import sdk

@@ -1,7 +1,11 @@
 """The squat and the lean of a real robot: what is in force, how it stops, and how it rises."""
 
+import numpy as np
+
+from deploy_g1.control.clearance import ArmClearance
+from deploy_g1.control.safety import JOINT_MARGIN_RAD, RAMP_RAD_S
 from deploy_g1.link.state import Bend
-from mate_envs.base.arrays import Array
+from mate_envs.base.arrays import Array, clamp
 from mate_envs.base.clock import TICK_S
 from mate_envs.control.gait import towards
 from mate_envs.control.posture import CROUCH_HEIGHT_M
@@ -9,6 +13,7 @@ from mate_envs.control.walkers.bending import BendingState
 from mate_envs.robot import g1
 from mate_envs.robot.actions import ActionLayout
 from mate_envs.robot.actions.layout import LEAN
+from mate_envs.robot.readings import Readings
 
 # How fast a robot straightens up outside a trial.
 RISE_M_S = 0.1
@@ -32,6 +37,8 @@ class Bending:
         self._walker = walker
         self._height = layout.height
         self._lean = layout.names.index(LEAN)
+        self._arms = layout.arms
+        self._clearance = ArmClearance()
 
     @property
     def bend(self) -> Bend:
@@ -51,10 +58,28 @@ class Bending:
         action[self._height] = heights[0]
         action[self._lean] = leans[0]
 
-    def rise(self, action: Array) -> bool:
-        """Move `action` one tick towards standing upright. Returns False if it is there already."""
+    def rise(self, action: Array, readings: Readings) -> bool:
+        """Move an action one tick towards standing upright.
+
+        The hands keep their grip. An arm moves only to give way to a leg or to the floor.
+
+        Args:
+            action: The action in force, which is edited.
+            readings: The robot's present readings.
+
+        Returns:
+            False if the action was upright already.
+        """
         height = action[self._height]
         lean = action[self._lean]
+        if height == 0 and lean == 0:
+            return False
         action[self._height] = towards(height, 0.0, RISE_M_S * TICK_S)
         action[self._lean] = towards(lean, 0.0, RISE_RAD_S * TICK_S)
-        return bool(height or lean)
+
+        speeds = self._clearance.joint_speeds(readings)
+        speeds /= max(1.0, np.abs(speeds).max() / RAMP_RAD_S)
+        low, high = g1.ARM_RANGE.T
+        arms = action[self._arms] + speeds * TICK_S
+        action[self._arms] = clamp(arms, low + JOINT_MARGIN_RAD, high - JOINT_MARGIN_RAD)
+        return True

@@ -4,7 +4,7 @@ import numpy as np
 
 from deploy_g1.control.bending import Bending
 from deploy_g1.control.delay_compensation import DelayCompensation
-from deploy_g1.control.safety import limited
+from deploy_g1.control.safety import RAMP_RAD_S, limited
 from deploy_g1.link.state import Bend
 from deploy_g1.protocol.builds import joint_ranges
 from deploy_g1.protocol.settings import BUILTIN, ConnectionSettings, Limits
@@ -19,8 +19,6 @@ from mate_envs.robot.actions import STANDARD, ActionLayout
 from mate_envs.robot.motors import MotorCommand
 from mate_envs.robot.readings import Readings
 
-#: How fast the joints move to the start pose.
-RAMP_RAD_S = 0.5
 #: How long the arms take to pass between Unitree's walking and us.
 BLEND_S = 3.0
 
@@ -130,13 +128,13 @@ class Motion:
             return np.array_equal(self.action, self.layout.ready())
         return np.array_equal(self._pose, start_pose())
 
-    def ramp(self) -> None:
-        """Move one tick towards the start pose.
+    def ramp(self, readings: Readings) -> None:
+        """Move one tick towards the start pose, given the `readings`.
 
         A bent robot rises first. Down there, the arms' way would lead through its legs or the
         floor.
         """
-        if self.rise():
+        if self.rise(readings):
             return
         step = RAMP_RAD_S * TICK_S
         if self.controlled:
@@ -147,9 +145,11 @@ class Motion:
             self._pose = clamp(start_pose(), self._pose - step, self._pose + step)
         self.weight = min(1.0, self.weight + TICK_S / BLEND_S)
 
-    def rise(self) -> bool:
-        """Straighten up by one tick, with arms and hands held. Returns whether that was needed."""
-        return self._bending is not None and self.controlled and self._bending.rise(self.action)
+    def rise(self, readings: Readings) -> bool:
+        """Straighten up by one tick, given the `readings`. Returns whether that was needed."""
+        if self._bending is None or not self.controlled:
+            return False
+        return self._bending.rise(self.action, readings)
 
     def fade(self) -> None:
         """Give the arms back to Unitree's walking, by one tick's share."""

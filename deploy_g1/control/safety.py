@@ -45,6 +45,8 @@ JOINT_SPEED_RAD_S = 10.0
 BATTERY_PERCENT = 20
 #: Arm targets stay this far inside each joint's range.
 JOINT_MARGIN_RAD = 0.05
+#: How fast the joints move to the start pose.
+RAMP_RAD_S = 0.5
 
 
 class Hazard(NamedTuple):

@@ -199,7 +199,7 @@ class Supervisor:
         elif OperatorCommand.RISE not in self._commands:
             self._may_rise = True
         elif self._may_rise:
-            self.motion.rise()
+            self.motion.rise(self._state.readings)
 
     def _advance_procedure(self) -> None:
         if self._procedure is None:
@@ -250,7 +250,7 @@ class Supervisor:
             if not self.engaged:
                 yield from self._engage()
             while not motion.at_start:
-                motion.ramp()
+                motion.ramp(self._state.readings)
                 yield
         if not motion.controlled:
             if walking.we_balance:

@@ -13,6 +13,8 @@ from mate_envs.scene.build import SUBSTEPS
 from tests.deploy.test_supervisor import Bench
 
 STAND = WalkCommand(np.zeros(3), 0, 0)
+#: In the ready pose, the hands would rest on the thighs of a robot that squats and leans.
+ARMS_APART = {"left_shoulder_yaw": 0.9, "right_shoulder_yaw": -0.9}
 
 
 def action(layout=WHOLE_BODY, **values):

@@ -7,7 +7,7 @@ from deploy_g1.control.operator import OperatorCommand
 from deploy_g1.control.safety import Hazard
 from mate_envs.robot import g1
 from mate_envs.robot.actions import STANDARD, WHOLE_BODY
-from tests.deploy.closed_loop import ClosedLoop, action
+from tests.deploy.closed_loop import ARMS_APART, ClosedLoop, action
 
 pytestmark = pytest.mark.slow
 
@@ -27,6 +27,8 @@ AT_THE_FLOOR = action(
     right_index_curl=0.6,
 )
 BOWED = action(torso_lean=1)
+#: An arm joint needs less than this to keep clear of a leg, and far more to reach the ready pose.
+GIVING_WAY_RAD = 0.3
 
 
 def squatting():
@@ -62,7 +64,8 @@ def arm_touches_something(loop):
 def test_the_deepest_squat_and_the_full_lean_trip_nothing(standin):
     loop = ClosedLoop(**standin)
     for height, lean in ((-0.4, 0.4), (-0.4, 1), (-0.03, 1), (0, 0)):
-        assert loop.follow(action(pelvis_height=height, torso_lean=lean), 3) == "running"
+        goal = action(pelvis_height=height, torso_lean=lean, **ARMS_APART)
+        assert loop.follow(goal, 3) == "running"
         assert loop.measured("pelvis_height") == pytest.approx(height, abs=0.04)
         assert loop.measured("torso_lean") == pytest.approx(lean, abs=0.15)
 
@@ -111,9 +114,9 @@ def test_the_time_to_straighten_up_is_not_taken_for_stalled_legs():
     assert np.sin(loop.world.yaw(loop.body.agent)[0] - before) > 0.3
 
 
-def test_a_reset_waits_for_the_operator_and_raises_the_robot_before_its_arms_move():
+def test_a_reset_waits_for_the_operator_and_raises_the_robot_before_its_arms_return():
     loop = squatting()
-    assert loop.world.hand(loop.body.agent, "right")[0, 2] < 0.25
+    assert loop.world.position(f"{loop.body.agent}/right_hand")[0, 2] < 0.25
     loop.supervisor.withdraw(Hazard("interrupted", ""))
     loop.supervisor.start()
     assert loop.run(1) == "confirm_ramp"
@@ -122,7 +125,7 @@ def test_a_reset_waits_for_the_operator_and_raises_the_robot_before_its_arms_mov
     loop.confirm()
     while loop.run(0.02) == "ramping":
         assert not arm_touches_something(loop)
-        if (arms_and_fingers(loop, -1) != held).any():
+        if np.abs(arms_and_fingers(loop, -1) - held).max() > GIVING_WAY_RAD:
             assert posture(loop) == pytest.approx([0, 0], abs=0.1)
     assert loop.confirm() == "running"
     assert loop.motion.action.tolist() == WHOLE_BODY.ready().tolist()
@@ -138,7 +141,10 @@ def test_the_operator_raises_a_hot_robot_for_as_long_as_the_button_is_down():
     assert loop.measured("pelvis_height") == pytest.approx(-0.3, abs=0.03)
     assert loop.run(4, RISE) == "holding"
     assert posture(loop) == pytest.approx([0, 0], abs=0.06)
-    assert not np.ptp(arms_and_fingers(loop, struck), axis=0).any()
+    arms, fingers = np.hsplit(arms_and_fingers(loop, struck), 2)
+    assert np.ptp(arms, axis=0).max() < GIVING_WAY_RAD
+    assert np.abs(np.diff(arms, axis=0)).max() <= 0.5 / 50 + 1e-9
+    assert not np.ptp(fingers, axis=0).any()
 
 
 def test_the_button_raises_nothing_in_a_trial_or_if_it_is_kept_down_through_a_stop():

@@ -130,7 +130,7 @@ def test_a_leaning_robot_goes_limp_at_unitrees_limit_from_the_vertical():
 def test_a_robot_that_sits_down_without_a_tilt_goes_limp():
     state, bend = tipped(0.35, 0)
     state.readings.joint_pos[0, [0, 6]] = -2.4
-    state.readings.joint_pos[0, [3, 9]] = 1.5
+    state.readings.joint_pos[0, [3, 9]] = 1.1
     assert verdicts(hazards(state, True, WHOLE_BODY, bend)) == [("collapsed", True)]
 
 

@@ -10,7 +10,7 @@ import mate_data
 from deploy_g1 import RobotError
 from mate_envs.control.walkers.finding import find_walker
 from mate_envs.robot.actions import WHOLE_BODY
-from tests.deploy.closed_loop import action
+from tests.deploy.closed_loop import ARMS_APART, action
 from tests.deploy.rig import Wire, control_pid, real_env, standin, until
 from tests.helpers import mate
 
@@ -40,7 +40,8 @@ def test_it_squats_leans_moves_single_fingers_and_rises(capfd):
         env = real_env(action_mode="whole_body", index_first="right", **OPTIONS)
         with closing(mate_data.Record(env, "store")) as env:
             assert env.reset()[0]["agent_pos"].shape == (31,)
-            seen = follow(env, action(pelvis_height=-0.4, torso_lean=1, **FINGERS), 3.5)
+            deepest = action(pelvis_height=-0.4, torso_lean=1, **ARMS_APART, **FINGERS)
+            seen = follow(env, deepest, 3.5)
             status = robot.enter("status")
             assert (status["height"], status["fallen"]) == (pytest.approx(0.35, abs=0.04), False)
             assert seen["pelvis_height"] == pytest.approx(-0.4, abs=0.04)
