@@ -13,7 +13,6 @@ from mate_envs.base.json_types import JsonObject
 from mate_envs.drivers.group import DriverGroup
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.robot import g1
-from mate_envs.robot.actions import WHOLE_BODY
 from mate_envs.scene.build import SUBSTEPS
 from mate_envs.scene.randomization import MAX_LEVEL, SENSOR_NOISE
 from mate_envs.tasks.registry import find_task
@@ -49,18 +48,17 @@ class _Posture(NamedTuple):
 
 def _new_env(options: Options) -> TeamEnv:
     find_task(options.task).task(options.task_options)  # refuses the options of the environment
-    locked_waist = options.variant in tables.LOCKED_BUILDS
-    # A robot is not told its client's action mode. If it can squat, the rules must allow that.
-    can_bend = options.hanging and not locked_waist
     env = TeamEnv(
         options.task,
         randomize=MAX_LEVEL if options.model_error else 0,
-        locked_waist=locked_waist,
-        action_mode=WHOLE_BODY.mode if can_bend else None,
+        locked_waist=options.variant in tables.LOCKED_BUILDS,
         torque_limits="urdf",
         **options.task_options,
     )
     env.begin(options.seed)
+    if options.hanging:
+        # A robot is not told its client's action mode, and a client that drives the legs may squat.
+        env.simulation.batch.fallen_height_m = g1.FALLEN_FROM_SQUAT_M
     randomization = env.simulation.randomization.copy()
     randomization.pop("latency", None)  # the stand-in delays the messages themselves
     env.load_scene(randomization)

@@ -94,6 +94,7 @@ class SimulationBatch:
 
     Attributes:
         ticks: How many ticks each scene has run since its reset.
+        fallen_height_m: The pelvis height below which a robot has fallen. It is the layout's.
         action_queues: Per scene, the actions on their way to the controller, newest first, of
             shape (1 + delay, robots, action).
     """
@@ -107,6 +108,7 @@ class SimulationBatch:
         self.index = scene.index
         self.scenes = [scene] * count
         self.ticks = [0] * count
+        self.fallen_height_m = config.layout.fallen_height_m
         self.progress = Progress(config.task, count, config.dense)
 
         robots = len(self.index.agents)
@@ -145,7 +147,7 @@ class SimulationBatch:
         if self._world is None:
             milestone = self.progress.milestone.copy()
             arrays = WorldState(self._state.copy(), self._touching.copy(), milestone)
-            self._world = World(self.index, arrays, self.config.layout.fallen_height_m)
+            self._world = World(self.index, arrays, self.fallen_height_m)
         return self._world
 
     def world_of(self, env: int) -> World:
@@ -153,7 +155,7 @@ class SimulationBatch:
         if self.count == 1:
             return self.world
         present = WorldState(self._state, self._touching, self.progress.milestone)
-        return World(self.index, present.take([env]), self.config.layout.fallen_height_m)
+        return World(self.index, present.take([env]), self.fallen_height_m)
 
     @property
     def readings(self) -> Readings:

@@ -66,6 +66,7 @@ def test_the_deepest_squat_and_the_full_lean_trip_nothing(standin):
     for height, lean in ((-0.4, 0.4), (-0.4, 1), (-0.03, 1), (0, 0)):
         goal = action(pelvis_height=height, torso_lean=lean, **ARMS_APART)
         assert loop.follow(goal, 3) == "running"
+        assert not loop.fallen
         assert loop.measured("pelvis_height") == pytest.approx(height, abs=0.04)
         assert loop.measured("torso_lean") == pytest.approx(lean, abs=0.15)
 
