@@ -103,7 +103,7 @@ class RobotState:
         yaw, roll, pitch = self.readings.joint_pos[0, g1.WAIST].tolist()
         measured = _down_in_torso(self.readings.gravity[0], yaw, roll, pitch)
         meant = _down_in_torso(bend.down_in_pelvis, yaw, 0, bend.waist_pitch)
-        return _angle_of(measured @ meant)
+        return _angle_of(float(measured @ meant))
 
 
 def _pressed_buttons(wireless_remote: list[int]) -> frozenset[str]:
