@@ -12,7 +12,7 @@ import numpy as np
 import typer
 
 from benchmarks.experts import FIRST_UNTUNED_SEED
-from benchmarks.walker import alone, loaded
+from benchmarks.walker import alone, bent, loaded
 from benchmarks.walker.rig import Failed, Walker
 from mate_data.jobs.executor import Executor
 from mate_envs.base.errors import MateError
@@ -24,7 +24,8 @@ class Row(NamedTuple):
     """A row of the printed table.
 
     `trial` takes a walker and one of `cases`. `summary` turns the results of all cases into the
-    row's figures, which must be at most the `limits`, or `at_least` them.
+    row's figures, which must be at most the `limits`, or `at_least` them. A row that `bends` is
+    only for a walker that squats and leans.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Row(NamedTuple):
     summary: Callable
     limits: tuple[float, ...]
     at_least: bool = False
+    bends: bool = False
 
     def met_by(self, figures):
         pairs = zip(figures, self.limits, strict=True)
@@ -121,6 +123,30 @@ ROWS = (
         np.ravel,
         (10, 10),
     ),
+    Row(
+        "A hand near the floor for 10 s, worst of 10: height (cm) / drift (cm) / torque (%)",
+        bent.low_hand,
+        [(seed,) for seed in _seeds(10)],
+        functools.partial(np.max, axis=0),
+        (12, 3, 100),
+        bends=True,
+    ),
+    Row(
+        "Rising with 1.5 kg in each hand, worst of 10: height error (cm) / slip (cm) / torque (%)",
+        bent.rise_with_load,
+        [(seed,) for seed in _seeds(10)],
+        functools.partial(np.max, axis=0),
+        (3, 3, 100),
+        bends=True,
+    ),
+    Row(
+        "Falls in 40 runs of random whole-body actions: any / mostly standing",
+        bent.falls,
+        [(seed, mostly_standing) for mostly_standing in (False, True) for seed in _seeds(40)],
+        lambda results: np.reshape(results, (2, -1)).sum(axis=1),
+        (2, 2),
+        bends=True,
+    ),
 )
 
 
@@ -166,6 +192,9 @@ def _print_row(row, walkers, workers):
     cells = []
     passed = True
     for walker in walkers:
+        if row.bends and not find_walker(walker.name).bends:
+            cells.append("cannot bend")
+            continue
         figures = measure(row, walker, Executor(workers))
         cell = _format_figures(figures)
         if not row.met_by(figures):
@@ -178,7 +207,7 @@ def _print_row(row, walkers, workers):
 
 
 def main(
-    walkers: Annotated[list[str], typer.Argument(help="mate, falcon, or a path.")],
+    walkers: Annotated[list[str], typer.Argument(help="mate, whole_body, falcon, or a path.")],
     row: Annotated[
         list[int] | None, typer.Option(min=1, max=len(ROWS), help="Only these, counted from 1.")
     ] = None,

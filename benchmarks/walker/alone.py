@@ -12,8 +12,8 @@ REACHING = "reaching"
 MOVING = "moving"
 ARM_USES = ("down", REACHING, MOVING)
 # Angles of a right arm.
-_HANGING = np.array([0.2, -0.25, 0, 1.3, 0, 0, 0])
-_FORWARD = np.array([-1.1, -0.1, 0, 1.0, 0, 0, 0])
+HANGING = np.array([0.2, -0.25, 0, 1.3, 0, 0, 0])
+FORWARD = np.array([-1.1, -0.1, 0, 1.0, 0, 0, 0])
 _SWING_PERIOD_S = 3
 #: Forward, leftward and yaw rate. The slowest are just outside the dead zone.
 SPEEDS = (
@@ -23,11 +23,11 @@ SPEEDS = (
 )
 
 
-def _arms(left, right):
+def both_arms(left, right):
     return np.r_[left * g1.ARM_MIRROR, right]
 
 
-def _wander(rig):
+def wander(rig):
     """Three random commands of 1 to 2 s, and an abrupt stop."""
     velocity = rig.layout.velocity
     for _ in range(3):
@@ -39,18 +39,18 @@ def _wander(rig):
 def drift_cm(walker, arm_use, seed=None, seconds=30):
     """While it stands, from 2 s after its last command. With a seed, it first walks at random."""
     rig = Rig(walker, seed or 0)
-    right_arm = _FORWARD if arm_use == REACHING else _HANGING
-    rig.play(ease(rig.me, rig.layout.arms, _arms(_HANGING, right_arm), 1))
+    right_arm = FORWARD if arm_use == REACHING else HANGING
+    rig.play(ease(rig.me, rig.layout.arms, both_arms(HANGING, right_arm), 1))
     if arm_use == REACHING:
         rig.pull_on_hand((0, 0, -9.81))  # 1 kg
     if seed is not None:
-        _wander(rig)
+        wander(rig)
     for time_s in rig.ticks(2 + seconds + TICK_S):
         if time_s <= 2:
             start = rig.me.pose
         if arm_use == MOVING:
-            swung = _HANGING + (_FORWARD - _HANGING) * np.sin(np.pi * time_s / _SWING_PERIOD_S) ** 2
-            rig.me.action[rig.layout.arms] = _arms(swung, swung)
+            swung = HANGING + (FORWARD - HANGING) * np.sin(np.pi * time_s / _SWING_PERIOD_S) ** 2
+            rig.me.action[rig.layout.arms] = both_arms(swung, swung)
     return 100 * rig.metres_from(start)
 
 
@@ -90,13 +90,18 @@ def yield_cm(walker, direction):
 
 def falls(walker, seed):
     """In 20 s of uniformly random actions, each held for 0.02 to 1 s."""
-    rig = Rig(walker, seed)
+    return falls_under(Rig(walker, seed))
+
+
+def falls_under(rig, longest_s=1, standing_share=0):
     next_s = 0
     try:
         for time_s in rig.ticks(20):
             if time_s >= next_s:
                 action = rig.rng.uniform(rig.layout.low, rig.layout.high)
-                next_s = time_s + rig.rng.uniform(0.02, 1)
+                next_s = time_s + rig.rng.uniform(0.02, longest_s)
+                if standing_share and rig.rng.random() < standing_share:
+                    action[rig.layout.velocity] = 0
             rig.me.action[:] = action
     except Failed:
         return True

@@ -9,6 +9,7 @@ from mate_envs.base.clock import TICK_HZ, TICK_S
 from mate_envs.control.walkers.finding import find_walker
 from mate_envs.drivers.experts.robot import Robot
 from mate_envs.drivers.experts.style import Style
+from mate_envs.robot.actions import STANDARD
 from mate_envs.robot.hardware import Hardware
 from mate_envs.scene.build import build_scene
 from mate_envs.scene.room import Room
@@ -35,7 +36,7 @@ ALONE = (at(),)
 
 
 @functools.cache
-def _simulation(walker, stands, props):
+def _simulation(walker, stands, props, layout):
     task = Task(
         roles=[Role("walker", "Walk.")] * len(stands),
         props=[Room(30, 30), *props],
@@ -48,20 +49,22 @@ def _simulation(walker, stands, props):
     source = build_scene(
         task.agents, task.props, gains=(file.kp, file.kd), hardware=walker.hardware
     )
-    return single_simulation(task, source, walker=file)
+    return single_simulation(task, source, walker=file, layout=layout)
 
 
 class Rig:
     """A scene after a reset. `robots` hold the actions that scripts set; `me` is the first."""
 
-    def __init__(self, walker, seed=0, stands=ALONE, props=()):
-        simulation = _simulation(walker, stands, props)
+    def __init__(self, walker, seed=0, stands=ALONE, props=(), layout=STANDARD):
+        simulation = _simulation(walker, stands, props, layout)
         self.simulation = simulation
         self.layout = simulation.layout
         simulation.reset(seed)
         self.rng = np.random.default_rng(seed)
         holding = zip(simulation.task.agents, simulation.holding_actions(), strict=True)
-        self.robots = [Robot(name, simulation.task, self.rng, action) for name, action in holding]
+        self.robots = [
+            Robot(name, simulation.task, self.rng, action, layout) for name, action in holding
+        ]
         self.me = self.robots[0]
         self._look()
 
@@ -91,9 +94,9 @@ class Rig:
         for _ in self.ticks(seconds):
             pass
 
-    def pull_on_hand(self, force):
-        """On the right hand, in the world frame, from now on."""
-        self.simulation.data.body("robot_0/right_wrist_yaw_link").xfrc_applied[:3] = force
+    def pull_on_hand(self, force, side="right"):
+        """In the world frame, from now on."""
+        self.simulation.data.body(f"robot_0/{side}_wrist_yaw_link").xfrc_applied[:3] = force
 
     def metres_from(self, pose):
         return float(np.hypot(*pose.error_to(self.me.pose)[:2]))
