@@ -7,13 +7,14 @@ from mate_envs.robot.model import robot_spec, set_gains
 from mate_envs.scene.build import set_physics
 
 
-def lone_robot(kp: Array, kd: Array, *rigid: str) -> mujoco.MjSpec:
-    """Make a model of one robot on a plane. Only its soles collide.
+def lone_robot(kp: Array, kd: Array, *rigid: str, solid: tuple[str, ...] = ()) -> mujoco.MjSpec:
+    """Make a model of one robot on a plane. By default, only its soles collide.
 
     Args:
         kp: The position gains of all motors.
         kd: Their damping gains.
         *rigid: Words such as `"hand"`. Joints with one of them in their names are left out.
+        solid: The endings of the names of further links that keep their colliders.
 
     Returns:
         The model's spec.
@@ -22,7 +23,11 @@ def lone_robot(kp: Array, kd: Array, *rigid: str) -> mujoco.MjSpec:
     set_physics(spec)
     set_gains(spec, kp, kd)
     # The soles are the robot's only spheres.
-    other_geoms = [geom for geom in spec.geoms if geom.type != mujoco.mjtGeom.mjGEOM_SPHERE]
+    other_geoms = [
+        geom
+        for geom in spec.geoms
+        if geom.type != mujoco.mjtGeom.mjGEOM_SPHERE and not geom.parent.name.endswith(solid)
+    ]
     locked = [
         element
         for element in (*spec.actuators, *spec.joints)

@@ -5,6 +5,9 @@ postures, and whenever it steps, the robot is driven by the upright networks alo
 
 Both pairs see the robot relative to its commanded posture. The bent networks get two more inputs:
 the *depth* of the squat below the lowest crouch, and the posture's `bow`.
+
+The robot leans only as far as its waist can hold. With outstretched arms or a load, that is less
+than the largest lean.
 """
 
 from collections.abc import Callable
@@ -36,6 +39,12 @@ _TAKEOVER_DEPTH_M = 0.05
 _TAKEOVER_BOW = 0.15
 # At the largest lean, the weight of the upper body bends the waist's servo by this much.
 _WAIST_SAG_RAD = 0.1
+# The waist's pitch has 35 N m in Unitree's URDF. The rest is for moving the arms and the body.
+_WAIST_HOLDS_N_M = 33.0
+# The fastest that the lean may grow, per N m that the waist has to spare.
+_LEAN_STEP_PER_N_M = 0.05 * TICK_S
+# The waist's torque is averaged over 0.4 s, so that the torso's own swing does not feed back.
+_TORQUE_SMOOTHING = TICK_S / 0.4
 _ROUNDING_M = 1e-6  # actions are float32
 _HEIGHT_STEP = g1.HEIGHT_SPEED_M_S * TICK_S
 _LEAN_STEP = g1.LEAN_SPEED_RAD_S * TICK_S
@@ -69,10 +78,18 @@ class BendingState:
         self._actor = actor
         self._depth = np.zeros(count)
         self._lean = np.zeros(count)
+        self._waist_torque = np.zeros(count)
+        self._mean_waist_torque = np.zeros(count)
         self._commands = np.zeros((count, LEAN + 1))
         self.gaits = self._upright.gaits
         self.output = self._upright.output
-        self.memory = {**self._upright.memory, "depth": self._depth, "lean": self._lean}
+        self.memory = {
+            **self._upright.memory,
+            "depth": self._depth,
+            "lean": self._lean,
+            "waist_torque": self._waist_torque,
+            "mean_waist_torque": self._mean_waist_torque,
+        }
         self._update_posture()
 
     @property
@@ -91,6 +108,8 @@ class BendingState:
         self._upright.reset(robots)
         self._depth[robots] = 0
         self._lean[robots] = 0
+        self._waist_torque[robots] = 0
+        self._mean_waist_torque[robots] = 0
 
     def estimator_input(self, commands: Array, readings: Readings) -> Array:
         """Begin a tick: advance the postures and the gaits, and take in the readings.
@@ -104,8 +123,11 @@ class BendingState:
         """
         self._commands[:] = 0
         self._commands[:, : commands.shape[1]] = commands
+        self._commands[:, LEAN] = np.minimum(self._commands[:, LEAN], self._bearable_lean())
         _advance_bends(self._commands, self.gaits.records, self._depth, self._lean)
         self._update_posture()
+
+        self._waist_pitch = readings.joint_pos[:, _WAIST_PITCH].copy()
 
         relative = Readings(readings.rows.copy())
         relative.joint_pos[:, g1.LOWER_BODY] -= self._bend
@@ -124,7 +146,16 @@ class BendingState:
         targets = self._upright.targets(self._blend(self._actor(self._inputs), output))
         targets += self._bend
         targets[:, _WAIST_PITCH] -= _WAIST_SAG_RAD * self.posture.bow
+        self._waist_torque[:] = g1.KP[_WAIST_PITCH] * (self._waist_pitch - targets[:, _WAIST_PITCH])
+        change = self._waist_torque - self._mean_waist_torque
+        self._mean_waist_torque += _TORQUE_SMOOTHING * change
         return targets
+
+    def _bearable_lean(self) -> Array:
+        """A full waist stops the lean at once, and only a lasting overload reverses it."""
+        spare_now = np.maximum(_WAIST_HOLDS_N_M - self._waist_torque, 0)
+        spare = np.minimum(spare_now, _WAIST_HOLDS_N_M - self._mean_waist_torque)
+        return np.maximum(self._lean + _LEAN_STEP_PER_N_M * spare, 0)
 
     def _update_posture(self) -> None:
         crouch_height = self.gaits.records["height"]

@@ -54,6 +54,7 @@ class BendingEnv(TrainingEnv):
     """
 
     _commands_class = RandomBends
+    _erratic_share = 0.3
     _shove_m_s = 0.3
     _firm_grip_n = 12
     _walker: BendingState

@@ -34,7 +34,6 @@ from mate_policies.walking.vectors import rotate_about_z, squared_norm
 
 EPISODE_S = 20
 _SHOVE_EVERY_S = 6
-_ERRATIC_SHARE = 0.15
 _USUAL_FRICTION = 2.5 / 3
 _SHARED_LOAD_FLAG = -40  # the critic sees this in place of the drag
 
@@ -104,6 +103,7 @@ class TrainingEnv:
     """
 
     _commands_class = RandomCommands
+    _erratic_share = 0.15
     _shove_m_s = 0.5  # the largest change of a standing robot's speed
     _firm_grip_n = 55
 
@@ -116,7 +116,7 @@ class TrainingEnv:
 
         once = Sampler(np.random.default_rng([settings.seed, 1]))
         self.robots = Robots(settings, substeps, once)
-        erratic = once.chance(_ERRATIC_SHARE, count)
+        erratic = once.chance(self._erratic_share, count)
         # The share of a tick for which the old targets still hold.
         self._lag = once.uniform(0, 0.5, (count, 1)) * once.chance(0.6, (count, 1))
         self._noise_scale = once.uniform(0, 1, (count, 1))

@@ -30,6 +30,11 @@ _HANDS = slice(8, 10)
 _CENTRE_OF_MASS = 10
 _FOREARMS = slice(11, 13)
 
+# In a squat, these links of the arms run into those of the legs, and into the floor.
+_ARM_LINKS = ("elbow_link", "wrist_pitch_link", "wrist_yaw_link", "hand_middle_1_link")
+_LEG_LINKS = ("pelvis", "hip_roll_link", "hip_yaw_link", "knee_link")
+_ARM_BIT = 2  # of MuJoCo's contype and conaffinity
+
 
 class GroundTruth(NamedTuple):
     """What the simulator knows of each robot, in SI units.
@@ -81,14 +86,23 @@ class GroundTruth(NamedTuple):
         return rows
 
 
-def _model(substeps: int, hardware: Hardware) -> mujoco.MjModel:
-    """A robot that is cheap to simulate: its wrists and fingers are rigid, only soles collide."""
-    spec = lone_robot(g1.KP, g1.KD, "hand", "wrist")
-    hardware.apply(spec)
+def _model(substeps: int, whole_body: bool) -> mujoco.MjModel:
+    """A robot that is cheap to simulate: its wrists and fingers are rigid, and little collides."""
+    solid = (*_ARM_LINKS, *_LEG_LINKS) if whole_body else ()
+    spec = lone_robot(g1.KP, g1.KD, "hand", "wrist", solid=solid)
+    if whole_body:  # a lean takes the waist to its limit, so it is learnt with the weaker waist
+        Hardware(torque_limits="urdf").apply(spec)
     for element in (*spec.excludes, *spec.cameras):  # the bodies that they name would not be fused
         spec.delete(element)
     for geom in spec.body("pelvis").find_all("geom"):
         geom.contype = 0
+        if geom.parent.name.endswith(_ARM_LINKS):
+            geom.contype = _ARM_BIT
+            geom.conaffinity = 0
+        elif geom.parent.name.endswith(_LEG_LINKS):
+            geom.conaffinity = _ARM_BIT
+    (floor,) = spec.worldbody.geoms
+    floor.conaffinity |= _ARM_BIT
     spec.compiler.fusestatic = True
     spec.option.timestep = TICK_S / substeps
     spec.option.tolerance = 1e-5
@@ -118,9 +132,7 @@ class Robots:
     """
 
     def __init__(self, settings: Settings, substeps: int, sampler: Sampler) -> None:
-        # A lean takes the waist to its limit, so it is learnt with the weaker of the two.
-        hardware = Hardware(torque_limits="urdf" if settings.whole_body else "menagerie")
-        model = _model(substeps, hardware)
+        model = _model(substeps, settings.whole_body)
         self._count = settings.robots
         self._batch = Batch(model, self._count, settings.threads)
         self._substeps = substeps
@@ -135,9 +147,10 @@ class Robots:
 
         hinge_ranges = model.jnt_range[1:]
         self.leg_ranges = hinge_ranges[g1.LEGS].T.astype(np.float32)
-        # The first geom is the floor, and the others are the spheres at the corners of the soles.
-        self._corner_radius = float(model.geom_size[-1, 0])
-        heel_left, heel_right, toe_left, toe_right = model.geom_pos[1:5]
+        # The only spheres are those at the corners of the soles.
+        self._corners = np.flatnonzero(model.geom_type == mujoco.mjtGeom.mjGEOM_SPHERE)
+        self._corner_radius = float(model.geom_size[self._corners[0], 0])
+        heel_left, heel_right, toe_left, toe_right = model.geom_pos[self._corners[:4]]
         self._sole_length = float(toe_left[0] - heel_left[0])
         self._sole_width = float(heel_left[1] + toe_left[1] - heel_right[1] - toe_right[1]) / 2
 
@@ -233,7 +246,7 @@ class Robots:
         return warning_counts.any(axis=1) | (self._batch.status != 0)
 
     def _read_points(self, robots: Array | slice) -> None:
-        self._points[robots, _SOLE_CORNERS] = self._geom_positions[robots, 1:]
+        self._points[robots, _SOLE_CORNERS] = self._geom_positions[robots][:, self._corners]
         self._points[robots, _HANDS] = self._site_positions[robots]
         self._points[robots, _CENTRE_OF_MASS] = self._subtree_centres[robots, 1]
         self._points[robots, _FOREARMS] = self._body_centres[robots][:, self._forearm_bodies]

@@ -168,7 +168,7 @@ class Run:
     def _resume(self, checkpoint: Checkpoint) -> None:
         run = checkpoint["run"]
         for name, value in self._fixed_settings.items():
-            stored = run["settings"].get(name, value)
+            stored = run["settings"].get(name, getattr(Settings, name))
             if stored != value:
                 raise InputError(
                     f"{self._out} holds a run whose {name} is {stored!r}, not {value!r}. "

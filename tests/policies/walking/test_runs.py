@@ -1,3 +1,4 @@
+import io
 import json
 import pickle
 from pathlib import Path
@@ -41,11 +42,39 @@ def test_the_command_writes_a_walker_that_any_environment_loads():
     assert COMMITTED.read_bytes() == before
 
 
-@pytest.mark.parametrize("coarse", [0.3, 0.9])
-def test_a_run_that_was_stopped_ends_as_one_that_was_not(coarse):
-    whole = weights("whole", coarse=coarse)
-    assert next(run("stopped", coarse=coarse))[1]["done"] < SMALL["steps"]
-    assert weights("stopped", coarse=coarse) == whole == weights("whole", coarse=coarse)
+@pytest.mark.parametrize("given", [{"coarse": 0.3}, {"coarse": 0.9}, {"whole_body": True}])
+def test_a_run_that_was_stopped_ends_as_one_that_was_not(given):
+    whole = weights("whole", **given)
+    assert next(run("stopped", **given))[1]["done"] < SMALL["steps"]
+    assert weights("stopped", **given) == whole == weights("whole", **given)
+
+
+def test_a_whole_body_run_learns_to_bend_and_leaves_the_walk_of_its_start_alone():
+    upright = dict(np.load(io.BytesIO(weights("upright", steps=300))))
+    first, second = (
+        dict(np.load(io.BytesIO(weights(out, steps=300, whole_body=True, start=start))))
+        for out, start in (("first", "upright"), ("second", "first"))
+    )
+    for name, values in upright.items():
+        assert (first[name] == values).all() and (second[name] == values).all()
+    assert (first["bent_actor_w1"] != upright["actor_w1"]).any()
+    assert (second["bent_actor_w1"] != first["bent_actor_w1"]).any()
+    mate_envs.parallel_env("BottleHandoff", action_mode="whole_body", walker="second")
+
+    with pytest.raises(InputError, match="Add --whole-body=true"):
+        run("third", start="first")
+
+
+def test_a_run_that_names_no_kind_of_walker_is_resumed_as_an_upright_one():
+    import torch
+
+    next(run("stopped"))
+    checkpoint = torch.load("stopped/checkpoint.pt")
+    del checkpoint["run"]["settings"]["whole_body"]
+    torch.save(checkpoint, "stopped/checkpoint.pt")
+    with pytest.raises(InputError, match="whose whole_body is False"):
+        run("stopped", whole_body=True)
+    assert weights("stopped") == weights("whole")
 
 
 def test_another_seed_gives_another_walker_and_a_run_can_start_from_a_run():
@@ -117,6 +146,7 @@ def test_a_checkpoint_that_does_not_fit_is_refused_and_runs_no_code():
         (["walker", "--kl=0.1"], "must be a list"),
         (["walker", "--steps", 9, "--critic-first=9"], "would learn nothing"),
         (["walker", "--steps", 40_000, "--critic-first=1"], "an iteration takes 49152"),
+        (["walker", "--whole-body=true", "--from", "zero"], "builds on one that walks"),
         (["walker", "--dataset", "x"], "takes no --dataset"),
         (["act-cpu", "--from", "zero"], "is for `mate train walker`"),
         (["walkr"], "Did you mean 'walker'"),

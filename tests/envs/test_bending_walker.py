@@ -1,0 +1,128 @@
+import io
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mate_envs
+from benchmarks.walker import bent
+from benchmarks.walker.rig import Rig, Walker
+from mate_envs.base.errors import InputError
+from mate_envs.control.posture import posture_at
+from mate_envs.control.walkers.finding import shipped_walker
+from mate_envs.robot import g1
+from mate_envs.robot.actions import STANDARD, WHOLE_BODY
+from mate_envs.robot.hardware import Hardware
+
+pytestmark = pytest.mark.slow
+
+BENDING = Walker("whole_body", Hardware())
+
+
+def bent_rig(height, lean):
+    rig = Rig(BENDING, layout=WHOLE_BODY)
+    rig.me.action[WHOLE_BODY.height] = height
+    rig.me.action[WHOLE_BODY.lean] = lean
+    rig.wait(4)
+    return rig
+
+
+def height_and_lean(rig):
+    data = rig.simulation.data
+    torso_up = data.body("robot_0/torso_link").xmat.reshape(3, 3)[:, 2]
+    return data.body("robot_0/pelvis").xpos[2], np.arccos(torso_up[2])
+
+
+def feet(rig):
+    data = rig.simulation.data
+    return np.array([data.body(f"robot_0/{side}_ankle_roll_link").xpos for side in g1.SIDES])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_within_the_standard_action_it_moves_exactly_as_the_first_walker(seed):
+    rigs = [Rig(Walker(name, Hardware()), seed) for name in ("mate", "whole_body")]
+    rng = np.random.default_rng(seed)
+    for turn in range(8):
+        action = rng.uniform(STANDARD.low, STANDARD.high)
+        if turn % 4 > 1:
+            action[STANDARD.velocity] = 0
+            action[STANDARD.height] = STANDARD.low[STANDARD.height]
+        for rig in rigs:
+            rig.me.action[:] = action
+            rig.wait(1)
+    first, second = (rig.simulation.data.qpos for rig in rigs)
+    assert (first == second).all()
+
+
+@pytest.mark.parametrize(("height", "lean"), [(-0.4, 0), (-0.4, 1), (0, 1), (-0.25, 0.5), (0, 0.3)])
+def test_it_takes_a_posture_and_rises_again_without_moving_its_feet(height, lean):
+    start = feet(Rig(BENDING, layout=WHOLE_BODY))
+    rig = bent_rig(height, lean)
+    wanted = posture_at(np.array([g1.STANDING_HEIGHT_M + height]), np.array([lean]))
+    reached_height, reached_lean = height_and_lean(rig)
+    assert reached_height == pytest.approx(wanted.height[0], abs=0.02)
+    assert reached_lean == pytest.approx(wanted.lean[0], abs=0.1)
+
+    rig.me.action[:] = WHOLE_BODY.ready()
+    rig.wait(4)
+    assert height_and_lean(rig) == pytest.approx((g1.STANDING_HEIGHT_M, 0), abs=0.06)
+    assert np.abs(feet(rig) - start).max() < 0.02
+
+
+def test_told_to_walk_in_a_squat_it_straightens_up_first_and_bends_again_when_it_stops():
+    rig = bent_rig(-0.4, 0.9)
+    planted = feet(rig)
+    rig.me.action[WHOLE_BODY.velocity] = (0.3, 0, 0)
+    for _ in rig.ticks(6):
+        if np.abs(feet(rig) - planted).max() > 0.02:
+            height, lean = height_and_lean(rig)
+            assert height > 0.58
+            assert lean < 0.3
+    assert feet(rig)[:, 0].min() > 0.5
+
+    rig.me.action[WHOLE_BODY.velocity] = 0
+    rig.wait(6)
+    assert height_and_lean(rig) == pytest.approx((g1.SQUAT_HEIGHT_M, 0.9), abs=0.1)
+
+
+def test_it_holds_a_hand_near_the_floor_and_rises_with_a_load_within_the_urdfs_torques():
+    height_cm, drift_cm, torque_percent = bent.low_hand(BENDING, 0)
+    assert height_cm < 12
+    assert drift_cm < 3
+    assert torque_percent < 100
+    error_cm, slip_cm, torque_percent = bent.rise_with_load(BENDING, 0)
+    assert max(error_cm, slip_cm) < 3
+    assert torque_percent < 100
+
+
+def test_a_snapshot_in_mid_squat_goes_on_exactly():
+    env, copy = (mate_envs.parallel_env("TeamCarry", action_mode="whole_body") for _ in range(2))
+    action = WHOLE_BODY.ready()
+    action[WHOLE_BODY.height] = -0.35
+    action[WHOLE_BODY.lean] = 0.3
+    actions = dict.fromkeys(env.possible_agents, action)
+    env.reset(seed=0)
+    for _ in range(50):
+        env.step(actions)
+    copy.set_state(env.get_state())
+    for each in (env, copy):
+        for _ in range(20):
+            each.step(actions)
+    assert (env.data.qpos == copy.data.qpos).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"walker": "mate"}, "squats and leans"), ({"locked_waist": True}, "waist is not locked")],
+)
+def test_a_walker_or_a_waist_that_cannot_lean_is_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        mate_envs.parallel_env("BottleRelay", action_mode="whole_body", **options)
+
+
+def test_a_file_with_a_part_of_the_bent_networks_is_refused(own_cache):
+    with np.load(io.BytesIO(shipped_walker("whole_body").content)) as file:
+        kept = {name: values for name, values in file.items() if "bent_actor" not in name}
+    np.savez("half.npz", **kept)
+    with pytest.raises(InputError, match="lacks the array 'bent_actor_w0'"):
+        mate_envs.parallel_env("BottleRelay", walker=Path("half.npz"))
