@@ -13,33 +13,36 @@ from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.bending import bend_to, need_whole_body, stand_up
 from mate_envs.drivers.experts.grasping import pitched, pose_with
 from mate_envs.drivers.experts.handling import prop_of, raised, shifted
-from mate_envs.drivers.experts.low_work import walk_up
+from mate_envs.drivers.experts.low_work import level_with, walk_up
 from mate_envs.drivers.experts.robot import HandPose, Robot
 from mate_envs.drivers.experts.skills import (
     Live,
     Skill,
     current,
+    ease,
     exert,
     grip,
     inward,
     pause,
     reach,
+    step_back,
     together,
 )
 from mate_envs.motion.hand_points import palm_point
+from mate_envs.motion.reaching import arm_aside
 from mate_envs.robot import g1
 
 _SQUEEZE_N = 28.0
 _MOST_SQUEEZE_N = 40  # the wrist's motor gives 5 N m
 #: How far ahead the box's near side is when the robot takes or leaves it: beyond the knees.
-_NEAR_SIDE_M = 0.28
-#: Where the hold is while the robot carries the box.
-_CARRY_AHEAD_M = 0.3
-_CARRY_HEIGHT_M = 0.87
+_NEAR_SIDE_M = 0.29
+#: The same while the robot carries the box, and the height of the hold then.
+_CARRIED_SIDE_M = 0.23
+_CARRIED_TOP_M = 0.82
 #: The waist's torque, as in Unitree's URDF, allows this lean with 2 kg.
 _MAX_LEAN_RAD = 0.7
 #: The fingers point down by this much at these heights of the hold.
-_PITCHES_RAD = (0.8, 0.45)
+_PITCHES_RAD = (0.6, 0.3)
 _HEIGHTS_M = (0.3, 0.9)
 #: The root of the thumb, in the wrist's frame, and how far it stays above the top edge.
 _THUMB_ROOT_M = np.array([0.06, 0, 0])
@@ -48,6 +51,7 @@ _FINGER_CURL = 0.1
 _SPREAD_M = 0.04
 _LIFT_M = 0.06
 _LOWERING_M_S = 0.04
+_HIGH_M = 0.65
 
 _Goals = dict[str, HandPose]
 
@@ -61,12 +65,12 @@ def _palm_pose(me: Robot, hold: str, side: str) -> HandPose:
     return pose_with(palm_point(side), palm, rotation, side)
 
 
-def _ahead_m(me: Robot, hold: str) -> float:
-    """How far ahead of the robot the hold is when it takes or leaves the box."""
+def _ahead_m(me: Robot, hold: str, near_side_m: float = _NEAR_SIDE_M) -> float:
+    """How far ahead of the robot the hold is, if the box's near side is that far ahead."""
     prop = prop_of(hold)
     forward = me.rotation(hold)[:, 0] @ me.rotation(prop)  # in the prop's frame
     depth_m = np.abs(forward) @ me.size_of(prop)
-    return float(_NEAR_SIDE_M + depth_m / 2 - me.world.relative(prop, hold)[0, 0])
+    return float(near_side_m + depth_m / 2 - me.world.relative(prop, hold)[0, 0])
 
 
 def _spread(pose: HandPose, side: str) -> HandPose:
@@ -90,8 +94,8 @@ def _is_clamped(me: Robot, prop: str) -> bool:
 
 
 def _carrying(me: Robot, frame: str, point: Array, yaw: float) -> _Goals:
-    """The hands' goals that take a frame of the held box to a point. They allow for the sag."""
-    turn = yaw_matrix(yaw - me.pose_of(frame).yaw)
+    """The hands' goals that bring a frame of the held box level to a point, despite the sag."""
+    turn = yaw_matrix(yaw) @ me.rotation(frame).T
     goals = {}
     for side in g1.SIDES:
         aim = me.aim(side)
@@ -119,35 +123,56 @@ def clamp_box(me: Robot, hold: str, squeeze_n: float = _SQUEEZE_N) -> Skill:
     need_whole_body(me, "clamp_box")
     squeeze_n = number("squeeze_n", squeeze_n, 0, _MOST_SQUEEZE_N)
     me.decide_on(prop_of(hold))
-    yield from walk_up(me, lambda: me.pose_of(hold).moved(-_ahead_m(me, hold)))
+
+    def stand() -> Pose:
+        return me.pose_of(hold).moved(-_ahead_m(me, hold))
+
+    making_room = [ease(me, me.layout.arm[side], arm_aside(side), 0.7) for side in g1.SIDES]
+    me.hands.clear()
+    yield from together(walk_up(me, stand), *making_room)
     goals = {side: _palm_pose(me, hold, side) for side in g1.SIDES}
     spread = {side: _spread(goal, side) for side, goal in goals.items()}
     above = {side: raised(goal, _LIFT_M) for side, goal in spread.items()}
+    if me.aim("right").position[2] < above["right"].position[2]:
+        # The thumbs must pass over the box.
+        yield from _reach_both(me, {s: level_with(me.aim(s), above[s]) for s in g1.SIDES}, 0.8)
     yield from bend_to(me, goals, stop_at=above, max_lean_rad=_MAX_LEAN_RAD)
     yield from _reach_both(me, spread, 0.5)
     yield from _reach_both(me, goals, 0.5)
     yield from _squeeze(me, squeeze_n, _FINGER_CURL)
 
 
-def move_box(me: Robot, hold: str, height_m: float = _CARRY_HEIGHT_M) -> Skill:
+def move_box(me: Robot, hold: str, above_m: float = 0.0) -> Skill:
     """Stand upright, with the clamped box in front of the body. The robot is then ready to walk.
 
     Args:
         me: The robot, holding the box as after `clamp_box` or `lift_box`.
         hold: The frame that it holds the box by.
-        height_m: The height of that frame above the floor, up to about 1.1 m. Before `put_box` on
-            a table, give the height at which the box clears it.
+        above_m: The height of a surface that the box must clear, such as the table that `put_box`
+            will go to. The box's top gets no higher than about 1.15 m.
 
     Yields:
         Once per step.
     """
     need_whole_body(me, "move_box")
-    x, y, yaw = me.footing.moved(_CARRY_AHEAD_M)
-    yield from stand_up(me, _carrying(me, hold, np.array([x, y, height_m]), yaw))
+    ahead_m = _ahead_m(me, hold, _CARRIED_SIDE_M)
+    box_height_m = me.world.relative(hold, prop_of(hold))[0, 2]
+    height_m = max(_CARRIED_TOP_M, above_m + _LIFT_M + box_height_m)
+
+    def in_front_of(pose: Pose) -> _Goals:
+        x, y, yaw = pose.moved(ahead_m)
+        return _carrying(me, hold, np.array([x, y, height_m]), yaw)
+
+    yield from stand_up(me, in_front_of(me.footing))
+    # Under the load, the pelvis stays behind the feet. A box near the body spares the waist.
+    yield from _reach_both(me, in_front_of(me.pose), 0.8)
+    me.hands.clear()
 
 
 def release_box(me: Robot) -> Skill:
     """Take both palms off a box that stands on something, and stand up.
+
+    At a table, the robot also steps back.
 
     Args:
         me: The robot, holding the box.
@@ -161,6 +186,8 @@ def release_box(me: Robot) -> Skill:
     yield from _reach_both(me, spread, 0.5)
     yield from _reach_both(me, {side: raised(spread[side], _LIFT_M) for side in g1.SIDES}, 0.5)
     me.hands.clear()
+    if spread["right"].position[2] > _HIGH_M:
+        yield from step_back(me)  # or else the hands would come down on the box
     yield from stand_up(me)
 
 
@@ -188,6 +215,7 @@ def lift_box(me: Robot, hold: str, squeeze_n: float = _SQUEEZE_N) -> Skill:
     prop = prop_of(hold)
     while True:
         yield from clamp_box(me, hold, squeeze_n)
+        surface_m = me.position(prop)[2]
         for _ in pause(me, 2):
             if not me.world.supported(prop)[0]:
                 break
@@ -197,7 +225,7 @@ def lift_box(me: Robot, hold: str, squeeze_n: float = _SQUEEZE_N) -> Skill:
         if _is_clamped(me, prop) and not me.world.supported(prop)[0]:
             break
         yield from release_box(me)
-    yield from move_box(me, hold, max(_CARRY_HEIGHT_M, me.position(hold)[2] + 0.02))
+    yield from move_box(me, hold, surface_m)
 
 
 def _raise_hands(me: Robot, speed_m_s: float) -> None:

@@ -82,7 +82,8 @@ def _before_shelf(me: Robot, pose: HandPose, side: str) -> HandPose:
     return HandPose(np.array([x, y, pose.position[2]]), pose.rotation)
 
 
-def _above(pose: HandPose, level: HandPose) -> HandPose:
+def level_with(pose: HandPose, level: HandPose) -> HandPose:
+    """Returns `pose`, moved up or down to the height of the pose `level`."""
     return HandPose(np.append(pose.position[:2], level.position[2]), pose.rotation)
 
 
@@ -105,7 +106,7 @@ def reach_in(
     stop = _before_shelf(me, near, side) if _is_shelf(surface_m) else near
     if not is_empty and surface_m < _TABLE_M:
         # The IK keeps only the arm clear of the knee. So a load moves out before it goes down.
-        yield from reach(me, side, _above(stop, me.aim(side)))
+        yield from reach(me, side, level_with(stop, me.aim(side)))
     yield from bend_to(me, {side: goal}, stop_at={side: stop})
     if _is_shelf(surface_m):
         yield from reach(me, side, near)

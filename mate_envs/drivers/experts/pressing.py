@@ -8,11 +8,10 @@ from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.bending import bend_to, need_whole_body, stand_up
 from mate_envs.drivers.experts.grasping import pitched, pose_with
 from mate_envs.drivers.experts.low_work import walk_up
-from mate_envs.drivers.experts.robot import HandPose, Robot
+from mate_envs.drivers.experts.robot import Robot
 from mate_envs.drivers.experts.skills import (
     Skill,
     ease,
-    exert,
     inward,
     lock_arm,
     open_hand,
@@ -27,14 +26,14 @@ _POINTING = np.array([THUMB_CENTRED, 0.6, 0, 1])
 _AHEAD_M = 0.48
 _ASIDE_M = 0.17
 _STANDOFF_M = 0.06
-_MOST_FORCE_N = 20
+_DEEPEST_M = 0.05
 #: The hand points down by this much at these heights, as a person's does.
 _PITCHES_RAD = (0.5, 0.0)
 _HEIGHTS_M = (0.3, 0.8)
 
 
 def press(
-    me: Robot, frame: str, side: str = "right", force_n: float = 10.0, hold_s: float = 0.5
+    me: Robot, frame: str, side: str = "right", depth_m: float = 0.016, hold_s: float = 0.5
 ) -> Skill:
     """Walk to a button, press it with the tip of the index finger, and take the hand back.
 
@@ -46,14 +45,15 @@ def press(
         frame: The place to press, such as `"bell/cap"`, from 0.3 to 1.2 m above the floor. Its x
             axis is level and points the way to press. The robot faces that way.
         side: The hand, `"left"` or `"right"`.
-        force_n: About how hard the finger presses, up to 20 N. Give twice what the button needs.
+        depth_m: How far beyond the frame the finger aims, up to 0.05 m. The arm gives way, so add
+            about 6 mm to the button's travel.
         hold_s: For how many seconds it presses.
 
     Yields:
         Once per step.
     """
     need_whole_body(me, "press")
-    force_n = number("force_n", force_n, 0, _MOST_FORCE_N)
+    depth_m = number("depth_m", depth_m, 0, _DEEPEST_M)
     me.decide_on(frame)
 
     def stand() -> Pose:
@@ -64,15 +64,13 @@ def press(
     inwards = me.rotation(frame)[:, 0]
     pitch = np.interp(face[2], _HEIGHTS_M, _PITCHES_RAD)
     rotation = pitched(float(yaw_of(me.rotation(frame))), float(pitch))
-    touching = pose_with(index_tip(side), face, rotation, side)
-    before = HandPose(touching.position - _STANDOFF_M * inwards, rotation)
+    pressed = pose_with(index_tip(side), face + depth_m * inwards, rotation, side)
+    before = pose_with(index_tip(side), face - _STANDOFF_M * inwards, rotation, side)
 
     pointing = ease(me, me.layout.hand[side], _POINTING, 0.8)
-    yield from together(pointing, bend_to(me, {side: touching}, stop_at={side: before}))
-    yield from reach(me, side, touching, 0.7)
-    yield from exert(me, side, force_n * inwards @ rotation, 0.4)
+    yield from together(pointing, bend_to(me, {side: pressed}, stop_at={side: before}))
+    yield from reach(me, side, pressed, 1.0)
     yield from pause(me, hold_s)
-    yield from exert(me, side, np.zeros(3), 0.3)
     yield from reach(me, side, before)
     lock_arm(me, side)
     yield from stand_up(me)

@@ -89,7 +89,7 @@ class Robot:
             a lean, both arms also keep clear of the legs.
         forces: By side, a force for that hand to exert, in newtons in the hand's own frame. It
             shifts the arm's targets in the action that is sent, so a hand that meets nothing
-            moves by some centimetres.
+            moves a little.
         openings: By side, how `let_go` opens a hand that pinches.
         grip_sizes: For each grip of an `Item` or a `Mesh` that is not round, by its site: the
             object's width along the site's x axis and its length along y, in metres.

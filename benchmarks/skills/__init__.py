@@ -1,0 +1,1 @@
+"""The success rates of the whole-body skills, from varied starts."""
