@@ -10,10 +10,12 @@ import numpy as np
 import pytest
 
 import mate_data
+import mate_envs
+from mate_data.augment.checks import ContactProbe
 from mate_data.recording.collect import Setting, collect
 from mate_envs.base.extras import missing_lerobot
 from mate_envs.robot.actions import JOINTS, WHOLE_BODY, modes
-from tests.helpers import REFERENCE, mate_here, need, need_extra, need_page
+from tests.helpers import REFERENCE, ROOT, mate, mate_here, need, need_extra, need_page
 
 pytestmark = pytest.mark.slow
 
@@ -85,6 +87,29 @@ def test_variants_are_made_of_whole_body_episodes_and_refused_without_a_walker(s
     assert without_walker in refusal("augment", "store", "--source", episode_of(store, JOINTS).id)
     assert without_walker in refusal("build-dataset", "--out", "new", *only(JOINTS))
     assert not list(Path("new").glob("*.h5"))
+
+
+def test_a_variant_squats_for_a_bottle_that_stands_elsewhere_on_the_floor():
+    known = {"env": {"MATE_TASKS": str(ROOT / "examples/pick_from_floor.py")}}
+    mate("collect", "PickFromFloor", "--out", "floor", "--episodes", 1, "--workers", 1, **known)
+    result = mate("augment", "floor", "--variants", 1, "--workers", 1, **known)
+    assert result.returncode == 0, result.stdout + result.stderr
+    source, variant = mate_data.EpisodeStore("floor")
+    assert variant.success
+    assert np.linalg.norm(variant.objects["bottle"][0, :2] - source.objects["bottle"][0, :2]) > 0.09
+    assert variant.actions["robot_0"][:, WHOLE_BODY.height].min() < -0.25
+
+
+@pytest.mark.parametrize(("sunk_m", "passes"), [(0.02, True), (0.6, False)])
+def test_a_variants_contact_check_excuses_only_the_feet_on_the_floor(sunk_m, passes):
+    env = mate_envs.parallel_env("BottleRelay", action_mode="whole_body")
+    env.reset(seed=0)
+    env.data.joint("robot_0/floating_base_joint").qpos[2] -= sunk_m
+    env.simulation.sense()
+    probe = ContactProbe(env.simulation)
+    probe()
+    penetration, _ = probe.checks()
+    assert penetration.passed == passes
 
 
 def test_an_export_of_several_modes_is_refused(store):

@@ -11,7 +11,7 @@ from mate_data.augment.shifts import LEAST_SHIFT_M, Shifts, start_of
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.episode.provenance_types import CheckRecord
 from mate_data.episode.spans import event_spans
-from mate_envs.base.arrays import wrap_angle
+from mate_envs.base.arrays import Array, wrap_angle
 from mate_envs.base.clock import TICK_HZ, TICK_S
 from mate_envs.base.pose import Pose
 from mate_envs.robot import g1
@@ -128,10 +128,21 @@ def smoothness(source: JointEpisode, variant: JointEpisode) -> list[Check]:
     ]
 
 
+def _belongs_on_floor(simulation: Simulation) -> Array:
+    """For each geom, whether it is part of a foot or of a prop."""
+    model = simulation.model
+    by_body = []
+    for body in range(model.nbody):
+        owner, _, link = model.body(body).name.partition("/")
+        by_body.append(owner not in simulation.index.agents or "ankle" in link)
+    return np.array(by_body)[model.geom_bodyid]
+
+
 class ContactProbe:
     """Finds the worst contact of a run, if it is called in each tick.
 
-    The floor is left out: the feet strike it harder than anything else may be struck.
+    Feet and props on the floor are left out: they strike it harder than anything else may be
+    struck. A hand or a knee on the floor counts.
 
     Args:
         simulation: The scene to watch.
@@ -140,6 +151,7 @@ class ContactProbe:
     def __init__(self, simulation: Simulation) -> None:
         self._data = simulation.data
         self._is_plane = simulation.model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE.value
+        self._belongs_on_floor = _belongs_on_floor(simulation)
         self._penetration_m = 0.0
         self._force_n = 0.0
 
@@ -147,6 +159,7 @@ class ContactProbe:
         """Look at the present contacts."""
         contacts = self._data.contact
         is_on_floor = self._is_plane[contacts.geom[:, 0]]  # a plane always comes first
+        is_on_floor &= self._belongs_on_floor[contacts.geom[:, 1]]
         is_active = contacts.efc_address >= 0
         counted = is_active & ~is_on_floor
         if counted.any():
