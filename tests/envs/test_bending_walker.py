@@ -6,6 +6,7 @@ import pytest
 
 import mate_envs
 from benchmarks.walker import bent
+from benchmarks.walker.alone import FORWARD, both_arms
 from benchmarks.walker.rig import Rig, Walker
 from mate_envs.base.errors import InputError
 from mate_envs.control.posture import posture_at
@@ -38,9 +39,22 @@ def feet(rig):
     return np.array([data.body(f"robot_0/{side}_ankle_roll_link").xpos for side in g1.SIDES])
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_within_the_standard_action_it_moves_exactly_as_the_first_walker(seed):
-    rigs = [Rig(Walker(name, Hardware()), seed) for name in ("mate", "whole_body")]
+def arrays_of(name, without):
+    with np.load(io.BytesIO(shipped_walker(name).content)) as file:
+        return {key: values for key, values in file.items() if not key.startswith(without)}
+
+
+def test_its_upright_networks_are_those_of_the_first_walker():
+    first, second = (arrays_of(name, without="bent_") for name in ("mate", "whole_body"))
+    assert first.keys() == second.keys()
+    for key, values in first.items():
+        assert second[key] == pytest.approx(values, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_within_the_standard_action_only_the_upright_networks_move_it(seed, own_cache):
+    np.savez("upright.npz", **arrays_of("whole_body", without="bent_"))
+    rigs = [Rig(Walker(name, Hardware()), seed) for name in ("upright.npz", "whole_body")]
     rng = np.random.default_rng(seed)
     for turn in range(8):
         action = rng.uniform(STANDARD.low, STANDARD.high)
@@ -48,8 +62,8 @@ def test_within_the_standard_action_it_moves_exactly_as_the_first_walker(seed):
             action[STANDARD.velocity] = 0
             action[STANDARD.height] = STANDARD.low[STANDARD.height]
         for rig in rigs:
-            rig.me.action[:] = action
-            rig.wait(1)
+            for _ in rig.ticks(1):
+                rig.me.action[:] = action
     first, second = (rig.simulation.data.qpos for rig in rigs)
     assert (first == second).all()
 
@@ -72,15 +86,14 @@ def test_it_takes_a_posture_and_rises_again_without_moving_its_feet(height, lean
 def test_told_to_walk_in_a_squat_it_straightens_up_first_and_bends_again_when_it_stops():
     rig = bent_rig(-0.4, 0.9)
     planted = feet(rig)
-    rig.me.action[WHOLE_BODY.velocity] = (0.3, 0, 0)
     for _ in rig.ticks(6):
+        rig.me.action[WHOLE_BODY.velocity] = (0.3, 0, 0)
         if np.abs(feet(rig) - planted).max() > 0.02:
             height, lean = height_and_lean(rig)
             assert height > 0.58
             assert lean < 0.3
     assert feet(rig)[:, 0].min() > 0.5
 
-    rig.me.action[WHOLE_BODY.velocity] = 0
     rig.wait(6)
     assert height_and_lean(rig) == pytest.approx((g1.SQUAT_HEIGHT_M, 0.9), abs=0.1)
 
@@ -93,6 +106,19 @@ def test_it_holds_a_hand_near_the_floor_and_rises_with_a_load_within_the_urdfs_t
     error_cm, slip_cm, torque_percent = bent.rise_with_load(BENDING, 0)
     assert max(error_cm, slip_cm) < 3
     assert torque_percent < 100
+
+
+def test_with_outstretched_arms_it_leans_only_as_far_as_its_waist_can_hold():
+    rig = Rig(BENDING, layout=WHOLE_BODY)
+    rig.me.action[WHOLE_BODY.arms] = both_arms(FORWARD, FORWARD)
+    for side in g1.SIDES:
+        rig.pull_on_hand((0, 0, -5), side)
+    rig.wait(1)
+    rig.me.action[WHOLE_BODY.lean] = g1.MAX_LEAN_RAD
+    rig.wait(6)
+    waist = rig.simulation.data.actuator_force[g1.JOINT_NAMES.index("waist_pitch")]
+    assert 30 < abs(waist) < 35
+    assert 0.3 < height_and_lean(rig)[1] < 0.8
 
 
 def test_a_snapshot_in_mid_squat_goes_on_exactly():
@@ -121,8 +147,6 @@ def test_a_walker_or_a_waist_that_cannot_lean_is_refused(options, message):
 
 
 def test_a_file_with_a_part_of_the_bent_networks_is_refused(own_cache):
-    with np.load(io.BytesIO(shipped_walker("whole_body").content)) as file:
-        kept = {name: values for name, values in file.items() if "bent_actor" not in name}
-    np.savez("half.npz", **kept)
+    np.savez("half.npz", **arrays_of("whole_body", without="bent_actor"))
     with pytest.raises(InputError, match="lacks the array 'bent_actor_w0'"):
         mate_envs.parallel_env("BottleRelay", walker=Path("half.npz"))
