@@ -172,6 +172,9 @@ def join(
     automated: Annotated[
         bool, typer.Option("--automated", help="A program moves the headset, not a person.")
     ] = False,
+    hands: Annotated[
+        bool, typer.Option("--hands", help="Track your bare hands, in place of controllers.")
+    ] = False,
     scripted: Annotated[
         int | None, typer.Option(metavar="N", help="No headset: a script operates N episodes.")
     ] = None,
@@ -183,16 +186,20 @@ def join(
     require_extra()
     if name is None:
         name = f"operator-{secrets.token_hex(2)}"
+    if scripted is not None and hands:
+        raise InputError("--hands needs a headset, so it does not go with --scripted.")
     if scripted is not None:
         episodes = whole_number("scripted", scripted, 1, 1_000_000)
         _join_with_script(url, name, fingerprint, episodes, wait_for)
     elif wait_for != 1:
         raise InputError("--wait-for goes with --scripted.")
     else:
-        _join_with_headset(url, name, fingerprint, automated)
+        _join_with_headset(url, name, fingerprint, automated, hands)
 
 
-def _join_with_headset(url: str, name: str, fingerprint: str | None, automated: bool) -> None:
+def _join_with_headset(
+    url: str, name: str, fingerprint: str | None, automated: bool, hands: bool
+) -> None:
     require_openxr()
     from mate_teleop.link import Identity, Link
     from mate_teleop.openxr.client import run
@@ -200,7 +207,7 @@ def _join_with_headset(url: str, name: str, fingerprint: str | None, automated: 
     def connect(device: str) -> Link:
         return Link(url, Identity(name, device, automated, assisted=True), "mjcf", fingerprint)
 
-    run(connect, say)
+    run(connect, say, hands)
 
 
 def _join_with_script(

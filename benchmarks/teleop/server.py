@@ -16,9 +16,13 @@ class Served(NamedTuple):
     fingerprint: str | None
 
 
-@contextlib.contextmanager
 def serving(task, store, *options, env=None, stderr=None):
     command = [*TELEOP, "serve", task, "--out", str(store), "--port", "0", "--json", *options]
+    return running(command, env, stderr)
+
+
+@contextlib.contextmanager
+def running(command, env=None, stderr=None):
     variables = os.environ | (env or {})
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=stderr, text=True, env=variables

@@ -37,6 +37,10 @@ def main(
     time_limit: float = 120,
 ):
     operate(task, store, episodes, lagging, seed, time_limit)
+    print_summary(store)
+
+
+def print_summary(store):
     stored = list(EpisodeStore(store))
     streams = [each for episode in stored for each in episode.streams.values()]
     ages_ms = 1000 * np.concatenate([each["input_age_s"] for each in streams])

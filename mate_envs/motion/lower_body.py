@@ -73,11 +73,13 @@ class Bend(NamedTuple):
         torso_position: In the ground frame, in metres.
         torso_rotation: The torso's axes in the ground frame, as the columns of a matrix.
         legs: In the torso's frame.
+        pelvis_position: In the ground frame, in metres.
     """
 
     torso_position: Array
     torso_rotation: Array
     legs: Legs
+    pelvis_position: Array
 
 
 @functools.cache
@@ -121,7 +123,7 @@ class LowerBody:
         self._pose(angles, posture.pelvis_pitch[0])
         pelvis = self._ankles_m - self._data.xpos[self._feet].mean(axis=0)
         rotation = self._data.xmat[self._torso].reshape(3, 3).copy()
-        return Bend(pelvis + self._data.xpos[self._torso], rotation, self._legs())
+        return Bend(pelvis + self._data.xpos[self._torso], rotation, self._legs(), pelvis)
 
     def legs(self, angles: Array) -> Legs:
         """Returns where the legs are at the 15 measured `angles` of the legs and the waist."""

@@ -23,6 +23,7 @@ from mate_teleop.protocol import (
     Frame,
     HandCue,
     Hello,
+    Input,
     Message,
     Refusal,
     SceneFormat,
@@ -35,6 +36,8 @@ from mate_web.scene.description import ShapesScene
 
 #: For how long a broken link is tried again.
 GIVE_UP_S = 60
+#: Inputs with the joints of hands are large. One that follows another sooner than this is dropped.
+MIN_JOINTS_PERIOD_S = 0.0125
 _RETRY_S = 0.5
 _TIMEOUT_S = 5
 _SILENT_S = 1
@@ -159,6 +162,7 @@ class Link:
         self._error: MateError | None = None
         self._last_frame_s = time.monotonic()
         self._sent_since_frame = 0
+        self._joints_sent_s = 0.0
         self._socket = self._open()
         threading.Thread(target=self._run, daemon=True).start()
 
@@ -187,7 +191,12 @@ class Link:
             return self._update
 
     def send(self, message: Message) -> None:
-        """Send `message`. While the link is down, it is dropped."""
+        """Send `message`. It is dropped while the link is down, or if it would be a flood."""
+        if isinstance(message, Input) and any(hand.joints for hand in message.hands):
+            now_s = time.monotonic()
+            if now_s - self._joints_sent_s < MIN_JOINTS_PERIOD_S:
+                return
+            self._joints_sent_s = now_s
         self._sent_since_frame += 1
         if self._sent_since_frame <= _MAX_SENT_PER_FRAME:
             with contextlib.suppress(ConnectionClosed):

@@ -23,8 +23,13 @@ _PRESS_TICKS = 25
 _PRESS_PERIOD_TICKS = 75
 
 
-class _RemoteExpert:
-    """The expert, in a copy of the scene that is posed from the frames and never stepped."""
+class RemoteExpert:
+    """The expert, in a copy of the scene that is posed from the frames and never stepped.
+
+    Args:
+        welcome: The server's.
+        seat: The expert's robot.
+    """
 
     def __init__(self, welcome: Welcome, seat: str) -> None:
         options = {**welcome["options"], "walker": None}
@@ -34,13 +39,14 @@ class _RemoteExpert:
         self.layout = self._env.layout
 
     def begin(self, seed: int) -> None:
+        """Start the script, in the scene of this `seed`."""
         self._env.begin(seed)
         self._expert.reset(seed)
         self._tick = 0
         self._action = self.layout.ready()
 
-    def act(self, update: Update) -> Array:
-        """Like a person, it stops and waits while its robot does not answer."""
+    def act(self, update: Update, following: bool) -> Array:
+        """Returns the action for an `update`. It waits unless its robot is `following` it."""
         frame = update.frame
         elapsed_ticks = frame.tick - self._tick
         self._action[self.layout.velocity] = 0
@@ -49,7 +55,7 @@ class _RemoteExpert:
         self._tick = frame.tick
         self._env.simulation.batch.progress.milestone[:] = update.status["reached"]
         self._set_pose(frame, elapsed_ticks * TICK_S)
-        if frame.following and frame.lag_ticks < _MAX_LAG_TICKS:
+        if following and frame.lag_ticks < _MAX_LAG_TICKS:
             step_s = min(elapsed_ticks, _MAX_STEP_TICKS) * TICK_S
             self._action = self._expert.respond(step_s).copy()
         return self._action
@@ -65,7 +71,8 @@ class _RemoteExpert:
         simulation.sense()
 
 
-def _next_update(link: Link, previous: Update | None) -> Update:
+def next_update(link: Link, previous: Update | None) -> Update:
+    """Returns the newest update of `link`, once that is not the `previous` one."""
     while True:
         update = link.newest(previous, wait_s=1.0)
         if update is not None and update is not previous:
@@ -95,7 +102,7 @@ def operate(link: Link, operators: int = 1) -> Iterator[str]:
     seat = link.welcome["seat"]
     if seat is None:
         raise InputError("That is the spectators' link. A scripted operator needs a seat's.")
-    expert = _RemoteExpert(link.welcome, seat)
+    expert = RemoteExpert(link.welcome, seat)
     layout = expert.layout
     input_for = InverseRetargeter(layout)
     action = layout.ready()
@@ -104,7 +111,7 @@ def operate(link: Link, operators: int = 1) -> Iterator[str]:
     last_kept = 0
     failure_in_review = None
     for seq in itertools.count(1):
-        update = _next_update(link, update)
+        update = next_update(link, update)
         status = update.status
         if failure_in_review is not None and status["kept"] > last_kept:
             yield failure_in_review
@@ -113,7 +120,7 @@ def operate(link: Link, operators: int = 1) -> Iterator[str]:
         if status["phase"] == Phase.RECORDING and status["seats"][seat]["driving"]:
             if last_phase != Phase.RECORDING:
                 expert.begin(status["seed"])
-            action = expert.act(update)
+            action = expert.act(update, bool(update.frame.following))
         elif status["phase"] == Phase.REVIEW:
             action[layout.velocity] = 0
             failure_in_review = status["failure"]

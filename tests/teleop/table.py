@@ -5,7 +5,6 @@ import time
 from msgspec.structs import replace
 
 from mate_data import EpisodeStore
-from mate_envs.robot.actions import STANDARD
 from mate_teleop.protocol import Hello
 from mate_teleop.retarget.inverse import InverseRetargeter
 from mate_teleop.session import Session
@@ -21,9 +20,9 @@ class Table:
 
     def __init__(self, folder, **options):
         self.store = EpisodeStore(folder)
-        self.input_for = InverseRetargeter(STANDARD)
         self.session = Session("BottleRelay", self.store, **options)
-        self.action = STANDARD.ready().astype(float)
+        self.input_for = InverseRetargeter(self.session.env.layout)
+        self.action = self.session.env.layout.ready().astype(float)
         self.sending = set()
 
     def seat(self, agent, *who, **more):

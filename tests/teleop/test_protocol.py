@@ -59,6 +59,8 @@ def test_any_value_in_any_field_is_refused_or_can_be_sent_on(place, value):
         (INPUT | {"right": {"trigger": math.nan}}, r"\$\.right\.trigger"),
         (INPUT | {"right": {"stick": [0, 2]}}, r"\$\.right\.stick\[1\]"),
         (INPUT | {"head": POSE[:6]}, "length 7"),
+        (INPUT | {"lean": 1.1}, r"\$\.lean"),
+        (INPUT | {"lean": math.nan}, r"\$\.lean"),
         (HELLO | {"name": "a\x1b[2J"}, "name must be printable"),
         (HELLO | {"protocol": 2, "name": None}, "speaks protocol 1"),
         ({key: value for key, value in HELLO.items() if key != "automated"}, "automated"),

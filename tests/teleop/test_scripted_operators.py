@@ -1,6 +1,7 @@
 import minari
 import pytest
 
+from benchmarks.teleop import floor_pick
 from benchmarks.teleop.success import operate
 from mate_data import EpisodeStore, verify
 from tests.helpers import mate_here
@@ -32,3 +33,15 @@ def test_two_operators_on_poor_links_hand_the_bottle_over_and_their_episode_is_u
     )
     assert result.returncode == 0, result.stderr
     assert minari.load_dataset("mate/operated-v0").total_episodes == 2
+
+
+def test_an_operator_with_bare_hands_takes_a_bottle_from_the_floor_to_a_table(page_built, tmp_path):
+    floor_pick.operate(tmp_path, episodes=1, seed=0)
+    (episode,) = EpisodeStore(tmp_path)
+    assert episode.success
+    assert episode.provenance["origin"] == "scripted"
+    assert verify(episode).ok
+    streams = episode.streams["robot_0"]
+    assert not streams["left_controls"].any()
+    assert not streams["right_controls"].any()
+    assert not {"lean", "clutch"} & streams.keys()

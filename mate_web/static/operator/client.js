@@ -9,7 +9,7 @@ import { Guide } from "./guide.js";
 import { Headset } from "./headset.js";
 import { Link } from "./link.js";
 import { Log } from "./log.js";
-import { fill, showButtons, showStatus, showTrouble } from "./panel.js";
+import { fill, showButtons, showControlsOf, showStatus, showTrouble } from "./panel.js";
 import { Player } from "./player.js";
 import { linkLost, serverRestarted, serverStopped } from "./trouble.js";
 
@@ -86,6 +86,10 @@ export class Client {
     });
   }
 
+  get #wholeBody() {
+    return this.#welcome.action_mode === "whole_body";
+  }
+
   #onWelcome(welcome) {
     const { seat, name, session } = welcome;
     if (this.#welcome && session !== this.#welcome.session) {
@@ -97,6 +101,7 @@ export class Client {
     this.#heardStop = false;
     this.#voice.begin(welcome, (message) => this.#link?.send(message));
     this.#controls.begin(welcome);
+    showControlsOf(welcome.action_mode);
     if (seat) localStorage.setItem("pseudonym", name);
     element("close-up").hidden = !seat;
     element("show-help").hidden = !seat;
@@ -113,6 +118,7 @@ export class Client {
     this.#start = status.start;
     this.#status = status;
     this.#trouble = null;
+    this.#controls.menuButton = status.seats[this.#welcome.seat]?.menu_button;
     this.#voice.update(status.voices);
     this.#update();
   }
@@ -164,6 +170,7 @@ export class Client {
     this.#guide.onStatus(status?.phase ?? null, status?.seats[seat]);
     element("camera-field").hidden = Boolean(seat) && !this.#player.watching;
     element("frames-note").hidden = !seat || !status || this.#player.watching;
+    element("body-keys").hidden = !seat || !this.#wholeBody || this.#player.watching;
     element("mute").hidden = !seat || !this.#voice.canSpeak;
     this.#board.mesh.visible = this.#controls.inHeadset;
     if (status) {

@@ -24,6 +24,8 @@ export class Controls {
   desk = null;
   /** The desk, a headset, or null once a headset has been taken off. The robot then holds still. */
   active = null;
+  /** The button that a bare hand's menu holds down, as the server last said. */
+  menuButton = null;
   #keys = new Keys(() => this.#use(this.active ?? this.desk));
   handButtons = new HandButtons((side) => {
     this.#keys.chosenHands = [side];
@@ -57,18 +59,18 @@ export class Controls {
   }
 
   /** @param {object} welcome The desk goes on from the pose that this `welcome` message has. */
-  begin({ seat, rest, present }) {
+  begin(welcome) {
     this.#lastTouches = null;
-    if (!seat) {
+    if (!welcome.seat) {
       this.desk = null;
       this.active = this.inHeadset ? this.active : null;
       return;
     }
     if (!this.desk) {
-      this.desk = new Desk(this.#keys, rest);
+      this.desk = new Desk(this.#keys);
       this.active = this.desk;
     }
-    this.desk.resume(present);
+    this.desk.resume(welcome);
   }
 
   /** @param {import("../viewer/viewer.js").Viewer} viewer It renders into the headset from now. */
@@ -113,7 +115,7 @@ export class Controls {
   #send(input) {
     if (!this.desk) return;
     this.#handlers.send(input);
-    this.#timeY(Boolean(input.left?.buttons?.[1]));
+    this.#timeY(Boolean(input.left?.buttons?.[1]) || this.menuButton === "y");
   }
 
   /** A headset has no button to spare, so holding Y does something else than tapping it. */

@@ -11,6 +11,11 @@ const NECK_TO_EYES = new THREE.Vector3(0, 0.1, -0.1);
 const MAX_SHIFT_M = 0.55;
 const MAX_TWIST_RAD = 1.5;
 const MAX_CROUCH_M = 0.27;
+const MAX_SQUAT_M = 0.54;
+const MAX_LEAN_RAD = 1;
+// A lean carries the view and the hands along, about as far as it carries the robot's shoulders.
+const LEAN_AHEAD_M = 0.28;
+const LEAN_DOWN_M = 0.45;
 const MAX_LOOK_YAW_RAD = 1.5;
 const MIN_LOOK_PITCH_RAD = -1.4;
 const MAX_LOOK_PITCH_RAD = 0.6;
@@ -55,20 +60,20 @@ export class Desk {
   turnsHead = true;
   #keys;
   #rest;
-  /** For each hand: its `shift` and `twist` from the start pose, and its `grip`. */
+  /** For each hand: its `shift` and `twist` from the start pose, its `grip` and its `pinch`. */
   #hands;
   #crouchM;
+  #leanRad;
+  /** Whether the robot can squat, lean and pinch. */
+  #wholeBody;
   #lookYaw = 0;
   #lookPitch = REST_PITCH_RAD;
 
   /**
    * @param {import("./keys.js").Keys} keys
-   * @param {object} rest The input that asks for the start pose, from the welcome.
    */
-  constructor(keys, rest) {
+  constructor(keys) {
     this.#keys = keys;
-    this.#rest = rest;
-    this.reset();
   }
 
   /** What the panel calls each of the protocol's buttons. */
@@ -77,39 +82,54 @@ export class Desk {
     return { a: "Enter", b: "Backspace", discard: "Hold Delete", restore: "Hold U" };
   }
 
-  /** The head's pose: x, y, z in metres, then a quaternion x, y, z, w. */
+  /** The pose to render from: x, y, z in metres, then a quaternion x, y, z, w. */
   get head() {
+    return this.#head(this.#bodyShift);
+  }
+
+  /** How far the crouch and the lean have moved the shoulders. */
+  get #bodyShift() {
+    const downM = this.#crouchM + LEAN_DOWN_M * (1 - Math.cos(this.#leanRad));
+    return new THREE.Vector3(0, -downM, -LEAN_AHEAD_M * Math.sin(this.#leanRad));
+  }
+
+  #head(shift) {
     const orientation = quaternionFromAngles(this.#lookYaw, this.#lookPitch);
     const neck = positionOf(this.#rest.head).sub(NECK_TO_EYES);
     const eyes = neck.add(NECK_TO_EYES.clone().applyQuaternion(orientation));
-    return [eyes.x, eyes.y - this.#crouchM, eyes.z, ...orientation];
+    return [...eyes.add(shift), ...orientation];
   }
 
   /** Go to the start pose, as the robot does when a scene begins. */
   reset() {
     this.#crouchM = 0;
+    this.#leanRad = 0;
     this.#lookYaw = 0;
     this.#hands = SIDES.map(() => ({
       shift: new THREE.Vector3(),
       twist: new THREE.Vector3(),
       grip: 0,
+      pinch: 0,
       resumed: false,
     }));
   }
 
   /**
    * Go on from the pose that the robot has.
-   * @param {object} present The input that asks for that pose, from the welcome.
+   * @param {object} welcome Its `present` asks for that pose, and its `rest` for the start pose.
    */
-  resume(present) {
+  resume({ rest, present, action_mode: actionMode }) {
+    this.#rest = rest;
+    this.#wholeBody = actionMode === "whole_body";
+    this.#leanRad = present.lean ?? 0;
     this.#crouchM = this.#rest.head[1] - present.head[1];
     this.#lookYaw = anglesFromQuaternion(orientationOf(present.head)).x;
     this.#hands = SIDES.map((name) => {
-      const { pose, trigger } = present[name];
+      const { pose, trigger, squeeze } = present[name];
       const shift = positionOf(pose).sub(positionOf(this.#rest[name].pose));
-      shift.y += this.#crouchM;
+      shift.sub(this.#bodyShift);
       const twist = anglesFromQuaternion(orientationOf(pose).multiply(LEVEL.clone().invert()));
-      return { shift, twist, grip: trigger, resumed: true };
+      return { shift, twist, grip: trigger, pinch: squeeze, resumed: true };
     });
   }
 
@@ -120,10 +140,11 @@ export class Desk {
   read(elapsedS) {
     const commands = this.#keys.read(elapsedS);
     if (this.turnsHead) this.#turnHead(commands);
-    this.#crouchM = clamp(this.#crouchM + commands.crouch, 0, MAX_CROUCH_M);
+    this.#bend(commands);
     for (const side of commands.hands) this.#moveHand(this.#hands[side], commands, elapsedS);
     return {
-      head: this.head,
+      head: this.#head(new THREE.Vector3(0, -this.#crouchM, 0)),
+      lean: this.#wholeBody ? this.#leanRad : null,
       left: {
         ...this.#controller(0, commands.triggers[0]),
         stick: commands.walk,
@@ -144,6 +165,11 @@ export class Desk {
     gamepad()?.vibrationActuator?.playEffect("dual-rumble", { duration: 60, weakMagnitude: 0.6 });
   }
 
+  #bend({ crouch, lean }) {
+    this.#crouchM = clamp(this.#crouchM + crouch, 0, this.#wholeBody ? MAX_SQUAT_M : MAX_CROUCH_M);
+    if (this.#wholeBody) this.#leanRad = clamp(this.#leanRad + lean, 0, MAX_LEAN_RAD);
+  }
+
   #turnHead({ look: [yaw, pitch], lookAhead }) {
     if (lookAhead) {
       this.#lookYaw = 0;
@@ -159,8 +185,13 @@ export class Desk {
     hand.twist.add(new THREE.Vector3(...commands.twist, 0));
     hand.twist.clampScalar(-MAX_TWIST_RAD, MAX_TWIST_RAD);
     if (commands.toggleGrip) {
-      hand.grip = hand.grip > 0.5 ? 0 : 1;
+      hand.grip = Math.max(hand.grip, hand.pinch) > 0.5 ? 0 : 1;
+      hand.pinch = 0;
       hand.resumed = false;
+    }
+    if (commands.togglePinch && this.#wholeBody) {
+      hand.pinch = hand.pinch > 0.5 ? 0 : 1;
+      hand.grip = 0;
     }
     if (commands.home) {
       shorten(hand.shift, HOMING_M_S * elapsedS);
@@ -173,11 +204,12 @@ export class Desk {
     // A gamepad's trigger takes a resumed grip over once it is pulled as far.
     // Letting go then opens the hand.
     if (hand.resumed && trigger > 0 && trigger >= hand.grip - GRIP_TOLERANCE) hand.grip = 0;
-    const { x, y, z } = positionOf(this.#rest[SIDES[side]].pose).add(hand.shift);
+    const position = positionOf(this.#rest[SIDES[side]].pose).add(hand.shift).add(this.#bodyShift);
     const orientation = quaternionFromAngles(...hand.twist).multiply(LEVEL);
     return {
-      pose: [x, y - this.#crouchM, z, ...orientation],
+      pose: [...position, ...orientation],
       trigger: Math.max(hand.grip, trigger),
+      squeeze: hand.pinch,
     };
   }
 }

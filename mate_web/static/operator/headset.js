@@ -9,6 +9,22 @@ const PRIMARY = 4;
 const SECONDARY = 5;
 const STICK_X = 2;
 const STICK_Y = 3;
+// The joints of a hand, in the order of the specification, which is the protocol's too.
+const FINGER_JOINTS = [
+  "metacarpal",
+  "phalanx-proximal",
+  "phalanx-intermediate",
+  "phalanx-distal",
+  "tip",
+];
+const JOINTS = [
+  "wrist",
+  ...["metacarpal", "phalanx-proximal", "phalanx-distal", "tip"].map((joint) => `thumb-${joint}`),
+  ...["index", "middle", "ring", "pinky"].flatMap((finger) =>
+    FINGER_JOINTS.map((joint) => `${finger}-finger-${joint}`),
+  ),
+];
+const JOINT_DECIMALS = 4;
 
 /** What the panel calls the controls that discard and restore, on a headset or a gamepad. */
 export const STICK_NAMES = { discard: "Hold left stick in", restore: "Hold right stick in" };
@@ -33,7 +49,12 @@ function rawPose(pose) {
   return [p.x, p.y, p.z, q.x, q.y, q.z, q.w];
 }
 
-/** The headset and its controllers. Make one with `Headset.enter`. */
+/** An XRPose's position, rounded so that the input stays small. */
+function point({ transform: { position } }) {
+  return [position.x, position.y, position.z].map((value) => Number(value.toFixed(JOINT_DECIMALS)));
+}
+
+/** The headset, with its controllers or tracked hands. Make one with `Headset.enter`. */
 export class Headset {
   /** What the panel calls each of the protocol's buttons. */
   buttonNames = { a: "A", b: "B", x: "X", ...STICK_NAMES };
@@ -59,7 +80,7 @@ export class Headset {
    * @returns {Promise<Headset>}
    */
   static async enter(renderer, onEnd) {
-    const options = { requiredFeatures: ["local-floor"] };
+    const options = { requiredFeatures: ["local-floor"], optionalFeatures: ["hand-tracking"] };
     const session = await navigator.xr.requestSession("immersive-vr", options);
     await renderer.xr.setSession(session);
     session.addEventListener("end", onEnd);
@@ -88,12 +109,14 @@ export class Headset {
   read(frame) {
     if (!frame || this.#session.visibilityState !== "visible") return { space: this.#spaceNumber };
     const head = frame.getViewerPose(this.#referenceSpace);
+    const leftStickIn = isPressed(this.#controller("left")?.gamepad.buttons[STICK]);
     return {
       head: head?.emulatedPosition ? null : rawPose(head),
       left: this.#hand(frame, "left"),
       right: this.#hand(frame, "right"),
       space: this.#spaceNumber,
-      discard: isPressed(this.#controller("left")?.gamepad.buttons[STICK]),
+      clutch: leftStickIn,
+      discard: leftStickIn,
       restore: isPressed(this.#controller("right")?.gamepad.buttons[STICK]),
     };
   }
@@ -108,9 +131,18 @@ export class Headset {
     return sources.find((each) => each.handedness === handedness && each.gamepad && !each.hand);
   }
 
+  #bareHand(frame, handedness) {
+    const sources = [...this.#session.inputSources];
+    const hand = sources.find((each) => each.handedness === handedness && each.hand)?.hand;
+    if (!hand) return {};
+    const poses = JOINTS.map((name) => frame.getJointPose(hand.get(name), this.#referenceSpace));
+    if (!poses.every(Boolean)) return {};
+    return { pose: rawPose(poses[0]), joints: poses.map(point) };
+  }
+
   #hand(frame, handedness) {
     const controller = this.#controller(handedness);
-    if (!controller?.gripSpace) return {};
+    if (!controller?.gripSpace) return this.#bareHand(frame, handedness);
     const { buttons, axes } = controller.gamepad;
     const pose = frame.getPose(controller.gripSpace, this.#referenceSpace);
     if (pose?.emulatedPosition === false) this.#hasSeenController = true;

@@ -5,13 +5,14 @@ import { focusScene, isForControl } from "./focus.js";
 
 const HAND_M_S = 0.24;
 const TURN_RAD_S = 1;
+const LEAN_RAD_S = 0.8;
 const M_PER_PIXEL = 0.0008;
 const RAD_PER_PIXEL = 0.004;
 const WHEEL_PER_PIXEL = 8;
 const SLOW_FACTOR = 0.5;
 const DEAD_ZONE = 0.12;
 const HANDS_BY_KEY = { Digit1: [0], Digit2: [1], Digit3: [0, 1] };
-const USED_KEYS = /^(Arrow.*|Space|Enter|Backspace|Delete|Digit[123]|Key[WASDQERFZXTGHCVMUIJKLO])$/;
+const USED_KEYS = /^(Arrow.*|Space|Enter|Backspace|Delete|Digit[123]|Key[A-MO-Z])$/;
 const ALIASES = { NumpadEnter: "Enter" };
 // The page's buttons act as these keys.
 const TAPPED_BUTTONS = { a: "Enter", b: "Backspace" };
@@ -27,10 +28,13 @@ const PAD = {
   y: 3,
   bumpers: [4, 5],
   triggers: [6, 7],
+  back: 8,
   leftStick: 10,
   rightStick: 11,
   up: 12,
   down: 13,
+  left: 14,
+  right: 15,
 };
 const NO_PAD = { axes: [0, 0, 0, 0], buttons: [] };
 
@@ -49,7 +53,7 @@ function sticksOf({ axes }) {
 /**
  * What the operator asks for. Moves and turns are since the last reading, in a headset's axes.
  * @typedef {object} Commands
- * @property {number[]} hands The hands that `move`, `twist`, `toggleGrip` and `home` are for.
+ * @property {number[]} hands The hands that `move`, `twist`, the toggles and `home` are for.
  * @property {number[]} walk Right and forward, from -1 to 1.
  * @property {number} turn To the right, from -1 to 1.
  * @property {number[]} move Right, up and back, in metres.
@@ -57,7 +61,9 @@ function sticksOf({ axes }) {
  * @property {number[]} look The head's yaw and pitch, in radians.
  * @property {boolean} lookAhead
  * @property {number} crouch Down, in metres.
+ * @property {number} lean Forward, in radians.
  * @property {boolean} toggleGrip
+ * @property {boolean} togglePinch
  * @property {number[]} triggers Left and right, from 0 to 1.
  * @property {boolean} home Whether the hands glide back to the start pose.
  * @property {boolean} a
@@ -76,6 +82,7 @@ export class Keys {
   #tapped = new Set();
   /** Those of the keys to hold that were down in the last reading. */
   #wasHeld = new Set();
+  #backWasDown = false;
   #handPixels = [0, 0, 0];
   #lookPixels = [0, 0];
 
@@ -104,6 +111,7 @@ export class Keys {
     const right = this.#axis("KeyD", "KeyA") || bodySticks.leftX;
     const forward = this.#axis("KeyW", "KeyS") || -bodySticks.leftY;
     const crouch = this.#axis("KeyC", "KeyV") + padValue(PAD.down) - padValue(PAD.up);
+    const lean = this.#axis("KeyB", "KeyY") + padValue(PAD.right) - padValue(PAD.left);
     const stepRad = TURN_RAD_S * elapsedS;
     const handYaw = stepRad * (this.#axis("KeyZ", "KeyX") - handSticks.rightX);
     const handPitch = stepRad * this.#axis("KeyT", "KeyG");
@@ -120,7 +128,9 @@ export class Keys {
       look: [lookYaw, lookPitch],
       lookAhead: this.#pressed("KeyO"),
       crouch: HAND_M_S * elapsedS * crouch,
+      lean: LEAN_RAD_S * elapsedS * lean,
       toggleGrip: this.#tapped.has("Space"),
+      togglePinch: this.#tapped.has("KeyP") || (padDown(PAD.back) && !this.#backWasDown),
       triggers: PAD.triggers.map(padValue),
       home: this.#pressed("KeyH") || padDown(PAD.x),
       a: this.#pressed("Enter") || padDown(PAD.a),
@@ -129,6 +139,7 @@ export class Keys {
       restore: this.#held("restore") || padDown(PAD.rightStick),
       mute: this.#pressed("KeyM") || padDown(PAD.y),
     };
+    this.#backWasDown = padDown(PAD.back);
     this.#tapped.clear();
     this.#handPixels.fill(0);
     this.#lookPixels.fill(0);

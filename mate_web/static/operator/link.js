@@ -10,6 +10,7 @@ const SEEN_PERIOD_MS = 100;
 const LOST_CHECKS = 20;
 const TIMEOUT_CHECKS = TIMEOUT_MS / SEEN_PERIOD_MS;
 const MIN_INPUT_PERIOD_MS = 5.5; // a display may be faster than the server allows
+const MIN_JOINTS_PERIOD_MS = 12.5; // an input with the joints of hands is larger
 const MAX_SENT_PER_FRAME = 100; // or a stalled link would deliver its backlog as a flood
 const CLOSE_REFUSED = 4000;
 const CLOSE_TO_RECONNECT = 4001; // closing with 1000 would give up the seat
@@ -111,7 +112,9 @@ export class Link {
   /** @param {object} input The fields of an `input` message. It is dropped if it comes too soon. */
   sendInput(input) {
     const nowMs = performance.now();
-    if (nowMs - this.#lastInputMs < MIN_INPUT_PERIOD_MS) return;
+    const hasJoints = input.left?.joints || input.right?.joints;
+    const periodMs = hasJoints ? MIN_JOINTS_PERIOD_MS : MIN_INPUT_PERIOD_MS;
+    if (nowMs - this.#lastInputMs < periodMs) return;
     this.#lastInputMs = nowMs;
     this.#seq += 1;
     this.#answerFrame({ type: "input", seq: this.#seq, ...input });

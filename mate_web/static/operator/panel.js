@@ -96,6 +96,13 @@ export function showStatus(status, seat, hints) {
   fill("counts", words.counts);
 }
 
+/** @param {string} actionMode The page then names the controls of this mode, and no others. */
+export function showControlsOf(actionMode) {
+  for (const each of document.querySelectorAll("[data-mode]")) {
+    each.hidden = each.dataset.mode !== actionMode;
+  }
+}
+
 /** @param {import("./trouble.js").Trouble} trouble It replaces all that may be out of date. */
 export function showTrouble({ headline, text, tone }) {
   document.body.dataset.phase = "lost";

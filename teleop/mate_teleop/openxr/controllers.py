@@ -28,7 +28,7 @@ class _Profile(NamedTuple):
 _CONTROLS = {
     "pose": _Control(xr.ActionType.POSE_INPUT, "input/grip/pose"),
     "trigger": _Control(xr.ActionType.FLOAT_INPUT, "input/trigger/value"),
-    "clutch": _Control(xr.ActionType.FLOAT_INPUT, "input/squeeze/{squeeze}"),
+    "squeeze": _Control(xr.ActionType.FLOAT_INPUT, "input/squeeze/{squeeze}"),
     "stick": _Control(xr.ActionType.VECTOR2F_INPUT, "input/thumbstick"),
     "click": _Control(xr.ActionType.BOOLEAN_INPUT, "input/thumbstick/click"),
     "primary": _Control(xr.ActionType.BOOLEAN_INPUT, "input/{primary}/click"),
@@ -137,7 +137,7 @@ class Controllers:
         return Hand(
             pose=self._runtime.locate(self._grip_spaces[side], time_ns),
             trigger=self._fraction("trigger", side),
-            squeeze=self._fraction("clutch", side),
+            squeeze=self._fraction("squeeze", side),
             stick=(_clip(stick.x, -1.0), _clip(stick.y, -1.0)),
             buttons=(self._is_down("primary", side), self._is_down("secondary", side)),
         )

@@ -17,6 +17,10 @@ from mate_envs.rendering.classic.opengl import has_display
 from mate_teleop.protocol import RawPose
 
 STEREO = xr.ViewConfigurationType.PRIMARY_STEREO
+NO_HAND_TRACKING = (
+    "This headset or its OpenXR runtime does not track hands. "
+    "Turn hand tracking on in its settings, or use controllers and leave --hands out."
+)
 _TRACKED = (
     xr.SpaceLocationFlags.POSITION_TRACKED_BIT | xr.SpaceLocationFlags.ORIENTATION_TRACKED_BIT
 )
@@ -31,11 +35,19 @@ def raw_pose(pose: xr.Posef) -> RawPose:
     return position.x, position.y, position.z, quat.x, quat.y, quat.z, quat.w
 
 
+def tracked_pose(location: xr.SpaceLocation | xr.HandJointLocationEXT) -> RawPose | None:
+    """Returns the pose of a `location`, or None if the runtime only guesses it."""
+    if location.location_flags & _TRACKED != _TRACKED:
+        return None
+    return raw_pose(location.pose)
+
+
 class Runtime:
     """The connection to the headset.
 
     Args:
         stack: It closes whatever is opened here.
+        tracks_hands: Whether bare hands are to be tracked. The runtime must be able to.
 
     Attributes:
         room: The space that poses are given in.
@@ -43,12 +55,12 @@ class Runtime:
         space_number: Changes when the user recentres the room.
     """
 
-    def __init__(self, stack: contextlib.ExitStack) -> None:
+    def __init__(self, stack: contextlib.ExitStack, tracks_hands: bool = False) -> None:
         if not has_display():
             raise SetupError(
                 "The OpenXR client needs a display for its OpenGL context, and there is none."
             )
-        self._find_headset(stack)
+        self._find_headset(stack, tracks_hands)
         self._open_session(stack)
         # OpenXR's "stage" has its origin on the floor. Not every runtime offers it.
         if xr.ReferenceSpaceType.STAGE in xr.enumerate_reference_spaces(self.session):
@@ -78,10 +90,7 @@ class Runtime:
 
     def locate(self, space: xr.Space, time_ns: int) -> RawPose | None:
         """Returns the pose of `space` in the room at `time_ns`, or None if it is not tracked."""
-        location = xr.locate_space(space, self.room, time_ns)
-        if location.location_flags & _TRACKED != _TRACKED:
-            return None
-        return raw_pose(location.pose)
+        return tracked_pose(xr.locate_space(space, self.room, time_ns))
 
     def frames(self) -> Iterator[tuple[xr.FrameState | None, list[ctypes.Structure]]]:
         """Run the frame loop, until the runtime ends the session.
@@ -111,11 +120,17 @@ class Runtime:
             )
             xr.end_frame(self.session, end_info)
 
-    def _find_headset(self, stack: contextlib.ExitStack) -> None:
+    def _find_headset(self, stack: contextlib.ExitStack, tracks_hands: bool) -> None:
+        extensions = [xr.KHR_OPENGL_ENABLE_EXTENSION_NAME]
         try:
+            if tracks_hands:
+                extensions.append(xr.EXT_HAND_TRACKING_EXTENSION_NAME)
+                offered = xr.enumerate_instance_extension_properties()
+                if extensions[-1] not in [each.extension_name.decode() for each in offered]:
+                    raise SetupError(NO_HAND_TRACKING)
             instance_info = xr.InstanceCreateInfo(
                 application_info=xr.ApplicationInfo("MATE", api_version=xr.Version(1, 0, 0)),
-                enabled_extension_names=[xr.KHR_OPENGL_ENABLE_EXTENSION_NAME],
+                enabled_extension_names=extensions,
             )
             self.instance = xr.create_instance(instance_info)
             stack.callback(xr.destroy_instance, self.instance)

@@ -15,6 +15,7 @@ from mate_teleop.protocol.client_messages import (
     parse,
 )
 from mate_teleop.protocol.frame import Frame, View
+from mate_teleop.protocol.hand_joints import Point
 from mate_teleop.protocol.limits import (
     MAX_BYTES_PER_S,
     MAX_LOG_ENTRIES,
@@ -64,6 +65,7 @@ __all__ = [
     "Message",
     "Peek",
     "Phase",
+    "Point",
     "Preview",
     "RawPose",
     "Refusal",

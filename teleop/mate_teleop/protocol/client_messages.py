@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from mate_envs.robot.g1 import MAX_LEAN_RAD
+from mate_teleop.protocol.hand_joints import JOINT_COUNT, Point, check_joints
 from mate_teleop.protocol.limits import MAX_NAME_CHARACTERS, VERSION, Refusal
 
 _MAX_DISTANCE_M = 100
@@ -14,6 +16,8 @@ _MAX_DISTANCE_M = 100
 Count = Annotated[int, Meta(ge=0, lt=2**32)]
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 Axis = Annotated[float, Meta(ge=-1, le=1)]
+Lean = Annotated[float, Meta(ge=0, le=MAX_LEAN_RAD)]
+Joints = Annotated[tuple[Point, ...], Meta(min_length=JOINT_COUNT, max_length=JOINT_COUNT)]
 SceneFormat = Literal["shapes", "mjcf", "none"]
 #: x, y, z in metres, then a quaternion x, y, z, w. As in WebXR and OpenXR, y is up and -z ahead.
 RawPose = tuple[float, float, float, float, float, float, float]
@@ -88,14 +92,16 @@ class Hello(Struct, tag="hello", frozen=True):
 
 
 class Hand(Struct, frozen=True):
-    """One controller.
+    """One controller, or one bare hand.
 
     Attributes:
-        pose: Its grip pose, or None if it is not tracked.
+        pose: The controller's grip pose, or the pose of the bare hand's wrist joint. None if it is
+            not tracked.
         trigger: Closes the robot's hand.
-        squeeze: The side button, which is the clutch.
+        squeeze: The side button. It pinches in the whole-body mode, and is otherwise the clutch.
         stick: The deflection to the right, and forward.
         buttons: Whether X and Y (left), or A and B (right), are down.
+        joints: The positions of a bare hand's joints, in the space of the poses.
     """
 
     pose: RawPose | None = None
@@ -103,9 +109,15 @@ class Hand(Struct, frozen=True):
     squeeze: Fraction = 0.0
     stick: tuple[Axis, Axis] = (0.0, 0.0)
     buttons: tuple[bool, bool] = (False, False)
+    joints: Joints | None = None
 
     def __post_init__(self) -> None:
         _check_pose(self.pose)
+        if self.joints is None:
+            return
+        if self.pose is None:
+            raise ValueError("joints need the wrist's pose")
+        check_joints(self.joints, self.pose[:3])
 
 
 class Input(Struct, tag="input", frozen=True):
@@ -115,12 +127,14 @@ class Input(Struct, tag="input", frozen=True):
         seq: The client's own count. Frames say which input was applied.
         frame: The number of the newest frame that the client had.
         head: The head's pose, or None if it is not tracked.
-        left: The left controller.
-        right: The right controller.
+        left: The left controller or hand.
+        right: The right controller or hand.
         space: Changes whenever the origin of the poses does.
         discard: Whether the control that discards an episode is down. It must be held for 1 s.
         restore: The same for restoring an episode.
         learning: Whether the operator is in the guided practice.
+        clutch: Whether the clutch of both hands is down. Only the whole-body mode reads it.
+        lean: The lean in radians, for a client that has no head to bow.
     """
 
     seq: Count
@@ -132,6 +146,8 @@ class Input(Struct, tag="input", frozen=True):
     discard: bool = False
     restore: bool = False
     learning: bool = False
+    clutch: bool = False
+    lean: Lean | None = None
 
     def __post_init__(self) -> None:
         _check_pose(self.head)

@@ -52,6 +52,7 @@ class Welcome(TypedDict):
         session: Random text that is new at each start of the server.
         task: The task's id.
         options: The options of the task and the environment.
+        action_mode: The environment's action mode.
         cameras: The names of each robot's cameras.
         start: As in `Status`.
         ice_servers: For voice. A spectator gets none.
@@ -66,6 +67,7 @@ class Welcome(TypedDict):
     session: str
     task: str
     options: JsonObject
+    action_mode: str
     cameras: dict[str, list[str]]
     start: int
     ice_servers: list[IceServer]
@@ -87,6 +89,7 @@ class SeatStatus(TypedDict):
         linked: Whether fresh inputs arrive.
         untracked: Those of `head`, `left` and `right` that have no pose.
         held: The parts of the robot that a returning operator has yet to take over.
+        menu_button: The button that a bare hand's menu holds down, or None.
         lag_ms: The age of the frame that the newest input answers.
         notes: All of that in words, and whether the operator is watching the take.
     """
@@ -101,6 +104,7 @@ class SeatStatus(TypedDict):
     linked: NotRequired[bool]
     untracked: NotRequired[list[str]]
     held: NotRequired[list[str]]
+    menu_button: NotRequired[str | None]
     lag_ms: NotRequired[int]
     notes: list[str]
 

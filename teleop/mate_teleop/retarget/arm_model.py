@@ -6,9 +6,8 @@ import mujoco
 import numpy as np
 
 from mate_envs.motion.ik import arms_spec
+from mate_envs.motion.lower_body import add_legs
 from mate_envs.robot import g1
-from mate_envs.robot.model import robot_model
-from mate_teleop.retarget.poses import Pose, yaw_rotation
 
 # About what a person's right arm can do. Beyond it lie flipped poses, with no way back.
 _HUMAN_RANGES_RAD = {
@@ -23,9 +22,8 @@ _TRUNK_CAPSULES_M = (
     (0.08, (0.005, 0.025, -0.11, 0.005, 0.025, 0.23)),
     (0.07, (0.008, 0, 0.3, 0.008, 0, 0.415)),
 )
-# MuJoCo reports a contact, and so the IK gets a constraint, from this distance to the trunk on.
+# MuJoCo reports a contact, and so the IK gets a constraint, from this distance to an obstacle on.
 _CONTACT_MARGIN_M = 0.08
-_TORSO_IN_BASE_M = robot_model().body("waist_roll_link").pos + (0, 0, g1.STANDING_HEIGHT_M)
 _CAPSULE = mujoco.mjtGeom.mjGEOM_CAPSULE
 
 
@@ -46,45 +44,38 @@ def _wrap_hand_in_capsules(spec: mujoco.MjSpec, side: str) -> None:
     wrist.add_geom(type=_CAPSULE, size=(0.03, 0, 0), fromto=thumb, density=0)
 
 
+def _add_capsules_for_a_squat(spec: mujoco.MjSpec, side: str) -> None:
+    """The hip, which a squat does not turn against the thigh, and the wide open thumb."""
+    hip = (-0.005, 0, 0.134, -0.005, 0, 0.054)
+    spec.body(f"{side}_hip_yaw_link").add_geom(type=_CAPSULE, size=(0.045, 0, 0), fromto=hip)
+    inward = -1 if side == "left" else 1
+    thumb = (0.01, 0.085 * inward, 0, 0.05, 0.1 * inward, 0)
+    wrist = spec.body(f"{side}/{side}_wrist_yaw_link")
+    wrist.add_geom(type=_CAPSULE, size=(0.015, 0, 0), fromto=thumb, density=0)
+
+
 @functools.cache
-def arm_model() -> mujoco.MjModel:
-    """Returns the shared model. Its only constraints are the distances from arms to trunk."""
+def arm_model(with_legs: bool) -> mujoco.MjModel:
+    """Returns the shared model, `with_legs` or without them.
+
+    Its only constraints are the distances from the arms to the trunk and the legs.
+    """
     spec = arms_spec(g1.SIDES)
+    if with_legs:
+        add_legs(spec)
+        for side in g1.SIDES:
+            _add_capsules_for_a_squat(spec, side)
     for radius, ends in _TRUNK_CAPSULES_M:
         spec.worldbody.add_geom(type=_CAPSULE, size=(radius, 0, 0), fromto=ends)
     for side in g1.SIDES:
         _limit_to_human_range(spec, side)
         _wrap_hand_in_capsules(spec, side)
     for geom in spec.geoms:
-        is_trunk = geom.parent.name == "world"
-        geom.contype = int(is_trunk)
-        geom.conaffinity = int(not is_trunk)
+        is_obstacle = geom.parent.name == "world" or geom.parent.mocap
+        geom.contype = int(is_obstacle)
+        geom.conaffinity = int(not is_obstacle)
         geom.condim = 1  # no friction, so that each contact is one constraint
-        geom.margin = _CONTACT_MARGIN_M if is_trunk else 0
+        geom.margin = _CONTACT_MARGIN_M if is_obstacle else 0
     spec.option.disableflags = mujoco.mjtDisableBit.mjDSBL_LIMIT
     spec.option.jacobian = mujoco.mjtJacobian.mjJAC_DENSE
     return spec.compile()
-
-
-def to_torso(hand: Pose, height_m: float, waist_rad: float) -> Pose:
-    """Convert a pose from the base frame to the torso frame.
-
-    Args:
-        hand: The pose in the base frame.
-        height_m: The pelvis height relative to standing.
-        waist_rad: The waist's yaw.
-
-    Returns:
-        The pose in the torso frame.
-    """
-    if waist_rad:
-        rotation = yaw_rotation(-waist_rad)
-        hand = Pose(rotation.apply(hand.position), rotation @ hand.rotation)
-    return Pose(hand.position - _TORSO_IN_BASE_M - (0, 0, height_m), hand.rotation)
-
-
-def from_torso(hand: Pose, height_m: float, waist_rad: float) -> Pose:
-    """Returns `hand` in the base frame. `height_m` and `waist_rad` are as in `to_torso`."""
-    rotation = yaw_rotation(waist_rad)
-    position = rotation.apply(hand.position + _TORSO_IN_BASE_M) + (0, 0, height_m)
-    return Pose(position, rotation @ hand.rotation)

@@ -1,4 +1,4 @@
-"""IK for targets that may be anywhere. It keeps the arms within limits and clear of the trunk."""
+"""IK for targets that may be anywhere. It keeps the arms in their limits and off the body."""
 
 import math
 from collections.abc import Sequence
@@ -11,14 +11,17 @@ from mink import SO3
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
 from mate_envs.base.compiled import compiled
+from mate_envs.motion.lower_body import Legs
 from mate_envs.robot import g1
 from mate_teleop.retarget.arm_model import arm_model
 from mate_teleop.retarget.poses import Pose, capped, norm
 
-#: The distance that the arms keep from the trunk.
+#: The distance that the arms keep from the trunk and the legs.
 CLEARANCE_M = 0.012
 # The fraction of the remaining distance to the trunk that may close in one tick.
 _MAX_CLOSING_FRACTION = 0.3
+# A knee that rises into an arm pushes it away by at most this much in one tick.
+_MAX_RETREAT_M = 0.01
 _MAX_STEP_RAD = g1.ARM_SPEED_RAD_S * TICK_S
 # Errors are capped, so that a target out of reach pulls no harder than one that is this near.
 _MAX_ERROR_M = 0.05
@@ -109,10 +112,15 @@ class Arms:
     Each tick is one damped least-squares step, with MuJoCo's contacts as its constraints. mink
     poses the same problem at several times the cost, which four operators' ticks cannot afford.
     Where both cannot be met, a hand's position wins over its orientation.
+
+    Args:
+        with_legs: Whether the arms avoid the legs too. `track` must then be told where these are.
     """
 
-    def __init__(self) -> None:
-        self._model = arm_model()
+    def __init__(self, with_legs: bool = False) -> None:
+        self._with_legs = with_legs
+        self._model = arm_model(with_legs)
+        self._legs: Legs | None = None
         self._data = mujoco.MjData(self._model)
         self._sites = [self._model.site(f"{side}/{side}_hand").id for side in g1.SIDES]
         # These are views of MuJoCo's arrays, so they stay up to date.
@@ -153,12 +161,17 @@ class Arms:
         rotvec = capped(target.rotation.minus(pose.rotation), _MAX_ERROR_RAD)
         return Pose(pose.position + shift, pose.rotation.plus(rotvec))
 
-    def track(self, targets: Sequence[Pose | None]) -> None:
+    def track(self, targets: Sequence[Pose | None], legs: Legs | None = None) -> None:
         """Move for one tick.
 
         Args:
             targets: For the left and the right hand. An arm whose target is None stays as it is.
+            legs: Where the legs are in this tick, if the arms avoid them.
         """
+        if legs is not None and legs is not self._legs:
+            self._legs = legs
+            legs.place(self._data)
+            mujoco.mj_fwdPosition(self._model, self._data)
         # The first axes are the side, then position or orientation, then x, y and z.
         jacobian = np.zeros((2, 2, 3, len(self._angles)))
         errors = np.zeros((2, 2, 3))
@@ -192,10 +205,22 @@ class Arms:
         hessian, gradient = _cost(jacobian, errors, posture_weights, angles - g1.ARMS_READY)
         lower, upper = _bounds(angles, self._low, self._high, max_steps, self._data.efc_pos)
         contact_jacobian = self._data.efc_J.reshape(-1, len(angles))
-        step, _, exit_flag, _ = daqp.solve(hessian, gradient, contact_jacobian, upper, lower)
-        if exit_flag > 0:
-            step[max_steps == 0] = 0  # the solver meets bounds only within its tolerance
-            self._move(angles + step)
+        attempts = [lower]
+        if self._with_legs:
+            # An arm may be unable to retreat so fast. It then only comes no nearer.
+            attempts.insert(0, lower + self._retreats(contact_jacobian, max_steps))
+        for attempt in attempts:
+            step, _, exit_flag, _ = daqp.solve(hessian, gradient, contact_jacobian, upper, attempt)
+            if exit_flag > 0:
+                step[max_steps == 0] = 0  # the solver meets bounds only within its tolerance
+                self._move(angles + step)
+                return
+
+    def _retreats(self, contact_jacobian: Array, max_steps: Array) -> Array:
+        """What to add to the lower bounds, so that an arm gives way to a leg that has moved."""
+        too_near_m = (CLEARANCE_M - self._data.efc_pos).clip(0, _MAX_RETREAT_M)
+        possible_m = _MAX_CLOSING_FRACTION * np.abs(contact_jacobian) @ max_steps
+        return np.concatenate([np.zeros_like(max_steps), np.minimum(too_near_m, possible_m)])
 
     def _move(self, joints: Array) -> None:
         self._angles[:] = np.minimum(np.maximum(joints, self._low), self._high)

@@ -8,6 +8,7 @@ import numpy as np
 from mink import SO3
 
 from mate_envs.base.arrays import Array
+from mate_envs.robot import g1
 from mate_teleop.protocol import View
 from mate_teleop.retarget.poses import Pose, heading, shortened, yaw_rotation
 
@@ -28,6 +29,7 @@ _MIN_ARM_M = 0.48
 _MAX_ARM_M = 0.9
 _MAX_ARM_DIFFERENCE_M = 0.08
 _MAX_LEAN_M = 0.25
+_MAX_LOWERED_M = g1.STANDING_HEIGHT_M - g1.SQUAT_HEIGHT_M
 
 
 def neck_of(head: Pose) -> Array:
@@ -43,11 +45,14 @@ class Calibration:
         neck: The position of the neck's pivot, in metres.
         yaw: The direction that the operator faces, in radians.
         arm_m: The distance from a shoulder to the controller, with a stretched arm.
+        lowered_m: How far the operator has lowered the robot by a stick, in the robot's metres.
+            The view and the hands sink with it.
     """
 
     neck: Array
     yaw: float
     arm_m: float = DEFAULT_ARM_M
+    lowered_m: float = 0.0
 
     @classmethod
     def at(cls, head: Pose, arm_m: float = DEFAULT_ARM_M) -> "Calibration":
@@ -88,6 +93,15 @@ class Calibration:
             return self
         return replace(self, neck=self.neck + beyond_lean)
 
+    def lowered(self, by_m: float) -> "Calibration":
+        """Returns a copy in which the robot is lowered `by_m` more, within its range."""
+        return replace(self, lowered_m=min(_MAX_LOWERED_M, max(0.0, self.lowered_m + by_m)))
+
+    @cached_property
+    def ahead(self) -> Array:
+        """The direction that the operator faces, as a unit vector in the room."""
+        return np.array([math.cos(self.yaw), math.sin(self.yaw), 0])
+
     @property
     def scale(self) -> float:
         """The robot's metres per metre of the operator's."""
@@ -100,16 +114,18 @@ class Calibration:
 
     @cached_property
     def _base_in_room(self) -> Array:
-        return np.append(self.neck[:2], self.eyes_m - ROBOT_EYES_M / self.scale)
+        return np.append(self.neck[:2], self.eyes_m - (ROBOT_EYES_M - self.lowered_m) / self.scale)
 
     @cached_property
     def _room_to_base(self) -> SO3:
         return yaw_rotation(-self.yaw)
 
-    @cached_property
-    def view(self) -> View:
-        """The calibration as clients get it, in a headset's axes."""
-        x, y, z = self._base_in_room.tolist()
+    def view(self, pelvis_ahead_m: float) -> View:
+        """Returns the calibration as clients get it, in a headset's axes.
+
+        Clients place the room by the pelvis, which is `pelvis_ahead_m` from the base's origin.
+        """
+        x, y, z = (self._base_in_room + self.ahead * pelvis_ahead_m / self.scale).tolist()
         return View(-y, z, -x, self.yaw, self.scale)
 
     def hand(self, controller: Pose) -> Pose:

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from mate_envs.motion.steering import TOP_SPEED
+from mate_envs.robot.g1 import MAX_LEAN_RAD
 
 
 def _interpolate(x: float, xs: tuple[float, ...], ys: tuple[float, ...]) -> float:
@@ -48,5 +49,9 @@ def _stick_curve(top_speed: float) -> Curve:
 FORWARD, SIDEWAYS, TURN = map(_stick_curve, TOP_SPEED.tolist())
 #: From how far the neck has sunk, in the robot's metres, to how far the pelvis sinks.
 CROUCH = Curve((0.04, 0.1, 0.2), (0.0, 0.1, 0.2))
+#: The same in a mode with a deep squat, from how far the operator's hips have sunk.
+SQUAT = Curve((0.04, 0.1, 0.4), (0.0, 0.1, 0.4))
+#: From the angle of an operator's bow to the robot's lean. Reaching over a table bows a little.
+LEAN = Curve((0.4, 0.85), (0.0, MAX_LEAN_RAD))
 #: From the head's yaw to the waist's, so that the policy's camera turns where the operator looks.
 WAIST = Curve((0.5, 1.4), (0.0, 0.8))

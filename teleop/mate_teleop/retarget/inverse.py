@@ -1,19 +1,22 @@
 """Retargeting backwards: what an operator of the usual size would do to ask for an action."""
 
+from msgspec.structs import replace
+
 from mate_envs.base.arrays import Array
 from mate_envs.robot import g1
 from mate_envs.robot.actions import ActionLayout
 from mate_teleop.protocol import Hand, Input, RawPose
 from mate_teleop.retarget import curves
-from mate_teleop.retarget.arm_model import from_torso
 from mate_teleop.retarget.arms import Arms
 from mate_teleop.retarget.calibration import NECK_TO_EYES_M, VIRTUAL_BODY
+from mate_teleop.retarget.fingers import curls_of
 from mate_teleop.retarget.poses import Pose, to_xr, yaw_rotation
+from mate_teleop.retarget.torso import Torso
 
 
-def _head(height_m: float, waist_rad: float) -> RawPose:
+def _head(height_m: float, waist_rad: float, crouch: curves.Curve) -> RawPose:
     facing = yaw_rotation(VIRTUAL_BODY.yaw + curves.WAIST.inverse(waist_rad))
-    crouch_m = curves.CROUCH.inverse(min(0, height_m)) / VIRTUAL_BODY.scale
+    crouch_m = crouch.inverse(min(0, height_m)) / VIRTUAL_BODY.scale
     neck = VIRTUAL_BODY.neck + (0, 0, crouch_m)
     return to_xr(Pose(neck + facing.apply(NECK_TO_EYES_M), facing))
 
@@ -30,6 +33,7 @@ class InverseRetargeter:
     def __init__(self, layout: ActionLayout) -> None:
         self._layout = layout
         self._arms = Arms()
+        self._torso = Torso(layout)
 
     def __call__(
         self,
@@ -54,16 +58,20 @@ class InverseRetargeter:
         height_m = float(action[layout.height])
         waist_rad = float(action[layout.waist_yaw])
         self._arms.set_joints(action[layout.arms])
+        self._torso.move(action)
 
-        poses = []
-        triggers = []
+        hands = []
         for side, name in enumerate(g1.SIDES):
-            hand = from_torso(self._arms.pose(side), height_m, waist_rad)
-            poses.append(to_xr(VIRTUAL_BODY.controller(hand)))
-            triggers.append(float(layout.grip(action, name)))
+            pose = to_xr(VIRTUAL_BODY.controller(self._torso.to_base(self._arms.pose(side))))
+            curls = curls_of(action, layout, name)
+            pinch = curls.index if curls.index > curls.middle else 0.0
+            hands.append(Hand(pose, trigger=curls.middle, squeeze=pinch))
 
         walk_stick = (curves.SIDEWAYS.inverse(-leftward), curves.FORWARD.inverse(forward))
         turn_stick = (curves.TURN.inverse(-yaw_rate), 0.0)
-        left = Hand(poses[0], triggers[0], stick=walk_stick)
-        right = Hand(poses[1], triggers[1], stick=turn_stick, buttons=buttons)
-        return Input(seq, frame, _head(height_m, waist_rad), left, right)
+        left = replace(hands[0], stick=walk_stick)
+        right = replace(hands[1], stick=turn_stick, buttons=buttons)
+        if layout.lean is None:
+            return Input(seq, frame, _head(height_m, waist_rad, curves.CROUCH), left, right)
+        head = _head(height_m, waist_rad, curves.SQUAT)
+        return Input(seq, frame, head, left, right, lean=float(action[layout.lean]))

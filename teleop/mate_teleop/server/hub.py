@@ -140,6 +140,7 @@ class Hub:
             session=self._session_id,
             task=env.entry.id,
             options={**env.task_options, **env.env_options},
+            action_mode=env.layout.mode,
             cameras={agent: list(names) for agent, names in env.task.cameras.items()},
             rest=self._rest_input,
             seat=seat,

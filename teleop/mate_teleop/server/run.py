@@ -147,18 +147,27 @@ class Server:
             stopped = Stopped(type="stopped", message=f"{_STOPPED} {news}", saved=saved)
             self._feed.send_last(self._hub.peers, stopped)
 
+    async def wait_for_tick(self, frame: int, start_s: float) -> int:
+        """Serve the sockets until a tick is due. Late ticks are made up for, unless many are.
+
+        Args:
+            frame: The next frame's number. Frame n is due n ticks after the start.
+            start_s: When the server started, by `time.monotonic`.
+
+        Returns:
+            The number of the frame to run.
+        """
+        due_s = start_s + frame * TICK_S
+        await asyncio.sleep(max(_MIN_SLEEP_S, due_s - time.monotonic()))
+        due_frame = int((time.monotonic() - start_s) * TICK_HZ)
+        return due_frame if due_frame > frame + _MAX_CATCH_UP_TICKS else frame
+
     async def _run_ticks(self, stop: asyncio.Event, report: Callable[[Session], None]) -> None:
-        """Frame n is due n ticks after the start. Late ticks are made up for, unless many are."""
         start_s = time.monotonic()
         frame = 0
         while not stop.is_set():
-            frame += 1
-            due_s = start_s + frame * TICK_S
-            await asyncio.sleep(max(_MIN_SLEEP_S, due_s - time.monotonic()))
+            frame = await self.wait_for_tick(frame + 1, start_s)
             now_s = time.monotonic()
-            due_frame = int((now_s - start_s) * TICK_HZ)
-            if due_frame > frame + _MAX_CATCH_UP_TICKS:
-                frame = due_frame
             self._session.tick(frame)
             self._feed.send(self._hub.peers, now_s)
             report(self._session)

@@ -54,15 +54,25 @@ class Buttons:
     def __init__(self) -> None:
         self.holding: dict[Press, int] = {}
         self._previous: Input | None = None
+        self._were_down: set[Button] = set()
 
-    def update(self, tracking: Input) -> list[Press]:
-        """Returns the presses that the input `tracking` completes.
+    def update(self, tracking: Input, menu_button: str | None = None) -> list[Press]:
+        """Call it for every input, so that no press is missed between two ticks.
 
-        Call it for every input, so that no press is missed between two ticks.
+        Args:
+            tracking: The input.
+            menu_button: The button that a bare hand's menu holds down.
+
+        Returns:
+            The presses that the input completes.
         """
+        down = _buttons_down(tracking)
+        if menu_button is not None:
+            down.add(Button(menu_button))
+        were_down = self._were_down if self._previous else down
         previous = self._previous or tracking
         self._previous = tracking
-        down = _buttons_down(tracking)
+        self._were_down = down
         elapsed_ticks = min(tracking.frame - previous.frame, _MAX_TICKS_PER_INPUT)
 
         presses = []
@@ -76,7 +86,7 @@ class Buttons:
                 still_holding[press] = held_ticks + elapsed_ticks
         self.holding = still_holding
 
-        for button in sorted(down - _buttons_down(previous)):
+        for button in sorted(down - were_down):
             press = Press(button, tracking.frame)
             if button in HELD_BUTTONS:
                 self.holding[press] = 0

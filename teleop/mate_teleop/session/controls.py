@@ -96,6 +96,9 @@ class Session(StateMachine):
 
     def _refuse(self, agent: str, press: Press) -> None:
         operator = self.seats.operators[agent]
+        is_clutch = press.button == Button.DISCARD and operator.presses_clutch
+        if is_clutch and self.phase != Phase.REVIEW:
+            return
         if not self.seats.takes_part(agent):
             operator.advise(ONLY_WATCHING)
         elif follows_joining(press, operator):

@@ -109,10 +109,14 @@ class Operator(Driver):
         return [name for name, pose in poses.items() if pose is None]
 
     @property
+    def presses_clutch(self) -> bool:
+        """Whether the newest input has the `clutch` down, which shares a control with `discard`."""
+        return self.retargeter.reader.presses_clutch(self.newest)
+
+    @property
     def view(self) -> View:
         """Where the robot stands in the operator's tracking space."""
-        calibration = self.retargeter.calibration
-        return calibration.view if calibration else View()
+        return self.retargeter.view
 
     def advise(self, advice: str) -> None:
         """Show the operator this `advice`, in place of the last."""
@@ -139,7 +143,7 @@ class Operator(Driver):
         """Take `tracking` as the newest input. Returns the presses that it completes."""
         self.newest = tracking
         self._last_input_at = self._now
-        return self.buttons.update(tracking)
+        return self.buttons.update(tracking, self.retargeter.reader.button)
 
     def calibrate(self, tracking: Input) -> bool:
         """Measure the operator in `tracking`. Returns whether their arms were measured too."""

@@ -46,7 +46,10 @@ class Change:
             return True
         if follows_joining(press, operator):
             return False
-        return press.frame >= self.frame + NOTICE_TICKS or not self._gives_new_meaning(press.button)
+        if press.frame >= self.frame + NOTICE_TICKS:
+            return True
+        was_clutch = press.button == Button.DISCARD and operator.presses_clutch
+        return not (was_clutch or self._gives_new_meaning(press.button))
 
     def _gives_new_meaning(self, button: Button) -> bool:
         """B cancels a countdown and stops a recording at once, since both mean "stop"."""

@@ -44,7 +44,14 @@ def make_env(task: str, options: Mapping[str, object], time_limit_s: float | Non
         task_limit_s = entry.task(task_options).time_limit_s
         time_limit_s = min(MAX_TIME_LIMIT_S, _TIME_LIMIT_FACTOR * task_limit_s)
     ticks = round(number("time limit", time_limit_s, 1, MAX_TIME_LIMIT_S) * TICK_HZ)
-    return TeamEnv(task, **options, max_cycles=ticks)
+    env = TeamEnv(task, **options, max_cycles=ticks)
+    if not env.layout.has_walker:
+        env.close()
+        raise InputError(
+            f"Teleoperation needs a walker, and action_mode={env.layout.mode!r} has none. "
+            "Use action_mode=standard or action_mode=whole_body."
+        )
+    return env
 
 
 def practice_drivers(env: TeamEnv, operators: Mapping[str, Operator]) -> DriverGroup:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from mate_envs.base.clock import TICK_S
 from mate_teleop.protocol import Phase, Preview, SeatStatus, Status, TakeStatus
 from mate_teleop.protocol.server_messages import Words
+from mate_teleop.retarget.signs import SignUse
 from mate_teleop.session.archive import Archive, PendingEpisode
 from mate_teleop.session.buttons import Button, Press
 from mate_teleop.session.controls import Session
@@ -18,8 +19,18 @@ _STATUS_LEAD_TICKS = 2  # a press that answers a status may still name the frame
 _TAKEOVER_HINTS = {
     "height": "The robot keeps its height until you crouch or stand as it does.",
     "waist": "The waist stays until you look the way it faces.",
+    "lean": "The robot keeps its lean until you bow or straighten up as it does.",
     "left_grip": "The left hand stays closed until you grip again.",
     "right_grip": "The right hand stays closed until you grip again.",
+}
+_SIGN_HINTS = {
+    None: "Bare hands: to walk, make a fist with the little finger out, and move it. "
+    "For the buttons, then roll it over.",
+    SignUse.STEERING: "Steering: move the hand to walk, and turn it to turn. "
+    "Roll it over for the buttons.",
+    SignUse.MENU: "Buttons: move the hand right for A, left for B, up for X, forward for Y, "
+    "down to discard, or back to restore.",
+    SignUse.CLUTCH: "Clutch: the robot's hands stay still. To steer, make the sign with one hand.",
 }
 
 
@@ -60,6 +71,7 @@ def _seat_status(session: Session, agent: str) -> SeatStatus:
         linked=operator.linked,
         untracked=operator.untracked,
         held=operator.retargeter.held,
+        menu_button=operator.retargeter.reader.button,
         lag_ms=_lag_ms(operator.lag_ticks),
         notes=_operator_notes(session, agent),
     )
@@ -152,7 +164,19 @@ def _hints(session: Session, seat: str) -> list[str]:
             hints.append(f"Keep holding to {session.meanings(seat)[press.button]}.")
     if session.phase in (Phase.PRACTICE, Phase.RECORDING):
         hints += [_TAKEOVER_HINTS[part] for part in operator.retargeter.held]
+    reader = operator.retargeter.reader
+    if reader.sign_use or (reader.has_bare_hand and session.phase != Phase.RECORDING):
+        hints.append(_SIGN_HINTS[reader.sign_use])
     return hints + _learner_hints(session, seat)
+
+
+def _controller_lines(session: Session, seat: str | None) -> list[str]:
+    """In practice, the controls that differ from those of the standard mode."""
+    if seat is None or session.phase != Phase.PRACTICE or session.env.layout.lean is None:
+        return []
+    if session.seats.operators[seat].retargeter.reader.has_bare_hand:
+        return []
+    return ["Side button: pinch. Left stick in: clutch. Right stick back: lower."]
 
 
 def _roles(session: Session) -> dict[str, str]:
@@ -245,7 +269,8 @@ def status(session: Session, seat: str | None, voices: Mapping[str, int] | None 
     if seat and session.phase == Phase.RECORDING and session.seats.takes_part(seat):
         lines = _lines_at_work(words, seat, seats, reached)
     else:
-        lines = _lines(words, seat, seats, reached) + session.log.last(_LOG_LINES)
+        lines = _lines(words, seat, seats, reached) + _controller_lines(session, seat)
+        lines += session.log.last(_LOG_LINES)
     return Status(
         type="status",
         phase=session.phase,

@@ -1,12 +1,16 @@
 """What an operator sent during an episode, as that episode's streams and events."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from mate_data.episode.joint_episode import Event, JointEpisode
 from mate_data.episode.spans import spans_of
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
-from mate_teleop.protocol import Hand, Input, View
+from mate_envs.robot import g1
+from mate_teleop.protocol import Hand, Input, Point, View
+from mate_teleop.protocol.hand_joints import JOINT_COUNT
 
 _NO_POSE = (0.0,) * 7
 # One tick's entry of each stream.
@@ -21,6 +25,13 @@ _SAMPLE = np.dtype(
         ("input_age_s", np.float32),
     ]
 )
+# Streams that an episode has only if its operator used them, and the shape of one tick's entry.
+_OPTIONAL_SHAPES = {
+    "left_joints": (JOINT_COUNT, 3),
+    "right_joints": (JOINT_COUNT, 3),
+    "clutch": (),
+    "lean": (),
+}
 
 
 def _controls(hand: Hand) -> tuple[float, ...]:
@@ -43,6 +54,7 @@ class TrackingLog:
     def __init__(self) -> None:
         # Packed samples take little memory, and give the garbage collector nothing to scan.
         self._samples = bytearray()
+        self._optional: dict[str, bytearray] = {}
         self._linked: list[bool] = []
         self._devices: list[str] = []
 
@@ -66,6 +78,10 @@ class TrackingLog:
             lag_ticks * TICK_S,
         )
         self._samples += np.array(sample, _SAMPLE).tobytes()
+        for side, hand in zip(g1.SIDES, tracking.hands, strict=True):
+            self._add_optional(f"{side}_joints", hand.joints)
+        self._add_optional("clutch", tracking.clutch)
+        self._add_optional("lean", tracking.lean)
         self._linked.append(linked)
         if device not in self._devices:
             self._devices.append(device)
@@ -76,6 +92,9 @@ class TrackingLog:
         samples = np.frombuffer(self._samples, _SAMPLE)[: len(episode)]
         linked = np.array(self._linked[: len(episode)])
         streams = {name: samples[name].copy() for name in _SAMPLE.names or ()}
+        for name, content in self._optional.items():
+            values = np.frombuffer(content, np.float32).reshape(-1, *_OPTIONAL_SHAPES[name])
+            streams[name] = values[: len(episode)].copy()
         episode.streams[agent] = streams
 
         episode.events.extend(_gap_events(~linked, "link", agent, ""))
@@ -84,3 +103,14 @@ class TrackingLog:
             episode.events.extend(_gap_events(untracked, "tracking", agent, part))
         episode.events.sort()
         episode.provenance["drivers"][agent]["device"] = ", then ".join(self._devices)
+
+    def _add_optional(self, name: str, value: Sequence[Point] | float | None) -> None:
+        """A stream is zero in the ticks without a `value`, also in those before its first."""
+        if not value and name not in self._optional:
+            return
+        entry = np.zeros(_OPTIONAL_SHAPES[name], np.float32)
+        if name not in self._optional:
+            self._optional[name] = bytearray(entry.nbytes * len(self._linked))
+        if value:
+            entry[...] = value
+        self._optional[name] += entry.tobytes()

@@ -1,0 +1,62 @@
+"""How often a scripted operator with bare hands takes a bottle from the floor to a table.
+
+python -m benchmarks.teleop.floor_pick STORE [--episodes 10] [--real-time]
+
+The task is that of examples/pick_from_floor.py. Each episode has another scene, and an operator of
+another size. The server waits for each input, unless it runs in real time.
+"""
+
+import contextlib
+import runpy
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import typer
+
+from benchmarks.teleop.bare_operator import BareOperator
+from benchmarks.teleop.server import running, serving
+from benchmarks.teleop.success import print_summary
+from mate_teleop.link import MIN_JOINTS_PERIOD_S, Identity, Link
+from mate_teleop.scripted import next_update
+
+TASK = "PickFromFloor"
+TASK_FILE = Path(__file__).parents[2] / "examples" / "pick_from_floor.py"
+
+
+def _play_one(link, seed):
+    operator = BareOperator(link.welcome, np.random.default_rng(seed))
+    operator.update = next_update(link, None)
+    sent_s = 0.0
+    for _ in operator.play():
+        tracking = operator.body.tracking(operator.update.frame.number)
+        time.sleep(max(0, sent_s + MIN_JOINTS_PERIOD_S - time.monotonic()))
+        link.send(tracking)
+        sent_s = time.monotonic()
+        operator.update = next_update(link, operator.update)
+
+
+def operate(store, episodes, seed, real_time=False):
+    runpy.run_path(str(TASK_FILE))
+    options = ("--seed", str(seed))
+    env = {"MATE_TASKS": str(TASK_FILE)}
+    if real_time:
+        started = serving(TASK, store, *options, env=env)
+    else:
+        stepped = (sys.executable, "-m", "benchmarks.teleop.stepped", TASK, str(store))
+        started = running([*stepped, *options], env)
+    with started as server:
+        for number in range(seed, seed + episodes):
+            who = Identity(f"script {number}", "scripted bare hands", automated=True)
+            with contextlib.closing(Link(server.links["robot_0"], who)) as link:
+                _play_one(link, number)
+
+
+def main(store: Path, episodes: int = 10, seed: int = 10_000, real_time: bool = False):
+    operate(store, episodes, seed, real_time)
+    print_summary(store)
+
+
+if __name__ == "__main__":
+    typer.run(main)
