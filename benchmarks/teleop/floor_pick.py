@@ -37,9 +37,9 @@ def _play_one(link, seed):
         operator.update = next_update(link, operator.update)
 
 
-def operate(store, episodes, seed, real_time=False):
+def operate(store, episodes, seed, real_time, time_limit_s):
     runpy.run_path(str(TASK_FILE))
-    options = ("--seed", str(seed))
+    options = ("--seed", str(seed), "--time-limit", str(time_limit_s))
     env = {"MATE_TASKS": str(TASK_FILE)}
     if real_time:
         started = serving(TASK, store, *options, env=env)
@@ -53,8 +53,14 @@ def operate(store, episodes, seed, real_time=False):
                 _play_one(link, number)
 
 
-def main(store: Path, episodes: int = 10, seed: int = 10_000, real_time: bool = False):
-    operate(store, episodes, seed, real_time)
+def main(
+    store: Path,
+    episodes: int = 10,
+    seed: int = 10_000,
+    real_time: bool = False,
+    time_limit: float = 60,
+):
+    operate(store, episodes, seed, real_time, time_limit)
     print_summary(store)
 
 

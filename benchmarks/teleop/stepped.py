@@ -1,6 +1,6 @@
 """The real server, but each tick waits for the operators. So a slow machine changes nothing.
 
-python -m benchmarks.teleop.stepped TASK STORE [--seed S]
+python -m benchmarks.teleop.stepped TASK STORE [--seed S] [--time-limit SECONDS]
 """
 
 import asyncio
@@ -40,8 +40,8 @@ class SteppedServer(Server):
         )
 
 
-def main(task: str, store: Path, seed: int = 0):
-    server = SteppedServer(Session(task, EpisodeStore(store), seed=seed))
+def main(task: str, store: Path, seed: int = 0, time_limit: float | None = None):
+    server = SteppedServer(Session(task, EpisodeStore(store), seed=seed, time_limit_s=time_limit))
     print(json.dumps(server.invitation._asdict()), flush=True)
     server.run()
 

@@ -122,6 +122,7 @@ SMALL = {
     _MEASURE + "teleop.in_reach": Small("--trials 1", r"unseen, seed 5: lifted \d of \d"),
     _MEASURE + "teleop.reach": Small("--poses 1", "within 2 cm: 2 of 2"),
     _MEASURE + "teleop.success": Small("--episodes 1 --time-limit 1", r"verified: (\d) of \1"),
+    _MEASURE + "teleop.floor_pick": Small("--episodes 1 --time-limit 1", r"verified: (\d) of \1"),
     _MEASURE + "teleop.keyboard": Small("--episodes 1 --time-limit 2", r"after \d+ s"),
     _MEASURE + "teleop.timing": Small(
         "--minutes 0.05 --robots 2 --warm-up-s 2", "the server's load"

@@ -1,10 +1,9 @@
 import minari
 import pytest
 
-from benchmarks.teleop import floor_pick
 from benchmarks.teleop.success import operate
 from mate_data import EpisodeStore, verify
-from tests.helpers import mate_here
+from tests.helpers import ROOT, mate_here, python
 
 pytestmark = pytest.mark.slow
 
@@ -36,11 +35,12 @@ def test_two_operators_on_poor_links_hand_the_bottle_over_and_their_episode_is_u
 
 
 def test_an_operator_with_bare_hands_takes_a_bottle_from_the_floor_to_a_table(page_built, tmp_path):
-    floor_pick.operate(tmp_path, episodes=1, seed=0)
-    (episode,) = EpisodeStore(tmp_path)
+    store = tmp_path / "store"
+    result = python("benchmarks.teleop.floor_pick", store, "--episodes", 1, cwd=ROOT, command="-m")
+    assert "verified: 1 of 1" in result.stdout, result.stdout + result.stderr
+    (episode,) = EpisodeStore(store)
     assert episode.success
     assert episode.provenance["origin"] == "scripted"
-    assert verify(episode).ok
     streams = episode.streams["robot_0"]
     assert not streams["left_controls"].any()
     assert not streams["right_controls"].any()
