@@ -10,10 +10,11 @@ import mate_envs
 from mate_envs import authoring as mate
 
 TABLE = mate.Pose(0.9, 1.2, math.pi / 2)
+TABLE_HEIGHT_M = 0.78
 LITTER = mate.Pose(-0.3, 0, 0)
 
 
-def pick_from_floor(table_height=0.78):
+def pick_from_floor():
     """The task's own `action_mode` becomes the default of its environments."""
     return mate.Task(
         roles=[
@@ -25,14 +26,14 @@ def pick_from_floor(table_height=0.78):
         ],
         props=[
             mate.Room(),
-            mate.Table("table", TABLE, table_height),
+            mate.Table("table", TABLE, TABLE_HEIGHT_M),
             mate.Bottle(),
             mate.Spot("spot", (0.1, 0.7, 0.3)),
         ],
         starts={
             "robot_0": mate.standing_near(LITTER.moved(-1.3)),
             "bottle": mate.Start(x=mate.around(0, 0.2), y=mate.around(0, 0.3), origin=LITTER),
-            "spot": mate.on_table(TABLE, table_height),
+            "spot": mate.on_table(TABLE, TABLE_HEIGHT_M),
         },
         milestones=[
             mate.lifted("lifted", "bottle/grip", by="robot_0", off="room"),
@@ -45,9 +46,8 @@ def pick_from_floor(table_height=0.78):
 
 
 def cleaner(me):
-    """The expert: squat for the bottle, raise it above the table, and deliver it."""
+    """The expert: squat for the bottle, and deliver it."""
     yield from mate.pick_up_low(me, "bottle/grip")
-    yield from mate.carry_above(me, "bottle", me.position("table")[2])
     yield from mate.deliver(me, "bottle/grip", "table", "spot")
 
 

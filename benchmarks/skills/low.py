@@ -50,7 +50,8 @@ def _floor_to_table(rng: np.random.Generator, prop: mate.Prop) -> Trial:
 
     def script(me: mate.Robot) -> Iterator[None]:
         yield from mate.pick_up_low(me, f"{name}/grip", side=side)
-        yield from mate.carry_above(me, name, table_m, side)
+        if table_m > 0.78:
+            yield from mate.carry_above(me, name, table_m, side)
         yield from mate.approach(me, "table")
         yield from mate.place(me, f"{name}/grip", "spot", _TABLE.yaw, side)
 

@@ -8,7 +8,7 @@ import numpy as np
 from mate_envs.base.arrays import Array
 from mate_envs.robot import g1
 
-_RIGHT_PALM_M = (0.115, 0.0165, -0.015)
+_RIGHT_PALM_M = (0.13, 0.0165, -0.012)
 _RIGHT_INDEX_TIP_M = (0.217, -0.005, 0.029)
 
 

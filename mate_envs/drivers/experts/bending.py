@@ -4,19 +4,20 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mate_envs.base.arrays import yaw_matrix
+from mate_envs.base.arrays import Array, yaw_matrix
 from mate_envs.base.errors import InputError
 from mate_envs.base.options import number
-from mate_envs.drivers.experts.handling import in_front
 from mate_envs.drivers.experts.robot import HandPose, Robot
-from mate_envs.drivers.experts.skills import Skill, ease, pause, reach, together, tuck
+from mate_envs.drivers.experts.skills import Skill, ease, inward, pause, reach, together, tuck
 from mate_envs.motion.reaching import Reach, arm_aside, choose_posture
 from mate_envs.robot import g1
 
 _SMOOTH_PEAK = 1.5  # the top speed of a ramp, relative to its mean
+_LEAN_RAD_S = 0.3  # the waist has little torque to spare for stopping the torso
 _LEAST_S = 0.8
 _SETTLE_S = 0.3
-_CARRY_AHEAD_M = 0.28
+_CARRY_AHEAD_M = 0.29
+_CARRY_ASIDE_M = 0.14
 _CARRY_HEIGHT_M = 0.9
 
 
@@ -59,8 +60,8 @@ def _change_posture(
     """Move the body, and in the same time the hands. An idle arm makes way for the knee."""
     lean = need_whole_body(me, "bend")
     height_s = abs(height_m - me.action[me.layout.height]) / g1.HEIGHT_SPEED_M_S
-    lean_s = abs(lean_rad - me.action[lean]) / g1.LEAN_SPEED_RAD_S
-    seconds = max(_LEAST_S, _SMOOTH_PEAK * height_s, _SMOOTH_PEAK * lean_s) / min(me.style.pace, 1)
+    lean_s = abs(lean_rad - me.action[lean]) / _LEAN_RAD_S
+    seconds = max(_LEAST_S, _SMOOTH_PEAK * height_s, lean_s) / min(me.style.pace, 1)
     motions = [ease(me, me.layout.height, height_m, seconds), ease(me, lean, lean_rad, seconds)]
     for side in g1.SIDES:
         is_idle = side not in me.hands and side not in me.forces
@@ -154,9 +155,13 @@ def stand_up(me: Robot, goals: Mapping[str, HandPose] | None = None) -> Skill:
     me.hands.clear()
 
 
+def carry_point(me: Robot, side: str, height_m: float) -> Array:
+    """Returns where the hand `side` of `me` carries something at `height_m`, once it is upright."""
+    x, y, _ = me.footing.moved(_CARRY_AHEAD_M, -inward(side) * _CARRY_ASIDE_M)
+    return np.array([x, y, height_m])
+
+
 def _carry_pose(me: Robot, side: str) -> HandPose:
     """The hand as it is turned now, in front of the upright body, and no lower than it is."""
-    height_m = max(_CARRY_HEIGHT_M, me.aim(side).position[2])
-    to_upright_pelvis = np.subtract(me.footing, me.pose) * (1, 1, 0)
-    position = in_front(me, side, _CARRY_AHEAD_M, height_m).position + to_upright_pelvis
-    return HandPose(position, me.aim(side).rotation)
+    position, rotation = me.aim(side)
+    return HandPose(carry_point(me, side, max(_CARRY_HEIGHT_M, position[2])), rotation)

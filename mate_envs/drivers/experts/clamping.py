@@ -10,7 +10,7 @@ import numpy as np
 from mate_envs.base.arrays import Array, yaw_matrix
 from mate_envs.base.options import number
 from mate_envs.base.pose import Pose
-from mate_envs.drivers.experts.bending import bend_to, need_whole_body, stand_up
+from mate_envs.drivers.experts.bending import bend_to, need_whole_body, posture_for, stand_up
 from mate_envs.drivers.experts.grasping import pitched, pose_with
 from mate_envs.drivers.experts.handling import prop_of, raised, shifted
 from mate_envs.drivers.experts.low_work import level_with, walk_up
@@ -29,28 +29,36 @@ from mate_envs.drivers.experts.skills import (
     together,
 )
 from mate_envs.motion.hand_points import palm_point
-from mate_envs.motion.reaching import arm_aside
+from mate_envs.motion.reaching import REACHED_M, arm_aside
 from mate_envs.robot import g1
 
-_SQUEEZE_N = 28.0
+_SQUEEZE_N = 31.0
 _MOST_SQUEEZE_N = 40  # the wrist's motor gives 5 N m
-#: How far ahead the box's near side is when the robot takes or leaves it: beyond the knees.
-_NEAR_SIDE_M = 0.29
-#: The same while the robot carries the box, and the height of the hold then.
-_CARRIED_SIDE_M = 0.23
-_CARRIED_TOP_M = 0.82
-#: The waist's torque, as in Unitree's URDF, allows this lean with 2 kg.
-_MAX_LEAN_RAD = 0.7
+#: How far ahead the box's near side is in a squat, at these heights of its top. A low box fits
+#: under the knees.
+_NEAR_SIDES_M = (0.255, 0.31)
+_TOPS_M = (0.2, 0.33)
+#: The same when the robot has risen. A box near the body spares the waist.
+_RISING_SIDE_M = 0.2
+#: The same while the robot carries the box, and the height of its base then.
+_CARRIED_SIDE_M = 0.255
+_CARRIED_BASE_M = 0.59
+#: With 2 kg, the waist's torque in Unitree's URDF lasts for the first of these leans.
+_LEANS_RAD = (0.4, 0.5, 0.6, 0.7)
 #: The fingers point down by this much at these heights of the hold.
-_PITCHES_RAD = (0.6, 0.3)
+_PITCHES_RAD = (0.8, 0.45)
 _HEIGHTS_M = (0.3, 0.9)
 #: The root of the thumb, in the wrist's frame, and how far it stays above the top edge.
 _THUMB_ROOT_M = np.array([0.06, 0, 0])
 _THUMB_ABOVE_M = 0.02
-_FINGER_CURL = 0.1
+#: The palm touches with its lower half, which lies behind its middle. The box hangs from there.
+_BEYOND_M = 0.008
+_FINGER_CURL = 0.15
 _SPREAD_M = 0.04
 _LIFT_M = 0.06
 _LOWERING_M_S = 0.04
+#: From this height of the hold on, the arms reach the box with the least lean.
+_EASY_TOP_M = 0.38
 _HIGH_M = 0.65
 
 _Goals = dict[str, HandPose]
@@ -61,11 +69,15 @@ def _palm_pose(me: Robot, hold: str, side: str) -> HandPose:
     pitch = float(np.interp(edge[2], _HEIGHTS_M, _PITCHES_RAD))
     rotation = pitched(me.pose_of(hold).yaw, pitch)
     below_thumb_m = (rotation @ (_THUMB_ROOT_M - palm_point(side)))[2]
-    palm = np.add(edge, (0, 0, _THUMB_ABOVE_M - below_thumb_m))
+    palm = edge + me.rotation(hold) @ (_BEYOND_M, 0, _THUMB_ABOVE_M - below_thumb_m)
     return pose_with(palm_point(side), palm, rotation, side)
 
 
-def _ahead_m(me: Robot, hold: str, near_side_m: float = _NEAR_SIDE_M) -> float:
+def _near_side_m(top_m: float) -> float:
+    return float(np.interp(top_m, _TOPS_M, _NEAR_SIDES_M))
+
+
+def _ahead_m(me: Robot, hold: str, near_side_m: float) -> float:
     """How far ahead of the robot the hold is, if the box's near side is that far ahead."""
     prop = prop_of(hold)
     forward = me.rotation(hold)[:, 0] @ me.rotation(prop)  # in the prop's frame
@@ -75,6 +87,12 @@ def _ahead_m(me: Robot, hold: str, near_side_m: float = _NEAR_SIDE_M) -> float:
 
 def _spread(pose: HandPose, side: str) -> HandPose:
     return shifted(pose, np.array([0, -inward(side) * _SPREAD_M, 0]))
+
+
+def _bend_least(me: Robot, goals: _Goals, stop_at: _Goals | None = None) -> Skill:
+    """As `bend_to`, with no more lean than the goals need."""
+    enough = (lean for lean in _LEANS_RAD if posture_for(me, goals, lean).miss_m < REACHED_M)
+    yield from bend_to(me, goals, stop_at, max_lean_rad=next(enough, _LEANS_RAD[-1]))
 
 
 def _reach_both(me: Robot, goals: _Goals, seconds: float) -> Skill:
@@ -104,6 +122,13 @@ def _carrying(me: Robot, frame: str, point: Array, yaw: float) -> _Goals:
     return goals
 
 
+def _hovering(me: Robot, hold: str, top_m: float) -> _Goals:
+    """The hands' goals that hold the box in front of the knees, a little higher than `top_m`."""
+    height_m = max(_EASY_TOP_M, top_m + _LIFT_M)
+    x, y, yaw = me.footing.moved(_ahead_m(me, hold, _near_side_m(height_m)))
+    return _carrying(me, hold, np.array([x, y, height_m]), yaw)
+
+
 def clamp_box(me: Robot, hold: str, squeeze_n: float = _SQUEEZE_N) -> Skill:
     """Walk to a box, bend as far as needed, and press both palms on its sides. It does not lift.
 
@@ -125,7 +150,7 @@ def clamp_box(me: Robot, hold: str, squeeze_n: float = _SQUEEZE_N) -> Skill:
     me.decide_on(prop_of(hold))
 
     def stand() -> Pose:
-        return me.pose_of(hold).moved(-_ahead_m(me, hold))
+        return me.pose_of(hold).moved(-_ahead_m(me, hold, _near_side_m(me.position(hold)[2])))
 
     making_room = [ease(me, me.layout.arm[side], arm_aside(side), 0.7) for side in g1.SIDES]
     me.hands.clear()
@@ -136,7 +161,7 @@ def clamp_box(me: Robot, hold: str, squeeze_n: float = _SQUEEZE_N) -> Skill:
     if me.aim("right").position[2] < above["right"].position[2]:
         # The thumbs must pass over the box.
         yield from _reach_both(me, {s: level_with(me.aim(s), above[s]) for s in g1.SIDES}, 0.8)
-    yield from bend_to(me, goals, stop_at=above, max_lean_rad=_MAX_LEAN_RAD)
+    yield from _bend_least(me, goals, stop_at=above)
     yield from _reach_both(me, spread, 0.5)
     yield from _reach_both(me, goals, 0.5)
     yield from _squeeze(me, squeeze_n, _FINGER_CURL)
@@ -155,17 +180,17 @@ def move_box(me: Robot, hold: str, above_m: float = 0.0) -> Skill:
         Once per step.
     """
     need_whole_body(me, "move_box")
-    ahead_m = _ahead_m(me, hold, _CARRIED_SIDE_M)
     box_height_m = me.world.relative(hold, prop_of(hold))[0, 2]
-    height_m = max(_CARRIED_TOP_M, above_m + _LIFT_M + box_height_m)
+    height_m = max(_CARRIED_BASE_M, above_m + _LIFT_M) + box_height_m
 
-    def in_front_of(pose: Pose) -> _Goals:
-        x, y, yaw = pose.moved(ahead_m)
+    def in_front_of(pose: Pose, near_side_m: float) -> _Goals:
+        x, y, yaw = pose.moved(_ahead_m(me, hold, near_side_m))
         return _carrying(me, hold, np.array([x, y, height_m]), yaw)
 
-    yield from stand_up(me, in_front_of(me.footing))
-    # Under the load, the pelvis stays behind the feet. A box near the body spares the waist.
-    yield from _reach_both(me, in_front_of(me.pose), 0.8)
+    yield from stand_up(me, in_front_of(me.footing, _RISING_SIDE_M))
+    yield from pause(me, 0.5)
+    # Under the load, the pelvis settles behind the feet.
+    yield from _reach_both(me, in_front_of(me.pose, _CARRIED_SIDE_M), 1.0)
     me.hands.clear()
 
 
@@ -216,16 +241,11 @@ def lift_box(me: Robot, hold: str, squeeze_n: float = _SQUEEZE_N) -> Skill:
     while True:
         yield from clamp_box(me, hold, squeeze_n)
         surface_m = me.position(prop)[2]
-        for _ in pause(me, 2):
-            if not me.world.supported(prop)[0]:
-                break
-            _raise_hands(me, 2 * _LOWERING_M_S)
-            yield
-        yield from _reach_both(me, {side: raised(me.aim(side), 0.03) for side in g1.SIDES}, 0.4)
+        yield from _bend_least(me, _hovering(me, hold, me.position(hold)[2]))
+        yield from move_box(me, hold, surface_m)
         if _is_clamped(me, prop) and not me.world.supported(prop)[0]:
-            break
+            return
         yield from release_box(me)
-    yield from move_box(me, hold, surface_m)
 
 
 def _raise_hands(me: Robot, speed_m_s: float) -> None:
@@ -252,7 +272,8 @@ def put_box(me: Robot, hold: str, point: Live[Array], yaw: float) -> Skill:
     need_whole_body(me, "put_box")
     prop = prop_of(hold)
     beyond_m, left_m, _ = me.world.relative(prop, hold)[0]
-    ahead_m = _ahead_m(me, hold)
+    top_m = current(point)[2] + me.world.relative(hold, prop)[0, 2]
+    ahead_m = _ahead_m(me, hold, _near_side_m(top_m))
 
     def stand() -> Pose:
         return Pose(*current(point)[:2], yaw).moved(-ahead_m - beyond_m, -left_m)
@@ -262,10 +283,11 @@ def put_box(me: Robot, hold: str, point: Live[Array], yaw: float) -> Skill:
         return _carrying(me, prop, np.add(current(point), (0, 0, height_m)), box_yaw)
 
     yield from walk_up(me, stand)
-    height_m = me.position(prop)[2] - current(point)[2]
-    yield from _reach_both(me, above_point(height_m), 0.7)  # clear of the knees on the way down
-    yield from bend_to(me, above_point(0), above_point(_LIFT_M), _MAX_LEAN_RAD)
-    yield from _reach_both(me, above_point(0.01), 0.8)
+    hovering = _hovering(me, hold, top_m)
+    # The box moves out before it goes down past the knees.
+    yield from _reach_both(me, {s: level_with(hovering[s], me.aim(s)) for s in g1.SIDES}, 0.6)
+    yield from _bend_least(me, hovering)
+    yield from _bend_least(me, above_point(0), stop_at=above_point(0.01))
     for _ in pause(me, 3):
         sag_m = min(me.aim(side).position[2] - me.hand(side).position[2] for side in g1.SIDES)
         if me.world.supported(prop)[0] and sag_m < 0.005:

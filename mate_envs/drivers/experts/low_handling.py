@@ -12,9 +12,8 @@ from mate_envs.drivers.experts.handling import (
     prop_of,
     raised,
     standing_at,
-    withdraw,
 )
-from mate_envs.drivers.experts.low_work import come_up, reach_in, step_up_to
+from mate_envs.drivers.experts.low_work import let_go_and_rise, reach_in, rise_with, step_up_to
 from mate_envs.drivers.experts.pinching import pinch
 from mate_envs.drivers.experts.robot import HandPose, Robot
 from mate_envs.drivers.experts.skills import Live, Skill, current, grip, inward, pause, reach
@@ -56,7 +55,8 @@ def pick_up_low(me: Robot, site: str, yaw: float | None = None, side: str = "rig
 
     It needs the `whole_body` mode, and an open hand. A missed grasp is tried again. A prop that is
     less than 0.19 m tall is taken from above, as by `pinch` with both fingers. On the floor, it
-    must be 0.11 m tall at least. Afterwards the robot holds the prop and is ready to walk.
+    must be 0.11 m tall at least. Afterwards the robot is ready to walk, and holds the prop high
+    enough for a table of 0.78 m. For a higher one, use `carry_above`.
 
     The skill also works at a table. Use it there for a prop that `put_low` will stand on the floor.
 
@@ -73,7 +73,6 @@ def pick_up_low(me: Robot, site: str, yaw: float | None = None, side: str = "rig
     Example:
         ```python
         yield from pick_up_low(me, "bottle/grip")
-        yield from carry_above(me, "bottle", me.position("table")[2])
         yield from deliver(me, "bottle/grip", "table", "spot")
         ```
     """
@@ -96,9 +95,8 @@ def pick_up_low(me: Robot, site: str, yaw: float | None = None, side: str = "rig
             if me.holds(prop, side) and not me.world.supported(prop)[0]:
                 break
             yield from reach(me, side, goal)
-        yield from withdraw(me, side)
-        yield from come_up(me, side, surface_m, is_empty=True)
-    yield from come_up(me, side, surface_m, is_empty=False)
+        yield from let_go_and_rise(me, side, surface_m)
+    yield from rise_with(me, prop, side, surface_m)
 
 
 def put_low(
@@ -130,8 +128,7 @@ def put_low(
     goal = standing_at(me, prop, target, side)
     yield from reach_in(me, side, goal, raised(goal, _LIFT_M), target[2], is_empty=False)
     yield from lower_onto(me, prop, target, side)
-    yield from withdraw(me, side)
-    yield from come_up(me, side, target[2], is_empty=True)
+    yield from let_go_and_rise(me, side, target[2])
 
 
 def _check_reach(me: Robot, prop: str, point: Array, side: str) -> None:

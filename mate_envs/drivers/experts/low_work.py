@@ -6,8 +6,8 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.pose import Pose
-from mate_envs.drivers.experts.bending import bend_to, stand_up
-from mate_envs.drivers.experts.handling import stance
+from mate_envs.drivers.experts.bending import bend_to, carry_point, stand_up
+from mate_envs.drivers.experts.handling import EASY_TABLE_M, stance, standing_at, withdraw
 from mate_envs.drivers.experts.robot import HandPose, Robot
 from mate_envs.drivers.experts.skills import (
     Skill,
@@ -27,6 +27,7 @@ _TABLE_M = 0.6
 _ON_FLOOR_M = (0.31, 0.22)
 _ON_SHELF_M = (0.42, 0.2)
 _BEFORE_SHELF_M = (0.22, 0.27)
+_ABOVE_TABLE_M = 0.08
 _RUN_UP_M = 0.3
 _WITHIN_M = 0.015
 
@@ -112,20 +113,31 @@ def reach_in(
         yield from reach(me, side, near)
 
 
-def come_up(me: Robot, side: str, surface_m: float, is_empty: bool) -> Skill:
-    """Take the hand away from a surface, and stand up.
+def _leave_shelf(me: Robot, side: str, surface_m: float) -> Skill:
+    if _is_shelf(surface_m):
+        yield from reach(me, side, _before_shelf(me, me.aim(side), side))
+
+
+def let_go_and_rise(me: Robot, side: str, surface_m: float) -> Skill:
+    """Let `me` open the hand `side` on a surface at the height `surface_m`, and stand up."""
+    yield from withdraw(me, side)
+    yield from _leave_shelf(me, side, surface_m)
+    lock_arm(me, side)
+    yield from stand_up(me)
+
+
+def rise_with(me: Robot, prop: str, side: str, surface_m: float) -> Skill:
+    """Stand up with a prop, and hold it upright and high enough for a table of the usual height.
 
     Args:
         me: The robot.
-        side: The hand.
-        surface_m: The height of the surface. A hand leaves a low shelf by the front.
-        is_empty: Whether the arm returns to its start pose, and does not carry something.
+        prop: The prop that it has just lifted.
+        side: The hand that holds the prop.
+        surface_m: The height of the surface that the prop stood on.
 
     Yields:
         Once per step.
     """
-    if _is_shelf(surface_m):
-        yield from reach(me, side, _before_shelf(me, me.aim(side), side))
-    if is_empty:
-        lock_arm(me, side)
-    yield from stand_up(me)
+    yield from _leave_shelf(me, side, surface_m)
+    base = carry_point(me, side, max(surface_m, EASY_TABLE_M) + _ABOVE_TABLE_M)
+    yield from stand_up(me, {side: standing_at(me, prop, base, side)})

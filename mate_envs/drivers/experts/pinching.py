@@ -9,8 +9,8 @@ from mate_envs.base.arrays import Array, wrap_angle
 from mate_envs.base.errors import InputError
 from mate_envs.drivers.experts.bending import need_whole_body
 from mate_envs.drivers.experts.grasping import pose_with
-from mate_envs.drivers.experts.handling import prop_of, raised, withdraw
-from mate_envs.drivers.experts.low_work import come_up, reach_in, step_up_to
+from mate_envs.drivers.experts.handling import prop_of, raised
+from mate_envs.drivers.experts.low_work import let_go_and_rise, reach_in, rise_with, step_up_to
 from mate_envs.drivers.experts.robot import HandPose, Opening, Robot
 from mate_envs.drivers.experts.skills import Skill, ease, inward, pause, ramp, reach, together
 from mate_envs.motion.fingertips import TIP_RADIUS_M, pinch_at
@@ -25,6 +25,7 @@ _BELOW_TOP_M = 0.025
 _ABOVE_SURFACE_M = TIP_RADIUS_M + 0.006
 _LOWEST_TOP_M = 0.1
 _HOVER_M = 0.06
+_WAY_OUT_M = 0.1
 _SAME_WIDTH_M = 0.005
 _AT_EASE_RAD = 0.2
 
@@ -134,12 +135,11 @@ def pinch(
         yield from pause(me, 0.2)
         yield from _close(me, target, both_fingers, side)
         closed = me.aim(side)
-        me.openings[side] = Opening(open_values, way_out=_HOVER_M * closed.rotation[2])
+        me.openings[side] = Opening(open_values, way_out=_WAY_OUT_M * closed.rotation[2])
         if me.holds(prop, side):
             yield from reach(me, side, raised(closed, _HOVER_M))
             if me.holds(prop, side) and not me.world.supported(prop)[0]:
                 break
             yield from reach(me, side, closed)
-        yield from withdraw(me, side)
-        yield from come_up(me, side, surface_m, is_empty=True)
-    yield from come_up(me, side, surface_m, is_empty=False)
+        yield from let_go_and_rise(me, side, surface_m)
+    yield from rise_with(me, prop, side, surface_m)
