@@ -31,7 +31,7 @@ def pinch_cube(rng: np.random.Generator) -> Trial:
         yield from mate.approach(me, "table")
         yield from mate.pinch(me, "cube/grip", _AHEAD.yaw, side)
         yield from mate.pause(me, 1)
-        yield from mate.put(me, "cube", me.position("spot"), _AHEAD.yaw, side)
+        yield from mate.put_low(me, "cube", me.position("spot"), _AHEAD.yaw, side)
 
     def pinched(world: mate.World) -> Array:
         is_high = world.relative("cube", "table")[:, 2] > _LIFTED_M

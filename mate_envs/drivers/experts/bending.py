@@ -14,7 +14,8 @@ from mate_envs.robot import g1
 
 _SMOOTH_PEAK = 1.5  # the top speed of a ramp, relative to its mean
 _LEAN_RAD_S = 0.3  # the waist has little torque to spare for stopping the torso
-_LEAST_S = 0.8
+_LEAST_S = 1.0
+_ASIDE_S = 0.5  # an idle hand is off a table before the body sinks
 _SETTLE_S = 0.3
 _CARRY_AHEAD_M = 0.29
 _CARRY_ASIDE_M = 0.14
@@ -68,7 +69,7 @@ def _change_posture(
         if side in goals:
             motions.append(reach(me, side, goals[side], max(seconds, _reach_s(me, side, goals))))
         elif is_idle and (height_m < 0 or lean_rad > 0):
-            motions.append(ease(me, me.layout.arm[side], arm_aside(side), seconds))
+            motions.append(ease(me, me.layout.arm[side], arm_aside(side), _ASIDE_S))
         elif is_idle:
             motions.append(tuck(me, side, me.tuck_raise_m, seconds))
     yield from together(*motions)

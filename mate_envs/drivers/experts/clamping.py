@@ -38,15 +38,17 @@ _MOST_SQUEEZE_N = 40  # the wrist's motor gives 5 N m
 #: under the knees.
 _NEAR_SIDES_M = (0.255, 0.31)
 _TOPS_M = (0.2, 0.33)
-#: The same when the robot has risen. A box near the body spares the waist.
-_RISING_SIDE_M = 0.2
-#: The same while the robot carries the box, and the height of its base then.
+#: The same when the robot has risen, at these heights of the top. A box near the body spares the
+#: waist, but at shoulder height the elbows and the wrists need room.
+_RISEN_SIDES_M = (0.2, 0.29)
+_RISEN_TOPS_M = (0.88, 1.02)
+#: The least distance from the pelvis while the robot walks, and the least height of the base.
 _CARRIED_SIDE_M = 0.255
 _CARRIED_BASE_M = 0.59
 #: With 2 kg, the waist's torque in Unitree's URDF lasts for the first of these leans.
 _LEANS_RAD = (0.4, 0.5, 0.6, 0.7)
 #: The fingers point down by this much at these heights of the hold.
-_PITCHES_RAD = (0.8, 0.45)
+_PITCHES_RAD = (0.8, 0.35)
 _HEIGHTS_M = (0.3, 0.9)
 #: The root of the thumb, in the wrist's frame, and how far it stays above the top edge.
 _THUMB_ROOT_M = np.array([0.06, 0, 0])
@@ -59,6 +61,8 @@ _LIFT_M = 0.06
 _LOWERING_M_S = 0.04
 #: From this height of the hold on, the arms reach the box with the least lean.
 _EASY_TOP_M = 0.38
+_GRAVITY_M_S2 = 9.81
+_BEFORE_M = 0.1
 _HIGH_M = 0.65
 
 _Goals = dict[str, HandPose]
@@ -105,6 +109,13 @@ def _squeeze(me: Robot, force_n: float, curl: float) -> Skill:
         motions.append(exert(me, side, np.array([0, inward(side) * force_n, 0]), 0.6))
         motions.append(grip(me, side, curl, 0.6))
     yield from together(*motions)
+
+
+def _bear(me: Robot, side: str, mass_kg: float) -> Skill:
+    """Push up as well as inwards. An arm that sags would twist its palm off the box."""
+    squeeze = me.forces.get(side, np.zeros(3)) * (0, 1, 0)
+    upwards = me.aim(side).rotation[2]  # in the hand's frame
+    yield from exert(me, side, squeeze + mass_kg * _GRAVITY_M_S2 * upwards, 0.6)
 
 
 def _is_clamped(me: Robot, prop: str) -> bool:
@@ -160,14 +171,18 @@ def clamp_box(me: Robot, hold: str, squeeze_n: float = _SQUEEZE_N) -> Skill:
     above = {side: raised(goal, _LIFT_M) for side, goal in spread.items()}
     if me.aim("right").position[2] < above["right"].position[2]:
         # The thumbs must pass over the box.
-        yield from _reach_both(me, {s: level_with(me.aim(s), above[s]) for s in g1.SIDES}, 0.8)
+        back = _BEFORE_M * me.rotation(hold)[:, 0]
+        before = {
+            side: HandPose(pose.position - back, pose.rotation) for side, pose in above.items()
+        }
+        yield from _reach_both(me, before, 1.2)
     yield from _bend_least(me, goals, stop_at=above)
     yield from _reach_both(me, spread, 0.5)
     yield from _reach_both(me, goals, 0.5)
     yield from _squeeze(me, squeeze_n, _FINGER_CURL)
 
 
-def move_box(me: Robot, hold: str, above_m: float = 0.0) -> Skill:
+def move_box(me: Robot, hold: str, above_m: float = 0.0, load_kg: float | None = None) -> Skill:
     """Stand upright, with the clamped box in front of the body. The robot is then ready to walk.
 
     Args:
@@ -175,22 +190,30 @@ def move_box(me: Robot, hold: str, above_m: float = 0.0) -> Skill:
         hold: The frame that it holds the box by.
         above_m: The height of a surface that the box must clear, such as the table that `put_box`
             will go to. The box's top gets no higher than about 1.15 m.
+        load_kg: How much of the box's mass this robot bears. By default, it bears all.
 
     Yields:
         Once per step.
     """
     need_whole_body(me, "move_box")
-    box_height_m = me.world.relative(hold, prop_of(hold))[0, 2]
+    prop = prop_of(hold)
+    if me.world.supported(prop)[0]:
+        if load_kg is None:
+            load_kg = me.model.body(prop).subtreemass[0]
+        bearing = [_bear(me, side, load_kg / 2) for side in g1.SIDES]
+        yield from together(*bearing, _bend_least(me, _hovering(me, hold, me.position(hold)[2])))
+    box_height_m = me.world.relative(hold, prop)[0, 2]
     height_m = max(_CARRIED_BASE_M, above_m + _LIFT_M) + box_height_m
 
     def in_front_of(pose: Pose, near_side_m: float) -> _Goals:
         x, y, yaw = pose.moved(_ahead_m(me, hold, near_side_m))
         return _carrying(me, hold, np.array([x, y, height_m]), yaw)
 
-    yield from stand_up(me, in_front_of(me.footing, _RISING_SIDE_M))
+    near_side_m = float(np.interp(height_m, _RISEN_TOPS_M, _RISEN_SIDES_M))
+    yield from stand_up(me, in_front_of(me.footing, near_side_m))
     yield from pause(me, 0.5)
     # Under the load, the pelvis settles behind the feet.
-    yield from _reach_both(me, in_front_of(me.pose, _CARRIED_SIDE_M), 1.0)
+    yield from _reach_both(me, in_front_of(me.pose, max(near_side_m, _CARRIED_SIDE_M)), 1.0)
     me.hands.clear()
 
 
@@ -241,16 +264,10 @@ def lift_box(me: Robot, hold: str, squeeze_n: float = _SQUEEZE_N) -> Skill:
     while True:
         yield from clamp_box(me, hold, squeeze_n)
         surface_m = me.position(prop)[2]
-        yield from _bend_least(me, _hovering(me, hold, me.position(hold)[2]))
         yield from move_box(me, hold, surface_m)
         if _is_clamped(me, prop) and not me.world.supported(prop)[0]:
             return
         yield from release_box(me)
-
-
-def _raise_hands(me: Robot, speed_m_s: float) -> None:
-    for side in g1.SIDES:
-        me.hands[side] = raised(me.aim(side), speed_m_s * me.step_s)
 
 
 def put_box(me: Robot, hold: str, point: Live[Array], yaw: float) -> Skill:
@@ -289,9 +306,9 @@ def put_box(me: Robot, hold: str, point: Live[Array], yaw: float) -> Skill:
     yield from _bend_least(me, hovering)
     yield from _bend_least(me, above_point(0), stop_at=above_point(0.01))
     for _ in pause(me, 3):
-        sag_m = min(me.aim(side).position[2] - me.hand(side).position[2] for side in g1.SIDES)
-        if me.world.supported(prop)[0] and sag_m < 0.005:
+        if me.world.supported(prop)[0]:
             break
-        _raise_hands(me, -_LOWERING_M_S)
+        for side in g1.SIDES:
+            me.hands[side] = raised(me.aim(side), -_LOWERING_M_S * me.step_s)
         yield
     yield from release_box(me)

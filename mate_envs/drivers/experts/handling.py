@@ -159,7 +159,9 @@ def withdraw(me: Robot, side: str) -> Skill:
         yield from grip(me, side, 0.0, 0.8)
         yield from reach(me, side, backed_off(me.aim(side), side))
         return
-    yield from ease(me, me.layout.hand[side], opening.hand, 0.6)
+    # The thumb opens on an arc towards the surface, so the hand already starts to leave.
+    leaving = reach(me, side, shifted(me.aim(side), 0.08 * opening.way_out), 0.6)
+    yield from together(ease(me, me.layout.hand[side], opening.hand, 0.6), leaving)
     yield from reach(me, side, shifted(me.aim(side), opening.way_out))
     yield from open_hand(me, side)
 

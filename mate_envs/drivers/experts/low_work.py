@@ -7,7 +7,7 @@ import numpy as np
 from mate_envs.base.arrays import Array
 from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.bending import bend_to, carry_point, stand_up
-from mate_envs.drivers.experts.handling import EASY_TABLE_M, stance, standing_at, withdraw
+from mate_envs.drivers.experts.handling import EASY_TABLE_M, standing_at, withdraw
 from mate_envs.drivers.experts.robot import HandPose, Robot
 from mate_envs.drivers.experts.skills import (
     Skill,
@@ -26,6 +26,7 @@ _TABLE_M = 0.6
 # passes outside the knee. At a shelf, the knees and the head must stay in front of the boards.
 _ON_FLOOR_M = (0.31, 0.22)
 _ON_SHELF_M = (0.42, 0.2)
+_ON_TABLE_M = (0.42, 0.14)
 _BEFORE_SHELF_M = (0.22, 0.27)
 _ABOVE_TABLE_M = 0.08
 _RUN_UP_M = 0.3
@@ -37,9 +38,9 @@ def _is_shelf(surface_m: float) -> bool:
 
 
 def _stance(point: Array, yaw: float, side: str) -> Pose:
-    if point[2] >= _TABLE_M:
-        return stance(point, yaw, side)
-    ahead_m, aside_m = _ON_SHELF_M if _is_shelf(point[2]) else _ON_FLOOR_M
+    ahead_m, aside_m = _ON_FLOOR_M
+    if point[2] > FLOOR_M:
+        ahead_m, aside_m = _ON_SHELF_M if _is_shelf(point[2]) else _ON_TABLE_M
     return Pose(point[0], point[1], yaw).moved(-ahead_m, inward(side) * aside_m)
 
 

@@ -135,7 +135,8 @@ def pinch(
         yield from pause(me, 0.2)
         yield from _close(me, target, both_fingers, side)
         closed = me.aim(side)
-        me.openings[side] = Opening(open_values, way_out=_WAY_OUT_M * closed.rotation[2])
+        ajar = pinch_at(target.width_m + _SPARE_GAP_M / 2, both_fingers)
+        me.openings[side] = Opening(ajar.values, way_out=_WAY_OUT_M * closed.rotation[2])
         if me.holds(prop, side):
             yield from reach(me, side, raised(closed, _HOVER_M))
             if me.holds(prop, side) and not me.world.supported(prop)[0]:
