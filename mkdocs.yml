@@ -88,6 +88,7 @@ nav:
       - Data:
           - how_to/record.md
           - how_to/teleoperate.md
+          - how_to/teleoperate_whole_body.md
           - how_to/augment.md
           - how_to/audit.md
           - how_to/export.md

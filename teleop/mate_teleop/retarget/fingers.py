@@ -76,7 +76,7 @@ class FingerFollower:
         """Set this hand's entries of `action`. The thumb faces the finger that is more closed."""
         curls = Curls(*self._curls)
         if self._has_fingers:
-            rotation = THUMB_CENTRED + _PINCH_ROTATION * (curls.index - curls.middle)
+            rotation = THUMB_CENTRED + _PINCH_ROTATION * (curls.index_finger - curls.middle_finger)
             action[self._layout.hand[self._side]] = (rotation, *curls)
         else:
-            action[self._layout.curls[self._side]] = curls.index
+            action[self._layout.curls[self._side]] = curls.index_finger

@@ -84,7 +84,7 @@ class _OneHand:
         self._recent_curls.append(skeleton.curls)
         curls = Curls(*map(max, zip(*self._recent_curls, strict=True)))
         if not self._has_fingers:
-            grip = max(curls.index, curls.middle)
+            grip = max(curls.index_finger, curls.middle_finger)
             curls = Curls(grip, grip, grip)
         return HandCommand(self.pose, curls)
 

@@ -64,8 +64,8 @@ class InverseRetargeter:
         for side, name in enumerate(g1.SIDES):
             pose = to_xr(VIRTUAL_BODY.controller(self._torso.to_base(self._arms.pose(side))))
             curls = curls_of(action, layout, name)
-            pinch = curls.index if curls.index > curls.middle else 0.0
-            hands.append(Hand(pose, trigger=curls.middle, squeeze=pinch))
+            pinch = curls.index_finger if curls.index_finger > curls.middle_finger else 0.0
+            hands.append(Hand(pose, trigger=curls.middle_finger, squeeze=pinch))
 
         walk_stick = (curves.SIDEWAYS.inverse(-leftward), curves.FORWARD.inverse(forward))
         turn_stick = (curves.TURN.inverse(-yaw_rate), 0.0)

@@ -51,8 +51,8 @@ class Curls(NamedTuple):
     """How far the robot's three fingers close, each from 0 (open) to 1 (closed)."""
 
     thumb: float
-    index: float
-    middle: float
+    index_finger: float
+    middle_finger: float
 
 
 def grip_pose(hand: Hand, side: int) -> Pose | None:
@@ -99,8 +99,8 @@ class Skeleton:
         across_palm = _ramp(self._from_thumb(LITTLE.knuckle), _THUMB_OPEN, _THUMB_CLOSED)
         return Curls(
             thumb=max(across_palm, index_pinch, middle_pinch),
-            index=max(self._bend(INDEX), index_pinch),
-            middle=max(self._bend(MIDDLE), middle_pinch),
+            index_finger=max(self._bend(INDEX), index_pinch),
+            middle_finger=max(self._bend(MIDDLE), middle_pinch),
         )
 
     def shows_sign(self, has_begun: bool) -> bool:
