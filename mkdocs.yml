@@ -81,6 +81,7 @@ nav:
           - how_to/watch.md
           - how_to/drivers.md
           - how_to/own_tasks.md
+          - how_to/whole_body_skills.md
           - how_to/looks.md
           - how_to/own_room.md
           - how_to/own_objects.md

@@ -3,7 +3,8 @@
     python -m benchmarks.skills bottle_from_floor pinch_cube
 
 Each seed samples the starts, the sizes and masses, and the hand that works. The motors have the
-torque limits of Unitree's URDF, so a motor that would need more stays at its limit.
+torque limits of Unitree's URDF, so a motor that would need more stays at its limit. For the default
+limits, add `-o torque_limits=menagerie`.
 """
 
 import functools
@@ -15,6 +16,7 @@ import typer
 
 from benchmarks.experts import FIRST_UNTUNED_SEED
 from benchmarks.skills.trials import TRIALS, Attempt, attempt
+from mate_cli.arguments import Options, named_values
 from mate_data.jobs.executor import Executor
 from mate_envs.robot import g1
 
@@ -46,12 +48,12 @@ def main(
     trials: Annotated[list[str] | None, typer.Argument(help=", ".join(TRIALS))] = None,
     episodes: Annotated[int, typer.Option(min=1)] = 100,
     seed: int = FIRST_UNTUNED_SEED,
-    randomize: int = 0,
+    option: Options = None,
     workers: int = 2,
 ) -> None:
     seeds = range(seed, seed + episodes)
     for trial in trials or TRIALS:
-        play = functools.partial(attempt, trial, randomize=randomize)
+        play = functools.partial(attempt, trial, options=named_values(option))
         attempts = list(Executor(workers).map(play, seeds))
         print(f"{trial}: {outcome_summary(attempts)}", flush=True)
         print(f"  {strain_summary(attempts)}", flush=True)

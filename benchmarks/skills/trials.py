@@ -1,6 +1,6 @@
 """Runs one trial of a skill, and watches the robot's contacts and torques meanwhile."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 import mujoco
@@ -69,8 +69,9 @@ mate_envs.register_task(_TASK, _declare, expert={"worker": _worker})
 
 
 def trial_env(trial: str, seed: int, **options: object) -> mate_envs.TeamEnv:
-    """Returns the environment at the start of one `trial`, with the URDF's torque limits."""
-    env = mate_envs.parallel_env(_TASK, trial=trial, sample=seed, torque_limits="urdf", **options)
+    """Returns the environment at the start of one `trial`, by default with the URDF's torques."""
+    options = {"torque_limits": "urdf"} | options
+    env = mate_envs.parallel_env(_TASK, trial=trial, sample=seed, **options)
     env.reset(seed=seed)
     return env
 
@@ -81,9 +82,9 @@ def _geoms_of(model: mujoco.MjModel, *words: str) -> Array:
     return np.array([link.startswith(ROBOT) and any(w in link for w in words) for link in links])
 
 
-def attempt(trial: str, seed: int, randomize: int = 0) -> Attempt:
+def attempt(trial: str, seed: int, options: Mapping[str, object] | None = None) -> Attempt:
     """Let the script play one seed."""
-    env = trial_env(trial, seed, randomize=randomize)
+    env = trial_env(trial, seed, **(options or {}))
     expert = mate_envs.expert(env)
     model = env.simulation.model
     is_arm = _geoms_of(model, "shoulder", "elbow", "wrist", "hand")

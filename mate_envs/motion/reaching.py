@@ -108,8 +108,8 @@ def _try(candidate: _Candidate, goals: Mapping[str, tuple[Array, Array]]) -> Rea
 
 
 def arm_aside(side: str) -> Array:
-    """Returns angles that keep the arm on `side` clear of the legs and of a table in any posture."""
-    right = np.array([1.0, -0.6, -0.3, -0.9, 0, 0, 0])
+    """Returns angles that keep the arm on `side` clear of the legs and tables in any posture."""
+    right = np.array([1.0, -0.6, -0.3, -1.0, 0, -0.8, 0])
     return right * g1.ARM_MIRROR if side == "left" else right
 
 

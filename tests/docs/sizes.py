@@ -49,7 +49,7 @@ SMALL = {
     r"mate view": Small(_SHORT, "seed 0: time_limit"),
     r"mate replay .*--out": Small("--fps 5 --width 64"),
     r"mate replay": Small(),
-    r"python examples/serve_a_guest.py": Small(prints="'is_success': True"),
+    r"python examples/(serve_a_guest|pick_from_floor).py": Small(prints="'is_success': True"),
     # A variant needs a whole, successful episode as its source.
     r"mate collect (BottleHandoff|.* my-store)": Small("--episodes 1", "1 succeeded"),
     r"mate collect .*--ray": Small(_SHORT, "1 new"),
@@ -99,6 +99,7 @@ SMALL = {
         """--eval.n_episodes=2 '--env.options={"max_cycles": 10}'""", "End of eval"
     ),
     _MEASURE + "experts": Small(f"{_SHORT} --workers 1", "0/1 succeed"),
+    _MEASURE + "skills": Small(f"{_SHORT} --workers 1", "0/1 succeed"),
     _MEASURE + "variety": Small("--sources 1 --others 1 --workers 1", ": [01]/1"),
     _MEASURE + "grasp": Small(
         "--tries 1 --slips 1 --slip-seconds 1 --workers 1", "right hand: 1/1"

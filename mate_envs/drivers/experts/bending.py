@@ -65,15 +65,26 @@ def _change_posture(
     seconds = max(_LEAST_S, _SMOOTH_PEAK * height_s, lean_s) / min(me.style.pace, 1)
     motions = [ease(me, me.layout.height, height_m, seconds), ease(me, lean, lean_rad, seconds)]
     for side in g1.SIDES:
-        is_idle = side not in me.hands and side not in me.forces
+        is_idle = _is_idle(me, side)
         if side in goals:
             motions.append(reach(me, side, goals[side], max(seconds, _reach_s(me, side, goals))))
         elif is_idle and (height_m < 0 or lean_rad > 0):
             motions.append(ease(me, me.layout.arm[side], arm_aside(side), _ASIDE_S))
         elif is_idle:
-            motions.append(tuck(me, side, me.tuck_raise_m, seconds))
+            motions.append(_tuck_round_the_knee(me, side, seconds, me.is_bent))
     yield from together(*motions)
     yield from pause(me, _SETTLE_S)
+
+
+def _is_idle(me: Robot, side: str) -> bool:
+    is_open = me.layout.grip(me.action, side) < 0.5 and side not in me.openings
+    return bool(is_open and side not in me.hands and side not in me.forces)
+
+
+def _tuck_round_the_knee(me: Robot, side: str, seconds: float, is_bent: bool) -> Skill:
+    if is_bent:
+        yield from ease(me, me.layout.arm[side], arm_aside(side), seconds)
+    yield from tuck(me, side, me.tuck_raise_m)
 
 
 def _reach_s(me: Robot, side: str, goals: Mapping[str, HandPose]) -> float:
@@ -85,8 +96,9 @@ def _reach_s(me: Robot, side: str, goals: Mapping[str, HandPose]) -> float:
 def bend(me: Robot, depth_m: float, lean_rad: float) -> Skill:
     """Squat and lean, and keep that posture. It needs the `whole_body` mode.
 
-    A hand with a goal in `me.hands` stays at that goal. Any other arm moves aside, clear of the
-    knee. The robot must stand still before, and `stand_up` before it walks.
+    A hand with a goal in `me.hands` stays at that goal. An open hand without a goal moves aside,
+    clear of the knee, and a closed one travels with the torso. The robot must stand still before,
+    and `stand_up` before it walks.
 
     Args:
         me: The robot.
@@ -119,8 +131,8 @@ def bend_to(
         goals: By side, a pose in the room's frame.
         stop_at: Poses at which the hands stop instead, such as just before a grasp. The posture
             is still the one for `goals`.
-        max_lean_rad: The largest lean. With the waist's torque of a real G1, use 0.7 for a load
-            of 2 kg or more.
+        max_lean_rad: The largest lean. The walker leans no further than its waist can hold, so
+            give less for a load or for two outstretched arms.
 
     Yields:
         Once per step.
@@ -141,7 +153,8 @@ def stand_up(me: Robot, goals: Mapping[str, HandPose] | None = None) -> Skill:
     """Rise from a squat or a lean. Afterwards the robot is ready to walk.
 
     A hand with a goal in `me.hands` comes to the front of the body without turning, so what it
-    holds stays upright. Any other arm returns to its start pose. It needs the `whole_body` mode.
+    holds stays upright. An open hand without a goal returns to its start pose. The skill needs
+    the `whole_body` mode.
 
     Args:
         me: The robot.

@@ -158,6 +158,8 @@ def clamp_box(me: Robot, hold: str, squeeze_n: float = _SQUEEZE_N) -> Skill:
     """
     need_whole_body(me, "clamp_box")
     squeeze_n = number("squeeze_n", squeeze_n, 0, _MOST_SQUEEZE_N)
+    for side in g1.SIDES:
+        me.position(f"{hold}_{side}")  # refuses a frame that is no hold before the robot walks
     me.decide_on(prop_of(hold))
 
     def stand() -> Pose:

@@ -106,7 +106,7 @@ def put_low(
 
     It needs the `whole_body` mode. Afterwards the hand is open, and the robot should `step_back`
     before it turns. The result is not checked. The robot aims beside the point by up to its
-    style's `placement`.
+    style's `placement`. The skill also works at a table.
 
     Args:
         me: The robot.

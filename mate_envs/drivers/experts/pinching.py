@@ -96,7 +96,7 @@ def pinch(
 
     It needs the `whole_body` mode, and an open hand. The robot squats and leans if the prop is low.
     At a table, `approach` comes first. A missed pinch is tried again. Afterwards the robot holds
-    the prop and is ready to walk. `put`, `place`, `put_low` and `let_go` release it.
+    the prop and is ready to walk. `put_low`, `deliver` and `let_go` can release it.
 
     Args:
         me: The robot.

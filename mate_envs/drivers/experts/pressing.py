@@ -27,7 +27,7 @@ _AHEAD_M = 0.48
 _ASIDE_M = 0.17
 _STANDOFF_M = 0.06
 _DEEPEST_M = 0.05
-#: The hand points down by this much at these heights, as a person's does.
+#: The hand points down by this much at these heights.
 _PITCHES_RAD = (0.5, 0.0)
 _HEIGHTS_M = (0.3, 0.8)
 
@@ -72,6 +72,6 @@ def press(
     yield from reach(me, side, pressed, 1.0)
     yield from pause(me, hold_s)
     yield from reach(me, side, before)
+    yield from open_hand(me, side)
     lock_arm(me, side)
     yield from stand_up(me)
-    yield from open_hand(me, side)

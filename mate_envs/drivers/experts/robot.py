@@ -208,6 +208,7 @@ class Robot:
 
     def size_of(self, prop: str) -> Array:
         """Returns the lengths of the box around `prop` along its own x, y and z axes, in metres."""
+        self.world.index.contacts.solid_ids[prop]  # refuses a wrong name
         return prop_size(self.model, prop)
 
     @property

@@ -313,14 +313,13 @@ def lock_arm(me: Robot, side: str) -> None:
     me.hands.pop(side, None)
 
 
-def tuck(me: Robot, side: str, raise_m: float = 0.0, seconds: float = 0.7) -> Skill:
+def tuck(me: Robot, side: str, raise_m: float = 0.0) -> Skill:
     """Bring an arm back to the pose that episodes start in.
 
     Args:
         me: The robot.
         side: `"left"` or `"right"`.
         raise_m: By about how much the hand is higher than in that pose.
-        seconds: How long it takes.
 
     Yields:
         Once per step.
@@ -329,4 +328,4 @@ def tuck(me: Robot, side: str, raise_m: float = 0.0, seconds: float = 0.7) -> Sk
     joints = g1.ARMS_READY.reshape(2, 7)[g1.SIDES.index(side)].copy()
     joints[_ELBOW] -= 4.5 * raise_m
     joints[_WRIST_PITCH] += 2.5 * raise_m  # keeps the hand level
-    yield from ease(me, me.layout.arm[side], joints, seconds)
+    yield from ease(me, me.layout.arm[side], joints, 0.7)

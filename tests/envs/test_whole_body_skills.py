@@ -1,0 +1,123 @@
+"""The skills of the whole body succeed by the benchmark's rules, and refuse what they cannot do."""
+
+import numpy as np
+import pytest
+
+import mate_envs
+from benchmarks.experts import attempt as expert_attempt
+from benchmarks.skills.trials import TRIALS, attempt, trial_env
+from mate_envs import InputError
+from mate_envs import authoring as mate
+from tests.helpers import outcome, perform
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize("trial", TRIALS)
+def test_a_skill_succeeds_with_its_arms_clear_of_the_legs(trial):
+    result = attempt(trial, seed=0)
+    assert result.outcome == "success"
+    assert not result.arm_touched_leg
+
+
+@pytest.mark.parametrize("task", ["CokeInFridge", "TeamCarry"])
+def test_the_experts_of_a_standard_task_succeed_in_the_whole_body_mode(task):
+    assert expert_attempt(task, '{"action_mode": "whole_body"}', seed=0).outcome == "success"
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("bend", (0.3, 0.5)),
+        ("bend_to", ({},)),
+        ("stand_up", ()),
+        ("pick_up_low", ("bottle/grip",)),
+        ("put_low", ("bottle", np.zeros(3))),
+        ("pinch", ("bottle/grip",)),
+        ("press", ("bottle/grip",)),
+        ("lift_box", ("bottle/grip",)),
+        ("clamp_box", ("bottle/grip",)),
+        ("move_box", ("bottle/grip",)),
+        ("put_box", ("bottle/grip", np.zeros(3), 0)),
+        ("release_box", ()),
+    ],
+)
+def test_the_standard_mode_refuses_a_skill_before_anything_moves(name, arguments):
+    env = mate_envs.parallel_env("BottleRelay")
+    env.reset(seed=0)
+    with pytest.raises(InputError, match=f"skill {name} needs .* Give action_mode='whole_body'"):
+        perform(env, 1, robot_0=lambda me: getattr(mate, name)(me, *arguments))
+    assert env.simulation.tick == 0
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        (lambda me: mate.pinch(me, "bottle/grip"), r"bottle is 0\.0\d+ m wide"),
+        (lambda me: mate.bend(me, 0.5, 0), "depth_m must be a number from 0 to 0.4"),
+        (lambda me: mate.clamp_box(me, "bottle/grip", 60), "squeeze_n must be"),
+        (lambda me: mate.pick_up_low(me, "botle/grip"), "botle.*bottle"),
+        (lambda me: mate.lift_box(me, "bottle/grip"), "bottle/grip_left"),
+    ],
+)
+def test_a_skill_says_what_is_wrong_with_its_arguments(script, message):
+    with pytest.raises(InputError, match=message):
+        perform(trial_env("bottle_from_floor", 0), 0.1, robot_0=script)
+
+
+def test_a_cube_on_the_floor_is_refused_as_too_low():
+    env = trial_env("pinch_cube", 0)
+    env.simulation.place("cube", np.array([0, 1, 0]), np.array([1, 0, 0, 0]))
+    env.simulation.sense()
+    with pytest.raises(InputError, match=r"top of cube is 0\.03 m above the floor"):
+        perform(env, 0.1, robot_0=lambda me: mate.pinch(me, "cube/grip"))
+
+
+def test_a_bottle_that_is_held_too_low_is_not_dropped_on_the_floor():
+    def script(me):
+        yield from mate.fetch(me, "bottle/grip", "table")
+        yield from mate.put_low(me, "bottle", me.position("spot"))
+
+    with pytest.raises(InputError, match="Take a tall prop with pick_up_low"):
+        perform(trial_env("bottle_to_floor", 0), 20, robot_0=script)
+
+
+def test_a_box_stays_behind_without_a_squeeze():
+    env = trial_env("box_from_table", 0)
+    info = perform(env, 14, robot_0=lambda me: mate.lift_box(me, "box/hold", squeeze_n=0))
+    assert info["milestone"] == 0
+
+
+def test_a_button_that_is_only_touched_is_not_pressed():
+    touches = []
+
+    def script(me):
+        for _ in mate.press(me, "button/cap", depth_m=0.004):
+            touches.append(me.touches("button", "right"))
+            yield
+
+    assert perform(trial_env("press_button", 0), 10, robot_0=script) == outcome(0)
+    assert {"index"} in touches
+
+
+@pytest.mark.parametrize(("height_m", "failure"), [(0, ""), (0.2, "bottle_dropped")])
+def test_a_bottle_may_stand_on_the_floor_but_not_fall_on_it(height_m, failure):
+    env = trial_env("bottle_from_floor", 0)
+    env.simulation.place("bottle", np.array([0, 0, height_m]), np.array([1, 0, 0, 0]))
+    env.simulation.restart_rules()
+    assert perform(env, 1) == outcome(0, failure)
+
+
+def test_the_footing_stays_put_while_the_pelvis_moves_back():
+    poses = []
+
+    def script(me):
+        yield from mate.pause(me, 0.5)
+        poses.append((me.footing, me.pose))
+        yield from mate.bend(me, 0.4, 0.8)
+        poses.append((me.footing, me.pose))
+
+    perform(trial_env("bottle_from_floor", 0), 4, robot_0=script)
+    (footing, pelvis), (bent_footing, bent_pelvis) = poses
+    assert np.abs(footing.error_to(bent_footing)).max() < 0.02
+    assert pelvis.error_to(bent_pelvis)[0] < -0.05
