@@ -67,6 +67,9 @@ def test_it_squats_leans_moves_single_fingers_and_rises(capfd):
             closing(real_env(index_first="right", **OPTIONS)) as other,
         ):
             other.reset()
+        failed = failed_checks()
+        assert "holds the robot with action_mode='whole_body'" in failed["control"]
+        assert "hold Up on the remote" in failed["torso_tilt"]
         assert robot.enter("status")["height"] == pytest.approx(0.45, abs=0.04)
         robot.enter("press Up 4")
         until(lambda: robot.enter("status")["height"] > 0.73)
