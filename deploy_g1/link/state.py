@@ -50,10 +50,17 @@ def _down_in_torso(down_in_pelvis: Array, yaw: float, roll: float, pitch: float)
 
 
 class Bend(NamedTuple):
-    """How far a robot is meant to tip forward, in rad: its pelvis, and its waist on top of that."""
+    """How far a robot is meant to tip forward.
+
+    Attributes:
+        pelvis_pitch: In rad.
+        waist_pitch: In rad, on top of that.
+        waist_may_give_way: Whether it is no fault at present if the waist bends further.
+    """
 
     pelvis_pitch: float = 0.0
     waist_pitch: float = 0.0
+    waist_may_give_way: bool = False
 
     @property
     def down_in_pelvis(self) -> Array:

@@ -71,6 +71,15 @@ def test_the_deepest_squat_and_the_full_lean_trip_nothing(standin):
         assert loop.measured("torso_lean") == pytest.approx(lean, abs=0.15)
 
 
+def test_rising_from_the_floor_at_full_speed_trips_nothing():
+    loop = ClosedLoop(model_error=True, seed=1)
+    upright = AT_THE_FLOOR.copy()
+    upright[[WHOLE_BODY.height, WHOLE_BODY.lean]] = 0
+    assert loop.follow(AT_THE_FLOOR, 2.5) == "running"
+    assert loop.follow(upright, 2.5) == "running"
+    assert loop.measured("pelvis_height") == pytest.approx(0, abs=0.04)
+
+
 @pytest.mark.parametrize(
     ("strike", "reason"),
     [
