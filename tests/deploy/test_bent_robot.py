@@ -187,5 +187,5 @@ def test_a_bent_robot_that_is_pushed_over_goes_limp_as_it_falls(heading):
     assert pushed_over(ClosedLoop(), action(), heading)[:2] == standard[:2]
     for goal in (AT_THE_FLOOR, BOWED):
         holds, is_limp, has_fallen = pushed_over(ClosedLoop(), goal, heading)
-        assert holds < has_fallen
+        assert holds <= standard[0] + 5  # 0.1 s: the same push turns another posture more slowly
         assert is_limp <= has_fallen + 2
