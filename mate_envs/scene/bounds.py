@@ -35,4 +35,4 @@ def prop_size(model: mujoco.MjModel, prop: str) -> Array:
     geoms = np.flatnonzero((model.geom_bodyid == model.body(prop).id) & (model.geom_contype != 0))
     if not len(geoms):
         return np.zeros(3)
-    return np.ptp(np.concatenate([_outline(model, geom) for geom in geoms]), axis=0)
+    return np.ptp(np.concatenate([_outline(model, geom) for geom in geoms.tolist()]), axis=0)

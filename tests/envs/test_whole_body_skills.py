@@ -1,5 +1,8 @@
 """The skills of the whole body succeed by the benchmark's rules, and refuse what they cannot do."""
 
+from dataclasses import dataclass
+
+import mujoco
 import numpy as np
 import pytest
 
@@ -8,6 +11,7 @@ from benchmarks.experts import attempt as expert_attempt
 from benchmarks.skills.trials import TRIALS, attempt, trial_env
 from mate_envs import InputError
 from mate_envs import authoring as mate
+from mate_envs.base.arrays import yaw_quat
 from tests.helpers import outcome, perform
 
 pytestmark = pytest.mark.slow
@@ -121,3 +125,53 @@ def test_the_footing_stays_put_while_the_pelvis_moves_back():
     (footing, pelvis), (bent_footing, bent_pelvis) = poses
     assert np.abs(footing.error_to(bent_footing)).max() < 0.02
     assert pelvis.error_to(bent_pelvis)[0] < -0.05
+
+
+@dataclass(frozen=True)
+class Crate:
+    name: str = "crate"
+
+    def build(self, body, spec):
+        body.add_freejoint(name=self.name)
+        body.add_geom(
+            type=mujoco.mjtGeom.mjGEOM_BOX, size=(0.4, 0.16, 0.15), pos=(0, 0, 0.15), mass=4
+        )
+        for robot, yaw in (("robot_0", 0), ("robot_1", np.pi)):
+            for ending, left_m in (("", 0), ("_left", 0.16), ("_right", -0.16)):
+                x, y, _ = mate.Pose(0, 0, yaw).moved(-0.32, left_m)
+                body.add_site(name=f"crate/{robot}{ending}", pos=(x, y, 0.3), quat=yaw_quat(yaw))
+
+
+def lift_the_crate():
+    def is_up(world):
+        return (world.position("crate")[:, 2] > 0.5) & ~world.leans("crate", 0.1)
+
+    return mate.Task(
+        roles=[mate.Role("carrier", "Lift the crate.")] * 2,
+        props=[mate.Room(), Crate()],
+        starts={
+            "robot_0": mate.standing_near(mate.Pose(-1.4, 0, 0)),
+            "robot_1": mate.standing_near(mate.Pose(1.4, 0, np.pi)),
+            "crate": mate.Start(x=(0, 0), y=(0, 0)),
+        },
+        milestones=[mate.Rule("lifted", is_up, hold_s=1)],
+        failures=mate.mishandled("crate", floor_allowed=True),
+        time_limit_s=20,
+        action_mode="whole_body",
+    )
+
+
+def test_two_robots_lift_one_crate_between_their_palms():
+    def carrier(me):
+        yield from mate.clamp_box(me, f"crate/{me.name}")
+        while not all(
+            me.world.touching("crate", f"{each}/left_index")[0] for each in me.task.agents
+        ):
+            yield
+        yield from mate.pause(me, 0.5)
+        yield from mate.move_box(me, f"crate/{me.name}", carriers=2)
+
+    mate_envs.register_task("tests/LiftCrate-v0", lift_the_crate)
+    env = mate_envs.parallel_env("LiftCrate")
+    env.reset(seed=0)
+    assert perform(env, 20, robot_0=carrier, robot_1=carrier)["is_success"]

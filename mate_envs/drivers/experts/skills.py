@@ -289,7 +289,7 @@ def exert(me: Robot, side: str, force: Array, seconds: float = 0.5) -> Skill:
     """Bring the force with which a hand pushes smoothly to a new value. It is kept afterwards.
 
     The arm's servos act as springs, and their targets move by as much as gives this force. So the
-    hand must touch what it pushes on. The wrist's motors allow about 40 N.
+    hand must touch what it pushes on. The wrist's motors allow about 38 N.
 
     Args:
         me: The robot.
