@@ -2,6 +2,7 @@ import os
 import shutil
 import signal
 
+import gymnasium
 import pytest
 from hypothesis import settings
 
@@ -10,6 +11,7 @@ import mate_envs
 from mate_data.recording.collect import Setting, collect
 from mate_envs.base.cache import cache_folder
 from mate_envs.rendering.robot.meshes import light_meshes
+from mate_envs.tasks import registry
 from tests.helpers import chromium, need_page
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -38,6 +40,14 @@ def own_cache(tmp_path, monkeypatch):
     """An empty cache, for tests that load walkers. Images would have to make their meshes again."""
     monkeypatch.setenv("MATE_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture
+def own_registry(monkeypatch):
+    """The tasks that a test registers are forgotten after it."""
+    monkeypatch.setattr(registry, "_ENTRIES", dict(registry._ENTRIES))
+    monkeypatch.setattr(gymnasium.envs.registration, "registry", dict(gymnasium.registry))
+    monkeypatch.setattr(registry.pettingzoo, "register", lambda *arguments, **options: None)
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,7 @@ from mate_envs import authoring as mate
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import unknown
 from mate_envs.robot import g1
+from mate_envs.tasks.registry import all_tasks
 
 TRIALS: dict[str, Callable[[np.random.Generator], Trial]] = {
     sample.__name__: sample
@@ -65,11 +66,10 @@ def _worker(me: mate.Robot) -> Iterator[None]:
     yield from _sample(trial, sample).script(me)
 
 
-mate_envs.register_task(_TASK, _declare, expert={"worker": _worker})
-
-
 def trial_env(trial: str, seed: int, **options: object) -> mate_envs.TeamEnv:
     """Returns the environment at the start of one `trial`, by default with the URDF's torques."""
+    if all(entry.id != _TASK for entry in all_tasks()):
+        mate_envs.register_task(_TASK, _declare, expert={"worker": _worker})
     options = {"torque_limits": "urdf"} | options
     env = mate_envs.parallel_env(_TASK, trial=trial, sample=seed, **options)
     env.reset(seed=seed)

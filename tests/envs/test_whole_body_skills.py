@@ -14,7 +14,7 @@ from mate_envs import authoring as mate
 from mate_envs.base.arrays import yaw_quat
 from tests.helpers import outcome, perform
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("own_registry")]
 
 
 @pytest.mark.parametrize("trial", TRIALS)

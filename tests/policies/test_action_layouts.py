@@ -14,7 +14,6 @@ from mate_data.playback.rebuild import rebuild_options
 from mate_data.recording.collect import Setting, collect
 from mate_envs import InputError
 from mate_envs.robot.actions import STANDARD, WHOLE_BODY
-from mate_envs.tasks import registry
 from mate_envs.tasks.bottle_relay import bottle_relay
 from mate_policies import Checkpoint, evaluate
 from mate_policies.contract import Contract
@@ -51,11 +50,8 @@ def whole_body_checkpoint():
 
 
 @pytest.fixture
-def bent_relay(monkeypatch):
+def bent_relay(own_registry):
     """A task whose own mode is not the standard one."""
-    monkeypatch.setattr(registry, "_ENTRIES", dict(registry._ENTRIES))
-    monkeypatch.setattr(gymnasium.envs.registration, "registry", dict(gymnasium.registry))
-    monkeypatch.setattr(registry.pettingzoo, "register", lambda *arguments, **options: None)
     mate_envs.register_task(
         BENT_RELAY,
         lambda: replace(bottle_relay(), action_mode="whole_body"),
