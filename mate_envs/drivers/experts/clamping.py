@@ -23,6 +23,7 @@ from mate_envs.drivers.experts.robot import HandPose, Robot
 from mate_envs.drivers.experts.skills import (
     Live,
     Skill,
+    crouch,
     current,
     ease,
     exert,
@@ -53,6 +54,7 @@ _LEANS_RAD = (0.4, 0.5, 0.6, 0.7)
 _BEFORE_M = 0.1
 #: A box whose top is above this is in the way of the hands' start pose.
 _HIGH_M = 0.65
+_MOST_NEARER_M = 0.025
 _ARRIVED_M = 0.015
 _LOWERING_M_S = 0.04
 _MOST_CARRIERS = 8
@@ -76,6 +78,13 @@ def _arrive(me: Robot) -> Skill:
         if np.linalg.norm(misses, axis=1).max() < _ARRIVED_M:
             return
         yield
+
+
+def _within_reach(me: Robot, hold: str, goals: Goals) -> Goals:
+    """Hands that fall short would touch too high. It is better that they touch nearer by."""
+    short_m = max(me.hand(side).position[2] - me.aim(side).position[2] for side in g1.SIDES)
+    back = np.clip(2 * short_m, 0, _MOST_NEARER_M) * me.rotation(hold)[:, 0]
+    return {side: HandPose(goal.position - back, goal.rotation) for side, goal in goals.items()}
 
 
 def _squeeze(me: Robot, force_n: float, curl: float) -> Skill:
@@ -126,7 +135,8 @@ def clamp_box(me: Robot, hold: str, squeeze_n: float = _SQUEEZE_N) -> Skill:
 
     making_room = [ease(me, me.layout.arm[side], arm_aside(side), 0.7) for side in g1.SIDES]
     me.hands.clear()
-    yield from together(walk_up(me, stand), *making_room)
+    # From a crouch, the elbows would flip over as the hands rise above a box on a table.
+    yield from together(walk_up(me, stand), crouch(me, 0), *making_room)
     goals = {side: palm_pose(me, hold, side) for side in g1.SIDES}
     spread = {side: off_the_box(goal, side) for side, goal in goals.items()}
     above = {side: raised(goal, LIFT_M) for side, goal in spread.items()}
@@ -140,7 +150,7 @@ def clamp_box(me: Robot, hold: str, squeeze_n: float = _SQUEEZE_N) -> Skill:
     yield from _bend_least(me, goals, stop_at=above)
     yield from _reach_both(me, spread, 0.5)
     yield from _arrive(me)
-    yield from _reach_both(me, goals, 0.5)
+    yield from _reach_both(me, _within_reach(me, hold, goals), 0.5)
     yield from _squeeze(me, squeeze_n, _FINGER_CURL)
 
 
