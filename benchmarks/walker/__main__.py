@@ -140,11 +140,19 @@ ROWS = (
         bends=True,
     ),
     Row(
-        "Falls in 40 runs of random whole-body actions: any / mostly standing",
+        "Falls in 40 runs of random whole-body actions",
         bent.falls,
-        [(seed, mostly_standing) for mostly_standing in (False, True) for seed in _seeds(40)],
-        lambda results: np.reshape(results, (2, -1)).sum(axis=1),
-        (2, 2),
+        [(seed,) for seed in _seeds(40)],
+        sum,
+        (2,),
+        bends=True,
+    ),
+    Row(
+        "The same, if four in five actions have no speeds",
+        bent.falls_mostly_standing,
+        [(seed,) for seed in _seeds(40)],
+        sum,
+        (2,),
         bends=True,
     ),
 )

@@ -111,13 +111,15 @@ def rise_with_load(walker, seed):
     return 100 * height_error, 100 * slip, meter.percent
 
 
-def falls(walker, seed, mostly_standing):
-    """In 20 s of uniformly random actions.
+def falls(walker, seed):
+    """In 20 s of uniformly random actions, each held for 0.02 to 1 s."""
+    return falls_under(Rig(walker, seed, layout=WHOLE_BODY))
 
-    Such actions nearly always ask for a walk, in which the robot stays upright. So with
-    `mostly_standing`, four in five have no speeds, and they are held for up to 2 s instead of 1.
+
+def falls_mostly_standing(walker, seed):
+    """As `falls`, but four in five actions have no speeds, and each is held for up to 2 s.
+
+    Uniformly random actions nearly always ask for a walk, in which the robot stays upright. These
+    keep it bent for most of the time.
     """
-    rig = Rig(walker, seed, layout=WHOLE_BODY)
-    if mostly_standing:
-        return falls_under(rig, longest_s=2, standing_share=0.8)
-    return falls_under(rig)
+    return falls_under(Rig(walker, seed, layout=WHOLE_BODY), longest_s=2, standing_share=0.8)
