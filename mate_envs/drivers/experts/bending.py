@@ -16,6 +16,8 @@ _SMOOTH_PEAK = 1.5  # the top speed of a ramp, relative to its mean
 _LEAN_RAD_S = 0.3  # the waist has little torque to spare for stopping the torso
 _LEAST_S = 1.0
 _ASIDE_S = 0.5  # an idle hand is off a table before the body sinks
+_SWING_OUT_RAD = 0.25
+_SHOULDER_ROLL = g1.ARM_JOINTS.index("shoulder_roll")
 _SETTLE_S = 0.3
 _CARRY_AHEAD_M = 0.29
 _CARRY_ASIDE_M = 0.14
@@ -83,7 +85,11 @@ def _is_idle(me: Robot, side: str) -> bool:
 
 def _tuck_round_the_knee(me: Robot, side: str, seconds: float, is_bent: bool) -> Skill:
     if is_bent:
-        yield from ease(me, me.layout.arm[side], arm_aside(side), seconds)
+        # The arm swings out before it bends, or else the thumb would brush the knee.
+        arm = me.layout.arm[side]
+        roll = arm.start + _SHOULDER_ROLL
+        yield from ease(me, roll, me.action[roll] - inward(side) * _SWING_OUT_RAD, _ASIDE_S)
+        yield from ease(me, arm, arm_aside(side), seconds - _ASIDE_S)
     yield from tuck(me, side, me.tuck_raise_m)
 
 
