@@ -68,7 +68,9 @@ def test_the_deepest_squat_and_the_full_lean_trip_nothing(standin):
         assert loop.follow(goal, 3) == "running"
         assert not loop.fallen
         assert loop.measured("pelvis_height") == pytest.approx(height, abs=0.04)
-        assert loop.measured("torso_lean") == pytest.approx(lean, abs=0.15)
+        assert loop.measured("torso_lean") > lean - 0.15
+        if not standin:  # errors of the model can tip it further, and that must trip nothing
+            assert loop.measured("torso_lean") < lean + 0.15
 
 
 def test_rising_from_the_floor_at_full_speed_trips_nothing():
