@@ -14,7 +14,7 @@ from mate_envs.robot.model import robot_spec
 _LOWEST = WHOLE_BODY.low[WHOLE_BODY.height]
 # Angles of a right arm: down past the outside of the knee, at a lean of 0.75 and of 0.65 rad.
 _TO_THE_FLOOR = np.array([-0.68, -0.5, 0, 1.05, 0, 0, 0])
-_TO_A_LOAD = np.array([-0.55, -0.5, 0, 1.0, 0, 0, 0])
+TO_A_LOAD = np.array([-0.55, -0.5, 0, 1.0, 0, 0, 0])
 _WORKING = (HANGING + (-0.8, -0.35, 0, -1.0, 0, 0, 0), FORWARD + (-0.4, -0.3, 0, -0.2, 0, 0, 0))
 _SWING_PERIOD_S = 3
 _LOAD_KG = 1.5
@@ -26,7 +26,7 @@ def _urdf_torque_limits():
     return np.array([spec.joint(f"{name}_joint").actfrcrange[1] for name in g1.JOINT_NAMES])
 
 
-class _TorqueMeter:
+class TorqueMeter:
     """The largest torque that any servo asks for, before it is clipped, in % of the URDF's limit.
 
     It reads once in each tick. The push of a joint's end stop counts as if the servo gave it.
@@ -80,7 +80,7 @@ def low_hand(walker, seed):
     rig = _after_a_walk(walker, seed)
     near, far = _WORKING
     places = []
-    with _TorqueMeter(rig) as meter:
+    with TorqueMeter(rig) as meter:
         _move(rig, _LOWEST, 0.75, near, _TO_THE_FLOOR)
         for time_s in rig.ticks(10):
             swung = near + (far - near) * np.sin(np.pi * time_s / _SWING_PERIOD_S) ** 2
@@ -100,8 +100,8 @@ def rise_with_load(walker, seed):
     data = rig.simulation.data
     feet = [data.body(f"robot_0/{side}_ankle_roll_link") for side in g1.SIDES]
     first_places = np.array([foot.xpos for foot in feet])
-    with _TorqueMeter(rig) as meter:
-        _move(rig, _LOWEST, 0.65, _TO_A_LOAD, _TO_A_LOAD)
+    with TorqueMeter(rig) as meter:
+        _move(rig, _LOWEST, 0.65, TO_A_LOAD, TO_A_LOAD)
         for time_s in rig.ticks(1):
             for side in g1.SIDES:
                 rig.pull_on_hand((0, 0, -9.81 * _LOAD_KG * min(2 * time_s, 1)), side)

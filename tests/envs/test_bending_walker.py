@@ -121,6 +121,18 @@ def test_with_outstretched_arms_it_leans_only_as_far_as_its_waist_can_hold():
     assert 0.3 < height_and_lean(rig)[1] < 0.8
 
 
+@pytest.mark.parametrize(("height", "lean"), [(-0.4, 0.7), (-0.2, 0.8), (0, 1)])
+def test_an_abrupt_command_asks_no_motor_for_more_than_the_urdf_allows(height, lean):
+    rig = Rig(BENDING, layout=WHOLE_BODY)
+    rig.me.action[WHOLE_BODY.arms] = both_arms(bent.TO_A_LOAD, bent.TO_A_LOAD)
+    rig.wait(1)
+    with bent.TorqueMeter(rig) as meter:
+        for posture in ((height, lean), (0, 0)):
+            rig.me.action[[WHOLE_BODY.height, WHOLE_BODY.lean]] = posture
+            rig.wait(3)
+    assert 70 < meter.percent < 100
+
+
 def test_a_snapshot_in_mid_squat_goes_on_exactly():
     env, copy = (mate_envs.parallel_env("TeamCarry", action_mode="whole_body") for _ in range(2))
     action = WHOLE_BODY.ready()

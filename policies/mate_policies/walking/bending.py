@@ -4,8 +4,9 @@ import numpy as np
 from typing_extensions import override
 
 from mate_envs.base.arrays import Array
+from mate_envs.control.bends import LEAN
 from mate_envs.control.posture import CROUCH_HEIGHT_M
-from mate_envs.control.walkers.bending import LEAN, BendingState
+from mate_envs.control.walkers.bending import BendingState
 from mate_envs.robot import g1
 from mate_policies.walking.commands import HEIGHT, VELOCITY, RandomCommands
 from mate_policies.walking.env import TrainingEnv
