@@ -18,11 +18,6 @@ from mate_envs.robot.readings import Readings
 # How fast a robot straightens up outside a trial.
 RISE_M_S = 0.1
 RISE_RAD_S = 0.25
-#: A bent robot's waist has no torque to spare, so it gives way when the body starts to rise or
-#: stops sinking. That is no fall. It may last this long, and end this long after the bend.
-GIVING_WAY_S = 1.0
-#: The weight of the upper body alone bends the waist's servo by less.
-_GIVING_WAY_RAD = 0.15
 
 _WAIST_PITCH = g1.JOINT_NAMES.index("waist_pitch")
 
@@ -44,30 +39,18 @@ class Bending:
         self._lean = layout.names.index(LEAN)
         self._arms = layout.arms
         self._clearance = ArmClearance()
-        self._upright_s = GIVING_WAY_S
-        self._giving_way_s = 0.0
 
     @property
     def bend(self) -> Bend:
         """How far the pelvis and the waist are meant to tip forward."""
         posture = self._walker.posture
-        return Bend(
-            pelvis_pitch=float(posture.pelvis_pitch[0]),
-            waist_pitch=float(posture.angles[0, _WAIST_PITCH]),
-            waist_may_give_way=max(self._upright_s, self._giving_way_s) < GIVING_WAY_S,
-        )
+        return Bend(float(posture.pelvis_pitch[0]), float(posture.angles[0, _WAIST_PITCH]))
 
     @property
     def is_bent(self) -> bool:
         """Whether it leans, or is lower than the standard action's crouch. It cannot step then."""
         heights, leans = self._walker.holding_commands
         return bool(leans[0] > 0 or heights[0] < CROUCH_HEIGHT_M - g1.STANDING_HEIGHT_M)
-
-    def watch(self, readings: Readings) -> None:
-        """Time the bend and a waist that gives way, from the `readings` of each tick."""
-        gives_way = readings.joint_pos[0, _WAIST_PITCH] > self.bend.waist_pitch + _GIVING_WAY_RAD
-        self._giving_way_s = self._giving_way_s + TICK_S if gives_way else 0.0
-        self._upright_s = 0.0 if self.is_bent else self._upright_s + TICK_S
 
     def hold(self, action: Array) -> None:
         """Make `action` keep the posture in force, or a robot that stops walking would bend."""

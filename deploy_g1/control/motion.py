@@ -172,8 +172,6 @@ class Motion:
 
     def command(self, readings: Readings) -> MotorCommand:
         """Returns the command for all 43 joints, given the `readings`. Call it once per tick."""
-        if self._bending:
-            self._bending.watch(readings)
         if self._delay_compensation and self.controlled:
             readings = self._delay_compensation(readings)
         output = self.controller(self.action[None], readings)

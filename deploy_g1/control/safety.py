@@ -128,10 +128,6 @@ def _fall_while_bending(state: RobotState, bend: Bend) -> Iterator[Hazard]:
     # Unitree's limit stays in force from the vertical too. A posture needs 0.6 rad at most.
     has_tipped_over = max(tilt, state.tilt_rad(UPRIGHT)) > TILT_RAD.damp
     torso_tilt = state.torso_tilt_rad(bend)
-    _, _, waist_pitch = state.readings.joint_pos[0, g1.WAIST].tolist()
-    if bend.waist_may_give_way and waist_pitch > bend.waist_pitch:
-        given_way = bend._replace(waist_pitch=waist_pitch)
-        torso_tilt = min(torso_tilt, state.torso_tilt_rad(given_way))
     if tilt > TILT_RAD.hold or has_tipped_over:
         detail = f"The robot is {np.degrees(tilt):.0f} degrees off its posture. Set it upright."
         yield Hazard("tilt", detail, damps=has_tipped_over)

@@ -55,12 +55,10 @@ class Bend(NamedTuple):
     Attributes:
         pelvis_pitch: In rad.
         waist_pitch: In rad, on top of that.
-        waist_may_give_way: Whether it is no fault at present if the waist bends further.
     """
 
     pelvis_pitch: float = 0.0
     waist_pitch: float = 0.0
-    waist_may_give_way: bool = False
 
     @property
     def down_in_pelvis(self) -> Array:

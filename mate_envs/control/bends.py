@@ -39,6 +39,8 @@ _LEAN_STEP = g1.LEAN_SPEED_RAD_S * TICK_S
 _LEAN_STEP_GAIN = 1.5 * TICK_S**2
 # It brakes this many times as hard as it speeds up, so that it does not trail a moving command.
 _BRAKING = 2
+# From this share of the top speed, it may stop at once.
+_SLOW_SHARE = 1 / 3
 
 # The waist's pitch has 35 N m in Unitree's URDF. The rest is for moving the arms and the body.
 _WAIST_HOLDS_N_M = 33.0
@@ -110,5 +112,5 @@ def _gently(value: float, goal: float, last_step: float, most: float, gain: floa
     """Move `value` towards `goal`, and never past it. It speeds up and slows down gradually."""
     distance = abs(goal - value)
     step_so_far = max(last_step if goal > value else -last_step, 0.0)
-    step_to_stop_in_time = math.sqrt(2 * _BRAKING * gain * distance)
+    step_to_stop_in_time = max(math.sqrt(2 * _BRAKING * gain * distance), _SLOW_SHARE * most)
     return towards(value, goal, min(most, step_so_far + gain, step_to_stop_in_time))

@@ -68,9 +68,7 @@ def test_the_deepest_squat_and_the_full_lean_trip_nothing(standin):
         assert loop.follow(goal, 3) == "running"
         assert not loop.fallen
         assert loop.measured("pelvis_height") == pytest.approx(height, abs=0.04)
-        assert loop.measured("torso_lean") > lean - 0.15
-        if not standin:  # errors of the model can tip it further, and that must trip nothing
-            assert loop.measured("torso_lean") < lean + 0.15
+        assert loop.measured("torso_lean") == pytest.approx(lean, abs=0.15)
 
 
 def test_rising_from_the_floor_at_full_speed_trips_nothing():
@@ -106,8 +104,10 @@ def test_a_robot_that_is_stopped_in_a_squat_stays_in_it(strike, reason):
 def test_a_stop_on_the_way_down_ends_the_descent():
     loop = ClosedLoop()
     loop.follow(AT_THE_FLOOR, 0.8)
+    at_the_stop = loop.measured("pelvis_height")
     loop.run(2, STOP)
-    assert loop.measured("pelvis_height") == pytest.approx(-0.3 * 0.8, abs=0.03)
+    assert -0.3 < at_the_stop < -0.1
+    assert loop.measured("pelvis_height") == pytest.approx(at_the_stop, abs=0.03)
 
 
 @pytest.mark.parametrize("commands", [(STOP,), ()], ids=["stop", "silence"])

@@ -107,15 +107,13 @@ def test_no_posture_is_taken_for_a_fall(height, lean, waist_yaw):
     st.sampled_from([0.29, 0.31, 0.49, 0.51, 0.99, 1.01]),
     st.floats(-np.pi, np.pi),
     st.floats(-0.8, 0.8),
-    st.booleans(),
 )
 def test_a_fall_from_any_posture_trips_as_early_as_a_standing_robots(
-    height, lean, angle, heading, waist_yaw, waist_may_give_way
+    height, lean, angle, heading, waist_yaw
 ):
     standing, _ = tipped(g1.STANDING_HEIGHT_M, 0, angle, heading, waist_yaw)
     expected = verdicts(hazards(standing, True))
     state, bend = tipped(height, lean, angle, heading, waist_yaw)
-    bend = bend._replace(waist_may_give_way=waist_may_give_way)
     found = verdicts(hazards(state, True, WHOLE_BODY, bend))
     assert bool(expected) == (angle > 0.3)
     assert found == expected or any(damps for _, damps in found)
@@ -143,8 +141,8 @@ def test_a_lean_that_nobody_commanded_ends_the_trial(layout, walker):
     assert (bench.run(0.02), bench.supervisor.ending.reason) == ("holding", "torso_tilt")
 
 
-@pytest.mark.parametrize(("height", "lasts_s"), [(0, 0), (-0.3, 1)])
-def test_only_a_bent_robots_waist_may_give_way_and_only_for_a_second(height, lasts_s):
+@pytest.mark.parametrize("height", [0, -0.3])
+def test_a_waist_that_gives_way_ends_the_trial_at_once(height):
     bench = Bench(we_balance=True, layout=WHOLE_BODY).begin()
     goal = WHOLE_BODY.ready()
     goal[WHOLE_BODY.height] = height
@@ -153,11 +151,7 @@ def test_only_a_bent_robots_waist_may_give_way_and_only_for_a_second(height, las
         bench.run(0.02)
         bench.state.readings.gravity[0] = bench.motion.bend.down_in_pelvis
     bench.state.readings.joint_pos[0, 14] = 0.5
-    began = bench.now
-    while bench.run(0.02) == "running":
-        pass
-    assert bench.supervisor.ending.reason == "torso_tilt"
-    assert bench.now - began == pytest.approx(lasts_s, abs=0.05)
+    assert (bench.run(0.02), bench.supervisor.ending.reason) == ("holding", "torso_tilt")
 
 
 def test_the_real_ranges_have_room_for_every_posture_and_each_thumbs_whole_rotation():
