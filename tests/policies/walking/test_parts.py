@@ -31,14 +31,22 @@ def played(env, agent, act, ticks):
     return rewards.mean(), falls.sum(), seen
 
 
-def test_the_committed_checkpoint_is_the_shipped_walker(trained):
+@pytest.mark.parametrize(
+    ("name", "folder"), [("mate", "walker"), ("whole_body", "walker-whole-body")]
+)
+def test_a_committed_checkpoint_is_its_shipped_walker(name, folder):
+    from mate_policies.walking.checkpoints import read_checkpoint
+    from mate_policies.walking.learner import Learner
+
+    learner = Learner(np.random.default_rng(0), whole_body=name == "whole_body")
+    learner.restore(read_checkpoint(ROOT / "policies" / folder))
     made, shipped = (
         dict(np.load(io.BytesIO(each)))
-        for each in (trained.walker_file(), shipped_walker().content)
+        for each in (learner.walker_file(), shipped_walker(name).content)
     )
     assert made.keys() == shipped.keys()
-    for name, values in shipped.items():
-        assert made[name] == pytest.approx(values, abs=1e-4)
+    for array, values in shipped.items():
+        assert made[array] == pytest.approx(values, abs=1e-4)
 
 
 @pytest.mark.parametrize(
