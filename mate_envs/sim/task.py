@@ -12,6 +12,7 @@ from mate_envs.base.pose import Pose
 from mate_envs.robot import g1
 from mate_envs.robot.actions import STANDARD, action_layout
 from mate_envs.scene.doors import Doorway, Fridge
+from mate_envs.scene.fixtures import Button, Shelf
 from mate_envs.scene.objects.items import RandomItem, item_in, noun_of_kind
 from mate_envs.scene.props import Prop, Table
 from mate_envs.scene.randomization import Randomization
@@ -20,6 +21,7 @@ from mate_envs.sim.world import World
 #: (low, high)
 Range = tuple[float, float]
 _ROOM_FRAME = Pose(0, 0, 0)
+_FixedProp = Table | Shelf | Button | Fridge | Doorway
 
 
 def around(centre: float, reach: float) -> Range:
@@ -173,7 +175,7 @@ def _check_prop(prop: Prop) -> None:
         raise InputError(
             f"A task's props need a name and `build`, as Room() has, but not their classes: {prop}."
         )
-    if isinstance(prop, Table | Fridge | Doorway) and not isinstance(prop.pose, Pose):
+    if isinstance(prop, _FixedProp) and not isinstance(prop.pose, Pose):
         raise InputError(
             f"The pose of {prop.name} must be a Pose(x, y, yaw in radians), not {prop.pose!r}."
         )
