@@ -10,14 +10,18 @@ import numpy as np
 import pytest
 
 import mate_envs
+from mate_envs import authoring
+from mate_envs.base.pose import Pose
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.option import LookConfig, look_config
 from mate_envs.rendering.looks.skins.apply import SKINS, add_skins
 from mate_envs.rendering.options import RenderOptions
 from mate_envs.rendering.renderer import Renderer
+from mate_envs.scene.blocks import Box, Cube
 from mate_envs.scene.build import build_scene
 from mate_envs.scene.doors import Fridge
+from mate_envs.scene.fixtures import Button, Shelf
 from mate_envs.scene.props import Can, Table
 from mate_envs.scene.room import Room
 from mate_envs.scene.shapes import INVISIBLE_GROUP, box
@@ -148,14 +152,58 @@ def test_every_prop_of_a_task_gets_a_skin_of_its_size(case):
         assert sum(len(part.mesh.faces) for part in editor.parts) < 4000
 
 
-def skins_of(built, declared=None, instruction="Lift the can.", seed=0):
+def test_every_class_of_prop_that_users_get_has_a_skin():
+    exported = [getattr(authoring, name) for name in authoring.__all__]
+    props = {each for each in exported if isinstance(each, type) and hasattr(each, "build")}
+    shown_otherwise = {authoring.Prop, authoring.Room, authoring.Mesh, authoring.RandomItem}
+    assert props - SKINS.keys() == shown_otherwise
+
+
+def task_with(prop, instruction="Lift the can."):
     task = coke_in_fridge()
-    task = dataclasses.replace(
+    return dataclasses.replace(
         task,
         roles=[Role("lifter", instruction)],
-        props=[Room(), declared or built],
+        props=[Room(), prop],
         starts={"robot_0": task.starts["robot_0"]},
     )
+
+
+def at_rest(spec):
+    model = spec.compile()
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    return model, data
+
+
+@pytest.mark.parametrize(
+    ("prop", "origin", "direction"),
+    [
+        (Box().scaled(1.2), (0, 0.2, 0.15), (0, -1, 0)),
+        (Cube().scaled(0.8), (0.05, 0, 0.012), (-1, 0, 0)),
+        (Shelf("shelf", Pose(0, 0, 0)), (0.1, 0.2, 0.3), (0, 0, -1)),
+        (Button("button", Pose(0, 0, 0)), (-0.05, 0.005, 0.95), (1, 0, 0)),
+    ],
+    ids=["box", "cube", "shelf", "button"],
+)
+def test_a_prop_of_no_built_in_task_gets_a_skin_that_lies_on_what_is_touched(
+    prop, origin, direction
+):
+    source = build_scene([], [Room(), prop])
+    plain = at_rest(source.spec())
+    ray = np.array([origin, direction], float)
+    assert 0 < distance(plain, *ray) < 0.07
+    for seed, base in enumerate(LOOKS):
+        editor = skinned(source, Look(LookConfig(base), task_with(prop), seed))
+        shown = at_rest(editor.spec)
+        geoms = editor.spec.body(prop.name).find_all("geom")
+        assert all(geom.meshname for geom in geoms if geom.group != INVISIBLE_GROUP)
+        assert distance(shown, *ray) == pytest.approx(distance(plain, *ray), abs=TOUCH_M)
+        assert extent(shown, prop.name) == pytest.approx(extent(plain, prop.name), abs=TOUCH_M)
+
+
+def skins_of(built, declared=None, instruction="Lift the can.", seed=0):
+    task = task_with(declared or built, instruction)
     return skinned(build_scene([], [Room(), built]), Look(LookConfig("random"), task, seed)).parts
 
 

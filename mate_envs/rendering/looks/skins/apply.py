@@ -6,8 +6,10 @@ from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.skins import (
     bed,
+    blocks,
     doors,
     drinks,
+    fixtures,
     fridge,
     loads,
     marks,
@@ -16,7 +18,9 @@ from mate_envs.rendering.looks.skins import (
 )
 from mate_envs.rendering.looks.skins.finishes import Finishes
 from mate_envs.rendering.looks.skins.target import Skin, SkinTarget
+from mate_envs.scene.blocks import Box, Cube
 from mate_envs.scene.doors import Door, Doorway, Fridge
+from mate_envs.scene.fixtures import Button, Shelf
 from mate_envs.scene.loads import Bed, Cart, TeamTable
 from mate_envs.scene.objects.items import Item
 from mate_envs.scene.props import Bottle, Can, Lane, Prop, Spot, Table
@@ -25,13 +29,17 @@ from mate_envs.scene.props import Bottle, Can, Lane, Prop, Spot, Table
 SKINS: dict[type, Skin] = {
     Bed: bed.bed,
     Bottle: drinks.bottle,
+    Box: blocks.box,
+    Button: fixtures.button,
     Can: drinks.can,
     Cart: loads.cart,
+    Cube: blocks.cube,
     Door: doors.door,
     Doorway: doors.doorway,
     Fridge: fridge.fridge,
     Item: objects.item,
     Lane: marks.taped,
+    Shelf: fixtures.shelf,
     Spot: marks.taped,
     Table: tables.table,
     TeamTable: loads.team_table,
