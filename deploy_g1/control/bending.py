@@ -19,8 +19,6 @@ from mate_envs.robot.readings import Readings
 RISE_M_S = 0.1
 RISE_RAD_S = 0.25
 
-_WAIST_PITCH = g1.JOINT_NAMES.index("waist_pitch")
-
 
 class Bending:
     """Reads the posture that the whole-body walker has in force, and edits actions to suit it.
@@ -44,7 +42,7 @@ class Bending:
     def bend(self) -> Bend:
         """How far the pelvis and the waist are meant to tip forward."""
         posture = self._walker.posture
-        return Bend(float(posture.pelvis_pitch[0]), float(posture.angles[0, _WAIST_PITCH]))
+        return Bend(float(posture.pelvis_pitch[0]), float(posture.angles[0, g1.WAIST_PITCH]))
 
     @property
     def is_bent(self) -> bool:

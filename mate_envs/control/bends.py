@@ -30,7 +30,8 @@ BEND = np.dtype(
     ]
 )
 
-_HEIGHT = 3
+_VELOCITIES = 3  # a command begins with these, and the height is next
+_HEIGHT = _VELOCITIES
 _ROUNDING_M = 1e-6  # actions are float32
 # The most that each value changes in one tick, and the most by which that change grows.
 _HEIGHT_STEP = g1.HEIGHT_SPEED_M_S * TICK_S
@@ -69,7 +70,7 @@ def advance_bends(bends: Array, gaits: Array, commands: Array) -> None:
         _follow_lean(bend, command[LEAN] if stands else 0.0)
         _follow_height(bend, gait["height"], command, stands)
         if bend["depth"] > 0 or bend["lean"] > 0:
-            command[:_HEIGHT] = 0
+            command[:_VELOCITIES] = 0
 
 
 @compiled

@@ -47,6 +47,24 @@ def check_can_lean(layout: ActionLayout, walker: WalkerFile, locked_waist: bool)
         )
 
 
+def walker_for(layout: ActionLayout, name: object, locked_waist: bool = False) -> WalkerFile | None:
+    """Choose the walker of an action mode, and refuse one that cannot follow its actions.
+
+    Args:
+        layout: The action mode.
+        name: The option `walker`. None is the mode's own.
+        locked_waist: Whether the waist's roll and pitch are locked.
+
+    Returns:
+        The walker, or None if the mode has none.
+    """
+    if name is None and not layout.has_walker:
+        return None
+    walker = find_walker(name, layout)
+    check_can_lean(layout, walker, locked_waist)
+    return walker
+
+
 class MotorController(ABC):
     """Turns the actions of some robots into motor commands, at 50 Hz.
 

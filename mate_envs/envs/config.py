@@ -7,6 +7,7 @@ from mate_envs.base.clock import TICK_HZ, ticks_per_step
 from mate_envs.base.errors import unknown
 from mate_envs.base.json_types import JsonObject
 from mate_envs.base.options import flag, plain, whole_number
+from mate_envs.control.controller import walker_for
 from mate_envs.control.walkers.finding import name_of
 from mate_envs.observations.config import DEFAULT_IMAGE_WIDTH, observation_configs
 from mate_envs.rendering.looks.option import PLAIN, look_config
@@ -16,7 +17,7 @@ from mate_envs.robot.hardware import Hardware
 from mate_envs.scene.build import build_scene
 from mate_envs.scene.compiled import CompiledScene
 from mate_envs.scene.randomization import MAX_LEVEL, Randomization, sample_randomization
-from mate_envs.sim.batch import SimulationConfig, walker_for
+from mate_envs.sim.batch import SimulationConfig
 from mate_envs.sim.progress import REWARD_MODES
 from mate_envs.sim.task import Task
 from mate_envs.tasks.meshes import (

@@ -13,7 +13,7 @@ _RIGHT_INDEX_TIP_M = (0.217, -0.005, 0.029)
 
 
 def on_side(right_point: tuple[float, float, float], side: str) -> Array:
-    """Returns the point of the hand on `side` that matches `right_point` of the right hand."""
+    """Returns the point of the arm on `side` that mirrors `right_point` of the right arm."""
     return np.multiply(right_point, (1, -1 if side == "left" else 1, 1))
 
 

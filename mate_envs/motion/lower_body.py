@@ -66,7 +66,7 @@ def add_legs(spec: mujoco.MjSpec) -> list[mujoco.MjsGeom]:
     return capsules
 
 
-class Bend(NamedTuple):
+class BodyPose(NamedTuple):
     """A standing robot's torso and legs.
 
     Attributes:
@@ -106,7 +106,7 @@ class LowerBody:
         self._ankles_m = self._data.xpos[self._feet].mean(axis=0)  # in the ground frame
         self._ankles_m[2] += g1.STANDING_HEIGHT_M
 
-    def commanded(self, height_m: float, lean_rad: float, waist_yaw_rad: float = 0.0) -> Bend:
+    def commanded(self, height_m: float, lean_rad: float, waist_yaw_rad: float = 0.0) -> BodyPose:
         """Find the posture that the whole-body walker aims at.
 
         Args:
@@ -123,7 +123,7 @@ class LowerBody:
         self._pose(angles, posture.pelvis_pitch[0])
         pelvis = self._ankles_m - self._data.xpos[self._feet].mean(axis=0)
         rotation = self._data.xmat[self._torso].reshape(3, 3).copy()
-        return Bend(pelvis + self._data.xpos[self._torso], rotation, self._legs(), pelvis)
+        return BodyPose(pelvis + self._data.xpos[self._torso], rotation, self._legs(), pelvis)
 
     def legs(self, angles: Array) -> Legs:
         """Returns where the legs are at the 15 measured `angles` of the legs and the waist."""

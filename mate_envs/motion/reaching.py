@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mate_envs.base.arrays import Array
-from mate_envs.motion.hand_points import grasp_point
+from mate_envs.motion.hand_points import grasp_point, on_side
 from mate_envs.motion.ik import ArmIK
-from mate_envs.motion.lower_body import Bend, LowerBody
+from mate_envs.motion.lower_body import BodyPose, LowerBody
 from mate_envs.robot import g1
 
 #: A hand that misses its goal by less than this has reached it.
@@ -21,7 +21,8 @@ REACHED_M = 0.005
 
 _HEIGHTS_M = np.linspace(0, g1.SQUAT_HEIGHT_M - g1.STANDING_HEIGHT_M, 11)
 _LEANS_RAD = np.linspace(0, g1.MAX_LEAN_RAD, 11)
-_RIGHT_SHOULDER_M = np.array([0.004, -0.14, 0.245])  # in the torso's frame
+_LEAN_STEP_RAD = _LEANS_RAD[1] - _LEANS_RAD[0]
+_RIGHT_SHOULDER_M = (0.004, -0.14, 0.245)  # in the torso's frame
 #: Between these distances from shoulder to wrist, the arm can still make up for a swaying body.
 _EASY_REACH_M = (0.24, 0.33)
 # Each of these is as poor as the others. The waist's torque makes a lean costly.
@@ -55,32 +56,32 @@ class Reach(NamedTuple):
 class _Candidate(NamedTuple):
     height_m: float
     lean_rad: float
-    bend: Bend
+    body: BodyPose
 
 
 @functools.cache
 def _candidates() -> list[_Candidate]:
-    body = LowerBody()
+    lower_body = LowerBody()
     candidates = []
     for height_m, lean_rad in product(_HEIGHTS_M.tolist(), _LEANS_RAD.tolist()):
-        bend = body.commanded(height_m, lean_rad)
-        least_lean_rad = np.arcsin(bend.torso_rotation[0, 2])
-        if least_lean_rad < lean_rad + _LEANS_RAD[1]:  # or else the next lean is the same posture
-            candidates.append(_Candidate(height_m, lean_rad, bend))
+        body = lower_body.commanded(height_m, lean_rad)
+        least_lean_rad = np.arcsin(body.torso_rotation[0, 2])
+        if least_lean_rad < lean_rad + _LEAN_STEP_RAD:  # or else the next lean is the same posture
+            candidates.append(_Candidate(height_m, lean_rad, body))
     return candidates
 
 
-def _in_torso_frame(bend: Bend, position: Array, rotation: Array) -> tuple[Array, Array]:
-    axes = bend.torso_rotation
-    return (position - bend.torso_position) @ axes, axes.T @ rotation
+def _in_torso_frame(body: BodyPose, position: Array, rotation: Array) -> tuple[Array, Array]:
+    axes = body.torso_rotation
+    return (position - body.torso_position) @ axes, axes.T @ rotation
 
 
 def _effort(candidate: _Candidate, goals: Mapping[str, tuple[Array, Array]]) -> float:
     nearest_m, furthest_m = _EASY_REACH_M
     strains_m = []
     for side, goal in goals.items():
-        position, rotation = _in_torso_frame(candidate.bend, *goal)
-        shoulder = _RIGHT_SHOULDER_M * (1, -1 if side == "left" else 1, 1)
+        position, rotation = _in_torso_frame(candidate.body, *goal)
+        shoulder = on_side(_RIGHT_SHOULDER_M, side)
         reach_m = np.linalg.norm(position - rotation @ grasp_point(side) - shoulder)
         strains_m.append(max(0, reach_m - furthest_m, nearest_m - reach_m))
     strain = max(strains_m) / _POOR_REACH_M
@@ -91,12 +92,12 @@ def _effort(candidate: _Candidate, goals: Mapping[str, tuple[Array, Array]]) -> 
 
 
 def _try(candidate: _Candidate, goals: Mapping[str, tuple[Array, Array]]) -> Reach:
-    legs = candidate.bend.legs
+    legs = candidate.body.legs
     arms = {}
     misses_m = []
     for side, goal in goals.items():
         ik = ArmIK(side)
-        position, rotation = _in_torso_frame(candidate.bend, *goal)
+        position, rotation = _in_torso_frame(candidate.body, *goal)
         joints = arm_aside(side)
         for _ in range(_IK_STEPS):
             joints = ik.track(joints, position, rotation, step_s=1, legs=legs)

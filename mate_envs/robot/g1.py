@@ -55,6 +55,8 @@ FINGERS = slice(29, 43)
 LOWER_BODY = slice(0, ARMS.start)
 #: All joints but the fingers.
 BODY = slice(0, FINGERS.start)
+#: The joint with which the torso leans.
+WAIST_PITCH = JOINT_NAMES.index("waist_pitch")
 
 
 def _per_joint(leg: list[float], waist: float, arm: list[float], finger: float) -> Array:

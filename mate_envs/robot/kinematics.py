@@ -23,7 +23,6 @@ _LINKS = g1.BODY.stop
 _LEG_LINKS = g1.LEGS.stop
 _LEFT_FOOT = g1.JOINT_NAMES.index("left_ankle_roll")
 _RIGHT_FOOT = g1.JOINT_NAMES.index("right_ankle_roll")
-_WAIST_PITCH = g1.JOINT_NAMES.index("waist_pitch")
 _PELVIS = -1  # in place of a link's index
 
 _Vector = tuple[float, float, float]
@@ -112,7 +111,7 @@ def torso_leans(readings: Readings) -> Array:
         The leans in rad, of shape (robots,).
     """
     pelvis_pitch = np.arctan2(readings.gravity[:, 0], -readings.gravity[:, 2])
-    return pelvis_pitch + readings.joint_pos[:, _WAIST_PITCH]
+    return pelvis_pitch + readings.joint_pos[:, g1.WAIST_PITCH]
 
 
 def tilt_quat(gravity: Array) -> Array:

@@ -11,9 +11,9 @@ import numpy as np
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
 from mate_envs.base.errors import InputError
-from mate_envs.control.controller import Controller, MotorController, check_can_lean
+from mate_envs.control.controller import Controller, MotorController
 from mate_envs.control.joints import JointController
-from mate_envs.control.walkers.finding import NO_WALKER, find_walker
+from mate_envs.control.walkers.finding import NO_WALKER
 from mate_envs.control.walkers.interface import WalkerFile
 from mate_envs.robot import g1
 from mate_envs.robot.actions import ActionLayout
@@ -60,24 +60,6 @@ class SimulationConfig:
         if self.layout.has_walker:
             return Controller(robots, self.walker, locked_waist, self.layout)
         return JointController(robots, self.layout)
-
-
-def walker_for(layout: ActionLayout, name: object, locked_waist: bool = False) -> WalkerFile | None:
-    """Choose the walker of an action mode, and refuse one that cannot follow its actions.
-
-    Args:
-        layout: The action mode.
-        name: The option `walker`. None is the mode's own.
-        locked_waist: Whether the waist's roll and pitch are locked.
-
-    Returns:
-        The walker, or None if the mode has none.
-    """
-    if name is None and not layout.has_walker:
-        return None
-    walker = find_walker(name, layout)
-    check_can_lean(layout, walker, locked_waist)
-    return walker
 
 
 class SimulationBatch:

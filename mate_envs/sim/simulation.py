@@ -8,14 +8,14 @@ import numpy as np
 
 from mate_envs.base.arrays import Array, yaw_quat
 from mate_envs.base.errors import InputError
-from mate_envs.control.controller import start_pose
+from mate_envs.control.controller import start_pose, walker_for
 from mate_envs.control.walkers.interface import WalkerFile
 from mate_envs.robot.actions import STANDARD, ActionLayout
 from mate_envs.robot.motors import MotorCommand
 from mate_envs.scene.compiled import CompiledScene
 from mate_envs.scene.randomization import Randomization
 from mate_envs.scene.source import SceneSource
-from mate_envs.sim.batch import SimulationBatch, SimulationConfig, walker_for
+from mate_envs.sim.batch import SimulationBatch, SimulationConfig
 from mate_envs.sim.mujoco_physics import MujocoPhysics
 from mate_envs.sim.task import Task
 from mate_envs.sim.world import World

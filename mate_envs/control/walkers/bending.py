@@ -25,7 +25,6 @@ from mate_envs.robot.readings import Readings
 #: How many inputs each bent network has after those of its upright counterpart.
 BEND_INPUTS = 2
 
-_WAIST_PITCH = g1.JOINT_NAMES.index("waist_pitch")
 # The bent networks have taken over completely at this depth, or at this bow.
 _TAKEOVER_DEPTH_M = 0.05
 _TAKEOVER_BOW = 0.15
@@ -97,7 +96,7 @@ class BendingState:
         advance_bends(self._bends, self.gaits.records, self._commands)
         self._update_posture()
 
-        self._waist_pitch = readings.joint_pos[:, _WAIST_PITCH].copy()
+        self._waist_pitch = readings.joint_pos[:, g1.WAIST_PITCH].copy()
 
         relative = Readings(readings.rows.copy())
         relative.joint_pos[:, g1.LOWER_BODY] -= self._offsets
@@ -115,9 +114,9 @@ class BendingState:
         """End a tick with the bent actor's `output`. Returns the 15 target angles, in rad."""
         targets = self._upright.targets(self._blend(self._actor(self._inputs), output))
         targets += self._offsets
-        targets[:, _WAIST_PITCH] -= _WAIST_SAG_RAD * self.posture.bow
-        deflection = self._waist_pitch - targets[:, _WAIST_PITCH]
-        self._bends["waist_torque"] = g1.KP[_WAIST_PITCH] * deflection
+        targets[:, g1.WAIST_PITCH] -= _WAIST_SAG_RAD * self.posture.bow
+        deflection = self._waist_pitch - targets[:, g1.WAIST_PITCH]
+        self._bends["waist_torque"] = g1.KP[g1.WAIST_PITCH] * deflection
         return targets
 
     def _update_posture(self) -> None:

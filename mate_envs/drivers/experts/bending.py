@@ -11,6 +11,7 @@ from mate_envs.drivers.experts.robot import HandPose, Robot
 from mate_envs.drivers.experts.skills import Skill, ease, inward, pause, reach, together, tuck
 from mate_envs.motion.reaching import Reach, arm_aside, choose_posture
 from mate_envs.robot import g1
+from mate_envs.robot.actions.layout import LEAN
 
 _SMOOTH_PEAK = 1.5  # the top speed of a ramp, relative to its mean
 _LEAN_RAD_S = 0.3  # the waist has little torque to spare for stopping the torso
@@ -19,19 +20,19 @@ _ASIDE_S = 0.5  # an idle hand is off a table before the body sinks
 _SWING_OUT_RAD = 0.25
 _SHOULDER_ROLL = g1.ARM_JOINTS.index("shoulder_roll")
 _SETTLE_S = 0.3
+_HALF_CLOSED = 0.5
 _CARRY_AHEAD_M = 0.29
 _CARRY_ASIDE_M = 0.14
 _CARRY_HEIGHT_M = 0.9
 
 
-def need_whole_body(me: Robot, skill: str) -> int:
-    """Refuse the `skill` if `me` has no whole-body action. Returns the lean's place in it."""
+def need_whole_body(me: Robot, skill: str) -> None:
+    """Refuse the `skill` if `me` has no whole-body action."""
     if me.layout.lean is None:
         raise InputError(
             f"The skill {skill} needs a deep squat, a lean or single fingers, which "
             f"action_mode={me.layout.mode!r} lacks. Give action_mode='whole_body'."
         )
-    return me.layout.lean
 
 
 def posture_for(
@@ -61,7 +62,7 @@ def _change_posture(
     me: Robot, height_m: float, lean_rad: float, goals: Mapping[str, HandPose]
 ) -> Skill:
     """Move the body, and in the same time the hands. An idle arm makes way for the knee."""
-    lean = need_whole_body(me, "bend")
+    lean = me.layout.names.index(LEAN)
     height_s = abs(height_m - me.action[me.layout.height]) / g1.HEIGHT_SPEED_M_S
     lean_s = abs(lean_rad - me.action[lean]) / _LEAN_RAD_S
     seconds = max(_LEAST_S, _SMOOTH_PEAK * height_s, lean_s) / min(me.style.pace, 1)
@@ -69,7 +70,8 @@ def _change_posture(
     for side in g1.SIDES:
         is_idle = _is_idle(me, side)
         if side in goals:
-            motions.append(reach(me, side, goals[side], max(seconds, _reach_s(me, side, goals))))
+            reach_s = max(seconds, _turning_s(me, side, goals[side]))
+            motions.append(reach(me, side, goals[side], reach_s))
         elif is_idle and (height_m < 0 or lean_rad > 0):
             motions.append(ease(me, me.layout.arm[side], arm_aside(side), _ASIDE_S))
         elif is_idle:
@@ -79,7 +81,7 @@ def _change_posture(
 
 
 def _is_idle(me: Robot, side: str) -> bool:
-    is_open = me.layout.grip(me.action, side) < 0.5 and side not in me.openings
+    is_open = me.layout.grip(me.action, side) < _HALF_CLOSED and side not in me.openings
     return bool(is_open and side not in me.hands and side not in me.forces)
 
 
@@ -93,9 +95,9 @@ def _tuck_round_the_knee(me: Robot, side: str, seconds: float, is_bent: bool) ->
     yield from tuck(me, side, me.tuck_raise_m)
 
 
-def _reach_s(me: Robot, side: str, goals: Mapping[str, HandPose]) -> float:
+def _turning_s(me: Robot, side: str, goal: HandPose) -> float:
     """How long the arm needs for a long turn of the hand."""
-    turn = np.linalg.norm(me.aim(side).rotation - goals[side].rotation)
+    turn = np.linalg.norm(me.aim(side).rotation - goal.rotation)
     return float(turn) / me.style.pace
 
 
@@ -114,6 +116,7 @@ def bend(me: Robot, depth_m: float, lean_rad: float) -> Skill:
     Yields:
         Once per step.
     """
+    need_whole_body(me, "bend")
     depth_m = number("depth_m", depth_m, 0, g1.STANDING_HEIGHT_M - g1.SQUAT_HEIGHT_M)
     lean_rad = number("lean_rad", lean_rad, 0, g1.MAX_LEAN_RAD)
     yield from _change_posture(me, -depth_m, lean_rad, {})

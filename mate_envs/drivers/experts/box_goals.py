@@ -12,9 +12,7 @@ from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.grasping import pitched, pose_with
 from mate_envs.drivers.experts.handling import prop_of, shifted
 from mate_envs.drivers.experts.robot import HandPose, Robot
-from mate_envs.drivers.experts.skills import (
-    inward,
-)
+from mate_envs.drivers.experts.skills import inward
 from mate_envs.motion.hand_points import palm_point
 from mate_envs.robot import g1
 

@@ -36,6 +36,7 @@ _PRE_GRASP_M = np.array([-0.08, -0.06, 0.0])
 _LIFT_M = 0.07
 _CARRY_AHEAD_M = 0.3
 _LOWERING_M_S = 0.04
+_HEAD_START = 0.08  # the share of its way out that a pinching hand goes while it opens
 EASY_TABLE_M = 0.78  # a lower one calls for a crouch, and a higher one for raised hands
 IN_VIEW_M = 0.66  # from this far, the head camera sees a whole table top
 
@@ -160,7 +161,7 @@ def withdraw(me: Robot, side: str) -> Skill:
         yield from reach(me, side, backed_off(me.aim(side), side))
         return
     # The thumb opens on an arc towards the surface, so the hand already starts to leave.
-    leaving = reach(me, side, shifted(me.aim(side), 0.08 * opening.way_out), 0.6)
+    leaving = reach(me, side, shifted(me.aim(side), _HEAD_START * opening.way_out), 0.6)
     yield from together(ease(me, me.layout.hand[side], opening.hand, 0.6), leaving)
     yield from reach(me, side, shifted(me.aim(side), opening.way_out))
     yield from open_hand(me, side)

@@ -13,7 +13,13 @@ from mate_envs.drivers.experts.handling import (
     raised,
     standing_at,
 )
-from mate_envs.drivers.experts.low_work import let_go_and_rise, reach_in, rise_with, step_up_to
+from mate_envs.drivers.experts.low_work import (
+    let_go_and_rise,
+    reach_in,
+    rise_with,
+    step_up_to,
+    try_lifting,
+)
 from mate_envs.drivers.experts.pinching import pinch
 from mate_envs.drivers.experts.robot import HandPose, Robot
 from mate_envs.drivers.experts.skills import Live, Skill, current, grip, inward, pause, reach
@@ -90,11 +96,9 @@ def pick_up_low(me: Robot, site: str, yaw: float | None = None, side: str = "rig
         yield from reach(me, side, goal)
         yield from grip(me, side, 1.0)
         yield from pause(me, 0.1)
-        if me.holds(prop, side):
-            yield from reach(me, side, raised(goal, _LIFT_M))
-            if me.holds(prop, side) and not me.world.supported(prop)[0]:
-                break
-            yield from reach(me, side, goal)
+        is_lifted = yield from try_lifting(me, prop, side, goal, _LIFT_M)
+        if is_lifted:
+            break
         yield from let_go_and_rise(me, side, surface_m)
     yield from rise_with(me, prop, side, surface_m)
 

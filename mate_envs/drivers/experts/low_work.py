@@ -1,13 +1,13 @@
 """Where a robot stands to work at some height, and how its hand gets in and out of a low shelf."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 
 import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.bending import bend_to, carry_point, stand_up
-from mate_envs.drivers.experts.handling import EASY_TABLE_M, standing_at, withdraw
+from mate_envs.drivers.experts.handling import EASY_TABLE_M, raised, standing_at, withdraw
 from mate_envs.drivers.experts.robot import HandPose, Robot
 from mate_envs.drivers.experts.skills import (
     Skill,
@@ -29,6 +29,10 @@ _ON_SHELF_M = (0.42, 0.2)
 _ON_TABLE_M = (0.42, 0.14)
 _BEFORE_SHELF_M = (0.18, 0.29)
 _ABOVE_TABLE_M = 0.08
+# A robot needs no run-up within a funnel behind its stance: its half-width there, and its slope.
+_FUNNEL_M = 0.1
+_FUNNEL_SLOPE = 0.2
+_LINED_UP_RAD = 0.5
 _RUN_UP_M = 0.3
 _WITHIN_M = 0.015
 
@@ -55,8 +59,8 @@ def _direct_heading(me: Robot, point: Array, side: str) -> float:
 def walk_up(me: Robot, stand: Callable[[], Pose]) -> Skill:
     """Let `me` walk to the pose `stand()` from behind it, clear of what lies ahead of that pose."""
     ahead_m, left_m, turn = stand().error_to(me.pose)
-    is_lined_up = abs(left_m) < 0.1 - 0.2 * ahead_m and abs(turn) < 0.5
-    if not is_lined_up:
+    is_in_funnel = abs(left_m) < _FUNNEL_M - _FUNNEL_SLOPE * ahead_m
+    if not (is_in_funnel and abs(turn) < _LINED_UP_RAD):
         yield from head_for(me, stand().moved(-_RUN_UP_M), 0.1, 0.2)
     yield from walk_to(me, stand, _WITHIN_M)
     yield from hesitate(me)
@@ -117,6 +121,33 @@ def reach_in(
 def _leave_shelf(me: Robot, side: str, surface_m: float) -> Skill:
     if _is_shelf(surface_m):
         yield from reach(me, side, _before_shelf(me, me.aim(side), side))
+
+
+def try_lifting(
+    me: Robot, prop: str, side: str, grasp: HandPose, lift_m: float
+) -> Generator[None, None, bool]:
+    """Raise a hand that has closed on a prop. If the prop stays behind, lower the hand again.
+
+    Args:
+        me: The robot.
+        prop: The prop's name.
+        side: The hand.
+        grasp: The hand's goal as it closed.
+        lift_m: How far to raise it.
+
+    Yields:
+        Once per step.
+
+    Returns:
+        Whether the hand now holds the prop in the air.
+    """
+    if not me.holds(prop, side):
+        return False
+    yield from reach(me, side, raised(grasp, lift_m))
+    if me.holds(prop, side) and not me.world.supported(prop)[0]:
+        return True
+    yield from reach(me, side, grasp)
+    return False
 
 
 def let_go_and_rise(me: Robot, side: str, surface_m: float) -> Skill:

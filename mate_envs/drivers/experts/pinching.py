@@ -10,7 +10,13 @@ from mate_envs.base.errors import InputError
 from mate_envs.drivers.experts.bending import need_whole_body
 from mate_envs.drivers.experts.grasping import pose_with
 from mate_envs.drivers.experts.handling import prop_of, raised
-from mate_envs.drivers.experts.low_work import let_go_and_rise, reach_in, rise_with, step_up_to
+from mate_envs.drivers.experts.low_work import (
+    let_go_and_rise,
+    reach_in,
+    rise_with,
+    step_up_to,
+    try_lifting,
+)
 from mate_envs.drivers.experts.robot import HandPose, Opening, Robot
 from mate_envs.drivers.experts.skills import Skill, ease, inward, pause, ramp, reach, together
 from mate_envs.motion.fingertips import TIP_RADIUS_M, pinch_at
@@ -137,10 +143,8 @@ def pinch(
         closed = me.aim(side)
         ajar = pinch_at(target.width_m + _SPARE_GAP_M / 2, both_fingers)
         me.openings[side] = Opening(ajar.values, way_out=_WAY_OUT_M * closed.rotation[2])
-        if me.holds(prop, side):
-            yield from reach(me, side, raised(closed, _HOVER_M))
-            if me.holds(prop, side) and not me.world.supported(prop)[0]:
-                break
-            yield from reach(me, side, closed)
+        is_lifted = yield from try_lifting(me, prop, side, closed, _HOVER_M)
+        if is_lifted:
+            break
         yield from let_go_and_rise(me, side, surface_m)
     yield from rise_with(me, prop, side, surface_m)

@@ -5,6 +5,7 @@ import functools
 import mujoco
 import numpy as np
 
+from mate_envs.motion.hand_points import on_side
 from mate_envs.motion.ik import arms_spec
 from mate_envs.motion.lower_body import add_legs
 from mate_envs.robot import g1
@@ -37,9 +38,8 @@ def _wrap_hand_in_capsules(spec: mujoco.MjSpec, side: str) -> None:
     """One capsule holds the palm with the fingers, and one the thumb, whatever the grip."""
     wrist = spec.body(f"{side}/{side}_wrist_yaw_link")
     spec.delete(wrist.geoms[0])
-    inward = -1 if side == "left" else 1
     palm = (0.07, 0, 0, 0.18, 0, 0)
-    thumb = (0.07, 0, 0, 0.06, 0.11 * inward, 0)
+    thumb = (0.07, 0, 0, *on_side((0.06, 0.11, 0), side))
     wrist.add_geom(type=_CAPSULE, size=(0.05, 0, 0), fromto=palm, density=0)
     wrist.add_geom(type=_CAPSULE, size=(0.03, 0, 0), fromto=thumb, density=0)
 
@@ -48,8 +48,7 @@ def _add_capsules_for_a_squat(spec: mujoco.MjSpec, side: str) -> None:
     """The hip, which a squat does not turn against the thigh, and the wide open thumb."""
     hip = (-0.005, 0, 0.134, -0.005, 0, 0.054)
     spec.body(f"{side}_hip_yaw_link").add_geom(type=_CAPSULE, size=(0.045, 0, 0), fromto=hip)
-    inward = -1 if side == "left" else 1
-    thumb = (0.01, 0.085 * inward, 0, 0.05, 0.1 * inward, 0)
+    thumb = (*on_side((0.01, 0.085, 0), side), *on_side((0.05, 0.1, 0), side))
     wrist = spec.body(f"{side}/{side}_wrist_yaw_link")
     wrist.add_geom(type=_CAPSULE, size=(0.015, 0, 0), fromto=thumb, density=0)
 
