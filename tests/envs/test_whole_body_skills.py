@@ -16,6 +16,9 @@ from tests.helpers import outcome, perform
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("own_registry")]
 
+_POSE = mate.Pose(1, 0, 0)
+_GOAL = mate.HandPose(np.ones(3), np.eye(3))
+
 
 @pytest.mark.parametrize("trial", TRIALS)
 def test_a_skill_succeeds_with_its_arms_clear_of_the_legs(trial):
@@ -67,6 +70,41 @@ def test_the_standard_mode_refuses_a_skill_before_anything_moves(name, arguments
 def test_a_skill_says_what_is_wrong_with_its_arguments(script, message):
     with pytest.raises(InputError, match=message):
         perform(trial_env("bottle_from_floor", 0), 0.1, robot_0=script)
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        (lambda me: mate.pick_up_low(me, "box/hold", side="Left"), "Did you mean 'left'"),
+        (lambda me: mate.put_low(me, "box", (0, 0, 0), side="l"), "Unknown side"),
+        (lambda me: mate.pinch(me, "box/hold", side="both"), "Unknown side"),
+        (lambda me: mate.press(me, "box/hold", side="both"), "Unknown side"),
+        (lambda me: mate.pick_up_low(me, "box/hold", "left"), "yaw must be a heading"),
+        (lambda me: mate.put_low(me, "box", (0, 0, 0), _POSE), "yaw must be a heading"),
+        (lambda me: mate.put_box(me, "box/hold", (0, 0, 0), None), "yaw must be a heading"),
+        (lambda me: mate.put_low(me, "box", "spot"), "point must be"),
+        (lambda me: mate.put_low(me, "box", _POSE), "point must be"),
+        (lambda me: mate.put_box(me, "box/hold", (1, 0), 0), "point must be"),
+        (lambda me: mate.put_box(me, "box", (0, 0, 0), 0), "Unknown frame 'box_left'"),
+        (lambda me: mate.move_box(me, "box"), "Unknown frame 'box_left'"),
+        (lambda me: mate.bend_to(me, _GOAL), "HandPose by side"),
+        (lambda me: mate.bend_to(me, {}), "HandPose by side"),
+        (lambda me: mate.bend_to(me, {"left": np.zeros(3)}), "HandPose by side"),
+        (lambda me: mate.bend_to(me, {"Left": _GOAL}), "Unknown side"),
+        (lambda me: mate.bend_to(me, {"left": _GOAL}, max_lean_rad=40), "max_lean_rad"),
+        (lambda me: mate.stand_up(me, {"l": _GOAL}), "Unknown side"),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_refused_before_anything_moves(script, message):
+    env = trial_env("box_from_floor", 0)
+    with pytest.raises(InputError, match=message):
+        perform(env, 0.1, robot_0=script)
+    assert env.simulation.tick == 0
+
+
+def test_a_cube_that_would_slip_between_two_fingers_is_refused():
+    with pytest.raises(InputError, match=r"one finger: pinch\(me, 'cube/grip'\)"):
+        perform(trial_env("pinch_cube", 0), 1, robot_0=lambda me: mate.pick_up_low(me, "cube/grip"))
 
 
 def test_a_cube_on_the_floor_is_refused_as_too_low():

@@ -7,6 +7,7 @@ import numpy as np
 from mate_envs.base.arrays import Array, yaw_matrix
 from mate_envs.base.errors import InputError
 from mate_envs.base.options import number
+from mate_envs.drivers.experts.arguments import check_goals
 from mate_envs.drivers.experts.robot import HandPose, Robot
 from mate_envs.drivers.experts.skills import Skill, ease, inward, pause, reach, together, tuck
 from mate_envs.motion.reaching import Reach, arm_aside, choose_posture
@@ -154,6 +155,10 @@ def bend_to(
         ```
     """
     need_whole_body(me, "bend_to")
+    check_goals(goals)
+    if stop_at:
+        check_goals(stop_at)
+    max_lean_rad = number("max_lean_rad", max_lean_rad, 0, g1.MAX_LEAN_RAD)
     posture = posture_for(me, goals, max_lean_rad)
     yield from _change_posture(me, posture.height_m, posture.lean_rad, stop_at or goals)
 
@@ -173,6 +178,8 @@ def stand_up(me: Robot, goals: Mapping[str, HandPose] | None = None) -> Skill:
         Once per step.
     """
     need_whole_body(me, "stand_up")
+    if goals:
+        check_goals(goals)
     ends = {side: _carry_pose(me, side) for side in me.hands}
     yield from _change_posture(me, 0, 0, ends | dict(goals or {}))
     me.hands.clear()

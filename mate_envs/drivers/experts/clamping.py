@@ -5,6 +5,7 @@ import numpy as np
 from mate_envs.base.arrays import Array
 from mate_envs.base.options import number
 from mate_envs.base.pose import Pose
+from mate_envs.drivers.experts.arguments import check_point, check_yaw
 from mate_envs.drivers.experts.bending import bend_to, need_whole_body, posture_for, stand_up
 from mate_envs.drivers.experts.box_goals import (
     LIFT_M,
@@ -102,6 +103,11 @@ def _bear(me: Robot, side: str, mass_kg: float) -> Skill:
     yield from exert(me, side, squeeze + mass_kg * _GRAVITY_M_S2 * upwards, 0.6)
 
 
+def _check_hold(me: Robot, hold: str) -> None:
+    for side in g1.SIDES:
+        me.position(f"{hold}_{side}")  # refuses a frame that is no hold
+
+
 def _is_clamped(me: Robot, prop: str) -> bool:
     return all(me.touches(prop, side) for side in g1.SIDES)
 
@@ -124,8 +130,7 @@ def clamp_box(me: Robot, hold: str, squeeze_n: float = _SQUEEZE_N) -> Skill:
     """
     need_whole_body(me, "clamp_box")
     squeeze_n = number("squeeze_n", squeeze_n, 0, _MOST_SQUEEZE_N)
-    for side in g1.SIDES:
-        me.position(f"{hold}_{side}")  # refuses a frame that is no hold before the robot walks
+    _check_hold(me, hold)
     me.decide_on(prop_of(hold))
 
     def stand() -> Pose:
@@ -169,6 +174,7 @@ def move_box(me: Robot, hold: str, above_m: float = 0.0, carriers: int = 1) -> S
         Once per step.
     """
     need_whole_body(me, "move_box")
+    _check_hold(me, hold)
     prop = prop_of(hold)
     share_kg = me.model.body(prop).subtreemass[0] / number("carriers", carriers, 1, _MOST_CARRIERS)
     bearing = together(*(_bear(me, side, share_kg / 2) for side in g1.SIDES))
@@ -260,6 +266,9 @@ def put_box(me: Robot, hold: str, point: Live[Array], yaw: float) -> Skill:
         Once per step.
     """
     need_whole_body(me, "put_box")
+    _check_hold(me, hold)
+    check_point(current(point))
+    check_yaw(yaw)
     prop = prop_of(hold)
     beyond_m, left_m, _ = me.world.relative(prop, hold)[0]
     top_m = current(point)[2] + me.world.relative(hold, prop)[0, 2]

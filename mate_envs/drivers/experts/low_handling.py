@@ -4,6 +4,7 @@ import numpy as np
 
 from mate_envs.base.arrays import Array, yaw_of
 from mate_envs.base.errors import InputError
+from mate_envs.drivers.experts.arguments import check_point, check_side
 from mate_envs.drivers.experts.bending import need_whole_body
 from mate_envs.drivers.experts.grasping import HAND_TURN_RAD, grasp_pose_at, pitched
 from mate_envs.drivers.experts.handling import (
@@ -60,9 +61,9 @@ def pick_up_low(me: Robot, site: str, yaw: float | None = None, side: str = "rig
     """Walk to an upright prop on the floor or a low shelf, squat, grasp it and stand up.
 
     It needs the `whole_body` mode, and an open hand. A missed grasp is tried again. A prop that is
-    less than 0.19 m tall is taken from above, as by `pinch` with both fingers. On the floor, it
-    must be 0.11 m tall at least. Afterwards the robot is ready to walk, and holds the prop high
-    enough for a table of 0.78 m. For a higher one, use `carry_above`.
+    less than 0.19 m tall is taken from above, as by `pinch` with both fingers. It must then be
+    0.04 m wide at least, and on the floor 0.11 m tall. Afterwards the robot is ready to walk, and
+    holds the prop high enough for a table of 0.78 m. For a higher one, use `carry_above`.
 
     The skill also works at a table. Use it there for a prop that `put_low` will stand on the floor.
 
@@ -83,6 +84,7 @@ def pick_up_low(me: Robot, site: str, yaw: float | None = None, side: str = "rig
         ```
     """
     need_whole_body(me, "pick_up_low")
+    check_side(side)
     prop = prop_of(site)
     if me.size_of(prop)[2] < _SHORTEST_M:
         yield from pinch(me, site, yaw, side, both_fingers=True)
@@ -125,6 +127,8 @@ def put_low(
         Once per step.
     """
     need_whole_body(me, "put_low")
+    check_side(side)
+    check_point(current(point))
     offset = np.append(me.rng.uniform(-1, 1, 2) * me.style.placement, 0)
     _check_reach(me, prop, current(point) + offset, side)
     yield from step_up_to(me, lambda: current(point) + offset, yaw, side)

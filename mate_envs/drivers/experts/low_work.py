@@ -6,6 +6,7 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.pose import Pose
+from mate_envs.drivers.experts.arguments import check_yaw
 from mate_envs.drivers.experts.bending import bend_to, carry_point, stand_up
 from mate_envs.drivers.experts.handling import EASY_TABLE_M, raised, standing_at, withdraw
 from mate_envs.drivers.experts.robot import HandPose, Robot
@@ -79,6 +80,7 @@ def step_up_to(me: Robot, point: Callable[[], Array], yaw: float | None, side: s
         Once per step.
     """
     heading = _direct_heading(me, point(), side) if yaw is None else yaw
+    check_yaw(heading)
     yield from walk_up(me, lambda: _stance(point(), heading, side))
 
 

@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from mate_envs.base.arrays import Array, wrap_angle
 from mate_envs.base.errors import InputError
+from mate_envs.drivers.experts.arguments import check_side
 from mate_envs.drivers.experts.bending import need_whole_body
 from mate_envs.drivers.experts.grasping import pose_with
 from mate_envs.drivers.experts.handling import prop_of, raised
@@ -24,6 +25,8 @@ from mate_envs.motion.hand_points import on_side
 
 #: The widest thing that one finger holds against the thumb, and that both fingers do.
 _WIDEST_M = {False: 0.05, True: 0.08}
+#: A smaller thing slips between the index finger and the middle finger.
+_LEAST_FOR_BOTH_M = 0.04
 _SPARE_GAP_M = 0.03
 #: The fingers aim this far into the thing. Their servos then press with some newtons.
 _SQUEEZE_M = {False: 0.02, True: 0.04}
@@ -93,6 +96,12 @@ def _check(me: Robot, site: str, both_fingers: bool, side: str) -> None:
             f"The top of {prop} is {top_m:.2f} m above the floor, and the fingertips cannot take "
             f"anything whose top is below {_LOWEST_TOP_M} m."
         )
+    length_m = me.size_of(prop)[:2].max()
+    if both_fingers and round(length_m, 3) < _LEAST_FOR_BOTH_M:
+        raise InputError(
+            f"{prop} is {length_m:.3f} m wide, so it would slip between two fingers, which need "
+            f"{_LEAST_FOR_BOTH_M} m. Take it with one finger: pinch(me, {site!r})."
+        )
 
 
 def pinch(
@@ -111,7 +120,8 @@ def pinch(
         yaw: The robot's heading meanwhile, in radians in the room's frame. At a table, it is
             `me.pose_of(table).yaw`. By default, it is that of the direct way to the prop.
         side: The hand, `"left"` or `"right"`.
-        both_fingers: Whether the middle finger helps. The prop may then be 0.08 m wide, not 0.05.
+        both_fingers: Whether the middle finger helps. The prop must then be 0.04 to 0.08 m wide.
+            One finger holds up to 0.05 m.
 
     Yields:
         Once per step.
@@ -123,6 +133,7 @@ def pinch(
         ```
     """
     need_whole_body(me, "pinch")
+    check_side(side)
     _check(me, site, both_fingers, side)
     prop = prop_of(site)
     me.decide_on(prop)

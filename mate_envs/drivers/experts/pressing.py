@@ -5,6 +5,7 @@ import numpy as np
 from mate_envs.base.arrays import yaw_of
 from mate_envs.base.options import number
 from mate_envs.base.pose import Pose
+from mate_envs.drivers.experts.arguments import check_side
 from mate_envs.drivers.experts.bending import bend_to, need_whole_body, stand_up
 from mate_envs.drivers.experts.grasping import pitched, pose_with
 from mate_envs.drivers.experts.low_work import walk_up
@@ -53,6 +54,7 @@ def press(
         Once per step.
     """
     need_whole_body(me, "press")
+    check_side(side)
     depth_m = number("depth_m", depth_m, 0, _DEEPEST_M)
     me.decide_on(frame)
 
