@@ -13,6 +13,7 @@ import mate_data
 import mate_envs
 from mate_data.augment.checks import ContactProbe
 from mate_data.recording.collect import Setting, collect
+from mate_envs import authoring
 from mate_envs.base.extras import missing_lerobot
 from mate_envs.robot.actions import JOINTS, WHOLE_BODY, modes
 from tests.helpers import REFERENCE, ROOT, mate, mate_here, need, need_extra, need_page
@@ -98,6 +99,32 @@ def test_a_variant_squats_for_a_bottle_that_stands_elsewhere_on_the_floor():
     assert variant.success
     assert np.linalg.norm(variant.objects["bottle"][0, :2] - source.objects["bottle"][0, :2]) > 0.09
     assert variant.actions["robot_0"][:, WHOLE_BODY.height].min() < -0.25
+
+
+@pytest.mark.usefixtures("own_registry")
+def test_a_variant_presses_a_button_from_another_start():
+    bell = authoring.Button("bell", authoring.Pose(0.5, 0, 0), height_m=0.5)
+
+    def ring():
+        return authoring.Task(
+            roles=[authoring.Role("visitor", "Press the red button.")],
+            props=[authoring.Room(), bell],
+            starts={"robot_0": authoring.standing_near(bell.pose.moved(-1.2))},
+            milestones=[authoring.Rule("rung", bell.pressed, hold_s=0.2)],
+            failures=[],
+            time_limit_s=20,
+            action_mode="whole_body",
+        )
+
+    def visitor(me):
+        yield from authoring.press(me, "bell/cap")
+
+    mate_envs.register_task("my_tasks/Ring-v0", ring, expert={"visitor": visitor})
+    run("collect", "Ring", "--out", "rings", "--episodes", 1, "--workers", 1)
+    run("augment", "rings", "--variants", 1, "--workers", 1)
+    _, variant = mate_data.EpisodeStore("rings")
+    assert variant.success
+    assert variant.provenance["validation"]["geometry.shift_m"]["value"] >= 0.1
 
 
 @pytest.mark.parametrize(("sunk_m", "passes"), [(0.02, True), (0.6, False)])

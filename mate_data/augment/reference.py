@@ -21,6 +21,8 @@ _STRIDE_TICKS = round(gait.PERIOD_S * TICK_HZ)
 #: A touch counts if the hand holds the prop for longer than this, or moves it further than this.
 _HELD_TICKS = 3
 _MOVED_M = 0.03
+#: It also counts if it moves a sliding part, such as a button's cap, further than this.
+_PRESSED_M = 0.003
 #: A robot rests while its smoothed targets change more slowly than this.
 _RESTING_PER_S = 0.15
 _SMOOTHING_TICKS = 9
@@ -83,7 +85,7 @@ class Reference:
         actions: By robot, the executed actions. The last one is given twice.
         intended: The same before any injected noise.
         walking: By robot, where it is commanded to walk, and does.
-        touches: Each time that a hand holds or moves a prop, in the order of time.
+        touches: Each time that a hand holds, moves or presses a prop, in the order of time.
     """
 
     def __init__(self, episode: JointEpisode) -> None:
@@ -124,6 +126,9 @@ class Reference:
     def _is_held_or_moved(self, prop: str, holds: Array, span: Span) -> bool:
         if holds[span.begin : span.end].sum() > _HELD_TICKS:
             return True
+        for slide in self.world.index.slides[prop]:
+            if np.ptp(self.world.joint(slide)[span.begin : span.end]) > _PRESSED_M:
+                return True
         positions = self.world.position(prop)[span.begin : span.end]
         return span.length > GAP_TICKS and np.ptp(positions, axis=0).max() > _MOVED_M
 

@@ -79,11 +79,15 @@ class SceneIndex:
     def _index_prop_joints(self, model: mujoco.MjModel) -> None:
         self.prop_qpos = Names[int]("joint", {})
         self.prop_qvel = Names[int]("joint", {})
+        #: By prop, the names of its sliding joints.
+        self.slides: dict[str, list[str]] = {prop: [] for prop in self.props}
         for joint in map(model.joint, range(model.njnt)):
             owner = joint.name.split("/")[0]
             if owner in self.props and joint.type[0] != mujoco.mjtJoint.mjJNT_FREE:
                 self.prop_qpos[joint.name] = int(joint.qposadr[0])
                 self.prop_qvel[joint.name] = int(joint.dofadr[0])
+                if joint.type[0] == mujoco.mjtJoint.mjJNT_SLIDE:
+                    self.slides[owner].append(joint.name)
 
     def _index_sensors(self, model: mujoco.MjModel) -> None:
         addresses: dict[str, dict[str, int]] = defaultdict(dict)
