@@ -13,7 +13,7 @@ from mate_envs.base.clock import TICK_S
 from mate_envs.base.compiled import compiled
 from mate_envs.base.errors import InputError
 from mate_envs.control.gait import leg_pose
-from mate_envs.control.walkers.finding import WHOLE_BODY, find_walker
+from mate_envs.control.walkers.finding import cannot_bend, find_walker
 from mate_envs.control.walkers.interface import WalkerFile
 from mate_envs.robot import g1, hand
 from mate_envs.robot.actions import STANDARD, ActionLayout
@@ -35,11 +35,7 @@ def check_can_lean(layout: ActionLayout, walker: WalkerFile, locked_waist: bool)
     if layout.lean is None:
         return
     if not walker.bends:
-        raise InputError(
-            f"action_mode={layout.mode!r} needs a walker that squats and leans, and this one "
-            f"cannot. Give walker={WHOLE_BODY!r}, or a run of "
-            "`mate train walker --whole-body=true`."
-        )
+        raise cannot_bend(layout)
     if locked_waist:
         raise InputError(
             f"action_mode={layout.mode!r} leans with the waist, so it needs a G1 whose waist is "

@@ -6,6 +6,7 @@ from typing import Protocol
 import mujoco
 
 from mate_envs.base.arrays import Array
+from mate_envs.base.options import number
 from mate_envs.base.pose import Pose
 from mate_envs.scene.shapes import SMOOTH, STEEL, Vector, box, cylinder, set_pose
 
@@ -14,6 +15,7 @@ _TRAVEL_M = 0.01
 _PRESSED_M = 0.007
 _CAP_LENGTH_M = 0.016
 _PANEL_M = 0.12
+_FORCES_N = (0.1, 100)
 
 
 class _World(Protocol):
@@ -74,7 +76,7 @@ class Button:
         pose: Where the cap's face is, in the room's frame. A robot presses it along this heading.
         height_m: The height of the cap's middle above the floor.
         diameter_m: The cap's diameter.
-        force_n: The force that pushes it in far enough for `pressed`.
+        force_n: The force that pushes it in far enough for `pressed`, from 0.1 to 100 N.
         colour: The cap's RGB, from 0 to 1.
 
     Example:
@@ -90,6 +92,9 @@ class Button:
     diameter_m: float = 0.03
     force_n: float = 3.0
     colour: Vector = (0.85, 0.1, 0.1)
+
+    def __post_init__(self) -> None:
+        number(f"The force_n of {self.name}", self.force_n, *_FORCES_N)
 
     def pressed(self, world: _World) -> Array:
         """Whether, in the `World` `world`, the cap is 7 mm in. The shape is (envs,)."""

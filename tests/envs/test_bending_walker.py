@@ -151,9 +151,14 @@ def test_a_snapshot_in_mid_squat_goes_on_exactly():
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"walker": "mate"}, "squats and leans"), ({"locked_waist": True}, "waist is not locked")],
+    [
+        ({"walker": "mate"}, "squats and leans"),
+        ({"walker": "falcon"}, "squats and leans"),
+        ({"locked_waist": True}, "waist is not locked"),
+    ],
 )
-def test_a_walker_or_a_waist_that_cannot_lean_is_refused(options, message):
+def test_a_walker_or_a_waist_that_cannot_lean_is_refused(options, message, monkeypatch):
+    monkeypatch.setenv("MATE_FALCON", "missing.onnx")  # FALCON is refused before it is looked for
     with pytest.raises(InputError, match=message):
         mate_envs.parallel_env("BottleRelay", action_mode="whole_body", **options)
 

@@ -8,6 +8,7 @@ import pytest
 import mate_envs
 from mate_envs import InputError
 from mate_envs.authoring import Role, Room, Rule, Start, Table, Task, mishandled, pause, walk_to
+from mate_envs.base.pose import Pose
 from mate_envs.scene.fixtures import Button, Shelf
 from mate_envs.tasks import registry
 from mate_envs.tasks.definition import definition_sha256
@@ -55,6 +56,7 @@ def made():
         (lambda: task(props=[Room]), "not their classes"),
         (lambda: task(props=[Table("t", (2, 0, 0))]), "pose of t must be a Pose"),
         (lambda: task(props=[Shelf("s", (2, 0, 0))]), "pose of s must be a Pose"),
+        (lambda: task(props=[Button("b", Pose(2, 0, 0), force_n=-1)]), "force_n of b must be"),
         (lambda: task(props=[Button("b", (2, 0, 0))]), "pose of b must be a Pose"),
         (lambda: task(roles=["only"]), "roles must hold Roles"),
         (lambda: task(failures=[mishandled("can")]), r"failures must hold Rules.*\*"),

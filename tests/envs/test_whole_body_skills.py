@@ -82,6 +82,8 @@ def test_a_skill_says_what_is_wrong_with_its_arguments(script, message):
         (lambda me: mate.pick_up_low(me, "box/hold", "left"), "yaw must be a heading"),
         (lambda me: mate.put_low(me, "box", (0, 0, 0), _POSE), "yaw must be a heading"),
         (lambda me: mate.put_box(me, "box/hold", (0, 0, 0), None), "yaw must be a heading"),
+        (lambda me: mate.press(me, "box/hold", hold_s=-1), "hold_s must be"),
+        (lambda me: mate.move_box(me, "box/hold", above_m="table"), "above_m must be"),
         (lambda me: mate.put_low(me, "box", "spot"), "point must be"),
         (lambda me: mate.put_low(me, "box", _POSE), "point must be"),
         (lambda me: mate.put_box(me, "box/hold", (1, 0), 0), "point must be"),

@@ -71,10 +71,20 @@ def find_walker(name: object, layout: ActionLayout = STANDARD) -> WalkerFile:
     if word in _SHIPPED_FILES:
         return shipped_walker(word)
     if word == FALCON:
+        if layout.lean is not None:  # before it is downloaded
+            raise cannot_bend(layout)
         return _falcon()
     if is_hash(word):
         return _by_hash(word)
     return _by_path(user_path(name))
+
+
+def cannot_bend(layout: ActionLayout) -> InputError:
+    """Returns the error for a walker that cannot follow the lean of this `layout`."""
+    return InputError(
+        f"action_mode={layout.mode!r} needs a walker that squats and leans, and this one cannot. "
+        f"Give walker={WHOLE_BODY!r}, or a run of `mate train walker --whole-body=true`."
+    )
 
 
 def shipped_walker(name: str = SHIPPED) -> WalkerFile:

@@ -59,6 +59,7 @@ _MOST_NEARER_M = 0.025
 _ARRIVED_M = 0.015
 _LOWERING_M_S = 0.04
 _MOST_CARRIERS = 8
+_HIGHEST_SURFACE_M = 1.2
 _GRAVITY_M_S2 = 9.81
 
 
@@ -174,6 +175,7 @@ def move_box(me: Robot, hold: str, above_m: float = 0.0, carriers: int = 1) -> S
         Once per step.
     """
     need_whole_body(me, "move_box")
+    above_m = number("above_m", above_m, 0, _HIGHEST_SURFACE_M)
     _check_hold(me, hold)
     prop = prop_of(hold)
     share_kg = me.model.body(prop).subtreemass[0] / number("carriers", carriers, 1, _MOST_CARRIERS)
@@ -243,7 +245,7 @@ def lift_box(me: Robot, hold: str, squeeze_n: float = _SQUEEZE_N) -> Skill:
     while True:
         yield from clamp_box(me, hold, squeeze_n)
         surface_m = me.position(prop)[2]
-        yield from move_box(me, hold, surface_m)
+        yield from move_box(me, hold, max(surface_m, 0))
         if _is_clamped(me, prop) and not me.world.supported(prop)[0]:
             return
         yield from release_box(me)

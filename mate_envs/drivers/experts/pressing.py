@@ -28,6 +28,7 @@ _AHEAD_M = 0.48
 _ASIDE_M = 0.17
 _STANDOFF_M = 0.06
 _DEEPEST_M = 0.05
+_LONGEST_S = 600
 #: The hand points down by this much at these heights.
 _PITCHES_RAD = (0.5, 0.0)
 _HEIGHTS_M = (0.3, 0.8)
@@ -56,6 +57,7 @@ def press(
     need_whole_body(me, "press")
     check_side(side)
     depth_m = number("depth_m", depth_m, 0, _DEEPEST_M)
+    hold_s = number("hold_s", hold_s, 0, _LONGEST_S)
     me.decide_on(frame)
 
     def stand() -> Pose:
