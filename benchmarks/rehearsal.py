@@ -70,10 +70,13 @@ def rehearse(policy, seed, arguments):
     with standin(seed, arguments) as robot:
         settings = run_trial(policy, arguments)
         print("status\npress L2+B", file=robot.stdin, flush=True)
-        outcome = json.loads(robot.stdout.readline())
-        status = json.loads(robot.stdout.readline())
+        events = {}  # the stand-in may answer before it has seen the trial end
+        while not {"trial", "status"} <= events.keys():
+            event = json.loads(robot.stdout.readline())
+            events.setdefault(event["event"], event)
         connection.release(settings)
-    return outcome | {
+    status = events["status"]
+    return events["trial"] | {
         "seed": seed,
         "lost_s": round(status["lost_s"], 2),
         "rejected": status["rejected"],
