@@ -27,6 +27,11 @@ def both_arms(left, right):
     return np.r_[left * g1.ARM_MIRROR, right]
 
 
+def swinging(near, far, time_s):
+    """The angles of an arm that swings from `near` to `far` and back."""
+    return near + (far - near) * np.sin(np.pi * time_s / _SWING_PERIOD_S) ** 2
+
+
 def wander(rig):
     """Three random commands of 1 to 2 s, and an abrupt stop."""
     velocity = rig.layout.velocity
@@ -49,7 +54,7 @@ def drift_cm(walker, arm_use, seed=None, seconds=30):
         if time_s <= 2:
             start = rig.me.pose
         if arm_use == MOVING:
-            swung = HANGING + (FORWARD - HANGING) * np.sin(np.pi * time_s / _SWING_PERIOD_S) ** 2
+            swung = swinging(HANGING, FORWARD, time_s)
             rig.me.action[rig.layout.arms] = both_arms(swung, swung)
     return 100 * rig.metres_from(start)
 

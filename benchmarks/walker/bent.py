@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from benchmarks.walker.alone import FORWARD, HANGING, both_arms, falls_under, wander
+from benchmarks.walker.alone import FORWARD, HANGING, both_arms, falls_under, swinging, wander
 from benchmarks.walker.rig import Rig
 from mate_envs.drivers.experts.skills import ease, together
 from mate_envs.robot import g1
@@ -16,7 +16,6 @@ _LOWEST = WHOLE_BODY.low[WHOLE_BODY.height]
 _TO_THE_FLOOR = np.array([-0.68, -0.5, 0, 1.05, 0, 0, 0])
 TO_A_LOAD = np.array([-0.55, -0.5, 0, 1.0, 0, 0, 0])
 _WORKING = (HANGING + (-0.8, -0.35, 0, -1.0, 0, 0, 0), FORWARD + (-0.4, -0.3, 0, -0.2, 0, 0, 0))
-_SWING_PERIOD_S = 3
 _LOAD_KG = 1.5
 
 
@@ -83,7 +82,7 @@ def low_hand(walker, seed):
     with TorqueMeter(rig) as meter:
         _move(rig, _LOWEST, 0.75, near, _TO_THE_FLOOR)
         for time_s in rig.ticks(10):
-            swung = near + (far - near) * np.sin(np.pi * time_s / _SWING_PERIOD_S) ** 2
+            swung = swinging(near, far, time_s)
             rig.me.action[rig.layout.arms] = both_arms(swung, _TO_THE_FLOOR)
             places.append(100 * rig.me.hand("right").position)
     places = np.array(places)

@@ -75,17 +75,19 @@ def advance_bends(bends: Array, gaits: Array, commands: Array) -> None:
 
 @compiled
 def _follow_lean(bend: np.void, goal: float) -> None:
-    """A full waist stops the lean at once, and only a lasting overload reverses it."""
-    bend["mean_waist_torque"] += _TORQUE_SMOOTHING * (
-        bend["waist_torque"] - bend["mean_waist_torque"]
-    )
+    """A waist at its limit stops the lean at once, and only a lasting overload reverses it."""
+    change = bend["waist_torque"] - bend["mean_waist_torque"]
+    bend["mean_waist_torque"] += _TORQUE_SMOOTHING * change
     spare_now = max(_WAIST_HOLDS_N_M - bend["waist_torque"], 0.0)
     spare = min(spare_now, _WAIST_HOLDS_N_M - bend["mean_waist_torque"])
-    largest_step = max(_LEAN_STEP_PER_N_M * spare, min(bend["lean_step"], 0.0) - _LEAN_STEP_GAIN)
+    # An overloaded waist straightens up gently too, since a jerk would load it more.
+    fastest_step_back = min(bend["lean_step"], 0.0) - _LEAN_STEP_GAIN
+    largest_step = max(_LEAN_STEP_PER_N_M * spare, fastest_step_back)
 
     lean = bend["lean"]
     followed = _gently(lean, goal, bend["lean_step"], _LEAN_STEP, _LEAN_STEP_GAIN)
-    bend["lean"] = max(min(followed, lean + largest_step), lean - _LEAN_STEP, 0.0)
+    bearable = min(followed, lean + largest_step)
+    bend["lean"] = max(bearable, lean - _LEAN_STEP, 0.0)
     bend["lean_step"] = bend["lean"] - lean
 
 

@@ -21,7 +21,8 @@ from mate_envs.robot import g1
 CROUCH_HEIGHT_M = CROUCH_HEIGHTS_M[0]
 #: The waist's share of the largest lean. The joint ends at 0.52, which leaves room for a load.
 _WAIST_PITCH_RAD = 0.42
-_PITCH_JOINTS = np.array([g1.LEG_JOINTS.index(n) for n in ("hip_pitch", "knee", "ankle_pitch")])
+#: Where a leg has the three joints that bend it.
+PITCH_JOINTS = np.array([g1.LEG_JOINTS.index(n) for n in ("hip_pitch", "knee", "ankle_pitch")])
 
 # Each row has a height, the hip's pitch, the knee's angle and the ankle's pitch.
 # The least lean. The ankles' range forces a deep squat to lean.
@@ -81,8 +82,8 @@ def posture_at(height: Array, lean: Array) -> Posture:
     leg = upright + bow[:, None] * (_leg_at(_BOWED, height) - upright)
 
     angles = np.zeros((len(height), g1.LOWER_BODY.stop))
-    angles[:, _PITCH_JOINTS] = leg
-    angles[:, _PITCH_JOINTS + len(g1.LEG_JOINTS)] = leg
+    angles[:, PITCH_JOINTS] = leg
+    angles[:, PITCH_JOINTS + len(g1.LEG_JOINTS)] = leg
     angles[:, g1.WAIST_PITCH] = bow * _WAIST_PITCH_RAD
     out_of_reach = np.maximum(height - _BOWED[-1, 0], 0)
     return Posture(angles, height - bow * out_of_reach, -leg.sum(axis=1), bow)

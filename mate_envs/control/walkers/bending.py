@@ -122,12 +122,11 @@ class BendingState:
     def _update_posture(self) -> None:
         crouch_height = self.gaits.records["height"]
         crouch = posture_at(crouch_height, np.zeros_like(crouch_height))
-        self.posture = posture_at(crouch_height - self._bends["depth"], self._bends["lean"])
+        depth = self._bends["depth"]
+        self.posture = posture_at(crouch_height - depth, self._bends["lean"])
         self._offsets = (self.posture.angles - crouch.angles).astype(np.float32)
         self._tilt = np.sin(self.posture.pelvis_pitch) - np.sin(crouch.pelvis_pitch)
-        self.bend_inputs = np.column_stack([self._bends["depth"], self.posture.bow]).astype(
-            np.float32
-        )
+        self.bend_inputs = np.column_stack([depth, self.posture.bow]).astype(np.float32)
         shares = self.bend_inputs / np.array([_TAKEOVER_DEPTH_M, _TAKEOVER_BOW], np.float32)
         self.takeover = np.minimum(shares.max(axis=1), 1)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
+from mate_envs.control.posture import PITCH_JOINTS
 from mate_envs.robot import g1
 from mate_policies.walking.robots import GroundTruth
 from mate_policies.walking.vectors import HORIZONTAL, squared_norm
@@ -13,7 +14,6 @@ from mate_policies.walking.vectors import HORIZONTAL, squared_norm
 #: A foot, or a corner of it, touches the floor below this clearance.
 CONTACT_M = 0.001
 _STANCE_WIDTH_M = 0.23
-_PITCH_JOINTS = [g1.LEG_JOINTS.index(name) for name in ("hip_pitch", "knee", "ankle_pitch")]
 _SPLAY_JOINTS = [g1.LEG_JOINTS.index(name) for name in ("hip_roll", "hip_yaw")]
 
 
@@ -86,7 +86,7 @@ def bent_reward_terms(transition: Transition, balance_point: Array) -> dict[str,
         Each term by name.
     """
     now = transition.now
-    pelvis_pitch = -transition.pose[:, _PITCH_JOINTS].sum(axis=1)
+    pelvis_pitch = -transition.pose[:, PITCH_JOINTS].sum(axis=1)
     pitch_error = np.arctan2(now.gravity[:, 0], -now.gravity[:, 2]) - pelvis_pitch
     legs = now.angles[:, g1.LEGS].reshape(-1, 2, len(g1.LEG_JOINTS))
     splay = legs[..., _SPLAY_JOINTS].reshape(len(legs), -1)
@@ -148,7 +148,7 @@ def _posture(transition: Transition) -> dict[str, Array]:
     now = transition.now
     gait = transition.gait
     # The pose of a deep crouch leans forward.
-    lean_error = now.gravity[:, 0] + transition.pose[:, _PITCH_JOINTS].sum(axis=1)
+    lean_error = now.gravity[:, 0] + transition.pose[:, PITCH_JOINTS].sum(axis=1)
     tilt = lean_error**2 + (1.5 * now.gravity[:, 1]) ** 2
 
     between_feet = now.soles.mean(axis=1)
