@@ -10,6 +10,7 @@ import argparse
 import json
 import subprocess
 import sys
+import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -75,6 +76,8 @@ def rehearse(policy, seed, arguments):
             event = json.loads(robot.stdout.readline())
             events.setdefault(event["event"], event)
         connection.release(settings)
+        while connection.status(settings):  # or else it would still damp the next stand-in
+            time.sleep(0.1)
     status = events["status"]
     return events["trial"] | {
         "seed": seed,

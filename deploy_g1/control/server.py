@@ -17,6 +17,7 @@ from deploy_g1.protocol.messages import (
     Request,
     Status,
 )
+from deploy_g1.protocol.phases import Phase
 from deploy_g1.protocol.settings import ConnectionSettings
 from mate_envs.base.errors import InputError, MateError
 
@@ -77,6 +78,9 @@ class Server:
 
     def _handle(self, caller: Channel[Reply, Request], message: Request) -> None:
         if message["kind"] == "attach":
+            if self._is_ending:
+                caller.close()  # it tries again, and then starts the next control process
+                return
             self._check_attach(message)
             self.client = Client(caller, message, self._supervisor)
         elif message["kind"] == "release":
@@ -92,6 +96,11 @@ class Server:
             STATUS_SETTINGS: self._settings.as_dict(),
         }
         caller.send(status)
+
+    @property
+    def _is_ending(self) -> bool:
+        """Whether it only lingers to damp the robot, which it will never arm again."""
+        return self._supervisor.phase == Phase.DAMPED and not self.client
 
     def _check_attach(self, attach: Attach) -> None:
         advice = f"Run `mate deploy release --interface {self._settings.interface}` first."

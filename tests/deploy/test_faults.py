@@ -9,12 +9,14 @@ import os
 import pty
 import signal
 import termios
+import threading
 import time
 
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from deploy_g1 import RobotError
 from deploy_g1.client import connection
 from deploy_g1.protocol import sdk
 from deploy_g1.protocol.settings import ConnectionSettings
@@ -25,6 +27,7 @@ from tests.deploy.rig import (
     control_pid,
     end_control_process,
     program,
+    real_env,
     sent_at,
     standin,
     until,
@@ -289,6 +292,21 @@ def test_overheating_leaves_it_holding_and_at_unitrees_limit_limp(start):
     scene = start()
     assert scene.holds(scene.enter("heat 112"), 0) == "overheating"
     assert scene.damps(scene.enter("heat 121"), 0) == "overheating"
+
+
+@BUILTIN_ONLY
+def test_a_program_that_starts_while_a_limp_robot_is_damped_gets_a_new_control_process(start):
+    scene = start()
+    ending = connection.Connection.to_running(ConnectionSettings("lo"))  # this keeps it running
+    scene.damps(scene.enter("heat 121"), 0)
+    scene.process.kill()
+    scene.process.wait()
+    threading.Timer(2, ending.channel.close).start()
+    with contextlib.closing(real_env()) as env:
+        with pytest.raises(RobotError) as refusal:
+            env.reset()
+        assert "It is limp" not in str(refusal.value)
+        assert control_pid() != ending.channel.pid
 
 
 def test_without_state_unitrees_walking_holds_and_ours_goes_limp(start, walking):
