@@ -1,7 +1,5 @@
 """Unitree G1 humanoids that work together in MuJoCo. Importing this registers the tasks."""
 
-from pkgutil import resolve_name
-
 import mate_envs.rendering.classic.forks  # it must see the forks before the first image too
 import mate_envs.rendering.classic.llvm  # noqa: F401  (it must come before mujoco)
 from mate_envs.base.errors import InputError, MateError
@@ -10,7 +8,7 @@ from mate_envs.envs.parallel import TeamEnv
 from mate_envs.robot import g1
 from mate_envs.robot.actions import STANDARD, ActionLayout
 from mate_envs.robot.g1 import JOINT_NAMES
-from mate_envs.tasks.registry import register_task
+from mate_envs.tasks.registry import register_built_in, register_task
 from mate_envs.wrappers.actions import RelativeActions, WristActions
 from mate_envs.wrappers.expert import expert
 from mate_envs.wrappers.flat import FlatObservations
@@ -47,21 +45,12 @@ JOINT_KP: tuple[float, ...] = tuple(g1.KP.tolist())
 JOINT_KD: tuple[float, ...] = tuple(g1.KD.tolist())
 """The damping of each joint's servo with `action_mode="joints"`, in N m s/rad."""
 
-#: Each task's id, and the name of its module in both `tasks` and `drivers.experts`.
-_BUILT_IN_TASKS = {
-    "mate_envs/BottleRelay-v0": "bottle_relay",
-    "mate_envs/BottleHandoff-v0": "bottle_handoff",
-    "mate_envs/CokeInFridge-v0": "coke_in_fridge",
-    "mate_envs/BottleIntoCart-v0": "bottle_into_cart",
-    "mate_envs/PushHospitalBed-v0": "push_hospital_bed",
-    "mate_envs/TeamCarry-v0": "team_carry",
-}
-
-for _task_id, _module in _BUILT_IN_TASKS.items():
-    _declare = resolve_name(f"mate_envs.tasks.{_module}:{_module}")
-    # The experts are given by name, since their IK library is slow to import.
-    _expert = f"mate_envs.drivers.experts.{_module}:SCRIPTS"
-    register_task(_task_id, _declare, _expert, added_options=["object"])
+register_built_in("mate_envs/BottleRelay-v0", "bottle_relay", added_options=["object"])
+register_built_in("mate_envs/BottleHandoff-v0", "bottle_handoff", added_options=["object"])
+register_built_in("mate_envs/CokeInFridge-v0", "coke_in_fridge", added_options=["object"])
+register_built_in("mate_envs/BottleIntoCart-v0", "bottle_into_cart", added_options=["object"])
+register_built_in("mate_envs/PushHospitalBed-v0", "push_hospital_bed")
+register_built_in("mate_envs/TeamCarry-v0", "team_carry")
 
 
 def parallel_env(task: str, **options: object) -> TeamEnv:

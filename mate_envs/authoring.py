@@ -8,29 +8,40 @@ for each role, which runs skills such as `fetch` and `walk_to` on a `Robot`. Reg
 Lengths are in metres and angles in radians, unless a name ends in `_deg`.
 """
 
+from mate_envs.base.arrays import Array, anywhere
+from mate_envs.base.options import number, whole_number
 from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.bending import bend, bend_to, stand_up
 from mate_envs.drivers.experts.clamping import clamp_box, lift_box, move_box, put_box, release_box
 from mate_envs.drivers.experts.grasping import grasp_pose_at
 from mate_envs.drivers.experts.handling import (
+    EASY_TABLE_M,
     approach,
     carry_above,
     deliver,
     fetch,
     grasp,
+    in_front,
     let_go,
     pick_up,
     place,
     put,
+    raised,
+    stance,
+    standing_at,
 )
-from mate_envs.drivers.experts.hauling import hold_open, push, take_handle
+from mate_envs.drivers.experts.hauling import HANDLE_AHEAD_M, hold_open, push, take_handle
 from mate_envs.drivers.experts.low_handling import low_grasp_pose, pick_up_low, put_low
 from mate_envs.drivers.experts.pinching import pinch
 from mate_envs.drivers.experts.pressing import press
 from mate_envs.drivers.experts.robot import HandPose, Robot
 from mate_envs.drivers.experts.skills import (
+    Skill,
+    crouch,
     exert,
     grip,
+    head_for,
+    hesitate,
     pause,
     reach,
     step_back,
@@ -38,21 +49,47 @@ from mate_envs.drivers.experts.skills import (
     wait_for,
     walk_to,
 )
+from mate_envs.motion.steering import stepping
+from mate_envs.robot.g1 import SIDES
 from mate_envs.scene.blocks import Box, Cube
+from mate_envs.scene.containers import add_inside
 from mate_envs.scene.doors import Door, Doorway, Fridge
 from mate_envs.scene.fixtures import Button, Shelf
-from mate_envs.scene.loads import Bed, Cart
+from mate_envs.scene.loads import Bed, Cart, TeamTable
 from mate_envs.scene.models.mesh import Mesh
 from mate_envs.scene.objects.items import Item, RandomItem
-from mate_envs.scene.props import Bottle, Can, Prop, Spot, Table
+from mate_envs.scene.props import Bottle, Can, Lane, Prop, Spot, Table
 from mate_envs.scene.room import Room
-from mate_envs.sim.task import Role, Rule, Start, Task, around
-from mate_envs.sim.world import World
-from mate_envs.tasks.objects import chosen_object, noun_of
-from mate_envs.tasks.rules import lifted, mishandled, placed
+from mate_envs.sim.rule import Rule, any_order
+from mate_envs.sim.start import Start, around
+from mate_envs.sim.task import Role, Task
+from mate_envs.sim.world import LIFTED_M, World
+from mate_envs.tasks.arguments import Layout, arranged, checked_height, checked_scale, enclosing
+from mate_envs.tasks.objects import ObjectOption, chosen_object, noun_of, start_turn_deg
+from mate_envs.tasks.rules import (
+    BLUE,
+    BOTH_HEADS,
+    GREEN,
+    NOT_HELD_M,
+    door_held,
+    door_opened,
+    lifted,
+    mishandled,
+    placed,
+    pushed_by,
+)
 from mate_envs.tasks.starts import on_table, standing_near
 
 __all__ = [
+    "BLUE",
+    "BOTH_HEADS",
+    "EASY_TABLE_M",
+    "GREEN",
+    "HANDLE_AHEAD_M",
+    "LIFTED_M",
+    "NOT_HELD_M",
+    "SIDES",
+    "Array",
     "Bed",
     "Bottle",
     "Box",
@@ -65,7 +102,10 @@ __all__ = [
     "Fridge",
     "HandPose",
     "Item",
+    "Lane",
+    "Layout",
     "Mesh",
+    "ObjectOption",
     "Pose",
     "Prop",
     "RandomItem",
@@ -74,25 +114,40 @@ __all__ = [
     "Room",
     "Rule",
     "Shelf",
+    "Skill",
     "Spot",
     "Start",
     "Table",
     "Task",
+    "TeamTable",
     "World",
+    "add_inside",
+    "any_order",
+    "anywhere",
     "approach",
     "around",
+    "arranged",
     "bend",
     "bend_to",
     "carry_above",
+    "checked_height",
+    "checked_scale",
     "chosen_object",
     "clamp_box",
+    "crouch",
     "deliver",
+    "door_held",
+    "door_opened",
+    "enclosing",
     "exert",
     "fetch",
     "grasp",
     "grasp_pose_at",
     "grip",
+    "head_for",
+    "hesitate",
     "hold_open",
+    "in_front",
     "let_go",
     "lift_box",
     "lifted",
@@ -100,6 +155,7 @@ __all__ = [
     "mishandled",
     "move_box",
     "noun_of",
+    "number",
     "on_table",
     "pause",
     "pick_up",
@@ -109,16 +165,23 @@ __all__ = [
     "placed",
     "press",
     "push",
+    "pushed_by",
     "put",
     "put_box",
     "put_low",
+    "raised",
     "reach",
     "release_box",
+    "stance",
     "stand_up",
+    "standing_at",
     "standing_near",
+    "start_turn_deg",
     "step_back",
+    "stepping",
     "take_handle",
     "together",
     "wait_for",
     "walk_to",
+    "whole_number",
 ]

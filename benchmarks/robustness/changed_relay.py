@@ -6,9 +6,9 @@ import mujoco
 
 import mate_envs
 from mate_envs.authoring import Bottle, Table
-from mate_envs.drivers.experts.bottle_relay import SCRIPTS
 from mate_envs.scene.shapes import LOOKS_ONLY, STEEL, WHITE, box, capsule, cylinder
-from mate_envs.tasks.bottle_relay import bottle_relay
+from mate_envs.suite.bottle_relay import bottle_relay
+from mate_envs.suite.experts.bottle_relay import SCRIPTS
 
 RED = (0.8, 0.1, 0.1)
 STRIPES = 18

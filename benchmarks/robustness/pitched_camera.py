@@ -7,9 +7,9 @@ import math
 from dataclasses import replace
 
 import mate_envs
-from mate_envs.drivers.experts.bottle_relay import SCRIPTS
 from mate_envs.robot import g1
-from mate_envs.tasks.bottle_relay import bottle_relay
+from mate_envs.suite.bottle_relay import bottle_relay
+from mate_envs.suite.experts.bottle_relay import SCRIPTS
 
 head = g1.CAMERAS["head"]
 g1.CAMERAS["head"] = replace(head, pitch_down_rad=head.pitch_down_rad + math.radians(3))

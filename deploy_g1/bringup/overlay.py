@@ -15,7 +15,8 @@ from mate_envs.robot.kinematics import pelvis_heights, tilt_quat
 from mate_envs.robot.readings import Readings
 from mate_envs.scene.build import build_scene
 from mate_envs.sim.simulation import single_simulation
-from mate_envs.sim.task import Range, Start, Task
+from mate_envs.sim.start import Range, Start
+from mate_envs.sim.task import Task
 
 #: A pixel is on an edge if Pillow's edge filter gives more than this in any channel.
 _EDGE_THRESHOLD = 24
@@ -28,6 +29,8 @@ def _middle(limits: Range) -> Range:
 
 
 def _fixed_at_middle(start: Start) -> Start:
+    if start.apart_m:  # the middle may be taken by another thing
+        return start
     return replace(start, x=_middle(start.x), y=_middle(start.y), yaw_deg=_middle(start.yaw_deg))
 
 

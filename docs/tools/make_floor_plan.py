@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from mate_envs.authoring import Pose, Start, Table, around
-from mate_envs.tasks.bottle_relay import bottle_relay
+from mate_envs.suite.bottle_relay import bottle_relay
 
 PIXELS_PER_M = 200
 LEFT_M = -2.6

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from mate_data.augment.reference import GAP_TICKS, Reference
-from mate_data.augment.shifts import LEAST_SHIFT_M, Shifts, start_of
+from mate_data.augment.shifts import LEAST_SHIFT_M, Shifts, shifted_starts
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.episode.provenance_types import CheckRecord
 from mate_data.episode.spans import event_spans
@@ -16,7 +16,8 @@ from mate_envs.base.clock import TICK_HZ, TICK_S
 from mate_envs.base.pose import Pose
 from mate_envs.robot import g1
 from mate_envs.sim.simulation import Simulation
-from mate_envs.sim.task import Start, Task
+from mate_envs.sim.start import Start
+from mate_envs.sim.task import Task
 
 MAX_START_OVERLAP_M = 0.005
 #: In metres or radians.
@@ -63,9 +64,9 @@ class Check(NamedTuple):
         }
 
 
-def _outside_range(start: Start, pose: Pose) -> float:
+def _outside_range(start: Start, origin: Pose, pose: Pose) -> float:
     """How far a pose is outside a start range, in metres or radians. It is negative inside."""
-    x, y, yaw = start.origin.error_to(pose)
+    x, y, yaw = origin.error_to(pose)
     middle_yaw = np.radians(np.mean(start.yaw_deg))
     yaw = middle_yaw + wrap_angle(yaw - middle_yaw)
     values = np.array([x, y, yaw])
@@ -88,10 +89,11 @@ def geometry(
         The three checks.
     """
     overlap_m = -simulation.data.contact.dist.min(initial=0)
+    poses = shifted_starts(reference, shifts)
     outside = 0.0
-    for name, shift in shifts.items():
-        pose = shift.poses(np.array(start_of(reference, name)))
-        outside = max(outside, _outside_range(task.starts[name], Pose(*pose)))
+    for name, pose in poses.items():
+        start = task.starts[name]
+        outside = max(outside, _outside_range(start, start.frame(poses), pose))
     # The robots' shifts count only where nothing else can be moved.
     things = [name for name in shifts if name not in reference.agents] or list(shifts)
     shift_m = max(shifts[name].distance_m for name in things)

@@ -9,11 +9,14 @@ import numpy as np
 from mate_data.augment.reference import Reference
 from mate_envs.base.arrays import Array, wrap_angle, yaw_matrix
 from mate_envs.base.pose import Pose
+from mate_envs.sim.start import too_near
 from mate_envs.sim.task import Task
 
 #: Each thing is moved at least this far, if its start range has room for that.
 LEAST_SHIFT_M = 0.1
 _SAMPLES = 60
+#: How often all shifts are sampled, until things are as far apart as their starts ask.
+_TRIES = 200
 #: How many of the largest shifts are candidates where none is large enough.
 _LARGEST = 3
 #: A prop that stays this near to its start has not been moved.
@@ -68,6 +71,14 @@ def start_of(reference: Reference, name: str) -> Pose:
     """Returns the pose in which the thing `name` begins in `reference`."""
     x, y, _ = reference.world.position(name)[0].tolist()
     return Pose(x, y, float(reference.world.yaw(name)[0]))
+
+
+def shifted_starts(reference: Reference, shifts: Shifts) -> dict[str, Pose]:
+    """Returns where the `shifts` take the start of each of their things in `reference`."""
+    return {
+        name: Pose(*shift.poses(np.array(start_of(reference, name))))
+        for name, shift in shifts.items()
+    }
 
 
 def anchor_of(reference: Reference, prop: str, t: int) -> str:
@@ -131,6 +142,8 @@ def _steerable_pair(
 def sample_shifts(reference: Reference, task: Task, rng: np.random.Generator) -> dict[str, Shift]:
     """Sample a new start. A load and its goal move nearly alike, so that the way stays steerable.
 
+    A thing that starts relative to another moves with it, and things keep their `apart_m`.
+
     Args:
         reference: The source.
         task: Its task, which has the start ranges.
@@ -139,9 +152,23 @@ def sample_shifts(reference: Reference, task: Task, rng: np.random.Generator) ->
     Returns:
         A shift for everything that has a start range.
     """
-    candidates = {
-        name: _candidates(task, name, start_of(reference, name), rng) for name in task.starts
-    }
+    for _ in range(_TRIES):
+        shifts = _independent_shifts(reference, task, rng)
+        for name, start in task.starts.items():
+            if isinstance(start.origin, str):
+                old = start_of(reference, name)
+                shifts[name] = Shift(old, Pose(*shifts[start.origin].poses(np.array(old)).tolist()))
+        if not too_near(task.starts, shifted_starts(reference, shifts)):
+            return shifts
+    return dict.fromkeys(task.starts, Shift())  # the check of the shift's size rejects this
+
+
+def _independent_shifts(
+    reference: Reference, task: Task, rng: np.random.Generator
+) -> dict[str, Shift]:
+    """A shift for each thing whose start is relative to the room."""
+    names = [name for name, start in task.starts.items() if isinstance(start.origin, Pose)]
+    candidates = {name: _candidates(task, name, start_of(reference, name), rng) for name in names}
     shifts = {name: choices[0] for name, choices in candidates.items()}
     loads = [prop for prop in reference.world.index.movable if _is_load(reference, prop)]
     for load in sorted(candidates.keys() & loads):

@@ -83,8 +83,11 @@ def sample_change(reference: Reference, kind: str, rng: np.random.Generator) -> 
 def _sample_nudges(reference: Reference, rng: np.random.Generator) -> dict[str, Shift]:
     index = reference.world.index
     scale = 1 if can_be_moved(reference.episode.provenance) else _PART_WAY_NUDGE
-    nudges = {}
-    for name in task_of(reference.episode).starts:
+    nudges: dict[str, Shift] = {}
+    for name, declared in task_of(reference.episode).starts.items():
+        if declared.origin in nudges and name in index.movable:  # it may lie in that thing
+            nudges[name] = nudges[str(declared.origin)]
+            continue
         if name in index.agents:
             metres = _ROBOT_NUDGE_M
             radians = _ROBOT_NUDGE_RAD

@@ -203,7 +203,8 @@ class Frames:
             "privileged.joint_vel": self._observed("joint_vel", joint_names),
         }
         if self._view.obs_mode == "state":
-            names = PrivilegedState(simulation_of(episode).index).names
+            simulation = simulation_of(episode)
+            names = PrivilegedState(simulation.index, simulation.task).names
             columns[f"observation.{PRIVILEGED_KEY}"] = self._observed(PRIVILEGED_KEY, names)
         return columns
 

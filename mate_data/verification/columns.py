@@ -15,6 +15,7 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.observations.spaces import PRIVILEGED_KEY, proprio_names
 from mate_envs.robot.noise import ENCODER_STEPS
+from mate_envs.sim.progress import DONE
 from mate_envs.sim.task import Task
 
 #: The most that an entry of an observation may differ from what its state gives.
@@ -98,6 +99,10 @@ def _check_observation(
     if has_jumps:
         for entry, wrong_ticks in _wrong_rule_entries(episode, rerun, stored, names).items():
             is_wrong[:, entry] = wrong_ticks
+        decided = len(stored) - _undecided_ticks(episode, rerun)
+        for entry in [number for number, name in enumerate(names) if name.endswith(DONE)]:
+            is_wrong[:, entry] = False
+            is_wrong[:decided, entry] = _outside(stored[:decided, entry], found[:, entry], rerun, 0)
     for t, entry in np.argwhere(is_wrong).tolist():
         value = stored[t, entry]
         may_be_borderline = has_jumps and ".holds_" in names[entry]

@@ -53,7 +53,7 @@ class Observer:
     """
 
     def __init__(self, batch: SimulationBatch) -> None:
-        self.privileged = PrivilegedState(batch.index)
+        self.privileged = PrivilegedState(batch.index, batch.config.task)
         self._batch = batch
         self._proprio_slices = batch.config.layout.proprio_parts
         self._observed_world: World | None = None

@@ -10,6 +10,8 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.compiled import compiled
 from mate_envs.robot import g1
 from mate_envs.scene.index import SceneIndex
+from mate_envs.sim.progress import clock_names
+from mate_envs.sim.task import Task
 from mate_envs.sim.world import World
 
 #: Entries are rounded to a quarter of a millimetre. Further digits would only fill episode files.
@@ -39,18 +41,19 @@ class PrivilegedState:
 
     Args:
         index: The scene's index.
+        task: The scene's task.
 
     Attributes:
         names: The name of each entry of each robot's `environment_state`.
     """
 
-    def __init__(self, index: SceneIndex) -> None:
+    def __init__(self, index: SceneIndex, task: Task) -> None:
         self.names: dict[str, tuple[str, ...]] = {}
         sources = []
         for agent in index.agents:
             entries = _entries(index, agent)
             own_names = [f"{entry.frame}.{entry.quantity}_{entry.axis}" for entry in entries]
-            self.names[agent] = (*own_names, *_shared_names(index))
+            self.names[agent] = (*own_names, *_shared_names(index), *clock_names(task))
             sources.append([_source(index, entry) for entry in entries])
         self._sources = np.array(sources, np.int64)
         self._shape = (len(index.agents), len(self.names[index.agents[0]]))
@@ -124,7 +127,7 @@ def _shared_names(index: SceneIndex) -> list[str]:
         names.append(f"{agent}/{side}_hand.holds_{prop}")
     names += [f"{joint}.angle" for joint in index.prop_qpos]
     names += [f"{joint}.speed" for joint in index.prop_qpos]
-    return [*names, "milestone", "milestone_timer", "failure_timer"]
+    return names
 
 
 def _source(index: SceneIndex, entry: _Entry) -> tuple[int, int, bool]:

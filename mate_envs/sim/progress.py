@@ -9,7 +9,9 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.base.compiled import compiled
 from mate_envs.sim.facts import has_fallen
-from mate_envs.sim.task import Rule, Task
+from mate_envs.sim.rule import OneOf, Rule
+from mate_envs.sim.rule_sets import RuleSets, set_members
+from mate_envs.sim.task import Task
 from mate_envs.sim.world import World
 
 DIVERGED = "simulation_diverged"
@@ -18,6 +20,14 @@ REWARD_MODES = ("sparse", "dense")
 _POTENTIAL_PER_MILESTONE = 2.0
 _FALL_PENALTY = 1.0
 _NO_FAILURE = 0
+_CLOCKS = ("milestone", "milestone_timer", "failure_timer")
+#: The ending of the name of a flag that says whether a rule of `any_order` is done.
+DONE = ".done"
+
+
+def clock_names(task: Task) -> list[str]:
+    """Returns the names of the entries of `Progress.clocks` for that `task`."""
+    return [*_CLOCKS, *(f"{member.name}{DONE}" for member in set_members(task.milestones))]
 
 
 class _Counters(NamedTuple):
@@ -52,7 +62,8 @@ class Progress:
     Attributes:
         milestone: How many milestones each environment has reached.
         clocks: Per environment, the milestone, then how far the hold of the next milestone and
-            that of the nearest failure have run, from 0 to 1.
+            that of the nearest failure have run, from 0 to 1, then whether each rule of an
+            `any_order` is done.
         memory: The whole state, as live arrays with one row per environment.
     """
 
@@ -71,12 +82,15 @@ class Progress:
             milestone_ticks=np.zeros(count, np.int64),
             failure=np.zeros(count, np.int64),
             failure_ticks=np.zeros((count, len(self._failure_holds)), np.int64),
-            clocks=np.zeros((count, 3)),
+            clocks=np.zeros((count, len(clock_names(task)))),
             potential=np.zeros(count),
         )
         self.milestone = self._counters.milestone
         self.clocks = self._counters.clocks
         self.memory: dict[str, Array] = self._counters._asdict()
+        self._sets = RuleSets(task.milestones, done=self.clocks[:, len(_CLOCKS) :])
+        if set_members(task.milestones):
+            self.memory["timed_member"] = self._sets.timed
         # What the conditions say in the present tick.
         self._failing = np.zeros((len(self._failure_holds), count), bool)
         self._met = np.zeros((len(self._milestones), count), bool)
@@ -95,7 +109,7 @@ class Progress:
 
     def reset(self, env: int) -> None:
         """Forget the episode of environment `env`. Then call `begin`."""
-        for values in self._counters:
+        for values in self.memory.values():
             values[env] = 0
 
     def begin(self, env: int, world: World) -> None:
@@ -119,9 +133,8 @@ class Progress:
         """
         for number, rule in enumerate(self._failures, start=self._robots):
             self._failing[number] = rule.condition(world)
-        for number in self._next_milestones(self.milestone):
-            self._met[number] = self._milestones[number].condition(world)
         counted = np.array(envs, np.int64)
+        in_sets = self._test_milestones(world, counted)
         rewards = np.zeros(len(self.milestone))
         _count_tick(
             counted,
@@ -140,11 +153,32 @@ class Progress:
             self._counters.clocks,
             rewards,
         )
+        for waiting in in_sets:
+            self._sets.finish(waiting[rewards[waiting] == 1])
         if self.dense:
             potentials = self._potentials(world, slice(None))[counted]
             rewards[counted] = potentials - self._counters.potential[counted]
             self._counters.potential[counted] = potentials
         return rewards
+
+    def _test_milestones(self, world: World, counted: Array) -> list[Array]:
+        """Fill `_met`. Returns the environments that wait at each step of an `any_order`."""
+        in_sets = []
+        for number in self._next_milestones(self.milestone):
+            rule = self._milestones[number]
+            if isinstance(rule, OneOf):
+                waiting = counted[self.milestone[counted] == number]
+                held_ticks = self._counters.milestone_ticks
+                self._met[number] = self._sets.test(rule, world, waiting, held_ticks)
+                in_sets.append(waiting)
+            else:
+                self._met[number] = rule.condition(world)
+        return in_sets
+
+    def _distance(self, rule: Rule, world: World, envs: slice) -> Array | float:
+        if isinstance(rule, OneOf):
+            return self._sets.distance(rule, world, envs)
+        return np.inf if rule.distance is None else rule.distance(world)
 
     def _next_milestones(self, reached: Array) -> set[int]:
         return set(reached.tolist()) - {len(self._milestones)}
@@ -156,10 +190,9 @@ class Progress:
         has_fallen = ~is_running & (failure <= self._robots)
         potentials = _POTENTIAL_PER_MILESTONE * reached - _FALL_PENALTY * has_fallen
         for number in self._next_milestones(reached):
-            distance = self._milestones[number].distance
-            if distance is not None:
-                closeness = 1 / (1 + np.maximum(distance(world), 0))
-                potentials += np.where(is_running & (reached == number), closeness, 0)
+            distance = self._distance(self._milestones[number], world, envs)
+            closeness = 1 / (1 + np.maximum(distance, 0))
+            potentials += np.where(is_running & (reached == number), closeness, 0)
         return potentials
 
 

@@ -6,7 +6,9 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
-from mate_envs.sim.task import Rule, Task
+from mate_envs.sim.rule import Rule
+from mate_envs.sim.rule_sets import set_members
+from mate_envs.sim.task import Task
 from mate_envs.sim.world import World
 
 _ENVS = 5  # no vector of a World is this long, so a rule that forgets the first axis shows
@@ -22,7 +24,7 @@ def check_rules(task: Task, world: World) -> None:
     """
     batch = world.with_state(world.arrays.take([0] * _ENVS))
     _compile_world_loops(batch)
-    for rule in (*task.milestones, *task.failures):
+    for rule in (*set_members(task.milestones), *task.milestones, *task.failures):
         _check(rule, "condition", rule.condition, "boolean", batch)
         if rule.distance is not None:
             _check(rule, "distance", rule.distance, "number", batch)

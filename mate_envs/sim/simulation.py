@@ -17,6 +17,7 @@ from mate_envs.scene.randomization import Randomization
 from mate_envs.scene.source import SceneSource
 from mate_envs.sim.batch import SimulationBatch, SimulationConfig
 from mate_envs.sim.mujoco_physics import MujocoPhysics
+from mate_envs.sim.start import height_of, sample_starts
 from mate_envs.sim.task import Task
 from mate_envs.sim.world import World
 
@@ -128,10 +129,9 @@ class Simulation:
         self.batch.controller.reset(self.batch.robots_of(self.env))
         self.batch.ticks[self.env] = 0
         self.batch.action_queues[self.env][:] = self.layout.ready()
-        rng = np.random.default_rng(seed)
-        for name, start in self.task.starts.items():
-            x, y, yaw = start.sample(rng)
-            z = start.z + _SPAWN_HEIGHT_M if name in self.index.agents else start.z
+        starts = self.task.starts
+        for name, (x, y, yaw) in sample_starts(starts, np.random.default_rng(seed)).items():
+            z = height_of(starts, name) + (_SPAWN_HEIGHT_M if name in self.index.agents else 0)
             self.place(name, np.array([x, y, z]), yaw_quat(yaw))
         angles = start_pose()
         self.data.qpos[self.index.joint_qpos] = angles

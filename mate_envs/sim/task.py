@@ -1,12 +1,10 @@
 """How a task is declared: roles, props, start ranges, milestones, failures and a time limit."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import mujoco
-import numpy as np
 
-from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.pose import Pose
 from mate_envs.robot import g1
@@ -16,25 +14,10 @@ from mate_envs.scene.fixtures import Button, Shelf
 from mate_envs.scene.objects.items import RandomItem, item_in, noun_of_kind
 from mate_envs.scene.props import Prop, Table
 from mate_envs.scene.randomization import Randomization
-from mate_envs.sim.world import World
+from mate_envs.sim.rule import Rule
+from mate_envs.sim.start import Start, check_order
 
-#: (low, high)
-Range = tuple[float, float]
-_ROOM_FRAME = Pose(0, 0, 0)
 _FixedProp = Table | Shelf | Button | Fridge | Doorway
-
-
-def around(centre: float, reach: float) -> Range:
-    """Make a range for a `Start`.
-
-    Args:
-        centre: The middle of the range.
-        reach: Half of its width.
-
-    Returns:
-        `(centre - reach, centre + reach)`.
-    """
-    return centre - reach, centre + reach
 
 
 @dataclass(frozen=True)
@@ -60,92 +43,6 @@ class Role:
     def __post_init__(self) -> None:
         if isinstance(self.cameras, str):
             raise InputError(f"A role's cameras must be a tuple, such as ({self.cameras!r},).")
-
-
-@dataclass(frozen=True)
-class Start:
-    """Where a robot or a prop starts. Each reset samples uniformly from the ranges.
-
-    `standing_near` and `on_table` make the usual starts. A reset in which two things overlap
-    raises an error, so keep the ranges apart.
-
-    Attributes:
-        x: (low, high) in metres, forward from `origin`.
-        y: (low, high) in metres, to the left of `origin`.
-        yaw_deg: (low, high) in degrees, counter-clockwise from the heading of `origin`.
-        z: The height of a prop's frame above the floor, in metres. For a prop on a table, it is
-            the table's height. Leave it at 0 for a robot.
-        origin: The pose that the ranges are relative to. The default is the room's frame.
-
-    Example:
-        ```python
-        Start(x=around(0, 0.1), y=around(0, 0.1), yaw_deg=(-10, 10), origin=Pose(1, 0, 0))
-        ```
-    """
-
-    x: Range
-    y: Range
-    yaw_deg: Range = (0.0, 0.0)
-    z: float = 0.0
-    origin: Pose = _ROOM_FRAME
-
-    def __post_init__(self) -> None:
-        for name, limits in (("x", self.x), ("y", self.y), ("yaw_deg", self.yaw_deg)):
-            if np.shape(limits) != (2,) or not limits[0] <= limits[1]:
-                raise InputError(f"A start's {name} must be a range (low, high), not {limits!r}.")
-
-    def sample(self, rng: np.random.Generator) -> Pose:
-        """Sample a start.
-
-        Args:
-            rng: The source of randomness.
-
-        Returns:
-            A pose in the room's frame.
-        """
-        x = rng.uniform(*self.x)
-        y = rng.uniform(*self.y)
-        yaw_deg = rng.uniform(*self.yaw_deg)
-        return self.origin.moved(x, y, np.radians(yaw_deg))
-
-
-@dataclass(frozen=True)
-class Rule:
-    """A milestone or a failure. It fires once its condition has held without a break.
-
-    Rules are checked 50 times a second, for a batch of simulations at once. Their functions
-    therefore return arrays: combine conditions with `&`, `|` and `~`, not `and`, `or` and `not`.
-
-    Attributes:
-        name: The milestone's name, or the reason that `info["failure"]` reports.
-        condition: Takes a `World` to booleans of shape (simulations,).
-        hold_s: For how many seconds the condition must hold. With 0, one tick is enough.
-        distance: Takes a `World` to floats of shape (simulations,): how far off a milestone is,
-            in about metres. The dense reward pays for reducing it. Failures do not use it.
-
-    Example:
-        ```python
-        Rule(
-            "parked",
-            lambda world: world.at("cart", "mat", 0.2) & world.still("cart"),
-            hold_s=0.5,
-            distance=lambda world: world.distance("cart", "mat"),
-        )
-        ```
-    """
-
-    name: str
-    condition: Callable[[World], Array]
-    hold_s: float = 0.0
-    distance: Callable[[World], Array] | None = None
-
-    def __post_init__(self) -> None:
-        distance_is_valid = self.distance is None or callable(self.distance)
-        if not callable(self.condition) or not distance_is_valid:
-            raise InputError(
-                f"The condition and the distance of the rule {self.name!r} must be functions of "
-                "a World."
-            )
 
 
 def default_agent(agents: Sequence[str]) -> str:
@@ -193,9 +90,10 @@ class Task:
         roles: One role per robot. The robots are named `robot_0`, `robot_1`, ... in this order.
         props: A `Room`, and the things in it. Each needs a unique name of letters, digits and `_`.
         starts: A `Start` by name for each robot, and for each prop that has no `pose` of its own,
-            such as a `Bottle`, `Can`, `Cart`, `Bed` or `Spot`.
+            such as a `Bottle`, `Can`, `Cart`, `Bed` or `Spot`. They are sampled in this order.
         milestones: The steps of the task, in order. Only the next one is checked, and the last
-            one is success. The sparse reward is 1 for each.
+            one is success. The sparse reward is 1 for each. `any_order` makes steps whose order is
+            free.
         failures: Rules that end the episode as a failure. All are checked all the time; use
             `world.after` to limit one to a part of the task. A fall is a failure in every task.
         time_limit_s: The simulated seconds after which an episode is truncated.
@@ -238,6 +136,7 @@ class Task:
         for prop in self.props:
             _check_prop(prop)
         self._check_names()
+        check_order(self.starts)
         action_layout(self.action_mode)  # refuses an unknown mode
 
     def _check_names(self) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mate_envs.base.arrays import Array, anywhere, quat_to_matrix, wrap_angle
+from mate_envs.scene.containers import are_inside
 from mate_envs.scene.index import SceneIndex
 from mate_envs.sim import facts
 
@@ -273,6 +274,41 @@ class World:
             Booleans of shape (envs,).
         """
         return (np.abs(self.relative(frame, place)) <= within_m).all(axis=1)
+
+    def inside(self, prop: str, container: str) -> Array:
+        """Whether a prop's frame is within a container's walls, and between its floor and its rim.
+
+        Args:
+            prop: The prop, or another frame.
+            container: A prop that has the frames `<container>/floor` and `<container>/rim`. The
+                first is the middle of its floor. The second is a corner of its opening, or for a
+                round one, the point of the rim that lies along x.
+
+        Returns:
+            Booleans of shape (envs,).
+        """
+        return self.count_inside([prop], container) == 1
+
+    def count_inside(self, props: Sequence[str], container: str) -> Array:
+        """How many of some props are `inside` a container.
+
+        Args:
+            props: The props.
+            container: As in `inside`.
+
+        Returns:
+            Whole numbers of shape (envs,).
+
+        Example:
+            ```python
+            Rule("poured", lambda world: world.count_inside(beads, "cup") >= 0.9 * len(beads))
+            ```
+        """
+        floor = f"{container}/floor"
+        frames = [f"{container}/rim", *props]
+        positions = self.state[:, self.index.addresses("position", frames)]
+        local = (positions - self.position(floor)[:, None]) @ self.rotation(floor)
+        return are_inside(local[:, 1:], rim=local[:, :1]).sum(axis=1)
 
     def touching(self, thing: str, *others: str) -> Array:
         """Whether a robot or prop touches any of some others.

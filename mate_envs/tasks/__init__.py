@@ -1,1 +1,1 @@
-"""The tasks that come with MATE, one to a file."""
+"""The registry of tasks, and the rules, starts and arguments that tasks share."""

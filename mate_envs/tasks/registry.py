@@ -39,7 +39,8 @@ class Entry:
 
     Attributes:
         id: Its id, as `package/Name-vN`.
-        declare: The function that takes its options and returns the `Task`.
+        declaration: The function that takes its options and returns the `Task`, or its place as
+            `module:attribute`.
         expert: Its expert's scripts, their place as `module:attribute`, or None.
         task_sha256: The hash of a user's task, which changes when its code is edited. It is None
             for MATE's own tasks, which get a new id when they change.
@@ -47,10 +48,17 @@ class Entry:
     """
 
     id: str
-    declare: Callable[..., Task]
+    declaration: Callable[..., Task] | str
     expert: Scripts | str | None
     task_sha256: str | None
     added_options: tuple[str, ...] = ()
+
+    @functools.cached_property
+    def declare(self) -> Callable[..., Task]:
+        """The function of its `declaration`."""
+        if isinstance(self.declaration, str):
+            return pkgutil.resolve_name(self.declaration)
+        return self.declaration
 
     @functools.cached_property
     def expert_sha256(self) -> str | None:
@@ -175,12 +183,28 @@ def register_task(
         ```
     """
     _check_registration(task_id, declare, expert)
-    is_built_in = task_id.startswith("mate_envs/") and declare.__module__.startswith("mate_envs.")
-    task_sha256 = None if is_built_in else definition_sha256(declare)
-    entry = Entry(task_id, declare, expert, task_sha256, tuple(added_options))
-    _ENTRIES[task_id] = entry
+    entry = Entry(task_id, declare, expert, definition_sha256(declare), tuple(added_options))
     if isinstance(expert, Mapping):
         _ = entry.expert_sha256  # read its source before the file can be edited
+    _register(entry)
+
+
+def register_built_in(task_id: str, module: str, added_options: Sequence[str] = ()) -> None:
+    """Add a task of `mate_envs.suite`. It is imported on first use, since IK is slow to import.
+
+    Args:
+        task_id: Its id.
+        module: The name of its file in `suite` and in `suite/experts`, and of its function.
+        added_options: As in `register_task`.
+    """
+    declaration = f"mate_envs.suite.{module}:{module}"
+    expert = f"mate_envs.suite.experts.{module}:SCRIPTS"
+    _register(Entry(task_id, declaration, expert, None, tuple(added_options)))
+
+
+def _register(entry: Entry) -> None:
+    task_id = entry.id
+    _ENTRIES[task_id] = entry
     pettingzoo.register(
         "parallel", task_id, "mate_envs.envs.parallel:TeamEnv", kwargs={"task": task_id}
     )

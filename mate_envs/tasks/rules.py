@@ -8,7 +8,7 @@ import numpy as np
 
 from mate_envs.base.arrays import Array, anywhere
 from mate_envs.sim.facts import STILL_M_S
-from mate_envs.sim.task import Rule
+from mate_envs.sim.rule import Rule
 from mate_envs.sim.world import World
 
 BLUE = (0.15, 0.4, 0.9)

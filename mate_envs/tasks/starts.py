@@ -1,7 +1,7 @@
 """The start ranges that tasks share."""
 
 from mate_envs.base.pose import Pose
-from mate_envs.sim.task import Start, around
+from mate_envs.sim.start import Start, around
 
 ROBOT_SPREAD_M = 0.3
 ROBOT_SPREAD_DEG = 20

@@ -165,7 +165,7 @@ def check_context(
     check_robot(contract, context.layout)
     _check_role(contract, context.entry.id, agent, context.walker_sha256, allow)
     if contract.environment_state_names:
-        actual = PrivilegedState(context.simulation.index).names[agent]
+        actual = PrivilegedState(context.simulation.index, context.task).names[agent]
         difference = _difference(contract.environment_state_names, actual)
         if difference:
             raise Mismatch(f"The policy has another environment_state: {difference}.")

@@ -28,8 +28,8 @@ from mate_envs.scene.build import build_scene
 from mate_envs.scene.props import Spot, Table
 from mate_envs.scene.room import Room
 from mate_envs.scene.shapes import box
-from mate_envs.tasks.bottle_relay import bottle_relay
-from mate_envs.tasks.coke_in_fridge import coke_in_fridge
+from mate_envs.suite.bottle_relay import bottle_relay
+from mate_envs.suite.coke_in_fridge import coke_in_fridge
 from mate_envs.tasks.rules import BLUE, GREEN
 
 pytestmark = pytest.mark.slow

@@ -26,7 +26,7 @@ from mate_envs.scene.props import Can, Table
 from mate_envs.scene.room import Room
 from mate_envs.scene.shapes import INVISIBLE_GROUP, box
 from mate_envs.sim.task import Role
-from mate_envs.tasks.coke_in_fridge import coke_in_fridge
+from mate_envs.suite.coke_in_fridge import coke_in_fridge
 
 pytestmark = pytest.mark.slow
 

@@ -14,7 +14,7 @@ from mate_data.playback.rebuild import rebuild_options
 from mate_data.recording.collect import Setting, collect
 from mate_envs import InputError
 from mate_envs.robot.actions import STANDARD, WHOLE_BODY
-from mate_envs.tasks.bottle_relay import bottle_relay
+from mate_envs.suite.bottle_relay import bottle_relay
 from mate_policies import Checkpoint, evaluate
 from mate_policies.contract import Contract
 from mate_policies.pipeline.plan import make_plan
@@ -55,7 +55,7 @@ def bent_relay(own_registry):
     mate_envs.register_task(
         BENT_RELAY,
         lambda: replace(bottle_relay(), action_mode="whole_body"),
-        "mate_envs.drivers.experts.bottle_relay:SCRIPTS",
+        "mate_envs.suite.experts.bottle_relay:SCRIPTS",
     )
 
 

@@ -11,6 +11,7 @@ from mate_data.playback.rebuild import simulation_of
 from mate_envs.base.pose import Pose
 from mate_envs.rendering.looks.look import Look
 from mate_envs.scene.props import Spot
+from mate_envs.sim.start import Start, extent_of
 
 
 def with_decoys(look: Look, episode: JointEpisode) -> Look:
@@ -21,7 +22,7 @@ def with_decoys(look: Look, episode: JointEpisode) -> Look:
     for prop in look.task.props:
         if isinstance(prop, Spot) and prop.name in starts:
             x, y, _ = mocap_pos[model.body(prop.name).mocapid[0]]
-            start = starts[prop.name]
-            place = Pose(x, y, start.origin.yaw)
-            starts[prop.name] = replace(start, x=(0, 0), y=(0, 0), origin=place)
+            extent = extent_of(look.task.starts, prop.name)
+            place = Pose(x, y, extent.origin.yaw)
+            starts[prop.name] = Start((0, 0), (0, 0), extent.yaw_deg, extent.z, place)
     return replace(look, task=replace(look.task, starts=starts), has_decoys=True)

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import mate_envs
-from mate_envs.drivers.experts import bottle_relay as expert
 from mate_envs.drivers.experts import handling
 from mate_envs.drivers.experts.grasping import grasp_pose
 from mate_envs.drivers.experts.handling import approach, pick_up, place, raised, stance
 from mate_envs.drivers.experts.skills import grip, pause, reach, step_back, walk_to
 from mate_envs.robot import g1
+from mate_envs.suite.experts import bottle_relay as expert
 from tests.helpers import at_milestone, expert_states, perform
 
 NORTH = np.pi / 2

@@ -9,12 +9,12 @@ from mate_data.exports.view import View
 from mate_data.playback.replay import frames
 from mate_data.recording.collect import Setting, collect
 from mate_data.store.selection import Selection
-from mate_envs.drivers.experts import team_carry as expert
 from mate_envs.drivers.experts.handling import raised
 from mate_envs.drivers.experts.hauling import take_handle
 from mate_envs.drivers.experts.skills import grip, pause, reach, together
 from mate_envs.robot import g1
-from mate_envs.tasks.team_carry import clearance
+from mate_envs.suite.experts import team_carry as expert
+from mate_envs.suite.team_carry import clearance
 from tests.helpers import at_milestone, outcome, perform
 
 pytestmark = pytest.mark.slow

@@ -16,7 +16,7 @@ from mate_envs.rendering.looks.modelling.piece import Piece
 from mate_envs.rendering.looks.sampler import Families, Sampler
 from mate_envs.rendering.looks.wording import instruction_words
 from mate_envs.scene.props import Lane, Spot
-from mate_envs.sim.task import Range
+from mate_envs.sim.start import Range
 from mate_envs.tasks.rules import BLUE, GREEN
 
 #: After this many things of a size have found no place, only smaller ones are tried.

@@ -12,7 +12,8 @@ from mate_envs.rendering.looks.clutter.placement import Zone
 from mate_envs.rendering.looks.modelling.measures import corners_of, rotation
 from mate_envs.scene.props import Spot, Table
 from mate_envs.scene.room import Room
-from mate_envs.sim.task import Start, Task
+from mate_envs.sim.start import Extent, extent_of
+from mate_envs.sim.task import Task
 from mate_envs.tasks.starts import on_table
 
 #: The experts' hands stay this high above a table, unless they hold a short object.
@@ -48,14 +49,14 @@ class _Range(NamedTuple):
         return bool((self.low < half_size).all() and (self.high > -half_size).all())
 
 
-def _origins(start: Start, table: Table) -> tuple[Array, Array]:
+def _origins(start: Extent, table: Table) -> tuple[Array, Array]:
     """The lowest and highest (x, y) that a start can give, in the table's frame."""
     poses = [start.origin.moved(x, y) for x, y in product(start.x, start.y)]
     corners = np.array([table.pose.error_to(pose)[:2] for pose in poses])
     return corners.min(axis=0), corners.max(axis=0)
 
 
-def _reach(body: mujoco.MjsBody, spec: mujoco.MjSpec, start: Start, table: Table) -> Array:
+def _reach(body: mujoco.MjsBody, spec: mujoco.MjSpec, start: Extent, table: Table) -> Array:
     """How far a prop extends from its origin along the table's x and y, at any start."""
     corners = corners_of(body, spec)[..., :2].reshape(-1, 2)
     headings = start.origin.yaw - table.pose.yaw + np.radians(np.linspace(*start.yaw_deg, 25))
@@ -81,7 +82,7 @@ def _hand_zones(low: Array, high: Array, headings: set[int], clearance_m: float)
 
 def _headings(task: Task, table: Table) -> set[int]:
     """1 for robots that face the table's +x, and -1 if one starts beyond it and may face -x."""
-    robots = [_origins(task.starts[agent], table) for agent in task.agents]
+    robots = [_origins(extent_of(task.starts, agent), table) for agent in task.agents]
     is_beyond = any(low[0] + high[0] > table.depth_m for low, high in robots)
     return {1, -1} if is_beyond else {1}
 
@@ -116,7 +117,7 @@ def needed_zones(
         body = spec.body(prop.name)
         if body is None or isinstance(prop, Room | Table):
             continue
-        start = task.starts.get(prop.name)
+        start = extent_of(task.starts, prop.name) if prop.name in task.starts else None
         if start is None:
             zones += _fixed_zones(body, spec, table)
         elif -_ON_TOP_M < start.z - table.height_m < _TALLEST_CLUTTER_M:
@@ -128,7 +129,8 @@ def needed_zones(
     half_size = np.array([table.depth_m, table.width_m]) / 2
     worked_at = [each for each in ranges if each.meets(half_size)]
     if not worked_at:  # the task may still put something there
-        middle = _origins(on_table(table.pose, table.height_m), table)
+        usual = {"thing": on_table(table.pose, table.height_m)}
+        middle = _origins(extent_of(usual, "thing"), table)
         worked_at = [_Range(*middle, np.full(2, object_radius), is_mark=False)]
         ranges += worked_at
     for low, high, reach, is_mark in ranges:

@@ -1,9 +1,19 @@
 """The experts of Coke in Fridge."""
 
-from mate_envs.drivers.experts.handling import approach, carry_above, fetch, place
-from mate_envs.drivers.experts.hauling import hold_open
-from mate_envs.drivers.experts.robot import Robot
-from mate_envs.drivers.experts.skills import Skill, crouch, hesitate, together, wait_for, walk_to
+from mate_envs.authoring import (
+    Robot,
+    Skill,
+    approach,
+    carry_above,
+    crouch,
+    fetch,
+    hesitate,
+    hold_open,
+    place,
+    together,
+    wait_for,
+    walk_to,
+)
 
 
 def opener(me: Robot) -> Skill:

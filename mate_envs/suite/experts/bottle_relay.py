@@ -2,9 +2,19 @@
 
 import numpy as np
 
-from mate_envs.drivers.experts.handling import EASY_TABLE_M, approach, deliver, fetch, pick_up
-from mate_envs.drivers.experts.robot import Robot
-from mate_envs.drivers.experts.skills import Skill, hesitate, step_back, wait_for, walk_to
+from mate_envs.authoring import (
+    EASY_TABLE_M,
+    Robot,
+    Skill,
+    approach,
+    deliver,
+    fetch,
+    hesitate,
+    pick_up,
+    step_back,
+    wait_for,
+    walk_to,
+)
 
 #: From this far, the head camera sees a bottle on the table and the hand that lets it go.
 _WAITING_M = 0.58

@@ -5,15 +5,27 @@ One robot holds a self-closing door open while the other pushes a bed through.
 
 import numpy as np
 
-from mate_envs.base.arrays import Array
-from mate_envs.scene.doors import Doorway
-from mate_envs.scene.loads import Bed
-from mate_envs.scene.room import Room
-from mate_envs.sim.task import Role, Rule, Start, Task, around
-from mate_envs.sim.world import World
-from mate_envs.tasks.arguments import Layout, arranged, checked_scale, enclosing
-from mate_envs.tasks.rules import BOTH_HEADS, door_held, door_opened, pushed_by
-from mate_envs.tasks.starts import standing_near
+from mate_envs.authoring import (
+    BOTH_HEADS,
+    Array,
+    Bed,
+    Doorway,
+    Layout,
+    Role,
+    Room,
+    Rule,
+    Start,
+    Task,
+    World,
+    around,
+    arranged,
+    checked_scale,
+    door_held,
+    door_opened,
+    enclosing,
+    pushed_by,
+    standing_near,
+)
 
 LAYOUT = {
     "doorway": (1.4, 0, 0),

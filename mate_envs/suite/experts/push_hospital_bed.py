@@ -1,8 +1,6 @@
 """The experts of Push Hospital Bed."""
 
-from mate_envs.drivers.experts.hauling import hold_open, push, take_handle
-from mate_envs.drivers.experts.robot import Robot
-from mate_envs.drivers.experts.skills import Skill, hesitate, wait_for
+from mate_envs.authoring import Robot, Skill, hesitate, hold_open, push, take_handle, wait_for
 
 
 def opener(me: Robot) -> Skill:

@@ -3,16 +3,36 @@
 One robot holds a self-closing fridge door open while the other puts a can on the shelf.
 """
 
-from mate_envs.base.arrays import Array
-from mate_envs.scene.doors import Fridge
-from mate_envs.scene.props import Can, Spot, Table
-from mate_envs.scene.room import Room
-from mate_envs.sim.task import Role, Rule, Start, Task, around
-from mate_envs.sim.world import World
-from mate_envs.tasks.arguments import Layout, arranged, checked_height, enclosing
-from mate_envs.tasks.objects import ObjectOption, chosen_object, noun_of, start_turn_deg
-from mate_envs.tasks.rules import BOTH_HEADS, GREEN, door_held, door_opened, lifted, mishandled
-from mate_envs.tasks.starts import on_table, standing_near
+from mate_envs.authoring import (
+    BOTH_HEADS,
+    GREEN,
+    Array,
+    Can,
+    Fridge,
+    Layout,
+    ObjectOption,
+    Role,
+    Room,
+    Rule,
+    Spot,
+    Start,
+    Table,
+    Task,
+    World,
+    around,
+    arranged,
+    checked_height,
+    chosen_object,
+    door_held,
+    door_opened,
+    enclosing,
+    lifted,
+    mishandled,
+    noun_of,
+    on_table,
+    standing_near,
+    start_turn_deg,
+)
 
 LAYOUT = {
     "fridge": (-0.4, 1.7, 90),

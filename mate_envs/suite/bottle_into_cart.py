@@ -5,16 +5,35 @@ One robot steers a cart to a marked spot. The other brings a bottle and puts it 
 
 import numpy as np
 
-from mate_envs.base.arrays import Array
-from mate_envs.scene.loads import Cart
-from mate_envs.scene.props import Bottle, Spot, Table
-from mate_envs.scene.room import Room
-from mate_envs.sim.task import Role, Rule, Start, Task, around
-from mate_envs.sim.world import World
-from mate_envs.tasks.arguments import Layout, arranged, checked_height, enclosing
-from mate_envs.tasks.objects import ObjectOption, chosen_object, noun_of, start_turn_deg
-from mate_envs.tasks.rules import BOTH_HEADS, GREEN, lifted, mishandled, pushed_by
-from mate_envs.tasks.starts import on_table, standing_near
+from mate_envs.authoring import (
+    BOTH_HEADS,
+    GREEN,
+    Array,
+    Bottle,
+    Cart,
+    Layout,
+    ObjectOption,
+    Role,
+    Room,
+    Rule,
+    Spot,
+    Start,
+    Table,
+    Task,
+    World,
+    around,
+    arranged,
+    checked_height,
+    chosen_object,
+    enclosing,
+    lifted,
+    mishandled,
+    noun_of,
+    on_table,
+    pushed_by,
+    standing_near,
+    start_turn_deg,
+)
 
 LAYOUT = {
     "cart": (-1.7, -0.4, 0),

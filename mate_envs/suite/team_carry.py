@@ -5,16 +5,29 @@ Two to four robots lift a long, heavy table, walk it round a turn, and set it do
 
 import numpy as np
 
-from mate_envs.base.arrays import Array
-from mate_envs.base.options import number, whole_number
-from mate_envs.scene.loads import TeamTable
-from mate_envs.scene.props import Lane
-from mate_envs.scene.room import Room
-from mate_envs.sim.task import Role, Rule, Start, Task, around
-from mate_envs.sim.world import LIFTED_M, World
-from mate_envs.tasks.arguments import Layout, arranged, checked_scale, enclosing
-from mate_envs.tasks.rules import BOTH_HEADS, GREEN, NOT_HELD_M
-from mate_envs.tasks.starts import standing_near
+from mate_envs.authoring import (
+    BOTH_HEADS,
+    GREEN,
+    LIFTED_M,
+    NOT_HELD_M,
+    Array,
+    Lane,
+    Layout,
+    Role,
+    Room,
+    Rule,
+    Start,
+    Task,
+    TeamTable,
+    World,
+    around,
+    arranged,
+    checked_scale,
+    enclosing,
+    number,
+    standing_near,
+    whole_number,
+)
 
 LAYOUT = {"table": (-1.3, -0.8, 0)}
 LANE_M = 2.8

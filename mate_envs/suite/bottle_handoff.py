@@ -3,15 +3,35 @@
 One robot brings a bottle and passes it from hand to hand. The other puts it down at the goal.
 """
 
-from mate_envs.base.arrays import Array
-from mate_envs.scene.props import Bottle, Spot, Table
-from mate_envs.scene.room import Room
-from mate_envs.sim.task import Role, Rule, Start, Task, around
-from mate_envs.sim.world import World
-from mate_envs.tasks.arguments import Layout, arranged, checked_height, enclosing
-from mate_envs.tasks.objects import ObjectOption, chosen_object, noun_of, start_turn_deg
-from mate_envs.tasks.rules import BLUE, BOTH_HEADS, GREEN, lifted, mishandled, placed
-from mate_envs.tasks.starts import on_table, standing_near
+from mate_envs.authoring import (
+    BLUE,
+    BOTH_HEADS,
+    GREEN,
+    Array,
+    Bottle,
+    Layout,
+    ObjectOption,
+    Role,
+    Room,
+    Rule,
+    Spot,
+    Start,
+    Table,
+    Task,
+    World,
+    around,
+    arranged,
+    checked_height,
+    chosen_object,
+    enclosing,
+    lifted,
+    mishandled,
+    noun_of,
+    on_table,
+    placed,
+    standing_near,
+    start_turn_deg,
+)
 
 LAYOUT = {
     "pickup_table": (-1.5, 1.5, 90),

@@ -2,25 +2,23 @@
 
 import numpy as np
 
-from mate_envs.base.pose import Pose
-from mate_envs.drivers.experts.grasping import grasp_pose_at
-from mate_envs.drivers.experts.handling import (
+from mate_envs.authoring import (
+    Pose,
+    Robot,
+    Skill,
     carry_above,
+    crouch,
     deliver,
     fetch,
     grasp,
-    in_front,
-    let_go,
-    stance,
-    standing_at,
-)
-from mate_envs.drivers.experts.robot import Robot
-from mate_envs.drivers.experts.skills import (
-    Skill,
-    crouch,
+    grasp_pose_at,
     head_for,
     hesitate,
+    in_front,
+    let_go,
     reach,
+    stance,
+    standing_at,
     step_back,
     together,
     wait_for,

@@ -2,11 +2,21 @@
 
 import numpy as np
 
-from mate_envs.base.arrays import Array
-from mate_envs.drivers.experts.handling import carry_above, fetch, put
-from mate_envs.drivers.experts.hauling import push, take_handle
-from mate_envs.drivers.experts.robot import Robot
-from mate_envs.drivers.experts.skills import Skill, crouch, hesitate, together, wait_for, walk_to
+from mate_envs.authoring import (
+    Array,
+    Robot,
+    Skill,
+    carry_above,
+    crouch,
+    fetch,
+    hesitate,
+    push,
+    put,
+    take_handle,
+    together,
+    wait_for,
+    walk_to,
+)
 
 
 def driver(me: Robot) -> Skill:

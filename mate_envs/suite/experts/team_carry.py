@@ -5,16 +5,24 @@ No robot leads. Each one computes the same motion of the table, and follows its 
 
 import numpy as np
 
-from mate_envs.base.arrays import Array
-from mate_envs.base.pose import Pose
-from mate_envs.drivers.experts.handling import let_go, raised
-from mate_envs.drivers.experts.hauling import HANDLE_AHEAD_M, take_handle
-from mate_envs.drivers.experts.robot import Robot
-from mate_envs.drivers.experts.skills import Skill, pause, together, wait_for, walk_to
-from mate_envs.motion.steering import stepping
-from mate_envs.robot import g1
-from mate_envs.scene.props import Lane
-from mate_envs.tasks.team_carry import clearance
+from mate_envs.authoring import (
+    HANDLE_AHEAD_M,
+    SIDES,
+    Array,
+    Lane,
+    Pose,
+    Robot,
+    Skill,
+    let_go,
+    pause,
+    raised,
+    stepping,
+    take_handle,
+    together,
+    wait_for,
+    walk_to,
+)
+from mate_envs.suite.team_carry import clearance
 
 _CARRY_HEIGHT_M = 0.09
 _HAND_SPEED_M_S = 0.12
@@ -30,7 +38,7 @@ def _stand(me: Robot, agent: str) -> Pose:
 
 
 def _move_hands(me: Robot, speed_m_s: float) -> None:
-    for side in g1.SIDES:
+    for side in SIDES:
         me.hands[side] = raised(me.aim(side), speed_m_s * me.step_s)
 
 
@@ -85,7 +93,7 @@ def _carry(me: Robot) -> Skill:
 def _lower(me: Robot) -> Skill:
     """Lower the hands until the table stands and they bear no weight."""
     for _ in pause(me, 5):
-        sag_m = min(me.aim(side).position[2] - me.hand(side).position[2] for side in g1.SIDES)
+        sag_m = min(me.aim(side).position[2] - me.hand(side).position[2] for side in SIDES)
         if me.world.supported("table")[0] and sag_m < 0.01:
             break
         _move_hands(me, -_HAND_SPEED_M_S)
@@ -123,7 +131,7 @@ def carrier(me: Robot) -> Skill:
     )
     yield from _carry(me)
     yield from _lower(me)
-    yield from together(*(let_go(me, side) for side in g1.SIDES))
+    yield from together(*(let_go(me, side) for side in SIDES))
 
 
 SCRIPTS = {"carrier": carrier}

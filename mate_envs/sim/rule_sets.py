@@ -1,0 +1,75 @@
+"""Remembers which rules of a task's `any_order` milestones are done, in many environments."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mate_envs.base.arrays import Array
+from mate_envs.sim.rule import OneOf, Rule
+from mate_envs.sim.world import World
+
+
+def set_members(milestones: Sequence[Rule]) -> list[Rule]:
+    """Returns the rules behind all `any_order` steps among the `milestones`, each once."""
+    sets = [step.members for step in milestones if isinstance(step, OneOf)]
+    return list(dict.fromkeys(member for members in sets for member in members))
+
+
+class RuleSets:
+    """Chooses the rule that a `OneOf` step is waiting for, and marks it when the step is reached.
+
+    Args:
+        milestones: The task's milestones.
+        done: Where to keep whether each of `set_members` is done, as 0 or 1, by environment.
+
+    Attributes:
+        timed: Per environment, the number of the member whose hold is being timed.
+    """
+
+    def __init__(self, milestones: Sequence[Rule], done: Array) -> None:
+        self._numbers = {member: number for number, member in enumerate(set_members(milestones))}
+        self._done = done
+        self.timed = np.zeros(len(done), np.int64)
+
+    def test(self, step: OneOf, world: World, envs: Array, held_ticks: Array) -> Array:
+        """Find where a member that is not done holds.
+
+        Args:
+            step: A milestone.
+            world: All environments after a tick.
+            envs: Those that count the tick, and whose next milestone is `step`.
+            held_ticks: The milestone's timer. It starts again where another member is timed.
+
+        Returns:
+            A boolean for every environment.
+        """
+        holds = np.zeros(self._done.shape, bool)
+        for member in step.members:
+            holds[:, self._numbers[member]] = member.condition(world)
+        holds &= self._done == 0
+        broken = envs[~holds[envs, self.timed[envs]]]
+        self.timed[broken] = holds[broken].argmax(axis=1)
+        held_ticks[broken] = 0
+        return holds.any(axis=1)
+
+    def finish(self, envs: Array) -> None:
+        """Mark the timed member as done in `envs`, which have just reached a `OneOf` step."""
+        self._done[envs, self.timed[envs]] = 1
+
+    def distance(self, step: OneOf, world: World, envs: slice) -> Array:
+        """How far off the nearest member is that is not done.
+
+        Args:
+            step: A milestone.
+            world: The environments `envs` alone.
+            envs: Which environments those are.
+
+        Returns:
+            A distance for each. It is infinite where no such member has one.
+        """
+        nearest = np.full(len(world.state), np.inf)
+        for member in step.members:
+            if member.distance is not None:
+                is_done = self._done[envs, self._numbers[member]] == 1
+                nearest = np.minimum(nearest, np.where(is_done, np.inf, member.distance(world)))
+        return nearest

@@ -1,0 +1,1 @@
+"""The scripts of the built-in tasks' experts, one file per task."""
