@@ -63,7 +63,9 @@ def _changed_fields(value: object, fields: tuple[dataclasses.Field, ...]) -> dic
     changed = {}
     for field in sorted(fields, key=lambda field: field.name):
         given = getattr(value, field.name)
-        if repr(given) != repr(field.default):
+        factory = field.default_factory
+        default = field.default if factory is dataclasses.MISSING else factory()
+        if repr(given) != repr(default):
             changed[field.name] = given
     return changed
 
