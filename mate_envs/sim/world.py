@@ -13,6 +13,7 @@ from mate_envs.scene.index import SceneIndex
 from mate_envs.sim import facts
 
 LIFTED_M = 0.03
+"""How far a thing must rise to count as lifted."""
 PLACED_WITHIN_M = 0.06
 UPRIGHT_RAD = math.radians(15)
 

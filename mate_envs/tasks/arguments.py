@@ -10,8 +10,8 @@ from mate_envs.base.options import number
 from mate_envs.base.pose import Pose
 from mate_envs.scene.room import Room
 
-#: Places by name, each as (x, y, yaw in degrees).
 Layout = Mapping[str, Sequence[float]]
+"""Places by name, each as (x, y, yaw in degrees)."""
 
 _WALL_CLEARANCE_M = 0.6
 

@@ -12,8 +12,8 @@ from mate_envs.scene.objects.items import UNSEEN_NAMES, USUAL_NAMES, RandomItem
 from mate_envs.scene.props import Prop
 from mate_envs.tasks.arguments import checked_scale
 
-#: None, the name of a kind, a list of such names, `"random"`, `"unseen"`, or a model file.
 ObjectOption = str | os.PathLike[str] | Sequence[str] | Mapping[str, object] | None
+"""None, the name of a kind, a list of such names, `"random"`, `"unseen"`, or a model file."""
 
 _SETS = {"random": USUAL_NAMES, "unseen": UNSEEN_NAMES}
 _FILE_KEYS = ("file", "mass_kg", "height_m", "up", "unit", "yaw_deg", "noun")

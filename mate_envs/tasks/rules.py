@@ -12,10 +12,13 @@ from mate_envs.sim.rule import Rule
 from mate_envs.sim.world import World
 
 BLUE = (0.15, 0.4, 0.9)
+"""The RGB of a blue mark."""
 GREEN = (0.1, 0.7, 0.3)
+"""The RGB of a green mark."""
 BOTH_HEADS = ("head", "head_wide")
-#: What a missing grasp adds to a milestone's distance.
+"""The cameras of a role that must see its hands and a partner."""
 NOT_HELD_M = 0.2
+"""What a missing grasp adds to a milestone's distance."""
 
 #: Each of these two is a free fall of 4 to 5 cm.
 _DROP_S = 0.1

@@ -37,7 +37,8 @@ _LIFT_M = 0.07
 _CARRY_AHEAD_M = 0.3
 _LOWERING_M_S = 0.04
 _HEAD_START = 0.08  # the share of its way out that a pinching hand goes while it opens
-EASY_TABLE_M = 0.78  # a lower one calls for a crouch, and a higher one for raised hands
+EASY_TABLE_M = 0.78
+"""The height of a table that needs neither a crouch nor raised hands."""
 IN_VIEW_M = 0.66  # from this far, the head camera sees a whole table top
 
 

@@ -19,8 +19,8 @@ from mate_envs.drivers.experts.skills import (
 from mate_envs.motion.steering import MAX_PACE, SWING_SPEED_M_S, stepping, trolley_swing
 from mate_envs.robot import g1
 
-#: How far ahead of the pelvis a loop handle is held.
 HANDLE_AHEAD_M = 0.35
+"""How far ahead of the pelvis a loop handle is held."""
 _DOOR_SPEED_M_S = 0.3
 _PUSH_SPEED_M_S = 0.36
 _SHUT_RAD = 0.01

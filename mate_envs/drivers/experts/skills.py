@@ -18,6 +18,7 @@ from mate_envs.motion.steering import facing_travel, steer
 from mate_envs.robot import g1
 
 Skill = Iterator[None]
+"""The type of a skill, and of a script: a generator that yields once per step."""
 T = TypeVar("T")
 #: A target, or a function without arguments that gives it anew at each step.
 Live: TypeAlias = T | Callable[[], T]
