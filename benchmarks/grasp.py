@@ -25,10 +25,11 @@ from mate_envs.drivers.experts.style import Style
 from mate_envs.scene.build import build_scene
 from mate_envs.scene.props import Bottle, Table
 from mate_envs.scene.room import Room
+from mate_envs.sim.role import Role
 from mate_envs.sim.rule import Rule
 from mate_envs.sim.simulation import Simulation, single_simulation
 from mate_envs.sim.start import Start, around
-from mate_envs.sim.task import Role, Task
+from mate_envs.sim.task import Task
 
 OFF_M = 0.02
 OFF_DEG = 15

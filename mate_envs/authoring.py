@@ -60,9 +60,10 @@ from mate_envs.scene.models.mesh import Mesh
 from mate_envs.scene.objects.items import Item, RandomItem
 from mate_envs.scene.props import Bottle, Can, Lane, Prop, Spot, Table
 from mate_envs.scene.room import Room
+from mate_envs.sim.role import Role
 from mate_envs.sim.rule import Rule, any_order
 from mate_envs.sim.start import Start, around
-from mate_envs.sim.task import Role, Task
+from mate_envs.sim.task import Task
 from mate_envs.sim.world import LIFTED_M, World
 from mate_envs.tasks.arguments import Layout, arranged, checked_height, checked_scale, enclosing
 from mate_envs.tasks.objects import ObjectOption, chosen_object, noun_of, start_turn_deg

@@ -13,10 +13,11 @@ from mate_envs.robot.actions import STANDARD
 from mate_envs.robot.hardware import Hardware
 from mate_envs.scene.build import build_scene
 from mate_envs.scene.room import Room
+from mate_envs.sim.role import Role
 from mate_envs.sim.rule import Rule
 from mate_envs.sim.simulation import single_simulation
 from mate_envs.sim.start import Start, around
-from mate_envs.sim.task import Role, Task
+from mate_envs.sim.task import Task
 
 
 class Failed(Exception):

@@ -14,47 +14,16 @@ from mate_envs.scene.fixtures import Button, Shelf
 from mate_envs.scene.objects.items import RandomItem, item_in, noun_of_kind
 from mate_envs.scene.props import Prop, Table
 from mate_envs.scene.randomization import Randomization
+from mate_envs.sim.role import Role, filled
 from mate_envs.sim.rule import Rule
 from mate_envs.sim.start import Start, check_order
 
 _FixedProp = Table | Shelf | Button | Fridge | Doorway
 
 
-@dataclass(frozen=True)
-class Role:
-    """The job of one robot.
-
-    Attributes:
-        name: A short name, such as `"giver"`. An expert's scripts are listed by it. Several
-            robots may have the same role.
-        instruction: The job in one sentence. Language-conditioned policies get it as their prompt.
-            The name of a `RandomItem` in braces stands for the episode's kind of object, so read
-            the sentence with `Task.instruction` or an environment's `instruction`.
-        cameras: The cameras that the job can be done from, which are the robot's default cameras.
-            `"head"` looks down at the hands and a table in front of the robot. `"head_wide"` also
-            sees ahead, and a role needs it to watch a partner. The others are `"left_wrist"` and
-            `"right_wrist"`.
-    """
-
-    name: str
-    instruction: str
-    cameras: tuple[str, ...] = ("head",)
-
-    def __post_init__(self) -> None:
-        if isinstance(self.cameras, str):
-            raise InputError(f"A role's cameras must be a tuple, such as ({self.cameras!r},).")
-
-
 def default_agent(agents: Sequence[str]) -> str:
     """Returns which of `agents` is meant unless one is named: the second, or the only one."""
     return agents[1] if len(agents) > 1 else agents[0]
-
-
-def _filled(instruction: str, words: Mapping[str, str]) -> str:
-    """Unlike `str.format`, this leaves all other braces alone."""
-    for field, word in words.items():
-        instruction = instruction.replace(f"{{{field}}}", word)
-    return instruction
 
 
 def _check_types(field: str, items: Iterable[object], expected: type) -> None:
@@ -196,12 +165,12 @@ class Task:
             if isinstance(prop, RandomItem):
                 sampled = objects.get(prop.name)
                 nouns[prop.name] = noun_of_kind(sampled["kind"]) if sampled else "object"
-        return _filled(self.role(agent).instruction, nouns)
+        return filled(self.role(agent).instruction, nouns)
 
     def as_built(self, spec: mujoco.MjSpec) -> "Task":
         """Returns the task with the objects of the scene `spec`, also in its instructions."""
         sampled = [item_in(spec, prop.name) for prop in self.props if isinstance(prop, RandomItem)]
         items = {item.name: item for item in sampled if item is not None}
         nouns = {name: item.noun for name, item in items.items()}
-        roles = [replace(role, instruction=_filled(role.instruction, nouns)) for role in self.roles]
+        roles = [role.naming(nouns) for role in self.roles]
         return replace(self, roles=roles, props=[items.get(prop.name, prop) for prop in self.props])

@@ -25,7 +25,7 @@ from mate_envs.scene.fixtures import Button, Shelf
 from mate_envs.scene.props import Can, Table
 from mate_envs.scene.room import Room
 from mate_envs.scene.shapes import INVISIBLE_GROUP, box
-from mate_envs.sim.task import Role
+from mate_envs.sim.role import Role
 from mate_envs.suite.coke_in_fridge import coke_in_fridge
 
 pytestmark = pytest.mark.slow

@@ -10,7 +10,7 @@ from mate_envs.base.json_types import Json, JsonObject
 from mate_envs.base.options import whole_number
 from mate_envs.envs.config import DEFAULTS, EnvConfig
 from mate_envs.rendering.looks.option import UNSEEN, LookConfig, look_config
-from mate_envs.sim.task import Role
+from mate_envs.sim.role import Role
 from mate_envs.tasks.registry import Entry, find_task
 from mate_policies.contract import Contract
 from mate_policies.contract_checks import check_robot
