@@ -12,6 +12,7 @@ from mate_envs.base.arrays import Array, anywhere
 from mate_envs.base.options import number, whole_number
 from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.bending import bend, bend_to, stand_up
+from mate_envs.drivers.experts.carrying import Team, carry_load, lift_load, lower_load
 from mate_envs.drivers.experts.clamping import clamp_box, lift_box, move_box, put_box, release_box
 from mate_envs.drivers.experts.grasping import grasp_pose_at
 from mate_envs.drivers.experts.handling import (
@@ -120,6 +121,7 @@ __all__ = [
     "Start",
     "Table",
     "Task",
+    "Team",
     "TeamTable",
     "World",
     "add_inside",
@@ -131,6 +133,7 @@ __all__ = [
     "bend",
     "bend_to",
     "carry_above",
+    "carry_load",
     "checked_height",
     "checked_scale",
     "chosen_object",
@@ -151,8 +154,10 @@ __all__ = [
     "in_front",
     "let_go",
     "lift_box",
+    "lift_load",
     "lifted",
     "low_grasp_pose",
+    "lower_load",
     "mishandled",
     "move_box",
     "noun_of",

@@ -9,11 +9,12 @@ from mate_data.exports.view import View
 from mate_data.playback.replay import frames
 from mate_data.recording.collect import Setting, collect
 from mate_data.store.selection import Selection
+from mate_envs.drivers.experts.carrying import carry_load, lift_load, lower_load
 from mate_envs.drivers.experts.handling import raised
 from mate_envs.drivers.experts.hauling import take_handle
 from mate_envs.drivers.experts.skills import grip, pause, reach, together
 from mate_envs.robot import g1
-from mate_envs.suite.experts import team_carry as expert
+from mate_envs.suite.experts.team_carry import team_of
 from mate_envs.suite.team_carry import clearance
 from tests.helpers import at_milestone, outcome, perform
 
@@ -60,7 +61,7 @@ def test_the_table_comes_down_when_one_robot_lets_go():
 
 
 def test_setting_it_down_on_the_way_fails():
-    lower = dict.fromkeys(("robot_0", "robot_1"), expert._lower)
+    lower = dict.fromkeys(("robot_0", "robot_1"), lambda me: lower_load(me, team_of(me)))
     assert perform(at_milestone("TeamCarry", 2), 4, **lower) == outcome(2, "table_grounded")
 
 
@@ -72,15 +73,15 @@ def test_lifting_it_only_near_the_goal_does_not_count():
         + (1, 0, 0)
     )
     env.simulation.sense()
-    lift = dict.fromkeys(("robot_0", "robot_1"), expert._lift)
+    lift = dict.fromkeys(("robot_0", "robot_1"), lambda me: lift_load(me, team_of(me)))
     assert perform(env, 3, **lift) == outcome(1)
     assert not env.simulation.world.supported("table")
 
 
 def test_a_table_that_stands_on_the_mat_but_is_still_held_is_not_set_down():
     def keep_hold(me):
-        yield from expert._carry(me)
-        yield from expert._lower(me)
+        yield from carry_load(me, team_of(me), me.pose_of("lane/goal"))
+        yield from lower_load(me, team_of(me))
 
     env = at_milestone("TeamCarry", 3)
     assert perform(env, 7, robot_0=keep_hold, robot_1=keep_hold) == outcome(3)
