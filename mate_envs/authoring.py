@@ -31,6 +31,7 @@ from mate_envs.drivers.experts.handling import (
     stance,
     standing_at,
 )
+from mate_envs.drivers.experts.handover import hand_over, opposite, take_over
 from mate_envs.drivers.experts.hauling import HANDLE_AHEAD_M, hold_open, push, take_handle
 from mate_envs.drivers.experts.low_handling import low_grasp_pose, pick_up_low, put_low
 from mate_envs.drivers.experts.pinching import pinch
@@ -148,6 +149,7 @@ __all__ = [
     "grasp",
     "grasp_pose_at",
     "grip",
+    "hand_over",
     "head_for",
     "hesitate",
     "hold_open",
@@ -163,6 +165,7 @@ __all__ = [
     "noun_of",
     "number",
     "on_table",
+    "opposite",
     "pause",
     "pick_up",
     "pick_up_low",
@@ -186,6 +189,7 @@ __all__ = [
     "step_back",
     "stepping",
     "take_handle",
+    "take_over",
     "together",
     "wait_for",
     "walk_to",
