@@ -1,0 +1,203 @@
+"""Pass Along.
+
+Three to eight robots hand bottles from table to table along a chain. Each stays in its own zone.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from mate_envs.authoring import (
+    BLUE,
+    BOTH_HEADS,
+    GREEN,
+    NOT_HELD_M,
+    Array,
+    Bottle,
+    ObjectOption,
+    Pose,
+    Role,
+    Room,
+    Rule,
+    Spot,
+    Start,
+    Table,
+    Task,
+    World,
+    any_order,
+    anywhere,
+    around,
+    checked_height,
+    chosen_object,
+    lifted,
+    mishandled,
+    on_table,
+    placed,
+    start_turn_deg,
+    whole_number,
+)
+
+ZONE_LENGTH_M = 1.1
+#: From the middle of a zone to that of the next. No arms span the 1.7 m to the zone after that.
+ZONE_PITCH_M = 1.4
+#: From the middle of the first or the last zone to that of its table.
+_TO_TABLE_M = 0.75
+#: Each bottle and each green spot has this much of its table's width.
+_SLOT_M = 0.5
+_TABLES = ("pickup_table", "goal_table")
+
+#: By role: the instruction, three other wordings, and two that are kept for testing.
+_SENTENCES = {
+    "picker": (
+        "Stay on your blue mat, pick up each {thing} and hand it to the next robot.",
+        "Take one {thing} after the other from the table and pass it on. Keep to your mat.",
+        "Without leaving your mat, give each {thing} on the table to your neighbour.",
+        "Lift each {thing}, turn round on your mat and hand it over.",
+        "You start the chain: send every {thing} on its way, and do not step off your mat.",
+        "Remain on the blue mat and feed every {thing} from the table to the robot behind you.",
+    ),
+    "passer": (
+        "Stay on your blue mat, take each {thing} from one neighbour and hand it to the other.",
+        "Take one {thing} after the other and pass it on. Keep to your mat.",
+        "Without leaving your mat, give each {thing} that you get to the next robot.",
+        "Take each {thing}, turn round on your mat and hand it over.",
+        "You are a link in the chain: keep every {thing} moving, and do not step off your mat.",
+        "Remain on the blue mat and forward every {thing} to the robot behind you.",
+    ),
+    "placer": (
+        "Stay on your blue mat, take each {thing} and stand it on a free green spot.",
+        "Take one {thing} after the other and put each on its own green spot. Keep to your mat.",
+        "Without leaving your mat, place each {thing} that you get on an empty green spot.",
+        "Take each {thing}, turn round on your mat and set it down on a free green spot.",
+        "You end the chain: leave one {thing} on every green spot, and do not step off your mat.",
+        "Remain on the blue mat and fill each green spot with a {thing} from your neighbour.",
+    ),
+}
+
+
+def _role(name: str, thing: str) -> Role:
+    instruction, *others = (sentence.format(thing=thing) for sentence in _SENTENCES[name])
+    return Role(name, instruction, BOTH_HEADS, tuple(others[:3]), tuple(others[3:]))
+
+
+def _handed(bottle: str, giver: str, taker: str) -> Rule:
+    def condition(world: World) -> Array:
+        is_held = world.held_by(bottle, taker)
+        if not anywhere(is_held):
+            return is_held
+        return is_held & ~world.touching(bottle, giver) & ~world.supported(bottle)
+
+    def distance(world: World) -> Array:
+        missing_m = NOT_HELD_M * ~world.held_by(bottle, taker)
+        return world.reach(taker, f"{bottle}/high") + missing_m
+
+    return Rule(f"{bottle}_handed_to_{taker}", condition, 0.2, distance)
+
+
+def _two_under_way(bottles: list[str]) -> Rule:
+    def condition(world: World) -> Array:
+        return sum(world.held(bottle) & ~world.supported(bottle) for bottle in bottles) >= 2
+
+    return Rule("two_under_way", condition)
+
+
+def _filled(spot: str, bottles: list[str]) -> Rule:
+    """Any of the bottles will do. The spots are too far apart for one bottle to fill two."""
+    choices = [placed(bottle, bottle, on="goal_table", at=spot) for bottle in bottles]
+    return Rule(
+        f"{spot}_filled",
+        lambda world: np.any([choice.condition(world) for choice in choices], axis=0),
+        distance=lambda world: np.min([world.distance(each, spot) for each in bottles], axis=0),
+    )
+
+
+def _milestones(robots: list[str], bottles: list[str], spots: list[str]) -> list[Rule]:
+    steps = []
+    for bottle in bottles:
+        steps.append(lifted(f"{bottle}_lifted", f"{bottle}/low", by=robots[0], off="pickup_table"))
+        steps += [_handed(bottle, giver, taker) for giver, taker in pairwise(robots)]
+    filled = [_filled(spot, bottles) for spot in spots]
+
+    def all_filled(world: World) -> Array:
+        return np.all([rule.condition(world) for rule in filled], axis=0)
+
+    progress = any_order("step", *steps, _two_under_way(bottles), *filled)
+    return [*progress, Rule("all_delivered", all_filled, hold_s=0.5)]
+
+
+def _left_zone(robot: str, zone: Spot) -> Rule:
+    within_m = np.array([zone.length_m / 2, zone.width_m / 2, np.inf])
+    return Rule(f"{robot}_left_zone", lambda world: ~world.at(robot, zone.name, within_m))
+
+
+def _out_of_hand(bottle: str) -> Rule:
+    """Between the tables, a bottle may not be thrown, and not be left on anything."""
+    return Rule(
+        f"{bottle}_dropped",
+        lambda world: ~(world.held(bottle) | world.touching(bottle, *_TABLES)),
+        hold_s=0.1,
+    )
+
+
+def pass_along(
+    num_robots: int = 3,
+    num_objects: int = 2,
+    table_height: float = 0.78,
+    object_scale: float = 1.0,
+    object: ObjectOption = None,
+) -> Task:
+    """Declare Pass Along.
+
+    Args:
+        num_robots: The length of the chain, from 3 to 8.
+        num_objects: How many bottles are passed, from 2 to 4.
+        table_height: The height of the tables in metres, from 0.65 to 0.9.
+        object_scale: A factor on the objects' size, from 0.8 to 1.2.
+        object: What is passed in place of the bottles, as `chosen_object` takes it.
+
+    Returns:
+        The task.
+    """
+    robots = [f"robot_{i}" for i in range(whole_number("num_robots", num_robots, 3, 8))]
+    bottles = [f"bottle_{i}" for i in range(whole_number("num_objects", num_objects, 2, 4))]
+    spots = [f"goal_spot_{i}" for i in range(len(bottles))]
+    height = checked_height(table_height)
+    table_width = _SLOT_M * len(bottles)
+    zones = [Spot(f"zone_{i}", BLUE, ZONE_LENGTH_M, table_width + 0.5) for i in range(len(robots))]
+
+    # The bottles travel along x. The zones face the other way, as the robots do at the start.
+    end_x = ZONE_PITCH_M * (len(robots) - 1) / 2 + _TO_TABLE_M
+    pickup = Pose(-end_x, 0, np.pi)
+    goal = Pose(end_x, 0, 0)
+    starts = {}
+    for i, (robot, zone) in enumerate(zip(robots, zones, strict=True)):
+        middle = pickup.moved(-_TO_TABLE_M - i * ZONE_PITCH_M)
+        starts[zone.name] = Start((0, 0), (0, 0), origin=middle)
+        starts[robot] = Start(around(0, 0.2), around(0, 0.3), around(0, 20), origin=middle)
+    for i, (bottle, spot) in enumerate(zip(bottles, spots, strict=True)):
+        aside_m = _SLOT_M * (i + 0.5) - table_width / 2
+        turn_deg = start_turn_deg(object)
+        starts[bottle] = on_table(pickup.moved(left=aside_m), height, turn_deg=turn_deg)
+        starts[spot] = on_table(goal.moved(left=-aside_m), height)
+
+    tall_bottles = [Bottle(name, height_m=0.28, mass_kg=0.35, two_handed=True) for name in bottles]
+    roles = ["picker", *["passer"] * (len(robots) - 2), "placer"]
+    return Task(
+        roles=[_role(name, "bottle" if object is None else "thing") for name in roles],
+        props=[
+            Room(2 * end_x + 2.4, 6.4, (end_x + 1, -3, 2.4), (end_x - 2, 0, 0.5)),
+            Table("pickup_table", pickup, height, width_m=table_width),
+            Table("goal_table", goal, height, width_m=table_width),
+            *zones,
+            *(Spot(spot, GREEN) for spot in spots),
+            *(chosen_object(object, bottle, object_scale) for bottle in tall_bottles),
+        ],
+        starts=starts,
+        milestones=_milestones(robots, bottles, spots),
+        failures=[
+            *map(_left_zone, robots, zones),
+            *map(_out_of_hand, bottles),
+            *(rule for bottle in bottles for rule in mishandled(bottle)),
+        ],
+        time_limit_s=20 * len(robots) + 40 * len(bottles),
+    )
