@@ -51,11 +51,13 @@ from mate_envs.drivers.experts.skills import (
     wait_for,
     walk_to,
 )
+from mate_envs.drivers.experts.stowing import hang_arm, open_drawer, put_into, release_drawer
 from mate_envs.motion.steering import stepping
 from mate_envs.robot.g1 import SIDES
 from mate_envs.scene.blocks import Box, Cube
 from mate_envs.scene.containers import add_inside
 from mate_envs.scene.doors import Door, Doorway, Fridge
+from mate_envs.scene.drawers import Cabinet, Drawer
 from mate_envs.scene.fixtures import Button, Shelf
 from mate_envs.scene.loads import Bed, Cart, TeamTable
 from mate_envs.scene.models.mesh import Mesh
@@ -68,7 +70,7 @@ from mate_envs.sim.start import Start, around
 from mate_envs.sim.task import Task
 from mate_envs.sim.world import LIFTED_M, World
 from mate_envs.tasks.arguments import Layout, arranged, checked_height, checked_scale, enclosing
-from mate_envs.tasks.objects import ObjectOption, chosen_object, noun_of, start_turn_deg
+from mate_envs.tasks.objects import ObjectOption, chosen_object, noun_of, start_turn_deg, told_apart
 from mate_envs.tasks.rules import (
     BLUE,
     BOTH_HEADS,
@@ -81,7 +83,7 @@ from mate_envs.tasks.rules import (
     placed,
     pushed_by,
 )
-from mate_envs.tasks.starts import on_table, standing_near
+from mate_envs.tasks.starts import on_table, shuffled, standing_near
 
 __all__ = [
     "BLUE",
@@ -97,11 +99,13 @@ __all__ = [
     "Bottle",
     "Box",
     "Button",
+    "Cabinet",
     "Can",
     "Cart",
     "Cube",
     "Door",
     "Doorway",
+    "Drawer",
     "Fridge",
     "HandPose",
     "Item",
@@ -150,6 +154,7 @@ __all__ = [
     "grasp_pose_at",
     "grip",
     "hand_over",
+    "hang_arm",
     "head_for",
     "hesitate",
     "hold_open",
@@ -165,6 +170,7 @@ __all__ = [
     "noun_of",
     "number",
     "on_table",
+    "open_drawer",
     "opposite",
     "pause",
     "pick_up",
@@ -177,10 +183,13 @@ __all__ = [
     "pushed_by",
     "put",
     "put_box",
+    "put_into",
     "put_low",
     "raised",
     "reach",
     "release_box",
+    "release_drawer",
+    "shuffled",
     "stance",
     "stand_up",
     "standing_at",
@@ -191,6 +200,7 @@ __all__ = [
     "take_handle",
     "take_over",
     "together",
+    "told_apart",
     "wait_for",
     "walk_to",
     "whole_number",

@@ -8,7 +8,7 @@ import numpy as np
 from mate_envs.robot import g1
 from mate_envs.robot.noise import SensorNoise
 from mate_envs.scene.models.mesh import Mesh
-from mate_envs.scene.objects.items import ItemParameters, RandomItem
+from mate_envs.scene.objects.items import SIZE_FACTORS, ItemParameters, RandomItem, sample_items
 from mate_envs.scene.props import Prop
 
 MAX_LEVEL = 2
@@ -166,7 +166,7 @@ def _sample_latency(rng: np.random.Generator) -> Latency:
 def _sample_objects(seed: int, props: Sequence[Prop]) -> dict[str, ItemParameters]:
     """They have a stream of their own, so that a seed gives the same objects at every level."""
     rng = np.random.default_rng([seed, _OBJECT_STREAM])
-    return {prop.name: prop.sample(rng) for prop in props if isinstance(prop, RandomItem)}
+    return sample_items([prop for prop in props if isinstance(prop, RandomItem)], rng)
 
 
 def _gets_random_size(prop: Prop) -> bool:
@@ -207,7 +207,7 @@ def sample_randomization(
         sampled["floor"] = _sample_floor(rng)
         sampled["light"] = _sample_light(rng)
         scalable = [prop for prop in props if _gets_random_size(prop)]
-        sampled["size"] = {prop.name: _uniform(rng, 0.92, 1.08) for prop in scalable}
+        sampled["size"] = {prop.name: _uniform(rng, *SIZE_FACTORS) for prop in scalable}
     if level >= 2:
         sampled["props"] = {prop.name: _sample_prop(rng) for prop in props}
         sampled["robots"] = {agent: _sample_robot(rng) for agent in agents}

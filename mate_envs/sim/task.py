@@ -10,15 +10,16 @@ from mate_envs.base.pose import Pose
 from mate_envs.robot import g1
 from mate_envs.robot.actions import STANDARD, action_layout
 from mate_envs.scene.doors import Doorway, Fridge
+from mate_envs.scene.drawers import Cabinet
 from mate_envs.scene.fixtures import Button, Shelf
-from mate_envs.scene.objects.items import RandomItem, item_in, noun_of_kind
+from mate_envs.scene.objects.items import RandomItem, check_choices, item_in
 from mate_envs.scene.props import Prop, Table
 from mate_envs.scene.randomization import Randomization
 from mate_envs.sim.role import Role, filled
 from mate_envs.sim.rule import Rule
 from mate_envs.sim.start import Start, check_order
 
-_FixedProp = Table | Shelf | Button | Fridge | Doorway
+_FixedProp = Table | Shelf | Button | Fridge | Doorway | Cabinet
 
 
 def default_agent(agents: Sequence[str]) -> str:
@@ -106,6 +107,7 @@ class Task:
             _check_prop(prop)
         self._check_names()
         check_order(self.starts)
+        check_choices([prop for prop in self.props if isinstance(prop, RandomItem)])
         action_layout(self.action_mode)  # refuses an unknown mode
 
     def _check_names(self) -> None:
@@ -164,13 +166,19 @@ class Task:
         for prop in self.props:
             if isinstance(prop, RandomItem):
                 sampled = objects.get(prop.name)
-                nouns[prop.name] = noun_of_kind(sampled["kind"]) if sampled else "object"
+                nouns[prop.name] = (
+                    prop.description(sampled["kind"], sampled["colour"]) if sampled else "object"
+                )
         return filled(self.role(agent).instruction, nouns)
 
     def as_built(self, spec: mujoco.MjSpec) -> "Task":
         """Returns the task with the objects of the scene `spec`, also in its instructions."""
-        sampled = [item_in(spec, prop.name) for prop in self.props if isinstance(prop, RandomItem)]
-        items = {item.name: item for item in sampled if item is not None}
-        nouns = {name: item.noun for name, item in items.items()}
+        items = {}
+        nouns = {}
+        for prop in self.props:
+            if isinstance(prop, RandomItem) and (item := item_in(spec, prop.name)):
+                _, _, colour = item.parameters()
+                items[prop.name] = item
+                nouns[prop.name] = prop.description(item.kind, colour)
         roles = [role.naming(nouns) for role in self.roles]
         return replace(self, roles=roles, props=[items.get(prop.name, prop) for prop in self.props])

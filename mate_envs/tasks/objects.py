@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.scene.models.mesh import Mesh
+from mate_envs.scene.objects.colours import COLOUR_NAMES
 from mate_envs.scene.objects.items import UNSEEN_NAMES, USUAL_NAMES, RandomItem
 from mate_envs.scene.props import Prop
 from mate_envs.tasks.arguments import checked_scale
@@ -113,6 +114,40 @@ def chosen_object(option: ObjectOption, default: Prop, scale: float = 1.0) -> Pr
     if factor != 1:
         raise InputError(f"{prop.name} has no method `scaled`, so it cannot take a scale.")
     return prop
+
+
+def told_apart(item: Prop, *others: str, colours: Sequence[str] = COLOUR_NAMES) -> list[RandomItem]:
+    """Make several objects that only an instruction tells apart, by their colours and kinds.
+
+    In each episode, every object gets a kind and a colour, and no two get the same pair. All are
+    sampled alike, so that their looks do not show which one the rules ask for. `shuffled` does the
+    same for their places.
+
+    Args:
+        item: A `RandomItem`, which has the kinds. `chosen_object` makes one from an option.
+        *others: The names of the other objects.
+        colours: Some of `"red"`, `"yellow"`, `"green"`, `"blue"` and `"purple"`.
+
+    Returns:
+        The props, with `item` first. In an instruction, the name of one in braces stands for
+        words such as "red soda can".
+
+    Example:
+        ```python
+        drinks = told_apart(RandomItem("ordered", ("soda_can", "juice_carton")), "spare")
+        role = Role("waiter", "Bring the {ordered}.")
+        ```
+    """
+    if not isinstance(item, RandomItem):
+        raise InputError(
+            "Objects that are told apart by colour must be of built-in kinds, such as "
+            f"RandomItem('wanted', ['soda_can']), and not a {type(item).__name__}."
+        )
+    if isinstance(colours, str) or not colours:
+        raise InputError(f"colours must be a list such as ['red', 'blue'], not {colours!r}.")
+    if not all(isinstance(name, str) for name in others):
+        raise InputError("told_apart takes the names of the others. Unpack a list of them with *.")
+    return [replace(item, name=name, colours=tuple(colours)) for name in (item.name, *others)]
 
 
 def noun_of(prop: Prop) -> str:

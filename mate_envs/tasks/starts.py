@@ -1,5 +1,9 @@
 """The start ranges that tasks share."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mate_envs.base.errors import InputError
 from mate_envs.base.pose import Pose
 from mate_envs.sim.start import Start, around
 
@@ -49,3 +53,23 @@ def on_table(table: Pose, height_m: float, nearer_m: float = 0.02, turn_deg: flo
         z=height_m,
         origin=table,
     )
+
+
+def shuffled(names: Sequence[str], start: Start, apart_m: float) -> dict[str, Start]:
+    """Make starts for several props that share one range. Each order of them is equally likely.
+
+    Args:
+        names: The props' names.
+        start: The range.
+        apart_m: The least distance between two of them. A hand needs 0.24 m to grasp one object
+            beside another.
+
+    Returns:
+        A start for each. Unpack them among others: `starts={"robot_0": ..., **shuffled(...)}`.
+    """
+    if isinstance(names, str):
+        raise InputError(f"shuffled takes a list of names, such as [{names!r}, 'other'].")
+    return {
+        name: replace(start, apart_m={**start.apart_m, **dict.fromkeys(names[:count], apart_m)})
+        for count, name in enumerate(names)
+    }

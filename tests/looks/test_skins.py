@@ -35,6 +35,7 @@ CASES = [
     ("BottleHandoff-v0", {"table_height": 0.9, "object_scale": 0.8}),
     ("CokeInFridge-v0", {"object_scale": 0.9}),
     ("BottleIntoCart-v0", {}),
+    ("StowInDrawer-v0", {"object_scale": 1.1}),
     ("TeamCarry-v0", {"num_robots": 3, "object_scale": 0.8, "turn_deg": -40}),
     ("PushHospitalBed-v0", {"object_scale": 1.2}),
 ]

@@ -52,6 +52,7 @@ def add_parts(
     size_m: Vector,
     mass_kg: float,
     colour: Rgb,
+    one_colour: bool = False,
 ) -> None:
     """Give a body the shape of an object. Its mass is spread evenly over the solid parts.
 
@@ -62,12 +63,14 @@ def add_parts(
         size_m: Its size along x, y and z.
         mass_kg: Its mass.
         colour: Its main colour.
+        one_colour: Whether caps and lids have that colour too.
     """
     kg_per_m3 = 1000 * mass_kg / kind.litres(size_m)
+    colours = FIXED_COLOURS | ({Finish.ACCENT: colour} if one_colour else {})
     for part in kind.parts:
         slices = part.slices(size_m)
         x = part.shift * size_m[0]
-        own_colour = FIXED_COLOURS.get(part.finish, colour)
+        own_colour = colours.get(part.finish, colour)
         if part.is_solid:
             volume_m3, _ = part.volume_and_height(size_m)
             mass = kg_per_m3 * volume_m3

@@ -1,7 +1,8 @@
 """The props that are objects of a built-in kind: a fixed one, and one that each episode samples."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import TypedDict
 
 import mujoco
@@ -9,6 +10,7 @@ import numpy as np
 
 from mate_envs.base.errors import InputError, Names
 from mate_envs.base.options import number
+from mate_envs.scene.objects.colours import NAMED_COLOURS, name_of_colour
 from mate_envs.scene.objects.form import Kind, Range, Rgb
 from mate_envs.scene.objects.geoms import add_parts, grips_of
 from mate_envs.scene.objects.grips import add_grip_sites
@@ -18,6 +20,8 @@ from mate_envs.scene.shapes import Vector
 
 #: Two hands fit on an object of this height, also when `randomize` makes it 8% smaller.
 TWO_HANDED_HEIGHT_M = 0.24
+#: `randomize` multiplies the size of a prop by a factor from this range.
+SIZE_FACTORS = (0.92, 1.08)
 USUAL_NAMES = tuple(kind.name for kind in KINDS)
 UNSEEN_NAMES = tuple(kind.name for kind in UNSEEN_KINDS)
 
@@ -65,6 +69,7 @@ class Item:
         colour: Its main colour, as RGB from 0 to 1. By default, a usual one.
         two_handed: Whether it has sites for two hands at once, as a handover needs. Make such an
             object at least 0.24 m tall.
+        one_colour: Whether its cap or lid has the main colour too, in place of red.
 
     Example:
         ```python
@@ -78,6 +83,7 @@ class Item:
     mass_kg: float | None = None
     colour: Vector | None = None
     two_handed: bool = False
+    one_colour: bool = False
 
     def __post_init__(self) -> None:
         self.parameters()  # checks the values, which may come from a stored episode
@@ -116,7 +122,7 @@ class Item:
         size_m, mass_kg, colour = self.parameters()
         body.add_freejoint(name=self.name)
         add_grip_sites(body, grips_of(self.form, size_m, self.two_handed))
-        add_parts(body, spec, self.form, size_m, mass_kg, colour)
+        add_parts(body, spec, self.form, size_m, mass_kg, colour, self.one_colour)
         # With these, a stored scene says by itself what it holds.
         spec.add_text(name=f"{self.name}/kind", data=self.kind)
         spec.add_numeric(name=f"{self.name}/size_m", data=size_m, size=3)
@@ -137,7 +143,8 @@ def item_in(spec: mujoco.MjSpec, name: str) -> Item | None:
 class RandomItem:
     """An `Item` whose kind, size, mass and colour each episode samples from its seed.
 
-    It has the frames of an `Item`. In an instruction, `{<name>}` stands for the episode's kind.
+    It has the frames of an `Item`. In an instruction, `{<name>}` stands for the episode's kind,
+    such as "soda can". With `colours`, it also says the colour, as in "red soda can".
 
     Attributes:
         name: The name of the prop and its frame.
@@ -145,16 +152,24 @@ class RandomItem:
         two_handed: Whether it has sites for two hands at once. It is then at least 0.24 m tall,
             and kinds that are never so tall are left out.
         scale: A factor on the sampled size.
+        colours: Some of `"red"`, `"yellow"`, `"green"`, `"blue"` and `"purple"`, which are equally
+            likely. No two objects that have `colours` get the same kind and colour in one episode.
+            By default, it has a usual colour of its kind, which instructions do not name.
     """
 
     name: str
     kinds: tuple[str, ...] = USUAL_NAMES
     two_handed: bool = False
     scale: float = 1.0
+    colours: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if isinstance(self.kinds, str) or not self.kinds:
             raise InputError(f"The kinds of {self.name} must be a list such as ['jam_jar'].")
+        if isinstance(self.colours, str):
+            raise InputError(f"The colours of {self.name} must be a list such as ['red', 'blue'].")
+        for colour in self.colours:
+            NAMED_COLOURS[colour]  # refuses an unknown one
         if not self._possible_kinds():
             tall = [kind.name for kind in KINDS if kind.height_m[1] > self._least_height_m]
             at_scale = "" if self.scale == 1 else f" at the scale {self.scale:g}"
@@ -179,22 +194,51 @@ class RandomItem:
     @property
     def noun(self) -> str:
         """What an instruction calls it: its only kind, or else a field that each episode fills."""
-        return noun_of_kind(self.kinds[0]) if len(self.kinds) == 1 else f"{{{self.name}}}"
+        is_known = len(self.kinds) == 1 and not self.colours
+        return noun_of_kind(self.kinds[0]) if is_known else f"{{{self.name}}}"
+
+    @property
+    def tallest_m(self) -> float:
+        """The greatest height that an episode can give it, at any level of `randomize`."""
+        height_m = max(kind.height_m[1] for kind in self._possible_kinds())
+        return height_m * self.scale * SIZE_FACTORS[1]
+
+    @property
+    def choices(self) -> list[tuple[str, str]]:
+        """Each kind and named colour that it may have. Without `colours`, there are none."""
+        kinds = [kind.name for kind in self._possible_kinds()]
+        return list(dict.fromkeys(product(kinds, self.colours)))
+
+    def description(self, kind: str, colour: Vector) -> str:
+        """Returns the words for its field, in an episode that gave it this `kind` and `colour`."""
+        noun = noun_of_kind(kind)
+        return f"{name_of_colour(colour)} {noun}" if self.colours else noun
 
     def scaled(self, factor: float) -> "RandomItem":
         """Returns a copy whose objects are `factor` times as large, with the same masses."""
         return replace(self, scale=factor * self.scale)
 
-    def sample(self, rng: np.random.Generator) -> ItemParameters:
-        """Returns the parameters of one object, sampled with `rng`."""
+    def sample(
+        self, rng: np.random.Generator, taken: Collection[tuple[str, str]] = ()
+    ) -> ItemParameters:
+        """Returns one object, sampled with `rng` from the `choices` that are not `taken`."""
+        if self.colours:
+            free = [choice for choice in self.choices if choice not in taken]
+            kind, colour = free[int(rng.integers(len(free)))]
+            return self._sample_of(_KINDS[kind], [NAMED_COLOURS[colour]], rng)
         kinds = self._possible_kinds()
-        kind = kinds[int(rng.integers(len(kinds)))]
+        form = kinds[int(rng.integers(len(kinds)))]
+        return self._sample_of(form, form.colours, rng)
+
+    def _sample_of(
+        self, kind: Kind, colours: Sequence[Rgb], rng: np.random.Generator
+    ) -> ItemParameters:
         width_m = rng.uniform(*kind.width_m)
         length_m = width_m * rng.uniform(*kind.oblong)
         height_m = rng.uniform(*self._heights_m(kind))
         size_m = np.round([width_m, length_m, height_m], _DECIMALS).tolist()
         mass_kg = round(kind.litres(size_m) * rng.uniform(*kind.kg_per_litre), _DECIMALS)
-        colour = kind.colours[int(rng.integers(len(kind.colours)))]
+        colour = colours[int(rng.integers(len(colours)))]
         return ItemParameters(kind=kind.name, size_m=size_m, mass_kg=mass_kg, colour=list(colour))
 
     def item(self, sampled: ItemParameters | None) -> Item:
@@ -205,8 +249,34 @@ class RandomItem:
             item = Item(self.name, **sampled)
         else:
             raise InputError(f"{sampled!r:.80} does not describe an object.")
-        return replace(item, two_handed=self.two_handed).scaled(self.scale)
+        item = replace(item, two_handed=self.two_handed, one_colour=bool(self.colours))
+        return item.scaled(self.scale)
 
     def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
         """Add to `body` in the scene `spec` the object that is there before the first reset."""
         self.item(None).build(body, spec)
+
+
+def check_choices(items: Sequence[RandomItem]) -> None:
+    """Refuse `items` of which one could find all its kinds and colours taken by earlier ones."""
+    for count, item in enumerate(items):
+        choices = set(item.choices)
+        rivals = [other.name for other in items[:count] if choices.intersection(other.choices)]
+        if choices and len(rivals) >= len(choices):
+            raise InputError(
+                f"{item.name} cannot always be told from {' and '.join(rivals)}. "
+                "Give these objects more kinds or more colours."
+            )
+
+
+def sample_items(
+    items: Sequence[RandomItem], rng: np.random.Generator
+) -> dict[str, ItemParameters]:
+    """Returns what each of the `items` is, by `rng`. Those that have `colours` all differ."""
+    sampled = {}
+    taken: list[tuple[str, str]] = []
+    for item in items:
+        sampled[item.name] = parameters = item.sample(rng, taken)
+        if item.colours:
+            taken.append((parameters["kind"], name_of_colour(parameters["colour"])))
+    return sampled

@@ -8,6 +8,7 @@ from mate_envs.rendering.looks.skins import (
     bed,
     blocks,
     doors,
+    drawers,
     drinks,
     fixtures,
     fridge,
@@ -20,6 +21,7 @@ from mate_envs.rendering.looks.skins.finishes import Finishes
 from mate_envs.rendering.looks.skins.target import Skin, SkinTarget
 from mate_envs.scene.blocks import Box, Cube
 from mate_envs.scene.doors import Door, Doorway, Fridge
+from mate_envs.scene.drawers import Cabinet, Drawer
 from mate_envs.scene.fixtures import Button, Shelf
 from mate_envs.scene.loads import Bed, Cart, TeamTable
 from mate_envs.scene.objects.items import Item
@@ -31,11 +33,13 @@ SKINS: dict[type, Skin] = {
     Bottle: drinks.bottle,
     Box: blocks.box,
     Button: fixtures.button,
+    Cabinet: drawers.cabinet,
     Can: drinks.can,
     Cart: loads.cart,
     Cube: blocks.cube,
     Door: doors.door,
     Doorway: doors.doorway,
+    Drawer: drawers.drawer,
     Fridge: fridge.fridge,
     Item: objects.item,
     Lane: marks.taped,
