@@ -1,13 +1,13 @@
 """Prints the table of docs/reference/speed.md. Name sections to run only those.
 
-python -m benchmarks.speed [step make team vector make_vec memory camera looks]
+python -m benchmarks.speed [step make team robots vector make_vec memory camera looks]
 """
 
 from typing import Annotated
 
 import typer
 
-from benchmarks.speed import camera, steps, vector
+from benchmarks.speed import camera, robots, steps, vector
 from benchmarks.speed.looks import look_costs
 from benchmarks.speed.timing import Size
 
@@ -15,6 +15,7 @@ SECTIONS = {
     "step": steps.step,
     "make": steps.make,
     "team": steps.team,
+    "robots": robots.growth,
     "vector": vector.speed,
     "make_vec": vector.make,
     "memory": vector.memory,

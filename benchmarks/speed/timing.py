@@ -4,11 +4,13 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import mujoco
 
 import mate_envs
+
+Name = TypeVar("Name")
 
 
 class Row(NamedTuple):
@@ -32,15 +34,19 @@ class Size:
     resets: int = 1000
 
 
-def in_turns(contenders: Mapping[str, Callable[[], int]], turns: int) -> dict[str, float]:
+def in_turns(
+    contenders: Mapping[Name, Callable[[], int]],
+    turns: int,
+    clock: Callable[[], float] = time.perf_counter,
+) -> dict[Name, float]:
     """Seconds per unit of work. A contender works a little, and returns how many units it did."""
     seconds = dict.fromkeys(contenders, 0.0)
     units = dict.fromkeys(contenders, 0)
     for _ in range(turns):
         for name, work in contenders.items():
-            start = time.perf_counter()
+            start = clock()
             units[name] += work()
-            seconds[name] += time.perf_counter() - start
+            seconds[name] += clock() - start
     return {name: seconds[name] / units[name] for name in contenders}
 
 
