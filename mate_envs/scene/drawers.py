@@ -13,6 +13,7 @@ _BOARD_M = 0.02
 _GAP_M = 0.004  # the drawer runs on its joint, and touches the cabinet nowhere
 _SIDE_HEIGHT_M = 0.04  # a level hand that holds a can reaches over no more
 _HANDLE_STANDOFF_M = 0.11  # an open hand's fingers reach this far beyond what it grasps
+_BAR_M = 0.048  # a thinner bar would lie loose in a closed hand
 _LINING = (0.82, 0.8, 0.74)
 
 
@@ -172,6 +173,6 @@ class Drawer:
         bottom = _BOARD_M
         top = self.cabinet.headroom_m - _BOARD_M
         body.add_site(name=f"{self.name}/handle", pos=(x, 0, (bottom + top) / 2))
-        capsule(body, 0.036, (x, 0, bottom), (x, 0, top), STEEL, density=0)
+        capsule(body, _BAR_M, (x, 0, bottom), (x, 0, top), STEEL, density=0)
         for z in (bottom, top):
             capsule(body, 0.025, (x, 0, z), (face_x, 0, z), STEEL, density=0)
