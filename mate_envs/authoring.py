@@ -14,6 +14,7 @@ from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.bending import bend, bend_to, stand_up
 from mate_envs.drivers.experts.carrying import Team, carry_load, lift_load, lower_load
 from mate_envs.drivers.experts.clamping import clamp_box, lift_box, move_box, put_box, release_box
+from mate_envs.drivers.experts.filling import put_into
 from mate_envs.drivers.experts.grasping import grasp_pose_at
 from mate_envs.drivers.experts.handling import (
     EASY_TABLE_M,
@@ -54,6 +55,7 @@ from mate_envs.drivers.experts.skills import (
 from mate_envs.drivers.experts.stowing import hang_arm, open_drawer, put_into, release_drawer
 from mate_envs.motion.steering import stepping
 from mate_envs.robot.g1 import SIDES
+from mate_envs.scene.bins import Bin
 from mate_envs.scene.blocks import Box, Cube
 from mate_envs.scene.containers import add_inside
 from mate_envs.scene.doors import Door, Doorway, Fridge
@@ -96,6 +98,7 @@ __all__ = [
     "SIDES",
     "Array",
     "Bed",
+    "Bin",
     "Bottle",
     "Box",
     "Button",

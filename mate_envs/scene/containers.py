@@ -52,9 +52,10 @@ def open_box(
     wall_m: float,
     colour: Vector,
     mass_kg: float,
+    base_m: float = 0.0,
     **options: Unpack[GeomOptions],
 ) -> None:
-    """Add a floor, four walls and the frames of `add_inside`. The base's centre is the origin.
+    """Add a floor, four walls and the frames of `add_inside`, centred on the body's z axis.
 
     Args:
         body: The body to add to.
@@ -63,12 +64,13 @@ def open_box(
         wall_m: The thickness of the floor and the walls.
         colour: RGB, from 0 to 1.
         mass_kg: The mass of all five together.
+        base_m: The height of its underside in the body's frame.
         **options: Further attributes of each geom.
     """
     depth, width, height = size
     inner_height = height - wall_m
-    middle = wall_m + inner_height / 2
-    boards = [((depth, width, wall_m), (0.0, 0.0, wall_m / 2))]
+    middle = base_m + wall_m + inner_height / 2
+    boards = [((depth, width, wall_m), (0.0, 0.0, base_m + wall_m / 2))]
     for side in (-1, 1):
         end_size = (wall_m, width, inner_height)
         side_size = (depth - 2 * wall_m, wall_m, inner_height)
@@ -77,4 +79,5 @@ def open_box(
     density = mass_kg / sum(np.prod(board) for board, _ in boards)
     for board, centre in boards:
         box(body, board, centre, colour, **options).density = density
-    add_inside(body, prop, (0, 0, wall_m), (depth / 2 - wall_m, width / 2 - wall_m, inner_height))
+    rim = (depth / 2 - wall_m, width / 2 - wall_m, inner_height)
+    add_inside(body, prop, (0, 0, base_m + wall_m), rim)

@@ -24,7 +24,7 @@ _GRIP_HEIGHT_M = 0.92
 _GRIPS_APART_M = 0.3
 _HANDLE_STANDOFF_M = 0.13
 _WHEEL_DIAMETER_M = 0.125
-_WHEEL_KG = 0.4  # with its fork
+WHEEL_KG = 0.4  # with its fork
 _FORK_KG = 0.1
 _CASTER_TRAIL_M = 0.035
 _ROLLING_RESISTANCE = 0.015
@@ -32,7 +32,7 @@ _GRAVITY_M_S2 = 9.81
 _BLACK = (0.12, 0.12, 0.13)
 
 
-def _add_handle(
+def add_handle(
     body: mujoco.MjsBody, name: str, pose: Pose, bottom_m: float, standoff_m: float
 ) -> None:
     """Add a loop whose two uprights are grips.
@@ -70,21 +70,33 @@ def _add_wheel(fork: mujoco.MjsBody, name: str, x: float, drag_nm: float) -> Non
         _WHEEL_DIAMETER_M,
         (0, 0, 0),
         _BLACK,
-        mass=_WHEEL_KG - _FORK_KG,
+        mass=WHEEL_KG - _FORK_KG,
         friction=(0.8, 0.005, 0.0001),
         group=INVISIBLE_GROUP,
     )
     cylinder(wheel, _WHEEL_DIAMETER_M, (0, -0.015, 0), (0, 0.015, 0), _BLACK, **LOOKS_ONLY)
 
 
-def _add_wheels(body: mujoco.MjsBody, wheelbase_m: float, track_m: float, mass_kg: float) -> None:
-    """Two fixed wheels in front and two casters at the handle's end, as on a platform trolley."""
+def add_wheels(
+    body: mujoco.MjsBody, wheelbase_m: float, track_m: float, mass_kg: float, has_axle: bool = True
+) -> None:
+    """Add four wheels of `WHEEL_KG` each. The two at the handle's end are casters.
+
+    Args:
+        body: The load.
+        wheelbase_m: The distance between the wheels along x.
+        track_m: The distance along y.
+        mass_kg: The load's whole mass, from which the rolling resistance follows.
+        has_axle: Whether the front wheels are fixed, as on a platform trolley, and have the site
+            `axle` between them. Otherwise they are casters too.
+    """
     radius = _WHEEL_DIAMETER_M / 2
     drag_nm = _ROLLING_RESISTANCE * mass_kg * _GRAVITY_M_S2 / 4 * radius
-    body.add_site(name=f"{body.name}/axle", pos=(wheelbase_m / 2, 0, 0))
+    if has_axle:
+        body.add_site(name=f"{body.name}/axle", pos=(wheelbase_m / 2, 0, 0))
     for number, (front, left) in enumerate(product((1, -1), repeat=2)):
         fork = body.add_body(pos=(front * wheelbase_m / 2, left * track_m / 2, radius))
-        is_caster = front < 0
+        is_caster = front < 0 or not has_axle
         if is_caster:
             swivel = f"{body.name}_swivel_{number}"
             fork.add_joint(name=swivel, axis=(0, 0, 1), damping=0.01, armature=0.001)
@@ -127,7 +139,7 @@ class Cart:
         width = self.width_m
         top = self.tray_height_m
         paint = (0.35, 0.4, 0.47)
-        chassis_kg = self.mass_kg - 4 * _WHEEL_KG
+        chassis_kg = self.mass_kg - 4 * WHEEL_KG
         body.add_freejoint(name=self.name)
         body.add_site(name=f"{self.name}/tray", pos=(0, 0, top))
 
@@ -145,8 +157,8 @@ class Cart:
             capsule(body, 0.025, (x, y, 0.18), (x, y, top - 0.025), STEEL, density=0)
 
         handle = Pose(-length / 2 - _HANDLE_STANDOFF_M, 0, 0)
-        _add_handle(body, f"{self.name}/handle", handle, top - 0.02, _HANDLE_STANDOFF_M)
-        _add_wheels(body, length - 0.12, width - 0.1, self.mass_kg)
+        add_handle(body, f"{self.name}/handle", handle, top - 0.02, _HANDLE_STANDOFF_M)
+        add_wheels(body, length - 0.12, width - 0.1, self.mass_kg)
 
 
 @dataclass(frozen=True)
@@ -193,7 +205,7 @@ class Bed:
             for side, y in (("left", width / 2), ("right", -width / 2)):
                 body.add_site(name=f"{self.name}/{end}_{side}", pos=(x, y, 0.6))
 
-        box(body, (length, width, 0.06), (0, 0, 0.45), paint, mass=self.mass_kg - 4 * _WHEEL_KG)
+        box(body, (length, width, 0.06), (0, 0, 0.45), paint, mass=self.mass_kg - 4 * WHEEL_KG)
         self._add_bedding(body)
         for front in (-1, 1):
             board_centre = (front * (length / 2 - 0.015), 0, 0.6)
@@ -204,8 +216,8 @@ class Bed:
                 capsule(body, 0.045, (x, y, 0.17), (x, y, 0.43), STEEL, **LOOKS_ONLY)
 
         handle = Pose(-length / 2 - _HANDLE_STANDOFF_M, 0, 0)
-        _add_handle(body, f"{self.name}/handle", handle, 0.72, _HANDLE_STANDOFF_M)
-        _add_wheels(body, length - 0.3, width - 0.16, self.mass_kg)
+        add_handle(body, f"{self.name}/handle", handle, 0.72, _HANDLE_STANDOFF_M)
+        add_wheels(body, length - 0.3, width - 0.16, self.mass_kg)
 
     def _add_bedding(self, body: mujoco.MjsBody) -> None:
         length = self.length_m
@@ -276,4 +288,4 @@ class TeamTable:
             capsule(body, 0.05, *ends, wood, mass=0.1 * self.mass_kg, friction=(0.6, 0.005, 0.0001))
         body.add_site(name=f"{self.name}/foot", pos=(leg_x, leg_y, 0))
         for number, pose in enumerate(self.handles):
-            _add_handle(body, f"{self.name}/handle_{number}", pose, self.height_m - 0.02, 0.12)
+            add_handle(body, f"{self.name}/handle_{number}", pose, self.height_m - 0.02, 0.12)

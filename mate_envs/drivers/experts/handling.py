@@ -261,6 +261,11 @@ def lower_onto(me: Robot, prop: str, point: Array, side: str) -> Skill:
         Once per step.
     """
     yield from reach(me, side, standing_at(me, prop, np.add(point, (0, 0, 0.05)), side))
+    yield from touch_down(me, prop, point, side)
+
+
+def touch_down(me: Robot, prop: str, point: Array, side: str) -> Skill:
+    """Let `me` stand the `prop` in the hand `side` at `point`, from just above that point."""
     yield from reach(me, side, standing_at(me, prop, np.add(point, (0, 0, 0.003)), side), 0.6)
     for _ in pause(me, 1.5):
         if me.world.supported(prop)[0]:

@@ -19,6 +19,7 @@ from mate_envs.rendering.looks.skins import (
 )
 from mate_envs.rendering.looks.skins.finishes import Finishes
 from mate_envs.rendering.looks.skins.target import Skin, SkinTarget
+from mate_envs.scene.bins import Bin
 from mate_envs.scene.blocks import Box, Cube
 from mate_envs.scene.doors import Door, Doorway, Fridge
 from mate_envs.scene.drawers import Cabinet, Drawer
@@ -30,6 +31,7 @@ from mate_envs.scene.props import Bottle, Can, Lane, Prop, Spot, Table
 #: The skin of each class of prop. Other props are shown as they are simulated.
 SKINS: dict[type, Skin] = {
     Bed: bed.bed,
+    Bin: loads.wheeled_bin,
     Bottle: drinks.bottle,
     Box: blocks.box,
     Button: fixtures.button,

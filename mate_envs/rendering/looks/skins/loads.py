@@ -1,4 +1,4 @@
-"""The skins of `Cart` and `TeamTable`, and the handles and wheels that all loads have."""
+"""The skins of `Cart`, `Bin` and `TeamTable`, and the handles and wheels that all loads have."""
 
 import mujoco
 import numpy as np
@@ -18,9 +18,11 @@ from mate_envs.rendering.looks.skins.legs import Underframe
 from mate_envs.rendering.looks.skins.parts import SIDES, add_block, add_box, add_capsule
 from mate_envs.rendering.looks.skins.tables import add_top
 from mate_envs.rendering.looks.skins.target import SkinTarget
+from mate_envs.rendering.looks.surfaces.colours import unlike_marks
 
 _ORIGIN = (0, 0, 0)
 _THICKEST_TUBE_M = 0.03  # what is thicker in a handle is a grip
+_LIP_M = 0.0025
 
 
 def show_handles(target: SkinTarget, handles: list[mujoco.MjsBody], tube: Material) -> None:
@@ -111,6 +113,30 @@ def cart(target: SkinTarget) -> None:
         thing.lathe([(radius, deck.high[2]), (radius, tray.low[2])], (x, y, 0), tube, 8)
         collar = [(radius + 0.004, 0), (radius + 0.003, 0.03), (radius, 0.032)]
         thing.lathe(collar, (x, y, deck.high[2]), RUBBER, 8)
+    target.show(thing)
+    handle, *forks = target.body.bodies
+    show_handles(target, [handle], tube)
+    show_wheels(target, forks, deck.low[2])
+
+
+def wheeled_bin(target: SkinTarget) -> None:
+    """Show the `target` as a plastic tub with a lip, on a trolley."""
+    floor, *walls, deck = measure(target.body)[:6]
+    posts = measure(target.body)[6:]
+    shelf, _, tube = _cart_materials(target)
+    paint = unlike_marks(target.sampler.colour(saturation=(0.3, 0.85), value=(0.35, 0.8)))
+    plastic = target.material(floor.colour, Material(paint, roughness=0.45))
+
+    thing = Builder()
+    add_box(thing, floor, plastic)
+    for wall in walls:
+        add_box(thing, wall, plastic)
+        x, y, _ = wall.centre
+        length, width, _ = wall.size + 2 * _LIP_M
+        thing.box((length, width, 0.02), (x, y, wall.high[2] - 0.009), plastic)
+    add_box(thing, deck, shelf, radius=0.008)
+    for post in posts:
+        add_capsule(thing, post, tube)
     target.show(thing)
     handle, *forks = target.body.bodies
     show_handles(target, [handle], tube)

@@ -1,0 +1,114 @@
+"""The skill that stands a held thing in an open container, from above."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mate_envs.base.arrays import Array
+from mate_envs.base.errors import InputError
+from mate_envs.drivers.experts.arguments import check_side, check_yaw
+from mate_envs.drivers.experts.bending import bend_to, need_whole_body, stand_up
+from mate_envs.drivers.experts.handling import (
+    carry_above,
+    raised,
+    shifted,
+    stance,
+    standing_at,
+    touch_down,
+    withdraw,
+)
+from mate_envs.drivers.experts.robot import Robot
+from mate_envs.drivers.experts.skills import (
+    Skill,
+    grip,
+    hesitate,
+    inward,
+    reach,
+    step_back,
+    together,
+    tuck,
+    walk_to,
+)
+
+_OVER_RIM_M = 0.04
+_OVER_FLOOR_M = 0.025
+#: The open right hand moves this far in its own frame, to be clear of the thing before it rises.
+_CLEAR_M = np.array([-0.025, -0.025, 0.0])
+_HAND_OVER_TOP_M = 0.08
+_WITHIN_M = 0.02
+_BACK_M = 0.15
+
+
+def put_into(
+    me: Robot,
+    prop: str,
+    container: str,
+    yaw: float,
+    at: Sequence[float] = (0, 0),
+    side: str = "right",
+) -> Skill:
+    """Step up to an open container, lower a held prop over the rim to its floor, and let go.
+
+    It needs the `whole_body` mode, since the robot leans over the rim. The fingers must point down
+    or hold the prop from above, as after `pick_up_low`. Afterwards the robot has stepped back
+    with an open hand, and has room to turn. The result is not checked. The robot aims beside the
+    place by up to its style's `placement`.
+
+    Args:
+        me: The robot.
+        prop: The name of the prop that it holds.
+        container: A prop with an inside, such as a `Bin`, whose rim is 0.6 to 0.8 m high, and at
+            most about 0.13 m above its floor.
+        yaw: The robot's heading while it does so, in radians in the room's frame.
+        at: Where the prop will stand, as (x, y) in the frame `<container>/floor`. Choose a place
+            0.12 to 0.16 m behind the wall that the robot stands at, with 0.13 m of free space on
+            the side of the hand.
+        side: The hand that holds the prop.
+
+    Yields:
+        Once per step.
+
+    Example:
+        ```python
+        yield from pick_up_low(me, "bottle/grip")
+        from_the_left = me.pose_of("bin").yaw - math.pi / 2
+        yield from put_into(me, "bottle", "bin", from_the_left, at=(0, 0.06))
+        ```
+    """
+    need_whole_body(me, "put_into")
+    check_side(side)
+    check_yaw(yaw)
+    if np.shape(at) != (2,):
+        raise InputError(f"at must be (x, y) on the floor of {container}, not {at!r}.")
+    floor = f"{container}/floor"
+    place = np.append(at + me.rng.uniform(-1, 1, 2) * me.style.placement, 0)
+    rim_m = me.position(f"{container}/rim")[2]
+
+    def point() -> Array:
+        return me.position(floor) + me.rotation(floor) @ place
+
+    if me.position(prop)[2] < rim_m + _OVER_RIM_M:
+        yield from carry_above(me, prop, rim_m, side)
+    yield from walk_to(me, lambda: stance(point(), yaw, side), _WITHIN_M)
+    me.decide_on(container)
+    yield from hesitate(me)
+
+    over_the_place = np.append(point()[:2], rim_m + _OVER_RIM_M)
+    yield from reach(me, side, standing_at(me, prop, over_the_place, side))
+    lowered = raised(standing_at(me, prop, point(), side), _OVER_FLOOR_M)
+    yield from bend_to(me, {side: lowered})
+    yield from touch_down(me, prop, point(), side)
+    yield from _leave_upwards(me, prop, rim_m, side)
+    yield from together(step_back(me, _BACK_M), tuck(me, side))
+
+
+def _leave_upwards(me: Robot, prop: str, rim_m: float, side: str) -> Skill:
+    """The usual way back would lead through the container's wall."""
+    if side in me.openings:
+        yield from withdraw(me, side)
+    else:
+        yield from grip(me, side, 0.0)
+        yield from reach(me, side, shifted(me.aim(side), _CLEAR_M * (1, inward(side), 1)))
+    top_m = max(rim_m, me.position(prop)[2] + me.size_of(prop)[2])
+    hand = me.aim(side)
+    yield from stand_up(me, {side: raised(hand, top_m + _HAND_OVER_TOP_M - hand.position[2])})

@@ -1,0 +1,104 @@
+"""The experts of Clear the Floor.
+
+Both go along the aisle: the picker on the left of the things, and the bin on their right. The
+picker chooses the next thing, and the porter follows that choice.
+"""
+
+import math
+
+import numpy as np
+
+from mate_envs.authoring import (
+    Pose,
+    Robot,
+    Skill,
+    Team,
+    carry_load,
+    head_for,
+    hesitate,
+    pick_up_low,
+    put_into,
+    take_handle,
+    wait_for,
+)
+from mate_envs.suite.clear_the_floor import THINGS, is_binned, mark_of
+
+#: From a thing's mark, the bin is parked this far ahead and to the left. The picker's right arm
+#: has room beside it.
+_PARKED_M = (-0.45, -0.58)
+#: The bin is filled from the front to the back, so that the right hand has room beside each thing.
+_FIRST_PLACE_M = (0.2, 0.06)
+_PLACES_APART_M = 0.115
+#: A picker that is this near to a mark has chosen its thing.
+_CHOSEN_M = 0.6
+_ARRIVED_M = 0.25
+
+
+def _things(me: Robot) -> list[str]:
+    return [prop.name for prop in THINGS[: int(str(me.options["num_things"]))]]
+
+
+def _to_do(me: Robot) -> list[str]:
+    return [thing for thing in _things(me) if not is_binned(me.world, thing)[0]]
+
+
+def _apart_m(first: Pose, second: Pose) -> float:
+    return math.dist(first[:2], second[:2])
+
+
+def _nearest_to_picker(me: Robot) -> str:
+    picker = me.pose_of("robot_1")
+    return min(_to_do(me), key=lambda thing: _apart_m(picker, me.pose_of(mark_of(thing))))
+
+
+def _parking_place(me: Robot, thing: str) -> Pose:
+    return me.pose_of(mark_of(thing)).moved(*_PARKED_M)
+
+
+def _picker_has_chosen(me: Robot) -> bool:
+    if not _to_do(me):
+        return False
+    mark = me.pose_of(mark_of(_nearest_to_picker(me)))
+    return _apart_m(me.pose_of("robot_1"), mark) < _CHOSEN_M
+
+
+def _serve_next_thing(me: Robot) -> Skill:
+    yield from wait_for(me, lambda: _picker_has_chosen(me), watching="robot_1/torso")
+    thing = _nearest_to_picker(me)
+    yield from hesitate(me)
+    yield from carry_load(me, Team("bin", {me.name: "bin/handle"}), _parking_place(me, thing), 0.03)
+    yield from wait_for(me, lambda: thing not in _to_do(me), watching="bin/floor")
+
+
+def porter(me: Robot) -> Skill:
+    """Let `me` bring the bin to each thing that the picker goes to."""
+    yield from take_handle(me, "bin/handle")
+    while _to_do(me):
+        yield from _serve_next_thing(me)
+
+
+def _bin_has_come(me: Robot, thing: str) -> bool:
+    is_near = _apart_m(me.pose_of("bin"), _parking_place(me, thing)) < _ARRIVED_M
+    return is_near and bool(np.linalg.norm(me.world.velocity("bin")) < 0.1)
+
+
+def _put_away(me: Robot, thing: str) -> Skill:
+    mark = me.pose_of(mark_of(thing))
+    binned = len(_things(me)) - len(_to_do(me))
+    first_x, y = _FIRST_PLACE_M
+    yield from pick_up_low(me, f"{thing}/grip", mark.yaw)
+    yield from head_for(me, mark.moved(-0.25, 0.05, -np.pi / 2), 0.1, 0.3)
+    yield from wait_for(me, lambda: _bin_has_come(me, thing), watching="bin/floor", for_s=0.3)
+    from_the_left = me.pose_of("bin").yaw - np.pi / 2
+    yield from put_into(me, thing, "bin", from_the_left, (first_x - binned * _PLACES_APART_M, y))
+    yield from head_for(me, mark.moved(0, 0.15), 0.25, 0.4)  # to see the next thing
+
+
+def picker(me: Robot) -> Skill:
+    """Let `me` put the things into the bin, always the nearest one next."""
+    yield from hesitate(me)
+    while _to_do(me):
+        yield from _put_away(me, _nearest_to_picker(me))
+
+
+SCRIPTS = {"porter": porter, "picker": picker}
