@@ -38,6 +38,7 @@ CASES = [
     ("StowInDrawer-v0", {"object_scale": 1.1}),
     ("TeamCarry-v0", {"num_robots": 3, "object_scale": 0.8, "turn_deg": -40}),
     ("PushHospitalBed-v0", {"object_scale": 1.2}),
+    ("ClearTheFloor-v0", {"num_things": 4}),
 ]
 LOOKS = ("random", "unseen", "kitchen", "ward", "living_room", "workshop")
 SHOWN = np.array([1, 1, 1, 0, 0, 0], np.uint8)

@@ -32,6 +32,9 @@ _PLACES_APART_M = 0.115
 #: A picker that is this near to a mark has chosen its thing.
 _CHOSEN_M = 0.6
 _ARRIVED_M = 0.25
+#: The picker searches along a line this far to the left of the aisle's middle.
+_LANE_M = 0.3
+_SEEN_WITHIN_M = 1.8
 
 
 def _things(me: Robot) -> list[str]:
@@ -82,6 +85,16 @@ def _bin_has_come(me: Robot, thing: str) -> bool:
     return is_near and bool(np.linalg.norm(me.world.velocity("bin")) < 0.1)
 
 
+def _search(me: Robot) -> Skill:
+    """Walk along the aisle until a thing is near enough to be seen well."""
+    aisle = me.task.starts[mark_of(THINGS[0].name)]
+    for _ in head_for(me, aisle.frame({}).moved(aisle.x[1], _LANE_M)):
+        thing = _nearest_to_picker(me)
+        if me.sees(thing) and _apart_m(me.pose, me.pose_of(thing)) < _SEEN_WITHIN_M:
+            return
+        yield
+
+
 def _put_away(me: Robot, thing: str) -> Skill:
     mark = me.pose_of(mark_of(thing))
     binned = len(_things(me)) - len(_to_do(me))
@@ -91,13 +104,14 @@ def _put_away(me: Robot, thing: str) -> Skill:
     yield from wait_for(me, lambda: _bin_has_come(me, thing), watching="bin/floor", for_s=0.3)
     from_the_left = me.pose_of("bin").yaw - np.pi / 2
     yield from put_into(me, thing, "bin", from_the_left, (first_x - binned * _PLACES_APART_M, y))
-    yield from head_for(me, mark.moved(0, 0.15), 0.25, 0.4)  # to see the next thing
+    yield from head_for(me, mark.moved(0, 0.15), 0.25, 0.4)  # turns away from the bin
 
 
 def picker(me: Robot) -> Skill:
     """Let `me` put the things into the bin, always the nearest one next."""
     yield from hesitate(me)
     while _to_do(me):
+        yield from _search(me)
         yield from _put_away(me, _nearest_to_picker(me))
 
 
