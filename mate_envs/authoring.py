@@ -14,7 +14,7 @@ from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.bending import bend, bend_to, stand_up
 from mate_envs.drivers.experts.carrying import Team, carry_load, lift_load, lower_load
 from mate_envs.drivers.experts.clamping import clamp_box, lift_box, move_box, put_box, release_box
-from mate_envs.drivers.experts.filling import put_into
+from mate_envs.drivers.experts.filling import lower_into
 from mate_envs.drivers.experts.grasping import grasp_pose_at
 from mate_envs.drivers.experts.handling import (
     EASY_TABLE_M,
@@ -167,6 +167,7 @@ __all__ = [
     "lift_load",
     "lifted",
     "low_grasp_pose",
+    "lower_into",
     "lower_load",
     "mishandled",
     "move_box",

@@ -39,7 +39,7 @@ _WITHIN_M = 0.02
 _BACK_M = 0.15
 
 
-def put_into(
+def lower_into(
     me: Robot,
     prop: str,
     container: str,
@@ -49,10 +49,10 @@ def put_into(
 ) -> Skill:
     """Step up to an open container, lower a held prop over the rim to its floor, and let go.
 
-    It needs the `whole_body` mode, since the robot leans over the rim. The fingers must point down
-    or hold the prop from above, as after `pick_up_low`. Afterwards the robot has stepped back
-    with an open hand, and has room to turn. The result is not checked. The robot aims beside the
-    place by up to its style's `placement`.
+    It is `put_into` for a deeper container and for several things, and needs the `whole_body` mode.
+    The fingers must point down or hold the prop from above, as after `pick_up_low`. Afterwards the
+    robot has stepped back with an open hand, and has room to turn. The result is not checked. The
+    robot aims beside the place by up to its style's `placement`.
 
     Args:
         me: The robot.
@@ -72,10 +72,10 @@ def put_into(
         ```python
         yield from pick_up_low(me, "bottle/grip")
         from_the_left = me.pose_of("bin").yaw - math.pi / 2
-        yield from put_into(me, "bottle", "bin", from_the_left, at=(0, 0.06))
+        yield from lower_into(me, "bottle", "bin", from_the_left, at=(0, 0.06))
         ```
     """
-    need_whole_body(me, "put_into")
+    need_whole_body(me, "lower_into")
     check_side(side)
     check_yaw(yaw)
     if np.shape(at) != (2,):

@@ -16,8 +16,8 @@ from mate_envs.authoring import (
     carry_load,
     head_for,
     hesitate,
+    lower_into,
     pick_up_low,
-    put_into,
     take_handle,
     wait_for,
 )
@@ -25,7 +25,7 @@ from mate_envs.suite.clear_the_floor import THINGS, is_binned, mark_of
 
 #: From a thing's mark, the bin is parked this far ahead and to the left. The picker's right arm
 #: has room beside it.
-_PARKED_M = (-0.45, -0.58)
+_PARKED_M = (-0.22, -0.58)
 #: The bin is filled from the front to the back, so that the right hand has room beside each thing.
 _FIRST_PLACE_M = (0.2, 0.06)
 _PLACES_APART_M = 0.115
@@ -100,11 +100,11 @@ def _put_away(me: Robot, thing: str) -> Skill:
     binned = len(_things(me)) - len(_to_do(me))
     first_x, y = _FIRST_PLACE_M
     yield from pick_up_low(me, f"{thing}/grip", mark.yaw)
-    yield from head_for(me, mark.moved(-0.25, 0.05, -np.pi / 2), 0.1, 0.3)
+    yield from head_for(me, mark.moved(-0.1, 0.1, -np.pi / 2), 0.12, 0.3)
     yield from wait_for(me, lambda: _bin_has_come(me, thing), watching="bin/floor", for_s=0.3)
     from_the_left = me.pose_of("bin").yaw - np.pi / 2
-    yield from put_into(me, thing, "bin", from_the_left, (first_x - binned * _PLACES_APART_M, y))
-    yield from head_for(me, mark.moved(0, 0.15), 0.25, 0.4)  # turns away from the bin
+    yield from lower_into(me, thing, "bin", from_the_left, (first_x - binned * _PLACES_APART_M, y))
+    yield from head_for(me, mark.moved(0.1, 0.15), 0.25, 0.4)  # turns away from the bin
 
 
 def picker(me: Robot) -> Skill:
