@@ -166,6 +166,10 @@ def run(
     index_first: IndexFirst = "",
     task: Annotated[str | None, typer.Option(help="By default, the checkpoint's own.")] = None,
     agent: Agent = None,
+    instruction: Annotated[
+        str | None,
+        typer.Option(metavar="SENTENCE", help="What the policy is told. By default, the role's."),
+    ] = None,
     trials: Annotated[int, typer.Option("--trials", "--episodes", help="How many to run.")] = 1,
     out: Annotated[
         Path | None, typer.Option(metavar="STORE", help="Record each trial here.")
@@ -203,6 +207,8 @@ def run(
     }
     if agent:
         flags["agent"] = agent
+    if instruction is not None:
+        flags["task_description"] = instruction
     options = real_policy.env_options | flags | named_values(option) | {"interface": interface}
 
     show_trial = complain if as_json else say  # with --json, standard output holds only JSON

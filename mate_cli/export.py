@@ -23,6 +23,7 @@ from mate_cli.arguments import (
     existing_store,
 )
 from mate_cli.terminal import count_of, libraries_muted, progress, say, say_json
+from mate_data.exports.instructions import RECORDED
 from mate_data.exports.view import View
 from mate_data.jobs.executor import Executor
 from mate_data.store.selection import LeftOut, Selection
@@ -43,7 +44,16 @@ Depth = Annotated[bool, typer.Option("--depth", help="Add a depth image for each
 PartnerLook = Annotated[
     str, typer.Option(help="How a robot sees the others: robot, person or hidden.")
 ]
-Copies = Annotated[int, typer.Option(help="With --look: render each episode in this many rooms.")]
+Copies = Annotated[
+    int, typer.Option(help="With --look or --wording: export each episode this many times.")
+]
+Wording = Annotated[
+    str,
+    typer.Option(
+        help="The instructions: default, random, unseen (test data), or as recorded. That gives "
+        "the default ones in place of unseen ones."
+    ),
+]
 Segmentation = Annotated[
     bool, typer.Option("--segmentation", help="Add an image of labels for each camera.")
 ]
@@ -113,6 +123,10 @@ def minari(
     renderer: RendererName = CLASSIC,
     segmentation: Segmentation = False,
     camera_info: CameraInfo = False,
+    wording: Wording = RECORDED,
+    observe_instruction: Annotated[
+        bool, typer.Option("--observe-instruction", help="Add the instruction to each observation.")
+    ] = False,
     task: Task = None,
     outcome: Outcome = "all",
     origin: Origin = None,
@@ -143,6 +157,8 @@ def minari(
         renderer=renderer,
         segmentation=segmentation,
         camera_info=camera_info,
+        wording=wording,
+        observe_instruction=observe_instruction,
     )
     selection = Selection(
         task=task,
@@ -182,6 +198,7 @@ def lerobot(
     renderer: RendererName = CLASSIC,
     segmentation: Segmentation = False,
     camera_info: CameraInfo = False,
+    wording: Wording = RECORDED,
     fps: Annotated[
         int, typer.Option(help="50, 25, 10 or 5. Run the policy at the same control_hz.")
     ] = 50,
@@ -218,6 +235,7 @@ def lerobot(
         renderer=renderer,
         segmentation=segmentation,
         camera_info=camera_info,
+        wording=wording,
         keypoints=keypoints,
     )
     selection = Selection(

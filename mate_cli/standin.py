@@ -72,6 +72,7 @@ def standin(
             say(json.dumps({"event": event, "time": time.time(), **details}))
         elif event == "ready":
             say(f"The stand-in is on lo, until Ctrl-C. You can type: {', '.join(COMMANDS)}.")
+            say(f"The instruction for this scene: {details['instruction']}")
         else:
             say(" ".join([event, *(f"{name}={value}" for name, value in details.items())]))
 

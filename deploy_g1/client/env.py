@@ -13,7 +13,7 @@ from typing_extensions import override
 
 from deploy_g1.client.connection import Connection
 from deploy_g1.client.head_camera import HeadCamera
-from deploy_g1.client.options import check_observable, check_option_names
+from deploy_g1.client.options import check_observable, check_option_names, check_sentence
 from deploy_g1.client.terminal import ctrl_c_deferred, notify, terminal_name
 from deploy_g1.client.trial import Trial, TrialSetup
 from deploy_g1.link.camera import camera_address, checked_fovy
@@ -44,6 +44,7 @@ from mate_envs.observations.config import (
     ImageSize,
     observation_configs,
 )
+from mate_envs.observations.instruction import INSTRUCTION_KEY
 from mate_envs.observations.spaces import Observation, observation_space, proprio_names
 from mate_envs.sim.progress import TIME_LIMIT
 from mate_envs.tasks.meshes import without_folders
@@ -79,6 +80,9 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         depth: Must be False.
         segmentation: Must be False.
         camera_info: Must be False.
+        observe_instruction: Whether the observation also has `task_description`, as text.
+        task_description: The robot's instruction. Give it if it depends on the scene that a
+            person sets. By default, the role's own, which calls a random object "object".
         control_hz: The steps per second.
         max_cycles: The most steps of a trial. By default, the task's time limit.
         render_mode: None, or `"rgb_array"` for the head camera's image.
@@ -89,6 +93,8 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
 
     Attributes:
         layout: The layout of the actions.
+        task_description: The instruction that a policy gets and a trial records. Assign another
+            before a `reset` to change it.
         ending: Why the last trial ended, as a sentence.
         world: `"hardware"` or `"standin"`, from the first trial on.
     """
@@ -107,6 +113,8 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         depth: bool = False,
         segmentation: bool = False,
         camera_info: bool = False,
+        observe_instruction: bool = False,
+        task_description: str | None = None,
         control_hz: int = 50,
         max_cycles: int | None = None,
         render_mode: str | None = None,
@@ -126,7 +134,9 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         recorded = without_folders(recorded, plain(self.entry.defaults), self.task)
         self._task_options = as_json(recorded, "A task option")
         self.agent = self.task.default_agent if agent is None else agent
-        self.task_description = self.task.instruction(self.agent)
+        own_sentence = self.task.instruction(self.agent)  # refuses an unknown robot
+        self.task_description = own_sentence if task_description is None else task_description
+        check_sentence(self.task_description)
         configs = observation_configs(
             self.task.cameras,
             obs_mode,
@@ -135,6 +145,7 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
             depth,
             segmentation=segmentation,
             camera_info=camera_info,
+            observe_instruction=observe_instruction,
         )
         self.observation_config = configs[self.agent]
         check_observable(self.observation_config)
@@ -159,7 +170,10 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         self.walker_sha256 = BUILTIN_WALKER if self.settings.walking == BUILTIN else walker_sha256
         self.layout = self.settings.load_layout()
         self.action_space = self.layout.box()
-        self.observation_space = observation_space(self.observation_config, 0, self.layout)
+        sentences = [*self.task.all_wordings, self.task_description]
+        self.observation_space = observation_space(
+            self.observation_config, 0, self.layout, sentences
+        )
         require_sdk()
 
         self.ending = ""
@@ -185,7 +199,8 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         """
         if self.settings.dry_run:
             raise InputError("A dry run executes no action, so there is nothing to record.")
-        self._sinks.append((describe_driver(self.task, self.agent, driver), sink))
+        described = describe_driver(self.task, self.agent, driver, self.task_description)
+        self._sinks.append((described, sink))
 
     def reset(
         self, *, seed: int | None = None, options: Mapping[str, object] | None = None
@@ -208,11 +223,14 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
             )
         super().reset(seed=seed)
         self.interrupt()
+        check_sentence(self.task_description)
         connection = self._connect()
         self._trial_number += 1
         with self._stopping_on_error():
             connection.channel.send(Start(kind="start", trial=self._trial_number))
-            self._trial = Trial(self.task, [self._wait_for_trial(connection)])
+            self._trial = Trial(
+                self.task, self.task_description, [self._wait_for_trial(connection)]
+            )
             self.world = self._trial.world
             return self._observe(self._trial), self._trial.info()
 
@@ -355,6 +373,8 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
 
     def _observe(self, trial: Trial) -> Observation:
         observation: Observation = {**trial.latest_vectors()}
+        if self.observation_config.observe_instruction:
+            observation[INSTRUCTION_KEY] = trial.instruction
         if self._camera and self.observation_config.cameras:
             is_new = self._camera.stream.poll()
             image = self._camera.image(self.observation_config.image_shape)

@@ -27,11 +27,22 @@ def check_option_names(given: Iterable[str], known: Collection[str]) -> None:
             raise InputError(
                 f"{name} is an option of the simulator. Here the scene and the partner are real."
             )
+        if name == "wording":
+            raise InputError(
+                "wording is an option of the simulator. Give the sentence itself, as "
+                "task_description or with --instruction."
+            )
         if name in _OF_THE_BUILD:
             raise InputError(
                 f"{name} is an option of the simulator. A real robot reports its own build."
             )
         raise unknown("option", name, dict.fromkeys(known))
+
+
+def check_sentence(sentence: object) -> None:
+    """Raise `InputError` unless `sentence` can be the robot's instruction."""
+    if not isinstance(sentence, str) or not sentence.strip():
+        raise InputError(f"task_description must be a sentence, not {sentence!r:.60}.")
 
 
 def check_observable(config: ObservationConfig) -> None:

@@ -16,6 +16,7 @@ from mate_envs.base.json_types import JsonObject
 from mate_envs.envs.config import mode_option
 from mate_envs.robot.actions import ActionLayout
 from mate_envs.sim.task import Task
+from mate_envs.sim.wording import UNSEEN
 from mate_envs.tasks.registry import Entry
 
 
@@ -52,6 +53,7 @@ class Trial:
 
     Attributes:
         task: The task.
+        instruction: The robot's instruction.
         reports: Report t has the readings of tick t, and the action that was executed from them.
         frames: Each JPEG that the policy was given, with the tick in which it came.
         crop: The part of those images that was used.
@@ -61,6 +63,7 @@ class Trial:
     """
 
     task: Task
+    instruction: str
     reports: list[Report] = field(default_factory=list)
     frames: list[tuple[int, bytes]] = field(default_factory=list)
     crop: Box = (0, 0, 1, 1)
@@ -158,14 +161,18 @@ class Trial:
         self, episode_id: str, setup: TrialSetup, driver: JsonObject, actions: Array
     ) -> Provenance:
         by_robot = {setup.agent: actions}
-        provenance = common_provenance(episode_id, {setup.agent: driver}, self.world)
+        drivers = {setup.agent: driver | {"instruction": self.instruction}}
+        provenance = common_provenance(episode_id, drivers, self.world)
         provenance["partner"] = "scripted" if self.world == "standin" else "person"
         provenance["actions_sha256"] = actions_sha256(by_robot, by_robot)
         provenance["task_options"] = setup.task_options
         provenance["control_hz"] = setup.control_hz
         provenance["walker_sha256"] = setup.walker_sha256
         provenance["robot"] = {**setup.robot, "mode_machine": self.reports[0]["mode_machine"]}
-        if env_options := mode_option(setup.layout, self.task):
+        env_options = mode_option(setup.layout, self.task)
+        if self.task.role(setup.agent).is_unseen(self.instruction):
+            env_options["wording"] = UNSEEN  # so that exports keep it out of training data
+        if env_options:
             provenance["env_options"] = env_options
         return provenance
 

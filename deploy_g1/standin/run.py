@@ -91,7 +91,11 @@ class Standin:
             self._services.start()
             threading.Thread(target=read_lines, daemon=True).start()
             gc.freeze()
-            self._report("ready", task=self._body.env.entry.id, agent=self._body.agent)
+            env = self._body.env
+            agent = self._body.agent
+            self._report(
+                "ready", task=env.entry.id, agent=agent, instruction=env.instruction(agent)
+            )
             began = time.monotonic()
             step = 0
             while True:

@@ -14,8 +14,8 @@ from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.json_types import Json, JsonObject
 from mate_envs.envs.sub_env import SubEnv
 from mate_envs.robot.actions import STANDARD, ActionLayout, action_layout
-from mate_envs.scene.randomization import Randomization
 from mate_envs.sim.task import Task
+from mate_envs.sim.wording import DEFAULT
 
 DRIVER_KINDS = ("expert", "scripted", "policy", "human")
 
@@ -40,10 +40,7 @@ def as_json(values: Mapping[str, object], what: str) -> JsonObject:
 
 
 def describe_driver(
-    task: Task,
-    agent: str,
-    description: Mapping[str, object],
-    randomization: Randomization | None = None,
+    task: Task, agent: str, description: Mapping[str, object], instruction: str
 ) -> JsonObject:
     """Make one robot's entry of the provenance's `drivers`.
 
@@ -51,7 +48,7 @@ def describe_driver(
         task: The episode's task.
         agent: The robot.
         description: What its driver says of itself. It must have a `kind`.
-        randomization: What the episode has sampled, which its instruction may name.
+        instruction: Its instruction in the episode.
 
     Returns:
         The description, with the robot's role and instruction.
@@ -60,7 +57,6 @@ def describe_driver(
     described = as_json(description, f"The driver of {agent}")
     if described.get("kind") not in DRIVER_KINDS:
         raise unknown("kind of driver", described.get("kind"), DRIVER_KINDS)
-    instruction = task.instruction(agent, randomization)
     return {**described, "role": role.name, "instruction": instruction}
 
 
@@ -69,7 +65,7 @@ def describe_drivers(
 ) -> dict[str, JsonObject]:
     """Returns the provenance's `drivers` for the episode in `env`, given their `descriptions`."""
     return {
-        agent: describe_driver(env.task, agent, descriptions[agent], env.simulation.randomization)
+        agent: describe_driver(env.task, agent, descriptions[agent], env.instruction(agent))
         for agent in env.possible_agents
     }
 
@@ -141,6 +137,11 @@ def options_of(provenance: Provenance) -> JsonObject:
 def mode_of(provenance: Provenance) -> str:
     """Returns the action mode that `provenance` records, which need not be installed."""
     return str(provenance.get("env_options", {}).get("action_mode", STANDARD.mode))
+
+
+def wording_of(provenance: Provenance) -> str:
+    """Returns the option `wording` that `provenance` records."""
+    return str(provenance.get("env_options", {}).get("wording", DEFAULT))
 
 
 def layout_of(provenance: Provenance) -> ActionLayout:

@@ -7,6 +7,12 @@ from mate_data.episode.codec import Summary
 from mate_data.episode.lineage import on_evaluation_seed, root_of
 from mate_data.episode.provenance import mode_of
 from mate_data.exports.copies import Copy, copies_of
+from mate_data.exports.instructions import (
+    RECORDED,
+    instructions_of,
+    new_wording,
+    with_instructions,
+)
 from mate_data.exports.private_paths import public
 from mate_data.exports.view import View
 from mate_data.store.statistics import (
@@ -37,7 +43,8 @@ tags:
 
 Unitree G1 humanoids at shared tasks: {count} episodes in {families} families, \
 as seen by `{view.agent}` with
-`{view.obs_mode}` observations at {fps} Hz. Worlds: {worlds}. Walkers: {walkers}.{mode}{images}
+`{view.obs_mode}` observations at {fps} Hz. Worlds: {worlds}. Walkers: {walkers}.{mode}{images}\
+{wording}
 
 {people}{copies}
 
@@ -94,9 +101,20 @@ def _evaluation_note(copies: Sequence[Copy]) -> str:
 def _unseen_note(copies: Sequence[Copy], view: View) -> str:
     every_room = view.look_config.base == UNSEEN
     count = sum(every_room or has_unseen_object(copy.summary) for copy in copies)
+    if view.wording == UNSEEN:
+        return "\n\nThe instructions have the `unseen` wordings, so all episodes are test data."
     if not count:
         return ""
     return f"\n\nEpisodes with an `unseen` room or object: {count}. They are test data."
+
+
+def _wording_note(episodes: Sequence[Summary], view: View) -> str:
+    if view.wording != RECORDED:
+        return f" Wording: {view.wording}."
+    count = sum(new_wording(summary.provenance, RECORDED) is not None for summary in episodes)
+    if not count:
+        return ""
+    return f" Episodes that were recorded with an `unseen` wording have the default one: {count}."
 
 
 def _mode_note(episodes: Sequence[Summary]) -> str:
@@ -121,10 +139,11 @@ def _image_note(episodes: Sequence[Summary], view: View) -> str:
 def _copies_note(episodes: Sequence[Summary], view: View) -> str:
     if view.copies == 1:
         return ""
+    others = "wordings" if view.look_config.has_one_room else "rooms"
     return (
         f"\n\nEach simulated episode is here {view.copies} times, with the same actions in other "
-        "rooms. These copies belong to its family. The paragraph above and the table below count "
-        f"the {len(episodes)} stored episodes, without copies."
+        f"{others}. These copies belong to its family. The paragraph above and the table below "
+        f"count the {len(episodes)} stored episodes, without copies."
     )
 
 
@@ -191,6 +210,7 @@ def card(
         walkers=listing(map(walker_name, episodes)),
         mode=_mode_note(episodes),
         images=_image_note(episodes, view),
+        wording=_wording_note(episodes, view),
         people=_people_note(episodes),
         copies=_copies_note(episodes, view),
         table=table(statistics_table(episodes)),
@@ -203,7 +223,7 @@ def card(
 def episode_record(copy: Copy, view: View) -> dict[str, object]:
     """Returns what an export with this `view` says of one `copy`, without private paths."""
     episode = copy.summary
-    return {
+    record: dict[str, object] = {
         "mate_id": episode.id,
         "task": episode.task,
         "success": episode.success,
@@ -212,3 +232,8 @@ def episode_record(copy: Copy, view: View) -> dict[str, object]:
         **view.room_record(episode.provenance, copy.look_key),
         "provenance": public(episode.provenance),
     }
+    if wording := new_wording(episode.provenance, view.wording):
+        instructions = instructions_of(episode, view.wording, copy.look_key)
+        record["wording"] = wording
+        record["provenance"] = public(with_instructions(episode.provenance, instructions))
+    return record

@@ -1,12 +1,14 @@
-"""The episodes of a dataset: each stored episode, once for each room that it is rendered in."""
+"""The episodes of a dataset: each stored episode, once for each of its rooms or wordings."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from mate_data.episode.codec import EpisodeFile, Summary
+from mate_data.exports.instructions import instructions_of
 from mate_data.exports.view import View, is_rendered
 from mate_data.playback.looks import LookKey, look_seed_of, seed_from_id
 from mate_envs.base.errors import InputError
+from mate_envs.envs.view import ALL
 
 
 class CopyJob(NamedTuple):
@@ -21,7 +23,7 @@ class Copy(NamedTuple):
 
     Attributes:
         summary: The stored episode.
-        look_key: Its room, if the export has a look.
+        look_key: Its room and its sentences, if the export samples those.
     """
 
     summary: Summary
@@ -44,15 +46,35 @@ def copies_of(episodes: Sequence[Summary], view: View) -> list[Copy]:
         the frames of a real camera has one.
 
     Raises:
-        InputError: The view asks for something that real frames cannot give.
+        InputError: The view asks for something that real frames cannot give, or for copies that
+            would be the same.
     """
     _check_real_frames(episodes, view)
     seeds = _look_seeds(episodes)
     copies = []
     for summary in episodes:
+        # A wording that an episode cannot have is refused here, before anything is written.
+        instructions_of(summary, view.wording, LookKey(seeds[summary.id]))
         count = view.copies if is_rendered(summary.provenance) else 1
-        copies += [Copy(summary, LookKey(seeds[summary.id], copy)) for copy in range(count)]
+        keys = [LookKey(seeds[summary.id], copy) for copy in range(count)]
+        if count > 1 and view.look_config.has_one_room:
+            _check_copies_differ(summary, view, keys)
+        copies += [Copy(summary, key) for key in keys]
     return copies
+
+
+def _check_copies_differ(summary: Summary, view: View, keys: Sequence[LookKey]) -> None:
+    """Copies in one room need a sentence each."""
+    sentences = set()
+    for key in keys:
+        instructions = instructions_of(summary, view.wording, key)
+        exported = [text for agent, text in instructions.items() if view.agent in (agent, ALL)]
+        sentences.add(tuple(exported))
+    if len(sentences) < len(keys):
+        raise InputError(
+            f"--wording {view.wording} has enough sentences for {len(sentences)} copies of episode "
+            f"{summary.id}, not {len(keys)}. Give fewer, or add a look that varies."
+        )
 
 
 def _check_real_frames(episodes: Sequence[Summary], view: View) -> None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mate_data.episode.joint_episode import JointEpisode
+from mate_data.exports.instructions import instructions_of
 from mate_data.exports.keypoints import keypoints
 from mate_data.exports.lerobot_labels import (
     Feature,
@@ -153,10 +154,10 @@ class Frames:
         return f"privileged.{kind}.{self._prefix(agent, '_')}{camera}"
 
     def _instruction(self) -> str:
-        drivers = self._episode.provenance["drivers"]
+        instructions = instructions_of(self._episode, self._view.wording, self._look_key)
         if self._view.agent != ALL:
-            return str(drivers[self._view.agent]["instruction"])
-        return " ".join(f"{agent}: {drivers[agent]['instruction']}" for agent in self._agents)
+            return instructions[self._view.agent]
+        return " ".join(f"{agent}: {instructions[agent]}" for agent in self._agents)
 
     def _provenance_texts(self) -> dict[str, str]:
         provenance = self._episode.provenance

@@ -7,6 +7,7 @@ import numpy as np
 from minari.data_collector import EpisodeBuffer
 
 from mate_data.episode.joint_episode import JointEpisode
+from mate_data.exports.instructions import instructions_of
 from mate_data.exports.view import View, rendered
 from mate_data.playback.looks import LookKey
 from mate_data.playback.rebuild import task_of
@@ -14,6 +15,7 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.envs.view import ALL
 from mate_envs.observations.config import ObservationConfig
+from mate_envs.observations.instruction import INSTRUCTION_KEY
 from mate_envs.observations.spaces import PRIVILEGED_KEY, Observation, stacked
 from mate_envs.rendering.queries.labels import LABEL_DTYPE
 
@@ -109,6 +111,10 @@ def _observations(
     for agent in configs:
         vectors = {key: episode.observations[agent][key] for key in keys}
         observations[agent] = vectors | images[agent]
+    if view.observe_instruction:
+        instructions = instructions_of(episode, view.wording, look_key)
+        for agent, observation in observations.items():
+            observation[INSTRUCTION_KEY] = [instructions[agent]] * len(ticks)
     return observations
 
 

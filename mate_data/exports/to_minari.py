@@ -23,10 +23,11 @@ from minari.namespace import NAMESPACE_METADATA_FILENAME, namespace_hierarchy
 from minari.storage import get_dataset_path
 
 from mate_data.episode.codec import Summary, read_episode
-from mate_data.episode.provenance import options_of
+from mate_data.episode.provenance import options_of, wording_of
 from mate_data.exports import card, first_release
 from mate_data.exports.copies import Copy, CopyJob, copies_of
 from mate_data.exports.episodes import episodes_to_export
+from mate_data.exports.instructions import new_wording
 from mate_data.exports.minari_buffer import checked_configs, episode_buffer
 from mate_data.exports.private_paths import public
 from mate_data.exports.publishing import DatasetFormat, Destination
@@ -40,6 +41,7 @@ from mate_envs.base.clock import TICK_HZ
 from mate_envs.base.errors import InputError
 from mate_envs.envs.config import DEFAULTS
 from mate_envs.sim.progress import TIME_LIMIT
+from mate_envs.sim.wording import DEFAULT, RANDOM
 
 _FORMAT = DatasetFormat(
     library="Minari",
@@ -199,7 +201,7 @@ def _create(data: Path, dataset_id: str, episodes: Sequence[Summary], view: View
 
 def _environment(episodes: Sequence[Summary], view: View) -> gymnasium.Env[object, object]:
     """The one environment in which all the episodes can be repeated."""
-    settings = {f"{summary.task} {options_of(summary.provenance)}" for summary in episodes}
+    settings = {_setting(summary) for summary in episodes}
     if len(settings) > 1:
         raise InputError(
             "A Minari dataset has one environment, but these episodes have several: "
@@ -221,12 +223,31 @@ def _environment(episodes: Sequence[Summary], view: View) -> gymnasium.Env[objec
             "partner_look": view.partner_look,
             "fine_images": view.fine,
         }
-    # Minari combines only datasets with equal options, and older ones lack these three.
-    for name in ("renderer", "segmentation", "camera_info"):
+    # Minari combines only datasets with equal options, and older ones lack these.
+    for name in ("renderer", "segmentation", "camera_info", "observe_instruction"):
         if getattr(view, name) != DEFAULTS[name]:
             options[name] = getattr(view, name)
+    options["wording"] = _wording(episodes, view)
+    if options["wording"] == DEFAULT:
+        del options["wording"]
     env_id = entry_of(episodes[0].task).id
     return gymnasium.make(env_id, **options)  # type: ignore[arg-type]  # the environment checks
+
+
+def _setting(summary: Summary) -> str:
+    """The task and the options in which the episodes of a dataset must agree."""
+    options = options_of(summary.provenance)
+    options.pop("wording", None)
+    return f"{summary.task} {options}"
+
+
+def _wording(episodes: Sequence[Summary], view: View) -> str:
+    """The option `wording` that gives all the exported sentences."""
+    wordings = {
+        new_wording(summary.provenance, view.wording) or wording_of(summary.provenance)
+        for summary in episodes
+    }
+    return wordings.pop() if len(wordings) == 1 else RANDOM
 
 
 def _time_limit(episodes: Sequence[Summary], task_limit: int) -> dict[str, int]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from mate_data.episode.camera_frames import camera_image
 from mate_data.episode.joint_episode import JointEpisode
+from mate_data.exports.instructions import EXPORT_WORDINGS, RECORDED
 from mate_data.playback.looks import LookKey, look_of
 from mate_data.playback.rebuild import renderer_cache, source_of, task_of
 from mate_envs.base.errors import InputError, SetupError, unknown
@@ -30,6 +31,7 @@ from mate_envs.rendering.options import (
     checked_renderer,
 )
 from mate_envs.rendering.queries.labels import segmentation_names
+from mate_envs.sim.wording import RANDOM, UNSEEN
 
 MAX_COPIES = 1000
 
@@ -53,10 +55,13 @@ class View:
         fine: Whether images are rendered as with the option `fine_images`.
         keypoints: For LeRobot, whether each image is labelled with where the objects lie in it.
         look: The rooms that the episodes are rendered in.
-        copies: In how many of them each episode is rendered.
+        copies: How often each episode is exported, in other rooms or other wordings.
         renderer: `"classic"` or `"filament"`.
         segmentation: Whether each camera also gives an image of labels.
         camera_info: Whether each camera also gives its intrinsics and its pose.
+        wording: The environment's option, or `"recorded"`. That keeps each episode's sentences,
+            but gives the default ones to an episode that was recorded with unseen ones.
+        observe_instruction: For Minari, whether each observation also has the instruction.
     """
 
     agent: str
@@ -72,18 +77,25 @@ class View:
     renderer: str = CLASSIC
     segmentation: bool = False
     camera_info: bool = False
+    wording: str = RECORDED
+    observe_instruction: bool = False
 
     def __post_init__(self) -> None:
         whole_number("copies", self.copies, 1, MAX_COPIES)
         checked_renderer(self.renderer)
-        if self.obs_mode != "pixels" and (self.changes_images or self.copies > 1):
+        if self.wording not in EXPORT_WORDINGS:
+            raise unknown("wording", self.wording, EXPORT_WORDINGS)
+        needs_rooms = self.copies > 1 and self.wording not in (RANDOM, UNSEEN)
+        if self.obs_mode != "pixels" and (self.changes_images or needs_rooms):
             raise InputError(
                 "--look, --copies and --renderer change only images, so they need "
-                f"--obs-mode pixels, not {self.obs_mode}."
+                f"--obs-mode pixels, not {self.obs_mode}. For copies that differ only in their "
+                "sentences, give --copies with --wording random."
             )
-        if self.copies > 1 and self.look_config.has_one_room:
+        if needs_rooms and self.look_config.has_one_room:
             raise InputError(
-                "All copies would show the same room. Give a look that varies, as in --look random."
+                "All copies would show the same room. Give a look that varies, as in "
+                "--look random, or other sentences with --wording random."
             )
 
     @functools.cached_property
@@ -162,6 +174,7 @@ class View:
             self.partner_look,
             segmentation=self.segmentation,
             camera_info=self.camera_info,
+            observe_instruction=self.observe_instruction,
         )
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 
+from mate_data.episode.codec import Summary
 from mate_data.episode.joint_episode import JointEpisode, StoreError
 from mate_data.episode.provenance import options_of
 from mate_data.jobs.per_thread import per_thread
@@ -26,7 +27,7 @@ from mate_envs.tasks.meshes import MESH_OPTION, meshes_of
 from mate_envs.tasks.registry import Entry, all_tasks
 
 #: Options of the environment that are safe to take from a file.
-_SCENE_OPTIONS = ("reward_mode", "randomize", "locked_waist", "torque_limits")
+_SCENE_OPTIONS = ("reward_mode", "randomize", "locked_waist", "torque_limits", "wording")
 
 
 def closed_source(mjcf: str, assets: Mapping[str, bytes], whose: str) -> SceneSource:
@@ -100,7 +101,7 @@ def check_unedited(episode: JointEpisode) -> None:
         raise edited_error(entry, f"{episode.id} was recorded")
 
 
-def task_of(episode: JointEpisode) -> Task:
+def task_of(episode: JointEpisode | Summary) -> Task:
     """Returns the installed task of `episode`, with the episode's options."""
     return entry_of(episode.task).task(episode.provenance.get("task_options", {}))
 

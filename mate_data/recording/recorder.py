@@ -43,7 +43,7 @@ class Recorder(Listener):
     def on_start(self) -> None:
         following = None
         if self._env.agents:
-            # Again, since the instructions may name this episode's object.
+            # Again, since each episode may have other instructions.
             drivers = describe_drivers(self._env, self._descriptions)
             following = EpisodeBuffer(self._env, self._new_id(), drivers)
         try:

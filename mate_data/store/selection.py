@@ -18,6 +18,7 @@ from mate_envs.base.options import number
 from mate_envs.control.walkers.finding import FALCON, find_walker, name_of
 from mate_envs.robot.actions import STANDARD
 from mate_envs.robot.hardware import DEFAULT_HARDWARE
+from mate_envs.sim.wording import DEFAULT
 from mate_envs.tasks.registry import find_task
 
 OUTCOMES = ("all", "success", "failure")
@@ -86,7 +87,12 @@ class LeftOut:
 
 def _recorded_options(summary: Summary) -> JsonObject:
     """With those that an episode leaves out where they have their default."""
-    defaults = {**asdict(DEFAULT_HARDWARE), "action_mode": STANDARD.mode, "object": None}
+    defaults = {
+        **asdict(DEFAULT_HARDWARE),
+        "action_mode": STANDARD.mode,
+        "object": None,
+        "wording": DEFAULT,
+    }
     return {**defaults, **options_of(summary.provenance), "walker": walker_name(summary)}
 
 

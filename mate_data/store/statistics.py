@@ -6,12 +6,13 @@ from pathlib import PurePath
 from typing import NamedTuple, TypedDict
 
 from mate_data.episode.codec import Summary
-from mate_data.episode.provenance import mode_of, options_of
+from mate_data.episode.provenance import mode_of, options_of, wording_of
 from mate_data.episode.pseudonyms import pseudonym_key, usual_spellings
 from mate_envs.base.json_types import JsonObject
 from mate_envs.control.walkers.finding import name_of
 from mate_envs.robot.actions import STANDARD
 from mate_envs.scene.objects.items import UNSEEN_NAMES
+from mate_envs.sim.wording import DEFAULT
 from mate_envs.tasks.meshes import MESH_OPTION
 
 NO_OPERATOR = "(none)"
@@ -108,15 +109,15 @@ def _root_origin(summary: Summary) -> str:
 
 
 def grouped(episodes: Collection[Summary]) -> dict[str, dict[str, list[Summary]]]:
-    """Group episodes by task, origin, root origin, operator, outcome, object and action mode.
+    """Group episodes by task, origin, root origin, operator, outcome, object, wording and mode.
 
     Args:
         episodes: The episodes. One with two operators is in the group of each.
 
     Returns:
         The episodes by grouping, such as `"outcome"`, and group, such as `"success"`. There is no
-        grouping `"object"` if every episode has its task's own, and none `"action_mode"` if every
-        episode has the standard one.
+        grouping `"object"` if every episode has its task's own, and none `"wording"` or
+        `"action_mode"` if every episode has the default one.
     """
     operators = Operators(episodes)
     groupings: dict[str, Callable[[Summary], list[str]]] = {
@@ -126,6 +127,7 @@ def grouped(episodes: Collection[Summary]) -> dict[str, dict[str, list[Summary]]
         "operator": lambda summary: operators.of(summary) or [NO_OPERATOR],
         "outcome": lambda summary: [outcome_of(summary)],
         "object": _objects_of,
+        "wording": lambda summary: [wording_of(summary.provenance)],
         "action_mode": lambda summary: [mode_of(summary.provenance)],
     }
     result = {}
@@ -135,10 +137,10 @@ def grouped(episodes: Collection[Summary]) -> dict[str, dict[str, list[Summary]]
             for group in groups_of(summary):
                 groups[group].append(summary)
         result[grouping] = {group: groups[group] for group in sorted(groups)}
-    if result["object"].keys() <= {_DEFAULT_OBJECT}:
-        del result["object"]
-    if result["action_mode"].keys() <= {STANDARD.mode}:
-        del result["action_mode"]
+    defaults = {"object": _DEFAULT_OBJECT, "wording": DEFAULT, "action_mode": STANDARD.mode}
+    for grouping, default in defaults.items():
+        if result[grouping].keys() <= {default}:
+            del result[grouping]
     return result
 
 

@@ -64,6 +64,7 @@ class DriverGroup:
             self._env.observation_config[agent].partner_look,
             segmentation=driver.segmentation,
             camera_info=driver.camera_info,
+            observe_instruction=driver.observe_instruction,
         )
         return configs[agent]
 

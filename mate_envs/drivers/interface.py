@@ -28,6 +28,7 @@ SENSING = (
     "depth",
     "segmentation",
     "camera_info",
+    "observe_instruction",
     "control_hz",
 )
 
@@ -74,6 +75,7 @@ class Driver:
         depth: As the environment's option.
         segmentation: As the environment's option.
         camera_info: As the environment's option.
+        observe_instruction: As the environment's option.
         control_hz: How often `act` is called: 50, 25, 10 or 5 times per simulated second.
         action_mode: The mode that its actions are for. An environment with another refuses it.
             None accepts any.
@@ -87,6 +89,7 @@ class Driver:
     depth: bool = False
     segmentation: bool = False
     camera_info: bool = False
+    observe_instruction: bool = False
     control_hz: int = 50
     action_mode: str | None = None
     intended_action: Array | None = None

@@ -20,6 +20,7 @@ from mate_envs.scene.randomization import MAX_LEVEL, Randomization, sample_rando
 from mate_envs.sim.batch import SimulationConfig
 from mate_envs.sim.progress import REWARD_MODES
 from mate_envs.sim.task import Task
+from mate_envs.sim.wording import DEFAULT, checked_wording
 from mate_envs.tasks.meshes import (
     MESH_OPTION,
     is_named_by,
@@ -41,6 +42,8 @@ DEFAULTS: Mapping[str, object] = {
     "depth": False,
     "segmentation": False,
     "camera_info": False,
+    "observe_instruction": False,
+    "wording": DEFAULT,
     "look": PLAIN,
     "renderer": CLASSIC,
     "image_every": 1,
@@ -94,6 +97,7 @@ class EnvConfig:
         task_options: The task's own arguments, as episodes record them.
         env_options: The other options that decide what happens in an episode.
         own_model_hashes: By `Mesh` whose file the task's code chooses, a hash of the model's files.
+        wording: The checked option `wording`.
         look_config: The checked option `look`.
         render_options: The options `fine_images` and `renderer`.
     """
@@ -108,6 +112,7 @@ class EnvConfig:
 
         chosen = {**DEFAULTS, **self.options}
         self._read_dynamics(chosen)
+        self._read_wording(chosen["wording"])
         self._read_images(chosen)
         self._read_timing(chosen)
         self._read_meshes(chosen[MESH_OPTION])
@@ -138,6 +143,11 @@ class EnvConfig:
             self.env_options["walker"] = name_of(walker.sha256)
             self.options["walker"] = walker  # its file may change, or be missing elsewhere
 
+    def _read_wording(self, given: object) -> None:
+        self.wording = checked_wording(given, self.task.roles)
+        if self.wording != DEFAULT:
+            self.env_options["wording"] = self.wording
+
     def _read_meshes(self, given: object) -> None:
         solids = read_solids(self.task, given)
         self.own_model_hashes: dict[str, str] = {}
@@ -165,6 +175,7 @@ class EnvConfig:
             chosen["partner_look"],
             segmentation=chosen["segmentation"],
             camera_info=chosen["camera_info"],
+            observe_instruction=chosen["observe_instruction"],
         )
         self.has_cameras = chosen["obs_mode"] == "pixels"
         self.image_every = whole_number("image_every", chosen["image_every"], 1, _MOST_STEPS)

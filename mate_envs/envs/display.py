@@ -1,5 +1,6 @@
 """What `render` shows: a picture of the whole scene, or a window."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from mate_envs.base.arrays import Array
@@ -31,9 +32,18 @@ class Display:
     def __init__(self) -> None:
         self.window: Window | None = None
         self._shown: tuple[SceneSource, Look | None] | None = None
+        self._caption: Sequence[str] = ()
 
-    def show(self, simulation: Simulation, look: Look | None = None) -> None:
-        """Show `simulation` as it is now, in real time. A new scene or `look` gets a new window."""
+    def show(
+        self, simulation: Simulation, look: Look | None = None, caption: Sequence[str] = ()
+    ) -> None:
+        """Show a scene as it is now, in real time. A new scene or look gets a new window.
+
+        Args:
+            simulation: The scene.
+            look: The episode's look, or None for the plain room.
+            caption: The paragraphs to write over the picture.
+        """
         from mate_envs.rendering.window import Window
 
         if (simulation.source, look) != self._shown:
@@ -41,6 +51,10 @@ class Display:
         if self.window is None:
             self.window = Window(simulation.source, look)
             self._shown = (simulation.source, look)
+            self._caption = ()
+        if caption != self._caption:
+            self.window.set_caption(caption)
+            self._caption = caption
         self.window.show(simulation.pose, simulation.tick * TICK_S)
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """A task as a PettingZoo environment."""
 
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -171,7 +172,14 @@ class TeamEnv(SubEnv, ParallelEnv, KeepsAttributes):
 
     def _update_window(self) -> None:
         if self.render_mode == "human":
-            self.display.show(self.simulation, self.look)
+            self.display.show(self.simulation, self.look, self._caption())
+
+    def _caption(self) -> list[str]:
+        """Each instruction once, after the robots that have it."""
+        robots = defaultdict(list)
+        for agent in self.possible_agents:
+            robots[self.instruction(agent)].append(agent)
+        return [f"{', '.join(agents)}: {sentence}" for sentence, agents in robots.items()]
 
     @override
     def _announce(self, agents: list[str], restored: bool) -> None:

@@ -22,6 +22,7 @@ from mate_envs.envs.listener import Listener
 from mate_envs.envs.snapshot import EnvSnapshot
 from mate_envs.envs.warm_start import play_until
 from mate_envs.observations.config import ObservationConfig
+from mate_envs.observations.instruction import INSTRUCTION_KEY
 from mate_envs.observations.observer import Observer, images
 from mate_envs.observations.spaces import (
     PRIVILEGED_KEY,
@@ -37,6 +38,7 @@ from mate_envs.sim.forces import applied_forces, apply_forces
 from mate_envs.sim.history import new_history
 from mate_envs.sim.progress import TIME_LIMIT
 from mate_envs.sim.simulation import ScenePose, Simulation, Snapshot, new_batch
+from mate_envs.sim.wording import Wording
 
 if TYPE_CHECKING:  # it is slow to import, and many programs never render
     from mate_envs.rendering.renderer import Renderer
@@ -126,6 +128,7 @@ class SubEnv:
         self._seeds = np.random.default_rng()
         self._first_tick = 0
         self._experts: Mapping[str, Expert] = {}
+        self._instructions: dict[str, str] = {}
         self.partners = DriverGroup(self, [], "expert")
         simulation.reset(self.episode_seed)
 
@@ -203,6 +206,7 @@ class SubEnv:
         self.starts += 1
         self.restored = restored
         self._experts = {}
+        self._instructions = {}
         self.history = new_history(self.simulation)
         for listener in self.listeners:
             listener.on_start()
@@ -258,8 +262,12 @@ class SubEnv:
 
     def instruction(self, *agents: str) -> str:
         """Returns the instruction of one robot in this episode, or those of several `agents`."""
-        randomization = self.simulation.randomization
-        return " ".join(self.task.instruction(agent, randomization) for agent in agents)
+        for agent in agents:
+            if agent not in self._instructions:  # observations ask at every step
+                wording = Wording(self.config.wording, self.episode_seed)
+                randomization = self.simulation.randomization
+                self._instructions[agent] = self.task.instruction(agent, randomization, wording)
+        return " ".join(self._instructions[agent] for agent in agents)
 
     def new_action_spaces(self) -> dict[str, spaces.Box]:
         """Returns a new action space for each robot."""
@@ -267,10 +275,9 @@ class SubEnv:
 
     def new_observation_spaces(self) -> dict[str, spaces.Dict]:
         """Returns a new observation space for each robot."""
+        names = self.observer.privileged.names
         return {
-            agent: observation_space(
-                config, len(self.observer.privileged.names[agent]), self.layout
-            )
+            agent: observation_space(config, len(names[agent]), self.layout, self.task.all_wordings)
             for agent, config in self.observation_config.items()
         }
 
@@ -288,17 +295,22 @@ class SubEnv:
 
     def observation(self, agent: str, config: ObservationConfig) -> Observation:
         """Returns what a driver of the robot `agent` observes now, with its own `config`."""
-        observation = self.observer.vectors_of(self.number, agent, config)
+        observation = self._without_images(agent, config)
         if config.cameras:
             observation |= images(self.renderer(), agent, config)
+        return observation
+
+    def _without_images(self, agent: str, config: ObservationConfig) -> Observation:
+        observation = self.observer.vectors_of(self.number, agent, config)
+        if config.observe_instruction:
+            observation[INSTRUCTION_KEY] = self.instruction(agent)
         return observation
 
     def observe(self, agents: list[str]) -> dict[str, Observation]:
         """Returns the observations that a step gives the caller, for the robots `agents`."""
         observations = {}
         for agent in agents:
-            config = self.observation_config[agent]
-            observations[agent] = self.observer.vectors_of(self.number, agent, config)
+            observations[agent] = self._without_images(agent, self.observation_config[agent])
         if self.config.has_cameras:
             for agent, its_images in self.observe_images(agents).items():
                 observations[agent] |= its_images
@@ -342,7 +354,9 @@ class SubEnv:
         self._experts = experts
 
     def _identity(self) -> tuple[str, JsonObject]:
-        return self.entry.id, self.task_options | self.env_options
+        options = self.task_options | self.env_options
+        options.pop("wording", None)  # as with looks, one state can be tried with several
+        return self.entry.id, options
 
     def get_state(self) -> EnvSnapshot:
         """Returns a picklable snapshot, to which `set_state` returns.

@@ -24,6 +24,7 @@ from mate_envs.envs.config import RENDER_MODES, check_option_names
 from mate_envs.envs.copying import KeepsAttributes, Reduced, rebuilt
 from mate_envs.envs.parallel import TeamEnv, TeamEnvCopy
 from mate_envs.envs.snapshot import EnvSnapshot
+from mate_envs.observations.instruction import INSTRUCTION_KEY
 from mate_envs.observations.spaces import Observation
 from mate_envs.rendering.looks.look import Look
 from mate_envs.robot.actions import ActionLayout
@@ -219,6 +220,10 @@ class GymView(PlainSpec, gymnasium.Env[Observation, object], KeepsAttributes):
 
     def _observe(self) -> Observation:
         observations = self.team.observe(self.own)
+        if assigned := vars(self).get("task_description"):
+            for observation in observations.values():
+                if INSTRUCTION_KEY in observation:
+                    observation[INSTRUCTION_KEY] = assigned
         return observations if self.agent == ALL else observations[self.agent]
 
     def state(self) -> Array:

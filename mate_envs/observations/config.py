@@ -30,6 +30,7 @@ class ObservationConfig:
         partner_look: How its images show the other robots: one of `PARTNER_LOOKS`.
         segmentation: Whether each camera also gives an image of labels.
         camera_info: Whether each camera also gives its intrinsics and its pose.
+        observe_instruction: Whether it also gets its instruction, as text.
     """
 
     obs_mode: str
@@ -39,6 +40,7 @@ class ObservationConfig:
     partner_look: str
     segmentation: bool = False
     camera_info: bool = False
+    observe_instruction: bool = False
 
 
 def image_shape(size: object) -> tuple[int, int]:
@@ -70,6 +72,7 @@ def observation_configs(
     *,
     segmentation: object = False,
     camera_info: object = False,
+    observe_instruction: object = False,
 ) -> dict[str, ObservationConfig]:
     """Check the environment's options of these names.
 
@@ -82,6 +85,7 @@ def observation_configs(
         partner_look: One of `PARTNER_LOOKS`.
         segmentation: Whether each camera also gives an image of labels.
         camera_info: Whether each camera also gives its intrinsics and its pose.
+        observe_instruction: Whether each robot also gets its instruction, as text.
 
     Returns:
         What each robot observes.
@@ -111,6 +115,7 @@ def observation_configs(
             partner_look=str(partner_look),
             segmentation=has_labels,
             camera_info=has_info,
+            observe_instruction=flag("observe_instruction", observe_instruction),
         )
     return configs
 

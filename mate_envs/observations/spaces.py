@@ -1,19 +1,21 @@
 """The keys, names and Gymnasium space of a robot's observation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from mate_envs.observations.config import ObservationConfig
+from mate_envs.observations.instruction import INSTRUCTION_KEY, instruction_space
 from mate_envs.rendering.backend import FAR_M
 from mate_envs.rendering.queries.labels import LABEL_DTYPE
 from mate_envs.robot import g1
 from mate_envs.robot.actions import ActionLayout
 
-#: A value of a Gymnasium `Dict` space: arrays, and further dicts such as `pixels`. Its keys depend
-#: on the options, so no narrower type fits.
+#: A value of a Gymnasium `Dict` space: arrays, text, and further dicts such as `pixels`. Its keys
+#: depend on the options, so no narrower type fits.
 Observation = dict[str, Any]
 
 PRIVILEGED_KEY = "environment_state"
@@ -46,7 +48,7 @@ def _finite_space(shape: tuple[int, ...]) -> spaces.Box:
 
 
 def observation_space(
-    config: ObservationConfig, privileged_size: int, layout: ActionLayout
+    config: ObservationConfig, privileged_size: int, layout: ActionLayout, sentences: Iterable[str]
 ) -> spaces.Dict:
     """Make the space of one robot's observation.
 
@@ -54,6 +56,7 @@ def observation_space(
         config: What the robot observes.
         privileged_size: The length of its `environment_state`.
         layout: The action's layout.
+        sentences: All wordings of the task's instructions.
 
     Returns:
         A new space.
@@ -69,6 +72,8 @@ def observation_space(
         parts["pixels"] = spaces.Dict(images)  # from a list, which keeps the cameras' order
     for name in config.cameras:
         parts |= camera_spaces(config, name)
+    if config.observe_instruction:
+        parts[INSTRUCTION_KEY] = instruction_space(sentences)
     return spaces.Dict(parts)
 
 
@@ -99,5 +104,5 @@ def picked(observations: Observation, index: int | slice) -> Observation:
     """Returns a copy of the `observations` at one `index` of their arrays' first axis."""
     result: Observation = {}
     for key, values in observations.items():
-        result[key] = picked(values, index) if isinstance(values, dict) else values[index].copy()
+        result[key] = picked(values, index) if isinstance(values, dict) else copy(values[index])
     return result

@@ -1,8 +1,10 @@
 """An interactive window on a scene, shown at the pace of the wall clock."""
 
+import textwrap
 import threading
 import time
 import warnings
+from collections.abc import Iterable
 
 import mujoco
 import numpy as np
@@ -22,6 +24,7 @@ _NO_DISPLAY = (
 )
 _ORBIT_RADIUS_M = 3.0
 _MAX_WAIT_S = 1.0
+_CAPTION_COLUMNS = 70
 
 
 def can_open_window() -> bool:
@@ -85,6 +88,12 @@ class Window:
     def is_open(self) -> bool:
         """Whether the window has not been closed."""
         return bool(self._viewer.is_running())
+
+    def set_caption(self, paragraphs: Iterable[str]) -> None:
+        """Write the `paragraphs` into the bottom left corner, in place of the earlier ones."""
+        text = "\n".join(textwrap.fill(paragraph, _CAPTION_COLUMNS) for paragraph in paragraphs)
+        corner = mujoco.mjtGridPos.mjGRID_BOTTOMLEFT
+        self._viewer.set_texts((mujoco.mjtFont.mjFONT_NORMAL, corner, text, ""))
 
     def show(self, state: tuple[Array, Array, Array], time_s: float) -> None:
         """Show a state, and wait until the wall clock has caught up with it.

@@ -16,7 +16,18 @@ def filled(sentence: str, words: Mapping[str, str]) -> str:
     return sentence
 
 
-def _words_of(sentence: str) -> list[str]:
+def _words_in(sentence: str, wording: str) -> dict[str, str] | None:
+    """The words with which `filled` makes `sentence` of `wording`, if there are any."""
+    pattern = "(.+?)".join(map(re.escape, _FIELD.split(wording)))
+    match = re.fullmatch(pattern, sentence)
+    if match is None:
+        return None
+    fields = [field.strip("{}") for field in _FIELD.findall(wording)]
+    words = dict(zip(fields, match.groups(), strict=True))
+    return words if filled(wording, words) == sentence else None
+
+
+def _plain_words(sentence: str) -> list[str]:
     return re.findall(r"\w+", sentence.casefold())
 
 
@@ -51,7 +62,7 @@ class Role:
         for field in ("wordings", "unseen_wordings"):
             object.__setattr__(self, field, self._checked(field, getattr(self, field)))
         for sentence in self.unseen_wordings:
-            if _words_of(sentence) in map(_words_of, self.usual_wordings):
+            if _plain_words(sentence) in map(_plain_words, self.usual_wordings):
                 raise InputError(
                     f"{sentence!r} is both a usual and an unseen wording of the role {self.name}. "
                     "An unseen wording must be one that training never shows."
@@ -77,6 +88,23 @@ class Role:
     def usual_wordings(self) -> tuple[str, ...]:
         """The sentences that are meant for training: `instruction`, and then `wordings`."""
         return (self.instruction, *self.wordings)
+
+    @property
+    def all_wordings(self) -> tuple[str, ...]:
+        """All its sentences: `usual_wordings`, and then `unseen_wordings`."""
+        return (*self.usual_wordings, *self.unseen_wordings)
+
+    def words_in(self, sentence: str) -> dict[str, str] | None:
+        """Returns the words in the fields of `sentence`, or None if it is none of its wordings."""
+        found = [_words_in(sentence, wording) for wording in self.all_wordings]
+        fitting = [words for words in found if words is not None]
+        # "Lift the can slowly." fits "Lift the {can} slowly." better than "Lift the {can}."
+        return min(fitting, key=lambda words: sum(map(len, words.values())), default=None)
+
+    def is_unseen(self, sentence: str) -> bool:
+        """Returns whether `sentence` is one of `unseen_wordings`, with any words in its fields."""
+        words = self.words_in(sentence)
+        return words is not None and sentence in self.naming(words).unseen_wordings
 
     def naming(self, words: Mapping[str, str]) -> "Role":
         """Returns the role with `words` in the fields of all its sentences."""

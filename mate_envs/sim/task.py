@@ -18,6 +18,7 @@ from mate_envs.scene.randomization import Randomization
 from mate_envs.sim.role import Role, filled
 from mate_envs.sim.rule import Rule
 from mate_envs.sim.start import Start, check_order
+from mate_envs.sim.wording import DEFAULT_WORDING, Wording
 
 _FixedProp = Table | Shelf | Button | Fridge | Doorway | Cabinet
 
@@ -150,17 +151,33 @@ class Task:
             raise unknown("robot", agent, self.agents)
         return self.roles[self.agents.index(agent)]
 
-    def instruction(self, agent: str, randomization: Randomization | None = None) -> str:
+    @property
+    def all_wordings(self) -> list[str]:
+        """The usual and the unseen sentences of all roles, with their fields unfilled."""
+        return [sentence for role in self.roles for sentence in role.all_wordings]
+
+    def instruction(
+        self,
+        agent: str,
+        randomization: Randomization | None = None,
+        wording: Wording = DEFAULT_WORDING,
+    ) -> str:
         """Word a robot's instruction for one episode. Whatever shows or stores one calls this.
 
         Args:
             agent: The robot.
             randomization: What the episode has sampled. Without it, as on a real robot, a random
                 object is called "object".
+            wording: Chooses among the role's sentences. By default, it gives `Role.instruction`.
 
         Returns:
             The instruction of the robot's role, with its fields filled.
         """
+        sentence = wording.sentence(self.role(agent), self.agents.index(agent))
+        return filled(sentence, self.field_words(randomization))
+
+    def field_words(self, randomization: Randomization | None) -> dict[str, str]:
+        """Returns the words for each field of an instruction, given the `randomization`."""
         objects = (randomization or {}).get("objects", {})
         nouns = {}
         for prop in self.props:
@@ -169,7 +186,7 @@ class Task:
                 nouns[prop.name] = (
                     prop.description(sampled["kind"], sampled["colour"]) if sampled else "object"
                 )
-        return filled(self.role(agent).instruction, nouns)
+        return nouns
 
     def as_built(self, spec: mujoco.MjSpec) -> "Task":
         """Returns the task with the objects of the scene `spec`, also in its instructions."""

@@ -42,6 +42,38 @@ LAYOUT = {
 }
 
 
+def _roles(thing: str) -> list[Role]:
+    giver = Role(
+        "giver",
+        f"Pick up the {thing}, bring it to your partner and hand it over.",
+        BOTH_HEADS,
+        wordings=(
+            f"Carry the {thing} to the other robot and pass it from hand to hand.",
+            f"Take the {thing} from the table and give it to your partner.",
+            f"Your partner needs the {thing}. Bring it over, and let go once they hold it.",
+        ),
+        unseen_wordings=(
+            f"Please fetch the {thing} and offer it to your teammate until they have it.",
+            f"Get the {thing} into your teammate's hand without putting it down on the way.",
+        ),
+    )
+    taker = Role(
+        "taker",
+        f"Wait on the blue mat, take the {thing} from your partner and stand it on the green spot.",
+        BOTH_HEADS,
+        wordings=(
+            f"Receive the {thing} at the blue mat, then put it upright on the green spot.",
+            f"Go to the blue mat. When you are handed the {thing}, stand it on the green spot.",
+            f"Meet your partner at the blue mat, take the {thing} and stand it on the green spot.",
+        ),
+        unseen_wordings=(
+            f"Please accept the {thing} at the blue mat and leave it upright on the green mark.",
+            f"I need the {thing} standing on the green mark. You will be given it at the blue mat.",
+        ),
+    )
+    return [giver, taker]
+
+
 def _both_hold(world: World) -> Array:
     return (
         world.held_by("bottle", "robot_0")
@@ -100,19 +132,7 @@ def bottle_handoff(
     tall_bottle = Bottle(height_m=0.28, mass_kg=0.35, two_handed=True)
     bottle = chosen_object(object, tall_bottle, object_scale)
     return Task(
-        roles=[
-            Role(
-                "giver",
-                f"Pick up the {noun_of(bottle)}, bring it to your partner and hand it over.",
-                BOTH_HEADS,
-            ),
-            Role(
-                "taker",
-                f"Wait on the blue mat, take the {noun_of(bottle)} from your partner "
-                "and stand it on the green spot.",
-                BOTH_HEADS,
-            ),
-        ],
+        roles=_roles(noun_of(bottle)),
         props=[
             enclosing(Room(), at),
             *(Table(name, at[name], height) for name in ("pickup_table", "goal_table")),

@@ -47,6 +47,38 @@ PARKED_WITHIN_RAD = np.radians(20)
 _TRAY_M = (Cart.length_m / 2, Cart.width_m / 2, 0.01)  # from its middle
 
 
+def _roles(thing: str) -> list[Role]:
+    driver = Role(
+        "driver",
+        "Take the cart by its handle and park it on the green mat.",
+        BOTH_HEADS,
+        wordings=(
+            "Push the cart onto the green mat and stop there.",
+            "Steer the cart to the green mat and line it up.",
+            "The cart goes on the green mat. Hold its handle and drive it there.",
+        ),
+        unseen_wordings=(
+            "Please wheel the trolley over to the green mat and keep it still.",
+            "I need the trolley parked squarely on the green mat.",
+        ),
+    )
+    loader = Role(
+        "loader",
+        f"Pick up the {thing} and, once the cart is parked, stand it in the cart.",
+        BOTH_HEADS,
+        wordings=(
+            f"Take the {thing} from the table, wait until the cart is parked, and stand it inside.",
+            f"When the cart has stopped on the mat, put the {thing} upright in it.",
+            f"Load the {thing} into the cart, upright, but only after your partner has parked.",
+        ),
+        unseen_wordings=(
+            f"Please fetch the {thing} and leave it standing in the trolley after that is parked.",
+            f"The trolley will come to rest on the mat. Then I need the {thing} upright in it.",
+        ),
+    )
+    return [driver, loader]
+
+
 def _pushed(world: World) -> Array:
     return pushed_by(world, "cart", "robot_0")
 
@@ -104,15 +136,7 @@ def bottle_into_cart(
     at = arranged(LAYOUT, layout)
     bottle = chosen_object(object, Bottle(), object_scale)
     return Task(
-        roles=[
-            Role("driver", "Take the cart by its handle and park it on the green mat.", BOTH_HEADS),
-            Role(
-                "loader",
-                f"Pick up the {noun_of(bottle)} and, once the cart is parked, "
-                "stand it in the cart.",
-                BOTH_HEADS,
-            ),
-        ],
+        roles=_roles(noun_of(bottle)),
         props=[
             enclosing(Room(8, 6.2, view_from=(0.3, -3.0, 2.3), view_to=(-1.0, 0.5, 0.6)), at),
             Table("pickup_table", at["pickup_table"], height),

@@ -40,6 +40,38 @@ LAYOUT = {
 }
 
 
+def _roles(thing: str) -> list[Role]:
+    sender = Role(
+        "sender",
+        f"Pick up the {thing} and stand it on the blue spot on the midway table.",
+        BOTH_HEADS,
+        wordings=(
+            f"Carry the {thing} to the midway table and put it upright on the blue spot.",
+            f"Bring the {thing} to the blue spot and leave it standing there.",
+            f"The {thing} goes on the blue spot. Take it there, and keep it upright.",
+        ),
+        unseen_wordings=(
+            f"Please fetch the {thing} and leave it upright on the blue mark for your partner.",
+            f"I need the {thing} standing on the blue mark, halfway to the goal.",
+        ),
+    )
+    receiver = Role(
+        "receiver",
+        f"Wait for the {thing} on the blue spot, "
+        "then carry it to the green spot and stand it there.",
+        wordings=(
+            f"Once the {thing} stands on the blue spot, move it to the green spot, upright.",
+            f"Take the {thing} from the blue spot when it arrives, and stand it on the green spot.",
+            f"Your partner brings the {thing} to the blue spot. Put it upright on the green spot.",
+        ),
+        unseen_wordings=(
+            f"Please collect the {thing} at the blue mark and leave it upright on the green mark.",
+            f"As soon as the {thing} is on the blue mark, I need it standing on the green mark.",
+        ),
+    )
+    return [sender, receiver]
+
+
 def _out_of_turn(world: World) -> Array:
     """The first leg is robot_0's alone and the second is robot_1's."""
     early = world.carried_by("bottle", "robot_1") & world.after(0, 1)
@@ -68,18 +100,7 @@ def bottle_relay(
     at = arranged(LAYOUT, layout)
     bottle = chosen_object(object, Bottle(), object_scale)
     return Task(
-        roles=[
-            Role(
-                "sender",
-                f"Pick up the {noun_of(bottle)} and stand it on the blue spot on the midway table.",
-                BOTH_HEADS,
-            ),
-            Role(
-                "receiver",
-                f"Wait for the {noun_of(bottle)} on the blue spot, "
-                "then carry it to the green spot and stand it there.",
-            ),
-        ],
+        roles=_roles(noun_of(bottle)),
         props=[
             enclosing(Room(), at),
             Table("pickup_table", at["pickup_table"], height),

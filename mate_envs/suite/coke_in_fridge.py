@@ -43,6 +43,39 @@ LAYOUT = {
 _OPEN_RAD = 1.2
 
 
+def _roles(thing: str) -> list[Role]:
+    opener = Role(
+        "opener",
+        "Pull the fridge door open and hold it.",
+        BOTH_HEADS,
+        wordings=(
+            "Open the fridge wide and keep it open.",
+            "Hold the fridge open for your partner.",
+            "Take the fridge door by its handle, swing it open and do not let go.",
+        ),
+        unseen_wordings=(
+            "Please get the refrigerator door and stop it from closing.",
+            "Your teammate has to reach into the refrigerator, so open it and keep hold of it.",
+        ),
+    )
+    stocker = Role(
+        "stocker",
+        f"Pick up the {thing} and, once the door is open, "
+        "stand it on the green spot in the fridge.",
+        BOTH_HEADS,
+        wordings=(
+            f"Put the {thing} upright on the green spot in the fridge while the door is held open.",
+            f"Take the {thing} from the table, wait for the door, and stand it on the green spot.",
+            f"When the fridge is open, bring the {thing} and stand it on the green spot inside.",
+        ),
+        unseen_wordings=(
+            f"Please store the {thing} in the refrigerator, upright on the green mark.",
+            f"The {thing} has to stay cold. Leave it standing on the refrigerator's green mark.",
+        ),
+    )
+    return [opener, stocker]
+
+
 def _can_inside(world: World) -> Array:
     return (
         world.held_by("can", "robot_1")
@@ -85,15 +118,7 @@ def coke_in_fridge(
     fridge = Fridge("fridge", at["fridge"])
     can = chosen_object(object, Can(), object_scale)
     return Task(
-        roles=[
-            Role("opener", "Pull the fridge door open and hold it.", BOTH_HEADS),
-            Role(
-                "stocker",
-                f"Pick up the {noun_of(can)} and, once the door is open, "
-                "stand it on the green spot in the fridge.",
-                BOTH_HEADS,
-            ),
-        ],
+        roles=_roles(noun_of(can)),
         props=[
             enclosing(Room(width_m=4.7, view_from=(0.2, -2.3, 2.0), view_to=(0.4, 0.8, 0.75)), at),
             Table("pickup_table", at["pickup_table"], height),

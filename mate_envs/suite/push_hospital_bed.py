@@ -36,6 +36,34 @@ LAYOUT = {
 _WALL_M = 0.1
 _OPEN_RAD = 1.2
 _OUTLINE = ("handle_left", "handle_right", "rear_left", "rear_right", "front_left", "front_right")
+_OPENER = Role(
+    "opener",
+    "Pull the door open and hold it, out of the bed's way.",
+    BOTH_HEADS,
+    wordings=(
+        "Open the door wide and keep it open for the bed.",
+        "Hold the door for your partner, and stay clear of the bed.",
+        "Take the door by its handle, swing it open and do not let go until the bed is through.",
+    ),
+    unseen_wordings=(
+        "Please get the door, and stop it from closing while the bed passes.",
+        "A bed is coming, so open up and stand aside with the door in your hand.",
+    ),
+)
+_PORTER = Role(
+    "porter",
+    "Take the bed by its handle and, once the door is open, push it all the way through.",
+    BOTH_HEADS,
+    wordings=(
+        "Wait until your partner holds the door, then push the whole bed through the doorway.",
+        "Steer the bed through the open door without hitting it, and stop on the other side.",
+        "When the door is held open, move the bed into the next room.",
+    ),
+    unseen_wordings=(
+        "Please wheel the bed out as soon as the way is clear, and halt beyond the doorway.",
+        "I need the bed on the far side of that wall. Let your teammate get the door first.",
+    ),
+)
 
 
 def _past_the_wall(world: World, *sites: str) -> Array:
@@ -77,15 +105,7 @@ def push_hospital_bed(object_scale: float = 1.0, layout: Layout | None = None) -
     at = arranged(LAYOUT, layout)
     doorway = Doorway("doorway", at["doorway"])
     return Task(
-        roles=[
-            Role("opener", "Pull the door open and hold it, out of the bed's way.", BOTH_HEADS),
-            Role(
-                "porter",
-                "Take the bed by its handle and, once the door is open, "
-                "push it all the way through.",
-                BOTH_HEADS,
-            ),
-        ],
+        roles=[_OPENER, _PORTER],
         props=[
             enclosing(Room(10, 5.4, view_from=(-4.9, -2.6, 2.5), view_to=(-1.5, 0.1, 0.5)), at),
             doorway,

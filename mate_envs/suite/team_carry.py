@@ -38,9 +38,20 @@ GOAL_WITHIN_RAD = np.radians(15)
 LEVEL_RAD = np.radians(3)
 #: From here, even the nearest corner of the goal's square is `CARRY_M` away.
 _LIFT_FROM_M = CARRY_M + GOAL_WITHIN_M * 2**0.5
-_INSTRUCTION = (
+_CARRIER = Role(
+    "carrier",
     "Take your handle, lift the table with the others, "
-    "carry it along the green lane and set it on the mat."
+    "carry it along the green lane and set it on the mat.",
+    BOTH_HEADS,
+    wordings=(
+        "Lift the table together, follow the green lane and put it down on the mat.",
+        "Hold your handle and help carry the table to the mat at the end of the green lane.",
+        "The table goes on the mat. Pick it up as a team, and walk it along the green lane.",
+    ),
+    unseen_wordings=(
+        "Please help move the table down the green lane, off the floor, and lower it on the mat.",
+        "I need this table on the mat. Raise it with your teammates and keep to the green lane.",
+    ),
 )
 
 
@@ -135,7 +146,7 @@ def team_carry(
     beyond_goal = start.moved(*lane.pose_at(LANE_M)).moved(1.5)
     room = Room(8, 7.6, view_from=(1.2, -3.7, 2.6), view_to=(-0.5, -0.2, 0.3))
     return Task(
-        roles=[Role("carrier", _INSTRUCTION, BOTH_HEADS)] * count,
+        roles=[_CARRIER] * count,
         props=[enclosing(room, {**stands, "beyond_goal": beyond_goal}), lane, table],
         starts={
             **{agent: standing_near(stand) for agent, stand in stands.items()},

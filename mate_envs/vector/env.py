@@ -25,6 +25,7 @@ from mate_envs.envs.snapshot import EnvSnapshot
 from mate_envs.envs.stepping import step_together
 from mate_envs.envs.sub_env import MAX_SEED, SubEnv
 from mate_envs.envs.view import ALL, GymDict, PlainSpec, driven_by_caller, space_for
+from mate_envs.observations.instruction import INSTRUCTION_KEY
 from mate_envs.observations.spaces import Observation, stacked, vector_space
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.renderer_cache import RendererCache
@@ -60,7 +61,8 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
 
     Attributes:
         layout: What the numbers of an action mean.
-        task_description: An instruction that fits every episode. It calls a random object "object".
+        task_description: The default wording, with "object" for a random object. For the
+            instructions of the present episodes, read `task_descriptions`.
     """
 
     def __init__(
@@ -250,6 +252,9 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
         for agent in self.own:
             config = self.config.observation_config[agent]
             observations[agent] = self._observer.vectors_of(slice(None), agent, config)
+            if config.observe_instruction:  # Gymnasium batches text as a tuple
+                sentences = tuple(env.instruction(agent) for env in self.sub_envs)
+                observations[agent][INSTRUCTION_KEY] = sentences
         if self.config.has_cameras:
             images = stacked([env.observe_images(self.own) for env in self.sub_envs])
             for agent, its_images in images.items():

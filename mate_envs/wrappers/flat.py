@@ -15,6 +15,7 @@ from pettingzoo.utils.wrappers import BaseParallelWrapper
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.envs.view import ALL, GymDict, space_for
+from mate_envs.observations.instruction import InstructionSpace
 from mate_envs.observations.spaces import Observation
 from mate_envs.wrappers.kinds import AnyEnv, by_kind, inside
 
@@ -53,6 +54,11 @@ def _boxes(space: spaces.Space, keys: _Keys = ()) -> Iterator[tuple[_Keys, space
             yield from _boxes(inner, (*keys, key))
     elif isinstance(space, spaces.Box):
         yield keys, space
+    elif isinstance(space, InstructionSpace):
+        raise InputError(
+            "FlatObservations gives numbers, and an instruction is text. Leave out "
+            "observe_instruction, or turn the text into a Box with a wrapper inside this one."
+        )
     else:
         raise InputError(
             f"FlatObservations takes Dicts of Boxes, but a wrapper inside it has added a {space}."

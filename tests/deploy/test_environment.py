@@ -17,6 +17,8 @@ from deploy_g1.control.delay_compensation import DelayCompensation
 from deploy_g1.protocol import sdk
 from deploy_g1.protocol.messages import Report
 from mate_data.episode.provenance import describe_driver
+from mate_data.exports.instructions import instructions_of
+from mate_data.playback.looks import LookKey
 from mate_envs import InputError, parallel_env
 from mate_envs.base.errors import ResetNeeded
 from mate_envs.base.extras import missing_lerobot
@@ -43,7 +45,7 @@ def with_sdk():
     [
         {"obs_mode": "pixels"},
         {"obs_mode": "proprio", "control_hz": 10},
-        {"obs_mode": "pixels", "image_size": (64, 80)},
+        {"obs_mode": "pixels", "image_size": (64, 80), "observe_instruction": True},
     ],
 )
 def test_the_spaces_are_the_simulators(with_sdk, options):
@@ -57,7 +59,8 @@ def test_the_spaces_are_the_simulators(with_sdk, options):
         assert real.get_wrapper_attr(name) == simulated.get_wrapper_attr(name)
     ours = real.unwrapped.observation_names("robot_1")
     theirs = simulated.unwrapped.observation_names("robot_1")
-    assert ours == {key: theirs[key] for key in real.observation_space.keys() - {"pixels"}}
+    vectors = real.observation_space.keys() - {"pixels", "instruction"}
+    assert ours == {key: theirs[key] for key in vectors}
     with pytest.raises(ResetNeeded):
         real.unwrapped.step(STANDARD.ready())
 
@@ -87,6 +90,8 @@ def test_a_policy_of_another_mode_is_refused_before_anything_is_reached(with_sdk
         ({"agent": "robot_0"}, "head camera only, not head_wide"),
         ({"agent": "all"}, "Unknown robot 'all'"),
         ({"partner": "expert"}, "the partner are real"),
+        ({"wording": "unseen"}, "Give the sentence itself"),
+        ({"task_description": " "}, "must be a sentence"),
         ({"locked_waist": True}, "reports its own build"),
         ({"max_sped": 1}, "Did you mean 'max_speed'"),
         ({"max_speed": 2}, "max_speed must be a number from 0 to 0.9"),
@@ -181,11 +186,15 @@ def test_each_action_is_executed_at_the_step_that_it_was_predicted_for(slow, len
 
 @pytest.fixture
 def hardware_store():
+    return store_with_trial(find_task("BottleRelay").task({}).instruction("robot_1"))
+
+
+def store_with_trial(sentence):
     """One made-up trial of a second, whose two frames are red and blue."""
     env = parallel_env("BottleRelay", obs_mode="proprio")
     seen = env.reset(seed=0)[0]["robot_1"]
     proprio = {name: seen[name].tobytes() for name in STANDARD.proprio_parts}
-    trial = Trial(env.task, crop=(0.125, 0, 0.875, 1))
+    trial = Trial(env.task, sentence, crop=(0.125, 0, 0.875, 1))
     for tick in range(51):
         report = Report(
             kind="report",
@@ -216,7 +225,9 @@ def hardware_store():
         robot={},
     )
     store = mate_data.EpisodeStore("store")
-    store.add(trial.episode(setup, describe_driver(env.task, "robot_1", {"kind": "policy"})))
+    store.add(
+        trial.episode(setup, describe_driver(env.task, "robot_1", {"kind": "policy"}, sentence))
+    )
     return store
 
 
@@ -231,6 +242,14 @@ def test_an_episode_without_a_scene_is_audited_and_exported_from_its_frames(hard
     assert result.returncode == 0, result.stderr
     images = minari.load_dataset("mine/trials-v0")[0].observations["pixels"]["head"]
     assert images.mean(axis=(1, 2)).argmax(axis=1).tolist() == [0] * 25 + [2] * 26
+
+
+def test_an_export_rewords_a_trial_unless_the_user_wrote_its_sentence():
+    role = find_task("BottleRelay").task({}).role("robot_1")
+    (unseen,) = store_with_trial(role.unseen_wordings[0])
+    assert instructions_of(unseen, "recorded", LookKey(0)) == {"robot_1": role.instruction}
+    unseen.provenance["drivers"]["robot_1"]["instruction"] = "Fetch my tea."
+    assert instructions_of(unseen, "random", LookKey(0)) == {"robot_1": "Fetch my tea."}
 
 
 def test_lerobot_reads_such_an_episode(hardware_store):

@@ -69,7 +69,9 @@ def operator(robot):
 
 def test_it_is_armed_driven_recorded_and_released(robot):
     wire = Wire()
-    env = mate_data.Record(real_env(control_hz=10, index_first="right", max_speed=0.2), "store")
+    real = real_env(control_hz=10, index_first="right", max_speed=0.2, observe_instruction=True)
+    env = mate_data.Record(real, "store")
+    real.unwrapped.task_description = "Fetch my tea."
     with closing(env):
         resetting = threading.Thread(target=env.reset)
         resetting.start()
@@ -94,6 +96,7 @@ def test_it_is_armed_driven_recorded_and_released(robot):
             action[0] *= step < 15
             observation, *outcome = env.step(action)
         assert observation in env.observation_space
+        assert observation["instruction"] == "Fetch my tea."
         assert observation["pixels"]["head"].std() > 5
         assert observation["agent_pos"][4:21] == pytest.approx(action[4:], abs=0.06)
         status = robot.enter("status")
@@ -123,6 +126,7 @@ def test_it_is_armed_driven_recorded_and_released(robot):
 
     (episode,) = mate_data.EpisodeStore("store")
     assert (episode.success, episode.scene, episode.provenance["world"]) == (True, None, "standin")
+    assert episode.provenance["drivers"]["robot_1"]["instruction"] == "Fetch my tea."
     assert mate_data.verify(episode).ok
     assert episode.actions["robot_1"][:, 0].min() == pytest.approx(-0.2)
     np.testing.assert_array_equal(
@@ -164,7 +168,7 @@ def test_the_reference_policy_runs_and_its_trials_are_stored(robot):
             "store",
             "--json",
         )
-        result = mate(*line, "-o", "max_cycles=40")
+        result = mate(*line, "-o", "max_cycles=40", "--instruction", "Fetch my tea.")
     assert result.returncode == 0, result.stderr
     assert (
         "NO KEYBOARD: only the remote stops the robot. Set the scene. A starts the trial. B stops"
@@ -178,6 +182,7 @@ def test_the_reference_policy_runs_and_its_trials_are_stored(robot):
     (episode,) = mate_data.EpisodeStore("store")
     assert (episode.failure, episode.provenance["origin"]) == ("time_limit", "policy")
     assert episode.provenance["drivers"]["robot_1"]["checkpoint_sha256"]
+    assert episode.provenance["drivers"]["robot_1"]["instruction"] == "Fetch my tea."
 
 
 def test_the_check_passes_writes_the_overlay_and_commands_nothing(robot):

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 from websockets.sync.server import serve
 
-from mate_envs import MateError
+from mate_envs import MateError, parallel_env
+from mate_envs.base.seeds import EVALUATION_SEEDS
 from mate_envs.robot.actions import STANDARD
 from mate_policies import evaluate
 from mate_policies.drivers import remote
@@ -135,3 +136,29 @@ def test_a_server_is_known_by_the_weights_that_it_names():
             evaluate("BottleRelay", url, 3, **how)
         with pytest.raises(MateError, match="serves other weights"):
             running.reset(0)
+
+
+def test_a_server_and_a_function_get_each_episodes_own_wording(codec):
+    prompts = []
+    heard = []
+
+    def answer(message, connection):
+        prompts.append(codec.unpackb(message)["prompt"])
+        return codec.packb({"actions": STANDARD.ready()})
+
+    def listener(observation):
+        heard.append(observation["instruction"])
+        return STANDARD.ready()
+
+    options = {"max_cycles": 1, "obs_mode": "proprio", "wording": "unseen"}
+    with server({}, answer) as url:
+        result = evaluate("BottleRelay", url, 6, options=options)
+    evaluate("BottleRelay", listener, 6, options=options | {"observe_instruction": True})
+    env = parallel_env("BottleRelay", wording="unseen")
+    expected = []
+    for seed in EVALUATION_SEEDS[:6]:
+        env.reset(seed=seed)
+        expected.append(env.instruction("robot_1"))
+    assert prompts == heard == expected
+    assert set(expected) == set(env.task.role("robot_1").unseen_wordings)
+    assert result["options"]["wording"] == result["changed_options"]["wording"] == "unseen"

@@ -1,4 +1,7 @@
-"""What a task's instructions say, so that a look shows nothing that makes them ambiguous."""
+"""What a task's instructions say, so that a look shows nothing that makes them ambiguous.
+
+All wordings count, so that the option `wording` changes no image.
+"""
 
 import re
 
@@ -15,11 +18,11 @@ _COLOUR_OF_A_PROP = re.compile(
 
 def names_a_colour(task: Task) -> bool:
     """Returns whether an instruction of the `task` names a colour other than that of a mark."""
-    return any(_COLOUR_OF_A_PROP.search(role.instruction.lower()) for role in task.roles)
+    return any(_COLOUR_OF_A_PROP.search(sentence.lower()) for sentence in task.all_wordings)
 
 
 def instruction_words(task: Task, spec: mujoco.MjSpec) -> set[str]:
-    """List the words of an episode's instructions.
+    """List the words of an episode's instructions, in all their wordings.
 
     Args:
         task: The episode's task.
@@ -28,6 +31,6 @@ def instruction_words(task: Task, spec: mujoco.MjSpec) -> set[str]:
     Returns:
         The words in lower case. A word that may be a plural is listed without its ending too.
     """
-    text = " ".join(role.instruction for role in task.as_built(spec).roles)
+    text = " ".join(task.as_built(spec).all_wordings)
     words = re.findall(r"[^\W\d_]+", text.lower())
     return {word.removesuffix(ending) for word in words for ending in ("", "s", "es")}

@@ -15,6 +15,7 @@ const HEADINGS = {
   root_origin: "Origin of the family",
   operator: "Operator",
   object: "Object",
+  wording: "Wording",
   action_mode: "Action mode",
 };
 const MOST_SHOWN_AT_ONCE = 3; // of the items of a warning

@@ -222,6 +222,8 @@ class Runner:
         if config and config.cameras:
             details["cameras"] = config.cameras
             details["image_size"] = config.image_shape
+        if config and config.observe_instruction:
+            details["observe_instruction"] = True
         contract = driver.contract if isinstance(driver, ChunkDriver) else None
         if contract and set(contract.looks) - {PLAIN}:
             details["trained_looks"] = contract.looks
