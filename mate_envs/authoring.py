@@ -53,6 +53,10 @@ from mate_envs.drivers.experts.skills import (
     walk_to,
 )
 from mate_envs.drivers.experts.stowing import hang_arm, open_drawer, put_into, release_drawer
+from mate_envs.motion.planning.floor_map import FloorMap
+from mate_envs.motion.planning.footprint import Footprint
+from mate_envs.motion.planning.path import FloorPath
+from mate_envs.motion.planning.planner import plan_path
 from mate_envs.motion.steering import stepping
 from mate_envs.robot.g1 import SIDES
 from mate_envs.scene.bins import Bin
@@ -109,6 +113,9 @@ __all__ = [
     "Door",
     "Doorway",
     "Drawer",
+    "FloorMap",
+    "FloorPath",
+    "Footprint",
     "Fridge",
     "HandPose",
     "Item",
@@ -182,6 +189,7 @@ __all__ = [
     "pinch",
     "place",
     "placed",
+    "plan_path",
     "press",
     "push",
     "pushed_by",

@@ -13,6 +13,8 @@ from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.style import Style
 from mate_envs.motion.ik import ArmIK
 from mate_envs.motion.lower_body import Legs, LowerBody
+from mate_envs.motion.planning.floor_map import FloorMap
+from mate_envs.motion.planning.mapper import FloorMapper
 from mate_envs.motion.steering import pose_of
 from mate_envs.robot import g1
 from mate_envs.robot.actions import STANDARD, ActionLayout
@@ -210,6 +212,14 @@ class Robot:
         """Returns the lengths of the box around `prop` along its own x, y and z axes, in metres."""
         self.world.index.contacts.solid_ids[prop]  # refuses a wrong name
         return prop_size(self.model, prop)
+
+    @functools.cached_property
+    def _mapper(self) -> FloorMapper:
+        return FloorMapper(self.model, self.world.index)
+
+    def floor_map(self) -> FloorMap:
+        """Returns all that stands on the floor now, with this robot, for `plan_path`."""
+        return self._mapper.read(self.world)
 
     @property
     def pose(self) -> Pose:
