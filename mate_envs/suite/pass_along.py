@@ -38,8 +38,8 @@ from mate_envs.authoring import (
 )
 
 ZONE_LENGTH_M = 1.1
-#: From the middle of a zone to that of the next. No arms span the 1.7 m to the zone after that.
-ZONE_PITCH_M = 1.4
+#: From the middle of a zone to that of the next. No arms span the 1.8 m to the zone after that.
+ZONE_PITCH_M = 1.45
 #: From the middle of the first or the last zone to that of its table.
 _TO_TABLE_M = 0.75
 #: Each bottle and each green spot has this much of its table's width.
@@ -139,6 +139,14 @@ def _out_of_hand(bottle: str) -> Rule:
     )
 
 
+def _room(end_x: float) -> Room:
+    """Its camera shows both tables: a short chain from the side, and a long one from a corner."""
+    x = min(end_x + 1.1, 2.4 * (end_x - 1.8))
+    bearing = np.mean(np.arctan2((-end_x - x, end_x - x), 4))
+    view_to = (x + 4 * float(np.tan(bearing)), 0, 0.5)
+    return Room(2 * end_x + 2.4, 8.2, view_from=(x, -4, 2.2), view_to=view_to)
+
+
 def pass_along(
     num_robots: int = 3,
     num_objects: int = 2,
@@ -185,7 +193,7 @@ def pass_along(
     return Task(
         roles=[_role(name, "bottle" if object is None else "thing") for name in roles],
         props=[
-            Room(2 * end_x + 2.4, 6.4, (end_x + 1, -3, 2.4), (end_x - 2, 0, 0.5)),
+            _room(end_x),
             Table("pickup_table", pickup, height, width_m=table_width),
             Table("goal_table", goal, height, width_m=table_width),
             *zones,

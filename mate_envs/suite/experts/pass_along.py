@@ -29,7 +29,7 @@ from mate_envs.authoring import (
 )
 
 #: Where a robot takes a bottle, in its zone's frame. Its neighbour is then as far into its own.
-_TAKING_PLACE = (0.33, 0.12)
+_TAKING_PLACE = (0.355, 0.12)
 #: Carried above a surface of this height, a bottle is at the height at which it is offered.
 _CARRY_OVER_M = 0.74
 #: A giver keeps this far back while its neighbour still turns, so that their hands do not meet.

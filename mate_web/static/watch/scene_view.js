@@ -22,7 +22,7 @@ export function layOutCameras(captions, hasOrbit) {
   const figures = captions.map((caption) => make("figure", {}, make("figcaption", {}, caption)));
   element("stage").classList.toggle("flat", !hasOrbit);
   const count = Math.max(figures.length, 1);
-  const mostRows = hasOrbit ? 2 : 1;
+  const mostRows = hasOrbit ? Math.max(2, Math.ceil(Math.sqrt(count))) : 1;
   const columns = Math.ceil(count / mostRows);
   element("cameras").style.setProperty("--columns", columns);
   element("cameras").style.setProperty("--rows", Math.ceil(count / columns));

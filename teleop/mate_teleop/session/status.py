@@ -15,6 +15,9 @@ from mate_teleop.session.state_machine import COUNTDOWN_TICKS
 from mate_web.words import in_words, outcome_text, task_title
 
 _LOG_LINES = 3
+# A headset's board has 19 lines. These keep a long task and a large team within them.
+_MILESTONES_SHOWN = 6
+_SEAT_LINES = 4
 _STATUS_LEAD_TICKS = 2  # a press that answers a status may still name the frame before it
 _TAKEOVER_HINTS = {
     "height": "The robot keeps its height until you crouch or stand as it does.",
@@ -112,12 +115,17 @@ def _headline(session: Session, playback: Playback | None) -> str:
 
 
 def _milestones_line(names: list[str], reached: int) -> str:
+    """Of many milestones, it has the last that was reached, and those that come next."""
     items = []
     for index, name in enumerate(names):
         box = "[x]" if index < reached else "[ ]"
         # A client may wrap the line between two milestones, but not inside one.
         items.append(f"{box} {name}".replace(" ", "\N{NO-BREAK SPACE}"))
-    return "   ".join(items)
+    first = max(0, min(reached - 1, len(names) - _MILESTONES_SHOWN))
+    shown = items[first : first + _MILESTONES_SHOWN]
+    if first + _MILESTONES_SHOWN < len(names):
+        shown.append("...")
+    return "   ".join(shown)
 
 
 def _counts_line(archive: Archive, seconds_per_success: float | None) -> str:
@@ -202,8 +210,8 @@ def _lines(words: Words, seat: str | None, seats: dict[str, SeatStatus], reached
     if seat:
         lines.append(words["instructions"][seat])
     lines.append(_milestones_line(words["milestones"], reached))
-    for agent, seat_status in seats.items():
-        lines.append(_seat_line("You" if agent == seat else agent, seat_status))
+    team = [_seat_line("You" if agent == seat else agent, each) for agent, each in seats.items()]
+    lines += team if len(team) <= _SEAT_LINES else ["; ".join(team)]
     lines.append(words["counts"])
     return lines
 

@@ -120,10 +120,10 @@ def test_the_dense_reward_ranks_expert_above_idle_above_fallen(demonstration, ma
     assert np.mean(demonstration[0].rewards != 0) > 0.5
 
 
-def test_the_cameras_show_what_each_expert_decides_on(case):
+def test_the_cameras_show_what_each_expert_decides_on(case, make):
     result = attempt(case[0], json.dumps({**case[1], "control_hz": 10}), seed=1, cues=True)
     assert result.outcome == "success"
-    assert len({agent for agent, _, _ in result.cues}) == case[1].get("num_robots", 2)
+    assert len({agent for agent, _, _ in result.cues}) == len(make().possible_agents)
     assert [cue for cue in result.cues if cue[2] < VISIBLE_PIXELS] == []
 
 
