@@ -36,6 +36,8 @@ class _ContactEvent(NamedTuple):
     shift: Shift
     #: Where the hand is on the prop, in the prop's frame.
     point: Array
+    #: The movable container that the hand leaves the prop in, or `""`.
+    container: str
 
 
 def _nearest_events(
@@ -52,13 +54,14 @@ def _nearest_events(
         hand_on_prop = reference.world.relative(f"{agent}/{side}_hand", touch.prop)
         point = hand_on_prop[min(touch.span.begin + _REACHING_TICKS, touch.span.middle)]
         is_near = np.linalg.norm(hand_on_prop - point, axis=1) < _NEAR_M
+        container = reference.container_of(touch)
         for t, is_grasp in ((touch.span.begin, True), (touch.span.end, False)):
             # An event counts for as long as the robot stands there, and a grasp also in its reach.
             counts = mask_of([stand for stand in stands if stand.begin <= t < stand.end], states)
             if is_grasp:
                 counts[max(0, t - _REACHING_TICKS) : t] = True
             ticks_apart = np.where(counts & is_near, np.abs(np.arange(states) - t), np.inf)
-            event = _ContactEvent(touch.prop, t, is_grasp, warp.at(touch.prop, t), point)
+            event = _ContactEvent(touch.prop, t, is_grasp, warp.at(touch.prop, t), point, container)
             for nearer in np.flatnonzero(ticks_apart < least_ticks_apart).tolist():
                 events[nearer] = event
             least_ticks_apart = np.minimum(least_ticks_apart, ticks_apart)
@@ -162,6 +165,14 @@ class Arm:
         recorded = _in_world_frame(self._source, event.prop, point, t)
         return actual - event.shift.points(recorded)
 
+    def _container_error(self, world: World, event: _ContactEvent) -> Array:
+        """How far the prop's place in its container is from where the shifted source has it."""
+        floor = f"{event.container}/floor"
+        recorded = self._source.position(event.prop)[event.t]
+        offset = recorded - self._source.position(floor)[event.t]
+        place = offset @ self._source.rotation(floor)[event.t]
+        return _in_world_frame(world, floor, place, 0) - event.shift.points(recorded)
+
     def _aim_at_prop(self, world: World, t: int, event: _ContactEvent) -> None:
         """Aim at where the prop really is, until it is touched: then the hand would chase it."""
         is_reaching = t > event.t - _REACHING_TICKS
@@ -177,7 +188,10 @@ class Arm:
         if not (self._carries_alone(world, 0, prop) and self._carries_alone(self._source, t, prop)):
             return
         gain = _PLACING_GAIN_PER_S * _SOLVE_EVERY_TICKS * TICK_S
-        offset = self._offset - gain * self._position_error(world, t, event, np.zeros(3))
+        error = self._position_error(world, t, event, np.zeros(3))
+        if event.container:
+            error -= self._container_error(world, event)
+        offset = self._offset - gain * error
         self._offset = clamp(offset, -_MAX_PLACING_OFFSET_M, _MAX_PLACING_OFFSET_M)
 
         up = world.rotation(prop)[0, :, 2]

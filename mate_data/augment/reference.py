@@ -158,6 +158,15 @@ class Reference:
         """Returns the touches of both hands of `agent`, in the order of time."""
         return [touch for touch in self.touches if touch.agent == agent]
 
+    def container_of(self, touch: Touch) -> str:
+        """Returns the movable container in which `touch` leaves its prop, or `""`."""
+        index = self.world.index
+        for other in index.movable:
+            is_container = other != touch.prop and f"{other}/rim" in index.frames
+            if is_container and self.world.inside(touch.prop, other)[touch.span.end]:
+                return other
+        return ""
+
     def event_ticks(self, agent: str) -> list[int]:
         """Returns where a hand of `agent` first touches, grasps, releases or leaves a prop."""
         spans = [touch.span for touch in self.touches_of(agent)]

@@ -17,6 +17,8 @@ LEAST_SHIFT_M = 0.1
 _SAMPLES = 60
 #: How often all shifts are sampled, until things are as far apart as their starts ask.
 _TRIES = 200
+#: A thing that is kept apart from others is moved by at most this share of that distance.
+_SHARE_OF_GAP = 0.4
 #: How many of the largest shifts are candidates where none is large enough.
 _LARGEST = 3
 #: A prop that stays this near to its start has not been moved.
@@ -104,12 +106,20 @@ def anchor_of(reference: Reference, prop: str, t: int) -> str:
     return min(world.index.marks, key=distance_m, default="")
 
 
+def _most_shift_m(task: Task, name: str) -> float:
+    """Things that are kept apart may share a range. The robots' paths need them in their order."""
+    gaps_m = [start.apart_m[name] for start in task.starts.values() if name in start.apart_m]
+    gaps_m += task.starts[name].apart_m.values()
+    return max(2 * LEAST_SHIFT_M, _SHARE_OF_GAP * min(gaps_m, default=np.inf))
+
+
 def _candidates(task: Task, name: str, old: Pose, rng: np.random.Generator) -> list[Shift]:
     """Shifts that stay in the thing's start range and are large enough, or else the largest."""
     shifts = []
     for _ in range(_SAMPLES):
         x, y, yaw = task.starts[name].sample(rng)
         shifts.append(Shift(old, Pose(float(x), float(y), float(yaw))))
+    shifts = [shift for shift in shifts if shift.distance_m <= _most_shift_m(task, name)] or shifts
     large = [shift for shift in shifts if shift.distance_m >= LEAST_SHIFT_M]
     return large or sorted(shifts, key=lambda shift: -shift.distance_m)[:_LARGEST]
 
@@ -206,6 +216,11 @@ class Warp:
         self._shifts = shifts
 
         prop_at = {t: touch.prop for touch in reference.touches_of(agent) for t in touch.span}
+        for touch in reference.touches:
+            # A robot that brings a container must have it where the partner's thing goes in.
+            container = reference.container_of(touch)
+            if container and reference.handling(agent, container)[touch.span.end]:
+                prop_at[touch.span.end] = touch.prop
         self._keyframes = [_Keyframe(0, shifts.get(agent, Shift()))]
         self._keyframes += [_Keyframe(t, self.at(prop_at[t], t)) for t in sorted(prop_at) if t > 0]
 
