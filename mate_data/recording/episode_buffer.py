@@ -6,6 +6,7 @@ import numpy as np
 
 from mate_data.episode.events import find_events
 from mate_data.episode.joint_episode import JointEpisode, Scene
+from mate_data.episode.precision import Precision
 from mate_data.episode.provenance import actions_sha256, source_provenance
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ
@@ -41,6 +42,7 @@ class EpisodeBuffer:
         self._id = episode_id
         self._provenance = source_provenance(env, episode_id, drivers)
         self._scene = _scene_of(env.simulation)
+        self._precision = Precision(env.simulation)
 
         index = env.simulation.index
         self._objects = (*index.movable, *index.marks)
@@ -74,8 +76,8 @@ class EpisodeBuffer:
         simulation = self._env.simulation
         world = simulation.world
         state = _State(
-            qpos=world.qpos[0].astype(np.float32),
-            qvel=world.qvel[0].astype(np.float32),
+            qpos=self._precision.positions(world.qpos[0]),
+            qvel=self._precision.speeds(world.qvel[0]),
             object_poses=world.state[0].take(self._pose_addresses).astype(np.float32),
             contacts=world.arrays.touching[0, self._firsts, self._seconds],
             holds=world.holds[0],

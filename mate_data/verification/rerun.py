@@ -9,9 +9,12 @@ distance.
 Limits are tested as `not value <= limit`, so that a NaN fails too.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from mate_data.episode.joint_episode import JointEpisode
+from mate_data.episode.precision import Precision
 from mate_data.verification.mismatch import Mismatch
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ
@@ -20,7 +23,7 @@ from mate_envs.sim.simulation import Simulation, Snapshot
 
 #: The most that any coordinate (metres, radians, quaternion entries) may drift within one window.
 TOLERANCE = 0.02
-#: Drift below these comes from the float32 of the stored states.
+#: Drift below these comes from the rounding of the stored states.
 POSITION_ROUNDING = 1e-5
 _SPEED_ROUNDING = 1e-3
 #: On another CPU, a threshold may be crossed this many ticks sooner or later.
@@ -37,6 +40,13 @@ def _outcome_text(success: bool, failure: str) -> str:
     if success:
         return "success"
     return failure or "no success"
+
+
+def _is_stored_as(values: Array, stored: Array, rounded: Callable[[Array], Array]) -> bool:
+    """A file may hold more digits than `Precision` keeps."""
+    return np.array_equal(values.astype(np.float32), stored) or np.array_equal(
+        rounded(values), stored
+    )
 
 
 class Rerun:
@@ -67,6 +77,7 @@ class Rerun:
         self.rewards: list[float] = []
 
         self._episode = episode
+        self._precision = Precision(simulation)
         by_robot = [episode.actions[agent] for agent in simulation.index.agents]
         self._actions = np.stack(by_robot, axis=1)
         snapshot_ticks = episode.snapshots["row"].tolist()
@@ -107,8 +118,8 @@ class Rerun:
         data = self.simulation.data
         qpos = self._episode.qpos[t]
         qvel = self._episode.qvel[t]
-        has_same_positions = (data.qpos.astype(np.float32) == qpos).all()
-        has_same_speeds = (data.qvel.astype(np.float32) == qvel).all()
+        has_same_positions = _is_stored_as(data.qpos, qpos, self._precision.positions)
+        has_same_speeds = _is_stored_as(data.qvel, qvel, self._precision.speeds)
         if has_same_positions and has_same_speeds:
             return
         self.is_exact = False
