@@ -54,6 +54,7 @@ register_built_in("mate_envs/TeamCarry-v0", "team_carry")
 register_built_in("mate_envs/PassAlong-v0", "pass_along")
 register_built_in("mate_envs/StowInDrawer-v0", "stow_in_drawer")
 register_built_in("mate_envs/ClearTheFloor-v0", "clear_the_floor")
+register_built_in("mate_envs/PourIntoCup-v0", "pour_into_cup")
 
 
 def parallel_env(task: str, **options: object) -> TeamEnv:

@@ -36,6 +36,7 @@ from mate_envs.drivers.experts.handover import hand_over, opposite, take_over
 from mate_envs.drivers.experts.hauling import HANDLE_AHEAD_M, hold_open, push, take_handle
 from mate_envs.drivers.experts.low_handling import low_grasp_pose, pick_up_low, put_low
 from mate_envs.drivers.experts.pinching import pinch
+from mate_envs.drivers.experts.pouring import pour
 from mate_envs.drivers.experts.pressing import press
 from mate_envs.drivers.experts.robot import HandPose, Robot
 from mate_envs.drivers.experts.skills import (
@@ -59,6 +60,7 @@ from mate_envs.motion.planning.path import FloorPath
 from mate_envs.motion.planning.planner import plan_path
 from mate_envs.motion.steering import stepping
 from mate_envs.robot.g1 import SIDES
+from mate_envs.scene.beads import Bead
 from mate_envs.scene.bins import Bin
 from mate_envs.scene.blocks import Box, Cube
 from mate_envs.scene.containers import add_inside
@@ -70,6 +72,7 @@ from mate_envs.scene.models.mesh import Mesh
 from mate_envs.scene.objects.items import Item, RandomItem
 from mate_envs.scene.props import Bottle, Can, Lane, Prop, Spot, Table
 from mate_envs.scene.room import Room
+from mate_envs.scene.vessels import Cup, CupHolder, OpenBottle
 from mate_envs.sim.role import Role
 from mate_envs.sim.rule import Rule, any_order
 from mate_envs.sim.start import Start, around
@@ -89,7 +92,7 @@ from mate_envs.tasks.rules import (
     placed,
     pushed_by,
 )
-from mate_envs.tasks.starts import on_table, shuffled, standing_near
+from mate_envs.tasks.starts import on_table, shuffled, standing_near, starts_in
 
 __all__ = [
     "BLUE",
@@ -101,6 +104,7 @@ __all__ = [
     "NOT_HELD_M",
     "SIDES",
     "Array",
+    "Bead",
     "Bed",
     "Bin",
     "Bottle",
@@ -110,6 +114,8 @@ __all__ = [
     "Can",
     "Cart",
     "Cube",
+    "Cup",
+    "CupHolder",
     "Door",
     "Doorway",
     "Drawer",
@@ -123,6 +129,7 @@ __all__ = [
     "Layout",
     "Mesh",
     "ObjectOption",
+    "OpenBottle",
     "Pose",
     "Prop",
     "RandomItem",
@@ -190,6 +197,7 @@ __all__ = [
     "place",
     "placed",
     "plan_path",
+    "pour",
     "press",
     "push",
     "pushed_by",
@@ -207,6 +215,7 @@ __all__ = [
     "standing_at",
     "standing_near",
     "start_turn_deg",
+    "starts_in",
     "step_back",
     "stepping",
     "take_handle",

@@ -85,7 +85,7 @@ def _sample_nudges(reference: Reference, rng: np.random.Generator) -> dict[str, 
     scale = 1 if can_be_moved(reference.episode.provenance) else _PART_WAY_NUDGE
     nudges: dict[str, Shift] = {}
     for name, declared in task_of(reference.episode).starts.items():
-        if declared.origin in nudges and name in index.movable:  # it may lie in that thing
+        if declared.origin in nudges and name in (*index.movable, *index.beads):  # it may lie in it
             nudges[name] = nudges[str(declared.origin)]
             continue
         if name in index.agents:

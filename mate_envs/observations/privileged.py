@@ -104,6 +104,7 @@ def _entries(index: SceneIndex, agent: str) -> list[_Entry]:
     if "room" in index.props:
         wanted["room"] = _POSITION | _HEADING
     wanted |= dict.fromkeys(index.movable, _RIGID_BODY)
+    wanted |= dict.fromkeys(index.beads, _POSITION)
     wanted |= dict.fromkeys(index.marks, _POSITION | _HEADING)
     for frame in index.frames:
         owner, _, site = frame.partition("/")

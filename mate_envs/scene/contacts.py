@@ -22,7 +22,8 @@ class ContactIndex:
         model: The compiled scene.
         agents: Its robots.
         props: Its props.
-        movable: Those of the props that have joints.
+        movable: Those of the props that have joints, except the beads.
+        beads: Those of the props that are a `Bead`. They are only in `ids`, `owners` and `pair`.
 
     Attributes:
         ids: The number of each, by a name such as `robot_0`, `bottle` or `robot_0/left_thumb`.
@@ -41,12 +42,15 @@ class ContactIndex:
         agents: Sequence[str],
         props: Sequence[str],
         movable: Sequence[str],
+        beads: Sequence[str],
     ) -> None:
+        props = [name for name in props if name not in beads]
         root_of_geom = model.body_rootid[model.geom_bodyid]
         solid_roots = set(root_of_geom[model.geom_contype != 0].tolist())
         solid = [name for name in props if model.body(name).id in solid_roots or name in movable]
         roots = {agent: model.body(f"{agent}/pelvis").id for agent in agents}
         roots |= {name: model.body(name).id for name in props}
+        roots |= {name: model.body(name).id for name in beads}
         hand_parts = _hand_parts(model, agents)
 
         names = [*roots, *hand_parts]
@@ -54,8 +58,8 @@ class ContactIndex:
         self.prop_ids = Names("prop", {name: self.ids[name] for name in props})
         self.solid_ids = Names("solid prop", {name: self.ids[name] for name in solid})
         self.movable_ids = Names("movable prop", {name: self.ids[name] for name in movable})
-        self._touchable = [*agents, *solid, *hand_parts]
-        self._moving = {*agents, *movable, *hand_parts}
+        self._touchable = [*agents, *solid, *beads, *hand_parts]
+        self._moving = {*agents, *movable, *beads, *hand_parts}
         self._checked_pairs: dict[tuple[str, str], tuple[int, int]] = {}
         self.owners = np.full((model.ngeom, 2), NO_OWNER)
         for name, root in roots.items():
@@ -67,7 +71,8 @@ class ContactIndex:
         self.props = self.numbers(props)
         self.movable = self.numbers(movable)
         self.hands = self.numbers(list(hand_parts)).reshape(len(agents), len(g1.SIDES), -1)
-        self.pairs = [pair for pair in combinations(roots, 2) if self._moving.intersection(pair)]
+        all_pairs = combinations([*agents, *props], 2)
+        self.pairs = [pair for pair in all_pairs if self._moving.intersection(pair)]
 
     def pair(self, first: str, second: str) -> tuple[int, int]:
         """Returns the numbers of `first` and `second`, or raises if the two can never touch."""

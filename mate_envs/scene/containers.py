@@ -13,7 +13,9 @@ _SINKING_M = 0.005
 _ON_AXIS_M = 1e-4
 
 
-def add_inside(body: mujoco.MjsBody, name: str, floor: Vector, rim: Vector) -> None:
+def add_inside(
+    body: mujoco.MjsBody, name: str, floor: Vector, rim: Vector, floor_radius_m: float | None = None
+) -> None:
     """Make a prop a container, so that `world.inside` and `world.count_inside` take it.
 
     Args:
@@ -22,24 +24,30 @@ def add_inside(body: mujoco.MjsBody, name: str, floor: Vector, rim: Vector) -> N
         floor: The middle of the inner floor, in the body's frame.
         rim: From there to an inner corner of the opening: half the depth, half the width, and
             the height. For a round container, give (radius, 0, height).
+        floor_radius_m: For a round container with sloping walls, the radius of its floor. The
+            prop then also gets the frame `<name>/foot`, at the floor's edge.
     """
     body.add_site(name=f"{name}/floor", pos=floor)
     body.add_site(name=f"{name}/rim", pos=np.add(floor, rim))
+    if floor_radius_m is not None:
+        body.add_site(name=f"{name}/foot", pos=np.add(floor, (floor_radius_m, 0, 0)))
 
 
-def are_inside(points: Array, rim: Array) -> Array:
+def are_inside(points: Array, rim: Array, foot: Array) -> Array:
     """Test points against the inside that `add_inside` describes.
 
     Args:
         points: In the frame of the container's floor, of shape (..., 3).
         rim: The rim in the same frame. It is broadcast against `points`.
+        foot: Likewise the edge of a round floor. For upright walls, it may be the rim.
 
     Returns:
         A boolean for each point.
     """
     x, y, z = np.moveaxis(points, -1, 0)
     half_depth, half_width, height = np.moveaxis(rim, -1, 0)
-    in_circle = np.hypot(x, y) <= half_depth
+    floor_radius = foot[..., 0]
+    in_circle = np.hypot(x, y) <= floor_radius + (half_depth - floor_radius) * z / height
     in_rectangle = (np.abs(x) <= half_depth) & (np.abs(y) <= half_width)
     within_walls = np.where(half_width < _ON_AXIS_M, in_circle, in_rectangle)
     return within_walls & (z >= -_SINKING_M) & (z <= height)

@@ -9,6 +9,7 @@ import numpy as np
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import Names
 from mate_envs.robot import g1
+from mate_envs.scene.beads import is_bead
 from mate_envs.scene.contacts import ContactIndex
 from mate_envs.scene.objects.grips import grip_sizes
 
@@ -27,7 +28,9 @@ class SceneIndex:
     Attributes:
         agents: The robots. `robots[agent]` is the position of one among them.
         props: All props.
-        movable: The props that have joints. `movable_ids[prop]` is the position of one.
+        beads: The props that are a `Bead`.
+        movable: The other props that have joints. `movable_ids[prop]` is the position of one.
+        containers: The movable props that have the frames of `add_inside`.
         marks: The props without physics whose place is sampled at a reset.
         frames: The number of each frame.
         sensors: Per quantity and frame, its slice of a state.
@@ -51,8 +54,12 @@ class SceneIndex:
         self._index_robot_joints(model)
         self._index_prop_joints(model)
         self._index_sensors(model)
-        self.contacts = ContactIndex(model, self.agents, self.props, self.movable)
+        self.containers = tuple(name for name in self.movable if self._has_inside(name))
+        self.contacts = ContactIndex(model, self.agents, self.props, self.movable, self.beads)
         self.grip_sizes = grip_sizes(model)
+
+    def _has_inside(self, prop: str) -> bool:
+        return f"{prop}/floor" in self.frames and f"{prop}/rim" in self.frames
 
     def _index_bodies(self, model: mujoco.MjModel) -> None:
         top_level = np.flatnonzero(model.body_parentid == 0)[1:]  # the first is the world itself
@@ -60,7 +67,9 @@ class SceneIndex:
         self.agents = tuple(name.removesuffix(_PELVIS) for name in names if name.endswith(_PELVIS))
         self.props = tuple(name for name in names if not name.endswith(_PELVIS))
         jointed = set(model.body_rootid[model.jnt_bodyid].tolist())
-        self.movable = tuple(name for name in self.props if model.body(name).id in jointed)
+        self.beads = tuple(name for name in self.props if is_bead(model, name))
+        moving = [name for name in self.props if model.body(name).id in jointed]
+        self.movable = tuple(name for name in moving if name not in self.beads)
         self.marks = tuple(name for name in self.props if model.body(name).mocapid[0] >= 0)
         self.robots = Names("robot", {agent: i for i, agent in enumerate(self.agents)})
         self.movable_ids = Names("movable prop", {name: i for i, name in enumerate(self.movable)})

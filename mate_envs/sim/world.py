@@ -71,8 +71,19 @@ class World:
         self._touching = arrays.touching
         self._sensors = index.sensors
         self._contacts = index.contacts
-        self._facts = facts.find_facts(index, arrays.touching)
+        self._facts = facts.find_facts(index, self._touching_but_contents())
         self.holds = self._facts.holds
+
+    def _touching_but_contents(self) -> Array:
+        """A container supports what lies in it, but not the other way round."""
+        touching = self._touching
+        movable = self._contacts.movable
+        for container in self.index.containers:
+            number = self._contacts.ids[container]
+            if anywhere(touching[:, number, movable].ravel()):
+                touching = touching.copy()
+                touching[:, number, movable] &= ~self._are_inside(self.index.movable, container)
+        return touching
 
     def with_state(self, arrays: WorldState) -> "World":
         """Returns the same scene in the state `arrays`."""
@@ -305,11 +316,16 @@ class World:
             Rule("poured", lambda world: world.count_inside(beads, "cup") >= 0.9 * len(beads))
             ```
         """
+        return self._are_inside(props, container).sum(axis=1)
+
+    def _are_inside(self, props: Sequence[str], container: str) -> Array:
         floor = f"{container}/floor"
-        frames = [f"{container}/rim", *props]
+        rim = f"{container}/rim"
+        foot = f"{container}/foot"
+        frames = [rim, foot if foot in self.index.frames else rim, *props]
         positions = self.state[:, self.index.addresses("position", frames)]
         local = (positions - self.position(floor)[:, None]) @ self.rotation(floor)
-        return are_inside(local[:, 1:], rim=local[:, :1]).sum(axis=1)
+        return are_inside(local[:, 2:], rim=local[:, :1], foot=local[:, 1:2])
 
     def touching(self, thing: str, *others: str) -> Array:
         """Whether a robot or prop touches any of some others.
@@ -364,7 +380,7 @@ class World:
         return self._facts.of_props[facts.RELEASED, self._contacts.solid_ids[prop]]
 
     def supported(self, prop: str) -> Array:
-        """Whether a prop touches the room or another prop.
+        """Whether a prop touches the room or another prop. Its own contents and beads do not count.
 
         Args:
             prop: A solid prop.
@@ -386,7 +402,7 @@ class World:
         return self._facts.of_props[facts.LOOSE, self._contacts.movable_ids[prop]]
 
     def flying(self, prop: str) -> Array:
-        """Whether a prop touches nothing at all.
+        """Whether a prop touches nothing, except its own contents and beads.
 
         Args:
             prop: A solid prop.

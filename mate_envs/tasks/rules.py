@@ -74,7 +74,7 @@ def placed(name: str, prop: str, *, on: str, at: str, hold_s: float = 0.2) -> Ru
     return Rule(name, condition, hold_s, distance=lambda world: world.distance(prop, at))
 
 
-def mishandled(prop: str, *, floor_allowed: bool = False) -> list[Rule]:
+def mishandled(prop: str, *, floor_allowed: bool = False, may_tilt: bool = False) -> list[Rule]:
     """Make the failures of something that must be carried and stay upright.
 
     The reason is `<prop>_dropped` if it falls by about 5 cm or touches the room, and
@@ -84,6 +84,8 @@ def mishandled(prop: str, *, floor_allowed: bool = False) -> list[Rule]:
         prop: The prop, such as `"bottle"`.
         floor_allowed: Whether it may touch the room, as a prop that starts or ends on the floor
             must. A fall still counts.
+        may_tilt: Whether it may lean on something while a hand holds it, as a bottle does on the
+            rim of a cup.
 
     Returns:
         A list of rules. Unpack it among others: `failures=[*mishandled("can"), other_rule]`.
@@ -103,6 +105,8 @@ def mishandled(prop: str, *, floor_allowed: bool = False) -> list[Rule]:
 
     def toppled(world: World) -> Array:
         supported = world.supported(prop)
+        if may_tilt:
+            supported = supported & ~world.held(prop)
         if not anywhere(supported):
             return supported
         return supported & world.leans(prop, _TOPPLED_RAD)

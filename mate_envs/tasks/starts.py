@@ -1,16 +1,21 @@
 """The start ranges that tasks share."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 from mate_envs.base.errors import InputError
 from mate_envs.base.pose import Pose
+from mate_envs.scene.beads import Bead
 from mate_envs.sim.start import Start, around
 
 ROBOT_SPREAD_M = 0.3
 ROBOT_SPREAD_DEG = 20
 ALONG_TABLE_M = 0.15
 ACROSS_TABLE_M = 0.05
+_BEADS_PER_LAYER = 4
+#: How far a bead's start varies along each axis. Beads in exact columns would not fall over.
+_BEAD_SPREAD_M = 0.0003
 
 
 def standing_near(place: Pose) -> Start:
@@ -73,3 +78,31 @@ def shuffled(names: Sequence[str], start: Start, apart_m: float) -> dict[str, St
         name: replace(start, apart_m={**start.apart_m, **dict.fromkeys(names[:count], apart_m)})
         for count, name in enumerate(names)
     }
+
+
+def starts_in(container: str, beads: Sequence[Bead], floor_m: float) -> dict[str, Start]:
+    """Make the starts of beads that are stacked in the middle of a container.
+
+    The stack has four beads in each layer, and is 2.6 beads wide. It settles in the first second.
+
+    Args:
+        container: The name of a prop that comes before the beads in the task's `starts`.
+        beads: The beads.
+        floor_m: The height of the container's inner floor, above the container's frame.
+
+    Returns:
+        A start for each bead. Unpack them among others: `{"bottle": ..., **starts_in(...)}`.
+    """
+    diameter_m = max((bead.diameter_m for bead in beads), default=0.0)
+    radius_m = (diameter_m + 2 * _BEAD_SPREAD_M) / math.sqrt(2)
+    starts = {}
+    for number, bead in enumerate(beads):
+        layer, place = divmod(number, _BEADS_PER_LAYER)
+        bearing = 2 * math.pi * (place + layer / 2) / _BEADS_PER_LAYER
+        starts[bead.name] = Start(
+            x=around(radius_m * math.cos(bearing), _BEAD_SPREAD_M),
+            y=around(radius_m * math.sin(bearing), _BEAD_SPREAD_M),
+            z=floor_m + (layer + 0.5) * diameter_m,
+            origin=container,
+        )
+    return starts

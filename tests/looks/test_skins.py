@@ -35,6 +35,7 @@ CASES = [
     ("BottleHandoff-v0", {"table_height": 0.9, "object_scale": 0.8}),
     ("CokeInFridge-v0", {"object_scale": 0.9}),
     ("BottleIntoCart-v0", {}),
+    ("PourIntoCup-v0", {"object_scale": 1.2}),
     ("StowInDrawer-v0", {"object_scale": 1.1}),
     ("TeamCarry-v0", {"num_robots": 3, "object_scale": 0.8, "turn_deg": -40}),
     ("PassAlong-v0", {"num_objects": 3, "table_height": 0.7}),
@@ -100,10 +101,10 @@ def rays_at_contacts(scene, task):
                 yield site.name, data.site(site.id).xpos + 0.07 * outward, -outward
     supports = [data.body(prop.name) for prop in task.props if isinstance(prop, Table | Fridge)]
     supports += [data.site("cart/tray")] if "cart" in task.starts else []
-    drinks = [data.body(name).xpos for name in ("bottle", "can") if name in task.starts]
+    drinks = [data.body(name).xpos for name in ("bottle", "can", "holder") if name in task.starts]
     for support, x, y in itertools.product(supports, (0.01, 0.16), (-0.2, 0.0, 0.2)):
         origin = support.xpos + support.xmat.reshape(3, 3) @ (x, y, 0.01)
-        if all(np.linalg.norm(origin - place) > 0.06 for place in drinks):
+        if all(np.linalg.norm(origin - place) > 0.065 for place in drinks):
             yield support.name, origin, np.array([0, 0, -1.0])
 
 

@@ -16,9 +16,11 @@ from mate_envs.rendering.looks.skins import (
     marks,
     objects,
     tables,
+    vessels,
 )
 from mate_envs.rendering.looks.skins.finishes import Finishes
 from mate_envs.rendering.looks.skins.target import Skin, SkinTarget
+from mate_envs.scene.beads import Bead
 from mate_envs.scene.bins import Bin
 from mate_envs.scene.blocks import Box, Cube
 from mate_envs.scene.doors import Door, Doorway, Fridge
@@ -27,9 +29,11 @@ from mate_envs.scene.fixtures import Button, Shelf
 from mate_envs.scene.loads import Bed, Cart, TeamTable
 from mate_envs.scene.objects.items import Item
 from mate_envs.scene.props import Bottle, Can, Lane, Prop, Spot, Table
+from mate_envs.scene.vessels import Cup, CupHolder, OpenBottle
 
 #: The skin of each class of prop. Other props are shown as they are simulated.
 SKINS: dict[type, Skin] = {
+    Bead: vessels.bead,
     Bed: bed.bed,
     Bin: loads.wheeled_bin,
     Bottle: drinks.bottle,
@@ -39,12 +43,15 @@ SKINS: dict[type, Skin] = {
     Can: drinks.can,
     Cart: loads.cart,
     Cube: blocks.cube,
+    Cup: vessels.cup,
+    CupHolder: vessels.cup_holder,
     Door: doors.door,
     Doorway: doors.doorway,
     Drawer: drawers.drawer,
     Fridge: fridge.fridge,
     Item: objects.item,
     Lane: marks.taped,
+    OpenBottle: vessels.open_bottle,
     Shelf: fixtures.shelf,
     Spot: marks.taped,
     Table: tables.table,

@@ -1,0 +1,74 @@
+"""The experts of Pour into Cup. They stand face to face, and each uses its right hand."""
+
+import numpy as np
+
+from mate_envs.authoring import (
+    Robot,
+    Skill,
+    crouch,
+    fetch,
+    head_for,
+    hesitate,
+    pour,
+    reach,
+    standing_at,
+    together,
+    wait_for,
+    walk_to,
+)
+
+#: Where each robot stands as seen from the other: metres ahead, metres to the left, and a turn.
+_OPPOSITE = (0.74, -0.14, np.pi)
+#: Where the pourer wants the cup's opening: metres ahead of it, and to its left.
+_POURING_PLACE = (0.38, -0.02)
+_RIM_HEIGHT_M = 0.91
+
+
+def _is_near_and_slow(me: Robot, frame: str, within_m: float) -> bool:
+    distance_m = np.hypot(*me.pose.error_to(me.pose_of(frame))[:2])
+    speed_m_s = np.linalg.norm(me.world.velocity(frame))
+    return bool(distance_m < within_m and speed_m_s < 0.08)
+
+
+def holder(me: Robot) -> Skill:
+    """Let `me` bring the cup to the mat, and hold it out once the pourer stands opposite."""
+
+    def pourer_stands_opposite() -> bool:
+        return _is_near_and_slow(me, "robot_1", 0.9)
+
+    yield from fetch(me, "cup/grip", "cup_table")
+    me.decide_on("meeting_spot")
+    yield from together(walk_to(me, me.pose_of("meeting_spot"), within_m=0.04), crouch(me, 0))
+    yield from wait_for(me, pourer_stands_opposite, watching="bottle", for_s=0.6)
+    yield from hesitate(me)
+    x, y, _ = me.pose_of("robot_1").moved(*_POURING_PLACE)
+    base_height_m = _RIM_HEIGHT_M - me.size_of("cup")[2]
+    offer = np.add((x, y, base_height_m), me.rng.uniform(-1, 1, 3) * me.style.placement)
+    yield from reach(me, "right", standing_at(me, "cup", offer, "right"))
+    yield from reach(me, "right", standing_at(me, "cup", offer, "right"))
+
+
+def pourer(me: Robot) -> Skill:
+    """Let `me` bring the bottle to the holder, and pour once the cup is held out."""
+
+    def holder_is_on_the_mat() -> bool:
+        has_turned = me.world.turn("robot_0", "meeting_spot")[0] < 0.2
+        return has_turned and me.world.at("robot_0", "meeting_spot", (0.1, 0.1, 1))[0]
+
+    def cup_is_held_out() -> bool:
+        x, y, _ = me.pose.moved(*_POURING_PLACE)
+        is_in_place = np.linalg.norm(me.position("cup/mouth") - (x, y, _RIM_HEIGHT_M)) < 0.09
+        return bool(is_in_place) and _is_near_and_slow(me, "cup", 0.5)
+
+    yield from fetch(me, "bottle/grip", "bottle_table")
+    waiting_place = me.pose_of("meeting_spot").moved(1.2, -0.14, np.pi)
+    yield from together(head_for(me, waiting_place), crouch(me, 0))
+    yield from wait_for(me, holder_is_on_the_mat, watching="robot_0", for_s=0)
+    yield from walk_to(me, lambda: me.pose_of("robot_0").moved(*_OPPOSITE), within_m=0.03)
+    while True:
+        yield from wait_for(me, cup_is_held_out, watching="cup/mouth", for_s=0.4)
+        yield from hesitate(me)
+        yield from pour(me, "bottle", into="cup")
+
+
+SCRIPTS = {"holder": holder, "pourer": pourer}
