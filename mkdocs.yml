@@ -85,6 +85,7 @@ nav:
           - how_to/looks.md
           - how_to/own_room.md
           - how_to/own_objects.md
+          - how_to/instructions.md
           - how_to/walker.md
       - Data:
           - how_to/record.md

@@ -13,7 +13,12 @@ from typing_extensions import override
 
 from deploy_g1.client.connection import Connection
 from deploy_g1.client.head_camera import HeadCamera
-from deploy_g1.client.options import check_observable, check_option_names, check_sentence
+from deploy_g1.client.options import (
+    check_names_the_object,
+    check_observable,
+    check_option_names,
+    check_sentence,
+)
 from deploy_g1.client.terminal import ctrl_c_deferred, notify, terminal_name
 from deploy_g1.client.trial import Trial, TrialSetup
 from deploy_g1.link.camera import camera_address, checked_fovy
@@ -224,6 +229,7 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         super().reset(seed=seed)
         self.interrupt()
         check_sentence(self.task_description)
+        check_names_the_object(self.task_description, self.task, self.agent)
         connection = self._connect()
         self._trial_number += 1
         with self._stopping_on_error():

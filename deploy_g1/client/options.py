@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable
 
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.observations.config import ObservationConfig
+from mate_envs.scene.objects.items import RandomItem
+from mate_envs.sim.task import Task
 
 _OF_THE_SCENE = (
     "partner",
@@ -43,6 +45,17 @@ def check_sentence(sentence: object) -> None:
     """Raise `InputError` unless `sentence` can be the robot's instruction."""
     if not isinstance(sentence, str) or not sentence.strip():
         raise InputError(f"task_description must be a sentence, not {sentence!r:.60}.")
+
+
+def check_names_the_object(sentence: str, task: Task, agent: str) -> None:
+    """Raise `InputError` if the `sentence` of `agent` does not say which object it means."""
+    template = task.role(agent).instruction
+    fields = [prop.noun for prop in task.props if isinstance(prop, RandomItem) and prop.colours]
+    if sentence == task.instruction(agent) and any(field in template for field in fields):
+        raise InputError(
+            f"{sentence!r} does not say which object of your scene is meant. Give the sentence as "
+            "task_description, or with --instruction."
+        )
 
 
 def check_observable(config: ObservationConfig) -> None:

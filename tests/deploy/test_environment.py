@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 import mate_data
+from deploy_g1.client.options import check_names_the_object
 from deploy_g1.client.overlap import play
 from deploy_g1.client.trial import Trial, TrialSetup
 from deploy_g1.control.delay_compensation import DelayCompensation
@@ -108,6 +109,13 @@ def test_a_policy_of_another_mode_is_refused_before_anything_is_reached(with_sdk
 def test_bad_options_are_refused_before_anything_is_reached(options, message):
     with pytest.raises(InputError, match=message):
         real_env(**options)
+
+
+def test_no_trial_starts_until_the_user_says_which_object_is_meant(with_sdk):
+    env = real_env(task="StowInDrawer", obs_mode="proprio").unwrapped
+    with pytest.raises(InputError, match="does not say which object"):
+        env.reset()
+    check_names_the_object("Put the red can into the drawer.", env.task, env.agent)
 
 
 def test_a_checkpoint_takes_unitrees_walking_only_when_told_to(with_sdk):

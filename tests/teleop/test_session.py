@@ -305,3 +305,14 @@ def test_a_partner_of_no_known_kind_is_refused_and_no_evaluation_seed_is_recorde
         Table(tmp_path, partner={"robot_0": Nameless()})
     seeds = fresh_seeds(env, EpisodeStore(tmp_path), 2**32 - 1)
     assert [next(seeds), next(seeds)] == [2**32 - 1, 0]
+
+
+def test_the_wording_that_an_operator_reads_is_recorded(tmp_path):
+    table = Table(tmp_path / "store", options={"wording": "unseen"})
+    table.seat("robot_1")
+    table.run(5)
+    read = status(table.session, "robot_1")["words"]["instructions"]["robot_1"]
+    table.record()
+    assert read in table.session.env.task.role("robot_1").unseen_wordings
+    assert table.finish().provenance["drivers"]["robot_1"]["instruction"] == read
+    table.session.close()
