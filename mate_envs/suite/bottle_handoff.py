@@ -49,7 +49,7 @@ def _roles(thing: str) -> list[Role]:
         BOTH_HEADS,
         wordings=(
             f"Carry the {thing} to the other robot and pass it from hand to hand.",
-            f"Take the {thing} from the table and give it to your partner.",
+            f"Go and get the {thing}, and give it to your partner.",
             f"Your partner needs the {thing}. Bring it over, and let go once they hold it.",
         ),
         unseen_wordings=(

@@ -67,7 +67,7 @@ def _roles(thing: str) -> list[Role]:
         f"Pick up the {thing} and, once the cart is parked, stand it in the cart.",
         BOTH_HEADS,
         wordings=(
-            f"Take the {thing} from the table, wait until the cart is parked, and stand it inside.",
+            f"Go and get the {thing}, wait until the cart is parked, and stand it inside.",
             f"When the cart has stopped on the mat, put the {thing} upright in it.",
             f"Load the {thing} into the cart, upright, but only after your partner has parked.",
         ),

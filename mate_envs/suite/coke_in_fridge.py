@@ -65,7 +65,7 @@ def _roles(thing: str) -> list[Role]:
         BOTH_HEADS,
         wordings=(
             f"Put the {thing} upright on the green spot in the fridge while the door is held open.",
-            f"Take the {thing} from the table, wait for the door, and stand it on the green spot.",
+            f"Go and get the {thing}, wait for the door, and stand it on the green spot.",
             f"When the fridge is open, bring the {thing} and stand it on the green spot inside.",
         ),
         unseen_wordings=(

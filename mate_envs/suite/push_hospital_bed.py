@@ -47,7 +47,7 @@ _OPENER = Role(
     ),
     unseen_wordings=(
         "Please get the door, and stop it from closing while the bed passes.",
-        "A bed is coming, so open up and stand aside with the door in your hand.",
+        "A bed is coming, so open up and step aside with the door in your hand.",
     ),
 )
 _PORTER = Role(
