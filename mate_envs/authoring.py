@@ -79,6 +79,7 @@ from mate_envs.sim.start import Start, around
 from mate_envs.sim.task import Task
 from mate_envs.sim.world import LIFTED_M, World
 from mate_envs.tasks.arguments import Layout, arranged, checked_height, checked_scale, enclosing
+from mate_envs.tasks.container_rules import put_away, unless_over
 from mate_envs.tasks.objects import ObjectOption, chosen_object, noun_of, start_turn_deg, told_apart
 from mate_envs.tasks.rules import (
     BLUE,
@@ -202,6 +203,7 @@ __all__ = [
     "push",
     "pushed_by",
     "put",
+    "put_away",
     "put_box",
     "put_into",
     "put_low",
@@ -222,6 +224,7 @@ __all__ = [
     "take_over",
     "together",
     "told_apart",
+    "unless_over",
     "wait_for",
     "walk_to",
     "whole_number",

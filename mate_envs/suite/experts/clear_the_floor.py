@@ -21,7 +21,7 @@ from mate_envs.authoring import (
     take_handle,
     wait_for,
 )
-from mate_envs.suite.clear_the_floor import THINGS, is_binned, mark_of
+from mate_envs.suite.clear_the_floor import THINGS, mark_of
 
 #: From a thing's mark, the bin is parked this far ahead and to the left. The picker's right arm
 #: has room beside it.
@@ -41,8 +41,12 @@ def _things(me: Robot) -> list[str]:
     return [prop.name for prop in THINGS[: int(str(me.options["num_things"]))]]
 
 
+def _is_binned(me: Robot, thing: str) -> bool:
+    return bool(me.world.count_inside([thing, f"{thing}/grip"], "bin")[0] > 0)
+
+
 def _to_do(me: Robot) -> list[str]:
-    return [thing for thing in _things(me) if not is_binned(me.world, thing)[0]]
+    return [thing for thing in _things(me) if not _is_binned(me, thing)]
 
 
 def _apart_m(first: Pose, second: Pose) -> float:
@@ -70,7 +74,7 @@ def _serve_next_thing(me: Robot) -> Skill:
     thing = _nearest_to_picker(me)
     yield from hesitate(me)
     yield from carry_load(me, Team("bin", {me.name: "bin/handle"}), _parking_place(me, thing), 0.03)
-    yield from wait_for(me, lambda: thing not in _to_do(me), watching="bin/floor")
+    yield from wait_for(me, lambda: _is_binned(me, thing), watching="bin/floor")
 
 
 def porter(me: Robot) -> Skill:
