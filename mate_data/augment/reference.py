@@ -160,10 +160,8 @@ class Reference:
 
     def container_of(self, touch: Touch) -> str:
         """Returns the movable container in which `touch` leaves its prop, or `""`."""
-        index = self.world.index
-        for other in index.movable:
-            is_container = other != touch.prop and f"{other}/rim" in index.frames
-            if is_container and self.world.inside(touch.prop, other)[touch.span.end]:
+        for other in self.world.index.containers:
+            if other != touch.prop and self.world.inside(touch.prop, other)[touch.span.end]:
                 return other
         return ""
 

@@ -24,7 +24,7 @@ class FloorMap:
     """All that a robot could walk into, at one moment. `me.floor_map()` makes one.
 
     Each colliding geom is a rectangle with rounded corners, and so is each robot as a whole.
-    What is above a robot's head is left out.
+    Beads, and what is above a robot's head, are left out.
 
     Attributes:
         shapes: One row per rectangle: its x, y and yaw in the room, half of its length and width,

@@ -34,7 +34,7 @@ class FloorMapper:
         is_bounded = model.geom_type != _GEOM.mjGEOM_PLANE
         self._geoms = np.flatnonzero(collides & is_bounded & (owner_ids != NO_OWNER))
         self._owners = np.array(list(index.contacts.ids))[owner_ids[self._geoms]]
-        self._is_prop = np.isin(self._owners, index.props)
+        self._is_prop = np.isin(self._owners, index.props) & ~np.isin(self._owners, index.beads)
         self._pelvises = [model.body(f"{agent}/pelvis").id for agent in index.agents]
         free = model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]
         self._loose = tuple(prop for prop in index.movable if model.body(prop).id in free)
