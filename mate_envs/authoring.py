@@ -64,7 +64,7 @@ from mate_envs.scene.beads import Bead
 from mate_envs.scene.bins import Bin
 from mate_envs.scene.blocks import Box, Cube
 from mate_envs.scene.containers import add_inside
-from mate_envs.scene.doors import Door, Doorway, Fridge
+from mate_envs.scene.doors import Door, Doorway, Fridge, Partition
 from mate_envs.scene.drawers import Cabinet, Drawer
 from mate_envs.scene.fixtures import Button, Shelf
 from mate_envs.scene.loads import Bed, Cart, TeamTable
@@ -94,6 +94,7 @@ from mate_envs.tasks.rules import (
     pushed_by,
 )
 from mate_envs.tasks.starts import on_table, shuffled, standing_near, starts_in
+from mate_envs.tasks.team_rules import leg_clearance, table_carried
 
 __all__ = [
     "BLUE",
@@ -131,6 +132,7 @@ __all__ = [
     "Mesh",
     "ObjectOption",
     "OpenBottle",
+    "Partition",
     "Pose",
     "Prop",
     "RandomItem",
@@ -177,6 +179,7 @@ __all__ = [
     "hesitate",
     "hold_open",
     "in_front",
+    "leg_clearance",
     "let_go",
     "lift_box",
     "lift_load",
@@ -220,6 +223,7 @@ __all__ = [
     "starts_in",
     "step_back",
     "stepping",
+    "table_carried",
     "take_handle",
     "take_over",
     "together",

@@ -1,4 +1,4 @@
-"""Doors that shut by themselves, and the fridge and the wall that they belong to."""
+"""Doors that shut by themselves, and the fridge and the walls that they belong to."""
 
 from dataclasses import dataclass
 
@@ -23,6 +23,7 @@ _HINGE_GAP_M = 0.02  # without it, the leaf would bind on the wall when wide ope
 _HANDLE_STANDOFF_M = 0.11  # an open hand's fingers reach this far beyond what it grasps
 _HANDLE_HEIGHT_M = 0.95
 _SPRING_PRELOAD_RAD = 1.6
+_WALL_PAINT = (0.84, 0.88, 0.84)
 
 
 @dataclass(frozen=True)
@@ -231,10 +232,33 @@ class Doorway:
     def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
         """Add the wall to `body` in the scene `spec`."""
         set_pose(body, self.pose)
-        paint = (0.84, 0.88, 0.84)
         for side in (-1, 1):
             wall_y = side * (self.opening_m / 2 + self.wall_m / 4)
             trim_y = side * (self.opening_m / 2 + 0.048)
-            box(body, (0.1, self.wall_m / 2, 2.7), (0.05, wall_y, 1.35), paint)
+            box(body, (0.1, self.wall_m / 2, 2.7), (0.05, wall_y, 1.35), _WALL_PAINT)
             box(body, (0.108, 0.1, 2.1), (0.05, trim_y, 1.05), WHITE, **LOOKS_ONLY)
-        box(body, (0.1, self.opening_m, 0.65), (0.05, 0, 2.375), paint)  # above the opening
+        box(body, (0.1, self.opening_m, 0.65), (0.05, 0, 2.375), _WALL_PAINT)  # above the opening
+
+
+@dataclass(frozen=True)
+class Partition:
+    """A fixed wall without an opening, 0.1 m thick and as high as the room. It needs no `Start`.
+
+    Its frame `<name>` is on the floor in the middle of one face, with x pointing into the wall.
+    Behind a `Doorway`, it makes a corridor.
+
+    Attributes:
+        name: The name of the prop and its frame.
+        pose: Where its frame is, in the room's frame.
+        wall_m: Its length along y. It may reach beyond the room. A look shows the room up to
+            2.2 m larger on each side, so a wall across the whole room should be that much longer.
+    """
+
+    name: str
+    pose: Pose
+    wall_m: float = 10.0
+
+    def build(self, body: mujoco.MjsBody, spec: mujoco.MjSpec) -> None:
+        """Add the wall to `body` in the scene `spec`."""
+        set_pose(body, self.pose)
+        box(body, (0.1, self.wall_m, 2.7), (0.05, 0, 1.35), _WALL_PAINT)

@@ -36,7 +36,8 @@ class Room:
         length_m: Its size along x.
         width_m: Its size along y.
         view_from: The (x, y, z) of the `scene` camera, which videos and the viewer use. Keep it
-            inside the room. The default shows about 1.8 m to each side of the middle.
+            inside the room, or above it: the ceiling is seen only from below. The default shows
+            about 1.8 m to each side of the middle.
         view_to: The (x, y, z) that this camera looks at.
         name: The name of the prop and its frame. `mishandled` expects the default.
     """

@@ -9,7 +9,7 @@ from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.pose import Pose
 from mate_envs.robot import g1
 from mate_envs.robot.actions import STANDARD, action_layout
-from mate_envs.scene.doors import Doorway, Fridge
+from mate_envs.scene.doors import Doorway, Fridge, Partition
 from mate_envs.scene.drawers import Cabinet
 from mate_envs.scene.fixtures import Button, Shelf
 from mate_envs.scene.objects.items import RandomItem, check_choices, item_in
@@ -20,7 +20,7 @@ from mate_envs.sim.rule import Rule
 from mate_envs.sim.start import Start, check_order
 from mate_envs.sim.wording import DEFAULT_WORDING, Wording
 
-_FixedProp = Table | Shelf | Button | Fridge | Doorway | Cabinet
+_FixedProp = Table | Shelf | Button | Fridge | Doorway | Partition | Cabinet
 
 
 def default_agent(agents: Sequence[str]) -> str:

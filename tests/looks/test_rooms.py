@@ -21,9 +21,10 @@ from mate_envs.rendering.looks.option import ROOM_KINDS, LookConfig
 from mate_envs.rendering.looks.rooms.apply import PLANS, add_room, planned_lining
 from mate_envs.rendering.looks.rooms.extent import Wall, room_extent
 from mate_envs.rendering.looks.rooms.lining import Lining, arrange, line_walls
+from mate_envs.rendering.looks.rooms.partitions import on_dividers
 from mate_envs.rendering.looks.sampler import Sampler
 from mate_envs.rendering.queries.geom_names import SHELL_PREFIX
-from mate_envs.scene.doors import Doorway, Fridge
+from mate_envs.scene.doors import Doorway, Fridge, Partition
 from mate_envs.scene.shapes import INVISIBLE_GROUP, box
 
 pytestmark = pytest.mark.slow
@@ -158,9 +159,10 @@ def test_the_shell_replaces_the_plain_room_and_is_seen_from_inside_only():
 
 
 @pytest.mark.parametrize("yaw", [0, 0.3, np.pi / 2, np.pi])
-def test_no_furniture_stands_in_the_wall_of_a_doorway(yaw):
+@pytest.mark.parametrize("divider", [Doorway, Partition])
+def test_no_furniture_stands_in_a_wall_that_divides_the_room(divider, yaw):
     pose = Pose(0.6, 0.2, yaw)
-    task = task_in(Room(10, 5.4), Doorway("doorway", pose, wall_m=14))
+    task = task_in(Room(10, 5.4), divider("divider", pose, wall_m=14))
     for kind in ROOM_KINDS:
         look = Look(LookConfig(kind), task, 0)
         editor = SceneEditor(mujoco.MjSpec())
@@ -182,6 +184,18 @@ def test_only_flat_things_hang_on_the_wall_of_a_doorway():
         assert is_inside.any()
         assert (np.abs(x[is_inside] - 0.575) < 0.026).all()
         assert (np.abs(y[is_inside]) > doorway.opening_m / 2).all()
+
+
+@pytest.mark.parametrize("divider", [Doorway, Partition])
+def test_all_that_hangs_on_an_inner_wall_is_kept_from_casting_a_shadow(divider):
+    task = task_in(Room(10, 5.4), divider("divider", Pose(0.6, 0.2, 0.3)))
+    for kind in ROOM_KINDS:
+        corners = corners_of(furnished(Look(LookConfig(kind), task, 0)).parts)
+        x, y, z = corners.mean(axis=1).T
+        hangs = (np.abs(x) < 4) & (np.abs(y) < 2.6) & (z > TAPE_M) & (z < HEADROOM_M)
+        assert hangs.any()
+        assert on_dividers(task, corners[hangs]).all()
+        assert not on_dividers(task, corners[np.abs(x) > 4]).any()
 
 
 def test_a_task_with_a_fridge_gets_a_kitchen_without_one():

@@ -10,6 +10,7 @@ from mate_envs.authoring import (
     Skill,
     Team,
     carry_load,
+    leg_clearance,
     let_go,
     lift_load,
     lower_load,
@@ -19,7 +20,6 @@ from mate_envs.authoring import (
     wait_for,
     walk_to,
 )
-from mate_envs.suite.team_carry import clearance
 
 
 def team_of(me: Robot) -> Team:
@@ -65,7 +65,9 @@ def carrier(me: Robot) -> Skill:
             yield from _see_holding(me, team, agent)
     yield from pause(me, 0.6)
     yield from lift_load(me, team)
-    yield from wait_for(me, lambda: clearance(me.world)[0] > 0.015, watching=handle, for_s=0.5)
+    yield from wait_for(
+        me, lambda: leg_clearance(me.world, "table")[0] > 0.015, watching=handle, for_s=0.5
+    )
     me.decide_on("lane")
     yield from carry_load(me, team, lambda: _ahead_on_the_lane(me))
     me.decide_on("lane/goal")

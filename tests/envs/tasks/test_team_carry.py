@@ -15,7 +15,7 @@ from mate_envs.drivers.experts.hauling import take_handle
 from mate_envs.drivers.experts.skills import grip, pause, reach, together
 from mate_envs.robot import g1
 from mate_envs.suite.experts.team_carry import team_of
-from mate_envs.suite.team_carry import clearance
+from mate_envs.tasks.team_rules import leg_clearance
 from tests.helpers import at_milestone, outcome, perform
 
 pytestmark = pytest.mark.slow
@@ -29,7 +29,9 @@ def test_one_robot_cannot_get_the_table_off_the_floor(count, carrier):
         for _ in together(
             *(reach(me, side, raised(me.aim(side), 0.35), 3) for side in g1.SIDES), pause(me, 4)
         ):
-            heights.append((clearance(me.world)[0], me.position(f"table/handle_{carrier}")[2]))
+            heights.append(
+                (leg_clearance(me.world, "table")[0], me.position(f"table/handle_{carrier}")[2])
+            )
             yield
 
     env = mate_envs.parallel_env("TeamCarry", num_robots=count)

@@ -15,6 +15,7 @@ from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.modelling.measures import standard_tables
 from mate_envs.rendering.looks.modelling.triangles import Triangles, rectangle
 from mate_envs.rendering.looks.rooms.extent import RoomExtent
+from mate_envs.rendering.looks.rooms.partitions import on_dividers
 from mate_envs.rendering.looks.sampler import Sampler
 from mate_envs.rendering.queries.geom_names import SHADOW_PREFIX, SHELL_PREFIX
 
@@ -122,7 +123,8 @@ def add_baked_shadows(
     fixed = _fixed_triangles(editor)
     has_shadow_map = editor.spec.visual.quality.shadowsize > 0
     low = fixed[fixed[..., 2].max(axis=1) < _HIGHEST_CASTER_M]
-    casting = low[:0] if has_shadow_map else low
+    # An inner wall is too high to cast a shadow, so that of a picture on it would lie by itself.
+    casting = low[:0] if has_shadow_map else low[~on_dividers(look.task, low)]
     sampler = look.sampler("shadows")
     if look.is_randomized and sampler.chance(_DAPPLED_SHARE):
         casting = np.concatenate([casting, _invisible_blinds(sampler, extent)])

@@ -19,7 +19,7 @@ from mate_envs.rendering.looks.rooms.plain_room import change_plain_room
 from mate_envs.rendering.looks.rooms.plan import Plan, Row
 from mate_envs.rendering.looks.rooms.shell import add_shell
 from mate_envs.rendering.looks.sampler import Sampler
-from mate_envs.scene.doors import Doorway, Fridge
+from mate_envs.scene.doors import Fridge
 from mate_envs.scene.room import PLANT_INSET_M, Room
 
 PLANS = usual_plans.PLANS | unseen_plans.PLANS
@@ -99,13 +99,13 @@ def _add_finishes(editor: SceneEditor, look: Look, extent: RoomExtent, palette: 
         editor.add(editor.spec.body(room.name), kit.thing())
 
 
-def _decorate_doorways(editor: SceneEditor, look: Look, room: Room, palette: Palette) -> None:
+def _decorate_dividers(editor: SceneEditor, look: Look, room: Room, palette: Palette) -> None:
     sampler = look.sampler("doorways")
-    for doorway in (prop for prop in look.task.props if isinstance(prop, Doorway)):
+    for divider in partitions.dividers(look.task):
         kit = Kit(sampler, palette)
-        partitions.beam(kit, doorway)
+        partitions.beam(kit, divider)
         editor.add(editor.spec.body(room.name), kit.thing())
-        for wall, row in zip(partitions.faces(doorway, room), PLANS[look.room].sides, strict=False):
+        for wall, row in zip(partitions.faces(divider, room), PLANS[look.room].sides, strict=False):
             lining = Lining((), map(partial(_modelled, sampler, palette), row.hung))
             add_pieces(editor, room.name, wall, arrange(wall, lining, sampler))
 
@@ -119,6 +119,6 @@ def add_room(editor: SceneEditor, look: Look) -> None:
     editor.hide(editor.spec.body(extent.room.name))
     add_shell(editor, look, extent)
     palette = Palette(look, PLANS[look.room].scheme)
-    _decorate_doorways(editor, look, extent.room, palette)
+    _decorate_dividers(editor, look, extent.room, palette)
     _add_finishes(editor, look, extent, palette)
     line_walls(editor, look, partial(_lining, look, palette))

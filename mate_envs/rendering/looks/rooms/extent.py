@@ -54,7 +54,7 @@ class Wall(NamedTuple):
         yaw: The direction of its x axis, in radians.
         length_m: The length that furniture may take. The corners belong to the back and the front.
         depth_m: How deep that furniture may be.
-        stretch: Which part of the wall this is, if a task's `Doorway` divides it.
+        stretch: Which part of the wall this is, if a task's `Doorway` or `Partition` divides it.
     """
 
     side: str

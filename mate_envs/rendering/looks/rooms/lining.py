@@ -10,9 +10,8 @@ from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.modelling.piece import Piece
 from mate_envs.rendering.looks.rooms.extent import Wall, room_extent
-from mate_envs.rendering.looks.rooms.partitions import crossing
+from mate_envs.rendering.looks.rooms.partitions import crossing, dividers
 from mate_envs.rendering.looks.sampler import Range, Sampler
-from mate_envs.scene.doors import Doorway
 from mate_envs.sim.task import Task
 
 _END_M = 0.02  # stays free at each end of a wall
@@ -128,8 +127,8 @@ def arrange(wall: Wall, lining: Lining, sampler: Sampler) -> list[Placed]:
 
 
 def _stretches(wall: Wall, task: Task) -> list[Wall]:
-    """The parts into which the doorways of a `task` divide a `wall`."""
-    crossings = [crossing(wall, prop) for prop in task.props if isinstance(prop, Doorway)]
+    """The parts into which the inner walls of a `task` divide a `wall`."""
+    crossings = [crossing(wall, prop) for prop in dividers(task)]
     spans = _free_spans(wall, [span for span in crossings if span])
     stretches = []
     for number, (left, right) in enumerate(spans):
@@ -156,7 +155,7 @@ def line_walls(editor: SceneEditor, look: Look, source: Callable[[Wall], Lining]
     Args:
         editor: The scene.
         look: Its look.
-        source: Gives the pieces for a wall, or for each stretch of one that a doorway divides.
+        source: Gives the pieces for a wall, or for each stretch of one that inner walls divide.
     """
     extent = room_extent(look)
     for wall in extent.walls:

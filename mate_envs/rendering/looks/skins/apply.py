@@ -23,7 +23,7 @@ from mate_envs.rendering.looks.skins.target import Skin, SkinTarget
 from mate_envs.scene.beads import Bead
 from mate_envs.scene.bins import Bin
 from mate_envs.scene.blocks import Box, Cube
-from mate_envs.scene.doors import Door, Doorway, Fridge
+from mate_envs.scene.doors import Door, Doorway, Fridge, Partition
 from mate_envs.scene.drawers import Cabinet, Drawer
 from mate_envs.scene.fixtures import Button, Shelf
 from mate_envs.scene.loads import Bed, Cart, TeamTable
@@ -52,6 +52,7 @@ SKINS: dict[type, Skin] = {
     Item: objects.item,
     Lane: marks.taped,
     OpenBottle: vessels.open_bottle,
+    Partition: doors.partition,
     Shelf: fixtures.shelf,
     Spot: marks.taped,
     Table: tables.table,

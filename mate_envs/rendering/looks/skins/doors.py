@@ -1,4 +1,4 @@
-"""The skins of `Door` and `Doorway`."""
+"""The skins of `Door`, `Doorway` and `Partition`."""
 
 import numpy as np
 
@@ -99,11 +99,20 @@ def door(target: SkinTarget) -> None:
     target.show(thing, handle)
 
 
+def _trim_of(target: SkinTarget) -> Material:
+    return WHITE_ENAMEL if target.finishes.is_homely else target.finishes.frame
+
+
+def _add_skirting(thing: Builder, panel: Shape, trim: Material) -> None:
+    x, y, _ = panel.centre
+    thing.box((panel.size[0] + 0.006, panel.size[1], 0.1), (x, y, 0.05), trim)
+
+
 def doorway(target: SkinTarget) -> None:
     """Show the `target` as a wall like the room's, with a door frame, skirting and a switch."""
     right, right_trim, left, left_trim, lintel = measure(target.body)
     wall = surfaces.walls(target.look)
-    trim = WHITE_ENAMEL if target.finishes.is_homely else target.finishes.frame
+    trim = _trim_of(target)
 
     thing = Builder()
     for panel in (right, left, lintel):
@@ -113,9 +122,17 @@ def doorway(target: SkinTarget) -> None:
     head_size = (left_trim.size[0] + 0.002, 2 * left_trim.high[1], 0.1)
     thing.box(head_size, (left_trim.centre[0], 0, lintel.low[2] + 0.048), trim)
     for panel in (right, left):
-        x, y, _ = panel.centre
-        thing.box((panel.size[0] + 0.006, panel.size[1], 0.1), (x, y, 0.05), trim)
+        _add_skirting(thing, panel, trim)
     switch_centre = (right.centre[0], right_trim.low[1] - 0.14, 1.15)
     thing.box((right.size[0] + 0.006, 0.08, 0.08), switch_centre, _PAPER)
     thing.box((right.size[0] + 0.01, 0.03, 0.045), switch_centre, _GASKET)
+    target.show(thing)
+
+
+def partition(target: SkinTarget) -> None:
+    """Show the `target` as a wall like the room's, with skirting."""
+    [panel] = measure(target.body)
+    thing = Builder()
+    add_box(thing, panel, surfaces.walls(target.look))
+    _add_skirting(thing, panel, _trim_of(target))
     target.show(thing)
