@@ -55,6 +55,7 @@ register_built_in("mate_envs/PassAlong-v0", "pass_along")
 register_built_in("mate_envs/StowInDrawer-v0", "stow_in_drawer")
 register_built_in("mate_envs/ClearTheFloor-v0", "clear_the_floor")
 register_built_in("mate_envs/PourIntoCup-v0", "pour_into_cup")
+register_built_in("mate_envs/CarryCrate-v0", "carry_crate")
 
 
 def parallel_env(task: str, **options: object) -> TeamEnv:

@@ -34,6 +34,7 @@ from mate_envs.drivers.experts.handling import (
 )
 from mate_envs.drivers.experts.handover import hand_over, opposite, take_over
 from mate_envs.drivers.experts.hauling import HANDLE_AHEAD_M, hold_open, push, take_handle
+from mate_envs.drivers.experts.low_carrying import rise_with_load, take_low_handle
 from mate_envs.drivers.experts.low_handling import low_grasp_pose, pick_up_low, put_low
 from mate_envs.drivers.experts.pinching import pinch
 from mate_envs.drivers.experts.pouring import pour
@@ -64,6 +65,7 @@ from mate_envs.scene.beads import Bead
 from mate_envs.scene.bins import Bin
 from mate_envs.scene.blocks import Box, Cube
 from mate_envs.scene.containers import add_inside
+from mate_envs.scene.crates import Ball, Crate
 from mate_envs.scene.doors import Door, Doorway, Fridge, Partition
 from mate_envs.scene.drawers import Cabinet, Drawer
 from mate_envs.scene.fixtures import Button, Shelf
@@ -90,6 +92,7 @@ from mate_envs.tasks.rules import (
     door_opened,
     lifted,
     mishandled,
+    over_table,
     placed,
     pushed_by,
 )
@@ -106,6 +109,7 @@ __all__ = [
     "NOT_HELD_M",
     "SIDES",
     "Array",
+    "Ball",
     "Bead",
     "Bed",
     "Bin",
@@ -115,6 +119,7 @@ __all__ = [
     "Cabinet",
     "Can",
     "Cart",
+    "Crate",
     "Cube",
     "Cup",
     "CupHolder",
@@ -194,6 +199,7 @@ __all__ = [
     "on_table",
     "open_drawer",
     "opposite",
+    "over_table",
     "pause",
     "pick_up",
     "pick_up_low",
@@ -214,6 +220,7 @@ __all__ = [
     "reach",
     "release_box",
     "release_drawer",
+    "rise_with_load",
     "shuffled",
     "stance",
     "stand_up",
@@ -225,6 +232,7 @@ __all__ = [
     "stepping",
     "table_carried",
     "take_handle",
+    "take_low_handle",
     "take_over",
     "together",
     "told_apart",

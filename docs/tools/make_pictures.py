@@ -54,6 +54,7 @@ PICTURES = {
     "CokeInFridge": Picture("kitchen", 3, 0.8, ("robot_1/head", "robot_1/head_wide")),
     "BottleIntoCart": Picture("lab", 1, 0.86),
     "PushHospitalBed": Picture("ward", 2, 0.5, ("robot_1/head", "robot_1/head_wide")),
+    "CarryCrate": Picture("workshop", 1, 0.36, ("robot_0/head", "robot_1/head_wide")),
     "TeamCarry": Picture("workshop", 3, 0.55, options={"num_robots": 4}),
 }
 

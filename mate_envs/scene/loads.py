@@ -33,7 +33,12 @@ _BLACK = (0.12, 0.12, 0.13)
 
 
 def add_handle(
-    body: mujoco.MjsBody, name: str, pose: Pose, bottom_m: float, standoff_m: float
+    body: mujoco.MjsBody,
+    name: str,
+    pose: Pose,
+    bottom_m: float,
+    standoff_m: float,
+    grip_m: float = _GRIP_HEIGHT_M,
 ) -> None:
     """Add a loop whose two uprights are grips.
 
@@ -43,19 +48,20 @@ def add_handle(
         pose: Where the handle is in the load's frame, facing the load.
         bottom_m: The height of the two bars that join it to the load.
         standoff_m: The length of these bars.
+        grip_m: The height of the grips.
     """
     handle = body.add_body()
     set_pose(handle, pose)
-    handle.add_site(name=name, pos=(0, 0, _GRIP_HEIGHT_M))
-    top = _GRIP_HEIGHT_M + 0.11
+    handle.add_site(name=name, pos=(0, 0, grip_m))
+    top = grip_m + 0.11
     half = _GRIPS_APART_M / 2
     capsule(handle, 0.025, (0, -half, top), (0, half, top), STEEL, density=0)
     for side, y in (("left", half), ("right", -half)):
-        handle.add_site(name=f"{name}_{side}", pos=(0, y, _GRIP_HEIGHT_M))
+        handle.add_site(name=f"{name}_{side}", pos=(0, y, grip_m))
         corner = (0, y, bottom_m)
         capsule(handle, 0.025, corner, (0, y, top), STEEL, **LOOKS_ONLY)
         capsule(handle, 0.025, corner, (standoff_m, y, bottom_m), STEEL, density=0)
-        capsule(handle, 0.045, (0, y, _GRIP_HEIGHT_M - 0.09), (0, y, top - 0.02), _BLACK, density=0)
+        capsule(handle, 0.045, (0, y, grip_m - 0.09), (0, y, top - 0.02), _BLACK, density=0)
 
 
 def _add_wheel(fork: mujoco.MjsBody, name: str, x: float, drag_nm: float) -> None:

@@ -7,9 +7,10 @@ simulation of the batch meets it. `anywhere` is the fastest test for that.
 import numpy as np
 
 from mate_envs.base.arrays import Array, anywhere
+from mate_envs.scene.props import Table
 from mate_envs.sim.facts import STILL_M_S
 from mate_envs.sim.rule import Rule
-from mate_envs.sim.world import World
+from mate_envs.sim.world import LIFTED_M, World
 
 BLUE = (0.15, 0.4, 0.9)
 """The RGB of a blue mark."""
@@ -24,6 +25,7 @@ NOT_HELD_M = 0.2
 _DROP_S = 0.1
 _DROP_M_S = 0.9
 _TOPPLED_RAD = np.radians(60)
+_CORNERS = np.array([(1, 1, 1), (1, -1, 1), (-1, 1, 1), (-1, -1, 1)])
 
 
 def lifted(name: str, site: str, *, by: str, off: str) -> Rule:
@@ -116,6 +118,25 @@ def mishandled(prop: str, *, floor_allowed: bool = False, may_tilt: bool = False
         Rule(f"{prop}_dropped", slipping),
         Rule(f"{prop}_knocked_over", toppled, hold_s=0.2),
     ]
+
+
+def over_table(world: World, prop: str, table: Table) -> Array:
+    """Whether all that a large prop stands on is on a table's top, or straight above it.
+
+    Args:
+        world: The simulations.
+        prop: A prop with the frame `<prop>/foot`, such as a `Crate`. That frame and its mirror
+            images in the prop's x and y axes are the corners of its base.
+        table: The table, as it is declared.
+
+    Returns:
+        Booleans of shape (envs,).
+    """
+    in_prop = _CORNERS * world.relative(f"{prop}/foot", prop)[:, None]
+    axes = world.rotation(prop).mT @ world.rotation(table.name)
+    feet = world.relative(prop, table.name)[:, None] + in_prop @ axes
+    is_within = np.abs(feet[:, :, :2]) < (table.depth_m / 2, table.width_m / 2)
+    return is_within.all(axis=(1, 2)) & (feet[:, :, 2] > -LIFTED_M).all(axis=1)
 
 
 def door_held(world: World, agent: str, angle_rad: float) -> Array:

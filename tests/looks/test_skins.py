@@ -37,6 +37,7 @@ CASES = [
     ("BottleIntoCart-v0", {}),
     ("PourIntoCup-v0", {"object_scale": 1.2}),
     ("StowInDrawer-v0", {"object_scale": 1.1}),
+    ("CarryCrate-v0", {"object_scale": 0.9}),
     ("TeamCarry-v0", {"num_robots": 3, "object_scale": 0.8, "turn_deg": -40}),
     ("PassAlong-v0", {"num_objects": 3, "table_height": 0.7}),
     ("PushHospitalBed-v0", {"object_scale": 1.2}),

@@ -22,6 +22,7 @@ from mate_envs.robot import g1
 _HAND_SPEED_M_S = 0.12
 _TOP_SPEED_M_S = 0.25  # any robot may have to keep this up sideways or backwards
 _GAIN_PER_S = 1.5
+_SINKING_M = 0.005  # contacts are soft
 
 
 class Team(NamedTuple):
@@ -48,12 +49,21 @@ class Team(NamedTuple):
         return me.pose_of(self.holds[agent]).moved(-self.ahead_m)
 
 
-def _check_member(me: Robot, team: Team) -> None:
+def check_member(me: Robot, team: Team) -> None:
+    """Refuse a `team` that `me` is not in."""
     if me.name not in team.holds:
         raise InputError(
             f"{me.name} is not in the team that carries {team.load!r}. "
             f"Its holds are for {', '.join(team.holds)}."
         )
+
+
+def _is_down(me: Robot, load: str) -> bool:
+    """Whether the load touches something below it. What rides on it or in it does not count."""
+    base_m = me.position(load)[2] + _SINKING_M
+    solids = me.world.index.contacts.solid_ids
+    below = [prop for prop in solids if prop != load and me.position(prop)[2] < base_m]
+    return bool(me.world.touching(load, *below)[0])
 
 
 def _move_hands(me: Robot, speed_m_s: float) -> None:
@@ -76,7 +86,7 @@ def lift_load(me: Robot, team: Team, height_m: float = 0.09) -> Skill:
     Yields:
         Once per step.
     """
-    _check_member(me, team)
+    check_member(me, team)
     hold = team.holds[me.name]
     target_m = me.position(hold)[2] + number("height_m", height_m, 0, 0.3)
     # The arms sag, so the hands aim well above the target in the end.
@@ -128,13 +138,13 @@ def carry_load(me: Robot, team: Team, goal: Live[Pose], within: float = 0.08) ->
         yield from lower_load(me, team)
         ```
     """
-    _check_member(me, team)
+    check_member(me, team)
     within = number("within", within, 0.01, 1)
     while True:
         error = me.pose_of(team.load).error_to(current(goal))
         largest_error = np.abs(error).max()
         # A partner that finds it near enough sets its end down.
-        partner_has_stopped = me.world.supported(team.load)[0] and largest_error < 2.5 * within
+        partner_has_stopped = _is_down(me, team.load) and largest_error < 2.5 * within
         if largest_error <= within or partner_has_stopped:
             break
         _step_with_load(me, team, error)
@@ -155,10 +165,10 @@ def lower_load(me: Robot, team: Team) -> Skill:
     Yields:
         Once per step.
     """
-    _check_member(me, team)
+    check_member(me, team)
     for _ in pause(me, 5):
         sag_m = min(me.aim(side).position[2] - me.hand(side).position[2] for side in g1.SIDES)
-        if me.world.supported(team.load)[0] and sag_m < 0.01:
+        if _is_down(me, team.load) and sag_m < 0.01:
             break
         _move_hands(me, -_HAND_SPEED_M_S)
         yield

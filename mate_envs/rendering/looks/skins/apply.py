@@ -7,6 +7,7 @@ from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.skins import (
     bed,
     blocks,
+    crates,
     doors,
     drawers,
     drinks,
@@ -23,6 +24,7 @@ from mate_envs.rendering.looks.skins.target import Skin, SkinTarget
 from mate_envs.scene.beads import Bead
 from mate_envs.scene.bins import Bin
 from mate_envs.scene.blocks import Box, Cube
+from mate_envs.scene.crates import Ball, Crate
 from mate_envs.scene.doors import Door, Doorway, Fridge, Partition
 from mate_envs.scene.drawers import Cabinet, Drawer
 from mate_envs.scene.fixtures import Button, Shelf
@@ -33,6 +35,7 @@ from mate_envs.scene.vessels import Cup, CupHolder, OpenBottle
 
 #: The skin of each class of prop. Other props are shown as they are simulated.
 SKINS: dict[type, Skin] = {
+    Ball: crates.ball,
     Bead: vessels.bead,
     Bed: bed.bed,
     Bin: loads.wheeled_bin,
@@ -42,6 +45,7 @@ SKINS: dict[type, Skin] = {
     Cabinet: drawers.cabinet,
     Can: drinks.can,
     Cart: loads.cart,
+    Crate: crates.crate,
     Cube: blocks.cube,
     Cup: vessels.cup,
     CupHolder: vessels.cup_holder,
