@@ -49,7 +49,9 @@ POURING_RAD = np.radians(110)
 
 
 def _pouring(world: World) -> Array:
-    return world.count_inside(BEADS, "cup") > 0
+    """Beads in a bottle that stands in the cup are inside both."""
+    in_cup = world.count_inside(BEADS, "cup")
+    return (in_cup > 0) & (world.count_inside(BEADS, "bottle") < len(BEADS))
 
 
 def _to_pouring(world: World) -> Array:
@@ -75,7 +77,8 @@ def _spilt(world: World) -> Array:
 
 
 def _cup_rested(world: World) -> Array:
-    return world.touching("cup", "holder", "cup_table", "bottle_table") & _pouring(world)
+    is_resting = world.touching("cup", "holder", "cup_table", "bottle_table")
+    return is_resting & (world.count_inside(BEADS, "cup") > 0)
 
 
 def _out_of_turn(world: World) -> Array:
