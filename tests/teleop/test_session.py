@@ -1,5 +1,7 @@
 """The session, tick by tick and without a network."""
 
+import textwrap
+
 import numpy as np
 import pytest
 
@@ -9,6 +11,7 @@ from mate_data.episode.timeline import timeline_of
 from mate_envs import Driver, parallel_env
 from mate_envs.base.errors import InputError
 from mate_envs.robot.actions import STANDARD
+from mate_teleop.openxr.lines import board_lines
 from mate_teleop.protocol import Hand, Refusal
 from mate_teleop.server.touch import Touches
 from mate_teleop.session.scenes import fresh_seeds
@@ -316,3 +319,19 @@ def test_the_wording_that_an_operator_reads_is_recorded(tmp_path):
     assert read in table.session.env.task.role("robot_1").unseen_wordings
     assert table.finish().provenance["drivers"]["robot_1"]["instruction"] == read
     table.session.close()
+
+
+def test_eight_operators_record_together_and_their_status_fits_a_headsets_board(tmp_path):
+    table = Table(tmp_path, "PassAlong", options={"num_robots": 8, "num_objects": 4})
+    agents = table.session.env.possible_agents
+    for agent in agents:
+        table.seat(agent, f"operator {agent[-1]}")
+    table.run(2)
+    lines = board_lines(status(table.session, "robot_7"), link_lost=False)
+    assert sum(len(textwrap.wrap(line, 72)) for line in lines) <= 19
+    assert all(f"operator {number}" in "".join(lines) for number in range(8))
+    table.record()
+    table.run(10)
+    episode = table.finish()
+    assert list(episode.streams) == agents
+    assert verify(episode).ok

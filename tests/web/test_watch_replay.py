@@ -101,7 +101,7 @@ def mixed(collected, tmp_path_factory):
     store = EpisodeStore(shutil.copytree(collected.folder, folder / "store"))
     shutil.copytree(ROOT / "tests/data/format_1", store.folder, dirs_exist_ok=True)
     add_what_the_server_has_not_installed(store, folder / "project")
-    brief(store, "TeamCarry", num_robots=4)
+    brief(store, "PassAlong", num_robots=8)
     tiny = brief(store, "BottleIntoCart")
     variant = tiny.provenance | {"origin": "variant", "parent_id": tiny.id}
     store.add(replace(tiny, id="variant", provenance=variant))
@@ -230,7 +230,7 @@ def test_a_real_robots_episode_shows_its_camera_frames(browser, server):
 
 
 def test_every_kind_of_episode_plays(browser, server, mixed):
-    starts = ("CokeInFridge", "Move", "BottleHandoff", "TeamCarry", "variant")
+    starts = ("CokeInFridge", "Move", "BottleHandoff", "PassAlong", "variant")
     with tab(browser, f"{server.link}&episode=trial") as page:
         expect(page.locator("#title")).to_have_text("trial")
         press(page, "t", "t")
@@ -241,7 +241,7 @@ def test_every_kind_of_episode_plays(browser, server, mixed):
             assert picture(page).std() > 15
             expect(page.locator("#cameras figure")).to_have_count(len(episode.agents))
             expect(page.locator(".plot .name")).to_have_text(list(episode.action_names))
-    assert len(mixed["TeamCarry"].agents) == 4
+    assert len(mixed["PassAlong"].agents) == 8
     assert len(mixed["BottleHandoff"].action_names) == 25
     assert mixed["Move"].scene.files
 

@@ -4,6 +4,7 @@ import { element, make } from "../shared/dom.js";
 
 const TAPPED_BUTTONS = ["a", "b"];
 const HELD_BUTTONS = ["discard", "restore"];
+const MILESTONES_SHOWN = 6; // or a long list would push the seats off the page
 const ALARM = /^[A-Z ]+$/; // the server writes what needs attention in capitals
 /** What each element was last filled from. Statuses come often, and change little. */
 const shown = new WeakMap();
@@ -37,7 +38,8 @@ export function capitalised(text) {
 }
 
 function milestoneItems({ names, reached }) {
-  return names.map((name, index) => {
+  const first = Math.max(0, Math.min(reached - 1, names.length - MILESTONES_SHOWN));
+  const items = names.map((name, index) => {
     const isReached = index < reached;
     const tick = make("span", { className: "tick" }, isReached ? "✓" : "");
     const item = make("li", {}, tick, capitalised(name));
@@ -45,6 +47,7 @@ function milestoneItems({ names, reached }) {
     item.classList.toggle("next", index === reached);
     return item;
   });
+  return items.slice(first, first + MILESTONES_SHOWN);
 }
 
 function noteElement(note) {
