@@ -1,7 +1,7 @@
 """Clear the Floor.
 
 One robot wheels a bin along an aisle. The other picks things from the floor into it, in any order.
-Each thing stands on a mark, and may not go far from that, so the bin must come to each.
+Each thing stands on a mark, and may not go far from that, so the bin must come near each.
 """
 
 import numpy as np
@@ -49,7 +49,7 @@ THINGS = (
     Item("flask", "vacuum_flask", size_m=(0.064, 0.064, 0.24), colour=(0.45, 0.2, 0.55)),
 )
 #: How far a thing may go from its mark, except in the bin or above it.
-RANGE_M = 0.8
+RANGE_M = 0.7
 _APART_M = 1.15
 _AISLE_PER_GAP_M = 1.65
 _TIPPED_RAD = np.radians(20)
@@ -148,7 +148,7 @@ def clear_the_floor(
         apart_m = dict.fromkeys(marks[:number], _APART_M)
         starts[mark] = Start((0, aisle_m), around(0, 0.3), origin=at["aisle"], apart_m=apart_m)
         starts[thing] = Start((0, 0), (0, 0), around(0, start_turn_deg(object)), origin=mark)
-    binned = [put_away(f"{t}_binned", f"{t}/grip", into="bin", by="robot_1") for t in things]
+    binned = [put_away(f"{name}_in", f"{name}/grip", into="bin", by="robot_1") for name in things]
     room = Room(9.4, 5.4, view_from=(3.0, -2.5, 2.3), view_to=(0.1, 0.2, 0.4))
     return Task(
         roles=[PORTER, PICKER],
