@@ -67,7 +67,7 @@ def unless_over(container: str, prop: str, *failures: Rule) -> list[Rule]:
             if not anywhere(fails):
                 return fails
             top = np.add(world.relative(f"{container}/rim", floor), (0, 0, _OVER_RIM_M))
-            return fails & ~are_inside(world.relative(prop, floor), top)
+            return fails & ~are_inside(world.relative(prop, floor), rim=top, foot=top)
 
         return replace(failure, condition=condition)
 

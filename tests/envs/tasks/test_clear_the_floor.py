@@ -95,7 +95,7 @@ def test_a_wrong_number_of_things_is_refused(count):
         started(num_things=count)
 
 
-@pytest.mark.parametrize("order", itertools.permutations(THINGS))
+@pytest.mark.parametrize("order", list(itertools.permutations(THINGS)))
 def test_every_order_succeeds(env, order):
     for count, thing in enumerate(order, start=1):
         assert fill(env, thing) == outcome(1 + count)
