@@ -34,7 +34,7 @@ from mate_envs.drivers.experts.handling import (
 )
 from mate_envs.drivers.experts.handover import hand_over, opposite, take_over
 from mate_envs.drivers.experts.hauling import HANDLE_AHEAD_M, hold_open, push, take_handle
-from mate_envs.drivers.experts.low_carrying import rise_with_load, take_low_handle
+from mate_envs.drivers.experts.low_carrying import keep_height, rise_with_load, take_low_handle
 from mate_envs.drivers.experts.low_handling import low_grasp_pose, pick_up_low, put_low
 from mate_envs.drivers.experts.pinching import pinch
 from mate_envs.drivers.experts.pouring import pour
@@ -184,6 +184,7 @@ __all__ = [
     "hesitate",
     "hold_open",
     "in_front",
+    "keep_height",
     "leg_clearance",
     "let_go",
     "lift_box",

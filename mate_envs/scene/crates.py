@@ -36,7 +36,7 @@ class Crate:
     | `<name>` | The centre of its base, with x along its length |
     | `<name>/handle_0`, `<name>/handle_1` | Between the grips at the -x and the +x end, 0.36 m up |
     | `<name>/handle_<i>_left`, `<name>/handle_<i>_right` | The grips, 0.3 m apart |
-    | `<name>/foot` | The front left corner of what it stands on |
+    | `<name>/corner` | The front left corner of what it stands on |
     | `<name>/floor`, `<name>/rim` | The middle of its floor, and an upper corner of its inside |
 
     Attributes:
@@ -50,10 +50,10 @@ class Crate:
     """
 
     name: str = "crate"
-    length_m: float = 1.0
-    width_m: float = 0.5
+    length_m: float = 1.1
+    width_m: float = 0.7
     side_m: float = 0.15
-    mass_kg: float = 4.5
+    mass_kg: float = 4.8
     colour: Vector = (0.74, 0.56, 0.33)
     floor_m: ClassVar[float] = _BATTEN_M + _BOARD_M
     noun: ClassVar[str] = "crate"
@@ -92,7 +92,7 @@ class Crate:
 
         rim = (inner_x, inner_y, _GRIP_HEIGHT_M - self.floor_m)
         add_inside(body, self.name, (0, 0, self.floor_m), rim)
-        body.add_site(name=f"{self.name}/foot", pos=(batten_x + _BATTEN_M / 2, width / 2, 0))
+        body.add_site(name=f"{self.name}/corner", pos=(batten_x + _BATTEN_M / 2, width / 2, 0))
         for number, pose in enumerate(self.handles):
             name = f"{self.name}/handle_{number}"
             add_handle(body, name, pose, _BATTEN_M, _HANDLE_STANDOFF_M, _GRIP_HEIGHT_M)
@@ -113,7 +113,7 @@ class Ball:
     """
 
     name: str = "ball"
-    diameter_m: float = 0.2
+    diameter_m: float = 0.24
     mass_kg: float = 0.2
     colour: Vector = (0.9, 0.4, 0.1)
     noun: ClassVar[str] = "ball"

@@ -29,7 +29,7 @@ from mate_envs.authoring import (
     standing_near,
 )
 
-LAYOUT = {"crate": (-1.3, -0.3, 70), "table": (1.1, 0.3, 0)}
+LAYOUT = {"crate": (-1.3, -0.3, 70), "table": (1.2, 0.3, 0)}
 #: By robot.
 HANDLES = {"robot_0": "crate/handle_0", "robot_1": "crate/handle_1"}
 BALLS = {"ball_0": (0.9, 0.4, 0.1), "ball_1": (0.15, 0.4, 0.9), "ball_2": (0.9, 0.8, 0.15)}
@@ -77,11 +77,6 @@ def _ball_lost(world: World) -> Array:
     return world.count_inside(list(BALLS), "crate") < len(BALLS)
 
 
-def _thrown(world: World) -> Array:
-    """`world.flying` would not do, because the balls touch the crate."""
-    return world.released("crate") & ~world.touching("crate", "room", "table")
-
-
 def carry_crate(
     table_height: float = 0.7, object_scale: float = 1.0, layout: Layout | None = None
 ) -> Task:
@@ -100,9 +95,9 @@ def carry_crate(
     at = arranged(LAYOUT, layout)
     height = number("table_height", table_height, 0.65, 0.8)
     scale = checked_scale(object_scale)
-    table = Table("table", at["table"], height, depth_m=0.8 * scale, width_m=1.1 * scale)
-    crate = Crate(side_m=0.05 * scale).scaled(scale)
-    balls = [Ball(name, 0.2 * scale, colour=colour) for name, colour in BALLS.items()]
+    table = Table("table", at["table"], height, depth_m=1.0 * scale, width_m=1.2 * scale)
+    crate = Crate(side_m=0.06 * scale).scaled(scale)
+    balls = [Ball(name, 0.24 * scale, colour=colour) for name, colour in BALLS.items()]
 
     def carried(world: World) -> Array:
         return _both_hold(world) & over_table(world, "crate", table)
@@ -124,16 +119,16 @@ def carry_crate(
     starts["crate"] = Start(around(0, 0.15), around(0, 0.15), around(0, 15), origin=at["crate"])
     for count, ball in enumerate(balls):
         starts[ball.name] = Start(
-            x=around(0, 0.33 * scale),
-            y=around(0, 0.1 * scale),
+            x=around(0, 0.36 * scale),
+            y=around(0, 0.18 * scale),
             z=crate.floor_m + ball.diameter_m / 2,
             origin="crate",
             apart_m={other.name: ball.diameter_m for other in balls[:count]},
         )
     around_table = {
-        "left_end": table.pose.moved(left=1.3),
-        "right_end": table.pose.moved(left=-1.3),
-        "front": table.pose.moved(-1.2),
+        "left_end": table.pose.moved(left=1.4),
+        "right_end": table.pose.moved(left=-1.4),
+        "front": table.pose.moved(-1.4),
     }
     room = Room(7.6, 7, view_from=(-3.5, -1.9, 2.3), view_to=(-0.4, -0.1, 0.4))
     return Task(
@@ -148,7 +143,7 @@ def carry_crate(
         ],
         failures=[
             Rule("crate_dropped", lambda world: world.velocity("crate")[:, 2] < -0.7),
-            Rule("crate_dropped", _thrown, hold_s=0.1),
+            Rule("crate_dropped", lambda world: world.flying("crate"), hold_s=0.1),
             Rule("crate_dragged", dragged),
             Rule("ball_lost", _ball_lost),
         ],

@@ -125,14 +125,14 @@ def over_table(world: World, prop: str, table: Table) -> Array:
 
     Args:
         world: The simulations.
-        prop: A prop with the frame `<prop>/foot`, such as a `Crate`. That frame and its mirror
+        prop: A prop with the frame `<prop>/corner`, such as a `Crate`. That frame and its mirror
             images in the prop's x and y axes are the corners of its base.
         table: The table, as it is declared.
 
     Returns:
         Booleans of shape (envs,).
     """
-    in_prop = _CORNERS * world.relative(f"{prop}/foot", prop)[:, None]
+    in_prop = _CORNERS * world.relative(f"{prop}/corner", prop)[:, None]
     axes = world.rotation(prop).mT @ world.rotation(table.name)
     feet = world.relative(prop, table.name)[:, None] + in_prop @ axes
     is_within = np.abs(feet[:, :, :2]) < (table.depth_m / 2, table.width_m / 2)

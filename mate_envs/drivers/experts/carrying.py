@@ -22,7 +22,6 @@ from mate_envs.robot import g1
 _HAND_SPEED_M_S = 0.12
 _TOP_SPEED_M_S = 0.25  # any robot may have to keep this up sideways or backwards
 _GAIN_PER_S = 1.5
-_SINKING_M = 0.005  # contacts are soft
 
 
 class Team(NamedTuple):
@@ -56,14 +55,6 @@ def check_member(me: Robot, team: Team) -> None:
             f"{me.name} is not in the team that carries {team.load!r}. "
             f"Its holds are for {', '.join(team.holds)}."
         )
-
-
-def _is_down(me: Robot, load: str) -> bool:
-    """Whether the load touches something below it. What rides on it or in it does not count."""
-    base_m = me.position(load)[2] + _SINKING_M
-    solids = me.world.index.contacts.solid_ids
-    below = [prop for prop in solids if prop != load and me.position(prop)[2] < base_m]
-    return bool(me.world.touching(load, *below)[0])
 
 
 def _move_hands(me: Robot, speed_m_s: float) -> None:
@@ -144,7 +135,7 @@ def carry_load(me: Robot, team: Team, goal: Live[Pose], within: float = 0.08) ->
         error = me.pose_of(team.load).error_to(current(goal))
         largest_error = np.abs(error).max()
         # A partner that finds it near enough sets its end down.
-        partner_has_stopped = _is_down(me, team.load) and largest_error < 2.5 * within
+        partner_has_stopped = me.world.supported(team.load)[0] and largest_error < 2.5 * within
         if largest_error <= within or partner_has_stopped:
             break
         _step_with_load(me, team, error)
@@ -168,7 +159,7 @@ def lower_load(me: Robot, team: Team) -> Skill:
     check_member(me, team)
     for _ in pause(me, 5):
         sag_m = min(me.aim(side).position[2] - me.hand(side).position[2] for side in g1.SIDES)
-        if _is_down(me, team.load) and sag_m < 0.01:
+        if me.world.supported(team.load)[0] and sag_m < 0.01:
             break
         _move_hands(me, -_HAND_SPEED_M_S)
         yield

@@ -9,6 +9,7 @@ from mate_envs.authoring import (
     Skill,
     Team,
     carry_load,
+    keep_height,
     let_go,
     lower_load,
     rise_with_load,
@@ -20,14 +21,24 @@ from mate_envs.suite.carry_crate import HANDLES
 
 TEAM = Team("crate", HANDLES)
 _ABOVE_TABLE_M = 0.09
+#: From this far before the table's edge, the team walks straight in.
+_RUN_UP_M = 0.65
 _LOOK_AHEAD_M = 0.3
-_BEFORE_TABLE_M = 1.0
 
 
-def _on_the_way_in(me: Robot, goal: Pose, turn: float) -> Pose:
-    """A pose a little further along the table's middle line, so that a robot passes each end."""
-    along_m = goal.error_to(me.pose_of("crate"))[0]
-    return goal.moved(np.clip(along_m + _LOOK_AHEAD_M, -_BEFORE_TABLE_M, 0), turn=turn)
+def _carry_over_table(me: Robot) -> Skill:
+    """The team comes sideways along the table's middle line, so that a robot passes each end."""
+    table = me.pose_of("table")
+    turn = np.copysign(np.pi / 2, table.error_to(me.pose_of("crate"))[2])
+    before_m = -me.size_of("table")[0] / 2 - _RUN_UP_M
+    goal_m = me.rng.uniform(-1, 1) * me.style.placement
+
+    def further_in() -> Pose:
+        along_m = table.error_to(me.pose_of("crate"))[0]
+        return table.moved(min(along_m + _LOOK_AHEAD_M, goal_m), turn=turn)
+
+    yield from carry_load(me, TEAM, table.moved(before_m, turn=turn), within=0.12)
+    yield from carry_load(me, TEAM, further_in, within=0.04)
 
 
 def carrier(me: Robot) -> Skill:
@@ -40,9 +51,7 @@ def carrier(me: Robot) -> Skill:
     yield from take_low_handle(me, HANDLES[me.name])
     yield from wait_for(me, partner_holds, watching=HANDLES[partner], for_s=0.3)
     yield from rise_with_load(me, TEAM, me.position("table")[2] + _ABOVE_TABLE_M)
-    goal = me.pose_of("table").moved(me.rng.uniform(-1, 1) * me.style.placement)
-    turn = np.copysign(np.pi / 2, goal.error_to(me.pose_of("crate"))[2])
-    yield from carry_load(me, TEAM, lambda: _on_the_way_in(me, goal, turn), within=0.04)
+    yield from keep_height(me, TEAM, _carry_over_table(me))
     yield from lower_load(me, TEAM)
     yield from together(*(let_go(me, side) for side in SIDES))
 
