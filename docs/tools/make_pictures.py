@@ -56,6 +56,7 @@ PICTURES = {
     "PushHospitalBed": Picture("ward", 2, 0.5, ("robot_1/head", "robot_1/head_wide")),
     "CarryCrate": Picture("workshop", 1, 0.36, ("robot_0/head", "robot_1/head_wide")),
     "TeamCarry": Picture("workshop", 3, 0.55, options={"num_robots": 4}),
+    "StowInDrawer": Picture("living_room", 1, 0.72, ("robot_0/head_wide", "robot_1/head")),
 }
 
 
