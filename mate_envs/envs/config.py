@@ -18,6 +18,7 @@ from mate_envs.scene.build import build_scene
 from mate_envs.scene.compiled import CompiledScene
 from mate_envs.scene.randomization import MAX_LEVEL, Randomization, sample_randomization
 from mate_envs.sim.batch import SimulationConfig
+from mate_envs.sim.colour_words import props_that_keep_colour
 from mate_envs.sim.progress import REWARD_MODES
 from mate_envs.sim.task import Task
 from mate_envs.sim.wording import DEFAULT, checked_wording
@@ -202,7 +203,9 @@ class EnvConfig:
 
     def sample_randomization(self, seed: int) -> Randomization:
         """Returns what an episode's `seed` samples at the level `randomize`."""
-        return sample_randomization(self.randomize, seed, self.task.agents, self.task.props)
+        task = self.task
+        named = props_that_keep_colour(task)
+        return sample_randomization(self.randomize, seed, task.agents, task.props, named)
 
     def compile_scene(self, randomization: Randomization) -> CompiledScene:
         """Returns the task's scene, built with the sampled values in `randomization`."""

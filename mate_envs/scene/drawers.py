@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import mujoco
 
+from mate_envs.base.errors import InputError
 from mate_envs.base.options import number
 from mate_envs.base.pose import Pose
 from mate_envs.scene.containers import add_inside
@@ -121,6 +122,8 @@ class Drawer:
     damping_n_s_m: float = 40.0
 
     def __post_init__(self) -> None:
+        if not isinstance(self.cabinet, Cabinet):
+            raise InputError(f"The cabinet of {self.name} must be a Cabinet, not {self.cabinet!r}.")
         number(f"The mass_kg of {self.name}", self.mass_kg, 1, 30)
         number(f"The closing_n of {self.name}", self.closing_n, 0, 100)
         number(f"The damping_n_s_m of {self.name}", self.damping_n_s_m, 0, 500)

@@ -1,6 +1,6 @@
 """Domain randomisation: the parameters that a seed samples, as plain JSON for the provenance."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TypedDict
 
 import numpy as np
@@ -21,6 +21,9 @@ SENSOR_NOISE = {"gyro": 0.06, "gravity": 0.015, "joint_pos": 0.004, "joint_vel":
 _RANDOM_STREAM = 2  # starts and experts sample from other streams of the same seed
 _OBJECT_STREAM = 7
 _DECIMALS = 4
+#: A prop whose colour is named gets these shares of a tint: of its hue, and of its two factors.
+_SLIGHT_HUE = 0.02
+_SLIGHT_FACTOR = 0.25
 
 
 class Tint(TypedDict):
@@ -118,6 +121,15 @@ def _sample_tint(rng: np.random.Generator) -> Tint:
     )
 
 
+def _slight(tint: Tint) -> Tint:
+    """So little of a tint that a colour keeps its name."""
+    return Tint(
+        hue=round(_SLIGHT_HUE * tint["hue"], _DECIMALS),
+        saturation=round(tint["saturation"] ** _SLIGHT_FACTOR, _DECIMALS),
+        value=round(tint["value"] ** _SLIGHT_FACTOR, _DECIMALS),
+    )
+
+
 def _sample_floor(rng: np.random.Generator) -> Floor:
     pattern = str(rng.choice(FLOOR_PATTERNS))
     grey = _uniform(rng, 0.3, 0.7)
@@ -183,7 +195,11 @@ def as_sampled(prop: Prop, randomization: Randomization) -> Prop:
 
 
 def sample_randomization(
-    level: int, seed: int, agents: Sequence[str], props: Sequence[Prop]
+    level: int,
+    seed: int,
+    agents: Sequence[str],
+    props: Sequence[Prop],
+    keep_colour: Collection[str] = (),
 ) -> Randomization:
     """Sample the randomisation parameters of an episode.
 
@@ -193,6 +209,7 @@ def sample_randomization(
         seed: The episode's seed.
         agents: The robots' names.
         props: The task's props.
+        keep_colour: The props whose colours an instruction may name. They get only a slight tint.
 
     Returns:
         The parameters, rounded to four decimals.
@@ -204,6 +221,7 @@ def sample_randomization(
         sampled["objects"] = objects
     if level >= 1:
         sampled["tint"] = {prop.name: _sample_tint(rng) for prop in props}
+        sampled["tint"] |= {name: _slight(sampled["tint"][name]) for name in keep_colour}
         sampled["floor"] = _sample_floor(rng)
         sampled["light"] = _sample_light(rng)
         scalable = [prop for prop in props if _gets_random_size(prop)]

@@ -39,8 +39,8 @@ class Role:
         name: A short name, such as `"giver"`. An expert's scripts are listed by it. Several
             robots may have the same role.
         instruction: The job in one sentence. Language-conditioned policies get it as their prompt.
-            The name of a `RandomItem` in braces stands for the episode's kind of object, so read
-            the sentence with `Task.instruction` or an environment's `instruction`.
+            The name of a `RandomItem` in braces stands for the episode's object, so read the
+            sentence with `Task.instruction` or an environment's `instruction`.
         cameras: The cameras that the job can be done from, which are the robot's default cameras.
             `"head"` looks down at the hands and a table in front of the robot. `"head_wide"` also
             sees ahead, and a role needs it to watch a partner. The others are `"left_wrist"` and

@@ -16,9 +16,10 @@ from mate_envs import InputError
 from mate_envs.authoring import Role
 from mate_envs.observations.instruction import instruction_space
 from mate_envs.rendering.looks.clutter.catalogue import UNSEEN, USUAL
-from mate_envs.rendering.looks.wording import instruction_words, names_a_colour
+from mate_envs.rendering.looks.wording import instruction_words
 from mate_envs.robot.actions import STANDARD
 from mate_envs.scene.build import build_scene
+from mate_envs.sim.colour_words import props_that_keep_colour
 from mate_envs.sim.wording import Wording
 from mate_envs.suite.bottle_relay import bottle_relay
 from mate_envs.tasks.registry import all_tasks, find_task
@@ -198,7 +199,7 @@ def test_gymnasiums_async_vector_environment_never_gives_a_stale_text():
 def _what_looks_heed(task):
     words = instruction_words(task, build_scene([], task.props).spec())
     left_out = [kind.family for kind in (*USUAL, *UNSEEN) if words.intersection(kind.nouns)]
-    return left_out, names_a_colour(task)
+    return left_out, bool(props_that_keep_colour(task))
 
 
 def test_looks_heed_every_wording():

@@ -65,7 +65,8 @@ def scenes(case):
     for seed, base in enumerate(LOOKS):
         env.reset(seed=seed)
         pose = [array.copy() for array in env.simulation.pose]
-        found.append((env.simulation.source, pose, Look(LookConfig(base), env.task, seed)))
+        task = env.task.as_built(env.simulation.source.spec())
+        found.append((env.simulation.source, pose, Look(LookConfig(base), task, seed)))
     return found
 
 
@@ -94,7 +95,7 @@ def rays_at_contacts(scene, task):
     """Rays at what hands hold from all around, and down on what things are put on."""
     model, data = scene
     for site in map(model.site, range(model.nsite)):
-        is_grip = site.name.endswith(("/grip", "/low", "/high", "door/handle"))
+        is_grip = site.name.endswith(("/grip", "/low", "/high", "door/handle", "drawer/handle"))
         is_handle = "/handle" in site.name and site.name.endswith(("_left", "_right"))
         if is_grip or is_handle:
             for angle in np.linspace(0, 2 * np.pi, 7)[1:]:

@@ -3,26 +3,54 @@
 All wordings count, so that the option `wording` changes no image.
 """
 
+import colorsys
 import re
+from collections.abc import Collection
 
 import mujoco
+import numpy as np
 
+from mate_envs.rendering.looks.modelling.material import Material
+from mate_envs.scene.objects.items import Item
+from mate_envs.scene.shapes import Vector
+from mate_envs.sim.colour_words import COLOUR_WORDS
 from mate_envs.sim.task import Task
 
-#: A colour word, unless it describes a mark.
-_COLOUR_OF_A_PROP = re.compile(
-    r"\b(red|orange|yellow|green|blue|purple|violet|pink|brown|black|white|gr[ae]y|silver|golden"
-    r"|gold|cyan|teal|turquoise|magenta|beige)\b(?! (spot|mat|lane|mark|tape)s?\b)"
-)
+#: A colour with less saturation, or with less value, is a shade of grey.
+_GREYISH = 0.2
+_NEAR_HUE = 0.07
+_NEAR_VALUE = 0.3
+#: A texture is tested at every so many pixels, and has a colour if this share of them do.
+_PIXEL_STEP = 16
+_MAIN_SHARE = 0.2
 
 
-def names_a_colour(task: Task) -> bool:
-    """Returns whether an instruction of the `task` names a colour other than that of a mark."""
-    return any(_COLOUR_OF_A_PROP.search(sentence.lower()) for sentence in task.all_wordings)
+def _resembles(colour: Vector, named: Vector) -> bool:
+    hue, saturation, value = colorsys.rgb_to_hsv(*colour)
+    named_hue, named_saturation, named_value = colorsys.rgb_to_hsv(*named)
+    is_grey = min(saturation, value) < _GREYISH
+    if named_saturation < _GREYISH:
+        return is_grey and abs(value - named_value) < _NEAR_VALUE
+    return not is_grey and abs((hue - named_hue + 0.5) % 1 - 0.5) < _NEAR_HUE
+
+
+def could_be_called(material: Material, colour_words: Collection[str]) -> bool:
+    """Returns whether a person could describe the `material` by one of the `colour_words`."""
+    colours = np.array([material.colour[:3]])
+    if material.texture:
+        pixels = material.texture.pixels[::_PIXEL_STEP, ::_PIXEL_STEP, :3]
+        colours = colours * pixels.reshape(-1, 3) / 255
+    return any(
+        np.mean([_resembles(colour, COLOUR_WORDS[word]) for colour in colours]) > _MAIN_SHARE
+        for word in colour_words
+    )
 
 
 def instruction_words(task: Task, spec: mujoco.MjSpec) -> set[str]:
     """List the words of an episode's instructions, in all their wordings.
+
+    The nouns of all `Item`s count too. If a look left out only clutter of the named kind, the
+    clutter would show which object is named.
 
     Args:
         task: The episode's task.
@@ -31,6 +59,8 @@ def instruction_words(task: Task, spec: mujoco.MjSpec) -> set[str]:
     Returns:
         The words in lower case. A word that may be a plural is listed without its ending too.
     """
-    text = " ".join(task.as_built(spec).all_wordings)
+    built = task.as_built(spec)
+    nouns = [prop.noun for prop in built.props if isinstance(prop, Item)]
+    text = " ".join([*built.all_wordings, *nouns])
     words = re.findall(r"[^\W\d_]+", text.lower())
     return {word.removesuffix(ending) for word in words for ending in ("", "s", "es")}

@@ -14,8 +14,9 @@ from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.modelling.measures import measure, standard_tables
 from mate_envs.rendering.looks.modelling.piece import Piece
 from mate_envs.rendering.looks.sampler import Families, Sampler
-from mate_envs.rendering.looks.wording import instruction_words
+from mate_envs.rendering.looks.wording import could_be_called, instruction_words
 from mate_envs.scene.props import Lane, Spot
+from mate_envs.sim.colour_words import loose_colour_words
 from mate_envs.sim.start import Range
 from mate_envs.tasks.rules import BLUE, GREEN
 
@@ -47,13 +48,20 @@ class _Stock:
             self._kinds[Size.TALL] = decoys(words)
         self._own = OwnThings(look, words)
         self._uses: Counter[Kind] = Counter()
+        self._named_colours = loose_colour_words(look.task)
 
     def _least_used(self, kinds: Sequence[Kind]) -> list[Kind]:
         fewest = min((self._uses[kind] for kind in kinds), default=0)
         return [kind for kind in kinds if self._uses[kind] == fewest]
 
     def sample(self, size: Size) -> Piece | None:
-        """Returns a thing of that `size`, or None if the instructions rule out every kind."""
+        """Returns a thing of that `size`, or None if the instructions rule it out."""
+        piece = self._sample_by_kind(size)
+        materials = piece.thing.parts if piece and self._named_colours else {}
+        is_named = any(could_be_called(material, self._named_colours) for material in materials)
+        return None if is_named else piece
+
+    def _sample_by_kind(self, size: Size) -> Piece | None:
         sampler = self._kit.sampler
         if own := self._own.sample(size, sampler):
             return own

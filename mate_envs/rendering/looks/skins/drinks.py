@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from mate_envs.rendering.looks import surfaces
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.material import Material
 from mate_envs.rendering.looks.modelling.measures import measure
@@ -90,7 +89,7 @@ def bottle(target: SkinTarget) -> None:
     thing.lathe(wall, _AXIS, plastic, _SIDES)
 
     sleeve = [(radius + 0.0005, label_low), (radius + 0.0005, label_high)]
-    thing.lathe(sleeve, _AXIS, surfaces.label(sampler, brand), _SIDES)
+    thing.lathe(sleeve, _AXIS, target.label(brand), _SIDES)
     cap_colour = sampler.choice((brand, brand, (0.95, 0.95, 0.93), (0.1, 0.1, 0.11)))
     lid = [(neck_radius, top - 0.02), (cap_radius, top - 0.019), (cap_radius, top - 0.002)]
     lid += [(cap_radius - 0.002, top), (0, top)]
@@ -109,7 +108,7 @@ def can(target: SkinTarget) -> None:
 
     thing = _turned(sampler)
     thing.lathe([(0, 0), (radius - 0.005, 0), (radius, 0.006)], _AXIS, _ALUMINIUM, _SIDES)
-    ink = replace(surfaces.label(sampler, brand), roughness=0.3)
+    ink = replace(target.label(brand), roughness=0.3)
     printed = [(radius, 0.006), (radius, top - 0.012), (rim - 0.001, top - 0.003)]
     thing.lathe(printed, _AXIS, ink, _SIDES)
     lid_z = top - 0.003

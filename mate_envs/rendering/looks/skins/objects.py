@@ -11,7 +11,7 @@ from mate_envs.rendering.looks.modelling import triangles
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.material import Material
 from mate_envs.rendering.looks.modelling.triangles import Triangles
-from mate_envs.rendering.looks.sampler import Rgb, Sampler
+from mate_envs.rendering.looks.sampler import Rgb
 from mate_envs.rendering.looks.skins.target import SkinTarget
 from mate_envs.rendering.looks.surfaces.colours import unlike_marks
 from mate_envs.scene.objects.form import Finish, Outline, Part
@@ -109,8 +109,9 @@ def _with_large_print(part: Part, height_m: float) -> Part:
     return replace(part, label=(middle - half, middle + half))
 
 
-def _materials(sampler: Sampler, own: Rgb, brand: Rgb) -> dict[Finish, Material]:
-    cap = sampler.choice((brand, brand, (0.93, 0.93, 0.9), (0.1, 0.1, 0.11), (0.8, 0.65, 0.25)))
+def _materials(target: SkinTarget, own: Rgb, brand: Rgb) -> dict[Finish, Material]:
+    gold = target.colour(own, (0.8, 0.65, 0.25))
+    cap = target.sampler.choice((brand, brand, (0.93, 0.93, 0.9), (0.1, 0.1, 0.11), gold))
     tinted = np.average([own, _CLEAR_PLASTIC], axis=0, weights=(2, 1)).tolist()
     return {
         Finish.PRINTED: Material(brand, roughness=0.4),
@@ -135,7 +136,7 @@ def item(target: SkinTarget) -> None:
     size_m, _, own = built.parameters()
     any_colour = unlike_marks(sampler.colour(saturation=(0.5, 0.9), value=(0.4, 0.85)))
     brand = target.colour(own, sampler.choice((own, any_colour, any_colour)))
-    materials = _materials(sampler, own, brand)
+    materials = _materials(target, own, brand)
     if any(part.finish is Finish.WOOD for part in parts):
         materials[Finish.WOOD] = surfaces.wood(sampler, own)
 
@@ -158,5 +159,5 @@ def item(target: SkinTarget) -> None:
         if part.label:
             labelled = _with_large_print(part, size_m[2]) if part.finish is Finish.PRINTED else part
             sleeve = _solid(part, labelled.label_slices(size_m), (False, False))
-            thing.add(sleeve, surfaces.label(sampler, brand), axis)
+            thing.add(sleeve, target.label(brand), axis)
     target.show(thing)

@@ -1,19 +1,21 @@
 """What a skin is given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import mujoco
 
+from mate_envs.rendering.looks import surfaces
 from mate_envs.rendering.looks.look import Look
 from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
-from mate_envs.rendering.looks.modelling.material import Material
+from mate_envs.rendering.looks.modelling.material import Material, Texture
 from mate_envs.rendering.looks.sampler import Rgb, Sampler
 from mate_envs.rendering.looks.skins.finishes import Finishes
-from mate_envs.rendering.looks.wording import names_a_colour
+from mate_envs.rendering.looks.surfaces.colours import in_one_hue
 from mate_envs.scene.props import Prop
 from mate_envs.scene.shapes import INVISIBLE_GROUP
+from mate_envs.sim.colour_words import props_that_keep_colour
 
 
 @dataclass(frozen=True)
@@ -40,12 +42,8 @@ class SkinTarget:
 
     @property
     def keeps_colour(self) -> bool:
-        """Whether the prop must keep the main colour that it has in the scene.
-
-        If an instruction names one prop by its colour, all props keep theirs. Otherwise, another
-        prop could be given the named colour.
-        """
-        return names_a_colour(self.look.task)
+        """Whether the prop must keep the main colour that it has in the scene."""
+        return self.prop.name in props_that_keep_colour(self.look.task)
 
     def colour(self, own: Rgb, sampled: Rgb) -> Rgb:
         """Returns the prop's `own` colour if it must keep that, and otherwise the `sampled` one."""
@@ -54,6 +52,13 @@ class SkinTarget:
     def material(self, own: Rgb, sampled: Material) -> Material:
         """Returns paint of the prop's `own` colour if it must keep that, or the `sampled` one."""
         return Material(own, roughness=0.5) if self.keeps_colour else sampled
+
+    def label(self, colour: Rgb) -> Material:
+        """Returns a label in that `colour`. It has no second hue if the prop must keep that."""
+        label = surfaces.label(self.sampler, colour)
+        if not self.keeps_colour or label.texture is None:
+            return label
+        return replace(label, texture=Texture(in_one_hue(label.texture.pixels, colour)))
 
     def show(self, thing: Builder, body: mujoco.MjsBody | None = None) -> None:
         """Show a thing in place of a body's own geoms. The bodies below it are left as they are.

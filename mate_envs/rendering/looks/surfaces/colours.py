@@ -96,6 +96,15 @@ def unlike_marks(colour: Rgb) -> Rgb:
     return mix((grey, grey, grey), colour, _MAX_CHROMA_BESIDE_MARKS / chroma)
 
 
+def in_one_hue(pixels: Array, colour: Rgb) -> Array:
+    """Returns the uint8 `pixels` as RGB, in the hue of `colour` and with at most its chroma."""
+    rgb = pixels[..., :3] / 255
+    chroma = np.ptp(rgb, axis=-1, keepdims=True)
+    share = np.minimum(1, chroma / (np.ptp(colour) + 1e-9))
+    shades = rgb.max(axis=-1, keepdims=True) - share * np.subtract(max(colour), colour)
+    return np.round(255 * shades.clip(0, 1)).astype(np.uint8)
+
+
 def with_mean(colours: Array, weights: Array, mean: Rgb) -> Array:
     """Tint colours so that they have a given mean.
 

@@ -1,0 +1,180 @@
+"""Stow in Drawer: the drawer's physics, and near misses."""
+
+import numpy as np
+import pytest
+
+import mate_envs
+from mate_envs.authoring import (
+    Cabinet,
+    Drawer,
+    Pose,
+    grip,
+    open_drawer,
+    put,
+    step_back,
+    walk_to,
+)
+from mate_envs.base.errors import InputError
+from mate_envs.drivers.experts.style import Style
+from tests.helpers import at_milestone, outcome, perform
+
+pytestmark = pytest.mark.slow
+
+TASK = "StowInDrawer"
+
+
+def slide_m(env):
+    return env.data.joint("drawer/slide").qpos[0]
+
+
+def move(env, prop, frame, offset):
+    """Put a prop upright and at rest, at an offset along the axes of a frame."""
+    world = env.simulation.world
+    position = world.position(frame)[0] + world.rotation(frame)[0] @ offset
+    env.data.joint(prop).qpos = (*position, 1, 0, 0, 0)
+    env.data.joint(prop).qvel = 0
+    env.simulation.sense()
+
+
+def jam(env, out_m):
+    env.data.joint("drawer/slide").qpos = out_m
+    env.data.joint("drawer/slide").qvel = 0
+    env.model.joint("drawer/slide").frictionloss = 1000
+    env.model.joint("drawer/slide").stiffness = 0
+    env.simulation.sense()
+
+
+def send_away(env, agent):
+    env.data.joint(f"{agent}/floating_base_joint").qpos[1] -= 1.5
+
+
+def stowed_with_nobody_near(out_m):
+    env = at_milestone(TASK, 3)
+    for agent in env.agents:
+        send_away(env, agent)
+    jam(env, out_m)
+    move(env, "wanted", "drawer/floor", (0, 0, 0))
+    return env
+
+
+@pytest.mark.parametrize(("pull_n", "out_m"), [(5, 0), (9, 0.26), (13, 0.52)])
+def test_the_spring_pulls_with_6_to_12_newtons(pull_n, out_m):
+    env = mate_envs.parallel_env(TASK)
+    env.reset(seed=0)
+    send_away(env, "robot_0")
+    env.data.joint("drawer/slide").qpos = out_m
+    env.data.joint("drawer/slide").qfrc_applied = pull_n
+    perform(env, 1)
+    assert slide_m(env) == pytest.approx(out_m, abs=0.003)
+
+
+def test_a_released_drawer_shuts_in_the_time_that_its_spring_and_damper_give():
+    env = mate_envs.parallel_env(TASK)
+    env.reset(seed=0)
+    send_away(env, "robot_0")
+    env.data.joint("drawer/slide").qpos = 0.52
+    while slide_m(env) > 0 and env.data.time < 5:
+        perform(env, 0.04)
+    # The spring's stretch decays from twice the travel to the travel.
+    assert env.data.time == pytest.approx(40 / (6 / 0.52) * np.log(2), abs=0.1)
+
+
+@pytest.mark.parametrize("is_held", [True, False])
+def test_a_drawer_that_nobody_holds_shuts_before_the_object_is_in(is_held):
+    """The stower hurries from half a step away. A robot alone would have further to go."""
+
+    def come_near(me):
+        yield from step_back(me)
+        yield from walk_to(me, beside.moved(-0.45), 0.05)
+
+    def hurry(me):
+        for _ in put(me, "wanted", point, beside.yaw):
+            me.style = Style(pace=1.5)
+            yield
+
+    def let_the_handle_go(me):
+        yield from grip(me, "right", float(is_held), 0.3)
+
+    env = at_milestone(TASK, 2)
+    cabinet = env.task.props[2]
+    beside = cabinet.pose.moved(-0.35, -0.5, np.pi / 2)
+    point = np.array([*cabinet.pose.moved(-0.23, -0.1)[:2], cabinet.height_m])
+    perform(env, 6, robot_0="expert", robot_1=come_near)
+    assert slide_m(env) > 0.45
+    perform(env, 6, robot_0=let_the_handle_go, robot_1=hurry)
+    assert env.simulation.world.inside("wanted", "drawer") == is_held
+    assert (slide_m(env) > 0.01) == is_held
+
+
+def test_an_object_in_the_drawer_counts_only_while_the_opener_holds_it():
+    env = at_milestone(TASK, 2)
+    for agent in env.agents:
+        send_away(env, agent)
+    jam(env, 0.5)
+    move(env, "wanted", "drawer/floor", (0, 0, 0))
+    assert perform(env, 1) == outcome(2)
+    assert env.simulation.world.resting_on("wanted", "drawer")
+
+
+def test_the_wrong_object_fails():
+    env = at_milestone(TASK, 2)
+    move(env, "other_2", "drawer/floor", (-0.1, 0, 0))
+    assert perform(env, 1, robot_0="expert") == outcome(2, "wrong_object")
+
+
+def test_a_second_object_fails_after_the_right_one_is_stowed():
+    env = stowed_with_nobody_near(0)
+    move(env, "other_1", "drawer/floor", (0, 0.15, 0))
+    assert perform(env, 1) == outcome(3, "wrong_object")
+
+
+def test_an_object_dropped_into_the_drawer_fails():
+    env = at_milestone(TASK, 2)
+    move(env, "wanted", "drawer/floor", (-0.1, 0, 0.1))
+    assert perform(env, 1, robot_0="expert") == outcome(2, "wanted_dropped")
+
+
+@pytest.mark.parametrize(("out_m", "is_success"), [(0.5, False), (0.02, False), (0.005, True)])
+def test_a_drawer_that_is_left_open_is_no_success(out_m, is_success):
+    info = perform(stowed_with_nobody_near(out_m), 1)
+    assert (info["is_success"], info["failure"]) == (is_success, "")
+
+
+@pytest.mark.parametrize("prop", ["wanted", "other_1"])
+def test_a_shut_drawer_is_no_success_with_an_object_on_the_cabinet(prop):
+    env = stowed_with_nobody_near(0)
+    move(env, prop, "cabinet", (0.3, 0, env.task.props[2].headroom_m + 0.02))
+    assert perform(env, 1) == outcome(3)
+
+
+def test_the_opener_pulls_again_if_the_handle_slips():
+    def butterfingers(me):
+        has_slipped = False
+        for _ in open_drawer(me, "drawer"):
+            if not has_slipped and slide_m(env) > 0.2:
+                has_slipped = True
+                yield from grip(me, "right", 0, 0.1)
+            if has_slipped:
+                slides.append(slide_m(env))
+            yield
+
+    slides = []
+    env = mate_envs.parallel_env(TASK)
+    env.reset(seed=0)
+    perform(env, 20, robot_0=butterfingers)
+    assert min(slides) < 0.01
+    assert slide_m(env) > 0.45
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: Cabinet("chest", Pose(0, 0, 0), depth_m=0.05), "depth_m of chest"),
+        (lambda: Drawer("top", Cabinet("chest", Pose(0, 0, 0)), closing_n=-1), "closing_n of top"),
+        (lambda: Drawer("top", Pose(0, 0, 0)), "must be a Cabinet"),
+        (lambda: mate_envs.parallel_env(TASK, object="mug.glb"), "must be of built-in kinds"),
+    ],
+)
+def test_wrong_arguments_are_named(make, message):
+    with pytest.raises(InputError, match=message):
+        make()
