@@ -1,5 +1,7 @@
 """Stow in Drawer: the drawer's physics, and near misses."""
 
+from itertools import chain
+
 import numpy as np
 import pytest
 
@@ -9,9 +11,12 @@ from mate_envs.authoring import (
     Drawer,
     Pose,
     grip,
+    hang_arm,
+    head_for,
     open_drawer,
     put,
     step_back,
+    together,
     walk_to,
 )
 from mate_envs.base.errors import InputError
@@ -45,7 +50,7 @@ def jam(env, out_m):
 
 
 def send_away(env, agent):
-    env.data.joint(f"{agent}/floating_base_joint").qpos[1] -= 1.5
+    env.data.joint(f"{agent}/floating_base_joint").qpos[:2] -= 1.5
 
 
 def stowed_with_nobody_near(out_m):
@@ -79,31 +84,33 @@ def test_a_released_drawer_shuts_in_the_time_that_its_spring_and_damper_give():
     assert env.data.time == pytest.approx(40 / (6 / 0.52) * np.log(2), abs=0.1)
 
 
-@pytest.mark.parametrize("is_held", [True, False])
-def test_a_drawer_that_nobody_holds_shuts_before_the_object_is_in(is_held):
-    """The stower hurries from half a step away. A robot alone would have further to go."""
+@pytest.mark.parametrize("stays_open", [False, True])
+def test_a_robot_alone_gets_its_object_in_only_if_the_drawer_is_jammed(stays_open):
+    """It holds the object already, has just let the handle go, and hurries to the side."""
 
-    def come_near(me):
+    def to_the_handle(me):
         yield from step_back(me)
-        yield from walk_to(me, beside.moved(-0.45), 0.05)
+        yield from walk_to(me, cabinet.pose.moved(-1.08, -0.12), 0.05)
 
-    def hurry(me):
-        for _ in put(me, "wanted", point, beside.yaw):
+    def round_the_front(me):
+        corner = cabinet.pose.moved(-0.7, -0.65, 0.8)
+        point = np.array([*cabinet.pose.moved(-0.23, -0.1)[:2], cabinet.height_m])
+        stow = put(me, "wanted", point, cabinet.pose.yaw + np.pi / 2)
+        for _ in chain(together(head_for(me, corner), hang_arm(me, "left")), stow):
             me.style = Style(pace=1.5)
             yield
 
-    def let_the_handle_go(me):
-        yield from grip(me, "right", float(is_held), 0.3)
-
-    env = at_milestone(TASK, 2)
+    env = at_milestone(TASK, 1)
     cabinet = env.task.props[2]
-    beside = cabinet.pose.moved(-0.35, -0.5, np.pi / 2)
-    point = np.array([*cabinet.pose.moved(-0.23, -0.1)[:2], cabinet.height_m])
-    perform(env, 6, robot_0="expert", robot_1=come_near)
-    assert slide_m(env) > 0.45
-    perform(env, 6, robot_0=let_the_handle_go, robot_1=hurry)
-    assert env.simulation.world.inside("wanted", "drawer") == is_held
-    assert (slide_m(env) > 0.01) == is_held
+    send_away(env, "robot_0")
+    env.simulation.sense()
+    perform(env, 9, robot_1=to_the_handle)
+    env.data.joint("drawer/slide").qpos = 0.52
+    if stays_open:
+        jam(env, 0.52)
+    perform(env, 9, robot_1=round_the_front)
+    assert env.simulation.world.inside("wanted", "drawer") == stays_open
+    assert (slide_m(env) > 0.01) == stays_open
 
 
 def test_an_object_in_the_drawer_counts_only_while_the_opener_holds_it():
