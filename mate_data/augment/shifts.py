@@ -106,20 +106,27 @@ def anchor_of(reference: Reference, prop: str, t: int) -> str:
     return min(world.index.marks, key=distance_m, default="")
 
 
-def _most_shift_m(task: Task, name: str) -> float:
+def _most_shift_m(reference: Reference, task: Task, name: str) -> float:
     """Things that are kept apart may share a range. The robots' paths need them in their order."""
+    visited = {touch.prop for touch in reference.touches} & task.starts.keys()
+    if len(visited) < 2:
+        return np.inf
     gaps_m = [start.apart_m[name] for start in task.starts.values() if name in start.apart_m]
     gaps_m += task.starts[name].apart_m.values()
     return max(2 * LEAST_SHIFT_M, _SHARE_OF_GAP * min(gaps_m, default=np.inf))
 
 
-def _candidates(task: Task, name: str, old: Pose, rng: np.random.Generator) -> list[Shift]:
+def _candidates(
+    reference: Reference, task: Task, name: str, rng: np.random.Generator
+) -> list[Shift]:
     """Shifts that stay in the thing's start range and are large enough, or else the largest."""
+    old = start_of(reference, name)
+    most_m = _most_shift_m(reference, task, name)
     shifts = []
     for _ in range(_SAMPLES):
         x, y, yaw = task.starts[name].sample(rng)
         shifts.append(Shift(old, Pose(float(x), float(y), float(yaw))))
-    shifts = [shift for shift in shifts if shift.distance_m <= _most_shift_m(task, name)] or shifts
+    shifts = [shift for shift in shifts if shift.distance_m <= most_m] or shifts
     large = [shift for shift in shifts if shift.distance_m >= LEAST_SHIFT_M]
     return large or sorted(shifts, key=lambda shift: -shift.distance_m)[:_LARGEST]
 
@@ -178,7 +185,7 @@ def _independent_shifts(
 ) -> dict[str, Shift]:
     """A shift for each thing whose start is relative to the room."""
     names = [name for name, start in task.starts.items() if isinstance(start.origin, Pose)]
-    candidates = {name: _candidates(task, name, start_of(reference, name), rng) for name in names}
+    candidates = {name: _candidates(reference, task, name, rng) for name in names}
     shifts = {name: choices[0] for name, choices in candidates.items()}
     loads = [prop for prop in reference.world.index.movable if _is_load(reference, prop)]
     for load in sorted(candidates.keys() & loads):
