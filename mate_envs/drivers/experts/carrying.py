@@ -3,7 +3,7 @@
 No robot leads. Each one computes the same motion of the load, and follows its own part of it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +16,21 @@ from mate_envs.drivers.experts.handling import raised
 from mate_envs.drivers.experts.hauling import HANDLE_AHEAD_M
 from mate_envs.drivers.experts.robot import Robot
 from mate_envs.drivers.experts.skills import Live, Skill, current, pause
+from mate_envs.motion.planning.path import FloorPath
+from mate_envs.motion.planning.planner import plan_path
 from mate_envs.motion.steering import stepping
 from mate_envs.robot import g1
 
 _HAND_SPEED_M_S = 0.12
 _TOP_SPEED_M_S = 0.25  # any robot may have to keep this up sideways or backwards
 _GAIN_PER_S = 1.5
+_LOOK_AHEAD_M = 0.3
+_MARGIN_M = 0.25
+#: The team plans again whenever it has come this much nearer to its goal.
+_STAGE_M = 0.25
+#: Without a new path, it keeps to the old one if that is free for this far.
+_STOPPING_M = 0.8
+_RETRY_S = 1.0
 
 
 class Team(NamedTuple):
@@ -106,16 +115,58 @@ def _step_with_load(me: Robot, team: Team, error: Array) -> None:
     me.action[me.layout.velocity] = stepping(_velocity_of(me, team, me.name, twist) + correction)
 
 
+def _replanned(me: Robot, team: Team, goal: Pose, old: FloorPath | None) -> FloorPath | None:
+    """A path from where the load is now, or None if the team has to wait."""
+    pose = me.pose_of(team.load)
+    moving = (team.load, *team.holds)
+    everything = me.floor_map()
+    footprint = everything.footprint(pose, *moving)
+    floor = everything.without(*moving)
+    path = plan_path(floor, footprint, pose, goal, _MARGIN_M)
+    if path is not None or old is None:
+        return path
+    # The planner may miss a narrow gap that it has found before.
+    ahead = [old.ahead_of(pose, along_m) for along_m in np.linspace(0, _STOPPING_M, 9)]
+    return old if floor.clearance(footprint, ahead).min() > 0 else None
+
+
+def _targets(me: Robot, team: Team, goal: Live[Pose]) -> Iterator[Pose | None]:
+    """For each step, the pose that the load should head for, or None while there is no way.
+
+    Robots that begin in different steps see slightly different rooms, and may find different
+    paths. But they all see the load pass a whole `_STAGE_M` from the goal in the same step, and so
+    they agree from then on.
+    """
+    while callable(goal):
+        yield goal()
+    path = None
+    planned_stage = np.inf
+    while True:
+        pose = me.pose_of(team.load)
+        stage = np.hypot(*pose.error_to(goal)[:2]) // _STAGE_M
+        if path is None or stage < planned_stage:
+            path = _replanned(me, team, goal, path)
+            planned_stage = stage
+        if path is None:
+            yield from pause(me, _RETRY_S)
+        else:
+            yield path.ahead_of(pose, _LOOK_AHEAD_M)
+
+
 def carry_load(me: Robot, team: Team, goal: Live[Pose], within: float = 0.08) -> Skill:
     """Walk with the team until a shared load is at a pose, and come to a stand.
 
-    All robots of the team must begin at about the same time. The fastest of them walks at
-    0.25 m/s, whatever their `pace`, because they must agree on the speed.
+    The team follows a planned path round walls, furniture and other robots. While there is no
+    way, as at a shut door, it stands and waits. All its robots must begin at about the same time.
+    The fastest of them walks at 0.25 m/s, whatever their `pace`, because they must agree on the
+    speed.
 
     Args:
         me: The robot, holding the load in the air, with no goals in `me.hands`.
         team: The robots that share the load.
-        goal: The pose for the load's frame in the room's frame, or a function that returns it.
+        goal: The pose for the load's frame, in the room's frame. Or a function without arguments
+            that returns it, to which the team heads directly and avoids nothing. Use that to follow
+            a line of your own, or to bring the load above a table, where no path leads.
         within: The error that is small enough: in metres along each of the load's axes, and in
             radians for its heading.
 
@@ -131,14 +182,20 @@ def carry_load(me: Robot, team: Team, goal: Live[Pose], within: float = 0.08) ->
     """
     check_member(me, team)
     within = number("within", within, 0.01, 1)
-    while True:
-        error = me.pose_of(team.load).error_to(current(goal))
-        largest_error = np.abs(error).max()
+    if not isinstance(current(goal), Pose):
+        raise InputError(
+            "carry_load takes a Pose(x, y, yaw), or a function that returns one, "
+            f"not {current(goal)!r:.60}."
+        )
+    for target in _targets(me, team, goal):
+        pose = me.pose_of(team.load)
+        largest_error = np.abs(pose.error_to(current(goal))).max()
         # A partner that finds it near enough sets its end down.
         partner_has_stopped = me.world.supported(team.load)[0] and largest_error < 2.5 * within
         if largest_error <= within or partner_has_stopped:
             break
-        _step_with_load(me, team, error)
+        if target is not None:
+            _step_with_load(me, team, pose.error_to(target))
         yield
     yield from pause(me, 0.8)
 
