@@ -33,7 +33,7 @@ from mate_envs.authoring import (
     table_carried,
 )
 
-LAYOUT = {"doorway": (1.7, -0.8, 0), "table": (-1.6, -0.8, 0), "robot_2": (0.4, -1.8, 20)}
+LAYOUT = {"doorway": (1.7, -0.8, 0), "table": (-1.6, -0.8, 0), "robot_2": (0.5, -2.2, 30)}
 CARRIERS = ("robot_0", "robot_1")
 OPEN_RAD = 1.2
 _WALL_M = 0.1
@@ -144,7 +144,7 @@ def table_through_door(object_scale: float = 1.0, layout: Layout | None = None) 
         failures=[
             *failures,
             Rule("door_rammed", lambda world: world.touching("table", "door")),
-            Rule("door_forced", lambda world: world.touching("door", *CARRIERS), hold_s=0.3),
+            Rule("door_forced", lambda world: world.touching("door", *CARRIERS)),
         ],
         time_limit_s=100,
     )

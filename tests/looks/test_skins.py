@@ -41,6 +41,7 @@ CASES = [
     ("TeamCarry-v0", {"num_robots": 3, "object_scale": 0.8, "turn_deg": -40}),
     ("PassAlong-v0", {"num_objects": 3, "table_height": 0.7}),
     ("PushHospitalBed-v0", {"object_scale": 1.2}),
+    ("TableThroughDoor-v0", {"object_scale": 0.8}),
     ("ClearTheFloor-v0", {"num_things": 4}),
 ]
 LOOKS = ("random", "unseen", "kitchen", "ward", "living_room", "workshop")
@@ -51,6 +52,8 @@ TOLERANCES_M = {
     "bottle": TOUCH_M,
     "can": TOUCH_M,
     "lane": 0.036,
+    "mat": 0.036,
+    "tape": 0.036,
     "meeting_spot": 0.026,
     "parking_spot": 0.026,
 }
