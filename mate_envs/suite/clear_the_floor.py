@@ -42,11 +42,12 @@ LAYOUT = {
     "robot_0": (-3.8, -0.4, 0),
     "robot_1": (-2.1, 0.8, 0),
 }
+#: Even at their smallest, they are tall enough for a grasp from the side.
 THINGS = (
-    Bottle(),
-    Item("tube", "snack_tube", size_m=(0.066, 0.066, 0.235)),
-    Item("spray", "spray_can", size_m=(0.058, 0.058, 0.23), colour=(0.1, 0.52, 0.55)),
-    Item("flask", "vacuum_flask", size_m=(0.064, 0.064, 0.24), colour=(0.45, 0.2, 0.55)),
+    Bottle(height_m=0.26),
+    Item("tube", "snack_tube", size_m=(0.066, 0.066, 0.26)),
+    Item("spray", "spray_can", size_m=(0.058, 0.058, 0.26), colour=(0.1, 0.52, 0.55)),
+    Item("flask", "vacuum_flask", size_m=(0.064, 0.064, 0.26), colour=(0.45, 0.2, 0.55)),
 )
 #: How far a thing may go from its mark, except in the bin or above it.
 RANGE_M = 0.7
