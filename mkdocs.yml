@@ -121,6 +121,7 @@ nav:
               - reference/tasks/team_carry.md
               - reference/tasks/stow_in_drawer.md
               - reference/tasks/table_through_door.md
+              - reference/tasks/clear_the_floor.md
           - reference/objects.md
           - reference/gallery.md
           - reference/robot.md

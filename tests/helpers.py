@@ -22,7 +22,6 @@ from mate_envs.control.walkers.finding import shipped_walker
 from mate_envs.drivers.experts.driver import Expert
 from mate_envs.drivers.group import DriverGroup
 from mate_envs.rendering.filament.process import vulkan_device
-from mate_envs.robot.actions import STANDARD
 from mate_web.files import require_three
 
 ROOT = Path(__file__).parent.parent
@@ -69,13 +68,13 @@ def mate_here(*arguments):
 
 
 def ready(env):
-    return {agent: STANDARD.ready() for agent in env.possible_agents}
+    return {agent: env.layout.ready() for agent in env.possible_agents}
 
 
 def wiggle(env, rng):
     """Actions that walk and move the arms without falling at once."""
     return {
-        agent: STANDARD.ready() + rng.uniform(-0.3, 0.3, 21).astype(np.float32)
+        agent: env.layout.ready() + rng.uniform(-0.3, 0.3, env.layout.size).astype(np.float32)
         for agent in env.possible_agents
     }
 

@@ -147,5 +147,5 @@ def test_no_robot_can_be_spared(demonstration, make):
         env.reset(seed=0)
         expert = mate_envs.expert(env)
         while env.agents:
-            env.advance(expert.act() | {idle: np.zeros(21)})
+            env.advance(expert.act() | {idle: np.zeros(env.layout.size)})
         assert not env.info()["is_success"]
