@@ -12,7 +12,7 @@ from mate_envs.scene.shapes import SMOOTH, STEEL, WHITE, Vector, box, capsule, s
 
 _BOARD_M = 0.02
 _GAP_M = 0.004  # the drawer runs on its joint, and touches the cabinet nowhere
-_SIDE_HEIGHT_M = 0.04  # a level hand that holds a can reaches over no more
+_SIDE_HEIGHT_M = 0.03  # the wrist of a level hand that holds a small can clears no more
 _HANDLE_STANDOFF_M = 0.11  # an open hand's fingers reach this far beyond what it grasps
 _BAR_M = 0.048  # a thinner bar would lie loose in a closed hand
 _LINING = (0.82, 0.8, 0.74)

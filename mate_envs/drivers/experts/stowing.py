@@ -21,7 +21,6 @@ from mate_envs.drivers.experts.skills import (
     ease,
     grip,
     hesitate,
-    inward,
     lock_arm,
     pause,
     reach,
@@ -147,7 +146,7 @@ def _near_the_wall(me: Robot, container: str, yaw: float) -> Array:
     towards_robot = -np.array([np.cos(yaw), np.sin(yaw), 0])
     along_x, along_y, _ = np.abs(towards_robot @ me.rotation(floor))
     # A round container has no width, and its half depth is its radius.
-    is_across = along_y > along_x and half_width > _SHUT_M
+    is_across = along_y > along_x and not np.isclose(half_width, 0, atol=1e-4)
     to_wall_m = half_width if is_across else half_depth
     return me.position(floor) + max(0, to_wall_m - _FROM_WALL_M) * towards_robot
 
@@ -155,7 +154,7 @@ def _near_the_wall(me: Robot, container: str, yaw: float) -> Array:
 def put_into(me: Robot, prop: str, container: str, yaw: float, side: str = "right") -> Skill:
     """Step up to a shallow container, stand a held prop in it, let go, and step back.
 
-    The hand stays level, so the container's wall must be 0.03 m lower than where the hand holds
+    The hand stays level, so the container's wall must be 0.04 m lower than where the hand holds
     the prop. Its floor must be 0.65 to 0.9 m high. The other arm hangs, clear of the container.
     The robot aims beside its point by up to its style's `placement`.
 
@@ -180,7 +179,7 @@ def put_into(me: Robot, prop: str, container: str, yaw: float, side: str = "righ
     def point() -> Array:
         return _near_the_wall(me, container, yaw) + offset
 
-    other_side = "left" if inward(side) > 0 else "right"
+    [other_side] = set(g1.SIDES) - {side}
     me.decide_on(container)
     yield from together(crouch(me, max(0.0, EASY_TABLE_M - point()[2])), hang_arm(me, other_side))
     yield from carry_above(me, prop, me.position(f"{container}/rim")[2], side)

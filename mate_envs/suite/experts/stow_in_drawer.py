@@ -42,9 +42,9 @@ def _fetch_from_among_others(me: Robot) -> Skill:
     """As `fetch`, but the free hand hangs, and the robot comes straight at its object."""
     yaw = me.pose_of("pickup_table").yaw
     yield from hesitate(me)
-    yield from approach(me, "pickup_table", 0.75)
+    yield from approach(me, "pickup_table", 0.9)
     me.decide_on("wanted")
-    lined_up = stance(me.position("wanted"), yaw).moved(-0.25)
+    lined_up = stance(me.position("wanted"), yaw).moved(-0.4)
     yield from together(head_for(me, lined_up, 0.08), hang_arm(me, "left"))
     yield from pick_up(me, "wanted/grip", yaw)
     yield from step_back(me)
