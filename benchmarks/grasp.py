@@ -70,6 +70,7 @@ def lifts(side: str, seed: int, scale: float = 1.0) -> bool:
     simulation.reset(0)
     first_action = simulation.holding_actions()[0]
     me = Robot("robot_0", simulation.task, np.random.default_rng(0), first_action)
+    me.model = simulation.model
     me.look(simulation.world, TICK_S, Style())
     error = scale * np.random.default_rng(seed).uniform(-1, 1, 6)
     for _ in _script(me, side, error):

@@ -68,6 +68,8 @@ class Rig:
         self.robots = [
             Robot(name, simulation.task, self.rng, action, layout) for name, action in holding
         ]
+        for me in self.robots:
+            me.model = simulation.model
         self.me = self.robots[0]
         self._look()
 

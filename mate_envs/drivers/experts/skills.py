@@ -3,7 +3,7 @@
 A skill is a generator that yields once per step. Run it with `yield from`.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 from typing import TypeAlias, TypeVar
 
@@ -14,7 +14,9 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.robot import HandPose, Robot
-from mate_envs.motion.steering import facing_travel, steer
+from mate_envs.motion.planning.navigator import Navigator
+from mate_envs.motion.planning.pedestrian import Pedestrian
+from mate_envs.motion.steering import steer
 from mate_envs.robot import g1
 
 Skill = Iterator[None]
@@ -121,14 +123,21 @@ def wait_for(me: Robot, cue: Callable[[], object], *, watching: str, for_s: floa
     me.decide_on(watching)
 
 
-def head_for(me: Robot, goal: Live[Pose], within_m: float = 0.15, within_rad: float = 0.3) -> Skill:
-    """Walk until near a pose, without stopping there.
+def head_for(
+    me: Robot,
+    goal: Live[Pose],
+    within_m: float = 0.15,
+    within_rad: float = 0.3,
+    ignore: Sequence[str] = (),
+) -> Skill:
+    """Walk until near a pose, without stopping there. It finds its way as `walk_to` does.
 
     Args:
         me: The robot.
         goal: The pose for its pelvis, or a function that returns it.
         within_m: The distance that is near enough.
         within_rad: The error of the heading that is small enough.
+        ignore: Props and robots that it may walk into.
 
     Yields:
         Once per step.
@@ -136,8 +145,10 @@ def head_for(me: Robot, goal: Live[Pose], within_m: float = 0.15, within_rad: fl
     # The walker falls short of small commands when it crouches or carries, so an integral term
     # is added near the goal.
     integral = np.zeros(3)
+    navigator = Navigator(me.name, me.floor_map, ignore)
     while True:
-        error = me.pose.error_to(current(goal))
+        target = current(goal)
+        error = me.pose.error_to(target)
         distance_m = np.hypot(*error[:2])
         if distance_m < within_m and abs(error[2]) < within_rad:
             return
@@ -145,16 +156,23 @@ def head_for(me: Robot, goal: Live[Pose], within_m: float = 0.15, within_rad: fl
             integral = np.clip(integral + 0.5 * me.step_s * error, -0.1, 0.1)
         else:
             integral = np.zeros(3)
-        me.action[me.layout.velocity] = steer(facing_travel(error) + integral, me.style.pace)
+        way = navigator.error(me.world, target, within_m, me.step_s)
+        if way is not None:
+            me.action[me.layout.velocity] = steer(way + integral, me.style.pace)
         yield
 
 
-def walk_to(me: Robot, goal: Live[Pose], within_m: float = 0.025) -> Skill:
+def walk_to(
+    me: Robot, goal: Live[Pose], within_m: float = 0.025, ignore: Sequence[str] = ()
+) -> Skill:
     """Walk to a pose and come to a stand.
 
-    The robot takes the direct way and does not avoid obstacles: to go round one, walk to several
-    poses in turn. If it settles beside the goal, it allows for that and walks again. Next to a
-    table, use `step_back` first, so that there is room to turn.
+    The robot goes straight if there is room, and otherwise plans a path round furniture, loose
+    things and other robots. Where two robots meet, the one with the higher number gives way. If
+    there is no way, as behind a shut door, it waits for one, and logs a warning after 5 s.
+
+    If it settles beside the goal, it allows for that and walks again. Next to a table, use
+    `step_back` first, so that there is room to turn.
 
     Args:
         me: The robot.
@@ -162,6 +180,7 @@ def walk_to(me: Robot, goal: Live[Pose], within_m: float = 0.025) -> Skill:
             returns it, for a goal that moves.
         within_m: How near it walks before it stops. Once it stands, it may be off by another
             0.02 m forwards, 0.03 m sideways, and by 0.15 rad.
+        ignore: Props and robots that it may walk into, such as a door that it pushes open.
 
     Yields:
         Once per step.
@@ -184,7 +203,7 @@ def walk_to(me: Robot, goal: Live[Pose], within_m: float = 0.025) -> Skill:
 
     error = me.pose.error_to(current(goal))
     while np.any(np.abs(error) > tolerance):
-        yield from head_for(me, corrected_goal, within_m, 0.06)
+        yield from head_for(me, corrected_goal, within_m, 0.06, ignore)
         yield from pause(me, _SETTLE_S)
         error = me.pose.error_to(current(goal))
         correction = np.clip(correction + 0.7 * error, -0.05, 0.05)
@@ -195,12 +214,15 @@ def step_back(me: Robot, distance_m: float = 0.3) -> Skill:
 
     Args:
         me: The robot.
-        distance_m: How far, up to about 0.35 m. For more, the robot starts to turn round.
+        distance_m: How far, up to about 0.35 m. For more, the robot starts to turn round. It goes
+            less far if something stands behind it.
 
     Yields:
         Once per step.
     """
-    yield from head_for(me, me.pose.moved(-distance_m - 0.1), within_m=0.1)
+    free_m = Pedestrian.of(me.name, me.world, me.floor_map()).room_behind(me.pose, distance_m)
+    everything = (*me.world.index.props, *me.partners)
+    yield from head_for(me, me.pose.moved(-free_m - 0.1), within_m=0.1, ignore=everything)
 
 
 def _reach_duration_s(start: HandPose, end: HandPose, pace: float) -> float:
