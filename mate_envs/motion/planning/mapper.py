@@ -6,7 +6,6 @@ import numpy as np
 from mate_envs.base.arrays import Array, yaw_of
 from mate_envs.base.pose import Pose
 from mate_envs.motion.planning.floor_map import BOTTOM, TOP, FloorMap
-from mate_envs.scene.contacts import NO_OWNER
 from mate_envs.scene.index import SceneIndex
 from mate_envs.sim.world import World
 
@@ -29,11 +28,13 @@ class FloorMapper:
         self._model = model
         self._index = index
         self._data = mujoco.MjData(model)
-        owner_ids = index.contacts.owners[:, 0]
+        # The scenes of a batch share an index although their geoms differ, so ask the model.
+        roots = model.body_rootid[model.geom_bodyid]
         collides = (model.geom_contype | model.geom_conaffinity) != 0
         is_bounded = model.geom_type != _GEOM.mjGEOM_PLANE
-        self._geoms = np.flatnonzero(collides & is_bounded & (owner_ids != NO_OWNER))
-        self._owners = np.array(list(index.contacts.ids))[owner_ids[self._geoms]]
+        self._geoms = np.flatnonzero(collides & is_bounded & (roots != 0))
+        names = [model.body(root).name for root in roots[self._geoms].tolist()]
+        self._owners = np.array([name.partition("/")[0] for name in names])
         self._is_prop = np.isin(self._owners, index.props) & ~np.isin(self._owners, index.beads)
         self._pelvises = [model.body(f"{agent}/pelvis").id for agent in index.agents]
         free = model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]
