@@ -5,12 +5,16 @@ import numpy as np
 from mate_envs.base.errors import InputError
 from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.grasping import grasp_pose_at
-from mate_envs.drivers.experts.handling import grasp, in_front, let_go, stance, standing_at
+from mate_envs.drivers.experts.handling import grasp, in_front, let_go, prop_of, stance, standing_at
 from mate_envs.drivers.experts.robot import Robot
 from mate_envs.drivers.experts.skills import Skill, hesitate, reach, wait_for, walk_to
 
 _OFFER_AHEAD_M = 0.36
 _OFFER_HEIGHT_M = 0.82  # of the prop's base
+#: A hand that shakes never holds a prop still. The taker waits this long for that, at most.
+_PATIENCE_S = 2.0
+#: A grasp that has been loose for this long in all is made again, if the giver still holds on.
+_LOOSE_S = 1.0
 _OTHER_GRIP = {"low": "high", "high": "low"}
 
 
@@ -81,20 +85,37 @@ def take_over(me: Robot, site: str, giver: str) -> Skill:
             f"not {site!r}."
         )
 
-    def is_held_out() -> bool:
-        distance_m = np.hypot(*me.pose.error_to(me.pose_of(prop))[:2])
-        speed_m_s = np.linalg.norm(me.world.velocity(prop))
-        return bool(distance_m < 0.5 and speed_m_s < 0.12)
-
-    def giver_has_withdrawn() -> bool:
+    def is_free() -> bool:
         return bool(me.world.reach(giver, f"{prop}/{_OTHER_GRIP[grip]}")[0] > 0.09)
 
     while True:
-        yield from wait_for(me, is_held_out, watching=site, for_s=0.8)
+        yield from _wait_for_offer(me, site, giver)
         yield from hesitate(me)
         yield from walk_to(me, lambda: stance(me.position(prop), me.pose.yaw), within_m=0.035)
         yield from grasp(me, "right", lambda: grasp_pose_at(me, site))
         if me.holds(prop, "right"):
-            break
+            loose_s = 0.0
+            for _ in wait_for(me, is_free, watching=site):
+                if not me.holds(prop, "right"):
+                    loose_s += me.step_s
+                if loose_s > _LOOSE_S and me.world.held_by(prop, giver)[0]:
+                    break
+                yield
+            else:
+                return
         yield from let_go(me, "right")
-    yield from wait_for(me, giver_has_withdrawn, watching=site)
+
+
+def _wait_for_offer(me: Robot, site: str, giver: str) -> Skill:
+    prop = prop_of(site)
+    giver_stood_s = 0.0
+
+    def is_held_out() -> bool:
+        nonlocal giver_stood_s
+        giver_stands = np.linalg.norm(me.world.velocity(giver)) < 0.08
+        giver_stood_s = giver_stood_s + me.step_s if giver_stands else 0.0
+        distance_m = np.hypot(*me.pose.error_to(me.pose_of(prop))[:2])
+        speed_m_s = np.linalg.norm(me.world.velocity(prop))
+        return bool(distance_m < 0.5 and (speed_m_s < 0.12 or giver_stood_s > _PATIENCE_S))
+
+    yield from wait_for(me, is_held_out, watching=site, for_s=0.8)

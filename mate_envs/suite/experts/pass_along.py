@@ -21,6 +21,7 @@ from mate_envs.authoring import (
     pick_up,
     place,
     reach,
+    stance,
     step_back,
     take_over,
     together,
@@ -62,6 +63,14 @@ def _draw_back_left_hand(me: Robot) -> Skill:
     del me.hands["left"]
 
 
+def _line_up(me: Robot, table: str, frame: str) -> Skill:
+    """Go to a table, and sidestep to a bottle or a spot while the hands are still clear of all."""
+    yield from approach(me, table)
+    me.decide_on(frame)
+    before_it = stance(me.position(frame), me.pose_of(table).yaw).moved(-0.22)
+    yield from together(head_for(me, before_it, 0.08), _draw_back_left_hand(me))
+
+
 def _await_bottle(me: Robot) -> Skill:
     giver = _neighbour(me, -1)
 
@@ -100,9 +109,8 @@ def picker(me: Robot) -> Skill:
     """Let `me` pick up one bottle after the other, and hand each to the next robot."""
     for bottle in _bottles(me):
         yield from hesitate(me)
-        yield from approach(me, "pickup_table")
-        picking = pick_up(me, f"{bottle}/low", me.pose_of("pickup_table").yaw)
-        yield from together(picking, _draw_back_left_hand(me))
+        yield from _line_up(me, "pickup_table", bottle)
+        yield from pick_up(me, f"{bottle}/low", me.pose_of("pickup_table").yaw)
         yield from step_back(me, 0.2)
         yield from _pass_on(me, bottle)
 
@@ -125,9 +133,9 @@ def placer(me: Robot) -> Skill:
         site = _free_grip(me)
         yield from take_over(me, site, _neighbour(me, -1))
         yield from carry_above(me, site.partition("/")[0], me.position("goal_table")[2])
-        yield from approach(me, "goal_table")
-        placing = place(me, site, f"goal_spot_{number}", me.pose_of("goal_table").yaw)
-        yield from together(placing, _draw_back_left_hand(me))
+        spot = f"goal_spot_{number}"
+        yield from _line_up(me, "goal_table", spot)
+        yield from place(me, site, spot, me.pose_of("goal_table").yaw)
         yield from step_back(me, 0.2)
 
 
