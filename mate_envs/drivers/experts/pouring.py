@@ -7,19 +7,20 @@ from mate_envs.base.arrays import Array, clamp, yaw_matrix, yaw_of
 from mate_envs.drivers.experts.arguments import check_side
 from mate_envs.drivers.experts.handling import standing_at
 from mate_envs.drivers.experts.robot import HandPose, Robot
-from mate_envs.drivers.experts.skills import Skill, inward, ramp, reach
+from mate_envs.drivers.experts.skills import Skill, inward, lock_arm, ramp, reach
 
-#: Nothing runs out at the first tilt. At the last, which is near the wrist's limit, all has.
-_TILTS_RAD = np.radians([65, 95, 125])
+#: Nothing runs out at the first tilt. It begins at the second, and has ended by the last.
+_TILTS_RAD = np.radians([65, 93, 125])
 #: At those tilts, how far the lip is above the other's opening, and short of its middle. It starts
 #: high, since until the container is level, its body hangs below the lip.
-_ABOVE_M = (0.06, 0.015, 0.012)
-_SHORT_M = (0.04, 0.022, 0.012)
-_LEVELLING_S = 1.2
+_ABOVE_M = (0.06, 0.016, 0.014)
+_SHORT_M = (0.045, 0.032, 0.02)
+_LEVELLING_S = 1.5
 #: The contents gather speed along the wall if the container tips faster.
 _POURING_S = 3.0
 _DRAINING_S = 0.6
-_AIM_GAIN_PER_S = 3.0
+#: Faster feedback makes the lip swing from side to side.
+_AIM_GAIN_PER_S = 1.0
 _MAX_CORRECTION_M = 0.06
 
 
@@ -79,7 +80,7 @@ def pour(me: Robot, prop: str, into: str, side: str = "right") -> Skill:
     """Empty a held container into another one, and turn it upright again.
 
     The robot does not walk. It rolls its hand inwards by 125 degrees, and keeps the lip over the
-    other container, also if that moves. The other's opening is best 0.38 m ahead of the middle of
+    other container, also if that moves. The other's opening is best 0.35 m ahead of the middle of
     the pelvis, and 0.9 m above the floor. The result is not checked.
 
     Args:
@@ -94,7 +95,7 @@ def pour(me: Robot, prop: str, into: str, side: str = "right") -> Skill:
     Example:
         ```python
         yield from fetch(me, "bottle/grip", "table")
-        yield from walk_to(me, me.pose_of("bowl").moved(-0.38))
+        yield from walk_to(me, me.pose_of("bowl").moved(-0.35))
         yield from pour(me, "bottle", into="bowl")
         ```
     """
@@ -109,4 +110,4 @@ def pour(me: Robot, prop: str, into: str, side: str = "right") -> Skill:
     yield from aim.tilt(last_rad, last_rad, _DRAINING_S)
     yield from aim.tilt(last_rad, first_rad, _LEVELLING_S)
     yield from reach(me, side, carrying)
-    me.hands.pop(side)
+    lock_arm(me, side)

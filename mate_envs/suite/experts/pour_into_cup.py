@@ -18,9 +18,9 @@ from mate_envs.authoring import (
 )
 
 #: Where each robot stands as seen from the other: metres ahead, metres to the left, and a turn.
-_OPPOSITE = (0.74, -0.14, np.pi)
+_OPPOSITE = (0.69, -0.14, np.pi)
 #: Where the pourer wants the cup's opening: metres ahead of it, and to its left.
-_POURING_PLACE = (0.38, -0.02)
+_POURING_PLACE = (0.35, -0.02)
 _RIM_HEIGHT_M = 0.91
 
 
@@ -44,8 +44,8 @@ def holder(me: Robot) -> Skill:
     x, y, _ = me.pose_of("robot_1").moved(*_POURING_PLACE)
     base_height_m = _RIM_HEIGHT_M - me.size_of("cup")[2]
     offer = np.add((x, y, base_height_m), me.rng.uniform(-1, 1, 3) * me.style.placement)
-    yield from reach(me, "right", standing_at(me, "cup", offer, "right"))
-    yield from reach(me, "right", standing_at(me, "cup", offer, "right"))
+    for _ in range(2):  # the second reach corrects what the first has missed
+        yield from reach(me, "right", standing_at(me, "cup", offer, "right"))
 
 
 def pourer(me: Robot) -> Skill:
