@@ -55,6 +55,7 @@ from mate_envs.drivers.experts.skills import (
     walk_to,
 )
 from mate_envs.drivers.experts.stowing import hang_arm, open_drawer, put_into, release_drawer
+from mate_envs.drivers.experts.wheeling import wheel
 from mate_envs.motion.planning.floor_map import FloorMap
 from mate_envs.motion.planning.footprint import Footprint
 from mate_envs.motion.planning.path import FloorPath
@@ -240,5 +241,6 @@ __all__ = [
     "unless_over",
     "wait_for",
     "walk_to",
+    "wheel",
     "whole_number",
 ]

@@ -57,7 +57,7 @@ PICTURES = {
     "CarryCrate": Picture("workshop", 1, 0.36, ("robot_0/head", "robot_1/head_wide")),
     "TableThroughDoor": Picture("living_room", 2, 0.62, ("robot_0/head_wide", "robot_1/head_wide")),
     "TeamCarry": Picture("workshop", 3, 0.55, options={"num_robots": 4}),
-    "ClearTheFloor": Picture("office", 1, 0.8, ("robot_0/head_wide", "robot_1/head")),
+    "ClearTheFloor": Picture("office", 1, 0.6, ("robot_0/head_wide", "robot_1/head_wide")),
     "StowInDrawer": Picture("living_room", 1, 0.72, ("robot_0/head_wide", "robot_1/head")),
 }
 

@@ -23,8 +23,8 @@ class Bin:
     """An open tub on a trolley with four casters. It needs a `Start`, with `z=0`.
 
     Unlike a `Cart`, it also rolls sideways and turns on the spot. The skills `take_handle` and
-    `carry_load`, with a `Team` of one, move it. `lower_into` fills it, and `world.inside` tells
-    what is in it. All its frames have x forward.
+    `wheel` move it. `lower_into` fills it, and `world.inside` tells what is in it. All its frames
+    have x forward.
 
     | Frame | Place |
     |---|---|

@@ -150,7 +150,7 @@ def clear_the_floor(
         starts[mark] = Start((0, aisle_m), around(0, 0.3), origin=at["aisle"], apart_m=apart_m)
         starts[thing] = Start((0, 0), (0, 0), around(0, start_turn_deg(object)), origin=mark)
     binned = [put_away(f"{name}_in", f"{name}/grip", into="bin", by="robot_1") for name in things]
-    room = Room(9.4, 5.4, view_from=(3.0, -2.5, 2.3), view_to=(0.1, 0.2, 0.4))
+    room = Room(9.4, 5.4, view_from=(3.6, -2.5, 2.3), view_to=(0.5, 0.2, 0.4))
     return Task(
         roles=[PORTER, PICKER],
         props=[

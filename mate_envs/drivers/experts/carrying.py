@@ -115,10 +115,17 @@ def _step_with_load(me: Robot, team: Team, error: Array) -> None:
     me.action[me.layout.velocity] = stepping(_velocity_of(me, team, me.name, twist) + correction)
 
 
+def _contents(me: Robot, load: str) -> list[str]:
+    index = me.world.index
+    if f"{load}/rim" not in index.frames:
+        return []
+    return [prop for prop in index.movable if prop != load and me.world.inside(prop, load)[0]]
+
+
 def _replanned(me: Robot, team: Team, goal: Pose, old: FloorPath | None) -> FloorPath | None:
     """A path from where the load is now, or None if the team has to wait."""
     pose = me.pose_of(team.load)
-    moving = (team.load, *team.holds)
+    moving = (team.load, *_contents(me, team.load), *team.holds)
     everything = me.floor_map()
     footprint = everything.footprint(pose, *moving)
     floor = everything.without(*moving)
@@ -130,12 +137,20 @@ def _replanned(me: Robot, team: Team, goal: Pose, old: FloorPath | None) -> Floo
     return old if floor.clearance(footprint, ahead).min() > 0 else None
 
 
-def _targets(me: Robot, team: Team, goal: Live[Pose]) -> Iterator[Pose | None]:
-    """For each step, the pose that the load should head for, or None while there is no way.
+def load_targets(me: Robot, team: Team, goal: Live[Pose]) -> Iterator[Pose | None]:
+    """Lead a load along a planned path.
 
     Robots that begin in different steps see slightly different rooms, and may find different
     paths. But they all see the load pass a whole `_STAGE_M` from the goal in the same step, and so
     they agree from then on.
+
+    Args:
+        me: The robot.
+        team: The robots that share the load.
+        goal: As in `carry_load`.
+
+    Yields:
+        For each step, the pose that the load should head for, or None while there is no way.
     """
     while callable(goal):
         yield goal()
@@ -187,7 +202,7 @@ def carry_load(me: Robot, team: Team, goal: Live[Pose], within: float = 0.08) ->
             "carry_load takes a Pose(x, y, yaw), or a function that returns one, "
             f"not {current(goal)!r:.60}."
         )
-    for target in _targets(me, team, goal):
+    for target in load_targets(me, team, goal):
         pose = me.pose_of(team.load)
         largest_error = np.abs(pose.error_to(current(goal))).max()
         # A partner that finds it near enough sets its end down.

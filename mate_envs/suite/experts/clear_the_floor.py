@@ -12,14 +12,13 @@ from mate_envs.authoring import (
     Pose,
     Robot,
     Skill,
-    Team,
-    carry_load,
     head_for,
     hesitate,
     lower_into,
     pick_up_low,
     take_handle,
     wait_for,
+    wheel,
 )
 from mate_envs.suite.clear_the_floor import THINGS, mark_of
 
@@ -73,7 +72,7 @@ def _serve_next_thing(me: Robot) -> Skill:
     yield from wait_for(me, lambda: _picker_has_chosen(me), watching="robot_1/torso")
     thing = _nearest_to_picker(me)
     yield from hesitate(me)
-    yield from carry_load(me, Team("bin", {me.name: "bin/handle"}), _parking_place(me, thing), 0.03)
+    yield from wheel(me, "bin", _parking_place(me, thing))
     yield from wait_for(me, lambda: _is_binned(me, thing), watching="bin/floor")
 
 

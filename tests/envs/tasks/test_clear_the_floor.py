@@ -11,6 +11,7 @@ from mate_data.augment.reference import Reference
 from mate_data.augment.rerun import follow, shifted_start
 from mate_data.augment.shifts import Shift, sample_shifts, shifted_starts, start_of
 from mate_envs import authoring as mate
+from mate_envs.motion.steering import pose_of
 from mate_envs.suite.clear_the_floor import LAYOUT, RANGE_M, mark_of
 from tests.helpers import outcome, perform
 
@@ -30,8 +31,7 @@ def started(**options):
 
 def wheel(me):
     yield from mate.take_handle(me, "bin/handle")
-    team = mate.Team("bin", {me.name: "bin/handle"})
-    yield from mate.carry_load(me, team, me.pose_of("bin").moved(0.5), within=0.03)
+    yield from mate.wheel(me, "bin", me.pose_of("bin").moved(0.5))
 
 
 @functools.cache
@@ -160,6 +160,15 @@ def test_the_bin_may_not_be_sent_rolling():
     env = started()
     env.data.joint("bin").qvel[0] = 0.5
     assert perform(env, 2) == outcome(0, "bin_let_go")
+
+
+def test_the_bin_is_wheeled_backwards_and_sideways_with_its_contents(env):
+    fill(env, "bottle")
+    goal = pose_of(env.simulation.world, "bin").moved(-0.4, -0.6, 0.4)
+    assert perform(env, 10, robot_0=lambda me: mate.wheel(me, "bin", goal)) == outcome(2)
+    world = env.simulation.world
+    assert pose_of(world, "bin").error_to(goal) == pytest.approx((0, 0, 0), abs=0.1)
+    assert world.resting_on("bottle", "bin")
 
 
 def test_the_picker_cannot_carry_a_thing_to_the_bin():
