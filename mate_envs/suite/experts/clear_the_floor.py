@@ -24,7 +24,7 @@ from mate_envs.suite.clear_the_floor import THINGS, mark_of
 
 #: From a thing's mark, the bin is parked this far ahead and to the left. The picker's right arm
 #: has room beside it.
-_PARKED_M = (-0.22, -0.58)
+_PARKED_M = (-0.22, -0.63)
 #: The bin is filled from the front to the back, so that the right hand has room beside each thing.
 _FIRST_PLACE_M = (0.2, 0.06)
 _PLACES_APART_M = 0.115
