@@ -3,6 +3,7 @@
 No robot leads. Each one computes the same motion of the load, and follows its own part of it.
 """
 
+import logging
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ from mate_envs.motion.planning.planner import plan_path
 from mate_envs.motion.steering import stepping
 from mate_envs.robot import g1
 
+_LOGGER = logging.getLogger(__name__)
+
 _HAND_SPEED_M_S = 0.12
 _TOP_SPEED_M_S = 0.25  # any robot may have to keep this up sideways or backwards
 _GAIN_PER_S = 1.5
@@ -31,6 +34,7 @@ _STAGE_M = 0.25
 #: Without a new path, it keeps to the old one if that is free for this far.
 _STOPPING_M = 0.8
 _RETRY_S = 1.0
+_TRIES_BEFORE_WARNING = 5
 
 
 class Team(NamedTuple):
@@ -156,16 +160,21 @@ def load_targets(me: Robot, team: Team, goal: Live[Pose]) -> Iterator[Pose | Non
         yield goal()
     path = None
     planned_stage = np.inf
+    failed_tries = 0
     while True:
         pose = me.pose_of(team.load)
         stage = np.hypot(*pose.error_to(goal)[:2]) // _STAGE_M
         if path is None or stage < planned_stage:
             path = _replanned(me, team, goal, path)
             planned_stage = stage
-        if path is None:
-            yield from pause(me, _RETRY_S)
-        else:
+        if path is not None:
             yield path.ahead_of(pose, _LOOK_AHEAD_M)
+            continue
+        failed_tries += 1
+        if failed_tries == _TRIES_BEFORE_WARNING:
+            message = "%s finds no free way for %s to (%.2f, %.2f), and waits for one."
+            _LOGGER.warning(message, me.name, team.load, goal.x, goal.y)
+        yield from pause(me, _RETRY_S)
 
 
 def carry_load(me: Robot, team: Team, goal: Live[Pose], within: float = 0.08) -> Skill:

@@ -37,6 +37,10 @@ def _ahead_on_the_lane(me: Robot) -> Pose:
     return origin.moved(*lane.pose_at(min(along_m + 0.5, lane.length_m)))
 
 
+def _has_obstacles(me: Robot) -> bool:
+    return len(me.floor_map().without("room", "table", *me.task.agents).shapes) > 0
+
+
 def _see_holding(me: Robot, team: Team, agent: str) -> Skill:
     yield from wait_for(
         me, lambda: me.world.held_by("table", agent)[0], watching=team.holds[agent], for_s=0
@@ -69,7 +73,10 @@ def carrier(me: Robot) -> Skill:
         me, lambda: leg_clearance(me.world, "table")[0] > 0.015, watching=handle, for_s=0.5
     )
     me.decide_on("lane")
-    yield from carry_load(me, team, lambda: _ahead_on_the_lane(me))
+    if _has_obstacles(me):
+        yield from carry_load(me, team, me.pose_of("lane/goal"))
+    else:
+        yield from carry_load(me, team, lambda: _ahead_on_the_lane(me))
     me.decide_on("lane/goal")
     yield from lower_load(me, team)
     yield from together(*(let_go(me, side) for side in SIDES))
