@@ -197,6 +197,28 @@ def test_at_a_desk_no_stop_discards_and_keys_mouse_and_gamepad_discard_and_resto
     assert [verify(episode).ok for episode in EpisodeStore(tmp_path)] == [True]
 
 
+def test_at_a_desk_keys_and_gamepad_roll_a_hand_far_enough_to_pour(tmp_path, env):
+    def right_hand_up(tick):
+        env.data.qpos = episode.qpos[tick]
+        env.simulation.sense()
+        world = env.simulation.world
+        return world.rotation("robot_1/right_hand")[0, :, 2] @ world.rotation("robot_1")[0]
+
+    with seated(tmp_path, script=OVERHEAR + PAD + FEW_IMAGES) as (page, server, _):
+        record(page)
+        hold_until(page, "Comma", "Math.abs(sent.right.pose[5]) > 0.81")
+        rolled = tick_of(server)
+        page.evaluate("plugged = true; pad.buttons[5].value = 1; pad.buttons[15].value = 1")
+        page.wait_for_function("() => Math.abs(sent.right.pose[5]) < 0.3", polling=50)
+        page.evaluate("plugged = false")
+        back = tick_of(server)
+
+    (episode,) = EpisodeStore(tmp_path)
+    _, left, up = right_hand_up(rolled)
+    assert np.degrees(np.arctan2(left, up)) > 110
+    assert right_hand_up(back)[2] > 0
+
+
 def hold_until(page, key, condition):
     page.keyboard.down(key)
     page.wait_for_function(f"() => {condition}", polling=50)

@@ -9,7 +9,8 @@ const { clamp } = THREE.MathUtils;
 const SIDES = ["left", "right"];
 const NECK_TO_EYES = new THREE.Vector3(0, 0.1, -0.1);
 const MAX_SHIFT_M = 0.55;
-const MAX_TWIST_RAD = 1.5;
+// Yaw, pitch and roll. The roll is enough to empty a bottle.
+const MAX_TWIST_RAD = new THREE.Vector3(1.5, 1.5, 2.2);
 const MAX_CROUCH_M = 0.27;
 const MAX_SQUAT_M = 0.54;
 const MAX_LEAN_RAD = 1;
@@ -182,8 +183,8 @@ export class Desk {
   #moveHand(hand, commands, elapsedS) {
     hand.shift.add(new THREE.Vector3(...commands.move));
     hand.shift.clampLength(0, MAX_SHIFT_M);
-    hand.twist.add(new THREE.Vector3(...commands.twist, 0));
-    hand.twist.clampScalar(-MAX_TWIST_RAD, MAX_TWIST_RAD);
+    hand.twist.add(new THREE.Vector3(...commands.twist));
+    hand.twist.clamp(MAX_TWIST_RAD.clone().negate(), MAX_TWIST_RAD);
     if (commands.toggleGrip) {
       hand.grip = Math.max(hand.grip, hand.pinch) > 0.5 ? 0 : 1;
       hand.pinch = 0;

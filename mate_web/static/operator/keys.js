@@ -12,7 +12,7 @@ const WHEEL_PER_PIXEL = 8;
 const SLOW_FACTOR = 0.5;
 const DEAD_ZONE = 0.12;
 const HANDS_BY_KEY = { Digit1: [0], Digit2: [1], Digit3: [0, 1] };
-const USED_KEYS = /^(Arrow.*|Space|Enter|Backspace|Delete|Digit[123]|Key[A-MO-Z])$/;
+const USED_KEYS = /^(Arrow.*|Space|Enter|Backspace|Delete|Comma|Period|Digit[123]|Key[A-MO-Z])$/;
 const ALIASES = { NumpadEnter: "Enter" };
 // The page's buttons act as these keys.
 const TAPPED_BUTTONS = { a: "Enter", b: "Backspace" };
@@ -57,7 +57,7 @@ function sticksOf({ axes }) {
  * @property {number[]} walk Right and forward, from -1 to 1.
  * @property {number} turn To the right, from -1 to 1.
  * @property {number[]} move Right, up and back, in metres.
- * @property {number[]} twist A hand's yaw and pitch, in radians.
+ * @property {number[]} twist A hand's yaw, pitch and roll, in radians.
  * @property {number[]} look The head's yaw and pitch, in radians.
  * @property {boolean} lookAhead
  * @property {number} crouch Down, in metres.
@@ -111,10 +111,12 @@ export class Keys {
     const right = this.#axis("KeyD", "KeyA") || bodySticks.leftX;
     const forward = this.#axis("KeyW", "KeyS") || -bodySticks.leftY;
     const crouch = this.#axis("KeyC", "KeyV") + padValue(PAD.down) - padValue(PAD.up);
-    const lean = this.#axis("KeyB", "KeyY") + padValue(PAD.right) - padValue(PAD.left);
+    const padRight = padValue(PAD.right) - padValue(PAD.left);
+    const lean = this.#axis("KeyB", "KeyY") + (usesBumper ? 0 : padRight);
     const stepRad = TURN_RAD_S * elapsedS;
     const handYaw = stepRad * (this.#axis("KeyZ", "KeyX") - handSticks.rightX);
     const handPitch = stepRad * this.#axis("KeyT", "KeyG");
+    const handRoll = stepRad * (this.#axis("Comma", "Period") - (usesBumper ? padRight : 0));
     const lookLeft = this.#axis("KeyJ", "KeyL");
     const lookUp = this.#axis("KeyI", "KeyK") - bodySticks.rightY;
     const lookYaw = RAD_PER_PIXEL * this.#lookPixels[0] + stepRad * lookLeft;
@@ -124,7 +126,7 @@ export class Keys {
       walk: [right, forward],
       turn: this.#axis("KeyE", "KeyQ") || bodySticks.rightX,
       move: this.#handMove(handSticks, elapsedS),
-      twist: [handYaw, handPitch],
+      twist: [handYaw, handPitch, handRoll],
       look: [lookYaw, lookPitch],
       lookAhead: this.#pressed("KeyO"),
       crouch: HAND_M_S * elapsedS * crouch,
