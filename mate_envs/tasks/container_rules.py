@@ -30,10 +30,10 @@ def put_away(name: str, site: str, *, into: str, by: str, hold_s: float = 0.3) -
     prop = site.partition("/")[0]
 
     def condition(world: World) -> Array:
-        is_inside = world.count_inside([prop, site], into) > 0
-        if not anywhere(is_inside):
-            return is_inside
-        return is_inside & world.supported(prop) & world.released(prop) & world.still(prop)
+        is_put_down = world.supported(prop) & world.released(prop) & ~world.touching(prop, "room")
+        if not anywhere(is_put_down):
+            return is_put_down
+        return is_put_down & world.still(prop) & (world.count_inside([prop, site], into) > 0)
 
     def distance(world: World) -> Array:
         return world.reach(by, site) + world.distance(prop, f"{into}/floor")
