@@ -58,7 +58,7 @@ PICTURES = {
     "TableThroughDoor": Picture("living_room", 2, 0.62, ("robot_0/head_wide", "robot_1/head_wide")),
     "TeamCarry": Picture("workshop", 3, 0.55, options={"num_robots": 4}),
     "ClearTheFloor": Picture("office", 1, 0.6, ("robot_0/head_wide", "robot_1/head_wide")),
-    "StowInDrawer": Picture("living_room", 1, 0.72, ("robot_0/head_wide", "robot_1/head")),
+    "StowInDrawer": Picture("office", 1, 0.72, ("robot_0/head_wide", "robot_1/head")),
 }
 
 
