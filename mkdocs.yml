@@ -122,6 +122,7 @@ nav:
               - reference/tasks/stow_in_drawer.md
               - reference/tasks/table_through_door.md
               - reference/tasks/clear_the_floor.md
+              - reference/tasks/pass_along.md
           - reference/objects.md
           - reference/gallery.md
           - reference/robot.md

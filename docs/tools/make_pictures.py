@@ -56,6 +56,9 @@ PICTURES = {
     "PushHospitalBed": Picture("ward", 2, 0.5, ("robot_1/head", "robot_1/head_wide")),
     "CarryCrate": Picture("workshop", 1, 0.36, ("robot_0/head", "robot_1/head_wide")),
     "TableThroughDoor": Picture("living_room", 2, 0.62, ("robot_0/head_wide", "robot_1/head_wide")),
+    "PassAlong": Picture(
+        "lab", 2, 0.47, ("robot_1/head_wide", "robot_3/head_wide"), {"num_robots": 4}
+    ),
     "TeamCarry": Picture("workshop", 3, 0.55, options={"num_robots": 4}),
     "ClearTheFloor": Picture("office", 1, 0.6, ("robot_0/head_wide", "robot_1/head_wide")),
     "StowInDrawer": Picture("office", 1, 0.72, ("robot_0/head_wide", "robot_1/head")),

@@ -1,7 +1,8 @@
 """The experts of Pass Along. Each takes a bottle at one end of its zone and turns to the other.
 
 A robot takes the grip that its neighbour leaves free, so low and high grips alternate. It aims at
-the bottle's own site, so the error of one grasp does not add to the next.
+the bottle's own site, so the error of one grasp does not add to the next. The zones keep the
+robots apart, so they do not give way to each other as they walk.
 """
 
 import numpy as np
@@ -79,7 +80,8 @@ def _await_bottle(me: Robot) -> Skill:
         return is_near and any(me.world.held_by(bottle, giver)[0] for bottle in _bottles(me))
 
     yield from hesitate(me)
-    yield from together(walk_to(me, _taking_place(me, me.name), within_m=0.03), crouch(me, 0))
+    walking = walk_to(me, _taking_place(me, me.name), within_m=0.03, ignore=me.partners)
+    yield from together(walking, crouch(me, 0))
     yield from wait_for(me, brings_a_bottle, watching=f"{giver}/right_hand", for_s=0)
 
 
@@ -99,9 +101,10 @@ def _pass_on(me: Robot, bottle: str) -> Skill:
         return bool(np.all(np.abs(error) < (0.15, 0.15, 0.3)))
 
     giving_place = opposite(taking_place)
-    yield from together(head_for(me, giving_place.moved(-_WAIT_BACK_M), 0.1), crouch(me, 0))
+    turning = head_for(me, giving_place.moved(-_WAIT_BACK_M), within_m=0.1, ignore=me.partners)
+    yield from together(turning, crouch(me, 0))
     yield from wait_for(me, taker_is_ready, watching=taker, for_s=0)
-    yield from walk_to(me, giving_place, within_m=0.03)
+    yield from walk_to(me, giving_place, within_m=0.03, ignore=me.partners)
     yield from hand_over(me, bottle, taker)
 
 
