@@ -55,7 +55,7 @@ PICTURES = {
     "BottleIntoCart": Picture("lab", 1, 0.86),
     "PushHospitalBed": Picture("ward", 2, 0.5, ("robot_1/head", "robot_1/head_wide")),
     "CarryCrate": Picture("workshop", 1, 0.36, ("robot_0/head", "robot_1/head_wide")),
-    "TableThroughDoor": Picture("living_room", 2, 0.62, ("robot_0/head_wide", "robot_1/head_wide")),
+    "TableThroughDoor": Picture("living_room", 2, 0.69, ("robot_0/head_wide", "robot_1/head_wide")),
     "PassAlong": Picture(
         "lab", 2, 0.47, ("robot_1/head_wide", "robot_3/head_wide"), {"num_robots": 4}
     ),

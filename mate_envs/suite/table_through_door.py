@@ -119,7 +119,7 @@ def table_through_door(object_scale: float = 1.0, layout: Layout | None = None) 
     }
     places = {**at, **stands, "end": goal.moved(1.6), "behind": far_wall.pose.moved(0.15)}
     # Only a camera above the wall sees both of its sides.
-    room = Room(8.9, 6.4, view_from=(2.1, -3.2, 6.2), view_to=(0.2, -0.3, 0))
+    room = Room(8.9, 6.4, view_from=(2.0, 3.0, 6.9), view_to=(0.5, 0.3, 0))
     milestones, failures = table_carried(
         "table",
         by=CARRIERS,
