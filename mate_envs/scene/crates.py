@@ -43,7 +43,8 @@ class Crate:
         name: The name of the prop and its frame.
         length_m: Its size along x, without the handles.
         width_m: Its size along y.
-        side_m: How high its sides are above its floor. Above 0.2, they are in the hands' way.
+        side_m: How high its long sides are above its floor.
+        end_m: The same for its ends. Above 0.2, they are in the hands' way.
         mass_kg: Its mass when it is empty.
         colour: RGB, from 0 to 1.
         floor_m: The height of its floor above its base. It is the same for every crate.
@@ -53,7 +54,8 @@ class Crate:
     length_m: float = 1.1
     width_m: float = 0.7
     side_m: float = 0.15
-    mass_kg: float = 4.8
+    end_m: float = 0.15
+    mass_kg: float = 4.7
     colour: Vector = (0.74, 0.56, 0.33)
     floor_m: ClassVar[float] = _BATTEN_M + _BOARD_M
     noun: ClassVar[str] = "crate"
@@ -74,6 +76,7 @@ class Crate:
         length = self.length_m
         width = self.width_m
         batten_x = length / 2 - _BATTEN_INSET_M
+        end_z = self.floor_m + self.end_m / 2
         side_z = self.floor_m + self.side_m / 2
         inner_x = length / 2 - _BOARD_M
         inner_y = width / 2 - _BOARD_M
@@ -81,10 +84,10 @@ class Crate:
         boards: list[tuple[Vector, Vector]] = []  # each is a size and a centre
         boards.append(((length, width, _BOARD_M), (0, 0, self.floor_m - _BOARD_M / 2)))
         for sign in (-1, 1):
-            end_centre = (sign * (length - _BOARD_M) / 2, 0, side_z)
+            end_centre = (sign * (length - _BOARD_M) / 2, 0, end_z)
             side_centre = (0, sign * (width - _BOARD_M) / 2, side_z)
-            boards.append(((_BOARD_M, width, self.side_m), end_centre))
-            boards.append(((2 * inner_x, _BOARD_M, self.side_m), side_centre))
+            boards.append(((_BOARD_M, 2 * inner_y, self.end_m), end_centre))
+            boards.append(((length, _BOARD_M, self.side_m), side_centre))
             boards.append(((_BATTEN_M, width, _BATTEN_M), (sign * batten_x, 0, _BATTEN_M / 2)))
         density = self.mass_kg / float(sum(np.prod(size) for size, _ in boards))
         for size, centre in boards:
@@ -95,7 +98,15 @@ class Crate:
         body.add_site(name=f"{self.name}/corner", pos=(batten_x + _BATTEN_M / 2, width / 2, 0))
         for number, pose in enumerate(self.handles):
             name = f"{self.name}/handle_{number}"
-            add_handle(body, name, pose, _BATTEN_M, _HANDLE_STANDOFF_M, _GRIP_HEIGHT_M)
+            add_handle(
+                body,
+                name,
+                pose,
+                _BATTEN_M,
+                _HANDLE_STANDOFF_M,
+                _GRIP_HEIGHT_M,
+                has_solid_uprights=True,
+            )
 
 
 @dataclass(frozen=True)
@@ -113,8 +124,8 @@ class Ball:
     """
 
     name: str = "ball"
-    diameter_m: float = 0.24
-    mass_kg: float = 0.2
+    diameter_m: float = 0.16
+    mass_kg: float = 0.15
     colour: Vector = (0.9, 0.4, 0.1)
     noun: ClassVar[str] = "ball"
 

@@ -39,6 +39,7 @@ def add_handle(
     bottom_m: float,
     standoff_m: float,
     grip_m: float = _GRIP_HEIGHT_M,
+    has_solid_uprights: bool = False,
 ) -> None:
     """Add a loop whose two uprights are grips.
 
@@ -49,6 +50,7 @@ def add_handle(
         bottom_m: The height of the two bars that join it to the load.
         standoff_m: The length of these bars.
         grip_m: The height of the grips.
+        has_solid_uprights: Whether the uprights collide below the grips too.
     """
     handle = body.add_body()
     set_pose(handle, pose)
@@ -59,7 +61,8 @@ def add_handle(
     for side, y in (("left", half), ("right", -half)):
         handle.add_site(name=f"{name}_{side}", pos=(0, y, grip_m))
         corner = (0, y, bottom_m)
-        capsule(handle, 0.025, corner, (0, y, top), STEEL, **LOOKS_ONLY)
+        upright = capsule(handle, 0.025, corner, (0, y, top), STEEL, **LOOKS_ONLY)
+        upright.contype = upright.conaffinity = int(has_solid_uprights)
         capsule(handle, 0.025, corner, (standoff_m, y, bottom_m), STEEL, density=0)
         capsule(handle, 0.045, (0, y, grip_m - 0.09), (0, y, top - 0.02), _BLACK, density=0)
 

@@ -1,12 +1,14 @@
 """Carry Crate.
 
-Two robots lift a shallow crate of balls from the floor, carry it level, and set it on a table.
+Two robots lift a crate of balls from the floor, carry it level, and set it on a table.
 """
 
 import numpy as np
 
 from mate_envs.authoring import (
+    BLUE,
     BOTH_HEADS,
+    GREEN,
     LIFTED_M,
     NOT_HELD_M,
     Array,
@@ -32,7 +34,10 @@ from mate_envs.authoring import (
 LAYOUT = {"crate": (-1.3, -0.3, 70), "table": (1.2, 0.3, 0)}
 #: By robot.
 HANDLES = {"robot_0": "crate/handle_0", "robot_1": "crate/handle_1"}
-BALLS = {"ball_0": (0.9, 0.4, 0.1), "ball_1": (0.15, 0.4, 0.9), "ball_2": (0.9, 0.8, 0.15)}
+_COLOURS = ((0.9, 0.4, 0.1), BLUE, (0.9, 0.8, 0.15), GREEN)
+BALLS = {f"ball_{count}": colour for count, colour in enumerate(_COLOURS)}
+#: The height of the crate's ends, which is all that keeps a ball from rolling out.
+END_M = 0.03
 #: The crate may touch the floor only this near to its place in the layout.
 START_AREA_M = 0.4
 _CARRIER = Role(
@@ -96,8 +101,8 @@ def carry_crate(
     height = number("table_height", table_height, 0.65, 0.8)
     scale = checked_scale(object_scale)
     table = Table("table", at["table"], height, depth_m=1.0 * scale, width_m=1.2 * scale)
-    crate = Crate(side_m=0.06 * scale).scaled(scale)
-    balls = [Ball(name, 0.24 * scale, colour=colour) for name, colour in BALLS.items()]
+    crate = Crate(end_m=END_M * scale).scaled(scale)
+    balls = [Ball(name, 0.16 * scale, colour=colour) for name, colour in BALLS.items()]
 
     def carried(world: World) -> Array:
         return _both_hold(world) & over_table(world, "crate", table)
@@ -119,8 +124,8 @@ def carry_crate(
     starts["crate"] = Start(around(0, 0.15), around(0, 0.15), around(0, 15), origin=at["crate"])
     for count, ball in enumerate(balls):
         starts[ball.name] = Start(
-            x=around(0, 0.36 * scale),
-            y=around(0, 0.18 * scale),
+            x=around(0, 0.4 * scale),
+            y=around(0, 0.22 * scale),
             z=crate.floor_m + ball.diameter_m / 2,
             origin="crate",
             apart_m={other.name: ball.diameter_m for other in balls[:count]},

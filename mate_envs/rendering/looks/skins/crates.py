@@ -13,7 +13,7 @@ from mate_envs.rendering.looks.surfaces.colours import unlike_marks
 
 _GAP_M = 0.008
 _SLAT_M = 0.08
-_BRACKET_M = 0.04
+_STRIP_M = 0.04
 _SHEET_M = 0.001
 #: From the lower pole to the upper one, in radians. The band in the middle is a stripe.
 _BANDS = ((-np.pi / 2, -0.25), (-0.25, 0.25), (0.25, np.pi / 2))
@@ -32,7 +32,7 @@ def _add_slats(thing: Builder, board: Shape, across: int, material: Material) ->
 
 
 def crate(target: SkinTarget) -> None:
-    """Show the `target` as a crate of wooden or plastic slats, with brackets at its corners."""
+    """Show the `target` as a crate of wooden or plastic slats, with metal strips at its corners."""
     sampler = target.sampler
     floor, *others = measure(target.body)
     walls = [board for board in others if board.centre[2] > floor.centre[2]]
@@ -49,13 +49,11 @@ def crate(target: SkinTarget) -> None:
     for batten in battens:
         add_box(thing, batten, material)
     x, y, _ = floor.high
-    height = walls[0].high[2] - floor.low[2]
+    height = max(wall.high[2] for wall in walls) - floor.low[2]
     z = floor.low[2] + height / 2
     for front, left in CORNERS:
-        on_end = (front * x, left * (y - _BRACKET_M / 2), z)
-        on_side = (front * (x - _BRACKET_M / 2), left * y, z)
-        thing.box((2 * _SHEET_M, _BRACKET_M, height), on_end, target.finishes.frame)
-        thing.box((_BRACKET_M, 2 * _SHEET_M, height), on_side, target.finishes.frame)
+        on_side = (front * (x - _STRIP_M / 2), left * y, z)
+        thing.box((_STRIP_M, 2 * _SHEET_M, height), on_side, target.finishes.frame)
     target.show(thing)
     show_handles(target, target.body.bodies, target.finishes.frame)
 
