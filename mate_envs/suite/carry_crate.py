@@ -135,7 +135,7 @@ def carry_crate(
         "right_end": table.pose.moved(left=-1.4),
         "front": table.pose.moved(-1.4),
     }
-    room = Room(7.6, 7, view_from=(-3.5, -1.9, 2.3), view_to=(-0.4, -0.1, 0.4))
+    room = Room(7.6, 7, view_from=(-2.7, -3.1, 2.5), view_to=(-0.4, -0.2, 0.3))
     return Task(
         roles=[_CARRIER, _CARRIER],
         props=[enclosing(room, stands | around_table), table, crate, *balls],

@@ -1,4 +1,4 @@
-"""Skills with which a team takes a load from the floor. They need the `whole_body` mode."""
+"""Skills with which a team takes a load from the floor, and holds it high while it walks."""
 
 import numpy as np
 
@@ -11,13 +11,15 @@ from mate_envs.drivers.experts.grasping import grasp_pose
 from mate_envs.drivers.experts.handling import backed_off, prop_of, withdraw
 from mate_envs.drivers.experts.hauling import HANDLE_AHEAD_M
 from mate_envs.drivers.experts.low_work import walk_up
-from mate_envs.drivers.experts.robot import Robot
+from mate_envs.drivers.experts.robot import HandPose, Robot
 from mate_envs.drivers.experts.skills import Skill, grip, pause, reach, together
 from mate_envs.robot import g1
 from mate_envs.robot.actions.layout import LEAN
 
 #: With more lean, the waist has no torque left for the load, and the partner is out of view.
 _MOST_LEAN_RAD = 0.4
+_TRIES_PER_SQUAT = 2
+_IN_THE_PALM_M = 0.035
 _RISE_M_S = 0.2
 _RISE_M_S2 = 0.4
 _LEVELLING_PER_S = 4.0
@@ -33,11 +35,21 @@ _SHOULDER_GAIN_PER_S = 4.0  # in radians per metre that the load is too low
 _MOST_SHOULDER_RAD = 0.25
 
 
+def _grasp_poses(me: Robot, handle: str) -> dict[str, HandPose]:
+    return {side: grasp_pose(me, me.position(f"{handle}_{side}"), side) for side in g1.SIDES}
+
+
+def _holds_firmly(me: Robot, handle: str, side: str) -> bool:
+    """A grip between the fingertips would slip out under the load."""
+    off_m = np.linalg.norm(me.world.relative(f"{handle}_{side}", f"{me.name}/{side}_hand")[0, :2])
+    return me.holds(prop_of(handle), side) and bool(off_m < _IN_THE_PALM_M)
+
+
 def take_low_handle(me: Robot, handle: str) -> Skill:
     """Walk to a handle near the floor, such as a `Crate`'s, squat, and take it with both hands.
 
-    It is `take_handle` for the `whole_body` mode. Both hands must be open. After a missed grasp,
-    the robot stands up and tries again. It ends in the squat, ready for `rise_with_load`.
+    It is `take_handle` for the `whole_body` mode. Both hands must be open. A missed grasp is
+    tried again, at first without standing up. It ends in the squat, ready for `rise_with_load`.
 
     Args:
         me: The robot.
@@ -48,23 +60,21 @@ def take_low_handle(me: Robot, handle: str) -> Skill:
         Once per step.
     """
     need_whole_body(me, "take_low_handle")
-    sites = {side: f"{handle}_{side}" for side in g1.SIDES}
-    for site in sites.values():
-        me.position(site)  # refuses a frame that is no handle
+    _grasp_poses(me, handle)  # refuses a frame that is no handle
     while True:
         yield from walk_up(me, lambda: me.pose_of(handle).moved(-HANDLE_AHEAD_M))
         me.decide_on(handle)
-        goals = {side: grasp_pose(me, me.position(site), side) for side, site in sites.items()}
+        goals = _grasp_poses(me, handle)
         near = {side: backed_off(goal, side) for side, goal in goals.items()}
         yield from bend_to(me, goals, stop_at=near, max_lean_rad=_MOST_LEAN_RAD)
-        # The partner may have nudged the load meanwhile.
-        goals = {side: grasp_pose(me, me.position(site), side) for side, site in sites.items()}
-        yield from together(*(reach(me, side, goal) for side, goal in goals.items()))
-        yield from together(*(grip(me, side, 1) for side in g1.SIDES))
-        yield from pause(me, 0.1)
-        if all(me.holds(prop_of(handle), side) for side in g1.SIDES):
-            return
-        yield from together(*(withdraw(me, side) for side in g1.SIDES))
+        for _ in range(_TRIES_PER_SQUAT):
+            goals = _grasp_poses(me, handle)  # a partner may have nudged the load
+            yield from together(*(reach(me, side, goal) for side, goal in goals.items()))
+            yield from together(*(grip(me, side, 1) for side in g1.SIDES))
+            yield from pause(me, 0.1)
+            if all(_holds_firmly(me, handle, side) for side in g1.SIDES):
+                return
+            yield from together(*(withdraw(me, side) for side in g1.SIDES))
         me.hands.clear()
         yield from stand_up(me)
 

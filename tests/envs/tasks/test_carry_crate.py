@@ -6,6 +6,8 @@ import mate_envs
 from mate_envs import authoring as mate
 from mate_envs.base.arrays import yaw_matrix, yaw_quat
 from mate_envs.drivers.experts.handling import backed_off
+from mate_envs.rendering.looks.clutter.placement import Zone
+from mate_envs.rendering.looks.clutter.zones import needed_zones
 from mate_envs.scene.build import build_scene
 from mate_envs.sim.start import height_of, sample_starts
 from mate_envs.suite.carry_crate import BALLS, HANDLES, carry_crate
@@ -19,9 +21,12 @@ def both(script):
     return dict.fromkeys(HANDLES, script)
 
 
-def longest_flight_s(is_on_the_floor):
-    """A crate that skids makes small hops."""
-    return np.diff(np.flatnonzero([True, *is_on_the_floor, True])).max() / 50
+def height_above_floor_m(env):
+    """Of the crate's lowest point."""
+    model = env.model
+    geoms = np.flatnonzero(model.body_rootid[model.geom_bodyid] == model.body("crate").id)
+    floor = np.flatnonzero(model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE)[0]
+    return min(mujoco.mj_geomDistance(model, env.data, floor, geom, 1, None) for geom in geoms)
 
 
 def put_robot(env, agent, pose):
@@ -47,15 +52,15 @@ def test_one_robot_raises_only_its_own_end_and_spills_the_balls():
     def heave(me):
         yield from mate.take_low_handle(me, "crate/handle_0")
         for _ in mate.rise_with_load(me, mate.Team("crate", {me.name: "crate/handle_0"}), 0.6):
-            is_on_the_floor.append(me.world.touching("crate", "room")[0])
+            heights.append(height_above_floor_m(env))
             yield
 
-    is_on_the_floor = []
+    heights = []
     env = mate_envs.parallel_env("CarryCrate")
     env.reset(seed=0)
     info = perform(env, 13, robot_0=heave)
     assert env.simulation.world.position("crate/handle_0")[0, 2] > 0.55
-    assert longest_flight_s(is_on_the_floor) < 0.1
+    assert max(heights) < 0.01
     assert info == outcome(0, "ball_lost")
 
 
@@ -72,18 +77,18 @@ def test_one_robot_at_the_side_cannot_lift_it_by_both_handles():
         yield from mate.together(*(mate.grip(me, side, 1) for side in goals))
         misses.extend(me.world.reach(me.name, site)[0] for site in grips.values())
         for _ in mate.stand_up(me, {side: mate.raised(goals[side], 0.5) for side in goals}):
-            is_on_the_floor.append(me.world.touching("crate", "room")[0])
+            heights.append(height_above_floor_m(env))
             yield
 
     misses = []
-    is_on_the_floor = []
+    heights = []
     env = mate_envs.parallel_env("CarryCrate")
     env.reset(seed=0)
     put_robot(env, "robot_0", pose_of(env, "crate").moved(turn=np.pi / 2).moved(-0.49))
     perform(env, 8, robot_0=stretch)
     assert 0.05 < min(misses) < 0.15
-    assert len(is_on_the_floor) > 50
-    assert longest_flight_s(is_on_the_floor) < 0.1
+    assert len(heights) > 50
+    assert max(heights) < 0.01
 
 
 def balls_lost(tilt_deg, seed, seconds=1.0):
@@ -138,7 +143,7 @@ def test_a_missed_grasp_is_tried_again():
     moves = []
     env = mate_envs.parallel_env("CarryCrate")
     env.reset(seed=0)
-    perform(env, 19, robot_0=disturbed)
+    perform(env, 22, robot_0=disturbed)
     assert moves
     assert env.simulation.world.held_by("crate", "robot_0")
 
@@ -236,3 +241,11 @@ def test_the_skills_refuse_the_standard_mode(skill):
     env.reset(seed=0)
     with pytest.raises(mate_envs.InputError, match="whole_body"):
         perform(env, 0.1, robot_0=skill)
+
+
+def test_no_clutter_lies_where_the_crate_goes():
+    task = carry_crate()
+    table = next(prop for prop in task.props if isinstance(prop, mate.Table))
+    [zone] = needed_zones(build_scene([], task.props).spec(), task, table)
+    half_top = np.array([table.depth_m, table.width_m]) / 2
+    assert zone == Zone.between(-half_top, half_top)

@@ -128,6 +128,9 @@ def needed_zones(
     object_radius = max([_OBJECT_RADIUS_M, *radii])
     half_size = np.array([table.depth_m, table.width_m]) / 2
     worked_at = [each for each in ranges if each.meets(half_size)]
+    has_large_load = any(spec.site(f"{prop}/corner") is not None for prop in task.starts)
+    if not worked_at and has_large_load:  # such as a `Crate`, which takes the whole top
+        return [Zone.between(-half_size, half_size)]
     if not worked_at:  # the task may still put something there
         usual = {"thing": on_table(table.pose, table.height_m)}
         middle = _origins(extent_of(usual, "thing"), table)
