@@ -3,7 +3,7 @@
 Three to eight robots hand bottles from table to table along a chain. Each stays in its own zone.
 """
 
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from mate_envs.authoring import (
     BLUE,
     BOTH_HEADS,
     GREEN,
-    NOT_HELD_M,
     Array,
     Bottle,
     ObjectOption,
@@ -25,10 +24,11 @@ from mate_envs.authoring import (
     Task,
     World,
     any_order,
-    anywhere,
     around,
     checked_height,
     chosen_object,
+    handed_over,
+    left_zone,
     lifted,
     mishandled,
     on_table,
@@ -80,20 +80,6 @@ def _role(name: str, thing: str) -> Role:
     return Role(name, instruction, BOTH_HEADS, tuple(others[:3]), tuple(others[3:]))
 
 
-def _handed(bottle: str, giver: str, taker: str) -> Rule:
-    def condition(world: World) -> Array:
-        is_held = world.held_by(bottle, taker)
-        if not anywhere(is_held):
-            return is_held
-        return is_held & ~world.touching(bottle, giver) & ~world.supported(bottle)
-
-    def distance(world: World) -> Array:
-        missing_m = NOT_HELD_M * ~world.held_by(bottle, taker)
-        return world.reach(taker, f"{bottle}/high") + missing_m
-
-    return Rule(f"{bottle}_handed_to_{taker}", condition, 0.2, distance)
-
-
 def _two_under_way(bottles: list[str]) -> Rule:
     def condition(world: World) -> Array:
         return sum(world.held(bottle) & ~world.supported(bottle) for bottle in bottles) >= 2
@@ -115,7 +101,9 @@ def _milestones(robots: list[str], bottles: list[str], spots: list[str]) -> list
     steps = []
     for bottle in bottles:
         steps.append(lifted(f"{bottle}_lifted", f"{bottle}/low", by=robots[0], off="pickup_table"))
-        steps += [_handed(bottle, giver, taker) for giver, taker in pairwise(robots)]
+        for (giver, taker), grip in zip(pairwise(robots), cycle(("high", "low"))):
+            name = f"{bottle}_handed_to_{taker}"
+            steps.append(handed_over(name, f"{bottle}/{grip}", by=giver, to=taker))
     filled = [_filled(spot, bottles) for spot in spots]
 
     def all_filled(world: World) -> Array:
@@ -123,11 +111,6 @@ def _milestones(robots: list[str], bottles: list[str], spots: list[str]) -> list
 
     progress = any_order("step", *steps, _two_under_way(bottles), *filled)
     return [*progress, Rule("all_delivered", all_filled, hold_s=0.5)]
-
-
-def _left_zone(robot: str, zone: Spot) -> Rule:
-    within_m = np.array([zone.length_m / 2, zone.width_m / 2, np.inf])
-    return Rule(f"{robot}_left_zone", lambda world: ~world.at(robot, zone.name, within_m))
 
 
 def _out_of_hand(bottle: str) -> Rule:
@@ -203,7 +186,7 @@ def pass_along(
         starts=starts,
         milestones=_milestones(robots, bottles, spots),
         failures=[
-            *map(_left_zone, robots, zones),
+            *map(left_zone, robots, zones),
             *map(_out_of_hand, bottles),
             *(rule for bottle in bottles for rule in mishandled(bottle)),
         ],

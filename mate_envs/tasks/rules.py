@@ -7,7 +7,7 @@ simulation of the batch meets it. `anywhere` is the fastest test for that.
 import numpy as np
 
 from mate_envs.base.arrays import Array, anywhere
-from mate_envs.scene.props import Table
+from mate_envs.scene.props import Spot, Table
 from mate_envs.sim.facts import STILL_M_S
 from mate_envs.sim.rule import Rule
 from mate_envs.sim.world import LIFTED_M, World
@@ -74,6 +74,48 @@ def placed(name: str, prop: str, *, on: str, at: str, hold_s: float = 0.2) -> Ru
         return resting & world.at(prop, at)
 
     return Rule(name, condition, hold_s, distance=lambda world: world.distance(prop, at))
+
+
+def handed_over(name: str, site: str, *, by: str, to: str) -> Rule:
+    """Make the milestone that a robot holds a prop in the air, and another has let go of it.
+
+    Both must be so for 0.2 s. The rule does not ask how the prop got there: `mishandled` fails a
+    throw.
+
+    Args:
+        name: The milestone's name.
+        site: Where the prop is best taken, such as `"bottle/high"`. The dense reward leads a hand
+            there, but a grasp anywhere on the prop counts.
+        by: The robot that gives it.
+        to: The robot that takes it.
+
+    Returns:
+        A rule for a task's `milestones`.
+    """
+    prop = site.partition("/")[0]
+
+    def condition(world: World) -> Array:
+        is_held = world.held_by(prop, to)
+        return is_held & ~world.touching(prop, by) & ~world.supported(prop)
+
+    def distance(world: World) -> Array:
+        return world.reach(to, site) + np.where(world.held_by(prop, to), 0.0, NOT_HELD_M)
+
+    return Rule(name, condition, hold_s=0.2, distance=distance)
+
+
+def left_zone(agent: str, zone: Spot) -> Rule:
+    """Make the failure `<agent>_left_zone`: a robot's pelvis is no longer above a mat.
+
+    Args:
+        agent: The robot. It must start above the mat.
+        zone: The mat, which is one of the task's props.
+
+    Returns:
+        A rule for a task's `failures`.
+    """
+    within_m = (zone.length_m / 2, zone.width_m / 2, np.inf)
+    return Rule(f"{agent}_left_zone", lambda world: ~world.at(agent, zone.name, within_m))
 
 
 def mishandled(prop: str, *, floor_allowed: bool = False, may_tilt: bool = False) -> list[Rule]:
