@@ -11,6 +11,7 @@ from mate_envs.authoring import (
     Team,
     carry_load,
     hold_open,
+    keep_height,
     leg_clearance,
     let_go,
     lift_load,
@@ -44,7 +45,7 @@ def _carry(me: Robot, partner: str) -> Skill:
     yield from lift_load(me, TEAM)
     yield from wait_for(me, is_lifted, watching=handle, for_s=0.5)
     me.decide_on("tape")
-    yield from carry_load(me, TEAM, me.pose_of("mat"))
+    yield from keep_height(me, TEAM, carry_load(me, TEAM, me.pose_of("mat")))
     me.decide_on("mat")
     yield from lower_load(me, TEAM)
     yield from together(*(let_go(me, side) for side in SIDES))

@@ -10,6 +10,7 @@ from mate_envs.authoring import (
     Skill,
     Team,
     carry_load,
+    keep_height,
     leg_clearance,
     let_go,
     lift_load,
@@ -74,7 +75,7 @@ def carrier(me: Robot) -> Skill:
     )
     me.decide_on("lane")
     if _has_obstacles(me):
-        yield from carry_load(me, team, me.pose_of("lane/goal"))
+        yield from keep_height(me, team, carry_load(me, team, me.pose_of("lane/goal")))
     else:
         yield from carry_load(me, team, lambda: _ahead_on_the_lane(me))
     me.decide_on("lane/goal")
