@@ -120,6 +120,7 @@ nav:
               - reference/tasks/push_hospital_bed.md
               - reference/tasks/team_carry.md
               - reference/tasks/carry_crate.md
+              - reference/tasks/pour_into_cup.md
               - reference/tasks/stow_in_drawer.md
               - reference/tasks/table_through_door.md
               - reference/tasks/clear_the_floor.md

@@ -1,6 +1,6 @@
 """Prints the table of docs/reference/speed.md. Name sections to run only those.
 
-python -m benchmarks.speed [step make team robots vector make_vec memory camera looks]
+python -m benchmarks.speed [step make team beads robots vector make_vec memory camera looks]
 """
 
 from typing import Annotated
@@ -15,6 +15,7 @@ SECTIONS = {
     "step": steps.step,
     "make": steps.make,
     "team": steps.team,
+    "beads": steps.beads,
     "robots": robots.growth,
     "vector": vector.speed,
     "make_vec": vector.make,

@@ -4,6 +4,7 @@ import functools
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 
 import mate_envs
@@ -81,4 +82,17 @@ def team(size: Size) -> Iterator[Row]:
         "Team Carry, 4 robots against 2",
         f"{cost[4] / cost[2]:.2f}x",
         f"{1e6 * cost[4]:.0f} and {1e6 * cost[2]:.0f} µs",
+    )
+
+
+def beads(size: Size) -> Iterator[Row]:
+    contenders = {
+        task: replayer(mate_envs.parallel_env(task), expert_actions(task, size.steps), TURNS)
+        for task in ("PourIntoCup", "BottleRelay")
+    }
+    pouring, relay = in_turns(contenders, TURNS, time.process_time).values()
+    yield Row(
+        "`env.step` of Pour into Cup, with ten beads, against Bottle Relay",
+        f"{pouring / relay:.2f}x",
+        f"{1e6 * pouring:.0f} and {1e6 * relay:.0f} µs",
     )

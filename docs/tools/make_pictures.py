@@ -62,6 +62,7 @@ PICTURES = {
     "TeamCarry": Picture("workshop", 3, 0.55, options={"num_robots": 4}),
     "ClearTheFloor": Picture("office", 1, 0.6, ("robot_0/head_wide", "robot_1/head_wide")),
     "StowInDrawer": Picture("office", 1, 0.72, ("robot_0/head_wide", "robot_1/head")),
+    "PourIntoCup": Picture("kitchen", 1, 0.922, ("robot_0/head", "robot_1/head")),
 }
 
 

@@ -44,8 +44,8 @@ def are_inside(points: Array, rim: Array, foot: Array) -> Array:
     Returns:
         A boolean for each point.
     """
-    x, y, z = np.moveaxis(points, -1, 0)
-    half_depth, half_width, height = np.moveaxis(rim, -1, 0)
+    x, y, z = (points[..., axis] for axis in range(3))
+    half_depth, half_width, height = (rim[..., axis] for axis in range(3))
     floor_radius = foot[..., 0]
     in_circle = np.hypot(x, y) <= floor_radius + (half_depth - floor_radius) * z / height
     in_rectangle = (np.abs(x) <= half_depth) & (np.abs(y) <= half_width)

@@ -23,6 +23,7 @@ from mate_envs.authoring import (
     Task,
     World,
     any_order,
+    anywhere,
     around,
     arranged,
     checked_height,
@@ -78,6 +79,8 @@ def _spilt(world: World) -> Array:
 
 def _cup_rested(world: World) -> Array:
     is_resting = world.touching("cup", "holder", "cup_table", "bottle_table")
+    if not anywhere(is_resting):
+        return is_resting
     return is_resting & (world.count_inside(BEADS, "cup") > 0)
 
 
