@@ -37,6 +37,9 @@ def holder(me: Robot) -> Skill:
         return _is_near_and_slow(me, "robot_1", 0.9)
 
     yield from fetch(me, "cup/grip", "cup_table")
+    forward_m, left_m, _ = me.pose.error_to(me.pose_of("meeting_spot"))
+    facing_the_mat = me.pose.moved(turn=np.arctan2(left_m, forward_m))
+    yield from head_for(me, facing_the_mat, within_m=0.3, within_rad=0.5)
     me.decide_on("meeting_spot")
     yield from together(walk_to(me, me.pose_of("meeting_spot"), within_m=0.04), crouch(me, 0))
     yield from wait_for(me, pourer_stands_opposite, watching="bottle", for_s=0.6)
