@@ -42,7 +42,7 @@ def _carry(me: Robot, partner: str) -> Skill:
     yield from take_handle(me, handle)
     yield from wait_for(me, partner_holds, watching=TEAM.holds[partner], for_s=0)
     yield from pause(me, 0.6)
-    yield from lift_load(me, TEAM)
+    yield from lift_load(me, TEAM, height_m=0.12)
     yield from wait_for(me, is_lifted, watching=handle, for_s=0.5)
     me.decide_on("tape")
     yield from keep_height(me, TEAM, carry_load(me, TEAM, me.pose_of("mat")))
