@@ -77,6 +77,7 @@ from mate_envs.scene.props import Bottle, Can, Lane, Prop, Spot, Table
 from mate_envs.scene.room import Room
 from mate_envs.scene.vessels import Cup, CupHolder, OpenBottle
 from mate_envs.sim.role import Role
+from mate_envs.sim.route import Route
 from mate_envs.sim.rule import Rule, any_order
 from mate_envs.sim.start import Start, around
 from mate_envs.sim.task import Task
@@ -147,6 +148,7 @@ __all__ = [
     "Robot",
     "Role",
     "Room",
+    "Route",
     "Rule",
     "Shelf",
     "Skill",

@@ -27,7 +27,14 @@ from mate_envs.tasks.meshes import MESH_OPTION, meshes_of
 from mate_envs.tasks.registry import Entry, all_tasks
 
 #: Options of the environment that are safe to take from a file.
-_SCENE_OPTIONS = ("reward_mode", "randomize", "locked_waist", "torque_limits", "wording")
+_SCENE_OPTIONS = (
+    "reward_mode",
+    "randomize",
+    "locked_waist",
+    "torque_limits",
+    "obstacles",
+    "wording",
+)
 
 
 def closed_source(mjcf: str, assets: Mapping[str, bytes], whose: str) -> SceneSource:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 
 from mate_envs.base.clock import TICK_HZ, ticks_per_step
-from mate_envs.base.errors import unknown
+from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.json_types import JsonObject
 from mate_envs.base.options import flag, plain, whole_number
 from mate_envs.control.controller import walker_for
@@ -16,6 +16,7 @@ from mate_envs.robot.actions import STANDARD, ActionLayout, action_layout
 from mate_envs.robot.hardware import Hardware
 from mate_envs.scene.build import build_scene
 from mate_envs.scene.compiled import CompiledScene
+from mate_envs.scene.obstacles import MAX_OBSTACLES, obstacle_name
 from mate_envs.scene.randomization import MAX_LEVEL, Randomization, sample_randomization
 from mate_envs.sim.batch import SimulationConfig
 from mate_envs.sim.colour_words import props_that_keep_colour
@@ -54,6 +55,7 @@ DEFAULTS: Mapping[str, object] = {
     "max_cycles": None,
     "reward_mode": "sparse",
     "randomize": 0,
+    "obstacles": 0,
     "partner_look": "robot",
     "walker": None,
     "locked_waist": False,
@@ -114,6 +116,7 @@ class EnvConfig:
         chosen = {**DEFAULTS, **self.options}
         self._read_dynamics(chosen)
         self._read_wording(chosen["wording"])
+        self._read_obstacles(chosen["obstacles"])
         self._read_images(chosen)
         self._read_timing(chosen)
         self._read_meshes(chosen[MESH_OPTION])
@@ -148,6 +151,18 @@ class EnvConfig:
         self.wording = checked_wording(given, self.task.roles)
         if self.wording != DEFAULT:
             self.env_options["wording"] = self.wording
+
+    def _read_obstacles(self, given: object) -> None:
+        count = whole_number("obstacles", given, 0, MAX_OBSTACLES)
+        self._obstacle_names = [obstacle_name(number) for number in range(count)]
+        if count:
+            self.env_options["obstacles"] = count
+        for prop in self.task.props:
+            if prop.name in self._obstacle_names:
+                raise InputError(
+                    f"The option obstacles needs the name {prop.name}, which a prop of the task "
+                    "has. Rename that prop."
+                )
 
     def _read_meshes(self, given: object) -> None:
         solids = read_solids(self.task, given)

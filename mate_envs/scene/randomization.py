@@ -9,6 +9,7 @@ from mate_envs.robot import g1
 from mate_envs.robot.noise import SensorNoise
 from mate_envs.scene.models.mesh import Mesh
 from mate_envs.scene.objects.items import SIZE_FACTORS, ItemParameters, RandomItem, sample_items
+from mate_envs.scene.obstacles import ObstacleParameters
 from mate_envs.scene.props import Prop
 
 MAX_LEVEL = 2
@@ -79,6 +80,7 @@ class Randomization(TypedDict, total=False):
 
     Attributes:
         objects: At every level: what each `RandomItem` is.
+        obstacles: With the option `obstacles`: what each is, and where.
         tint: From level 1, by prop.
         floor: From level 1.
         light: From level 1.
@@ -90,6 +92,7 @@ class Randomization(TypedDict, total=False):
     """
 
     objects: dict[str, ItemParameters]
+    obstacles: dict[str, ObstacleParameters]
     tint: dict[str, Tint]
     floor: Floor
     light: Light

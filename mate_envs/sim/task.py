@@ -13,9 +13,11 @@ from mate_envs.scene.doors import Doorway, Fridge, Partition
 from mate_envs.scene.drawers import Cabinet
 from mate_envs.scene.fixtures import Button, Shelf
 from mate_envs.scene.objects.items import RandomItem, check_choices, item_in
+from mate_envs.scene.obstacles import obstacles_in
 from mate_envs.scene.props import Prop, Table
 from mate_envs.scene.randomization import Randomization
 from mate_envs.sim.role import Role, filled
+from mate_envs.sim.route import Route
 from mate_envs.sim.rule import Rule
 from mate_envs.sim.start import Start, check_order
 from mate_envs.sim.wording import DEFAULT_WORDING, Wording
@@ -70,6 +72,9 @@ class Task:
         time_limit_s: The simulated seconds after which an episode is truncated.
         action_mode: The default of the environment's option `action_mode`. A task that reaches the
             floor or needs single fingers gives `"whole_body"`.
+        routes: Where the robots and loads go, which the option `obstacles` must leave them room
+            for. Without routes, each robot keeps a way to all furniture, handles, and things and
+            marks on the floor, and each loose prop with a handle to each such mark and doorway.
 
     Example:
         ```python
@@ -96,6 +101,7 @@ class Task:
     failures: Sequence[Rule]
     time_limit_s: float
     action_mode: str = STANDARD.mode
+    routes: Sequence[Route] = ()
 
     def __post_init__(self) -> None:
         if not self.roles or not self.milestones or self.time_limit_s <= 0:
@@ -104,6 +110,7 @@ class Task:
         _check_types("starts", self.starts.values(), Start)
         _check_types("milestones", self.milestones, Rule)
         _check_types("failures", self.failures, Rule)
+        _check_types("routes", self.routes, Route)
         for prop in self.props:
             _check_prop(prop)
         self._check_names()
@@ -189,7 +196,7 @@ class Task:
         return nouns
 
     def as_built(self, spec: mujoco.MjSpec) -> "Task":
-        """Returns the task with the objects of the scene `spec`, also in its instructions."""
+        """Returns the task with the objects and obstacles of the scene `spec`."""
         items = {}
         nouns = {}
         for prop in self.props:
@@ -198,4 +205,6 @@ class Task:
                 items[prop.name] = item
                 nouns[prop.name] = prop.description(item.kind, colour)
         roles = [role.naming(nouns) for role in self.roles]
-        return replace(self, roles=roles, props=[items.get(prop.name, prop) for prop in self.props])
+        props = {prop.name: items.get(prop.name, prop) for prop in self.props}
+        props |= {obstacle.name: obstacle for obstacle in obstacles_in(spec)}
+        return replace(self, roles=roles, props=list(props.values()))

@@ -86,6 +86,18 @@ class FloorMap:
                 removed |= self._lying_on(name)
         return self._rows(~removed)
 
+    def grown(self, margin_m: float) -> "FloorMap":
+        """Returns the map with everything larger by `margin_m` all round."""
+        shapes = self.shapes.copy()
+        shapes[:, ROUNDING] += margin_m
+        return replace(self, shapes=shapes)
+
+    def with_shapes(self, *rows: Array) -> "FloorMap":
+        """Returns the map with more `rows` of `shapes`, which belong to nothing."""
+        shapes = np.vstack([self.shapes, *rows])
+        owners = np.append(self.owners, [""] * (len(shapes) - len(self.shapes)))
+        return replace(self, shapes=shapes, owners=owners)
+
     def bounds(self, frame: Pose) -> tuple[Array, Array]:
         """Returns the least and the greatest (x, y) of all that is on the map, in `frame`."""
         x, y, yaw, _, _, rounding, _, _ = self.shapes.T
@@ -143,6 +155,19 @@ class FloorMap:
         is_above = is_over & (self.shapes[:, BOTTOM] > lowest_m)
         riders = set(self.owners[is_above].tolist()) - set(self.owners[~is_above].tolist())
         return self._owned_by(tuple(riders.intersection(self.loose)))
+
+
+def disc(centre: Pose, radius_m: float) -> Array:
+    """Returns the row of `FloorMap.shapes` for a disc of `radius_m` around `centre`."""
+    return np.array([centre.x, centre.y, 0, 0, 0, radius_m, 0, np.inf])
+
+
+def strip(start: Pose, end: Pose, width_m: float) -> Array:
+    """Returns the row of `FloorMap.shapes` for a rectangle of `width_m` from `start` to `end`."""
+    half_x = (end.x - start.x) / 2
+    half_y = (end.y - start.y) / 2
+    middle = (start.x + half_x, start.y + half_y, np.arctan2(half_y, half_x))
+    return np.array([*middle, np.hypot(half_x, half_y), width_m / 2, 0, 0, np.inf])
 
 
 def _turned(x: Array, y: Array, angle: Array) -> Array:

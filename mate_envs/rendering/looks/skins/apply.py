@@ -16,6 +16,7 @@ from mate_envs.rendering.looks.skins import (
     loads,
     marks,
     objects,
+    obstacles,
     tables,
     vessels,
 )
@@ -30,6 +31,7 @@ from mate_envs.scene.drawers import Cabinet, Drawer
 from mate_envs.scene.fixtures import Button, Shelf
 from mate_envs.scene.loads import Bed, Cart, TeamTable
 from mate_envs.scene.objects.items import Item
+from mate_envs.scene.obstacles import Obstacle
 from mate_envs.scene.props import Bottle, Can, Lane, Prop, Spot, Table
 from mate_envs.scene.vessels import Cup, CupHolder, OpenBottle
 
@@ -57,6 +59,7 @@ SKINS: dict[type, Skin] = {
     Lane: marks.taped,
     OpenBottle: vessels.open_bottle,
     Partition: doors.partition,
+    Obstacle: obstacles.obstacle,
     Shelf: fixtures.shelf,
     Spot: marks.taped,
     Table: tables.table,

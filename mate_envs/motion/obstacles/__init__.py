@@ -1,0 +1,1 @@
+"""Chooses where the furniture of the option `obstacles` stands."""
