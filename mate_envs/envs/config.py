@@ -1,5 +1,6 @@
 """An environment's options, checked in one place."""
 
+import functools
 import math
 from collections.abc import Iterable, Mapping
 
@@ -7,8 +8,10 @@ from mate_envs.base.clock import TICK_HZ, ticks_per_step
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.json_types import JsonObject
 from mate_envs.base.options import flag, plain, whole_number
+from mate_envs.base.pose import Pose
 from mate_envs.control.controller import walker_for
 from mate_envs.control.walkers.finding import name_of
+from mate_envs.motion.obstacles.placement import ObstaclePlacer
 from mate_envs.observations.config import DEFAULT_IMAGE_WIDTH, observation_configs
 from mate_envs.rendering.looks.option import PLAIN, look_config
 from mate_envs.rendering.options import CLASSIC, RenderOptions, checked_renderer
@@ -16,11 +19,12 @@ from mate_envs.robot.actions import STANDARD, ActionLayout, action_layout
 from mate_envs.robot.hardware import Hardware
 from mate_envs.scene.build import build_scene
 from mate_envs.scene.compiled import CompiledScene
-from mate_envs.scene.obstacles import MAX_OBSTACLES, obstacle_name
+from mate_envs.scene.obstacles import MAX_OBSTACLES, Obstacle, obstacle_name
 from mate_envs.scene.randomization import MAX_LEVEL, Randomization, sample_randomization
 from mate_envs.sim.batch import SimulationConfig
 from mate_envs.sim.colour_words import props_that_keep_colour
 from mate_envs.sim.progress import REWARD_MODES
+from mate_envs.sim.simulation import single_simulation
 from mate_envs.sim.task import Task
 from mate_envs.sim.wording import DEFAULT, checked_wording
 from mate_envs.tasks.meshes import (
@@ -35,6 +39,7 @@ from mate_envs.tasks.registry import Entry, find_task
 
 RENDER_MODES = ["rgb_array", "human"]
 _MOST_STEPS = 10**9
+_OUTSIDE = Pose(100, 100, 0)
 
 #: The options that every task takes, with their defaults. The docs describe each.
 DEFAULTS: Mapping[str, object] = {
@@ -217,13 +222,32 @@ class EnvConfig:
             self.max_cycles = whole_number("max_cycles", chosen["max_cycles"], 1, _MOST_STEPS)
 
     def sample_randomization(self, seed: int) -> Randomization:
-        """Returns what an episode's `seed` samples at the level `randomize`."""
+        """Returns what an episode's `seed` samples at the level `randomize`, and its obstacles."""
         task = self.task
         named = props_that_keep_colour(task)
-        return sample_randomization(self.randomize, seed, task.agents, task.props, named)
+        sampled = sample_randomization(self.randomize, seed, task.agents, task.props, named)
+        if self._obstacle_names:
+            sampled["obstacles"] = self._obstacle_placer.sample(seed)
+        return sampled
+
+    @functools.cached_property
+    def _obstacle_placer(self) -> ObstaclePlacer:
+        empty_room = single_simulation(self.task, build_scene(self.task.agents, self.task.props))
+        return ObstaclePlacer(empty_room, len(self._obstacle_names))
+
+    def _obstacles(self, randomization: Randomization) -> list[Obstacle]:
+        """A scene for which none are sampled must have the same frames, so they wait outside."""
+        sampled = randomization.get("obstacles", {})
+        return [
+            Obstacle.of(name, sampled[name])
+            if name in sampled
+            else Obstacle(name, "stool", _OUTSIDE)
+            for name in self._obstacle_names
+        ]
 
     def compile_scene(self, randomization: Randomization) -> CompiledScene:
         """Returns the task's scene, built with the sampled values in `randomization`."""
         gains = self.simulation.gains
-        source = build_scene(self.task.agents, self.task.props, randomization, gains, self.hardware)
+        props = [*self.task.props, *self._obstacles(randomization)]
+        source = build_scene(self.task.agents, props, randomization, gains, self.hardware)
         return CompiledScene(source, randomization)

@@ -3,6 +3,8 @@
 One robot brings a bottle and passes it from hand to hand. The other puts it down at the goal.
 """
 
+import math
+
 from mate_envs.authoring import (
     BLUE,
     BOTH_HEADS,
@@ -11,8 +13,10 @@ from mate_envs.authoring import (
     Bottle,
     Layout,
     ObjectOption,
+    Pose,
     Role,
     Room,
+    Route,
     Rule,
     Spot,
     Start,
@@ -40,6 +44,8 @@ LAYOUT = {
     "robot_0": (-1.5, 0.1, 90),
     "robot_1": (1.6, 0, 180),
 }
+#: The giver waits at the first of these places, and hands over at the second.
+_TO_THE_TAKER = [("meeting_spot", Pose(ahead_m, -0.24, math.pi)) for ahead_m in (1.2, 0.74)]
 
 
 def _roles(thing: str) -> list[Role]:
@@ -162,4 +168,8 @@ def bottle_handoff(
             Rule("out_of_turn", _out_of_turn, hold_s=0.5),
         ],
         time_limit_s=70,
+        routes=[
+            Route("robot_0", ["pickup_table", *_TO_THE_TAKER]),
+            Route("robot_1", ["meeting_spot", ("meeting_spot", Pose(-0.2, 0, 0)), "goal_table"]),
+        ],
     )

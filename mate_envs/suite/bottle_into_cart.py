@@ -13,8 +13,10 @@ from mate_envs.authoring import (
     Cart,
     Layout,
     ObjectOption,
+    Pose,
     Role,
     Room,
+    Route,
     Rule,
     Spot,
     Start,
@@ -135,6 +137,8 @@ def bottle_into_cart(
     height = checked_height(table_height)
     at = arranged(LAYOUT, layout)
     bottle = chosen_object(object, Bottle(), object_scale)
+    side = np.sign(at["parking_spot"].error_to(at["pickup_table"])[1]) or 1.0
+    beside_the_cart = [("parking_spot", Pose(0, side * aside_m, 0)) for aside_m in (1.0, 0.6)]
     return Task(
         roles=_roles(noun_of(bottle)),
         props=[
@@ -165,4 +169,9 @@ def bottle_into_cart(
             Rule("out_of_turn", _out_of_turn, hold_s=0.5),
         ],
         time_limit_s=70,
+        routes=[
+            Route("robot_0", ["cart/handle"]),
+            Route("cart", ["parking_spot"]),
+            Route("robot_1", ["pickup_table", *beside_the_cart]),
+        ],
     )

@@ -3,6 +3,8 @@
 One robot carries a bottle to a midway table. The other takes it on to the goal.
 """
 
+import math
+
 from mate_envs.authoring import (
     BLUE,
     BOTH_HEADS,
@@ -11,8 +13,10 @@ from mate_envs.authoring import (
     Bottle,
     Layout,
     ObjectOption,
+    Pose,
     Role,
     Room,
+    Route,
     Rule,
     Spot,
     Table,
@@ -38,6 +42,7 @@ LAYOUT = {
     "robot_0": (-1.5, 0.1, 90),
     "robot_1": (1.3, 0, 180),
 }
+_FAR_SIDE = Pose(0, 0, math.pi)
 
 
 def _roles(thing: str) -> list[Role]:
@@ -125,4 +130,8 @@ def bottle_relay(
         ],
         failures=[*mishandled("bottle"), Rule("out_of_turn", _out_of_turn, hold_s=0.2)],
         time_limit_s=70,
+        routes=[
+            Route("robot_0", ["pickup_table", "midway_table"]),
+            Route("robot_1", [("midway_table", _FAR_SIDE), "goal_table"]),
+        ],
     )

@@ -17,6 +17,7 @@ from mate_envs.authoring import (
     Layout,
     Role,
     Room,
+    Route,
     Rule,
     Start,
     Table,
@@ -136,6 +137,7 @@ def carry_crate(
         "front": table.pose.moved(-1.4),
     }
     room = Room(7.6, 7, view_from=(-2.7, -3.1, 2.5), view_to=(-0.4, -0.2, 0.3))
+    turn = np.copysign(np.pi / 2, table.pose.error_to(at["crate"])[2])
     return Task(
         roles=[_CARRIER, _CARRIER],
         props=[enclosing(room, stands | around_table), table, crate, *balls],
@@ -153,5 +155,9 @@ def carry_crate(
             Rule("ball_lost", _ball_lost),
         ],
         time_limit_s=70,
+        routes=[
+            *(Route(agent, [handle]) for agent, handle in HANDLES.items()),
+            Route("crate", [table.pose.moved(-before_m, turn=turn) for before_m in (1.0, 0.5, 0)]),
+        ],
         action_mode="whole_body",
     )

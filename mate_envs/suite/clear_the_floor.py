@@ -15,8 +15,10 @@ from mate_envs.authoring import (
     Item,
     Layout,
     ObjectOption,
+    Pose,
     Role,
     Room,
+    Route,
     Rule,
     Spot,
     Start,
@@ -51,6 +53,10 @@ THINGS = (
 )
 #: How far a thing may go from its mark, except in the bin or above it.
 RANGE_M = 0.7
+#: Where the bin is parked, relative to a thing's mark. The picker's right arm has room beside it.
+PARKED = Pose(-0.22, -0.63, 0)
+#: The picker searches along a line this far to the left of the aisle's middle.
+LANE_M = 0.3
 _APART_M = 1.15
 _AISLE_PER_GAP_M = 1.65
 _TIPPED_RAD = np.radians(20)
@@ -172,5 +178,10 @@ def clear_the_floor(
             Rule("out_of_turn", lambda world: pushed_by(world, "bin", "robot_1"), hold_s=0.5),
         ],
         time_limit_s=30 + 40 * count,
+        routes=[
+            Route("robot_0", ["bin/handle"]),
+            Route("bin", [(mark, PARKED) for mark in marks]),
+            Route("robot_1", [*marks, at["aisle"].moved(aisle_m, LANE_M)]),
+        ],
         action_mode="whole_body",
     )

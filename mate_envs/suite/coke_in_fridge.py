@@ -11,8 +11,10 @@ from mate_envs.authoring import (
     Fridge,
     Layout,
     ObjectOption,
+    Pose,
     Role,
     Room,
+    Route,
     Rule,
     Spot,
     Start,
@@ -40,6 +42,8 @@ LAYOUT = {
     "robot_0": (-0.6, 0.2, 90),
     "robot_1": (0.8, -0.1, 0),
 }
+#: Where the stocker waits, relative to the fridge.
+CLEAR_OF_THE_OPENER = Pose(-1.45, -0.75, 0.5)
 _OPEN_RAD = 1.2
 
 
@@ -149,4 +153,8 @@ def coke_in_fridge(
             Rule("out_of_turn", lambda world: world.carried_by("can", "robot_0"), hold_s=0.2),
         ],
         time_limit_s=70,
+        routes=[
+            Route("robot_0", ["door/handle"]),
+            Route("robot_1", ["pickup_table", ("fridge", CLEAR_OF_THE_OPENER), "fridge"]),
+        ],
     )

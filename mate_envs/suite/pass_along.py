@@ -17,6 +17,7 @@ from mate_envs.authoring import (
     Pose,
     Role,
     Room,
+    Route,
     Rule,
     Spot,
     Start,
@@ -191,4 +192,7 @@ def pass_along(
             *(rule for bottle in bottles for rule in mishandled(bottle)),
         ],
         time_limit_s=20 * len(robots) + 40 * len(bottles),
+        routes=[
+            Route(robots[0], [pickup, goal], lane_m=table_width + 1.1),
+        ],
     )

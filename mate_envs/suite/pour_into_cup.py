@@ -14,8 +14,10 @@ from mate_envs.authoring import (
     CupHolder,
     Layout,
     OpenBottle,
+    Pose,
     Role,
     Room,
+    Route,
     Rule,
     Spot,
     Start,
@@ -43,6 +45,8 @@ LAYOUT = {
     "robot_0": (-1.3, 0.1, 90),
     "robot_1": (1.5, 0.1, 90),
 }
+#: The pourer waits at the first of these places, and pours at the second.
+_TO_THE_HOLDER = [("meeting_spot", Pose(ahead_m, -0.14, np.pi)) for ahead_m in (1.2, 0.74)]
 BEADS = [f"bead_{number}" for number in range(10)]
 NEEDED = 9
 UPRIGHT_RAD = np.radians(15)
@@ -173,4 +177,8 @@ def pour_into_cup(
             Rule("out_of_turn", _out_of_turn, hold_s=0.5),
         ],
         time_limit_s=70,
+        routes=[
+            Route("robot_0", ["cup_table", "meeting_spot"]),
+            Route("robot_1", ["bottle_table", *_TO_THE_HOLDER]),
+        ],
     )

@@ -11,8 +11,10 @@ from mate_envs.authoring import (
     Bed,
     Doorway,
     Layout,
+    Pose,
     Role,
     Room,
+    Route,
     Rule,
     Start,
     Task,
@@ -104,13 +106,14 @@ def push_hospital_bed(object_scale: float = 1.0, layout: Layout | None = None) -
     """
     at = arranged(LAYOUT, layout)
     doorway = Doorway("doorway", at["doorway"])
+    bed = Bed().scaled(checked_scale(object_scale))
     return Task(
         roles=[_OPENER, _PORTER],
         props=[
             enclosing(Room(10, 5.4, view_from=(-4.9, -2.6, 2.5), view_to=(-1.5, 0.1, 0.5)), at),
             doorway,
             doorway.door("door"),
-            Bed().scaled(checked_scale(object_scale)),
+            bed,
         ],
         starts={
             "robot_0": standing_near(at["robot_0"]),
@@ -127,4 +130,9 @@ def push_hospital_bed(object_scale: float = 1.0, layout: Layout | None = None) -
             Rule("out_of_turn", lambda world: pushed_by(world, "bed", "robot_0"), hold_s=0.5),
         ],
         time_limit_s=70,
+        routes=[
+            Route("robot_0", ["door/handle"]),
+            Route("robot_1", ["bed/handle"]),
+            Route("bed", [("doorway", Pose(bed.length_m / 2 + 0.5, 0, 0))]),
+        ],
     )

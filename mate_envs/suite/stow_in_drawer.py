@@ -3,15 +3,19 @@
 One robot holds a self-closing drawer open. The other puts in the object that its instruction names.
 """
 
+import math
+
 from mate_envs.authoring import (
     BOTH_HEADS,
     Array,
     Cabinet,
     Layout,
     ObjectOption,
+    Pose,
     RandomItem,
     Role,
     Room,
+    Route,
     Rule,
     Start,
     Table,
@@ -35,6 +39,8 @@ LAYOUT = {
     "robot_0": (-0.6, 0.2, 90),
     "robot_1": (0.8, -0.1, 0),
 }
+#: Where the stower waits, relative to the cabinet.
+BESIDE_THE_DRAWER = Pose(-0.4, -0.95, math.pi / 2)
 KINDS = ("soda_can", "shampoo_bottle", "juice_carton")
 OTHERS = ("other_1", "other_2")
 OBJECTS = ("wanted", *OTHERS)
@@ -145,4 +151,8 @@ def stow_in_drawer(
             Rule("out_of_turn", lambda world: world.carried_by("wanted", "robot_0"), hold_s=0.2),
         ],
         time_limit_s=70,
+        routes=[
+            Route("robot_0", ["drawer/handle"]),
+            Route("robot_1", ["pickup_table", ("cabinet", BESIDE_THE_DRAWER)]),
+        ],
     )

@@ -17,6 +17,7 @@ from mate_envs.authoring import (
     Partition,
     Role,
     Room,
+    Route,
     Rule,
     Spot,
     Start,
@@ -147,4 +148,9 @@ def table_through_door(object_scale: float = 1.0, layout: Layout | None = None) 
             Rule("door_forced", lambda world: world.touching("door", *CARRIERS)),
         ],
         time_limit_s=100,
+        routes=[
+            *(Route(agent, [f"table/handle_{i}"]) for i, agent in enumerate(CARRIERS)),
+            Route("robot_2", ["door/handle"]),
+            Route("table", ["mat"]),
+        ],
     )

@@ -12,6 +12,7 @@ from mate_envs.authoring import (
     Layout,
     Role,
     Room,
+    Route,
     Start,
     Task,
     TeamTable,
@@ -87,4 +88,8 @@ def team_carry(
         milestones=milestones,
         failures=failures,
         time_limit_s=70,
+        routes=[
+            *(Route(agent, [f"table/handle_{i}"]) for i, agent in enumerate(stands)),
+            Route("table", ["lane/goal"]),
+        ],
     )

@@ -16,6 +16,7 @@ from mate_envs.drivers.experts.skills import (
     together,
     walk_to,
 )
+from mate_envs.motion.planning.trolley import Course, TrolleyNavigator
 from mate_envs.motion.steering import MAX_PACE, SWING_SPEED_M_S, stepping, trolley_swing
 from mate_envs.robot import g1
 
@@ -120,6 +121,18 @@ def hold_open(me: Robot, door: str, angle_rad: float) -> Skill:
         yield from let_go(me, "right")
 
 
+def _push_along(me: Robot, prop: str, course: Course) -> None:
+    """Command one step. Only the rear swivels, so the robot steers by stepping sideways."""
+    axle = me.pose_of(f"{prop}/axle")
+    _, off_line_m, heading = course.line.error_to(axle)
+    lever_m = me.pose.error_to(axle)[0]
+    speed = min(_PUSH_SPEED_M_S * min(me.style.pace, MAX_PACE), 0.1 + 0.8 * course.remaining_m)
+    sideways = trolley_swing(lever_m, off_line_m, heading)
+    forward = speed * (1 - course.slowing * abs(sideways) / SWING_SPEED_M_S)
+    alignment = 1.5 * wrap_angle(axle.yaw - me.pose.yaw)
+    me.action[me.layout.velocity] = (forward, sideways, alignment - sideways / lever_m)
+
+
 def push(me: Robot, prop: str, goal: Pose) -> Skill:
     """Push a `Cart` or a `Bed` forwards to a pose.
 
@@ -127,6 +140,9 @@ def push(me: Robot, prop: str, goal: Pose) -> Skill:
     through the goal along the goal's heading, and stops when the prop has come level with the
     goal. It never reverses, so the goal must lie well ahead: in Bottle into Cart, it is about
     2.2 m ahead, 0.7 m aside and turned by 25 degrees. Afterwards the robot still holds the handle.
+
+    If something stands in that way, the robot plans a path round it, and turns the prop about its
+    axle where needed. While there is no way, it waits. It does not wait for a door to open.
 
     Args:
         me: The robot.
@@ -143,18 +159,12 @@ def push(me: Robot, prop: str, goal: Pose) -> Skill:
         yield from together(let_go(me, "left"), let_go(me, "right"))
         ```
     """
+    navigator = TrolleyNavigator(me.name, prop, goal, me.floor_map)
     while True:
-        remaining_m = -goal.error_to(me.pose_of(prop))[0]
-        if remaining_m <= 0.03:
-            break
-        axle = me.pose_of(f"{prop}/axle")
-        _, off_line_m, heading = goal.error_to(axle)
-        lever_m = me.pose.error_to(axle)[0]
-        speed = min(_PUSH_SPEED_M_S * min(me.style.pace, MAX_PACE), 0.1 + 0.8 * remaining_m)
-        # Only the rear swivels, so the robot steers by stepping sideways.
-        sideways = trolley_swing(lever_m, off_line_m, heading)
-        forward = speed * (1 - 0.4 * abs(sideways) / SWING_SPEED_M_S)
-        alignment = 1.5 * wrap_angle(axle.yaw - me.pose.yaw)
-        me.action[me.layout.velocity] = (forward, sideways, alignment - sideways / lever_m)
+        course = navigator.course(me.world, me.step_s)
+        if course is not None:
+            if course.remaining_m <= 0.03:
+                break
+            _push_along(me, prop, course)
         yield
     yield from pause(me, 0.6)

@@ -22,13 +22,14 @@ from mate_envs.sim.route import Route, Stop
 from mate_envs.sim.simulation import Simulation
 
 #: The room that a robot gets where it stands, and around a load, a loose thing and a door.
-_STANDING_M = 0.45
-_AROUND_LOAD_M = 0.2
-_AROUND_LOOSE_M = 0.7
+_STANDING_M = 0.34
+_AROUND_LOAD_M = 0.15
+_AROUND_LOOSE_M = 0.6
 _AROUND_DOOR_M = 0.2
 _AROUND_FIXED_M = 0.05
 #: A robot comes this near to what it works at, and then steps up to it, with either hand.
 _APPROACH_M = 0.66
+_BEFORE_EDGE_M = 0.45
 _STANCES = ((-0.38, -0.12), (-0.38, 0.12), (-0.7, 0.06))
 _BEHIND_HANDLE_M = 0.35
 #: A load without handles has this much room for robots all round.
@@ -75,7 +76,7 @@ class Needs:
         self._task = task
         self._world = simulation.world.with_state(simulation.world.arrays.take([0]))
         self._floor = mapper.read(self._world).without(*task.agents)
-        self._doors = [name for name in simulation.index.movable if name not in self._floor.loose]
+        self._doors = self._floor.jointed
         self._reserved: list[Array] = []
         self._reserve_starts()
         self._reserve_doors(simulation, mapper)
@@ -107,12 +108,14 @@ class Needs:
             self._reserve_stand(pose_of(world, agent))
         for prop in self._task.props:
             pose = pose_of(world, prop.name)
-            for handle in handles_of(world, prop.name):
+            handles = handles_of(world, prop.name)
+            for handle in handles:
                 self._reserve_work(pose_of(world, handle))
             if not is_on_floor(world, prop.name):
                 continue
             if prop.name in self._floor.loose:
-                self._reserved.append(self._floor.only(prop.name).grown(_AROUND_LOOSE_M).shapes)
+                around_m = _AROUND_LOAD_M if handles else _AROUND_LOOSE_M
+                self._reserved.append(self._floor.only(prop.name).grown(around_m).shapes)
             elif isinstance(prop, Spot):
                 ends = (pose.moved(-prop.length_m / 2), pose.moved(prop.length_m / 2))
                 self._reserved.append(strip(*ends, prop.width_m))
@@ -165,7 +168,7 @@ class Needs:
                 if furniture.distances(np.array([x, y])).min() < 0:
                     self._reserve_work(Pose(x, y, stop.yaw))
             edge_m, _ = furniture.bounds(stop)[0]
-            stop = stop.moved(min(-_APPROACH_M, edge_m - _STANDING_M))
+            stop = stop.moved(min(-_APPROACH_M, edge_m - _BEFORE_EDGE_M))
         self._reserve_stand(stop)
         return stop
 

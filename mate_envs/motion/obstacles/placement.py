@@ -10,7 +10,8 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.base.pose import Pose
 from mate_envs.motion.obstacles.needs import Leg, Needs
-from mate_envs.motion.planning.floor_map import disc, strip
+from mate_envs.motion.planning.floor_map import FloorMap, disc, strip
+from mate_envs.motion.planning.footprint import Footprint
 from mate_envs.motion.planning.mapper import FloorMapper
 from mate_envs.motion.planning.path import FloorPath
 from mate_envs.motion.planning.planner import plan_path
@@ -23,13 +24,15 @@ _OBSTACLE_STREAM = 11  # starts and randomisations sample from other streams of 
 _SPREADS_M = (0.25, 0.25, 0.6, 1.5, 3.0)
 _PLACES_PER_SPREAD = 300
 _MOST_TRIES = 60
+_MOST_FAILURES = 4
+_NEARBY_M = 0.12
 #: Each leg keeps a way that passes obstacles at this distance, and is at most this much longer.
-_PASSING_M = 0.14
+_PASSING_M = 0.07
 _LONGEST_DETOUR_M = 2.0
 _BETWEEN_OBSTACLES_M = 0.1
 #: Places are ranked by their distance from a leg, with this much chance, and with this much added
 #: for a leg that is blocked already.
-_CHANCE_M = 0.25
+_CHANCE_M = 0.15
 _BLOCKED_AGAIN_M = 0.3
 
 
@@ -53,13 +56,44 @@ def _sample_places(needs: Needs, simulation: Simulation, rng: np.random.Generato
     return places
 
 
-def _distances_from(leg: Leg, places: Array) -> Array:
-    """How far each place is from what the mover sweeps without obstacles. Inside, it is negative."""
-    poses = leg.path.poses[:: max(1, len(leg.path.poses) // 16)]
-    discs = leg.footprint.discs
-    is_large = discs[:, 2] > discs[:, 2].max() / 2
-    centres = leg.footprint.centres(poses)[:, is_large].reshape(-1, 2)
-    return (cdist(places, centres) - np.tile(discs[is_large, 2], len(poses))).min(axis=1)
+def _distances_from(footprint: Footprint, poses: Array, places: Array) -> Array:
+    """About how far each place is from what a mover sweeps. It is negative inside."""
+    poses = poses[:: max(1, len(poses) // 24)]
+    radii_m = footprint.discs[:, 2]
+    is_large = radii_m > radii_m.max() / 2
+    centres = footprint.centres(poses)[:, is_large].reshape(-1, 2)
+    return (cdist(places, centres) - np.tile(radii_m[is_large], len(poses))).min(axis=1)
+
+
+class _Way:
+    """What remains of one leg, as obstacles are added.
+
+    Attributes:
+        leg: The leg.
+        path: A path round the obstacles so far.
+        off_the_way_m: For each place, how far it is from the middle part of the direct way.
+        is_blocked: Whether an obstacle stands in that part.
+        failures: How many obstacles were given up because they left it no path.
+    """
+
+    def __init__(self, leg: Leg, places: Array) -> None:
+        self.leg = leg
+        self.path = leg.path
+        quarter = len(leg.path.poses) // 4
+        middle = leg.path.poses[quarter : len(leg.path.poses) - quarter]
+        self.off_the_way_m = _distances_from(leg.footprint, middle, places)
+        self.is_blocked = False
+        self.failures = 0
+
+    def path_round(self, outlines: FloorMap) -> FloorPath | None:
+        """Returns a path that touches none of the `outlines`, or None if it finds no short one."""
+        leg = self.leg
+        if outlines.clearance(leg.footprint, self.path.poses[::2]).min() >= 0:
+            return self.path
+        floor = leg.floor.with_shapes(outlines.shapes)
+        detour = plan_path(floor, leg.footprint, leg.start, leg.goal, margin_m=0.1)
+        is_short = detour and detour.length_m < leg.path.length_m + _LONGEST_DETOUR_M
+        return detour if is_short else None
 
 
 class _Furnishing:
@@ -67,67 +101,65 @@ class _Furnishing:
 
     def __init__(self, needs: Needs, places: Array, rng: np.random.Generator) -> None:
         self.obstacles: list[Obstacle] = []
-        self._needs = needs
+        self._empty_floor = needs.reserved.only()
         self._rng = rng
         self._places = places
         self._room_m = needs.reserved.distances(places).min(axis=1)
-        self._paths = [leg.path for leg in needs.legs]
-        self._from_legs_m = [_distances_from(leg, places) for leg in needs.legs]
-        self._is_blocked = np.zeros(len(needs.legs), bool)
+        self._ways = [_Way(leg, places) for leg in needs.legs]
 
     def add_one(self) -> bool:
         """Returns whether it found a place for another obstacle."""
         for obstacle, place in self._candidates():
-            paths = self._paths_round([*self.obstacles, obstacle])
-            if paths is None:
-                nearby = np.linalg.norm(self._places - self._places[place], axis=1) < 0.1
-                self._room_m[nearby] = np.minimum(self._room_m[nearby], obstacle.radius_m - 0.01)
-                continue
-            self.obstacles.append(obstacle)
-            self._paths = paths
             apart_m = np.linalg.norm(self._places - self._places[place], axis=1)
-            left_m = apart_m - obstacle.radius_m - _BETWEEN_OBSTACLES_M
-            self._room_m = np.minimum(self._room_m, left_m)
-            for number, from_leg_m in enumerate(self._from_legs_m):
-                self._is_blocked[number] |= from_leg_m[place] < min(obstacle.size_m[:2]) / 2
-            return True
+            if self._reroute([*self.obstacles, obstacle]):
+                self.obstacles.append(obstacle)
+                self._limit_room(apart_m - obstacle.radius_m - _BETWEEN_OBSTACLES_M)
+                for way in self._ways:
+                    way.is_blocked |= way.off_the_way_m[place] < min(obstacle.size_m[:2]) / 2
+                return True
+            self._limit_room(np.where(apart_m < _NEARBY_M, obstacle.radius_m - 0.03, np.inf))
         return False
+
+    def _limit_room(self, most_m: Array) -> None:
+        self._room_m = np.minimum(self._room_m, most_m)
 
     def _candidates(self) -> Iterator[tuple[Obstacle, int]]:
         """Obstacles with the numbers of their places, with those most in the way first."""
         name = obstacle_name(len(self.obstacles))
         pieces = [Obstacle.sample(name, kind, self._rng) for kind in KINDS]
-        radii_m = np.array([piece.radius_m for piece in pieces])
-        off_the_way_m = np.zeros(len(self._places))
-        if self._from_legs_m:
-            handicaps_m = _BLOCKED_AGAIN_M * self._is_blocked[:, None]
-            off_the_way_m = np.min(self._from_legs_m + handicaps_m, axis=0)
-        rank = off_the_way_m + self._rng.uniform(0, _CHANCE_M, len(self._places))
+        radii_m = np.array([[piece.radius_m] for piece in pieces])
+        by_way = [way.off_the_way_m + _BLOCKED_AGAIN_M * way.is_blocked for way in self._ways]
+        rank = np.min(by_way or 0, axis=0) + self._rng.uniform(0, _CHANCE_M, len(self._places))
         # Each kind has its own luck, or else the smallest would always win.
-        ranks = rank - radii_m[:, None] / 2 + self._rng.uniform(0, _CHANCE_M, (len(pieces), 1))
+        ranks = rank - radii_m / 2 + self._rng.uniform(0, _CHANCE_M, radii_m.shape)
         for _ in range(_MOST_TRIES):
-            fitting = np.where(self._room_m > radii_m[:, None], ranks, np.inf)
+            fitting = np.where(self._room_m > radii_m, ranks, np.inf)
             if not np.isfinite(fitting).any():
                 return
             kind, place = np.unravel_index(fitting.argmin(), fitting.shape)
             piece = pieces[kind]
             yield replace(piece, pose=Pose(*self._places[place], piece.pose.yaw)), int(place)
 
-    def _paths_round(self, obstacles: list[Obstacle]) -> list[FloorPath] | None:
-        """A path for each leg, or None if these obstacles leave one without."""
-        outlines = self._needs.reserved.only().with_shapes(*map(_outline, obstacles))
-        outlines = outlines.grown(_PASSING_M)
+    def _reroute(self, obstacles: list[Obstacle]) -> bool:
+        """Give each way a path round these obstacles, unless they leave one without."""
+        outlines = self._empty_floor.with_shapes(*map(_outline, obstacles)).grown(_PASSING_M)
         paths = []
-        for leg, path in zip(self._needs.legs, self._paths, strict=True):
-            if outlines.clearance(leg.footprint, path.poses[::2]).min() >= 0:
-                paths.append(path)
-                continue
-            floor = leg.floor.with_shapes(outlines.shapes)
-            detour = plan_path(floor, leg.footprint, leg.start, leg.goal, margin_m=0.1)
-            if detour is None or detour.length_m > leg.path.length_m + _LONGEST_DETOUR_M:
-                return None
-            paths.append(detour)
-        return paths
+        for way in self._ways:
+            path = way.path_round(outlines)
+            if path is None:
+                self._note_failure(way)
+                return False
+            paths.append(path)
+        for way, path in zip(self._ways, paths, strict=True):
+            way.path = path
+        return True
+
+    def _note_failure(self, way: _Way) -> None:
+        """A search that fails takes long, so a way that is hard to block is soon left alone."""
+        way.failures += 1
+        if way.failures >= _MOST_FAILURES:
+            from_path_m = _distances_from(way.leg.footprint, way.path.poses, self._places)
+            self._limit_room(from_path_m - _PASSING_M - _NEARBY_M)
 
 
 class ObstaclePlacer:

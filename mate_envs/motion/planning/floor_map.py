@@ -33,6 +33,7 @@ class FloorMap:
         robots: The names of all robots.
         props: The names of all props.
         loose: The names of the props that have a free joint.
+        jointed: The names of the fixed props that have other joints, such as doors and drawers.
     """
 
     shapes: Array
@@ -40,6 +41,7 @@ class FloorMap:
     robots: tuple[str, ...]
     props: tuple[str, ...]
     loose: tuple[str, ...]
+    jointed: tuple[str, ...]
 
     def distances(self, points: Array) -> Array:
         """Measure from some points to each rectangle.

@@ -38,7 +38,9 @@ class FloorMapper:
         self._is_prop = np.isin(self._owners, index.props) & ~np.isin(self._owners, index.beads)
         self._pelvises = [model.body(f"{agent}/pelvis").id for agent in index.agents]
         free = model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]
-        self._loose = tuple(prop for prop in index.movable if model.body(prop).id in free)
+        loose = tuple(prop for prop in index.movable if model.body(prop).id in free)
+        jointed = tuple(prop for prop in index.movable if prop not in loose)
+        self._names = (index.agents, index.props, loose, jointed)
 
         # Each geom is a box, grown by a radius. That is exact for boxes, spheres and capsules.
         kinds = model.geom_type[self._geoms]
@@ -63,7 +65,7 @@ class FloorMapper:
         """Returns the map of `data`, on which `mj_kinematics` has run."""
         index = self._index
         shapes = self._project(data)
-        geoms = FloorMap(shapes, self._owners, index.agents, index.props, self._loose)
+        geoms = FloorMap(shapes, self._owners, *self._names)
         robots = []
         for agent, pelvis in zip(index.agents, self._pelvises, strict=True):
             heading = Pose(0, 0, float(yaw_of(data.xmat[pelvis].reshape(3, 3))))
@@ -73,7 +75,7 @@ class FloorMapper:
         kept = self._is_prop & (shapes[:, BOTTOM] < _HEADROOM_M) & (shapes[:, TOP] > _FLAT_M)
         shapes = np.concatenate([shapes[kept], robots])
         owners = np.concatenate([self._owners[kept], index.agents])
-        return FloorMap(shapes, owners, index.agents, index.props, self._loose)
+        return FloorMap(shapes, owners, *self._names)
 
     def _project(self, data: mujoco.MjData) -> Array:
         """The rectangle below each geom. It lies along the geom's longest edge on the floor."""

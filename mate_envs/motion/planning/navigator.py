@@ -31,7 +31,7 @@ _SHARP_TURN_RAD = 1.0
 _QUEUE_M = 1.2
 _AT_REFUGE_M = 0.15
 #: How long a robot waits for others before it makes room, if it has the right of way.
-_PATIENCE_S = 5.0
+PATIENCE_S = 5.0
 
 
 class Navigator:
@@ -127,7 +127,7 @@ class Navigator:
     ) -> None:
         """There is no way. If that is because of robots, they may be waiting for this one."""
         self._blocked_s += _PLAN_EVERY_S
-        is_impatient = self._blocked_s > _PATIENCE_S
+        is_impatient = self._blocked_s > PATIENCE_S
         if not self._refuge and (is_impatient or traffic.is_outranked(world, self._agent, others)):
             self._refuge = traffic.find_refuge(world, pedestrian, others, pose, end)
         if self._refuge and math.dist(pose[:2], self._refuge[:2]) > _AT_REFUGE_M:
@@ -135,8 +135,13 @@ class Navigator:
         self._stands = self._path is None
         if is_impatient and not self._has_warned:
             self._has_warned = True
-            message = "%s finds no free way from (%.2f, %.2f) to (%.2f, %.2f), and waits for one."
-            _LOGGER.warning(message, self._agent, pose.x, pose.y, end.x, end.y)
+            warn_of_no_way(self._agent, pose, end)
+
+
+def warn_of_no_way(mover: str, start: Pose, goal: Pose) -> None:
+    """Log that `mover` waits, because it cannot get from `start` to `goal`."""
+    message = "%s has no free way from (%.2f, %.2f) to (%.2f, %.2f), and waits for one."
+    _LOGGER.warning(message, mover, start.x, start.y, goal.x, goal.y)
 
 
 def _short_of(goal: Pose, start: Pose, distance_m: float) -> Pose:

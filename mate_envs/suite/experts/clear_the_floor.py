@@ -20,19 +20,14 @@ from mate_envs.authoring import (
     wait_for,
     wheel,
 )
-from mate_envs.suite.clear_the_floor import THINGS, mark_of
+from mate_envs.suite.clear_the_floor import LANE_M, PARKED, THINGS, mark_of
 
-#: From a thing's mark, the bin is parked this far ahead and to the left. The picker's right arm
-#: has room beside it.
-_PARKED_M = (-0.22, -0.63)
 #: The bin is filled from the front to the back, so that the right hand has room beside each thing.
 _FIRST_PLACE_M = (0.2, 0.06)
 _PLACES_APART_M = 0.115
 #: A picker that is this near to a mark has chosen its thing.
 _CHOSEN_M = 0.6
 _ARRIVED_M = 0.25
-#: The picker searches along a line this far to the left of the aisle's middle.
-_LANE_M = 0.3
 _SEEN_WITHIN_M = 1.8
 
 
@@ -58,7 +53,7 @@ def _nearest_to_picker(me: Robot) -> str:
 
 
 def _parking_place(me: Robot, thing: str) -> Pose:
-    return me.pose_of(mark_of(thing)).moved(*_PARKED_M)
+    return me.pose_of(mark_of(thing)).moved(*PARKED)
 
 
 def _picker_has_chosen(me: Robot) -> bool:
@@ -91,7 +86,7 @@ def _bin_has_come(me: Robot, thing: str) -> bool:
 def _search(me: Robot) -> Skill:
     """Walk along the aisle until a thing is near enough to be seen well."""
     aisle = me.task.starts[mark_of(THINGS[0].name)]
-    for _ in head_for(me, aisle.frame({}).moved(aisle.x[1], _LANE_M)):
+    for _ in head_for(me, aisle.frame({}).moved(aisle.x[1], LANE_M)):
         thing = _nearest_to_picker(me)
         if me.sees(thing) and _apart_m(me.pose, me.pose_of(thing)) < _SEEN_WITHIN_M:
             return

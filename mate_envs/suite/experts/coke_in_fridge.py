@@ -14,6 +14,7 @@ from mate_envs.authoring import (
     wait_for,
     walk_to,
 )
+from mate_envs.suite.coke_in_fridge import CLEAR_OF_THE_OPENER
 
 
 def opener(me: Robot) -> Skill:
@@ -25,8 +26,8 @@ def stocker(me: Robot) -> Skill:
     """Let `me` bring the can, wait for the door to be open, and stand the can on the shelf."""
     fridge = me.pose_of("fridge")
     yield from fetch(me, "can/grip", "pickup_table")
-    clear_of_the_opener = fridge.moved(-1.45, -0.75, 0.5)
-    yield from together(walk_to(me, clear_of_the_opener, within_m=0.1), crouch(me, 0))
+    waiting_place = fridge.moved(*CLEAR_OF_THE_OPENER)
+    yield from together(walk_to(me, waiting_place, within_m=0.1), crouch(me, 0))
     yield from carry_above(me, "can", me.position("fridge")[2])
     yield from wait_for(
         me, lambda: me.world.joint("door/hinge")[0] > 1.6, watching="door", for_s=0.3

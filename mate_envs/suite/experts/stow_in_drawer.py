@@ -1,7 +1,5 @@
 """The experts of Stow in Drawer."""
 
-import numpy as np
-
 from mate_envs.authoring import (
     Robot,
     Skill,
@@ -19,7 +17,7 @@ from mate_envs.authoring import (
     wait_for,
     walk_to,
 )
-from mate_envs.suite.stow_in_drawer import OBJECTS
+from mate_envs.suite.stow_in_drawer import BESIDE_THE_DRAWER, OBJECTS
 
 
 def _is_filled_and_free(me: Robot, partner: str) -> bool:
@@ -52,7 +50,7 @@ def _fetch_from_among_others(me: Robot) -> Skill:
 
 def stower(me: Robot) -> Skill:
     """Let `me` bring the named object, wait for the drawer to be out, and put the object in."""
-    beside_the_drawer = me.pose_of("cabinet").moved(-0.4, -0.95, np.pi / 2)
+    beside_the_drawer = me.pose_of("cabinet").moved(*BESIDE_THE_DRAWER)
     yield from _fetch_from_among_others(me)
     yield from walk_to(me, beside_the_drawer, within_m=0.1)
     yield from wait_for(
