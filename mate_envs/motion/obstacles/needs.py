@@ -23,10 +23,13 @@ from mate_envs.sim.simulation import Simulation
 
 #: The room that a robot gets where it stands, and around a load, a loose thing and a door.
 _STANDING_M = 0.34
-_AROUND_LOAD_M = 0.15
+_AROUND_LOAD_M = 0.25
 _AROUND_LOOSE_M = 0.6
 _AROUND_DOOR_M = 0.2
 _AROUND_FIXED_M = 0.05
+#: A load is steered less exactly than a robot, so it needs more room to pass an obstacle.
+_ROBOT_PASSING_M = 0.07
+_LOAD_PASSING_M = 0.2
 #: A robot comes this near to what it works at, and then steps up to it, with either hand.
 _APPROACH_M = 0.66
 _BEFORE_EDGE_M = 0.45
@@ -50,6 +53,7 @@ class Leg:
         start: The first stop.
         goal: The second.
         path: Its way if there are no obstacles.
+        passing_m: The distance at which it must be able to pass an obstacle.
     """
 
     floor: FloorMap
@@ -57,6 +61,7 @@ class Leg:
     start: Pose
     goal: Pose
     path: FloorPath
+    passing_m: float
 
 
 class Needs:
@@ -187,12 +192,14 @@ class Needs:
         if route.lane_m:
             self._reserved += [strip(start, goal, route.lane_m) for start, goal in pairwise(poses)]
         footprint = Footprint.disc()
+        passing_m = _ROBOT_PASSING_M
         doorless = self._floor.without(*self._doors)
         if route.mover in self._floor.loose:
             axle = f"{route.mover}/axle"
             rolls = axle in self._world.index.frames
             frame = pose_of(self._world, axle if rolls else route.mover)
             footprint = self._team_footprint(route.mover, frame, rolls)
+            passing_m = _LOAD_PASSING_M
             poses = [pose.moved(*poses[0].error_to(frame)) for pose in poses]
             for centres in footprint.centres(np.array(poses)):
                 for (x, y), radius_m in zip(centres, footprint.discs[:, 2], strict=True):
@@ -209,5 +216,5 @@ class Needs:
             # The order of events is not known, so plan for the worst case that has a way.
             for floor in (open_floor.with_shapes(*robots), doorless):
                 if path := plan_path(floor, footprint, start, goal):
-                    yield Leg(floor, footprint, start, goal, path)
+                    yield Leg(floor, footprint, start, goal, path, passing_m)
                     break

@@ -26,8 +26,7 @@ _PLACES_PER_SPREAD = 300
 _MOST_TRIES = 60
 _MOST_FAILURES = 4
 _NEARBY_M = 0.12
-#: Each leg keeps a way that passes obstacles at this distance, and is at most this much longer.
-_PASSING_M = 0.07
+#: Obstacles make the way of a leg at most this much longer.
 _LONGEST_DETOUR_M = 2.0
 _BETWEEN_OBSTACLES_M = 0.1
 #: Places are ranked by their distance from a leg, with this much chance, and with this much added
@@ -88,6 +87,7 @@ class _Way:
     def path_round(self, outlines: FloorMap) -> FloorPath | None:
         """Returns a path that touches none of the `outlines`, or None if it finds no short one."""
         leg = self.leg
+        outlines = outlines.grown(leg.passing_m)
         if outlines.clearance(leg.footprint, self.path.poses[::2]).min() >= 0:
             return self.path
         floor = leg.floor.with_shapes(outlines.shapes)
@@ -142,7 +142,7 @@ class _Furnishing:
 
     def _reroute(self, obstacles: list[Obstacle]) -> bool:
         """Give each way a path round these obstacles, unless they leave one without."""
-        outlines = self._empty_floor.with_shapes(*map(_outline, obstacles)).grown(_PASSING_M)
+        outlines = self._empty_floor.with_shapes(*map(_outline, obstacles))
         paths = []
         for way in self._ways:
             path = way.path_round(outlines)
@@ -159,7 +159,7 @@ class _Furnishing:
         way.failures += 1
         if way.failures >= _MOST_FAILURES:
             from_path_m = _distances_from(way.leg.footprint, way.path.poses, self._places)
-            self._limit_room(from_path_m - _PASSING_M - _NEARBY_M)
+            self._limit_room(from_path_m - way.leg.passing_m - _NEARBY_M)
 
 
 class ObstaclePlacer:

@@ -192,8 +192,15 @@ def _nodes_near(pose: _Pose, columns: int, rows: int, headings: int) -> list[int
 
 @compiled
 def _link_cost(problem: Problem, start: _Pose, end: _Pose) -> float:
-    """Between the lattice and an end of the path. Wheels may slip there, so the shortest wins."""
-    return _line_cost(problem, start, end) * (4.0 if problem.rolls else 1.0)
+    """Between the lattice and an end of the path. Wheels may slip there, by half a step."""
+    if problem.rolls:
+        cos = math.cos(start[2])
+        sin = math.sin(start[2])
+        forward_m = cos * (end[0] - start[0]) + sin * (end[1] - start[1])
+        left_m = cos * (end[1] - start[1]) - sin * (end[0] - start[0])
+        if max(-forward_m, abs(left_m)) > 0.55 * LATTICE_M:
+            return math.inf
+    return _line_cost(problem, start, end)
 
 
 @compiled
