@@ -1,5 +1,6 @@
 """Finds the way for a cart or a bed, which rolls only along its heading."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ SLOWING_ON_LINE = 0.4
 _PLAN_EVERY_S = 1.0
 _LOOK_AHEAD_M = 0.3
 _MARGIN_M = 0.3
+_NEAR_M = 0.25
 #: A trolley leaves its line if that would bring it nearer than this to something.
 _LEAST_GAP_M = 0.03
 #: It returns to the line if that has this much room, and ends this near to the goal (m, m, rad).
@@ -104,6 +106,10 @@ class TrolleyNavigator:
             return Course(self._goal, remaining_m, SLOWING_ON_LINE)
         if self._path is None:
             return None
+        ahead_m, _, turn = axle.error_to(Pose(*self._path.poses[-1]))
+        if ahead_m < _LEAST_GAP_M and math.dist(axle[:2], self._path.poses[-1, :2]) < _NEAR_M:
+            # It cannot reverse, so only the last turn remains.
+            return Course(axle.moved(turn=turn), abs(turn) - _AT_GOAL[2] / 2, 1.0)
         return Course(self._path.ahead_of(axle, _LOOK_AHEAD_M), self._path.remaining_m(axle), 1.0)
 
     def _plan(self, world: World, axle: Pose) -> None:
