@@ -129,7 +129,7 @@ def stow_in_drawer(
         roles=[OPENER, STOWER],
         props=[
             enclosing(Room(width_m=4.7, view_from=(0.9, -2.2, 2.1), view_to=(0.8, 0.8, 0.75)), at),
-            Table("pickup_table", at["pickup_table"], height, width_m=1.1),
+            Table("pickup_table", at["pickup_table"], height, width_m=1.4),
             cabinet,
             cabinet.drawer("drawer"),
             *objects,
