@@ -13,8 +13,8 @@ from mate_envs.drivers.experts.skills import Skill, inward, lock_arm, ramp, reac
 _TILTS_RAD = np.radians([65, 93, 125])
 #: At those tilts, how far the lip is above the other's opening, and short of its middle. It starts
 #: high, since until the container is level, its body hangs below the lip.
-_ABOVE_M = (0.06, 0.016, 0.014)
-_SHORT_M = (0.045, 0.032, 0.02)
+_ABOVE_M = (0.06, 0.018, 0.016)
+_SHORT_M = (0.045, 0.037, 0.022)
 _LEVELLING_S = 1.5
 #: The contents gather speed along the wall if the container tips faster.
 _POURING_S = 3.0
