@@ -8,18 +8,19 @@ from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.bending import bend_to, need_whole_body, stand_up
 from mate_envs.drivers.experts.carrying import Team, check_member
 from mate_envs.drivers.experts.grasping import grasp_pose
-from mate_envs.drivers.experts.handling import backed_off, prop_of, withdraw
+from mate_envs.drivers.experts.handling import backed_off, prop_of, shifted, withdraw
 from mate_envs.drivers.experts.hauling import HANDLE_AHEAD_M
 from mate_envs.drivers.experts.low_work import walk_up
 from mate_envs.drivers.experts.robot import HandPose, Robot
-from mate_envs.drivers.experts.skills import Skill, grip, pause, reach, together
+from mate_envs.drivers.experts.skills import Skill, grip, inward, pause, reach, together
 from mate_envs.robot import g1
 from mate_envs.robot.actions.layout import LEAN
 
 #: With more lean, the waist has no torque left for the load, and the partner is out of view.
 _MOST_LEAN_RAD = 0.4
 _TRIES_PER_SQUAT = 2
-_IN_THE_PALM_M = 0.035
+#: A grip is thinner than a bottle, so the palm must come this much nearer to it.
+_DEEPER_M = 0.015
 _RISE_M_S = 0.2
 _RISE_M_S2 = 0.4
 _LEVELLING_PER_S = 4.0
@@ -36,13 +37,18 @@ _MOST_SHOULDER_RAD = 0.25
 
 
 def _grasp_poses(me: Robot, handle: str) -> dict[str, HandPose]:
-    return {side: grasp_pose(me, me.position(f"{handle}_{side}"), side) for side in g1.SIDES}
+    poses = {}
+    for side in g1.SIDES:
+        pose = grasp_pose(me, me.position(f"{handle}_{side}"), side)
+        poses[side] = shifted(pose, np.array([0, inward(side) * _DEEPER_M, 0]))
+    return poses
 
 
 def _holds_firmly(me: Robot, handle: str, side: str) -> bool:
     """A grip between the fingertips would slip out under the load."""
-    off_m = np.linalg.norm(me.world.relative(f"{handle}_{side}", f"{me.name}/{side}_hand")[0, :2])
-    return me.holds(prop_of(handle), side) and bool(off_m < _IN_THE_PALM_M)
+    left_m = me.world.relative(f"{handle}_{side}", f"{me.name}/{side}_hand")[0, 1]
+    is_in_the_palm = inward(side) * left_m < 0
+    return me.holds(prop_of(handle), side) and bool(is_in_the_palm)
 
 
 def take_low_handle(me: Robot, handle: str) -> Skill:

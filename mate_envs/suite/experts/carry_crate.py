@@ -22,6 +22,8 @@ from mate_envs.suite.carry_crate import HANDLES
 TEAM = Team("crate", HANDLES)
 #: A partner whose grasp is poor has let go again by then.
 _KEPT_S = 0.8
+#: At this tilt, the partner has begun to lift.
+_BEGUN_RAD = 0.04
 _ABOVE_TABLE_M = 0.09
 #: From this far before the table's edge, the team walks straight in.
 _RUN_UP_M = 0.65
@@ -47,12 +49,13 @@ def carrier(me: Robot) -> Skill:
     """Let `me` take its handle, and lift, carry and lower the crate with its partner."""
     [partner] = me.partners
 
-    def partner_holds_with_both_hands() -> bool:
+    def partner_is_ready() -> bool:
         by_prop_and_side = me.world.holds[0, :, me.task.agents.index(partner)]
-        return bool(by_prop_and_side.any(axis=0).all())
+        holds_with_both_hands = by_prop_and_side.any(axis=0).all()
+        return bool(holds_with_both_hands or me.world.leans("crate", _BEGUN_RAD)[0])
 
     yield from take_low_handle(me, HANDLES[me.name])
-    yield from wait_for(me, partner_holds_with_both_hands, watching=HANDLES[partner], for_s=_KEPT_S)
+    yield from wait_for(me, partner_is_ready, watching=HANDLES[partner], for_s=_KEPT_S)
     yield from rise_with_load(me, TEAM, me.position("table")[2] + _ABOVE_TABLE_M)
     yield from keep_height(me, TEAM, _carry_over_table(me))
     yield from lower_load(me, TEAM)
