@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mate_data.augment.detours import path_round_furniture
 from mate_data.augment.reference import Reference
 from mate_data.augment.shifts import Warp
 from mate_data.episode.spans import spans_of
@@ -149,7 +150,7 @@ class Legs:
     def __init__(self, reference: Reference, warp: Warp, agent: str) -> None:
         self._agent = agent
         self._walking = reference.walking[agent].tolist()
-        path = warp.path(agent)
+        path = path_round_furniture(reference, warp, agent)
         self._path = [Pose(*pose) for pose in path.tolist()]
         recorded = reference.intended[agent][:, reference.layout.velocity]
         source_path = reference.path(agent)

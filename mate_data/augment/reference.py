@@ -1,5 +1,6 @@
 """A source episode as a reference to track: each robot's path, its touches and its rests."""
 
+import functools
 from dataclasses import dataclass
 from itertools import product
 
@@ -12,7 +13,10 @@ from mate_data.playback.rebuild import simulation_of
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ, TICK_S
 from mate_envs.control import gait
+from mate_envs.motion.planning.floor_map import FloorMap
+from mate_envs.motion.planning.mapper import FloorMapper
 from mate_envs.robot import g1
+from mate_envs.sim.simulation import Simulation
 from mate_envs.sim.world import World, WorldState
 
 #: A contact that is broken for less than this counts as one contact.
@@ -45,9 +49,8 @@ class Touch:
     span: Span
 
 
-def _world_over_time(episode: JointEpisode) -> World:
+def _world_over_time(episode: JointEpisode, simulation: Simulation) -> World:
     """Every state of the episode, as one batch. Nothing is stepped."""
-    simulation = simulation_of(episode)
     data = simulation.data
     _, mocap_pos, mocap_quat = episode.pose(0)
     data.mocap_pos = mocap_pos
@@ -92,13 +95,20 @@ class Reference:
         self.episode = episode
         self.layout = episode.layout
         self.layout.require_walker("A variant")
-        self.world = _world_over_time(episode)
+        simulation = simulation_of(episode)
+        self._model = simulation.model
+        self.world = _world_over_time(episode, simulation)
         self.last_tick = len(episode)
         self.agents = self.world.index.agents
         self.actions = _one_per_state(episode.actions)
         self.intended = _one_per_state(episode.intended_actions)
         self.walking = {agent: self._find_walking(agent) for agent in self.agents}
         self.touches = self._find_touches()
+
+    @functools.cached_property
+    def floor(self) -> FloorMap:
+        """What stands on the floor in its first state."""
+        return FloorMapper(self._model, self.world.index).read(self.world)
 
     def _find_walking(self, agent: str) -> Array:
         without_lean = self.layout.walking[: gait.COMMAND_SIZE]

@@ -1,6 +1,6 @@
 """New start poses for the things in a scene, and the warped paths that lead between them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -156,7 +156,12 @@ def _steerable_pair(
     return load_shifts[load_choice], goal_shifts[goal_choice]
 
 
-def sample_shifts(reference: Reference, task: Task, rng: np.random.Generator) -> dict[str, Shift]:
+def sample_shifts(
+    reference: Reference,
+    task: Task,
+    rng: np.random.Generator,
+    is_passable: Callable[[Shifts], bool] = lambda shifts: True,
+) -> dict[str, Shift]:
     """Sample a new start. A load and its goal move nearly alike, so that the way stays steerable.
 
     A thing that starts relative to another moves with it, and things keep their `apart_m`.
@@ -165,6 +170,7 @@ def sample_shifts(reference: Reference, task: Task, rng: np.random.Generator) ->
         reference: The source.
         task: Its task, which has the start ranges.
         rng: The source of randomness.
+        is_passable: Whether the robots can get through after some shifts. Others are not used.
 
     Returns:
         A shift for everything that has a start range.
@@ -175,7 +181,7 @@ def sample_shifts(reference: Reference, task: Task, rng: np.random.Generator) ->
             if isinstance(start.origin, str):
                 old = start_of(reference, name)
                 shifts[name] = Shift(old, Pose(*shifts[start.origin].poses(np.array(old)).tolist()))
-        if not too_near(task.starts, shifted_starts(reference, shifts)):
+        if not too_near(task.starts, shifted_starts(reference, shifts)) and is_passable(shifts):
             return shifts
     return dict.fromkeys(task.starts, Shift())  # the check of the shift's size rejects this
 

@@ -1,5 +1,6 @@
 """One attempt at a variant: change, simulate, check."""
 
+import functools
 from dataclasses import dataclass, field
 from typing import Final
 
@@ -8,6 +9,7 @@ import numpy as np
 from mate_data.augment import checks
 from mate_data.augment.checks import Check
 from mate_data.augment.clock import Timing, sample_timings
+from mate_data.augment.detours import avoids_obstacles
 from mate_data.augment.reference import Reference
 from mate_data.augment.rerun import follow, shifted_start, time_limit_s
 from mate_data.augment.shifts import Shift, sample_shifts, start_of
@@ -76,7 +78,8 @@ def sample_change(reference: Reference, kind: str, rng: np.random.Generator) -> 
     """
     source = reference.episode
     if kind == GEOMETRIC:
-        return Change(shifts=sample_shifts(reference, task_of(source), rng))
+        is_passable = functools.partial(avoids_obstacles, reference)
+        return Change(shifts=sample_shifts(reference, task_of(source), rng, is_passable))
     return Change(timings=sample_timings(reference, time_limit_s(source), rng))
 
 
