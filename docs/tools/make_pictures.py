@@ -54,7 +54,7 @@ PICTURES = {
     "CokeInFridge": Picture("kitchen", 3, 0.8, ("robot_1/head", "robot_1/head_wide")),
     "BottleIntoCart": Picture("lab", 1, 0.86),
     "PushHospitalBed": Picture("ward", 2, 0.5, ("robot_1/head", "robot_1/head_wide")),
-    "CarryCrate": Picture("workshop", 1, 0.36, ("robot_0/head", "robot_1/head_wide")),
+    "CarryCrate": Picture("workshop", 1, 0.34, ("robot_0/head", "robot_1/head_wide")),
     "TableThroughDoor": Picture("living_room", 2, 0.69, ("robot_0/head_wide", "robot_1/head_wide")),
     "PassAlong": Picture(
         "lab", 2, 0.47, ("robot_1/head_wide", "robot_3/head_wide"), {"num_robots": 4}

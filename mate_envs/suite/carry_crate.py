@@ -41,6 +41,8 @@ BALLS = {f"ball_{count}": colour for count, colour in enumerate(_COLOURS)}
 END_M = 0.03
 #: The crate may touch the floor only this near to its place in the layout.
 START_AREA_M = 0.4
+#: From this far before the table's edge, the way to the table is straight.
+RUN_UP_M = 0.65
 _CARRIER = Role(
     "carrier",
     "Lift the crate with your partner, keep the balls in it, and set it on the table.",
@@ -136,8 +138,10 @@ def carry_crate(
         "right_end": table.pose.moved(left=-1.4),
         "front": table.pose.moved(-1.4),
     }
-    room = Room(7.6, 7, view_from=(-2.7, -3.1, 2.5), view_to=(-0.4, -0.2, 0.3))
+    room = Room(7.6, 7, view_from=(-3.5, -2.0, 2.3), view_to=(-0.4, -0.2, 0.35))
     turn = np.copysign(np.pi / 2, table.pose.error_to(at["crate"])[2])
+    before_m = table.depth_m / 2 + RUN_UP_M
+    way_in = [table.pose.moved(-share * before_m, turn=turn) for share in (1, 0.5, 0)]
     return Task(
         roles=[_CARRIER, _CARRIER],
         props=[enclosing(room, stands | around_table), table, crate, *balls],
@@ -157,7 +161,7 @@ def carry_crate(
         time_limit_s=70,
         routes=[
             *(Route(agent, [handle]) for agent, handle in HANDLES.items()),
-            Route("crate", [table.pose.moved(-before_m, turn=turn) for before_m in (1.0, 0.5, 0)]),
+            Route("crate", way_in),
         ],
         action_mode="whole_body",
     )

@@ -17,7 +17,7 @@ from mate_envs.authoring import (
     together,
     wait_for,
 )
-from mate_envs.suite.carry_crate import HANDLES
+from mate_envs.suite.carry_crate import HANDLES, RUN_UP_M
 
 TEAM = Team("crate", HANDLES)
 #: A partner whose grasp is poor has let go again by then.
@@ -25,8 +25,6 @@ _KEPT_S = 0.8
 #: At this tilt, the partner has begun to lift.
 _BEGUN_RAD = 0.04
 _ABOVE_TABLE_M = 0.09
-#: From this far before the table's edge, the team walks straight in.
-_RUN_UP_M = 0.65
 _LOOK_AHEAD_M = 0.3
 
 
@@ -34,7 +32,7 @@ def _carry_over_table(me: Robot) -> Skill:
     """The team comes sideways along the table's middle line, so that a robot passes each end."""
     table = me.pose_of("table")
     turn = np.copysign(np.pi / 2, table.error_to(me.pose_of("crate"))[2])
-    before_m = -me.size_of("table")[0] / 2 - _RUN_UP_M
+    before_m = -me.size_of("table")[0] / 2 - RUN_UP_M
     goal_m = me.rng.uniform(-1, 1) * me.style.placement
 
     def further_in() -> Pose:
