@@ -11,6 +11,7 @@ _OF_THE_SCENE = (
     "partner",
     "partner_look",
     "randomize",
+    "obstacles",
     "reward_mode",
     "image_every",
     "fine_images",

@@ -15,10 +15,10 @@ from mate_envs.motion.planning.pedestrian import Pedestrian
 
 #: A path is too near to something if it has less room than this, and less than the source had.
 _WALKING_ROOM_M = 0.1
-_STANDING_ROOM_M = 0.03
+_STANDING_ROOM_M = -0.02  # obstacles are lower than the elbows
 _LOAD_ROOM_M = 0.12
 _TOLERANCE_M = 0.03
-#: This near to the ends of a walk, the robot steps up to its work, so its path must stay.
+#: This near to an event of its hands, a robot steps up to its work, so its path must stay.
 _STANCE_M = 0.35
 #: A detour begins this far before the place that is too near, and ends as far after it.
 _DETOUR_M = 0.7
@@ -42,7 +42,7 @@ def _walked_m(path: Array) -> Array:
 
 
 def _stretches(is_too_near: Array, walked_m: Array) -> list[Span]:
-    """The parts of one walk that get a detour."""
+    """The parts of the way between two events that get a detour."""
     is_under_way = (walked_m > _STANCE_M) & (walked_m < walked_m[-1] - _STANCE_M)
     blocked_m = walked_m[is_too_near & is_under_way]
     return spans_of((np.abs(walked_m[:, None] - blocked_m) < _DETOUR_M).any(axis=1))
@@ -94,7 +94,8 @@ def path_round_furniture(reference: Reference, warp: Warp, agent: str) -> Array:
     floor = everything.without(*everything.robots, *everything.loose, *everything.jointed)
     path = warp.path(agent)
     is_too_near = _too_near(floor, Footprint.disc(), path, reference.path(agent), _WALKING_ROOM_M)
-    is_free = reference.walking[agent].copy()
+    is_free = np.ones(len(path), bool)  # a place where it only waits may move too
+    is_free[reference.event_ticks(agent)] = False
     for load in _loads_of(reference, agent):
         is_free &= ~reference.handling(agent, load)
     offsets = np.zeros((len(path), 2))

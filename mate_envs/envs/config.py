@@ -39,6 +39,8 @@ from mate_envs.tasks.registry import Entry, find_task
 
 RENDER_MODES = ["rgb_array", "human"]
 _MOST_STEPS = 10**9
+#: A task may have an argument of its own with one of these names. The option is then the task's.
+_PLAIN_WORDS = {"obstacles", "wording"}
 _OUTSIDE = Pose(100, 100, 0)
 
 #: The options that every task takes, with their defaults. The docs describe each.
@@ -114,11 +116,12 @@ class EnvConfig:
         self.entry = find_task(task)
         check_option_names(self.entry, options)
         self.options = {name: plain(value) for name, value in options.items()}
-        task_options = {name: value for name, value in options.items() if name not in DEFAULTS}
+        shared = DEFAULTS.keys() - (_PLAIN_WORDS & self.entry.defaults.keys())
+        task_options = {name: value for name, value in options.items() if name not in shared}
         self.task_options: JsonObject = self.entry.recorded_options(task_options)
         self.task = self.entry.task(task_options)
 
-        chosen = {**DEFAULTS, **self.options}
+        chosen = {**DEFAULTS, **{name: self.options[name] for name in shared & options.keys()}}
         self._read_dynamics(chosen)
         self._read_wording(chosen["wording"])
         self._read_obstacles(chosen["obstacles"])

@@ -93,7 +93,7 @@ def _adapt_posture(me: Robot, surface_m: float) -> Skill:
 def approach(me: Robot, furniture: str, distance_m: float = IN_VIEW_M, turn: float = 0.0) -> Skill:
     """Walk up to a table or a fridge, until the head camera sees its surface.
 
-    The robot takes the direct way, and ends facing along the furniture's x axis. On the way, it
+    The robot finds its way there, and ends facing along the furniture's x axis. On the way, it
     crouches for a surface below 0.78 m, or raises its open hands for a higher one, and it keeps
     that posture. `pick_up`, `place` or `put` usually comes next.
 
@@ -339,8 +339,8 @@ def place(me: Robot, site: str, spot: str, yaw: float, side: str = "right") -> S
 def fetch(me: Robot, site: str, table: str) -> Skill:
     """Walk to a table, pick up a prop with the right hand, and back away.
 
-    It is `approach`, `pick_up` and `step_back`. The right hand must be open, and the direct way
-    to the table's -x side must be free. Afterwards the robot holds the prop and is ready to walk.
+    It is `approach`, `pick_up` and `step_back`. The right hand must be open, and the table's -x
+    side must be free. Afterwards the robot holds the prop and is ready to walk.
 
     Args:
         me: The robot.
@@ -366,9 +366,9 @@ def fetch(me: Robot, site: str, table: str) -> Skill:
 def deliver(me: Robot, site: str, table: str, spot: str) -> Skill:
     """Carry the prop in the right hand to a table, and stand it on a spot.
 
-    It is `approach` and `place`. The direct way to the table's -x side must be free, and for a
-    table that is higher than the last one, `carry_above` must come first. Afterwards the robot
-    stands at the table with an open hand, so use `step_back` before it walks on.
+    It is `approach` and `place`. The table's -x side must be free, and for a table that is higher
+    than the last one, `carry_above` must come first. Afterwards the robot stands at the table with
+    an open hand, so use `step_back` before it walks on.
 
     Args:
         me: The robot, holding the prop as after `fetch`.

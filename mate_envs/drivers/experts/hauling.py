@@ -58,8 +58,7 @@ def take_hold(me: Robot, prop: str, sites: dict[str, str], stand: Pose, seen: st
 def take_handle(me: Robot, handle: str) -> Skill:
     """Walk to the handle of a `Cart` or a `Bed`, and take it with both hands.
 
-    Both hands must be open, and the robot must start behind the handle, as it takes the direct
-    way. A missed grasp is tried again. Afterwards the robot is ready to `push`.
+    Both hands must be open. A missed grasp is tried again. Afterwards the robot is ready to `push`.
 
     Args:
         me: The robot.
