@@ -29,10 +29,11 @@ _NEARBY_M = 0.12
 #: Obstacles make the way of a leg at most this much longer.
 _LONGEST_DETOUR_M = 2.0
 _BETWEEN_OBSTACLES_M = 0.1
-#: Places are ranked by their distance from a leg, with this much chance, and with this much added
-#: for a leg that is blocked already.
+#: Candidates are ranked by their distance from a leg. These are added by chance, for a leg that is
+#: blocked already, and for each earlier obstacle of the same kind.
 _CHANCE_M = 0.15
 _BLOCKED_AGAIN_M = 0.3
+_SAME_KIND_M = 0.3
 
 
 def _outline(obstacle: Obstacle) -> Array:
@@ -132,6 +133,8 @@ class _Furnishing:
         rank = np.min(by_way or 0, axis=0) + self._rng.uniform(0, _CHANCE_M, len(self._places))
         # Each kind has its own luck, or else the smallest would always win.
         ranks = rank - radii_m / 2 + self._rng.uniform(0, _CHANCE_M, radii_m.shape)
+        used = [obstacle.kind for obstacle in self.obstacles]
+        ranks += [[_SAME_KIND_M * used.count(kind)] for kind in KINDS]
         for _ in range(_MOST_TRIES):
             fitting = np.where(self._room_m > radii_m, ranks, np.inf)
             if not np.isfinite(fitting).any():
