@@ -49,6 +49,7 @@ LAYOUT = {
 _TO_THE_HOLDER = [("meeting_spot", Pose(ahead_m, -0.14, np.pi)) for ahead_m in (1.2, 0.74)]
 BEADS = [f"bead_{number}" for number in range(10)]
 NEEDED = 9
+CUP_RESTS = ("holder", "cup_table", "bottle_table")
 UPRIGHT_RAD = np.radians(15)
 POURING_RAD = np.radians(110)
 
@@ -67,7 +68,7 @@ def _to_pouring(world: World) -> Array:
 def _poured(world: World) -> Array:
     is_filled = world.count_inside(BEADS, "cup") >= NEEDED
     has_left_bottle = world.count_inside(BEADS, "bottle") <= len(BEADS) - NEEDED
-    is_held_up = world.held_by("cup", "robot_0") & ~world.supported("cup")
+    is_held_up = world.held_by("cup", "robot_0") & ~world.touching("cup", *CUP_RESTS)
     is_upright = ~world.leans("cup", UPRIGHT_RAD)
     has_bottle = world.held_by("bottle", "robot_1")
     return is_filled & has_left_bottle & is_held_up & is_upright & has_bottle
@@ -82,7 +83,7 @@ def _spilt(world: World) -> Array:
 
 
 def _cup_rested(world: World) -> Array:
-    is_resting = world.touching("cup", "holder", "cup_table", "bottle_table")
+    is_resting = world.touching("cup", *CUP_RESTS)
     if not anywhere(is_resting):
         return is_resting
     return is_resting & (world.count_inside(BEADS, "cup") > 0)

@@ -125,7 +125,8 @@ def test_the_bottle_may_rest_its_lip_on_the_cup_but_not_lie_on_the_table():
         yield from reach(me, "right", HandPose(position - (0, 0, 0.03), rotation), 0.4)
 
     env = at_milestone(TASK, POURING)
-    assert not perform(env, 0.9, robot_1=lean_on_the_cup)["failure"]
+    fill(env, "cup", BEADS)
+    assert perform(env, 2, robot_1=lean_on_the_cup)["is_success"]
     assert env.simulation.world.touching("bottle", "cup")
 
     env.reset(seed=0)
