@@ -10,6 +10,7 @@ from mate_envs.authoring import (
     GREEN,
     Lane,
     Layout,
+    Pose,
     Role,
     Room,
     Route,
@@ -30,6 +31,7 @@ LAYOUT = {"table": (-1.3, -0.8, 0)}
 LANE_M = 2.8
 KG_PER_ROBOT = 4.0
 CARRY_M = 2.0
+_WATCH_FROM_M = 1.2
 _CARRIER = Role(
     "carrier",
     "Take your handle, lift the table with the others, "
@@ -45,6 +47,12 @@ _CARRIER = Role(
         "I need this table on the mat. Raise it with your teammates and keep to the green lane.",
     ),
 )
+
+
+def _way_to_handle(table: TeamTable, i: int) -> list[tuple[str, Pose]]:
+    """A robot at a side first steps back, to see the ends of the table being taken."""
+    before_m = (_WATCH_FROM_M, 0.0) if table.handles[i].y else (0.0,)
+    return [(f"table/handle_{i}", Pose(-distance_m, 0, 0)) for distance_m in before_m]
 
 
 def team_carry(
@@ -89,7 +97,7 @@ def team_carry(
         failures=failures,
         time_limit_s=70,
         routes=[
-            *(Route(agent, [f"table/handle_{i}"]) for i, agent in enumerate(stands)),
+            *(Route(agent, _way_to_handle(table, i)) for i, agent in enumerate(stands)),
             Route("table", ["lane/goal"]),
         ],
     )

@@ -108,3 +108,15 @@ def test_three_robots_are_stored_drawn_and_exported():
         == ["robot_0", "robot_1", "robot_2"]
     )
     assert next(frames(next(iter(store)), [0], 64)).shape == (48, 128, 3)
+
+
+def test_the_team_goes_round_obstacles_and_touches_none():
+    env = mate_envs.parallel_env("TeamCarry", obstacles=3, num_robots=4)
+    env.reset(seed=5)
+    expert = mate_envs.expert(env)
+    obstacles = [f"obstacle_{number}" for number in range(3)]
+    while env.agents:
+        env.advance(expert.act())
+        world = env.simulation.world
+        assert not any(world.touching(each, *obstacles) for each in ("table", *env.agents))
+    assert env.info()["is_success"]
