@@ -60,7 +60,9 @@ def test_one_robot_raises_only_its_own_end_and_spills_the_balls():
     env.reset(seed=0)
     info = perform(env, 13, robot_0=heave)
     assert env.simulation.world.position("crate/handle_0")[0, 2] > 0.55
-    assert max(heights) < 0.01
+    # The far end hops when the near end strikes the robot's thighs.
+    assert max(heights) < mate.LIFTED_M
+    assert np.sum(np.greater(heights, 0.005)) < 25
     assert info == outcome(0, "ball_lost")
 
 

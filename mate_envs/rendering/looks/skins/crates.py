@@ -68,5 +68,5 @@ def ball(target: SkinTarget) -> None:
     for (low, high), material in zip(_BANDS, (plastic, WHITE_ENAMEL, plastic), strict=True):
         latitudes = np.linspace(low, high, 2 + int(4 * (high - low)))
         profile = shell.diameter / 2 * np.column_stack([np.cos(latitudes), np.sin(latitudes)])
-        tipped.lathe(profile.tolist(), (0, 0, 0), material, 20)
+        tipped.lathe(profile.tolist(), (0, 0, 0), material, 16)
     target.show(thing)
