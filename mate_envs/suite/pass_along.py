@@ -83,7 +83,8 @@ def _role(name: str, thing: str) -> Role:
 
 def _two_under_way(bottles: list[str]) -> Rule:
     def condition(world: World) -> Array:
-        return sum(world.held(bottle) & ~world.supported(bottle) for bottle in bottles) >= 2
+        in_the_air = [world.held(bottle) & ~world.supported(bottle) for bottle in bottles]
+        return np.sum(in_the_air, axis=0) >= 2
 
     return Rule("two_under_way", condition)
 
