@@ -122,8 +122,8 @@ nav:
               - reference/tasks/carry_crate.md
               - reference/tasks/pour_into_cup.md
               - reference/tasks/stow_in_drawer.md
-              - reference/tasks/table_through_door.md
               - reference/tasks/clear_the_floor.md
+              - reference/tasks/table_through_door.md
               - reference/tasks/pass_along.md
           - reference/objects.md
           - reference/gallery.md

@@ -51,12 +51,12 @@ register_built_in("mate_envs/CokeInFridge-v0", "coke_in_fridge", added_options=[
 register_built_in("mate_envs/BottleIntoCart-v0", "bottle_into_cart", added_options=["object"])
 register_built_in("mate_envs/PushHospitalBed-v0", "push_hospital_bed")
 register_built_in("mate_envs/TeamCarry-v0", "team_carry")
-register_built_in("mate_envs/TableThroughDoor-v0", "table_through_door")
-register_built_in("mate_envs/PassAlong-v0", "pass_along")
+register_built_in("mate_envs/CarryCrate-v0", "carry_crate")
+register_built_in("mate_envs/PourIntoCup-v0", "pour_into_cup")
 register_built_in("mate_envs/StowInDrawer-v0", "stow_in_drawer")
 register_built_in("mate_envs/ClearTheFloor-v0", "clear_the_floor")
-register_built_in("mate_envs/PourIntoCup-v0", "pour_into_cup")
-register_built_in("mate_envs/CarryCrate-v0", "carry_crate")
+register_built_in("mate_envs/TableThroughDoor-v0", "table_through_door")
+register_built_in("mate_envs/PassAlong-v0", "pass_along")
 
 
 def parallel_env(task: str, **options: object) -> TeamEnv:

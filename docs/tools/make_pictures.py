@@ -3,6 +3,7 @@
 python docs/tools/make_pictures.py [TASK ...]
 """
 
+import math
 import sys
 from collections.abc import Sequence
 from contextlib import closing
@@ -11,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 import mate_envs
 from mate_data import EpisodeStore, JointEpisode, Record
@@ -22,11 +23,14 @@ from mate_envs.rendering.looks.option import look_config
 from mate_envs.rendering.options import FILAMENT, RenderOptions
 from mate_envs.rendering.renderer import Renderer
 from mate_envs.scene.room import SCENE_CAMERA
-from mate_envs.tasks.registry import find_task
+from mate_envs.tasks.registry import all_tasks, find_task
 
 IMAGES = Path(__file__).parents[1] / "images"
 BEST = RenderOptions(fine=True, renderer=FILAMENT)
 SHEET_CELL = (168, 224)
+#: The width and the height of a task in the picture of all tasks, and how many share a row.
+TILE = (400, 300)
+TILES_PER_ROW = 4
 
 
 @dataclass(frozen=True)
@@ -124,17 +128,40 @@ def sheet(episode: JointEpisode, look: str) -> Array:
     return np.vstack([np.hstack(columns[:5]), np.hstack(columns[5:])])
 
 
+def still_path(task: str) -> Path:
+    """The file of the picture on the page of `task`."""
+    return IMAGES / f"{find_task(task).declare.__name__}.jpg"
+
+
+def save_overview(path: Path) -> None:
+    """Save the scenes of all the tasks' stills side by side at `path`, each with its name."""
+    width, height = TILE
+    tasks = [entry.name for entry in all_tasks() if entry.name in PICTURES]
+    rows = math.ceil(len(tasks) / TILES_PER_ROW)
+    overview = Image.new("RGB", (TILES_PER_ROW * width, rows * height), "white")
+    for number, task in enumerate(tasks):
+        with Image.open(still_path(task)) as still:
+            tile = still.resize(TILE, box=(0, 0, still.height * width // height, still.height))
+        pen = ImageDraw.Draw(tile)
+        pen.text((10, 6), task, font_size=22, stroke_width=2, stroke_fill="black")
+        pen.rectangle((0, 0, width - 1, height - 1), outline="white", width=2)
+        row, column = divmod(number, TILES_PER_ROW)
+        overview.paste(tile, (column * width, row * height))
+    overview.save(path, quality=84)
+
+
 def main() -> None:
     """Render the tasks that the command line names, or all."""
     for task in sys.argv[1:] or PICTURES:
         picture = PICTURES[task]
         episode = expert_episode(task, **picture.options)
-        path = IMAGES / find_task(task).declare.__name__
-        save_still(episode, picture, path.with_suffix(".jpg"))
+        path = still_path(task)
+        save_still(episode, picture, path)
         if task == "BottleRelay":
             save_animation(episode, path.with_suffix(".webp"))
             for look in ("random", "unseen"):
                 Image.fromarray(sheet(episode, look)).save(IMAGES / f"look_{look}.jpg", quality=86)
+    save_overview(IMAGES / "tasks.jpg")
 
 
 if __name__ == "__main__":
