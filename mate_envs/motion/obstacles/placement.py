@@ -141,7 +141,8 @@ class _Furnishing:
                 return
             kind, place = np.unravel_index(fitting.argmin(), fitting.shape)
             piece = pieces[kind]
-            yield replace(piece, pose=Pose(*self._places[place], piece.pose.yaw)), int(place)
+            x, y = self._places[place]
+            yield replace(piece, pose=Pose(x, y, piece.pose.yaw)), int(place)
 
     def _reroute(self, obstacles: list[Obstacle]) -> bool:
         """Give each way a path round these obstacles, unless they leave one without."""

@@ -124,7 +124,8 @@ class TrolleyNavigator:
             self._is_on_line = gaps_m.min() > min(_LEAST_GAP_M, gaps_m[0] - _LEAST_GAP_M)
         else:
             arrives = (np.abs(goal.error_to(Pose(*line[-1]))) < _AT_GOAL).all()
-            self._is_on_line = arrives and floor.clearance(footprint, line).min() > _AMPLE_GAP_M
+            has_room = floor.clearance(footprint, line).min() > _AMPLE_GAP_M
+            self._is_on_line = bool(arrives and has_room)
         if self._is_on_line:
             self._path = None
             return
