@@ -7,36 +7,8 @@ from itertools import cycle, pairwise
 
 import numpy as np
 
-from mate_envs.authoring import (
-    BLUE,
-    BOTH_HEADS,
-    GREEN,
-    Array,
-    Bottle,
-    ObjectOption,
-    Pose,
-    Role,
-    Room,
-    Route,
-    Rule,
-    Spot,
-    Start,
-    Table,
-    Task,
-    World,
-    any_order,
-    around,
-    checked_height,
-    chosen_object,
-    handed_over,
-    left_zone,
-    lifted,
-    mishandled,
-    on_table,
-    placed,
-    start_turn_deg,
-    whole_number,
-)
+from mate_envs import authoring as mate
+from mate_envs.suite.roles.pass_along import PASSER, PICKER, PLACER
 
 ZONE_LENGTH_M = 1.1
 #: From the middle of a zone to that of the next. No arms span the 1.8 m to the zone after that.
@@ -47,89 +19,57 @@ _TO_TABLE_M = 0.75
 _SLOT_M = 0.5
 _TABLES = ("pickup_table", "goal_table")
 
-#: By role: the instruction, three other wordings, and two that are kept for testing.
-_SENTENCES = {
-    "picker": (
-        "Stay on your blue mat, pick up each {thing} and hand it to the next robot.",
-        "Take one {thing} after the other from the table and pass it on. Keep to your mat.",
-        "Without leaving your mat, give each {thing} on the table to your neighbour.",
-        "Lift each {thing}, turn round on your mat and hand it over.",
-        "You start the chain: send every {thing} on its way, and do not step off your mat.",
-        "Remain on the blue mat and feed every {thing} from the table to the robot behind you.",
-    ),
-    "passer": (
-        "Stay on your blue mat, take each {thing} from one neighbour and hand it to the other.",
-        "Take one {thing} after the other and pass it on. Keep to your mat.",
-        "Without leaving your mat, give each {thing} that you get to the next robot.",
-        "Take each {thing}, turn round on your mat and hand it over.",
-        "You are a link in the chain: keep every {thing} moving, and do not step off your mat.",
-        "Remain on the blue mat and forward every {thing} to the robot behind you.",
-    ),
-    "placer": (
-        "Stay on your blue mat, take each {thing} and stand it on a free green spot.",
-        "Take one {thing} after the other and put each on its own green spot. Keep to your mat.",
-        "Without leaving your mat, place each {thing} that you get on an empty green spot.",
-        "Take each {thing}, turn round on your mat and set it down on a free green spot.",
-        "You end the chain: leave one {thing} on every green spot, and do not step off your mat.",
-        "Remain on the blue mat and fill each green spot with a {thing} from your neighbour.",
-    ),
-}
 
-
-def _role(name: str, thing: str) -> Role:
-    instruction, *others = (sentence.format(thing=thing) for sentence in _SENTENCES[name])
-    return Role(name, instruction, BOTH_HEADS, tuple(others[:3]), tuple(others[3:]))
-
-
-def _two_under_way(bottles: list[str]) -> Rule:
-    def condition(world: World) -> Array:
+def _two_under_way(bottles: list[str]) -> mate.Rule:
+    def condition(world: mate.World) -> mate.Array:
         in_the_air = [world.held(bottle) & ~world.supported(bottle) for bottle in bottles]
         return np.sum(in_the_air, axis=0) >= 2
 
-    return Rule("two_under_way", condition)
+    return mate.Rule("two_under_way", condition)
 
 
-def _filled(spot: str, bottles: list[str]) -> Rule:
+def _filled(spot: str, bottles: list[str]) -> mate.Rule:
     """Any of the bottles will do. The spots are too far apart for one bottle to fill two."""
-    choices = [placed(bottle, bottle, on="goal_table", at=spot) for bottle in bottles]
-    return Rule(
+    choices = [mate.placed(bottle, bottle, on="goal_table", at=spot) for bottle in bottles]
+    return mate.Rule(
         f"{spot}_filled",
         lambda world: np.any([choice.condition(world) for choice in choices], axis=0),
         distance=lambda world: np.min([world.distance(each, spot) for each in bottles], axis=0),
     )
 
 
-def _milestones(robots: list[str], bottles: list[str], spots: list[str]) -> list[Rule]:
+def _milestones(robots: list[str], bottles: list[str], spots: list[str]) -> list[mate.Rule]:
     steps = []
     for bottle in bottles:
-        steps.append(lifted(f"{bottle}_lifted", f"{bottle}/low", by=robots[0], off="pickup_table"))
+        name = f"{bottle}_lifted"
+        steps.append(mate.lifted(name, f"{bottle}/low", by=robots[0], off="pickup_table"))
         for (giver, taker), grip in zip(pairwise(robots), cycle(("high", "low"))):
             name = f"{bottle}_handed_to_{taker}"
-            steps.append(handed_over(name, f"{bottle}/{grip}", by=giver, to=taker))
+            steps.append(mate.handed_over(name, f"{bottle}/{grip}", by=giver, to=taker))
     filled = [_filled(spot, bottles) for spot in spots]
 
-    def all_filled(world: World) -> Array:
+    def all_filled(world: mate.World) -> mate.Array:
         return np.all([rule.condition(world) for rule in filled], axis=0)
 
-    progress = any_order("step", *steps, _two_under_way(bottles), *filled)
-    return [*progress, Rule("all_delivered", all_filled, hold_s=0.5)]
+    progress = mate.any_order("step", *steps, _two_under_way(bottles), *filled)
+    return [*progress, mate.Rule("all_delivered", all_filled, hold_s=0.5)]
 
 
-def _out_of_hand(bottle: str) -> Rule:
+def _out_of_hand(bottle: str) -> mate.Rule:
     """Between the tables, a bottle may not be thrown, and not be left on anything."""
-    return Rule(
+    return mate.Rule(
         f"{bottle}_dropped",
         lambda world: ~(world.held(bottle) | world.touching(bottle, *_TABLES)),
         hold_s=0.1,
     )
 
 
-def _room(end_x: float) -> Room:
+def _room(end_x: float) -> mate.Room:
     """Its camera shows both tables: a short chain from the side, and a long one from a corner."""
     x = min(end_x + 1.1, 2.4 * (end_x - 1.8))
     bearing = np.mean(np.arctan2((-end_x - x, end_x - x), 4))
     view_to = (x + 4 * float(np.tan(bearing)), 0, 0.5)
-    return Room(2 * end_x + 2.4, 8.2, view_from=(x, -4, 2.2), view_to=view_to)
+    return mate.Room(2 * end_x + 2.4, 8.2, view_from=(x, -4, 2.2), view_to=view_to)
 
 
 def pass_along(
@@ -137,8 +77,8 @@ def pass_along(
     num_objects: int = 2,
     table_height: float = 0.78,
     object_scale: float = 1.0,
-    object: ObjectOption = None,
-) -> Task:
+    object: mate.ObjectOption = None,
+) -> mate.Task:
     """Declare Pass Along.
 
     Args:
@@ -151,49 +91,51 @@ def pass_along(
     Returns:
         The task.
     """
-    robots = [f"robot_{i}" for i in range(whole_number("num_robots", num_robots, 3, 8))]
-    bottles = [f"bottle_{i}" for i in range(whole_number("num_objects", num_objects, 2, 4))]
+    robots = [f"robot_{i}" for i in range(mate.whole_number("num_robots", num_robots, 3, 8))]
+    bottles = [f"bottle_{i}" for i in range(mate.whole_number("num_objects", num_objects, 2, 4))]
     spots = [f"goal_spot_{i}" for i in range(len(bottles))]
-    height = checked_height(table_height)
+    height = mate.checked_height(table_height)
     table_width = _SLOT_M * len(bottles)
-    zones = [Spot(f"zone_{i}", BLUE, ZONE_LENGTH_M, table_width + 0.5) for i in range(len(robots))]
+    zone_m = (ZONE_LENGTH_M, table_width + 0.5)
+    zones = [mate.Spot(f"zone_{i}", mate.BLUE, *zone_m) for i in range(len(robots))]
 
     # The bottles travel along x. The zones face the other way, as the robots do at the start.
     end_x = ZONE_PITCH_M * (len(robots) - 1) / 2 + _TO_TABLE_M
-    pickup = Pose(-end_x, 0, np.pi)
-    goal = Pose(end_x, 0, 0)
+    pickup = mate.Pose(-end_x, 0, np.pi)
+    goal = mate.Pose(end_x, 0, 0)
     starts = {}
     for i, (robot, zone) in enumerate(zip(robots, zones, strict=True)):
         middle = pickup.moved(-_TO_TABLE_M - i * ZONE_PITCH_M)
-        starts[zone.name] = Start((0, 0), (0, 0), origin=middle)
-        starts[robot] = Start(around(0, 0.2), around(0, 0.3), around(0, 20), origin=middle)
+        starts[zone.name] = mate.Start((0, 0), (0, 0), origin=middle)
+        starts[robot] = mate.Start((-0.2, 0.2), (-0.3, 0.3), (-20, 20), origin=middle)
     for i, (bottle, spot) in enumerate(zip(bottles, spots, strict=True)):
         aside_m = _SLOT_M * (i + 0.5) - table_width / 2
-        turn_deg = start_turn_deg(object)
-        starts[bottle] = on_table(pickup.moved(left=aside_m), height, turn_deg=turn_deg)
-        starts[spot] = on_table(goal.moved(left=-aside_m), height)
+        turn_deg = mate.start_turn_deg(object)
+        starts[bottle] = mate.on_table(pickup.moved(left=aside_m), height, turn_deg=turn_deg)
+        starts[spot] = mate.on_table(goal.moved(left=-aside_m), height)
 
-    tall_bottles = [Bottle(name, height_m=0.28, mass_kg=0.35, two_handed=True) for name in bottles]
-    roles = ["picker", *["passer"] * (len(robots) - 2), "placer"]
-    return Task(
-        roles=[_role(name, "bottle" if object is None else "thing") for name in roles],
+    tall_bottles = [
+        mate.Bottle(name, height_m=0.28, mass_kg=0.35, two_handed=True) for name in bottles
+    ]
+    roles = [PICKER, *[PASSER] * (len(robots) - 2), PLACER]
+    words = {"thing": "bottle" if object is None else "thing"}
+    return mate.Task(
+        roles=[role.naming(words) for role in roles],
         props=[
             _room(end_x),
-            Table("pickup_table", pickup, height, width_m=table_width),
-            Table("goal_table", goal, height, width_m=table_width),
+            mate.Table("pickup_table", pickup, height, width_m=table_width),
+            mate.Table("goal_table", goal, height, width_m=table_width),
             *zones,
-            *(Spot(spot, GREEN) for spot in spots),
-            *(chosen_object(object, bottle, object_scale) for bottle in tall_bottles),
+            *(mate.Spot(spot, mate.GREEN) for spot in spots),
+            *(mate.chosen_object(object, bottle, object_scale) for bottle in tall_bottles),
         ],
         starts=starts,
         milestones=_milestones(robots, bottles, spots),
         failures=[
-            *map(left_zone, robots, zones),
+            *map(mate.left_zone, robots, zones),
             *map(_out_of_hand, bottles),
-            *(rule for bottle in bottles for rule in mishandled(bottle)),
+            *(rule for bottle in bottles for rule in mate.mishandled(bottle)),
         ],
         time_limit_s=20 * len(robots) + 40 * len(bottles),
-        routes=[
-            Route(robots[0], [pickup, goal], lane_m=table_width + 1.1),
-        ],
+        routes=[mate.Route(robots[0], [pickup, goal], lane_m=table_width + 1.1)],
     )

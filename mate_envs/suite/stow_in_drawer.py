@@ -5,33 +5,8 @@ One robot holds a self-closing drawer open. The other puts in the object that it
 
 import math
 
-from mate_envs.authoring import (
-    BOTH_HEADS,
-    Array,
-    Cabinet,
-    Layout,
-    ObjectOption,
-    Pose,
-    RandomItem,
-    Role,
-    Room,
-    Route,
-    Rule,
-    Start,
-    Table,
-    Task,
-    World,
-    around,
-    arranged,
-    checked_height,
-    chosen_object,
-    enclosing,
-    lifted,
-    mishandled,
-    shuffled,
-    standing_near,
-    told_apart,
-)
+from mate_envs import authoring as mate
+from mate_envs.suite.roles.stow_in_drawer import OPENER, STOWER
 
 LAYOUT = {
     "cabinet": (-0.4, 1.7, 90),
@@ -40,73 +15,56 @@ LAYOUT = {
     "robot_1": (0.8, -0.1, 0),
 }
 #: Where the stower waits, relative to the cabinet.
-BESIDE_THE_DRAWER = Pose(-0.4, -0.95, math.pi / 2)
+BESIDE_THE_DRAWER = mate.Pose(-0.4, -0.95, math.pi / 2)
 KINDS = ("soda_can", "shampoo_bottle", "juice_carton")
 OTHERS = ("other_1", "other_2")
 OBJECTS = ("wanted", *OTHERS)
 _OPEN_M = 0.35
 _SHUT_M = 0.01
 
-OPENER = Role(
-    "opener",
-    "Pull the drawer open, hold it until your partner has put something in, and let it shut.",
-    BOTH_HEADS,
-    wordings=(
-        "Open the drawer for your partner, and let go when an object is inside.",
-        "Hold the drawer open while the other robot fills it, then release it.",
-        "Pull out the drawer and keep it open. Let it close once your partner is done.",
-    ),
-    unseen_wordings=(
-        "Stop the drawer from sliding shut until something has been stored in it.",
-        "Your teammate needs the drawer open for a moment: see to that, then leave it.",
-    ),
-)
-STOWER = Role(
-    "stower",
-    "Pick up the {wanted} and, once the drawer is open, stand it in the drawer.",
-    BOTH_HEADS,
-    wordings=(
-        "Put the {wanted} into the drawer that your partner holds open.",
-        "Take the {wanted} from the table and place it in the open drawer.",
-        "Bring the {wanted} to the drawer and set it down inside.",
-    ),
-    unseen_wordings=(
-        "The {wanted} belongs in the drawer, so store it there.",
-        "Of the things on the table, tidy away only the {wanted}, into the drawer.",
-    ),
-)
+
+def _pulled_out_m(world: mate.World) -> mate.Array:
+    return world.joint("drawer/slide")
 
 
-def _held_open(world: World) -> Array:
-    return (world.joint("drawer/slide") >= _OPEN_M) & world.touching("drawer", "robot_0")
+def _held_open(world: mate.World) -> mate.Array:
+    return (_pulled_out_m(world) >= _OPEN_M) & world.touching("drawer", "robot_0")
 
 
-def _to_open(world: World) -> Array:
-    remaining_m = (_OPEN_M - world.joint("drawer/slide")).clip(0)
+def _to_open(world: mate.World) -> mate.Array:
+    remaining_m = (_OPEN_M - _pulled_out_m(world)).clip(0)
     return world.reach("robot_0", "drawer/handle") + remaining_m
 
 
-def _stands_inside(world: World) -> Array:
+def _stands_inside(world: mate.World) -> mate.Array:
     return world.resting_on("wanted", "drawer") & world.inside("wanted", "drawer")
 
 
-def _stowed(world: World) -> Array:
+def _stowed(world: mate.World) -> mate.Array:
     return _stands_inside(world) & _held_open(world)
 
 
-def _shut(world: World) -> Array:
-    done = _stands_inside(world) & (world.joint("drawer/slide") < _SHUT_M)
+def _to_stow(world: mate.World) -> mate.Array:
+    return world.distance("wanted", "drawer/floor")
+
+
+def _shut(world: mate.World) -> mate.Array:
+    done = _stands_inside(world) & (_pulled_out_m(world) < _SHUT_M)
     for other in OTHERS:
         done &= world.touching(other, "pickup_table")
     return done
 
 
+def _out_of_turn(world: mate.World) -> mate.Array:
+    return world.carried_by("wanted", "robot_0")
+
+
 def stow_in_drawer(
     table_height: float = 0.78,
     object_scale: float = 1.0,
-    layout: Layout | None = None,
-    object: ObjectOption = None,
-) -> Task:
+    layout: mate.Layout | None = None,
+    object: mate.ObjectOption = None,
+) -> mate.Task:
     """Declare Stow in Drawer.
 
     Args:
@@ -118,41 +76,44 @@ def stow_in_drawer(
     Returns:
         The task.
     """
-    height = checked_height(table_height)
-    at = arranged(LAYOUT, layout)
-    objects = told_apart(chosen_object(object, RandomItem("wanted", KINDS), object_scale), *OTHERS)
-    cabinet = Cabinet("cabinet", at["cabinet"], headroom_m=max(0.25, objects[0].tallest_m + 0.01))
-    anywhere_on_the_table = Start(
-        around(-0.02, 0.05), around(0, 0.4), around(0, 8), z=height, origin=at["pickup_table"]
+    height = mate.checked_height(table_height)
+    at = mate.arranged(LAYOUT, layout)
+    wanted = mate.chosen_object(object, mate.RandomItem("wanted", KINDS), object_scale)
+    objects = mate.told_apart(wanted, *OTHERS)
+    headroom_m = max(0.25, objects[0].tallest_m + 0.01)
+    cabinet = mate.Cabinet("cabinet", at["cabinet"], headroom_m=headroom_m)
+    anywhere_on_the_table = mate.Start(
+        mate.around(-0.02, 0.05), (-0.4, 0.4), (-8, 8), z=height, origin=at["pickup_table"]
     )
-    return Task(
+    room = mate.Room(width_m=4.7, view_from=(0.9, -2.2, 2.1), view_to=(0.8, 0.8, 0.75))
+    return mate.Task(
         roles=[OPENER, STOWER],
         props=[
-            enclosing(Room(width_m=4.7, view_from=(0.9, -2.2, 2.1), view_to=(0.8, 0.8, 0.75)), at),
-            Table("pickup_table", at["pickup_table"], height, width_m=1.4),
+            mate.enclosing(room, at),
+            mate.Table("pickup_table", at["pickup_table"], height, width_m=1.4),
             cabinet,
             cabinet.drawer("drawer"),
             *objects,
         ],
         starts={
-            "robot_0": standing_near(at["robot_0"]),
-            "robot_1": standing_near(at["robot_1"]),
-            **shuffled(OBJECTS, anywhere_on_the_table, apart_m=0.24),
+            "robot_0": mate.standing_near(at["robot_0"]),
+            "robot_1": mate.standing_near(at["robot_1"]),
+            **mate.shuffled(OBJECTS, anywhere_on_the_table, apart_m=0.24),
         },
         milestones=[
-            lifted("object_lifted", "wanted/grip", by="robot_1", off="pickup_table"),
-            Rule("drawer_opened", _held_open, 0.5, _to_open),
-            Rule("stowed", _stowed, 0.2, lambda world: world.distance("wanted", "drawer/floor")),
-            Rule("drawer_shut", _shut, 0.5, lambda world: world.joint("drawer/slide")),
+            mate.lifted("object_lifted", "wanted/grip", by="robot_1", off="pickup_table"),
+            mate.Rule("drawer_opened", _held_open, hold_s=0.5, distance=_to_open),
+            mate.Rule("stowed", _stowed, hold_s=0.2, distance=_to_stow),
+            mate.Rule("drawer_shut", _shut, hold_s=0.5, distance=_pulled_out_m),
         ],
         failures=[
-            Rule("wrong_object", lambda world: world.count_inside(OTHERS, "drawer") > 0),
-            *(rule for name in OBJECTS for rule in mishandled(name)),
-            Rule("out_of_turn", lambda world: world.carried_by("wanted", "robot_0"), hold_s=0.2),
+            mate.Rule("wrong_object", lambda world: world.count_inside(OTHERS, "drawer") > 0),
+            *(rule for name in OBJECTS for rule in mate.mishandled(name)),
+            mate.Rule("out_of_turn", _out_of_turn, hold_s=0.2),
         ],
         time_limit_s=70,
         routes=[
-            Route("robot_0", ["drawer/handle"]),
-            Route("robot_1", ["pickup_table", ("cabinet", BESIDE_THE_DRAWER)]),
+            mate.Route("robot_0", ["drawer/handle"]),
+            mate.Route("robot_1", ["pickup_table", ("cabinet", BESIDE_THE_DRAWER)]),
         ],
     )

@@ -1,7 +1,5 @@
 """The experts of Bottle Handoff. The giver holds the bottle low and the taker takes it high."""
 
-import numpy as np
-
 from mate_envs.authoring import (
     Robot,
     Skill,
@@ -19,6 +17,7 @@ from mate_envs.authoring import (
     wait_for,
     walk_to,
 )
+from mate_envs.suite.bottle_handoff import WAITING_PLACE
 
 
 def giver(me: Robot) -> Skill:
@@ -28,7 +27,7 @@ def giver(me: Robot) -> Skill:
         return me.world.at("robot_1", "meeting_spot", (0.1, 0.1, 1))[0]
 
     yield from fetch(me, "bottle/low", "pickup_table")
-    waiting_place = me.pose_of("meeting_spot").moved(1.2, -0.24, np.pi)
+    waiting_place = me.pose_of("meeting_spot").moved(*WAITING_PLACE)
     yield from together(head_for(me, waiting_place), crouch(me, 0))
     yield from wait_for(me, taker_is_on_the_mat, watching="robot_1", for_s=0)
     yield from walk_to(me, lambda: opposite(me.pose_of("robot_1")), within_m=0.04)

@@ -32,7 +32,7 @@ _SEEN_WITHIN_M = 1.8
 
 
 def _things(me: Robot) -> list[str]:
-    return [prop.name for prop in THINGS[: int(str(me.options["num_things"]))]]
+    return [prop.name for prop in THINGS if prop.name in me.task.starts]
 
 
 def _is_binned(me: Robot, thing: str) -> bool:

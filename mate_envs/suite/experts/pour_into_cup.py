@@ -16,6 +16,7 @@ from mate_envs.authoring import (
     wait_for,
     walk_to,
 )
+from mate_envs.suite.pour_into_cup import WAITING_PLACE
 
 #: Where each robot stands as seen from the other: metres ahead, metres to the left, and a turn.
 _OPPOSITE = (0.69, -0.14, np.pi)
@@ -64,7 +65,7 @@ def pourer(me: Robot) -> Skill:
         return bool(is_in_place) and _is_near_and_slow(me, "cup", 0.5)
 
     yield from fetch(me, "bottle/grip", "bottle_table")
-    waiting_place = me.pose_of("meeting_spot").moved(1.2, -0.14, np.pi)
+    waiting_place = me.pose_of("meeting_spot").moved(*WAITING_PLACE)
     yield from together(head_for(me, waiting_place), crouch(me, 0))
     yield from wait_for(me, holder_is_on_the_mat, watching="robot_0", for_s=0)
     yield from walk_to(me, lambda: me.pose_of("robot_0").moved(*_OPPOSITE), within_m=0.03)

@@ -1,0 +1,1 @@
+"""The roles of the built-in tasks, with all wordings of their instructions."""
