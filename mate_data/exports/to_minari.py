@@ -227,17 +227,19 @@ def _environment(episodes: Sequence[Summary], view: View) -> gymnasium.Env[objec
     for name in ("renderer", "segmentation", "camera_info", "observe_instruction"):
         if getattr(view, name) != DEFAULTS[name]:
             options[name] = getattr(view, name)
-    options["wording"] = _wording(episodes, view)
-    if options["wording"] == DEFAULT:
-        del options["wording"]
-    env_id = entry_of(episodes[0].task).id
-    return gymnasium.make(env_id, **options)  # type: ignore[arg-type]  # the environment checks
+    entry = entry_of(episodes[0].task)
+    if "wording" not in entry.defaults:  # a task may have an argument of its own with that name
+        options["wording"] = _wording(episodes, view)
+        if options["wording"] == DEFAULT:
+            del options["wording"]
+    return gymnasium.make(entry.id, **options)  # type: ignore[arg-type]  # it checks them
 
 
 def _setting(summary: Summary) -> str:
     """The task and the options in which the episodes of a dataset must agree."""
     options = options_of(summary.provenance)
-    options.pop("wording", None)
+    if wording_of(summary.provenance) != DEFAULT:
+        del options["wording"]
     return f"{summary.task} {options}"
 
 

@@ -91,6 +91,7 @@ def _recorded_options(summary: Summary) -> JsonObject:
         **asdict(DEFAULT_HARDWARE),
         "action_mode": STANDARD.mode,
         "object": None,
+        "obstacles": 0,
         "wording": DEFAULT,
     }
     return {**defaults, **options_of(summary.provenance), "walker": walker_name(summary)}

@@ -354,9 +354,9 @@ class SubEnv:
         self._experts = experts
 
     def _identity(self) -> tuple[str, JsonObject]:
-        options = self.task_options | self.env_options
-        options.pop("wording", None)  # as with looks, one state can be tried with several
-        return self.entry.id, options
+        env_options = dict(self.env_options)
+        env_options.pop("wording", None)  # as with looks, one state can be tried with several
+        return self.entry.id, self.task_options | env_options
 
     def get_state(self) -> EnvSnapshot:
         """Returns a picklable snapshot, to which `set_state` returns.

@@ -1,5 +1,6 @@
 """Exports give each episode its own sentence, and unseen ones only on request."""
 
+import dataclasses
 import json
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from mate_data.store.statistics import grouped
 from mate_envs import InputError
 from mate_envs.base.extras import missing_lerobot
 from mate_envs.tasks.registry import find_task
-from tests.helpers import mate_here, need
+from tests.helpers import mate_here, need, ready
 
 pytestmark = pytest.mark.slow
 SHORT = {"max_cycles": 10}
@@ -137,3 +138,28 @@ def test_lerobot_reads_each_episodes_own_sentence(worded):
     frames = LeRobotDataset("local/mate", "data")
     tasks = [frames[index]["task"] for index in range(len(frames))]
     assert tasks == [sentence for sentence in sentences for _ in range(2)]
+
+
+def test_a_task_keeps_its_own_argument_named_wording(own_registry, tmp_path):
+    def declare(wording="short"):
+        return dataclasses.replace(find_task("BottleRelay").task({}), time_limit_s=len(wording))
+
+    mate_envs.register_task("tests/Own-v0", declare, find_task("BottleRelay").expert)
+    store = mate_data.EpisodeStore(tmp_path / "store")
+
+    def record(wording):
+        env = mate_data.Record(mate_envs.parallel_env("Own", wording=wording, **SHORT), store)
+        env.reset(seed=0)
+        state = env.unwrapped.get_state()
+        while env.agents:
+            env.step(ready(env))
+        return state
+
+    state = record("lengthy")
+    dataset, _, _ = exported(store)
+    assert dataset.env_spec.kwargs["wording"] == "lengthy"
+    with pytest.raises(InputError, match="set_state needs"):
+        mate_envs.parallel_env("Own").set_state(state)
+
+    record("short")
+    assert "these episodes have several" in to_minari(store, "--overwrite").stderr

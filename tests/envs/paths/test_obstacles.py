@@ -13,6 +13,8 @@ from mate_data.augment.reference import Reference
 from mate_data.augment.shifts import Shift, Warp, start_of
 from mate_data.augment.variant import GEOMETRIC, make_variant, sample_change
 from mate_data.playback.rebuild import source_of, task_of
+from mate_data.recording.collect import Setting, collect
+from mate_data.store.selection import Selection
 from mate_envs import InputError
 from mate_envs.authoring import Footprint, Pose, Room, Route, Table, plan_path
 from mate_envs.motion.planning.mapper import FloorMapper
@@ -210,6 +212,15 @@ def test_an_episode_holds_its_obstacles_and_the_experts_touch_none(recorded):
     assert verify(episode).ok
     for agent in recorded.agents:
         assert not recorded.world.touching(agent, *NAMES).any()
+
+
+def test_a_selection_takes_episodes_without_obstacles_as_having_none(tmp_path):
+    store = EpisodeStore(tmp_path)
+    for count in (0, 1):
+        list(collect(Setting("BottleRelay", {"max_cycles": 5, "obstacles": count}), store, 1))
+    for count in (0, 1):
+        [summary] = Selection(options={"obstacles": count}).of(store)
+        assert summary.provenance["env_options"].get("obstacles", 0) == count
 
 
 def test_a_variant_goes_round_the_obstacles_that_its_shifted_path_would_hit(recorded):
