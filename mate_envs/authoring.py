@@ -14,7 +14,8 @@ from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.bending import bend, bend_to, stand_up
 from mate_envs.drivers.experts.carrying import Team, carry_load, lift_load, lower_load
 from mate_envs.drivers.experts.clamping import clamp_box, lift_box, move_box, put_box, release_box
-from mate_envs.drivers.experts.filling import lower_into
+from mate_envs.drivers.experts.drawers import open_drawer, release_drawer
+from mate_envs.drivers.experts.filling import lower_into, put_into
 from mate_envs.drivers.experts.grasping import grasp_pose_at
 from mate_envs.drivers.experts.handling import (
     EASY_TABLE_M,
@@ -23,7 +24,6 @@ from mate_envs.drivers.experts.handling import (
     deliver,
     fetch,
     grasp,
-    in_front,
     let_go,
     pick_up,
     place,
@@ -33,7 +33,8 @@ from mate_envs.drivers.experts.handling import (
     standing_at,
 )
 from mate_envs.drivers.experts.handover import hand_over, opposite, take_over
-from mate_envs.drivers.experts.hauling import HANDLE_AHEAD_M, hold_open, push, take_handle
+from mate_envs.drivers.experts.hanging import hang_arm
+from mate_envs.drivers.experts.hauling import hold_open, push, take_handle
 from mate_envs.drivers.experts.low_carrying import keep_height, rise_with_load, take_low_handle
 from mate_envs.drivers.experts.low_handling import low_grasp_pose, pick_up_low, put_low
 from mate_envs.drivers.experts.pinching import pinch
@@ -54,7 +55,6 @@ from mate_envs.drivers.experts.skills import (
     wait_for,
     walk_to,
 )
-from mate_envs.drivers.experts.stowing import hang_arm, open_drawer, put_into, release_drawer
 from mate_envs.drivers.experts.wheeling import wheel
 from mate_envs.motion.planning.floor_map import FloorMap
 from mate_envs.motion.planning.footprint import Footprint
@@ -108,7 +108,6 @@ __all__ = [
     "BOTH_HEADS",
     "EASY_TABLE_M",
     "GREEN",
-    "HANDLE_AHEAD_M",
     "LIFTED_M",
     "NOT_HELD_M",
     "SIDES",
@@ -189,7 +188,6 @@ __all__ = [
     "head_for",
     "hesitate",
     "hold_open",
-    "in_front",
     "keep_height",
     "left_zone",
     "leg_clearance",

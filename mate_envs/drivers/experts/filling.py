@@ -1,4 +1,4 @@
-"""The skill that stands a held thing in an open container, from above."""
+"""Skills that stand a held thing in an open container: from the side, or from above."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,10 @@ from mate_envs.base.errors import InputError
 from mate_envs.drivers.experts.arguments import check_side, check_yaw
 from mate_envs.drivers.experts.bending import bend_to, need_whole_body, stand_up
 from mate_envs.drivers.experts.handling import (
+    EASY_TABLE_M,
+    backed_off,
     carry_above,
+    lower_onto,
     raised,
     shifted,
     stance,
@@ -17,18 +20,26 @@ from mate_envs.drivers.experts.handling import (
     touch_down,
     withdraw,
 )
+from mate_envs.drivers.experts.hanging import hang_arm
 from mate_envs.drivers.experts.robot import Robot
 from mate_envs.drivers.experts.skills import (
     Skill,
+    crouch,
     grip,
     hesitate,
     inward,
+    lock_arm,
     reach,
     step_back,
     together,
     tuck,
     walk_to,
 )
+from mate_envs.robot import g1
+
+#: How far inside a container's near wall a thing is put, if the container is so wide.
+_FROM_WALL_M = 0.12
+_WITHDRAW_UP_M = 0.05
 
 _OVER_RIM_M = 0.04
 _OVER_FLOOR_M = 0.025
@@ -37,6 +48,63 @@ _CLEAR_M = np.array([-0.025, -0.025, 0.0])
 _HAND_OVER_TOP_M = 0.08
 _WITHIN_M = 0.02
 _BACK_M = 0.15
+
+
+def _near_the_wall(me: Robot, container: str, yaw: float) -> Array:
+    """The point of a container's floor that suits a robot which faces `yaw`."""
+    floor = f"{container}/floor"
+    half_depth, half_width, _ = me.world.relative(f"{container}/rim", floor)[0]
+    towards_robot = -np.array([np.cos(yaw), np.sin(yaw), 0])
+    along_x, along_y, _ = np.abs(towards_robot @ me.rotation(floor))
+    # A round container has no width, and its half depth is its radius.
+    is_across = along_y > along_x and not np.isclose(half_width, 0, atol=1e-4)
+    to_wall_m = half_width if is_across else half_depth
+    return me.position(floor) + max(0, to_wall_m - _FROM_WALL_M) * towards_robot
+
+
+def put_into(me: Robot, prop: str, container: str, yaw: float, side: str = "right") -> Skill:
+    """Step up to a shallow container, stand a held prop in it, let go, and step back.
+
+    The hand stays level, so the container's wall must be 0.04 m lower than where the hand holds
+    the prop. Its floor must be 0.65 to 0.9 m high. The other arm hangs, clear of the container.
+    The robot aims beside its point by up to its style's `placement`. For a deeper container, use
+    `lower_into`.
+
+    Args:
+        me: The robot, about 1 m from the container, holding the prop as after `fetch`.
+        prop: The name of that prop.
+        container: A prop with the frames of `add_inside`, such as an open `Drawer`.
+        yaw: The robot's heading, in radians in the room's frame. It should face one of the walls.
+        side: The hand that holds the prop.
+
+    Yields:
+        Once per step.
+
+    Example:
+        ```python
+        from_the_right = me.pose_of("drawer").yaw + math.pi / 2
+        yield from put_into(me, "can", "drawer", from_the_right)
+        ```
+    """
+    check_side(side)
+    check_yaw(yaw)
+    offset = np.append(me.rng.uniform(-1, 1, 2) * me.style.placement, 0)
+
+    def point() -> Array:
+        return _near_the_wall(me, container, yaw) + offset
+
+    [other_side] = set(g1.SIDES) - {side}
+    me.decide_on(container)
+    yield from together(crouch(me, max(0.0, EASY_TABLE_M - point()[2])), hang_arm(me, other_side))
+    yield from carry_above(me, prop, me.position(f"{container}/rim")[2], side)
+    yield from walk_to(me, lambda: stance(point(), yaw, side))
+    yield from hesitate(me)
+    yield from lower_onto(me, prop, point(), side)
+    yield from grip(me, side, 0.0, 0.8)
+    yield from reach(me, side, raised(backed_off(me.aim(side), side), _WITHDRAW_UP_M))
+    lock_arm(me, side)
+    yield from step_back(me)
+    yield from together(tuck(me, side), crouch(me, 0))
 
 
 def lower_into(
