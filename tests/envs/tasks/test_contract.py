@@ -140,10 +140,11 @@ def test_one_seeds_actions_fail_on_another(demonstration, make):
 def test_no_robot_can_be_spared(demonstration, make):
     """Each in turn stands idle for as long as the team needs.
 
-    Carriers are alike, so the first and last will do.
+    Robots with the same role are alike, so the first robot and the last of each role will do.
     """
     env = make(control_hz=10, max_cycles=round(12 * demonstration[0].duration_s))
-    for idle in (env.possible_agents[0], env.possible_agents[-1]):
+    last_of_role = {env.task.role(agent).name: agent for agent in env.possible_agents}
+    for idle in sorted({env.possible_agents[0], *last_of_role.values()}):
         env.reset(seed=0)
         expert = mate_envs.expert(env)
         while env.agents:
