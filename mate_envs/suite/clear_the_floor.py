@@ -144,7 +144,7 @@ def clear_the_floor(
         The task.
     """
     count = whole_number("num_things", num_things, 1, len(THINGS))
-    props = [chosen_object(object, prop, object_scale) for prop in THINGS[:count]]
+    props = [chosen_object(object, prop, object_scale, on_floor=True) for prop in THINGS[:count]]
     things = [prop.name for prop in props]
     marks = [mark_of(thing) for thing in things]
     at = arranged(LAYOUT, layout)

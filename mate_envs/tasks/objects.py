@@ -60,7 +60,7 @@ def _from_file(settings: Mapping[str, object], name: str, two_handed: bool) -> M
     return replace(mesh, noun=mesh.noun or _noun_of_file(mesh.file))
 
 
-def _chosen(option: ObjectOption, name: str, two_handed: bool) -> Prop:
+def _chosen(option: ObjectOption, name: str, two_handed: bool) -> Mesh | RandomItem:
     if isinstance(option, Mapping):
         return _from_file(option, name, two_handed)
     if isinstance(option, str) and re.fullmatch(r"\[.*\]|\{.*\}|[^.]*,[^.]*", option):
@@ -85,7 +85,9 @@ def _chosen(option: ObjectOption, name: str, two_handed: bool) -> Prop:
     return RandomItem(name, kinds, two_handed)
 
 
-def chosen_object(option: ObjectOption, default: Prop, scale: float = 1.0) -> Prop:
+def chosen_object(
+    option: ObjectOption, default: Prop, scale: float = 1.0, on_floor: bool = False
+) -> Prop:
     """Make the prop that a task's option `object` asks for.
 
     Args:
@@ -95,6 +97,8 @@ def chosen_object(option: ObjectOption, default: Prop, scale: float = 1.0) -> Pr
         default: The task's own object, such as `Can()`. Any other takes its name, so the task's
             rules and experts stay as they are. If it is `two_handed`, so is any other.
         scale: A factor on the object's size, from 0.8 to 1.2.
+        on_floor: Whether a robot must take it from the floor. The option then gives only objects
+            of 0.21 m or more, which `pick_up_low` grasps from the side, and refuses others.
 
     Returns:
         A prop for the task's `props`. `noun_of` gives its word for an instruction.
@@ -106,14 +110,15 @@ def chosen_object(option: ObjectOption, default: Prop, scale: float = 1.0) -> Pr
             role = Role("waiter", f"Bring the {noun_of(drink)} to the guest.")
         ```
     """
-    two_handed = getattr(default, "two_handed", False)
-    prop = default if option is None else _chosen(option, default.name, two_handed)
     factor = checked_scale(scale)
-    if hasattr(prop, "scaled"):
-        return prop.scaled(factor)
+    if option is not None:
+        chosen = _chosen(option, default.name, getattr(default, "two_handed", False))
+        return replace(chosen.scaled(factor), on_floor=on_floor)
+    if hasattr(default, "scaled"):
+        return default.scaled(factor)
     if factor != 1:
-        raise InputError(f"{prop.name} has no method `scaled`, so it cannot take a scale.")
-    return prop
+        raise InputError(f"{default.name} has no method `scaled`, so it cannot take a scale.")
+    return default
 
 
 def told_apart(item: Prop, *others: str, colours: Sequence[str] = COLOUR_NAMES) -> list[RandomItem]:

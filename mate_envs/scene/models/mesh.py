@@ -14,6 +14,7 @@ from mate_envs.base.options import flag, number
 from mate_envs.scene.models.model import Collider, Primitive, Up
 from mate_envs.scene.models.solid import Solid
 from mate_envs.scene.objects.grips import add_grip_sites, find_grips
+from mate_envs.scene.objects.items import ON_FLOOR_HEIGHT_M
 from mate_envs.scene.props import HARD_AND_SMOOTH
 from mate_envs.scene.shapes import INVISIBLE_GROUP, LOOKS_ONLY
 
@@ -57,6 +58,8 @@ class Mesh:
             handle away from the hand.
         scale: A further factor on its size, which leaves its mass as it is.
         noun: What `noun_of` gives for an instruction. By default, its name.
+        on_floor: Whether a robot must take it from the floor. A model that is less than 0.21 m
+            tall is then refused.
         solid: The model once it is read. Environments set it.
 
     Example:
@@ -77,6 +80,7 @@ class Mesh:
     yaw_deg: float = 0.0
     scale: float = 1.0
     noun: str | None = None
+    on_floor: bool = False
     solid: Solid | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
@@ -113,6 +117,11 @@ class Mesh:
             raise InputError(
                 f"Two hands need an object of {_LOWEST_TWO_HANDED_M} m or more, and the model "
                 f"{self.file} is {top_m:.3f} m tall."
+            )
+        if self.on_floor and round(top_m, 3) < ON_FLOOR_HEIGHT_M:
+            raise InputError(
+                f"A grasp on the floor needs an object of {ON_FLOOR_HEIGHT_M} m or more, and the "
+                f"model {self.file} is {top_m:.3f} m tall."
             )
         self._check_mass(solid)
         if not self.fixed and topples(solid):

@@ -20,6 +20,8 @@ from mate_envs.scene.shapes import Vector
 
 #: Two hands fit on an object of this height, also when `randomize` makes it 8% smaller.
 TWO_HANDED_HEIGHT_M = 0.24
+#: A hand reaches the side of an object of this height on the floor, also when it is 8% smaller.
+ON_FLOOR_HEIGHT_M = 0.21
 #: `randomize` multiplies the size of a prop by a factor from this range.
 SIZE_FACTORS = (0.92, 1.08)
 USUAL_NAMES = tuple(kind.name for kind in KINDS)
@@ -155,6 +157,8 @@ class RandomItem:
         colours: Some of `"red"`, `"yellow"`, `"green"`, `"blue"` and `"purple"`, which are equally
             likely. No two objects that have `colours` get the same kind and colour in one episode.
             By default, it has a usual colour of its kind, which instructions do not name.
+        on_floor: Whether a robot must take it from the floor. It is then at least 0.21 m tall, and
+            kinds that are never so tall are left out.
     """
 
     name: str
@@ -162,6 +166,7 @@ class RandomItem:
     two_handed: bool = False
     scale: float = 1.0
     colours: tuple[str, ...] = ()
+    on_floor: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.kinds, str) or not self.kinds:
@@ -173,15 +178,18 @@ class RandomItem:
         if not self._possible_kinds():
             tall = [kind.name for kind in KINDS if kind.height_m[1] > self._least_height_m]
             at_scale = "" if self.scale == 1 else f" at the scale {self.scale:g}"
+            need = "Two hands need" if self.two_handed else "A grasp on the floor needs"
             raise InputError(
-                f"Two hands need an object of {TWO_HANDED_HEIGHT_M} m or more, and no "
+                f"{need} an object of {self._least_height_m * self.scale:g} m or more, and no "
                 f"{' or '.join(self.kinds)} is so tall{at_scale}. "
                 f"These kinds are: {', '.join(tall) or '(none)'}."
             )
 
     @property
     def _least_height_m(self) -> float:
-        return TWO_HANDED_HEIGHT_M / self.scale if self.two_handed else 0.0
+        if self.two_handed:
+            return TWO_HANDED_HEIGHT_M / self.scale
+        return ON_FLOOR_HEIGHT_M / self.scale if self.on_floor else 0.0
 
     def _possible_kinds(self) -> list[Kind]:
         kinds = [_KINDS[name] for name in self.kinds]

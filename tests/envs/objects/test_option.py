@@ -119,6 +119,7 @@ def test_each_value_gives_its_kinds(option, kinds):
         ("BottleRelay", {"object": {"file": "a.obj", "mass": 1}}, "Did you mean 'mass_kg'"),
         ("BottleHandoff", {"object": "jam_jar"}, "Two hands need.*These kinds are: water_bottle"),
         ("BottleHandoff", {"object": "snack_tube", "object_scale": 0.8}, "at the scale 0.8"),
+        ("ClearTheFloor", {"object": "coffee_cup"}, "floor needs an object of 0.21 m.*milk_carton"),
     ],
 )
 def test_a_bad_object_is_refused(task, options, message):
@@ -150,6 +151,8 @@ def test_a_model_file_is_carried_and_named_though_it_lies_crosswise():
     assert by_path.model.body("bottle").mass[0] == pytest.approx(500 * box.volume, 0.05)
     with pytest.raises(InputError, match=r"Two hands need.*0\.170 m tall"):
         mate_envs.parallel_env("BottleHandoff", object="Tea_box-2.stl")
+    with pytest.raises(InputError, match=r"floor needs.*0\.170 m tall"):
+        mate_envs.parallel_env("ClearTheFloor", object="Tea_box-2.stl")
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from mate_data.augment.rerun import follow, shifted_start
 from mate_data.augment.shifts import Shift, sample_shifts, shifted_starts, start_of
 from mate_envs import authoring as mate
 from mate_envs.motion.steering import pose_of
+from mate_envs.scene.bounds import prop_size
 from mate_envs.suite.clear_the_floor import LAYOUT, RANGE_M, mark_of
 from tests.helpers import outcome, perform
 
@@ -93,6 +94,15 @@ def test_the_number_of_things_sets_the_milestones_and_all_fit_into_the_room(coun
 def test_a_wrong_number_of_things_is_refused(count):
     with pytest.raises(mate_envs.InputError, match="num_things"):
         started(num_things=count)
+
+
+@pytest.mark.parametrize("option", ["random", "unseen"])
+@pytest.mark.parametrize("scale", [0.8, 1.2])
+def test_every_other_object_is_tall_enough_for_a_grasp_from_the_side(option, scale):
+    env = started(num_things=1, object=option, object_scale=scale, randomize=1)
+    for seed in range(12):
+        env.begin(seed)
+        assert prop_size(env.model, "bottle")[2] > 0.19
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(THINGS)))
