@@ -85,6 +85,12 @@ class Role:
         return tuple(sentences)
 
     @property
+    def fields(self) -> list[str]:
+        """The names that its sentences have in braces."""
+        names = [field.strip("{}") for field in _FIELD.findall(self.instruction)]
+        return [name for name in names if name.isidentifier()]
+
+    @property
     def usual_wordings(self) -> tuple[str, ...]:
         """The sentences that are meant for training: `instruction`, and then `wordings`."""
         return (self.instruction, *self.wordings)

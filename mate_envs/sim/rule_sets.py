@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mate_envs.base.arrays import Array
+from mate_envs.base.errors import InputError
 from mate_envs.sim.rule import OneOf, Rule
 from mate_envs.sim.world import World
 
@@ -13,6 +14,18 @@ def set_members(milestones: Sequence[Rule]) -> list[Rule]:
     """Returns the rules behind all `any_order` steps among the `milestones`, each once."""
     sets = [step.members for step in milestones if isinstance(step, OneOf)]
     return list(dict.fromkeys(member for members in sets for member in members))
+
+
+def check_sets(milestones: Sequence[Rule]) -> None:
+    """Refuse `milestones` that use a rule in two `any_order`, since it can count only once."""
+    steps = [step for step in milestones if isinstance(step, OneOf)]
+    for step in steps:
+        sharing = [other for other in steps if set(other.members) & set(step.members)]
+        if len(sharing) > len(step.members):
+            raise InputError(
+                f"A rule of {step.name!r} is also in another any_order, but it can count only "
+                "once. Make a second rule with another name."
+            )
 
 
 class RuleSets:

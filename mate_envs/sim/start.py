@@ -116,7 +116,11 @@ def check_order(starts: Starts) -> None:
         origins = [start.origin] if isinstance(start.origin, str) else []
         for other in (*origins, *start.apart_m):
             if other not in earlier:
-                raise unknown(f"start before that of {name},", other, earlier)
+                error = unknown(f"start before that of {name},", other, earlier)
+                raise InputError(
+                    f"{error} A start can depend only on one that is listed before it. For fixed "
+                    "furniture, give its Pose."
+                )
         earlier.append(name)
 
 

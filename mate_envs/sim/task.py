@@ -19,6 +19,7 @@ from mate_envs.scene.randomization import Randomization
 from mate_envs.sim.role import Role, filled
 from mate_envs.sim.route import Route
 from mate_envs.sim.rule import Rule
+from mate_envs.sim.rule_sets import check_sets
 from mate_envs.sim.start import Start, check_order
 from mate_envs.sim.wording import DEFAULT_WORDING, Wording
 
@@ -31,6 +32,8 @@ def default_agent(agents: Sequence[str]) -> str:
 
 
 def _check_types(field: str, items: Iterable[object], expected: type) -> None:
+    if isinstance(items, expected):
+        raise InputError(f"A task's {field} must be a list, also for one {expected.__name__}.")
     for item in items:
         if not isinstance(item, expected):
             advice = " Unpack a list of them with *." if isinstance(item, list) else ""
@@ -41,6 +44,8 @@ def _check_types(field: str, items: Iterable[object], expected: type) -> None:
 
 
 def _check_prop(prop: Prop) -> None:
+    if isinstance(prop, list):
+        raise InputError("A task's props must hold props, not a list. Unpack it with *.")
     if isinstance(prop, type) or not hasattr(prop, "name") or not hasattr(prop, "build"):
         raise InputError(
             f"A task's props need a name and `build`, as Room() has, but not their classes: {prop}."
@@ -114,6 +119,8 @@ class Task:
         for prop in self.props:
             _check_prop(prop)
         self._check_names()
+        self._check_fields()
+        check_sets(self.milestones)
         check_order(self.starts)
         check_choices([prop for prop in self.props if isinstance(prop, RandomItem)])
         action_layout(self.action_mode)  # refuses an unknown mode
@@ -136,6 +143,19 @@ class Task:
             for camera in role.cameras:
                 if camera not in g1.CAMERAS:
                     raise unknown("camera", camera, g1.CAMERAS)
+
+    def _check_fields(self) -> None:
+        """Refuse what was meant as a field, but which no episode fills. Other braces are text."""
+        fillable = self.field_words(None)
+        names = [prop.name for prop in self.props]
+        for role in self.roles:
+            for field in role.fields:
+                if field not in fillable and (fillable or field in names):
+                    raise InputError(
+                        f"The instruction of the role {role.name} has {{{field}}}, but only the "
+                        "name of a RandomItem can stand in braces. The task has these: "
+                        f"{', '.join(fillable) or '(none)'}. For another prop, use noun_of."
+                    )
 
     @property
     def agents(self) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mate_envs.base.arrays import Array, anywhere, quat_to_matrix, wrap_angle
+from mate_envs.base.errors import InputError
 from mate_envs.scene.containers import are_inside
 from mate_envs.scene.index import SceneIndex
 from mate_envs.sim import facts
@@ -316,6 +317,8 @@ class World:
             Rule("poured", lambda world: world.count_inside(beads, "cup") >= 0.9 * len(beads))
             ```
         """
+        if isinstance(props, str):
+            raise InputError(f"count_inside takes a list of names, such as [{props!r}].")
         return self._are_inside(props, container).sum(axis=1)
 
     def _are_inside(self, props: Sequence[str], container: str) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from mate_envs.base.arrays import Array, anywhere
+from mate_envs.base.errors import InputError
 from mate_envs.scene.containers import are_inside
 from mate_envs.sim.rule import Rule
 from mate_envs.sim.world import World
@@ -59,6 +60,8 @@ def unless_over(container: str, prop: str, *failures: Rule) -> list[Rule]:
         failures = unless_over("bin", "can", *mishandled("can"))
         ```
     """
+    if not all(isinstance(failure, Rule) for failure in failures):
+        raise InputError("unless_over takes Rules. Unpack a list of them with *.")
     floor = f"{container}/floor"
 
     def suspended(failure: Rule) -> Rule:

@@ -18,6 +18,7 @@ from mate_envs.authoring import (
     Task,
     add_inside,
     any_order,
+    unless_over,
 )
 from mate_envs.base.arrays import yaw_quat
 from mate_envs.observations.privileged import PrivilegedState
@@ -122,6 +123,25 @@ def test_a_wrong_set_is_refused(rules):
         any_order("set", *rules)
 
 
+def test_a_rule_in_two_sets_is_refused_since_the_second_set_could_never_finish():
+    shared = visit("a")
+    for second in ([shared], [shared, visit("b")]):
+        milestones = [*any_order("there", shared), *any_order("back", *second)]
+        with pytest.raises(InputError, match="also in another any_order"):
+            simulate([], {}, milestones)
+
+
+def test_a_list_in_place_of_its_items_or_the_reverse_is_named():
+    with pytest.raises(InputError, match=r"Unpack it with \*"):
+        simulate([[Cube("a"), Cube("b")]], {})
+    with pytest.raises(InputError, match=r"Unpack a list of them with \*"):
+        unless_over("bin", "can", [NEVER])
+    with pytest.raises(InputError, match="milestones must be a list"):
+        simulate([], {}, NEVER)
+    with pytest.raises(InputError, match=r"list of names, such as \['can'\]"):
+        simulate([], {}).world.count_inside("can", "bin")
+
+
 @dataclass(frozen=True)
 class Tub:
     name: str
@@ -186,7 +206,7 @@ def test_a_height_counts_from_the_start_that_it_depends_on():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"can": replace(ON_TRAY, origin="jar")}, "start before that of can, 'jar'"),
+        ({"can": replace(ON_TRAY, origin="jar")}, "start before that of can, 'jar'.*listed before"),
         ({"jar": replace(ON_TRAY, apart_m={"cna": 0.1})}, "Did you mean 'can'"),
         ({"jar": replace(ON_TRAY, apart_m={"can": 1})}, "no start kept everything apart"),
     ],

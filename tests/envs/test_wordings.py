@@ -59,6 +59,15 @@ def test_a_role_refuses_bad_wordings(fields, message):
         Role("lifter", "Lift the {can}.", **fields)
 
 
+@pytest.mark.parametrize(("option", "field"), [("random", "botle"), (None, "bottle")])
+def test_a_field_that_no_episode_fills_is_refused_but_other_braces_are_text(option, field):
+    task = bottle_relay(object=option)
+    with pytest.raises(InputError, match=f"has {{{field}}}, but only the name of a RandomItem"):
+        dataclasses.replace(task, roles=[Role("lifter", f"Lift the {{{field}}}.")] * 2)
+    text = 'Say {"done": true}.'
+    assert dataclasses.replace(task, roles=[Role("a", text)] * 2).instruction("robot_0") == text
+
+
 @given(st.integers(0, 2**64 - 1), st.integers(0, 7))
 def test_the_copies_of_an_episode_get_each_sentence_of_their_option_once(seed, robot):
     for option, expected in [
