@@ -45,6 +45,10 @@ def _to_get_through(world: mate.World) -> mate.Array:
     return -_past_the_wall(world, *_OUTLINE)
 
 
+def _out_of_turn(world: mate.World) -> mate.Array:
+    return mate.pushed_by(world, "bed", "robot_0")
+
+
 def push_hospital_bed(object_scale: float = 1.0, layout: mate.Layout | None = None) -> mate.Task:
     """Declare Push Hospital Bed.
 
@@ -79,9 +83,7 @@ def push_hospital_bed(object_scale: float = 1.0, layout: mate.Layout | None = No
         ],
         failures=[
             mate.Rule("door_rammed", lambda world: world.touching("bed", "door")),
-            mate.Rule(
-                "out_of_turn", lambda world: mate.pushed_by(world, "bed", "robot_0"), hold_s=0.5
-            ),
+            mate.Rule("out_of_turn", _out_of_turn, hold_s=0.5),
         ],
         time_limit_s=70,
         routes=[

@@ -40,9 +40,8 @@ def team_carry(
     """
     count = mate.whole_number("num_robots", num_robots, 2, 4)
     start = mate.arranged(LAYOUT, layout)["table"]
-    table = mate.TeamTable("table", count, KG_PER_ROBOT * count).scaled(
-        mate.checked_scale(object_scale)
-    )
+    scale = mate.checked_scale(object_scale)
+    table = mate.TeamTable("table", count, KG_PER_ROBOT * count).scaled(scale)
     turn_rad = np.radians(mate.number("turn_deg", turn_deg, -80, 80))
     # A robot that walks backwards cannot see the goal, so tape on the floor leads to it.
     mat_m = (table.length_m + 0.3, table.width_m + 0.5)

@@ -106,10 +106,11 @@ def rays_at_contacts(scene, task):
                 yield site.name, data.site(site.id).xpos + 0.07 * outward, -outward
     supports = [data.body(prop.name) for prop in task.props if isinstance(prop, Table | Fridge)]
     supports += [data.site("cart/tray")] if "cart" in task.starts else []
-    drinks = [data.body(name).xpos for name in ("bottle", "can", "holder") if name in task.starts]
+    radii_m = {"bottle": 0.06, "can": 0.06, "holder": 0.065}
+    taken = [(data.body(name).xpos, radii_m[name]) for name in radii_m if name in task.starts]
     for support, x, y in itertools.product(supports, (0.01, 0.16), (-0.2, 0.0, 0.2)):
         origin = support.xpos + support.xmat.reshape(3, 3) @ (x, y, 0.01)
-        if all(np.linalg.norm(origin - place) > 0.065 for place in drinks):
+        if all(np.linalg.norm(origin - place) > radius_m for place, radius_m in taken):
             yield support.name, origin, np.array([0, 0, -1.0])
 
 
