@@ -1,9 +1,12 @@
 """The routes of a task that declares none, and the frames that routes are made from."""
 
+import math
 import re
 
 from mate_envs.base.pose import Pose
 from mate_envs.scene.doors import Doorway
+from mate_envs.scene.drawers import Drawer
+from mate_envs.scene.props import Prop
 from mate_envs.sim.route import Route, Stop
 from mate_envs.sim.task import Task
 from mate_envs.sim.world import World
@@ -13,6 +16,8 @@ FLOOR_M = 0.05
 
 _HANDLE = re.compile(r"handle(_\d+)?")
 _BEYOND_DOORWAY = Pose(1.5, 0, 0)
+#: How far from the middle of an open drawer a robot stands to fill it.
+_BESIDE_DRAWER_M = 0.6
 
 
 def handles_of(world: World, prop: str) -> list[str]:
@@ -28,6 +33,20 @@ def is_on_floor(world: World, frame: str) -> bool:
     return bool(world.position(frame)[0, 2] < FLOOR_M)
 
 
+def _filling_places(world: World, prop: Prop) -> list[Stop]:
+    """A bin or a drawer is filled from a side, since another robot stands at its handle."""
+    if isinstance(prop, Drawer):
+        middle = Pose(-prop.travel_m / 2, 0, 0)
+        distance_m = _BESIDE_DRAWER_M
+    elif f"{prop.name}/rim" in world.index.frames and is_on_floor(world, prop.name):
+        middle = Pose(0, 0, 0)
+        distance_m = 0.0  # a stop on a prop means the place before it
+    else:
+        return []
+    turns = (-math.pi / 2, math.pi / 2)
+    return [(prop.name, middle.moved(turn=turn).moved(-distance_m)) for turn in turns]
+
+
 def guessed_routes(task: Task, world: World) -> list[Route]:
     """Guess where the robots and loads of a task may go.
 
@@ -36,8 +55,9 @@ def guessed_routes(task: Task, world: World) -> list[Route]:
         world: The start of an episode.
 
     Returns:
-        For each robot, a route to all furniture, handles and things on the floor. For each loose
-        prop with a handle, a route to each mark on the floor and through each doorway.
+        For each robot, a route to all furniture, handles and things on the floor, and to both
+        sides of bins and drawers. For each loose prop with a handle, a route to each mark on the
+        floor and through each doorway.
     """
     index = world.index
     goals: list[Stop] = []
@@ -47,6 +67,7 @@ def guessed_routes(task: Task, world: World) -> list[Route]:
         name = prop.name
         handles = handles_of(world, name)
         places += handles
+        places += _filling_places(world, prop)
         if isinstance(prop, Doorway):
             goals.append((name, _BEYOND_DOORWAY))
         elif name not in task.starts:

@@ -16,7 +16,18 @@ from mate_data.playback.rebuild import source_of, task_of
 from mate_data.recording.collect import Setting, collect
 from mate_data.store.selection import Selection
 from mate_envs import InputError
-from mate_envs.authoring import Footprint, Pose, Room, Route, Table, plan_path
+from mate_envs.authoring import (
+    Bin,
+    Cabinet,
+    Footprint,
+    Pose,
+    Room,
+    Route,
+    Rule,
+    Start,
+    Table,
+    plan_path,
+)
 from mate_envs.motion.planning.mapper import FloorMapper
 from mate_envs.motion.steering import pose_of
 from mate_envs.rendering.looks.look import Look
@@ -82,6 +93,26 @@ def test_obstacles_block_the_straight_ways_but_leave_others(own_registry, declar
         kinds |= {each["kind"] for each in env.simulation.randomization["obstacles"].values()}
     assert blocked >= 5
     assert len(kinds) >= 3
+
+
+@pytest.mark.parametrize("container", ["bin", "drawer"])
+def test_without_routes_both_sides_of_a_container_stay_free(own_registry, container):
+    starts = {agent: bottle_relay().starts[agent] for agent in ("robot_0", "robot_1")}
+    place = Pose(0, 1.4, np.pi / 2)
+    if container == "bin":
+        props = [Bin(), Table("left", Pose(-2, 2, np.pi)), Table("right", Pose(2, 2, 0))]
+        starts["bin"] = Start((0, 0), (0, 0), origin=place)
+    else:
+        cabinet = Cabinet("cabinet", place)
+        props = [cabinet, cabinet.drawer("drawer")]
+        place = place.moved(-0.25)
+    rules = {"milestones": [Rule("never", lambda world: world.after(9))], "failures": []}
+    task = relay_with(props=[Room(), *props], starts=starts, routes=(), **rules)
+    env = mate_envs.parallel_env(task, obstacles=3)
+    for seed in range(8):
+        env.reset(seed=seed)
+        sides = [place.moved(left=left) for left in (-0.7, 0.7)]
+        assert map_of(env).only(*NAMES).clearance(ROBOT, sides).min() > 0
 
 
 def test_a_lane_stays_free(own_registry):
