@@ -12,7 +12,7 @@ from mate_envs.base.arrays import Array, anywhere
 from mate_envs.base.options import number, whole_number
 from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.bending import bend, bend_to, stand_up
-from mate_envs.drivers.experts.carrying import Team, carry_load, lift_load, lower_load
+from mate_envs.drivers.experts.carrying import Team, carry_load, keep_height, lift_load, lower_load
 from mate_envs.drivers.experts.clamping import clamp_box, lift_box, move_box, put_box, release_box
 from mate_envs.drivers.experts.drawers import open_drawer, release_drawer
 from mate_envs.drivers.experts.filling import lower_into, put_into
@@ -35,7 +35,7 @@ from mate_envs.drivers.experts.handling import (
 from mate_envs.drivers.experts.handover import hand_over, opposite, take_over
 from mate_envs.drivers.experts.hanging import hang_arm
 from mate_envs.drivers.experts.hauling import hold_open, push, take_handle
-from mate_envs.drivers.experts.low_carrying import keep_height, rise_with_load, take_low_handle
+from mate_envs.drivers.experts.low_carrying import rise_with_load, take_low_handle
 from mate_envs.drivers.experts.low_handling import low_grasp_pose, pick_up_low, put_low
 from mate_envs.drivers.experts.pinching import pinch
 from mate_envs.drivers.experts.pouring import pour

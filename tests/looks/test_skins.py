@@ -42,7 +42,7 @@ CASES = [
     ("PassAlong-v0", {"num_objects": 3, "table_height": 0.7}),
     ("PushHospitalBed-v0", {"object_scale": 1.2}),
     ("TableThroughDoor-v0", {"object_scale": 0.8}),
-    ("ClearTheFloor-v0", {"num_things": 4}),
+    ("ClearTheFloor-v0", {"num_objects": 4}),
 ]
 LOOKS = ("random", "unseen", "kitchen", "ward", "living_room", "workshop")
 SHOWN = np.array([1, 1, 1, 0, 0, 0], np.uint8)

@@ -3,7 +3,6 @@
 No robot leads. Each one computes the same motion of the load, and follows its own part of it.
 """
 
-import logging
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -17,12 +16,11 @@ from mate_envs.drivers.experts.handling import raised
 from mate_envs.drivers.experts.hauling import HANDLE_AHEAD_M
 from mate_envs.drivers.experts.robot import Robot
 from mate_envs.drivers.experts.skills import Live, Skill, current, pause
+from mate_envs.motion.planning.navigator import warn_of_no_way
 from mate_envs.motion.planning.path import FloorPath
 from mate_envs.motion.planning.planner import plan_path
 from mate_envs.motion.steering import stepping
 from mate_envs.robot import g1
-
-_LOGGER = logging.getLogger(__name__)
 
 _HAND_SPEED_M_S = 0.12
 _TOP_SPEED_M_S = 0.25  # any robot may have to keep this up sideways or backwards
@@ -35,6 +33,9 @@ _STAGE_M = 0.25
 _STOPPING_M = 0.8
 _RETRY_S = 1.0
 _TRIES_BEFORE_WARNING = 5
+_SHOULDER_PITCH = g1.ARM_JOINTS.index("shoulder_pitch")
+_SHOULDER_GAIN_PER_S = 4.0  # in radians per metre that the load is too low
+_MOST_SHOULDER_RAD = 0.25
 
 
 class Team(NamedTuple):
@@ -172,8 +173,7 @@ def load_targets(me: Robot, team: Team, goal: Live[Pose]) -> Iterator[Pose | Non
             continue
         failed_tries += 1
         if failed_tries == _TRIES_BEFORE_WARNING:
-            message = "%s finds no free way for %s to (%.2f, %.2f), and waits for one."
-            _LOGGER.warning(message, me.name, team.load, goal.x, goal.y)
+            warn_of_no_way(f"{me.name} with {team.load}", pose, goal)
         yield from pause(me, _RETRY_S)
 
 
@@ -222,6 +222,32 @@ def carry_load(me: Robot, team: Team, goal: Live[Pose], within: float = 0.08) ->
             _step_with_load(me, team, pose.error_to(target))
         yield
     yield from pause(me, 0.8)
+
+
+def keep_height(me: Robot, team: Team, walking: Skill) -> Skill:
+    """Run a skill that walks with a shared load, and keep this robot's side at its present height.
+
+    Arms that hold a load high sag further as the robots drift apart. The shoulders make up for it.
+
+    Args:
+        me: The robot, holding the load in the air, with no goals in `me.hands`.
+        team: The robots that share the load.
+        walking: The skill, such as `carry_load(me, team, goal)`.
+
+    Yields:
+        Once per step.
+    """
+    check_member(me, team)
+    hold = team.holds[me.name]
+    height_m = me.position(hold)[2]
+    shoulders = [me.layout.arm[side].start + _SHOULDER_PITCH for side in g1.SIDES]
+    at_first = me.action[shoulders]
+    raise_rad = 0.0
+    for _ in walking:
+        raise_rad += _SHOULDER_GAIN_PER_S * me.step_s * (height_m - me.position(hold)[2])
+        raise_rad = np.clip(raise_rad, -_MOST_SHOULDER_RAD, _MOST_SHOULDER_RAD)
+        me.action[shoulders] = at_first - raise_rad
+        yield
 
 
 def lower_load(me: Robot, team: Team) -> Skill:

@@ -16,14 +16,13 @@ from mate_envs.drivers.experts.skills import (
     together,
     walk_to,
 )
-from mate_envs.motion.planning.trolley import Course, TrolleyNavigator
+from mate_envs.motion.planning.trolley import PUSH_SPEED_M_S, Course, TrolleyNavigator
 from mate_envs.motion.steering import MAX_PACE, SWING_SPEED_M_S, stepping, trolley_swing
 from mate_envs.robot import g1
 
 HANDLE_AHEAD_M = 0.35
 """How far ahead of the pelvis a loop handle is held."""
 _DOOR_SPEED_M_S = 0.3
-_PUSH_SPEED_M_S = 0.36
 _SHUT_RAD = 0.01
 _SLIPPED_M = 0.15
 
@@ -125,7 +124,7 @@ def _push_along(me: Robot, prop: str, course: Course) -> None:
     axle = me.pose_of(f"{prop}/axle")
     _, off_line_m, heading = course.line.error_to(axle)
     lever_m = me.pose.error_to(axle)[0]
-    speed = min(_PUSH_SPEED_M_S * min(me.style.pace, MAX_PACE), 0.1 + 0.8 * course.remaining_m)
+    speed = min(PUSH_SPEED_M_S * min(me.style.pace, MAX_PACE), 0.1 + 0.8 * course.remaining_m)
     sideways = trolley_swing(lever_m, off_line_m, heading)
     forward = speed * (1 - course.slowing * abs(sideways) / SWING_SPEED_M_S)
     alignment = 1.5 * wrap_angle(axle.yaw - me.pose.yaw)

@@ -1,4 +1,4 @@
-"""Skills with which a team takes a load from the floor, and holds it high while it walks."""
+"""Skills with which a team takes a load from the floor."""
 
 import numpy as np
 
@@ -31,9 +31,6 @@ _UPRIGHT_AT_M = 0.85
 _HIGHEST_BASE_M = 0.9
 #: The most that the hands aim above where they are. A load that stays down is not pulled harder.
 _MOST_SAG_M = 0.12
-_SHOULDER_PITCH = g1.ARM_JOINTS.index("shoulder_pitch")
-_SHOULDER_GAIN_PER_S = 4.0  # in radians per metre that the load is too low
-_MOST_SHOULDER_RAD = 0.25
 
 
 def _grasp_poses(me: Robot, handle: str) -> dict[str, HandPose]:
@@ -134,29 +131,3 @@ def rise_with_load(me: Robot, team: Team, height_m: float) -> Skill:
         yield
     me.action[posture] = 0
     me.hands.clear()
-
-
-def keep_height(me: Robot, team: Team, walking: Skill) -> Skill:
-    """Run a skill that walks with a shared load, and keep this robot's side at its present height.
-
-    Arms that hold a load high sag further as the robots drift apart. The shoulders make up for it.
-
-    Args:
-        me: The robot, holding the load in the air, with no goals in `me.hands`.
-        team: The robots that share the load.
-        walking: The skill, such as `carry_load(me, team, goal)`.
-
-    Yields:
-        Once per step.
-    """
-    check_member(me, team)
-    hold = team.holds[me.name]
-    height_m = me.position(hold)[2]
-    shoulders = [me.layout.arm[side].start + _SHOULDER_PITCH for side in g1.SIDES]
-    at_first = me.action[shoulders]
-    raise_rad = 0.0
-    for _ in walking:
-        raise_rad += _SHOULDER_GAIN_PER_S * me.step_s * (height_m - me.position(hold)[2])
-        raise_rad = np.clip(raise_rad, -_MOST_SHOULDER_RAD, _MOST_SHOULDER_RAD)
-        me.action[shoulders] = at_first - raise_rad
-        yield

@@ -15,6 +15,7 @@ from mate_envs.motion.planning.planner import plan_path
 from mate_envs.motion.steering import SWING_SPEED_M_S, pose_of, trolley_swing
 from mate_envs.sim.world import World
 
+PUSH_SPEED_M_S = 0.36
 #: On its line, a trolley loses this share of its speed while it is steered as hard as possible.
 SLOWING_ON_LINE = 0.4
 
@@ -27,9 +28,8 @@ _LEAST_GAP_M = 0.03
 #: It returns to the line if that has this much room, and ends this near to the goal (m, m, rad).
 _AMPLE_GAP_M = 0.15
 _AT_GOAL = (np.inf, 0.08, 0.12)
-#: The steps, the speed and the longest distance of a prediction.
+#: The steps and the longest distance of a prediction.
 _STEP_M = 0.1
-_SPEED_M_S = 0.36
 _LONGEST_M = 60.0
 
 
@@ -50,7 +50,7 @@ def onto_line(axle: Pose, goal: Pose, lever_m: float) -> Array:
         if ahead_m > -_LEAST_GAP_M:
             break
         sideways = trolley_swing(lever_m, off_line_m, heading)
-        forward = _SPEED_M_S * (1 - SLOWING_ON_LINE * abs(sideways) / SWING_SPEED_M_S)
+        forward = PUSH_SPEED_M_S * (1 - SLOWING_ON_LINE * abs(sideways) / SWING_SPEED_M_S)
         step_m = min(_STEP_M, -ahead_m)
         half_turn = -sideways / lever_m * step_m / forward / 2
         poses.append(poses[-1].moved(turn=half_turn).moved(step_m, turn=half_turn))

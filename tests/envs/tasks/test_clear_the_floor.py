@@ -83,7 +83,7 @@ def test_things_start_in_every_order_and_out_of_the_bins_reach():
 
 @pytest.mark.parametrize("count", [1, 2, 4])
 def test_the_number_of_things_sets_the_milestones_and_all_fit_into_the_room(count):
-    env = started(num_things=count)
+    env = started(num_objects=count)
     assert len(env.task.milestones) == count + 2
     for seed in range(50):
         env.begin(seed)
@@ -92,14 +92,14 @@ def test_the_number_of_things_sets_the_milestones_and_all_fit_into_the_room(coun
 
 @pytest.mark.parametrize("count", [0, 5, 2.5])
 def test_a_wrong_number_of_things_is_refused(count):
-    with pytest.raises(mate_envs.InputError, match="num_things"):
-        started(num_things=count)
+    with pytest.raises(mate_envs.InputError, match="num_objects"):
+        started(num_objects=count)
 
 
 @pytest.mark.parametrize("option", ["random", "unseen"])
 @pytest.mark.parametrize("scale", [0.8, 1.2])
 def test_every_other_object_is_tall_enough_for_a_grasp_from_the_side(option, scale):
-    env = started(num_things=1, object=option, object_scale=scale, randomize=1)
+    env = started(num_objects=1, object=option, object_scale=scale, randomize=1)
     for seed in range(12):
         env.begin(seed)
         assert prop_size(env.model, "bottle")[2] > 0.19
@@ -186,7 +186,7 @@ def test_the_picker_cannot_carry_a_thing_to_the_bin():
         yield from mate.pick_up_low(me, "bottle/grip")
         yield from mate.lower_into(me, "bottle", "bin", np.pi)
 
-    env = started(num_things=1)
+    env = started(num_objects=1)
     assert perform(env, 25, robot_1=carry) == outcome(0, "bottle_taken_too_far")
 
 
@@ -195,13 +195,13 @@ def test_each_robot_keeps_to_its_role(agent):
     def pick(me):
         yield from mate.pick_up_low(me, "bottle/grip")
 
-    env = started(num_things=1, layout=SWAPPED)
+    env = started(num_objects=1, layout=SWAPPED)
     script = {"robot_0": pick, "robot_1": wheel}[agent]
     assert perform(env, 20, **{agent: script}) == outcome(0, "out_of_turn")
 
 
 def test_a_variant_keeps_the_order_and_brings_the_bin_to_each_thing(tmp_path):
-    env = Record(mate_envs.parallel_env("ClearTheFloor", num_things=2), tmp_path)
+    env = Record(mate_envs.parallel_env("ClearTheFloor", num_objects=2), tmp_path)
     env.reset(seed=0)
     expert = mate_envs.expert(env)
     while env.agents:
