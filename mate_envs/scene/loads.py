@@ -62,7 +62,8 @@ def add_handle(
         handle.add_site(name=f"{name}_{side}", pos=(0, y, grip_m))
         corner = (0, y, bottom_m)
         upright = capsule(handle, 0.025, corner, (0, y, top), STEEL, **LOOKS_ONLY)
-        upright.contype = upright.conaffinity = int(has_solid_uprights)
+        upright.contype = int(has_solid_uprights)
+        upright.conaffinity = int(has_solid_uprights)
         capsule(handle, 0.025, corner, (standoff_m, y, bottom_m), STEEL, density=0)
         capsule(handle, 0.045, (0, y, grip_m - 0.09), (0, y, top - 0.02), _BLACK, density=0)
 

@@ -28,6 +28,11 @@ _TOPPLED_RAD = np.radians(60)
 _CORNERS = np.array([(1, 1, 1), (1, -1, 1), (-1, 1, 1), (-1, -1, 1)])
 
 
+def _to_grasp(world: World, agent: str, site: str) -> Array:
+    prop = site.partition("/")[0]
+    return world.reach(agent, site) + np.where(world.held_by(prop, agent), 0.0, NOT_HELD_M)
+
+
 def lifted(name: str, site: str, *, by: str, off: str) -> Rule:
     """Make the milestone that a robot holds a prop in the air, 3 cm or more above a table.
 
@@ -46,10 +51,7 @@ def lifted(name: str, site: str, *, by: str, off: str) -> Rule:
     def condition(world: World) -> Array:
         return world.lifted_by(prop, by, above=off)
 
-    def distance(world: World) -> Array:
-        return world.reach(by, site) + np.where(world.held_by(prop, by), 0.0, NOT_HELD_M)
-
-    return Rule(name, condition, distance=distance)
+    return Rule(name, condition, distance=lambda world: _to_grasp(world, by, site))
 
 
 def placed(name: str, prop: str, *, on: str, at: str, hold_s: float = 0.2) -> Rule:
@@ -98,10 +100,7 @@ def handed_over(name: str, site: str, *, by: str, to: str) -> Rule:
         is_held = world.held_by(prop, to)
         return is_held & ~world.touching(prop, by) & ~world.supported(prop)
 
-    def distance(world: World) -> Array:
-        return world.reach(to, site) + np.where(world.held_by(prop, to), 0.0, NOT_HELD_M)
-
-    return Rule(name, condition, hold_s=0.2, distance=distance)
+    return Rule(name, condition, hold_s=0.2, distance=lambda world: _to_grasp(world, to, site))
 
 
 def left_zone(agent: str, zone: Spot) -> Rule:

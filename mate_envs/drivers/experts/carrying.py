@@ -122,7 +122,7 @@ def _step_with_load(me: Robot, team: Team, error: Array) -> None:
 
 def _contents(me: Robot, load: str) -> list[str]:
     index = me.world.index
-    if f"{load}/rim" not in index.frames:
+    if load not in index.containers:
         return []
     return [prop for prop in index.movable if prop != load and me.world.inside(prop, load)[0]]
 

@@ -1,8 +1,7 @@
 """Skills that pull a drawer open and let it shut."""
 
-from mate_envs.base.pose import Pose
-from mate_envs.drivers.experts.handling import let_go, stance
-from mate_envs.drivers.experts.hauling import take_hold
+from mate_envs.drivers.experts.handling import let_go
+from mate_envs.drivers.experts.hauling import handle_stance, take_hold
 from mate_envs.drivers.experts.robot import Robot
 from mate_envs.drivers.experts.skills import Skill, pause
 from mate_envs.motion.steering import MAX_PACE, stepping
@@ -14,10 +13,6 @@ _SLIPPED_M = 0.15
 _OUT_M = 0.015
 _SAGGED_M = 0.06
 _SETTLE_S = 0.6
-
-
-def _drawer_stance(me: Robot, drawer: str) -> Pose:
-    return stance(me.position(f"{drawer}/handle"), me.pose_of(drawer).yaw)
 
 
 def _wait_until_shut(me: Robot, drawer: str) -> Skill:
@@ -36,7 +31,7 @@ def _pull_out(me: Robot, drawer: str) -> Skill:
     while remaining_m() > _SAGGED_M and _has_handle(me, drawer):
         while remaining_m() > _OUT_M and _has_handle(me, drawer):
             speed = min(_PULL_SPEED_M_S * min(me.style.pace, MAX_PACE), 0.1 + remaining_m())
-            correction = me.pose.error_to(_drawer_stance(me, drawer)) * (0, 1, 1.5)
+            correction = me.pose.error_to(handle_stance(me, drawer)) * (0, 1, 1.5)
             me.action[me.layout.velocity] = stepping(correction - (speed, 0, 0))
             yield
         yield from pause(me, _SETTLE_S)
@@ -70,7 +65,7 @@ def open_drawer(me: Robot, drawer: str) -> Skill:
     handle = f"{drawer}/handle"
     while True:
         yield from _wait_until_shut(me, drawer)
-        yield from take_hold(me, drawer, {"right": handle}, _drawer_stance(me, drawer), seen=handle)
+        yield from take_hold(me, drawer, {"right": handle}, handle_stance(me, drawer), seen=handle)
         yield from _pull_out(me, drawer)
         if _has_handle(me, drawer):
             return

@@ -72,8 +72,9 @@ def take_handle(me: Robot, handle: str) -> Skill:
     yield from take_hold(me, prop_of(handle), sites, stand, seen=handle)
 
 
-def _door_stance(me: Robot, door: str) -> Pose:
-    return stance(me.position(f"{door}/handle"), me.pose_of(door).yaw)
+def handle_stance(me: Robot, prop: str) -> Pose:
+    """Returns where `me` stands to hold the handle of `prop`, a door or a drawer."""
+    return stance(me.position(f"{prop}/handle"), me.pose_of(prop).yaw)
 
 
 def _swing_door(me: Robot, door: str, remaining_rad: float) -> None:
@@ -83,7 +84,7 @@ def _swing_door(me: Robot, door: str, remaining_rad: float) -> None:
     top_rad_s = _DOOR_SPEED_M_S * min(me.style.pace, MAX_PACE) / radius_m
     turn_rad_s = min(top_rad_s, 0.08 + remaining_rad)
     circling = turn_rad_s * np.array([-hinge_left, hinge_ahead, -1])
-    correction = me.pose.error_to(_door_stance(me, door)) * (0, 1, 1.5)
+    correction = me.pose.error_to(handle_stance(me, door)) * (0, 1, 1.5)
     me.action[me.layout.velocity] = stepping(circling + correction)
 
 
@@ -107,7 +108,7 @@ def hold_open(me: Robot, door: str, angle_rad: float) -> Skill:
     while True:
         while me.world.joint(hinge)[0] > _SHUT_RAD:
             yield
-        yield from take_hold(me, door, {"right": handle}, _door_stance(me, door), seen=handle)
+        yield from take_hold(me, door, {"right": handle}, handle_stance(me, door), seen=handle)
         pulling = True
         while me.world.reach(me.name, handle)[0] < _SLIPPED_M:
             remaining_rad = angle_rad - me.world.joint(hinge)[0]

@@ -284,7 +284,8 @@ def sample_items(
     sampled = {}
     taken: list[tuple[str, str]] = []
     for item in items:
-        sampled[item.name] = parameters = item.sample(rng, taken)
+        parameters = item.sample(rng, taken)
+        sampled[item.name] = parameters
         if item.colours:
             taken.append((parameters["kind"], name_of_colour(parameters["colour"])))
     return sampled
