@@ -40,7 +40,7 @@ from mate_envs.tasks.registry import Entry, find_task
 RENDER_MODES = ["rgb_array", "human"]
 _MOST_STEPS = 10**9
 #: A task may have an argument of its own with one of these names. The option is then the task's.
-_PLAIN_WORDS = {"obstacles", "wording"}
+_TASKS_MAY_OWN = {"obstacles", "wording"}
 _OUTSIDE = Pose(100, 100, 0)
 
 #: The options that every task takes, with their defaults. The docs describe each.
@@ -116,7 +116,7 @@ class EnvConfig:
         self.entry = find_task(task)
         check_option_names(self.entry, options)
         self.options = {name: plain(value) for name, value in options.items()}
-        shared = DEFAULTS.keys() - (_PLAIN_WORDS & self.entry.defaults.keys())
+        shared = DEFAULTS.keys() - (_TASKS_MAY_OWN & self.entry.defaults.keys())
         task_options = {name: value for name, value in options.items() if name not in shared}
         self.task_options: JsonObject = self.entry.recorded_options(task_options)
         self.task = self.entry.task(task_options)
@@ -227,11 +227,16 @@ class EnvConfig:
     def sample_randomization(self, seed: int) -> Randomization:
         """Returns what an episode's `seed` samples at the level `randomize`, and its obstacles."""
         task = self.task
-        named = props_that_keep_colour(task)
-        sampled = sample_randomization(self.randomize, seed, task.agents, task.props, named)
+        sampled = sample_randomization(
+            self.randomize, seed, task.agents, task.props, self._props_that_keep_colour
+        )
         if self._obstacle_names:
             sampled["obstacles"] = self._obstacle_placer.sample(seed)
         return sampled
+
+    @functools.cached_property
+    def _props_that_keep_colour(self) -> set[str]:
+        return props_that_keep_colour(self.task)
 
     @functools.cached_property
     def _obstacle_placer(self) -> ObstaclePlacer:
