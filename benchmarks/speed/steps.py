@@ -10,6 +10,8 @@ from collections.abc import Iterator
 import mate_envs
 from benchmarks.speed.baseline import stock_scene, stock_ticks
 from benchmarks.speed.timing import Row, Size, expert_actions, in_turns, physics_clock, replayer
+from mate_envs.scene.build import build_scene
+from mate_envs.scene.compiled import CompiledScene
 
 TURNS = 30
 _MAKE = """
@@ -54,6 +56,39 @@ def step(size: Size) -> Iterator[Row]:
         f"{1e6 * outside:.0f} µs",
     )
     yield Row("`reset`", f"{cost['reset'] / ours:.1f} steps", f"{1e3 * cost['reset']:.1f} ms")
+
+
+def randomised_reset(size: Size) -> Iterator[Row]:
+    """A reset that changes a compiled model's numbers, against compiling a new one."""
+    patching, building = (mate_envs.parallel_env("BottleRelay", randomize=2) for _ in range(2))
+    patching.reset(seed=0)
+    building.reset(seed=0)
+
+    def patch() -> int:
+        patching.reset()
+        return 1
+
+    def build() -> int:
+        building.reset()
+        _ = building.simulation.source
+        return 1
+
+    def compile_again() -> int:
+        task = building.task
+        randomization = building.simulation.randomization
+        CompiledScene.from_source(
+            build_scene(task.agents, task.props, randomization), randomization
+        )
+        return 1
+
+    contenders = {"patch": patch, "build": build, "compile": compile_again}
+    cost = in_turns(contenders, TURNS, time.process_time)
+    yield Row(
+        "`reset` with `randomize=2`, against compiling its scene",
+        f"{cost['compile'] / cost['patch']:.1f}x",
+        f"{1e3 * cost['patch']:.1f} and {1e3 * cost['compile']:.1f} ms. "
+        f"With the scene's text, {1e3 * cost['build']:.1f} ms.",
+    )
 
 
 def make(size: Size) -> Iterator[Row]:

@@ -19,7 +19,9 @@ from mate_envs.robot.actions import STANDARD, ActionLayout, action_layout
 from mate_envs.robot.hardware import Hardware
 from mate_envs.scene.build import build_scene
 from mate_envs.scene.compiled import CompiledScene
+from mate_envs.scene.compiler import SceneCompiler
 from mate_envs.scene.obstacles import MAX_OBSTACLES, Obstacle, obstacle_name
+from mate_envs.scene.props import Prop
 from mate_envs.scene.randomization import MAX_LEVEL, Randomization, sample_randomization
 from mate_envs.sim.batch import SimulationConfig
 from mate_envs.sim.colour_words import props_that_keep_colour
@@ -243,19 +245,21 @@ class EnvConfig:
         empty_room = single_simulation(self.task, build_scene(self.task.agents, self.task.props))
         return ObstaclePlacer(empty_room, len(self._obstacle_names))
 
-    def _obstacles(self, randomization: Randomization) -> list[Obstacle]:
-        """A scene for which none are sampled must have the same frames, so they wait outside."""
+    def _props(self, randomization: Randomization) -> list[Prop]:
+        """Where no obstacles are sampled, they wait outside, so that the frames stay the same."""
         sampled = randomization.get("obstacles", {})
-        return [
+        obstacles = [
             Obstacle.of(name, sampled[name])
             if name in sampled
             else Obstacle(name, "stool", _OUTSIDE)
             for name in self._obstacle_names
         ]
+        return [*self.task.props, *obstacles]
+
+    @functools.cached_property
+    def _compiler(self) -> SceneCompiler:
+        return SceneCompiler(self.task.agents, self._props, self.simulation.gains, self.hardware)
 
     def compile_scene(self, randomization: Randomization) -> CompiledScene:
         """Returns the task's scene, built with the sampled values in `randomization`."""
-        gains = self.simulation.gains
-        props = [*self.task.props, *self._obstacles(randomization)]
-        source = build_scene(self.task.agents, props, randomization, gains, self.hardware)
-        return CompiledScene(source, randomization)
+        return self._compiler.compile(randomization)

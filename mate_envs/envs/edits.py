@@ -18,7 +18,7 @@ def model_edits(model: mujoco.MjModel, source: SceneSource) -> ModelEdits:
     compiled = source.compile()
     paths = list(_numeric_fields(model))
     paths += [f"opt.{name}" for name in _numeric_fields(model.opt)]
-    paths += [f"stat.{name}" for name in _numeric_fields(model.stat)]
+    paths += ["stat.extent", "stat.center"]  # its means do not follow a randomisation
     edits = {}
     for path in paths:
         field_of = attrgetter(path)

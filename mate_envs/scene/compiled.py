@@ -1,5 +1,10 @@
 """A scene that is ready to simulate."""
 
+import functools
+from collections.abc import Callable
+
+import mujoco
+
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.base.options import whole_number
 from mate_envs.scene.build import SUBSTEPS
@@ -14,7 +19,8 @@ class CompiledScene:
     It has no state, so several simulations may share one.
 
     Args:
-        source: The scene, from `build_scene` or from a stored episode.
+        model: MuJoCo's model.
+        build: Gives the `source` that compiles to that model. Only images and recordings need it.
         randomization: What was sampled for it.
 
     Attributes:
@@ -23,10 +29,12 @@ class CompiledScene:
         sensor_noise: The noise on the robots' readings, or None.
     """
 
-    def __init__(self, source: SceneSource, randomization: Randomization | None = None) -> None:
-        self.source = source
-        self.randomization: Randomization = randomization or {}
-        self.model = source.compile()
+    def __init__(
+        self, model: mujoco.MjModel, build: Callable[[], SceneSource], randomization: Randomization
+    ) -> None:
+        self.model = model
+        self.randomization = randomization
+        self._build = build
         self.index = SceneIndex(self.model)
         self.sensor_noise = self.randomization.get("sensor_noise")
         self.action_delay_ticks = 0
@@ -37,3 +45,15 @@ class CompiledScene:
             substeps = latency.get("motor_substeps", 0)
             self.action_delay_ticks = whole_number("action_ticks", ticks, 0, TICK_HZ)
             self.motor_delay_substeps = whole_number("motor_substeps", substeps, 0, SUBSTEPS - 1)
+
+    @classmethod
+    def from_source(
+        cls, source: SceneSource, randomization: Randomization | None = None
+    ) -> "CompiledScene":
+        """Returns the scene `source`, built or stored, for which `randomization` was sampled."""
+        return cls(source.compile(), lambda: source, randomization or {})
+
+    @functools.cached_property
+    def source(self) -> SceneSource:
+        """The scene's MJCF text and assets."""
+        return self._build()

@@ -281,4 +281,4 @@ def single_simulation(
         Its scene, which has no state until it is reset or restored.
     """
     config = SimulationConfig(task, walker_for(layout, walker), layout, dense)
-    return new_batch(config, CompiledScene(source, randomization))[0]
+    return new_batch(config, CompiledScene.from_source(source, randomization))[0]
