@@ -1,13 +1,13 @@
 """Prints the table of docs/reference/speed.md. Name sections to run only those.
 
-python -m benchmarks.speed [step make team beads robots vector make_vec memory camera looks]
+python -m benchmarks.speed [SECTION]...
 """
 
 from typing import Annotated
 
 import typer
 
-from benchmarks.speed import camera, robots, steps, vector
+from benchmarks.speed import camera, robots, steps, vector, workers
 from benchmarks.speed.looks import look_costs
 from benchmarks.speed.timing import Size
 
@@ -18,6 +18,9 @@ SECTIONS = {
     "beads": steps.beads,
     "robots": robots.growth,
     "vector": vector.speed,
+    "caller": workers.callers_share,
+    "workers": workers.two_against_one,
+    "reset": steps.randomised_reset,
     "make_vec": vector.make,
     "memory": vector.memory,
     "camera": camera.head_camera,

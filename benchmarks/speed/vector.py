@@ -15,12 +15,13 @@ TURNS = 30
 _MEMORY_STEPS = 40
 _MEMORY = """
 import gymnasium, psutil, mate_envs
-envs = gymnasium.make_vec("mate_envs/BottleRelay-v0", {count}, **{options})
+envs = gymnasium.make_vec("mate_envs/BottleRelay-v0", {count}, num_workers=2, **{options})
 envs.reset(seed=0)
 expert = mate_envs.expert(envs)
 for _ in range({steps}):
     envs.step(expert.act())
-print(psutil.Process().memory_info().rss)
+caller = psutil.Process()
+print(sum(each.memory_info().rss for each in [caller, *caller.children()]))
 """
 
 
@@ -64,7 +65,7 @@ def make(size: Size) -> Iterator[Row]:
     seconds = {}
     for count in (small, large):
         start = time.perf_counter()
-        envs = gym.make_vec(TASK, count)
+        envs = gym.make_vec(TASK, count, num_workers=0)
         seconds[count] = time.perf_counter() - start
         envs.close()
     yield Row(

@@ -50,7 +50,7 @@ from mate_envs.observations.config import (
     observation_configs,
 )
 from mate_envs.observations.instruction import INSTRUCTION_KEY
-from mate_envs.observations.spaces import Observation, observation_space, proprio_names
+from mate_envs.observations.spaces import Observation, observation_parts, proprio_names
 from mate_envs.sim.progress import TIME_LIMIT
 from mate_envs.tasks.meshes import without_folders
 from mate_envs.tasks.registry import find_task
@@ -176,9 +176,8 @@ class G1RealEnv(gymnasium.Env[Observation, Array]):
         self.layout = self.settings.load_layout()
         self.action_space = self.layout.box()
         sentences = [*self.task.all_wordings, self.task_description]
-        self.observation_space = observation_space(
-            self.observation_config, 0, self.layout, sentences
-        )
+        parts = observation_parts(self.observation_config, 0, self.layout, sentences)
+        self.observation_space = gymnasium.spaces.Dict(parts)
         require_sdk()
 
         self.ending = ""

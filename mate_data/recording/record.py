@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Protocol, SupportsFloat, runtime_checkable
 
 import gymnasium
@@ -62,19 +63,32 @@ class _WatchingRecorder(Recorder):
         self._watch.remember_state()
 
 
+def _start_recorders(
+    own: Descriptions, store: EpisodeStore, envs: list[SubEnv]
+) -> list[_WatchingRecorder]:
+    recorders = []
+    for env in envs:
+        partners = {agent: driver.describe() for agent, driver in env.partners.drivers.items()}
+        recorders.append(_WatchingRecorder(env, {**own, **partners}, store))
+    return recorders
+
+
+def _close_recorders(recorders: list[_WatchingRecorder]) -> None:
+    with ExitStack() as stack:  # one episode that cannot be written must not lose the others
+        for recorder in recorders:
+            stack.callback(recorder.close)
+
+
 class _Recording:
-    """A recorder for each environment inside a wrapper."""
+    """A recorder for each environment inside a wrapper. Workers write their episodes themselves."""
 
     def __init__(self, env: AnyEnv, store: StoreLike, drivers: Descriptions) -> None:
-        sub_envs, _, own, _ = inside(env)
-        descriptions = _own_descriptions(own, drivers)
+        inner = inside(env)
+        descriptions = _own_descriptions(inner.own, drivers)
         episodes = as_store(store)
         episodes.prepare()
-        check_same_task(episodes, sub_envs[0].config)
-        self.recorders = []
-        for each in sub_envs:
-            partners = {agent: driver.describe() for agent, driver in each.partners.drivers.items()}
-            self.recorders.append(_WatchingRecorder(each, descriptions | partners, episodes))
+        check_same_task(episodes, inner.config)
+        self.recorders = inner.envs.derive(partial(_start_recorders, descriptions, episodes))
         self.folder = str(episodes.folder)
         self._drivers = drivers
 
@@ -83,9 +97,8 @@ class _Recording:
         return Record, (env, self.folder, self._drivers)
 
     def close(self) -> None:
-        with ExitStack() as stack:  # one episode that cannot be written must not lose the others
-            for recorder in self.recorders:
-                stack.callback(recorder.close)
+        if not self.recorders.is_closed:
+            self.recorders.call(_close_recorders)
 
 
 def _own_descriptions(own: Sequence[str], given: Descriptions) -> dict[str, DriverDescription]:
@@ -107,7 +120,7 @@ class _GymRecord(gymnasium.Wrapper, RecordConstructorArgs):
     def step(self, action: object) -> tuple[object, SupportsFloat, bool, bool, GymDict]:
         observation, reward, terminated, truncated, info = self.env.step(action)
         if terminated or truncated:  # an inner wrapper, such as a time limit, may have ended it
-            self._recording.recorders[0].interrupt()
+            self._recording.recorders.here[0].interrupt()
         return observation, reward, terminated, truncated, info
 
     def close(self) -> None:
@@ -137,8 +150,10 @@ class _VectorRecord(VectorWrapper):
         return self._recording.reduce(self.env)
 
     def close(self, **kwargs: object) -> None:
-        self._recording.close()
-        super().close(**kwargs)
+        try:
+            self._recording.close()
+        finally:  # a full disk must not leave the workers running
+            super().close(**kwargs)
 
 
 @runtime_checkable

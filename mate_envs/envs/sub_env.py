@@ -27,7 +27,7 @@ from mate_envs.observations.observer import Observer, images
 from mate_envs.observations.spaces import (
     PRIVILEGED_KEY,
     Observation,
-    observation_space,
+    observation_parts,
     proprio_names,
 )
 from mate_envs.rendering.looks.look import Look, sample_look
@@ -275,11 +275,13 @@ class SubEnv:
 
     def new_observation_spaces(self) -> dict[str, spaces.Dict]:
         """Returns a new observation space for each robot."""
-        names = self.observer.privileged.names
-        return {
-            agent: observation_space(config, len(names[agent]), self.layout, self.task.all_wordings)
-            for agent, config in self.observation_config.items()
-        }
+        return {agent: spaces.Dict(self.observation_parts(agent)) for agent in self.possible_agents}
+
+    def observation_parts(self, agent: str) -> dict[str, spaces.Space]:
+        """Returns a new space for each entry that the robot `agent` observes, in their order."""
+        config = self.observation_config[agent]
+        privileged_size = len(self.observer.privileged.names[agent])
+        return observation_parts(config, privileged_size, self.layout, self.task.all_wordings)
 
     def observation_names(self, agent: str) -> dict[str, tuple[str, ...]]:
         """Name the entries of the vectors that a robot can observe.

@@ -47,10 +47,10 @@ def _finite_space(shape: tuple[int, ...]) -> spaces.Box:
     return spaces.Box(-_LARGEST / 2, _LARGEST / 2, shape, np.float32)
 
 
-def observation_space(
+def observation_parts(
     config: ObservationConfig, privileged_size: int, layout: ActionLayout, sentences: Iterable[str]
-) -> spaces.Dict:
-    """Make the space of one robot's observation.
+) -> dict[str, spaces.Space]:
+    """Make the spaces of one robot's observation.
 
     Args:
         config: What the robot observes.
@@ -59,22 +59,22 @@ def observation_space(
         sentences: All wordings of the task's instructions.
 
     Returns:
-        A new space.
+        A new space for each entry, in the order that an observation has.
     """
     parts: dict[str, spaces.Space] = {}
     for key, names in proprio_names(layout).items():
         parts[key] = vector_space(len(names))
     if config.obs_mode == "state":
         parts[PRIVILEGED_KEY] = vector_space(privileged_size)
+    if config.observe_instruction:
+        parts[INSTRUCTION_KEY] = instruction_space(sentences)
     if config.cameras:
         shape = (*config.image_shape, 3)
         images = [(name, spaces.Box(0, 255, shape, np.uint8)) for name in config.cameras]
         parts["pixels"] = spaces.Dict(images)  # from a list, which keeps the cameras' order
     for name in config.cameras:
         parts |= camera_spaces(config, name)
-    if config.observe_instruction:
-        parts[INSTRUCTION_KEY] = instruction_space(sentences)
-    return spaces.Dict(parts)
+    return parts
 
 
 def camera_spaces(config: ObservationConfig, camera: str) -> dict[str, spaces.Box]:

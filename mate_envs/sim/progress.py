@@ -30,6 +30,12 @@ def clock_names(task: Task) -> list[str]:
     return [*_CLOCKS, *(f"{member.name}{DONE}" for member in set_members(task.milestones))]
 
 
+def possible_failures(task: Task) -> tuple[str, ...]:
+    """Returns all that `info["failure"]` can be in that `task`. The first is the empty string."""
+    falls = [f"{agent}_fell" for agent in task.agents]
+    return ("", TIME_LIMIT, DIVERGED, *falls, *(rule.name for rule in task.failures))
+
+
 class _Counters(NamedTuple):
     """All that is remembered, with one row per environment. Snapshots use these names."""
 

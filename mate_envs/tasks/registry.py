@@ -61,12 +61,21 @@ class Entry:
         return self.declaration
 
     @functools.cached_property
+    def scripts(self) -> Scripts | None:
+        """The scripts of its `expert`."""
+        return pkgutil.resolve_name(self.expert) if isinstance(self.expert, str) else self.expert
+
+    @functools.cached_property
     def expert_sha256(self) -> str | None:
         """As `task_sha256`, for the expert."""
-        if self.task_sha256 is None or self.expert is None:
+        if self.task_sha256 is None or self.scripts is None:
             return None
-        scripts = pkgutil.resolve_name(self.expert) if isinstance(self.expert, str) else self.expert
-        return definition_sha256(scripts)
+        return definition_sha256(self.scripts)
+
+    def portable(self) -> "Entry":
+        """Returns itself, once it holds what another process could not read from a notebook."""
+        _ = self.expert_sha256
+        return self
 
     @property
     def namespace(self) -> str:
@@ -200,6 +209,18 @@ def register_built_in(task_id: str, module: str, added_options: Sequence[str] = 
     declaration = f"mate_envs.suite.{module}:{module}"
     expert = f"mate_envs.suite.experts.{module}:SCRIPTS"
     _register(Entry(task_id, declaration, expert, None, tuple(added_options)))
+
+
+def register_copy(entry: Entry) -> None:
+    """Make the `entry` that another process has sent known here, unless an import has done so."""
+    known = {each.id: each for each in all_tasks()}.get(entry.id)
+    if known is None:
+        _register(entry)
+    elif (known.task_sha256, known.expert_sha256) != (entry.task_sha256, entry.expert_sha256):
+        raise InputError(
+            f"The file of {entry.id} has changed since this program imported it, so worker "
+            "processes would run another task. Start the program again, or use num_workers=0."
+        )
 
 
 def _register(entry: Entry) -> None:

@@ -14,8 +14,9 @@ from pettingzoo.utils.wrappers import BaseParallelWrapper
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.envs.parallel import TeamStep
+from mate_envs.envs.sub_env import SubEnv
 from mate_envs.envs.view import ALL, space_for
-from mate_envs.robot.actions import ActionLayout
+from mate_envs.robot.actions import ActionLayout, ActionSpace
 from mate_envs.robot.actions.space import by_robot
 from mate_envs.wrappers.kinds import AnyEnv, by_kind, changes_actions, inside
 from mate_envs.wrappers.translations import Relative, Translation, Wrists
@@ -23,36 +24,56 @@ from mate_envs.wrappers.translations import Relative, Translation, Wrists
 _TranslationKind = Callable[[ActionLayout, int], Translation]
 
 
+class _ShardTranslator:
+    """Translates the actions of one shard's environments, so that IK runs in the workers too."""
+
+    def __init__(self, kind: _TranslationKind, own: list[str], envs: list[SubEnv]) -> None:
+        self._translation = kind(envs[0].layout, envs[0].control_hz)
+        self._robots = [envs[0].simulation.index.robots[agent] for agent in own]
+        self._envs = envs
+
+    def space(self) -> ActionSpace:
+        return self._translation.space
+
+    def translate(self, *actions: Array) -> list[Array]:
+        """Takes and gives the actions of each robot that the caller drives, with a row per env."""
+        holding = np.array([env.simulation.holding_actions() for env in self._envs])
+        return [
+            self._translation.translate(its_actions, holding[:, robot])
+            for robot, its_actions in zip(self._robots, actions, strict=True)
+        ]
+
+
 class _Translator:
     """Checks the caller's actions, and translates them for the environment inside a wrapper."""
 
     def __init__(self, env: AnyEnv, kind: _TranslationKind) -> None:
-        self._env = env
-        first = inside(env).sub_envs[0]
-        self._translation = kind(first.layout, first.control_hz)
-        self.names = self._translation.space.names
+        self._arguments = (env, kind)
+        self._inside = inside(env)
+        self._shards = self._inside.envs.derive(partial(_ShardTranslator, kind, self._inside.own))
+        self._space = self._shards.call(_ShardTranslator.space)[0]
+        self.names = self._space.names
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _Translator, self._arguments
 
     def spaces_by_robot(self) -> dict[str, spaces.Box]:
-        return {agent: self._translation.space.box() for agent in inside(self._env).own}
+        return {agent: self._space.box() for agent in self._inside.own}
 
     def gym_space(self) -> spaces.Space:
-        return space_for(inside(self._env).agent, self.spaces_by_robot())
+        return space_for(self._inside.agent, self.spaces_by_robot())
 
     def __call__(self, actions: object) -> Array | dict[str, Array]:
-        sub_envs, agent, own, is_vector = inside(self._env)
+        agent = self._inside.agent
+        own = self._inside.own
         given = by_robot(actions, own) if agent == ALL else {agent: actions}
-        holding = np.array([env.simulation.holding_actions() for env in sub_envs])
-        space = self._translation.space
-        translated = {}
-        for robot, action in given.items():
-            held = holding[:, sub_envs[0].simulation.index.robots[robot]]
-            if is_vector:
-                checked = space.checked_batch(action, len(sub_envs), robot)
-                translated[robot] = self._translation.translate(checked, held)
-            else:
-                checked = space.checked(action, robot)
-                translated[robot] = self._translation.translate(checked[None], held)[0]
-        return translated if agent == ALL else translated[agent]
+        checked = [self._checked(given[robot], robot) for robot in own]
+        return self._inside.step_argument(self._shards.call(_ShardTranslator.translate, *checked))
+
+    def _checked(self, action: object, robot: str) -> Array:
+        if self._inside.is_vector:
+            return self._space.checked_batch(action, self._inside.num_envs, robot)
+        return self._space.checked(action, robot)[None]
 
 
 class _GymWrapper(gymnasium.ActionWrapper, gymnasium.utils.RecordConstructorArgs):

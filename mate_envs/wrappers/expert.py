@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from mate_envs.base.errors import ResetNeeded
 from mate_envs.drivers.experts.driver import Expert
 from mate_envs.drivers.experts.style import Style
 from mate_envs.envs.sub_env import SubEnv
-from mate_envs.envs.view import ALL
 from mate_envs.wrappers.kinds import AnyEnv, changes_actions, inside
 
 
@@ -30,6 +30,32 @@ class _SubEnvExperts:
         self._env.attach_experts(self.drivers)
 
 
+class _ShardExperts:
+    """The caller's experts in the environments of one shard."""
+
+    def __init__(self, own: list[str], style: Style, is_vector: bool, envs: list[SubEnv]) -> None:
+        self.by_env = [_SubEnvExperts(env, own, style) for env in envs]
+        self._own = own
+        self._is_vector = is_vector
+        self._envs = envs
+
+    def act(self) -> list[Array]:
+        """Returns the actions of each robot, with one row per environment."""
+        for env in self._envs:
+            # A vector environment is also given actions in the step that resets an ended episode.
+            takes_actions = env.starts if self._is_vector else env.agents
+            if not takes_actions:
+                raise ResetNeeded(
+                    "No episode is in progress. Call reset() on the environment first."
+                )
+        for experts in self.by_env:
+            experts.follow()
+        return [
+            np.array([experts.drivers[agent].act({}) for experts in self.by_env])
+            for agent in self._own
+        ]
+
+
 class ExpertTeam:
     """Scripted experts for the robots that you drive. `mate_envs.expert` makes it.
 
@@ -40,13 +66,13 @@ class ExpertTeam:
 
     def __init__(self, env: AnyEnv, style: Style) -> None:
         self._inside = inside(env)
-        own = self._inside.own
-        self._experts = [_SubEnvExperts(each, own, style) for each in self._inside.sub_envs]
+        make = partial(_ShardExperts, self._inside.own, style, self._inside.is_vector)
+        self._shards = self._inside.envs.derive(make)
 
     @property
     def drivers(self) -> dict[str, Expert]:
-        """The expert of each robot, in the first environment."""
-        return self._experts[0].drivers
+        """The expert of each robot, in the first environment. A vector needs `num_workers=0`."""
+        return self._shards.here.by_env[0].drivers
 
     def act(self) -> Array | dict[str, Array]:
         """Returns the argument for the environment's next `step`.
@@ -55,21 +81,7 @@ class ExpertTeam:
         per environment. If you step with a noisy action as it is, `Record` also stores its
         noise-free value as the intended action.
         """
-        for env in self._inside.sub_envs:
-            # A vector environment is also given actions in the step that resets an ended episode.
-            takes_actions = env.starts if self._inside.is_vector else env.agents
-            if not takes_actions:
-                raise ResetNeeded(
-                    "No episode is in progress. Call reset() on the environment first."
-                )
-        for experts in self._experts:
-            experts.follow()
-        actions = {agent: self._action_of(agent) for agent in self._inside.own}
-        return actions if self._inside.agent == ALL else actions[self._inside.agent]
-
-    def _action_of(self, agent: str) -> Array:
-        actions = [experts.drivers[agent].act({}) for experts in self._experts]
-        return np.array(actions) if self._inside.is_vector else actions[0]
+        return self._inside.step_argument(self._shards.call(_ShardExperts.act))
 
 
 def expert(env: AnyEnv, **style: float) -> ExpertTeam:
@@ -86,7 +98,7 @@ def expert(env: AnyEnv, **style: float) -> ExpertTeam:
         The experts. Their `act()` gives the argument for the next `step`.
     """
     if changes_actions(env):
-        size = inside(env).sub_envs[0].layout.size
+        size = inside(env).config.simulation.layout.size
         warnings.warn(
             f"The experts give the {size} numbers, not this wrapper's actions. Step env.unwrapped.",
             stacklevel=2,

@@ -11,14 +11,12 @@ from pettingzoo.utils.wrappers import BaseParallelWrapper
 
 from mate_envs.base.arrays import Array
 from mate_envs.envs.view import GymDict
-from mate_envs.sim.progress import DIVERGED, TIME_LIMIT
+from mate_envs.sim.progress import possible_failures
 from mate_envs.wrappers.kinds import AnyEnv, by_kind, inside
 
 
 def _failure_names(env: AnyEnv) -> tuple[str, ...]:
-    task = inside(env).sub_envs[0].task
-    falls = [f"{agent}_fell" for agent in task.agents]
-    return ("", TIME_LIMIT, DIVERGED, *falls, *(rule.name for rule in task.failures))
+    return possible_failures(inside(env).config.task)
 
 
 def _numeric(info: GymDict, names: tuple[str, ...]) -> GymDict:

@@ -189,6 +189,8 @@ def test_a_bad_action_names_the_environment_robot_and_field_and_changes_nothing(
         {"autoreset_mode": "Next"},
         {"render_mode": "human"},
         {"num_threads": 0},
+        {"num_workers": -1},
+        {"num_workers": 1.5},
     ],
 )
 def test_a_bad_option_is_named(options):

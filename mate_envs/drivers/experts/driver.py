@@ -1,7 +1,6 @@
 """Runs a role's script as a driver."""
 
 import inspect
-import pkgutil
 from array import array
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -211,9 +210,7 @@ def _layout_of_scripts(env: DriverContext) -> ActionLayout:
 
 
 def _script_of_role(env: DriverContext, agent: str) -> Script:
-    scripts = env.entry.expert
-    if isinstance(scripts, str):
-        scripts = pkgutil.resolve_name(scripts)
+    scripts = env.entry.scripts
     role = env.task.role(agent).name
     if not scripts or role not in scripts:
         raise InputError(

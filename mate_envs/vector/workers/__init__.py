@@ -1,0 +1,1 @@
+"""Runs the shards of a vector environment in worker processes."""

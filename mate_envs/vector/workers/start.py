@@ -1,0 +1,106 @@
+"""Decides how many workers a vector environment gets, and builds a shard in each."""
+
+import ctypes
+import itertools
+import multiprocessing
+import os
+from collections.abc import Mapping
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from mate_envs.base.arrays import Array
+from mate_envs.base.errors import InputError
+from mate_envs.base.options import usable_cores
+from mate_envs.drivers.group import Drivers
+from mate_envs.drivers.names import BUILT_IN
+from mate_envs.envs.config import EnvConfig
+from mate_envs.tasks.registry import TASKS_VARIABLE, Entry, register_copy
+from mate_envs.vector.shard import Shard, ShardOptions
+from mate_envs.vector.sharded import Sharded
+from mate_envs.vector.workers.objects import InWorkers
+from mate_envs.vector.workers.pool import WorkerPool
+
+#: Fewer environments do not repay the workers' start and memory.
+_FEWEST_ENVS = 16
+_FEWEST_ENVS_PER_WORKER = 4
+#: Without these, BLAS, PyTorch and software OpenGL would each start a thread per core per worker.
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LP_NUM_THREADS")
+
+
+class Workers(NamedTuple):
+    """Running workers, their shards, and the records that they share with the caller."""
+
+    pool: WorkerPool
+    shards: Sharded[Shard]
+    records: Array
+
+
+def default_workers(num_envs: int, partner: Drivers) -> int:
+    """Choose a number of worker processes.
+
+    Args:
+        num_envs: The number of environments.
+        partner: The option of that name. Only a built-in one goes to workers unasked: a function
+            may follow a policy that the caller trains, and a checkpoint would load in each worker.
+
+    Returns:
+        The number, or 0 for the calling process.
+    """
+    partners = partner.values() if isinstance(partner, Mapping) else [partner]
+    are_built_in = all(
+        isinstance(each, str) and each.partition(":")[0] in BUILT_IN for each in partners
+    )
+    if num_envs < _FEWEST_ENVS or not are_built_in or multiprocessing.current_process().daemon:
+        return 0
+    workers = min(usable_cores(), num_envs // _FEWEST_ENVS_PER_WORKER)
+    return workers if workers > 1 else 0
+
+
+def start_workers(
+    config: EnvConfig, options: ShardOptions, record: np.dtype, num_envs: int, count: int
+) -> Workers:
+    """Start worker processes, and share the environments evenly among them.
+
+    Args:
+        config: The task and its options.
+        options: The vector environment's own options.
+        record: The layout of one environment's record.
+        num_envs: The number of environments.
+        count: The number of workers.
+
+    Returns:
+        The workers, once each has built its shard.
+    """
+    if multiprocessing.current_process().daemon:
+        raise InputError(
+            "This is a daemon process, such as another library's worker, and cannot start workers "
+            "of its own. Give make_vec num_workers=0."
+        )
+    bounds = [num_envs * worker // count for worker in range(count + 1)]
+    ranges = [range(start, stop) for start, stop in itertools.pairwise(bounds)]
+    variables = {name: os.environ.get(name, str(options.threads)) for name in _THREAD_VARIABLES}
+    variables[TASKS_VARIABLE] = ""  # it may name the running script, and the task is sent anyway
+
+    pool = WorkerPool(ranges, num_envs * record.itemsize, variables)
+    build = partial(_build_shard, config.entry.portable(), config.options, options, record)
+    try:
+        shards = InWorkers[ctypes.Array](pool).derive(build, range(num_envs))
+    except BaseException:  # a notebook keeps the traceback, and with it the pool
+        pool.close()
+        raise
+    return Workers(pool, shards, np.frombuffer(pool.memory, record))
+
+
+def _build_shard(
+    entry: Entry,
+    env_options: Mapping[str, object],
+    options: ShardOptions,
+    record: np.dtype,
+    memory: ctypes.Array,
+    envs: range,
+) -> Shard:
+    register_copy(entry)
+    records = np.frombuffer(memory, record)[envs.start : envs.stop]
+    return Shard(EnvConfig(entry.id, env_options), options, records)
