@@ -79,10 +79,11 @@ def memory(size: Size) -> Iterator[Row]:
     steps = min(_MEMORY_STEPS, size.steps or _MEMORY_STEPS)
     for label, options in (
         ("state", {}),
+        ("state, `randomize=2`", {"randomize": 2}),
         ("pixels, `randomize=2`", {"obs_mode": "pixels", "randomize": 2}),
         ('pixels, `look="random"`', {"obs_mode": "pixels", "look": "random"}),
     ):
-        options = {"control_hz": 10, **options}
+        options = {"control_hz": 10, "max_cycles": 9, **options}  # so that resets count
         few = _megabytes(4, options, steps)
         more = _megabytes(4 + size.envs, options, steps)
         yield Row(

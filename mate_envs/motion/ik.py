@@ -1,6 +1,7 @@
 """Arm joint targets for a hand pose, by mink on a model of that arm alone."""
 
 import functools
+import threading
 from collections.abc import Sequence
 
 import mink
@@ -157,3 +158,16 @@ class ArmIK:
             )
             self._configuration.integrate_inplace(_limit_step(change, _MAX_ITERATION_STEP_RAD), 1.0)
         return joints + _limit_step(self._configuration.q - joints, ARM_SPEED_RAD_S * step_s)
+
+
+class _Solvers(threading.local):
+    def __init__(self) -> None:
+        self.of_side = functools.cache(ArmIK)
+
+
+_SOLVERS = _Solvers()
+
+
+def shared_ik(side: str) -> ArmIK:
+    """Returns this thread's solver for a `side`. It remembers nothing, so any robot may use it."""
+    return _SOLVERS.of_side(side)

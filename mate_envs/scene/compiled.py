@@ -13,6 +13,11 @@ from mate_envs.scene.randomization import Randomization
 from mate_envs.scene.source import SceneSource
 
 
+def structure_of(model: mujoco.MjModel) -> tuple[int, int]:
+    """Returns a key that another `model` shares if one `MjData` fits both."""
+    return model.signature, model.nbuffer
+
+
 class CompiledScene:
     """An MJCF text, its model and index, and the part of a randomisation that MJCF cannot hold.
 

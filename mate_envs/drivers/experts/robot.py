@@ -11,7 +11,7 @@ from mate_envs.base.arrays import Array, yaw_matrix, yaw_of
 from mate_envs.base.json_types import Json
 from mate_envs.base.pose import Pose
 from mate_envs.drivers.experts.style import Style
-from mate_envs.motion.ik import ArmIK
+from mate_envs.motion.ik import shared_ik
 from mate_envs.motion.lower_body import Legs, LowerBody
 from mate_envs.motion.planning.floor_map import FloorMap
 from mate_envs.motion.planning.mapper import FloorMapper
@@ -134,7 +134,6 @@ class Robot:
         self.grip_sizes: Mapping[str, tuple[float, float]] = {}
         self.tuck_raise_m = 0.0
         self.decided_on: list[str] = []
-        self._arms = {side: ArmIK(side) for side in g1.SIDES}
 
     def look(self, world: World, step_s: float, style: Style) -> None:
         """Begin a step. The expert's driver calls this, and a script does not.
@@ -162,11 +161,11 @@ class Robot:
         action = self.action.copy()
         for side, force in self.forces.items():
             arm = self.layout.arm[side]
-            action[arm] += self._arms[side].deflection(action[arm], force)
+            action[arm] += shared_ik(side).deflection(action[arm], force)
         return np.clip(action, self.layout.low, self.layout.high).astype(np.float32)
 
     def _move_arm(self, side: str, legs: Legs | None) -> None:
-        ik = self._arms[side]
+        ik = shared_ik(side)
         joints = self.action[self.layout.arm[side]]
         if side in self.hands:
             origin, axes = self._torso_frame()
@@ -263,7 +262,7 @@ class Robot:
         if side in self.hands:
             return self.hands[side]
         origin, axes = self._torso_frame()
-        position, rotation = self._arms[side].pose(self.action[self.layout.arm[side]])
+        position, rotation = shared_ik(side).pose(self.action[self.layout.arm[side]])
         return HandPose(origin + axes @ position, axes @ rotation)
 
     def ahead(self, forward: float, left: float, height: float, turn: float = 0.0) -> HandPose:

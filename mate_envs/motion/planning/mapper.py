@@ -1,11 +1,14 @@
 """Makes a floor map from the colliding geoms of a scene."""
 
+import threading
+
 import mujoco
 import numpy as np
 
 from mate_envs.base.arrays import Array, yaw_of
 from mate_envs.base.pose import Pose
 from mate_envs.motion.planning.floor_map import BOTTOM, TOP, FloorMap
+from mate_envs.scene.compiled import structure_of
 from mate_envs.scene.index import SceneIndex
 from mate_envs.sim.world import World
 
@@ -14,6 +17,21 @@ _HEADROOM_M = 1.45
 _FLAT_M = 0.008
 _UPRIGHT_COSINE = 0.999
 _GEOM = mujoco.mjtGeom
+
+
+class _Scratch(threading.local):
+    """One `MjData` for all mappers of a thread. One for each expert would take a megabyte each."""
+
+    _structure: tuple[int, int] | None = None
+
+    def data_for(self, model: mujoco.MjModel) -> mujoco.MjData:
+        if structure_of(model) != self._structure:
+            self._data = mujoco.MjData(model)
+            self._structure = structure_of(model)
+        return self._data
+
+
+_SCRATCH = _Scratch()
 
 
 class FloorMapper:
@@ -27,7 +45,6 @@ class FloorMapper:
     def __init__(self, model: mujoco.MjModel, index: SceneIndex) -> None:
         self._model = model
         self._index = index
-        self._data = mujoco.MjData(model)
         # The scenes of a batch share an index although their geoms differ, so ask the model.
         roots = model.body_rootid[model.geom_bodyid]
         collides = (model.geom_contype | model.geom_conaffinity) != 0
@@ -53,13 +70,14 @@ class FloorMapper:
 
     def read(self, world: World) -> FloorMap:
         """Returns the map of the first simulation of `world`."""
-        self._data.qpos[:] = world.qpos[0]
+        data = _SCRATCH.data_for(self._model)
+        data.qpos[:] = world.qpos[0]
         for mark in self._index.marks:
             mocap = self._model.body(mark).mocapid[0]
-            self._data.mocap_pos[mocap] = world.position(mark)[0]
-            self._data.mocap_quat[mocap] = world.quat(mark)[0]
-        mujoco.mj_kinematics(self._model, self._data)
-        return self.of(self._data)
+            data.mocap_pos[mocap] = world.position(mark)[0]
+            data.mocap_quat[mocap] = world.quat(mark)[0]
+        mujoco.mj_kinematics(self._model, data)
+        return self.of(data)
 
     def of(self, data: mujoco.MjData) -> FloorMap:
         """Returns the map of `data`, on which `mj_kinematics` has run."""

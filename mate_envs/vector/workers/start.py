@@ -27,6 +27,9 @@ _FEWEST_ENVS = 16
 _FEWEST_ENVS_PER_WORKER = 4
 #: Without these, BLAS, PyTorch and software OpenGL would each start a thread per core per worker.
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LP_NUM_THREADS")
+#: Each scene reserves about 20 MB and uses little of it. Left alone, glibc takes new scenes from
+#: its heap, where the pages that earlier ones have used stay in memory.
+_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(8 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20)}
 
 
 class Workers(NamedTuple):
@@ -80,7 +83,8 @@ def start_workers(
         )
     bounds = [num_envs * worker // count for worker in range(count + 1)]
     ranges = [range(start, stop) for start, stop in itertools.pairwise(bounds)]
-    variables = {name: os.environ.get(name, str(options.threads)) for name in _THREAD_VARIABLES}
+    defaults = dict.fromkeys(_THREAD_VARIABLES, str(options.threads)) | _ALLOCATOR
+    variables = {name: os.environ.get(name, value) for name, value in defaults.items()}
     variables[TASKS_VARIABLE] = ""  # it may name the running script, and the task is sent anyway
 
     pool = WorkerPool(ranges, num_envs * record.itemsize, variables)
