@@ -1,5 +1,7 @@
 """Collects the states and actions of one simulated episode while it runs."""
 
+import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +16,7 @@ from mate_envs.control.walkers.finding import name_of
 from mate_envs.drivers.interface import DriverDescription
 from mate_envs.envs.sub_env import SubEnv
 from mate_envs.robot.menagerie import MODEL_FILE, MODEL_SHA256
-from mate_envs.sim.simulation import Simulation, Snapshot
+from mate_envs.sim.simulation import Simulation
 
 
 class _State(NamedTuple):
@@ -26,6 +28,39 @@ class _State(NamedTuple):
     contacts: Array
     holds: Array
     milestone: Array
+
+
+class _Series:
+    """Named arrays over time. Each name has the same shape and dtype at every moment.
+
+    They are packed as they come, so that the end of an episode takes no longer than any other tick.
+    """
+
+    def __init__(self) -> None:
+        self._moments = 0
+        self._shapes: dict[str, tuple[int, ...]] = {}
+        self._dtypes: dict[str, np.dtype] = {}
+        self._packed: dict[str, bytearray] = {}
+
+    def add(self, moment: Mapping[str, Array]) -> None:
+        if not self._moments:
+            for name, values in moment.items():
+                self._shapes[name] = values.shape
+                self._dtypes[name] = values.dtype
+                self._packed[name] = bytearray()
+        for name, values in moment.items():
+            self._packed[name] += values.tobytes()
+        self._moments += 1
+
+    def arrays(self) -> dict[str, Array]:
+        """Each with time as its first axis. Nothing is copied, so nothing can be added later."""
+        arrays = {}
+        for name, packed in self._packed.items():
+            shape = (self._moments, *self._shapes[name])
+            # Ctrl-C may have left a part of one more moment.
+            flat = np.frombuffer(packed, self._dtypes[name], count=math.prod(shape))
+            arrays[name] = flat.reshape(shape)
+        return arrays
 
 
 class EpisodeBuffer:
@@ -52,11 +87,10 @@ class EpisodeBuffer:
         self._firsts = index.contacts.numbers([first for first, _ in index.contacts.pairs])
         self._seconds = index.contacts.numbers([second for _, second in index.contacts.pairs])
 
-        self._states: list[_State] = []
-        self._observations: list[dict[str, Array]] = []
-        self._snapshots: list[Snapshot] = []
-        self._actions: list[Array] = []
-        self._intended: list[Array] = []
+        self._states = _Series()
+        self._observations = _Series()
+        self._snapshots = _Series()
+        self._actions = _Series()
         self._rewards: list[float] = []
         self._add_state()
 
@@ -67,8 +101,7 @@ class EpisodeBuffer:
 
     def add_tick(self, actions: Array, intended: Array, reward: float) -> None:
         """Add a tick's `actions`, `intended` actions and `reward`, and the state after it."""
-        self._actions.append(actions.copy())
-        self._intended.append(intended.copy())
+        self._actions.add({"executed": actions, "intended": intended})
         self._rewards.append(reward)
         self._add_state()
 
@@ -83,13 +116,11 @@ class EpisodeBuffer:
             holds=world.holds[0],
             milestone=np.array(world.milestone[0], np.int16),
         )
-        self._states.append(state)
+        self._states.add(state._asdict())
         vectors = self._env.observer.vectors()
-        self._observations.append(
-            {key: rows[simulation.env].copy() for key, rows in vectors.items()}
-        )
+        self._observations.add({key: rows[simulation.env] for key, rows in vectors.items()})
         if self.ticks % TICK_HZ == 0:
-            self._snapshots.append({"row": np.array(self.ticks), **simulation.snapshot()})
+            self._snapshots.add({"row": np.array(self.ticks), **simulation.snapshot()})
 
     def episode(self, success: bool, failure: str, terminated: bool) -> JointEpisode:
         """Finish the episode.
@@ -103,13 +134,14 @@ class EpisodeBuffer:
             The episode.
         """
         index = self._env.simulation.index
-        states = _State(*(np.array(column) for column in zip(*self._states, strict=True)))
-        vectors = _stacked(self._observations)
+        states = _State(**self._states.arrays())
+        vectors = self._observations.arrays()
         observations = {}
         for agent, robot in index.robots.items():
             observations[agent] = {key: values[:, robot] for key, values in vectors.items()}
-        actions = self._by_robot(self._actions)
-        intended = self._by_robot(self._intended)
+        team_actions = self._actions.arrays()
+        actions = self._by_robot(team_actions["executed"])
+        intended = self._by_robot(team_actions["intended"])
         provenance = self._provenance.copy()
         provenance["actions_sha256"] = actions_sha256(actions, intended)
         milestone_names = [rule.name for rule in self._env.task.milestones]
@@ -135,19 +167,14 @@ class EpisodeBuffer:
             qpos=states.qpos,
             qvel=states.qvel,
             objects={name: states.object_poses[:, i] for i, name in enumerate(self._objects)},
-            snapshots=_stacked(self._snapshots),
+            snapshots=self._snapshots.arrays(),
             walker=walker.content if walker and is_users_walker else b"",
         )
 
-    def _by_robot(self, per_tick: list[Array]) -> dict[str, Array]:
-        values = np.array(per_tick)
+    def _by_robot(self, values: Array) -> dict[str, Array]:
         return {
             agent: values[:, robot] for agent, robot in self._env.simulation.index.robots.items()
         }
-
-
-def _stacked(moments: list[dict[str, Array]]) -> dict[str, Array]:
-    return {name: np.array([moment[name] for moment in moments]) for name in moments[0]}
 
 
 def _scene_of(simulation: Simulation) -> Scene:
