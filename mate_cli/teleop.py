@@ -46,8 +46,9 @@ app = typer.Typer(
 def _say_invitation(session: "Session", invitation: "Invitation") -> None:
     import segno
 
+    env = session.env
     for seat, link in invitation.links.items():
-        role = f" ({session.env.task.role(seat).name})" if seat in session.partners else ""
+        role = f" ({env.task.role(seat).name})" if seat in env.possible_agents else ""
         qr_code = io.StringIO()
         segno.make(link, micro=False).terminal(qr_code, compact=True, border=2)
         say(f"{seat}{role}: {link}")

@@ -41,7 +41,9 @@ class SteppedServer(Server):
 
 
 def main(task: str, store: Path, seed: int = 0, time_limit: float | None = None):
-    server = SteppedServer(Session(task, EpisodeStore(store), seed=seed, time_limit_s=time_limit))
+    episodes = EpisodeStore(store)
+    session = Session(task, episodes, seed=seed, time_limit_s=time_limit, real_time=False)
+    server = SteppedServer(session)
     print(json.dumps(server.invitation._asdict()), flush=True)
     server.run()
 

@@ -1,9 +1,9 @@
 """Punctuality, delay, traffic and memory of a server with scripted operators. Linux only.
 
-python -m benchmarks.teleop.timing [--minutes 10] [--robots 4]
+python -m benchmarks.teleop.timing [--minutes 10] [--robots 4] [--partner DRIVER]
 
 It is measured from outside: frames carry the time at which their tick began, on a clock that all
-processes share.
+processes share. With `--partner`, that driver has the last robot.
 """
 
 import contextlib
@@ -125,21 +125,33 @@ def _print_waits(logs):
     print(f"inputs used by the first tick that began after them: {share}")
 
 
-def main(minutes: float = 10, robots: int = 4, warm_up_s: float = 15):
-    with (
-        tempfile.TemporaryDirectory() as store,
-        serving("TeamCarry", store, "-o", f"num_robots={robots}") as server,
-    ):
-        with multiprocessing.get_context("spawn").Pool(len(server.links)) as pool:
-            clients = [
-                (seat, url, warm_up_s, 60 * minutes, robots) for seat, url in server.links.items()
-            ]
+def _memory_mb(processes):
+    return sum(process.memory_info().rss for process in processes) / 1e6
+
+
+def _peaks(values):
+    return [round(max(part)) for part in np.array_split(values, 5) if len(part)]
+
+
+def main(minutes: float = 10, robots: int = 4, warm_up_s: float = 15, partner: str | None = None):
+    options = ["-o", f"num_robots={robots}"]
+    partners_seat = f"robot_{robots - 1}" if partner else None
+    if partner:
+        options += ["--partner", f"{partners_seat}={partner}"]
+    with tempfile.TemporaryDirectory() as store, serving("TeamCarry", store, *options) as server:
+        links = {seat: url for seat, url in server.links.items() if seat != partners_seat}
+        seated = len(links) - 1  # one is the spectators'
+        with multiprocessing.get_context("spawn").Pool(len(links)) as pool:
+            clients = [(seat, url, warm_up_s, 60 * minutes, seated) for seat, url in links.items()]
             running = pool.starmap_async(_run_client, clients, 1)
             process = psutil.Process(server.process.pid)
             process.cpu_percent()
             memory_mb = []
+            children_mb = []
             while not running.ready():
-                memory_mb.append(process.memory_info().rss / 1e6)
+                memory_mb.append(_memory_mb([process]))
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    children_mb.append(_memory_mb(process.children(recursive=True)))
                 running.wait(2)
             load = process.cpu_percent()
         logs = running.get()
@@ -149,8 +161,8 @@ def main(minutes: float = 10, robots: int = 4, warm_up_s: float = 15):
     _print_punctuality(spectator.frames)
     _print_waits(operators)
     print(f"most received by a client: {max(log.mbit_s for log in logs):.2f} Mbit/s")
-    peaks = [round(max(part)) for part in np.array_split(memory_mb, 5) if len(part)]
-    print(f"the server's peak memory in each fifth: {peaks} MB")
+    print(f"the server's peak memory in each fifth: {_peaks(memory_mb)} MB")
+    print(f"that of the processes that it has started: {_peaks(children_mb)} MB")
     print(f"the server's load: {load:.0f}% of a core")
 
 

@@ -18,9 +18,9 @@ def hello(name="ada", automated=False, device="test rig", **options):
 class Table:
     """Feeds a session with the inputs of those who are seated."""
 
-    def __init__(self, folder, task="BottleRelay", **options):
+    def __init__(self, folder, task="BottleRelay", real_time=False, **options):
         self.store = EpisodeStore(folder)
-        self.session = Session(task, self.store, **options)
+        self.session = Session(task, self.store, real_time=real_time, **options)
         self.input_for = InverseRetargeter(self.session.env.layout)
         self.action = self.session.env.layout.ready().astype(float)
         self.sending = set()

@@ -184,7 +184,7 @@ def test_a_scene_that_no_client_would_accept_is_refused(monkeypatch):
     monkeypatch.setattr(scene_messages, "MAX_SCENE_BYTES", 1000)
     env = mate_envs.parallel_env(TASK, look="lab")
     with (
-        closing(scene_messages.SceneMessages(env)) as scenes,
+        closing(scene_messages.SceneMessages(env, real_time=False)) as scenes,
         pytest.raises(InputError, match="lighter models"),
     ):
         scenes.of("shapes").result()

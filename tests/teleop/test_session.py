@@ -236,7 +236,7 @@ def test_a_partner_that_cannot_start_leaves_the_session_in_practice(tmp_path):
             raise OSError("no weights")
 
     table = Table(tmp_path, partner="zero")
-    table.session.partners["robot_0"] = Broken()
+    table.session.partners.drivers["robot_0"] = Broken()
     table.seat("robot_1")
     table.press("a")
     table.run(155)

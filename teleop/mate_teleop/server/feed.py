@@ -36,7 +36,7 @@ class Feed:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._touches = Touches(len(session.env.possible_agents))
-        self.scenes = SceneMessages(session.env)
+        self.scenes = SceneMessages(session.env, session.real_time)
 
     def send(self, peers: Sequence[Peer], time_s: float) -> None:
         """Send what is due after a tick. A client that does not keep up is left out.

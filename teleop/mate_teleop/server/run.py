@@ -100,7 +100,7 @@ class Server:
         # A full collection of all that exists by this time would take several ticks.
         gc.collect()
         gc.freeze()
-        # With the default, the thread that saves an episode could hold a tick up for 5 ms.
+        # With the default, a thread that hands an episode over could hold a tick up for 5 ms.
         sys.setswitchinterval(0.001)
         asyncio.run(self._serve(report))
 

@@ -1,8 +1,9 @@
 """The messages that give clients the present scene."""
 
+import functools
 import json
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 
 from mate_envs.base.errors import InputError
 from mate_envs.envs.parallel import TeamEnv
@@ -11,6 +12,7 @@ from mate_envs.scene.source import SceneSource
 from mate_teleop.protocol import MAX_SCENE_BYTES, SceneFormat
 from mate_teleop.protocol.scene import MjcfScene, ScenePart
 from mate_teleop.server.mjcf_scene import as_mjcf
+from mate_teleop.session.background import Background
 from mate_web.scene import furnished
 from mate_web.scene.scenery import shapes
 
@@ -22,15 +24,16 @@ _COMPACT = json.JSONEncoder(separators=(",", ":"))
 class SceneMessages:
     """Makes each scene's messages once for all clients.
 
-    Building a room takes as long as dozens of ticks, so a thread does that.
+    Building a room takes as long as dozens of ticks, so it is done in the background.
 
     Args:
         env: The session's environment.
+        real_time: As for `Background`.
     """
 
-    def __init__(self, env: TeamEnv) -> None:
+    def __init__(self, env: TeamEnv, real_time: bool) -> None:
         self._env = env
-        self._builder = ThreadPoolExecutor(1, "scene")
+        self._builder = Background("scene", real_time)
         self._scene: tuple[SceneSource, Look | None] | None = None
         self._messages: dict[SceneFormat, Future[list[str]]] = {}
 
@@ -52,15 +55,15 @@ class SceneMessages:
         return self._messages[scene_format]
 
     def close(self) -> None:
-        """Wait for the thread to end."""
-        self._builder.shutdown(cancel_futures=True)
+        """Wait for the scene that is being built."""
+        self._builder.close()
 
     def _begin(
         self, scene_format: SceneFormat, source: SceneSource, look: Look | None
     ) -> Future[list[str]]:
         if look is not None or source.assets:
-            agents = self._env.possible_agents
-            return self._builder.submit(_in_parts, scene_format, source, look, agents)
+            build = functools.partial(_in_parts, source, look, self._env.possible_agents)
+            return self._builder.start(lambda: self._builder.compute(build, scene_format))
         plain = MjcfScene(type="scene", mjcf=source.mjcf)
         scene = shapes(self._env.simulation) if scene_format == "shapes" else plain
         messages = Future[list[str]]()
@@ -69,13 +72,13 @@ class SceneMessages:
 
 
 def _in_parts(
-    scene_format: SceneFormat, source: SceneSource, look: Look | None, agents: Sequence[str]
+    source: SceneSource, look: Look | None, agents: Sequence[str], scene_format: SceneFormat
 ) -> list[str]:
     if scene_format == "shapes":
         scene: object = furnished.as_shapes(source, look, agents)
     else:
         scene = as_mjcf(source, look)
-    text = "".join(_COMPACT.iterencode(scene))  # piece by piece, so that ticks can run in between
+    text = _COMPACT.encode(scene)
     if len(text) > MAX_SCENE_BYTES:
         raise InputError(
             f"The scene takes {len(text) // 2**20} MiB, and clients accept "

@@ -28,7 +28,7 @@ def warm_up(session: Session) -> None:
         operator.tick(now=1)
         operators[agent] = operator
     buffer = EpisodeBuffer(env, operators)
-    env.advance({}, buffer.drivers)
+    buffer.advance()
     for rule in env.task.milestones:  # a tick tests only the next one
         rule.condition(env.simulation.world)
     Feed(session).send(peers=[], time_s=0.0)

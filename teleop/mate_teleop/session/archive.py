@@ -3,14 +3,16 @@
 import os
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
+from mate_data.episode.codec import EpisodeFile, encode
 from mate_data.episode.joint_episode import JointEpisode, StoreError
 from mate_data.store.episode_store import EpisodeStore
 from mate_envs.base.cache import cache_folder
+from mate_teleop.session.background import Background
 from mate_teleop.session.discarded import DiscardedEpisodes
 from mate_teleop.session.log import Log
 
@@ -66,7 +68,7 @@ def _public_reason(error: BaseException) -> str:
 
 
 class Archive:
-    """Keeps, discards and restores episodes. The disk is used in a thread, so that no tick waits.
+    """Keeps, discards and restores episodes. It works in the background, so that no tick waits.
 
     After `start_keeping`, `start_discarding` or `start_restoring`, wait until `job_done`, and then
     call `finish_job`.
@@ -74,6 +76,7 @@ class Archive:
     Args:
         store: Where kept episodes go.
         log: It is told what becomes of each episode.
+        real_time: As for `Background`.
 
     Attributes:
         pending: The episode in review, if there is one.
@@ -85,7 +88,7 @@ class Archive:
         journal: Lines for the server's terminal. Whoever prints one removes it.
     """
 
-    def __init__(self, store: EpisodeStore, log: Log) -> None:
+    def __init__(self, store: EpisodeStore, log: Log, real_time: bool) -> None:
         self.pending: PendingEpisode | None = None
         self.discarded = DiscardedEpisodes(store)
         self.kept = 0
@@ -96,7 +99,7 @@ class Archive:
         self._store = store
         self._log = log
         self._episode_count = 0
-        self._disk = ThreadPoolExecutor(1)
+        self._background = Background("archive", real_time)
         self._job: Future[object] = Future()
         self._on_job_done: Callable[[], Outcome] = self._finish_keeping
         self._operator_name = ""
@@ -106,6 +109,10 @@ class Archive:
         """The number that the next episode gets."""
         return self._episode_count + 1
 
+    def prepare(self) -> None:
+        """Start the process that encodes episodes, so that keeping one need not wait for that."""
+        self._background.start(lambda: self._background.compute(id, encode))  # it imports `encode`
+
     def review(self, episode: JointEpisode) -> None:
         """Give a newly recorded `episode` its number, and make it the pending one."""
         self._episode_count += 1
@@ -113,15 +120,13 @@ class Archive:
 
     def start_keeping(self, name: str) -> None:
         """Begin to write the pending episode, for the operator of that `name`, or `""` for none."""
-        assert self.pending is not None
-        self._job = self._disk.submit(self._store.add, self.pending.episode)
+        self._job = self._background.start(self._keep_pending)
         self._on_job_done = self._finish_keeping
         self._operator_name = name
 
     def start_discarding(self, name: str) -> None:
         """Begin to set a newly recorded episode aside, for the operator of that `name`."""
-        assert self.pending is not None
-        self._job = self._disk.submit(self.discarded.add, self.pending.number, self.pending.episode)
+        self._job = self._background.start(self._set_pending_aside)
         self._on_job_done = self._finish_discarding
         self._operator_name = name
 
@@ -133,7 +138,7 @@ class Archive:
     def start_restoring(self, name: str) -> None:
         """Begin to read the first discarded episode, for the operator of that `name`."""
         self.verdict = None
-        self._job = self._disk.submit(self.discarded.read_first)
+        self._job = self._background.start(self._read_first_discarded)
         self._on_job_done = self._finish_restoring
         self._operator_name = name
 
@@ -155,24 +160,45 @@ class Archive:
         Raises:
             StoreError: If the store cannot be written. The episode is then in the cache folder.
         """
-        self._disk.shutdown()
-        news = "No take was waiting to be saved."
-        if self.pending is not None:
-            number = self.pending.number
-            try:
-                path = self._store.add(self.pending.episode)
-            except StoreError as error:
-                path = EpisodeStore(cache_folder() / "unsaved").add(self.pending.episode)
-                message = f"{error} The last one is in {path}. Move it into a store."
-                raise StoreError(message) from error
-            news = f"Take {number} was saved unreviewed, as episode {self.pending.episode.id}."
-            self._count_as_kept(Verdict(news, path.name))
+        try:
+            news = self._keep_unreviewed()
+        finally:
+            self._background.close()
         if self.discarded:
             deleted = f"Discarded takes deleted: {len(self.discarded)}."
             self.journal.append(deleted)
             news = f"{news} {deleted}"
         self.discarded.close()
         return news
+
+    def _keep_unreviewed(self) -> str:
+        """It encodes here, so that the take does not depend on another process."""
+        if self.pending is None:
+            return "No take was waiting to be saved."
+        episode = self.pending.episode
+        try:
+            path = self._store.add(episode)
+        except StoreError as error:
+            path = EpisodeStore(cache_folder() / "unsaved").add(episode)
+            message = f"{error} The last one is in {path}. Move it into a store."
+            raise StoreError(message) from error
+        news = f"Take {self.pending.number} was saved unreviewed, as episode {episode.id}."
+        self._count_as_kept(Verdict(news, path.name))
+        return news
+
+    def _keep_pending(self) -> Path:
+        assert self.pending is not None
+        episode = self.pending.episode
+        return self._store.add_encoded(episode.id, self._background.compute(encode, episode))
+
+    def _set_pending_aside(self) -> None:
+        assert self.pending is not None
+        episode = self.pending.episode
+        content = self._background.compute(encode, episode)
+        self.discarded.add(self.pending.number, episode.id, content)
+
+    def _read_first_discarded(self) -> JointEpisode:
+        return self._background.compute(EpisodeFile.read, self.discarded.read_first())
 
     def _finish_keeping(self) -> Outcome:
         error = self._job.exception()

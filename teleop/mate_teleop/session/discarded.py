@@ -6,8 +6,7 @@ from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
-from mate_data.episode.codec import read_episode
-from mate_data.episode.joint_episode import JointEpisode
+from mate_data.episode.codec import EpisodeFile
 from mate_data.store.episode_store import EpisodeStore
 
 
@@ -39,14 +38,20 @@ class DiscardedEpisodes:
         """The episode that is restored next."""
         return self._queue[0]
 
-    def add(self, number: int, episode: JointEpisode) -> None:
-        """Write `episode` to the disk, and put it first, with its `number` in the session."""
-        path = self._files.add(episode)
+    def add(self, number: int, episode_id: str, content: bytes) -> None:
+        """Write an episode to the disk, and put it first.
+
+        Args:
+            number: Its number in the session.
+            episode_id: Its id.
+            content: Its encoded file.
+        """
+        path = self._files.add_encoded(episode_id, content)
         self._queue.appendleft(DiscardedEpisode(number, path))
 
-    def read_first(self) -> JointEpisode:
-        """Returns the first episode, which stays in the queue."""
-        return read_episode(self.first.path)
+    def read_first(self) -> EpisodeFile:
+        """Returns the file of the first episode, which stays in the queue."""
+        return EpisodeFile.at(self.first.path)
 
     def move_first_to_end(self) -> None:
         """Put the first episode last, so that each older one gets its turn."""

@@ -9,6 +9,7 @@ from mate_data.recording.recorder import Recorder
 from mate_envs.drivers.group import DriverGroup
 from mate_envs.drivers.interface import Driver
 from mate_envs.envs.parallel import TeamEnv
+from mate_teleop.session.background_partner import BackgroundPartner
 from mate_teleop.session.operator import Operator
 
 
@@ -18,14 +19,15 @@ class EpisodeBuffer:
     Args:
         env: An environment at the start of an episode.
         drivers: One for every robot.
-
-    Attributes:
-        drivers: The group to advance `env` with.
     """
 
     def __init__(self, env: TeamEnv, drivers: Mapping[str, Driver]) -> None:
-        self.drivers = DriverGroup(env, env.possible_agents, drivers)
-        self.drivers.reset()
+        self._env = env
+        self._drivers = DriverGroup(env, env.possible_agents, drivers)
+        self._drivers.reset()
+        self._background_partners = {
+            agent: each for agent, each in drivers.items() if isinstance(each, BackgroundPartner)
+        }
         self._operators = {
             agent: driver for agent, driver in drivers.items() if isinstance(driver, Operator)
         }
@@ -37,6 +39,13 @@ class EpisodeBuffer:
         for operator in self._operators.values():
             operator.begin_log()
 
+    def advance(self) -> None:
+        """Run and record one tick."""
+        self._env.advance({}, self._drivers)
+        if self._env.agents:
+            for partner in self._background_partners.values():
+                partner.ask()
+
     def finish(self) -> JointEpisode | None:
         """Stop recording. Returns the episode, or None if not one tick was run."""
         self._recorder.close()
@@ -45,4 +54,7 @@ class EpisodeBuffer:
             log = operator.end_log()
             if log is not None and episode is not None:
                 log.write_into(episode, agent)
+        if episode is not None:
+            for agent, partner in self._background_partners.items():
+                episode.provenance["drivers"][agent] |= partner.lateness
         return episode

@@ -51,6 +51,7 @@ def make_env(task: str, options: Mapping[str, object], time_limit_s: float | Non
             f"Teleoperation needs a walker, and action_mode={env.layout.mode!r} has none. "
             "Use action_mode=standard or action_mode=whole_body."
         )
+    env.takes_snapshots = False  # so experts keep no past states
     return env
 
 

@@ -8,16 +8,17 @@ Restoring a discarded episode leads from practice, through saving, to review.
 from collections.abc import Mapping
 
 from mate_data.episode.joint_episode import JointEpisode
-from mate_data.episode.provenance import describe_drivers
 from mate_data.store.definitions import check_same_task
 from mate_data.store.episode_store import EpisodeStore
 from mate_envs.base.clock import TICK_HZ
-from mate_envs.drivers.group import DriverGroup
-from mate_envs.drivers.interface import DriverLike
+from mate_envs.drivers.group import Drivers
 from mate_teleop.protocol import Hello, Phase
 from mate_teleop.session.archive import Archive, Outcome
 from mate_teleop.session.episode_buffer import EpisodeBuffer
 from mate_teleop.session.log import Log
+from mate_teleop.session.operator import Operator
+from mate_teleop.session.partner_process import PartnerError
+from mate_teleop.session.partners import Partners
 from mate_teleop.session.presses import Change
 from mate_teleop.session.pseudonyms import Pseudonyms
 from mate_teleop.session.scenes import fresh_seeds, make_env, practice_drivers
@@ -38,10 +39,12 @@ class StateMachine:
         partner: The driver of the robots without an operator, or one driver per robot.
         seed: The first scene. Scenes that operators have recorded into `store` are skipped.
         time_limit_s: Of an episode. By default, three times the task's.
+        real_time: Whether ticks follow a clock. Episodes are then encoded in another process, and
+            no tick waits for a partner. Without it, equal inputs give equal episodes.
 
     Attributes:
         env: The environment.
-        partners: By robot, the driver that takes an empty seat.
+        partners: The drivers that take empty seats.
         seats: The operators.
         archive: The episodes that have ended.
         log: What has happened.
@@ -57,22 +60,22 @@ class StateMachine:
         task: str,
         store: EpisodeStore,
         options: Mapping[str, object] | None = None,
-        partner: DriverLike | Mapping[str, DriverLike] = "expert",
+        partner: Drivers = "expert",
         seed: int = 0,
         time_limit_s: float | None = None,
+        real_time: bool = True,
     ) -> None:
+        self.real_time = real_time
         self.env = make_env(task, options or {}, time_limit_s)
-        self.partners = DriverGroup(self.env, self.env.possible_agents, partner).drivers
-        # A bad description is refused here, and not when the first recording begins.
-        descriptions = {agent: driver.describe() for agent, driver in self.partners.items()}
-        describe_drivers(self.env, descriptions)
+        self.partners = Partners(self.env, partner, real_time)
         self.log = Log()
-        self.archive = Archive(store, self.log)
+        self.archive = Archive(store, self.log, real_time)
         self.now = 0
         self.change = Change(Phase.PRACTICE, None, self.now)
         self.attended_ticks = 0
         self.closed = False
         self._buffer: EpisodeBuffer | None = None
+        self._starters: dict[str, Operator] = {}
         self._seeds = fresh_seeds(self.env, store, seed)
         store.prepare()
         check_same_task(store, self.env.config)
@@ -144,11 +147,13 @@ class StateMachine:
                 self._stop_recording("the server was stopped")
             return self.archive.close()
         finally:
+            self.partners.close()
             self.env.close()
 
     def _report_driver_failure(self, error: Exception) -> None:
         """Only the terminal gets the error's text, which may hold the server's paths or keys."""
-        news = f"A driver failed with {type(error).__name__}. The server's terminal says more."
+        kind = error.kind if isinstance(error, PartnerError) else type(error).__name__
+        news = f"A driver failed with {kind}. The server's terminal says more."
         if self.log.last(1) != [news]:
             self.log.add("fault", news)
             self.archive.journal.append(f"A driver failed: {error!r:.200}")
@@ -182,10 +187,10 @@ class StateMachine:
     def _advance(self) -> None:
         if self.phase == Phase.PRACTICE and self.seats.operators:
             self._advance_practice()
-        elif self.phase == Phase.COUNTDOWN and self.now - self.change.frame >= COUNTDOWN_TICKS:
-            self._start_recording()
+        elif self.phase == Phase.COUNTDOWN:
+            self._advance_countdown()
         elif self._buffer is not None:
-            self.env.advance({}, self._buffer.drivers)
+            self._buffer.advance()
             if not self.env.agents:
                 self._stop_recording(self._ending())
             elif self.seats.participants_gone:
@@ -197,18 +202,32 @@ class StateMachine:
 
     def _advance_practice(self) -> None:
         if self.seats.all_ready:
-            self.log.add("countdown", f"The countdown to take {self.archive.next_number} began.")
-            self._enter(Phase.COUNTDOWN)
-            self.reset_scene()
+            self._begin_countdown()
             return
         self.env.advance({}, self._practice_drivers)
         if not self.env.agents:
             self.log.add("scene", f"Practice starts again: {self._ending()}.")
             self.reset_scene()
 
+    def _begin_countdown(self) -> None:
+        self.log.add("countdown", f"The countdown to take {self.archive.next_number} began.")
+        self._enter(Phase.COUNTDOWN)
+        self.reset_scene()
+        self._starters = self.seats.starters
+        self.partners.prepare(operated=self._starters)
+        self.archive.prepare()
+
+    def _advance_countdown(self) -> None:
+        """It lasts until every partner has given its first action."""
+        has_run_out = self.now - self.change.frame >= COUNTDOWN_TICKS
+        if self.seats.starters != self._starters:  # one has gone silent, or is back
+            self._on_seats_changed()
+        elif has_run_out and not self.partners.unprepared:
+            self._start_recording()
+
     def _start_recording(self) -> None:
-        operators = self.seats.starters
-        self._buffer = EpisodeBuffer(self.env, {**self.partners, **operators})
+        operators = self._starters
+        self._buffer = EpisodeBuffer(self.env, {**self.partners.drivers, **operators})
         self.seats.participants = list(operators.values())
         names = " and ".join(operator.name for operator in operators.values())
         take = f"take {self.archive.next_number}, in scene {self.seed}"

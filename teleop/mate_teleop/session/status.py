@@ -62,7 +62,7 @@ def _seat_status(session: Session, agent: str) -> SeatStatus:
     role = session.env.task.role(agent).name
     operator = session.seats.operators.get(agent)
     if operator is None:
-        kind = str(session.partners[agent].describe()["kind"])
+        kind = str(session.partners.drivers[agent].describe()["kind"])
         return SeatStatus(role=role, operator=None, partner=kind, notes=[in_words(kind)])
     return SeatStatus(
         role=role,
@@ -105,6 +105,8 @@ def _headline(session: Session, playback: Playback | None) -> str:
         return f"Practice, scene {session.seed}"
     if session.phase == Phase.COUNTDOWN:
         ticks_left = session.change.frame + COUNTDOWN_TICKS - session.now
+        if ticks_left <= 0 and session.partners.unprepared:
+            return f"Waiting for {' and '.join(session.partners.unprepared)}"
         return f"Recording in {max(1, math.ceil(ticks_left * TICK_S))}"
     if session.phase == Phase.RECORDING:
         ticks_left = session.env.max_cycles - session.env.simulation.tick
@@ -172,6 +174,8 @@ def _hints(session: Session, seat: str) -> list[str]:
             hints.append(f"Keep holding to {session.meanings(seat)[press.button]}.")
     if session.phase in (Phase.PRACTICE, Phase.RECORDING):
         hints += [_TAKEOVER_HINTS[part] for part in operator.retargeter.held]
+    if session.phase == Phase.RECORDING:
+        hints += [f"{agent} waits for its policy." for agent in session.partners.stopped]
     reader = operator.retargeter.reader
     if reader.sign_use or (reader.has_bare_hand and session.phase != Phase.RECORDING):
         hints.append(_SIGN_HINTS[reader.sign_use])
