@@ -2,11 +2,13 @@
 
 import json
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
+from mate_envs.base.cache import cache_folder
 from mate_envs.base.extras import missing_lerobot
-from tests.helpers import ROOT, mate, need, python
+from tests.helpers import PRIVATE_NETWORK, ROOT, has_private_network, mate, need, need_extra, python
 
 pytestmark = pytest.mark.slow
 
@@ -85,6 +87,31 @@ def test_the_mappo_example_trains_and_scores():
     labels = [line.partition(":")[0] for line in result.stdout.splitlines()]
     assert labels == ["untrained", "iteration 0", "iteration 1", "trained"]
     assert "nan" not in result.stdout
+
+
+def test_the_ray_example_collects_in_other_processes_with_the_newest_weights():
+    need_extra("ray", "torchrl")
+    need(has_private_network(), "needs ip and a network namespace")
+    # TorchRL sends weights from the address of the host's name, which must be in the namespace.
+    as_localhost = ("unshare", "--uts", "sh", "-c", 'hostname localhost && exec "$@"', "sh")
+    variables = {"PYTHONPATH": str(ROOT), "MATE_CACHE": str(cache_folder())}
+    prefix = (*PRIVATE_NETWORK, *as_localhost)
+    result = python("tests.on_ray_torchrl", command="-m", prefix=prefix, env=variables)
+    assert result.returncode == 0, result.stderr
+    assert "iteration 2: 40 steps" in result.stdout
+    assert "nan reward" not in result.stdout
+
+    seen = json.loads(Path("seen.json").read_text())
+    first, second, third = seen["batches"]
+    assert len({seen["learner"], *(each["process"] for each in first["collectors"])}) == 3
+    # An episode has at most 30 steps, so both collectors have begun another by the end.
+    assert len({each["seed"] for each in first["collectors"] + third["collectors"]}) == 4
+    assert first["noise"][0] != pytest.approx(first["noise"][1], abs=1e-3)
+    observations, actions = first["shapes"]
+    assert (observations[:3], actions) == ([2, 20, 2], [2, 20, 2, 21])
+    for batch in (first, second, third):
+        assert max(batch["from_newest_weights"]) < 1e-4
+    assert min(second["from_first_weights"] + third["from_first_weights"]) > 1e-2
 
 
 def test_the_joints_example_falls_without_its_feedback_and_stands_with_it():

@@ -18,6 +18,7 @@ NOT_RUN = {
     r"make docs$": "is run by tests/docs/test_site.py",
     r"mate demo$": "has one size only, which tests/cli/test_commands.py runs",
     r"python examples/ppo_(one_robot|all_robots).py$": "is run by tests/test_examples.py",
+    r"python examples/ray_torchrl.py ": "is run by tests/test_examples.py, with a cluster",
 }
 if not os.environ.get("MATE_FALCON"):
     NOT_RUN[r".* walker=falcon"] = "downloads FALCON, unless MATE_FALCON names its file"
