@@ -1,5 +1,7 @@
 """Speed commands that take a robot to a pose on the floor."""
 
+import math
+
 import numpy as np
 
 from mate_envs.base.arrays import Array, wrap_angle
@@ -24,8 +26,8 @@ _NEAR_M = 0.45
 
 def pose_of(world: World, frame: str) -> Pose:
     """Returns the pose of `frame` on the floor, in the first simulation of `world`."""
-    x, y, _ = world.position(frame)[0]
-    return Pose(x, y, float(world.yaw(frame)[0]))
+    position = world.position(frame)
+    return Pose(position[0, 0], position[0, 1], world.yaw(frame).item(0))
 
 
 def trolley_swing(lever_m: float, off_line_m: float, heading: float) -> float:
@@ -39,8 +41,8 @@ def trolley_swing(lever_m: float, off_line_m: float, heading: float) -> float:
     Returns:
         The robot's leftward speed in m/s.
     """
-    heading_error = wrap_angle(np.arctan2(off_line_m, _LOOK_AHEAD_M) + heading)
-    return np.clip(1.5 * lever_m * heading_error, -SWING_SPEED_M_S, SWING_SPEED_M_S)
+    heading_error = wrap_angle(math.atan2(off_line_m, _LOOK_AHEAD_M) + heading)
+    return min(max(1.5 * lever_m * heading_error, -SWING_SPEED_M_S), SWING_SPEED_M_S)
 
 
 def limited(velocity: Array, pace: float = 1.0) -> Array:
@@ -63,8 +65,9 @@ def limited(velocity: Array, pace: float = 1.0) -> Array:
 
 def stepping(velocity: Array) -> Array:
     """Returns the command `velocity`, scaled up if needed to just outside the gait's dead zone."""
-    speed = np.hypot(*velocity[:2])
-    in_dead_zones = max(speed / DEAD_ZONE_M_S, abs(velocity[2]) / DEAD_ZONE_RAD_S)
+    forward, leftward, yaw_rate = velocity.tolist()
+    speed = math.hypot(forward, leftward)
+    in_dead_zones = max(speed / DEAD_ZONE_M_S, abs(yaw_rate) / DEAD_ZONE_RAD_S)
     return velocity * max(1, 1.1 / (in_dead_zones + 1e-9))
 
 

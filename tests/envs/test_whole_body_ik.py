@@ -1,16 +1,19 @@
 """The IK of a bent robot, checked against MuJoCo's model of the whole robot."""
 
+import copy
 from itertools import product
 
+import mink
 import mujoco
 import numpy as np
 import pytest
 
 from mate_envs.control.posture import posture_at
 from mate_envs.drivers.experts.grasping import pitched
+from mate_envs.motion.clearance import LegClearance, add_obstacles
 from mate_envs.motion.fingertips import pinch_at
 from mate_envs.motion.hand_points import index_tip, on_side, palm_point
-from mate_envs.motion.ik import ArmIK
+from mate_envs.motion.ik import ArmIK, arms_spec
 from mate_envs.motion.lower_body import LowerBody
 from mate_envs.motion.reaching import REACHED_M, arm_aside, choose_posture
 from mate_envs.robot import fingers, g1, hand
@@ -102,6 +105,43 @@ def test_an_arm_that_aims_into_a_knee_stops_short_of_it(side):
             joints = ik.track(joints, position, bend.torso_rotation.T, 0.02, legs=legs)
         gaps_m.append(gap_to_legs_m(posed(-0.4, 0.7, {side: joints}), side))
     assert gaps_m[0] < 0 < gaps_m[1]
+
+
+def minks_step(configuration, side, position, rotation, posture):
+    """The change of the angles that `mink.solve_ik` finds, and whether a leg is in the way."""
+    hand_task = mink.FrameTask(f"{side}/{side}_hand", "site", 1.0, 0.3, lm_damping=0.1)
+    goal = mink.SE3.from_rotation_and_translation(mink.SO3.from_matrix(rotation), position)
+    hand_task.set_target(goal)
+    posture_task = mink.PostureTask(configuration.model, cost=0.01)
+    posture_task.set_target(posture)
+    clearance = LegClearance()
+    is_near = clearance.measure(configuration) > 0
+    tasks = [hand_task, posture_task, clearance] if is_near else [hand_task, posture_task]
+    return mink.solve_ik(configuration, tasks, dt=1, solver="daqp", damping=1e-4), is_near
+
+
+@pytest.mark.parametrize("side", g1.SIDES)
+def test_a_step_is_the_one_that_mink_finds_also_at_the_limits_and_the_legs(side):
+    spec = arms_spec([side])
+    add_obstacles(spec, side)
+    configuration = mink.Configuration(spec.compile())
+    low, high = configuration.model.jnt_range.T
+    legs = LowerBody().commanded(-0.4, 0.7).legs
+    legs.place(configuration.data)
+    ik = copy.deepcopy(ArmIK(side))  # as in a copy of an environment
+    rng = np.random.default_rng(0)
+    near_a_leg = 0
+    for _ in range(100):
+        joints = np.clip(rng.normal(size=7), low, high)
+        posture = rng.normal(size=7)
+        position, rotation = ik.pose(joints + 10 ** rng.uniform(-3, 0) * rng.normal(size=7))
+        configuration.update(joints)
+        step, is_near = minks_step(configuration, side, position, rotation, posture)
+        near_a_leg += is_near
+        step *= min(1, 0.02 * g1.ARM_SPEED_RAD_S / np.abs(step).max())
+        found = ik.track(joints, position, rotation, 0.02, posture, legs)
+        np.testing.assert_allclose(found, joints + step, atol=1e-8)
+    assert 0 < near_a_leg < 100
 
 
 @pytest.mark.parametrize("side", g1.SIDES)

@@ -1,5 +1,7 @@
 """Runs the code of a tick once before the server starts, so that Numba compiles nothing in it."""
 
+from mate_envs.motion.ik import shared_ik
+from mate_envs.robot import g1
 from mate_teleop.protocol import VERSION, Hello
 from mate_teleop.retarget.inverse import InverseRetargeter
 from mate_teleop.server.feed import Feed
@@ -31,6 +33,8 @@ def warm_up(session: Session) -> None:
     buffer.advance()
     for rule in env.task.milestones:  # a tick tests only the next one
         rule.condition(env.simulation.world)
+    for side in g1.SIDES:  # for expert partners
+        shared_ik(side)
     Feed(session).send(peers=[], time_s=0.0)
     status(session, seat=None)
     buffer.finish()
