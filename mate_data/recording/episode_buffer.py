@@ -1,7 +1,5 @@
 """Collects the states and actions of one simulated episode while it runs."""
 
-import math
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +8,8 @@ from mate_data.episode.events import find_events
 from mate_data.episode.joint_episode import JointEpisode, Scene
 from mate_data.episode.precision import Precision
 from mate_data.episode.provenance import actions_sha256, source_provenance
+from mate_data.recording.series import Series
+from mate_data.recording.state_log import StateLog
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.control.walkers.finding import name_of
@@ -19,8 +19,8 @@ from mate_envs.robot.menagerie import MODEL_FILE, MODEL_SHA256
 from mate_envs.sim.simulation import Simulation
 
 
-class _State(NamedTuple):
-    """What is stored of the scene at one tick."""
+class _Columns(NamedTuple):
+    """What is stored of the scene, with a row for each of some successive states."""
 
     qpos: Array
     qvel: Array
@@ -28,39 +28,6 @@ class _State(NamedTuple):
     contacts: Array
     holds: Array
     milestone: Array
-
-
-class _Series:
-    """Named arrays over time. Each name has the same shape and dtype at every moment.
-
-    They are packed as they come, so that the end of an episode takes no longer than any other tick.
-    """
-
-    def __init__(self) -> None:
-        self._moments = 0
-        self._shapes: dict[str, tuple[int, ...]] = {}
-        self._dtypes: dict[str, np.dtype] = {}
-        self._packed: dict[str, bytearray] = {}
-
-    def add(self, moment: Mapping[str, Array]) -> None:
-        if not self._moments:
-            for name, values in moment.items():
-                self._shapes[name] = values.shape
-                self._dtypes[name] = values.dtype
-                self._packed[name] = bytearray()
-        for name, values in moment.items():
-            self._packed[name] += values.tobytes()
-        self._moments += 1
-
-    def arrays(self) -> dict[str, Array]:
-        """Each with time as its first axis. Nothing is copied, so nothing can be added later."""
-        arrays = {}
-        for name, packed in self._packed.items():
-            shape = (self._moments, *self._shapes[name])
-            # Ctrl-C may have left a part of one more moment.
-            flat = np.frombuffer(packed, self._dtypes[name], count=math.prod(shape))
-            arrays[name] = flat.reshape(shape)
-        return arrays
 
 
 class EpisodeBuffer:
@@ -87,10 +54,11 @@ class EpisodeBuffer:
         self._firsts = index.contacts.numbers([first for first, _ in index.contacts.pairs])
         self._seconds = index.contacts.numbers([second for _, second in index.contacts.pairs])
 
-        self._states = _Series()
-        self._observations = _Series()
-        self._snapshots = _Series()
-        self._actions = _Series()
+        self._log = StateLog(env.simulation, env.observer)
+        self._states = Series()
+        self._observations = Series()
+        self._snapshots = Series()
+        self._actions = Series()
         self._rewards: list[float] = []
         self._add_state()
 
@@ -106,21 +74,23 @@ class EpisodeBuffer:
         self._add_state()
 
     def _add_state(self) -> None:
-        simulation = self._env.simulation
-        world = simulation.world
-        state = _State(
-            qpos=self._precision.positions(world.qpos[0]),
-            qvel=self._precision.speeds(world.qvel[0]),
-            object_poses=world.state[0].take(self._pose_addresses).astype(np.float32),
-            contacts=world.arrays.touching[0, self._firsts, self._seconds],
-            holds=world.holds[0],
-            milestone=np.array(world.milestone[0], np.int16),
-        )
-        self._states.add(state._asdict())
-        vectors = self._env.observer.vectors()
-        self._observations.add({key: rows[simulation.env] for key, rows in vectors.items()})
+        self._log.add()
         if self.ticks % TICK_HZ == 0:
-            self._snapshots.add({"row": np.array(self.ticks), **simulation.snapshot()})
+            self._snapshots.add({"row": np.array(self.ticks), **self._env.simulation.snapshot()})
+            self._empty_log()
+
+    def _empty_log(self) -> None:
+        world, observations = self._log.take()
+        columns = _Columns(
+            qpos=self._precision.positions(world.qpos),
+            qvel=self._precision.speeds(world.qvel),
+            object_poses=world.state[:, self._pose_addresses].astype(np.float32),
+            contacts=world.arrays.touching[:, self._firsts, self._seconds],
+            holds=world.holds,
+            milestone=world.milestone.astype(np.int16),
+        )
+        self._states.extend(columns._asdict())
+        self._observations.extend(observations)
 
     def episode(self, success: bool, failure: str, terminated: bool) -> JointEpisode:
         """Finish the episode.
@@ -134,7 +104,9 @@ class EpisodeBuffer:
             The episode.
         """
         index = self._env.simulation.index
-        states = _State(**self._states.arrays())
+        if len(self._log):
+            self._empty_log()
+        states = _Columns(**self._states.arrays())
         vectors = self._observations.arrays()
         observations = {}
         for agent, robot in index.robots.items():

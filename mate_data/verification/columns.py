@@ -85,7 +85,7 @@ def _check_observation(
 ) -> None:
     robot = rerun.simulation.index.robots[agent]
     stored = episode.observations[agent][key]
-    found = np.array([observations[key][robot] for observations in rerun.observations])
+    found = rerun.observations[key][:, robot]
     if stored.shape != found.shape:
         raise Mismatch(0, f"{key} of {agent} has {stored.shape[1]} entries, not {found.shape[1]}")
 

@@ -15,11 +15,14 @@ import numpy as np
 
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.episode.precision import Precision
+from mate_data.recording.series import Series
+from mate_data.recording.state_log import StateLog
 from mate_data.verification.mismatch import Mismatch
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.observations.observer import Observer
 from mate_envs.sim.simulation import Simulation, Snapshot
+from mate_envs.sim.world import World
 
 #: The most that any coordinate (metres, radians, quaternion entries) may drift within one window.
 TOLERANCE = 0.02
@@ -44,9 +47,15 @@ def _outcome_text(success: bool, failure: str) -> str:
 
 def _is_stored_as(values: Array, stored: Array, rounded: Callable[[Array], Array]) -> bool:
     """A file may hold more digits than `Precision` keeps."""
-    return np.array_equal(values.astype(np.float32), stored) or np.array_equal(
-        rounded(values), stored
-    )
+    unrounded = values.astype(np.float32)
+    if unrounded.tobytes() == stored.tobytes():  # the usual case, and much faster to test
+        return True
+    return np.array_equal(rounded(values), stored) or np.array_equal(unrounded, stored)
+
+
+def _differ(found: Array, stored: Array) -> Array:
+    """For each row, whether any entry is off by more than the tolerance."""
+    return ~(np.abs(found - stored).max(axis=1) <= TOLERANCE)
 
 
 class Rerun:
@@ -61,7 +70,7 @@ class Rerun:
         observer: What the robots observe in it.
         worst_drift: The largest sum of drifts of any coordinate in any window.
         is_exact: Whether every state came out bit for bit, as on the CPU that recorded it.
-        observations: By state and key, the robots' observations, of shape (robots, entries).
+        observations: By key, the robots' observations, of shape (states, robots, entries).
         milestones: How many milestones are reached in each state.
         rewards: The reward of each tick. These and `milestones` go on for a few ticks if the rules
             end the rerun later than the episode.
@@ -72,7 +81,7 @@ class Rerun:
         self.observer = Observer(simulation.batch)
         self.worst_drift = 0.0
         self.is_exact = True
-        self.observations: list[dict[str, Array]] = []
+        self.observations: dict[str, Array] = {}
         self.milestones: list[int] = []
         self.rewards: list[float] = []
 
@@ -83,6 +92,8 @@ class Rerun:
         snapshot_ticks = episode.snapshots["row"].tolist()
         self._snapshot_numbers = {t: number for number, t in enumerate(snapshot_ticks)}
         self._window_drift = np.zeros(simulation.model.nq)
+        self._log = StateLog(simulation, self.observer)
+        self._observed = Series()
 
     def run(self) -> None:
         """Simulate the whole episode. Raises a `Mismatch` where the stored one is wrong."""
@@ -90,6 +101,16 @@ class Rerun:
             if t not in self._snapshot_numbers:
                 raise Mismatch(t, "its snapshot is missing")
         self.simulation.restore(self._snapshot(0))
+        try:
+            self._simulate()
+        except Mismatch:
+            self._evaluate_log()  # an object that was wrong before is the one to report
+            raise
+        self._evaluate_log()
+        self.observations = self._observed.arrays()
+        self._compare_outcome()
+
+    def _simulate(self) -> None:
         self._compare_state(0)
         self._finish_state(0)
         for t, actions in enumerate(self._actions, start=1):
@@ -98,7 +119,6 @@ class Rerun:
             if t in self._snapshot_numbers:
                 self._begin_window(t)
             self._finish_state(t)
-        self._compare_outcome()
 
     def _snapshot(self, t: int) -> Snapshot:
         number = self._snapshot_numbers[t]
@@ -154,24 +174,37 @@ class Rerun:
 
     def _finish_state(self, t: int) -> None:
         simulation = self.simulation
-        self._compare_objects(t)
+        self._log.add()
         if simulation.ended and t < len(self._episode) - GRACE_TICKS:
             outcome = simulation.failure or "success"
             raise Mismatch(t, f"the episode ends here ({outcome}), but goes on")
-        vectors = self.observer.vectors()
-        self.observations.append({key: values[0] for key, values in vectors.items()})
-        self.milestones.append(int(simulation.world.milestone[0]))
+        if len(self._log) == TICK_HZ:
+            self._evaluate_log()
 
-    def _compare_objects(self, t: int) -> None:
-        world = self.simulation.world
+    def _evaluate_log(self) -> None:
+        if not len(self._log):
+            return
+        world, observations = self._log.take()
+        self._compare_objects(world, first_tick=len(self.milestones))
+        self._observed.extend(observations)
+        self.milestones += world.milestone.tolist()
+
+    def _compare_objects(self, world: World, first_tick: int) -> None:
+        """Compare the objects' poses in successive states with the stored ones."""
+        ticks = slice(first_tick, first_tick + len(world.state))
+        wrong_ticks = {}
         for name, poses in self._episode.objects.items():
-            position, quat = np.split(poses[t], [3])
-            if not np.abs(world.position(name)[0] - position).max() <= TOLERANCE:
-                raise Mismatch(t, f"the stored position of {name} is not where the scene has it")
-            if not np.abs(world.quat(name)[0] - quat).max() <= TOLERANCE:
-                raise Mismatch(
-                    t, f"the stored orientation of {name} is not the one that the scene has"
-                )
+            problem = f"the stored position of {name} is not where the scene has it"
+            wrong_ticks[problem] = _differ(world.position(name), poses[ticks, :3])
+            problem = f"the stored orientation of {name} is not the one that the scene has"
+            wrong_ticks[problem] = _differ(world.quat(name), poses[ticks, 3:])
+        mismatches = [
+            Mismatch(first_tick + int(is_wrong.argmax()), problem)
+            for problem, is_wrong in wrong_ticks.items()
+            if is_wrong.any()
+        ]
+        if mismatches:
+            raise min(mismatches, key=lambda mismatch: mismatch.tick)
 
     def _compare_outcome(self) -> None:
         episode = self._episode

@@ -7,6 +7,7 @@ from mate_envs.base.arrays import Array
 from mate_envs.observations.config import ObservationConfig
 from mate_envs.observations.privileged import PrivilegedState
 from mate_envs.observations.spaces import PRIVILEGED_KEY, Observation
+from mate_envs.robot.readings import Readings
 from mate_envs.sim.batch import SimulationBatch
 from mate_envs.sim.world import World
 
@@ -67,12 +68,26 @@ class Observer:
         batch = self._batch
         world = batch.world
         if world is not self._observed_world:
-            proprio = batch.controller.proprioception(batch.readings)
-            proprio = proprio.reshape(batch.count, len(batch.index.agents), -1)
-            self._vectors = {key: proprio[..., part] for key, part in self._proprio_slices.items()}
-            self._vectors[PRIVILEGED_KEY] = self.privileged.per_robot(world, batch.progress.clocks)
+            self._vectors = self.vectors_in(world, batch.readings, batch.progress.clocks)
             self._observed_world = world
         return self._vectors
+
+    def vectors_in(self, world: World, readings: Readings, clocks: Array) -> dict[str, Array]:
+        """Compute the vectors of any states of these scenes, such as past ones.
+
+        Args:
+            world: The states.
+            readings: What the sensors reported in them, with a row for each robot of each state.
+            clocks: `Progress.clocks` of each state.
+
+        Returns:
+            Arrays of shape (states, robots, entries).
+        """
+        proprio = self._batch.controller.proprioception(readings)
+        proprio = proprio.reshape(len(clocks), len(world.index.agents), -1)
+        vectors = {key: proprio[..., part] for key, part in self._proprio_slices.items()}
+        vectors[PRIVILEGED_KEY] = self.privileged.per_robot(world, clocks)
+        return vectors
 
     def vectors_of(self, envs: int | slice, agent: str, config: ObservationConfig) -> Observation:
         """One robot's observation without its images.

@@ -218,7 +218,7 @@ class Simulation:
         self.batch.finish_tick([self.env], apply_rules)
 
     def _for_batch(self, actions: Array) -> Array:
-        return np.broadcast_to(actions, (self.batch.count, *actions.shape))
+        return actions[None].repeat(self.batch.count, axis=0)
 
     def snapshot(self) -> Snapshot:
         """Returns a copy of all that the next tick depends on."""

@@ -143,6 +143,16 @@ def test_one_wrong_number_in_another_column_is_found(noisy, other_cpu, rows_of, 
     assert message in verify(episode).problem
 
 
+@pytest.mark.parametrize("t", [0, 33, -1])
+def test_a_wrong_pose_of_an_object_is_reported_at_its_tick_and_before_a_later_fault(short, t):
+    short.objects["bottle"][t, 0] += 0.5
+    if t >= 0:
+        short.qpos[t + 1, 0] += 0.5
+    verdict = verify(short)
+    assert verdict.first_bad_tick == t % len(short.qpos)
+    assert "position of bottle" in verdict.problem
+
+
 def test_a_wrong_label_is_found_also_without_the_hash_of_the_actions(short):
     del short.provenance["actions_sha256"]
     short.intended_actions["robot_1"][33, 8] += 0.5
