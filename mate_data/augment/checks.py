@@ -13,6 +13,7 @@ from mate_data.episode.provenance_types import CheckRecord
 from mate_data.episode.spans import event_spans
 from mate_envs.base.arrays import Array, wrap_angle
 from mate_envs.base.clock import TICK_HZ, TICK_S
+from mate_envs.base.compiled import compiled
 from mate_envs.base.pose import Pose
 from mate_envs.robot import g1
 from mate_envs.sim.simulation import Simulation
@@ -140,6 +141,28 @@ def _belongs_on_floor(simulation: Simulation) -> Array:
     return np.array(by_body)[model.geom_bodyid]
 
 
+@compiled
+def _worst_contact(
+    geom_pairs: Array,
+    distances_m: Array,
+    force_addresses: Array,
+    forces_n: Array,
+    is_plane: Array,
+    belongs_on_floor: Array,
+) -> tuple[float, float]:
+    """The deepest penetration and the largest normal force, of the contacts that count."""
+    penetration_m = 0.0
+    force_n = 0.0
+    for contact, address in enumerate(force_addresses):
+        first, second = geom_pairs[contact]
+        is_on_floor = is_plane[first] and belongs_on_floor[second]  # a plane always comes first
+        is_active = address >= 0
+        if is_active and not is_on_floor:
+            penetration_m = max(penetration_m, -distances_m[contact])
+            force_n = max(force_n, forces_n[address])
+    return penetration_m, force_n
+
+
 class ContactProbe:
     """Finds the worst contact of a run, if it is called in each tick.
 
@@ -152,6 +175,7 @@ class ContactProbe:
 
     def __init__(self, simulation: Simulation) -> None:
         self._data = simulation.data
+        self._contacts = simulation.data.contact
         self._is_plane = simulation.model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE.value
         self._belongs_on_floor = _belongs_on_floor(simulation)
         self._penetration_m = 0.0
@@ -159,15 +183,18 @@ class ContactProbe:
 
     def __call__(self) -> None:
         """Look at the present contacts."""
-        contacts = self._data.contact
-        is_on_floor = self._is_plane[contacts.geom[:, 0]]  # a plane always comes first
-        is_on_floor &= self._belongs_on_floor[contacts.geom[:, 1]]
-        is_active = contacts.efc_address >= 0
-        counted = is_active & ~is_on_floor
-        if counted.any():
-            normal_forces = self._data.efc_force[contacts.efc_address[counted]]
-            self._penetration_m = max(self._penetration_m, -contacts.dist[counted].min())
-            self._force_n = max(self._force_n, normal_forces.max())
+        contacts = self._contacts
+        # Contiguous copies, so that one compiled form serves.
+        penetration_m, force_n = _worst_contact(
+            contacts.geom.copy(),
+            contacts.dist.copy(),
+            contacts.efc_address.copy(),
+            self._data.efc_force,
+            self._is_plane,
+            self._belongs_on_floor,
+        )
+        self._penetration_m = max(self._penetration_m, penetration_m)
+        self._force_n = max(self._force_n, force_n)
 
     def checks(self) -> list[Check]:
         """Returns the checks of the deepest penetration and the largest force so far."""

@@ -12,7 +12,7 @@ from mate_data.augment.clock import Clock
 from mate_data.augment.legs import Legs
 from mate_data.augment.reference import Reference
 from mate_data.augment.shifts import Shifts, Warp
-from mate_envs.base.arrays import Array, clamp
+from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.base.json_types import JsonObject
 from mate_envs.drivers.interface import Driver, DriverContext
@@ -50,12 +50,6 @@ def _find_handovers(reference: Reference, agent: str) -> list[_Handover]:
     return sorted(handovers)
 
 
-def _interpolate(values: Array, t: float) -> Array:
-    before = int(t)
-    after = min(before + 1, len(values) - 1)
-    return values[before] + (t - before) * (values[after] - values[before])
-
-
 class Follower(Driver):
     """Drives one robot through one variant.
 
@@ -83,29 +77,35 @@ class Follower(Driver):
         self._clocks = clocks
         warp = Warp(reference, shifts, agent)
         self._legs = Legs(reference, warp, agent)
-        self._arms = {side: Arm(reference, warp, agent, side) for side in g1.SIDES}
+        self._arms = [Arm(reference, warp, agent, side) for side in g1.SIDES]
         self._handovers = deque(_find_handovers(reference, agent))
-        self._actions = reference.actions[agent]
-        self._noise = self._actions - reference.intended[agent]
-        self._noise[:, reference.layout.velocity] = 0  # the path holds its effect already
+        self._arm_entries = [reference.layout.arm[side] for side in g1.SIDES]
+
+        actions = reference.actions[agent]
+        noise = actions - reference.intended[agent]
+        noise[:, reference.layout.velocity] = 0  # the path holds its effect already
+        # For each tick, the action and its noise, and how both change until the next tick.
+        self._recorded = np.stack([actions, noise], axis=1)
+        self._slopes = np.diff(self._recorded, axis=0, append=self._recorded[-1:])
 
     @override
     def act(self, observation: Observation) -> Array:
-        layout = self._reference.layout
         world = self._env.simulation.world
         clock = self._clocks[self._agent]
         t = int(clock.t)
-        action = _interpolate(self._actions, clock.t)
-        noise = _interpolate(self._noise, clock.t)
+        recorded = self._recorded[t] + (clock.t - t) * self._slopes[t]
+        action = recorded[0]
+        noise = recorded[1]
 
         legs = self._legs.command(world, t, clock.rate)
-        action[layout.velocity] = legs.velocity
-        for side, arm in self._arms.items():
-            action[layout.arm[side]] = arm.targets(world, t, action[layout.arm[side]])
+        action[self._reference.layout.velocity] = legs.velocity
+        for arm, entries in zip(self._arms, self._arm_entries, strict=True):
+            targets = action[entries]
+            targets += arm.correction(world, t, targets)
 
         until = min(self._legs.until, self._wait_for_handover(world, t))
         clock.advance(legs.rate_scale, until, self._clocks)
-        self.intended_action = clamp(action - noise, layout.low, layout.high)
+        self.intended_action = action - noise  # like the action, it is clipped by whoever asks
         return action
 
     def _wait_for_handover(self, world: World, t: int) -> float:

@@ -24,8 +24,10 @@ _STOPPING_RATE = 0.2
 
 # The clock slows down when the robot lags behind on the path. So the robot brakes at the place
 # where the source did, not at the time.
-_LAGS_M = (-0.06, 0, 0.15)
-_RATE_SCALES = (1.5, 1, 0)
+_STOPPING_LAG_M = 0.15
+#: The clock speeds up when the robot is ahead. Without its limit, it would double at this lead.
+_DOUBLING_LEAD_M = 0.12
+_MAX_RATE_SCALE = 1.5
 _SPEED_WEIGHTS = (1, 1, 0.5)
 _ERROR_WEIGHTS = (1, 1, 0.25)
 #: Below about this speed, the direction of travel is too uncertain to measure a lag along it.
@@ -73,7 +75,7 @@ def _pushed_axles(reference: Reference, warp: Warp, agent: str) -> dict[int, _Ax
             path = warp.path(frame)
             is_pushing = reference.handling(agent, prop) & (forward_speeds > 0)
             for t in np.flatnonzero(is_pushing).tolist():
-                axles[t] = _Axle(frame, Pose(*path[t]))
+                axles[t] = _Axle(frame, Pose(*path[t].tolist()))
     return axles
 
 
@@ -136,6 +138,15 @@ class LegCommand(NamedTuple):
     rate_scale: float = 1.0
 
 
+_STANDING = LegCommand(np.zeros(3))
+
+
+def _rate_scale(lag_m: float) -> float:
+    if lag_m > 0:
+        return max(0.0, 1 - lag_m / _STOPPING_LAG_M)
+    return min(_MAX_RATE_SCALE, 1 - lag_m / _DOUBLING_LEAD_M)
+
+
 class Legs:
     """Gives one robot its velocities: the recorded ones, plus what the warp adds, plus feedback.
 
@@ -155,6 +166,9 @@ class Legs:
         recorded = reference.intended[agent][:, reference.layout.velocity]
         source_path = reference.path(agent)
         self._velocities = recorded + _velocities_along(path) - _velocities_along(source_path)
+        speeds = np.linalg.norm(self._velocities * _SPEED_WEIGHTS, axis=1, keepdims=True)
+        # An error's product with these is the lag along the direction of travel.
+        self._lag_weights = _ERROR_WEIGHTS * self._velocities / (speeds + _SLOW_M_S)
         self._axles = _pushed_axles(reference, warp, agent)
         self._stances = deque(_stance_ticks(reference, agent))
         self._correction = _StanceCorrection()
@@ -176,29 +190,28 @@ class Legs:
         Returns:
             The velocities, and how fast the clock should go on.
         """
-        pose = pose_of(world, self._agent)
-        error = pose.error_to(self._path[t])
         if t >= self.until:
+            error = pose_of(world, self._agent).error_to(self._path[t])
             return LegCommand(self._correct_stance(error))
         if not self._walking[t]:
-            return LegCommand(np.zeros(3))
+            return _STANDING
         recorded = self._velocities[t]
         if t == len(self._path) - 1:
             # The source ended as it succeeded, which the robot may be just short of.
             self._ticks_past_end += 1
-            return LegCommand(recorded if self._ticks_past_end < TICK_HZ else np.zeros(3))
+            return LegCommand(recorded) if self._ticks_past_end < TICK_HZ else _STANDING
 
+        pose = pose_of(world, self._agent)
         if t in self._axles:
             error, feedback = self._steer_trolley(world, pose, t)
         else:
+            error = pose.error_to(self._path[t])
             feedback = _GAIN_PER_S * error
-        direction = recorded / (np.linalg.norm(recorded * _SPEED_WEIGHTS) + _SLOW_M_S)
-        lag_m = (error * _ERROR_WEIGHTS) @ direction
-        rate_scale = float(np.interp(lag_m, _LAGS_M, _RATE_SCALES))
         velocity = rate * recorded + feedback
         if rate > _STOPPING_RATE:
             velocity = stepping(velocity)
-        return LegCommand(velocity, rate_scale)
+        lag_m = float(error.dot(self._lag_weights[t]))
+        return LegCommand(velocity, _rate_scale(lag_m))
 
     def _steer_trolley(self, world: World, pose: Pose, t: int) -> tuple[Array, Array]:
         """The axle's error along its path, and the feedback that steers the axle.

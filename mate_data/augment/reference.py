@@ -3,6 +3,7 @@
 import functools
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -10,13 +11,14 @@ from scipy.ndimage import uniform_filter1d
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.episode.spans import Span, event_spans, mask_of, spans_of
 from mate_data.playback.rebuild import simulation_of
+from mate_data.recording.state_log import as_one_batch
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ, TICK_S
 from mate_envs.control import gait
 from mate_envs.motion.planning.floor_map import FloorMap
 from mate_envs.motion.planning.mapper import FloorMapper
 from mate_envs.robot import g1
-from mate_envs.sim.simulation import Simulation
+from mate_envs.scene.compiled import CompiledScene
 from mate_envs.sim.world import World, WorldState
 
 #: A contact that is broken for less than this counts as one contact.
@@ -49,8 +51,21 @@ class Touch:
     span: Span
 
 
-def _world_over_time(episode: JointEpisode, simulation: Simulation) -> World:
-    """Every state of the episode, as one batch. Nothing is stepped."""
+class Trajectory(NamedTuple):
+    """The states of an episode, as rules and drivers see them.
+
+    Attributes:
+        scene: Its scene.
+        states: Its T + 1 states, as one batch.
+    """
+
+    scene: CompiledScene
+    states: WorldState
+
+
+def _stored_trajectory(episode: JointEpisode) -> Trajectory:
+    """Find poses and contacts for each stored state. Nothing is stepped."""
+    simulation = simulation_of(episode)
     data = simulation.data
     _, mocap_pos, mocap_quat = episode.pose(0)
     data.mocap_pos = mocap_pos
@@ -61,9 +76,8 @@ def _world_over_time(episode: JointEpisode, simulation: Simulation) -> World:
         data.qvel = qvel
         simulation.sense()
         states.append(simulation.world.arrays)
-    fields = [np.concatenate(values) for values in zip(*states, strict=True)]
-    arrays = WorldState(*fields)._replace(milestone=episode.milestones.astype(np.int64))
-    return World(simulation.index, arrays, simulation.layout.fallen_height_m)
+    batch = as_one_batch(states)._replace(milestone=episode.milestones.astype(np.int64))
+    return Trajectory(simulation.scene, batch)
 
 
 def _one_per_state(actions: dict[str, Array]) -> dict[str, Array]:
@@ -78,6 +92,8 @@ class Reference:
 
     Args:
         episode: The source, which must be a simulated episode.
+        trajectory: Its states, if it has just been simulated. By default they are computed from
+            the stored ones.
 
     Attributes:
         episode: The source.
@@ -91,13 +107,13 @@ class Reference:
         touches: Each time that a hand holds, moves or presses a prop, in the order of time.
     """
 
-    def __init__(self, episode: JointEpisode) -> None:
+    def __init__(self, episode: JointEpisode, trajectory: Trajectory | None = None) -> None:
         self.episode = episode
         self.layout = episode.layout
         self.layout.require_walker("A variant")
-        simulation = simulation_of(episode)
-        self._model = simulation.model
-        self.world = _world_over_time(episode, simulation)
+        scene, states = trajectory or _stored_trajectory(episode)
+        self._model = scene.model
+        self.world = World(scene.index, states, self.layout.fallen_height_m)
         self.last_tick = len(episode)
         self.agents = self.world.index.agents
         self.actions = _one_per_state(episode.actions)

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from mate_data.augment.clock import USABLE_TIME, Clock, Timing
 from mate_data.augment.follower import Follower
-from mate_data.augment.reference import Reference
+from mate_data.augment.reference import Reference, Trajectory
 from mate_data.augment.shifts import Shifts
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.playback.rebuild import (
@@ -22,6 +22,7 @@ from mate_data.playback.rebuild import (
     task_of,
 )
 from mate_data.recording.recorder import Recorder
+from mate_data.recording.state_log import as_one_batch
 from mate_envs.base.arrays import yaw_quat
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.drivers.group import DriverGroup
@@ -84,10 +85,12 @@ class Rerun(NamedTuple):
     Attributes:
         failure: Why the task was not done, or `""`.
         episode: The recording, if one was asked for.
+        trajectory: Likewise, the states that it went through.
     """
 
     failure: str
-    episode: JointEpisode | None
+    episode: JointEpisode | None = None
+    trajectory: Trajectory | None = None
 
 
 def follow(
@@ -114,18 +117,28 @@ def follow(
     }
     followers = {agent: Follower(env, agent, reference, shifts, clocks) for agent in clocks}
     drivers = DriverGroup(env, env.possible_agents, followers)
+    ticks = _ticks(env, drivers, clocks)
+    if not record_as:
+        for _ in ticks:
+            pass
+        return Rerun(_failure(env))
+
     descriptions = {agent: follower.describe() for agent, follower in followers.items()}
     recorded: list[JointEpisode] = []
-    recorder = Recorder(env, descriptions, lambda: record_as or "", recorded.append)
-    with closing(recorder):
-        if record_as:
-            recorder.on_start()
-        _drive(env, drivers, clocks)
-    failure = STALLED if env.agents else env.info()["failure"]
-    return Rerun(failure, recorded[0] if recorded else None)
+    with closing(Recorder(env, descriptions, lambda: record_as, recorded.append)) as recorder:
+        recorder.on_start()
+        states = [env.simulation.world.arrays]
+        states += [env.simulation.world.arrays for _ in ticks]
+    trajectory = Trajectory(env.simulation.scene, as_one_batch(states))
+    return Rerun(_failure(env), recorded[0], trajectory)
 
 
-def _drive(env: TeamEnv, drivers: DriverGroup, clocks: Mapping[str, Clock]) -> None:
+def _failure(env: TeamEnv) -> str:
+    return STALLED if env.agents else env.info()["failure"]
+
+
+def _ticks(env: TeamEnv, drivers: DriverGroup, clocks: Mapping[str, Clock]) -> Iterator[None]:
+    """Run the episode, and yield after each tick."""
     progress = 0.0
     stalled_ticks = 0
     while env.agents and stalled_ticks < _STALLED_AFTER_S * TICK_HZ:
@@ -133,3 +146,4 @@ def _drive(env: TeamEnv, drivers: DriverGroup, clocks: Mapping[str, Clock]) -> N
         progress_before = progress
         progress = sum(clock.t for clock in clocks.values())
         stalled_ticks = 0 if progress > progress_before else stalled_ticks + 1
+        yield

@@ -107,11 +107,10 @@ def _sample_nudges(reference: Reference, rng: np.random.Generator) -> dict[str, 
     return nudges
 
 
-def _disturbed_success(variant: JointEpisode, rng: np.random.Generator) -> Check:
+def _disturbed_success(variant: Reference, rng: np.random.Generator) -> Check:
     """Follow the variant itself, from a start that is a little off. Nothing pushes on a body."""
-    reference = Reference(variant)
-    env = shifted_start(variant, _sample_nudges(reference, rng))
-    failure = follow(env, reference, shifts={}, timings={}).failure
+    env = shifted_start(variant.episode, _sample_nudges(variant, rng))
+    failure = follow(env, variant, shifts={}, timings={}).failure
     return Check("stability.disturbed_success", float(not failure), 1, at_least=True)
 
 
@@ -156,17 +155,18 @@ def make_variant(
     probe = checks.ContactProbe(simulation)
     simulation.set_probe(probe)
     try:
-        failure, variant = follow(env, reference, change.shifts, change.timings, variant_id)
+        rerun = follow(env, reference, change.shifts, change.timings, variant_id)
     finally:
         simulation.set_probe(None)
-    success = Check("geometry.task_success", float(not failure), 1, at_least=True)
-    validation |= _require(success, detail=failure)
+    success = Check("geometry.task_success", float(not rerun.failure), 1, at_least=True)
+    validation |= _require(success, detail=rerun.failure)
+    variant = rerun.episode
     assert variant is not None
 
     validation |= _require(*checks.smoothness(source, variant))
     validation |= _require(*probe.checks())
     validation |= _require(*checks.sequence(source, variant))
-    validation |= _require(_disturbed_success(variant, rng))
+    validation |= _require(_disturbed_success(Reference(variant, rerun.trajectory), rng))
     validation |= _require(_replay_drift(variant))
     variant.provenance |= {
         "origin": "variant",
