@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from mate_cli.arguments import AsJson, EpisodeId, Overwrite, Ray, StorePath, Workers, existing_store
-from mate_cli.terminal import complain, count_of, progress, say, say_json, say_table
+from mate_cli.progress import progress
+from mate_cli.terminal import complain, count_of, say, say_json, say_table
 from mate_data.episode import lineage as ancestry
 from mate_data.episode.codec import Summary
 from mate_data.jobs.executor import Executor

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from mate_cli import audit, episodes
-from mate_cli.terminal import progress, say
+from mate_cli.progress import progress
+from mate_cli.terminal import say
 from mate_cli.watching import VideoSettings
 from mate_data.exports.view import View
 from mate_data.playback.replay import write_video

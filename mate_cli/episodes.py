@@ -18,7 +18,8 @@ from mate_cli.arguments import (
     drivers,
     named_values,
 )
-from mate_cli.terminal import count_of, say, say_json, tracked
+from mate_cli.progress import tracked
+from mate_cli.terminal import count_of, say, say_json
 from mate_data.jobs.executor import Executor
 from mate_data.recording import collect as collection
 from mate_data.store.episode_store import EpisodeStore

@@ -7,7 +7,8 @@ import typer
 
 from mate_cli import arguments
 from mate_cli.arguments import AsJson, Options, Overwrite, Ray, TaskName, Workers, with_flags
-from mate_cli.terminal import progress, say, say_json
+from mate_cli.progress import progress
+from mate_cli.terminal import say, say_json
 
 
 def evaluate(

@@ -22,7 +22,8 @@ from mate_cli.arguments import (
     Workers,
     existing_store,
 )
-from mate_cli.terminal import count_of, libraries_muted, progress, say, say_json
+from mate_cli.progress import progress
+from mate_cli.terminal import count_of, libraries_muted, say, say_json
 from mate_data.exports.instructions import RECORDED
 from mate_data.exports.view import View
 from mate_data.jobs.executor import Executor

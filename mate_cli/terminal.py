@@ -7,14 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TextIO, TypeVar
-
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-
-from mate_data.jobs.executor import Report
-
-Item = TypeVar("Item")
+from typing import TextIO
 
 _STDERR_DESCRIPTOR = 2
 #: Control characters but the line break, and the surrogates that stand for undecodable bytes.
@@ -23,7 +16,8 @@ _UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _real_stderr: list[TextIO] = []
 
 
-def _stderr() -> TextIO:
+def standard_error() -> TextIO:
+    """Returns standard error, also while libraries are muted."""
     return _real_stderr[-1] if _real_stderr else sys.stderr
 
 
@@ -55,7 +49,7 @@ def say(text: str = "") -> None:
 
 def complain(text: str) -> None:
     """Print a line of `text` on standard error."""
-    print(_escaped(text), file=_stderr(), flush=True)
+    print(_escaped(text), file=standard_error(), flush=True)
 
 
 def say_json(value: object) -> None:
@@ -75,36 +69,3 @@ def say_table(rows: Iterable[Sequence[object]]) -> None:
 def count_of(number: int, noun: str) -> str:
     """Returns the `number` with its `noun`, as in "1 episode" or "2 episodes"."""
     return f"1 {noun}" if number == 1 else f"{number} {noun}s"
-
-
-@contextlib.contextmanager
-def progress(label: str) -> Iterator[Report]:
-    """Show a progress bar on standard error, if that is a terminal.
-
-    Args:
-        label: The text before the bar.
-
-    Yields:
-        A function that moves the bar. It takes the number of things done, and of all.
-    """
-    console = Console(file=_stderr())
-    with Progress(
-        *Progress.get_default_columns(),
-        MofNCompleteColumn(),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-        redirect_stdout=False,
-        redirect_stderr=False,
-    ) as bar:
-        task = bar.add_task(label, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
-def tracked(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
-    """Yield the `items`, of which there are `total`, under a progress bar with this `label`."""
-    with progress(label) as report:
-        report(0, total)
-        for done, item in enumerate(items, start=1):
-            yield item
-            report(done, total)

@@ -15,7 +15,8 @@ from mate_cli.arguments import (
     existing_store,
     named_values,
 )
-from mate_cli.terminal import count_of, progress, say, say_json, say_table
+from mate_cli.progress import progress
+from mate_cli.terminal import count_of, say, say_json, say_table
 from mate_data.episode.codec import Summary
 from mate_data.episode.lineage import on_evaluation_seed
 from mate_data.jobs.executor import Executor
@@ -171,10 +172,9 @@ def build_dataset(
 
     tasks = list(dict.fromkeys(find_task(name).id for name in task)) if task else dataset.TASKS
     store = EpisodeStore(out)
-    with progress("Building") as report:
-        build = dataset.build_dataset(
-            store, seed, scale, named_values(option), Executor(workers, ray), report, tasks
-        )
+    build = dataset.build_dataset(
+        store, seed, scale, named_values(option), Executor(workers, ray), progress, tasks
+    )
     episodes = build.sources.total() + build.variants.kept.total()
     others = len(store) - episodes
     if as_json:

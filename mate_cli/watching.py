@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mate_cli.terminal import complain, say, tracked
+from mate_cli.progress import tracked
+from mate_cli.terminal import complain, say
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.playback import replay as playback
 from mate_data.store.whole_file import written_whole

@@ -2,8 +2,8 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -19,7 +19,7 @@ from mate_envs.base.json_types import Json
 from mate_envs.base.options import number, whole_number
 from mate_envs.base.seeds import MAX_TRAINING_SEED
 from mate_envs.control.walkers.finding import pinned
-from mate_envs.envs.parallel import TeamEnv
+from mate_envs.envs.config import EnvConfig
 
 TASKS = (
     "mate_envs/BottleRelay-v0",
@@ -38,6 +38,9 @@ _STYLE_STREAM = 4
 _SEEDS_PER_BUILD = 100_000
 #: The experts may fail as often as successes are wanted, and this many times more.
 _SPARE_FAILURES = 10
+
+#: Takes the name of a stage, and gives what is told its progress while it lasts.
+Stage = Callable[[str], AbstractContextManager[Report]]
 
 
 @dataclass
@@ -102,13 +105,28 @@ def _collect_successes(
             yield outcome
 
 
+def _orders(
+    build: Build, store: EpisodeStore, source_ids: Mapping[str, list[str]], per_task: int, seed: int
+) -> list[Order]:
+    """Count the sources and the variants that are missing in `build`, and order these."""
+    stored = store.summaries()
+    orders = []
+    for ids in source_ids.values():
+        sources = [stored[source_id] for source_id in sorted(ids)]
+        build.sources.update((source.task, source.provenance["origin"]) for source in sources)
+        if len(sources) < per_task:
+            orders.append(Order(sources, per_task - len(sources), seed))
+            build.missing += per_task - len(sources)
+    return orders
+
+
 def build_dataset(
     store: EpisodeStore,
     seed: int = 0,
     scale: float = 1.0,
     options: Mapping[str, Json] | None = None,
     executor: Executor = HERE,
-    report: Report = lambda done, total: None,
+    stage: Stage = lambda name: nullcontext(lambda done, total: None),
     tasks: Sequence[str] = TASKS,
 ) -> Build:
     """Fill a store with sources and their variants. A build that was interrupted resumes.
@@ -122,7 +140,7 @@ def build_dataset(
         scale: The size relative to 500 episodes per task.
         options: Options of the environments in which the experts drive.
         executor: Where the simulations run.
-        report: Is told the progress.
+        stage: Is told the progress of the sources, and then that of the variants.
         tasks: The full ids of the tasks.
 
     Returns:
@@ -133,33 +151,30 @@ def build_dataset(
     options = options or {}
     per_task = max(2, round(EPISODES_PER_TASK * scale))
     source_ids = {task: _sources_by_people(store, task) for task in tasks}
-    total = sum(max(per_task, len(ids)) for ids in source_ids.values())
     build = Build()
 
     scripted_tasks = [task for task in tasks if not source_ids[task]]
-    for task in scripted_tasks:  # so that an option which only the last task lacks is refused early
-        with closing(TeamEnv(task, **options)) as env:
-            env.layout.require_walker("A dataset with variants")
+    for task in scripted_tasks:
+        EnvConfig(task, options).simulation.layout.require_walker("A dataset with variants")
     wanted = Counter(dict.fromkeys(scripted_tasks, round(SOURCE_SHARE * per_task)))
     first_seed = _SEEDS_PER_BUILD * seed
-    for outcome in _collect_successes(store, wanted, pinned(options), first_seed, executor):
-        if outcome.success:
-            source_ids[outcome.task].append(outcome.id)
-        else:
-            build.failures[outcome.failure] += 1
-        report(sum(len(ids) for ids in source_ids.values()), total)
+    with executor.kept_open() as kept:
+        with stage("Recording sources") as report:
+            recorded = 0
+            for outcome in _collect_successes(store, wanted, pinned(options), first_seed, kept):
+                if outcome.success:
+                    source_ids[outcome.task].append(outcome.id)
+                    recorded += 1
+                else:
+                    build.failures[outcome.failure] += 1
+                report(recorded, wanted.total())
 
-    stored = store.summaries()
-    orders = []
-    for ids in source_ids.values():
-        sources = [stored[source_id] for source_id in sorted(ids)]
-        build.sources.update((source.task, source.provenance["origin"]) for source in sources)
-        if len(sources) < per_task:
-            orders.append(Order(sources, per_task - len(sources), seed))
-    build.missing = total - build.sources.total()
-    for variant in augment(store, orders, executor):
-        build.variants.add(variant)
-        if variant.kept:
-            build.missing -= 1
-        report(total - build.missing, total)
+        orders = _orders(build, store, source_ids, per_task, seed)
+        ordered = build.missing
+        with stage("Making variants") as report:
+            for variant in augment(store, orders, kept):
+                build.variants.add(variant)
+                if variant.kept:
+                    build.missing -= 1
+                report(ordered - build.missing, ordered)
     return build

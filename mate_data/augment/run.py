@@ -20,7 +20,7 @@ from mate_data.augment.variant import (
     sample_change,
 )
 from mate_data.episode.codec import EpisodeFile, Summary, encode
-from mate_data.jobs.executor import HERE, Executor
+from mate_data.jobs.executor import HERE, SIMULATIONS_PER_WORKER, Executor
 from mate_data.store.episode_store import EpisodeStore
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.options import whole_number
@@ -230,6 +230,14 @@ def augment(
     Yields:
         The outcome of each turn.
     """
+    with executor.kept_open() as kept:  # for the turns that take the place of failed ones
+        yield from _take_turns(store, orders, kept)
+    store.save_index()
+
+
+def _take_turns(
+    store: EpisodeStore, orders: Sequence[Order], executor: Executor
+) -> Iterator[Outcome]:
     stored = store.summaries()
     store.prepare()
     while turns := [(order, turn) for order in orders for turn in order.next_turns()]:
@@ -242,7 +250,7 @@ def augment(
                 missing.append((order, turn))
 
         jobs = (_Job(turn.id, turn.kind, EpisodeFile.at(turn.source.path)) for _, turn in missing)
-        results = executor.map(_take_turn, jobs)
+        results = executor.map(_take_turn, jobs, SIMULATIONS_PER_WORKER)
         for result, (order, turn) in zip(results, missing, strict=True):
             if result.content is None:
                 order.failed(turn)
@@ -250,4 +258,3 @@ def augment(
                 store.add_encoded(turn.id, result.content)
             kept = result.content is not None
             yield Outcome(turn.id, turn.source.task, turn.kind, kept, result.rejections, new=True)
-    store.save_index()

@@ -1,16 +1,19 @@
 """The one executor behind every long command."""
 
+import functools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from mate_data.jobs.backend import Backend, Job, Result
 from mate_envs.base.options import whole_number
 
 MAX_WORKERS = 256
-_JOBS_PER_WORKER = 2
+#: Results are taken in order, so workers fall idle behind a job that takes this many times as long
+#: as the others. A simulation that fails may take three times as long.
+SIMULATIONS_PER_WORKER = 4
 
 #: Is told the progress of a command: how many things are done, and how many there are in all.
 Report = Callable[[int, int], None]
@@ -30,6 +33,8 @@ class Executor:
 
     workers: int | None = None
     ray: str | None = None
+    #: Gives the workers that `kept_open` keeps.
+    _kept_backend: Callable[[], Backend] | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.workers is not None:
@@ -50,12 +55,34 @@ class Executor:
 
         return Cluster(self.ray, self.workers)
 
-    def map(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
-        """Call a function on each job. No more than two jobs per worker are held at a time.
+    def _running_backend(self) -> AbstractContextManager[Backend]:
+        if self._kept_backend is None:
+            return closing(self._backend())
+        return nullcontext(self._kept_backend())
+
+    @contextmanager
+    def kept_open(self) -> Iterator["Executor"]:
+        """Give an executor whose workers serve one `map` after another. A start takes seconds.
+
+        They start with the first job, and end with the block.
+        """
+        with ExitStack() as on_exit:
+
+            @functools.cache
+            def backend() -> Backend:
+                return on_exit.enter_context(self._running_backend())
+
+            yield replace(self, _kept_backend=backend)
+
+    def map(
+        self, work: Callable[[Job], Result], jobs: Iterable[Job], jobs_per_worker: int = 2
+    ) -> Iterator[Result]:
+        """Call a function on each job.
 
         Args:
             work: The function. It, the jobs and the results must be picklable.
             jobs: Its argument for each call.
+            jobs_per_worker: No more jobs, with their results, are held in memory at a time.
 
         Yields:
             The results, in the order of the jobs.
@@ -67,11 +94,11 @@ class Executor:
         first = list(islice(jobs, 1))
         if not first:  # no worker is started for nothing
             return
-        with closing(self._backend()) as backend:
+        with self._running_backend() as backend:
             pending: deque[Callable[[], Result]] = deque()
             for job in chain(first, jobs):
                 pending.append(backend.submit(work, job))
-                while len(pending) >= _JOBS_PER_WORKER * backend.workers:
+                while len(pending) >= jobs_per_worker * backend.workers:
                     wait_for_result = pending.popleft()
                     yield wait_for_result()
             while pending:

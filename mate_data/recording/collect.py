@@ -14,7 +14,7 @@ import numpy as np
 from mate_data.episode.codec import EpisodeFile, Summary, encode, read_episode
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.episode.provenance import definition_hashes, episode_id, has_unknown_weights
-from mate_data.jobs.executor import HERE, Executor
+from mate_data.jobs.executor import HERE, SIMULATIONS_PER_WORKER, Executor
 from mate_data.jobs.per_thread import per_thread
 from mate_data.recording.recorder import Recorder
 from mate_data.store.definitions import check_same_task
@@ -73,9 +73,8 @@ class Outcome(NamedTuple):
 class _Collector:
     """The environment and the drivers of one setting."""
 
-    def __init__(self, setting: Setting) -> None:
-        env = TeamEnv(setting.task, **setting.options)
-        drivers = DriverGroup(env, env.possible_agents, setting.driver).drivers
+    def __init__(self, env: TeamEnv, names: str | Mapping[str, str]) -> None:
+        drivers = DriverGroup(env, env.possible_agents, names).drivers
         for driver in drivers.values():
             driver.control_hz = min(driver.control_hz, env.control_hz)
         self.config = env.config
@@ -123,9 +122,17 @@ class _Collector:
 
 
 @per_thread(maxsize=1)
+def _environment(fields_json: str) -> TeamEnv:
+    """Settings that differ only in their drivers share one, as all of a task's sources do."""
+    fields = json.loads(fields_json)
+    return TeamEnv(fields["task"], **fields["options"])
+
+
+@per_thread(maxsize=1)
 def _collector(setting_json: str) -> _Collector:
     fields = json.loads(setting_json)
-    return _Collector(Setting(fields["task"], fields["options"], fields["driver"]))
+    driver = fields.pop("driver")
+    return _Collector(_environment(json.dumps(fields)), driver)
 
 
 class _Job(NamedTuple):
@@ -262,7 +269,7 @@ def collect_each(
         else:
             missing.append(job)
     store.prepare()
-    for outcome, content in executor.map(_collect_one, missing):
+    for outcome, content in executor.map(_collect_one, missing, SIMULATIONS_PER_WORKER):
         if outcome.success or keep_failures:
             store.add_encoded(outcome.id, content)
         yield outcome

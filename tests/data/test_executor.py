@@ -55,6 +55,18 @@ def test_results_keep_their_order_and_jobs_are_taken_as_needed(workers):
     assert list(results) == list(range(1, 50))
 
 
+def test_workers_that_are_kept_open_serve_one_map_after_another():
+    with Executor(2).kept_open() as kept:
+        assert multiprocessing.active_children() == []
+        assert list(kept.map(abs, [-1, -2])) == [1, 2]
+        workers = set(multiprocessing.active_children())
+        with kept.kept_open() as again:
+            assert list(again.map(abs, [-3])) == [3]
+        assert len(workers) == 2
+        assert set(multiprocessing.active_children()) == workers
+    assert multiprocessing.active_children() == []
+
+
 def test_a_killed_worker_costs_no_result(tmp_path):
     work = jobs.Fatal(tmp_path, fatal={3: 1, 7: 1})
     assert list(Executor(2).map(work, range(10))) == list(range(10))
