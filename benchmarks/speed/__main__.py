@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.speed import camera, robots, steps, vector, workers
+from benchmarks.speed import camera, dataset, robots, steps, vector, workers
 from benchmarks.speed.looks import look_costs
 from benchmarks.speed.timing import Size
 
@@ -26,10 +26,13 @@ SECTIONS = {
     "camera": camera.head_camera,
     "looks": look_costs,
 }
+#: These run only if they are named. They take minutes, and need the repository's history.
+ON_REQUEST = {"dataset": dataset.against_release}
+ALL_SECTIONS = SECTIONS | ON_REQUEST
 
 
 def main(
-    sections: Annotated[list[str] | None, typer.Argument(help=" ".join(SECTIONS))] = None,
+    sections: Annotated[list[str] | None, typer.Argument(help=" ".join(ALL_SECTIONS))] = None,
     steps: Annotated[
         int | None, typer.Option(min=1, help="Play only this many steps of an episode.")
     ] = None,
@@ -48,14 +51,17 @@ def main(
     resets: Annotated[
         int, typer.Option(min=4, help="Reset this many times with a new look.")
     ] = Size.resets,
+    dataset_scale: Annotated[
+        float, typer.Option(help="Build this share of the large dataset.")
+    ] = Size.dataset_scale,
 ) -> None:
-    size = Size(steps, images, envs, processes, looks, resets)
+    size = Size(steps, images, envs, processes, looks, resets, dataset_scale)
     for name in sections or ():
-        if name not in SECTIONS:
-            raise typer.BadParameter(f"{name} is not one of {', '.join(SECTIONS)}.")
+        if name not in ALL_SECTIONS:
+            raise typer.BadParameter(f"{name} is not one of {', '.join(ALL_SECTIONS)}.")
     print("| Measure | Result | Detail |\n|---|---|---|")
     for name in sections or SECTIONS:
-        for row in SECTIONS[name](size):
+        for row in ALL_SECTIONS[name](size):
             print(f"| {' | '.join(row)} |", flush=True)
 
 

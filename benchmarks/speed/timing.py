@@ -32,6 +32,8 @@ class Size:
     looks: int = 100
     #: How many resets with a new look are timed and watched for a growth of memory.
     resets: int = 1000
+    #: The share of the large dataset that is built.
+    dataset_scale: float = 0.02
 
 
 def in_turns(

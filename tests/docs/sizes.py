@@ -19,6 +19,7 @@ NOT_RUN = {
     r"mate demo$": "has one size only, which tests/cli/test_commands.py runs",
     r"python examples/ppo_(one_robot|all_robots).py$": "is run by tests/test_examples.py",
     r"python examples/ray_torchrl.py ": "is run by tests/test_examples.py, with a cluster",
+    r"python -m benchmarks\.speed dataset": "needs the repository's history, which CI may lack",
 }
 if not os.environ.get("MATE_FALCON"):
     NOT_RUN[r".* walker=falcon"] = "downloads FALCON, unless MATE_FALCON names its file"
