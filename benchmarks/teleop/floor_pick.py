@@ -8,7 +8,6 @@ another size. The server waits for each input, unless it runs in real time.
 
 import contextlib
 import runpy
-import sys
 import time
 from pathlib import Path
 
@@ -16,8 +15,7 @@ import numpy as np
 import typer
 
 from benchmarks.teleop.bare_operator import BareOperator
-from benchmarks.teleop.server import running, serving
-from benchmarks.teleop.success import print_summary
+from benchmarks.teleop.success import print_summary, started
 from mate_teleop.link import MIN_JOINTS_PERIOD_S, Identity, Link
 from mate_teleop.scripted import next_update
 
@@ -39,14 +37,8 @@ def _play_one(link, seed):
 
 def operate(store, episodes, seed, real_time, time_limit_s):
     runpy.run_path(str(TASK_FILE))
-    options = ("--seed", str(seed), "--time-limit", str(time_limit_s))
     env = {"MATE_TASKS": str(TASK_FILE)}
-    if real_time:
-        started = serving(TASK, store, *options, env=env)
-    else:
-        stepped = (sys.executable, "-m", "benchmarks.teleop.stepped", TASK, str(store))
-        started = running([*stepped, *options], env)
-    with started as server:
+    with started(TASK, store, seed, time_limit_s, stepped=not real_time, env=env) as server:
         for number in range(seed, seed + episodes):
             who = Identity(f"script {number}", "scripted bare hands", automated=True)
             with contextlib.closing(Link(server.links["robot_0"], who)) as link:

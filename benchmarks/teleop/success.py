@@ -1,9 +1,12 @@
-"""How often two scripted operators finish a task over sockets, and whether the episodes verify.
+"""How often scripted operators finish a task over sockets, and whether the episodes verify.
 
-python -m benchmarks.teleop.success BottleHandoff STORE [--lagging]
+python -m benchmarks.teleop.success BottleHandoff STORE [--lagging] [--stepped]
+
+Each robot has an operator. With --stepped, the server waits for each input.
 """
 
 import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -11,21 +14,29 @@ import numpy as np
 import typer
 
 from benchmarks.teleop import proxy
-from benchmarks.teleop.server import TELEOP, serving
+from benchmarks.teleop.server import TELEOP, running, serving
 from mate_data import EpisodeStore, verify
 
 
-def operate(task, store, episodes, lagging, seed, time_limit_s=120):
-    with serving(task, store, "--seed", str(seed), "--time-limit", str(time_limit_s)) as server:
-        links = [server.links[seat] for seat in ("robot_0", "robot_1")]
+def started(task, store, seed, time_limit_s, stepped, env=None):
+    options = ("--seed", str(seed), "--time-limit", str(time_limit_s))
+    if not stepped:
+        return serving(task, store, *options, env=env)
+    command = (sys.executable, "-m", "benchmarks.teleop.stepped", task, str(store))
+    return running([*command, *options], env)
+
+
+def operate(task, store, episodes, lagging, seed, time_limit_s=120, stepped=False):
+    with started(task, store, seed, time_limit_s, stepped) as server:
+        links = [link for seat, link in server.links.items() if seat.startswith("robot_")]
         if lagging:
             links = [proxy.lagging(link, number) for number, link in enumerate(links)]
-        script = ("--scripted", str(episodes), "--wait-for", "2")
+        script = ("--scripted", str(episodes), "--wait-for", str(len(links)))
         operators = [
             subprocess.Popen([*TELEOP, "join", link, *script], stdout=subprocess.DEVNULL)
             for link in links
         ]
-        assert [operator.wait() for operator in operators] == [0, 0]
+        assert [operator.wait() for operator in operators] == [0] * len(links)
 
 
 def main(
@@ -35,8 +46,9 @@ def main(
     lagging: bool = False,
     seed: int = 10_000,
     time_limit: float = 120,
+    stepped: bool = False,
 ):
-    operate(task, store, episodes, lagging, seed, time_limit)
+    operate(task, store, episodes, lagging, seed, time_limit, stepped)
     print_summary(store)
 
 
