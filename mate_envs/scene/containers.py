@@ -33,6 +33,11 @@ def add_inside(
         body.add_site(name=f"{name}/foot", pos=np.add(floor, (floor_radius_m, 0, 0)))
 
 
+def is_round(rim: Array) -> Array:
+    """Whether a `rim` as in `add_inside` has no width, so that its half depth is a radius."""
+    return rim[..., 1] < _ON_AXIS_M
+
+
 def are_inside(points: Array, rim: Array, foot: Array) -> Array:
     """Test points against the inside that `add_inside` describes.
 
@@ -49,7 +54,7 @@ def are_inside(points: Array, rim: Array, foot: Array) -> Array:
     floor_radius = foot[..., 0]
     in_circle = np.hypot(x, y) <= floor_radius + (half_depth - floor_radius) * z / height
     in_rectangle = (np.abs(x) <= half_depth) & (np.abs(y) <= half_width)
-    within_walls = np.where(half_width < _ON_AXIS_M, in_circle, in_rectangle)
+    within_walls = np.where(is_round(rim), in_circle, in_rectangle)
     return within_walls & (z >= -_SINKING_M) & (z <= height)
 
 

@@ -32,6 +32,14 @@ def check_point(point: object) -> None:
         raise InputError(f"point must be (x, y, z), such as me.position('spot'), not {point!r}.")
 
 
+def check_pose(goal: object, skill: str, may_move: bool = True) -> None:
+    """Refuse a `goal` that is no `Pose`. If it `may_move`, the `skill` also takes a function."""
+    pose = goal() if may_move and callable(goal) else goal
+    if not isinstance(pose, Pose):
+        function = ", or a function that returns one" if may_move else ""
+        raise InputError(f"{skill} takes a Pose(x, y, yaw){function}, not {pose!r:.60}.")
+
+
 def check_goals(goals: object) -> None:
     """Refuse `goals` unless they give a `HandPose` for one side or for both."""
     by_side = goals if isinstance(goals, Mapping) else {}

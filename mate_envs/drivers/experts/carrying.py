@@ -12,6 +12,7 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.base.options import number
 from mate_envs.base.pose import Pose
+from mate_envs.drivers.experts.arguments import check_pose
 from mate_envs.drivers.experts.handling import raised
 from mate_envs.drivers.experts.hauling import HANDLE_AHEAD_M
 from mate_envs.drivers.experts.robot import Robot
@@ -206,11 +207,7 @@ def carry_load(me: Robot, team: Team, goal: Live[Pose], within: float = 0.08) ->
     """
     check_member(me, team)
     within = number("within", within, 0.01, 1)
-    if not isinstance(current(goal), Pose):
-        raise InputError(
-            "carry_load takes a Pose(x, y, yaw), or a function that returns one, "
-            f"not {current(goal)!r:.60}."
-        )
+    check_pose(goal, "carry_load")
     for target in load_targets(me, team, goal):
         pose = me.pose_of(team.load)
         largest_error = np.abs(pose.error_to(current(goal))).max()

@@ -172,7 +172,7 @@ class Expert(Driver):
         if style.noise:
             action = self._tremor(action, style.noise, step_s)
         if style.veer:
-            action = self._veer(action, intended, style.veer, step_s)
+            action = self._veer(action, intended, self._robot.veer, step_s)
         if self._own_walker:
             readings = world.state[0, world.index.readings[world.index.robots[self._agent]]]
             action, self.intended_action = self._own_walker(action, intended, readings)

@@ -8,6 +8,7 @@ from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.drivers.experts.arguments import check_side, check_yaw
 from mate_envs.drivers.experts.bending import bend_to, need_whole_body, stand_up
+from mate_envs.drivers.experts.grasping import is_short
 from mate_envs.drivers.experts.handling import (
     EASY_TABLE_M,
     backed_off,
@@ -36,10 +37,14 @@ from mate_envs.drivers.experts.skills import (
     walk_to,
 )
 from mate_envs.robot import g1
+from mate_envs.scene.containers import is_round
 
 #: How far inside a container's near wall a thing is put, if the container is so wide.
 _FROM_WALL_M = 0.12
 _WITHDRAW_UP_M = 0.05
+#: A short thing is held so low that the wrist must go down inside the wall, and rise over it again.
+_SHORT_FROM_WALL_M = 0.19
+_SHORT_WITHDRAW_UP_M = 0.1
 
 _OVER_RIM_M = 0.04
 _OVER_FLOOR_M = 0.025
@@ -50,16 +55,16 @@ _WITHIN_M = 0.02
 _BACK_M = 0.15
 
 
-def _near_the_wall(me: Robot, container: str, yaw: float) -> Array:
+def _near_the_wall(me: Robot, container: str, yaw: float, from_wall_m: float) -> Array:
     """The point of a container's floor that suits a robot which faces `yaw`."""
     floor = f"{container}/floor"
-    half_depth, half_width, _ = me.world.relative(f"{container}/rim", floor)[0]
+    rim = me.world.relative(f"{container}/rim", floor)[0]
+    half_depth, half_width, _ = rim
     towards_robot = -np.array([np.cos(yaw), np.sin(yaw), 0])
     along_x, along_y, _ = np.abs(towards_robot @ me.rotation(floor))
-    # A round container has no width, and its half depth is its radius.
-    is_across = along_y > along_x and not np.isclose(half_width, 0, atol=1e-4)
+    is_across = along_y > along_x and not is_round(rim)
     to_wall_m = half_width if is_across else half_depth
-    return me.position(floor) + max(0, to_wall_m - _FROM_WALL_M) * towards_robot
+    return me.position(floor) + max(0, to_wall_m - from_wall_m) * towards_robot
 
 
 def put_into(me: Robot, prop: str, container: str, yaw: float, side: str = "right") -> Skill:
@@ -67,6 +72,7 @@ def put_into(me: Robot, prop: str, container: str, yaw: float, side: str = "righ
 
     The hand stays level, so the container's wall must be 0.04 m lower than where the hand holds
     the prop. Its floor must be 0.65 to 0.9 m high. The other arm hangs, clear of the container.
+    A prop under 0.1 m goes further in, and must have been picked up with `me.is_careful`.
     The robot aims beside its point by up to its style's `placement`. For a deeper container, use
     `lower_into`.
 
@@ -89,9 +95,11 @@ def put_into(me: Robot, prop: str, container: str, yaw: float, side: str = "righ
     check_side(side)
     check_yaw(yaw)
     offset = np.append(me.rng.uniform(-1, 1, 2) * me.style.placement, 0)
+    from_wall_m = _SHORT_FROM_WALL_M if is_short(me, prop) else _FROM_WALL_M
+    up_m = _SHORT_WITHDRAW_UP_M if is_short(me, prop) else _WITHDRAW_UP_M
 
     def point() -> Array:
-        return _near_the_wall(me, container, yaw) + offset
+        return _near_the_wall(me, container, yaw, from_wall_m) + offset
 
     [other_side] = set(g1.SIDES) - {side}
     me.decide_on(container)
@@ -101,7 +109,7 @@ def put_into(me: Robot, prop: str, container: str, yaw: float, side: str = "righ
     yield from hesitate(me)
     yield from lower_onto(me, prop, point(), side)
     yield from grip(me, side, 0.0, 0.8)
-    yield from reach(me, side, raised(backed_off(me.aim(side), side), _WITHDRAW_UP_M))
+    yield from reach(me, side, raised(backed_off(me.aim(side), side), up_m))
     lock_arm(me, side)
     yield from step_back(me)
     yield from together(tuck(me, side), crouch(me, 0))

@@ -18,6 +18,14 @@ _MOST_EXTRA_TURN_RAD = 0.45
 _TOO_WIDE_RAD = 0.3
 #: The palm and the open thumb are this far from the grasp point.
 _PALM_M = 0.045
+_SHORT_M = 0.1
+#: At this height above a table, the lower finger just clears it.
+LOWEST_HAND_M = 0.042
+
+
+def is_short(me: Robot, prop: str) -> bool:
+    """Whether the upper finger of `me` may pass over `prop`, which would then tip in the hand."""
+    return bool(me.size_of(prop)[2] < _SHORT_M)
 
 
 def grasp_pose(me: Robot, point: Array, side: str) -> HandPose:

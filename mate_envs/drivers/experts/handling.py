@@ -4,7 +4,7 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.pose import Pose
-from mate_envs.drivers.experts.grasping import HAND_TURN_RAD, grasp_pose_at
+from mate_envs.drivers.experts.grasping import HAND_TURN_RAD, LOWEST_HAND_M, grasp_pose_at, is_short
 from mate_envs.drivers.experts.robot import HandPose, Robot
 from mate_envs.drivers.experts.skills import (
     Live,
@@ -172,7 +172,8 @@ def pick_up(me: Robot, site: str, yaw: float, side: str = "right") -> Skill:
     """Step up to an upright prop, grasp it and lift it. A missed grasp is tried again.
 
     The hand must be open, and the robot near the table, as after `approach`. Afterwards it holds
-    the prop in front of its body, 0.08 m higher than it stood, and is ready to walk.
+    the prop in front of its body, 0.08 m higher than it stood, and is ready to walk. With
+    `me.is_careful`, it takes a prop under 0.1 m as low as it can, so that both fingers hold it.
 
     Args:
         me: The robot.
@@ -190,6 +191,8 @@ def pick_up(me: Robot, site: str, yaw: float, side: str = "right") -> Skill:
         yield from walk_to(me, lambda: stance(me.position(prop), yaw, side))
         yield from hesitate(me)
         goal = grasp_pose_at(me, site, side)
+        if me.is_careful and is_short(me, prop):
+            goal = raised(goal, me.position(prop)[2] + LOWEST_HAND_M - goal.position[2])
         yield from grasp(me, side, goal)
         if me.holds(prop, side):
             yield from reach(me, side, raised(goal, _LIFT_M))

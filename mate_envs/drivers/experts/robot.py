@@ -24,6 +24,8 @@ from mate_envs.sim.task import Task
 from mate_envs.sim.world import World
 
 _ROUNDING_M = 1e-6  # actions are float32
+#: Between these distances from its goal, the veer of a careful robot grows from none to full.
+_VEER_FADES_M = (0.4, 1.0)
 
 
 class HandPose(NamedTuple):
@@ -96,6 +98,11 @@ class Robot:
         grip_sizes: For each grip of an `Item` or a `Mesh` that is not round, by its site: the
             object's width along the site's x axis and its length along y, in metres.
         tuck_raise_m: How far above the start pose a free hand is kept, to clear a high table.
+        is_careful: Set it in a script that works among things which topple, or in a tight place.
+            The style's `veer` then fades out over the last metre of each `walk_to` or `head_for`,
+            and is off in other skills that walk, such as `carry_load`. Also, `pick_up` takes a
+            short prop lower.
+        to_walk_m: How far the goal of the present `walk_to` or `head_for` is, or else 0.
         decided_on: The frames that were given to `decide_on` in this step.
 
     Example:
@@ -133,6 +140,8 @@ class Robot:
         self.openings: dict[str, Opening] = {}
         self.grip_sizes: Mapping[str, tuple[float, float]] = {}
         self.tuck_raise_m = 0.0
+        self.is_careful = False
+        self.to_walk_m = 0.0
         self.decided_on: list[str] = []
 
     def look(self, world: World, step_s: float, style: Style) -> None:
@@ -147,7 +156,15 @@ class Robot:
         self.step_s = step_s
         self.style = style
         self.action[self.layout.velocity] = 0
+        self.to_walk_m = 0.0
         self.decided_on.clear()
+
+    @property
+    def veer(self) -> float:
+        """The part of the style's `veer` that applies in this step."""
+        if not self.is_careful:
+            return self.style.veer
+        return float(np.interp(self.to_walk_m, _VEER_FADES_M, (0, self.style.veer)))
 
     def command(self) -> Array:
         """End a step. The expert's driver calls this, and a script does not.

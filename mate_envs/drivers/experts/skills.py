@@ -11,8 +11,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from mate_envs.base.arrays import Array
-from mate_envs.base.errors import InputError
 from mate_envs.base.pose import Pose
+from mate_envs.drivers.experts.arguments import check_pose
 from mate_envs.drivers.experts.robot import HandPose, Robot
 from mate_envs.motion.planning.navigator import Navigator
 from mate_envs.motion.planning.pedestrian import Pedestrian
@@ -156,6 +156,7 @@ def head_for(
             integral = np.clip(integral + 0.5 * me.step_s * error, -0.1, 0.1)
         else:
             integral = np.zeros(3)
+        me.to_walk_m = distance_m
         way = navigator.error(me.world, target, within_m, me.step_s)
         if way is not None:
             me.action[me.layout.velocity] = steer(way + integral, me.style.pace)
@@ -190,11 +191,7 @@ def walk_to(
         yield from walk_to(me, me.pose_of("mat"), within_m=0.1)
         ```
     """
-    if not isinstance(current(goal), Pose):
-        raise InputError(
-            "walk_to takes a Pose(x, y, yaw), or a function that returns one, "
-            f"not {current(goal)!r:.60}."
-        )
+    check_pose(goal, "walk_to")
     tolerance = (within_m + 0.02, within_m + 0.03, 0.15)
     correction = np.zeros(3)
 

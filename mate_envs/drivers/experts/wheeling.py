@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mate_envs.base.errors import InputError
 from mate_envs.base.pose import Pose
+from mate_envs.drivers.experts.arguments import check_pose
 from mate_envs.drivers.experts.carrying import Team, load_targets
 from mate_envs.drivers.experts.robot import Robot
 from mate_envs.drivers.experts.skills import Skill, pause
@@ -35,8 +35,7 @@ def wheel(me: Robot, prop: str, goal: Pose) -> Skill:
         yield from wheel(me, "bin", me.pose_of("mat"))
         ```
     """
-    if not isinstance(goal, Pose):
-        raise InputError(f"wheel takes a Pose(x, y, yaw), not {goal!r:.60}.")
+    check_pose(goal, "wheel", may_move=False)
     pace = min(me.style.pace, MAX_PACE)
     for target in load_targets(me, Team(prop, {me.name: f"{prop}/handle"}), goal):
         pose = me.pose_of(prop)

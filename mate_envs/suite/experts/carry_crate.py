@@ -13,6 +13,7 @@ from mate_envs.authoring import (
     let_go,
     lower_load,
     rise_with_load,
+    step_back,
     take_low_handle,
     together,
     wait_for,
@@ -58,6 +59,8 @@ def carrier(me: Robot) -> Skill:
     yield from keep_height(me, TEAM, _carry_over_table(me))
     yield from lower_load(me, TEAM)
     yield from together(*(let_go(me, side) for side in SIDES))
+    if me.style.noise:  # hands that shake may keep touching the load
+        yield from step_back(me, 0.15)
 
 
 SCRIPTS = {"carrier": carrier}

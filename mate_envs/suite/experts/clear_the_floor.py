@@ -73,6 +73,7 @@ def _serve_next_thing(me: Robot) -> Skill:
 
 def porter(me: Robot) -> Skill:
     """Let `me` bring the bin to each thing that the picker goes to."""
+    me.is_careful = True
     yield from take_handle(me, "bin/handle")
     while _to_do(me):
         yield from _serve_next_thing(me)
@@ -107,6 +108,7 @@ def _put_away(me: Robot, thing: str) -> Skill:
 
 def picker(me: Robot) -> Skill:
     """Let `me` put the things into the bin, always the nearest one next."""
+    me.is_careful = True
     yield from hesitate(me)
     while _to_do(me):
         yield from _search(me)

@@ -110,6 +110,7 @@ def _pass_on(me: Robot, bottle: str) -> Skill:
 
 def picker(me: Robot) -> Skill:
     """Let `me` pick up one bottle after the other, and hand each to the next robot."""
+    me.is_careful = True
     for bottle in _bottles(me):
         yield from hesitate(me)
         yield from _line_up(me, "pickup_table", bottle)
@@ -120,6 +121,7 @@ def picker(me: Robot) -> Skill:
 
 def passer(me: Robot) -> Skill:
     """Let `me` take each bottle from the robot before it, and hand it to the next."""
+    me.is_careful = True
     for _ in _bottles(me):
         yield from _await_bottle(me)
         site = _free_grip(me)
@@ -131,6 +133,7 @@ def passer(me: Robot) -> Skill:
 
 def placer(me: Robot) -> Skill:
     """Let `me` take each bottle, and fill the green spots from left to right."""
+    me.is_careful = True
     for number in range(len(_bottles(me))):
         yield from _await_bottle(me)
         site = _free_grip(me)

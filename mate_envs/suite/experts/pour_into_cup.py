@@ -23,6 +23,8 @@ _OPPOSITE = (0.69, -0.14, np.pi)
 #: Where the pourer wants the cup's opening: metres ahead of it, and to its left.
 _POURING_PLACE = (0.35, -0.02)
 _RIM_HEIGHT_M = 0.91
+#: A hand that shakes never holds the cup still. The pourer waits this long for that, at most.
+_PATIENCE_S = 4.0
 
 
 def _is_near_and_slow(me: Robot, frame: str, within_m: float) -> bool:
@@ -37,6 +39,7 @@ def holder(me: Robot) -> Skill:
     def pourer_stands_opposite() -> bool:
         return _is_near_and_slow(me, "robot_1", 0.9)
 
+    me.is_careful = True
     yield from fetch(me, "cup/grip", "cup_table")
     forward_m, left_m, _ = me.pose.error_to(me.pose_of("meeting_spot"))
     facing_the_mat = me.pose.moved(turn=np.arctan2(left_m, forward_m))
@@ -52,6 +55,20 @@ def holder(me: Robot) -> Skill:
         yield from reach(me, "right", standing_at(me, "cup", offer, "right"))
 
 
+def _wait_for_cup(me: Robot) -> Skill:
+    in_place_s = 0.0
+
+    def is_held_out() -> bool:
+        nonlocal in_place_s
+        x, y, _ = me.pose.moved(*_POURING_PLACE)
+        if np.linalg.norm(me.position("cup/mouth") - (x, y, _RIM_HEIGHT_M)) >= 0.09:
+            return False
+        in_place_s += me.step_s
+        return _is_near_and_slow(me, "cup", 0.5) or in_place_s > _PATIENCE_S
+
+    yield from wait_for(me, is_held_out, watching="cup/mouth", for_s=0.4)
+
+
 def pourer(me: Robot) -> Skill:
     """Let `me` bring the bottle to the holder, and pour once the cup is held out."""
 
@@ -59,18 +76,14 @@ def pourer(me: Robot) -> Skill:
         has_turned = me.world.turn("robot_0", "meeting_spot")[0] < 0.2
         return has_turned and me.world.at("robot_0", "meeting_spot", (0.1, 0.1, 1))[0]
 
-    def cup_is_held_out() -> bool:
-        x, y, _ = me.pose.moved(*_POURING_PLACE)
-        is_in_place = np.linalg.norm(me.position("cup/mouth") - (x, y, _RIM_HEIGHT_M)) < 0.09
-        return bool(is_in_place) and _is_near_and_slow(me, "cup", 0.5)
-
+    me.is_careful = True
     yield from fetch(me, "bottle/grip", "bottle_table")
     waiting_place = me.pose_of("meeting_spot").moved(*WAITING_PLACE)
     yield from together(head_for(me, waiting_place), crouch(me, 0))
     yield from wait_for(me, holder_is_on_the_mat, watching="robot_0", for_s=0)
     yield from walk_to(me, lambda: me.pose_of("robot_0").moved(*_OPPOSITE), within_m=0.03)
     while True:
-        yield from wait_for(me, cup_is_held_out, watching="cup/mouth", for_s=0.4)
+        yield from _wait_for_cup(me)
         yield from hesitate(me)
         yield from pour(me, "bottle", into="cup")
 

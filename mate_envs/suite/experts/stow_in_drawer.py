@@ -50,6 +50,7 @@ def _fetch_from_among_others(me: Robot) -> Skill:
 
 def stower(me: Robot) -> Skill:
     """Let `me` bring the named object, wait for the drawer to be out, and put the object in."""
+    me.is_careful = True
     beside_the_drawer = me.pose_of("cabinet").moved(*BESIDE_THE_DRAWER)
     yield from _fetch_from_among_others(me)
     yield from walk_to(me, beside_the_drawer, within_m=0.1)

@@ -17,6 +17,7 @@ from mate_envs.authoring import (
     lift_load,
     lower_load,
     pause,
+    step_back,
     take_handle,
     together,
     wait_for,
@@ -49,10 +50,13 @@ def _carry(me: Robot, partner: str) -> Skill:
     me.decide_on("mat")
     yield from lower_load(me, TEAM)
     yield from together(*(let_go(me, side) for side in SIDES))
+    if me.style.noise:  # hands that shake may keep touching the load
+        yield from step_back(me, 0.15)
 
 
 def rear_carrier(me: Robot) -> Skill:
     """Let `me` wait near the table until the door is open, and then carry the table forwards."""
+    me.is_careful = True
     yield from walk_to(me, TEAM.stand(me, me.name).moved(-0.25), within_m=0.1)
     yield from wait_for(me, lambda: me.world.joint("door/hinge")[0] > 1.2, watching="door")
     yield from _carry(me, partner="robot_1")
@@ -60,6 +64,7 @@ def rear_carrier(me: Robot) -> Skill:
 
 def front_carrier(me: Robot) -> Skill:
     """Let `me` take the table at once, and carry it backwards when the partner holds it too."""
+    me.is_careful = True
     yield from _carry(me, partner="robot_0")
 
 

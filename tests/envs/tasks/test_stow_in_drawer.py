@@ -21,6 +21,7 @@ from mate_envs.authoring import (
 )
 from mate_envs.base.errors import InputError
 from mate_envs.drivers.experts.style import Style
+from mate_envs.scene.bounds import prop_size
 from tests.helpers import at_milestone, outcome, perform
 
 pytestmark = pytest.mark.slow
@@ -185,3 +186,13 @@ def test_the_opener_pulls_again_if_the_handle_slips():
 def test_wrong_arguments_are_named(make, message):
     with pytest.raises(InputError, match=message):
         make()
+
+
+@pytest.mark.parametrize(
+    ("kinds", "seed"), [(None, 12), (["food_tin", "jam_jar", "coffee_cup"], 11)]
+)
+def test_the_experts_stow_an_object_that_is_lower_than_a_tenth_of_a_metre(kinds, seed):
+    env = mate_envs.parallel_env(TASK, object=kinds, object_scale=0.8)
+    env.reset(seed=seed)
+    assert prop_size(env.model, "wanted")[2] < 0.1
+    assert perform(env, 40, robot_0="expert", robot_1="expert")["is_success"]
