@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import subprocess
 from contextlib import closing
 from pathlib import Path
@@ -16,7 +17,7 @@ from mate_envs.robot.actions import STANDARD
 from mate_teleop.session.operator import SILENT_TICKS
 from mate_teleop.session.seats import SEAT_KEPT_TICKS
 from mate_teleop.session.status import status
-from tests.helpers import ROOT
+from tests.helpers import ROOT, mate
 from tests.teleop.partners import Gated, Watchful, numbered_action, wait_until
 from tests.teleop.table import Table
 from tests.teleop.wire import Wire
@@ -202,3 +203,12 @@ def test_a_partner_that_holds_pythons_lock_stops_neither_frames_nor_ctrl_c(tmp_p
     (episode,) = EpisodeStore(tmp_path / "store")
     assert episode.provenance["drivers"]["robot_0"]["late_ticks"] == len(episode) - 1
     assert verify(episode).ok
+
+
+def test_a_server_that_cannot_start_ends_with_its_partners_process(tmp_path, page_built):
+    partner = ("--partner", f"robot_0={ROOT}/tests/teleop/partners.py:hog")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        result = mate("teleop", "serve", "BottleRelay", "--out", "store", "--port", port, *partner)
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert str(port) in result.stderr
