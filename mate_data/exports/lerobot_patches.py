@@ -11,8 +11,9 @@ import contextlib
 import functools
 import inspect
 import tempfile
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -81,9 +82,23 @@ def _load_into_own_cache(
         raise ExportError(f"LeRobot does not find a file that was just written: {error}") from error
 
 
+def _skip_statistics(original: Callable[..., object], *arguments: object) -> object:
+    if _export_cache.get() is None:
+        return original(*arguments)
+    return {}
+
+
+def _start_in_this_context(
+    original: Callable[[threading.Thread], None], thread: threading.Thread
+) -> None:
+    """So the thread knows whether it works for an export."""
+    thread.run = functools.partial(copy_context().run, thread.run)  # type: ignore[method-assign]
+    original(thread)
+
+
 @functools.cache
 def _patch_exporting() -> None:
-    from lerobot.datasets import dataset_writer, io_utils
+    from lerobot.datasets import compute_stats, dataset_writer, io_utils, video_utils
 
     # LeRobot searches every frame for image files to embed, which takes most of an export's time.
     # An export has only videos.
@@ -92,6 +107,13 @@ def _patch_exporting() -> None:
     # LeRobot copies each table that it opens into the Hugging Face cache, which may be read-only
     # and would keep the copy. The only setting for that folder is shared by all threads.
     _patch(io_utils.Dataset, "from_parquet", ["path_or_paths"], _load_into_own_cache)
+
+    # LeRobot computes statistics of every column and image, in a thread for each video. An export
+    # stores its own instead. LeRobot's take about as long as rendering the images.
+    _patch(dataset_writer, "compute_episode_stats", ["episode_data", "features"], _skip_statistics)
+    _patch(compute_stats.RunningQuantileStats, "update", ["batch"], _skip_statistics)
+    _patch(compute_stats.RunningQuantileStats, "get_statistics", [], _skip_statistics)
+    _patch(video_utils._CameraEncoderThread, "start", [], _start_in_this_context)
 
 
 @contextlib.contextmanager

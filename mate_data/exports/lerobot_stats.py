@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from PIL import Image
 
 from mate_data.exports.lerobot_depth import DEPTH_LIMIT_MM, depth_mm
 from mate_envs.base.arrays import Array
@@ -36,13 +37,9 @@ def histogram(image: Array) -> Array:
         Counts of shape (channels, levels). Depth has one level for each millimetre.
     """
     if image.dtype == np.uint8:
-        pixels = image
-        level_count = len(_RGB_LEVELS)
-    else:
-        pixels = np.rint(depth_mm(image)).astype(int)
-        level_count = len(_DEPTH_LEVELS_M)
-    channels = np.moveaxis(pixels, -1, 0)
-    return np.array([np.bincount(each.ravel(), minlength=level_count) for each in channels])
+        return np.reshape(Image.fromarray(image).histogram(), (3, len(_RGB_LEVELS)))
+    levels = np.rint(depth_mm(image)).astype(int)
+    return np.bincount(levels.ravel(), minlength=len(_DEPTH_LEVELS_M))[None]
 
 
 def write_statistics(root: Path, histograms: Iterable[Histograms]) -> None:

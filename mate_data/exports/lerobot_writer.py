@@ -33,6 +33,11 @@ class _MetadataWithoutStatistics(LeRobotDatasetMetadata):
     ) -> None:
         super().save_episode(episode_index, episode_length, episode_tasks, {}, episode_metadata)
 
+    @override
+    def get_task_index(self, task: str) -> int | None:
+        """LeRobot asks for every frame, and its own look-up builds a row of a table each time."""
+        return int(self.tasks.at[task, "task_index"]) if task in self.tasks.index else None
+
 
 def new_writer(repo_id: str, root: Path, fps: int, features: dict[str, Feature]) -> DatasetWriter:
     """Begins a dataset that has no statistics, and whose videos are encoded as the frames come.

@@ -10,6 +10,7 @@ import pkgutil
 import types
 from pathlib import Path
 
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
@@ -73,6 +74,38 @@ def test_an_export_does_not_search_every_frame_for_images(monkeypatch, tmp_path)
     assert not searched
     table = "data/chunk-000/file-000.parquet"
     assert pq.read_table(patched / table).equals(pq.read_table(plain / table))
+
+
+def test_an_export_computes_none_of_lerobots_statistics(monkeypatch, tmp_path):
+    from lerobot.datasets.compute_stats import RunningQuantileStats
+
+    from mate_data.exports.lerobot_writer import new_writer
+
+    widths = set()
+    count = RunningQuantileStats._update_histograms
+
+    def note_and_count(statistics, batch):
+        widths.add(batch.shape[-1])
+        count(statistics, batch)
+
+    def write(name):
+        image = {"dtype": "video", "shape": (32, 32, 3), "names": ["height", "width", "channels"]}
+        features = {"action": {"dtype": "float32", "shape": (5,), "names": None}, "image": image}
+        writer = new_writer("some/arm", tmp_path / name, 10, features)
+        for level in range(3):
+            frame = np.full(image["shape"], level, np.uint8)
+            writer.add_frame({"action": np.zeros(5, np.float32), "image": frame, "task": "go"})
+        writer.save_episode()
+        writer.finalize()
+        (video,) = (tmp_path / name).rglob("*.mp4")
+        return video.read_bytes()
+
+    monkeypatch.setattr(RunningQuantileStats, "_update_histograms", note_and_count)
+    with exporting(tmp_path / "cache"):
+        patched = write("patched")
+    assert not widths
+    assert write("plain") == patched
+    assert widths >= {3, 5}  # of the images and of the actions
 
 
 def test_an_export_leaves_no_copy_in_the_hugging_face_cache(foreign, tmp_path):
