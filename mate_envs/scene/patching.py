@@ -4,7 +4,7 @@ Most of the time of compiling a scene goes to its robots. So only the props are 
 user's prop may do anything with its size, and the robots' numbers are written directly.
 
 The result equals, bit for bit, the model that the scene's MJCF gives. Stored episodes depend on
-that. Only the means in `model.stat` differ, which scale the viewer's arrows and nothing else.
+that. Only `meanmass` and `meansize` in `model.stat` differ, which scale the viewer's arrows.
 """
 
 import copy
@@ -47,6 +47,7 @@ class ModelPatcher:
         }
         self._patchable = {name for name in self._arrays if _begins_with(model, props, name)}
         self._patchable.update(_DERIVED)
+        self._has_own_masses = all(_has_own_masses(model, agent) for agent in self._index.agents)
 
     def patched(
         self, props: mujoco.MjModel, robots: dict[str, RobotDynamics]
@@ -59,8 +60,10 @@ class ModelPatcher:
 
         Returns:
             A new model, or None if the props differ in more than their numbers, as another kind of
-            object does.
+            object does, or if they change settings of the whole scene.
         """
+        if robots and not self._has_own_masses:
+            return None
         if any(getattr(props, name) != size for name, size in self._sizes.items()):
             return None
         changed = {
@@ -74,16 +77,20 @@ class ModelPatcher:
             values = getattr(props, name)
             getattr(model, name)[: len(values)] = values
         model.vis.headlight.ambient = props.vis.headlight.ambient
+        if model.opt != props.opt or model.vis != props.vis:
+            return None
         for agent, dynamics in robots.items():
             self._set_robot_dynamics(model, agent, dynamics)
         mujoco.mj_setConst(model, self._scratch)
+        # Some solvers scale their tolerance by this mean. cumsum adds in MuJoCo's order.
+        model.stat.meaninertia = model.dof_M0.cumsum()[-1] / model.nv
         return model
 
     def _set_robot_dynamics(
         self, model: mujoco.MjModel, agent: str, dynamics: RobotDynamics
     ) -> None:
         """What `build_scene` does to a robot's spec."""
-        bodies = np.flatnonzero(model.body_rootid == model.body(f"{agent}/pelvis").id)
+        bodies = _bodies_of(model, agent)
         robot = robot_model()
         model.body_mass[bodies] = _as_in_mjcf(robot.body_mass[1:] * dynamics["mass"])
         model.body_inertia[bodies] = _as_in_mjcf(robot.body_inertia[1:] * dynamics["mass"])
@@ -98,6 +105,19 @@ class ModelPatcher:
         model.actuator_gainprm[motors, 0] = stiffness
         model.actuator_biasprm[motors, 1] = -stiffness
         model.actuator_biasprm[motors, 2] = -_as_in_mjcf(kd * dynamics["kd"])
+
+
+def _bodies_of(model: mujoco.MjModel, agent: str) -> Array:
+    return np.flatnonzero(model.body_rootid == model.body(f"{agent}/pelvis").id)
+
+
+def _has_own_masses(model: mujoco.MjModel, agent: str) -> bool:
+    """A robot has others if a prop sets an option of the compiler, such as `boundmass`."""
+    bodies = _bodies_of(model, agent)
+    robot = robot_model()
+    has_masses = np.array_equal(model.body_mass[bodies], _as_in_mjcf(robot.body_mass[1:]))
+    inertias = _as_in_mjcf(robot.body_inertia[1:])
+    return has_masses and np.array_equal(model.body_inertia[bodies], inertias)
 
 
 def _begins_with(model: mujoco.MjModel, props: mujoco.MjModel, name: str) -> bool:

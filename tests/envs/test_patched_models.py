@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import mujoco
 import numpy as np
 import pytest
 
@@ -33,7 +34,9 @@ def robot_builds(monkeypatch):
 
 def assert_equal_to_compiled(scene):
     assert model_edits(scene.model, scene.source) == {}
-    assert scene.model.vis == scene.source.compile().vis
+    compiled = scene.source.compile()
+    assert scene.model.vis == compiled.vis
+    assert scene.model.stat.meaninertia == pytest.approx(compiled.stat.meaninertia, rel=1e-14)
 
 
 @pytest.mark.parametrize("task", BUILT_IN)
@@ -93,3 +96,55 @@ def test_a_prop_may_name_a_part_of_a_robot():
     env = mate_envs.parallel_env("WithCurtain", randomize=2)
     env.reset(seed=1)
     assert_equal_to_compiled(env.simulation.scene)
+
+
+@dataclass(frozen=True)
+class Lever:
+    """A hinged arm, with one more `feature` that depends on its size."""
+
+    name: str
+    feature: str
+    size: float = 1.0
+
+    def scaled(self, factor):
+        return replace(self, size=self.size * factor)
+
+    def build(self, body, spec):
+        size = self.size
+        body.pos = [0, 2, 1]
+        body.add_site(name="lever/base", pos=[0, 0, 0.1 * size])
+        arm = body.add_body(name="lever/arm", pos=[0.3 * size, 0, 0])
+        arm.add_joint(name="lever/hinge", axis=[0, 1, 0], range=[-size, size])
+        arm.add_geom(size=[0.05 * size, 0, 0], pos=[0.1 * size, 0, 0])
+        arm.add_site(name="lever/tip", pos=[0.2 * size, 0, 0])
+        match self.feature:
+            case "servo":
+                servo = spec.add_actuator(target="lever/hinge", trntype=mujoco.mjtTrn.mjTRN_JOINT)
+                servo.set_to_position(kp=10 * size, dampratio=1, inheritrange=True)
+            case "tendon":
+                tendon = spec.add_tendon(stiffness=5)
+                tendon.wrap_site("lever/base")
+                tendon.wrap_site("lever/tip")
+            case "connect" | "weld":
+                kind = getattr(mujoco.mjtEq, f"mjEQ_{self.feature.upper()}")
+                bodies = mujoco.mjtObj.mjOBJ_BODY
+                spec.add_equality(type=kind, objtype=bodies, name1="lever/arm", name2="lever")
+            case "viscosity":
+                spec.option.viscosity = 0.1 * size
+            case "headlight":
+                spec.visual.headlight.diffuse = [0.3 * size] * 3
+            case "boundmass":
+                spec.compiler.boundmass = 0.1
+
+
+@pytest.mark.parametrize(
+    "feature", ["servo", "tendon", "connect", "weld", "viscosity", "headlight", "boundmass"]
+)
+def test_a_prop_may_use_all_of_mujoco(feature):
+    def with_lever():
+        task = bottle_relay()
+        return replace(task, props=[*task.props, Lever("lever", feature)])
+
+    mate_envs.register_task(f"patched/Lever_{feature}-v0", with_lever)
+    config = EnvConfig(f"patched/Lever_{feature}-v0", {"randomize": 2})
+    assert_equal_to_compiled(config.compile_scene(config.sample_randomization(1)))
