@@ -88,8 +88,10 @@ class _Recording:
         episodes = as_store(store)
         episodes.prepare()
         check_same_task(episodes, inner.config)
-        self.recorders = inner.envs.derive(partial(_start_recorders, descriptions, episodes))
         self.folder = str(episodes.folder)
+        if not episodes.folder.is_absolute():  # the working folder may change, or be a worker's
+            episodes = EpisodeStore(episodes.folder.absolute())
+        self.recorders = inner.envs.derive(partial(_start_recorders, descriptions, episodes))
         self._drivers = drivers
 
     def reduce(self, env: AnyEnv) -> tuple[Callable[..., AnyEnv], tuple[object, ...]]:

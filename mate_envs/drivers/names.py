@@ -99,6 +99,11 @@ class _Adapted(Driver):
         return {"kind": "scripted", "name": name}
 
 
+def is_built_in_driver(driver: DriverLike) -> bool:
+    """Whether `driver` is one of the names `BUILT_IN`, with or without options."""
+    return isinstance(driver, str) and driver.partition(":")[0] in BUILT_IN
+
+
 def resolve_driver(driver: DriverLike, env: DriverContext, agent: str) -> Driver:
     """Make a driver, and attach it to a robot.
 

@@ -57,7 +57,7 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
         num_envs: The number of environments, up to 4096.
         num_workers: How many processes share the environments, with their partners, resets and
             images. With 0, all run in this process. The default follows from the cores and
-            `num_envs`, and is 0 if you give `num_threads` or a partner of your own.
+            `num_envs`, and is 0 if you give `num_threads`, or a task or partner of your own.
         num_threads: How many threads share the physics in each process. By default, a worker has
             one, and this process has one per usable core.
         autoreset_mode: `"NextStep"`, `"SameStep"` or `"Disabled"`, as Gymnasium defines them.
@@ -86,7 +86,8 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
     ) -> None:
         self._begin_building()
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
-        self.num_workers, threads = _parallelism(self.num_envs, num_workers, num_threads, partner)
+        default = default_workers(task, self.num_envs, partner)
+        self.num_workers, threads = _parallelism(self.num_envs, num_workers, num_threads, default)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         if options.get("render_mode") == "human":
             raise InputError(
@@ -325,11 +326,11 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
 
 
 def _parallelism(
-    num_envs: int, num_workers: object, num_threads: object, partner: Drivers
+    num_envs: int, num_workers: object, num_threads: object, default: int
 ) -> tuple[int, int]:
     """The number of worker processes, and that of the physics threads in each process."""
     if num_workers is None:
-        workers = default_workers(num_envs, partner) if num_threads is None else 0
+        workers = default if num_threads is None else 0
     else:
         workers = min(whole_number("num_workers", num_workers, 0, MAX_WORKERS), num_envs)
     if num_threads is None:

@@ -10,9 +10,12 @@ import sys
 import threading
 import warnings
 from contextlib import closing
+from dataclasses import replace
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import gymnasium as gym
+import loky
 import numpy as np
 import psutil
 import pytest
@@ -20,8 +23,10 @@ from gymnasium.utils.env_checker import data_equivalence
 
 import mate_data
 import mate_envs
+from mate_envs.authoring import Rule
 from mate_envs.base.errors import InputError, MateError, ResetNeeded
 from mate_envs.robot.actions import STANDARD
+from mate_envs.suite.bottle_relay import bottle_relay
 from mate_envs.vector.workers import start
 from tests.helpers import python
 
@@ -153,6 +158,7 @@ def test_experts_and_record_work_through_workers_and_in_the_callers_folder(tmp_p
         (tmp_path / str(workers)).mkdir()
         monkeypatch.chdir(tmp_path / str(workers))
         envs = mate_data.Record(envs, "store")
+        monkeypatch.chdir(tmp_path)  # the store stays where it is
         expert = mate_envs.expert(envs, noise=0.05)
         with pytest.raises(ResetNeeded):
             expert.act()
@@ -161,7 +167,7 @@ def test_experts_and_record_work_through_workers_and_in_the_callers_folder(tmp_p
             envs.step(expert.act())
         envs.close()
         envs.close()
-        episodes = mate_data.EpisodeStore("store")
+        episodes = mate_data.EpisodeStore(f"{workers}/store")
         stores.append(sorted(episodes, key=lambda episode: episode.provenance["seed"]))
     assert sorted(each.failure for each in stores[1]) == ["interrupted"] * 2 + ["time_limit"] * 2
     for here, there in zip(*stores, strict=True):
@@ -217,6 +223,50 @@ def test_a_partners_errors_and_warnings_reach_the_caller_who_can_go_on_also_afte
 
         envs.reset(seed=0)
         assert same(envs.step(STANDING), expected)
+
+
+@pytest.mark.parametrize("method", ["send_bytes", "recv_bytes"])
+def test_ctrl_c_in_the_middle_of_a_message_does_no_harm(running, method, monkeypatch):
+    transfer = getattr(Connection, method)
+
+    def interrupted(*arguments):
+        result = transfer(*arguments)
+        signal.raise_signal(signal.SIGINT)
+        return result
+
+    running.reset(seed=0)
+    expected = running.step(STANDING)
+    with monkeypatch.context() as patch:
+        patch.setattr(Connection, method, interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            running.step(STANDING)
+    running.reset(seed=0)
+    assert same(running.step(STANDING), expected)
+
+
+@pytest.mark.parametrize("ending", ["envs.close()", ""])
+def test_what_a_partner_has_logged_is_written_when_its_worker_ends(ending):
+    Path("project").mkdir()
+    Path("project/logging_partner.py").write_text("""
+import numpy as np
+LOG = open("log.txt", "w")
+
+def partner(observation):
+    print("acted", file=LOG)
+    return np.zeros(21)
+""")
+    code = f"""
+import os, gymnasium as gym, numpy as np, mate_envs.vector.env
+os.chdir("project")  # as a notebook may, which then imports from there
+from logging_partner import partner
+envs = gym.make_vec("{TASK}", 1, num_workers=1, partner=partner)
+envs.reset(seed=0)
+envs.step(np.zeros((1, 21)))
+{ending}
+"""
+    result = python(code)
+    assert result.stderr == ""
+    assert Path("project/log.txt").read_text() == "acted\n"
 
 
 def test_a_worker_that_dies_is_named_and_leaves_nothing_behind(tmp_path):
@@ -367,12 +417,40 @@ print(envs.episode_seeds)
 def test_the_default_follows_the_cores_and_keeps_a_users_partner_in_the_caller(
     cores, num_envs, partner, workers, monkeypatch
 ):
-    monkeypatch.setattr(start, "usable_cores", lambda: cores)
-    assert start.default_workers(num_envs, partner) == workers
+    monkeypatch.setattr(loky, "cpu_count", lambda: cores)
+    assert start.default_workers(TASK, num_envs, partner) == workers
+
+
+def test_by_default_a_users_task_sees_what_its_program_changes(monkeypatch):
+    curriculum = {"is_easy": False}
+
+    def lesson():
+        passed = Rule("passed", lambda world: ~world.fallen("robot_0") & curriculum["is_easy"])
+        return replace(bottle_relay(), milestones=[passed])
+
+    mate_envs.register_task("mine/Lesson-v0", lesson)
+    monkeypatch.setattr(loky, "cpu_count", lambda: 2)
+    with closing(gym.make_vec("mine/Lesson-v0", 16, partner="zero")) as envs:
+        envs.reset(seed=0)
+        assert not envs.step(np.zeros((16, 21)))[4]["is_success"].any()
+        curriculum["is_easy"] = True
+        assert envs.step(np.zeros((16, 21)))[4]["is_success"].all()
+
+
+def test_a_deleted_working_folder_stops_only_new_workers(running, tmp_path, monkeypatch):
+    monkeypatch.setattr(loky, "cpu_count", lambda: 2)
+    (tmp_path / "gone").mkdir()
+    monkeypatch.chdir(tmp_path / "gone")
+    (tmp_path / "gone").rmdir()
+    running.reset(seed=0)
+    assert mate_envs.expert(running).act().shape == (2, 21)
+    assert gym.make_vec(TASK, 16).num_workers == 0
+    with pytest.raises(InputError, match="working folder has been deleted"):
+        gym.make_vec(TASK, 2, num_workers=2)
 
 
 def test_threads_or_a_daemon_process_mean_no_workers(monkeypatch):
-    monkeypatch.setattr(start, "usable_cores", lambda: 8)
+    monkeypatch.setattr(loky, "cpu_count", lambda: 8)
     assert gym.make_vec(TASK, 16, agent="all", num_threads=2).num_workers == 0
     monkeypatch.setitem(multiprocessing.current_process()._config, "daemon", True)
     assert gym.make_vec(TASK, 16, agent="all").num_workers == 0

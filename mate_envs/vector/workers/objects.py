@@ -1,11 +1,8 @@
 """The caller's handle on objects that worker processes keep."""
 
 import itertools
-import os
 import weakref
 from collections.abc import Callable, Sequence
-from functools import partial
-from pathlib import Path
 from typing import cast
 
 import cloudpickle
@@ -56,7 +53,7 @@ class InWorkers(Sharded[T]):
     @override
     def derive(self, make: Callable[..., Result], *per_env: PerEnv) -> "InWorkers[Result]":
         derived: InWorkers[Result] = InWorkers(self._pool, next(_NUMBERS), self._unused)
-        self._request(partial(_in_folder, Path.cwd(), make), per_env, derived._number)
+        self._request(make, per_env, derived._number)
         return derived
 
     def _request(
@@ -82,9 +79,3 @@ def _pickled(request: Request) -> bytes:
             f"Worker processes need a copy of the task, the partner and the store, but {error}. "
             "Make that part picklable, or give make_vec num_workers=0."
         ) from error
-
-
-def _in_folder(folder: Path, make: Callable[..., Result], *arguments: object) -> Result:
-    """So that a relative path, such as a store's, means what it means to the caller."""
-    os.chdir(folder)
-    return make(*arguments)

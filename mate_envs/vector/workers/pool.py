@@ -1,14 +1,18 @@
 """Starts worker processes, exchanges messages with them, and ends them."""
 
+import contextlib
 import ctypes
 import multiprocessing
 import os
 import pickle
 import signal
+import sys
+import threading
+import time
 import warnings
-import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from multiprocessing.reduction import ForkingPickler
+from multiprocessing.util import Finalize
 
 from loky.backend import get_context
 
@@ -37,30 +41,16 @@ class _Inherited:
 class _Worker:
     def __init__(self, envs: range, memory: ctypes.Array, variables: Mapping[str, str]) -> None:
         self.envs = envs
-        self.owes_reply = False
-        #: True while a message is under way. If Ctrl-C cuts one in two, it stays true.
-        self.is_mid_message = False
         self.connection, its_end = multiprocessing.Pipe()
         # Unlike "spawn", loky does not run the user's script again, so that needs no main guard.
         self.process = get_context("loky").Process(
-            target=serve, args=(its_end, _Inherited(memory)), env=dict(variables), daemon=True
+            target=serve,
+            args=(its_end, _Inherited(memory), sys.path),
+            env=dict(variables),
+            daemon=True,
         )
         with its_end:
             self.process.start()
-
-    def send(self, message: bytes) -> None:
-        self.is_mid_message = True
-        self.connection.send_bytes(message)
-        self.owes_reply = True
-        self.is_mid_message = False
-
-    def receive(self) -> bytes:
-        self.connection.poll(None)  # the long wait, which Ctrl-C may end without harm
-        self.is_mid_message = True
-        message = self.connection.recv_bytes()
-        self.owes_reply = False
-        self.is_mid_message = False
-        return message
 
     def cause_of_death(self) -> str:
         self.process.join(_GRACE_S)
@@ -72,18 +62,35 @@ class _Worker:
         return f"ended with the exit code {code}"
 
 
-def _stop(workers: Sequence[_Worker], caller_pid: int) -> None:
-    if os.getpid() != caller_pid:  # a forked child has only a copy of the pool
-        return
+def _stop(workers: Sequence[_Worker]) -> None:
+    """A worker that ends by itself writes out what a user's code has printed or logged."""
     for worker in workers:
         worker.connection.close()
-        # A fork of the caller may hold the connection open. Nobody will read their results anyway.
-        worker.process.terminate()
-    for worker in workers:
-        worker.process.join(_GRACE_S)
-        if worker.process.is_alive():
-            os.kill(worker.process.pid, signal.SIGKILL)
-            worker.process.join()
+    deadline_s = time.monotonic() + _GRACE_S
+    try:
+        for worker in workers:
+            worker.process.join(max(0, deadline_s - time.monotonic()))
+    finally:
+        for worker in workers:
+            if worker.process.is_alive():  # it is stuck, or a fork holds its connection open
+                os.kill(worker.process.pid, signal.SIGKILL)
+                worker.process.join()
+
+
+@contextlib.contextmanager
+def _ctrl_c_postponed() -> Iterator[None]:
+    handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield  # Python raises no KeyboardInterrupt here
+        return
+    presses = []
+    signal.signal(signal.SIGINT, lambda *arguments: presses.append(arguments))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if presses:
+            handler(*presses[0])
 
 
 class WorkerPool:
@@ -103,7 +110,9 @@ class WorkerPool:
         self.memory = multiprocessing.RawArray(ctypes.c_uint8, size)
         self._pid = os.getpid()
         self._workers: list[_Worker] = []
-        self._stop = weakref.finalize(self, _stop, self._workers, self._pid)
+        # Unlike weakref's, it runs before Python kills the workers at exit, and never in a fork.
+        self._stop = Finalize(self, _stop, (self._workers,), exitpriority=0)
+        self._awaits_replies = False
         self._why_closed = ""
         for envs in shards:
             self._workers.append(_Worker(envs, self.memory, variables))
@@ -111,7 +120,7 @@ class WorkerPool:
     @property
     def is_closed(self) -> bool:
         """Whether the workers have ended."""
-        return not self._stop.alive
+        return not self._stop.still_active()
 
     def close(self, why: str = "This vector environment is closed.") -> None:
         """End the workers. Any later exchange raises a `WorkerError` that says `why`."""
@@ -128,21 +137,10 @@ class WorkerPool:
             Each worker's result. If a worker has raised an error, the first is raised here.
         """
         self._check_usable()
-        try:
-            for worker in self._workers:
-                if worker.owes_reply:  # Ctrl-C has ended the wait for it
-                    worker.receive()
-            for worker, message in zip(self._workers, messages, strict=True):
-                worker.send(message)
-            answers = []
-            for worker in self._workers:
-                answers.append(worker.receive())
-        except (EOFError, ConnectionError):
-            envs = f"{worker.envs.start} to {worker.envs.stop - 1}"
-            self.close(f"The worker process of the environments {envs} {worker.cause_of_death()}.")
-            raise self._closed_error() from None
-
-        replies: list[Reply] = [pickle.loads(answer) for answer in answers]
+        if self._awaits_replies:  # Ctrl-C has ended the wait for them
+            self._receive()
+        self._send(messages)
+        replies: list[Reply] = [pickle.loads(answer) for answer in self._receive()]
         for reply in replies:
             for warning in reply.warned:
                 warnings.warn(warning, stacklevel=1)
@@ -150,14 +148,49 @@ class WorkerPool:
                 raise reply.error
         return [reply.result for reply in replies]
 
+    def _send(self, messages: Sequence[bytes]) -> None:
+        with self._transfer():
+            for worker, message in zip(self._workers, messages, strict=True):
+                try:
+                    worker.connection.send_bytes(message)
+                except OSError:
+                    raise self._lost(worker) from None
+            self._awaits_replies = True
+
+    def _receive(self) -> list[bytes]:
+        for worker in self._workers:
+            worker.connection.poll(None)  # the long wait, which Ctrl-C may end without harm
+        answers = []
+        with self._transfer():
+            for worker in self._workers:
+                try:
+                    answers.append(worker.connection.recv_bytes())
+                except (EOFError, OSError):
+                    raise self._lost(worker) from None
+            self._awaits_replies = False
+        return answers
+
+    @contextlib.contextmanager
+    def _transfer(self) -> Iterator[None]:
+        """After half a message, no other could be read. So Ctrl-C waits for the whole."""
+        with _ctrl_c_postponed():
+            try:
+                yield
+            except BaseException:  # the handler of another signal may raise too
+                self.close("An interrupt has cut off a message to or from a worker process.")
+                raise
+
+    def _lost(self, worker: _Worker) -> WorkerError:
+        envs = f"{worker.envs.start} to {worker.envs.stop - 1}"
+        self.close(f"The worker process of the environments {envs} {worker.cause_of_death()}.")
+        return self._closed_error()
+
     def _check_usable(self) -> None:
         if os.getpid() != self._pid:
             raise SetupError(
                 "This vector environment was made before the process was forked, and its workers "
                 "serve only the parent. Make it in the process that steps it."
             )
-        if any(worker.is_mid_message for worker in self._workers):
-            self.close("An interrupt has cut off a message to or from a worker process.")
         if self.is_closed:
             raise self._closed_error()
 

@@ -3,6 +3,7 @@
 import contextlib
 import pickle
 import signal
+import sys
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
@@ -43,8 +44,16 @@ class Reply(NamedTuple):
     warned: list[Warning | str]
 
 
-def serve(connection: Connection, memory: object) -> None:
-    """Answer each request on the `connection`, until it closes. `memory` is the first object."""
+def serve(connection: Connection, memory: object, import_path: list[str]) -> None:
+    """Answer requests until the connection closes.
+
+    Args:
+        connection: To the caller.
+        memory: The first object.
+        import_path: The caller's `sys.path`. In loky's copy of it, "" has become the folder in
+            which the caller started, but a notebook may have moved to another.
+    """
+    sys.path[:0] = import_path
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the caller, which may go on
     objects = {MEMORY: memory}
     # A notebook does not show what a worker prints, so the caller gives the warnings.

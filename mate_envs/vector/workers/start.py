@@ -6,17 +6,18 @@ import multiprocessing
 import os
 from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
+import loky
 import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
-from mate_envs.base.options import usable_cores
 from mate_envs.drivers.group import Drivers
-from mate_envs.drivers.names import BUILT_IN
+from mate_envs.drivers.names import is_built_in_driver
 from mate_envs.envs.config import EnvConfig
-from mate_envs.tasks.registry import TASKS_VARIABLE, Entry, register_copy
+from mate_envs.tasks.registry import TASKS_VARIABLE, Entry, find_task, register_copy
 from mate_envs.vector.shard import Shard, ShardOptions
 from mate_envs.vector.sharded import Sharded
 from mate_envs.vector.workers.objects import InWorkers
@@ -40,25 +41,38 @@ class Workers(NamedTuple):
     records: Array
 
 
-def default_workers(num_envs: int, partner: Drivers) -> int:
+def default_workers(task: str, num_envs: int, partner: Drivers) -> int:
     """Choose a number of worker processes.
 
+    Only MATE's own code goes to workers unasked. A user's task or partner may read what the caller
+    changes, such as a curriculum or a policy, and a checkpoint would load in each worker.
+
     Args:
+        task: The task's name.
         num_envs: The number of environments.
-        partner: The option of that name. Only a built-in one goes to workers unasked: a function
-            may follow a policy that the caller trains, and a checkpoint would load in each worker.
+        partner: The option of that name.
 
     Returns:
         The number, or 0 for the calling process.
     """
     partners = partner.values() if isinstance(partner, Mapping) else [partner]
-    are_built_in = all(
-        isinstance(each, str) and each.partition(":")[0] in BUILT_IN for each in partners
-    )
-    if num_envs < _FEWEST_ENVS or not are_built_in or multiprocessing.current_process().daemon:
+    is_built_in = find_task(task).task_sha256 is None and all(map(is_built_in_driver, partners))
+    if num_envs < _FEWEST_ENVS or not is_built_in or _why_none_can_start():
         return 0
-    workers = min(usable_cores(), num_envs // _FEWEST_ENVS_PER_WORKER)
+    cores = loky.cpu_count()  # unlike the affinity, it follows a container's quota
+    workers = min(cores, num_envs // _FEWEST_ENVS_PER_WORKER)
     return workers if workers > 1 else 0
+
+
+def _why_none_can_start() -> str:
+    """Why this process cannot start workers, or an empty string."""
+    if multiprocessing.current_process().daemon:
+        return "This is a daemon process, such as another library's worker"
+    try:
+        Path.cwd()
+    except FileNotFoundError:
+        return "The working folder has been deleted"
+    return ""
 
 
 def start_workers(
@@ -76,11 +90,8 @@ def start_workers(
     Returns:
         The workers, once each has built its shard.
     """
-    if multiprocessing.current_process().daemon:
-        raise InputError(
-            "This is a daemon process, such as another library's worker, and cannot start workers "
-            "of its own. Give make_vec num_workers=0."
-        )
+    if reason := _why_none_can_start():
+        raise InputError(f"{reason}, so no worker can start. Give make_vec num_workers=0.")
     bounds = [num_envs * worker // count for worker in range(count + 1)]
     ranges = [range(start, stop) for start, stop in itertools.pairwise(bounds)]
     defaults = dict.fromkeys(_THREAD_VARIABLES, str(options.threads)) | _ALLOCATOR

@@ -4,14 +4,9 @@ from collections.abc import Collection, Mapping
 
 from mate_data.episode.provenance import describe_drivers
 from mate_envs.drivers.group import DriverGroup, Drivers
-from mate_envs.drivers.interface import DriverLike
-from mate_envs.drivers.names import BUILT_IN
+from mate_envs.drivers.names import is_built_in_driver
 from mate_envs.envs.parallel import TeamEnv
 from mate_teleop.session.background_partner import BackgroundPartner
-
-
-def _is_built_in(driver: DriverLike) -> bool:
-    return isinstance(driver, str) and driver.partition(":")[0] in BUILT_IN
 
 
 class Partners:
@@ -33,7 +28,7 @@ class Partners:
         self._prepared: dict[str, BackgroundPartner] = {}
         try:
             for agent, driver in by_robot.items():
-                if real_time and agent in agents and not _is_built_in(driver):
+                if real_time and agent in agents and not is_built_in_driver(driver):
                     self._in_background[agent] = BackgroundPartner(env, agent, driver)
             self.drivers = DriverGroup(env, agents, {**by_robot, **self._in_background}).drivers
             # A bad description is refused here, and not when the first recording begins.
