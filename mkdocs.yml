@@ -111,6 +111,7 @@ nav:
           - reference/environment.md
           - reference/action_modes.md
           - reference/vector.md
+          - reference/warp.md
           - Tasks:
               - reference/tasks/index.md
               - reference/tasks/bottle_relay.md

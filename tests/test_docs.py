@@ -38,6 +38,8 @@ def test_an_example_runs(code):
         need(Path("/usr/share/sweethome3d").is_dir(), "Install Debian's sweethome3d-furniture.")
     if 'renderer="filament"' in code:
         need_vulkan()
+    if 'physics="warp"' in code:
+        need_extra("mujoco_warp")
     libraries = ("stable_baselines3", "supersuit", "torchrl")
     need_extra(*(library for library in libraries if library in code))
     result = python(code)

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from importlib.metadata import version
 
 import numpy as np
 
@@ -14,10 +15,12 @@ from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.json_types import Json, JsonObject
 from mate_envs.envs.sub_env import SubEnv
 from mate_envs.robot.actions import STANDARD, ActionLayout, action_layout
+from mate_envs.sim.physics import MUJOCO
 from mate_envs.sim.task import Task
 from mate_envs.sim.wording import DEFAULT
 
 DRIVER_KINDS = ("expert", "scripted", "policy", "human")
+_WARP_LIBRARIES = ("mujoco-warp", "warp-lang", "torch")
 
 
 def as_json(values: Mapping[str, object], what: str) -> JsonObject:
@@ -139,6 +142,11 @@ def mode_of(provenance: Provenance) -> str:
     return str(provenance.get("env_options", {}).get("action_mode", STANDARD.mode))
 
 
+def physics_of(provenance: Provenance) -> str:
+    """Returns the back end that simulated the episode with this `provenance`."""
+    return provenance.get("physics", MUJOCO)
+
+
 def wording_of(provenance: Provenance) -> str:
     """Returns the option `wording` that `provenance` records."""
     return str(provenance.get("env_options", {}).get("wording", DEFAULT))
@@ -210,6 +218,9 @@ def source_provenance(env: SubEnv, episode_id: str, drivers: dict[str, JsonObjec
         "scene_sha256": hashlib.sha256(env.simulation.source.mjcf.encode()).hexdigest(),
         "walker_sha256": env.walker_sha256,
     }
+    if env.config.physics != MUJOCO:
+        provenance["physics"] = env.config.physics
+        provenance["versions"] |= {name: version(name) for name in _WARP_LIBRARIES}
     if not env.look_config.is_plain:
         provenance["look"] = env.look_config.record()
     if env.config.own_model_hashes:

@@ -72,6 +72,7 @@ class Provenance(TypedDict, total=False):
         first_tick: The simulation's tick when the recording began.
         restored: Whether it began from a given state, so that the seed does not give its start.
         variation: The randomisation parameters that were sampled.
+        physics: `"warp"` if MuJoCo Warp simulated it. For MuJoCo's CPU engine, it is left out.
         look: The look that its operators and policies saw, unless that was plain.
         scene_sha256: A hash of the scene's MJCF.
         walker_sha256: A hash of the walker's file.
@@ -105,6 +106,7 @@ class Provenance(TypedDict, total=False):
     first_tick: int
     restored: bool
     variation: Randomization
+    physics: str
     look: Json
     scene_sha256: str
     walker_sha256: str

@@ -8,6 +8,7 @@ from typing import TypedDict
 from mate_data.episode.codec import EpisodeFile, Summary
 from mate_data.episode.joint_episode import JointEpisode, StoreError
 from mate_data.episode.lineage import digest, lineage_problem
+from mate_data.episode.provenance import physics_of
 from mate_data.jobs.executor import Executor, Report
 from mate_data.jobs.versions import library_versions
 from mate_data.playback.rebuild import check_unedited, simulation_of, walker_of
@@ -17,6 +18,7 @@ from mate_data.verification.mismatch import Mismatch
 from mate_data.verification.rerun import Rerun
 from mate_data.verification.without_physics import check_labels, check_numbers, check_sensors
 from mate_envs.base.errors import MateError
+from mate_envs.sim.physics import MUJOCO
 
 #: What checking a malformed episode can raise.
 _MALFORMED = (MateError, ValueError, KeyError, IndexError, TypeError, AttributeError)
@@ -86,11 +88,18 @@ def _verify_simulated(episode: JointEpisode) -> Verdict:
         check_columns(episode, rerun)
         check_labels(episode)
     except Mismatch as mismatch:
-        problem = f"{mismatch}.{_differing_versions(episode)}"
+        problem = f"{mismatch}.{_other_physics(episode)}{_differing_versions(episode)}"
         return Verdict(episode.id, problem, mismatch.tick, rerun.worst_drift)
     except _MALFORMED as error:
         return Verdict(episode.id, f"it cannot be simulated: {error}{_differing_versions(episode)}")
     return Verdict(episode.id, drift=rerun.worst_drift)
+
+
+def _other_physics(episode: JointEpisode) -> str:
+    physics = physics_of(episode.provenance)
+    if physics == MUJOCO:
+        return ""
+    return f" It was recorded with physics={physics!r}, and checked on MuJoCo's CPU engine."
 
 
 def _differing_versions(episode: JointEpisode) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mate_envs.base.compiled import compiled
+from mate_envs.base.dispatch import dispatched
 
 #: A NumPy array of any dtype.
 Array: TypeAlias = NDArray[Any]
@@ -33,6 +34,7 @@ def _rotation_matrices(quats: Array) -> Array:
     return matrices
 
 
+@dispatched
 def quat_to_matrix(quat: Array) -> Array:
     """Convert quaternions to matrices. It runs every tick, where SciPy's conversion is too slow.
 
@@ -88,6 +90,18 @@ def clamp(value: Array, low: Array | float, high: Array | float) -> Array:
 def anywhere(mask: Array) -> bool:
     """Whether the vector `mask` has a true entry. A rule skips costly tests where it has none.
 
-    For a few environments, this is several times as fast as NumPy's `any`.
+    For a few environments, this is several times as fast as NumPy's `any`. With `physics="warp"`
+    it is always true, since asking would wait for the GPU. So use it only to save time.
     """
-    return any(mask.tolist())
+    return not isinstance(mask, np.ndarray) or any(mask.tolist())
+
+
+def copy_rows(target: Array, source: Array, rows: Array) -> None:
+    """Copy `source` into `target` where the mask `rows`, over their first axis, is true."""
+    np.copyto(target, source, where=rows.reshape(-1, *[1] * (target.ndim - 1)))
+
+
+@dispatched
+def as_records(values: Array, dtype: np.dtype) -> Array:
+    """Returns a view of the float64 `values` with a record of that `dtype` for each row."""
+    return values.view(dtype)[:, 0]

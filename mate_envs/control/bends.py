@@ -12,7 +12,8 @@ from numba.extending import register_jitable
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
 from mate_envs.base.compiled import compiled
-from mate_envs.control.gait import COMMAND_SIZE, WALK_HEIGHT_M, towards, walks
+from mate_envs.base.dispatch import dispatched
+from mate_envs.control.gait import COMMAND_SIZE, HEIGHT_STEP, WALK_HEIGHT_M, towards, walks
 from mate_envs.control.posture import CROUCH_HEIGHT_M
 from mate_envs.robot import g1
 
@@ -30,27 +31,27 @@ BEND = np.dtype(
     ]
 )
 
-_VELOCITIES = 3  # a command begins with these, and the height is next
-_HEIGHT = _VELOCITIES
-_ROUNDING_M = 1e-6  # actions are float32
+VELOCITIES = 3  # a command begins with these, and the height is next
+HEIGHT = VELOCITIES
+ROUNDING_M = 1e-6  # actions are float32
 # The most that each value changes in one tick, and the most by which that change grows.
-_HEIGHT_STEP = g1.HEIGHT_SPEED_M_S * TICK_S
-_HEIGHT_STEP_GAIN = 0.5 * TICK_S**2
-_LEAN_STEP = g1.LEAN_SPEED_RAD_S * TICK_S
-_LEAN_STEP_GAIN = 1.5 * TICK_S**2
+HEIGHT_STEP_GAIN = 0.5 * TICK_S**2
+LEAN_STEP = g1.LEAN_SPEED_RAD_S * TICK_S
+LEAN_STEP_GAIN = 1.5 * TICK_S**2
 # It brakes this many times as hard as it speeds up, so that it does not trail a moving command.
-_BRAKING = 2
+BRAKING = 2
 # From this share of the top speed, it may stop at once.
-_SLOW_SHARE = 1 / 3
+SLOW_SHARE = 1 / 3
 
 # The waist's pitch has 35 N m in Unitree's URDF. The rest is for moving the arms and the body.
-_WAIST_HOLDS_N_M = 33.0
+WAIST_HOLDS_N_M = 33.0
 # The most that the lean grows in one tick, per N m that the waist has to spare.
-_LEAN_STEP_PER_N_M = 0.05 * TICK_S
+LEAN_STEP_PER_N_M = 0.05 * TICK_S
 # The waist's torque is averaged over 0.4 s, so that the torso's own swing does not feed back.
-_TORQUE_SMOOTHING = TICK_S / 0.4
+TORQUE_SMOOTHING = TICK_S / 0.4
 
 
+@dispatched
 @compiled
 def advance_bends(bends: Array, gaits: Array, commands: Array) -> None:
     """Advance each robot's bend by one tick.
@@ -70,24 +71,24 @@ def advance_bends(bends: Array, gaits: Array, commands: Array) -> None:
         _follow_lean(bend, command[LEAN] if stands else 0.0)
         _follow_height(bend, gait["height"], command, stands)
         if bend["depth"] > 0 or bend["lean"] > 0:
-            command[:_VELOCITIES] = 0
+            command[:VELOCITIES] = 0
 
 
 @compiled
 def _follow_lean(bend: np.void, goal: float) -> None:
     """A waist at its limit stops the lean at once, and only a lasting overload reverses it."""
     change = bend["waist_torque"] - bend["mean_waist_torque"]
-    bend["mean_waist_torque"] += _TORQUE_SMOOTHING * change
-    spare_now = max(_WAIST_HOLDS_N_M - bend["waist_torque"], 0.0)
-    spare = min(spare_now, _WAIST_HOLDS_N_M - bend["mean_waist_torque"])
+    bend["mean_waist_torque"] += TORQUE_SMOOTHING * change
+    spare_now = max(WAIST_HOLDS_N_M - bend["waist_torque"], 0.0)
+    spare = min(spare_now, WAIST_HOLDS_N_M - bend["mean_waist_torque"])
     # An overloaded waist straightens up gently too, since a jerk would load it more.
-    fastest_step_back = min(bend["lean_step"], 0.0) - _LEAN_STEP_GAIN
-    largest_step = max(_LEAN_STEP_PER_N_M * spare, fastest_step_back)
+    fastest_step_back = min(bend["lean_step"], 0.0) - LEAN_STEP_GAIN
+    largest_step = max(LEAN_STEP_PER_N_M * spare, fastest_step_back)
 
     lean = bend["lean"]
-    followed = _gently(lean, goal, bend["lean_step"], _LEAN_STEP, _LEAN_STEP_GAIN)
+    followed = _gently(lean, goal, bend["lean_step"], LEAN_STEP, LEAN_STEP_GAIN)
     bearable = min(followed, lean + largest_step)
-    bend["lean"] = max(bearable, lean - _LEAN_STEP, 0.0)
+    bend["lean"] = max(bearable, lean - LEAN_STEP, 0.0)
     bend["lean_step"] = bend["lean"] - lean
 
 
@@ -95,18 +96,18 @@ def _follow_lean(bend: np.void, goal: float) -> None:
 def _follow_height(bend: np.void, crouch_height: float, command: Array, stands: bool) -> None:
     """The gait lowers the pelvis as far as the lowest crouch, and the depth does the rest."""
     height = crouch_height - bend["depth"]
-    goal = g1.STANDING_HEIGHT_M + command[_HEIGHT]
+    goal = g1.STANDING_HEIGHT_M + command[HEIGHT]
     if not stands:
         goal = max(goal, WALK_HEIGHT_M)
-    squats = goal < CROUCH_HEIGHT_M - _ROUNDING_M
+    squats = goal < CROUCH_HEIGHT_M - ROUNDING_M
 
     if squats or bend["depth"] > 0 or bend["lean"] > 0:
-        followed = _gently(height, goal, bend["height_step"], _HEIGHT_STEP, _HEIGHT_STEP_GAIN)
+        followed = _gently(height, goal, bend["height_step"], HEIGHT_STEP, HEIGHT_STEP_GAIN)
         depth = CROUCH_HEIGHT_M - followed
-        bend["depth"] = depth if depth > _ROUNDING_M else 0.0
-        command[_HEIGHT] = max(followed, CROUCH_HEIGHT_M) - g1.STANDING_HEIGHT_M
+        bend["depth"] = depth if depth > ROUNDING_M else 0.0
+        command[HEIGHT] = max(followed, CROUCH_HEIGHT_M) - g1.STANDING_HEIGHT_M
     else:  # the gait follows the command by itself
-        followed = towards(height, goal, _HEIGHT_STEP)
+        followed = towards(height, goal, HEIGHT_STEP)
     bend["height_step"] = followed - height
 
 
@@ -115,5 +116,5 @@ def _gently(value: float, goal: float, last_step: float, most: float, gain: floa
     """Move `value` towards `goal`, and never past it. It speeds up and slows down gradually."""
     distance = abs(goal - value)
     step_so_far = max(last_step if goal > value else -last_step, 0.0)
-    step_to_stop_in_time = max(math.sqrt(2 * _BRAKING * gain * distance), _SLOW_SHARE * most)
+    step_to_stop_in_time = max(math.sqrt(2 * BRAKING * gain * distance), SLOW_SHARE * most)
     return towards(value, goal, min(most, step_so_far + gain, step_to_stop_in_time))

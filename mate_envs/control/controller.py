@@ -11,6 +11,7 @@ from typing_extensions import override
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
 from mate_envs.base.compiled import compiled
+from mate_envs.base.dispatch import dispatched
 from mate_envs.base.errors import InputError
 from mate_envs.control.gait import leg_pose
 from mate_envs.control.walkers.finding import cannot_bend, find_walker
@@ -72,19 +73,23 @@ class MotorController(ABC):
         layout: What the numbers of an action mean.
         kp: The stiffness that the 43 servos are taken to have, in N m/rad.
         kd: Their damping, in N m s/rad.
+        like: An array on the device that it is to run on. By default, it uses NumPy.
 
     Attributes:
         command: The latest command.
         memory: All that the controller remembers, as live arrays with one row per robot.
     """
 
-    def __init__(self, count: int, layout: ActionLayout, kp: Array, kd: Array) -> None:
+    def __init__(
+        self, count: int, layout: ActionLayout, kp: Array, kd: Array, like: Array | None
+    ) -> None:
         self.layout = layout
+        shape = (count, len(g1.JOINT_NAMES))
         self.command = MotorCommand(
-            position=np.zeros((count, len(g1.JOINT_NAMES))),
-            kp=np.tile(kp, (count, 1)),
-            kd=np.tile(kd, (count, 1)),
-            torque=np.zeros((count, len(g1.JOINT_NAMES))),
+            position=np.zeros(shape, like=like),
+            kp=np.full(shape, kp, like=like),
+            kd=np.full(shape, kd, like=like),
+            torque=np.zeros(shape, like=like),
         )
         self.memory: dict[str, Array] = {}
 
@@ -115,8 +120,8 @@ class MotorController(ABC):
             `joint_vel` side by side, as `layout.proprio_parts` says.
         """
         measured = self.layout.measure(readings, pelvis_heights(readings))
-        result = np.empty((len(measured), SIZE + measured.shape[1]), np.float32)
-        _insert_after_gyro(readings.rows, measured, result)
+        result = np.empty((len(measured), SIZE + measured.shape[1]), np.float32, like=measured)
+        insert_after_gyro(readings.rows, measured, result)
         return result
 
 
@@ -128,6 +133,7 @@ class Controller(MotorController):
         walker: The controller of the legs and the waist. The default is the mode's own.
         locked_waist: Whether the waist's roll and pitch are locked.
         action_layout: What the numbers of an action mean.
+        like: An array on the device that it is to run on. By default, it uses NumPy.
     """
 
     def __init__(
@@ -136,19 +142,20 @@ class Controller(MotorController):
         walker: WalkerFile | None = None,
         locked_waist: bool = False,
         action_layout: ActionLayout = STANDARD,
+        like: Array | None = None,
     ) -> None:
         walker = find_walker(walker, action_layout)
         check_can_lean(action_layout, walker, locked_waist)
-        super().__init__(count, action_layout, walker.kp, walker.kd)
+        super().__init__(count, action_layout, walker.kp, walker.kd, like)
         self.locked_waist = locked_waist
-        self.walker = walker.start(count)
-        self._actions = np.zeros((count, action_layout.size))
+        self.walker = walker.start(count, like)
+        self._actions = np.zeros((count, action_layout.size), like=like)
         self._links = link_tree()
-        self._gravity_torques = np.zeros((count, g1.BODY.stop))
+        self._gravity_torques = np.zeros((count, g1.BODY.stop), like=like)
         self._max_steps = action_layout.max_rate * TICK_S
         self._ready = np.array([entry.ready for entry in action_layout.entries], float)
-        self._arm_targets = np.tile(self._ready[action_layout.arms], (count, 1))
-        self._grip_targets = np.tile(self._ready[action_layout.hands], (count, 1))
+        self._arm_targets = np.zeros_like(self._actions[:, action_layout.arms], order="C")
+        self._grip_targets = np.zeros_like(self._actions[:, action_layout.hands], order="C")
         self.memory = {
             **self.walker.memory,
             "arm_targets": self._arm_targets,
@@ -160,7 +167,7 @@ class Controller(MotorController):
     def _warm_up(self, count: int) -> None:
         """Run one tick, since Numba compiles or loads a function when it is first called."""
         action = self.layout.checked(self.layout.ready(), "the controller")
-        readings = Readings(np.zeros((count, SIZE)))
+        readings = Readings(np.zeros((count, SIZE), like=self._actions))
         self(np.tile(action, (count, 1)), readings)
         self.proprioception(readings)
 
@@ -176,9 +183,9 @@ class Controller(MotorController):
             raise ValueError(f"The readings must be those of {len(self._actions)} robots.")
         self._actions[:] = actions  # so that the compiled loops get only one kind of array
         command = self.command
-        _command_servos(
-            self._links,
+        command_servos(
             readings.rows,
+            self._links,
             self._actions,
             self._max_steps,
             self.layout.arms.start,
@@ -208,10 +215,11 @@ class Controller(MotorController):
         return bent
 
 
+@dispatched
 @compiled
-def _command_servos(
-    links: Array,
+def command_servos(
     rows: Array,
+    links: Array,
     actions: Array,
     max_steps: Array,
     first_arm_entry: int,
@@ -242,8 +250,10 @@ def _move_towards(targets: Array, actions: Array, first_entry: int, max_steps: A
             targets[robot, entry] = min(max(goal, target - step), target + step)
 
 
+@dispatched
 @compiled
-def _insert_after_gyro(rows: Array, measured: Array, result: Array) -> None:
+def insert_after_gyro(rows: Array, measured: Array, result: Array) -> None:
+    """Fill `result` with the `rows` of the readings, and the `measured` targets after the gyro."""
     inserted = measured.shape[1]
     for robot in range(len(rows)):
         for entry in range(GYRO.stop):

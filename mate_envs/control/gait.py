@@ -10,9 +10,10 @@ import math
 import numpy as np
 from numba.extending import register_jitable
 
-from mate_envs.base.arrays import Array
+from mate_envs.base.arrays import Array, as_records
 from mate_envs.base.clock import TICK_S
 from mate_envs.base.compiled import compiled
+from mate_envs.base.dispatch import dispatched
 from mate_envs.robot import g1
 
 #: A standing robot starts to step when it is asked for more than either of these speeds.
@@ -42,16 +43,18 @@ GAIT = np.dtype(
     ]
 )
 
-_FIRST_PHASE = 0.8625  # leaves time to shift the weight before the left foot lifts
-_QUIET_TICKS = 15  # after this long without a command, it stops at the next double support
+FIRST_PHASE = 0.8625  # leaves time to shift the weight before the left foot lifts
+QUIET_TICKS = 15  # after this long without a command, it stops at the next double support
+LOWEST_STEP_HEIGHT_M = WALK_HEIGHT_M - 0.01
+NO_SPEED = 1e-4
 
 # The most that each value changes in one tick.
-_PHASE_STEP = TICK_S / PERIOD_S
-_SPEED_STEP = 0.03
-_TURN_STEP = 0.06
-_HEIGHT_STEP = g1.HEIGHT_SPEED_M_S * TICK_S
-_WAIST_STEP = g1.WAIST_SPEED_RAD_S * TICK_S
-_STRIDE_STEP = 0.125
+PHASE_STEP = TICK_S / PERIOD_S
+SPEED_STEP = 0.03
+TURN_STEP = 0.06
+HEIGHT_STEP = g1.HEIGHT_SPEED_M_S * TICK_S
+WAIST_STEP = g1.WAIST_SPEED_RAD_S * TICK_S
+STRIDE_STEP = 0.125
 
 # The leg angles that keep the feet flat at some pelvis heights.
 CROUCH_HEIGHTS_M = (0.55, 0.60, 0.64, 0.68, 0.72, 0.76)
@@ -65,16 +68,17 @@ class Gaits:
 
     Args:
         count: The number of robots.
+        like: An array on the device that it is to run on. By default, it uses NumPy.
 
     Attributes:
         records: The whole state, of shape (robots,) and with the dtype `GAIT`.
         values: The same memory as plain numbers, of shape (robots, 9).
     """
 
-    def __init__(self, count: int) -> None:
-        self.records: Array = np.zeros(count, GAIT)
-        self.values = self.records[:, None].view(float)
-        self._commands = np.zeros((count, COMMAND_SIZE))
+    def __init__(self, count: int, like: Array | None = None) -> None:
+        self.values = np.zeros((count, len(GAIT)), like=like)
+        self.records = as_records(self.values, GAIT)
+        self._commands = np.zeros((count, COMMAND_SIZE), like=like)
         self.reset()
 
     def reset(self, robots: Array | slice = slice(None)) -> None:
@@ -93,8 +97,8 @@ class Gaits:
 
     def poses(self) -> Array:
         """Returns the 15 float32 angles of each robot's legs and waist at the commanded posture."""
-        poses = np.zeros((len(self.values), g1.LOWER_BODY.stop), np.float32)
-        fill_poses(self.records, poses)
+        poses = np.zeros((len(self.values), g1.LOWER_BODY.stop), np.float32, like=self.values)
+        write_poses(self.records, poses)
         return poses
 
 
@@ -175,6 +179,9 @@ def fill_poses(gaits: Array, poses: Array) -> None:
         poses[robot, g1.WAIST.start] = gait["waist_yaw"]
 
 
+write_poses = dispatched(fill_poses)
+
+
 @compiled
 def advance_gaits(gaits: Array, commands: Array) -> None:
     """As `Gaits.advance` of the records `gaits` by the `commands`, for compiled code."""
@@ -192,30 +199,30 @@ def _follow_command(gait: np.void, command: Array) -> bool:
     height = g1.STANDING_HEIGHT_M + relative_height
     if wants_to_walk or gait["stepping"]:
         height = max(height, WALK_HEIGHT_M)
-    gait["height"] = towards(gait["height"], height, _HEIGHT_STEP)
-    gait["waist_yaw"] = towards(gait["waist_yaw"], waist_yaw, _WAIST_STEP)
+    gait["height"] = towards(gait["height"], height, HEIGHT_STEP)
+    gait["waist_yaw"] = towards(gait["waist_yaw"], waist_yaw, WAIST_STEP)
 
-    walking = wants_to_walk and gait["height"] > WALK_HEIGHT_M - 0.01
-    gait["forward"] = towards(gait["forward"], forward if walking else 0.0, _SPEED_STEP)
-    gait["leftward"] = towards(gait["leftward"], leftward if walking else 0.0, _SPEED_STEP)
-    gait["turn"] = towards(gait["turn"], turn if walking else 0.0, _TURN_STEP)
+    walking = wants_to_walk and gait["height"] > LOWEST_STEP_HEIGHT_M
+    gait["forward"] = towards(gait["forward"], forward if walking else 0.0, SPEED_STEP)
+    gait["leftward"] = towards(gait["leftward"], leftward if walking else 0.0, SPEED_STEP)
+    gait["turn"] = towards(gait["turn"], turn if walking else 0.0, TURN_STEP)
     return walking
 
 
 @compiled
 def _advance_clock(gait: np.void, walking: bool) -> None:
     speed = math.hypot(math.hypot(gait["forward"], gait["leftward"]), gait["turn"])
-    if walking or speed > 1e-4:
+    if walking or speed > NO_SPEED:
         if not gait["stepping"] and not gait["stride"]:
-            gait["phase"] = _FIRST_PHASE
+            gait["phase"] = FIRST_PHASE
         gait["stepping"] = 1.0
         gait["quiet_ticks"] = 0.0
     else:
         gait["quiet_ticks"] += 1
 
     if gait["stepping"]:
-        gait["phase"] = (gait["phase"] + _PHASE_STEP) % 1
-        in_double_support = gait["phase"] % 0.5 < _PHASE_STEP
-        if gait["quiet_ticks"] >= _QUIET_TICKS and in_double_support:
+        gait["phase"] = (gait["phase"] + PHASE_STEP) % 1
+        in_double_support = gait["phase"] % 0.5 < PHASE_STEP
+        if gait["quiet_ticks"] >= QUIET_TICKS and in_double_support:
             gait["stepping"] = 0.0
-    gait["stride"] = towards(gait["stride"], gait["stepping"], _STRIDE_STEP)
+    gait["stride"] = towards(gait["stride"], gait["stepping"], STRIDE_STEP)

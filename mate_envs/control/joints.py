@@ -19,13 +19,15 @@ class JointController(MotorController):
     Args:
         count: The number of robots.
         layout: An action with one entry for each of `g1.JOINT_NAMES`, in that order.
+        like: An array on the device that it is to run on. By default, it uses NumPy.
     """
 
-    def __init__(self, count: int, layout: ActionLayout) -> None:
+    def __init__(self, count: int, layout: ActionLayout, like: Array | None = None) -> None:
         if layout.names != g1.JOINT_NAMES:
             raise ValueError("An action without a walker must have one entry for each joint.")
-        super().__init__(count, layout, g1.KP, g1.KD)
-        self.proprioception(Readings(np.zeros((count, SIZE))))  # so that it is compiled now
+        super().__init__(count, layout, g1.KP, g1.KD, like)
+        readings = Readings(np.zeros((count, SIZE), like=like))
+        self.proprioception(readings)  # so that it is compiled now
 
     @override
     def reset(self, robots: slice = slice(None)) -> None:

@@ -81,7 +81,7 @@ def posture_at(height: Array, lean: Array) -> Posture:
     bow = np.maximum(lean - least_lean, 0) / (g1.MAX_LEAN_RAD - least_lean)
     leg = upright + bow[:, None] * (_leg_at(_BOWED, height) - upright)
 
-    angles = np.zeros((len(height), g1.LOWER_BODY.stop))
+    angles = np.zeros((len(height), g1.LOWER_BODY.stop), like=height)
     angles[:, PITCH_JOINTS] = leg
     angles[:, PITCH_JOINTS + len(g1.LEG_JOINTS)] = leg
     angles[:, g1.WAIST_PITCH] = bow * _WAIST_PITCH_RAD

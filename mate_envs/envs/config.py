@@ -22,12 +22,18 @@ from mate_envs.scene.compiled import CompiledScene
 from mate_envs.scene.compiler import SceneCompiler
 from mate_envs.scene.obstacles import MAX_OBSTACLES, Obstacle, obstacle_name
 from mate_envs.scene.props import Prop
-from mate_envs.scene.randomization import MAX_LEVEL, Randomization, sample_randomization
-from mate_envs.sim.batch import SimulationConfig
+from mate_envs.scene.randomization import (
+    MAX_LEVEL,
+    Randomization,
+    sample_randomization,
+    with_counted_noise,
+)
 from mate_envs.sim.colour_words import props_that_keep_colour
+from mate_envs.sim.physics import MUJOCO
 from mate_envs.sim.progress import REWARD_MODES
 from mate_envs.sim.simulation import single_simulation
 from mate_envs.sim.task import Task
+from mate_envs.sim.tick import SimulationConfig
 from mate_envs.sim.wording import DEFAULT, checked_wording
 from mate_envs.tasks.meshes import (
     MESH_OPTION,
@@ -84,6 +90,10 @@ def check_option_names(entry: Entry, names: Iterable[str], *others: str) -> None
     """
     known = [*DEFAULTS, *entry.defaults]
     for name in sorted(names):
+        if name == "physics" and name not in known:
+            raise InputError(
+                "The option physics is gym.make_vec's. All else runs on MuJoCo's CPU engine."
+            )
         if name not in known:
             raise unknown("option", name, [*others, *known])
 
@@ -101,6 +111,7 @@ class EnvConfig:
     Args:
         task: The task's name.
         options: Some of `DEFAULTS`, and of the task's own arguments.
+        physics: The back end that integrates the scenes.
 
     Attributes:
         entry: The registered task.
@@ -114,7 +125,8 @@ class EnvConfig:
         render_options: The options `fine_images` and `renderer`.
     """
 
-    def __init__(self, task: str, options: Mapping[str, object]) -> None:
+    def __init__(self, task: str, options: Mapping[str, object], physics: str = MUJOCO) -> None:
+        self.physics = physics
         self.entry = find_task(task)
         check_option_names(self.entry, options)
         self.options = {name: plain(value) for name, value in options.items()}
@@ -234,7 +246,7 @@ class EnvConfig:
         )
         if self._obstacle_names:
             sampled["obstacles"] = self._obstacle_placer.sample(seed)
-        return sampled
+        return sampled if self.physics == MUJOCO else with_counted_noise(sampled)
 
     @functools.cached_property
     def _props_that_keep_colour(self) -> set[str]:

@@ -1,19 +1,26 @@
 """One step of the environments of a batch: the partners act, and the ticks run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from typing import Protocol
 
 import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.drivers.group import DriverGroup
 from mate_envs.envs.sub_env import SubEnv
-from mate_envs.sim.batch import SimulationBatch
 
 
-def step_together(
-    batch: SimulationBatch, drivers: Mapping[SubEnv, DriverGroup], actions: Array
-) -> Array:
+class Ticking(Protocol):
+    """Runs the ticks of `count` scenes, as a `SimulationBatch` does."""
+
+    count: int
+
+    def step(self, actions: Array, envs: Sequence[int]) -> Array:
+        """Run one tick of the scenes `envs` with these `actions`. Returns all scenes' rewards."""
+
+
+def step_together(batch: Ticking, drivers: Mapping[SubEnv, DriverGroup], actions: Array) -> Array:
     """Hold the caller's actions for the ticks of one step. An episode that ends stops at once.
 
     Args:

@@ -80,6 +80,7 @@ class SubEnv:
         episode_seed: The seed that reproduces the present episode's start, also when `reset` was
             given none.
         start_milestone: How many milestones the latest reset asked for.
+        first_tick: The simulation's tick when the present episode began.
         starts: How many times the state has been reset or set.
         restored: Whether this episode began with `set_state`, so that its seed does not reproduce
             its start.
@@ -113,7 +114,7 @@ class SubEnv:
         self.number = simulation.env
         self.observer = observer
         self.renderers = renderers
-        self.history = new_history(simulation)
+        self.history = new_history(simulation, config.physics)
         self.takes_snapshots = True
         self.listeners: list[Listener] = []
         self._held_images = HeldImages(simulation)
@@ -126,7 +127,7 @@ class SubEnv:
         self.warm_start: Mapping[str, object] = {}
         self.np_random = np.random.default_rng()
         self._seeds = np.random.default_rng()
-        self._first_tick = 0
+        self.first_tick = 0
         self._experts: Mapping[str, Expert] = {}
         self._instructions: dict[str, str] = {}
         self.partners = DriverGroup(self, [], "expert")
@@ -146,7 +147,7 @@ class SubEnv:
         self.warm_start = {}
         self.load_scene(self.config.sample_randomization(self.episode_seed))
         self.simulation.reset(self.episode_seed)
-        self._first_tick = 0
+        self.first_tick = 0
         self.simulation.check_start()
         if self.start_milestone:
             self._play_to_start_milestone()
@@ -172,7 +173,7 @@ class SubEnv:
         alone.episode_seed = self.episode_seed
         self.warm_start = play_until(alone, self.start_milestone)
         self.simulation.restore(simulation.snapshot())
-        self._first_tick = self.simulation.tick
+        self.first_tick = self.simulation.tick
 
     def start_episode(self) -> None:
         """The second half of a reset: tell the listeners and the partners."""
@@ -192,7 +193,7 @@ class SubEnv:
         self.simulation.restore(snapshot)
         self.episode_seed = seed
         self.warm_start = {}
-        self._first_tick = self.simulation.tick
+        self.first_tick = self.simulation.tick
         self._held_images.hold(None)
         self._announce(self.possible_agents, restored=True)
 
@@ -207,7 +208,7 @@ class SubEnv:
         self.restored = restored
         self._experts = {}
         self._instructions = {}
-        self.history = new_history(self.simulation)
+        self.history = new_history(self.simulation, self.config.physics)
         for listener in self.listeners:
             listener.on_start()
 
@@ -237,7 +238,7 @@ class SubEnv:
 
     @property
     def _is_out_of_time(self) -> bool:
-        ticks = self.simulation.tick - self._first_tick
+        ticks = self.simulation.tick - self.first_tick
         return ticks >= self.max_cycles * self.config.ticks_per_step
 
     @property
@@ -322,7 +323,7 @@ class SubEnv:
         """Returns the images that a step gives the caller, for the robots `agents`."""
         configs = self.observation_config
         ticks_per_image = self.config.image_every * self.config.ticks_per_step
-        if not self.agents or (self.simulation.tick - self._first_tick) % ticks_per_image == 0:
+        if not self.agents or (self.simulation.tick - self.first_tick) % ticks_per_image == 0:
             self._held_images.hold(None)
         return {
             agent: self._held_images.images(agent, configs[agent], self.renderer)
@@ -375,7 +376,7 @@ class SubEnv:
             "agents": list(self.agents),
             "episode_seed": self.episode_seed,
             "start_milestone": self.start_milestone,
-            "first_tick": self._first_tick,
+            "first_tick": self.first_tick,
             "seeds": copy.deepcopy(self._seeds),
             "np_random": copy.deepcopy(self.np_random),
             "held_pose": copy.deepcopy(self._held_images.pose),
@@ -417,7 +418,7 @@ class SubEnv:
         apply_forces(self.simulation.data, state["forces"])
         self.episode_seed = state["episode_seed"]
         self.start_milestone = state["start_milestone"]
-        self._first_tick = state["first_tick"]
+        self.first_tick = state["first_tick"]
         self._seeds = copy.deepcopy(state["seeds"])
         self.np_random = copy.deepcopy(state["np_random"])
         self._held_images.hold(state["held_pose"])

@@ -8,7 +8,7 @@ from mate_envs.observations.config import ObservationConfig
 from mate_envs.observations.privileged import PrivilegedState
 from mate_envs.observations.spaces import PRIVILEGED_KEY, Observation
 from mate_envs.robot.readings import Readings
-from mate_envs.sim.batch import SimulationBatch
+from mate_envs.sim.tick import Batch
 from mate_envs.sim.world import World
 
 if TYPE_CHECKING:  # it is slow to import, and many programs never render
@@ -53,7 +53,7 @@ class Observer:
         batch: The batch.
     """
 
-    def __init__(self, batch: SimulationBatch) -> None:
+    def __init__(self, batch: Batch) -> None:
         self.privileged = PrivilegedState(batch.index, batch.config.task)
         self._batch = batch
         self._proprio_slices = batch.config.layout.proprio_parts

@@ -8,6 +8,7 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.compiled import compiled
+from mate_envs.base.dispatch import dispatched
 from mate_envs.robot import g1
 from mate_envs.scene.index import SceneIndex
 from mate_envs.sim.progress import clock_names
@@ -15,7 +16,7 @@ from mate_envs.sim.task import Task
 from mate_envs.sim.world import World
 
 #: Entries are rounded to a quarter of a millimetre. Further digits would only fill episode files.
-_RESOLUTION = 2.0**-12
+RESOLUTION = 2.0**-12
 
 # The quantities that a robot is given of a frame, each with its axes.
 _POSITION = {"position": "xyz"}
@@ -76,9 +77,9 @@ class PrivilegedState:
         Returns:
             A float32 array of shape (envs, robots, entries).
         """
-        entries = np.empty((len(clocks), *self._shape), np.float32)
-        _write_own(world.state, self._sources, self._pelvises, self._headings, entries)
-        _write_shared(world.state, world.holds, self._joints, clocks, entries)
+        entries = np.empty((len(clocks), *self._shape), np.float32, like=clocks)
+        write_own(world.state, self._sources, self._pelvises, self._headings, entries)
+        write_shared(world.state, world.holds, self._joints, clocks, entries)
         return entries
 
     def global_state(self, world: World, clocks: Array) -> Array:
@@ -137,8 +138,9 @@ def _source(index: SceneIndex, entry: _Entry) -> tuple[int, int, bool]:
     return start, "xyz".index(entry.axis), entry.quantity == "position"
 
 
+@dispatched
 @compiled
-def _write_own(
+def write_own(
     states: Array, sources: Array, pelvises: Array, headings: Array, entries: Array
 ) -> None:
     """Fill the start of each robot's `entries`."""
@@ -161,10 +163,9 @@ def _write_own(
             entries[env, robot, entry] = _rounded(in_heading_frame[axis])
 
 
+@dispatched
 @compiled
-def _write_shared(
-    states: Array, holds: Array, joints: Array, clocks: Array, entries: Array
-) -> None:
+def write_shared(states: Array, holds: Array, joints: Array, clocks: Array, entries: Array) -> None:
     """Fill the end of each robot's `entries`."""
     envs, robots, size = entries.shape
     for env, robot in np.ndindex(envs, robots):
@@ -182,4 +183,4 @@ def _write_shared(
 
 @compiled
 def _rounded(value: float) -> float:
-    return round(value / _RESOLUTION) * _RESOLUTION
+    return round(value / RESOLUTION) * RESOLUTION

@@ -38,7 +38,7 @@ def finger_targets(values: Array) -> Array:
         The angles of `g1.FINGERS` in rad, of shape (robots, 14).
     """
     by_hand = values.reshape(len(values), _HANDS, len(VALUES))
-    angles = np.empty((len(values), _HANDS, len(g1.FINGER_JOINTS)))
+    angles = np.empty((len(values), _HANDS, len(g1.FINGER_JOINTS)), like=values)
     angles[..., _THUMB_BASE] = _THUMB_RAD_PER_ROTATION * (by_hand[..., 0] - THUMB_CENTRED)
     for curl, joints in _CURLED_JOINTS.items():
         whole_hands = hand.finger_targets(by_hand[..., curl]).reshape(angles.shape)
@@ -57,7 +57,7 @@ def measured_values(finger_angles: Array) -> Array:
     """
     by_hand = finger_angles.reshape(len(finger_angles), _HANDS, len(g1.FINGER_JOINTS))
     as_right_hands = by_hand * (hand.MIRROR, np.ones_like(hand.MIRROR))
-    values = np.empty((len(finger_angles), _HANDS, len(VALUES)))
+    values = np.empty((len(finger_angles), _HANDS, len(VALUES)), like=finger_angles)
     values[..., 0] = THUMB_CENTRED + by_hand[..., _THUMB_BASE] / _THUMB_RAD_PER_ROTATION
     for curl, joints in _CURLED_JOINTS.items():
         path = hand.RIGHT_PATH[:, joints]

@@ -4,6 +4,7 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.compiled import compiled
+from mate_envs.base.dispatch import dispatched
 
 #: The right hand's angles (thumb 0 1 2, middle 0 1, index 0 1) at evenly spaced grip values.
 #: The thumb starts as far back as it goes. The fingertips curl first and sweep the object in,
@@ -18,19 +19,20 @@ RIGHT_PATH = np.array(
 )
 #: Multiply a right hand's angles by this to get the left hand's mirror image.
 MIRROR = np.array([1, -1, -1, -1, -1, -1, -1])
-_PATHS = np.array([RIGHT_PATH * MIRROR, RIGHT_PATH])  # (hands, waypoints, joints)
-_HANDS, _WAYPOINTS, _JOINTS = _PATHS.shape
+PATHS = np.array([RIGHT_PATH * MIRROR, RIGHT_PATH])  # (hands, waypoints, joints)
+_HANDS, _WAYPOINTS, _JOINTS = PATHS.shape
 _SEGMENTS = _WAYPOINTS - 1
 
 # A hand's closure is the projection of its angles on the line from open to closed. It grows along
 # the path, and it is the same for both hands at each waypoint.
-_CLOSING_DIRECTIONS = _PATHS[:, -1] - _PATHS[:, 0]
-_WAYPOINT_CLOSURES = _PATHS[0] @ _CLOSING_DIRECTIONS[0]
+CLOSING_DIRECTIONS = PATHS[:, -1] - PATHS[:, 0]
+WAYPOINT_CLOSURES = PATHS[0] @ CLOSING_DIRECTIONS[0]
 
 #: The 14 finger angles of two open hands, in rad.
-OPEN = _PATHS[:, 0].flatten()
+OPEN = PATHS[:, 0].flatten()
 
 
+@dispatched
 def finger_targets(grips: Array) -> Array:
     """The finger angles for some grips.
 
@@ -74,8 +76,8 @@ def _follow_paths(grips: Array, angles: Array) -> None:
             segment = min(max(int(progress), 0), _SEGMENTS - 1)
             share = progress - segment
             for joint in range(_JOINTS):
-                start = _PATHS[hand, segment, joint]
-                end = _PATHS[hand, segment + 1, joint]
+                start = PATHS[hand, segment, joint]
+                end = PATHS[hand, segment + 1, joint]
                 angles[robot, hand * _JOINTS + joint] = start + share * (end - start)
 
 
@@ -86,11 +88,11 @@ def locate_on_paths(angles: Array, grips: Array) -> None:
         for hand in range(_HANDS):
             closure = 0.0
             for joint in range(_JOINTS):
-                closure += angles[robot, hand * _JOINTS + joint] * _CLOSING_DIRECTIONS[hand, joint]
+                closure += angles[robot, hand * _JOINTS + joint] * CLOSING_DIRECTIONS[hand, joint]
             segment = 0
-            while segment < _SEGMENTS - 1 and closure >= _WAYPOINT_CLOSURES[segment + 1]:
+            while segment < _SEGMENTS - 1 and closure >= WAYPOINT_CLOSURES[segment + 1]:
                 segment += 1
-            start = _WAYPOINT_CLOSURES[segment]
-            end = _WAYPOINT_CLOSURES[segment + 1]
+            start = WAYPOINT_CLOSURES[segment]
+            end = WAYPOINT_CLOSURES[segment + 1]
             grip = (segment + (closure - start) / (end - start)) / _SEGMENTS
             grips[robot, hand] = min(max(grip, 0.0), 1.0)

@@ -13,17 +13,18 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.compiled import compiled
+from mate_envs.base.dispatch import dispatched
 from mate_envs.robot import g1
 from mate_envs.robot.model import robot_model
 from mate_envs.robot.readings import GRAVITY, JOINT_POS, Readings
 
-_GRAVITY_M_S2 = 9.81
-_ANKLE_HEIGHT_M = 0.035
+GRAVITY_M_S2 = 9.81
+ANKLE_HEIGHT_M = 0.035
 _LINKS = g1.BODY.stop
 _LEG_LINKS = g1.LEGS.stop
-_LEFT_FOOT = g1.JOINT_NAMES.index("left_ankle_roll")
-_RIGHT_FOOT = g1.JOINT_NAMES.index("right_ankle_roll")
-_PELVIS = -1  # in place of a link's index
+LEFT_FOOT = g1.JOINT_NAMES.index("left_ankle_roll")
+RIGHT_FOOT = g1.JOINT_NAMES.index("right_ankle_roll")
+PELVIS = -1  # in place of a link's index
 
 _Vector = tuple[float, float, float]
 _Quat = tuple[float, float, float, float]
@@ -50,7 +51,7 @@ def link_tree() -> Array:
     joints = [model.joint(f"{name}_joint").id for name in g1.JOINT_NAMES[g1.BODY]]
     bodies = model.jnt_bodyid[joints]
     link_of_body = {body: link for link, body in enumerate(bodies)}
-    parents = [link_of_body.get(body, _PELVIS) for body in model.body_parentid[bodies]]
+    parents = [link_of_body.get(body, PELVIS) for body in model.body_parentid[bodies]]
 
     masses = model.body_mass[bodies]
     centres = model.body_ipos[bodies]
@@ -96,8 +97,8 @@ def pelvis_heights(readings: Readings) -> Array:
     Returns:
         The heights in metres, of shape (robots,).
     """
-    heights = np.empty(len(readings.rows))
-    _pelvis_heights(link_tree(), readings.rows, heights)
+    heights = np.empty(len(readings.rows), like=readings.rows)
+    write_pelvis_heights(readings.rows, link_tree(), heights)
     return heights
 
 
@@ -154,24 +155,26 @@ def write_gravity_torques(tree: Array, rows: Array, torques: Array) -> None:
                 moments[link, 2] - masses[link] * positions[link, 2],
             )
             axis = _rotate(_quat(quats, link), _vector(tree["axis"], link))
-            torques[robot, link] = -_GRAVITY_M_S2 * _dot(axis, _cross(moment_about_joint, down))
+            torques[robot, link] = -GRAVITY_M_S2 * _dot(axis, _cross(moment_about_joint, down))
             parent = tree["parent"][link]
-            if parent != _PELVIS:
+            if parent != PELVIS:
                 masses[parent] += masses[link]
                 for i in range(3):
                     moments[parent, i] += moments[link, i]
 
 
+@dispatched
 @compiled
-def _pelvis_heights(tree: Array, rows: Array, heights: Array) -> None:
+def write_pelvis_heights(rows: Array, tree: Array, heights: Array) -> None:
+    """As `pelvis_heights`: from the `rows` of the readings and the `tree` into `heights`."""
     positions = np.empty((_LEG_LINKS, 3))
     quats = np.empty((_LEG_LINKS, 4))
     for robot in range(len(rows)):
         _forward_kinematics(tree, rows[robot, JOINT_POS], positions, quats)
         down = _vector(rows[:, GRAVITY], robot)
-        left = _dot(down, _vector(positions, _LEFT_FOOT))
-        right = _dot(down, _vector(positions, _RIGHT_FOOT))
-        heights[robot] = max(left, right) + _ANKLE_HEIGHT_M
+        left = _dot(down, _vector(positions, LEFT_FOOT))
+        right = _dot(down, _vector(positions, RIGHT_FOOT))
+        heights[robot] = max(left, right) + ANKLE_HEIGHT_M
 
 
 @compiled
@@ -181,7 +184,7 @@ def _forward_kinematics(tree: Array, angles: Array, positions: Array, quats: Arr
         parent = tree["parent"][link]
         parent_position = (0.0, 0.0, 0.0)
         parent_quat = (1.0, 0.0, 0.0, 0.0)
-        if parent != _PELVIS:
+        if parent != PELVIS:
             parent_position = _vector(positions, parent)
             parent_quat = _quat(quats, parent)
 

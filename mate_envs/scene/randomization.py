@@ -184,6 +184,14 @@ def _sample_objects(seed: int, props: Sequence[Prop]) -> dict[str, ItemParameter
     return sample_items([prop for prop in props if isinstance(prop, RandomItem)], rng)
 
 
+def with_counted_noise(randomization: Randomization) -> Randomization:
+    """Returns the `randomization`, with sensor noise of the kind that a GPU can compute."""
+    changed = randomization.copy()
+    if "sensor_noise" in changed:
+        changed["sensor_noise"] = {**changed["sensor_noise"], "counted": True}
+    return changed
+
+
 def _gets_random_size(prop: Prop) -> bool:
     is_furniture = isinstance(prop, Mesh) and prop.fixed  # other props start at its height
     return hasattr(prop, "scaled") and not is_furniture

@@ -3,6 +3,7 @@
 One compiled loop finds them all, which costs less than a NumPy expression for each question.
 """
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from numba.extending import register_jitable
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.compiled import compiled
+from mate_envs.base.dispatch import dispatched
 from mate_envs.scene.index import SceneIndex
 
 STILL_M_S = 0.05
@@ -45,10 +47,10 @@ def find_facts(index: SceneIndex, touching: Array) -> Facts:
     envs = len(touching)
     things = len(contacts.ids)
     robots, sides, _ = contacts.hands.shape
-    holds = np.zeros((envs, len(contacts.movable), robots, sides), bool)
-    of_props = np.zeros((_PROP_FACTS, things, envs), bool)
-    of_pairs = np.zeros((_PAIR_FACTS, things, robots, envs), bool)
-    _find_contact_facts(
+    holds = np.zeros((envs, len(contacts.movable), robots, sides), bool, like=touching)
+    of_props = np.zeros((_PROP_FACTS, things, envs), bool, like=touching)
+    of_pairs = np.zeros((_PAIR_FACTS, things, robots, envs), bool, like=touching)
+    write_facts(
         touching, contacts.hands, contacts.props, contacts.movable, holds, of_props, of_pairs
     )
     of_props.setflags(write=False)
@@ -56,8 +58,9 @@ def find_facts(index: SceneIndex, touching: Array) -> Facts:
     return Facts(holds, of_props, of_pairs)
 
 
+@dispatched
 @compiled
-def _find_contact_facts(
+def write_facts(
     touching: Array,
     hands: Array,
     props: Array,
@@ -66,6 +69,7 @@ def _find_contact_facts(
     of_props: Array,
     of_pairs: Array,
 ) -> None:
+    """Fill in the arrays of `Facts`, which start as zeros."""
     for env, number, robot, side in np.ndindex(holds.shape):
         prop = movable[number]
         touched = touching[env, prop]
@@ -99,6 +103,7 @@ def has_fallen(height_m: Array, tilt_cosine: Array, fallen_height_m: float) -> A
     return (height_m < fallen_height_m) | (tilt_cosine < _FALLEN_TILT_COSINE)
 
 
+@dispatched
 @compiled
 def are_still(state: Array, velocity: int, angular_velocity: int) -> Array:
     """Whether a frame is at rest in each `state`, by its `velocity` and `angular_velocity`."""
@@ -111,3 +116,16 @@ def are_still(state: Array, velocity: int, angular_velocity: int) -> Array:
             turn_squared += state[env, angular_velocity + axis] ** 2
         still[env] = speed_squared < STILL_M_S**2 and turn_squared < STILL_RAD_S**2
     return still
+
+
+@dispatched
+def are_among(milestones: Array, counts: tuple[int, ...]) -> Array:
+    """Whether each of the `milestones` is one of the `counts`."""
+    return _among(tuple(milestones.tolist()), counts)
+
+
+@functools.lru_cache(maxsize=64)  # milestones change seldom, and rules ask in every tick
+def _among(milestones: tuple[int, ...], counts: tuple[int, ...]) -> Array:
+    answer = np.isin(milestones, counts)
+    answer.setflags(write=False)
+    return answer

@@ -7,6 +7,7 @@ from typing_extensions import override
 
 from mate_envs.base.arrays import Array
 from mate_envs.sim.forces import applied_forces, apply_forces
+from mate_envs.sim.physics import MUJOCO
 from mate_envs.sim.simulation import Simulation, new_batch
 from mate_envs.sim.world import WorldState
 
@@ -24,14 +25,15 @@ class History(Protocol):
         """The scene has run a tick with these float32 `actions`."""
 
 
-def new_history(simulation: Simulation) -> History:
+def new_history(simulation: Simulation, physics: str) -> History:
     """Begin a history for the scene `simulation`, which has just been reset or restored.
 
     A state takes some kilobytes, which is too much to keep for every tick of a thousand scenes.
     So a larger batch keeps only actions. A batch of one keeps the states, because its user may
-    write to `model` and `data`, which actions do not reproduce.
+    write to `model` and `data`, which actions do not reproduce. Nor do they reproduce the states of
+    other `physics` than MuJoCo's.
     """
-    if simulation.batch.count == 1:
+    if simulation.batch.count == 1 or physics != MUJOCO:
         return _StoredStates(simulation)
     return _ReplayedStates(simulation)
 

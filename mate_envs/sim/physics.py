@@ -1,4 +1,4 @@
-"""What the tick needs of a physics engine."""
+"""The names of the back ends, and what the batch on the CPU needs of its engine."""
 
 from collections.abc import Mapping, Sequence
 from typing import Protocol
@@ -6,6 +6,9 @@ from typing import Protocol
 from mate_envs.base.arrays import Array
 from mate_envs.scene.compiled import CompiledScene
 
+#: The values of the option `physics`.
+MUJOCO = "mujoco"
+WARP = "warp"
 #: The physical state of a scene. Snapshots hold it by these names, because the layout of MuJoCo's
 #: own state vector changes between its versions.
 PHYSICS_FIELDS = ("qpos", "qvel", "qacc_warmstart", "ctrl", "mocap_pos", "mocap_quat")

@@ -1,6 +1,6 @@
 """Follows a task's milestones, failures and reward from tick to tick, in many environments."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.base.compiled import compiled
+from mate_envs.base.dispatch import dispatched
 from mate_envs.sim.facts import has_fallen
 from mate_envs.sim.rule import OneOf, Rule
 from mate_envs.sim.rule_sets import RuleSets, set_members
@@ -19,7 +20,7 @@ TIME_LIMIT = "time_limit"
 REWARD_MODES = ("sparse", "dense")
 _POTENTIAL_PER_MILESTONE = 2.0
 _FALL_PENALTY = 1.0
-_NO_FAILURE = 0
+NO_FAILURE = 0
 _CLOCKS = ("milestone", "milestone_timer", "failure_timer")
 #: The ending of the name of a flag that says whether a rule of `any_order` is done.
 DONE = ".done"
@@ -64,6 +65,7 @@ class Progress:
         task: The task.
         count: The number of environments.
         dense: Whether the reward is the dense one.
+        like: An array on the device that it is to run on. By default, it uses NumPy.
 
     Attributes:
         milestone: How many milestones each environment has reached.
@@ -73,7 +75,9 @@ class Progress:
         memory: The whole state, as live arrays with one row per environment.
     """
 
-    def __init__(self, task: Task, count: int, dense: bool = False) -> None:
+    def __init__(
+        self, task: Task, count: int, dense: bool = False, like: Array | None = None
+    ) -> None:
         self.dense = dense
         self._milestones = list(task.milestones)
         self._failures = list(task.failures)
@@ -84,12 +88,12 @@ class Progress:
         self._failure_holds = np.array([1] * self._robots + _hold_ticks(task.failures))
 
         self._counters = _Counters(
-            milestone=np.zeros(count, np.int64),
-            milestone_ticks=np.zeros(count, np.int64),
-            failure=np.zeros(count, np.int64),
-            failure_ticks=np.zeros((count, len(self._failure_holds)), np.int64),
-            clocks=np.zeros((count, len(clock_names(task)))),
-            potential=np.zeros(count),
+            milestone=np.zeros(count, np.int64, like=like),
+            milestone_ticks=np.zeros(count, np.int64, like=like),
+            failure=np.zeros(count, np.int64, like=like),
+            failure_ticks=np.zeros((count, len(self._failure_holds)), np.int64, like=like),
+            clocks=np.zeros((count, len(clock_names(task))), like=like),
+            potential=np.zeros(count, like=like),
         )
         self.milestone = self._counters.milestone
         self.clocks = self._counters.clocks
@@ -98,8 +102,8 @@ class Progress:
         if set_members(task.milestones):
             self.memory["timed_member"] = self._sets.timed
         # What the conditions say in the present tick.
-        self._failing = np.zeros((len(self._failure_holds), count), bool)
-        self._met = np.zeros((len(self._milestones), count), bool)
+        self._failing = np.zeros((len(self._failure_holds), count), bool, like=like)
+        self._met = np.zeros((len(self._milestones), count), bool, like=like)
 
     def succeeded(self, env: int) -> bool:
         """Whether environment `env` has reached the last milestone."""
@@ -111,7 +115,7 @@ class Progress:
 
     def ended(self, env: int) -> bool:
         """Whether environment `env` has succeeded or failed."""
-        return self._counters.failure.item(env) != _NO_FAILURE or self.succeeded(env)
+        return self._counters.failure.item(env) != NO_FAILURE or self.succeeded(env)
 
     def reset(self, env: int) -> None:
         """Forget the episode of environment `env`. Then call `begin`."""
@@ -123,26 +127,25 @@ class Progress:
         if self.dense:
             self._counters.potential[env] = self._potentials(world, slice(env, env + 1))[0]
 
-    def diverge(self, env: int) -> None:
-        """Fail environment `env`, because its physics blew up."""
-        self._counters.failure[env] = self.failure_names.index(DIVERGED)
+    def diverge(self, envs: int | Array) -> None:
+        """Fail `envs`, which is one environment or a mask, because the physics blew up."""
+        self._counters.failure[envs] = self.failure_names.index(DIVERGED)
 
-    def update(self, world: World, envs: Sequence[int]) -> Array:
+    def update(self, world: World, counted: Array) -> Array:
         """Apply the rules to one tick.
 
         Args:
             world: All environments after the tick.
-            envs: Those in which the tick counts.
+            counted: A mask of those in which the tick counts.
 
         Returns:
-            The reward of every environment. It is 0 outside `envs`.
+            The reward of every environment. It is 0 outside `counted`.
         """
         for number, rule in enumerate(self._failures, start=self._robots):
             self._failing[number] = rule.condition(world)
-        counted = np.array(envs, np.int64)
         in_sets = self._test_milestones(world, counted)
-        rewards = np.zeros(len(self.milestone))
-        _count_tick(
+        rewards = np.zeros(len(counted), like=counted)
+        count_tick(
             counted,
             world.state,
             world.index.pelvis_heights,
@@ -160,20 +163,20 @@ class Progress:
             rewards,
         )
         for waiting in in_sets:
-            self._sets.finish(waiting[rewards[waiting] == 1])
+            self._sets.finish(waiting & (rewards == 1))
         if self.dense:
-            potentials = self._potentials(world, slice(None))[counted]
-            rewards[counted] = potentials - self._counters.potential[counted]
-            self._counters.potential[counted] = potentials
+            potentials = self._potentials(world, slice(None))
+            np.copyto(rewards, potentials - self._counters.potential, where=counted)
+            np.copyto(self._counters.potential, potentials, where=counted)
         return rewards
 
     def _test_milestones(self, world: World, counted: Array) -> list[Array]:
-        """Fill `_met`. Returns the environments that wait at each step of an `any_order`."""
+        """Fill `_met`. Returns a mask of those that wait, for each step of an `any_order`."""
         in_sets = []
-        for number in self._next_milestones(self.milestone):
+        for number in next_milestones(self.milestone, len(self._milestones)):
             rule = self._milestones[number]
             if isinstance(rule, OneOf):
-                waiting = counted[self.milestone[counted] == number]
+                waiting = counted & (self.milestone == number)
                 held_ticks = self._counters.milestone_ticks
                 self._met[number] = self._sets.test(rule, world, waiting, held_ticks)
                 in_sets.append(waiting)
@@ -186,16 +189,13 @@ class Progress:
             return self._sets.distance(rule, world, envs)
         return np.inf if rule.distance is None else rule.distance(world)
 
-    def _next_milestones(self, reached: Array) -> set[int]:
-        return set(reached.tolist()) - {len(self._milestones)}
-
     def _potentials(self, world: World, envs: slice) -> Array:
         reached = self.milestone[envs]
         failure = self._counters.failure[envs]
-        is_running = failure == _NO_FAILURE
+        is_running = failure == NO_FAILURE
         has_fallen = ~is_running & (failure <= self._robots)
         potentials = _POTENTIAL_PER_MILESTONE * reached - _FALL_PENALTY * has_fallen
-        for number in self._next_milestones(reached):
+        for number in next_milestones(reached, len(self._milestones)):
             distance = self._distance(self._milestones[number], world, envs)
             closeness = 1 / (1 + np.maximum(distance, 0))
             potentials += np.where(is_running & (reached == number), closeness, 0)
@@ -206,9 +206,16 @@ def _hold_ticks(rules: Sequence[Rule]) -> list[int]:
     return [max(1, round(rule.hold_s * TICK_HZ)) for rule in rules]
 
 
+@dispatched
+def next_milestones(reached: Array, total: int) -> Collection[int]:
+    """Returns which of `total` milestones may be next, given how many each scene has `reached`."""
+    return set(reached.tolist()) - {total}
+
+
+@dispatched
 @compiled
-def _count_tick(
-    envs: Array,
+def count_tick(
+    counted: Array,
     state: Array,
     heights: Array,
     tilt_cosines: Array,
@@ -225,8 +232,10 @@ def _count_tick(
     reached: Array,
 ) -> None:
     """Advance the counters by one tick, and set `reached` to 1 where a milestone is reached."""
-    for env in envs:
-        is_running = failure[env] == _NO_FAILURE and milestone[env] < len(milestone_holds)
+    for env in range(len(counted)):
+        if not counted[env]:
+            continue
+        is_running = failure[env] == NO_FAILURE and milestone[env] < len(milestone_holds)
 
         for robot in range(len(heights)):
             height_m = state[env, heights[robot]]

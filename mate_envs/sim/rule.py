@@ -86,7 +86,7 @@ def any_order(name: str, *rules: Rule) -> list[Rule]:
         raise InputError(f"The rules of {name!r} need different names.")
 
     def any_holds(world: World) -> Array:
-        return np.any([rule.condition(world) for rule in rules], axis=0)
+        return np.stack([rule.condition(world) for rule in rules]).any(axis=0)
 
     hold_s = max(rule.hold_s for rule in rules)
     steps = range(1, len(rules) + 1)

@@ -42,7 +42,9 @@ class RuleSets:
     def __init__(self, milestones: Sequence[Rule], done: Array) -> None:
         self._numbers = {member: number for number, member in enumerate(set_members(milestones))}
         self._done = done
-        self.timed = np.zeros(len(done), np.int64)
+        self.timed = np.zeros(len(done), np.int64, like=done)
+        self._envs = np.arange(len(done), like=done)
+        self._members = np.arange(len(self._numbers), like=done)
 
     def test(self, step: OneOf, world: World, envs: Array, held_ticks: Array) -> Array:
         """Find where a member that is not done holds.
@@ -50,24 +52,24 @@ class RuleSets:
         Args:
             step: A milestone.
             world: All environments after a tick.
-            envs: Those that count the tick, and whose next milestone is `step`.
+            envs: A mask of those that count the tick, and whose next milestone is `step`.
             held_ticks: The milestone's timer. It starts again where another member is timed.
 
         Returns:
             A boolean for every environment.
         """
-        holds = np.zeros(self._done.shape, bool)
+        holds = np.zeros(self._done.shape, bool, like=self._done)
         for member in step.members:
             holds[:, self._numbers[member]] = member.condition(world)
         holds &= self._done == 0
-        broken = envs[~holds[envs, self.timed[envs]]]
-        self.timed[broken] = holds[broken].argmax(axis=1)
+        broken = envs & ~holds[self._envs, self.timed]
+        np.copyto(self.timed, holds.argmax(axis=1), where=broken)
         held_ticks[broken] = 0
         return holds.any(axis=1)
 
     def finish(self, envs: Array) -> None:
-        """Mark the timed member as done in `envs`, which have just reached a `OneOf` step."""
-        self._done[envs, self.timed[envs]] = 1
+        """Mark the timed member as done in the mask `envs`, which just reached a `OneOf` step."""
+        self._done[envs[:, None] & (self._members == self.timed[:, None])] = 1
 
     def distance(self, step: OneOf, world: World, envs: slice) -> Array:
         """How far off the nearest member is that is not done.
@@ -80,7 +82,7 @@ class RuleSets:
         Returns:
             A distance for each. It is infinite where no such member has one.
         """
-        nearest = np.full(len(world.state), np.inf)
+        nearest = np.full(len(world.state), np.inf, like=world.state)
         for member in step.members:
             if member.distance is not None:
                 is_done = self._done[envs, self._numbers[member]] == 1

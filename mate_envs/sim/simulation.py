@@ -15,10 +15,11 @@ from mate_envs.robot.motors import MotorCommand
 from mate_envs.scene.compiled import CompiledScene
 from mate_envs.scene.randomization import Randomization
 from mate_envs.scene.source import SceneSource
-from mate_envs.sim.batch import SimulationBatch, SimulationConfig
+from mate_envs.sim.batch import SimulationBatch
 from mate_envs.sim.mujoco_physics import MujocoPhysics
 from mate_envs.sim.start import height_of, sample_starts
 from mate_envs.sim.task import Task
+from mate_envs.sim.tick import SimulationConfig
 from mate_envs.sim.world import World
 
 #: All that the next tick depends on, by name. Episodes store one per second.

@@ -1,6 +1,5 @@
 """The true state of the scenes at one tick, in the words that tasks and experts use."""
 
-import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -110,7 +109,7 @@ class World:
         Returns:
             Booleans of shape (envs,).
         """
-        return _among(tuple(self.milestone.tolist()), counts)
+        return facts.are_among(self.milestone, counts)
 
     def position(self, frame: str) -> Array:
         """Where a frame is.
@@ -345,7 +344,7 @@ class World:
             first, second = self._contacts.pair(thing, other)
             touched = self._touching[:, first, second]
             found = touched.copy() if found is None else found | touched
-        return np.zeros(len(self.state), bool) if found is None else found
+        return np.zeros(len(self.state), bool, like=self.state) if found is None else found
 
     def held(self, prop: str) -> Array:
         """Whether any hand holds a prop: a finger touches it, opposed by the thumb or the palm.
@@ -480,10 +479,3 @@ class World:
             Booleans of shape (envs,).
         """
         return self.falls()[:, self.index.robots[agent]]
-
-
-@functools.lru_cache(maxsize=64)  # milestones change seldom, and rules ask in every tick
-def _among(milestones: tuple[int, ...], counts: tuple[int, ...]) -> Array:
-    answer = np.isin(milestones, counts)
-    answer.setflags(write=False)
-    return answer

@@ -22,12 +22,12 @@ RUN_UP_M = 0.65
 
 
 def _both_hold(world: mate.World) -> mate.Array:
-    return np.all([world.held_by("crate", agent) for agent in HANDLES], axis=0)
+    return np.stack([world.held_by("crate", agent) for agent in HANDLES]).all(axis=0)
 
 
 def _to_handles(world: mate.World) -> mate.Array:
     reach = [world.reach(agent, f"{handle}_right") for agent, handle in HANDLES.items()]
-    return np.mean(reach, axis=0) + np.where(_both_hold(world), 0.0, mate.NOT_HELD_M)
+    return np.stack(reach).mean(axis=0) + np.where(_both_hold(world), 0.0, mate.NOT_HELD_M)
 
 
 def _lifted(world: mate.World) -> mate.Array:
@@ -74,7 +74,7 @@ def carry_crate(
 
     def set_down(world: mate.World) -> mate.Array:
         stands = world.resting_on("crate", "table") & mate.over_table(world, "crate", table)
-        balls_rest = np.all([world.still(ball) for ball in BALLS], axis=0)
+        balls_rest = np.stack([world.still(ball) for ball in BALLS]).all(axis=0)
         return stands & balls_rest & ~_ball_lost(world)
 
     def dragged(world: mate.World) -> mate.Array:

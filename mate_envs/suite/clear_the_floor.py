@@ -40,10 +40,11 @@ def mark_of(thing: str) -> str:
 
 def _cleared(things: list[str], binned: list[mate.Rule]) -> mate.Rule:
     def condition(world: mate.World) -> mate.Array:
-        return np.all([rule.condition(world) for rule in binned], axis=0) & world.still("bin")
+        are_binned = np.stack([rule.condition(world) for rule in binned])
+        return are_binned.all(axis=0) & world.still("bin")
 
     def distance(world: mate.World) -> mate.Array:
-        return np.max([world.distance(thing, "bin/floor") for thing in things], axis=0)
+        return np.stack([world.distance(thing, "bin/floor") for thing in things]).max(axis=0)
 
     return mate.Rule("floor_cleared", condition, hold_s=0.5, distance=distance)
 

@@ -23,7 +23,7 @@ _TABLES = ("pickup_table", "goal_table")
 def _two_under_way(bottles: list[str]) -> mate.Rule:
     def condition(world: mate.World) -> mate.Array:
         in_the_air = [world.held(bottle) & ~world.supported(bottle) for bottle in bottles]
-        return np.sum(in_the_air, axis=0) >= 2
+        return np.stack(in_the_air).sum(axis=0) >= 2
 
     return mate.Rule("two_under_way", condition)
 
@@ -33,8 +33,8 @@ def _filled(spot: str, bottles: list[str]) -> mate.Rule:
     choices = [mate.placed(bottle, bottle, on="goal_table", at=spot) for bottle in bottles]
     return mate.Rule(
         f"{spot}_filled",
-        lambda world: np.any([choice.condition(world) for choice in choices], axis=0),
-        distance=lambda world: np.min([world.distance(each, spot) for each in bottles], axis=0),
+        lambda world: np.stack([choice.condition(world) for choice in choices]).any(axis=0),
+        distance=lambda world: np.stack([world.distance(each, spot) for each in bottles]).min(0),
     )
 
 
@@ -49,7 +49,7 @@ def _milestones(robots: list[str], bottles: list[str], spots: list[str]) -> list
     filled = [_filled(spot, bottles) for spot in spots]
 
     def all_filled(world: mate.World) -> mate.Array:
-        return np.all([rule.condition(world) for rule in filled], axis=0)
+        return np.stack([rule.condition(world) for rule in filled]).all(axis=0)
 
     progress = mate.any_order("step", *steps, _two_under_way(bottles), *filled)
     return [*progress, mate.Rule("all_delivered", all_filled, hold_s=0.5)]

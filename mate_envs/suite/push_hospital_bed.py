@@ -22,7 +22,7 @@ _OUTLINE = ("handle_left", "handle_right", "rear_left", "rear_right", "front_lef
 def _past_the_wall(world: mate.World, *sites: str) -> mate.Array:
     """How far the hindmost of the bed's sites is beyond the wall's far face."""
     beyond_near_face = [world.relative(f"bed/{site}", "doorway")[:, 0] for site in sites]
-    return np.min(beyond_near_face, axis=0) - _WALL_M
+    return np.stack(beyond_near_face).min(axis=0) - _WALL_M
 
 
 def _in_doorway(world: mate.World) -> mate.Array:

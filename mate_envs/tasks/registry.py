@@ -234,7 +234,7 @@ def _register(entry: Entry) -> None:
     gymnasium.register(
         task_id,
         "mate_envs.envs.view:GymView",
-        vector_entry_point="mate_envs.vector.env:TeamVectorEnv",
+        vector_entry_point="mate_envs.back_ends:make_vector_env",
         kwargs={"task": task_id},
     )
 

@@ -1,5 +1,6 @@
 """The milestones and failures of a `TeamTable` that several robots carry."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -39,12 +40,12 @@ class _Carry:
     goal: str
     least_m: float
 
-    def holding(self, world: World) -> Array:
-        """Whether each robot holds the table, as (robot, batch)."""
-        return np.array([world.held_by(self.table, agent) for agent in self.carriers])
+    def holding(self, world: World) -> list[Array]:
+        """Whether each robot holds the table."""
+        return [world.held_by(self.table, agent) for agent in self.carriers]
 
     def all_hold(self, world: World) -> Array:
-        return self.holding(world).all(axis=0)
+        return functools.reduce(np.logical_and, self.holding(world))
 
     def grounded(self, world: World) -> Array:
         """Contact would not do as the test: a dragged leg hops."""
@@ -75,7 +76,8 @@ class _Carry:
             world.reach(agent, f"{self.table}/handle_{i}_right")
             for i, agent in enumerate(self.carriers)
         ]
-        return np.mean(reach + np.where(self.holding(world), 0.0, NOT_HELD_M), axis=0)
+        not_held = np.where(np.stack(self.holding(world)), 0.0, NOT_HELD_M)
+        return (np.stack(reach) + not_held).mean(axis=0)
 
     def to_lift(self, world: World) -> Array:
         return 10 * (LIFTED_M - leg_clearance(world, self.table))

@@ -3,40 +3,30 @@
 Stored Minari datasets name `TeamVectorEnv` by this module's path.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from numbers import Integral
-from operator import attrgetter, methodcaller
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import batch_space
+from gymnasium.vector import AutoresetMode
+from typing_extensions import override
 
 from mate_envs.base.arrays import Array
-from mate_envs.base.errors import InputError, ResetNeeded, unknown
+from mate_envs.base.errors import ResetNeeded
 from mate_envs.base.options import usable_cores, whole_number
 from mate_envs.drivers.group import Drivers
-from mate_envs.envs.config import EnvConfig, check_option_names
-from mate_envs.envs.construction import observed_batch
 from mate_envs.envs.copying import KeepsAttributes, Reduced, rebuilt
-from mate_envs.envs.display import scene_picture
 from mate_envs.envs.parallel import start_milestone
 from mate_envs.envs.snapshot import EnvSnapshot
-from mate_envs.envs.sub_env import MAX_SEED, SubEnv
-from mate_envs.envs.view import ALL, GymDict, PlainSpec, driven_by_caller, space_for
-from mate_envs.observations.spaces import Observation, vector_space
-from mate_envs.rendering.looks.look import Look, sample_look
-from mate_envs.rendering.renderer_cache import RendererCache
-from mate_envs.robot.actions.space import by_robot
-from mate_envs.tasks.registry import find_task
+from mate_envs.envs.view import GymDict
+from mate_envs.observations.spaces import Observation
+from mate_envs.vector.base import BaseVectorEnv
 from mate_envs.vector.records import read_infos, read_observations, record_dtype, write
 from mate_envs.vector.shard import Ending, EnvCopy, Shard, ShardOptions, Start
-from mate_envs.vector.sharded import Here, Result, Sharded
+from mate_envs.vector.sharded import Here, Sharded
 from mate_envs.vector.workers.pool import WorkerPool
 from mate_envs.vector.workers.start import default_workers, start_workers
 
-MAX_ENVS = 4096
 MAX_WORKERS = 256
 _MAX_THREADS = 1024
 
@@ -46,7 +36,7 @@ class _VectorCopy(NamedTuple):
     attributes: Mapping[str, object]
 
 
-class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttributes):
+class TeamVectorEnv(BaseVectorEnv[Array], KeepsAttributes):
     """Many environments of one task. `gym.make_vec` makes it.
 
     Each environment does what a single one does with the same seed and actions, for any number of
@@ -85,14 +75,6 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
         **options: object,
     ) -> None:
         self._begin_building()
-        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
-        default = default_workers(task, self.num_envs, partner)
-        self.num_workers, threads = _parallelism(self.num_envs, num_workers, num_threads, default)
-        self.autoreset_mode = _autoreset_mode(autoreset_mode)
-        if options.get("render_mode") == "human":
-            raise InputError(
-                "A vector environment has no window. Use render_mode='rgb_array', or gym.make."
-            )
         own_options = {
             "num_workers": num_workers,
             "num_threads": num_threads,
@@ -100,36 +82,12 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
             "agent": agent,
             "partner": partner,
         }
-        check_option_names(find_task(task), options, *own_options)
-        self.config = EnvConfig(task, options)
+        super().__init__(task, num_envs, autoreset_mode, agent, partner, options, *own_options)
+        default = default_workers(task, self.num_envs, partner)
+        self.num_workers, threads = _parallelism(self.num_envs, num_workers, num_threads, default)
         self._arguments = {"task": task, "num_envs": num_envs, **own_options, **self.config.options}
-        self.agent = self.config.task.default_agent if agent is None else agent
-        self.own = driven_by_caller(self.config.task, self.agent, partner)
-
-        # It never steps. It gives the spaces, and shows a faulty task before any worker starts.
-        (simulation,), observer = observed_batch(self.config)
-        self._example = SubEnv(self.config, simulation, observer, RendererCache())
-        self._describe()
         self._make_shards(ShardOptions(self.own, partner, self.autoreset_mode, threads))
         self._end_building()
-
-    def _describe(self) -> None:
-        """Set the attributes that Gymnasium and LeRobot read."""
-        config = self.config
-        self.layout = config.simulation.layout
-        self.render_mode = config.render_mode
-        self.metadata = {
-            "render_modes": ["rgb_array"],
-            "render_fps": config.control_hz,
-            "autoreset_mode": self.autoreset_mode,
-        }
-        self.task_description = " ".join(config.task.instruction(own) for own in self.own)
-        example = self._example
-        self.single_observation_space = space_for(self.agent, example.new_observation_spaces())
-        self.single_action_space = space_for(self.agent, example.new_action_spaces())
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self.single_state_space = vector_space(example.observer.global_states().shape[1])
 
     def _make_shards(self, options: ShardOptions) -> None:
         observed = {agent: self._example.observation_parts(agent) for agent in self.own}
@@ -143,38 +101,13 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
         else:
             self._records = np.zeros(self.num_envs, record)
             self._shards = Here(Shard(self.config, options, self._records))
-        self.sharded_envs: Sharded[list[SubEnv]] = self._shards.derive(attrgetter("sub_envs"))
-
-    def _of_each(self, function: Callable[[SubEnv], Result]) -> list[Result]:
-        """Ask each environment, wherever it runs."""
-        by_shard = self.sharded_envs.call(partial(_for_each, function))
-        return [result for results in by_shard for result in results]
+        self.sharded_envs = self._shards.derive(attrgetter("sub_envs"))
 
     @property
-    def sub_envs(self) -> list[SubEnv]:
-        """The environments themselves, with their scenes. They need `num_workers=0`."""
-        return self.sharded_envs.here
-
-    @property
-    def task_descriptions(self) -> list[str]:
-        """The instruction of the robot that you drive, in each environment's present episode."""
-        return self._of_each(methodcaller("instruction", *self.own))
-
-    @property
+    @override
     def episode_seeds(self) -> list[int]:
         """The seed that reproduces each environment's present start in a single environment."""
         return self._of_each(attrgetter("episode_seed"))
-
-    @property
-    def looks(self) -> list[Look | None]:
-        """How each environment's present episode is shown. None stands for the plain room."""
-        config = self.config
-        return [sample_look(config.look_config, config.task, seed) for seed in self.episode_seeds]
-
-    @property
-    def segmentation_names(self) -> tuple[str, ...]:
-        """What each label of a segmentation image stands for. The label is the index."""
-        return self._example.segmentation_names
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: GymDict | None = None
@@ -192,11 +125,7 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
         """
         options = dict(options or {})
         mask = np.asarray(options.pop("reset_mask", np.ones(self.num_envs, bool)))
-        if mask.dtype != bool or mask.shape != (self.num_envs,):
-            raise InputError(
-                f"reset_mask must be {self.num_envs} booleans, "
-                f"not {mask.dtype} of shape {mask.shape}."
-            )
+        self._check_mask(mask)
         milestone = start_milestone(options)
         starts = [
             Start(its_seed, milestone) if is_chosen else None
@@ -204,21 +133,6 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
         ]
         self._shards.call(Shard.reset, starts)
         return self._observations(), self._infos()
-
-    def _seeds(self, seed: object) -> Sequence[int | None]:
-        if seed is None:
-            return [None] * self.num_envs
-        if isinstance(seed, Integral) and not isinstance(seed, bool):
-            first = whole_number("seed", seed, 0, MAX_SEED + 1 - self.num_envs)
-            super().reset(seed=first)
-            return range(first, first + self.num_envs)
-        if isinstance(seed, Sequence | np.ndarray) and len(seed) == self.num_envs:
-            return [
-                None if each is None else whole_number("seed", each, 0, MAX_SEED) for each in seed
-            ]
-        raise InputError(
-            f"seed must be a whole number, or a list of {self.num_envs}, not {seed!r:.60}."
-        )
 
     def step(self, actions: object) -> tuple[Observation, Array, Array, Array, GymDict]:
         """Hold the actions for one step, which lasts 1 / `control_hz` seconds.
@@ -246,19 +160,8 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
             infos |= self._final_infos(terminated | truncated, endings)
         return self._observations(), records["reward"].copy(), terminated, truncated, infos
 
-    def _checked(self, actions: object) -> Array:
-        given = by_robot(actions, self.own) if self.agent == ALL else {self.agent: actions}
-        robots = self._example.simulation.index.robots
-        team_actions = np.zeros((self.num_envs, len(robots), self.layout.size), np.float32)
-        for agent, action in given.items():
-            team_actions[:, robots[agent]] = self.layout.checked_batch(action, self.num_envs, agent)
-        return team_actions
-
     def _observations(self) -> Observation:
         return self._for_caller(read_observations(self._records["observations"]))
-
-    def _for_caller(self, observations: dict[str, Observation]) -> Observation:
-        return observations if self.agent == ALL else observations[self.agent]
 
     def _infos(self) -> GymDict:
         return read_infos(self._records["info"], np.ones(self.num_envs, bool))
@@ -277,17 +180,9 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
             "_final_info": ended.copy(),
         }
 
-    def observation_names(self, agent: str) -> dict[str, tuple[str, ...]]:
-        """Returns the names of the entries of each vector that the robot `agent` can observe."""
-        return self._example.observation_names(agent)
-
     def state(self) -> Array:
         """Returns each environment's global state for centralised critics, one per row."""
         return np.concatenate(self._shards.call(Shard.global_states))
-
-    def get_state(self) -> list[EnvSnapshot]:
-        """Returns a picklable snapshot of each environment. A single environment takes one too."""
-        return self._of_each(SubEnv.get_state)
 
     def set_state(self, states: Sequence[EnvSnapshot]) -> None:
         """Return to snapshots. If one of them does not fit, nothing changes.
@@ -296,16 +191,9 @@ class TeamVectorEnv(PlainSpec, VectorEnv[Observation, object, Array], KeepsAttri
             states: One per environment, from this or any environment with the same task, options
                 and `agent`. To branch from one moment, give the same snapshot several times.
         """
-        if not isinstance(states, Sequence) or len(states) != self.num_envs:
-            raise InputError(f"set_state needs a list of {self.num_envs} snapshots.")
+        self._check_count(states)
         self._shards.call(Shard.check_states, list(states))
         self._shards.call(Shard.set_states, list(states))
-
-    def render(self) -> tuple[Array, ...] | None:
-        """Returns a (480, 640, 3) image of each scene, if `render_mode` is `"rgb_array"`."""
-        if self.render_mode is None:
-            return None
-        return tuple(self._of_each(scene_picture))
 
     def close_extras(self, **kwargs: object) -> None:
         """End the workers, or free the renderers. Gymnasium's `close` calls this with `kwargs`."""
@@ -336,14 +224,3 @@ def _parallelism(
     if num_threads is None:
         return workers, 1 if workers else usable_cores()
     return workers, whole_number("num_threads", num_threads, 1, _MAX_THREADS)
-
-
-def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
-    try:
-        return AutoresetMode(mode)
-    except ValueError:
-        raise unknown("autoreset_mode", mode, [each.value for each in AutoresetMode]) from None
-
-
-def _for_each(function: Callable[[SubEnv], Result], envs: Sequence[SubEnv]) -> list[Result]:
-    return [function(env) for env in envs]

@@ -79,22 +79,15 @@ class Shard:
         self._own = options.own
         self._autoreset_mode = options.autoreset_mode
         self._records = records
-        simulations, self._observer = observed_batch(config, len(records), options.threads)
-        self._batch = simulations[0].batch
-        # With one renderer for all, each image of another look or object would need a new one.
-        shared = RendererCache(config.render_options)
-        self.sub_envs = [
-            SubEnv(config, simulation, self._observer, RendererCache(config.render_options, shared))
-            for simulation in simulations
-        ]
-        self._set_partners([_copied(options.partner) for _ in self.sub_envs])
+        self.sub_envs = new_sub_envs(config, len(records), options.threads)
+        self._observer = self.sub_envs[0].observer
+        self._batch = self.sub_envs[0].simulation.batch
+        self._set_partners([copied(options.partner) for _ in self.sub_envs])
         self._write_needs_reset()
 
     def _set_partners(self, partners: list[Drivers]) -> None:
         self._partners = partners
-        others = [other for other in self._config.task.agents if other not in self._own]
-        for env, partner in zip(self.sub_envs, partners, strict=True):
-            env.partners = DriverGroup(env, others, partner)
+        set_partners(self.sub_envs, self._own, partners)
 
     def reset(self, starts: Sequence[Start | None]) -> None:
         """Begin an episode in each environment whose entry of `starts` is not None."""
@@ -194,8 +187,26 @@ class Shard:
         self._write_needs_reset()
 
 
-def _copied(partner: Drivers) -> Drivers:
-    """A driver remembers its episode, so each robot of each environment needs its own."""
+def new_sub_envs(config: EnvConfig, count: int, threads: int) -> list[SubEnv]:
+    """Returns `count` environments with that `config`, as one batch with that many `threads`."""
+    simulations, observer = observed_batch(config, count, threads)
+    # With one renderer for all, each image of another look or object would need a new one.
+    shared = RendererCache(config.render_options)
+    return [
+        SubEnv(config, simulation, observer, RendererCache(config.render_options, shared))
+        for simulation in simulations
+    ]
+
+
+def set_partners(envs: Sequence[SubEnv], own: Sequence[str], partners: Sequence[Drivers]) -> None:
+    """Let one of the `partners` drive the robots beside the caller's `own` in each of `envs`."""
+    for env, partner in zip(envs, partners, strict=True):
+        others = [agent for agent in env.possible_agents if agent not in own]
+        env.partners = DriverGroup(env, others, partner)
+
+
+def copied(partner: Drivers) -> Drivers:
+    """Returns a new `partner`. A driver remembers its episode, so each robot needs its own."""
     if isinstance(partner, Mapping):
         return {agent: copy.deepcopy(driver) for agent, driver in partner.items()}
     return copy.deepcopy(partner)

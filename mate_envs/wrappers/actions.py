@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING, cast
 
 import gymnasium
 import numpy as np
@@ -18,8 +19,12 @@ from mate_envs.envs.sub_env import SubEnv
 from mate_envs.envs.view import ALL, space_for
 from mate_envs.robot.actions import ActionLayout, ActionSpace
 from mate_envs.robot.actions.space import by_robot
+from mate_envs.sim.physics import WARP
 from mate_envs.wrappers.kinds import AnyEnv, by_kind, changes_actions, inside
 from mate_envs.wrappers.translations import Relative, Translation, Wrists
+
+if TYPE_CHECKING:  # it needs an extra
+    from mate_envs.warp.env import WarpVectorEnv
 
 _TranslationKind = Callable[[ActionLayout, int], Translation]
 
@@ -50,9 +55,12 @@ class _Translator:
     def __init__(self, env: AnyEnv, kind: _TranslationKind) -> None:
         self._arguments = (env, kind)
         self._inside = inside(env)
-        self._shards = self._inside.envs.derive(partial(_ShardTranslator, kind, self._inside.own))
-        self._space = self._shards.call(_ShardTranslator.space)[0]
+        self._space = self._prepare(kind)
         self.names = self._space.names
+
+    def _prepare(self, kind: _TranslationKind) -> ActionSpace:
+        self._shards = self._inside.envs.derive(partial(_ShardTranslator, kind, self._inside.own))
+        return self._shards.call(_ShardTranslator.space)[0]
 
     def __reduce__(self) -> tuple[object, ...]:
         return _Translator, self._arguments
@@ -74,6 +82,19 @@ class _Translator:
         if self._inside.is_vector:
             return self._space.checked_batch(action, self._inside.num_envs, robot)
         return self._space.checked(action, robot)[None]
+
+
+class _DeviceTranslator(_Translator):
+    """For `physics="warp"`, and a translation that is all array expressions."""
+
+    def _prepare(self, kind: _TranslationKind) -> ActionSpace:
+        config = self._inside.config
+        self._translation = kind(config.simulation.layout, config.control_hz)
+        return self._translation.space
+
+    def __call__(self, actions: object) -> Array | dict[str, Array]:
+        envs = cast("WarpVectorEnv", self._arguments[0].unwrapped)
+        return envs.translated(actions, self._space, self._translation.translate)
 
 
 class _GymWrapper(gymnasium.ActionWrapper, gymnasium.utils.RecordConstructorArgs):
@@ -117,7 +138,8 @@ class _ParallelWrapper(BaseParallelWrapper):
 class _VectorWrapper(VectorActionWrapper):
     def __init__(self, env: VectorEnv, kind: _TranslationKind) -> None:
         super().__init__(env)
-        self._translator = _Translator(env, kind)
+        stays_on_device = kind is Relative and inside(env).config.physics == WARP
+        self._translator = (_DeviceTranslator if stays_on_device else _Translator)(env, kind)
         self.single_action_space = self._translator.gym_space()
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.action_names = self._translator.names

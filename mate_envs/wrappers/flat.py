@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import cast
 
 import gymnasium
 import numpy as np
@@ -17,6 +18,7 @@ from mate_envs.base.errors import InputError
 from mate_envs.envs.view import ALL, GymDict, space_for
 from mate_envs.observations.instruction import InstructionSpace
 from mate_envs.observations.spaces import Observation
+from mate_envs.vector.base import BaseVectorEnv
 from mate_envs.wrappers.kinds import AnyEnv, by_kind, inside
 
 _BRIGHTEST = 255
@@ -39,7 +41,7 @@ class _Part:
         values = observation
         for key in self.keys:
             values = values[key]
-        return self.flat(np.asarray(values))
+        return self.flat(values if hasattr(values, "astype") else np.asarray(values))
 
     def flat(self, values: Array) -> Array:
         """Leading axes, such as a vector environment's, are kept. Colours are scaled to 0 to 1."""
@@ -101,7 +103,7 @@ class _Flattener:
     def vector(self, agent: str, observation: Observation) -> Array:
         pieces = [part.take_from(observation) for part in self._parts[agent]]
         missing = self._size - self._parts[agent][-1].place.stop
-        padding = np.zeros((*pieces[0].shape[:-1], missing), np.float32)
+        padding = np.zeros((*pieces[0].shape[:-1], missing), np.float32, like=pieces[0])
         return np.concatenate([*pieces, padding], axis=-1)
 
     def vectors(self, observations: Mapping[str, Observation]) -> dict[str, Array]:
@@ -177,18 +179,23 @@ class _VectorFlat(VectorWrapper):
         self.single_observation_space = self._flattener.space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
 
+    def _flat(self, observations: Observation) -> _Flat:
+        return cast(BaseVectorEnv, self.unwrapped).apply(self._flattener, observations)
+
     def reset(
         self, *, seed: int | None = None, options: GymDict | None = None
     ) -> tuple[_Flat, GymDict]:
         observations, infos = self.env.reset(seed=seed, options=options)
-        return self._flattener(observations), infos
+        return self._flat(observations), infos
 
     def step(self, actions: object) -> tuple[_Flat, Array, Array, Array, GymDict]:
         observations, rewards, terminated, truncated, infos = self.env.step(actions)
-        if "final_obs" in infos:
+        if isinstance(infos.get("final_obs"), dict):  # on a device, they are batched
+            infos["final_obs"] = self._flat(infos["final_obs"])
+        elif "final_obs" in infos:
             for ended in np.flatnonzero(infos["_final_obs"]):
                 infos["final_obs"][ended] = self._flattener(infos["final_obs"][ended])
-        return self._flattener(observations), rewards, terminated, truncated, infos
+        return self._flat(observations), rewards, terminated, truncated, infos
 
 
 def FlatObservations(env: AnyEnv) -> AnyEnv:

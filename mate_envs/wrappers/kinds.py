@@ -14,7 +14,7 @@ from mate_envs.envs.config import EnvConfig
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.sub_env import SubEnv
 from mate_envs.envs.view import ALL, GymView, team_of
-from mate_envs.vector.env import TeamVectorEnv
+from mate_envs.vector.base import BaseVectorEnv
 from mate_envs.vector.sharded import Here, Sharded
 
 #: A PettingZoo environment, a Gymnasium view or a vector environment, inside any wrappers.
@@ -58,7 +58,7 @@ class Inside(NamedTuple):
 def inside(env: AnyEnv) -> Inside:
     """Returns MATE's environment inside `env`. Gymnasium's own vector environments are refused."""
     inner = getattr(env, "unwrapped", env)
-    if isinstance(inner, TeamVectorEnv):
+    if isinstance(inner, BaseVectorEnv):
         envs = inner.sharded_envs
         return Inside(inner.config, envs, inner.num_envs, inner.agent, inner.own, is_vector=True)
     if isinstance(inner, VectorEnv):

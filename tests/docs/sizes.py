@@ -110,6 +110,8 @@ SMALL = {
     _MEASURE + "speed": Small(
         "--steps 2 --images 1 --envs 2 --processes 1 --looks 1 --resets 4", "fine_images"
     ),
+    _MEASURE + "warp speed": Small("--envs 2 --cpu-envs 2 --steps 2", r"\| 2 \| \d+ \|"),
+    _MEASURE + "warp experts": Small("--task BottleRelay --seeds 1 --steps 2", "0 of 1 . 1 of 1"),
     _MEASURE + "filament": Small("--seeds 1", "filament, fine, random: image"),
     _MEASURE + "memory": Small(f"{_SHORT} --factor 1", r"\| 1 \| \d+ MB"),
     _MEASURE + "pages replay": Small("--repeats 1", "It opens in"),

@@ -12,7 +12,7 @@ from collections.abc import Callable
 import numpy as np
 from typing_extensions import override
 
-from mate_envs.base.arrays import Array
+from mate_envs.base.arrays import Array, as_records
 from mate_envs.control.bends import BEND, LEAN, advance_bends
 from mate_envs.control.posture import posture_at
 from mate_envs.control.walkers.interface import Walker
@@ -44,6 +44,7 @@ class BendingState:
         count: The number of robots.
         estimator: The upright estimator.
         actor: The upright actor.
+        like: An array on the device that it is to run on. By default, it uses NumPy.
 
     Attributes:
         gaits: The upright walker's commands in force, and the gait clocks.
@@ -54,15 +55,18 @@ class BendingState:
         bend_inputs: The depth and the bow, of shape (robots, 2).
     """
 
-    def __init__(self, count: int, estimator: Function, actor: Function) -> None:
-        self._upright = WalkerState(count)
+    def __init__(
+        self, count: int, estimator: Function, actor: Function, like: Array | None = None
+    ) -> None:
+        self._upright = WalkerState(count, like)
         self._estimator = estimator
         self._actor = actor
-        self._bends = np.zeros(count, BEND)
-        self._commands = np.zeros((count, LEAN + 1))
+        self._bend_values = np.zeros((count, len(BEND)), like=like)
+        self._bends = as_records(self._bend_values, BEND)
+        self._commands = np.zeros((count, LEAN + 1), like=like)
         self.gaits = self._upright.gaits
         self.output = self._upright.output
-        self.memory = {**self._upright.memory, "bends": self._bends[:, None].view(float)}
+        self.memory = {**self._upright.memory, "bends": self._bend_values}
         self._update_posture()
 
     @property
@@ -79,7 +83,7 @@ class BendingState:
     def reset(self, robots: Array | slice = slice(None)) -> None:
         """Make some `robots` start again, standing."""
         self._upright.reset(robots)
-        self._bends[robots] = 0
+        self._bend_values[robots] = 0
 
     def estimator_input(self, commands: Array, readings: Readings) -> Array:
         """Begin a tick: advance the postures and the gaits, and take in the readings.
@@ -141,16 +145,21 @@ class BendingWalker(Walker):
         upright: The estimator and the actor that walk.
         bent: The estimator and the actor that squat and lean.
         count: The number of robots.
+        like: An array on the device that it is to run on. By default, it uses NumPy.
 
     Attributes:
         state: What it remembers, with the posture that is in force.
     """
 
     def __init__(
-        self, upright: tuple[Network, Network], bent: tuple[Network, Network], count: int
+        self,
+        upright: tuple[Network, Network],
+        bent: tuple[Network, Network],
+        count: int,
+        like: Array | None = None,
     ) -> None:
         self._estimator, self._actor = bent
-        self.state = BendingState(count, *upright)
+        self.state = BendingState(count, *upright, like)
         self.memory = self.state.memory
 
     @override

@@ -9,6 +9,7 @@ import numpy as np
 from typing_extensions import override
 
 from mate_envs.base.arrays import Array
+from mate_envs.base.errors import InputError
 from mate_envs.control.gait import Gaits
 from mate_envs.control.walkers.interface import Walker, WalkerFile
 from mate_envs.control.walkers.network import Network
@@ -46,7 +47,12 @@ class Falcon(Walker):
         count: The number of robots.
     """
 
-    def __init__(self, network: Network, count: int) -> None:
+    def __init__(self, network: Network, count: int, like: Array | None = None) -> None:
+        if like is not None:
+            raise InputError(
+                "FALCON runs only with physics='mujoco'. With physics='warp', leave out the option "
+                "walker, or give one that `mate train walker` wrote."
+            )
         self._network = network
         self._gaits = Gaits(count)
         self._frames = np.zeros((count, _INPUT_SIZE), np.float32)  # the oldest is first

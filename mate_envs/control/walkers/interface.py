@@ -1,6 +1,5 @@
 """What every walker is: sensor readings and a command in, 15 position targets out."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -38,6 +37,13 @@ class Walker(Protocol):
         """
 
 
+class WalkerMaker(Protocol):
+    """Makes a walker."""
+
+    def __call__(self, count: int, like: Array | None = None) -> Walker:
+        """Returns a walker for `count` robots, on the device of the array `like` if it is given."""
+
+
 @dataclass(frozen=True, eq=False)
 class WalkerFile:
     """A walker's weights, and the gains that they need. `find_walker` makes one.
@@ -53,7 +59,7 @@ class WalkerFile:
 
     sha256: str
     content: bytes = field(repr=False)
-    start: Callable[[int], Walker]
+    start: WalkerMaker
     kp: Array
     kd: Array
     bends: bool = False

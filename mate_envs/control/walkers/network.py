@@ -8,6 +8,7 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.compiled import compiled
+from mate_envs.base.dispatch import dispatched
 from mate_envs.base.errors import InputError
 
 _LARGEST_WEIGHT = 6e4
@@ -64,11 +65,11 @@ class Network:
 
     def __call__(self, inputs: Array) -> Array:
         """Returns the outputs (batch, outputs) for `inputs` of shape (batch, inputs)."""
-        values = np.ascontiguousarray(inputs, np.float32)
+        values = np.ascontiguousarray(inputs, np.float32, like=inputs)
         if values.shape[1] != self._inputs:  # compiled loops do not check their indices
             raise ValueError(f"The network takes {self._inputs} numbers, not {values.shape[1]}.")
-        outputs = np.empty((len(values), self._outputs), np.float32)
-        forward(values, self.weights, self.biases, self._activation, outputs)
+        outputs = np.empty((len(values), self._outputs), np.float32, like=values)
+        write_outputs(values, self.weights, self.biases, self._activation, outputs)
         return outputs
 
 
@@ -110,6 +111,9 @@ def forward(
         values = _linear(values, weights[last], biases[last])
         for unit in range(len(values)):
             outputs[sample, unit] = values[unit]
+
+
+write_outputs = dispatched(forward)
 
 
 @compiled

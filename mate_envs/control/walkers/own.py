@@ -30,12 +30,15 @@ class OwnWalker(Walker):
         estimator: Estimates what no sensor measures, such as the velocity and the load.
         actor: Gives the offsets of the legs' targets from their pose.
         count: The number of robots.
+        like: An array on the device that it is to run on. By default, it uses NumPy.
     """
 
-    def __init__(self, estimator: Network, actor: Network, count: int) -> None:
+    def __init__(
+        self, estimator: Network, actor: Network, count: int, like: Array | None = None
+    ) -> None:
         self._estimator = estimator
         self._actor = actor
-        self._state = own_state.WalkerState(count)
+        self._state = own_state.WalkerState(count, like)
         self.memory = self._state.memory
 
     @override
@@ -65,9 +68,10 @@ def read(content: bytes, sha256: str) -> WalkerFile:
     arrays = _unpack(content)
     upright = _networks(arrays, "", 0)
     if not any(name.startswith(BENT_PREFIX) for name in arrays):
-        return WalkerFile(sha256, content, functools.partial(OwnWalker, *upright), g1.KP, g1.KD)
-    start = functools.partial(BendingWalker, upright, _networks(arrays, BENT_PREFIX, BEND_INPUTS))
-    return WalkerFile(sha256, content, start, g1.KP, g1.KD, bends=True)
+        start = functools.partial(OwnWalker, *upright)
+        return WalkerFile(sha256, content, start, g1.KP, g1.KD)
+    bending = functools.partial(BendingWalker, upright, _networks(arrays, BENT_PREFIX, BEND_INPUTS))
+    return WalkerFile(sha256, content, bending, g1.KP, g1.KD, bends=True)
 
 
 def _networks(arrays: dict[str, Array], prefix: str, more_inputs: int) -> tuple[Network, Network]:

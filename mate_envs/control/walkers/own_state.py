@@ -16,6 +16,7 @@ import numpy as np
 from mate_envs.base.arrays import Array
 from mate_envs.base.clock import TICK_S
 from mate_envs.base.compiled import compiled
+from mate_envs.base.dispatch import dispatched
 from mate_envs.control.gait import COMMAND_SIZE, Gaits, advance_gaits, fill_poses
 from mate_envs.control.walkers.network import Activation, Network, forward
 from mate_envs.robot import g1
@@ -28,22 +29,22 @@ DRIFT_SHARE = TICK_S / 0.8
 #: How far a leg's target moves for an output of 1.
 RAD_PER_OUTPUT = 0.25
 
-_FRAME_SIZE = 44
+FRAME_SIZE = 44
 _CONTEXT_SIZE = 28
-_SENSED_SIZE = _FRAME_SIZE + _CONTEXT_SIZE
+SENSED_SIZE = FRAME_SIZE + _CONTEXT_SIZE
 _DRIFT_SIZE = 3
 #: The estimate starts with the pelvis's velocity (m/s) and the force on the hands (N).
 ESTIMATE_SIZE = 12
 OUTPUT_SIZE = g1.LEGS.stop
-ESTIMATOR_INPUT_SIZE = _SENSED_SIZE + 2 * _FRAME_SIZE
-ACTOR_INPUT_SIZE = _SENSED_SIZE + ESTIMATE_SIZE + _DRIFT_SIZE
+ESTIMATOR_INPUT_SIZE = SENSED_SIZE + 2 * FRAME_SIZE
+ACTOR_INPUT_SIZE = SENSED_SIZE + ESTIMATE_SIZE + _DRIFT_SIZE
 
 # The share of the newest frame in each average.
-_FAST_SHARE = 0.4
-_SLOW_SHARE = 0.06
-_USUAL_HEIGHT_M = 0.72
+FAST_SHARE = 0.4
+SLOW_SHARE = 0.06
+USUAL_HEIGHT_M = 0.72
 # The output is fed back, and would grow without bound if the legs were stuck.
-_LARGEST_OUTPUT = 8.0
+LARGEST_OUTPUT = 8.0
 _SILU = Activation.SILU.value
 
 
@@ -55,6 +56,7 @@ class WalkerState:
 
     Args:
         count: The number of robots.
+        like: An array on the device that it is to run on. By default, it uses NumPy.
 
     Attributes:
         gaits: The commands in force, and the gait clocks.
@@ -63,17 +65,17 @@ class WalkerState:
         memory: All that passes from one tick to the next, as live arrays.
     """
 
-    def __init__(self, count: int) -> None:
-        self.gaits = Gaits(count)
+    def __init__(self, count: int, like: Array | None = None) -> None:
+        self.gaits = Gaits(count, like)
         self.pose = self.gaits.poses()
-        self.output = np.zeros((count, OUTPUT_SIZE), np.float32)
+        self.output = np.zeros((count, OUTPUT_SIZE), np.float32, like=like)
         # A slow average of the forward speed, leftward speed and yaw rate, less their commands.
-        self._drift = np.zeros((count, _DRIFT_SIZE), np.float32)
-        self._averages = np.zeros((count, 2 * _FRAME_SIZE), np.float32)
-        self._estimator_input = np.zeros((count, ESTIMATOR_INPUT_SIZE), np.float32)
+        self._drift = np.zeros((count, _DRIFT_SIZE), np.float32, like=like)
+        self._averages = np.zeros((count, 2 * FRAME_SIZE), np.float32, like=like)
+        self._estimator_input = np.zeros((count, ESTIMATOR_INPUT_SIZE), np.float32, like=like)
         # What callers give is copied here, so that the compiled loops get only one kind of array.
-        self._commands = np.zeros((count, COMMAND_SIZE))
-        self._estimate = np.zeros((count, ESTIMATE_SIZE), np.float32)
+        self._commands = np.zeros((count, COMMAND_SIZE), like=like)
+        self._estimate = np.zeros((count, ESTIMATE_SIZE), np.float32, like=like)
         self.memory: dict[str, Array] = {
             "gait": self.gaits.values,
             "output": self.output,
@@ -99,7 +101,7 @@ class WalkerState:
             The estimator's input.
         """
         self._set_commands(commands, readings)
-        self.pose, self._estimator_input = _begin_tick(
+        self.pose, self._estimator_input = begin_tick(
             self._commands, readings.rows, self.gaits.records, self.output, self._averages
         )
         return self._estimator_input
@@ -107,13 +109,13 @@ class WalkerState:
     def actor_input(self, estimate: Array) -> Array:
         """Take in the estimator's output, `estimate`. Returns the actor's input."""
         self._estimate[:] = estimate
-        return _actor_inputs(self._estimator_input, self._estimate, self.gaits.records, self._drift)
+        return actor_inputs(self._estimator_input, self._estimate, self.gaits.records, self._drift)
 
     def targets(self, output: Array) -> Array:
         """End a tick with the actor's `output`. Returns the 15 target angles, in rad."""
         self.output[:] = output
         targets = self.pose.copy()
-        _clip_and_add(self.output, targets)
+        clip_and_add(self.output, targets)
         return targets
 
     def tick(
@@ -132,7 +134,7 @@ class WalkerState:
         """
         self._set_commands(commands, readings)
         targets = np.empty_like(self.pose)
-        _tick(
+        whole_tick(
             self._commands,
             readings.rows,
             self.gaits.records,
@@ -170,8 +172,8 @@ def _tick(
     poses, estimator_inputs = _begin_tick(commands, rows, gaits, outputs, averages)
     estimates = np.empty((len(rows), ESTIMATE_SIZE), np.float32)
     forward(estimator_inputs, estimator_weights, estimator_biases, _SILU, estimates)
-    actor_inputs = _actor_inputs(estimator_inputs, estimates, gaits, drift)
-    forward(actor_inputs, actor_weights, actor_biases, _SILU, outputs)
+    inputs = _actor_inputs(estimator_inputs, estimates, gaits, drift)
+    forward(inputs, actor_weights, actor_biases, _SILU, outputs)
     for robot, joint in np.ndindex(poses.shape):
         targets[robot, joint] = poses[robot, joint]
     _clip_and_add(outputs, targets)
@@ -204,7 +206,7 @@ def _sense(rows: Array, gaits: Array, poses: Array, outputs: Array, inputs: Arra
     """Write the frame and the context to the start of `inputs`."""
     for robot in range(len(inputs)):
         _write_frame(inputs[robot], rows[robot], poses[robot], outputs[robot])
-        _write_context(inputs[robot, _FRAME_SIZE:], rows[robot], gaits[robot])
+        _write_context(inputs[robot, FRAME_SIZE:], rows[robot], gaits[robot])
 
 
 @compiled
@@ -244,7 +246,7 @@ def _write_context(context: Array, readings: Array, gait: np.void) -> None:
         gait["forward"],
         gait["leftward"],
         gait["turn"],
-        gait["height"] - _USUAL_HEIGHT_M,
+        gait["height"] - USUAL_HEIGHT_M,
         gait["stride"] * math.sin(phase_rad),
         gait["stride"] * math.cos(phase_rad),
         gait["stride"],
@@ -266,12 +268,12 @@ def _recall_and_update_averages(averages: Array, inputs: Array) -> None:
     """Write the averages of the earlier frames to `inputs`, then take its frame into them."""
     for robot in range(len(inputs)):
         for entry in range(averages.shape[1]):
-            inputs[robot, _SENSED_SIZE + entry] = averages[robot, entry]
-        for entry in range(_FRAME_SIZE):
+            inputs[robot, SENSED_SIZE + entry] = averages[robot, entry]
+        for entry in range(FRAME_SIZE):
             newest = inputs[robot, entry]
-            slow_entry = _FRAME_SIZE + entry
-            averages[robot, entry] += _FAST_SHARE * (newest - averages[robot, entry])
-            averages[robot, slow_entry] += _SLOW_SHARE * (newest - averages[robot, slow_entry])
+            slow_entry = FRAME_SIZE + entry
+            averages[robot, entry] += FAST_SHARE * (newest - averages[robot, entry])
+            averages[robot, slow_entry] += SLOW_SHARE * (newest - averages[robot, slow_entry])
 
 
 @compiled
@@ -292,7 +294,7 @@ def _update_drift(drift: Array, frames: Array, estimates: Array, gaits: Array) -
 def _join(estimator_inputs: Array, estimates: Array, drift: Array, actor_inputs: Array) -> None:
     for robot in range(len(actor_inputs)):
         end = 0
-        for part in (estimator_inputs[robot, :_SENSED_SIZE], estimates[robot], drift[robot]):
+        for part in (estimator_inputs[robot, :SENSED_SIZE], estimates[robot], drift[robot]):
             for value in part:
                 end = _append(actor_inputs[robot], end, value)
 
@@ -301,6 +303,13 @@ def _join(estimator_inputs: Array, estimates: Array, drift: Array, actor_inputs:
 def _clip_and_add(outputs: Array, targets: Array) -> None:
     for robot in range(len(outputs)):
         for joint in range(OUTPUT_SIZE):
-            output = min(max(outputs[robot, joint], -_LARGEST_OUTPUT), _LARGEST_OUTPUT)
+            output = min(max(outputs[robot, joint], -LARGEST_OUTPUT), LARGEST_OUTPUT)
             outputs[robot, joint] = output
             targets[robot, joint] += RAD_PER_OUTPUT * output
+
+
+# The loops that `WalkerState` calls.
+whole_tick = dispatched(_tick)
+begin_tick = dispatched(_begin_tick)
+actor_inputs = dispatched(_actor_inputs)
+clip_and_add = dispatched(_clip_and_add)

@@ -4,6 +4,7 @@ import numpy as np
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.compiled import compiled
+from mate_envs.base.dispatch import dispatched
 from mate_envs.robot import g1, hand
 from mate_envs.robot.actions.layout import ActionEntry, ActionLayout, Part
 from mate_envs.robot.readings import JOINT_POS, Readings
@@ -21,13 +22,15 @@ def _arm_entries() -> list[ActionEntry]:
 
 
 def _measure(readings: Readings, pelvis_heights: Array) -> Array:
-    measured = np.empty((len(readings.rows), _TARGETS))
-    _write_measured(readings.rows, pelvis_heights, measured)
+    measured = np.empty((len(readings.rows), _TARGETS), like=pelvis_heights)
+    write_measured(readings.rows, pelvis_heights, measured)
     return measured
 
 
+@dispatched
 @compiled
-def _write_measured(rows: Array, pelvis_heights: Array, measured: Array) -> None:
+def write_measured(rows: Array, pelvis_heights: Array, measured: Array) -> None:
+    """Fill in the `measured` targets, from the `rows` of the readings and the `pelvis_heights`."""
     angles = rows[:, JOINT_POS]
     for robot in range(len(rows)):
         measured[robot, 0] = pelvis_heights[robot] - g1.STANDING_HEIGHT_M

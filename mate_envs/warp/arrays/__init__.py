@@ -1,0 +1,1 @@
+"""An array on a PyTorch device that NumPy's functions accept."""
