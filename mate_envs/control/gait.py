@@ -76,7 +76,7 @@ class Gaits:
     """
 
     def __init__(self, count: int, like: Array | None = None) -> None:
-        self.values = np.zeros((count, len(GAIT)), like=like)
+        self.values = np.zeros((count, len(GAIT.descr)), like=like)
         self.records = as_records(self.values, GAIT)
         self._commands = np.zeros((count, COMMAND_SIZE), like=like)
         self.reset()

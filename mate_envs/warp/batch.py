@@ -52,7 +52,7 @@ class WarpBatch(Batch[Array]):
         self._lost = np.zeros(count, bool, like=like)
 
         queue = (1 + MAX_ACTION_LAG_TICKS, len(self.index.agents), config.layout.size)
-        self.memory = {
+        self.memory: dict[str, Array] = {
             "tick": np.zeros(count, np.int64, like=like),
             "actions": np.zeros((count, *queue), np.float32, like=like),
             "action_delay": np.zeros(count, np.int64, like=like),

@@ -36,7 +36,7 @@ class BaseScene:
 
     def __init__(self, model: mujoco.MjModel) -> None:
         self._model = model
-        self._names = [name for name in _SHAPES if np.ndim(getattr(model, name, None))]
+        self._names = [name for name in _SHAPES if np.ndim(getattr(model, name, 0))]
         self._data = mujoco.MjData(model)
         self.fields = self._arrays(model) | self._fixed_poses(model)
 

@@ -71,7 +71,7 @@ class _Translator:
     def gym_space(self) -> spaces.Space:
         return space_for(self._inside.agent, self.spaces_by_robot())
 
-    def __call__(self, actions: object) -> Array | dict[str, Array]:
+    def __call__(self, actions: object) -> object:
         agent = self._inside.agent
         own = self._inside.own
         given = by_robot(actions, own) if agent == ALL else {agent: actions}
@@ -92,7 +92,7 @@ class _DeviceTranslator(_Translator):
         self._translation = kind(config.simulation.layout, config.control_hz)
         return self._translation.space
 
-    def __call__(self, actions: object) -> Array | dict[str, Array]:
+    def __call__(self, actions: object) -> object:
         envs = cast("WarpVectorEnv", self._arguments[0].unwrapped)
         return envs.translated(actions, self._space, self._translation.translate)
 

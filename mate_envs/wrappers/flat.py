@@ -41,7 +41,8 @@ class _Part:
         values = observation
         for key in self.keys:
             values = values[key]
-        return self.flat(values if hasattr(values, "astype") else np.asarray(values))
+        is_array = hasattr(values, "astype")  # also one on a device
+        return self.flat(cast(Array, values) if is_array else np.asarray(values))
 
     def flat(self, values: Array) -> Array:
         """Leading axes, such as a vector environment's, are kept. Colours are scaled to 0 to 1."""

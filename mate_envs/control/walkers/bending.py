@@ -61,7 +61,7 @@ class BendingState:
         self._upright = WalkerState(count, like)
         self._estimator = estimator
         self._actor = actor
-        self._bend_values = np.zeros((count, len(BEND)), like=like)
+        self._bend_values = np.zeros((count, len(BEND.descr)), like=like)
         self._bends = as_records(self._bend_values, BEND)
         self._commands = np.zeros((count, LEAN + 1), like=like)
         self.gaits = self._upright.gaits

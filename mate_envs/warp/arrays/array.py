@@ -98,7 +98,7 @@ class DeviceArray(NDArrayOperatorsMixin):
         try:
             return DeviceArray(self.tensor[self._index(key)])
         except Unsupported:
-            return np.asarray(self)[_on_host(key)]
+            return np.asarray(self)[cast(Array, _on_host(key))]
 
     def __setitem__(self, key: object, value: object) -> None:
         # A copy, since PyTorch refuses a source that overlaps its target.
@@ -111,7 +111,7 @@ class DeviceArray(NDArrayOperatorsMixin):
             self.tensor[self._index(key)] = values
         except Unsupported:
             written = np.asarray(self)
-            written[_on_host(key)] = _on_host(value)
+            written[cast(Array, _on_host(key))] = cast(Array, _on_host(value))
             self.tensor.copy_(torch.from_numpy(written))
 
     def _index(self, key: object) -> tuple[Tensor | slice | int | None, ...]:

@@ -77,7 +77,8 @@ def _norm(device: _Device, x: Tensor, *, axis: int, keepdims: bool = False) -> T
 
 
 def _where(device: _Device, condition: Operand, x: Operand, y: Operand) -> Tensor:
-    return torch.where(tensor_of(condition, device, bool), *alike(device, x, y))
+    chosen, other = alike(device, x, y)
+    return torch.where(tensor_of(condition, device, bool), chosen, other)
 
 
 def _copyto(device: _Device, dst: Operand, src: Operand, *, where: Operand = True) -> Tensor:
@@ -108,11 +109,9 @@ def _concatenate(
 
 def _take(device: _Device, a: Operand, indices: Operand, axis: int) -> Tensor:
     values = tensor_of(a, device)
-    leading = [slice(None)] * (axis % values.ndim)
     places = tensor_of(indices, device, np.int64)
-    if not places.ndim:  # PyTorch would read a single index back from the device
-        return values[(*leading, places[None])].squeeze(axis)
-    return values[(*leading, places)].contiguous()
+    shape = (*values.shape[:axis], *places.shape, *values.shape[axis:][1:])
+    return values.movedim(axis, 0)[places.flatten()].movedim(0, axis).reshape(shape).contiguous()
 
 
 def _repeat(device: _Device, a: Tensor, repeats: int, axis: int | None = None) -> Tensor:

@@ -1,6 +1,7 @@
 """Turns the operands of a NumPy call into tensors on one device."""
 
 import functools
+from typing import TypeGuard
 
 import numpy as np
 import torch
@@ -21,12 +22,12 @@ class Unsupported(Exception):
     """An operation has no counterpart that stays on the device."""
 
 
-@functools.cache
 def torch_dtype(dtype: DTypeLike) -> torch.dtype:
     """Returns PyTorch's name for NumPy's `dtype`."""
-    if np.dtype(dtype) not in TORCH_DTYPES:
-        raise Unsupported
-    return TORCH_DTYPES[np.dtype(dtype)]
+    try:
+        return TORCH_DTYPES[np.dtype(dtype)]
+    except KeyError:
+        raise Unsupported from None
 
 
 def tensor_of(value: Operand, device: torch.device, dtype: DTypeLike | None = None) -> Tensor:
@@ -44,7 +45,7 @@ def tensor_of(value: Operand, device: torch.device, dtype: DTypeLike | None = No
         wanted = value.dtype if dtype is None else torch_dtype(dtype)
         return value if value.dtype is wanted else value.to(wanted)
     if is_weak(value):
-        return _number(value, dtype, device)
+        return _number(value, np.dtype(type(value) if dtype is None else dtype), device)
     if isinstance(value, list | tuple) and any(isinstance(each, Tensor) for each in value):
         common = common_dtype(*value) if dtype is None else dtype
         return torch.stack([tensor_of(each, device, common) for each in value])
@@ -53,7 +54,7 @@ def tensor_of(value: Operand, device: torch.device, dtype: DTypeLike | None = No
 
 
 @functools.lru_cache(maxsize=4096, typed=True)
-def _number(value: float, dtype: DTypeLike | None, device: torch.device) -> Tensor:
+def _number(value: float, dtype: np.dtype, device: torch.device) -> Tensor:
     return tensor_of(np.asarray(value, dtype), device)
 
 
@@ -74,7 +75,7 @@ def dtype_of(value: Operand) -> np.dtype:
     return np.asarray(value).dtype
 
 
-def is_weak(value: Operand) -> bool:
+def is_weak(value: Operand) -> TypeGuard[float]:
     """Whether `value` is one of Python's own numbers, which take on the dtype of an array."""
     return type(value) in (int, float)
 

@@ -1,7 +1,8 @@
 """NumPy's element-wise functions on tensors. The results have NumPy's dtypes."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from typing import cast
 
 import numpy as np
 import torch
@@ -34,7 +35,7 @@ _UFUNCS: dict[np.ufunc, Callable[..., Tensor]] = {
 def apply_ufunc(ufunc: np.ufunc, device: torch.device, *operands: Operand) -> Tensor:
     """Returns NumPy's `ufunc` of the `operands`, on the `device`."""
     given = [type(each) if is_weak(each) else dtype_of(each) for each in operands]
-    function, dtypes = _resolved(ufunc, *given)
+    function, dtypes = _resolved(ufunc, *cast(list[Hashable], given))
     pairs = zip(operands, dtypes, strict=True)
     return function(*[tensor_of(each, device, dtype) for each, dtype in pairs])
 

@@ -87,7 +87,7 @@ def _finger_targets(grips: Array) -> Array:
 def measured_grips(finger_angles: Array) -> Array:
     """Returns `hand.measured_grips` of these `finger_angles`."""
     by_hand = finger_angles.reshape(len(finger_angles), *hand.CLOSING_DIRECTIONS.shape)
-    closures = np.vecdot(by_hand, hand.CLOSING_DIRECTIONS)
+    closures: Array = np.vecdot(by_hand, hand.CLOSING_DIRECTIONS)
     return np.interp(closures, hand.WAYPOINT_CLOSURES, np.linspace(0, 1, len(hand.RIGHT_PATH)))
 
 
