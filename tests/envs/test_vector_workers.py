@@ -456,3 +456,18 @@ def test_threads_or_a_daemon_process_mean_no_workers(monkeypatch):
     assert gym.make_vec(TASK, 16, agent="all").num_workers == 0
     with pytest.raises(InputError, match="daemon process"):
         gym.make_vec(TASK, 16, num_workers=2)
+
+
+def test_a_script_that_a_new_process_imports_again_starts_no_workers_there():
+    Path("script.py").write_text(f"""
+import multiprocessing, loky
+
+if __name__ == "__main__":
+    multiprocessing.get_context("spawn").Process().start()
+else:
+    import gymnasium as gym, mate_envs
+    loky.cpu_count = lambda: 2
+    print(gym.make_vec("{TASK}", 16, agent="all").num_workers)
+""")
+    result = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
+    assert result.stdout == "0\n", result.stderr

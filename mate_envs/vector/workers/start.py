@@ -66,8 +66,11 @@ def default_workers(task: str, num_envs: int, partner: Drivers) -> int:
 
 def _why_none_can_start() -> str:
     """Why this process cannot start workers, or an empty string."""
-    if multiprocessing.current_process().daemon:
+    process = multiprocessing.current_process()
+    if process.daemon:
         return "This is a daemon process, such as another library's worker"
+    if getattr(process, "_inheriting", False):
+        return "This process is another library's worker, and is still importing your script"
     try:
         Path.cwd()
     except FileNotFoundError:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from mate_envs.base.files import user_path
 from mate_envs.drivers.interface import DriverContext
-from mate_envs.drivers.names import BUILT_IN
+from mate_envs.drivers.names import is_built_in_driver
 from mate_policies.contract_checks import check_allowed
 from mate_policies.drivers import function
 from mate_policies.drivers.checkpoint import Checkpoint
@@ -25,7 +25,7 @@ def allowing(name: str, allow: Collection[str]) -> str:
         A name such as `runs/relay:allow=walker`. The name of a built-in driver stays as it is.
     """
     check_allowed(allow)
-    if not allow or _is_built_in(name):
+    if not allow or is_built_in_driver(name):
         return name
     return name + _ALLOW_SUFFIX + ",".join(allow)
 
@@ -51,7 +51,7 @@ def policy_named(name: str, allow: Collection[str] = ()) -> Actor | None:
         from mate_policies.drivers.remote import Remote  # slow to import
 
         return Remote(name, allowed)
-    if _is_built_in(name):
+    if is_built_in_driver(name):
         return None
     is_folder = name != "" and user_path(name).is_dir()
     if is_folder or is_hub_id(name):
@@ -74,7 +74,3 @@ def resolve(name: str, env: DriverContext, agent: str) -> Actor | None:
         The driver, or None if the name is not one of a policy.
     """
     return policy_named(name)
-
-
-def _is_built_in(name: str) -> bool:
-    return name.partition(":")[0] in BUILT_IN
