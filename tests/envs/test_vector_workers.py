@@ -313,6 +313,19 @@ input()
     assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
 
 
+def test_a_worker_ends_by_itself_while_a_fork_of_the_caller_lives():
+    code = """
+import multiprocessing, signal, gymnasium as gym, mate_envs
+envs = gym.make_vec("mate_envs/BottleRelay-v0", 1, num_workers=1)
+(worker,) = multiprocessing.active_children()
+multiprocessing.get_context("fork").Process(target=signal.pause, daemon=True).start()
+envs.close()
+print(worker.exitcode)
+"""
+    result = python(code)
+    assert result.stdout == "0\n", result.stderr
+
+
 OWN_TASK = """
 import dataclasses, gymnasium as gym, numpy as np, mate_data, mate_envs
 from mate_envs import authoring

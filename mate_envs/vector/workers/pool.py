@@ -12,7 +12,7 @@ import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from multiprocessing.reduction import ForkingPickler
-from multiprocessing.util import Finalize
+from multiprocessing.util import Finalize, register_after_fork
 
 from loky.backend import get_context
 
@@ -20,7 +20,7 @@ from mate_envs.base.errors import MateError, SetupError
 from mate_envs.vector.workers.program import Reply, serve
 
 #: How long a worker may take to end by itself.
-_GRACE_S = 2.0
+_GRACE_S = 5.0
 _START_AGAIN = "Make a new vector environment."
 
 
@@ -42,6 +42,8 @@ class _Worker:
     def __init__(self, envs: range, memory: ctypes.Array, variables: Mapping[str, str]) -> None:
         self.envs = envs
         self.connection, its_end = multiprocessing.Pipe()
+        # The worker ends when this closes, so a fork, such as a data loader, must not hold it open.
+        register_after_fork(self.connection, type(self.connection).close)
         # Unlike "spawn", loky does not run the user's script again, so that needs no main guard.
         self.process = get_context("loky").Process(
             target=serve,
@@ -72,7 +74,7 @@ def _stop(workers: Sequence[_Worker]) -> None:
             worker.process.join(max(0, deadline_s - time.monotonic()))
     finally:
         for worker in workers:
-            if worker.process.is_alive():  # it is stuck, or a fork holds its connection open
+            if worker.process.is_alive():
                 os.kill(worker.process.pid, signal.SIGKILL)
                 worker.process.join()
 
