@@ -23,7 +23,7 @@ from mate_envs.tasks.registry import all_tasks, find_task
 app = typer.Typer()
 Device = Annotated[str | None, typer.Option(help="By default, the GPU if there is one.")]
 #: By default its objects differ in shape from seed to seed, which Warp refuses.
-_OPTIONS = {"StowInDrawer": {"object": "soda_can"}}
+_OPTIONS = {"StowInDrawer": {"object": "juice_carton"}}
 
 
 @app.callback()

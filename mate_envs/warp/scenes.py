@@ -69,9 +69,9 @@ class BaseScene:
             if _SHAPES[name][0] != _PER_SCENE or values.shape != self.fields[name].shape:
                 raise InputError(
                     "With physics='warp', all environments must have the same geoms and meshes, "
-                    f"but these options give each seed its own model.{name}. Choose one kind with "
-                    "the option object, leave out obstacles, and with a prop that is a mesh, leave "
-                    "out randomize. Or use physics='mujoco'."
+                    f"but these options give each seed its own model.{name}. Choose an object "
+                    "that has no mesh, such as object='juice_carton', leave out obstacles, and "
+                    "with a prop that has a mesh, leave out randomize. Or use physics='mujoco'."
                 )
         differing |= self._differing(self._fixed_poses(model))
         return {name: values.astype(np.float32) for name, values in differing.items()}

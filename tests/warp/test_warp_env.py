@@ -373,6 +373,7 @@ def test_a_start_may_be_at_a_milestone_and_scenes_can_be_shown():
         ({"observe_instruction": True}, "task_descriptions"),
         ({"num_workers": 2}, "Leave out num_workers"),
         ({"object": "random"}, "same geoms and meshes"),
+        ({"object": "soda_can"}, "object='juice_carton'"),
         ({"obstacles": 1}, "leave out obstacles"),
         ({"num_starts": 0}, "num_starts"),
         ({"njmax": -1}, "njmax"),
@@ -383,6 +384,11 @@ def test_a_start_may_be_at_a_milestone_and_scenes_can_be_shown():
 def test_what_cannot_work_is_refused_when_the_environment_is_made(options, words):
     with pytest.raises(InputError, match=words):
         on_warp(**options)
+
+
+@pytest.mark.parametrize("kind", ["food_tin", "snack_tube", "juice_carton", "cracker_box"])
+def test_the_objects_that_the_docs_name_are_taken(kind):
+    assert on_warp(object=kind, randomize=2).config.task_options["object"] == kind
 
 
 def test_misuse_is_refused():
