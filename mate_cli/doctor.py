@@ -14,6 +14,7 @@ from mate_cli.arguments import AsJson
 from mate_cli.terminal import say_json, say_table
 from mate_cli.watching import require_player
 from mate_data.jobs.versions import library_versions
+from mate_envs.back_ends import WARP_MODULES
 from mate_envs.base.cache import cache_folder
 from mate_envs.base.clock import TICK_HZ
 from mate_envs.base.errors import SetupError
@@ -139,6 +140,10 @@ def _walker() -> Finding:
     return _optional(missing("walker", "Training the walker", "torch", "onnx"))
 
 
+def _warp() -> Finding:
+    return _optional(missing("warp", "physics='warp'", *WARP_MODULES))
+
+
 def _teleop() -> Finding:
     try:
         require_extra()
@@ -167,6 +172,7 @@ _CHECKS = {
     "lerobot": _lerobot,
     "ray": _ray,
     "walker": _walker,
+    "warp": _warp,
     "teleop": _teleop,
     "g1": _g1,
 }

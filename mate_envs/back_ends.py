@@ -12,6 +12,9 @@ from mate_envs.base.extras import require
 from mate_envs.sim.physics import MUJOCO, WARP
 from mate_envs.vector.env import TeamVectorEnv
 
+#: What the extra `warp` installs.
+WARP_MODULES = ("mujoco_warp", "warp", "torch")
+
 
 def make_vector_env(physics: str = MUJOCO, **options: object) -> VectorEnv:
     """Make a vector environment.
@@ -25,7 +28,7 @@ def make_vector_env(physics: str = MUJOCO, **options: object) -> VectorEnv:
     """
     make: Callable[..., VectorEnv] = TeamVectorEnv
     if physics == WARP:
-        require("warp", "physics='warp'", "mujoco_warp", "warp", "torch")
+        require("warp", "physics='warp'", *WARP_MODULES)
         from mate_envs.warp.env import WarpVectorEnv  # slow to import
 
         make = WarpVectorEnv
