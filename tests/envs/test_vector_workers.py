@@ -119,6 +119,11 @@ def test_a_step_does_not_change_what_an_earlier_one_returned(running):
     assert same(first, kept)
 
 
+def test_workers_may_work_on_all_of_the_callers_cores(running):
+    cores = running.sharded_envs.call(lambda _: os.sched_getaffinity(0))
+    assert cores == [os.sched_getaffinity(0)] * 2
+
+
 def test_snapshots_and_copies_go_on_as_the_original_does(running):
     running.reset(seed=0)
     play(running, 4)

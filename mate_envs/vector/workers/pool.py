@@ -18,6 +18,7 @@ from loky.backend import get_context
 
 from mate_envs.base.errors import MateError, SetupError
 from mate_envs.vector.workers.program import Reply, serve
+from mate_envs.vector.workers.waking import Rank
 
 #: How long a worker may take to end by itself.
 _GRACE_S = 5.0
@@ -39,7 +40,9 @@ class _Inherited:
 
 
 class _Worker:
-    def __init__(self, envs: range, memory: ctypes.Array, variables: Mapping[str, str]) -> None:
+    def __init__(
+        self, envs: range, rank: Rank, memory: ctypes.Array, variables: Mapping[str, str]
+    ) -> None:
         self.envs = envs
         self.connection, its_end = multiprocessing.Pipe()
         # The worker ends when this closes, so a fork, such as a data loader, must not hold it open.
@@ -47,7 +50,7 @@ class _Worker:
         # Unlike "spawn", loky does not run the user's script again, so that needs no main guard.
         self.process = get_context("loky").Process(
             target=serve,
-            args=(its_end, _Inherited(memory), sys.path),
+            args=(its_end, _Inherited(memory), sys.path, rank),
             env=dict(variables),
             daemon=True,
         )
@@ -116,8 +119,8 @@ class WorkerPool:
         self._stop = Finalize(self, _stop, (self._workers,), exitpriority=0)
         self._awaits_replies = False
         self._why_closed = ""
-        for envs in shards:
-            self._workers.append(_Worker(envs, self.memory, variables))
+        for number, envs in enumerate(shards):
+            self._workers.append(_Worker(envs, Rank(number, len(shards)), self.memory, variables))
 
     @property
     def is_closed(self) -> bool:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import cloudpickle
 
 from mate_envs.base.errors import MateError
+from mate_envs.vector.workers.waking import Rank, waiting_on_own_core
 
 #: The number of the object that a worker starts with: the shared memory.
 MEMORY = 0
@@ -44,7 +45,7 @@ class Reply(NamedTuple):
     warned: list[Warning | str]
 
 
-def serve(connection: Connection, memory: object, import_path: list[str]) -> None:
+def serve(connection: Connection, memory: object, import_path: list[str], rank: Rank) -> None:
     """Answer requests until the connection closes.
 
     Args:
@@ -52,6 +53,7 @@ def serve(connection: Connection, memory: object, import_path: list[str]) -> Non
         memory: The first object.
         import_path: The caller's `sys.path`. In loky's copy of it, "" has become the folder in
             which the caller started, but a notebook may have moved to another.
+        rank: The worker's place among the others.
     """
     sys.path[:0] = import_path
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the caller, which may go on
@@ -59,7 +61,9 @@ def serve(connection: Connection, memory: object, import_path: list[str]) -> Non
     # A notebook does not show what a worker prints, so the caller gives the warnings.
     with warnings.catch_warnings(record=True) as caught, contextlib.suppress(EOFError, OSError):
         while True:
-            connection.send_bytes(_answer(connection.recv_bytes(), objects, caught))
+            with waiting_on_own_core(rank):
+                message = connection.recv_bytes()
+            connection.send_bytes(_answer(message, objects, caught))
             caught.clear()
 
 
