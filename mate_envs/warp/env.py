@@ -15,6 +15,7 @@ from typing_extensions import override
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError, ResetNeeded
 from mate_envs.base.options import whole_number
+from mate_envs.control.walkers.finding import FALCON
 from mate_envs.drivers.group import Drivers
 from mate_envs.envs.parallel import start_milestone
 from mate_envs.envs.snapshot import EnvSnapshot
@@ -122,12 +123,12 @@ class WarpVectorEnv(BaseVectorEnv[Tensor]):
         self._mirror = Mirror(config, shard_options, self._episodes)
         self.sharded_envs = Mirrored(self._mirror, self._mirror.envs)
         if len(self.own) < len(config.task.agents):
-            self._mirror.envs()
             warnings.warn(
                 "Partners run on the host, so each tick copies all states from the device. "
                 "For speed with physics='warp', drive every robot with agent='all'.",
                 stacklevel=1,
             )
+            self._mirror.envs()
 
     @property
     @override
@@ -324,6 +325,8 @@ def _refuse_host_options(options: Mapping[str, object]) -> None:
             "With physics='warp', observations are tensors, and an instruction is text. "
             "Leave out observe_instruction, and read task_descriptions."
         )
+    if str(options.get("walker")).lower() == FALCON:  # before it is downloaded
+        raise InputError("FALCON runs only with physics='mujoco'. Leave out the option walker.")
 
 
 def _buffers(defaults: Buffers, **given: int | None) -> Buffers:

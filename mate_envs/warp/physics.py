@@ -1,6 +1,7 @@
 """The physics on MuJoCo Warp: all scenes in one model, stepped by two captured graphs."""
 
 import re
+import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -37,6 +38,12 @@ def usable_device(name: str | torch.device | None) -> torch.device:
     """Returns the device of that `name`, or for None the GPU if there is one, else the CPU."""
     if name is None:
         name = "cuda" if torch.cuda.is_available() else "cpu"
+        if name == "cpu":
+            warnings.warn(
+                "PyTorch finds no GPU, so physics='warp' runs on the CPU, where it is much slower "
+                "than physics='mujoco'. If you want that, give device='cpu'.",
+                stacklevel=1,
+            )
     if not re.fullmatch(r"cpu|cuda(:\d+)?", str(name)):
         raise InputError(f"device must be 'cpu', 'cuda' or one such as 'cuda:1', not {name!r}.")
     device = torch.device(name)
@@ -48,6 +55,8 @@ def usable_device(name: str | torch.device | None) -> torch.device:
             f"There is no device {device}: PyTorch and Warp both see {found} NVIDIA GPUs. "
             "Check the driver and that PyTorch is built for CUDA, or try it with device='cpu'."
         )
+    if not wp.is_conditional_graph_supported():  # the solver's loop is such a graph
+        raise SetupError("physics='warp' needs an NVIDIA driver for CUDA 12.4 or newer.")
     return torch.device("cuda", torch.cuda.current_device()) if device.index is None else device
 
 
@@ -127,7 +136,8 @@ class WarpPhysics:
             torch.cuda.current_stream(self._device).wait_stream(self._stream)
 
     def _view(self, array: wp.array) -> Array:
-        return as_array(wp.to_torch(array))
+        with self._device:  # Warp would copy a CPU array to the caller's default device
+            return as_array(wp.to_torch(array))
 
     def _put_model(self, varied: Collection[str]) -> mjw.Model:
         sizes = {name: self._count for name in varied if name not in FIXED_POSES}

@@ -18,6 +18,7 @@ from mate_envs.base.errors import InputError, ResetNeeded, SetupError
 from mate_envs.suite.bottle_relay import bottle_relay
 from mate_envs.warp.arrays.array import DeviceArray, as_array
 from mate_envs.warp.physics import WarpPhysics
+from tests.helpers import falcon_like
 from tests.warp.devices import StaysOn
 
 pytestmark = pytest.mark.slow
@@ -317,6 +318,29 @@ def test_results_stay_as_they_are_and_the_callers_torch_modes_change_nothing():
         torch.testing.assert_close(result, kept, rtol=0, atol=0)
 
 
+def test_the_callers_default_device_changes_nothing():
+    def stepped():
+        envs = on_warp(randomize=2)
+        envs.reset(seed=0)
+        return envs.step(ready(envs))
+
+    expected = stepped()
+    with torch.device("meta"):
+        found = stepped()
+    torch.testing.assert_close(found, expected, rtol=0, atol=0)
+
+
+def test_an_action_in_bfloat16_is_taken_beside_a_partner():
+    with pytest.warns(UserWarning, match="Partners run on the host"):
+        envs = on_warp(1, agent="robot_0")
+    envs.reset(seed=0)
+    action = ready(envs)["robot_0"]
+    action[:, envs.layout.height] = -0.125
+    envs.step(action.bfloat16())
+    (state,) = envs.get_state()
+    assert state["simulation"]["actions"][0, 0, envs.layout.height] == -0.125
+
+
 @pytest.mark.parametrize("wrapper", [mate_envs.RelativeActions, mate_envs.WristActions])
 def test_an_action_wrapper_gives_the_same_actions_as_on_mujoco(wrapper):
     both = [wrapper(on_warp()), wrapper(on_mujoco())]
@@ -384,6 +408,27 @@ def test_a_start_may_be_at_a_milestone_and_scenes_can_be_shown():
 def test_what_cannot_work_is_refused_when_the_environment_is_made(options, words):
     with pytest.raises(InputError, match=words):
         on_warp(**options)
+
+
+def test_falcon_is_refused_as_a_file_and_before_it_is_fetched(own_cache, monkeypatch):
+    monkeypatch.setenv("MATE_FALCON", "missing.onnx")
+    for walker in ("falcon", falcon_like("other.onnx")):
+        with pytest.raises(InputError, match="FALCON runs only with physics='mujoco'"):
+            on_warp(walker=walker)
+
+
+def test_without_a_gpu_the_default_device_is_the_cpu_and_says_so(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.warns(UserWarning, match="finds no GPU"):
+        assert gym.make_vec(TASK, 1, physics="warp", agent="all").device.type == "cpu"
+
+
+def test_a_driver_that_is_too_old_is_refused(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(warp, "get_cuda_device_count", lambda: 1)
+    monkeypatch.setattr(warp, "is_conditional_graph_supported", lambda: False)
+    with pytest.raises(SetupError, match=r"CUDA 12\.4"):
+        gym.make_vec(TASK, 1, physics="warp", device="cuda:0")
 
 
 @pytest.mark.parametrize("kind", ["food_tin", "snack_tube", "juice_carton", "cracker_box"])

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import TypeVar, cast
 
+import torch
 from torch import Tensor
 
+from mate_envs.base.arrays import Array
 from mate_envs.warp.arrays.array import DeviceArray
 
 Nested = TypeVar("Nested")
@@ -29,4 +31,10 @@ def as_tensors(values: Nested) -> Nested:
 
 def on_host(values: Nested) -> Nested:
     """Returns the `values`, with each tensor as a NumPy array."""
-    return _converted(values, Tensor, lambda tensor: tensor.numpy(force=True))
+    return _converted(values, Tensor, _as_numpy)
+
+
+def _as_numpy(tensor: Tensor) -> Array:
+    if tensor.dtype == torch.bfloat16:  # a policy gives these under autocast, and NumPy has none
+        tensor = tensor.float()
+    return tensor.numpy(force=True)
