@@ -67,6 +67,8 @@ def reader(commands, shared_dataset, own_cache_with_meshes):
         need_extra("torch", "onnx")
     if any_match(commands, r"mate export usd"):
         need_extra("pxr")
+    if any_match(commands, r".*benchmarks\.warp"):
+        need_extra("torch", "mujoco_warp")
     if any_match(commands, r".*filament"):
         need_vulkan()
     if any_match(commands, r".*--from zero"):

@@ -1,11 +1,15 @@
 """A `DeviceArray` gives what NumPy gives."""
 
+import weakref
+
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mate_envs.warp.arrays.array import DeviceArray
+from mate_envs.warp.arrays.tensors import tensor_of
 from mate_envs.warp.arrays.ufuncs import _UFUNCS
 from tests.warp.devices import StaysOn, on_device
 
@@ -162,3 +166,10 @@ def test_each_ufunc_is_numpys(ufunc):
 def test_a_method_that_would_change_only_a_copy_is_refused():
     with pytest.raises(ValueError, match="read-only"):
         on_device([2, 1]).sort()
+
+
+def test_arrays_that_come_from_the_host_in_every_tick_are_not_all_kept():
+    device = torch.device("cpu")
+    uploads = [weakref.ref(tensor_of(np.full(4096, tick), device)) for tick in range(200)]
+    assert uploads[-1]() is tensor_of(np.full(4096, 199), device)
+    assert uploads[0]() is None

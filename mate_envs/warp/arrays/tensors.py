@@ -16,6 +16,7 @@ TORCH_DTYPES: dict[np.dtype, torch.dtype] = {
     np.dtype(name): getattr(torch, name) for name in _DTYPE_NAMES
 }
 NUMPY_DTYPES = {theirs: ours for ours, theirs in TORCH_DTYPES.items()}
+_SMALL_BYTES = 4096
 
 
 class Unsupported(Exception):
@@ -50,7 +51,8 @@ def tensor_of(value: Operand, device: torch.device, dtype: DTypeLike | None = No
         common = common_dtype(*value) if dtype is None else dtype
         return torch.stack([tensor_of(each, device, common) for each in value])
     values = np.asarray(value, dtype)
-    return _uploaded(values.tobytes(), values.dtype, values.shape, device)
+    upload = _upload_small if values.nbytes <= _SMALL_BYTES else _upload_large
+    return upload(values.tobytes(), values.dtype, values.shape, device)
 
 
 @functools.lru_cache(maxsize=4096, typed=True)
@@ -58,12 +60,16 @@ def _number(value: float, dtype: np.dtype, device: torch.device) -> Tensor:
     return tensor_of(np.asarray(value, dtype), device)
 
 
-@functools.lru_cache(maxsize=4096)
-def _uploaded(
+def _upload(
     content: bytes, dtype: np.dtype, shape: tuple[int, ...], device: torch.device
 ) -> Tensor:
     wanted = torch_dtype(dtype)
     return torch.tensor(np.frombuffer(content, dtype).reshape(shape), dtype=wanted, device=device)
+
+
+_upload_small = functools.lru_cache(maxsize=4096)(_upload)
+# A rule that works on the host brings new arrays in every tick, each as long as the batch.
+_upload_large = functools.lru_cache(maxsize=64)(_upload)
 
 
 def dtype_of(value: Operand) -> np.dtype:
