@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import mate_envs
-from mate_envs.base.dispatch import FORMS
 from mate_envs.control.walkers.network import Activation, Layer, Network
 from mate_envs.envs.config import EnvConfig
 from mate_envs.observations.privileged import RESOLUTION, PrivilegedState
@@ -18,6 +17,7 @@ from mate_envs.sim.rule_sets import set_members
 from mate_envs.sim.world import WorldState
 from mate_envs.tasks.registry import all_tasks
 from mate_envs.warp.arrays.array import DeviceArray
+from tests.helpers import python
 from tests.warp.devices import StaysOn, on_device
 
 pytestmark = pytest.mark.slow
@@ -35,8 +35,15 @@ def assert_close(found, expected, tolerance, what=""):
 
 
 def test_every_dispatched_loop_has_a_device_form():
-    assert FORMS
-    assert [loop.__name__ for loop, forms in FORMS.items() if not forms] == []
+    # In a new process, so that the table holds only what the package itself has entered.
+    code = """
+import mate_envs.warp.env
+from mate_envs.base.dispatch import FORMS
+assert FORMS
+print([loop.__name__ for loop, forms in FORMS.items() if not forms])
+"""
+    result = python(code)
+    assert result.stdout.splitlines()[-1:] == ["[]"], result.stdout + result.stderr
 
 
 def random_readings(rng):
