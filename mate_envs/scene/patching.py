@@ -16,6 +16,7 @@ from mate_envs.base.arrays import Array
 from mate_envs.robot.model import robot_model
 from mate_envs.scene.index import SceneIndex
 from mate_envs.scene.randomization import RobotDynamics
+from mate_envs.scene.randomized_spec import robot_friction
 
 #: These depend on the whole scene, and `mj_setConst` computes them.
 _DERIVED = ("body_subtreemass", "cam_poscom0", "light_poscom0")
@@ -95,8 +96,8 @@ class ModelPatcher:
         model.body_mass[bodies] = _as_in_mjcf(robot.body_mass[1:] * dynamics["mass"])
         model.body_inertia[bodies] = _as_in_mjcf(robot.body_inertia[1:] * dynamics["mass"])
         for geom in np.flatnonzero(np.isin(model.geom_bodyid, bodies) & (model.geom_priority > 0)):
-            is_sole = "ankle" in model.body(model.geom_bodyid[geom]).name
-            model.geom_friction[geom, 0] = dynamics["foot_friction" if is_sole else "hand_friction"]
+            link = model.body(model.geom_bodyid[geom]).name
+            model.geom_friction[geom, 0] = robot_friction(dynamics, link)
 
         kp, kd = self._gains
         first_motor = self._index.motors.start + self._index.robots[agent] * len(kp)

@@ -61,14 +61,19 @@ def _set_prop_dynamics(body: mujoco.MjsBody, dynamics: PropDynamics) -> None:
         geom.friction[0] = min(1, geom.friction[0] * dynamics["friction"])
 
 
+def robot_friction(dynamics: RobotDynamics, link: str) -> float:
+    """Returns the friction in `dynamics` for the sole or the part of a hand on that `link`."""
+    is_sole = "ankle" in link
+    return dynamics["foot_friction"] if is_sole else dynamics["hand_friction"]
+
+
 def _set_robot_dynamics(pelvis: mujoco.MjsBody, dynamics: RobotDynamics) -> None:
     for body in (pelvis, *pelvis.find_all("body")):
         body.mass *= dynamics["mass"]
         body.inertia = body.inertia * dynamics["mass"]
     for geom in pelvis.find_all("geom"):
         if geom.priority:  # the soles and the hands, whose friction overrides the other geom's
-            is_sole = "ankle" in geom.parent.name
-            geom.friction[0] = dynamics["foot_friction"] if is_sole else dynamics["hand_friction"]
+            geom.friction[0] = robot_friction(dynamics, geom.parent.name)
 
 
 def apply_randomization(spec: mujoco.MjSpec, randomization: Randomization) -> None:

@@ -74,7 +74,7 @@ class Entry:
 
     def portable(self) -> "Entry":
         """Returns itself, once it holds what another process could not read from a notebook."""
-        _ = self.expert_sha256
+        _ = self.expert_sha256  # this caches it and `scripts`, and a pickle takes both along
         return self
 
     @property
