@@ -13,7 +13,7 @@ test-fast:
 	$(BIN)/pytest -m "not slow"
 
 install:
-	python3 -m venv .venv && $(BIN)/pip install -q -e ".[g1,lerobot,ray,teleop,usd,walker,warp,docs,dev]"
+	python3 -m venv .venv && $(BIN)/pip install -q -e ".[g1,groot,lerobot,ray,teleop,usd,walker,warp,docs,dev]"
 
 lint:
 	$(BIN)/ruff check .

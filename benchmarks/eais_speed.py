@@ -17,8 +17,8 @@ import numpy as np
 import pyarrow.parquet as pq
 import typer
 
-from mate_policies.eais.stored import DatasetWeights
-from mate_policies.tables import Tables
+from mate_data.datasets.tables import Tables
+from mate_data.eais.stored import DatasetWeights
 
 
 def write_repeated(tables: Tables, keys: Sequence[str], folder: Path, total: int) -> None:

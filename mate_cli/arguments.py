@@ -17,7 +17,7 @@ from mate_envs.rendering.looks.option import LOOK_NAMES, look_config
 _PYTHON_CONSTANTS = {"True": True, "False": False, "None": None}
 POLICY_HELP = (
     "expert, zero, a checkpoint's folder or Hub id, module:function, file.py:function, "
-    "or a ws:// URL."
+    "or a ws://, groot:// or oft+http:// URL."
 )
 
 TaskName = Annotated[

@@ -156,7 +156,8 @@ def check(
 @app.command()
 def run(
     policy: Annotated[
-        str, typer.Argument(metavar="CHECKPOINT", help="Or a Hub id, module:function or ws:// URL.")
+        str,
+        typer.Argument(metavar="CHECKPOINT", help="Or a Hub id, module:function or server URL."),
     ],
     interface: Interface,
     domain: Domain = None,

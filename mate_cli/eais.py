@@ -12,7 +12,7 @@ from mate_envs.base.errors import InputError
 from mate_envs.base.files import user_path
 
 if TYPE_CHECKING:
-    from mate_policies.eais.stored import DatasetWeights
+    from mate_data.eais.stored import DatasetWeights
 
 _DEFAULT_PREFIX_S = 0.4
 
@@ -59,9 +59,9 @@ def eais(
     """Store a sampling weight for each frame, plot them over an episode, and print the effective
     sample size.
     """
-    from mate_policies.eais.plot import plot as write_plot  # these are slow to import
-    from mate_policies.eais.stored import DatasetWeights
-    from mate_policies.tables import Tables
+    from mate_data.datasets.tables import Tables
+    from mate_data.eais.plot import plot as write_plot  # these are slow to import
+    from mate_data.eais.stored import DatasetWeights
 
     if policy is not None and n_action_steps is not None:
         raise InputError("Give --policy or --n-action-steps, not both.")
@@ -107,7 +107,7 @@ def _say_result(
     source: "DatasetWeights", weights: Array, plot_path: Path | None, as_json: bool
 ) -> None:
     """Print the figures. Without `plot_path`, the weights were only checked."""
-    from mate_policies.eais.weights import effective_sample_size
+    from mate_data.eais.weights import effective_sample_size
 
     size = effective_sample_size(weights)
     frames = len(weights)

@@ -1,5 +1,7 @@
-"""`mate export minari`, `mate export lerobot` and `mate export usd`."""
+"""`mate export`: `minari`, `lerobot`, `rlds` and `usd`."""
 
+import functools
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -28,6 +30,7 @@ from mate_data.exports.instructions import RECORDED
 from mate_data.exports.view import View
 from mate_data.jobs.executor import Executor
 from mate_data.store.selection import LeftOut, Selection
+from mate_envs.base.errors import InputError
 from mate_envs.base.files import user_path
 from mate_envs.observations.config import DEFAULT_IMAGE_WIDTH
 from mate_envs.rendering.looks.option import PLAIN
@@ -181,12 +184,16 @@ def minari(
     _say_result(count, left_out, path, f"minari.load_dataset({dataset_id!r})", as_json)
 
 
-@app.command()
-def lerobot(
+def _frames(
+    context: typer.Context,
     store: StorePath,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The dataset's folder.")],
     agent: Annotated[
-        str, typer.Option(help="By default robot_1, or the only one. `all` gives a joint dataset.")
+        str,
+        typer.Option(
+            help="By default robot_1, or the only one. `each` gives every robot an episode of its "
+            "own, and `all` a joint dataset."
+        ),
     ] = "",
     obs_mode: ObsMode = "pixels",
     cameras: Cameras = None,
@@ -206,6 +213,15 @@ def lerobot(
     keypoints: Annotated[
         bool, typer.Option("--keypoints", help="Label where things lie in each image.")
     ] = False,
+    eais: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Add EAIS weights, for a policy that executes N actions of a chunk."
+        ),
+    ] = None,
+    format: Annotated[
+        str | None, typer.Option(help="Only for LeRobot: v3.0 (the default), or v2.1.")
+    ] = None,
     task: Task = None,
     outcome: Outcome = "success",
     origin: Origin = None,
@@ -220,8 +236,22 @@ def lerobot(
     ray: Ray = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write a LeRobot v3 dataset, by default of the successes. Needs the `lerobot` extra."""
-    from mate_data.exports.to_lerobot import REPO_ID, export_lerobot  # slow to import
+    """Both `lerobot` and `rlds`, which have the same options."""
+    from mate_data.exports.lerobot.files import REPO_ID  # these are slow to import
+    from mate_data.exports.rlds.format import VERSION
+    from mate_data.exports.to_lerobot import export_lerobot
+    from mate_data.exports.to_rlds import export_rlds
+
+    out = user_path(out)
+    export: Callable[..., int]
+    if context.info_name == "lerobot":
+        export = functools.partial(export_lerobot, version=format or "v3.0")
+        load = f"LeRobotDataset({REPO_ID!r}, root={str(out)!r})"
+    elif format is None:
+        export = export_rlds
+        load = f"tfds.builder_from_directory({str(out / VERSION)!r})"
+    else:
+        raise InputError("RLDS has one format. Leave out --format.")
 
     view = View(
         agent=agent,
@@ -252,13 +282,25 @@ def lerobot(
     )
     episodes = existing_store(store)
     left_out = selection.left_out(episodes)
-    out = user_path(out)
-    # LeRobot lets the video encoder log every frame type.
+    executor = Executor(workers, ray)
+    # The video encoder logs every frame type.
     with libraries_muted(), progress("Exporting") as report:
-        count = export_lerobot(
-            episodes, out, view, selection, fps, overwrite, report, Executor(workers, ray)
+        count = export(
+            episodes, out, view, selection, fps, overwrite, report, executor, eais_steps=eais
         )
-    _say_result(count, left_out, out, f"LeRobotDataset({REPO_ID!r}, root={str(out)!r})", as_json)
+    _say_result(count, left_out, out, load, as_json)
+
+
+app.command(
+    "lerobot",
+    help="Write a LeRobot dataset, by default of the successes. The format v3.0 needs the "
+    "`lerobot` extra, and v2.1 is for openpi and GR00T.",
+)(_frames)
+app.command(
+    "rlds",
+    help="Write an RLDS dataset, by default of the successes. It is for OpenVLA-OFT, and needs no "
+    "TensorFlow.",
+)(_frames)
 
 
 @app.command()

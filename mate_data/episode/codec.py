@@ -50,6 +50,11 @@ class Summary:
     provenance: Provenance
 
     @property
+    def agents(self) -> list[str]:
+        """The robots that it has recorded, in the order of their numbers."""
+        return sorted(self.provenance.get("drivers", {}), key=lambda agent: (len(agent), agent))
+
+    @property
     def duration_s(self) -> float:
         """Its length in seconds."""
         return self.ticks * TICK_S

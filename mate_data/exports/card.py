@@ -14,7 +14,7 @@ from mate_data.exports.instructions import (
     with_instructions,
 )
 from mate_data.exports.private_paths import public
-from mate_data.exports.view import View
+from mate_data.exports.view import EACH, View
 from mate_data.store.statistics import (
     drivers_of,
     has_unseen_object,
@@ -46,7 +46,7 @@ as seen by `{view.agent}` with
 `{view.obs_mode}` observations at {fps} Hz. Worlds: {worlds}. Walkers: {walkers}.{mode}{images}\
 {wording}
 
-{people}{copies}
+{people}{robots}{copies}
 
 A derived episode is a simulated, checked variant of a source, and a family is a source with its
 variants. `root_origin` says how a family's source was made.
@@ -136,6 +136,15 @@ def _image_note(episodes: Sequence[Summary], view: View) -> str:
     return note
 
 
+def _robots_note(view: View) -> str:
+    if view.agent != EACH:
+        return ""
+    return (
+        "\n\nEvery robot of a stored episode is an episode here, with its own observations, "
+        "actions and instruction. The paragraph above and the table below count stored episodes."
+    )
+
+
 def _copies_note(episodes: Sequence[Summary], view: View) -> str:
     if view.copies == 1:
         return ""
@@ -212,6 +221,7 @@ def card(
         images=_image_note(episodes, view),
         wording=_wording_note(episodes, view),
         people=_people_note(episodes),
+        robots=_robots_note(view),
         copies=_copies_note(episodes, view),
         table=table(statistics_table(episodes)),
         split=_split_note(copies, held_out),
@@ -232,6 +242,8 @@ def episode_record(copy: Copy, view: View) -> dict[str, object]:
         **view.room_record(episode.provenance, copy.look_key),
         "provenance": public(episode.provenance),
     }
+    if view.agent == EACH:
+        record["agent"] = copy.agent
     if wording := new_wording(episode.provenance, view.wording):
         instructions = instructions_of(episode, view.wording, copy.look_key)
         record["wording"] = wording

@@ -1,11 +1,12 @@
-"""The episodes of a dataset: each stored episode, once for each of its rooms or wordings."""
+"""The episodes of a dataset: each stored episode, once for each room, wording and robot."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from mate_data.episode.codec import EpisodeFile, Summary
 from mate_data.exports.instructions import instructions_of
-from mate_data.exports.view import View, is_rendered
+from mate_data.exports.view import EACH, View, is_rendered
 from mate_data.playback.looks import LookKey, look_seed_of, seed_from_id
 from mate_envs.base.errors import InputError
 from mate_envs.envs.view import ALL
@@ -16,6 +17,7 @@ class CopyJob(NamedTuple):
 
     file: EpisodeFile
     look_key: LookKey
+    agent: str
 
 
 class Copy(NamedTuple):
@@ -24,14 +26,16 @@ class Copy(NamedTuple):
     Attributes:
         summary: The stored episode.
         look_key: Its room and its sentences, if the export samples those.
+        agent: Its robot, or `"all"`.
     """
 
     summary: Summary
     look_key: LookKey
+    agent: str
 
     def job(self) -> CopyJob:
         """Returns what a worker needs to render it."""
-        return CopyJob(EpisodeFile.at(self.summary.path), self.look_key)
+        return CopyJob(EpisodeFile.at(self.summary.path), self.look_key, self.agent)
 
 
 def copies_of(episodes: Sequence[Summary], view: View) -> list[Copy]:
@@ -43,7 +47,7 @@ def copies_of(episodes: Sequence[Summary], view: View) -> list[Copy]:
 
     Returns:
         `view.copies` of each, one after the other, so that families stay together. An episode with
-        the frames of a real camera has one.
+        the frames of a real camera has one. With the agent `"each"`, every robot has that many.
 
     Raises:
         InputError: The view asks for something that real frames cannot give, or for copies that
@@ -57,9 +61,10 @@ def copies_of(episodes: Sequence[Summary], view: View) -> list[Copy]:
         instructions_of(summary, view.wording, LookKey(seeds[summary.id]))
         count = view.copies if is_rendered(summary.provenance) else 1
         keys = [LookKey(seeds[summary.id], copy) for copy in range(count)]
-        if count > 1 and view.look_config.has_one_room:
-            _check_copies_differ(summary, view, keys)
-        copies += [Copy(summary, key) for key in keys]
+        for agent in summary.agents if view.agent == EACH else [view.agent]:
+            if count > 1 and view.look_config.has_one_room:
+                _check_copies_differ(summary, replace(view, agent=agent), keys)
+            copies += [Copy(summary, key, agent) for key in keys]
     return copies
 
 

@@ -39,15 +39,19 @@ class DatasetFormat:
         entry: The file without which the library does not open the folder. It is removed first,
             and put back last.
         loaded: Matches the paths that the library reads as part of the dataset, whoever wrote them.
+            It is None if the library reads only the files that the dataset lists.
         recognise: Recognises an export without a manifest, and lists its files.
         derived: Finds the files that other commands of MATE have computed from those in `data`.
+        caches: Finds the statistics that a trainer has written into the export. They are removed
+            with it, since the trainer would take them for those of the new data.
     """
 
     library: str
     entry: str
-    loaded: re.Pattern[str]
-    recognise: Callable[[Path], Manifest | None]
+    loaded: re.Pattern[str] | None = None
+    recognise: Callable[[Path], Manifest | None] = lambda folder: None
     derived: Callable[[Path], list[Path]] = lambda folder: []
+    caches: Callable[[Path], list[Path]] = lambda folder: []
 
 
 @dataclass(frozen=True)
@@ -166,14 +170,15 @@ class Destination:
             )
         stamps = {}
         obstacles = set()
-        for name in {*old.files, *new_names, *self._loaded_names()}:
+        caches = {self._name_of(path) for path in self.format.caches(self.folder)}
+        for name in {*old.files, *new_names, *self._loaded_names(), *caches}:
             path = self.folder / name
             blocked = self._blocked_parent(name)
             if blocked:
                 obstacles.add(blocked)
             elif os.path.lexists(path):
                 stamp = _stamp(path)  # before the hash, so that an edit in between shows later
-                if _has_content(path, old.files.get(name, [])):
+                if name in caches or _has_content(path, old.files.get(name, [])):
                     stamps[name] = stamp
                 else:
                     obstacles.add(name)
@@ -188,9 +193,13 @@ class Destination:
 
     def _loaded_names(self) -> list[str]:
         """The files in the folder that the library would read as part of the dataset."""
+        if self.format.loaded is None:
+            return []
         paths = [*(self.folder / "data").rglob("*"), *(self.folder / "meta").rglob("*")]
-        names = [path.relative_to(self.folder).as_posix() for path in paths]
-        return [name for name in names if self.format.loaded.fullmatch(name)]
+        return [name for name in map(self._name_of, paths) if self.format.loaded.fullmatch(name)]
+
+    def _name_of(self, path: Path) -> str:
+        return path.relative_to(self.folder).as_posix()
 
     def _blocked_parent(self, name: str) -> str | None:
         """The link or file that stands where one of the folders above `name` belongs."""

@@ -32,7 +32,7 @@ from mate_data.exports.minari_buffer import checked_configs, episode_buffer
 from mate_data.exports.private_paths import public
 from mate_data.exports.publishing import DatasetFormat, Destination
 from mate_data.exports.staging import ExportError, fingerprint, reserved, workspace
-from mate_data.exports.view import View, check_rendering, label_names
+from mate_data.exports.view import EACH, View, check_rendering, label_names
 from mate_data.jobs.executor import HERE, Executor, Report
 from mate_data.playback.rebuild import entry_of, rebuild_options, task_of
 from mate_data.store.episode_store import EpisodeStore
@@ -82,6 +82,10 @@ def export_minari(
     Returns:
         The dataset's folder and its number of episodes. Each copy counts.
     """
+    if view.agent == EACH:
+        raise InputError(
+            "A Minari dataset has one environment, and so one --agent: a robot, or all."
+        )
     namespaces = _namespaces(dataset_id)
     episodes = episodes_to_export(store, selection)
     copies = copies_of(episodes, view)

@@ -34,6 +34,8 @@ from mate_envs.rendering.queries.labels import segmentation_names
 from mate_envs.sim.wording import RANDOM, UNSEEN
 
 MAX_COPIES = 1000
+#: As the `agent` of a view: every robot, each as an episode of its own.
+EACH = "each"
 
 
 def is_rendered(provenance: Mapping[str, object]) -> bool:
@@ -46,14 +48,15 @@ class View:
     """Whose observations to export, and which. The options are the environment's.
 
     Attributes:
-        agent: A robot's name, or `"all"`.
+        agent: A robot's name, `"all"` for all robots side by side, or `"each"` for one episode of
+            the dataset for each robot.
         obs_mode: `"state"`, `"pixels"` or `"proprio"`.
         cameras: The cameras of each robot. None means those that the task gives to its role.
         image_size: A width, or a height and a width, in pixels.
         depth: Whether each camera also gives a depth image.
         partner_look: How images show the other robots.
         fine: Whether images are rendered as with the option `fine_images`.
-        keypoints: For LeRobot, whether each image is labelled with where the objects lie in it.
+        keypoints: But for Minari, whether each image is labelled with where the objects lie in it.
         look: The rooms that the episodes are rendered in.
         copies: How often each episode is exported, in other rooms or other wordings.
         renderer: `"classic"` or `"filament"`.
@@ -154,7 +157,7 @@ class View:
     def observation_configs(self, episode: JointEpisode) -> dict[str, ObservationConfig]:
         """Returns what each exported robot of `episode` observes, by robot."""
         if self.agent not in (*episode.agents, ALL):
-            raise unknown("agent", self.agent, [*episode.agents, ALL])
+            raise unknown("agent", self.agent, [*episode.agents, ALL, EACH])
         if self.obs_mode == "state" and episode.scene is None:
             raise InputError(
                 f"Episode {episode.id} has no scene state. "

@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TypedDict, cast, get_args, get_origin
 
+from mate_data.datasets.description import FILE, FORMAT, Description
+from mate_data.datasets.tables import Tables
 from mate_data.exports.private_paths import revealed
 from mate_envs.base.errors import InputError, unknown
+from mate_envs.base.json_file import read_json
 from mate_envs.base.json_types import Json, JsonObject
 from mate_envs.base.options import whole_number
 from mate_envs.rendering import kinds
@@ -16,72 +19,14 @@ from mate_envs.rendering.options import FILAMENT
 from mate_envs.robot.actions import STANDARD, ActionLayout, action_layout
 from mate_envs.robot.actions.lookup import layout_with_names
 from mate_envs.tasks.registry import all_tasks
-from mate_policies.json_file import read_json
-from mate_policies.tables import ACTION, DEPTH, ENVIRONMENT, IMAGES, STATE, Tables
 
-FILE = "mate.json"
-FORMAT = 1
 #: A policy that was trained on several kinds of image is run with the first of them here.
 _PREFERRED_KINDS = (kinds.OPENGL, kinds.OPENGL_FINE, kinds.FILAMENT, kinds.FILAMENT_FINE)
 
 
 @dataclass(frozen=True)
-class Contract:
-    """What a policy was trained on.
-
-    An empty `tasks`, `agents` or `walkers` means "not known", and matches any.
-
-    Attributes:
-        action_names: The name of each entry of the action.
-        state_names: The name of each entry of the observation `agent_pos`.
-        control_hz: How many actions the policy gives per second.
-        cameras: The cameras whose images it observes.
-        image_size: The height and the width of those images, in pixels.
-        depth: Whether it also observes their depth images.
-        environment_state_names: The name of each entry of the privileged state, if it observes it.
-        tasks: The ids of the tasks in the training data.
-        agents: The robots whose actions it learned.
-        walkers: The SHA-256 of each walker's weights.
-        renderings: The kinds of image, from `mate_envs.rendering.kinds`.
-        partner_looks: How those images showed the other robots.
-        looks: The looks of those images: each a name, or the JSON of a look of the user's own.
-    """
-
-    action_names: list[str]
-    state_names: list[str]
-    control_hz: float
-    cameras: list[str] = field(default_factory=list)
-    image_size: list[int] = field(default_factory=list)
-    depth: bool = False
-    environment_state_names: list[str] = field(default_factory=list)
-    tasks: list[str] = field(default_factory=list)
-    agents: list[str] = field(default_factory=list)
-    walkers: list[str] = field(default_factory=list)
-    renderings: list[str] = field(default_factory=list)
-    partner_looks: list[str] = field(default_factory=list)
-    looks: list[str] = field(default_factory=list)
-
-    @classmethod
-    def of_dataset(cls, tables: Tables) -> "Contract":
-        """Returns the contract of a policy that is trained on the dataset `tables`."""
-        images = [key.removeprefix(IMAGES) for key in tables.features if key.startswith(IMAGES)]
-        cameras = [name for name in images if not name.startswith(DEPTH)]
-        image_shape = tables.features[IMAGES + cameras[0]]["shape"] if cameras else []
-        return cls(
-            action_names=tables.names(ACTION),
-            state_names=tables.names(STATE),
-            control_hz=int(tables.fps) if tables.fps.is_integer() else tables.fps,
-            cameras=cameras,
-            image_size=list(image_shape[:2]),
-            depth=len(cameras) < len(images),
-            environment_state_names=tables.names(ENVIRONMENT),
-            tasks=tables.distinct("provenance.task"),
-            agents=tables.distinct("provenance.agent"),
-            walkers=tables.distinct("provenance.walker"),
-            renderings=tables.distinct("provenance.rendering"),
-            partner_looks=tables.distinct("provenance.partner_look"),
-            looks=tables.distinct("provenance.look"),
-        )
+class Contract(Description):
+    """The description of a policy's training data, and the options that follow from it."""
 
     @classmethod
     def of_checkpoint(cls, folder: Path) -> "Contract":
@@ -129,6 +74,16 @@ class Contract:
         return cls.parse(read_json(folder / FILE), f"the {FILE} of {name}")
 
     @classmethod
+    def of_training_data(cls, path: Path) -> "Contract":
+        """Returns the contract in `path`: a `mate.json`, a folder that has one, or a dataset."""
+        if not path.exists():
+            raise InputError(f"{path} does not exist. Name an export's folder, or its {FILE}.")
+        file = path / FILE if path.is_dir() else path
+        if not file.exists():
+            return cls.of_dataset(Tables(path))
+        return cls.parse(read_json(file), str(file))
+
+    @classmethod
     def parse(cls, content: Mapping[str, Json], source: str) -> "Contract":
         """Check the content of a `mate.json`, and make a contract of it.
 
@@ -167,11 +122,6 @@ class Contract:
                 raise unknown(f"key in {source}:", name, [*field_types, "action_mode"])
             _check_type(f"In {source}, {name}", value, field_types[name])
         return cls(**values)  # type: ignore[arg-type]
-
-    def write(self, folder: Path) -> None:
-        """Write the contract to the `mate.json` in `folder`."""
-        text = json.dumps({"format": FORMAT, **asdict(self)}, indent=2)
-        (folder / FILE).write_text(text + "\n", encoding="utf-8")
 
     @property
     def layout(self) -> ActionLayout | None:

@@ -5,11 +5,11 @@ import numpy as np
 from gymnasium import spaces
 from typing_extensions import override
 
+from mate_data.datasets.tables import DEPTH, IMAGES
 from mate_data.exports.lerobot_depth import DEPTH_LIMIT_MM, depth_mm
 from mate_envs.base.seeds import EVALUATION_SEEDS
 from mate_envs.envs.view import GymView
 from mate_envs.observations.spaces import Observation
-from mate_policies.tables import DEPTH, IMAGES
 
 
 class LeRobotEnv(gymnasium.ObservationWrapper[Observation, object, Observation]):

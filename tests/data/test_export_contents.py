@@ -10,14 +10,14 @@ import pytest
 
 import mate_data
 import mate_envs
+from mate_data.datasets.tables import Tables
 from mate_data.exports.card import card
-from mate_data.exports.lerobot_frames import Frames
+from mate_data.exports.frames import Frames
 from mate_data.exports.private_paths import hidden, is_token, public, revealed
 from mate_data.exports.view import View
 from mate_envs.base.extras import missing_lerobot
 from mate_envs.base.seeds import EVALUATION_SEEDS
 from mate_envs.robot.actions import action_layout, modes
-from mate_policies.tables import Tables
 from tests.helpers import mate_here, need, ready
 
 pytestmark = pytest.mark.slow

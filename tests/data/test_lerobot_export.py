@@ -7,8 +7,10 @@ import pytest
 
 import mate_envs
 from mate_data.episode.joint_episode import Event
-from mate_data.exports import to_lerobot
-from mate_data.exports.lerobot_frames import Frames
+from mate_data.exports import shards
+from mate_data.exports.frames import Frames
+from mate_data.exports.lerobot import v3
+from mate_data.exports.lerobot.files import PROVENANCE_FILE
 from mate_data.exports.to_lerobot import export_lerobot
 from mate_data.exports.view import View
 from mate_data.store.selection import Selection
@@ -41,10 +43,10 @@ def policy_keys(dataset):
 
 
 def test_shards_that_are_merged_in_groups_give_the_same_frames(short_store, monkeypatch):
-    monkeypatch.setattr(to_lerobot, "EPISODES_PER_SHARD", 1)
+    monkeypatch.setattr(shards, "EPISODES_PER_SHARD", 1)
     view = View("robot_1", "pixels", image_size=64, look="random", copies=3)
     export_lerobot(short_store, Path("at once"), view, Selection(), fps=5)
-    monkeypatch.setattr(to_lerobot, "_MERGED_AT_ONCE", 2)
+    monkeypatch.setattr(v3, "_MERGED_AT_ONCE", 2)
     export_lerobot(short_store, OUT, view, Selection(), fps=5)
     grouped, at_once = load(), load(Path("at once"))
     assert len(grouped) == len(at_once) == 90
@@ -55,7 +57,7 @@ def test_shards_that_are_merged_in_groups_give_the_same_frames(short_store, monk
 
 
 def test_one_robots_frames_match_the_store_and_image_t_shows_state_t(short_store, monkeypatch):
-    monkeypatch.setattr(to_lerobot, "EPISODES_PER_SHARD", 1)
+    monkeypatch.setattr(shards, "EPISODES_PER_SHARD", 1)
     export_lerobot(
         short_store, OUT, View("robot_1", "pixels", image_size=96, depth=True), Selection()
     )
@@ -95,9 +97,7 @@ def test_one_robots_frames_match_the_store_and_image_t_shows_state_t(short_store
             )
             < 0.002
         )
-    records = [
-        json.loads(line) for line in (OUT / to_lerobot.PROVENANCE_FILE).read_text().splitlines()
-    ]
+    records = [json.loads(line) for line in (OUT / PROVENANCE_FILE).read_text().splitlines()]
     assert [record["provenance"] for record in records] == [each.provenance for each in short_store]
 
 

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from mate_data import EpisodeStore
-from mate_data.exports import to_lerobot
+from mate_data.exports import shards
 from mate_data.exports.to_lerobot import export_lerobot
 from mate_data.exports.view import View
 from mate_data.recording.collect import Setting, collect
@@ -46,7 +46,7 @@ def recorded(tmp_path_factory):
 def exported(recorded, tmp_path_factory):
     root = tmp_path_factory.mktemp("export") / "data"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(to_lerobot, "EPISODES_PER_SHARD", 3)
+        patch.setattr(shards, "EPISODES_PER_SHARD", 3)
         export_lerobot(
             recorded,
             root,
@@ -153,7 +153,7 @@ def test_an_export_needs_no_hugging_face_cache(recorded, tmp_path):
 
 
 def test_unusual_folder_names_work(recorded, monkeypatch):
-    monkeypatch.setattr(to_lerobot, "EPISODES_PER_SHARD", 3)
+    monkeypatch.setattr(shards, "EPISODES_PER_SHARD", 3)
     Path("real").mkdir()
     Path("link").symlink_to("real")
     out = Path("link/it's 100%d %20 #1 a:b $5 {x} [ * ? 数据/-data.v1/")
@@ -171,7 +171,7 @@ def test_a_path_that_lerobot_would_misread_is_refused(recorded, name):
 
 
 def test_threads_export_and_load_side_by_side(recorded, monkeypatch):
-    monkeypatch.setattr(to_lerobot, "EPISODES_PER_SHARD", 3)
+    monkeypatch.setattr(shards, "EPISODES_PER_SHARD", 3)
 
     def export(fps):
         export_lerobot(recorded, Path(f"at-{fps}"), SMALL, Selection(), fps)

@@ -16,9 +16,12 @@ from PIL import Image
 
 import mate_envs
 from mate_data import EpisodeStore
+from mate_data.datasets.tables import Tables
+from mate_data.eais.stored import DatasetWeights
 from mate_data.episode.camera_frames import as_streams
-from mate_data.exports import to_lerobot
+from mate_data.exports import shards, to_lerobot
 from mate_data.exports.copies import copies_of
+from mate_data.exports.lerobot.files import PROVENANCE_FILE
 from mate_data.exports.to_minari import export_minari
 from mate_data.exports.view import View
 from mate_data.recording.collect import Setting, collect
@@ -29,8 +32,6 @@ from mate_envs.base.seeds import is_evaluation_seed
 from mate_envs.rendering.renderer import Renderer
 from mate_policies import evaluate
 from mate_policies.contract import Contract
-from mate_policies.eais.stored import DatasetWeights
-from mate_policies.tables import Tables
 from tests.helpers import mate_here, need
 
 pytestmark = pytest.mark.slow
@@ -55,7 +56,7 @@ def lerobot_export(brief, tmp_path_factory):
     out = tmp_path_factory.mktemp("lerobot") / "data"
     view = dataclasses.replace(TWO_ROOMS, keypoints=True)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(to_lerobot, "EPISODES_PER_SHARD", 3)  # one family lies in two shards
+        patch.setattr(shards, "EPISODES_PER_SHARD", 3)  # one family lies in two shards
         assert to_lerobot.export_lerobot(brief, out, view, Selection(validation=0.5)) == 4
     return out
 
@@ -180,7 +181,7 @@ def test_keypoints_are_seen_through_each_copys_own_camera(brief, lerobot_export)
 def test_copies_stay_in_their_family_for_splits_weights_and_counts(lerobot_export):
     from mate_policies.plugin.split import split_by_family
 
-    lines = (lerobot_export / to_lerobot.PROVENANCE_FILE).read_text().splitlines()
+    lines = (lerobot_export / PROVENANCE_FILE).read_text().splitlines()
     records = [json.loads(line) for line in lines]
     assert [record["copy"] for record in records] == [0, 1, 0, 1]
     assert records[0]["mate_id"] == records[1]["mate_id"] != records[2]["mate_id"]

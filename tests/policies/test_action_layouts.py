@@ -10,6 +10,7 @@ import pytest
 
 import mate_envs
 from mate_data import EpisodeStore
+from mate_data.datasets.tables import Tables
 from mate_data.playback.rebuild import rebuild_options
 from mate_data.recording.collect import Setting, collect
 from mate_envs import InputError
@@ -18,7 +19,6 @@ from mate_envs.suite.bottle_relay import bottle_relay
 from mate_policies import Checkpoint, evaluate
 from mate_policies.contract import Contract
 from mate_policies.pipeline.plan import make_plan
-from mate_policies.tables import Tables
 from mate_policies.training.recipe import read_recipe
 from tests.helpers import REFERENCE, RELEASED, mate_here
 from tests.policies.test_checkpoint import RELAY, edited

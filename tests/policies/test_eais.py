@@ -9,14 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from mate_data.datasets.tables import Tables
+from mate_data.eais import weights as formula
+from mate_data.eais.recording import Recording
+from mate_data.eais.signals import Scales
+from mate_data.eais.stored import DatasetWeights, StaleWeights
+from mate_data.eais.weights import FLOOR, dataset_weights, effective_sample_size, window_weights
 from mate_envs import InputError
 from mate_policies import eais_weights
-from mate_policies.eais import weights as formula
-from mate_policies.eais.recording import Recording
-from mate_policies.eais.signals import Scales
-from mate_policies.eais.stored import DatasetWeights, StaleWeights
-from mate_policies.eais.weights import FLOOR, dataset_weights, effective_sample_size, window_weights
-from mate_policies.tables import Tables
 from tests.helpers import mate_here
 from tests.policies.conftest import slide, write_foreign
 

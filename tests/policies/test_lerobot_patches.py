@@ -79,7 +79,7 @@ def test_an_export_does_not_search_every_frame_for_images(monkeypatch, tmp_path)
 def test_an_export_computes_none_of_lerobots_statistics(monkeypatch, tmp_path):
     from lerobot.datasets.compute_stats import RunningQuantileStats
 
-    from mate_data.exports.lerobot_writer import new_writer
+    from mate_data.exports.lerobot.v3_writer import new_writer
 
     widths = set()
     count = RunningQuantileStats._update_histograms

@@ -11,11 +11,11 @@ import pytest
 from PIL import Image
 
 from mate_data import EpisodeStore
+from mate_data.datasets.tables import Tables
 from mate_envs.tasks.registry import find_task
 from mate_policies import Checkpoint, evaluate
 from mate_policies.pipeline import stages
 from mate_policies.pipeline.demonstrations import Demonstrations
-from mate_policies.tables import Tables
 from tests.helpers import REFERENCE, RELEASED, ROOT, mate, mate_here
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("lerobot")]

@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from mate_data.datasets.tables import Tables
+from mate_data.eais.stored import DatasetWeights, StaleWeights
 from mate_data.exports.to_lerobot import export_lerobot
 from mate_data.exports.view import View
 from mate_data.store.locks import lock_beside, locked
 from mate_data.store.selection import Selection
 from mate_envs import InputError, MateError
 from mate_policies import Checkpoint, evaluate
-from mate_policies.eais.stored import DatasetWeights, StaleWeights
-from mate_policies.tables import Tables
 from mate_policies.training.recipe import built_in, flags_of, is_pipeline, read_recipe
 from mate_policies.training.run import PLUGIN, complete, describe, train
 from tests.helpers import REFERENCE, RELEASED, mate_here

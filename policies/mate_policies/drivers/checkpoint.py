@@ -10,18 +10,18 @@ import gymnasium
 import numpy as np
 from typing_extensions import override
 
+from mate_data.datasets.tables import ENVIRONMENT, IMAGES
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.base.extras import require_lerobot
 from mate_envs.base.files import user_path
+from mate_envs.base.json_file import read_json
 from mate_envs.base.json_types import JsonObject
 from mate_envs.observations.spaces import Observation
 from mate_policies import hub
 from mate_policies.contract import Contract
 from mate_policies.contract_checks import Mismatch
 from mate_policies.drivers.chunks import ChunkDriver, ChunkState, by_dataset_key
-from mate_policies.json_file import read_json
-from mate_policies.tables import ENVIRONMENT, IMAGES
 
 if TYPE_CHECKING:
     from mate_policies.drivers.model import Model

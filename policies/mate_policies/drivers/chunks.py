@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from typing_extensions import override
 
+from mate_data.datasets.tables import DEPTH, ENVIRONMENT, IMAGES, STATE
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.base.json_types import JsonObject
@@ -22,7 +23,6 @@ from mate_envs.robot.actions import STANDARD
 from mate_envs.robot.actions.lookup import all_layouts
 from mate_policies import contract_checks as checks
 from mate_policies.contract import Contract
-from mate_policies.tables import DEPTH, ENVIRONMENT, IMAGES, STATE
 
 _MAX_ACTION_STEPS = 10_000
 

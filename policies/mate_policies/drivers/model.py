@@ -19,6 +19,7 @@ from mate_data.exports.lerobot_depth import DEPTH_LIMIT_MM, NEAREST_MM
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_policies.perception.detector import Detector
+from mate_policies.plugin.groot import is_groot
 
 #: Where LeRobot's policies keep what they remember of earlier steps. LeRobot has no public way to
 #: save and restore that.
@@ -94,11 +95,17 @@ class Model:
             torch.manual_seed(seed)
             tensors = {key: _as_batch(values) for key, values in observation.items()}
             batch = self._preprocessor({**tensors, "task": [instruction]})
-            actions = [self._policy.select_action(dict(batch))]
-            while not self._looks_back and self._policy.count_queued_actions():
-                actions.append(self._policy.select_action(dict(batch)))
-            chunks = self._postprocessor(torch.stack(actions, dim=1))
+            chunks = self._postprocessor(self._normalised_chunks(batch))
             return chunks[0].float().numpy()
+
+    def _normalised_chunks(self, batch: Mapping[str, object]) -> torch.Tensor:
+        """The actions to execute, of shape (1, steps, action size)."""
+        if is_groot(self._policy.config):  # with relative actions, it refuses `select_action`
+            return self._policy.predict_action_chunk(dict(batch))
+        actions = [self._policy.select_action(dict(batch))]
+        while not self._looks_back and self._policy.count_queued_actions():
+            actions.append(self._policy.select_action(dict(batch)))
+        return torch.stack(actions, dim=1)
 
     def get_state(self) -> dict[str, object]:
         """Returns a copy of what the policy remembers of earlier steps."""

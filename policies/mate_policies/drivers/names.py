@@ -1,17 +1,24 @@
 """Turns a path, a Hub id, a URL or `module:function` into a driver."""
 
+import re
 from collections.abc import Collection
 
+from mate_envs.base.errors import InputError
 from mate_envs.base.files import user_path
 from mate_envs.drivers.interface import DriverContext
 from mate_envs.drivers.names import is_built_in_driver
+from mate_policies.contract import Contract
 from mate_policies.contract_checks import check_allowed
 from mate_policies.drivers import function
 from mate_policies.drivers.checkpoint import Checkpoint
+from mate_policies.drivers.chunks import ChunkDriver, checked_action_steps
 from mate_policies.drivers.function import Actor
+from mate_policies.drivers.servers.schemes import client_for
 from mate_policies.hub import is_hub_id
 
 _ALLOW_SUFFIX = ":allow="
+_SUFFIX = re.compile(":(allow|n_action_steps|trained_on)=")
+_URL = re.compile(r"[a-zA-Z][\w+.-]+://")
 
 
 def allowing(name: str, allow: Collection[str]) -> str:
@@ -34,23 +41,38 @@ def policy_named(name: str, allow: Collection[str] = ()) -> Actor | None:
     """Make the policy that a name stands for.
 
     Args:
-        name: A checkpoint's folder or Hub id, a `ws://` URL, `module:name` or `file.py:name`. It
-            may end in a suffix such as `:allow=walker,task`.
+        name: A checkpoint's folder or Hub id, a server's URL, `module:name` or `file.py:name`.
+            It may end in the suffixes `:allow=walker,task` and `:n_action_steps=4`. A URL may also
+            have `:trained_on=PATH`, with the export that the policy was trained on.
         allow: More differences from its training that the user accepts.
 
     Returns:
         The driver, or None if the name is of none of these kinds.
     """
-    name, *suffixes = name.split(_ALLOW_SUFFIX)
+    name, *parts = _SUFFIX.split(name)
     allowed = [allow] if isinstance(allow, str) else list(allow)
-    for suffix in suffixes:
-        allowed += suffix.split(",")
+    suffixes = {}
+    for key, value in zip(parts[::2], parts[1::2], strict=True):
+        suffixes[key] = value
+        if key == "allow":
+            allowed += value.split(",")
     check_allowed(allowed)
 
-    if name.startswith(("ws://", "wss://")):
-        from mate_policies.drivers.remote import Remote  # slow to import
+    policy = _policy(name, allowed, suffixes.get("trained_on"))
+    steps = suffixes.get("n_action_steps")
+    if steps is not None and policy is not None:
+        if not isinstance(policy, ChunkDriver):
+            raise InputError(f"{name} gives no chunks of actions, so it has no n_action_steps.")
+        policy.set_action_steps(checked_action_steps(int(steps) if steps.isdecimal() else steps))
+    return policy
 
-        return Remote(name, allowed)
+
+def _policy(name: str, allowed: Collection[str], trained_on: str | None) -> Actor | None:
+    if _URL.match(name):
+        contract = None if trained_on is None else Contract.of_training_data(user_path(trained_on))
+        return client_for(name, contract, allowed)
+    if trained_on is not None:
+        raise InputError(f"Only a server's URL takes :trained_on=, and {name} is none.")
     if is_built_in_driver(name):
         return None
     is_folder = name != "" and user_path(name).is_dir()

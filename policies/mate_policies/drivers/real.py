@@ -18,7 +18,7 @@ class RealPolicy:
     """A policy that gives whole chunks, so that the robot has actions while the next is predicted.
 
     Args:
-        name: A checkpoint, `module:function` or a `ws://` URL.
+        name: A checkpoint, `module:function` or a server's URL.
         allow: The differences from its training that the user accepts.
         n_action_steps: After how many steps to ask for a new chunk. By default, the policy's own.
 
@@ -32,7 +32,7 @@ class RealPolicy:
         driver = policy_named(name, allow)
         if not isinstance(driver, ChunkDriver):
             raise InputError(
-                f"A real robot takes a checkpoint, module:function or a ws:// URL, not {name!r}."
+                f"A real robot takes a checkpoint, module:function or a server's URL, not {name!r}."
             )
         self.driver = driver
         self.every = driver.use_whole_chunks()

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NotRequired, TypedDict, cast
 
 from mate_envs.base.errors import InputError
+from mate_envs.base.json_file import read_json
 from mate_envs.base.json_types import Json, JsonObject
-from mate_policies.json_file import read_json
 
 FILE = "result.json"
 FORMAT = 1

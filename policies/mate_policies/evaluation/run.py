@@ -46,7 +46,7 @@ def evaluate(
     Args:
         task: The task's name, such as `"BottleRelay"`.
         policy: A function, a `Driver`, or a name: `"expert"`, `"zero"`, a checkpoint's folder or
-            Hub id, `module:name`, `file.py:name` or a `ws://` URL.
+            Hub id, `module:name`, `file.py:name` or a server's URL.
         episodes: How many seeds to run.
         seed: The first evaluation seed. Tune from 1000 on, and publish from 0.
         agent: The policy's robot, or `"all"`. By default the one that it was trained for, or the

@@ -8,6 +8,7 @@ import torch
 from lerobot.configs import FeatureType, PolicyFeature, PreTrainedConfig
 from safetensors.torch import load_file
 
+from mate_data.datasets.tables import IMAGES
 from mate_envs.base.errors import InputError
 from mate_envs.rendering import kinds
 from mate_envs.rendering.looks.option import PLAIN, RANDOM
@@ -19,7 +20,6 @@ from mate_policies.perception.rooms import PARTNER_LOOKS
 from mate_policies.pipeline.plan import Plan
 from mate_policies.plugin.checkpoint_paths import hide_paths_of_policy
 from mate_policies.plugin.keypoint.modeling_keypoint import MateKeypointPolicy
-from mate_policies.tables import IMAGES
 
 _WEIGHTS = "model.safetensors"
 

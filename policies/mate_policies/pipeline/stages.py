@@ -11,8 +11,8 @@ from typing import TypedDict, cast
 from mate_data.exports.private_paths import public
 from mate_envs.base.errors import InputError
 from mate_envs.base.files import replacing
+from mate_envs.base.json_file import read_json
 from mate_envs.base.json_types import JsonObject
-from mate_policies.json_file import read_json
 
 LOG_FILE = "train.log"
 _RECORD = "stages.json"

@@ -8,8 +8,8 @@ from lerobot.configs.train import TrainPipelineConfig
 
 from mate_data.exports.private_paths import hidden, is_token, revealed
 from mate_envs.base.errors import InputError
+from mate_envs.base.json_file import read_json
 from mate_envs.base.json_types import Json
-from mate_policies.json_file import read_json
 
 
 def hide_paths_of_policy(folder: Path) -> None:

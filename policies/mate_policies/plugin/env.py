@@ -9,14 +9,15 @@ from lerobot.configs import parser
 from lerobot.envs import EnvConfig
 from typing_extensions import override
 
+from mate_data.datasets.description import FILE
+from mate_data.datasets.tables import Tables
 from mate_data.exports.private_paths import revealed
 from mate_envs.base.errors import InputError
 from mate_envs.envs.view import GymView
 from mate_envs.tasks.registry import find_task
 from mate_policies import LEROBOT_ENV_ID, hub
-from mate_policies.contract import FILE, Contract
+from mate_policies.contract import Contract
 from mate_policies.contract_checks import check_env, check_look_is_known
-from mate_policies.tables import Tables
 
 #: The options that have a flag of their own.
 _FLAGS = ("agent", "obs_mode", "cameras", "image_size")

@@ -25,15 +25,17 @@ from lerobot.policies import PreTrainedPolicy
 from lerobot.utils.sample_weighting import SampleWeighter, SampleWeightingConfig
 from torch.utils.data import DataLoader
 
+from mate_data.datasets.description import FILE
+from mate_data.datasets.quantiles import Statistics
+from mate_data.datasets.tables import ACTION, STATE, Tables
 from mate_data.exports.lerobot_patches import TrainingReplacements, incompatible, patch_training
 from mate_envs.base.errors import InputError
-from mate_policies.contract import FILE, Contract
+from mate_policies.contract import Contract
 from mate_policies.contract_checks import check_fine_tuning
-from mate_policies.plugin import backbone, checkpoint_paths, memory, normalising, split
+from mate_policies.plugin import backbone, checkpoint_paths, groot, memory, normalising, split
 from mate_policies.plugin.env import MateEnvConfig
-from mate_policies.plugin.normalising import Processors, Statistics
+from mate_policies.plugin.normalising import Processors
 from mate_policies.plugin.sampler import eais_sampler
-from mate_policies.tables import ACTION, Tables
 from mate_policies.training_extras import Extras
 
 #: The module of `lerobot-train`.
@@ -138,10 +140,15 @@ class Hooks:
                 raise InputError("relative_actions needs policy.n_obs_steps = 1.")
             tables = self._local_tables("relative_actions")
             is_relative = normalising.relative_entries(tables, self._extras.relative_actions)
-            offsets = policy.action_delta_indices or [0]
-            statistics[ACTION] |= normalising.relative_statistics(tables, is_relative, offsets)
+            if groot.is_groot(policy):
+                groot.make_relative(policy, tables.names(ACTION), is_relative)
+            else:
+                offsets = policy.action_delta_indices or [0]
+                statistics[ACTION] |= normalising.relative_statistics(tables, is_relative, offsets)
         if self._extras.least_spread:
             normalising.widen(statistics, self._extras.least_spread)
+            if groot.is_groot(policy):
+                groot.keep_rare_values(statistics)
 
     def _make_policy(
         self,
@@ -165,6 +172,12 @@ class Hooks:
     ) -> Processors:
         """Adds the steps for relative actions, or keeps a checkpoint's with their statistics."""
         preprocessor, postprocessor = original(policy_cfg, **options)
+        if groot.is_groot(policy_cfg):
+            if not options.get("pretrained_path"):  # a checkpoint keeps its own statistics
+                statistics = cast(Mapping[str, Statistics], options["dataset_stats"])
+                groot.normalise_whole_state(preprocessor, statistics[STATE])
+            return preprocessor, postprocessor
+
         if self._extras.relative_actions:
             tables = self._local_tables("relative_actions")
             is_relative = normalising.relative_entries(tables, self._extras.relative_actions)

@@ -15,9 +15,9 @@ from av.video.reformatter import VideoReformatter
 from lerobot.datasets import LeRobotDataset
 from torch import Tensor
 
+from mate_data.datasets.tables import ACTION, as_array
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
-from mate_policies.tables import ACTION, as_array
 
 #: A tensor for each key, and under `task` each sample's instruction.
 Batch = dict[str, Tensor | list[str]]

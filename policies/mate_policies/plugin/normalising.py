@@ -13,13 +13,12 @@ from lerobot.processor import (
     UnnormalizerProcessorStep,
 )
 
+from mate_data.datasets.quantiles import QUANTILE_RANGES, Statistics, widened
+from mate_data.datasets.tables import ACTION, ENVIRONMENT, STATE, Tables
+from mate_data.eais.recording import Recording
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
-from mate_policies.eais.recording import Recording
-from mate_policies.tables import ACTION, ENVIRONMENT, STATE, Tables
 
-#: By name, such as `mean` or `q10`: a value for each entry of a vector.
-Statistics = dict[str, Array]
 #: A policy's preprocessor and postprocessor.
 Processors = tuple[PolicyProcessorPipeline, PolicyProcessorPipeline]
 
@@ -27,7 +26,7 @@ Processors = tuple[PolicyProcessorPipeline, PolicyProcessorPipeline]
 _MAX_WINDOWS = 50_000
 _PERCENTILES = {"q01": 1, "q10": 10, "q50": 50, "q90": 90, "q99": 99}
 #: The pairs of statistics that LeRobot can normalise by.
-_RANGES = (("min", "max"), ("q01", "q99"), ("q10", "q90"))
+_RANGES = (("min", "max"), *QUANTILE_RANGES)
 
 
 def relative_entries(tables: Tables, words: Sequence[str]) -> Array:
@@ -109,10 +108,7 @@ def widen(statistics: dict[str, Statistics], least_spread: float) -> None:
         of_key["std"] = np.maximum(of_key["std"], least_spread)
         for low, high in _RANGES:
             if low in of_key:
-                half_width = (of_key[high] - of_key[low]) / 2
-                margin = np.maximum(0, 2 * least_spread - half_width)
-                of_key[low] = of_key[low] - margin
-                of_key[high] = of_key[high] + margin
+                of_key |= widened(of_key, low, high, 2 * least_spread)
 
 
 def has_relative_step(preprocessor: PolicyProcessorPipeline) -> bool:

@@ -8,8 +8,8 @@ from lerobot.policies import PreTrainedPolicy
 from torch import Tensor, nn
 from typing_extensions import override
 
+from mate_data.datasets.tables import ACTION, ENVIRONMENT, STATE
 from mate_policies.plugin.regressor_config import RegressorConfig
-from mate_policies.tables import ACTION, ENVIRONMENT, STATE
 
 #: Normalised inputs are clipped to this size.
 _INPUT_LIMIT = 8.0

@@ -7,12 +7,12 @@ import numpy as np
 from lerobot.configs.train import TrainPipelineConfig
 from lerobot.datasets import EpisodeAwareSampler, LeRobotDataset
 
+from mate_data.datasets.tables import Tables
+from mate_data.eais.stored import DatasetWeights
+from mate_data.eais.weights import effective_sample_size
 from mate_data.exports.lerobot_patches import incompatible
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
-from mate_policies.eais.stored import DatasetWeights
-from mate_policies.eais.weights import effective_sample_size
-from mate_policies.tables import Tables
 
 
 class WeightedSampler:

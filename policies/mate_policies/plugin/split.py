@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from lerobot.configs.train import TrainPipelineConfig
 from lerobot.datasets import LeRobotDataset
 
+from mate_data.datasets.tables import Tables
 from mate_envs.base.errors import InputError
-from mate_policies.tables import Tables
 
 #: For training, and for validation if there is any.
 Datasets = tuple[LeRobotDataset, LeRobotDataset | None]

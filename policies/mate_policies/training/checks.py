@@ -9,8 +9,8 @@ from lerobot.configs.parser import filter_path_args
 from lerobot.configs.train import TrainPipelineConfig
 from lerobot.datasets.dataset_metadata import CODEBASE_VERSION
 
+from mate_data.datasets.tables import Tables
 from mate_envs.base.errors import InputError, unknown
-from mate_policies.tables import Tables
 from mate_policies.training.recipe import EXTRAS_TABLE, Settings, flags_of
 
 
@@ -90,5 +90,5 @@ def _check_format(tables: Tables) -> None:
         f"{tables.root} has the format {tables.version}, and LeRobot reads {CODEBASE_VERSION}."
     )
     if tables.version == "v2.1":
-        message += " Its lerobot.scripts.convert_dataset_v21_to_v30 converts it."
+        message += " Export without --format, or use lerobot.scripts.convert_dataset_v21_to_v30."
     raise InputError(message)

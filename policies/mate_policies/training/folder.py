@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
+from mate_data.datasets.tables import Tables
 from mate_data.exports.private_paths import hidden, is_token, public, revealed
 from mate_envs.base.errors import InputError
+from mate_envs.base.json_file import read_json
 from mate_envs.base.json_types import Json
-from mate_policies.json_file import read_json
-from mate_policies.tables import Tables
 from mate_policies.training.recipe import Settings
 
 #: A resumed run may change these. With `steps`, its learning rate follows the new schedule from

@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
 
-from mate_data.exports.to_lerobot import REPO_ID
+from mate_data.datasets.tables import STATE, Tables
+from mate_data.exports.lerobot.files import REPO_ID
 from mate_data.store.locks import lock_beside, locked
 from mate_envs.base.errors import MateError
 from mate_envs.base.extras import missing_lerobot, require_lerobot
 from mate_envs.base.json_types import Json
 from mate_envs.base.options import whole_number
-from mate_policies.tables import STATE, Tables
 from mate_policies.training.folder import CHANGEABLE, RunFolder
 from mate_policies.training.recipe import Settings, extras_of, flags_of
 

@@ -15,7 +15,7 @@ import mate_envs
 from mate_data.augment.run import Order, augment
 from mate_data.episode.provenance import episode_id
 from mate_data.exports.card import card
-from mate_data.exports.lerobot_frames import Frames
+from mate_data.exports.frames import Frames
 from mate_data.exports.view import View
 from mate_data.playback.rebuild import source_of
 from mate_data.recording.collect import Setting, collect

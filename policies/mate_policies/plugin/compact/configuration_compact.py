@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from lerobot.configs import PreTrainedConfig
 
+from mate_data.datasets.tables import IMAGES, Feature
 from mate_policies.plugin.regressor_config import RegressorConfig
-from mate_policies.tables import IMAGES, Feature
 
 NAME = "mate_compact"
 

@@ -7,11 +7,11 @@ from lerobot.datasets.dataset_metadata import LeRobotDatasetMetadata
 from torch import Tensor, nn
 from typing_extensions import override
 
+from mate_data.datasets.tables import Tables
 from mate_policies.perception.heat_maps import in_view
 from mate_policies.plugin.compact.configuration_compact import NAME, MateCompactConfig, labels_key
 from mate_policies.plugin.compact.encoder import Encoder, jittered, keypoint_features
 from mate_policies.plugin.regressor import Regressor
-from mate_policies.tables import Tables
 
 #: For a camera without labels: how many keypoints the encoder may find by itself, and how many
 #: further numbers describe the whole image.

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
+from mate_data.eais.weights import Weights
 from mate_data.store.whole_file import written_whole
 from mate_envs.base.arrays import Array
-from mate_policies.eais.weights import Weights
 
 # Lengths are in pixels, and y grows downwards.
 _WIDTH = 1000

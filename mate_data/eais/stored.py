@@ -3,23 +3,21 @@
 import functools
 import hashlib
 import json
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mate_data.exports.eais_files import NOTE, is_edited
+from mate_data.datasets.tables import Tables
+from mate_data.eais.columns import input_keys, recording_of
+from mate_data.eais.files import NOTE, is_edited
+from mate_data.eais.weights import Weights, check_action_steps, dataset_weights
 from mate_data.store.whole_file import written_whole
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError, MateError
-from mate_policies.eais.recording import Recording
-from mate_policies.eais.weights import Weights, dataset_weights
-from mate_policies.tables import ACTION, ENVIRONMENT, STATE, Tables
 
 FORMAT = 1
-_EVENTS = "privileged.events"
-#: This event is left out: it is a label that the task's rules give.
-_MILESTONE = "milestone"
 
 
 class StaleWeights(MateError):
@@ -44,26 +42,12 @@ class DatasetWeights:
     def __init__(self, tables: Tables, n_action_steps: int) -> None:
         self._tables = tables
         self.n_action_steps = n_action_steps
-        self.path = tables.root / "meta" / f"eais-{n_action_steps}.parquet"
-        optional_keys = [key for key in (STATE, ENVIRONMENT, _EVENTS) if key in tables.features]
-        self.keys = [ACTION, *optional_keys]
+        self.path = _path(tables.root, n_action_steps)
+        self.keys = input_keys(tables.features)
         self._columns = tables.arrays([*self.keys, "episode_index"])
         self.index: Array = self._columns["index"][:, 0]
         self.episodes: Array = self._columns["episode_index"][:, 0]
-        self.recording = Recording.checked(
-            action=self._columns[ACTION],
-            state=self._columns.get(STATE),
-            objects=self._columns.get(ENVIRONMENT),
-            events=self._physical_events(),
-            episode=self.episodes,
-        )
-
-    def _physical_events(self) -> Array | None:
-        events = self._columns.get(_EVENTS)
-        names = self._tables.names(_EVENTS)
-        if events is None or _MILESTONE not in names:
-            return events
-        return np.delete(events, names.index(_MILESTONE), axis=1)
+        self.recording = recording_of(self._columns, tables.features, self.episodes)
 
     @functools.cached_property
     def _data_sha256(self) -> str:
@@ -85,10 +69,7 @@ class DatasetWeights:
 
     def is_users_own(self) -> bool:
         """Whether the file holds weights that were edited, or not written by `store`."""
-        try:
-            return self.path.exists() and is_edited(self.path)
-        except ValueError:
-            return False  # it is damaged
+        return _is_users_own(self.path)
 
     def store(self, weights: Weights) -> None:
         """Write `weights` to the file, with a hash of the frames that they are for."""
@@ -141,3 +122,22 @@ class DatasetWeights:
             f"The weights of {self._tables.root} are {reason}. "
             f"Run `mate eais` on it again, with --n-action-steps {self.n_action_steps}."
         )
+
+
+def check_may_store(root: Path, n_action_steps: int) -> None:
+    """Refuses a wrong `n_action_steps`, or weights for it in `root` that are the user's own."""
+    check_action_steps(n_action_steps)
+    path = _path(root, n_action_steps)
+    if _is_users_own(path):
+        raise InputError(f"{path} holds weights of your own. Move it, or leave out --eais.")
+
+
+def _path(root: Path, n_action_steps: int) -> Path:
+    return root / "meta" / f"eais-{n_action_steps}.parquet"
+
+
+def _is_users_own(path: Path) -> bool:
+    try:
+        return path.exists() and is_edited(path)
+    except ValueError:
+        return False  # it is damaged

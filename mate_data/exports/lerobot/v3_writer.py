@@ -10,12 +10,10 @@ from lerobot.datasets.dataset_writer import DatasetWriter
 from lerobot.datasets.video_utils import StreamingVideoEncoder
 from typing_extensions import override
 
-from mate_data.exports.lerobot_labels import Feature
+from mate_data.datasets.tables import Feature
+from mate_data.exports import video
+from mate_data.exports.frames import ROBOT_TYPE
 
-# With B-frames, LeRobot cannot join a video of a frame or two to a longer one. Without
-# `cpu-independent`, x264's AVX-512 code encodes the same images differently, depending on what the
-# process's memory held before.
-_RGB_OPTIONS = {"x264-params": "bframes=0:cpu-independent=1"}
 _DEPTH_OPTIONS = {"x265-params": "bframes=0:lossless=1:log-level=error"}
 
 
@@ -52,9 +50,15 @@ def new_writer(repo_id: str, root: Path, fps: int, features: dict[str, Feature])
         The writer. Call its `finalize` after the last episode.
     """
     metadata = _MetadataWithoutStatistics.create(
-        repo_id, fps, copy.deepcopy(features), robot_type="unitree_g1_dex3", root=root
+        repo_id, fps, copy.deepcopy(features), robot_type=ROBOT_TYPE, root=root
     )
-    rgb = RGBEncoderConfig(vcodec="h264", crf=20, preset="veryfast", extra_options=_RGB_OPTIONS)
+    rgb = RGBEncoderConfig(
+        vcodec="h264",
+        crf=video.CRF,
+        preset=video.PRESET,
+        g=video.KEYFRAME_INTERVAL,
+        extra_options=dict(video.X264_OPTIONS),
+    )
     depth = DepthEncoderConfig(extra_options=_DEPTH_OPTIONS)
     encoder = None
     if metadata.video_keys:

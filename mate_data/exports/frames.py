@@ -1,4 +1,4 @@
-"""An episode as LeRobot's frames.
+"""An episode as frames with LeRobot's keys. The RLDS export renames the keys.
 
 LeRobot gives a policy the keys under `observation`, and every image whatever its key. It ignores
 the keys under `privileged` and `provenance`.
@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mate_data.datasets.tables import Feature
 from mate_data.episode.joint_episode import JointEpisode
 from mate_data.exports.instructions import instructions_of
 from mate_data.exports.keypoints import keypoints
-from mate_data.exports.lerobot_labels import (
-    Feature,
+from mate_data.exports.labels import (
     matrix_feature,
     png_text,
     segmentation_feature,
@@ -29,6 +29,7 @@ from mate_envs.observations.privileged import PrivilegedState
 from mate_envs.observations.spaces import PRIVILEGED_KEY, Observation
 from mate_envs.robot import g1
 
+ROBOT_TYPE = "unitree_g1_dex3"
 EVENT_KINDS = ("grasp", "release", "contact_begin", "contact_end", "milestone")
 _SMALLEST_VIDEO_SIDE = 32
 
@@ -70,15 +71,17 @@ class Frames:
         look_key: Which room of the view's look to render. By default, the episode's first.
 
     Attributes:
+        episode: The episode.
         ticks: The tick of each frame.
         columns: The numbers of each key that is no text and no image.
+        texts: The value of each key under `provenance` that is a text.
         task: The instruction.
     """
 
     def __init__(
         self, episode: JointEpisode, view: View, fps: int, look_key: LookKey | None = None
     ) -> None:
-        self._episode = episode
+        self.episode = episode
         self._view = view
         self._look_key = look_key or LookKey(look_seed_of(episode))
         self._look = view.look_of(episode, self._look_key)
@@ -87,7 +90,7 @@ class Frames:
         self._ticks_per_frame = ticks_per_step(fps, "fps")
         self.ticks = np.arange(0, len(episode), self._ticks_per_frame)
         self.columns = self._robot_columns() | self._keypoint_columns() | self._team_columns()
-        self._texts = self._provenance_texts()
+        self.texts = self._provenance_texts()
         self.task = self._instruction()
 
     def features(self) -> dict[str, Feature]:
@@ -95,7 +98,7 @@ class Frames:
         features: dict[str, Feature] = {}
         for key, (values, names) in self.columns.items():
             features[key] = Feature(dtype=str(values.dtype), shape=values.shape[1:], names=names)
-        for key in self._texts:
+        for key in self.texts:
             features[key] = Feature(dtype="string", shape=(1,), names=None)
         for agent, config in self._configs.items():
             for camera in config.cameras:
@@ -105,7 +108,7 @@ class Frames:
                     depth["info"] = {"is_depth_map": True}
                     features[self._image_key(agent, f"depth_{camera}")] = depth
                 if config.segmentation:
-                    labels = segmentation_feature(label_names(self._episode))
+                    labels = segmentation_feature(label_names(self.episode))
                     features[self._label_key("segmentation", agent, camera)] = labels
                 if config.camera_info:
                     features[self._label_key("intrinsics", agent, camera)] = matrix_feature(3)
@@ -115,12 +118,12 @@ class Frames:
     def values(self, frame: int) -> dict[str, Array | str]:
         """Returns all that the frame number `frame` holds but its `CameraValues`, by key."""
         numbers = {key: column.values[frame] for key, column in self.columns.items()}
-        return {**numbers, **self._texts, "task": self.task}
+        return {**numbers, **self.texts, "task": self.task}
 
     def camera_values(self, ticks: Sequence[int]) -> Iterator[CameraValues]:
         """Renders the `ticks`, one after the other."""
         options = self._view.render_options
-        for by_agent in rendered(self._episode, self._configs, ticks, options, self._look):
+        for by_agent in rendered(self.episode, self._configs, ticks, options, self._look):
             values = CameraValues({}, {})
             for agent, config in self._configs.items():
                 for camera in config.cameras:
@@ -154,20 +157,20 @@ class Frames:
         return f"privileged.{kind}.{self._prefix(agent, '_')}{camera}"
 
     def _instruction(self) -> str:
-        instructions = instructions_of(self._episode, self._view.wording, self._look_key)
+        instructions = instructions_of(self.episode, self._view.wording, self._look_key)
         if self._view.agent != ALL:
             return instructions[self._view.agent]
         return " ".join(f"{agent}: {instructions[agent]}" for agent in self._agents)
 
     def _provenance_texts(self) -> dict[str, str]:
-        provenance = self._episode.provenance
+        provenance = self.episode.provenance
         texts = {
             "origin": str(provenance.get("origin", "")),
             "world": str(provenance.get("world", "")),
             "root_id": str(provenance.get("root_id", "")),
             "seed": str(provenance.get("seed", "")),
-            "episode_id": self._episode.id,
-            "task": self._episode.task,
+            "episode_id": self.episode.id,
+            "task": self.episode.task,
             "agent": self._view.agent,
             "walker": provenance.get("walker_sha256", ""),
             **self._view.image_record(provenance),
@@ -188,11 +191,11 @@ class Frames:
         return Column(np.concatenate(parts, axis=1), joined_names)
 
     def _observed(self, key: str, names: Mapping[str, Sequence[str]]) -> Column:
-        values = {agent: self._episode.observations[agent][key] for agent in self._agents}
+        values = {agent: self.episode.observations[agent][key] for agent in self._agents}
         return self._side_by_side(values, names)
 
     def _robot_columns(self) -> dict[str, Column]:
-        episode = self._episode
+        episode = self.episode
         state_names = dict.fromkeys(self._agents, episode.layout.agent_pos_names)
         action_names = dict.fromkeys(self._agents, episode.layout.names)
         joint_names = dict.fromkeys(self._agents, g1.JOINT_NAMES)
@@ -214,21 +217,21 @@ class Frames:
             return {}
         if self._view.obs_mode != "pixels":
             raise InputError("Keypoints are places in images, so they need --obs-mode pixels.")
-        simulation = simulation_of(self._episode)
+        simulation = simulation_of(self.episode)
         renderers = renderer_cache(self._view.render_options)
-        visual = renderers.renderer(source_of(self._episode), self._episode.pose(0), self._look)
+        visual = renderers.renderer(source_of(self.episode), self.episode.pose(0), self._look)
         columns = {}
         for agent, config in self._configs.items():
             for camera in config.cameras:
                 key = self._label_key("keypoints", agent, camera)
                 values, names = keypoints(
-                    self._episode, simulation, visual, f"{agent}/{camera}", self.ticks
+                    self.episode, simulation, visual, f"{agent}/{camera}", self.ticks
                 )
                 columns[key] = Column(values, names)
         return columns
 
     def _team_columns(self) -> dict[str, Column]:
-        episode = self._episode
+        episode = self.episode
         is_last = self.ticks == self.ticks[-1]
         rewards = np.add.reduceat(episode.rewards, self.ticks)
         milestones = episode.milestones[self.ticks].astype(np.int64)
@@ -244,7 +247,7 @@ class Frames:
     def _event_counts(self) -> Array:
         """How many events of each kind follow each frame, of those that concern these robots."""
         counts = np.zeros((len(self.ticks), len(EVENT_KINDS)), np.float32)
-        for event in self._episode.events:
+        for event in self.episode.events:
             concerned = not event.agent or event.agent in self._agents
             concerned = concerned or event.other in self._agents
             if concerned and event.kind in EVENT_KINDS and event.tick > 0:

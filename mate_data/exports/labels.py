@@ -7,21 +7,12 @@ dimensions. So a matrix is stored flat, and a segmentation image as text.
 import base64
 import io
 from collections.abc import Sequence
-from typing import NotRequired, TypedDict
 
 import numpy as np
 from PIL import Image
 
+from mate_data.datasets.tables import Feature
 from mate_envs.base.arrays import Array
-
-
-class Feature(TypedDict):
-    """How LeRobot describes one key of a dataset."""
-
-    dtype: str
-    shape: tuple[int, ...]
-    names: list[str] | None
-    info: NotRequired[dict[str, object]]
 
 
 def segmentation_feature(labels: Sequence[str]) -> Feature:

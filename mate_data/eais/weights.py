@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mate_data.eais.recording import Recording
+from mate_data.eais.signals import Scales
 from mate_envs.base.arrays import Array
 from mate_envs.base.options import number, whole_number
-from mate_policies.eais.recording import Recording
-from mate_policies.eais.signals import Scales
 
 #: The lowest weight. It is above zero, since waiting for a partner must still be learned.
 FLOOR = 0.1
@@ -80,6 +80,11 @@ def eais_weights(
     return dataset_weights(recording, n_action_steps, fps).product
 
 
+def check_action_steps(n_action_steps: int) -> None:
+    """Refuses an `n_action_steps` that is out of range."""
+    whole_number("n_action_steps", n_action_steps, 1, MAX_ACTION_STEPS)
+
+
 def dataset_weights(recording: Recording, n_action_steps: int, fps: float) -> Weights:
     """Weigh each window of a dataset, in the dataset's own units.
 
@@ -91,7 +96,7 @@ def dataset_weights(recording: Recording, n_action_steps: int, fps: float) -> We
     Returns:
         The weights.
     """
-    whole_number("n_action_steps", n_action_steps, 1, MAX_ACTION_STEPS)
+    check_action_steps(n_action_steps)
     fps = number("fps", fps, 0.01, 10_000)
     episode_stops, episode_numbers = np.unique(recording.last_frames() + 1, return_inverse=True)
     stride = math.ceil(len(recording) / _SAMPLE_FRAMES)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypedDict
 
@@ -14,9 +14,9 @@ import pyarrow.parquet as pq
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_envs.base.files import user_path
+from mate_envs.base.json_file import read_json
 from mate_envs.robot.actions import ActionLayout
 from mate_envs.robot.actions.lookup import layout_with_names
-from mate_policies.json_file import read_json
 
 ACTION = "action"
 STATE = "observation.state"
@@ -33,9 +33,18 @@ class Feature(TypedDict, total=False):
     """What a dataset's `meta/info.json` says about one column."""
 
     dtype: str
-    shape: list[int]
+    shape: Sequence[int]
     #: The names of a vector's entries. Some datasets sort them into groups.
     names: list[str] | dict[str, list[str]] | None
+    info: dict[str, object]
+
+
+def entry_names(features: Mapping[str, Feature], key: str) -> list[str]:
+    """Returns the names of the entries of the vector `key`. Empty if `features` has none."""
+    names = features.get(key, {}).get("names") or []
+    if isinstance(names, dict) and all(isinstance(group, list) for group in names.values()):
+        return [name for group in names.values() for name in group]
+    return list(names)
 
 
 def as_array(column: pa.ChunkedArray) -> Array:
@@ -82,10 +91,7 @@ class Tables:
 
     def names(self, key: str) -> list[str]:
         """Returns the names of the entries of the vector `key`. Empty if the dataset has none."""
-        names = self.features.get(key, {}).get("names") or []
-        if isinstance(names, dict) and all(isinstance(group, list) for group in names.values()):
-            return [name for group in names.values() for name in group]
-        return list(names)
+        return entry_names(self.features, key)
 
     def table(self, keys: Sequence[str]) -> pa.Table:
         """Returns the columns `keys` and the column `index`, in the order of the frames."""

@@ -1,4 +1,4 @@
-"""Reads the JSON files of checkpoints, runs and results."""
+"""Reads the JSON files of datasets, checkpoints, runs and results."""
 
 import json
 from pathlib import Path

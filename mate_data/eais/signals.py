@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mate_data.eais.recording import Recording
 from mate_envs.base.arrays import Array
-from mate_policies.eais.recording import Recording
 
 #: An entry's gain is autocorrelation(lag) ** power / standard deviation.
 _AUTOCORRELATION_LAG_S = 0.5

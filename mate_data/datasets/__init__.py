@@ -1,0 +1,1 @@
+"""What an exported dataset holds, read without the library that it was written for."""

@@ -1,0 +1,1 @@
+"""The two versions of LeRobot's format. `to_lerobot` exports either."""

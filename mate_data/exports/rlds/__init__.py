@@ -1,0 +1,1 @@
+"""RLDS, written without TensorFlow. `to_rlds` exports it."""

@@ -1,0 +1,38 @@
+"""Chooses the client for a URL. Each is imported only when it is needed, since that is slow."""
+
+from collections.abc import Collection
+
+from mate_envs.base.errors import unknown
+from mate_envs.base.extras import require
+from mate_policies.contract import Contract
+from mate_policies.drivers.chunks import ChunkDriver
+
+SCHEMES = ("ws", "wss", "groot", "oft+http", "oft+https")
+
+
+def client_for(url: str, contract: Contract | None, allow: Collection[str]) -> ChunkDriver:
+    """Connects to a policy server.
+
+    Args:
+        url: Its address, which begins with one of `SCHEMES`.
+        contract: What its policy was trained on, if the user has said so.
+        allow: The differences from that which the user accepts.
+
+    Returns:
+        The driver.
+    """
+    scheme = url.partition("://")[0]
+    if scheme in ("ws", "wss"):
+        from mate_policies.drivers.servers.openpi import OpenpiClient
+
+        return OpenpiClient(url, contract, allow)
+    if scheme == "groot":
+        require("groot", "A GR00T server", "zmq")
+        from mate_policies.drivers.servers.groot import GrootClient
+
+        return GrootClient(url, contract, allow)
+    if scheme in ("oft+http", "oft+https"):
+        from mate_policies.drivers.servers.oft import OftClient
+
+        return OftClient(url, contract, allow)
+    raise unknown("scheme of a policy server", scheme, SCHEMES)
