@@ -44,6 +44,8 @@ class G1Dataset(ShardedSingleStepDataset):
     def get_dataset_statistics(self) -> dict:
         """Returns ranges that hold every value. GR00T clips to them, and so loses rare motion."""
         statistics = super().get_dataset_statistics()
+        for name, part in statistics.get("relative_action", {}).items():
+            part["min"], part["max"] = self.relative_range(name)
         for parts in statistics.values():
             for part in parts.values():
                 low = np.array(part["min"])
@@ -52,6 +54,25 @@ class G1Dataset(ShardedSingleStepDataset):
                 part["min"] = part["q01"] = (low - margin).tolist()
                 part["max"] = part["q99"] = (high + margin).tolist()
         return statistics
+
+    def relative_range(self, part: str) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the extremes of a relative `part` at each step of a chunk.
+
+        GR00T's own leave out the chunks that reach beyond the end of an episode.
+        """
+        where = self.episode_loader.modality_meta
+        in_state, in_action = where["state"][part], where["action"][part]
+        lows = []
+        highs = []
+        for file in Path(self.dataset_path).glob("data/*/*.parquet"):
+            frames = pd.read_parquet(file, columns=["observation.state", "action"])
+            states = np.stack(frames["observation.state"])[:, in_state["start"] : in_state["end"]]
+            actions = np.stack(frames["action"])[:, in_action["start"] : in_action["end"]]
+            steps = np.arange(len(frames))[:, None] + np.arange(self.action_horizon)
+            offsets = actions[np.minimum(steps, len(frames) - 1)] - states[:, None]
+            lows.append(offsets.min(axis=0))
+            highs.append(offsets.max(axis=0))
+        return np.min(lows, axis=0), np.max(highs, axis=0)
 
 
 def read_weights(dataset: Path, n_action_steps: int, frames: int) -> np.ndarray:

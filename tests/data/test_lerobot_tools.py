@@ -68,7 +68,7 @@ def columns(dataset):
     return {key: np.array([np.asarray(item[key]) for item in items]) for key in items[0]}
 
 
-def assert_describes(statistics, key, rows):
+def assert_describes(statistics, key, rows, percents=(1, 10, 50, 90, 99)):
     rows = rows.astype(float)
     tolerance = 1e-6
     if key in (IMAGE, DEPTH):  # video changes single pixels, so their extremes say little
@@ -83,7 +83,7 @@ def assert_describes(statistics, key, rows):
         np.testing.assert_allclose(
             np.ravel(statistics[name]), value, atol=tolerance, err_msg=f"{key} {name}"
         )
-    for percent in (1, 10, 50, 90, 99):
+    for percent in percents:
         slack = {IMAGE: 5, DEPTH: 1}.get(key, 0)
         low, high = np.percentile(
             values, np.clip([percent - slack, percent + slack], 0, 100), axis=0
@@ -93,6 +93,16 @@ def assert_describes(statistics, key, rows):
             key,
             percent,
         )
+
+
+def assert_true_or_widened(statistics, rows):
+    for percent in (1, 10):
+        low, high = np.percentile(rows.astype(float), [percent, 100 - percent], axis=0)
+        middle = (low + high) / 2
+        least = np.maximum(0.04, np.abs(rows - middle).max(axis=0) / 5)
+        half_width = np.maximum((high - low) / 2, least)
+        given = [statistics[f"q{percent:02d}"], statistics[f"q{100 - percent}"]]
+        np.testing.assert_allclose(given, [middle - half_width, middle + half_width], atol=1e-6)
 
 
 def test_the_statistics_of_several_shards_are_those_of_the_rows(exported):
@@ -105,7 +115,11 @@ def test_the_statistics_of_several_shards_are_those_of_the_rows(exported):
     episodes = pq.read_table(exported / "meta/episodes/chunk-000/file-000.parquet").to_pylist()
     assert [episode["length"] for episode in episodes] == [12, 1, 7, 9]
     for key, statistics in whole.items():
-        assert_describes(statistics, key, rows[key])
+        if key in ("action", "observation.state"):
+            assert_describes(statistics, key, rows[key], percents=[50])
+            assert_true_or_widened(statistics, rows[key])
+        else:
+            assert_describes(statistics, key, rows[key])
         for episode in episodes:
             own = {name: episode[f"stats/{key}/{name}"] for name in statistics}
             assert_describes(own, key, rows[key][rows["episode_index"] == episode["episode_index"]])

@@ -1,5 +1,6 @@
 """The environment and the commands against the stand-in. Here the tests are the operator."""
 
+import functools
 import json
 import re
 import subprocess
@@ -23,7 +24,8 @@ from mate_envs import JOINT_NAMES
 from mate_envs.base.extras import missing_lerobot
 from mate_envs.robot.actions import STANDARD
 from tests.deploy.rig import Wire, bus, control_pid, real_env, standin, until
-from tests.helpers import REFERENCE, mate, need
+from tests.helpers import REFERENCE, mate, need, need_extra
+from tests.policies import servers
 
 pytestmark = [pytest.mark.slow, pytest.mark.dds]
 COMMAND_TOPICS = ("rt/lowcmd", "rt/arm_sdk", "rt/dex3/right/cmd")
@@ -149,6 +151,23 @@ def test_a_dry_run_shows_actions_and_sends_none(robot, tmp_path):
     assert "Not sent: [ 0.30  0.00" in result.stderr
     assert (result.returncode, result.stdout.endswith("The time is up.\n")) == (0, True)
     assert not any(wire.sent(topic) for topic in (*COMMAND_TOPICS, "rt/api/sport/request"))
+    until(lambda: not control_pid())
+
+
+@pytest.mark.parametrize(
+    "server",
+    [
+        functools.partial(servers.groot, config=servers.modalities(video=(["head"], [0]))),
+        servers.oft,
+    ],
+)
+def test_a_policy_server_sees_the_robots_camera_and_gives_its_actions(robot, server):
+    need_extra("msgpack_numpy", "json_numpy")
+    with server() as url:
+        name = url + servers.trained_on(cameras=["head"])
+        line = ("deploy", "run", name, "--interface", "lo", "--task", "BottleRelay")
+        result = mate(*line, "--dry-run", "-o", "max_cycles=12")
+    assert (result.returncode, "Not sent: [" in result.stderr) == (0, True), result.stderr
     until(lambda: not control_pid())
 
 

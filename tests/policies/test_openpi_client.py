@@ -1,8 +1,11 @@
+import asyncio
 import contextlib
 import socket
 import subprocess
 import sys
 import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
 from importlib.util import find_spec
 
 import msgpack
@@ -14,8 +17,10 @@ from mate_envs import MateError, parallel_env
 from mate_envs.base.seeds import EVALUATION_SEEDS
 from mate_envs.robot.actions import STANDARD
 from mate_policies import evaluate
-from mate_policies.drivers import remote
+from mate_policies.drivers.names import policy_named
+from mate_policies.drivers.servers import client
 from tests.helpers import ROOT, need
+from tests.policies.servers import trained_on
 
 SHORT = {"max_cycles": 50}
 
@@ -95,6 +100,7 @@ def test_a_plain_openpi_server_gets_the_observation_and_the_prompt_once_per_chun
     [
         ("Traceback:\n  ...\nKeyError: 'image'\n", "failed: KeyError: 'image'"),
         (msgpack.packb({"action": []}), "no 'actions', only action"),
+        (msgpack.packb({"error": "no weights"}), "failed: no weights"),
         (b"\xc1", "does not speak openpi's protocol"),
         (
             msgpack.packb(
@@ -106,7 +112,7 @@ def test_a_plain_openpi_server_gets_the_observation_and_the_prompt_once_per_chun
     ],
 )
 def test_a_faulty_server_is_named(reply, message, monkeypatch):
-    monkeypatch.setattr(remote, "ANSWER_S", 5 if reply else 0.1)
+    monkeypatch.setattr(client, "ANSWER_S", 5 if reply else 0.1)
     with server({}, lambda *_: reply) as url, pytest.raises(MateError, match=message):
         evaluate("BottleRelay", url, 1, options={"obs_mode": "proprio"})
 
@@ -115,6 +121,69 @@ def test_a_missing_server_is_refused_at_once():
     with socket.socket() as closed, pytest.raises(MateError, match="No policy server answers"):
         closed.bind(("127.0.0.1", 0))
         evaluate("BottleRelay", f"ws://127.0.0.1:{closed.getsockname()[1]}")
+
+
+@contextlib.contextmanager
+def blocking_server(first_call_s):
+    """Like openpi's, it does nothing else while it computes. Yields its URL and an event."""
+    from websockets.asyncio.server import serve as serve_async
+
+    is_computing = threading.Event()
+    started = Future()
+
+    async def handler(connection):
+        await connection.send(msgpack.packb({}))
+        async for _ in connection:
+            if not is_computing.is_set():
+                is_computing.set()
+                time.sleep(first_call_s)
+            await connection.send(msgpack.packb({"actions": STANDARD.ready().tolist()}))
+
+    async def run():
+        async with serve_async(handler, "127.0.0.1", 0) as running:
+            started.set_result((running, asyncio.get_running_loop()))
+            await running.wait_closed()
+
+    threading.Thread(target=asyncio.run, args=[run()], daemon=True).start()
+    running, loop = started.result()
+    try:
+        yield f"ws://127.0.0.1:{running.sockets[0].getsockname()[1]}", is_computing
+    finally:
+        loop.call_soon_threadsafe(running.close)
+
+
+def test_a_second_worker_waits_for_a_server_that_computes_its_first_answer(monkeypatch):
+    monkeypatch.setattr(client, "CONNECT_S", 0.5)
+    observation = {"agent_pos": np.zeros(24, np.float32)}
+    with blocking_server(1.5) as (url, is_computing), ThreadPoolExecutor() as pool:
+        first = pool.submit(policy_named(url).chunk, observation)
+        assert is_computing.wait(30)
+        second = policy_named(url).chunk(observation)
+        np.testing.assert_array_equal([first.result(), second], [[STANDARD.ready()]] * 2)
+
+
+@pytest.mark.parametrize(("drops", "works"), [(2, True), (3, False)])
+def test_a_request_is_sent_again_if_the_servers_own_keepalive_expired(drops, works):
+    requests = []
+
+    def answer(message, connection):
+        requests.append(message)
+        if len(requests) <= drops:
+            return connection.close(1011, "keepalive ping timeout")
+        return msgpack.packb({"actions": STANDARD.ready().tolist()})
+
+    outcome = contextlib.nullcontext() if works else pytest.raises(MateError, match="was lost")
+    with server({}, answer) as url, outcome:
+        policy_named(url).chunk({"agent_pos": np.zeros(24, np.float32)})
+    assert len(requests) == 3 and len(set(requests)) == 1
+
+
+def test_a_server_without_metadata_takes_its_rate_from_the_export_that_is_named():
+    reply = msgpack.packb({"actions": STANDARD.ready().tolist()})
+    with server({}, lambda *_: reply) as url:
+        result = evaluate("BottleRelay", url + trained_on(), 1, options={"max_cycles": 2})
+    driver = result["drivers"]["robot_1"]
+    assert (driver["name"], driver["control_hz"], driver["image_size"]) == (url, 10, [48, 64])
 
 
 def test_a_server_is_known_by_the_weights_that_it_names():
@@ -130,7 +199,7 @@ def test_a_server_is_known_by_the_weights_that_it_names():
             1,
             2,
         ]
-        running = remote.Remote(url)
+        running = policy_named(url)
         metadata["checkpoint_sha256"] = "b" * 64
         with pytest.raises(MateError, match="another evaluation"):
             evaluate("BottleRelay", url, 3, **how)
