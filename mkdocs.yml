@@ -101,6 +101,10 @@ nav:
           - how_to/eais.md
           - how_to/evaluate.md
           - how_to/reinforcement_learning.md
+      - Large models:
+          - how_to/openpi.md
+          - how_to/groot.md
+          - how_to/openvla_oft.md
       - Hardware:
           - how_to/walkthrough.md
           - how_to/standin.md
@@ -138,6 +142,7 @@ nav:
           - reference/checkpoints.md
           - reference/eais.md
           - reference/benchmark.md
+          - reference/large_models.md
           - Teleoperation protocol: reference/teleop_protocol.md
       - Hardware:
           - reference/safety.md

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -118,7 +119,7 @@ def norm_stats(dataset: Path, is_relative: list[bool], horizon: int) -> dict[str
 class G1Data(config.DataConfigFactory):
     """Its `repo_id` is the export's folder. A server needs none: a checkpoint has statistics."""
 
-    description: tyro.conf.Suppress[dict | None] = None
+    description: tyro.conf.Suppress[dict[str, Any]] = dataclasses.field(default_factory=dict)
 
     def create(self, assets_dirs: Path, model_config: model.BaseModelConfig) -> config.DataConfig:
         """Returns the data configuration for `model_config`. It needs no `assets_dirs`."""

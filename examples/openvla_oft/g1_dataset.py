@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
-from g1_constants import HORIZON
+from g1_setup import HORIZON
 from prismatic.vla.datasets.rlds import dataset as loader
 from prismatic.vla.datasets.rlds.oxe import configs, transforms
 from prismatic.vla.datasets.rlds.utils.data_utils import get_dataset_statistics

@@ -2,11 +2,9 @@
 
 import argparse
 import json
-import runpy
-import sys
 from pathlib import Path
 
-from g1_constants import CHECKOUT, read_description, set_constants
+from g1_setup import read_description, run_script, set_constants
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
@@ -17,11 +15,10 @@ if __name__ == "__main__":
     description = read_description(arguments.trained_on)
     set_constants(description)
     (dataset_name,) = json.loads((arguments.checkpoint / "dataset_statistics.json").read_bytes())
-    sys.argv[1:] = [
+    defaults = [
         f"--pretrained_checkpoint={arguments.checkpoint}",
         f"--unnorm_key={dataset_name}",
         f"--num_images_in_input={len(description['cameras'])}",
         "--host=127.0.0.1",
-        *flags,
     ]
-    runpy.run_path(str(CHECKOUT / "vla-scripts/deploy.py"), run_name="__main__")
+    run_script("deploy.py", defaults + flags)

@@ -2,11 +2,9 @@
 
 import argparse
 import os
-import runpy
-import sys
 from pathlib import Path
 
-from g1_constants import CHECKOUT, read_description, set_constants
+from g1_setup import read_description, run_script, set_constants
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
@@ -21,11 +19,10 @@ if __name__ == "__main__":
 
     g1_dataset.register(dataset, description, arguments.eais)
     os.environ.setdefault("WANDB_MODE", "offline")  # its trainer always logs there
-    sys.argv[1:] = [
+    defaults = [
         f"--data_root_dir={dataset.parent}",
         f"--dataset_name={dataset.name}",
         f"--num_images_in_input={len(description['cameras'])}",
         "--use_proprio=True",
-        *flags,
     ]
-    runpy.run_path(str(CHECKOUT / "vla-scripts/finetune.py"), run_name="__main__")
+    run_script("finetune.py", defaults + flags)

@@ -19,6 +19,11 @@ NOT_RUN = {
     r"mate demo$": "has one size only, which tests/cli/test_commands.py runs",
     r"python examples/ppo_(one_robot|all_robots).py$": "is run by tests/test_examples.py",
     r"python examples/ray_torchrl.py ": "is run by tests/test_examples.py, with a cluster",
+    r"(python|torchrun .*) examples/(openpi|groot|openvla_oft)/|python -m gr00t\.": (
+        "needs that project's environment, and a GPU"
+    ),
+    r"mate eval .*://": "needs that project's server",
+    r"python benchmarks/vla/check.py ": "needs the environments of other projects",
     r"python -m benchmarks\.speed dataset": "needs the repository's history, which CI may lack",
 }
 if not os.environ.get("MATE_FALCON"):
@@ -69,7 +74,7 @@ SMALL = {
     r"mate export lerobot .*--obs-mode state": Small(
         "--outcome all --workers 1", "Wrote 1 episode"
     ),
-    r"mate export lerobot": Small(
+    r"mate export (lerobot|rlds)": Small(
         "--outcome all --workers 1 --image-size 64", "Wrote [12] episode"
     ),
     r"mate export usd": Small("--fps 5", "episode.usdc"),

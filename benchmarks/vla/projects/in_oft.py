@@ -9,7 +9,7 @@ import torch
 from transformers import BatchFeature
 
 common.use_example("openvla_oft")
-import g1_constants  # noqa: E402
+import g1_setup  # noqa: E402
 
 
 def physical(normalised, statistics):
@@ -21,7 +21,7 @@ def loader(dataset, eais):
     import g1_dataset
     from prismatic.vla.datasets import RLDSDataset
 
-    g1_dataset.register(dataset, g1_constants.read_description(dataset), eais)
+    g1_dataset.register(dataset, g1_setup.read_description(dataset), eais)
     return RLDSDataset(dataset.parent, dataset.name, lambda frame: frame, (224, 224), 5000)
 
 
@@ -43,7 +43,7 @@ def samples(dataset, eais):
 
 def stock_samples(dataset):
     """From `tfds` alone, in both splits."""
-    cameras = g1_constants.read_description(dataset)["cameras"]
+    cameras = g1_setup.read_description(dataset)["cameras"]
     builder = tfds.builder_from_directory(str(dataset / "1.0.0"))
     episodes = builder.as_dataset(split="all")
     steps = episodes.flat_map(lambda episode: episode["steps"]).shuffle(10_000, seed=0)
@@ -71,11 +71,11 @@ class ReferenceModel:
         state = physical(proprio, self.norm_stats[unnorm_key]["proprio"])
         instruction = bytes(text.tolist()).decode()
         image = pixel_values[0, 0].numpy()
-        return self._reference.chunk(state, image, instruction, g1_constants.HORIZON), None
+        return self._reference.chunk(state, image, instruction, g1_setup.HORIZON), None
 
 
 def serve(options, description):
-    deploy = runpy.run_path(str(g1_constants.CHECKOUT / "vla-scripts/deploy.py"))
+    deploy = runpy.run_path(str(g1_setup.CHECKOUT / "vla-scripts/deploy.py"))
     server = object.__new__(deploy["OpenVLAServer"])  # its constructor only loads the networks
     server.cfg = deploy["DeployConfig"](
         unnorm_key=options.dataset.name,
@@ -90,8 +90,8 @@ def serve(options, description):
 
 if __name__ == "__main__":
     options = common.arguments()
-    description = g1_constants.read_description(options.dataset)
-    g1_constants.set_constants(description)
+    description = g1_setup.read_description(options.dataset)
+    g1_setup.set_constants(description)
     if options.job == "serve":
         serve(options, description)
     else:

@@ -1,7 +1,9 @@
-"""Gives OpenVLA-OFT the sizes of a MATE export, with no change to its files."""
+"""Gives OpenVLA-OFT the sizes of a MATE export and runs its scripts, with no change to them."""
 
 import importlib.util
 import json
+import os
+import runpy
 import sys
 from pathlib import Path
 
@@ -31,3 +33,21 @@ def set_constants(description: dict) -> None:
     constants.ACTION_PROPRIO_NORMALIZATION_TYPE = constants.NormalizationType.BOUNDS
     sys.modules[name] = constants
     print(f"MATE replaces them with {HORIZON}, {constants.ACTION_DIM}, {constants.PROPRIO_DIM}.")
+
+
+def run_script(name: str, flags: list[str]) -> None:
+    """Runs the script `name` in `vla-scripts` with these `flags`, from any working folder."""
+    from experiments.robot import openvla_utils
+
+    copy_model_code = openvla_utils.check_model_logic_mismatch
+
+    def copy_from_checkout(checkpoint: str) -> None:
+        """The original looks for its model's code in the working folder, and goes on without."""
+        working_folder = Path.cwd()
+        os.chdir(CHECKOUT)
+        copy_model_code(str(working_folder / checkpoint))
+        os.chdir(working_folder)
+
+    openvla_utils.check_model_logic_mismatch = copy_from_checkout
+    sys.argv[1:] = flags
+    runpy.run_path(str(CHECKOUT / "vla-scripts" / name), run_name="__main__")
