@@ -3,9 +3,10 @@
 import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from mate_cli import arguments
 from mate_cli.arguments import (
@@ -30,7 +31,6 @@ from mate_data.exports.instructions import RECORDED
 from mate_data.exports.view import View
 from mate_data.jobs.executor import Executor
 from mate_data.store.selection import LeftOut, Selection
-from mate_envs.base.errors import InputError
 from mate_envs.base.files import user_path
 from mate_envs.observations.config import DEFAULT_IMAGE_WIDTH
 from mate_envs.rendering.looks.option import PLAIN
@@ -96,7 +96,7 @@ Definition = Annotated[
 
 
 def _say_result(episodes: int, left_out: LeftOut, path: Path, load: str, as_json: bool) -> None:
-    """Print what was exported. `load` is the line of Python that opens the dataset."""
+    """Print what was exported. `load` is the line that says how to open the dataset."""
     if as_json:
         left_out_counts = {"episodes": left_out.episodes, **vars(left_out)}
         say_json({"episodes": episodes, "left_out": left_out_counts, "path": str(path)})
@@ -219,9 +219,7 @@ def _frames(
             metavar="N", help="Add EAIS weights, for a policy that executes N actions of a chunk."
         ),
     ] = None,
-    format: Annotated[
-        str | None, typer.Option(help="Only for LeRobot: v3.0 (the default), or v2.1.")
-    ] = None,
+    format: Annotated[str, typer.Option(help="v3.0, or v2.1 for openpi and GR00T.")] = "v3.0",
     task: Task = None,
     outcome: Outcome = "success",
     origin: Origin = None,
@@ -236,7 +234,7 @@ def _frames(
     ray: Ray = None,
     as_json: AsJson = False,
 ) -> None:
-    """Both `lerobot` and `rlds`, which have the same options."""
+    """Both `lerobot` and `rlds`, which have the same options but for `format`."""
     from mate_data.exports.lerobot.files import REPO_ID  # these are slow to import
     from mate_data.exports.rlds.format import VERSION
     from mate_data.exports.to_lerobot import export_lerobot
@@ -245,13 +243,13 @@ def _frames(
     out = user_path(out)
     export: Callable[..., int]
     if context.info_name == "lerobot":
-        export = functools.partial(export_lerobot, version=format or "v3.0")
+        export = functools.partial(export_lerobot, version=format)
         load = f"LeRobotDataset({REPO_ID!r}, root={str(out)!r})"
-    elif format is None:
+        if format.endswith("2.1"):
+            load = "openpi or GR00T, as docs/how_to/openpi.md and docs/how_to/groot.md show"
+    else:
         export = export_rlds
         load = f"tfds.builder_from_directory({str(out / VERSION)!r})"
-    else:
-        raise InputError("RLDS has one format. Leave out --format.")
 
     view = View(
         agent=agent,
@@ -291,6 +289,14 @@ def _frames(
     _say_result(count, left_out, out, load, as_json)
 
 
+class _WithoutFormat(TyperCommand):
+    """RLDS has one format only."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:  # noqa: ANN401, Typer's own
+        super().__init__(*arguments, **options)
+        self.params = [option for option in self.params if option.name != "format"]
+
+
 app.command(
     "lerobot",
     help="Write a LeRobot dataset, by default of the successes. The format v3.0 needs the "
@@ -298,6 +304,7 @@ app.command(
 )(_frames)
 app.command(
     "rlds",
+    cls=_WithoutFormat,
     help="Write an RLDS dataset, by default of the successes. It is for OpenVLA-OFT, and needs no "
     "TensorFlow.",
 )(_frames)

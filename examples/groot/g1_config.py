@@ -27,6 +27,8 @@ def modality_config(dataset: Path) -> dict[str, ModalityConfig]:
     parts = json.loads(file.read_bytes())
     if not parts["video"]:
         raise SystemExit(f"GR00T needs images, and {dataset} has none.")
+    if "left_arm" not in parts["action"]:
+        raise SystemExit(f"{dataset} has all robots side by side. Export with --agent each.")
     return {
         "video": ModalityConfig([0], list(parts["video"])),
         "state": ModalityConfig([0], list(parts["state"])),

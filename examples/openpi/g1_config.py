@@ -14,6 +14,7 @@ from openpi.shared.normalize import NormStats
 from openpi.training import config, weight_loaders
 
 # Training and serving must agree on the model, so change it here and not with flags.
+# For LoRA, add paligemma_variant="gemma_2b_lora" and action_expert_variant="gemma_300m_lora".
 MODEL = pi0_config.Pi0Config(pi05=True, action_horizon=16)
 START_WEIGHTS = "gs://openpi-assets/checkpoints/pi05_base/params"
 # An action entry with one of these in its name is predicted relative to the state.
@@ -28,6 +29,8 @@ def read_description(path: Path) -> dict:
     description = json.loads((path / "mate.json" if path.is_dir() else path).read_bytes())
     if not 1 <= len(description["cameras"]) <= len(model.IMAGE_KEYS):
         raise SystemExit(f"openpi takes 1 to 3 cameras, and {path} has {description['cameras']}.")
+    if "all" in description["agents"]:
+        raise SystemExit(f"{path} has all robots side by side. Export with --agent each.")
     size = len(description["state_names"])
     if size > MODEL.action_dim:
         raise SystemExit(
@@ -154,5 +157,7 @@ def train_config(description: dict, dataset: Path | None = None) -> config.Train
         weight_loader=weight_loaders.CheckpointWeightLoader(START_WEIGHTS),
         data=G1Data(repo_id=repo_id, description=description),
         policy_metadata={"mate": description},
+        freeze_filter=MODEL.get_freeze_filter(),
+        ema_decay=None if "lora" in MODEL.paligemma_variant else 0.99,
         wandb_enabled=False,
     )

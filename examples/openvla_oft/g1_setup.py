@@ -17,6 +17,8 @@ def read_description(path: Path) -> dict:
     description = json.loads((path / "mate.json" if path.is_dir() else path).read_bytes())
     if not description["cameras"]:
         raise SystemExit(f"OpenVLA-OFT needs images, and {path} has none.")
+    if "all" in description["agents"]:
+        raise SystemExit(f"{path} has all robots side by side. Export with --agent each.")
     return description
 
 

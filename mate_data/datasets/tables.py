@@ -26,7 +26,8 @@ IMAGES = "observation.images."
 #: A depth image has this before its camera's name.
 DEPTH = "depth_"
 
-_INFO = "meta/info.json"
+INFO = "meta/info.json"
+STATS = "meta/stats.json"
 
 
 class Feature(TypedDict, total=False):
@@ -75,14 +76,14 @@ class Tables:
     def __init__(self, dataset: str | Path) -> None:
         self.root = _find_dataset(dataset)
         try:
-            info = json.loads((self.root / _INFO).read_bytes())
+            info = json.loads((self.root / INFO).read_bytes())
             self.fps = float(info["fps"])
             self.version = str(info.get("codebase_version"))
             self.features: dict[str, Feature] = {
                 key: Feature(**feature) for key, feature in info["features"].items()
             }
         except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise InputError(f"The {_INFO} of {dataset} is damaged: {error!r}") from error
+            raise InputError(f"The {INFO} of {dataset} is damaged: {error!r}") from error
 
     @property
     def layout(self) -> ActionLayout | None:
@@ -121,7 +122,7 @@ class Tables:
         The images are not read: their statistics stand for them.
         """
         actions = self.arrays([ACTION])[ACTION]
-        stats_file = self.root / "meta/stats.json"
+        stats_file = self.root / STATS
         stats = read_json(stats_file) if stats_file.is_file() else {}
         description = json.dumps([self.features, stats], sort_keys=True)
         return hashlib.sha256(description.encode() + actions.tobytes()).hexdigest()
@@ -138,12 +139,23 @@ def _find_dataset(dataset: str | Path) -> Path:
     hub_folder = Path(os.environ.get("HF_HOME", "~/.cache/huggingface"))
     downloads = user_path(os.environ.get("HF_LEROBOT_HOME", hub_folder / "lerobot"))
     for folder in (user_path(dataset), downloads / dataset):
-        if (folder / _INFO).is_file():
+        if (folder / INFO).is_file():
             return folder
+    if any(user_path(dataset).glob("*/dataset_info.json")):
+        raise InputError(
+            f"{dataset} is an RLDS dataset, and this needs one of LeRobot's. "
+            "For EAIS weights in RLDS, export it again with --eais N."
+        )
     raise InputError(
-        f"{dataset} is no LeRobot dataset: it has no {_INFO}. `mate export lerobot` writes one, "
+        f"{dataset} is no LeRobot dataset: it has no {INFO}. `mate export lerobot` writes one, "
         "and `hf download --repo-type dataset --local-dir DIR` fetches one."
     )
+
+
+def read_table(path: Path, columns: list[str] | None = None) -> pa.Table:
+    """Returns some `columns` of the Parquet file `path`, or all. The path is no pattern."""
+    with path.open("rb") as file:
+        return pq.ParquetFile(file).read(columns)
 
 
 def _read_columns(file: Path, columns: list[str]) -> pa.Table:

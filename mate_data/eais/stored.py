@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from mate_data.datasets.tables import Tables
 from mate_data.eais.columns import input_keys, recording_of
-from mate_data.eais.files import NOTE, is_edited
+from mate_data.eais.files import NOTE, is_edited, unedited_files
 from mate_data.eais.weights import Weights, check_action_steps, dataset_weights
 from mate_data.store.whole_file import written_whole
 from mate_envs.base.arrays import Array
@@ -69,7 +69,10 @@ class DatasetWeights:
 
     def is_users_own(self) -> bool:
         """Whether the file holds weights that were edited, or not written by `store`."""
-        return _is_users_own(self.path)
+        try:
+            return self.path.exists() and is_edited(self.path)
+        except ValueError:
+            return False  # it is damaged
 
     def store(self, weights: Weights) -> None:
         """Write `weights` to the file, with a hash of the frames that they are for."""
@@ -124,20 +127,21 @@ class DatasetWeights:
         )
 
 
+def add_weights(root: Path, n_action_steps: int) -> None:
+    """Computes and stores the weights for `n_action_steps` in the dataset `root`."""
+    weights = DatasetWeights(Tables(root), n_action_steps)
+    weights.store(weights.computed())
+
+
 def check_may_store(root: Path, n_action_steps: int) -> None:
     """Refuses a wrong `n_action_steps`, or weights for it in `root` that are the user's own."""
     check_action_steps(n_action_steps)
     path = _path(root, n_action_steps)
-    if _is_users_own(path):
-        raise InputError(f"{path} holds weights of your own. Move it, or leave out --eais.")
+    if path.exists() and path not in unedited_files(root):
+        raise InputError(
+            f"{path} holds weights of your own, or is damaged. Move it, or leave out --eais."
+        )
 
 
 def _path(root: Path, n_action_steps: int) -> Path:
     return root / "meta" / f"eais-{n_action_steps}.parquet"
-
-
-def _is_users_own(path: Path) -> bool:
-    try:
-        return path.exists() and is_edited(path)
-    except ValueError:
-        return False  # it is damaged

@@ -19,6 +19,7 @@ _OBJECT_SHARE = 0.25
 _SWITCH_BONUS = 1.0
 _SIZE_CHANGE_BONUS = 1.0
 _EVENT_BONUS = 2.0
+MAX_WEIGHT = 1 + _SWITCH_BONUS + _SIZE_CHANGE_BONUS + _EVENT_BONUS
 #: A large dataset is weighed in blocks of whole episodes, with about this many frames each.
 _BLOCK_FRAMES = 8_000
 #: Its units are measured on evenly spaced episodes, with about this many frames in all.

@@ -1,1 +1,1 @@
-"""Writes a store as a Minari or a LeRobot dataset."""
+"""Exports: datasets for Minari, LeRobot and RLDS, and scenes in USD."""

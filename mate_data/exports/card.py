@@ -42,7 +42,7 @@ tags:
 # MATE joint episodes, for {library}
 
 Unitree G1 humanoids at shared tasks: {count} episodes in {families} families, \
-as seen by `{view.agent}` with
+as seen by {seen_by} with
 `{view.obs_mode}` observations at {fps} Hz. Worlds: {worlds}. Walkers: {walkers}.{mode}{images}\
 {wording}
 
@@ -141,7 +141,7 @@ def _robots_note(view: View) -> str:
         return ""
     return (
         "\n\nEvery robot of a stored episode is an episode here, with its own observations, "
-        "actions and instruction. The paragraph above and the table below count stored episodes."
+        "actions and instruction. The sentences on people and the table count stored episodes."
     )
 
 
@@ -151,7 +151,7 @@ def _copies_note(episodes: Sequence[Summary], view: View) -> str:
     others = "wordings" if view.look_config.has_one_room else "rooms"
     return (
         f"\n\nEach simulated episode is here {view.copies} times, with the same actions in other "
-        f"{others}. These copies belong to its family. The paragraph above and the table below "
+        f"{others}. These copies belong to its family. The sentences on people and the table "
         f"count the {len(episodes)} stored episodes, without copies."
     )
 
@@ -213,6 +213,7 @@ def card(
         library=library,
         count=len(copies),
         families=len({root_of(summary) for summary in episodes}),
+        seen_by="each robot" if view.agent == EACH else f"`{view.agent}`",
         view=view,
         fps=fps,
         worlds=listing(str(summary.provenance.get("world")) for summary in episodes),

@@ -15,10 +15,10 @@ from mate_data.episode.codec import read_episode
 from mate_data.episode.lineage import root_of
 from mate_data.exports import card
 from mate_data.exports.copies import Copy, copies_of
+from mate_data.exports.depth import depth_mm
 from mate_data.exports.episodes import episodes_to_export
 from mate_data.exports.frame_format import FrameFormat, FrameSettings, LastFrame, Parts
 from mate_data.exports.frames import Frames
-from mate_data.exports.lerobot_depth import depth_mm
 from mate_data.exports.publishing import Destination
 from mate_data.exports.shards import frames_of, write_shards
 from mate_data.exports.staging import ExportError, fingerprint, reserved, workspace
@@ -42,6 +42,7 @@ def export_frames(
     overwrite: bool,
     report: Report,
     executor: Executor,
+    eais_steps: int | None,
 ) -> int:
     """Writes a dataset. If the export is interrupted, the same call resumes it.
 
@@ -56,6 +57,7 @@ def export_frames(
             another look.
         report: Is called with the number of episodes that are done, and the number of all.
         executor: Where the shards are written.
+        eais_steps: If given, the dataset gets the EAIS weights for this `n_action_steps`.
 
     Returns:
         The number of episodes in the dataset. Each copy counts.
@@ -77,7 +79,7 @@ def export_frames(
             shutil.rmtree(folder / "assembly", ignore_errors=True)
             root = folder / "assembly/dataset"
             root.parent.mkdir()
-            format.assemble(root, Parts(shards, copies, held_out), settings)
+            format.assemble(root, Parts(shards, copies, held_out, eais_steps), settings)
             _write_records(root / format.records_file, copies, view)
             _read_back(root, copies, format, settings).write(root)
             destination.publish(root)

@@ -39,11 +39,13 @@ class Parts:
         shards: The folder of each shard, in order.
         copies: The episodes in them, in order.
         held_out: How many of the last episodes are held out for validation.
+        eais_steps: If given, the dataset gets the EAIS weights for this `n_action_steps`.
     """
 
     shards: Sequence[Path]
     copies: Sequence[Copy]
     held_out: int
+    eais_steps: int | None
 
 
 class LastFrame(NamedTuple):

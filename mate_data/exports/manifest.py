@@ -1,6 +1,7 @@
 """An export's list of the files that MATE wrote. No other file is ever removed or replaced."""
 
 import json
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from pathlib import Path, PurePath
 
@@ -25,9 +26,9 @@ class Manifest:
     finished: bool = True
 
     @classmethod
-    def of_folder(cls, library: str, folder: Path) -> "Manifest":
-        """Returns a list of every file in `folder`, which MATE has just filled for `library`."""
-        paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    def of_folder(cls, library: str, folder: Path, but: Collection[Path] = ()) -> "Manifest":
+        """Returns a list of all files `but` some in `folder`, just filled for `library`."""
+        paths = sorted(path for path in folder.rglob("*") if path.is_file() and path not in but)
         files = {path.relative_to(folder).as_posix(): [sha256_of(path)] for path in paths}
         return cls(library, files)
 

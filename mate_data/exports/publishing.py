@@ -41,7 +41,8 @@ class DatasetFormat:
         loaded: Matches the paths that the library reads as part of the dataset, whoever wrote them.
             It is None if the library reads only the files that the dataset lists.
         recognise: Recognises an export without a manifest, and lists its files.
-        derived: Finds the files that other commands of MATE have computed from those in `data`.
+        derived: Finds the files that MATE has computed from those in `data`. Other commands write
+            them too, and users may edit them, so the manifest does not list them.
         caches: Finds the statistics that a trainer has written into the export. They are removed
             with it, since the trainer would take them for those of the new data.
     """
@@ -97,7 +98,7 @@ class Destination:
         """
         library = self.format.library
         (finished / card.NAME).write_bytes(self.card.encode())
-        new = Manifest.of_folder(library, finished)
+        new = Manifest.of_folder(library, finished, but=self.format.derived(finished))
         old = self._present_manifest() or Manifest(library, {}, finished=False)
         stamps = self._replaceable_files(old, new.files)
         built = finished.with_name("publishing")  # what is half moved must not be resumed
@@ -123,11 +124,20 @@ class Destination:
             if _stamp(self.folder / name) != stamps[name]:
                 raise self._refusal([name])
             (self.folder / name).unlink()
+        self._move_in_derived(built)
         for name in self._entry_last(new.files):
             if not (name == card.NAME and keeps_card):
                 self._move_in(built, name)
         self._remove_empty_folders(old)
         self._set_manifest(new, built)
+
+    def _move_in_derived(self, built: Path) -> None:
+        unedited = self.format.derived(self.folder)
+        for path in self.format.derived(built):
+            name = path.relative_to(built).as_posix()
+            if self.folder / name in unedited:
+                (self.folder / name).unlink()
+            self._move_in(built, name)
 
     def _entry_last(self, names: Iterable[str]) -> list[str]:
         return sorted(names, key=lambda name: name == self.format.entry)

@@ -5,8 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from mate_data.datasets.tables import Tables
-from mate_data.eais.stored import DatasetWeights, check_may_store
+from mate_data.eais.stored import check_may_store
 from mate_data.exports.frame_export import export_frames
 from mate_data.exports.frame_format import FrameFormat
 from mate_data.exports.lerobot.v3 import LeRobotV3
@@ -59,11 +58,9 @@ def export_lerobot(
     check_loadable(out)
     if eais_steps is not None:
         check_may_store(out, eais_steps)
-    count = export_frames(format, store, out, view, selection, fps, overwrite, report, executor)
-    if eais_steps is not None:
-        weights = DatasetWeights(Tables(out), eais_steps)
-        weights.store(weights.computed())
-    return count
+    return export_frames(
+        format, store, out, view, selection, fps, overwrite, report, executor, eais_steps
+    )
 
 
 def _format(version: str, view: View) -> FrameFormat:

@@ -44,5 +44,6 @@ def export_rlds(
     if eais_steps is not None:
         check_action_steps(eais_steps)
     out = user_path(out).resolve()
-    format = Rlds(eais_steps)
-    return export_frames(format, store, out, view, selection, fps, overwrite, report, executor)
+    return export_frames(
+        Rlds(), store, out, view, selection, fps, overwrite, report, executor, eais_steps
+    )

@@ -56,7 +56,7 @@ class View:
         depth: Whether each camera also gives a depth image.
         partner_look: How images show the other robots.
         fine: Whether images are rendered as with the option `fine_images`.
-        keypoints: But for Minari, whether each image is labelled with where the objects lie in it.
+        keypoints: Whether each image is labelled with where the objects lie in it. Not for Minari.
         look: The rooms that the episodes are rendered in.
         copies: How often each episode is exported, in other rooms or other wordings.
         renderer: `"classic"` or `"filament"`.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypedDict, cast, get_args, get_origin
 
 from mate_data.datasets.description import FILE, FORMAT, Description
-from mate_data.datasets.tables import Tables
+from mate_data.datasets.tables import INFO, Tables
 from mate_data.exports.private_paths import revealed
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.json_file import read_json
@@ -79,7 +79,11 @@ class Contract(Description):
         if not path.exists():
             raise InputError(f"{path} does not exist. Name an export's folder, or its {FILE}.")
         file = path / FILE if path.is_dir() else path
+        if (path / "dataset_info.json").exists():  # the folder of an RLDS export that tfds takes
+            file = path.resolve().parent / FILE
         if not file.exists():
+            if not (path / INFO).exists():
+                raise InputError(f"{path} has no {FILE}, and is no LeRobot dataset.")
             return cls.of_dataset(Tables(path))
         return cls.parse(read_json(file), str(file))
 

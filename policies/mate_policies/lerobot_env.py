@@ -6,7 +6,7 @@ from gymnasium import spaces
 from typing_extensions import override
 
 from mate_data.datasets.tables import DEPTH, IMAGES
-from mate_data.exports.lerobot_depth import DEPTH_LIMIT_MM, depth_mm
+from mate_data.exports.depth import DEPTH_LIMIT_MM, depth_mm
 from mate_envs.base.seeds import EVALUATION_SEEDS
 from mate_envs.envs.view import GymView
 from mate_envs.observations.spaces import Observation

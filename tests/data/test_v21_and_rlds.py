@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import struct
 from pathlib import Path
@@ -13,8 +14,10 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from mate_data import EpisodeStore
+from mate_data.datasets import quantiles
 from mate_data.datasets.quantiles import widened
 from mate_data.datasets.tables import Tables
+from mate_data.eais import weights as eais
 from mate_data.eais.stored import DatasetWeights
 from mate_data.exports import shards
 from mate_data.exports.lerobot import v21
@@ -30,7 +33,7 @@ from mate_envs import InputError
 from mate_envs.base.extras import missing_lerobot
 from mate_envs.robot.actions import STANDARD
 from mate_policies.contract import Contract
-from tests.helpers import mate_here, need, need_extra, python
+from tests.helpers import ROOT, mate_here, need, need_extra, python
 
 pytestmark = pytest.mark.slow
 
@@ -212,13 +215,13 @@ def test_a_range_only_grows_and_bounds_rare_values(rare, zeros):
     assert np.abs(2 * (values - wide["a"]) / (wide["b"] - wide["a"]) - 1).max() <= 5.001
 
 
+@pytest.mark.usefixtures("tfrecord_imported")
 @given(
     st.lists(st.binary(max_size=200), min_size=1),
     st.lists(st.integers(-(2**63), 2**63 - 1), min_size=1),
     st.lists(st.floats(width=32, allow_nan=False), min_size=1),
 )
 def test_googles_parser_and_ours_read_what_we_encode(strings, integers, floats):
-    need_extra("tfrecord")
     from tfrecord import TFRecordWriter, example_pb2
 
     given_values = {"s": strings, "i": np.array(integers, np.int64), "fä": np.array(floats)}
@@ -239,8 +242,8 @@ def test_googles_parser_and_ours_read_what_we_encode(strings, integers, floats):
     assert file.getvalue() == length + checksum(length) + message + checksum(message)
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _slow_import():
+@pytest.fixture(scope="module")
+def tfrecord_imported():
     """It imports PyTorch, which would count against a property test's deadline."""
     need_extra("tfrecord")
     import tfrecord  # noqa: F401
@@ -253,6 +256,8 @@ def test_rlds_takes_depth_labels_and_other_rooms(short_store):
     first, second, *_ = records(Path("data"), "train")
     depth_mm = np.asarray(Image.open(io.BytesIO(first["steps/observation/depth_head"][0])))
     assert 300 < np.median(depth_mm) < 5000
+    assert "robot_0" in Path("data/1.0.0/features.json").read_text()  # a label's name
+    assert Contract.of_training_data(Path("data/1.0.0")).depth
     assert len(first["steps/privileged/camera_pose_head"]) == 15 * 16
     np.testing.assert_array_equal(first["steps/action"], second["steps/action"])
     assert first["steps/observation/image_head"][0] != second["steps/observation/image_head"][0]
@@ -302,6 +307,24 @@ def test_a_trainers_statistics_go_with_the_old_data_and_a_users_files_stay(
     export(short_store, Path("data"), PROPRIO, Selection(), fps=10, overwrite=True, eais_steps=2)
     old = [path for path, content in files(Path("data")).items() if b'"old"' in content]
     assert old == [Path("mine.json")]
+
+
+def test_weights_appear_with_the_export_and_are_replaced_with_it(short_store):
+    for fps in (5, 5, 10):
+        export_v21(short_store, Path("data"), PROPRIO, Selection(), fps, True, eais_steps=2)
+        assert len(DatasetWeights(Tables("data"), 2).stored()) == 6 * fps
+    assert "eais" not in Path("data/.mate-files.json").read_text()  # users may edit them
+
+
+def test_the_examples_have_mates_own_limits():
+    own = {
+        "LEAST_HALF_WIDTH": quantiles.LEAST_HALF_WIDTH,
+        "LARGEST_NORMALISED": quantiles.LARGEST_NORMALISED,
+        "MAX_WEIGHT": eais.MAX_WEIGHT,
+    }
+    text = "".join(path.read_text() for path in ROOT.glob("examples/*/*.py"))
+    copies = re.findall(rf"^({'|'.join(own)}) = (.+)", text, re.MULTILINE)
+    assert {(name, float(value)) for name, value in copies} == set(own.items())
 
 
 def test_an_export_of_the_other_library_and_edited_weights_are_left_alone(short_store):
@@ -361,7 +384,7 @@ def test_both_commands_need_neither_tensorflow_nor_lerobot(short_store):
     [
         ("lerobot --out data --format v2", "v2.1"),
         ("lerobot --out data --format v2.1 --depth", "no depth images"),
-        ("rlds --out data --format v2.1", "Leave out --format"),
+        ("rlds --out data --format v2.1", "No such option"),
         ("rlds --out data --eais 0", "n_action_steps"),
         ("lerobot --out data --format v2.1 --eais 0", "n_action_steps"),
         ("rlds --out data --agent each", "head_wide. Choose one task with --task, or the same cam"),

@@ -61,7 +61,7 @@ class Payload:
 
 @pytest.mark.parametrize("npy", [False, True])
 def test_groot_gets_each_part_and_camera_by_name_and_its_parts_are_joined(npy, start, monkeypatch):
-    monkeypatch.setenv("MATE_POLICY_KEY", "secret")
+    monkeypatch.setenv("MATE_POLICY_KEY", "secret\r")
     requests = []
     backwards = modalities(action=(list(servers.ACTION_PARTS)[::-1], list(range(8))))
     with servers.groot(recording(requests, in_parts), backwards, npy) as url:
@@ -125,6 +125,7 @@ def test_a_partner_executes_each_action_of_a_chunk_for_one_step_of_its_own_rate(
     (episode,) = EpisodeStore("store")
     expected = np.clip(CHUNK[[0, 1, 2, 3, 0, 1]], STANDARD.low, STANDARD.high).repeat(5, axis=0)
     np.testing.assert_allclose(episode.actions["robot_1"], expected, atol=1e-6)
+    assert episode.provenance["drivers"]["robot_1"]["n_action_steps"] == 4
     assert str(Path.cwd()) not in json.dumps(episode.provenance)
 
 
@@ -208,6 +209,32 @@ def test_a_faulty_oft_server_is_named(reply, message, start, monkeypatch):
         chunk_from(url, start)
 
 
+@EITHER
+def test_more_steps_than_a_chunk_has_are_refused_and_depth_is_not_rendered(server):
+    with server() as url, pytest.raises(InputError, match="chunks of only 8"):
+        name = url + trained_on(depth=True)
+        assert not policy_named(name).depth
+        evaluate("BottleRelay", name, 1, n_action_steps=9)
+
+
+def test_a_policy_that_samples_resumes_if_its_url_identifies_the_weights():
+    rng = np.random.default_rng(0)
+    how = {"options": {"max_cycles": 2}, "out": "out", "videos": 0}
+    with servers.groot(lambda _: in_parts(CHUNK + rng.normal(0, 0.01))) as url:
+        name = f"{url}{trained_on()}:checkpoint_sha256="
+        for episodes in (1, 2):
+            assert evaluate("BottleRelay", name + "a" * 64, episodes, **how)["episodes"] == episodes
+        with pytest.raises(InputError, match="another evaluation"):
+            evaluate("BottleRelay", name + "b" * 64, 3, **how)
+
+
+def test_a_key_of_two_lines_is_refused_and_not_shown(start, monkeypatch):
+    monkeypatch.setenv("MATE_POLICY_KEY", "secret\nsecret")
+    with servers.oft() as url, pytest.raises(InputError, match="one line") as refusal:
+        chunk_from(url, start)
+    assert "secret" not in str(refusal.value)
+
+
 def test_a_busy_oft_server_is_asked_again(start):
     replies = iter([(503, b""), (429, b""), oft_actions()])
     with servers.oft(lambda _: next(replies)) as url:
@@ -215,7 +242,7 @@ def test_a_busy_oft_server_is_asked_again(start):
 
 
 @EITHER
-def test_actions_that_are_no_numbers_never_reach_a_robot(server):
+def test_actions_that_are_no_numbers_stop_an_evaluation(server):
     answer = ANSWERS[server](CHUNK * np.nan)
     with server(lambda _: answer) as url, pytest.raises(MateError, match=r"finite|NaN|nan"):
         evaluate("BottleRelay", url + trained_on(), 1)
@@ -255,6 +282,8 @@ def test_a_missing_server_is_named(scheme, monkeypatch):
         ("groot://127.0.0.1:port{suffix}", "is not a URL"),
         ("groot://:1{suffix}", "names no host"),
         ("http://127.0.0.1:1", r"oft\+http"),
+        ("groot://127.0.0.1:1:checkpoint_sha256=v2", "64 hexadecimal"),
+        ("groot://127.0.0.1:1:n_action_step=2{suffix}", "suffixes may be"),
         ("json:dumps{suffix}", "Only a server's URL"),
         ("json:dumps:n_action_steps=four", "n_action_steps"),
     ],

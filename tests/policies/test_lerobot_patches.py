@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from mate_data.exports.lerobot_patches import exporting
+from mate_data.exports.lerobot.patches import exporting
 from mate_envs import MateError
 from mate_policies.training.recipe import read_recipe
 from mate_policies.training.run import complete, train

@@ -186,6 +186,12 @@ def test_a_server_without_metadata_takes_its_rate_from_the_export_that_is_named(
     assert (driver["name"], driver["control_hz"], driver["image_size"]) == (url, 10, [48, 64])
 
 
+def test_an_export_that_contradicts_the_servers_metadata_is_refused():
+    metadata = {"mate": {"control_hz": 25}}
+    with server(metadata, None) as url, pytest.raises(MateError, match="another rate"):
+        policy_named(url + trained_on())
+
+
 def test_a_server_is_known_by_the_weights_that_it_names():
     metadata = {"checkpoint_sha256": "a" * 64}
     rng = np.random.default_rng(0)

@@ -57,6 +57,9 @@ class ReferenceModel:
     """Takes the network's place, behind the server's resizing and normalisation."""
 
     def __init__(self, options):
+        from prismatic.extern.hf.modeling_prismatic import OpenVLAForActionPrediction
+
+        self._network_class = OpenVLAForActionPrediction
         self.norm_stats = loader(options.dataset, eais=False).dataset_statistics
         self._reference = common.Reference(options)
 
@@ -71,7 +74,13 @@ class ReferenceModel:
         state = physical(proprio, self.norm_stats[unnorm_key]["proprio"])
         instruction = bytes(text.tolist()).decode()
         image = pixel_values[0, 0].numpy()
-        return self._reference.chunk(state, image, instruction, g1_setup.HORIZON), None
+        actions = self._reference.chunk(state, image, instruction, g1_setup.HORIZON)
+        low, high = (np.array(self.get_action_stats(unnorm_key)[end]) for end in ("min", "max"))
+        normalised = 2 * (actions - low) / (high - low + 1e-8) - 1
+        return self._network_class._unnormalize_actions(self, normalised, unnorm_key), None
+
+    def get_action_stats(self, unnorm_key):
+        return self.norm_stats[unnorm_key]["action"]
 
 
 def serve(options, description):

@@ -4,6 +4,7 @@ import contextlib
 import re
 from pathlib import Path
 
+from mate_data.datasets.tables import INFO, STATS
 from mate_data.eais.files import unedited_files
 from mate_data.exports import first_release
 from mate_data.exports.publishing import DatasetFormat
@@ -12,8 +13,6 @@ from mate_envs.base.json_file import read_json
 
 #: LeRobot wants an id, and keeps it nowhere in the dataset.
 REPO_ID = "local/mate"
-INFO = "meta/info.json"
-STATS = "meta/stats.json"
 PROVENANCE_FILE = "meta/mate_episodes.jsonl"
 
 

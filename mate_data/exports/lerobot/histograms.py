@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from mate_data.exports.depth import DEPTH_LIMIT_MM, depth_mm
 from mate_data.exports.frames import CameraValues, Frames
-from mate_data.exports.lerobot_depth import DEPTH_LIMIT_MM, depth_mm
 from mate_envs.base.arrays import Array
 
 #: By video key: how many pixels of each channel have each level.

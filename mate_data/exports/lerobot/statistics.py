@@ -11,11 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from mate_data.datasets.quantiles import QUANTILE_RANGES, Statistics, widened
-from mate_data.datasets.tables import ACTION, ENVIRONMENT, STATE
-from mate_data.exports.lerobot.files import INFO, STATS
+from mate_data.datasets.tables import ACTION, ENVIRONMENT, INFO, STATE, STATS, read_table
 from mate_data.exports.lerobot.histograms import DEPTH_LEVELS_M, RGB_LEVELS, Histograms
 from mate_envs.base.arrays import Array
 
@@ -99,12 +97,6 @@ def _of_many_vectors(vectors: Array) -> Statistics:
     statistics = {name: np.concatenate([entry[name] for entry in entries]) for name in entries[0]}
     statistics["count"] = np.array([len(vectors)])
     return statistics
-
-
-def read_table(path: Path, columns: list[str] | None = None) -> pa.Table:
-    """Returns some `columns` of the Parquet file `path`, or all. The path is no pattern."""
-    with path.open("rb") as file:
-        return pq.ParquetFile(file).read(columns)
 
 
 def _column(root: Path, key: str) -> Array:

@@ -16,13 +16,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from typing_extensions import override
 
-from mate_data.datasets.tables import Feature
+from mate_data.datasets.tables import INFO, Feature, read_table
+from mate_data.eais.stored import add_weights
 from mate_data.exports.frame_format import FrameFormat, FrameSettings, LastFrame, Parts
 from mate_data.exports.frames import ROBOT_TYPE, Frames
-from mate_data.exports.lerobot.files import FILES, INFO, PROVENANCE_FILE
+from mate_data.exports.lerobot.files import FILES, PROVENANCE_FILE
 from mate_data.exports.lerobot.histograms import counted, histograms_of
 from mate_data.exports.lerobot.modality import modality
-from mate_data.exports.lerobot.statistics import read_table, write_statistics
+from mate_data.exports.lerobot.statistics import write_statistics
 from mate_data.exports.staging import ExportError
 from mate_data.exports.video import PIXEL_FORMAT, VideoFile, image_at
 from mate_envs.base.arrays import Array
@@ -102,6 +103,8 @@ class LeRobotV21(FrameFormat):
         robots = first.summary.agents if first.agent == ALL else []
         content = modality(settings.features, first.summary.layout, robots)
         _write_json(root / "meta/modality.json", content)
+        if parts.eais_steps is not None:
+            add_weights(root, parts.eais_steps)
 
     @override
     def last_frames(self, root: Path, settings: FrameSettings) -> Iterator[LastFrame]:

@@ -12,12 +12,14 @@ import pyarrow.parquet as pq
 from typing_extensions import override
 
 from mate_data.datasets.quantiles import Statistics
+from mate_data.datasets.tables import read_table
+from mate_data.eais.stored import add_weights
 from mate_data.exports.frame_format import FrameFormat, FrameSettings, LastFrame, Parts
 from mate_data.exports.frames import Frames
 from mate_data.exports.lerobot.files import FILES, PROVENANCE_FILE, REPO_ID
 from mate_data.exports.lerobot.histograms import HISTOGRAMS, counted, histograms_of
-from mate_data.exports.lerobot.statistics import read_table, write_statistics
-from mate_data.exports.lerobot_patches import exporting
+from mate_data.exports.lerobot.patches import exporting
+from mate_data.exports.lerobot.statistics import write_statistics
 
 _MERGED_AT_ONCE = 16
 #: LeRobot's delete and split tools write videos with this many ticks per second, and its merge
@@ -58,6 +60,8 @@ class LeRobotV3(FrameFormat):
             with exporting(root.with_name("merging-cache")):
                 _merge(parts.shards, root)
         _add_to_episode_tables(root, write_statistics(root, histograms_of(parts.shards)))
+        if parts.eais_steps is not None:
+            add_weights(root, parts.eais_steps)
 
     @override
     def last_frames(self, root: Path, settings: FrameSettings) -> Iterator[LastFrame]:

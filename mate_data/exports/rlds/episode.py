@@ -11,9 +11,9 @@ import numpy as np
 from PIL import Image
 
 from mate_data.datasets.tables import DEPTH, IMAGES, Feature
+from mate_data.exports.depth import depth_mm
 from mate_data.exports.frame_format import LastFrame
 from mate_data.exports.frames import Frames
-from mate_data.exports.lerobot_depth import depth_mm
 from mate_data.exports.rlds.tfrecord import Values
 from mate_envs.base.arrays import Array
 

@@ -41,15 +41,8 @@ def _written_by_openvla(folder: Path) -> list[Path]:
     return list((folder / VERSION).glob("dataset_statistics_*.json"))
 
 
-@dataclass(frozen=True)
 class Rlds(FrameFormat):
-    """A shard has one file for each episode, with its message.
-
-    Attributes:
-        eais_steps: If given, each step gets its EAIS weight for this `n_action_steps`.
-    """
-
-    eais_steps: int | None = None
+    """A shard has one file for each episode, with its message."""
 
     name = "RLDS"
     files = DatasetFormat(library="RLDS", entry=_INFO, caches=_written_by_openvla)
@@ -76,9 +69,9 @@ class Rlds(FrameFormat):
         features |= episode.OWN_FEATURES
         features[_SPLIT] = Feature(dtype="string", shape=(1,))
         episodes = [_Episode(source) for source in sources]
-        if self.eais_steps is not None:
+        if parts.eais_steps is not None:
             features[_WEIGHT] = Feature(dtype="float32", shape=(1,))
-            weights = _eais_weights(sources, settings, self.eais_steps)
+            weights = _eais_weights(sources, settings, parts.eais_steps)
             episodes = list(map(_Episode, sources, weights))
 
         folder = root / VERSION
@@ -93,22 +86,12 @@ class Rlds(FrameFormat):
         info = {
             "name": _NAME,
             "version": VERSION,
-            "description": self._description(folder, settings.fps),
+            "description": _description(folder, settings.fps, parts.eais_steps),
             "fileFormat": "tfrecord",
             "splits": splits,
         }
         (root / _INFO).write_text(json.dumps(info, indent=2), encoding="utf-8")
         (folder / "features.json").write_text(json.dumps(schema(features), indent=2), "utf-8")
-
-    def _description(self, folder: Path, fps: int) -> str:
-        """OpenVLA reuses the statistics of any dataset with the same text, so it has a hash."""
-        digest = hashlib.sha256()
-        for path in sorted(folder.iterdir()):
-            digest.update(sha256_of(path).encode())
-        text = f"MATE joint episodes at {fps} Hz. Content: {digest.hexdigest()[:16]}."
-        if self.eais_steps is not None:
-            text += f" EAIS weights for n_action_steps {self.eais_steps}."
-        return text
 
     @override
     def last_frames(self, root: Path, settings: FrameSettings) -> Iterator[LastFrame]:
@@ -131,6 +114,17 @@ class _Episode:
         if self.weights is not None:
             record[_WEIGHT] = self.weights
         return tfrecord.encode_example(record)
+
+
+def _description(folder: Path, fps: int, eais_steps: int | None) -> str:
+    """OpenVLA reuses the statistics of any dataset with the same text, so it has a hash."""
+    digest = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        digest.update(sha256_of(path).encode())
+    text = f"MATE joint episodes at {fps} Hz. Content: {digest.hexdigest()[:16]}."
+    if eais_steps is not None:
+        text += f" EAIS weights for n_action_steps {eais_steps}."
+    return text
 
 
 def _eais_weights(sources: Sequence[Path], settings: FrameSettings, steps: int) -> list[Array]:

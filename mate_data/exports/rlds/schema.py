@@ -1,5 +1,6 @@
 """The file `features.json`, from which `tfds` learns how to decode a record."""
 
+import json
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -32,7 +33,8 @@ def _leaf(feature: Feature) -> JsonObject:
     dtype = feature["dtype"]
     shape: JsonObject = {"dimensions": [str(size) for size in feature["shape"]]}
     if dtype == "string":
-        return _typed("text_feature.Text", text={})
+        text = _typed("text_feature.Text", text={})
+        return text | {"description": json.dumps(feature["info"])} if "info" in feature else text
     if dtype == "video":
         is_depth = feature["shape"][-1] == 1
         dtype, encoding = ("uint16", "png") if is_depth else ("uint8", "jpeg")

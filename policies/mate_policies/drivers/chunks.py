@@ -86,6 +86,8 @@ class ChunkDriver(Driver):
     """
 
     n_action_steps: int | None = None
+    #: What the user has given as `n_action_steps`. A real robot changes that attribute.
+    _chosen_steps: int | None = None
 
     def __init__(
         self, name: str, contract: Contract | None = None, allow: Collection[str] = ()
@@ -130,6 +132,7 @@ class ChunkDriver(Driver):
         """Execute `n_action_steps` actions of each chunk. None changes nothing."""
         if n_action_steps is not None:
             self.n_action_steps = checked_action_steps(n_action_steps)
+            self._chosen_steps = self.n_action_steps
 
     def use_whole_chunks(self) -> int | None:
         """Make `chunk` give all the actions that the policy predicts.
@@ -234,7 +237,10 @@ class ChunkDriver(Driver):
 
     @override
     def describe(self) -> JsonObject:
-        return {"kind": "policy", "name": self.name}
+        description: JsonObject = {"kind": "policy", "name": self.name}
+        if self._chosen_steps:
+            description["n_action_steps"] = self._chosen_steps
+        return description
 
     @override
     def get_state(self) -> ChunkState:

@@ -15,11 +15,12 @@ from lerobot.utils.device_utils import auto_select_torch_device
 from lerobot.utils.import_utils import register_third_party_plugins
 
 import mate_policies.plugin  # noqa: F401  (registers the policy types with LeRobot)
-from mate_data.exports.lerobot_depth import DEPTH_LIMIT_MM, NEAREST_MM
+from mate_data.exports.depth import DEPTH_LIMIT_MM, NEAREST_MM
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 from mate_policies.perception.detector import Detector
 from mate_policies.plugin.groot import is_groot
+from mate_policies.plugin.loading import check_weights
 
 #: Where LeRobot's policies keep what they remember of earlier steps. LeRobot has no public way to
 #: save and restore that.
@@ -48,6 +49,7 @@ class Model:
             config = _read_config(folder, device, n_action_steps)
             policy_class = get_policy_class(config.type)
             self._policy = policy_class.from_pretrained(folder, config=config, strict=True)
+            check_weights(self._policy, folder)
             if device == "cpu":
                 self._policy = self._policy.float()  # most CPUs are slow at bfloat16
             self._preprocessor, self._postprocessor = make_pre_post_processors(

@@ -1,10 +1,11 @@
 """Turns a path, a Hub id, a URL or `module:function` into a driver."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from mate_envs.base.errors import InputError
 from mate_envs.base.files import user_path
+from mate_envs.control.walkers.finding import is_hash
 from mate_envs.drivers.interface import DriverContext
 from mate_envs.drivers.names import is_built_in_driver
 from mate_policies.contract import Contract
@@ -17,7 +18,7 @@ from mate_policies.drivers.servers.schemes import client_for
 from mate_policies.hub import is_hub_id
 
 _ALLOW_SUFFIX = ":allow="
-_SUFFIX = re.compile(":(allow|n_action_steps|trained_on)=")
+_SUFFIX = re.compile(":(allow|n_action_steps|trained_on|checkpoint_sha256)=")
 _URL = re.compile(r"[a-zA-Z][\w+.-]+://")
 
 
@@ -43,7 +44,8 @@ def policy_named(name: str, allow: Collection[str] = ()) -> Actor | None:
     Args:
         name: A checkpoint's folder or Hub id, a server's URL, `module:name` or `file.py:name`.
             It may end in the suffixes `:allow=walker,task` and `:n_action_steps=4`. A URL may also
-            have `:trained_on=PATH`, with the export that the policy was trained on.
+            have `:trained_on=PATH`, with the export that the policy was trained on, and
+            `:checkpoint_sha256=HASH`, which identifies its weights.
         allow: More differences from its training that the user accepts.
 
     Returns:
@@ -58,7 +60,9 @@ def policy_named(name: str, allow: Collection[str] = ()) -> Actor | None:
             allowed += value.split(",")
     check_allowed(allowed)
 
-    policy = _policy(name, allowed, suffixes.get("trained_on"))
+    policy = (
+        _server(name, allowed, suffixes) if _URL.match(name) else _local(name, allowed, suffixes)
+    )
     steps = suffixes.get("n_action_steps")
     if steps is not None and policy is not None:
         if not isinstance(policy, ChunkDriver):
@@ -67,12 +71,23 @@ def policy_named(name: str, allow: Collection[str] = ()) -> Actor | None:
     return policy
 
 
-def _policy(name: str, allowed: Collection[str], trained_on: str | None) -> Actor | None:
-    if _URL.match(name):
-        contract = None if trained_on is None else Contract.of_training_data(user_path(trained_on))
-        return client_for(name, contract, allowed)
-    if trained_on is not None:
-        raise InputError(f"Only a server's URL takes :trained_on=, and {name} is none.")
+def _server(url: str, allowed: Collection[str], suffixes: Mapping[str, str]) -> Actor:
+    sha256 = suffixes.get("checkpoint_sha256")
+    if sha256 is not None and not is_hash(sha256.lower()):
+        raise InputError(f"checkpoint_sha256 must have 64 hexadecimal digits, not {sha256!r}.")
+    contract = None
+    if "trained_on" in suffixes:
+        contract = Contract.of_training_data(user_path(suffixes["trained_on"]))
+    server = client_for(url, contract, allowed)
+    if sha256 and not server.checkpoint_sha256:
+        server.checkpoint_sha256 = sha256.lower()
+    return server
+
+
+def _local(name: str, allowed: Collection[str], suffixes: Mapping[str, str]) -> Actor | None:
+    for key in ("trained_on", "checkpoint_sha256"):
+        if key in suffixes:
+            raise InputError(f"Only a server's URL takes :{key}=, and {name} is none.")
     if is_built_in_driver(name):
         return None
     is_folder = name != "" and user_path(name).is_dir()

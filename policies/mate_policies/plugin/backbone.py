@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager
 
 from torch import nn
 
-from mate_data.exports.lerobot_patches import backbone_weights
+from mate_data.exports.lerobot.patches import backbone_weights
 from mate_envs.base.errors import InputError
 from mate_policies.perception.pretrained import read_weights
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from lerobot.configs import PreTrainedConfig
 from lerobot.processor import PolicyProcessorPipeline
 
-from mate_data.datasets.quantiles import Statistics
-from mate_data.datasets.tables import ACTION, STATE
+from mate_data.datasets.quantiles import Statistics, widened
+from mate_data.datasets.tables import ACTION, STATE, Tables
+from mate_data.eais.recording import Recording
 from mate_envs.base.arrays import Array
 
 
@@ -17,7 +19,7 @@ def is_groot(policy: PreTrainedConfig) -> bool:
 
 
 def make_relative(policy: PreTrainedConfig, names: Sequence[str], is_relative: Array) -> None:
-    """Sets GR00T's own options for relative actions. It then computes their statistics itself.
+    """Sets GR00T's own options for relative actions.
 
     Args:
         policy: Its configuration.
@@ -35,6 +37,34 @@ def keep_rare_values(statistics: dict[str, Statistics]) -> None:
     for key in (ACTION, STATE):
         statistics[key]["q01"] = statistics[key]["min"]
         statistics[key]["q99"] = statistics[key]["max"]
+
+
+def ranges_by_step(tables: Tables, is_relative: Array, least_spread: float) -> Statistics:
+    """The extremes of the relative actions at each step of a chunk. GR00T clips to them.
+
+    LeRobot's own leave out the chunks that begin in the last 39 frames of an episode.
+
+    Args:
+        tables: The dataset.
+        is_relative: A boolean for each action entry.
+        least_spread: A range is at least four times as wide as this.
+
+    Returns:
+        `min` and `max`, each of shape (steps, entries).
+    """
+    from lerobot.policies.groot.processor_groot import N1_7_NATIVE_ACTION_HORIZON
+
+    columns = tables.arrays([ACTION, STATE, "episode_index"])
+    actions = columns[ACTION]
+    last_frames = Recording.checked(actions, episode=columns["episode_index"]).last_frames()
+    origins = columns[STATE][:, : len(is_relative)] * is_relative
+    lows = []
+    highs = []
+    for step in range(N1_7_NATIVE_ACTION_HORIZON):
+        offsets = actions[np.minimum(np.arange(len(actions)) + step, last_frames)] - origins
+        lows.append(offsets.min(axis=0))
+        highs.append(offsets.max(axis=0))
+    return widened({"min": np.array(lows), "max": np.array(highs)}, "min", "max", 2 * least_spread)
 
 
 def normalise_whole_state(preprocessor: PolicyProcessorPipeline, state: Statistics) -> None:

@@ -4,7 +4,7 @@ Before its loop, that script calls one function each to make the dataset, the po
 normalising processors and the data loaders. MATE wraps these functions, to add EAIS, its own
 statistics and `mate.json` without a training loop of its own.
 
-`mate_data.exports.lerobot_patches` installs these hooks, and says why LeRobot needs each.
+`mate_data.exports.lerobot.patches` installs these hooks, and says why LeRobot needs each.
 """
 
 import contextlib
@@ -28,11 +28,19 @@ from torch.utils.data import DataLoader
 from mate_data.datasets.description import FILE
 from mate_data.datasets.quantiles import Statistics
 from mate_data.datasets.tables import ACTION, STATE, Tables
-from mate_data.exports.lerobot_patches import TrainingReplacements, incompatible, patch_training
+from mate_data.exports.lerobot.patches import TrainingReplacements, incompatible, patch_training
 from mate_envs.base.errors import InputError
 from mate_policies.contract import Contract
 from mate_policies.contract_checks import check_fine_tuning
-from mate_policies.plugin import backbone, checkpoint_paths, groot, memory, normalising, split
+from mate_policies.plugin import (
+    backbone,
+    checkpoint_paths,
+    groot,
+    loading,
+    memory,
+    normalising,
+    split,
+)
 from mate_policies.plugin.env import MateEnvConfig
 from mate_policies.plugin.normalising import Processors
 from mate_policies.plugin.sampler import eais_sampler
@@ -165,19 +173,19 @@ class Hooks:
                 cfg.pretrained_backbone_weights = None
                 stack.enter_context(backbone.pretrained(cfg.vision_backbone, self._extras.backbone))
             policy = original(cfg, ds_meta=ds_meta, **options)
+        resumed = options.get("pretrained_path")
+        source = resumed or cfg.pretrained_path
+        if source and not (cfg.use_peft or options.get("defer_weight_load")):
+            loading.check_weights(policy, str(source), 1 if resumed else loading.BASE_MODEL_SHARE)
         return policy.float() if cfg.dtype is torch.float32 else policy
 
     def _make_pre_post_processors(
         self, original: Callable[..., Processors], policy_cfg: PreTrainedConfig, **options: object
     ) -> Processors:
         """Adds the steps for relative actions, or keeps a checkpoint's with their statistics."""
-        preprocessor, postprocessor = original(policy_cfg, **options)
         if groot.is_groot(policy_cfg):
-            if not options.get("pretrained_path"):  # a checkpoint keeps its own statistics
-                statistics = cast(Mapping[str, Statistics], options["dataset_stats"])
-                groot.normalise_whole_state(preprocessor, statistics[STATE])
-            return preprocessor, postprocessor
-
+            return self._make_groot_processors(original, policy_cfg, options)
+        preprocessor, postprocessor = original(policy_cfg, **options)
         if self._extras.relative_actions:
             tables = self._local_tables("relative_actions")
             is_relative = normalising.relative_entries(tables, self._extras.relative_actions)
@@ -193,6 +201,27 @@ class Hooks:
                 for step_overrides in overrides.values():
                     step_overrides.pop("stats", None)
             return original(policy_cfg, **options)
+        return preprocessor, postprocessor
+
+    def _make_groot_processors(
+        self,
+        original: Callable[..., Processors],
+        policy_cfg: PreTrainedConfig,
+        options: dict[str, object],
+    ) -> Processors:
+        if options.get("pretrained_path"):  # a checkpoint keeps its own statistics
+            return original(policy_cfg, **options)
+        statistics = dict(cast(Mapping[str, Statistics], options["dataset_stats"]))
+        if self._extras.relative_actions:
+            tables = self._local_tables("relative_actions")
+            is_relative = normalising.relative_entries(tables, self._extras.relative_actions)
+            statistics[ACTION] = groot.ranges_by_step(
+                tables, is_relative, self._extras.least_spread
+            )
+        preprocessor, postprocessor = original(
+            policy_cfg, **options | {"dataset_stats": statistics}
+        )
+        groot.normalise_whole_state(preprocessor, statistics[STATE])
         return preprocessor, postprocessor
 
     def _make_dataloaders(

@@ -10,7 +10,7 @@ from lerobot.datasets import EpisodeAwareSampler, LeRobotDataset
 from mate_data.datasets.tables import Tables
 from mate_data.eais.stored import DatasetWeights
 from mate_data.eais.weights import effective_sample_size
-from mate_data.exports.lerobot_patches import incompatible
+from mate_data.exports.lerobot.patches import incompatible
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError
 

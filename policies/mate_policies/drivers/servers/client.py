@@ -2,12 +2,16 @@
 
 import os
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from urllib.parse import SplitResult, urlsplit
 
 import numpy as np
+from typing_extensions import override
 
 from mate_envs.base.arrays import Array
 from mate_envs.base.errors import InputError, MateError
+from mate_envs.base.json_types import JsonObject
+from mate_envs.observations.spaces import Observation
 from mate_policies.contract import Contract
 from mate_policies.drivers.chunks import ChunkDriver
 
@@ -30,10 +34,29 @@ class Client(ChunkDriver):
 
     Attributes:
         protocol: Whose protocol it speaks.
+        checkpoint_sha256: Identifies the server's weights, if the server or the user has done so.
     """
 
     obs_mode = "pixels"
     protocol: str
+    checkpoint_sha256: str | None = None
+
+    @override
+    def chunk(self, observation: Observation) -> Array:
+        actions = super().chunk(observation)
+        if len(actions) < (self.n_action_steps or 0):
+            raise InputError(
+                f"n_action_steps is {self.n_action_steps}, "
+                f"but {self.name} gives chunks of only {len(actions)}."
+            )
+        return actions
+
+    @override
+    def describe(self) -> JsonObject:
+        description = super().describe()
+        if self.checkpoint_sha256:
+            description["checkpoint_sha256"] = self.checkpoint_sha256
+        return description
 
     def unreachable(self, reason: object) -> ServerError:
         """Returns the error for a server that takes no connection, with the `reason`."""
@@ -82,14 +105,16 @@ class ClientWithContract(Client):
                 f"Name the export that it was trained on, or that export's mate.json, as in "
                 f"{name}:trained_on=my_dataset"
             )
-        if contract.depth:
-            raise InputError(f"A server of {self.protocol} takes no depth images.")
-        super().__init__(name, contract, allow)
+        # Its trainer has ignored any depth images.
+        super().__init__(name.rstrip("/"), replace(contract, depth=False), allow)
         self._address = _split(url)
         try:
             self._port = self._address.port or self.default_port
         except ValueError as error:
-            raise InputError(f"{name} is not a URL: {error}") from error
+            raise InputError(
+                f"{name} is not a URL: {error}. Its suffixes may be :trained_on=, "
+                ":n_action_steps=, :checkpoint_sha256= and :allow=."
+            ) from error
         if not self._address.hostname:
             raise InputError(f"{name} names no host, such as 127.0.0.1.")
         self._host = self._address.hostname
@@ -97,7 +122,10 @@ class ClientWithContract(Client):
 
 def api_key() -> str | None:
     """Returns the key that the user has set for policy servers, if any."""
-    return os.environ.get("MATE_POLICY_KEY") or None
+    key = os.environ.get("MATE_POLICY_KEY", "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise InputError("MATE_POLICY_KEY must be one line of ASCII characters.")
+    return key or None
 
 
 def without_secrets(url: str) -> str:

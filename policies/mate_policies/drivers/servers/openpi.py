@@ -12,9 +12,10 @@ from websockets.exceptions import ConnectionClosed, InvalidMessage, WebSocketExc
 from websockets.sync.client import ClientConnection, connect
 
 from mate_envs.base.arrays import Array
-from mate_envs.base.json_types import Json, JsonObject
+from mate_envs.base.json_types import Json
 from mate_envs.observations.spaces import Observation
 from mate_policies.contract import Contract
+from mate_policies.contract_checks import Mismatch
 from mate_policies.drivers.chunks import by_dataset_key
 from mate_policies.drivers.servers import client
 from mate_policies.drivers.servers.client import Client, ServerError
@@ -60,9 +61,16 @@ class OpenpiClient(Client):
         metadata = self._connect()
         self.close()
         self._sha256 = metadata.get("checkpoint_sha256")
+        self.checkpoint_sha256 = str(self._sha256) if self._sha256 else None
         declared = metadata.get("mate")
-        if contract is None and isinstance(declared, dict):
-            contract = Contract.parse(declared, f"the metadata of {self.name}")
+        if isinstance(declared, dict):
+            own = Contract.parse(declared, f"the metadata of {self.name}")
+            if contract and _inputs_and_outputs(contract) != _inputs_and_outputs(own):
+                raise Mismatch(
+                    f"{self.name} says that it has another rate, other cameras or other actions "
+                    "than the export behind :trained_on=. Leave that out."
+                )
+            contract = contract or own
         super().__init__(self.name, contract, allow)
 
     def _connect(self) -> _Message:
@@ -127,13 +135,6 @@ class OpenpiClient(Client):
         self._reconnect()  # the protocol has no reset, so each episode has a connection of its own
 
     @override
-    def describe(self) -> JsonObject:
-        description = super().describe()
-        if self._sha256:
-            description["checkpoint_sha256"] = str(self._sha256)
-        return description
-
-    @override
     def predict(self, observation: Observation, seed: int) -> ArrayLike:
         request: dict[str, Array | str] = dict(by_dataset_key(observation))
         request["prompt"] = self.instruction
@@ -164,6 +165,10 @@ class OpenpiClient(Client):
     def __getstate__(self) -> dict[str, object]:
         """A copy opens its own connection."""
         return super().__getstate__() | {"_socket": None, "_close_socket": None}
+
+
+def _inputs_and_outputs(contract: Contract) -> tuple[object, ...]:
+    return contract.control_hz, contract.cameras, contract.image_size, contract.action_names
 
 
 def _pack_array(array: Array) -> dict[bytes, object]:

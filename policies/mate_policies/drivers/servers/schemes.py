@@ -5,12 +5,12 @@ from collections.abc import Collection
 from mate_envs.base.errors import unknown
 from mate_envs.base.extras import require
 from mate_policies.contract import Contract
-from mate_policies.drivers.chunks import ChunkDriver
+from mate_policies.drivers.servers.client import Client
 
 SCHEMES = ("ws", "wss", "groot", "oft+http", "oft+https")
 
 
-def client_for(url: str, contract: Contract | None, allow: Collection[str]) -> ChunkDriver:
+def client_for(url: str, contract: Contract | None, allow: Collection[str]) -> Client:
     """Connects to a policy server.
 
     Args:

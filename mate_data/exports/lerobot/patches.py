@@ -165,6 +165,7 @@ def patch_training(script: ModuleType, new: TrainingReplacements) -> None:
     """
     from lerobot.configs import PreTrainedConfig
     from lerobot.configs.train import TrainPipelineConfig
+    from lerobot.policies.groot.configuration_groot import GrootConfig
     from lerobot.utils import sample_weighting
 
     # LeRobot has no registry of samplers or readers. It samples uniformly, where EAIS samples by
@@ -190,6 +191,10 @@ def patch_training(script: ModuleType, new: TrainingReplacements) -> None:
     # observations that a policy needs. Checkpoints and pushes to the Hub both pass through here.
     _patch(TrainPipelineConfig, "_save_pretrained", ["save_directory"], new.save_train_config)
     _patch(PreTrainedConfig, "_save_pretrained", ["save_directory"], new.save_policy_config)
+
+    # GR00T begins no chunk in the last frames of an episode, though it masks the steps beyond the
+    # end. Our episodes end when the task is done, so it would never learn to let go.
+    GrootConfig.drop_n_last_frames = 0
 
 
 @contextlib.contextmanager
