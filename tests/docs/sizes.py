@@ -22,6 +22,7 @@ NOT_RUN = {
     r"(python|torchrun .*) examples/(openpi|groot|openvla_oft)/|python -m gr00t\.": (
         "needs that project's environment, and a GPU"
     ),
+    r"mate (train|eval) .*smolvla-cpu": "downloads a pretrained backbone",
     r"mate eval .*://": "needs that project's server",
     r"python benchmarks/vla/check.py ": "needs the environments of other projects",
     r"python -m benchmarks\.speed dataset": "needs the repository's history, which CI may lack",
