@@ -33,7 +33,8 @@ def lerobot():
 def load(root=OUT):
     from lerobot.datasets.lerobot_dataset import LeRobotDataset
 
-    return LeRobotDataset("local/mate", root=root)
+    # Where FFmpeg is installed, LeRobot keeps videos open by their paths, so those must differ.
+    return LeRobotDataset("local/mate", root=root.resolve())
 
 
 def policy_keys(dataset):
