@@ -141,6 +141,6 @@ def _as_driver(driver: object, env: DriverContext, agent: str) -> Driver:
             return _as_driver(found, env, agent)
     raise InputError(
         f"No driver {driver!r} for {agent}, and no such folder. Give 'expert', 'sloppy', 'zero', "
-        "a checkpoint's folder or Hub id, a server's URL, module:function, or in Python a function "
-        "or a Driver."
+        "a checkpoint's folder or Hub id, a ws://, groot:// or oft+http:// URL, module:function, "
+        "or in Python a function or a Driver."
     )

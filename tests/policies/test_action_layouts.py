@@ -22,7 +22,7 @@ from mate_policies.pipeline.plan import make_plan
 from mate_policies.training.recipe import read_recipe
 from tests.helpers import REFERENCE, RELEASED, mate_here
 from tests.policies.test_checkpoint import RELAY, edited
-from tests.policies.test_remote import server
+from tests.policies.test_openpi_client import server
 
 pytestmark = pytest.mark.slow
 

@@ -281,10 +281,10 @@ def test_a_missing_server_is_named(scheme, monkeypatch):
         ("groot://127.0.0.1:1:trained_on=.", "no LeRobot dataset"),
         ("groot://127.0.0.1:port{suffix}", "is not a URL"),
         ("groot://:1{suffix}", "names no host"),
-        ("http://127.0.0.1:1", r"oft\+http"),
+        ("http://127.0.0.1:1{suffix}", r"oft\+http"),
         ("groot://127.0.0.1:1:checkpoint_sha256=v2", "64 hexadecimal"),
         ("groot://127.0.0.1:1:n_action_step=2{suffix}", "suffixes may be"),
-        ("json:dumps{suffix}", "Only a server's URL"),
+        ("json:dumps{suffix}", "URL takes :trained_on="),
         ("json:dumps:n_action_steps=four", "n_action_steps"),
     ],
 )

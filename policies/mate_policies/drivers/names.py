@@ -14,12 +14,11 @@ from mate_policies.drivers import function
 from mate_policies.drivers.checkpoint import Checkpoint
 from mate_policies.drivers.chunks import ChunkDriver, checked_action_steps
 from mate_policies.drivers.function import Actor
-from mate_policies.drivers.servers.schemes import client_for
+from mate_policies.drivers.servers.schemes import client_for, is_server_url
 from mate_policies.hub import is_hub_id
 
 _ALLOW_SUFFIX = ":allow="
 _SUFFIX = re.compile(":(allow|n_action_steps|trained_on|checkpoint_sha256)=")
-_URL = re.compile(r"[a-zA-Z][\w+.-]+://")
 
 
 def allowing(name: str, allow: Collection[str]) -> str:
@@ -61,7 +60,7 @@ def policy_named(name: str, allow: Collection[str] = ()) -> Actor | None:
     check_allowed(allowed)
 
     policy = (
-        _server(name, allowed, suffixes) if _URL.match(name) else _local(name, allowed, suffixes)
+        _server(name, allowed, suffixes) if is_server_url(name) else _local(name, allowed, suffixes)
     )
     steps = suffixes.get("n_action_steps")
     if steps is not None and policy is not None:
@@ -87,7 +86,9 @@ def _server(url: str, allowed: Collection[str], suffixes: Mapping[str, str]) -> 
 def _local(name: str, allowed: Collection[str], suffixes: Mapping[str, str]) -> Actor | None:
     for key in ("trained_on", "checkpoint_sha256"):
         if key in suffixes:
-            raise InputError(f"Only a server's URL takes :{key}=, and {name} is none.")
+            raise InputError(
+                f"Only a ws://, groot:// or oft+http:// URL takes :{key}=, and {name} is none."
+            )
     if is_built_in_driver(name):
         return None
     is_folder = name != "" and user_path(name).is_dir()

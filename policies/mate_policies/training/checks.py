@@ -90,5 +90,5 @@ def _check_format(tables: Tables) -> None:
         f"{tables.root} has the format {tables.version}, and LeRobot reads {CODEBASE_VERSION}."
     )
     if tables.version == "v2.1":
-        message += " Export without --format, or use lerobot.scripts.convert_dataset_v21_to_v30."
+        message += " Its lerobot.scripts.convert_dataset_v21_to_v30 converts it."
     raise InputError(message)

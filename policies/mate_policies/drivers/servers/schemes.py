@@ -2,12 +2,17 @@
 
 from collections.abc import Collection
 
-from mate_envs.base.errors import unknown
 from mate_envs.base.extras import require
 from mate_policies.contract import Contract
 from mate_policies.drivers.servers.client import Client
 
 SCHEMES = ("ws", "wss", "groot", "oft+http", "oft+https")
+
+
+def is_server_url(name: str) -> bool:
+    """Whether `name` has one of the `SCHEMES`. Other packages may have drivers with others."""
+    scheme, separator, _ = name.partition("://")
+    return bool(separator) and scheme in SCHEMES
 
 
 def client_for(url: str, contract: Contract | None, allow: Collection[str]) -> Client:
@@ -31,8 +36,6 @@ def client_for(url: str, contract: Contract | None, allow: Collection[str]) -> C
         from mate_policies.drivers.servers.groot import GrootClient
 
         return GrootClient(url, contract, allow)
-    if scheme in ("oft+http", "oft+https"):
-        from mate_policies.drivers.servers.oft import OftClient
+    from mate_policies.drivers.servers.oft import OftClient
 
-        return OftClient(url, contract, allow)
-    raise unknown("scheme of a policy server", scheme, SCHEMES)
+    return OftClient(url, contract, allow)
