@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias, TypedDict, cast
 import numpy as np
 
 from mate_data.episode.container import Fields, opened, pack, unpack
-from mate_data.episode.joint_episode import Event, JointEpisode, Scene, StoreError
+from mate_data.episode.joint_episode import Event, JointEpisode, Scene, StoreError, in_robot_order
 from mate_data.episode.provenance import layout_of
 from mate_data.episode.provenance_types import Provenance
 from mate_envs.base.arrays import Array
@@ -52,7 +52,7 @@ class Summary:
     @property
     def agents(self) -> list[str]:
         """The robots that it has recorded, in the order of their numbers."""
-        return sorted(self.provenance.get("drivers", {}), key=lambda agent: (len(agent), agent))
+        return in_robot_order(self.provenance.get("drivers", {}))
 
     @property
     def duration_s(self) -> float:

@@ -1,6 +1,6 @@
 """A joint episode: every robot and object of one scene on one 50 Hz clock."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import ClassVar, NamedTuple, TypeAlias
@@ -156,7 +156,7 @@ class JointEpisode:
     @property
     def agents(self) -> list[str]:
         """The robots, in the order of their numbers."""
-        return sorted(self.actions, key=lambda agent: (len(agent), agent))
+        return in_robot_order(self.actions)
 
     @property
     def duration_s(self) -> float:
@@ -232,3 +232,8 @@ def _length_errors(arrays: dict[str, Array], symbol: str, length: int) -> list[s
         for name, values in arrays.items()
         if len(values) != length
     ]
+
+
+def in_robot_order(agents: Iterable[str]) -> list[str]:
+    """Returns the names `agents` in the order of their numbers."""
+    return sorted(agents, key=lambda agent: (len(agent), agent))

@@ -49,7 +49,7 @@ _INDICES = {
 
 
 class LeRobotV21(FrameFormat):
-    """It has no depth images."""
+    """Writes and reads that format, which has no depth images."""
 
     name = f"LeRobot {VERSION}"
     files = FILES
@@ -60,22 +60,7 @@ class LeRobotV21(FrameFormat):
         self, folder: Path, episodes: Iterable[Frames], settings: FrameSettings
     ) -> None:
         for number, frames in enumerate(episodes):
-            episode = folder / f"episode-{number:06d}"
-            episode.mkdir(parents=True)
-            columns = defaultdict(list)
-            with ExitStack() as on_exit:
-                videos = {}
-                for key in _video_keys(settings):
-                    height, width, _ = settings.features[key]["shape"]
-                    video = VideoFile(episode / f"{key}.mp4", settings.fps, height, width)
-                    videos[key] = on_exit.enter_context(closing(video))
-                for frame, cameras in enumerate(counted(frames, folder, number)):
-                    for key, image in cameras.images.items():
-                        videos[key].add(image)
-                    for key, value in (frames.values(frame) | cameras.labels).items():
-                        columns[key].append(value)
-            table = pa.table({key: _column(values) for key, values in columns.items()})
-            _write_table(table, episode / _SHARD_TABLE)
+            _write_episode(frames, folder, number, settings)
 
     @override
     def assemble(self, root: Path, parts: Parts, settings: FrameSettings) -> None:
@@ -120,6 +105,25 @@ class LeRobotV21(FrameFormat):
                     raise ExportError(f"The video {key} of episode {index} lacks its last frame.")
                 values[key] = image
             yield LastFrame(len(table), tasks[frame["task_index"]], values)
+
+
+def _write_episode(frames: Frames, shard: Path, number: int, settings: FrameSettings) -> None:
+    episode = shard / f"episode-{number:06d}"
+    episode.mkdir(parents=True)
+    columns = defaultdict(list)
+    with ExitStack() as on_exit:
+        videos = {}
+        for key in _video_keys(settings):
+            height, width, _ = settings.features[key]["shape"]
+            video = VideoFile(episode / f"{key}.mp4", settings.fps, height, width)
+            videos[key] = on_exit.enter_context(closing(video))
+        for frame, cameras in enumerate(counted(frames, shard, number)):
+            for key, image in cameras.images.items():
+                videos[key].add(image)
+            for key, value in (frames.values(frame) | cameras.labels).items():
+                columns[key].append(value)
+    table = pa.table({key: _column(values) for key, values in columns.items()})
+    _write_table(table, episode / _SHARD_TABLE)
 
 
 def _video_keys(settings: FrameSettings) -> list[str]:

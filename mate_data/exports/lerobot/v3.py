@@ -28,7 +28,7 @@ _VIDEO_TICK_HZ = 90_000
 
 
 class LeRobotV3(FrameFormat):
-    """It needs the extra `lerobot`, which is imported only when it is used."""
+    """Writes and reads that format. Its methods import LeRobot, which is an extra."""
 
     name = "LeRobot"
     files = FILES

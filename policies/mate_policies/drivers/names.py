@@ -59,9 +59,11 @@ def policy_named(name: str, allow: Collection[str] = ()) -> Actor | None:
             allowed += value.split(",")
     check_allowed(allowed)
 
-    policy = (
-        _server(name, allowed, suffixes) if is_server_url(name) else _local(name, allowed, suffixes)
-    )
+    policy: Actor | None
+    if is_server_url(name):
+        policy = _server(name, allowed, suffixes)
+    else:
+        policy = _local(name, allowed, suffixes)
     steps = suffixes.get("n_action_steps")
     if steps is not None and policy is not None:
         if not isinstance(policy, ChunkDriver):

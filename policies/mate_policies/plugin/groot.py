@@ -9,8 +9,8 @@ from lerobot.processor import PolicyProcessorPipeline
 
 from mate_data.datasets.quantiles import Statistics, widened
 from mate_data.datasets.tables import ACTION, STATE, Tables
-from mate_data.eais.recording import Recording
 from mate_envs.base.arrays import Array
+from mate_policies.plugin.normalising import RelativeChunks
 
 
 def is_groot(policy: PreTrainedConfig) -> bool:
@@ -54,16 +54,14 @@ def ranges_by_step(tables: Tables, is_relative: Array, least_spread: float) -> S
     """
     from lerobot.policies.groot.processor_groot import N1_7_NATIVE_ACTION_HORIZON
 
-    columns = tables.arrays([ACTION, STATE, "episode_index"])
-    actions = columns[ACTION]
-    last_frames = Recording.checked(actions, episode=columns["episode_index"]).last_frames()
-    origins = columns[STATE][:, : len(is_relative)] * is_relative
+    chunks = RelativeChunks(tables, is_relative)
+    starts = np.arange(len(chunks))
     lows = []
     highs = []
     for step in range(N1_7_NATIVE_ACTION_HORIZON):
-        offsets = actions[np.minimum(np.arange(len(actions)) + step, last_frames)] - origins
-        lows.append(offsets.min(axis=0))
-        highs.append(offsets.max(axis=0))
+        actions = chunks.at(starts, [step])[:, 0]
+        lows.append(actions.min(axis=0))
+        highs.append(actions.max(axis=0))
     return widened({"min": np.array(lows), "max": np.array(highs)}, "min", "max", 2 * least_spread)
 
 

@@ -60,6 +60,38 @@ def relative_entries(tables: Tables, words: Sequence[str]) -> Array:
     return is_relative
 
 
+class RelativeChunks:
+    """A dataset's action chunks, after the state at each chunk's start is subtracted.
+
+    Args:
+        tables: The dataset.
+        is_relative: A boolean for each action entry.
+    """
+
+    def __init__(self, tables: Tables, is_relative: Array) -> None:
+        columns = tables.arrays([ACTION, STATE, "episode_index"])
+        self._actions = columns[ACTION]
+        recording = Recording.checked(self._actions, episode=columns["episode_index"])
+        self._last_frames = recording.last_frames()
+        self._origins = columns[STATE][:, : len(is_relative)] * is_relative
+
+    def __len__(self) -> int:
+        return len(self._actions)
+
+    def at(self, starts: Array, offsets: Sequence[int]) -> Array:
+        """Takes some chunks. Beyond the end of an episode, its last action is repeated.
+
+        Args:
+            starts: The first frame of each chunk.
+            offsets: The frames of a chunk, relative to its start.
+
+        Returns:
+            The actions, of shape (starts, offsets, entries).
+        """
+        frames = np.minimum(starts[:, None] + np.array(offsets), self._last_frames[starts, None])
+        return self._actions[frames] - self._origins[starts, None]
+
+
 def relative_statistics(tables: Tables, is_relative: Array, offsets: Sequence[int]) -> Statistics:
     """The statistics of action chunks, after the state at each chunk's start is subtracted.
 
@@ -71,17 +103,10 @@ def relative_statistics(tables: Tables, is_relative: Array, offsets: Sequence[in
     Returns:
         The statistics over all chunks and all their frames.
     """
-    columns = tables.arrays([ACTION, STATE, "episode_index"])
-    actions = columns[ACTION]
-    last_frames = Recording.checked(actions, episode=columns["episode_index"]).last_frames()
-    stride = math.ceil(len(actions) / _MAX_WINDOWS)
-    starts = np.arange(0, len(actions), stride)
-    frames = np.minimum(starts[:, None] + np.array(offsets), last_frames[starts, None])
-
-    size = len(is_relative)
-    origins = columns[STATE][starts, :size] * is_relative
-    chunks = actions[frames] - origins[:, None]
-    values = chunks.reshape(-1, size)
+    chunks = RelativeChunks(tables, is_relative)
+    stride = math.ceil(len(chunks) / _MAX_WINDOWS)
+    starts = np.arange(0, len(chunks), stride)
+    values = chunks.at(starts, offsets).reshape(-1, len(is_relative))
 
     percentiles = np.percentile(values, list(_PERCENTILES.values()), axis=0)
     precise = values.astype(float)

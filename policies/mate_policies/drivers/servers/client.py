@@ -144,10 +144,12 @@ def _split(url: str) -> SplitResult:
 
 def safe_dtype(description: object) -> np.dtype:
     """Returns the type that a server names in `description`. An unsafe one is a `ValueError`."""
-    if not isinstance(description, str) or np.dtype(description).kind not in _SAFE_ARRAY_KINDS:
-        kind = np.dtype(description) if isinstance(description, str) else "object or record"
-        raise ValueError(f"it sent an array of type {kind}")
-    return np.dtype(description)
+    if not isinstance(description, str):
+        raise ValueError("it sent an array of type object or record")
+    dtype = np.dtype(description)
+    if dtype.kind not in _SAFE_ARRAY_KINDS:
+        raise ValueError(f"it sent an array of type {dtype}")
+    return dtype
 
 
 def array_from(data: bytes, dtype: object, shape: Sequence[int]) -> Array:

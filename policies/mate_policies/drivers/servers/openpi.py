@@ -60,8 +60,8 @@ class OpenpiClient(Client):
         self._close_socket: weakref.finalize | None = None
         metadata = self._connect()
         self.close()
-        self._sha256 = metadata.get("checkpoint_sha256")
-        self.checkpoint_sha256 = str(self._sha256) if self._sha256 else None
+        self._declared_sha256 = metadata.get("checkpoint_sha256")
+        self.checkpoint_sha256 = str(self._declared_sha256) if self._declared_sha256 else None
         declared = metadata.get("mate")
         if isinstance(declared, dict):
             own = Contract.parse(declared, f"the metadata of {self.name}")
@@ -105,7 +105,7 @@ class OpenpiClient(Client):
         return self._exchange(None)
 
     def _reconnect(self) -> None:
-        if self._connect().get("checkpoint_sha256") != self._sha256:
+        if self._connect().get("checkpoint_sha256") != self._declared_sha256:
             raise ServerError(f"{self.name} now serves other weights than when this run began.")
 
     def _exchange(self, request: Mapping[str, Array | str] | None) -> _Message:
