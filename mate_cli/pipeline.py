@@ -2,6 +2,7 @@
 
 import logging
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,7 +50,7 @@ def train_pipeline(
     out: Path,
     dry_run: bool,
 ) -> None:
-    """Make a policy, from the task's experts on.
+    """Make a policy or a team, from the task's experts on.
 
     Args:
         recipe: The recipe's settings.
@@ -59,39 +60,55 @@ def train_pipeline(
         out: The run's folder.
         dry_run: Whether to check and print the settings of each stage instead.
     """
+    from mate_policies.training.recipe import has_detector
+
+    sees_images = has_detector(recipe | changes)
     if flags.task is None:
-        raise InputError("Name the task to learn, as in --task BottleRelay.")
+        other_way = "" if sees_images else ", or the data to train on with --dataset DIR"
+        raise InputError(f"Name the task to learn, as in --task BottleRelay{other_way}.")
     require_lerobot()
     from mate_policies.pipeline import run  # these are slow to import
-    from mate_policies.pipeline.checks import check
-    from mate_policies.pipeline.plan import make_plan, stage_settings
+    from mate_policies.pipeline.keypoints.plan import make_keypoint_plans
+    from mate_policies.pipeline.plan import Plan, make_plans
     from mate_policies.pipeline.stages import LOG_FILE, LOGGER
 
-    plan = make_plan(
-        recipe,
-        changes,
-        flags.task,
-        agent=flags.agent,
-        options=named_values(flags.option),
-        look=flags.look,
-        start=start,
-    )
+    options = named_values(flags.option)
+    plans: Sequence[Plan]
+    if sees_images:
+        plans = make_keypoint_plans(
+            recipe,
+            changes,
+            flags.task,
+            agent=flags.agent,
+            options=options,
+            look=flags.look,
+            start=start,
+        )
+    elif flags.look is not None or start is not None:
+        raise InputError(
+            "--look and --from are for a recipe with a detector, such as robust-pixels. "
+            "With --task, any other recipe learns from the true state."
+        )
+    else:
+        plans = make_plans(recipe | changes, flags.task, flags.agent, options)
     executor = Executor(
         min(usable_cores(), MAX_WORKERS) if flags.workers is None else flags.workers
     )
     if dry_run:
-        check(plan, out)
-        say_json(stage_settings(plan))
+        run.check(plans, out)
+        say_json(run.stage_settings(plans))
         return
 
     terminal = _Terminal()
     LOGGER.addHandler(terminal)
     try:
-        run.train(plan, out, executor)
+        run.train(plans, out, executor)
     finally:
         LOGGER.removeHandler(terminal)
     say(f"The trained policy is in {out}, and its log in {out / LOG_FILE}. Score it with:")
-    words = ["mate", "eval", plan.entry.name, "--policy", str(out), "--look", "unseen"]
+    words = ["mate", "eval", plans[0].entry.name, "--policy", str(out)]
+    if sees_images:
+        words += ["--look", "unseen"]
     for option in flags.option or []:
         words += ["-o", option]
     say(f"  {shlex.join(words)}")

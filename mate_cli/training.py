@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from mate_cli.arguments import Agent, Options, named_values, without_none
+from mate_cli.arguments import Options, named_values, without_none
 from mate_cli.pipeline import PipelineFlags, train_pipeline
 from mate_cli.terminal import say
 from mate_cli.walker import train_walker
@@ -39,9 +39,16 @@ def train(
         str | None, typer.Option(metavar="DIR", help="From `mate export lerobot`.")
     ] = None,
     task: Annotated[
-        str | None, typer.Option(help="For robust-pixels, which makes its own data: the task.")
+        str | None,
+        typer.Option(help="In place of --dataset: collect the data from this task's experts."),
     ] = None,
-    agent: Agent = None,
+    agent: Annotated[
+        str | None,
+        typer.Option(
+            help="With --task: the robot that learns, each for one policy per robot, or all for a "
+            "centralised policy."
+        ),
+    ] = None,
     look: Annotated[
         str | None, typer.Option(help="With --task: your own look, for half of all rooms.")
     ] = None,
@@ -77,10 +84,10 @@ def train(
     """Train a policy with lerobot-train, or the walker. Any --NAME=VALUE is a setting. Run it again
     to resume.
     """
-    from mate_policies.training.recipe import WALKER, is_pipeline, read_recipe  # slow to import
+    from mate_policies.training import recipe as recipes  # slow to import
 
     flags = PipelineFlags(task, agent, look, option, workers)
-    if recipe.lower() == WALKER and not Path(recipe).is_file():
+    if recipe.lower() == recipes.WALKER and not Path(recipe).is_file():
         if any(value is not None for value in (dataset, use_eais, validation)):
             raise InputError(
                 "The walker learns in simulation, so it takes no --dataset, --eais or --validation."
@@ -88,31 +95,32 @@ def train(
         flags.refuse(recipe)
         given = without_none({"steps": steps, "seed": seed, "start": start})
         given |= _extra_settings(context.args)
-        train_walker(given, user_path(out or Path("runs", WALKER)), dry_run)
+        train_walker(given, user_path(out or Path("runs", recipes.WALKER)), dry_run)
         return
 
     given = without_none(
         {"steps": steps, "seed": seed, "mate.eais": use_eais, "dataset.eval_split": validation}
     )
     given |= _extra_settings(context.args)
-    of_recipe = read_recipe(recipe)
+    of_recipe = recipes.read_recipe(recipe)
     settings = of_recipe | given
     folder = user_path(out or str(settings.get("output_dir") or Path("runs", Path(recipe).stem)))
     if not sys.stderr.isatty():  # LeRobot's progress bar would fill a log
         os.environ.setdefault("TQDM_MININTERVAL", "60")
-    if is_pipeline(of_recipe):
-        if dataset is not None:
-            raise InputError(f"{recipe} makes its own data. Give --task in place of --dataset.")
+    if recipes.has_detector(of_recipe) and dataset is not None:
+        raise InputError(f"{recipe} makes its own data. Give --task in place of --dataset.")
+    has_dataset = dataset is not None or "dataset.root" in settings
+    if recipes.is_pipeline(of_recipe) and not has_dataset:
         train_pipeline(of_recipe, given, flags, start, folder, dry_run)
         return
 
-    flags.refuse(recipe)
+    flags.refuse(f"{recipe} with a dataset")
     if start is not None:
         raise InputError(
             "--from is for `mate train walker` and `mate train robust-pixels`. "
             "Another policy starts from a checkpoint with --policy.path=DIR."
         )
-    _train_policy(settings, dataset, folder, dry_run)
+    _train_policy(recipes.without_pipeline(of_recipe) | given, dataset, folder, dry_run)
 
 
 def _train_policy(settings: JsonObject, dataset: str | None, out: Path, dry_run: bool) -> None:

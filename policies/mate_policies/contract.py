@@ -2,17 +2,18 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TypedDict, cast, get_args, get_origin
 
 from mate_data.datasets.description import FILE, FORMAT, Description
-from mate_data.datasets.tables import INFO, Tables
+from mate_data.datasets.tables import DEPTH, INFO, Tables
 from mate_data.exports.private_paths import revealed
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.json_file import read_json
 from mate_envs.base.json_types import Json, JsonObject
 from mate_envs.base.options import whole_number
+from mate_envs.envs.view import ALL
 from mate_envs.rendering import kinds
 from mate_envs.rendering.looks.option import LOOK_NAMES, PLAIN, RANDOM
 from mate_envs.rendering.options import FILAMENT
@@ -141,6 +142,30 @@ class Contract(Description):
     def agent(self) -> str | None:
         """The robot, if the policy was trained for exactly one."""
         return self.agents[0] if len(self.agents) == 1 else None
+
+    @property
+    def robots(self) -> list[str]:
+        """The robots that a centralised policy drives, in order. Any other policy has none."""
+        if self.agents != [ALL]:
+            return []
+        prefixes = (name.partition(".")[0] for name in self.action_names if "." in name)
+        return list(dict.fromkeys(prefixes))
+
+    def of_robot(self, robot: str) -> "Contract":
+        """Returns what a centralised policy observes of one `robot`, and how it drives that."""
+
+        def own(names: list[str], prefix: str) -> list[str]:
+            return [name.removeprefix(prefix) for name in names if name.startswith(prefix)]
+
+        return replace(
+            self,
+            action_names=own(self.action_names, f"{robot}."),
+            state_names=own(self.state_names, f"{robot}."),
+            environment_state_names=own(self.environment_state_names, f"{robot}."),
+            cameras=[name for name in own(self.cameras, f"{robot}_") if not name.startswith(DEPTH)],
+            depth=any(name.startswith(DEPTH) for name in own(self.cameras, f"{robot}_")),
+            agents=[robot],
+        )
 
     @property
     def obs_mode(self) -> str:

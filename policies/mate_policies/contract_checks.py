@@ -108,7 +108,8 @@ def check_robot(contract: Contract, layout: ActionLayout | None = None) -> None:
     """
     if ALL in contract.agents:
         raise Mismatch(
-            "The policy was trained on all robots at once. Export and train one robot's view."
+            "The policy was trained on all robots at once, so it cannot drive one robot by itself. "
+            "Give its folder's name to `mate eval`, or as the driver of a simulated robot."
         )
     # Names that no mode has are compared with the default, to show the user where they differ.
     _check_layout(contract, layout or contract.layout or STANDARD)

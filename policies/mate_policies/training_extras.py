@@ -21,6 +21,8 @@ class Extras:
         least_spread: The smallest standard deviation that an entry is normalised by.
         in_memory: Whether the dataset is decoded once and held in memory.
         backbone: A model on the Hub, or a safetensors file, with weights for the policy's ResNet.
+        float16: With `--task`: whether the finished policy stores its weights in 16 bits. That
+            halves its file. It still computes in 32 bits.
     """
 
     eais: bool = False
@@ -28,10 +30,12 @@ class Extras:
     least_spread: float = 0.02
     in_memory: bool = False
     backbone: str = ""
+    float16: bool = False
 
     def __post_init__(self) -> None:
         flag("mate.eais", self.eais)
         flag("mate.in_memory", self.in_memory)
+        flag("mate.float16", self.float16)
         number("mate.least_spread", self.least_spread, 0, 1e6)
         words = self.relative_actions
         if not isinstance(words, list) or not all(isinstance(word, str) and word for word in words):

@@ -2,9 +2,10 @@
 
 import functools
 import hashlib
+import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict, cast
+from typing import TYPE_CHECKING, NamedTuple, TypedDict, cast
 
 import gymnasium
 import numpy as np
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from mate_policies.perception.detector import Detector
 
 _CONFIG = "config.json"
+_ROBOT = re.compile(r"robot_(\d+)")
 #: Where the model lies in its own folder, in a checkpoint, and in a training run.
 _MODEL_FOLDERS = (".", "pretrained_model", "checkpoints/last/pretrained_model")
 
@@ -56,14 +58,53 @@ def checkpoint_folder(path: str | Path) -> Path:
         folder = user_path(path) / inside
         if (folder / _CONFIG).is_file():
             return folder.resolve()
+    if members := members_of(user_path(path)):
+        raise InputError(
+            f"{path} holds a team. Name one robot's folder in it, such as {[*members.values()][-1]}."
+        )
     raise InputError(
         f"{path} holds no LeRobot checkpoint: it has no {_CONFIG} and no checkpoints/last."
     )
 
 
+def members_of(folder: Path) -> dict[str, Path]:
+    """Returns each robot's folder in the `folder` of a team, in order. Any other has none."""
+    numbers = {path: _ROBOT.fullmatch(path.name) for path in folder.glob("robot_*/")}
+    ordered = sorted((int(match[1]), path) for path, match in numbers.items() if match)
+    return {path.name: path for _, path in ordered}
+
+
 def read_chunk_config(folder: Path) -> ChunkConfig:
     """Returns the configuration of the model in `folder`. LeRobot checks it when it loads it."""
     return cast(ChunkConfig, read_json(folder / _CONFIG))
+
+
+class Located(NamedTuple):
+    """A checkpoint or a team that is on this machine.
+
+    Attributes:
+        folder: The folder that the user has named, or the one that it was downloaded to.
+        name: Its name in episodes and results.
+        is_from_hub: Whether it was downloaded.
+    """
+
+    folder: Path
+    name: str
+    is_from_hub: bool
+
+    def contract(self) -> Contract:
+        """Returns what the checkpoint was trained on."""
+        model = checkpoint_folder(self.folder)
+        if self.is_from_hub:
+            return Contract.of_hub_model(self.name, model)
+        return Contract.of_checkpoint(model)
+
+
+def locate(path: str | Path) -> Located:
+    """Returns where the folder or the Hub id `path` is. A model on the Hub is downloaded."""
+    if isinstance(path, str) and hub.is_hub_id(path):
+        return Located(hub.download(path), path, is_from_hub=True)
+    return Located(user_path(path), user_path(path).resolve().name, is_from_hub=False)
 
 
 class Checkpoint(ChunkDriver):
@@ -85,20 +126,21 @@ class Checkpoint(ChunkDriver):
     contract: Contract
 
     def __init__(
-        self, path: str | Path, allow: Collection[str] = (), n_action_steps: int | None = None
+        self,
+        path: str | Path | Located,
+        allow: Collection[str] = (),
+        n_action_steps: int | None = None,
     ) -> None:
-        if isinstance(path, str) and hub.is_hub_id(path):
-            self.folder = checkpoint_folder(hub.download(path))
-            name = path
-            contract = Contract.of_hub_model(path, self.folder)
-        else:
-            self.folder = checkpoint_folder(path)
-            name = Path(path).resolve().name
-            contract = Contract.of_checkpoint(self.folder)
-        super().__init__(name, contract, allow)
+        located = path if isinstance(path, Located) else locate(path)
+        self.folder = checkpoint_folder(located.folder)
+        super().__init__(located.name, self._own_contract(located.contract()), allow)
         require_lerobot()
         self.set_action_steps(n_action_steps)
         self._loaded_model: Model | None = None
+
+    def _own_contract(self, trained: Contract) -> Contract:
+        """What this driver's robot observes and does, of all that the model was `trained` on."""
+        return trained
 
     @property
     def env_options(self) -> JsonObject:

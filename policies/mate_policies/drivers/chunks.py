@@ -83,9 +83,11 @@ class ChunkDriver(Driver):
     Attributes:
         n_action_steps: How many actions of each chunk are executed. None means all.
         layout: The layout of the actions that it must give.
+        has_team: Whether its name stands for a driver of every robot.
     """
 
     n_action_steps: int | None = None
+    has_team = False
     #: What the user has given as `n_action_steps`. A real robot changes that attribute.
     _chosen_steps: int | None = None
 

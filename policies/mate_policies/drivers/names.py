@@ -11,10 +11,10 @@ from mate_envs.drivers.names import is_built_in_driver
 from mate_policies.contract import Contract
 from mate_policies.contract_checks import check_allowed
 from mate_policies.drivers import function
-from mate_policies.drivers.checkpoint import Checkpoint
 from mate_policies.drivers.chunks import ChunkDriver, checked_action_steps
 from mate_policies.drivers.function import Actor
 from mate_policies.drivers.servers.schemes import client_for, is_server_url
+from mate_policies.drivers.teams import checkpoint_for
 from mate_policies.hub import is_hub_id
 
 _ALLOW_SUFFIX = ":allow="
@@ -37,7 +37,7 @@ def allowing(name: str, allow: Collection[str]) -> str:
     return name + _ALLOW_SUFFIX + ",".join(allow)
 
 
-def policy_named(name: str, allow: Collection[str] = ()) -> Actor | None:
+def policy_named(name: str, allow: Collection[str] = (), robot: str | None = None) -> Actor | None:
     """Make the policy that a name stands for.
 
     Args:
@@ -46,6 +46,7 @@ def policy_named(name: str, allow: Collection[str] = ()) -> Actor | None:
             have `:trained_on=PATH`, with the export that the policy was trained on, and
             `:checkpoint_sha256=HASH`, which identifies its weights.
         allow: More differences from its training that the user accepts.
+        robot: If the name is that of a team, the robot to drive. By default, its first.
 
     Returns:
         The driver, or None if the name is of none of these kinds.
@@ -63,7 +64,7 @@ def policy_named(name: str, allow: Collection[str] = ()) -> Actor | None:
     if is_server_url(name):
         policy = _server(name, allowed, suffixes)
     else:
-        policy = _local(name, allowed, suffixes)
+        policy = _local(name, allowed, suffixes, robot)
     steps = suffixes.get("n_action_steps")
     if steps is not None and policy is not None:
         if not isinstance(policy, ChunkDriver):
@@ -85,7 +86,9 @@ def _server(url: str, allowed: Collection[str], suffixes: Mapping[str, str]) -> 
     return server
 
 
-def _local(name: str, allowed: Collection[str], suffixes: Mapping[str, str]) -> Actor | None:
+def _local(
+    name: str, allowed: Collection[str], suffixes: Mapping[str, str], robot: str | None
+) -> Actor | None:
     for key in ("trained_on", "checkpoint_sha256"):
         if key in suffixes:
             raise InputError(
@@ -95,7 +98,7 @@ def _local(name: str, allowed: Collection[str], suffixes: Mapping[str, str]) -> 
         return None
     is_folder = name != "" and user_path(name).is_dir()
     if is_folder or is_hub_id(name):
-        return Checkpoint(name, allowed)
+        return checkpoint_for(name, robot, allowed)
     match = function.NAME.fullmatch(name)
     if match:
         return function.import_policy(match["source"], match["name"], allowed)
@@ -113,4 +116,4 @@ def resolve(name: str, env: DriverContext, agent: str) -> Actor | None:
     Returns:
         The driver, or None if the name is not one of a policy.
     """
-    return policy_named(name)
+    return policy_named(name, robot=agent)

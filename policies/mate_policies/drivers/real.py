@@ -34,6 +34,11 @@ class RealPolicy:
             raise InputError(
                 f"A real robot takes a checkpoint, module:function or a server's URL, not {name!r}."
             )
+        if driver.has_team:
+            raise InputError(
+                f"{name} drives a team, and a real robot takes the checkpoint of one robot. "
+                "A team's folder has one for each, unless it is a centralised policy."
+            )
         self.driver = driver
         self.every = driver.use_whole_chunks()
         if n_action_steps is not None:

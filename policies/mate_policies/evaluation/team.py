@@ -11,7 +11,7 @@ from mate_envs.base.options import plain, whole_number
 from mate_envs.drivers.interface import SENSING, Driver, DriverLike
 from mate_envs.drivers.names import resolve_driver
 from mate_envs.envs.parallel import TeamEnv
-from mate_envs.envs.view import driven_by_caller
+from mate_envs.envs.view import ALL, driven_by_caller
 from mate_envs.observations.config import OBS_MODES, image_shape
 from mate_envs.tasks.registry import find_task
 from mate_policies.contract import Contract
@@ -33,7 +33,8 @@ class Setup:
     Attributes:
         task: The task's name.
         policy: The policy to score.
-        agent: Its robot, or `"all"`. None means the one that it was trained for, or the default.
+        agent: Its robot, or `"all"`. None means the one that it was trained for, all robots
+            for a team without a `partner`, or else the task's default.
         partner: The driver of all the other robots, or a mapping by robot.
         options: The environment's options. Those that say what is observed, and how often, apply
             to the policy.
@@ -53,9 +54,9 @@ class Setup:
     cycle_hz: int | None = None
     is_rival: bool = False
 
-    def make_policy(self) -> Actor | str:
-        """Returns the policy as a driver, or the name of a driver that the environment knows."""
-        policy = _make(self.policy, self.allow)
+    def make_policy(self, robot: str | None = None) -> Actor | str:
+        """Returns the policy as a driver of `robot`, or a name that the environment knows."""
+        policy = _make(self.policy, self.allow, robot)
         if isinstance(policy, ChunkDriver):
             policy.set_action_steps(self.n_action_steps)
         return policy
@@ -127,16 +128,14 @@ def make_team(setup: Setup, env: TeamEnv, policy: Actor | str) -> Team:
     Returns:
         The team, with its networks loaded.
     """
-    contract = _contract_of(policy)
-    trained_agent = contract.agent if contract else None
-    agent = setup.agent or trained_agent or env.task.default_agent
+    agent = setup.agent or _trained_agent(setup, policy) or env.task.default_agent
     scored_robots = driven_by_caller(env.task, agent, setup.partner)
     other_robots = [robot for robot in env.possible_agents if robot not in scored_robots]
 
     policies = _make_partners(setup, other_robots)
-    policies[scored_robots[0]] = policy
-    for robot in scored_robots[1:]:
-        policies[robot] = setup.make_policy()
+    for robot in scored_robots:
+        is_made = robot == scored_robots[0] and not _has_team(policy)
+        policies[robot] = policy if is_made else setup.make_policy(robot)
     object_ids = [id(each) for each in policies.values() if is_actor(each)]
     if len(set(object_ids)) < len(object_ids):
         raise InputError(
@@ -154,15 +153,26 @@ def make_team(setup: Setup, env: TeamEnv, policy: Actor | str) -> Team:
     return Team(agent, drivers)
 
 
+def _trained_agent(setup: Setup, policy: Actor | str) -> str | None:
+    if _has_team(policy):
+        return ALL if setup.partner == "expert" else None
+    contract = _contract_of(policy)
+    return contract.agent if contract else None
+
+
+def _has_team(policy: Actor | str) -> bool:
+    return isinstance(policy, ChunkDriver) and policy.has_team
+
+
 def _contract_of(policy: Actor | str) -> Contract | None:
     return policy.contract if isinstance(policy, ChunkDriver) else None
 
 
-def _make(policy: Policy, allow: Collection[str]) -> Actor | str:
+def _make(policy: Policy, allow: Collection[str], robot: str | None) -> Actor | str:
     if is_actor(policy) or callable(policy):
         return as_driver(policy, allow)
     name = str(policy)
-    return policy_named(name, allow) or name
+    return policy_named(name, allow, robot) or name
 
 
 def _make_partners(setup: Setup, robots: list[str]) -> dict[str, Actor | str]:
@@ -173,7 +183,7 @@ def _make_partners(setup: Setup, robots: list[str]) -> dict[str, Actor | str]:
     unknown_robots = [robot for robot in partners if robot not in robots]
     if unknown_robots:
         raise unknown("robot to partner", unknown_robots[0], robots)
-    return {robot: _make(partners.get(robot, "expert"), setup.allow) for robot in robots}
+    return {robot: _make(partners.get(robot, "expert"), setup.allow, robot) for robot in robots}
 
 
 def _apply_options(driver: Driver, options: Mapping[str, object], is_scored: bool) -> None:

@@ -1,1 +1,1 @@
-"""From a task's experts to a keypoint policy: the stages of `mate train robust-pixels`."""
+"""From a task and its experts to trained policies, in stages that resume."""

@@ -44,6 +44,7 @@ class Stages:
 
     def __init__(self, folder: Path, settings: dict[str, JsonObject]) -> None:
         self.folder = folder
+        self.log: logging.Handler = logging.NullHandler()
         earlier = _read_records(folder)
         self._records: dict[str, _StageRecord] = {}
         so_far: JsonObject = {}
@@ -75,15 +76,16 @@ class Stages:
         return self._records[name]["done"]
 
     @contextmanager
-    def logging_to_file(self) -> Iterator[logging.Handler]:
-        """Yields the handler that appends to the run's log during the block."""
+    def logging_to_file(self) -> Iterator[None]:
+        """Yields nothing. During the block, `log` appends to the run's log file."""
         self._write_records()
         handler = logging.FileHandler(self.folder / LOG_FILE, encoding="utf-8")
         handler.setLevel(logging.INFO)  # LeRobot lets every library's debugging lines through
         handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
         LOGGER.addHandler(handler)
+        self.log = handler
         try:
-            yield handler
+            yield
         finally:
             LOGGER.removeHandler(handler)
             handler.close()

@@ -1,7 +1,5 @@
 """Relative actions and statistics for LeRobot's GR00T, which normalises in steps of its own."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import torch
 from lerobot.configs import PreTrainedConfig
@@ -10,7 +8,8 @@ from lerobot.processor import PolicyProcessorPipeline
 from mate_data.datasets.quantiles import Statistics, widened
 from mate_data.datasets.tables import ACTION, STATE, Tables
 from mate_envs.base.arrays import Array
-from mate_policies.plugin.normalising import RelativeChunks
+from mate_envs.base.errors import InputError
+from mate_policies.plugin.normalising import RelativeChunks, state_order
 
 
 def is_groot(policy: PreTrainedConfig) -> bool:
@@ -18,14 +17,21 @@ def is_groot(policy: PreTrainedConfig) -> bool:
     return bool(policy.type == "groot")
 
 
-def make_relative(policy: PreTrainedConfig, names: Sequence[str], is_relative: Array) -> None:
+def make_relative(policy: PreTrainedConfig, tables: Tables, is_relative: Array) -> None:
     """Sets GR00T's own options for relative actions.
 
     Args:
         policy: Its configuration.
-        names: The name of each action entry.
+        tables: The dataset, which names its entries.
         is_relative: A boolean for each action entry.
     """
+    order = state_order(tables, is_relative)
+    if order != sorted(order):
+        raise InputError(
+            f"GR00T needs each relative action at its own index in {STATE}. "
+            "To train with absolute actions, give '--mate.relative_actions=[]'."
+        )
+    names = tables.names(ACTION)
     policy.use_relative_actions = True
     policy.relative_exclude_joints = [
         name for name, relative in zip(names, is_relative, strict=True) if not relative

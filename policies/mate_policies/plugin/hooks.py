@@ -149,7 +149,7 @@ class Hooks:
             tables = self._local_tables("relative_actions")
             is_relative = normalising.relative_entries(tables, self._extras.relative_actions)
             if groot.is_groot(policy):
-                groot.make_relative(policy, tables.names(ACTION), is_relative)
+                groot.make_relative(policy, tables, is_relative)
             else:
                 offsets = policy.action_delta_indices or [0]
                 statistics[ACTION] |= normalising.relative_statistics(tables, is_relative, offsets)
@@ -189,8 +189,7 @@ class Hooks:
         if self._extras.relative_actions:
             tables = self._local_tables("relative_actions")
             is_relative = normalising.relative_entries(tables, self._extras.relative_actions)
-            names = tables.names(ACTION)
-            normalising.add_relative_steps(preprocessor, postprocessor, names, is_relative)
+            normalising.add_relative_steps(preprocessor, postprocessor, tables, is_relative)
             return preprocessor, postprocessor
 
         has_own_option = getattr(policy_cfg, "use_relative_actions", False)

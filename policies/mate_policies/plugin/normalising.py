@@ -2,16 +2,22 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from lerobot.configs import PipelineFeatureType, PolicyFeature
 from lerobot.processor import (
     AbsoluteActionsProcessorStep,
     NormalizerProcessorStep,
+    ObservationProcessorStep,
     PolicyProcessorPipeline,
     ProcessorStep,
+    ProcessorStepRegistry,
     RelativeActionsProcessorStep,
     UnnormalizerProcessorStep,
 )
+from torch import Tensor
+from typing_extensions import override
 
 from mate_data.datasets.quantiles import QUANTILE_RANGES, Statistics, widened
 from mate_data.datasets.tables import ACTION, ENVIRONMENT, STATE, Tables
@@ -21,6 +27,7 @@ from mate_envs.base.errors import InputError
 
 #: A policy's preprocessor and postprocessor.
 Processors = tuple[PolicyProcessorPipeline, PolicyProcessorPipeline]
+_Features = dict[PipelineFeatureType, dict[str, PolicyFeature]]
 
 #: The statistics of a larger dataset come from evenly spaced windows.
 _MAX_WINDOWS = 50_000
@@ -40,7 +47,7 @@ def relative_entries(tables: Tables, words: Sequence[str]) -> Array:
         A boolean for each action entry.
 
     Raises:
-        InputError: A word is in no name, or the state has something else at an entry's index.
+        InputError: A word is in no name, or the state has no entry of an action's name.
     """
     actions = tables.names(ACTION)
     states = tables.names(STATE)
@@ -52,12 +59,57 @@ def relative_entries(tables: Tables, words: Sequence[str]) -> Array:
             )
     is_relative = np.array([any(word in name for word in words) for name in actions])
     for index in np.flatnonzero(is_relative):
-        if len(states) < len(actions) or states[index] != actions[index]:
+        if len(states) < len(actions) or actions[index] not in states:
             raise InputError(
-                f"{actions[index]} cannot be relative: {STATE} does not have it at index {index}. "
+                f"{actions[index]} cannot be relative: {STATE} does not have it. "
                 "To train with absolute actions, give '--mate.relative_actions=[]'."
             )
     return is_relative
+
+
+def state_order(tables: Tables, is_relative: Array) -> list[int]:
+    """Orders the state so that each relative action has its measurement at its own index.
+
+    In one robot's export, it has that order already. With all robots side by side, it has not.
+
+    Args:
+        tables: The dataset, which names its entries.
+        is_relative: A boolean for each action entry.
+
+    Returns:
+        The index in the state of each entry of the ordered state.
+    """
+    actions = tables.names(ACTION)
+    states = tables.names(STATE)
+    order = list(range(len(states)))
+    for index in np.flatnonzero(is_relative):
+        place = order.index(states.index(actions[index]))
+        order[index], order[place] = order[place], order[index]
+    return order
+
+
+@ProcessorStepRegistry.register("mate_reorder_state")
+@dataclass
+class ReorderState(ObservationProcessorStep):
+    """Changes the order of the state's entries.
+
+    Attributes:
+        order: The old index of each entry.
+    """
+
+    order: list[int]
+
+    @override
+    def observation(self, observation: dict[str, Tensor]) -> dict[str, Tensor]:
+        return observation | {STATE: observation[STATE][..., self.order]}
+
+    @override
+    def get_config(self) -> dict[str, list[int]]:
+        return {"order": self.order}
+
+    @override
+    def transform_features(self, features: _Features) -> _Features:
+        return features
 
 
 class RelativeChunks:
@@ -73,7 +125,8 @@ class RelativeChunks:
         self._actions = columns[ACTION]
         recording = Recording.checked(self._actions, episode=columns["episode_index"])
         self._last_frames = recording.last_frames()
-        self._origins = columns[STATE][:, : len(is_relative)] * is_relative
+        order = state_order(tables, is_relative)
+        self._origins = columns[STATE][:, order[: len(is_relative)]] * is_relative
 
     def __len__(self) -> int:
         return len(self._actions)
@@ -147,7 +200,7 @@ def has_relative_step(preprocessor: PolicyProcessorPipeline) -> bool:
 def add_relative_steps(
     preprocessor: PolicyProcessorPipeline,
     postprocessor: PolicyProcessorPipeline,
-    names: Sequence[str],
+    tables: Tables,
     is_relative: Array,
 ) -> None:
     """Makes a policy's actions relative, unless it comes from a checkpoint in which they are.
@@ -155,17 +208,23 @@ def add_relative_steps(
     Args:
         preprocessor: Gets a step that subtracts the state, before it normalises.
         postprocessor: Gets a step that adds the state, after it has undone the normalising.
-        names: The name of each action entry.
+        tables: The dataset, which names its entries.
         is_relative: A boolean for each action entry.
     """
     if has_relative_step(preprocessor):
         return
+    names = tables.names(ACTION)
     absolute = [name for name, relative in zip(names, is_relative, strict=True) if not relative]
     subtract = RelativeActionsProcessorStep(True, absolute, list(names))
     add = AbsoluteActionsProcessorStep(True, subtract)
 
     _remove_steps(preprocessor, RelativeActionsProcessorStep)
-    preprocessor.steps.insert(_index_of(preprocessor, NormalizerProcessorStep), subtract)
+    steps: list[ProcessorStep] = [subtract]
+    order = state_order(tables, is_relative)
+    if order != sorted(order):  # LeRobot's step subtracts by index
+        steps = [ReorderState(order), subtract, ReorderState(np.argsort(order).tolist())]
+    place = _index_of(preprocessor, NormalizerProcessorStep)
+    preprocessor.steps[place:place] = steps
     _remove_steps(postprocessor, AbsoluteActionsProcessorStep)
     postprocessor.steps.insert(_index_of(postprocessor, UnnormalizerProcessorStep) + 1, add)
 

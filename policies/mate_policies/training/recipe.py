@@ -28,7 +28,8 @@ EXTRAS_TABLE = "mate"
 #: `mate train` takes this in place of a recipe.
 WALKER = "walker"
 #: LeRobot takes each of these tables as one value.
-_WHOLE_TABLES = ("rename_map", "normalization_mapping", "options")
+_WHOLE_TABLES = ("rename_map", "normalization_mapping", "options", "learner", "partner")
+_PIPELINE_KEYS = ("demonstrations.", "agent")
 _EXTRAS_PREFIX = f"{EXTRAS_TABLE}."
 
 
@@ -64,8 +65,18 @@ def read_recipe(recipe: str) -> dict[str, Json]:
 
 
 def is_pipeline(recipe: Settings) -> bool:
-    """Whether the `recipe` makes its own data from a task, and so takes no dataset."""
-    return any(key.startswith("demonstrations.") for key in recipe)
+    """Whether the `recipe` can make its own data from a task."""
+    return any(key.startswith(_PIPELINE_KEYS) for key in recipe)
+
+
+def has_detector(recipe: Settings) -> bool:
+    """Whether the `recipe` trains a keypoint detector, for which it must make its own data."""
+    return recipe.get("policy.type") == "mate_keypoint"
+
+
+def without_pipeline(recipe: Settings) -> dict[str, Json]:
+    """Returns the settings of the `recipe` that apply to a dataset that exists already."""
+    return {key: value for key, value in recipe.items() if not key.startswith(_PIPELINE_KEYS)}
 
 
 def section_of(settings: Settings, prefix: str) -> dict[str, Json]:

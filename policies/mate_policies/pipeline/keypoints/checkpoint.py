@@ -17,14 +17,13 @@ from mate_policies.drivers.checkpoint import Checkpoint
 from mate_policies.perception.detector import Detector
 from mate_policies.perception.images import check_same_keypoints
 from mate_policies.perception.rooms import PARTNER_LOOKS
-from mate_policies.pipeline.plan import Plan
+from mate_policies.pipeline.keypoints.plan import KeypointPlan
+from mate_policies.pipeline.work import WEIGHTS, finished_model
 from mate_policies.plugin.checkpoint_paths import hide_paths_of_policy
 from mate_policies.plugin.keypoint.modeling_keypoint import MateKeypointPolicy
 
-_WEIGHTS = "model.safetensors"
 
-
-def _detector_to_tune(plan: Plan, start: Path) -> Detector:
+def _detector_to_tune(plan: KeypointPlan, start: Path) -> Detector:
     """Returns the detector of the checkpoint `start`, if its controller suits the `plan`."""
     checkpoint = Checkpoint(start)
     detector = checkpoint.detector()
@@ -42,7 +41,7 @@ def _detector_to_tune(plan: Plan, start: Path) -> Detector:
     return detector
 
 
-def first_detector(plan: Plan, names: list[str]) -> Detector:
+def first_detector(plan: KeypointPlan, names: list[str]) -> Detector:
     """Returns the detector of the keypoints `names`, as the `plan`'s training begins with it."""
     torch.manual_seed(plan.seed)
     if plan.start:
@@ -57,7 +56,9 @@ def first_detector(plan: Plan, names: list[str]) -> Detector:
     return detector
 
 
-def write_checkpoint(folder: Path, controller: Path, detector: Detector, plan: Plan) -> None:
+def write_checkpoint(
+    folder: Path, controller: Path, detector: Detector, plan: KeypointPlan
+) -> None:
     """Write the finished policy.
 
     Args:
@@ -74,7 +75,7 @@ def write_checkpoint(folder: Path, controller: Path, detector: Detector, plan: P
     config.pretrained_path = None
     policy = MateKeypointPolicy(config)
     detector_weights = detector.state_dict(prefix="detector.")
-    policy.load_state_dict(load_file(controller / _WEIGHTS) | detector_weights)
+    policy.load_state_dict(load_file(controller / WEIGHTS) | detector_weights)
 
     contract = Contract.of_checkpoint(controller)
     own_looks = [viewer.own_look.text()] if viewer.own_look else []
@@ -87,13 +88,10 @@ def write_checkpoint(folder: Path, controller: Path, detector: Detector, plan: P
         looks=sorted({*contract.looks, PLAIN, RANDOM, *own_looks}),
     )
 
-    unfinished = folder.with_name(f".{folder.name}.unfinished")
-    for old in (unfinished, folder):
-        shutil.rmtree(old, ignore_errors=True)
-    unfinished.mkdir(parents=True)
-    for file in [*controller.glob("policy_*processor*"), *controller.glob("train_config.json")]:
-        shutil.copyfile(file, unfinished / file.name)
-    policy.save_pretrained(unfinished)
-    hide_paths_of_policy(unfinished)
-    contract.write(unfinished)
-    unfinished.rename(folder)
+    with finished_model(folder, plan) as unfinished:
+        for pattern in ("policy_*processor*", "train_config.json"):
+            for file in controller.glob(pattern):
+                shutil.copyfile(file, unfinished / file.name)
+        policy.save_pretrained(unfinished)
+        hide_paths_of_policy(unfinished)
+        contract.write(unfinished)

@@ -1,27 +1,22 @@
-"""Refuses a plan that would fail only after its first stages have taken their time."""
+"""Refuses a keypoint plan that would fail only after its first stages have taken their time."""
 
 from contextlib import closing
-from pathlib import Path
 
 from mate_data.exports.keypoints import keypoint_names
-from mate_data.exports.to_lerobot import check_loadable
 from mate_envs.base.errors import InputError, SetupError
 from mate_envs.base.json_types import JsonObject
 from mate_envs.envs.parallel import TeamEnv
 from mate_envs.rendering import kinds
 from mate_envs.rendering.classic.opengl import INSTALL_HINT
 from mate_policies.perception.images import check_same_keypoints
-from mate_policies.pipeline.checkpoint import first_detector
-from mate_policies.pipeline.plan import Plan
-from mate_policies.training.run import check_without_dataset
+from mate_policies.pipeline.keypoints.checkpoint import first_detector
+from mate_policies.pipeline.keypoints.plan import KeypointPlan
 
 
-def check(plan: Plan, out: Path) -> None:
-    """Check the `plan` against this machine, its task, and the run's folder `out`."""
+def check_keypoints(plan: KeypointPlan) -> None:
+    """Check the `plan` against this machine and its task."""
     if kinds.rendering(fine=False) == kinds.RAY_CASTING:
         raise SetupError(f"Rooms have textures, which need OpenGL. {INSTALL_HINT}")
-    check_loadable(out.resolve())
-    check_without_dataset(plan.controller)
 
     names = _keypoint_names(plan, {})
     first_detector(plan, names)
@@ -35,7 +30,7 @@ def check(plan: Plan, out: Path) -> None:
             ) from error
 
 
-def _keypoint_names(plan: Plan, varied: JsonObject) -> list[str]:
+def _keypoint_names(plan: KeypointPlan, varied: JsonObject) -> list[str]:
     options = {**varied, **plan.options, "control_hz": plan.demonstrations.control_hz}
     with closing(TeamEnv(plan.entry.id, **options)) as env:
         env.begin(seed=0)
