@@ -46,7 +46,16 @@ def eais(
     policy: Annotated[
         str | None, typer.Option(help="Take n_action_steps from this recipe or checkpoint.")
     ] = None,
-    episode: Annotated[int, typer.Option(help="The episode to plot.")] = 0,
+    action: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="A column of actions with a name of its own."),
+    ] = None,
+    state: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="The same for the robot's state.")
+    ] = None,
+    episode: Annotated[
+        int | None, typer.Option(help="The episode to plot. By default, the first.")
+    ] = None,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE.png", help="By default, beside the weights.")
     ] = None,
@@ -70,7 +79,7 @@ def eais(
         n_action_steps = _action_steps_of(policy)
     if n_action_steps is None:
         n_action_steps = max(1, round(_DEFAULT_PREFIX_S * tables.fps))
-    source = DatasetWeights(tables, n_action_steps)
+    source = DatasetWeights(tables, n_action_steps, action or (), state or ())
 
     if check:
         stored = source.stored()
@@ -79,10 +88,13 @@ def eais(
         _say_result(source, stored, None, as_json)
         return
 
+    if episode is None:
+        episode = int(source.episodes[0])
     frames = source.episodes == episode
     if not frames.any():
         raise InputError(
-            f"{dataset} has no episode {episode}. Its last is {source.episodes.max()}."
+            f"{dataset} has no episode {episode}. "
+            f"Its numbers go from {source.episodes.min()} to {source.episodes.max()}."
         )
     if source.is_users_own() and not overwrite:
         raise InputError(
@@ -100,11 +112,11 @@ def eais(
         overwrite=overwrite or is_earlier_plot,
     )
     source.store(weights)
-    _say_result(source, weights.product, plot_path, as_json)
+    _say_result(source, weights.product, plot_path, as_json, weights.doubt)
 
 
 def _say_result(
-    source: "DatasetWeights", weights: Array, plot_path: Path | None, as_json: bool
+    source: "DatasetWeights", weights: Array, plot_path: Path | None, as_json: bool, doubt: str = ""
 ) -> None:
     """Print the figures. Without `plot_path`, the weights were only checked."""
     from mate_data.eais.weights import effective_sample_size
@@ -121,6 +133,7 @@ def _say_result(
         }
         if plot_path:
             result["plot"] = str(plot_path)
+            result["doubt"] = doubt
         say_json(result)
         return
     columns = ", ".join(source.keys)

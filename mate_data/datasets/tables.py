@@ -45,6 +45,8 @@ def entry_names(features: Mapping[str, Feature], key: str) -> list[str]:
     names = features.get(key, {}).get("names") or []
     if isinstance(names, dict) and all(isinstance(group, list) for group in names.values()):
         return [name for group in names.values() for name in group]
+    if names and all(isinstance(group, list) for group in names):  # as in Unitree's datasets
+        return [name for group in names for name in group]
     return list(names)
 
 
@@ -94,19 +96,36 @@ class Tables:
         """Returns the names of the entries of the vector `key`. Empty if the dataset has none."""
         return entry_names(self.features, key)
 
-    def table(self, keys: Sequence[str]) -> pa.Table:
-        """Returns the columns `keys` and the column `index`, in the order of the frames."""
-        missing = [key for key in keys if key not in self.features]
-        if missing:
-            raise InputError(f"{self.root} has no column {missing[0]}.")
+    def _files(self) -> list[Path]:
         files = sorted(self.root.glob("data/*/*.parquet"))
         if not files:
             raise InputError(f"{self.root} holds no frames: its data folder has no Parquet files.")
-        columns = list(dict.fromkeys(["index", *keys]))
-        parts = [_read_columns(file, columns) for file in files]
+        return files
+
+    def has_column(self, key: str) -> bool:
+        """Whether the frames have the column `key`. Some datasets do not list all in `features`."""
+        return key in _read_columns(self._files()[0], None).column_names
+
+    def table(self, keys: Sequence[str]) -> pa.Table:
+        """Returns the columns `keys` and the column `index`, in the order of the frames.
+
+        If no `index` tells all frames apart, they are numbered in the order of the files.
+        """
+        missing = [key for key in keys if key not in self.features and not self.has_column(key)]
+        if missing:
+            raise InputError(f"{self.root} has no column {missing[0]}.")
+        has_index = self.has_column("index")
+        columns = list(dict.fromkeys(["index", *keys] if has_index else keys))
+        parts = [_read_columns(file, columns) for file in self._files()]
         table = pa.concat_tables(parts, promote_options="permissive")
-        is_sorted = (np.diff(table["index"].to_numpy()) > 0).all()
-        return table if is_sorted else table.sort_by("index")
+        if has_index:
+            index = as_array(table["index"])[:, 0] if len(table) else np.zeros(0)
+            if (np.diff(index) > 0).all():
+                return table
+            if len(np.unique(index)) == len(index):
+                return table.take(np.argsort(index))
+            table = table.drop_columns("index")
+        return table.add_column(0, "index", pa.array(np.arange(len(table))))
 
     def arrays(self, keys: Sequence[str]) -> dict[str, Array]:
         """Returns the columns `keys` and the column `index`, each with shape (frames, numbers)."""
@@ -158,9 +177,20 @@ def read_table(path: Path, columns: list[str] | None = None) -> pa.Table:
         return pq.ParquetFile(file).read(columns)
 
 
-def _read_columns(file: Path, columns: list[str]) -> pa.Table:
+def _read_columns(file: Path, columns: list[str] | None) -> pa.Table:
+    """With None, the table has all columns but no rows."""
     try:
-        return pq.read_table(file, columns=columns)
+        with file.open("rb") as opened:
+            parquet = pq.ParquetFile(opened)
+            schema = parquet.schema_arrow
+            if columns is None:
+                return schema.empty_table()
+            missing = [key for key in columns if key not in schema.names]
+            if missing:
+                raise InputError(
+                    f"{file} has no column {missing[0]}. If it is no part of the dataset, move it."
+                )
+            return parquet.read(columns)
     except pa.ArrowException as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"{file} cannot be read: {reason}") from error

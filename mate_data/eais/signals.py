@@ -1,25 +1,45 @@
 """Measures what happens in each window's executed prefix, in units taken from the dataset."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from mate_data.eais.entries import Entries, sums_before
 from mate_data.eais.recording import Recording
 from mate_envs.base.arrays import Array
 
-#: An entry's gain is autocorrelation(lag) ** power / standard deviation.
-_AUTOCORRELATION_LAG_S = 0.5
-_AUTOCORRELATION_POWER = 4
-#: From this correlation on, a state entry counts as the measurement of an action entry.
-_MEASURED_CORRELATION = 0.9
-#: An entry is two-valued if, in 85% of the frames, it lies in the outer tenth of its range.
-_NEAR_END = 0.1
-_TWO_VALUED_SHARE = 0.85
-#: The unit of a kind of motion is 0.25 times its 90th percentile over the dataset.
-_UNIT_SHARE = 0.25
+#: Motion counts from the dataset's 10th percentile on, since real robots are never quite still.
+_STILL_QUANTILE = 0.1
 _BUSY_QUANTILE = 0.9
-#: A smaller standard deviation, relative to the entry's size, is only rounding.
-_LEAST_SPREAD = 1e-5
+#: More than this share of the 90th percentile is motion, however seldom the robot moves less.
+_HIGHEST_STILL_SHARE = 0.3
+#: A quarter of the way from still to busy counts as 1, but at least twice the motion of still.
+_UNIT_SHARE = 0.25
+#: If even the 10th percentile is this share of the 90th, no window stands out as idle.
+_ALIKE_SHARE = 0.5
+
+
+class Unit(NamedTuple):
+    """The scale of one kind of motion: up to `still` it is 0, and `size` more is 1."""
+
+    still: float = 0.0
+    size: float = 1.0
+
+    @classmethod
+    def of(cls, motion: Array) -> "Unit":
+        """Returns the scale of a dataset with this `motion` in its windows."""
+        still, busy = np.quantile(motion, [_STILL_QUANTILE, _BUSY_QUANTILE]).tolist()
+        busy = busy or float(motion.max())  # motion is rare
+        still = min(still, _HIGHEST_STILL_SHARE * busy)
+        return cls(still, max(_UNIT_SHARE * (busy - still), still) or 1.0)
+
+    def measure(self, motion: Array) -> Array:
+        """Returns the `motion` on this scale."""
+        return np.maximum(motion - self.still, 0) / self.size
+
+
+_RAW = Unit()
 
 
 @dataclass(frozen=True)
@@ -53,30 +73,19 @@ class Scales:
 
     Attributes:
         n_action_steps: The length of the executed prefix, in frames.
-        action_gains: The factor for each entry of the action.
-        state_gains: The factor for each entry of the state.
-        object_gains: The factor for each entry of the scene.
-        is_speed: Which action entries command a speed, so that holding one is motion. They are
-            those that no state entry follows. The others are targets.
-        rest: The median of each action entry, from which a speed is measured.
-        is_two_valued: Which action entries are almost always near an end of their range.
-        middle: The middle of each action entry's range.
+        entries: What each entry is.
         own_unit: The unit of the robot's motion.
         object_unit: The unit of the scene's motion.
         action_unit: The unit of the action's size.
+        doubt: Why idle windows cannot be told from busy ones, or `""` if they can.
     """
 
     n_action_steps: int
-    action_gains: Array
-    state_gains: Array
-    object_gains: Array
-    is_speed: Array
-    rest: Array
-    is_two_valued: Array
-    middle: Array
-    own_unit: float = 1.0
-    object_unit: float = 1.0
-    action_unit: float = 1.0
+    entries: Entries
+    own_unit: Unit = _RAW
+    object_unit: Unit = _RAW
+    action_unit: Unit = _RAW
+    doubt: str = ""
 
     @classmethod
     def of(cls, recording: Recording, n_action_steps: int, fps: float) -> "Scales":
@@ -90,34 +99,15 @@ class Scales:
         Returns:
             The units.
         """
-        lag = max(1, round(_AUTOCORRELATION_LAG_S * fps))
-        later = np.minimum(np.arange(len(recording)) + lag, recording.last_frames())
-        action_gains = _gains(recording.action, later)
-
-        action = recording.action.astype(float)
-        low = action.min(axis=0)
-        high = action.max(axis=0)
-        is_near_end = np.minimum(action - low, high - action) <= _NEAR_END * (high - low)
-        is_two_valued = (is_near_end.mean(axis=0) >= _TWO_VALUED_SHARE) & (action_gains > 0)
-
-        correlation = _standardised(action).T @ _standardised(recording.state) / len(action)
-        best_correlation = np.abs(correlation).max(axis=1, initial=0)
-        without_units = cls(
-            n_action_steps=n_action_steps,
-            action_gains=action_gains,
-            state_gains=_gains(recording.state, later),
-            object_gains=_gains(recording.objects, later),
-            is_speed=(best_correlation < _MEASURED_CORRELATION) & ~is_two_valued,
-            rest=np.median(action, axis=0),
-            is_two_valued=is_two_valued,
-            middle=(low + high) / 2,
-        )
-        signals = without_units.signals(recording)
-        return replace(
-            without_units,
-            own_unit=_unit(signals.own_motion),
-            object_unit=_unit(signals.object_motion),
-            action_unit=_unit(signals.late_size),
+        entries = Entries.of(recording, fps)
+        raw = cls(n_action_steps, entries).signals(recording)
+        return cls(
+            n_action_steps,
+            entries,
+            own_unit=Unit.of(raw.own_motion),
+            object_unit=Unit.of(raw.object_motion),
+            action_unit=Unit.of(raw.late_size),
+            doubt=_doubt(entries, raw.own_motion),
         )
 
     def signals(self, recording: Recording) -> Signals:
@@ -132,63 +122,43 @@ class Scales:
         Returns:
             What happens in each window.
         """
+        entries = self.entries
         episode_end = recording.last_frames()
         first = np.arange(len(recording))
         last = np.minimum(first + self.n_action_steps - 1, episode_end)
         after = np.minimum(first + self.n_action_steps, episode_end)
 
-        action = (recording.action - self.rest) * self.action_gains
-        targets = action[:, ~self.is_speed]
-        speed_sums = _sums_before(action[:, self.is_speed])
+        action = (recording.action - entries.rest) * entries.action_gains
+        targets = action[:, ~entries.is_speed]
+        speed_sums = sums_before(action[:, entries.is_speed])
         whole_size = _action_size(targets, speed_sums, first, last)
         early_size = _action_size(targets, speed_sums, first, (first + last) // 2)
         late_size = _action_size(targets, speed_sums, (first + last + 1) // 2, last)
-        state_change = _net_change(recording.state, self.state_gains, after)
-        object_change = _net_change(recording.objects, self.object_gains, after)
+        state_change = _net_change(recording.state, entries.state_gains, after)
+        object_change = _net_change(recording.objects, entries.object_gains, after)
 
-        is_high = recording.action[:, self.is_two_valued] > self.middle[self.is_two_valued]
-        flips_before = _sums_before(np.diff(is_high, axis=0).any(axis=1))
-        events_before = _sums_before((recording.events > 0).any(axis=1))
+        is_high = recording.action[:, entries.is_two_valued] > entries.middle[entries.is_two_valued]
+        flips_before = sums_before(np.diff(is_high, axis=0).any(axis=1))
+        events_before = sums_before((recording.events > 0).any(axis=1))
         return Signals(
-            own_motion=np.hypot(whole_size, state_change) / self.own_unit,
-            object_motion=object_change / self.object_unit,
-            early_size=early_size / self.action_unit,
-            late_size=late_size / self.action_unit,
+            own_motion=self.own_unit.measure(np.hypot(whole_size, state_change)),
+            object_motion=self.object_unit.measure(object_change),
+            early_size=self.action_unit.measure(early_size),
+            late_size=self.action_unit.measure(late_size),
             has_flip=flips_before[last] > flips_before[first],
             has_event=events_before[last + 1] > events_before[first],
         )
 
 
-def _standardised(values: Array) -> Array:
-    """Each entry with mean 0 and standard deviation 1, or all zeros if it does not vary."""
-    values = values.astype(float)
-    spread = values.std(axis=0)
-    varies = spread > _LEAST_SPREAD * np.abs(values).max(axis=0, initial=0)
-    centred = np.where(varies, values - values.mean(axis=0), 0)
-    return centred / np.where(varies, spread, 1)
-
-
-def _gains(values: Array, later: Array) -> Array:
-    """One over each entry's standard deviation, and less for an entry that is mostly jitter.
-
-    Jitter forgets its value quickly: it hardly correlates with itself at the frames `later`.
-    """
-    scores = _standardised(values)
-    frames = np.flatnonzero(later > np.arange(len(later)))
-    changes = scores[later[frames]] - scores[frames]
-    mean_square_change = np.square(changes).sum(axis=0) / max(1, len(frames))
-    varies = scores.any(axis=0)
-    autocorrelation = np.where(varies, np.clip(1 - mean_square_change / 2, 0, 1), 0)
-    spread = np.where(autocorrelation > 0, values.std(axis=0, dtype=float), 1)
-    return autocorrelation**_AUTOCORRELATION_POWER / spread
-
-
-def _unit(motion: Array) -> float:
-    """How much motion counts as 1."""
-    busy = float(np.quantile(motion, _BUSY_QUANTILE))
-    if busy == 0:  # motion is rare
-        busy = float(motion.max())
-    return _UNIT_SHARE * busy or 1.0
+def _doubt(entries: Entries, own_motion: Array) -> str:
+    still, busy = np.quantile(own_motion, [_STILL_QUANTILE, _BUSY_QUANTILE])
+    if not own_motion.any():
+        return "the robot never moves"
+    if entries.is_only_jitter:
+        return "no entry keeps its value for half a second, so all motion looks like jitter"
+    if still > _ALIKE_SHARE * busy:
+        return f"its stillest windows move {still / busy:.0%} as much as its busiest"
+    return ""
 
 
 def _action_size(targets: Array, speed_sums: Array, start: Array, end: Array) -> Array:
@@ -209,9 +179,3 @@ def _net_change(values: Array, gains: Array, after: Array) -> Array:
 
 def _length(vectors: Array) -> Array:
     return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-
-
-def _sums_before(values: Array) -> Array:
-    """Entry t is the sum of the values before frame t, so a window's sum is one subtraction."""
-    zero = np.zeros((1, *values.shape[1:]))
-    return np.concatenate([zero, np.cumsum(values, axis=0, dtype=float)])

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mate_data.datasets.tables import Tables
-from mate_data.eais.columns import input_keys, recording_of
+from mate_data.eais.columns import Inputs
 from mate_data.eais.files import NOTE, is_edited, unedited_files
 from mate_data.eais.weights import Weights, check_action_steps, dataset_weights
 from mate_data.store.whole_file import written_whole
@@ -30,6 +31,9 @@ class DatasetWeights:
     Args:
         tables: The dataset.
         n_action_steps: How many actions of each chunk the policy executes.
+        action: The columns of the action. By default, those of the stored weights, or those with
+            the usual names.
+        state: The same for the state.
 
     Attributes:
         path: The file of the weights. Each `n_action_steps` has its own.
@@ -39,15 +43,42 @@ class DatasetWeights:
         recording: The frames.
     """
 
-    def __init__(self, tables: Tables, n_action_steps: int) -> None:
+    def __init__(
+        self,
+        tables: Tables,
+        n_action_steps: int,
+        action: Sequence[str] = (),
+        state: Sequence[str] = (),
+    ) -> None:
         self._tables = tables
         self.n_action_steps = n_action_steps
         self.path = _path(tables.root, n_action_steps)
-        self.keys = input_keys(tables.features)
+        stored_inputs = None if action or state else self._stored_inputs()
+        self._inputs = stored_inputs or Inputs.find(tables.features, action, state)
+        self.keys = self._inputs.all_keys()
         self._columns = tables.arrays([*self.keys, "episode_index"])
         self.index: Array = self._columns["index"][:, 0]
         self.episodes: Array = self._columns["episode_index"][:, 0]
-        self.recording = recording_of(self._columns, tables.features, self.episodes)
+        self.recording = self._inputs.recording(self._columns, tables.features, self._takes())
+
+    def _stored_inputs(self) -> Inputs | None:
+        """The columns that the stored weights came from, if the dataset still has them."""
+        features = self._tables.features
+        try:
+            with self.path.open("rb") as file:
+                note = json.loads(pq.read_schema(file).metadata[NOTE])
+            inputs = Inputs(**note["columns"]) if "columns" in note else Inputs.standard(features)
+            return inputs if inputs.action and set(inputs.all_keys()) <= features.keys() else None
+        except (OSError, LookupError, TypeError, ValueError):  # `stored` says what is wrong
+            return None
+
+    def _takes(self) -> Array:
+        """Numbers the episodes anew, since some datasets give several the same number."""
+        begins = np.diff(self.episodes, prepend=self.episodes[:1]) != 0
+        if self._tables.has_column("frame_index"):
+            frames = self._tables.arrays(["frame_index"])["frame_index"][:, 0]
+            begins[1:] |= frames[1:] < frames[:-1]
+        return np.cumsum(begins)
 
     @functools.cached_property
     def _data_sha256(self) -> str:
@@ -86,6 +117,7 @@ class DatasetWeights:
             "format": FORMAT,
             "n_action_steps": self.n_action_steps,
             "data_sha256": self._data_sha256,
+            "columns": self._inputs._asdict(),
         }
         table = pa.table(columns, metadata={NOTE: json.dumps(note)})
         with written_whole(self.path, ".parquet", overwrite=True) as file:

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,10 +34,12 @@ class Weights:
     Attributes:
         progress: From `FLOOR`, where nothing moves, to 1. Shape (frames,).
         interaction: From 1 to 5: higher at switches, changes of pace and events. Shape (frames,).
+        doubt: Why idle windows could not be told from busy ones, or `""` if they could.
     """
 
     progress: Array
     interaction: Array
+    doubt: str = ""
 
     @property
     def product(self) -> Array:
@@ -45,7 +48,7 @@ class Weights:
 
     def select(self, frames: Array) -> "Weights":
         """Returns the weights of some `frames`, given as a mask."""
-        return Weights(self.progress[frames], self.interaction[frames])
+        return Weights(self.progress[frames], self.interaction[frames], self.doubt)
 
 
 def eais_weights(
@@ -61,7 +64,7 @@ def eais_weights(
     """Compute a sampling weight for each frame of a whole dataset.
 
     A frame weighs more if something happens in the actions that a policy would execute from it.
-    The units and origins of the entries do not matter.
+    The units and origins of the entries do not matter. If it cannot tell idle from busy, it warns.
 
     Args:
         action: The actions, of shape (frames, entries).
@@ -103,10 +106,14 @@ def dataset_weights(recording: Recording, n_action_steps: int, fps: float) -> We
     stride = math.ceil(len(recording) / _SAMPLE_FRAMES)
     sample = recording.select(episode_numbers % stride == 0)
     scales = Scales.of(sample, n_action_steps, fps)
+    if scales.doubt:
+        message = f"EAIS cannot tell idle from busy in this dataset: {scales.doubt}."
+        warnings.warn(f"{message} Expect no gain over uniform sampling.", stacklevel=2)
     blocks = [window_weights(recording.select(block), scales) for block in _blocks(episode_stops)]
     return Weights(
         progress=np.concatenate([block.progress for block in blocks]),
         interaction=np.concatenate([block.interaction for block in blocks]),
+        doubt=scales.doubt,
     )
 
 

@@ -126,7 +126,8 @@ def test_idling_and_jitter_get_the_floor_and_a_grip_more_than_plain_motion():
 
 
 def test_a_dataset_in_which_nothing_happens_is_sampled_uniformly():
-    weights = eais_weights(np.full((30, 2), 0.1), np.ones((30, 4)), n_action_steps=5, fps=30)
+    with pytest.warns(UserWarning, match="the robot never moves"):
+        weights = eais_weights(np.full((30, 2), 0.1), np.ones((30, 4)), n_action_steps=5, fps=30)
     assert (set(weights), effective_sample_size(weights)) == ({FLOOR}, pytest.approx(30))
 
 

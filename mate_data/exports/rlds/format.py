@@ -10,7 +10,7 @@ import numpy as np
 from typing_extensions import override
 
 from mate_data.datasets.tables import Feature
-from mate_data.eais.columns import input_keys, recording_of
+from mate_data.eais.columns import Inputs
 from mate_data.eais.weights import dataset_weights
 from mate_data.exports.frame_format import FrameFormat, FrameSettings, LastFrame, Parts
 from mate_data.exports.frames import Frames
@@ -129,7 +129,8 @@ def _description(folder: Path, fps: int, eais_steps: int | None) -> str:
 
 def _eais_weights(sources: Sequence[Path], settings: FrameSettings, steps: int) -> list[Array]:
     """For each episode, the weight of each step."""
-    parts: dict[str, list[Array]] = {key: [] for key in input_keys(settings.features)}
+    inputs = Inputs.standard(settings.features)
+    parts: dict[str, list[Array]] = {key: [] for key in inputs.all_keys()}
     lengths = []
     for source in sources:
         record = tfrecord.decode_example(source.read_bytes())
@@ -138,7 +139,7 @@ def _eais_weights(sources: Sequence[Path], settings: FrameSettings, steps: int) 
             values.append(np.reshape(record[rlds_name(key)], (lengths[-1], -1)))
     columns = {key: np.concatenate(values) for key, values in parts.items()}
     episode_numbers = np.repeat(np.arange(len(lengths)), lengths)
-    recording = recording_of(columns, settings.features, episode_numbers)
+    recording = inputs.recording(columns, settings.features, episode_numbers)
     weights = dataset_weights(recording, steps, settings.fps).product
     return np.split(weights, np.cumsum(lengths)[:-1])
 

@@ -60,7 +60,7 @@ def checkpoint_folder(path: str | Path) -> Path:
             return folder.resolve()
     if members := members_of(user_path(path)):
         raise InputError(
-            f"{path} holds a team. Name one robot's folder in it, such as {[*members.values()][-1]}."
+            f"{path} holds a team. Name one robot's folder in it, such as {min(members)}."
         )
     raise InputError(
         f"{path} holds no LeRobot checkpoint: it has no {_CONFIG} and no checkpoints/last."
