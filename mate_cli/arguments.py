@@ -99,6 +99,18 @@ Agent = Annotated[
 PolicyAgent = Annotated[
     str | None, typer.Option(help="The policy's robot, or all. By default its own, or robot_1.")
 ]
+EvaluationSeed = Annotated[
+    int, typer.Option(help="The first evaluation seed. Tune from 1000 on, and publish from 0.")
+]
+Track = Annotated[
+    str | None,
+    typer.Option("--track", "--obs-mode", help="pixels, or state (which is privileged)."),
+]
+PolicyImageSize = Annotated[
+    str | None, typer.Option(help="The width of a 4:3 image, or HEIGHTxWIDTH.")
+]
+PolicyRate = Annotated[int | None, typer.Option(help="The policy's rate: 50, 25, 10 or 5.")]
+ActionSteps = Annotated[int | None, typer.Option(help="How many actions of a chunk are executed.")]
 
 
 def existing_store(folder: Path, use_index: bool = True) -> EpisodeStore:
@@ -120,6 +132,20 @@ def existing_store(folder: Path, use_index: bool = True) -> EpisodeStore:
 def without_none(values: Mapping[str, Json]) -> JsonObject:
     """Returns those of the options' `values` that the user gave."""
     return {name: value for name, value in values.items() if value is not None}
+
+
+def policy_observations(
+    track: str | None, cameras: str | None, size: str | None, control_hz: int | None
+) -> JsonObject:
+    """Returns the options for a policy's `track`, `cameras`, image `size` and `control_hz`."""
+    return without_none(
+        {
+            "obs_mode": track,
+            "cameras": camera_names(cameras),
+            "image_size": size and image_size(size),
+            "control_hz": control_hz,
+        }
+    )
 
 
 def named_values(pairs: list[str] | None) -> JsonObject:

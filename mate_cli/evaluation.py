@@ -15,25 +15,14 @@ def evaluate(
     task: TaskName,
     policy: Annotated[str, typer.Option(help=arguments.POLICY_HELP)],
     episodes: Annotated[int, typer.Option(help="How many evaluation seeds to run.")] = 50,
-    seed: Annotated[
-        int, typer.Option(help="The first evaluation seed. Tune from 1000 on, and publish from 0.")
-    ] = 0,
+    seed: arguments.EvaluationSeed = 0,
     agent: arguments.PolicyAgent = None,
     partner: arguments.Partners = None,
-    track: Annotated[
-        str | None,
-        typer.Option("--track", "--obs-mode", help="pixels, or state (which is privileged)."),
-    ] = None,
+    track: arguments.Track = None,
     cameras: arguments.Cameras = None,
-    image_size: Annotated[
-        str | None, typer.Option(help="The width of a 4:3 image, or HEIGHTxWIDTH.")
-    ] = None,
-    control_hz: Annotated[
-        int | None, typer.Option(help="The policy's rate: 50, 25, 10 or 5.")
-    ] = None,
-    n_action_steps: Annotated[
-        int | None, typer.Option(help="How many actions of a chunk are executed.")
-    ] = None,
+    image_size: arguments.PolicyImageSize = None,
+    control_hz: arguments.PolicyRate = None,
+    n_action_steps: arguments.ActionSteps = None,
     look: arguments.LookFlag = None,
     renderer: arguments.RendererFlag = None,
     allow: arguments.Allow = None,
@@ -55,14 +44,8 @@ def evaluate(
     """
     from mate_policies.evaluation import markdown, run  # slow to import
 
-    observation_options = {
-        "obs_mode": track,
-        "cameras": arguments.camera_names(cameras),
-        "image_size": image_size and arguments.image_size(image_size),
-        "control_hz": control_hz,
-    }
     options = with_flags(option, look=look, renderer=renderer)
-    options |= arguments.without_none(observation_options)
+    options |= arguments.policy_observations(track, cameras, image_size, control_hz)
     with progress("Evaluating") as report:
         result = run.evaluate(
             task,

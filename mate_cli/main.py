@@ -7,6 +7,7 @@ import typer
 
 from mate_cli import (
     audit,
+    benchmark,
     demo,
     deploy,
     doctor,
@@ -49,6 +50,8 @@ app.add_typer(export.app, name="export")
 app.command()(eais.eais)
 app.command(context_settings=_TAKES_ANY_FLAG)(training.train)
 app.command("eval")(evaluation.evaluate)
+app.add_typer(benchmark.app, name="benchmark")
+app.command()(benchmark.leaderboard)
 app.add_typer(teleop.app, name="teleop")
 app.add_typer(deploy.app, name="deploy")
 

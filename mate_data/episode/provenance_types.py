@@ -1,6 +1,6 @@
 """The keys of an episode's provenance, which is stored as one JSON object."""
 
-from typing import Literal, Required, TypedDict
+from typing import Any, Literal, Required, TypedDict
 
 from mate_envs.base.json_types import Json, JsonObject
 from mate_envs.scene.randomization import Randomization
@@ -81,6 +81,7 @@ class Provenance(TypedDict, total=False):
         expert_sha256: A hash of the code of that task's expert, if it drove a robot.
         partner: In a trial of a real robot or the stand-in, `"person"` or `"scripted"`.
         robot: In such a trial, the robot's settings and limits.
+        benchmark: In an episode of `mate benchmark`, its `conditions` and its `outcome`.
     """
 
     origin: Required[str]
@@ -116,3 +117,4 @@ class Provenance(TypedDict, total=False):
 
     partner: str
     robot: JsonObject
+    benchmark: dict[str, dict[str, Any]]

@@ -1,7 +1,7 @@
 """Runs the checks on one episode, or on a store, and gives each episode a verdict."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TypedDict
 
@@ -19,9 +19,10 @@ from mate_data.verification.rerun import Rerun
 from mate_data.verification.without_physics import check_labels, check_numbers, check_sensors
 from mate_envs.base.errors import MateError
 from mate_envs.sim.physics import MUJOCO
+from mate_envs.sim.simulation import Simulation
 
 #: What checking a malformed episode can raise.
-_MALFORMED = (MateError, ValueError, KeyError, IndexError, TypeError, AttributeError)
+MALFORMED = (MateError, ValueError, KeyError, IndexError, TypeError, AttributeError)
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Verdict:
         return not self.problem
 
 
-def verify(episode: JointEpisode) -> Verdict:
+def verify(episode: JointEpisode, prepare: Callable[[Simulation], None] | None = None) -> Verdict:
     """Check that an episode is what its actions really do.
 
     Lengths and numbers are checked for every episode. A simulated one is also simulated again, to
@@ -55,6 +56,7 @@ def verify(episode: JointEpisode) -> Verdict:
 
     Args:
         episode: The episode.
+        prepare: Is given the new simulation before its first tick, to attach a probe.
 
     Returns:
         The verdict. A faulty episode raises no error.
@@ -71,18 +73,22 @@ def verify(episode: JointEpisode) -> Verdict:
             return Verdict(episode.id)
     except Mismatch as mismatch:
         return Verdict(episode.id, f"{mismatch}.", mismatch.tick)
-    except _MALFORMED as error:
+    except MALFORMED as error:
         return Verdict(episode.id, f"its actions or observations cannot be read: {error}")
     scene_sha256 = hashlib.sha256(episode.scene.mjcf.encode()).hexdigest()
     if scene_sha256 != episode.provenance.get("scene_sha256"):
         return Verdict(episode.id, "its scene is not the one that its provenance names")
-    return _verify_simulated(episode)
+    return _verify_simulated(episode, prepare)
 
 
-def _verify_simulated(episode: JointEpisode) -> Verdict:
+def _verify_simulated(
+    episode: JointEpisode, prepare: Callable[[Simulation], None] | None
+) -> Verdict:
     try:
         check_unedited(episode)
         simulation = simulation_of(episode, walker_of(episode))
+        if prepare:
+            prepare(simulation)
         rerun = Rerun(episode, simulation)
         rerun.run()
         check_columns(episode, rerun)
@@ -90,7 +96,7 @@ def _verify_simulated(episode: JointEpisode) -> Verdict:
     except Mismatch as mismatch:
         problem = f"{mismatch}.{_other_physics(episode)}{_differing_versions(episode)}"
         return Verdict(episode.id, problem, mismatch.tick, rerun.worst_drift)
-    except _MALFORMED as error:
+    except MALFORMED as error:
         return Verdict(episode.id, f"it cannot be simulated: {error}{_differing_versions(episode)}")
     return Verdict(episode.id, drift=rerun.worst_drift)
 

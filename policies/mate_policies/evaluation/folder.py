@@ -18,7 +18,7 @@ from mate_envs.rendering.looks.option import PLAIN, LookConfig
 from mate_envs.rendering.options import RenderOptions
 from mate_policies.evaluation.markdown import markdown
 from mate_policies.evaluation.result import FILE, Attempt, Conditions, Result, read_result
-from mate_policies.evaluation.runner import Rollout
+from mate_policies.evaluation.rollout import Rollout
 
 #: Its first line has the conditions, and each further line one attempt.
 LOG = "attempts.jsonl"

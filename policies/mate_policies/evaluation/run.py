@@ -12,7 +12,8 @@ from mate_envs.control.walkers.finding import pinned
 from mate_envs.rendering.looks.option import look_config
 from mate_policies.evaluation.folder import LOG, Folder, open_folder
 from mate_policies.evaluation.result import FORMAT, Result, read_result
-from mate_policies.evaluation.runner import Job, Runner
+from mate_policies.evaluation.rollout import Episode
+from mate_policies.evaluation.runner import Runner
 from mate_policies.evaluation.statistics import check_comparable, compare, score
 from mate_policies.evaluation.team import Policy, Setup
 
@@ -143,11 +144,11 @@ def _run_seeds(
     missing_seeds = [seed for seed in seeds if seed not in attempts]
     report(len(attempts), len(seeds))
     if folder and folder.seed_to_repeat is not None:
-        (repeated,) = runner.run_all([Job(folder.seed_to_repeat)], executor)
+        (repeated,) = runner.run_all([Episode(folder.seed_to_repeat)], executor)
         folder.check_repeated(repeated)
 
     # A job is made only when it is due, so that recording stops once there are enough failures.
-    jobs = (Job(seed, record=needs_video()) for seed in missing_seeds)
+    jobs = (Episode(seed, record=needs_video()) for seed in missing_seeds)
     for rollout in runner.run_all(jobs, executor):
         attempts[rollout.attempt.seed] = rollout.attempt
         if folder:

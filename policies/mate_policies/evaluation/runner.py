@@ -1,28 +1,22 @@
-"""Runs one team on one seed at a time, here or on workers, and describes the conditions."""
+"""Runs jobs with one team, here or on workers, and describes the conditions."""
 
 import functools
-import hashlib
 import json
 import pickle
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import Generic, Protocol, TypeVar, cast
 
-from mate_data.episode.codec import encode
-from mate_data.episode.joint_episode import JointEpisode
 from mate_data.episode.provenance import definition_hashes, is_policy
 from mate_data.jobs.executor import Executor
-from mate_data.recording.recorder import Recorder
-from mate_envs.base.clock import TICK_HZ, TICK_S
+from mate_envs.base.clock import TICK_HZ
 from mate_envs.base.errors import InputError, MateError
-from mate_envs.base.seeds import EVALUATION_SEEDS
 from mate_envs.control.walkers.finding import name_of
 from mate_envs.drivers.experts.style import SLOPPY
 from mate_envs.drivers.group import DriverGroup
 from mate_envs.drivers.interface import SENSING
-from mate_envs.envs.parallel import TeamEnv, rollout
+from mate_envs.envs.parallel import TeamEnv
 from mate_envs.envs.view import ALL
 from mate_envs.observations.config import OBS_MODES
 from mate_envs.rendering.kinds import rendering
@@ -30,36 +24,17 @@ from mate_envs.rendering.looks.option import PLAIN
 from mate_envs.tasks.meshes import MESH_OPTION
 from mate_policies.contract_checks import check_rendering
 from mate_policies.drivers.chunks import ChunkDriver
-from mate_policies.evaluation.result import Attempt, Conditions
+from mate_policies.evaluation.result import Conditions
 from mate_policies.evaluation.team import Policy, Setup, make_team
 
-
-@dataclass(frozen=True)
-class Job:
-    """One episode to run.
-
-    Attributes:
-        seed: The number of the evaluation seed.
-        record: Whether to keep the episode if it fails.
-    """
-
-    seed: int
-    record: bool = False
+_Result = TypeVar("_Result", covariant=True)
 
 
-@dataclass(frozen=True)
-class Rollout:
-    """What one episode gave.
+class Job(Protocol[_Result]):
+    """Something to do with a `Runner`. It may be sent to a worker."""
 
-    Attributes:
-        attempt: How it ended.
-        actions_sha256: A hash of all its actions. It shows whether a policy repeats itself.
-        episode: The encoded episode, if it was recorded and failed.
-    """
-
-    attempt: Attempt
-    actions_sha256: str
-    episode: bytes | None
+    def run(self, runner: "Runner") -> _Result:
+        """Returns what the job gives with this `runner`."""
 
 
 class Runner:
@@ -71,6 +46,8 @@ class Runner:
     Attributes:
         env: The environment, which steps at every tick.
         agent: The robot that the scored policy drives, or `"all"`.
+        drivers: The drivers of all robots.
+        descriptions: What each says of itself, by robot.
     """
 
     def __init__(self, setup: Setup) -> None:
@@ -82,8 +59,8 @@ class Runner:
         self._cycle_hz = setup.cycle_hz or given_hz
         self.env = TeamEnv(setup.task, **self._setup.env_options(self._cycle_hz))
         self.agent, drivers = make_team(self._setup, self.env, policy)
-        self._group = DriverGroup(self.env, self.env.possible_agents, drivers)
-        self._descriptions = {agent: driver.describe() for agent, driver in drivers.items()}
+        self.drivers = DriverGroup(self.env, self.env.possible_agents, drivers)
+        self.descriptions = {agent: driver.describe() for agent, driver in drivers.items()}
         for agent in self._robots_with_cameras():
             driver = drivers[agent]
             if isinstance(driver, ChunkDriver):
@@ -111,34 +88,10 @@ class Runner:
         """Close the environment."""
         self.env.close()
 
-    def run(self, job: Job) -> Rollout:
-        """Returns what the episode of one `job` gave. It runs in this process."""
-        env = self.env
-        episodes: list[JointEpisode] = []
-        digest = hashlib.sha256()
-        with ExitStack() as exits:
-            if job.record:
-                name = f"seed-{job.seed}"
-                recorder = Recorder(env, self._descriptions, lambda: name, episodes.append)
-                exits.enter_context(closing(recorder))
-            for _ in rollout(env, self._group, EVALUATION_SEEDS[job.seed]):
-                for action in self._group.actions.values():
-                    digest.update(action.tobytes())
-        info = env.info()
-        attempt = Attempt(
-            seed=job.seed,
-            success=info["is_success"],
-            milestone=info["milestone"],
-            failure=info["failure"],
-            seconds=round(env.simulation.tick * TICK_S, 2),
-        )
-        episode = encode(episodes[0]) if job.record and not attempt.success else None
-        return Rollout(attempt, digest.hexdigest(), episode)
-
-    def run_all(self, jobs: Iterable[Job], executor: Executor) -> Iterator[Rollout]:
-        """Returns the rollouts of `jobs` in their order, as the `executor` finishes them."""
+    def run_all(self, jobs: Iterable[Job[_Result]], executor: Executor) -> Iterator[_Result]:
+        """Returns the results of `jobs` in their order, as the `executor` finishes them."""
         if executor.is_here:
-            return map(self.run, jobs)
+            return (job.run(self) for job in jobs)
         setup = self._setup
         if solids := self.env.config.options.get(MESH_OPTION):  # a worker may lack their files
             setup = replace(setup, options={**setup.options, MESH_OPTION: solids})
@@ -176,7 +129,7 @@ class Runner:
             "walker_sha256": env.walker_sha256,
             "milestone_names": [rule.name for rule in env.task.milestones],
             "look": env.look_config.record(),
-            **definition_hashes(env, self._descriptions),
+            **definition_hashes(env, self.descriptions),
         }
         if self._robots_with_cameras():
             conditions["rendering"] = rendering(env.fine_images, env.render_options.renderer)
@@ -184,14 +137,14 @@ class Runner:
         return json.loads(json.dumps(conditions, default=list))
 
     def _robots_with_cameras(self) -> list[str]:
-        configs = self._group.observation_config
+        configs = self.drivers.observation_config
         return [agent for agent, config in configs.items() if config and config.cameras]
 
     def _is_scored(self, agent: str) -> bool:
         return self.agent in (agent, ALL)
 
     def _pairing(self) -> str:
-        descriptions = self._descriptions
+        descriptions = self.descriptions
         if all(is_policy(description) for description in descriptions.values()):
             return "learned"
         partners = [descriptions[agent] for agent in descriptions if not self._is_scored(agent)]
@@ -204,8 +157,8 @@ class Runner:
     def _track(self) -> str:
         """The observation mode of the best-informed robot, leaving out expert partners."""
         modes = set()
-        for agent, driver in self._group.drivers.items():
-            if self._descriptions[agent]["kind"] != "expert":
+        for agent, driver in self.drivers.drivers.items():
+            if self.descriptions[agent]["kind"] != "expert":
                 modes.add(driver.obs_mode)
             elif self._is_scored(agent):
                 modes.add("state")  # an expert reads the true state
@@ -216,8 +169,8 @@ class Runner:
 
     def _describe(self, agent: str) -> dict[str, object]:
         """A driver's own description, with what it observes and how it acts."""
-        driver = self._group.drivers[agent]
-        config = self._group.observation_config[agent]
+        driver = self.drivers.drivers[agent]
+        config = self.drivers.observation_config[agent]
         details: dict[str, object] = {"obs_mode": driver.obs_mode, "control_hz": driver.control_hz}
         if config and config.cameras:
             details["cameras"] = config.cameras
@@ -229,20 +182,20 @@ class Runner:
             details["trained_looks"] = contract.looks
         details["n_action_steps"] = getattr(driver, "n_action_steps", None)
         known_details = {name: value for name, value in details.items() if value is not None}
-        return {**self._descriptions[agent], **known_details}
+        return {**self.descriptions[agent], **known_details}
 
 
 @dataclass(frozen=True)
-class _WorkerJob:
+class _WorkerJob(Generic[_Result]):
     #: The command's own `Setup` and `Conditions`. Like every job, they come from no file.
     pickled: bytes
     #: A worker keeps its networks for as long as this stays the same.
     run_id: str
-    job: Job
+    job: Job[_Result]
 
 
-def _run_on_worker(work: _WorkerJob) -> Rollout:
-    return _worker_runner(work.pickled, work.run_id).run(work.job)
+def _run_on_worker(work: _WorkerJob[_Result]) -> _Result:
+    return work.job.run(_worker_runner(work.pickled, work.run_id))
 
 
 @functools.lru_cache(maxsize=1)

@@ -1,0 +1,1 @@
+"""`mate benchmark`: versioned suites, results that can be checked, and the leaderboard."""

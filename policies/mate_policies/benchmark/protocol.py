@@ -1,0 +1,69 @@
+"""What a benchmark run consists of: its suites, tasks and seeds."""
+
+from dataclasses import dataclass
+from typing import TypedDict
+
+from mate_envs.base.options import whole_number
+from mate_policies.benchmark.suites import Case, Suite, cases_of
+from mate_policies.benchmark.trial import Trial
+from mate_policies.evaluation.run import MAX_SEED
+
+EPISODES = 50
+PHASE_EPISODES = 10
+#: Each episode is stored, and takes 1 to 10 MB.
+MAX_EPISODES = 10_000
+
+
+class ProtocolRecord(TypedDict):
+    """A `Protocol` as a result states it."""
+
+    suites: list[str]
+    tasks: list[str]
+    first_seed: int
+    episodes: int
+    phase_episodes: int
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """Decides which episodes a result must have.
+
+    Attributes:
+        suites: The suites.
+        tasks: The names of the tasks that replace the suites' own, if any.
+        first_seed: The first evaluation seed.
+        episodes: How many seeds each case runs.
+        phase_episodes: On how many of them each phase is also run alone.
+    """
+
+    suites: tuple[Suite, ...]
+    tasks: tuple[str, ...] = ()
+    first_seed: int = 0
+    episodes: int = EPISODES
+    phase_episodes: int = PHASE_EPISODES
+
+    def __post_init__(self) -> None:
+        whole_number("seed", self.first_seed, 0, MAX_SEED)
+        whole_number("episodes", self.episodes, 1, MAX_EPISODES)
+        whole_number("phase_episodes", self.phase_episodes, 0, MAX_EPISODES)
+
+    def cases(self) -> dict[str, Case]:
+        """Returns its cases, by id."""
+        return cases_of(self.suites, self.tasks)
+
+    def trials(self, case: Case, milestones: int) -> list[Trial]:
+        """Returns the trials of a `case` whose task has that many `milestones`."""
+        seeds = range(self.first_seed, self.first_seed + self.episodes)
+        phases = range(1, milestones) if case.has_phases else ()
+        alone = [Trial(seed, phase) for phase in phases for seed in seeds[: self.phase_episodes]]
+        return [*map(Trial, seeds), *alone]
+
+    def record(self) -> ProtocolRecord:
+        """Returns it as a result states it."""
+        return {
+            "suites": [suite.id for suite in self.suites],
+            "tasks": list(self.tasks),
+            "first_seed": self.first_seed,
+            "episodes": self.episodes,
+            "phase_episodes": self.phase_episodes,
+        }

@@ -1,0 +1,1 @@
+"""A result for people to read: in a terminal, in LaTeX, as a page, and beside others."""

@@ -1,0 +1,87 @@
+"""One recorded episode of the benchmark."""
+
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from typing import NamedTuple
+
+from mate_data.episode.codec import encode
+from mate_data.episode.joint_episode import JointEpisode
+from mate_data.episode.provenance_types import Provenance
+from mate_data.recording.recorder import Recorder
+from mate_envs.base.clock import TICK_S
+from mate_envs.base.seeds import EVALUATION_SEEDS
+from mate_policies.benchmark.contacts import Contacts, ForceLog
+from mate_policies.evaluation.result import Attempt
+from mate_policies.evaluation.runner import Runner
+
+
+@dataclass(frozen=True)
+class Outcome(Attempt):
+    """How a trial ended. It also has the fields of `Contacts`."""
+
+    collisions: int
+    contact_s: float
+    peak_force_n: float
+
+    @classmethod
+    def noted_in(cls, provenance: Provenance) -> "Outcome":
+        """Returns the outcome that `Trial.run` has noted in an episode's `provenance`."""
+        return cls(**provenance["benchmark"]["outcome"])
+
+
+class Recorded(NamedTuple):
+    """What a trial gave: the episode's file, and a hash of all its actions."""
+
+    content: bytes
+    actions_sha256: str
+
+
+@dataclass(frozen=True)
+class Trial:
+    """An episode to run.
+
+    Attributes:
+        seed: The number of the evaluation seed.
+        phase: 0 for the whole task. Otherwise the experts play until this many milestones are
+            reached, and the policy must reach the next one.
+    """
+
+    seed: int
+    phase: int = 0
+
+    @property
+    def name(self) -> str:
+        """The id of its episode."""
+        return f"phase-{self.phase}-seed-{self.seed}" if self.phase else f"seed-{self.seed}"
+
+    def outcome(self, episode: JointEpisode, contacts: Contacts) -> Outcome:
+        """Returns how this trial's `episode`, with these `contacts` between robots, has ended."""
+        milestone = int(episode.milestones[-1])
+        success = milestone > self.phase if self.phase else episode.success
+        return Outcome(
+            seed=self.seed,
+            success=success,
+            milestone=milestone,
+            failure="" if success else episode.failure,
+            seconds=round(len(episode) * TICK_S, 2),
+            **contacts._asdict(),
+        )
+
+    def run(self, runner: Runner) -> Recorded:
+        """Returns what the trial gives with the team of the `runner`."""
+        env = runner.env
+        episodes: list[JointEpisode] = []
+        with closing(Recorder(env, runner.descriptions, lambda: self.name, episodes.append)):
+            env.begin(EVALUATION_SEEDS[self.seed], {"milestone": self.phase})
+            runner.drivers.reset()
+            log = ForceLog(env.simulation)
+            while env.agents and not 0 < self.phase < env.simulation.milestone:
+                env.advance({}, runner.drivers)
+            env.simulation.set_probe(None)
+        (episode,) = episodes
+        outcome = self.outcome(episode, Contacts.of(log.forces_n))
+        episode.provenance["benchmark"] = {
+            "conditions": runner.conditions(),
+            "outcome": asdict(outcome),
+        }
+        return Recorded(encode(episode), episode.provenance["actions_sha256"])
