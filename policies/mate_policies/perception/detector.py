@@ -22,6 +22,8 @@ from mate_policies.perception.pretrained import read_weights
 
 #: The ResNet's fourth stage would quadruple the weights, and the third sees a whole small image.
 _RESNET_PARTS = ("conv1", "bn1", "relu", "maxpool", "layer1", "layer2", "layer3")
+#: These weights have one row for each keypoint.
+_BY_KEYPOINT = ("scores.weight", "scores.bias", "absent")
 _IMAGENET_MEAN = 0.45
 _IMAGENET_STD = 0.225
 _COARSE_CHANNELS = 128
@@ -97,6 +99,19 @@ class Detector(nn.Module):
             self.backbone.load_state_dict(used)
         except RuntimeError as error:
             raise InputError(f"{source} does not hold the weights of a resnet18.") from error
+
+    def begin_with(self, other: "Detector") -> None:
+        """Take the weights of an `other` detector. Keypoints that it lacks keep their own."""
+        shared = [name for name in self.names if name in other.names]
+        mine = [self.names.index(name) for name in shared]
+        theirs = [other.names.index(name) for name in shared]
+        weights = self.state_dict()
+        for name, values in other.state_dict().items():
+            if name in _BY_KEYPOINT:
+                weights[name][mine] = values[theirs]
+            else:
+                weights[name] = values
+        self.load_state_dict(weights)
 
     def freeze_first_stage(self) -> None:
         """Let training change all but the first stage, the slowest and the most general."""

@@ -19,6 +19,8 @@ class DetectorSettings:
         rooms: How many rooms are rendered for its training.
         images_per_room: A new room costs about as much as 50 images.
         backbone: A ResNet-18 on the Hub or in a safetensors file, or `""` for random weights.
+        pretrained: In place of `backbone`: a keypoint policy of any task, whose detector it
+            begins with.
         augment: Whether the images are distorted anew each time that they are used.
         steps: How many batches it trains on.
         batch_size: The images in a batch.
@@ -30,6 +32,7 @@ class DetectorSettings:
     rooms: int = 3000
     images_per_room: int = 25
     backbone: str = ""
+    pretrained: str = ""
     augment: bool = True
     steps: int = 6000
     batch_size: int = 32
@@ -43,8 +46,9 @@ class DetectorSettings:
             raise InputError(f"detector.image_size must be a multiple of 16, not {width}.")
         whole_number("detector.rooms", self.rooms, 1, _MAX_COUNT)
         whole_number("detector.images_per_room", self.images_per_room, 1, 1000)
-        if not isinstance(self.backbone, str):
-            raise InputError(f"detector.backbone must be text, not {self.backbone!r}.")
+        for name, text in (("backbone", self.backbone), ("pretrained", self.pretrained)):
+            if not isinstance(text, str):
+                raise InputError(f"detector.{name} must be text, not {text!r}.")
         flag("detector.augment", self.augment)
         whole_number("detector.steps", self.steps, 1, _MAX_COUNT)
         whole_number("detector.batch_size", self.batch_size, 2, 4096)

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from contextlib import nullcontext
 
 import torch
 from lerobot.policies import PreTrainedPolicy
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 from typing_extensions import override
 
 from mate_data.datasets.tables import ACTION, ENVIRONMENT, STATE
+from mate_policies.perception.detector import fast_precision
 from mate_policies.plugin.regressor_config import RegressorConfig
 
 #: Normalised inputs are clipped to this size.
@@ -96,8 +98,10 @@ class Regressor(PreTrainedPolicy):
 
     def _chunk(self, inputs: Tensor) -> Tensor:
         hidden = self.entry(inputs)
-        for block in self.blocks:
-            hidden = hidden + block(hidden)
+        # The inputs, the sums and the actions keep their full precision.
+        with fast_precision(inputs.device) if self.training else nullcontext():
+            for block in self.blocks:
+                hidden = hidden + block(hidden)
         return self.head(hidden).unflatten(1, (self.config.chunk_size, -1))
 
     def _vector_inputs(self, batch: dict[str, Tensor]) -> list[Tensor]:

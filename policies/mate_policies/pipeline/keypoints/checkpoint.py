@@ -47,6 +47,12 @@ def first_detector(plan: KeypointPlan, names: list[str]) -> Detector:
     if plan.start:
         detector = _detector_to_tune(plan, plan.start)
         check_same_keypoints(detector.names, names)
+    elif plan.detector.pretrained:
+        pretrained = Checkpoint(plan.detector.pretrained).detector()
+        if pretrained is None:
+            raise InputError(f"{plan.detector.pretrained} is no keypoint policy.")
+        detector = Detector(names)
+        detector.begin_with(pretrained)
     elif plan.detector.backbone:
         detector = Detector(names)
         detector.load_backbone(plan.detector.backbone)

@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 from typing_extensions import override
 
-from mate_policies.perception.detector import Detector, fast_precision
+from mate_policies.perception.detector import Detector
 from mate_policies.perception.heat_maps import Keypoints, owner_of
 from mate_policies.plugin.keypoint.configuration_keypoint import NAME, MateKeypointConfig
 from mate_policies.plugin.keypoint.sampling import TrainingKeypoints
@@ -68,13 +68,6 @@ class MateKeypointPolicy(Regressor):
         places = _PLACE_SCALE * points
         inputs = [trust * places, trust * offsets.clamp(-_PLACE_SCALE, _PLACE_SCALE), confidence]
         return [each.flatten(1) for each in inputs], 0.0
-
-    @override
-    def _chunk(self, inputs: Tensor) -> Tensor:
-        if not self.training:
-            return super()._chunk(inputs)
-        with fast_precision(inputs.device):
-            return super()._chunk(inputs).float()
 
     def _keypoints(self, batch: dict[str, Tensor]) -> Keypoints:
         if self.detector is not None:
