@@ -10,9 +10,10 @@ import mate_data
 import mate_envs
 from mate_data.recording.collect import Setting, collect
 from mate_envs.base.cache import cache_folder
+from mate_envs.base.extras import missing_lerobot
 from mate_envs.rendering.robot.meshes import light_meshes
 from mate_envs.tasks import registry
-from tests.helpers import chromium, need_page
+from tests.helpers import chromium, need, need_page
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -48,6 +49,11 @@ def own_registry(monkeypatch):
     monkeypatch.setattr(registry, "_ENTRIES", dict(registry._ENTRIES))
     monkeypatch.setattr(gymnasium.envs.registration, "registry", dict(gymnasium.registry))
     monkeypatch.setattr(registry.pettingzoo, "register", lambda *arguments, **options: None)
+
+
+@pytest.fixture(scope="session")
+def lerobot():
+    need(not missing_lerobot(), missing_lerobot())
 
 
 @pytest.fixture(scope="session")

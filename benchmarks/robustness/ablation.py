@@ -13,8 +13,9 @@ from benchmarks.robustness.printing import print_row
 from mate_policies import evaluate
 from mate_policies.perception.images import ROOMS_PER_FILE, LabelledImages, image_files
 from mate_policies.perception.training import train_detector
-from mate_policies.pipeline.checkpoint import first_detector, write_checkpoint
-from mate_policies.pipeline.plan import MODEL, make_plan
+from mate_policies.pipeline.keypoints.checkpoint import first_detector, write_checkpoint
+from mate_policies.pipeline.keypoints.plan import make_keypoint_plans
+from mate_policies.pipeline.plan import MODEL
 from mate_policies.training.recipe import read_recipe
 
 FIRST_TUNING_SEED = 1000
@@ -28,7 +29,7 @@ CHANGES = {
 
 def train(changes, run, folder):
     """Write a policy with the run's controller and a new detector."""
-    plan = make_plan(read_recipe("robust-pixels"), changes, "BottleRelay")
+    (plan,) = make_keypoint_plans(read_recipe("robust-pixels"), changes, "BottleRelay")
     files, _ = image_files(run / "images")
     images = LabelledImages(files[: plan.detector.rooms // ROOMS_PER_FILE])
     detector = first_detector(plan, images.names)

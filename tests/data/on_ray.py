@@ -69,6 +69,9 @@ def use(address):
         "eval", "BottleRelay", "--policy", "expert", "--episodes", "3", "-o", "max_cycles=50"
     )
     seen["eval"] = json.load(scoring.stdout)
+    flags = ("--task=CokeInFridge", "--episodes=1", "--phase-episodes=0", "--out=benchmark")
+    seen["benchmark"] = json.load(start("benchmark", "--policy=expert", *flags).stdout)
+    seen["check"] = json.load(start("benchmark", "check", "benchmark").stdout)
     exporting = start(
         "export",
         "lerobot",

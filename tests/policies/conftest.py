@@ -7,8 +7,6 @@ import pytest
 from mate_data.exports.to_lerobot import export_lerobot
 from mate_data.exports.view import View
 from mate_data.store.selection import Selection
-from mate_envs.base.extras import missing_lerobot
-from tests.helpers import need
 
 #: Of the foreign dataset's episodes.
 FAMILIES = ["a", "a", "b", "c", "c", "c"]
@@ -44,11 +42,6 @@ def write_foreign(root, families=FAMILIES, seed=0):
         dataset.save_episode()
     dataset.finalize()
     return root
-
-
-@pytest.fixture(scope="session")
-def lerobot():
-    need(not missing_lerobot(), missing_lerobot())
 
 
 @pytest.fixture(scope="session")

@@ -18,7 +18,7 @@ from mate_envs.robot.actions import STANDARD, WHOLE_BODY
 from mate_envs.suite.bottle_relay import bottle_relay
 from mate_policies import Checkpoint, evaluate
 from mate_policies.contract import Contract
-from mate_policies.pipeline.plan import make_plan
+from mate_policies.pipeline.keypoints.plan import make_keypoint_plans
 from mate_policies.training.recipe import read_recipe
 from tests.helpers import REFERENCE, RELEASED, mate_here
 from tests.policies.test_checkpoint import RELAY, edited
@@ -167,15 +167,19 @@ def test_an_episode_of_such_a_task_is_rebuilt_in_the_mode_that_it_had(bent_relay
 
 def test_the_robust_recipe_follows_the_mode(lerobot):
     recipe = read_recipe("robust-pixels")
-    plan = make_plan(recipe, {}, RELAY, options={"action_mode": "whole_body"})
-    wanted = plan.demonstrations.wanted(plan.entry, "robot_1", plan.options)
+    (plan,) = make_keypoint_plans(recipe, {}, RELAY, options={"action_mode": "whole_body"})
+    wanted = plan.demonstrations.wanted(plan.entry, plan.learners, plan.options)
     assert not any(setting.options["locked_waist"] for setting, _ in wanted)
-    tuning = make_plan(recipe, {}, RELAY, start=whole_body_checkpoint())
+    (tuning,) = make_keypoint_plans(recipe, {}, RELAY, start=whole_body_checkpoint())
     assert tuning.options["action_mode"] == "whole_body"
 
     with both_modes("standard", "whole_body"):
-        make_plan(recipe, {}, RELAY, options={"action_mode": "whole_body"}, start=REFERENCE)
+        make_keypoint_plans(
+            recipe, {}, RELAY, options={"action_mode": "whole_body"}, start=REFERENCE
+        )
     with pytest.raises(InputError, match="needs a walker"):
-        make_plan(recipe, {}, RELAY, options={"action_mode": "joints"})
+        make_keypoint_plans(recipe, {}, RELAY, options={"action_mode": "joints"})
     with pytest.raises(InputError, match="cannot vary it"):
-        make_plan(recipe, {"demonstrations.options": {"action_mode": ["whole_body"]}}, RELAY)
+        make_keypoint_plans(
+            recipe, {"demonstrations.options": {"action_mode": ["whole_body"]}}, RELAY
+        )

@@ -240,7 +240,7 @@ def test_episodes_vary_within_their_ranges_and_a_longer_plan_begins_with_the_sam
 
     def wanted(episodes):
         plan = Demonstrations(episodes, options=options)
-        return list(plan.wanted(find_task("BottleRelay"), "robot_1", {"object": "jam_jar"}))
+        return list(plan.wanted(find_task("BottleRelay"), ["robot_1"], {"object": "jam_jar"}))
 
     settings, seeds = zip(*wanted(1000), strict=True)
     assert wanted(12) == wanted(1000)[:12] and seeds == tuple(range(1000))

@@ -19,7 +19,13 @@ from mate_data.store.locks import lock_beside, locked
 from mate_data.store.selection import Selection
 from mate_envs import InputError, MateError
 from mate_policies import Checkpoint, evaluate
-from mate_policies.training.recipe import built_in, flags_of, is_pipeline, read_recipe
+from mate_policies.training.recipe import (
+    built_in,
+    flags_of,
+    has_detector,
+    read_recipe,
+    without_pipeline,
+)
 from mate_policies.training.run import PLUGIN, complete, describe, train
 from tests.helpers import REFERENCE, RELEASED, mate_here
 from tests.policies.conftest import write_foreign
@@ -230,15 +236,15 @@ def test_lerobot_accepts_every_recipe_and_uploads_nothing(recipe, foreign):
     import draccus
     from lerobot.configs.train import TrainPipelineConfig
 
-    from mate_policies.pipeline.plan import make_plan
+    from mate_policies.pipeline.keypoints.plan import make_keypoint_plans
     from mate_policies.training.checks import check
 
     for module in (PLUGIN, "lerobot.policies"):  # they register the types that recipes name
         importlib.import_module(module)
     settings = read_recipe(recipe)
-    if is_pipeline(settings):
-        settings = make_plan(settings, {}, "BottleRelay").controller
-    check(settings := complete(settings, foreign))
+    if has_detector(settings):
+        settings = make_keypoint_plans(settings, {}, "BottleRelay")[0].controller
+    check(settings := complete(without_pipeline(settings), foreign))
     config = draccus.parse(TrainPipelineConfig, args=flags_of(settings))
     assert not (config.policy.push_to_hub or config.trackio.enable or config.save_checkpoint_to_hub)
     assert config.policy.n_action_steps < len(config.policy.action_delta_indices)

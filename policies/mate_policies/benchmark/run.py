@@ -72,13 +72,13 @@ def run_benchmark(
     """
     videos = whole_number("videos", videos, 0, MAX_VIDEOS)
     folder = Folder(out)
-    _check_is_ours(folder)
+    folder.check_is_free()
     planned, not_run = _plan(entrant, protocol, folder)
     with locked(folder.path, folder.path / LOCK_NAME), executor.kept_open() as workers:
         if overwrite:
             folder.clear()
         _check_can_extend(folder, planned)
-        folder.episodes.mkdir(exist_ok=True)
+        folder.claim()
         files = [file for each in planned for file in each.files.values()]
         done = sum(file.exists() for file in files)
         report(done, len(files))
@@ -94,20 +94,11 @@ def run_benchmark(
         title = name or entrant.default_name
         result = benchmark_result(title, protocol, cases, not_run, library_versions())
         # These come first, so that a failure of the videos loses no score.
-        _write(folder.result, json.dumps(result, indent=2) + "\n")
-        _write(folder.table, latex(result))
-        _write(folder.page, page(result, film_failures(folder, protocol, cases, videos, workers)))
+        folder.write(folder.result, json.dumps(result, indent=2) + "\n")
+        folder.write(folder.table, latex(result))
+        filmed = film_failures(folder, protocol, cases, videos, workers)
+        folder.write(folder.page, page(result, filmed))
     return result
-
-
-def _check_is_ours(folder: Folder) -> None:
-    path = folder.path
-    is_empty = path.is_dir() and all(file.name == LOCK_NAME for file in path.iterdir())
-    is_begun = folder.episodes.is_dir() and not folder.table.exists() and not folder.page.exists()
-    if path.exists() and not (is_empty or is_begun or folder.result.is_file()):
-        raise InputError(
-            f"{path} exists and holds no benchmark, so it is left alone. Choose another."
-        )
 
 
 def _plan(
@@ -189,8 +180,3 @@ def _run_case(entrant: Entrant, planned: _Planned, executor: Executor) -> Iterat
 
 def _outcomes(files: Mapping[Trial, Path]) -> dict[Trial, Outcome]:
     return {trial: Outcome.noted_in(read_summary(file).provenance) for trial, file in files.items()}
-
-
-def _write(path: Path, text: str) -> None:
-    with written_whole(path, path.suffix, overwrite=True) as file:
-        file.write(text.encode())

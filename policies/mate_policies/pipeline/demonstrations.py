@@ -22,13 +22,12 @@ _EPISODES_PER_SETTING = 5
 _DECIMALS = 3
 _LARGEST = 1e9
 
-#: The range of each option of an expert. The learner's noise takes it off its path, and its labels
-#: show the way back. Its pace is fixed, because a policy could not tell which one to imitate.
-_LEARNER: JsonObject = {"noise": {"low": 0.015, "high": 0.045}, "veer": {"low": 0, "high": 0.8}}
-_PARTNER: JsonObject = {
-    "pace": {"low": 0.75, "high": 1.5},
-    "hesitation": {"low": 0, "high": 1},
-    "placement": {"low": 0.02, "high": 0.04},
+#: The range of each option of an expert. Its noise takes it off its path, and its labels show the
+#: way back. Its pace is fixed, because a policy could not tell which one to imitate.
+_STYLE: JsonObject = {
+    "noise": {"low": 0.015, "high": 0.045},
+    "veer": {"low": 0, "high": 0.8},
+    "placement": {"low": 0, "high": 0.02},
 }
 
 
@@ -53,8 +52,8 @@ class Demonstrations:
     control_hz: int = 10
     options: JsonObject = field(default_factory=dict)
     default_share: float = 0.25
-    learner: JsonObject = field(default_factory=_LEARNER.copy)
-    partner: JsonObject = field(default_factory=_PARTNER.copy)
+    learner: JsonObject = field(default_factory=_STYLE.copy)
+    partner: JsonObject = field(default_factory=_STYLE.copy)
 
     def __post_init__(self) -> None:
         whole_number("demonstrations.episodes", self.episodes, 1, MAX_EPISODES)
