@@ -1,6 +1,7 @@
 """The keys of an episode's provenance, which is stored as one JSON object."""
 
-from typing import Any, Literal, Required, TypedDict
+from collections.abc import Mapping
+from typing import Literal, Required, TypedDict
 
 from mate_envs.base.json_types import Json, JsonObject
 from mate_envs.scene.randomization import Randomization
@@ -117,4 +118,4 @@ class Provenance(TypedDict, total=False):
 
     partner: str
     robot: JsonObject
-    benchmark: dict[str, dict[str, Any]]
+    benchmark: Mapping[str, object]

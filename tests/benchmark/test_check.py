@@ -107,14 +107,14 @@ def failure(of_ram):
 
 def test_an_episode_that_was_rewritten_as_a_success_is_rejected(failure):
     with_note(failure, "outcome", success=True, failure="")
-    assert "its outcome should be" in problem_of(failure)
+    assert "success should be False" in problem_of(failure)
     assert "the rules give" in problem_of(
         replace(failure, success=True, failure="", terminated=True)
     )
 
 
 def test_hidden_collisions_are_rejected(failure):
-    assert "its outcome should be" in problem_of(with_note(failure, "outcome", peak_force_n=0.0))
+    assert "peak_force_n should be" in problem_of(with_note(failure, "outcome", peak_force_n=0.0))
 
 
 def test_an_episode_of_another_seed_is_rejected_also_with_that_seed_written_into_it(success):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from mate_policies.benchmark.contacts import Contacts
 from mate_policies.benchmark.protocol import Protocol
 from mate_policies.benchmark.reports.latex import latex
 from mate_policies.benchmark.result import benchmark_result, case_result
@@ -20,7 +21,12 @@ def whole_suite(conditions, last_track):
     for wins, case in enumerate(protocol.cases().values()):
         outcomes = {
             Trial(seed): Outcome(
-                seed, seed < wins, 0, "" if seed < wins else "x", 9 + seed, 0, 0, 0
+                seed=seed,
+                success=seed < wins,
+                milestone=0,
+                failure="" if seed < wins else "x",
+                seconds=9 + seed,
+                **Contacts(0, 0, 0)._asdict(),
             )
             for seed in range(4)
         }

@@ -19,7 +19,7 @@ from mate_policies.benchmark.folder import Folder
 from mate_policies.benchmark.protocol import Protocol
 from mate_policies.benchmark.result import FORMAT, Benchmark, benchmark_result, case_result
 from mate_policies.benchmark.suites import find_suite
-from mate_policies.benchmark.trial import Outcome
+from mate_policies.benchmark.trial import Outcome, note_of
 from mate_policies.evaluation.result import Conditions
 
 #: What reading a result of another shape can raise.
@@ -164,9 +164,10 @@ def _noted_outcome(file: Path, conditions: Conditions) -> Outcome | str:
         return str(error)
     if "benchmark" not in provenance:
         return "it is no episode of a benchmark."
-    for place, given, found in _differences(conditions, provenance["benchmark"]["conditions"]):
+    note = note_of(provenance)
+    for place, given, found in _differences(conditions, note["conditions"]):
         return f"the result has {place} = {given!r:.80}, but it ran with {found!r:.80}."
-    return Outcome.noted_in(provenance)
+    return note["outcome"]
 
 
 def _differences(

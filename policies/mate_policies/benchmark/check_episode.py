@@ -2,7 +2,7 @@
 
 import math
 from contextlib import closing
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,7 @@ from mate_envs.sim.progress import TIME_LIMIT
 from mate_envs.sim.simulation import Simulation
 from mate_policies.benchmark.contacts import Contacts, ForceLog
 from mate_policies.benchmark.suites import TRAINED_APART, Case
-from mate_policies.benchmark.trial import Outcome, Trial
-from mate_policies.evaluation.result import Conditions
+from mate_policies.benchmark.trial import Trial, note_of
 
 _START_TOLERANCE = 1e-6
 #: On another CPU, a contact may begin a physics step sooner. Then each figure of the contacts may
@@ -67,7 +66,7 @@ def _require_equal(what: str, found: object, expected: object) -> None:
 def _check_conditions(episode: JointEpisode, case: Case, env: TeamEnv) -> None:
     """`env` is built from the suite's own definition of the `case`."""
     provenance = episode.provenance
-    conditions = cast(Conditions, provenance["benchmark"]["conditions"])
+    conditions = note_of(provenance)["conditions"]
     _require_equal("task", {episode.task, conditions["task"]}, {env.entry.id})
     _require_equal("physics", physics_of(provenance), MUJOCO)
     options = as_json(env.task_options | env.env_options, "An option")
@@ -125,10 +124,11 @@ def _check_outcome(episode: JointEpisode, trial: Trial) -> None:
     if not verdict.ok:
         raise _Rejected(verdict.problem)
     found = Contacts.of(logs[0].forces_n[: len(episode)])
-    noted = Outcome.noted_in(episode.provenance)
-    stated = Contacts(noted.collisions, noted.contact_s, noted.peak_force_n)
+    noted = note_of(episode.provenance)["outcome"]
+    stated = Contacts(noted["collisions"], noted["contact_s"], noted["peak_force_n"])
     is_near = all(
         math.isclose(one, other, rel_tol=_CONTACT_SHARE, abs_tol=tolerance)
         for one, other, tolerance in zip(stated, found, _CONTACT_TOLERANCE, strict=True)
     )
-    _require_equal("outcome", noted, trial.outcome(episode, stated if is_near else found))
+    for key, value in trial.outcome(episode, stated if is_near else found).items():
+        _require_equal(f"outcome's {key}", noted.get(key), value)

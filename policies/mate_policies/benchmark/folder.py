@@ -33,7 +33,7 @@ class Folder:
         self.table = self.path / "table.tex"
         self.page = self.path / "index.html"
         self._episodes = self.path / "episodes"
-        #: It marks the folder as a result's, and has the hash of each file that `write` has written.
+        #: It marks the folder as a result's, and has the hash of all that `write` has written.
         self._written = self.path / "written.sha256"
 
     def check_is_free(self) -> None:

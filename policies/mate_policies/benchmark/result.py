@@ -1,17 +1,15 @@
 """The content of `benchmark.json`. All its figures follow from the outcomes of the trials."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from statistics import mean
 from typing import TypedDict
 
 import numpy as np
 
-from mate_envs.base.json_types import JsonObject
 from mate_policies.benchmark.protocol import Protocol, ProtocolRecord
 from mate_policies.benchmark.suites import Case, Suite
 from mate_policies.benchmark.trial import Outcome, Trial
-from mate_policies.evaluation.result import Conditions, Score
+from mate_policies.evaluation.result import Attempt, Conditions, Score
 from mate_policies.evaluation.statistics import score, wilson
 
 FORMAT = 1
@@ -29,7 +27,7 @@ class Rate(TypedDict):
 class Phase(Rate):
     """One phase alone, with each of its attempts."""
 
-    attempts: list[JsonObject]
+    attempts: list[Outcome]
 
 
 class ContactSummary(TypedDict):
@@ -67,7 +65,7 @@ class CaseResult(Score):
     between_robots: ContactSummary
     phases: dict[str, Phase]
     conditions: Conditions
-    attempts: list[JsonObject]
+    attempts: list[Outcome]
 
 
 class SuiteResult(TypedDict):
@@ -150,26 +148,25 @@ def case_result(
     for phase, name in enumerate(milestones):
         alone = [outcome for trial, outcome in outcomes.items() if trial.phase == phase]
         if alone:  # the first phase begins at the task's start, so the whole episodes score it
-            successes = sum(outcome.milestone > phase for outcome in alone)
-            attempts = [asdict(outcome) for outcome in alone] if phase else []
-            phases[name] = {**rate_of(successes, len(alone)), "attempts": attempts}
+            successes = sum(outcome["milestone"] > phase for outcome in alone)
+            phases[name] = {**rate_of(successes, len(alone)), "attempts": alone if phase else []}
 
-    durations_s = [outcome.seconds for outcome in whole if outcome.success]
+    durations_s = [outcome["seconds"] for outcome in whole if outcome["success"]]
     quartiles_s = np.percentile(durations_s, [25, 50, 75]).tolist() if durations_s else None
     return {
         "task": case.task,
         "variation": case.variation,
-        **score(whole, milestones),
+        **score([Attempt.of(outcome) for outcome in whole], milestones),
         "success_s_quartiles": quartiles_s,
         "between_robots": {
-            "episodes_with_collision": sum(outcome.collisions > 0 for outcome in whole),
-            "collisions": sum(outcome.collisions for outcome in whole),
-            "mean_contact_s": mean(outcome.contact_s for outcome in whole),
-            "peak_force_n": max(outcome.peak_force_n for outcome in whole),
+            "episodes_with_collision": sum(outcome["collisions"] > 0 for outcome in whole),
+            "collisions": sum(outcome["collisions"] for outcome in whole),
+            "mean_contact_s": mean(outcome["contact_s"] for outcome in whole),
+            "peak_force_n": max(outcome["peak_force_n"] for outcome in whole),
         },
         "phases": phases if len(phases) > 1 else {},
         "conditions": conditions,
-        "attempts": [asdict(outcome) for outcome in whole],
+        "attempts": whole,
     }
 
 

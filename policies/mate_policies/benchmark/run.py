@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from mate_data.episode.codec import read_summary
 from mate_data.episode.provenance import has_unknown_weights
@@ -15,7 +15,6 @@ from mate_data.jobs.versions import library_versions
 from mate_data.store.locks import LOCK_NAME, locked
 from mate_data.store.whole_file import written_whole
 from mate_envs.base.errors import InputError
-from mate_envs.base.json_types import JsonObject
 from mate_envs.base.options import whole_number
 from mate_policies.benchmark.entrant import Entrant
 from mate_policies.benchmark.folder import Folder
@@ -25,7 +24,7 @@ from mate_policies.benchmark.reports.page import page
 from mate_policies.benchmark.reports.videos import film_failures
 from mate_policies.benchmark.result import Benchmark, benchmark_result, case_result
 from mate_policies.benchmark.suites import Case
-from mate_policies.benchmark.trial import Outcome, Trial
+from mate_policies.benchmark.trial import Outcome, Trial, note_of
 from mate_policies.evaluation.result import Conditions
 from mate_policies.evaluation.runner import Runner
 
@@ -139,7 +138,7 @@ def _check_can_extend(folder: Folder, planned: list[_Planned]) -> None:
                 f"out. Name its earlier suites, tasks and seeds too. {_START_AGAIN}"
             )
         provenance = read_summary(file).provenance
-        earlier = cast(JsonObject, provenance.get("benchmark", {}).get("conditions", {}))
+        earlier = note_of(provenance)["conditions"]
         differing = [key for key, value in wanted[file].items() if earlier.get(key) != value]
         if provenance["versions"] != library_versions():
             differing.append("library versions")
@@ -179,4 +178,6 @@ def _run_case(entrant: Entrant, planned: _Planned, executor: Executor) -> Iterat
 
 
 def _outcomes(files: Mapping[Trial, Path]) -> dict[Trial, Outcome]:
-    return {trial: Outcome.noted_in(read_summary(file).provenance) for trial, file in files.items()}
+    return {
+        trial: note_of(read_summary(file).provenance)["outcome"] for trial, file in files.items()
+    }

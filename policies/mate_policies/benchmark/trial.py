@@ -1,8 +1,8 @@
 """One recorded episode of the benchmark."""
 
 from contextlib import closing
-from dataclasses import asdict, dataclass
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, TypedDict, cast
 
 from mate_data.episode.codec import encode
 from mate_data.episode.joint_episode import JointEpisode
@@ -11,22 +11,28 @@ from mate_data.recording.recorder import Recorder
 from mate_envs.base.clock import TICK_S
 from mate_envs.base.seeds import EVALUATION_SEEDS
 from mate_policies.benchmark.contacts import Contacts, ForceLog
-from mate_policies.evaluation.result import Attempt
+from mate_policies.evaluation.result import AttemptRecord, Conditions
 from mate_policies.evaluation.runner import Runner
 
 
-@dataclass(frozen=True)
-class Outcome(Attempt):
-    """How a trial ended. It also has the fields of `Contacts`."""
+class Outcome(AttemptRecord):
+    """How a trial ended. It also has the keys of `AttemptRecord`, and the fields of `Contacts`."""
 
     collisions: int
     contact_s: float
     peak_force_n: float
 
-    @classmethod
-    def noted_in(cls, provenance: Provenance) -> "Outcome":
-        """Returns the outcome that `Trial.run` has noted in an episode's `provenance`."""
-        return cls(**provenance["benchmark"]["outcome"])
+
+class Note(TypedDict):
+    """What a trial's episode says of itself."""
+
+    conditions: Conditions
+    outcome: Outcome
+
+
+def note_of(provenance: Provenance) -> Note:
+    """Returns the note in the `provenance` of a trial's episode."""
+    return cast(Note, provenance["benchmark"])
 
 
 class Recorded(NamedTuple):
@@ -64,7 +70,9 @@ class Trial:
             milestone=milestone,
             failure="" if success else episode.failure,
             seconds=round(len(episode) * TICK_S, 2),
-            **contacts._asdict(),
+            collisions=contacts.collisions,
+            contact_s=contacts.contact_s,
+            peak_force_n=contacts.peak_force_n,
         )
 
     def run(self, runner: Runner) -> Recorded:
@@ -80,8 +88,5 @@ class Trial:
             env.simulation.set_probe(None)
         (episode,) = episodes
         outcome = self.outcome(episode, Contacts.of(log.forces_n))
-        episode.provenance["benchmark"] = {
-            "conditions": runner.conditions(),
-            "outcome": asdict(outcome),
-        }
+        episode.provenance["benchmark"] = Note(conditions=runner.conditions(), outcome=outcome)
         return Recorded(encode(episode), episode.provenance["actions_sha256"])

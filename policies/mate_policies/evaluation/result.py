@@ -41,6 +41,17 @@ class Attempt:
     failure: str
     seconds: float
 
+    @classmethod
+    def of(cls, record: AttemptRecord) -> "Attempt":
+        """Returns the attempt that a result lists as `record`."""
+        return cls(
+            record["seed"],
+            record["success"],
+            record["milestone"],
+            record["failure"],
+            record["seconds"],
+        )
+
     def record(self) -> AttemptRecord:
         """Returns the attempt as a result lists it."""
         return {

@@ -16,7 +16,7 @@ from mate_policies.benchmark.folder import Folder
 from mate_policies.benchmark.protocol import Protocol
 from mate_policies.benchmark.result import CaseResult
 from mate_policies.benchmark.suites import Case
-from mate_policies.benchmark.trial import Outcome, Trial
+from mate_policies.benchmark.trial import Trial
 
 _FRAMES_PER_SIMULATED_S = 5
 _SPEED_UP = 2
@@ -74,10 +74,12 @@ def film_failures(
 
 def _failures(result: CaseResult) -> list[tuple[int, str]]:
     """Seeds with their failures. The first of each kind comes first, by how common the kind is."""
-    attempts = [Outcome(**each) for each in result["attempts"]]
-    by_kind = [[each for each in attempts if each.failure == kind] for kind in result["failures"]]
+    attempts = result["attempts"]
+    by_kind = [
+        [each for each in attempts if each["failure"] == kind] for kind in result["failures"]
+    ]
     in_turn = chain.from_iterable(zip_longest(*by_kind))
-    return [(each.seed, each.failure) for each in in_turn if each is not None]
+    return [(each["seed"], each["failure"]) for each in in_turn if each is not None]
 
 
 def _film(job: tuple[Case, EpisodeFile]) -> bytes:
