@@ -12,13 +12,16 @@ from mate_cli.progress import progress
 from mate_cli.terminal import say
 from mate_cli.watching import VideoSettings
 from mate_data.exports.view import View
+from mate_data.playback.looks import look_of
 from mate_data.playback.replay import write_video
 from mate_data.store.episode_store import EpisodeStore
 from mate_data.store.selection import Selection
 from mate_envs.base.errors import InputError
 from mate_envs.base.files import user_path
+from mate_envs.rendering.looks.option import look_config
 
 _TASK = "BottleRelay"
+_ROOM = "kitchen"
 _EPISODES = 3
 _WORKERS = 2
 _DATASET_ID = "mate/bottle-relay-demo-v0"
@@ -31,7 +34,7 @@ def demo(
     ] = _DEFAULT_FOLDER,
 ) -> None:
     """Collect a few scripted Bottle Relay episodes, verify them, export them to Minari and write a
-    video.
+    video in a kitchen.
     """
     out = user_path(out).resolve()
     store = EpisodeStore(out / "store")
@@ -50,10 +53,10 @@ Video     {video}
 Episodes  {store.folder}
 Minari    {minari_folder / _DATASET_ID}
 
-See an episode in a kitchen. With --web it plays in your browser, also from a server without a
+See an episode in another room. With --web it plays in your browser, also from a server without a
 display, and --out FILE.html writes it as one file:
 
-    mate replay {shlex.quote(str(store.folder))} {min(store.summaries())} --look kitchen
+    mate replay {shlex.quote(str(store.folder))} {min(store.summaries())} --look office
 
 Load the episodes in Python:
 
@@ -83,6 +86,8 @@ def _write_video(store: EpisodeStore, video: Path) -> None:
     _, context = shared_context()
     # Without OpenGL, images are ray cast. That is slower, so the video is smaller.
     has_opengl = context is not None
-    fps = 25 if has_opengl else 5
+    fps = 10 if has_opengl else 5
     width = 512 if has_opengl else 400
-    write_video(VideoSettings(fps, width).images(next(iter(store))), video, fps)
+    episode = next(iter(store))
+    room = look_of(episode, look_config(_ROOM))
+    write_video(VideoSettings(fps, width).images(episode, room), video, fps)

@@ -150,6 +150,8 @@ def test_ray_gives_the_same_episodes_and_exports_and_outlives_a_killed_worker(
     assert seen["collect"]["new"] == seen["verify"]["episodes"] == seen["export"]["episodes"] == 4
     assert seen["killed_collecting"] > 0
     assert (seen["eval"]["episodes"], seen["eval"]["failures"]) == (3, {"time_limit": 3})
+    assert seen["benchmark"]["cases"]["CokeInFridge"]["successes"] == seen["check"]["episodes"] == 1
+    assert seen["check"]["confirmed"]
     on_ray = EpisodeStore("on-ray")
     for episode in short_store:
         np.testing.assert_array_equal(on_ray[episode.id].qpos, episode.qpos)
