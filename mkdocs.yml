@@ -100,6 +100,7 @@ nav:
           - how_to/robust_policy.md
           - how_to/eais.md
           - how_to/evaluate.md
+          - how_to/benchmark.md
           - how_to/reinforcement_learning.md
       - Large models:
           - how_to/openpi.md

@@ -39,6 +39,10 @@ def benchmark(
         list[str] | None,
         typer.Option(help="Run this task in place of the suites' own. Repeatable."),
     ] = None,
+    variation: Annotated[
+        list[str] | None,
+        typer.Option(help="Run only this variation, such as 'unseen looks'. Repeatable."),
+    ] = None,
     episodes: Annotated[int, typer.Option(help="How many evaluation seeds each case runs.")] = 50,
     phase_episodes: Annotated[
         int, typer.Option(help="On how many of them each phase is also run alone.")
@@ -75,7 +79,10 @@ def benchmark(
 
     suites = dict.fromkeys(map(find_suite, suite or ["paper"]))
     tasks = dict.fromkeys(find_task(each).name for each in task or ())
-    protocol = Protocol(tuple(suites), tuple(tasks), seed, episodes, phase_episodes)
+    variations = dict.fromkeys(variation or ())
+    protocol = Protocol(
+        tuple(suites), tuple(tasks), tuple(variations), seed, episodes, phase_episodes
+    )
     observations = arguments.policy_observations(track, cameras, image_size, control_hz)
     entrant = Entrant(policy, agent, partner, observations, allow or (), n_action_steps)
     with progress("Episodes") as report:

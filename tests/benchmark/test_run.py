@@ -110,6 +110,7 @@ def test_a_stopped_run_resumes_on_workers_and_gives_the_same_result(of_expert, r
         (("--episodes", 1), "seed-1.h5, which this run would leave out"),
         (("--suite", "papre"), "Did you mean 'paper'"),
         (("--suite", "scale"), "no case for CokeInFridge"),
+        (("--variation", "defualt"), "Did you mean 'default'"),
         (("--policy", "runs/nothing"), "no such folder"),
         (("--episodes", 10_001), "episodes must be"),
     ],

@@ -86,6 +86,15 @@ SMALL = {
     r"mate train robust-pixels": Small(
         f"{_LEAST_PIPELINE} --steps 2 --batch_size=4", "The trained policy is in"
     ),
+    r"mate train .*--task": Small(
+        "--demonstrations.episodes=1 --steps 2 --batch_size=4 --workers 1",
+        "The trained policy is in",
+    ),
+    r"mate benchmark check": Small(prints="Confirmed"),
+    r"mate benchmark": Small(
+        "--task CokeInFridge --episodes 1 --phase-episodes 0 --videos 0 --workers 1", "Wrote"
+    ),
+    r"mate leaderboard": Small(prints="Wrote"),
     r"mate train": Small("--steps 2 --batch_size=4", "The trained policy is in"),
     r"mate eval": Small(f"{_SHORT} --workers 1 --videos 0", "time_limit"),
     r"mate teleop serve": Small("--host 127.0.0.1 --port 0 --time-limit 1 --json"),
@@ -122,6 +131,7 @@ SMALL = {
     _MEASURE + "memory": Small(f"{_SHORT} --factor 1", r"\| 1 \| \d+ MB"),
     _MEASURE + "pages replay": Small("--repeats 1", "It opens in"),
     _MEASURE + "pages report": Small("--episodes 30 --repeats 1", "It opens in"),
+    _MEASURE + "eais_contrast": Small(prints="Stillest tenth"),
     _MEASURE + "eais_speed": Small("--frames 1000", "numbers a frame"),
     _MEASURE + "eais ": Small(f"{_SHORT} --steps 2 --trainings 1", "Difference: "),
     _MEASURE + "robustness.ablation": Small(

@@ -16,8 +16,6 @@ from tests.docs.pages import PAGES, Command, commands_of
 from tests.docs.sizes import NOT_RUN, SMALL, is_run, small
 from tests.docs.terminal import Terminal
 from tests.helpers import (
-    REFERENCE,
-    RELEASED,
     ROOT,
     mate_here,
     need,
@@ -81,8 +79,7 @@ def reader(commands, shared_dataset, own_cache_with_meshes):
     if any_match(commands, r".*(teleop\.keyboard|benchmarks\.pages)"):
         need_chromium()
 
-    for policy in (REFERENCE, RELEASED):
-        shutil.copytree(policy, policy.relative_to(ROOT))
+    shutil.copytree(ROOT / "policies", "policies", ignore=shutil.ignore_patterns("mate_policies"))
     shutil.copytree(ROOT / "examples", "examples")
     for store in ("dataset", "small"):
         Path(store).symlink_to(shared_dataset)

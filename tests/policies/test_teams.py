@@ -58,6 +58,13 @@ def test_a_team_drives_every_robot_unless_it_is_given_one_or_a_partner(team):
     assert names(run("expert", partner=team)) == ["team/robot_0", "expert"]
 
 
+def test_a_checkpoint_that_holds_its_partner_drives_both_only_if_asked_to(team):
+    shutil.copytree(team / "robot_1/pretrained_model", "both")
+    shutil.copytree(team / "robot_0/pretrained_model", "both/robot_0")
+    assert names(evaluate(TASK, "both", 1, options=SHORT)) == ["expert", "both"]
+    assert names(evaluate(TASK, "both", 1, options=SHORT, agent="all")) == ["both/robot_0", "both"]
+
+
 def test_its_weights_are_stored_in_16_bits(team):
     from safetensors.numpy import load_file
 

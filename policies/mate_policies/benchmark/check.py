@@ -10,15 +10,13 @@ from mate_data.episode.codec import EpisodeFile, read_summary
 from mate_data.episode.joint_episode import StoreError
 from mate_data.jobs.executor import HERE, Executor, Report
 from mate_envs.base.cache import cache_folder, code_hash, keep
-from mate_envs.base.errors import InputError, unknown
+from mate_envs.base.errors import InputError
 from mate_envs.base.files import sha256_of
 from mate_envs.base.json_file import read_json
-from mate_envs.tasks.registry import all_tasks
 from mate_policies.benchmark.check_episode import Claim, episode_problem
 from mate_policies.benchmark.folder import Folder
 from mate_policies.benchmark.protocol import Protocol
 from mate_policies.benchmark.result import FORMAT, Benchmark, benchmark_result, case_result
-from mate_policies.benchmark.suites import find_suite
 from mate_policies.benchmark.trial import Outcome, note_of
 from mate_policies.evaluation.result import Conditions
 
@@ -99,24 +97,9 @@ def _read(folder: Folder) -> Benchmark:
     return cast(Benchmark, content)
 
 
-def _protocol_of(stated: Benchmark) -> Protocol:
-    record = stated["protocol"]
-    installed = [entry.name for entry in all_tasks()]
-    for task in record["tasks"]:
-        if task not in installed:  # `find_task` would import what a name in a file points at
-            raise unknown("task", task, installed)
-    return Protocol(
-        tuple(map(find_suite, record["suites"])),
-        tuple(record["tasks"]),
-        record["first_seed"],
-        record["episodes"],
-        record["phase_episodes"],
-    )
-
-
 def _compare_files(folder: Folder, stated: Benchmark) -> tuple[dict[Path, Claim], list[str]]:
     """Build the result again from what the episodes say of themselves, and compare the two."""
-    protocol = _protocol_of(stated)
+    protocol = Protocol.of(stated["protocol"])
     claims = {}
     problems = []
     cases = {}

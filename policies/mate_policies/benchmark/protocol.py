@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import TypedDict
 
+from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.options import whole_number
-from mate_policies.benchmark.suites import Case, Suite, cases_of
+from mate_envs.tasks.registry import all_tasks
+from mate_policies.benchmark.suites import Case, Suite, find_suite
 from mate_policies.benchmark.trial import Trial
 from mate_policies.evaluation.run import MAX_SEED
 
@@ -19,6 +21,7 @@ class ProtocolRecord(TypedDict):
 
     suites: list[str]
     tasks: list[str]
+    variations: list[str]
     first_seed: int
     episodes: int
     phase_episodes: int
@@ -31,6 +34,7 @@ class Protocol:
     Attributes:
         suites: The suites.
         tasks: The names of the tasks that replace the suites' own, if any.
+        variations: The only variations that are run, if any are named.
         first_seed: The first evaluation seed.
         episodes: How many seeds each case runs.
         phase_episodes: On how many of them each phase is also run alone.
@@ -38,6 +42,7 @@ class Protocol:
 
     suites: tuple[Suite, ...]
     tasks: tuple[str, ...] = ()
+    variations: tuple[str, ...] = ()
     first_seed: int = 0
     episodes: int = EPISODES
     phase_episodes: int = PHASE_EPISODES
@@ -46,10 +51,41 @@ class Protocol:
         whole_number("seed", self.first_seed, 0, MAX_SEED)
         whole_number("episodes", self.episodes, 1, MAX_EPISODES)
         whole_number("phase_episodes", self.phase_episodes, 0, MAX_EPISODES)
+        known = [case.variation for suite in self.suites for case in suite.cases(self.tasks)]
+        for variation in self.variations:
+            if variation not in known:
+                raise unknown("variation", variation, dict.fromkeys(known))
+        for task in self.tasks:
+            if not any(case.task == task for case in self.cases().values()):
+                names = " and ".join(suite.id for suite in self.suites)
+                raise InputError(
+                    f"{names} has no case for {task}. Choose another --suite or --task."
+                )
+
+    @classmethod
+    def of(cls, record: ProtocolRecord) -> "Protocol":
+        """Returns the protocol that a result states as `record`."""
+        installed = [entry.name for entry in all_tasks()]
+        for task in record["tasks"]:
+            if task not in installed:  # a name from a file must not import anything
+                raise unknown("task", task, installed)
+        return cls(
+            tuple(map(find_suite, record["suites"])),
+            tuple(record["tasks"]),
+            tuple(record["variations"]),
+            record["first_seed"],
+            record["episodes"],
+            record["phase_episodes"],
+        )
+
+    def cases_of(self, suite: Suite) -> list[Case]:
+        """Returns the cases that it takes from one `suite`."""
+        cases = suite.cases(self.tasks)
+        return [case for case in cases if not self.variations or case.variation in self.variations]
 
     def cases(self) -> dict[str, Case]:
-        """Returns its cases, by id."""
-        return cases_of(self.suites, self.tasks)
+        """Returns its cases by id, each once."""
+        return {case.id: case for suite in self.suites for case in self.cases_of(suite)}
 
     def trials(self, case: Case, milestones: int) -> list[Trial]:
         """Returns the trials of a `case` whose task has that many `milestones`."""
@@ -63,6 +99,7 @@ class Protocol:
         return {
             "suites": [suite.id for suite in self.suites],
             "tasks": list(self.tasks),
+            "variations": list(self.variations),
             "first_seed": self.first_seed,
             "episodes": self.episodes,
             "phase_episodes": self.phase_episodes,

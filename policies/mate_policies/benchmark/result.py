@@ -1,6 +1,6 @@
 """The content of `benchmark.json`. All its figures follow from the outcomes of the trials."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from statistics import mean
 from typing import TypedDict
 
@@ -171,13 +171,13 @@ def case_result(
 
 
 def suite_result(
-    suite: Suite, tasks: Sequence[str], results: Mapping[str, CaseResult]
+    suite: Suite, protocol: Protocol, results: Mapping[str, CaseResult]
 ) -> SuiteResult:
     """Add up a suite's cases.
 
     Args:
         suite: The suite.
-        tasks: The tasks that replaced its own, if any.
+        protocol: Which of its cases were asked for.
         results: The cases that were run, by id.
 
     Returns:
@@ -194,7 +194,7 @@ def suite_result(
             # All cases have as many episodes, so the mean of their rates is the rate of all.
             successes = sum(part["successes"] for part in parts)
             means[variation] = rate_of(successes, sum(part["episodes"] for part in parts))
-    ids = [case.id for case in suite.cases(tasks)]
+    ids = [case.id for case in protocol.cases_of(suite)]
     is_own = set(ids) == {case.id for case in own}
     return {"cases": ids, "complete": is_own and results.keys() >= set(ids), "means": means}
 
@@ -207,7 +207,7 @@ def benchmark_result(
     versions: dict[str, str],
 ) -> Benchmark:
     """Returns the whole result. `Benchmark` describes `name`, `protocol` and the others."""
-    suites = {suite.id: suite_result(suite, protocol.tasks, cases) for suite in protocol.suites}
+    suites = {suite.id: suite_result(suite, protocol, cases) for suite in protocol.suites}
     return {
         "format": FORMAT,
         "name": name,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from mate_envs.base.errors import InputError, unknown
+from mate_envs.base.errors import unknown
 from mate_envs.base.json_types import JsonObject
 from mate_envs.tasks.registry import Entry, find_task
 
@@ -134,13 +134,3 @@ def find_suite(name: str) -> Suite:
     if wanted not in by_name:
         raise unknown("suite", name, by_name)
     return by_name[wanted]
-
-
-def cases_of(suites: Sequence[Suite], tasks: Sequence[str]) -> dict[str, Case]:
-    """Returns the cases of the `suites` by id, each once. Any `tasks` replace the suites' own."""
-    cases = {case.id: case for suite in suites for case in suite.cases(tasks)}
-    for task in tasks:
-        if not any(case.task == task for case in cases.values()):
-            names = " and ".join(suite.id for suite in suites)
-            raise InputError(f"{names} has no case for {task}. Choose another --suite or --task.")
-    return cases

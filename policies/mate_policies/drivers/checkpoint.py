@@ -67,6 +67,11 @@ def checkpoint_folder(path: str | Path) -> Path:
     )
 
 
+def is_checkpoint(folder: Path) -> bool:
+    """Whether `checkpoint_folder` finds a model in `folder`."""
+    return any((folder / inside / _CONFIG).is_file() for inside in _MODEL_FOLDERS)
+
+
 def members_of(folder: Path) -> dict[str, Path]:
     """Returns each robot's folder in the `folder` of a team, in order. Any other has none."""
     numbers = {path: _ROBOT.fullmatch(path.name) for path in folder.glob("robot_*/")}

@@ -15,7 +15,7 @@ from mate_envs.observations.config import ObservationConfig, observation_configs
 from mate_envs.observations.spaces import Observation
 from mate_policies import contract_checks as checks
 from mate_policies.contract import Contract
-from mate_policies.drivers.checkpoint import Checkpoint, Located, locate, members_of
+from mate_policies.drivers.checkpoint import Checkpoint, Located, is_checkpoint, locate, members_of
 from mate_policies.drivers.chunks import by_dataset_key
 
 
@@ -31,7 +31,9 @@ def checkpoint_for(name: str, robot: str | None, allow: Collection[str]) -> Chec
         The driver.
     """
     located = locate(name)
-    if members := members_of(located.folder):
+    members = members_of(located.folder)
+    # A checkpoint may also hold its partners, and then stands for a team only if asked to.
+    if robot in members or (members and not is_checkpoint(located.folder)):
         robot = robot or next(iter(members))
         if robot not in members:
             raise InputError(f"{name} has checkpoints for {', '.join(members)}, but not {robot}.")

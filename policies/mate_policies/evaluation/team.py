@@ -134,7 +134,8 @@ def make_team(setup: Setup, env: TeamEnv, policy: Actor | str) -> Team:
 
     policies = _make_partners(setup, other_robots)
     for robot in scored_robots:
-        is_made = robot == scored_robots[0] and not _has_team(policy)
+        # A folder may have another checkpoint for each robot.
+        is_made = robot == scored_robots[0] and not isinstance(policy, Checkpoint)
         policies[robot] = policy if is_made else setup.make_policy(robot)
     object_ids = [id(each) for each in policies.values() if is_actor(each)]
     if len(set(object_ids)) < len(object_ids):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mate_data.exports.card import literal
+from mate_policies.benchmark.protocol import Protocol
 from mate_policies.benchmark.reports.table import LEGEND, MEAN, rate_text, seeds_text
 from mate_policies.benchmark.result import Benchmark, CaseResult, Rate, setting_of
 from mate_policies.benchmark.suites import DEFAULT, SUITES, TRAINED_APART, Case, find_suite
@@ -53,7 +54,7 @@ def _rates_by_setting(result: Benchmark, suite_id: str) -> dict[str, dict[str, R
     """A policy for each task may have another track in each."""
     rates: dict[str, dict[str, Rate]] = defaultdict(dict)
     means = result["suites"][suite_id]["means"]
-    for case in find_suite(suite_id).cases(result["protocol"]["tasks"]):
+    for case in Protocol.of(result["protocol"]).cases_of(find_suite(suite_id)):
         figures = result["cases"].get(case.id)
         if figures is None:
             continue

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from mate_policies.benchmark.protocol import Protocol
 from mate_policies.benchmark.result import Benchmark, Rate, setting_of
 from mate_policies.benchmark.suites import DEFAULT, find_suite
 
@@ -41,7 +42,7 @@ def suite_table(result: Benchmark, suite_id: str) -> Table:
     part = result["suites"][suite_id]
     cells: dict[tuple[str, str], str] = {}
     settings = []
-    for case in find_suite(suite_id).cases(result["protocol"]["tasks"]):
+    for case in Protocol.of(result["protocol"]).cases_of(find_suite(suite_id)):
         figures = result["cases"].get(case.id)
         cells[case.task, case.variation] = rate_text(figures) if figures else NOT_RUN
         if figures:
