@@ -73,14 +73,14 @@ def benchmark(
     if policy is None or out is None:
         raise InputError("Give --policy and --out, as in: mate benchmark --policy expert --out DIR")
     from mate_policies.benchmark.entrant import Entrant  # these are slow to import
-    from mate_policies.benchmark.protocol import Protocol
+    from mate_policies.benchmark.protocol import BenchmarkProtocol
     from mate_policies.benchmark.run import run_benchmark
     from mate_policies.benchmark.suites import find_suite
 
     suites = dict.fromkeys(map(find_suite, suite or ["paper"]))
-    tasks = dict.fromkeys(find_task(each).name for each in task or ())
+    tasks = dict.fromkeys(find_task(each).id for each in task or ())
     variations = dict.fromkeys(variation or ())
-    protocol = Protocol(
+    protocol = BenchmarkProtocol(
         tuple(suites), tuple(tasks), tuple(variations), seed, episodes, phase_episodes
     )
     observations = arguments.policy_observations(track, cameras, image_size, control_hz)
@@ -160,7 +160,7 @@ def leaderboard(
 
     results = []
     with Executor(workers, ray).kept_open() as executor:
-        for folder in dict.fromkeys(folders):
+        for folder in {user_path(each).resolve(): each for each in folders}.values():
             with progress(f"Checking {folder}") as report:
                 checked = check_benchmark(folder, executor, report, trust_earlier_check=True)
             if checked.problems:

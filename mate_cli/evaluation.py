@@ -53,7 +53,7 @@ def evaluate(
             episodes,
             seed,
             agent=agent,
-            partner=arguments.drivers(partner),
+            partner=arguments.drivers(partner) if partner else None,
             options=options,
             allow=allow or (),
             n_action_steps=n_action_steps,

@@ -31,7 +31,7 @@ class PipelineFlags(NamedTuple):
         given = [name for name, value in self._asdict().items() if value not in (None, [])]
         if given:
             raise InputError(
-                f"--{given[0]} is for a recipe that makes its own data, such as robust-pixels, "
+                f"--{given[0]} is for a recipe that makes its own data from a --task, "
                 f"and not for {recipe}."
             )
 

@@ -110,11 +110,11 @@ def train(
     if recipes.has_detector(of_recipe) and dataset is not None:
         raise InputError(f"{recipe} makes its own data. Give --task in place of --dataset.")
     has_dataset = dataset is not None or "dataset.root" in settings
-    if recipes.is_pipeline(of_recipe) and not has_dataset:
+    if (task is not None or recipes.is_pipeline(of_recipe)) and not has_dataset:
         train_pipeline(of_recipe, given, flags, start, folder, dry_run)
         return
 
-    flags.refuse(f"{recipe} with a dataset")
+    flags.refuse(f"{recipe} with a dataset" if has_dataset else recipe)
     if start is not None:
         raise InputError(
             "--from is for `mate train walker` and `mate train robust-pixels`. "

@@ -180,7 +180,8 @@ def view(
     if policy is not None:
         from mate_policies.evaluation.team import Setup  # slow to import
 
-        team = _team_of_policy(Setup(task, policy, agent, drivers(driver), options, allow or ()))
+        partner = drivers(driver) if driver else None
+        team = _team_of_policy(Setup(task, policy, agent, partner, options, allow or ()))
     elif agent is not None:
         raise InputError("--agent chooses the robot of --policy. Give --policy too.")
     else:

@@ -130,10 +130,29 @@ class Tables:
     def arrays(self, keys: Sequence[str]) -> dict[str, Array]:
         """Returns the columns `keys` and the column `index`, each with shape (frames, numbers)."""
         table = self.table(keys)
-        try:
-            return {key: as_array(table[key]) for key in table.column_names}
-        except ValueError as error:
-            raise InputError(f"{self.root} has no frames, or frames of different sizes.") from error
+        arrays = {}
+        for key in table.column_names:
+            try:
+                arrays[key] = as_array(table[key])
+            except ValueError as error:
+                raise InputError(
+                    f"{self.root} has no frames, or frames of different sizes in the column {key}."
+                ) from error
+        return arrays
+
+    def episode_numbers(self) -> Array:
+        """Returns each frame's episode, counted anew. Some datasets give several one number."""
+        keys = (
+            ["episode_index", "frame_index"]
+            if self.has_column("frame_index")
+            else ["episode_index"]
+        )
+        columns = self.arrays(keys)
+        begins = np.diff(columns["episode_index"][:, 0]) != 0
+        if "frame_index" in columns:
+            frames = columns["frame_index"][:, 0]
+            begins |= frames[1:] < frames[:-1]
+        return np.cumsum(np.append(False, begins))
 
     def fingerprint(self) -> str:
         """Returns a SHA-256 that identifies the dataset, wherever it lies.

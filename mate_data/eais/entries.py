@@ -48,7 +48,7 @@ class Entries:
         rest: The value of each action entry while the robot stands still.
         is_two_valued: Which action entries are almost always near an end of their range.
         middle: The middle of each action entry's range.
-        is_only_jitter: Whether no entry of the action or the state keeps its value for long.
+        is_only_jitter: Whether entries vary, but none keeps its value for long.
     """
 
     action_gains: Array
@@ -78,6 +78,8 @@ class Entries:
         is_two_valued = (is_near_end.mean(axis=0) >= _TWO_VALUED_SHARE) & (of_action > 0)
 
         is_still = _is_still(state_scores if state_scores.any() else action_scores, later)
+        varies = action_scores.any() or state_scores.any()
+        steadiest = np.append(of_action, of_state).max()
         return cls(
             action_gains=_gains(action, of_action),
             state_gains=_gains(recording.state, of_state),
@@ -86,7 +88,7 @@ class Entries:
             rest=np.median(action[is_still], axis=0),
             is_two_valued=is_two_valued,
             middle=(low + high) / 2,
-            is_only_jitter=bool(np.append(of_action, of_state).max() < _STEADY_AUTOCORRELATION),
+            is_only_jitter=bool(varies and steadiest < _STEADY_AUTOCORRELATION),
         )
 
 
@@ -108,8 +110,10 @@ def _standardised(values: Array) -> Array:
 def _autocorrelation(scores: Array, later: Array) -> Array:
     """From 0 to 1. Jitter hardly correlates with itself at the frames `later`."""
     frames = np.flatnonzero(later > np.arange(len(later)))
+    if not len(frames):
+        return np.zeros(scores.shape[1])
     changes = scores[later[frames]] - scores[frames]
-    mean_square_change = np.square(changes).sum(axis=0) / max(1, len(frames))
+    mean_square_change = np.square(changes).sum(axis=0) / len(frames)
     return np.where(scores.any(axis=0), np.clip(1 - mean_square_change / 2, 0, 1), 0)
 
 

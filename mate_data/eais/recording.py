@@ -56,8 +56,8 @@ class Recording:
             InputError: If the lengths differ, or a value is not a finite number.
         """
         frames = len(action)
-        if not frames:
-            raise InputError("EAIS needs at least one frame.")
+        if not np.size(action):
+            raise InputError("EAIS needs at least one frame, and an action with an entry.")
         return cls(
             action=_checked("action", action, frames),
             state=_checked("state", state, frames),

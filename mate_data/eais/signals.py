@@ -152,10 +152,10 @@ class Scales:
 
 def _doubt(entries: Entries, own_motion: Array) -> str:
     still, busy = np.quantile(own_motion, [_STILL_QUANTILE, _BUSY_QUANTILE])
-    if not own_motion.any():
-        return "the robot never moves"
     if entries.is_only_jitter:
         return "no entry keeps its value for half a second, so all motion looks like jitter"
+    if not own_motion.any():
+        return "the robot never moves"
     if still > _ALIKE_SHARE * busy:
         return f"its stillest windows move {still / busy:.0%} as much as its busiest"
     return ""

@@ -3,14 +3,14 @@
 import functools
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from mate_data.datasets.tables import Tables
+from mate_data.datasets.tables import Feature, Tables
 from mate_data.eais.columns import Inputs
 from mate_data.eais.files import NOTE, is_edited, unedited_files
 from mate_data.eais.weights import Weights, check_action_steps, dataset_weights
@@ -53,32 +53,26 @@ class DatasetWeights:
         self._tables = tables
         self.n_action_steps = n_action_steps
         self.path = _path(tables.root, n_action_steps)
-        stored_inputs = None if action or state else self._stored_inputs()
-        self._inputs = stored_inputs or Inputs.find(tables.features, action, state)
+        self._inputs = self._choose_inputs(action, state)
         self.keys = self._inputs.all_keys()
         self._columns = tables.arrays([*self.keys, "episode_index"])
         self.index: Array = self._columns["index"][:, 0]
         self.episodes: Array = self._columns["episode_index"][:, 0]
-        self.recording = self._inputs.recording(self._columns, tables.features, self._takes())
+        self.recording = self._inputs.recording(
+            self._columns, tables.features, tables.episode_numbers()
+        )
 
-    def _stored_inputs(self) -> Inputs | None:
-        """The columns that the stored weights came from, if the dataset still has them."""
+    def _choose_inputs(self, action: Sequence[str], state: Sequence[str]) -> Inputs:
+        """The user's columns, or else those that any stored weights came from."""
         features = self._tables.features
-        try:
-            with self.path.open("rb") as file:
-                note = json.loads(pq.read_schema(file).metadata[NOTE])
-            inputs = Inputs(**note["columns"]) if "columns" in note else Inputs.standard(features)
-            return inputs if inputs.action and set(inputs.all_keys()) <= features.keys() else None
-        except (OSError, LookupError, TypeError, ValueError):  # `stored` says what is wrong
-            return None
-
-    def _takes(self) -> Array:
-        """Numbers the episodes anew, since some datasets give several the same number."""
-        begins = np.diff(self.episodes, prepend=self.episodes[:1]) != 0
-        if self._tables.has_column("frame_index"):
-            frames = self._tables.arrays(["frame_index"])["frame_index"][:, 0]
-            begins[1:] |= frames[1:] < frames[:-1]
-        return np.cumsum(begins)
+        stored = _inputs_of(self.path, features)
+        if stored and not action and not state:
+            return stored
+        for path in self.path.parent.glob("eais-*.parquet"):
+            stored = stored or _inputs_of(path, features)
+        if stored:
+            return Inputs.find(features, action or stored.action, state or stored.state)
+        return Inputs.find(features, action, state)
 
     @functools.cached_property
     def _data_sha256(self) -> str:
@@ -147,7 +141,7 @@ class DatasetWeights:
                 f"{self.path} has format {version}, and this MATE reads up to {FORMAT}. Upgrade it."
             )
         if data_sha256 != self._data_sha256 or len(weights) != len(self.index):
-            raise self._unusable("stale: its frames have changed")
+            raise self._unusable("stale: its frames, or the columns to use, have changed")
         if not (np.isfinite(weights) & (weights > 0)).all():
             raise self._unusable("not all above zero")
         return weights
@@ -157,6 +151,17 @@ class DatasetWeights:
             f"The weights of {self._tables.root} are {reason}. "
             f"Run `mate eais` on it again, with --n-action-steps {self.n_action_steps}."
         )
+
+
+def _inputs_of(path: Path, features: Mapping[str, Feature]) -> Inputs | None:
+    """The columns that the weights in `path` came from, if the dataset still has them."""
+    try:
+        with path.open("rb") as file:
+            note = json.loads(pq.read_schema(file).metadata[NOTE])
+        inputs = Inputs(**note["columns"]) if "columns" in note else Inputs.standard(features)
+        return inputs if inputs.action and set(inputs.all_keys()) <= features.keys() else None
+    except (OSError, LookupError, TypeError, ValueError):  # `stored` says what is wrong
+        return None
 
 
 def add_weights(root: Path, n_action_steps: int) -> None:

@@ -10,6 +10,8 @@ TASK = "CokeInFridge"
 SMALL = ("--task", TASK, "--episodes", 2, "--phase-episodes", 1)
 #: It walks into the robot beside it until one of them falls.
 RAMMING = """
+import os
+
 import numpy as np
 
 class Ram:
@@ -26,7 +28,7 @@ class Ram:
         error = np.arctan2(left, ahead) - 2 * np.arctan2(z, w)
         error = np.arctan2(np.sin(error), np.cos(error))
         action = self.env.layout.ready()
-        action[0] = 0.8 * (abs(error) < 0.5)
+        action[0] = float(os.environ.get("RAM_SPEED", 0.8)) * (abs(error) < 0.5)
         action[2] = np.clip(2 * error, -0.8, 0.8)
         return action
 

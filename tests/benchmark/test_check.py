@@ -8,16 +8,19 @@ from pathlib import Path
 import pytest
 
 from mate_data.episode.codec import EpisodeFile, encode, read_episode
+from mate_envs.tasks import registry
+from mate_envs.tasks.registry import find_task, register_task
 from mate_policies.benchmark.check_episode import Claim, episode_problem
 from mate_policies.benchmark.entrant import Entrant
 from mate_policies.benchmark.suites import Case
 from mate_policies.benchmark.trial import Trial
 from mate_policies.evaluation.runner import Runner
-from tests.benchmark.conftest import TASK, read
+from tests.benchmark.conftest import TASK, benchmark, read
 from tests.helpers import mate_here
 
 pytestmark = pytest.mark.slow
-CASE = Case(TASK)
+TASK_ID = f"mate_envs/{TASK}-v0"
+CASE = Case(TASK_ID)
 
 
 def check(folder):
@@ -58,6 +61,7 @@ def test_results_are_confirmed_without_their_policies(of_expert, of_ram):
         (("cases", TASK), None, f"{TASK} is missing"),
         (("cases", TASK), 7, "is damaged"),
         (("suites", "paper-v1", "complete"), True, "complete is True"),
+        (("versions", "mujoco"), "2.0", "versions.mujoco = '2.0'"),
         (("protocol", "episodes"), 1, "seed-1.h5: it is stored, but the result leaves it out"),
         (("protocol", "episodes"), 3, "seed-2.h5: it is missing"),
         (("protocol", "tasks"), [], "BottleRelay is missing"),
@@ -79,10 +83,24 @@ def test_a_missing_a_damaged_and_a_repeated_seed_are_rejected(result):
     assert "attempts[1].seed is 1" in " ".join(check(result)["problems"])
 
 
-def test_a_task_named_in_a_result_is_never_imported(result):
-    Path("evil.py").write_text("open('ran', 'w')")
-    changed(result, ("protocol", "tasks"), ["evil:Task"])
-    assert mate_here("benchmark", "check", result).returncode == 1 and not Path("ran").exists()
+def test_a_result_without_any_episode_is_rejected(result):
+    shutil.rmtree(result / "episodes")
+    changed(result, ("cases", TASK), None)
+    changed(result, ("not_run", TASK), "No time.")
+    assert check(result)["problems"] == ["The result has no case that was run."]
+
+
+def test_an_own_task_is_kept_apart_and_is_checked_against_its_code(own_registry, own_cache):
+    declare = find_task(TASK).declare
+    register_task("lab/Fridge-v0", lambda: declare())
+    flags = ("--task", "lab/Fridge", "--agent", "all", "--episodes", 1, "--videos", 0)
+    result = benchmark("--policy", "zero", *flags, "--out", "own")
+    assert result["cases"]["lab-Fridge-v0"]["phases"] == {}  # it has no expert
+    assert "### other tasks under the rules of paper-v1" in mate_here("leaderboard", "own").stdout
+    del registry._ENTRIES["lab/Fridge-v0"]
+    assert "MATE_TASKS" in mate_here("leaderboard", "own").stderr
+    register_task("lab/Fridge-v0", lambda: declare(table_height=0.7))
+    assert "Rejected" in mate_here("leaderboard", "own").stderr
 
 
 def problem_of(episode, case=CASE, trial=None):
@@ -113,8 +131,10 @@ def test_an_episode_that_was_rewritten_as_a_success_is_rejected(failure):
     )
 
 
-def test_hidden_collisions_are_rejected(failure):
-    assert "peak_force_n should be" in problem_of(with_note(failure, "outcome", peak_force_n=0.0))
+@pytest.mark.parametrize(("key", "less"), [("peak_force_n", 15), ("collisions", 1)])
+def test_hidden_contacts_are_rejected(failure, key, less):
+    failure.provenance["benchmark"]["outcome"][key] -= less
+    assert f"{key} should be" in problem_of(failure)
 
 
 def test_an_episode_of_another_seed_is_rejected_also_with_that_seed_written_into_it(success):
@@ -124,9 +144,9 @@ def test_an_episode_of_another_seed_is_rejected_also_with_that_seed_written_into
 
 
 def test_an_episode_of_an_easier_case_is_rejected(success):
-    assert "its look should be" in problem_of(success, Case(TASK, "", {"look": "unseen"}))
-    assert "its options should be" in problem_of(success, Case(TASK, "", {"object": "unseen"}))
-    assert "driver of robot_0 should be" in problem_of(success, Case(TASK, partner="sloppy"))
+    assert "its look should be" in problem_of(success, Case(TASK_ID, "", {"look": "unseen"}))
+    assert "its options should be" in problem_of(success, Case(TASK_ID, "", {"object": "unseen"}))
+    assert "driver of robot_0 should be" in problem_of(success, Case(TASK_ID, partner="sloppy"))
 
 
 def test_a_changed_scene_is_rejected(success):
@@ -145,10 +165,10 @@ def test_an_episode_with_another_time_limit_is_rejected():
 def test_the_leaderboard_keeps_tracks_and_seeds_apart_and_takes_only_what_is_confirmed(
     of_expert, of_ram, result, own_cache
 ):
-    changed(result, ("name",), "twin")
+    changed(result, ("name",), "expert")
     board = mate_here("leaderboard", of_expert, of_ram, result).stdout
     learned, scripted = board.split("### ")[1:]
-    assert "robot_1, scripted, seeds 0 to 1" in scripted and "| expert | twin |" in scripted
+    assert "robot_1, scripted, seeds 0 to 1" in scripted and "| expert | expert (2) |" in scripted
     assert "| 100 (34 to 100) | 100 (34 to 100) |" in scripted and "| 0 (0 to 79) |" in learned
     assert "<script>" not in learned and learned.splitlines()[2].count("|") == 3
 

@@ -3,7 +3,7 @@
 import pytest
 
 from mate_policies.benchmark.contacts import Contacts
-from mate_policies.benchmark.protocol import Protocol
+from mate_policies.benchmark.protocol import BenchmarkProtocol
 from mate_policies.benchmark.reports.latex import latex
 from mate_policies.benchmark.result import benchmark_result, case_result
 from mate_policies.benchmark.suites import find_suite
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 
 def whole_suite(conditions, last_track):
     """Its five tasks succeed on 0, 1, 2, 3 and 4 of 4 seeds."""
-    protocol = Protocol((find_suite("paper"),), episodes=4)
+    protocol = BenchmarkProtocol((find_suite("paper"),), episodes=4)
     cases = {}
     for wins, case in enumerate(protocol.cases().values()):
         outcomes = {

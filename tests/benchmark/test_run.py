@@ -8,12 +8,13 @@ import pytest
 
 import mate_envs
 from mate_data.episode.codec import read_episode
+from mate_envs import InputError
 from mate_policies import evaluate
 from mate_policies.benchmark.contacts import Contacts, ForceLog
 from mate_policies.benchmark.entrant import Entrant
-from mate_policies.benchmark.suites import SUITES, Case, find_suite
+from mate_policies.benchmark.suites import SUITES, TRAINED_APART, Case, find_suite
 from tests.benchmark.conftest import SMALL, TASK, benchmark, read
-from tests.helpers import RELEASED, mate_here
+from tests.helpers import RELEASED, ROOT, mate_here
 
 pytestmark = pytest.mark.slow
 
@@ -22,7 +23,7 @@ def episodes(folder):
     return {path.name: path.read_bytes() for path in folder.glob("episodes/*/*.h5")}
 
 
-def test_the_suites_have_their_cases_and_each_case_can_begin():
+def test_the_suites_have_their_cases_and_each_unseen_layout_can_begin():
     sizes = {suite.id: len(suite.cases()) for suite in SUITES}
     assert sizes == {
         "paper-v1": 5,
@@ -109,7 +110,7 @@ def test_a_stopped_run_resumes_on_workers_and_gives_the_same_result(of_expert, r
         (("--policy", "sloppy"), "differs in its drivers"),
         (("--episodes", 1), "seed-1.h5, which this run would leave out"),
         (("--suite", "papre"), "Did you mean 'paper'"),
-        (("--suite", "scale"), "no case for CokeInFridge"),
+        (("--suite", "scale"), "no case for mate_envs/CokeInFridge-v0"),
         (("--variation", "defualt"), "Did you mean 'default'"),
         (("--policy", "runs/nothing"), "no such folder"),
         (("--episodes", 10_001), "episodes must be"),
@@ -125,9 +126,7 @@ def test_another_run_is_refused_and_the_result_stays(result, flags, message):
 def test_a_function_that_acts_differently_cannot_resume(of_ram, monkeypatch):
     out = shutil.copytree(of_ram, "out")
     flags = ("--task", TASK, "--episodes", 1, "--phase-episodes", 0, "--out", out)
-    monkeypatch.setattr(
-        np, "clip", lambda value, low, high, clip=np.clip: clip(value, low, high) * 0.9
-    )
+    monkeypatch.setenv("RAM_SPEED", "0.7")
     done = mate_here("benchmark", "--policy", f"{of_ram.parent}/ram.py:Ram", *flags)
     assert "acts differently" in done.stderr
 
@@ -175,6 +174,25 @@ def test_the_partners_suite_changes_only_the_partner():
 
 def test_a_name_stands_for_one_policy_per_task_and_team_size():
     entrant = Entrant("~/runs/{task}/{Task}-{robots}-act:allow=agent")
-    case = Case("TeamCarry", "3 robots", {"num_robots": 3})
+    case = Case("mate_envs/TeamCarry-v0", "3 robots", {"num_robots": 3})
     assert entrant.setup(case).policy == "~/runs/team-carry/TeamCarry-3-act:allow=agent"
-    assert entrant.default_name == "act"
+    assert entrant.default_name == "*-*-act"
+    assert Entrant("runs/mine/checkpoints/0100/pretrained_model").default_name == "mine"
+
+
+def test_a_policys_own_team_does_not_count_as_trained_apart():
+    case = Case(f"mate_envs/{TASK}-v0", partner=TRAINED_APART)
+    team = f"{ROOT}/policies/{{task}}-state"
+    for policy in (team, f"{team}/robot_1:allow=walker"):
+        with pytest.raises(InputError, match="not trained apart"):
+            Entrant(policy, partner=f"{team}/").setup(case)
+
+
+def test_a_result_keeps_its_name_and_names_no_folder():
+    flags = ("--suite", "partners", "--task", TASK, "--episodes", 1, "--out", "out")
+    flags += ("--variation", "expert", "--variation", "trained apart")
+    flags += ("--policy", "expert", "--partner", "/home/alice smith/team")
+    benchmark(*flags, "--name", "Ours")
+    again = benchmark(*flags)
+    assert again["name"] == "Ours" and list(again["not_run"]) == [f"{TASK}-trained-apart"]
+    assert "smith" not in Path("out/index.html").read_text() + str(again)

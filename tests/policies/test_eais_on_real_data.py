@@ -90,6 +90,12 @@ def test_it_says_when_it_cannot_tell_idle_from_busy(make, reason):
         eais_weights(action, action, n_action_steps=STEPS, fps=FPS)
 
 
+def test_it_says_so_for_episodes_of_one_frame():
+    action = np.random.default_rng(0).normal(size=(50, 3))
+    with pytest.warns(UserWarning, match="cannot tell"):
+        eais_weights(action, n_action_steps=STEPS, fps=FPS, episode=np.arange(50))
+
+
 def write(root, vectors, **counters):
     """A dataset with a file for each episode. Only the vectors are listed as features."""
     features = {key: {"dtype": "float32", "shape": [len(vectors[key][0])]} for key in vectors}
@@ -140,6 +146,7 @@ def test_columns_with_names_of_their_own_are_asked_for_and_then_remembered(tmp_p
     assert mate_here("eais", tmp_path, "--action", "leader", "--state", "follower").returncode == 0
     stored = DatasetWeights(Tables(tmp_path), STEPS).stored()
     np.testing.assert_allclose(stored, weigh(action, state).ravel())
+    assert DatasetWeights(Tables(tmp_path), 3).keys == ["leader", "follower"]
 
 
 def test_a_stray_file_among_the_frames_is_named(tmp_path):

@@ -54,6 +54,7 @@ def test_a_team_drives_every_robot_unless_it_is_given_one_or_a_partner(team):
     assert (whole["agent"], whole["pairing"]) == ("all", "learned")
     assert names(whole) == ["team/robot_0", "team/robot_1"]
     assert names(run(agent="robot_0")) == ["team/robot_0", "expert"]
+    assert names(run(partner="expert")) == ["expert", "team/robot_1"]
     assert names(run(partner="sloppy")) == ["expert", "team/robot_1"]
     assert names(run("expert", partner=team)) == ["team/robot_0", "expert"]
 
@@ -63,6 +64,17 @@ def test_a_checkpoint_that_holds_its_partner_drives_both_only_if_asked_to(team):
     shutil.copytree(team / "robot_0/pretrained_model", "both/robot_0")
     assert names(evaluate(TASK, "both", 1, options=SHORT)) == ["expert", "both"]
     assert names(evaluate(TASK, "both", 1, options=SHORT, agent="all")) == ["both/robot_0", "both"]
+
+
+def test_one_robot_is_trained_again_without_the_other(team):
+    again = shutil.copytree(team, Path("again"), symlinks=True)
+    shutil.rmtree(again / "robot_0/pretrained_model")
+    train(again)
+    log = (again / "train.log").read_text()
+    assert (log.count("robot_0/pretrained_model: done"), log.count("robot_1/controller: done")) == (
+        2,
+        1,
+    )
 
 
 def test_its_weights_are_stored_in_16_bits(team):

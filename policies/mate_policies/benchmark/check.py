@@ -1,27 +1,30 @@
 """Confirms or rejects a result without its policy, by simulating its episodes again."""
 
 import hashlib
+import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple, cast
 
+import mate_data
+import mate_envs
 from mate_data.episode.codec import EpisodeFile, read_summary
 from mate_data.episode.joint_episode import StoreError
 from mate_data.jobs.executor import HERE, Executor, Report
+from mate_data.jobs.versions import library_versions
+from mate_data.verification.verdicts import MALFORMED
 from mate_envs.base.cache import cache_folder, code_hash, keep
 from mate_envs.base.errors import InputError
 from mate_envs.base.files import sha256_of
 from mate_envs.base.json_file import read_json
+from mate_envs.tasks.registry import find_task
 from mate_policies.benchmark.check_episode import Claim, episode_problem
 from mate_policies.benchmark.folder import Folder
-from mate_policies.benchmark.protocol import Protocol
+from mate_policies.benchmark.protocol import BenchmarkProtocol
 from mate_policies.benchmark.result import FORMAT, Benchmark, benchmark_result, case_result
 from mate_policies.benchmark.trial import Outcome, note_of
 from mate_policies.evaluation.result import Conditions
-
-#: What reading a result of another shape can raise.
-_MALFORMED = (LookupError, TypeError, AttributeError, ValueError)
 
 
 class Checked(NamedTuple):
@@ -62,13 +65,13 @@ def check_benchmark(
         claims, problems = _compare_files(folder, stated)
     except InputError:
         raise
-    except _MALFORMED as error:
+    except MALFORMED as error:
         return Checked(stated, 0, [f"{folder.result.name} is damaged: {error!r:.200}"])
     if problems:
         return Checked(stated, 0, problems)
 
     # It lies in the user's cache, since a mark in the folder could come with the folder.
-    mark = cache_folder() / "benchmark-checks" / _digest([folder.result, *claims])
+    mark = cache_folder() / "benchmark-checks" / _digest(folder, claims)
     if trust_earlier_check and mark.exists():
         return Checked(stated, 0, [])
     jobs = ((claim, EpisodeFile.at(file)) for file, claim in claims.items())
@@ -77,7 +80,9 @@ def check_benchmark(
         if problem:
             problems.append(f"{_short(file)}: {problem}")
         report(done, len(claims))
-    if not problems:
+    if problems:
+        mark.unlink(missing_ok=True)
+    else:
         keep(mark, b"")
     return Checked(stated, len(claims), problems)
 
@@ -86,7 +91,7 @@ def _read(folder: Folder) -> Benchmark:
     if not folder.result.is_file():
         raise InputError(
             f"{folder.path} has no {folder.result.name}. "
-            "Name the --out of a finished `mate benchmark`."
+            "Name the --out of `mate benchmark`. If that was stopped, run it again to finish it."
         )
     content = read_json(folder.result)
     if content.get("format") != FORMAT:
@@ -99,7 +104,7 @@ def _read(folder: Folder) -> Benchmark:
 
 def _compare_files(folder: Folder, stated: Benchmark) -> tuple[dict[Path, Claim], list[str]]:
     """Build the result again from what the episodes say of themselves, and compare the two."""
-    protocol = Protocol.of(stated["protocol"])
+    protocol = BenchmarkProtocol.of(stated["protocol"])
     claims = {}
     problems = []
     cases = {}
@@ -117,17 +122,18 @@ def _compare_files(folder: Folder, stated: Benchmark) -> tuple[dict[Path, Claim]
         for trial in trials:
             file = folder.episode(case, trial)
             claims[file] = Claim(case, trial)
-            noted = _noted_outcome(file, conditions)
-            if isinstance(noted, str):
-                problems.append(f"{_short(file)}: {noted}")
-            else:
-                outcomes[trial] = noted
+            try:
+                outcomes[trial] = _noted_outcome(file, conditions, stated["versions"])
+            except StoreError as error:
+                problems.append(f"{_short(file)}: {error}")
         if len(outcomes) == len(trials):
             cases[case.id] = case_result(case, conditions, outcomes)
 
     for file in folder.stored_episodes():
         if file not in claims:
             problems.append(f"{_short(file)}: it is stored, but the result leaves it out.")
+    if not claims:
+        problems.append("The result has no case that was run.")
     if not problems:
         rebuilt = benchmark_result(
             str(stated["name"]), protocol, cases, not_run, stated["versions"]
@@ -137,19 +143,21 @@ def _compare_files(folder: Folder, stated: Benchmark) -> tuple[dict[Path, Claim]
     return claims, problems
 
 
-def _noted_outcome(file: Path, conditions: Conditions) -> Outcome | str:
-    """The outcome that an episode's file states, or what is wrong with that file."""
+def _noted_outcome(file: Path, conditions: Conditions, versions: dict[str, str]) -> Outcome:
+    """The outcome that an episode's file states. A `StoreError` says what is wrong with it."""
     if not file.is_file():
-        return "it is missing."
-    try:
-        provenance = read_summary(file).provenance
-    except StoreError as error:
-        return str(error)
+        raise StoreError("it is missing.")
+    provenance = read_summary(file).provenance
     if "benchmark" not in provenance:
-        return "it is no episode of a benchmark."
+        raise StoreError("it is no episode of a benchmark.")
     note = note_of(provenance)
-    for place, given, found in _differences(conditions, note["conditions"]):
-        return f"the result has {place} = {given!r:.80}, but it ran with {found!r:.80}."
+    differences = [
+        *_differences(conditions, note["conditions"]),
+        *_differences(versions, provenance["versions"], "versions"),
+    ]
+    if differences:
+        place, given, found = differences[0]
+        raise StoreError(f"the result has {place} = {given!r:.80}, but it ran with {found!r:.80}.")
     return note["outcome"]
 
 
@@ -177,6 +185,10 @@ def _short(file: Path) -> str:
     return f"{file.parent.name}/{file.name}"
 
 
-def _digest(files: list[Path]) -> str:
-    parts = [code_hash(Path(__file__).parent), *map(sha256_of, files)]
-    return hashlib.sha256("".join(parts).encode()).hexdigest()
+def _digest(folder: Folder, claims: Mapping[Path, Claim]) -> str:
+    """A hash of the files, and of all the code that a check of them runs."""
+    packages = [Path(str(package.__file__)).parent for package in (mate_envs, mate_data)]
+    tasks = [find_task(claim.case.task_id).task_sha256 for claim in claims.values()]
+    files = [sha256_of(file) for file in (folder.result, *claims)]
+    parts = [code_hash(Path(__file__).parent, *packages), library_versions(), tasks, files]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

@@ -22,10 +22,10 @@ from mate_policies.benchmark.suites import TRAINED_APART, Case
 from mate_policies.benchmark.trial import Trial, note_of
 
 _START_TOLERANCE = 1e-6
-#: On another CPU, a contact may begin a physics step sooner. Then each figure of the contacts may
-#: be off by this much, or by half of its size.
-_CONTACT_TOLERANCE = Contacts(collisions=1, contact_s=0.2, peak_force_n=20)
-_CONTACT_SHARE = 0.5
+#: How far each figure of the contacts may be off: as a share of its size, or else in its own unit.
+#: On another CPU, the physics drifts, and a contact may begin a step sooner.
+_WITHOUT_DRIFT = (0.01, Contacts(collisions=0, contact_s=0.03, peak_force_n=0.5))
+_WITH_DRIFT = (0.5, Contacts(collisions=1, contact_s=0.2, peak_force_n=20))
 
 
 class Claim(NamedTuple):
@@ -45,7 +45,7 @@ def episode_problem(job: tuple[Claim, EpisodeFile]) -> str:
     try:
         episode = file.read()
         options = {**claim.case.changes, "action_mode": mode_of(episode.provenance)}
-        with closing(TeamEnv(claim.case.task, **options)) as env:
+        with closing(TeamEnv(claim.case.task_id, **options)) as env:
             env.begin(EVALUATION_SEEDS[claim.trial.seed])
             _check_conditions(episode, claim.case, env)
             _check_start(episode, claim.trial, env)
@@ -109,8 +109,7 @@ def _check_end(episode: JointEpisode, trial: Trial, limit_ticks: int) -> None:
     """The rules' own endings are confirmed by the simulation."""
     if len(episode) > limit_ticks:
         raise _Rejected(f"it has {len(episode)} ticks, and the time limit is {limit_ticks}.")
-    has_ended_phase = 0 < trial.phase < episode.milestones[-1]
-    if not episode.terminated and not has_ended_phase:
+    if not episode.terminated and not trial.ends_early_at(int(episode.milestones[-1])):
         _require_equal("ending", (episode.failure, len(episode)), (TIME_LIMIT, limit_ticks))
 
 
@@ -126,9 +125,10 @@ def _check_outcome(episode: JointEpisode, trial: Trial) -> None:
     found = Contacts.of(logs[0].forces_n[: len(episode)])
     noted = note_of(episode.provenance)["outcome"]
     stated = Contacts(noted["collisions"], noted["contact_s"], noted["peak_force_n"])
+    share, tolerances = _WITH_DRIFT if verdict.drift else _WITHOUT_DRIFT
     is_near = all(
-        math.isclose(one, other, rel_tol=_CONTACT_SHARE, abs_tol=tolerance)
-        for one, other, tolerance in zip(stated, found, _CONTACT_TOLERANCE, strict=True)
+        math.isclose(one, other, rel_tol=share, abs_tol=tolerance)
+        for one, other, tolerance in zip(stated, found, tolerances, strict=True)
     )
     for key, value in trial.outcome(episode, stated if is_near else found).items():
         _require_equal(f"outcome's {key}", noted.get(key), value)

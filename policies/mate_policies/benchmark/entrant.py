@@ -3,12 +3,18 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from mate_envs.base.errors import InputError
+from mate_envs.base.files import user_path
 from mate_envs.envs.view import ALL
 from mate_envs.tasks.registry import find_task
 from mate_policies.benchmark.suites import TRAINED_APART, Case
-from mate_policies.evaluation.team import Policy, Setup
+from mate_policies.contract_checks import Mismatch
+from mate_policies.drivers.checkpoint import members_of
+from mate_policies.evaluation.team import Setup
+
+_SUFFIX = re.compile(r":\w+=")
+_SAYS_NOTHING = re.compile(r"[.*~]*|\d+|last|checkpoints|pretrained_model|robot_\d+")
 
 
 @dataclass(frozen=True)
@@ -37,19 +43,19 @@ class Entrant:
         """The last part of the policy's name, which says nothing of this machine's folders."""
         if "://" in self.policy:
             return self.policy.partition("://")[0] + " server"
-        without_suffixes = re.split(r":\w+=", self.policy)[0]
-        parts = re.sub(r"-?\{\w+\}-?", "", without_suffixes).split("/")
-        return next((part for part in reversed(parts) if part.strip(".")), "policy")
+        without_suffixes = _SUFFIX.split(self.policy)[0]
+        parts = re.sub(r"\{\w+\}", "*", without_suffixes).split("/")
+        telling = [part for part in parts if not _SAYS_NOTHING.fullmatch(part)]
+        return telling[-1] if telling else "policy"
 
     def setup(self, case: Case) -> Setup:
         """Returns the team and the options with which it runs that `case`."""
         agent = self.agent
-        partner: Policy | Mapping[str, Policy] = "expert"
-        if case.partner is not None:
-            agent = None if agent == ALL else agent
-            partner = self._partner(case)
+        if case.partner is not None and agent == ALL:
+            agent = None
+        partner = self._trained_apart(case) if case.partner == TRAINED_APART else case.partner
         return Setup(
-            case.task,
+            case.task_id,
             _filled_in(self.policy, case),
             agent,
             partner,
@@ -58,17 +64,23 @@ class Entrant:
             self.n_action_steps,
         )
 
-    def _partner(self, case: Case) -> str | Mapping[str, str]:
-        if case.partner != TRAINED_APART:
-            # By the name "expert", a team would drive every robot. A mapping leaves it one.
-            return {} if case.partner == "expert" else str(case.partner)
+    def _trained_apart(self, case: Case) -> str:
         if self.partner is None:
-            raise InputError("Name a team that was trained apart with --partner.")
-        return _filled_in(self.partner, case)
+            raise Mismatch("It needs a team that was trained apart, as --partner.")
+        partner = _filled_in(self.partner, case)
+        if _folder(partner) == _folder(_filled_in(self.policy, case)):
+            raise Mismatch("The --partner is the policy's own team, which was not trained apart.")
+        return partner
+
+
+def _folder(name: str) -> Path:
+    """The folder that a name stands for, or that of its team."""
+    path = user_path(_SUFFIX.split(name)[0]).resolve()
+    return path.parent if path.name in members_of(path.parent) else path
 
 
 def _filled_in(name: str, case: Case) -> str:
-    entry = find_task(case.task)
+    entry = find_task(case.task_id)
     task = entry.task({key: value for key, value in case.changes.items() if key in entry.defaults})
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", entry.name).lower()
     for placeholder, value in (("task", words), ("Task", entry.name), ("robots", len(task.agents))):

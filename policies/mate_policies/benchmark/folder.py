@@ -9,6 +9,7 @@ from mate_data.store.locks import LOCK_NAME
 from mate_data.store.whole_file import written_whole
 from mate_envs.base.errors import InputError
 from mate_envs.base.files import sha256_of, user_path
+from mate_envs.base.json_file import read_json
 from mate_policies.benchmark.suites import Case
 from mate_policies.benchmark.trial import Trial
 
@@ -50,6 +51,10 @@ class Folder:
         for file in (self.result, self.table, self.page):
             if file.exists() and sha256_of(file) not in hashes:
                 raise InputError(f"{file} was edited. Rename it, or choose another --out.")
+
+    def earlier_name(self) -> str:
+        """Returns the policy's name in the result that is here already, or `""`."""
+        return str(read_json(self.result)["name"]) if self.result.exists() else ""
 
     def claim(self) -> None:
         """Mark the folder as a result's, before anything else is written to it."""

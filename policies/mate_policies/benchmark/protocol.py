@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.options import whole_number
-from mate_envs.tasks.registry import all_tasks
+from mate_envs.tasks.registry import find_task
 from mate_policies.benchmark.suites import Case, Suite, find_suite
 from mate_policies.benchmark.trial import Trial
 from mate_policies.evaluation.run import MAX_SEED
@@ -17,7 +17,7 @@ MAX_EPISODES = 10_000
 
 
 class ProtocolRecord(TypedDict):
-    """A `Protocol` as a result states it."""
+    """A `BenchmarkProtocol` as a result states it."""
 
     suites: list[str]
     tasks: list[str]
@@ -28,12 +28,12 @@ class ProtocolRecord(TypedDict):
 
 
 @dataclass(frozen=True)
-class Protocol:
+class BenchmarkProtocol:
     """Decides which episodes a result must have.
 
     Attributes:
         suites: The suites.
-        tasks: The names of the tasks that replace the suites' own, if any.
+        tasks: The ids of the tasks that replace the suites' own, if any.
         variations: The only variations that are run, if any are named.
         first_seed: The first evaluation seed.
         episodes: How many seeds each case runs.
@@ -51,27 +51,28 @@ class Protocol:
         whole_number("seed", self.first_seed, 0, MAX_SEED)
         whole_number("episodes", self.episodes, 1, MAX_EPISODES)
         whole_number("phase_episodes", self.phase_episodes, 0, MAX_EPISODES)
+        if not self.suites:
+            raise InputError("A benchmark needs a suite.")
         known = [case.variation for suite in self.suites for case in suite.cases(self.tasks)]
         for variation in self.variations:
             if variation not in known:
                 raise unknown("variation", variation, dict.fromkeys(known))
         for task in self.tasks:
-            if not any(case.task == task for case in self.cases().values()):
+            if not any(case.task_id == task for case in self.cases().values()):
                 names = " and ".join(suite.id for suite in self.suites)
                 raise InputError(
                     f"{names} has no case for {task}. Choose another --suite or --task."
                 )
+        for suite in self.suites:
+            if not self.cases_of(suite):
+                raise InputError(f"{suite.id} has no case with these tasks and variations.")
 
     @classmethod
-    def of(cls, record: ProtocolRecord) -> "Protocol":
+    def of(cls, record: ProtocolRecord) -> "BenchmarkProtocol":
         """Returns the protocol that a result states as `record`."""
-        installed = [entry.name for entry in all_tasks()]
-        for task in record["tasks"]:
-            if task not in installed:  # a name from a file must not import anything
-                raise unknown("task", task, installed)
         return cls(
             tuple(map(find_suite, record["suites"])),
-            tuple(record["tasks"]),
+            tuple(find_task(task).id for task in record["tasks"]),
             tuple(record["variations"]),
             record["first_seed"],
             record["episodes"],

@@ -6,7 +6,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from mate_policies.benchmark.protocol import Protocol, ProtocolRecord
+from mate_policies.benchmark.protocol import BenchmarkProtocol, ProtocolRecord
 from mate_policies.benchmark.suites import Case, Suite
 from mate_policies.benchmark.trial import Outcome, Trial
 from mate_policies.evaluation.result import Attempt, Conditions, Score
@@ -171,7 +171,7 @@ def case_result(
 
 
 def suite_result(
-    suite: Suite, protocol: Protocol, results: Mapping[str, CaseResult]
+    suite: Suite, protocol: BenchmarkProtocol, results: Mapping[str, CaseResult]
 ) -> SuiteResult:
     """Add up a suite's cases.
 
@@ -201,7 +201,7 @@ def suite_result(
 
 def benchmark_result(
     name: str,
-    protocol: Protocol,
+    protocol: BenchmarkProtocol,
     cases: dict[str, CaseResult],
     not_run: dict[str, str],
     versions: dict[str, str],

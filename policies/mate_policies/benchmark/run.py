@@ -1,7 +1,6 @@
 """Runs a benchmark, or resumes it."""
 
 import json
-import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import closing
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mate_data.episode.codec import read_summary
+from mate_data.episode.joint_episode import StoreError
 from mate_data.episode.provenance import has_unknown_weights
 from mate_data.jobs.executor import HERE, Executor, Report
 from mate_data.jobs.versions import library_versions
@@ -18,20 +18,20 @@ from mate_envs.base.errors import InputError
 from mate_envs.base.options import whole_number
 from mate_policies.benchmark.entrant import Entrant
 from mate_policies.benchmark.folder import Folder
-from mate_policies.benchmark.protocol import Protocol
+from mate_policies.benchmark.protocol import BenchmarkProtocol
 from mate_policies.benchmark.reports.latex import latex
 from mate_policies.benchmark.reports.page import page
 from mate_policies.benchmark.reports.videos import film_failures
 from mate_policies.benchmark.result import Benchmark, benchmark_result, case_result
 from mate_policies.benchmark.suites import Case
 from mate_policies.benchmark.trial import Outcome, Trial, note_of
+from mate_policies.contract_checks import Mismatch
 from mate_policies.evaluation.result import Conditions
 from mate_policies.evaluation.runner import Runner
 
 VIDEOS = 1
 #: The page holds them all.
 MAX_VIDEOS = 10
-_PATH = re.compile(r"(?<![\w:/])[~/][^\s'\"]+")
 _START_AGAIN = "Choose another --out, or pass --overwrite to replace it."
 
 
@@ -45,7 +45,7 @@ class _Planned(NamedTuple):
 
 def run_benchmark(
     entrant: Entrant,
-    protocol: Protocol,
+    protocol: BenchmarkProtocol,
     out: str | Path,
     *,
     name: str | None = None,
@@ -90,7 +90,7 @@ def run_benchmark(
             case.id: case_result(case, conditions, _outcomes(trials))
             for case, conditions, trials in planned
         }
-        title = name or entrant.default_name
+        title = name or folder.earlier_name() or entrant.default_name
         result = benchmark_result(title, protocol, cases, not_run, library_versions())
         # These come first, so that a failure of the videos loses no score.
         folder.write(folder.result, json.dumps(result, indent=2) + "\n")
@@ -101,7 +101,7 @@ def run_benchmark(
 
 
 def _plan(
-    entrant: Entrant, protocol: Protocol, folder: Folder
+    entrant: Entrant, protocol: BenchmarkProtocol, folder: Folder
 ) -> tuple[list[_Planned], dict[str, str]]:
     """Try every case before the first episode runs. Those that fail are given with the reason."""
     planned = []
@@ -120,13 +120,14 @@ def _plan(
         raise next(iter(refusals.values()))
     for case_id, refusal in refusals.items():
         warnings.warn(f"{case_id} is not run. {refusal}", stacklevel=3)
-    return planned, {case_id: _first_sentence(error) for case_id, error in refusals.items()}
+    return planned, {case_id: _public_reason(error) for case_id, error in refusals.items()}
 
 
-def _first_sentence(error: InputError) -> str:
-    """A result is shared, so it gets no advice and no folder of this machine."""
-    sentence = str(error).partition(". ")[0].removesuffix(".")
-    return _PATH.sub(lambda match: Path(match[0]).name, sentence) + "."
+def _public_reason(error: InputError) -> str:
+    """A result is shared, and other errors than these may name a folder of this machine."""
+    if isinstance(error, Mismatch):
+        return str(error).partition(". ")[0].removesuffix(".") + "."
+    return "The policy or its partner could not be made for it."
 
 
 def _check_can_extend(folder: Folder, planned: list[_Planned]) -> None:
@@ -137,7 +138,10 @@ def _check_can_extend(folder: Folder, planned: list[_Planned]) -> None:
                 f"{folder.path} has {file.parent.name}/{file.name}, which this run would leave "
                 f"out. Name its earlier suites, tasks and seeds too. {_START_AGAIN}"
             )
-        provenance = read_summary(file).provenance
+        try:
+            provenance = read_summary(file).provenance
+        except StoreError as error:
+            raise InputError(f"{error}. Delete that file, and run the command again.") from error
         earlier = note_of(provenance)["conditions"]
         differing = [key for key, value in wanted[file].items() if earlier.get(key) != value]
         if provenance["versions"] != library_versions():

@@ -13,24 +13,30 @@ DEFAULT = "default"
 #: As a case's partner: the policy that the user names as trained apart from the scored one.
 TRAINED_APART = "trained apart"
 
-_PAPER_TASKS = ("BottleRelay", "BottleHandoff", "CokeInFridge", "BottleIntoCart", "PushHospitalBed")
-_OTHER_TASKS = (
-    "TeamCarry",
-    "CarryCrate",
-    "PourIntoCup",
-    "StowInDrawer",
-    "ClearTheFloor",
-    "TableThroughDoor",
-    "PassAlong",
+_PAPER_TASKS = (
+    "mate_envs/BottleRelay-v0",
+    "mate_envs/BottleHandoff-v0",
+    "mate_envs/CokeInFridge-v0",
+    "mate_envs/BottleIntoCart-v0",
+    "mate_envs/PushHospitalBed-v0",
 )
-_TEAM_SIZES = {"TeamCarry": (2, 3, 4), "PassAlong": (3, 5, 8)}
+_OTHER_TASKS = (
+    "mate_envs/TeamCarry-v0",
+    "mate_envs/CarryCrate-v0",
+    "mate_envs/PourIntoCup-v0",
+    "mate_envs/StowInDrawer-v0",
+    "mate_envs/ClearTheFloor-v0",
+    "mate_envs/TableThroughDoor-v0",
+    "mate_envs/PassAlong-v0",
+)
+_TEAM_SIZES = {"mate_envs/TeamCarry-v0": (2, 3, 4), "mate_envs/PassAlong-v0": (3, 5, 8)}
 #: One place of each task is moved by about half a metre, and turned by 10 to 25 degrees.
 _UNSEEN_LAYOUTS: dict[str, JsonObject] = {
-    "BottleRelay": {"goal_table": [1.8, 1.6, 70]},
-    "BottleHandoff": {"goal_table": [1.8, 1.6, 70]},
-    "CokeInFridge": {"pickup_table": [2.2, -0.3, -20]},
-    "BottleIntoCart": {"parking_spot": [0.9, 0.0, 0]},
-    "PushHospitalBed": {"bed": [-2.2, 0.2, -10], "robot_1": [-4.27, 0.56, -10]},
+    "mate_envs/BottleRelay-v0": {"goal_table": [1.8, 1.6, 70]},
+    "mate_envs/BottleHandoff-v0": {"goal_table": [1.8, 1.6, 70]},
+    "mate_envs/CokeInFridge-v0": {"pickup_table": [2.2, -0.3, -20]},
+    "mate_envs/BottleIntoCart-v0": {"parking_spot": [0.9, 0.0, 0]},
+    "mate_envs/PushHospitalBed-v0": {"bed": [-2.2, 0.2, -10], "robot_1": [-4.27, 0.56, -10]},
 }
 
 
@@ -39,17 +45,23 @@ class Case:
     """One task under one condition.
 
     Attributes:
-        task: The task's name.
+        task_id: The task's full id.
         variation: What sets it apart from the task's other cases.
         changes: The options of the task and the environment that are not at their defaults.
         partner: None if the policy drives as many robots as it can. Otherwise it drives one, and
             this is the driver of the others: `"expert"`, `"sloppy"` or `TRAINED_APART`.
     """
 
-    task: str
+    task_id: str
     variation: str = DEFAULT
     changes: JsonObject = field(default_factory=dict)
     partner: str | None = None
+
+    @property
+    def task(self) -> str:
+        """The task in tables: the name of a first version of MATE's own, and else its id."""
+        own = re.fullmatch(r"mate_envs/(\w+)-v0", self.task_id)
+        return own[1] if own else self.task_id
 
     @property
     def id(self) -> str:
@@ -64,36 +76,39 @@ class Case:
 
     @property
     def has_phases(self) -> bool:
-        """Whether each of its phases is also scored alone."""
-        return self.variation == DEFAULT
+        """Whether each of its phases is also scored alone. That needs an expert for every role."""
+        entry = find_task(self.task_id)
+        task = entry.task({})
+        roles = {task.role(agent).name for agent in task.agents}
+        return self.variation == DEFAULT and roles <= set(entry.scripts or ())
 
 
 def _default(task: Entry) -> list[Case]:
-    return [Case(task.name)]
+    return [Case(task.id)]
 
 
 def _generalise(task: Entry) -> list[Case]:
     changes: dict[str, JsonObject] = {"unseen looks": {"look": "unseen"}}
     if "object" in task.defaults:
         changes["unseen objects"] = {"object": "unseen"}
-    if task.name in _UNSEEN_LAYOUTS:
-        changes["unseen layout"] = {"layout": _UNSEEN_LAYOUTS[task.name]}
+    if task.id in _UNSEEN_LAYOUTS:
+        changes["unseen layout"] = {"layout": _UNSEEN_LAYOUTS[task.id]}
     changes["unseen wordings"] = {"wording": "unseen"}
-    return [Case(task.name), *(Case(task.name, *change) for change in changes.items())]
+    return [Case(task.id), *(Case(task.id, *change) for change in changes.items())]
 
 
 def _partners(task: Entry) -> list[Case]:
     return [
-        Case(task.name, "expert", partner="expert"),
-        Case(task.name, "sloppy", partner="sloppy"),
-        Case(task.name, "person", {"partner_look": "person"}, partner="expert"),
-        Case(task.name, TRAINED_APART, partner=TRAINED_APART),
+        Case(task.id, "expert", partner="expert"),
+        Case(task.id, "sloppy", partner="sloppy"),
+        Case(task.id, "person", {"partner_look": "person"}, partner="expert"),
+        Case(task.id, TRAINED_APART, partner=TRAINED_APART),
     ]
 
 
 def _scale(task: Entry) -> list[Case]:
-    sizes = _TEAM_SIZES.get(task.name, ())
-    return [Case(task.name, f"{size} robots", {"num_robots": size}) for size in sizes]
+    sizes = _TEAM_SIZES.get(task.id, ())
+    return [Case(task.id, f"{size} robots", {"num_robots": size}) for size in sizes]
 
 
 class Suite(NamedTuple):
@@ -101,7 +116,7 @@ class Suite(NamedTuple):
 
     Attributes:
         id: Its name and version, such as `paper-v1`.
-        tasks: Its tasks.
+        tasks: The ids of its tasks.
         cases_of: Gives its cases for one task, which may also be another than its own.
         has_means: Whether a mean over its tasks means something.
     """
@@ -110,6 +125,11 @@ class Suite(NamedTuple):
     tasks: tuple[str, ...]
     cases_of: Callable[[Entry], list[Case]]
     has_means: bool = True
+
+    def title_for(self, cases: Sequence[Case]) -> str:
+        """Returns its id, unless some of these `cases` have a task that is not its own."""
+        is_own = all(case.task_id in self.tasks for case in cases)
+        return self.id if is_own else f"other tasks under the rules of {self.id}"
 
     def cases(self, tasks: Sequence[str] = ()) -> list[Case]:
         """Returns its cases for these `tasks`, or by default for its own."""

@@ -9,7 +9,9 @@ from mate_data.episode.joint_episode import JointEpisode
 from mate_data.episode.provenance_types import Provenance
 from mate_data.recording.recorder import Recorder
 from mate_envs.base.clock import TICK_S
+from mate_envs.base.errors import MateError
 from mate_envs.base.seeds import EVALUATION_SEEDS
+from mate_envs.envs.parallel import TeamEnv
 from mate_policies.benchmark.contacts import Contacts, ForceLog
 from mate_policies.evaluation.result import AttemptRecord, Conditions
 from mate_policies.evaluation.runner import Runner
@@ -60,10 +62,14 @@ class Trial:
         """The id of its episode."""
         return f"phase-{self.phase}-seed-{self.seed}" if self.phase else f"seed-{self.seed}"
 
+    def ends_early_at(self, milestone: int) -> bool:
+        """Whether it is a phase alone, which is done once that `milestone` is reached."""
+        return self.phase > 0 and milestone > self.phase
+
     def outcome(self, episode: JointEpisode, contacts: Contacts) -> Outcome:
         """Returns how this trial's `episode`, with these `contacts` between robots, has ended."""
         milestone = int(episode.milestones[-1])
-        success = milestone > self.phase if self.phase else episode.success
+        success = episode.success or self.ends_early_at(milestone)
         return Outcome(
             seed=self.seed,
             success=success,
@@ -80,13 +86,21 @@ class Trial:
         env = runner.env
         episodes: list[JointEpisode] = []
         with closing(Recorder(env, runner.descriptions, lambda: self.name, episodes.append)):
-            env.begin(EVALUATION_SEEDS[self.seed], {"milestone": self.phase})
+            self._begin(env)
             runner.drivers.reset()
             log = ForceLog(env.simulation)
-            while env.agents and not 0 < self.phase < env.simulation.milestone:
+            while env.agents and not self.ends_early_at(env.simulation.milestone):
                 env.advance({}, runner.drivers)
             env.simulation.set_probe(None)
         (episode,) = episodes
         outcome = self.outcome(episode, Contacts.of(log.forces_n))
         episode.provenance["benchmark"] = Note(conditions=runner.conditions(), outcome=outcome)
         return Recorded(encode(episode), episode.provenance["actions_sha256"])
+
+    def _begin(self, env: TeamEnv) -> None:
+        try:
+            env.begin(EVALUATION_SEEDS[self.seed], {"milestone": self.phase})
+        except MateError as error:
+            if not self.phase:
+                raise
+            raise MateError(f"{error} To do without phases, give --phase-episodes 0.") from error

@@ -54,10 +54,8 @@ def checkpoint_folder(path: str | Path) -> Path:
     Returns:
         The absolute path of the folder that holds the model's `config.json`.
     """
-    for inside in _MODEL_FOLDERS:
-        folder = user_path(path) / inside
-        if (folder / _CONFIG).is_file():
-            return folder.resolve()
+    if models := _models_in(user_path(path)):
+        return models[0].resolve()
     if members := members_of(user_path(path)):
         raise InputError(
             f"{path} holds a team. Name one robot's folder in it, such as {min(members)}."
@@ -69,13 +67,19 @@ def checkpoint_folder(path: str | Path) -> Path:
 
 def is_checkpoint(folder: Path) -> bool:
     """Whether `checkpoint_folder` finds a model in `folder`."""
-    return any((folder / inside / _CONFIG).is_file() for inside in _MODEL_FOLDERS)
+    return bool(_models_in(folder))
+
+
+def _models_in(folder: Path) -> list[Path]:
+    return [folder / inside for inside in _MODEL_FOLDERS if (folder / inside / _CONFIG).is_file()]
 
 
 def members_of(folder: Path) -> dict[str, Path]:
     """Returns each robot's folder in the `folder` of a team, in order. Any other has none."""
     numbers = {path: _ROBOT.fullmatch(path.name) for path in folder.glob("robot_*/")}
-    ordered = sorted((int(match[1]), path) for path, match in numbers.items() if match)
+    ordered = sorted(
+        (int(match[1]), path) for path, match in numbers.items() if match and is_checkpoint(path)
+    )
     return {path.name: path for _, path in ordered}
 
 

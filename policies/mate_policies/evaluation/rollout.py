@@ -30,7 +30,7 @@ class Rollout:
 
 
 @dataclass(frozen=True)
-class Episode:
+class EpisodeJob:
     """One episode to run.
 
     Attributes:

@@ -12,7 +12,7 @@ from mate_envs.control.walkers.finding import pinned
 from mate_envs.rendering.looks.option import look_config
 from mate_policies.evaluation.folder import LOG, Folder, open_folder
 from mate_policies.evaluation.result import FORMAT, Result, read_result
-from mate_policies.evaluation.rollout import Episode
+from mate_policies.evaluation.rollout import EpisodeJob
 from mate_policies.evaluation.runner import Runner
 from mate_policies.evaluation.statistics import check_comparable, compare, score
 from mate_policies.evaluation.team import Policy, Setup
@@ -30,7 +30,7 @@ def evaluate(
     seed: int = 0,
     *,
     agent: str | None = None,
-    partner: Policy | Mapping[str, Policy] = "expert",
+    partner: Policy | Mapping[str, Policy] | None = None,
     options: Mapping[str, object] | None = None,
     allow: Collection[str] = (),
     n_action_steps: int | None = None,
@@ -50,9 +50,9 @@ def evaluate(
             Hub id, `module:name`, `file.py:name` or a server's URL.
         episodes: How many seeds to run.
         seed: The first evaluation seed. Tune from 1000 on, and publish from 0.
-        agent: The policy's robot, or `"all"`. By default the one that it was trained for, or the
-            task's default.
-        partner: The driver of the other robots, or a mapping by robot.
+        agent: The policy's robot, or `"all"`. By default the one that it was trained for, all
+            robots for a team without a `partner`, or else the task's default.
+        partner: The driver of the other robots, or a mapping by robot. By default, experts.
         options: Options of the task and the environment. `obs_mode`, `cameras`, `image_size`,
             `depth` and `control_hz` apply to the policy. A checkpoint brings its own, and its
             action mode. It is scored in the `look` of its training unless you give another.
@@ -144,11 +144,11 @@ def _run_seeds(
     missing_seeds = [seed for seed in seeds if seed not in attempts]
     report(len(attempts), len(seeds))
     if folder and folder.seed_to_repeat is not None:
-        (repeated,) = runner.run_all([Episode(folder.seed_to_repeat)], executor)
+        (repeated,) = runner.run_all([EpisodeJob(folder.seed_to_repeat)], executor)
         folder.check_repeated(repeated)
 
     # A job is made only when it is due, so that recording stops once there are enough failures.
-    jobs = (Episode(seed, record=needs_video()) for seed in missing_seeds)
+    jobs = (EpisodeJob(seed, record=needs_video()) for seed in missing_seeds)
     for rollout in runner.run_all(jobs, executor):
         attempts[rollout.attempt.seed] = rollout.attempt
         if folder:

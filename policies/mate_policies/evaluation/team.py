@@ -35,7 +35,7 @@ class Setup:
         policy: The policy to score.
         agent: Its robot, or `"all"`. None means the one that it was trained for, all robots
             for a team without a `partner`, or else the task's default.
-        partner: The driver of all the other robots, or a mapping by robot.
+        partner: The driver of all the other robots, or a mapping by robot. None means experts.
         options: The environment's options. Those that say what is observed, and how often, apply
             to the policy.
         allow: The differences from its training that the user accepts.
@@ -47,7 +47,7 @@ class Setup:
     task: str
     policy: Policy
     agent: str | None = None
-    partner: Policy | Mapping[str, Policy] = "expert"
+    partner: Policy | Mapping[str, Policy] | None = None
     options: Mapping[str, object] = field(default_factory=dict)
     allow: Collection[str] = ()
     n_action_steps: int | None = None
@@ -129,7 +129,7 @@ def make_team(setup: Setup, env: TeamEnv, policy: Actor | str) -> Team:
         The team, with its networks loaded.
     """
     agent = setup.agent or _trained_agent(setup, policy) or env.task.default_agent
-    scored_robots = driven_by_caller(env.task, agent, setup.partner)
+    scored_robots = driven_by_caller(env.task, agent, setup.partner or "expert")
     other_robots = [robot for robot in env.possible_agents if robot not in scored_robots]
 
     policies = _make_partners(setup, other_robots)
@@ -156,7 +156,7 @@ def make_team(setup: Setup, env: TeamEnv, policy: Actor | str) -> Team:
 
 def _trained_agent(setup: Setup, policy: Actor | str) -> str | None:
     if _has_team(policy):
-        return ALL if setup.partner == "expert" else None
+        return ALL if setup.partner is None else None
     contract = _contract_of(policy)
     return contract.agent if contract else None
 
@@ -180,7 +180,7 @@ def _make_partners(setup: Setup, robots: list[str]) -> dict[str, Actor | str]:
     if isinstance(setup.partner, Mapping):
         partners = setup.partner
     else:
-        partners = dict.fromkeys(robots, setup.partner)
+        partners = dict.fromkeys(robots, setup.partner or "expert")
     unknown_robots = [robot for robot in partners if robot not in robots]
     if unknown_robots:
         raise unknown("robot to partner", unknown_robots[0], robots)

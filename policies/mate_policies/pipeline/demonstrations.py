@@ -47,7 +47,7 @@ class Demonstrations:
         partner: The same for the other robots.
     """
 
-    episodes: int = 1000
+    episodes: int = 200
     seed: int = 0
     control_hz: int = 10
     options: JsonObject = field(default_factory=dict)

@@ -3,8 +3,9 @@
 import json
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import TypedDict, cast
 
@@ -37,6 +38,7 @@ class Stages:
     Args:
         folder: The run's folder. It must be new, empty, or that of an earlier run.
         settings: By stage, in their order: the settings that it adds to those of the stages before.
+            Stages in different subfolders, such as `robot_0/dataset`, do not depend on each other.
 
     Raises:
         InputError: The folder holds something else, or a stage with other settings.
@@ -47,9 +49,10 @@ class Stages:
         self.log: logging.Handler = logging.NullHandler()
         earlier = _read_records(folder)
         self._records: dict[str, _StageRecord] = {}
-        so_far: JsonObject = {}
         for name, added in settings.items():
-            so_far = so_far | json.loads(json.dumps(public(added)))
+            sources = _sources(name, self._records)
+            inherited = self._records[sources[-1]]["settings"] if sources else {}
+            so_far = inherited | json.loads(json.dumps(public(added)))
             self._records[name] = _StageRecord(settings=so_far, done=False, seconds=0)
             if name in earlier and (folder / name).exists():
                 _check_same_settings(folder / name, earlier[name]["settings"], so_far)
@@ -61,15 +64,13 @@ class Stages:
 
     def _check_order(self) -> None:
         """A stage that is made again may differ from what later stages were made from."""
-        unfinished = None
-        for name, record in self._records.items():
-            if unfinished and (self.folder / name).exists():
+        for name in self._records:
+            gone = [stage for stage in _sources(name, self._records) if not self.is_done(stage)]
+            if gone and (self.folder / name).exists():
                 raise InputError(
-                    f"{self.folder / name} was made from {unfinished}, which is gone. "
-                    f"Delete it too, or put {unfinished} back."
+                    f"{self.folder / name} was made from {gone[0]}, which is gone. "
+                    f"Delete it too, or put {gone[0]} back."
                 )
-            if not record["done"]:
-                unfinished = unfinished or name
 
     def is_done(self, name: str) -> bool:
         """Whether the stage `name` has ended."""
@@ -133,6 +134,13 @@ class Stages:
     def _write_records(self) -> None:
         with replacing(self.folder / _RECORD) as file:
             file.write(json.dumps(self._records, indent=2).encode() + b"\n")
+
+
+def _sources(name: str, stages: Iterable[str]) -> list[str]:
+    """The `stages` before `name` that it is made from: the shared ones, and those of its folder."""
+    folders = ("", name.rpartition("/")[0])
+    earlier = takewhile(lambda stage: stage != name, stages)
+    return [stage for stage in earlier if stage.rpartition("/")[0] in folders]
 
 
 def _read_records(folder: Path) -> dict[str, _StageRecord]:

@@ -121,9 +121,9 @@ class RelativeChunks:
     """
 
     def __init__(self, tables: Tables, is_relative: Array) -> None:
-        columns = tables.arrays([ACTION, STATE, "episode_index"])
+        columns = tables.arrays([ACTION, STATE])
         self._actions = columns[ACTION]
-        recording = Recording.checked(self._actions, episode=columns["episode_index"])
+        recording = Recording.checked(self._actions, episode=tables.episode_numbers())
         self._last_frames = recording.last_frames()
         order = state_order(tables, is_relative)
         self._origins = columns[STATE][:, order[: len(is_relative)]] * is_relative

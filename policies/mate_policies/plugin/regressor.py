@@ -98,8 +98,9 @@ class Regressor(PreTrainedPolicy):
 
     def _chunk(self, inputs: Tensor) -> Tensor:
         hidden = self.entry(inputs)
+        is_fast = self.training and self.config.bfloat16_blocks
         # The inputs, the sums and the actions keep their full precision.
-        with fast_precision(inputs.device) if self.training else nullcontext():
+        with fast_precision(inputs.device) if is_fast else nullcontext():
             for block in self.blocks:
                 hidden = hidden + block(hidden)
         return self.head(hidden).unflatten(1, (self.config.chunk_size, -1))

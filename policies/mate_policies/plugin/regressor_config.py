@@ -23,6 +23,7 @@ class RegressorConfig(PreTrainedConfig):
             see. A recipe may give their names.
         action_weights: The loss's weights on the first entries of the action. The others have 1.
         state_noise: The standard deviation of the noise on the normalised state.
+        bfloat16_blocks: Whether the blocks train in bfloat16, on a device that is fast at that.
         optimizer_lr: The highest learning rate.
         optimizer_weight_decay: AdamW's weight decay.
         scheduler_warmup_steps: The steps over which the learning rate rises.
@@ -38,6 +39,7 @@ class RegressorConfig(PreTrainedConfig):
 
     action_weights: list[float] = field(default_factory=list)
     state_noise: float = 0.0
+    bfloat16_blocks: bool = False
     optimizer_lr: float = 3e-3
     optimizer_weight_decay: float = 0.05
     scheduler_warmup_steps: int = 200

@@ -87,8 +87,10 @@ def eais_sampler(
 
     # `dataset` may hold only some episodes. The column `index` numbers the frames of all.
     frames = np.array(uniform.indices)
-    indices = dataset.hf_dataset.data.column("index").to_numpy()[frames]
-    weights = all_weights[np.searchsorted(source.index, indices)]
+    indices = dataset.hf_dataset.data.column("index").to_numpy()
+    if len(np.unique(indices)) < len(indices):
+        raise InputError(f"EAIS cannot train on {tables.root}: its column `index` repeats numbers.")
+    weights = all_weights[np.searchsorted(source.index, indices[frames])]
     logging.info(
         "EAIS with n_action_steps %d: an effective sample size of %.0f in %d frames",
         n_action_steps,

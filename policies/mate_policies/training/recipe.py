@@ -29,7 +29,6 @@ EXTRAS_TABLE = "mate"
 WALKER = "walker"
 #: LeRobot takes each of these tables as one value.
 _WHOLE_TABLES = ("rename_map", "normalization_mapping", "options", "learner", "partner")
-_PIPELINE_KEYS = ("demonstrations.", "agent")
 _EXTRAS_PREFIX = f"{EXTRAS_TABLE}."
 
 
@@ -66,7 +65,11 @@ def read_recipe(recipe: str) -> dict[str, Json]:
 
 def is_pipeline(recipe: Settings) -> bool:
     """Whether the `recipe` can make its own data from a task."""
-    return any(key.startswith(_PIPELINE_KEYS) for key in recipe)
+    return any(map(_is_for_pipeline, recipe))
+
+
+def _is_for_pipeline(key: str) -> bool:
+    return key == "agent" or key.startswith("demonstrations.")
 
 
 def has_detector(recipe: Settings) -> bool:
@@ -76,7 +79,7 @@ def has_detector(recipe: Settings) -> bool:
 
 def without_pipeline(recipe: Settings) -> dict[str, Json]:
     """Returns the settings of the `recipe` that apply to a dataset that exists already."""
-    return {key: value for key, value in recipe.items() if not key.startswith(_PIPELINE_KEYS)}
+    return {key: value for key, value in recipe.items() if not _is_for_pipeline(key)}
 
 
 def section_of(settings: Settings, prefix: str) -> dict[str, Json]:

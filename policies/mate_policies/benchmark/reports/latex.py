@@ -31,7 +31,7 @@ def latex(result: Benchmark) -> str:
     lines = [r"% Needs \usepackage{booktabs}"]
     for suite_id in result["suites"]:
         title, heading, rows = suite_table(result, suite_id)
-        caption = f"{result['name']} on MATE's {title}. {LEGEND}, on {seeds_text(result)}."
+        caption = f"{result['name']} on {title}. {LEGEND} with MATE, on {seeds_text(result)}."
         lines += [
             r"\begin{table}",
             r"  \centering\small",

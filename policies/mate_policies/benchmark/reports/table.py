@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mate_policies.benchmark.protocol import Protocol
+from mate_policies.benchmark.protocol import BenchmarkProtocol
 from mate_policies.benchmark.result import Benchmark, Rate, setting_of
 from mate_policies.benchmark.suites import DEFAULT, find_suite
 
@@ -42,7 +42,9 @@ def suite_table(result: Benchmark, suite_id: str) -> Table:
     part = result["suites"][suite_id]
     cells: dict[tuple[str, str], str] = {}
     settings = []
-    for case in Protocol.of(result["protocol"]).cases_of(find_suite(suite_id)):
+    suite = find_suite(suite_id)
+    cases = BenchmarkProtocol.of(result["protocol"]).cases_of(suite)
+    for case in cases:
         figures = result["cases"].get(case.id)
         cells[case.task, case.variation] = rate_text(figures) if figures else NOT_RUN
         if figures:
@@ -53,7 +55,9 @@ def suite_table(result: Benchmark, suite_id: str) -> Table:
     variations = list(dict.fromkeys(variation for _, variation in cells))
     rows = [[task, *(cells.get((task, each), "") for each in variations)] for task in tasks]
     names = ["Success"] if variations == [DEFAULT] else [each.capitalize() for each in variations]
-    title = suite_id if part["complete"] else f"{suite_id}, in part"
+    title = suite.title_for(cases)
+    if title == suite_id and not part["complete"]:
+        title += ", in part"
     if settings:
         title += f": {' or '.join(dict.fromkeys(settings))}"
     return Table(title, ["Task", *names], rows)

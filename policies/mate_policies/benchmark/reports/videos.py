@@ -13,7 +13,7 @@ from mate_data.playback.looks import look_of
 from mate_data.store.whole_file import written_whole
 from mate_envs.rendering.looks.option import look_config
 from mate_policies.benchmark.folder import Folder
-from mate_policies.benchmark.protocol import Protocol
+from mate_policies.benchmark.protocol import BenchmarkProtocol
 from mate_policies.benchmark.result import CaseResult
 from mate_policies.benchmark.suites import Case
 from mate_policies.benchmark.trial import Trial
@@ -33,7 +33,7 @@ class Video(NamedTuple):
 
 def film_failures(
     folder: Folder,
-    protocol: Protocol,
+    protocol: BenchmarkProtocol,
     results: Mapping[str, CaseResult],
     count: int,
     executor: Executor,

@@ -16,7 +16,7 @@ from mate_envs.rendering.looks.option import UNSEEN, LookConfig, look_config
 from mate_envs.sim.role import Role
 from mate_policies.contract import Contract
 from mate_policies.contract_checks import check_robot
-from mate_policies.drivers.checkpoint import checkpoint_folder
+from mate_policies.drivers.checkpoint import checkpoint_folder, locate
 from mate_policies.perception.rooms import Viewer
 from mate_policies.perception.settings import DetectorSettings
 from mate_policies.pipeline.demonstrations import TABLE
@@ -51,6 +51,9 @@ class KeypointPlan(Plan):
         detector = {_DETECTOR + key: value for key, value in asdict(self.detector).items()}
         images = {_DETECTOR + key: detector.pop(_DETECTOR + key) for key in _IMAGE_SETTINGS}
         images["look"] = self.viewer.own_look.record() if self.viewer.own_look else None
+        if self.detector.pretrained:
+            pretrained = checkpoint_folder(locate(self.detector.pretrained).folder)
+            detector[f"{_DETECTOR}pretrained"] = sha256_of(pretrained / "model.safetensors")
         detector["seed"] = self.seed
         detector["from"] = sha256_of(self.start / "model.safetensors") if self.start else None
         if self.start:
