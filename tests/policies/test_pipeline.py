@@ -193,7 +193,7 @@ def test_it_learns_a_users_own_task_with_the_camera_that_the_role_needs():
         ((*RELAY, "-o", "renderer=filament"), "does not take the option renderer"),
         ((*RELAY, "--out", "runs/a[1]"), "reads a path as a pattern"),
         ((*RELAY, "--from", REFERENCE, "--steps", 9), "--detector.steps"),
-        ((*RELAY, "--agent", "robot_7"), "Unknown robot"),
+        ((*RELAY, "--agent", "robot_7"), "Unknown agent"),
         ((*RELAY, "-o", "look=lab"), "Give --look"),
         ((*RELAY, "-o", "table_height=2"), "table_height"),
         ((*RELAY, "--detector.romos=3"), "Did you mean 'detector.rooms'"),

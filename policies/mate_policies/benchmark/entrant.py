@@ -11,9 +11,9 @@ from mate_envs.tasks.registry import find_task
 from mate_policies.benchmark.suites import TRAINED_APART, Case
 from mate_policies.contract_checks import Mismatch
 from mate_policies.drivers.checkpoint import members_of
+from mate_policies.drivers.names import SUFFIX
 from mate_policies.evaluation.team import Setup
 
-_SUFFIX = re.compile(r":\w+=")
 _SAYS_NOTHING = re.compile(r"[.*~]*|\d+|last|checkpoints|pretrained_model|robot_\d+")
 
 
@@ -43,7 +43,7 @@ class Entrant:
         """The last part of the policy's name, which says nothing of this machine's folders."""
         if "://" in self.policy:
             return self.policy.partition("://")[0] + " server"
-        without_suffixes = _SUFFIX.split(self.policy)[0]
+        without_suffixes = SUFFIX.split(self.policy)[0]
         parts = re.sub(r"\{\w+\}", "*", without_suffixes).split("/")
         telling = [part for part in parts if not _SAYS_NOTHING.fullmatch(part)]
         return telling[-1] if telling else "policy"
@@ -75,7 +75,7 @@ class Entrant:
 
 def _folder(name: str) -> Path:
     """The folder that a name stands for, or that of its team."""
-    path = user_path(_SUFFIX.split(name)[0]).resolve()
+    path = user_path(SUFFIX.split(name)[0]).resolve()
     return path.parent if path.name in members_of(path.parent) else path
 
 

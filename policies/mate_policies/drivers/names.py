@@ -18,7 +18,8 @@ from mate_policies.drivers.teams import checkpoint_for
 from mate_policies.hub import is_hub_id
 
 _ALLOW_SUFFIX = ":allow="
-_SUFFIX = re.compile(":(allow|n_action_steps|trained_on|checkpoint_sha256)=")
+#: What may follow a policy's name.
+SUFFIX = re.compile(":(allow|n_action_steps|trained_on|checkpoint_sha256)=")
 
 
 def allowing(name: str, allow: Collection[str]) -> str:
@@ -51,7 +52,7 @@ def policy_named(name: str, allow: Collection[str] = (), robot: str | None = Non
     Returns:
         The driver, or None if the name is of none of these kinds.
     """
-    name, *parts = _SUFFIX.split(name)
+    name, *parts = SUFFIX.split(name)
     allowed = [allow] if isinstance(allow, str) else list(allow)
     suffixes = {}
     for key, value in zip(parts[::2], parts[1::2], strict=True):
