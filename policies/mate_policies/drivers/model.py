@@ -22,9 +22,9 @@ from mate_policies.perception.detector import Detector
 from mate_policies.plugin.groot import is_groot
 from mate_policies.plugin.loading import check_weights
 
-#: Where LeRobot's policies keep what they remember of earlier steps. LeRobot has no public way to
+#: Where policies keep what they remember of earlier steps. LeRobot has no public way to
 #: save and restore that.
-_MEMORY_ATTRIBUTES = ("_queues", "_action_queue", "temporal_ensembler")
+_MEMORY_ATTRIBUTES = ("_queues", "_action_queue", "temporal_ensembler", "_last_speeds")
 #: A network below this size runs on one CPU thread. That is as fast, and gives the same numbers
 #: however many workers there are.
 _SMALL_BYTES = 50e6

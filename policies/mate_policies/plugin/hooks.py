@@ -151,7 +151,7 @@ class Hooks:
             if groot.is_groot(policy):
                 groot.make_relative(policy, tables, is_relative)
             else:
-                offsets = policy.action_delta_indices or [0]
+                offsets = [each for each in policy.action_delta_indices or [0] if each >= 0]
                 statistics[ACTION] |= normalising.relative_statistics(tables, is_relative, offsets)
         if self._extras.least_spread:
             normalising.widen(statistics, self._extras.least_spread)

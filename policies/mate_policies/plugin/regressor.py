@@ -18,6 +18,10 @@ _INPUT_LIMIT = 8.0
 #: The loss is quadratic below this error. With plain L1, the entries that are fitted already
 #: would drown the others in the gradient.
 _SMOOTH_BELOW = 0.5
+#: An action begins with its forward, leftward and turning speed.
+_SPEEDS = 3
+#: The standard deviation of the noise on remembered, normalised speeds in training.
+_MEMORY_NOISE = 0.1
 
 
 class Regressor(PreTrainedPolicy):
@@ -46,7 +50,9 @@ class Regressor(PreTrainedPolicy):
         self.register_buffer("loss_weights", loss_weights, persistent=False)
 
         width = config.width
-        self.entry = nn.Linear(vector_size * (1 + config.octaves) + camera_input_size, width)
+        memory_size = _SPEEDS + 1 if config.remembered_step else 0
+        input_size = vector_size * (1 + config.octaves) + camera_input_size + memory_size
+        self.entry = nn.Linear(input_size, width)
         self.blocks = nn.ModuleList(_block(width) for _ in range(config.blocks))
         self.head = nn.Sequential(
             nn.LayerNorm(width), nn.Linear(width, config.chunk_size * action_size)
@@ -60,6 +66,7 @@ class Regressor(PreTrainedPolicy):
     @override
     def reset(self) -> None:
         self._action_queue: deque[Tensor] = deque()
+        self._last_speeds: Tensor | None = None
 
     @override
     def get_optim_params(self) -> Iterator[nn.Parameter]:
@@ -67,11 +74,10 @@ class Regressor(PreTrainedPolicy):
 
     @override
     def forward(self, batch: dict[str, Tensor]) -> tuple[Tensor, dict[str, float]]:
-        chunk, camera_loss = self._predict(batch)
+        chunk, camera_loss = self._predict(batch, self._demonstrated_memory(batch))
+        labels = batch[ACTION][:, -self.config.chunk_size :]
         # Padding is not masked: past an episode's end, the label is its last action.
-        errors = nn.functional.smooth_l1_loss(
-            chunk, batch[ACTION], beta=_SMOOTH_BELOW, reduction="none"
-        )
+        errors = nn.functional.smooth_l1_loss(chunk, labels, beta=_SMOOTH_BELOW, reduction="none")
         action_loss = (errors * self.loss_weights).mean()
         return action_loss + camera_loss, {"action_loss": action_loss.item()}
 
@@ -79,7 +85,9 @@ class Regressor(PreTrainedPolicy):
     @torch.no_grad()
     def predict_action_chunk(self, batch: dict[str, Tensor], **_: object) -> Tensor:
         self.eval()
-        chunk, _loss = self._predict(batch)
+        chunk, _loss = self._predict(batch, self._own_memory(batch[STATE]))
+        if self.config.remembered_step:
+            self._last_speeds = chunk[:, self.config.remembered_step - 1, :_SPEEDS]
         return chunk
 
     @override
@@ -90,11 +98,32 @@ class Regressor(PreTrainedPolicy):
             self._action_queue.extend(chunk[:, : self.config.n_action_steps].unbind(1))
         return self._action_queue.popleft()
 
-    def _predict(self, batch: dict[str, Tensor]) -> tuple[Tensor, Tensor | float]:
+    def _demonstrated_memory(self, batch: dict[str, Tensor]) -> list[Tensor]:
+        """The speeds of the step before, and a 1. All are zero where it has nothing to remember."""
+        if not self.config.remembered_step:
+            return []
+        speeds = batch[ACTION][:, 0, :_SPEEDS]
+        is_known = ~batch[f"{ACTION}_is_pad"][:, :1]
+        if self.training:
+            speeds = speeds + _MEMORY_NOISE * torch.randn_like(speeds)
+            is_known &= torch.rand_like(speeds[:, :1]) >= self.config.forgetting
+        return [speeds * is_known, is_known.float()]
+
+    def _own_memory(self, state: Tensor) -> list[Tensor]:
+        """As `_demonstrated_memory`, from its own last chunk."""
+        if not self.config.remembered_step:
+            return []
+        if self._last_speeds is None:
+            return [state.new_zeros(len(state), _SPEEDS + 1)]
+        return [self._last_speeds, state.new_ones(len(state), 1)]
+
+    def _predict(
+        self, batch: dict[str, Tensor], memory: list[Tensor]
+    ) -> tuple[Tensor, Tensor | float]:
         """The chunk (batch, chunk_size, entries), and the loss of `_camera_inputs`."""
         vector_inputs = self._vector_inputs(batch)
         camera_inputs, camera_loss = self._camera_inputs(batch)
-        return self._chunk(torch.cat([*vector_inputs, *camera_inputs], 1)), camera_loss
+        return self._chunk(torch.cat([*vector_inputs, *camera_inputs, *memory], 1)), camera_loss
 
     def _chunk(self, inputs: Tensor) -> Tensor:
         hidden = self.entry(inputs)

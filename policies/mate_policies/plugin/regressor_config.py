@@ -21,8 +21,12 @@ class RegressorConfig(PreTrainedConfig):
             close values.
         ignored_state: The indices of the entries of `observation.state` that the network does not
             see. A recipe may give their names.
+        remembered_step: If not 0, it is also given the speeds at this step of its last chunk. They
+            tell it how far it still has to walk to a goal that has left its view. Set it to the
+            number of steps between two predictions.
         action_weights: The loss's weights on the first entries of the action. The others have 1.
         state_noise: The standard deviation of the noise on the normalised state.
+        forgetting: The share of samples in which the remembered speeds are left out.
         bfloat16_blocks: Whether the blocks train in bfloat16, on a device that is fast at that.
         optimizer_lr: The highest learning rate.
         optimizer_weight_decay: AdamW's weight decay.
@@ -36,9 +40,11 @@ class RegressorConfig(PreTrainedConfig):
     blocks: int = 3
     octaves: int = 2
     ignored_state: list[int] = field(default_factory=list)
+    remembered_step: int = 0
 
     action_weights: list[float] = field(default_factory=list)
     state_noise: float = 0.0
+    forgetting: float = 0.2
     bfloat16_blocks: bool = False
     optimizer_lr: float = 3e-3
     optimizer_weight_decay: float = 0.05
@@ -56,6 +62,8 @@ class RegressorConfig(PreTrainedConfig):
         super().__post_init__()
         if not 1 <= self.n_action_steps <= self.chunk_size:
             raise ValueError(f"n_action_steps must be from 1 to chunk_size, {self.chunk_size}.")
+        if not 0 <= self.remembered_step <= self.chunk_size:
+            raise ValueError(f"remembered_step must be from 0 to chunk_size, {self.chunk_size}.")
         if self.n_obs_steps != 1:
             raise ValueError(f"{self.type} sees the present only: n_obs_steps must be 1.")
 
@@ -93,7 +101,8 @@ class RegressorConfig(PreTrainedConfig):
     @property
     @override
     def action_delta_indices(self) -> list[int]:
-        return list(range(self.chunk_size))
+        first = -1 if self.remembered_step else 0  # the step before has the speeds to remember
+        return list(range(first, self.chunk_size))
 
     @property
     @override
