@@ -86,6 +86,10 @@ SMALL = {
     r"mate train robust-pixels": Small(
         f"{_LEAST_PIPELINE} --steps 2 --batch_size=4", "The trained policy is in"
     ),
+    r"mate train team-pixels": Small(
+        f"{_LEAST_PIPELINE} --demonstrations.episodes=1 --steps 2 --batch_size=4",
+        "The trained policy is in",
+    ),
     r"mate train .*--task": Small(
         "--demonstrations.episodes=1 --steps 2 --batch_size=4 --workers 1",
         "The trained policy is in",

@@ -246,3 +246,15 @@ def test_a_file_that_is_no_resnet_is_refused():
     for file, message in (("other.safetensors", "of a resnet18"), ("notes.txt", "no safetensors")):
         with pytest.raises(InputError, match=message):
             Detector(Dots.names).load_backbone(file)
+
+
+def test_a_detector_begins_with_another_and_keeps_the_keypoints_that_both_have():
+    import torch
+
+    from mate_policies.perception.detector import Detector
+
+    old = Detector(["can/top", "table/corner_0"])
+    new = Detector(["door/top", "can/top"])
+    new.begin_with(old)
+    images = torch.rand(2, 3, 48, 64)
+    torch.testing.assert_close(new.find(images).points[:, 1], old.find(images).points[:, 0])

@@ -15,13 +15,14 @@ from mate_envs import InputError
 from mate_envs.drivers.group import DriverGroup
 from mate_policies import Checkpoint, evaluate
 from mate_policies.drivers.model import Model
-from tests.helpers import mate_here
+from tests.helpers import ROOT, mate_here
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("lerobot")]
 TASK = "CokeInFridge"
 TINY = ("--demonstrations.episodes=1", "--steps=2", "--batch_size=4", "--policy.width=16")
 SHORT = {"max_cycles": 5}
 ROBOTS = ["robot_0", "robot_1"]
+BASELINES = sorted([*ROOT.glob("policies/*-state"), *ROOT.glob("policies/*-pixels")])
 
 
 def train(out, *flags):
@@ -168,3 +169,14 @@ def test_a_centralised_policy_sees_every_robots_cameras(central):
     result = evaluate(TASK, "run", 1, options=SHORT)
     assert result["track"] == "pixels"
     assert [driver["cameras"] for driver in result["drivers"].values()] == [["head"], ["head"]]
+
+
+@pytest.mark.parametrize("folder", BASELINES, ids=lambda folder: folder.name)
+def test_each_baseline_fits_its_task_and_the_present_walker(folder):
+    task = folder.name.rpartition("-")[0]
+    result = evaluate(task, folder, 1, options={"max_cycles": 1})
+    assert result["track"] == folder.name.rpartition("-")[2]
+
+
+def test_the_baseline_from_state_does_its_task():
+    assert evaluate(TASK, ROOT / "policies/coke-in-fridge-state", 2, seed=1000)["successes"] >= 1
