@@ -84,7 +84,7 @@ def reader(commands, shared_dataset, own_cache_with_meshes):
     for store in ("dataset", "small"):
         Path(store).symlink_to(shared_dataset)
     collects_itself = any_match(commands, r"mate collect .*--episodes 3 --out my-store")
-    if any_match(commands, r"mate .*(my-store|my-dataset)") and not collects_itself:
+    if any_match(commands, r"(mate|python) .*(my-store|my-dataset)") and not collects_itself:
         prepare("collect BottleRelay --episodes 1 --out my-store")
     if any_match(commands, r".*my-dataset") and not any_match(commands, r".*--out my-dataset"):
         prepare("export lerobot my-store --out my-dataset --obs-mode state --fps 10")
