@@ -187,10 +187,6 @@ def test_from_a_lerobot_dataset_to_a_checkpoint_that_brings_its_mode(store, layo
     assert 0 < weights["effective_sample_size"] < weights["frames"]
 
     train = ("train", "compact-state", "--dataset", data, "--out", "run", *FEW_STEPS)
-    if not layout.has_walker:
-        absolute = "--mate.relative_actions=[]"
-        assert absolute in refusal(*train)
-        train += (absolute,)
     trained = mate_here(*train)
     assert trained.returncode == 0, trained.stderr
 
