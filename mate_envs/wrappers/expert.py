@@ -92,7 +92,7 @@ def expert(env: AnyEnv, **style: float) -> ExpertTeam:
 
     Args:
         env: A PettingZoo, Gymnasium or vector environment of MATE's.
-        **style: Some of `pace`, `hesitation`, `placement`, `noise` and `veer`.
+        **style: Some of `pace`, `hesitation`, `pauses`, `placement`, `noise` and `veer`.
 
     Returns:
         The experts. Their `act()` gives the argument for the next `step`.

@@ -13,7 +13,7 @@ from mate_envs.base.clock import TICK_HZ
 from mate_envs.base.errors import InputError
 from mate_envs.base.options import plain
 from mate_envs.control.joints import WalkerAsJoints
-from mate_envs.drivers.experts.style import Style, Tremor, Veer
+from mate_envs.drivers.experts.style import Pauses, Style, Tremor, Veer
 from mate_envs.drivers.interface import Driver, DriverContext, DriverDescription
 from mate_envs.observations.spaces import Observation
 from mate_envs.robot.actions import STANDARD, ActionLayout, action_layout
@@ -102,9 +102,10 @@ class Expert(Driver):
         env = self._env
         index = env.simulation.index
         rng = np.random.default_rng([state.seed, _RANDOM_STREAM, index.robots[self._agent]])
-        script_rng, tremor_rng, veer_rng = rng.spawn(3)
+        script_rng, tremor_rng, veer_rng, pause_rng = rng.spawn(4)
         self._tremor = Tremor(tremor_rng, self._layout)
         self._veer = Veer(veer_rng, self._layout)
+        self._pauses = Pauses(pause_rng)
         self._own_walker = None
         if not env.layout.has_walker:
             locked_waist = has_locked_waist(env.simulation.model)
@@ -165,7 +166,8 @@ class Expert(Driver):
 
     def _decide(self, world: World, step_s: float, style: Style) -> Array:
         self._robot.look(world, step_s, style)
-        self._advance_script()
+        if not self._pauses.is_pausing(style.pauses, step_s):
+            self._advance_script()
         intended = self._robot.command()
         self.intended_action = intended
         action = intended

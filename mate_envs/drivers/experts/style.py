@@ -16,7 +16,12 @@ _LIMITS = {
     "placement": (0, 0.04),
     "noise": (0, 0.1),
     "veer": (0, 1),
+    "pauses": (0, 30),
 }
+#: A pause lasts this long, and then for an exponentially distributed time with the second mean.
+#: Both are fitted to the operator of a public G1 dataset: see docs/reference/eais_study.md.
+_SHORTEST_PAUSE_S = 0.3
+_MEAN_EXTRA_PAUSE_S = 0.27
 _TREMOR_TIME_CONSTANT_S = 0.5
 _VEER_TIME_CONSTANT_S = 1.5
 #: The standard deviation that a veer of 1 adds to the forward, leftward and turning speed.
@@ -38,6 +43,8 @@ class Style:
             it walks, on its speeds (m/s, rad/s).
         veer: How far it strays from its path while it walks fast, from 0 to 1. The recorded
             labels then show the way back.
+        pauses: How many times, up to 30, it stops for a moment in a minute of work. Unlike
+            `hesitation`, these pauses come in the middle of a walk or a reach.
     """
 
     pace: float = 1.0
@@ -45,6 +52,7 @@ class Style:
     placement: float = 0.0
     noise: float = 0.0
     veer: float = 0.0
+    pauses: float = 0.0
 
     def __post_init__(self) -> None:
         for name, (low, high) in _LIMITS.items():
@@ -90,6 +98,27 @@ def _ornstein_uhlenbeck_step(
     """Advance noise that has unit variance and is correlated in time."""
     decay = np.exp(-step_s / time_constant_s)
     return decay * noise + np.sqrt(1 - decay**2) * rng.standard_normal(len(noise))
+
+
+class Pauses:
+    """The style's `pauses`.
+
+    Args:
+        rng: The source of their starts and lengths.
+    """
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        self._rng = rng
+        self._left_s = 0.0
+
+    def is_pausing(self, per_minute: float, step_s: float) -> bool:
+        """Advance by one step of `step_s` seconds. Returns whether the expert rests during it."""
+        if self._left_s < step_s / 2:
+            if not per_minute or self._rng.random() >= per_minute * step_s / 60:
+                return False
+            self._left_s = _SHORTEST_PAUSE_S + self._rng.exponential(_MEAN_EXTRA_PAUSE_S)
+        self._left_s -= step_s
+        return True
 
 
 class Tremor:

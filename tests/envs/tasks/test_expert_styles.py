@@ -1,4 +1,4 @@
-"""The experts' noise and veer, in the tasks that leave little room for them."""
+"""The experts' pauses, and their noise and veer in the tasks that leave little room."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ import pytest
 import mate_envs
 from mate_envs.authoring import Pose, walk_to
 from mate_envs.drivers.experts.driver import Expert
-from mate_envs.drivers.experts.style import Style
+from mate_envs.drivers.experts.style import Pauses, Style
 from tests.helpers import ready
 
 pytestmark = pytest.mark.slow
@@ -51,3 +51,35 @@ def test_unsteady_experts_succeed(task, seed, style):
     while env.agents:
         env.advance(expert.act())
     assert env.info()["is_success"], env.info()
+
+
+def test_pauses_have_their_rate_and_length_at_any_control_rate():
+    for step_s in (0.02, 0.1):
+        pauses = Pauses(np.random.default_rng(0))
+        is_pausing = np.array([pauses.is_pausing(14, step_s) for _ in range(int(7200 / step_s))])
+        count = (np.diff(is_pausing.astype(int)) == 1).sum()
+        working_min = (~is_pausing).sum() * step_s / 60
+        assert count / working_min == pytest.approx(14, rel=0.1)
+        assert is_pausing.sum() * step_s / count == pytest.approx(0.57, rel=0.1)
+
+
+def test_a_pausing_expert_stops_in_mid_walk_and_resumes_from_a_snapshot():
+    def walker(me):
+        while True:
+            me.action[me.layout.velocity] = (0, 0, 0.4)
+            yield
+
+    env = mate_envs.parallel_env("BottleRelay")
+    env.reset(seed=0)
+    expert = Expert(env, "robot_0", style=Style(pauses=30), script=walker)
+
+    def turns(steps):
+        return [bool(expert.act({})[2]) for _ in range(steps)]
+
+    env.get_state()
+    assert 0.6 < np.mean(turns(1000)) < 0.9
+    snapshot = expert.get_state()
+    expected = turns(500)
+    expert.set_state(snapshot)
+    assert turns(500) == expected
+    assert not all(expected)
