@@ -142,6 +142,7 @@ nav:
           - reference/exports.md
           - reference/checkpoints.md
           - reference/eais.md
+          - reference/eais_study.md
           - reference/benchmark.md
           - reference/large_models.md
           - Teleoperation protocol: reference/teleop_protocol.md

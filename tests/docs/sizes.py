@@ -137,7 +137,14 @@ SMALL = {
     _MEASURE + "pages report": Small("--episodes 30 --repeats 1", "It opens in"),
     _MEASURE + "eais_contrast": Small(prints="Stillest tenth"),
     _MEASURE + "eais_speed": Small("--frames 1000", "numbers a frame"),
-    _MEASURE + "eais ": Small(f"{_SHORT} --steps 2 --trainings 1", "Difference: "),
+    _MEASURE + "eais_study.report": Small(prints=r"\| no-interaction \|"),
+    _MEASURE + "eais_study.pauses": Small(prints="pauses in a minute"),
+    _MEASURE + "eais_study": Small(
+        "--task CokeInFridge --demonstrations 1 --steps 2 --sampler drop-idle "
+        "--seed 0 --episodes 1",
+        "0 of 1",
+    ),
+    _MEASURE + "mappo": Small("--iterations 1 --steps 20 --episodes 1", "set_down: 0 of 1"),
     _MEASURE + "robustness.ablation": Small(
         "--steps 1 --episodes 1 --rows random-backbone", ": 0 of 1"
     ),
