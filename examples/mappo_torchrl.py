@@ -29,16 +29,17 @@ VALUE = ("robot", "value")
 DONE = ("robot", "done")
 TERMINATED = ("robot", "terminated")
 
+CONTROL_HZ = 5
 EPISODE_STEPS = 30
 EPOCHS = 5
 MINIBATCHES = 4
 HELD_OUT_SEED = 2**32  # resets without a seed sample theirs below this
 
 
-def make_env():
+def make_env(max_cycles=EPISODE_STEPS):
     """Team Carry for TorchRL, with normalised observations."""
     team = mate_envs.parallel_env(
-        "TeamCarry", control_hz=5, max_cycles=EPISODE_STEPS, reward_mode="dense"
+        "TeamCarry", control_hz=CONTROL_HZ, max_cycles=max_cycles, reward_mode="dense"
     )
     team = mate_envs.NumericInfos(mate_envs.FlatObservations(mate_envs.RelativeActions(team)))
     normalise = VecNormV2(in_keys=[OBSERVATION, "state"], eps=0.05)
