@@ -52,7 +52,7 @@ def any_match(commands, pattern):
 
 @pytest.fixture(scope="session")
 def shared_dataset(tmp_path_factory):
-    """Three pages build the same dataset. It is built once, and then resumed."""
+    """Two pages build the same dataset. It is built once, and then resumed."""
     return tmp_path_factory.mktemp("dataset")
 
 
