@@ -28,7 +28,7 @@ def scores(rates, steps, sampler):
 
 def difference(first, second):
     """The mean difference with its 95% t-interval. Each training seed is one sample."""
-    by_seed = (first - second).mean(axis=0)
+    by_seed = np.subtract(first, second).mean(axis=0)
     low, high = ttest_1samp(by_seed, 0).confidence_interval()
     return f"{by_seed.mean():+.0f} ({low:+.0f} to {high:+.0f})"
 
@@ -46,10 +46,15 @@ def main():
         print_row("Sampler", *protocol.TASKS, "Mean", "Against uniform", "Against EAIS")
         tables = {sampler: scores(rates, steps, sampler) for sampler in SAMPLERS}
         for sampler, table in tables.items():
+            if np.isnan(table).any():
+                print_row(sampler, f"{np.isnan(table).sum()} runs are missing")
+                continue
             means = [f"{mean:.0f}" for mean in (*table.mean(axis=1), table.mean())]
             against_uniform = "" if sampler == UNIFORM else difference(table, tables[UNIFORM])
             against_eais = "" if sampler in (UNIFORM, "eais") else difference(table, tables["eais"])
             print_row(sampler, *means, against_uniform, against_eais)
+        by_task = zip(tables["eais"], tables[UNIFORM], strict=True)
+        print_row("eais - uniform", *(difference([eais], [uniform]) for eais, uniform in by_task))
 
 
 if __name__ == "__main__":
