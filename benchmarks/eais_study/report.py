@@ -30,7 +30,7 @@ def difference(first, second):
     """The mean difference with its 95% t-interval. Each training seed is one sample."""
     by_seed = np.subtract(first, second).mean(axis=0)
     low, high = ttest_1samp(by_seed, 0).confidence_interval()
-    return f"{by_seed.mean():+.0f} ({low:+.0f} to {high:+.0f})"
+    return f"{by_seed.mean():+.1f} ({low:+.1f} to {high:+.1f})"
 
 
 def print_row(*cells):

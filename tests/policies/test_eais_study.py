@@ -23,7 +23,7 @@ def test_drop_idle_keeps_only_the_windows_that_walk_or_reach():
 def test_the_interval_pairs_the_training_seeds():
     uniform = np.tile([0.0, 20, 40, 60, 0, 20, 40, 60], (3, 1))
     gain = np.array([5.0, 15] * 4)  # its standard error is 1.89, and t is 2.365
-    assert report.difference(uniform + gain, uniform) == "+10 (+6 to +14)"
+    assert report.difference(uniform + gain, uniform) == "+10.0 (+5.5 to +14.5)"
 
 
 def test_a_stored_run_gives_its_success_rate(tmp_path):
