@@ -12,7 +12,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.eais_study import protocol, runs
+from benchmarks.eais_study import protocol, records
 from benchmarks.eais_study.samplers import SAMPLERS, UNIFORM, WEIGHTED
 from mate_data.datasets.tables import Tables
 from mate_data.eais.stored import DatasetWeights
@@ -66,15 +66,15 @@ def parse_arguments():
 def main():
     arguments = parse_arguments()
     demonstrations = replace(protocol.DEMONSTRATIONS, episodes=arguments.demonstrations)
-    done = runs.success_rates(arguments.out)
+    done = records.success_rates(arguments.out)
     grid = itertools.product(arguments.task, arguments.steps, arguments.sampler, arguments.seed)
-    for run in itertools.starmap(runs.Run, grid):
+    for run in itertools.starmap(records.Run, grid):
         if run in done:
             continue
         dataset = make_dataset(run.task, demonstrations, arguments.out)
         with tempfile.TemporaryDirectory() as scratch:
             attempts = train_and_score(run, dataset, arguments.episodes, Path(scratch))
-        runs.append(arguments.out, run, attempts)
+        records.append(arguments.out, run, attempts)
         successes = sum(attempt["success"] for attempt in attempts)
         print(f"{run}: {successes} of {len(attempts)}", flush=True)
 

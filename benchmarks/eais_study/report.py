@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import ttest_1samp
 
-from benchmarks.eais_study import protocol, runs
+from benchmarks.eais_study import protocol, records
 from benchmarks.eais_study.samplers import SAMPLERS, UNIFORM
 
 _STORED = Path(__file__).parent / "runs"
@@ -22,13 +22,15 @@ def scores(rates, steps, sampler):
     table = np.empty((len(protocol.TASKS), len(protocol.TRAINING_SEEDS)))
     for row, task in enumerate(protocol.TASKS):
         for column, seed in enumerate(protocol.TRAINING_SEEDS):
-            table[row, column] = 100 * rates.get(runs.Run(task, steps, sampler, seed), np.nan)
+            table[row, column] = 100 * rates.get(records.Run(task, steps, sampler, seed), np.nan)
     return table
 
 
 def difference(first, second):
     """The mean difference with its 95% t-interval. Each training seed is one sample."""
     by_seed = np.subtract(first, second).mean(axis=0)
+    if np.isnan(by_seed).any():
+        return "runs are missing"
     low, high = ttest_1samp(by_seed, 0).confidence_interval()
     return f"{by_seed.mean():+.1f} ({low:+.1f} to {high:+.1f})"
 
@@ -40,7 +42,7 @@ def print_row(*cells):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?", default=_STORED)
-    rates = runs.success_rates(parser.parse_args().folder)
+    rates = records.success_rates(parser.parse_args().folder)
     for budget, steps in protocol.BUDGETS.items():
         print(f"\nThe {budget} budget, {steps} steps\n")
         print_row("Sampler", *protocol.TASKS, "Mean", "Against uniform", "Against EAIS")

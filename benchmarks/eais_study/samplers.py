@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mate_data.eais.stored import DatasetWeights
 from mate_data.eais.weights import Weights
 from mate_envs.robot.actions import STANDARD
 
@@ -23,10 +24,6 @@ def drop_idle(source):
     return Weights(np.where(walks | moves, 1, _NEVER), np.ones(len(action)))
 
 
-def eais(source):
-    return source.computed()
-
-
 def without_progress(source):
     weights = source.computed()
     return Weights(np.ones_like(weights.progress), weights.interaction)
@@ -39,7 +36,7 @@ def without_interaction(source):
 
 #: Each function takes a `DatasetWeights`.
 WEIGHTED = {
-    "eais": eais,
+    "eais": DatasetWeights.computed,
     "drop-idle": drop_idle,
     "no-progress": without_progress,
     "no-interaction": without_interaction,

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from benchmarks.eais_study import report, runs, samplers
+from benchmarks.eais_study import records, report, samplers
 from mate_data.eais.recording import Recording
 from mate_envs.robot.actions import STANDARD
 
@@ -27,7 +27,7 @@ def test_the_interval_pairs_the_training_seeds():
 
 
 def test_a_stored_run_gives_its_success_rate(tmp_path):
-    run = runs.Run("BottleRelay", 800, "eais", 3)
+    run = records.Run("BottleRelay", 800, "eais", 3)
     failures = ["", "time_limit", "", ""]
-    runs.append(tmp_path, run, [{"seed": i, "failure": each} for i, each in enumerate(failures)])
-    assert runs.success_rates(tmp_path) == {run: 0.75}
+    records.append(tmp_path, run, [{"seed": i, "failure": each} for i, each in enumerate(failures)])
+    assert records.success_rates(tmp_path) == {run: 0.75}

@@ -78,7 +78,7 @@ class Robot:
         world: The true state at this step. It is a batch of one simulation, so take `[0]` of its
             answers: `me.world.held("can")[0]`. It is replaced at each step.
         step_s: The length of this step in seconds.
-        style: The expert's `pace`, `hesitation`, `placement`, `noise` and `veer`.
+        style: The expert's `pace`, `hesitation`, `placement`, `noise`, `veer` and `pauses`.
         rng: The script's source of randomness, seeded by the episode.
         action: The action that is sent at the next `yield`. The three velocities are set to zero
             before each step, and all other entries are kept.
