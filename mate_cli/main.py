@@ -1,5 +1,6 @@
 """Puts the commands together, and turns errors into one message and an exit code."""
 
+import logging
 import sys
 import warnings
 
@@ -59,6 +60,8 @@ app.add_typer(deploy.app, name="deploy")
 def main() -> None:
     """Run the command `mate`."""
     warnings.showwarning = lambda message, *_, **__: complain(f"Warning: {message}")
+    # Without FFmpeg's libraries, LeRobot decodes with PyAV, and warns of that again and again.
+    logging.getLogger("lerobot.utils.import_utils").setLevel(logging.ERROR)
     try:
         app(prog_name="mate")
     except MateError as error:

@@ -64,7 +64,8 @@ def check_observable(config: ObservationConfig) -> None:
     if config.obs_mode == "state":
         raise InputError(
             "obs_mode='state' holds the true places of objects and partners, which only a "
-            "simulator knows. On a real robot, use 'pixels' or 'proprio'."
+            "simulator knows. A real robot needs a policy that was trained on 'pixels' or "
+            "'proprio', such as one from `mate train robust-pixels`."
         )
     if config.depth:
         raise InputError("teleimager streams no depth, so a real robot has none.")

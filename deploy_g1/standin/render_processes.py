@@ -17,8 +17,10 @@ _Job = Callable[[SharedScene, Options, Callable[[], None]], None]
 
 
 def _show_window(scene: SharedScene, options: Options, ready: Callable[[], None]) -> None:
-    from mate_envs.rendering.window import Window
+    from mate_envs.rendering.window import Window, can_open_window
 
+    if not can_open_window():
+        raise SetupError("No window can be opened: there is no display. Leave out --view.")
     with closing(Window(scene.source, options.sampled_look())) as window:
         window.visual_model.set_partner_look(scene.agent, "person")
         ready()

@@ -14,8 +14,8 @@ from mate_data.exports.view import View
 from mate_data.jobs.executor import HERE, Executor, Report
 from mate_data.store.episode_store import EpisodeStore
 from mate_data.store.selection import Selection
-from mate_envs.base.errors import InputError, unknown
-from mate_envs.base.extras import require_lerobot
+from mate_envs.base.errors import InputError, SetupError, unknown
+from mate_envs.base.extras import missing_lerobot
 from mate_envs.base.files import user_path
 
 #: LeRobot's loader reads a path as a pattern, and finds no files if it has one of these in it.
@@ -66,7 +66,8 @@ def export_lerobot(
 def _format(version: str, view: View) -> FrameFormat:
     number = version.lower().removeprefix("v")
     if number in ("3", "3.0"):
-        require_lerobot()
+        if advice := missing_lerobot():
+            raise SetupError(f"{advice} The older format, --format v2.1, needs no extra.")
         return LeRobotV3()
     if number != "2.1":
         raise unknown("format", version, ["v3.0", "v2.1"])

@@ -118,7 +118,7 @@ def _labelled_views(
         corner = (width + column * view_width, line * view_height)
         view = renderer.rgb(f"{agent}/{camera}", (view_height, view_width))
         canvas.paste(Image.fromarray(view), corner)
-        labels[corner] = f"{agent} {camera}"
+        labels[corner] = f"{agent}/{camera}"
 
     pen = ImageDraw.Draw(canvas)
     size = max(10, width // 45)

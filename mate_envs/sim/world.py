@@ -122,6 +122,20 @@ class World:
         """
         return self.state[:, self._sensors["position"][frame]]
 
+    def surface_height(self, furniture: str) -> Array:
+        """How high things stand on a piece of furniture.
+
+        Args:
+            furniture: A `Table`, a fixed `Mesh`, or any frame at the height of a surface. The
+                surface of a fixed `Mesh` is its top.
+
+        Returns:
+            Metres above the floor, of shape (envs,).
+        """
+        top = f"{furniture}/top"
+        has_top = furniture in self.index.marks and top in self.index.frames
+        return self.position(top if has_top else furniture)[:, 2]
+
     def quat(self, frame: str) -> Array:
         """How a frame is turned, as a quaternion.
 
@@ -428,22 +442,22 @@ class World:
         return self._facts.of_pairs[facts.CARRIED_BY, number, self.index.robots[agent]]
 
     def lifted_by(self, prop: str, agent: str, above: str) -> Array:
-        """Whether a robot holds a prop in the air, at least 3 cm higher than a frame.
+        """Whether a robot holds a prop in the air, at least 3 cm above a surface.
 
         Args:
             prop: A movable prop.
             agent: The robot.
-            above: The frame, such as the table that the prop stood on.
+            above: What the prop stood on, as in `surface_height`.
 
         Returns:
             Booleans of shape (envs,).
         """
         position = self.position(prop)
-        reference = self.position(above)
+        surface_m = self.surface_height(above)
         is_in_the_air = self.held_by(prop, agent) & self.carried_by(prop, agent)
         if not anywhere(is_in_the_air):
             return is_in_the_air
-        return is_in_the_air & (position[:, 2] - reference[:, 2] > LIFTED_M)
+        return is_in_the_air & (position[:, 2] - surface_m > LIFTED_M)
 
     def resting_on(self, prop: str, support: str) -> Array:
         """Whether a prop stands on another: within 15 degrees of upright, still, and let go.

@@ -258,6 +258,8 @@ def _load_users_tasks() -> None:
     for entry_point in entry_points(group=ENTRY_POINT_GROUP):
         entry_point.load()
     for path in task_files():
+        if not path.exists():
+            raise InputError(f"{TASKS_VARIABLE} names {path}, which does not exist.")
         if path.suffix != ".py" or not path.is_file():
             raise InputError(f"{TASKS_VARIABLE} must name Python files, and {path} is not one.")
         if _is_file_of(sys.modules["__main__"], path):

@@ -41,7 +41,7 @@ def lifted(name: str, site: str, *, by: str, off: str) -> Rule:
         site: Where the prop is best held, as `<prop>/<site>`, such as `"bottle/grip"`. The dense
             reward leads a hand there, but a grasp anywhere on the prop counts.
         by: The robot, such as `"robot_0"`.
-        off: The table, or another frame at the height that the prop starts from.
+        off: The table or the fixed `Mesh`, or a frame at the height that the prop starts from.
 
     Returns:
         A rule for a task's `milestones`.

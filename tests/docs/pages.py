@@ -49,7 +49,7 @@ class Command:
 
 def commands_of(page):
     """The page's commands in order, without repeats. Variables and placeholders are filled in."""
-    variables = {}
+    variables = {"PWD": "."}
     exported = {}
     commands = []
     for line in _lines(PAGES[page].read_text(encoding="utf-8")):

@@ -13,8 +13,13 @@ import trimesh
 
 import mate_envs
 from mate_data.exports.keypoints import _corners_of
+from mate_envs import authoring
 from mate_envs.authoring import Mesh, Pose, Room, Table
 from mate_envs.base.errors import InputError
+from mate_envs.rendering.looks.look import Look
+from mate_envs.rendering.looks.option import look_config
+from mate_envs.rendering.queries.geom_names import CONTACT_SHADOW_PREFIX
+from mate_envs.rendering.visual_model import VisualModel
 from mate_envs.scene.build import build_scene
 from mate_envs.scene.models.preparation import collision, visuals
 from mate_envs.scene.models.reader import read_model
@@ -147,6 +152,56 @@ def test_a_fixed_mesh_carries_another():
     data = settled(model, {"tin": (0, 0, 0.5)})
     assert data.body("tin").xpos[2] == pytest.approx(0.5, abs=1e-3)
     assert model.nv == 6
+
+
+@pytest.fixture
+def bench_task(own_registry):
+    trimesh.creation.box(bounds=[(-0.2, -0.5, 0), (0.2, 0.5, 0.78)]).export("bench.stl")
+    files = {"bench": Path("bench.stl").resolve(), "tin": Path(write_tin(".")).resolve()}
+    bench = Pose(0.9, 0, 0)
+
+    def take():
+        return authoring.Task(
+            roles=[authoring.Role("taker", "Lift the tin.")],
+            props=[
+                Room(),
+                Mesh("bench", files["bench"], fixed=True),
+                Mesh("tin", files["tin"], mass_kg=0.3),
+            ],
+            starts={
+                "robot_0": authoring.standing_near(bench.moved(-1.1)),
+                "bench": authoring.Start((0, 0), (0, 0), origin=bench),
+                "tin": authoring.on_table(bench, 0.78),
+            },
+            milestones=[authoring.lifted("lifted", "tin/grip", by="robot_0", off="bench")],
+            failures=authoring.mishandled("tin"),
+            time_limit_s=15,
+        )
+
+    def taker(me):
+        yield from authoring.fetch(me, "tin/grip", "bench")
+
+    mate_envs.register_task("my_models/Take-v0", take, {"taker": taker})
+    return "my_models/Take-v0"
+
+
+def test_skills_and_rules_take_the_top_of_a_fixed_mesh_for_its_surface(bench_task):
+    env = mate_envs.parallel_env(bench_task)
+    env.reset(seed=0)
+    expert = mate_envs.expert(env)
+    while env.agents:
+        *_, infos = env.step(expert.act())
+    assert infos["robot_0"]["is_success"]
+    assert env.simulation.world.position("tin")[0, 2] > 0.78 + 0.03
+
+
+def test_a_mesh_has_a_shadow_in_a_look(bench_task):
+    env = mate_envs.parallel_env(bench_task)
+    env.reset(seed=0)
+    look = Look(look_config("lab"), env.task, 0)
+    model = VisualModel(env.simulation.source, look=look).model
+    for prop in ("bench", "tin"):
+        assert model.geom(CONTACT_SHADOW_PREFIX + prop).bodyid == model.body(prop).id
 
 
 def test_a_detailed_model_is_simplified_with_its_texture_in_place():

@@ -226,6 +226,7 @@ def test_names_stay_text_in_markdown():
     ("policy", "changes", "message"),
     [
         ("exprt", {}, "No driver 'exprt'"),
+        ("policies/bottle-relay-pixels", {}, "in the root of a clone"),
         (".", {}, "holds no LeRobot checkpoint"),
         ("missing.py:act", {}, "cannot be imported"),
         ("json:nothing", {}, "no function or driver named nothing"),

@@ -99,7 +99,7 @@ def approach(me: Robot, furniture: str, distance_m: float = IN_VIEW_M, turn: flo
 
     Args:
         me: The robot.
-        furniture: A frame at the height of the surface, such as a `Table`'s name.
+        furniture: A `Table`, a fixed `Mesh`, or any frame at the height of the surface.
         distance_m: How far from that frame it ends, to within 0.1 m.
         turn: Radians to add to the furniture's heading. With pi, it comes from the far side.
 
@@ -107,7 +107,7 @@ def approach(me: Robot, furniture: str, distance_m: float = IN_VIEW_M, turn: flo
         Once per step.
     """
     goal = me.pose_of(furniture).moved(turn=turn).moved(-distance_m)
-    surface_m = me.position(furniture)[2]
+    surface_m = me.world.surface_height(furniture)[0]
     yield from together(head_for(me, goal, 0.1, 0.15), _adapt_posture(me, surface_m))
 
 
@@ -348,7 +348,7 @@ def fetch(me: Robot, site: str, table: str) -> Skill:
     Args:
         me: The robot.
         site: The frame at which the hand closes, such as `"can/grip"`.
-        table: The name of the `Table` that the prop stands on.
+        table: The name of the `Table` or the fixed `Mesh` that the prop stands on.
 
     Yields:
         Once per step.
@@ -376,7 +376,7 @@ def deliver(me: Robot, site: str, table: str, spot: str) -> Skill:
     Args:
         me: The robot, holding the prop as after `fetch`.
         site: The frame by which it holds the prop, such as `"can/grip"`.
-        table: The name of the `Table`.
+        table: The name of the `Table` or the fixed `Mesh`.
         spot: A frame on that table, such as a `Spot`'s name.
 
     Yields:

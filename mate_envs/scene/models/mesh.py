@@ -8,7 +8,7 @@ from typing import get_args
 import mujoco
 import numpy as np
 
-from mate_envs.base.arrays import yaw_matrix, yaw_quat
+from mate_envs.base.arrays import Array, yaw_matrix, yaw_quat
 from mate_envs.base.errors import InputError, unknown
 from mate_envs.base.options import flag, number
 from mate_envs.scene.models.model import Collider, Primitive, Up
@@ -133,6 +133,16 @@ class Mesh:
             )
         return solid
 
+    @property
+    def _to_body(self) -> Array:
+        """The matrix that scales and turns the model into the prop's frame."""
+        return self.scale * yaw_matrix(np.radians(self.yaw_deg))
+
+    def corners(self) -> Array:
+        """Returns the points of its collision shape in its frame, of shape (n, 3)."""
+        points = [collider.points for collider in self.read().shape.colliders]
+        return np.concatenate(points) @ self._to_body.T
+
     def _check_mass(self, solid: Solid) -> None:
         points = np.concatenate([collider.points for collider in solid.shape.colliders])
         box_m3 = np.prod(self.scale * np.ptp(points, axis=0))
@@ -150,8 +160,7 @@ class Mesh:
             if name not in spec.assets:
                 spec.assets[name] = content
         self._add_visuals(body, spec, solid)
-        to_body = self.scale * yaw_matrix(np.radians(self.yaw_deg))
-        colliders = [collider.transformed(to_body) for collider in shape.colliders]
+        colliders = [collider.transformed(self._to_body) for collider in shape.colliders]
         self._add_colliders(body, spec, colliders)
         if self.fixed:
             body.mocap = True
@@ -160,7 +169,7 @@ class Mesh:
             return
         body.add_freejoint(name=self.name)
         # One geom has all the mass, so that randomisation scales it like that of any other prop.
-        inertia_box = shape.inertia_box.transformed(to_body)
+        inertia_box = shape.inertia_box.transformed(self._to_body)
         ballast = _add_primitive(body, inertia_box)
         ballast.mass = self.mass_kg or shape.mass_kg
         ballast.contype = 0

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from mate_policies.drivers.model import Model
     from mate_policies.perception.detector import Detector
 
+_SHIPPED = Path("policies")
 _CONFIG = "config.json"
 _ROBOT = re.compile(r"robot_(\d+)")
 #: Where the model lies in its own folder, in a checkpoint, and in a training run.
@@ -56,6 +57,9 @@ def checkpoint_folder(path: str | Path) -> Path:
     """
     if models := _models_in(user_path(path)):
         return models[0].resolve()
+    check_is_in_clone(path)
+    if not user_path(path).exists():
+        raise InputError(f"{path}: there is no such folder.")
     if members := members_of(user_path(path)):
         raise InputError(
             f"{path} holds a team. Name one robot's folder in it, such as {min(members)}."
@@ -63,6 +67,15 @@ def checkpoint_folder(path: str | Path) -> Path:
     raise InputError(
         f"{path} holds no LeRobot checkpoint: it has no {_CONFIG} and no checkpoints/last."
     )
+
+
+def check_is_in_clone(path: str | Path) -> None:
+    """Refuse the `path` of one of the repository's policies, if the user works somewhere else."""
+    if Path(path).is_relative_to(_SHIPPED) and not _SHIPPED.exists():
+        raise InputError(
+            f"{path}: there is no such folder. The trained policies are in the root of a clone of "
+            "MATE, and not in the installed package."
+        )
 
 
 def is_checkpoint(folder: Path) -> bool:

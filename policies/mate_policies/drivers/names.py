@@ -11,6 +11,7 @@ from mate_envs.drivers.names import is_built_in_driver
 from mate_policies.contract import Contract
 from mate_policies.contract_checks import check_allowed
 from mate_policies.drivers import function
+from mate_policies.drivers.checkpoint import check_is_in_clone
 from mate_policies.drivers.chunks import ChunkDriver, checked_action_steps
 from mate_policies.drivers.function import Actor
 from mate_policies.drivers.servers.schemes import client_for, is_server_url
@@ -103,6 +104,7 @@ def _local(
     match = function.NAME.fullmatch(name)
     if match:
         return function.import_policy(match["source"], match["name"], allowed)
+    check_is_in_clone(name)
     return None
 
 

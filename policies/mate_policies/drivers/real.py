@@ -32,7 +32,8 @@ class RealPolicy:
         driver = policy_named(name, allow)
         if not isinstance(driver, ChunkDriver):
             raise InputError(
-                f"A real robot takes a checkpoint, module:function or a server's URL, not {name!r}."
+                "A real robot takes a checkpoint's folder, module:function or a server's URL. "
+                f"{name!r} is none of these, or does not exist."
             )
         if driver.has_team:
             raise InputError(

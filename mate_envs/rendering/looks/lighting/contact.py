@@ -10,6 +10,7 @@ from mate_envs.rendering.looks.modelling.builder import Builder
 from mate_envs.rendering.looks.modelling.editor import SceneEditor
 from mate_envs.rendering.looks.modelling.material import NEARLY_OPAQUE
 from mate_envs.rendering.queries.geom_names import CONTACT_SHADOW_PREFIX, geoms_named
+from mate_envs.scene.models.mesh import Mesh
 from mate_envs.scene.props import Table
 
 #: The depth and width of the patch under a robot's links, and the x of its middle.
@@ -33,7 +34,7 @@ def _patch_pixels() -> Array:
 
 
 def add_contact_shadows(editor: SceneEditor, look: Look) -> None:
-    """Give a patch to each robot, and to each free prop that the `look` has given a skin."""
+    """Give a patch to each robot, each `Mesh`, and each free prop that the `look` has skinned."""
     material = decal_material(_patch_pixels())
 
     def add(body: mujoco.MjsBody, depth_m: float, width_m: float, x: float) -> None:
@@ -44,7 +45,10 @@ def add_contact_shadows(editor: SceneEditor, look: Look) -> None:
     for prop in look.task.props:
         body = editor.spec.body(prop.name)
         skin = [part.mesh.vertices for part in editor.parts if part.geom.parent.name == prop.name]
-        if skin and any(joint.type == mujoco.mjtJoint.mjJNT_FREE for joint in body.joints):
+        if isinstance(prop, Mesh):
+            depth_m, width_m, _ = _SPREAD * np.ptp(prop.corners(), axis=0)
+            add(body, depth_m, width_m, 0)
+        elif skin and any(joint.type == mujoco.mjtJoint.mjJNT_FREE for joint in body.joints):
             depth_m, width_m, _ = _SPREAD * np.ptp(np.concatenate(skin), axis=0)
             add(body, depth_m, width_m, 0)
     for agent in look.task.agents:

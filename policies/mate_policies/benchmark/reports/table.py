@@ -34,7 +34,8 @@ def rate_text(rate: Rate) -> str:
 def seeds_text(result: Benchmark) -> str:
     """Returns which evaluation seeds the `result` has."""
     first = result["protocol"]["first_seed"]
-    return f"seeds {first} to {first + result['protocol']['episodes'] - 1}"
+    last = first + result["protocol"]["episodes"] - 1
+    return f"seed {first}" if last == first else f"seeds {first} to {last}"
 
 
 def suite_table(result: Benchmark, suite_id: str) -> Table:
