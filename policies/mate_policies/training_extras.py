@@ -16,6 +16,7 @@ class Extras:
 
     Attributes:
         eais: Whether training windows are sampled by their EAIS weights.
+        eais_interaction: Whether those weights include the interaction factor, or only progress.
         relative_actions: Words. An action entry with one of them in its name is predicted
             relative to the state at the start of the chunk.
         least_spread: The smallest standard deviation that an entry is normalised by.
@@ -26,6 +27,7 @@ class Extras:
     """
 
     eais: bool = False
+    eais_interaction: bool = True
     relative_actions: list[str] = field(default_factory=list)
     least_spread: float = 0.02
     in_memory: bool = False
@@ -34,6 +36,7 @@ class Extras:
 
     def __post_init__(self) -> None:
         flag("mate.eais", self.eais)
+        flag("mate.eais_interaction", self.eais_interaction)
         flag("mate.in_memory", self.in_memory)
         flag("mate.float16", self.float16)
         number("mate.least_spread", self.least_spread, 0, 1e6)

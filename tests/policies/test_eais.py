@@ -205,6 +205,21 @@ def test_weights_are_stale_after_a_merge_and_beside_other_frames_of_the_same_num
         source.stored()
 
 
+def test_training_may_leave_out_the_interaction_weight_but_keeps_edited_weights(foreign, lerobot):
+    from mate_policies.plugin.sampler import training_weights
+
+    source = DatasetWeights(Tables(foreign), 4)
+    weights = source.computed()
+    assert (weights.interaction > 1).any()
+    assert training_weights(source, with_interaction=False) == pytest.approx(weights.progress)
+    source.store(weights)
+    assert training_weights(source, with_interaction=False) == pytest.approx(weights.progress)
+    assert training_weights(source, with_interaction=True) == pytest.approx(weights.product)
+    table = pq.read_table(source.path)
+    pq.write_table(table.set_column(1, "weight", [np.full(len(table), 2.0)]), source.path)
+    assert set(training_weights(source, with_interaction=False)) == {2}
+
+
 def test_the_command_replaces_its_own_weights_but_not_edited_ones(foreign):
     path = json.loads(mate_here("eais", foreign, "--json").stdout)["weights"]
     assert mate_here("eais", foreign).returncode == 0

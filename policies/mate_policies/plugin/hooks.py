@@ -235,7 +235,9 @@ class Hooks:
         changes: dict[str, object] = {}
         if cfg.sample_weighting is not None and cfg.sample_weighting.type == EAIS:
             tables = self._local_tables("EAIS")
-            changes["sampler"] = eais_sampler(cfg, dataset, tables, loader.sampler)
+            changes["sampler"] = eais_sampler(
+                cfg, dataset, tables, loader.sampler, self._extras.eais_interaction
+            )
             self._has_eais_sampler = True
 
         kept: tuple[str, ...] = (*_LOADER_OPTIONS, *_WORKER_OPTIONS)

@@ -59,8 +59,29 @@ class WeightedSampler:
         self._start = state["start_index"]
 
 
+def training_weights(source: DatasetWeights, with_interaction: bool) -> Array:
+    """Choose the weight of each frame of a dataset.
+
+    Args:
+        source: The dataset's weights. Those that the user has stored or edited count as they are.
+        with_interaction: Whether MATE's weights include the interaction factor, or only progress.
+
+    Returns:
+        The weights, of shape (frames,).
+    """
+    stored = source.stored()
+    if stored is not None and (with_interaction or source.is_users_own()):
+        return stored
+    weights = source.computed()
+    return weights.product if with_interaction else weights.progress
+
+
 def eais_sampler(
-    cfg: TrainPipelineConfig, dataset: LeRobotDataset, tables: Tables, uniform: EpisodeAwareSampler
+    cfg: TrainPipelineConfig,
+    dataset: LeRobotDataset,
+    tables: Tables,
+    uniform: EpisodeAwareSampler,
+    with_interaction: bool,
 ) -> WeightedSampler:
     """Makes the sampler for EAIS, from the dataset's stored weights or else from new ones.
 
@@ -69,6 +90,7 @@ def eais_sampler(
         dataset: The training episodes.
         tables: The whole dataset.
         uniform: LeRobot's sampler, which knows the frames, and where a resumed run has stopped.
+        with_interaction: As in `training_weights`.
 
     Returns:
         A sampler that takes over from `uniform`.
@@ -81,9 +103,7 @@ def eais_sampler(
         raise InputError(f"EAIS needs a policy with n_action_steps, which {policy.type} lacks.")
 
     source = DatasetWeights(tables, n_action_steps)
-    all_weights = source.stored()
-    if all_weights is None:
-        all_weights = source.computed().product
+    all_weights = training_weights(source, with_interaction)
 
     # `dataset` may hold only some episodes. The column `index` numbers the frames of all.
     frames = np.array(uniform.indices)
