@@ -151,6 +151,7 @@ nav:
           - reference/real_robot.md
           - reference/builds.md
       - Figures:
+          - reference/leaderboard.md
           - reference/results.md
           - reference/measurements.md
           - reference/speed.md
