@@ -63,7 +63,7 @@ def training_weights(source: DatasetWeights, with_interaction: bool) -> Array:
     """Choose the weight of each frame of a dataset.
 
     Args:
-        source: The dataset's weights. Those that the user has stored or edited count as they are.
+        source: The dataset's weights. If they are the user's own, they are used as they are.
         with_interaction: Whether MATE's weights include the interaction factor, or only progress.
 
     Returns:
