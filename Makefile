@@ -1,7 +1,7 @@
 # `make demo` and `make test` are the README's two commands.
 BIN := .venv/bin
 
-.PHONY: demo test test-fast install lint format docs
+.PHONY: demo test test-fast wheel-test install lint format docs
 
 demo:
 	python3 -m venv .venv && $(BIN)/pip install -q -e . && $(BIN)/mate demo
@@ -12,8 +12,11 @@ test: install
 test-fast:
 	$(BIN)/pytest -m "not slow"
 
-install:
-	python3 -m venv .venv && $(BIN)/pip install -q -e ".[g1,groot,lerobot,ray,teleop,usd,walker,warp,docs,dev]"
+wheel-test: $(BIN)/uv
+	.ci/wheel
+
+install: $(BIN)/uv
+	$(BIN)/uv pip install -q --python .venv -e ".[g1,groot,lerobot,ray,teleop,usd,walker,warp,docs,dev]"
 
 lint:
 	$(BIN)/ruff check .
@@ -28,6 +31,10 @@ format:
 
 docs: $(BIN)/mkdocs
 	$(BIN)/mkdocs build
+
+# It installs PyTorch and the rest several times faster than pip.
+$(BIN)/uv:
+	python3 -m venv .venv && $(BIN)/pip install -q uv
 
 $(BIN)/mkdocs:
 	python3 -m venv .venv && $(BIN)/pip install -q -e ".[docs]"
