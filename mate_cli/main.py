@@ -1,5 +1,6 @@
 """Puts the commands together, and turns errors into one message and an exit code."""
 
+import gc
 import logging
 import sys
 import warnings
@@ -26,6 +27,9 @@ from mate_cli import (
 from mate_cli.terminal import complain
 from mate_envs.base.errors import MateError
 
+#: With Python's own threshold of 700 new objects, a fifth of the time that LeRobot takes to import
+#: goes to garbage collection.
+GC_THRESHOLD = 10_000
 _TAKES_ANY_FLAG = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 app = typer.Typer(
@@ -59,6 +63,7 @@ app.add_typer(deploy.app, name="deploy")
 
 def main() -> None:
     """Run the command `mate`."""
+    gc.set_threshold(GC_THRESHOLD)
     warnings.showwarning = lambda message, *_, **__: complain(f"Warning: {message}")
     # Without FFmpeg's libraries, LeRobot decodes with PyAV, and warns of that again and again.
     logging.getLogger("lerobot.utils.import_utils").setLevel(logging.ERROR)

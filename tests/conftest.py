@@ -1,6 +1,9 @@
+import functools
+import gc
 import os
 import shutil
 import signal
+from importlib.util import find_spec
 
 import gymnasium
 import pytest
@@ -8,6 +11,7 @@ from hypothesis import settings
 
 import mate_data
 import mate_envs
+from mate_cli.main import GC_THRESHOLD
 from mate_data.recording.collect import Setting, collect
 from mate_envs.base.cache import cache_folder
 from mate_envs.base.extras import missing_lerobot
@@ -21,11 +25,16 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 # No test reaches the Hub. Its library reads this once, when it is imported.
 os.environ["HF_HUB_OFFLINE"] = "1"
+gc.set_threshold(GC_THRESHOLD)  # as in the command `mate`
 
 
-def pytest_collection_modifyitems(items):
-    """The longest test goes first, so that no worker is left alone with it at the end."""
-    items.sort(key=lambda item: item.path.name != "test_whole_path.py")
+@pytest.fixture(scope="session", autouse=True)
+def remembered_help_texts():
+    """LeRobot's parser reads the source of all its settings each time, which takes seconds."""
+    if find_spec("draccus"):
+        from draccus.wrappers import docstring
+
+        docstring.get_attribute_docstring = functools.cache(docstring.get_attribute_docstring)
 
 
 @pytest.fixture(autouse=True)

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import io
+import json
 import os
 import shutil
 import subprocess
@@ -65,6 +66,17 @@ def mate_here(*arguments):
         except SystemExit as end:
             code = end.code
     return subprocess.CompletedProcess(line, code, out.getvalue(), err.getvalue())
+
+
+def mate_in_one_process(*lines, env):
+    """As `mate` for each line. One new interpreter runs them all, so it imports LeRobot once."""
+    code = (
+        "import json, sys; from tests.helpers import mate_here; "
+        "print(json.dumps([vars(mate_here(*line)) for line in json.loads(sys.argv[1])]))"
+    )
+    result = python(code, json.dumps(lines, default=str), env={"PYTHONPATH": str(ROOT), **env})
+    assert result.returncode == 0, result.stderr
+    return [subprocess.CompletedProcess(**each) for each in json.loads(result.stdout)]
 
 
 def ready(env):

@@ -54,8 +54,17 @@ def main(
     dataset_scale: Annotated[
         float, typer.Option(help="Build this share of the large dataset.")
     ] = Size.dataset_scale,
+    many_workers: Annotated[
+        int,
+        typer.Option(min=3, help="Time the caller with 2 and with this many workers."),
+    ] = Size.many_workers,
+    memory_workers: Annotated[
+        int, typer.Option(min=0, help="Measure memory with this many workers.")
+    ] = Size.memory_workers,
 ) -> None:
-    size = Size(steps, images, envs, processes, looks, resets, dataset_scale)
+    size = Size(
+        steps, images, envs, processes, looks, resets, dataset_scale, many_workers, memory_workers
+    )
     for name in sections or ():
         if name not in ALL_SECTIONS:
             raise typer.BadParameter(f"{name} is not one of {', '.join(ALL_SECTIONS)}.")

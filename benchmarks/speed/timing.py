@@ -34,6 +34,10 @@ class Size:
     resets: int = 1000
     #: The share of the large dataset that is built.
     dataset_scale: float = 0.02
+    #: So many workers show what each further one costs the caller, also on few cores.
+    many_workers: int = 32
+    #: The workers of the vector environment whose memory is measured.
+    memory_workers: int = 2
 
 
 def in_turns(

@@ -15,7 +15,7 @@ TURNS = 30
 _MEMORY_STEPS = 40
 _MEMORY = """
 import gymnasium, psutil, mate_envs
-envs = gymnasium.make_vec("mate_envs/BottleRelay-v0", {count}, num_workers=2, **{options})
+envs = gymnasium.make_vec("mate_envs/BottleRelay-v0", {count}, **{options})
 envs.reset(seed=0)
 expert = mate_envs.expert(envs)
 for _ in range({steps}):
@@ -84,6 +84,7 @@ def memory(size: Size) -> Iterator[Row]:
         ('pixels, `look="random"`', {"obs_mode": "pixels", "look": "random"}),
     ):
         options = {"control_hz": 10, "max_cycles": 9, **options}  # so that resets count
+        options["num_workers"] = size.memory_workers
         few = _megabytes(4, options, steps)
         more = _megabytes(4 + size.envs, options, steps)
         yield Row(

@@ -13,8 +13,6 @@ TASK = "mate_envs/BottleRelay-v0"
 _TURNS = 20
 _STEPS = 200
 _STEPS_WITH_IMAGES = 60
-#: So many workers show what each further one costs the caller, also on few cores.
-_MANY_WORKERS = 32
 #: Episodes are short, so that resets count.
 _OPTIONS = {"partner": "expert", "randomize": 2, "max_cycles": 150}
 
@@ -55,7 +53,7 @@ def _cost_by_workers(
 def callers_share(size: Size) -> Iterator[Row]:
     """Its inverse is the number of cores that one calling process can keep busy."""
     envs = 4 * size.envs
-    counts = [2, min(_MANY_WORKERS, envs)]
+    counts = [2, min(size.many_workers, envs)]
     cost = _cost_by_workers(counts, envs, size.steps or _STEPS, time.process_time)
     for count in counts:
         yield Row(

@@ -26,6 +26,7 @@ import ray
 from mate_data.jobs.executor import Executor
 from mate_envs import MateError
 from tests.data import jobs
+from tests.helpers import mate_here
 
 
 def error_of(results):
@@ -50,38 +51,28 @@ def kill_a_busy_worker(command):
 
 
 def use(address):
-    def start(*arguments):
-        line = [sys.executable, "-m", "mate_cli", *arguments, "--json", "--ray", address]
-        return subprocess.Popen(line, stdout=subprocess.PIPE)
+    def run(*arguments):
+        """In this process, so that Ray keeps its workers from one command to the next."""
+        return json.loads(mate_here(*arguments, "--json", "--ray", address).stdout)
 
     here, executor = Path.cwd(), Executor(ray=address)
     results = list(executor.map(jobs.Fatal(here, {2: 1}), range(6)))
     seen = {"killed": {"results": results, "deaths": len(list(here.glob("death-2-*")))}}
     seen["hopeless"] = error_of(executor.map(jobs.Fatal(here, {0: 99}), range(1)))
     seen["refused"] = error_of(executor.map(jobs.refuse_two, range(4)))
-    collecting = start(
-        "collect", "BottleRelay", "--episodes", "4", "-o", "max_cycles=150", "--out", "on-ray"
+    line = f"collect BottleRelay --episodes 4 -o max_cycles=150 --out on-ray --json --ray {address}"
+    collecting = subprocess.Popen(
+        [sys.executable, "-m", "mate_cli", *line.split()], stdout=subprocess.PIPE
     )
     seen["killed_collecting"] = kill_a_busy_worker(collecting)
     seen["collect"] = json.load(collecting.stdout)
-    seen["verify"] = json.load(start("verify", "on-ray").stdout)
-    scoring = start(
-        "eval", "BottleRelay", "--policy", "expert", "--episodes", "3", "-o", "max_cycles=50"
-    )
-    seen["eval"] = json.load(scoring.stdout)
+    seen["verify"] = run("verify", "on-ray")
+    seen["eval"] = run("eval", "BottleRelay", "--policy=expert", "--episodes=3", "-omax_cycles=50")
     flags = ("--task=CokeInFridge", "--episodes=1", "--phase-episodes=0", "--out=benchmark")
-    seen["benchmark"] = json.load(start("benchmark", "--policy=expert", *flags).stdout)
-    seen["check"] = json.load(start("benchmark", "check", "benchmark").stdout)
-    exporting = start(
-        "export",
-        "lerobot",
-        "on-ray",
-        "--out=exported",
-        "--outcome=all",
-        "--fps=10",
-        "--image-size=64",
-    )
-    return seen | {"export": json.load(exporting.stdout)}
+    seen["benchmark"] = run("benchmark", "--policy=expert", *flags)
+    seen["check"] = run("benchmark", "check", "benchmark")
+    flags = ("--out=exported", "--outcome=all", "--fps=10", "--image-size=64")
+    return seen | {"export": run("export", "lerobot", "on-ray", *flags)}
 
 
 with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path must be short

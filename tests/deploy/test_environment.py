@@ -30,8 +30,8 @@ from mate_envs.robot.motors import MotorCommand
 from mate_envs.robot.readings import Readings
 from mate_envs.tasks.registry import find_task
 from mate_policies import Checkpoint
-from tests.deploy.rig import real_env
 from tests.helpers import REFERENCE, mate_here, need
+from tests.real_time.rig import real_env
 
 pytestmark = pytest.mark.slow
 

@@ -127,7 +127,9 @@ SMALL = {
     ),
     _MEASURE + "walker": Small("--row 5 --workers 1", "moved by 20 N"),
     _MEASURE + "speed": Small(
-        "--steps 2 --images 1 --envs 2 --processes 1 --looks 1 --resets 4", "fine_images"
+        "--steps 2 --images 1 --envs 2 --processes 1 --looks 1 --resets 4 "
+        "--many-workers 3 --memory-workers 0",
+        "fine_images",
     ),
     _MEASURE + "warp speed": Small("--envs 2 --cpu-envs 2 --steps 2", r"\| 2 \| \d+ \|"),
     _MEASURE + "warp experts": Small("--task BottleRelay --seeds 1 --steps 2", "0 of 1 . 1 of 1"),

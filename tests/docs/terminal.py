@@ -62,9 +62,9 @@ class Terminal(contextlib.ExitStack):
 
 
 def virtual_display():
-    """A prefix that gives a command a display of its own."""
+    """A prefix that gives a command a display of its own. It is small, to render quickly."""
     need(shutil.which("xvfb-run"), "needs Xvfb")
-    return ("xvfb-run", "--auto-servernum")
+    return ("xvfb-run", "--auto-servernum", "--server-args=-screen 0 400x300x24")
 
 
 @contextlib.contextmanager

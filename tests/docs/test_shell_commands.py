@@ -1,53 +1,22 @@
 """Every command of the docs runs as written, at a small size.
 
-tests/test_whole_path.py runs those of the walkthrough.
+The tests in tests/real_time run the walkthrough, and the commands that need the stand-in.
 """
 
-import shutil
 from pathlib import Path
 
 import pytest
 
-from deploy_g1.protocol.sdk import missing_sdk
-from mate_envs.base.extras import missing_lerobot
-from tests.cores import cores
 from tests.docs.offline import type_offline
-from tests.docs.pages import PAGES, Command, commands_of
+from tests.docs.pages import PAGES, commands_of
+from tests.docs.reader import DDS, RAY, TELEOPERATION, any_match, by_page, prepare_reader
 from tests.docs.sizes import NOT_RUN, SMALL, is_run, small
 from tests.docs.terminal import Terminal
-from tests.helpers import (
-    ROOT,
-    mate_here,
-    need,
-    need_chromium,
-    need_extra,
-    need_page,
-    need_teacher,
-    need_vulkan,
-)
+from tests.helpers import need_extra
 
 pytestmark = pytest.mark.slow
 
-RAY = r"ray |.* --ray "
-DDS = r"mate deploy |python -m benchmarks\.rehearsal"
-TELEOPERATION = r"python -m benchmarks\.teleop\."
 EVERY_COMMAND = [command for page in PAGES for command in commands_of(page)]
-
-
-def by_page(pattern):
-    """A test parameter for each page that has matching commands to run."""
-    parameters = []
-    for page in PAGES:
-        commands = [
-            command for command in commands_of(page) if is_run(command) and command.matches(pattern)
-        ]
-        if commands and page != "how_to/walkthrough":
-            parameters.append(pytest.param(commands, id=page))
-    return parameters
-
-
-def any_match(commands, pattern):
-    return any(command.matches(pattern) for command in commands)
 
 
 @pytest.fixture(scope="session")
@@ -58,41 +27,9 @@ def shared_dataset(tmp_path_factory):
 
 @pytest.fixture
 def reader(commands, shared_dataset, own_cache_with_meshes):
-    """Provides the files that the page takes for granted, or skips it for a missing library."""
-    if any_match(commands, r".*(lerobot|policies/|my-dataset|rehearsal)"):
-        need(not missing_lerobot(), missing_lerobot())
-    if any_match(commands, r"mate train walker"):
-        need_extra("torch", "onnx")
-    if any_match(commands, r"mate export usd"):
-        need_extra("pxr")
-    if any_match(commands, r".*benchmarks\.warp"):
-        need_extra("torch", "mujoco_warp")
-    if any_match(commands, r".*filament"):
-        need_vulkan()
-    if any_match(commands, r".*--from zero"):
-        need_teacher()
-    if any_match(commands, r".*teleop"):
-        need_extra("msgspec")
-        need_page()
-    if any_match(commands, r"mate (view|replay) .*(--web|\.html)"):
-        need_page()
-    if any_match(commands, r".*(teleop\.keyboard|benchmarks\.pages)"):
-        need_chromium()
-
-    shutil.copytree(ROOT / "policies", "policies", ignore=shutil.ignore_patterns("mate_policies"))
-    shutil.copytree(ROOT / "examples", "examples")
     for store in ("dataset", "small"):
         Path(store).symlink_to(shared_dataset)
-    collects_itself = any_match(commands, r"mate collect .*--episodes 3 --out my-store")
-    if any_match(commands, r"(mate|python) .*(my-store|my-dataset)") and not collects_itself:
-        prepare("collect BottleRelay --episodes 1 --out my-store")
-    if any_match(commands, r".*my-dataset") and not any_match(commands, r".*--out my-dataset"):
-        prepare("export lerobot my-store --out my-dataset --obs-mode state --fps 10")
-
-
-def prepare(line):
-    result = mate_here(*line.split())
-    assert result.returncode == 0, result.stderr
+    prepare_reader(commands)
 
 
 def type_here(commands):
@@ -118,21 +55,15 @@ class TestPages:
 
 
 @pytest.mark.usefixtures("reader")
-class TestServices:
+class TestClusters:
     @pytest.mark.parametrize("commands", by_page(RAY))
     def test_on_ray(self, commands):
         need_extra("ray")
         type_offline(commands)
 
+
+@pytest.mark.usefixtures("reader")
+class TestOperators:
     @pytest.mark.parametrize("commands", by_page(TELEOPERATION))
     def test_with_scripted_operators(self, commands):
         type_here(commands)
-
-    @pytest.mark.takes_cores
-    @pytest.mark.parametrize("commands", by_page(DDS))
-    def test_on_the_stand_in(self, commands):
-        need(not missing_sdk(), missing_sdk())
-        if commands[0].matches("mate deploy (check|run)"):  # the page has a real robot
-            commands = [Command(("mate", "deploy", "standin", "BottleRelay")), *commands]
-        with cores(alone=True):
-            type_offline(commands)

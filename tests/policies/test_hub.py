@@ -6,7 +6,7 @@ import pytest
 from mate_envs import InputError
 from mate_policies import Checkpoint
 from mate_policies.hub import is_hub_id
-from tests.helpers import RELEASED, mate, python
+from tests.helpers import RELEASED, mate_in_one_process, python
 from tests.policies.hub_server import hub
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("lerobot")]
@@ -63,24 +63,21 @@ def test_a_pushed_model_keeps_its_contract_and_every_command_reads_it_from_the_h
         stock = python("lerobot.scripts.lerobot_eval", *flags, command="-m", env=variables)
         assert stock.returncode == 0 and "'fps': 10" in stock.stderr, stock.stderr
 
+        models["lab/bare"] = {
+            name: each for name, each in models["lab/relay"].items() if name != "mate.json"
+        }
         line = ("eval", "BottleRelay", "--episodes", 1, "-o", "max_cycles=2", "--json", "--policy")
-        driver = json.loads(mate(*line, "lab/relay@main", env=variables).stdout)["drivers"][
-            "robot_1"
-        ]
+        found, other, bare = mate_in_one_process(
+            (*line, "lab/relay@main"), (*line, "lab/other"), (*line, "lab/bare"), env=variables
+        )
+        driver = json.loads(found.stdout)["drivers"]["robot_1"]
         assert (driver["name"], driver["control_hz"]) == ("lab/relay@main", 10)
         assert (
             driver["checkpoint_sha256"]
             == Checkpoint("runs/compact-pixels").describe()["checkpoint_sha256"]
         )
-        assert (
-            "lab/other is no folder here, and the Hugging Face Hub"
-            in mate(*line, "lab/other", env=variables).stderr
-        )
-
-        models["lab/bare"] = {
-            name: each for name, each in models["lab/relay"].items() if name != "mate.json"
-        }
-        assert "lab/bare has no mate.json" in mate(*line, "lab/bare", env=variables).stderr
+        assert "lab/other is no folder here, and the Hugging Face Hub" in other.stderr
+        assert "lab/bare has no mate.json" in bare.stderr
         assert "lab/bare has no mate.json" in python(PLUGIN_ENV, "lab/bare", env=variables).stderr
     assert python(PLUGIN_ENV, "lab/relay").stdout.split() == ["10", "10"]  # offline, from the cache
 

@@ -15,7 +15,7 @@ from mate_data.store.selection import Selection
 from mate_envs import InputError
 from mate_policies import LEROBOT_ENV_ID, Checkpoint, evaluate
 from mate_policies.training.run import PLUGIN, complete, train
-from tests.helpers import REFERENCE, mate, python
+from tests.helpers import REFERENCE, mate_in_one_process, python
 from tests.policies.test_checkpoint import RELAY, edited
 from tests.policies.test_training import TINY
 
@@ -26,20 +26,20 @@ NO_OPENGL = {"MUJOCO_GL": "disable"}
 def test_without_opengl_no_policy_is_run_on_ray_cast_images_unasked():
     Path("mine.py").write_text("def act(seen): return [0] * 21")
     short = ("BottleRelay", "--episodes", 1, "-o", "max_cycles=1", "--json")
-    for line in (
+    line = ("eval", *short, "--policy", "mine.py:act", "--image-size", 32)
+    *refusals, allowed, from_state = mate_in_one_process(
         ("eval", *short, "--policy", REFERENCE),
         ("eval", *short, "--policy", "mine.py:act"),
         ("collect", *short, "--driver", "robot_1=mine.py:act", "--out", "store"),
-    ):
-        refused = mate(*line, env=NO_OPENGL)
+        (*line, "--allow", "rendering"),
+        (*line, "--track", "state"),
+        env=NO_OPENGL,
+    )
+    for refused in refusals:
         assert refused.returncode == 1
         assert "would get ray_casting" in refused.stderr and "--allow rendering" in refused.stderr
-    line = ("eval", *short, "--policy", "mine.py:act", "--image-size", 32)
-    assert (
-        json.loads(mate(*line, "--allow", "rendering", env=NO_OPENGL).stdout)["rendering"]
-        == "ray_casting"
-    )
-    assert "rendering" not in json.loads(mate(*line, "--track", "state", env=NO_OPENGL).stdout)
+    assert json.loads(allowed.stdout)["rendering"] == "ray_casting"
+    assert "rendering" not in json.loads(from_state.stdout)
 
 
 def test_a_policy_from_ray_cast_images_is_refused_with_opengl_wherever_it_runs():

@@ -13,9 +13,18 @@ from tests.helpers import need
 SMALL = {"width": 440, "height": 280}  # it is rendered in software
 TIMEOUT_MS = 20_000
 _KEYS = {"a": "Enter", "b": "Backspace", "discard": "Delete", "restore": "KeyU"}
-#: For tests of text and keys. Rendering would take most of their time.
+#: For tests that look at single images. Rendering would take most of their time.
 FEW_IMAGES = """
     window.requestAnimationFrame = (render) => setTimeout(() => render(performance.now()), 250);
+    window.cancelAnimationFrame = clearTimeout;
+"""
+#: For tests of text and keys. The page goes through each of its images, but none is painted.
+NO_IMAGES = """
+    for (const call of ['drawArrays', 'drawElements']) {
+        WebGL2RenderingContext.prototype[call] = () => {};
+        WebGL2RenderingContext.prototype[`${call}Instanced`] = () => {};
+    }
+    window.requestAnimationFrame = (render) => setTimeout(() => render(performance.now()), 100);
     window.cancelAnimationFrame = clearTimeout;
 """
 #: Gives a test the page's `socket`, its `client` and the last input that it has `sent`.

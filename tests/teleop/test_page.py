@@ -23,7 +23,7 @@ from tests.helpers import (
     python,
 )
 from tests.teleop.pages import (
-    FEW_IMAGES,
+    NO_IMAGES,
     OVERHEAR,
     board_shows,
     counts_now,
@@ -125,7 +125,7 @@ PAD = """
 
 
 def test_at_a_desk_keys_mouse_and_gamepad_drive_and_names_stay_text(tmp_path):
-    with seated(tmp_path, name=TYPED, script=PAD + FEW_IMAGES) as (page, server, browser):
+    with seated(tmp_path, name=TYPED, script=PAD + NO_IMAGES) as (page, server, browser):
         shows(page, f"{TYPED}, lag")
         record(page)
         hold(page, "KeyS", 700)
@@ -161,7 +161,7 @@ def record(page):
 
 
 def test_at_a_desk_no_stop_discards_and_keys_mouse_and_gamepad_discard_and_restore(tmp_path):
-    with seated(tmp_path, script=PAD + FEW_IMAGES) as (page, _, _):
+    with seated(tmp_path, script=PAD + NO_IMAGES) as (page, _, _):
 
         def hold_mouse(button, until):
             counts_now(page, button)
@@ -204,7 +204,7 @@ def test_at_a_desk_keys_and_gamepad_roll_a_hand_far_enough_to_pour(tmp_path, env
         world = env.simulation.world
         return world.rotation("robot_1/right_hand")[0, :, 2] @ world.rotation("robot_1")[0]
 
-    with seated(tmp_path, script=OVERHEAR + PAD + FEW_IMAGES) as (page, server, _):
+    with seated(tmp_path, script=OVERHEAR + PAD + NO_IMAGES) as (page, server, _):
         record(page)
         hold_until(page, "Comma", "Math.abs(sent.right.pose[5]) > 0.81")
         rolled = tick_of(server)
@@ -245,7 +245,7 @@ def reload_in_recording(page, server):
 
 
 def test_a_desk_goes_on_from_the_robots_pose_after_a_reload_and_after_a_reconnect(tmp_path):
-    with seated(tmp_path, script=OVERHEAR + PAD + FEW_IMAGES) as (page, server, _):
+    with seated(tmp_path, script=OVERHEAR + PAD + NO_IMAGES) as (page, server, _):
         record(page)
         upright_m = page.evaluate("sent.head[1]")
         page.keyboard.press("Digit3")
@@ -283,7 +283,7 @@ def test_a_desk_goes_on_from_the_robots_pose_after_a_reload_and_after_a_reconnec
 
 
 def test_in_vr_a_reload_keeps_the_robots_pose_and_the_sticks_discard_and_restore(tmp_path):
-    with seated(tmp_path, script=emulator() + OVERHEAR) as (page, server, _):
+    with seated(tmp_path, script=NO_IMAGES + emulator() + OVERHEAR) as (page, server, _):
 
         def hold_stick(hand, button, until):
             counts_now(page, button)

@@ -14,6 +14,7 @@ from mate_envs.motion.steering import pose_of
 from mate_teleop.link import Identity, Link
 from tests.teleop.pages import (
     FEW_IMAGES,
+    NO_IMAGES,
     OVERHEAR,
     board_shows,
     counts_now,
@@ -110,7 +111,7 @@ def test_the_ring_turns_green_in_reach_and_closing_the_hand_then_gets_the_bottle
 
 
 def test_the_keyboard_alone_reaches_every_control_and_drives_after_each(seat):
-    page = seat(FEW_IMAGES + OVERHEAR, size=LAPTOP)
+    page = seat(NO_IMAGES + OVERHEAR, size=LAPTOP)
 
     def tab_to(control):
         for _ in range(20):
@@ -209,7 +210,7 @@ def test_a_take_is_played_paused_and_sought_before_it_is_kept(seat, server, stor
 
 
 def test_the_desks_guided_practice_waits_for_each_deed_and_is_remembered(seat, store):
-    page = seat(first_time=True)
+    page = seat(NO_IMAGES, first_time=True)
     recorded = len(EpisodeStore(store))
     shows(page, "Guided practice, 1 of 6", "#guide")
     shows(page, "in the guided practice", "#seats")

@@ -9,7 +9,7 @@ from mate_teleop.protocol import parse
 from mate_teleop.retarget.retargeter import Retargeter
 from mate_teleop.retarget.skeleton import Skeleton, grip_pose
 from tests.teleop.pages import (
-    FEW_IMAGES,
+    NO_IMAGES,
     OVERHEAR,
     board_shows,
     emulator,
@@ -86,7 +86,7 @@ def hold_until_sent(page, condition, key):
 
 
 def test_keys_and_gamepad_squat_lean_and_pinch_and_a_reload_keeps_that(tmp_path):
-    with seated(tmp_path, *WHOLE_BODY, script=PAD + FEW_IMAGES + OVERHEAR) as (page, _, _):
+    with seated(tmp_path, *WHOLE_BODY, script=PAD + NO_IMAGES + OVERHEAR) as (page, _, _):
         page.keyboard.press("?")
         help_text = page.inner_text("#help")
         assert "Lean forward" in help_text

@@ -13,7 +13,7 @@ from deploy_g1.standin.onboard import Onboard
 from deploy_g1.standin.options import Options
 from deploy_g1.standin.people import People
 from deploy_g1.standin.tables import WEIGHT, checksum
-from tests.deploy.rig import bus, until
+from tests.real_time.rig import bus, until
 
 pytestmark = pytest.mark.dds
 

@@ -6,7 +6,7 @@ It stands still while the machine stalls, so deadlines on it measure MATE alone.
 import numpy as np
 
 from deploy_g1.protocol import sdk
-from tests.deploy.rig import bus, sent_at, until
+from tests.real_time.rig import bus, sent_at, until
 
 
 class Clock:

@@ -11,8 +11,8 @@ from deploy_g1 import RobotError
 from mate_envs.control.walkers.finding import find_walker
 from mate_envs.robot.actions import WHOLE_BODY
 from tests.deploy.closed_loop import ARMS_APART, action
-from tests.deploy.rig import Wire, control_pid, real_env, standin, until
 from tests.helpers import mate
+from tests.real_time.rig import Wire, control_pid, real_env, standin, until
 
 pytestmark = [pytest.mark.slow, pytest.mark.dds]
 OPTIONS = {"walking": "lowlevel", "obs_mode": "proprio", "control_hz": 10, "motor_latency_ms": 10}

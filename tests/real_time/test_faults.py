@@ -20,8 +20,8 @@ from deploy_g1 import RobotError
 from deploy_g1.client import connection
 from deploy_g1.protocol import sdk
 from deploy_g1.protocol.settings import ConnectionSettings
-from tests.deploy.clock import Clock
-from tests.deploy.rig import (
+from tests.real_time.clock import Clock
+from tests.real_time.rig import (
     Wire,
     bus,
     control_pid,

@@ -23,9 +23,9 @@ from deploy_g1.protocol.settings import ConnectionSettings
 from mate_envs import JOINT_NAMES
 from mate_envs.base.extras import missing_lerobot
 from mate_envs.robot.actions import STANDARD
-from tests.deploy.rig import Wire, bus, control_pid, real_env, standin, until
-from tests.helpers import REFERENCE, mate, need, need_extra
+from tests.helpers import REFERENCE, mate, mate_in_one_process, need, need_extra
 from tests.policies import servers
+from tests.real_time.rig import Wire, bus, control_pid, real_env, standin, until
 
 pytestmark = [pytest.mark.slow, pytest.mark.dds]
 COMMAND_TOPICS = ("rt/lowcmd", "rt/arm_sdk", "rt/dex3/right/cmd")
@@ -232,16 +232,19 @@ def test_the_overlay_shows_what_a_policy_finds_and_fails_where_the_room_lacks_th
     check = ("deploy", "check", "--interface", "lo", "--policy", REFERENCE, "--json")
     (x, y, yaw) = robot.enter("status")["place"]
 
-    def finding(file, place):
-        findings = json.loads(mate(*check, "--overlay", file, "--at", place).stdout)
-        return next(each for each in findings if each["name"] == "policy")
-
-    at_start = finding("start.png", f"{x},{y},{np.degrees(yaw)}")
+    results = mate_in_one_process(
+        (*check, "--overlay", "start.png", "--at", f"{x},{y},{np.degrees(yaw)}"),
+        (*check, "--overlay", "goal.png", "--at", "1.3,0.92,90"),  # where the robot does not stand
+        env={},
+    )
+    at_start, at_goal = (
+        next(each for each in json.loads(result.stdout) if each["name"] == "policy")
+        for result in results
+    )
     found = re.split("Not found|but misses", at_start["detail"])[0]
     assert "midway_table" in found and "bottle" not in found
     real, _, _, marked = np.hsplit(np.array(Image.open("start.png")), 4)
     assert 0 < (real != marked).any(axis=2).mean() < 0.1
-    at_goal = finding("goal.png", "1.3,0.92,90")  # where the robot does not stand
     assert not at_goal["ok"] and re.search("misses .*goal_spot", at_goal["detail"])
 
 

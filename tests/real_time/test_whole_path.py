@@ -8,11 +8,10 @@ import pytest
 from deploy_g1.protocol.sdk import missing_sdk
 from mate_data import EpisodeStore
 from mate_envs.base.extras import missing_lerobot
-from tests.cores import cores
 from tests.docs.offline import type_offline
 from tests.docs.pages import commands_of
 from tests.docs.terminal import serving
-from tests.helpers import mate, need, need_extra, need_page
+from tests.helpers import mate, mate_here, need, need_extra, need_page
 
 pytestmark = pytest.mark.slow
 
@@ -25,7 +24,7 @@ def take(commands, name):
 
 
 def run(commands, name, *options):
-    result = mate(*take(commands, name), *options)
+    result = mate_here(*take(commands, name), *options)
     assert result.returncode == 0, result.stdout + result.stderr
     return json.loads(result.stdout) if "--json" in options else result.stdout
 
@@ -72,18 +71,15 @@ def learn(commands):
     return score["drivers"]["robot_1"]["checkpoint_sha256"]
 
 
-@pytest.mark.takes_cores
 def test_from_an_operator_to_the_stand_in():
     need_extra("msgspec")
     need_page()
     need(not missing_lerobot(), missing_lerobot())
     commands = commands_of("how_to/walkthrough")
-    with cores(alone=False):
-        evaluated = learn(commands)
+    evaluated = learn(commands)
 
     need(not missing_sdk(), missing_sdk())
-    with cores(alone=True):
-        type_offline(commands)
+    type_offline(commands)
     (trial,) = EpisodeStore("trials")
     assert (trial.provenance["world"], trial.failure) == ("standin", "time_limit")
     assert trial.provenance["drivers"]["robot_1"]["checkpoint_sha256"] == evaluated
