@@ -184,6 +184,12 @@ def has_private_network():
     )
 
 
+def virtual_display():
+    """A prefix that gives a command a display of its own. It is small, to render quickly."""
+    need(shutil.which("xvfb-run"), "needs Xvfb")
+    return ("xvfb-run", "--auto-servernum", "--server-args=-screen 0 400x300x24")
+
+
 def need_vulkan():
     try:
         vulkan_device()

@@ -26,9 +26,10 @@ BESIDE_THE_STAND_IN = ("tests/envs/", "tests/policies/", "tests/warp/")
 LONGEST = "tests/docs/test_shell_commands.py"
 _NICENESS = 10
 
-# The workers fill the cores, so a library's further threads would only spin. NumPy reads this when
-# it is imported, which is after this plug-in.
+# The workers fill the cores, so further threads in PyTorch, NumPy or Mesa would only cost time.
+# Pytest loads this plug-in before any of those.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("LP_NUM_THREADS", "1")
 
 
 class Scheduling(LoadScopeScheduling):

@@ -7,8 +7,8 @@ import tempfile
 from pathlib import Path
 
 from tests.docs.pages import Command
-from tests.docs.terminal import Terminal, virtual_display
-from tests.helpers import PRIVATE_NETWORK, ROOT, has_private_network, need, python
+from tests.docs.terminal import Terminal
+from tests.helpers import PRIVATE_NETWORK, ROOT, has_private_network, need, python, virtual_display
 
 #: All of its processes end with the first, also if that hangs.
 _PRIVATE_PROCESSES = (

@@ -117,7 +117,8 @@ SMALL = {
         "effective sample size",
     ),
     r"lerobot-eval": Small(
-        """--eval.n_episodes=2 '--env.options={"max_cycles": 10}'""", "End of eval"
+        """--eval.n_episodes=2 --eval.use_async_envs=false '--env.options={"max_cycles": 10}'""",
+        "End of eval",
     ),
     _MEASURE + "experts": Small(f"{_SHORT} --workers 1", "0/1 succeed"),
     _MEASURE + "skills": Small(f"{_SHORT} --workers 1", "0/1 succeed"),

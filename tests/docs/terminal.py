@@ -7,7 +7,6 @@ import os
 import re
 import runpy
 import shlex
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,7 +15,7 @@ from pathlib import Path
 from unittest import mock
 
 from tests.docs.sizes import small
-from tests.helpers import ROOT, need
+from tests.helpers import ROOT, virtual_display
 from tests.web.player import served
 
 _SERVER = r"mate (teleop serve|deploy standin)"
@@ -59,12 +58,6 @@ class Terminal(contextlib.ExitStack):
         assert re.search(entry.prints, result.stdout), said
         for path in map(Path, re.findall(_OUTPUT, str(command))):
             assert any(path.iterdir()) if path.is_dir() else path.stat().st_size, said
-
-
-def virtual_display():
-    """A prefix that gives a command a display of its own. It is small, to render quickly."""
-    need(shutil.which("xvfb-run"), "needs Xvfb")
-    return ("xvfb-run", "--auto-servernum", "--server-args=-screen 0 400x300x24")
 
 
 @contextlib.contextmanager

@@ -1,6 +1,5 @@
 import ctypes.util
 import importlib.util
-import shutil
 import sys
 
 import mujoco
@@ -12,7 +11,7 @@ from mate_envs.base.cache import cache_folder
 from mate_envs.rendering.backend import RenderRequest
 from mate_envs.rendering.classic.opengl import shared_context
 from mate_envs.rendering.classic.raycaster import Raycaster
-from tests.helpers import expert_states, mate, need, python
+from tests.helpers import expert_states, mate, need, python, virtual_display
 
 pytestmark = pytest.mark.slow
 
@@ -127,7 +126,6 @@ def test_a_damaged_mesh_cache_is_made_again(own_cache_with_meshes):
 
 @linux
 def test_windows_open_on_a_display(short_store):
-    need(shutil.which("xvfb-run"), "needs xvfb-run")
     code = """
 import gymnasium as gym, mate_envs
 from gymnasium.utils.env_checker import check_env
@@ -136,7 +134,7 @@ from pettingzoo.utils import parallel_to_aec
 render_test(lambda **options: parallel_to_aec(mate_envs.parallel_env("BottleRelay", **options)))
 check_env(gym.make("mate_envs/BottleRelay-v0").unwrapped)
 """
-    how = {"prefix": ("xvfb-run", "--auto-servernum"), "env": HEADLESS}
+    how = {"prefix": virtual_display(), "env": HEADLESS}
     checked = python(code, **how)
     assert checked.returncode == 0, checked.stderr
     viewed = mate("view", "BottleRelay", "--episodes", 1, "-o", "max_cycles=10", **how)

@@ -10,7 +10,7 @@ import pytest
 from mate_data import EpisodeStore
 from mate_data.playback.rebuild import environment, renderer_cache
 from mate_data.recording.collect import Setting, collect
-from tests.helpers import need, python
+from tests.helpers import need, python, virtual_display
 
 HEADLESS = dict.fromkeys(("MUJOCO_GL", "PYOPENGL_PLATFORM", "DISPLAY", "WAYLAND_DISPLAY"))
 pytestmark = [
@@ -51,8 +51,7 @@ def test_environments_that_move_between_threads_give_the_images_of_one_thread(ba
         ctypes.util.find_library("EGL") and ctypes.util.find_library("OSMesa"),
         "needs EGL and OSMesa",
     )
-    need(backend != "glfw" or shutil.which("xvfb-run"), "needs xvfb-run")
-    display = ("xvfb-run", "--auto-servernum") if backend == "glfw" else ()
+    display = virtual_display() if backend == "glfw" else ()
     result = python(THREADS, env=HEADLESS | {"MUJOCO_GL": backend}, prefix=display)
     assert result.returncode == 0, result.stderr
 

@@ -13,16 +13,18 @@ from tests.helpers import need
 SMALL = {"width": 440, "height": 280}  # it is rendered in software
 TIMEOUT_MS = 20_000
 _KEYS = {"a": "Enter", "b": "Backspace", "discard": "Delete", "restore": "KeyU"}
-#: For tests that look at single images. Rendering would take most of their time.
+#: Rendering in software would take most of a test's time.
 FEW_IMAGES = """
     window.requestAnimationFrame = (render) => setTimeout(() => render(performance.now()), 250);
     window.cancelAnimationFrame = clearTimeout;
 """
-#: For tests of text and keys. The page goes through each of its images, but none is painted.
-NO_IMAGES = """
-    for (const call of ['drawArrays', 'drawElements']) {
-        WebGL2RenderingContext.prototype[call] = () => {};
-        WebGL2RenderingContext.prototype[`${call}Instanced`] = () => {};
+#: The page goes through ten images a second, but they are painted only for `picture`.
+UNPAINTED = """
+    for (const name of ['Arrays', 'Elements', 'ArraysInstanced', 'ElementsInstanced']) {
+        const draw = WebGL2RenderingContext.prototype[`draw${name}`];
+        WebGL2RenderingContext.prototype[`draw${name}`] = function (...what) {
+            if (window.paints) draw.apply(this, what);
+        };
     }
     window.requestAnimationFrame = (render) => setTimeout(() => render(performance.now()), 100);
     window.cancelAnimationFrame = clearTimeout;
@@ -172,4 +174,8 @@ def put(page, hand, *place):
 
 
 def picture(page, **options):
-    return np.asarray(Image.open(io.BytesIO(page.screenshot(**options))).convert("RGB"), float)
+    page.evaluate("window.paints = true")
+    next_images(page)
+    screenshot = page.screenshot(**options)
+    page.evaluate("window.paints = false")
+    return np.asarray(Image.open(io.BytesIO(screenshot)).convert("RGB"), float)

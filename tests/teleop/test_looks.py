@@ -27,7 +27,7 @@ from mate_teleop.server.mjcf_scene import as_mjcf
 from mate_teleop.server.peer import Peer
 from mate_web.scene import furnished
 from tests.helpers import chromium, need, need_extra
-from tests.teleop.pages import join, next_images, picture
+from tests.teleop.pages import UNPAINTED, join, picture
 from tests.teleop.table import Table, hello
 
 pytestmark = pytest.mark.slow
@@ -64,11 +64,10 @@ def screenshot(server):
     """What a spectator sees in the browser, without the text."""
     with chromium() as browser:
         size = {"height": SIZE[0], "width": SIZE[1]}
-        page, faults = join(browser, server.links["spectators"], size=size)
+        page, faults = join(browser, server.links["spectators"], script=UNPAINTED, size=size)
         page.select_option("#camera", "scene")
         page.evaluate(_ONLY_THE_SCENE)
         page.wait_for_timeout(2000)
-        next_images(page)
         shown = picture(page)
     assert faults == []
     return shown

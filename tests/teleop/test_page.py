@@ -23,8 +23,8 @@ from tests.helpers import (
     python,
 )
 from tests.teleop.pages import (
-    NO_IMAGES,
     OVERHEAR,
+    UNPAINTED,
     board_shows,
     counts_now,
     emulator,
@@ -64,7 +64,7 @@ def hand_height(watcher, env):
 
 
 def test_in_vr_an_operator_calibrates_moves_a_hand_and_records_an_episode(tmp_path, env):
-    script = emulator() + OVERHEAR + COUNT_PULSES
+    script = UNPAINTED + emulator() + OVERHEAR + COUNT_PULSES
     with seated(tmp_path, "--tls", script=script) as (page, server, _):
 
         def reaches(height_m):
@@ -125,7 +125,7 @@ PAD = """
 
 
 def test_at_a_desk_keys_mouse_and_gamepad_drive_and_names_stay_text(tmp_path):
-    with seated(tmp_path, name=TYPED, script=PAD + NO_IMAGES) as (page, server, browser):
+    with seated(tmp_path, name=TYPED, script=PAD + UNPAINTED) as (page, server, browser):
         shows(page, f"{TYPED}, lag")
         record(page)
         hold(page, "KeyS", 700)
@@ -141,7 +141,7 @@ def test_at_a_desk_keys_mouse_and_gamepad_drive_and_names_stay_text(tmp_path):
         shows(page, "Keep A")
         press(page, "a", "Kept 1")
         assert page.locator("img").count() == 0
-        second, _ = join(browser, server.links["robot_1"])
+        second, _ = join(browser, server.links["robot_1"], script=UNPAINTED)
         shows(second, f"robot_1 is taken by {TYPED}.", "#refusal")
         assert second.locator("img").count() == 0
 
@@ -161,7 +161,7 @@ def record(page):
 
 
 def test_at_a_desk_no_stop_discards_and_keys_mouse_and_gamepad_discard_and_restore(tmp_path):
-    with seated(tmp_path, script=PAD + NO_IMAGES) as (page, _, _):
+    with seated(tmp_path, script=PAD + UNPAINTED) as (page, _, _):
 
         def hold_mouse(button, until):
             counts_now(page, button)
@@ -204,7 +204,7 @@ def test_at_a_desk_keys_and_gamepad_roll_a_hand_far_enough_to_pour(tmp_path, env
         world = env.simulation.world
         return world.rotation("robot_1/right_hand")[0, :, 2] @ world.rotation("robot_1")[0]
 
-    with seated(tmp_path, script=OVERHEAR + PAD + NO_IMAGES) as (page, server, _):
+    with seated(tmp_path, script=OVERHEAR + PAD + UNPAINTED) as (page, server, _):
         record(page)
         hold_until(page, "Comma", "Math.abs(sent.right.pose[5]) > 0.81")
         rolled = tick_of(server)
@@ -245,7 +245,7 @@ def reload_in_recording(page, server):
 
 
 def test_a_desk_goes_on_from_the_robots_pose_after_a_reload_and_after_a_reconnect(tmp_path):
-    with seated(tmp_path, script=OVERHEAR + PAD + NO_IMAGES) as (page, server, _):
+    with seated(tmp_path, script=OVERHEAR + PAD + UNPAINTED) as (page, server, _):
         record(page)
         upright_m = page.evaluate("sent.head[1]")
         page.keyboard.press("Digit3")
@@ -283,7 +283,7 @@ def test_a_desk_goes_on_from_the_robots_pose_after_a_reload_and_after_a_reconnec
 
 
 def test_in_vr_a_reload_keeps_the_robots_pose_and_the_sticks_discard_and_restore(tmp_path):
-    with seated(tmp_path, script=NO_IMAGES + emulator() + OVERHEAR) as (page, server, _):
+    with seated(tmp_path, script=UNPAINTED + emulator() + OVERHEAR) as (page, server, _):
 
         def hold_stick(hand, button, until):
             counts_now(page, button)
@@ -330,12 +330,11 @@ POSE = """async ([scene, pose]) => {
 
 def test_a_spectator_sees_the_scene_with_every_body_where_mujoco_has_it(tmp_path):
     with serving("CokeInFridge", tmp_path) as server, chromium() as browser:
-        page, faults = join(browser, server.links["spectators"])
+        page, faults = join(browser, server.links["spectators"], script=UNPAINTED)
         page.wait_for_selector("#camera option", state="attached")
         next_images(page)
 
         def view():
-            next_images(page)
             return picture(page, clip=page.locator("#stage").bounding_box())
 
         whole = view()

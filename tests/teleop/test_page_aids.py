@@ -13,9 +13,8 @@ from mate_data import EpisodeStore
 from mate_envs.motion.steering import pose_of
 from mate_teleop.link import Identity, Link
 from tests.teleop.pages import (
-    FEW_IMAGES,
-    NO_IMAGES,
     OVERHEAR,
+    UNPAINTED,
     board_shows,
     counts_now,
     emulator,
@@ -64,7 +63,7 @@ def seat(browser, server):
     """Joins as robot_1. Afterwards, the page may have had no error."""
     visits = []
 
-    def take_seat(script=FEW_IMAGES, **options):
+    def take_seat(script=UNPAINTED, **options):
         visits.append(join(browser, server.links["robot_1"], "Ada", script, **options))
         return visits[-1][0]
 
@@ -76,7 +75,6 @@ def seat(browser, server):
 
 def pixels_of(page, colour, area="#stage"):
     """How many pixels of an area have the colour of a marker."""
-    next_images(page)
     image = picture(page, clip=page.locator(area).bounding_box())
     return int((np.abs(image - colour).max(axis=-1) < 30).sum())
 
@@ -111,7 +109,7 @@ def test_the_ring_turns_green_in_reach_and_closing_the_hand_then_gets_the_bottle
 
 
 def test_the_keyboard_alone_reaches_every_control_and_drives_after_each(seat):
-    page = seat(NO_IMAGES + OVERHEAR, size=LAPTOP)
+    page = seat(UNPAINTED + OVERHEAR, size=LAPTOP)
 
     def tab_to(control):
         for _ in range(20):
@@ -174,7 +172,7 @@ def expect_in_view(page, part):
 
 
 def test_a_take_is_played_paused_and_sought_before_it_is_kept(seat, server, store):
-    page = seat(FEW_IMAGES + OVERHEAR)
+    page = seat(UNPAINTED + OVERHEAR)
     press(page, "a", "RECORDING")
     page.keyboard.down("KeyS")
     with Wire(server.links["spectators"]) as watcher:
@@ -185,7 +183,6 @@ def test_a_take_is_played_paused_and_sought_before_it_is_kept(seat, server, stor
     def image_at(tick):
         page.wait_for_function("(tick) => seek.valueAsNumber === tick", arg=tick, polling=50)
         shows(page, f"at {tick / 50:.1f} of", "#headline")
-        next_images(page)
         return picture(page, clip=page.locator("#stage").bounding_box())
 
     page.keyboard.press("Space", delay=80)
@@ -210,7 +207,7 @@ def test_a_take_is_played_paused_and_sought_before_it_is_kept(seat, server, stor
 
 
 def test_the_desks_guided_practice_waits_for_each_deed_and_is_remembered(seat, store):
-    page = seat(NO_IMAGES, first_time=True)
+    page = seat(first_time=True)
     recorded = len(EpisodeStore(store))
     shows(page, "Guided practice, 1 of 6", "#guide")
     shows(page, "in the guided practice", "#seats")
@@ -243,7 +240,7 @@ def test_the_desks_guided_practice_waits_for_each_deed_and_is_remembered(seat, s
 
 
 def test_in_a_headset_an_operator_is_guided_and_watches_a_take_from_a_fixed_place(seat, server):
-    page = seat(emulator() + OVERHEAR, first_time=True)
+    page = seat(UNPAINTED + emulator() + OVERHEAR, first_time=True)
 
     def control(hand, call):
         page.evaluate(f"device.controllers.{hand}.{call}")
@@ -285,7 +282,6 @@ def test_in_a_headset_an_operator_is_guided_and_watches_a_take_from_a_fixed_plac
     tap(page, "right", "b", "Watching take")
     early = picture(page)
     shows(page, "Play", "#play")
-    next_images(page)
     late = picture(page)
     assert np.median(np.abs(late - early)) == 0 < np.median(np.abs(late - riding))
     assert np.abs(late - early).max() > 30

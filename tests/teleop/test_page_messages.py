@@ -13,7 +13,7 @@ from benchmarks.teleop.server import serving
 from mate_data import EpisodeStore
 from mate_teleop.protocol import MAX_SPECTATORS
 from tests.helpers import mate_here
-from tests.teleop.pages import NO_IMAGES, OVERHEAR, counts_now, open_page, press, shows, submit
+from tests.teleop.pages import OVERHEAR, UNPAINTED, counts_now, open_page, press, shows, submit
 from tests.teleop.wire import Wire
 
 pytestmark = pytest.mark.slow
@@ -47,7 +47,7 @@ def visit(browser):
     visits = []
 
     def open_link(link, script="", **options):
-        visits.append(open_page(browser, link, NO_IMAGES + script, **options))
+        visits.append(open_page(browser, link, UNPAINTED + script, **options))
         return visits[-1][0]
 
     yield open_link

@@ -9,8 +9,8 @@ from mate_teleop.protocol import parse
 from mate_teleop.retarget.retargeter import Retargeter
 from mate_teleop.retarget.skeleton import Skeleton, grip_pose
 from tests.teleop.pages import (
-    NO_IMAGES,
     OVERHEAR,
+    UNPAINTED,
     board_shows,
     emulator,
     enter_vr,
@@ -45,7 +45,11 @@ def sent(page):
 
 
 def test_the_emulators_hands_and_buttons_reach_the_fingers(tmp_path):
-    with seated(tmp_path, *WHOLE_BODY, script=emulator() + OVERHEAR + SIGN) as (page, _, _):
+    with seated(tmp_path, *WHOLE_BODY, script=UNPAINTED + emulator() + OVERHEAR + SIGN) as (
+        page,
+        _,
+        _,
+    ):
         enter_vr(page)
         board_shows(page, "Side button: pinch")
         page.evaluate("device.controllers.right.updateButtonValue('squeeze', 1)")
@@ -86,7 +90,7 @@ def hold_until_sent(page, condition, key):
 
 
 def test_keys_and_gamepad_squat_lean_and_pinch_and_a_reload_keeps_that(tmp_path):
-    with seated(tmp_path, *WHOLE_BODY, script=PAD + NO_IMAGES + OVERHEAR) as (page, _, _):
+    with seated(tmp_path, *WHOLE_BODY, script=PAD + UNPAINTED + OVERHEAR) as (page, _, _):
         page.keyboard.press("?")
         help_text = page.inner_text("#help")
         assert "Lean forward" in help_text

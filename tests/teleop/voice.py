@@ -8,7 +8,7 @@ import sys
 
 from benchmarks.teleop.server import serving
 from tests.helpers import chromium
-from tests.teleop.pages import NO_IMAGES, join, shows
+from tests.teleop.pages import UNPAINTED, join, shows
 
 FAKE = (
     "--use-fake-device-for-media-stream",
@@ -50,7 +50,7 @@ def main(store):
     with serving("BottleHandoff", store) as server, chromium(*FAKE) as browser:
 
         def seat(name, script=""):
-            script += NOTE_CALLS + NO_IMAGES
+            script += NOTE_CALLS + UNPAINTED
             return join(browser, server.links[name], name, script, speak=True)[0]
 
         first = seat("robot_0")
