@@ -235,7 +235,6 @@ def test_the_overlay_shows_what_a_policy_finds_and_fails_where_the_room_lacks_th
     results = mate_in_one_process(
         (*check, "--overlay", "start.png", "--at", f"{x},{y},{np.degrees(yaw)}"),
         (*check, "--overlay", "goal.png", "--at", "1.3,0.92,90"),  # where the robot does not stand
-        env={},
     )
     at_start, at_goal = (
         next(each for each in json.loads(result.stdout) if each["name"] == "policy")

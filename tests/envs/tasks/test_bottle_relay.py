@@ -12,6 +12,8 @@ from mate_envs.robot import g1
 from mate_envs.suite.experts import bottle_relay as expert
 from tests.helpers import at_milestone, expert_states, perform
 
+pytestmark = pytest.mark.slow
+
 NORTH = np.pi / 2
 
 
