@@ -10,6 +10,7 @@ import typer
 from mate_cli.main import app
 from tests.helpers import ROOT
 
+_MATE = typer.main.get_command(app)
 _DOCS = ROOT / "docs"
 PAGES = {name: ROOT / f"{name}.md" for name in ("README", "CONTRIBUTING")} | {
     page.relative_to(_DOCS).with_suffix("").as_posix(): page for page in sorted(_DOCS.rglob("*.md"))
@@ -97,7 +98,7 @@ def _is_complete(words):
         return False
     if words[0] != "mate":
         return True
-    command = typer.main.get_command(app)
+    command = _MATE
     arguments = list(words[1:])
     while arguments and arguments[0] in getattr(command, "commands", ()):
         command = command.commands[arguments.pop(0)]

@@ -13,7 +13,7 @@ NOT_RUN = {
     r"hf |minari upload": "needs a login at the Hub",
     r"ssh ": "needs another computer",
     r"adb |mate teleop join (?!.*--scripted)": "needs a headset",
-    r"pytest|make (install|test|test-fast|lint)$": "is the test command itself",
+    r"pytest|make (install|test|test-fast|wheel-test|lint)$": "is the test command itself",
     r"make format$": "edits the source",
     r"make docs$": "is run by tests/docs/test_site.py",
     r"mate demo$": "has one size only, which tests/cli/test_commands.py runs",
