@@ -45,11 +45,8 @@ def sent(page):
 
 
 def test_the_emulators_hands_and_buttons_reach_the_fingers(tmp_path):
-    with seated(tmp_path, *WHOLE_BODY, script=UNPAINTED + emulator() + OVERHEAR + SIGN) as (
-        page,
-        _,
-        _,
-    ):
+    script = UNPAINTED + emulator() + OVERHEAR + SIGN
+    with seated(tmp_path, *WHOLE_BODY, script=script) as (page, _, _):
         enter_vr(page)
         board_shows(page, "Side button: pinch")
         page.evaluate("device.controllers.right.updateButtonValue('squeeze', 1)")
