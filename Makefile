@@ -1,5 +1,6 @@
 # `make demo` and `make test` are the README's two commands.
 BIN := .venv/bin
+# Unlike pip, uv compiles no bytecode unless it is told to.
 export UV_COMPILE_BYTECODE ?= 1
 
 .PHONY: demo test test-fast wheel-test install lint format docs

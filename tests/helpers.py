@@ -68,14 +68,18 @@ def mate_here(*arguments):
     return subprocess.CompletedProcess(line, code, out.getvalue(), err.getvalue())
 
 
+_RUN_EACH_LINE = """
+import json, sys
+from tests.helpers import mate_here
+results = [mate_here(*line) for line in json.loads(sys.argv[1])]
+print(json.dumps([vars(result) for result in results]))
+"""
+
+
 def mate_in_one_process(*lines, env=None):
     """As `mate` for each line. One new interpreter runs them all, so it imports LeRobot once."""
-    code = (
-        "import json, sys; from tests.helpers import mate_here; "
-        "print(json.dumps([vars(mate_here(*line)) for line in json.loads(sys.argv[1])]))"
-    )
     variables = {"PYTHONPATH": str(ROOT), **(env or {})}
-    result = python(code, json.dumps(lines, default=str), env=variables)
+    result = python(_RUN_EACH_LINE, json.dumps(lines, default=str), env=variables)
     assert result.returncode == 0, result.stderr
     return [subprocess.CompletedProcess(**each) for each in json.loads(result.stdout)]
 

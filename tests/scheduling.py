@@ -10,7 +10,8 @@ import os
 import pytest
 from xdist.scheduler import LoadScopeScheduling
 
-#: The first of these compiles most of what the stand-in and the control process need.
+#: These and the next two constants are beginnings of test ids. The tests run in this order.
+#: The first compiles most of what the stand-in and the control process need.
 IN_REAL_TIME = (
     "tests/real_time/test_whole_path.py",
     "tests/real_time/",
@@ -43,18 +44,25 @@ def pytest_xdist_make_scheduler(config, log):
     return Scheduling(config, log)
 
 
+def _rank(item):
+    order = (*IN_REAL_TIME, *BESIDE_THE_STAND_IN, LONGEST)
+    for rank, beginning in enumerate(order):
+        if item.nodeid.startswith(beginning):
+            return rank
+    return len(order)
+
+
 def pytest_collection_modifyitems(items):
-    order = (*IN_REAL_TIME, *BESIDE_THE_STAND_IN, LONGEST, "")
-    items.sort(key=lambda item: [item.nodeid.startswith(start) for start in order].index(True))
+    items.sort(key=_rank)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     if os.name == "posix" and not item.nodeid.startswith(IN_REAL_TIME):
-        _give_way()
+        _lower_priority_once()
 
 
 @functools.cache
-def _give_way():
-    """Lowers the priority of this worker for good, and of each process that it starts."""
+def _lower_priority_once():
+    """It stays low, and passes to each process that this worker starts."""
     os.nice(_NICENESS)

@@ -13,12 +13,13 @@ from tests.helpers import need
 SMALL = {"width": 440, "height": 280}  # it is rendered in software
 TIMEOUT_MS = 20_000
 _KEYS = {"a": "Enter", "b": "Backspace", "discard": "Delete", "restore": "KeyU"}
-#: Rendering in software would take most of a test's time.
+#: Four images a second, all painted, for the keyboard benchmark and the docs' picture.
 FEW_IMAGES = """
     window.requestAnimationFrame = (render) => setTimeout(() => render(performance.now()), 250);
     window.cancelAnimationFrame = clearTimeout;
 """
-#: The page goes through ten images a second, but they are painted only for `picture`.
+#: For tests. The page goes through ten images a second, but they are painted only for `picture`,
+#: since rendering in software would take most of a test's time.
 UNPAINTED = """
     for (const name of ['Arrays', 'Elements', 'ArraysInstanced', 'ElementsInstanced']) {
         const draw = WebGL2RenderingContext.prototype[`draw${name}`];
